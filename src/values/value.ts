@@ -1,0 +1,165 @@
+import { RunnerError } from '../errors/error.ts';
+
+/**
+ * The one model for YAML, JSON, templates and results. It follows Python: an int is a `bigint`, a float is a `number`,
+ * None is `null`. JavaScript's `undefined` is never a value; it means "absent".
+ */
+export type Value = null | boolean | bigint | number | string | Value[] | Dict | PyObject;
+
+/** Data nested deeper than this is refused wherever it is read. */
+export const MAX_NESTING = 200;
+
+export class Tuple extends Array<Value> {
+  // `map`, `slice` and their kin give plain lists.
+  static override get [Symbol.species](): ArrayConstructor {
+    return Array;
+  }
+}
+
+export function tuple(items: Iterable<Value>): Tuple {
+  const made = new Tuple();
+  for (const item of items) made.push(item);
+  return made;
+}
+
+export type ArithmeticOperator = '+' | '-' | '*' | '/' | '//' | '%' | '**';
+
+/** Every value that is not plain data: dates, bytes, ranges, callables, markers. Templates see only these methods. */
+export abstract class PyObject {
+  /** Python's name for the type. */
+  abstract readonly typeName: string;
+  abstract repr(): string;
+
+  text(): string {
+    return this.repr();
+  }
+
+  truthy(): boolean {
+    return true;
+  }
+
+  equals(other: Value): boolean {
+    return this === other;
+  }
+
+  /** Negative, zero or positive; undefined where the two have no order. */
+  compare?(other: Value): number | undefined;
+  /** What a loop over it yields. */
+  items?(): Value[];
+  /** `value.name` */
+  member?(name: string): Value | undefined;
+  /** `value <operator> other`, or the reverse when `reflected`; undefined where it is not supported. */
+  operate?(operator: ArithmeticOperator, other: Value, reflected: boolean): Value | undefined;
+  /** The plain data that stands for it in JSON and in a module's arguments. */
+  plain?(): Value;
+}
+
+/** An ordered mapping with Python's keys: `1`, `1.0` and `true` are one key, and tuples are keyed by value. */
+export class Dict {
+  private readonly slots = new Map<unknown, Value>();
+  /** Keys as they were first given, for those whose slot is not the key itself. */
+  private givenKeys: Map<unknown, Value> | undefined;
+
+  constructor(entries?: Iterable<readonly [Value, Value]>) {
+    if (entries) for (const [key, value] of entries) this.set(key, value);
+  }
+
+  /** From fields named in our own code. Those that are undefined are left out. */
+  static of(fields: Readonly<Record<string, Value | undefined>>): Dict {
+    const dict = new Dict();
+    for (const [key, value] of Object.entries(fields)) if (value !== undefined) dict.set(key, value);
+    return dict;
+  }
+
+  get size(): number {
+    return this.slots.size;
+  }
+
+  get(key: Value): Value | undefined {
+    return this.slots.get(slotOf(key));
+  }
+
+  has(key: Value): boolean {
+    return this.slots.has(slotOf(key));
+  }
+
+  set(key: Value, value: Value): this {
+    const slot = slotOf(key);
+    if (slot !== key && !this.slots.has(slot)) (this.givenKeys ??= new Map()).set(slot, key);
+    this.slots.set(slot, value);
+    return this;
+  }
+
+  delete(key: Value): boolean {
+    const slot = slotOf(key);
+    this.givenKeys?.delete(slot);
+    return this.slots.delete(slot);
+  }
+
+  keys(): Value[] {
+    const { givenKeys } = this;
+    const slots = [...this.slots.keys()] as Value[];
+    return givenKeys ? slots.map((slot) => givenKeys.get(slot) ?? slot) : slots;
+  }
+
+  // The rest goes through `keys` and `get`, so a subclass that computes its members overrides only the above.
+  values(): Value[] {
+    return this.keys().map((key) => this.get(key) ?? null);
+  }
+
+  entries(): [Value, Value][] {
+    return this.keys().map((key) => [key, this.get(key) ?? null]);
+  }
+
+  [Symbol.iterator](): Iterator<[Value, Value]> {
+    return this.entries()[Symbol.iterator]();
+  }
+}
+
+/** A read-only mapping whose members are computed on demand and need no rendering, such as `hostvars`. */
+export class DictView extends Dict {
+  constructor(
+    private readonly listKeys: () => Iterable<string>,
+    private readonly read: (key: string) => Value | undefined,
+  ) {
+    super();
+  }
+
+  override get size(): number {
+    return this.keys().length;
+  }
+
+  override get(key: Value): Value | undefined {
+    return typeof key === 'string' ? this.read(key) : undefined;
+  }
+
+  override has(key: Value): boolean {
+    return this.get(key) !== undefined;
+  }
+
+  override keys(): Value[] {
+    return [...this.listKeys()];
+  }
+
+  override set(): never {
+    throw new RunnerError('type-error', 'this mapping cannot be changed', { hint: 'Use "combine" to make a new one.' });
+  }
+
+  override delete(): never {
+    return this.set();
+  }
+}
+
+function slotOf(key: Value): unknown {
+  if (typeof key === 'string' || typeof key === 'bigint' || key === null) return key;
+  if (typeof key === 'boolean') return BigInt(key);
+  if (typeof key === 'number') return Number.isInteger(key) ? BigInt(key) : key;
+  // A registered symbol is equal by its text, and can never collide with a string key.
+  if (key instanceof Tuple) return Symbol.for(JSON.stringify(key.map((item) => describeSlot(slotOf(item)))));
+  if (key instanceof PyObject) return Symbol.for(`${key.typeName} ${key.repr()}`);
+  throw new RunnerError('type-error', `a ${Array.isArray(key) ? 'list' : 'dict'} cannot be a key`);
+}
+
+function describeSlot(slot: unknown): string {
+  return `${typeof slot} ${String(slot)}`;
+}
