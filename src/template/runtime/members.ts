@@ -1,0 +1,63 @@
+// `value.name` and `value[key]`. No JavaScript property is ever read by a name that a template gave.
+import { didYouMean } from '../../errors/suggest.ts';
+import type { Span } from '../../errors/source.ts';
+import { Undefined } from '../../values/markers.ts';
+import { repr, typeName } from '../../values/print.ts';
+import { Dict, PyObject, Tuple, type Value } from '../../values/value.ts';
+import { Bytes, Markup, Range } from './objects.ts';
+import { codePoints } from './strings.ts';
+
+/** Where a member was asked for, and how it was written. */
+export interface Access {
+  readonly at: Span | undefined;
+  readonly text: string;
+}
+
+/** Tries Python's attributes and methods, then the key. */
+export function getAttribute(value: Value, name: string, access?: Access): Value {
+  if (value instanceof Undefined) return value;
+  const attribute = attributeOf(value, name);
+  if (attribute !== undefined) return attribute;
+  const item = itemOf(value, name);
+  return item === undefined ? missing(value, name, access) : item;
+}
+
+/** Tries the key or index, then Python's attributes and methods. */
+export function getItem(value: Value, key: Value, access?: Access): Value {
+  if (value instanceof Undefined) return value;
+  if (key instanceof Undefined) return key;
+  const item = itemOf(value, key);
+  if (item !== undefined) return item;
+  const attribute = typeof key === 'string' ? attributeOf(value, key) : undefined;
+  return attribute === undefined ? missing(value, key, access) : attribute;
+}
+
+/** Python's `getattr`, which never looks at keys. */
+export function attributeOf(value: Value, name: string): Value | undefined {
+  return value instanceof PyObject ? value.member?.(name) : undefined;
+}
+
+function itemOf(value: Value, key: Value): Value | undefined {
+  if (value instanceof Dict) {
+    const isHashable = key instanceof Tuple || !(Array.isArray(key) || key instanceof Dict);
+    return isHashable ? value.get(key instanceof Markup ? key.content : key) : undefined;
+  }
+  if (typeof key !== 'bigint' && typeof key !== 'boolean') return undefined;
+  if (typeof value === 'string') return codePoints(value).at(Number(key));
+  if (Array.isArray(value)) return value.at(Number(key));
+  const isSequence = value instanceof Range || value instanceof Bytes || value instanceof Markup;
+  return isSequence ? value.items().at(Number(key)) : undefined;
+}
+
+function missing(owner: Value, key: Value, access: Access | undefined): Undefined {
+  return new Undefined(() => {
+    const isIndex = typeof key === 'bigint' && !(owner instanceof Dict);
+    const reason = `object of type '${typeName(owner)}' has no ${isIndex ? 'element' : 'attribute'} ${repr(key)}`;
+    const keys = owner instanceof Dict ? owner.keys().filter((name) => typeof name === 'string') : [];
+    return {
+      message: `${access ? `'${access.text}'` : repr(key)} is undefined: ${reason}`,
+      hint: typeof key === 'string' ? didYouMean(key, keys) : undefined,
+      at: access?.at,
+    };
+  });
+}

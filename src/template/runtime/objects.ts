@@ -1,0 +1,154 @@
+// Python's types that templates can make, beyond plain data.
+import { compareText } from '../../values/compare.ts';
+import { reprString, toText, typeName } from '../../values/print.ts';
+import { Encrypted } from '../../values/markers.ts';
+import { type ArithmeticOperator, PyObject, type Value } from '../../values/value.ts';
+import { defined, typeError, valueError } from './expect.ts';
+import { MAX_RANGE, overLimit } from './limits.ts';
+import { repeatText } from './strings.ts';
+
+const ENTITIES = new Map(Object.entries({ '&': '&amp;', '<': '&lt;', '>': '&gt;', "'": '&#39;', '"': '&#34;' }));
+
+/** Text that is already escaped for HTML. It acts as a string, and escapes what is added to it. */
+export class Markup extends PyObject {
+  readonly typeName = 'Markup';
+
+  constructor(readonly content: string) {
+    super();
+  }
+
+  /** The `escape` filter: what is already escaped stays as it is. */
+  static escape(value: Value): Markup {
+    if (value instanceof Markup) return value;
+    return new Markup(toText(value).replace(/[&<>'"]/g, (character) => ENTITIES.get(character)!));
+  }
+
+  repr(): string {
+    return `Markup(${reprString(this.content)})`;
+  }
+
+  override text(): string {
+    return this.content;
+  }
+
+  override plain(): string {
+    return this.content;
+  }
+
+  override truthy(): boolean {
+    return this.content !== '';
+  }
+
+  override equals(other: Value): boolean {
+    return this.content === asText(defined(other));
+  }
+
+  override compare(other: Value): number | undefined {
+    const text = asText(other);
+    return text === undefined ? undefined : compareText(this.content, text);
+  }
+
+  override items(): Value[] {
+    return Array.from(this.content);
+  }
+
+  override operate(operator: ArithmeticOperator, other: Value, reflected: boolean): Value | undefined {
+    if (operator === '*' && typeof other === 'bigint') return new Markup(repeatText(this.content, Number(other)));
+    if (operator !== '+' || asText(other) === undefined) return undefined;
+    const added = Markup.escape(other).content;
+    return new Markup(reflected ? added + this.content : this.content + added);
+  }
+}
+
+/** The text of a value that Python counts as a string; undefined for any other. */
+export function asText(value: Value | undefined): string | undefined {
+  if (typeof value === 'string') return value;
+  return value instanceof Markup || value instanceof Encrypted ? value.text() : undefined;
+}
+
+export function expectText(value: Value): string {
+  const text = asText(value);
+  if (text !== undefined) return text;
+  throw typeError(`expected a string, but got ${typeName(defined(value))}`, 'Convert it first, with "| string".');
+}
+
+export class Bytes extends PyObject {
+  readonly typeName = 'bytes';
+
+  constructor(readonly buffer: Buffer) {
+    super();
+  }
+
+  repr(): string {
+    const quoted = reprString(this.buffer.toString('latin1'));
+    return `b${quoted.replace(/[\x80-\xff]/g, (character) => `\\x${character.charCodeAt(0).toString(16)}`)}`;
+  }
+
+  override plain(): string {
+    return this.buffer.toString();
+  }
+
+  override truthy(): boolean {
+    return this.buffer.length > 0;
+  }
+
+  override equals(other: Value): boolean {
+    return this.compare(defined(other)) === 0;
+  }
+
+  override compare(other: Value): number | undefined {
+    return other instanceof Bytes ? this.buffer.compare(other.buffer) : undefined;
+  }
+
+  override items(): Value[] {
+    return Array.from(this.buffer, BigInt);
+  }
+
+  override operate(operator: ArithmeticOperator, other: Value): Value | undefined {
+    if (operator === '+' && other instanceof Bytes) return new Bytes(Buffer.concat([this.buffer, other.buffer]));
+    if (operator !== '*' || typeof other !== 'bigint') return undefined;
+    return new Bytes(Buffer.from(repeatText(this.buffer.toString('latin1'), Number(other)), 'latin1'));
+  }
+}
+
+export class Range extends PyObject {
+  readonly typeName = 'range';
+  readonly length: number;
+
+  constructor(
+    readonly start: bigint,
+    readonly stop: bigint,
+    readonly step = 1n,
+  ) {
+    super();
+    if (step === 0n) throw valueError('the step of a range cannot be zero');
+    this.length = Math.max(0, Number((stop - start + step - (step > 0n ? 1n : -1n)) / step));
+    if (this.length > MAX_RANGE) throw overLimit(`a range may have at most ${MAX_RANGE} items`);
+  }
+
+  repr(): string {
+    return `range(${this.start}, ${this.stop}${this.step === 1n ? '' : `, ${this.step}`})`;
+  }
+
+  override truthy(): boolean {
+    return this.length > 0;
+  }
+
+  override equals(other: Value): boolean {
+    defined(other);
+    if (!(other instanceof Range) || other.length !== this.length) return false;
+    return this.length === 0 || (this.start === other.start && (this.length === 1 || this.step === other.step));
+  }
+
+  override items(): bigint[] {
+    return Array.from({ length: this.length }, (_, index) => this.start + BigInt(index) * this.step);
+  }
+
+  override plain(): Value[] {
+    return this.items();
+  }
+
+  override member(name: string): Value | undefined {
+    return name === 'start' || name === 'stop' || name === 'step' ? this[name] : undefined;
+  }
+}

@@ -1,0 +1,161 @@
+// Python's operators.
+import { RunnerError } from '../../errors/error.ts';
+import { equals, isNumeric } from '../../values/compare.ts';
+import { typeName } from '../../values/print.ts';
+import { type ArithmeticOperator, Dict, PyObject, Tuple, tuple, type Value } from '../../values/value.ts';
+import { defined, typeError, valueError } from './expect.ts';
+import { toFloat } from './floats.ts';
+import { percentFormat } from './format.ts';
+import { checkSize, MAX_INTEGER_BITS, overLimit } from './limits.ts';
+import { asText, Bytes, Markup } from './objects.ts';
+import { repeatText } from './strings.ts';
+
+export function arithmetic(operator: ArithmeticOperator, left: Value, right: Value): Value {
+  if (isNumeric(left) && isNumeric(right)) {
+    if (typeof left === 'number' || typeof right === 'number') return onFloats(operator, toFloat(left), toFloat(right));
+    return onIntegers(operator, BigInt(left), BigInt(right));
+  }
+  const result =
+    onSequences(operator, defined(left), defined(right)) ??
+    (left instanceof PyObject ? left.operate?.(operator, right, false) : undefined) ??
+    (right instanceof PyObject ? right.operate?.(operator, left, true) : undefined);
+  if (result !== undefined) return result;
+  const hint = hintFor(operator, left, right);
+  throw typeError(`cannot apply "${operator}" to ${typeName(left)} and ${typeName(right)}`, hint);
+}
+
+function hintFor(operator: ArithmeticOperator, left: Value, right: Value): string | undefined {
+  if (operator === '+' && left instanceof Dict) return 'Use "combine" to merge dicts.';
+  if (typeof left !== 'string' && typeof right !== 'string') return undefined;
+  if (operator === '+') return 'Use "~" to join as text, or "| int" to add as numbers.';
+  return 'Convert the text first, with "| int" or "| float".';
+}
+
+function onIntegers(operator: ArithmeticOperator, left: bigint, right: bigint): bigint | number {
+  if (operator === '+') return left + right;
+  if (operator === '-') return left - right;
+  if (operator === '*') return checkedProduct(left, right);
+  if (operator === '**') return right < 0n ? onFloats('**', toFloat(left), toFloat(right)) : checkedPower(left, right);
+  if (right === 0n) throw divisionByZero();
+  if (operator === '/') return divideExactly(left, right);
+  const rest = left % right;
+  const roundedUp = rest !== 0n && rest < 0n !== right < 0n;
+  if (operator === '%') return roundedUp ? rest + right : rest;
+  return roundedUp ? left / right - 1n : left / right;
+}
+
+export function bitLength(value: bigint): number {
+  return value === 0n ? 0 : (value < 0n ? -value : value).toString(2).length;
+}
+
+function checkedProduct(left: bigint, right: bigint): bigint {
+  const product = left * right;
+  if (!Number.isFinite(Number(product))) checkBits(bitLength(product));
+  return product;
+}
+
+function checkedPower(base: bigint, exponent: bigint): bigint {
+  if (base >= -1n && base <= 1n) return exponent === 0n ? 1n : exponent % 2n === 0n ? base * base : base;
+  checkBits((bitLength(base) - 1) * Number(exponent));
+  return base ** exponent;
+}
+
+function checkBits(bits: number): void {
+  if (bits > MAX_INTEGER_BITS) throw overLimit(`an int may have at most ${MAX_INTEGER_BITS} bits`);
+}
+
+/** Rounds once, where converting both to floats first would round three times. */
+function divideExactly(left: bigint, right: bigint): number {
+  if (Number.isSafeInteger(Number(left)) && Number.isSafeInteger(Number(right))) return Number(left) / Number(right);
+  const shift = 64 + bitLength(right) - bitLength(left);
+  const [numerator, denominator] = shift > 0 ? [left << BigInt(shift), right] : [left, right << BigInt(-shift)];
+  const quotient = numerator / denominator;
+  // A last bit that is set stands for the remainder, so that an inexact quotient never looks like a tie.
+  const size = (quotient < 0n ? -quotient : quotient) | BigInt(numerator % denominator !== 0n);
+  const result = (Number(size) / 2 ** 64) * 2 ** (64 - shift);
+  if (!Number.isFinite(result)) throw valueError('the result is too large for a float');
+  return left < 0n === right < 0n ? result : -result;
+}
+
+function onFloats(operator: ArithmeticOperator, left: number, right: number): number {
+  if (operator === '+') return left + right;
+  if (operator === '-') return left - right;
+  if (operator === '*') return left * right;
+  if (operator === '**') return floatPower(left, right);
+  if (right === 0) throw divisionByZero();
+  if (operator === '/') return left / right;
+  const rest = left % right;
+  const roundedUp = rest !== 0 && rest < 0 !== right < 0;
+  if (operator === '%') return rest === 0 ? 0 * Math.sign(right) : roundedUp ? rest + right : rest;
+  const quotient = Math.round((left - rest) / right - Number(roundedUp));
+  return quotient === 0 ? 0 * (left / right) : quotient;
+}
+
+function floatPower(base: number, exponent: number): number {
+  if (base === 1 || (base === -1 && Math.abs(exponent) === Infinity)) return 1;
+  // The decimal reader is exact where V8's power function can be one digit off.
+  const result = base === 10 && Number.isSafeInteger(exponent) ? Number(`1e${exponent}`) : base ** exponent;
+  if (Number.isFinite(result) || !Number.isFinite(base) || !Number.isFinite(exponent)) return result;
+  if (base === 0) throw divisionByZero();
+  throw valueError(Number.isNaN(result) ? 'the result is a complex number' : 'the result is too large for a float');
+}
+
+function divisionByZero(): RunnerError {
+  return new RunnerError('division-by-zero', 'division by zero');
+}
+
+function onSequences(operator: ArithmeticOperator, left: Value, right: Value): Value | undefined {
+  if (operator === '*') return repeat(left, right) ?? repeat(right, left);
+  if (operator === '%') {
+    if (left instanceof Markup) return new Markup(percentFormat(left.content, escapeArguments(right)));
+    return typeof left === 'string' ? percentFormat(left, right) : undefined;
+  }
+  if (operator !== '+') return undefined;
+  if (typeof left === 'string' && typeof right === 'string') return left + right;
+  if (!Array.isArray(left) || !Array.isArray(right) || left instanceof Tuple !== right instanceof Tuple)
+    return undefined;
+  checkSize(left.length + right.length);
+  return left instanceof Tuple ? tuple([...left, ...right]) : left.concat(right);
+}
+
+function escapeArguments(argument: Value): Value {
+  if (argument instanceof Tuple) return tuple(argument.map(escapeArguments));
+  if (argument instanceof Dict) return new Dict(argument.entries().map(([key, item]) => [key, escapeArguments(item)]));
+  return isNumeric(argument) ? argument : Markup.escape(argument);
+}
+
+function repeat(sequence: Value, times: Value): Value | undefined {
+  if (typeof times !== 'bigint' && typeof times !== 'boolean') return undefined;
+  if (typeof sequence === 'string') return repeatText(sequence, Number(times));
+  if (!Array.isArray(sequence)) return undefined;
+  const length = sequence.length === 0 ? 0 : sequence.length * Math.max(0, Number(times));
+  checkSize(length);
+  const items = Array.from({ length }, (_, index) => sequence[index % sequence.length]!);
+  return sequence instanceof Tuple ? tuple(items) : items;
+}
+
+/** Unary `-` and `+`. */
+export function applySign(sign: '-' | '+', value: Value): Value {
+  if (typeof value === 'number') return sign === '-' ? -value : value;
+  if (isNumeric(value)) return sign === '-' ? -BigInt(value) : BigInt(value);
+  if (defined(value) instanceof PyObject && typeName(value) === 'timedelta') {
+    return arithmetic('*', value, sign === '-' ? -1n : 1n);
+  }
+  throw typeError(`cannot apply "${sign}" to ${typeName(value)}`, hintFor('-', value, null));
+}
+
+/** `item in container` */
+export function contains(container: Value, item: Value): boolean {
+  defined(item);
+  if (Array.isArray(container)) return container.some((member) => member === item || equals(member, item));
+  if (container instanceof Dict) return container.has(item instanceof Markup ? item.content : item);
+  const text = asText(container);
+  if (text !== undefined) {
+    const part = asText(item);
+    if (part !== undefined) return text.includes(part);
+    throw typeError(`only a string can be sought in a string, not ${typeName(item)}`, 'Convert it with "| string".');
+  }
+  if (container instanceof Bytes && item instanceof Bytes) return container.buffer.includes(item.buffer);
+  if (container instanceof PyObject && container.items) return contains(container.items(), item);
+  throw typeError(`nothing can be sought in a value of type ${typeName(container)}`);
+}
