@@ -1,0 +1,3 @@
+import type { Catalog } from 'playbook-runner';
+
+export const network: Catalog = {};

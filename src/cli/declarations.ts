@@ -1,0 +1,4 @@
+import type { Command } from 'commander';
+
+/** Every command, in the order of `--help`. Each is `commands/NAME.ts`, which only declares flags and loads the rest lazily. */
+export const declarations: readonly ((program: Command) => void)[] = [];

@@ -1,0 +1,53 @@
+// Flags that several commands share, with ansible-playbook's names.
+import { InvalidArgumentError, Option, type Command } from 'commander';
+
+export function collect(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
+}
+
+export function positiveInteger(text: string): number {
+  if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError('It must be a whole number above 0.');
+  return Number(text);
+}
+
+/** Accepts another spelling of a flag that is already declared. */
+export function addSpelling(command: Command, spelling: string, flag: string): Command {
+  const { required } = command.options.find(({ long }) => long === flag)!;
+  const name = spelling.slice(2);
+  command.addOption(new Option(required ? `${spelling} <value>` : spelling).hideHelp());
+  return command.on(`option:${name}`, (value?: string) => command.emit(`option:${flag.slice(2)}`, value));
+}
+
+export interface VaultFlags {
+  readonly vaultId?: string[];
+  readonly vaultPasswordFile?: string[];
+  readonly askVaultPass?: boolean;
+}
+
+export function addVaultFlags(command: Command): Command {
+  command
+    .optionsGroup('Vault:')
+    .option('--vault-id <id>', 'a vault identity, as LABEL@FILE or LABEL@prompt; may be repeated', collect)
+    .option('--vault-password-file <file>', 'a file or script that gives a vault password; may be repeated', collect)
+    .option('-J, --ask-vault-pass', 'ask for the vault password');
+  addSpelling(command, '--vault-pass-file', '--vault-password-file');
+  return addSpelling(command, '--ask-vault-password', '--ask-vault-pass');
+}
+
+export interface InventoryFlags extends VaultFlags {
+  readonly inventory?: string[];
+  readonly limit?: string;
+  readonly extraVars?: string[];
+  readonly verbose?: number;
+}
+
+export function addInventoryFlags(command: Command): Command {
+  command
+    .optionsGroup('Hosts and variables:')
+    .option('-i, --inventory <source>', 'an inventory file, folder, script or comma list; may be repeated', collect)
+    .option('-l, --limit <pattern>', 'keep to the hosts that match')
+    .option('-e, --extra-vars <vars>', 'variables as key=value, YAML, JSON or @FILE; may be repeated', collect)
+    .option('-v, --verbose', 'say more; may be repeated', (_: string, count: number = 0) => count + 1);
+  addSpelling(command, '--inventory-file', '--inventory');
+  return addVaultFlags(command);
+}

@@ -1,0 +1,15 @@
+#!/usr/bin/env node
+import { Command } from 'commander';
+import manifest from '../../package.json' with { type: 'json' };
+import { declarations } from './declarations.ts';
+
+const program = new Command('runner')
+  .description(manifest.description)
+  .version(manifest.version)
+  .showHelpAfterError('Add --help to see the options.')
+  .enablePositionalOptions()
+  // A wrong command line exits with 2, as Ansible's does.
+  .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : 2));
+
+for (const declare of declarations) declare(program);
+await program.parseAsync();

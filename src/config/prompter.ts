@@ -1,0 +1,13 @@
+export interface PromptOptions {
+  /** Do not echo the answer. */
+  readonly secret?: boolean | undefined;
+  readonly signal?: AbortSignal | undefined;
+}
+
+/** Asks the operator. Questions wait their turn, and the live view stands still meanwhile. */
+export interface Prompter {
+  /** Whether there is a terminal to ask on. */
+  readonly interactive: boolean;
+  /** The line typed, or undefined when nobody can answer. */
+  ask(question: string, options?: PromptOptions): Promise<string | undefined>;
+}

@@ -1,0 +1,108 @@
+// All that the engine tells the outside. Text in an event may hold secrets and hosts' terminal escapes: `report` deals with both.
+import type { Problem } from '../errors/error.ts';
+import type { Span } from '../errors/source.ts';
+import type { Dict, Value } from '../values/value.ts';
+
+export interface PlayInfo {
+  /** Counts up through the run. Each `serial` batch is a play of its own. */
+  readonly id: number;
+  readonly name: string;
+  readonly at: Span | undefined;
+  readonly check: boolean;
+}
+
+export interface TaskInfo {
+  /** Counts up through the run. Under `strategy: free` each host's turn at a task has its own. */
+  readonly id: number;
+  readonly playId: number;
+  /** As in the banner, with its role: `web : Install`. */
+  readonly name: string;
+  /** The module or statement, as written. */
+  readonly action: string;
+  readonly at: Span | undefined;
+  readonly handler: boolean;
+}
+
+export type Status = 'ok' | 'changed' | 'skipped' | 'failed' | 'unreachable';
+
+export interface Diff {
+  readonly subject: string;
+  readonly before: Value | undefined;
+  readonly after: Value | undefined;
+  readonly note: string | undefined;
+}
+
+/** How a task, or one item of its loop, ended on one host. Under `no_log` all of it is already censored. */
+export interface ResultInfo {
+  readonly task: TaskInfo;
+  readonly host: string;
+  readonly delegate: string | undefined;
+  readonly status: Status;
+  /** What `register` would keep. */
+  readonly result: Dict;
+  /** What to print even without `-v`, as for `debug`. */
+  readonly shown: Dict | undefined;
+  /** Empty unless diffs were asked for. */
+  readonly diffs: readonly Diff[];
+  /** Why it failed, with the place in the playbook. */
+  readonly problem: Problem | undefined;
+}
+
+export interface HostCounts {
+  ok: number;
+  changed: number;
+  unreachable: number;
+  failed: number;
+  skipped: number;
+  rescued: number;
+  ignored: number;
+}
+
+export type RunEvent =
+  | { readonly type: 'run-start'; readonly playbooks: readonly string[]; readonly check: boolean }
+  /** With no hosts, the pattern matched nothing. */
+  | { readonly type: 'play-start'; readonly play: PlayInfo; readonly hosts: readonly string[] }
+  /** Too many hosts have failed for the play to go on. */
+  | { readonly type: 'no-hosts-left' }
+  | { readonly type: 'task-start'; readonly task: TaskInfo; readonly hosts: readonly string[] }
+  | { readonly type: 'host-start'; readonly task: TaskInfo; readonly host: string }
+  /** Part of what a running command has printed, cut anywhere. */
+  | {
+      readonly type: 'output';
+      readonly task: TaskInfo;
+      readonly host: string;
+      readonly stream: 'stdout' | 'stderr';
+      readonly text: string;
+    }
+  | { readonly type: 'retry'; readonly task: TaskInfo; readonly host: string; readonly retriesLeft: number }
+  | ({ readonly type: 'item-result'; readonly label: Value } & ResultInfo)
+  | ({
+      readonly type: 'host-result';
+      /** Its items have been reported one by one. */
+      readonly looped: boolean;
+      /** A failure that `ignore_errors` or `ignore_unreachable` excuses. */
+      readonly ignored: boolean;
+      /** An include or `meta` step that went well, for which Ansible prints no result line. */
+      readonly silent: boolean;
+      /** Taken from the journal of the run that is being resumed. */
+      readonly replayed: boolean;
+      readonly milliseconds: number;
+    } & ResultInfo)
+  /** `source` is a file's path or a role's name; `label` is the loop item's. */
+  | { readonly type: 'included'; readonly source: string; readonly hosts: readonly string[]; readonly label?: Value }
+  | { readonly type: 'task-end'; readonly task: TaskInfo }
+  | { readonly type: 'warning'; readonly problem: Problem }
+  /** For runs with at least this many `-v`. */
+  | { readonly type: 'notice'; readonly text: string; readonly verbosity: number }
+  /** The run cannot go on, and no `run-end` follows. */
+  | { readonly type: 'error'; readonly problem: Problem }
+  | {
+      readonly type: 'run-end';
+      readonly recap: ReadonlyMap<string, Readonly<HostCounts>>;
+      /** From `set_stats`, by host, with `_run` for the run's own. */
+      readonly stats: Dict;
+      readonly interrupted: boolean;
+      readonly exitCode: number;
+    };
+
+export type Emit = (event: RunEvent) => void;

@@ -1,0 +1,35 @@
+import { RunnerError } from '../errors/error.ts';
+
+/** POSIX shell text in which every value is quoted. Make one with the `sh` tag. */
+export class Script {
+  constructor(readonly text: string) {}
+}
+
+/** A list becomes separate words. `undefined` and `false` become nothing, for optional flags. */
+export type Word = string | number | Script | undefined | false | readonly Word[];
+
+/** ``sh`rm -f -- ${path}` ``. The literal parts are taken raw, so a backslash reaches the shell as written. */
+export function sh(literals: TemplateStringsArray, ...words: Word[]): Script {
+  // `\${` and `` \` `` only keep those marks from JavaScript.
+  const parts = literals.raw.map((literal) => literal.replace(/\\(\$\{|`)/g, '$1'));
+  return new Script(parts.reduce((text, part, index) => text + spell(words[index - 1]) + part));
+}
+
+/** Shell code that is to run as it stands, such as a playbook's own. Never pass it data. */
+sh.raw = (code: string): Script => new Script(code);
+
+/** Runs the scripts in turn, stopping at the first that fails. */
+sh.all = (scripts: readonly Script[]): Script =>
+  new Script(scripts.map(({ text }) => `{ ${text}\n}`).join(' && ') || ':');
+
+function spell(word: Word): string {
+  if (word === undefined || word === false) return '';
+  if (word instanceof Script) return word.text;
+  if (typeof word === 'object') return word.map(spell).filter(Boolean).join(' ');
+  return quote(String(word));
+}
+
+export function quote(text: string): string {
+  if (text.includes('\0')) throw new RunnerError('bad-value', 'a command or file name cannot contain a NUL character');
+  return `'${text.replaceAll("'", String.raw`'\''`)}'`;
+}

@@ -1,0 +1,33 @@
+import type { Value } from '../values/value.ts';
+
+/** The keywords of a task that bear on its connection, already rendered. A host's variables beat them. */
+export interface ConnectionKeywords {
+  readonly connection?: string | undefined;
+  readonly remoteUser?: string | undefined;
+  readonly port?: number | undefined;
+  readonly become?: boolean | undefined;
+  readonly becomeUser?: string | undefined;
+  readonly becomeMethod?: string | undefined;
+  readonly becomeFlags?: string | undefined;
+  readonly becomeExe?: string | undefined;
+}
+
+/** Where one task is to run, and how. */
+export interface Target {
+  readonly name: string;
+  /** A connection variable such as `ansible_host`, rendered. */
+  variable(name: string): Value | undefined;
+  readonly keywords: ConnectionKeywords;
+  /** Stay the login user, whatever variables, keywords and settings say. */
+  readonly unprivileged?: boolean | undefined;
+  /** Use a shell that no other task waits for, because this one goes on in the background. */
+  readonly background?: boolean | undefined;
+  /** Where a local shell starts: the playbook's folder. */
+  readonly localFolder: string;
+  /** The task's `environment`. */
+  readonly env: Readonly<Record<string, string>>;
+  /** Ends the running command's process group; the call then rejects with the signal's reason. */
+  readonly signal: AbortSignal;
+  /** Hears what `run` commands print while they run. Absent when nobody watches. */
+  readonly onOutput?: ((stream: 'stdout' | 'stderr', text: string) => void) | undefined;
+}

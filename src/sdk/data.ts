@@ -1,0 +1,86 @@
+// The border between the value model and the ordinary JavaScript that authors write.
+import { parseJson, toJson, type JsonOptions } from '../values/json.ts';
+import { toText } from '../values/print.ts';
+import { Dict, PyObject, type Value } from '../values/value.ts';
+
+/** Data as ordinary JavaScript. An integer is a `bigint` only where a number cannot hold it. */
+export type Plain = null | boolean | number | bigint | string | Plain[] | { [key: string]: Plain };
+
+/** What may be handed back: plain data, maps and `Data`. A whole number is an integer; undefined fields are left out. */
+export type Returnable = null | undefined | boolean | number | bigint | string | object;
+
+export type Fields = Readonly<Record<string, Returnable>>;
+
+/** A playbook's value, kept exactly: `1.0` stays a float, keys keep their type and order, dates stay dates. */
+export class Data {
+  /** @internal */
+  readonly value: Value;
+
+  /** @internal */
+  constructor(value: Value) {
+    this.value = value;
+  }
+
+  static of(value: Returnable): Data {
+    return new Data(toValue(value));
+  }
+
+  /** A number that is a float even when it is whole. */
+  static float(value: number): Data {
+    return new Data(value);
+  }
+
+  static fromJson(text: string): Data {
+    return new Data(parseJson(text));
+  }
+
+  toPlain(): Plain {
+    return toPlain(this.value);
+  }
+
+  /** As a template would print it. */
+  toText(): string {
+    return toText(this.value);
+  }
+
+  toJson(options?: JsonOptions): string {
+    return toJson(this.value, options);
+  }
+
+  /** A dict's members, or undefined if this is no dict. */
+  entries(): [string, Data][] | undefined {
+    if (!(this.value instanceof Dict)) return undefined;
+    return this.value.entries().map(([key, item]) => [toText(key), new Data(item)]);
+  }
+
+  /** A list's items, or undefined if this is no list. */
+  items(): Data[] | undefined {
+    return Array.isArray(this.value) ? this.value.map((item) => new Data(item)) : undefined;
+  }
+}
+
+export function toPlain(value: Value): Plain {
+  if (typeof value === 'bigint') return Number.isSafeInteger(Number(value)) ? Number(value) : value;
+  if (Array.isArray(value)) return value.map(toPlain);
+  if (value instanceof Dict)
+    return Object.fromEntries(Array.from(value, ([key, item]) => [toText(key), toPlain(item)]));
+  if (value instanceof PyObject) return value.plain ? toPlain(value.plain()) : value.text();
+  return value;
+}
+
+export function toValue(value: Returnable): Value {
+  if (value === undefined || value === null) return null;
+  if (typeof value === 'number') return Number.isInteger(value) ? BigInt(value) : value;
+  if (typeof value !== 'object') return value;
+  if (value instanceof Data) return value.value;
+  if (Array.isArray(value) || value instanceof Set) return Array.from(value as Iterable<Returnable>, toValue);
+  if (value instanceof Date) return value.toISOString();
+  return toDict(value as Fields | ReadonlyMap<Returnable, Returnable>);
+}
+
+export function toDict(fields: Fields | ReadonlyMap<Returnable, Returnable>): Dict {
+  const dict = new Dict();
+  const entries: Iterable<[Returnable, Returnable]> = fields instanceof Map ? fields : Object.entries(fields);
+  for (const [key, value] of entries) if (value !== undefined) dict.set(toValue(key), toValue(value));
+  return dict;
+}

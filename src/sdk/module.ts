@@ -1,0 +1,107 @@
+// The two shapes of a module.
+import type { Host, Reader } from '../host/host.ts';
+import type { Script } from '../host/script.ts';
+import type { ArgsOf, ArgSpecs } from './args/arg.ts';
+import type { Data, Fields, Returnable } from './data.ts';
+import type { Cluster, Task } from './task.ts';
+
+/** A change to the run itself. It takes effect in check mode too. */
+export type Effect =
+  /** Gathered facts. A name is given with its `ansible_` prefix if it is to be a variable by that name. */
+  | { readonly type: 'facts'; readonly facts: Fields }
+  | { readonly type: 'variables'; readonly variables: ReadonlyMap<string, Data>; readonly cacheable?: boolean }
+  | { readonly type: 'included-variables'; readonly variables: Data }
+  | { readonly type: 'host'; readonly name: string; readonly groups: readonly string[]; readonly variables: Data }
+  | { readonly type: 'group'; readonly name: string; readonly parents: readonly string[] }
+  | { readonly type: 'stats'; readonly data: Data; readonly perHost: boolean; readonly aggregate: boolean };
+
+/** What `--diff` shows. Text is compared line by line, anything else as JSON. */
+export interface Difference {
+  readonly subject: string;
+  readonly before?: Returnable;
+  readonly after?: Returnable;
+  /** Shown in place of a comparison, as for a binary file or a package manager's own account. */
+  readonly note?: string | undefined;
+}
+
+export interface Change extends Difference {
+  /** Never reached in check mode. Commands that follow one another share a round trip. Returned fields join the result. */
+  readonly apply: Script | ((host: Host) => Promise<Fields | void>);
+}
+
+export interface Plan {
+  /** Applied in order. The task is changed if there are any, unless a `changed` field of the result says otherwise. */
+  readonly changes: readonly Change[];
+  readonly result?: Fields | undefined;
+  readonly effects?: readonly Effect[] | undefined;
+}
+
+export interface Outcome {
+  /** The fields that `register` keeps. `changed`, `failed`, `skipped` and `msg` mean what they do in Ansible. */
+  readonly result: Fields;
+  readonly effects?: readonly Effect[] | undefined;
+  readonly differences?: readonly Difference[] | undefined;
+  /** Print this much even without `-v`: `msg` alone, the fields without `changed`, or the whole result. */
+  readonly show?: 'message' | 'fields' | 'result' | undefined;
+}
+
+/** A command that can go on by itself on the host, for `async`. */
+export interface Detached {
+  readonly command: Script;
+  readonly stdin?: string | undefined;
+  /** The fields known beforehand. The job adds `rc`, `stdout`, `stderr` and its times. */
+  readonly result: Fields;
+}
+
+interface Declaration<Specs extends ArgSpecs, Shared> {
+  readonly name: string;
+  readonly summary: string;
+  readonly args: Specs;
+  /** The argument that takes the text after the module's name, as in `command: ls`. */
+  readonly freeForm?: keyof Specs & string;
+  /** Accepts undeclared arguments too, as `task.extraArgs`. The text documents them. */
+  readonly extraArgs?: string;
+  /** Sets of arguments of which at most one may be given. */
+  readonly exclusive?: readonly (readonly (keyof Specs & string)[])[];
+  /** Sets of arguments of which at least one must be given. */
+  readonly oneOf?: readonly (readonly (keyof Specs & string)[])[];
+  /** Runs for the first host only, like `add_host` and `pause`. */
+  readonly once?: boolean;
+  /** For the manual: the result's fields, further remarks, and tasks in YAML. */
+  readonly returns?: Readonly<Record<string, string>>;
+  readonly notes?: readonly string[];
+  readonly example?: string;
+  /** Runs once for all hosts, before each one's own step, which gets its result as `task.shared`. */
+  cluster?(cluster: Cluster<ArgsOf<Specs>>): Promise<Shared>;
+}
+
+/** Reads, then plans. `changed`, `--check` and `--diff` all follow from the plan. */
+export interface PlannedModule<
+  Specs extends ArgSpecs = ArgSpecs,
+  State = unknown,
+  Shared = unknown,
+> extends Declaration<Specs, Shared> {
+  /** Must change nothing: in a loop it may run ahead of its turn, and run again. */
+  read(args: ArgsOf<Specs>, host: Reader, task: Task<Shared>): State | Promise<State>;
+  plan(args: ArgsOf<Specs>, before: State, task: Task<Shared>): Plan;
+}
+
+/** Just acts: a command whose effect cannot be predicted, or a step on the controller such as `debug`. */
+export interface ActionModule<Specs extends ArgSpecs = ArgSpecs, Shared = unknown> extends Declaration<Specs, Shared> {
+  /** It changes nothing, or heeds `task.check` itself. Otherwise check mode skips it. */
+  readonly runsInCheckMode?: boolean;
+  run(args: ArgsOf<Specs>, host: Host, task: Task<Shared>): Outcome | Promise<Outcome>;
+  /** Lets `async` leave the work running on the host. An outcome means that there is nothing to run. */
+  detach?(args: ArgsOf<Specs>, host: Host, task: Task<Shared>): Promise<Detached | Outcome>;
+}
+
+export type Module = PlannedModule | ActionModule;
+
+export function defineModule<Specs extends ArgSpecs, State, Shared = undefined>(
+  module: PlannedModule<Specs, State, Shared> | ActionModule<Specs, Shared>,
+): Module {
+  return module as unknown as Module;
+}
+
+/** Modules by fully qualified name, each loaded when a playbook first names it. */
+export type Catalog = Readonly<Record<string, () => Promise<{ default: Module }>>>;

@@ -1,0 +1,71 @@
+// What a module may know and ask of the run around it.
+import type { Reader } from '../host/host.ts';
+import type { Expression } from './args/arg.ts';
+import type { Data, Fields } from './data.ts';
+import type { Outcome } from './module.ts';
+
+export interface Task<Shared = unknown> {
+  /** The inventory host that the task is for, even when it is delegated. */
+  readonly hostName: string;
+  readonly check: boolean;
+  /** Whether diffs are shown, and so worth reading a file for. */
+  readonly diff: boolean;
+  readonly verbosity: number;
+  readonly playbookFolder: string;
+  /** Fires on a timeout or Ctrl-C. Commands heed it by themselves; pass it to any other wait. */
+  readonly signal: AbortSignal;
+  /** The undeclared arguments of a module with `extraArgs`. */
+  readonly extraArgs: ReadonlyMap<string, Data>;
+  /** What the module's cluster step returned. */
+  readonly shared: Shared;
+
+  /** A variable of this host, rendered; undefined if there is none. */
+  variable(name: string): Data | undefined;
+  /** A setting by Ansible's name for it, such as `DEFAULT_HASH_BEHAVIOUR`. */
+  setting(name: string): Data | undefined;
+  /** The expression's text, and its value or else the reason why it is undefined. */
+  evaluate(expression: Expression): {
+    readonly text: string;
+    readonly value?: Data;
+    readonly undefinedBecause?: string;
+  };
+  /** The first of the conditions that does not hold, or undefined if all do. */
+  firstFalse(conditions: Expression): Data | undefined;
+
+  /** Finds a file or folder on the controller as Ansible does, trying the subfolder `kind` first. Fails if there is none. */
+  findFile(name: string, kind: 'files' | 'templates' | 'vars'): string;
+  /** A file on the controller, decrypted if it is a vault. */
+  readFile(path: string): Buffer;
+  /** A YAML or JSON file of variables on the controller. Its templates are rendered when they are used. */
+  readVariables(path: string): Data;
+  /** Renders a template file on the controller. `jinja` takes Jinja's options by name, such as `trim_blocks`. */
+  renderFile(path: string, options?: { readonly variables?: Fields; readonly jinja?: Fields }): string;
+
+  /** Runs another module on the same host, as `package` runs `apt`. */
+  call(module: string, args: Fields): Promise<Outcome>;
+  /** The line that the operator types, or undefined without a terminal. */
+  ask(question: string, options?: { readonly secret?: boolean }): Promise<string | undefined>;
+  warn(message: string): void;
+  /** Has this text masked in all output from now on. */
+  secret(text: string): void;
+}
+
+export type Answer<T> = { readonly value: T } | { readonly unreachable: string };
+
+/** What the cluster step sees. It runs once for a task, before any host's own step; if it fails, every host fails. */
+export interface Cluster<Args> {
+  /** The hosts that reached the task, each with its own arguments. */
+  readonly members: readonly { readonly host: string; readonly args: Args }[];
+  /** The hosts of the play's pattern, whatever `--limit`, `serial` and failures have left out. */
+  readonly playHosts: readonly string[];
+  /** Lasts for the play, across `serial` batches, and belongs to this module alone. */
+  readonly store: Map<string, unknown>;
+  readonly check: boolean;
+  readonly playbookFolder: string;
+  /** The inventory hosts that match a pattern or are in a group. */
+  match(pattern: string): string[];
+  groupsOf(host: string): string[];
+  /** Looks at any inventory hosts, as their login users and within `forks`. The recap is not affected. */
+  ask<T>(hosts: readonly string[], look: (host: Reader) => Promise<T>): Promise<Map<string, Answer<T>>>;
+  warn(message: string): void;
+}
