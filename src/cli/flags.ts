@@ -1,4 +1,5 @@
 // Flags that several commands share, with ansible-playbook's names.
+import type { EventEmitter } from 'node:events';
 import { InvalidArgumentError, Option, type Command } from 'commander';
 
 export function collect(value: string, earlier: string[] = []): string[] {
@@ -15,7 +16,9 @@ export function addSpelling(command: Command, spelling: string, flag: string): C
   const { required } = command.options.find(({ long }) => long === flag)!;
   const name = spelling.slice(2);
   command.addOption(new Option(required ? `${spelling} <value>` : spelling).hideHelp());
-  return command.on(`option:${name}`, (value?: string) => command.emit(`option:${flag.slice(2)}`, value));
+  // A command is an event emitter, though its typings hide that.
+  const emitter = command as unknown as EventEmitter;
+  return command.on(`option:${name}`, (value?: string) => emitter.emit(`option:${flag.slice(2)}`, value));
 }
 
 export interface VaultFlags {
