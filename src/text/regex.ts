@@ -1,0 +1,191 @@
+// Python's `re`. Offsets count UTF-16 units, so they suit `slice`.
+import { messageOf, RunnerError } from '../errors/error.ts';
+import { CONTROL_ESCAPES, translateRegex, type RegexFlags, type Translation } from './regex-syntax.ts';
+
+export type { RegexFlags };
+
+const MAX_CACHED = 5000;
+const cache = new Map<string, PythonRegex>();
+
+export function pythonRegex(pattern: string, flags: RegexFlags = {}): PythonRegex {
+  const { ignoreCase, multiline, dotAll, verbose, ascii } = flags;
+  const key = [ignoreCase, multiline, dotAll, verbose, ascii].map((flag) => (flag ? 1 : 0)).join('') + pattern;
+  let regex = cache.get(key);
+  if (!regex) {
+    if (cache.size >= MAX_CACHED) cache.clear();
+    cache.set(key, (regex = new PythonRegex(pattern, flags)));
+  }
+  return regex;
+}
+
+/** Python's `re.escape`. */
+export function escapeRegex(text: string): string {
+  return text.replace(/[()[\]{}?*+\-|^$\\.&~# \t-\r]/g, '\\$&');
+}
+
+/** Literal text and group numbers. */
+type Replacement = readonly (string | number)[];
+
+export class RegexMatch {
+  readonly text: string;
+  readonly end: number;
+  /** From group 1 on, like Python's `groups()`. One that took no part is undefined. */
+  readonly groups: readonly (string | undefined)[];
+
+  constructor(
+    private readonly regex: PythonRegex,
+    captured: readonly (string | undefined)[],
+    readonly start: number,
+  ) {
+    this.text = captured[0]!;
+    this.end = start + this.text.length;
+    this.groups = captured.slice(1);
+  }
+
+  group(key: number | string): string | undefined {
+    const number = this.regex.groupNumber(key);
+    return number === 0 ? this.text : this.groups[number - 1];
+  }
+
+  /** Fills in `\1` and `\g<name>`. */
+  expand(replacement: string): string {
+    return fill(parseReplacement(replacement, this.regex), this);
+  }
+}
+
+/** How much text before a position is kept in view when a match is retried there. */
+const LOOKBEHIND = 32;
+
+export class PythonRegex {
+  private readonly forAscii: Translation;
+  private readonly compiled = new Map<string, RegExp>();
+
+  constructor(
+    readonly pattern: string,
+    private readonly flags: RegexFlags,
+  ) {
+    this.forAscii = translateRegex(pattern, flags, true);
+  }
+
+  get groupCount(): number {
+    return this.forAscii.slots.length - 1;
+  }
+
+  get groupNames(): ReadonlyMap<string, number> {
+    return this.forAscii.names;
+  }
+
+  groupNumber(key: number | string): number {
+    const number = typeof key === 'string' ? this.groupNames.get(key) : key;
+    if (number !== undefined && number <= this.groupCount) return number;
+    throw new RunnerError('invalid-regex', `the regular expression "${this.pattern}" has no group ${key}`);
+  }
+
+  search(text: string): RegexMatch | undefined {
+    return this.run(this.variant(isAscii(text), 'g'), text, 0);
+  }
+
+  match(text: string): RegexMatch | undefined {
+    return this.run(this.variant(isAscii(text), 'y'), text, 0);
+  }
+
+  fullMatch(text: string): RegexMatch | undefined {
+    return this.run(this.variant(isAscii(text), 'y', '$'), text, 0);
+  }
+
+  /** Every match, like Python's `finditer`; at most `limit` of them unless that is 0. */
+  findAll(text: string, limit = 0): RegexMatch[] {
+    const ascii = isAscii(text);
+    const regex = this.variant(ascii, 'g');
+    const matches: RegexMatch[] = [];
+    let match = limit < 0 ? undefined : this.run(regex, text, 0);
+    while (match && matches.push(match) !== limit) {
+      const { start, end } = match;
+      if (end > start) match = this.run(regex, text, end);
+      else match = this.nonEmptyAt(text, end, ascii) ?? this.run(regex, text, end + widthAt(text, end));
+    }
+    return matches;
+  }
+
+  /** The text between matches, with each match's groups in between. */
+  split(text: string, limit = 0): (string | undefined)[] {
+    const parts: (string | undefined)[] = [];
+    let at = 0;
+    for (const match of this.findAll(text, limit)) {
+      parts.push(text.slice(at, match.start), ...match.groups);
+      at = match.end;
+    }
+    return [...parts, text.slice(at)];
+  }
+
+  /** Python's `subn`. A `count` of 0 replaces every match. */
+  substitute(text: string, replacement: string, count = 0): { text: string; count: number } {
+    const parts = parseReplacement(replacement, this);
+    const matches = this.findAll(text, count);
+    let [result, at] = ['', 0];
+    for (const match of matches) {
+      result += text.slice(at, match.start) + fill(parts, match);
+      at = match.end;
+    }
+    return { text: result + text.slice(at), count: matches.length };
+  }
+
+  /** After an empty match Python tries for a longer one at the same place, where JavaScript moves on. */
+  private nonEmptyAt(text: string, at: number, ascii: boolean): RegexMatch | undefined {
+    if (!/\||[*+?}]\?/.test(this.pattern)) return undefined;
+    const from = Math.max(0, at - LOOKBEHIND);
+    const regex = this.variant(ascii, 'y', `(?<!^[^]{${Array.from(text.slice(from, at)).length}})`);
+    return this.run(regex, text.slice(from), at - from, from);
+  }
+
+  private run(regex: RegExp, text: string, at: number, offset = 0): RegexMatch | undefined {
+    regex.lastIndex = at;
+    const found = regex.exec(text);
+    if (!found) return undefined;
+    const captured = this.forAscii.slots.map((slot) => found[slot]);
+    return new RegexMatch(this, captured, found.index + offset);
+  }
+
+  private variant(ascii: boolean, mode: 'g' | 'y', suffix = ''): RegExp {
+    const key = `${ascii}${mode}${suffix}`;
+    let regex = this.compiled.get(key);
+    if (regex) return regex;
+    const { source, flags } = ascii ? this.forAscii : translateRegex(this.pattern, this.flags, false);
+    try {
+      regex = new RegExp(`(?:${source})${suffix}`, flags + mode);
+    } catch (error) {
+      const reason = messageOf(error).split(': ').at(-1);
+      throw new RunnerError('invalid-regex', `invalid regular expression "${this.pattern}": ${reason}`);
+    }
+    this.compiled.set(key, regex);
+    return regex;
+  }
+}
+
+function isAscii(text: string): boolean {
+  return !/[\x80-\uffff]/.test(text);
+}
+
+function widthAt(text: string, at: number): number {
+  return (text.codePointAt(at) ?? 0) > 0xffff ? 2 : 1;
+}
+
+function parseReplacement(replacement: string, regex: PythonRegex): Replacement {
+  if (!replacement.includes('\\')) return [replacement];
+  const tokens = replacement.matchAll(/\\(?:g<([^>]+)>|(0[0-7]{0,2}|[0-3][0-7]{2})|(\d\d?)|([^]?))|[^\\]+/g);
+  return Array.from(tokens, ([whole, name, octal, number, escaped]) => {
+    if (name !== undefined) return regex.groupNumber(/^\d+$/.test(name) ? Number(name) : name);
+    if (octal !== undefined) return String.fromCharCode(parseInt(octal, 8));
+    if (number !== undefined) return regex.groupNumber(Number(number));
+    if (escaped === undefined) return whole;
+    const control = CONTROL_ESCAPES.get(escaped);
+    if (control !== undefined || /[^a-z]/i.test(escaped)) return control ?? whole;
+    throw new RunnerError('invalid-regex', `bad escape ${whole} in the replacement "${replacement}"`, {
+      hint: 'Write a backslash as two.',
+    });
+  });
+}
+
+function fill(parts: Replacement, match: RegexMatch): string {
+  return parts.map((part) => (typeof part === 'string' ? part : (match.group(part) ?? ''))).join('');
+}
