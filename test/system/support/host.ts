@@ -1,0 +1,79 @@
+import path from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { outputOf, runProgram, type Finished, type ProgramOptions } from '../../support/process.ts';
+import { inCache } from './tools.ts';
+
+const LAB = ['bash', fileURLToPath(new URL('../lab', import.meta.url))];
+
+/** The controller's address, as hosts see it. */
+export const CONTROLLER_ADDRESS = '10.77.0.254';
+/** The private key of root and deploy on every host. */
+export const LAB_KEY = '/run/lab/ssh/id_ed25519';
+export const LAB_KNOWN_HOSTS = '/run/lab/ssh/known_hosts';
+
+export type User = 'root' | 'deploy';
+
+export interface HostOptions {
+  /** `debian` has systemd, OpenSSH, sudo and Python; `no-python` lacks the last; `busybox` has only that and Dropbear. */
+  image?: 'debian' | 'no-python' | 'busybox';
+  /** Packages to install first. Some needs.txt must list each under `repository:`. */
+  packages?: string[];
+}
+
+export class LabHost {
+  /** Its host name, and its name in `inventoryLine` by default. */
+  readonly name: string;
+  readonly address: string;
+  /** Its root file system as the controller sees it, without what the host has mounted (such as /run). */
+  readonly root: string;
+  readonly #number: number;
+  #stopped?: Promise<string>;
+
+  private constructor(number: number) {
+    this.#number = number;
+    this.name = `host${number}`;
+    this.address = `10.77.0.${number}`;
+    this.root = `/run/lab/hosts/${number}/root`;
+  }
+
+  static async boot({ image = 'debian', packages = [] }: HostOptions = {}): Promise<LabHost> {
+    // Outside a lab, `lab up` would start one that this process cannot reach.
+    inCache();
+    const host = new LabHost(Number(await outputOf([...LAB, 'up', image])));
+    if (packages.length > 0) {
+      await host.sh(
+        `apt-get -qq update && DEBIAN_FRONTEND=noninteractive apt-get -qq -y install ${packages.join(' ')}`,
+      );
+    }
+    return host;
+  }
+
+  inventoryLine(user: User = 'root', name = this.name): string {
+    return `${name} ansible_host=${this.address} ansible_user=${user}\n`;
+  }
+
+  /** One of the host's 60,000 further addresses, so that it can stand for many. */
+  alias(index: number): string {
+    return `10.${100 + this.#number}.${Math.floor(index / 250)}.${(index % 250) + 1}`;
+  }
+
+  /** Where the controller sees one of the host's files. */
+  path(file: string): string {
+    return path.join(this.root, file);
+  }
+
+  /** Runs a shell command as root, over SSH, and gives what it printed. It has to succeed. */
+  sh(command: string, options?: ProgramOptions): Promise<string> {
+    return outputOf([...LAB, 'on', String(this.#number), command], options);
+  }
+
+  /** As `sh`, for a command that may fail. */
+  attempt(command: string, options?: ProgramOptions): Promise<Finished> {
+    return runProgram([...LAB, 'on', String(this.#number), command], options);
+  }
+
+  /** Cuts the power and throws away every change. */
+  async stop(): Promise<void> {
+    await (this.#stopped ??= outputOf([...LAB, 'down', String(this.#number)]));
+  }
+}

@@ -1,0 +1,90 @@
+# Installs what the needs.txt files list. Part of ../lab.
+# shellcheck shell=bash disable=SC2154
+
+# Runs a command while no other checkout is changing the cache.
+locked() {
+  mkdir -p "$cache"
+  (
+    flock 9
+    "$@" 9>&- >&2 </dev/null
+  ) 9>"$cache/lock"
+}
+
+install_needs() {
+  local lists
+  mapfile -t lists < <(find "$here" -name needs.txt)
+  lists+=("$@")
+  if grep -HnvE '^(#|$|(controller|repository|conda): )' "${lists[@]}" >&2; then
+    fail 'a need starts with "controller: ", "repository: " or "conda: "'
+  fi
+  provide controller has_debian_package install_debian_packages
+  [[ -e $images/built ]] || locked build_images
+  provide repository is_in_repository add_to_repository
+  provide conda has_conda_package install_conda_packages
+}
+
+# provide KIND CHECK INSTALL. The lock is taken only when something is missing.
+provide() {
+  local need missing=()
+  while read -r need; do
+    "$2" "$need" || missing+=("$need")
+  done < <(sed -n "s/^$1: //p" "${lists[@]}" | xargs -r -n 1 | sort -u)
+  ((${#missing[@]} == 0)) || locked "$3" "${missing[@]}"
+}
+
+apt_get() {
+  DEBIAN_FRONTEND=noninteractive apt-get -qq -y -o DPkg::Lock::Timeout=600 --no-install-recommends "$@"
+}
+
+refresh_package_lists() {
+  [[ -n $(find "$cache/refreshed" -mmin -60 2>/dev/null) ]] && return
+  apt_get update
+  touch "$cache/refreshed"
+}
+
+has_debian_package() {
+  [[ $(dpkg-query -W -f '${db:Status-Status}' "$1" 2>/dev/null) == installed ]]
+}
+
+install_debian_packages() {
+  echo "lab: installing $*"
+  refresh_package_lists
+  apt_get install "$@" >/dev/null
+}
+
+is_in_repository() {
+  grep -qsxF "$1" "$images/repository/requested"
+}
+
+add_to_repository() {
+  local package repository=$images/repository
+  echo "lab: adding $* to the hosts' repository"
+  refresh_package_lists
+  mkdir -p "$repository/partial"
+  # One at a time, since two of them may conflict; and for the image that has least.
+  for package; do
+    apt_get install --download-only -o Dir::State::status="$images/no-python/var/lib/dpkg/status" \
+      -o Dir::Cache::archives="$repository" -o APT::Sandbox::User=root "$package" >/dev/null
+  done
+  # Running hosts read the index, so it is replaced whole.
+  (cd "$repository" && dpkg-scanpackages -m . >Packages.new 2>/dev/null && mv Packages.new Packages)
+  printf '%s\n' "$@" >>"$repository/requested"
+}
+
+# Takes NAME or NAME=VERSION.
+has_conda_package() {
+  local name=${1%%=*} version='[0-9]*'
+  [[ $1 != *=* ]] || version=${1#*=}
+  compgen -G "$cache/conda/$name/conda-meta/$name-${version}[-.]*json" >/dev/null
+}
+
+install_conda_packages() {
+  local package
+  command -v micromamba >/dev/null || fail "$* must come from conda-forge: put micromamba on PATH and run this again"
+  for package; do
+    has_conda_package "$package" && continue
+    echo "lab: installing $package from conda-forge"
+    rm -rf "$cache/conda/${package%%=*}"
+    micromamba create -q -y -p "$cache/conda/${package%%=*}" -c conda-forge "$package"
+  done
+}

@@ -1,0 +1,41 @@
+// What a system test imports.
+import fs from 'node:fs';
+import path from 'node:path';
+import { afterAll } from 'vitest';
+import type { RunOptions } from '../../support/folder.ts';
+import { scratchProject as localProject, type Files, type ProjectFolder } from '../../support/project.ts';
+import type { Run } from '../../support/run.ts';
+import { LAB_KEY, LabHost, type HostOptions } from './host.ts';
+import { ansibleTool, type AnsibleVersion } from './tools.ts';
+
+export { dedent, playbook } from '../../support/project.ts';
+export { CONTROLLER_ADDRESS, LAB_KEY, LAB_KNOWN_HOSTS, type LabHost } from './host.ts';
+export { ansibleTool, condaTool } from './tools.ts';
+
+export interface LabProject extends ProjectFolder {
+  /** As `play`, with ansible-playbook. */
+  ansible(args?: readonly string[], options?: RunOptions & { version?: AnsibleVersion }): Promise<Run>;
+}
+
+const hosts: LabHost[] = [];
+
+afterAll(() => Promise.all(hosts.splice(0).map((host) => host.stop())));
+
+/** Boots a fresh host, which is stopped when the test file ends, if not before. */
+export async function bootHost(options?: HostOptions): Promise<LabHost> {
+  const host = await LabHost.boot(options);
+  hosts.push(host);
+  return host;
+}
+
+/** A scratch project whose home folder has the lab's key and known_hosts in `.ssh`. */
+export function scratchProject(files?: Files): LabProject {
+  const project = localProject(files);
+  fs.cpSync(path.dirname(LAB_KEY), path.join(project.home, '.ssh'), { recursive: true });
+  const ansible: LabProject['ansible'] = (args = [], { version, env, ...options } = {}) =>
+    project.run([ansibleTool('ansible-playbook', version), 'site.yml', '-i', 'inventory', ...args], {
+      ...options,
+      env: { ANSIBLE_PIPELINING: 'true', ...env },
+    });
+  return Object.assign(project, { ansible });
+}

@@ -1,0 +1,23 @@
+import fs from 'node:fs';
+import path from 'node:path';
+
+export type AnsibleVersion = '2.20' | '2.14';
+
+/** A path in the lab's cache of images, keys and programs. */
+export function inCache(...names: string[]): string {
+  const cache = process.env.RUNNER_LAB_CACHE;
+  if (!cache) throw new Error('These tests need a lab: start them with "npm run test:system"');
+  return path.join(cache, ...names);
+}
+
+/** The path of a program from a conda-forge package that some needs.txt lists. */
+export function condaTool(condaPackage: string, program = condaPackage): string {
+  const file = inCache('conda', condaPackage, 'bin', program);
+  if (!fs.existsSync(file)) throw new Error(`There is no ${file}: does a needs.txt have "conda: ${condaPackage}"?`);
+  return file;
+}
+
+/** The path of one of Ansible's programs, such as `ansible-playbook`. 2.20 has the community collections. */
+export function ansibleTool(program: string, version: AnsibleVersion = '2.20'): string {
+  return version === '2.20' ? condaTool('ansible', program) : `/usr/bin/${program}`;
+}
