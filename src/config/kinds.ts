@@ -1,0 +1,86 @@
+// The types that a setting can have, and how each is read from text.
+import { homedir } from 'node:os';
+import { resolve } from 'node:path';
+import { parseBoolean } from '../values/boolean.ts';
+import { unquote } from '../values/key-value.ts';
+
+export type Environment = Readonly<Record<string, string | undefined>>;
+
+/** Where a setting's text was found. */
+export interface Origin {
+  readonly env: Environment;
+  readonly cwd: string;
+  /** The folder of the settings file, if it came from there. */
+  readonly folder?: string | undefined;
+  /** Each completes a sentence that starts with the setting's name and value. */
+  refuse(complaint: string, hint?: string): never;
+  warn(complaint: string, hint: string): void;
+}
+
+export type Kind<Type> = (text: string, origin: Origin) => Type;
+
+export const text: Kind<string> = (given, { folder }) => (folder === undefined ? given : unquote(given));
+
+export const list: Kind<string[]> = (given) => split(given, ',').map(unquote);
+
+export const flag: Kind<boolean> = (given, origin) => {
+  const value = parseBoolean(given);
+  if (value === undefined && given !== '') {
+    origin.warn('is neither true nor false, so it counts as false', 'After a value, only ";" starts a comment.');
+  }
+  return value ?? false;
+};
+
+export function integer(least: number): Kind<number> {
+  return (given, origin) => {
+    if (!/^\s*[-+]?\d+(?:\.0*)?\s*$/.test(given)) origin.refuse('is not a whole number');
+    return Number(given) >= least ? Number(given) : origin.refuse(`is less than ${least}`);
+  };
+}
+
+/** With `~` and `$NAME` expanded, and relative to the settings file if it was written there. */
+export function resolvePath(given: string, { env, cwd, folder }: Pick<Origin, 'env' | 'cwd' | 'folder'>): string {
+  const expanded = given
+    .replaceAll('{{CWD}}', () => cwd)
+    .replace(/\$(?:(\w+)|\{([^}]*)\})/g, (whole, bare?: string, braced?: string) => env[bare ?? braced!] ?? whole)
+    .replace(/^~(?=\/|$)/, () => env.HOME ?? homedir());
+  return resolve(folder ?? cwd, expanded);
+}
+
+export const path: Kind<string> = (given, origin) => resolvePath(text(given, origin), origin);
+
+/** For a setting with no default, where an empty value means "none". */
+export const optionalPath: Kind<string | undefined> = (given, origin) => (given ? path(given, origin) : undefined);
+
+export function paths(separator: ':' | ','): Kind<string[]> {
+  return (given, origin) => split(given, separator).map((part) => resolvePath(part, origin));
+}
+
+/** One of the values that runner supports. The name of a plugin may be written in full. */
+export function choice<const Choice extends string>(...choices: Choice[]): Kind<Choice> {
+  return (given, origin) => {
+    const name = text(given, origin).replace(/^ansible\.(?:builtin|legacy)\./, '');
+    const hint = `The supported values are: ${choices.join(', ')}.`;
+    return choices.find((one) => one === name) ?? origin.refuse('is not supported', hint);
+  };
+}
+
+export function choices<const Choice extends string>(...allowed: Choice[]): Kind<Choice[]> {
+  return (given, origin) => list(given, origin).map((item) => choice(...allowed)(item, origin));
+}
+
+/** A setting that would change the outcome, and that runner does not have. Only switching it off is accepted. */
+export function unsupported(hint: string): Kind<undefined> {
+  return (given, origin) => {
+    return ['', 'none'].includes(given) || parseBoolean(given) === false
+      ? undefined
+      : origin.refuse('is not supported', hint);
+  };
+}
+
+function split(given: string, separator: string): string[] {
+  return given
+    .split(separator)
+    .map((part) => part.trim())
+    .filter((part) => part !== '');
+}

@@ -1,0 +1,183 @@
+// Every setting that runner reads, under Ansible's name for it.
+import { choice, choices, flag, integer, list, optionalPath, path, paths, text, unsupported } from './kinds.ts';
+import type { Kind } from './kinds.ts';
+
+export interface Setting<Type> {
+  readonly read: Kind<Type>;
+  /** Keys in ansible.cfg, as `section.key`, and environment variables. In each list the last one that is set wins. */
+  readonly keys: readonly string[];
+  readonly variables: readonly string[];
+  /** The default, as it would be written. `$ANSIBLE_HOME` in a path is that setting. */
+  readonly fallback: string | undefined;
+}
+
+/** `names` holds keys and variables, with spaces between. A key with no section is in `[defaults]`. */
+function setting<Type>(read: Kind<Type>, names: string): Setting<Type | undefined>;
+function setting<Type>(read: Kind<Type>, names: string, fallback: string): Setting<Type>;
+function setting<Type>(read: Kind<Type>, names: string, fallback?: string): Setting<Type> {
+  const all = names.split(' ');
+  const variables = all.filter((name) => /^[A-Z]/.test(name));
+  const keys = all.filter((name) => /^[a-z]/.test(name)).map((key) => (key.includes('.') ? key : `defaults.${key}`));
+  return { read, keys, variables, fallback };
+}
+
+function pluginPath(
+  folder: string,
+  names = `${folder}_plugins ANSIBLE_${folder.toUpperCase()}_PLUGINS`,
+): Setting<string[]> {
+  return setting(paths(':'), names, `$ANSIBLE_HOME/plugins/${folder}:/usr/share/ansible/plugins/${folder}`);
+}
+
+/** Mitogen's strategies differ from the ones they are named after only in speed. */
+const strategy: Kind<'linear' | 'free' | 'host_pinned'> = (given, origin) =>
+  choice('linear', 'free', 'host_pinned')(given.replace(/(?:\w+\.\w+\.)?mitogen_/, ''), origin);
+
+const PRECEDENCE = [
+  'all_inventory',
+  'groups_inventory',
+  'all_plugins_inventory',
+  'all_plugins_play',
+  'groups_plugins_inventory',
+  'groups_plugins_play',
+] as const;
+
+const count = integer(0);
+
+// prettier-ignore
+export const SETTINGS = {
+  // Where things are
+  ANSIBLE_HOME: setting(path, 'home ANSIBLE_HOME', '~/.ansible'),
+  DEFAULT_LOCAL_TMP: setting(path, 'local_tmp ANSIBLE_LOCAL_TEMP', '$ANSIBLE_HOME/tmp'),
+  PLAYBOOK_DIR: setting(optionalPath, 'playbook_dir ANSIBLE_PLAYBOOK_DIR'),
+  DEFAULT_ROLES_PATH: setting(paths(':'), 'roles_path ANSIBLE_ROLES_PATH', '$ANSIBLE_HOME/roles:/usr/share/ansible/roles:/etc/ansible/roles'),
+  COLLECTIONS_PATHS: setting(paths(':'), 'collections_paths collections_path ANSIBLE_COLLECTIONS_PATHS ANSIBLE_COLLECTIONS_PATH', '$ANSIBLE_HOME/collections:/usr/share/ansible/collections'),
+  DEFAULT_MODULE_PATH: pluginPath('modules', 'library ANSIBLE_LIBRARY'),
+  DEFAULT_MODULE_UTILS_PATH: pluginPath('module_utils', 'module_utils ANSIBLE_MODULE_UTILS'),
+  DEFAULT_FILTER_PLUGIN_PATH: pluginPath('filter'),
+  DEFAULT_TEST_PLUGIN_PATH: pluginPath('test'),
+  DEFAULT_LOOKUP_PLUGIN_PATH: pluginPath('lookup'),
+  DEFAULT_ACTION_PLUGIN_PATH: pluginPath('action'),
+  DEFAULT_INVENTORY_PLUGIN_PATH: pluginPath('inventory'),
+  DEFAULT_VARS_PLUGIN_PATH: pluginPath('vars'),
+  GALAXY_SERVER: setting(text, 'galaxy.server ANSIBLE_GALAXY_SERVER', 'https://galaxy.ansible.com'),
+
+  // Inventory
+  DEFAULT_HOST_LIST: setting(paths(','), 'inventory ANSIBLE_INVENTORY', '/etc/ansible/hosts'),
+  INVENTORY_ENABLED: setting(list, 'inventory.enable_plugins ANSIBLE_INVENTORY_ENABLED', 'host_list, script, auto, yaml, ini, toml'),
+  INVENTORY_IGNORE_EXTS: setting(list, 'inventory_ignore_extensions inventory.ignore_extensions ANSIBLE_INVENTORY_IGNORE', '.pyc, .pyo, .swp, .bak, ~, .rpm, .md, .txt, .rst, .orig, .cfg, .retry'),
+  INVENTORY_IGNORE_PATTERNS: setting(list, 'inventory_ignore_patterns inventory.ignore_patterns ANSIBLE_INVENTORY_IGNORE_REGEX', ''),
+  INVENTORY_EXPORT: setting(flag, 'inventory.export ANSIBLE_INVENTORY_EXPORT', 'no'),
+  INVENTORY_UNPARSED_IS_FAILED: setting(flag, 'inventory.unparsed_is_failed ANSIBLE_INVENTORY_UNPARSED_FAILED', 'no'),
+  INVENTORY_UNPARSED_WARNING: setting(flag, 'inventory.inventory_unparsed_warning ANSIBLE_INVENTORY_UNPARSED_WARNING', 'yes'),
+  LOCALHOST_WARNING: setting(flag, 'localhost_warning ANSIBLE_LOCALHOST_WARNING', 'yes'),
+  HOST_PATTERN_MISMATCH: setting(choice('warning', 'error', 'ignore'), 'inventory.host_pattern_mismatch ANSIBLE_HOST_PATTERN_MISMATCH', 'warning'),
+  TRANSFORM_INVALID_GROUP_CHARS: setting(choice('never', 'ignore', 'always', 'silently'), 'force_valid_group_names ANSIBLE_TRANSFORM_INVALID_GROUP_CHARS', 'never'),
+
+  // Variables and facts
+  DEFAULT_HASH_BEHAVIOUR: setting(choice('replace', 'merge'), 'hash_behaviour ANSIBLE_HASH_BEHAVIOUR', 'replace'),
+  DEFAULT_PRIVATE_ROLE_VARS: setting(flag, 'private_role_vars ANSIBLE_PRIVATE_ROLE_VARS', 'no'),
+  VARIABLE_PRECEDENCE: setting(choices(...PRECEDENCE), 'precedence ANSIBLE_PRECEDENCE', PRECEDENCE.join()),
+  VARIABLE_PLUGINS_ENABLED: setting(choices('host_group_vars'), 'vars_plugins_enabled ANSIBLE_VARS_ENABLED', 'host_group_vars'),
+  PLAYBOOK_VARS_ROOT: setting(choice('top'), 'playbook_vars_root ANSIBLE_PLAYBOOK_VARS_ROOT', 'top'),
+  YAML_FILENAME_EXTENSIONS: setting(list, 'yaml_valid_extensions ANSIBLE_YAML_FILENAME_EXT', '.yml, .yaml, .json'),
+  DUPLICATE_YAML_DICT_KEY: setting(choice('warn', 'error', 'ignore'), 'duplicate_dict_key ANSIBLE_DUPLICATE_YAML_DICT_KEY', 'warn'),
+  DEFAULT_MANAGED_STR: setting(text, 'ansible_managed', 'Ansible managed'),
+  DEFAULT_JINJA2_EXTENSIONS: setting(choices('jinja2.ext.do', 'jinja2.ext.loopcontrols', 'jinja2.ext.i18n'), 'jinja2_extensions ANSIBLE_JINJA2_EXTENSIONS', ''),
+  DEFAULT_GATHERING: setting(choice('implicit', 'explicit', 'smart'), 'gathering ANSIBLE_GATHERING', 'implicit'),
+  DEFAULT_GATHER_SUBSET: setting(list, 'gather_subset ANSIBLE_GATHER_SUBSET'),
+  DEFAULT_GATHER_TIMEOUT: setting(count, 'gather_timeout ANSIBLE_GATHER_TIMEOUT'),
+  DEFAULT_FACT_PATH: setting(text, 'fact_path ANSIBLE_FACT_PATH'),
+  FACTS_MODULES: setting(choices('smart', 'setup'), 'facts_modules ANSIBLE_FACTS_MODULES', 'smart'),
+  INJECT_FACTS_AS_VARS: setting(flag, 'inject_facts_as_vars ANSIBLE_INJECT_FACT_VARS', 'yes'),
+  CACHE_PLUGIN: setting(choice('memory', 'jsonfile'), 'fact_caching ANSIBLE_CACHE_PLUGIN', 'memory'),
+  CACHE_PLUGIN_CONNECTION: setting(optionalPath, 'fact_caching_connection ANSIBLE_CACHE_PLUGIN_CONNECTION'),
+  CACHE_PLUGIN_PREFIX: setting(text, 'fact_caching_prefix ANSIBLE_CACHE_PLUGIN_PREFIX', ''),
+  CACHE_PLUGIN_TIMEOUT: setting(count, 'fact_caching_timeout ANSIBLE_CACHE_PLUGIN_TIMEOUT', '86400'),
+
+  // Running
+  DEFAULT_FORKS: setting(integer(1), 'forks ANSIBLE_FORKS', '100'),
+  DEFAULT_STRATEGY: setting(strategy, 'strategy ANSIBLE_STRATEGY', 'linear'),
+  DEFAULT_FORCE_HANDLERS: setting(flag, 'force_handlers ANSIBLE_FORCE_HANDLERS', 'no'),
+  ERROR_ON_MISSING_HANDLER: setting(flag, 'error_on_missing_handler ANSIBLE_ERROR_ON_MISSING_HANDLER', 'yes'),
+  INVALID_TASK_ATTRIBUTE_FAILED: setting(flag, 'invalid_task_attribute_failed ANSIBLE_INVALID_TASK_ATTRIBUTE_FAILED', 'yes'),
+  ANY_ERRORS_FATAL: setting(flag, 'any_errors_fatal ANSIBLE_ANY_ERRORS_FATAL', 'no'),
+  TASK_TIMEOUT: setting(count, 'task_timeout ANSIBLE_TASK_TIMEOUT', '0'),
+  DEFAULT_POLL_INTERVAL: setting(count, 'poll_interval ANSIBLE_POLL_INTERVAL', '15'),
+  TAGS_RUN: setting(list, 'tags.run ANSIBLE_RUN_TAGS', ''),
+  TAGS_SKIP: setting(list, 'tags.skip ANSIBLE_SKIP_TAGS', ''),
+  DEFAULT_MODULE_NAME: setting(text, 'module_name', 'command'),
+  DEFAULT_MODULE_ARGS: setting(text, 'module_args ANSIBLE_MODULE_ARGS'),
+  RETRY_FILES_ENABLED: setting(flag, 'retry_files_enabled ANSIBLE_RETRY_FILES_ENABLED', 'no'),
+  RETRY_FILES_SAVE_PATH: setting(optionalPath, 'retry_files_save_path ANSIBLE_RETRY_FILES_SAVE_PATH'),
+  INTERPRETER_PYTHON: setting(text, 'interpreter_python ANSIBLE_PYTHON_INTERPRETER', 'auto'),
+  ENABLE_TASK_DEBUGGER: setting(unsupported('runner has no task debugger.'), 'enable_task_debugger ANSIBLE_ENABLE_TASK_DEBUGGER'),
+  PLUGIN_FILTERS_CFG: setting(unsupported('runner cannot block modules by name.'), 'plugin_filters_cfg'),
+
+  // Connections
+  DEFAULT_TRANSPORT: setting(text, 'transport ANSIBLE_TRANSPORT', 'ssh'),
+  DEFAULT_REMOTE_USER: setting(text, 'remote_user ANSIBLE_REMOTE_USER'),
+  DEFAULT_REMOTE_PORT: setting(integer(1), 'remote_port ANSIBLE_REMOTE_PORT'),
+  DEFAULT_PRIVATE_KEY_FILE: setting(optionalPath, 'private_key_file ANSIBLE_PRIVATE_KEY_FILE'),
+  DEFAULT_TIMEOUT: setting(count, 'timeout ssh_connection.timeout ANSIBLE_TIMEOUT ANSIBLE_SSH_TIMEOUT', '10'),
+  DEFAULT_ASK_PASS: setting(flag, 'ask_pass ANSIBLE_ASK_PASS', 'no'),
+  CONNECTION_PASSWORD_FILE: setting(optionalPath, 'connection_password_file ANSIBLE_CONNECTION_PASSWORD_FILE'),
+  HOST_KEY_CHECKING: setting(flag, 'host_key_checking ssh_connection.host_key_checking ANSIBLE_HOST_KEY_CHECKING ANSIBLE_SSH_HOST_KEY_CHECKING', 'yes'),
+  SSH_ARGS: setting(text, 'ssh_connection.ssh_args ANSIBLE_SSH_ARGS'),
+  SSH_COMMON_ARGS: setting(text, 'ssh_connection.ssh_common_args ANSIBLE_SSH_COMMON_ARGS'),
+  SSH_EXTRA_ARGS: setting(text, 'ssh_connection.ssh_extra_args ANSIBLE_SSH_EXTRA_ARGS'),
+  SSH_EXECUTABLE: setting(text, 'ssh_connection.ssh_executable ANSIBLE_SSH_EXECUTABLE'),
+  SSH_RETRIES: setting(count, 'connection.retries ssh_connection.retries ANSIBLE_SSH_RETRIES', '0'),
+  SSH_AGENT: setting(unsupported('Start the agent yourself, and set SSH_AUTH_SOCK.'), 'connection.ssh_agent ANSIBLE_SSH_AGENT'),
+  SSH_PKCS11_PROVIDER: setting(unsupported('Set PKCS11Provider in ssh_args or ssh_config.'), 'ssh_connection.pkcs11_provider ANSIBLE_PKCS11_PROVIDER'),
+  REMOTE_TMP: setting(text, 'remote_tmp ANSIBLE_REMOTE_TEMP ANSIBLE_REMOTE_TMP', '~/.ansible/tmp'),
+  ASYNC_DIR: setting(text, 'async_dir ANSIBLE_ASYNC_DIR', '~/.ansible_async'),
+  DEFAULT_EXECUTABLE: setting(text, 'executable ANSIBLE_EXECUTABLE', '/bin/sh'),
+
+  // Becoming another user
+  DEFAULT_BECOME: setting(flag, 'privilege_escalation.become ANSIBLE_BECOME', 'no'),
+  DEFAULT_BECOME_USER: setting(text, 'privilege_escalation.become_user ANSIBLE_BECOME_USER', 'root'),
+  DEFAULT_BECOME_METHOD: setting(text, 'privilege_escalation.become_method ANSIBLE_BECOME_METHOD', 'sudo'),
+  DEFAULT_BECOME_FLAGS: setting(text, 'privilege_escalation.become_flags ANSIBLE_BECOME_FLAGS'),
+  DEFAULT_BECOME_EXE: setting(text, 'privilege_escalation.become_exe ANSIBLE_BECOME_EXE'),
+  DEFAULT_BECOME_ASK_PASS: setting(flag, 'privilege_escalation.become_ask_pass ANSIBLE_BECOME_ASK_PASS', 'no'),
+  BECOME_PASSWORD_FILE: setting(optionalPath, 'become_password_file ANSIBLE_BECOME_PASSWORD_FILE'),
+  BECOME_ALLOW_SAME_USER: setting(flag, 'privilege_escalation.become_allow_same_user ANSIBLE_BECOME_ALLOW_SAME_USER', 'no'),
+  BECOME_PLUGIN_OPTIONS: setting(
+    unsupported('Use become_user, become_exe and become_flags in [privilege_escalation].'),
+    ['sudo', 'su'].flatMap((method) => [`${method}_become_plugin.user`, `${method}_become_plugin.executable`, `${method}_become_plugin.flags`]).join(' '),
+  ),
+
+  // Vault
+  DEFAULT_VAULT_PASSWORD_FILE: setting(optionalPath, 'vault_password_file ANSIBLE_VAULT_PASSWORD_FILE'),
+  DEFAULT_VAULT_IDENTITY: setting(text, 'vault_identity ANSIBLE_VAULT_IDENTITY', 'default'),
+  DEFAULT_VAULT_IDENTITY_LIST: setting(list, 'vault_identity_list ANSIBLE_VAULT_IDENTITY_LIST', ''),
+  DEFAULT_VAULT_ENCRYPT_IDENTITY: setting(text, 'vault_encrypt_identity ANSIBLE_VAULT_ENCRYPT_IDENTITY'),
+  DEFAULT_VAULT_ID_MATCH: setting(flag, 'vault_id_match ANSIBLE_VAULT_ID_MATCH', 'no'),
+  DEFAULT_ASK_VAULT_PASS: setting(flag, 'ask_vault_pass ANSIBLE_ASK_VAULT_PASS', 'no'),
+  VAULT_ENCRYPT_SALT: setting(text, 'vault_encrypt_salt ANSIBLE_VAULT_ENCRYPT_SALT'),
+  EDITOR: setting(text, 'editor EDITOR ANSIBLE_EDITOR', 'vi'),
+
+  // Output
+  DEFAULT_VERBOSITY: setting(count, 'verbosity ANSIBLE_VERBOSITY', '0'),
+  DEFAULT_NO_LOG: setting(flag, 'no_log ANSIBLE_NO_LOG', 'no'),
+  DIFF_ALWAYS: setting(flag, 'diff.always ANSIBLE_DIFF_ALWAYS', 'no'),
+  DIFF_CONTEXT: setting(count, 'diff.context ANSIBLE_DIFF_CONTEXT', '3'),
+  DISPLAY_SKIPPED_HOSTS: setting(flag, 'display_skipped_hosts ANSIBLE_DISPLAY_SKIPPED_HOSTS', 'yes'),
+  DISPLAY_OK_HOSTS: setting(flag, 'display_ok_hosts ANSIBLE_DISPLAY_OK_HOSTS', 'yes'),
+  SHOW_CUSTOM_STATS: setting(flag, 'show_custom_stats ANSIBLE_SHOW_CUSTOM_STATS', 'no'),
+  DEFAULT_STDOUT_CALLBACK: setting(text, 'stdout_callback ANSIBLE_STDOUT_CALLBACK', 'default'),
+  DEFAULT_LOG_PATH: setting(optionalPath, 'log_path ANSIBLE_LOG_PATH'),
+  ANSIBLE_NOCOLOR: setting(flag, 'nocolor ANSIBLE_NOCOLOR', 'no'),
+  ANSIBLE_FORCE_COLOR: setting(flag, 'force_color ANSIBLE_FORCE_COLOR', 'no'),
+  DEPRECATION_WARNINGS: setting(flag, 'deprecation_warnings ANSIBLE_DEPRECATION_WARNINGS', 'yes'),
+
+  // Our own
+  RUNNER_SHOW_SECRETS: setting(flag, 'runner.show_secrets RUNNER_SHOW_SECRETS', 'no'),
+  RUNNER_JOURNAL: setting(flag, 'runner.journal RUNNER_JOURNAL', 'yes'),
+  RUNNER_STATE_DIR: setting(optionalPath, 'runner.state_dir RUNNER_STATE_DIR'),
+  RUNNER_BRIDGE_PYTHON: setting(text, 'runner.bridge_python RUNNER_BRIDGE_PYTHON'),
+  RUNNER_BRIDGE_MODULES: setting(list, 'runner.bridge_modules RUNNER_BRIDGE_MODULES', ''),
+};
+
+export type SettingName = keyof typeof SETTINGS;
+export type SettingValues = { readonly [Name in SettingName]: ReturnType<(typeof SETTINGS)[Name]['read']> };

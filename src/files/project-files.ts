@@ -1,0 +1,122 @@
+import { readFileSync, statSync } from 'node:fs';
+import { resolve } from 'node:path';
+import type { Settings } from '../config/settings.ts';
+import { messageOf, ParseError, RunnerError, withPosition, type Problem, type Warn } from '../errors/error.ts';
+import type { SourceFile, Span } from '../errors/source.ts';
+import { decodeFile } from '../text/utf8.ts';
+import type { Secrets } from '../values/secrets.ts';
+import type { Value } from '../values/value.ts';
+import { parseYaml } from '../values/yaml/load.ts';
+import { isVault } from '../vault/cipher.ts';
+import type { Keyring } from '../vault/keyring.ts';
+import type { FileReader } from './reader.ts';
+
+export interface ProjectFilesOptions {
+  readonly keyring: Keyring;
+  readonly secrets: Secrets;
+  readonly warn: Warn;
+  /** For `duplicate_dict_key`. */
+  readonly settings?: Settings | undefined;
+}
+
+interface Entry {
+  readonly source: SourceFile;
+  /** Tells whether the file has changed. Undefined while it is so new that a change might not move its times. */
+  stamp: string | undefined;
+  data?: Value;
+}
+
+/** The coarsest clock that a file system keeps times by, in milliseconds. */
+const TIME_GRAIN = 2000;
+
+const REASONS = new Map([
+  ['ENOENT', 'it does not exist'],
+  ['ENOTDIR', 'it does not exist'],
+  ['EISDIR', 'it is a folder'],
+  ['EACCES', 'permission is denied'],
+]);
+
+export class ProjectFiles implements FileReader {
+  private readonly entries = new Map<string, Entry>();
+
+  constructor(private readonly options: ProjectFilesOptions) {}
+
+  bytes(path: string): Buffer {
+    const { bytes, secret } = this.read(path);
+    if (secret) this.options.secrets.add(bytes.toString());
+    return bytes;
+  }
+
+  source(path: string): SourceFile {
+    const { source } = this.entry(resolve(path));
+    if (source.secret) this.options.secrets.add(source.text);
+    return source;
+  }
+
+  data(path: string): Value {
+    const entry = this.entry(resolve(path));
+    if (entry.data === undefined) entry.data = this.parse(entry.source);
+    return entry.data;
+  }
+
+  /** Reads the author's YAML or JSON from somewhere other than a file, such as an option or a script's output. */
+  parse(source: SourceFile): Value {
+    const data = parseYaml(source, {
+      authored: true,
+      warn: (warning) => this.warn(warning),
+      openVault: (envelope, at) => this.openValue(envelope, at),
+    });
+    if (source.secret) this.options.secrets.add(data);
+    return data;
+  }
+
+  private entry(path: string): Entry {
+    const known = this.entries.get(path);
+    const stamp = reading(path, stampOf);
+    if (stamp !== undefined && known?.stamp === stamp) return known;
+    const { bytes, secret } = this.read(path);
+    const text = decodeFile(bytes, path);
+    const unchanged = known?.source.text === text && known.source.secret === secret;
+    const entry = unchanged ? known : { source: { path, text, secret }, stamp };
+    entry.stamp = stamp;
+    this.entries.set(path, entry);
+    return entry;
+  }
+
+  private read(path: string): { bytes: Buffer; secret: boolean } {
+    const bytes = reading(path, (file) => readFileSync(file));
+    if (!isVault(bytes)) return { bytes, secret: false };
+    return { bytes: this.options.keyring.open(bytes.toString(), path).plain, secret: true };
+  }
+
+  private openValue(envelope: string, at: Span): string {
+    const text = withPosition(at, () => this.options.keyring.open(envelope, 'this value')).plain.toString();
+    this.options.secrets.add(text);
+    return text;
+  }
+
+  private warn(warning: Problem): void {
+    const policy = warning.code === 'duplicate-key' ? this.options.settings?.get('DUPLICATE_YAML_DICT_KEY') : 'warn';
+    if (policy === 'error') throw new ParseError(warning.code, 'this key is given twice', { at: warning.at });
+    if (policy !== 'ignore') this.options.warn(warning);
+  }
+}
+
+function stampOf(path: string): string | undefined {
+  const stats = statSync(path);
+  // A pipe can be read only once.
+  if (stats.isFIFO() || stats.isSocket()) return 'stream';
+  // Files under /proc have no size, and change without their times doing so.
+  if (stats.size === 0 || Date.now() - stats.ctimeMs < TIME_GRAIN) return undefined;
+  return `${stats.ino} ${stats.size} ${stats.ctimeMs}`;
+}
+
+function reading<Result>(path: string, read: (path: string) => Result): Result {
+  try {
+    return read(path);
+  } catch (error) {
+    const { code = '' } = error as NodeJS.ErrnoException;
+    const kind = code === 'ENOENT' || code === 'ENOTDIR' ? 'file-not-found' : 'file-unreadable';
+    throw new RunnerError(kind, `cannot read ${path}: ${REASONS.get(code) ?? messageOf(error)}`);
+  }
+}

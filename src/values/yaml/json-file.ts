@@ -1,0 +1,82 @@
+// A file that is JSON is read as JSON, where `1e3` is a number and tabs may indent. That is also much faster.
+import { RunnerError } from '../../errors/error.ts';
+import type { SourceFile, Span } from '../../errors/source.ts';
+import { parseJson } from '../json.ts';
+import { authored } from '../markers.ts';
+import { keySpan, recordPositions, spanOf, valueSpan } from '../positions.ts';
+import { toText } from '../print.ts';
+import { Dict, type Value } from '../value.ts';
+import { Constructor } from './construct.ts';
+import { vaultValue, type YamlOptions } from './options.ts';
+import { composeDocuments } from './syntax.ts';
+
+/** The same container as the YAML parser reads it, for its positions. It is parsed only if one is asked for. */
+type Twin = () => Dict | Value[] | undefined;
+
+/** The file's value, or undefined if it is not JSON. */
+export function readJsonFile(file: SourceFile, options: YamlOptions): Value | undefined {
+  const parsed = attempt(() => parseJson(file.text.replace(/^\uFEFF/, '')));
+  if (parsed === undefined) return undefined;
+  const whole: Span = { file, start: 0, end: file.text.length };
+  let asYaml: Value[] | undefined;
+
+  function readAsYaml(): Value[] {
+    return (asYaml ??= [attempt(() => new Constructor(file, {}).build(composeDocuments(file)[0]!.contents)) ?? null]);
+  }
+
+  function adopt(value: Value, parent: Twin, key: Value): Value {
+    if (typeof value === 'string') {
+      return options.authored && /\{[{%#]/.test(value) ? authored(value, place(parent, key)) : value;
+    }
+    if (!Array.isArray(value) && !(value instanceof Dict)) return value;
+    const twin: Twin = () => memberOf(parent(), key);
+    if (Array.isArray(value))
+      return located(
+        value.map((item, index) => adopt(item, twin, index)),
+        twin,
+      );
+    const [unsafe, envelope] = [value.get('__ansible_unsafe'), value.get('__ansible_vault')];
+    if (typeof unsafe === 'string') return unsafe;
+    if (typeof envelope === 'string') return vaultValue(envelope, () => place(parent, key), options);
+    const dict = new Dict();
+    for (const [name, item] of value) dict.set(adopt(name, twin, name), adopt(item, twin, name));
+    return located(dict, twin);
+  }
+
+  function place(twin: Twin, key: Value): Span {
+    const container = twin();
+    return (container && valueSpan(container, key)) ?? whole;
+  }
+
+  function located(container: Dict | Value[], twin: Twin): Value {
+    recordPositions(container, {
+      get whole() {
+        const found = twin();
+        return (found && spanOf(found)) ?? whole;
+      },
+      member(key) {
+        const found = twin();
+        if (!(found instanceof Dict)) return { value: place(twin, key) };
+        const at = keySpan(found, toText(key));
+        return at && { key: at, value: place(twin, toText(key)) };
+      },
+    });
+    return container;
+  }
+
+  return adopt(parsed, readAsYaml, 0);
+}
+
+function memberOf(container: Dict | Value[] | undefined, key: Value): Dict | Value[] | undefined {
+  const member = container instanceof Dict ? container.get(key) : container?.[Number(key)];
+  return member instanceof Dict || Array.isArray(member) ? member : undefined;
+}
+
+function attempt(read: () => Value): Value | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (error instanceof RunnerError) return undefined;
+    throw error;
+  }
+}

@@ -1,0 +1,63 @@
+// Where a vault password comes from: a file, a script or a prompt.
+import { spawnSync } from 'node:child_process';
+import { readFileSync, statSync } from 'node:fs';
+import { parse } from 'node:path';
+import type { Prompter } from '../config/prompter.ts';
+import { messageOf, RunnerError } from '../errors/error.ts';
+
+/** Passwords are bytes. Latin-1 maps each byte to one character and back, so that they can be trimmed as text. */
+export function trimBytes(bytes: Buffer, characters = ' \t\n\r\v\f'): Buffer {
+  const text = bytes.toString('latin1');
+  let [start, end] = [0, text.length];
+  while (start < end && characters.includes(text[start]!)) start++;
+  while (start < end && characters.includes(text[end - 1]!)) end--;
+  return bytes.subarray(start, end);
+}
+
+/** The content of a password file, or what it prints if it is executable. */
+export function readPasswordFile(path: string, label: string): Buffer {
+  try {
+    const stats = statSync(path);
+    return stats.isFile() && stats.mode & 0o111 ? runPasswordScript(path, label) : trimBytes(readFileSync(path));
+  } catch (error) {
+    if (error instanceof RunnerError) throw error;
+    throw new RunnerError('vault-password', `cannot read the vault password file ${path}: ${messageOf(error)}`);
+  }
+}
+
+function runPasswordScript(path: string, label: string): Buffer {
+  // Without this check the system would hand the file to a shell, which would run the password as a command.
+  if (!/^(?:#!|.ELF|[\xca\xcf][\xfe\xfa])/.test(readFileSync(path).toString('latin1', 0, 4))) {
+    throw new RunnerError('vault-password', `the vault password file ${path} is executable, but is not a program`, {
+      hint: 'If it holds the password, run "chmod -x" on it. A script must start with "#!".',
+    });
+  }
+  // A script whose name ends in -client serves several vault ids, and is told which one is wanted.
+  const args = parse(path).name.endsWith('-client') ? ['--vault-id', label] : [];
+  const { error, status, signal, stdout } = spawnSync(path, args, { stdio: ['inherit', 'pipe', 'inherit'] });
+  if (error) {
+    const hint = 'Check the program named on its "#!" line, and that the line does not end in CRLF.';
+    throw new RunnerError('vault-password', `cannot run the vault password script ${path}: ${error.message}`, { hint });
+  }
+  if (status === 0) return trimBytes(stdout, '\r\n');
+  const outcome =
+    args.length > 0 && status === 2 ? `has no password for "${label}"` : `failed (${signal ?? `exit code ${status}`})`;
+  throw new RunnerError('vault-password', `the vault password script ${path} ${outcome}`);
+}
+
+/** A new password is asked for twice. */
+export async function askPassword(prompter: Prompter, label: string | undefined, isNew: boolean): Promise<Buffer> {
+  async function ask(question: string): Promise<string> {
+    const answer = await prompter.ask(`${question}${label === undefined ? '' : ` (${label})`}: `, { secret: true });
+    if (answer !== undefined) return answer;
+    throw new RunnerError('vault-password', 'a vault password is needed, and there is no terminal to ask on', {
+      hint: 'Use --vault-password-file.',
+    });
+  }
+
+  const password = await ask(isNew ? 'New vault password' : 'Vault password');
+  if (isNew && password !== (await ask('Confirm new vault password'))) {
+    throw new RunnerError('vault-password', 'the two passwords are not the same');
+  }
+  return trimBytes(Buffer.from(password));
+}
