@@ -8,6 +8,9 @@ import { MAX_NESTING } from '../value.ts';
 interface LexerInternals extends Pick<Lexer, 'lex'> {
   indentNext: number;
   flowLevel: number;
+  peek(length: number): string;
+  pushCount(length: number): Generator<string, number>;
+  pushIndicators(): Generator<string, number>;
   parseQuotedScalar(): Generator<string, string>;
   parseFlowCollection(): Generator<string, string>;
 }
@@ -20,6 +23,11 @@ class LenientLexer extends (Lexer as unknown as new () => LexerInternals) {
 
   override parseFlowCollection(): Generator<string, string> {
     return this.atAnyIndent(super.parseFlowCollection());
+  }
+
+  /** In `[a, -]` the dash is text. */
+  override pushIndicators(): Generator<string, number> {
+    return this.flowLevel > 0 && /^-[,\]}]/.test(this.peek(2)) ? this.pushCount(0) : super.pushIndicators();
   }
 
   private *atAnyIndent(step: Generator<string, string>): Generator<string, string> {
@@ -61,20 +69,9 @@ function* tokensOf(file: SourceFile): Generator<CST.Token> {
   // Neither change moves an offset.
   parser.offset = file.text.startsWith(CST.BOM) ? 1 : 0;
   const text = file.text.slice(parser.offset).replace(/\r(?!\n)/g, '\n');
-  let previous = '';
   for (const lexeme of lexer.lex(text)) {
-    // In `[a, -]` the dash is text.
-    if (
-      lexeme === '-' &&
-      lexer.flowLevel > 0 &&
-      previous !== CST.SCALAR &&
-      /[,\]}]/.test(file.text[parser.offset + 1]!)
-    ) {
-      yield* parser.next(CST.SCALAR);
-    }
     yield* parser.next(lexeme);
     if (parser.stack.length > MAX_NESTING + 2) throw tooDeep({ file, start: parser.offset - 1, end: parser.offset });
-    previous = lexeme;
   }
   yield* parser.end();
 }
