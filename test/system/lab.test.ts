@@ -32,6 +32,10 @@ test('each host has files of its own, which the controller can see', async () =>
   expect(fs.existsSync(noPython.path('/tmp/note'))).toBe(false);
 });
 
+test('a host sees its own interfaces', async () => {
+  expect(await debian.sh('ls /sys/class/net')).toBe('eth0\nlo\n');
+});
+
 test('hosts have no right to change the kernel', async () => {
   const capabilities = { CAP_SYS_MODULE: 16n, CAP_SYS_TIME: 25n, CAP_AUDIT_CONTROL: 30n };
   for (const host of [debian, noPython, busybox]) {

@@ -79,7 +79,9 @@ supervise() {
   # settings; the rest keeps them from its modules, clock, swap and audit rules.
   while ((status == reboot_requested)); do
     status=0
-    SYSTEMD_NSPAWN_TMPFS_TMP=0 systemd-nspawn --quiet --directory="$state/hosts/$n/root" --machine="host$n" \
+    # nspawn mounts /sys before it joins the host's network, so it has to start there.
+    SYSTEMD_NSPAWN_TMPFS_TMP=0 nsenter --net="/run/netns/host$n" \
+      systemd-nspawn --quiet --directory="$state/hosts/$n/root" --machine="host$n" \
       --register=no --keep-unit --resolv-conf=off --timezone=off --link-journal=no --console=passive \
       --network-namespace-path="/run/netns/host$n" --bind-ro="$images/repository:/srv/repo" \
       --drop-capability=CAP_SYS_MODULE,CAP_SYS_TIME,CAP_AUDIT_CONTROL --system-call-filter='~@swap @module' \
