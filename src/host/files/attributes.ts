@@ -1,0 +1,125 @@
+// Owner, group, mode, SELinux context and file system attributes: what differs, and the commands that settle it.
+import { RunnerError } from '../../errors/error.ts';
+import { sh, type Script, type Word } from '../script.ts';
+import type { Setting } from './inspect.ts';
+import { formatMode, resolveMode } from './mode.ts';
+import type { FileStat } from './stat.ts';
+
+export interface Attributes {
+  readonly owner?: string | undefined;
+  readonly group?: string | undefined;
+  readonly mode?: string | undefined;
+  readonly seuser?: string | undefined;
+  readonly serole?: string | undefined;
+  readonly setype?: string | undefined;
+  readonly selevel?: string | undefined;
+  /** As `chattr` takes them, such as `+i`. */
+  readonly attributes?: string | undefined;
+}
+
+/** What a file has now. For one that is yet to be made, what is not known is left out. */
+export type Present = Pick<FileStat, 'kind' | 'mode'> & Partial<FileStat> & { readonly flags?: string | undefined };
+
+export interface Adjustment {
+  readonly name: 'secontext' | 'owner' | 'group' | 'mode' | 'attributes';
+  readonly before: string | number | readonly string[] | undefined;
+  readonly after: string | number | readonly string[];
+}
+
+/** What `wanted` would change, in the order in which it has to be done. */
+export function adjustmentsFor(present: Present, wanted: Attributes, setting: Setting): Adjustment[] {
+  const owners = [
+    numberFor('owner', wanted.owner, present.uid, present.owner, setting.users),
+    numberFor('group', wanted.group, present.gid, present.group, setting.groups),
+  ];
+  const mode = modeFor(present, wanted.mode, setting.account.umask, owners.some(Boolean));
+  const all = [contextFor(present, wanted), ...owners, mode, flagsFor(present, wanted.attributes)];
+  return all.filter((adjustment) => adjustment !== undefined);
+}
+
+function numberFor(
+  name: 'owner' | 'group',
+  wanted: string | undefined,
+  number: number | undefined,
+  named: string | undefined,
+  known: Setting['users'],
+): Adjustment | undefined {
+  if (wanted === undefined) return undefined;
+  const after = /^\d+$/.test(wanted) ? Number(wanted) : (known.get(wanted) ?? wanted);
+  return after === number || after === named ? undefined : { name, before: number, after };
+}
+
+function modeFor(
+  present: Present,
+  wanted: string | undefined,
+  umask: number,
+  chowned: boolean,
+): Adjustment | undefined {
+  if (wanted === undefined) return undefined;
+  const mode = resolveMode(wanted, { mode: present.mode, isFolder: present.kind === 'directory', umask });
+  // A change of owner clears the setuid and setgid bits.
+  if (present.kind === 'link' || (mode === present.mode && !(chowned && mode & 0o6000))) return undefined;
+  return { name: 'mode', before: formatMode(present.mode), after: formatMode(mode) };
+}
+
+const DEFAULT_LABEL = '_default';
+
+function contextFor(present: Present, { seuser, serole, setype, selevel }: Attributes): Adjustment | undefined {
+  const wanted = [seuser, serole, setype, selevel];
+  const isNew = present.inode === undefined;
+  if (wanted.every((part) => part === undefined) || (present.context === undefined && !isNew)) return undefined;
+  if (wanted.includes(DEFAULT_LABEL)) {
+    throw new RunnerError('unsupported', `the SELinux label ${DEFAULT_LABEL} is not supported`, {
+      hint: 'Name the label, or run restorecon.',
+    });
+  }
+  const [user = '', role = '', type = '', ...level] = present.context?.split(':') ?? [];
+  const before = [user, role, type, level.join(':')];
+  const after = before.map((part, index) => wanted[index] ?? part);
+  return after.every((part, index) => part === before[index]) ? undefined : { name: 'secontext', before, after };
+}
+
+/** The file system sets these itself. */
+const INHERENT_FLAGS = /[eEhINV]/g;
+
+function flagsFor({ flags = '' }: Present, wanted: string | undefined): Adjustment | undefined {
+  if (wanted === undefined) return undefined;
+  const operator = /^[-+=]/.exec(wanted)?.[0] ?? '=';
+  const letters = wanted.replace(/^[-+=]/, '');
+  const holds = (all: string, some: string): boolean => some.split('').every((letter) => all.includes(letter));
+  const settled =
+    operator === '-'
+      ? !letters.split('').some((letter) => flags.includes(letter))
+      : holds(flags, letters) && (operator === '+' || holds(letters, flags.replace(INHERENT_FLAGS, '')));
+  return settled ? undefined : { name: 'attributes', before: flags, after: operator + letters };
+}
+
+/** Commands that make the same adjustments to each of `files`. */
+export function adjustCommands(adjustments: readonly Adjustment[], files: Word): Script[] {
+  const after = Object.fromEntries(adjustments.map((adjustment) => [adjustment.name, adjustment.after]));
+  const { secontext, owner, group, mode, attributes } = after;
+  const commands: Script[] = [];
+  if (typeof secontext === 'object') {
+    const options = secontext.flatMap((part, index) => (part ? [`-${'urtl'[index]}`, part] : []));
+    commands.push(sh`[ ! -e /sys/fs/selinux/enforce ] || chcon -h ${options} ${files}`);
+  }
+  if (typeof owner === 'string') commands.push(requireAccount('chown', 'user', owner, files));
+  if (typeof group === 'string') commands.push(requireAccount('chgrp', 'group', group, files));
+  if (typeof owner === 'number' || typeof group === 'number') {
+    const ids = `${typeof owner === 'number' ? owner : ''}${typeof group === 'number' ? `:${group}` : ''}`;
+    commands.push(sh`chown -h ${ids} ${files}`);
+  }
+  // With fewer than five digits, GNU's chmod keeps a folder's setgid bit.
+  if (typeof mode === 'string') commands.push(sh`chmod ${mode.padStart(5, '0')} ${files}`);
+  if (typeof attributes === 'string') commands.push(sh`chattr ${attributes} ${files}`);
+  return commands;
+}
+
+/** For a name that has no known number: it was not looked up, or an earlier change of the same plan is to create it. */
+function requireAccount(program: string, kind: string, name: string, files: Word): Script {
+  const refusal = sh`{ printf '%s\n' ${`${program} failed: failed to look up ${kind} ${name}`} >&2; false; }`;
+  // chown would read these as something other than a name.
+  if (name === '' || /^[-+]|:/.test(name)) return refusal;
+  const explain = sh`case $said in *nvalid*|*nknown*|*llegal*) ${refusal};; *) printf '%s\n' "$said" >&2; false; esac`;
+  return sh`said=$(LC_ALL=C ${program} -h ${name} ${files} 2>&1) || ${explain}`;
+}

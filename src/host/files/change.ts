@@ -1,0 +1,59 @@
+// Changes other than to a file's content: folders, links and attributes.
+import { posix } from 'node:path';
+import type { Account, Host } from '../host.ts';
+import { sh, type Script } from '../script.ts';
+import { adjustCommands, adjustmentsFor, type Attributes, type Present } from './attributes.ts';
+import type { RemoteFile } from './inspect.ts';
+import { defineFormat, newMarker, parseStats, statCommand, type FileStat } from './stat.ts';
+import { decodeText } from './text.ts';
+import { anchored, operand, toolsOf, usePlainPath, word } from './tools.ts';
+import { claimTemporary } from './write.ts';
+
+export function presentOf({ stat, flags }: RemoteFile): Present | undefined {
+  return stat && { ...stat, flags: flags?.letters };
+}
+
+/** What something will have when it is made at `place`. */
+export function presentWhenMade(place: RemoteFile, kind: 'file' | 'directory' | 'link'): Present {
+  const { uid, gid, umask, tools } = place.setting.account;
+  const { setgid } = place.parent;
+  const mode = kind === 'directory' ? (0o777 & ~umask) | (setgid ? 0o2000 : 0) : 0o666 & ~umask;
+  return { kind, mode, uid, gid: setgid || tools === 'bsd' ? undefined : gid };
+}
+
+/** Makes `folders`, given outermost first, on the way to `place`. Each gets the attributes. */
+export function makeFolders(place: RemoteFile, folders: readonly string[], wanted: Attributes): Script[] {
+  if (folders.length === 0) return [];
+  const adjustments = adjustmentsFor(presentWhenMade(place, 'directory'), wanted, place.setting);
+  // The innermost first, in case the new mode shuts us out.
+  const operands = folders.map(operand).reverse();
+  return [sh`mkdir -p ${operands}`, ...adjustCommands(adjustments, operands)];
+}
+
+/** Makes a link, replacing what is there in one step. */
+export function makeLink(host: Host, place: RemoteFile, target: string, hard: boolean): Script[] {
+  const link = (name: Script): Script => sh`ln ${!hard && '-s'} -- ${word(target)} ${name}`;
+  const path = operand(place.path);
+  if (!place.exists && !place.link) return [link(path)];
+  return [
+    claimTemporary(host, word(posix.dirname(anchored(place.path)))),
+    link(sh`"$temporary"`),
+    ...(place.kind === 'directory' && !place.link ? [sh`rmdir ${path}`] : []),
+    toolsOf(place.setting.account).rename(sh`"$temporary"`, path),
+  ];
+}
+
+/** Runs the commands in turn and then, in the same round trip, looks at `path` if there is one. */
+export async function runAndStat(
+  host: Host,
+  account: Account,
+  commands: readonly Script[],
+  path: string | undefined,
+): Promise<FileStat | undefined> {
+  const marker = newMarker();
+  const look = path === undefined ? [] : [sh`${statCommand(account)} ${operand(path)}`];
+  const { bytes } = await host.run(
+    sh`${usePlainPath(account)}; ${defineFormat(account, marker)}; ${sh.all([...commands, ...look])}`,
+  );
+  return [...parseStats(decodeText(bytes), marker).values()][0];
+}

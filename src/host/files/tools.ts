@@ -1,0 +1,124 @@
+// Everything in which GNU, BusyBox and BSD tools differ.
+import type { Account } from '../host.ts';
+import { quote, sh, type Script } from '../script.ts';
+import { splitAtStrayBytes } from './text.ts';
+
+export type Algorithm = 'md5' | 'sha1' | 'sha224' | 'sha256' | 'sha384' | 'sha512';
+
+interface Tools {
+  /** The option of `stat` that takes a format, and the format of each field that `parseStats` reads. */
+  readonly stat: { readonly option: string; readonly fields: string; readonly context: string; readonly name: string };
+  /** Prints a line for each file named after it: the checksum, then the name. */
+  checksum(algorithm: Algorithm): Script;
+  /** Prints the target of each link in `"$@"`, ending each with a NUL. */
+  readonly readLinks: Script;
+  /** The same for the paths that they lead to in the end, which need not exist. */
+  readonly resolveLinks: Script;
+  /** Prints the number of the group `$name`, as a line's third field. */
+  readonly findGroup: Script;
+  /** Renames, and never moves into a folder that `to` names or links to. */
+  rename(from: Script, to: Script): Script;
+  /** Copies extended attributes, and access control lists if asked, as far as the tools can. */
+  copyExtras(from: Script, to: Script, withAccess: boolean): Script | undefined;
+  /** Sets the time of last access (`a`) or change (`m`). */
+  setTime(which: 'a' | 'm', seconds: number, path: Script): Script;
+}
+
+const eachLink = (options: string): Script => sh`for p do readlink ${options} "$p"; printf '\0'; done`;
+const renameOverLink = (from: Script, to: Script): Script =>
+  sh`{ [ ! -d ${to} ] || rm -f ${to}; } && mv -f ${from} ${to}`;
+const sum = (algorithm: Algorithm): Script => sh`${`${algorithm}sum`}`;
+
+const TOOLS: Readonly<Record<Account['tools'], Tools>> = {
+  gnu: {
+    stat: {
+      option: '-c',
+      fields: '%s %f %u %g %h %i %d %t %T %b %o %.9X %.9Y %.9Z\n%U\n%G',
+      context: '%C',
+      name: '%n',
+    },
+    checksum: sum,
+    readLinks: sh`readlink -z "$@"`,
+    resolveLinks: sh`readlink -zm "$@"`,
+    findGroup: sh`getent group "$name"`,
+    rename: (from, to) => sh`mv -fT ${from} ${to}`,
+    copyExtras: (from, to, withAccess) =>
+      sh`cp --attributes-only ${withAccess ? '--preserve=xattr,mode' : '--preserve=xattr'} ${from} ${to} 2>/dev/null || :`,
+    setTime: (which, seconds, path) => sh`touch -ch ${`-${which}`} -d ${`@${seconds}`} ${path}`,
+  },
+  busybox: {
+    stat: { option: '-c', fields: '%s %f %u %g %h %i %d %t %T %b %o %X %Y %Z\n%U\n%G', context: '', name: '%n' },
+    checksum: sum,
+    readLinks: eachLink('-n'),
+    resolveLinks: eachLink('-nf'),
+    findGroup: sh`getent group "$name" || while IFS= read -r p; do case $p in "$name":*) printf '%s\n' "$p"; break; esac; done </etc/group`,
+    rename: renameOverLink,
+    copyExtras: () => undefined,
+    setTime: (which, seconds, path) =>
+      sh`TZ=UTC0 touch -ch ${`-${which}`} -d ${isoTime(seconds).replace('T', ' ')} ${path}`,
+  },
+  bsd: {
+    stat: {
+      option: '-f',
+      fields: '%z %Xp %u %g %l %i %d %XHr %XLr %b %k %Fa %Fm %Fc%n%Su%n%Sg',
+      context: '',
+      name: '%N',
+    },
+    checksum: (algorithm) => (algorithm === 'md5' ? sh`md5 -r` : sh`shasum -a ${algorithm.slice('sha'.length)}`),
+    readLinks: eachLink('-n'),
+    resolveLinks: eachLink('-nf'),
+    findGroup: sh`getent group "$name" || dscacheutil -q group -a name "$name" | sed -n 's/^gid: /::/p'`,
+    rename: renameOverLink,
+    copyExtras: () => undefined,
+    setTime: (which, seconds, path) => sh`touch -ch ${`-${which}`} -d ${`${isoTime(seconds)}Z`} ${path}`,
+  },
+};
+
+function isoTime(seconds: number): string {
+  return new Date(seconds * 1000).toISOString().slice(0, 19);
+}
+
+export function toolsOf(account: Account): Tools {
+  return TOOLS[account.tools];
+}
+
+/** Finds the basic tools whatever a task's `environment` does to `PATH`, so that tasks can share a script. */
+export function usePlainPath(account: Account): Script {
+  return sh`PATH=${[account.env.get('PATH'), '/usr/bin:/bin:/usr/sbin:/sbin'].filter(Boolean).join(':')}`;
+}
+
+/** A path that no program takes for an option, and that always has a slash. */
+export function anchored(path: string): string {
+  return path === '' || path.startsWith('/') ? path : `./${path}`;
+}
+
+/** One shell word, which may hold bytes that are not UTF-8. */
+export function word(text: string): Script {
+  const parts = splitAtStrayBytes(text);
+  return sh.raw(
+    parts.map((part) => (typeof part === 'string' ? quote(part) : `"$(printf '\\${part.toString(8)}')"`)).join(''),
+  );
+}
+
+export function operand(path: string): Script {
+  return word(anchored(path));
+}
+
+/** Well inside every system's limit on a command line. */
+const MAX_ARGUMENT_BYTES = 100_000;
+const MAX_ARGUMENTS = 1000;
+
+/** Splits paths into groups that each fit on one command line. */
+export function commandLines(paths: Iterable<string>): string[][] {
+  const groups: string[][] = [];
+  let room = 0;
+  for (const path of paths) {
+    room -= Buffer.byteLength(path);
+    if (room < 0 || groups.length === 0 || groups.at(-1)!.length === MAX_ARGUMENTS) {
+      groups.push([]);
+      room = MAX_ARGUMENT_BYTES - Buffer.byteLength(path);
+    }
+    groups.at(-1)!.push(path);
+  }
+  return groups;
+}

@@ -1,0 +1,181 @@
+// Replacing a file so that it is always wholly old or wholly new.
+import { createHash, randomBytes } from 'node:crypto';
+import { posix } from 'node:path';
+import { RunnerError } from '../../errors/error.ts';
+import { splitWords } from '../../text/words.ts';
+import type { Account, CommandOptions, Host } from '../host.ts';
+import { sh, type Script } from '../script.ts';
+import { adjustCommands, adjustmentsFor, type Attributes, type Present } from './attributes.ts';
+import type { RemoteFile } from './inspect.ts';
+import { formatMode, resolveMode } from './mode.ts';
+import { defineFormat, newMarker, parseStats, statCommand, type FileStat } from './stat.ts';
+import { decodeText } from './text.ts';
+import { anchored, operand, toolsOf, usePlainPath, word } from './tools.ts';
+
+export interface WriteOptions extends Attributes {
+  /** Keep the old file beside the new one, under a name with the date. */
+  readonly backup?: boolean | undefined;
+  /** A command, with `%s` for the new file, that must succeed before the file takes its place. */
+  readonly validate?: string | undefined;
+  /** Overwrite in place where an atomic replacement is impossible. */
+  readonly unsafe_writes?: boolean | undefined;
+}
+
+/** Where the bytes come from: a command that prints them, and its input. */
+export interface Supply {
+  readonly command: Script;
+  readonly stdin?: CommandOptions['stdin'];
+  /** Undefined if only the command's exit code can tell whether that was all. */
+  readonly size: number | undefined;
+}
+
+export interface Written {
+  readonly stat: FileStat | undefined;
+  readonly backup?: string | undefined;
+}
+
+export class ValidationFailed extends RunnerError {
+  constructor(readonly output: { readonly rc: number; readonly stdout: string; readonly stderr: string }) {
+    super('failed', `failed to validate: rc:${output.rc} error:${output.stderr}`);
+  }
+}
+
+const TEMPORARY = sh`"$temporary"`;
+
+/**
+ * Names `$temporary` in `folder`, to be removed however the script ends. Only a shell that is killed outright leaves one
+ * behind: its name holds that shell's process number, so a later write can tell that nobody is using it.
+ */
+export function claimTemporary(host: Host, folder: Script, suffix = ''): Script {
+  // Other hosts may share the folder, and their process numbers mean nothing here.
+  const prefix = `.runner-${createHash('sha1').update(host.name).digest('hex').slice(0, 8)}-`;
+  return sh`stem=${folder}/${prefix}
+for stale in "$stem"*-*; do
+  pid=\${stale#"$stem"}; pid=\${pid%%-*}
+  [ -e "$stale" ] || [ -L "$stale" ] || continue
+  state=; { read -r state </proc/"$pid"/stat; } 2>/dev/null
+  case $state in *') Z '*) ;; ?*) continue;; *) ! kill -0 "$pid" 2>/dev/null || continue; esac
+  rm -rf "$stale" 2>/dev/null
+done
+temporary=$stem$$-${word(randomBytes(6).toString('hex') + suffix)}
+trap '[ -z "$temporary" ] || rm -rf "$temporary"' EXIT; trap 'exit 1' HUP INT TERM PIPE`;
+}
+
+/** `first` runs before anything else, in the same round trip. */
+export async function writeFile(
+  host: Host,
+  before: RemoteFile,
+  supply: Supply,
+  options: WriteOptions,
+  first: readonly Script[],
+): Promise<Written> {
+  const { account } = before.setting;
+  const [marker, verdict] = [newMarker(), newMarker()];
+  const target = operand(before.realPath);
+  const backup = options.backup && before.exists && !before.link?.dangling ? backupName(before.path) : undefined;
+  const { early, late } = attributeCommands(before, options);
+  const measure = (file: Script): Script => sh`seen=$(${statCommand(account)} ${file})`;
+  const steps = [
+    ...first,
+    sh`folder=${word(posix.dirname(anchored(before.realPath)))}`,
+    ...(options.unsafe_writes ? [sh`[ -w "$folder" ] || folder=${account.scratch}`] : []),
+    // Some validators go by the extension.
+    claimTemporary(host, sh`"$folder"`, options.validate === undefined ? '' : posix.extname(before.path).slice(0, 20)),
+    sh`umask 077; set -C; ${supply.command} >${TEMPORARY}`,
+    sh`umask ${formatMode(account.umask)}; set +C`,
+    ...early,
+    measure(TEMPORARY),
+    ...(supply.size === undefined ? [] : [requireSize(supply.size, before.path)]),
+    ...(options.validate === undefined ? [] : [await validation(host, options.validate, verdict)]),
+    ...(backup === undefined ? [] : [sh`cp -p ${operand(before.path)} ${operand(backup)}`]),
+    replacement(account, target, options),
+    ...(late.length > 0 || options.unsafe_writes ? [...late, measure(target)] : []),
+    ...(before.exists || hasLabel(options) ? [] : [restoreLabel(target)]),
+    sh`printf '%s\n' ${verdict}"$seen"`,
+  ];
+  const script = sh`taskPath=$PATH; ${usePlainPath(account)}; ${defineFormat(account, marker)}; ${sh.all(steps)}`;
+  const { bytes, stderr } = await host.run(script, { stdin: supply.stdin });
+  const [stdout = '', report = ''] = decodeText(bytes).split(verdict);
+  if (/^\d+$/.test(report)) throw new ValidationFailed({ rc: Number(report), stdout, stderr });
+  return { stat: [...parseStats(report, marker).values()][0], backup };
+}
+
+function requireSize(size: number, path: string): Script {
+  const complaint = `${path} was left as it was: its ${size} bytes did not all arrive`;
+  return sh`case $seen in ${`${size} `}*) ;; *) printf '%s\n' ${word(complaint)} >&2; false; esac`;
+}
+
+function replacement(account: Account, target: Script, options: WriteOptions): Script {
+  const rename = sh`${toolsOf(account).rename(TEMPORARY, target)} && temporary=`;
+  if (!options.unsafe_writes) return rename;
+  return sh`{ [ "$folder" != ${account.scratch} ] && ${rename}; } 2>/dev/null || cat ${TEMPORARY} >${target}`;
+}
+
+/** The commands for the temporary file, and those that must wait until it is in place. */
+function attributeCommands(before: RemoteFile, wanted: WriteOptions): { early: Script[]; late: Script[] } {
+  const { setting } = before;
+  const { account } = setting;
+  const old = before.stat?.kind === 'file' ? before.stat : undefined;
+  const inherited = old?.mode ?? 0o666 & ~account.umask;
+  const mode = resolveMode(wanted.mode ?? formatMode(inherited), {
+    mode: inherited,
+    isFolder: false,
+    umask: account.umask,
+  });
+  const gid = before.parent.setgid || before.link || account.tools === 'bsd' ? undefined : account.gid;
+  // A folder's default access list overrides the umask, so the mode is always set.
+  const fresh: Present = { kind: 'file', mode: -1, uid: account.uid, gid };
+  const keepsOwner = old && (old.uid !== fresh.uid || old.gid !== fresh.gid);
+  const present = keepsOwner ? { ...fresh, uid: undefined, gid: undefined } : fresh;
+  const adjustments = adjustmentsFor(present, { ...wanted, mode: formatMode(mode), attributes: undefined }, setting);
+  const [ownership, permissions] = [false, true].map((isMode) =>
+    adjustments.filter(({ name }) => (name === 'mode') === isMode),
+  );
+  const early = [
+    // Only root may give a file away; anyone else keeps what they can.
+    keepsOwner &&
+      sh`chown -h ${`${old.uid}:${old.gid}`} ${TEMPORARY} 2>/dev/null || chgrp -h ${old.gid} ${TEMPORARY} 2>/dev/null || :`,
+    old?.context !== undefined && sh`chcon -h ${old.context} ${TEMPORARY} 2>/dev/null || :`,
+    ...adjustCommands(ownership!, TEMPORARY),
+    // The old access list comes with the old mode, which must not open the new content to more people even briefly.
+    old && toolsOf(account).copyExtras(operand(before.realPath), TEMPORARY, (old.mode & ~mode & 0o7077) === 0),
+    ...adjustCommands(permissions!, TEMPORARY),
+  ];
+  const target = operand(before.realPath);
+  const inPlace = wanted.unsafe_writes && old ? adjustmentsFor(old, { ...wanted, attributes: undefined }, setting) : [];
+  const flags = adjustmentsFor(fresh, { attributes: wanted.attributes }, setting);
+  return {
+    early: early.filter((command) => typeof command === 'object'),
+    late: adjustCommands([...inPlace, ...flags], target),
+  };
+}
+
+function hasLabel({ seuser, serole, setype, selevel }: Attributes): boolean {
+  return (seuser ?? serole ?? setype ?? selevel) !== undefined;
+}
+
+/** A new file gets the label that the policy has for its name, which the temporary name did not match. */
+function restoreLabel(target: Script): Script {
+  return sh`[ ! -e /sys/fs/selinux/enforce ] || restorecon -F ${target} 2>/dev/null || :`;
+}
+
+export function checkValidator(validate: string): void {
+  if (!validate.includes('%s')) throw new RunnerError('failed', `validate must contain %s: ${validate}`);
+}
+
+/** As in Ansible it is split into words and run without a shell. A refusal prints `verdict` and the exit code. */
+async function validation(host: Host, validate: string, verdict: string): Promise<Script> {
+  const words = await Promise.all(splitWords(validate).map((text) => host.expand(text)));
+  const spelled = words.map((text) => {
+    const parts = text.split(/(%[s%])/).map((part) => (part === '%s' ? TEMPORARY : word(part === '%%' ? '%' : part)));
+    return sh.raw(parts.map((part) => part.text).join(''));
+  });
+  return sh`(PATH=$taskPath; exec ${spelled}) </dev/null || { printf %s ${verdict}$?; exit 0; }`;
+}
+
+/** Named as Ansible names them, such as `app.conf.4711.2026-01-31@12:00:00~`. */
+function backupName(path: string): string {
+  const now = new Date(Date.now() - new Date().getTimezoneOffset() * 60_000);
+  const unique = randomBytes(3).readUIntBE(0, 3);
+  return `${path}.${unique}.${now.toISOString().slice(0, 19).replace('T', '@')}~`;
+}
