@@ -1,0 +1,39 @@
+import { toText } from '../../values/print.ts';
+import { printJson } from '../print-json.ts';
+import type { HostResult, Listener, SafeEvent } from '../safe/events.ts';
+import { harmlessOutput } from '../terminal/harmless.ts';
+import type { Screen } from '../terminal/screen.ts';
+import { isAction, paintDiff, printedFields, streamedLines } from './parts.ts';
+import type { Display } from './playbook.ts';
+
+const WORDS = { ok: 'SUCCESS', changed: 'CHANGED', failed: 'FAILED!', unreachable: 'UNREACHABLE!', skipped: 'SKIPPED' };
+
+/** Prints what the `ansible` command prints: a result for each host, with no banners and no recap. */
+export class AdHocPrinter implements Listener {
+  constructor(
+    private readonly screen: Screen,
+    private readonly display: Display,
+  ) {}
+
+  handle(event: SafeEvent): void {
+    const { palette, stream, verbosity } = this.display;
+    if (event.type === 'output' && stream) this.screen.out(streamedLines(event, palette));
+    if (event.type === 'notice' && verbosity >= event.verbosity) this.screen.out(`${event.text}\n`);
+    if (event.type === 'item-result' || event.type === 'host-result') this.screen.out(paintDiff(event.diff, palette));
+    if (event.type === 'host-result' && !event.silent) {
+      this.screen.out(`${palette[event.status](describe(event, verbosity))}\n`);
+    }
+  }
+}
+
+function describe(event: HostResult, verbosity: number): string {
+  const { host, status } = event;
+  if (status === 'skipped') return `${host} | ${WORDS.skipped}`;
+  const result = event.result();
+  if (status === 'unreachable' || !isAction(event, 'command', 'shell', 'raw') || result.has('ansible_job_id')) {
+    return `${host} | ${WORDS[status]} => ${printJson(printedFields(event, verbosity), true)}`;
+  }
+  const printed = ['stdout', 'stderr', 'msg'].map((field) => toText(result.get(field) ?? '')).join('');
+  const code = toText(result.get('rc') ?? -1n);
+  return harmlessOutput(`${host} | ${WORDS[status].replace('!', '')} | rc=${code} >>\n${printed}`);
+}

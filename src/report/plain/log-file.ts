@@ -1,0 +1,42 @@
+import { appendFileSync, closeSync, openSync } from 'node:fs';
+import { Batch } from '../batch.ts';
+import type { Screen } from '../terminal/screen.ts';
+
+/** Ansible's `log_path`: the plain output, appended to a file with the time before each message. */
+export class LogFile implements Screen {
+  private readonly descriptor: number;
+  private readonly batch: Batch;
+  private readonly writer = `p=${process.pid} u=${process.env.USER ?? process.getuid?.()} n=ansible`;
+
+  constructor(path: string, onError: (error: unknown) => void) {
+    this.descriptor = openSync(path, 'a', 0o600);
+    this.batch = new Batch((text) => {
+      try {
+        appendFileSync(this.descriptor, text);
+      } catch (error) {
+        onError(error);
+      }
+    });
+  }
+
+  out(text: string): void {
+    this.write('INFO', text);
+  }
+
+  error(text: string): void {
+    this.write(text.startsWith('warning') ? 'WARNING' : 'ERROR', text);
+  }
+
+  close(): void {
+    this.batch.close();
+    closeSync(this.descriptor);
+  }
+
+  private write(level: string, text: string): void {
+    const now = new Date();
+    const local = new Date(now.getTime() - now.getTimezoneOffset() * 60_000).toISOString();
+    const stamp = `${local.slice(0, 10)} ${local.slice(11, 19)},${local.slice(20, 23)} ${this.writer} ${level}| `;
+    const messages = text.trim().split(/\n(?=\S+ +: ok=)/);
+    for (const message of messages) if (message !== '') this.batch.write(`${stamp}${message}\n`);
+  }
+}

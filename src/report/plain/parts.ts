@@ -1,0 +1,73 @@
+// Pieces of Ansible's output that several listeners print.
+import type { HostCounts } from '../../engine/events.ts';
+import { compareText } from '../../values/compare.ts';
+import { Dict } from '../../values/value.ts';
+import type { Outcome, Output, Recap } from '../safe/events.ts';
+import type { Paint, Palette } from '../terminal/palette.ts';
+import { padTo, widthOf } from '../terminal/width.ts';
+
+export const COUNT_PAINTS = {
+  ok: 'ok',
+  changed: 'changed',
+  unreachable: 'unreachable',
+  failed: 'failed',
+  skipped: 'skipped',
+  rescued: 'ok',
+  ignored: 'ignored',
+} as const satisfies Record<keyof HostCounts, keyof Palette>;
+
+export const COUNT_NAMES = Object.keys(COUNT_PAINTS) as (keyof HostCounts)[];
+
+const NEVER_PRINTED = new Set(['failed', 'skipped', 'exception', 'warnings', 'deprecations']);
+const PRINTED_FROM_VVV = new Set(['invocation', 'diff']);
+const NOT_FOR_DEBUG = new Set(['changed', 'skip_reason', 'ansible_loop_var']);
+
+export function banner(title: string, columns = 80): string {
+  return `\n${title} ${'*'.repeat(Math.max(3, columns - 1 - widthOf(title)))}\n`;
+}
+
+export function isAction({ task }: Outcome, ...names: string[]): boolean {
+  return names.includes(task.action.replace(/^ansible\.(?:builtin|legacy)\./, ''));
+}
+
+/** The fields of a result that are worth printing. */
+export function printedFields(outcome: Outcome, verbosity: number): Dict {
+  if (outcome.shown) return outcome.shown;
+  const result = outcome.result();
+  const debug = isAction(outcome, 'debug');
+  if (debug && result.has('msg')) return Dict.of({ msg: result.get('msg') });
+  const isHidden = (key: string): boolean =>
+    NEVER_PRINTED.has(key) ||
+    key.startsWith('_ansible_') ||
+    (verbosity < 3 && PRINTED_FROM_VVV.has(key)) ||
+    (debug && NOT_FOR_DEBUG.has(key));
+  return new Dict(result.entries().filter(([key]) => typeof key !== 'string' || !isHidden(key)));
+}
+
+export function paintDiff(diff: string, palette: Palette): string {
+  const paints: Record<string, Paint> = { '+': palette.ok, '-': palette.failed, '@': palette.note };
+  return diff.replace(/^[-+@].*/gm, (line) => paints[line[0]!]!(line));
+}
+
+/** Indented, so that nothing a command prints can pass for a result line. */
+export function streamedLines({ host, stream, lines }: Output, palette: Palette): string {
+  const prefix = palette.faint(`  ${host} ${stream === 'stderr' ? '!' : '|'}`);
+  return lines.map((line) => `${prefix} ${line}\n`).join('');
+}
+
+export function gravestOf(counts: Readonly<HostCounts>): 'failed' | 'changed' | 'ok' {
+  if (counts.failed + counts.unreachable > 0) return 'failed';
+  return counts.changed > 0 ? 'changed' : 'ok';
+}
+
+export function recapLines(recap: Recap, palette: Palette): string {
+  const lines = [...recap.keys()].sort(compareText).map((host) => {
+    const counts = recap.get(host)!;
+    const cells = COUNT_NAMES.map((name) => {
+      const cell = `${name}=${String(counts[name]).padEnd(4)}`;
+      return counts[name] > 0 ? palette[COUNT_PAINTS[name]](cell) : cell;
+    });
+    return `${palette[gravestOf(counts)](host)}${padTo(host, 26).slice(host.length)} : ${cells.join(' ')}\n`;
+  });
+  return lines.join('');
+}

@@ -1,0 +1,29 @@
+import { drawProblem } from '../problem.ts';
+import type { Listener, SafeEvent } from '../safe/events.ts';
+import type { SafeProblem } from '../safe/problem.ts';
+import type { Screen } from '../terminal/screen.ts';
+
+/** Prints warnings and errors on standard error, and with `failures` the frame of each task that failed. */
+export class ProblemPrinter implements Listener {
+  private readonly drawn = new Set<string>();
+
+  constructor(
+    private readonly screen: Screen,
+    private readonly options: { readonly colour: boolean; readonly failures: boolean },
+  ) {}
+
+  handle(event: SafeEvent): void {
+    const { colour, failures } = this.options;
+    if (event.type === 'warning' || event.type === 'error') {
+      this.screen.error(`${drawProblem(event.problem, event.type, colour)}\n`);
+    } else if (failures && (event.type === 'item-result' || event.type === 'host-result') && event.problem) {
+      if (this.isNew(event.problem)) this.screen.error(`${drawProblem(event.problem, 'error', colour)}\n`);
+    }
+  }
+
+  /** Messages often name their host, and each host's own line has its message, so those do not count. */
+  private isNew({ code, place, hint, message }: SafeProblem): boolean {
+    const key = JSON.stringify([code, place ?? message, hint]);
+    return !this.drawn.has(key) && Boolean(this.drawn.add(key));
+  }
+}

@@ -1,0 +1,98 @@
+// The engine's events as listeners get them. Every text is masked and can go to a terminal as it is, except that
+// strings inside a `Dict` keep their control characters: print those with `printJson` or `harmlessOutput`.
+import type { HostCounts, Status } from '../../engine/events.ts';
+import type { Dict } from '../../values/value.ts';
+import type { Place, SafeProblem } from './problem.ts';
+
+export interface Play {
+  readonly id: number;
+  readonly name: string;
+  readonly place: Place | undefined;
+  readonly check: boolean;
+}
+
+export interface Task {
+  readonly id: number;
+  readonly playId: number;
+  readonly name: string;
+  readonly action: string;
+  readonly place: Place | undefined;
+  readonly handler: boolean;
+  /** The same for every host's turn at one task, under `strategy: free` and in each `serial` batch. */
+  readonly key: string;
+}
+
+export interface Outcome {
+  readonly task: Task;
+  readonly host: string;
+  readonly delegate: string | undefined;
+  readonly status: Status;
+  /** Masking a large result takes time, so it waits until someone asks. */
+  readonly result: () => Dict;
+  readonly shown: Dict | undefined;
+  /** Unified diffs as whole lines, or the empty string. */
+  readonly diff: string;
+  readonly problem: SafeProblem | undefined;
+}
+
+export interface ItemResult extends Outcome {
+  readonly type: 'item-result';
+  readonly label: string;
+}
+
+export interface HostResult extends Outcome {
+  readonly type: 'host-result';
+  readonly looped: boolean;
+  readonly ignored: boolean;
+  readonly silent: boolean;
+  readonly replayed: boolean;
+  readonly milliseconds: number;
+}
+
+export type Result = ItemResult | HostResult;
+export type Recap = ReadonlyMap<string, Readonly<HostCounts>>;
+
+export interface Output {
+  readonly type: 'output';
+  readonly task: Task;
+  readonly host: string;
+  readonly stream: 'stdout' | 'stderr';
+  readonly lines: readonly string[];
+}
+
+export interface RunEnd {
+  readonly type: 'run-end';
+  readonly recap: Recap;
+  readonly stats: Dict;
+  readonly interrupted: boolean;
+  readonly exitCode: number;
+}
+
+export type SafeEvent =
+  | { readonly type: 'run-start'; readonly playbooks: readonly string[]; readonly check: boolean }
+  | { readonly type: 'play-start'; readonly play: Play; readonly hosts: readonly string[] }
+  | { readonly type: 'no-hosts-left' }
+  | { readonly type: 'task-start'; readonly task: Task; readonly hosts: readonly string[] }
+  | { readonly type: 'host-start'; readonly task: Task; readonly host: string }
+  | Output
+  | { readonly type: 'retry'; readonly task: Task; readonly host: string; readonly retriesLeft: number }
+  | Result
+  | {
+      readonly type: 'included';
+      readonly source: string;
+      readonly hosts: readonly string[];
+      readonly label: string | undefined;
+    }
+  | { readonly type: 'task-end'; readonly task: Task }
+  | { readonly type: 'warning' | 'error'; readonly problem: SafeProblem }
+  | { readonly type: 'notice'; readonly text: string; readonly verbosity: number }
+  | RunEnd;
+
+export interface Listener {
+  handle(event: SafeEvent): void;
+  close?(): void | Promise<void>;
+}
+
+export function isFailure(status: Status): boolean {
+  return status === 'failed' || status === 'unreachable';
+}

@@ -1,0 +1,159 @@
+import type { ResultInfo, RunEvent, TaskInfo } from '../../engine/events.ts';
+import { toText } from '../../values/print.ts';
+import type { Dict, Value } from '../../values/value.ts';
+import { harmless, harmlessLine, harmlessOutput } from '../terminal/harmless.ts';
+import { DiffWriter } from './diff.ts';
+import type { Listener, Outcome, Output, SafeEvent, Task } from './events.ts';
+import type { Masker } from './masker.ts';
+import { OutputLines } from './output-lines.ts';
+import { placeOf, safeProblem } from './problem.ts';
+import { safeDict, safeValue } from './values.ts';
+
+type Streams = Partial<Record<Output['stream'], OutputLines>>;
+
+/** The one way from the engine to listeners. It masks secrets and makes control characters harmless. */
+export class Gate {
+  private readonly tasks = new WeakMap<TaskInfo, Task>();
+  private readonly hosts = new Map([['localhost', 'localhost']]);
+  /** Output that is held back, by task and then by host. */
+  private readonly running = new Map<number, Map<string, Streams>>();
+  private readonly warned = new Set<string>();
+  private readonly diffs: DiffWriter;
+
+  constructor(
+    private readonly masker: Masker,
+    private readonly listeners: readonly Listener[],
+    diffContext: number,
+  ) {
+    this.diffs = new DiffWriter(masker, diffContext);
+  }
+
+  pass(event: RunEvent): void {
+    if (event.type === 'item-result' || event.type === 'host-result' || event.type === 'retry') {
+      this.endOutput(event.task, event.host);
+    } else if (event.type === 'task-end') {
+      for (const host of this.running.get(event.task.id)?.keys() ?? []) this.endOutput(event.task, host);
+      this.running.delete(event.task.id);
+    }
+    const safe = this.convert(event);
+    if (safe) this.send(safe);
+  }
+
+  private send(event: SafeEvent): void {
+    for (const listener of this.listeners) listener.handle(event);
+  }
+
+  private convert(event: RunEvent): SafeEvent | undefined {
+    switch (event.type) {
+      case 'run-start':
+        return { ...event, playbooks: event.playbooks.map(harmlessLine) };
+      case 'play-start': {
+        const { id, name, at, check } = event.play;
+        const play = { id, name: this.text(name), place: placeOf(at), check };
+        return { type: event.type, play, hosts: event.hosts.map(this.host) };
+      }
+      case 'no-hosts-left':
+        return event;
+      case 'task-start':
+        return { type: event.type, task: this.task(event.task), hosts: event.hosts.map(this.host) };
+      case 'host-start':
+      case 'retry':
+        return { ...event, task: this.task(event.task), host: this.host(event.host) };
+      case 'output':
+        return this.output(event.task, event.host, event.stream, this.linesOf(event).push(event.text));
+      case 'item-result':
+        return Object.assign(this.outcome(event), { type: event.type, label: this.label(event.label) });
+      case 'host-result': {
+        const { type, looped, ignored, silent, replayed, milliseconds } = event;
+        return Object.assign(this.outcome(event), { type, looped, ignored, silent, replayed, milliseconds });
+      }
+      case 'included': {
+        const label = event.label === undefined ? undefined : this.label(event.label);
+        return { type: event.type, source: this.text(event.source), hosts: event.hosts.map(this.host), label };
+      }
+      case 'task-end':
+        return { type: event.type, task: this.task(event.task) };
+      case 'warning': {
+        const { code, message, at } = event.problem;
+        const key = `${code} ${at?.file.path} ${at?.start} ${message}`;
+        if (this.warned.has(key)) return undefined;
+        this.warned.add(key);
+        return { type: event.type, problem: safeProblem(event.problem, this.masker) };
+      }
+      case 'error':
+        return { type: event.type, problem: safeProblem(event.problem, this.masker) };
+      case 'notice':
+        return { ...event, text: this.text(event.text) };
+      case 'run-end': {
+        const recap = new Map(Array.from(event.recap, ([host, counts]) => [this.host(host), counts]));
+        return { ...event, recap, stats: safeDict(event.stats, this.masker, { ownKeys: true }) };
+      }
+    }
+  }
+
+  private text(text: string): string {
+    return harmlessOutput(this.masker.mask(text));
+  }
+
+  private label(label: Value): string {
+    return harmless(toText(safeValue(label, this.masker)));
+  }
+
+  /** Names in the inventory tell results apart, so they are never masked. */
+  private readonly host = (name: string): string => {
+    let safe = this.hosts.get(name);
+    if (safe === undefined) this.hosts.set(name, (safe = harmlessLine(name)));
+    return safe;
+  };
+
+  private task(info: TaskInfo): Task {
+    let task = this.tasks.get(info);
+    if (!task) {
+      const { id, playId, handler, at } = info;
+      const [name, action] = [this.text(info.name), harmlessLine(info.action)];
+      const key = `${at?.file.path} ${at?.start} ${name}`;
+      this.tasks.set(info, (task = { id, playId, name, action, place: placeOf(at), handler, key }));
+    }
+    return task;
+  }
+
+  private outcome(info: ResultInfo): Outcome {
+    const { masker } = this;
+    const { delegate, shown, problem, diffs } = info;
+    let result: Dict | undefined;
+    return {
+      task: this.task(info.task),
+      host: this.host(info.host),
+      delegate: delegate === undefined ? undefined : (this.hosts.get(delegate) ?? harmlessLine(masker.mask(delegate))),
+      status: info.status,
+      // In a shown result, a key may be whatever `debug` was given as `var`.
+      result: () => (result ??= safeDict(info.result, masker, { ownKeys: !shown })),
+      shown: shown && safeDict(shown, masker),
+      diff: diffs.length === 0 ? '' : diffs.map((diff) => this.diffs.write(diff)).join(''),
+      problem: problem && safeProblem(problem, masker),
+    };
+  }
+
+  private linesOf({ task, host, stream }: Extract<RunEvent, { type: 'output' }>): OutputLines {
+    const hosts = this.running.get(task.id) ?? new Map<string, Streams>();
+    const streams = hosts.get(host) ?? {};
+    this.running.set(task.id, hosts.set(host, streams));
+    return (streams[stream] ??= new OutputLines(this.masker));
+  }
+
+  private output(task: TaskInfo, host: string, stream: Output['stream'], lines: string[]): Output | undefined {
+    if (lines.length === 0) return undefined;
+    return { type: 'output', task: this.task(task), host: this.host(host), stream, lines };
+  }
+
+  private endOutput(task: TaskInfo, host: string): void {
+    const hosts = this.running.get(task.id);
+    const streams = hosts?.get(host);
+    if (!hosts || !streams) return;
+    hosts.delete(host);
+    for (const stream of ['stdout', 'stderr'] as const) {
+      const rest = this.output(task, host, stream, streams[stream]?.end() ?? []);
+      if (rest) this.send(rest);
+    }
+  }
+}
