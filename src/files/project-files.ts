@@ -37,19 +37,23 @@ const REASONS = new Map([
 ]);
 
 export class ProjectFiles implements FileReader {
+  /** Where whatever a vault yields is recorded. */
+  readonly secrets: Secrets;
   private readonly entries = new Map<string, Entry>();
 
-  constructor(private readonly options: ProjectFilesOptions) {}
+  constructor(private readonly options: ProjectFilesOptions) {
+    this.secrets = options.secrets;
+  }
 
   bytes(path: string): Buffer {
     const { bytes, secret } = this.read(path);
-    if (secret) this.options.secrets.add(bytes.toString());
+    if (secret) this.secrets.add(bytes.toString());
     return bytes;
   }
 
   source(path: string): SourceFile {
     const { source } = this.entry(resolve(path));
-    if (source.secret) this.options.secrets.add(source.text);
+    if (source.secret) this.secrets.add(source.text);
     return source;
   }
 
@@ -66,7 +70,7 @@ export class ProjectFiles implements FileReader {
       warn: (warning) => this.warn(warning),
       openVault: (envelope, at) => this.openValue(envelope, at),
     });
-    if (source.secret) this.options.secrets.add(data);
+    if (source.secret) this.secrets.add(data);
     return data;
   }
 
@@ -91,7 +95,7 @@ export class ProjectFiles implements FileReader {
 
   private openValue(envelope: string, at: Span): string {
     const text = withPosition(at, () => this.options.keyring.open(envelope, 'this value')).plain.toString();
-    this.options.secrets.add(text);
+    this.secrets.add(text);
     return text;
   }
 

@@ -1,7 +1,8 @@
 // Where a vault password comes from: a file, a script or a prompt.
 import { spawnSync } from 'node:child_process';
-import { readFileSync, statSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { parse } from 'node:path';
+import { isProgram } from '../config/program.ts';
 import type { Prompter } from '../config/prompter.ts';
 import { messageOf, RunnerError } from '../errors/error.ts';
 
@@ -14,11 +15,10 @@ export function trimBytes(bytes: Buffer, characters = ' \t\n\r\v\f'): Buffer {
   return bytes.subarray(start, end);
 }
 
-/** The content of a password file, or what it prints if it is executable. */
+/** The content of a password file, or what it prints if it is a program. */
 export function readPasswordFile(path: string, label: string): Buffer {
   try {
-    const stats = statSync(path);
-    return stats.isFile() && stats.mode & 0o111 ? runPasswordScript(path, label) : trimBytes(readFileSync(path));
+    return isProgram(path) ? runPasswordScript(path, label) : trimBytes(readFileSync(path));
   } catch (error) {
     if (error instanceof RunnerError) throw error;
     throw new RunnerError('vault-password', `cannot read the vault password file ${path}: ${messageOf(error)}`);
@@ -26,12 +26,6 @@ export function readPasswordFile(path: string, label: string): Buffer {
 }
 
 function runPasswordScript(path: string, label: string): Buffer {
-  // Without this check the system would hand the file to a shell, which would run the password as a command.
-  if (!/^(?:#!|.ELF|[\xca\xcf][\xfe\xfa])/.test(readFileSync(path).toString('latin1', 0, 4))) {
-    throw new RunnerError('vault-password', `the vault password file ${path} is executable, but is not a program`, {
-      hint: 'If it holds the password, run "chmod -x" on it. A script must start with "#!".',
-    });
-  }
   // A script whose name ends in -client serves several vault ids, and is told which one is wanted.
   const args = parse(path).name.endsWith('-client') ? ['--vault-id', label] : [];
   const { error, status, signal, stdout } = spawnSync(path, args, { stdio: ['inherit', 'pipe', 'inherit'] });

@@ -1,0 +1,172 @@
+// Finds out what kind each inventory source is, and reads it.
+import { existsSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { resolvePath } from '../config/kinds.ts';
+import type { Settings } from '../config/settings.ts';
+import { RunnerError, type Warn } from '../errors/error.ts';
+import type { SourceFile } from '../errors/source.ts';
+import type { ProjectFiles } from '../files/project-files.ts';
+import { isFolder } from '../files/search.ts';
+import { linesOf } from '../text/lines.ts';
+import { isProgram } from '../config/program.ts';
+import { pythonRegex } from '../text/regex.ts';
+import { spanOf, valueSpan } from '../values/positions.ts';
+import { Dict, type Value } from '../values/value.ts';
+import { Builder, invalidInventory } from './builder.ts';
+import { Graph } from './graph.ts';
+import { Inventory } from './inventory.ts';
+import { Precedence } from './precedence.ts';
+import { readIniInventory } from './sources/ini.ts';
+import { readListing } from './sources/listing.ts';
+import { readYamlInventory } from './sources/yaml.ts';
+import { listFolder, VarsFolders } from './vars-folders.ts';
+
+export type { Inventory };
+
+export interface InventoryOptions {
+  /** Files, folders, scripts and comma lists. If there are none, the `inventory` setting names them. */
+  readonly sources: readonly string[];
+  readonly files: ProjectFiles;
+  readonly settings: Settings;
+  readonly warn: Warn;
+  /** Runs any other inventory plugin on its file. It answers as a script does to `--list`, or undefined if it cannot. */
+  readonly plugin?: ((path: string, name: string) => Promise<Value | undefined>) | undefined;
+  /** For a `constructed` source with `use_extra_vars`. */
+  readonly extraVariables?: readonly Dict[] | undefined;
+}
+
+/** The one source that may be missing: it is only the default. */
+const SYSTEM_INVENTORY = '/etc/ansible/hosts';
+const BUILT_IN = /^ansible\.(?:builtin|legacy)\./;
+
+export async function loadInventory(options: InventoryOptions): Promise<Inventory> {
+  const { files, settings, warn } = options;
+  const given = options.sources.length > 0 ? options.sources : settings.get('DEFAULT_HOST_LIST');
+  const here = { env: process.env, cwd: process.cwd() };
+  const sources = given.filter(Boolean).map((source) => (isHostList(source) ? source : resolvePath(source, here)));
+  const dirs = sources.filter((source) => !isHostList(source)).map((path) => (isFolder(path) ? path : dirname(path)));
+
+  const graph = new Graph();
+  const folders = new VarsFolders(files, settings.get('YAML_FILENAME_EXTENSIONS'), warn);
+  const precedence = new Precedence(graph, folders, settings, dirs);
+  const reader = new SourceReader(graph, precedence, options);
+  const present = sources.filter((source) => source !== SYSTEM_INVENTORY || existsSync(source));
+  for (const source of present) await reader.read(source);
+  if (reader.count === 0) reportNoInventory(options);
+
+  for (const group of graph.groups.values()) graph.settleGroup(group);
+  for (const host of graph.hosts.values()) graph.settleHost(host);
+  for (const name of graph.groups.keys()) {
+    if (graph.hosts.has(name)) warn({ code: 'ambiguous-name', message: `"${name}" is both a group and a host` });
+  }
+  return new Inventory({ sources, graph, precedence, files, settings, warn });
+}
+
+function isHostList(source: string): boolean {
+  return source.includes(',') && !existsSync(source);
+}
+
+function reportNoInventory({ settings, warn }: InventoryOptions): void {
+  const [code, message] = ['no-inventory', 'there is no inventory, so the only host is localhost'];
+  const hint = 'Name one with -i, or with "inventory" in ansible.cfg.';
+  if (settings.get('INVENTORY_UNPARSED_IS_FAILED')) throw new RunnerError(code, message, { hint });
+  if (settings.get('INVENTORY_UNPARSED_WARNING') && settings.get('LOCALHOST_WARNING')) warn({ code, message, hint });
+}
+
+class SourceReader {
+  /** How many sources have been read, apart from folders. */
+  count = 0;
+
+  constructor(
+    private readonly graph: Graph,
+    private readonly precedence: Precedence,
+    private readonly options: InventoryOptions,
+  ) {}
+
+  async read(source: string): Promise<void> {
+    if (isFolder(source)) {
+      for (const entry of listFolder(source)) if (!this.isIgnored(entry)) await this.read(join(source, entry));
+      return;
+    }
+    this.count++;
+    const builder = new Builder(this.graph, source, this.options);
+    if (isHostList(source)) return this.readHostList(builder);
+    if (!existsSync(source)) {
+      const hint = 'To name hosts instead of a file, use commas, as in -i web1,';
+      throw new RunnerError('file-not-found', `the inventory ${source} does not exist`, { hint });
+    }
+    if (source.endsWith('.toml')) return this.readWithPlugin('toml', builder);
+    if (this.isEnabled('script') && isProgram(source)) {
+      const { readScriptInventory } = await import('./sources/script.ts');
+      return readScriptInventory(source, builder, this.options.files);
+    }
+    return this.readFile(builder);
+  }
+
+  private readHostList(builder: Builder): void {
+    this.require('host_list', builder);
+    const entries = builder.source.split(',').map((entry) => entry.trim());
+    for (const entry of entries.filter(Boolean)) builder.hosts(entry, this.graph.ungrouped, undefined, undefined);
+  }
+
+  private async readFile(builder: Builder): Promise<void> {
+    const { files } = this.options;
+    const file = files.source(builder.source);
+    if (file.text.startsWith('#!/')) {
+      const at = { file, start: 0, end: 2 };
+      throw invalidInventory('this looks like an inventory script, but it cannot be run', at, 'Run "chmod +x" on it.');
+    }
+    if (!startsAsYaml(file)) {
+      this.require('ini', builder);
+      return readIniInventory(file, builder, files.secrets);
+    }
+    const data = files.data(file.path) ?? new Dict();
+    if (!(data instanceof Dict)) {
+      const at = (Array.isArray(data) ? spanOf(data) : undefined) ?? { file, start: 0, end: 1 };
+      throw invalidInventory('a YAML inventory must be a mapping of groups', at, 'It usually starts with "all:".');
+    }
+    const plugin = data.get('plugin');
+    if (typeof plugin !== 'string') {
+      this.require('yaml', builder);
+      return readYamlInventory(data, builder);
+    }
+    return this.readWithPlugin(plugin, builder, data);
+  }
+
+  private async readWithPlugin(name: string, builder: Builder, configuration?: Dict): Promise<void> {
+    const listing = await this.options.plugin?.(builder.source, name);
+    if (listing === undefined) {
+      const message = `${builder.source} needs the inventory plugin "${name}", which is not available`;
+      const hint = 'Install its collection, or use an inventory script.';
+      throw invalidInventory(message, configuration && valueSpan(configuration, 'plugin'), hint);
+    }
+    readListing(listing, builder);
+  }
+
+  private isIgnored(entry: string): boolean {
+    const { settings } = this.options;
+    return (
+      /^(?:\.|(?:host_vars|group_vars|vars_plugins)$)/.test(entry) ||
+      settings.get('INVENTORY_IGNORE_EXTS').some((ending) => entry.endsWith(ending)) ||
+      settings.get('INVENTORY_IGNORE_PATTERNS').some((pattern) => pythonRegex(pattern).search(entry))
+    );
+  }
+
+  private isEnabled(format: string): boolean {
+    return this.options.settings.get('INVENTORY_ENABLED').some((name) => name.replace(BUILT_IN, '') === format);
+  }
+
+  private require(format: string, { source }: Builder): void {
+    if (this.isEnabled(format) || this.isEnabled(`advanced_${format}`)) return;
+    const message = `${source} is in the format "${format}", which the setting enable_plugins leaves out`;
+    throw invalidInventory(message, undefined);
+  }
+}
+
+/** The first line decides, so that a mistake further down is explained in the terms of the format that was meant. */
+function startsAsYaml(file: SourceFile): boolean {
+  for (const { text } of linesOf(file)) {
+    if (!text.startsWith('#')) return /^(?:---|%YAML|\{|- |(?:"[^"]*"|'[^']*'|[^;[=][^=#]*?)\s*:(?:\s|$))/.test(text);
+  }
+  return false;
+}
