@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { declareVault } from './commands/vault.ts';
 
 /** Every command, in the order of `--help`. Each is `commands/NAME.ts`, which only declares flags and loads the rest lazily. */
-export const declarations: readonly ((program: Command) => void)[] = [];
+export const declarations: readonly ((program: Command) => void)[] = [declareVault];

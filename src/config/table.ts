@@ -156,6 +156,7 @@ export const SETTINGS = {
   DEFAULT_ASK_VAULT_PASS: setting(flag, 'ask_vault_pass ANSIBLE_ASK_VAULT_PASS', 'no'),
   VAULT_ENCRYPT_SALT: setting(text, 'vault_encrypt_salt ANSIBLE_VAULT_ENCRYPT_SALT'),
   EDITOR: setting(text, 'editor EDITOR ANSIBLE_EDITOR', 'vi'),
+  PAGER: setting(text, 'pager PAGER ANSIBLE_PAGER', 'less'),
 
   // Output
   DEFAULT_VERBOSITY: setting(count, 'verbosity ANSIBLE_VERBOSITY', '0'),

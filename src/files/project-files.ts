@@ -88,7 +88,7 @@ export class ProjectFiles implements FileReader {
   }
 
   private read(path: string): { bytes: Buffer; secret: boolean } {
-    const bytes = reading(path, (file) => readFileSync(file));
+    const bytes = readBytes(path);
     if (!isVault(bytes)) return { bytes, secret: false };
     return { bytes: this.options.keyring.open(bytes.toString(), path).plain, secret: true };
   }
@@ -104,6 +104,11 @@ export class ProjectFiles implements FileReader {
     if (policy === 'error') throw new ParseError(warning.code, 'this key is given twice', { at: warning.at });
     if (policy !== 'ignore') this.options.warn(warning);
   }
+}
+
+/** A file as it is on disk, with no vault opened. */
+export function readBytes(path: string): Buffer {
+  return reading(path, (file) => readFileSync(file));
 }
 
 function stampOf(path: string): string | undefined {

@@ -49,7 +49,7 @@ export async function loadInventory(options: InventoryOptions): Promise<Inventor
   const graph = new Graph();
   const folders = new VarsFolders(files, settings.get('YAML_FILENAME_EXTENSIONS'), warn);
   const precedence = new Precedence(graph, folders, settings, dirs);
-  const reader = new SourceReader(graph, precedence, options);
+  const reader = new SourceReader(graph, options);
   const present = sources.filter((source) => source !== SYSTEM_INVENTORY || existsSync(source));
   for (const source of present) await reader.read(source);
   if (reader.count === 0) reportNoInventory(options);
@@ -79,7 +79,6 @@ class SourceReader {
 
   constructor(
     private readonly graph: Graph,
-    private readonly precedence: Precedence,
     private readonly options: InventoryOptions,
   ) {}
 

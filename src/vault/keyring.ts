@@ -10,14 +10,14 @@ export interface VaultKey {
   /** The vault id. */
   readonly label: string;
   readonly password: Buffer;
+  /** With its file's byte order mark. Ansible takes that for part of the password, so its vaults may need it. */
+  readonly asSaved?: Buffer;
 }
 
 export interface OpenedVault {
   readonly plain: Buffer;
-  /** The key that opened it. */
+  /** The vault id written in it, and the password that opened it. */
   readonly key: VaultKey;
-  /** The vault id written in it. */
-  readonly label: string | undefined;
 }
 
 /** The vault passwords of a run. */
@@ -48,8 +48,10 @@ export class Keyring {
     const { label } = envelope;
     const matching = this.keys.filter((key) => key.label === (label ?? this.strictDefault));
     for (const key of new Set(this.strictDefault === undefined ? [...matching, ...this.keys] : matching)) {
-      const plain = decrypt(envelope, key.password);
-      if (plain) return { plain, key, label };
+      for (const password of key.asSaved ? [key.password, key.asSaved] : [key.password]) {
+        const plain = decrypt(envelope, password);
+        if (plain) return { plain, key: { label: label ?? 'default', password } };
+      }
     }
     throw new RunnerError('vault-locked', `none of the vault passwords opens ${subject}`, {
       hint: label === undefined ? undefined : `It was encrypted under the vault id "${label}".`,
@@ -69,27 +71,25 @@ export interface KeyringOptions {
   readonly warn?: Warn | undefined;
   /** The passwords are for encrypting, so a prompt asks twice. */
   readonly isNew?: boolean | undefined;
+  /** Leave out the passwords that the settings name. */
+  readonly onlyGiven?: boolean | undefined;
 }
 
 const BYTE_ORDER_MARK = Buffer.from('\uFEFF');
 
 export async function loadKeyring(options: KeyringOptions): Promise<Keyring> {
-  const { settings, vaultIds, passwordFiles, ask, secrets, warn } = options;
+  const { settings, secrets, warn } = options;
   const defaultLabel = settings.get('DEFAULT_VAULT_IDENTITY');
-  const files = [...passwordFiles, settings.get('DEFAULT_VAULT_PASSWORD_FILE') ?? []].flat();
-  const ids = [...settings.get('DEFAULT_VAULT_IDENTITY_LIST'), ...vaultIds, ...files.map((file) => `@${file}`)];
-  if (ask || settings.get('DEFAULT_ASK_VAULT_PASS')) ids.push('prompt');
-
   const keys: VaultKey[] = [];
   const failures: RunnerError[] = [];
-  for (const id of new Set(ids)) {
+  for (const id of identitiesOf(options)) {
     const [, given, source = ''] = /^(?:([^@]*)@)?([^]*)$/.exec(id) ?? [];
     const label = given || defaultLabel;
     try {
       const password = await (source === 'prompt'
         ? askPassword(options.prompter, given || undefined, options.isNew === true)
         : readPassword(source, label, keys));
-      keys.push(...readingsOf(password, source).map((reading) => ({ label, password: reading })));
+      keys.push(keyOf(label, password, source));
     } catch (error) {
       if (!(error instanceof RunnerError) || !warn) throw error;
       failures.push(error);
@@ -102,6 +102,22 @@ export async function loadKeyring(options: KeyringOptions): Promise<Keyring> {
   return new Keyring(keys, settings.get('DEFAULT_VAULT_ID_MATCH') ? defaultLabel : undefined);
 }
 
+/** Every source of a password as `label@source`, in the order in which they are tried. */
+export function identitiesOf({ settings, vaultIds, passwordFiles, ask, onlyGiven }: KeyringOptions): string[] {
+  const given = [...vaultIds, ...passwordFiles.map((file) => `@${file}`)];
+  if (onlyGiven) return ask ? [...given, 'prompt'] : given;
+  const file = settings.get('DEFAULT_VAULT_PASSWORD_FILE');
+  const asks = ask || settings.get('DEFAULT_ASK_VAULT_PASS');
+  return [
+    ...new Set([
+      ...settings.get('DEFAULT_VAULT_IDENTITY_LIST'),
+      ...given,
+      ...(file ? [`@${file}`] : []),
+      ...(asks ? ['prompt'] : []),
+    ]),
+  ];
+}
+
 /** A password file may itself be a vault, which one of the earlier keys opens. */
 function readPassword(source: string, label: string, earlier: readonly VaultKey[]): Buffer {
   const path = resolvePath(source, { env: process.env, cwd: process.cwd() });
@@ -109,10 +125,14 @@ function readPassword(source: string, label: string, earlier: readonly VaultKey[
   return isVault(content) ? trimBytes(new Keyring(earlier).open(content.toString(), path).plain, '\r\n') : content;
 }
 
-/** Ansible takes a byte order mark for part of the password, so vaults that it made from such a file need it. */
-function readingsOf(password: Buffer, source: string): Buffer[] {
-  const marked = password.subarray(0, BYTE_ORDER_MARK.length).equals(BYTE_ORDER_MARK);
-  const clean = marked ? trimBytes(password.subarray(BYTE_ORDER_MARK.length)) : password;
-  if (clean.length === 0) throw new RunnerError('vault-password', `the vault password from ${source} is empty`);
-  return marked ? [clean, password] : [clean];
+function keyOf(label: string, asSaved: Buffer, source: string): VaultKey {
+  const marked = asSaved.subarray(0, BYTE_ORDER_MARK.length).equals(BYTE_ORDER_MARK);
+  const password = marked ? trimBytes(asSaved.subarray(BYTE_ORDER_MARK.length)) : asSaved;
+  if (password.length === 0) throw new RunnerError('vault-password', `the vault password from ${source} is empty`);
+  if (password.includes(0) && /^(?:fffe|feff)/.test(password.toString('hex', 0, 2))) {
+    throw new RunnerError('not-utf8', `the vault password file ${source} is saved as UTF-16`, {
+      hint: 'Save it as UTF-8.',
+    });
+  }
+  return marked ? { label, password, asSaved } : { label, password };
 }

@@ -1,0 +1,47 @@
+import { Option, type Command } from 'commander';
+import { addVaultFlags, collect } from '../flags.ts';
+import { perform } from '../perform.ts';
+import type { VaultAction, VaultCommandFlags } from '../vault.ts';
+
+export function declareVault(program: Command): void {
+  const vault = program.command('vault').description('encrypt, decrypt and edit secrets');
+
+  function declare(action: VaultAction, operands: string, description: string, ...options: Option[]): void {
+    const command = vault.command(action).description(description).arguments(operands);
+    for (const option of options) command.addOption(option);
+    command.addOption(new Option('-v, --verbose').hideHelp());
+    addVaultFlags(command).action((given: string | string[], flags: VaultCommandFlags) =>
+      perform(async () => (await import('../vault.ts')).runVault(action, [given].flat(), flags)),
+    );
+  }
+
+  const output = new Option('--output <file>', 'write here instead; - is standard output');
+  const identity = new Option('--encrypt-vault-id <label>', 'which of several vault ids to encrypt with');
+  const skipCheck = new Option('--skip-tty-check', 'open the editor even when there is no terminal');
+  declare('create', '<file>', 'write a new encrypted file in your editor', identity, skipCheck);
+  declare('edit', '<files...>', 'change encrypted files in your editor', identity);
+  declare('view', '<files...>', 'show encrypted files');
+  declare('encrypt', '[files...]', 'encrypt files in place, or standard input', output, identity);
+  declare('decrypt', '[files...]', 'decrypt files in place, or standard input', output);
+  declare(
+    'encrypt_string',
+    '[strings...]',
+    'encrypt values to paste into YAML',
+    new Option('-n, --name <name>', 'the variable for a string; may be repeated').argParser(collect),
+    new Option('--stdin-name <name>', 'the variable for the text on standard input'),
+    new Option('-p, --prompt', 'ask for the string'),
+    new Option('--show-input', 'show the string as it is typed'),
+    output,
+    identity,
+  );
+  declare(
+    'rekey',
+    '<files...>',
+    'change the password of encrypted files',
+    new Option('--new-vault-id <id>', 'the new identity, as LABEL@FILE or LABEL@prompt').conflicts(
+      'newVaultPasswordFile',
+    ),
+    new Option('--new-vault-password-file <file>', 'a file or script that gives the new password'),
+    identity,
+  );
+}

@@ -1,0 +1,58 @@
+// Clear text in an editor, by way of a private folder that is wiped afterwards.
+import { spawn } from 'node:child_process';
+import fs from 'node:fs';
+import { tmpdir } from 'node:os';
+import { basename, join } from 'node:path';
+import { RunnerError } from '../errors/error.ts';
+import { splitWords } from '../text/words.ts';
+import { wipe } from './save.ts';
+
+export interface Edit {
+  readonly content: Buffer;
+  /** Why the content is not to be trusted, if the editor did not end well. */
+  readonly failure: string | undefined;
+}
+
+const SIGNALS = ['SIGINT', 'SIGQUIT', 'SIGTERM', 'SIGHUP'] as const;
+
+/** The temporary file has the name of `path`, so that the editor knows its syntax. */
+export async function editPrivately(editor: string, path: string, content: Buffer): Promise<Edit> {
+  const folder = fs.mkdtempSync(join(tmpdir(), 'runner-vault-'));
+  const file = join(folder, basename(path));
+  try {
+    fs.writeFileSync(file, content, { mode: 0o600 });
+    const failure = await runEditor(editor, file);
+    return fs.existsSync(file)
+      ? { content: fs.readFileSync(file), failure }
+      : { content, failure: 'the editor removed the file' };
+  } finally {
+    // Editors leave swap and backup files beside the one they edit.
+    for (const entry of fs.readdirSync(folder, { withFileTypes: true }))
+      if (entry.isFile()) wipePath(join(folder, entry.name));
+    fs.rmSync(folder, { recursive: true, force: true });
+  }
+}
+
+function wipePath(path: string): void {
+  fs.chmodSync(path, 0o600);
+  const handle = fs.openSync(path, 'r+');
+  wipe(handle);
+  fs.closeSync(handle);
+}
+
+function runEditor(editor: string, file: string): Promise<string | undefined> {
+  const [program = 'vi', ...args] = splitWords(editor);
+  const child = spawn(program, [...args, file], { stdio: 'inherit' });
+  // We must outlive the editor to clean up. The terminal has already sent it the keyboard's signals.
+  const forward = (signal: NodeJS.Signals): boolean =>
+    signal !== 'SIGINT' && signal !== 'SIGQUIT' && child.kill(signal);
+  for (const signal of SIGNALS) process.on(signal, forward);
+  return new Promise<string | undefined>((resolve, reject) => {
+    child.once('error', ({ message }) => {
+      reject(new RunnerError('vault-editor', `cannot run the editor: ${message}`, { hint: 'Name one in EDITOR.' }));
+    });
+    child.once('exit', (code, signal) =>
+      resolve(code === 0 ? undefined : `the editor failed (${signal ?? `exit code ${code}`})`),
+    );
+  }).finally(() => SIGNALS.forEach((signal) => process.off(signal, forward)));
+}

@@ -1,0 +1,37 @@
+// Writing vaults and their contents, so that a failure leaves the old file whole.
+import fs from 'node:fs';
+import { writeFileSync } from 'atomically';
+import { messageOf, RunnerError } from '../errors/error.ts';
+
+export interface SaveOptions {
+  /** By default the file becomes readable by its owner alone. */
+  readonly keepMode?: boolean;
+  /** The file held clear text, which is overwritten once it has been replaced. */
+  readonly wipeOld?: boolean;
+}
+
+/** Follows a symbolic link, and keeps the file's owner where that is allowed. */
+export function saveFile(path: string, content: Buffer | string, { keepMode, wipeOld }: SaveOptions = {}): void {
+  try {
+    const old = fs.statSync(path, { throwIfNoEntry: false });
+    // A device or a pipe has to be written to, not replaced.
+    if (old && !old.isFile()) return fs.writeFileSync(path, content);
+    // Renaming over a file needs no right to write to it, so opening it is what checks for that.
+    const handle = old && fs.openSync(path, 'r+');
+    try {
+      writeFileSync(path, content, { mode: old && keepMode ? old.mode & 0o7777 : 0o600, fsyncWait: true });
+      if (handle !== undefined && wipeOld && fs.fstatSync(handle).nlink === 0) wipe(handle);
+    } finally {
+      if (handle !== undefined) fs.closeSync(handle);
+    }
+  } catch (error) {
+    throw new RunnerError('file-unwritable', `cannot write ${path}: ${messageOf(error)}`);
+  }
+}
+
+/** Overwrites an open file with zeros. A file system that copies on write may still keep the old blocks. */
+export function wipe(handle: number): void {
+  const zeros = Buffer.alloc(fs.fstatSync(handle).size);
+  fs.writeSync(handle, zeros, 0, zeros.length, 0);
+  fs.fsyncSync(handle);
+}
