@@ -123,8 +123,7 @@ export class Constructor {
     // Ansible types text under these two tags as if it had no quotes.
     const read = tag === undefined || tag === '!unsafe' || tag === '!' ? resolvePlain : TYPED_SCALARS.get(tag);
     if (!read) throw this.unknownTag(node, tag);
-    const value =
-      read === resolvePlain && text[4] !== '-' ? read(text) : withPosition(this.span(node), () => read(text));
+    const value = withPosition(this.span(node), () => read(text));
     if (value === undefined) throw invalidYaml(this.span(node), `this value is not a valid ${tag}`);
     return value;
   }
@@ -132,8 +131,13 @@ export class Constructor {
   /** The library ends a `|` or `>` block with a newline even where the file has none to give it. */
   private textOf({ source, type, range }: Scalar.Parsed): string {
     const { text } = this.file;
-    if (range[1] < text.length || !type?.startsWith('BLOCK') || /[\r\n] *$/.test(text.slice(range[0]))) return source;
-    return source.endsWith('\n') ? source.slice(0, -1) : source;
+    if (range[1] < text.length || !type?.startsWith('BLOCK') || !source.endsWith('\n')) return source;
+    const lines = text
+      .slice(range[0])
+      .split(/\r\n?|\n/)
+      .slice(1);
+    const indent = lines.find((line) => /[^ ]/.test(line))?.search(/[^ ]/) ?? 0;
+    return (lines.at(-1) ?? '').length > indent ? source.slice(0, -1) : source;
   }
 
   private list(node: YAMLSeq.Parsed, depth: number, trusted: boolean): Value[] {

@@ -25,9 +25,15 @@ class LenientLexer extends (Lexer as unknown as new () => LexerInternals) {
     return this.atAnyIndent(super.parseFlowCollection());
   }
 
-  /** In `[a, -]` the dash is text. */
+  /** In `[a, -]` and `{a: -}` the dash is text. */
   override pushIndicators(): Generator<string, number> {
-    return this.flowLevel > 0 && /^-[,\]}]/.test(this.peek(2)) ? this.pushCount(0) : super.pushIndicators();
+    const dash = this.flowLevel > 0 ? /^(?:: )?(?=-[,\]}])/.exec(this.peek(4)) : null;
+    return dash ? this.pushEach(dash[0].length) : super.pushIndicators();
+  }
+
+  private *pushEach(count: number): Generator<string, number> {
+    for (let pushed = 0; pushed < count; pushed++) yield* this.pushCount(1);
+    return count;
   }
 
   private *atAnyIndent(step: Generator<string, string>): Generator<string, string> {
