@@ -41,8 +41,8 @@ export function fixedNotation(value: number, decimals: number): string {
 /** The first `count` significant digits of `value`, and the power of ten of the first. */
 export function significantDigits(value: number, count: number): { digits: string; exponent: number } {
   if (value === 0) return { digits: '0'.repeat(count), exponent: 0 };
-  // A hundred digits never round up to the next power of ten.
-  const exponent = Number(value.toExponential(100).split('e')[1]);
+  // No float is so near a power of ten that this many digits round up to it.
+  const exponent = Number(value.toExponential(20).split('e')[1]);
   const digits = String(shifted(value, count - 1 - exponent));
   return { digits: digits.slice(0, count), exponent: exponent + digits.length - count };
 }

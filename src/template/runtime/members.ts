@@ -4,8 +4,14 @@ import type { Span } from '../../errors/source.ts';
 import { Undefined } from '../../values/markers.ts';
 import { repr, typeName } from '../../values/print.ts';
 import { Dict, PyObject, Tuple, type Value } from '../../values/value.ts';
+import { methodOf } from './methods/bind.ts';
+import { numberAttribute } from './methods/numbers.ts';
 import { Bytes, Markup, Range } from './objects.ts';
 import { codePoints } from './strings.ts';
+
+const BUILT_AS_TEXT = 'This is text that looks like data. Read it with "| from_json" or "| from_yaml".';
+
+const MEMBERS = { attribute: getAttribute, item: getItem };
 
 /** Where a member was asked for, and how it was written. */
 export interface Access {
@@ -25,7 +31,7 @@ export function getAttribute(value: Value, name: string, access?: Access): Value
 /** Tries the key or index, then Python's attributes and methods. */
 export function getItem(value: Value, key: Value, access?: Access): Value {
   if (value instanceof Undefined) return value;
-  if (key instanceof Undefined) return key;
+  if (key instanceof Undefined) return value instanceof Dict || Array.isArray(value) ? key.raise() : key;
   const item = itemOf(value, key);
   if (item !== undefined) return item;
   const attribute = typeof key === 'string' ? attributeOf(value, key) : undefined;
@@ -34,7 +40,9 @@ export function getItem(value: Value, key: Value, access?: Access): Value {
 
 /** Python's `getattr`, which never looks at keys. */
 export function attributeOf(value: Value, name: string): Value | undefined {
-  return value instanceof PyObject ? value.member?.(name) : undefined;
+  return (
+    methodOf(value, name, MEMBERS) ?? (value instanceof PyObject ? value.member?.(name) : numberAttribute(value, name))
+  );
 }
 
 function itemOf(value: Value, key: Value): Value | undefined {
@@ -44,9 +52,8 @@ function itemOf(value: Value, key: Value): Value | undefined {
   }
   if (typeof key !== 'bigint' && typeof key !== 'boolean') return undefined;
   if (typeof value === 'string') return codePoints(value).at(Number(key));
-  if (Array.isArray(value)) return value.at(Number(key));
-  const isSequence = value instanceof Range || value instanceof Bytes || value instanceof Markup;
-  return isSequence ? value.items().at(Number(key)) : undefined;
+  if (Array.isArray(value) || value instanceof Range) return value.at(Number(key));
+  return value instanceof Bytes || value instanceof Markup ? value.items().at(Number(key)) : undefined;
 }
 
 function missing(owner: Value, key: Value, access: Access | undefined): Undefined {
@@ -54,9 +61,10 @@ function missing(owner: Value, key: Value, access: Access | undefined): Undefine
     const isIndex = typeof key === 'bigint' && !(owner instanceof Dict);
     const reason = `object of type '${typeName(owner)}' has no ${isIndex ? 'element' : 'attribute'} ${repr(key)}`;
     const keys = owner instanceof Dict ? owner.keys().filter((name) => typeof name === 'string') : [];
+    const looksLikeData = typeof owner === 'string' && /^\s*[[{]/.test(owner);
     return {
       message: `${access ? `'${access.text}'` : repr(key)} is undefined: ${reason}`,
-      hint: typeof key === 'string' ? didYouMean(key, keys) : undefined,
+      hint: looksLikeData ? BUILT_AS_TEXT : typeof key === 'string' ? didYouMean(key, keys) : undefined,
       at: access?.at,
     };
   });

@@ -4,7 +4,7 @@ import { reprString, toText, typeName } from '../../values/print.ts';
 import { Encrypted } from '../../values/markers.ts';
 import { type ArithmeticOperator, PyObject, type Value } from '../../values/value.ts';
 import { defined, typeError, valueError } from './expect.ts';
-import { MAX_RANGE, overLimit } from './limits.ts';
+import { checkSize, overLimit } from './limits.ts';
 import { repeatText } from './strings.ts';
 
 const ENTITIES = new Map(Object.entries({ '&': '&amp;', '<': '&lt;', '>': '&gt;', "'": '&#39;', '"': '&#34;' }));
@@ -123,7 +123,13 @@ export class Range extends PyObject {
     super();
     if (step === 0n) throw valueError('the step of a range cannot be zero');
     this.length = Math.max(0, Number((stop - start + step - (step > 0n ? 1n : -1n)) / step));
-    if (this.length > MAX_RANGE) throw overLimit(`a range may have at most ${MAX_RANGE} items`);
+    if (!Number.isSafeInteger(this.length)) throw overLimit('this range has too many items to count');
+  }
+
+  /** One item, without making the others. A negative index counts from the end. */
+  at(index: number): bigint | undefined {
+    const position = index < 0 ? index + this.length : index;
+    return position >= 0 && position < this.length ? this.start + BigInt(position) * this.step : undefined;
   }
 
   repr(): string {
@@ -141,7 +147,8 @@ export class Range extends PyObject {
   }
 
   override items(): bigint[] {
-    return Array.from({ length: this.length }, (_, index) => this.start + BigInt(index) * this.step);
+    checkSize(this.length);
+    return Array.from({ length: this.length }, (_, index) => this.at(index)!);
   }
 
   override plain(): Value[] {

@@ -1,13 +1,14 @@
 // Python's operators.
 import { RunnerError } from '../../errors/error.ts';
-import { equals, isNumeric } from '../../values/compare.ts';
+import { compare, equals, isNumeric } from '../../values/compare.ts';
+import { TimeDelta } from '../../values/duration.ts';
 import { typeName } from '../../values/print.ts';
 import { type ArithmeticOperator, Dict, PyObject, Tuple, tuple, type Value } from '../../values/value.ts';
 import { defined, typeError, valueError } from './expect.ts';
-import { toFloat } from './floats.ts';
+import { isNegative, toFloat } from './floats.ts';
 import { percentFormat } from './format.ts';
 import { checkSize, MAX_INTEGER_BITS, overLimit } from './limits.ts';
-import { asText, Bytes, Markup } from './objects.ts';
+import { asText, Bytes, Markup, Range } from './objects.ts';
 import { repeatText } from './strings.ts';
 
 export function arithmetic(operator: ArithmeticOperator, left: Value, right: Value): Value {
@@ -86,9 +87,13 @@ function onFloats(operator: ArithmeticOperator, left: number, right: number): nu
   if (operator === '/') return left / right;
   const rest = left % right;
   const roundedUp = rest !== 0 && rest < 0 !== right < 0;
-  if (operator === '%') return rest === 0 ? 0 * Math.sign(right) : roundedUp ? rest + right : rest;
+  if (operator === '%') return rest === 0 ? zeroLike(right) : roundedUp ? rest + right : rest;
   const quotient = Math.round((left - rest) / right - Number(roundedUp));
-  return quotient === 0 ? 0 * (left / right) : quotient;
+  return quotient === 0 ? zeroLike(left / right) : quotient;
+}
+
+function zeroLike(value: number): number {
+  return isNegative(value) ? -0 : 0;
 }
 
 function floatPower(base: number, exponent: number): number {
@@ -138,16 +143,18 @@ function repeat(sequence: Value, times: Value): Value | undefined {
 export function applySign(sign: '-' | '+', value: Value): Value {
   if (typeof value === 'number') return sign === '-' ? -value : value;
   if (isNumeric(value)) return sign === '-' ? -BigInt(value) : BigInt(value);
-  if (defined(value) instanceof PyObject && typeName(value) === 'timedelta') {
-    return arithmetic('*', value, sign === '-' ? -1n : 1n);
-  }
+  if (defined(value) instanceof TimeDelta) return arithmetic('*', value, sign === '-' ? -1n : 1n);
   throw typeError(`cannot apply "${sign}" to ${typeName(value)}`, hintFor('-', value, null));
 }
 
 /** `item in container` */
 export function contains(container: Value, item: Value): boolean {
+  if (Array.isArray(container)) return container.some((member) => equals(member, item));
   defined(item);
-  if (Array.isArray(container)) return container.some((member) => member === item || equals(member, item));
+  if (container instanceof Range && typeof item === 'bigint') {
+    const index = Number((item - container.start) / container.step);
+    return index >= 0 && container.at(index) === item;
+  }
   if (container instanceof Dict) return container.has(item instanceof Markup ? item.content : item);
   const text = asText(container);
   if (text !== undefined) {
@@ -158,4 +165,17 @@ export function contains(container: Value, item: Value): boolean {
   if (container instanceof Bytes && item instanceof Bytes) return container.buffer.includes(item.buffer);
   if (container instanceof PyObject && container.items) return contains(container.items(), item);
   throw typeError(`nothing can be sought in a value of type ${typeName(container)}`);
+}
+
+export type Comparison = '==' | '!=' | '<' | '<=' | '>' | '>=' | 'in' | 'not in';
+
+export function comparison(operator: Comparison, left: Value, right: Value): boolean {
+  if (operator === 'in' || operator === 'not in') return contains(right, left) === (operator === 'in');
+  defined(left);
+  defined(right);
+  if (operator === '==' || operator === '!=') return equals(left, right) === (operator === '==');
+  const order = compare(left, right);
+  if (operator === '<') return order < 0;
+  if (operator === '<=') return order <= 0;
+  return operator === '>' ? order > 0 : order >= 0;
 }

@@ -1,0 +1,146 @@
+// Renders templates against one set of variables. Its results are still lazy; `Templar` finishes them.
+import { dirname, join } from 'node:path';
+import { RunnerError } from '../errors/error.ts';
+import type { Span } from '../errors/source.ts';
+import type { SearchPath } from '../files/search.ts';
+import { Encrypted, type Template } from '../values/markers.ts';
+import type { Value } from '../values/value.ts';
+import { fileVariables } from './file-variables.ts';
+import type { FileOptions, RenderContext, TemplateEnvironment } from './plugins.ts';
+import type { Names } from './runtime/evaluation.ts';
+import { Execution, type Run } from './runtime/execution.ts';
+import { finish } from './runtime/finish.ts';
+import { originOf } from './runtime/includes.ts';
+import { deeper, TEMPLATE_LIMIT } from './runtime/limits.ts';
+import { Failed, isUndefinedError, NOTHING, undefinedFrom } from './runtime/missing.ts';
+import { asText } from './runtime/objects.ts';
+import { applyPlugin } from './runtime/plugin-calls.ts';
+import type { Scope } from './runtime/scope.ts';
+import { expose, type Reader } from './runtime/stored.ts';
+import { DEFAULT_OPTIONS, HEADER, openingMarks, withOptions } from './syntax/options.ts';
+import type { Origin } from './syntax/origin.ts';
+import { compile, countFinalNewlines, type Kind } from './syntax/program.ts';
+import type { Variables } from './variables.ts';
+
+/** One template reads each variable once, so what it appends to a list is still there further down. */
+class RememberedNames implements Names {
+  private readonly known = new Map<string, Value>();
+
+  constructor(private readonly scope: Scope) {}
+
+  read(name: string): Value | undefined {
+    let value = this.known.get(name);
+    if (value === undefined && (value = this.scope.variable(name)) !== undefined) this.known.set(name, value);
+    return value;
+  }
+}
+
+export class Renderer implements Scope, Reader {
+  /** The stored templates that are being rendered. */
+  private opening: Set<Template> | undefined;
+
+  constructor(
+    readonly environment: TemplateEnvironment,
+    private readonly variables: Variables,
+    private readonly searchPath: SearchPath,
+    private readonly tally = { taints: 0 },
+  ) {}
+
+  get taints(): number {
+    return this.tally.taints;
+  }
+
+  taint(): void {
+    this.tally.taints++;
+  }
+
+  variable(name: string): Value | undefined {
+    const variable = this.variables.find(name);
+    if (variable?.tainted) this.taint();
+    return variable && expose(variable.value, this);
+  }
+
+  variableNames(): Iterable<string> {
+    return this.variables.names();
+  }
+
+  open(stored: Template | Encrypted): Value {
+    try {
+      return stored instanceof Encrypted ? stored.open() : this.openTemplate(stored);
+    } catch (error) {
+      if (!(error instanceof RunnerError) || error.code === TEMPLATE_LIMIT) throw error;
+      return isUndefinedError(error) ? undefinedFrom(error) : new Failed(error);
+    }
+  }
+
+  private openTemplate(template: Template): Value {
+    const opening = (this.opening ??= new Set());
+    if (opening.has(template)) {
+      const hint =
+        'A variable cannot be defined by itself, even from a lower precedence. Give one of them another name.';
+      throw new RunnerError('template-cycle', 'recursive loop detected: this value needs itself', {
+        at: template.at,
+        hint,
+      });
+    }
+    opening.add(template);
+    try {
+      return this.renderValue(template);
+    } finally {
+      opening.delete(template);
+    }
+  }
+
+  renderValue(origin: Origin): Value {
+    return this.run(origin, 'value');
+  }
+
+  /** The result may be `Undefined`. */
+  run(origin: Origin, kind: Kind, special?: Partial<Run>, options = DEFAULT_OPTIONS): Value {
+    const program = compile(origin, kind, options);
+    const run = { scope: this, names: new RememberedNames(this), folders: this.searchPath, ...special };
+    const result = deeper(() => new Execution(run, origin, program).result());
+    if (kind === 'expression' || kind === 'conditional') return result;
+    if (result === NOTHING) return this.finish(result, origin.at);
+    const text = asText(result);
+    const missing = text === undefined ? 0 : program.finalNewlines - countFinalNewlines(text);
+    return missing > 0 ? text + program.options.newline_sequence.repeat(missing) : result;
+  }
+
+  finish(value: Value, at: Span | undefined): Value {
+    return finish(value, (unstorable) => {
+      const message = `the result is of type ${unstorable.typeName}, which ansible-core 2.19 and later refuse`;
+      const hint = unstorable === NOTHING ? `Add "else ''" to the inline "if".` : 'Add "| list" or "| string".';
+      this.environment.warn({ code: 'unstorable-result', message, hint, at });
+    });
+  }
+
+  renderFile(path: string, { variables, jinja }: FileOptions = {}): Value {
+    const origin = originOf(this.environment.files.source(path));
+    const options = jinja ? withOptions(DEFAULT_OPTIONS, jinja) : DEFAULT_OPTIONS;
+    const { source } = origin;
+    // Like Ansible, leave a file that is not a template exactly as it is, line endings included.
+    if (!source.startsWith(HEADER) && !openingMarks(options).some((mark) => source.includes(mark))) return source;
+    const layered = fileVariables(path, variables, this.variables, this.environment);
+    const renderer = new Renderer(this.environment, layered, this.searchPath, this.tally);
+    const folders = [...new Set([...this.searchPath, dirname(path)])].flatMap((folder) => [
+      join(folder, 'templates'),
+      folder,
+    ]);
+    return this.finish(renderer.run(origin, 'file', { folders }, options), origin.at);
+  }
+
+  context(position: () => Span | undefined, loopFolder?: string): RenderContext {
+    const context: RenderContext = {
+      environment: this.environment,
+      searchPath: this.searchPath,
+      loopFolder,
+      variable: (name) => this.variable(name),
+      variableNames: () => this.variableNames(),
+      apply: (kind, name, input, args) => applyPlugin(kind, name, input, args, context),
+      renderFile: (path, options) => this.renderFile(path, options),
+      warn: (code, message, hint) => this.environment.warn({ code, message, hint, at: position() }),
+    };
+    return context;
+  }
+}

@@ -1,0 +1,210 @@
+// What compiled expressions call. Each step notes its site first, so that an error can be placed without a `try` each.
+import { RunnerError } from '../../errors/error.ts';
+import type { Span } from '../../errors/source.ts';
+import { didYouMean } from '../../errors/suggest.ts';
+import { Arguments, Callable } from '../../values/callable.ts';
+import { iterate, truthy } from '../../values/compare.ts';
+import { Undefined } from '../../values/markers.ts';
+import { toText, typeName } from '../../values/print.ts';
+import { type ArithmeticOperator, Dict, tuple, type Value } from '../../values/value.ts';
+import type { RenderContext } from '../plugins.ts';
+import type { Site } from '../syntax/nodes.ts';
+import { type Origin, spanIn } from '../syntax/origin.ts';
+import { defined, typeError } from './expect.ts';
+import { GLOBALS, LOOKUP_FUNCTIONS } from './globals.ts';
+import { Loop } from './loop.ts';
+import { type Locals, Macro } from './macro.ts';
+import { type Access, getAttribute, getItem } from './members.ts';
+import { NOTHING, undefinedFrom } from './missing.ts';
+import { expectText } from './objects.ts';
+import { applySign, arithmetic, type Comparison, comparison } from './operators.ts';
+import { applyPlugin, callLookup, retryWithLiterals, undefinedArgument } from './plugin-calls.ts';
+import type { Scope } from './scope.ts';
+import { getSlice } from './slices.ts';
+
+/** The variables as one template and those it includes read them. */
+export interface Names {
+  read(name: string): Value | undefined;
+  /** Told when a local name is read. */
+  onLocal?(): void;
+}
+
+/** Its members are worked out only if there is an error to report. */
+class Place implements Access {
+  constructor(
+    private readonly origin: Origin,
+    private readonly site: Site,
+  ) {}
+
+  get at(): Span | undefined {
+    return spanIn(this.origin, this.site);
+  }
+
+  get text(): string {
+    return this.origin.at?.file.secret ? '...' : this.origin.source.slice(this.site.start, this.site.end);
+  }
+}
+
+/** `lookup`, `query` or `q`, which decides for itself what to do with an undefined term. */
+class LookupFunction extends Callable {}
+
+export class Evaluation {
+  protected site: Site | undefined;
+  private pluginContext: RenderContext | undefined;
+
+  constructor(
+    protected readonly scope: Scope,
+    protected readonly origin: Origin,
+    protected readonly names: Names,
+  ) {}
+
+  get nothing(): Value {
+    return NOTHING;
+  }
+
+  get noArguments(): Arguments {
+    return Arguments.none;
+  }
+
+  protected get position(): Span | undefined {
+    return this.site ? spanIn(this.origin, this.site) : this.origin.at;
+  }
+
+  protected get context(): RenderContext {
+    return (this.pluginContext ??= this.scope.context(() => this.position));
+  }
+
+  /** Gives an error that has no position the place of the last step. */
+  protected placed(error: unknown): unknown {
+    if (error instanceof RunnerError) error.at ??= this.position;
+    return error;
+  }
+
+  name(site: Site, frame: Locals, name: string): Value {
+    this.site = site;
+    const local = frame.lookup(name);
+    if (local !== undefined) {
+      this.names.onLocal?.();
+      return local;
+    }
+    const variable = this.names.read(name);
+    if (variable !== undefined) return variable;
+    if (LOOKUP_FUNCTIONS.has(name)) return new LookupFunction(name, (args) => this.lookup(name, args));
+    return GLOBALS.get(name) ?? this.unknown(site, frame, name);
+  }
+
+  private lookup(name: string, args: Arguments): Value {
+    this.scope.taint();
+    return callLookup(args, name !== 'lookup', this.context);
+  }
+
+  private unknown(site: Site, frame: Locals, name: string): Undefined {
+    return new Undefined(() => ({
+      message: `'${name}' is undefined`,
+      hint: didYouMean(name, [...Object.keys(frame.variables), ...this.scope.variableNames()]),
+      at: spanIn(this.origin, site),
+    }));
+  }
+
+  embedded(site: Site, source: string): Value {
+    this.site = site;
+    const hint = 'Name the variable without {{ }}, and join it to text with "~".';
+    this.context.warn('nested-template', 'a quoted text inside an expression has a template in it', hint);
+    return this.scope.renderValue({ source, at: this.position });
+  }
+
+  attribute(site: Site, owner: Value, name: string): Value {
+    this.site = site;
+    return getAttribute(owner, name, new Place(this.origin, site));
+  }
+
+  item(site: Site, owner: Value, key: Value): Value {
+    this.site = site;
+    return getItem(owner, key, new Place(this.origin, site));
+  }
+
+  slice(site: Site, owner: Value, bounds: Value[]): Value {
+    this.site = site;
+    return getSlice(owner, bounds);
+  }
+
+  tuple(items: Value[]): Value {
+    return tuple(items);
+  }
+
+  dict(site: Site, entries: [Value, Value][]): Value {
+    this.site = site;
+    return new Dict(entries);
+  }
+
+  truthy(value: Value): boolean {
+    return truthy(value);
+  }
+
+  arithmetic(site: Site, operator: ArithmeticOperator, left: Value, right: Value): Value {
+    this.site = site;
+    try {
+      return arithmetic(operator, left, right);
+    } catch (error) {
+      return retryWithLiterals(error, [left, right], this.context, ([one, other]) =>
+        arithmetic(operator, one!, other!),
+      );
+    }
+  }
+
+  sign(site: Site, sign: '-' | '+', value: Value): Value {
+    this.site = site;
+    return applySign(sign, value);
+  }
+
+  concat(site: Site, left: Value, right: Value): string {
+    this.site = site;
+    return toText(left) + toText(right);
+  }
+
+  compare(site: Site, operator: Comparison, left: Value, right: Value): boolean {
+    this.site = site;
+    return comparison(operator, left, right);
+  }
+
+  items(site: Site, value: Value): Value[] {
+    this.site = site;
+    return iterate(value);
+  }
+
+  entries(site: Site, value: Value): [string, Value][] {
+    this.site = site;
+    if (value instanceof Dict) return value.entries().map(([key, member]) => [expectText(key), member]);
+    throw typeError(`"**" needs a dict, but got ${typeName(defined(value))}`);
+  }
+
+  arguments(positional: Value[], pairs: [string, Value][]): Arguments {
+    if (pairs.length === 0) return new Arguments(positional, Arguments.none.named);
+    const named = new Map(pairs);
+    if (named.size < pairs.length) throw new RunnerError('bad-call', 'this call names an argument twice');
+    return new Arguments(positional, named);
+  }
+
+  call(site: Site, callee: Value, args: Arguments): Value {
+    this.site = site;
+    if (callee instanceof Undefined) return callee;
+    if (!(callee instanceof Callable || callee instanceof Loop)) {
+      throw typeError(`a value of type ${typeName(callee)} cannot be called`);
+    }
+    const missing = callee instanceof Macro || callee instanceof LookupFunction ? undefined : undefinedArgument(args);
+    try {
+      return missing ?? callee.call(args);
+    } catch (error) {
+      return undefinedFrom(this.placed(error));
+    }
+  }
+
+  plugin(site: Site, kind: 'filter' | 'test', name: string, input: Value, args: Arguments): Value {
+    this.site = site;
+    try {
+      return applyPlugin(kind, name, input, args, this.context);
+    } catch (error) {
+      return undefinedFrom(this.placed(error));
+    }
+  }
+}

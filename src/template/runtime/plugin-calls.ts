@@ -1,0 +1,110 @@
+// Finding and calling filters, tests and lookups.
+import { RunnerError } from '../../errors/error.ts';
+import { didYouMean } from '../../errors/suggest.ts';
+import { Arguments } from '../../values/callable.ts';
+import { truthy } from '../../values/compare.ts';
+import { Undefined } from '../../values/markers.ts';
+import { toText } from '../../values/print.ts';
+import type { Value } from '../../values/value.ts';
+import type { Plugin, PluginKind, Plugins, RenderContext } from '../plugins.ts';
+import { literalFromText } from '../text-literal.ts';
+import { TEMPLATE_LIMIT } from './limits.ts';
+import { Failed, firstUndefined, isUndefinedError, NO_ELSE, NOTHING } from './missing.ts';
+import { asText, expectText } from './objects.ts';
+
+export function findPlugin<Kind extends PluginKind>(plugins: Plugins, kind: Kind, name: string): Plugin<Kind> {
+  const plugin = plugins.find(kind, name);
+  if (plugin) return plugin;
+  const isTest = kind === 'filter' && plugins.find('test', name) !== undefined;
+  const hint = isTest ? `It is a test: write "is ${name}".` : didYouMean(name, plugins.names(kind));
+  throw new RunnerError(`unknown-${kind}`, `there is no ${kind} named "${name}"`, { hint });
+}
+
+export function undefinedArgument({ positional, named }: Arguments): Undefined | undefined {
+  return firstUndefined(positional) ?? (named.size > 0 ? firstUndefined(named.values()) : undefined);
+}
+
+export function applyPlugin(
+  kind: 'filter' | 'test',
+  name: string,
+  given: Value,
+  args: Arguments,
+  context: RenderContext,
+): Value {
+  const plugin = findPlugin(context.environment.plugins, kind, name);
+  if (given instanceof Failed) return given;
+  const input = given === NOTHING ? (plugin.acceptsUndefined ? NO_ELSE : '') : given;
+  const missing = plugin.acceptsUndefined ? undefined : input instanceof Undefined ? input : undefinedArgument(args);
+  if (missing) return missing;
+  try {
+    return plugin(input, args, context);
+  } catch (error) {
+    return retryWithLiterals(error, [input, ...args.positional], context, ([first = null, ...rest]) =>
+      plugin(first, new Arguments(rest, args.named), context),
+    );
+  }
+}
+
+/** After `error`, tries again with lists and dicts in place of the texts that spell them. Failing that, throws it. */
+export function retryWithLiterals<Result>(
+  error: unknown,
+  values: readonly Value[],
+  context: RenderContext,
+  work: (values: Value[]) => Result,
+): Result {
+  if (!(error instanceof RunnerError) || error.code !== 'type-error') throw error;
+  const warnings: Parameters<RenderContext['warn']>[] = [];
+  const read = (text: string): Value =>
+    literalFromText(text, ({ code, message, hint }) => warnings.push([code, message, hint])) ?? text;
+  const converted = values.map((value) => (typeof value === 'string' ? read(value) : value));
+  if (warnings.length === 0) throw error;
+  try {
+    const result = work(converted);
+    for (const warning of warnings) context.warn(...warning);
+    return result;
+  } catch (again) {
+    throw again instanceof RunnerError ? error : again;
+  }
+}
+
+/** Runs a lookup to its list of results. */
+export function runLookup(
+  name: string,
+  terms: readonly Value[],
+  options: ReadonlyMap<string, Value>,
+  context: RenderContext,
+): Value[] {
+  const lookup = findPlugin(context.environment.plugins, 'lookup', name);
+  if (!lookup.acceptsUndefined) undefinedArgument(new Arguments(terms, options))?.raise();
+  try {
+    return lookup(terms, options, context);
+  } catch (error) {
+    return retryWithLiterals(error, terms, context, (converted) => lookup(converted, options, context));
+  }
+}
+
+/** The functions `lookup`, and with `alwaysList` `query` and `q`. */
+export function callLookup({ positional, named }: Arguments, alwaysList: boolean, context: RenderContext): Value {
+  const [first, ...terms] = positional;
+  if (first === undefined) throw new RunnerError('bad-call', 'this call needs the name of a lookup');
+  const name = expectText(first);
+  const options = new Map([...named].filter(([key]) => key !== 'wantlist' && key !== 'errors'));
+  const wantsList = alwaysList || truthy(named.get('wantlist') ?? false);
+  const onError = toText(named.get('errors') ?? 'strict');
+  findPlugin(context.environment.plugins, 'lookup', name);
+  try {
+    const results = runLookup(name, terms, options, context);
+    return wantsList ? results : collapse(results);
+  } catch (error) {
+    const isLookupsOwn = error instanceof RunnerError && !isUndefinedError(error) && error.code !== TEMPLATE_LIMIT;
+    if (!isLookupsOwn || (onError !== 'ignore' && onError !== 'warn')) throw error;
+    if (onError === 'warn') context.warn(error.code, `the lookup "${name}" failed: ${error.message}`, error.hint);
+    return wantsList ? [] : null;
+  }
+}
+
+function collapse(results: Value[]): Value {
+  if (results.length === 1) return results[0]!;
+  const texts = results.map(asText);
+  return results.length === 0 || texts.includes(undefined) ? results : texts.join(',');
+}

@@ -1,0 +1,117 @@
+// How a template sees a variable: as a private copy, whose members are rendered when they are first read.
+import { Encrypted, Template } from '../../values/markers.ts';
+import { Dict, DictView, Tuple, tuple, type Value } from '../../values/value.ts';
+
+/** What a copy needs from the render that reads it. */
+export interface Reader {
+  /** Never throws for a fault of the value's own: that becomes an `Undefined`, which fails when it is used. */
+  open(value: Template | Encrypted): Value;
+  taint(): void;
+}
+
+/** A templar's variables as a mapping. What it gives is already a private copy. */
+export class VariablesView extends DictView {}
+
+/** Whether a stored list holds only scalars, for lists long enough that looking again would cost. */
+const flatness = new WeakMap<Value[], boolean>();
+const SHORT_LIST = 64;
+
+export function expose(value: Value, reader: Reader): Value {
+  if (typeof value !== 'object' || value === null) return value;
+  if (Array.isArray(value)) return exposeList(value, reader);
+  if (value instanceof DictView) return exposeView(value, reader);
+  if (value instanceof Dict) return new LazyDict(value, reader);
+  return value instanceof Template || value instanceof Encrypted ? reader.open(value) : value;
+}
+
+function isFlat(list: Value[]): boolean {
+  const flat = flatness.get(list) ?? list.every((item) => typeof item !== 'object');
+  if (list.length > SHORT_LIST) flatness.set(list, flat);
+  return flat;
+}
+
+function exposeList(stored: Value[], reader: Reader): Value[] {
+  const copy = stored instanceof Tuple ? tuple(stored) : stored.slice();
+  if (isFlat(stored)) return copy;
+  for (const [index, item] of stored.entries()) {
+    if (item instanceof Template || item instanceof Encrypted) defer(copy, index, () => reader.open(item));
+    else copy[index] = expose(item, reader);
+  }
+  return copy;
+}
+
+/** Makes one item of a list lazy, so that it may refer to its neighbours and costs nothing if it is never read. */
+function defer(list: Value[], index: number, compute: () => Value): void {
+  function settle(value: Value): Value {
+    Object.defineProperty(list, index, { value, writable: true });
+    return value;
+  }
+  Object.defineProperty(list, index, { get: () => settle(compute()), set: settle });
+}
+
+function exposeView(view: DictView, reader: Reader): DictView {
+  function names(): string[] {
+    reader.taint();
+    return view.keys() as string[];
+  }
+  function read(key: string): Value | undefined {
+    reader.taint();
+    const member = view.get(key);
+    if (member === undefined || view instanceof VariablesView) return member;
+    // A view's members are data even if they look like templates, but they may be stored, so they too are copied.
+    return expose(member, { open: (value) => value.text(), taint: () => reader.taint() });
+  }
+  return new DictView(names, read);
+}
+
+/** Costs nothing to make, however large the stored dict is. It is copied only when a template changes it. */
+class LazyDict extends Dict {
+  constructor(
+    /** Undefined once everything has been copied. Until then the base class holds only the members read so far. */
+    private stored: Dict | undefined,
+    private readonly reader: Reader,
+  ) {
+    super();
+  }
+
+  override get size(): number {
+    return this.stored?.size ?? super.size;
+  }
+
+  override keys(): Value[] {
+    return this.stored?.keys() ?? super.keys();
+  }
+
+  override has(key: Value): boolean {
+    return this.stored?.has(key) ?? super.has(key);
+  }
+
+  override get(key: Value): Value | undefined {
+    const known = super.get(key);
+    const member = known === undefined ? this.stored?.get(key) : known;
+    if (known !== undefined || typeof member !== 'object') return member;
+    const exposed = expose(member, this.reader);
+    super.set(key, exposed);
+    return exposed;
+  }
+
+  override set(key: Value, value: Value): this {
+    this.copy();
+    return super.set(key, value);
+  }
+
+  override delete(key: Value): boolean {
+    this.copy();
+    return super.delete(key);
+  }
+
+  private copy(): void {
+    if (!this.stored) return;
+    const entries = this.entries();
+    this.stored = undefined;
+    for (const [key, value] of entries) {
+      super.delete(key);
+      super.set(key, value);
+    }
+  }
+}

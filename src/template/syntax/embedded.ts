@@ -1,0 +1,30 @@
+// Quoted constants with `{{ }}` inside them, which Ansible still renders in conditionals and in a lookup's terms.
+import * as nodes from 'nunjucks/src/nodes.js';
+import type { Node } from 'nunjucks/src/nodes.js';
+import { LOOKUP_FUNCTIONS } from '../runtime/globals.ts';
+import { childrenOf, descendantsOf } from './nodes.ts';
+
+/** Nodes that hand a constant on as it is. */
+const CARRIERS = new Set(['Array', 'Tuple', 'NodeList', 'Dict', 'Pair', 'InlineIf', 'Or', 'And']);
+
+/** The arguments of a call of `lookup`, `query` or `q`; undefined for any other node. */
+export function lookupArguments(node: Node): Node[] | undefined {
+  if (node.typename !== 'FunCall') return undefined;
+  const { name, args } = node as nodes.FunCall;
+  return name instanceof nodes.Symbol && LOOKUP_FUNCTIONS.has(name.value) ? args.children : undefined;
+}
+
+export function embeddedTemplates(tree: Node, isConditional: boolean): Set<Node> {
+  const all = descendantsOf(tree);
+  const candidates = isConditional ? all : all.flatMap((node) => lookupArguments(node) ?? []).flatMap(carried);
+  return new Set(candidates.filter((node) => node.typename === 'Literal' && hasMarks(node as nodes.Literal)));
+}
+
+function carried(node: Node): Node[] {
+  const isDefault = node instanceof nodes.Filter && /^(ansible\.builtin\.)?(d|default)$/.test(node.name.value);
+  return isDefault || CARRIERS.has(node.typename) ? childrenOf(node).flatMap(carried) : [node];
+}
+
+function hasMarks({ value }: nodes.Literal): boolean {
+  return typeof value === 'string' && /\{[{%#]/.test(value);
+}
