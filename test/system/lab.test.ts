@@ -32,8 +32,9 @@ test('each host has files of its own, which the controller can see', async () =>
   expect(fs.existsSync(noPython.path('/tmp/note'))).toBe(false);
 });
 
-test('a host sees its own interfaces', async () => {
-  expect(await debian.sh('ls /sys/class/net')).toBe('eth0\nlo\n');
+test('a host sees its own network, and may change it', async () => {
+  await debian.sh('ip link add extra type bridge && test -w /proc/sys/net/ipv4/ip_forward');
+  expect(await debian.sh('ls /sys/class/net')).toBe('eth0\nextra\nlo\n');
 });
 
 test('hosts have no right to change the kernel', async () => {

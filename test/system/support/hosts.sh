@@ -66,6 +66,7 @@ mount_root() {
   mount -t overlay overlay -o "lowerdir=$images/$2,upperdir=$dir/upper,workdir=$dir/work" "$dir/root"
   echo "host$1" >"$dir/root/etc/hostname"
   echo "127.0.0.1 localhost host$1" >"$dir/root/etc/hosts"
+  : >"$dir/root/etc/resolv.conf"
 }
 
 supervise() {
@@ -80,12 +81,12 @@ supervise() {
   while ((status == reboot_requested)); do
     status=0
     # nspawn mounts /sys before it joins the host's network, so it has to start there.
-    SYSTEMD_NSPAWN_TMPFS_TMP=0 nsenter --net="/run/netns/host$n" \
+    SYSTEMD_NSPAWN_TMPFS_TMP=0 SYSTEMD_NSPAWN_API_VFS_WRITABLE=network nsenter --net="/run/netns/host$n" \
       systemd-nspawn --quiet --directory="$state/hosts/$n/root" --machine="host$n" \
       --register=no --keep-unit --resolv-conf=off --timezone=off --link-journal=no --console=passive \
       --network-namespace-path="/run/netns/host$n" --bind-ro="$images/repository:/srv/repo" \
       --drop-capability=CAP_SYS_MODULE,CAP_SYS_TIME,CAP_AUDIT_CONTROL --system-call-filter='~@swap @module' \
-      "${start[@]}" || status=$?
+      --capability=CAP_NET_ADMIN "${start[@]}" || status=$?
   done
 }
 

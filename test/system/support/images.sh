@@ -39,7 +39,6 @@ build_debian() {
   echo 'deploy ALL=(ALL) NOPASSWD:ALL' >"$root/etc/sudoers.d/deploy"
   echo 'MaxStartups 1000' >"$root/etc/ssh/sshd_config.d/lab.conf"
   echo 'deb [trusted=yes] file:/srv/repo ./' >"$root/etc/apt/sources.list"
-  : >"$root/etc/resolv.conf"
   # The lab sets up the network, and apt's timers would take its lock in the middle of a test.
   chroot "$root" systemctl -q mask networking.service apt-daily.timer apt-daily-upgrade.timer
 }
