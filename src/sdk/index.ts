@@ -14,3 +14,4 @@ export type { FileStat } from '../host/files/stat.ts';
 export { decodeText, encodeText } from '../host/files/text.ts';
 export { fileArgs } from './files-args.ts';
 export { planFile, planFolder, planRemoval } from './files.ts';
+export { fnmatch } from '../text/glob.ts';

@@ -1,0 +1,99 @@
+import { sh } from 'playbook-runner';
+import type { Collector, Facts } from '../collector.ts';
+import type { Probe, Survey } from '../survey.ts';
+import { integerOf, linesOf } from '../text.ts';
+
+const DISK_FILES = [
+  'removable',
+  'dm/name',
+  ...['rotational', 'scheduler', 'logical_block_size', 'discard_granularity'].map((name) => `queue/${name}`),
+  ...['vendor', 'model', 'serial', 'sas_address', 'sas_device_handle'].map((name) => `device/${name}`),
+];
+
+type LinkKind = 'ids' | 'uuids' | 'labels' | 'masters';
+type DeviceLinks = Record<LinkKind, Map<string, string[]>>;
+
+const deviceProbe: Probe = {
+  // /sys/class/block lists partitions beside disks, which is far cheaper than searching each disk's folder.
+  files: [...DISK_FILES.map((file) => `/sys/block/*/${file}`), '/sys/class/block/*/size', '/sys/class/block/*/start'],
+  paths: ['/sys/class/block/*/holders/*'],
+  scripts: { diskLinks: sh`[ -d /dev/disk ] && ls -ln /dev/disk/by-id/* /dev/disk/by-uuid/* /dev/disk/by-label/*` },
+};
+
+/** For each kind of name, the names of every device that has any. */
+export function readDeviceLinks(survey: Survey): DeviceLinks {
+  const links: DeviceLinks = { ids: new Map(), uuids: new Map(), labels: new Map(), masters: new Map() };
+  const add = (kind: LinkKind, device = '', name = ''): void => {
+    links[kind].set(device, [...(links[kind].get(device) ?? []), name]);
+  };
+  for (const line of linesOf(survey.output('diskLinks'))) {
+    const [, kind, name, device] = /\/dev\/disk\/by-(id|uuid|label)\/(.+) -> .*\/(.+)$/.exec(line) ?? [];
+    if (kind) add(`${kind}s` as LinkKind, device, name);
+  }
+  for (const [device, holder] of survey.find(/^\/sys\/class\/block\/([^/]+)\/holders\/(.+)$/)) {
+    add('masters', device, holder);
+  }
+  return links;
+}
+
+export const devices: Collector = {
+  probe: () => deviceProbe,
+  facts(survey) {
+    const links = readDeviceLinks(survey);
+    const names = (pattern: RegExp): string[] => survey.find(pattern).flat();
+    const partitions = new Map(names(/^\/sys\/block\/([^/]+)\/removable$/).map((disk) => [disk, [] as string[]]));
+    for (const name of names(/^\/sys\/class\/block\/([^/]+)\/start$/)) {
+      partitions.get(name.replace(/(?<=\d)p\d+$|\d+$/, ''))?.push(name);
+    }
+    const disks = [...partitions].map(([disk, own]) => [disk, describeDisk(survey, links, disk, own)] as const);
+    return { devices: new Map(disks), device_links: links };
+  },
+};
+
+function describeDisk(survey: Survey, links: DeviceLinks, disk: string, partitions: string[]): Facts {
+  const read = (file: string): string | null => survey.file(`/sys/block/${disk}/${file}`) || null;
+  const sectorSize = read('queue/logical_block_size') ?? '512';
+  const describe = (device: string): Facts => {
+    const own = (kind: LinkKind): string[] => links[kind].get(device) ?? [];
+    // The kernel counts in units of 512 bytes, whatever the size of a sector.
+    const bytes = (integerOf(survey.file(`/sys/class/block/${device}/size`)) ?? 0) * 512;
+    return {
+      links: { ids: own('ids'), uuids: own('uuids'), labels: own('labels'), masters: own('masters') },
+      holders: own('masters').map((holder) => survey.file(`/sys/block/${holder}/dm/name`) ?? holder),
+      sectors: Math.floor(bytes / Number(sectorSize)),
+      size: humanSize(bytes),
+    };
+  };
+  const describePartition = (name: string): Facts => ({
+    ...describe(name),
+    start: survey.file(`/sys/class/block/${name}/start`),
+    sectorsize: Number(sectorSize),
+    uuid: links.uuids.get(name)?.[0] ?? null,
+  });
+  return {
+    ...describe(disk),
+    virtual: 1,
+    vendor: read('device/vendor'),
+    model: read('device/model'),
+    serial: read('device/serial') ?? undefined,
+    wwn: links.ids.get(disk)?.flatMap((id) => /^wwn-(.*)/.exec(id)?.[1] ?? [])[0],
+    sas_address: read('device/sas_address'),
+    sas_device_handle: read('device/sas_device_handle'),
+    removable: read('removable'),
+    rotational: read('queue/rotational'),
+    support_discard: read('queue/discard_granularity'),
+    scheduler_mode: /\[(.*)\]/.exec(read('queue/scheduler') ?? '')?.[1] ?? '',
+    sectorsize: sectorSize,
+    host: '',
+    partitions: new Map(partitions.map((name) => [name, describePartition(name)])),
+  };
+}
+
+function humanSize(bytes: number): string {
+  const units = ['Bytes', 'KB', 'MB', 'GB', 'TB', 'PB', 'EB'];
+  const power = Math.max(
+    0,
+    units.findLastIndex((_, at) => bytes >= 1024 ** at),
+  );
+  return `${(bytes / 1024 ** power).toFixed(2)} ${units[power]}`;
+}

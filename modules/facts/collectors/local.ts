@@ -1,0 +1,85 @@
+// The facts that a host's owner keeps in facts.d.
+import { Data, sh } from 'playbook-runner';
+import type { Collector } from '../collector.ts';
+
+export const localFacts: Collector = {
+  probe: ({ factPath }) => ({
+    scripts: {
+      local: sh`
+        for _file in ${factPath}/*.fact; do
+          [ -f "$_file" ] || continue
+          _name=\${_file##*/}
+          section "fact \${_name%.fact}"
+          if [ -x "$_file" ]; then PATH=$_task_path "$_file" </dev/null; else cat "$_file"; fi
+          _status=$?
+          section "status \${_name%.fact}"
+          printf %s "$_status"
+        done`,
+    },
+  }),
+  facts(survey, { factPath, warn }) {
+    const local = new Map<string, Data | string>();
+    for (const [name, text] of survey.sections('fact ')) {
+      const file = `${factPath}/${name}.fact`;
+      const status = survey.output(`status ${name}`);
+      const value = status === '0' ? parseFacts(text.replace(/^\uFEFF/, '')) : undefined;
+      const problem =
+        status === '0'
+          ? `error loading facts as JSON or ini - please check content: ${file}`
+          : `Failure executing fact script (${file}), rc: ${status}`;
+      if (!value) warn(problem);
+      local.set(name, value ?? problem);
+    }
+    return { local };
+  },
+};
+
+function parseFacts(text: string): Data | undefined {
+  try {
+    return Data.fromJson(text);
+  } catch {
+    const sections = parseIni(text);
+    return sections && Data.of(sections);
+  }
+}
+
+type Section = Map<string, string>;
+
+/** As Python's configparser reads it: keys in lower case, indented lines continue a value, DEFAULT fills in the rest. */
+function parseIni(text: string): Map<string, Section> | undefined {
+  const sections = new Map<string, Section>();
+  let section: Section | undefined;
+  let last: { key: string; indent: number } | undefined;
+  for (const raw of text.split('\n')) {
+    const line = raw.trim();
+    if (/^([#;]|$)/.test(line)) continue;
+    const indent = raw.search(/\S/);
+    const title = /^\[(.+)\]/.exec(line)?.[1];
+    const separator = line.search(/[=:]/);
+    if (section && last && indent > last.indent) {
+      section.set(last.key, `${section.get(last.key)}\n${line}`);
+    } else if (title) {
+      sections.set(title, (section = sections.get(title) ?? new Map()));
+      last = undefined;
+    } else if (section && separator > 0) {
+      last = { key: line.slice(0, separator).trim().toLowerCase(), indent };
+      section.set(last.key, line.slice(separator + 1).trim());
+    } else {
+      return undefined;
+    }
+  }
+  const defaults = sections.get('DEFAULT') ?? new Map<string, string>();
+  sections.delete('DEFAULT');
+  for (const [title, own] of sections) sections.set(title, interpolate(new Map([...own, ...defaults, ...own])));
+  return sections;
+}
+
+/** `%%` is a percent sign, and `%(key)s` another value of the section. */
+function interpolate(section: Section): Section {
+  for (const [key, value] of section) {
+    const replace = (written: string, other?: string): string =>
+      other === undefined ? '%' : (section.get(other.toLowerCase()) ?? written);
+    section.set(key, value.replace(/%%|%\(([^()]+)\)s/g, replace));
+  }
+  return section;
+}

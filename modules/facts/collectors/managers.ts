@@ -1,0 +1,80 @@
+import { sh } from 'playbook-runner';
+import type { Collector } from '../collector.ts';
+import type { Survey } from '../survey.ts';
+import { integerOf } from '../text.ts';
+
+/** The first that is installed wins, after the ones of the host's own family. */
+const PACKAGE_MANAGERS = [
+  { name: 'atomic_container', path: '/run/ostree-booted', family: 'RedHat' },
+  { name: 'dnf', path: '/usr/bin/dnf', family: 'RedHat' },
+  { name: 'dnf', path: '/usr/bin/microdnf', family: 'RedHat' },
+  { name: 'yum', path: '/usr/bin/yum', family: 'RedHat' },
+  { name: 'apt', path: '/usr/bin/apt-get', family: 'Debian' },
+  { name: 'zypper', path: '/usr/bin/zypper', family: 'Suse' },
+  { name: 'apk', path: '/sbin/apk', family: 'Alpine' },
+  { name: 'pacman', path: '/usr/bin/pacman', family: 'Archlinux' },
+  { name: 'portage', path: '/usr/bin/emerge', family: 'Gentoo' },
+  { name: 'homebrew', path: '/opt/homebrew/bin/brew', family: 'Darwin' },
+  { name: 'homebrew', path: '/usr/local/bin/brew', family: 'Darwin' },
+  { name: 'macports', path: '/opt/local/bin/port', family: 'Darwin' },
+  { name: 'pkgng', path: '/usr/sbin/pkg', family: 'FreeBSD' },
+  { name: 'xbps', path: '/usr/bin/xbps-install' },
+  { name: 'opkg', path: '/bin/opkg' },
+];
+
+export const packageManager: Collector = {
+  probe: () => ({
+    paths: PACKAGE_MANAGERS.map(({ path }) => path),
+    scripts: { dnf5: sh`for _p in dnf microdnf; do [ /usr/bin/$_p -ef /usr/bin/dnf5 ] && echo "/usr/bin/$_p"; done` },
+  }),
+  facts(survey, _request, known) {
+    const installed = PACKAGE_MANAGERS.filter(({ path }) => survey.exists(path));
+    const found = installed.find(({ family }) => family === known.os_family) ?? installed[0];
+    return { pkg_mgr: found && survey.output('dnf5').includes(found.path) ? 'dnf5' : (found?.name ?? 'unknown') };
+  },
+};
+
+const INIT_NAMES = new Map([
+  ['procd', 'openwrt_init'],
+  ['runit-init', 'runit'],
+  ['openrc-init', 'openrc'],
+]);
+
+const SYSTEMD_RUNNING = '/run/systemd/system';
+
+export const serviceManager: Collector = {
+  probe: () => ({
+    files: ['/proc/1/comm'],
+    paths: [SYSTEMD_RUNNING, '/sbin/initctl', '/etc/init', '/sbin/openrc', '/etc/init.d'],
+    scripts: { initIsSystemd: sh`[ /sbin/init -ef /lib/systemd/systemd ] && has systemctl && echo yes` },
+  }),
+  facts(survey, _request, { system }) {
+    const first = survey.file('/proc/1/comm');
+    // `init` could be any of them, and a shell is only a container's command.
+    if (first && first !== 'init' && !first.endsWith('sh')) return { service_mgr: INIT_NAMES.get(first) ?? first };
+    if (system === 'Linux') return { service_mgr: installedInit(survey) };
+    return { service_mgr: system === 'Darwin' ? 'launchd' : 'bsdinit' };
+  },
+};
+
+function installedInit(survey: Survey): string {
+  if (survey.exists(SYSTEMD_RUNNING)) return 'systemd';
+  if (survey.exists('/sbin/initctl') && survey.exists('/etc/init')) return 'upstart';
+  if (survey.exists('/sbin/openrc')) return 'openrc';
+  if (survey.output('initIsSystemd')) return 'systemd';
+  return survey.exists('/etc/init.d') ? 'sysvinit' : 'service';
+}
+
+export const systemd: Collector = {
+  // The name of its library gives the version for nothing, whereas `systemctl --version` is slow to start.
+  probe: () => ({
+    paths: [
+      SYSTEMD_RUNNING,
+      ...['lib', 'lib64', 'lib/*-linux-*'].map((lib) => `/usr/${lib}/systemd/libsystemd-shared-*`),
+    ],
+  }),
+  facts(survey) {
+    const version = integerOf(survey.find(/libsystemd-shared-(\d+)/)[0]?.[0]);
+    return { systemd: version && survey.exists(SYSTEMD_RUNNING) ? { version } : undefined };
+  },
+};

@@ -1,0 +1,52 @@
+import { sh } from 'playbook-runner';
+import type { Collector, Request } from '../collector.ts';
+import type { Probe, Survey } from '../survey.ts';
+import { wordsOf } from '../text.ts';
+
+// In the order in which Ansible looks for an interpreter.
+const CANDIDATES = [...[14, 13, 12, 11, 10, 9].map((minor) => `python3.${minor}`), '/usr/bin/python3', 'python3'];
+const RELEASE_LEVELS: Partial<Record<string, string>> = { a: 'alpha', b: 'beta', rc: 'candidate' };
+
+/** `-V` answers before the interpreter has started up. */
+function probe({ python: chosen }: Request): Probe {
+  const candidates = chosen ? wordsOf(chosen).slice(-1) : CANDIDATES;
+  const script = sh`
+    for _python in ${candidates}; do
+      # Without the developer tools, a Mac's python3 opens a window that offers them.
+      case $_python in */usr/bin/python3 | python3) on_linux || xcode-select -p >/dev/null || continue ;; esac
+      command -v "$_python" && "$_python" -V 2>&1 && break
+    done`;
+  return { scripts: { python: script } };
+}
+
+function readPython(survey: Survey): { executable: string; text: string; parts: (number | string)[] } | undefined {
+  const found = /^(.+)\nPython ((\d+)\.(\d+)\.(\d+)(?:(a|b|rc)(\d+))?\S*)/m.exec(survey.output('python'));
+  if (!found) return undefined;
+  const [, executable = '', text = '', major, minor, micro, level = '', serial = 0] = found;
+  const parts = [Number(major), Number(minor), Number(micro), RELEASE_LEVELS[level] ?? 'final', Number(serial)];
+  return { executable, text, parts };
+}
+
+export const pythonVersion: Collector = {
+  probe,
+  facts: (survey) => ({ python_version: readPython(survey)?.text }),
+};
+
+export const python: Collector = {
+  probe,
+  facts(survey, request) {
+    const found = readPython(survey);
+    if (!found) return {};
+    const [major, minor, micro, releaselevel, serial] = found.parts;
+    return {
+      python: {
+        version: { major, minor, micro, releaselevel, serial },
+        version_info: found.parts,
+        executable: found.executable,
+        has_sslcontext: true,
+        type: 'cpython',
+      },
+      discovered_interpreter_python: request.python ? undefined : found.executable,
+    };
+  },
+};
