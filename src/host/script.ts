@@ -33,3 +33,8 @@ export function quote(text: string): string {
   if (text.includes('\0')) throw new RunnerError('bad-value', 'a command or file name cannot contain a NUL character');
   return `'${text.replaceAll("'", String.raw`'\''`)}'`;
 }
+
+/** A command for a login shell, which may be csh or fish: they agree with `sh` on single quotes, and little else. */
+export function commandLine(words: readonly string[]): string {
+  return words.map((word) => (/^[\w/.:@+,-]+$/.test(word) ? word : quote(word))).join(' ');
+}

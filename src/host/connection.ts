@@ -1,0 +1,90 @@
+import type { Prompter } from '../config/prompter.ts';
+import { Unreachable } from './failure.ts';
+import type { ShellOptions } from './options.ts';
+import { logIn } from './session/login.ts';
+import { ShellPool } from './session/pool.ts';
+import type { Attempt, Link, Transport } from './transports/transport.ts';
+
+/** Connecting ahead of need came to a question. It is asked when a task needs the host. */
+export class Postponed extends Error {}
+
+/** One host, reached one way: its link, opened again whenever it is found lost, and the shells on it. */
+export class Connection {
+  /** Set once a task has used the host. Until then nobody is asked anything. */
+  needed = false;
+  private readonly pools = new Map<string, ShellPool>();
+  private retired = false;
+  private life = new AbortController();
+  private link: Link | undefined;
+  private connecting: Promise<Link> | undefined;
+
+  constructor(
+    readonly transport: Transport,
+    private readonly prompter: Prompter,
+    private readonly countRoundTrip: () => void,
+  ) {}
+
+  pool(options: ShellOptions): ShellPool {
+    if (this.retired) throw new Unreachable('the connection was closed');
+    const key = JSON.stringify(options);
+    let pool = this.pools.get(key);
+    if (!pool) this.pools.set(key, (pool = this.makePool(options)));
+    return pool;
+  }
+
+  /** Unless it is for good, the next task connects again. */
+  async close({ forGood = false } = {}): Promise<void> {
+    this.retired ||= forGood;
+    const pools = [...this.pools.values()];
+    this.pools.clear();
+    await Promise.all(pools.map((pool) => pool.close()));
+    // Another task may have come to the host meanwhile.
+    if (this.pools.size > 0) return this.close();
+    this.life.abort(new Unreachable('the connection was closed'));
+    this.life = new AbortController();
+    this.link?.close();
+    this.link = this.connecting = undefined;
+  }
+
+  private makePool({ become, executable, scratchParent, patience }: ShellOptions): ShellPool {
+    // doas reads a password only from a terminal. Other needs for one show when logging in.
+    let terminal = become?.method === 'doas' && become.password !== undefined;
+    return new ShellPool({
+      maxShells: this.transport.maxShells,
+      scratchParent,
+      countRoundTrip: this.countRoundTrip,
+      isConnected: () => this.link?.alive ?? false,
+      logIn: async (scratch, signal) => {
+        const shell = await logIn(await this.connect(), { become, executable, terminal, scratch, patience, signal });
+        terminal = shell.terminal;
+        return shell;
+      },
+    });
+  }
+
+  private connect(): Promise<Link> {
+    if (this.link?.alive) return Promise.resolve(this.link);
+    this.link?.close();
+    this.link = undefined;
+    return (this.connecting ??= this.establish(this.life.signal));
+  }
+
+  private async establish(signal: AbortSignal): Promise<Link> {
+    const attempt: Attempt = {
+      signal,
+      ask: (question, options) =>
+        this.needed ? this.prompter.ask(question, { ...options, signal }) : Promise.reject(new Postponed()),
+    };
+    try {
+      const link = await this.transport.connect(attempt);
+      if (signal.aborted) link.close();
+      signal.throwIfAborted();
+      return (this.link = link);
+    } catch (error) {
+      if (error instanceof Postponed && this.needed) return await this.establish(signal);
+      throw error;
+    } finally {
+      if (!signal.aborted) this.connecting = undefined;
+    }
+  }
+}

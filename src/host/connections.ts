@@ -1,0 +1,67 @@
+import type { Prompter } from '../config/prompter.ts';
+import { Connection } from './connection.ts';
+import { Unreachable } from './failure.ts';
+import type { Host } from './host.ts';
+import { shellOptions } from './options.ts';
+import type { Target } from './target.ts';
+import { TaskHost, type Placement } from './task-host.ts';
+import { endpointOf } from './transports/catalog.ts';
+import type { TransportContext } from './transports/transport.ts';
+import { ConnectionVariables } from './variables.ts';
+
+export interface ConnectionsOptions extends TransportContext {
+  readonly prompter: Prompter;
+}
+
+/** A run's connections: one for each host and set of connection options. */
+export class Connections {
+  private readonly connections = new Map<string, Connection>();
+  private trips = 0;
+  private closed = false;
+
+  constructor(private readonly options: ConnectionsOptions) {
+    for (const password of Object.values(options.passwords)) if (password) options.secrets.add(password);
+  }
+
+  /** How often a request was sent while no other was outstanding on that shell, after login. */
+  get roundTrips(): number {
+    return this.trips;
+  }
+
+  /** Nothing is read or connected until the host is used. */
+  host(target: Target): Host {
+    return new TaskHost(target, this.place);
+  }
+
+  /** Starts connecting in the background. It never throws or asks; after a failure, the first real use tries again. */
+  warmUp(target: Target): void {
+    try {
+      const { connection, shell, usesPassword } = this.place(target);
+      if (!usesPassword && shell.become?.password === undefined) connection.pool(shell).warmUp();
+    } catch {
+      // The first real use meets the same error, and has a task to report it for.
+    }
+  }
+
+  /** Ends every command, shell and connection, and removes the scratch folders. */
+  async close(): Promise<void> {
+    this.closed = true;
+    await Promise.all([...this.connections.values()].map((connection) => connection.close({ forGood: true })));
+    this.connections.clear();
+  }
+
+  private readonly place = (target: Target): Placement & { usesPassword: boolean } => {
+    if (this.closed) throw new Unreachable('the connection was closed');
+    const { settings, secrets, prompter, passwords } = this.options;
+    const variables = new ConnectionVariables(target, secrets);
+    const endpoint = endpointOf(variables, this.options);
+    const shell = shellOptions(variables, { settings, loginUser: endpoint.user, becomePassword: passwords.become });
+    const key = JSON.stringify([target.name, endpoint.identity]);
+    let connection = this.connections.get(key);
+    if (!connection) {
+      connection = new Connection(endpoint.create(), prompter, () => this.trips++);
+      this.connections.set(key, connection);
+    }
+    return { connection, shell, usesPassword: endpoint.usesPassword ?? false };
+  };
+}

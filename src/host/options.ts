@@ -1,0 +1,89 @@
+// Which shell a task wants on its connection. Variables beat keywords, which beat settings.
+import type { Settings } from '../config/settings.ts';
+import { RunnerError } from '../errors/error.ts';
+import { splitWords } from '../text/words.ts';
+import { BECOME_METHODS, type Become } from './become.ts';
+import type { ConnectionVariables } from './variables.ts';
+
+/** Tasks whose options are equal share a shell. */
+export interface ShellOptions {
+  readonly become: Become | undefined;
+  readonly executable: string;
+  readonly scratchParent: string;
+  /** How many seconds a shell may take to start. */
+  readonly patience: number;
+}
+
+export interface ShellContext {
+  readonly settings: Settings;
+  /** Known only if it was given to runner, and not left to `ssh` or a container's image. */
+  readonly loginUser: string | undefined;
+  readonly becomePassword: string | undefined;
+}
+
+/** A host is given up after this many timeouts of silence. */
+export const TIMEOUTS_OF_SILENCE = 3;
+
+export function shellOptions(variables: ConnectionVariables, context: ShellContext): ShellOptions {
+  const { settings } = context;
+  const executable = variables.text('shell_executable', 'executable') ?? settings.get('DEFAULT_EXECUTABLE');
+  const shellType = variables.text('shell_type');
+  if (shellType === 'powershell' || shellType === 'cmd') {
+    throw new RunnerError(
+      'unsupported-connection',
+      `runner needs a POSIX shell, and ansible_shell_type is ${shellType}`,
+    );
+  }
+  return {
+    become: becomeOf(variables, context),
+    executable: /^[\w/.+-]+$/.test(executable) && /(^|\/)(|ba|da|a)sh$/.test(executable) ? executable : '/bin/sh',
+    scratchParent: variables.text('remote_tmp') ?? settings.get('REMOTE_TMP'),
+    patience: TIMEOUTS_OF_SILENCE * timeoutOf(variables, settings),
+  };
+}
+
+export function timeoutOf(variables: ConnectionVariables, settings: Settings): number {
+  // Timers overflow at 24 days, so "no limit" is a day.
+  const day = 24 * 60 * 60;
+  return Math.min(day, (variables.count('ssh_timeout', 'timeout') ?? settings.get('DEFAULT_TIMEOUT')) || day);
+}
+
+function becomeOf(variables: ConnectionVariables, context: ShellContext): Become | undefined {
+  const { settings, loginUser, becomePassword } = context;
+  const { keywords, unprivileged } = variables.target;
+  if (unprivileged || !(variables.flag('become') ?? keywords.become ?? settings.get('DEFAULT_BECOME')))
+    return undefined;
+
+  const method = methodOf(
+    variables.text('become_method') ?? keywords.becomeMethod ?? settings.get('DEFAULT_BECOME_METHOD'),
+  );
+  const option = (name: string): string | undefined => variables.text(`${method}_${name}`, `become_${name}`);
+  const user = option('user') ?? (keywords.becomeUser || settings.get('DEFAULT_BECOME_USER'));
+  if (user === loginUser && !settings.get('BECOME_ALLOW_SAME_USER')) return undefined;
+  if (user.startsWith('-')) throw new RunnerError('become-failed', `"${user}" is not the name of a user`);
+
+  const givenFlags = option('flags') ?? keywords.becomeFlags ?? settings.get('DEFAULT_BECOME_FLAGS');
+  const folder = method === 'sudo' ? variables.text('sudo_chdir') : undefined;
+  const password =
+    variables.secret(`${method}_pass`, 'become_pass', 'become_password') ?? (becomePassword || undefined);
+  // What followed a line break would be left for the shell to run.
+  if (password !== undefined && /[\r\n]./s.test(password)) {
+    throw new RunnerError('become-failed', 'the become password has more than one line');
+  }
+  return {
+    method,
+    user,
+    exe: splitWords(option('exe') ?? (keywords.becomeExe || settings.get('DEFAULT_BECOME_EXE') || method)),
+    flags: [...splitWords(givenFlags ?? (method === 'sudo' ? '-H -S -n' : '')), ...(folder ? ['-D', folder] : [])],
+    password: password?.replace(/[\r\n]$/, ''),
+  };
+}
+
+function methodOf(name: string): Become['method'] {
+  const short = name.replace(/^(ansible\.(builtin|legacy)|community\.general)\./, '');
+  const method = BECOME_METHODS.find((known) => known === short);
+  if (method) return method;
+  throw new RunnerError('unsupported-become', `the become method "${name}" is not supported`, {
+    hint: `Use one of: ${BECOME_METHODS.join(', ')}.`,
+  });
+}

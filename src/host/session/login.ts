@@ -1,0 +1,104 @@
+// From a connection to a shell that is ready for requests: past login scripts, through `become`.
+import { RunnerError } from '../../errors/error.ts';
+import { becomeCommand, BecomeDialogue, NeedsTerminal, type Become } from '../become.ts';
+import { Unreachable } from '../failure.ts';
+import type { Channel, Link } from '../transports/transport.ts';
+import { onAbort } from '../waiting.ts';
+import { parseGreeting, type Greeting } from './greeting.ts';
+import { Marker } from './marks.ts';
+import { loginCode, type ScratchPlan, type ShellSetup } from './protocol.ts';
+
+const MAX_LOGIN_OUTPUT = 4 * 1024 * 1024;
+
+export interface LoginOptions {
+  readonly executable: string;
+  readonly become: Become | undefined;
+  readonly terminal: boolean;
+  readonly scratch: ScratchPlan;
+  /** How many seconds the whole of it may take. */
+  readonly patience: number;
+  readonly signal: AbortSignal;
+}
+
+export interface Shell extends ShellSetup, Greeting {
+  readonly channel: Channel;
+}
+
+export async function logIn(link: Link, options: LoginOptions): Promise<Shell> {
+  const { executable, become, terminal } = options;
+  const setup = { marker: new Marker(), executable, terminal };
+  // Unlike the marker, this word shows in the host's list of processes.
+  const started = `runner-started-${new Marker().token}`;
+  const code = terminal
+    ? `stty raw -echo -iexten; echo ${started}; exec ${executable} +i 2>/dev/null`
+    : `echo ${started}; exec ${executable}`;
+  const command = [executable, '-c', code];
+  const channel = await link.open(become ? becomeCommand(become, command) : command, terminal);
+  try {
+    return { ...setup, channel, ...(await converse(channel, started, setup, options)) };
+  } catch (error) {
+    channel.destroy();
+    if (error instanceof NeedsTerminal && !terminal) return logIn(link, { ...options, terminal: true });
+    throw error;
+  }
+}
+
+function converse(channel: Channel, started: string, setup: ShellSetup, options: LoginOptions): Promise<Greeting> {
+  const { become, scratch, patience, signal } = options;
+  const dialogue = become && new BecomeDialogue(become, (line) => channel.input.write(line));
+  const mark = (word: string): string => `${setup.marker.bytes.toString()}${word}\n`;
+  const startedLine = new RegExp(`${started}\r*\n`);
+  const heard = { output: '', errors: '' };
+  let running = false;
+
+  const lastWords = (): string =>
+    Buffer.from(`${heard.output}\n${heard.errors}`, 'latin1').toString().trim().slice(-1000);
+  const advance = (): Greeting | undefined => {
+    if (heard.output.length + heard.errors.length > MAX_LOGIN_OUTPUT) {
+      throw new Unreachable(`the host printed more than ${MAX_LOGIN_OUTPUT / 2 ** 20} MiB while logging in`);
+    }
+    if (!running && startedLine.test(heard.output)) {
+      running = true;
+      channel.input.write(loginCode(setup, scratch));
+    }
+    if (!running) dialogue?.hear(setup.terminal ? heard.output : heard.errors);
+    const end = heard.output.indexOf(mark('welcome'));
+    if (end < 0 || !(setup.terminal || heard.errors.includes(mark('welcome')))) return undefined;
+    const fields = heard.output.slice(heard.output.indexOf(mark('hello')) + mark('hello').length, end);
+    return parseGreeting(Buffer.from(fields, 'latin1').toString(), scratch.name);
+  };
+  const refusal = (): RunnerError =>
+    dialogue && !running
+      ? dialogue.refusal(lastWords())
+      : new Unreachable(`the host did not start ${setup.executable}: ${lastWords() || 'it gave no reason'}`);
+  const silence = (): RunnerError =>
+    dialogue && !running
+      ? dialogue.silence(patience, lastWords())
+      : new Unreachable(`the host's shell did not answer within ${patience} seconds. ${lastWords()}`.trim());
+
+  const cleanups: (() => void)[] = [];
+  return new Promise<Greeting>((resolve, reject) => {
+    for (const name of ['output', 'errors'] as const) {
+      const listener = (chunk: Buffer): void => {
+        heard[name] += chunk.toString('latin1');
+        try {
+          const greeting = advance();
+          if (greeting) resolve(greeting);
+        } catch (error) {
+          reject(error);
+        }
+      };
+      channel[name].on('data', listener);
+      cleanups.push(() => channel[name].off('data', listener));
+    }
+    const timer = setTimeout(() => reject(silence()), patience * 1000);
+    cleanups.push(
+      () => clearTimeout(timer),
+      onAbort(signal, () => reject(signal.reason)),
+    );
+    void channel.ended.then((lost) => cleanups.length > 0 && reject(lost ?? refusal()));
+  }).finally(() => {
+    for (const cleanup of cleanups.splice(0)) cleanup();
+    heard.output = heard.errors = '';
+  });
+}

@@ -1,0 +1,154 @@
+import { randomBytes } from 'node:crypto';
+import { Unreachable } from '../failure.ts';
+import { atMost, onAbort } from '../waiting.ts';
+import type { Shell } from './login.ts';
+import type { ScratchPlan } from './protocol.ts';
+import { FAREWELL_MS, Session, type SessionOwner } from './session.ts';
+
+export interface PoolOptions {
+  readonly maxShells: number;
+  readonly scratchParent: string;
+  logIn(scratch: ScratchPlan, signal: AbortSignal): Promise<Shell>;
+  /** Whether a shell can be had without connecting anew. */
+  isConnected(): boolean;
+  countRoundTrip(): void;
+}
+
+interface Waiter {
+  resolve(session: Session): void;
+  reject(error: unknown): void;
+}
+
+/**
+ * The shells of one account on one host. There is one, until two tasks want it at the same moment: one in the
+ * background, or several hosts' tasks delegated here. They share a scratch folder.
+ */
+export class ShellPool implements SessionOwner {
+  private readonly sessions = new Set<Session>();
+  private readonly idle: Session[] = [];
+  private readonly waiters = new Set<Waiter>();
+  /** Shells that tasks hold in the background. They do not count towards the limit. */
+  private readonly background = new Set<Session>();
+  private readonly life = new AbortController();
+  /** The scratch folders that may still exist. */
+  private readonly folders = new Set<string>();
+  private scratchName = '';
+  private limit: number;
+  private growing: Promise<void> | undefined;
+
+  constructor(private readonly options: PoolOptions) {
+    this.limit = options.maxShells;
+  }
+
+  /** A shell for the caller alone, until it is released. */
+  acquire(signal: AbortSignal, background = false): Promise<Session> {
+    const ready = this.takeIdle();
+    const taken = ready ? Promise.resolve(ready) : this.wait(signal);
+    if (!background) return taken;
+    return taken.then((session) => {
+      this.background.add(session);
+      this.grow();
+      return session;
+    });
+  }
+
+  release(session: Session): void {
+    this.background.delete(session);
+    const [waiter] = this.waiters;
+    if (!session.usable) this.grow();
+    else if (waiter) waiter.resolve(session);
+    else this.idle.push(session);
+  }
+
+  /** Opens the first shell before anybody waits for it. */
+  warmUp(): void {
+    if (this.sessions.size === 0) this.grow(true);
+  }
+
+  countRoundTrip(): void {
+    this.options.countRoundTrip();
+  }
+
+  async aside(code: () => string | undefined): Promise<void> {
+    // On a new connection the host may have started afresh, and given the processes' numbers to others.
+    if (!this.options.isConnected()) throw new Unreachable('the connection was lost');
+    const session = this.takeIdle() ?? (await this.open());
+    try {
+      const text = code();
+      if (text !== undefined) await session.send({ kind: 'query', code: text, env: {} });
+    } finally {
+      this.release(session);
+    }
+  }
+
+  async close(): Promise<void> {
+    const reason = new Unreachable('the connection was closed');
+    for (const waiter of this.waiters) waiter.reject(reason);
+    // Busy shells go first, as it takes another to end their commands.
+    const busy = [...this.sessions].filter((session) => !this.idle.includes(session));
+    const tidy = await Promise.all(busy.map((session) => session.close()));
+    // Only a shell can remove what a killed one left. One that is just logging in has made its folder already.
+    if (this.options.isConnected()) {
+      const orphaned = this.folders.size > 0 && !tidy.includes(true) && !this.idle.some(({ usable }) => usable);
+      await atMost(FAREWELL_MS, this.growing ?? (orphaned ? this.open() : Promise.resolve()));
+    }
+    this.life.abort(reason);
+    await Promise.all([...this.sessions].map((session) => session.close()));
+  }
+
+  private takeIdle(): Session | undefined {
+    let session = this.idle.pop();
+    while (session && !session.usable) session = this.idle.pop();
+    return session;
+  }
+
+  private wait(signal: AbortSignal): Promise<Session> {
+    return new Promise((resolve, reject) => {
+      this.life.signal.throwIfAborted();
+      signal.throwIfAborted();
+      const leaving =
+        <T>(settle: (value: T) => void) =>
+        (value: T): void => {
+          this.waiters.delete(waiter);
+          stopListening();
+          settle(value);
+        };
+      const waiter: Waiter = { resolve: leaving(resolve), reject: leaving(reject) };
+      const stopListening = onAbort(signal, () => waiter.reject(signal.reason));
+      this.waiters.add(waiter);
+      this.grow();
+    });
+  }
+
+  /** Opens one shell at a time, so a queue of short commands is served before many have opened. */
+  private grow(unasked = false): void {
+    const serving = (): number => [...this.sessions].filter((one) => one.usable && !this.background.has(one)).length;
+    if (this.growing || (this.waiters.size === 0 && !unasked) || serving() >= this.limit) return;
+    this.growing = this.open().then(
+      (session) => {
+        this.growing = undefined;
+        this.release(session);
+        this.grow();
+      },
+      (error: unknown) => {
+        this.growing = undefined;
+        if (serving() > 0) this.limit = serving();
+        else for (const waiter of this.waiters) waiter.reject(error);
+      },
+    );
+  }
+
+  private async open(): Promise<Session> {
+    // A lost shell may yet wake up and remove its folder, so a fresh start takes a fresh name.
+    const fresh = this.sessions.size === 0;
+    if (fresh) this.scratchName = `runner-${randomBytes(8).toString('hex')}`;
+    const stale = fresh ? [...this.folders] : [];
+    const plan = { name: this.scratchName, parent: this.options.scratchParent, stale };
+    const session = new Session(await this.options.logIn(plan, this.life.signal), this);
+    for (const folder of stale) this.folders.delete(folder);
+    this.folders.add(session.account.scratch);
+    this.sessions.add(session);
+    void session.ended.then(() => this.sessions.delete(session));
+    return session;
+  }
+}

@@ -1,0 +1,166 @@
+// The shell's side of the session: the code that it is sent at login and for each request.
+//
+// The shell reads requests as ordinary commands. It answers on its standard output and its standard error (kept as
+// descriptor 4, so that its own remarks go nowhere), and closes each reply with an `end` mark on both.
+//
+// A query is a subshell that writes straight to those streams. A `run` gets a fresh `sh` in a process group of its own,
+// which writes into two named pipes that `cat` relays. A daemon can therefore hold only the pipes, never the session.
+import type { Readable } from 'node:stream';
+import { quote } from '../script.ts';
+import { withEnvironment, type Environment } from './environment.ts';
+import type { Marker } from './marks.ts';
+
+export interface Upload {
+  readonly stream: Readable;
+  readonly size: number;
+}
+
+export interface Command {
+  readonly kind: 'query' | 'run';
+  readonly code: string;
+  readonly env: Environment;
+  readonly stdin?: Buffer | Upload | undefined;
+}
+
+export interface ShellSetup {
+  readonly marker: Marker;
+  /** The path of `sh` on the host. */
+  readonly executable: string;
+  /** A terminal has one stream, so standard error waits in a file and follows standard output. */
+  readonly terminal: boolean;
+}
+
+export interface ScratchPlan {
+  readonly name: string;
+  /** Where to try first. It may start with `~`. */
+  readonly parent: string;
+  /** Left by shells that were killed. */
+  readonly stale: readonly string[];
+}
+
+/** Sets the session up, and prints the fields that `parseGreeting` reads between `hello` and `welcome` marks. */
+export function loginCode(setup: ShellSetup, scratch: ScratchPlan): string {
+  const { marker } = setup;
+  return `{
+exec 3>&- 4>&2 2>/dev/null 5>&- 6>&- 7>&- 8>&- 9>&-
+${scratchCode(marker, scratch)}
+${replyCode(setup)}
+${marker.print('hello')}
+printf '%s\\0' "$$" "$__runner_scratch" "$PWD"
+umask; printf '\\0'
+LC_ALL=C id; printf '\\0'
+LC_ALL=C stat --version 2>&1; [ -d /proc/self ] && echo procfs; printf '\\0'
+env -0 || env
+export LC_ALL=C
+${setup.terminal ? '' : `${marker.print('welcome')} >&4`}
+${marker.print('welcome')}
+}
+`;
+}
+
+function scratchCode(marker: Marker, { name, parent, stale }: ScratchPlan): string {
+  // Under a `become` that keeps HOME, the home folder is somebody else's.
+  const first = /^(~|\$HOME)(\/|$)/.test(parent)
+    ? `[ -O "$HOME" ] && __runner_try "$HOME"${quote(parent.replace(/^(~|\$HOME)/, ''))}`
+    : `__runner_try ${expandable(parent)}`;
+  return `__runner_prepare() {
+  [ -p "$__runner_pipe.out" ] && [ -p "$__runner_pipe.err" ] && [ -O "$__runner_scratch" ] && return
+  (umask 077; mkdir -p "$__runner_scratch") && [ -O "$__runner_scratch" ] && [ ! -h "$__runner_scratch" ] || return
+  [ -e "$__runner_pipe.out" ] || [ -e "$__runner_pipe.err" ] && rm -f "$__runner_pipe.out" "$__runner_pipe.err"
+  mkfifo -m 600 "$__runner_pipe.out" "$__runner_pipe.err" || { rmdir "$__runner_scratch"; return 1; }
+}
+__runner_try() {
+  case $1 in /*) ;; *) set -- "$PWD/$1" ;; esac
+  __runner_scratch=\${1%/}/${name}
+  __runner_pipe=$__runner_scratch/.${marker.token.slice(0, 8)}
+  __runner_prepare
+}
+${stale.length > 0 ? `rm -rf ${stale.map(quote).join(' ')}` : ''}
+${first} || __runner_try "\${TMPDIR:-/tmp}" || __runner_try /var/tmp || __runner_try /dev/shm || __runner_scratch=
+trap 'rm -rf "$__runner_scratch"' EXIT
+trap exit HUP INT PIPE TERM`;
+}
+
+/** A path in which the shell expands a leading `~user` and any `$NAME`, and nothing else. */
+function expandable(path: string): string {
+  return path
+    .split(/(^~[\w.-]+\/|\$\w+|\$\{\w+\})/)
+    .map((part, index) => (index % 2 === 0 ? part && quote(part) : part.startsWith('~') ? part : `"${part}"`))
+    .join('');
+}
+
+function replyCode({ marker, executable, terminal }: ShellSetup): string {
+  const log = '"$__runner_pipe.log"';
+  const endErrors = terminal ? `[ -s ${log} ] && cat ${log}; ${marker.print('end')}` : `${marker.print('end')} >&4`;
+  const shell = `${quote(executable)} >&5 2>&6 4>&- 5>&- 6>&-`;
+  // A Mac has no setsid, but its sh has job control without a terminal, which dash and BusyBox lack.
+  return `if command -v setsid >/dev/null
+then __runner_shell() { exec setsid ${shell}; }
+else __runner_shell() { set -m; ${shell}; exit; }
+fi
+__runner_end() { ${marker.print('end $1')}; ${endErrors}; }
+__runner_open() {
+  cat <"$__runner_pipe.out" 4>&- &
+  __runner_relay=$!
+  cat <"$__runner_pipe.err" >${terminal ? log : '&4'} 4>&- &
+  exec 5>"$__runner_pipe.out" 6>"$__runner_pipe.err"
+}
+__runner_close() {
+  set -- "$?" "$__runner_relay" "$!"
+  ${marker.print('exit $2 $3')} >&5
+  ${terminal ? '' : `${marker.print('exit')} >&6`}
+  exec 5>&- 6>&-
+  wait "$2" && wait "$3" || { wait; rm -f "$__runner_pipe.out" "$__runner_pipe.err"; }
+  __runner_end "$1"
+}`;
+}
+
+/** One request, as one list of commands: the shell runs none of it until all of it has arrived. */
+export function requestCode({ marker, terminal }: ShellSetup, command: Command, loginLocale?: string): string {
+  const { kind, code, env, stdin } = command;
+  const body = withEnvironment(env, code);
+  const fed = Buffer.isBuffer(stdin) ? `${printBytes(stdin)} | { ${body}; }` : body;
+  const upload = Buffer.isBuffer(stdin) ? undefined : stdin;
+  const prepare = '__runner_prepare || exit';
+  if (kind === 'query' && !upload && !terminal) {
+    return `${prepare}; ( ${fed} ) </dev/null 2>&4 4>&-; __runner_end $?\n`;
+  }
+
+  const locale = loginLocale === undefined ? 'unset LC_ALL; ' : `LC_ALL=${quote(loginLocale)}; `;
+  const input = upload ? '<&3 3<&-' : '</dev/null';
+  const script = `${marker.print('group $$')}; exec ${input}; ${kind === 'run' ? locale : ''}${fed}; exit`;
+  const start = `printf '%s\\n' ${quote(script)} | __runner_shell`;
+  if (!upload) return `${prepare}; __runner_open; ${start}; __runner_close\n`;
+
+  // The shell reads ahead, so the bytes wait for the `ready` mark. Any that `head` left would be read as commands:
+  // hence the `cat` for a command that stops reading, and the end of the session if `head` fails.
+  const receive = `{ head -c ${upload.size} 5>&- 6>&- || kill -9 $$; }`;
+  const consume = `{ { ${start}; } 3<&0; set -- $?; cat >/dev/null; exit "$1"; }`;
+  return `${prepare}; ${marker.print('ready')}; __runner_open; ${receive} | ${consume}; __runner_close\n`;
+}
+
+function printBytes(bytes: Buffer): string {
+  const octal = (byte: string): string => `\\${byte.charCodeAt(0).toString(8).padStart(3, '0')}`;
+  return `printf '${bytes.toString('latin1').replace(/^-|[^\n -~]|['%\\]/g, octal)}'`;
+}
+
+/** Ends these processes, all that descend from them, and their groups. They get a second to tidy up. */
+export function killCode(shell: number, groups: readonly number[]): string {
+  return `family=' ${[shell, ...groups].join(' ')} ' before= targets=
+pairs=$(if [ -r /proc/self/status ]
+  then grep -s '^PPid:' /proc/[0-9]*/status | sed 's,^/proc/,,; s,/status:PPid:[^0-9]*,:,'
+  else ps -A -o pid= -o ppid= | sed 's,^ *,,; s,  *,:,'
+fi)
+while [ "$family" != "$before" ]; do
+  before=$family
+  for pair in $pairs; do
+    case $family in *" \${pair%:*} "*) ;; *" \${pair#*:} "*) family="$family\${pair%:*} " ;; esac
+  done
+done
+kill -9 ${shell}
+for pid in \${family# ${shell} }; do targets="-$pid $targets $pid"; done
+signal() { found=1; for target in $targets; do kill "-$1" "$target" && found=0; done; return $found; }
+signal TERM
+for pause in 0.02 0.08 0.2 0.3 0.4; do signal 0 || exit 0; sleep $pause; done
+signal KILL`;
+}

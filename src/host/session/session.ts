@@ -1,0 +1,218 @@
+// The controller's side of one long-lived shell. `protocol.ts` has the other.
+import { RunnerError } from '../../errors/error.ts';
+import { Unreachable } from '../failure.ts';
+import type { Account, Output } from '../host.ts';
+import { atMost } from '../waiting.ts';
+import { isProcessId } from './greeting.ts';
+import type { Shell } from './login.ts';
+import { MarkReader } from './marks.ts';
+import { killCode, requestCode, type Command, type Upload } from './protocol.ts';
+import { Reply, type Listeners, type StreamName } from './reply.ts';
+import { sendUpload } from './upload.ts';
+
+/** As in Ansible, what a command leaves running has this long to finish printing. */
+const STRAGGLER_MS = 1000;
+/** How long a host gets to end a command or a shell before it is left to itself. */
+export const FAREWELL_MS = 5000;
+
+export interface SessionOwner {
+  countRoundTrip(): void;
+  /** Runs code in another shell of the same account, because this one is busy. By then it may be needed no more. */
+  aside(code: () => string | undefined): Promise<void>;
+}
+
+interface Request {
+  readonly code: string;
+  readonly upload: Upload | undefined;
+  readonly reply: Reply;
+  resolve(output: Output): void;
+  reject(error: unknown): void;
+  /** The streams that have not yet shown the command's exit, and the reply's end. */
+  exitsDue: number;
+  endsDue: number;
+  rc?: number;
+  group?: number;
+  relays?: string[];
+  stragglerTimer?: NodeJS.Timeout;
+  uploadState?: 'sending' | 'sent';
+}
+
+export class Session {
+  /** Resolves when the shell is gone: with the cause, if the connection went with it. */
+  readonly ended: Promise<Unreachable | undefined>;
+  private readonly unsent: Request[] = [];
+  private readonly outstanding: Request[] = [];
+  /** The requests whose replies each stream still owes. */
+  private readonly owed: Record<StreamName, Request[]> = { stdout: [], stderr: [] };
+  /** Aborted, with the reason, once the session takes no more requests. */
+  private readonly life = new AbortController();
+  private stopping: Promise<void> | undefined;
+  private gone = false;
+
+  constructor(
+    private readonly shell: Shell,
+    private readonly owner: SessionOwner,
+  ) {
+    const { channel } = shell;
+    channel.output.on('data', this.reader('stdout'));
+    if (!shell.terminal) channel.errors.on('data', this.reader('stderr'));
+    this.ended = channel.ended.then((lost) => {
+      this.gone = true;
+      this.life.abort(lost ?? new RunnerError('shell-lost', 'the shell on the host ended in the middle of a command'));
+      if (!this.stopping) this.abandon();
+      return lost;
+    });
+  }
+
+  get account(): Account {
+    return this.shell.account;
+  }
+
+  get usable(): boolean {
+    return !this.life.signal.aborted;
+  }
+
+  /** Requests made in one tick are written together. */
+  send(command: Command, listeners: Listeners = {}): Promise<Output> {
+    return new Promise((resolve, reject) => {
+      this.life.signal.throwIfAborted();
+      const { shell } = this;
+      const code = requestCode(shell, command, shell.account.env.get('LC_ALL'));
+      const upload = Buffer.isBuffer(command.stdin) ? undefined : command.stdin;
+      const fail = (error: unknown): void => void this.interrupt(error);
+      upload?.stream.on('error', fail);
+      const reply = new Reply(listeners, shell.channel.output, fail);
+      const request = { code, upload, reply, resolve, reject, exitsDue: shell.terminal ? 1 : 2, endsDue: 2 };
+      if (this.unsent.push(request) === 1) process.nextTick(() => this.flush());
+    });
+  }
+
+  /** Ends what the shell is doing, and the shell with it. Every open request then rejects with `reason`. */
+  interrupt(reason: unknown): Promise<void> {
+    if (!this.usable) return this.stopping ?? Promise.resolve();
+    this.life.abort(reason);
+    this.shell.channel.output.resume();
+    this.stopping = atMost(FAREWELL_MS, this.kill()).then(() => this.abandon());
+    return this.stopping;
+  }
+
+  /** Resolves to whether the shell left by itself, and so removed its scratch folder. */
+  async close(): Promise<boolean> {
+    const reason = new Unreachable('the connection was closed');
+    if (!this.usable || this.outstanding.length > 0) return this.interrupt(reason).then(() => false);
+    this.life.abort(reason);
+    this.shell.channel.input.end('exit\n');
+    await atMost(FAREWELL_MS, this.ended);
+    this.abandon();
+    return true;
+  }
+
+  private async kill(): Promise<void> {
+    const killed = new Set<number>();
+    const groups = (): number[] =>
+      this.outstanding.flatMap(({ group }) => (group && !killed.has(group) ? [group] : []));
+    // A command that was only just starting names its group during the first pass.
+    do {
+      await this.owner.aside(() => {
+        if (this.outstanding.length === 0 || (this.gone && groups().length === 0)) return undefined;
+        const code = killCode(this.shell.pid, groups());
+        for (const group of groups()) killed.add(group);
+        return code;
+      });
+    } while (groups().length > 0);
+  }
+
+  private abandon(): void {
+    this.shell.channel.destroy();
+    for (const request of [...this.outstanding.splice(0), ...this.unsent.splice(0)]) {
+      clearTimeout(request.stragglerTimer);
+      request.reply.detach();
+      request.upload?.stream.destroy();
+      request.reject(this.life.signal.reason);
+    }
+  }
+
+  private flush(): void {
+    const wasIdle = this.outstanding.length === 0;
+    let code = '';
+    // Nothing may follow an upload until it is answered: `head` may read ahead too.
+    while (this.usable && this.unsent.length > 0 && !this.outstanding.at(-1)?.upload) {
+      const request = this.unsent.shift()!;
+      for (const queue of [this.outstanding, this.owed.stdout, this.owed.stderr]) queue.push(request);
+      code += request.code;
+    }
+    if (code === '') return;
+    if (wasIdle) this.owner.countRoundTrip();
+    this.shell.channel.input.write(code);
+  }
+
+  private reader(first: StreamName): (chunk: Buffer) => void {
+    let stream = first;
+    const reader = new MarkReader(this.shell.marker, {
+      data: (bytes) => {
+        if (this.usable) this.owed[stream][0]?.reply.add(stream, bytes);
+      },
+      mark: ([word, ...values]) => {
+        this.onMark(stream, word, values);
+        if (this.shell.terminal && word === 'end') stream = stream === 'stdout' ? 'stderr' : 'stdout';
+      },
+    });
+    return (chunk) => reader.push(chunk);
+  }
+
+  private onMark(stream: StreamName, word: string | undefined, values: string[]): void {
+    const request = this.owed[stream][0];
+    if (request && word === 'end') this.onEnd(request, stream, values[0]);
+    else if (request && word === 'group' && values.every(isProcessId)) request.group = Number(values[0]);
+    else if (request && word === 'exit' && values.every(isProcessId)) this.onExit(request, values);
+    else if (request?.upload && word === 'ready' && !request.uploadState) this.onReady(request, request.upload);
+    else this.garbled();
+  }
+
+  private onReady(request: Request, upload: Upload): void {
+    request.uploadState = 'sending';
+    this.owner.countRoundTrip();
+    sendUpload(upload, this.shell.channel.input, this.life.signal).then(
+      () => {
+        request.uploadState = 'sent';
+        this.settle();
+      },
+      (error: unknown) => this.interrupt(error),
+    );
+  }
+
+  /** All that the command printed is here. If the reply does not end soon, a daemon holds the pipes. */
+  private onExit(request: Request, relays: string[]): void {
+    if (relays.length > 0) request.relays = relays;
+    if (--request.exitsDue !== 0) return;
+    request.stragglerTimer = setTimeout(() => {
+      this.owner
+        .aside(() => (this.usable && request.endsDue > 0 ? `kill ${request.relays?.join(' ')}` : undefined))
+        .catch((error: unknown) => (request.endsDue > 0 ? this.interrupt(error) : undefined));
+    }, STRAGGLER_MS);
+  }
+
+  private onEnd(request: Request, stream: StreamName, rc = ''): void {
+    if (stream === 'stdout' && !/^\d{1,3}$/.test(rc)) return this.garbled();
+    if (stream === 'stdout') request.rc = Number(rc);
+    this.owed[stream].shift();
+    request.endsDue--;
+    this.settle();
+  }
+
+  private settle(): void {
+    const isDone = ({ endsDue, upload, uploadState }: Request): boolean =>
+      endsDue === 0 && (!upload || uploadState === 'sent');
+    while (this.usable && this.outstanding[0] && isDone(this.outstanding[0])) {
+      const request = this.outstanding.shift()!;
+      clearTimeout(request.stragglerTimer);
+      request.reply.detach();
+      request.resolve(request.reply.output(request.rc!));
+      if (request.upload) this.flush();
+    }
+  }
+
+  private garbled(): void {
+    void this.interrupt(new Unreachable("the host's shell sent something that is no reply"));
+  }
+}

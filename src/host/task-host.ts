@@ -1,0 +1,130 @@
+import { Readable } from 'node:stream';
+import { becomePrefix } from './become.ts';
+import type { Connection } from './connection.ts';
+import { expandPath } from './expand.ts';
+import { CommandFailed } from './failure.ts';
+import type { Account, CommandOptions, Host, Output, Route } from './host.ts';
+import type { ShellOptions } from './options.ts';
+import type { Script } from './script.ts';
+import type { Command } from './session/protocol.ts';
+import type { Session } from './session/session.ts';
+import type { Target } from './target.ts';
+import { onAbort } from './waiting.ts';
+
+/** Input up to this size travels inside the request. More is streamed, which takes a second round trip. */
+const MAX_INLINE_INPUT = 48 * 1024;
+
+export interface Placement {
+  readonly connection: Connection;
+  readonly shell: ShellOptions;
+}
+
+/** A shell that this task holds for as long as it has calls open. */
+interface Lease {
+  readonly session: Promise<Session>;
+  calls: number;
+  end(): void;
+}
+
+/** A host as one task sees it. */
+export class TaskHost implements Host {
+  private placement: Placement | undefined;
+  private lease: Lease | undefined;
+
+  constructor(
+    private readonly target: Target,
+    private readonly place: (target: Target) => Placement,
+  ) {}
+
+  get name(): string {
+    return this.target.name;
+  }
+
+  account(): Promise<Account> {
+    return this.withSession((session) => session.account);
+  }
+
+  query(command: Script, options: CommandOptions = {}): Promise<Output> {
+    return this.send('query', command, options);
+  }
+
+  run(command: Script, options: CommandOptions = {}): Promise<Output> {
+    return this.send('run', command, options);
+  }
+
+  expand(text: string): Promise<string> {
+    return expandPath(text, this.target.env, this);
+  }
+
+  async disconnect(): Promise<void> {
+    await this.placed().connection.close();
+  }
+
+  async route(): Promise<Route> {
+    const { connection, shell } = this.placed();
+    return { ...connection.transport.route(), become: shell.become ? becomePrefix(shell.become) : [] };
+  }
+
+  private placed(): Placement {
+    return (this.placement ??= this.place(this.target));
+  }
+
+  private async send(kind: Command['kind'], { text }: Script, options: CommandOptions): Promise<Output> {
+    const { ok = [0], sink } = options;
+    const { env: taskEnv, onOutput } = this.target;
+    const locale = kind === 'query' && 'LC_ALL' in taskEnv ? { LC_ALL: 'C' } : undefined;
+    const command = { kind, code: text, env: { ...taskEnv, ...locale, ...options.env }, stdin: inputOf(options) };
+    const listeners = { sink, onOutput: kind === 'run' ? onOutput : undefined };
+    const output = await this.withSession((session) => session.send(command, listeners));
+    if (ok !== 'any' && !ok.includes(output.rc)) throw new CommandFailed(text, output);
+    return output;
+  }
+
+  private async withSession<T>(work: (session: Session) => T | Promise<T>): Promise<T> {
+    const { signal } = this.target;
+    signal.throwIfAborted();
+    const lease = (this.lease ??= this.takeLease());
+    lease.calls++;
+    try {
+      const session = await lease.session;
+      signal.throwIfAborted();
+      return await work(session);
+    } finally {
+      if (--lease.calls === 0) {
+        this.lease = undefined;
+        lease.end();
+      }
+    }
+  }
+
+  private takeLease(): Lease {
+    const { signal, background } = this.target;
+    const { connection, shell } = this.placed();
+    connection.needed = true;
+    const pool = connection.pool(shell);
+    let end = (): void => {};
+    const session = pool.acquire(signal, background).then((acquired) => {
+      const stopListening = onAbort(signal, () => void acquired.interrupt(signal.reason));
+      end = (): void => {
+        stopListening();
+        pool.release(acquired);
+      };
+      return acquired;
+    });
+    return { session, calls: 0, end: () => end() };
+  }
+}
+
+function inputOf({ stdin }: CommandOptions): Command['stdin'] {
+  if (stdin === undefined) return undefined;
+  if (typeof stdin !== 'string' && 'stream' in stdin) {
+    // BSD's `head` refuses to read no bytes.
+    if (stdin.size === 0) stdin.stream.destroy();
+    // An error while the host is still connecting is met again when the stream is read.
+    stdin.stream.on('error', () => {});
+    return stdin.size === 0 ? undefined : stdin;
+  }
+  const bytes =
+    typeof stdin === 'string' ? Buffer.from(stdin) : Buffer.from(stdin.buffer, stdin.byteOffset, stdin.byteLength);
+  return bytes.length <= MAX_INLINE_INPUT ? bytes : { stream: Readable.from([bytes]), size: bytes.length };
+}

@@ -1,0 +1,62 @@
+// A transport is only a way to start a program on a host and exchange bytes with it.
+import type { Readable, Writable } from 'node:stream';
+import type { PromptOptions } from '../../config/prompter.ts';
+import type { Settings } from '../../config/settings.ts';
+import type { Warn } from '../../errors/error.ts';
+import type { Secrets } from '../../values/secrets.ts';
+import type { Unreachable } from '../failure.ts';
+import type { Route } from '../host.ts';
+
+/** A running program. */
+export interface Channel {
+  readonly input: Writable;
+  readonly output: Readable;
+  /** Silent on a terminal, where everything arrives on `output`. */
+  readonly errors: Readable;
+  /** Resolves when the program is gone: with the cause, if that is because the connection was lost. */
+  readonly ended: Promise<Unreachable | undefined>;
+  destroy(): void;
+}
+
+/** An established connection. */
+export interface Link {
+  readonly alive: boolean;
+  open(command: readonly string[], terminal: boolean): Promise<Channel>;
+  close(): void;
+}
+
+export interface Attempt {
+  /** Gives the attempt up. */
+  readonly signal: AbortSignal;
+  /** Undefined when nobody can answer. It rejects while no task needs the host yet. */
+  ask(question: string, options?: PromptOptions): Promise<string | undefined>;
+}
+
+export interface Transport {
+  /** How many tasks may use one account at once, as they do when many hosts delegate to one. */
+  readonly maxShells: number;
+  connect(attempt: Attempt): Promise<Link>;
+  route(): Omit<Route, 'become'>;
+}
+
+/** What a task's connection variables come to. */
+export interface Endpoint {
+  /** Plain data. A host's tasks share a connection if theirs is equal. */
+  readonly identity: unknown;
+  /** Who logs in, unless that is left to `ssh` or a container's image. */
+  readonly user: string | undefined;
+  /** Connecting sends a password, so it is never done ahead of need: wrong ones can lock an account. */
+  readonly usesPassword?: boolean;
+  create(): Transport;
+}
+
+/** The same object for a whole run. */
+export interface TransportContext {
+  readonly settings: Settings;
+  readonly secrets: Secrets;
+  readonly warn: Warn;
+  readonly passwords: { readonly connection?: string | undefined; readonly become?: string | undefined };
+}
+
+/** How long after a program's exit its last words are waited for. Its children may hold the streams open for ever. */
+export const LAST_WORDS_MS = 500;
