@@ -4,6 +4,7 @@ import path from 'node:path';
 import { ProjectFolder, type Files } from '../support/folder.ts';
 import type { ResultLine } from '../support/output.ts';
 import type { Run } from '../support/run.ts';
+import { describeTree } from '../support/tree.ts';
 
 /** What a tool made of a case, beside what Ansible did. */
 export interface Answer {
@@ -111,7 +112,7 @@ function describeRun({ plays, recap, status }: Run, project: ProjectFolder): str
   const counts = Object.entries(recap).map(([host, byName]) =>
     ['recap', host, ...Object.entries(byName).map(([name, count]) => `${name}=${count}`)].join(' '),
   );
-  const files = project.exists('work') ? describeFolder(project, 'work') : [];
+  const files = project.exists('work') ? describeTree(project.dir, 'work') : [];
   return [...trace, ...counts, ...files, `exit ${status}\n`].join('\n');
 }
 
@@ -119,17 +120,6 @@ function describeLine({ host, task, handler, status, item, result, indented }: R
   // The wording of failures is not compared.
   const printed = indented && (status === 'ok' || status === 'changed') && JSON.stringify(sortKeys(result));
   return [`  ${host}`, handler ? `handler ${task}` : task, status, item, printed].filter(Boolean).join(' | ');
-}
-
-function describeFolder(project: ProjectFolder, folder: string): string[] {
-  const entries = fs.readdirSync(project.path(folder)).toSorted();
-  return entries.flatMap((entry) => {
-    const name = `${folder}/${entry}`;
-    const stat = fs.lstatSync(project.path(name));
-    if (stat.isSymbolicLink()) return [`link ${name} -> ${fs.readlinkSync(project.path(name))}`];
-    if (stat.isDirectory()) return [`dir ${name} ${project.mode(name)}`, ...describeFolder(project, name)];
-    return [`file ${name} ${project.mode(name)} ${JSON.stringify(project.read(name))}`];
-  });
 }
 
 function sortKeys(value: unknown): unknown {

@@ -1,3 +1,4 @@
+import fs from 'node:fs';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { outputOf, runProgram, type Finished, type ProgramOptions } from '../../support/process.ts';
@@ -10,6 +11,11 @@ export const CONTROLLER_ADDRESS = '10.77.0.254';
 /** The private key of root and deploy on every host. */
 export const LAB_KEY = '/run/lab/ssh/id_ed25519';
 export const LAB_KNOWN_HOSTS = '/run/lab/ssh/known_hosts';
+
+/** Puts the lab's key and known_hosts into a home folder's `.ssh`. */
+export function giveLabKeys(home: string): void {
+  fs.cpSync(path.dirname(LAB_KEY), path.join(home, '.ssh'), { recursive: true });
+}
 
 export type User = 'root' | 'deploy';
 

@@ -1,11 +1,9 @@
 // What a system test imports.
-import fs from 'node:fs';
-import path from 'node:path';
 import { afterAll } from 'vitest';
 import type { RunOptions } from '../../support/folder.ts';
 import { scratchProject as localProject, type Files, type ProjectFolder } from '../../support/project.ts';
 import type { Run } from '../../support/run.ts';
-import { LAB_KEY, LabHost, type HostOptions } from './host.ts';
+import { giveLabKeys, LabHost, type HostOptions } from './host.ts';
 import { ansibleTool, type AnsibleVersion } from './tools.ts';
 
 export { dedent, playbook } from '../../support/project.ts';
@@ -31,7 +29,7 @@ export async function bootHost(options?: HostOptions): Promise<LabHost> {
 /** A scratch project whose home folder has the lab's key and known_hosts in `.ssh`. */
 export function scratchProject(files?: Files): LabProject {
   const project = localProject(files);
-  fs.cpSync(path.dirname(LAB_KEY), path.join(project.home, '.ssh'), { recursive: true });
+  giveLabKeys(project.home);
   const ansible: LabProject['ansible'] = (args = [], { version, env, ...options } = {}) =>
     project.run([ansibleTool('ansible-playbook', version), 'site.yml', '-i', 'inventory', ...args], {
       ...options,

@@ -1,0 +1,93 @@
+// What is measured, and the targets.
+import type { Tool } from './tools.ts';
+import * as work from './work.ts';
+
+export interface Row {
+  readonly name: string;
+  /** `#` stands for the size. */
+  readonly title: string;
+  readonly size: number;
+  readonly work: (size: number) => work.Work | Promise<work.Work>;
+  /** How many times as fast as each peer runner is to be. */
+  readonly peers?: Partial<Record<Tool, number>>;
+  /** runner also does a tenth of the work, and the whole may cost at most this many times as much. */
+  readonly growth?: number;
+  readonly limits?: { readonly megabytes?: number; readonly cpuSeconds?: number; readonly roundTrips?: number };
+}
+
+export const ROWS: readonly Row[] = [
+  {
+    name: 'converged',
+    title: 'Benchmark playbook on # SSH hosts, converged',
+    size: 10,
+    work: (hosts) => work.site(hosts, 'converged'),
+    peers: { mitogen: 15, ansible: 80 },
+  },
+  {
+    name: 'fresh',
+    title: 'Benchmark playbook on # fresh SSH hosts',
+    size: 10,
+    work: (hosts) => work.site(hosts, 'fresh'),
+    peers: { mitogen: 10 },
+  },
+  {
+    name: 'latency',
+    title: 'Benchmark playbook on # SSH hosts, converged, with a 50 ms round trip',
+    size: 10,
+    work: (hosts) => work.distantSite(hosts, 50),
+    peers: { mitogen: 5 },
+    limits: { roundTrips: 30 },
+  },
+  {
+    name: 'fleet',
+    title: 'Benchmark playbook on # SSH hosts, converged',
+    size: 1000,
+    work: (hosts) => work.site(hosts, 'converged'),
+    growth: 11,
+    limits: { megabytes: 400, cpuSeconds: 20 },
+  },
+  {
+    name: 'set-fact',
+    title: 'Five templated set_fact tasks on # hosts',
+    size: 1000,
+    work: work.setFacts,
+    peers: { ansible: 80 },
+  },
+  {
+    name: 'set-fact-large',
+    title: 'Five templated set_fact tasks on # hosts',
+    size: 10_000,
+    work: work.setFacts,
+    growth: 11,
+    limits: { megabytes: 1024 },
+  },
+  {
+    name: 'hostvars',
+    title: "A template that reads every host's hostvars, on each of # hosts",
+    size: 1000,
+    work: work.allHostvars,
+    peers: { ansible: 20 },
+  },
+  { name: 'startup', title: 'One debug task on localhost', size: 1, work: work.oneTask, peers: { ansible: 4 } },
+  {
+    name: 'inventory',
+    title: '--list-hosts on a YAML inventory of # hosts',
+    size: 10_000,
+    work: work.listHosts,
+    peers: { ansible: 5 },
+  },
+  {
+    name: 'tree-fresh',
+    title: 'copy of a tree of # small files, fresh',
+    size: 2000,
+    work: (files) => work.tree(files, 'fresh'),
+    peers: { rsync: 1 / 3 },
+  },
+  {
+    name: 'tree-converged',
+    title: 'copy of a tree of # small files, converged',
+    size: 2000,
+    work: (files) => work.tree(files, 'converged'),
+    peers: { rsync: 1 / 3 },
+  },
+];

@@ -1,0 +1,132 @@
+// The jobs that rows give to the tools.
+import fs from 'node:fs';
+import type { Files } from '../support/folder.ts';
+import type { Run } from '../support/run.ts';
+import { describeTree } from '../support/tree.ts';
+import { LabHost } from '../system/support/host.ts';
+import { Relay } from './relay.ts';
+import { SITE_FILES, SITE_FOLDER } from './site.ts';
+
+export interface Work {
+  /** With `site.yml` and `inventory`. */
+  readonly files: Files;
+  readonly args?: readonly string[];
+  /** The same job for rsync, as its arguments. */
+  readonly rsync?: readonly string[];
+  /** The job is done once before any run is timed. */
+  readonly converged?: boolean;
+  readonly relay?: Relay;
+  beforeEachRun?(): void;
+  /** What must be the same whichever tool ran. */
+  result(run: Run): string[];
+  finish?(): Promise<void>;
+}
+
+type State = 'fresh' | 'converged';
+
+const times = <T>(count: number, make: (index: number) => T): T[] => Array.from({ length: count }, (_, at) => make(at));
+const play = (tasks: object[], hosts = 'all'): string => JSON.stringify([{ hosts, gather_facts: false, tasks }]);
+
+const recapOf = ({ recap }: Run): string[] =>
+  Object.entries(recap)
+    .map((entry) => JSON.stringify(entry))
+    .toSorted();
+
+function printedBy(run: Run): string[] {
+  const printed = run.plays.flatMap(({ lines }) => lines.map(({ host, task, result }) => [host, task, result]));
+  return [...printed.map((line) => JSON.stringify(line)).toSorted(), ...recapOf(run)];
+}
+
+function onHost(host: LabHost, folder: string, state: State): Omit<Work, 'files'> {
+  return {
+    converged: state === 'converged',
+    beforeEachRun() {
+      if (state === 'fresh') fs.rmSync(host.path(folder), { recursive: true, force: true });
+    },
+    result: () => describeTree(host.path(folder)),
+    finish: () => host.stop(),
+  };
+}
+
+function siteAt(host: LabHost, addresses: string[], state: State): Work {
+  const work = onHost(host, SITE_FOLDER, state);
+  const inventory = addresses.map((address, at) => `web${at} ansible_host=${address} ansible_user=root\n`).join('');
+  return { ...work, files: { ...SITE_FILES, inventory }, result: (run) => [...recapOf(run), ...work.result(run)] };
+}
+
+/** The hosts are so many addresses of one lab host. */
+export async function site(hosts: number, state: State): Promise<Work> {
+  const host = await LabHost.boot();
+  const addresses = times(hosts, (at) => host.alias(at));
+  return siteAt(host, addresses, state);
+}
+
+export async function distantSite(hosts: number, roundTripMs: number): Promise<Work> {
+  const host = await LabHost.boot();
+  const targets = times(hosts, (at) => host.alias(at));
+  const relay = await Relay.start(targets, roundTripMs / 2);
+  const finish = (): Promise<void> => {
+    relay.close();
+    return host.stop();
+  };
+  return { ...siteAt(host, relay.addresses, 'converged'), relay, finish };
+}
+
+export async function tree(count: number, state: State): Promise<Work> {
+  const host = await LabHost.boot({ packages: ['rsync'] });
+  const folder = '/var/tmp/tree/';
+  const sources = times(count, (at) => [`tree/part${at % 40}/file${at}.conf`, `setting = ${at}\n`.repeat(20)]);
+  return {
+    ...onHost(host, folder, state),
+    files: {
+      ...Object.fromEntries(sources),
+      inventory: host.inventoryLine(),
+      'site.yml': play([{ copy: { src: 'tree/', dest: folder } }]),
+    },
+    rsync: ['--archive', 'tree/', `root@${host.address}:${folder}`],
+  };
+}
+
+const localHosts = (count: number): string =>
+  `${times(count, (at) => `node${at} number=${at}\n`).join('')}[all:vars]\nansible_connection=local\n`;
+
+export function setFacts(hosts: number): Work {
+  const facts = [
+    { label: '{{ inventory_hostname | upper }}-{{ number }}' },
+    { port: '{{ 8000 + number % 1000 }}' },
+    { paths: "{{ ['conf', 'logs', 'data'] | map('regex_replace', '^', '/srv/' ~ label ~ '/') | list }}" },
+    { settings: "{{ {'port': port, 'level': 'info'} | combine({'paths': paths}) }}" },
+    { summary: '{{ settings | to_json | hash("sha1") }}' },
+  ];
+  const show = { name: 'show', debug: { var: 'summary' }, run_once: true };
+  const tasks = [...facts.map((fact, at) => ({ name: `fact ${at}`, set_fact: fact })), show];
+  return { files: { inventory: localHosts(hosts), 'site.yml': play(tasks) }, result: printedBy };
+}
+
+export function allHostvars(hosts: number): Work {
+  const files = {
+    inventory: localHosts(hosts),
+    'peers.j2':
+      '# {{ inventory_hostname }}\n{% for peer in groups.all %}\n{{ peer }} {{ hostvars[peer].number }}\n{% endfor %}\n',
+    'site.yml': play([{ name: 'render', debug: { msg: "{{ lookup('template', 'peers.j2') | hash('sha1') }}" } }]),
+  };
+  return { files, result: printedBy };
+}
+
+export function oneTask(): Work {
+  const tasks = [{ name: 'greet', debug: { msg: 'hello from {{ inventory_hostname }}' } }];
+  const files = { inventory: 'localhost ansible_connection=local\n', 'site.yml': play(tasks, 'localhost') };
+  return { files, result: printedBy };
+}
+
+export function listHosts(hosts: number): Work {
+  const entry = (at: number): string => {
+    const group = at % 100 === 0 ? `    rack${at / 100}:\n      hosts:\n` : '';
+    return `${group}        node${at}:\n          number: ${at}\n          ansible_connection: local\n`;
+  };
+  return {
+    files: { 'inventory/hosts.yml': `all:\n  children:\n${times(hosts, entry).join('')}`, 'site.yml': play([]) },
+    args: ['--list-hosts'],
+    result: ({ stdout }) => (stdout.match(/\bnode\d+$/gm) ?? []).toSorted(),
+  };
+}
