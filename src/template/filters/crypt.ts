@@ -1,0 +1,100 @@
+// Password hashes in the form that /etc/shadow holds.
+import { createHash } from 'node:crypto';
+import { createRequire } from 'node:module';
+import type * as Bcrypt from 'bcryptjs';
+import { encrypt as shaCrypt } from 'unixcrypt';
+import { valueError } from '../runtime/expect.ts';
+import { Random } from './random-source.ts';
+
+export interface CryptOptions {
+  readonly salt?: string | undefined;
+  readonly saltSize?: number | undefined;
+  readonly rounds?: number | undefined;
+  /** The revision of bcrypt, such as `2b`. */
+  readonly ident?: string | undefined;
+}
+
+interface Scheme {
+  readonly saltSize: number;
+  hash(password: string, salt: string, options: CryptOptions): string;
+}
+
+const ALPHABET = './0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz';
+
+function shaScheme(id: number, defaultRounds: number): Scheme {
+  return {
+    saltSize: 16,
+    hash(password, salt, { rounds = defaultRounds }) {
+      if (rounds < 1000 || rounds > 999_999_999) throw valueError('the rounds must be from 1000 to 999999999');
+      return shaCrypt(password, `$${id}$${rounds === 5000 ? '' : `rounds=${rounds}$`}${salt}`);
+    },
+  };
+}
+
+const bcrypt: Scheme = {
+  saltSize: 22,
+  hash(password, salt, { rounds = 12, ident = '2b' }) {
+    if (salt.length !== 22) throw valueError('a salt for bcrypt has exactly 22 characters');
+    if (rounds < 4 || rounds > 31) throw valueError('the rounds for bcrypt must be from 4 to 31');
+    if (!/^2[aby]?$/.test(ident)) throw valueError('"ident" must be one of: 2, 2a, 2b, 2y');
+    const library = createRequire(import.meta.url)('bcryptjs') as typeof Bcrypt;
+    return library.hashSync(password, `$${ident}$${String(rounds).padStart(2, '0')}$${salt}`);
+  },
+};
+
+const SCHEMES = new Map<string, Scheme>([
+  ['md5', { saltSize: 8, hash: md5Crypt }],
+  ['sha256', shaScheme(5, 535_000)],
+  ['sha512', shaScheme(6, 656_000)],
+  ['bcrypt', bcrypt],
+  ['blowfish', bcrypt],
+]);
+
+/** A hash takes seconds by design, and a task asks for the same one on every host. */
+const remembered = new Map<string, string>();
+
+function schemeNamed(name: string): Scheme {
+  const scheme = SCHEMES.get(name.replace(/_crypt$/, ''));
+  if (!scheme) throw valueError(`the password hash "${name}" is not supported`, 'Use sha512, sha256, bcrypt or md5.');
+  return scheme;
+}
+
+export function randomSalt(schemeName: string, size = schemeNamed(schemeName).saltSize): string {
+  const random = new Random(null);
+  return Array.from({ length: size }, () => random.choice(Array.from(ALPHABET))).join('');
+}
+
+export function hashPassword(password: string, schemeName: string, options: CryptOptions): string {
+  const scheme = schemeNamed(schemeName);
+  const key = JSON.stringify([password, schemeName, options]);
+  let hash = remembered.get(key);
+  if (hash !== undefined) return hash;
+  const salt = options.salt ?? randomSalt(schemeName, options.saltSize);
+  if (!/^[./\da-z]*$/i.test(salt) || salt.length > scheme.saltSize) {
+    throw valueError(`a salt for ${schemeName} is at most ${scheme.saltSize} letters, digits, dots and slashes`);
+  }
+  remembered.set(key, (hash = scheme.hash(password, salt, options)));
+  return hash;
+}
+
+/** Poul-Henning Kamp's `$1$` scheme. */
+function md5Crypt(password: string, salt: string): string {
+  const md5 = (...parts: (Buffer | string)[]): Buffer =>
+    parts.reduce((hash, part) => hash.update(part), createHash('md5')).digest();
+  const secret = Buffer.from(password);
+  const lengthBits = secret.length === 0 ? [] : Array.from(secret.length.toString(2)).toReversed();
+  const marks = Buffer.from(lengthBits.map((bit) => (bit === '1' ? 0 : secret[0]!)));
+  let digest = md5(secret, '$1$', salt, Buffer.alloc(secret.length, md5(secret, salt, secret)), marks);
+  for (let round = 0; round < 1000; round++) {
+    digest = md5(
+      round % 2 ? secret : digest,
+      round % 3 ? salt : '',
+      round % 7 ? secret : '',
+      round % 2 ? digest : secret,
+    );
+  }
+  const order = [11, 4, 10, 5, 3, 9, 15, 2, 8, 14, 1, 7, 13, 0, 6, 12];
+  const number = order.reduce((bits, index) => (bits << 8n) | BigInt(digest[index]!), 0n);
+  const digits = Array.from({ length: 22 }, (_, index) => ALPHABET[Number((number >> BigInt(6 * index)) & 63n)]);
+  return `$1$${salt}$${digits.join('')}`;
+}

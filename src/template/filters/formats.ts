@@ -1,0 +1,121 @@
+// Data to and from JSON, YAML, CSV and INI.
+import { parseCsv } from '../../text/csv.ts';
+import { Arguments } from '../../values/callable.ts';
+import { iterate, truthy } from '../../values/compare.ts';
+import { parseJson, toJson } from '../../values/json.ts';
+import { toText } from '../../values/print.ts';
+import { Dict, type Value } from '../../values/value.ts';
+import { toYaml } from '../../values/yaml/dump.ts';
+import { parseYamlDocuments } from '../../values/yaml/load.ts';
+import { readIni } from '../lookups/ini-options.ts';
+import type { Filter } from '../plugins.ts';
+import { expectCount, valueError } from '../runtime/expect.ts';
+import { asText, Bytes, expectText, Markup } from '../runtime/objects.ts';
+import { repeatText } from '../runtime/strings.ts';
+import { expectChoice, expectDict, type Filters, onText, optionalCount, simple, withArguments } from './define.ts';
+
+function jsonIndent(indent: Value): string | undefined {
+  return indent === null ? undefined : (asText(indent) ?? repeatText(' ', expectCount(indent)));
+}
+
+function jsonWriter(defaults: { indent: Value; sort_keys: Value }): Filter {
+  const withoutEffect = { vault_to_text: null, preprocess_unsafe: null, check_circular: null, skipkeys: null };
+  return withArguments(
+    { ...defaults, ensure_ascii: true, separators: null, allow_nan: true, ...withoutEffect },
+    (input, args) => {
+      const separators = args.separators === null ? undefined : iterate(args.separators).map(expectText);
+      if (separators && separators.length !== 2) throw valueError('"separators" is a pair, such as (",", ":")');
+      return toJson(input, {
+        indent: jsonIndent(args.indent),
+        sortKeys: truthy(args.sort_keys),
+        ascii: truthy(args.ensure_ascii),
+        separators: separators as [string, string] | undefined,
+      });
+    },
+  );
+}
+
+function yamlWriter(defaults: { indent: Value; default_flow_style: Value }): Filter {
+  const common = { width: null, sort_keys: true, allow_unicode: true, explicit_start: false, explicit_end: false };
+  return withArguments({ ...defaults, ...common, default_style: null, line_break: null }, (input, args) => {
+    const text = toYaml(input, {
+      indent: optionalCount(args.indent),
+      width: typeof args.width === 'number' ? args.width : optionalCount(args.width),
+      flowStyle: args.default_flow_style === null ? null : truthy(args.default_flow_style),
+      scalarStyle: expectChoice('default_style', args.default_style ?? '', ['', "'", '"', '|']),
+      sortKeys: truthy(args.sort_keys),
+      allowUnicode: truthy(args.allow_unicode),
+      explicitStart: truthy(args.explicit_start),
+      explicitEnd: truthy(args.explicit_end),
+      mayAlias: () => true,
+    });
+    return args.line_break === '\r\n' || args.line_break === '\r' ? text.replaceAll('\n', args.line_break) : text;
+  });
+}
+
+/** Ansible ignores what these two are given by position, apart from the first arguments of their "nice" kin. */
+function namedOnly(filter: Filter): Filter {
+  return (input, { named }, context) => filter(input, new Arguments([], named), context);
+}
+
+function fromCsv(text: string, delimiter: string, fieldNames: Value, skipInitialSpace: boolean): Dict[] {
+  const rows = parseCsv(text, delimiter, skipInitialSpace).filter((row) => row.length > 0);
+  const names = truthy(fieldNames) ? iterate(fieldNames) : (rows.shift() ?? []);
+  return rows.map((row) => {
+    const record = new Dict(names.map((name, index) => [name, row[index] ?? null]));
+    return row.length > names.length ? record.set(null, row.slice(names.length)) : record;
+  });
+}
+
+function toIni(sections: Dict): string {
+  if (sections.size === 0) throw valueError('there are no sections to write');
+  const blocks = sections.entries().map(([name, options]) => {
+    const lines = Array.from(expectDict(options), ([key, value]) => {
+      return `${toText(key)} = ${toText(value).replaceAll('\n', '\n\t')}\n`;
+    });
+    return `[${toText(name)}]\n${lines.join('')}`;
+  });
+  return blocks.join('\n');
+}
+
+export const formatFilters: Filters = {
+  to_json: namedOnly(jsonWriter({ indent: null, sort_keys: false })),
+  to_nice_json: jsonWriter({ indent: 4n, sort_keys: true }),
+  from_json: simple((input) => parseJson(input instanceof Bytes ? input.plain() : expectText(input))),
+
+  tojson: withArguments({ indent: null }, (input, { indent }) => {
+    const json = toJson(input, { indent: jsonIndent(indent), sortKeys: true, ascii: true });
+    return new Markup(json.replace(/[<>&']/g, (mark) => `\\u00${mark.charCodeAt(0).toString(16)}`));
+  }),
+
+  to_yaml: namedOnly(yamlWriter({ indent: null, default_flow_style: null })),
+  to_nice_yaml: yamlWriter({ indent: 4n, default_flow_style: false }),
+
+  from_yaml: simple((input) => {
+    const text = asText(input);
+    if (text === undefined) return input;
+    const [first = null, ...others] = parseYamlDocuments({ path: '<from_yaml>', text });
+    if (others.length > 0) throw valueError('this YAML holds more than one document', 'Use "from_yaml_all".');
+    return first;
+  }),
+
+  from_yaml_all: simple((input) => {
+    const text = asText(input);
+    return text === undefined ? (input ?? []) : parseYamlDocuments({ path: '<from_yaml_all>', text });
+  }),
+
+  'community.general.from_csv': withArguments(
+    { dialect: 'excel', fieldnames: null, delimiter: null, skipinitialspace: null, strict: null },
+    (input, args) => {
+      const dialect = expectChoice('dialect', args.dialect, ['excel', 'excel-tab', 'unix']);
+      const delimiter = expectText(args.delimiter ?? (dialect === 'excel-tab' ? '\t' : ','));
+      return fromCsv(expectText(input), delimiter, args.fieldnames, truthy(args.skipinitialspace));
+    },
+  ),
+
+  'community.general.from_ini': onText((text) => {
+    const sections = readIni({ path: '<from_ini>', text }, { caseSensitive: true, allowNoValue: false });
+    return new Dict(Array.from(sections, ([name, options]) => [name, new Dict(options)]));
+  }),
+  'community.general.to_ini': simple((input) => toIni(expectDict(input))),
+};

@@ -1,0 +1,73 @@
+// HTML and XML.
+import { Undefined } from '../../values/markers.ts';
+import { truthy } from '../../values/compare.ts';
+import { toText } from '../../values/print.ts';
+import { valueError } from '../runtime/expect.ts';
+import { Markup } from '../runtime/objects.ts';
+import { splitText } from '../runtime/strings.ts';
+import { expectDict, type Filters, simple, withArguments } from './define.ts';
+
+const ENTITIES = new Map(
+  Object.entries({
+    amp: '&',
+    lt: '<',
+    gt: '>',
+    quot: '"',
+    apos: "'",
+    nbsp: '\xa0',
+    copy: '©',
+    reg: '®',
+    trade: '™',
+    euro: '€',
+    ndash: '–',
+    mdash: '—',
+    hellip: '…',
+    laquo: '«',
+    raquo: '»',
+    lsquo: '‘',
+    rsquo: '’',
+    ldquo: '“',
+    rdquo: '”',
+  }),
+);
+
+function withoutSpans(text: string, open: string, close: string): string {
+  let [kept, at] = ['', 0];
+  for (;;) {
+    const start = text.indexOf(open, at);
+    const end = start === -1 ? -1 : text.indexOf(close, start);
+    if (end === -1) return kept + text.slice(at);
+    kept += text.slice(at, start);
+    at = end + close.length;
+  }
+}
+
+function stripTags(html: string): string {
+  const text = splitText(withoutSpans(withoutSpans(html, '<!--', '-->'), '<', '>')).join(' ');
+  return text.replace(/&(?:#(\d+|x[\da-f]+);?|(\w+);)/gi, (whole, number?: string, name?: string) => {
+    if (name !== undefined) return ENTITIES.get(name) ?? whole;
+    const code = Number(`0${number}`);
+    return code > 0 && code <= 0x10ffff ? String.fromCodePoint(code) : '\ufffd';
+  });
+}
+
+const escape = simple((input) => Markup.escape(input));
+
+export const htmlFilters: Filters = {
+  escape,
+  e: escape,
+  forceescape: simple((input) => Markup.escape(toText(input))),
+  safe: simple((input) => new Markup(toText(input))),
+  striptags: simple((input) => stripTags(toText(input))),
+
+  xmlattr: withArguments({ autospace: true }, (input, { autospace }) => {
+    const attributes = expectDict(input)
+      .entries()
+      .filter(([, value]) => value !== null && !(value instanceof Undefined))
+      .map(([name, value]) => {
+        if (/[ \t-\r/>=]/.test(toText(name))) throw valueError(`"${toText(name)}" cannot be the name of an attribute`);
+        return `${Markup.escape(name).content}="${Markup.escape(value).content}"`;
+      });
+    return (truthy(autospace) && attributes.length > 0 ? ' ' : '') + attributes.join(' ');
+  }),
+};

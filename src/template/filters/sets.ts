@@ -1,0 +1,60 @@
+// Lists as sets. Results keep the order in which items first appear.
+import { Arguments } from '../../values/callable.ts';
+import { iterate, truthy } from '../../values/compare.ts';
+import { Dict, Tuple, type Value } from '../../values/value.ts';
+import type { Filter } from '../plugins.ts';
+import { keyGetter } from './attributes.ts';
+import { expectList, type Filters, REQUIRED, simple, withArguments } from './define.ts';
+import { distinct, memberOf, without } from './value-set.ts';
+
+type SetOperation = (left: Value[], right: Value[]) => Value[];
+
+const union: SetOperation = (left, right) => distinct([...left, ...right]);
+const intersect: SetOperation = (left, right) => distinct(left.filter(memberOf(right)));
+const difference: SetOperation = (left, right) => distinct(without(left, right));
+const symmetricDifference: SetOperation = (left, right) => union(without(left, right), without(right, left));
+
+function ofTwo(operation: SetOperation): Filter {
+  return withArguments({ b: REQUIRED }, (input, { b }) => operation(iterate(input), iterate(b)));
+}
+
+/** With `flatten=true`, each argument is a list of the lists to combine. */
+function ofMany(operation: SetOperation): Filter {
+  return (input, { positional, named }) => {
+    const [flatten] = new Arguments([], named).bind('flatten?');
+    const given = [input, ...positional];
+    const [first = [], ...others] = (truthy(flatten ?? false) ? given.flatMap(expectList) : given).map(expectList);
+    return others.reduce(operation, first);
+  };
+}
+
+function isHashable(value: Value): boolean {
+  return value instanceof Tuple ? value.every(isHashable) : !Array.isArray(value) && !(value instanceof Dict);
+}
+
+export const setFilters: Filters = {
+  union: ofTwo(union),
+  intersect: ofTwo(intersect),
+  difference: ofTwo(difference),
+  symmetric_difference: ofTwo(symmetricDifference),
+
+  unique: withArguments({ case_sensitive: null, attribute: null }, (input, { case_sensitive, attribute }) => {
+    const items = iterate(input);
+    // In Ansible, case counts as soon as one item is a list or dict.
+    const caseCounts = case_sensitive ?? (attribute === null && !items.every(isHashable));
+    return distinct(items, keyGetter(attribute, caseCounts));
+  }),
+
+  'community.general.lists_union': ofMany(union),
+  'community.general.lists_intersect': ofMany(intersect),
+  'community.general.lists_difference': ofMany(difference),
+  'community.general.lists_symmetric_difference': ofMany(symmetricDifference),
+
+  'community.general.counter': simple((input) => {
+    const counts = new Dict();
+    for (const item of typeof input === 'string' ? input : expectList(input)) {
+      counts.set(item, ((counts.get(item) as bigint | undefined) ?? 0n) + 1n);
+    }
+    return counts;
+  }),
+};

@@ -1,0 +1,78 @@
+// Dates, times and lengths of time.
+import { Arguments } from '../../values/callable.ts';
+import { truthy } from '../../values/compare.ts';
+import { DateTime, instantOf, strftime } from '../../values/dates.ts';
+import { toFloat } from '../runtime/floats.ts';
+import type { Filter } from '../plugins.ts';
+import { valueError } from '../runtime/expect.ts';
+import { expectText } from '../runtime/objects.ts';
+import type { Value } from '../../values/value.ts';
+import { expectNumber, type Filters, withArguments } from './define.ts';
+import { floatOf } from './numbers.ts';
+import { parseTime } from './time-parsing.ts';
+
+const UNIT_NAMES = [
+  /^(ms|msecs?|msecond(s)?|milliseconds?)$/,
+  /^(s|secs?|seconds?)$/,
+  /^(m|mins?|minutes?)$/,
+  /^(h|hours?)$/,
+  /^(d|days?)$/,
+  /^(w|weeks?)$/,
+  /^(mo|months?)$/,
+  /^(y|years?)$/,
+];
+
+/** `human` is like `1h 30m`. The lengths of a month and a year are in days. */
+function convertTime(human: string, unit: string, days: { month: Value; year: Value }): number {
+  const [month, year] = [days.month, days.year].map((count) => toFloat(expectNumber(count)) * 86_400_000);
+  function milliseconds(name: string): number {
+    const length = [1, 1000, 60_000, 3_600_000, 86_400_000, 604_800_000, month, year][
+      UNIT_NAMES.findIndex((names) => names.test(name))
+    ];
+    if (length === undefined) throw valueError(`"${name}" is not a unit of time`, 'Use ms, s, m, h, d, w, mo or y.');
+    return length;
+  }
+  let total = 0;
+  for (const part of human.match(/\S+/g) ?? []) {
+    const [, amount, name] = /^(-?\d+(?:\.\d+)?)([a-z]+)$/.exec(part) ?? [];
+    if (name === undefined) throw valueError(`"${part}" is not a length of time`, 'Write it like 1h 30m.');
+    total += Number(amount) * milliseconds(name);
+  }
+  return Number((total / milliseconds(unit)).toFixed(12));
+}
+
+const toTimeUnit = withArguments({ unit: 'ms', month: 30n, year: 365n }, (input, args) =>
+  convertTime(expectText(input), expectText(args.unit), args),
+);
+
+function toUnit(unit: string): Filter {
+  return (input, { positional, named }, context) =>
+    toTimeUnit(input, new Arguments([unit, ...positional], named), context);
+}
+
+function localZoneName({ instant }: DateTime): string {
+  const parts = new Intl.DateTimeFormat('en-US', { timeZoneName: 'short' }).formatToParts(Number(instant / 1000n));
+  return parts.find(({ type }) => type === 'timeZoneName')!.value;
+}
+
+export const timeFilters: Filters = {
+  to_datetime: withArguments({ format: '%Y-%m-%d %H:%M:%S' }, (input, { format }) =>
+    parseTime(expectText(input), expectText(format)),
+  ),
+
+  strftime: withArguments({ second: null, utc: false }, (input, { second, utc }) => {
+    const seconds = second === null ? Date.now() / 1000 : (floatOf(second) ?? toFloat(expectNumber(second)));
+    const [format, time] = [expectText(input), DateTime.fromInstant(instantOf(seconds), truthy(utc))];
+    return strftime(format, time, format.includes('Z') && !truthy(utc) ? localZoneName(time) : 'UTC');
+  }),
+
+  'community.general.to_time_unit': toTimeUnit,
+  'community.general.to_milliseconds': toUnit('ms'),
+  'community.general.to_seconds': toUnit('s'),
+  'community.general.to_minutes': toUnit('m'),
+  'community.general.to_hours': toUnit('h'),
+  'community.general.to_days': toUnit('d'),
+  'community.general.to_weeks': toUnit('w'),
+  'community.general.to_months': toUnit('mo'),
+  'community.general.to_years': toUnit('y'),
+};

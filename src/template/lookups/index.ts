@@ -1,0 +1,21 @@
+// Every lookup that comes with runner. A new file adds its table here.
+import type { Lookups } from './define.ts';
+import { commandLookups } from './commands.ts';
+import { fileTreeLookups } from './file-tree.ts';
+import { fileLookups } from './files.ts';
+import { loopLookups } from './loops.ts';
+import { passwordLookups } from './passwords.ts';
+import { sequenceLookups } from './sequence.ts';
+import { tableLookups } from './tables.ts';
+import { variableLookups } from './variables.ts';
+
+export const lookups: Lookups = {
+  ...commandLookups,
+  ...fileTreeLookups,
+  ...fileLookups,
+  ...loopLookups,
+  ...passwordLookups,
+  ...sequenceLookups,
+  ...tableLookups,
+  ...variableLookups,
+};

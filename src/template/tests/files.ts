@@ -1,0 +1,58 @@
+// Paths on the controller.
+import { lstatSync, readFileSync, type Stats, statSync } from 'node:fs';
+import { type Filters, onText, REQUIRED, withArguments } from '../filters/define.ts';
+import { valueError } from '../runtime/expect.ts';
+import { expectText } from '../runtime/objects.ts';
+import { aliased } from './comparisons.ts';
+
+/** Undefined for a path that cannot be reached, whatever the reason. */
+function inspect(path: string, read: (path: string) => Stats = statSync): Stats | undefined {
+  try {
+    return read(path);
+  } catch {
+    return undefined;
+  }
+}
+
+function existing(path: string): Stats {
+  const stats = inspect(path);
+  if (!stats) throw valueError(`there is no file "${path}"`);
+  return stats;
+}
+
+function isMount(path: string): boolean {
+  const [own, parent] = [inspect(path, lstatSync), inspect(`${path}/..`)];
+  return (
+    own !== undefined && parent !== undefined && own.isDirectory() && (own.dev !== parent.dev || own.ino === parent.ino)
+  );
+}
+
+export const fileTests: Filters = {
+  exists: onText((path) => inspect(path) !== undefined),
+  link_exists: onText((path) => inspect(path, lstatSync) !== undefined),
+  ...aliased(
+    'abs is_abs',
+    onText((path) => path.startsWith('/')),
+  ),
+  ...aliased(
+    'file is_file',
+    onText((path) => inspect(path)?.isFile() ?? false),
+  ),
+  ...aliased(
+    'directory is_dir',
+    onText((path) => inspect(path)?.isDirectory() ?? false),
+  ),
+  ...aliased(
+    'link is_link',
+    onText((path) => inspect(path, lstatSync)?.isSymbolicLink() ?? false),
+  ),
+  ...aliased('mount is_mount', onText(isMount)),
+  ...aliased(
+    'same_file is_same_file',
+    withArguments({ f2: REQUIRED }, (input, { f2 }) => {
+      const [one, other] = [existing(expectText(input)), existing(expectText(f2))];
+      return one.dev === other.dev && one.ino === other.ino;
+    }),
+  ),
+  vaulted_file: onText((path) => existing(path).isFile() && readFileSync(path, 'latin1').startsWith('$ANSIBLE_VAULT')),
+};

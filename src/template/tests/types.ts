@@ -1,0 +1,55 @@
+// What kind of value something is.
+import { parseBoolean } from '../../values/boolean.ts';
+import { Callable } from '../../values/callable.ts';
+import { isNumeric, truthy } from '../../values/compare.ts';
+import { Encrypted, Undefined } from '../../values/markers.ts';
+import { toText } from '../../values/print.ts';
+import { Dict, PyObject, type Value } from '../../values/value.ts';
+import { acceptingUndefined, type Filters, simple, withArguments } from '../filters/define.ts';
+import type { Filter, PluginKind } from '../plugins.ts';
+import { asText, Markup } from '../runtime/objects.ts';
+import { isLowerText, isUpperText } from '../runtime/strings.ts';
+
+function isIterable(value: Value): boolean {
+  if (value instanceof PyObject) return value.items !== undefined;
+  return typeof value === 'string' || Array.isArray(value) || value instanceof Dict;
+}
+
+function truthIs(wanted: boolean): Filter {
+  return withArguments({ convert_bool: false }, (input, { convert_bool }) => {
+    return ((truthy(convert_bool) ? parseBoolean(input) : undefined) ?? truthy(input)) === wanted;
+  });
+}
+
+function namesPlugin(kind: PluginKind): Filter {
+  return simple((input, { environment }) => typeof input === 'string' && !!environment.plugins.find(kind, input));
+}
+
+const isNan = simple((input) => Number.isNaN(input));
+
+export const typeTests: Filters = {
+  defined: acceptingUndefined(simple((input) => !(input instanceof Undefined))),
+  undefined: acceptingUndefined(simple((input) => input instanceof Undefined)),
+  none: simple((input) => input === null),
+  boolean: simple((input) => typeof input === 'boolean'),
+  true: simple((input) => input === true),
+  false: simple((input) => input === false),
+  truthy: truthIs(true),
+  falsy: truthIs(false),
+  integer: simple((input) => typeof input === 'bigint'),
+  float: simple((input) => typeof input === 'number'),
+  number: simple(isNumeric),
+  nan: isNan,
+  isnan: isNan,
+  string: simple((input) => asText(input) !== undefined),
+  lower: simple((input) => isLowerText(toText(input))),
+  upper: simple((input) => isUpperText(toText(input))),
+  escaped: simple((input) => input instanceof Markup),
+  mapping: simple((input) => input instanceof Dict),
+  iterable: simple(isIterable),
+  sequence: simple(isIterable),
+  callable: simple((input) => input instanceof Callable),
+  vault_encrypted: simple((input) => input instanceof Encrypted),
+  filter: namesPlugin('filter'),
+  test: namesPlugin('test'),
+};

@@ -1,0 +1,57 @@
+// Python's `textwrap.wrap`, keeping tabs as they are.
+import { pythonRegex } from './regex.ts';
+
+export interface WrapOptions {
+  readonly breakLongWords: boolean;
+  readonly breakOnHyphens: boolean;
+}
+
+const LETTER = String.raw`[^\d\W]`;
+const WORD_END = String.raw`[\w!"'&.,?]`;
+/** Inside a word, a line may end after a hyphen between letters, or on either side of a dash. */
+const HYPHEN_BREAK = [
+  `(?:(?<=${LETTER}${LETTER}-)|(?<=${LETTER}-${LETTER}-))(?=${LETTER}-?${LETTER})`,
+  String.raw`(?<=${WORD_END})(?=--+\w)`,
+  String.raw`(?<=${WORD_END}--+)(?=\w)`,
+].join('|');
+
+export function wrapLine(line: string, width: number, options: WrapOptions): string[] {
+  const pending = chunksOf(line, options.breakOnHyphens).toReversed();
+  const lines: string[] = [];
+  while (pending.length > 0) {
+    if (lines.length > 0 && isBlank(pending.at(-1)!)) pending.pop();
+    const taken: string[][] = [];
+    let room = width;
+    while (pending.length > 0 && pending.at(-1)!.length <= room) {
+      room -= pending.at(-1)!.length;
+      taken.push(pending.pop()!);
+    }
+    const next = pending.at(-1);
+    if (next && next.length > width) {
+      if (options.breakLongWords) {
+        if (room > 0) taken.push(next.splice(0, cutPoint(next, room, options.breakOnHyphens)));
+      } else if (taken.length === 0) taken.push(pending.pop()!);
+    }
+    if (taken.length > 0 && isBlank(taken.at(-1)!)) taken.pop();
+    if (taken.length > 0) lines.push(taken.flat().join(''));
+  }
+  return lines;
+}
+
+/** Words and runs of spaces, each as its code points. */
+function chunksOf(line: string, breakOnHyphens: boolean): string[][] {
+  return line
+    .split(/([ \t-\r]+)/)
+    .flatMap((word) => (breakOnHyphens && word.includes('-') ? pythonRegex(HYPHEN_BREAK).split(word) : [word]))
+    .filter(Boolean)
+    .map((chunk) => Array.from(chunk!));
+}
+
+function cutPoint(word: string[], room: number, breakOnHyphens: boolean): number {
+  const hyphen = breakOnHyphens ? word.lastIndexOf('-', room - 1) : -1;
+  return hyphen > 0 && word.slice(0, hyphen).some((character) => character !== '-') ? hyphen + 1 : room;
+}
+
+function isBlank(chunk: string[]): boolean {
+  return chunk.every((character) => character.trim() === '');
+}
