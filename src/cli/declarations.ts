@@ -1,5 +1,7 @@
 import type { Command } from 'commander';
+import { declareHistory } from './commands/history.ts';
+import { declareReport } from './commands/report.ts';
 import { declareVault } from './commands/vault.ts';
 
 /** Every command, in the order of `--help`. Each is `commands/NAME.ts`, which only declares flags and loads the rest lazily. */
-export const declarations: readonly ((program: Command) => void)[] = [declareVault];
+export const declarations: readonly ((program: Command) => void)[] = [declareVault, declareHistory, declareReport];

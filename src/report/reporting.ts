@@ -1,12 +1,19 @@
 import type { Settings } from '../config/settings.ts';
 import type { Emit } from '../engine/events.ts';
+import { messageOf, type Warn } from '../errors/error.ts';
 import type { Secrets } from '../values/secrets.ts';
+import { eventLines } from './formats/ndjson.ts';
+import { Recorder, type HistoryOptions } from './history/recorder.ts';
 import { AdHocPrinter } from './plain/ad-hoc.ts';
+import { LogFile } from './plain/log-file.ts';
+import { streamedLines } from './plain/parts.ts';
 import { PlaybookPrinter, type Display } from './plain/playbook.ts';
 import { ProblemPrinter } from './plain/problems.ts';
+import type { Listener } from './safe/events.ts';
 import { Gate } from './safe/gate.ts';
 import { Masker } from './safe/masker.ts';
-import { loadPalette, wantsColour } from './terminal/palette.ts';
+import { SlowestTasks } from './slowest.ts';
+import { isTerminal, loadPalette, NO_COLOURS, wantsColour } from './terminal/palette.ts';
 import { StandardStreams } from './terminal/screen.ts';
 
 export interface ReportingOptions {
@@ -20,7 +27,7 @@ export interface ReportingOptions {
   /** How many of the slowest tasks to name after the recap. */
   readonly slowest?: number | undefined;
   readonly junit?: string | undefined;
-  readonly history?: { id: string; commandLine: string[]; slice?: { index: number; count: number } } | undefined;
+  readonly history?: HistoryOptions | undefined;
 }
 
 export interface Reporting {
@@ -32,31 +39,123 @@ export interface Reporting {
   readonly close: () => Promise<void>;
 }
 
+type Style = 'live' | 'playbook' | 'ad-hoc' | 'json' | 'ndjson';
+
+/** What the operator sees while the run goes on. */
+interface View {
+  readonly listeners: Listener[];
+  /** For text that is not part of a document. */
+  readonly aside: (text: string) => void;
+  readonly suspend?: Reporting['suspend'];
+}
+
 export async function startReporting(options: ReportingOptions): Promise<Reporting> {
-  const { settings, secrets } = options;
+  const { settings, secrets, slowest } = options;
+  const style = styleOf(options);
+  const masker = new Masker(secrets);
+  // What a listener has to say comes after the event that it is busy with.
+  const warn: Warn = (problem) => queueMicrotask(() => emit({ type: 'warning', problem }));
+  const display = await displayOf(options, style);
+  const stored = await storedListeners(options, display, masker, warn);
   const streams = new StandardStreams();
-  const display: Display = {
-    palette: await loadPalette(wantsColour(process.stdout, settings)),
+  const { listeners, aside, suspend } = await openView(style, options, display, streams);
+  if (slowest) listeners.push(new SlowestTasks(aside, { count: slowest, ...display, live: style === 'live' }));
+
+  const context = settings.get('DIFF_CONTEXT');
+  const gates = settings.get('RUNNER_SHOW_SECRETS')
+    ? [new Gate(new Masker(), listeners, context), new Gate(masker, stored, context)]
+    : [new Gate(masker, [...listeners, ...stored], context)];
+  const emit: Emit = (event) => {
+    for (const gate of gates) gate.pass(event);
+  };
+  return {
+    emit,
+    wantsOutput: display.stream || style === 'live',
+    suspend: suspend ?? ((work) => (streams.flush(), work())),
+    async close() {
+      try {
+        for (const listener of stored) await listener.close?.();
+      } finally {
+        for (const listener of listeners) await listener.close?.();
+        await streams.close();
+      }
+    },
+  };
+}
+
+function styleOf({ format, adHoc, settings }: ReportingOptions): Style {
+  if (format === 'json' || format === 'ndjson') return format;
+  if (adHoc) return 'ad-hoc';
+  if (format === 'plain') return 'playbook';
+  const callback = settings.get('DEFAULT_STDOUT_CALLBACK');
+  if (callback === 'json' || callback === 'ansible.posix.json') return 'json';
+  if (callback === 'minimal' || callback === 'ansible.builtin.minimal') return 'ad-hoc';
+  // A CI job may have a terminal, but its log cannot be redrawn.
+  const inCi = !['', 'false', '0'].includes(process.env.CI ?? '');
+  return isTerminal(process.stdout) && !inCi ? 'live' : 'playbook';
+}
+
+async function displayOf({ settings, stream }: ReportingOptions, style: Style): Promise<Display> {
+  return {
+    palette: await loadPalette(style !== 'json' && style !== 'ndjson' && wantsColour(process.stdout, settings)),
     verbosity: settings.get('DEFAULT_VERBOSITY'),
     showOk: settings.get('DISPLAY_OK_HOSTS'),
     showSkipped: settings.get('DISPLAY_SKIPPED_HOSTS'),
     showStats: settings.get('SHOW_CUSTOM_STATS'),
-    stream: options.stream ?? false,
+    stream: stream ?? false,
     columns: Math.max(80, process.stdout.columns ?? 0),
   };
-  const listeners = [
-    new (options.adHoc ? AdHocPrinter : PlaybookPrinter)(streams, display),
-    new ProblemPrinter(streams, { colour: wantsColour(process.stderr, settings), failures: true }),
-  ];
-  const masker = new Masker(settings.get('RUNNER_SHOW_SECRETS') ? undefined : secrets);
-  const gate = new Gate(masker, listeners, settings.get('DIFF_CONTEXT'));
-  return {
-    emit: (event) => gate.pass(event),
-    wantsOutput: display.stream,
-    suspend: (work) => {
-      streams.flush();
-      return work();
+}
+
+async function openView(
+  style: Style,
+  { settings, history }: ReportingOptions,
+  display: Display,
+  streams: StandardStreams,
+): Promise<View> {
+  if (style === 'live') {
+    const { LiveView } = await import('./live/view.ts');
+    const view = new LiveView(streams, display);
+    const { stage } = view;
+    await stage.open(display.palette);
+    return { listeners: [view], aside: (text) => stage.out(text), suspend: (work) => stage.suspend(work) };
+  }
+  const problems = new ProblemPrinter(streams, wantsColour(process.stderr, settings));
+  if (style === 'playbook' || style === 'ad-hoc') {
+    const printer = new (style === 'ad-hoc' ? AdHocPrinter : PlaybookPrinter)(streams, display);
+    return { listeners: [printer, problems], aside: (text) => streams.out(text) };
+  }
+  const aside = (text: string): void => streams.error(text);
+  const commentary: Listener = {
+    handle(event) {
+      if (event.type === 'notice' && display.verbosity >= event.verbosity) aside(`${event.text}\n`);
+      if (event.type === 'output' && style === 'json') aside(streamedLines(event, NO_COLOURS));
     },
-    close: () => streams.close(),
   };
+  const document =
+    style === 'json'
+      ? new (await import('./formats/json.ts')).JsonDocument(streams)
+      : eventLines(streams, { id: history?.id, slice: history?.slice, folder: process.cwd() });
+  return { listeners: [document, commentary, problems], aside };
+}
+
+/** Those that write files. Their secrets are always masked. */
+async function storedListeners(
+  { settings, history, junit, adHoc }: ReportingOptions,
+  display: Display,
+  masker: Masker,
+  warn: Warn,
+): Promise<Listener[]> {
+  const listeners: Listener[] = [];
+  const logPath = settings.get('DEFAULT_LOG_PATH');
+  if (logPath !== undefined) {
+    const log = new LogFile(logPath, (error) =>
+      warn({ code: 'log-not-written', message: `cannot write the log: ${messageOf(error)}` }),
+    );
+    const printer = new (adHoc ? AdHocPrinter : PlaybookPrinter)(log, { ...display, palette: NO_COLOURS, columns: 80 });
+    listeners.push(printer, new ProblemPrinter(log, false), { handle() {}, close: () => log.close() });
+  }
+  if (history && settings.get('RUNNER_JOURNAL')) listeners.push(new Recorder(settings, history, masker, warn));
+  if (junit !== undefined) listeners.push(new (await import('./formats/junit.ts')).JunitFile(junit));
+  return listeners;
 }

@@ -1,18 +1,16 @@
-import { appendFileSync, closeSync, openSync } from 'node:fs';
+import { appendFileSync } from 'node:fs';
 import { Batch } from '../batch.ts';
 import type { Screen } from '../terminal/screen.ts';
 
 /** Ansible's `log_path`: the plain output, appended to a file with the time before each message. */
 export class LogFile implements Screen {
-  private readonly descriptor: number;
   private readonly batch: Batch;
   private readonly writer = `p=${process.pid} u=${process.env.USER ?? process.getuid?.()} n=ansible`;
 
   constructor(path: string, onError: (error: unknown) => void) {
-    this.descriptor = openSync(path, 'a', 0o600);
     this.batch = new Batch((text) => {
       try {
-        appendFileSync(this.descriptor, text);
+        appendFileSync(path, text, { mode: 0o600 });
       } catch (error) {
         onError(error);
       }
@@ -29,7 +27,6 @@ export class LogFile implements Screen {
 
   close(): void {
     this.batch.close();
-    closeSync(this.descriptor);
   }
 
   private write(level: string, text: string): void {

@@ -3,20 +3,20 @@ import type { Listener, SafeEvent } from '../safe/events.ts';
 import type { SafeProblem } from '../safe/problem.ts';
 import type { Screen } from '../terminal/screen.ts';
 
-/** Prints warnings and errors on standard error, and with `failures` the frame of each task that failed. */
+/** Prints warnings and errors on standard error, and the frame of each task that failed. */
 export class ProblemPrinter implements Listener {
   private readonly drawn = new Set<string>();
 
   constructor(
     private readonly screen: Screen,
-    private readonly options: { readonly colour: boolean; readonly failures: boolean },
+    private readonly colour: boolean,
   ) {}
 
   handle(event: SafeEvent): void {
-    const { colour, failures } = this.options;
+    const { colour } = this;
     if (event.type === 'warning' || event.type === 'error') {
       this.screen.error(`${drawProblem(event.problem, event.type, colour)}\n`);
-    } else if (failures && (event.type === 'item-result' || event.type === 'host-result') && event.problem) {
+    } else if ((event.type === 'item-result' || event.type === 'host-result') && event.problem) {
       if (this.isNew(event.problem)) this.screen.error(`${drawProblem(event.problem, 'error', colour)}\n`);
     }
   }

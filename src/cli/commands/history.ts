@@ -1,0 +1,11 @@
+import type { Command } from 'commander';
+import { positiveInteger } from '../flags.ts';
+import { perform } from '../perform.ts';
+
+export function declareHistory(program: Command): void {
+  program
+    .command('history')
+    .description('list past runs, newest first')
+    .option('-n, --last <count>', 'how many to list', positiveInteger, 20)
+    .action(({ last }: { last: number }) => perform(async () => (await import('../history.ts')).listHistory(last)));
+}

@@ -1,0 +1,151 @@
+// The lines of `--output ndjson` and of a run's record. Fields may be added to this version, but never changed or removed.
+import type { HostCounts, Status } from '../../engine/events.ts';
+import { Dict } from '../../values/value.ts';
+import { COUNT_NAMES, gravestOf } from '../plain/parts.ts';
+import { strictJson } from '../print-json.ts';
+import type { Result, RunEnd, SafeEvent } from '../safe/events.ts';
+import type { Place, SafeProblem } from '../safe/problem.ts';
+
+export const FORMAT_VERSION = 1;
+
+export interface Slice {
+  readonly index: number;
+  readonly count: number;
+}
+
+export interface RunDetails {
+  readonly id?: string | undefined;
+  readonly commandLine?: readonly string[] | undefined;
+  readonly folder?: string | undefined;
+  readonly slice?: Slice | undefined;
+}
+
+export type EntryProblem = Omit<SafeProblem, 'excerpt'>;
+
+export interface ResultEntry {
+  readonly event: 'item' | 'result';
+  readonly task: number;
+  readonly host: string;
+  readonly status: Status;
+  readonly delegate?: string | undefined;
+  readonly label?: string | undefined;
+  readonly ignored?: true | undefined;
+  readonly silent?: true | undefined;
+  readonly replayed?: true | undefined;
+  readonly milliseconds?: number | undefined;
+  readonly diff?: string | undefined;
+  readonly problem?: EntryProblem | undefined;
+  readonly result?: Dict | undefined;
+  readonly shown?: Dict | undefined;
+}
+
+interface Named {
+  readonly name: string;
+  readonly place?: Place | undefined;
+  readonly hosts: readonly string[];
+}
+
+export type Body =
+  | ({ event: 'run-start'; playbooks: readonly string[]; check: boolean } & RunDetails)
+  | ({ event: 'play-start'; play: number } & Named)
+  | ({ event: 'task-start'; task: number; play: number; action: string; handler: boolean } & Named)
+  | { event: 'output'; task: number; host: string; stream: string; lines: readonly string[] }
+  | { event: 'retry'; task: number; host: string; retriesLeft: number }
+  | ResultEntry
+  | { event: 'task-end'; task: number }
+  | { event: 'warning' | 'error'; problem: EntryProblem }
+  | { event: 'recap'; hosts: readonly ({ host: string } & HostCounts)[]; stats?: Dict | undefined }
+  | { event: 'run-end'; exitCode: number; interrupted: boolean; hosts: number; changed: number; failed: number };
+
+/** `time` is in milliseconds since 1970. */
+export type Entry = Body & { readonly time: number };
+
+/** Picks the fields that hold whole results, and so decides how large the lines are. */
+export type Contents = (event: Result) => Pick<ResultEntry, 'result' | 'shown' | 'diff'>;
+
+export function bodiesOf(event: SafeEvent, run: RunDetails, contents: Contents): Body[] {
+  switch (event.type) {
+    case 'run-start':
+      return [{ event: event.type, ...run, playbooks: event.playbooks, check: event.check }];
+    case 'play-start': {
+      const { id, name, place } = event.play;
+      return [{ event: event.type, play: id, name, place, hosts: event.hosts }];
+    }
+    case 'task-start': {
+      const { id, playId, name, action, handler, place } = event.task;
+      return [{ event: event.type, task: id, play: playId, name, action, handler, place, hosts: event.hosts }];
+    }
+    case 'output':
+      return [{ event: event.type, task: event.task.id, host: event.host, stream: event.stream, lines: event.lines }];
+    case 'retry':
+      return [{ event: event.type, task: event.task.id, host: event.host, retriesLeft: event.retriesLeft }];
+    case 'item-result':
+    case 'host-result':
+      return [resultEntry(event, contents)];
+    case 'task-end':
+      return [{ event: event.type, task: event.task.id }];
+    case 'warning':
+    case 'error':
+      return [{ event: event.type, problem: entryProblem(event.problem) }];
+    case 'run-end':
+      return endOfRun(event);
+    default:
+      return [];
+  }
+}
+
+function resultEntry(event: Result, contents: Contents): ResultEntry {
+  const { host, status, delegate, problem } = event;
+  const { result, shown, diff } = contents(event);
+  const whole = event.type === 'host-result' ? event : undefined;
+  return {
+    event: whole ? 'result' : 'item',
+    task: event.task.id,
+    host,
+    status,
+    delegate,
+    label: event.type === 'item-result' ? event.label : undefined,
+    ignored: whole?.ignored || undefined,
+    silent: whole?.silent || undefined,
+    replayed: whole?.replayed || undefined,
+    milliseconds: whole && Math.round(whole.milliseconds),
+    diff: diff || undefined,
+    problem: problem && entryProblem(problem),
+    result,
+    shown,
+  };
+}
+
+function entryProblem({ code, message, hint, place }: SafeProblem): EntryProblem {
+  return { code, message, hint, place };
+}
+
+/** The recap can be long. The last line is kept short, so that a list of runs need read nothing else. */
+function endOfRun({ recap, stats, exitCode, interrupted }: RunEnd): Body[] {
+  const hosts = Array.from(recap, ([host, counts]) => {
+    const row = { host } as { host: string } & HostCounts;
+    for (const name of COUNT_NAMES) row[name] = counts[name];
+    return row;
+  });
+  const changed = hosts.filter((counts) => counts.changed > 0).length;
+  const failed = hosts.filter((counts) => gravestOf(counts) === 'failed').length;
+  return [
+    { event: 'recap', hosts, stats: stats.size > 0 ? stats : undefined },
+    { event: 'run-end', exitCode, interrupted, hosts: hosts.length, changed, failed },
+  ];
+}
+
+/** The fields that hold a `Dict`, which JavaScript's own JSON would get wrong. */
+export const VALUE_FIELDS = ['result', 'shown', 'stats'] as const;
+
+export function lineOf(body: Body, time: number): string {
+  let fields: Partial<Record<string, unknown>> = body as Partial<Record<string, unknown>>;
+  let values = '';
+  for (const name of VALUE_FIELDS) {
+    const value = fields[name];
+    if (!(value instanceof Dict)) continue;
+    values += `,"${name}":${strictJson(value)}`;
+    fields = { ...fields, [name]: undefined };
+  }
+  return `{"v":${FORMAT_VERSION},"time":${time},${JSON.stringify(fields).slice(1, -1)}${values}}\n`;
+}

@@ -1,0 +1,93 @@
+import { randomUUID } from 'node:crypto';
+import { Dict } from '../../values/value.ts';
+import { isAction } from '../plain/parts.ts';
+import { strictJson } from '../print-json.ts';
+import type { HostResult, Listener, Play, RunEnd, SafeEvent, Task } from '../safe/events.ts';
+import type { Screen } from '../terminal/screen.ts';
+
+interface Timed<Subject> {
+  readonly subject: Subject;
+  readonly start: number;
+  end: number;
+}
+
+interface TaskRecord extends Timed<Task> {
+  readonly joined: Set<string>;
+  readonly results: Dict;
+}
+
+/** One document when the run ends, in the shape of the `ansible.posix.json` callback. */
+export class JsonDocument implements Listener {
+  private readonly plays: (Timed<Play> & { tasks: TaskRecord[] })[] = [];
+  private readonly byKey = new Map<string, TaskRecord[]>();
+  private readonly byId = new Map<number, TaskRecord>();
+  /** The diffs of a loop's items, until the host's result comes. */
+  private readonly diffs = new Map<string, string>();
+  private end: RunEnd | undefined;
+
+  constructor(private readonly screen: Screen) {}
+
+  handle(event: SafeEvent): void {
+    if (event.type === 'play-start') {
+      this.plays.push({ subject: event.play, start: Date.now(), end: Date.now(), tasks: [] });
+      this.byKey.clear();
+    } else if (event.type === 'task-start') this.startTask(event.task, event.hosts);
+    else if (event.type === 'item-result') this.diffs.set(event.host, (this.diffs.get(event.host) ?? '') + event.diff);
+    else if (event.type === 'host-result') this.addResult(event);
+    else if (event.type === 'run-end') this.end = event;
+  }
+
+  /** A run that an error has cut short still prints the results that it has. */
+  close(): void {
+    if (!this.end && this.plays.length === 0) return;
+    const custom = new Dict(this.end?.stats);
+    const global = custom.get('_run') ?? new Dict();
+    custom.delete('_run');
+    const plays = this.plays.map((play) => {
+      const tasks = play.tasks.map((task) => Dict.of({ task: headOf(task), hosts: task.results }));
+      return Dict.of({ play: headOf(play), tasks });
+    });
+    const stats = new Dict();
+    for (const [host, { failed, ...others }] of this.end?.recap ?? []) {
+      const counts = Object.entries({ ...others, failures: failed });
+      stats.set(host, new Dict(counts.map(([name, count]) => [name, BigInt(count)])));
+    }
+    const document = Dict.of({ plays, stats, custom_stats: custom, global_custom_stats: global });
+    this.screen.out(`${strictJson(document, true)}\n`);
+  }
+
+  /** Under `strategy: free`, hosts' turns at one task make one entry. */
+  private startTask(task: Task, hosts: readonly string[]): void {
+    const alike = this.byKey.get(task.key) ?? [];
+    let record = hosts.length === 1 ? alike.find(({ joined }) => !joined.has(hosts[0]!)) : undefined;
+    if (!record) {
+      record = { subject: task, start: Date.now(), end: Date.now(), joined: new Set(), results: new Dict() };
+      this.byKey.set(task.key, [...alike, record]);
+      this.plays.at(-1)?.tasks.push(record);
+    }
+    for (const host of hosts) record.joined.add(host);
+    this.byId.set(task.id, record);
+  }
+
+  private addResult(event: HostResult): void {
+    const { task, host, status } = event;
+    const [record, play] = [this.byId.get(task.id), this.plays.at(-1)];
+    const diff = (this.diffs.get(host) ?? '') + event.diff;
+    this.diffs.delete(host);
+    if (!record || !play || (event.silent && isAction(event, 'meta'))) return;
+    const result = new Dict(event.result()).set('action', task.action);
+    for (const flag of ['failed', 'skipped']) {
+      if (status === flag) result.set(flag, true);
+      else result.delete(flag);
+    }
+    if (diff !== '') result.set('diff', [Dict.of({ prepared: diff })]);
+    record.results.set(host, result);
+    record.end = play.end = Date.now();
+  }
+}
+
+function headOf({ subject: { name, place }, start, end }: Timed<Play | Task>): Dict {
+  const stamp = (time: number): string => new Date(time).toISOString().replace('Z', '000Z');
+  const path = place ? `${place.path}:${place.line}` : '';
+  return Dict.of({ name, id: randomUUID(), path, duration: Dict.of({ start: stamp(start), end: stamp(end) }) });
+}

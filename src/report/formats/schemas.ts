@@ -1,0 +1,43 @@
+// Version 1 of the entries, as JSON Schemas by the name of the event.
+import { COUNT_NAMES } from '../plain/parts.ts';
+
+type Fields = Record<string, object>;
+
+const text = { type: 'string' };
+const count = { type: 'integer', minimum: 0 };
+const flag = { type: 'boolean' };
+const mapping = { type: 'object' };
+const texts = { type: 'array', items: text };
+
+function object(required: Fields, optional: Fields = {}): object {
+  return { type: 'object', properties: { ...required, ...optional }, required: Object.keys(required) };
+}
+
+function entry(required: Fields, optional?: Fields): object {
+  // The latest time that a Date can hold.
+  return object({ time: { ...count, maximum: 8.64e15 }, ...required }, optional);
+}
+
+const place = object({ path: text, line: count, column: count });
+const problem = object({ code: text, message: text }, { hint: text, place });
+const slice = object({ index: count, count });
+const outcome = { task: count, host: text, status: { enum: ['ok', 'changed', 'skipped', 'failed', 'unreachable'] } };
+const contents = { delegate: text, diff: text, problem, result: mapping, shown: mapping };
+const hostCounts = object({ host: text, ...Object.fromEntries(COUNT_NAMES.map((name) => [name, count])) });
+
+export const ENTRY_SCHEMAS: ReadonlyMap<string, object> = new Map(
+  Object.entries({
+    'run-start': entry({ playbooks: texts, check: flag }, { id: text, commandLine: texts, folder: text, slice }),
+    'play-start': entry({ play: count, name: text, hosts: texts }, { place }),
+    'task-start': entry({ task: count, play: count, name: text, action: text, handler: flag, hosts: texts }, { place }),
+    output: entry({ task: count, host: text, stream: text, lines: texts }),
+    retry: entry({ task: count, host: text, retriesLeft: count }),
+    item: entry({ ...outcome, label: text }, contents),
+    result: entry({ ...outcome, milliseconds: count }, { ...contents, ignored: flag, silent: flag, replayed: flag }),
+    'task-end': entry({ task: count }),
+    warning: entry({ problem }),
+    error: entry({ problem }),
+    recap: entry({ hosts: { type: 'array', items: hostCounts } }, { stats: mapping }),
+    'run-end': entry({ exitCode: count, interrupted: flag, hosts: count, changed: count, failed: count }),
+  }),
+);

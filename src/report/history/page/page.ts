@@ -1,0 +1,96 @@
+// One self-contained page. The run travels in it as JSON, and the page's script only ever sets it as text.
+import { createHash } from 'node:crypto';
+import type { Problem } from '../../../errors/error.ts';
+import { duration, foldHosts } from '../../wording.ts';
+import { notesOf, type Step, type Summary } from '../summary.ts';
+import type { Cell, Ending } from '../timelines.ts';
+import { SCRIPT } from './script.ts';
+import { STYLE } from './style.ts';
+
+/** Gravest first. A cell is stored as its ending's index here. */
+const ENDINGS: Ending[] = ['failed', 'unreachable', 'unfinished', 'rescued', 'ignored', 'changed', 'ok', 'skipped'];
+
+const BODY = `<header>
+<h1 id="title"></h1><p id="about" class="faint"></p><div id="totals"></div><ul id="caveats"></ul>
+</header>
+<form id="controls">
+<input id="filter" type="search" placeholder="Filter by host, task or message" aria-label="Filter">
+<select id="ending" aria-label="Status"><option value="">Any status</option></select>
+<label><input id="group" type="checkbox"> Group hosts that did the same</label>
+</form>
+<main>
+<section id="failures"></section><section id="grid"></section><section id="timeline"></section>
+<section id="diffs"></section><section id="messages"></section><section id="warnings"></section>
+</main>
+<dialog id="detail"><form method="dialog"><button>Close</button></form><div></div></dialog>
+<noscript>This report needs JavaScript.</noscript>`;
+
+export function reportPage(summary: Summary, caveats: readonly Problem[]): string {
+  const script = `const duration = ${duration.toString()};\nconst foldHosts = ${foldHosts.toString()};\n${SCRIPT}`;
+  const hash = (text: string): string => `'sha256-${createHash('sha256').update(text).digest('base64')}'`;
+  // With no `<` in it, nothing in the data can end its element.
+  const data = JSON.stringify(dataOf(summary, caveats)).replaceAll('<', '\\u003c');
+  return `<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; script-src ${hash(script)}; style-src ${hash(STYLE)}">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>Run report</title>
+<style>${STYLE}</style>
+</head>
+<body>
+${BODY}
+<script id="data" type="application/json">${data}</script>
+<script type="module">${script}</script>
+</body>
+</html>
+`;
+}
+
+function dataOf({ runs, recap, plays }: Summary, caveats: readonly Problem[]): object {
+  const { playbooks, check, slice } = runs[0]!.start!;
+  const hosts = [...recap.keys()];
+  const numbers = new Map(hosts.map((host, number) => [host, number]));
+  const taskOf = (play: string, step: Step): object => {
+    const cells = hosts.map((host) => step.cells.get(host));
+    return {
+      play,
+      name: step.name,
+      place: step.place,
+      endings: cells.map((cell) => (cell ? ENDINGS.indexOf(cell.ending) : '.')).join(''),
+      times: cells.map((cell) => cell?.milliseconds ?? 0),
+      spans: busySpans([...step.cells.values()]),
+      notes: notesOf(step).map(({ note, ending, hosts: names }) => ({
+        ...note,
+        ending,
+        hosts: names.map((host) => numbers.get(host)),
+      })),
+    };
+  };
+  return {
+    title: playbooks.map((path) => path.split('/').at(-1)).join(', ') || 'Run',
+    check,
+    id: slice ? `${runs.length} of ${slice.count} slices` : runs[0]!.start!.id,
+    started: Math.min(...runs.map(({ start }) => start!.time)),
+    length: Math.max(...runs.map(({ length }) => length)),
+    caveats: caveats.map(({ message }) => message),
+    warnings: [...new Set(runs.flatMap(({ warnings }) => warnings.map(({ message }) => message)))],
+    endings: ENDINGS,
+    hosts,
+    recap: [...recap.values()],
+    tasks: plays.flatMap(({ name, steps }) => steps.map((step) => taskOf(name, step))),
+  };
+}
+
+/** The stretches of time in which any host was at a task. */
+function busySpans(cells: readonly Cell[]): [number, number][] {
+  const all = cells.map(({ ended, milliseconds }): [number, number] => [Math.max(0, ended - milliseconds), ended]);
+  const spans: [number, number][] = [];
+  for (const span of all.sort(([one], [other]) => one - other)) {
+    const last = spans.at(-1);
+    if (last && span[0] <= last[1] + 1) last[1] = Math.max(last[1], span[1]);
+    else spans.push(span);
+  }
+  return spans;
+}

@@ -1,0 +1,94 @@
+import { appendFileSync, closeSync, mkdirSync, openSync } from 'node:fs';
+import path from 'node:path';
+import type { Settings } from '../../config/settings.ts';
+import { messageOf, type Warn } from '../../errors/error.ts';
+import { Batch } from '../batch.ts';
+import { lineOf, type RunDetails, type Slice } from '../formats/entries.ts';
+import type { Listener, SafeEvent } from '../safe/events.ts';
+import { MASK, type Masker } from '../safe/masker.ts';
+import { harmlessLine } from '../terminal/harmless.ts';
+import { clip } from '../terminal/width.ts';
+import { pruneRuns, RECORD_FILE, runFolder } from './runs.ts';
+import { recordedBodies } from './trim.ts';
+
+export interface HistoryOptions {
+  readonly id: string;
+  readonly commandLine: readonly string[];
+  readonly slice?: Slice | undefined;
+}
+
+const MOST_ARGUMENTS = 40;
+const LONGEST_ARGUMENT = 160;
+/** Extra variables and a module's arguments, where people put passwords that nothing marks as secret. */
+const PRIVATE_FLAG = /^(-[vbkKJCD]*[ea]|--(?:extra-vars|args)=?)(.*)$/s;
+
+/** Appends a run's events to its record. A record that cannot be written costs one warning, and the run goes on. */
+export class Recorder implements Listener {
+  private readonly batch = new Batch((text) => this.attempt(() => appendFileSync(this.descriptor!, text)));
+  private descriptor: number | undefined;
+  private failed = false;
+  /** Warnings from before the start. A command that never starts a run leaves no record. */
+  private readonly early: SafeEvent[] = [];
+
+  constructor(
+    private readonly settings: Settings,
+    private readonly options: HistoryOptions,
+    private readonly masker: Masker,
+    private readonly warn: Warn,
+  ) {}
+
+  handle(event: SafeEvent): void {
+    if (this.failed) return;
+    if (event.type === 'run-start') this.start(event);
+    else if (this.descriptor === undefined) this.early.push(event);
+    else this.write(event);
+  }
+
+  close(): void {
+    this.batch.close();
+    if (this.descriptor === undefined) return;
+    this.attempt(() => closeSync(this.descriptor!));
+    this.attempt(() => pruneRuns(this.settings));
+  }
+
+  private start(event: SafeEvent): void {
+    const { id, slice, commandLine } = this.options;
+    this.attempt(() => {
+      const folder = runFolder(this.settings, id);
+      mkdirSync(folder, { recursive: true, mode: 0o700 });
+      this.descriptor = openSync(path.join(folder, RECORD_FILE), 'ax', 0o600);
+    });
+    const folder = harmlessLine(process.cwd());
+    this.write(event, { id, slice, folder, commandLine: storedCommandLine(commandLine, this.masker) });
+    for (const early of this.early.splice(0)) this.write(early);
+    this.batch.flush();
+  }
+
+  private write(event: SafeEvent, run: RunDetails = {}): void {
+    for (const body of recordedBodies(event, run)) this.batch.write(lineOf(body, Date.now()));
+  }
+
+  private attempt(work: () => void): void {
+    if (this.failed) return;
+    try {
+      work();
+    } catch (error) {
+      this.failed = true;
+      this.warn({
+        code: 'history-not-written',
+        message: `cannot keep this run in the history: ${messageOf(error)}`,
+        hint: 'Set RUNNER_STATE_DIR to a folder that you can write to, or RUNNER_JOURNAL=false to keep no history.',
+      });
+    }
+  }
+}
+
+function storedCommandLine(words: readonly string[], masker: Masker): string[] {
+  const hide = (value: string): string => (value === '' || value.startsWith('@') ? value : MASK);
+  return words.slice(0, MOST_ARGUMENTS).map((word, index) => {
+    const [, flag, attached = ''] = PRIVATE_FLAG.exec(word) ?? [];
+    const isValue = PRIVATE_FLAG.exec(words[index - 1] ?? '')?.[2] === '';
+    const kept = isValue ? hide(word) : flag ? flag + hide(attached) : word;
+    return clip(harmlessLine(masker.mask(kept)), LONGEST_ARGUMENT);
+  });
+}

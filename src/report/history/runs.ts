@@ -1,0 +1,105 @@
+// Where past runs are kept: a private folder for each, named by when it began.
+import { closeSync, fstatSync, openSync, readdirSync, readSync, rmSync, statSync } from 'node:fs';
+import { homedir } from 'node:os';
+import path from 'node:path';
+import type { Settings } from '../../config/settings.ts';
+import { messageOf, RunnerError } from '../../errors/error.ts';
+import { FORMAT_VERSION, type Entry } from '../formats/entries.ts';
+
+export const RECORD_FILE = 'events.ndjson';
+
+const RUN_ID = /^\d{8}-\d{6}-\d{3}[0-9a-f]{5}$/;
+const KEPT_RUNS = 100;
+/** A run that wrote this lately stays whatever its rank: it may be still going, or be one of many slices. */
+const KEPT_MILLISECONDS = 24 * 60 * 60 * 1000;
+const MOST_REMOVED_AT_ONCE = 20;
+/** A record's first and last lines are shorter than this. */
+const LONGEST_EDGE = 32 * 1024;
+
+export type RunStart = Extract<Entry, { event: 'run-start' }>;
+export type RunFinish = Extract<Entry, { event: 'run-end' }>;
+
+export interface PastRun {
+  readonly id: string;
+  readonly folder: string;
+  /** Undefined if the record is missing, damaged or of another version. */
+  readonly start: RunStart | undefined;
+  /** Undefined if the run is still going or was cut short. */
+  readonly end: RunFinish | undefined;
+  /** Whether an error ended it. */
+  readonly aborted: boolean;
+}
+
+/** Sorts by time, to the millisecond: `20261225-133227-041c07e2`, in UTC. */
+export function newRunId(): string {
+  const digits = new Date().toISOString().replace(/\D/g, '');
+  const random = Math.floor(Math.random() * 16 ** 5).toString(16);
+  return `${digits.slice(0, 8)}-${digits.slice(8, 14)}-${digits.slice(14)}${random.padStart(5, '0')}`;
+}
+
+export function runsFolder(settings: Settings): string {
+  const { XDG_STATE_HOME: xdg = '' } = process.env;
+  const stateHome = path.isAbsolute(xdg) ? xdg : path.join(homedir(), '.local', 'state');
+  return path.join(settings.get('RUNNER_STATE_DIR') ?? path.join(stateHome, 'runner'), 'runs');
+}
+
+/** It may not exist yet. Whoever makes it gives it the mode 0700. */
+export function runFolder(settings: Settings, id: string): string {
+  return path.join(runsFolder(settings), id);
+}
+
+/** Newest first. */
+export function listRuns(settings: Settings): PastRun[] {
+  return runIds(settings).map((id) => {
+    const folder = runFolder(settings, id);
+    const [first, last] = readEdges(path.join(folder, RECORD_FILE));
+    const start = first?.event === 'run-start' ? first : undefined;
+    return { id, folder, start, end: last?.event === 'run-end' ? last : undefined, aborted: last?.event === 'error' };
+  });
+}
+
+/** Newest first. */
+export function runIds(settings: Settings): string[] {
+  const folder = runsFolder(settings);
+  try {
+    const ids = readdirSync(folder).filter((name) => RUN_ID.test(name));
+    return ids.sort().reverse();
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === 'ENOENT') return [];
+    throw new RunnerError('history-unreadable', `cannot read the run history: ${messageOf(error)}`);
+  }
+}
+
+/** Removes a few of the oldest runs, so that it never takes long. */
+export function pruneRuns(settings: Settings): void {
+  for (const id of runIds(settings).slice(KEPT_RUNS).slice(-MOST_REMOVED_AT_ONCE)) {
+    const folder = runFolder(settings, id);
+    const written = statSync(path.join(folder, RECORD_FILE), { throwIfNoEntry: false })?.mtimeMs ?? 0;
+    if (Date.now() - written > KEPT_MILLISECONDS) rmSync(folder, { recursive: true, force: true });
+  }
+}
+
+function readEdges(file: string): (Entry | undefined)[] {
+  let descriptor: number | undefined;
+  try {
+    descriptor = openSync(file, 'r');
+    const buffer = Buffer.allocUnsafe(LONGEST_EDGE);
+    const linesFrom = (position: number): string[] =>
+      buffer.toString('utf8', 0, readSync(descriptor!, buffer, { position })).split('\n');
+    return [linesFrom(0)[0], linesFrom(Math.max(0, fstatSync(descriptor).size - LONGEST_EDGE)).at(-2)].map(parseEdge);
+  } catch {
+    // One unreadable record must not hide the others. `runner report` says what is wrong with it.
+    return [];
+  } finally {
+    if (descriptor !== undefined) closeSync(descriptor);
+  }
+}
+
+function parseEdge(line = ''): Entry | undefined {
+  try {
+    const entry = JSON.parse(line) as Entry & { v: unknown };
+    return entry.v === FORMAT_VERSION && Number.isFinite(entry.time) ? entry : undefined;
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,112 @@
+// Hosts by tasks, from one record or from a run's slices. It is built host by host, so slicing cannot change it.
+import type { HostCounts } from '../../engine/events.ts';
+import { compareText } from '../../values/compare.ts';
+import type { Cell, Ending, Note, Timelines } from './timelines.ts';
+
+/** One task on all hosts, across `serial` batches and slices. */
+export interface Step {
+  readonly name: string;
+  /** `file:line:column` */
+  readonly place: string | undefined;
+  /** In the order of the hosts' names. */
+  readonly cells: Map<string, Cell>;
+}
+
+export interface PlaySummary {
+  readonly name: string;
+  readonly steps: Step[];
+}
+
+export interface Summary {
+  readonly runs: readonly Timelines[];
+  /** In the order of the hosts' names. */
+  readonly recap: ReadonlyMap<string, HostCounts>;
+  readonly plays: readonly PlaySummary[];
+}
+
+interface PlayDraft extends PlaySummary {
+  readonly byKey: Map<string, Step>;
+  /** Where it comes among the plays: the least rank that any record gives it. */
+  rank: number;
+}
+
+export function summaryOf(runs: readonly Timelines[]): Summary {
+  const hosts = runs.flatMap((run) => Array.from(run.recap.keys(), (host) => ({ host, run })));
+  hosts.sort((one, other) => compareText(one.host, other.host));
+  const recap = new Map<string, HostCounts>();
+  const plays = new Map<string, PlayDraft>();
+  const ranks = new Map(runs.map((run) => [run, rankPlays(run)]));
+  for (const { host, run } of hosts) {
+    recap.set(host, sum(recap.get(host), run.recap.get(host)!));
+    const visits = groupBy(run.cells.get(host) ?? [], ({ play, round }) => `${run.identityOf(play)} ${round}`);
+    for (const [key, cells] of visits) {
+      const { play: start } = cells[0]!;
+      const play = plays.get(key) ?? { name: start.name, steps: [], byKey: new Map(), rank: Infinity };
+      play.rank = Math.min(play.rank, ranks.get(run)!.get(start.play)!);
+      plays.set(key, play);
+      addHost(play, host, cells, run);
+    }
+  }
+  const ordered = [...plays.values()].sort((one, other) => one.rank - other.rank);
+  return { runs, recap, plays: ordered.map(({ name, steps }) => ({ name, steps })) };
+}
+
+/** A play's batches share its rank, since slices have different numbers of them. */
+function rankPlays(run: Timelines): Map<number, number> {
+  let [rank, previous] = [0, ''];
+  return new Map(
+    run.plays.map((play) => {
+      if (run.identityOf(play) !== previous) [rank, previous] = [rank + 1, run.identityOf(play)];
+      return [play.play, rank];
+    }),
+  );
+}
+
+/** A task that no earlier host ran goes just before the next one that some did. */
+function addHost({ steps, byKey }: PlayDraft, host: string, cells: readonly Cell[], run: Timelines): void {
+  const seen = new Map<string, number>();
+  const fresh: Step[] = [];
+  for (const cell of cells) {
+    const { name, handler, place, action } = cell.task;
+    const identity = run.identityOf(cell.task);
+    const turn = (seen.get(identity) ?? 0) + 1;
+    seen.set(identity, turn);
+    const key = `${identity} ${action} ${turn}`;
+    let step = byKey.get(key);
+    if (!step) {
+      step = { name: handler ? `handler: ${name}` : name, place: place && identity, cells: new Map() };
+      byKey.set(key, step);
+      fresh.push(step);
+    } else if (fresh.length > 0) steps.splice(steps.indexOf(step), 0, ...fresh.splice(0));
+    // Every slice can have its own `localhost`: a failure there must not be hidden by another's success.
+    if (!step.cells.has(host) || cell.ending === 'failed' || cell.ending === 'unreachable') step.cells.set(host, cell);
+  }
+  for (const step of fresh) steps.push(step);
+}
+
+function sum(earlier: HostCounts | undefined, counts: HostCounts): HostCounts {
+  const total = { ...counts };
+  for (const name of Object.keys(earlier ?? {}) as (keyof HostCounts)[]) total[name] += earlier![name];
+  return total;
+}
+
+/** Each different note of a step, with the hosts that have it. */
+export function notesOf({ cells }: Step): { note: Note; ending: Ending; hosts: string[] }[] {
+  const all = [...cells].flatMap(([host, { ending, notes }]) => notes.map((note) => ({ host, ending, note })));
+  const groups = groupBy(all, ({ ending, note }) => [ending, note.kind, note.label, note.text].join('\0'));
+  return Array.from(groups.values(), (group) => ({
+    note: group[0]!.note,
+    ending: group[0]!.ending,
+    hosts: [...new Set(group.map(({ host }) => host))],
+  }));
+}
+
+function groupBy<Item>(items: readonly Item[], keyOf: (item: Item) => string): Map<string, Item[]> {
+  const groups = new Map<string, Item[]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    if (!groups.has(key)) groups.set(key, []);
+    groups.get(key)!.push(item);
+  }
+  return groups;
+}

@@ -1,0 +1,129 @@
+// One record, read into what each host did.
+import type { HostCounts, Status } from '../../engine/events.ts';
+import { describeResult, describeShown } from '../describe.ts';
+import type { Entry, EntryProblem, ResultEntry } from '../formats/entries.ts';
+import { isFailure } from '../safe/events.ts';
+import type { RunFinish, RunStart } from './runs.ts';
+
+export type Ending = Status | 'ignored' | 'rescued' | 'unfinished';
+export type PlayStart = Extract<Entry, { event: 'play-start' }>;
+export type TaskStart = Extract<Entry, { event: 'task-start' }>;
+
+export interface Note {
+  readonly kind: 'failure' | 'diff' | 'shown';
+  readonly label: string | undefined;
+  readonly text: string;
+}
+
+/** One task on one host. */
+export interface Cell {
+  readonly task: TaskStart;
+  readonly play: PlayStart;
+  /** Which time this host is in this play: a playbook can be imported twice. */
+  readonly round: number;
+  ending: Ending;
+  milliseconds: number;
+  /** Since the run began. */
+  ended: number;
+  readonly notes: Note[];
+}
+
+export class Timelines {
+  start: RunStart | undefined;
+  end: RunFinish | undefined;
+  error: EntryProblem | undefined;
+  /** In milliseconds. */
+  length = 0;
+  readonly warnings: EntryProblem[] = [];
+  readonly plays: PlayStart[] = [];
+  readonly cells = new Map<string, Cell[]>();
+  readonly recap = new Map<string, HostCounts>();
+  private readonly rounds = new Map<string, number>();
+  private readonly open = new Map<number, { task: TaskStart; cells: Map<string, Cell | undefined> }>();
+
+  constructor(entries: readonly Entry[]) {
+    for (const entry of entries) this.read(entry);
+    for (const [id, { task }] of this.open) for (const host of task.hosts) this.cellOf(id, host);
+    for (const [host, cells] of this.cells) {
+      if (!this.recap.has(host)) this.recap.set(host, countEndings(cells));
+      // Events do not say which failures a `rescue` caught, but one that was not caught is a host's last.
+      const failures = cells.filter(({ ending }) => ending === 'failed');
+      for (const cell of failures.slice(0, this.recap.get(host)!.rescued)) cell.ending = 'rescued';
+    }
+  }
+
+  /** A name can be a template, and slices can run from different folders: what counts is the place in the project. */
+  identityOf({ name, place }: PlayStart | TaskStart): string {
+    if (!place) return name;
+    const folder = `${this.start?.folder}/`;
+    return `${place.path.startsWith(folder) ? place.path.slice(folder.length) : place.path}:${place.line}:${place.column}`;
+  }
+
+  private read(entry: Entry): void {
+    if (this.start) this.length = Math.max(this.length, entry.time - this.start.time);
+    switch (entry.event) {
+      case 'run-start':
+        return void (this.start = entry);
+      case 'play-start':
+        for (const key of entry.hosts.map((host) => `${this.identityOf(entry)}\0${host}`)) {
+          this.rounds.set(key, (this.rounds.get(key) ?? -1) + 1);
+        }
+        return void this.plays.push(entry);
+      case 'task-start':
+        return void this.open.set(entry.task, { task: entry, cells: new Map() });
+      case 'task-end':
+        return void this.open.delete(entry.task);
+      case 'item':
+      case 'result':
+        return this.addResult(entry);
+      case 'warning':
+        return void this.warnings.push(entry.problem);
+      case 'error':
+        return void (this.error = entry.problem);
+      case 'recap':
+        for (const { host, ...counts } of entry.hosts) this.recap.set(host, counts);
+        return;
+      case 'run-end':
+        return void (this.end = entry);
+    }
+  }
+
+  private addResult(entry: ResultEntry): void {
+    const { task, host, status, label, diff, result, shown, problem } = entry;
+    if (entry.silent) return void this.open.get(task)?.cells.set(host, undefined);
+    const cell = this.cellOf(task, host);
+    if (!cell) return;
+    if (diff) cell.notes.push({ kind: 'diff', label, text: diff.trimEnd() });
+    const summedUp = entry.event === 'result' && cell.notes.some((note) => note.label !== undefined);
+    if (isFailure(status) && !(summedUp && cell.notes.some(({ kind }) => kind === 'failure'))) {
+      const text = (shown ? describeShown(shown) : result && describeResult(result)) || (problem?.message ?? status);
+      cell.notes.push({ kind: 'failure', label, text: problem?.hint ? `${text}\nhint: ${problem.hint}` : text });
+    } else if (shown && !summedUp) cell.notes.push({ kind: 'shown', label, text: describeShown(shown) });
+    if (entry.event === 'item') return;
+    cell.ending = entry.ignored && isFailure(status) ? 'ignored' : status;
+    cell.milliseconds = entry.milliseconds ?? 0;
+    cell.ended = this.length;
+  }
+
+  private cellOf(id: number, host: string): Cell | undefined {
+    const [turn, play] = [this.open.get(id), this.plays.at(-1)];
+    if (!turn || !play || turn.cells.has(host)) return turn?.cells.get(host);
+    const round = this.rounds.get(`${this.identityOf(play)}\0${host}`) ?? 0;
+    const { task } = turn;
+    const cell: Cell = { task, play, round, ending: 'unfinished', milliseconds: 0, ended: this.length, notes: [] };
+    turn.cells.set(host, cell);
+    if (!this.cells.has(host)) this.cells.set(host, []);
+    this.cells.get(host)!.push(cell);
+    return cell;
+  }
+}
+
+/** For a run that never reached its recap. */
+function countEndings(cells: readonly Cell[]): HostCounts {
+  const counts = { ok: 0, changed: 0, unreachable: 0, failed: 0, skipped: 0, rescued: 0, ignored: 0 };
+  for (const { ending } of cells) {
+    if (ending !== 'unfinished') counts[ending]++;
+    if (ending === 'changed' || ending === 'ignored') counts.ok++;
+  }
+  return counts;
+}

@@ -1,0 +1,87 @@
+import type { Status } from '../../engine/events.ts';
+import { describeResult, describeShown } from '../describe.ts';
+import { isFailure, type HostResult, type Result, type Task } from '../safe/events.ts';
+import type { SafeProblem } from '../safe/problem.ts';
+
+export type Ending = Status | 'ignored';
+
+/** Something that one or more hosts have to say. */
+export interface Remark {
+  readonly kind: 'failed' | 'unreachable' | 'shown' | 'diff';
+  readonly label: string | undefined;
+  readonly text: string;
+  readonly hosts: Set<string>;
+}
+
+export interface Activity {
+  readonly since: number;
+  /** Its latest line of output, item or retry. */
+  latest?: string;
+}
+
+/** One task on all its hosts. Under `strategy: free` they join it one by one. */
+export class Progress {
+  readonly started = performance.now();
+  readonly hosts = new Set<string>();
+  /** Hosts that have no result yet, of which `running` have begun. */
+  readonly waiting = new Set<string>();
+  readonly running = new Map<string, Activity>();
+  readonly endings: Record<Ending, number> = { failed: 0, unreachable: 0, ignored: 0, changed: 0, ok: 0, skipped: 0 };
+  readonly ignored = new Set<string>();
+  readonly remarks = new Map<string, Remark>();
+  /** One for each place in the playbook. */
+  readonly problems = new Map<string, SafeProblem>();
+  replayed = 0;
+  /** How long at least one host was at it. */
+  milliseconds = 0;
+  private busySince = this.started;
+
+  constructor(readonly task: Task) {}
+
+  join(host: string): void {
+    if (this.waiting.size === 0) this.busySince = performance.now();
+    this.hosts.add(host);
+    this.waiting.add(host);
+  }
+
+  leave(host: string): void {
+    if (this.waiting.delete(host) && this.waiting.size === 0) this.milliseconds += performance.now() - this.busySince;
+    this.running.delete(host);
+  }
+
+  note(host: string, latest: string): void {
+    const activity = this.running.get(host);
+    if (activity) activity.latest = latest;
+  }
+
+  add(event: Result, verbose: boolean): void {
+    const { host, status, shown, diff, problem } = event;
+    if (event.type === 'host-result') this.end(event);
+    else this.note(host, `done with ${event.label}`);
+    if (diff !== '') this.remark(event, 'diff', diff.trimEnd());
+    if (event.type === 'host-result' && (event.looped || event.silent)) return;
+    if (status === 'failed' || status === 'unreachable') {
+      const text = shown ? describeShown(shown) : describeResult(event.result());
+      this.remark(event, status, text || (problem?.message ?? ''));
+    } else if (shown) this.remark(event, 'shown', describeShown(shown));
+    else if (verbose) this.remark(event, 'shown', describeResult(event.result()));
+    if (problem) this.problems.set(JSON.stringify([problem.place, problem.hint]), problem);
+  }
+
+  private end({ host, status, ignored, silent, replayed }: HostResult): void {
+    this.leave(host);
+    if (silent) return;
+    const excused = ignored && isFailure(status);
+    this.endings[excused ? 'ignored' : status]++;
+    if (excused) this.ignored.add(host);
+    if (replayed) this.replayed++;
+  }
+
+  private remark(event: Result, kind: Remark['kind'], text: string): void {
+    if (kind === 'shown' && text === '') return;
+    const label = event.type === 'item-result' ? event.label : undefined;
+    const key = `${kind}\0${label}\0${text}`;
+    if (!this.remarks.has(key)) this.remarks.set(key, { kind, label, text, hosts: new Set() });
+    this.remarks.get(key)!.hosts.add(event.host);
+  }
+}

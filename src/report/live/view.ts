@@ -1,0 +1,161 @@
+import { indent } from '../describe.ts';
+import { streamedLines } from '../plain/parts.ts';
+import type { Display } from '../plain/playbook.ts';
+import { printJson } from '../print-json.ts';
+import { drawProblem } from '../problem.ts';
+import type { Listener, Output, Play, RunEnd, SafeEvent, Task } from '../safe/events.ts';
+import { NO_COLOURS } from '../terminal/palette.ts';
+import type { StandardStreams } from '../terminal/screen.ts';
+import { plural } from '../wording.ts';
+import { Progress } from './progress.ts';
+import { drawRecap, drawVerdict } from './recap.ts';
+import { MOST_ROWS, Stage } from './stage.ts';
+import { drawFinished, drawRunning, gravestEnding, titleOf, type Look } from './tasks.ts';
+
+/** Lines for all running tasks together. */
+const LIVE_HEIGHT = 16;
+const TALLEST_TASK = 7;
+
+/** The view for a terminal: a line for each finished task, and below them the tasks that are running. */
+export class LiveView implements Listener {
+  readonly stage: Stage;
+  private readonly started = performance.now();
+  /** Tasks that have no line yet, in the order in which they began. */
+  private readonly unprinted: Progress[] = [];
+  private readonly turns = new Map<number, { progress: Progress; hosts: readonly string[] }>();
+  private readonly whereabouts = new Map<string, Progress>();
+  private streaming: Progress | undefined;
+  private check = false;
+
+  constructor(
+    streams: StandardStreams,
+    private readonly display: Display,
+  ) {
+    this.stage = new Stage(streams, () => this.frame());
+  }
+
+  handle(event: SafeEvent): void {
+    const { palette, verbosity } = this.display;
+    switch (event.type) {
+      case 'run-start':
+        this.check = event.check;
+        return;
+      case 'play-start':
+        return this.startPlay(event.play, event.hosts.length);
+      case 'no-hosts-left':
+        this.printTasks('all');
+        return this.stage.out(`  ${palette.failed('Too many hosts have failed for the play to go on.')}\n`);
+      case 'task-start':
+        this.startTask(event.task, event.hosts);
+        return this.stage.drawIfDue();
+      case 'host-start':
+        this.progressOf(event.task).running.set(event.host, { since: performance.now() });
+        return;
+      case 'output':
+        return this.output(event);
+      case 'retry':
+        return this.progressOf(event.task).note(event.host, `trying again, ${event.retriesLeft} left`);
+      case 'item-result':
+      case 'host-result':
+        return this.progressOf(event.task).add(event, verbosity > 0);
+      case 'task-end': {
+        const turn = this.turns.get(event.task.id);
+        for (const host of turn?.hosts ?? []) turn?.progress.leave(host);
+        this.turns.delete(event.task.id);
+        return;
+      }
+      case 'notice':
+        if (verbosity >= event.verbosity) this.printAfterTasks(`${event.text}\n`);
+        return;
+      case 'warning':
+      case 'error':
+        this.printTasks(event.type === 'error' ? 'all' : 'finished');
+        return this.stage.error(
+          `${drawProblem(event.problem, event.type, palette !== NO_COLOURS && process.stderr.isTTY)}\n`,
+        );
+      case 'run-end':
+        return this.endRun(event);
+    }
+  }
+
+  close(): Promise<void> {
+    this.printTasks('all');
+    return this.stage.close();
+  }
+
+  private get look(): Look {
+    return { palette: this.display.palette, columns: process.stdout.columns || 80 };
+  }
+
+  private startPlay({ name, check }: Play, hosts: number): void {
+    const { palette } = this.display;
+    this.printTasks('all');
+    const about = hosts === 0 ? 'no hosts matched' : `${plural(hosts, 'host')}${check ? ', check mode' : ''}`;
+    this.stage.out(`\n${palette.strong(name.trim() || 'Play')}  ${palette.faint(about)}\n`);
+  }
+
+  private startTask(task: Task, hosts: readonly string[]): Progress {
+    const joins = (other: Progress): boolean => other.task.key === task.key && !other.hosts.has(hosts[0] ?? '');
+    let progress = hosts.length === 1 ? this.unprinted.find(joins) : undefined;
+    if (!progress) this.unprinted.push((progress = new Progress(task)));
+    for (const host of hosts) {
+      // A step such as `flush_handlers` stays open around the tasks that it starts.
+      this.whereabouts.get(host)?.leave(host);
+      this.whereabouts.set(host, progress);
+      progress.join(host);
+    }
+    this.turns.set(task.id, { progress, hosts });
+    return progress;
+  }
+
+  private progressOf(task: Task): Progress {
+    const progress = this.turns.get(task.id)?.progress;
+    return progress && this.unprinted.includes(progress) ? progress : this.startTask(task, []);
+  }
+
+  private output(event: Output): void {
+    const { palette, stream } = this.display;
+    const progress = this.progressOf(event.task);
+    const latest = event.lines.findLast((line) => line.trim() !== '');
+    if (latest !== undefined) progress.note(event.host, latest);
+    if (!stream) return;
+    if (this.streaming !== progress) this.printAfterTasks(`  ${palette.note('›')} ${titleOf(progress)}\n`);
+    this.streaming = progress;
+    this.stage.out(indent(streamedLines(event, palette), 4));
+  }
+
+  private endRun(event: RunEnd): void {
+    const { palette, showStats } = this.display;
+    this.printTasks('all');
+    this.stage.out(drawRecap(event.recap, this.look));
+    if (showStats && event.stats.size > 0) {
+      this.stage.out(`\n${palette.strong('Custom stats')}\n${indent(printJson(event.stats, true), 2)}\n`);
+    }
+    this.stage.out(drawVerdict(event, { milliseconds: performance.now() - this.started, check: this.check }, palette));
+  }
+
+  private printAfterTasks(text: string): void {
+    this.printTasks('finished');
+    this.stage.out(text);
+  }
+
+  /** In order: while a host is busy with an earlier task, it may still come to the later ones. */
+  private printTasks(which: 'finished' | 'all'): void {
+    const { showOk, showSkipped } = this.display;
+    while (this.unprinted[0] && (which === 'all' || this.unprinted[0].waiting.size === 0)) {
+      const progress = this.unprinted.shift()!;
+      const ending = gravestEnding(progress);
+      if (!ending || (ending === 'ok' && !showOk) || (ending === 'skipped' && !showSkipped)) continue;
+      this.stage.out(drawFinished(progress, ending, this.look));
+    }
+  }
+
+  private frame(): string[] {
+    this.printTasks('finished');
+    const active = this.unprinted.filter(({ waiting, endings }) => waiting.size + endings.failed + endings.unreachable);
+    const shown = active.length > MOST_ROWS ? active.slice(0, MOST_ROWS - 1) : active;
+    const height = Math.min(TALLEST_TASK, Math.floor(LIVE_HEIGHT / shown.length));
+    const titles = shown.map((progress) => drawRunning(progress, height, this.look));
+    return shown === active ? titles : [...titles, `and ${plural(active.length - shown.length, 'more task')}`];
+  }
+}
