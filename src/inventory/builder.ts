@@ -40,6 +40,8 @@ export function groupNamed(graph: Graph, name: string, { settings, warn }: Namin
 /** Adds the hosts, groups and variables of one source. */
 export class Builder {
   readonly warn: Warn;
+  /** Set for a source whose values are not an author's, such as a cloud's tags. */
+  tainted = false;
   private readonly sourceLayer: Layer;
 
   constructor(
@@ -79,14 +81,15 @@ export class Builder {
   }
 
   hostVariables(host: Host, values: Dict, origin = `inventory entry of ${host.name}`): void {
-    if (values.size > 0) host.layers.push({ origin, values });
+    if (values.size > 0) host.layers.push({ origin, values, tainted: this.tainted });
   }
 
   groupVariables(group: Group, given: Dict): void {
     const priority = given.get(PRIORITY);
     if (priority !== undefined) group.priority = readPriority(priority, valueSpan(given, PRIORITY));
     const values = priority === undefined ? given : without(given, PRIORITY);
-    if (values.size > 0) group.layers.push({ origin: `inventory vars of ${group.name}`, values });
+    if (values.size > 0)
+      group.layers.push({ origin: `inventory vars of ${group.name}`, values, tainted: this.tainted });
   }
 
   addChild(parent: Group, child: Group, at: Span | undefined): void {

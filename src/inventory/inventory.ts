@@ -5,6 +5,7 @@ import { didYouMean } from '../errors/suggest.ts';
 import type { FileReader } from '../files/reader.ts';
 import { linesOf } from '../text/lines.ts';
 import { compareText, equals } from '../values/compare.ts';
+import { authored } from '../values/markers.ts';
 import { Dict } from '../values/value.ts';
 import { groupNamed } from './builder.ts';
 import { LOCALHOST_NAMES, type Graph, type Group, type Host } from './graph.ts';
@@ -22,7 +23,13 @@ export interface InventoryParts {
 }
 
 const NO_SOURCE: Layer = { origin: 'add_host', values: Dict.of({ inventory_file: null, inventory_dir: null }) };
-const IMPLICIT: Layer = { origin: 'implicit localhost', values: Dict.of({ ansible_connection: 'local' }) };
+const IMPLICIT: Layer = {
+  origin: 'implicit localhost',
+  values: Dict.of({
+    ansible_connection: 'local',
+    ansible_python_interpreter: authored('{{ ansible_playbook_python }}'),
+  }),
+};
 
 /** Suggestions compare a name with every host's, so a long list of missing hosts gets only so many. */
 const MAX_SUGGESTIONS = 10;
@@ -119,7 +126,7 @@ export class Inventory {
   }
 
   /** What `add_host` does. Tells whether anything changed. */
-  addHost(name: string, groups: readonly string[], variables: Dict): boolean {
+  addHost(name: string, groups: readonly string[], variables: Dict, tainted = false): boolean {
     const isNew = !this.graph.hosts.has(name);
     const host = this.graph.host(name, [NO_SOURCE]);
     if (isNew) this.graph.addMember(this.graph.all, host);
@@ -127,7 +134,7 @@ export class Inventory {
       const current = host.layers.findLast(({ values }) => values.has(key))?.values.get(key);
       return current === undefined || !equals(current, value);
     });
-    if (news.length > 0) host.layers.push({ origin: 'add_host', values: new Dict(news) });
+    if (news.length > 0) host.layers.push({ origin: 'add_host', values: new Dict(news), tainted });
     const joined = groups.map((group) => this.join(host, group, []));
     return this.settle(host, isNew || news.length > 0 || joined.includes(true));
   }

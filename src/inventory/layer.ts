@@ -5,4 +5,6 @@ export interface Layer {
   /** For people, such as "group_vars of web". */
   readonly origin: string;
   readonly values: Dict;
+  /** Whether its values, or which of them, came from a host, a lookup or a cloud. Such text is never evaluated. */
+  readonly tainted?: boolean | ReadonlySet<string>;
 }

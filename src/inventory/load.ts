@@ -7,6 +7,8 @@ import { RunnerError, type Warn } from '../errors/error.ts';
 import type { SourceFile } from '../errors/source.ts';
 import type { ProjectFiles } from '../files/project-files.ts';
 import { isFolder } from '../files/search.ts';
+import type { Templar } from '../template/templar.ts';
+import type { Variables } from '../template/variables.ts';
 import { linesOf } from '../text/lines.ts';
 import { isProgram } from '../config/program.ts';
 import { pythonRegex } from '../text/regex.ts';
@@ -29,6 +31,7 @@ export interface InventoryOptions {
   readonly files: ProjectFiles;
   readonly settings: Settings;
   readonly warn: Warn;
+  readonly templates: (variables: Variables) => Templar;
   /** Runs any other inventory plugin on its file. It answers as a script does to `--list`, or undefined if it cannot. */
   readonly plugin?: ((path: string, name: string) => Promise<Value | undefined>) | undefined;
   /** For a `constructed` source with `use_extra_vars`. */
@@ -49,7 +52,7 @@ export async function loadInventory(options: InventoryOptions): Promise<Inventor
   const graph = new Graph();
   const folders = new VarsFolders(files, settings.get('YAML_FILENAME_EXTENSIONS'), warn);
   const precedence = new Precedence(graph, folders, settings, dirs);
-  const reader = new SourceReader(graph, options);
+  const reader = new SourceReader(graph, precedence, options);
   const present = sources.filter((source) => source !== SYSTEM_INVENTORY || existsSync(source));
   for (const source of present) await reader.read(source);
   if (reader.count === 0) reportNoInventory(options);
@@ -79,6 +82,7 @@ class SourceReader {
 
   constructor(
     private readonly graph: Graph,
+    private readonly precedence: Precedence,
     private readonly options: InventoryOptions,
   ) {}
 
@@ -129,7 +133,9 @@ class SourceReader {
       this.require('yaml', builder);
       return readYamlInventory(data, builder);
     }
-    return this.readWithPlugin(plugin, builder, data);
+    if (plugin.replace(BUILT_IN, '') !== 'constructed') return this.readWithPlugin(plugin, builder, data);
+    const { construct } = await import('./sources/constructed.ts');
+    construct(data, builder, { ...this.options, precedence: this.precedence });
   }
 
   private async readWithPlugin(name: string, builder: Builder, configuration?: Dict): Promise<void> {
@@ -139,6 +145,7 @@ class SourceReader {
       const hint = 'Install its collection, or use an inventory script.';
       throw invalidInventory(message, configuration && valueSpan(configuration, 'plugin'), hint);
     }
+    builder.tainted = true;
     readListing(listing, builder);
   }
 

@@ -1,10 +1,8 @@
 // Which of the inventory's variables apply to a host, and in what order.
-import type { Settings, SettingValues } from '../config/settings.ts';
+import type { Settings } from '../config/settings.ts';
 import type { Graph, Group, Host } from './graph.ts';
 import type { Layer } from './layer.ts';
 import type { VarsFolders, VarsKind } from './vars-folders.ts';
-
-type Stage = SettingValues['VARIABLE_PRECEDENCE'][number];
 
 export class Precedence {
   constructor(
@@ -17,7 +15,7 @@ export class Precedence {
 
   /** For a host in these groups, which are in the order of `Graph.groupsOf`. */
   groupLayers(groups: readonly Group[], playbookDirs: readonly string[]): Layer[] {
-    const layers = this.settings.get('VARIABLE_PRECEDENCE').flatMap((stage: Stage) => {
+    const layers = this.settings.get('VARIABLE_PRECEDENCE').flatMap((stage) => {
       const owners = stage.startsWith('all_') ? [this.graph.all] : groups;
       if (!stage.includes('_plugins_')) return owners.flatMap((group) => group.layers);
       return this.fromFiles(stage.endsWith('_play') ? playbookDirs : this.inventoryDirs, 'group_vars', owners);
@@ -31,6 +29,11 @@ export class Precedence {
       ...owner.layers,
       ...this.fromFiles([...this.inventoryDirs, ...playbookDirs], kind, [owner]),
     ]);
+  }
+
+  /** From the files beside the inventory alone. */
+  fileLayers(kind: VarsKind, owners: readonly (Host | Group)[]): Layer[] {
+    return this.fromFiles(this.inventoryDirs, kind, owners);
   }
 
   private fromFiles(dirs: readonly string[], kind: VarsKind, owners: readonly (Host | Group)[]): Layer[] {

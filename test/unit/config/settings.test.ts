@@ -1,0 +1,111 @@
+import fs from 'node:fs';
+import { expect, test } from 'vitest';
+import { loadSettings } from '../../../src/config/settings.ts';
+import { SETTINGS } from '../../../src/config/table.ts';
+import { locate } from '../../../src/errors/source.ts';
+import { scratchProject } from '../../support/project.ts';
+
+function load(files, env = {}, prepare = (_project) => {}) {
+  const project = scratchProject(files);
+  const warnings = [];
+  fs.chmodSync(project.dir, 0o755);
+  prepare(project);
+  const settings = loadSettings({
+    env: { HOME: project.home, ...env },
+    cwd: project.dir,
+    warn: (one) => warnings.push(one),
+  });
+  return { project, settings, warnings };
+}
+
+test('defaults, with paths under the home folder', () => {
+  const { project, settings } = load({ 'ansible.cfg': '' });
+  expect(settings.get('DEFAULT_FORKS')).toBe(100);
+  expect(settings.get('DEFAULT_REMOTE_USER')).toBeUndefined();
+  expect(settings.get('DEFAULT_ROLES_PATH')[0]).toBe(`${project.home}/.ansible/roles`);
+  expect(load({ 'ansible.cfg': '' }, { ANSIBLE_HOME: '/srv/a' }).settings.get('COLLECTIONS_PATHS')[0]).toBe(
+    '/srv/a/collections',
+  );
+});
+
+const CLEAN =
+  '# note\n[defaults]\nForks: 7 ; why\nansible_managed = "Géré # 管理"\n[tags]\nrun = a,\n  "b"\n[ssh_connection]\nssh_args = -o A=%h\n';
+
+test.each([
+  ['clean', CLEAN],
+  ['with a byte order mark', `\uFEFF${CLEAN}`],
+  ['with CRLF', CLEAN.replaceAll('\n', '\r\n')],
+  ['with no final newline', CLEAN.trimEnd()],
+])('ansible.cfg, %s', (_, text) => {
+  const { settings, warnings } = load({ 'ansible.cfg': text });
+  const values = ['DEFAULT_FORKS', 'DEFAULT_MANAGED_STR', 'TAGS_RUN', 'SSH_ARGS'].map((name) => settings.value(name));
+  expect([values, warnings]).toEqual([[7n, 'Géré # 管理', ['a', 'b'], '-o A=%h'], []]);
+});
+
+test.each([
+  ['UTF-16', Buffer.from(`\uFEFF${CLEAN}`, 'utf16le')],
+  ['UTF-16 with no mark', Buffer.from('[defaults]\n', 'utf16le')],
+  ['Latin-1', Buffer.from('[defaults]\n# é\n', 'latin1')],
+])('ansible.cfg in %s is refused', (_, bytes) => {
+  expect(() => load({ 'ansible.cfg': bytes })).toThrow(expect.objectContaining({ code: 'not-utf8' }));
+});
+
+test('the environment beats the file, and options beat both', () => {
+  const { settings } = load({ 'ansible.cfg': '[defaults]\nforks=7\ntimeout=3\n' }, { ANSIBLE_FORKS: '8' });
+  expect(settings.get('DEFAULT_FORKS')).toBe(8);
+  const changed = settings.with({ DEFAULT_FORKS: 9, DEFAULT_TIMEOUT: undefined });
+  expect([changed.get('DEFAULT_FORKS'), changed.get('DEFAULT_TIMEOUT'), settings.get('DEFAULT_FORKS')]).toEqual([
+    9, 3, 8,
+  ]);
+});
+
+test('paths are relative to the file that names them, or else to the working folder', () => {
+  const files = {
+    'conf/ansible.cfg': '[defaults]\nroles_path = roles:~/r:$TOP/r\ninventory = a, b\n',
+    'ansible.cfg': '[broken',
+  };
+  const { project, settings } = load(files, { ANSIBLE_CONFIG: 'conf', TOP: '/srv', ANSIBLE_LIBRARY: 'lib' });
+  expect(settings.value('CONFIG_FILE')).toBe(project.path('conf/ansible.cfg'));
+  expect(settings.get('DEFAULT_ROLES_PATH')).toEqual([project.path('conf/roles'), `${project.home}/r`, '/srv/r']);
+  expect(settings.get('DEFAULT_HOST_LIST')).toEqual([project.path('conf/a'), project.path('conf/b')]);
+  expect(settings.get('DEFAULT_MODULE_PATH')).toEqual([project.path('lib')]);
+});
+
+test('a file in a folder that anyone can write to is passed over for the one at home', () => {
+  const files = { 'ansible.cfg': '[defaults]\nforks=1\n', '../home/.ansible.cfg': '[defaults]\nforks=2\n' };
+  const { settings, warnings } = load(files, {}, ({ dir }) => fs.chmodSync(dir, 0o777));
+  expect([settings.get('DEFAULT_FORKS'), warnings.map(({ code }) => code)]).toEqual([2, ['settings-file-unsafe']]);
+});
+
+test('settings that cannot matter are listed, and doubtful ones draw a warning', () => {
+  const text = '[defaults]\nnocows=1\nstrategy=mitogen_free\nforce_handlers = yes # why\n[runner]\njurnal=no\n';
+  const { settings, warnings } = load({ 'ansible.cfg': text }, { ANSIBLE_PIPELINING: '1' });
+  expect(settings.passedOver).toEqual(['[defaults] nocows', 'ANSIBLE_PIPELINING']);
+  expect([settings.get('DEFAULT_STRATEGY'), settings.get('DEFAULT_FORCE_HANDLERS')]).toEqual(['free', false]);
+  expect(warnings.map(({ code, at }) => [code, locate(at).line])).toEqual([
+    ['bad-setting', 4],
+    ['unknown-setting', 6],
+  ]);
+  expect([settings.value('DEFAULT_REMOTE_USER'), settings.value('constructor')]).toEqual([null, undefined]);
+});
+
+test.each([
+  ['[defaults]\nfact_caching = redis', /fact_caching = redis is not supported/],
+  ['[defaults]\nenable_task_debugger = yes', /enable_task_debugger = yes is not supported/],
+  ['[defaults]\nforks = many', /not a whole number/],
+  ['[defaults]\nforks = 0', /less than 1/],
+  ['[defaults]\nforks = 1\nforks = 2', /set twice/],
+  ['[defaults]\nforks', /key = value/],
+  ['forks = 1', /no section/],
+])('%j is refused at its last line', (text, message) => {
+  const at = expect.objectContaining({ end: text.length });
+  expect(() => load({ 'ansible.cfg': text })).toThrow(
+    expect.objectContaining({ message: expect.stringMatching(message), at }),
+  );
+});
+
+test('the manual names every key and variable', () => {
+  const manual = fs.readFileSync(new URL('../../../docs/settings.md', import.meta.url), 'utf8');
+  const names = Object.values(SETTINGS).flatMap(({ keys, variables }) => [...keys, ...variables]);
+  expect(names.filter((name) => !manual.includes(`\`${name.replace(/^defaults\./, '')}\``))).toEqual([]);
+});
