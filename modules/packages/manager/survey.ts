@@ -1,0 +1,153 @@
+// One look at a host: its release, its package manager and everything in that manager's database.
+import { fail, sh, type Account, type Reader, type Script } from 'playbook-runner';
+
+export interface Package {
+  readonly name: string;
+  readonly arch: string;
+  /** With its epoch, if it has one, and its revision or release: `1:2.0-3`. */
+  readonly version: string;
+  /** dpkg also knows packages that are half installed, or removed but for their configuration files. */
+  readonly status: 'installed' | 'broken' | 'config-files';
+  readonly held: boolean;
+}
+
+export interface Survey {
+  /** `ID` and `VERSION_ID` of os-release. */
+  readonly release: { readonly id: string; readonly version: string };
+  /** By the name of its module, such as `apt` or `pacman`; empty if there is none. */
+  readonly manager: string;
+  /** Empty unless the manager is apt or of dnf's family. */
+  readonly packages: readonly Package[];
+  /** Names that something installed provides. From rpm, only among the `capabilities` asked for. */
+  readonly provided: ReadonlySet<string>;
+  /** What apt installed only because something else needed it. */
+  readonly automatic: ReadonlySet<string>;
+  /** dpkg's native architecture. */
+  readonly arch: string;
+  /** When apt last refreshed its indexes, and the time now, in seconds by the host's clock. */
+  readonly refreshed: number;
+  readonly now: number;
+}
+
+export interface SurveyOptions {
+  /** Reads this database, whichever manager is the host's own. */
+  readonly database?: 'dpkg' | 'rpm' | undefined;
+  /** Virtual names and files to look up in rpm, which has too many to list. */
+  readonly capabilities?: readonly string[] | undefined;
+  /** rpm's root folder. */
+  readonly root?: string | undefined;
+}
+
+// The release comes first, since Debian packages dnf and Fedora packages apt.
+export const DETECT_MANAGER = sh`
+ID= ID_LIKE= VERSION_ID=
+for file in /etc/os-release /usr/lib/os-release; do [ -r $file ] && . $file && break; done
+PATH=$PATH:/usr/sbin:/sbin
+case " $ID $ID_LIKE " in
+  *' debian '* | *' ubuntu '*) tools=apt-get ;;
+  *' rhel '* | *' fedora '* | *' centos '*) tools='dnf5 dnf yum' ;;
+  *suse*) tools=zypper ;;
+  *) tools='pacman apk emerge xbps-install opkg apt-get dnf5 dnf yum zypper pkg pkg_add brew port' ;;
+esac
+manager=
+for tool in $tools; do command -v $tool >/dev/null && manager=$tool && break; done
+printf 'host\t%s\t%s\t%s\n' "$ID" "$VERSION_ID" "$manager"`;
+
+const MODULES: Readonly<Record<string, string>> = {
+  'apt-get': 'apt',
+  emerge: 'portage',
+  'xbps-install': 'xbps',
+  pkg: 'pkgng',
+  pkg_add: 'openbsd_pkg',
+  brew: 'homebrew',
+  port: 'macports',
+};
+
+const READ_DPKG = sh`
+dpkg-query -W -f 'package\t\${Package}\t\${Architecture}\t\${Version}\t\${db:Status-Status}\t\${db:Status-Want}\t\${Provides}\n' || exit
+stamp=/var/lib/apt/periodic/update-success-stamp
+[ -e $stamp ] || stamp=/var/lib/apt/lists
+printf 'clock\t%s\t%s\n' "$(stat -c %Y $stamp 2>/dev/null)" "$(date +%s)"
+cat /var/lib/apt/extended_states 2>/dev/null`;
+
+export const RPM_RECORD = String.raw`package\t%{NAME}\t%{ARCH}\t%|EPOCH?{%{EPOCH}:}|%{VERSION}-%{RELEASE}\tinstalled\n`;
+
+function readRpm({ capabilities = [], root = '/' }: SurveyOptions): Script {
+  const rpm = sh`rpm --nodigest --nosignature ${root !== '/' && ['--root', root]}`;
+  const providers = sh`${rpm} -q --whatprovides --qf '[provides\t%{PROVIDENAME}\n][provides\t%{FILENAMES}\n]' -- ${capabilities} 2>/dev/null |
+    grep -Fx ${capabilities.map((name) => ['-e', `provides\t${name}`])}`;
+  return sh`${rpm} -qa --qf ${RPM_RECORD} || exit
+    ${capabilities.length > 0 && providers}`;
+}
+
+export async function surveyHost(host: Reader, options: SurveyOptions = {}): Promise<Survey> {
+  const { stdout } = await host.query(sh`${DETECT_MANAGER}
+    case ${options.database ?? sh`$manager`} in
+      dpkg | apt-get) ${READ_DPKG} ;;
+      rpm | dnf5 | dnf | yum) ${readRpm(options)} ;;
+    esac
+    true`);
+  return parseSurvey(stdout);
+}
+
+export function parseSurvey(output: string): Survey {
+  const rows = output.split('\n').map((line) => line.split('\t'));
+  const records = (kind: string): string[][] => rows.filter(([first]) => first === kind).map((row) => row.slice(1));
+  const [id = '', version = '', tool = ''] = records('host')[0] ?? [];
+  const [refreshed = 0, now = 0] = records('clock')[0] ?? [];
+  const known = records('package').filter(([, , , status]) => status !== 'not-installed');
+  const packages = known.map(toPackage);
+  const virtualNames = known.flatMap(([, , , status, , provides = '']) =>
+    status === 'installed' ? (provides.match(/(?<=^|, )[^\s,]+/g) ?? []) : [],
+  );
+  const automatic = output.matchAll(/^Package: (\S+)\n(?:Architecture: .*\n)?Auto-Installed: 1$/gm);
+  return {
+    release: { id, version },
+    manager: MODULES[tool] ?? tool,
+    packages,
+    provided: new Set([...virtualNames, ...records('provides').flat()]),
+    automatic: new Set(Array.from(automatic, ([, name = '']) => name)),
+    arch: packages.find(({ name }) => name === 'dpkg')?.arch ?? '',
+    refreshed: Number(refreshed),
+    now: Number(now),
+  };
+}
+
+function toPackage([name = '', arch = '', version = '', status, wanted]: string[]): Package {
+  const known = status === 'installed' || status === 'config-files';
+  return { name, arch, version, status: known ? status : 'broken', held: wanted === 'hold' };
+}
+
+export function installedPackages(survey: Survey): Package[] {
+  return survey.packages.filter(({ status }) => status === 'installed');
+}
+
+export function databaseOf({ manager }: Survey): 'dpkg' | 'rpm' | undefined {
+  if (manager === 'apt') return 'dpkg';
+  return ['dnf5', 'dnf', 'yum'].includes(manager) ? 'rpm' : undefined;
+}
+
+const lent = new WeakMap<Account, Survey>();
+
+/** Lets the module that `work` calls start from this survey, so that choosing a manager costs no round trip. */
+export async function lendSurvey<T>(host: Reader, survey: Survey, work: () => Promise<T>): Promise<T> {
+  const account = await host.account();
+  lent.set(account, survey);
+  return work().finally(() => lent.delete(account));
+}
+
+/** A module's first survey: the one lent to it, if that will do. */
+export async function firstSurvey(host: Reader, options: SurveyOptions): Promise<Survey> {
+  const account = await host.account();
+  const survey = lent.get(account);
+  lent.delete(account);
+  if (survey && databaseOf(survey) === options.database && (options.root ?? '/') === '/') return survey;
+  return surveyHost(host, options);
+}
+
+/** Refuses what a manager would take for an option or for several names. */
+export function checkEntry(entry: string): string {
+  if (entry === '' || entry.startsWith('-') || /[\n\r]/.test(entry))
+    fail(`invalid package spec: ${JSON.stringify(entry)}`);
+  return entry;
+}

@@ -1,0 +1,121 @@
+import { arg, defineModule, fail, sh, type Fields, type Reader, type Script } from 'playbook-runner';
+
+interface Source {
+  readonly program: string;
+  readonly list: Script;
+  readonly parse: (output: string) => Described[];
+}
+
+type Described = Fields & { readonly name: string };
+
+const rows = (output: string): string[][] => output.match(/.+/g)?.map((line) => line.split('\t')) ?? [];
+
+const SOURCES: Readonly<Record<string, Source>> = {
+  apk: {
+    program: 'apk',
+    list: sh`apk info -v`,
+    parse: (output) =>
+      Array.from(output.matchAll(/^(\S+)-([^-\s]+)-(r\d+)$/gm), ([, name = '', version, release]) => ({
+        name,
+        version,
+        release,
+      })),
+  },
+  apt: {
+    program: 'dpkg-query',
+    list: sh`dpkg-query -W -f '\${db:Status-Status}\t\${Package}\t\${Version}\t\${Architecture}\t\${Section}\n' &&
+      echo && apt-cache policy && echo && apt-cache policy $(dpkg-query -W -f '\${binary:Package} ')`,
+    parse: parseDebian,
+  },
+  pacman: {
+    program: 'pacman',
+    list: sh`pacman -Qi`,
+    parse: (output) =>
+      output.split(/\n\n(?=Name )/).map((block) => {
+        const field = (label: string): string => new RegExp(`^${label} *: (.*)`, 'm').exec(block)?.[1] ?? '';
+        const provides = field('Provides') === 'None' ? null : field('Provides').match(/(?<=^| )[^ =]+/g);
+        return { name: field('Name'), version: field('Version'), arch: field('Architecture'), provides };
+      }),
+  },
+  rpm: {
+    program: 'rpm',
+    list: sh`rpm -qa --qf '%{NAME}\t%{VERSION}\t%{RELEASE}\t%|EPOCH?{%{EPOCH}}|\t%|ARCH?{%{ARCH}}|\n'`,
+    parse: (output) =>
+      rows(output).map(([name = '', version, release, epoch, arch]) => ({
+        name,
+        version,
+        release,
+        epoch: epoch ? Number(epoch) : null,
+        arch: arch || null,
+      })),
+  },
+};
+
+const MANAGERS = ['auto', 'apk', 'apt', 'pacman', 'rpm', 'dnf', 'dnf5', 'yum', 'zypper'];
+
+export default defineModule({
+  name: 'package_facts',
+  summary: 'List the installed packages as the fact `packages`.',
+  args: {
+    manager: arg.list(arg.string(), { default: ['auto'], doc: `The databases to read: ${MANAGERS.join(', ')}.` }),
+    strategy: arg.choice(['first', 'all'], {
+      default: 'first',
+      doc: 'Whether to stop at the first database that has packages.',
+    }),
+  },
+  returns: {
+    'ansible_facts.packages':
+      'By name, a list of dicts with `name`, `version` and `source`; from apt also `arch`, `category` and `origin`; from rpm also `release`, `epoch` and `arch`.',
+  },
+  notes: [
+    'The databases of portage, FreeBSD and OpenBSD are not supported.',
+    'apk and pacman have been tested only against samples of their output.',
+  ],
+  example: `- package_facts:
+- debug:
+    msg: "nginx {{ ansible_facts.packages.nginx[0].version }}"
+  when: "'nginx' in ansible_facts.packages"`,
+  async read({ manager, strategy }, host) {
+    const names = sourceNames(manager.map((name) => name.toLowerCase()));
+    const lists = (await Promise.all(names.map((name) => readSource(name, host)))).filter(({ length }) => length > 0);
+    if (lists.length === 0)
+      fail(`Could not detect a supported package manager from the following list: ${names.join(', ')}`);
+    return (strategy === 'first' ? lists.slice(0, 1) : lists).flat();
+  },
+  plan(_, found) {
+    const packages = new Map<string, Described[]>();
+    for (const item of found) packages.set(item.name, [...(packages.get(item.name) ?? []), item]);
+    return { changes: [], effects: [{ type: 'facts', facts: { packages } }] };
+  },
+});
+
+function sourceNames(managers: readonly string[]): string[] {
+  const unsupported = managers.filter((name) => !MANAGERS.includes(name));
+  if (unsupported.length > 0) fail(`Unsupported package managers requested: ${unsupported.join(', ')}`);
+  const named = managers.filter((name) => name !== 'auto').map((name) => (name in SOURCES ? name : 'rpm'));
+  return [...new Set([...named, ...(managers.includes('auto') ? Object.keys(SOURCES) : [])])];
+}
+
+async function readSource(source: string, host: Reader): Promise<Described[]> {
+  const { program, list, parse } = SOURCES[source] as Source;
+  const { stdout } = await host.query(sh`PATH=$PATH:/sbin; command -v ${program} >/dev/null || exit 0; ${list}`);
+  return stdout ? parse(stdout).map((item) => ({ ...item, source })) : [];
+}
+
+/** A package's origin is that of the first index which offers its installed version. */
+function parseDebian(output: string): Described[] {
+  const [database = '', indexes = '', policies = ''] = output.split('\n\n');
+  const releases = indexes.matchAll(/^ *-?\d+ (.*)\n +release (?:.*,)?o=([^,\n]*)/gm);
+  const origins = new Map(Array.from(releases, ([, index, origin]) => [index, origin]));
+  const installedFrom = policies.matchAll(/^([^\s:]+)\S*:\n(?: .*\n)*? \*{3} .*\n +-?\d+ (.*)/gm);
+  const sources = new Map(Array.from(installedFrom, ([, name, index]) => [name, index]));
+  return rows(database)
+    .filter(([status]) => status !== 'config-files' && status !== 'not-installed')
+    .map(([, name = '', version, arch, category]) => ({
+      name,
+      version,
+      arch,
+      category,
+      origin: origins.get(sources.get(name)) ?? '',
+    }));
+}

@@ -1,0 +1,93 @@
+import { defineModule, sh, type Fields, type Reader } from 'playbook-runner';
+import { WITH_SBIN } from './manager.ts';
+
+type Entry = Fields & { readonly name: string };
+
+export default defineModule({
+  name: 'service_facts',
+  summary: "List the host's services and their states as the fact `services`.",
+  args: {},
+  returns: {
+    'ansible_facts.services':
+      'By name, a dict with `name`, `state` and `source`; from systemd also `status`, such as enabled; from OpenRC also `runlevels`.',
+  },
+  notes: ['Services of systemd, OpenRC and SysV init are listed; not those of Upstart, AIX or the BSDs.'],
+  example: `- service_facts:
+- service: { name: firewalld, state: stopped }
+  when: "'firewalld.service' in ansible_facts.services"`,
+  read: async (_, host) => (await Promise.all([initScripts(host), openrcServices(host), units(host)])).flat(),
+  plan(_, found) {
+    if (found.length === 0) return { changes: [], result: { skipped: true, msg: 'Failed to find any services.' } };
+    const services = new Map(found.map((entry) => [entry.name, entry]));
+    return { changes: [], effects: [{ type: 'facts', facts: { services } }] };
+  },
+});
+
+async function initScripts(host: Reader): Promise<Entry[]> {
+  // Red Hat's `service` has no list of its own, but its chkconfig has.
+  const { stdout } = await host.query(sh`${WITH_SBIN}
+    if command -v chkconfig >/dev/null; then
+      chkconfig --list 2>/dev/null | while read -r name _ _ _ level3 _; do
+        case $level3 in 3:*) ;; *) continue ;; esac
+        if service "$name" status >/dev/null 2>&1 </dev/null; then sign=+; else sign=-; fi
+        echo " [ $sign ]  $name $level3"
+      done
+    elif command -v service >/dev/null && ! command -v rc-status >/dev/null; then service --status-all 2>/dev/null
+    fi; true`);
+  return Array.from(stdout.matchAll(/^ *\[ ([+-]) \] +(\S+)(?: 3:(\w+))?$/gm), ([, sign, name = '', level3]) => ({
+    name,
+    state: sign === '+' ? 'running' : 'stopped',
+    status: level3 && (level3 === 'on' ? 'enabled' : 'disabled'),
+    source: 'sysv',
+  }));
+}
+
+async function openrcServices(host: Reader): Promise<Entry[]> {
+  const { stdout } = await host.query(sh`${WITH_SBIN}
+    command -v rc-status >/dev/null || exit 0
+    rc-update show -v 2>/dev/null; rc-status --nocolor --servicelist 2>/dev/null; true`);
+  const levels = stdout.matchAll(/^ *(\S+) \|(.*)$/gm);
+  const runlevels = new Map(Array.from(levels, ([, name, list = '']) => [name, list.match(/\S+/g)]));
+  return Array.from(stdout.matchAll(/^ (\S+) +\[ *(\w+)/gm), ([, name = '', state]) => ({
+    name,
+    runlevels: runlevels.get(name) ?? null,
+    state,
+    source: 'openrc',
+  }));
+}
+
+async function units(host: Reader): Promise<Entry[]> {
+  const list = async (what: string): Promise<string[][]> => {
+    const { stdout } = await host.query(sh`[ -d /run/systemd/system ] || exit 0
+      systemctl ${what} --type service --all --plain --full --no-legend --no-pager`);
+    return stdout.match(/.+/g)?.map((line) => line.trim().split(/\s+/)) ?? [];
+  };
+  const [loaded, files] = await Promise.all([list('list-units'), list('list-unit-files')]);
+  const settings = new Map(files.map(([name = '', setting]) => [name, setting]));
+  const entries = loaded.map(([name = '', load = '', active = '', detail]) => {
+    const fault = [load, active].find((word) => ['not-found', 'masked', 'failed'].includes(word));
+    const status = fault ?? settings.get(name) ?? active;
+    return { name, state: detail === 'running' ? 'running' : 'stopped', status, source: 'systemd' };
+  });
+  for (const { name } of entries) settings.delete(name);
+  const states = await statesOfUnlisted(host, settings);
+  return [
+    ...entries,
+    ...Array.from(settings, ([name, status]) => ({ name, state: states(name), status, source: 'systemd' })),
+  ];
+}
+
+/** A unit that is not loaded is inactive, unless it is another name of one that is. A template has no state. */
+async function statesOfUnlisted(
+  host: Reader,
+  settings: ReadonlyMap<string, string | undefined>,
+): Promise<(name: string) => string> {
+  const isTemplate = (name: string): boolean => name.endsWith('@.service');
+  const aliases = [...settings.keys()].filter(
+    (name) => !isTemplate(name) && ['alias', 'enabled', 'static'].includes(settings.get(name) ?? ''),
+  );
+  const output =
+    aliases.length > 0 ? await host.query(sh`systemctl is-active -- ${aliases}`, { ok: 'any' }) : undefined;
+  const states = output?.stdout.split('\n') ?? [];
+  return (name) => (isTemplate(name) ? 'unknown' : states[aliases.indexOf(name)] || 'inactive');
+}

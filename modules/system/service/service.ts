@@ -1,0 +1,60 @@
+import { arg, defineModule, type Host, type Task } from 'playbook-runner';
+import { convergeService, serviceArgs, serviceReturns } from './converge.ts';
+import type { ManagerName } from './manager.ts';
+
+const BUILT_IN: Readonly<Record<string, ManagerName | undefined>> = {
+  auto: undefined,
+  service: undefined,
+  systemd: 'systemd',
+  systemd_service: 'systemd',
+  sysvinit: 'sysvinit',
+  sysv: 'sysvinit',
+  openrc: 'openrc',
+};
+
+export default defineModule({
+  name: 'service',
+  summary: "Start, stop or enable a service with the host's own service manager: systemd, OpenRC or SysV init.",
+  args: {
+    ...serviceArgs,
+    pattern: arg.string({
+      doc: 'Text in the list of processes that shows it to be running, if its script cannot say.',
+    }),
+    arguments: arg.string({ aliases: ['args'], doc: 'Further words for its init script.' }),
+    sleep: arg.int({ doc: 'Seconds between stopping and starting, when an init script restarts it.' }),
+    runlevel: arg.string({ doc: "OpenRC's runlevel to enable it in. The default is `default`." }),
+    use: arg.string({ default: 'auto', doc: 'systemd, openrc, sysvinit, or the name of another module to run.' }),
+  },
+  oneOf: [['state', 'enabled', 'masked', 'daemon_reload', 'daemon_reexec']],
+  returns: serviceReturns,
+  notes: [
+    'The manager is the first of: `use`, the fact `service_mgr`, and what the host has.',
+    'The init systems of the BSDs, Solaris and AIX, and Upstart, are not supported.',
+  ],
+  example: `- service:
+    name: nginx
+    state: started
+    enabled: true`,
+  // A unit can be read only after a `daemon_reload`.
+  runsInCheckMode: true,
+  async run({ use, ...args }, host, task) {
+    const chosen = use.toLowerCase().replace(/^ansible\.(builtin|legacy)\./, '');
+    const manager = chosen === 'auto' ? managerFromFacts(host, task) : chosen;
+    const { name, state, enabled, pattern, sleep, runlevel } = args;
+    const forScripts = { pattern, sleep, runlevel, arguments: args.arguments };
+    if (!(manager in BUILT_IN)) return task.call(manager, { name, state, enabled, ...forScripts });
+    const { outcome, service } = await convergeService(args, host, task, BUILT_IN[manager]);
+    for (const [unused, value] of Object.entries(service?.manager.name === 'systemd' ? forScripts : {})) {
+      if (value !== undefined) task.warn(`Ignoring "${unused}", which systemd has no use for`);
+    }
+    return outcome;
+  },
+});
+
+function managerFromFacts(host: Host, task: Task): string {
+  // The facts at hand are not a delegate's.
+  const facts = host.name === task.hostName ? task.variable('ansible_facts')?.entries() : undefined;
+  const fact = facts?.find(([name]) => name === 'service_mgr')?.[1].toText() ?? 'auto';
+  // In a container, the fact is the name of whatever its first process is.
+  return fact in BUILT_IN || fact === 'openwrt_init' ? fact : 'auto';
+}

@@ -1,0 +1,22 @@
+import { defineModule } from 'playbook-runner';
+import { convergeService, serviceArgs, serviceReturns } from './converge.ts';
+
+export default defineModule({
+  name: 'systemd_service',
+  summary: 'Start, stop, enable or mask a systemd unit. Also named systemd.',
+  args: serviceArgs,
+  oneOf: [['state', 'enabled', 'masked', 'daemon_reload', 'daemon_reexec']],
+  returns: serviceReturns,
+  notes: [
+    '`daemon_reload` and `daemon_reexec` do not count as changes, and are left out in check mode.',
+    'A unit that is in the middle of reloading counts as running.',
+  ],
+  example: `- systemd_service:
+    name: nginx
+    state: started
+    enabled: true
+    daemon_reload: true`,
+  // A unit can be read only after the reload.
+  runsInCheckMode: true,
+  run: async (args, host, task) => (await convergeService(args, host, task, 'systemd')).outcome,
+});
