@@ -44,12 +44,16 @@ export class SlowestTasks implements Listener {
 
   private list(): void {
     const { count, palette, live } = this.options;
-    const timings = [...this.timings.values()].filter(({ slowest }) => slowest);
+    const timings = [...this.timings.values()].filter(({ slowest, openTurns }) => slowest || openTurns > 0);
+    // The task that an interrupt cut short is often the one of interest.
+    for (const timing of timings) if (timing.openTurns > 0) timing.total += performance.now() - timing.since;
     const lines = timings
       .sort((one, other) => other.total - one.total)
       .slice(0, count)
       .map(({ task, total, slowest }) => {
-        const notes = [`slowest on ${slowest!.host}`, ...(task.place ? [describePlace(task.place)] : [])];
+        const notes = [slowest && `slowest on ${slowest.host}`, task.place && describePlace(task.place)].filter(
+          Boolean,
+        );
         return `${duration(total).padStart(8)}  ${task.name.trim()}  ${palette.faint(`(${notes.join(', ')})`)}\n`;
       });
     if (lines.length === 0) return;

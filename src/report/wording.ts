@@ -5,6 +5,7 @@ export function plural(count: number, noun: string): string {
 // The HTML page runs the next two functions' source, so they may use nothing from outside themselves.
 
 export function duration(milliseconds: number): string {
+  if (milliseconds < 950) return `${Math.round(milliseconds)}ms`;
   if (milliseconds < 9950) return `${(milliseconds / 1000).toFixed(1)}s`;
   const seconds = Math.round(milliseconds / 1000);
   if (seconds < 60) return `${seconds}s`;

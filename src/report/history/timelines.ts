@@ -39,11 +39,13 @@ export class Timelines {
   readonly cells = new Map<string, Cell[]>();
   readonly recap = new Map<string, HostCounts>();
   private readonly rounds = new Map<string, number>();
-  private readonly open = new Map<number, { task: TaskStart; cells: Map<string, Cell | undefined> }>();
+  private readonly open = new Map<number, { task: TaskStart; cells: Map<string, Cell>; silent: Set<string> }>();
 
   constructor(entries: readonly Entry[]) {
     for (const entry of entries) this.read(entry);
-    for (const [id, { task }] of this.open) for (const host of task.hosts) this.cellOf(id, host);
+    for (const [id, { task, silent }] of this.open) {
+      for (const host of task.hosts) if (!silent.has(host)) this.cellOf(id, host);
+    }
     for (const [host, cells] of this.cells) {
       if (!this.recap.has(host)) this.recap.set(host, countEndings(cells));
       // Events do not say which failures a `rescue` caught, but one that was not caught is a host's last.
@@ -70,7 +72,7 @@ export class Timelines {
         }
         return void this.plays.push(entry);
       case 'task-start':
-        return void this.open.set(entry.task, { task: entry, cells: new Map() });
+        return void this.open.set(entry.task, { task: entry, cells: new Map(), silent: new Set() });
       case 'task-end':
         return void this.open.delete(entry.task);
       case 'item':
@@ -90,7 +92,7 @@ export class Timelines {
 
   private addResult(entry: ResultEntry): void {
     const { task, host, status, label, diff, result, shown, problem } = entry;
-    if (entry.silent) return void this.open.get(task)?.cells.set(host, undefined);
+    if (entry.silent) return void this.open.get(task)?.silent.add(host);
     const cell = this.cellOf(task, host);
     if (!cell) return;
     if (diff) cell.notes.push({ kind: 'diff', label, text: diff.trimEnd() });

@@ -56,7 +56,7 @@ function drawWaiting({ running, waiting }: Progress, height: number, palette: Pa
   const named = [...running].slice(0, Math.max(0, room));
   const width = Math.max(0, ...named.map(([host]) => widthOf(host)));
   const lines = named.map(([host, { since, latest = '' }]) => {
-    const detail = `${duration(performance.now() - since).padStart(4)}  ${oneLine(latest.slice(0, 300))}`;
+    const detail = `${duration(performance.now() - since).padStart(5)}  ${oneLine(latest.slice(0, 300))}`;
     return `${padTo(host, width)}  ${palette.faint(detail.trimEnd())}`;
   });
   const rest = new Set(waiting);
@@ -83,6 +83,13 @@ export function drawFinished(progress: Progress, ending: Ending, look: Look): st
     lines.push(...drawOrigin(shown, 'error', palette !== NO_COLOURS));
   }
   return `  ${title}\n${lines.map((line) => `${indent(line, DETAIL_INDENT)}\n`).join('')}`;
+}
+
+/** For a task that the run ended in the middle of. */
+export function drawCutShort(progress: Progress, { palette, columns }: Look): string {
+  const hosts = allHosts(progress.running.keys(), columns - DETAIL_INDENT);
+  const title = `${padTo(titleOf(progress), nameWidth(columns))}  ${palette.failed(`cut short on ${plural(progress.running.size, 'host')}`)}`;
+  return `  ${palette.failed('■')} ${title}\n${indent(hosts, DETAIL_INDENT)}\n`;
 }
 
 /** Hosts that failed are all named. */

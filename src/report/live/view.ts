@@ -10,7 +10,7 @@ import { plural } from '../wording.ts';
 import { Progress } from './progress.ts';
 import { drawRecap, drawVerdict } from './recap.ts';
 import { MOST_ROWS, Stage } from './stage.ts';
-import { drawFinished, drawRunning, gravestEnding, titleOf, type Look } from './tasks.ts';
+import { drawCutShort, drawFinished, drawRunning, gravestEnding, titleOf, type Look } from './tasks.ts';
 
 /** Lines for all running tasks together. */
 const LIVE_HEIGHT = 16;
@@ -23,7 +23,6 @@ export class LiveView implements Listener {
   /** Tasks that have no line yet, in the order in which they began. */
   private readonly unprinted: Progress[] = [];
   private readonly turns = new Map<number, { progress: Progress; hosts: readonly string[] }>();
-  private readonly whereabouts = new Map<string, Progress>();
   private streaming: Progress | undefined;
   private check = false;
 
@@ -99,9 +98,6 @@ export class LiveView implements Listener {
     let progress = hosts.length === 1 ? this.unprinted.find(joins) : undefined;
     if (!progress) this.unprinted.push((progress = new Progress(task)));
     for (const host of hosts) {
-      // A step such as `flush_handlers` stays open around the tasks that it starts.
-      this.whereabouts.get(host)?.leave(host);
-      this.whereabouts.set(host, progress);
       progress.join(host);
     }
     this.turns.set(task.id, { progress, hosts });
@@ -145,8 +141,9 @@ export class LiveView implements Listener {
     while (this.unprinted[0] && (which === 'all' || this.unprinted[0].waiting.size === 0)) {
       const progress = this.unprinted.shift()!;
       const ending = gravestEnding(progress);
-      if (!ending || (ending === 'ok' && !showOk) || (ending === 'skipped' && !showSkipped)) continue;
-      this.stage.out(drawFinished(progress, ending, this.look));
+      const hidden = (ending === 'ok' && !showOk) || (ending === 'skipped' && !showSkipped);
+      if (ending && !hidden) this.stage.out(drawFinished(progress, ending, this.look));
+      if (progress.running.size > 0) this.stage.out(drawCutShort(progress, this.look));
     }
   }
 

@@ -32,9 +32,9 @@ export function isAction({ task }: Outcome, ...names: string[]): boolean {
 
 /** The fields of a result that are worth printing. */
 export function printedFields(outcome: Outcome, verbosity: number): Dict {
-  if (outcome.shown) return outcome.shown;
-  const result = outcome.result();
   const debug = isAction(outcome, 'debug');
+  if (debug && outcome.shown) return outcome.shown;
+  const result = outcome.shown ?? outcome.result();
   if (debug && result.has('msg')) return Dict.of({ msg: result.get('msg') });
   const isHidden = (key: string): boolean =>
     NEVER_PRINTED.has(key) ||

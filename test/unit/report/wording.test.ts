@@ -14,5 +14,5 @@ test.each([
 });
 
 test('durations', () => {
-  expect([40, 9960, 59_700, 3_725_000].map(duration)).toEqual(['0.0s', '10s', '1m 00s', '1h 02m']);
+  expect([40, 1240, 9960, 59_700, 3_725_000].map(duration)).toEqual(['40ms', '1.2s', '10s', '1m 00s', '1h 02m']);
 });

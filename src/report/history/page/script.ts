@@ -69,7 +69,7 @@ function cards(notes) {
 
 function showDetail(task, hosts) {
   const slowest = hosts.reduce((most, host) => Math.max(most, task.times[host]), 0);
-  const took = (hosts.length > 1 ? 'up to ' : '') + (slowest < 1000 ? slowest + ' ms' : duration(slowest));
+  const took = (hosts.length > 1 ? 'up to ' : '') + duration(slowest);
   byId('detail').lastChild.replaceChildren(
     element('h3', '', badge(endingOf(task, hosts[0])), task.name, faint(took)),
     element('p', 'hosts', namesOf(hosts)),
