@@ -4,12 +4,16 @@ import { combinatoricFilters } from './combinatorics.ts';
 import { commentFilters } from './comment.ts';
 import { dictFilters } from './dicts.ts';
 import { encodingFilters } from './encoding.ts';
+import { factDiffFilters } from './fact-diff.ts';
 import { formatFilters } from './formats.ts';
 import { hashFilters } from './hashes.ts';
 import { htmlFilters } from './html.ts';
+import { jsonQueryFilters } from './json-query.ts';
 import { listFilters } from './lists.ts';
 import { logicFilters } from './logic.ts';
 import { mergingFilters } from './merging.ts';
+import { addressFilters } from './network/addresses.ts';
+import { subnetFilters } from './network/subnets.ts';
 import { numberFilters } from './numbers.ts';
 import { pathFilters } from './paths.ts';
 import { pprintFilters } from './pprint.ts';
@@ -29,12 +33,16 @@ export const filters: Filters = {
   ...commentFilters,
   ...dictFilters,
   ...encodingFilters,
+  ...factDiffFilters,
   ...formatFilters,
   ...hashFilters,
   ...htmlFilters,
+  ...jsonQueryFilters,
   ...listFilters,
   ...logicFilters,
   ...mergingFilters,
+  ...addressFilters,
+  ...subnetFilters,
   ...numberFilters,
   ...pathFilters,
   ...pprintFilters,

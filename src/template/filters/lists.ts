@@ -46,7 +46,7 @@ function endItem(input: Value, index: 0 | -1): Value {
     : item;
 }
 
-function sum(items: Value[], start: Value): Value {
+export function sum(items: Value[], start: Value): Value {
   if (asText(start) !== undefined) throw typeError('text cannot be summed', 'Use "join".');
   const terms = [start, ...items];
   if (terms.every((term) => Array.isArray(term) && !(term instanceof Tuple))) return (terms as Value[][]).flat();

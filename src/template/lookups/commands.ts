@@ -26,11 +26,12 @@ function run(term: Value, context: RenderContext): string {
   return decodeText(stdout);
 }
 
+export function splitOutput(text: string): string[] {
+  const lines = text.split(/\r\n?|\n/);
+  return lines.at(-1) === '' ? lines.slice(0, -1) : lines;
+}
+
 export const commandLookups: Lookups = {
   pipe: (terms, _, context) => terms.map((term) => stripText(run(term, context), undefined, 'right')),
-  lines: (terms, _, context) =>
-    terms.flatMap((term) => {
-      const lines = run(term, context).split(/\r\n?|\n/);
-      return lines.at(-1) === '' ? lines.slice(0, -1) : lines;
-    }),
+  lines: (terms, _, context) => terms.flatMap((term) => splitOutput(run(term, context))),
 };

@@ -7,6 +7,7 @@ import { loopLookups } from './loops.ts';
 import { passwordLookups } from './passwords.ts';
 import { sequenceLookups } from './sequence.ts';
 import { tableLookups } from './tables.ts';
+import { urlLookups } from './url.ts';
 import { variableLookups } from './variables.ts';
 
 export const lookups: Lookups = {
@@ -17,5 +18,6 @@ export const lookups: Lookups = {
   ...passwordLookups,
   ...sequenceLookups,
   ...tableLookups,
+  ...urlLookups,
   ...variableLookups,
 };

@@ -1,6 +1,5 @@
 // Lookups that only rearrange their terms, mostly for `with_*`.
 import { iterate, truthy } from '../../values/compare.ts';
-import { repr } from '../../values/print.ts';
 import { Dict, tuple, type Value } from '../../values/value.ts';
 import { product, zipLongest } from '../filters/combinatorics.ts';
 import { expectDict, expectList } from '../filters/define.ts';
@@ -58,11 +57,7 @@ export const loopLookups: Lookups = {
   random_choice: (terms) => (terms.length > 0 ? [new Random(null).choice(terms)] : []),
   subelements,
 
-  dict: (terms) =>
-    terms.flatMap((term) => {
-      if (!(term instanceof Dict)) throw valueError(`this lookup expects a dict, but got ${repr(term).slice(0, 60)}`);
-      return term.entries().map(([key, value]) => Dict.of({ key, value }));
-    }),
+  dict: (terms) => terms.flatMap((term) => Array.from(expectDict(term), ([key, value]) => Dict.of({ key, value }))),
 
   'community.general.cartesian': (terms) => product(listsIn(terms)).map(flattenOnce),
   'community.general.flattened': (terms) => flatten([...terms], Infinity, true),

@@ -2,8 +2,16 @@
 import type { Filters } from '../filters/define.ts';
 import { comparisonTests } from './comparisons.ts';
 import { fileTests } from './files.ts';
+import { networkTests } from './network.ts';
 import { resultTests } from './results.ts';
 import { typeTests } from './types.ts';
 import { versionTests } from './versions.ts';
 
-export const tests: Filters = { ...comparisonTests, ...fileTests, ...resultTests, ...typeTests, ...versionTests };
+export const tests: Filters = {
+  ...comparisonTests,
+  ...fileTests,
+  ...networkTests,
+  ...resultTests,
+  ...typeTests,
+  ...versionTests,
+};

@@ -1,0 +1,46 @@
+// The difference between two values, as the lines of a unified diff.
+import { createRequire } from 'node:module';
+import type * as Diff from 'diff';
+import { pythonRegex } from '../../text/regex.ts';
+import { iterate, truthy } from '../../values/compare.ts';
+import { toJson } from '../../values/json.ts';
+import { toText } from '../../values/print.ts';
+import { Dict, type Value } from '../../values/value.ts';
+import { expectText } from '../runtime/objects.ts';
+import { splitLines } from '../runtime/strings.ts';
+import { expectDict, type Filters, REQUIRED, withArguments } from './define.ts';
+import { distinct, memberOf } from './value-set.ts';
+
+function comparable(value: Value, skipped: string[]): string {
+  if (value instanceof Dict) return `${toJson(value, { indent: '    ', sortKeys: true, ascii: true })}\n`;
+  const lines = Array.isArray(value) ? value.map(toText) : splitLines(toText(value));
+  const kept = lines.filter((line) => !skipped.some((pattern) => pythonRegex(pattern).match(line)));
+  return kept.map((line) => `${line}\n`).join('');
+}
+
+function range(start: number, length: number): string {
+  return length === 1 ? String(start) : `${length === 0 ? start - 1 : start},${length}`;
+}
+
+export const factDiffFilters: Filters = {
+  'ansible.utils.fact_diff': withArguments({ after: REQUIRED, plugin: new Dict(), common: false }, (input, args) => {
+    const settings = expectDict(expectDict(args.plugin).get('vars') ?? new Dict());
+    const skipped = iterate(settings.get('skip_lines') ?? []).map(expectText);
+    const [before, after] = [comparable(input, skipped), comparable(args.after, skipped)];
+    if (truthy(args.common)) return distinct(splitLines(before).filter(memberOf(splitLines(after))));
+    const { hunks } = (createRequire(import.meta.url)('diff') as typeof Diff).structuredPatch(
+      '',
+      '',
+      before,
+      after,
+      '',
+      '',
+      { context: 3 },
+    );
+    const lines = hunks.flatMap((hunk) => [
+      `@@ -${range(hunk.oldStart, hunk.oldLines)} +${range(hunk.newStart, hunk.newLines)} @@`,
+      ...hunk.lines,
+    ]);
+    return lines.length > 0 ? ['--- before', '+++ after', ...lines, ''] : [];
+  }),
+};

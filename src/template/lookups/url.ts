@@ -1,0 +1,152 @@
+// The text at a URL, fetched by the controller.
+import { spawnSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import { RunnerError } from '../../errors/error.ts';
+import { expandHome, isFile } from '../../files/search.ts';
+import { decodeText } from '../../text/encodings.ts';
+import { truthy } from '../../values/compare.ts';
+import { toText } from '../../values/print.ts';
+import { Dict, type Value } from '../../values/value.ts';
+import { expectChoice, expectDict } from '../filters/define.ts';
+import { floatOf } from '../filters/numbers.ts';
+import type { RenderContext } from '../plugins.ts';
+import { valueError } from '../runtime/expect.ts';
+import { expectText } from '../runtime/objects.ts';
+import { MAX_OUTPUT_BYTES, splitOutput } from './commands.ts';
+import { booleanOption, listOption, type Lookups, type Options, withOptions } from './define.ts';
+
+const OPTIONS = {
+  validate_certs: true,
+  split_lines: true,
+  use_proxy: true,
+  username: null,
+  password: null,
+  headers: new Dict(),
+  force: false,
+  timeout: 10n,
+  http_agent: 'ansible-httpget',
+  force_basic_auth: false,
+  follow_redirects: 'urllib2',
+  use_gssapi: false,
+  use_netrc: true,
+  unix_socket: null,
+  ca_path: null,
+  unredirected_headers: null,
+  ciphers: null,
+};
+type UrlOptions = Options<keyof typeof OPTIONS>;
+
+/** Options that a variable `ansible_lookup_url_NAME`, or the same in capitals in the environment, may set. */
+const SETTABLE =
+  'force timeout http_agent force_basic_auth follow_redirects use_gssapi use_netrc unix_socket ca_path unredirected_headers ciphers';
+const SETTING_NAMES = new Map(Object.entries({ http_agent: 'agent', unredirected_headers: 'unredir_headers' }));
+
+/** Rendering is synchronous, so a child process makes the request. It reads it from stdin, where secrets stay private. */
+const FETCHER = `
+const job = JSON.parse(require('node:fs').readFileSync(0, 'utf8'));
+const { Agent, EnvHttpProxyAgent, request } = require(job.undici);
+const connect = { ...job.connect, timeout: job.timeout };
+const dispatcher = new (job.useProxy ? EnvHttpProxyAgent : Agent)({ connect, requestTls: connect });
+async function get(url, headers, redirects) {
+  const reply = await request(url, { headers, dispatcher, headersTimeout: job.timeout, bodyTimeout: job.timeout });
+  const body = Buffer.from(await reply.body.arrayBuffer());
+  if (reply.statusCode < 300) return body;
+  const isHome = url.origin === new URL(job.url).origin;
+  if (reply.statusCode === 401 && isHome && job.authorization && !headers.authorization) {
+    return get(url, { ...headers, authorization: job.authorization }, redirects);
+  }
+  if (reply.statusCode >= 400 || !reply.headers.location || redirects === 0) throw new Error('HTTP Error ' + reply.statusCode);
+  const next = new URL(reply.headers.location, url);
+  const dropped = [...job.unredirected, ...(next.origin === url.origin ? [] : ['authorization', 'cookie'])];
+  return get(next, Object.fromEntries(Object.entries(headers).filter(([name]) => !dropped.includes(name))), redirects - 1);
+}
+get(new URL(job.url), job.headers, job.redirects).then(
+  (body) => process.stdout.write(body, () => process.exit(0)),
+  (error) => process.stderr.write(error.message || error.code, () => process.exit(1)),
+);`;
+
+function netrcLogin(host: string): string | undefined {
+  const path = process.env.NETRC ?? join(homedir(), '.netrc');
+  const entries = isFile(path)
+    ? readFileSync(path, 'utf8')
+        .replace(/^\s*#.*/gm, '')
+        .split(/(?<!\S)(?=machine\s|default\s)/)
+    : [];
+  const words = entries.map((entry) => entry.split(/\s+/)).find(([kind, name]) => kind === 'default' || name === host);
+  return (
+    words && ['login', 'password'].map((key) => (words.includes(key) ? words[words.indexOf(key) + 1] : '')).join(':')
+  );
+}
+
+function describeRequest(url: URL, options: UrlOptions): object {
+  if (booleanOption(options.use_gssapi)) throw valueError('"use_gssapi" is not supported by the url lookup');
+  const inUrl = url.username ? decodeURIComponent(`${url.username}:${url.password}`) : undefined;
+  const given = truthy(options.username) ? `${toText(options.username)}:${toText(options.password ?? '')}` : inUrl;
+  const login = given ?? (booleanOption(options.use_netrc) ? netrcLogin(url.hostname) : undefined);
+  const authorization = login && `Basic ${Buffer.from(login).toString('base64')}`;
+  const extra = Array.from(expectDict(options.headers), ([name, value]) => [toText(name).toLowerCase(), toText(value)]);
+  const redirects = expectChoice('follow_redirects', toText(options.follow_redirects), [
+    'all',
+    'yes',
+    'safe',
+    'urllib2',
+    'none',
+    'no',
+  ]);
+  return {
+    undici: createRequire(import.meta.url).resolve('undici'),
+    url: url.origin + url.pathname + url.search,
+    authorization,
+    headers: {
+      'user-agent': toText(options.http_agent),
+      'cache-control': booleanOption(options.force) ? 'no-cache' : undefined,
+      authorization: given === undefined || booleanOption(options.force_basic_auth) ? authorization : undefined,
+      ...Object.fromEntries(extra),
+    },
+    redirects: redirects.startsWith('no') ? 0 : 10,
+    unredirected: listOption(options.unredirected_headers).map((name) => name.toLowerCase()),
+    timeout: Math.ceil((floatOf(options.timeout) ?? 10) * 1000),
+    useProxy: booleanOption(options.use_proxy) && options.unix_socket === null,
+    connect: {
+      rejectUnauthorized: booleanOption(options.validate_certs),
+      ca: options.ca_path === null ? undefined : readFileSync(expandHome(toText(options.ca_path)), 'utf8'),
+      ciphers: listOption(options.ciphers).join(':') || undefined,
+      socketPath: options.unix_socket === null ? undefined : toText(options.unix_socket),
+    },
+  };
+}
+
+function fetchText(address: string, options: UrlOptions, { environment }: RenderContext): string {
+  const url = URL.canParse(address) ? new URL(address) : undefined;
+  if (url?.protocol === 'file:') return decodeText(environment.files.bytes(decodeURIComponent(url.pathname)));
+  if (!url || !/^https?:$/.test(url.protocol)) throw valueError('the url lookup needs an http, https or file URL');
+  if (options.ca_path !== null && !isFile(expandHome(toText(options.ca_path))))
+    throw valueError('"ca_path" names no file');
+  const input = JSON.stringify(describeRequest(url, options));
+  const child = spawnSync(process.execPath, ['--no-warnings', '-e', FETCHER], { input, maxBuffer: MAX_OUTPUT_BYTES });
+  if (child.status === 0 && !child.error) return decodeText(child.stdout);
+  const reason = child.error?.message ?? child.stderr.toString();
+  throw new RunnerError('url-failed', `could not fetch ${url.origin}${url.pathname}: ${reason}`);
+}
+
+function settingsFrom(context: RenderContext): [string, Value][] {
+  return SETTABLE.split(' ').flatMap((option): [string, Value][] => {
+    const name = `ansible_lookup_url_${SETTING_NAMES.get(option) ?? option}`;
+    const value = context.variable(name) ?? process.env[name.toUpperCase()];
+    return value === undefined ? [] : [[option, value]];
+  });
+}
+
+const fetchAll = withOptions(OPTIONS, (terms, options, context) =>
+  terms.flatMap((term) => {
+    const text = fetchText(expectText(term), options, context);
+    return booleanOption(options.split_lines) ? splitOutput(text) : text;
+  }),
+);
+
+export const urlLookups: Lookups = {
+  url: (terms, options, context) => fetchAll(terms, new Map([...settingsFrom(context), ...options]), context),
+};
