@@ -1,7 +1,15 @@
 import type { Command } from 'commander';
 import { declareHistory } from './commands/history.ts';
+import { declarePlay } from './commands/play.ts';
 import { declareReport } from './commands/report.ts';
+import { declareRun } from './commands/run.ts';
 import { declareVault } from './commands/vault.ts';
 
 /** Every command, in the order of `--help`. Each is `commands/NAME.ts`, which only declares flags and loads the rest lazily. */
-export const declarations: readonly ((program: Command) => void)[] = [declareVault, declareHistory, declareReport];
+export const declarations: readonly ((program: Command) => void)[] = [
+  declarePlay,
+  declareRun,
+  declareVault,
+  declareHistory,
+  declareReport,
+];

@@ -2,6 +2,8 @@
 import { parseJson, toJson, type JsonOptions } from '../values/json.ts';
 import { toText } from '../values/print.ts';
 import { Dict, PyObject, type Value } from '../values/value.ts';
+import { toYaml } from '../values/yaml/dump.ts';
+import { parseYaml } from '../values/yaml/load.ts';
 
 /** Data as ordinary JavaScript. An integer is a `bigint` only where a number cannot hold it. */
 export type Plain = null | boolean | number | bigint | string | Plain[] | { [key: string]: Plain };
@@ -34,6 +36,11 @@ export class Data {
     return new Data(parseJson(text));
   }
 
+  /** As Ansible reads YAML. `name` stands for the text in errors. */
+  static fromYaml(text: string, name = '<YAML text>'): Data {
+    return new Data(parseYaml({ path: name, text }));
+  }
+
   toPlain(): Plain {
     return toPlain(this.value);
   }
@@ -45,6 +52,11 @@ export class Data {
 
   toJson(options?: JsonOptions): string {
     return toJson(this.value, options);
+  }
+
+  /** In block style, with keys in their own order. */
+  toYaml(): string {
+    return toYaml(this.value, { flowStyle: false, sortKeys: false });
   }
 
   /** A dict's members, or undefined if this is no dict. */

@@ -15,3 +15,7 @@ export { decodeText, encodeText } from '../host/files/text.ts';
 export { fileArgs } from './files-args.ts';
 export { planFile, planFolder, planRemoval } from './files.ts';
 export { fnmatch } from '../text/glob.ts';
+export { pythonRegex } from '../text/regex.ts';
+export { splitWords } from '../text/words.ts';
+export { readJob, removeJob } from './jobs.ts';
+export { defineFilter, defineLookup, defineTest } from './plugin.ts';

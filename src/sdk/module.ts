@@ -41,8 +41,8 @@ export interface Outcome {
   readonly result: Fields;
   readonly effects?: readonly Effect[] | undefined;
   readonly differences?: readonly Difference[] | undefined;
-  /** Print this much even without `-v`: `msg` alone, the fields without `changed`, or the whole result. */
-  readonly show?: 'message' | 'fields' | 'result' | undefined;
+  /** Printed even without `-v`: only the fields above, or the whole result with `changed` and the loop's item. */
+  readonly show?: 'fields' | 'result' | undefined;
 }
 
 /** A command that can go on by itself on the host, for `async`. */

@@ -44,7 +44,10 @@ export interface Task<Shared = unknown> {
   /** Runs another module on the same host, as `package` runs `apt`. */
   call(module: string, args: Fields): Promise<Outcome>;
   /** The line that the operator types, or undefined without a terminal. */
-  ask(question: string, options?: { readonly secret?: boolean }): Promise<string | undefined>;
+  ask(
+    question: string,
+    options?: { readonly secret?: boolean; readonly signal?: AbortSignal },
+  ): Promise<string | undefined>;
   warn(message: string): void;
   /** Has this text masked in all output from now on. */
   secret(text: string): void;

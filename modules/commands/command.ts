@@ -1,0 +1,32 @@
+import { arg, defineModule, fail, splitWords, type ArgsOf, type Host, type Task } from 'playbook-runner';
+import { detachProgram, programArgs, programReturns, runProgram, type Program } from './program.ts';
+
+const args = {
+  cmd: arg.string({
+    doc: 'The command, split into words as a shell would. Pipes, globs and redirections are plain text.',
+  }),
+  argv: arg.list(arg.string(), { doc: 'The command as a list of words.' }),
+  expand_argument_vars: arg.bool({ default: true, doc: 'Expand `~` and `$NAME` in each word.' }),
+  executable: arg.string({ doc: 'Has no effect here; see `shell`.' }),
+  ...programArgs,
+};
+
+export default defineModule({
+  name: 'command',
+  summary: 'Run a program, without a shell.',
+  args,
+  freeForm: 'cmd',
+  exclusive: [['cmd', 'argv']],
+  returns: programReturns,
+  example: '- command: make install\n  args:\n    chdir: /srv/app\n    creates: /usr/local/bin/app',
+  runsInCheckMode: true,
+  run: async (given, host, task) => runProgram(await programOf(given, host, task), given, host, task.check),
+  detach: async (given, host, task) => detachProgram(await programOf(given, host, task), given, host),
+});
+
+async function programOf(given: ArgsOf<typeof args>, host: Host, task: Task): Promise<Program> {
+  if (given.executable) task.warn('command ignores "executable"; shell takes it');
+  const cmd = given.argv ?? splitWords(given.cmd ?? '');
+  if (cmd.length === 0) fail('no command given', { rc: 256 });
+  return { cmd, words: given.expand_argument_vars ? await Promise.all(cmd.map((word) => host.expand(word))) : cmd };
+}

@@ -1,0 +1,93 @@
+// What `command` and `shell` share: all but how their text becomes a program's arguments.
+import { arg, sh, type ArgsOf, type Detached, type Fields, type Host, type Outcome } from 'playbook-runner';
+import { guard, guardArgs, launch, obstacleIn, type Obstacle } from './guards.ts';
+import { timing } from './timing.ts';
+
+export const programArgs = {
+  ...guardArgs,
+  stdin: arg.string({ doc: 'Text for its standard input.' }),
+  stdin_add_newline: arg.bool({ default: true, doc: 'End that text with a newline.' }),
+  strip_empty_ends: arg.bool({ default: true, doc: 'Drop the newlines at the end of `stdout` and `stderr`.' }),
+  warn: arg.bool({ doc: 'Has no effect. Old playbooks pass it.' }),
+};
+
+export const programReturns = {
+  rc: 'The exit code. Any but 0 fails the task.',
+  stdout: 'Standard output, also as `stdout_lines`.',
+  stderr: 'Standard error, also as `stderr_lines`.',
+  cmd: 'What was run.',
+  delta: 'How long it took, from `start` to `end`.',
+};
+
+type Options = ArgsOf<typeof programArgs>;
+
+export interface Program {
+  readonly words: readonly string[];
+  /** For the result. */
+  readonly cmd: string | readonly string[];
+}
+
+const NOT_RUN = { changed: false, rc: 0, stdout: '', stderr: '', start: null, end: null, delta: null };
+
+export async function runProgram(program: Program, options: Options, host: Host, check: boolean): Promise<Outcome> {
+  const { words, cmd } = program;
+  if (check) return (await heldBack(program, options, host)) ?? prediction(program, options);
+  const start = new Date();
+  const { rc, stdout, stderr } = await host.run(sh`${guard(options)}; ${launch(words)}`, {
+    stdin: inputOf(options),
+    ok: 'any',
+  });
+  const obstacle = obstacleIn(stdout);
+  if (obstacle) return { result: { ...NOT_RUN, cmd, ...explain(obstacle, program, options) } };
+  const trim = (text: string): string => (options.strip_empty_ends ? withoutFinalNewlines(text) : text);
+  const msg = rc === 0 ? '' : 'non-zero return code';
+  return {
+    result: { changed: true, cmd, rc, stdout: trim(stdout), stderr: trim(stderr), ...timing(start, new Date()), msg },
+  };
+}
+
+export async function detachProgram(program: Program, options: Options, host: Host): Promise<Detached | Outcome> {
+  const command = sh`${guard({ chdir: options.chdir, creates: undefined, removes: undefined })}; exec ${program.words}`;
+  return (await heldBack(program, options, host)) ?? { command, stdin: inputOf(options), result: { cmd: program.cmd } };
+}
+
+async function heldBack(program: Program, options: Options, host: Host): Promise<Outcome | undefined> {
+  if (!(options.chdir || options.creates || options.removes)) return undefined;
+  const obstacle = obstacleIn((await host.query(guard(options))).stdout);
+  return obstacle && { result: { ...NOT_RUN, cmd: program.cmd, ...explain(obstacle, program, options) } };
+}
+
+/** Only `creates` and `removes` say whether a command would change anything. */
+function prediction({ cmd }: Program, { creates, removes }: Options): Outcome {
+  const verdict = creates || removes ? { changed: true } : { skipped: true };
+  return { result: { ...NOT_RUN, cmd, ...verdict, msg: 'Command would have run if not in check mode' } };
+}
+
+function explain(obstacle: Obstacle, { words }: Program, { chdir, creates, removes }: Options): Fields {
+  switch (obstacle) {
+    case 'creates':
+      return { stdout: `skipped, since ${creates} exists`, msg: `Did not run command since '${creates}' exists` };
+    case 'removes':
+      return {
+        stdout: `skipped, since ${removes} does not exist`,
+        msg: `Did not run command since '${removes}' does not exist`,
+      };
+    case 'chdir':
+      return { failed: true, rc: null, msg: `Unable to change directory to ${chdir}` };
+    // The codes are the system's error numbers, as in Ansible.
+    case 'missing':
+      return { rc: 2, msg: `Error executing command: No such file or directory: ${words[0]}` };
+    case 'denied':
+      return { rc: 13, msg: `Error executing command: Permission denied: ${words[0]}` };
+  }
+}
+
+function inputOf({ stdin, stdin_add_newline }: Options): string | undefined {
+  return stdin && stdin_add_newline ? `${stdin}\n` : stdin;
+}
+
+function withoutFinalNewlines(text: string): string {
+  let end = text.length;
+  while (end > 0 && '\r\n'.includes(text[end - 1]!)) end--;
+  return text.slice(0, end);
+}

@@ -1,0 +1,55 @@
+import { randomUUID } from 'node:crypto';
+import { basename } from 'node:path';
+import { arg, defineModule, fail, sh, splitWords, type Fields, type Script } from 'playbook-runner';
+import { guard, guardArgs, obstacleIn } from './guards.ts';
+
+export default defineModule({
+  name: 'script',
+  summary: 'Run a script from the controller on the host.',
+  args: {
+    cmd: arg.string({
+      required: true,
+      doc: "The script, sought in `files/` first, and its arguments, which the host's shell reads.",
+    }),
+    executable: arg.string({ doc: 'The program to run it with, in place of its `#!` line.' }),
+    decrypt: arg.bool({ default: true, doc: 'Has no effect: a vault is always opened.' }),
+    ...guardArgs,
+  },
+  freeForm: 'cmd',
+  returns: { rc: 'The exit code.', stdout: 'Standard output.', stderr: 'Standard error.' },
+  notes: ['The script gets no terminal: lines end in LF, and `stderr` stays apart.'],
+  example: '- script: migrate.sh --all\n  args:\n    creates: /srv/app/migrated',
+  runsInCheckMode: true,
+  async run(args, host, task) {
+    const { cmd, executable, creates, removes } = args;
+    const [, first = '', rest = ''] = /^\s*((?:"[^"]*"|'[^']*'|\\.|\S)+)(.*)$/s.exec(cmd) ?? [];
+    const source = task.findFile(splitWords(first)[0] ?? fail('no script given'), 'files');
+    const content = task.readFile(source);
+    const folder = `${(await host.account()).scratch}/${randomUUID()}`;
+    const copy = `${folder}/${basename(source)}`;
+    const start = executable ? sh`${sh.raw(executable)} ${copy}` : startOf(copy, content);
+    // The arguments are shell code of the author's, so they get a shell of their own.
+    const work = sh`mkdir -- ${folder} && cat >${copy} && chmod 700 ${copy} || exit
+      sh -c ${sh`${start} ${sh.raw(rest)}`.text} </dev/null
+      set -- $?; rm -rf -- ${folder}; exit $1`;
+    const { rc, stdout, stderr } = task.check
+      ? await host.query(guard(args))
+      : await host.run(sh`${guard(args)}; ${work}`, { stdin: content, ok: 'any' });
+
+    const skip = (msg: string): { result: Fields } => ({ result: { skipped: true, msg } });
+    const obstacle = obstacleIn(stdout);
+    if (obstacle === 'creates') return skip(`${creates} exists, matching creates option`);
+    if (obstacle === 'removes') return skip(`${removes} does not exist, matching removes option`);
+    if (obstacle) fail(`Unable to change directory to ${args.chdir}`);
+    if (task.check)
+      return creates || removes ? { result: { changed: true } } : skip('script cannot predict what it would do');
+    return { result: { changed: true, rc, stdout, stderr, msg: rc === 0 ? undefined : 'non-zero return code' } };
+  },
+});
+
+/** Follows a `#!` line as the kernel would, so that a folder mounted `noexec` is no obstacle. */
+function startOf(path: string, content: Buffer): Script {
+  const [, interpreter, argument] = /^#!\s*(\S+)[ \t]*([^\n]*?)[ \t]*\n/.exec(content.toString('utf8', 0, 256)) ?? [];
+  if (interpreter) return sh`${interpreter} ${argument || false} ${path}`;
+  return content.includes(0) ? sh`${path}` : sh`sh ${path}`;
+}

@@ -1,0 +1,26 @@
+import { arg, defineModule, fail } from 'playbook-runner';
+import { detachProgram, programArgs, programReturns, runProgram, type Program } from './program.ts';
+
+export default defineModule({
+  name: 'shell',
+  summary: 'Run a command line or a script in a shell.',
+  args: {
+    cmd: arg.string({ doc: 'The shell code.' }),
+    executable: arg.path({ doc: 'The shell, in place of `/bin/sh`.' }),
+    ...programArgs,
+  },
+  freeForm: 'cmd',
+  returns: programReturns,
+  notes: [
+    "As in Ansible, the code is the shell's `-c` argument, which the host's other users can see. Pass secrets by `stdin` or `environment`.",
+  ],
+  example: '- shell: ls /srv/releases | sort | tail -n 1\n  register: latest\n  changed_when: false',
+  runsInCheckMode: true,
+  run: (given, host, task) => runProgram(programOf(given.cmd, given.executable), given, host, task.check),
+  detach: (given, host) => detachProgram(programOf(given.cmd, given.executable), given, host),
+});
+
+function programOf(cmd: string | undefined, executable: string | undefined): Program {
+  if (!cmd?.trim()) fail('no command given', { rc: 256 });
+  return { cmd, words: [executable || '/bin/sh', '-c', cmd] };
+}

@@ -1,0 +1,74 @@
+import { readdirSync, statSync } from 'node:fs';
+import { extname, join } from 'node:path';
+import { arg, Data, defineModule, fail, pythonRegex, type ArgsOf } from 'playbook-runner';
+
+const args = {
+  free_form: arg.string({ doc: 'The file, when it follows the name of the module.' }),
+  file: arg.string({ doc: 'A YAML or JSON file, sought in `vars/` first.' }),
+  dir: arg.string({ doc: 'A folder whose files are read in the order of their names.' }),
+  name: arg.string({ doc: 'Put everything under this one variable.' }),
+  depth: arg.int({ default: 0, doc: 'How many levels of `dir` to read; 0 for all.' }),
+  files_matching: arg.string({ doc: 'Read only files whose names match this regular expression.' }),
+  ignore_files: arg.list(arg.string(), { default: [], doc: 'Regular expressions for the ends of names to leave out.' }),
+  extensions: arg.list(arg.string(), { default: ['json', 'yaml', 'yml'], doc: 'The extensions to read in `dir`.' }),
+  ignore_unknown_extensions: arg.bool({ default: false, doc: 'Pass over other files in `dir`, and do not fail.' }),
+  hash_behaviour: arg.choice(['replace', 'merge'], {
+    doc: 'Whether a dict is merged into a variable of the same name.',
+  }),
+};
+
+export default defineModule({
+  name: 'include_vars',
+  summary: "Load the host's variables from files on the controller.",
+  args,
+  freeForm: 'free_form',
+  exclusive: [['free_form', 'file', 'dir']],
+  oneOf: [['file', 'dir', 'free_form']],
+  returns: { ansible_included_var_files: 'The files that were read.' },
+  example: '- include_vars: "{{ ansible_facts.os_family }}.yml"',
+  runsInCheckMode: true,
+  run(given, _host, task) {
+    const found = task.findFile((given.dir ?? given.file ?? given.free_form!).replace(/\n+$/, ''), 'vars');
+    const paths = given.dir === undefined ? [found] : filesIn(found, given, 1);
+    const merges = (given.hash_behaviour ?? task.setting('DEFAULT_HASH_BEHAVIOUR')?.toText()) === 'merge';
+    let loaded = Data.of({});
+    for (const path of paths) loaded = combine(loaded, task.readVariables(path), merges);
+    let variables = given.name ? Data.of({ [given.name]: loaded }) : loaded;
+    if (given.hash_behaviour === 'merge') {
+      const present = variables.entries()!.map(([name]) => [name, task.variable(name)] as const);
+      variables = combine(Data.of(new Map(present)), variables, true);
+    }
+    return { result: { ansible_included_var_files: paths }, effects: [{ type: 'included-variables', variables }] };
+  },
+});
+
+function combine(below: Data | undefined, above: Data, deeply: boolean): Data {
+  const [lower, upper] = [below?.entries(), above.entries()];
+  if (!lower?.length || !upper) return above;
+  const members = new Map(lower);
+  for (const [name, value] of upper) members.set(name, deeply ? combine(members.get(name), value, true) : value);
+  return Data.of(members);
+}
+
+/** A folder's own files, then those of its subfolders. */
+function filesIn(folder: string, given: ArgsOf<typeof args>, level: number): string[] {
+  if (!statSync(folder).isDirectory()) fail(`${folder} is not a folder`);
+  const names = readdirSync(folder).sort();
+  const subfolders = names.filter((name) => statSync(join(folder, name)).isDirectory());
+  const files = names.filter((name) => !subfolders.includes(name) && isWanted(folder, name, given));
+  const deeper = given.depth > 0 && level >= given.depth ? [] : subfolders;
+  return [
+    ...files.map((name) => join(folder, name)),
+    ...deeper.flatMap((name) => filesIn(join(folder, name), given, level + 1)),
+  ];
+}
+
+function isWanted(folder: string, name: string, given: ArgsOf<typeof args>): boolean {
+  if (given.files_matching !== undefined && !pythonRegex(given.files_matching).search(name)) return false;
+  if (given.ignore_files.some((ending) => pythonRegex(`${ending}$`).search(name))) return false;
+  if (given.extensions.includes(extname(name).slice(1))) return true;
+  if (given.ignore_unknown_extensions) return false;
+  return fail(
+    `${join(folder, name)} has none of the extensions ${given.extensions.join(', ')}; see ignore_unknown_extensions`,
+  );
+}

@@ -1,0 +1,42 @@
+import type { Command } from 'commander';
+import { collect } from '../flags.ts';
+import { perform } from '../perform.ts';
+import { addRunFlags, type RunFlags } from './run-flags.ts';
+
+export interface PlayFlags extends RunFlags {
+  readonly tags?: string[];
+  readonly skipTags?: string[];
+  readonly startAtTask?: string;
+  readonly step?: boolean;
+  readonly forceHandlers?: boolean;
+  readonly listTasks?: boolean;
+  readonly listTags?: boolean;
+  readonly syntaxCheck?: boolean;
+}
+
+const EXAMPLES = `
+Examples:
+  runner play site.yml -i inventory
+  runner play site.yml -i inventory --check --diff --limit web
+  runner play deploy.yml -i inventory -e version=1.4 --tags app`;
+
+export function declarePlay(program: Command): void {
+  const command = program
+    .command('play')
+    .description('run playbooks, as ansible-playbook does')
+    .argument('<playbook...>')
+    .optionsGroup('Choosing tasks:')
+    .option('-t, --tags <tags>', 'run only tasks with these tags; may be repeated', collect)
+    .option('--skip-tags <tags>', 'leave out tasks with these tags; may be repeated', collect)
+    .option('--start-at-task <name>', 'start at the first task with this name')
+    .option('--step', 'ask before each task')
+    .option('--force-handlers', 'run notified handlers on failed hosts too')
+    .option('--list-tasks', 'only list the tasks')
+    .option('--list-tags', 'only list the tags')
+    .option('--syntax-check', 'only load the playbooks');
+  addRunFlags(command)
+    .addHelpText('after', EXAMPLES)
+    .action((playbooks: string[], flags: PlayFlags) =>
+      perform(async () => (await import('../play.ts')).play(playbooks, flags)),
+    );
+}

@@ -1,0 +1,74 @@
+// The flags of the commands that run tasks.
+import { Option, type Command } from 'commander';
+import { addInventoryFlags, addSpelling, collect, positiveInteger, type InventoryFlags } from '../flags.ts';
+
+export interface RunFlags extends InventoryFlags {
+  readonly check?: boolean;
+  readonly diff?: boolean;
+  readonly forks?: number;
+  readonly modulePath?: string[];
+  readonly listHosts?: boolean;
+  readonly flushCache?: boolean;
+  readonly user?: string;
+  readonly connection?: string;
+  readonly timeout?: number;
+  readonly privateKey?: string;
+  readonly askPass?: boolean;
+  readonly connectionPasswordFile?: string;
+  readonly sshCommonArgs?: string;
+  readonly sshExtraArgs?: string;
+  readonly become?: boolean;
+  readonly becomeUser?: string;
+  readonly becomeMethod?: string;
+  readonly askBecomePass?: boolean;
+  readonly becomePasswordFile?: string;
+  readonly output: 'auto' | 'plain' | 'json' | 'ndjson';
+  readonly stream?: boolean;
+  readonly slowest?: number;
+  readonly junit?: string;
+  readonly failOnChange?: boolean;
+  readonly showSecrets?: boolean;
+}
+
+export function addRunFlags(command: Command): Command {
+  command
+    .optionsGroup('Running:')
+    .option('-C, --check', 'change nothing, and say what would change')
+    .option('-D, --diff', 'show how files change')
+    .option('-f, --forks <count>', 'how many hosts work at once (default: 100)', positiveInteger)
+    .option('-M, --module-path <folders>', 'more folders of modules, separated by colons; may be repeated', collect)
+    .option('--list-hosts', 'only list the hosts that match')
+    .option('--flush-cache', 'forget cached facts first')
+    .option('--fail-on-change', 'exit with 3 if anything changed, or with --check would change');
+  addInventoryFlags(command)
+    .optionsGroup('Connection:')
+    .option('-u, --user <name>', 'log in as this user')
+    .option('-c, --connection <transport>', 'ssh, local, docker, podman, kubectl or chroot')
+    .option('-T, --timeout <seconds>', 'how long to wait for a connection', positiveInteger)
+    .option('--private-key <file>', 'log in with this key')
+    .option('-k, --ask-pass', 'ask for the login password')
+    .option('--connection-password-file <file>', 'a file or script that gives the login password')
+    .option('--ssh-common-args <args>', 'options as for ssh')
+    .option('--ssh-extra-args <args>', 'more options as for ssh')
+    // runner uses neither scp nor sftp, so their options cannot matter.
+    .addOption(new Option('--scp-extra-args <args>').hideHelp())
+    .addOption(new Option('--sftp-extra-args <args>').hideHelp())
+    .option('-b, --become', 'run tasks as another user')
+    .option('--become-user <name>', 'that user (default: root)')
+    .option('--become-method <method>', 'sudo, su or doas (default: sudo)')
+    .option('-K, --ask-become-pass', 'ask for the password to become that user')
+    .option('--become-password-file <file>', 'a file or script that gives that password')
+    .optionsGroup('Output:')
+    .addOption(
+      new Option('--output <format>', 'auto is a live view on a terminal, and plain elsewhere')
+        .choices(['auto', 'plain', 'json', 'ndjson'])
+        .default('auto'),
+    )
+    .option('--stream', "print commands' output as it comes")
+    .option('--slowest <count>', 'name the slowest tasks after the recap', positiveInteger)
+    .option('--junit <file>', 'write a JUnit report')
+    .option('--show-secrets', 'do not mask vault values and passwords');
+  addSpelling(command, '--key-file', '--private-key');
+  addSpelling(command, '--conn-pass-file', '--connection-password-file');
+  return addSpelling(command, '--become-pass-file', '--become-password-file');
+}

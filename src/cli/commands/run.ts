@@ -1,0 +1,38 @@
+import type { Command } from 'commander';
+import { positiveInteger } from '../flags.ts';
+import { perform } from '../perform.ts';
+import { addRunFlags, type RunFlags } from './run-flags.ts';
+
+export interface AdHocFlags extends RunFlags {
+  readonly moduleName?: string;
+  readonly args?: string;
+  readonly background?: number;
+  readonly poll?: string;
+  readonly taskTimeout?: number;
+  readonly playbookDir?: string;
+}
+
+const EXAMPLES = `
+Examples:
+  runner run all -i inventory -m ping
+  runner run web -i inventory -a uptime
+  runner run db -i inventory -b -m service -a 'name=postgresql state=restarted'`;
+
+export function declareRun(program: Command): void {
+  const command = program
+    .command('run')
+    .description('run one task, as the ansible command does')
+    .argument('<pattern>', 'the hosts')
+    .optionsGroup('The task:')
+    .option('-m, --module-name <module>', 'the module (default: command)')
+    .option('-a, --args <args>', 'its arguments, as key=value or JSON')
+    .option('-B, --background <seconds>', 'run it as an async job with this limit', positiveInteger)
+    .option('-P, --poll <seconds>', 'how often to look at that job; 0 for never')
+    .option('--task-timeout <seconds>', 'fail it after this long', positiveInteger)
+    .option('--playbook-dir <folder>', 'where to find roles, modules and group_vars');
+  addRunFlags(command)
+    .addHelpText('after', EXAMPLES)
+    .action((pattern: string, flags: AdHocFlags) =>
+      perform(async () => (await import('../run.ts')).runAdHoc(pattern, flags)),
+    );
+}

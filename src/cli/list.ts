@@ -1,0 +1,52 @@
+// `--list-hosts`, `--list-tasks`, `--list-tags` and `--syntax-check`, laid out as ansible-playbook does.
+import { findPlayHosts, playTemplar } from '../engine/play-hosts.ts';
+import { orElse } from '../engine/pipeline/turn.ts';
+import type { Context, Play, Step, Task } from '../project/model.ts';
+import { fullName, isSelected, tagsOf } from '../project/selection.ts';
+import { repr } from '../values/print.ts';
+import type { PlayFlags } from './commands/play.ts';
+import type { Workspace } from './workspace.ts';
+
+export function listPlaybooks(playbooks: readonly [string, Play[]][], flags: PlayFlags, workspace: Workspace): string {
+  const describesPlays = flags.listHosts || flags.listTasks || flags.listTags;
+  const lines = playbooks.flatMap(([name, plays]) => [
+    '',
+    `playbook: ${name}`,
+    ...(describesPlays ? plays.flatMap((play, index) => listPlay(play, index + 1, flags, workspace)) : []),
+  ]);
+  return `${lines.join('\n')}\n`;
+}
+
+function listPlay(play: Play, number: number, flags: PlayFlags, { variables, limit }: Workspace): string[] {
+  const { name, patterns, hosts } = findPlayHosts(play, variables, limit());
+  const templar = playTemplar(play, variables);
+  const tagsIn = (context: Context): Set<string> =>
+    tagsOf(context, ({ value }) => orElse(value, () => templar().render(value)));
+  const spell = (tags: Iterable<string>): string => `[${[...new Set(tags)].sort().join(', ')}]`;
+  const tasks = play.sections
+    .flatMap(plannedTasks)
+    .filter(({ context }) => isSelected(tagsIn(context), variables.settings));
+
+  const hostLines = [
+    `    pattern: ${repr([...patterns])}`,
+    `    hosts (${hosts.length}):`,
+    ...hosts.map((host) => `      ${host}`),
+  ];
+  const taskLines = tasks.map(
+    (task) => `      ${task.name ? fullName(task) : task.action}\tTAGS: ${spell(tagsIn(task.context))}`,
+  );
+  return [
+    '',
+    `  play #${number} (${patterns.join(',')}): ${name}\tTAGS: ${spell(tagsIn(play.context))}`,
+    ...(flags.listHosts ? hostLines : []),
+    ...(flags.listTasks ? ['    tasks:', ...taskLines] : []),
+    ...(flags.listTags
+      ? [`      TASK TAGS: ${spell([play, ...tasks].flatMap(({ context }) => [...tagsIn(context)]))}`]
+      : []),
+  ];
+}
+
+/** Ansible lists the bodies of blocks, and not their `rescue` or `always`. */
+function plannedTasks(steps: readonly Step[]): Task[] {
+  return steps.flatMap((step) => (step.kind === 'task' ? [step] : plannedTasks(step.body)));
+}

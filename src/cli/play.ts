@@ -1,0 +1,29 @@
+import type { Play } from '../project/model.ts';
+import { loadPlaybook } from '../project/playbook.ts';
+import type { PlayFlags } from './commands/play.ts';
+import { listPlaybooks } from './list.ts';
+import { runSession } from './session.ts';
+
+export function play(playbooks: readonly string[], flags: PlayFlags): Promise<number> {
+  const tags = (given: string[] | undefined): string[] | undefined =>
+    given?.flatMap((list) => list.split(',')).map((tag) => tag.trim());
+  const onlyLists = flags.listHosts || flags.listTasks || flags.listTags || flags.syntaxCheck;
+  let loaded: [string, Play[]][] = [];
+  return runSession({
+    flags,
+    playbooks,
+    startAt: flags.startAtTask,
+    step: flags.step,
+    overrides: (settings) =>
+      settings.with({
+        TAGS_RUN: tags(flags.tags),
+        TAGS_SKIP: tags(flags.skipTags),
+        DEFAULT_FORCE_HANDLERS: flags.forceHandlers,
+      }),
+    load({ project }) {
+      loaded = playbooks.map((name) => [name, loadPlaybook(project, name)]);
+      return loaded.flatMap(([, plays]) => plays);
+    },
+    list: onlyLists ? (_, workspace) => listPlaybooks(loaded, flags, workspace) : undefined,
+  });
+}

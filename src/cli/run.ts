@@ -1,0 +1,57 @@
+// `runner run`: a play of one task, made from the command line.
+import { resolve } from 'node:path';
+import type { Settings } from '../config/settings.ts';
+import { findPlayHosts } from '../engine/play-hosts.ts';
+import type { Play } from '../project/model.ts';
+import { loadPlays } from '../project/playbook.ts';
+import { whole } from '../project/written.ts';
+import { authored } from '../values/markers.ts';
+import { Dict, type Value } from '../values/value.ts';
+import { parseYaml } from '../values/yaml/load.ts';
+import type { AdHocFlags } from './commands/run.ts';
+import { runSession } from './session.ts';
+import type { Workspace } from './workspace.ts';
+
+export function runAdHoc(pattern: string, flags: AdHocFlags): Promise<number> {
+  return runSession({
+    flags,
+    playbooks: [],
+    overrides: (settings) =>
+      settings.with({
+        DEFAULT_MODULE_NAME: flags.moduleName,
+        DEFAULT_MODULE_ARGS: flags.args,
+        TASK_TIMEOUT: flags.taskTimeout,
+      }),
+    load({ project }) {
+      const play = Dict.of({
+        name: 'Ansible Ad-Hoc',
+        hosts: pattern,
+        gather_facts: false,
+        tasks: [taskOf(flags, project.settings)],
+      });
+      return loadPlays(
+        project,
+        whole([play]),
+        resolve(flags.playbookDir ?? project.settings.get('PLAYBOOK_DIR') ?? '.'),
+      );
+    },
+    list: flags.listHosts ? listHosts : undefined,
+  });
+}
+
+function taskOf({ background, poll }: AdHocFlags, settings: Settings): Dict {
+  const module = settings.get('DEFAULT_MODULE_NAME');
+  const args = readArgs(settings.get('DEFAULT_MODULE_ARGS') ?? '');
+  return Dict.of({ [module]: args, async: background === undefined ? undefined : BigInt(background), poll });
+}
+
+function readArgs(text: string): Value {
+  return /^\s*\{\s*["}]/.test(text)
+    ? parseYaml({ path: '<module arguments>', text }, { authored: true })
+    : authored(text);
+}
+
+function listHosts(plays: readonly Play[], { variables, limit }: Workspace): string {
+  const { hosts } = findPlayHosts(plays[0]!, variables, limit());
+  return `  hosts (${hosts.length}):\n${hosts.map((host) => `    ${host}\n`).join('')}`;
+}

@@ -1,0 +1,111 @@
+// Puts together everything that loading a playbook needs: files, vaults, inventory, modules, plugins and variables.
+import { fileURLToPath } from 'node:url';
+import { builtinModules } from '../../modules/index.ts';
+import type { Prompter } from '../config/prompter.ts';
+import type { Settings } from '../config/settings.ts';
+import { RunnerError, withPosition, type Warn } from '../errors/error.ts';
+import { ProjectFiles } from '../files/project-files.ts';
+import { loadInventory, type Inventory } from '../inventory/load.ts';
+import { ModuleLibrary } from '../project/modules/library.ts';
+import { ProjectPlugins } from '../project/plugins.ts';
+import type { Project } from '../project/project.ts';
+import { builtinPlugins } from '../template/library.ts';
+import type { TemplateEnvironment } from '../template/plugins.ts';
+import { Templar } from '../template/templar.ts';
+import { UNDEFINED_VARIABLE } from '../values/markers.ts';
+import type { Secrets } from '../values/secrets.ts';
+import { readExtraVars } from '../vars/extra.ts';
+import { FactCache } from '../vars/fact-cache.ts';
+import { PlayVariables } from '../vars/play-variables.ts';
+import { RunVariables } from '../vars/run-variables.ts';
+import { loadKeyring } from '../vault/keyring.ts';
+import type { InventoryFlags } from './flags.ts';
+
+export interface Surroundings {
+  readonly settings: Settings;
+  readonly secrets: Secrets;
+  readonly prompter: Prompter;
+  readonly warn: Warn;
+}
+
+export interface Workspace {
+  readonly project: Project;
+  readonly variables: RunVariables;
+  readonly limit: () => ReadonlySet<string> | undefined;
+  readonly reloadInventory: () => Promise<Inventory>;
+}
+
+export async function openWorkspace(
+  surroundings: Surroundings,
+  flags: InventoryFlags & { check?: boolean },
+): Promise<Workspace> {
+  const { settings, secrets, warn } = surroundings;
+  const vaults = {
+    vaultIds: flags.vaultId ?? [],
+    passwordFiles: flags.vaultPasswordFile ?? [],
+    ask: flags.askVaultPass ?? false,
+  };
+  const files = new ProjectFiles({ keyring: await loadKeyring({ ...surroundings, ...vaults }), secrets, warn });
+  const modules = new ModuleLibrary(builtinModules, files, warn);
+  const plugins = new ProjectPlugins(builtinPlugins, files);
+  for (const folder of settings.get('DEFAULT_MODULE_PATH')) modules.addFolder(folder);
+  for (const kind of ['FILTER', 'TEST', 'LOOKUP'] as const) {
+    for (const folder of settings.get(`DEFAULT_${kind}_PLUGIN_PATH`)) plugins.addFolder(folder);
+  }
+
+  let variables: RunVariables | undefined;
+  const templates: TemplateEnvironment = {
+    plugins,
+    files,
+    secrets,
+    warn,
+    matchHosts: (pattern) => [...(variables?.inventory.match(pattern) ?? [])],
+    setting: (name) => settings.value(name),
+  };
+  const extraVars = readExtraVars(flags.extraVars ?? [], files);
+  const extraVariables = extraVars.map(({ values }) => values);
+  const reloadInventory = (): Promise<Inventory> =>
+    loadInventory({
+      sources: flags.inventory ?? [],
+      files,
+      settings,
+      warn,
+      extraVariables,
+      templates: (scope) => new Templar(templates, scope, [process.cwd()]),
+    });
+  const run = (variables = new RunVariables({
+    settings,
+    inventory: await reloadInventory(),
+    check: flags.check ?? false,
+    limit: flags.limit,
+    extraVars,
+    templates,
+    factCache: FactCache.open(settings, warn),
+  }));
+
+  // The bundle is in dist/, beside the roles.
+  const shippedRoles = fileURLToPath(new URL('../roles', import.meta.url));
+  const project: Project = { files, settings, modules, plugins, shippedRoles, warn, renderEarly: earlyRenderer(run) };
+  const limit = (): Set<string> | undefined => (flags.limit ? new Set(run.inventory.match(flags.limit)) : undefined);
+  if (limit()?.size === 0 && run.inventory.hostNames().length > 0) {
+    throw new RunnerError('empty-limit', `--limit ${flags.limit} leaves no hosts`, {
+      hint: '"runner inventory --graph" shows them all.',
+    });
+  }
+  return { project, variables: run, limit, reloadInventory };
+}
+
+function earlyRenderer(run: RunVariables): Project['renderEarly'] {
+  return ({ value, at }, context, play) => {
+    if (typeof value !== 'object') return value;
+    const scope = new PlayVariables(run, play, context.playbookFolder).scope(context);
+    try {
+      return withPosition(at, () => new Templar(run.templates, scope, context.searchPath).render(value));
+    } catch (error) {
+      if (!(error instanceof RunnerError && error.code === UNDEFINED_VARIABLE)) throw error;
+      const hint =
+        "An import is read before any host's variables are known. Use include_tasks or include_role, or pass it with -e.";
+      throw new RunnerError(error.code, error.message, { at: error.at, hint });
+    }
+  };
+}

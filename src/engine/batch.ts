@@ -1,0 +1,164 @@
+// One pass of a play over one `serial` batch of hosts.
+import type { Additions, Play, Step, Task } from '../project/model.ts';
+import type { Loading } from '../project/project.ts';
+import type { PlayFacts } from '../vars/magic.ts';
+import { PlayVariables } from '../vars/play-variables.ts';
+import type { Run } from './run-state.ts';
+
+/** Why a host takes no further steps, until a block or the end of its role says otherwise. */
+export type Exit = 'failed' | 'unreachable' | 'ended' | 'left-role';
+
+/** What all batches of a play share. */
+export interface PlayRun {
+  readonly run: Run;
+  readonly play: Play;
+  readonly name: string;
+  /** The hosts of its pattern within `--limit`. */
+  readonly hosts: string[];
+  /** The hosts of its pattern. */
+  readonly unlimitedHosts: readonly string[];
+  readonly strategy: 'linear' | 'free' | 'host_pinned';
+  readonly maxFailPercentage: number | undefined;
+  readonly forceHandlers: boolean;
+  /** What each module's cluster step keeps. */
+  readonly stores: Map<string, Map<string, unknown>>;
+  /** Set by `meta: end_play`. */
+  ended: boolean;
+}
+
+/** Where in the play a walk is. */
+export interface Place {
+  readonly batch: Batch;
+  /** A failure here leads to a `rescue`. */
+  readonly rescuable: boolean;
+  /** A failure here leads to a `rescue` or an `always`, so the host is not out of the play yet. */
+  readonly guarded: boolean;
+  /** Handlers are running. */
+  readonly flushing: boolean;
+}
+
+export type Walk = (steps: readonly Step[], hosts: readonly string[], place: Place) => Promise<void>;
+
+export class Batch implements PlayFacts {
+  readonly run: Run;
+  readonly id: number;
+  readonly variables: PlayVariables;
+  readonly loading: Loading;
+  readonly exits = new Map<string, Exit>();
+  /** The names and topics that each host has notified, and handlers that a flush left for the next. */
+  readonly notified = new Map<string, Set<string | Task>>();
+  /** By a role's identity: the hosts on which any of its tasks ran, and those that have been through all of it. */
+  readonly rolesEntered = new Map<string, Set<string>>();
+  readonly rolesDone = new Map<string, Set<string>>();
+  /** Set when so many hosts have failed that the run must end. */
+  abandoned = false;
+  private live: { hosts: string[]; batch: string[] } | undefined;
+  private readonly retired = new Set<string>();
+
+  constructor(
+    readonly playRun: PlayRun,
+    readonly hosts: readonly string[],
+  ) {
+    const { run, play } = playRun;
+    this.run = run;
+    this.id = run.nextId();
+    // Includes add to these, and each batch starts afresh.
+    const additions: Additions = {
+      handlers: [...play.additions.handlers],
+      publicRoles: [...play.additions.publicRoles],
+    };
+    this.loading = {
+      project: run.options.project,
+      play: { vars: play.vars, varsFiles: play.keywords.get('vars_files'), additions },
+    };
+    this.variables = new PlayVariables(run.options.variables, this.loading.play, play.context.playbookFolder, this);
+    for (const host of hosts) {
+      if (run.dropped.has(host)) this.exits.set(host, 'ended');
+    }
+  }
+
+  /** Whether hosts go through the play each at its own pace. */
+  get free(): boolean {
+    return this.playRun.strategy !== 'linear';
+  }
+
+  get name(): string {
+    return this.playRun.name;
+  }
+
+  get allHosts(): string[] {
+    return this.playRun.hosts;
+  }
+
+  get liveHosts(): string[] {
+    return this.whoIsLive().hosts;
+  }
+
+  get liveBatch(): string[] {
+    return this.whoIsLive().batch;
+  }
+
+  going(hosts: readonly string[]): readonly string[] {
+    return this.exits.size === 0 ? hosts : hosts.filter((host) => !this.exits.has(host));
+  }
+
+  exitedBy(exit: Exit, hosts: readonly string[]): string[] {
+    return this.exits.size === 0 ? [] : hosts.filter((host) => this.exits.get(host) === exit);
+  }
+
+  /** Takes the host out of the rest of the run, unless a block at this place may still save it. */
+  fail(host: string, { guarded }: Pick<Place, 'guarded'>): void {
+    this.exits.set(host, 'failed');
+    if (!guarded) this.drop(host, 'failed');
+  }
+
+  /** Lets the failed ones among these hosts go on, for a `rescue` or an `always`, and returns them. */
+  revive(hosts: readonly string[]): string[] {
+    const failed = this.abandoned ? [] : this.exitedBy('failed', hosts);
+    for (const host of failed) this.exits.delete(host);
+    return failed;
+  }
+
+  /** Ends the run if more hosts have failed than `max_fail_percentage` allows. */
+  enforceFailureLimit(): void {
+    const { maxFailPercentage } = this.playRun;
+    if (maxFailPercentage === undefined || this.abandoned || this.exits.size === 0) return;
+    const failed = this.exitedBy('failed', this.hosts).filter((host) => this.run.dropped.has(host));
+    if (failed.length * 100 <= maxFailPercentage * this.hosts.length) return;
+    this.abandoned = true;
+    for (const host of this.going(this.hosts)) this.fail(host, { guarded: false });
+    this.run.emit({ type: 'no-hosts-left' });
+  }
+
+  lose(host: string): void {
+    this.exits.set(host, 'unreachable');
+    this.drop(host, 'unreachable');
+  }
+
+  /** Ends the play for the host without failing it. */
+  end(host: string): void {
+    this.exits.set(host, 'ended');
+    this.retire(host);
+  }
+
+  private drop(host: string, reason: 'failed' | 'unreachable'): void {
+    this.run.dropped.set(host, reason);
+    this.retire(host);
+  }
+
+  private retire(host: string): void {
+    this.retired.add(host);
+    this.live = undefined;
+  }
+
+  private whoIsLive(): { hosts: string[]; batch: string[] } {
+    const isLive = (host: string): boolean => !this.retired.has(host) && !this.run.dropped.has(host);
+    return (this.live ??= { hosts: this.allHosts.filter(isLive), batch: this.hosts.filter(isLive) });
+  }
+}
+
+export function addTo<Key, Item>(sets: Map<Key, Set<Item>>, key: Key, item: Item): void {
+  const set = sets.get(key);
+  if (set) set.add(item);
+  else sets.set(key, new Set([item]));
+}

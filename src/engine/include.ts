@@ -1,0 +1,148 @@
+// `include_tasks` and `include_role`: each host says what it wants, then those that want the same go through it together.
+import { ParseError, RunnerError } from '../errors/error.ts';
+import { withVars } from '../project/context.ts';
+import type { Context, Step, Task, Written } from '../project/model.ts';
+import type { Loading } from '../project/project.ts';
+import { loadRole } from '../project/roles/load.ts';
+import { includedRole } from '../project/roles/use.ts';
+import { readStatement } from '../project/statements.ts';
+import { blockContext, checkBlockKeywords, findTaskFile, loadTaskFile } from '../project/steps.ts';
+import { membersOf } from '../project/written.ts';
+import { repr, toText } from '../values/print.ts';
+import { Dict, type Value } from '../values/value.ts';
+import type { VariableLayer } from '../vars/scope.ts';
+import type { Place, Walk } from './batch.ts';
+import { runTurn, settle, spreadFailure, startLap } from './lap.ts';
+import { labelOf } from './pipeline/loop.ts';
+import { fromError, skipped, type Result } from './pipeline/result.ts';
+import { orElse, Turn } from './pipeline/turn.ts';
+
+/** What one host asks for, for one item. */
+interface Request {
+  /** Equal for requests that can be served together. */
+  readonly key: string;
+  readonly source: string;
+  readonly label: Value | undefined;
+  readonly fields: Dict;
+  load(loading: Loading): Step[];
+}
+
+interface Party {
+  readonly request: Request;
+  readonly hosts: string[];
+}
+
+export async function runInclude(task: Task, hosts: readonly string[], place: Place, walk: Walk): Promise<void> {
+  const { batch } = place;
+  const { run } = batch;
+  const { lap, runners } = startLap(task, hosts, place);
+  const parties = new Parties();
+  for (const host of runners) {
+    const requests: Request[] = [];
+    await runTurn(new Turn(lap, host), place, (turn) => ask(turn, requests));
+    if (!batch.exits.has(host)) parties.add(host, requests);
+  }
+
+  const loaded = parties.inOrder.flatMap(({ request, hosts: members }) => {
+    try {
+      const steps = request.load(batch.loading);
+      for (const host of members) run.count(host, 'ok');
+      run.emit({ type: 'included', source: request.source, hosts: members, label: request.label });
+      return [{ steps, members }];
+    } catch (error) {
+      // As in Ansible, a file that is not a valid list of tasks ends the run.
+      if (error instanceof ParseError || !(error instanceof RunnerError)) throw error;
+      for (const turn of batch.going(members).map((host) => new Turn(lap, host))) {
+        settle(
+          turn,
+          { ...fromError(error), ignoreErrors: orElse(false, () => turn.keywords.flag('ignore_errors')) },
+          place,
+          0,
+        );
+      }
+      return [];
+    }
+  });
+  run.emit({ type: 'task-end', task: lap.info });
+  if (!batch.free) spreadFailure(lap, hosts, place);
+  for (const { steps, members } of loaded) await walk(steps, members, place);
+}
+
+/** Groups hosts by what they ask for, such that each host still gets its items in its own order. */
+class Parties {
+  readonly inOrder: Party[] = [];
+  private readonly placesByKey = new Map<string, number[]>();
+
+  add(host: string, requests: readonly Request[]): void {
+    let last = -1;
+    for (const request of requests) {
+      const places = this.placesByKey.get(request.key) ?? [];
+      this.placesByKey.set(request.key, places);
+      const joined = places.find((place) => place > last);
+      last = joined ?? this.inOrder.push({ request, hosts: [] }) - 1;
+      if (joined === undefined) places.push(last);
+      this.inOrder[last]!.hosts.push(host);
+    }
+  }
+}
+
+function ask(turn: Turn, requests: Request[]): Result {
+  const falseCondition = turn.firstFalse(turn.task.context.when);
+  if (falseCondition !== undefined) return skipped(falseCondition);
+  const item = turn.locals.findLast(({ origin }) => origin === 'loop');
+  const request = turn.task.runs === 'include_role' ? askForRole(turn, item) : askForTasks(turn, item);
+  const label = item && labelOf(turn, item.values.values()[0]!);
+  requests.push({ ...request, label, key: `${request.key} ${item ? repr(item.values) : ''}` });
+  return { fields: request.fields };
+}
+
+function askForTasks(turn: Turn, item: VariableLayer | undefined): Omit<Request, 'label'> {
+  const { task } = turn;
+  const { subject, options } = readStatement('include_tasks', task, task.at);
+  const name = toText(turn.render(subject)).trim();
+  const path = findTaskFile(name, subject, task.enclosing);
+  return {
+    key: path,
+    source: path,
+    fields: Dict.of({ changed: false, failed: false, include: name, include_args: new Dict() }),
+    load: (loading) => loadTaskFile(loading, path, subject, innerContext(loading, task, options.get('apply'), item)),
+  };
+}
+
+function askForRole(turn: Turn, item: VariableLayer | undefined): Omit<Request, 'label'> {
+  const { task } = turn;
+  const args = readStatement('include_role', task, task.at);
+  const use = includedRole(args, (written) => ({ ...written, value: turn.render(written) }), task.vars);
+  const name = toText(use.name.value);
+  const entries = Object.values(use.entries).map((entry) => entry?.value ?? null);
+  return {
+    key: repr([name, ...entries, use.public ?? null, use.repeatable ?? null, use.validate]),
+    source: name,
+    fields: Dict.of({ changed: false, failed: false, include_args: Dict.of({ name }) }),
+    load(loading) {
+      const context = {
+        ...innerContext(loading, task, args.options.get('apply'), item),
+        collections: task.context.collections,
+      };
+      const { role, steps } = loadRole(loading, use, context, loadTaskFile);
+      if (use.public) loading.play.additions.publicRoles.push(role);
+      return steps;
+    },
+  };
+}
+
+/** The include's `vars` and loop item reach its tasks, but of its keywords only those under `apply`. */
+function innerContext(
+  loading: Loading,
+  task: Task,
+  apply: Written | undefined,
+  item: VariableLayer | undefined,
+): Context {
+  const params = { origin: 'include vars', values: task.vars };
+  const includeParams = [...task.enclosing.includeParams, params, ...(item ? [item] : [])];
+  const context = { ...withVars(task.enclosing, params), includeParams };
+  if (!apply || apply.value === null) return context;
+  const keywords = membersOf(apply, '"apply"');
+  checkBlockKeywords(keywords, '"apply"');
+  return blockContext(loading, keywords, context, 'apply vars');
+}

@@ -1,0 +1,72 @@
+// Which handlers a name or topic means.
+import { RunnerError } from '../errors/error.ts';
+import { didYouMean } from '../errors/suggest.ts';
+import type { Task } from '../project/model.ts';
+import { oneOrMany } from '../project/written.ts';
+import { Templar } from '../template/templar.ts';
+import { toText } from '../values/print.ts';
+import type { Value } from '../values/value.ts';
+import { addTo, type Batch } from './batch.ts';
+import { orElse, type Turn } from './pipeline/turn.ts';
+
+/** Notes that the turn's host has notified these. A name that no handler answers to ends the run. */
+export function notify({ lap, task, run, host }: Turn, names: readonly string[]): void {
+  const { batch } = lap;
+  for (const name of names) {
+    const answering = handlerIndex(batch);
+    if (answering.has(name)) {
+      addTo(batch.notified, host, name);
+      continue;
+    }
+    const error = new RunnerError('unknown-handler', `no handler is named "${name}" or listens to it`, {
+      at: task.context.keywords.get('notify')?.at,
+      hint: didYouMean(name, answering.keys()) ?? `Define it under "handlers", or in a role's handlers/main.yml.`,
+    });
+    if (run.settings.get('ERROR_ON_MISSING_HANDLER')) throw error;
+    run.warn(error);
+  }
+}
+
+const indexes = new WeakMap<Batch, { lists: number; index: Map<string, Set<Task>> }>();
+
+/** The handlers that each name and topic reaches. */
+export function handlerIndex(batch: Batch): ReadonlyMap<string, ReadonlySet<Task>> {
+  const { handlers } = batch.loading.play.additions;
+  const known = indexes.get(batch);
+  if (known?.lists === handlers.length) return known.index;
+  const render = (handler: Task, value: Value): Value => {
+    const { context } = handler;
+    return orElse(null, () =>
+      new Templar(batch.run.options.variables.templates, batch.variables.scope(context), context.searchPath).render(
+        value,
+      ),
+    );
+  };
+  const index = indexHandlers(handlers, render);
+  indexes.set(batch, { lists: handlers.length, index });
+  return index;
+}
+
+/** A name means the last list's handler of that name. A topic means all that listen, but only one of each name. */
+export function indexHandlers(
+  lists: readonly (readonly Task[])[],
+  render: (handler: Task, value: Value) => Value,
+): Map<string, Set<Task>> {
+  const index = new Map<string, Set<Task>>();
+  const taken = new Set<string>();
+  for (const handler of lists.toReversed().flat()) {
+    const { role, keywords } = handler.context;
+    const rendered = handler.name ? render(handler, handler.name.value) : null;
+    const own = rendered === null ? undefined : toText(rendered);
+    const prefixes = role ? ['', `${role.shortName} : `, `${role.name} : `] : [''];
+    const claim = (key: string, name: string): void => {
+      if (!taken.has(key)) addTo(index, name, handler);
+      taken.add(key);
+    };
+    for (const prefix of own === undefined ? [] : prefixes) claim(`name ${prefix}${own}`, prefix + own);
+    const identity = own ?? `${handler.at?.file.path} ${handler.at?.start}`;
+    for (const { value } of oneOrMany(keywords.get('listen')))
+      claim(`topic ${toText(value)}\n${identity}`, toText(value));
+  }
+  return index;
+}

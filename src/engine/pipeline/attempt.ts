@@ -1,0 +1,119 @@
+// One item of one task on one host: condition, run, judge, retry.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { CommandFailed } from '../../host/failure.ts';
+import type { Keyword } from '../../project/keywords.ts';
+import { oneOrMany } from '../../project/written.ts';
+import { ArgumentError } from '../../sdk/args/validate.ts';
+import type { Prepared } from '../../sdk/execute.ts';
+import { ModuleFailure } from '../../sdk/failure.ts';
+import type { Outcome } from '../../sdk/module.ts';
+import { toText } from '../../values/print.ts';
+import { Dict } from '../../values/value.ts';
+import { Call } from './call.ts';
+import { applyEffect } from './effects.ts';
+import { fromError, fromOutcome, has, skipped, type Result } from './result.ts';
+import { withDeadline } from './timeout.ts';
+import type { Turn } from './turn.ts';
+
+/** A call whose harmless half was done ahead of time. */
+export interface HeadStart {
+  readonly call: Call;
+  readonly prepared: Prepared;
+}
+
+class TimedOut extends ModuleFailure {}
+
+export async function attempt(turn: Turn, headStart?: HeadStart): Promise<Result> {
+  const falseCondition = turn.firstFalse(turn.task.context.when);
+  if (falseCondition !== undefined) return skipped(falseCondition);
+  const call = headStart?.call ?? (await Call.of(turn));
+  let result: Result;
+  try {
+    result = await runUntilDone(turn, call, headStart?.prepared);
+  } catch (error) {
+    result = fromError(error);
+  }
+  return { ...result, delegate: call.delegate, notify: notifications(turn) };
+}
+
+async function runUntilDone(turn: Turn, call: Call, prepared: Prepared | undefined): Promise<Result> {
+  const { keywords, run, lap, host } = turn;
+  const until = oneOrMany(turn.task.context.keywords.get('until'));
+  const retries = Math.max(0, keywords.number('retries') ?? (until.length > 0 ? 3 : 0));
+  for (let attempts = 1; ; attempts++) {
+    const result = await runOnce(turn, call, prepared);
+    if (retries > 0) result.fields.set('attempts', BigInt(attempts));
+    const judging = seeing(turn, result);
+    if (!has(result, 'skipped')) judge(judging, result.fields);
+    if (retries === 0 || (until.length > 0 ? judging.firstFalse(until) === undefined : !has(result, 'failed')))
+      return result;
+    if (attempts > retries) return exhausted(result, retries);
+    run.emit({ type: 'retry', task: lap.info, host, retriesLeft: retries - attempts + 1 });
+    const delay = keywords.number('delay') ?? 5;
+    await sleep((delay < 0 ? 1 : delay) * 1000, undefined, { signal: run.options.signal });
+  }
+}
+
+/** Only the module's own failures become a result here, for `failed_when` and `until` to have their say. */
+async function runOnce(turn: Turn, call: Call, prepared: Prepared | undefined): Promise<Result> {
+  let result: Result;
+  try {
+    const outcome = await (prepared ? prepared.finish() : execute(turn, call));
+    result = fromOutcome(outcome, turn.diff);
+    for (const effect of has(result, 'failed') ? [] : (outcome.effects ?? []))
+      await applyEffect(effect, call, result.fields);
+  } catch (error) {
+    const isOwn = error instanceof ModuleFailure || error instanceof CommandFailed || error instanceof ArgumentError;
+    if (!isOwn || error instanceof TimedOut) throw error;
+    result = fromError(error);
+  }
+  const warnings = call.warnings.splice(0);
+  if (warnings.length > 0) result.fields.set('warnings', warnings);
+  for (const message of turn.hidden ? [] : warnings) turn.run.warn({ code: 'module-warning', message });
+  return result;
+}
+
+function execute({ keywords, run }: Turn, call: Call): Promise<Outcome> {
+  const work = async (signal: AbortSignal): Promise<Outcome> => {
+    const seconds = keywords.number('async') ?? 0;
+    if (seconds > 0) return (await import('./async.ts')).runAsync(call, seconds, signal);
+    return (await call.prepare({ signal })).finish();
+  };
+  const period = keywords.number('timeout') ?? run.settings.get('TASK_TIMEOUT');
+  const late = (): TimedOut => new TimedOut(`Timed out after ${period} second(s).`, { timedout: { period } });
+  return period > 0 ? withDeadline(period, run.options.signal, late, work) : work(run.options.signal);
+}
+
+export function registeredName({ task }: Turn): string | undefined {
+  const register = task.context.keywords.get('register');
+  return register && toText(register.value);
+}
+
+/** The turn with this result under the task's `register` name. */
+export function seeing(turn: Turn, { fields }: Result): Turn {
+  const name = registeredName(turn);
+  return name ? turn.with({ origin: 'register', values: new Dict([[name, fields]]), tainted: true }) : turn;
+}
+
+function judge(turn: Turn, fields: Dict): void {
+  const verdict = (keyword: Keyword): boolean | undefined => {
+    const conditions = oneOrMany(turn.task.context.keywords.get(keyword));
+    return conditions.length > 0 ? turn.firstFalse(conditions) === undefined : undefined;
+  };
+  const changed = verdict('changed_when');
+  if (changed !== undefined) fields.set('changed', changed);
+  const failed = verdict('failed_when');
+  if (failed !== undefined) fields.set('failed', failed).set('failed_when_result', failed);
+}
+
+function exhausted(result: Result, retries: number): Result {
+  const problem = { code: 'retries-exhausted', message: `"until" did not hold after ${retries + 1} tries` };
+  const reported = has(result, 'failed') ? result : { ...result, problem };
+  result.fields.set('attempts', BigInt(retries)).set('failed', true);
+  return reported;
+}
+
+function notifications({ keywords }: Turn): string[] | undefined {
+  const notify = keywords.value('notify');
+  return notify === undefined ? undefined : [notify].flat().map(toText);
+}

@@ -1,0 +1,76 @@
+// Carries out what a module asks of the run itself.
+import type { Inventory } from '../../inventory/inventory.ts';
+import { toDict } from '../../sdk/data.ts';
+import type { Effect } from '../../sdk/module.ts';
+import { arithmetic } from '../../template/runtime/operators.ts';
+import { toText, typeName } from '../../values/print.ts';
+import { Dict, type Value } from '../../values/value.ts';
+import { isConnectionVariable } from '../../vars/host-memory.ts';
+import { mergeDicts } from '../../vars/scope.ts';
+import type { Run } from '../run-state.ts';
+import type { Call } from './call.ts';
+
+/** `fields` is the task's result, which says what was done as Ansible's would. */
+export async function applyEffect(effect: Effect, { turn, delegate, tainted }: Call, fields: Dict): Promise<void> {
+  const { run, lap, host } = turn;
+  const { variables } = run.options;
+  const learners =
+    delegate !== undefined && turn.keywords.flag('delegate_facts') ? [delegate] : (lap.sharers ?? [host]);
+  switch (effect.type) {
+    case 'facts': {
+      const facts = harmless(toDict(effect.facts), run);
+      fields.set('ansible_facts', facts);
+      for (const learner of learners) await variables.addFacts(learner, facts);
+      return;
+    }
+    case 'variables': {
+      const values = toDict(effect.variables);
+      fields.set('ansible_facts', values);
+      for (const learner of learners) {
+        for (const [name, { value }] of effect.variables) variables.memoryOf(learner).set(name, value, tainted);
+        if (effect.cacheable) await variables.addFacts(learner, values);
+      }
+      return;
+    }
+    case 'included-variables':
+      fields.set('ansible_facts', effect.variables.value);
+      for (const learner of learners) variables.memoryOf(learner).include(asDict(effect.variables.value));
+      return;
+    case 'host':
+      return editInventory(run, fields, (inventory) =>
+        inventory.addHost(effect.name, [...effect.groups], asDict(effect.variables.value)),
+      );
+    case 'group':
+      return editInventory(run, fields, (inventory) => inventory.addToGroup(host, effect.name, [...effect.parents]));
+    case 'stats':
+      for (const owner of effect.perHost ? (lap.sharers ?? [host]) : ['_run']) addStats(run.stats, owner, effect);
+  }
+}
+
+function asDict(value: Value | undefined): Dict {
+  return value instanceof Dict ? value : new Dict();
+}
+
+function harmless(facts: Dict, run: Run): Dict {
+  for (const name of facts.keys().map(toText).filter(isConnectionVariable)) {
+    facts.delete(name);
+    run.warn({ code: 'restricted-fact', message: `the fact "${name}" was dropped, as it would steer the connection` });
+  }
+  return facts;
+}
+
+function editInventory(run: Run, fields: Dict, edit: (inventory: Inventory) => boolean): void {
+  run.inventoryEdits.push(edit);
+  fields.set('changed', edit(run.inventory));
+}
+
+function addStats(stats: Dict, owner: string, { data, aggregate }: Extract<Effect, { type: 'stats' }>): void {
+  const own = asDict(stats.get(owner));
+  stats.set(owner, own);
+  for (const [name, value] of asDict(data.value)) {
+    const before = aggregate ? own.get(name) : undefined;
+    if (before === undefined) own.set(name, value);
+    else if (typeName(before) !== typeName(value)) continue;
+    else own.set(name, value instanceof Dict ? mergeDicts(before, value) : arithmetic('+', before, value));
+  }
+}

@@ -1,0 +1,106 @@
+// From the arguments as written to the arguments that a module receives.
+import { RunnerError, withPosition } from '../../errors/error.ts';
+import { readArguments, type WrittenArguments } from '../../project/arguments.ts';
+import type { Task, Written } from '../../project/model.ts';
+import type { ModuleEntry } from '../../project/modules/entry.ts';
+import { membersOf, oneOrMany } from '../../project/written.ts';
+import type { ArgsOf, ArgSpecs } from '../../sdk/args/arg.ts';
+import { convertFields, declaredName } from '../../sdk/args/convert.ts';
+import { findArgumentErrors } from '../../sdk/args/validate.ts';
+import { Data } from '../../sdk/data.ts';
+import type { Module } from '../../sdk/module.ts';
+import type { Templar } from '../../template/templar.ts';
+import { literalFromText } from '../../template/text-literal.ts';
+import { authored, OMIT, Template } from '../../values/markers.ts';
+import { toText } from '../../values/print.ts';
+import { Dict, type Value } from '../../values/value.ts';
+import type { Turn } from './turn.ts';
+
+export interface ModuleArguments {
+  readonly declared: ArgsOf<ArgSpecs>;
+  readonly extra: ReadonlyMap<string, Data>;
+}
+
+const parsed = new WeakMap<Task, WeakMap<Module, WrittenArguments>>();
+
+function writtenArguments(task: Task, module: Module): WrittenArguments {
+  const byModule = parsed.get(task) ?? new WeakMap<Module, WrittenArguments>();
+  const written =
+    byModule.get(module) ?? readArguments(task, { freeForm: module.freeForm, names: Object.keys(module.args) });
+  parsed.set(task, byModule.set(module, written));
+  return written;
+}
+
+/** The task's own arguments by name, rendered with `templar`. Those that are `omit` are left out. */
+export function renderArguments({ task }: Turn, module: Module, templar: Templar): Map<string, Written> {
+  const { named, computed } = writtenArguments(task, module);
+  const rendered = new Map<string, Written>();
+  for (const written of computed) {
+    for (const [name, member] of membersOf(render(written, templar), `the arguments of ${task.action}`)) {
+      if (templar.tainted && isExpression(module, name)) throw untrustedExpression(name, written);
+      rendered.set(name, member);
+    }
+  }
+  for (const [name, written] of named) {
+    const key = authored(name, written.keyAt);
+    const value = isExpression(module, name) ? written : render(written, templar);
+    if (value.value !== OMIT) rendered.set(key instanceof Template ? toText(templar.render(key)) : key, value);
+  }
+  return rendered;
+}
+
+function render(written: Written, templar: Templar): Written {
+  const { value, at, keyAt } = written;
+  return typeof value === 'object' ? { value: withPosition(at, () => templar.render(value)), at, keyAt } : written;
+}
+
+function isExpression({ args }: Module, name: string): boolean {
+  return args[declaredName(args, name) ?? '']?.shape.kind === 'expression';
+}
+
+function untrustedExpression(name: string, { at }: Written): RunnerError {
+  return new RunnerError('untrusted-expression', `"${name}" would be evaluated, but may come from a host or a lookup`, {
+    at,
+    hint: 'Write this argument in the task itself.',
+  });
+}
+
+/** What `module_defaults` gives this module. The nearest entry replaces the others whole. */
+export function defaultArguments({ task, run }: Turn, entry: ModuleEntry, templar: Templar): Map<string, Written> {
+  let nearest: Written | undefined;
+  for (const written of task.context.moduleDefaults) {
+    for (const defaults of written.value instanceof Template ? oneOrMany(render(written, templar)) : [written]) {
+      for (const [name, args] of membersOf(defaults, '"module_defaults"')) {
+        if (run.options.project.modules.find(name, task.context)?.name === entry.name) nearest = args;
+      }
+    }
+  }
+  if (!nearest || nearest.value === null) return new Map();
+  return membersOf(render(nearest, templar), `the module_defaults of ${entry.name}`);
+}
+
+/** Converts and validates. */
+export async function checkArguments(
+  { run, task }: Turn,
+  module: Module,
+  given: ReadonlyMap<string, Written>,
+): Promise<ModuleArguments> {
+  const { secrets, warn } = run.options.variables.templates;
+  const known = new Dict();
+  const extra = new Map<string, Data>();
+  for (const [name, { value }] of given) {
+    if (module.extraArgs === undefined || declaredName(module.args, name)) known.set(name, value);
+    else extra.set(name, new Data(value));
+  }
+  const conversion = {
+    literal: (text: string) => literalFromText(text, warn, task.at),
+    secret: (value: Value) => secrets.add(value),
+  };
+  const declared = convertFields(module.args, known, conversion);
+  const [error] = await findArgumentErrors(module, declared, (name, part) => {
+    const written = [...given].findLast(([key]) => (declaredName(module.args, key) ?? key) === name)?.[1];
+    return part === 'key' ? written?.keyAt : written?.at;
+  });
+  if (error) throw error;
+  return { declared, extra };
+}

@@ -1,0 +1,115 @@
+// A task's result on one host: the fields that a playbook sees, and what the engine needs beside them.
+import { RunnerError, type Problem } from '../../errors/error.ts';
+import { CommandFailed, Unreachable } from '../../host/failure.ts';
+import { toDict, toValue } from '../../sdk/data.ts';
+import { ModuleFailure } from '../../sdk/failure.ts';
+import type { Difference, Outcome } from '../../sdk/module.ts';
+import { splitLines } from '../../template/runtime/strings.ts';
+import { truthy } from '../../values/compare.ts';
+import { toText } from '../../values/print.ts';
+import { Dict, type Value } from '../../values/value.ts';
+import type { Diff, ResultInfo, Status } from '../events.ts';
+import type { Turn } from './turn.ts';
+
+export interface Result {
+  /** Filled in by the steps of the pipeline, and left alone once registered. */
+  readonly fields: Dict;
+  readonly problem?: Problem | undefined;
+  readonly diffs?: readonly Diff[] | undefined;
+  /** The fields to print without `-v`, or all of them. */
+  readonly show?: readonly Value[] | 'all' | undefined;
+  readonly delegate?: string | undefined;
+  /** The handlers to notify if it changed. */
+  readonly notify?: readonly string[] | undefined;
+  /** The results of its loop's items. */
+  readonly items?: readonly Result[] | undefined;
+  readonly hidden?: boolean | undefined;
+  readonly ignoreErrors?: boolean | undefined;
+}
+
+export function has({ fields }: Result, flag: 'changed' | 'failed' | 'skipped' | 'unreachable'): boolean {
+  return truthy(fields.get(flag) ?? false);
+}
+
+export function statusOf(result: Result): Status {
+  const flags = ['unreachable', 'failed', 'skipped', 'changed'] as const;
+  return flags.find((flag) => has(result, flag)) ?? 'ok';
+}
+
+export function skipped(falseCondition: Value): Result {
+  const fields = {
+    changed: false,
+    skipped: true,
+    skip_reason: 'Conditional result was False',
+    false_condition: falseCondition,
+  };
+  return { fields: Dict.of(fields) };
+}
+
+export function fromOutcome({ result, show, differences }: Outcome, withDiffs: boolean): Result {
+  const fields = toDict(result);
+  const shown = show === 'fields' ? fields.keys() : show && 'all';
+  return { fields: completed(fields), show: shown, diffs: withDiffs ? differences?.map(toDiff) : undefined };
+}
+
+function toDiff({ subject, before, after, note }: Difference): Diff {
+  const side = (value: Difference['before']): Value | undefined => (value === undefined ? undefined : toValue(value));
+  return { subject, before: side(before), after: side(after), note };
+}
+
+/** A failed result for an error that is the playbook's or the host's fault. Any other goes on its way. */
+export function fromError(error: unknown): Result {
+  if (!(error instanceof RunnerError)) throw error;
+  if (error instanceof Unreachable) {
+    return { fields: Dict.of({ changed: false, unreachable: true, msg: error.message }), problem: error };
+  }
+  const details =
+    error instanceof CommandFailed ? pickOutput(error) : error instanceof ModuleFailure ? error.fields : {};
+  return { fields: completed(toDict({ ...details, failed: true, msg: error.message })), problem: error };
+}
+
+function pickOutput({ output: { rc, stdout, stderr } }: CommandFailed): Outcome['result'] {
+  return { rc, stdout, stderr };
+}
+
+/** Adds what Ansible adds to every module's result. */
+function completed(fields: Dict): Dict {
+  for (const stream of ['stdout', 'stderr']) {
+    const text = fields.get(stream);
+    if (typeof text === 'string' && !fields.has(`${stream}_lines`)) fields.set(`${stream}_lines`, splitLines(text));
+  }
+  if (!fields.has('failed')) fields.set('failed', !['0', 'None'].includes(toText(fields.get('rc') ?? 0n)));
+  if (!fields.has('changed')) fields.set('changed', false);
+  return fields;
+}
+
+const CENSORED = "the output has been hidden due to the fact that 'no_log: true' was specified for this result";
+
+/** What listeners may know of a result. */
+export function describe({ lap, host, task }: Turn, result: Result): ResultInfo {
+  const { fields, show, delegate, hidden } = result;
+  const status = statusOf(result);
+  const common = { task: lap.info, host, delegate, status };
+  const went = status === 'failed' || status === 'unreachable' ? 'wrong' : 'well';
+  if (hidden) {
+    const problem = { code: 'failed', message: `the task failed; ${CENSORED}` };
+    const censored = Dict.of({ censored: CENSORED, changed: has(result, 'changed') });
+    return {
+      ...common,
+      result: censored,
+      shown: undefined,
+      diffs: [],
+      problem: went === 'wrong' ? problem : undefined,
+    };
+  }
+  const keys = show === 'all' ? fields.keys().filter((key) => key !== 'failed' && key !== 'skipped') : show;
+  const shown = keys && status !== 'skipped' ? new Dict(keys.map((key) => [key, fields.get(key) ?? null])) : undefined;
+  const { code, message, at, hint }: Problem = result.problem ?? { code: 'failed', message: reasonOf(fields) };
+  const problem = went === 'wrong' ? { code, message, at: at ?? task.name?.keyAt ?? task.at, hint } : undefined;
+  return { ...common, result: fields, shown, diffs: result.diffs ?? [], problem };
+}
+
+function reasonOf(fields: Dict): string {
+  if (fields.get('failed_when_result') === true) return '"failed_when" holds';
+  return toText(fields.get('msg') ?? '') || 'the task failed';
+}

@@ -1,0 +1,72 @@
+// The SDK's `Task`, served from a turn.
+import { RunnerError } from '../../errors/error.ts';
+import { candidates, findFile } from '../../files/search.ts';
+import { missingFile } from '../../project/project.ts';
+import { readVariableFile } from '../../project/variable-file.ts';
+import type { Expression } from '../../sdk/args/arg.ts';
+import { Data, toDict, type Fields } from '../../sdk/data.ts';
+import type { Task } from '../../sdk/task.ts';
+import { Template, UNDEFINED_VARIABLE } from '../../values/markers.ts';
+import { toText } from '../../values/print.ts';
+import type { Value } from '../../values/value.ts';
+import type { Turn } from './turn.ts';
+
+export function taskApi(
+  turn: Turn,
+  particulars: Pick<Task, 'signal' | 'extraArgs' | 'shared' | 'call' | 'warn'>,
+): Task {
+  const { run, task, host } = turn;
+  const { files, secrets } = run.options.variables.templates;
+  const { searchPath, playbookFolder } = task.context;
+  return {
+    ...particulars,
+    hostName: host,
+    check: turn.check,
+    diff: turn.diff,
+    verbosity: run.settings.get('DEFAULT_VERBOSITY'),
+    playbookFolder,
+    variable: (name) => asData(turn.variable(name)),
+    setting: (name) => asData(run.settings.value(name)),
+    evaluate: (expression) => evaluate(turn, expression),
+    firstFalse: ({ written }) => asData(turn.templar().firstFalse(written, task.at)),
+    findFile(name, kind) {
+      const found = findFile(searchPath, kind, name);
+      if (found === undefined) throw missingFile(name, candidates(searchPath, kind, name), undefined);
+      return found;
+    },
+    readFile: (path) => files.bytes(path),
+    readVariables: (path) => new Data(readVariableFile(files, path)),
+    renderFile: (path, options) => renderFile(turn, path, options),
+    ask: (question, options) =>
+      run.options.prompter.ask(question, { ...options, signal: options?.signal ?? particulars.signal }),
+    secret: (text) => secrets.add(text),
+  };
+}
+
+function asData(value: Value | undefined): Data | undefined {
+  return value === undefined ? undefined : new Data(value);
+}
+
+function evaluate(turn: Turn, { written }: Expression): ReturnType<Task['evaluate']> {
+  const source = written instanceof Template ? written : toText(written);
+  const text = source instanceof Template ? toText(turn.templar().render(source)) : source;
+  try {
+    return { text, value: new Data(turn.templar().evaluate(source, turn.task.at)) };
+  } catch (error) {
+    if (error instanceof RunnerError && error.code === UNDEFINED_VARIABLE)
+      return { text, undefinedBecause: error.message };
+    throw error;
+  }
+}
+
+function renderFile(
+  turn: Turn,
+  path: string,
+  { variables, jinja }: { variables?: Fields; jinja?: Fields } = {},
+): string {
+  const rendered = turn.templar().renderFile(path, {
+    variables: variables && toDict(variables),
+    jinja: jinja && new Map(Array.from(toDict(jinja), ([name, value]) => [toText(name), value])),
+  });
+  return rendered === null ? '' : toText(rendered);
+}

@@ -1,0 +1,105 @@
+// One host's go at one task, or at one item of its loop.
+import { RunnerError, withPosition } from '../../errors/error.ts';
+import type { Task, Written } from '../../project/model.ts';
+import type { TemplateEnvironment } from '../../template/plugins.ts';
+import { Templar } from '../../template/templar.ts';
+import { DictView, type Value } from '../../values/value.ts';
+import type { Scope, VariableLayer } from '../../vars/scope.ts';
+import type { Batch } from '../batch.ts';
+import type { TaskInfo } from '../events.ts';
+import { KeywordReader } from '../keyword-reader.ts';
+import type { Run } from '../run-state.ts';
+
+/** One task being run on a set of hosts. */
+export interface Lap {
+  readonly batch: Batch;
+  readonly task: Task;
+  readonly info: TaskInfo;
+  /** With `run_once`: all the hosts that get what the one host learns. */
+  readonly sharers: readonly string[] | undefined;
+}
+
+export class Turn {
+  readonly run: Run;
+  readonly task: Task;
+  readonly keywords: KeywordReader;
+  private ownScope: Scope | undefined;
+
+  constructor(
+    readonly lap: Lap,
+    readonly host: string,
+    /** On top of everything else, such as the loop's item. */
+    readonly locals: readonly VariableLayer[] = [],
+    private readonly templates: TemplateEnvironment = lap.batch.run.options.variables.templates,
+  ) {
+    this.run = lap.batch.run;
+    this.task = lap.task;
+    this.keywords = new KeywordReader(lap.task.context.keywords, () => this.templar());
+  }
+
+  with(layer: VariableLayer, templates = this.templates): Turn {
+    return new Turn(this.lap, this.host, [...this.locals, layer], templates);
+  }
+
+  /** The same task as another host would see it. */
+  as(host: string): Turn {
+    return host === this.host ? this : new Turn(this.lap, host, this.locals, this.templates);
+  }
+
+  get scope(): Scope {
+    if (this.ownScope) return this.ownScope;
+    const vars = new DictView(
+      () => [],
+      (name) => (name === 'vars' ? this.templar().view() : undefined),
+    );
+    const base = this.lap.batch.variables.scope(this.task.context, this.host);
+    return (this.ownScope = base.with({ origin: 'runner itself', values: vars }, ...this.locals));
+  }
+
+  /** A fresh one each time, since a templar remembers what it has read. */
+  templar(): Templar {
+    return new Templar(this.templates, this.scope, this.task.context.searchPath);
+  }
+
+  render({ value, at }: Written): Value {
+    return withPosition(at, () => this.templar().render(value));
+  }
+
+  /** A variable, rendered; undefined if nothing defines it. */
+  variable(name: string): Value | undefined {
+    const found = this.scope.find(name);
+    if (found === undefined || typeof found.value !== 'object') return found?.value;
+    return this.templar().render(found.value);
+  }
+
+  firstFalse(conditions: readonly Written[]): Value | undefined {
+    for (const { value, at } of conditions) {
+      const failing = value === true ? undefined : withPosition(at, () => this.templar().firstFalse(value, at));
+      if (failing !== undefined) return failing;
+    }
+    return undefined;
+  }
+
+  get check(): boolean {
+    return this.keywords.flag('check_mode') ?? this.run.options.variables.check;
+  }
+
+  get diff(): boolean {
+    return this.keywords.flag('diff') ?? this.run.settings.get('DIFF_ALWAYS');
+  }
+
+  /** If `no_log` cannot be worked out, the result is hidden rather than risked. */
+  get hidden(): boolean {
+    return orElse(true, () => this.keywords.flag('no_log') ?? this.run.settings.get('DEFAULT_NO_LOG'));
+  }
+}
+
+/** For what is only shown, or is reported elsewhere if it is wrong. */
+export function orElse<T>(fallback: T, work: () => T): T {
+  try {
+    return work();
+  } catch (error) {
+    if (error instanceof RunnerError) return fallback;
+    throw error;
+  }
+}

@@ -1,0 +1,84 @@
+// Which hosts a play takes, in what order and in what batches.
+import { randomInt } from 'node:crypto';
+import { RunnerError } from '../errors/error.ts';
+import type { Play } from '../project/model.ts';
+import { Templar } from '../template/templar.ts';
+import { compareText } from '../values/compare.ts';
+import { toText } from '../values/print.ts';
+import { PlayVariables } from '../vars/play-variables.ts';
+import type { RunVariables } from '../vars/run-variables.ts';
+import { KeywordReader } from './keyword-reader.ts';
+import { orElse } from './pipeline/turn.ts';
+
+/** Renders with the variables that a play has before it has any host. */
+export function playTemplar(play: Play, variables: RunVariables): () => Templar {
+  const { vars, keywords, additions, context } = play;
+  const own = new PlayVariables(
+    variables,
+    { vars, varsFiles: keywords.get('vars_files'), additions },
+    context.playbookFolder,
+  );
+  return () => new Templar(variables.templates, own.scope(context), context.searchPath);
+}
+
+export interface PlayHosts {
+  readonly name: string;
+  readonly patterns: readonly string[];
+  readonly unlimited: readonly string[];
+  /** Within `--limit`, in the inventory's order. */
+  readonly hosts: string[];
+}
+
+export function findPlayHosts(play: Play, variables: RunVariables, limit: ReadonlySet<string> | undefined): PlayHosts {
+  const keywords = new KeywordReader(play.keywords, playTemplar(play, variables));
+  const patterns = [keywords.value('hosts') ?? []].flat().map(toText);
+  if (patterns.length === 0 || patterns.includes('')) {
+    throw new RunnerError('no-hosts', '"hosts" is empty', {
+      at: play.keywords.get('hosts')?.at,
+      hint: 'Name a group, a host or a pattern.',
+    });
+  }
+  const written = play.keywords.get('name');
+  const name = orElse(written && toText(written.value), () => keywords.text('name')) ?? patterns.join(',');
+  const unlimited = variables.inventory.match(patterns);
+  return { name, patterns, unlimited, hosts: unlimited.filter((host) => !limit || limit.has(host)) };
+}
+
+export function inOrder(hosts: readonly string[], keywords: KeywordReader): string[] {
+  switch (
+    keywords.choice('order', ['inventory', 'reverse_inventory', 'sorted', 'reverse_sorted', 'shuffle']) ??
+    'inventory'
+  ) {
+    case 'inventory':
+      return [...hosts];
+    case 'reverse_inventory':
+      return hosts.toReversed();
+    case 'sorted':
+      return hosts.toSorted(compareText);
+    case 'reverse_sorted':
+      return hosts.toSorted(compareText).reverse();
+    case 'shuffle': {
+      const lots = hosts.map((host) => ({ host, lot: randomInt(2 ** 40) }));
+      return lots.sort((one, other) => one.lot - other.lot).map(({ host }) => host);
+    }
+  }
+}
+
+/** The last size in `serial` repeats. Zero or less means all the rest. */
+export function inBatches(hosts: readonly string[], play: Play, keywords: KeywordReader): string[][] {
+  const sizes = [keywords.value('serial') ?? []].flat().map((value) => {
+    const [, number, percent] = /^\s*(-?\d+(?:\.\d+)?)\s*(%?)\s*$/.exec(toText(value)) ?? [];
+    if (number === undefined) {
+      throw new RunnerError('bad-keyword', '"serial" must be a number, a percentage or a list of them', {
+        at: play.keywords.get('serial')?.at,
+      });
+    }
+    return percent ? Math.max(1, Math.floor((Number(number) * hosts.length) / 100)) : Math.floor(Number(number));
+  });
+  const batches: string[][] = [];
+  for (let start = 0; start < hosts.length; start += batches.at(-1)!.length) {
+    const size = sizes[Math.min(batches.length, sizes.length - 1)] ?? 0;
+    batches.push(hosts.slice(start, size > 0 ? start + size : undefined));
+  }
+  return batches;
+}

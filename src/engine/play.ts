@@ -1,0 +1,98 @@
+// Runs one play: its batches, and in each the facts, the sections and their handlers.
+import pLimit from 'p-limit';
+import { RunnerError } from '../errors/error.ts';
+import type { Play, Step } from '../project/model.ts';
+import { stepsFrom } from '../project/selection.ts';
+import { Batch, type Place, type PlayRun } from './batch.ts';
+import { flushHandlers } from './handlers.ts';
+import { KeywordReader } from './keyword-reader.ts';
+import { allDone } from './lap.ts';
+import { orElse } from './pipeline/turn.ts';
+import { findPlayHosts, inBatches, inOrder, playTemplar } from './play-hosts.ts';
+import type { Run } from './run-state.ts';
+import { withAnswers } from './vars-prompt.ts';
+import { alwaysDo, walk } from './walk.ts';
+
+/** Returns whether the run may go on. */
+export async function runPlay(written: Play, run: Run): Promise<boolean> {
+  const { variables, limit } = run.options;
+  const play = await withAnswers(written, run);
+  const keywords = new KeywordReader(play.keywords, playTemplar(play, variables));
+  const { name, hosts, unlimited } = findPlayHosts(play, variables, limit());
+  const playRun: PlayRun = {
+    run,
+    play,
+    name,
+    hosts,
+    unlimitedHosts: unlimited,
+    strategy: strategyOf(play, keywords, run),
+    maxFailPercentage: keywords.number('max_fail_percentage'),
+    forceHandlers: keywords.flag('force_handlers') ?? run.settings.get('DEFAULT_FORCE_HANDLERS'),
+    stores: new Map(),
+    ended: false,
+  };
+  const check = orElse(undefined, () => keywords.flag('check_mode')) ?? variables.check;
+  const batches = inBatches(inOrder(hosts, keywords), play, keywords);
+  if (batches.length === 0)
+    run.emit({ type: 'play-start', play: { id: run.nextId(), name, at: play.at, check }, hosts });
+
+  for (const members of batches) {
+    const batch = new Batch(playRun, members);
+    const hadDropped = members.some((host) => run.dropped.has(host));
+    run.emit({ type: 'play-start', play: { id: batch.id, name, at: play.at, check }, hosts: members });
+    await runBatch(batch, keywords.flag('gather_facts'));
+    if (batch.abandoned || (!hadDropped && members.every((host) => run.dropped.has(host)))) return false;
+    if (playRun.ended) break;
+  }
+  return true;
+}
+
+function strategyOf(play: Play, keywords: KeywordReader, run: Run): PlayRun['strategy'] {
+  const name = keywords.text('strategy') ?? run.settings.get('DEFAULT_STRATEGY');
+  // Mitogen's strategies are Ansible's own made faster, and `debug` is `linear` with a debugger.
+  const plain = name.replace(/^(ansible\.(builtin|legacy)\.|mitogen_)/, '').replace(/^(debug|mitogen)$/, 'linear');
+  if (plain === 'linear' || plain === 'free' || plain === 'host_pinned') return plain;
+  const details = { at: play.keywords.get('strategy')?.at, hint: 'The strategies are linear, free and host_pinned.' };
+  throw new RunnerError('bad-keyword', `there is no strategy "${name}"`, details);
+}
+
+async function runBatch(batch: Batch, gatherFacts: boolean | undefined): Promise<void> {
+  const { run, playRun } = batch;
+  const sections = sectionsToRun(playRun);
+  if (!sections) return;
+  const place: Place = { batch, rescuable: false, guarded: false, flushing: false };
+  const goThrough = async (hosts: readonly string[]): Promise<void> => {
+    const ungathered = hosts.filter((host) => gathers(host, gatherFacts, run));
+    await walk([playRun.play.gatherFacts], ungathered, place);
+    for (const steps of sections) await runSection(steps, batch.going(hosts), place);
+  };
+  if (playRun.strategy === 'linear') return goThrough(batch.hosts);
+  const places = pLimit(playRun.strategy === 'host_pinned' ? run.forks.concurrency : Infinity);
+  await allDone(batch.hosts.map((host) => places(goThrough, [host])));
+}
+
+async function runSection(steps: readonly Step[], hosts: readonly string[], place: Place): Promise<void> {
+  const { forceHandlers } = place.batch.playRun;
+  const flush = (): Promise<void> => flushHandlers(hosts, place, walk);
+  await walk(steps, hosts, { ...place, guarded: forceHandlers });
+  await (forceHandlers ? alwaysDo(hosts, place, flush) : flush());
+}
+
+/** Undefined while `--start-at-task` names a task of a later play. */
+function sectionsToRun({ play, run }: PlayRun): Play['sections'] | undefined {
+  const { startAt } = run;
+  if (startAt === undefined) return play.sections;
+  for (const [index, steps] of play.sections.entries()) {
+    const rest = stepsFrom(steps, startAt);
+    if (!rest) continue;
+    run.startAt = undefined;
+    return [rest, ...play.sections.slice(index + 1)];
+  }
+  return undefined;
+}
+
+function gathers(host: string, gatherFacts: boolean | undefined, run: Run): boolean {
+  const policy = run.settings.get('DEFAULT_GATHERING');
+  if (policy === 'smart' && run.options.variables.memoryOf(host).hasGatheredFacts) return false;
+  return gatherFacts ?? policy !== 'explicit';
+}

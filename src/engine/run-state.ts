@@ -1,0 +1,80 @@
+// What lasts for a whole run.
+import pLimit, { type LimitFunction } from 'p-limit';
+import type { Prompter } from '../config/prompter.ts';
+import type { Settings } from '../config/settings.ts';
+import type { Problem } from '../errors/error.ts';
+import type { Connections } from '../host/connections.ts';
+import type { Inventory } from '../inventory/inventory.ts';
+import type { Project } from '../project/project.ts';
+import { Dict } from '../values/value.ts';
+import type { RunVariables } from '../vars/run-variables.ts';
+import type { Emit, HostCounts } from './events.ts';
+
+export interface RunOptions {
+  readonly project: Project;
+  readonly variables: RunVariables;
+  readonly connections: Connections;
+  readonly prompter: Prompter;
+  readonly emit: Emit;
+  /** Fires on Ctrl-C. */
+  readonly signal: AbortSignal;
+  /** Whether anyone listens to `output` events. */
+  readonly wantsOutput: boolean;
+  /** The hosts that `--limit` leaves, or undefined for all. It is asked afresh, since tasks add hosts. */
+  readonly limit: () => ReadonlySet<string> | undefined;
+  readonly reloadInventory: () => Promise<Inventory>;
+  readonly startAt: string | undefined;
+  /** Ask before each task. */
+  readonly step: boolean;
+  /** Give a run that went well but changed something an exit code of its own. */
+  readonly failOnChange: boolean;
+}
+
+export class Run {
+  readonly settings: Settings;
+  readonly emit: Emit;
+  /** Lets `forks` hosts work at once. */
+  readonly forks: LimitFunction;
+  /** Hosts that sit out the rest of the run, and why. */
+  readonly dropped = new Map<string, 'failed' | 'unreachable'>();
+  readonly recap = new Map<string, HostCounts>();
+  readonly stats = new Dict();
+  /** What `add_host` and `group_by` did, to be done again to a reloaded inventory. */
+  readonly inventoryEdits: ((inventory: Inventory) => boolean)[] = [];
+  /** `async` jobs that run in the controller, which must outlive them. */
+  readonly jobs: Promise<void>[] = [];
+  /** Cleared once the task is reached. */
+  startAt: string | undefined;
+  /** Cleared when the operator says to continue. */
+  stepping: boolean;
+  private lastId = 0;
+
+  constructor(readonly options: RunOptions) {
+    this.settings = options.project.settings;
+    this.emit = options.emit;
+    this.forks = pLimit(this.settings.get('DEFAULT_FORKS'));
+    this.startAt = options.startAt;
+    this.stepping = options.step;
+  }
+
+  get inventory(): Inventory {
+    return this.options.variables.inventory;
+  }
+
+  nextId(): number {
+    return ++this.lastId;
+  }
+
+  count(host: string, what: keyof HostCounts): void {
+    let counts = this.recap.get(host);
+    if (!counts) {
+      counts = { ok: 0, changed: 0, unreachable: 0, failed: 0, skipped: 0, rescued: 0, ignored: 0 };
+      this.recap.set(host, counts);
+    }
+    counts[what]++;
+  }
+
+  warn(problem: Problem): void {
+    this.options.project.warn(problem);
+  }
+}

@@ -1,0 +1,77 @@
+// A play's `vars_prompt`.
+import { ParseError } from '../errors/error.ts';
+import { unknownKeyword } from '../project/keywords.ts';
+import type { Play, Written } from '../project/model.ts';
+import { membersOf, oneOrMany } from '../project/written.ts';
+import { authored } from '../values/markers.ts';
+import { Dict, type Value } from '../values/value.ts';
+import { Templar } from '../template/templar.ts';
+import { Scope } from '../vars/scope.ts';
+import { KeywordReader } from './keyword-reader.ts';
+import { playTemplar } from './play-hosts.ts';
+import type { Run } from './run-state.ts';
+
+const OPTIONS = ['name', 'prompt', 'default', 'private', 'confirm', 'encrypt', 'salt', 'salt_size', 'unsafe'];
+
+/** The play with the operator's answers among its variables. */
+export async function withAnswers(play: Play, run: Run): Promise<Play> {
+  const { variables } = run.options;
+  let answered = play;
+  for (const written of oneOrMany(play.keywords.get('vars_prompt'))) {
+    const question = new KeywordReader(readQuestion(written), playTemplar(answered, variables));
+    const name = question.text('name')!;
+    if (variables.extraVars.some(({ values }) => values.has(name))) continue;
+    const answer = await ask(question, name, run, written);
+    answered = { ...answered, vars: new Dict([...answered.vars, [name, answer]]) };
+  }
+  return answered;
+}
+
+function readQuestion(written: Written): Map<string, Written> {
+  const members = membersOf(written, 'an entry of vars_prompt');
+  for (const [key, member] of members)
+    if (!OPTIONS.includes(key)) throw unknownKeyword(key, member, 'vars_prompt', OPTIONS);
+  if (members.has('name')) return members;
+  throw new ParseError('missing-argument', 'an entry of vars_prompt needs a "name"', { at: written.at });
+}
+
+async function ask(question: KeywordReader<string>, name: string, run: Run, { at }: Written): Promise<Value> {
+  const { prompter, signal, variables } = run.options;
+  const fallback = question.value('default');
+  const secret = question.flag('private') ?? true;
+  const text = `${question.text('prompt') ?? name}${fallback === undefined || secret ? '' : ` [${question.text('default') ?? ''}]`}: `;
+  let typed = await prompter.ask(text, { secret, signal });
+  while (
+    typed !== undefined &&
+    question.flag('confirm') &&
+    typed !== (await prompter.ask(`confirm ${text}`, { secret, signal }))
+  ) {
+    typed = await prompter.ask(`The two did not match. ${text}`, { secret, signal });
+  }
+  if (typed === undefined) {
+    const hint = `Give it with -e ${name}=VALUE.`;
+    run.warn({
+      code: 'no-terminal',
+      message: `there is no terminal to ask for "${name}", so its default is used`,
+      at,
+      hint,
+    });
+  } else if (secret) variables.templates.secrets.add(typed);
+
+  const answer = typed ? typed : (fallback ?? typed ?? null);
+  const scheme = question.text('encrypt');
+  if (scheme) return hash(answer, scheme, question, run);
+  // What the operator types is as trusted as the playbook, unless the playbook says otherwise.
+  return typed && !question.flag('unsafe') ? authored(typed) : answer;
+}
+
+function hash(answer: Value, scheme: string, question: KeywordReader<string>, run: Run): Value {
+  const values = Dict.of({
+    answer,
+    scheme,
+    salt: question.value('salt') ?? null,
+    size: question.value('salt_size') ?? null,
+  });
+  const scope = new Scope([{ origin: 'vars_prompt', values }], false);
+  return new Templar(run.options.variables.templates, scope, []).evaluate('answer | password_hash(scheme, salt, size)');
+}

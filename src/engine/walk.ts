@@ -1,0 +1,72 @@
+// The engine's core: a recursive walk of steps over a set of hosts.
+import type { Block, RoleRun, Step, Task } from '../project/model.ts';
+import { fullName, isSelected, tagsOf } from '../project/selection.ts';
+import { Templar } from '../template/templar.ts';
+import { addTo, type Batch, type Place } from './batch.ts';
+import { runInclude } from './include.ts';
+import { runModuleTask } from './lap.ts';
+import { runMeta } from './meta.ts';
+
+/** Takes each step with the hosts that are still going. Why the others stopped is in the batch's `exits`. */
+export async function walk(steps: readonly Step[], hosts: readonly string[], place: Place): Promise<void> {
+  const { batch } = place;
+  for (const step of steps) {
+    batch.run.options.signal.throwIfAborted();
+    const going = batch.going(hosts);
+    if (going.length === 0) return;
+    if (step.kind === 'block') await walkBlock(step, going, place);
+    else if (step.kind === 'role') await walkRole(step, going, place);
+    else await walkTask(step, going, place);
+    batch.enforceFailureLimit();
+  }
+}
+
+async function walkBlock({ body, rescue, always }: Block, hosts: readonly string[], place: Place): Promise<void> {
+  const [rescues, cleansUp] = [rescue.length > 0, always.length > 0];
+  const { batch } = place;
+  const guardedByAlways = { ...place, guarded: place.guarded || cleansUp };
+  await walk(body, hosts, rescues ? { ...place, guarded: true, rescuable: true } : guardedByAlways);
+  if (rescues) await walk(rescue, batch.revive(hosts), guardedByAlways);
+  if (cleansUp) await alwaysDo(hosts, place, () => walk(always, hosts, place));
+}
+
+/** Does `work` on the failed hosts too, which stay failed afterwards. */
+export async function alwaysDo(hosts: readonly string[], place: Place, work: () => Promise<void>): Promise<void> {
+  const { batch } = place;
+  const failed = batch.revive(hosts);
+  await work();
+  for (const host of failed) if (batch.exits.get(host) !== 'unreachable') batch.fail(host, place);
+}
+
+async function walkRole({ role, body }: RoleRun, hosts: readonly string[], place: Place): Promise<void> {
+  const { batch } = place;
+  const done = role.repeatable ? undefined : batch.rolesDone.get(role.identity);
+  const entering = done ? hosts.filter((host) => !done.has(host)) : hosts;
+  await walk(body, entering, place);
+  for (const host of batch.exitedBy('left-role', entering)) batch.exits.delete(host);
+  // A role all of whose tasks were skipped has not run, and may do so later.
+  const entered = batch.rolesEntered.get(role.identity);
+  for (const host of batch.going(entering)) if (entered?.has(host)) addTo(batch.rolesDone, role.identity, host);
+}
+
+async function walkTask(task: Task, hosts: readonly string[], place: Place): Promise<void> {
+  if (!place.flushing && !hasWantedTags(task, place.batch)) return;
+  if (task.runs === 'meta') return runMeta(task, hosts, place, walk);
+  if (place.batch.run.stepping && !(await operatorAgrees(task, place.batch))) return;
+  return typeof task.runs === 'string' ? runInclude(task, hosts, place, walk) : runModuleTask(task, hosts, place);
+}
+
+function hasWantedTags({ context }: Task, { run, variables }: Batch): boolean {
+  const { templates } = run.options.variables;
+  const tags = tagsOf(context, ({ value }) =>
+    new Templar(templates, variables.scope(context), context.searchPath).render(value),
+  );
+  return isSelected(tags, run.settings);
+}
+
+async function operatorAgrees(task: Task, { run }: Batch): Promise<boolean> {
+  const { prompter, signal } = run.options;
+  const answer = await prompter.ask(`Perform task: TASK: ${fullName(task)} (N)o/(y)es/(c)ontinue: `, { signal });
+  if (/^c(ontinue)?$/i.test(answer ?? '')) run.stepping = false;
+  return /^(y(es)?|c(ontinue)?)$/i.test(answer ?? '');
+}

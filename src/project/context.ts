@@ -1,0 +1,83 @@
+// How keywords pass from a play, role, block or import to what it encloses.
+import { ParseError, type Warn } from '../errors/error.ts';
+import type { Layer } from '../inventory/layer.ts';
+import { toText } from '../values/print.ts';
+import { Dict } from '../values/value.ts';
+import { INHERITED, type Keyword } from './keywords.ts';
+import { roleChain, type Context, type Written } from './model.ts';
+import { oneOrMany, wrongShape } from './written.ts';
+
+/** Real projects stay below 20. An include that names itself without end reaches this at once. */
+export const MAX_DEPTH = 256;
+
+export function rootContext(playbookFolder: string): Context {
+  return {
+    keywords: new Map(),
+    when: [],
+    tags: [],
+    environment: [],
+    moduleDefaults: [],
+    collections: [],
+    vars: [],
+    includeParams: [],
+    role: undefined,
+    playbookFolder,
+    taskFolders: [],
+    searchPath: [playbookFolder],
+    depth: 0,
+    handler: false,
+  };
+}
+
+/** The context inside something with these keywords, apart from its `vars`. `also` names keywords that are not inherited. */
+export function enclose(outer: Context, own: ReadonlyMap<string, Written>, also: readonly Keyword[] = []): Context {
+  const keywords = new Map(outer.keywords);
+  for (const name of [...INHERITED, ...also]) {
+    const written = own.get(name);
+    if (written && written.value !== null) keywords.set(name, { ...written, outer: outer.keywords.get(name) });
+  }
+  const more = (name: Keyword): Written[] => oneOrMany(own.get(name));
+  const collections = more('collections').map(({ value }) => toText(value));
+  return {
+    ...outer,
+    keywords,
+    when: [...outer.when, ...more('when')],
+    tags: [...outer.tags, ...more('tags')],
+    environment: [...outer.environment, ...more('environment')],
+    moduleDefaults: [...outer.moduleDefaults, ...more('module_defaults')],
+    collections: collections.length > 0 ? [...collections, ...outer.collections] : outer.collections,
+  };
+}
+
+export function withVars(context: Context, layer: Layer): Context {
+  return layer.values.size === 0 ? context : { ...context, vars: [...context.vars, layer] };
+}
+
+/** The context of tasks read from a file in `folder`. */
+export function inFolder(context: Context, folder: string, from: Written): Context {
+  const taskFolders = [...new Set([folder, ...context.taskFolders])];
+  const rolePaths = roleChain(context.role).map(({ path }) => path);
+  const searchPath = [...new Set([...rolePaths.reverse(), folder, context.playbookFolder])];
+  return { ...deeper(context, from), taskFolders, searchPath };
+}
+
+export function deeper(context: Context, { at }: Written): Context {
+  if (context.depth < MAX_DEPTH) return { ...context, depth: context.depth + 1 };
+  throw new ParseError('too-deep', `includes, imports and roles are nested more than ${MAX_DEPTH} deep`, {
+    at,
+    hint: 'Something probably includes itself without end.',
+  });
+}
+
+/** The value of a `vars` keyword. */
+export function readVars(written: Written | undefined, warn: Warn): Dict {
+  if (written === undefined || written.value === null) return new Dict();
+  const { value, at } = written;
+  if (value instanceof Dict) return value;
+  if (!Array.isArray(value) || !value.every((item) => item instanceof Dict)) {
+    throw wrongShape(written, '"vars"', 'a dict', 'Write it as lines of "name: value".');
+  }
+  const hint = 'Remove the dashes: ansible-core 2.18 and later refuse this.';
+  warn({ code: 'vars-list', message: '"vars" is a list of dicts', at, hint });
+  return new Dict(value.flatMap((item) => item.entries()));
+}

@@ -1,0 +1,159 @@
+// Loads a playbook file into plays.
+import { dirname, join, resolve } from 'node:path';
+import { ParseError, RunnerError } from '../errors/error.ts';
+import { expandHome, isFile } from '../files/search.ts';
+import { toText } from '../values/print.ts';
+import { Dict } from '../values/value.ts';
+import { findCollection, splitQualified } from './collections.ts';
+import { deeper, enclose, inFolder, readVars, rootContext } from './context.ts';
+import { isKeyword, KEYWORDS, unknownKeyword, type Keyword } from './keywords.ts';
+import { splitInlineVars } from './legacy-include.ts';
+import { tasksIn, type Context, type Play, type Task, type Written } from './model.ts';
+import { loadEach, missingFile, type Loading, type Project } from './project.ts';
+import { loadRole } from './roles/load.ts';
+import { listedRole } from './roles/use.ts';
+import { builtinName } from './statements.ts';
+import { loadSteps, loadTaskFile } from './steps.ts';
+import { implicitTask } from './task.ts';
+import { dictOf, itemsOf, membersOf, whole } from './written.ts';
+
+/** What the `import_playbook` entries that led to a play give it. */
+interface Imports {
+  readonly context: Context;
+  readonly vars: Dict;
+}
+
+/** `name` is a path, or the fully qualified name of a collection's playbook. */
+export function loadPlaybook(project: Project, name: string): Play[] {
+  const context = rootContext(process.cwd());
+  return loadFile(project, whole(name), { context, vars: new Dict() });
+}
+
+/** Plays that are already in memory, as if they were in a file in `folder`. */
+export function loadPlays(project: Project, list: Written, folder: string, imports?: Imports): Play[] {
+  project.modules.addBeside(folder);
+  project.plugins.addBeside(folder);
+  const context = { ...(imports?.context ?? rootContext(folder)), playbookFolder: folder, searchPath: [folder] };
+  const here = { context, vars: imports?.vars ?? new Dict() };
+  return loadEach(project, itemsOf(list, 'a playbook'), (item) => {
+    const own = membersOf(item, 'a play');
+    const importKey = [...own.keys()].find((key) => ['import_playbook', 'include'].includes(builtinName(key)));
+    return importKey ? loadImport(project, own, importKey, here) : [loadPlay(project, own, item, here)];
+  });
+}
+
+function loadFile(project: Project, name: Written, imports: Imports): Play[] {
+  const { path, collection } = findPlaybook(project, name, imports.context.playbookFolder);
+  const list = whole(project.files.data(path), { file: project.files.source(path), start: 0, end: 0 });
+  if (list.value === null || (Array.isArray(list.value) && list.value.length === 0)) {
+    throw new ParseError('empty-playbook', 'this playbook has no plays', {
+      at: list.at,
+      hint: 'Start one with "- hosts: all".',
+    });
+  }
+  const context = { ...deeper(imports.context, name), collections: collection ? [collection] : [] };
+  return loadPlays(project, list, dirname(path), { ...imports, context });
+}
+
+function findPlaybook({ settings }: Project, written: Written, folder: string): { path: string; collection?: string } {
+  const name = toText(written.value);
+  const path = resolve(folder, expandHome(name));
+  if (isFile(path)) return { path };
+  const qualified = splitQualified(name.replace(/\.ya?ml$/, ''));
+  const root = qualified && findCollection(qualified.collection, folder, settings);
+  const stem = root && join(root, 'playbooks', ...qualified.rest.split('.'));
+  const found = stem && [`${stem}.yml`, `${stem}.yaml`].find(isFile);
+  if (found) return { path: found, collection: qualified.collection };
+  throw missingFile(name, [path], written.at);
+}
+
+function loadImport(project: Project, own: ReadonlyMap<string, Written>, key: string, outer: Imports): Play[] {
+  for (const [name, written] of own) {
+    if (name === key || isKeyword(name, 'import_playbook')) continue;
+    throw unknownKeyword(name, written, 'import_playbook', KEYWORDS.import_playbook);
+  }
+  const inline = splitInlineVars(own.get(key)!, own.get('vars'), project.warn);
+  const ownVars = readVars(inline.vars, project.warn);
+  const vars = overlay(ownVars, outer.vars);
+  const play = { vars, varsFiles: undefined, additions: { handlers: [], publicRoles: [] } };
+  const name = { ...inline.file, value: project.renderEarly(inline.file, outer.context, play) };
+  // Ansible accepts the other keywords here, and hands down none of them.
+  const context = enclose(
+    outer.context,
+    new Map([...own].filter(([keyword]) => keyword === 'when' || keyword === 'tags')),
+  );
+  return loadFile(project, name, { context, vars });
+}
+
+/** One dict with the members of both, which keep their positions. */
+function overlay(below: Dict, above: Dict): Dict {
+  if (above.size === 0 || below.size === 0) return above.size === 0 ? below : above;
+  const members = new Map([below, above].flatMap((dict) => [...membersOf(whole(dict), '"vars"')]));
+  return dictOf([...members], whole(above).at).value;
+}
+
+function loadPlay(project: Project, members: ReadonlyMap<string, Written>, item: Written, imports: Imports): Play {
+  const own = readKeywords(members, item);
+  const vars = overlay(readVars(own.get('vars'), project.warn), imports.vars);
+  const loading: Loading = {
+    project,
+    play: { vars, varsFiles: own.get('vars_files'), additions: { handlers: [], publicRoles: [] } },
+  };
+  const { additions } = loading.play;
+  const context = inFolder(enclose(imports.context, own), imports.context.playbookFolder, item);
+
+  const render = (written: Written): Written => ({
+    ...written,
+    value: project.renderEarly(written, context, loading.play),
+  });
+  const roles = loadEach(project, itemsOf(own.get('roles'), '"roles"'), (entry) => {
+    const loaded = loadRole(loading, listedRole(entry, render, project.warn), context, loadTaskFile);
+    if (!project.settings.get('DEFAULT_PRIVATE_ROLE_VARS')) additions.publicRoles.push(loaded.role);
+    return [loaded];
+  });
+  additions.handlers.push([...tasksIn(loadSteps(loading, own.get('handlers'), { ...context, handler: true }))]);
+  const sections = [
+    loadSteps(loading, own.get('pre_tasks'), context),
+    [...roles.flatMap(({ steps }) => steps), ...loadSteps(loading, own.get('tasks'), context)],
+    loadSteps(loading, own.get('post_tasks'), context),
+  ];
+  const gatherFacts = gatherTask(project, own, context, item);
+  return {
+    at: item.at,
+    keywords: own,
+    context,
+    vars,
+    gatherFacts,
+    sections,
+    roles: roles.map(({ role }) => role),
+    additions,
+  };
+}
+
+function readKeywords(members: ReadonlyMap<string, Written>, { at }: Written): Map<Keyword, Written> {
+  const own = new Map<Keyword, Written>();
+  for (const [name, written] of members) {
+    if (!isKeyword(name, 'play')) throw strayPlayKey(name, written, members);
+    if (written.value !== null) own.set(name === 'user' ? 'remote_user' : name, written);
+  }
+  if (own.has('hosts')) return own;
+  throw new ParseError('no-hosts', 'this play names no hosts', {
+    at,
+    hint: 'Add "hosts: all", or a group or pattern.',
+  });
+}
+
+function strayPlayKey(name: string, written: Written, members: ReadonlyMap<string, Written>): RunnerError {
+  const error = unknownKeyword(name, written, 'a play', KEYWORDS.play);
+  if (members.has('hosts') || error.hint?.startsWith('Did you mean')) return error;
+  const hint = 'This looks like a list of tasks. A playbook puts them under "tasks:" in a play that has "hosts:".';
+  return new ParseError(error.code, error.message, { at: error.at, hint });
+}
+
+function gatherTask(project: Project, own: ReadonlyMap<Keyword, Written>, context: Context, { at }: Written): Task {
+  const options = [...own].filter(([name]) => ['gather_subset', 'gather_timeout', 'fact_path'].includes(name));
+  // Facts are gathered whatever the tags, unless the play itself has tags that leave it out.
+  const tags = context.tags.length > 0 ? context.tags : [whole('always')];
+  const args = dictOf(options, at).value;
+  return implicitTask(project, 'Gathering Facts', 'ansible.legacy.gather_facts', args, { ...context, tags }, at);
+}

@@ -1,0 +1,56 @@
+import { RunnerError, withPosition, type Warn } from '../errors/error.ts';
+import type { Span } from '../errors/source.ts';
+import type { Settings } from '../config/settings.ts';
+import type { FileReader } from '../files/reader.ts';
+import type { Dict, Value } from '../values/value.ts';
+import type { Additions, Context, Written } from './model.ts';
+import type { ModuleLibrary } from './modules/library.ts';
+import type { ProjectPlugins } from './plugins.ts';
+
+/** What loading needs from the outside. */
+export interface Project {
+  readonly files: FileReader;
+  readonly settings: Settings;
+  readonly modules: ModuleLibrary;
+  readonly plugins: ProjectPlugins;
+  /** The folder of the roles that come with runner. */
+  readonly shippedRoles: string;
+  readonly warn: Warn;
+  /** Renders what must be known before any host is, such as the name of an imported file. */
+  renderEarly(written: Written, context: Context, play: PlaySoFar): Value;
+  /** Set by `runner check`: it hears of a broken step, and loading goes on without that step. */
+  readonly tolerate?: (error: RunnerError) => void;
+}
+
+/** The part of a play that names of imports may draw on. */
+export interface PlaySoFar {
+  readonly vars: Dict;
+  readonly varsFiles: Written | undefined;
+  readonly additions: Additions;
+}
+
+/** A load of tasks into one play. */
+export interface Loading {
+  readonly project: Project;
+  readonly play: PlaySoFar;
+}
+
+/** Loads each item into any number of results. Errors get the item's position if they have none. */
+export function loadEach<T>(project: Project, items: readonly Written[], load: (item: Written) => readonly T[]): T[] {
+  return items.flatMap((item) => {
+    try {
+      return withPosition(item.at, () => load(item));
+    } catch (error) {
+      if (!project.tolerate || !(error instanceof RunnerError)) throw error;
+      project.tolerate(error);
+      return [];
+    }
+  });
+}
+
+export function missingFile(name: string, tried: readonly string[], at: Span | undefined): RunnerError {
+  return new RunnerError('missing-file', `could not find "${name}"`, {
+    at,
+    hint: `Looked for: ${[...new Set(tried)].join(', ')}`,
+  });
+}

@@ -1,0 +1,135 @@
+// Loads one use of a role, with its dependencies, into steps.
+import { join } from 'node:path';
+import { ParseError, withPosition } from '../../errors/error.ts';
+import type { Layer } from '../../inventory/layer.ts';
+import { parseBoolean } from '../../values/boolean.ts';
+import { toJson } from '../../values/json.ts';
+import { Encrypted } from '../../values/markers.ts';
+import { repr, toText } from '../../values/print.ts';
+import { Dict, type Value } from '../../values/value.ts';
+import { deeper, enclose, inFolder } from '../context.ts';
+import { roleChain, tasksIn, type Context, type Role, type Step, type Written } from '../model.ts';
+import { loadEach, missingFile, type Loading, type Project } from '../project.ts';
+import { implicitTask } from '../task.ts';
+import { readVariableFile } from '../variable-file.ts';
+import { itemsOf, membersOf, oneOrMany, whole } from '../written.ts';
+import { findRole, findRoleFile, findRoleVariables } from './find.ts';
+import { listedRole, type RolePart, type RoleUse } from './use.ts';
+
+/** Passed in, because tasks may in turn import roles. */
+type TaskFileLoader = (loading: Loading, path: string, from: Written, context: Context) => Step[];
+
+export interface LoadedRole {
+  readonly role: Role;
+  /** Its dependencies' steps, then its own. */
+  readonly steps: Step[];
+}
+
+export function loadRole(loading: Loading, use: RoleUse, outer: Context, loadTaskFile: TaskFileLoader): LoadedRole {
+  const { project, play } = loading;
+  const enclosing = enclose(outer, use.keywords);
+  const place = findRole(project, use.name, enclosing);
+  if (!use.included) refuseCycle(place.path, use, outer);
+  project.modules.addBeside(place.path);
+  project.plugins.addBeside(place.path);
+
+  const meta = readMeta(project, place.path, 'main');
+  const dependencies: Role[] = [];
+  const role: Role = {
+    ...place,
+    identity: identify(place.path, use),
+    repeatable: use.repeatable ?? parseBoolean(meta.get('allow_duplicates')?.value ?? false) ?? false,
+    included: use.included,
+    parent: outer.role,
+    dependencies,
+    defaults: readVariables(project, place, use, 'defaults'),
+    vars: readVariables(project, place, use, 'vars'),
+    entryVars: { origin: `vars given to role ${place.name}`, values: use.vars },
+    params: { origin: `parameters of role ${place.name}`, values: use.params },
+  };
+  // A role sees its own collections, and not those of the play that uses it.
+  const ownCollections = oneOrMany(meta.get('collections')).map(({ value }) => toText(value));
+  const collections = [...(place.collection ? [place.collection] : []), ...ownCollections];
+  const context: Context = { ...deeper(enclosing, use.name), role, collections, taskFolders: [] };
+
+  const render = (written: Written): Written => ({ ...written, value: project.renderEarly(written, context, play) });
+  const before = loadEach(project, itemsOf(meta.get('dependencies'), '"dependencies"'), (item) => {
+    const dependency = loadRole(loading, listedRole(item, render, project.warn), context, loadTaskFile);
+    dependencies.push(dependency.role);
+    return dependency.steps;
+  });
+
+  const loadPart = (part: RolePart, partContext: Context): Step[] => {
+    const path = findRoleFile(place.path, part, entryName(use, part));
+    if (path === undefined) refuseMissingEntry(place.path, use, part);
+    return path === undefined ? [] : loadTaskFile(loading, path, use.name, partContext);
+  };
+  const body = [...validation(project, use, meta, context), ...loadPart('tasks', context)];
+  // Whether a handler runs is up to whoever notifies it, and not to a condition on an include long past.
+  const handlers = loadPart('handlers', { ...context, handler: true, ...(use.included && { when: [] }) });
+  play.additions.handlers.push([...tasksIn(handlers)]);
+  return { role, steps: [...before, { kind: 'role', role, body }] };
+}
+
+function entryName({ entries }: RoleUse, part: RolePart): string {
+  return toText(entries[part]?.value ?? 'main');
+}
+
+/** `main` may be missing; a file that was asked for by name may not. */
+function refuseMissingEntry(path: string, use: RoleUse, part: RolePart): void {
+  const name = entryName(use, part);
+  if (name !== 'main') throw missingFile(name, [join(path, part, `${name}[.yml]`)], use.entries[part]?.at);
+}
+
+function refuseCycle(path: string, { name }: RoleUse, { role }: Context): void {
+  const chain = roleChain(role);
+  if (chain.filter((outer) => outer.path === path).length < 8) return;
+  throw new ParseError('role-cycle', `the role "${toText(name.value)}" depends on itself`, {
+    at: name.at,
+    hint: `Break the circle among: ${[...new Set(chain.map((outer) => outer.name))].join(', ')}.`,
+  });
+}
+
+function readMeta({ files }: Project, rolePath: string, entry: string): ReadonlyMap<string, Written> {
+  const path = findRoleFile(rolePath, 'meta', entry);
+  const data = path === undefined ? null : files.data(path);
+  return data === null ? new Map() : membersOf(whole(data), `meta/${entry}`);
+}
+
+function readVariables({ files }: Project, role: Pick<Role, 'name' | 'path'>, use: RoleUse, part: RolePart): Layer[] {
+  const paths = findRoleVariables(role.path, part, entryName(use, part));
+  if (paths.length === 0) refuseMissingEntry(role.path, use, part);
+  return paths.map((path) => ({
+    origin: `${part} of role ${role.name}`,
+    values: withPosition(use.name.at, () => readVariableFile(files, path)),
+  }));
+}
+
+function identify(path: string, { params, vars, keywords, entries, included }: RoleUse): string {
+  const settings = [keywords.get('when'), keywords.get('tags'), ...Object.values(entries)];
+  return [path, included, params, vars, ...settings.map((written) => written?.value ?? null)]
+    .map(fingerprint)
+    .join(' ');
+}
+
+/** Equal for equal values, whatever the order of their keys, and without opening a vault. */
+function fingerprint(value: Value): string {
+  if (value instanceof Encrypted) return toJson(value.envelope);
+  if (Array.isArray(value)) return `[${value.map(fingerprint).join()}]`;
+  return value instanceof Dict ? `{${value.entries().map(fingerprint).sort().join()}}` : repr(value);
+}
+
+/** The task that checks the role's variables against its `argument_specs`, if it has any for this entry point. */
+function validation(project: Project, use: RoleUse, meta: ReadonlyMap<string, Written>, context: Context): Step[] {
+  const { path } = context.role!;
+  const specs = readMeta(project, path, 'argument_specs').get('argument_specs') ?? meta.get('argument_specs');
+  const entry = entryName(use, 'tasks');
+  const written = use.validate && specs?.value ? membersOf(specs, '"argument_specs"').get(entry) : undefined;
+  if (!written?.value) return [];
+  const spec = membersOf(written, `the argument spec "${entry}"`);
+  const summary = spec.get('short_description')?.value;
+  const name = `Validating arguments against arg spec '${entry}'${summary ? ` - ${toText(summary)}` : ''}`;
+  const args = Dict.of({ argument_spec: spec.get('options')?.value ?? new Dict(), provided_arguments: use.params });
+  const always = inFolder({ ...context, tags: [...context.tags, whole('always')] }, path, use.name);
+  return [implicitTask(project, name, 'ansible.builtin.validate_argument_spec', args, always, use.name.at)];
+}

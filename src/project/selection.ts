@@ -1,0 +1,61 @@
+// Which tasks a run wants: --tags, --skip-tags and --start-at-task.
+import type { Settings } from '../config/settings.ts';
+import { fnmatch } from '../text/glob.ts';
+import { toText } from '../values/print.ts';
+import type { Value } from '../values/value.ts';
+import { builtinName, readStatement } from './statements.ts';
+import type { Context, Step, Task, Written } from './model.ts';
+
+/** `render` is asked only about tags that are not plain text. */
+export function tagsOf({ tags }: Context, render: (tag: Written) => Value): Set<string> {
+  const values = tags.flatMap((tag) => (typeof tag.value === 'string' ? [tag.value] : [render(tag)].flat(2)));
+  return new Set(values.flatMap((value) => toText(value).split(',')).map((tag) => tag.trim()));
+}
+
+export function isSelected(own: ReadonlySet<string>, settings: Settings): boolean {
+  const wanted = settings.get('TAGS_RUN').length > 0 ? settings.get('TAGS_RUN') : ['all'];
+  const unwanted = settings.get('TAGS_SKIP');
+  const tags = own.size > 0 ? own : new Set(['untagged']);
+  const named = (names: readonly string[]): boolean => names.some((name) => tags.has(name));
+  const inGeneral = !tags.has('never') && (wanted.includes('all') || (wanted.includes('tagged') && own.size > 0));
+  if (!(tags.has('always') || inGeneral || named(wanted))) return false;
+  if (unwanted.includes('all')) return tags.has('always') && !unwanted.includes('always');
+  return !named(unwanted) && !(unwanted.includes('tagged') && own.size > 0);
+}
+
+/** The task's name without its role's. */
+export function ownName(task: Task, render: (name: Written) => Value = ({ value }) => value): string {
+  const name = task.name && task.name.value !== null ? toText(render(task.name)) : '';
+  if (name !== '') return name;
+  if (builtinName(task.action) !== 'include_role') return task.action;
+  const { subject } = readStatement('include_role', task, task.at);
+  return `${task.action} : ${toText(subject.value)}`;
+}
+
+/** As in a banner: `web : Install`. */
+export function fullName(task: Task, render?: (name: Written) => Value): string {
+  const { role } = task.context;
+  const name = ownName(task, render);
+  return role && !(task.runs === 'include_role' && !task.name) ? `${role.name} : ${name}` : name;
+}
+
+/** The steps from the first task that matches onwards, or undefined if none does. */
+export function stepsFrom(steps: readonly Step[], pattern: string): Step[] | undefined {
+  for (const [index, step] of steps.entries()) {
+    const start = startIn(step, pattern);
+    if (start) return [start, ...steps.slice(index + 1)];
+  }
+  return undefined;
+}
+
+function startIn(step: Step, pattern: string): Step | undefined {
+  if (step.kind === 'task') {
+    return [ownName(step), fullName(step)].some((name) => name === pattern || fnmatch(name, pattern))
+      ? step
+      : undefined;
+  }
+  const body = stepsFrom(step.body, pattern);
+  if (body || step.kind === 'role') return body && { ...step, body };
+  const always = stepsFrom(step.always, pattern);
+  return always && { ...step, body: [], rescue: [], always };
+}

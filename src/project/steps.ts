@@ -1,0 +1,129 @@
+// Loads a list of tasks: blocks, imports and plain tasks.
+import { dirname, join, resolve } from 'node:path';
+import { ParseError, withPosition } from '../errors/error.ts';
+import { expandHome, isFile } from '../files/search.ts';
+import { authored, Template } from '../values/markers.ts';
+import { toText } from '../values/print.ts';
+import { readAction, type Action } from './action.ts';
+import { enclose, inFolder, readVars, withVars } from './context.ts';
+import { isKeyword, KEYWORDS, unknownKeyword } from './keywords.ts';
+import { modernInclude } from './legacy-include.ts';
+import type { Block, Context, Step, Written } from './model.ts';
+import { loadEach, missingFile, type Loading } from './project.ts';
+import { loadRole } from './roles/load.ts';
+import { includedRole } from './roles/use.ts';
+import { builtinName, isStatement, readStatement } from './statements.ts';
+import { buildTask, checkIncludeKeywords, readLoop } from './task.ts';
+import { itemsOf, membersOf, whole } from './written.ts';
+
+type Keywords = ReadonlyMap<string, Written>;
+
+export function loadSteps(loading: Loading, list: Written | undefined, context: Context): Step[] {
+  return loadEach(loading.project, itemsOf(list, 'a list of tasks'), (item) => {
+    const own = membersOf(item, 'a task');
+    const isBlock = ['block', 'rescue', 'always'].some((section) => own.has(section));
+    return isBlock ? [loadBlock(loading, own, item, context)] : loadTask(loading, own, item, context);
+  });
+}
+
+/** The tasks of a file that `from` names. */
+export function loadTaskFile(loading: Loading, path: string, from: Written, context: Context): Step[] {
+  const { files } = loading.project;
+  const data = withPosition(from.at, () => files.data(path));
+  const start = { file: files.source(path), start: 0, end: 0 };
+  return loadSteps(loading, whole(data, start), inFolder(context, dirname(path), from));
+}
+
+export function findTaskFile(
+  name: string,
+  { at }: Written,
+  { taskFolders, role, playbookFolder, handler }: Context,
+): string {
+  const inRole = role ? [...(handler ? [join(role.path, 'handlers')] : []), join(role.path, 'tasks'), role.path] : [];
+  const folders = [...taskFolders, ...inRole, playbookFolder, join(playbookFolder, 'tasks')];
+  const tried = folders.map((folder) => resolve(folder, expandHome(name)));
+  const found = tried.find(isFile);
+  if (found === undefined) throw missingFile(name, tried, at);
+  return found;
+}
+
+/** The context inside a block, an import, or the `apply` of an include. */
+export function blockContext({ project }: Loading, own: Keywords, outer: Context, origin: string): Context {
+  return withVars(enclose(outer, own), { origin, values: readVars(own.get('vars'), project.warn) });
+}
+
+export function checkBlockKeywords(own: Keywords, what: string): void {
+  for (const [name, written] of own) {
+    if (!isKeyword(name, 'block')) throw unknownKeyword(name, written, what, KEYWORDS.block);
+  }
+}
+
+function loadBlock(loading: Loading, own: Keywords, { at }: Written, outer: Context): Block {
+  checkBlockKeywords(own, 'a block');
+  if (!own.has('block')) {
+    throw new ParseError('no-block', '"rescue" and "always" need a "block"', {
+      at,
+      hint: 'Line them up with "block:", without a dash.',
+    });
+  }
+  const context = blockContext(loading, own, outer, 'block vars');
+  const section = (name: string): Step[] => loadSteps(loading, own.get(name), context);
+  return {
+    kind: 'block',
+    name: own.get('name'),
+    at,
+    context,
+    body: section('block'),
+    rescue: section('rescue'),
+    always: section('always'),
+  };
+}
+
+function loadTask(loading: Loading, own: Keywords, item: Written, context: Context): Step[] {
+  const { project } = loading;
+  const modern = modernInclude(own, project.warn);
+  if (modern) return loadSteps(loading, modern, context);
+
+  const visible = own.has('collections') ? enclose(context, own) : context;
+  const isKnown = (name: string): boolean => isStatement(builtinName(name)) || project.modules.knows(name, visible);
+  const action = readAction(own, item.at, isKnown);
+  const name = builtinName(action.name);
+  if (!isStatement(name)) {
+    const module =
+      authored(name) instanceof Template ? undefined : project.modules.require(action.name, visible, action.at);
+    return [buildTask(project, own, action, module, context, item.at)];
+  }
+  if (name === 'import_tasks' || name === 'import_role') return loadImport(loading, name, own, action, context);
+  if (name !== 'meta') checkIncludeKeywords(own, name);
+  return [buildTask(project, own, action, name, context, item.at)];
+}
+
+function loadImport(
+  loading: Loading,
+  statement: 'import_tasks' | 'import_role',
+  own: Keywords,
+  action: Action,
+  outer: Context,
+): Step[] {
+  const { project, play } = loading;
+  const loop = readLoop(own);
+  if (loop) {
+    const hint = `Use ${statement.replace('import', 'include')}.`;
+    throw new ParseError('import-loop', `${statement} cannot loop`, { at: loop.source.keyAt, hint });
+  }
+  const args = readStatement(
+    statement,
+    { action: action.name, args: action.args, computedArgs: action.computedArgs },
+    action.at,
+  );
+  const context = blockContext(loading, own, outer, 'import vars');
+  const render = (written: Written): Written => ({ ...written, value: project.renderEarly(written, context, play) });
+  if (statement === 'import_tasks') {
+    const path = findTaskFile(toText(render(args.subject).value), args.subject, context);
+    return loadTaskFile(loading, path, args.subject, context);
+  }
+  const use = includedRole(args, render, readVars(own.get('vars'), project.warn));
+  const { role, steps } = loadRole(loading, use, context, loadTaskFile);
+  if (use.public ?? !project.settings.get('DEFAULT_PRIVATE_ROLE_VARS')) play.additions.publicRoles.push(role);
+  return steps;
+}

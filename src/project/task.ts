@@ -1,0 +1,117 @@
+// Builds one task from its keywords.
+import { ParseError } from '../errors/error.ts';
+import type { Span } from '../errors/source.ts';
+import { toText } from '../values/print.ts';
+import type { Value } from '../values/value.ts';
+import type { Action } from './action.ts';
+import { enclose, readVars, withVars } from './context.ts';
+import { isKeyword, KEYWORDS, LOOP_CONTROLS, OWN_TO_TASK, unknownKeyword } from './keywords.ts';
+import type { Context, Loop, Task, Written } from './model.ts';
+import type { Project } from './project.ts';
+import { readStatement, toMetaAction } from './statements.ts';
+import { membersOf, whole } from './written.ts';
+
+type Keywords = ReadonlyMap<string, Written>;
+
+export function buildTask(
+  project: Project,
+  own: Keywords,
+  action: Action,
+  runs: Task['runs'],
+  enclosing: Context,
+  at: Span | undefined,
+): Task {
+  checkKeywords(project, own, enclosing);
+  const keywords = own.has('local_action') ? new Map([...own, ['delegate_to', whole('localhost', at)]]) : own;
+  const vars = { origin: 'task vars', values: readVars(own.get('vars'), project.warn) };
+  const task: Task = {
+    kind: 'task',
+    name: own.get('name'),
+    at,
+    action: action.name,
+    runs,
+    args: action.args,
+    computedArgs: action.computedArgs,
+    loop: readLoop(own),
+    vars: vars.values,
+    context: withVars(enclose(enclosing, keywords, OWN_TO_TASK), vars),
+    enclosing,
+  };
+  if (typeof runs === 'string') {
+    const { subject } = readStatement(runs, task, at);
+    if (runs === 'meta' && typeof subject.value === 'string') toMetaAction(subject.value, subject.at);
+  }
+  return task;
+}
+
+/** A task that no author wrote, such as gathering facts. */
+export function implicitTask(
+  project: Project,
+  name: string,
+  module: string,
+  args: Value,
+  context: Context,
+  at: Span | undefined,
+): Task {
+  const action = { name: module, at, args: [whole(args, at)] };
+  return buildTask(
+    project,
+    new Map([['name', whole(name)]]),
+    action,
+    project.modules.require(module, context, at),
+    context,
+    at,
+  );
+}
+
+/** An include's own keywords bear only on the including, so most of them would silently do nothing. */
+export function checkIncludeKeywords(own: Keywords, statement: string): void {
+  for (const [name, { keyAt }] of own) {
+    if (!isKeyword(name, 'task') || isKeyword(name, 'include')) continue;
+    throw new ParseError('unknown-keyword', `${statement} has no keyword "${name}"`, {
+      at: keyAt,
+      hint: `To give it to the included tasks, put it under "apply" or on an enclosing block.`,
+    });
+  }
+}
+
+function checkKeywords({ warn }: Project, own: Keywords, { handler }: Context): void {
+  const listen = own.get('listen');
+  if (listen && !handler) throw unknownKeyword('listen', listen, 'a task that is no handler', KEYWORDS.task);
+  const register = own.get('register');
+  if (register && register.value !== null && !/^[\p{L}_][\p{L}\p{N}_]*$/u.test(toText(register.value))) {
+    throw new ParseError('bad-name', `"${toText(register.value)}" cannot be the name of a variable`, {
+      at: register.at,
+      hint: 'Use letters, digits and underscores, and no template.',
+    });
+  }
+  const debugging = own.get('debugger');
+  if (debugging && debugging.value !== 'never') {
+    warn({
+      code: 'no-debugger',
+      message: 'runner has no task debugger',
+      at: debugging.keyAt,
+      hint: 'Try --step or --resume.',
+    });
+  }
+}
+
+export function readLoop(own: Keywords): Loop | undefined {
+  const [first, second] = [...own].filter(
+    ([name, { value }]) => name.startsWith('with_') || (name === 'loop' && value !== null),
+  );
+  if (second) {
+    throw new ParseError('two-loops', `this task has both "${first![0]}" and "${second[0]}"`, {
+      at: second[1].keyAt,
+      hint: 'Keep one. The "product" filter combines two lists.',
+    });
+  }
+  if (!first) return undefined;
+  const written = own.get('loop_control');
+  const control = written && written.value !== null ? membersOf(written, '"loop_control"') : new Map<string, Written>();
+  for (const [name, member] of control) {
+    if (!LOOP_CONTROLS.includes(name)) throw unknownKeyword(name, member, 'loop_control', LOOP_CONTROLS);
+  }
+  const [keyword, source] = first;
+  return { source, lookup: keyword === 'loop' ? undefined : keyword.slice('with_'.length), control };
+}

@@ -1,0 +1,103 @@
+// Checks converted arguments with ajv, and puts its findings into a playbook author's terms.
+import type { Ajv, ErrorObject, ValidateFunction } from 'ajv';
+import { RunnerError, type ErrorDetails } from '../../errors/error.ts';
+import type { Span } from '../../errors/source.ts';
+import { didYouMean } from '../../errors/suggest.ts';
+import { repr } from '../../values/print.ts';
+import { toValue, type Returnable } from '../data.ts';
+import type { Module } from '../module.ts';
+import { moduleSchema } from './schema.ts';
+
+export class ArgumentError extends RunnerError {}
+
+/** Where an argument's name or value was written. */
+export type ArgumentPlaces = (name: string, part: 'key' | 'value') => Span | undefined;
+
+let ajv: Promise<Ajv> | undefined;
+const validators = new WeakMap<Module, ValidateFunction>();
+
+async function loadAjv(): Promise<Ajv> {
+  const library = await import('ajv');
+  // The schemas are generated, so checking them and optimising their code would only slow the start.
+  const options = { meta: false, validateSchema: false, strict: false, code: { optimize: false } };
+  return new library.default.Ajv({ ...options, allErrors: true, verbose: true, messages: false });
+}
+
+/** Everything that is wrong with the arguments, the likeliest cause first. */
+export async function findArgumentErrors(
+  module: Module,
+  args: object,
+  places: ArgumentPlaces,
+): Promise<ArgumentError[]> {
+  const compiler = await (ajv ??= loadAjv());
+  let validate = validators.get(module);
+  if (!validate) validators.set(module, (validate = compiler.compile(moduleSchema(module))));
+  if (validate(args)) return [];
+  // A misspelt name also looks like a missing argument, so it goes first. `anyOf` speaks for its branches.
+  const findings = validate.errors!.filter(
+    ({ keyword, schemaPath }) => keyword !== 'if' && !schemaPath.includes('/anyOf/'),
+  );
+  findings.sort((one, other) => Number(isUnknownName(other)) - Number(isUnknownName(one)));
+  return findings.map((finding) => explain(module, finding, places));
+}
+
+function isUnknownName({ keyword }: ErrorObject): boolean {
+  return keyword === 'additionalProperties';
+}
+
+const TYPE_WORDS: Readonly<Record<string, string>> = {
+  string: 'text',
+  boolean: 'true or false',
+  integer: 'a whole number',
+  number: 'a number',
+  array: 'a list',
+  object: 'a dict',
+};
+
+function explain(module: Module, finding: ErrorObject, places: ArgumentPlaces): ArgumentError {
+  const path = finding.instancePath.split('/').slice(1);
+  const params = finding.params as Readonly<Record<string, string>>;
+  const named = (name?: string): string => `"${[...path, ...(name ? [name] : [])].join('.')}"`;
+  const listHint = `Run "runner doc ${module.name}" to list its arguments.`;
+  const error = (code: string, complaint: string, details: ErrorDetails = {}): ArgumentError =>
+    new ArgumentError(code, `${module.name} ${complaint}`, {
+      at: path[0] === undefined ? details.at : places(path[0], 'value'),
+      hint: details.hint ?? listHint,
+    });
+
+  switch (finding.keyword) {
+    case 'additionalProperties': {
+      const name = params.additionalProperty!;
+      const hint = didYouMean(name, Object.keys(finding.parentSchema!.properties as object));
+      return error('unknown-argument', `has no argument ${named(name)}`, { at: places(name, 'key'), hint });
+    }
+    case 'required': {
+      const name = params.missingProperty!;
+      const conditions = path.length === 0 ? Object.entries(module.args[name]?.requiredIf ?? {}) : [];
+      const reasons = conditions.map(([other, values]) => `${other} is ${[values].flat().join(' or ')}`).join(' and ');
+      return error('missing-argument', `needs the argument ${named(name)}${reasons && ` when ${reasons}`}`);
+    }
+    case 'anyOf': {
+      const names = (finding.schema as { required: string[] }[]).map(({ required }) => named(required[0]));
+      return error('missing-argument', `needs one of the arguments ${names.join(', ')}`);
+    }
+    case 'not': {
+      const [first, second] = (finding.schema as { required: [string, string] }).required;
+      const details = { at: places(second, 'key'), hint: 'Remove one of them.' };
+      return error('conflicting-arguments', `cannot take both ${named(first)} and ${named(second)}`, details);
+    }
+    case 'enum': {
+      const choices = finding.schema as string[];
+      const hint = didYouMean(String(finding.data), choices) ?? `It must be one of: ${choices.join(', ')}.`;
+      return error('bad-argument', `cannot take ${describe(finding.data)} for ${named()}`, { hint });
+    }
+    default:
+      return error('bad-argument', `needs ${TYPE_WORDS[params.type!]} for ${named()}, not ${describe(finding.data)}`);
+  }
+}
+
+function describe(data: unknown): string {
+  const text = repr(toValue(data as Returnable));
+  // Cutting it short could leave part of a secret that masking would no longer recognise.
+  return text.length > 80 ? 'this value' : text;
+}

@@ -1,0 +1,93 @@
+// `async` jobs, as files on the host: ID holds the fields known so far; a running command has ID.out, ID.err and, at its end, ID.rc.
+import { randomInt } from 'node:crypto';
+import type { Host, Reader } from '../host/host.ts';
+import { sh, type Script } from '../host/script.ts';
+import { Data, type Fields } from './data.ts';
+import { fail } from './failure.ts';
+import type { Detached } from './module.ts';
+import type { Task } from './task.ts';
+
+const VERSION = 1;
+
+export interface Job {
+  readonly id: string;
+  readonly file: string;
+}
+
+export async function locateJob(host: Reader, task: Task, id = `j${randomInt(1e12)}.${process.pid}`): Promise<Job> {
+  if (!/^[\w.-]+$/.test(id)) fail(`"${id}" is not the id of a job`);
+  const folder = task.variable('ansible_async_dir') ?? task.setting('ASYNC_DIR');
+  return { id, file: `${await host.expand(folder?.toText() ?? '~/.ansible_async')}/${id}` };
+}
+
+/** The fields that say how far a job has got. */
+export function progress({ id, file }: Job, finished: boolean): Fields {
+  return { ansible_job_id: id, results_file: file, started: true, finished };
+}
+
+function save(path: string): Script {
+  return sh`(umask 077; mkdir -p -- ${path.replace(/\/[^/]*$/, '')} && cat >${`${path}.new`} && mv -f -- ${`${path}.new`} ${path})`;
+}
+
+export async function recordJob(host: Host, { file }: Job, fields: Fields, finished: boolean): Promise<void> {
+  await host.run(save(file), { stdin: Data.of({ version: VERSION, finished, fields }).toJson() });
+}
+
+/** Leaves the command running in a session of its own, beside a timer that kills it after `seconds`. */
+export async function startJob(
+  host: Host,
+  job: Job,
+  { command, stdin = '', result }: Detached,
+  seconds: number,
+): Promise<void> {
+  const work = `sh "$1.sh" <"$1.in" >"$1.out" 2>"$1.err"; echo $? >"$1.rc"; kill "$2"`;
+  const watch = `trap '' HUP; sleep "$2" & timer=$!
+    $3 sh -c "$4" sh "$1" $timer & work=$!
+    if wait $timer; then kill -9 -$work || kill -9 $work; echo late >"$1.rc"; fi
+    rm -f "$1.sh" "$1.in"`;
+  await Promise.all([
+    recordJob(host, job, result, false),
+    ...Object.entries({ sh: command.text, in: stdin, out: '', err: '' }).map(([ending, text]) =>
+      host.run(save(`${job.file}.${ending}`), { stdin: text }),
+    ),
+  ]);
+  await host.run(
+    sh`apart=$(command -v setsid); $apart sh -c ${watch} sh ${job.file} ${seconds} "$apart" ${work} </dev/null >/dev/null 2>&1 &`,
+  );
+}
+
+/** The job's result so far, as `async_status` gives it. */
+export async function readJob(host: Reader, task: Task, id: string): Promise<Fields> {
+  const job = await locateJob(host, task, id);
+  const read = async (ending: string): Promise<string> =>
+    (await host.query(sh`cat -- ${job.file + ending}`, { ok: 'any' })).stdout;
+  const [record, ending] = await Promise.all([read(''), read('.rc')]);
+  if (record === '') fail('could not find job', progress(job, true));
+  const saved = new Map(Data.fromJson(record).entries());
+  if (saved.get('version')?.toPlain() !== VERSION) fail('this job was not started by this release of runner');
+  const known = Object.fromEntries(saved.get('fields')?.entries() ?? []);
+  if (saved.get('finished')?.toPlain()) return { ...known, ...progress(job, true) };
+  if (!ending.endsWith('\n')) return { stdout: '', stderr: '', ...progress(job, false) };
+  if (ending === 'late\n') fail('async task did not complete within the requested time', progress(job, true));
+  const [stdout, stderr] = (await Promise.all([read('.out'), read('.err')])).map((text) =>
+    text.replace(/[\r\n]+$/, ''),
+  );
+  const rc = Number(ending);
+  return {
+    ...known,
+    changed: true,
+    rc,
+    stdout,
+    stderr,
+    msg: rc === 0 ? '' : 'non-zero return code',
+    ...progress(job, true),
+  };
+}
+
+/** Removes the job's files, and returns the name of the main one. */
+export async function removeJob(host: Host, task: Task, id: string): Promise<string> {
+  const job = await locateJob(host, task, id);
+  const files = ['', '.out', '.err', '.rc'].map((ending) => job.file + ending);
+  const { rc } = await host.run(sh`[ -e ${job.file} ] || exit 9; rm -f -- ${files}`, { ok: [0, 9] });
+  return rc === 0 ? job.file : fail('could not find job', progress(job, true));
+}

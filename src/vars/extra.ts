@@ -1,0 +1,33 @@
+// The variables of `-e`.
+import { resolve } from 'node:path';
+import { UsageError } from '../errors/error.ts';
+import type { FileReader } from '../files/reader.ts';
+import { expandHome } from '../files/search.ts';
+import type { Layer } from '../inventory/layer.ts';
+import { parseKeyValue } from '../values/key-value.ts';
+import { authored } from '../values/markers.ts';
+import { Dict, type Value } from '../values/value.ts';
+import { parseYaml } from '../values/yaml/load.ts';
+
+/** A layer for each `-e`, the last winning. */
+export function readExtraVars(options: readonly string[], files: FileReader): Layer[] {
+  return options
+    .filter((option) => option.trim() !== '')
+    .map((option) => {
+      const values = readOption(option, files) ?? new Dict();
+      if (values instanceof Dict) return { origin: 'extra vars', values };
+      throw new UsageError('bad-extra-vars', `--extra-vars must give a dict of variables`, {
+        hint: `Write name=value, {"name": "value"} or @file.yml.`,
+      });
+    });
+}
+
+function readOption(option: string, files: FileReader): Value {
+  if (option.startsWith('@')) return files.data(resolve(expandHome(option.slice(1))));
+  if (/^[[{]/.test(option)) return parseYaml({ path: '<extra vars>', text: option }, { authored: true });
+  const { pairs, rest } = parseKeyValue(option);
+  if (rest.trim() === '') return new Dict(Array.from(pairs, ([name, text]) => [name, authored(text)]));
+  throw new UsageError('bad-extra-vars', `--extra-vars has "${rest.trim()}", which is not name=value`, {
+    hint: `Put @ before a file's name. Quote a value with spaces twice: -e "name='two words'".`,
+  });
+}

@@ -1,0 +1,153 @@
+// Ansible's order of precedence, as lists of layers.
+import type { Layer } from '../inventory/layer.ts';
+import type { Context, Role } from '../project/model.ts';
+import type { PlaySoFar } from '../project/project.ts';
+import { Templar } from '../template/templar.ts';
+import { Dict, DictView } from '../values/value.ts';
+import {
+  describeConnection,
+  describeHost,
+  describePlay,
+  describeRoles,
+  describeTask,
+  type PlayFacts,
+} from './magic.ts';
+import { defaultsInside, exportedDefaults, exportedVars, paramsInside, varsInside } from './role-layers.ts';
+import type { RunVariables } from './run-variables.ts';
+import { Scope } from './scope.ts';
+import { hasTemplatedName, loadVarsFiles } from './vars-files.ts';
+
+/** The layers that a task has whatever its host, cut where the host's go between them. */
+interface TaskLayers {
+  readonly publicRoles: number;
+  readonly defaults: readonly Layer[];
+  readonly vars: readonly Layer[];
+  readonly params: readonly Layer[];
+  readonly magic: readonly Layer[];
+}
+
+export class PlayVariables {
+  private readonly folders: readonly string[];
+  private readonly playVars: Layer;
+  private readonly folderLayer: Layer;
+  private readonly hostvarsLayer: Layer;
+  private readonly mergesDicts: boolean;
+  private readonly varsFilesVary: boolean;
+  private readonly taskLayers = new WeakMap<Context, TaskLayers>();
+  private readonly varsFiles = new Map<string | undefined, { version: number; layers: readonly Layer[] }>();
+  private readonly hostScopes = new Map<string, { inventory: readonly Layer[]; scope: Scope }>();
+
+  /** `facts` is absent while the play is still being loaded. */
+  constructor(
+    private readonly run: RunVariables,
+    private readonly play: PlaySoFar,
+    private readonly folder: string,
+    private readonly facts?: PlayFacts,
+  ) {
+    this.folders = [folder];
+    this.playVars = { origin: 'play vars', values: play.vars };
+    this.folderLayer = { origin: 'runner itself', values: Dict.of({ playbook_dir: folder }) };
+    this.mergesDicts = run.settings.get('DEFAULT_HASH_BEHAVIOUR') === 'merge';
+    this.varsFilesVary = hasTemplatedName(play.varsFiles);
+    const hostvars = new DictView(
+      () => run.inventory.hostNames(),
+      (name) =>
+        run.inventory.has(name) ? new Templar(run.templates, this.hostScope(name), this.folders).view() : undefined,
+    );
+    // It is left out of listings, or printing one host's variables would never end.
+    const values = new DictView(
+      () => [],
+      (name) => (name === 'hostvars' ? hostvars : undefined),
+    );
+    this.hostvarsLayer = { origin: 'runner itself', values };
+  }
+
+  /** What a task sees. Without a host, what a play's own keywords see. */
+  scope(context: Context, host?: string): Scope {
+    return this.assemble(context, host, this.loadedVarsFiles(context, host));
+  }
+
+  private assemble(context: Context, host: string | undefined, varsFiles: readonly Layer[]): Scope {
+    const { run } = this;
+    const task = this.layersOf(context);
+    const ofHost = (layers: (name: string) => readonly Layer[]): readonly Layer[] =>
+      host === undefined ? [] : layers(host);
+    const layers = [
+      ...ofHost((name) => [describeConnection({ name, context, settings: run.settings })]),
+      ...task.defaults,
+      ...ofHost((name) => run.inventory.layers(name, this.folders)),
+      ...ofHost((name) => [run.memoryOf(name).factsLayer]),
+      this.playVars,
+      ...varsFiles,
+      ...task.vars,
+      ...ofHost((name) => run.memoryOf(name).runtimeLayers),
+      ...task.params,
+      ...run.extraVars,
+      ...ofHost((name) => [describeHost({ name, run })]),
+      ...task.magic,
+    ];
+    return new Scope(layers, this.mergesDicts);
+  }
+
+  /** What `hostvars` shows of a host: nothing of any play, role or task. */
+  private hostScope(name: string): Scope {
+    const { run } = this;
+    const inventory = run.inventory.layers(name, this.folders);
+    const known = this.hostScopes.get(name);
+    if (known?.inventory === inventory) return known.scope;
+    const { factsLayer, runtimeLayers } = run.memoryOf(name);
+    const magic = [describeHost({ name, run }), run.magic, this.folderLayer, this.hostvarsLayer];
+    const scope = new Scope([...inventory, factsLayer, ...runtimeLayers, ...run.extraVars, ...magic], this.mergesDicts);
+    this.hostScopes.set(name, { inventory, scope });
+    return scope;
+  }
+
+  private layersOf(context: Context): TaskLayers {
+    const { publicRoles } = this.play.additions;
+    const known = this.taskLayers.get(context);
+    if (known?.publicRoles === publicRoles.length) return known;
+    const inRole = (layers: (role: Role) => Layer[]): Layer[] => (context.role ? layers(context.role) : []);
+    const playMagic = this.facts ? [describePlay(this.facts)] : [];
+    const layers = {
+      publicRoles: publicRoles.length,
+      defaults: compact([...publicRoles.flatMap(exportedDefaults), ...inRole(defaultsInside)]),
+      vars: compact([...publicRoles.flatMap(exportedVars), ...inRole(varsInside), ...context.vars]),
+      params: compact([...inRole(paramsInside), ...context.includeParams]),
+      magic: [
+        this.run.magic,
+        this.folderLayer,
+        this.hostvarsLayer,
+        describeRoles(publicRoles),
+        describeTask(context),
+        ...playMagic,
+      ],
+    };
+    this.taskLayers.set(context, layers);
+    return layers;
+  }
+
+  private loadedVarsFiles(context: Context, host: string | undefined): readonly Layer[] {
+    if (!this.play.varsFiles) return [];
+    const owner = this.varsFilesVary ? host : undefined;
+    const memory = owner === undefined ? undefined : this.run.memoryOf(owner);
+    const version = memory ? memory.version + this.run.inventory.version : 0;
+    const known = this.varsFiles.get(owner);
+    if (known?.version === version) return known.layers;
+    const scopeWith = (earlier: readonly Layer[]): Scope => this.assemble(context, owner, earlier);
+    const layers = loadVarsFiles(
+      this.play.varsFiles,
+      this.folder,
+      this.run.templates,
+      scopeWith,
+      memory?.hasGatheredFacts ?? false,
+    );
+    this.varsFiles.set(owner, { version, layers });
+    return layers;
+  }
+}
+
+/** Leaves out empty layers, and all but the highest place of a file that a role's repeated use put in several. */
+function compact(layers: readonly Layer[]): Layer[] {
+  const highest = new Map(layers.map(({ values }, index) => [values, index]));
+  return layers.filter(({ values }, index) => values.size > 0 && highest.get(values) === index);
+}

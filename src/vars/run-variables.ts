@@ -1,0 +1,56 @@
+// The variables that last for the whole run.
+import type { Settings } from '../config/settings.ts';
+import type { Inventory } from '../inventory/inventory.ts';
+import type { Layer } from '../inventory/layer.ts';
+import type { TemplateEnvironment } from '../template/plugins.ts';
+import { Dict } from '../values/value.ts';
+import type { FactCache } from './fact-cache.ts';
+import { HostMemory } from './host-memory.ts';
+import { describeRun, type RunFacts } from './magic.ts';
+
+export interface RunVariablesOptions extends RunFacts {
+  readonly extraVars: readonly Layer[];
+  readonly templates: TemplateEnvironment;
+  readonly factCache: FactCache | undefined;
+}
+
+export class RunVariables implements RunFacts {
+  readonly settings: Settings;
+  /** Replaced by `meta: refresh_inventory`. */
+  inventory: Inventory;
+  readonly check: boolean;
+  readonly limit: string | undefined;
+  readonly extraVars: readonly Layer[];
+  readonly templates: TemplateEnvironment;
+  readonly magic: Layer = describeRun(this);
+  private readonly factCache: FactCache | undefined;
+  private readonly memories = new Map<string, HostMemory>();
+
+  constructor(options: RunVariablesOptions) {
+    this.settings = options.settings;
+    this.inventory = options.inventory;
+    this.check = options.check;
+    this.limit = options.limit;
+    this.extraVars = options.extraVars;
+    this.templates = options.templates;
+    this.factCache = options.factCache;
+  }
+
+  memoryOf(host: string): HostMemory {
+    let memory = this.memories.get(host);
+    if (!memory) {
+      memory = new HostMemory(this.factCache?.read(host) ?? new Dict(), this.settings.get('INJECT_FACTS_AS_VARS'));
+      this.memories.set(host, memory);
+    }
+    return memory;
+  }
+
+  async addFacts(host: string, facts: Dict): Promise<void> {
+    await this.replaceFacts(host, new Dict([...this.memoryOf(host).facts, ...facts]));
+  }
+
+  async replaceFacts(host: string, facts: Dict): Promise<void> {
+    this.memoryOf(host).setFacts(facts);
+    await this.factCache?.write(host, facts);
+  }
+}

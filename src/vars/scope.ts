@@ -1,0 +1,58 @@
+import type { Layer } from '../inventory/layer.ts';
+import type { Variable, Variables } from '../template/variables.ts';
+import { toText } from '../values/print.ts';
+import { Dict, type Value } from '../values/value.ts';
+
+export interface VariableLayer extends Layer {
+  /** Whether its values, or which of them, came from a host or a lookup. */
+  readonly tainted?: boolean | ReadonlySet<string>;
+}
+
+/** The variables that one template sees: layers that are walked on each lookup, and never merged. */
+export class Scope implements Variables {
+  constructor(
+    /** Lowest precedence first. */
+    readonly layers: readonly VariableLayer[],
+    /** `hash_behaviour = merge`: a dict is merged into those it would otherwise hide. */
+    private readonly mergesDicts: boolean,
+  ) {}
+
+  find(name: string): Variable | undefined {
+    return this.findBelow(name, this.layers.length);
+  }
+
+  /** Whether nothing but the lowest layer, which holds stand-ins for unset connection variables, could define it. */
+  isOnlyDefault(name: string): boolean {
+    return this.layers.findLastIndex(({ values }) => values.has(name)) <= 0;
+  }
+
+  names(): Iterable<string> {
+    return new Set(this.layers.flatMap(({ values }) => values.keys().map(toText)));
+  }
+
+  with(...above: VariableLayer[]): Scope {
+    return new Scope([...this.layers, ...above], this.mergesDicts);
+  }
+
+  private findBelow(name: string, ceiling: number): Variable | undefined {
+    for (let index = ceiling - 1; index >= 0; index--) {
+      const layer = this.layers[index]!;
+      const value = layer.values.get(name);
+      if (value === undefined) continue;
+      const tainted = typeof layer.tainted === 'object' ? layer.tainted.has(name) : (layer.tainted ?? false);
+      const hidden = this.mergesDicts && value instanceof Dict ? this.findBelow(name, index) : undefined;
+      return hidden
+        ? { value: mergeDicts(hidden.value, value), tainted: tainted || hidden.tainted }
+        : { value, tainted };
+    }
+    return undefined;
+  }
+}
+
+export function mergeDicts(below: Value | undefined, above: Value): Value {
+  if (!(below instanceof Dict && above instanceof Dict)) return above;
+  return new Dict([
+    ...below,
+    ...Array.from(above, ([key, value]) => [key, mergeDicts(below.get(key), value)] as const),
+  ]);
+}
