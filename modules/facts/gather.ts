@@ -41,7 +41,7 @@ export async function gather(args: ArgsOf<typeof gatherArgs>, host: Reader, task
     const key = UNPREFIXED.has(name) ? name : `ansible_${name.replaceAll('-', '_')}`;
     if (value !== undefined && isWanted(key, args.filter)) facts[key] = Data.of(value);
   }
-  return { result: { ansible_facts: facts, changed: false }, effects: [{ type: 'facts', facts }] };
+  return { result: { changed: false }, effects: [{ type: 'facts', facts }] };
 }
 
 function chosenPython(task: Task): string | undefined {

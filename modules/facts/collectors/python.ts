@@ -9,12 +9,19 @@ const RELEASE_LEVELS: Partial<Record<string, string>> = { a: 'alpha', b: 'beta',
 
 /** `-V` answers before the interpreter has started up. */
 function probe({ python: chosen }: Request): Probe {
-  const candidates = chosen ? wordsOf(chosen).slice(-1) : CANDIDATES;
-  const script = sh`
-    for _python in ${candidates}; do
-      # Without the developer tools, a Mac's python3 opens a window that offers them.
-      case $_python in */usr/bin/python3 | python3) on_linux || xcode-select -p >/dev/null || continue ;; esac
-      command -v "$_python" && "$_python" -V 2>&1 && break
+  const ask = sh`command -v "$_python" && "$_python" -V 2>&1`;
+  const script = chosen
+    ? sh`_python=${wordsOf(chosen).at(-1)}; ${ask}`
+    : sh`
+    for _python in ${CANDIDATES}; do
+      has "$_python" || continue
+      case $_python in
+        # A version manager's shim takes a tenth of a second, and is there for versions that are not in use.
+        python3.*) case $_task_path in */shims*) case $(command -v "$_python") in */shims/*) continue ;; esac ;; esac ;;
+        # Without the developer tools, a Mac's python3 opens a window that offers them.
+        *) on_linux || [ ! -x /usr/bin/xcode-select ] || xcode-select -p >/dev/null || continue ;;
+      esac
+      ${ask} && break
     done`;
   return { scripts: { python: script } };
 }

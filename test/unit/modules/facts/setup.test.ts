@@ -1,0 +1,73 @@
+import os from 'node:os';
+import { expect, test } from 'vitest';
+import type { Run } from '../../../support/run.ts';
+import { playbook, scratchProject } from '../../../support/project.ts';
+
+const factsOf = (run: Run, task: string) => run.task(task).result?.ansible_facts as Record<string, unknown>;
+
+test('a play gathers facts, in check mode too, and sees its environment in them', async () => {
+  const tasks = `
+    - name: show
+      debug:
+        msg: ['{{ ansible_facts.kernel }}', '{{ ansible_user_id }}', '{{ ansible_env.MARK }}', '{{ ansible_env.LC_ALL }}']
+  `;
+  const project = scratchProject({
+    'site.yml': playbook(tasks, { gather_facts: true, environment: { MARK: "a=b\n'c" } }),
+  });
+  const run = (await project.play(['--check'])).succeeded();
+  expect(run.task('show').result?.msg).toEqual([os.release(), os.userInfo().username, "a=b\n'c", 'C.UTF-8']);
+});
+
+test('gather_subset chooses as Ansible does', async () => {
+  const markers = ['env', 'kernel', 'distribution', 'processor_vcpus', 'interfaces', 'virtualization_type'];
+  const expected = {
+    all: markers,
+    '!all': ['env', 'kernel', 'distribution'],
+    '!hardware': ['env', 'kernel', 'distribution'],
+    '!all,!min': [],
+    '!all,!env,!unknown': ['kernel', 'distribution'],
+    network: ['env', 'kernel', 'distribution', 'interfaces'],
+    '!all,!min,mounts': ['kernel', 'processor_vcpus'],
+    '!all,!min,pkg_mgr': ['distribution'],
+    '!all,!min,virtual,!virtual': ['virtualization_type'],
+    'all,!mounts,!network,!platform': markers.filter((name) => name !== 'interfaces'),
+  };
+  const subsets = Object.keys(expected);
+  const tasks = subsets.map((subset) => `- { name: '${subset}', setup: { gather_subset: '${subset}' } }\n`);
+  const run = (await scratchProject({ 'site.yml': playbook(tasks.join('')) }).play(['-v'])).succeeded();
+  const found = subsets.map((subset) => [subset, markers.filter((name) => `ansible_${name}` in factsOf(run, subset))]);
+  expect(Object.fromEntries(found)).toEqual(expected);
+});
+
+test('an unknown subset fails, and filter takes patterns with or without the prefix', async () => {
+  const tasks = `
+    - { name: bad, setup: { gather_subset: hardwear }, ignore_errors: true }
+    - { name: some, gather_facts: { filter: [system, 'ansible_user_?id'] } }
+  `;
+  const run = await scratchProject({ 'site.yml': playbook(tasks) }).play(['-v']);
+  expect(run.task('bad').result?.msg).toContain("Bad subset 'hardwear'");
+  expect(Object.keys(factsOf(run, 'some')).toSorted()).toEqual([
+    'ansible_system',
+    'ansible_user_gid',
+    'ansible_user_uid',
+  ]);
+});
+
+test('fact_path holds JSON, INI and programs, and a broken one is a warning', async () => {
+  const project = scratchProject({
+    "it's here/json.fact": '\uFEFF{"port": 80}',
+    "it's here/ini.fact": '[Web]\r\n# note\r\nPort = 80\r\n',
+    "it's here/program.fact": '#!/bin/sh\ncat; echo "[true]"',
+    "it's here/failing.fact": '#!/bin/sh\necho "{}"; exit 3',
+    "it's here/other.txt": '{}',
+    'site.yml': playbook(`- { name: local, setup: { fact_path: "{{ playbook_dir }}/it's here", filter: local } }`),
+  });
+  const run = (await project.play(['-v'])).succeeded();
+  expect(factsOf(run, 'local').ansible_local).toEqual({
+    json: { port: 80 },
+    ini: { Web: { port: '80' } },
+    program: [true],
+    failing: expect.stringContaining('rc: 3'),
+  });
+  expect(run.stderr).toContain('failing.fact');
+});
