@@ -4,6 +4,7 @@ import { messageOf, type Warn } from '../errors/error.ts';
 import type { Secrets } from '../values/secrets.ts';
 import { eventLines } from './formats/ndjson.ts';
 import { Recorder, type HistoryOptions } from './history/recorder.ts';
+import { newRunId } from './history/runs.ts';
 import { AdHocPrinter } from './plain/ad-hoc.ts';
 import { LogFile } from './plain/log-file.ts';
 import { streamedLines } from './plain/parts.ts';
@@ -27,6 +28,7 @@ export interface ReportingOptions {
   /** How many of the slowest tasks to name after the recap. */
   readonly slowest?: number | undefined;
   readonly junit?: string | undefined;
+  /** By default a new id, and this process's command line. */
   readonly history?: HistoryOptions | undefined;
 }
 
@@ -49,7 +51,8 @@ interface View {
   readonly suspend?: Reporting['suspend'];
 }
 
-export async function startReporting(options: ReportingOptions): Promise<Reporting> {
+export async function startReporting(given: ReportingOptions): Promise<Reporting> {
+  const options = { ...given, history: given.history ?? { id: newRunId(), commandLine: process.argv.slice(2) } };
   const { settings, secrets, slowest } = options;
   const style = styleOf(options);
   const masker = new Masker(secrets);
@@ -67,6 +70,8 @@ export async function startReporting(options: ReportingOptions): Promise<Reporti
     : [new Gate(masker, [...listeners, ...stored], context)];
   const emit: Emit = (event) => {
     for (const gate of gates) gate.pass(event);
+    // A command that only lists things writes to standard output itself, after its notices.
+    if (event.type === 'notice' && event.verbosity <= display.verbosity) streams.flush();
   };
   return {
     emit,

@@ -16,7 +16,7 @@ export class ProblemPrinter implements Listener {
     const { colour } = this;
     if (event.type === 'warning' || event.type === 'error') {
       this.screen.error(`${drawProblem(event.problem, event.type, colour)}\n`);
-    } else if ((event.type === 'item-result' || event.type === 'host-result') && event.problem) {
+    } else if ((event.type === 'item-result' || (event.type === 'host-result' && !event.looped)) && event.problem) {
       if (this.isNew(event.problem)) this.screen.error(`${drawProblem(event.problem, 'error', colour)}\n`);
     }
   }
