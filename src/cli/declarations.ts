@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { declareHistory } from './commands/history.ts';
+import { declareInventory } from './commands/inventory.ts';
 import { declarePlay } from './commands/play.ts';
 import { declareReport } from './commands/report.ts';
 import { declareRun } from './commands/run.ts';
@@ -9,6 +10,7 @@ import { declareVault } from './commands/vault.ts';
 export const declarations: readonly ((program: Command) => void)[] = [
   declarePlay,
   declareRun,
+  declareInventory,
   declareVault,
   declareHistory,
   declareReport,

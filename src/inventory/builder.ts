@@ -1,7 +1,7 @@
 // What every kind of source does to the inventory.
 import { dirname } from 'node:path';
 import type { Settings } from '../config/settings.ts';
-import { ParseError, withPosition, type Warn } from '../errors/error.ts';
+import { ParseError, RunnerError, type Warn } from '../errors/error.ts';
 import type { Span } from '../errors/source.ts';
 import { isFile } from '../files/search.ts';
 import { keySpan, recordPositions, spanOf, valueSpan } from '../values/positions.ts';
@@ -11,6 +11,9 @@ import type { Graph, Group, Host } from './graph.ts';
 import type { Layer } from './layer.ts';
 
 const PRIORITY = 'ansible_group_priority';
+
+/** A function, because finding a position in a JSON file means parsing the file again. */
+type Place = () => Span | undefined;
 
 interface Naming {
   readonly settings: Settings;
@@ -67,12 +70,12 @@ export class Builder {
   }
 
   /** Adds the hosts that a name with ranges and a port stands for. */
-  hosts(pattern: string, group: Group | undefined, variables: Dict | undefined, at: Span | undefined): void {
+  hosts(pattern: string, group: Group | undefined, variables?: Dict, place?: Place): void {
     const { name, port } = (pattern.includes(':') ? parseAddress(pattern) : undefined) ?? { name: pattern };
     const origin = `inventory entry of ${name}`;
-    const portLayer = port ? { origin, values: locatedDict([['ansible_port', port, at]]) } : undefined;
+    const portLayer = port ? { origin, values: locatedDict([['ansible_port', port, place?.()]]) } : undefined;
     const layer = variables?.size ? { origin, values: variables } : undefined;
-    withPosition(at, () => {
+    placed(place, () => {
       for (const one of expandRanges(name)) {
         const host = this.host(one, group, portLayer);
         if (layer) host.layers.push(layer);
@@ -92,8 +95,17 @@ export class Builder {
       group.layers.push({ origin: `inventory vars of ${group.name}`, values, tainted: this.tainted });
   }
 
-  addChild(parent: Group, child: Group, at: Span | undefined): void {
-    withPosition(at, () => this.graph.addChild(parent, child));
+  addChild(parent: Group, child: Group, place?: Place): void {
+    placed(place, () => this.graph.addChild(parent, child));
+  }
+}
+
+function placed(place: Place | undefined, work: () => void): void {
+  try {
+    work();
+  } catch (error) {
+    if (error instanceof RunnerError) error.at ??= place?.();
+    throw error;
   }
 }
 

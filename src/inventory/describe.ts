@@ -9,7 +9,8 @@ import type { Inventory } from './inventory.ts';
 
 export interface DescribeOptions {
   readonly settings: Settings;
-  readonly playbookDirs: readonly string[];
+  /** If none is named, the working folder's files count for hosts, but are not part of an export. */
+  readonly playbookDir: string | undefined;
   readonly extraVariables: readonly Dict[];
   /** Leave a group's variables on the group, instead of giving them to its hosts. */
   readonly forExport: boolean;
@@ -22,10 +23,10 @@ export class Description {
   ) {}
 
   hostVariables(name: string): Dict {
-    const { settings, playbookDirs, extraVariables, forExport } = this.options;
+    const { settings, playbookDir = process.cwd(), extraVariables, forExport } = this.options;
     const layers = forExport
-      ? this.inventory.ownLayers('host', name, playbookDirs)
-      : this.inventory.layers(name, playbookDirs);
+      ? this.inventory.ownLayers('host', name, this.namedDirs)
+      : this.inventory.layers(name, [playbookDir]);
     const variables = flatten([...layers.map(({ values }) => values), ...(forExport ? [] : extraVariables)], settings);
     variables.delete('inventory_file');
     variables.delete('inventory_dir');
@@ -79,6 +80,10 @@ export class Description {
     if (withVariables) yield* variableLines(this.groupVariables(name), depth + 1);
   }
 
+  private get namedDirs(): string[] {
+    return this.options.playbookDir === undefined ? [] : [this.options.playbookDir];
+  }
+
   private group(name: string, kept?: ReadonlySet<string>): { children: string[]; members: string[] } {
     const { children = [], hosts = [] } = this.inventory.describeGroup(name) ?? {};
     // A host that only `all` names is shown under `ungrouped`.
@@ -90,9 +95,9 @@ export class Description {
   }
 
   private groupVariables(name: string): Dict {
-    const { settings, playbookDirs } = this.options;
+    const { settings } = this.options;
     const variables = flatten(
-      this.inventory.ownLayers('group', name, playbookDirs).map(({ values }) => values),
+      this.inventory.ownLayers('group', name, this.namedDirs).map(({ values }) => values),
       settings,
     );
     const priority = this.inventory.describeGroup(name)?.priority ?? 1;

@@ -109,7 +109,7 @@ class SourceReader {
   private readHostList(builder: Builder): void {
     this.require('host_list', builder);
     const entries = builder.source.split(',').map((entry) => entry.trim());
-    for (const entry of entries.filter(Boolean)) builder.hosts(entry, this.graph.ungrouped, undefined, undefined);
+    for (const entry of entries.filter(Boolean)) builder.hosts(entry, this.graph.ungrouped);
   }
 
   private async readFile(builder: Builder): Promise<void> {

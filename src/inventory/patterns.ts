@@ -41,7 +41,7 @@ export function matchTerms(terms: readonly string[], context: PatternContext): s
 
 /** A term may end in an index, or in a slice that includes its end. */
 function matchTerm(term: string, context: PatternContext): string[] {
-  const [, stem, index, from, to] = /^([^~].*)\[(?:(-?\d+)|(\d*)[:-](\d*))\]$/.exec(term) ?? [];
+  const [, stem, index, from, to] = /^([^~].*)\[(?:(-?\d+)|(\d+)[:-](\d*))\]$/.exec(term) ?? [];
   if (stem === undefined) return matchNames(term, context);
   const names = matchNames(stem, context);
   if (index === undefined) return names.slice(Number(from), to ? Number(to) + 1 : undefined);

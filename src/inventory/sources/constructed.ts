@@ -111,7 +111,7 @@ class Construction {
     for (const name of names) {
       const group = this.join(host, lead + name);
       if (truthy(parent))
-        this.builder.addChild(this.builder.group(safeGroupName(toText(parent))), group, spanOf(entry));
+        this.builder.addChild(this.builder.group(safeGroupName(toText(parent))), group, () => spanOf(entry));
     }
   }
 

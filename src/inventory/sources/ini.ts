@@ -50,18 +50,18 @@ export function readIniInventory(file: SourceFile, builder: Builder, secrets: Se
       builder.groupVariables(group, variables(lines.map(readGroupVariable)));
       continue;
     }
-    for (const parent of undeclared.get(name)?.parents ?? []) builder.addChild(parent, group, header);
+    for (const parent of undeclared.get(name)?.parents ?? []) builder.addChild(parent, group, () => header);
     undeclared.delete(name);
     declared.add(name);
     for (const line of lines) {
       if (kind === 'hosts') {
         const { pattern, entries } = readHostLine(line);
-        builder.hosts(pattern, group, variables(entries), line);
+        builder.hosts(pattern, group, variables(entries), () => line);
       } else {
         const child = readChild(line);
         const waiting = mention(child, line);
         if (waiting) waiting.parents.push(group);
-        else builder.addChild(group, builder.group(child), line);
+        else builder.addChild(group, builder.group(child), () => line);
       }
     }
   }

@@ -42,7 +42,7 @@ export function readListing(listing: Value, builder: Builder): Host[] {
       addHosts(namesAt(entry, 'hosts', `the hosts of "${name}"`));
       builder.groupVariables(group, mappingAt(entry, 'vars', `the vars of "${name}"`));
       const children = namesAt(entry, 'children', `the children of "${name}"`);
-      for (const child of children) builder.addChild(group, builder.group(child), undefined);
+      for (const child of children) builder.addChild(group, builder.group(child));
     } else {
       // The oldest form: a host's variables under its own name.
       addHosts([name]);

@@ -47,12 +47,13 @@ function readHosts(group: Group, hosts: Dict, builder: Builder): void {
       `the variables of "${name}"`,
       'Write each on a line below the host, as "name: value".',
     );
-    builder.hosts(name, group, variables, keySpan(hosts, key));
+    builder.hosts(name, group, variables, () => keySpan(hosts, key));
   }
 }
 
 function readChildren(group: Group, children: Dict, builder: Builder): void {
-  for (const key of children.keys()) builder.addChild(group, readGroup(children, key, builder), keySpan(children, key));
+  for (const key of children.keys())
+    builder.addChild(group, readGroup(children, key, builder), () => keySpan(children, key));
 }
 
 /** A lone name needs no colon. */

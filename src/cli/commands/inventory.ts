@@ -1,0 +1,22 @@
+import { Option, type Command } from 'commander';
+import { addInventoryFlags } from '../flags.ts';
+import type { InventoryCommandFlags } from '../inventory.ts';
+import { perform } from '../perform.ts';
+
+export function declareInventory(program: Command): void {
+  const command = program
+    .command('inventory')
+    .description('show hosts, groups and their variables')
+    .argument('[group]', 'where --graph starts', 'all')
+    .addOption(new Option('--list', 'print everything, as an inventory script would').conflicts(['graph', 'host']))
+    .addOption(new Option('--graph', 'draw the tree of groups and hosts').conflicts('host'))
+    .option('--host <name>', "print one host's variables")
+    .option('--vars', 'add variables to --graph')
+    .option('-y, --yaml', 'print YAML instead of JSON')
+    .option('--export', "keep each group's variables on the group, instead of on its hosts")
+    .option('--output <file>', 'write to a file instead of standard output')
+    .option('--playbook-dir <folder>', 'where else group_vars and host_vars are, if not in this folder');
+  addInventoryFlags(command).action((group: string, flags: InventoryCommandFlags) =>
+    perform(async () => (await import('../inventory.ts')).showInventory(group, flags)),
+  );
+}
