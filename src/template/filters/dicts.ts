@@ -38,7 +38,7 @@ function keyedBy(items: Value[], key: Value, overwrites: boolean): Dict {
 export function subelementsOf(item: Value, path: Value[], skipMissing: boolean): Value[] {
   let found = item;
   for (const key of path) {
-    if (skipMissing && !expectDict(found).has(key)) return [];
+    if (skipMissing && !(found instanceof Dict && found.has(key))) return [];
     found = memberOf(found, key);
   }
   if (Array.isArray(found)) return found;

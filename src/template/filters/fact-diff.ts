@@ -15,7 +15,7 @@ function comparable(value: Value, skipped: string[]): string {
   if (value instanceof Dict) return `${toJson(value, { indent: '    ', sortKeys: true, ascii: true })}\n`;
   const lines = Array.isArray(value) ? value.map(toText) : splitLines(toText(value));
   const kept = lines.filter((line) => !skipped.some((pattern) => pythonRegex(pattern).match(line)));
-  return kept.map((line) => `${line}\n`).join('');
+  return `${kept.join('\n')}\n`;
 }
 
 function range(start: number, length: number): string {

@@ -37,23 +37,26 @@ function jsonWriter(defaults: { indent: Value; sort_keys: Value }): Filter {
 
 function yamlWriter(defaults: { indent: Value; default_flow_style: Value }): Filter {
   const common = { width: null, sort_keys: true, allow_unicode: true, explicit_start: false, explicit_end: false };
-  return withArguments({ ...defaults, ...common, default_style: null, line_break: null }, (input, args) => {
-    const text = toYaml(input, {
-      indent: optionalCount(args.indent),
-      width: typeof args.width === 'number' ? args.width : optionalCount(args.width),
-      flowStyle: args.default_flow_style === null ? null : truthy(args.default_flow_style),
-      scalarStyle: expectChoice('default_style', args.default_style ?? '', ['', "'", '"', '|']),
-      sortKeys: truthy(args.sort_keys),
-      allowUnicode: truthy(args.allow_unicode),
-      explicitStart: truthy(args.explicit_start),
-      explicitEnd: truthy(args.explicit_end),
-      mayAlias: () => true,
-    });
-    return args.line_break === '\r\n' || args.line_break === '\r' ? text.replaceAll('\n', args.line_break) : text;
-  });
+  return withArguments(
+    { ...defaults, ...common, default_style: null, encoding: null, line_break: null },
+    (input, args) => {
+      const text = toYaml(input, {
+        indent: optionalCount(args.indent),
+        width: typeof args.width === 'number' ? args.width : optionalCount(args.width),
+        flowStyle: args.default_flow_style === null ? null : truthy(args.default_flow_style),
+        scalarStyle: expectChoice('default_style', args.default_style ?? '', ['', "'", '"', '|']),
+        sortKeys: truthy(args.sort_keys),
+        allowUnicode: truthy(args.allow_unicode),
+        explicitStart: truthy(args.explicit_start),
+        explicitEnd: truthy(args.explicit_end),
+        mayAlias: () => true,
+      });
+      return args.line_break === '\r\n' || args.line_break === '\r' ? text.replaceAll('\n', args.line_break) : text;
+    },
+  );
 }
 
-/** Ansible ignores what these two are given by position, apart from the first arguments of their "nice" kin. */
+/** Ansible ignores what `to_yaml` is given by position. */
 function namedOnly(filter: Filter): Filter {
   return (input, { named }, context) => filter(input, new Arguments([], named), context);
 }
@@ -79,7 +82,7 @@ function toIni(sections: Dict): string {
 }
 
 export const formatFilters: Filters = {
-  to_json: namedOnly(jsonWriter({ indent: null, sort_keys: false })),
+  to_json: jsonWriter({ indent: null, sort_keys: false }),
   to_nice_json: jsonWriter({ indent: 4n, sort_keys: true }),
   from_json: simple((input) => parseJson(input instanceof Bytes ? input.plain() : expectText(input))),
 

@@ -30,11 +30,11 @@ export const randomFilters: Filters = {
 
   'community.general.random_mac': withArguments({ seed: null }, (input, { seed }) => {
     const prefix = expectText(input).toLowerCase();
-    const octets = prefix.split(':').filter(Boolean);
-    if (prefix.split(':').length > 5 || !octets.every((octet) => /^[\da-f]{2}$/.test(octet))) {
+    const octets = prefix.split(':');
+    if (octets.length > 5 || !octets.every((octet) => /^[\da-f]{2}$/.test(octet))) {
       throw valueError(`"${prefix}" is not the start of a MAC address`, 'Give up to five octets, such as 52:54:00.');
     }
     const digits = randomInRange(new Random(seed), 2n ** 36n, 2n ** 40n, 1n).toString(16);
-    return prefix + digits.slice(0, 2 * (6 - prefix.split(':').length)).replace(/../g, ':$&');
+    return prefix + digits.slice(0, 2 * (6 - octets.length)).replace(/../g, ':$&');
   }),
 };

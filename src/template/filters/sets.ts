@@ -23,7 +23,7 @@ function ofMany(operation: SetOperation): Filter {
   return (input, { positional, named }) => {
     const [flatten] = new Arguments([], named).bind('flatten?');
     const given = [input, ...positional];
-    const [first = [], ...others] = (truthy(flatten ?? false) ? given.flatMap(expectList) : given).map(expectList);
+    const [first = [], ...others] = (truthy(flatten ?? false) ? given.flatMap(expectList) : given).map(iterate);
     return others.reduce(operation, first);
   };
 }

@@ -62,7 +62,11 @@ export const timeFilters: Filters = {
 
   strftime: withArguments({ second: null, utc: false }, (input, { second, utc }) => {
     const seconds = second === null ? Date.now() / 1000 : (floatOf(second) ?? toFloat(expectNumber(second)));
-    const [format, time] = [expectText(input), DateTime.fromInstant(instantOf(seconds), truthy(utc))];
+    const time = DateTime.fromInstant(instantOf(seconds), truthy(utc));
+    // This is C's strftime, which leaves Python's two additions as they are.
+    const format = expectText(input).replace(/%(?:%|f|:z)/g, (directive) =>
+      directive === '%%' ? directive : `%${directive}`,
+    );
     return strftime(format, time, format.includes('Z') && !truthy(utc) ? localZoneName(time) : 'UTC');
   }),
 

@@ -38,6 +38,14 @@ function namesIn(value: Value, separators: RegExp): string[] {
     : expectText(value).split(separators);
 }
 
+function firstExisting(names: string[], kind: string, { searchPath }: RenderContext): string | undefined {
+  for (const name of names) {
+    const path = name === '' ? undefined : findFile(searchPath, kind, name);
+    if (path !== undefined) return normalizePath(path);
+  }
+  return undefined;
+}
+
 const firstFound: Lookup = withOptions({ files: [], paths: [], skip: false }, (terms, options, context) => {
   let { paths, skip } = options;
   function expand(term: Value): string[] {
@@ -49,11 +57,14 @@ const firstFound: Lookup = withOptions({ files: [], paths: [], skip: false }, (t
     return folders.length > 0 ? folders.flatMap((folder) => files.map((file) => joinPaths(folder, file))) : files;
   }
   const names = expand(terms.length > 0 ? [...terms] : options.files);
-  for (const name of names) {
-    const path = name === '' ? undefined : findFile(context.searchPath, context.loopFolder ?? 'files', name);
-    if (path !== undefined) return [normalizePath(path)];
+  const found = firstExisting(names, context.loopFolder ?? '', context);
+  if (found !== undefined || booleanOption(skip)) return found === undefined ? [] : [found];
+  const inFiles = context.loopFolder === undefined ? firstExisting(names, 'files', context) : undefined;
+  if (inFiles !== undefined) {
+    const message = 'first_found found this only under files/, where ansible-core 2.20 does not look';
+    context.warn('first-found-in-files', message, 'Add "files" to its paths.');
+    return [inFiles];
   }
-  if (booleanOption(skip)) return [];
   throw new RunnerError('file-not-found', `No file was found when using first_found: ${names.join(', ')}`, {
     hint: 'Add "skip: true" to carry on without one.',
   });

@@ -9,6 +9,7 @@ import { Random } from '../filters/random-source.ts';
 import type { Lookup } from '../plugins.ts';
 import { valueError } from '../runtime/expect.ts';
 import { expectText } from '../runtime/objects.ts';
+import { stripText } from '../runtime/strings.ts';
 import { booleanOption, type Lookups } from './define.ts';
 
 function flattenOnce(items: readonly Value[]): Value[] {
@@ -17,7 +18,7 @@ function flattenOnce(items: readonly Value[]): Value[] {
 
 function listsIn(terms: readonly Value[]): Value[][] {
   if (terms.length === 0) throw valueError('this lookup needs at least one list');
-  return terms.map((term) => (typeof term === 'string' ? [term] : iterate(term)));
+  return terms.map(iterate);
 }
 
 function isSkipped(result: Dict): boolean {
@@ -52,7 +53,8 @@ export const loopLookups: Lookups = {
   list: (terms) => [...terms],
   items: flattenOnce,
   indexed_items: (terms) => flattenOnce(terms).map((item, index) => tuple([BigInt(index), item])),
-  nested: (terms) => product(listsIn(terms)).map(flattenOnce),
+  // Ansible flattens each item as it adds it, and the whole row once more.
+  nested: (terms) => product(listsIn(terms)).map((row) => flattenOnce(row.length > 1 ? flattenOnce(row) : row)),
   together: (terms) => zipLongest(listsIn(terms), null).map(flattenOnce),
   random_choice: (terms) => (terms.length > 0 ? [new Random(null).choice(terms)] : []),
   subelements,
@@ -60,5 +62,8 @@ export const loopLookups: Lookups = {
   dict: (terms) => terms.flatMap((term) => Array.from(expectDict(term), ([key, value]) => Dict.of({ key, value }))),
 
   'community.general.cartesian': (terms) => product(listsIn(terms)).map(flattenOnce),
-  'community.general.flattened': (terms) => flatten([...terms], Infinity, true),
+  'community.general.flattened': (terms) =>
+    flatten([...terms], Infinity, false)
+      .filter((item) => item !== 'None' && item !== 'null')
+      .map((item) => (typeof item === 'string' ? stripText(item) : item)),
 };

@@ -217,7 +217,7 @@ function isSimpleKey(key: Node): boolean {
 /** Whether text would be read back as something else unless it is quoted. */
 function looksTyped(text: string): boolean {
   try {
-    return text === '<<' || text === '=' || resolvePlain(text) !== text;
+    return /^(?:<<|=|[-+]?0[bx]_+)$/.test(text) || resolvePlain(text) !== text;
   } catch {
     // It has the form of a date, but there is no such day.
     return true;

@@ -78,7 +78,7 @@ const MAC_FORMS: Record<string, (digits: string, given: Value) => Value> = {
 const hwaddr = withArguments({ query: '', alias: null }, (input, { query }) => {
   const digits = macDigits(typeof input === 'bigint' ? input.toString(16).padStart(12, '0') : toText(input));
   const name = toText(query);
-  if (digits === undefined && (name === '' || name === 'bool')) return name === '' ? '' : false;
+  if (digits === undefined && (name === '' || name === 'bool')) return name === '' ? null : false;
   if (digits === undefined) throw valueError(`"${toText(input)}" is not a hardware address`);
   const form = Object.entries(MAC_FORMS).find(([names]) => names.split(' ').includes(name))?.[1];
   if (!form) throw valueError(`unknown query "${name}"`, `Use one of: ${Object.keys(MAC_FORMS).join(' ').trim()}.`);
@@ -101,7 +101,8 @@ export const addressFilters: Filters = {
 
   'ansible.utils.ip4_hex': withArguments({ delimiter: '' }, (input, { delimiter }) => {
     const net = Network.parse(expectText(input));
-    if (net?.version !== 4) throw valueError(`"${toText(input)}" is not an IPv4 address`);
+    if (net?.version !== 4 || toText(input).includes('/'))
+      throw valueError(`"${toText(input)}" is not an IPv4 address`);
     return grouped(net.address.toString(16).padStart(8, '0'), 2, toText(delimiter));
   }),
 

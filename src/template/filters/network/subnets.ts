@@ -25,6 +25,7 @@ function subnetByPrefix(net: Network, prefix: number, index: Value): Value {
     const wanted = position < 0 ? net.width + position : prefix + position;
     return wanted >= prefix && wanted < net.width ? net.withPrefix(wanted)!.cidr : index === null && net.cidr;
   }
+  if (prefix < net.prefix && index !== null) return integerOption(index) === 0n && resized.cidr;
   if (prefix < net.prefix) throw valueError(`a /${prefix} does not fit in ${net.cidr}`);
   const count = net.size / resized.size;
   if (index === null) return String(count);
@@ -65,13 +66,14 @@ function covering({ version, width }: Network, first: bigint, last: bigint): str
 }
 
 function merged(sorted: Network[]): string[] {
-  const ranges: { start: Network; last: bigint }[] = [];
+  const ranges: { start: Network; last: bigint; alone: boolean }[] = [];
   for (const net of sorted) {
     const open = ranges.at(-1);
-    if (open?.start.version !== net.version || net.first > open.last + 1n) ranges.push({ start: net, last: net.last });
-    else if (net.last > open.last) open.last = net.last;
+    if (open?.start.version === net.version && net.first <= open.last + 1n) {
+      [open.last, open.alone] = [net.last > open.last ? net.last : open.last, false];
+    } else ranges.push({ start: net, last: net.last, alone: true });
   }
-  return ranges.flatMap(({ start, last }) => covering(start, start.first, last));
+  return ranges.flatMap(({ start, last, alone }) => (alone ? start.toString() : covering(start, start.first, last)));
 }
 
 function spanning([lowest, ...others]: Network[]): string | null {
