@@ -50,7 +50,7 @@ export function addInventoryFlags(command: Command): Command {
     .option('-i, --inventory <source>', 'an inventory file, folder, script or comma list; may be repeated', collect)
     .option('-l, --limit <pattern>', 'keep to the hosts that match')
     .option('-e, --extra-vars <vars>', 'variables as key=value, YAML, JSON or @FILE; may be repeated', collect)
-    .option('-v, --verbose', 'say more; may be repeated', (_: string, count: number = 0) => count + 1);
+    .option('-v, --verbose', 'say more; may be repeated', (_: string, count?: number) => (count ?? 0) + 1);
   addSpelling(command, '--inventory-file', '--inventory');
   return addVaultFlags(command);
 }

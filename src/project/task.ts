@@ -100,8 +100,8 @@ export function readLoop(own: Keywords): Loop | undefined {
   const [first, second] = [...own].filter(
     ([name, { value }]) => name.startsWith('with_') || (name === 'loop' && value !== null),
   );
-  if (second) {
-    throw new ParseError('two-loops', `this task has both "${first![0]}" and "${second[0]}"`, {
+  if (first && second) {
+    throw new ParseError('two-loops', `this task has both "${first[0]}" and "${second[0]}"`, {
       at: second[1].keyAt,
       hint: 'Keep one. The "product" filter combines two lists.',
     });
