@@ -3,10 +3,7 @@ import { Unreachable } from './failure.ts';
 import type { ShellOptions } from './options.ts';
 import { logIn } from './session/login.ts';
 import { ShellPool } from './session/pool.ts';
-import type { Attempt, Link, Transport } from './transports/transport.ts';
-
-/** Connecting ahead of need came to a question. It is asked when a task needs the host. */
-export class Postponed extends Error {}
+import { Postponed, type Attempt, type Link, type Transport } from './transports/transport.ts';
 
 /** One host, reached one way: its link, opened again whenever it is found lost, and the shells on it. */
 export class Connection {
@@ -72,6 +69,7 @@ export class Connection {
   private async establish(signal: AbortSignal): Promise<Link> {
     const attempt: Attempt = {
       signal,
+      interactive: this.prompter.interactive,
       ask: (question, options) =>
         this.needed ? this.prompter.ask(question, { ...options, signal }) : Promise.reject(new Postponed()),
     };

@@ -158,9 +158,17 @@ while [ "$family" != "$before" ]; do
   done
 done
 kill -9 ${shell}
-for pid in \${family# ${shell} }; do targets="-$pid $targets $pid"; done
-signal() { found=1; for target in $targets; do kill "-$1" "$target" && found=0; done; return $found; }
+family=\${family# ${shell} }
+for pid in $family; do targets="-$pid $targets $pid"; done
+signal() { for target in $targets; do kill "-$1" "$target"; done; }
+alive() {
+  for pid in $family; do
+    read -r state <"/proc/$pid/stat" && case $state in *') Z '*) continue ;; esac
+    kill -0 "$pid" && return
+  done
+  return 1
+}
 signal TERM
-for pause in 0.02 0.08 0.2 0.3 0.4; do signal 0 || exit 0; sleep $pause; done
+for pause in 0.02 0.08 0.2 0.3 0.4; do sleep $pause; alive || break; done
 signal KILL`;
 }

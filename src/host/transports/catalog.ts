@@ -1,12 +1,22 @@
 import { userInfo } from 'node:os';
 import { RunnerError } from '../../errors/error.ts';
+import { sshEndpoint } from '../ssh/destination.ts';
 import type { ConnectionVariables } from '../variables.ts';
+import { chrootEndpoint, dockerEndpoint, podmanEndpoint } from './containers.ts';
+import { kubectlEndpoint } from './kubectl.ts';
 import { localTransport } from './local.ts';
 import type { Endpoint, TransportContext } from './transport.ts';
 
 type Reader = (variables: ConnectionVariables, context: TransportContext) => Endpoint;
 
-const TRANSPORTS = new Map<string, Reader>([['local', localEndpoint]]);
+const TRANSPORTS = new Map<string, Reader>([
+  ['local', localEndpoint],
+  ...['ssh', 'smart', 'paramiko', 'paramiko_ssh'].map((name) => [name, sshEndpoint] as const),
+  ['docker', dockerEndpoint],
+  ['podman', podmanEndpoint],
+  ['kubectl', kubectlEndpoint],
+  ['chroot', chrootEndpoint],
+]);
 
 const COLLECTIONS =
   /^(ansible\.(builtin|legacy)|community\.(general|docker|kubernetes)|containers\.podman|kubernetes\.core)\./;

@@ -17,7 +17,7 @@ export function localTransport(folder: string): Transport {
 }
 
 /** Node cannot make a terminal; `script` can. */
-function onTerminal(command: readonly string[]): string[] {
+export function onTerminal(command: readonly string[]): string[] {
   return process.platform === 'linux'
     ? ['script', '-qec', commandLine(command), '/dev/null']
     : ['script', '-q', '/dev/null', ...command];

@@ -6,7 +6,7 @@ import { LAST_WORDS_MS, type Channel } from './transport.ts';
 
 export interface ProcessOptions extends Pick<SpawnOptions, 'cwd' | 'env'> {
   /** Tells from the exit code whether the program lost its way to the host. */
-  readonly lost?: (code: number | null) => Unreachable | undefined;
+  readonly lost?: (code: number | null) => Promise<Unreachable | undefined>;
 }
 
 /** Starts a program on the controller, out of reach of the terminal's Ctrl-C: the run decides how commands end. */
@@ -23,12 +23,14 @@ export async function startProcess(command: readonly string[], options: ProcessO
   for (const emitter of [child, ...streams]) emitter.on('error', () => {});
   const closeStreams = (): void => streams.forEach((stream) => stream.destroy());
   child.once('exit', () => setTimeout(() => setImmediate(closeStreams), LAST_WORDS_MS).unref());
+  let destroyed = false;
   return {
     input: child.stdin,
     output: child.stdout,
     errors: child.stderr,
-    ended: new Promise((resolve) => child.once('close', (code) => resolve(lost?.(code)))),
+    ended: new Promise((resolve) => child.once('close', (code) => resolve(destroyed ? undefined : lost?.(code)))),
     destroy() {
+      destroyed = true;
       closeStreams();
       child.kill();
       child.unref();

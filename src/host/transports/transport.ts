@@ -25,11 +25,16 @@ export interface Link {
   close(): void;
 }
 
+/** Connecting ahead of need came to a question. It is asked when a task needs the host. */
+export class Postponed extends Error {}
+
 export interface Attempt {
   /** Gives the attempt up. */
   readonly signal: AbortSignal;
-  /** Undefined when nobody can answer. It rejects while no task needs the host yet. */
-  ask(question: string, options?: PromptOptions): Promise<string | undefined>;
+  /** Whether there is a terminal to ask on. */
+  readonly interactive: boolean;
+  /** Undefined when nobody can answer. It rejects with `Postponed` while no task needs the host yet. */
+  readonly ask: (question: string, options?: PromptOptions) => Promise<string | undefined>;
 }
 
 export interface Transport {

@@ -1,0 +1,47 @@
+import type { Algorithms } from 'ssh2';
+import type { SshConfig } from './config.ts';
+import { NeedsSystemSsh } from './failure.ts';
+
+// What ssh2 does well, best first. A host that takes none of them is left to `ssh`.
+const KEX = [
+  'curve25519-sha256',
+  'curve25519-sha256@libssh.org',
+  'ecdh-sha2-nistp256',
+  'ecdh-sha2-nistp384',
+  'ecdh-sha2-nistp521',
+  'diffie-hellman-group14-sha256',
+  'diffie-hellman-group16-sha512',
+] as const;
+const CIPHERS = ['aes128-gcm@openssh.com', 'aes256-gcm@openssh.com', 'aes128-ctr', 'aes192-ctr', 'aes256-ctr'] as const;
+const MACS = [
+  'hmac-sha2-256-etm@openssh.com',
+  'hmac-sha2-512-etm@openssh.com',
+  'hmac-sha2-256',
+  'hmac-sha2-512',
+] as const;
+const HOST_KEYS = [
+  'ssh-ed25519',
+  'ecdsa-sha2-nistp256',
+  'ecdsa-sha2-nistp384',
+  'ecdsa-sha2-nistp521',
+  'rsa-sha2-512',
+  'rsa-sha2-256',
+] as const;
+
+/** Those that the configuration allows, with the types of key by which the host is known first. */
+export function chooseAlgorithms(config: SshConfig, knownTypes: readonly string[]): Algorithms {
+  const rank = (name: string): number => (knownTypes.includes(name.replace(/^rsa-.*/, 'ssh-rsa')) ? 0 : 1);
+  return {
+    kex: allowed(config, 'kexalgorithms', KEX),
+    cipher: allowed(config, 'ciphers', CIPHERS),
+    hmac: allowed(config, 'macs', MACS),
+    serverHostKey: allowed(config, 'hostkeyalgorithms', HOST_KEYS).sort((one, other) => rank(one) - rank(other)),
+  };
+}
+
+function allowed<Name extends string>(config: SshConfig, option: string, ours: readonly Name[]): Name[] {
+  const list = config.get(option);
+  const names = ours.filter((name) => list === undefined || /^[+^]/.test(list) || list.split(',').includes(name));
+  if (names.length === 0) throw new NeedsSystemSsh(`the ${option} ${list}`);
+  return names;
+}

@@ -1,0 +1,44 @@
+// `ssh`'s command line, for what must be known without asking `ssh`.
+const TAKES_VALUE = 'BbcDEeFIiJLlmOoPpQRSWw';
+
+const FLAG_OPTIONS: Readonly<Record<string, string>> = {
+  4: 'AddressFamily inet',
+  6: 'AddressFamily inet6',
+  A: 'ForwardAgent yes',
+  a: 'ForwardAgent no',
+  b: 'BindAddress',
+  B: 'BindInterface',
+  c: 'Ciphers',
+  D: 'DynamicForward',
+  I: 'PKCS11Provider',
+  i: 'IdentityFile',
+  J: 'ProxyJump',
+  L: 'LocalForward',
+  l: 'User',
+  m: 'MACs',
+  o: '',
+  p: 'Port',
+  R: 'RemoteForward',
+};
+
+export interface SshArguments {
+  readonly configFile: string | undefined;
+  /** As lines of ssh_config. */
+  readonly options: readonly string[];
+}
+
+export function parseArguments(args: readonly string[]): SshArguments {
+  const rest = [...args];
+  const options: string[] = [];
+  let configFile: string | undefined;
+  for (let word = rest.shift(); word !== undefined; word = rest.shift()) {
+    for (let at = 1; word.startsWith('-') && at < word.length; at++) {
+      const flag = word[at]!;
+      const value = TAKES_VALUE.includes(flag) ? word.slice(at + 1) || rest.shift() : undefined;
+      if (flag === 'F') configFile = value;
+      else if (flag in FLAG_OPTIONS) options.push(`${FLAG_OPTIONS[flag]} ${value ?? ''}`.trim());
+      if (value !== undefined) break;
+    }
+  }
+  return { configFile, options };
+}

@@ -1,0 +1,92 @@
+// A shallow look at ssh_config files: only enough to tell which hosts `ssh -G` must treat alike.
+import { readdirSync, readFileSync } from 'node:fs';
+import { homedir, userInfo } from 'node:os';
+import { basename, dirname, join, resolve } from 'node:path';
+
+const MAX_INCLUDE_DEPTH = 16;
+
+/** Options whose value `ssh -G` works out from the host's name. */
+const HOST_SPECIFIC =
+  /^(match\b|canonicalizehostname\W+(?!no)|(hostname|user|userknownhostsfile|identityagent|forwardagent|setenv)\b.*%)/i;
+
+export interface ConfigSurvey {
+  /** Those of all `Host` lines. Two hosts that match the same ones get the same options. */
+  readonly patterns: RegExp[];
+  /** Unless this is set. */
+  hostSpecific: boolean;
+  /** The values of all `HostName` lines. */
+  readonly hostnames: Set<string>;
+  readonly files: string[];
+}
+
+/** `ssh` takes the home folder from the user database, and not from HOME. */
+export function ownAccount(): { name: string; home: string } {
+  try {
+    const { username, homedir: home } = userInfo();
+    return { name: username, home };
+  } catch {
+    return { name: process.env.USER ?? 'root', home: homedir() };
+  }
+}
+
+export function expandTilde(path: string): string {
+  return path.replace(/^~(?=\/|$)/, () => ownAccount().home);
+}
+
+/** A pattern of ssh_config or known_hosts, in which only `*` and `?` are special. */
+export function wildcard(pattern: string, flags = ''): RegExp {
+  const source = pattern.replace(/\*+|\W/g, (mark) => (mark[0] === '*' ? '.*' : mark === '?' ? '.' : `\\${mark}`));
+  return new RegExp(`^${source}$`, flags);
+}
+
+/** `named` is the file given with `-F`, and `options` are those given with `-o`. */
+export function surveyConfig(named: string | undefined, options: readonly string[]): ConfigSurvey {
+  const hostSpecific = options.some((line) => HOST_SPECIFIC.test(line) || /^hostname/i.test(line));
+  const survey: ConfigSurvey = { patterns: [], hostSpecific, hostnames: new Set(), files: [] };
+  const own = expandTilde('~/.ssh');
+  if (named !== 'none') surveyFile(survey, named ?? join(own, 'config'), own, 0);
+  if (named === undefined) surveyFile(survey, '/etc/ssh/ssh_config', '/etc/ssh', 0);
+  return survey;
+}
+
+function surveyFile(survey: ConfigSurvey, file: string, folder: string, depth: number): void {
+  const text = depth > MAX_INCLUDE_DEPTH ? '' : readIfThere(file);
+  if (text) survey.files.push(file);
+  for (const line of text.split('\n').map((each) => each.trim())) {
+    const [, keyword = '', rest = ''] = /^(host|hostname|include)[\s=]+(.*)/i.exec(line) ?? [];
+    const words = Array.from(rest.matchAll(/"([^"]*)"|'([^']*)'|\S+/g), (word) => word[1] ?? word[2] ?? word[0]);
+    if (HOST_SPECIFIC.test(line) || line.startsWith('"') || /[%$[\\]|~\w/.test(rest)) survey.hostSpecific = true;
+    if (/^host$/i.test(keyword)) survey.patterns.push(...words.map((word) => wildcard(word.replace(/^!/, ''))));
+    else if (/^hostname$/i.test(keyword)) survey.hostnames.add(words[0]?.toLowerCase() ?? '');
+    else {
+      const included = words.flatMap((word) => filesMatching(resolve(folder, expandTilde(word))));
+      for (const each of included) surveyFile(survey, each, folder, depth + 1);
+    }
+  }
+}
+
+function filesMatching(pattern: string): string[] {
+  if (!/[*?]/.test(pattern)) return [pattern];
+  const name = wildcard(basename(pattern));
+  return filesMatching(dirname(pattern)).flatMap((folder) =>
+    entriesOf(folder).flatMap((entry) => (name.test(entry.name) ? [join(folder, entry.name)] : [])),
+  );
+}
+
+export function entriesOf(folder: string): { name: string; isSocket(): boolean }[] {
+  try {
+    return readdirSync(folder, { withFileTypes: true });
+  } catch {
+    return [];
+  }
+}
+
+/** Like `ssh`, this passes over a file that is not there for us. Running out of descriptors is another matter. */
+export function readIfThere(file: string): string {
+  try {
+    return readFileSync(file, 'utf8');
+  } catch (error) {
+    if (/^E[MN]FILE$/.test((error as NodeJS.ErrnoException).code ?? '')) throw error;
+    return '';
+  }
+}

@@ -1,0 +1,18 @@
+import type { ErrorDetails } from '../../errors/error.ts';
+import { Unreachable } from '../failure.ts';
+
+/** Whether trying again can help: at once if a busy server dropped us, never if a key or password was refused. */
+export type Prospect = 'dropped' | 'refused' | 'unknown';
+
+export class ConnectFailed extends Unreachable {
+  constructor(
+    cause: string,
+    readonly prospect: Prospect = 'unknown',
+    details?: ErrorDetails,
+  ) {
+    super(`Failed to connect to the host via ssh: ${cause}`, details);
+  }
+}
+
+/** The built-in client cannot serve this host. The message completes "it needs ...". */
+export class NeedsSystemSsh extends Error {}

@@ -1,0 +1,134 @@
+import ssh2, { type AuthHandlerMiddleware, type Client } from 'ssh2';
+import { exhaustion } from '../failure.ts';
+import { TIMEOUTS_OF_SILENCE } from '../options.ts';
+import { Postponed, type Attempt } from '../transports/transport.ts';
+import { onAbort } from '../waiting.ts';
+import { chooseAlgorithms } from './algorithms.ts';
+import { Authentication } from './authentication.ts';
+import type { SshConfig } from './config.ts';
+import { Deadline } from './deadline.ts';
+import { ConnectFailed, NeedsSystemSsh } from './failure.ts';
+import type { HostKeyCheck } from './host-key.ts';
+import { agentSocket, type Identity } from './keys.ts';
+import { keepalive } from './shared.ts';
+import { describeSocketError, type Wire } from './wire.ts';
+
+export interface Handshake {
+  readonly config: SshConfig;
+  readonly hostKey: HostKeyCheck;
+  readonly identities: readonly Identity[];
+  readonly password: string | undefined;
+  readonly timeout: number;
+  readonly attempt: Attempt;
+  /** `ask` is for whatever the wire has to ask the operator. */
+  openWire(ask: Attempt['ask']): Promise<Wire>;
+}
+
+export interface LoggedIn {
+  readonly client: Client;
+  readonly wire: Wire;
+}
+
+type ClientError = Error & { level?: string };
+
+/** Connects, checks the host's key and logs in. */
+export async function shakeHands(handshake: Handshake): Promise<LoggedIn> {
+  const { config, hostKey, identities, password, timeout, attempt } = handshake;
+  attempt.signal.throwIfAborted();
+  const algorithms = chooseAlgorithms(config, hostKey.knownTypes);
+  const client = new ssh2.Client();
+  let wire: Wire | undefined;
+  let verified = false;
+  let verdict: Promise<unknown> | undefined;
+  let settle: (verdict: Promise<unknown>) => void;
+  const outcome = new Promise((resolve) => (settle = resolve));
+  // The first verdict stands, even while its reason is being worked out.
+  const fail = (reason: () => unknown): void => {
+    if (!verdict) settle((verdict = Promise.resolve(reason()).then((error) => Promise.reject(error))));
+  };
+
+  const place = `${config.hostname} port ${config.port}`;
+  const deadline = new Deadline((seconds) =>
+    fail(() => new ConnectFailed(`connect to host ${place}: Connection timed out after ${seconds} seconds`)),
+  );
+  const ask: Attempt['ask'] = (question, options) =>
+    deadline.excusing(attempt.ask(question, options)).catch((error: unknown) => {
+      fail(() => error);
+      throw error;
+    });
+  const sign = (identity: Identity): Identity => ({
+    publicKey: identity.publicKey,
+    // The wait may be for another host's question, or for an agent's.
+    sign: (data, hash) =>
+      deadline.excusing(identity.sign(data, hash, attempt.ask)).catch((error: unknown) => {
+        if (error instanceof Postponed) fail(() => error);
+        throw error;
+      }),
+  });
+  const isTrusted = (): boolean => !hostKey.suspect;
+  const authentication = new Authentication(config, { identities: identities.map(sign), password, isTrusted, ask });
+  const authHandler: AuthHandlerMiddleware = (offered, _partial, next) => {
+    authentication
+      .next(offered)
+      .then((method) => (method ? next(method) : fail(() => authentication.failure())))
+      .catch((error: unknown) => fail(() => error));
+  };
+  // It must return a plain boolean: ssh2 takes a promise for a yes.
+  const hostVerifier = (key: Buffer): boolean => {
+    try {
+      hostKey.verify(key);
+      return (verified = true);
+    } catch (error) {
+      fail(() => error);
+      return false;
+    }
+  };
+  const explain = (error: ClientError): unknown => {
+    const remarks = wire?.remarks?.();
+    if (/no matching/.test(error.message)) return new NeedsSystemSsh('other algorithms');
+    if (/too many auth/i.test(error.message)) return authentication.failure(error.message);
+    if (remarks) return new ConnectFailed(remarks, /exchange_identification/.test(remarks) ? 'dropped' : 'unknown');
+    if (error.level === 'client-socket' && !/ECONNRESET|EPIPE/.test(error.message)) {
+      return exhaustion(error) ?? new ConnectFailed(describeSocketError(error, config));
+    }
+    return new ConnectFailed(`Connection closed by ${place}: ${error.message}`, verified ? 'unknown' : 'dropped');
+  };
+
+  client.on('error', (error: ClientError) => error.level === 'agent' || fail(() => explain(error)));
+  client.once('close', () => fail(() => explain(new Error('it hung up'))));
+  client.once('change password', () => fail(() => new ConnectFailed('the password has expired', 'refused')));
+  client.once('ready', () => settle((verdict ??= Promise.resolve())));
+  const stopListening = onAbort(attempt.signal, () => fail(() => attempt.signal.reason));
+  deadline.restart(Number(config.get('connecttimeout')) || timeout);
+  handshake
+    .openWire(ask)
+    .then((opened) => {
+      wire = opened;
+      if (verdict) return void wire.stream.on('error', () => {}).destroy();
+      // `SshLink` counts the silence, because it hears all that arrives.
+      const pings = { keepaliveInterval: keepalive(config, timeout).interval * 1000, keepaliveCountMax: Infinity };
+      const security = { algorithms, hostVerifier, authHandler, agent: forwardedAgent(config) };
+      client.connect({ sock: wire.stream, username: config.user, readyTimeout: 0, ...pings, ...security });
+      wire.stream.once('data', () => deadline.restart(TIMEOUTS_OF_SILENCE * timeout));
+    })
+    .catch((error: unknown) => fail(() => error));
+
+  try {
+    await outcome;
+    return { client, wire: wire! };
+  } catch (error) {
+    wire?.stream.destroy();
+    throw error;
+  } finally {
+    deadline.finish();
+    stopListening();
+  }
+}
+
+/** The socket of the agent that the host may use, if any. */
+export function forwardedAgent(config: SshConfig): string | undefined {
+  const setting = config.get('forwardagent');
+  if (setting === undefined || !config.isOn('forwardagent')) return undefined;
+  if (/^(yes|true)$/i.test(setting)) return agentSocket(config);
+  return setting.startsWith('$') ? process.env[setting.slice(1)] : config.path(setting);
+}

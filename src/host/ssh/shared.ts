@@ -1,0 +1,44 @@
+import pLimit, { type LimitFunction } from 'p-limit';
+import type { TransportContext } from '../transports/transport.ts';
+import { ConfigResolver, type SshConfig } from './config.ts';
+
+/** A default sshd starts to drop connections when ten are logging in. */
+const HANDSHAKES_PER_SERVER = 8;
+/** More at once would only make each slower, until they time out. */
+const HANDSHAKES_IN_ALL = 100;
+
+/** What all SSH connections of a run have in common. */
+export class SshShared {
+  readonly configs: ConfigResolver;
+  /** Those given to `ssh` programs, by the question that it asked. */
+  readonly passphrases = new Map<string, Promise<string | undefined>>();
+  private readonly servers = new Map<string, LimitFunction>();
+  private readonly all = pLimit(HANDSHAKES_IN_ALL);
+
+  constructor(readonly context: TransportContext) {
+    this.configs = new ConfigResolver(context.warn);
+  }
+
+  /** Runs a handshake when there is room for it. `through` names a bastion that each handshake logs in to anew. */
+  pace<T>(config: SshConfig, through: string | undefined, handshake: () => Promise<T>): Promise<T> {
+    const server = through ?? `${config.hostname} ${config.port}`;
+    const limit = this.servers.get(server) ?? pLimit(HANDSHAKES_PER_SERVER);
+    this.servers.set(server, limit);
+    return limit(() => this.all(handshake));
+  }
+}
+
+/** Gives the same thing for the same key, made on first use, for as long as the key lives. */
+export function onePer<Key extends object, Thing>(make: (key: Key) => Thing): (key: Key) => Thing {
+  const made = new WeakMap<Key, Thing>();
+  return (key) => {
+    if (!made.has(key)) made.set(key, make(key));
+    return made.get(key)!;
+  };
+}
+
+/** The seconds of silence after which a host is asked for a sign of life, and how many it may owe. */
+export function keepalive(config: SshConfig, timeout: number): { interval: number; count: number } {
+  const interval = Number(config.get('serveraliveinterval')) || timeout;
+  return { interval, count: Math.max(2, Number(config.get('serveralivecountmax') ?? 3) || 0) };
+}

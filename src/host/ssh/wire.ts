@@ -1,0 +1,46 @@
+// The byte stream that an SSH connection runs over.
+import { connect } from 'node:net';
+import { Duplex } from 'node:stream';
+import { getSystemErrorMap } from 'node:util';
+import { messageOf } from '../../errors/error.ts';
+import { quoteWord } from '../../text/words.ts';
+import { startProcess } from '../transports/process.ts';
+import type { SshConfig } from './config.ts';
+
+export interface Wire {
+  readonly stream: Duplex;
+  /** What a proxy command has complained of. */
+  remarks?(): string;
+}
+
+export function directWire(config: SshConfig): Wire {
+  const family = { inet: 4, inet6: 6 }[config.get('addressfamily') ?? ''];
+  const localAddress = config.get('bindaddress');
+  // Node's default gives each of a name's addresses a quarter of a second, which a distant host can miss.
+  const patience = { autoSelectFamilyAttemptTimeout: 2000 };
+  return {
+    stream: connect({ host: config.hostname, port: config.port, family, localAddress, noDelay: true, ...patience }),
+  };
+}
+
+export async function proxyWire(config: SshConfig, command: string, env: NodeJS.ProcessEnv | undefined): Promise<Wire> {
+  const proxy = await startProcess(['/bin/sh', '-c', `exec ${config.fill(command, quoteWord)}`], { env });
+  let remarks = '';
+  proxy.errors.on('data', (chunk: Buffer) => (remarks = (remarks + chunk.toString()).slice(-1000)));
+  const stream = new Duplex({
+    read: () => void proxy.output.resume(),
+    write: (chunk: Buffer, _encoding, done) => void proxy.input.write(chunk, () => done()),
+    destroy: (error, done) => (proxy.destroy(), done(error)),
+  });
+  proxy.output.on('data', (chunk: Buffer) => stream.push(chunk) || proxy.output.pause());
+  void proxy.ended.then(() => stream.destroy());
+  return { stream, remarks: () => remarks.trim() };
+}
+
+/** In `ssh`'s words, which people know and search for. */
+export function describeSocketError(error: unknown, { hostname, port }: SshConfig): string {
+  const first = (error instanceof AggregateError ? error.errors[0] : error) as NodeJS.ErrnoException;
+  if (first.syscall === 'getaddrinfo') return `Could not resolve hostname ${hostname} (${first.code})`;
+  const words = getSystemErrorMap().get(first.errno ?? 0)?.[1] ?? messageOf(first);
+  return `connect to host ${hostname} port ${port}: ${words.charAt(0).toUpperCase()}${words.slice(1)}`;
+}
