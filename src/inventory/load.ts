@@ -115,7 +115,7 @@ class SourceReader {
   private async readFile(builder: Builder): Promise<void> {
     const { files } = this.options;
     const file = files.source(builder.source);
-    if (file.text.startsWith('#!/')) {
+    if (/^#!\/(?!.*ansible)/.test(file.text)) {
       const at = { file, start: 0, end: 2 };
       throw invalidInventory('this looks like an inventory script, but it cannot be run', at, 'Run "chmod +x" on it.');
     }
@@ -172,7 +172,8 @@ class SourceReader {
 /** The first line decides, so that a mistake further down is explained in the terms of the format that was meant. */
 function startsAsYaml(file: SourceFile): boolean {
   for (const { text } of linesOf(file)) {
-    if (!text.startsWith('#')) return /^(?:---|%YAML|\{|- |(?:"[^"]*"|'[^']*'|[^;[=][^=#]*?)\s*:(?:\s|$))/.test(text);
+    if (!text.startsWith('#'))
+      return /^(?:---|%YAML|```|\{|- |(?:"[^"]*"|'[^']*'|[^;[=][^=#]*?)\s*:(?:\s|$))/.test(text);
   }
   return false;
 }

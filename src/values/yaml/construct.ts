@@ -6,9 +6,9 @@ import { authored } from '../markers.ts';
 import { keySpan, recordPositions, valueSpan, type Positions } from '../positions.ts';
 import { repr } from '../print.ts';
 import { Dict, MAX_NESTING, tuple, type Value } from '../value.ts';
+import { invalidYaml, QUOTE_TEMPLATE, tooDeep } from './mistakes.ts';
 import { vaultValue, type YamlOptions } from './options.ts';
 import { resolvePlain, TYPED_SCALARS } from './scalars.ts';
-import { invalidYaml, QUOTE_TEMPLATE, tooDeep } from './syntax.ts';
 
 /** How much a document's aliases may add to it, counted in values. Long text counts as several. */
 export const MAX_ALIAS_EXPANSION = 5_000_000;
@@ -124,7 +124,11 @@ export class Constructor {
     const read = tag === undefined || tag === '!unsafe' || tag === '!' ? resolvePlain : TYPED_SCALARS.get(tag);
     if (!read) throw this.unknownTag(node, tag);
     const value = withPosition(this.span(node), () => read(text));
-    if (value === undefined) throw invalidYaml(this.span(node), `this value is not a valid ${tag}`);
+    if (value === undefined)
+      throw invalidYaml(
+        this.span(node),
+        tag === '!!binary' ? '!!binary data must be UTF-8 text' : `this value is not a valid ${tag}`,
+      );
     return value;
   }
 

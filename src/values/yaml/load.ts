@@ -3,8 +3,9 @@ import type { SourceFile } from '../../errors/source.ts';
 import type { Value } from '../value.ts';
 import { Constructor } from './construct.ts';
 import { readJsonFile } from './json-file.ts';
+import { invalidYaml } from './mistakes.ts';
 import type { YamlOptions } from './options.ts';
-import { composeDocuments, invalidYaml } from './syntax.ts';
+import { composeDocuments } from './syntax.ts';
 
 export type { YamlOptions };
 

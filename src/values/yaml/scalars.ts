@@ -1,4 +1,5 @@
 // What unquoted text means in Ansible's YAML, which is version 1.1 without `y`, `n` and `1e3`.
+import { isUtf8 } from 'node:buffer';
 import { parseTimestamp } from '../dates.ts';
 import type { Value } from '../value.ts';
 
@@ -52,6 +53,12 @@ function readBoolean(text: string): boolean | undefined {
   return typeof word === 'boolean' ? word : undefined;
 }
 
+/** Bytes exist only inside templates, so binary data has to be text. */
+function readBinary(text: string): string | undefined {
+  const bytes = Buffer.from(text, 'base64');
+  return isUtf8(bytes) ? bytes.toString() : undefined;
+}
+
 /** Readers for tags such as `!!int`. Each gives undefined for text that is not of its type. */
 export const TYPED_SCALARS = new Map<string, (text: string) => Value | undefined>([
   ['!!str', (text) => text],
@@ -60,5 +67,6 @@ export const TYPED_SCALARS = new Map<string, (text: string) => Value | undefined
   ['!!bool', readBoolean],
   ['!!int', readInteger],
   ['!!float', readFloat],
+  ['!!binary', readBinary],
   ['!!timestamp', parseTimestamp],
 ]);

@@ -31,6 +31,7 @@ test.each([
   ['[2024-01-02, 2024-1-2]', "[datetime.date(2024, 1, 2), '2024-1-2']"],
   ['{b: 1, 10: 1, 2: 1, "3": 1, __proto__: 1}', "{'b': 1, 10: 1, 2: 1, '3': 1, '__proto__': 1}"],
   ['[!!str 5, !!int "7", !!float 1, !!bool YeS, !unsafe "5"]', "['5', 7, 1.0, True, 5]"],
+  ['!!binary aGk=', "'hi'"],
   ['!!omap [a: 1, b: 2]', "[('a', 1), ('b', 2)]"],
   ['- &x {a: 1, b: 2}\n- {c: 0, <<: *x, b: 3}', "[{'a': 1, 'b': 2}, {'a': 1, 'b': 3, 'c': 0}]"],
   ['{<<: [{a: 1}, {a: 2, b: 2}]}', "{'a': 1, 'b': 2}"],
@@ -108,6 +109,8 @@ test.each([
   ['a: 1\nb: c: d', 2, /contains ": "/],
   ['a: 1\nb: "x" in y', 2, /quote the whole/],
   ['a: "C:\\dir"', 1, /backslash/],
+  ['a: 1\nb:\u00a02\nc: 3', 2, /ordinary space/],
+  ['```yaml\na: 1\n```', 1, /closes it/],
   ['a: *.conf', 1, /in quotes/],
   ['a: !ref x', 1, /!vault/],
   ['a: 1\n---\nb: 2', 2, /file of its own/],
@@ -115,6 +118,10 @@ test.each([
   ['a: 1\nb: \x1b[0m', 2, /escape/],
 ])('%j is refused on line %i', (text, line, hint) => {
   expect(failure(text)).toMatchObject({ code: 'invalid-yaml', line, hint: expect.stringMatching(hint) });
+});
+
+test.each(['a: 1\nb: "x\nc: 2\nd: 3\n', 'a: [1]\nb: [1, [2],\n  3\n'])('%j is refused where it is opened', (text) => {
+  expect(failure(text)).toMatchObject({ line: 2, message: expect.stringMatching(/never closed/) });
 });
 
 test('an error in a vault does not quote it', () => {
