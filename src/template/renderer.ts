@@ -104,7 +104,8 @@ export class Renderer implements Scope, Reader {
     if (result === NOTHING) return this.finish(result, origin.at);
     const text = asText(result);
     const missing = text === undefined ? 0 : program.finalNewlines - countFinalNewlines(text);
-    return missing > 0 ? text + program.options.newline_sequence.repeat(missing) : result;
+    // As in Ansible, a header's `newline_sequence` does not reach these last newlines.
+    return missing > 0 ? text + options.newline_sequence.repeat(missing) : result;
   }
 
   finish(value: Value, at: Span | undefined): Value {

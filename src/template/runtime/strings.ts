@@ -7,6 +7,7 @@ export const WHITESPACE = '\\t-\\r\\x1c- \\x85\\xa0\\u1680\\u2000-\\u200a\\u2028
 const SPACE = new RegExp(`[${WHITESPACE}]`);
 const WORD = new RegExp(`[^${WHITESPACE}]+`, 'g');
 const LINE_END = /\r\n|[\n-\r\x1c-\x1e\x85\u2028\u2029]/g;
+const DIGRAPH_TITLES = ['ǅ', 'ǈ', 'ǋ', 'ǲ'];
 const SURROGATE = /[\ud800-\udfff]/;
 
 /** Something to index by code point: the text itself where that is the same thing. */
@@ -92,7 +93,8 @@ export function centerText(text: string, width: number, fill = ' '): string {
 
 export function capitalizeText(text: string): string {
   const [first = ''] = text;
-  const [initial = '', ...expansion] = first.toUpperCase();
+  const [initial = '', ...expansion] =
+    DIGRAPH_TITLES.find((title) => title.toLowerCase() === first.toLowerCase()) ?? first.toUpperCase();
   return initial + expansion.join('').toLowerCase() + text.toLowerCase().slice(first.toLowerCase().length);
 }
 
