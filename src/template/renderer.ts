@@ -11,8 +11,8 @@ import type { Names } from './runtime/evaluation.ts';
 import { Execution, type Run } from './runtime/execution.ts';
 import { finish } from './runtime/finish.ts';
 import { originOf } from './runtime/includes.ts';
-import { deeper, TEMPLATE_LIMIT } from './runtime/limits.ts';
-import { Failed, isUndefinedError, NOTHING, undefinedFrom } from './runtime/missing.ts';
+import { deeper } from './runtime/limits.ts';
+import { deferred, NOTHING } from './runtime/missing.ts';
 import { asText } from './runtime/objects.ts';
 import { applyPlugin } from './runtime/plugin-calls.ts';
 import type { Scope } from './runtime/scope.ts';
@@ -68,8 +68,7 @@ export class Renderer implements Scope, Reader {
     try {
       return stored instanceof Encrypted ? stored.open() : this.openTemplate(stored);
     } catch (error) {
-      if (!(error instanceof RunnerError) || error.code === TEMPLATE_LIMIT) throw error;
-      return isUndefinedError(error) ? undefinedFrom(error) : new Failed(error);
+      return deferred(error);
     }
   }
 

@@ -16,6 +16,7 @@ import { findIncluded, includedNotFound } from './includes.ts';
 import { deeper } from './limits.ts';
 import { Loop } from './loop.ts';
 import { type Locals, Macro, type MacroCode } from './macro.ts';
+import { deferred } from './missing.ts';
 import { Markup } from './objects.ts';
 import { Output, printed } from './output.ts';
 import type { Scope } from './scope.ts';
@@ -115,8 +116,12 @@ export class Execution extends Evaluation {
 
   capture(frame: Locals, body: (frame: Locals, output: Output) => void): Value {
     const output = new Output();
-    body(frame.push(), output);
-    return output.result;
+    try {
+      body(frame.push(), output);
+      return output.result;
+    } catch (error) {
+      return deferred(this.placed(error));
+    }
   }
 
   unpack(site: Site, value: Value, targets: ((item: Value) => void)[]): void {

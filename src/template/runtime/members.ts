@@ -31,7 +31,7 @@ export function getAttribute(value: Value, name: string, access?: Access): Value
 /** Tries the key or index, then Python's attributes and methods. */
 export function getItem(value: Value, key: Value, access?: Access): Value {
   if (value instanceof Undefined) return value;
-  if (key instanceof Undefined) return value instanceof Dict || Array.isArray(value) ? key.raise() : key;
+  if (key instanceof Undefined) return key.raise();
   const item = itemOf(value, key);
   if (item !== undefined) return item;
   const attribute = typeof key === 'string' ? attributeOf(value, key) : undefined;

@@ -2,6 +2,7 @@
 import { RunnerError } from '../../errors/error.ts';
 import { Undefined, UNDEFINED_VARIABLE } from '../../values/markers.ts';
 import { PyObject, type Value } from '../../values/value.ts';
+import { TEMPLATE_LIMIT } from './limits.ts';
 
 /** A variable whose own template failed. It fails whatever uses it, `default` included, but it may go unused. */
 export class Failed extends Undefined {
@@ -50,6 +51,12 @@ export function isUndefinedError(error: unknown): error is RunnerError & { code:
 export function undefinedFrom(error: unknown): Undefined {
   if (!isUndefinedError(error)) throw error;
   return new Undefined(() => ({ message: error.message, hint: error.hint, at: error.at }));
+}
+
+/** Keeps an error until the value that met it is used. A limit is never put off, lest the work go on. */
+export function deferred(error: unknown): Undefined {
+  if (!(error instanceof RunnerError) || error.code === TEMPLATE_LIMIT) throw error;
+  return isUndefinedError(error) ? undefinedFrom(error) : new Failed(error);
 }
 
 export function firstUndefined(values: Iterable<Value>): Undefined | undefined {
