@@ -12,7 +12,7 @@ import { Execution, type Run } from './runtime/execution.ts';
 import { finish } from './runtime/finish.ts';
 import { originOf } from './runtime/includes.ts';
 import { deeper } from './runtime/limits.ts';
-import { deferred, NOTHING } from './runtime/missing.ts';
+import { deferred, Failed, NOTHING } from './runtime/missing.ts';
 import { asText } from './runtime/objects.ts';
 import { applyPlugin } from './runtime/plugin-calls.ts';
 import type { Scope } from './runtime/scope.ts';
@@ -68,7 +68,8 @@ export class Renderer implements Scope, Reader {
     try {
       return stored instanceof Encrypted ? stored.open() : this.openTemplate(stored);
     } catch (error) {
-      return deferred(error);
+      // Ansible compiles a variable only when it is read, so even an unknown filter in it may go unnoticed.
+      return error instanceof RunnerError && error.code.startsWith('unknown-') ? new Failed(error) : deferred(error);
     }
   }
 

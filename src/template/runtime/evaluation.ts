@@ -15,7 +15,7 @@ import { GLOBALS, LOOKUP_FUNCTIONS } from './globals.ts';
 import { Loop } from './loop.ts';
 import { type Locals, Macro } from './macro.ts';
 import { type Access, getAttribute, getItem } from './members.ts';
-import { NOTHING, undefinedFrom } from './missing.ts';
+import { deferred, NOTHING } from './missing.ts';
 import { expectText } from './objects.ts';
 import { applySign, arithmetic, type Comparison, comparison } from './operators.ts';
 import { applyPlugin, callLookup, retryWithLiterals, undefinedArgument } from './plugin-calls.ts';
@@ -188,14 +188,13 @@ export class Evaluation {
   call(site: Site, callee: Value, args: Arguments): Value {
     this.site = site;
     if (callee instanceof Undefined) return callee;
-    if (!(callee instanceof Callable || callee instanceof Loop)) {
-      throw typeError(`a value of type ${typeName(callee)} cannot be called`);
-    }
+
     const missing = callee instanceof Macro || callee instanceof LookupFunction ? undefined : undefinedArgument(args);
     try {
-      return missing ?? callee.call(args);
+      if (callee instanceof Callable || callee instanceof Loop) return missing ?? callee.call(args);
+      throw typeError(`a value of type ${typeName(callee)} cannot be called`);
     } catch (error) {
-      return undefinedFrom(this.placed(error));
+      return deferred(this.placed(error));
     }
   }
 
@@ -204,7 +203,7 @@ export class Evaluation {
     try {
       return applyPlugin(kind, name, input, args, this.context);
     } catch (error) {
-      return undefinedFrom(this.placed(error));
+      return deferred(this.placed(error));
     }
   }
 }

@@ -16,8 +16,7 @@ import { findIncluded, includedNotFound } from './includes.ts';
 import { deeper } from './limits.ts';
 import { Loop } from './loop.ts';
 import { type Locals, Macro, type MacroCode } from './macro.ts';
-import { deferred } from './missing.ts';
-import { Markup } from './objects.ts';
+
 import { Output, printed } from './output.ts';
 import type { Scope } from './scope.ts';
 
@@ -32,6 +31,7 @@ interface Code {
 
 interface LoopCode {
   readonly recursive: boolean;
+  readonly setsLoop: boolean;
   assign(frame: Locals, item: Value): void;
   accepts?(frame: Locals): boolean;
   /** Returns true for `break`. */
@@ -109,19 +109,10 @@ export class Execution extends Evaluation {
     output.write(value);
   }
 
-  escape(enabled: boolean, value: Value): Value {
-    if (!enabled || value === null || value instanceof Undefined || value instanceof Markup) return value;
-    return Markup.escape(printed(value));
-  }
-
   capture(frame: Locals, body: (frame: Locals, output: Output) => void): Value {
     const output = new Output();
-    try {
-      body(frame.push(), output);
-      return output.result;
-    } catch (error) {
-      return deferred(this.placed(error));
-    }
+    body(frame.push(), output);
+    return output.result;
   }
 
   unpack(site: Site, value: Value, targets: ((item: Value) => void)[]): void {
@@ -154,7 +145,7 @@ export class Execution extends Evaluation {
     if (item === undefined) code.otherwise?.(outer.push(), output);
     for (; item !== undefined; item = loop.next()) {
       const frame = frameFor(item);
-      frame.set('loop', loop);
+      if (code.setsLoop) frame.set('loop', loop);
       if (code.body(frame, output)) return;
     }
   }

@@ -53,7 +53,9 @@ function itemOf(value: Value, key: Value): Value | undefined {
   if (typeof key !== 'bigint' && typeof key !== 'boolean') return undefined;
   if (typeof value === 'string') return codePoints(value).at(Number(key));
   if (Array.isArray(value) || value instanceof Range) return value.at(Number(key));
-  return value instanceof Bytes || value instanceof Markup ? value.items().at(Number(key)) : undefined;
+  if (value instanceof Bytes) return value.items().at(Number(key));
+  const character = value instanceof Markup ? codePoints(value.content).at(Number(key)) : undefined;
+  return character && new Markup(character);
 }
 
 function missing(owner: Value, key: Value, access: Access | undefined): Undefined {

@@ -4,7 +4,7 @@ import { Undefined, UNDEFINED_VARIABLE } from '../../values/markers.ts';
 import { PyObject, type Value } from '../../values/value.ts';
 import { TEMPLATE_LIMIT } from './limits.ts';
 
-/** A variable whose own template failed. It fails whatever uses it, `default` included, but it may go unused. */
+/** The result of something that failed. It fails whatever uses it, `default` included, but it may go unused. */
 export class Failed extends Undefined {
   constructor(private readonly error: RunnerError) {
     super(() => ({ message: error.message }));
@@ -43,20 +43,17 @@ export const NO_ELSE = new Undefined(() => ({
   message: 'an inline "if" is undefined when it fails and has no "else"',
 }));
 
-export function isUndefinedError(error: unknown): error is RunnerError & { code: typeof UNDEFINED_VARIABLE } {
-  return error instanceof RunnerError && error.code === UNDEFINED_VARIABLE;
-}
+/** These mean that the template is wrong whatever its data, or that its work must not go on. */
+const NEVER_DEFERRED = new Set([TEMPLATE_LIMIT, 'unknown-filter', 'unknown-test']);
 
-/** Where a call used something undefined, its result is undefined, and `default` can still catch it. */
-export function undefinedFrom(error: unknown): Undefined {
-  if (!isUndefinedError(error)) throw error;
-  return new Undefined(() => ({ message: error.message, hint: error.hint, at: error.at }));
-}
-
-/** Keeps an error until the value that met it is used. A limit is never put off, lest the work go on. */
+/**
+ * As in Ansible, the error of a variable, call, filter or test is kept until its result is used. If something was
+ * undefined, so is the result, and `default` can still catch it.
+ */
 export function deferred(error: unknown): Undefined {
-  if (!(error instanceof RunnerError) || error.code === TEMPLATE_LIMIT) throw error;
-  return isUndefinedError(error) ? undefinedFrom(error) : new Failed(error);
+  if (!(error instanceof RunnerError) || NEVER_DEFERRED.has(error.code)) throw error;
+  if (error.code !== UNDEFINED_VARIABLE) return new Failed(error);
+  return new Undefined(() => ({ message: error.message, hint: error.hint, at: error.at }));
 }
 
 export function firstUndefined(values: Iterable<Value>): Undefined | undefined {

@@ -53,7 +53,8 @@ export class Markup extends PyObject {
   }
 
   override operate(operator: ArithmeticOperator, other: Value, reflected: boolean): Value | undefined {
-    if (operator === '*' && typeof other === 'bigint') return new Markup(repeatText(this.content, Number(other)));
+    if (operator === '*' && (typeof other === 'bigint' || typeof other === 'boolean'))
+      return new Markup(repeatText(this.content, Number(other)));
     if (operator !== '+' || asText(other) === undefined) return undefined;
     const added = Markup.escape(other).content;
     return new Markup(reflected ? added + this.content : this.content + added);

@@ -5,11 +5,13 @@ import { TimeDelta } from '../../values/duration.ts';
 import { typeName } from '../../values/print.ts';
 import { type ArithmeticOperator, Dict, PyObject, Tuple, tuple, type Value } from '../../values/value.ts';
 import { defined, typeError, valueError } from './expect.ts';
-import { isNegative, toFloat } from './floats.ts';
+import { exactFraction, isNegative, toFloat } from './floats.ts';
 import { percentFormat } from './format.ts';
 import { checkSize, MAX_INTEGER_BITS, overLimit } from './limits.ts';
 import { asText, Bytes, Markup, Range } from './objects.ts';
 import { repeatText } from './strings.ts';
+
+const MAX_EXACT_EXPONENT = 1000;
 
 export function arithmetic(operator: ArithmeticOperator, left: Value, right: Value): Value {
   if (isNumeric(left) && isNumeric(right)) {
@@ -73,7 +75,7 @@ function divideExactly(left: bigint, right: bigint): number {
   const quotient = numerator / denominator;
   // A last bit that is set stands for the remainder, so that an inexact quotient never looks like a tie.
   const size = (quotient < 0n ? -quotient : quotient) | BigInt(numerator % denominator !== 0n);
-  const result = (Number(size) / 2 ** 64) * 2 ** (64 - shift);
+  const result = Number(size) * 2 ** -Math.floor(shift / 2) * 2 ** -Math.ceil(shift / 2);
   if (!Number.isFinite(result)) throw valueError('the result is too large for a float');
   return left < 0n === right < 0n ? result : -result;
 }
@@ -98,11 +100,20 @@ function zeroLike(value: number): number {
 
 function floatPower(base: number, exponent: number): number {
   if (base === 1 || (base === -1 && Math.abs(exponent) === Infinity)) return 1;
-  // The decimal reader is exact where V8's power function can be one digit off.
-  const result = base === 10 && Number.isSafeInteger(exponent) ? Number(`1e${exponent}`) : base ** exponent;
+  const result = roundedPower(base, exponent);
   if (Number.isFinite(result) || !Number.isFinite(base) || !Number.isFinite(exponent)) return result;
   if (base === 0) throw divisionByZero();
   throw valueError(Number.isNaN(result) ? 'the result is a complex number' : 'the result is too large for a float');
+}
+
+/** JavaScript's own power can be wrong in the last digit, so the common cases are worked out exactly. */
+function roundedPower(base: number, exponent: number): number {
+  const rough = base ** exponent;
+  if (rough === 0 || !Number.isFinite(rough) || !Number.isFinite(base)) return rough;
+  if (exponent === 0.5) return Math.sqrt(base);
+  if (!Number.isInteger(exponent) || Math.abs(exponent) > MAX_EXACT_EXPONENT) return rough;
+  const [top, bottom] = exactFraction(base).map((part) => part ** BigInt(Math.abs(exponent))) as [bigint, bigint];
+  return Math.sign(rough) * (exponent < 0 ? divideExactly(bottom, top) : divideExactly(top, bottom));
 }
 
 function divisionByZero(): RunnerError {
@@ -147,9 +158,18 @@ export function applySign(sign: '-' | '+', value: Value): Value {
   throw typeError(`cannot apply "${sign}" to ${typeName(value)}`, hintFor('-', value, null));
 }
 
+/** The first index from `start` that holds an equal item, or -1. Seeking a host's name in a large group must be quick. */
+export function findItem(list: readonly Value[], item: Value, start = 0): number {
+  for (let index = start; index < list.length; index++) {
+    const member = list[index]!;
+    if (typeof member === 'string' && typeof item === 'string' ? member === item : equals(member, item)) return index;
+  }
+  return -1;
+}
+
 /** `item in container` */
 export function contains(container: Value, item: Value): boolean {
-  if (Array.isArray(container)) return container.some((member) => equals(member, item));
+  if (Array.isArray(container)) return findItem(container, item) !== -1;
   defined(item);
   if (container instanceof Range && typeof item === 'bigint') {
     const index = Number((item - container.start) / container.step);

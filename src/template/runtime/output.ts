@@ -2,7 +2,6 @@ import { OMIT, Undefined } from '../../values/markers.ts';
 import { toText } from '../../values/print.ts';
 import type { Value } from '../../values/value.ts';
 import { rebuild } from './finish.ts';
-import { Failed } from './missing.ts';
 import { Bytes } from './objects.ts';
 
 /** Collects what a template, macro or block writes. None is dropped, one value keeps its type, and several are text. */
@@ -19,7 +18,7 @@ export class Output {
   write(value: Value): void {
     if (value === null) return;
     if (value instanceof Undefined) {
-      this.missing ??= value instanceof Failed ? value.raise() : value;
+      this.missing ??= value;
     } else if (++this.count === 1) {
       this.first = value;
     } else {

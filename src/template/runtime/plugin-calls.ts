@@ -3,13 +3,13 @@ import { RunnerError } from '../../errors/error.ts';
 import { didYouMean } from '../../errors/suggest.ts';
 import { Arguments } from '../../values/callable.ts';
 import { truthy } from '../../values/compare.ts';
-import { Undefined } from '../../values/markers.ts';
+import { Undefined, UNDEFINED_VARIABLE } from '../../values/markers.ts';
 import { toText } from '../../values/print.ts';
 import type { Value } from '../../values/value.ts';
 import type { Plugin, PluginKind, Plugins, RenderContext } from '../plugins.ts';
 import { literalFromText } from '../text-literal.ts';
 import { TEMPLATE_LIMIT } from './limits.ts';
-import { Failed, firstUndefined, isUndefinedError, NO_ELSE, NOTHING } from './missing.ts';
+import { Failed, firstUndefined, NO_ELSE, NOTHING } from './missing.ts';
 import { asText, expectText } from './objects.ts';
 
 export function findPlugin<Kind extends PluginKind>(plugins: Plugins, kind: Kind, name: string): Plugin<Kind> {
@@ -33,7 +33,7 @@ export function applyPlugin(
 ): Value {
   const plugin = findPlugin(context.environment.plugins, kind, name);
   if (given instanceof Failed) return given;
-  const input = given === NOTHING ? (plugin.acceptsUndefined ? NO_ELSE : '') : given;
+  const input = given === NOTHING ? nothingFor(kind, name) : given;
   const missing = plugin.acceptsUndefined ? undefined : input instanceof Undefined ? input : undefinedArgument(args);
   if (missing) return missing;
   try {
@@ -43,6 +43,12 @@ export function applyPlugin(
       plugin(first, new Arguments(rest, args.named), context),
     );
   }
+}
+
+/** An inline `if` that gave nothing is undefined to those that ask, and empty text to other filters. */
+function nothingFor(kind: 'filter' | 'test', name: string): Value {
+  if (/^(ansible\.builtin\.)?(d|default|mandatory|defined|undefined)$/.test(name)) return NO_ELSE;
+  return kind === 'filter' ? '' : NOTHING;
 }
 
 /** After `error`, tries again with lists and dicts in place of the texts that spell them. Failing that, throws it. */
@@ -76,6 +82,8 @@ export function runLookup(
 ): Value[] {
   const lookup = findPlugin(context.environment.plugins, 'lookup', name);
   if (!lookup.acceptsUndefined) undefinedArgument(new Arguments(terms, options))?.raise();
+  // A lookup that skips what is undefined must not skip what failed.
+  else for (const term of [terms].flat(2)) if (term instanceof Failed) term.raise();
   try {
     return lookup(terms, options, context);
   } catch (error) {
@@ -91,12 +99,16 @@ export function callLookup({ positional, named }: Arguments, alwaysList: boolean
   const options = new Map([...named].filter(([key]) => key !== 'wantlist' && key !== 'errors'));
   const wantsList = alwaysList || truthy(named.get('wantlist') ?? false);
   const onError = toText(named.get('errors') ?? 'strict');
-  findPlugin(context.environment.plugins, 'lookup', name);
+  // `errors` covers the lookup's own work, not a wrong name or a missing term.
+  const { acceptsUndefined } = findPlugin(context.environment.plugins, 'lookup', name);
+  const missing = acceptsUndefined ? undefined : undefinedArgument(new Arguments(terms, options));
+  if (missing) return missing;
   try {
     const results = runLookup(name, terms, options, context);
     return wantsList ? results : collapse(results);
   } catch (error) {
-    const isLookupsOwn = error instanceof RunnerError && !isUndefinedError(error) && error.code !== TEMPLATE_LIMIT;
+    const isLookupsOwn =
+      error instanceof RunnerError && error.code !== UNDEFINED_VARIABLE && error.code !== TEMPLATE_LIMIT;
     if (!isLookupsOwn || (onError !== 'ignore' && onError !== 'warn')) throw error;
     if (onError === 'warn') context.warn(error.code, `the lookup "${name}" failed: ${error.message}`, error.hint);
     return wantsList ? [] : null;

@@ -12,12 +12,14 @@ interface Surroundings {
   readonly inLoop: boolean;
   /** The output is the template's own, which an `extends` silences. */
   readonly mayBeSilenced: boolean;
-  /** The variable that says whether `autoescape` is on. */
-  readonly escaping: string | undefined;
+}
+
+function isLoopName(node: Node): boolean {
+  return node instanceof nodes.Symbol && node.value === 'loop';
 }
 
 export class Compiler extends ExpressionCompiler {
-  private surroundings: Surroundings = { inLoop: false, mayBeSilenced: false, escaping: undefined };
+  private surroundings: Surroundings = { inLoop: false, mayBeSilenced: false };
 
   constructor(
     private readonly origin: Origin,
@@ -61,12 +63,11 @@ export class Compiler extends ExpressionCompiler {
   }
 
   compileOutput({ children }: nodes.Output): void {
-    const { mayBeSilenced, escaping } = this.surroundings;
+    const { mayBeSilenced } = this.surroundings;
     for (const child of children) {
       if (mayBeSilenced) this.code`if(!r.parent)`;
       if (child.typename === 'TemplateData') this.code`o.write(${(child as nodes.Literal).value as string});`;
-      else if (!escaping) this.code`r.write(${this.site(child)},o,${child});`;
-      else this.code`r.write(${this.site(child)},o,r.escape(${() => this._emit(escaping)},${child}));`;
+      else this.code`r.write(${this.site(child)},o,${child});`;
     }
   }
 
@@ -77,9 +78,12 @@ export class Compiler extends ExpressionCompiler {
 
   compileFor(node: ours.For): void {
     const { target, sequence, condition, recursive, body, otherwise } = node;
-    const named = descendantsOf(target).find((part) => part instanceof nodes.Symbol && part.value === 'loop');
+    const named = descendantsOf(target).find(isLoopName);
     if (named) this.refuse(named, 'a loop cannot assign to "loop"');
-    this.code`r.loop(${this.site(node)},f,o,${sequence},{recursive:${recursive},`;
+    // As in Jinja, an included file sees `loop` only if the body itself has a use for it.
+    const usesLoop = (part: Node): boolean => isLoopName(part) || (part instanceof ours.Block && part.scoped);
+    const setsLoop = recursive || descendantsOf(body).some(usesLoop);
+    this.code`r.loop(${this.site(node)},f,o,${sequence},{recursive:${recursive},setsLoop:${setsLoop},`;
     this.code`assign(f,v){${this.assignment(target)}},body(f,o){${this.within({ inLoop: true }, body)}},`;
     if (condition) this.code`accepts:f=>r.truthy(${condition}),`;
     if (otherwise) this.code`otherwise(f,o){${this.within({ inLoop: false }, otherwise)}},`;
@@ -118,12 +122,6 @@ export class Compiler extends ExpressionCompiler {
     const bind = ({ key, value }: nodes.Pair): void =>
       this.code`{const v=${value};{const f=inner;${this.assignment(key)}}}`;
     this.code`{const inner=f.push();${this.each<nodes.Pair>(bindings.children, bind)}{const f=inner;${body}}}`;
-  }
-
-  compileAutoescape({ enabled, body }: ours.Autoescape): void {
-    const escaping = this._tmpid();
-    this.code`{const inner=f.push(),${() => this._emit(escaping)}=r.truthy(${enabled});`;
-    this.code`{const f=inner;${this.within({ escaping }, body)}}}`;
   }
 
   compileCapture({ body }: nodes.Capture): void {

@@ -21,6 +21,9 @@ export function embeddedTemplates(tree: Node, isConditional: boolean): Set<Node>
 }
 
 function carried(node: Node): Node[] {
+  // Added lists keep their items, but added texts are new texts.
+  if (node.typename === 'Arithmetic')
+    return childrenOf(node).flatMap((part) => (part instanceof nodes.Literal ? [] : carried(part)));
   const isDefault = node instanceof nodes.Filter && /^(ansible\.builtin\.)?(d|default)$/.test(node.name.value);
   return isDefault || CARRIERS.has(node.typename) ? childrenOf(node).flatMap(carried) : [node];
 }

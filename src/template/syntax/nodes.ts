@@ -48,7 +48,6 @@ export const For = define<{
 }>('For', ['target', 'sequence', 'condition', 'recursive', 'body', 'otherwise']);
 export const Assign = define<{ target: Node; assigned: Node }>('Assign', ['target', 'assigned']);
 export const With = define<{ bindings: NodeList & { children: Pair[] }; body: Node }>('With', ['bindings', 'body']);
-export const Autoescape = define<{ enabled: Node; body: Node }>('Autoescape', ['enabled', 'body']);
 export const Block = define<{ name: string; scoped: boolean; required: boolean; body: Node }>('Block', [
   'name',
   'scoped',
@@ -71,7 +70,6 @@ export type Test = InstanceType<typeof Test>;
 export type For = InstanceType<typeof For>;
 export type Assign = InstanceType<typeof Assign>;
 export type With = InstanceType<typeof With>;
-export type Autoescape = InstanceType<typeof Autoescape>;
 export type Block = InstanceType<typeof Block>;
 export type Include = InstanceType<typeof Include>;
 export type Extension = InstanceType<typeof Extension>;

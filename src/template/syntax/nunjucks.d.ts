@@ -159,7 +159,6 @@ declare module 'nunjucks/src/compiler.js' {
     compileArray(node: NodeList): void;
     getCode(): string;
     _emit(code: string): void;
-    _tmpid(): string;
   }
   const compiler: { Compiler: typeof Compiler };
   export default compiler;

@@ -4,7 +4,7 @@ import * as nodes from 'nunjucks/src/nodes.js';
 import type { Node, NodeList } from 'nunjucks/src/nodes.js';
 import { didYouMean } from '../../errors/suggest.ts';
 import { ExpressionParser } from './expression-parser.ts';
-import { Assign, Attr, Autoescape, Block, Extension, For, Include, type Site, siteOf, With } from './nodes.ts';
+import { Assign, Attr, Block, Extension, For, Include, type Site, siteOf, With } from './nodes.ts';
 
 const STATEMENTS = new Map<string, (parser: Parser) => Node>([
   ['if', (parser) => parser.parseIf()],
@@ -183,8 +183,11 @@ export class Parser extends ExpressionParser {
     return new Include(site, { template, ignoreMissing, withContext });
   }
 
+  /** Ansible does not escape what variables print, whatever this says. All that is left of it is a frame. */
   parseAutoescape(): Node {
-    return new Autoescape(this.takeTag(), { enabled: this.parseInlineIf(), body: this.parseBody('autoescape') });
+    const site = this.takeTag();
+    this.parseInlineIf();
+    return new With(site, { bindings: new nodes.Dict(0, 0), body: this.parseBody('autoescape') });
   }
 
   parsePrint(): Node {

@@ -2,7 +2,7 @@
 import lexer, { type Token } from 'nunjucks/src/lexer.js';
 import type { RunnerError } from '../../errors/error.ts';
 import { readEscape } from '../../values/literal.ts';
-import { WHITESPACE } from '../runtime/strings.ts';
+import { ESCAPE, WHITESPACE } from '../runtime/strings.ts';
 import { type Origin, syntaxError } from './origin.ts';
 
 const SPACE = new RegExp(`[${WHITESPACE}]`);
@@ -28,7 +28,6 @@ const PUNCTUATION = new Map([
 ]);
 const CLOSERS = new Map(Object.entries({ '(': ')', '[': ']', '{': '}' }));
 const ADVICE = new Map(Object.entries({ '&': 'Write "and".', '!': 'Write "not".', '?': 'Write "a if test else b".' }));
-const ESCAPE = /\\(?:[0-7]{1,3}|x[\da-fA-F]{2}|u[\da-fA-F]{4}|U00(?:0[\da-fA-F]|10)[\da-fA-F]{4}|[^])/g;
 
 export const LINE_END = /\r\n?|\n/g;
 

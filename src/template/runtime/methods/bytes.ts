@@ -2,8 +2,10 @@
 // `str.encode`, and the methods of bytes that are used to get text back.
 import { isAscii, isUtf8 } from 'node:buffer';
 import type { Arguments } from '../../../values/callable.ts';
+import { readEscape } from '../../../values/literal.ts';
 import { valueError } from '../expect.ts';
-import { Bytes, expectText } from '../objects.ts';
+import { asText, Bytes, expectText } from '../objects.ts';
+import { ESCAPE } from '../strings.ts';
 import { methodTable, plain } from './table.ts';
 
 interface Codec {
@@ -43,6 +45,9 @@ export function encode(text: string, args: Arguments): Bytes {
 export const BYTES_METHODS = methodTable<Buffer>({
   hex: plain((bytes) => bytes.toString('hex')),
   decode(bytes, args) {
+    if (/^unicode[-_]escape$/.test(asText(args.bind('encoding?', 'errors?')[0]) ?? '')) {
+      return bytes.toString('latin1').replace(ESCAPE, (escape) => readEscape(escape) ?? escape);
+    }
     const { codec, name, errors } = readArguments(args);
     const text = bytes.toString(codec.encoding);
     if (codec.accepts(bytes)) return text;

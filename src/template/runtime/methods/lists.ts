@@ -4,13 +4,14 @@ import { compare, equals, iterate, truthy } from '../../../values/compare.ts';
 import type { Value } from '../../../values/value.ts';
 import { expectCount, typeError, valueError } from '../expect.ts';
 import { checkSize } from '../limits.ts';
+import { findItem } from '../operators.ts';
 import { changing, methodTable, plain } from './table.ts';
 
 function indexOf(list: Value[], wanted: Value, start = 0, stop = Infinity): number {
   const from = start < 0 ? Math.max(0, start + list.length) : start;
-  const index = list.slice(from, stop).findIndex((item) => equals(item, wanted));
+  const index = findItem(stop === Infinity ? list : list.slice(0, stop), wanted, from);
   if (index === -1) throw valueError('the item is not in the list');
-  return from + index;
+  return index;
 }
 
 function sort(list: Value[], args: Arguments): void {
