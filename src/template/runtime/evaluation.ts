@@ -12,6 +12,7 @@ import type { Site } from '../syntax/nodes.ts';
 import { type Origin, spanIn } from '../syntax/origin.ts';
 import { defined, typeError } from './expect.ts';
 import { GLOBALS, LOOKUP_FUNCTIONS } from './globals.ts';
+import { asLiteral } from './literals.ts';
 import { Loop } from './loop.ts';
 import { type Locals, Macro } from './macro.ts';
 import { type Access, getAttribute, getItem } from './members.ts';
@@ -128,13 +129,17 @@ export class Evaluation {
     return getSlice(owner, bounds);
   }
 
+  list(items: Value[]): Value {
+    return asLiteral(items);
+  }
+
   tuple(items: Value[]): Value {
     return tuple(items);
   }
 
   dict(site: Site, entries: [Value, Value][]): Value {
     this.site = site;
-    return new Dict(entries);
+    return asLiteral(new Dict(entries));
   }
 
   truthy(value: Value): boolean {

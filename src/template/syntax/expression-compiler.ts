@@ -48,12 +48,16 @@ export class ExpressionCompiler extends nunjucks.Compiler {
     this.code`r.name(${this.site(node)},f,${node.value})`;
   }
 
+  override compileArray(node: nodes.NodeList): void {
+    this.code`r.list(${() => super.compileArray(node)})`;
+  }
+
   compileTuple({ items }: Tuple): void {
-    this.code`r.tuple(${() => this.compileArray(items)})`;
+    this.code`r.tuple(${() => super.compileArray(items)})`;
   }
 
   compileDict(node: nodes.Dict): void {
-    this.code`r.dict(${this.site(node)},${() => this.compileArray(node)})`;
+    this.code`r.dict(${this.site(node)},${() => super.compileArray(node)})`;
   }
 
   compilePair({ key, value }: nodes.Pair): void {
@@ -69,7 +73,7 @@ export class ExpressionCompiler extends nunjucks.Compiler {
   }
 
   compileSlice(node: Slice): void {
-    this.code`r.slice(${this.site(node)},${node.target},${() => this.compileArray(node.bounds)})`;
+    this.code`r.slice(${this.site(node)},${node.target},${() => super.compileArray(node.bounds)})`;
   }
 
   compileArithmetic(node: Arithmetic): void {
