@@ -1,7 +1,7 @@
 // Planning changes to a file on the host, from what `inspectFile` saw there.
 import { posix } from 'node:path';
 import { adjustCommands, adjustmentsFor, type Adjustment, type Attributes } from '../host/files/attributes.ts';
-import { makeFolders, presentOf, presentWhenMade, runAndStat } from '../host/files/change.ts';
+import { makeFolders, makeLink, presentOf, presentWhenMade, runAndStat } from '../host/files/change.ts';
 import { comparison, holds, supplyOf, type Content } from '../host/files/content.ts';
 import type { RemoteFile } from '../host/files/inspect.ts';
 import { operand, usePlainPath } from '../host/files/tools.ts';
@@ -30,7 +30,8 @@ export function planFile(before: RemoteFile, wanted: WantedFile): Change[] {
   if (content === undefined || holds(before, content)) return planAttributes(before, wanted);
   if (before.kind === 'directory') fail(`${before.path} is a directory`, { path: before.path });
   if (validate) checkValidator(validate);
-  adjustmentsFor(presentWhenMade(before, 'file'), wanted, before.setting); // Refuses a bad mode in check mode too.
+  const inherited = before.kind === 'file' ? presentOf(before)! : presentWhenMade(before, 'file');
+  const adjusted = adjustmentsFor(inherited, wanted, before.setting).length > 0;
   const folders = createParents ? before.parent.missing : [];
   const first = makeFolders(before, folders, typeof createParents === 'object' ? createParents : {});
   const apply = async (host: Host): Promise<Fields> => {
@@ -38,7 +39,7 @@ export function planFile(before: RemoteFile, wanted: WantedFile): Change[] {
     const guard = before.parent.exists || first.length > 0 ? [] : [requireFolder(posix.dirname(before.path))];
     const options = { ...wanted, validate: validate || undefined };
     const written = await writeFile(host, before, supplyOf(content), options, [...first, ...guard]).catch(explain);
-    return wanted.report?.(written) ?? { backup_file: written.backup };
+    return wanted.report?.({ ...written, adjusted }) ?? { backup_file: written.backup };
   };
   return [{ subject: before.path, ...comparison(before, content), apply }];
 }
@@ -51,6 +52,25 @@ export function planFolder(before: RemoteFile, wanted: WantedAttributes = {}): C
   const adjustments = adjustmentsFor(presentWhenMade(before, 'directory'), wanted, before.setting);
   const shown = difference(before.path, [{ name: 'state', before: 'absent', after: 'directory' }, ...adjustments]);
   return [{ ...shown, apply: (host) => runAndReport(host, before, commands, wanted) }];
+}
+
+export interface WantedLink extends WantedAttributes {
+  readonly target: string;
+  readonly hard?: boolean | undefined;
+}
+
+/** Makes a link in place of whatever is there, except a folder that holds anything. Attributes go to the link itself. */
+export function planLink(before: RemoteFile, wanted: WantedLink): Change[] {
+  const { target, hard = false } = wanted;
+  const { path, link, setting } = before;
+  const itself = { ...before, realPath: path, stat: link?.stat ?? before.stat };
+  if (!hard && link?.target === target) return planAttributes(itself, wanted);
+  const adjustments = adjustmentsFor(presentWhenMade(before, 'link'), wanted, setting);
+  const settle = adjustCommands(adjustments, operand(path), setting.account);
+  const state = { name: 'state', before: before.kind, after: hard ? 'hard' : 'link' };
+  const shown = difference(path, [link && !hard ? { name: 'src', before: link.target, after: target } : state]);
+  const commands = (host: Host): Script[] => [...makeLink(host, before, target, hard), ...settle];
+  return [{ ...shown, apply: (host) => runAndReport(host, itself, commands(host), wanted) }];
 }
 
 /** Removes it, with all that it holds. A link is removed itself, even if it was followed. */
@@ -66,7 +86,7 @@ function planAttributes(before: RemoteFile, wanted: WantedAttributes): Change[] 
   const present = presentOf(before);
   const adjustments = present ? adjustmentsFor(present, wanted, before.setting) : [];
   if (adjustments.length === 0) return [];
-  const commands = adjustCommands(adjustments, operand(before.realPath));
+  const commands = adjustCommands(adjustments, operand(before.realPath), before.setting.account);
   return [{ ...difference(before.path, adjustments), apply: (host) => runAndReport(host, before, commands, wanted) }];
 }
 

@@ -1,9 +1,11 @@
 // Owner, group, mode, SELinux context and file system attributes: what differs, and the commands that settle it.
 import { RunnerError } from '../../errors/error.ts';
+import type { Account } from '../host.ts';
 import { sh, type Script, type Word } from '../script.ts';
 import type { Setting } from './inspect.ts';
 import { formatMode, resolveMode } from './mode.ts';
 import type { FileStat } from './stat.ts';
+import { toolsOf } from './tools.ts';
 
 export interface Attributes {
   readonly owner?: string | undefined;
@@ -15,13 +17,16 @@ export interface Attributes {
   readonly selevel?: string | undefined;
   /** As `chattr` takes them, such as `+i`. */
   readonly attributes?: string | undefined;
+  /** In seconds since 1970. */
+  readonly atime?: number | 'now' | undefined;
+  readonly mtime?: number | 'now' | undefined;
 }
 
 /** What a file has now. For one that is yet to be made, what is not known is left out. */
 export type Present = Pick<FileStat, 'kind' | 'mode'> & Partial<FileStat> & { readonly flags?: string | undefined };
 
 export interface Adjustment {
-  readonly name: 'secontext' | 'owner' | 'group' | 'mode' | 'attributes';
+  readonly name: 'secontext' | 'owner' | 'group' | 'mode' | 'atime' | 'mtime' | 'attributes';
   readonly before: string | number | readonly string[] | undefined;
   readonly after: string | number | readonly string[];
 }
@@ -33,7 +38,11 @@ export function adjustmentsFor(present: Present, wanted: Attributes, setting: Se
     numberFor('group', wanted.group, present.gid, present.group, setting.groups),
   ];
   const mode = modeFor(present, wanted.mode, setting.account.umask, owners.some(Boolean));
-  const all = [contextFor(present, wanted), ...owners, mode, flagsFor(present, wanted.attributes)];
+  const times = (['atime', 'mtime'] as const).map((name) => {
+    const [before, after] = [present[name], wanted[name]];
+    return after === undefined || after === before ? undefined : { name, before, after };
+  });
+  const all = [contextFor(present, wanted), ...owners, mode, ...times, flagsFor(present, wanted.attributes)];
   return all.filter((adjustment) => adjustment !== undefined);
 }
 
@@ -95,7 +104,7 @@ function flagsFor({ flags = '' }: Present, wanted: string | undefined): Adjustme
 }
 
 /** Commands that make the same adjustments to each of `files`. */
-export function adjustCommands(adjustments: readonly Adjustment[], files: Word): Script[] {
+export function adjustCommands(adjustments: readonly Adjustment[], files: Word, account: Account): Script[] {
   const after = Object.fromEntries(adjustments.map((adjustment) => [adjustment.name, adjustment.after]));
   const { secontext, owner, group, mode, attributes } = after;
   const commands: Script[] = [];
@@ -111,6 +120,11 @@ export function adjustCommands(adjustments: readonly Adjustment[], files: Word):
   }
   // With fewer than five digits, GNU's chmod keeps a folder's setgid bit.
   if (typeof mode === 'string') commands.push(sh`chmod ${mode.padStart(5, '0')} ${files}`);
+  for (const which of ['a', 'm'] as const) {
+    const time = after[`${which}time`];
+    if (time === 'now') commands.push(sh`touch -ch ${`-${which}`} ${files}`);
+    if (typeof time === 'number') commands.push(toolsOf(account).setTime(which, time, sh`${files}`));
+  }
   if (typeof attributes === 'string') commands.push(sh`chattr ${attributes} ${files}`);
   return commands;
 }

@@ -27,7 +27,7 @@ export function makeFolders(place: RemoteFile, folders: readonly string[], wante
   const adjustments = adjustmentsFor(presentWhenMade(place, 'directory'), wanted, place.setting);
   // The innermost first, in case the new mode shuts us out.
   const operands = folders.map(operand).reverse();
-  return [sh`mkdir -p ${operands}`, ...adjustCommands(adjustments, operands)];
+  return [sh`mkdir -p ${operands}`, ...adjustCommands(adjustments, operands, place.setting.account)];
 }
 
 /** Makes a link, replacing what is there in one step. */

@@ -1,10 +1,11 @@
 // What a file is to hold, wherever that is now.
 import { createHash } from 'node:crypto';
 import { createReadStream } from 'node:fs';
-import { sh } from '../script.ts';
+import type { Reader } from '../host.ts';
+import { sh, type Script } from '../script.ts';
 import { MAX_DIFF_BYTES, type RemoteFile } from './inspect.ts';
 import { encodeText } from './text.ts';
-import { operand } from './tools.ts';
+import { operand, toolsOf } from './tools.ts';
 import type { Supply } from './write.ts';
 
 /** A file on the controller that is too large to hold in memory. */
@@ -15,19 +16,44 @@ export interface LocalFile {
   readonly checksum: string;
 }
 
-/** Text, bytes, a large file on the controller, or another file on the host that was inspected with its checksum. */
-export type Content = string | Buffer | LocalFile | RemoteFile;
+/** What a command on the host prints. */
+export interface Printed {
+  readonly command: Script;
+  readonly stdin: Buffer | undefined;
+  readonly checksum: string | undefined;
+}
+
+/** Text, bytes, a large file on the controller, another file on the host with its checksum, or a command's output. */
+export type Content = string | Buffer | LocalFile | RemoteFile | Printed;
+
+/** Like `from | to`, but it fails if either does. Not every `sh` has `pipefail`. */
+export function pipe(from: Script, to: Script): Script {
+  return sh`{ status=$({ { ${from} 8>&- 9>&-; echo $? >&8; } | ${to} >&9 8>&- 9>&-; } 8>&1) && (exit "$status"); } 9>&1`;
+}
+
+/** Content that a command prints, and that never leaves the host. For its `checksum` the command runs an extra time. */
+export async function inspectOutput(
+  host: Reader,
+  command: Script,
+  { stdin, checksum }: { readonly stdin?: Buffer | undefined; readonly checksum: boolean },
+): Promise<Content> {
+  const sum = toolsOf(await host.account()).checksum('sha1');
+  const output = checksum ? await host.query(pipe(command, sum), { stdin }) : undefined;
+  return { command, stdin, checksum: output?.stdout.split(' ')[0] };
+}
 
 export function bytesOf(content: Content): Buffer | undefined {
   if (typeof content === 'string') return encodeText(content);
   if (Buffer.isBuffer(content)) return content;
-  return 'localPath' in content ? undefined : content.content;
+  return 'realPath' in content ? content.content : undefined;
 }
 
 /** Its SHA-1, or undefined for a file on the host that could not be read. */
 export function checksumOf(content: Content): string | undefined {
   const bytes = bytesOf(content);
-  return bytes ? createHash('sha1').update(bytes).digest('hex') : (content as LocalFile | RemoteFile).checksum;
+  return bytes
+    ? createHash('sha1').update(bytes).digest('hex')
+    : (content as LocalFile | RemoteFile | Printed).checksum;
 }
 
 export function holds(file: RemoteFile, content: Content): boolean {
@@ -41,7 +67,8 @@ export function holds(file: RemoteFile, content: Content): boolean {
 export function supplyOf(content: Content): Supply {
   if (typeof content === 'string') return supplyOf(encodeText(content));
   if (Buffer.isBuffer(content)) return { command: sh`cat`, stdin: content, size: content.length };
-  if (!('localPath' in content)) return { command: sh`cat ${operand(content.realPath)}`, size: undefined };
+  if ('command' in content) return { command: content.command, stdin: content.stdin, size: undefined };
+  if ('realPath' in content) return { command: sh`cat ${operand(content.realPath)}`, size: undefined };
   const { localPath, size } = content;
   return { command: sh`cat`, stdin: { stream: createReadStream(encodeText(localPath)), size }, size };
 }

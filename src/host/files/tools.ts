@@ -22,11 +22,14 @@ interface Tools {
   copyExtras(from: Script, to: Script, withAccess: boolean): Script | undefined;
   /** Sets the time of last access (`a`) or change (`m`). */
   setTime(which: 'a' | 'm', seconds: number, path: Script): Script;
+  /** Prints the seconds since 1970 at which the host's clock shows `YYYY-MM-DD hh:mm:ss`. */
+  secondsAt(clock: string): Script;
 }
 
 const eachLink = (options: string): Script => sh`for p do readlink ${options} "$p"; printf '\0'; done`;
 const renameOverLink = (from: Script, to: Script): Script =>
   sh`{ [ ! -d ${to} ] || rm -f ${to}; } && mv -f ${from} ${to}`;
+const secondsAt = (clock: string): Script => sh`date -d ${clock} +%s`;
 const sum = (algorithm: Algorithm): Script => sh`${`${algorithm}sum`}`;
 
 const TOOLS: Readonly<Record<Account['tools'], Tools>> = {
@@ -45,6 +48,7 @@ const TOOLS: Readonly<Record<Account['tools'], Tools>> = {
     copyExtras: (from, to, withAccess) =>
       sh`cp --attributes-only ${withAccess ? '--preserve=xattr,mode' : '--preserve=xattr'} ${from} ${to} 2>/dev/null || :`,
     setTime: (which, seconds, path) => sh`touch -ch ${`-${which}`} -d ${`@${seconds}`} ${path}`,
+    secondsAt,
   },
   busybox: {
     stat: { option: '-c', fields: '%s %f %u %g %h %i %d %t %T %b %o %X %Y %Z\n%U\n%G', context: '', name: '%n' },
@@ -56,6 +60,7 @@ const TOOLS: Readonly<Record<Account['tools'], Tools>> = {
     copyExtras: () => undefined,
     setTime: (which, seconds, path) =>
       sh`TZ=UTC0 touch -ch ${`-${which}`} -d ${isoTime(seconds).replace('T', ' ')} ${path}`,
+    secondsAt,
   },
   bsd: {
     stat: {
@@ -71,6 +76,7 @@ const TOOLS: Readonly<Record<Account['tools'], Tools>> = {
     rename: renameOverLink,
     copyExtras: () => undefined,
     setTime: (which, seconds, path) => sh`touch -ch ${`-${which}`} -d ${`${isoTime(seconds)}Z`} ${path}`,
+    secondsAt: (clock) => sh`date -j -f '%Y-%m-%d %H:%M:%S' ${clock} +%s`,
   },
 };
 

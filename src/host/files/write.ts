@@ -32,11 +32,13 @@ export interface Supply {
 export interface Written {
   readonly stat: FileStat | undefined;
   readonly backup?: string | undefined;
+  /** For a file that was written: whether its attributes differ from those that it would have had anyway. */
+  readonly adjusted?: boolean | undefined;
 }
 
 export class ValidationFailed extends RunnerError {
   constructor(readonly output: { readonly rc: number; readonly stdout: string; readonly stderr: string }) {
-    super('failed', `failed to validate: rc:${output.rc} error:${output.stderr}`);
+    super('failed', 'failed to validate');
   }
 }
 
@@ -136,17 +138,17 @@ function attributeCommands(before: RemoteFile, wanted: WriteOptions): { early: S
     keepsOwner &&
       sh`chown -h ${`${old.uid}:${old.gid}`} ${TEMPORARY} 2>/dev/null || chgrp -h ${old.gid} ${TEMPORARY} 2>/dev/null || :`,
     old?.context !== undefined && sh`chcon -h ${old.context} ${TEMPORARY} 2>/dev/null || :`,
-    ...adjustCommands(ownership!, TEMPORARY),
+    ...adjustCommands(ownership!, TEMPORARY, account),
     // The old access list comes with the old mode, which must not open the new content to more people even briefly.
     old && toolsOf(account).copyExtras(operand(before.realPath), TEMPORARY, (old.mode & ~mode & 0o7077) === 0),
-    ...adjustCommands(permissions!, TEMPORARY),
+    ...adjustCommands(permissions!, TEMPORARY, account),
   ];
   const target = operand(before.realPath);
   const inPlace = wanted.unsafe_writes && old ? adjustmentsFor(old, { ...wanted, attributes: undefined }, setting) : [];
   const flags = adjustmentsFor(fresh, { attributes: wanted.attributes }, setting);
   return {
     early: early.filter((command) => typeof command === 'object'),
-    late: adjustCommands([...inPlace, ...flags], target),
+    late: adjustCommands([...inPlace, ...flags], target, account),
   };
 }
 

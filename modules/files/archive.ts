@@ -1,0 +1,201 @@
+import {
+  arg,
+  decodeText,
+  defineModule,
+  encodeText,
+  fail,
+  fileArgs,
+  fnmatch,
+  inspectFile,
+  inspectOutput,
+  pipe,
+  planFile,
+  planRemoval,
+  sh,
+} from 'playbook-runner';
+import type { Account, ArgsOf, Content, Fields, Reader, RemoteFile, Script } from 'playbook-runner';
+import { FILE_RETURNS, fileFields, reportFile } from './shared/fields.ts';
+import { asOperand, inside, listWhole } from './shared/paths.ts';
+
+const specs = {
+  path: arg.list(arg.path(), { required: true, doc: 'The files and folders on the host. * and ? are expanded.' }),
+  dest: arg.path({ doc: "The archive. For a single file, the default is its name with the format's extension." }),
+  format: arg.choice(['bz2', 'gz', 'tar', 'xz', 'zip'], { default: 'gz', doc: 'The kind of archive.' }),
+  exclude_path: arg.list(arg.path(), { default: [], doc: 'Paths to take out of that list, once it is expanded.' }),
+  exclusion_patterns: arg.list(arg.path(), { doc: 'Globs for members to leave out.' }),
+  force_archive: arg.bool({
+    default: false,
+    doc: 'Put a single file into a tar archive, instead of only compressing it.',
+  }),
+  remove: arg.bool({ default: false, doc: 'Remove what was archived.' }),
+  ...fileArgs,
+};
+
+type Args = ArgsOf<typeof specs>;
+
+interface State {
+  readonly before: RemoteFile;
+  readonly content: Content | undefined;
+  readonly removals: readonly RemoteFile[];
+  readonly result: Fields;
+}
+
+const COMPRESSORS = { gz: sh`gzip -9`, bz2: sh`bzip2`, xz: sh`xz` };
+const TAR_OPTIONS = { gz: '-z', bz2: '-j', xz: '-J', tar: undefined };
+
+export default defineModule({
+  name: 'archive',
+  summary: 'Pack files on the host into a tar or zip archive there, or compress one file.',
+  args: specs,
+  returns: {
+    dest: 'The archive.',
+    dest_state: 'absent, archive, compress, or incomplete if some paths were missing.',
+    archived: 'The paths in it.',
+    arcroot: 'The folder that their names are relative to.',
+    missing: 'The paths that were not found.',
+    expanded_paths: 'path, with its globs expanded.',
+    expanded_exclude_paths: 'exclude_path, likewise.',
+    ...FILE_RETURNS,
+  },
+  notes: [
+    'The host needs tar or zip, and the program for the compression.',
+    'An archive counts as unchanged if packing again gives the same bytes, so one that another program made is replaced once.',
+    'remove leaves the files that exclusion_patterns kept out of the archive; Ansible deletes them with their folder.',
+  ],
+  example: `- community.general.archive:
+    path: /srv/app/data
+    dest: /var/backups/data.tar.gz`,
+  async read(args, host): Promise<State> {
+    const { format, owner, group, attributes } = args;
+    const [expanded, excluded] = await Promise.all([expandAll(host, args.path), expandAll(host, args.exclude_path)]);
+    const paths = [...new Set(expanded)].filter((path) => !excluded.includes(path)).sort();
+    if (paths.length === 0) fail('Error, no source paths were found');
+    const sources = await Promise.all(paths.map((path) => inspectFile(host, path)));
+    const isBundle = args.force_archive || args.path.some(isGlob) || paths.length > 1 || sources[0]!.isFolder;
+    if (isBundle && !args.dest) fail('Error, must specify "dest" when archiving multiple files or trees');
+    const dest = args.dest || `${paths[0]}.${format}`;
+    const holder = args.remove && sources.find(({ isFolder, path }) => isFolder && dest.startsWith(inside(path, '')));
+    if (holder)
+      fail('Error, created archive can not be contained in source paths when remove=true', { path: holder.path });
+
+    const root = commonFolder(paths);
+    const present = sources.filter(({ exists }) => exists);
+    const before = await inspectFile(host, dest, { follow: true, checksum: true, owner, group, attributes });
+    const all = (await Promise.all(present.map((source) => membersOf(host, source))))
+      .flat()
+      .filter((path) => path !== dest);
+    const isLeftOut = (path: string): boolean =>
+      (args.exclusion_patterns ?? []).some((glob) => fnmatch(format === 'zip' ? path : path.slice(root.length), glob));
+    const archived = isBundle ? all.filter((path) => !isLeftOut(path)) : all;
+    const packing = packCommand(await host.account(), format, isBundle, root, archived);
+    const content =
+      present.length === 0
+        ? undefined
+        : await inspectOutput(host, packing.command, { stdin: packing.stdin, checksum: before.exists });
+    const missing = sources.filter(({ exists }) => !exists).map(({ path }) => path);
+    const dest_state = stateOf(before, present.length, missing.length, isBundle);
+    const removals = args.remove
+      ? await removable(
+          host,
+          present,
+          archived,
+          all.filter((path) => isBundle && isLeftOut(path)),
+        )
+      : [];
+    return {
+      before,
+      content,
+      removals,
+      result: {
+        dest,
+        dest_state,
+        archived,
+        arcroot: root,
+        missing,
+        expanded_paths: expanded,
+        expanded_exclude_paths: excluded,
+      },
+    };
+  },
+  plan(args, { before, content, removals, result }) {
+    const changes = [...planFile(before, { ...args, content, report: reportFile }), ...removals.flatMap(planRemoval)];
+    return { changes, result: { ...result, ...fileFields(before.stat) } };
+  },
+});
+
+const isGlob = (path: string): boolean => /[*?]/.test(path);
+
+async function expandAll(host: Reader, paths: readonly string[]): Promise<string[]> {
+  const expand = async (path: string): Promise<string[]> => {
+    if (!isGlob(path)) return [path];
+    const parts = path.split(/([*?]|\[!?[\w.,+-]+\])/).map((part, index) => (index % 2 ? part : sh`${part}`.text));
+    const { bytes } = await host.query(
+      sh`for p in ${sh.raw(parts.join(''))}; do if [ -e "$p" ] || [ -L "$p" ]; then printf '%s\0' "$p"; fi; done`,
+    );
+    return decodeText(bytes)
+      .split('\0')
+      .filter((found) => !/(^|\/)\.{0,2}$/.test(found) || (found !== '' && path.endsWith('/')));
+  };
+  return (await Promise.all(paths.map(expand))).flat();
+}
+
+/** With its final slash; empty for the working folder. */
+function commonFolder(paths: readonly string[]): string {
+  const folderOf = (path: string): string => path.slice(0, path.lastIndexOf('/') + 1);
+  let common = folderOf(paths[0]!);
+  for (const path of paths) while (!path.startsWith(common)) common = folderOf(common.slice(0, -1));
+  return common;
+}
+
+/** A folder is not a member itself, only what it holds. */
+async function membersOf(host: Reader, { path, isFolder }: RemoteFile): Promise<string[]> {
+  return isFolder ? (await listWhole(host, path)).map((name) => inside(path, name)) : [path];
+}
+
+function packCommand(
+  { tools }: Account,
+  format: Args['format'],
+  isBundle: boolean,
+  root: string,
+  paths: readonly string[],
+): { command: Script; stdin?: Buffer } {
+  // Through a pipe, so that gzip stores no time.
+  if (!isBundle && format !== 'zip' && format !== 'tar')
+    return { command: pipe(sh`cat ${asOperand(paths[0] ?? '')}`, COMPRESSORS[format]) };
+  const names = paths.map((path) => path.slice(root.length));
+  const byNul = format !== 'zip' && tools !== 'busybox';
+  if (!byNul && names.some((name) => name.includes('\n')))
+    fail('a name with a line break cannot be packed with zip, or on BusyBox');
+  const stdin = encodeText(names.map((name) => name + (byNul ? '\0' : '\n')).join(''));
+  const pack =
+    format === 'zip'
+      ? pipe(sh`LC_ALL=C.UTF-8 zip -q -X -nw -fz- - -@`, sh`cat`)
+      : sh`tar -c ${TAR_OPTIONS[format]} -f - --no-recursion ${byNul && '--null'} -T -`;
+  return { command: sh`(cd ${asOperand(root)} && ${pack})`, stdin };
+}
+
+function stateOf(before: RemoteFile, present: number, missing: number, isBundle: boolean): string {
+  if (present > 0) return missing > 0 ? 'incomplete' : isBundle ? 'archive' : 'compress';
+  if (!before.exists) return 'absent';
+  return /\.(tar(\.(gz|bz2|xz))?|tgz|tbz2|zip)$/i.test(before.path) ? 'archive' : 'compress';
+}
+
+/** The outermost paths that hold nothing which was left out. */
+async function removable(
+  host: Reader,
+  sources: readonly RemoteFile[],
+  archived: readonly string[],
+  leftOut: readonly string[],
+): Promise<readonly RemoteFile[]> {
+  if (leftOut.length === 0) return sources;
+  const kept = new Set(
+    leftOut.flatMap((path) => [path, ...Array.from(path.matchAll(/\//g), ({ index }) => path.slice(0, index))]),
+  );
+  const paths = [...sources.map(({ path }) => path.replace(/\/+$/, '')), ...archived].filter((path) => !kept.has(path));
+  const going = new Set(paths);
+  return Promise.all(
+    [...going]
+      .filter((path) => !going.has(path.slice(0, path.lastIndexOf('/'))))
+      .map((path) => inspectFile(host, path)),
+  );
+}

@@ -1,0 +1,99 @@
+import { createHash } from 'node:crypto';
+import fs from 'node:fs';
+import {
+  arg,
+  checksumOf,
+  defineModule,
+  encodeText,
+  fail,
+  fileArgs,
+  inspectFile,
+  planFile,
+  pythonRegex,
+} from 'playbook-runner';
+import type { Reader, Task } from 'playbook-runner';
+import { backupArg, validateArg } from './shared/editing.ts';
+import { FILE_RETURNS, fileFields, reportFile } from './shared/fields.ts';
+import { inside, listWhole } from './shared/paths.ts';
+
+export default defineModule({
+  name: 'assemble',
+  summary: 'Join the files of a folder, in the order of their names, into one file.',
+  args: {
+    src: arg.string({ required: true, doc: 'The folder of fragments.' }),
+    dest: arg.path({ required: true, doc: 'The file to write.' }),
+    remote_src: arg.bool({ default: true, doc: 'src is on the host, not on the controller.' }),
+    regexp: arg.string({ doc: 'Take only the fragments whose names match this.' }),
+    ignore_hidden: arg.bool({ default: false, doc: 'Leave out names that start with a dot.' }),
+    delimiter: arg.string({ doc: 'A line to put between fragments. \\n and its kin are understood.' }),
+    decrypt: arg.bool({ default: true, doc: 'Decrypt fragments on the controller that are vaults.' }),
+    backup: backupArg,
+    validate: validateArg,
+    ...fileArgs,
+  },
+  returns: { dest: 'The file.', checksum: 'The SHA-1 of its content.', ...FILE_RETURNS },
+  notes: ['The fragments are joined on the controller, and must fit in its memory.'],
+  example: `- assemble:
+    src: /etc/app/conf.d
+    dest: /etc/app/app.conf
+    regexp: '\\.conf$'`,
+  async read(args, host, task) {
+    const { regexp, owner, group, attributes } = args;
+    const wants = (name: string): boolean =>
+      !(args.ignore_hidden && name.startsWith('.')) &&
+      (regexp === undefined || pythonRegex(regexp).search(name) !== undefined);
+    const src = args.remote_src ? await host.expand(args.src) : task.findFile(args.src, 'files');
+    const [fragments, before] = await Promise.all([
+      args.remote_src ? remoteFragments(host, src, wants) : localFragments(task, src, wants, args.decrypt),
+      inspectFile(host, args.dest, { checksum: true, content: task.diff && 'for-diff', owner, group, attributes }),
+    ]);
+    return { src, before, content: join(fragments, args.delimiter) };
+  },
+  plan(args, { src, before, content }) {
+    const sums = { checksum: checksumOf(content), md5sum: createHash('md5').update(content).digest('hex') };
+    return {
+      changes: planFile(before, { ...args, content, report: reportFile }),
+      result: { src, dest: args.dest, ...sums, msg: 'OK', ...fileFields(before.stat) },
+    };
+  },
+});
+
+async function remoteFragments(host: Reader, src: string, wants: (name: string) => boolean): Promise<Buffer[]> {
+  const [folder, names] = await Promise.all([
+    inspectFile(host, src, { follow: true }),
+    listWhole(host, src, { depth: 1 }),
+  ]);
+  if (!folder.isFolder) fail(`Source (${src}) ${folder.exists ? 'is not a directory' : 'does not exist'}`);
+  const files = await Promise.all(
+    names.filter(wants).map((name) => inspectFile(host, inside(src, name), { content: true })),
+  );
+  return files.flatMap(({ content }) => (content ? [content] : []));
+}
+
+function localFragments(task: Task, src: string, wants: (name: string) => boolean, decrypt: boolean): Buffer[] {
+  if (!fs.statSync(src).isDirectory()) fail(`Source (${src}) is not a directory`);
+  const paths = fs
+    .readdirSync(src)
+    .sort()
+    .filter(wants)
+    .map((name) => inside(src, name));
+  const files = paths.filter((path) => fs.statSync(path, { throwIfNoEntry: false })?.isFile());
+  return files.map((path) => (decrypt ? task.readFile(path) : fs.readFileSync(path)));
+}
+
+const NEWLINE = Buffer.from('\n');
+const ESCAPES: Readonly<Record<string, string>> = { n: '\n', r: '\r', t: '\t', '\\': '\\', '"': '"', "'": "'" };
+
+function join(fragments: readonly Buffer[], delimiter = ''): Buffer {
+  const text = delimiter.replace(
+    /\\(?:x([\da-f]{2})|u([\da-f]{4})|(.))/gi,
+    (whole, byte?: string, unit?: string, letter = '') =>
+      (byte ?? unit) ? String.fromCharCode(parseInt((byte ?? unit)!, 16)) : (ESCAPES[letter as string] ?? whole),
+  );
+  const between = encodeText(text && !text.endsWith('\n') ? `${text}\n` : text);
+  const parts = fragments.flatMap((fragment, index) => {
+    if (index === fragments.length - 1) return [fragment];
+    return fragment.at(-1) === NEWLINE[0] ? [fragment, between] : [fragment, NEWLINE, between];
+  });
+  return Buffer.concat(parts);
+}

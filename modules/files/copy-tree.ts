@@ -1,0 +1,122 @@
+// Copying a folder: all of it is inspected in one round trip, and what differs is sent as one archive.
+import {
+  checksumOf,
+  fail,
+  inspectFile,
+  type Fields,
+  type Reader,
+  type RemoteFile,
+  type Task,
+  type TreeEntry,
+} from 'playbook-runner';
+import { fileFields, octal } from './shared/fields.ts';
+import { inside, lastPart, listWhole, withoutFinalSlash } from './shared/paths.ts';
+import { inspectTarget, settingsOf, type PlaceArgs } from './shared/placing.ts';
+import { listLocal, localContent } from './shared/sources.ts';
+
+type Args = PlaceArgs & { readonly decrypt: boolean; readonly local_follow: boolean | undefined };
+
+export interface Tree {
+  readonly entries: readonly TreeEntry[];
+  readonly result: Fields;
+}
+
+/** The folders that are missing above `top`. */
+async function foldersAbove(top: RemoteFile, args: Args, host: Reader): Promise<TreeEntry[]> {
+  const { owner, group, directory_mode: mode } = args;
+  const missing = await Promise.all(top.parent.missing.map((path) => inspectFile(host, path, { owner, group })));
+  return missing.map((before) => ({ before, folder: true, owner, group, mode }));
+}
+
+export async function readLocalTree(
+  args: Args,
+  src: string,
+  onlyContents: boolean,
+  host: Reader,
+  task: Task,
+): Promise<Tree> {
+  const { owner, group, directory_mode, decrypt } = args;
+  const source = withoutFinalSlash(src);
+  const root = withoutFinalSlash(onlyContents ? args.dest : inside(args.dest, lastPart(source)));
+  const found = listLocal(source, args.local_follow ?? true);
+  const looking = Promise.all(
+    [root, ...found.map(({ name }) => inside(root, name))].map((path) => inspectTarget(args, host, task, path)),
+  );
+  const reading = (async () => {
+    const contents = [];
+    for (const { name, kind } of found) {
+      contents.push(
+        kind === 'file' ? await localContent(task, inside(source, name), { decrypt, keep: task.diff }) : undefined,
+      );
+    }
+    return contents;
+  })();
+  const [[top, ...places], contents] = await Promise.all([looking, reading]);
+
+  // A folder that is there already is left as it is if it holds files; an empty one is settled.
+  const holdingFiles = new Set(found.flatMap(({ name, kind }) => (kind === 'file' ? ancestorsOf(name) : [])));
+  const folderAt = (before: RemoteFile, isSettled: boolean): TreeEntry[] =>
+    before.isFolder && !isSettled ? [] : [{ before, folder: true, owner, group, mode: directory_mode }];
+  const entries = found.flatMap(({ name, kind, mode, target }, index): TreeEntry[] => {
+    const before = places[index]!;
+    if (kind === 'folder') return folderAt(before, !holdingFiles.has(name));
+    if (kind === 'link') return [{ before, target, owner, group }];
+    return before.exists && !args.force ? [] : [{ ...settingsOf(args, mode), before, content: contents[index] }];
+  });
+  const all = [
+    ...(await foldersAbove(top!, args, host)),
+    ...folderAt(top!, !onlyContents && holdingFiles.size === 0),
+    ...entries,
+  ];
+  const files = entries.filter(({ content }) => content !== undefined);
+  const [only] = files.length === 1 ? files : [];
+  const result = only
+    ? { dest: only.before.path, checksum: checksumOf(only.content!), ...fileFields(only.before.stat) }
+    : { dest: inside(args.dest, ''), src: onlyContents ? `${source}/` : source };
+  return { entries: all, result };
+}
+
+function ancestorsOf(name: string): string[] {
+  return ['', ...Array.from(name.matchAll(/\//g), ({ index }) => name.slice(0, index))];
+}
+
+/** Files and new folders get the modes of their sources. `mode` is only for `dest` itself, as in Ansible. */
+export async function readRemoteTree(args: Args, source: RemoteFile, host: Reader, task: Task): Promise<Tree> {
+  const { owner, group, local_follow: follow } = args;
+  const dest = withoutFinalSlash(args.dest);
+  const root = source.path.endsWith('/') ? dest : inside(dest, lastPart(source.path));
+  const names = await listWhole(host, source.path, { follow });
+  const look = (path: string): Promise<RemoteFile> => inspectTarget({ ...args, force: true }, host, task, path);
+  const [outer, top, sources, places] = await Promise.all([
+    look(dest),
+    look(root),
+    Promise.all(
+      names.map((name) =>
+        inspectFile(host, inside(source.path, name), { follow, checksum: true, content: task.diff && 'for-diff' }),
+      ),
+    ),
+    Promise.all(names.map((name) => look(inside(root, name)))),
+  ]);
+  const entryFor = (from: RemoteFile, before: RemoteFile): TreeEntry => {
+    const mode = from.stat && octal(from.stat.mode);
+    if (from.kind === 'directory')
+      return { before, folder: true, owner, group, mode: before.exists ? undefined : mode };
+    if (from.link && from.kind !== 'file') return { before, target: from.link.target, owner, group };
+    if (from.kind !== 'file' || !from.readable) fail(`${from.path} is not a file that can be read`);
+    if (before.exists && !args.force) return { before, owner, group };
+    return { before, content: from, owner, group, mode: before.checksum === from.checksum ? undefined : mode };
+  };
+  const own = entryFor(source, top);
+  const { mode } = settingsOf(args, source.stat?.mode);
+  const entries = [
+    ...(await foldersAbove(outer, args, host)),
+    ...(root === dest
+      ? [{ ...own, mode: mode ?? own.mode }]
+      : [{ before: outer, folder: true, owner, group, mode }, own]),
+    ...sources.map((from, index) => entryFor(from, places[index]!)),
+  ];
+  return {
+    entries,
+    result: { src: source.path, dest: args.dest, checksum: null, md5sum: null, ...fileFields(outer.stat) },
+  };
+}

@@ -1,0 +1,95 @@
+import { statSync } from 'node:fs';
+import { arg, checksumOf, defineModule, encodeText, fail, inspectFile, planTree } from 'playbook-runner';
+import type { ArgsOf, Data, Fields, Plan, Reader, Task } from 'playbook-runner';
+import { readLocalTree, readRemoteTree, type Tree } from './copy-tree.ts';
+import { fileFields } from './shared/fields.ts';
+import { lastPart } from './shared/paths.ts';
+import { findPlace, PLACE_RETURNS, placeArgs, planPlacement, type Placement } from './shared/placing.ts';
+import { localContent } from './shared/sources.ts';
+
+const specs = {
+  src: arg.string({
+    doc: 'A file or folder on the controller, sought in files/ first. With a final slash, only what the folder holds.',
+  }),
+  content: arg.data({ doc: 'The text to write, in place of src. A list or dict is written as JSON.' }),
+  ...placeArgs,
+  remote_src: arg.bool({ default: false, doc: 'src is on the host.' }),
+  directory_mode: arg.mode({ doc: 'The permissions of folders that are created.' }),
+  local_follow: arg.bool({ doc: 'Copy what links in a folder lead to. That is the default, except with remote_src.' }),
+  decrypt: arg.bool({ default: true, doc: 'Decrypt sources that are vaults.' }),
+  checksum: arg.string({ doc: 'The SHA-1 that the source must have.' }),
+};
+
+type CopyArgs = ArgsOf<typeof specs>;
+
+type State = Tree | (Placement & { readonly result?: Fields });
+
+export default defineModule({
+  name: 'copy',
+  summary: 'Copy a file, a folder or some text to the host.',
+  args: specs,
+  returns: { ...PLACE_RETURNS, src: 'The source.', md5sum: 'The MD5 of a file that was written.' },
+  notes: [
+    'src in the result is the source itself; in Ansible it is a temporary file that no longer exists.',
+    'md5sum is left out for a file from the controller that is larger than 256 kB.',
+    'Files copied from a folder with remote_src get the time of copying.',
+  ],
+  example: `- copy:
+    src: motd
+    dest: /etc/motd
+    owner: root
+    mode: '0644'`,
+  async read(args, host, task): Promise<State> {
+    const { src, content } = args;
+    if (src && content) fail('src and content are mutually exclusive');
+    if (content) return { content: textOf(content), before: await findPlace(args, host, task, undefined) };
+    if (!src) fail('src (or content) is required');
+    return args.remote_src ? readRemote(args, await host.expand(src), host, task) : readLocal(args, src, host, task);
+  },
+  plan(args, state, task): Plan {
+    if ('entries' in state) return { changes: planTree(state.entries), result: state.result };
+    const { changes, result } = planPlacement(args, state, task);
+    const checksum = checksumOf(state.content);
+    if (args.checksum && args.checksum !== checksum && changes.length > 0) {
+      fail('Copied file does not match the expected checksum. Transfer failed.', {
+        checksum,
+        expected_checksum: args.checksum,
+      });
+    }
+    return { changes, result: { ...result, ...state.result } };
+  },
+});
+
+function textOf(content: Data): Buffer {
+  return encodeText(content.entries() || content.items() ? content.toJson({ ascii: true }) : content.toText());
+}
+
+async function readLocal(args: CopyArgs, name: string, host: Reader, task: Task): Promise<State> {
+  const src = task.findFile(name, 'files');
+  const stat = statSync(src);
+  if (stat.isDirectory()) return readLocalTree(args, src, name.endsWith('/'), host, task);
+  const [content, before] = await Promise.all([
+    localContent(task, src, { decrypt: args.decrypt, keep: true }),
+    findPlace(args, host, task, lastPart(src)),
+  ]);
+  return { before, content, src, mode: stat.mode };
+}
+
+async function readRemote(args: CopyArgs, src: string, host: Reader, task: Task): Promise<State> {
+  const [source, { checksum: md5sum }, before] = await Promise.all([
+    inspectFile(host, src, { follow: true, checksum: true, content: task.diff && 'for-diff' }),
+    inspectFile(host, src, { follow: true, checksum: 'md5' }),
+    findPlace(args, host, task, lastPart(src) || '.'),
+  ]);
+  if (!source.exists) fail(`Source ${src} not found`);
+  if (!source.readable) fail(`Source ${src} not readable`);
+  if (source.isFolder) return readRemoteTree(args, source, host, task);
+  // Such as /dev/null, which people copy to empty a file.
+  const isDevice = source.kind === 'character' && source.realPath === '/dev/null';
+  if (source.kind !== 'file' && !isDevice) fail(`Cannot copy invalid source '${src}': not a file`);
+  const kept = !args.force && before.exists;
+  const result = kept
+    ? { msg: 'file already exists', dest: before.realPath, ...fileFields(before.stat) }
+    : { src, md5sum, path: undefined };
+  return { before, content: isDevice ? Buffer.alloc(0) : source, src, mode: source.stat?.mode, result };
+}

@@ -1,0 +1,151 @@
+import { createHash, randomBytes } from 'node:crypto';
+import fs from 'node:fs';
+import { homedir } from 'node:os';
+import path from 'node:path';
+import { Writable } from 'node:stream';
+import { arg, defineModule, fail, inspectFile, sh, type Host, type RemoteFile, type Task } from 'playbook-runner';
+import { asOperand, lastPart } from './shared/paths.ts';
+import { explainLocal } from './shared/sources.ts';
+
+export default defineModule({
+  name: 'fetch',
+  summary: 'Copy a file from the host to the controller.',
+  args: {
+    src: arg.path({ required: true, doc: 'The file on the host.' }),
+    dest: arg.string({
+      required: true,
+      doc: "A folder on the controller. The file goes to the host's name and src below it.",
+    }),
+    flat: arg.bool({
+      default: false,
+      doc: 'dest is the file itself or, if it ends in a slash, the folder that receives it.',
+    }),
+    fail_on_missing: arg.bool({ default: true, doc: 'Fail if the file is missing or cannot be read.' }),
+    validate_checksum: arg.bool({
+      default: true,
+      doc: 'Fail if what arrives differs from what was on the host a moment before.',
+    }),
+  },
+  returns: {
+    dest: 'The file on the controller.',
+    file: 'The file on the host.',
+    checksum: 'Its SHA-1.',
+    md5sum: 'Its MD5.',
+  },
+  notes: [
+    "A src with .. that would lead out of the host's own folder is refused.",
+    'A file that arrives incomplete or fails its checksum never replaces the one on the controller.',
+  ],
+  example: `- fetch:
+    src: /var/log/app.log
+    dest: logs/`,
+  async run(args, host, task) {
+    const { src: file } = args;
+    const remote = await inspectFile(host, file, { follow: true, checksum: true });
+    const obstacle = obstacleIn(remote);
+    if (obstacle && args.fail_on_missing) fail(obstacle, { file });
+    if (obstacle) return { result: { changed: false, file, msg: `${obstacle}, not transferring, ignored` } };
+    try {
+      const dest = destinationOf(file, args.dest, args.flat, task);
+      const held = fs.existsSync(dest) ? await sumsOf(dest) : undefined;
+      if (held && held.checksum === remote.checksum) return { result: { changed: false, file, dest, ...held } };
+      const sums = await download(host, remote, dest, args.validate_checksum);
+      return { result: { changed: true, file, dest, ...sums, remote_checksum: remote.checksum, remote_md5sum: null } };
+    } catch (error) {
+      return explainLocal(error);
+    }
+  },
+});
+
+function obstacleIn({ exists, isFolder, kind, readable, parent }: RemoteFile): string | undefined {
+  if (isFolder) return 'remote file is a directory, fetch cannot work on directories';
+  if (!exists && !parent.closed) return 'the remote file does not exist';
+  if (!readable) return 'no read permission on remote file';
+  return kind === 'file' ? undefined : `remote file is a ${kind}, not a regular file`;
+}
+
+/** The host has a say in `src`, through `~`, variables and registered results. It has none in the folder. */
+function destinationOf(src: string, dest: string, flat: boolean, task: Task): string {
+  const given = path.resolve(task.playbookFolder, dest.replace(/^~(?=\/|$)/, homedir));
+  if (flat && !dest.endsWith('/')) {
+    if (!fs.statSync(given, { throwIfNoEntry: false })?.isDirectory()) return given;
+    fail('dest is an existing directory, use a trailing slash if you want to fetch src into that directory');
+  }
+  const folder = flat ? given : below(given, task.hostName);
+  return below(folder, flat ? lastPart(src) : src);
+}
+
+function below(folder: string, name: string): string {
+  const joined = path.join(folder, name);
+  const isInside = joined.startsWith(path.join(folder, '/')) && joined !== folder;
+  return isInside ? joined : fail(`Detected directory traversal: "${name}" is not inside ${folder}`);
+}
+
+type Sums = { checksum: string; md5sum: string };
+
+function summing(): { add(chunk: Buffer): void; finish(): Sums } {
+  const [sha1, md5] = [createHash('sha1'), createHash('md5')];
+  return {
+    add: (chunk) => [sha1, md5].forEach((hash) => hash.update(chunk)),
+    finish: () => ({ checksum: sha1.digest('hex'), md5sum: md5.digest('hex') }),
+  };
+}
+
+async function sumsOf(file: string): Promise<Sums> {
+  const sums = summing();
+  for await (const chunk of fs.createReadStream(file)) sums.add(chunk as Buffer);
+  return sums.finish();
+}
+
+const TEMPORARY = /^\.runner-fetch-(\d+)-/;
+
+async function download(host: Host, remote: RemoteFile, dest: string, validate: boolean): Promise<Sums> {
+  const folder = path.dirname(dest);
+  fs.mkdirSync(folder, { recursive: true });
+  removeStale(folder);
+  const temporary = path.join(folder, `.runner-fetch-${process.pid}-${randomBytes(6).toString('hex')}`);
+  const mode = fs.statSync(dest, { throwIfNoEntry: false })?.mode;
+  const descriptor = fs.openSync(temporary, 'wx', mode ?? 0o666);
+  try {
+    const sums = await receive(host, remote.path, descriptor);
+    if (validate && sums.checksum !== remote.checksum) {
+      fail('checksum mismatch', { file: remote.path, dest, ...sums, remote_checksum: remote.checksum });
+    }
+    if (mode !== undefined) fs.fchmodSync(descriptor, mode & 0o777);
+    fs.renameSync(temporary, dest);
+    return sums;
+  } finally {
+    fs.closeSync(descriptor);
+    fs.rmSync(temporary, { force: true });
+  }
+}
+
+async function receive(host: Host, file: string, descriptor: number): Promise<Sums> {
+  const sums = summing();
+  let failure: unknown;
+  // After a failure the rest is let go, so that the shell stays in step.
+  const write = (chunk: Buffer, _encoding: string, done: () => void): void => {
+    try {
+      if (failure === undefined) fs.writeFileSync(descriptor, chunk);
+      sums.add(chunk);
+    } catch (error) {
+      failure = error;
+    }
+    done();
+  };
+  await host.query(sh`PATH=$PATH:/usr/bin:/bin; cat ${asOperand(file)}`, { sink: new Writable({ write }) });
+  if (failure !== undefined) throw failure;
+  return sums.finish();
+}
+
+/** What controllers that were killed left behind. */
+function removeStale(folder: string): void {
+  for (const name of fs.readdirSync(folder)) {
+    const pid = TEMPORARY.exec(name)?.[1];
+    try {
+      if (pid) process.kill(Number(pid), 0);
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code === 'ESRCH') fs.rmSync(path.join(folder, name), { force: true });
+    }
+  }
+}

@@ -1,0 +1,92 @@
+// The states `link` and `hard` of the file module.
+import { posix } from 'node:path';
+import {
+  fail,
+  planFile,
+  planLink,
+  type Fields,
+  type Plan,
+  type RemoteFile,
+  type Task,
+  type WantedFile,
+} from 'playbook-runner';
+import { fileFields, reportFile, stateOf } from './shared/fields.ts';
+import { inside, lastPart } from './shared/paths.ts';
+
+export interface LinkSource {
+  readonly target: string;
+  /** What the link would lead to. */
+  readonly reached: RemoteFile;
+  /** `target` taken as a path of its own, which differs from `reached` if a symbolic link's target is relative. */
+  readonly named: RemoteFile;
+  /** Where a hard link goes if its path is a folder. */
+  readonly within: RemoteFile | undefined;
+}
+
+interface Options {
+  readonly force: boolean;
+  readonly follow: boolean;
+}
+
+export async function readLinkSource(
+  path: string,
+  target: string,
+  hard: boolean,
+  look: (path: string, follow?: boolean) => Promise<RemoteFile>,
+): Promise<LinkSource> {
+  const [reached, named, within] = await Promise.all([
+    look(hard ? target : inside(posix.dirname(path), target), true),
+    look(target, true),
+    hard ? look(inside(path, lastPart(target))) : undefined,
+  ]);
+  return { target, reached, named, within };
+}
+
+export function planSymbolicLink(
+  { force, follow }: Options,
+  file: RemoteFile,
+  source: LinkSource | undefined,
+  wanted: WantedFile,
+  task: Task,
+): Plan {
+  const { path, stat } = file;
+  const target = source?.target ?? file.link?.target ?? fail('src is required for creating new symlinks', { path });
+  const refuse = (msg: string): never => fail(msg, { path, src: target, ...fileFields(stat) });
+  if (source && !force && !source.reached.exists) {
+    refuse(`src file does not exist, use "force=yes" if you really want to create the link: ${source.reached.path}`);
+  }
+  if (stat && !file.link && !force) refuse(`refusing to convert from ${stateOf(stat)} to symlink for ${path}`);
+  const changes = planLink(file, { ...(!follow && wanted), target, report: reportFile });
+  // Ansible seeks a relative target from the working folder here, and so mostly leaves its attributes alone.
+  if (follow && source?.named.exists) changes.push(...planFile(source.reached, wanted));
+  else if (follow && Object.values(wanted).some((value) => value !== undefined)) {
+    task.warn(
+      `No attributes were set through the link ${path}: its target is missing or relative. Use follow: false to set its own.`,
+    );
+  }
+  return { changes, result: { dest: path, src: source?.target ?? null, ...fileFields(stat) } };
+}
+
+export function planHardLink(
+  { force }: Options,
+  given: RemoteFile,
+  source: LinkSource | undefined,
+  wanted: WantedFile,
+): Plan {
+  const file = given.isFolder && source?.within ? source.within : given;
+  const { path, stat } = file;
+  const result: Fields = { dest: path, src: source?.target ?? null, ...fileFields(stat) };
+  const state = stat && stateOf(stat);
+  if (!source && state !== 'hard') fail('src is required for creating new hardlinks');
+  if (source && !source.reached.exists) fail('src does not exist', result);
+  const origin = source?.reached.stat;
+  if (!source || (stat?.inode === origin?.inode && stat?.device === origin?.device)) {
+    return { changes: planFile(file, { ...wanted, report: reportFile }), result };
+  }
+  if (state === 'link' && file.link?.target === source.target)
+    return { changes: planFile(source.reached, wanted), result };
+  if (state === 'hard' && !force) fail('Cannot link, different hard link exists at destination', result);
+  if (state && state !== 'link' && !force) fail(`Cannot link, ${state} exists at destination`, result);
+  const link = planLink(file, { target: source.target, hard: true, report: reportFile });
+  return { changes: [...planFile(source.reached, wanted), ...link], result };
+}

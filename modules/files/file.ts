@@ -1,0 +1,183 @@
+import {
+  arg,
+  defineModule,
+  fail,
+  fileArgs,
+  hostTime,
+  inspectFile,
+  planFile,
+  planFolder,
+  planRemoval,
+  planTree,
+} from 'playbook-runner';
+import type { ArgsOf, Plan, Reader, RemoteFile, WantedFile } from 'playbook-runner';
+import { planHardLink, planSymbolicLink, readLinkSource, type LinkSource } from './file-links.ts';
+import { FILE_RETURNS, fileFields, reportFile, stateOf } from './shared/fields.ts';
+import { inside, listWhole } from './shared/paths.ts';
+
+const TIME_FORMAT = '%Y%m%d%H%M.%S';
+
+const specs = {
+  path: arg.path({ required: true, aliases: ['dest', 'name'], doc: 'The file, folder or link.' }),
+  state: arg.choice(['absent', 'directory', 'file', 'hard', 'link', 'touch'], {
+    doc: 'What it should be; by default, what it is. file creates nothing, and touch creates an empty file.',
+  }),
+  src: arg.path({ doc: 'What a link leads to.' }),
+  recurse: arg.bool({ default: false, doc: 'Set the attributes of all that a folder holds too.' }),
+  force: arg.bool({ default: false, doc: 'Let a link replace a file or an empty folder, or lead nowhere.' }),
+  follow: arg.bool({ default: true, doc: 'Set the attributes of what a link leads to, not of the link.' }),
+  modification_time: arg.string({
+    doc: "A time by the host's clock, now or preserve. The default is now for touch, and otherwise preserve.",
+  }),
+  modification_time_format: arg.string({ default: TIME_FORMAT, doc: 'How modification_time is written.' }),
+  access_time: arg.string({ doc: 'Like modification_time.' }),
+  access_time_format: arg.string({ default: TIME_FORMAT, doc: 'How access_time is written.' }),
+  ...fileArgs,
+};
+
+type Args = ArgsOf<typeof specs>;
+
+interface State {
+  readonly state: NonNullable<Args['state']>;
+  /** The path with links followed, if they are to be. */
+  readonly file: RemoteFile;
+  readonly wanted: Omit<WantedFile, 'content'>;
+  readonly source?: LinkSource;
+  readonly below?: readonly RemoteFile[];
+}
+
+export default defineModule({
+  name: 'file',
+  summary: 'Create or remove a folder, link or empty file, and set owner, mode and times.',
+  args: specs,
+  returns: {
+    path: 'The path.',
+    dest: 'The path, for touch, link and hard.',
+    src: 'What a link leads to.',
+    ...FILE_RETURNS,
+  },
+  notes: [
+    'attributes such as +i and -i report a change only when there is one.',
+    'The SELinux label _default is not supported.',
+  ],
+  example: `- file:
+    path: /srv/app/releases
+    state: directory
+    owner: app
+    mode: '0750'`,
+  async read(args, host): Promise<State> {
+    const { path, src, follow, owner, group, attributes } = args;
+    const isLink = args.state === 'link' || args.state === 'hard';
+    const look = (name: string, through = false): Promise<RemoteFile> =>
+      inspectFile(host, name, { follow: through, owner, group, attributes });
+    const [file, early, atime, mtime] = await Promise.all([
+      look(path, follow && !isLink && args.state !== 'absent'),
+      isLink && src !== undefined ? readLinkSource(path, src, args.state === 'hard', look) : undefined,
+      timeOf(host, args.access_time, args.access_time_format, args.state),
+      timeOf(host, args.modification_time, args.modification_time_format, args.state),
+    ]);
+    const own = file.link?.stat ?? file.stat;
+    const state = args.state ?? (own ? stateOf(own) : args.recurse ? 'directory' : 'file');
+    if (args.recurse && state !== 'directory') fail("recurse option requires state to be 'directory'", { path });
+    if (src && state !== 'link' && state !== 'hard')
+      fail("src option requires state to be 'link' or 'hard'.", { path });
+    const { mode, seuser, serole, setype, selevel } = args;
+    const wanted = { owner, group, mode, seuser, serole, setype, selevel, attributes, atime, mtime };
+    if (state === 'link' || state === 'hard') {
+      const target = src ?? (state === 'link' && follow ? file.link?.target : undefined);
+      const source =
+        early ?? (target === undefined ? undefined : await readLinkSource(path, target, state === 'hard', look));
+      return { state, file: file.link && !isLink ? await look(path) : file, wanted, ...(source && { source }) };
+    }
+    return {
+      state,
+      file,
+      wanted,
+      below: args.recurse && file.isFolder ? await readBelow(file.realPath, follow, host, look) : [],
+    };
+  },
+  plan(args, before, task): Plan {
+    const { state, file, wanted } = before;
+    switch (state) {
+      case 'absent':
+        return { changes: planRemoval(file), result: { path: args.path, state } };
+      case 'directory':
+        return planDirectory(before);
+      case 'link':
+        return planSymbolicLink(args, file, before.source, wanted, task);
+      case 'hard':
+        return planHardLink(args, file, before.source, wanted);
+      case 'touch':
+        return planTouch(before);
+      case 'file':
+        return planExisting(before);
+    }
+  },
+});
+
+async function timeOf(
+  host: Reader,
+  time: string | undefined,
+  format: string,
+  state: Args['state'],
+): Promise<WantedFile['mtime']> {
+  if (time === undefined) return state === 'touch' ? 'now' : undefined;
+  if (time === 'preserve') return undefined;
+  return time === 'now' ? time : hostTime(host, time, format);
+}
+
+/** With `follow`, that is each link and also what it leads to. */
+async function readBelow(
+  folder: string,
+  follow: boolean,
+  host: Reader,
+  look: (path: string, follow?: boolean) => Promise<RemoteFile>,
+): Promise<RemoteFile[]> {
+  const found = new Map<string, RemoteFile>();
+  const listed = new Set<string>();
+  const identity = ({ stat }: RemoteFile): string => `${stat?.device} ${stat?.inode}`;
+  for (let folders = [folder]; folders.length > 0;) {
+    const lists = await Promise.all(
+      folders.map(async (top) => (await listWhole(host, top)).map((name) => inside(top, name))),
+    );
+    const files = await Promise.all(lists.flat().map((path) => look(path)));
+    for (const file of files) if (file.kind === 'directory') listed.add(identity(file));
+    const targets = await Promise.all(files.filter(({ link }) => follow && link).map(({ path }) => look(path, true)));
+    for (const file of [...files, ...targets])
+      if (file.exists && !found.has(identity(file))) found.set(identity(file), file);
+    folders = targets
+      .filter((file) => file.isFolder && listed.size < listed.add(identity(file)).size)
+      .map(({ realPath }) => realPath);
+  }
+  return [...found.values()];
+}
+
+function planDirectory({ file, wanted, below = [] }: State): Plan {
+  const path = file.realPath;
+  if (file.exists && file.kind !== 'directory')
+    fail(`${path} already exists as a ${stateOf(file.stat!)}`, { path, ...fileFields(file.stat) });
+  const changes = [
+    ...planFolder(file, { ...wanted, report: reportFile }),
+    ...planTree(below.map((before) => ({ ...wanted, before }))),
+  ];
+  return { changes, result: { path, ...fileFields(file.stat) } };
+}
+
+function planExisting({ file, wanted }: State): Plan {
+  const { realPath: path, stat } = file;
+  const state = stat ? stateOf(stat) : 'absent';
+  if (state !== 'file' && state !== 'hard')
+    fail(`file (${path}) is ${state}, cannot continue`, { path, state, ...fileFields(stat) });
+  return { changes: planFile(file, { ...wanted, report: reportFile }), result: { path, ...fileFields(stat) } };
+}
+
+function planTouch({ file, wanted }: State): Plan {
+  const report = file.link ? undefined : reportFile;
+  const changes = planFile(file, { ...wanted, content: file.exists ? undefined : '', report });
+  const touched = changes.map((change) =>
+    file.exists
+      ? change
+      : { ...change, before: { path: file.path, state: 'absent' }, after: { path: file.path, state: 'touch' } },
+  );
+  return { changes: touched, result: { dest: file.path, ...fileFields(file.link?.stat ?? file.stat) } };
+}

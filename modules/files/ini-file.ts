@@ -1,0 +1,81 @@
+import { arg, defineModule, fail, fileArgs, inspectFile, planFile } from 'playbook-runner';
+import { editIni } from './ini-text.ts';
+import { backupArg, EDIT_NOTES } from './shared/editing.ts';
+import { FILE_RETURNS, fileFields, reportFile } from './shared/fields.ts';
+import { openText } from './shared/text-file.ts';
+
+export default defineModule({
+  name: 'ini_file',
+  summary: 'Set or remove an option or a section in an INI file, leaving the rest as it is.',
+  args: {
+    path: arg.path({ required: true, aliases: ['dest'], doc: 'The file.' }),
+    section: arg.string({ doc: 'The section. Without it, the part before the first section.' }),
+    section_has_values: arg.list(
+      arg.object({
+        option: arg.string({ required: true, doc: 'An option that the section must have.' }),
+        value: arg.string({ doc: 'Its value.' }),
+        values: arg.list(arg.string(), { doc: 'Or any of these values.' }),
+      }),
+      { doc: 'Chooses among sections of the same name.' },
+    ),
+    option: arg.string({ doc: 'The option. Without it, the whole section is meant.' }),
+    value: arg.string({ doc: 'Its value.' }),
+    values: arg.list(arg.string(), { doc: 'Its values, each on a line of its own.' }),
+    state: arg.choice(['absent', 'present'], { default: 'present', doc: 'Whether it should be there.' }),
+    exclusive: arg.bool({ default: true, doc: "Replace or remove the option's other values too." }),
+    allow_no_value: arg.bool({ default: false, doc: 'Allow an option with no value and no equals sign.' }),
+    no_extra_spaces: arg.bool({ default: false, doc: 'Write no spaces around the equals sign.' }),
+    ignore_spaces: arg.bool({ default: false, doc: 'Leave a line that differs only in those spaces.' }),
+    modify_inactive_option: arg.bool({ default: true, doc: 'Take over a line where the option is commented out.' }),
+    create: arg.bool({ default: true, doc: 'Create the file and its folders if they are missing.' }),
+    follow: arg.bool({ default: false, doc: 'Write through a link, instead of replacing it.' }),
+    backup: backupArg,
+    ...fileArgs,
+  },
+  exclusive: [['value', 'values']],
+  returns: {
+    path: 'The file.',
+    msg: 'What was done.',
+    backup_file: 'The name of the backup, if one was made.',
+    ...FILE_RETURNS,
+  },
+  notes: [...EDIT_NOTES, 'A missing final line break is added only when something else changes.'],
+  example: `- community.general.ini_file:
+    path: /etc/php/8.2/fpm/php.ini
+    section: PHP
+    option: memory_limit
+    value: 256M`,
+  read: ({ path, owner, group, attributes }, host) =>
+    inspectFile(host, path, { content: true, follow: true, owner, group, attributes }),
+  plan(args, before) {
+    const { path, value, section_has_values = [] } = args;
+    const values = value === undefined ? (args.values ?? []) : [value];
+    if (args.state === 'present' && !args.allow_no_value && values.length === 0) {
+      fail("Parameter 'value(s)' must be defined if state=present and allow_no_value=False.");
+    }
+    if (!before.exists && !args.create) fail(`Destination ${path} does not exist!`, { rc: 257 });
+    if (before.exists && !before.content) fail(`${path} is a ${before.kind}, not a regular file`);
+    const conditions = section_has_values.map((condition) => {
+      if (condition.value !== undefined && condition.values)
+        fail('parameters are mutually exclusive: value|values found in section_has_values');
+      return {
+        option: condition.option,
+        values: condition.value === undefined ? (condition.values ?? []) : [condition.value],
+      };
+    });
+    const file = openText(before.content, 'utf-8');
+    const edit = editIni(file.text, { ...args, values: [...new Set(values)], conditions });
+    const replacesLink = edit && before.link && !args.follow;
+    const content = edit && file.save(edit.text);
+    const report = before.link && !replacesLink ? undefined : reportFile;
+    return {
+      changes: planFile(replacesLink ? { ...before, realPath: path } : before, {
+        ...args,
+        content,
+        createParents: true,
+        report,
+      }),
+      result: { path, msg: edit?.msg ?? 'OK', ...fileFields(before.link?.stat ?? before.stat) },
+    };
+  },
+});

@@ -1,0 +1,60 @@
+// What the modules that edit a file in place have in common.
+import { arg, fail, fileArgs, inspectFile, planFile, type ArgsOf } from 'playbook-runner';
+import type { Change, Fields, Plan, Reader, RemoteFile } from 'playbook-runner';
+
+export const backupArg = arg.bool({ default: false, doc: 'Keep the old file beside it, under a name with the date.' });
+export const validateArg = arg.string({
+  doc: 'A command, with %s for the new file, that must succeed before it is installed. No shell runs it.',
+});
+
+export const editArgs = {
+  path: arg.path({
+    required: true,
+    aliases: ['dest', 'destfile', 'name'],
+    doc: 'The file to edit. A link is followed.',
+  }),
+  encoding: arg.string({ default: 'utf-8', doc: "The file's encoding." }),
+  backup: backupArg,
+  validate: validateArg,
+  ...fileArgs,
+};
+
+export const EDIT_NOTES = [
+  'A byte order mark, CRLF line endings and bytes that are not valid text are kept, and new lines get the usual ending of the file. Ansible turns CRLF into LF.',
+];
+
+type EditArgs = ArgsOf<typeof editArgs>;
+
+export async function readForEdit({ path, owner, group, attributes }: EditArgs, host: Reader): Promise<RemoteFile> {
+  const file = await inspectFile(host, path, { content: true, follow: true, owner, group, attributes });
+  if (file.isFolder) fail(`Path ${path} is a directory !`, { rc: 256 });
+  if (file.exists && !file.content) fail(`${path} is a ${file.kind}, not a regular file`);
+  return file;
+}
+
+export interface Edit {
+  /** The new content, or undefined to leave it. */
+  readonly content: Buffer | undefined;
+  readonly msg: string;
+  /** Further fields of the result, given the name of the backup if one was made. */
+  readonly fields?: (backup: string | undefined) => Fields;
+}
+
+export function planEdit(args: EditArgs, before: RemoteFile, { content, msg, fields }: Edit): Plan {
+  const { owner, group, mode, seuser, serole, setype, selevel, attributes, backup, validate, unsafe_writes } = args;
+  const settings = { owner, group, mode, seuser, serole, setype, selevel, attributes };
+  const isEdited = content !== undefined && !before.content?.equals(content);
+  const describe = (adjusted: boolean): string =>
+    [isEdited && msg, adjusted && 'ownership, perms or SE linux context changed'].filter(Boolean).join(' and ');
+  const adjusted = planFile(before, settings).length > 0;
+  const changes: Change[] = planFile(before, {
+    ...settings,
+    content,
+    backup,
+    validate,
+    unsafe_writes,
+    createParents: true,
+    report: (done) => ({ ...fields?.(done.backup), msg: describe(done.adjusted ?? adjusted) }),
+  });
+  return { changes, result: { ...fields?.(undefined), msg: describe(adjusted) } };
+}

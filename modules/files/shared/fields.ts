@@ -1,0 +1,65 @@
+// Files as results describe them.
+import { Data, type Fields, type FileStat } from 'playbook-runner';
+
+export function octal(mode: number): string {
+  return `0${mode.toString(8).padStart(3, '0')}`;
+}
+
+/** What `state` calls it: a file with a second name is `hard`. */
+export function stateOf({ kind, links }: FileStat): 'directory' | 'link' | 'hard' | 'file' {
+  if (kind === 'directory' || kind === 'link') return kind;
+  return links > 1 ? 'hard' : 'file';
+}
+
+/** The fields that most file modules return about their destination. */
+export function fileFields(stat: FileStat | undefined): Fields {
+  if (!stat) return {};
+  const { uid, gid, owner = String(uid), group = String(gid), size } = stat;
+  return { uid, gid, owner, group, mode: octal(stat.mode), state: stateOf(stat), secontext: stat.context, size };
+}
+
+export function reportFile({ stat, backup }: { stat: FileStat | undefined; backup?: string | undefined }): Fields {
+  return { ...fileFields(stat), backup_file: backup };
+}
+
+export const FILE_RETURNS = {
+  uid: "Its owner's number.",
+  gid: "Its group's number.",
+  owner: "Its owner's name.",
+  group: "Its group's name.",
+  mode: 'Its permissions, in octal.',
+  state: 'What it is: file, directory, link or hard.',
+  size: 'Its size in bytes.',
+};
+
+const BITS = ['xoth', 'woth', 'roth', 'xgrp', 'wgrp', 'rgrp', 'xusr', 'wusr', 'rusr'];
+
+/** The fields that `stat` and `find` share. */
+export function statFields(path: string, stat: FileStat): Fields {
+  const { kind, mode, uid, gid, size, inode, atime, mtime, ctime } = stat;
+  return {
+    path,
+    mode: octal(mode),
+    isdir: kind === 'directory',
+    ischr: kind === 'character',
+    isblk: kind === 'block',
+    isreg: kind === 'file',
+    isfifo: kind === 'fifo',
+    islnk: kind === 'link',
+    issock: kind === 'socket',
+    uid,
+    gid,
+    size,
+    inode,
+    dev: stat.device,
+    nlink: stat.links,
+    atime: Data.float(atime),
+    mtime: Data.float(mtime),
+    ctime: Data.float(ctime),
+    ...Object.fromEntries(BITS.map((name, bit) => [name, (mode & (1 << bit)) !== 0])),
+    isuid: (mode & 0o4000) !== 0,
+    isgid: (mode & 0o2000) !== 0,
+    pw_name: stat.owner,
+    gr_name: stat.group,
+  };
+}

@@ -1,0 +1,31 @@
+// Paths are joined as written: tidying `a/../b` would change its meaning where `a` is a link.
+import { fail, listFolder, type Reader } from 'playbook-runner';
+
+export function inside(folder: string, name: string): string {
+  if (name.startsWith('/') || folder === '') return name;
+  return folder.endsWith('/') ? folder + name : `${folder}/${name}`;
+}
+
+/** The part after the last slash, which is empty if the path ends in one. */
+export function lastPart(path: string): string {
+  return path.slice(path.lastIndexOf('/') + 1);
+}
+
+export function withoutFinalSlash(path: string): string {
+  return path.replace(/(?<=[^/])\/+$/, '');
+}
+
+/** A path that no program takes for an option. */
+export function asOperand(path: string): string {
+  return path.startsWith('/') ? path : `./${path}`;
+}
+
+/** Like `listFolder`, but a part that cannot be listed fails the task. */
+export async function listWhole(...request: Parameters<typeof listFolder>): Promise<readonly string[]> {
+  const { names, problems } = await listFolder(...request);
+  return problems ? fail(`could not list all of ${request[1]}: ${problems}`) : names;
+}
+
+export async function absolute(host: Reader, path: string): Promise<string> {
+  return path.startsWith('/') ? path : inside((await host.account()).cwd, path.replace(/^(\.\/+)+/, ''));
+}

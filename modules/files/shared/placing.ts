@@ -1,0 +1,101 @@
+// Putting one file in its place, as `copy` and `template` do.
+import { createHash } from 'node:crypto';
+import { posix } from 'node:path';
+import { arg, checksumOf, fail, fileArgs, inspectFile, planFile } from 'playbook-runner';
+import type { ArgsOf, Content, Fields, Plan, Reader, RemoteFile, Task, WantedFile } from 'playbook-runner';
+import { backupArg, validateArg } from './editing.ts';
+import { FILE_RETURNS, fileFields, reportFile } from './fields.ts';
+import { inside } from './paths.ts';
+
+export const placeArgs = {
+  dest: arg.path({
+    required: true,
+    doc: 'Where it goes. A folder, or a name that ends in a slash, receives it under its own name.',
+  }),
+  force: arg.bool({ default: true, doc: 'Replace a file that differs. Otherwise only a missing one is written.' }),
+  follow: arg.bool({ default: false, doc: 'Write through a link at the destination, instead of replacing it.' }),
+  backup: backupArg,
+  validate: validateArg,
+  ...fileArgs,
+  mode: arg.mode({ doc: `${fileArgs.mode.doc} "preserve" takes the source's.` }),
+};
+
+export const PLACE_RETURNS = {
+  dest: 'The file on the host.',
+  checksum: 'The SHA-1 of its content.',
+  backup_file: 'The name of the backup, if one was made.',
+  ...FILE_RETURNS,
+};
+
+export type PlaceArgs = ArgsOf<typeof placeArgs> & { readonly directory_mode?: string | undefined };
+
+/** What `planFile` is to make of the arguments, given the source's own mode. */
+export function settingsOf(args: PlaceArgs, sourceMode: number | undefined): WantedFile {
+  const { owner, group, seuser, serole, setype, selevel, attributes, backup, validate, unsafe_writes } = args;
+  const mode = args.mode === 'preserve' ? ((sourceMode ?? 0o600) & 0o7777).toString(8) : args.mode;
+  return { owner, group, mode, seuser, serole, setype, selevel, attributes, backup, validate, unsafe_writes };
+}
+
+export function inspectTarget(args: PlaceArgs, host: Reader, task: Task, path: string): Promise<RemoteFile> {
+  const { follow, force, owner, group, attributes } = args;
+  return inspectFile(host, path, {
+    follow,
+    owner,
+    group,
+    attributes,
+    checksum: force,
+    content: task.diff && 'for-diff',
+  });
+}
+
+/** Looks at both places that `dest` may mean, in one round trip. A source with no `name` cannot go into a folder. */
+export async function findPlace(
+  args: PlaceArgs,
+  host: Reader,
+  task: Task,
+  name: string | undefined,
+): Promise<RemoteFile> {
+  const { dest } = args;
+  const [given, within] = await Promise.all([
+    inspectTarget(args, host, task, dest),
+    name === undefined ? undefined : inspectTarget(args, host, task, inside(dest, name)),
+  ]);
+  if (!dest.endsWith('/') && !given.isFolder) return given;
+  return within ?? fail('can not use content with a dir as dest');
+}
+
+export interface Placement {
+  readonly before: RemoteFile;
+  readonly content: Content;
+  /** The source's path and mode, if it is a file. */
+  readonly src?: string | undefined;
+  readonly mode?: number | undefined;
+}
+
+export function planPlacement(args: PlaceArgs, { before, content, src, mode }: Placement, task: Task): Plan {
+  if (!args.force && before.exists) return { changes: [], result: { dest: args.dest, src } };
+  const createParents = args.dest.endsWith('/') && { owner: args.owner, group: args.group, mode: args.directory_mode };
+  const checksum = checksumOf(content);
+  const dest = before.realPath;
+  const isSame = before.kind === 'file' && before.checksum === checksum;
+  if (!isSame && !task.check) requireWritable(before, Boolean(createParents), args.unsafe_writes, { checksum });
+  const changes = planFile(before, { ...settingsOf(args, mode), content, createParents, report: reportFile });
+  const particular = isSame ? { path: dest, ...fileFields(before.stat) } : { src, md5sum: md5Of(content) };
+  return { changes, result: { dest, checksum, ...particular } };
+}
+
+function requireWritable(
+  { path, link, parent }: RemoteFile,
+  createParents: boolean,
+  inPlace: boolean,
+  fields: Fields,
+): void {
+  const folder = posix.dirname(path);
+  if (parent.closed) fail(`Destination directory ${folder} is not accessible`, fields);
+  if (!parent.exists && !createParents) fail(`Destination directory ${folder} does not exist`, fields);
+  if (parent.exists && !parent.writable && !inPlace && !link) fail(`Destination ${folder} not writable`, fields);
+}
+
+export function md5Of(content: Content): string | undefined {
+  return Buffer.isBuffer(content) ? createHash('md5').update(content).digest('hex') : undefined;
+}

@@ -1,0 +1,29 @@
+import { arg, defineModule, fail, inspectFile, sh } from 'playbook-runner';
+import { asOperand } from './shared/paths.ts';
+
+const UNREADABLE = 3;
+
+export default defineModule({
+  name: 'slurp',
+  summary: 'Read a file from the host.',
+  args: { src: arg.path({ required: true, aliases: ['path'], doc: 'The file.' }) },
+  returns: { content: 'Its bytes, in Base64.', encoding: 'Always base64.', source: 'Its path.' },
+  example: `- slurp:
+    src: /etc/machine-id
+  register: machine
+- debug:
+    msg: '{{ machine.content | b64decode | trim }}'`,
+  async read({ src }, host) {
+    const path = asOperand(src);
+    const script = sh`[ -r ${path} ] && [ ! -d ${path} ] || exit ${UNREADABLE}; PATH=$PATH:/usr/bin:/bin; cat ${path}`;
+    const { rc, bytes } = await host.query(script, { ok: [0, UNREADABLE] });
+    if (rc === 0) return bytes;
+    const file = await inspectFile(host, src, { follow: true });
+    if (file.isFolder) fail(`Source is a directory and must be a file: ${src}`);
+    fail(file.exists || file.parent.closed ? `File is not readable: ${src}` : `File not found: ${src}`);
+  },
+  plan: ({ src }, bytes) => ({
+    changes: [],
+    result: { content: bytes.toString('base64'), source: src, encoding: 'base64' },
+  }),
+});

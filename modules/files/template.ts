@@ -1,0 +1,48 @@
+import { statSync } from 'node:fs';
+import { arg, defineModule, fail } from 'playbook-runner';
+import { codecFor } from './shared/encodings.ts';
+import { lastPart } from './shared/paths.ts';
+import { findPlace, PLACE_RETURNS, placeArgs, planPlacement, type Placement } from './shared/placing.ts';
+
+const NEWLINES = ['\n', '\r', '\r\n'];
+
+const syntaxArgs = {
+  trim_blocks: arg.bool({ default: true, doc: 'Drop the line break that follows a block tag.' }),
+  lstrip_blocks: arg.bool({ default: false, doc: 'Drop the spaces and tabs before a block tag that starts its line.' }),
+  block_start_string: arg.string({ doc: 'In place of {%.' }),
+  block_end_string: arg.string({ doc: 'In place of %}.' }),
+  variable_start_string: arg.string({ doc: 'In place of {{.' }),
+  variable_end_string: arg.string({ doc: 'In place of }}.' }),
+  comment_start_string: arg.string({ doc: 'In place of {#.' }),
+  comment_end_string: arg.string({ doc: 'In place of #}.' }),
+};
+
+export default defineModule({
+  name: 'template',
+  summary: 'Render a Jinja template into a file on the host.',
+  args: {
+    src: arg.string({ required: true, doc: 'The template on the controller, sought in templates/ first.' }),
+    ...placeArgs,
+    ...syntaxArgs,
+    newline_sequence: arg.string({ default: '\n', doc: "What ends the template's own lines: \\n, \\r or \\r\\n." }),
+    output_encoding: arg.string({ default: 'utf-8', doc: "The file's encoding. The template is always in UTF-8." }),
+  },
+  returns: PLACE_RETURNS,
+  example: `- template:
+    src: nginx.conf.j2
+    dest: /etc/nginx/nginx.conf
+    mode: '0644'
+    validate: nginx -t -c %s`,
+  async read(args, host, task): Promise<Placement> {
+    const newline = args.newline_sequence.replace('\\r', '\r').replace('\\n', '\n');
+    if (!NEWLINES.includes(newline)) fail('newline_sequence needs to be one of: \\n, \\r or \\r\\n');
+    const src = task.findFile(args.src, 'templates');
+    const syntax = Object.keys(syntaxArgs).map((name) => [name, args[name as keyof typeof syntaxArgs]] as const);
+    const jinja = { ...Object.fromEntries(syntax), newline_sequence: newline };
+    const text = task.renderFile(src, { variables: { template_destpath: args.dest }, jinja });
+    const content = codecFor(args.output_encoding || 'utf-8').encode(text);
+    const mode = args.mode === 'preserve' ? statSync(src).mode : undefined;
+    return { before: await findPlace(args, host, task, lastPart(src)), content, src, mode };
+  },
+  plan: planPlacement,
+});

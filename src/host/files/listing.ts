@@ -1,0 +1,38 @@
+// The names below a folder.
+import { Writable } from 'node:stream';
+import type { Reader } from '../host.ts';
+import { sh } from '../script.ts';
+import { decodeText } from './text.ts';
+import { anchored, usePlainPath, word } from './tools.ts';
+
+export interface ListOptions {
+  /** How many levels down to go; all of them by default. */
+  readonly depth?: number | undefined;
+  /** Go into linked folders too. */
+  readonly follow?: boolean | undefined;
+}
+
+export interface Listing {
+  /** Relative to the folder, and sorted so that a folder comes before what it holds. */
+  readonly names: readonly string[];
+  /** What the host said of the parts that it could not list; empty if there were none. */
+  readonly problems: string;
+}
+
+/** Lists what is below `folder`, which may be a link. Anything but a folder has nothing below it. */
+export async function listFolder(host: Reader, folder: string, { depth, follow }: ListOptions = {}): Promise<Listing> {
+  const chunks: Buffer[] = [];
+  const sink = new Writable({
+    write(chunk: Buffer, _encoding, done): void {
+      chunks.push(chunk);
+      done();
+    },
+  });
+  const find = sh`find ${follow && '-L'} . ${depth !== undefined && ['-maxdepth', depth]} -print0`;
+  const script = sh`${usePlainPath(await host.account())}; folder=${word(anchored(folder))}
+[ -d "$folder" ] || exit 0; cd -P "$folder" || exit 1; ${find}`;
+  const { rc, stderr } = await host.query(script, { sink, ok: [0, 1] });
+  const found = decodeText(Buffer.concat(chunks)).split('\0');
+  const names = found.filter((name) => name.startsWith('./')).map((name) => name.slice(2));
+  return { names: names.sort(), problems: rc === 0 ? '' : stderr.trim() };
+}

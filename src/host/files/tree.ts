@@ -1,0 +1,150 @@
+// Writing many files at once. They are put together in a private folder beside their places, then renamed into them.
+import { posix } from 'node:path';
+import type { Host } from '../host.ts';
+import { sh, type Script } from '../script.ts';
+import { tarStream, type Member } from './archive.ts';
+import { adjustCommands, adjustmentsFor, type Adjustment, type Attributes, type Present } from './attributes.ts';
+import { presentWhenMade } from './change.ts';
+import type { Content, Printed } from './content.ts';
+import type { RemoteFile, Setting } from './inspect.ts';
+import { formatMode, resolveMode } from './mode.ts';
+import { encodeText } from './text.ts';
+import { commandLines, operand, toolsOf, usePlainPath, word } from './tools.ts';
+import { claimTemporary } from './write.ts';
+
+/** A file to write or, without content, a folder to make. */
+export interface Arrival {
+  readonly before: RemoteFile;
+  readonly content: Exclude<Content, Printed> | undefined;
+  readonly wanted: Attributes;
+}
+
+export type Adjusted = readonly (readonly [path: string, adjustments: readonly Adjustment[]])[];
+
+/** One command serves all the paths that need the same. */
+export function adjustTogether(files: Adjusted, { account }: Setting, spell = operand): Script[] {
+  const alike = groupBy(files, ([, adjustments]) =>
+    JSON.stringify(adjustments.map(({ name, after }) => [name, after])),
+  );
+  return [...alike.values()].flatMap((group) =>
+    commandLines(group.map(([path]) => path)).flatMap((line) => adjustCommands(group[0]![1], line.map(spell), account)),
+  );
+}
+
+/** The arrivals by the nearest folder that is there already. Made in it, they inherit its group, ACL and label. */
+export function byNearestFolder(arrivals: readonly Arrival[]): Map<string, Arrival[]> {
+  return groupBy(arrivals, ({ before }) => posix.dirname(before.parent.missing[0] ?? before.path));
+}
+
+const NO_TAR = 77;
+const STAGED = 'new';
+const LAST_MEMBER = 'end';
+
+/** Folders must come before what they hold. False if nothing was done because the host has no `tar`. */
+export async function deliver(host: Host, folder: string, arrivals: readonly Arrival[]): Promise<boolean> {
+  const { setting } = arrivals[0]!.before;
+  const { account } = setting;
+  const prefix = folder === '.' ? /^(\.\/)?/ : new RegExp(`^[^]{${folder.length}}/*`);
+  const items = arrivals.map((arrival) => ({ ...arrival, name: arrival.before.path.replace(prefix, '') }));
+  const staged = (name: string): Script => sh`"$temporary"/${word(`${STAGED}/${name}`)}`;
+  const [files, folders] = [
+    items.filter((item) => item.content !== undefined),
+    items.filter((item) => item.content === undefined),
+  ];
+  const members = items.flatMap((item) => memberFor(item, item.name));
+  const replaced = files.filter(({ before }) => before.kind === 'file');
+  const inBatches = (names: string[], command: (line: string[]) => Script | undefined): Script[] =>
+    commandLines(names).flatMap((line) => command(line) ?? []);
+  const steps = [
+    claimTemporary(host, operand(folder)),
+    sh`(umask 077; mkdir "$temporary") && mkdir ${staged('')}`,
+    // A stream that is cut between two members looks complete to tar, hence the last one.
+    sh`tar -xopmf - -C "$temporary" && [ -e "$temporary"/${LAST_MEMBER} ]`,
+    ...copyOnHost(files, staged),
+    ...inBatches(
+      replaced.map(({ before }) => before.path),
+      (line) => toolsOf(account).copyExtras(sh`${line.map(operand)}`, staged(''), true),
+    ),
+    ...keepOwners(replaced, staged),
+    ...adjustTogether(
+      files.map((item) => [item.name, fileAdjustments(item)]),
+      setting,
+      staged,
+    ),
+    ...inBatches(
+      [...new Set(items.map(({ name }) => name.split('/')[0]!))],
+      (line) => sh`mv -f ${line.map(staged)} ${operand(`${folder}/`)}`,
+    ),
+    ...adjustTogether(
+      folders
+        .map(
+          ({ before, wanted }) =>
+            [before.path, adjustmentsFor(presentWhenMade(before, 'directory'), wanted, setting)] as const,
+        )
+        .reverse(),
+      setting,
+    ),
+  ];
+  const script = sh`${usePlainPath(account)}; unset TAR_OPTIONS; command -v tar >/dev/null || exit ${NO_TAR}; ${sh.all(steps)}`;
+  const stdin = tarStream([...members, { name: LAST_MEMBER, mode: 0o600, body: Buffer.alloc(0) }]);
+  return (await host.run(script, { stdin, ok: [0, NO_TAR] })).rc === 0;
+}
+
+type Item = Arrival & { readonly name: string };
+
+function isOnHost(content: Content | undefined): content is RemoteFile {
+  return typeof content === 'object' && 'realPath' in content;
+}
+
+function memberFor({ before, content, wanted }: Arrival, name: string): Member[] {
+  if (isOnHost(content)) return [];
+  const mode = content === undefined ? presentWhenMade(before, 'directory').mode : finalMode(before, wanted);
+  return [{ name: `${STAGED}/${name}`, mode, body: typeof content === 'string' ? encodeText(content) : content }];
+}
+
+function finalMode(before: RemoteFile, wanted: Attributes): number {
+  const { mode } = before.stat?.kind === 'file' ? before.stat : presentWhenMade(before, 'file');
+  return resolveMode(wanted.mode ?? formatMode(mode), { mode, isFolder: false, umask: before.setting.account.umask });
+}
+
+function fileAdjustments({ before, content, wanted }: Arrival): Adjustment[] {
+  const mode = finalMode(before, wanted);
+  const isNew = before.kind !== 'file';
+  // Only a new file from the archive is known to have its mode.
+  const present: Present = isNew ? presentWhenMade(before, 'file') : { kind: 'file', mode };
+  const known = { ...present, mode: isNew && !isOnHost(content) ? mode : -1 };
+  return adjustmentsFor(known, { ...wanted, mode: formatMode(mode), attributes: undefined }, before.setting);
+}
+
+function copyOnHost(files: readonly Item[], staged: (name: string) => Script): Script[] {
+  const sources = files.flatMap(({ name, content }) => (isOnHost(content) ? [{ name, path: content.path }] : []));
+  const keepsName = ({ name, path }: (typeof sources)[number]): boolean =>
+    posix.basename(name) === posix.basename(path);
+  const byFolder = groupBy(sources.filter(keepsName), ({ name }) => posix.dirname(name));
+  return [
+    ...Array.from(byFolder).flatMap(([folder, group]) =>
+      commandLines(group.map(({ path }) => path)).map((line) => sh`cp ${line.map(operand)} ${staged(`${folder}/`)}`),
+    ),
+    ...sources.filter((source) => !keepsName(source)).map(({ name, path }) => sh`cp ${operand(path)} ${staged(name)}`),
+  ];
+}
+
+/** Only root may give a file away; anyone else keeps what they can. */
+function keepOwners(replaced: readonly Item[], staged: (name: string) => Script): Script[] {
+  return Array.from(groupBy(replaced, ({ before }) => `${before.stat!.uid}:${before.stat!.gid}`)).flatMap(
+    ([ids, group]) =>
+      commandLines(group.map(({ name }) => name)).map((line) => {
+        const names = line.map(staged);
+        return sh`chown -h ${ids} ${names} 2>/dev/null || chgrp -h ${ids.split(':')[1]} ${names} 2>/dev/null || :`;
+      }),
+  );
+}
+
+function groupBy<T>(items: readonly T[], keyOf: (item: T) => string): Map<string, T[]> {
+  const groups = new Map<string, T[]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
+  }
+  return groups;
+}
