@@ -1,5 +1,5 @@
 import { arg, defineModule, fail, pythonRegex, type ArgsOf } from 'playbook-runner';
-import { EDIT_NOTES, editArgs, planEdit, readForEdit } from './shared/editing.ts';
+import { editArgs, planEdit, readForEdit } from './shared/editing.ts';
 import { openText, splitLines } from './shared/text-file.ts';
 
 const specs = {
@@ -34,7 +34,7 @@ export default defineModule({
   exclusive: [['insertbefore', 'insertafter']],
   returns: { msg: 'What was done.', backup_file: 'The name of the backup, if one was made.' },
   notes: [
-    ...EDIT_NOTES,
+    'A block whose lines end in CRLF is found and keeps them, and so does a marker after a byte order mark. Ansible adds a second block.',
     'A file that does not end in a line break is not changed by removing a block that it does not have, and a marker on its last line counts.',
   ],
   example: `- blockinfile:
@@ -48,7 +48,10 @@ export default defineModule({
     if (!before.exists && !args.create) fail(`Path ${args.path} does not exist !`, { rc: 257 });
     if (!before.exists && args.state === 'absent')
       return { changes: [], result: { msg: `File ${args.path} not present` } };
-    const file = openText(before.content, args.encoding);
+    // As in Ansible a new block ends its lines with LF in any file, but one that has come to have CRLF is still found.
+    const raw = openText(before.content, args.encoding, true);
+    const hasCrlf = raw.text.includes(`${markerLine(args, args.marker_begin)}\r\n`);
+    const file = hasCrlf ? openText(before.content, args.encoding) : raw;
     const block = args.state === 'present' ? args.block : '';
     const content = file.save(putBlock(file.text, block, args));
     const msg = before.exists ? `Block ${block ? 'inserted' : 'removed'}` : 'File created';
@@ -58,10 +61,14 @@ export default defineModule({
 
 const ended = (text: string): string => (text.endsWith('\n') ? text : `${text}\n`);
 
+function markerLine({ marker }: Args, mark: string): string {
+  return marker.split('{mark}').join(mark);
+}
+
 function putBlock(text: string, block: string, args: Args): string {
   const lines = splitLines(text);
-  const markers = [args.marker_begin, args.marker_end].map((mark) => `${args.marker.split('{mark}').join(mark)}\n`);
-  const found = markers.map((marker) => lines.findLastIndex((line) => ended(line) === marker.replace(/\r\n$/, '\n')));
+  const markers = [args.marker_begin, args.marker_end].map((mark) => `${markerLine(args, mark)}\n`);
+  const found = markers.map((marker) => lines.findLastIndex((line) => ended(line) === marker));
   const start = found.includes(-1) ? placeFor(text, lines, args) : Math.min(...found);
   const above = lines.slice(0, start).join('');
   const below = lines.slice(found.includes(-1) ? start : Math.max(...found) + 1);

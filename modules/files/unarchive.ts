@@ -33,10 +33,7 @@ export default defineModule({
   name: 'unarchive',
   summary: 'Unpack a tar or zip archive, unless all that it holds is there already.',
   args: specs,
-  exclusive: [
-    ['copy', 'remote_src'],
-    ['include', 'exclude'],
-  ],
+  exclusive: [['copy', 'remote_src']],
   returns: {
     dest: 'The folder.',
     src: 'The archive.',
@@ -57,6 +54,7 @@ export default defineModule({
   runsInCheckMode: true,
   async run(args, host, task): Promise<Outcome> {
     const { creates } = args;
+    if (args.include.length > 0 && args.exclude.length > 0) fail('parameters are mutually exclusive: include|exclude');
     const [folder, made] = await Promise.all(
       [args.dest, creates].map(async (path) => path && inspectFile(host, path, { follow: true })),
     );
