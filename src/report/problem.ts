@@ -8,9 +8,9 @@ import { clip, widthOf } from './terminal/width.ts';
 export type Level = 'error' | 'warning';
 type Style = (format: Parameters<typeof styleText>[0], text: string) => string;
 
-const FRAME_WIDTH = 110;
-/** How much of a long line is kept before the mark. */
-const LEAD_WIDTH = 70;
+const WIDEST_LINE = 110;
+/** How much of a long line's room goes to what is before the mark. */
+const LEAD_SHARE = 0.64;
 
 /** A problem with its code, place, frame and hint, as lines with no final newline. */
 export function formatProblem(
@@ -24,29 +24,42 @@ export function formatProblem(
 export function drawProblem(problem: SafeProblem, level: Level, colour: boolean): string {
   const style = styleFor(colour);
   const heading = `${style(['bold', tintOf(level)], `${level}[${problem.code}]`)}: ${problem.message.trimEnd()}`;
-  return [heading, ...drawOrigin(problem, level, colour)].join('\n');
+  return [heading, ...drawOrigin(problem, level, colour, process.stderr.columns || Infinity)].join('\n');
 }
 
-/** The lines below the message. */
-export function drawOrigin({ place, excerpt, hint }: SafeProblem, level: Level, colour: boolean): string[] {
+/** The lines below the message. A frame that wrapped would lose its mark, so it is cut to `columns`. */
+export function drawOrigin(
+  { place, excerpt, hint }: SafeProblem,
+  level: Level,
+  colour: boolean,
+  columns: number,
+): string[] {
   const style = styleFor(colour);
   const lines: string[] = [];
   if (place) lines.push(`${style('dim', `${' '.repeat(String(place.line).length)}-->`)} ${describePlace(place)}`);
-  if (place && excerpt) lines.push(...drawFrame(excerpt, place.line, level, style));
+  if (place && excerpt) lines.push(...drawFrame(excerpt, place.line, level, style, columns));
   if (hint !== undefined) lines.push(`${style('cyan', 'hint')}: ${hint}`);
   return lines;
 }
 
-function drawFrame({ above, before, marked, after }: Excerpt, line: number, level: Level, style: Style): string[] {
+function drawFrame(
+  { above, before, marked, after }: Excerpt,
+  line: number,
+  level: Level,
+  style: Style,
+  columns: number,
+): string[] {
+  const width = Math.max(20, Math.min(WIDEST_LINE, columns - `${line} | `.length));
+  const leadWidth = Math.floor(width * LEAD_SHARE);
   const row = (label: string | number, text: string): string =>
     `${style('dim', `${String(label).padStart(String(line).length)} |`)} ${text}`.trimEnd();
-  const fits = widthOf(before + marked) <= FRAME_WIDTH || widthOf(before) <= LEAD_WIDTH;
-  const lead = fits ? before : backwards(clip(backwards(before.slice(-4 * LEAD_WIDTH)), LEAD_WIDTH));
+  const fits = widthOf(before + marked) <= width || widthOf(before) <= leadWidth;
+  const lead = fits ? before : backwards(clip(backwards(before.slice(-4 * leadWidth)), leadWidth));
   const indent = widthOf(lead);
-  const carets = '^'.repeat(Math.max(1, Math.min(widthOf(marked.trimEnd()), FRAME_WIDTH - indent)));
+  const carets = '^'.repeat(Math.max(1, Math.min(widthOf(marked.trimEnd()), width - indent)));
   return [
-    ...(above?.trim() ? [row(line - 1, clip(above, FRAME_WIDTH))] : []),
-    row(line, clip(lead + marked + after, FRAME_WIDTH)),
+    ...(above?.trim() ? [row(line - 1, clip(above, width))] : []),
+    row(line, clip(lead + marked + after, width)),
     row('', ' '.repeat(indent) + style(tintOf(level), carets)),
   ];
 }

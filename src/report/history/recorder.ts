@@ -48,7 +48,7 @@ export class Recorder implements Listener {
     this.batch.close();
     if (this.descriptor === undefined) return;
     this.attempt(() => closeSync(this.descriptor!));
-    this.attempt(() => pruneRuns(this.settings));
+    this.attempt(() => pruneRuns(this.settings), 'remove old runs from the history');
   }
 
   private start(event: SafeEvent): void {
@@ -68,7 +68,7 @@ export class Recorder implements Listener {
     for (const body of recordedBodies(event, run)) this.batch.write(lineOf(body, Date.now()));
   }
 
-  private attempt(work: () => void): void {
+  private attempt(work: () => void, aim = 'keep this run in the history'): void {
     if (this.failed) return;
     try {
       work();
@@ -76,7 +76,7 @@ export class Recorder implements Listener {
       this.failed = true;
       this.warn({
         code: 'history-not-written',
-        message: `cannot keep this run in the history: ${messageOf(error)}`,
+        message: `cannot ${aim}: ${messageOf(error)}`,
         hint: 'Set RUNNER_STATE_DIR to a folder that you can write to, or RUNNER_JOURNAL=false to keep no history.',
       });
     }

@@ -80,7 +80,7 @@ export function drawFinished(progress: Progress, ending: Ending, look: Look): st
   for (const problem of grave ? progress.problems.values() : []) {
     // A host that is down is no fault of the task's text.
     const shown = ending === 'failed' ? problem : { ...problem, place: undefined };
-    lines.push(...drawOrigin(shown, 'error', palette !== NO_COLOURS));
+    lines.push(...drawOrigin(shown, 'error', palette !== NO_COLOURS, columns - DETAIL_INDENT));
   }
   return `  ${title}\n${lines.map((line) => `${indent(line, DETAIL_INDENT)}\n`).join('')}`;
 }

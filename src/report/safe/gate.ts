@@ -57,6 +57,7 @@ export class Gate {
       case 'task-start':
         return { type: event.type, task: this.task(event.task), hosts: event.hosts.map(this.host) };
       case 'host-start':
+        return { type: event.type, task: this.task(event.task), host: this.host(event.host) };
       case 'retry':
         return { ...event, task: this.task(event.task), host: this.host(event.host) };
       case 'output':

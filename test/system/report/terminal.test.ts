@@ -1,0 +1,97 @@
+// The live view and prompts, in a real terminal.
+import { expect, onTestFinished, test } from 'vitest';
+import { RUNNER } from '../../support/process.ts';
+import { playbook, scratchProject, type ProjectFolder } from '../../support/project.ts';
+
+const WAIT = `'cd {{ playbook_dir }}; echo working; while [ -e site.yml -a ! -e go ]; do sleep 0.1; done'`;
+
+async function openTerminal(project: ProjectFolder, environment = '') {
+  const tmux = async (...args: string[]) =>
+    (await project.run(['tmux', '-u', '-S', 'tmux.socket', ...args])).succeeded().stdout;
+  project.write({
+    'play.sh': `trap : INT; ${environment} "$@" play site.yml -i inventory; echo "exit $?"; exec cat`,
+  });
+  await tmux('new-session', '-d', '-x', '100', '-y', '40', 'sh', 'play.sh', ...RUNNER);
+  onTestFinished(async () => {
+    await tmux('kill-server');
+  });
+  const screen = async (...flags: string[]) => (await tmux('capture-pane', '-p', '-S', '-', ...flags)).trim();
+  return {
+    screen,
+    type: (...keys: string[]) => tmux('send-keys', ...keys),
+    async shows(pattern: RegExp) {
+      await expect.poll(screen, { timeout: 200_000, interval: 200 }).toMatch(pattern);
+      return (await screen()).replace(/ +\d[\d.]*m?s$/gm, '').replace(/(?<=\S) {2,}/g, '  ');
+    },
+  };
+}
+
+test('200 hosts: it names those it waits for, then leaves a line a task and grouped failures', async () => {
+  const project = scratchProject({
+    inventory: 'web[001:200] ansible_connection=local\n',
+    'site.yml': playbook(
+      `
+      - { name: Greet, debug: { msg: "\\e]0;title\\ahello" } }
+      - { name: Wait, shell: ${WAIT}, when: inventory_hostname == 'web007' }
+      - { name: Check, fail: { msg: disk full }, when: inventory_hostname > 'web195' }
+      `,
+      { name: 'Web' },
+    ),
+  });
+  const terminal = await openTerminal(project);
+  await terminal.shows(/Wait +199\/200 .*\n +web007 +[\d.]+s +working/);
+  project.write({ go: '' });
+  expect((await terminal.shows(/exit 2/)).split('\n').filter((line) => !/^ +\d* +\|/.test(line))).toEqual([
+    'Web  200 hosts',
+    '  ✓ Greet  200 ok',
+    '      web[001:200]  hello',
+    '  ● Wait  1 changed  199 skipped',
+    '  ✗ Check  5 failed  195 skipped',
+    '      web[196:200]  disk full',
+    expect.stringMatching(/--> site\.yml:7:/),
+    '',
+    'Recap',
+    '  ✓ web[001:006], web[008:195]  1 ok  0 changed  0 failed  2 skipped',
+    '  ● web007  2 ok  1 changed  0 failed  1 skipped',
+    '  ✗ web[196:200]  1 ok  0 changed  1 failed  1 skipped',
+    '',
+    '5 of 200 hosts failed',
+    'exit 2',
+  ]);
+  expect(await terminal.screen('-e')).toContain('\x1b[31m');
+});
+
+test('under strategy: free two tasks run at once, Ctrl-C names them, and NO_COLOR is honoured', async () => {
+  const project = scratchProject({
+    inventory: 'h[1:3] ansible_connection=local\n',
+    'site.yml': playbook(
+      `
+      - { name: First, shell: ${WAIT}, when: inventory_hostname == 'h1' }
+      - { name: Second, shell: ${WAIT} }
+      `,
+      { strategy: 'free' },
+    ),
+  });
+  const terminal = await openTerminal(project, 'NO_COLOR=1');
+  await terminal.shows(/First +2\/3.*\n +h1 .*working\n.*Second +0\/2.*\n +h[23] .*working\n +h[23] .*working/);
+  expect(await terminal.screen('-e')).not.toContain('\x1b');
+  await terminal.type('C-c');
+  expect(await terminal.shows(/exit \d+/)).toMatch(/■ Second {2}cut short on 2 hosts\n +h2, h3\n.*Interrupted/s);
+  expect(await terminal.screen('-e')).not.toContain('\x1b');
+});
+
+test('the view stands aside for prompts, and a private answer is not echoed', async () => {
+  const prompts = [
+    { name: 'who', prompt: 'Name', private: false },
+    { name: 'word', prompt: 'Password' },
+  ];
+  const project = scratchProject({
+    'site.yml': playbook(`- debug: { msg: '{{ who }} {{ word | length }}' }`, { vars_prompt: prompts }),
+  });
+  const terminal = await openTerminal(project);
+  await terminal.shows(/Name:/);
+  await terminal.type('bob', 'Enter');
+  await terminal.shows(/Password:/);
+  await terminal.type('hunter22', 'Enter');
+  expect(await terminal.shows(/exit 0/)).toMatch(/^Name: bob\nPassword:\n.* a {2}bob 8\n/s);
+});
