@@ -35,7 +35,8 @@ export default defineModule({
   async run(args, host, task) {
     const job = { args, host, task, survey: await firstSurvey(host, { database: 'dpkg' }) };
     const names = args.name ?? [];
-    const hasSubject = names.length > 0 || args.upgrade !== 'no' || Boolean(args.deb);
+    const upgrades = (args.upgrade ?? 'no') !== 'no';
+    const hasSubject = names.length > 0 || upgrades || Boolean(args.deb);
     if (args.clean && !task.check) await clean(job);
     if (args.clean && !hasSubject) {
       warnOfUnused(job, 'clean', ['update_cache', 'autoclean', 'autoremove']);
@@ -47,7 +48,7 @@ export default defineModule({
       return { result: { changed: indexes.cache_updated, ...indexes } };
     }
     if (args.deb) return installDebFiles(job, args.deb);
-    if (args.upgrade !== 'no' || (args.state === 'latest' && names.includes('*'))) return upgradeAll(job);
+    if (upgrades || (args.state === 'latest' && names.includes('*'))) return upgradeAll(job);
     const entries = parseEntries(names, job.survey).filter(({ text }) => text !== '*');
     if (entries.length === 0 && (args.autoclean || args.autoremove)) return tidy(job);
     return args.state === 'absent' ? remove(job, entries) : install(job, entries, indexes);
@@ -76,7 +77,7 @@ async function tidy(job: Job): Promise<Outcome> {
 async function upgradeAll(job: Job): Promise<Outcome> {
   const { args } = job;
   if (args.name?.some((name) => name !== '*')) fail('"*" cannot be given with other packages when state is latest');
-  const command = ['dist', 'full'].includes(args.upgrade) ? ['dist-upgrade'] : ['upgrade', '--with-new-pkgs'];
+  const command = args.upgrade === 'dist' || args.upgrade === 'full' ? ['dist-upgrade'] : ['upgrade', '--with-new-pkgs'];
   const outcome = await transact(job, [...command, ...installFlags(args)]);
   return { ...outcome, result: { ...outcome.result, msg: outcome.result.stdout } };
 }

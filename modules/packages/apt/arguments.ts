@@ -12,7 +12,6 @@ export const aptArgs = {
   }),
   deb: arg.path({ doc: 'A .deb file on the host, several with commas between them, or a URL for the host to fetch.' }),
   upgrade: arg.choice(['dist', 'full', 'no', 'safe', 'yes'], {
-    default: 'no',
     doc: 'Upgrade everything. `dist` and `full` may remove packages to do so; `yes` and `safe` may not.',
   }),
   update_cache: arg.bool({ aliases: ['update-cache'], doc: 'Refresh the indexes first.' }),

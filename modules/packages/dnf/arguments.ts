@@ -2,7 +2,6 @@ import { arg, type ArgsOf } from 'playbook-runner';
 
 export const dnfArgs = {
   name: arg.list(arg.string(), {
-    default: [],
     aliases: ['pkg'],
     doc: 'Packages (`name`, `name-version`, `name >= version`, with wildcards), `@groups`, files they provide, and paths or URLs of .rpm files.',
   }),
@@ -58,7 +57,7 @@ export function globalFlags(args: DnfArgs): string[] {
   const each = (option: string, values: readonly string[]): string[] =>
     values.flatMap((value) => value.split(',')).flatMap((value) => (value.trim() ? [`${option}=${value.trim()}`] : []));
   const best = args.nobest === undefined ? args.best : !args.nobest;
-  const fetchesInsecurely = !args.validate_certs && args.name.some((name) => name.includes('://'));
+  const fetchesInsecurely = !args.validate_certs && args.name?.some((name) => name.includes('://'));
   return present([
     args.conf_file && `--config=${args.conf_file}`,
     args.installroot !== '/' && `--installroot=${args.installroot}`,

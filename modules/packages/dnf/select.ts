@@ -10,7 +10,7 @@ const isGroup = (text: string): boolean => text.startsWith('@');
 const isFile = (text: string): boolean => text.endsWith('.rpm') || text.includes('://');
 
 export function requestedNames(args: DnfArgs): string[] {
-  const names = args.name.flatMap((name) => name.split(',')).map((name) => name.trim());
+  const names = (args.name ?? []).flatMap((name) => name.split(',')).map((name) => name.trim());
   const spaced = names.find((name) => /\s/.test(name) && !/[@<>=(]/.test(name) && !isFile(name));
   if (spaced) fail(`"${spaced}" has spaces: give several packages as a list, or with commas between them`);
   return names.filter(Boolean).map(checkEntry);

@@ -40,6 +40,7 @@ export async function convergeService(
 ): Promise<{ outcome: Outcome; service?: Service }> {
   const { name, state, enabled, masked } = request;
   if (!name && (state ?? enabled ?? masked) !== undefined) fail('name is required with state, enabled or masked');
+  if (name && /[*?[]/.test(name)) fail(`A service's name cannot be a pattern: ${name}`);
   if (!task.check) await reloadSystemd(request, host, task);
   if (!name) return { outcome: { result: { changed: false, name: null, status: {} } } };
 

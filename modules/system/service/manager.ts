@@ -42,14 +42,6 @@ export interface ServiceManager {
   command(action: Action, options: ServiceOptions): Script;
 }
 
-/** Sets `$manager`. A systemd that is not running still manages a host that would boot with it. */
-export const DETECT_MANAGER = sh`
-if [ -d /run/systemd/system ]; then manager=systemd
-elif [ -x /sbin/openrc ] || [ -x /usr/sbin/openrc ]; then manager=openrc
-elif [ /sbin/init -ef /lib/systemd/systemd ] && [ ! -d /etc/init.d ]; then manager=systemd
-else manager=sysvinit
-fi`;
-
 /** A user's PATH may lack the folders of `service` and its kin. */
 export const WITH_SBIN = sh`PATH=$PATH:/usr/sbin:/sbin`;
 

@@ -1,9 +1,18 @@
-import { sh, type Reader } from 'playbook-runner';
+import { sh, type Reader, type Script } from 'playbook-runner';
 import { openrc, sysvinit } from './init-scripts.ts';
-import { DETECT_MANAGER, WITH_SBIN, type ManagerName, type Service, type ServiceOptions } from './manager.ts';
-import { systemd } from './systemctl.ts';
+import { WITH_SBIN, type ManagerName, type Service, type ServiceOptions } from './manager.ts';
+import { IS_OFFLINE, systemd } from './systemctl.ts';
 
 const MANAGERS = { systemd, openrc, sysvinit };
+
+/** Sets `$manager`. Where systemd is installed but not running, a chroot is its own, and a container runs scripts. */
+function detectManager(name: string): Script {
+  return sh`if [ -d /run/systemd/system ]; then manager=systemd
+    elif command -v openrc >/dev/null; then manager=openrc
+    elif [ /sbin/init -ef /lib/systemd/systemd ] && { [ ! -f /etc/init.d/${name} ] || ${IS_OFFLINE}; }; then manager=systemd
+    else manager=sysvinit
+    fi`;
+}
 
 /** Finds the host's service manager, unless it is given, and asks it about a service, in one query. */
 export async function readService(host: Reader, options: ServiceOptions, use?: ManagerName): Promise<Service> {
@@ -11,7 +20,7 @@ export async function readService(host: Reader, options: ServiceOptions, use?: M
     .filter(({ name }) => use === undefined || name === use)
     .map((manager) => sh`${manager.name}) ${manager.inspect(options)} ;;`);
   const { stdout } = await host.query(sh`${WITH_SBIN}
-    ${use ? sh`manager=${use}` : DETECT_MANAGER}
+    ${use ? sh`manager=${use}` : detectManager(options.name)}
     echo $manager
     case $manager in ${branches} esac`);
   const end = stdout.indexOf('\n');

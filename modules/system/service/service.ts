@@ -25,7 +25,6 @@ export default defineModule({
     runlevel: arg.string({ doc: "OpenRC's runlevel to enable it in. The default is `default`." }),
     use: arg.string({ default: 'auto', doc: 'systemd, openrc, sysvinit, or the name of another module to run.' }),
   },
-  oneOf: [['state', 'enabled', 'masked', 'daemon_reload', 'daemon_reexec']],
   returns: serviceReturns,
   notes: [
     'The manager is the first of: `use`, the fact `service_mgr`, and what the host has.',

@@ -19,8 +19,6 @@ export const systemd: ServiceManager = {
   name: 'systemd',
   inspect(options) {
     const { name, scope = 'system' } = options;
-    const wildcard = /[*?[]/.exec(name)?.[0];
-    if (wildcard) return sh`echo ${`A unit's name cannot be a pattern: "${name}" has "${wildcard}"`} >&2; exit 1`;
     return sh`command -v systemctl >/dev/null || { echo 'Failed to find required executable "systemctl"' >&2; exit 1; }
       echo "is-enabled=$(${systemctl(options)} is-enabled -- ${name} 2>/dev/null | tail -n 1)"
       [ ! -e /etc/init.d/${name} ] || echo init-script=yes

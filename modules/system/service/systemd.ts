@@ -5,7 +5,6 @@ export default defineModule({
   name: 'systemd_service',
   summary: 'Start, stop, enable or mask a systemd unit. Also named systemd.',
   args: serviceArgs,
-  oneOf: [['state', 'enabled', 'masked', 'daemon_reload', 'daemon_reexec']],
   returns: serviceReturns,
   notes: [
     '`daemon_reload` and `daemon_reexec` do not count as changes, and are left out in check mode.',
