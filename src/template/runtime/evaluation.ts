@@ -94,6 +94,13 @@ export class Evaluation {
     return GLOBALS.get(name) ?? this.unknown(site, frame, name);
   }
 
+  /** A name that the template sets itself, and that is undefined until it does. */
+  local(site: Site, frame: Locals, name: string): Value {
+    if (frame.lookup(name) !== undefined) return this.name(site, frame, name);
+    const hint = 'The template sets this name further down, which hides any variable of that name.';
+    return new Undefined(() => ({ message: `'${name}' is undefined`, hint, at: spanIn(this.origin, site) }));
+  }
+
   private lookup(name: string, args: Arguments): Value {
     this.scope.taint();
     return callLookup(args, name !== 'lookup', this.context);

@@ -10,7 +10,7 @@ import type { Plugin, PluginKind, Plugins, RenderContext } from '../plugins.ts';
 import { literalFromText } from '../text-literal.ts';
 import { TEMPLATE_LIMIT } from './limits.ts';
 import { Failed, firstUndefined, NO_ELSE, NOTHING } from './missing.ts';
-import { asText, expectText } from './objects.ts';
+import { asText, expectText, Range } from './objects.ts';
 
 export function findPlugin<Kind extends PluginKind>(plugins: Plugins, kind: Kind, name: string): Plugin<Kind> {
   const plugin = plugins.find(kind, name);
@@ -37,7 +37,9 @@ export function applyPlugin(
   const missing = plugin.acceptsUndefined ? undefined : input instanceof Undefined ? input : undefinedArgument(args);
   if (missing) return missing;
   try {
-    return plugin(input, args, context);
+    const result = plugin(input, args, context);
+    // As in Ansible, a range that has been through a filter is a list.
+    return result instanceof Range ? result.items() : result;
   } catch (error) {
     return retryWithLiterals(error, [input, ...args.positional], context, ([first = null, ...rest]) =>
       plugin(first, new Arguments(rest, args.named), context),

@@ -24,8 +24,9 @@ export class Compiler extends ExpressionCompiler {
   constructor(
     private readonly origin: Origin,
     embedded: ReadonlySet<Node>,
+    shadowed: ReadonlySet<Node>,
   ) {
-    super(embedded);
+    super(embedded, shadowed);
   }
 
   /** Emits the body of a function of `s` that returns the `Code` of an expression. */

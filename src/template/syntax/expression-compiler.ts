@@ -12,7 +12,10 @@ type Part = Node | (() => void) | string | boolean | null | readonly string[];
 export class ExpressionCompiler extends nunjucks.Compiler {
   readonly sites: Site[] = [];
 
-  constructor(private readonly embedded: ReadonlySet<Node>) {
+  constructor(
+    private readonly embedded: ReadonlySet<Node>,
+    private readonly shadowed: ReadonlySet<Node>,
+  ) {
     super();
   }
 
@@ -45,7 +48,8 @@ export class ExpressionCompiler extends nunjucks.Compiler {
   }
 
   compileSymbol(node: nodes.Symbol): void {
-    this.code`r.name(${this.site(node)},f,${node.value})`;
+    if (this.shadowed.has(node)) this.code`r.local(${this.site(node)},f,${node.value})`;
+    else this.code`r.name(${this.site(node)},f,${node.value})`;
   }
 
   override compileArray(node: nodes.NodeList): void {

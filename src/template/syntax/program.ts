@@ -9,6 +9,7 @@ import { DEFAULT_OPTIONS, type Options, readHeader } from './options.ts';
 import type { Origin } from './origin.ts';
 import { Parser } from './parser.ts';
 import { scanExpression, scanTemplate } from './scanner.ts';
+import { shadowedReads } from './shadowing.ts';
 
 /**
  * - `value`: a string in YAML. `file`: a template file. `included`: one that another names, whose header means nothing.
@@ -52,7 +53,7 @@ export function compile(origin: Origin, kind: Kind, base = DEFAULT_OPTIONS): Pro
 
 function build(origin: Origin, kind: Kind, base: Options): Program {
   const { tree, options } = parse(origin, kind, base);
-  const compiler = new Compiler(origin, embeddedTemplates(tree, kind === 'conditional'));
+  const compiler = new Compiler(origin, embeddedTemplates(tree, kind === 'conditional'), shadowedReads(tree));
   if (tree.typename === 'Root') compiler.emitTemplate(tree);
   else compiler.emitExpression(tree);
   // oxlint-disable-next-line no-implied-eval -- This is the compiler's output; see expression-compiler.ts.
