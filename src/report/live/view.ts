@@ -49,7 +49,7 @@ export class LiveView implements Listener {
         return this.stage.drawIfDue();
       case 'host-start':
         this.progressOf(event.task).running.set(event.host, { since: performance.now() });
-        return;
+        return this.stage.drawIfDue();
       case 'output':
         return this.output(event);
       case 'retry':

@@ -70,10 +70,10 @@ function cards(notes) {
 function showDetail(task, hosts) {
   const slowest = hosts.reduce((most, host) => Math.max(most, task.times[host]), 0);
   const took = (hosts.length > 1 ? 'up to ' : '') + duration(slowest);
-  byId('detail').lastChild.replaceChildren(
-    element('h3', '', badge(endingOf(task, hosts[0])), task.name, faint(took)),
-    element('p', 'hosts', namesOf(hosts)),
-    ...cards(notesFor(task, hosts)));
+  const notes = notesFor(task, hosts);
+  const heading = element('h3', '', badge(endingOf(task, hosts[0])), task.name);
+  const body = notes.length > 0 ? cards(notes) : [element('article', '', heading, element('p', 'hosts', namesOf(hosts)))];
+  byId('detail').lastChild.replaceChildren(element('p', 'faint', plural(hosts.length, 'host') + ', ' + took), ...body);
   byId('detail').showModal();
 }
 

@@ -69,4 +69,5 @@ dialog { width: min(860px, 92vw); padding: 0; border: 1px solid var(--line); bor
 dialog::backdrop { background: #0007; }
 dialog form { float: right; margin: 12px; }
 dialog > div { padding: 16px; }
+dialog article { clear: both; }
 `;
