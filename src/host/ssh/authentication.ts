@@ -19,25 +19,30 @@ export interface Credentials {
 export class Authentication {
   private readonly tried = new Set<string>();
   private offered: readonly string[] | undefined;
+  private readonly identities: Identity[];
   private passwordSent = false;
+  /** A key was taken, and yet the login goes on: the server wants something more. */
+  private mustAskServer = false;
   private readonly notes: string[] = [];
 
   constructor(
     private readonly config: SshConfig,
     private readonly credentials: Credentials,
-  ) {}
+  ) {
+    this.identities = [...credentials.identities];
+  }
 
   /** `offered` is what the server last said that it takes. */
   async next(offered: readonly string[] | null): Promise<AnyAuthMethod | false> {
     const { config, credentials } = this;
     const username = config.user;
     this.offered = offered ?? undefined;
-    if (credentials.identities.length > 0 && this.isDue('publickey', 'pubkeyauthentication')) {
-      return { type: 'agent', username, agent: new Signer(credentials, this.notes) };
-    }
+    const identity =
+      this.mustAskServer || !this.allows('publickey', 'pubkeyauthentication') ? undefined : this.identities.shift();
+    if (identity) return { type: 'agent', username, agent: new Signer(identity, credentials.ask, this.onSigned) };
     // ssh2 keeps the server's list from us while keys are tried. This asks for it.
-    if (!this.tried.has('none')) {
-      this.tried.add('none');
+    if (this.mustAskServer || !offered) {
+      this.mustAskServer = false;
       return { type: 'none', username };
     }
     if (!credentials.isTrusted() || config.isOn('batchmode')) return false;
@@ -71,11 +76,19 @@ export class Authentication {
     return new ConnectFailed([denial, ...notes].join(' '), 'refused');
   }
 
+  private readonly onSigned = (error?: unknown): void => {
+    if (error) this.notes.push(messageOf(error));
+    else this.mustAskServer = true;
+  };
+
+  private allows(method: string, option: string): boolean {
+    const preferred = this.config.get('preferredauthentications')?.split(',');
+    return [preferred, this.offered].every((list) => list?.includes(method) ?? true) && this.config.isOn(option, true);
+  }
+
   /** True once for a method that both sides allow. */
   private isDue(method: string, option: string): boolean {
-    const preferred = this.config.get('preferredauthentications')?.split(',');
-    const allowed = [preferred, this.offered].every((list) => list?.includes(method) ?? true);
-    if (!allowed || this.tried.has(method) || !this.config.isOn(option, true)) return false;
+    if (this.tried.has(method) || !this.allows(method, option)) return false;
     // The same password would only be refused again.
     if (this.passwordSent && this.offered?.includes('password')) return false;
     this.tried.add(method);
@@ -99,33 +112,28 @@ export class Authentication {
   }
 }
 
-/** Key files and the real agent's keys as one agent, which lets a key be unlocked only when a host takes it. */
+/** A key in the guise of an agent, which lets it be unlocked only when a host takes it. */
 class Signer extends ssh2.BaseAgent<ParsedKey> {
   constructor(
-    private readonly credentials: Credentials,
-    private readonly notes: string[],
+    private readonly identity: Identity,
+    private readonly ask: Attempt['ask'],
+    private readonly onSigned: (error?: unknown) => void,
   ) {
     super();
   }
 
   getIdentities(callback: (error: undefined, keys: ParsedKey[]) => void): void {
-    callback(
-      undefined,
-      this.credentials.identities.map(({ publicKey }) => publicKey),
-    );
+    callback(undefined, [this.identity.publicKey]);
   }
 
-  sign(key: ParsedKey, data: Buffer, options: object, callback?: SignCallback): void {
-    const { identities, ask } = this.credentials;
+  sign(_key: ParsedKey, data: Buffer, options: object, callback?: SignCallback): void {
     const { hash } = options as { hash?: 'sha256' | 'sha512' };
-    void identities
-      .find(({ publicKey }) => publicKey === key)!
-      .sign(data, hash, ask)
-      .then((signature) => callback?.(undefined, signature))
-      .catch((error: unknown) => {
-        this.notes.push(messageOf(error));
-        callback?.(new Error(messageOf(error)));
-      })
+    this.identity
+      .sign(data, hash, this.ask)
+      .then(
+        (signature) => (this.onSigned(), callback?.(undefined, signature)),
+        (error: unknown) => (this.onSigned(error), callback?.(new Error(messageOf(error)))),
+      )
       // ssh2 throws if the connection ended meanwhile, which is reported as such.
       .catch(() => {});
   }

@@ -15,7 +15,7 @@ export interface LinkOptions {
   readonly timeout: number;
   readonly forwardAgent: boolean;
   /** Connects once more, for when the server allows no more sessions on this connection. */
-  readonly another: () => Promise<Link>;
+  readonly another: () => Promise<SshLink>;
   readonly closed: () => void;
 }
 
@@ -25,8 +25,9 @@ export class SshLink implements Link {
   /** Called when the connection is lost. */
   private readonly dependants = new Set<(lost: Unreachable) => void>();
   private readonly watchdog: NodeJS.Timeout;
-  private overflow: Promise<Link> | undefined;
-  private channels = 0;
+  private overflow: Promise<SshLink> | undefined;
+  /** If the server has granted a session before, a refusal means that it allows no more. */
+  private granted = false;
   private agentRefused = false;
 
   constructor(
@@ -66,13 +67,15 @@ export class SshLink implements Link {
       if (this.lost) throw this.lost;
       // `ssh` carries on where the server allows no agent.
       if (options.agentForward && /agent forwarding/.test(messageOf(error))) {
-        this.agentRefused = true;
+        this.agentRefused = this.granted = true;
         return this.open(command, terminal);
       }
-      if (this.channels === 0 || !/open fail/.test(messageOf(error))) {
+      if (!this.granted || !/open fail/.test(messageOf(error))) {
         throw new Unreachable(`the host refused to start a shell: ${messageOf(error)}`);
       }
-      return (await this.further()).open(command, terminal);
+      const further = await this.further();
+      further.agentRefused = this.agentRefused;
+      return further.open(command, terminal);
     }
   }
 
@@ -94,7 +97,7 @@ export class SshLink implements Link {
     this.lose('it was closed');
   }
 
-  private async further(): Promise<Link> {
+  private async further(): Promise<SshLink> {
     const known = this.overflow;
     const link = await known?.catch(() => undefined);
     if (link?.alive) return link;
@@ -115,15 +118,15 @@ export class SshLink implements Link {
   }
 
   private channelOf(stream: ClientChannel): Channel {
+    this.granted = true;
     let end: (lost?: Unreachable) => void;
     const ended = new Promise<Unreachable | undefined>((resolve) => {
       // Its last output may still be on its way through the streams.
       end = (lost) => {
-        if (this.dependants.delete(end)) this.channels--;
+        this.dependants.delete(end);
         setImmediate(resolve, lost);
       };
       this.dependants.add(end);
-      this.channels++;
     });
     stream.on('error', () => {}).once('close', () => end(this.lost));
     stream.once('exit', () => setTimeout(() => end(), LAST_WORDS_MS).unref());

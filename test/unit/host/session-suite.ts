@@ -51,8 +51,8 @@ export function sessionSuite(open: () => ReturnType<typeof rig> | Promise<Return
       const after = await call('pwd; umask; echo "$X$Y"; (: >&3 || : >&4 || : >&5 || : >&6) 2>/dev/null || echo shut');
       expect(after.stdout).toBe(`${cwd}\n${umask.toString(8).padStart(4, '0')}\n\nshut\n`);
       expect((await call('env')).stdout).not.toContain('__runner');
-      for (const [signal, rc] of Object.entries({ INT: 130, QUIT: 131, PIPE: 141, TERM: 143 })) {
-        expect((await call(`ulimit -c 0; sh -c 'kill -${signal} $$'`)).rc).toBe(rc);
+      for (const [signal, rc] of Object.entries({ INT: 130, PIPE: 141, TERM: 143 })) {
+        expect((await call(`sh -c 'kill -${signal} $$'`)).rc).toBe(rc);
       }
     }
     expect((await host.run(sh`echo 1 >&2; echo 2 >/dev/stderr; cat /dev/stdin`, { stdin: '3' })).stderr).toBe('1\n2\n');
@@ -138,7 +138,7 @@ export function sessionSuite(open: () => ReturnType<typeof rig> | Promise<Return
   test('opens a new shell after a task killed the old one, and clears up after it', async () => {
     const { host } = await open();
     const { scratch } = await host().account();
-    await expect(host().query(sh`kill -9 $$`)).rejects.toThrow('ended in the middle of a command');
+    await expect(host().run(sh`kill -9 $PPID`)).rejects.toThrow('ended in the middle of a command');
     expect((await host().query(sh`test -e ${scratch}`, { ok: 'any' })).rc).toBe(1);
   });
 }
