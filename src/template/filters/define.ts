@@ -1,10 +1,10 @@
 // How a filter or test declares its arguments, and checks what it is given.
 import { Undefined } from '../../values/markers.ts';
-import { typeName } from '../../values/print.ts';
+import { toText, typeName } from '../../values/print.ts';
 import { Dict, type Value } from '../../values/value.ts';
 import type { Filter, RenderContext } from '../plugins.ts';
 import { defined, expectCount, typeError, valueError } from '../runtime/expect.ts';
-import { asText, expectText } from '../runtime/objects.ts';
+import { asText, Bytes, expectText } from '../runtime/objects.ts';
 
 /** By name. One that belongs to a collection goes by its full name, such as `community.general.dict_kv`. */
 export type Filters = Readonly<Record<string, Filter>>;
@@ -72,6 +72,11 @@ export function expectChoice<Choice extends string>(name: string, value: Value, 
   const choice = choices.find((one) => one === asText(value));
   if (choice === undefined) throw valueError(`"${name}" must be one of: ${choices.join(', ')}`);
   return choice;
+}
+
+/** Like `toText`, but bytes give the text that they hold. */
+export function textOf(value: Value): string {
+  return value instanceof Bytes ? value.plain() : toText(value);
 }
 
 export function optionalCount(value: Value): number | undefined {

@@ -10,6 +10,7 @@ import { parseYamlDocuments } from '../../values/yaml/load.ts';
 import { readIni } from '../lookups/ini-options.ts';
 import type { Filter } from '../plugins.ts';
 import { expectCount, valueError } from '../runtime/expect.ts';
+import { mayAlias } from '../runtime/literals.ts';
 import { asText, Bytes, expectText, Markup } from '../runtime/objects.ts';
 import { repeatText } from '../runtime/strings.ts';
 import { expectChoice, expectDict, type Filters, onText, optionalCount, simple, withArguments } from './define.ts';
@@ -49,7 +50,7 @@ function yamlWriter(defaults: { indent: Value; default_flow_style: Value }): Fil
         allowUnicode: truthy(args.allow_unicode),
         explicitStart: truthy(args.explicit_start),
         explicitEnd: truthy(args.explicit_end),
-        mayAlias: () => true,
+        mayAlias,
       });
       return args.line_break === '\r\n' || args.line_break === '\r' ? text.replaceAll('\n', args.line_break) : text;
     },
@@ -62,9 +63,9 @@ function namedOnly(filter: Filter): Filter {
 }
 
 function fromCsv(text: string, delimiter: string, fieldNames: Value, skipInitialSpace: boolean): Dict[] {
-  const rows = parseCsv(text, delimiter, skipInitialSpace).filter((row) => row.length > 0);
-  const names = truthy(fieldNames) ? iterate(fieldNames) : (rows.shift() ?? []);
-  return rows.map((row) => {
+  const rows = parseCsv(text, delimiter, skipInitialSpace);
+  const names = fieldNames === null ? (rows.shift() ?? []) : iterate(fieldNames);
+  return rows.filter(truthy).map((row) => {
     const record = new Dict(names.map((name, index) => [name, row[index] ?? null]));
     return row.length > names.length ? record.set(null, row.slice(names.length)) : record;
   });
@@ -118,6 +119,7 @@ export const formatFilters: Filters = {
 
   'community.general.from_ini': onText((text) => {
     const sections = readIni({ path: '<from_ini>', text }, { caseSensitive: true, allowNoValue: false });
+    if (sections.get('DEFAULT')?.size === 0) sections.delete('DEFAULT');
     return new Dict(Array.from(sections, ([name, options]) => [name, new Dict(options)]));
   }),
   'community.general.to_ini': simple((input) => toIni(expectDict(input))),

@@ -11,6 +11,11 @@ import { reverseText, textLength } from '../runtime/strings.ts';
 import { attributeGetter } from './attributes.ts';
 import { type Filters, optionalCount, REQUIRED, simple, undefinedBecause, withArguments } from './define.ts';
 
+export function isIterable(value: Value): boolean {
+  if (value instanceof PyObject) return value.items !== undefined;
+  return typeof value === 'string' || Array.isArray(value) || value instanceof Dict;
+}
+
 export function lengthOf(value: Value): number {
   if (typeof value === 'string') return textLength(value);
   if (Array.isArray(value)) return value.length;

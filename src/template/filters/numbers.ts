@@ -3,9 +3,9 @@ import { isNumeric } from '../../values/compare.ts';
 import { TimeDelta } from '../../values/dates.ts';
 import type { Value } from '../../values/value.ts';
 import { expectCount, valueError } from '../runtime/expect.ts';
-import { divideHalfEven, roundFloat, toFloat, truncateFloat } from '../runtime/floats.ts';
+import { divideHalfEven, exactFraction, roundFloat, toFloat, truncateFloat } from '../runtime/floats.ts';
 import { asText } from '../runtime/objects.ts';
-import { arithmetic } from '../runtime/operators.ts';
+import { arithmetic, bitLength } from '../runtime/operators.ts';
 import { stripText } from '../runtime/strings.ts';
 import { expectChoice, expectNumber, type Filters, REQUIRED, simple, withArguments } from './define.ts';
 
@@ -66,7 +66,30 @@ function roundHalfEven(number: bigint | number, precision: Value): Value {
   return (number < 0n ? -divideHalfEven(-number, unit) : divideHalfEven(number, unit)) * unit;
 }
 
-function logarithm(value: Value, compute = Math.log): number {
+const FRACTION_BITS = 160n;
+
+/** The logarithm of a fraction from 1/2 to 2, in fixed point, by the series for 2 atanh(x). */
+function fixedLog(numerator: bigint, denominator: bigint): bigint {
+  const x = ((numerator - denominator) << FRACTION_BITS) / (numerator + denominator);
+  let total = 0n;
+  for (let [term, odd] = [x, 1n]; term !== 0n; odd += 2n) {
+    total += term / odd;
+    term = (term * x * x) / (1n << (2n * FRACTION_BITS));
+  }
+  return 2n * total;
+}
+
+/** Rounded correctly. `Math.log(3)` is off in its last bit, which would put `9 | log(3)` just above 2. */
+function naturalLog(number: number): number {
+  if (!Number.isFinite(number)) return number;
+  const [numerator, denominator] = exactFraction(number);
+  const doublings = BigInt(bitLength(numerator) - bitLength(denominator));
+  const rest =
+    doublings < 0n ? fixedLog(numerator << -doublings, denominator) : fixedLog(numerator, denominator << doublings);
+  return Number(rest + doublings * fixedLog(2n, 1n)) / Number(1n << FRACTION_BITS);
+}
+
+function logarithm(value: Value, compute = naturalLog): number {
   const number = toFloat(expectNumber(value));
   if (number <= 0) throw valueError('only a positive number has a logarithm');
   return compute(number);

@@ -3,6 +3,7 @@ import { iterate, truthy } from '../../values/compare.ts';
 import { expectInteger, typeError, valueError } from '../runtime/expect.ts';
 import { expectText } from '../runtime/objects.ts';
 import { type Filters, withArguments } from './define.ts';
+import { isIterable } from './lists.ts';
 import { Random } from './random-source.ts';
 
 function randomInRange(random: Random, start: bigint, stop: bigint, step: bigint): bigint {
@@ -23,8 +24,7 @@ export const randomFilters: Filters = {
   }),
 
   shuffle: withArguments({ seed: null }, (input, { seed }) => {
-    if (input === null || typeof input === 'bigint' || typeof input === 'number' || typeof input === 'boolean')
-      return input;
+    if (!isIterable(input)) return input;
     return new Random(truthy(seed) ? seed : null).shuffled(iterate(input));
   }),
 

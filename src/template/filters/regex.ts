@@ -5,7 +5,7 @@ import { toText } from '../../values/print.ts';
 import { tuple, type Value } from '../../values/value.ts';
 import { expectCount, typeError, valueError } from '../runtime/expect.ts';
 import { expectText } from '../runtime/objects.ts';
-import { expectChoice, type Filters, REQUIRED, withArguments } from './define.ts';
+import { expectChoice, type Filters, REQUIRED, textOf, withArguments } from './define.ts';
 
 export function compileRegex(pattern: Value, flags: { ignorecase?: Value; multiline?: Value }): PythonRegex {
   const [ignoreCase, multiline] = [truthy(flags.ignorecase ?? false), truthy(flags.multiline ?? false)];
@@ -23,7 +23,7 @@ export const regexFilters: Filters = {
     { pattern: '', replacement: '', ignorecase: false, multiline: false, count: 0n, mandatory_count: 0n },
     (input, args) => {
       const regex = compileRegex(args.pattern, args);
-      const { text, count } = regex.substitute(toText(input), expectText(args.replacement), expectCount(args.count));
+      const { text, count } = regex.substitute(textOf(input), expectText(args.replacement), expectCount(args.count));
       if (!truthy(args.mandatory_count) || count === expectCount(args.mandatory_count)) return text;
       throw valueError(
         `"${regex.pattern}" should match ${toText(args.mandatory_count)} times, but matches ${count} times`,
@@ -33,7 +33,7 @@ export const regexFilters: Filters = {
 
   regex_findall: withArguments({ regex: REQUIRED, multiline: false, ignorecase: false }, (input, args) =>
     compileRegex(args.regex, args)
-      .findAll(toText(input))
+      .findAll(textOf(input))
       .map(({ text, groups }) => {
         const found = groups.map((group) => group ?? '');
         return found.length > 1 ? tuple(found) : (found[0] ?? text);
@@ -44,13 +44,13 @@ export const regexFilters: Filters = {
     const regex = pattern ?? named.get('regex');
     if (regex === undefined) throw typeError('the regular expression is missing');
     const keys = references.map(groupKey);
-    const match = compileRegex(regex, Object.fromEntries(named)).search(toText(input));
+    const match = compileRegex(regex, Object.fromEntries(named)).search(textOf(input));
     if (!match) return null;
     return keys.length > 0 ? keys.map((key) => match.group(key) ?? null) : match.text;
   },
 
   regex_escape: withArguments({ re_type: 'python' }, (input, { re_type }) => {
     const isPython = expectChoice('re_type', re_type, ['python', 'posix_basic']) === 'python';
-    return isPython ? escapeRegex(toText(input)) : toText(input).replace(/[\].[^$*\\]/g, '\\$&');
+    return isPython ? escapeRegex(textOf(input)) : textOf(input).replace(/[\].[^$*\\]/g, '\\$&');
   }),
 };

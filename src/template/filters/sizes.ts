@@ -23,7 +23,7 @@ function fileSize(input: Value, binary: boolean): string {
 
 function humanReadable(size: number, bits: boolean, unit: string | undefined): string {
   let power = 8;
-  while (power > 0 && !(unit === undefined ? size >= 1024 ** power : unit.toUpperCase()[0] === LETTERS[power])) power--;
+  while (power > 0 && !(unit === undefined ? size >= 1024 ** power : unit.toUpperCase() === LETTERS[power])) power--;
   const suffix = power === 0 ? (bits ? 'bits' : 'Bytes') : LETTERS[power] + (bits ? 'b' : 'B');
   return `${percentFormat('%.2f', size / 1024 ** power)} ${suffix}`;
 }

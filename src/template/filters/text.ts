@@ -20,7 +20,16 @@ import {
   textLength,
   WHITESPACE,
 } from '../runtime/strings.ts';
-import { expectChoice, type Filters, optionalCount, optionalText, REQUIRED, simple, withArguments } from './define.ts';
+import {
+  expectChoice,
+  type Filters,
+  optionalCount,
+  optionalText,
+  REQUIRED,
+  simple,
+  textOf,
+  withArguments,
+} from './define.ts';
 import { lengthOf } from './lists.ts';
 
 const TITLE_WORD = new RegExp(`([^-${WHITESPACE}({[<])([^-${WHITESPACE}({[<]*)`, 'gu');
@@ -42,7 +51,7 @@ export const textFilters: Filters = {
   title: simple((input) =>
     toText(input).replace(TITLE_WORD, (_, first: string, rest: string) => first.toUpperCase() + rest.toLowerCase()),
   ),
-  quote: simple((input) => quoteWord(input === null ? '' : toText(input))),
+  quote: simple((input) => quoteWord(input === null ? '' : textOf(input))),
   wordcount: simple((input) => BigInt(toText(input).match(/[\p{L}\p{N}_]+/gu)?.length ?? 0)),
   trim: withArguments({ chars: null }, (input, { chars }) =>
     like(input, stripText(toText(input), optionalText(chars))),

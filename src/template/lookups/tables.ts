@@ -68,7 +68,7 @@ function fromIni(key: string, options: Options<keyof typeof INI>, context: Rende
     section.get(caseSensitive ? wanted : wanted.toLowerCase());
   const keys = booleanOption(options.re) ? [...section.keys()].filter((one) => pythonRegex(key).match(one)) : [key];
   return keys.map(read).flatMap((value) => {
-    if (value === undefined) return options.default ?? [];
+    if (value === undefined) return options.default ?? '';
     if (value === null) return [];
     return booleanOption(options.interpolation) ? interpolate(value, read) : value;
   });

@@ -1,9 +1,8 @@
 // Comparing values, lists and text.
 import { splitUrl } from '../../text/url.ts';
 import { compare, equals, iterate, truthy } from '../../values/compare.ts';
-import { toText } from '../../values/print.ts';
 import type { Value } from '../../values/value.ts';
-import { expectChoice, type Filters, simple, withArguments } from '../filters/define.ts';
+import { expectChoice, type Filters, simple, textOf, withArguments } from '../filters/define.ts';
 import { compileRegex } from '../filters/regex.ts';
 import { memberOf } from '../filters/value-set.ts';
 import type { Filter } from '../plugins.ts';
@@ -21,7 +20,7 @@ function binary(parameter: string, holds: (input: Value, other: Value) => boolea
 
 function matching(method: 'match' | 'search'): Filter {
   return withArguments({ pattern: '', ignorecase: false, multiline: false }, (input, args) => {
-    return compileRegex(args.pattern, args)[method](toText(input)) !== undefined;
+    return compileRegex(args.pattern, args)[method](textOf(input)) !== undefined;
   });
 }
 
@@ -78,7 +77,7 @@ export const comparisonTests: Filters = {
   search: matching('search'),
   regex: withArguments({ pattern: '', ignorecase: false, multiline: false, match_type: 'search' }, (input, args) => {
     const type = expectChoice('match_type', args.match_type, ['search', 'match', 'fullmatch']);
-    return compileRegex(args.pattern, args)[type === 'fullmatch' ? 'fullMatch' : type](toText(input)) !== undefined;
+    return compileRegex(args.pattern, args)[type === 'fullmatch' ? 'fullMatch' : type](textOf(input)) !== undefined;
   }),
 
   uri: withArguments({ schemes: null }, (input, { schemes }) => hasScheme(input, schemes, false)),

@@ -7,7 +7,7 @@ import type { Filter } from '../plugins.ts';
 
 /** A network's host bits must be zero. */
 function networkOf(value: Value): Network | undefined {
-  const net = typeof value === 'bigint' ? Network.fromNumber(value) : Network.parse(toText(value));
+  const net = Network.parse(toText(value));
   return net?.address === net?.first ? net : undefined;
 }
 

@@ -4,16 +4,12 @@ import { Callable } from '../../values/callable.ts';
 import { isNumeric, truthy } from '../../values/compare.ts';
 import { Encrypted, Undefined } from '../../values/markers.ts';
 import { toText } from '../../values/print.ts';
-import { Dict, PyObject, type Value } from '../../values/value.ts';
+import { Dict } from '../../values/value.ts';
 import { acceptingUndefined, type Filters, simple, withArguments } from '../filters/define.ts';
+import { isIterable } from '../filters/lists.ts';
 import type { Filter, PluginKind } from '../plugins.ts';
 import { asText, Markup } from '../runtime/objects.ts';
 import { isLowerText, isUpperText } from '../runtime/strings.ts';
-
-function isIterable(value: Value): boolean {
-  if (value instanceof PyObject) return value.items !== undefined;
-  return typeof value === 'string' || Array.isArray(value) || value instanceof Dict;
-}
 
 function truthIs(wanted: boolean): Filter {
   return withArguments({ convert_bool: false }, (input, { convert_bool }) => {

@@ -6,25 +6,27 @@ import type { Filter } from '../../plugins.ts';
 import { valueError } from '../../runtime/expect.ts';
 import { expectText } from '../../runtime/objects.ts';
 import { type Filters, REQUIRED, withArguments } from '../define.ts';
-import { Network } from './network.ts';
+import { Network, type Version } from './network.ts';
 import { queries, type Subject } from './queries.ts';
 
-/** Also reads an address that is given as a number. */
-export function subjectOf(value: Value): Subject | undefined {
+/** Also reads an address that is given as a number: as IPv4 where that fits, unless IPv6 is wanted. */
+export function subjectOf(value: Value, wantsIpv6 = false): Subject | undefined {
   if (!truthy(value)) return undefined;
   const text = toText(value);
-  const [, number, prefix] = /^(\d+)(?:\/(\d+))?$/.exec(text) ?? [];
   const isNetwork = text.includes('/');
-  let net = number === undefined ? Network.parse(text) : Network.fromNumber(BigInt(number));
-  if (prefix !== undefined)
-    net = net?.withPrefix(Number(prefix)) ?? new Network(6, 0n).at(BigInt(number!))?.withPrefix(Number(prefix));
+  const [, number, prefix] = /^(\d+)(?:\/(\d+))?$/.exec(text) ?? [];
+  const readAs = (version: Version): Network | undefined => {
+    const host = new Network(version, 0n).at(BigInt(number!));
+    return prefix === undefined ? host : host?.withPrefix(Number(prefix));
+  };
+  const net = number === undefined ? Network.parse(text) : (readAs(wantsIpv6 ? 6 : 4) ?? readAs(6));
   return net && { net, isNetwork, text: number === undefined ? text : net.toString() };
 }
 
 /** A query is a name, the index of an address, or a network that the value must lie in. */
 function ipaddr(input: Value, query: Value, version?: Value): Value {
   if (Array.isArray(input)) return input.map((item) => ipaddr(item, query, version)).filter(truthy);
-  const subject = subjectOf(input);
+  const subject = subjectOf(input, version === 6n);
   if (!subject || (version && version !== BigInt(subject.net.version))) return false;
   const { net, isNetwork, text } = subject;
   const name = toText(query ?? '');
@@ -46,6 +48,7 @@ function ipaddr(input: Value, query: Value, version?: Value): Value {
 
 function ipwrap(input: Value, query: Value): Value {
   if (Array.isArray(input)) return input.map((item) => ipwrap(item, query));
+  if (subjectOf(input)?.net.version !== 6) return input;
   const answer = ipaddr(input, query);
   return truthy(answer) ? ipaddr(answer, 'wrap') : input;
 }
@@ -64,7 +67,7 @@ const grouped = (digits: string, width: number, mark: string): string =>
   digits.match(new RegExp(`.{${width}}`, 'g'))!.join(mark);
 
 const MAC_FORMS: Record<string, (digits: string, given: Value) => Value> = {
-  '': (_, given) => given,
+  '': (_, given) => toText(given),
   bool: () => true,
   int: (digits) => BigInt(`0x${digits}`),
   bare: (digits) => digits.toUpperCase(),
@@ -78,7 +81,7 @@ const MAC_FORMS: Record<string, (digits: string, given: Value) => Value> = {
 const hwaddr = withArguments({ query: '', alias: null }, (input, { query }) => {
   const digits = macDigits(typeof input === 'bigint' ? input.toString(16).padStart(12, '0') : toText(input));
   const name = toText(query);
-  if (digits === undefined && (name === '' || name === 'bool')) return name === '' ? null : false;
+  if (digits === undefined && (name === '' || name === 'bool')) return null;
   if (digits === undefined) throw valueError(`"${toText(input)}" is not a hardware address`);
   const form = Object.entries(MAC_FORMS).find(([names]) => names.split(' ').includes(name))?.[1];
   if (!form) throw valueError(`unknown query "${name}"`, `Use one of: ${Object.keys(MAC_FORMS).join(' ').trim()}.`);

@@ -33,11 +33,6 @@ export class Network {
     return host.withPrefix(/^\s*\d+\s*$/.test(suffix) ? Number(suffix) : prefixOfMask(suffix, host.version));
   }
 
-  /** IPv4 where the number fits it. */
-  static fromNumber(number: bigint): Network | undefined {
-    return new Network(4, 0n).at(number) ?? new Network(6, 0n).at(number);
-  }
-
   get size(): bigint {
     return 1n << BigInt(this.width - this.prefix);
   }

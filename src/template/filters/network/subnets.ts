@@ -25,7 +25,7 @@ function subnetByPrefix(net: Network, prefix: number, index: Value): Value {
     const wanted = position < 0 ? net.width + position : prefix + position;
     return wanted >= prefix && wanted < net.width ? net.withPrefix(wanted)!.cidr : index === null && net.cidr;
   }
-  if (prefix < net.prefix && index !== null) return integerOption(index) === 0n && resized.cidr;
+  if (prefix < net.prefix && index !== null) return integerOption(index) === 0n && `${net.format(net.first)}/${prefix}`;
   if (prefix < net.prefix) throw valueError(`a /${prefix} does not fit in ${net.cidr}`);
   const count = net.size / resized.size;
   if (index === null) return String(count);

@@ -1,0 +1,91 @@
+import { compareSync } from 'bcryptjs';
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { builtinPlugins } from '../../../../src/template/library.ts';
+import { repr } from '../../../../src/values/print.ts';
+import { Dict } from '../../../../src/values/value.ts';
+import { toYaml } from '../../../../src/values/yaml/dump.ts';
+import { parseYamlDocuments } from '../../../../src/values/yaml/load.ts';
+import { failure, setUp } from '../core/harness.ts';
+
+const evaluate = (expression: string) => setUp().templar.evaluate(expression);
+
+test.for([
+  ['filter', 'ansible.builtin.to_json', 'to_json'],
+  ['filter', 'ansible.legacy.default', 'd'],
+  ['filter', 'ansible.netcommon.ipaddr', 'ansible.utils.ipaddr'],
+  ['filter', 'ansible.builtin.json_query', 'community.general.json_query'],
+  ['test', 'ansible.builtin.version_compare', 'version'],
+  ['lookup', 'flattened', 'community.general.flattened'],
+] as const)('the %s %s is %s', ([kind, alias, name]) => {
+  expect(builtinPlugins.find(kind, name)).toBeDefined();
+  expect(builtinPlugins.find(kind, alias)).toBe(builtinPlugins.find(kind, name));
+});
+
+test.for(['constructor', 'dict_kv', 'community.general.upper'])('%s names no filter', (name) => {
+  expect(builtinPlugins.find('filter', name)).toBeUndefined();
+});
+
+test.for([
+  [`{'changed': true} | changed`, true, 'test-as-filter'],
+  [`'1.10' | version_compare('1.9', '>')`, true, 'test-as-filter'],
+  [`'abc' | search('b')`, true, 'test-as-filter'],
+  [`'enabled' | bool`, false, 'unknown-boolean'],
+] as const)('%s works, with a warning', ([expression, value, code]) => {
+  const { templar, warnings } = setUp();
+  expect(templar.evaluate(expression)).toBe(value);
+  expect(warnings.map((warning) => warning.code)).toEqual([code]);
+});
+
+test.for([
+  [`ghost | mandatory`, "Mandatory variable 'ghost' not defined."],
+  [`ghost | mandatory('set it')`, 'set it'],
+  [`'a' | indent(depth=2)`, 'has no argument "depth"'],
+  [`[1] | dict2items`, 'expected a dict, but got list'],
+  [`'1.a' is version('1.2', '<')`, 'cannot be compared'],
+  [`'ok' is failed`, 'expected the result of a task'],
+  [`{} | json_query('a[')`, 'invalid JMESPath query "a["'],
+  [`'192.0.2.1' | ipaddr('adress')`, 'unknown query "adress"'],
+  [`'x' | vault('right') | unvault('wrong')`, 'does not open the vault'],
+  [`'x' | password_hash('sha512', 'a$b')`, 'a salt for sha512'],
+  [`range(20) | permutations`, 'more than 10000000'],
+  [`range(1000) | product(repeat=9)`, 'more than 10000000'],
+  [`q('sequence', 'end=99999999999')`, 'more than 10000000'],
+] as const)('%s says why it fails', ([expression, reason]) => {
+  expect(failure(() => evaluate(expression)).message).toContain(reason);
+});
+
+test.for([
+  [`[3, 1, 3] | union([2, 1.0])`, '[3, 1, 2]'],
+  [`['b', 'a', 'c'] | difference(['a'])`, "['b', 'c']"],
+  [`[{'a': 1, 'b': 2}] | intersect([{'b': 2.0, 'a': true}])`, "[{'a': 1, 'b': 2}]"],
+  [`[['a,b'], ['a', 'b'], '1', 1] | unique`, "[['a,b'], ['a', 'b'], '1', 1]"],
+  [`'/w==' | b64decode | b64encode`, "'/w=='"],
+  [
+    `'a\\nb' | ansible.utils.fact_diff('a\\nc')`,
+    "['--- before', '+++ after', '@@ -1,2 +1,2 @@', ' a', '-b', '+c', '']",
+  ],
+] as const)('%s is %s', ([expression, printed]) => {
+  expect(repr(evaluate(expression))).toBe(printed);
+});
+
+test('set operations cope with many dicts', () => {
+  const many = `(range(30000) | map('community.general.dict_kv', 'n'))`;
+  expect(evaluate(`${many} | symmetric_difference(${many}[1:]) | unique | length`)).toBe(1n);
+});
+
+test('a password is hashed once, and bcrypt hashes verify', () => {
+  const hash = evaluate(`'pw' | password_hash('bcrypt', rounds=4)`) as string;
+  expect(compareSync('pw', hash)).toBe(true);
+  expect(evaluate(`'pw' | password_hash('bcrypt', rounds=4)`)).toBe(hash);
+});
+
+test('any text reads back from YAML as itself', () => {
+  const text = fc.string({ unit: fc.constantFrom(...Array.from('a1 .:-#\'"\n\t\\,[é😀')), maxLength: 60 });
+  const property = fc.property(text, text, fc.boolean(), (key, item, flowStyle) => {
+    const value = new Dict([[key, [item]]]);
+    const written = toYaml(value, { width: 20, flowStyle });
+    expect(repr(parseYamlDocuments({ path: '<test>', text: written })[0]!)).toBe(repr(value));
+  });
+  fc.assert(property, { seed: 1, numRuns: 300 });
+});
