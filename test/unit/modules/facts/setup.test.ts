@@ -1,5 +1,7 @@
 import os from 'node:os';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
+import { gather } from '../../../../modules/facts/gather.ts';
+import { runProgram } from '../../../support/process.ts';
 import type { Run } from '../../../support/run.ts';
 import { playbook, scratchProject } from '../../../support/project.ts';
 
@@ -70,4 +72,13 @@ test('fact_path holds JSON, INI and programs, and a broken one is a warning', as
     failing: expect.stringContaining('rc: 3'),
   });
   expect(run.stderr).toContain('failing.fact');
+});
+
+test('all facts take one query', async () => {
+  const query = vi.fn(({ text }) => runProgram(['sh', '-c', text]));
+  const host = { name: 'a', query, account: async () => ({ user: os.userInfo().username, env: new Map() }) };
+  const args = { gather_subset: ['all'], gather_timeout: 10, filter: [], fact_path: '/absent' };
+  const { effects } = await gather(args, host as never, { warn() {} } as never);
+  expect(effects).toMatchObject([{ facts: { ansible_kernel: { value: os.release() } } }]);
+  expect(query).toHaveBeenCalledOnce();
 });
