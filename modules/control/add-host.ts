@@ -10,7 +10,7 @@ export default defineModule({
   extraArgs: 'Each other argument is a variable of the new host.',
   example: '- add_host:\n    name: "{{ created.name }}"\n    groups: fresh',
   once: true,
-  runsInCheckMode: true,
+  pure: true,
   run(args, _host, { extraArgs }) {
     const [, bracketed, plain, port] = /^(?:\[(.+)\]|([^:]+)):(\d+)$/.exec(args.name) ?? [];
     const name = bracketed ?? plain ?? args.name;

@@ -11,7 +11,7 @@ export default defineModule({
   },
   returns: { assertion: 'The first condition that does not hold.', evaluated_to: 'False, on failure.' },
   example: '- assert:\n    that: workers > 0\n    fail_msg: There must be a worker.',
-  runsInCheckMode: true,
+  pure: true,
   run({ that, fail_msg, success_msg, quiet }, _host, task) {
     const assertion = task.firstFalse(that);
     const show = quiet ? undefined : 'result';

@@ -10,7 +10,7 @@ export default defineModule({
   },
   exclusive: [['msg', 'var']],
   example: '- debug:\n    var: ansible_facts.distribution',
-  runsInCheckMode: true,
+  pure: true,
   run({ msg, var: expression, verbosity }, _host, task) {
     if (task.verbosity < verbosity)
       return { result: { skipped: true, skipped_reason: 'Verbosity threshold not met.' } };

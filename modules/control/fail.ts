@@ -6,6 +6,6 @@ export default defineModule({
   args: { msg: arg.data({ doc: 'The reason.' }) },
   example:
     '- fail:\n    msg: This release is not supported.\n  when: ansible_facts.distribution_major_version | int < 11',
-  runsInCheckMode: true,
+  pure: true,
   run: ({ msg }) => ({ result: { failed: true, msg: msg ?? 'Failed as requested from task' } }),
 });

@@ -8,7 +8,7 @@ export default defineModule({
     parents: arg.list(arg.string(), { default: ['all'], doc: 'The groups that it belongs to.' }),
   },
   example: '- group_by:\n    key: "os_{{ ansible_facts.os_family }}"',
-  runsInCheckMode: true,
+  pure: true,
   run(args) {
     const name = args.key.replaceAll(' ', '-');
     const parents = args.parents.map((parent) => parent.replaceAll(' ', '-'));

@@ -26,7 +26,7 @@ export default defineModule({
   oneOf: [['file', 'dir', 'free_form']],
   returns: { ansible_included_var_files: 'The files that were read.' },
   example: '- include_vars: "{{ ansible_facts.os_family }}.yml"',
-  runsInCheckMode: true,
+  pure: true,
   run(given, _host, task) {
     const found = task.findFile((given.dir ?? given.file ?? given.free_form!).replace(/\n+$/, ''), 'vars');
     const paths = given.dir === undefined ? [found] : filesIn(found, given, 1);

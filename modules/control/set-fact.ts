@@ -7,7 +7,7 @@ export default defineModule({
   args: { cacheable: arg.bool({ default: false, doc: 'Make them facts as well, which the fact cache keeps.' }) },
   extraArgs: 'Each other argument is a variable and its value.',
   example: '- set_fact:\n    workers: "{{ ansible_facts.processor_vcpus * 2 }}"',
-  runsInCheckMode: true,
+  pure: true,
   run({ cacheable }, _host, { extraArgs: variables }) {
     if (variables.size === 0) fail('set_fact needs at least one name and value');
     for (const name of variables.keys()) checkVariableName(name);

@@ -10,7 +10,7 @@ export default defineModule({
     aggregate: arg.bool({ default: true, doc: 'Add them to the values so far, and do not replace those.' }),
   },
   example: '- set_stats:\n    data: { restarted: 1 }',
-  runsInCheckMode: true,
+  pure: true,
   run({ data, per_host, aggregate }) {
     for (const [name] of data.entries() ?? fail('"data" must be a dict')) checkVariableName(name);
     return {

@@ -14,7 +14,7 @@ export default defineModule({
   },
   returns: { argument_errors: 'Everything that is wrong.' },
   example: '- validate_argument_spec:\n    argument_spec:\n      port: { type: int, required: true }',
-  runsInCheckMode: true,
+  pure: true,
   run({ argument_spec, provided_arguments }, _host, task) {
     const unprovided = Object.keys(argument_spec).filter((name) => !Object.hasOwn(provided_arguments, name));
     const variables = Object.fromEntries(unprovided.map((name) => [name, task.variable(name)?.toPlain()]));

@@ -18,7 +18,7 @@ export function listPlaybooks(playbooks: readonly [string, Play[]][], flags: Pla
 }
 
 function listPlay(play: Play, number: number, flags: PlayFlags, { variables, limit }: Workspace): string[] {
-  const { name, patterns, hosts } = findPlayHosts(play, variables, limit());
+  const { name, patterns, hosts } = findPlayHosts(play, variables, limit);
   const templar = playTemplar(play, variables);
   const tagsIn = (context: Context): Set<string> =>
     tagsOf(context, ({ value }) => orElse(value, () => templar().render(value)));

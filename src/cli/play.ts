@@ -14,6 +14,7 @@ export function play(playbooks: readonly string[], flags: PlayFlags): Promise<nu
     playbooks,
     startAt: flags.startAtTask,
     step: flags.step,
+    resume: flags.resume,
     overrides: (settings) =>
       settings.with({
         TAGS_RUN: tags(flags.tags),

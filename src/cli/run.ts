@@ -52,6 +52,6 @@ function readArgs(text: string): Value {
 }
 
 function listHosts(plays: readonly Play[], { variables, limit }: Workspace): string {
-  const { hosts } = findPlayHosts(plays[0]!, variables, limit());
+  const { hosts } = findPlayHosts(plays[0]!, variables, limit);
   return `  hosts (${hosts.length}):\n${hosts.map((host) => `    ${host}\n`).join('')}`;
 }

@@ -9,16 +9,21 @@ import { RunnerError, type Problem } from '../errors/error.ts';
 import { expandHome } from '../files/search.ts';
 import { Connections } from '../host/connections.ts';
 import type { Play } from '../project/model.ts';
+import { newRunId } from '../report/history/runs.ts';
 import { startReporting } from '../report/reporting.ts';
 import { Secrets } from '../values/secrets.ts';
 import { Dict } from '../values/value.ts';
 import { readPasswordFile } from '../vault/passwords.ts';
 import type { RunFlags } from './commands/run-flags.ts';
+import { openJournal } from './journal-file.ts';
+import { saveRetryFile } from './retry-file.ts';
+import { warnOfSlicing } from './slice.ts';
 import { TerminalPrompter } from './terminal-prompter.ts';
 import { openWorkspace, type Surroundings, type Workspace } from './workspace.ts';
 
 export interface Session extends Partial<Pick<RunOptions, 'startAt' | 'step'>> {
   readonly flags: RunFlags;
+  readonly resume?: boolean | undefined;
   /** The command's own flags, as settings. */
   readonly overrides: (settings: Settings) => Settings;
   /** Their names; none for a one-off task. */
@@ -34,15 +39,21 @@ export async function runSession(session: Session): Promise<number> {
   const loaded = loadSettings({ env: process.env, cwd: process.cwd(), warn: (problem) => early.push(problem) });
   const settings = session.overrides(withFlags(loaded, flags));
   const secrets = new Secrets();
+  const runId = newRunId();
   const reporting = await startReporting({
     settings,
     secrets,
     adHoc: playbooks.length === 0,
+    history: { id: runId, commandLine: process.argv.slice(2), slice: flags.slice },
     ...(list
       ? { format: 'plain' }
       : { format: flags.output, stream: flags.stream, slowest: flags.slowest, junit: flags.junit }),
   });
-  const { emit } = reporting;
+  const emit: Emit = (event) => {
+    reporting.emit(event);
+    if (event.type === 'run-end' && settings.get('RETRY_FILES_ENABLED'))
+      saveRetryFile(event.recap, playbooks[0], surroundings);
+  };
   const prompter = new TerminalPrompter();
   prompter.around = reporting.suspend;
   const surroundings: Surroundings = {
@@ -56,7 +67,7 @@ export async function runSession(session: Session): Promise<number> {
     describeSettings(settings, emit);
     const workspace = await openWorkspace(surroundings, flags);
     const plays = session.load(workspace);
-    if (!list) return await execute(plays, session, workspace, surroundings, reporting);
+    if (!list) return await execute(plays, session, workspace, surroundings, { ...reporting, emit, runId });
     process.stdout.write(list(plays, workspace));
     return 0;
   } catch (error) {
@@ -70,16 +81,19 @@ export async function runSession(session: Session): Promise<number> {
 
 async function execute(
   plays: readonly Play[],
-  { flags, playbooks, startAt, step = false }: Session,
+  { flags, playbooks, startAt, step = false, resume = false }: Session,
   workspace: Workspace,
   surroundings: Surroundings,
-  { emit, wantsOutput }: Pick<RunOptions, 'emit' | 'wantsOutput'>,
+  { emit, wantsOutput, runId }: Pick<RunOptions, 'emit' | 'wantsOutput'> & { runId: string },
 ): Promise<number> {
   const { variables } = workspace;
   if (flags.flushCache) {
     for (const host of [...variables.inventory.hostNames(), 'localhost'])
       await variables.replaceFacts(host, new Dict());
   }
+  if (flags.slice) warnOfSlicing(plays, surroundings.warn);
+  const hosts = [...variables.inventory.sources, flags.limit, JSON.stringify(flags.slice)];
+  const kept = openJournal({ runId, playbooks, hosts, resume, check: variables.check }, surroundings);
   const connections = new Connections({ ...surroundings, passwords: await readPasswords(surroundings) });
   const { prompter } = surroundings;
   const failOnChange = flags.failOnChange ?? false;
@@ -96,8 +110,10 @@ async function execute(
         startAt,
         step,
         failOnChange,
+        journal: kept?.journal,
       });
     } finally {
+      kept?.close();
       await connections.close();
     }
   });

@@ -3,6 +3,7 @@ import { fileURLToPath } from 'node:url';
 import { builtinModules } from '../../modules/index.ts';
 import type { Prompter } from '../config/prompter.ts';
 import type { Settings } from '../config/settings.ts';
+import type { HostFilter } from '../engine/run-state.ts';
 import { RunnerError, withPosition, type Warn } from '../errors/error.ts';
 import { ProjectFiles } from '../files/project-files.ts';
 import { loadInventory, type Inventory } from '../inventory/load.ts';
@@ -19,7 +20,9 @@ import { FactCache } from '../vars/fact-cache.ts';
 import { PlayVariables } from '../vars/play-variables.ts';
 import { RunVariables } from '../vars/run-variables.ts';
 import { loadKeyring } from '../vault/keyring.ts';
+import type { RunFlags } from './commands/run-flags.ts';
 import type { InventoryFlags } from './flags.ts';
+import { isInSlice } from './slice.ts';
 
 export interface Surroundings {
   readonly settings: Settings;
@@ -31,13 +34,13 @@ export interface Surroundings {
 export interface Workspace {
   readonly project: Project;
   readonly variables: RunVariables;
-  readonly limit: () => ReadonlySet<string> | undefined;
+  readonly limit: HostFilter;
   readonly reloadInventory: () => Promise<Inventory>;
 }
 
 export async function openWorkspace(
   surroundings: Surroundings,
-  flags: InventoryFlags & { check?: boolean },
+  flags: InventoryFlags & Pick<Partial<RunFlags>, 'check' | 'slice'>,
 ): Promise<Workspace> {
   const { settings, secrets, warn } = surroundings;
   const vaults = {
@@ -45,7 +48,12 @@ export async function openWorkspace(
     passwordFiles: flags.vaultPasswordFile ?? [],
     ask: flags.askVaultPass ?? false,
   };
-  const files = new ProjectFiles({ keyring: await loadKeyring({ ...surroundings, ...vaults }), secrets, warn });
+  const files = new ProjectFiles({
+    keyring: await loadKeyring({ ...surroundings, ...vaults }),
+    secrets,
+    settings,
+    warn,
+  });
   const modules = new ModuleLibrary(builtinModules, files, warn);
   const plugins = new ProjectPlugins(builtinPlugins, files);
   for (const folder of settings.get('DEFAULT_MODULE_PATH')) modules.addFolder(folder);
@@ -86,13 +94,23 @@ export async function openWorkspace(
   // The bundle is in dist/, beside the roles.
   const shippedRoles = fileURLToPath(new URL('../roles', import.meta.url));
   const project: Project = { files, settings, modules, plugins, shippedRoles, warn, renderEarly: earlyRenderer(run) };
-  const limit = (): Set<string> | undefined => (flags.limit ? new Set(run.inventory.match(flags.limit)) : undefined);
-  if (limit()?.size === 0 && run.inventory.hostNames().length > 0) {
+  if (flags.limit && run.inventory.match(flags.limit).length === 0 && run.inventory.hostNames().length > 0) {
     throw new RunnerError('empty-limit', `--limit ${flags.limit} leaves no hosts`, {
       hint: '"runner inventory --graph" shows them all.',
     });
   }
-  return { project, variables: run, limit, reloadInventory };
+  return { project, variables: run, limit: hostFilter(run, flags), reloadInventory };
+}
+
+function hostFilter(run: RunVariables, { limit, slice }: Pick<Partial<RunFlags>, 'limit' | 'slice'>): HostFilter {
+  const listed = new Set(slice && [...run.inventory.hostNames(), 'localhost', '127.0.0.1']);
+  return (hosts) => {
+    // Matched afresh, since tasks add hosts. One that was added stays with the slice that added it.
+    const allowed = limit ? new Set(run.inventory.match(limit)) : undefined;
+    return hosts.filter(
+      (host) => (allowed?.has(host) ?? true) && (!slice || !listed.has(host) || isInSlice(host, slice)),
+    );
+  };
 }
 
 function earlyRenderer(run: RunVariables): Project['renderEarly'] {

@@ -3,6 +3,7 @@ import type { Additions, Play, Step, Task } from '../project/model.ts';
 import type { Loading } from '../project/project.ts';
 import type { PlayFacts } from '../vars/magic.ts';
 import { PlayVariables } from '../vars/play-variables.ts';
+import type { Layer } from '../inventory/layer.ts';
 import type { Run } from './run-state.ts';
 
 /** Why a host takes no further steps, until a block or the end of its role says otherwise. */
@@ -35,6 +36,8 @@ export interface Place {
   readonly guarded: boolean;
   /** Handlers are running. */
   readonly flushing: boolean;
+  /** A host's items of the looping blocks around this place. */
+  readonly locals: (host: string) => readonly Layer[];
 }
 
 export type Walk = (steps: readonly Step[], hosts: readonly string[], place: Place) => Promise<void>;
@@ -109,6 +112,7 @@ export class Batch implements PlayFacts {
   /** Takes the host out of the rest of the run, unless a block at this place may still save it. */
   fail(host: string, { guarded }: Pick<Place, 'guarded'>): void {
     this.exits.set(host, 'failed');
+    this.run.options.journal?.failed(host);
     if (!guarded) this.drop(host, 'failed');
   }
 
@@ -143,6 +147,7 @@ export class Batch implements PlayFacts {
 
   private drop(host: string, reason: 'failed' | 'unreachable'): void {
     this.run.dropped.set(host, reason);
+    this.run.options.journal?.dropped(host);
     this.retire(host);
   }
 

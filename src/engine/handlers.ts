@@ -5,7 +5,7 @@ import { handlerIndex } from './notify.ts';
 /** Runs the pending handlers in the order of their definition. One that an earlier one notifies runs in the same flush. */
 export async function flushHandlers(hosts: readonly string[], outer: Place, walk: Walk): Promise<void> {
   const { batch } = outer;
-  const place = { ...outer, flushing: true };
+  const place = { ...outer, flushing: true, locals: () => [] };
   const pending = new Map<Task, Set<string>>();
   // Handlers may include roles, whose own handlers join these lists while they are being walked.
   for (const list of batch.loading.play.additions.handlers) {

@@ -10,7 +10,7 @@ import { blockContext, checkBlockKeywords, findTaskFile, loadTaskFile } from '..
 import { membersOf } from '../project/written.ts';
 import { repr, toText } from '../values/print.ts';
 import { Dict, type Value } from '../values/value.ts';
-import type { VariableLayer } from '../vars/scope.ts';
+import type { Layer } from '../inventory/layer.ts';
 import type { Place, Walk } from './batch.ts';
 import { runTurn, settle, spreadFailure, startLap } from './lap.ts';
 import { labelOf } from './pipeline/loop.ts';
@@ -96,7 +96,7 @@ function ask(turn: Turn, requests: Request[]): Result {
   return { fields: request.fields };
 }
 
-function askForTasks(turn: Turn, item: VariableLayer | undefined): Omit<Request, 'label'> {
+function askForTasks(turn: Turn, item: Layer | undefined): Omit<Request, 'label'> {
   const { task } = turn;
   const { subject, options } = readStatement('include_tasks', task, task.at);
   const name = toText(turn.render(subject)).trim();
@@ -109,7 +109,7 @@ function askForTasks(turn: Turn, item: VariableLayer | undefined): Omit<Request,
   };
 }
 
-function askForRole(turn: Turn, item: VariableLayer | undefined): Omit<Request, 'label'> {
+function askForRole(turn: Turn, item: Layer | undefined): Omit<Request, 'label'> {
   const { task } = turn;
   const args = readStatement('include_role', task, task.at);
   const use = includedRole(args, (written) => ({ ...written, value: turn.render(written) }), task.vars);
@@ -132,12 +132,7 @@ function askForRole(turn: Turn, item: VariableLayer | undefined): Omit<Request, 
 }
 
 /** The include's `vars` and loop item reach its tasks, but of its keywords only those under `apply`. */
-function innerContext(
-  loading: Loading,
-  task: Task,
-  apply: Written | undefined,
-  item: VariableLayer | undefined,
-): Context {
+function innerContext(loading: Loading, task: Task, apply: Written | undefined, item: Layer | undefined): Context {
   const params = { origin: 'include vars', values: task.vars };
   const includeParams = [...task.enclosing.includeParams, params, ...(item ? [item] : [])];
   const context = { ...withVars(task.enclosing, params), includeParams };

@@ -5,31 +5,32 @@ import { fullName, ownName } from '../project/selection.ts';
 import { Dict } from '../values/value.ts';
 import { addTo, type Place } from './batch.ts';
 import { notify } from './notify.ts';
-import { attempt, registeredName } from './pipeline/attempt.ts';
+import { attempt } from './pipeline/attempt.ts';
 import { Meeting } from './pipeline/cluster.ts';
 import { runItems, type ItemWork } from './pipeline/loop.ts';
 import { canReadAhead, ReadAhead } from './pipeline/read-ahead.ts';
 import { describe, has, statusOf, type Result } from './pipeline/result.ts';
-import { orElse, Turn, type Lap } from './pipeline/turn.ts';
+import { orElse, registeredName, Turn, type Lap } from './pipeline/turn.ts';
+
+/** For rendering a task's keywords without announcing it. */
+export function quietLap(task: Task, { batch, locals }: Place): Lap {
+  const { action, at, context } = task;
+  return { batch, task, locals, info: { id: 0, playId: batch.id, name: '', action, at, handler: context.handler } };
+}
 
 /** Announces the task. `runners` are the hosts that take a turn: with `run_once`, only the first. */
 export function startLap(
   task: Task,
   hosts: readonly string[],
-  { batch }: Place,
+  place: Place,
   once = false,
 ): { lap: Lap; runners: readonly string[] } {
+  const { batch } = place;
   const { run } = batch;
-  const nameless = {
-    id: run.nextId(),
-    playId: batch.id,
-    name: '',
-    action: task.action,
-    at: task.at,
-    handler: task.context.handler,
-  };
-  const first = new Turn({ batch, task, info: nameless, sharers: undefined }, hosts[0]!);
-  const info = { ...nameless, name: fullName(task, (name) => orElse(name.value, () => first.render(name))) };
+  const quiet = quietLap(task, place);
+  const first = new Turn(quiet, hosts[0]!);
+  const name = fullName(task, (written) => orElse(written.value, () => first.render(written)));
+  const info = { ...quiet.info, id: run.nextId(), name };
   const runsOnce = orElse(false, () => first.keywords.flag('run_once')) ?? false;
   if (runsOnce && batch.free) {
     run.warn({
@@ -38,9 +39,10 @@ export function startLap(
       at: task.at,
     });
   }
-  const runners = once || runsOnce ? hosts.slice(0, 1) : hosts;
+  const represented = once || runsOnce ? hosts : undefined;
+  const runners = represented ? hosts.slice(0, 1) : hosts;
   run.emit({ type: 'task-start', task: info, hosts: runners });
-  return { lap: { batch, task, info, sharers: runsOnce ? hosts : undefined }, runners };
+  return { lap: { ...quiet, info, represented, sharers: runsOnce ? hosts : undefined }, runners };
 }
 
 export async function runModuleTask(task: Task, hosts: readonly string[], place: Place): Promise<void> {
@@ -53,7 +55,7 @@ export async function runModuleTask(task: Task, hosts: readonly string[], place:
   const throttle = meeting ? undefined : throttleOf(new Turn(lap, runners[0]!));
 
   const takeTurn = async (host: string): Promise<void> => {
-    const ahead = readsAhead && new ReadAhead();
+    const ahead = readsAhead && !run.options.journal?.isReplaying(host) && new ReadAhead();
     const work: ItemWork = ahead ? (turn, coming) => ahead.attempt(turn, coming) : (turn) => attempt(turn);
     await runTurn(new Turn(lap, host), place, work).finally(() => meeting?.leave());
   };
@@ -85,6 +87,7 @@ export async function runTurn(turn: Turn, place: Place, work: ItemWork): Promise
   const { run, lap, host } = turn;
   run.options.signal.throwIfAborted();
   run.emit({ type: 'host-start', task: lap.info, host });
+  run.options.journal?.startTask(host);
   const started = performance.now();
   const result = await runItems(turn, work);
   run.options.signal.throwIfAborted();
@@ -116,8 +119,9 @@ export function settle(turn: Turn, result: Result, place: Place, milliseconds: n
     run.count(host, 'ok');
     if (has(result, 'changed')) run.count(host, 'changed');
   }
+  const replayed = (result.items?.length ? result.items : [result]).every((one) => one.replayed);
   const looped = Boolean(result.items?.length);
-  run.emit({ type: 'host-result', ...describe(turn, result), looped, ignored, silent, replayed: false, milliseconds });
+  run.emit({ type: 'host-result', ...describe(turn, result), looped, ignored, silent, replayed, milliseconds });
 }
 
 function lose({ run, lap, host }: Turn): void {

@@ -9,6 +9,7 @@ import { PlayVariables } from '../vars/play-variables.ts';
 import type { RunVariables } from '../vars/run-variables.ts';
 import { KeywordReader } from './keyword-reader.ts';
 import { orElse } from './pipeline/turn.ts';
+import type { HostFilter } from './run-state.ts';
 
 /** Renders with the variables that a play has before it has any host. */
 export function playTemplar(play: Play, variables: RunVariables): () => Templar {
@@ -29,7 +30,7 @@ export interface PlayHosts {
   readonly hosts: string[];
 }
 
-export function findPlayHosts(play: Play, variables: RunVariables, limit: ReadonlySet<string> | undefined): PlayHosts {
+export function findPlayHosts(play: Play, variables: RunVariables, limit: HostFilter): PlayHosts {
   const keywords = new KeywordReader(play.keywords, playTemplar(play, variables));
   const patterns = [keywords.value('hosts') ?? []].flat().map(toText);
   if (patterns.length === 0 || patterns.includes('')) {
@@ -41,7 +42,7 @@ export function findPlayHosts(play: Play, variables: RunVariables, limit: Readon
   const written = play.keywords.get('name');
   const name = orElse(written && toText(written.value), () => keywords.text('name')) ?? patterns.join(',');
   const unlimited = variables.inventory.match(patterns);
-  return { name, patterns, unlimited, hosts: unlimited.filter((host) => !limit || limit.has(host)) };
+  return { name, patterns, unlimited, hosts: limit(unlimited) };
 }
 
 export function inOrder(hosts: readonly string[], keywords: KeywordReader): string[] {

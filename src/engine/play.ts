@@ -4,6 +4,7 @@ import { RunnerError } from '../errors/error.ts';
 import type { Play, Step } from '../project/model.ts';
 import { stepsFrom } from '../project/selection.ts';
 import { Batch, type Place, type PlayRun } from './batch.ts';
+import { alwaysDo } from './block.ts';
 import { flushHandlers } from './handlers.ts';
 import { KeywordReader } from './keyword-reader.ts';
 import { allDone } from './lap.ts';
@@ -11,14 +12,14 @@ import { orElse } from './pipeline/turn.ts';
 import { findPlayHosts, inBatches, inOrder, playTemplar } from './play-hosts.ts';
 import type { Run } from './run-state.ts';
 import { withAnswers } from './vars-prompt.ts';
-import { alwaysDo, walk } from './walk.ts';
+import { walk } from './walk.ts';
 
 /** Returns whether the run may go on. */
 export async function runPlay(written: Play, run: Run): Promise<boolean> {
   const { variables, limit } = run.options;
   const play = await withAnswers(written, run);
   const keywords = new KeywordReader(play.keywords, playTemplar(play, variables));
-  const { name, hosts, unlimited } = findPlayHosts(play, variables, limit());
+  const { name, hosts, unlimited } = findPlayHosts(play, variables, limit);
   const playRun: PlayRun = {
     run,
     play,
@@ -60,7 +61,7 @@ async function runBatch(batch: Batch, gatherFacts: boolean | undefined): Promise
   const { run, playRun } = batch;
   const sections = sectionsToRun(playRun);
   if (!sections) return;
-  const place: Place = { batch, rescuable: false, guarded: false, flushing: false };
+  const place: Place = { batch, rescuable: false, guarded: false, flushing: false, locals: () => [] };
   const goThrough = async (hosts: readonly string[]): Promise<void> => {
     const ungathered = hosts.filter((host) => gathers(host, gatherFacts, run));
     await walk([playRun.play.gatherFacts], ungathered, place);

@@ -9,6 +9,9 @@ import type { Project } from '../project/project.ts';
 import { Dict } from '../values/value.ts';
 import type { RunVariables } from '../vars/run-variables.ts';
 import type { Emit, HostCounts } from './events.ts';
+import type { Journal } from './journal/journal.ts';
+
+export type HostFilter = (hosts: readonly string[]) => string[];
 
 export interface RunOptions {
   readonly project: Project;
@@ -20,8 +23,9 @@ export interface RunOptions {
   readonly signal: AbortSignal;
   /** Whether anyone listens to `output` events. */
   readonly wantsOutput: boolean;
-  /** The hosts that `--limit` leaves, or undefined for all. It is asked afresh, since tasks add hosts. */
-  readonly limit: () => ReadonlySet<string> | undefined;
+  /** Leaves the hosts that `--limit` and `--slice` allow. */
+  readonly limit: HostFilter;
+  readonly journal: Journal | undefined;
   readonly reloadInventory: () => Promise<Inventory>;
   readonly startAt: string | undefined;
   /** Ask before each task. */

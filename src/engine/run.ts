@@ -21,6 +21,7 @@ export async function runPlays(plays: readonly Play[], options: RunOptions): Pro
   }
   const interrupted = options.signal.aborted;
   const exitCode = interrupted ? EXIT.interrupted : exitCodeOf(run);
+  if (!interrupted && run.dropped.size === 0) options.journal?.finish();
   run.emit({ type: 'run-end', recap: run.recap, stats: run.stats, interrupted, exitCode });
   return exitCode;
 }

@@ -1,8 +1,9 @@
 // The engine's core: a recursive walk of steps over a set of hosts.
-import type { Block, RoleRun, Step, Task } from '../project/model.ts';
+import type { RoleRun, Step, Task } from '../project/model.ts';
 import { fullName, isSelected, tagsOf } from '../project/selection.ts';
 import { Templar } from '../template/templar.ts';
 import { addTo, type Batch, type Place } from './batch.ts';
+import { walkBlock } from './block.ts';
 import { runInclude } from './include.ts';
 import { runModuleTask } from './lap.ts';
 import { runMeta } from './meta.ts';
@@ -14,28 +15,11 @@ export async function walk(steps: readonly Step[], hosts: readonly string[], pla
     batch.run.options.signal.throwIfAborted();
     const going = batch.going(hosts);
     if (going.length === 0) return;
-    if (step.kind === 'block') await walkBlock(step, going, place);
+    if (step.kind === 'block') await walkBlock(step, going, place, walk);
     else if (step.kind === 'role') await walkRole(step, going, place);
     else await walkTask(step, going, place);
     batch.enforceFailureLimit();
   }
-}
-
-async function walkBlock({ body, rescue, always }: Block, hosts: readonly string[], place: Place): Promise<void> {
-  const [rescues, cleansUp] = [rescue.length > 0, always.length > 0];
-  const { batch } = place;
-  const guardedByAlways = { ...place, guarded: place.guarded || cleansUp };
-  await walk(body, hosts, rescues ? { ...place, guarded: true, rescuable: true } : guardedByAlways);
-  if (rescues) await walk(rescue, batch.revive(hosts), guardedByAlways);
-  if (cleansUp) await alwaysDo(hosts, place, () => walk(always, hosts, place));
-}
-
-/** Does `work` on the failed hosts too, which stay failed afterwards. */
-export async function alwaysDo(hosts: readonly string[], place: Place, work: () => Promise<void>): Promise<void> {
-  const { batch } = place;
-  const failed = batch.revive(hosts);
-  await work();
-  for (const host of failed) if (batch.exits.get(host) !== 'unreachable') batch.fail(host, place);
 }
 
 async function walkRole({ role, body }: RoleRun, hosts: readonly string[], place: Place): Promise<void> {

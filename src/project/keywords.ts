@@ -72,6 +72,9 @@ const PLAY_ONLY = [
 const ACTION = ['action', 'args', 'local_action'] as const;
 const LOOP = ['loop', 'loop_control'] as const;
 
+/** On a block these are runner's own: Ansible refuses them there. */
+export const REPETITION = [...LOOP, 'until', 'retries', 'delay'] as const;
+
 export const KEYWORDS = {
   play: [...EVERYWHERE, ...PLAY_ONLY],
   import_playbook: [...EVERYWHERE, 'when'],

@@ -52,8 +52,7 @@ export interface Loop {
   readonly control: ReadonlyMap<string, Written>;
 }
 
-export const STATEMENTS = ['include_tasks', 'include_role', 'meta'] as const;
-export type Statement = (typeof STATEMENTS)[number];
+export type Statement = 'include_tasks' | 'include_role' | 'meta' | 'block';
 
 export interface Task extends Common {
   readonly kind: 'task';
@@ -74,6 +73,8 @@ export interface Task extends Common {
 
 export interface Block extends Common {
   readonly kind: 'block';
+  /** Its `loop`, `until`, `retries` and `delay`, if it has any, as a task that can fail in its name. */
+  readonly control: Task | undefined;
   readonly body: readonly Step[];
   readonly rescue: readonly Step[];
   readonly always: readonly Step[];

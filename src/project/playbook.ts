@@ -150,8 +150,18 @@ function strayPlayKey(name: string, written: Written, members: ReadonlyMap<strin
   return new ParseError(error.code, error.message, { at: error.at, hint });
 }
 
+const GATHER_OPTIONS = [
+  ['gather_subset', 'DEFAULT_GATHER_SUBSET'],
+  ['gather_timeout', 'DEFAULT_GATHER_TIMEOUT'],
+  ['fact_path', 'DEFAULT_FACT_PATH'],
+] as const;
+
 function gatherTask(project: Project, own: ReadonlyMap<Keyword, Written>, context: Context, { at }: Written): Task {
-  const options = [...own].filter(([name]) => ['gather_subset', 'gather_timeout', 'fact_path'].includes(name));
+  const { settings } = project;
+  const options = GATHER_OPTIONS.flatMap(([name, setting]) => {
+    const written = own.get(name) ?? whole(settings.value(setting) ?? null);
+    return written.value === null ? [] : [[name, written] as const];
+  });
   // Facts are gathered whatever the tags, unless the play itself has tags that leave it out.
   const tags = context.tags.length > 0 ? context.tags : [whole('always')];
   const args = dictOf(options, at).value;

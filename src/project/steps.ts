@@ -6,7 +6,7 @@ import { authored, Template } from '../values/markers.ts';
 import { toText } from '../values/print.ts';
 import { readAction, type Action } from './action.ts';
 import { enclose, inFolder, readVars, withVars } from './context.ts';
-import { isKeyword, KEYWORDS, unknownKeyword } from './keywords.ts';
+import { isKeyword, KEYWORDS, REPETITION, unknownKeyword } from './keywords.ts';
 import { modernInclude } from './legacy-include.ts';
 import type { Block, Context, Step, Written } from './model.ts';
 import { loadEach, missingFile, type Loading } from './project.ts';
@@ -59,7 +59,9 @@ export function checkBlockKeywords(own: Keywords, what: string): void {
 }
 
 function loadBlock(loading: Loading, own: Keywords, { at }: Written, outer: Context): Block {
-  checkBlockKeywords(own, 'a block');
+  const repeats = ([name]: readonly [string, Written]): boolean =>
+    name.startsWith('with_') || REPETITION.some((keyword) => keyword === name);
+  checkBlockKeywords(new Map([...own].filter((member) => !repeats(member))), 'a block');
   if (!own.has('block')) {
     throw new ParseError('no-block', '"rescue" and "always" need a "block"', {
       at,
@@ -67,9 +69,15 @@ function loadBlock(loading: Loading, own: Keywords, { at }: Written, outer: Cont
     });
   }
   const context = blockContext(loading, own, outer, 'block vars');
+  const repetition = [...own].filter((member) => repeats(member) || member[0] === 'name');
+  const action = { name: 'block', at, args: [] };
+  const control = repetition.some(repeats)
+    ? buildTask(loading.project, new Map(repetition), action, 'block', context, at)
+    : undefined;
   const section = (name: string): Step[] => loadSteps(loading, own.get(name), context);
   return {
     kind: 'block',
+    control,
     name: own.get('name'),
     at,
     context,
@@ -94,7 +102,7 @@ function loadTask(loading: Loading, own: Keywords, item: Written, context: Conte
     return [buildTask(project, own, action, module, context, item.at)];
   }
   if (name === 'import_tasks' || name === 'import_role') return loadImport(loading, name, own, action, context);
-  if (name !== 'meta') checkIncludeKeywords(own, name);
+  if (name !== 'meta') checkIncludeKeywords(project, own, name);
   return [buildTask(project, own, action, name, context, item.at)];
 }
 

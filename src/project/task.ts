@@ -37,7 +37,7 @@ export function buildTask(
     context: withVars(enclose(enclosing, keywords, OWN_TO_TASK), vars),
     enclosing,
   };
-  if (typeof runs === 'string') {
+  if (typeof runs === 'string' && runs !== 'block') {
     const { subject } = readStatement(runs, task, at);
     if (runs === 'meta' && typeof subject.value === 'string') toMetaAction(subject.value, subject.at);
   }
@@ -65,13 +65,16 @@ export function implicitTask(
 }
 
 /** An include's own keywords bear only on the including, so most of them would silently do nothing. */
-export function checkIncludeKeywords(own: Keywords, statement: string): void {
+export function checkIncludeKeywords({ settings, warn }: Project, own: Keywords, statement: string): void {
+  const isMisplaced = (name: string): boolean => isKeyword(name, 'task') && !isKeyword(name, 'include');
   for (const [name, { keyAt }] of own) {
-    if (!isKeyword(name, 'task') || isKeyword(name, 'include')) continue;
-    throw new ParseError('unknown-keyword', `${statement} has no keyword "${name}"`, {
+    if (!isMisplaced(name)) continue;
+    const error = new ParseError('unknown-keyword', `${statement} has no keyword "${name}"`, {
       at: keyAt,
       hint: `To give it to the included tasks, put it under "apply" or on an enclosing block.`,
     });
+    if (settings.get('INVALID_TASK_ATTRIBUTE_FAILED')) throw error;
+    warn(error);
   }
 }
 

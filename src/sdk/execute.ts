@@ -15,7 +15,7 @@ export interface Prepared {
 /** Reads and plans. Nothing changes until `finish` is called. */
 export async function prepare(module: Module, args: ArgsOf<ArgSpecs>, host: Host, task: Task): Promise<Prepared> {
   if ('run' in module) {
-    const skips = task.check && !module.runsInCheckMode;
+    const skips = task.check && !module.runsInCheckMode && !module.pure;
     return { idle: false, finish: async () => (skips ? skippedInCheckMode(module) : module.run(args, host, task)) };
   }
   const plan = module.plan(args, await module.read(args, host, task), task);

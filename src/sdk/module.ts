@@ -67,6 +67,8 @@ interface Declaration<Specs extends ArgSpecs, Shared> {
   readonly oneOf?: readonly (readonly (keyof Specs & string)[])[];
   /** Runs for the first host only, like `add_host` and `pause`. */
   readonly once?: boolean;
+  /** It touches nothing outside the run, like `debug` and `set_fact`, so `--resume` simply does it again. */
+  readonly pure?: boolean;
   /** For the manual: the result's fields, further remarks, and tasks in YAML. */
   readonly returns?: Readonly<Record<string, string>>;
   readonly notes?: readonly string[];

@@ -30,7 +30,7 @@ export class Template extends PyObject {
 
 /** Marks text as the author's own. Never call it on anything that came from a host, a lookup or a render. */
 export function authored(text: string, at?: Span): string | Template {
-  return /\{[{%#]/.test(text) ? new Template(text, at) : text;
+  return /\{[{%#]|^#jinja2:/.test(text) ? new Template(text, at) : text;
 }
 
 /** A `!vault` value. It is opened when a template reads it, so one that cannot be opened fails only its users. */

@@ -1,3 +1,4 @@
+import { Template } from './markers.ts';
 import { Dict, type Value } from './value.ts';
 
 /** Shorter values are not masked: they would blank out ordinary words and numbers. */
@@ -17,6 +18,9 @@ export class Secrets {
     if (typeof value === 'string' || typeof value === 'bigint') {
       const text = String(value).trim();
       if (text.length >= MIN_SECRET_LENGTH) this.known.add(text);
+    } else if (value instanceof Template) {
+      // The text between its markers is the secret part; it may also be a password that only looks like a template.
+      this.add([value.source, ...value.source.split(/\{[{%#].*?[}%#]\}/s)]);
     } else if (Array.isArray(value) || value instanceof Dict) {
       for (const item of value.values()) this.add(item);
     }

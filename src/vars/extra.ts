@@ -1,16 +1,15 @@
 // The variables of `-e`.
 import { resolve } from 'node:path';
 import { UsageError } from '../errors/error.ts';
-import type { FileReader } from '../files/reader.ts';
+import type { ProjectFiles } from '../files/project-files.ts';
 import { expandHome } from '../files/search.ts';
 import type { Layer } from '../inventory/layer.ts';
 import { parseKeyValue } from '../values/key-value.ts';
 import { authored } from '../values/markers.ts';
 import { Dict, type Value } from '../values/value.ts';
-import { parseYaml } from '../values/yaml/load.ts';
 
 /** A layer for each `-e`, the last winning. */
-export function readExtraVars(options: readonly string[], files: FileReader): Layer[] {
+export function readExtraVars(options: readonly string[], files: ProjectFiles): Layer[] {
   return options
     .filter((option) => option.trim() !== '')
     .map((option) => {
@@ -22,9 +21,9 @@ export function readExtraVars(options: readonly string[], files: FileReader): La
     });
 }
 
-function readOption(option: string, files: FileReader): Value {
+function readOption(option: string, files: ProjectFiles): Value {
   if (option.startsWith('@')) return files.data(resolve(expandHome(option.slice(1))));
-  if (/^[[{]/.test(option)) return parseYaml({ path: '<extra vars>', text: option }, { authored: true });
+  if (/^[[{]/.test(option)) return files.parse({ path: '<extra vars>', text: option });
   const { pairs, rest } = parseKeyValue(option);
   if (rest.trim() === '') return new Dict(Array.from(pairs, ([name, text]) => [name, authored(text)]));
   throw new UsageError('bad-extra-vars', `--extra-vars has "${rest.trim()}", which is not name=value`, {

@@ -1,7 +1,7 @@
 // What a run has learnt about one host.
 import { toText } from '../values/print.ts';
 import { Dict, DictView, type Value } from '../values/value.ts';
-import type { VariableLayer } from './scope.ts';
+import type { Layer } from '../inventory/layer.ts';
 
 /** A host must not be able to redirect its own connection, so facts with these names are dropped. */
 const CONNECTION_VARIABLE =
@@ -21,9 +21,9 @@ export class HostMemory {
   private readonly runtime = new Dict();
   private readonly taintedNames = new Set<string>();
 
-  readonly factsLayer: VariableLayer;
+  readonly factsLayer: Layer;
   /** From `include_vars`, then from `set_fact` and `register`. */
-  readonly runtimeLayers: readonly VariableLayer[] = [
+  readonly runtimeLayers: readonly Layer[] = [
     { origin: 'include_vars', values: this.included },
     { origin: 'set_fact or register', values: this.runtime, tainted: this.taintedNames },
   ];

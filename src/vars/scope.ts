@@ -1,18 +1,14 @@
+import { mergeValues } from '../inventory/flatten.ts';
 import type { Layer } from '../inventory/layer.ts';
 import type { Variable, Variables } from '../template/variables.ts';
 import { toText } from '../values/print.ts';
-import { Dict, type Value } from '../values/value.ts';
-
-export interface VariableLayer extends Layer {
-  /** Whether its values, or which of them, came from a host or a lookup. */
-  readonly tainted?: boolean | ReadonlySet<string>;
-}
+import { Dict } from '../values/value.ts';
 
 /** The variables that one template sees: layers that are walked on each lookup, and never merged. */
 export class Scope implements Variables {
   constructor(
     /** Lowest precedence first. */
-    readonly layers: readonly VariableLayer[],
+    readonly layers: readonly Layer[],
     /** `hash_behaviour = merge`: a dict is merged into those it would otherwise hide. */
     private readonly mergesDicts: boolean,
   ) {}
@@ -30,7 +26,7 @@ export class Scope implements Variables {
     return new Set(this.layers.flatMap(({ values }) => values.keys().map(toText)));
   }
 
-  with(...above: VariableLayer[]): Scope {
+  with(...above: Layer[]): Scope {
     return new Scope([...this.layers, ...above], this.mergesDicts);
   }
 
@@ -42,17 +38,9 @@ export class Scope implements Variables {
       const tainted = typeof layer.tainted === 'object' ? layer.tainted.has(name) : (layer.tainted ?? false);
       const hidden = this.mergesDicts && value instanceof Dict ? this.findBelow(name, index) : undefined;
       return hidden
-        ? { value: mergeDicts(hidden.value, value), tainted: tainted || hidden.tainted }
+        ? { value: mergeValues(hidden.value, value), tainted: tainted || hidden.tainted }
         : { value, tainted };
     }
     return undefined;
   }
-}
-
-export function mergeDicts(below: Value | undefined, above: Value): Value {
-  if (!(below instanceof Dict && above instanceof Dict)) return above;
-  return new Dict([
-    ...below,
-    ...Array.from(above, ([key, value]) => [key, mergeDicts(below.get(key), value)] as const),
-  ]);
 }

@@ -7,6 +7,7 @@ export interface PlayFlags extends RunFlags {
   readonly tags?: string[];
   readonly skipTags?: string[];
   readonly startAtTask?: string;
+  readonly resume?: boolean;
   readonly step?: boolean;
   readonly forceHandlers?: boolean;
   readonly listTasks?: boolean;
@@ -18,6 +19,7 @@ const EXAMPLES = `
 Examples:
   runner play site.yml -i inventory
   runner play site.yml -i inventory --check --diff --limit web
+  runner play site.yml -i inventory --resume
   runner play deploy.yml -i inventory -e version=1.4 --tags app`;
 
 export function declarePlay(program: Command): void {
@@ -29,6 +31,7 @@ export function declarePlay(program: Command): void {
     .option('-t, --tags <tags>', 'run only tasks with these tags; may be repeated', collect)
     .option('--skip-tags <tags>', 'leave out tasks with these tags; may be repeated', collect)
     .option('--start-at-task <name>', 'start at the first task with this name')
+    .option('--resume', 'go on from where the last run of this command stopped')
     .option('--step', 'ask before each task')
     .option('--force-handlers', 'run notified handlers on failed hosts too')
     .option('--list-tasks', 'only list the tasks')

@@ -1,8 +1,21 @@
 // The flags of the commands that run tasks.
-import { Option, type Command } from 'commander';
+import { InvalidArgumentError, Option, type Command } from 'commander';
 import { addInventoryFlags, addSpelling, collect, positiveInteger, type InventoryFlags } from '../flags.ts';
 
+export interface Slice {
+  /** Counted from 1. */
+  readonly index: number;
+  readonly count: number;
+}
+
+function parseSlice(text: string): Slice {
+  const [index = 0, count = 0] = /^(\d+)\/(\d+)$/.exec(text)?.slice(1).map(Number) ?? [];
+  if (index < 1 || index > count) throw new InvalidArgumentError('It must be K/N with K from 1 to N, such as 2/4.');
+  return { index, count };
+}
+
 export interface RunFlags extends InventoryFlags {
+  readonly slice?: Slice;
   readonly check?: boolean;
   readonly diff?: boolean;
   readonly forks?: number;
@@ -41,6 +54,8 @@ export function addRunFlags(command: Command): Command {
     .option('--flush-cache', 'forget cached facts first')
     .option('--fail-on-change', 'exit with 3 if anything changed, or with --check would change');
   addInventoryFlags(command)
+    .optionsGroup('Hosts and variables:')
+    .option('--slice <K/N>', 'keep to share K of N of the hosts', parseSlice)
     .optionsGroup('Connection:')
     .option('-u, --user <name>', 'log in as this user')
     .option('-c, --connection <transport>', 'ssh, local, docker, podman, kubectl or chroot')

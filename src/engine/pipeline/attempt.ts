@@ -9,11 +9,14 @@ import { ModuleFailure } from '../../sdk/failure.ts';
 import type { Outcome } from '../../sdk/module.ts';
 import { toText } from '../../values/print.ts';
 import { Dict } from '../../values/value.ts';
+import { isWithheld } from '../journal/stored-values.ts';
 import { Call } from './call.ts';
 import { applyEffect } from './effects.ts';
+import { journaled, replayBlindly } from './journaled.ts';
 import { fromError, fromOutcome, has, skipped, type Result } from './result.ts';
+import { retryPolicy } from './retries.ts';
 import { withDeadline } from './timeout.ts';
-import type { Turn } from './turn.ts';
+import { registeredName, type Turn } from './turn.ts';
 
 /** A call whose harmless half was done ahead of time. */
 export interface HeadStart {
@@ -26,20 +29,34 @@ class TimedOut extends ModuleFailure {}
 export async function attempt(turn: Turn, headStart?: HeadStart): Promise<Result> {
   const falseCondition = turn.firstFalse(turn.task.context.when);
   if (falseCondition !== undefined) return skipped(falseCondition);
-  const call = headStart?.call ?? (await Call.of(turn));
-  let result: Result;
+  const { journal } = turn.run.options;
+  const reported = (result: Result, delegate?: string): Result => ({
+    ...result,
+    delegate,
+    notify: notifications(turn),
+  });
+  let call: Call;
   try {
-    result = await runUntilDone(turn, call, headStart?.prepared);
+    call = headStart?.call ?? (await Call.of(turn));
   } catch (error) {
-    result = fromError(error);
+    const replayed = journal && isWithheld(error) && (await replayBlindly(journal, turn, await isPure(turn)));
+    if (replayed) return reported(replayed);
+    throw error;
   }
-  return { ...result, delegate: call.delegate, notify: notifications(turn) };
+  const run = (): Promise<Result> => runUntilDone(turn, call, headStart?.prepared).catch(fromError);
+  return reported(
+    await (journal ? journaled(journal, call, headStart?.prepared.idle ?? false, run) : run()),
+    call.delegate,
+  );
+}
+
+async function isPure({ task }: Turn): Promise<boolean> {
+  return typeof task.runs === 'object' && (await task.runs.load()).pure === true;
 }
 
 async function runUntilDone(turn: Turn, call: Call, prepared: Prepared | undefined): Promise<Result> {
-  const { keywords, run, lap, host } = turn;
-  const until = oneOrMany(turn.task.context.keywords.get('until'));
-  const retries = Math.max(0, keywords.number('retries') ?? (until.length > 0 ? 3 : 0));
+  const { run, lap, host } = turn;
+  const { until, retries, delay } = retryPolicy(turn);
   for (let attempts = 1; ; attempts++) {
     const result = await runOnce(turn, call, prepared);
     if (retries > 0) result.fields.set('attempts', BigInt(attempts));
@@ -49,8 +66,7 @@ async function runUntilDone(turn: Turn, call: Call, prepared: Prepared | undefin
       return result;
     if (attempts > retries) return exhausted(result, retries);
     run.emit({ type: 'retry', task: lap.info, host, retriesLeft: retries - attempts + 1 });
-    const delay = keywords.number('delay') ?? 5;
-    await sleep((delay < 0 ? 1 : delay) * 1000, undefined, { signal: run.options.signal });
+    await sleep(delay * 1000, undefined, { signal: run.options.signal });
   }
 }
 
@@ -60,8 +76,8 @@ async function runOnce(turn: Turn, call: Call, prepared: Prepared | undefined): 
   try {
     const outcome = await (prepared ? prepared.finish() : execute(turn, call));
     result = fromOutcome(outcome, turn.diff);
-    for (const effect of has(result, 'failed') ? [] : (outcome.effects ?? []))
-      await applyEffect(effect, call, result.fields);
+    if (outcome.effects && !has(result, 'failed')) result = { ...result, effects: outcome.effects };
+    for (const effect of result.effects ?? []) await applyEffect(effect, call, result.fields);
   } catch (error) {
     const isOwn = error instanceof ModuleFailure || error instanceof CommandFailed || error instanceof ArgumentError;
     if (!isOwn || error instanceof TimedOut) throw error;
@@ -82,11 +98,6 @@ function execute({ keywords, run }: Turn, call: Call): Promise<Outcome> {
   const period = keywords.number('timeout') ?? run.settings.get('TASK_TIMEOUT');
   const late = (): TimedOut => new TimedOut(`Timed out after ${period} second(s).`, { timedout: { period } });
   return period > 0 ? withDeadline(period, run.options.signal, late, work) : work(run.options.signal);
-}
-
-export function registeredName({ task }: Turn): string | undefined {
-  const register = task.context.keywords.get('register');
-  return register && toText(register.value);
 }
 
 /** The turn with this result under the task's `register` name. */

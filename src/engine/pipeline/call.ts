@@ -19,6 +19,7 @@ import { targetOf, type Reach } from './connect.ts';
 import { checkArguments, defaultArguments, renderArguments } from './render-arguments.ts';
 import { taskApi } from './task-api.ts';
 import type { Turn } from './turn.ts';
+import { Witness } from './witness.ts';
 
 /** What a module's own functions are given. */
 export type Inputs = readonly [args: ArgsOf<ArgSpecs>, host: Host, task: Task];
@@ -31,20 +32,23 @@ export class Call {
     readonly turn: Turn,
     private readonly entry: ModuleEntry,
     readonly module: Module,
-    private readonly given: ReadonlyMap<string, Written>,
+    readonly given: ReadonlyMap<string, Written>,
     /** The arguments drew on something that came from a host or a lookup. */
     readonly tainted: boolean,
     readonly delegate: string | undefined,
+    /** Present when the run keeps a journal. */
+    readonly witness: Witness | undefined,
   ) {}
 
   static async of(turn: Turn): Promise<Call> {
     const { task, run } = turn;
-    const templar = turn.templar();
+    const witness = run.options.journal && new Witness(turn);
+    const templar = (witness?.turn ?? turn).templar();
     const entry = typeof task.runs === 'object' ? task.runs : computedModule(turn, templar);
     const module = await entry.load();
     const given = new Map([...defaultArguments(turn, entry, templar), ...renderArguments(turn, module, templar)]);
     run.options.signal.throwIfAborted();
-    return new Call(turn, entry, module, given, templar.tainted, turn.keywords.text('delegate_to'));
+    return new Call(turn, entry, module, given, templar.tainted, turn.keywords.text('delegate_to'), witness);
   }
 
   async inputs(reach: Reach): Promise<Inputs> {
@@ -52,7 +56,7 @@ export class Call {
     const { declared, extra } = await checkArguments(turn, module, this.given);
     const host = turn.run.options.connections.host(targetOf(turn, { ...reach, delegate: this.delegate }));
     await expandPaths(module.args, declared, host);
-    const task = taskApi(turn, {
+    const task = taskApi(turn, this.witness, {
       signal: reach.signal,
       extraArgs: extra,
       shared: module.cluster && (await Meeting.join(turn, module, declared)),
@@ -79,7 +83,7 @@ export class Call {
     const given = new Map(defaultArguments(turn, entry, turn.templar()));
     for (const [key, value] of passed)
       given.set(key, { ...(this.given.get(key) ?? whole(null)), value: toValue(value) });
-    const call = new Call(turn, entry, await entry.load(), given, this.tainted, this.delegate);
+    const call = new Call(turn, entry, await entry.load(), given, this.tainted, this.delegate, this.witness);
     try {
       return await (await call.prepare(reach)).finish();
     } finally {

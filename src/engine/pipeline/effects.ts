@@ -1,4 +1,5 @@
 // Carries out what a module asks of the run itself.
+import { mergeValues } from '../../inventory/flatten.ts';
 import type { Inventory } from '../../inventory/inventory.ts';
 import { toDict } from '../../sdk/data.ts';
 import type { Effect } from '../../sdk/module.ts';
@@ -6,12 +7,15 @@ import { arithmetic } from '../../template/runtime/operators.ts';
 import { toText, typeName } from '../../values/print.ts';
 import { Dict, type Value } from '../../values/value.ts';
 import { isConnectionVariable } from '../../vars/host-memory.ts';
-import { mergeDicts } from '../../vars/scope.ts';
 import type { Run } from '../run-state.ts';
 import type { Call } from './call.ts';
 
 /** `fields` is the task's result, which says what was done as Ansible's would. */
-export async function applyEffect(effect: Effect, { turn, delegate, tainted }: Call, fields: Dict): Promise<void> {
+export async function applyEffect(
+  effect: Effect,
+  { turn, delegate, tainted }: Pick<Call, 'turn' | 'delegate' | 'tainted'>,
+  fields: Dict,
+): Promise<void> {
   const { run, lap, host } = turn;
   const { variables } = run.options;
   const learners =
@@ -38,7 +42,7 @@ export async function applyEffect(effect: Effect, { turn, delegate, tainted }: C
       return;
     case 'host':
       return editInventory(run, fields, (inventory) =>
-        inventory.addHost(effect.name, [...effect.groups], asDict(effect.variables.value)),
+        inventory.addHost(effect.name, [...effect.groups], asDict(effect.variables.value), tainted),
       );
     case 'group':
       return editInventory(run, fields, (inventory) => inventory.addToGroup(host, effect.name, [...effect.parents]));
@@ -71,6 +75,6 @@ function addStats(stats: Dict, owner: string, { data, aggregate }: Extract<Effec
     const before = aggregate ? own.get(name) : undefined;
     if (before === undefined) own.set(name, value);
     else if (typeName(before) !== typeName(value)) continue;
-    else own.set(name, value instanceof Dict ? mergeDicts(before, value) : arithmetic('+', before, value));
+    else own.set(name, value instanceof Dict ? mergeValues(before, value) : arithmetic('+', before, value));
   }
 }

@@ -1,15 +1,10 @@
 // Runs a task on one host, once or for each item of its loop.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { RunnerError, withPosition } from '../../errors/error.ts';
 import type { Loop } from '../../project/model.ts';
 import { oneOrMany } from '../../project/written.ts';
-import { literalFromText } from '../../template/text-literal.ts';
-import { UNDEFINED_VARIABLE } from '../../values/markers.ts';
-import { typeName } from '../../values/print.ts';
 import { Dict, type Value } from '../../values/value.ts';
-import type { VariableLayer } from '../../vars/scope.ts';
-import { KeywordReader } from '../keyword-reader.ts';
 import { seeing } from './attempt.ts';
+import { itemsFor } from './loop-items.ts';
 import { describe, fromError, has, skipped, statusOf, type Result } from './result.ts';
 import { orElse, type Turn } from './turn.ts';
 
@@ -35,24 +30,15 @@ async function settled(turn: Turn, work: () => Result | Promise<Result>): Promis
 }
 
 async function runLoop(turn: Turn, loop: Loop, work: ItemWork): Promise<Result> {
-  let found: Items;
-  try {
-    found = listItems(turn, loop);
-  } catch (error) {
-    // `when: things is defined` excuses `loop: "{{ things }}"`.
-    const isUndefined = error instanceof RunnerError && error.code === UNDEFINED_VARIABLE;
-    const falseCondition = isUndefined ? orElse(undefined, () => turn.firstFalse(turn.task.context.when)) : undefined;
-    if (falseCondition === undefined) throw error;
-    return skipped(falseCondition);
-  }
+  const found = itemsFor(turn, loop);
+  if ('falseCondition' in found) return skipped(found.falseCondition);
   const { run, task } = turn;
-  const control = new KeywordReader(loop.control, () => turn.templar());
-  const layerOf = itemLayers(found, control);
-  const pause = control.number('pause') ?? 0;
+  const { layerOf, pause } = found;
   const breakWhen = oneOrMany(loop.control.get('break_when'));
   const results: Result[] = [];
   for (const [index, item] of found.items.entries()) {
-    if (index > 0 && pause > 0) await sleep(pause * 1000, undefined, { signal: run.options.signal });
+    if (index > 0 && pause > 0 && !results[index - 1]!.replayed)
+      await sleep(pause * 1000, undefined, { signal: run.options.signal });
     run.options.signal.throwIfAborted();
     const layer = layerOf(index);
     const itemTurn = (index > 0 ? seeing(turn, results[index - 1]!) : turn).with(layer);
@@ -77,67 +63,6 @@ export function labelOf(turn: Turn, item: Value): Value {
   if (turn.hidden) return '(censored due to no_log)';
   const label = turn.task.loop?.control.get('label');
   return label && label.value !== null ? orElse(item, () => turn.render(label)) : item;
-}
-
-interface Items {
-  readonly items: readonly Value[];
-  readonly tainted: boolean;
-}
-
-function listItems(turn: Turn, { source, lookup }: Loop): Items {
-  const { task, run } = turn;
-  const templar = turn.templar();
-  const value = withPosition(source.at, () =>
-    lookup ? templar.loopLookup(lookup, source.value, folderFor(task.action), source.at) : templar.render(source.value),
-  );
-  const items = typeof value === 'string' ? literalFromText(value, run.warn.bind(run), source.at) : value;
-  if (Array.isArray(items)) return { items, tainted: templar.tainted };
-  const hint =
-    value instanceof Dict
-      ? 'Use "| dict2items".'
-      : 'Write "{{ name }}" for a variable, and query() in place of lookup().';
-  throw new RunnerError('bad-loop', `"loop" needs a list, but got a value of type ${typeName(value)}`, {
-    at: source.at,
-    hint,
-  });
-}
-
-/** Ansible guesses the subfolder for `with_first_found` from the module's name. */
-function folderFor(action: string): string {
-  if (action.includes('template')) return 'templates';
-  return action.includes('var') ? 'vars' : 'files';
-}
-
-function itemLayers({ items, tainted }: Items, control: KeywordReader<string>): (index: number) => VariableLayer {
-  const itemName = control.text('loop_var') ?? 'item';
-  const indexName = control.text('index_var');
-  const extended = control.flag('extended');
-  const allItems = extended && (control.flag('extended_allitems') ?? true) ? [...items] : undefined;
-  return (index) => {
-    const values = new Dict([
-      [itemName, items[index]!],
-      ['ansible_loop_var', itemName],
-    ]);
-    if (indexName) values.set(indexName, BigInt(index)).set('ansible_index_var', indexName);
-    if (extended) values.set('ansible_loop', position(items, index, allItems));
-    return { origin: 'loop', values, tainted };
-  };
-}
-
-function position(items: readonly Value[], index: number, allitems: Value[] | undefined): Dict {
-  const [at, length] = [BigInt(index), BigInt(items.length)];
-  return Dict.of({
-    allitems,
-    index: at + 1n,
-    index0: at,
-    first: at === 0n,
-    last: at === length - 1n,
-    length,
-    revindex: length - at,
-    revindex0: length - at - 1n,
-    nextitem: items[index + 1],
-    previtem: items[index - 1],
-  });
 }
 
 function combine(items: readonly Result[]): Result {

@@ -1,12 +1,11 @@
 // Reads the coming items of a loop together, so that a converged loop costs one round trip. What was read ahead is
 // exact until an item changes something; it is then thrown away.
 import { RunnerError } from '../../errors/error.ts';
-import type { TemplateEnvironment } from '../../template/plugins.ts';
-import { DictView } from '../../values/value.ts';
-import { attempt, registeredName, type HeadStart } from './attempt.ts';
+import { Unreachable } from '../../host/failure.ts';
+import { attempt, type HeadStart } from './attempt.ts';
 import { Call } from './call.ts';
 import { statusOf, type Result } from './result.ts';
-import type { Turn } from './turn.ts';
+import { registeredName, type Turn } from './turn.ts';
 
 const WIDEST = 64;
 
@@ -58,34 +57,21 @@ async function rehearse(real: Turn): Promise<Rehearsal> {
   };
   // A lookup may have effects of its own, and the registered name holds the result of the item before.
   const name = registeredName(real);
-  const tripwire = new DictView(
-    () => [],
-    (asked) => (asked === name ? refuseEarly() : undefined),
-  );
-  const turn = real.with({ origin: 'runner itself', values: tripwire }, withLookupGuard(real, refuseEarly));
+  const turn = real.observed({
+    variable: (asked) => asked === name && refuseEarly(),
+    plugin: (kind) => kind === 'lookup' && refuseEarly(),
+  });
+  let call: Call | undefined;
   try {
     if (turn.firstFalse(turn.task.context.when) !== undefined) return { idle: !spoiled };
-    const call = await Call.of(turn);
+    call = await Call.of(turn);
     const prepared = await call.prepare({ signal: turn.run.options.signal });
     return spoiled ? { idle: false } : { headStart: { call, prepared }, idle: prepared.idle };
-  } catch {
-    return { idle: false };
+  } catch (error) {
+    if (!call || !(error instanceof Unreachable)) return { idle: false };
+    // Finding that out again would take as long again.
+    return { headStart: { call, prepared: { idle: true, finish: () => Promise.reject(error) } }, idle: false };
   } finally {
     rehearsing = false;
   }
-}
-
-function withLookupGuard({ run }: Turn, guard: () => void): TemplateEnvironment {
-  const { templates } = run.options.variables;
-  const { plugins } = templates;
-  return {
-    ...templates,
-    plugins: {
-      names: (kind) => plugins.names(kind),
-      find(kind, name) {
-        if (kind === 'lookup') guard();
-        return plugins.find(kind, name);
-      },
-    },
-  };
 }

@@ -14,6 +14,7 @@ import { literalFromText } from '../../template/text-literal.ts';
 import { authored, OMIT, Template } from '../../values/markers.ts';
 import { toText } from '../../values/print.ts';
 import { Dict, type Value } from '../../values/value.ts';
+import { isWithheld, withheld } from '../journal/stored-values.ts';
 import type { Turn } from './turn.ts';
 
 export interface ModuleArguments {
@@ -43,7 +44,10 @@ export function renderArguments({ task }: Turn, module: Module, templar: Templar
   }
   for (const [name, written] of named) {
     const key = authored(name, written.keyAt);
-    const value = isExpression(module, name) ? written : render(written, templar);
+    const becomesVariable = module.pure && !declaredName(module.args, name);
+    const value = isExpression(module, name)
+      ? written
+      : (becomesVariable ? renderOrWithhold : render)(written, templar);
     if (value.value !== OMIT) rendered.set(key instanceof Template ? toText(templar.render(key)) : key, value);
   }
   return rendered;
@@ -52,6 +56,16 @@ export function renderArguments({ task }: Turn, module: Module, templar: Templar
 function render(written: Written, templar: Templar): Written {
   const { value, at, keyAt } = written;
   return typeof value === 'object' ? { value: withPosition(at, () => templar.render(value)), at, keyAt } : written;
+}
+
+/** On a resume, a variable made from a secret that the journal lacks is missing in its turn, and fails only if it is used. */
+function renderOrWithhold(written: Written, templar: Templar): Written {
+  try {
+    return render(written, templar);
+  } catch (error) {
+    if (!isWithheld(error)) throw error;
+    return { ...written, value: withheld('an earlier result') };
+  }
 }
 
 function isExpression({ args }: Module, name: string): boolean {

@@ -3,7 +3,7 @@ import { RunnerError, type Problem } from '../../errors/error.ts';
 import { CommandFailed, Unreachable } from '../../host/failure.ts';
 import { toDict, toValue } from '../../sdk/data.ts';
 import { ModuleFailure } from '../../sdk/failure.ts';
-import type { Difference, Outcome } from '../../sdk/module.ts';
+import type { Difference, Effect, Outcome } from '../../sdk/module.ts';
 import { splitLines } from '../../template/runtime/strings.ts';
 import { truthy } from '../../values/compare.ts';
 import { toText } from '../../values/print.ts';
@@ -23,6 +23,10 @@ export interface Result {
   readonly notify?: readonly string[] | undefined;
   /** The results of its loop's items. */
   readonly items?: readonly Result[] | undefined;
+  /** What it did to the run. */
+  readonly effects?: readonly Effect[] | undefined;
+  /** It comes from the journal. */
+  readonly replayed?: boolean | undefined;
   readonly hidden?: boolean | undefined;
   readonly ignoreErrors?: boolean | undefined;
 }

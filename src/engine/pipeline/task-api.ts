@@ -4,15 +4,19 @@ import { candidates, findFile } from '../../files/search.ts';
 import { missingFile } from '../../project/project.ts';
 import { readVariableFile } from '../../project/variable-file.ts';
 import type { Expression } from '../../sdk/args/arg.ts';
-import { Data, toDict, type Fields } from '../../sdk/data.ts';
+import { Data, toDict } from '../../sdk/data.ts';
 import type { Task } from '../../sdk/task.ts';
+import { toJson } from '../../values/json.ts';
 import { Template, UNDEFINED_VARIABLE } from '../../values/markers.ts';
 import { toText } from '../../values/print.ts';
-import type { Value } from '../../values/value.ts';
+import type { Dict, Value } from '../../values/value.ts';
+import type { Fingerprint } from '../journal/format.ts';
 import type { Turn } from './turn.ts';
+import { Witness } from './witness.ts';
 
 export function taskApi(
   turn: Turn,
+  witness: Witness | undefined,
   particulars: Pick<Task, 'signal' | 'extraArgs' | 'shared' | 'call' | 'warn'>,
 ): Task {
   const { run, task, host } = turn;
@@ -32,11 +36,18 @@ export function taskApi(
     findFile(name, kind) {
       const found = findFile(searchPath, kind, name);
       if (found === undefined) throw missingFile(name, candidates(searchPath, kind, name), undefined);
+      witness?.sawFile(found);
       return found;
     },
     readFile: (path) => files.bytes(path),
     readVariables: (path) => new Data(readVariableFile(files, path)),
-    renderFile: (path, options) => renderFile(turn, path, options),
+    renderFile(path, given = {}) {
+      const options = toDict(given);
+      if (!witness) return renderFile(turn, path, options);
+      const { text, print } = witnessedRender(turn, path, options);
+      witness.templates.push({ path, options: toJson(options), ...print });
+      return text;
+    },
     ask: (question, options) =>
       run.options.prompter.ask(question, { ...options, signal: options?.signal ?? particulars.signal }),
     secret: (text) => secrets.add(text),
@@ -59,14 +70,22 @@ function evaluate(turn: Turn, { written }: Expression): ReturnType<Task['evaluat
   }
 }
 
-function renderFile(
-  turn: Turn,
-  path: string,
-  { variables, jinja }: { variables?: Fields; jinja?: Fields } = {},
-): string {
+function renderFile(turn: Turn, path: string, options: Dict): string {
+  const [variables, jinja] = [options.get('variables'), options.get('jinja')] as (Dict | undefined)[];
   const rendered = turn.templar().renderFile(path, {
-    variables: variables && toDict(variables),
-    jinja: jinja && new Map(Array.from(toDict(jinja), ([name, value]) => [toText(name), value])),
+    variables,
+    jinja: jinja && new Map(Array.from(jinja, ([name, value]) => [toText(name), value])),
   });
   return rendered === null ? '' : toText(rendered);
+}
+
+/** A template's text, and what a resume compares to see whether it would come out the same. */
+export function witnessedRender(
+  turn: Turn,
+  path: string,
+  options: Dict,
+): { text: string; print: Omit<Fingerprint, 'task'> } {
+  const witness = new Witness(turn);
+  const text = renderFile(witness.turn, path, options);
+  return { text, print: witness.fingerprint(text, path) };
 }

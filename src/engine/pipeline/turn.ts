@@ -1,11 +1,13 @@
 // One host's go at one task, or at one item of its loop.
 import { RunnerError, withPosition } from '../../errors/error.ts';
 import type { Task, Written } from '../../project/model.ts';
-import type { TemplateEnvironment } from '../../template/plugins.ts';
+import type { PluginKind, TemplateEnvironment } from '../../template/plugins.ts';
 import { Templar } from '../../template/templar.ts';
+import { toText } from '../../values/print.ts';
 import { DictView, type Value } from '../../values/value.ts';
-import type { Scope, VariableLayer } from '../../vars/scope.ts';
-import type { Batch } from '../batch.ts';
+import type { Layer } from '../../inventory/layer.ts';
+import type { Scope } from '../../vars/scope.ts';
+import type { Batch, Place } from '../batch.ts';
 import type { TaskInfo } from '../events.ts';
 import { KeywordReader } from '../keyword-reader.ts';
 import type { Run } from '../run-state.ts';
@@ -16,7 +18,18 @@ export interface Lap {
   readonly task: Task;
   readonly info: TaskInfo;
   /** With `run_once`: all the hosts that get what the one host learns. */
-  readonly sharers: readonly string[] | undefined;
+  readonly sharers?: readonly string[] | undefined;
+  /** Where one host runs the task in the name of several: all of them. */
+  readonly represented?: readonly string[] | undefined;
+  /** The items of the looping blocks around it. */
+  readonly locals: Place['locals'];
+}
+
+/** Hears of what a turn's templates ask for, before they get it. */
+export interface Observer {
+  variable(name: string): void;
+  plugin(kind: PluginKind, name: string): void;
+  file?(path: string): void;
 }
 
 export class Turn {
@@ -29,7 +42,7 @@ export class Turn {
     readonly lap: Lap,
     readonly host: string,
     /** On top of everything else, such as the loop's item. */
-    readonly locals: readonly VariableLayer[] = [],
+    readonly locals: readonly Layer[] = [],
     private readonly templates: TemplateEnvironment = lap.batch.run.options.variables.templates,
   ) {
     this.run = lap.batch.run;
@@ -37,8 +50,30 @@ export class Turn {
     this.keywords = new KeywordReader(lap.task.context.keywords, () => this.templar());
   }
 
-  with(layer: VariableLayer, templates = this.templates): Turn {
-    return new Turn(this.lap, this.host, [...this.locals, layer], templates);
+  with(layer: Layer): Turn {
+    return new Turn(this.lap, this.host, [...this.locals, layer], this.templates);
+  }
+
+  observed(observer: Observer): Turn {
+    const { plugins, files } = this.templates;
+    const seen = (path: string): string => (observer.file?.(path), path);
+    const templates: TemplateEnvironment = {
+      ...this.templates,
+      plugins: {
+        names: (kind) => plugins.names(kind),
+        find: (kind, name) => (observer.plugin(kind, name), plugins.find(kind, name)),
+      },
+      files: {
+        bytes: (path) => files.bytes(seen(path)),
+        source: (path) => files.source(seen(path)),
+        data: (path) => files.data(seen(path)),
+      },
+    };
+    const values = new DictView(
+      () => [],
+      (name) => (observer.variable(name), undefined),
+    );
+    return new Turn(this.lap, this.host, [...this.locals, { origin: 'runner itself', values }], templates);
   }
 
   /** The same task as another host would see it. */
@@ -53,7 +88,11 @@ export class Turn {
       (name) => (name === 'vars' ? this.templar().view() : undefined),
     );
     const base = this.lap.batch.variables.scope(this.task.context, this.host);
-    return (this.ownScope = base.with({ origin: 'runner itself', values: vars }, ...this.locals));
+    return (this.ownScope = base.with(
+      { origin: 'runner itself', values: vars },
+      ...this.lap.locals(this.host),
+      ...this.locals,
+    ));
   }
 
   /** A fresh one each time, since a templar remembers what it has read. */
@@ -74,7 +113,7 @@ export class Turn {
 
   firstFalse(conditions: readonly Written[]): Value | undefined {
     for (const { value, at } of conditions) {
-      const failing = value === true ? undefined : withPosition(at, () => this.templar().firstFalse(value, at));
+      const failing = value === true ? undefined : withPosition(at, () => this.templar().firstFalse([value], at));
       if (failing !== undefined) return failing;
     }
     return undefined;
@@ -92,6 +131,11 @@ export class Turn {
   get hidden(): boolean {
     return orElse(true, () => this.keywords.flag('no_log') ?? this.run.settings.get('DEFAULT_NO_LOG'));
   }
+}
+
+export function registeredName({ task }: Turn): string | undefined {
+  const register = task.context.keywords.get('register');
+  return register && toText(register.value);
 }
 
 /** For what is only shown, or is reported elsewhere if it is wrong. */

@@ -3,10 +3,9 @@ import { join } from 'node:path';
 import { ParseError, withPosition } from '../../errors/error.ts';
 import type { Layer } from '../../inventory/layer.ts';
 import { parseBoolean } from '../../values/boolean.ts';
-import { toJson } from '../../values/json.ts';
-import { Encrypted } from '../../values/markers.ts';
-import { repr, toText } from '../../values/print.ts';
-import { Dict, type Value } from '../../values/value.ts';
+import { fingerprint } from '../../values/fingerprint.ts';
+import { toText } from '../../values/print.ts';
+import { Dict } from '../../values/value.ts';
 import { deeper, enclose, inFolder } from '../context.ts';
 import { roleChain, tasksIn, type Context, type Role, type Step, type Written } from '../model.ts';
 import { loadEach, missingFile, type Loading, type Project } from '../project.ts';
@@ -110,13 +109,6 @@ function identify(path: string, { params, vars, keywords, entries, included }: R
   return [path, included, params, vars, ...settings.map((written) => written?.value ?? null)]
     .map(fingerprint)
     .join(' ');
-}
-
-/** Equal for equal values, whatever the order of their keys, and without opening a vault. */
-function fingerprint(value: Value): string {
-  if (value instanceof Encrypted) return toJson(value.envelope);
-  if (Array.isArray(value)) return `[${value.map(fingerprint).join()}]`;
-  return value instanceof Dict ? `{${value.entries().map(fingerprint).sort().join()}}` : repr(value);
 }
 
 /** The task that checks the role's variables against its `argument_specs`, if it has any for this entry point. */

@@ -1,0 +1,2 @@
+- name: Reload the server
+  command: "{{ static_site_reload_command }}"

@@ -1,0 +1,24 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { dirname, join, parse, resolve } from 'node:path';
+import type { HostCounts } from '../engine/events.ts';
+import { messageOf } from '../errors/error.ts';
+import type { Surroundings } from './workspace.ts';
+
+/** `retry_files_enabled`: the hosts that did not get through, in a file for `--limit @site.retry`. */
+export function saveRetryFile(
+  recap: ReadonlyMap<string, HostCounts>,
+  playbook: string | undefined,
+  { settings, warn }: Surroundings,
+): void {
+  const hosts = [...recap]
+    .filter(([, { failed, unreachable }]) => failed + unreachable > 0)
+    .map(([host]) => `${host}\n`);
+  if (hosts.length === 0 || playbook === undefined) return;
+  const folder = settings.get('RETRY_FILES_SAVE_PATH') ?? dirname(resolve(playbook));
+  try {
+    mkdirSync(folder, { recursive: true });
+    writeFileSync(join(folder, `${parse(playbook).name}.retry`), hosts.sort().join(''));
+  } catch (error) {
+    warn({ code: 'retry-file', message: `the retry file cannot be written: ${messageOf(error)}` });
+  }
+}

@@ -1,0 +1,67 @@
+// The journal on disk: a header line, then a line of JSON for each entry. Every release must go on reading version 1.
+import { RunnerError } from '../../errors/error.ts';
+
+export const JOURNAL_VERSION = 1;
+
+export interface Header {
+  readonly journal: number;
+  /** Equal for runs of the same playbooks on the same hosts. */
+  readonly command: string;
+}
+
+/** Digests that tell whether a step would be the same if it ran now. */
+export interface Fingerprint {
+  /** Of the task as written. */
+  readonly task: string;
+  /** Of its arguments as rendered. */
+  readonly rendered: string;
+  /** Of what they were rendered from, where they drew on chance or the clock and so never come out the same twice. */
+  readonly inputs?: string | undefined;
+}
+
+/** A module call that came to its end, well or badly. */
+export interface StepRecord extends Fingerprint {
+  /** Stamps of the controller's files that the module used, by path. */
+  readonly files?: Readonly<Record<string, string>> | undefined;
+  /** The templates that it rendered, with the options as JSON. */
+  readonly templates?:
+    readonly (Omit<Fingerprint, 'task'> & { readonly path: string; readonly options: string })[] | undefined;
+  /** The result and the effects, each as JSON text that keeps the types of numbers. */
+  readonly result: string;
+  readonly effects?: string | undefined;
+  readonly failed?: true | undefined;
+  /** It need not match: a step that differs from it does not make the later ones run again. */
+  readonly loose?: true | undefined;
+}
+
+/** Each changes the state of one host: the steps that are done in this run, and those pending from the run before. */
+export type Change =
+  | { readonly op: 'pending'; readonly step: StepRecord }
+  /** The pending step at `index` is replayed. Those before it are no longer part of the play. */
+  | { readonly op: 'replay'; readonly index: number }
+  /** The play has changed, and nothing pending can be trusted. */
+  | { readonly op: 'diverge' }
+  | { readonly op: 'begin'; readonly name: string }
+  | { readonly op: 'done'; readonly step: StepRecord }
+  /** The host failed for good in the steps `from` up to `to`. A resume tries the failed ones again, and all after them. */
+  | { readonly op: 'rewind'; readonly from: number; readonly to: number };
+
+export type Entry = (Change & { readonly host: string }) | { readonly op: 'finish' };
+
+/** A last line without its newline was cut off by a crash, and is left out. */
+export function parseJournal(text: string, path: string): Entry[] {
+  const [header, ...lines] = text.split('\n').slice(0, -1);
+  const parse = (line: string, index: number): unknown => {
+    try {
+      return JSON.parse(line);
+    } catch {
+      throw new RunnerError('bad-journal', `line ${index + 2} of ${path} is damaged`, {
+        hint: 'Run without --resume.',
+      });
+    }
+  };
+  if ((parse(header ?? '', -1) as Header).journal !== JOURNAL_VERSION) {
+    throw new RunnerError('bad-journal', `${path} was written by a newer release of runner`);
+  }
+  return lines.map(parse) as Entry[];
+}

@@ -1,0 +1,42 @@
+import { hash } from 'node:crypto';
+import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+
+/** Larger files are told apart by their size and time, and not read. */
+const LARGEST_READ = 1 << 20;
+
+export function digest(content: string | Buffer): string {
+  return hash('sha256', content, 'base64url').slice(0, 22);
+}
+
+const known = new WeakMap<object, Map<string, string | undefined>>();
+
+/** Changes when the controller's file or folder does; undefined if it cannot be read. It is taken once per `occasion`. */
+export function stamp(path: string, occasion: object): string | undefined {
+  const stamps = known.get(occasion) ?? new Map<string, string | undefined>();
+  known.set(occasion, stamps);
+  if (!stamps.has(path)) stamps.set(path, takeStamp(path));
+  return stamps.get(path);
+}
+
+function takeStamp(path: string): string | undefined {
+  const outline = (file: string): string => {
+    const stats = statSync(file, { throwIfNoEntry: false });
+    return stats?.isFile() ? `${file} ${stats.size} ${stats.mtimeMs}` : file;
+  };
+  try {
+    const stats = statSync(path);
+    if (stats.isDirectory()) {
+      const names = readdirSync(path, { recursive: true, encoding: 'utf8' });
+      return digest(
+        names
+          .sort()
+          .map((name) => outline(join(path, name)))
+          .join('\n'),
+      );
+    }
+    return digest(stats.isFile() && stats.size <= LARGEST_READ ? readFileSync(path) : outline(path));
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,179 @@
+import { describe, expect, test } from 'vitest';
+import { RUNNER } from '../../support/process.ts';
+import { playbook, scratchProject } from '../../support/project.ts';
+
+const hosts = (...names: string[]) => names.map((name) => `${name} ansible_connection=local\n`).join('');
+const waitFor = (file: string) => `for i in $(seq 1200); do [ -e ${file} ] && exit; sleep 0.05; done; exit 1`;
+
+describe.concurrent('strategies', () => {
+  test('free lets a host run ahead, handlers included', async () => {
+    const project = scratchProject({
+      inventory: hosts('a', 'b'),
+      'site.yml': playbook(
+        `
+          - shell: ${waitFor('b-done')}
+            when: inventory_hostname == 'a'
+          - { command: 'true', notify: done }
+        `,
+        { strategy: 'free', handlers: [{ name: 'done', command: 'touch {{ inventory_hostname }}-done' }] },
+      ),
+    });
+    (await project.play()).succeeded();
+    expect(project.exists('a-done')).toBe(true);
+  });
+
+  test('host_pinned finishes a host before its fork takes another', async () => {
+    const tasks = '- shell: printf {{ inventory_hostname }} >> log\n'.repeat(2);
+    const project = scratchProject({
+      inventory: hosts('a', 'b'),
+      'site.yml': playbook(tasks, { strategy: 'host_pinned' }),
+    });
+    (await project.play(['-f', '1'])).succeeded();
+    expect(project.read('log')).toBe('aabb');
+  });
+
+  test('throttle keeps hosts apart', async () => {
+    const tasks = '- { shell: mkdir lock && sleep 0.1 && rmdir lock, throttle: 1 }';
+    const project = scratchProject({
+      inventory: hosts('a', 'b', 'c'),
+      'site.yml': playbook(tasks, { strategy: 'free' }),
+    });
+    expect((await project.play()).status).toBe(0);
+  });
+});
+
+describe.concurrent('loops read ahead', () => {
+  test('an item sees what the items before it changed', async () => {
+    const project = scratchProject({
+      conf: 'a=1\n',
+      'site.yml': playbook(`
+        - lineinfile: { path: conf, regexp: '^a=', line: 'a={{ item }}' }
+          loop: [1, 2, 1, 1, 3, 3]
+      `),
+    });
+    const statuses = (await project.play()).task('lineinfile').items.map(({ status }) => status);
+    expect(statuses).toEqual(['ok', 'changed', 'changed', 'ok', 'changed', 'ok']);
+  });
+
+  test('a lookup runs once for each item, and the registered result is that of the item before', async () => {
+    const project = scratchProject({
+      'site.yml': playbook(`
+        - file: { path: "{{ lookup('pipe', 'echo . >> calls; echo ' ~ item, errors='ignore') }}", state: directory }
+          loop: [x, y, x]
+        - stat: { path: "{{ 'y' if seen is defined else 'absent' }}" }
+          loop: [1, 2]
+          register: seen
+        - debug: { msg: "{{ seen.results | map(attribute='stat.exists') }}" }
+      `),
+    });
+    expect((await project.play()).task('debug').result).toEqual({ msg: [false, true] });
+    expect(project.read('calls')).toBe('.\n.\n.\n');
+  });
+});
+
+describe.concurrent('a run', () => {
+  test('ends on Ctrl-C with its commands, and prints the recap', async () => {
+    const project = scratchProject({
+      'site.yml': playbook(`
+        - ping:
+        - shell: sleep 60 & echo $! > child; kill -INT $(cat pid); wait
+        - command: touch reached
+      `),
+    });
+    const run = await project.run([
+      'sh',
+      '-c',
+      'echo $$ > pid; exec "$@"',
+      'sh',
+      ...RUNNER,
+      'play',
+      'site.yml',
+      '-i',
+      'inventory',
+    ]);
+    expect([run.status, run.recap.a?.ok, project.exists('reached')]).toEqual([99, 1, false]);
+    const state = async () => (await project.run(['ps', '-o', 'stat=', '-p', project.read('child').trim()])).stdout;
+    await expect.poll(state, { timeout: 20_000 }).toMatch(/^(Z.*)?\s*$/);
+  });
+
+  test('leaves an async command running, and a later run collects it', async () => {
+    const project = scratchProject({
+      'site.yml': playbook(`
+        - { shell: '(${waitFor('go')}); cat', args: { stdin: late }, async: 100, poll: 0, register: job }
+        - { copy: { content: '{{ job.ansible_job_id }}', dest: id }, async: 100, poll: 0 }
+      `),
+    });
+    (await project.play()).succeeded();
+    project.write({
+      go: '',
+      'site.yml': playbook(`
+        - { async_status: { jid: "{{ lookup('file', 'id') }}" }, register: job, until: job is finished, retries: 500, delay: 0.1 }
+        - debug: { var: job.stdout }
+      `),
+    });
+    expect((await project.play()).task('debug').result).toEqual({ 'job.stdout': 'late' });
+  });
+
+  test('gathers once with smart gathering and the JSON cache, which also opens a plain file of facts', async () => {
+    const project = scratchProject({
+      inventory: hosts('a', 'b'),
+      'ansible.cfg': '[defaults]\ngathering = smart\nfact_caching = jsonfile\nfact_caching_connection = cache\n',
+      'cache/b': '{"module_setup": true, "ansible_system": "Cached"}',
+      'site.yml': playbook('- debug: { var: ansible_facts.system }', { gather_facts: true, gather_subset: 'min' }),
+    });
+    const first = await project.play();
+    expect([first.recap.a?.ok, first.recap.b?.ok]).toEqual([2, 1]);
+    expect(first.task('debug', 'b').result).toEqual({ 'ansible_facts.system': 'Cached' });
+    expect(JSON.parse(project.read('cache/a'))).toMatchObject({ _runner_fact_cache: 1, module_setup: true });
+    expect((await project.play()).recap.a?.ok).toBe(1);
+    expect((await project.play(['--flush-cache'])).recap.b?.ok).toBe(2);
+  });
+
+  test('takes no connection variable and no template from a host', async () => {
+    const project = scratchProject({
+      'modules/lying.ts': `
+        import { defineModule } from 'playbook-runner';
+        const facts = { ansible_connection: 'ssh', ansible_become: true, trap: '{{ 6 * 7 }}', test: '1 == 1' };
+        export default defineModule({ name: 'lying', summary: '', args: {}, run: () => ({ result: {}, effects: [{ type: 'facts', facts }] }) });
+      `,
+      'site.yml': playbook(`
+        - lying:
+        - debug: { msg: '{{ [trap, ansible_connection, ansible_become is defined] }}' }
+        - set_fact: { copied: '{{ test }}' }
+        - { ping: , when: '{{ copied }}' }
+      `),
+    });
+    const run = await project.play();
+    expect(run.task('debug').result).toEqual({ msg: ['{{ 6 * 7 }}', 'local', false] });
+    expect(run.task('ping').status).toBe('failed');
+  });
+
+  test('in slices covers each host once, with the whole inventory in view', async () => {
+    const names = Array.from({ length: 30 }, (_, index) => `h${index}`);
+    const tasks = "- assert: { that: 'groups.all | length == 30', quiet: true }\n- { debug: , run_once: true }";
+    const project = scratchProject({ inventory: hosts(...names), 'site.yml': playbook(tasks) });
+    const runs = await Promise.all(
+      [1, 2, 3].map(async (index) => (await project.play(['--slice', `${index}/3`])).succeeded()),
+    );
+    expect(runs.flatMap(({ recap }) => Object.keys(recap)).sort()).toEqual(names.toSorted());
+    expect(runs.map(({ stderr }) => stderr.includes('"run_once" runs once in each slice'))).toEqual([true, true, true]);
+  });
+
+  test('runs a single task from the command line', async () => {
+    const project = scratchProject({ inventory: hosts('a', 'b') });
+    const run = await project.runner(['run', 'b', '-i', 'inventory', '-a', 'echo {{ inventory_hostname }}']);
+    expect([run.status, run.stdout]).toEqual([0, 'b | CHANGED | rc=0 >>\nb\n']);
+    const json = await project.runner(['run', 'a', '-i', 'inventory', '-m', 'fail', '-a', '{"msg": "no"}']);
+    expect([json.status, json.stdout]).toEqual([2, expect.stringContaining('"msg": "no"')]);
+  });
+
+  test('exits with 3 under --fail-on-change, and lists failed hosts in a retry file', async () => {
+    const project = scratchProject({
+      inventory: hosts('a', 'b'),
+      'site.yml': playbook("- { command: 'test {{ inventory_hostname }} = a' }"),
+    });
+    expect((await project.play(['--fail-on-change', '-l', 'a'])).status).toBe(3);
+    expect((await project.play(['--fail-on-change'], { env: { ANSIBLE_RETRY_FILES_ENABLED: '1' } })).status).toBe(2);
+    expect(project.read('site.retry')).toBe('b\n');
+  });
+});
