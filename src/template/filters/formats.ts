@@ -75,7 +75,7 @@ function toIni(sections: Dict): string {
   if (sections.size === 0) throw valueError('there are no sections to write');
   const blocks = sections.entries().map(([name, options]) => {
     const lines = Array.from(expectDict(options), ([key, value]) => {
-      return `${toText(key)} = ${toText(value).replaceAll('\n', '\n\t')}\n`;
+      return `${toText(key)} = ${toText(value).replace(/\r\n?|\n/g, '\n\t')}\n`;
     });
     return `[${toText(name)}]\n${lines.join('')}`;
   });

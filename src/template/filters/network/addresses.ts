@@ -19,7 +19,8 @@ export function subjectOf(value: Value, wantsIpv6 = false): Subject | undefined 
     const host = new Network(version, 0n).at(BigInt(number!));
     return prefix === undefined ? host : host?.withPrefix(Number(prefix));
   };
-  const net = number === undefined ? Network.parse(text) : (readAs(wantsIpv6 ? 6 : 4) ?? readAs(6));
+  const net =
+    number === undefined ? Network.parse(text) : (readAs(wantsIpv6 && prefix === undefined ? 6 : 4) ?? readAs(6));
   return net && { net, isNetwork, text: number === undefined ? text : net.toString() };
 }
 
@@ -48,7 +49,7 @@ function ipaddr(input: Value, query: Value, version?: Value): Value {
 
 function ipwrap(input: Value, query: Value): Value {
   if (Array.isArray(input)) return input.map((item) => ipwrap(item, query));
-  if (subjectOf(input)?.net.version !== 6) return input;
+  if (query === '' && subjectOf(input)?.net.version !== 6) return input;
   const answer = ipaddr(input, query);
   return truthy(answer) ? ipaddr(answer, 'wrap') : input;
 }
