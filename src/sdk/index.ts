@@ -1,7 +1,7 @@
 // The package's public API. Every export is a promise to its users: add with care.
 export { Unreachable } from '../host/failure.ts';
 export type { Account, CommandOptions, Host, Output, Reader, Route } from '../host/host.ts';
-export { sh, type Script } from '../host/script.ts';
+export { sh, type Script, type Word } from '../host/script.ts';
 export { arg, type ArgsOf, type Expression } from './args/arg.ts';
 export { Data, type Fields, type Plain } from './data.ts';
 export { fail } from './failure.ts';

@@ -1,0 +1,103 @@
+// Looking up users and groups, through the name service or in the local files alone.
+import { sh, type Reader, type Script } from 'playbook-runner';
+import { consult, has, holds } from '../shared/programs.ts';
+
+export interface User {
+  readonly name: string;
+  readonly password: string;
+  readonly uid: number;
+  readonly gid: number;
+  readonly comment: string;
+  readonly home: string;
+  readonly shell: string;
+}
+
+export interface Group {
+  readonly name: string;
+  readonly gid: number;
+  readonly members: readonly string[];
+}
+
+/** Days are as the file has them: digits, or empty for no limit. */
+export interface Shadow {
+  readonly password: string;
+  readonly min: string;
+  readonly max: string;
+  readonly warn: string;
+  readonly inactive: string;
+  readonly expires: string;
+}
+
+const NOT_FOUND = 2;
+
+/** Prints the entry for a name or a number, or all entries. Like `getent`, it ends with 2 if there is none. */
+export function printEntry(database: 'passwd' | 'group' | 'shadow', key: string | undefined, local: boolean): Script {
+  const file = `/etc/${database}`;
+  const pattern = /^\d+$/.test(key ?? '') && database !== 'shadow' ? sh`\${line#*:*:}` : sh`$line`;
+  const fromFile =
+    key === undefined
+      ? sh`cat ${file}`
+      : sh`(while IFS= read -r line || [ -n "$line" ]; do
+  case ${pattern} in ${key}:*) printf '%s\n' "$line"; exit; esac
+done <${file}; exit ${NOT_FOUND})`;
+  return local ? fromFile : sh`if ${has('getent')}; then getent ${database} ${key}; else ${fromFile}; fi`;
+}
+
+function rowsOf(text: string): string[][] {
+  return text
+    .split('\n')
+    .filter((line) => line.includes(':'))
+    .map((line) => line.split(':'));
+}
+
+async function lookUp(host: Reader, script: Script): Promise<string[][]> {
+  return rowsOf((await consult(host, script, { ok: [0, NOT_FOUND] })).stdout);
+}
+
+/** No account has such a name, and programs would take it for an option or for several fields. */
+export function isPossibleName(name: string): boolean {
+  return /^[^-:\n][^:\n]*$/.test(name);
+}
+
+export async function findUser(host: Reader, wanted: string, local = false): Promise<User | undefined> {
+  const [row] = isPossibleName(wanted) ? await lookUp(host, printEntry('passwd', wanted, local)) : [];
+  return userOf(row?.join(':') ?? '', wanted);
+}
+
+export function userOf(entry: string, wanted: string): User | undefined {
+  const [name = '', password = '', uid, gid, comment = '', home = '', shell = ''] = entry.split(':');
+  // Digits find the user with that number, who is someone else.
+  if (uid === undefined || (/^\d+$/.test(wanted) && name !== wanted)) return undefined;
+  return { name, password, uid: Number(uid), gid: Number(gid), comment, home, shell };
+}
+
+function groupOf([name = '', , gid, members = '']: readonly string[]): Group {
+  return { name, gid: Number(gid), members: members.split(',').filter(Boolean) };
+}
+
+export async function findGroup(host: Reader, nameOrNumber: string, local = false): Promise<Group | undefined> {
+  const [row] = isPossibleName(nameOrNumber) ? await lookUp(host, printEntry('group', nameOrNumber, local)) : [];
+  return row && groupOf(row);
+}
+
+/** A directory service may leave its groups out of this list. */
+export async function listGroups(host: Reader, local: boolean): Promise<Group[]> {
+  return (await lookUp(host, printEntry('group', undefined, local))).map(groupOf);
+}
+
+export async function findShadow(host: Reader, name: string): Promise<Shadow | undefined> {
+  const complaint = 'The password and its ageing cannot be compared: /etc/shadow is not readable. Use become.';
+  const [row] = await lookUp(
+    host,
+    sh`[ -e /etc/shadow ] || exit 0; [ -r /etc/shadow ] || { echo ${complaint} >&2; exit 1; }
+${printEntry('shadow', name, true)} || getent shadow ${name} 2>/dev/null || :`,
+  );
+  if (!row) return undefined;
+  const [, password = '', , min = '', max = '', warn = '', inactive = '', expires = ''] = row;
+  return { password, min, max, warn, inactive, expires };
+}
+
+/** Whether accounts are managed with BusyBox's `adduser` and its kin, for want of `useradd`. */
+export function usesBusyBox(host: Reader): Promise<boolean> {
+  return holds(host, sh`! ${has('useradd')} && ${has('busybox')}`);
+}

@@ -1,0 +1,132 @@
+// What an account is like now, and which of its settings differ from those asked for.
+import { fail, sh, type Reader, type Script, type Task } from 'playbook-runner';
+import { consult } from '../shared/programs.ts';
+import { findGroup, findShadow, listGroups, printEntry, userOf, usesBusyBox } from './database.ts';
+import type { Group, Shadow, User } from './database.ts';
+import { groupNames, type UserArgs } from './user-arguments.ts';
+import { keyOf, printKey, type Key } from './user-key.ts';
+
+export interface Presence {
+  readonly user: User | undefined;
+  /** These two are about the home that the user is to have. */
+  readonly hasHome: boolean;
+  readonly key: Key;
+}
+
+export interface UserState extends Presence {
+  readonly shadow: Shadow | undefined;
+  /** The groups that the arguments name, and the one named like the user, if they exist. */
+  readonly groups: ReadonlyMap<string, Group | undefined>;
+  /** The names of the groups that list the user as a member. */
+  readonly memberOf: readonly string[];
+  readonly busyBox: boolean;
+}
+
+/** The settings to change. Days are digits, or empty for no limit. */
+export interface Edits {
+  readonly uid?: number | undefined;
+  readonly group?: number | undefined;
+  readonly groups?: readonly string[] | undefined;
+  readonly comment?: string | undefined;
+  readonly home?: string | undefined;
+  readonly shell?: string | undefined;
+  /** The whole field, with the mark of a lock. */
+  readonly password?: string | undefined;
+  /** Set instead of `password` if only the lock changes. */
+  readonly locked?: boolean | undefined;
+  readonly expires?: string | undefined;
+  readonly inactive?: string | undefined;
+  readonly min?: string | undefined;
+  readonly max?: string | undefined;
+  readonly warn?: string | undefined;
+}
+
+export const SECONDS_A_DAY = 86_400;
+
+export function printPresence(args: UserArgs): Script {
+  const home = args.home === undefined ? sh`\${entry%:*}; home=\${home##*:}` : sh`${args.home}`;
+  return sh`entry=$(${printEntry('passwd', args.name, args.local)}) || [ $? = 2 ] || exit
+home=${home}; printf '%s\0' "$entry"; [ ! -e "$home" ] || printf home; printf '\0'
+${args.generate_ssh_key && printKey(args)}`;
+}
+
+export function presenceOf(output: string, { name }: UserArgs): Presence {
+  const [entry = '', home, ...key] = output.split('\0');
+  return { user: userOf(entry, name), hasHome: home === 'home', key: keyOf(key) };
+}
+
+export async function readUser(args: UserArgs, host: Reader): Promise<UserState> {
+  const { name, local } = args;
+  const isPresent = args.state === 'present';
+  const asksOfShadow = [args.password, args.password_lock, ...Object.values(wantedDays(args))].some(isSet);
+  const named = isPresent ? [args.group ?? name, ...groupNames(args)] : [];
+  const listing = isPresent && args.groups ? listGroups(host, local) : Promise.resolve([]);
+  const find = async (key: string): Promise<[string, Group | undefined]> => [key, await findGroup(host, key)];
+  const [presence, shadow, all, groups, busyBox] = await Promise.all([
+    consult(host, printPresence(args)),
+    isPresent && asksOfShadow ? findShadow(host, name) : undefined,
+    listing,
+    Promise.all(named.map(find)),
+    usesBusyBox(host),
+  ]);
+  const known = [...all, ...groups.flatMap(([, group]) => group ?? [])];
+  const memberOf = [...new Set(known.filter(({ members }) => members.includes(name)).map((group) => group.name))];
+  return { ...presenceOf(presence.stdout, args), shadow, groups: new Map(groups), memberOf, busyBox };
+}
+
+export function isSet(value: unknown): boolean {
+  return value !== undefined;
+}
+
+function wantedDays(args: UserArgs): Pick<Edits, 'expires' | 'inactive' | 'min' | 'max' | 'warn'> {
+  const days = (count: number | undefined): string | undefined =>
+    count !== undefined && count < 0 ? '' : count?.toString();
+  return {
+    expires: days(args.expires === undefined ? undefined : Math.floor(args.expires / SECONDS_A_DAY)),
+    inactive: days(args.password_expire_account_disable),
+    min: days(args.password_expire_min),
+    max: days(args.password_expire_max),
+    warn: days(args.password_expire_warn),
+  };
+}
+
+/** For a user who does not exist yet, that is all that was asked for. */
+export function editsFor(args: UserArgs, state: UserState, task: Task): Edits {
+  const { user, shadow, memberOf } = state;
+  const changed = <T>(wanted: T | undefined, present: T | undefined): T | undefined =>
+    wanted === present ? undefined : wanted;
+  const resolve = (key: string): Group => state.groups.get(key) ?? fail(`Group ${key} does not exist`);
+  const listed = groupNames(args).map((key) => resolve(key).name);
+  const groups = [...new Set(args.append ? [...memberOf, ...listed] : listed)];
+  const hasGroups = groups.length === memberOf.length && groups.every((name) => memberOf.includes(name));
+  const days = wantedDays(args);
+  return {
+    uid: changed(args.uid, user?.uid),
+    group: changed(args.group === undefined ? undefined : resolve(args.group).gid, user?.gid),
+    groups: args.groups && !hasGroups ? groups : undefined,
+    comment: changed(args.comment, user?.comment),
+    home: changed(args.home, user?.home),
+    shell: changed(args.shell, user?.shell),
+    ...passwordEdits(args, user && (shadow ?? user).password, task),
+    expires: changed(days.expires, shadow?.expires),
+    inactive: changed(days.inactive, shadow?.inactive),
+    min: changed(days.min, shadow?.min),
+    max: changed(days.max, shadow?.max),
+    warn: changed(days.warn, shadow?.warn),
+  };
+}
+
+function passwordEdits(args: UserArgs, present: string | undefined, task: Task): Pick<Edits, 'password' | 'locked'> {
+  const { password, password_lock: locked } = args;
+  const hash = (field: string): string => field.replace(/^!+/, '');
+  if (password !== undefined) {
+    // An empty password and a bare lock have the same hash, and are opposites.
+    const differs = present === undefined || hash(present) !== hash(password) || (present === '' && password !== '');
+    if (differs && (present === undefined || args.update_password === 'always'))
+      return { password: locked ? `!${password}` : password };
+  }
+  if (present === undefined || locked === undefined || locked === present.startsWith('!')) return {};
+  if (locked || hash(present) !== '') return { locked };
+  task.warn(`${args.name} stays locked: unlocking would leave the account without a password.`);
+  return {};
+}
