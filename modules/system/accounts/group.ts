@@ -78,7 +78,7 @@ async function create(host: Host, args: Args, busyBox: boolean): Promise<Fields>
 
 async function renumber(host: Host, args: Args, busyBox: boolean): Promise<void> {
   const { name, gid } = args;
-  if (!busyBox) return void (await administer(host, sh`groupmod ${numberOptions(args)} ${name}`, { fields: { name } }));
-  if (await findGroup(host, String(gid), true)) fail(`GID '${gid}' already exists`, { name });
-  await setFields(host, '/etc/group', name, { 2: gid });
+  if (busyBox && (await findGroup(host, String(gid), true))) fail(`GID '${gid}' already exists`, { name });
+  if (busyBox) await setFields(host, '/etc/group', name, { 2: gid });
+  else await administer(host, sh`groupmod ${numberOptions(args)} ${name}`, { fields: { name } });
 }

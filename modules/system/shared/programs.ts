@@ -50,5 +50,7 @@ function accepted(output: Output, { ok = [0], fields }: Options): Output {
 
 /** A change's `apply` that adds nothing to the result. */
 export function applying(script: Script, options?: Options): (host: Host) => Promise<void> {
-  return async (host) => void (await administer(host, script, options));
+  return async (host) => {
+    await administer(host, script, options);
+  };
 }
