@@ -4,7 +4,7 @@ import { qualifiedName, type Entry } from '../manager/entries.ts';
 import { firstSurvey } from '../manager/survey.ts';
 import { aptArgs, aptFlags, installFlags } from './arguments.ts';
 import { installDebFiles } from './deb-files.ts';
-import { refreshIfDue, wantsRefresh, type IndexState } from './indexes.ts';
+import { refreshIfDue, refreshIfNeverDone, wantsRefresh, type IndexState } from './indexes.ts';
 import { expandNames, parseEntries, toInstall, toRemove } from './select.ts';
 import { aptOptions, transact, type Job } from './transact.ts';
 
@@ -47,9 +47,12 @@ export default defineModule({
       warnOfUnused(job, 'update_cache', ['autoclean', 'autoremove']);
       return { result: { changed: indexes.cache_updated, ...indexes } };
     }
+    await refreshIfNeverDone(job);
     if (args.deb) return installDebFiles(job, args.deb);
     if (upgrades || (args.state === 'latest' && names.includes('*'))) return upgradeAll(job);
-    const entries = parseEntries(names, job.survey).filter(({ text }) => text !== '*');
+    // As in Ansible, a lone `*` means nothing otherwise, and an empty name is never installed.
+    const meant = names.filter((name) => name !== '*' && (name.trim() !== '' || args.state !== 'absent'));
+    const entries = parseEntries(meant, job.survey);
     if (entries.length === 0 && (args.autoclean || args.autoremove)) return tidy(job);
     return args.state === 'absent' ? remove(job, entries) : install(job, entries, indexes);
   },
@@ -77,7 +80,8 @@ async function tidy(job: Job): Promise<Outcome> {
 async function upgradeAll(job: Job): Promise<Outcome> {
   const { args } = job;
   if (args.name?.some((name) => name !== '*')) fail('"*" cannot be given with other packages when state is latest');
-  const command = args.upgrade === 'dist' || args.upgrade === 'full' ? ['dist-upgrade'] : ['upgrade', '--with-new-pkgs'];
+  const command =
+    args.upgrade === 'dist' || args.upgrade === 'full' ? ['dist-upgrade'] : ['upgrade', '--with-new-pkgs'];
   const outcome = await transact(job, [...command, ...installFlags(args)]);
   return { ...outcome, result: { ...outcome.result, msg: outcome.result.stdout } };
 }

@@ -45,7 +45,10 @@ export const aptArgs = {
   policy_rc_d: arg.int({ doc: 'What policy-rc.d answers meanwhile. 101 keeps packages from starting services.' }),
   lock_timeout: arg.int({ default: 60, doc: "How many seconds to wait for another program's lock." }),
   force_apt_get: arg.bool({ default: false, doc: 'Has no effect: apt-get is always used.' }),
-  auto_install_module_deps: arg.bool({ default: true, doc: 'Has no effect: python3-apt is not needed.' }),
+  auto_install_module_deps: arg.bool({
+    default: true,
+    doc: 'On a host with no indexes and no python3-apt, refresh the indexes, as Ansible does. Nothing is installed.',
+  }),
 };
 
 export type AptArgs = ArgsOf<typeof aptArgs>;

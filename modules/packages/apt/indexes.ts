@@ -23,6 +23,14 @@ export async function refreshIfDue(job: Job): Promise<IndexState> {
   return { cache_updated: after.refreshed !== refreshed, cache_update_time: after.refreshed };
 }
 
+/** Ansible refreshes in order to install python3-apt, and so playbooks work on images that have neither. */
+export async function refreshIfNeverDone(job: Job): Promise<void> {
+  const { args, survey, task } = job;
+  const isBare = !survey.hasIndexes && !survey.packages.some(({ name }) => name === 'python3-apt');
+  const isOpen = args.update_cache === undefined && !wantsRefresh(job) && args.auto_install_module_deps;
+  if (isBare && isOpen && args.state !== 'absent' && !task.check) await refresh(job);
+}
+
 async function refresh(job: Job): Promise<void> {
   const { args, host, task } = job;
   for (let tries = 1; ; tries++) {

@@ -9,7 +9,7 @@ const FIND_PROGRAM = sh`for dnf in dnf5 dnf yum; do command -v $dnf >/dev/null &
 function command(words: readonly string[]): Script {
   // yum would pass over a name that it does not know, and succeed.
   return sh`${FIND_PROGRAM}
-    [ $dnf != yum ] || set -- --setopt=skip_missing_names_on_install=0
+    if [ $dnf = yum ]; then set -- --setopt=skip_missing_names_on_install=0; else set --; fi
     $dnf --setopt=color=never "$@" ${words}`;
 }
 

@@ -1,5 +1,5 @@
 // apt and dnf behind one interface, for modules that do not care which a host has.
-import { fail, fnmatch, type Host, type Output, type Reader } from 'playbook-runner';
+import { fail, fnmatch, sh, type Host, type Output, type Reader } from 'playbook-runner';
 import { aptGet, readOffers, readPackageNames, simulateAptGet } from './apt-get.ts';
 import { dnf, listPackages, simulateDnf } from './dnf-command.ts';
 import { aptSyntax, hasWildcard, qualifiedName, rpmSyntax, type Entry, type Syntax } from './entries.ts';
@@ -26,7 +26,7 @@ export interface PackageManager {
   offered(host: Reader, entries: readonly Entry[], survey: Survey): Promise<string[]>;
   /** Refreshes nothing and writes nothing. */
   forecast(host: Reader, transaction: Transaction, survey: Survey): Promise<Output & { moves: Move[] }>;
-  commit(host: Host, transaction: Transaction, patience: Patience): Promise<Output>;
+  commit(host: Host, transaction: Transaction, patience: Patience, survey: Survey): Promise<Output>;
 }
 
 const APT_ACTIONS = { install: ['install'], upgrade: ['install', '--only-upgrade'], remove: ['purge'] };
@@ -48,7 +48,14 @@ const aptManager: PackageManager = {
     return entries.filter((entry) => offerFor(entry)?.candidate !== undefined).map(({ name }) => name);
   },
   forecast: (host, transaction) => simulateAptGet(host, aptWords(transaction)),
-  commit: (host, transaction, patience) => aptGet(host, aptWords(transaction), patience),
+  async commit(host, transaction, patience, { automatic }) {
+    const output = await aptGet(host, aptWords(transaction), patience);
+    // apt-get takes every name on its command line for one that the user wants, and autoremove would then spare it.
+    const passengers = [...(transaction.action === 'upgrade' ? transaction.entries : []), ...(transaction.keep ?? [])];
+    const unmarked = passengers.filter(({ name }) => automatic.has(name)).map(qualifiedName);
+    if (output.rc === 0 && unmarked.length > 0) await host.run(sh`apt-mark auto ${unmarked}`);
+    return output;
+  },
 };
 
 const NO_REFRESH = ['--setopt=metadata_expire=-1', '--setopt=*.metadata_expire=-1'];

@@ -24,6 +24,8 @@ export interface Survey {
   readonly automatic: ReadonlySet<string>;
   /** dpkg's native architecture. */
   readonly arch: string;
+  /** Whether apt has any index. An image is often shipped without. */
+  readonly hasIndexes: boolean;
   /** When apt last refreshed its indexes, and the time now, in seconds by the host's clock. */
   readonly refreshed: number;
   readonly now: number;
@@ -39,7 +41,7 @@ export interface SurveyOptions {
 }
 
 // The release comes first, since Debian packages dnf and Fedora packages apt.
-export const DETECT_MANAGER = sh`
+const DETECT_MANAGER = sh`
 ID= ID_LIKE= VERSION_ID=
 for file in /etc/os-release /usr/lib/os-release; do [ -r $file ] && . $file && break; done
 PATH=$PATH:/usr/sbin:/sbin
@@ -68,6 +70,7 @@ dpkg-query -W -f 'package\t\${Package}\t\${Architecture}\t\${Version}\t\${db:Sta
 stamp=/var/lib/apt/periodic/update-success-stamp
 [ -e $stamp ] || stamp=/var/lib/apt/lists
 printf 'clock\t%s\t%s\n' "$(stat -c %Y $stamp 2>/dev/null)" "$(date +%s)"
+for index in /var/lib/apt/lists/*Packages*; do [ -e "$index" ] && echo indexed && break; done
 cat /var/lib/apt/extended_states 2>/dev/null`;
 
 export const RPM_RECORD = String.raw`package\t%{NAME}\t%{ARCH}\t%|EPOCH?{%{EPOCH}:}|%{VERSION}-%{RELEASE}\tinstalled\n`;
@@ -108,6 +111,7 @@ export function parseSurvey(output: string): Survey {
     provided: new Set([...virtualNames, ...records('provides').flat()]),
     automatic: new Set(Array.from(automatic, ([, name = '']) => name)),
     arch: packages.find(({ name }) => name === 'dpkg')?.arch ?? '',
+    hasIndexes: records('indexed').length > 0,
     refreshed: Number(refreshed),
     now: Number(now),
   };

@@ -1,5 +1,5 @@
 // SysV init and OpenRC, which both run a script in /etc/init.d.
-import { sh, type Script } from 'playbook-runner';
+import { sh, splitWords, type Script } from 'playbook-runner';
 import type { Action, Service, ServiceManager, ServiceOptions } from './manager.ts';
 
 export const sysvinit: ServiceManager = {
@@ -38,12 +38,11 @@ function runlevel(options: ServiceOptions): string {
 
 /** `service` gives the script a clean environment, where there is one. */
 function sysvScript({ name }: ServiceOptions): Script {
-  return sh`$(command -v service || echo env) "$(command -v service >/dev/null || echo /etc/init.d/)"${name}`;
+  return sh`$(command -v service >/dev/null && echo 'service ' || echo /etc/init.d/)${name}`;
 }
 
-/** A playbook's `arguments` are shell words. */
-function extraWords(options: ServiceOptions): Script {
-  return sh.raw(options.arguments ?? '');
+function extraWords(options: ServiceOptions): string[] {
+  return splitWords(options.arguments ?? '');
 }
 
 function control(action: Action, options: ServiceOptions, script: Script): Script {

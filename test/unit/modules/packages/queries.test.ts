@@ -1,0 +1,64 @@
+// A converged task costs one query. The host here only replays what a real one answers.
+import { expect, test } from 'vitest';
+import apt from '../../../../modules/packages/apt/apt.ts';
+import dnf from '../../../../modules/packages/dnf/dnf.ts';
+import anyPackage from '../../../../modules/packages/package.ts';
+import service from '../../../../modules/system/service/service.ts';
+import { prepare } from '../../../../src/sdk/execute.ts';
+import { Data, type Host, type Module, type Task } from '../../../../src/sdk/index.ts';
+import { playbook, scratchProject } from '../../../support/project.ts';
+
+async function queriesFor(module: Module, given: object, stdout: string) {
+  let queries = 0;
+  const account = {};
+  const host = {
+    name: 'a',
+    account: async () => account,
+    query: async () => (queries++, { rc: 0, stdout, stderr: '' }),
+  } as unknown as Host;
+  const run = async (called: Module, args: object) => {
+    const defaults = Object.entries(called.args).map(([name, spec]) => [name, spec.default]);
+    return (await prepare(called, { ...Object.fromEntries(defaults), ...args }, host, task)).finish();
+  };
+  const task = {
+    hostName: 'a',
+    extraArgs: new Map(),
+    variable: () => undefined,
+    call: (name: string, args: { name: Data }) => run(name === 'apt' ? apt : dnf, { name: args.name.toPlain() }),
+  } as unknown as Task;
+  return { changed: (await run(module, given)).result.changed, queries };
+}
+
+const PACKAGES = 'package\tgit\tall\t1-1\tinstalled\npackage\tjq\tall\t1-1\tinstalled\nindexed\n';
+
+test.each([
+  ['package on apt', anyPackage, { name: Data.of(['git', 'jq=1-1']) }, `host\tdebian\t12\tapt-get\n${PACKAGES}`],
+  ['package on dnf', anyPackage, { name: Data.of(['git', 'jq-1']) }, `host\trocky\t9\tdnf\n${PACKAGES}`],
+  ['removal', apt, { name: ['vim*'], state: 'absent' }, PACKAGES],
+  ['fresh indexes', apt, { name: ['git'], cache_valid_time: 60 }, `${PACKAGES}clock\t100\t110\n`],
+  [
+    'service',
+    service,
+    { name: 'ssh', state: 'started', enabled: true },
+    'systemd\nis-enabled=enabled\nLoadState=loaded\nActiveState=active\n',
+  ],
+])('%s', async (_, module, args, stdout) => {
+  expect(await queriesFor(module, args, stdout)).toEqual({ changed: false, queries: 1 });
+});
+
+test('package_facts reads samples of apk and pacman', async () => {
+  const project = scratchProject({
+    'bin/apk': '#!/bin/sh\necho musl-utils-1.2.4_git2-r2',
+    'bin/pacman': `#!/bin/sh\nprintf 'Name : bash\\nVersion : 5.2-1\\nArchitecture : x86_64\\nProvides : sh=5  rsh\\n\\n'`,
+    'site.yml': playbook(`
+      - package_facts: { manager: [apk, pacman], strategy: all }
+        environment: { PATH: '{{ playbook_dir }}/bin:/usr/bin:/bin' }
+      - name: show
+        debug: { msg: '{{ ansible_facts.packages }}' }
+    `),
+  });
+  expect((await project.play()).task('show').result?.msg).toEqual({
+    'musl-utils': [{ name: 'musl-utils', version: '1.2.4_git2', release: 'r2', source: 'apk' }],
+    bash: [{ name: 'bash', version: '5.2-1', arch: 'x86_64', provides: ['sh', 'rsh'], source: 'pacman' }],
+  });
+});
