@@ -1,3 +1,6 @@
 import type { Catalog } from 'playbook-runner';
 
-export const cluster: Catalog = {};
+export const cluster: Catalog = {
+  'runner.cluster.audit': () => import('./audit/audit.ts'),
+  'runner.cluster.packages': () => import('./packages/packages.ts'),
+};

@@ -1,0 +1,42 @@
+// auditctl and augenrules.
+import { fail, sh, type Host, type Output, type Reader } from 'playbook-runner';
+import { WITH_SBIN } from '../../system/service/manager.ts';
+
+export const MERGED_FILE = '/etc/audit/audit.rules';
+
+export interface Kernel {
+  /** Its rules cannot change until the next boot. */
+  readonly locked: boolean;
+  readonly active: readonly string[];
+  /** The lines of the merged file, and whether the files in rules.d have changed since it was made. */
+  readonly merged: readonly string[];
+  readonly pending: boolean;
+}
+
+export async function readKernel(host: Reader, auditctl: string): Promise<Kernel> {
+  const [status, listing, check, merged] = await Promise.all([
+    host.query(sh`${WITH_SBIN}; ${auditctl} -s`, { ok: 'any' }),
+    host.query(sh`${WITH_SBIN}; ${auditctl} -l`, { ok: 'any' }),
+    host.query(sh`${WITH_SBIN}; augenrules --check`, { ok: 'any' }),
+    readMerged(host),
+  ]);
+  // Some versions say that they were refused, and exit with 0.
+  const enabled = /\benabled[ =](\d)/.exec(status.stdout)?.[1];
+  const refusal = status.rc !== 0 || enabled === undefined ? status : listing.rc !== 0 ? listing : undefined;
+  if (refusal) {
+    const { rc, stdout, stderr } = refusal;
+    const hint = 'It needs root and a kernel with audit support. In a container or an image, use apply: none';
+    fail(`${auditctl} cannot reach the kernel: ${(stderr || stdout).trim()}. ${hint}`, { rc, stderr });
+  }
+  const active = listing.stdout.split('\n').filter((line) => line !== '' && line !== 'No rules');
+  return { locked: enabled === '2', active, merged, pending: !/No change/.test(check.stdout) };
+}
+
+export async function readMerged(host: Reader): Promise<string[]> {
+  return (await host.query(sh`cat ${MERGED_FILE}`, { ok: 'any' })).stdout.split('\n');
+}
+
+/** Joins the files in rules.d, and loads the result if asked. Any exit code is returned. */
+export function augenrules(host: Host, { load }: { load: boolean }): Promise<Output> {
+  return host.run(sh`${WITH_SBIN}; augenrules ${load && '--load'}`, { ok: 'any', env: { LC_ALL: 'C' } });
+}

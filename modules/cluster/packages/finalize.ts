@@ -1,0 +1,61 @@
+// The document from which the cluster's packages can be installed again.
+import { readFile } from 'node:fs/promises';
+import { resolve as resolvePath } from 'node:path';
+import { Data, fail, type Cluster, type Difference, type Fields } from 'playbook-runner';
+import { resolve, showAssociations, type Associations } from './associations.ts';
+import { pinEntries, type Finding } from './detection.ts';
+import { FAMILIES, type HostFamily } from './family.ts';
+import type { PackageList, Settings } from './settings.ts';
+
+export interface Finalized {
+  readonly document: Fields;
+  readonly dest: string;
+  /** Undefined if the file already said the same. */
+  readonly difference: Difference | undefined;
+}
+
+interface Knowledge {
+  /** Of the final nodes. */
+  readonly families: ReadonlySet<HostFamily>;
+  readonly associations: ReadonlyMap<HostFamily, Associations>;
+  readonly findings: readonly Finding[];
+}
+
+export async function finalize(settings: Settings, known: Knowledge, cluster: Cluster<unknown>): Promise<Finalized> {
+  const document = { services: { packages: finalSection(settings, known) } };
+  const dest = resolvePath(cluster.playbookFolder, settings.dest);
+  const after = Data.of(document).toYaml();
+  const before = await readFile(dest, 'utf8').catch((error: NodeJS.ErrnoException) =>
+    error.code === 'ENOENT' ? '' : fail(`Cannot read ${dest}: ${error.message}`),
+  );
+  if (before === after) return { document, dest, difference: undefined };
+  if (!cluster.check) {
+    const { writeFile } = await import('atomically');
+    await writeFile(dest, after).catch((error: Error) => fail(`Cannot write ${dest}: ${error.message}`));
+  }
+  return { document, dest, difference: { subject: dest, before, after } };
+}
+
+function finalSection(settings: Settings, known: Knowledge): Fields {
+  const { cache_versions, mandatory, install, upgrade, remove } = settings;
+  return {
+    cache_versions,
+    mandatory,
+    associations: new Map(familySections(settings, known).map(([family, own]) => [family, showAssociations(own)])),
+    install: showList({ ...install, include: pinEntries(install.include, undefined, known.findings) }),
+    upgrade: showList(upgrade),
+    remove: showList(remove),
+  };
+}
+
+function familySections(settings: Settings, { families, associations }: Knowledge): [string, Associations][] {
+  const present = FAMILIES.filter((family) => families.has(family));
+  if (present.length > 0) return present.map((family) => [family, associations.get(family) ?? new Map()]);
+  // With no node to go by, at least what was written under each family is kept.
+  const written = FAMILIES.filter((family) => family in settings.associations);
+  return written.map((family) => [family, resolve(settings, family, { withGlobal: true, warn: () => {} })]);
+}
+
+function showList({ include, exclude }: PackageList): Fields | undefined {
+  return include.length === 0 ? undefined : { include, exclude: exclude.length > 0 ? exclude : undefined };
+}
