@@ -1,6 +1,6 @@
 // Reaches a host with the built-in client if that can do all that `ssh` would, and with `ssh` if not.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { exhaustion } from '../failure.ts';
+import { exhaustion } from '../descriptors.ts';
 import type { Attempt, Link, TransportContext } from '../transports/transport.ts';
 import type { Destination } from './destination.ts';
 import { ConnectFailed, NeedsSystemSsh } from './failure.ts';

@@ -1,5 +1,5 @@
 import ssh2, { type AuthHandlerMiddleware, type Client } from 'ssh2';
-import { exhaustion } from '../failure.ts';
+import { exhaustion } from '../descriptors.ts';
 import { TIMEOUTS_OF_SILENCE } from '../options.ts';
 import { Postponed, type Attempt } from '../transports/transport.ts';
 import { onAbort } from '../waiting.ts';

@@ -1,9 +1,10 @@
 import pLimit, { type LimitFunction } from 'p-limit';
+import { checkDescriptors } from '../descriptors.ts';
 import type { TransportContext } from '../transports/transport.ts';
 import { ConfigResolver, type SshConfig } from './config.ts';
 
-/** A default sshd starts to drop connections when ten are logging in. */
-const HANDSHAKES_PER_SERVER = 8;
+/** By default, Dropbear drops a client's sixth connection that is still logging in, and OpenSSH its eleventh. */
+const HANDSHAKES_PER_SERVER = 5;
 /** More at once would only make each slower, until they time out. */
 const HANDSHAKES_IN_ALL = 100;
 
@@ -24,7 +25,12 @@ export class SshShared {
     const server = through ?? `${config.hostname} ${config.port}`;
     const limit = this.servers.get(server) ?? pLimit(HANDSHAKES_PER_SERVER);
     this.servers.set(server, limit);
-    return limit(() => this.all(handshake));
+    return limit(() =>
+      this.all(() => {
+        checkDescriptors(this.all.activeCount);
+        return handshake();
+      }),
+    );
   }
 }
 

@@ -1,7 +1,8 @@
 import { spawn, type SpawnOptions } from 'node:child_process';
 import { once } from 'node:events';
 import { messageOf } from '../../errors/error.ts';
-import { exhaustion, Unreachable } from '../failure.ts';
+import { checkDescriptors, exhaustion } from '../descriptors.ts';
+import { Unreachable } from '../failure.ts';
 import { LAST_WORDS_MS, type Channel } from './transport.ts';
 
 export interface ProcessOptions extends Pick<SpawnOptions, 'cwd' | 'env'> {
@@ -13,6 +14,7 @@ export interface ProcessOptions extends Pick<SpawnOptions, 'cwd' | 'env'> {
 export async function startProcess(command: readonly string[], options: ProcessOptions = {}): Promise<Channel> {
   const [program = '', ...args] = command;
   const { cwd, env, lost } = options;
+  checkDescriptors();
   const child = spawn(program, args, { cwd, env, detached: true });
   await once(child, 'spawn').catch((error: NodeJS.ErrnoException) => {
     const cause = error.code === 'ENOENT' ? 'it is not installed, or not on the PATH' : messageOf(error);

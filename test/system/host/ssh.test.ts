@@ -42,7 +42,8 @@ beforeAll(async () => {
 const whoami = async (host: Host) => (await host.query(sh`id -un`)).stdout.trim();
 const hostKey = (type: string) => fs.readFileSync(lab.path(`/etc/ssh/ssh_host_${type}_key.pub`), 'utf8');
 const knowing = (lines: string) => ({ ansible_ssh_common_args: `-o UserKnownHostsFile=${temporaryFile(lines)}` });
-const logins = async (port: number) => Number(await lab.sh(`grep -c 'Accepted publickey' /var/log/sshd-${port} || true`));
+const logins = async (port: number) =>
+  Number(await lab.sh(`grep -c 'Accepted publickey' /var/log/sshd-${port} || true`));
 
 async function newKey(...flags: string[]) {
   const file = path.join(temporaryFolder(), 'key');

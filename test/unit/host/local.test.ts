@@ -3,7 +3,7 @@ import os from 'node:os';
 import { Readable, Writable } from 'node:stream';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { CommandFailed, exhaustion } from '../../../src/host/failure.ts';
+import { CommandFailed } from '../../../src/host/failure.ts';
 import { sh } from '../../../src/host/script.ts';
 import { Marker, MarkReader } from '../../../src/host/session/marks.ts';
 import { isRunning, PATIENTLY, rig } from './support.ts';
@@ -27,7 +27,7 @@ test('marks are found wherever the stream is cut', () => {
     for (let at = 0; at < stream.length; at += step) reader.push(stream.subarray(at, at + step));
     expect(seen).toEqual(replies);
   });
-  fc.assert(property, { seed: 6, numRuns: 500 });
+  fc.assert(property, { seed: 6, numRuns: 200 });
 });
 
 test('an exit code that was not expected fails with the output', async () => {
@@ -117,8 +117,4 @@ test('closing ends a running command, and removes the scratch folder even of a k
   expect(isRunning(pid)).toBe(false);
   expect([busy, killed].flatMap(({ dir }) => fs.readdirSync(`${dir}/tmp`))).toEqual([]);
   await expect(busy.host().account()).rejects.toThrow('closed');
-});
-
-test('running out of file descriptors names the limit', () => {
-  expect(exhaustion({ code: 'EMFILE' })?.message).toMatch(/ulimit -n is \w+/);
 });

@@ -1,0 +1,84 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { beforeAll, expect, test } from 'vitest';
+import { RUNNER } from '../../support/process.ts';
+import { bootHost, playbook, scratchProject, type LabHost } from '../support/lab.ts';
+import { PATIENTLY } from './support.ts';
+
+let debian: LabHost;
+let busybox: LabHost;
+
+beforeAll(async () => {
+  [debian, busybox] = await Promise.all([bootHost({ image: 'no-python' }), bootHost({ image: 'busybox' })]);
+});
+
+const scratchFolders = (lab: LabHost) => lab.sh('find /root /home /tmp -name "runner-*"');
+
+test('a play converges over OpenSSH with sudo and over Dropbear, while a dead host is reported', async () => {
+  const project = scratchProject({
+    inventory: `
+      openssh ansible_host=${debian.address} ansible_user=deploy ansible_become=true
+      dropbear ansible_host=${busybox.address} ansible_user=root
+      dead ansible_host=${debian.address} ansible_port=9
+    `,
+    'site.yml': playbook(`
+      - setup: {}
+      - file: { path: /etc/app, state: directory }
+      - copy: { content: "{{ ansible_facts.user_id }}\\n", dest: /etc/app/conf }
+      - meta: reset_connection
+      - { command: cat /etc/app/conf, register: read, changed_when: read.stdout != 'root' }
+    `),
+  });
+  for (const changed of [2, 0]) {
+    const { status, recap } = await project.play();
+    const converged = { ok: 4, changed };
+    expect(recap).toMatchObject({ openssh: converged, dropbear: converged, dead: { unreachable: 1 } });
+    expect(status).toBe(4);
+  }
+  expect([await scratchFolders(debian), await scratchFolders(busybox)]).toEqual(['', '']);
+});
+
+async function interrupt(command: string, signal: NodeJS.Signals) {
+  const project = scratchProject({
+    inventory: debian.inventoryLine('deploy'),
+    'site.yml': playbook(`- shell: ${command}`, { become: true }),
+  });
+  const [program, ...args] = [...RUNNER, 'play', 'site.yml', '-i', 'inventory'];
+  const runner = spawn(program, args, { cwd: project.dir, env: project.env, stdio: 'ignore' });
+  await expect.poll(() => debian.sh('ps -e -o comm'), PATIENTLY).toContain('sleep');
+  runner.kill(signal);
+  await once(runner, 'exit');
+}
+
+test("Ctrl-C ends root's command and leaves no temporary folder", async () => {
+  await interrupt('sleep 600 | cat', 'SIGINT');
+  await expect.poll(() => debian.sh('ps -e -o comm'), PATIENTLY).not.toContain('sleep');
+  await expect.poll(() => scratchFolders(debian), PATIENTLY).toBe('');
+});
+
+test('when the controller is killed, the command runs to its end and the shell then tidies up', async () => {
+  await interrupt('until [ -e /run/go ]; do sleep 1; done; touch /run/done', 'SIGKILL');
+  await debian.sh('touch /run/go');
+  await expect.poll(() => scratchFolders(debian), PATIENTLY).toBe('');
+  expect((await debian.attempt('test -e /run/done')).status).toBe(0);
+});
+
+test.each(['ssh', 'local'])('running out of file descriptors with %s hosts names the limit', async (connection) => {
+  const project = scratchProject({
+    inventory: `web[1:60] ansible_host=${debian.address} ansible_user=root ansible_connection=${connection}`,
+    'site.yml': playbook('- ping: {}'),
+  });
+  const run = await project.run([
+    'sh',
+    '-c',
+    'ulimit -n 80; exec "$@"',
+    'sh',
+    ...RUNNER,
+    'play',
+    'site.yml',
+    '-i',
+    'inventory',
+  ]);
+  expect(run.stdout).toContain('limit of open files (ulimit -n is 80)');
+  expect([run.status, Object.keys(run.recap).length]).toEqual([4, 60]);
+});
