@@ -1,5 +1,5 @@
 // A shallow look at ssh_config files: only enough to tell which hosts `ssh -G` must treat alike.
-import { readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { homedir, userInfo } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
 
@@ -19,11 +19,14 @@ export interface ConfigSurvey {
   readonly files: string[];
 }
 
+let account: { name: string; home: string } | undefined;
+
 /** `ssh` takes the home folder from the user database, and not from HOME. */
 export function ownAccount(): { name: string; home: string } {
+  if (account) return account;
   try {
     const { username, homedir: home } = userInfo();
-    return { name: username, home };
+    return (account = { name: username, home });
   } catch {
     return { name: process.env.USER ?? 'root', home: homedir() };
   }
@@ -84,7 +87,8 @@ export function entriesOf(folder: string): { name: string; isSocket(): boolean }
 /** Like `ssh`, this passes over a file that is not there for us. Running out of descriptors is another matter. */
 export function readIfThere(file: string): string {
   try {
-    return readFileSync(file, 'utf8');
+    // Most of the usual key files are absent, for every host, and an exception is dear.
+    return existsSync(file) ? readFileSync(file, 'utf8') : '';
   } catch (error) {
     if (/^E[MN]FILE$/.test((error as NodeJS.ErrnoException).code ?? '')) throw error;
     return '';

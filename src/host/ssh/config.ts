@@ -49,6 +49,7 @@ export class SshConfig {
 
   /** Fills in `%h` and its kin, each passed through `escape`. */
   fill(text: string, escape = (value: string): string => value): string {
+    if (!text.includes('%')) return text;
     const { name, home } = ownAccount();
     const { alias, hostname, port, user } = this;
     const [l, k] = [ownHostname(), this.get('hostkeyalias') ?? alias];

@@ -97,6 +97,7 @@ export async function shakeHands(handshake: Handshake): Promise<LoggedIn> {
   client.on('error', (error: ClientError) => error.level === 'agent' || fail(() => explain(error)));
   client.once('close', () => fail(() => explain(new Error('it hung up'))));
   client.once('change password', () => fail(() => new ConnectFailed('the password has expired', 'refused')));
+  client.once('handshake', () => skipHostKeyProofs(client));
   client.once('ready', () => settle((verdict ??= Promise.resolve())));
   const stopListening = onAbort(attempt.signal, () => fail(() => attempt.signal.reason));
   deadline.restart(Number(config.get('connecttimeout')) || timeout);
@@ -123,6 +124,14 @@ export async function shakeHands(handshake: Handshake): Promise<LoggedIn> {
     deadline.finish();
     stopListening();
   }
+}
+
+/**
+ * ssh2 makes an OpenSSH server sign with each of its other host keys, which costs both sides more than the login and
+ * is of no use to us. There is no option for it, but it spares servers that it does not know to be OpenSSH.
+ */
+function skipHostKeyProofs(client: Client): void {
+  Object.assign(client, { _remoteVer: '' });
 }
 
 /** The socket of the agent that the host may use, if any. */

@@ -151,8 +151,9 @@ export class SshLink implements Link {
 
 /** What `SendEnv` and `SetEnv` ask for: usually the locale. */
 function sentEnvironment(config: SshConfig): NodeJS.ProcessEnv {
-  const patterns = config.all('sendenv').flatMap((names) => names.split(' ').map((name) => wildcard(name)));
-  const sent = Object.entries(process.env).filter(([name]) => patterns.some((pattern) => pattern.test(name)));
+  const patterns = config.all('sendenv').flatMap((line) => line.split(' ').map((name) => wildcard(name)));
+  const names = Object.keys(process.env).filter((name) => patterns.some((pattern) => pattern.test(name)));
+  const sent = names.map((name) => [name, process.env[name]] as const);
   const set = config.all('setenv').map((entry) => entry.split(/=(.*)/s, 2) as [string, string]);
   return Object.fromEntries([...sent, ...set]);
 }
