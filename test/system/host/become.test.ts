@@ -1,10 +1,11 @@
+import fs from 'node:fs';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { Unreachable } from '../../../src/host/failure.ts';
 import { commandLine, sh } from '../../../src/host/script.ts';
 import { outputOf } from '../../support/process.ts';
 import type { Variables } from '../../unit/host/support.ts';
 import { bootHost, type LabHost } from '../support/lab.ts';
-import { addUser, reach, SYSTEM_SSH } from './support.ts';
+import { addUser, reach, SYSTEM_SSH, temporaryFile, temporaryFolder } from './support.ts';
 
 const PASSWORD = `it's a "$ecret" \\ é`;
 let lab: LabHost;
@@ -103,4 +104,15 @@ test('a temporary folder that is noexec, or full, does no harm', async () => {
 test.each(['sudo', 'su'])('the route lets another program use %s', async (method) => {
   const route = await become('root', method, { ansible_become_user: 'app' }).host().route();
   expect(await outputOf([...route.remoteShell, commandLine([...route.become, 'id', '-un'])])).toBe('app\n');
+});
+
+test('on the controller, a method that wants a terminal is given one', async () => {
+  const exe = temporaryFile('#!/bin/sh\n[ -t 0 ] || { echo you must have a tty >&2; exit 1; }\nshift 5; exec "$@"\n');
+  fs.chmodSync(exe, 0o755);
+  const variables = { ansible_become: true, ansible_become_user: 'other', ansible_become_exe: exe };
+  const host = reach(lab, { ansible_connection: 'local', ansible_remote_tmp: temporaryFolder(), ...variables }).host();
+  expect(await host.run(sh`cat; echo err >&2`, { stdin: 'a\r\n\x03' })).toMatchObject({
+    stdout: 'a\r\n\x03',
+    stderr: 'err\n',
+  });
 });

@@ -118,3 +118,15 @@ test('closing ends a running command, and removes the scratch folder even of a k
   expect([busy, killed].flatMap(({ dir }) => fs.readdirSync(`${dir}/tmp`))).toEqual([]);
   await expect(busy.host().account()).rejects.toThrow('closed');
 });
+
+test('a host that floods its login is unreachable', async () => {
+  const { host, dir } = local();
+  fs.writeFileSync(`${dir}/sh`, '#!/bin/sh\nexec yes\n', { mode: 0o755 });
+  await expect(host({ vars: { ansible_shell_executable: `${dir}/sh` } }).account()).rejects.toThrow('more than 4 MiB');
+});
+
+test('a reply that breaks the framing costs the shell, and not the next task', async () => {
+  const { host } = local();
+  await expect(host().query(sh`__runner_end nonsense`)).rejects.toThrow('no reply');
+  expect((await host().query(sh`echo fine`)).stdout).toBe('fine\n');
+});
