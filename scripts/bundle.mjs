@@ -1,5 +1,6 @@
 // Bundles the command and the SDK into dist/. Every `import()` becomes a chunk that loads only when it is reached.
-import { chmodSync, rmSync } from 'node:fs';
+import { chmodSync, cpSync, rmSync } from 'node:fs';
+import { basename } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 
@@ -23,3 +24,7 @@ await build({
   logLevel: 'warning',
 });
 chmodSync('dist/runner.js', 0o755);
+cpSync('src/bridge/python', 'dist/python', {
+  recursive: true,
+  filter: (path) => !/cache|\.toml$/.test(basename(path)),
+});

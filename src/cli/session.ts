@@ -61,12 +61,13 @@ export async function runSession(session: Session): Promise<number> {
     secrets,
     prompter,
     warn: (problem) => emit({ type: 'warning', problem }),
+    notice: (text, verbosity) => emit({ type: 'notice', text, verbosity }),
   };
   try {
     early.forEach((problem) => surroundings.warn(problem));
     describeSettings(settings, emit);
-    const workspace = await openWorkspace(surroundings, flags);
-    const plays = session.load(workspace);
+    const workspace = await openWorkspace(surroundings, flags, playbooks);
+    const plays = workspace.project.modules.withOneWarning(() => session.load(workspace));
     if (!list) return await execute(plays, session, workspace, surroundings, { ...reporting, emit, runId });
     process.stdout.write(list(plays, workspace));
     return 0;

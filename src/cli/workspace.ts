@@ -1,6 +1,8 @@
 // Puts together everything that loading a playbook needs: files, vaults, inventory, modules, plugins and variables.
+import { dirname, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { builtinModules } from '../../modules/index.ts';
+import { Bridge } from '../bridge/bridge.ts';
 import type { Prompter } from '../config/prompter.ts';
 import type { Settings } from '../config/settings.ts';
 import type { HostFilter } from '../engine/run-state.ts';
@@ -29,6 +31,8 @@ export interface Surroundings {
   readonly secrets: Secrets;
   readonly prompter: Prompter;
   readonly warn: Warn;
+  /** Says something that is no problem, from this many `-v` on. */
+  readonly notice?: (text: string, verbosity: number) => void;
 }
 
 export interface Workspace {
@@ -41,20 +45,27 @@ export interface Workspace {
 export async function openWorkspace(
   surroundings: Surroundings,
   flags: InventoryFlags & Pick<Partial<RunFlags>, 'check' | 'slice'>,
+  playbooks: readonly string[] = [],
 ): Promise<Workspace> {
-  const { settings, secrets, warn } = surroundings;
+  const { settings, secrets, warn, notice = (): void => {} } = surroundings;
   const vaults = {
     vaultIds: flags.vaultId ?? [],
     passwordFiles: flags.vaultPasswordFile ?? [],
     ask: flags.askVaultPass ?? false,
   };
-  const files = new ProjectFiles({
-    keyring: await loadKeyring({ ...surroundings, ...vaults }),
-    secrets,
-    settings,
+  const keyring = await loadKeyring({ ...surroundings, ...vaults });
+  const files = new ProjectFiles({ keyring, secrets, settings, warn });
+  const bridge = new Bridge({ settings, keyring, secrets, warn, notice });
+  // Inventory plugins may be kept beside a playbook.
+  for (const playbook of playbooks) bridge.modules.addBeside(dirname(resolve(playbook)));
+  const modules = new ModuleLibrary({
+    catalog: builtinModules,
+    bridge: bridge.modules,
+    bridged: settings.get('RUNNER_BRIDGE_MODULES'),
+    files,
     warn,
+    notice: (text) => notice(text, 0),
   });
-  const modules = new ModuleLibrary(builtinModules, files, warn);
   const plugins = new ProjectPlugins(builtinPlugins, files);
   for (const folder of settings.get('DEFAULT_MODULE_PATH')) modules.addFolder(folder);
   for (const kind of ['FILTER', 'TEST', 'LOOKUP'] as const) {

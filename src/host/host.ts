@@ -27,6 +27,8 @@ export interface CommandOptions {
   readonly env?: Readonly<Record<string, string>> | undefined;
   /** Receives standard output, of any size, in place of `stdout` and `bytes`. It is not ended. */
   readonly sink?: Writable | undefined;
+  /** @internal Its output is an answer for runner, and is not shown as it arrives. */
+  readonly quiet?: boolean | undefined;
 }
 
 export interface Output {

@@ -74,7 +74,7 @@ export class TaskHost implements Host {
     const { env: taskEnv, onOutput } = this.target;
     const locale = kind === 'query' && 'LC_ALL' in taskEnv ? { LC_ALL: 'C' } : undefined;
     const command = { kind, code: text, env: { ...taskEnv, ...locale, ...options.env }, stdin: inputOf(options) };
-    const listeners = { sink, onOutput: kind === 'run' ? onOutput : undefined };
+    const listeners = { sink, onOutput: kind === 'run' && !options.quiet ? onOutput : undefined };
     const output = await this.withSession((session) => session.send(command, listeners));
     if (ok !== 'any' && !ok.includes(output.rc)) throw new CommandFailed(text, output);
     return output;

@@ -1,10 +1,18 @@
 import { join } from 'node:path';
 import type { Settings } from '../config/settings.ts';
 import { isFolder } from '../files/search.ts';
+import { findAnsible } from './ansible.ts';
 
 /** The folder of an installed collection, given as `namespace.name`. */
 export function findCollection(name: string, playbookFolder: string, settings: Settings): string | undefined {
-  const roots = [join(playbookFolder, 'collections'), ...settings.get('COLLECTIONS_PATHS')];
+  return (
+    collectionIn([join(playbookFolder, 'collections'), ...settings.get('COLLECTIONS_PATHS')], name) ??
+    collectionIn(findAnsible(settings)?.packageFolders ?? [], name)
+  );
+}
+
+/** A collection's folder under the first of the roots that has it. */
+export function collectionIn(roots: readonly string[], name: string): string | undefined {
   return roots
     .map((root) => join(root.replace(/\/ansible_collections\/?$/, ''), 'ansible_collections', ...name.split('.')))
     .find(isFolder);

@@ -2,6 +2,7 @@
 import { randomInt } from 'node:crypto';
 import type { Host, Reader } from '../host/host.ts';
 import { sh, type Script } from '../host/script.ts';
+import { readAnswer, toOutcome } from './answer.ts';
 import { Data, type Fields } from './data.ts';
 import { fail } from './failure.ts';
 import type { Detached } from './module.ts';
@@ -29,30 +30,36 @@ function save(path: string): Script {
   return sh`(umask 077; mkdir -p -- ${path.replace(/\/[^/]*$/, '')} && cat >${`${path}.new`} && mv -f -- ${`${path}.new`} ${path})`;
 }
 
-export async function recordJob(host: Host, { file }: Job, fields: Fields, finished: boolean): Promise<void> {
-  await host.run(save(file), { stdin: Data.of({ version: VERSION, finished, fields }).toJson() });
+export async function recordJob(
+  host: Host,
+  { file }: Job,
+  fields: Fields,
+  finished: boolean,
+  answers?: boolean,
+): Promise<void> {
+  await host.run(save(file), { stdin: Data.of({ version: VERSION, finished, fields, answers }).toJson() });
 }
 
 /** Leaves the command running in a session of its own, beside a timer that kills it after `seconds`. */
 export async function startJob(
   host: Host,
   job: Job,
-  { command, stdin = '', result }: Detached,
+  { command, stdin = '', result, answers, folder = '' }: Detached,
   seconds: number,
 ): Promise<void> {
   const work = `sh "$1.sh" <"$1.in" >"$1.out" 2>"$1.err"; echo $? >"$1.rc"; kill "$2"`;
   const watch = `trap '' HUP; sleep "$2" & timer=$!
     $3 sh -c "$4" sh "$1" $timer & work=$!
     if wait $timer; then kill -9 -$work || kill -9 $work; echo late >"$1.rc"; fi
-    rm -f "$1.sh" "$1.in"`;
+    rm -rf "$1.sh" "$1.in" \${5:+"$5"}`;
   await Promise.all([
-    recordJob(host, job, result, false),
+    recordJob(host, job, result, false, answers),
     ...Object.entries({ sh: command.text, in: stdin, out: '', err: '' }).map(([ending, text]) =>
       host.run(save(`${job.file}.${ending}`), { stdin: text }),
     ),
   ]);
   await host.run(
-    sh`apart=$(command -v setsid); $apart sh -c ${watch} sh ${job.file} ${seconds} "$apart" ${work} </dev/null >/dev/null 2>&1 &`,
+    sh`apart=$(command -v setsid); $apart sh -c ${watch} sh ${job.file} ${seconds} "$apart" ${work} ${folder} </dev/null >/dev/null 2>&1 &`,
   );
 }
 
@@ -73,6 +80,9 @@ export async function readJob(host: Reader, task: Task, id: string): Promise<Fie
     text.replace(/[\r\n]+$/, ''),
   );
   const rc = Number(ending);
+  if (saved.get('answers')?.toPlain()) {
+    return { ...toOutcome(readAnswer(rc, stdout!, stderr!), task).result, ...progress(job, true) };
+  }
   return {
     ...known,
     changed: true,

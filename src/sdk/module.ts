@@ -51,6 +51,10 @@ export interface Detached {
   readonly stdin?: string | undefined;
   /** The fields known beforehand. The job adds `rc`, `stdout`, `stderr` and its times. */
   readonly result: Fields;
+  /** @internal What it prints is a module's answer in JSON, and takes the place of those fields. */
+  readonly answers?: boolean | undefined;
+  /** @internal A folder of its own, removed when it ends. */
+  readonly folder?: string | undefined;
 }
 
 interface Declaration<Specs extends ArgSpecs, Shared> {

@@ -1,5 +1,6 @@
 // What a module may know and ask of the run around it.
 import type { Reader } from '../host/host.ts';
+import type { Dict, Value } from '../values/value.ts';
 import type { Expression } from './args/arg.ts';
 import type { Data, Fields } from './data.ts';
 import type { Outcome } from './module.ts';
@@ -51,6 +52,22 @@ export interface Task<Shared = unknown> {
   warn(message: string): void;
   /** Has this text masked in all output from now on. */
   secret(text: string): void;
+  /** @internal */
+  readonly internals: TaskInternals;
+}
+
+/** @internal What the bridge needs beyond the SDK, to stand in for Ansible. */
+export interface TaskInternals {
+  /** Whether the task has `no_log`. */
+  readonly hidden: boolean;
+  readonly collections: readonly string[];
+  readonly searchPath: readonly string[];
+  /** All variables, each rendered when it is read. */
+  variables(): Dict;
+  /** A variable of the host that the task connects to: for a delegated task, the delegate's. */
+  connectionVariable(name: string): Value | undefined;
+  /** The keywords that action plugins look at, by their own names. */
+  keywords(): Dict;
 }
 
 export type Answer<T> = { readonly value: T } | { readonly unreachable: string };

@@ -2,6 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { RunnerError } from '../../errors/error.ts';
 import { Unreachable } from '../../host/failure.ts';
+import { withFacts } from '../../sdk/answer.ts';
 import { Data, type Fields } from '../../sdk/data.ts';
 import { ModuleFailure } from '../../sdk/failure.ts';
 import { locateJob, progress, readJob, recordJob, removeJob, startJob, type Job } from '../../sdk/jobs.ts';
@@ -22,7 +23,7 @@ export async function runAsync(call: Call, seconds: number, signal: AbortSignal)
     const detached = await module.detach(...inputs);
     if ('command' in detached) await startJob(host, job, detached, seconds);
     else await recordJob(host, job, detached.result, true);
-    if (poll > 0) return { result: await waitFor(job, inputs, seconds, poll) };
+    if (poll > 0) return withFacts(await waitFor(job, inputs, seconds, poll));
   } else if (poll > 0) {
     const outcome = await runWithin(call, seconds, signal, false);
     return { ...outcome, result: { ...outcome.result, ...progress(job, true) } };

@@ -79,18 +79,24 @@ function untrustedExpression(name: string, { at }: Written): RunnerError {
   });
 }
 
-/** What `module_defaults` gives this module. The nearest entry replaces the others whole. */
+/** What `module_defaults` gives this module. The nearest entry replaces the others whole, and lies over those of groups. */
 export function defaultArguments({ task, run }: Turn, entry: ModuleEntry, templar: Templar): Map<string, Written> {
+  const { modules } = run.options.project;
+  const groups = new Map<string, Written>();
   let nearest: Written | undefined;
   for (const written of task.context.moduleDefaults) {
     for (const defaults of written.value instanceof Template ? oneOrMany(render(written, templar)) : [written]) {
       for (const [name, args] of membersOf(defaults, '"module_defaults"')) {
-        if (run.options.project.modules.find(name, task.context)?.name === entry.name) nearest = args;
+        if (name.startsWith('group/')) {
+          if (modules.isInGroup(entry, name.slice('group/'.length), task.context)) groups.set(name, args);
+        } else if (modules.find(name, task.context)?.name === entry.name) nearest = args;
       }
     }
   }
-  if (!nearest || nearest.value === null) return new Map();
-  return membersOf(render(nearest, templar), `the module_defaults of ${entry.name}`);
+  const layers = [...groups.values(), ...(nearest ? [nearest] : [])].filter(({ value }) => value !== null);
+  return new Map(
+    layers.flatMap((args) => [...membersOf(render(args, templar), `the module_defaults of ${entry.name}`)]),
+  );
 }
 
 /** Converts and validates. */

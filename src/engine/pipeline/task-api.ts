@@ -5,12 +5,13 @@ import { missingFile } from '../../project/project.ts';
 import { readVariableFile } from '../../project/variable-file.ts';
 import type { Expression } from '../../sdk/args/arg.ts';
 import { Data, toDict } from '../../sdk/data.ts';
-import type { Task } from '../../sdk/task.ts';
+import type { Task, TaskInternals } from '../../sdk/task.ts';
 import { toJson } from '../../values/json.ts';
 import { Template, UNDEFINED_VARIABLE } from '../../values/markers.ts';
 import { toText } from '../../values/print.ts';
 import type { Dict, Value } from '../../values/value.ts';
 import type { Fingerprint } from '../journal/format.ts';
+import { targetOf } from './connect.ts';
 import type { Turn } from './turn.ts';
 import { Witness } from './witness.ts';
 
@@ -51,6 +52,23 @@ export function taskApi(
     ask: (question, options) =>
       run.options.prompter.ask(question, { ...options, signal: options?.signal ?? particulars.signal }),
     secret: (text) => secrets.add(text),
+    get internals() {
+      return internalsOf(turn, particulars.signal);
+    },
+  };
+}
+
+function internalsOf(turn: Turn, signal: AbortSignal): TaskInternals {
+  const { collections, searchPath } = turn.task.context;
+  const delegate = turn.keywords.text('delegate_to');
+  const target = targetOf(turn, { delegate, signal });
+  return {
+    hidden: turn.hidden,
+    collections,
+    searchPath,
+    variables: () => turn.templar().view(),
+    connectionVariable: (name) => target.variable(name),
+    keywords: () => toDict({ name: turn.lap.info.name, delegate_to: delegate, environment: [target.env] }),
   };
 }
 

@@ -4,9 +4,12 @@ import type { Module } from '../../sdk/module.ts';
 export interface ModuleEntry {
   /** The same whichever way a playbook spells it. */
   readonly name: string;
-  readonly origin: 'builtin' | 'project' | 'missing';
-  /** The file of one of the project's own. */
+  /** `project` is the project's own TypeScript, `bridge` any other language, and `missing` cannot run. */
+  readonly origin: 'builtin' | 'project' | 'bridge' | 'missing';
+  /** The file of one that is not ours. */
   readonly path?: string;
+  /** What a missing one needs: `ansible-core`, and collections by name. */
+  readonly lacks?: readonly string[];
   load(): Promise<Module>;
 }
 

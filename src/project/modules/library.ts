@@ -1,4 +1,5 @@
-// Finds the module that a name means: the project's own first, then ours.
+// Finds the module that a name means: the project's own first, then ours, then a collection's.
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { ParseError, RunnerError, type Warn } from '../../errors/error.ts';
 import type { Span } from '../../errors/source.ts';
@@ -8,12 +9,20 @@ import type { Catalog, Module } from '../../sdk/module.ts';
 import { splitQualified } from '../collections.ts';
 import { KEYWORDS } from '../keywords.ts';
 import { codeFilesIn, loadUserCode } from '../user-code.ts';
+import type { ModuleBridge, Whereabouts } from './bridge.ts';
 import { lazyEntry, type ModuleEntry } from './entry.ts';
+import { missingWarning } from './missing.ts';
 
-/** The part of a task's context that bears on what a name means. */
-export interface Whereabouts {
-  readonly collections: readonly string[];
-  readonly playbookFolder: string;
+export type { Whereabouts };
+
+export interface LibraryOptions {
+  readonly catalog: Catalog;
+  readonly bridge: ModuleBridge;
+  /** Modules of ours that are to be left to Ansible's own. */
+  readonly bridged: readonly string[];
+  readonly files: FileReader;
+  readonly warn: Warn;
+  readonly notice: (text: string) => void;
 }
 
 const LANGUAGE_WORDS = [
@@ -26,73 +35,143 @@ const LANGUAGE_WORDS = [
   ...KEYWORDS.task,
 ];
 
+/** These replace Python plugins that projects ship under the same names. */
+const CLUSTER_MODULE = /^runner\./;
+
 export class ModuleLibrary {
   private readonly own = new Map<string, ModuleEntry>();
   private readonly builtin = new Map<string, ModuleEntry>();
   private readonly folders = new Set<string>();
+  private readonly mentioned = new Set<string>();
+  /** Missing modules that are waiting to be warned of together. */
+  private gathered: Map<ModuleEntry, Span | undefined> | undefined;
 
-  constructor(
-    catalog: Catalog,
-    private readonly files: FileReader,
-    private readonly warn: Warn,
-  ) {
-    for (const [name, load] of Object.entries(catalog)) {
+  constructor(private readonly options: LibraryOptions) {
+    for (const [name, load] of Object.entries(options.catalog)) {
       const entry = lazyEntry(name, 'builtin', async () => (await load()).default);
       const short = name.slice(name.lastIndexOf('.') + 1);
       // Ansible redirects the builtin names of modules that moved to collections.
-      for (const spelling of [name, short, `ansible.builtin.${short}`]) this.builtin.set(spelling, entry);
+      const spellings = [name, short, `ansible.builtin.${short}`];
+      if (spellings.some((spelling) => options.bridged.includes(spelling))) continue;
+      for (const spelling of spellings) this.builtin.set(spelling, entry);
     }
   }
 
   /** Adds the modules of a playbook's or role's folder. */
   addBeside(folder: string): void {
-    this.addFolder(join(folder, 'modules'));
-    this.addFolder(join(folder, 'library'));
+    this.addCode(join(folder, 'modules'));
+    this.addCode(join(folder, 'library'));
+    this.options.bridge.addBeside(folder);
   }
 
   /** Where two folders have the same name, the one added first wins. */
   addFolder(folder: string): void {
-    if (this.folders.has(folder)) return;
-    this.folders.add(folder);
-    for (const [name, path] of codeFilesIn(folder)) {
-      if (!this.own.has(name))
-        this.own.set(name, { ...lazyEntry(name, 'project', async () => this.loadOwn(path)), path });
-    }
+    this.addCode(folder);
+    this.options.bridge.addFolder(folder);
   }
 
-  find(name: string, _where: Whereabouts): ModuleEntry | undefined {
-    const unqualified = name.replace(/^ansible\.legacy\./, '');
-    return this.own.get(unqualified) ?? this.builtin.get(unqualified);
+  find(name: string, { collections }: Whereabouts): ModuleEntry | undefined {
+    if (splitQualified(name)) {
+      const legacy = /^ansible\.legacy\.(.*)/.exec(name)?.[1];
+      return legacy === undefined ? this.qualified(name) : this.short(legacy);
+    }
+    // The `collections` keyword says whose module a short name means, even where we have one of that name.
+    for (const collection of collections) {
+      const full = `${collection}.${name}`;
+      if (this.builtin.has(full) || this.options.bridge.offers(collection, name)) return this.qualified(full);
+    }
+    const short = this.short(name);
+    if (short && short.origin !== 'missing') return short;
+    const listed = collections.map((collection) => this.qualified(`${collection}.${name}`));
+    return listed.find((entry) => entry && entry.origin !== 'missing') ?? short ?? listed.find(Boolean);
   }
 
   /** Whether a task's key could be meant as a module, as opposed to being a misspelt keyword. */
   knows(name: string, where: Whereabouts): boolean {
-    return this.find(name, where) !== undefined || splitQualified(name) !== undefined;
+    if (splitQualified(name)) return true;
+    // A collection that is not installed might have any name.
+    const found = this.find(name, where);
+    return found !== undefined && (found.origin !== 'missing' || this.short(name) !== undefined);
   }
 
-  /** A name that nothing could provide is an error now. One from another collection fails only a host that reaches it. */
+  /** A name that nothing could provide is an error now. One that is not installed fails only a host that reaches it. */
   require(name: string, where: Whereabouts, at: Span | undefined): ModuleEntry {
     const found = this.find(name, where);
-    if (found) return found;
-    const collection = splitQualified(name)?.collection;
-    if (collection === undefined || ['ansible.builtin', 'ansible.legacy'].includes(collection)) {
-      const known = [...this.own.keys(), ...this.builtin.keys(), ...LANGUAGE_WORDS];
-      const hint =
-        didYouMean(name, known) ?? 'Run "runner doc" to list the modules. Your own go in modules/ beside the playbook.';
-      throw new ParseError('unknown-module', `there is no module "${name}"`, { at, hint });
+    if (!found) throw this.unknown(name, at);
+    if (found.origin === 'missing' && this.isNews(found.name)) {
+      if (this.gathered) this.gathered.set(found, at);
+      else this.options.warn(missingWarning(new Map([[found, at]])));
     }
-    const missing = new RunnerError('missing-module', `the module "${name}" is not available`, { at });
-    this.warn(missing);
-    return lazyEntry(name, 'missing', () => Promise.reject(missing));
+    return found;
   }
 
-  /** Every module once, the project's own first. */
+  /** Runs `load`, and then gives one warning for all the missing modules that it met. */
+  withOneWarning<T>(load: () => T): T {
+    const gathered = (this.gathered = new Map<ModuleEntry, Span | undefined>());
+    try {
+      return load();
+    } finally {
+      this.gathered = undefined;
+      if (gathered.size > 0) this.options.warn(missingWarning(gathered));
+    }
+  }
+
+  /** Whether `module_defaults` for `group/<group>` reach this module. */
+  isInGroup(entry: ModuleEntry, group: string, { collections }: Whereabouts): boolean {
+    if (entry.name.startsWith('ansible.builtin.')) return false;
+    const names = splitQualified(group) ? [group] : [...collections, 'ansible.builtin'].map((c) => `${c}.${group}`);
+    return names.some((name) => this.options.bridge.group(name).includes(entry.name));
+  }
+
+  /** Every module in TypeScript once, the project's own first. */
   entries(): ModuleEntry[] {
     return [...new Set([...this.own.values(), ...this.builtin.values()])];
   }
 
+  private short(name: string): ModuleEntry | undefined {
+    const [typed, ours] = [this.own.get(name), this.builtin.get(name)];
+    const foreign = typed ? undefined : this.options.bridge.own(name);
+    if (!foreign || !ours || !CLUSTER_MODULE.test(ours.name)) {
+      return typed ?? foreign ?? ours ?? this.qualified(`ansible.builtin.${name}`);
+    }
+    if (this.isNews(ours.name)) {
+      this.options.notice(
+        `runner's own ${name} runs in place of the project's plugin. RUNNER_BRIDGE_MODULES=${name} changes that.`,
+      );
+    }
+    return ours;
+  }
+
+  private qualified(name: string): ModuleEntry | undefined {
+    return this.builtin.get(name) ?? this.options.bridge.installed(name, (target) => this.builtin.get(target));
+  }
+
+  private isNews(name: string): boolean {
+    return !this.mentioned.has(name) && Boolean(this.mentioned.add(name));
+  }
+
+  private unknown(name: string, at: Span | undefined): ParseError {
+    const { bridge } = this.options;
+    const known = [...this.own.keys(), ...bridge.ownNames(), ...this.builtin.keys(), ...LANGUAGE_WORDS];
+    const hint =
+      bridge.explain(name) ??
+      didYouMean(name, known) ??
+      'Run "runner doc" to list the modules. Your own go in modules/ beside the playbook.';
+    return new ParseError('unknown-module', `there is no module "${name}"`, { at, hint });
+  }
+
+  private addCode(folder: string): void {
+    if (this.folders.has(folder)) return;
+    this.folders.add(folder);
+    for (const [name, path] of codeFilesIn(folder)) {
+      // A script for Node on the host is a module like one in any other language.
+      if (this.own.has(name) || readFileSync(path, 'utf8').startsWith('#!')) continue;
+      this.own.set(name, { ...lazyEntry(name, 'project', async () => this.loadOwn(path)), path });
+    }
+  }
+
   private loadOwn(path: string): Module {
-    const module = loadUserCode(path, this.files).default;
+    const module = loadUserCode(path, this.options.files).default;
     if (typeof module === 'object' && module !== null && 'args' in module) return module as Module;
     throw new RunnerError('bad-code', `${path} exports no module`, {
       hint: `It needs "export default defineModule({ ... })", with defineModule imported from 'playbook-runner'.`,

@@ -1,0 +1,45 @@
+// The folder on a host that holds the code which has been sent there, for one user.
+import { randomUUID } from 'node:crypto';
+import type { Host } from '../../host/host.ts';
+import { sh } from '../../host/script.ts';
+
+export class Depot {
+  private readonly sent = new Set<string>();
+  private queue: Promise<unknown> = Promise.resolve();
+
+  constructor(readonly folder: string) {}
+
+  /** Calls `send` with those of the files that are not there yet, if any. One delivery runs at a time. */
+  stock(paths: Iterable<string>, send: (missing: string[]) => Promise<unknown>): Promise<void> {
+    const delivery = this.queue.then(async () => {
+      const missing = [...paths].filter((path) => !this.sent.has(path));
+      if (missing.length > 0) await send(missing);
+      for (const path of missing) this.sent.add(path);
+    });
+    this.queue = delivery.catch(() => {});
+    return delivery;
+  }
+
+  /** Stores one file that only this user can read or run. */
+  store(host: Host, name: string, bytes: Buffer): Promise<void> {
+    const path = `${this.folder}/${name}`;
+    const script = sh`umask 077; mkdir -p -- ${this.folder} && cat >${path} && chmod 700 ${path}`;
+    return this.stock([name], () => host.run(script, { stdin: bytes }));
+  }
+}
+
+/** Each depot is inside a shell's scratch folder, and goes when that shell does. */
+export class Depots {
+  private readonly known = new Map<string, Depot>();
+
+  /** `lost` is one that has turned out to be gone. */
+  async of(host: Host, lost?: Depot): Promise<Depot> {
+    const { uid, scratch } = await host.account();
+    const key = `${uid} ${host.name}`;
+    const known = this.known.get(key);
+    if (known && known !== lost) return known;
+    const depot = new Depot(`${scratch}/code-${randomUUID().slice(0, 8)}`);
+    this.known.set(key, depot);
+    return depot;
+  }
+}

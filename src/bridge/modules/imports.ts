@@ -1,0 +1,123 @@
+// The Python files that a module needs on the host. Imports are read from the text, so no Python is started; one that
+// is only mentioned in a comment costs a file too many, and one that is not found is left for Python to complain of.
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { isFile, isFolder } from '../../files/search.ts';
+import type { Ansible } from '../../project/ansible.ts';
+import { splitQualified } from '../../project/collections.ts';
+import type { Found } from '../names/modules.ts';
+import { BUILTIN, type Shelves } from '../names/shelves.ts';
+
+export interface Bundle {
+  /** The module's name in Python. */
+  readonly main: string;
+  /** Contents by relative path, a character for each byte. */
+  readonly files: ReadonlyMap<string, string>;
+}
+
+interface Source {
+  readonly text: string;
+  readonly isPackage: boolean;
+}
+
+const CORE_UTILS = 'ansible.module_utils';
+const COLLECTION_FILE = /^ansible_collections\.(\w+\.\w+)\.plugins\.(\w+)\.?(.*)$/;
+const EMPTY_PACKAGE: Source = { text: '', isPackage: true };
+
+/** What the launcher uses, and what ansible-core 2.19 and later import by a computed name. */
+const ALWAYS = [
+  'basic',
+  '_internal._json._profiles._module_legacy_c2m',
+  '_internal._json._profiles._module_legacy_m2c',
+];
+
+const IMPORT = /(?:^|[:;])[ \t]*(?:from[ \t]+([\w.]+)[ \t]+)?import\b[ \t]*(\([^)]*\)|(?:\\\r?\n|[^\n;])*)/gm;
+
+export function bundle(module: Found, shelves: Shelves, ansible: Ansible): Bundle {
+  const main = pythonName(module.name);
+  const files = new Map<string, string>();
+  const visited = new Set([main]);
+
+  function add(name: string, { text, isPackage }: Source): void {
+    files.set(name.replaceAll('.', '/') + (isPackage ? '/__init__.py' : '.py'), text);
+    for (const imported of importsOf(text, isPackage ? name : parentOf(name))) visit(imported);
+    for (let parent = parentOf(name); parent !== ''; parent = parentOf(parent)) {
+      visit(parent);
+      const path = `${parent.replaceAll('.', '/')}/__init__.py`;
+      if (!files.has(path)) files.set(path, '');
+    }
+  }
+
+  function visit(name: string): void {
+    if (visited.has(name)) return;
+    visited.add(name);
+    const source = findSource(name, shelves, ansible);
+    if (source) add(name, source);
+    // It may be a member of a module, or made at run time like `six.moves`.
+    else if (name.includes('.')) visit(parentOf(name));
+  }
+
+  add(main, { text: readFileSync(module.path, 'latin1'), isPackage: false });
+  for (const name of ALWAYS) visit(`${CORE_UTILS}.${name}`);
+  files.set('ansible/__init__.py', `__version__ = '${ansible.version}'\n__author__ = 'Ansible, Inc.'\n`);
+  return { main, files };
+}
+
+function pythonName(name: string): string {
+  const { collection, rest } = splitQualified(name) ?? {};
+  if (collection === undefined) return `ansible.legacy.${name.replaceAll('.', '_')}`;
+  return collection === BUILTIN
+    ? `ansible.modules.${rest}`
+    : `ansible_collections.${collection}.plugins.modules.${rest}`;
+}
+
+function parentOf(name: string): string {
+  return name.slice(0, Math.max(0, name.lastIndexOf('.')));
+}
+
+function importsOf(text: string, home: string): string[] {
+  return [...text.replace(/[ \t]#.*/g, '').matchAll(IMPORT)].flatMap(([, from, list = '']) => {
+    const names = list.split(',').flatMap((item) => /[\w.]+/.exec(item) ?? []);
+    if (from === undefined) return names;
+    const [, dots = '', rest = ''] = /^(\.*)(.*)/.exec(from)!;
+    const above = dots === '' ? [] : home.split('.').slice(0, home.split('.').length - dots.length + 1);
+    const base = [...above, rest].filter(Boolean).join('.');
+    return [base, ...names.map((name) => `${base}.${name}`)];
+  });
+}
+
+function findSource(name: string, shelves: Shelves, ansible: Ansible): Source | undefined {
+  if (name.startsWith(`${CORE_UTILS}.`)) {
+    const rest = name.slice(CORE_UTILS.length + 1);
+    const folders = [...shelves.ownFolders('module_utils'), join(ansible.core, 'module_utils')];
+    const mayHaveMoved = !isCores(rest, ansible);
+    return sourceIn(folders, rest) ?? (mayHaveMoved ? redirected(BUILTIN, rest, shelves) : undefined);
+  }
+  const [, collection, type = '', rest = ''] = COLLECTION_FILE.exec(name) ?? [];
+  const root = collection && shelves.collection(collection);
+  if (!collection || !root || !(type === 'module_utils' || (type === 'modules' && rest !== ''))) return undefined;
+  const moved = type === 'module_utils' && rest !== '' ? redirected(collection, rest, shelves) : undefined;
+  return moved ?? sourceIn([join(root, 'plugins', type)], rest);
+}
+
+/** Whether the name is inside a module or package that ansible-core still has. */
+function isCores(dotted: string, { core }: Ansible): boolean {
+  const top = join(core, 'module_utils', dotted.split('.')[0]!);
+  return isFile(`${top}.py`) || isFolder(top);
+}
+
+function sourceIn(folders: readonly string[], dotted: string): Source | undefined {
+  const bases = folders.map((folder) => join(folder, ...dotted.split('.')));
+  const path = bases.flatMap((base) => [join(base, '__init__.py'), `${base}.py`]).find(isFile);
+  if (path === undefined) return bases.some(isFolder) ? EMPTY_PACKAGE : undefined;
+  return { text: readFileSync(path, 'latin1'), isPackage: path.endsWith('/__init__.py') };
+}
+
+/** A stand-in for shared code that has moved, which makes the new place answer to the old name. */
+function redirected(collection: string, rest: string, shelves: Shelves): Source | undefined {
+  const target = shelves.routing(collection, shelves.collection(collection)!).route('module_utils', rest)?.redirect;
+  const short = target?.startsWith('ansible_collections.') ? undefined : splitQualified(target ?? '');
+  const name = short ? `ansible_collections.${short.collection}.plugins.module_utils.${short.rest}` : target;
+  if (name === undefined) return undefined;
+  return { text: `import sys\nimport ${name}\nsys.modules[__name__] = sys.modules['${name}']\n`, isPackage: true };
+}

@@ -1,0 +1,169 @@
+// What a module's name means among the project's files, collections and ansible-core.
+import { readdirSync } from 'node:fs';
+import { didYouMean } from '../../errors/suggest.ts';
+import { isFolder } from '../../files/search.ts';
+import { splitQualified } from '../../project/collections.ts';
+import type { ModuleBridge, Native } from '../../project/modules/bridge.ts';
+import { lazyEntry, type ModuleEntry } from '../../project/modules/entry.ts';
+import { ANSIBLE_CORE, missingEntry } from '../../project/modules/missing.ts';
+import type { Module } from '../../sdk/module.ts';
+import { readProgram } from '../modules/program.ts';
+import { BUILTIN, folderOf, type Shelves } from './shelves.ts';
+import { homeOf } from './well-known.ts';
+
+export interface Found {
+  /** Fully qualified, unless it is the project's own. */
+  readonly name: string;
+  readonly path: string;
+}
+
+/** What does a task's work: an action plugin if there is one, or else a module. */
+export interface Provider {
+  readonly name: string;
+  readonly kind: 'action' | 'module';
+  readonly found: Found;
+}
+
+export class ForeignModules implements ModuleBridge {
+  private readonly entries = new Map<string, ModuleEntry>();
+  private readonly answers = new Map<string, unknown>();
+
+  constructor(
+    private readonly shelves: Shelves,
+    private readonly load: (provider: Provider) => Promise<Module>,
+    /** Hears of each playbook's and role's folder. */
+    private readonly visit: (folder: string) => void,
+  ) {}
+
+  addBeside(folder: string): void {
+    this.shelves.addBeside(folder);
+    this.visit(folder);
+  }
+
+  addFolder(folder: string): void {
+    this.shelves.addFolder('modules', folder);
+  }
+
+  own(name: string): ModuleEntry | undefined {
+    const [action, module] = (['action', 'modules'] as const).map((type) => this.shelves.ownFiles(type).get(name));
+    if (action !== undefined) return this.entry({ name, kind: 'action', found: { name, path: action } });
+    if (module === undefined) return undefined;
+    return this.entries.get(name) ?? this.entry(this.replacement({ name, path: module }));
+  }
+
+  ownNames(): string[] {
+    return [...this.shelves.ownFiles('modules').keys(), ...this.shelves.ownFiles('action').keys()];
+  }
+
+  offers(collection: string, name: string): boolean {
+    return this.remembered(`offers ${collection}.${name}`, () => {
+      if (collection === BUILTIN || this.shelves.collection(collection, false) === undefined) return false;
+      const full = `${collection}.${name}`;
+      const isElsewhere = (other: string): boolean => !other.startsWith(`${collection}.`);
+      return (['modules', 'action'] as const).some((type) => {
+        const { path, name: target } = this.shelves.follow(type, full, isElsewhere);
+        return path !== undefined || target !== full;
+      });
+    });
+  }
+
+  installed(name: string, native: Native): ModuleEntry | undefined {
+    return this.remembered(`module ${name}`, () => this.resolve(name, native));
+  }
+
+  /** The module itself, as an action plugin of the same name asks for it. */
+  moduleFile(name: string, collections: readonly string[]): Found | undefined {
+    const short = name.replace(/^ansible\.legacy\./, '');
+    const own = this.shelves.ownFiles('modules').get(short);
+    const listed = short === name ? collections.map((collection) => `${collection}.${name}`) : [];
+    const inCollections = (names: readonly string[]): Found | undefined =>
+      names.map((one) => this.shelves.follow('modules', one)).find((place): place is Found => place.path !== undefined);
+    if (splitQualified(short)) return inCollections([name]);
+    return inCollections(listed) ?? (own ? { name: short, path: own } : inCollections([`${BUILTIN}.${short}`]));
+  }
+
+  explain(name: string): string | undefined {
+    const { name: target, removed } = this.shelves.follow(
+      'modules',
+      splitQualified(name) ? name : `${BUILTIN}.${name}`,
+    );
+    if (removed !== undefined) return `${target} has been removed. ${removed}`.trim();
+    const { collection = BUILTIN } = splitQualified(target) ?? {};
+    const root = collection === BUILTIN ? undefined : this.shelves.collection(collection);
+    if (root === undefined) return undefined;
+    const folder = folderOf('modules', collection, root);
+    const names = (isFolder(folder) ? readdirSync(folder) : []).map((file) => `${collection}.${file.split('.')[0]}`);
+    return didYouMean(target, names) ?? `The collection in ${root} does not have ${target}. Another release may.`;
+  }
+
+  group(name: string): readonly string[] {
+    return this.remembered(`group ${name}`, () => this.members(name, new Set()));
+  }
+
+  private members(group: string, visited: Set<string>): string[] {
+    const { collection, rest } = splitQualified(group) ?? {};
+    const root = collection && !visited.has(group) ? this.shelves.collection(collection) : undefined;
+    if (!collection || !rest || !root) return [];
+    visited.add(group);
+    const full = (name: string): string => (splitQualified(name) ? name : `${collection}.${name}`);
+    return this.shelves
+      .routing(collection, root)
+      .group(rest)
+      .flatMap((member) =>
+        typeof member === 'string'
+          ? [full(member), this.shelves.follow('modules', full(member)).name]
+          : [member.metadata?.extend_group ?? []].flat().flatMap((other) => this.members(full(other), visited)),
+      );
+  }
+
+  private resolve(name: string, native: Native): ModuleEntry | undefined {
+    const { shelves } = this;
+    const module = shelves.follow('modules', name, (other) => native(other) !== undefined);
+    if (native(module.name)) return native(module.name);
+    if (module.lacks) return this.absent(module.name, module.lacks, native);
+    if (module.removed !== undefined) return undefined;
+    const action = [module.action ?? name, module.name]
+      .map((one) => shelves.follow('action', one))
+      .find((place): place is Found => place.path !== undefined);
+    if (action) return this.entry({ name: module.name, kind: 'action', found: action });
+    if (module.path === undefined) return undefined;
+    return this.entry({ name: module.name, kind: 'module', found: { name: module.name, path: module.path } });
+  }
+
+  private absent(name: string, lacks: readonly string[], native: Native): ModuleEntry | undefined {
+    if (!name.startsWith(`${BUILTIN}.`)) return missingEntry(name, lacks);
+    const short = name.slice(BUILTIN.length + 1);
+    const home = homeOf(short);
+    if (home === undefined) return undefined;
+    if (home === BUILTIN) return missingEntry(name, lacks);
+    return this.resolve(`${home}.${short}`, native) ?? missingEntry(`${home}.${short}`, lacks);
+  }
+
+  /** A project's own `copy.py` is still driven by ansible-core's action plugin of that name. */
+  private replacement(module: Found): Provider {
+    const { name } = module;
+    const isCores = homeOf(name) === BUILTIN && readProgram(module.path).style === 'ansible';
+    const path = isCores ? this.shelves.follow('action', `${BUILTIN}.${name}`).path : undefined;
+    return path ? { name, kind: 'action', found: { name, path } } : { name, kind: 'module', found: module };
+  }
+
+  private entry(provider: Provider): ModuleEntry {
+    const { name, kind, found } = provider;
+    const known = this.entries.get(name);
+    if (known?.path === found.path) return known;
+    const needsCore = kind === 'action' || readProgram(found.path).style === 'ansible';
+    const made =
+      needsCore && !this.shelves.ansible
+        ? missingEntry(name, [ANSIBLE_CORE])
+        : lazyEntry(name, 'bridge', () => this.load(provider));
+    const entry = { ...made, path: found.path };
+    this.entries.set(name, entry);
+    return entry;
+  }
+
+  private remembered<T>(question: string, answer: () => T): T {
+    const key = `${this.shelves.version} ${question}`;
+    if (!this.answers.has(key)) this.answers.set(key, answer());
+    return this.answers.get(key) as T;
+  }
+}

@@ -1,0 +1,149 @@
+// Every place where plugins in other languages are kept: the project's folders, collections and ansible-core.
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Settings } from '../../config/settings.ts';
+import { isFile, isFolder } from '../../files/search.ts';
+import { findAnsible, seeAnsible, type Ansible } from '../../project/ansible.ts';
+import { collectionIn, splitQualified } from '../../project/collections.ts';
+import { ANSIBLE_CORE } from '../../project/modules/missing.ts';
+import { Routing, type PluginType } from './routing.ts';
+
+export const BUILTIN = 'ansible.builtin';
+
+/** The folder beside a playbook or in a role, and the setting that names further ones. */
+const OWN_FOLDERS = {
+  modules: ['library', 'DEFAULT_MODULE_PATH'],
+  module_utils: ['module_utils', 'DEFAULT_MODULE_UTILS_PATH'],
+  action: ['action_plugins', 'DEFAULT_ACTION_PLUGIN_PATH'],
+  filter: ['filter_plugins', 'DEFAULT_FILTER_PLUGIN_PATH'],
+  test: ['test_plugins', 'DEFAULT_TEST_PLUGIN_PATH'],
+  lookup: ['lookup_plugins', 'DEFAULT_LOOKUP_PLUGIN_PATH'],
+  inventory: ['inventory_plugins', 'DEFAULT_INVENTORY_PLUGIN_PATH'],
+} as const;
+
+const TYPES = Object.keys(OWN_FOLDERS) as PluginType[];
+const NO_MODULE = /^\.|^__init__\.|~$|\.(?:py[co]|swp|bak|orig|rpm|md|txt|rst|ya?ml|ini|cfg|retry)$/;
+
+/** Where a fully qualified name leads. */
+export interface Destination {
+  /** After all redirects. */
+  readonly name: string;
+  readonly path?: string | undefined;
+  /** The action plugin that the routing table gives a module. */
+  readonly action?: string | undefined;
+  /** What would have to be installed to go on. */
+  readonly lacks?: readonly string[];
+  /** What its collection says about having removed it. */
+  readonly removed?: string;
+}
+
+export class Shelves {
+  /** Rises whenever a name may have come to mean something else. */
+  version = 0;
+  private readonly beside = new Set<string>();
+  private readonly collectionRoots: string[] = [];
+  private readonly folders = new Map(TYPES.map((type) => [type, new Set<string>()]));
+  private readonly files = new Map(TYPES.map((type) => [type, new Map<string, string>()]));
+  private readonly routings = new Map<string, Routing>();
+
+  constructor(private readonly settings: Settings) {
+    for (const type of TYPES) for (const folder of settings.get(OWN_FOLDERS[type][1])) this.addFolder(type, folder);
+  }
+
+  get ansible(): Ansible | undefined {
+    return findAnsible(this.settings);
+  }
+
+  /** `ansible-core`, unless it is installed. */
+  get lacksCore(): string[] {
+    return this.ansible ? [] : [ANSIBLE_CORE];
+  }
+
+  /** The folders that hold `ansible_collections`, apart from Python's own. */
+  get roots(): string[] {
+    return [...this.collectionRoots, ...this.settings.get('COLLECTIONS_PATHS')];
+  }
+
+  addBeside(folder: string): void {
+    if (this.beside.has(folder)) return;
+    this.beside.add(folder);
+    for (const type of TYPES) this.addFolder(type, join(folder, OWN_FOLDERS[type][0]));
+    if (!isFolder(join(folder, 'collections/ansible_collections'))) return;
+    this.collectionRoots.push(join(folder, 'collections'));
+    this.version++;
+  }
+
+  /** Where two files have the same name, the one added first wins. Subfolders count, two deep. */
+  addFolder(type: PluginType, folder: string, depth = 0): void {
+    const [folders, files] = [this.folders.get(type)!, this.files.get(type)!];
+    if (folders.has(folder) || !isFolder(folder)) return;
+    folders.add(folder);
+    this.version++;
+    if (type === 'module_utils') return;
+    const names = readdirSync(folder).sort();
+    for (const name of names) {
+      const counts = !NO_MODULE.test(name) && (type === 'modules' || name.endsWith('.py'));
+      const stem = name.replace(/\.\w+$/, '');
+      const isTaken = files.has(stem) && !files.get(stem)!.endsWith('.ps1');
+      if (counts && !isTaken && isFile(join(folder, name))) files.set(stem, join(folder, name));
+    }
+    const subfolders = depth < 2 ? names.filter((name) => !/^\.|^__pycache__$|^node_modules$/.test(name)) : [];
+    for (const name of subfolders) this.addFolder(type, join(folder, name), depth + 1);
+  }
+
+  ownFolders(type: PluginType): string[] {
+    return [...this.folders.get(type)!];
+  }
+
+  /** The project's files of one type, by their names without the extension. */
+  ownFiles(type: PluginType): ReadonlyMap<string, string> {
+    return this.files.get(type)!;
+  }
+
+  /** A collection's folder, or ansible-core's. Unless `mayAsk`, no program is started to find it. */
+  collection(name: string, mayAsk = true): string | undefined {
+    const ansible = (): Ansible | undefined => (mayAsk ? findAnsible : seeAnsible)(this.settings);
+    if (name === BUILTIN) return ansible()?.core;
+    return collectionIn(this.roots, name) ?? collectionIn(ansible()?.packageFolders ?? [], name);
+  }
+
+  routing(collection: string, root: string): Routing {
+    const isCore = collection === BUILTIN;
+    const path = join(root, isCore ? 'config/ansible_builtin_runtime.yml' : 'meta/runtime.yml');
+    if (!this.routings.has(path)) this.routings.set(path, new Routing(path, isCore));
+    return this.routings.get(path)!;
+  }
+
+  /** Follows redirects, stopping early at a name that `isOurs`. */
+  follow(type: PluginType, start: string, isOurs: (name: string) => boolean = () => false): Destination {
+    let action: string | undefined;
+    const visited = new Set<string>();
+    for (let name = start; !visited.has(name);) {
+      visited.add(name);
+      const { collection, rest } = splitQualified(name) ?? {};
+      if (collection === undefined || rest === undefined || isOurs(name)) return { name };
+      const root = this.collection(collection);
+      if (root === undefined)
+        return { name, lacks: [...this.lacksCore, ...(collection === BUILTIN ? [] : [collection])] };
+      const route = this.routing(collection, root).route(type, rest);
+      action = route?.action_plugin ?? action;
+      if (route?.tombstone) return { name, removed: route.tombstone.warning_text ?? '' };
+      if (!route?.redirect) return { name, action, path: fileIn(folderOf(type, collection, root), rest, type) };
+      name = route.redirect;
+    }
+    return { name: start };
+  }
+}
+
+export function folderOf(type: PluginType, collection: string, root: string): string {
+  return collection === BUILTIN && type.startsWith('module') ? join(root, type) : join(root, 'plugins', type);
+}
+
+function fileIn(top: string, dotted: string, type: PluginType): string | undefined {
+  const base = join(top, ...dotted.split('.'));
+  if (isFile(`${base}.py`)) return `${base}.py`;
+  const [folder, stem] = [join(base, '..'), dotted.split('.').at(-1)];
+  if (type !== 'modules' || !isFolder(folder)) return undefined;
+  const name = readdirSync(folder).find((one) => one.replace(/\.\w+$/, '') === stem && !NO_MODULE.test(one));
+  return name !== undefined && isFile(join(folder, name)) ? join(folder, name) : undefined;
+}
