@@ -23,6 +23,7 @@ export default defineModule({
     "It runs the host's dnf5, dnf or yum command, and not a Python library.",
     'Installing or removing a group counts as a change only if a package comes or goes.',
     'With `latest`, new packages are installed in one transaction and the others upgraded in a second.',
+    '`results` has only the packages that came or went, without remarks such as "No match for argument".',
     'Tested with dnf 4.14. dnf5 and yum 3 get the same command line, and have not been tested.',
   ],
   example: `- dnf:

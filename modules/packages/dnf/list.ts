@@ -22,6 +22,7 @@ export async function list(what: string, flags: readonly string[], host: Reader)
 
 function describe({ name, arch, version, repo }: Listed, isInstalled: boolean): Fields {
   const { epoch, upstream, release } = splitVersion(version);
+  const envra = `${epoch}:${name}-${upstream}-${release}.${arch}`;
   return {
     name,
     arch,
@@ -29,8 +30,9 @@ function describe({ name, arch, version, repo }: Listed, isInstalled: boolean): 
     version: upstream,
     release,
     repo: isInstalled ? '@System' : repo,
-    envra: `${epoch}:${name}-${upstream}-${release}.${arch}`,
-    nevra: `${name}-${version}.${arch}`,
+    envra,
+    // Despite its name, Ansible puts the epoch first here too.
+    nevra: envra,
     yumstate: isInstalled ? 'installed' : 'available',
   };
 }

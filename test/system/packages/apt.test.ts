@@ -17,6 +17,7 @@ const repository = new TinyRepository([
   { name: 'conf', version: '1.0-1', files: { '/etc/conf.conf': 'a\n' } },
   { name: 'mailer', version: '1.0-1', provides: ['any-mailer'] },
   { name: 'rival', version: '1.0-1', conflicts: ['lower'] },
+  { name: 'needy', version: '1.0-1', depends: ['nowhere'] },
   { name: 'faulty', version: '1.0-1', afterInstall: 'exit 3' },
   { name: 'asker', version: '1.0-1', afterInstall: '/usr/sbin/policy-rc.d; echo $? $DEBIAN_FRONTEND >/run/asked' },
 ]);
@@ -121,6 +122,18 @@ test('apt heeds its other arguments, and fails clearly', async () => {
     ['faulty', apt({ name: 'faulty' }), 'failed', { rc: 100 }],
     ['remove faulty', apt({ name: 'faul*', state: 'absent' }), 'changed'],
     ['not root', apt({ name: 'conf' }, { become: false }), 'failed', says('are you root')],
+    prepares(
+      'offer a source',
+      `printf 'Package: src\\nBinary: src\\nVersion: 1\\nArchitecture: all\\nBuild-Depends: plug-b\\nFiles:\\n %032d 0 src_1.dsc\\n' 0 >/srv/tiny/Sources
+      echo 'deb-src [trusted=yes] file:/srv/tiny ./' >>/etc/apt/sources.list
+      echo 'APT::Build-Essential "dpkg";' >/etc/apt/apt.conf.d/essential`,
+    ),
+    ['build-dep', apt({ name: 'src', state: 'build-dep', update_cache: true }), 'changed'],
+    ['build-dep again', apt({ name: 'src', state: 'build-dep' }), 'ok'],
+    has('has plug-b', 'plug-b', 'plug-b 1.0-1 installed;'),
+    ['unmet deb', apt({ deb: '/srv/tiny/needy_1.0-1.deb' }), 'failed', { rc: 100 }],
+    ['forced deb', apt({ deb: '/srv/tiny/needy_1.0-1.deb', force: true }), 'changed'],
+    ['remove needy', apt({ name: 'needy', state: 'absent' }), 'changed'],
     ['clean', apt({ clean: true }), 'changed'],
     ['autoclean', apt({ autoclean: true }), 'ok'],
     prepares('forget', 'rm -rf /var/lib/apt/lists/_*; touch -d 2001-01-01 /var/lib/apt/lists'),

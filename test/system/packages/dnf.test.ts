@@ -65,7 +65,7 @@ const ROWS: Row[] = [
   ['elsewhere again', dnf({ name: 'plug-a', installroot: '/srv/root', releasever: 9 }), 'ok'],
   has('not here', 'demo-2.0'),
   ['refresh', dnf({ update_cache: true }), 'ok', { msg: 'Cache updated' }],
-  ['list', dnf({ list: 'installed' }), 'ok', { results: [{ nevra: 'demo-2.0-1.noarch', yumstate: 'installed' }] }],
+  ['list', dnf({ list: 'installed' }), 'ok', { results: [{ nevra: '0:demo-2.0-1.noarch', yumstate: 'installed' }] }],
   ['repos', dnf({ list: 'repos' }), 'ok', { results: [{ repoid: 'tiny', state: 'enabled' }] }],
   prepares(
     'hold rpm',

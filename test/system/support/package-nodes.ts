@@ -42,7 +42,8 @@ export class PackageNode {
       '/etc/dnf/vars/releasever': '9\n',
       '/etc/yum.repos.d/tiny.repo': `[tiny]\nname=Tiny\nbaseurl=file://${TINY_REPOSITORY}\ngpgcheck=0\n`,
     });
-    await host.sh('rpm --initdb');
+    // Gathered facts go by these files as well as by os-release.
+    await host.sh(`rpm --initdb && rm /etc/debian_version && echo 'Rocky Linux release 9.4' >/etc/redhat-release`);
     const node = new PackageNode(host, 'dnf', new Set());
     node.claimRelease('rocky', '9.4');
     return node;
