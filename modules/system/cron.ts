@@ -102,7 +102,7 @@ function check(args: Args): void {
   if (args.job === undefined) fail("You must specify 'job' to install a new cron job or variable");
   if ((args.insertafter || args.insertbefore) && !env)
     fail('Insertafter and insertbefore parameters are valid only with env=yes');
-  if (args.cron_file && !user && !env) fail('To use cron_file=... parameter you must specify user=... as well');
+  if (args.cron_file && !user) fail('To use cron_file=... parameter you must specify user=... as well');
   requireOneLine({ name, user, job: commandOf(args), 'a time field': timesOf(args).join(' ') });
 }
 

@@ -10,4 +10,13 @@ export const system: Catalog = {
   'ansible.builtin.cron': () => import('./cron.ts'),
   'ansible.posix.authorized_key': () => import('./ssh/authorized-key.ts'),
   'community.general.locale_gen': () => import('./locale-gen.ts'),
+  'ansible.builtin.getent': () => import('./getent.ts'),
+  'ansible.builtin.hostname': () => import('./hostname.ts'),
+  'ansible.builtin.iptables': () => import('./kernel/iptables.ts'),
+  'ansible.builtin.known_hosts': () => import('./ssh/known-hosts.ts'),
+  'ansible.posix.mount': () => import('./kernel/mount.ts'),
+  'ansible.posix.sysctl': () => import('./kernel/sysctl.ts'),
+  'community.general.alternatives': () => import('./alternatives.ts'),
+  'community.general.modprobe': () => import('./kernel/modprobe.ts'),
+  'community.general.timezone': () => import('./timezone.ts'),
 };

@@ -15,6 +15,7 @@ export default defineModule({
   returns: { name: 'The locales.', mechanism: 'glibc for /etc/locale.gen, or else ubuntu_legacy.' },
   notes: [
     'With state absent, each listed locale is removed. Ansible does nothing unless all of them are there.',
+    'Check mode reports the change that a real run would make. Ansible reports none.',
     'The ubuntu_legacy mechanism has not been tested on a real host.',
   ],
   example: `- community.general.locale_gen:

@@ -40,7 +40,7 @@ export function keyFields(args: UserArgs, home: string, key: Key): Fields {
 }
 
 /** The key is made in a private folder and then moved, so an old one outlives a failure. */
-export async function generateKey(host: Host, args: UserArgs, { name, home, uid, gid }: User): Promise<string> {
+export async function generateKey(host: Host, args: UserArgs, { name, home, uid, gid }: User): Promise<void> {
   const { ssh_key_type, ssh_key_bits, ssh_key_comment, ssh_key_passphrase: passphrase } = args;
   const path = keyPath(args, home);
   const folder = posix.dirname(path);
@@ -62,6 +62,5 @@ export async function generateKey(host: Host, args: UserArgs, { name, home, uid,
     sh`[ ! -e /sys/fs/selinux/enforce ] || restorecon ${folder} ${path} ${`${path}.pub`} 2>/dev/null || :`,
   ];
   const stdin = passphrase ? `${passphrase}\n${passphrase}\n` : undefined;
-  const { stdout } = await administer(host, sh.all(steps), { stdin, fields: { name } });
-  return stdout.replace(/(?<=saved in ).*\/key(?=(\.pub)?\.?$)/gm, () => path);
+  await administer(host, sh.all(steps), { stdin, fields: { name } });
 }

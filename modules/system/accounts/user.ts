@@ -92,8 +92,8 @@ async function converge(host: Host, args: UserArgs, state: UserState, edits: Edi
   if (lacksHome(args, now))
     await administer(host, makeHome(args, user.home, `${user.uid}:${user.gid}`), { fields: { name } });
   if (!lacksKey(args, now)) return { ...fields, ...describe(args, now) };
-  const stdout = await generateKey(host, args, user);
-  return { ...fields, stdout, ...describe(args, await look()) };
+  await generateKey(host, args, user);
+  return { ...fields, ...describe(args, await look()) };
 }
 
 function printed({ stdout, stderr }: { stdout: string; stderr: string }): Fields {

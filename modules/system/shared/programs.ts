@@ -34,12 +34,18 @@ interface Options extends CommandOptions {
 
 /** Asks a program something. If it fails so does the task, with the program's complaint as `msg`. */
 export async function consult(host: Reader, script: Script, options: Options = {}): Promise<Output> {
-  return accepted(await host.query(withAdminPath(script), { stdin: options.stdin, ok: 'any' }), options);
+  return accepted(
+    await host.query(withAdminPath(script), { stdin: options.stdin, env: options.env, ok: 'any' }),
+    options,
+  );
 }
 
 /** As `consult`, for a program that changes the host. */
 export async function administer(host: Host, script: Script, options: Options = {}): Promise<Output> {
-  return accepted(await host.run(withAdminPath(script), { stdin: options.stdin, ok: 'any' }), options);
+  return accepted(
+    await host.run(withAdminPath(script), { stdin: options.stdin, env: options.env, ok: 'any' }),
+    options,
+  );
 }
 
 function accepted(output: Output, { ok = [0], fields }: Options): Output {

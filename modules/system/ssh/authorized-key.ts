@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import { arg, defineModule, fail, inspectFile, planFolder } from 'playbook-runner';
-import type { ArgsOf, Reader, RemoteFile } from 'playbook-runner';
+import type { ArgsOf, Fields, Reader, RemoteFile } from 'playbook-runner';
+import { fileFields } from '../../files/shared/fields.ts';
 import { findUser, type User } from '../accounts/database.ts';
 import { linesOf, planLines, readConfig, requireOneLine, type Line } from '../shared/lines.ts';
 import { fetchKeys } from './fetch-keys.ts';
@@ -65,12 +66,13 @@ export default defineModule({
   plan(args, { user, keys, file, folder }) {
     const lines = edit(linesOf(file.content), wantedKeys(keys, args), args);
     const owners = ownersOf(user);
-    const writes = planLines(file, lines, { ...owners, mode: '0600', createParents: !args.manage_dir });
+    const report = ({ stat }: Pick<RemoteFile, 'stat'>): Fields => (args.path ? fileFields(stat) : {});
+    const writes = planLines(file, lines, { ...owners, report, mode: '0600', createParents: !args.manage_dir });
     const settles = writes.length > 0 && args.manage_dir && folder.kind !== 'link';
     const unset = { path: null, key_options: null, comment: null };
     return {
       changes: [...(settles ? planFolder(folder, { ...owners, mode: '0700' }) : []), ...writes],
-      result: { ...unset, ...args, keyfile: file.path },
+      result: { ...unset, ...args, keyfile: file.path, ...report(file) },
     };
   },
 });

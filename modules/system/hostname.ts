@@ -1,0 +1,112 @@
+import { arg, defineModule, fail, sh, type Change, type Reader, type RemoteFile } from 'playbook-runner';
+import { linesOf, planLines, readConfig } from './shared/lines.ts';
+import { applying, consult, has, holds } from './shared/programs.ts';
+
+const LONGEST_NAME = 64;
+const STRATEGIES = [
+  'alpine',
+  'debian',
+  'freebsd',
+  'generic',
+  'macos',
+  'macosx',
+  'darwin',
+  'openbsd',
+  'openrc',
+  'redhat',
+  'sles',
+  'solaris',
+  'systemd',
+] as const;
+
+/** Where the name is kept for the next boot: in a file of its own, or in a variable. */
+interface Keeper {
+  readonly path: string;
+  readonly variable?: string;
+}
+
+const PLAIN: Keeper = { path: '/etc/hostname' };
+const KEEPERS: Partial<Record<(typeof STRATEGIES)[number], Keeper>> = {
+  systemd: PLAIN,
+  debian: PLAIN,
+  alpine: PLAIN,
+  sles: { path: '/etc/HOSTNAME' },
+  redhat: { path: '/etc/sysconfig/network', variable: 'HOSTNAME' },
+  openrc: { path: '/etc/conf.d/hostname', variable: 'hostname' },
+};
+
+export default defineModule({
+  name: 'hostname',
+  summary: "Set the host's name, now and for the next boot. It does not change /etc/hosts.",
+  args: {
+    name: arg.string({ required: true, doc: 'The name.' }),
+    use: arg.choice(STRATEGIES, {
+      doc: 'How to keep it. The default is hostnamectl if systemd runs, and otherwise /etc/hostname.',
+    }),
+  },
+  returns: { name: 'The name.', ansible_facts: 'The new hostname, nodename, fqdn and domain.' },
+  notes: [
+    'Only Linux hosts are supported: use must be systemd, debian, alpine, redhat, sles or openrc. The last three have been tested only through their files, on Debian.',
+    'Every strategy also sets the name of the running system.',
+  ],
+  example: `- hostname:
+    name: web1.example.com`,
+  async read({ name, use }, host) {
+    if (!/^[^\s-]\S*$/.test(name)) fail(`"${name}" is not a valid host name`);
+    if (name.length > LONGEST_NAME) fail(`name cannot be longer than ${LONGEST_NAME} characters`);
+    const keeper =
+      use === undefined ? PLAIN : (KEEPERS[use] ?? fail(`use: ${use} is not supported, since it is not for Linux`));
+    const [file, current, hasSystemd, fqdn] = await Promise.all([
+      readConfig(host, keeper.path),
+      consult(host, sh`read -r name </proc/sys/kernel/hostname && printf %s "$name"`),
+      holds(host, sh`[ -d /run/systemd/system ] && ${has('hostnamectl')}`),
+      qualify(host, name),
+    ]);
+    const usesSystemd = use === 'systemd' || (hasSystemd && (use ?? 'debian') === 'debian');
+    return { keeper, file, current: current.stdout, usesSystemd, fqdn };
+  },
+  plan({ name }, { keeper, file, current, usesSystemd, fqdn }) {
+    const facts = {
+      ansible_hostname: name.split('.')[0],
+      ansible_nodename: name,
+      ansible_fqdn: fqdn,
+      ansible_domain: fqdn.split('.').slice(1).join('.'),
+    };
+    const writes = planKept(file, keeper, name);
+    const command = usesSystemd
+      ? sh`hostnamectl --pretty --static set-hostname ${name} && hostnamectl --transient set-hostname ${name}`
+      : sh`hostname ${name}`;
+    const old = current === name ? file.content?.toString().trim() : current;
+    const set = {
+      subject: 'hostname',
+      before: `hostname = ${old ?? ''}\n`,
+      after: `hostname = ${name}\n`,
+      apply: applying(command),
+    };
+    const sets = current !== name || (usesSystemd && writes.length > 0);
+    return {
+      changes: [...(sets ? [set] : []), ...(usesSystemd ? [] : writes)],
+      result: { name, ansible_facts: facts },
+      effects: [{ type: 'facts', facts }],
+    };
+  },
+});
+
+/** The name leads to an address, and that to the first of its names with a dot. */
+async function qualify(host: Reader, name: string): Promise<string> {
+  const { stdout } = await consult(host, sh`found=$(getent ahosts ${name}) && getent hosts "\${found%% *}"`, {
+    ok: 'any',
+  });
+  const names = stdout.split('\n')[0]!.trim().split(/\s+/).slice(1);
+  return names.find((one) => one.includes('.')) ?? names[0] ?? name;
+}
+
+function planKept(file: RemoteFile, { variable }: Keeper, name: string): Change[] {
+  const lines = linesOf(file.content);
+  const start = variable ? `${variable}=` : '';
+  const at = lines.findIndex(({ text }) => text.trim().startsWith(start) && !/^\s*(#|$)/.test(text));
+  if (lines[at]?.text.trim().slice(start.length).replace(/["']/g, '') === name) return [];
+  if (variable && !/^[\w.-]+$/.test(name)) fail(`"${name}" is not a valid host name`);
+  const text = start + (variable === 'hostname' ? `"${name}"` : name);
+  return planLines(file, at < 0 ? [...lines, { text }] : lines.with(at, { ...lines[at], text }));
+}

@@ -1,0 +1,89 @@
+import { arg, defineModule, fail, sh, type Change, type Host, type Script } from 'playbook-runner';
+import { linesOf, planLines, readConfig, requireOneLine, type Line } from '../shared/lines.ts';
+import { administer, consult, need } from '../shared/programs.ts';
+
+export default defineModule({
+  name: 'sysctl',
+  summary: 'Set a kernel parameter in a sysctl file, and in the running kernel.',
+  args: {
+    name: arg.string({ required: true, aliases: ['key'], doc: 'The parameter, such as net.ipv4.ip_forward.' }),
+    value: arg.string({
+      aliases: ['val'],
+      requiredIf: { state: 'present' },
+      doc: 'Its value. Booleans become 1 and 0.',
+    }),
+    state: arg.choice(['present', 'absent'], { default: 'present', doc: 'Whether the file should set it.' }),
+    sysctl_file: arg.path({ default: '/etc/sysctl.conf', doc: 'The file. A link is followed.' }),
+    reload: arg.bool({ default: true, doc: 'Load the file if it changed, or if the kernel has another value.' }),
+    sysctl_set: arg.bool({ default: false, doc: 'Set the value in the kernel, even without reload.' }),
+    ignoreerrors: arg.bool({ default: false, doc: 'Pass over parameters that the kernel does not have.' }),
+  },
+  notes: [
+    'Lines about other parameters keep their bytes. Ansible respaces them, and keeps only one line for each.',
+    'As in Ansible, a parameter that the kernel does not have counts as changed whenever reload or sysctl_set is on.',
+    'It has been tested on the network parameters of a container.',
+  ],
+  example: `- ansible.posix.sysctl:
+    name: net.ipv4.ip_forward
+    value: 1
+    sysctl_file: /etc/sysctl.d/90-router.conf`,
+  async read({ name, sysctl_file, state, reload, sysctl_set }, host) {
+    const asksKernel = state === 'present' && (reload || sysctl_set);
+    const [file, live] = await Promise.all([
+      readConfig(host, sysctl_file),
+      asksKernel ? consult(host, sh`${need('sysctl')}; sysctl -e -n -- ${name.trim()} || :`) : undefined,
+    ]);
+    return { file, live: live?.stdout.trim() };
+  },
+  plan(args, { file, live }) {
+    const name = args.name.trim();
+    const value = args.state === 'present' ? normalValue(args.value!) : undefined;
+    if (name === '') fail('name cannot be blank');
+    if (value === '') fail('value cannot be blank');
+    requireOneLine({ name, value });
+    const writes = planLines(file, withSetting(linesOf(file.content), name, value));
+    const isStale = live !== undefined && live.replace(/\s+/g, ' ') !== value?.replace(/\s+/g, ' ');
+    const shown = isStale ? { subject: name, before: `${live}\n`, after: `${value}\n` } : { subject: name };
+    const sysctl = sh`${need('sysctl')}; sysctl ${args.ignoreerrors && '-e'}`;
+    // Setting comes first, so that a value which the kernel refuses stays out of the file.
+    const set: Change = {
+      ...shown,
+      apply: strictly(sh`${sysctl} -w -- ${`${name}=${value}`}`, `setting ${name} failed`),
+    };
+    const reload: Change = {
+      ...(args.sysctl_set ? { subject: name } : shown),
+      apply: strictly(sh`${sysctl} -p ${file.path}`, 'Failed to reload sysctl'),
+    };
+    const reloads = args.reload && (isStale || writes.length > 0);
+    return { changes: [...(args.sysctl_set && isStale ? [set] : []), ...writes, ...(reloads ? [reload] : [])] };
+  },
+});
+
+function normalValue(value: string): string {
+  if (/^(y|yes|on|t|true)$/i.test(value)) return '1';
+  return /^(n|no|off|f|false)$/i.test(value) ? '0' : value.trim();
+}
+
+/** The last line for a parameter is the one that counts. A new value takes the place of the first. */
+function withSetting(lines: readonly Line[], name: string, value: string | undefined): readonly Line[] {
+  const own = lines.filter(({ text }) => text.includes('=') && text.split('=')[0]!.trim() === name);
+  const present = own
+    .at(-1)
+    ?.text.replace(/^[^=]*=/, '')
+    .trim();
+  if (present === value) return lines;
+  const text = `${name}=${value}`;
+  if (own.length === 0) return [...lines, { text }];
+  return lines.flatMap((line) =>
+    line === own[0] && value !== undefined ? { ...line, text } : own.includes(line) ? [] : line,
+  );
+}
+
+/** Some versions of sysctl end with 0 after the kernel has refused a value. */
+function strictly(command: Script, complaint: string): (host: Host) => Promise<void> {
+  return async (host) => {
+    const { rc, stdout, stderr } = await administer(host, command, { ok: 'any', env: { LC_ALL: 'C' } });
+    const isRefused = /setting key .*: (Invalid argument|Read-only file system)$/m.test(stderr);
+    if (rc !== 0 || isRefused) fail(`${complaint}: ${stdout}${stderr}`);
+  };
+}
