@@ -93,7 +93,7 @@ export default defineModule({
         ? undefined
         : await inspectOutput(host, packing.command, { stdin: packing.stdin, checksum: before.exists });
     const missing = sources.filter(({ exists }) => !exists).map(({ path }) => path);
-    const dest_state = stateOf(before, present.length, missing.length, isBundle);
+    const dest_state = stateOf(before, present.length, missing.length, isBundle || format === 'zip' || format === 'tar');
     const removals = args.remove
       ? await removable(
           host,

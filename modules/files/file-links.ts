@@ -17,8 +17,6 @@ export interface LinkSource {
   readonly target: string;
   /** What the link would lead to. */
   readonly reached: RemoteFile;
-  /** `target` taken as a path of its own, which differs from `reached` if a symbolic link's target is relative. */
-  readonly named: RemoteFile;
   /** Where a hard link goes if its path is a folder. */
   readonly within: RemoteFile | undefined;
 }
@@ -34,12 +32,11 @@ export async function readLinkSource(
   hard: boolean,
   look: (path: string, follow?: boolean) => Promise<RemoteFile>,
 ): Promise<LinkSource> {
-  const [reached, named, within] = await Promise.all([
+  const [reached, within] = await Promise.all([
     look(hard ? target : inside(posix.dirname(path), target), true),
-    look(target, true),
     hard ? look(inside(path, lastPart(target))) : undefined,
   ]);
-  return { target, reached, named, within };
+  return { target, reached, within };
 }
 
 export function planSymbolicLink(
@@ -57,11 +54,11 @@ export function planSymbolicLink(
   }
   if (stat && !file.link && !force) refuse(`refusing to convert from ${stateOf(stat)} to symlink for ${path}`);
   const changes = planLink(file, { ...(!follow && wanted), target, report: reportFile });
-  // Ansible seeks a relative target from the working folder here, and so mostly leaves its attributes alone.
-  if (follow && source?.named.exists) changes.push(...planFile(source.reached, wanted));
+  if (!follow && source) changes.push(...planFile(source.reached, { atime: wanted.atime, mtime: wanted.mtime }));
+  if (follow && source?.reached.exists) changes.push(...planFile(source.reached, wanted));
   else if (follow && Object.values(wanted).some((value) => value !== undefined)) {
     task.warn(
-      `No attributes were set through the link ${path}: its target is missing or relative. Use follow: false to set its own.`,
+      `No attributes were set through the link ${path}: its target is missing. Use follow: false to set its own.`,
     );
   }
   return { changes, result: { dest: path, src: source?.target ?? null, ...fileFields(stat) } };
@@ -83,10 +80,9 @@ export function planHardLink(
   if (!source || (stat?.inode === origin?.inode && stat?.device === origin?.device)) {
     return { changes: planFile(file, { ...wanted, report: reportFile }), result };
   }
-  if (state === 'link' && file.link?.target === source.target)
-    return { changes: planFile(source.reached, wanted), result };
+  
   if (state === 'hard' && !force) fail('Cannot link, different hard link exists at destination', result);
   if (state && state !== 'link' && !force) fail(`Cannot link, ${state} exists at destination`, result);
-  const link = planLink(file, { target: source.target, hard: true, report: reportFile });
+  const link = planLink(file, { target: source.reached.realPath, hard: true, report: reportFile });
   return { changes: [...planFile(source.reached, wanted), ...link], result };
 }

@@ -43,7 +43,8 @@ interface State {
   readonly file: RemoteFile;
   readonly wanted: Omit<WantedFile, 'content'>;
   readonly source?: LinkSource;
-  readonly below?: readonly RemoteFile[];
+  /** What else is affected: all that a folder holds, or what a touched link leads to. */
+ readonly below?: readonly RemoteFile[];
 }
 
 export default defineModule({
@@ -84,16 +85,14 @@ export default defineModule({
     const { mode, seuser, serole, setype, selevel } = args;
     const wanted = { owner, group, mode, seuser, serole, setype, selevel, attributes, atime, mtime };
     if (state === 'link' || state === 'hard') {
-      const target = src ?? (state === 'link' && follow ? file.link?.target : undefined);
+      const target = src ?? (state === 'link' && follow && !file.link?.dangling ? file.link?.target : undefined);
       const source =
         early ?? (target === undefined ? undefined : await readLinkSource(path, target, state === 'hard', look));
       return { state, file: file.link && !isLink ? await look(path) : file, wanted, ...(source && { source }) };
     }
-    return {
-      state,
-      file,
-      wanted,
-      below: args.recurse && file.isFolder ? await readBelow(file.realPath, follow, host, look) : [],
+    // Times always go through a link.
+    if (state === 'touch' && file.kind === 'link') return { state, file, wanted, below: [await look(path, true)] };
+    return { state, file, wanted, below: args.recurse && file.isFolder ? await readBelow(file.realPath, follow, host, look) : [],
     };
   },
   plan(args, before, task): Plan {
@@ -171,7 +170,7 @@ function planExisting({ file, wanted }: State): Plan {
   return { changes: planFile(file, { ...wanted, report: reportFile }), result: { path, ...fileFields(stat) } };
 }
 
-function planTouch({ file, wanted }: State): Plan {
+function planTouch({ file, wanted, below = [] }: State): Plan {
   const report = file.link ? undefined : reportFile;
   const changes = planFile(file, { ...wanted, content: file.exists ? undefined : '', report });
   const touched = changes.map((change) =>
@@ -179,5 +178,6 @@ function planTouch({ file, wanted }: State): Plan {
       ? change
       : { ...change, before: { path: file.path, state: 'absent' }, after: { path: file.path, state: 'touch' } },
   );
-  return { changes: touched, result: { dest: file.path, ...fileFields(file.link?.stat ?? file.stat) } };
+  const through = below.flatMap((target) => planFile(target, { atime: wanted.atime, mtime: wanted.mtime }));
+ return { changes: [...touched, ...through], result: { dest: file.path, ...fileFields(file.link?.stat ?? file.stat) } };
 }

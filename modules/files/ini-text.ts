@@ -1,4 +1,5 @@
 // Editing the text of an INI file, line by line.
+import { fail } from 'playbook-runner';
 import { splitLines } from './shared/text-file.ts';
 
 interface Condition {
@@ -83,7 +84,8 @@ function spell(option: string, value: string | undefined, { no_extra_spaces }: I
 }
 
 function addSection(lines: readonly string[], request: IniRequest): { text: string; msg: string } {
-  const { section = '', option, values, conditions } = request;
+  const { section, option, values, conditions } = request;
+  if (!section) fail('the part before the first section does not meet section_has_values');
   const spellAll = (name: string, all: readonly string[]): string[] =>
     (all.length > 0 ? all : [undefined]).map((value) => spell(name, value, request));
   const required = conditions.filter(

@@ -77,7 +77,8 @@ export default defineModule({
       args.get_mime ? mimeOf(host, path) : {},
     ]);
     if (file.parent.closed && !file.exists) fail('Permission denied');
-    if (!file.stat) return { exists: false };
+    if (file.parent.blocked && path !== '' && !file.exists) fail('Not a directory');
+ if (!file.stat) return { exists: false };
     const isLink = file.kind === 'link';
     const [user = null, role = null, type = null, ...level] = file.stat.context?.split(':') ?? [];
     return {

@@ -1,4 +1,5 @@
 // Listing, comparing and unpacking archives with the host's own programs.
+import { posix } from 'node:path';
 import { decodeText, fail, fnmatch, inspectFile, sh } from 'playbook-runner';
 import type { Account, Fields, Host, Output, RemoteFile, Script } from 'playbook-runner';
 import { inside, listWhole } from './shared/paths.ts';
@@ -30,13 +31,12 @@ export interface Archive {
   compare(): Promise<Comparison>;
 }
 
-/** By their first bytes. Anything else may be a plain tar file. */
+/** By their first bytes. Anything else is left for tar to recognise. */
 const FORMATS = [
   { magic: '504b', handler: 'ZipArchive', options: [] },
   { magic: '1f8b', handler: 'TgzArchive', options: ['-z'] },
-  { magic: '425a68', handler: 'TarBzipArchive', options: ['-j'] },
-  { magic: 'fd377a585a', handler: 'TarXzArchive', options: ['-J'] },
-  { magic: '28b52ffd', handler: 'TarZstdArchive', options: [] },
+  { magic: '425a68', handler: 'TarArchive', options: ['-j'] },
+  { magic: 'fd377a585a', handler: 'TarArchive', options: ['-J'] },
 ];
 
 export async function openArchive(host: Host, request: Request): Promise<Archive> {
@@ -130,7 +130,9 @@ async function openGnuTar(
     extractWith(host, command('--extract', ...(request.keep_newer ? ['--keep-newer-files'] : [])), request);
   const compare = async (): Promise<Comparison> => {
     const { stdout, stderr } = await ask(sh`${command('--diff')}`);
-    const differs = new RegExp(`: (${matters.filter(Boolean).join('|')})$`, 'm').test(`${stdout}\n${stderr}`);
+    // A folder whose whole name was stripped is sought under an empty one.
+ const said = `${stdout}\n${stderr}`.replaceAll(/^.*: : .*$/gm, '');
+ const differs = new RegExp(`: (${matters.filter(Boolean).join('|')})$`, 'm').test(said);
     return { differs, paths: members, extract };
   };
   return { members, compare };
@@ -172,9 +174,10 @@ async function openZip(host: Host, account: Account, request: Request): Promise<
     // The unzip of BusyBox does not set times.
     const { paths, stale, newer } = await compareByTrial(host, request, into, {
       times: account.tools !== 'busybox',
-      owners: false,
-    });
-    return { differs: stale, paths, extract: () => extractWith(host, into(request.dest, newer), request) };
+      owners: account.uid === 0 });
+ const listed = new Set(members);
+ const implied = new Set(paths.map((path) => posix.dirname(path)).filter((folder) => !listed.has(`${folder}/`)));
+    return { differs: stale, paths: paths.filter((path) => !implied.has(path)), extract: () => extractWith(host, into(request.dest, newer), request) };
   };
   return { members, compare };
 }

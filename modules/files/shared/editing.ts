@@ -1,5 +1,5 @@
 // What the modules that edit a file in place have in common.
-import { arg, fail, fileArgs, inspectFile, planFile, type ArgsOf } from 'playbook-runner';
+import { arg, fail, fileArgs, inspectFile, planFile, planLink, type ArgsOf } from 'playbook-runner';
 import type { Change, Fields, Plan, Reader, RemoteFile } from 'playbook-runner';
 
 export const backupArg = arg.bool({ default: false, doc: 'Keep the old file beside it, under a name with the date.' });
@@ -46,15 +46,17 @@ export function planEdit(args: EditArgs, before: RemoteFile, { content, msg, fie
   const isEdited = content !== undefined && !before.content?.equals(content);
   const describe = (adjusted: boolean): string =>
     [isEdited && msg, adjusted && 'ownership, perms or SE linux context changed'].filter(Boolean).join(' and ');
-  const adjusted = planFile(before, settings).length > 0;
+  // As in Ansible, the content goes through a link but the attributes go to the link itself.
+  const { link } = before;
+  const onLink = link ? planLink(before, { ...settings, target: link.target }) : [];
+  const adjusted = (link ? onLink : planFile(before, settings)).length > 0;
   const changes: Change[] = planFile(before, {
-    ...settings,
-    content,
+    ...(!link && settings), content,
     backup,
     validate,
     unsafe_writes,
     createParents: true,
-    report: (done) => ({ ...fields?.(done.backup), msg: describe(done.adjusted ?? adjusted) }),
+    report: (done) => ({ ...fields?.(done.backup), msg: describe(link ? adjusted : (done.adjusted ?? adjusted)) }),
   });
-  return { changes, result: { ...fields?.(undefined), msg: describe(adjusted) } };
+  return { changes: [...changes, ...onLink], result: { ...fields?.(undefined), msg: describe(adjusted) } };
 }

@@ -40,7 +40,7 @@ export function adjustmentsFor(present: Present, wanted: Attributes, setting: Se
   const mode = modeFor(present, wanted.mode, setting.account.umask, owners.some(Boolean));
   const times = (['atime', 'mtime'] as const).map((name) => {
     const [before, after] = [present[name], wanted[name]];
-    return after === undefined || after === before ? undefined : { name, before, after };
+    return after === undefined || after === before || present.kind === 'link' ? undefined : { name, before, after };
   });
   const all = [contextFor(present, wanted), ...owners, mode, ...times, flagsFor(present, wanted.attributes)];
   return all.filter((adjustment) => adjustment !== undefined);

@@ -42,6 +42,8 @@ export interface RemoteFile {
     readonly exists: boolean;
     /** The folders that would have to be made, outermost first. */
     readonly missing: readonly string[];
+    /** Something that is no folder stands where one would have to be. */
+    readonly blocked: boolean;
     /** These three describe the nearest folder that is there. If it is closed to us, `path` only seems absent. */
     readonly closed: boolean;
     readonly writable: boolean;
@@ -99,7 +101,8 @@ function describe(path: string, seen: Sighting, follow: boolean): Omit<RemoteFil
     parent: {
       exists: seen.missingFolders === 0 && ancestorTests.includes('d'),
       missing: foldersAbove(path, seen.missingFolders),
-      closed: ancestorTests.includes('d') && !ancestorTests.includes('x'),
+      blocked: !ancestorTests.includes('d'),
+ closed: ancestorTests.includes('d') && !ancestorTests.includes('x'),
       writable: ancestorTests.includes('w'),
       setgid: ancestorTests.includes('g'),
     },

@@ -1,0 +1,40 @@
+import { expect, onTestFinished, test } from 'vitest';
+import { playbook, scratchProject } from '../../../support/project.ts';
+import { SshServer } from '../../../support/ssh-server.ts';
+
+const TASKS = `
+  - file: { path: '{{ playbook_dir }}/folder', state: directory, mode: '0750' }
+  - file: { path: '{{ playbook_dir }}/link', src: folder, state: link }
+  - copy: { src: one, dest: '{{ playbook_dir }}/folder', mode: '0600' }
+  - template: { src: one, dest: '{{ playbook_dir }}/rendered', validate: test -s %s }
+  - lineinfile: { path: '{{ playbook_dir }}/lines', line: a, create: true }
+`;
+const COUNT = 5;
+
+async function roundTrips(tasks: string, runs: number, files = {}) {
+  const server = await SshServer.start();
+  onTestFinished(() => server.stop());
+  const project = scratchProject({ inventory: server.inventoryLine(), 'site.yml': playbook(tasks), one: '1', ...files });
+  const counts = [];
+  for (let run = 0; run < runs; run++) {
+    const before = server.roundTrips;
+    const { changed } = (await project.play(['--diff'])).succeeded().recap.a!;
+    counts.push({ changed, roundTrips: server.roundTrips - before });
+  }
+  return counts;
+}
+
+test('a changed file takes two round trips, and an unchanged one takes one', async () => {
+  expect(await roundTrips(TASKS, 2)).toEqual([
+    { changed: COUNT, roundTrips: 2 * COUNT },
+    { changed: 0, roundTrips: COUNT },
+  ]);
+});
+
+test('a tree takes one round trip to compare, and two more to stream its archive', async () => {
+  const files = Object.fromEntries(Array.from({ length: 30 }, (_, index) => [`tree/${index % 5}/${index}`, String(index)]));
+  expect(await roundTrips(`- copy: { src: tree, dest: '{{ playbook_dir }}/one.d' }\n`, 2, { ...files, 'one.d/': '' })).toEqual([
+    { changed: 1, roundTrips: 3 },
+    { changed: 0, roundTrips: 1 },
+  ]);
+});
