@@ -93,7 +93,12 @@ export default defineModule({
         ? undefined
         : await inspectOutput(host, packing.command, { stdin: packing.stdin, checksum: before.exists });
     const missing = sources.filter(({ exists }) => !exists).map(({ path }) => path);
-    const dest_state = stateOf(before, present.length, missing.length, isBundle || format === 'zip' || format === 'tar');
+    const dest_state = stateOf(
+      before,
+      present.length,
+      missing.length,
+      isBundle || format === 'zip' || format === 'tar',
+    );
     const removals = args.remove
       ? await removable(
           host,
@@ -163,15 +168,17 @@ function packCommand(
   if (!isBundle && format !== 'zip' && format !== 'tar')
     return { command: pipe(sh`cat ${asOperand(paths[0] ?? '')}`, COMPRESSORS[format]) };
   const names = paths.map((path) => path.slice(root.length));
-  const byNul = format !== 'zip' && tools !== 'busybox';
-  if (!byNul && names.some((name) => name.includes('\n')))
-    fail('a name with a line break cannot be packed with zip, or on BusyBox');
-  const stdin = encodeText(names.map((name) => name + (byNul ? '\0' : '\n')).join(''));
-  const pack =
-    format === 'zip'
-      ? pipe(sh`LC_ALL=C.UTF-8 zip -q -X -nw -fz- - -@`, sh`cat`)
-      : sh`tar -c ${TAR_OPTIONS[format]} -f - --no-recursion ${byNul && '--null'} -T -`;
-  return { command: sh`(cd ${asOperand(root)} && ${pack})`, stdin };
+  const inRoot = (pack: Script): Script => sh`(cd ${asOperand(root)} && ${pack})`;
+  const listed = (end: string): Buffer => encodeText(names.map((name) => name + end).join(''));
+  if (format === 'zip') {
+    if (names.some((name) => name.includes('\n'))) fail('a name with a line break cannot be packed with zip');
+    return { command: inRoot(pipe(sh`LC_ALL=C.UTF-8 zip -q -X -nw -fz- - -@`, sh`cat`)), stdin: listed('\n') };
+  }
+  const tar = sh`tar -c ${TAR_OPTIONS[format]} -f - --no-recursion`;
+  // The tar of BusyBox may be unable to read a list.
+  return tools === 'busybox'
+    ? { command: inRoot(sh`${tar} -- ${names}`) }
+    : { command: inRoot(sh`${tar} --null -T -`), stdin: listed('\0') };
 }
 
 function stateOf(before: RemoteFile, present: number, missing: number, isBundle: boolean): string {

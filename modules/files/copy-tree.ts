@@ -1,14 +1,7 @@
 // Copying a folder: all of it is inspected in one round trip, and what differs is sent as one archive.
-import {
-  checksumOf,
-  fail,
-  inspectFile,
-  type Fields,
-  type Reader,
-  type RemoteFile,
-  type Task,
-  type TreeEntry,
-} from 'playbook-runner';
+import { posix } from 'node:path';
+import { checksumOf, fail, inspectFile, planTree } from 'playbook-runner';
+import type { Fields, Host, Plan, Reader, RemoteFile, Task, TreeEntry } from 'playbook-runner';
 import { fileFields, octal } from './shared/fields.ts';
 import { inside, lastPart, listWhole, withoutFinalSlash } from './shared/paths.ts';
 import { inspectTarget, settingsOf, type PlaceArgs } from './shared/placing.ts';
@@ -19,6 +12,16 @@ type Args = PlaceArgs & { readonly decrypt: boolean; readonly local_follow: bool
 export interface Tree {
   readonly entries: readonly TreeEntry[];
   readonly result: Fields;
+  /** The file or folder that the result describes, if it describes one. */
+  readonly described?: RemoteFile | undefined;
+}
+
+export function planCopiedTree({ entries, result, described }: Tree): Plan {
+  const changes = planTree(entries);
+  if (!described) return { changes, result };
+  const describe = async (host: Host): Promise<Fields> => fileFields((await inspectFile(host, described.path)).stat);
+  const last = changes.length > 0 ? [{ subject: described.path, apply: describe }] : [];
+  return { changes: [...changes, ...last], result: { ...result, ...fileFields(described.stat) } };
 }
 
 /** The folders that are missing above `top`. */
@@ -63,17 +66,13 @@ export async function readLocalTree(
     if (kind === 'link') return [{ before, target, owner, group }];
     return before.exists && !args.force ? [] : [{ ...settingsOf(args, mode), before, content: contents[index] }];
   });
-  const all = [
-    ...(await foldersAbove(top!, args, host)),
-    ...folderAt(top!, !onlyContents && holdingFiles.size === 0),
-    ...entries,
-  ];
+  const all = [...(await foldersAbove(top!, args, host)), ...folderAt(top!, false), ...entries];
   const files = entries.filter(({ content }) => content !== undefined);
   const [only] = files.length === 1 ? files : [];
   const result = only
-    ? { dest: only.before.path, checksum: checksumOf(only.content!), ...fileFields(only.before.stat) }
+    ? { dest: only.before.path, checksum: checksumOf(only.content!) }
     : { dest: inside(args.dest, ''), src: onlyContents ? `${source}/` : source };
-  return { entries: all, result };
+  return { entries: found.length > 0 ? all : [], result, described: only?.before };
 }
 
 function ancestorsOf(name: string): string[] {
@@ -103,20 +102,28 @@ export async function readRemoteTree(args: Args, source: RemoteFile, host: Reade
       return { before, folder: true, owner, group, mode: before.exists ? undefined : mode };
     if (from.link && from.kind !== 'file') return { before, target: from.link.target, owner, group };
     if (from.kind !== 'file' || !from.readable) fail(`${from.path} is not a file that can be read`);
-    if (before.exists && !args.force) return { before, owner, group };
+
     return { before, content: from, owner, group, mode: before.checksum === from.checksum ? undefined : mode };
   };
+  // A folder that is there already only receives the copy; one that is not is itself the destination.
+  const target = outer.isFolder ? top : outer;
+  const result = { src: source.path, dest: outer.isFolder ? inside(args.dest, lastPart(source.path)) : args.dest };
+  if (target.exists && !args.force)
+    return { entries: [], result: { ...result, msg: 'file already exists' }, described: target };
+  if (!outer.parent.exists && !args.dest.endsWith('/') && !task.check)
+    fail(`Destination directory ${posix.dirname(dest)} does not exist`);
   const own = entryFor(source, top);
   const { mode } = settingsOf(args, source.stat?.mode);
   const entries = [
     ...(await foldersAbove(outer, args, host)),
-    ...(root === dest
+    ...(target.path === root
       ? [{ ...own, mode: mode ?? own.mode }]
       : [{ before: outer, folder: true, owner, group, mode }, own]),
     ...sources.map((from, index) => entryFor(from, places[index]!)),
   ];
   return {
     entries,
-    result: { src: source.path, dest: args.dest, checksum: null, md5sum: null, ...fileFields(outer.stat) },
+    result: { ...result, checksum: null, md5sum: null },
+    described: target,
   };
 }

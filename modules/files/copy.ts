@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
-import { arg, checksumOf, defineModule, encodeText, fail, inspectFile, planTree } from 'playbook-runner';
+import { arg, checksumOf, defineModule, encodeText, fail, inspectFile } from 'playbook-runner';
 import type { ArgsOf, Data, Fields, Plan, Reader, Task } from 'playbook-runner';
-import { readLocalTree, readRemoteTree, type Tree } from './copy-tree.ts';
+import { planCopiedTree, readLocalTree, readRemoteTree, type Tree } from './copy-tree.ts';
 import { fileFields } from './shared/fields.ts';
 import { lastPart } from './shared/paths.ts';
 import { findPlace, PLACE_RETURNS, placeArgs, planPlacement, type Placement } from './shared/placing.ts';
@@ -47,7 +47,7 @@ export default defineModule({
     return args.remote_src ? readRemote(args, await host.expand(src), host, task) : readLocal(args, src, host, task);
   },
   plan(args, state, task): Plan {
-    if ('entries' in state) return { changes: planTree(state.entries), result: state.result };
+    if ('entries' in state) return planCopiedTree(state);
     const { changes, result } = planPlacement(args, state, task);
     const checksum = checksumOf(state.content);
     if (args.checksum && args.checksum !== checksum && changes.length > 0) {
@@ -91,5 +91,12 @@ async function readRemote(args: CopyArgs, src: string, host: Reader, task: Task)
   const result = kept
     ? { msg: 'file already exists', dest: before.realPath, ...fileFields(before.stat) }
     : { src, md5sum, path: undefined };
-  return { before, content: isDevice ? Buffer.alloc(0) : source, src, mode: source.stat?.mode, result };
+  return {
+    before,
+    content: isDevice ? Buffer.alloc(0) : source,
+    src,
+    mode: source.stat?.mode,
+    mtime: source.stat?.mtime,
+    result,
+  };
 }

@@ -104,14 +104,15 @@ async function download(host: Host, remote: RemoteFile, dest: string, validate: 
   fs.mkdirSync(folder, { recursive: true });
   removeStale(folder);
   const temporary = path.join(folder, `.runner-fetch-${process.pid}-${randomBytes(6).toString('hex')}`);
-  const mode = fs.statSync(dest, { throwIfNoEntry: false })?.mode;
-  const descriptor = fs.openSync(temporary, 'wx', mode ?? 0o666);
+  const old = fs.statSync(dest, { throwIfNoEntry: false });
+  const descriptor = fs.openSync(temporary, 'wx', old ? 0o600 : 0o666);
   try {
     const sums = await receive(host, remote.path, descriptor);
     if (validate && sums.checksum !== remote.checksum) {
       fail('checksum mismatch', { file: remote.path, dest, ...sums, remote_checksum: remote.checksum });
     }
-    if (mode !== undefined) fs.fchmodSync(descriptor, mode & 0o777);
+    if (old && process.getuid?.() === 0) fs.fchownSync(descriptor, old.uid, old.gid);
+    if (old) fs.fchmodSync(descriptor, old.mode & 0o777);
     fs.renameSync(temporary, dest);
     return sums;
   } finally {

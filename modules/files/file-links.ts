@@ -80,7 +80,7 @@ export function planHardLink(
   if (!source || (stat?.inode === origin?.inode && stat?.device === origin?.device)) {
     return { changes: planFile(file, { ...wanted, report: reportFile }), result };
   }
-  
+
   if (state === 'hard' && !force) fail('Cannot link, different hard link exists at destination', result);
   if (state && state !== 'link' && !force) fail(`Cannot link, ${state} exists at destination`, result);
   const link = planLink(file, { target: source.reached.realPath, hard: true, report: reportFile });

@@ -44,7 +44,7 @@ interface State {
   readonly wanted: Omit<WantedFile, 'content'>;
   readonly source?: LinkSource;
   /** What else is affected: all that a folder holds, or what a touched link leads to. */
- readonly below?: readonly RemoteFile[];
+  readonly below?: readonly RemoteFile[];
 }
 
 export default defineModule({
@@ -60,6 +60,7 @@ export default defineModule({
   notes: [
     'attributes such as +i and -i report a change only when there is one.',
     'The SELinux label _default is not supported.',
+    'That a folder is too full for a link to replace it shows only in a real run, not in check mode.',
   ],
   example: `- file:
     path: /srv/app/releases
@@ -92,14 +93,21 @@ export default defineModule({
     }
     // Times always go through a link.
     if (state === 'touch' && file.kind === 'link') return { state, file, wanted, below: [await look(path, true)] };
-    return { state, file, wanted, below: args.recurse && file.isFolder ? await readBelow(file.realPath, follow, host, look) : [],
+    return {
+      state,
+      file,
+      wanted,
+      below: args.recurse && file.isFolder ? await readBelow(file.realPath, follow, host, look) : [],
     };
   },
   plan(args, before, task): Plan {
     const { state, file, wanted } = before;
     switch (state) {
       case 'absent':
-        return { changes: planRemoval(file), result: { path: args.path, state } };
+        return {
+          changes: planRemoval(file),
+          result: { path: args.path, state, ...(task.check && fileFields(file.stat)) },
+        };
       case 'directory':
         return planDirectory(before);
       case 'link':
@@ -179,5 +187,8 @@ function planTouch({ file, wanted, below = [] }: State): Plan {
       : { ...change, before: { path: file.path, state: 'absent' }, after: { path: file.path, state: 'touch' } },
   );
   const through = below.flatMap((target) => planFile(target, { atime: wanted.atime, mtime: wanted.mtime }));
- return { changes: [...touched, ...through], result: { dest: file.path, ...fileFields(file.link?.stat ?? file.stat) } };
+  return {
+    changes: [...touched, ...through],
+    result: { dest: file.path, ...fileFields(file.link?.stat ?? file.stat) },
+  };
 }

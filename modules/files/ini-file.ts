@@ -39,7 +39,11 @@ export default defineModule({
     backup_file: 'The name of the backup, if one was made.',
     ...FILE_RETURNS,
   },
-  notes: [...EDIT_NOTES, 'A missing final line break is added only when something else changes.', 'allow_no_value adds a bare option only if no value is given; Ansible adds one beside an option that has its value already.'],
+  notes: [
+    ...EDIT_NOTES,
+    'A missing final line break is added only when something else changes.',
+    'allow_no_value adds a bare option only if no value is given; Ansible adds one beside an option that has its value already.',
+  ],
   example: `- community.general.ini_file:
     path: /etc/php/8.2/fpm/php.ini
     section: PHP

@@ -78,7 +78,7 @@ export default defineModule({
     ]);
     if (file.parent.closed && !file.exists) fail('Permission denied');
     if (file.parent.blocked && path !== '' && !file.exists) fail('Not a directory');
- if (!file.stat) return { exists: false };
+    if (!file.stat) return { exists: false };
     const isLink = file.kind === 'link';
     const [user = null, role = null, type = null, ...level] = file.stat.context?.split(':') ?? [];
     return {

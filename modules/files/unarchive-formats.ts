@@ -131,8 +131,8 @@ async function openGnuTar(
   const compare = async (): Promise<Comparison> => {
     const { stdout, stderr } = await ask(sh`${command('--diff')}`);
     // A folder whose whole name was stripped is sought under an empty one.
- const said = `${stdout}\n${stderr}`.replaceAll(/^.*: : .*$/gm, '');
- const differs = new RegExp(`: (${matters.filter(Boolean).join('|')})$`, 'm').test(said);
+    const said = `${stdout}\n${stderr}`.replaceAll(/^.*: : .*$/gm, '');
+    const differs = new RegExp(`: (${matters.filter(Boolean).join('|')})$`, 'm').test(said);
     return { differs, paths: members, extract };
   };
   return { members, compare };
@@ -174,10 +174,15 @@ async function openZip(host: Host, account: Account, request: Request): Promise<
     // The unzip of BusyBox does not set times.
     const { paths, stale, newer } = await compareByTrial(host, request, into, {
       times: account.tools !== 'busybox',
-      owners: account.uid === 0 });
- const listed = new Set(members);
- const implied = new Set(paths.map((path) => posix.dirname(path)).filter((folder) => !listed.has(`${folder}/`)));
-    return { differs: stale, paths: paths.filter((path) => !implied.has(path)), extract: () => extractWith(host, into(request.dest, newer), request) };
+      owners: account.uid === 0,
+    });
+    const listed = new Set(members);
+    const implied = new Set(paths.map((path) => posix.dirname(path)).filter((folder) => !listed.has(`${folder}/`)));
+    return {
+      differs: stale,
+      paths: paths.filter((path) => !implied.has(path)),
+      extract: () => extractWith(host, into(request.dest, newer), request),
+    };
   };
   return { members, compare };
 }

@@ -51,7 +51,8 @@ export function planEdit(args: EditArgs, before: RemoteFile, { content, msg, fie
   const onLink = link ? planLink(before, { ...settings, target: link.target }) : [];
   const adjusted = (link ? onLink : planFile(before, settings)).length > 0;
   const changes: Change[] = planFile(before, {
-    ...(!link && settings), content,
+    ...(!link && settings),
+    content,
     backup,
     validate,
     unsafe_writes,

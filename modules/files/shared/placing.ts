@@ -60,7 +60,8 @@ export async function findPlace(
     inspectTarget(args, host, task, dest),
     name === undefined ? undefined : inspectTarget(args, host, task, inside(dest, name)),
   ]);
-  if (!dest.endsWith('/') && !given.isFolder) return given;
+  const isKeptLink = !args.force && given.kind === 'link';
+  if (!dest.endsWith('/') && (!given.isFolder || isKeptLink)) return given;
   return within ?? fail('can not use content with a dir as dest');
 }
 
@@ -70,16 +71,24 @@ export interface Placement {
   /** The source's path and mode, if it is a file. */
   readonly src?: string | undefined;
   readonly mode?: number | undefined;
+  /** The time that the file gets if it is new. */
+  readonly mtime?: number | undefined;
 }
 
-export function planPlacement(args: PlaceArgs, { before, content, src, mode }: Placement, task: Task): Plan {
+export function planPlacement(args: PlaceArgs, { before, content, src, mode, mtime }: Placement, task: Task): Plan {
   if (!args.force && before.exists) return { changes: [], result: { dest: args.dest, src } };
   const createParents = args.dest.endsWith('/') && { owner: args.owner, group: args.group, mode: args.directory_mode };
   const checksum = checksumOf(content);
   const dest = before.realPath;
   const isSame = before.kind === 'file' && before.checksum === checksum;
   if (!isSame && !task.check) requireWritable(before, Boolean(createParents), args.unsafe_writes, { checksum });
-  const changes = planFile(before, { ...settingsOf(args, mode), content, createParents, report: reportFile });
+  const changes = planFile(before, {
+    ...settingsOf(args, mode),
+    content,
+    mtime: before.exists ? undefined : mtime,
+    createParents,
+    report: reportFile,
+  });
   const particular = isSame ? { path: dest, ...fileFields(before.stat) } : { src, md5sum: md5Of(content) };
   return { changes, result: { dest, checksum, ...particular } };
 }

@@ -1,5 +1,4 @@
 // Owner, group, mode, SELinux context and file system attributes: what differs, and the commands that settle it.
-import { RunnerError } from '../../errors/error.ts';
 import type { Account } from '../host.ts';
 import { sh, type Script, type Word } from '../script.ts';
 import type { Setting } from './inspect.ts';
@@ -71,17 +70,10 @@ function modeFor(
   return { name: 'mode', before: formatMode(present.mode), after: formatMode(mode) };
 }
 
-const DEFAULT_LABEL = '_default';
-
 function contextFor(present: Present, { seuser, serole, setype, selevel }: Attributes): Adjustment | undefined {
   const wanted = [seuser, serole, setype, selevel];
   const isNew = present.inode === undefined;
   if (wanted.every((part) => part === undefined) || (present.context === undefined && !isNew)) return undefined;
-  if (wanted.includes(DEFAULT_LABEL)) {
-    throw new RunnerError('unsupported', `the SELinux label ${DEFAULT_LABEL} is not supported`, {
-      hint: 'Name the label, or run restorecon.',
-    });
-  }
   const [user = '', role = '', type = '', ...level] = present.context?.split(':') ?? [];
   const before = [user, role, type, level.join(':')];
   const after = before.map((part, index) => wanted[index] ?? part);
@@ -110,7 +102,9 @@ export function adjustCommands(adjustments: readonly Adjustment[], files: Word, 
   const commands: Script[] = [];
   if (typeof secontext === 'object') {
     const options = secontext.flatMap((part, index) => (part ? [`-${'urtl'[index]}`, part] : []));
-    commands.push(sh`[ ! -e /sys/fs/selinux/enforce ] || chcon -h ${options} ${files}`);
+    const refusal = sh`{ echo 'the SELinux label _default is not supported: name the label' >&2; false; }`;
+    const relabel = secontext.includes('_default') ? refusal : sh`chcon -h ${options} ${files}`;
+    commands.push(sh`[ ! -e /sys/fs/selinux/enforce ] || ${relabel}`);
   }
   if (typeof owner === 'string') commands.push(requireAccount('chown', 'user', owner, files));
   if (typeof group === 'string') commands.push(requireAccount('chgrp', 'group', group, files));

@@ -28,7 +28,7 @@ export type Content = string | Buffer | LocalFile | RemoteFile | Printed;
 
 /** Like `from | to`, but it fails if either does. Not every `sh` has `pipefail`. */
 export function pipe(from: Script, to: Script): Script {
-  return sh`{ status=$({ { ${from} 8>&- 9>&-; echo $? >&8; } | ${to} >&9 8>&- 9>&-; } 8>&1) && (exit "$status"); } 9>&1`;
+  return sh`{ status=$({ { { ${from}; } 8>&- 9>&-; echo $? >&8; } | ${to} >&9 8>&- 9>&-; } 8>&1) && (exit "$status"); } 9>&1`;
 }
 
 /** Content that a command prints, and that never leaves the host. For its `checksum` the command runs an extra time. */

@@ -102,7 +102,7 @@ function describe(path: string, seen: Sighting, follow: boolean): Omit<RemoteFil
       exists: seen.missingFolders === 0 && ancestorTests.includes('d'),
       missing: foldersAbove(path, seen.missingFolders),
       blocked: !ancestorTests.includes('d'),
- closed: ancestorTests.includes('d') && !ancestorTests.includes('x'),
+      closed: ancestorTests.includes('d') && !ancestorTests.includes('x'),
       writable: ancestorTests.includes('w'),
       setgid: ancestorTests.includes('g'),
     },

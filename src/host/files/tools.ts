@@ -26,7 +26,17 @@ interface Tools {
   secondsAt(clock: string): Script;
 }
 
-const eachLink = (options: string): Script => sh`for p do readlink ${options} "$p"; printf '\0'; done`;
+const READ_EACH = sh`for p do readlink -n "$p"; printf '\0'; done`;
+// Their `readlink -f` goes astray, or gives up, on a link that dangles. The dot keeps a final line break.
+const RESOLVE_EACH = sh`for p do
+  hops=0
+  while [ -L "$p" ] && [ $((hops += 1)) -le 40 ]; do
+    to=$(readlink -n "$p"; echo .)
+    case $to in /*) p=\${to%.};; *) p=\${p%/*}/\${to%.}; esac
+  done
+  if [ -d "$p" ]; then (cd -P "$p" && printf %s "$PWD"); else (cd -P "\${p%/*}/" && printf %s "\${PWD%/}/\${p##*/}"); fi
+  printf '\0'
+done`;
 const renameOverLink = (from: Script, to: Script): Script =>
   sh`{ [ ! -d ${to} ] || rm -f ${to}; } && mv -f ${from} ${to}`;
 const secondsAt = (clock: string): Script => sh`date -d ${clock} +%s`;
@@ -53,8 +63,8 @@ const TOOLS: Readonly<Record<Account['tools'], Tools>> = {
   busybox: {
     stat: { option: '-c', fields: '%s %f %u %g %h %i %d %t %T %b %o %X %Y %Z\n%U\n%G', context: '', name: '%n' },
     checksum: sum,
-    readLinks: eachLink('-n'),
-    resolveLinks: eachLink('-nf'),
+    readLinks: READ_EACH,
+    resolveLinks: RESOLVE_EACH,
     findGroup: sh`getent group "$name" || while IFS= read -r p; do case $p in "$name":*) printf '%s\n' "$p"; break; esac; done </etc/group`,
     rename: renameOverLink,
     copyExtras: () => undefined,
@@ -70,8 +80,8 @@ const TOOLS: Readonly<Record<Account['tools'], Tools>> = {
       name: '%N',
     },
     checksum: (algorithm) => (algorithm === 'md5' ? sh`md5 -r` : sh`shasum -a ${algorithm.slice('sha'.length)}`),
-    readLinks: eachLink('-n'),
-    resolveLinks: eachLink('-nf'),
+    readLinks: READ_EACH,
+    resolveLinks: RESOLVE_EACH,
     findGroup: sh`getent group "$name" || dscacheutil -q group -a name "$name" | sed -n 's/^gid: /::/p'`,
     rename: renameOverLink,
     copyExtras: () => undefined,

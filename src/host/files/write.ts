@@ -83,13 +83,13 @@ export async function writeFile(
     ...(options.unsafe_writes ? [sh`[ -w "$folder" ] || folder=${account.scratch}`] : []),
     // Some validators go by the extension.
     claimTemporary(host, sh`"$folder"`, options.validate === undefined ? '' : posix.extname(before.path).slice(0, 20)),
-    sh`umask 077; set -C; ${supply.command} >${TEMPORARY}`,
+    sh`umask 077; set -C; { ${supply.command}; } >${TEMPORARY}`,
     sh`umask ${formatMode(account.umask)}; set +C`,
     ...early,
     measure(TEMPORARY),
     ...(supply.size === undefined ? [] : [requireSize(supply.size, before.path)]),
     ...(options.validate === undefined ? [] : [await validation(host, options.validate, verdict)]),
-    ...(backup === undefined ? [] : [sh`cp -p ${operand(before.path)} ${operand(backup)}`]),
+    ...(backup === undefined ? [] : [keepCopy(operand(before.path), operand(backup))]),
     replacement(account, target, options),
     ...(late.length > 0 || options.unsafe_writes ? [...late, measure(target)] : []),
     ...(before.exists || hasLabel(options) ? [] : [restoreLabel(target)]),
@@ -100,6 +100,11 @@ export async function writeFile(
   const [stdout = '', report = ''] = decodeText(bytes).split(verdict);
   if (/^\d+$/.test(report)) throw new ValidationFailed({ rc: Number(report), stdout, stderr });
   return { stat: [...parseStats(report, marker).values()][0], backup };
+}
+
+/** Half a backup would pass for a whole one. */
+function keepCopy(file: Script, backup: Script): Script {
+  return sh`cp -p ${file} ${backup} || { rm -f ${backup}; false; }`;
 }
 
 function requireSize(size: number, path: string): Script {

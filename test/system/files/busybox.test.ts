@@ -12,7 +12,9 @@ const SUBJECTS =
 
 const names = findCases(folder)
   .map((file) => path.basename(file))
-  .filter((name) => SUBJECTS.test(name) && !/\b(bash|git|rsync)\b/.test(fs.readFileSync(path.join(folder, name), 'utf8')));
+  .filter(
+    (name) => SUBJECTS.test(name) && !/\b(bash|git|rsync)\b/.test(fs.readFileSync(path.join(folder, name), 'utf8')),
+  );
 
 // The cases take controller and host to be one machine. So they run here, with the host's programs mounted over ours.
 const ONLY_BUSYBOX = `programs=$1; exec 7<"$2"; shift 2

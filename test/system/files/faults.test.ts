@@ -37,21 +37,41 @@ const sockets = new Set<net.Socket>();
 let host: LabHost;
 let relay: net.Server;
 let interrupted = 0;
+/** The checksums that each place had after its last whole run. */
+const held: Record<string, Record<string, string>> = {};
 
 const edited = (round: number) => `round ${round}\n${'filler\n'.repeat(3000)}`;
 const sha1 = (content: string) => createHash('sha1').update(content).digest('hex');
 
 /** Writes the sources of a round, and gives the checksum that each target should then have. */
 function prepare(round: number): Record<string, string> {
-  const files = Object.entries(SIZES).map(([name, size]) => [name, `${name} ${round}\n`.padEnd(size, `${round} `)] as const);
+  const files = Object.entries(SIZES).map(
+    ([name, size]) => [name, `${name} ${round}\n`.padEnd(size, `${round} `)] as const,
+  );
   project.write(Object.fromEntries(files));
-  return Object.fromEntries([...files, ['edited', edited(round)] as const].map(([name, text]) => [name.replace('tree/', ''), sha1(text)]));
+  return Object.fromEntries(
+    [...files, ['edited', edited(round)] as const].map(([name, text]) => [name.replace('tree/', ''), sha1(text)]),
+  );
 }
 
-/** Each entry of the folder: a file's checksum, or else an empty text. */
+/** The checksum of each entry of the folder; a temporary one may have none. */
 async function contentsOf(place: string): Promise<Record<string, string>> {
-  const listing = await host.sh(`cd ${place}; for f in $(ls -A); do echo $f $([ -f $f ] && sha1sum <$f); done 2>/dev/null`);
-  return Object.fromEntries(listing.trim().split('\n').map((line) => [line.split(' ')[0], line.split(' ')[1] ?? '']));
+  // The controller cannot see into what the host has mounted, and asking the host is slower.
+  if (place === '/srv/plain') {
+    const entries = fs
+      .readdirSync(host.path(place))
+      .map((name) => [name, name.startsWith('.') ? '' : sha1(fs.readFileSync(host.path(`${place}/${name}`), 'utf8'))]);
+    return Object.fromEntries(entries);
+  }
+  const listing = await host.sh(
+    `cd ${place}; for f in $(ls -A); do echo $f $([ -f $f ] && sha1sum <$f); done 2>/dev/null`,
+  );
+  return Object.fromEntries(
+    listing
+      .trim()
+      .split('\n')
+      .map((line) => [line.split(' ')[0], line.split(' ')[1] ?? '']),
+  );
 }
 
 const argsFor = (place: string, round: number) => ['-e', `place=${place} round=${round}`];
@@ -61,21 +81,32 @@ beforeAll(async () => {
   relay = net.createServer({ noDelay: true }, (near) => {
     const far = net.connect({ host: host.address, port: 22, noDelay: true });
     for (const socket of [near, far]) {
-      sockets.add(socket.on('error', () => {}).on('close', () => [near, far].forEach((end) => (sockets.delete(end), end.destroy()))));
+      sockets.add(
+        socket
+          .on('error', () => {})
+          .on('close', () => [near, far].forEach((end) => (sockets.delete(end), end.destroy()))),
+      );
     }
     near.pipe(far).pipe(near);
   });
   await once(relay.listen(0, CONTROLLER_ADDRESS), 'listening');
   const { port } = relay.address() as net.AddressInfo;
   const knownHosts = `${project.home}/.ssh/known_hosts`;
-  fs.writeFileSync(knownHosts, fs.readFileSync(knownHosts, 'utf8').replaceAll('10.* ', `[${CONTROLLER_ADDRESS}]:${port} `));
+  fs.writeFileSync(
+    knownHosts,
+    fs.readFileSync(knownHosts, 'utf8').replaceAll('10.* ', `[${CONTROLLER_ADDRESS}]:${port} `),
+  );
   project.write({ inventory: `a ansible_host=${CONTROLLER_ADDRESS} ansible_port=${port} ansible_user=root\n` });
-  await host.sh(`mkdir -p /srv/plain /srv/disk; mount -t tmpfs -o size=${DISK_BYTES} none /srv/disk; mkdir /srv/disk/files
-    tee /srv/plain/edited >/srv/disk/files/edited`, { input: edited(0) });
+  await host.sh(
+    `mkdir -p /srv/plain /srv/disk; mount -t tmpfs -o size=${DISK_BYTES} none /srv/disk; mkdir /srv/disk/files
+    tee /srv/plain/edited >/srv/disk/files/edited`,
+    { input: edited(0) },
+  );
   const first = prepare(0);
   for (const place of ['/srv/plain', '/srv/disk/files']) {
     (await project.play(argsFor(place, 0))).succeeded();
     expect(await contentsOf(place)).toEqual(first);
+    held[place] = first;
   }
 });
 
@@ -87,7 +118,8 @@ function killShell(pid: string, withSession: boolean) {
   for (const outer of fs.readdirSync('/proc').filter((name) => /^\d+$/.test(name))) {
     try {
       const status = fs.readFileSync(`/proc/${outer}/status`, 'utf8');
-      if (!new RegExp(`^NSpid:\\t\\d+\\t${pid}$`, 'm').test(status) || namespaceOf(outer) === namespaceOf('self')) continue;
+      if (!new RegExp(`^NSpid:\\t\\d+\\t${pid}$`, 'm').test(status) || namespaceOf(outer) === namespaceOf('self'))
+        continue;
       if (!fs.existsSync(`/proc/${outer}/root/srv/disk/files/edited`)) continue;
       process.kill(-Number(outer), 'SIGKILL');
       if (withSession) process.kill(Number(/^PPid:\t(\d+)/m.exec(status)![1]), 'SIGKILL');
@@ -100,7 +132,11 @@ function killShell(pid: string, withSession: boolean) {
 /** Strikes a moment after the temporary file of the chosen write appears. */
 async function playWithFault({ kind, write, delay, whole, round }: (typeof faults)[number], place: string) {
   const [node, ...script] = RUNNER;
-  const child = spawn(node!, [...script, 'play', 'site.yml', '-i', 'inventory', ...argsFor(place, round)], { cwd: project.dir, env: project.env, stdio: 'ignore' });
+  const child = spawn(node!, [...script, 'play', 'site.yml', '-i', 'inventory', ...argsFor(place, round)], {
+    cwd: project.dir,
+    env: project.env,
+    stdio: 'ignore',
+  });
   const seen = new Set<string>();
   const watcher = fs.watch(host.path('/srv/plain'), async (_event, name) => {
     if (!name?.startsWith('.runner-') || seen.has(name) || seen.add(name).size !== write + 1) return;
@@ -117,8 +153,9 @@ async function playWithFault({ kind, write, delay, whole, round }: (typeof fault
 test.for(faults)('fault $round: $kind', async (fault) => {
   const isFull = fault.kind === 'disk full';
   const place = isFull ? '/srv/disk/files' : '/srv/plain';
-  const [old, wanted] = [await contentsOf(place), prepare(fault.round)];
-  if (isFull) await host.sh(`cat /dev/zero >/srv/disk/ballast 2>/dev/null; truncate -s -${fault.room}K /srv/disk/ballast`);
+  const [old, wanted] = [held[place]!, prepare(fault.round)];
+  if (isFull)
+    await host.sh(`cat /dev/zero >/srv/disk/ballast 2>/dev/null; truncate -s -${fault.room}K /srv/disk/ballast`);
 
   if ((await playWithFault(fault, place)) !== 0) interrupted++;
   const left = await contentsOf(place);
@@ -130,6 +167,7 @@ test.for(faults)('fault $round: $kind', async (fault) => {
 
   (await project.play(argsFor(place, fault.round))).succeeded();
   await expect.poll(() => contentsOf(place), { timeout: 30_000 }).toEqual(wanted);
+  held[place] = wanted;
 });
 
 test('the faults did break runs', () => {

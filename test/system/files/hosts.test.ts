@@ -7,7 +7,11 @@ const lines = (text: string) => text.trim().split('\n');
 
 /** Check mode must predict the first run, and the second must find nothing to do. */
 async function converge(host: LabHost, user: 'root' | 'deploy', tasks: string, files = {}, keywords = {}) {
-  const project = scratchProject({ inventory: host.inventoryLine(user, 'a'), 'site.yml': playbook(tasks, keywords), ...files });
+  const project = scratchProject({
+    inventory: host.inventoryLine(user, 'a'),
+    'site.yml': playbook(tasks, keywords),
+    ...files,
+  });
   const first = (await project.play(['-v'])).succeeded();
   expect(first.recap.a!.changed, first.stdout).toBe(first.recap.a!.ok);
   for (const args of [['--check'], []]) {
@@ -45,7 +49,12 @@ describe.each(['no-python', 'busybox'] as const)('on %s', (image) => {
       - unarchive: { src: tree.tgz, dest: /srv/t/tar, group: deploy, extra_opts: [--strip-components=1] }
       - archive: { path: /srv/t/tree, dest: /srv/t/tree.tgz, owner: deploy }
       `,
-      { 'tree/one': '1', 'tree/sub/twö': '2', 'tree.zip': packed('zip -qr - tree'), 'tree.tgz': packed('tar -cz --owner=0 tree') },
+      {
+        'tree/one': '1',
+        'tree/sub/twö': '2',
+        'tree.zip': packed('zip -qr - tree'),
+        'tree.tgz': packed('tar -cz --owner=0 tree'),
+      },
     );
     const expected = [
       'given 1000:1000 2750',
@@ -68,7 +77,9 @@ describe.each(['no-python', 'busybox'] as const)('on %s', (image) => {
   });
 
   test('an ordinary user is refused clearly, and unsafe_writes gets past a closed folder', async () => {
-    await host.sh('mkdir -p /srv/u/shut; cd /srv/u; echo old >own; chown deploy own; chmod 700 shut; echo old >secret; chmod 600 secret');
+    await host.sh(
+      'mkdir -p /srv/u/shut; cd /srv/u; echo old >own; chown deploy own; chmod 700 shut; echo old >secret; chmod 600 secret',
+    );
     const project = scratchProject({
       inventory: host.inventoryLine('deploy', 'a'),
       'site.yml': playbook(
@@ -83,9 +94,19 @@ describe.each(['no-python', 'busybox'] as const)('on %s', (image) => {
       ),
     });
     const run = (await project.play()).succeeded();
-    expect(run.statuses()).toEqual({ atomic: 'failed', 'in place': 'changed', 'give away': 'failed', edit: 'failed', look: 'failed' });
+    expect(run.statuses()).toEqual({
+      atomic: 'failed',
+      'in place': 'changed',
+      'give away': 'failed',
+      edit: 'failed',
+      look: 'failed',
+    });
     expect(run.task('atomic').result!.msg).toBe('Destination /srv/u not writable');
-    expect(await host.sh('cat /srv/u/own /srv/u/secret; stat -c %a /srv/u/own; ls -A /home/deploy | grep -e given -e runner- || :')).toBe('newold\n600\n');
+    expect(
+      await host.sh(
+        'cat /srv/u/own /srv/u/secret; stat -c %a /srv/u/own; ls -A /home/deploy | grep -e given -e runner- || :',
+      ),
+    ).toBe('newold\n600\n');
   });
 });
 
@@ -110,7 +131,9 @@ describe('with further programs', () => {
       { 'tree/one': '1' },
       { become: true },
     );
-    expect(await host.sh('cd /srv/m; getfacl listed tree/one | grep -c user:deploy:rw; cat under; ls -A')).toBe('2\nold\nnew\nlisted\nmounted\ntree\nunder\n');
+    expect(await host.sh('cd /srv/m; getfacl listed tree/one | grep -c user:deploy:rw; cat under; ls -A')).toBe(
+      '2\nold\nnew\nlisted\nmounted\ntree\nunder\n',
+    );
   });
 
   test('every format is packed and unpacked', async () => {
@@ -128,7 +151,11 @@ describe('with further programs', () => {
       `,
     );
     const found = await host.sh('cd /srv/f; find gz bz2 xz tar zip zst -type f; zcat one.gz; ls one*');
-    expect(lines(found)).toEqual([...['gz', 'bz2', 'xz', 'tar', 'zip', 'zst'].map((kind) => `${kind}/data/sub/a é`), '2', 'one.gz']);
+    expect(lines(found)).toEqual([
+      ...['gz', 'bz2', 'xz', 'tar', 'zip', 'zst'].map((kind) => `${kind}/data/sub/a é`),
+      '2',
+      'one.gz',
+    ]);
   });
 
   test('synchronize pushes through sudo, pulls, predicts and fails', async () => {

@@ -1,7 +1,17 @@
 import fs from 'node:fs';
 import { Readable } from 'node:stream';
 import fc from 'fast-check';
-import { checksumOf, decodeText, encodeText, inspectFile, listFolder, planFile, planTree, resolveMode, sh } from 'playbook-runner';
+import {
+  checksumOf,
+  decodeText,
+  encodeText,
+  inspectFile,
+  listFolder,
+  planFile,
+  planTree,
+  resolveMode,
+  sh,
+} from 'playbook-runner';
 import type { Change, Host } from 'playbook-runner';
 import { expect, test } from 'vitest';
 import { openText } from '../../../../modules/files/shared/text-file.ts';
@@ -17,35 +27,77 @@ function localHost() {
 }
 
 async function apply(host: Host, changes: Change[]) {
-  for (const change of changes) await (typeof change.apply === 'function' ? change.apply(host) : host.run(change.apply));
+  for (const change of changes)
+    await (typeof change.apply === 'function' ? change.apply(host) : host.run(change.apply));
 }
 
 const bytes = fc.uint8Array({ maxLength: 600 }).map((array) => Buffer.from(array));
-const shellish = fc.constantFrom('-', '--', "'", '"', '\\', '\n', '\r', ' ', '*', '$(touch ran)', '`', '%n', '%s', '~', 'é', '.');
-const anyByte = fc.integer({ min: 1, max: 255 }).filter((byte) => byte !== 47).map((byte) => decodeText(Buffer.of(byte)));
+const shellish = fc.constantFrom(
+  '-',
+  '--',
+  "'",
+  '"',
+  '\\',
+  '\n',
+  '\r',
+  ' ',
+  '*',
+  '$(touch ran)',
+  '`',
+  '%n',
+  '%s',
+  '~',
+  'é',
+  '.',
+);
+const anyByte = fc
+  .integer({ min: 1, max: 255 })
+  .filter((byte) => byte !== 47)
+  .map((byte) => decodeText(Buffer.of(byte)));
 const name = fc
   .array(fc.oneof(shellish, anyByte, fc.constant('x'.repeat(60))), { minLength: 1, maxLength: 4 })
   .map((parts) => decodeText(encodeText(parts.join(''))))
   .filter((text) => text !== '.' && text !== '..');
 
 test('any bytes survive being text', () => {
-  fc.assert(fc.property(bytes, (some) => encodeText(decodeText(some)).equals(some)), { seed: 1, numRuns: 500 });
+  fc.assert(
+    fc.property(bytes, (some) => encodeText(decodeText(some)).equals(some)),
+    { seed: 1, numRuns: 500 },
+  );
   expect(decodeText(Buffer.from([0xc3, 0xa9, 0xff, 0xf0, 0x9f, 0x92, 0xa9]))).toBe('é\udcff💩');
 });
 
 test('any bytes under any name arrive unchanged, alone and in a tree, and are then seen to be there', async () => {
   const { work, host } = localHost();
-  const files = fc.uniqueArray(fc.record({ name, content: bytes }), { selector: (file) => file.name, minLength: 1, maxLength: 4 });
+  const files = fc.uniqueArray(fc.record({ name, content: bytes }), {
+    selector: (file) => file.name,
+    minLength: 1,
+    maxLength: 4,
+  });
   const arrives = fc.asyncProperty(name, files, fc.boolean(), async (folderName, wanted, together) => {
     const top = fs.mkdtempSync(`${work}/`);
     const folder = `${top}/${folderName}`;
-    const look = () => Promise.all(wanted.map(async (file) => ({ before: await inspectFile(host, `${folder}/${file.name}`, { checksum: true }), content: file.content })));
+    const look = () =>
+      Promise.all(
+        wanted.map(async (file) => ({
+          before: await inspectFile(host, `${folder}/${file.name}`, { checksum: true }),
+          content: file.content,
+        })),
+      );
     const entries = await look();
-    const alone = () => entries.flatMap(({ before, content }) => planFile(before, { content, createParents: true, validate: 'test -f %s' }));
-    await apply(host, together ? planTree([{ before: await inspectFile(host, folder), folder: true }, ...entries]) : alone());
+    const alone = () =>
+      entries.flatMap(({ before, content }) =>
+        planFile(before, { content, createParents: true, validate: 'test -f %s' }),
+      );
+    await apply(
+      host,
+      together ? planTree([{ before: await inspectFile(host, folder), folder: true }, ...entries]) : alone(),
+    );
 
     for (const file of wanted) expect(fs.readFileSync(encodeText(`${folder}/${file.name}`))).toEqual(file.content);
-    expect((await listFolder(host, top)).names).toEqual([folderName, ...wanted.map((file) => `${folderName}/${file.name}`)].sort());
+    expect((await listFolder(host, top)).names).toEqual(
+      [folderName, ...wanted.map((file) => `${folderName}/${file.name}`)].sort(),
+    );
     expect(planTree(await look())).toEqual([]);
   });
   await fc.assert(arrives, { seed: 2, numRuns: 30 });
@@ -58,7 +110,11 @@ test('inspections of one tick start one stat and one checksum program, in one ro
   for (const path of paths) fs.writeFileSync(path, path);
   await host.account();
   const scripts: string[] = [];
-  const watched = (one: Host): Host => Object.assign(Object.create(one), { account: () => one.account(), query: (script, options) => (scripts.push(script.text), one.query(script, options)) });
+  const watched = (one: Host): Host =>
+    Object.assign(Object.create(one), {
+      account: () => one.account(),
+      query: (script, options) => (scripts.push(script.text), one.query(script, options)),
+    });
   const before = connections.roundTrips;
   const shared = watched(newHost());
   const files = await Promise.all(paths.map((path) => inspectFile(shared, path, { checksum: true })));
@@ -70,7 +126,9 @@ test('a write that arrives short leaves the old file and no other', async () => 
   const { work, host } = localHost();
   fs.writeFileSync(`${work}/conf`, 'old');
   const before = await inspectFile(host, `${work}/conf`);
-  await expect(writeFile(host, before, { command: sh`cat`, stdin: 'ne', size: 3 }, {}, [])).rejects.toThrow('did not all arrive');
+  await expect(writeFile(host, before, { command: sh`cat`, stdin: 'ne', size: 3 }, {}, [])).rejects.toThrow(
+    'did not all arrive',
+  );
   expect([fs.readdirSync(work), fs.readFileSync(`${work}/conf`, 'utf8')]).toEqual([['conf'], 'old']);
 });
 
@@ -95,7 +153,9 @@ test("a write removes a dead shell's temporary file, and not a live one's", asyn
 test('a tree whose file has changed size is not sent', async () => {
   const { work } = localHost();
   fs.writeFileSync(`${work}/grown`, 'longer');
-  const { stream } = tarStream([{ name: 'grown', mode: 0o644, body: { localPath: `${work}/grown`, size: 2, checksum: '' } }]);
+  const { stream } = tarStream([
+    { name: 'grown', mode: 0o644, body: { localPath: `${work}/grown`, size: 2, checksum: '' } },
+  ]);
   await expect(Readable.from(stream).toArray()).rejects.toThrow('changed while it was being sent');
 });
 
@@ -119,12 +179,21 @@ test.for(['u+q', '888', '17777', '', 'u'])('"%s" is no mode', (wanted) => {
 
 test('opening and saving keeps every byte, and a new line changes no other', () => {
   const piece = fc.constantFrom('a', 'b', '\r', '\n', '\r\n', '\xff', '\xef\xbb\xbf', '\xc3\xa9');
-  const kept = fc.property(fc.array(piece, { maxLength: 12 }), fc.constantFrom('utf-8', 'latin-1', 'cp1252', 'ascii'), (pieces, encoding) => {
-    const original = Buffer.from(`${pieces.join('')}\n`, 'latin1');
-    const file = openText(original, encoding);
-    expect(file.save(file.text)).toEqual(original);
-    expect(file.save(`${file.text}new\n`).toString('latin1').replace(/new\r?\n$/, '')).toBe(original.toString('latin1'));
-  });
+  const kept = fc.property(
+    fc.array(piece, { maxLength: 12 }),
+    fc.constantFrom('utf-8', 'latin-1', 'cp1252', 'ascii'),
+    (pieces, encoding) => {
+      const original = Buffer.from(`${pieces.join('')}\n`, 'latin1');
+      const file = openText(original, encoding);
+      expect(file.save(file.text)).toEqual(original);
+      expect(
+        file
+          .save(`${file.text}new\n`)
+          .toString('latin1')
+          .replace(/new\r?\n$/, ''),
+      ).toBe(original.toString('latin1'));
+    },
+  );
   fc.assert(kept, { seed: 3, numRuns: 1000 });
 });
 

@@ -17,36 +17,96 @@ const UNCHANGING: Case['statuses'] = ['ok', 'ok', 'ok'];
 const SKIPPED_IN_CHECK: Case['statuses'] = ['skipping', 'changed', 'ok'];
 
 const CASES: Record<string, Case> = {
-  folder: { task: 'file: { path: w/a/b, state: directory, mode: "2750" }', returns: { mode: '2750', state: 'directory' } },
+  folder: {
+    task: 'file: { path: w/a/b, state: directory, mode: "2750" }',
+    returns: { mode: '02750', state: 'directory' },
+  },
   'setgid cleared': { task: 'file: { path: w/shared, mode: "0755" }', returns: { mode: '0755' } },
-  'mode through a relative link': { task: 'file: { path: w/link, src: target, state: link, mode: "0600" }', returns: { src: 'target' } },
-  'hard link': { task: 'file: { path: w/hard, src: w/twin, state: hard }', leaves: { hard: 'twin' }, returns: { state: 'hard' } },
+  'mode through a relative link': {
+    task: 'file: { path: w/link, src: target, state: link, mode: "0600" }',
+    returns: { src: 'target' },
+  },
+  'hard link': {
+    task: 'file: { path: w/hard, src: w/twin, state: hard }',
+    leaves: { hard: 'twin' },
+    returns: { state: 'hard' },
+  },
   removal: { task: 'file: { path: w/old, state: absent }', leaves: { 'old/file': undefined } },
   recursion: { task: 'file: { path: w/deep, recurse: true, mode: "u=rwX,go=" }' },
   time: { task: 'file: { path: w/dated, modification_time: "202001020304.05" }' },
   text: { task: 'copy: { content: { a: [é] }, dest: w/json, backup: true }', leaves: { json: '{"a": ["\\u00e9"]}' } },
-  tree: { task: 'copy: { src: tree/, dest: w/tree, mode: "0640" }', leaves: { 'tree/one': '1', 'tree/sub/two': '2', 'tree/extra': 'kept' } },
-  'tree on the host': { task: 'copy: { src: files/tree, dest: w/mirror, remote_src: true }', leaves: { 'mirror/tree/sub/two': '2' } },
-  'without PATH': { task: 'copy: { content: x, dest: w/pathless }\n  environment: { PATH: /nowhere }', leaves: { pathless: 'x' } },
-  template: { task: 'template: { src: host.j2, dest: w/, output_encoding: latin-1 }', leaves: { 'host.j2': 'a \xe9\n' } },
-  line: { task: 'lineinfile: { path: w/dos, regexp: "^a=1$", line: a=2 }', leaves: { dos: '\xef\xbb\xbfa=2\r\n\xff\n' } },
-  'line after an unfinished one': { task: 'lineinfile: { path: w/unfinished, insertafter: ^a, line: b }', leaves: { unfinished: 'a\nb\n' } },
-  block: { task: 'blockinfile: { path: w/block, marker: "#{mark}", block: new }', leaves: { block: '#BEGIN\r\nnew\r\n#END\r\n' } },
-  replace: { task: 'replace: { path: w/words, regexp: o$, replace: "0", after: a }', leaves: { words: 'o\r\na\r\n0\r\n0\n' } },
+  tree: {
+    task: 'copy: { src: tree/, dest: w/tree, mode: "0640" }',
+    leaves: { 'tree/one': '1', 'tree/sub/two': '2', 'tree/extra': 'kept' },
+  },
+  'tree on the host': {
+    task: 'copy: { src: files/tree, dest: w/mirror, remote_src: true }',
+    leaves: { 'mirror/tree/sub/two': '2' },
+  },
+  'without PATH': {
+    task: 'copy: { content: x, dest: w/pathless }\n  environment: { PATH: /nowhere }',
+    leaves: { pathless: 'x' },
+  },
+  template: {
+    task: 'template: { src: host.j2, dest: w/, output_encoding: latin-1 }',
+    leaves: { 'host.j2': 'a \xe9\n' },
+  },
+  line: {
+    task: 'lineinfile: { path: w/dos, regexp: "^a=1$", line: a=2 }',
+    leaves: { dos: '\xef\xbb\xbfa=2\r\n\xff\n' },
+  },
+  'line after an unfinished one': {
+    task: 'lineinfile: { path: w/unfinished, insertafter: ^a, line: b }',
+    leaves: { unfinished: 'a\nb\n' },
+  },
+  block: {
+    task: 'blockinfile: { path: w/block, marker: "#{mark}", block: new }',
+    leaves: { block: '#BEGIN\r\nnew\r\n#END\r\n' },
+  },
+  replace: {
+    task: 'replace: { path: w/words, regexp: o$, replace: "0", after: a }',
+    leaves: { words: 'o\r\na\r\n0\r\n0\n' },
+  },
   'carriage returns': { task: String.raw`replace: { path: w/unix, regexp: '\r$' }`, leaves: { unix: 'a\nb\n' } },
-  ini: { task: 'ini_file: { path: w/ini, section: s, option: b, values: [1, 2] }', leaves: { ini: '[s]\r\nb = 1\r\nb = 2\r\n\r\n[t]\r\n' } },
+  ini: {
+    task: 'ini_file: { path: w/ini, section: s, option: b, values: [1, 2] }',
+    leaves: { ini: '[s]\r\nb = 1\r\nb = 2\r\n\r\n[t]\r\n' },
+  },
   assemble: { task: 'assemble: { src: tree, dest: w/joined, remote_src: false }', leaves: { joined: '1' } },
-  fetch: { task: 'fetch: { src: files/tree/one, dest: w/got }', statuses: SKIPPED_IN_CHECK, leaves: { 'got/a/files/tree/one': '1' } },
-  archive: { task: 'archive: { path: files/tree, dest: w/made.tgz }', returns: { dest_state: 'archive', arcroot: 'files/' } },
+  fetch: {
+    task: 'fetch: { src: files/tree/one, dest: w/got }',
+    statuses: SKIPPED_IN_CHECK,
+    leaves: { 'got/a/files/tree/one': '1' },
+  },
+  archive: {
+    task: 'archive: { path: files/tree, dest: w/made.tgz }',
+    returns: { dest_state: 'archive', arcroot: 'files/' },
+  },
+  compression: {
+    task: 'archive: { path: files/tree/one, dest: w/one.gz }',
+    returns: { dest_state: 'compress', size: 21 },
+  },
   unarchive: {
     task: 'unarchive: { src: tree.tgz, dest: w/unpacked, extra_opts: [--strip-components=1], mode: "u=rwX,go=" }',
     statuses: SKIPPED_IN_CHECK,
     leaves: { 'unpacked/sub/two': '2' },
   },
-  tempfile: { task: 'tempfile: { path: w/a, suffix: .x }', statuses: ['skipping', 'changed', 'changed'], returns: { mode: '0600' } },
-  stat: { task: 'stat: { path: files/tree/one, checksum: md5 }', statuses: UNCHANGING, returns: { stat: { size: 1, checksum: 'c4ca4238a0b923820dcc509a6f75849b' } } },
+  tempfile: {
+    task: 'tempfile: { path: w/a, suffix: .x }',
+    statuses: ['skipping', 'changed', 'changed'],
+    returns: { mode: '0600' },
+  },
+  stat: {
+    task: 'stat: { path: files/tree/one, checksum: md5 }',
+    statuses: UNCHANGING,
+    returns: { stat: { size: 1, checksum: 'c4ca4238a0b923820dcc509a6f75849b' } },
+  },
   slurp: { task: 'slurp: { src: files/tree/one }', statuses: UNCHANGING, returns: { content: 'MQ==' } },
-  find: { task: 'find: { paths: files/tree, recurse: true, contains: "2" }', statuses: UNCHANGING, returns: { files: [{ path: 'files/tree/sub/two' }], examined: 3 } },
+  find: {
+    task: 'find: { paths: files/tree, recurse: true, contains: "2" }',
+    statuses: UNCHANGING,
+    returns: { files: [{ path: 'files/tree/sub/two' }], examined: 3 },
+  },
 };
 
 const FAILURES: Record<string, string> = {
@@ -74,11 +134,14 @@ const FAILURES: Record<string, string> = {
 };
 
 const latin1 = (text: string) => Buffer.from(text, 'latin1');
-const tasksOf = (tasks: string[][]) => tasks.map(([name, task]) => `- name: ${JSON.stringify(name)}\n  ${task}\n`).join('');
+const tasksOf = (tasks: string[][]) =>
+  tasks.map(([name, task]) => `- name: ${JSON.stringify(name)}\n  ${task}\n`).join('');
 
 const project = scratchProject({
   'site.yml': playbook(tasksOf(Object.entries(CASES).map(([name, { task }]) => [name, task]))),
-  'failing.yml': playbook(tasksOf(Object.keys(FAILURES).map((task, index) => [`failure ${index}`, task])), { ignore_errors: true }),
+  'failing.yml': playbook(tasksOf(Object.keys(FAILURES).map((task, index) => [`failure ${index}`, task])), {
+    ignore_errors: true,
+  }),
   'files/tree/one': '1',
   'files/tree/sub/two': '2',
   'templates/host.j2': '{{ inventory_hostname }} é\n',
@@ -126,30 +189,59 @@ beforeAll(async () => {
   failing = await watching('failure', () => project.runner(['play', 'failing.yml', '-i', 'inventory']));
 });
 
-test.for(Object.entries(CASES))('%s', ([name, { statuses = ['changed', 'changed', 'ok'], leaves = {}, returns = {} }]) => {
-  expect(runs.map((run) => run.task(name).status)).toEqual(statuses);
-  expect(runs[1]!.task(name).result).toMatchObject(returns);
-  for (const [file, content] of Object.entries(leaves)) {
-    expect(project.exists(`w/${file}`) ? fs.readFileSync(project.path(`w/${file}`), 'latin1') : undefined).toBe(content);
-  }
-});
+test.for(Object.entries(CASES))(
+  '%s',
+  ([name, { statuses = ['changed', 'changed', 'ok'], leaves = {}, returns = {} }]) => {
+    expect(runs.map((run) => run.task(name).status)).toEqual(statuses);
+    expect(runs[1]!.task(name).result).toMatchObject(returns);
+    for (const [file, content] of Object.entries(leaves)) {
+      expect(project.exists(`w/${file}`) ? fs.readFileSync(project.path(`w/${file}`), 'latin1') : undefined).toBe(
+        content,
+      );
+    }
+  },
+);
 
-test.for(Object.entries(FAILURES).map(([task, message], index) => ({ task, message, index })))('$task fails', ({ message, index }) => {
-  expect(failing.task(`failure ${index}`)).toMatchObject({ status: 'failed', result: { msg: expect.stringContaining(message) } });
-});
+test.for(Object.entries(FAILURES).map(([task, message], index) => ({ task, message, index })))(
+  '$task fails',
+  ({ message, index }) => {
+    expect(failing.task(`failure ${index}`)).toMatchObject({
+      status: 'failed',
+      result: { msg: expect.stringContaining(message) },
+    });
+  },
+);
 
 test.for(['check mode', 'failure'])('%s touches nothing', (label) => {
   expect(untouched[label]![1]).toEqual(untouched[label]![0]);
 });
 
 test('modes, times and backups are as asked', () => {
-  const paths = ['a', 'target', 'deep/er', 'deep/er/file', 'tree/one', 'tree/sub/two', 'unpacked/sub', 'unpacked/sub/two'];
-  expect(paths.map((path) => project.mode(`w/${path}`))).toEqual(['2750', '0600', '0700', '0600', '0640', '0640', '0700', '0600']);
+  const paths = [
+    'a',
+    'target',
+    'deep/er',
+    'deep/er/file',
+    'tree/one',
+    'tree/sub/two',
+    'unpacked/sub',
+    'unpacked/sub/two',
+  ];
+  expect(paths.map((path) => project.mode(`w/${path}`))).toEqual([
+    '2750',
+    '0600',
+    '0700',
+    '0600',
+    '0640',
+    '0640',
+    '0700',
+    '0600',
+  ]);
   expect(fs.statSync(project.path('w/dated')).mtime).toEqual(new Date('2020-01-02T03:04:05Z'));
   expect(project.read(runs[1]!.task('text').result!.backup_file as string)).toBe('old');
 });
 
 test('diffs show lines and attributes', () => {
-  expect(runs[0]!.stdout).toMatch(/^-a=1\r?\n\+.?a=2|^-.?a=1.*\n\+.?a=2/m);
-  expect(runs[0]!.stdout).toMatch(/^- +"mode": "2755".*\n\+ +"mode": "0755"/m);
+  expect(runs[0]!.stdout).toContain('\n-old\\r\n+new\\r\n');
+  expect(runs[0]!.stdout).toMatch(/^- +"mode": "02755".*\n\+ +"mode": "0755"/m);
 });

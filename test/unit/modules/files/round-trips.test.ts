@@ -14,7 +14,12 @@ const COUNT = 5;
 async function roundTrips(tasks: string, runs: number, files = {}) {
   const server = await SshServer.start();
   onTestFinished(() => server.stop());
-  const project = scratchProject({ inventory: server.inventoryLine(), 'site.yml': playbook(tasks), one: '1', ...files });
+  const project = scratchProject({
+    inventory: server.inventoryLine(),
+    'site.yml': playbook(tasks),
+    one: '1',
+    ...files,
+  });
   const counts = [];
   for (let run = 0; run < runs; run++) {
     const before = server.roundTrips;
@@ -32,8 +37,12 @@ test('a changed file takes two round trips, and an unchanged one takes one', asy
 });
 
 test('a tree takes one round trip to compare, and two more to stream its archive', async () => {
-  const files = Object.fromEntries(Array.from({ length: 30 }, (_, index) => [`tree/${index % 5}/${index}`, String(index)]));
-  expect(await roundTrips(`- copy: { src: tree, dest: '{{ playbook_dir }}/one.d' }\n`, 2, { ...files, 'one.d/': '' })).toEqual([
+  const files = Object.fromEntries(
+    Array.from({ length: 30 }, (_, index) => [`tree/${index % 5}/${index}`, String(index)]),
+  );
+  expect(
+    await roundTrips(`- copy: { src: tree, dest: '{{ playbook_dir }}/one.d' }\n`, 2, { ...files, 'one.d/': '' }),
+  ).toEqual([
     { changed: 1, roundTrips: 3 },
     { changed: 0, roundTrips: 1 },
   ]);
