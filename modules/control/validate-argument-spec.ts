@@ -56,7 +56,7 @@ function checkOptions(options: Mapping, values: Mapping, within: string): string
         .map((spelling) => values[spelling])
         .find((one) => one !== undefined);
       if (value === undefined) return spec.required === true ? [`missing required arguments: ${within}${name}`] : [];
-      return value === null ? [] : checkValue(within + name, spec, value);
+      return value === null && spec.required !== true ? [] : checkValue(within + name, spec, value);
     }),
     ...unknown.map((name) => `${within}${name} is not an option. The options are: ${[...known].join(', ')}`),
   ];

@@ -53,12 +53,8 @@ export async function runInclude(task: Task, hosts: readonly string[], place: Pl
       // As in Ansible, a file that is not a valid list of tasks ends the run.
       if (error instanceof ParseError || !(error instanceof RunnerError)) throw error;
       for (const turn of batch.going(members).map((host) => new Turn(lap, host))) {
-        settle(
-          turn,
-          { ...fromError(error), ignoreErrors: orElse(false, () => turn.keywords.flag('ignore_errors')) },
-          place,
-          0,
-        );
+        // Nor does `ignore_errors` excuse a missing one, and it counts as failed even where it is rescued.
+        settle(turn, fromError(error), { ...place, rescuable: false }, 0);
       }
       return [];
     }
@@ -100,12 +96,13 @@ function askForTasks(turn: Turn, item: Layer | undefined): Omit<Request, 'label'
   const { task } = turn;
   const { subject, options } = readStatement('include_tasks', task, task.at);
   const name = toText(turn.render(subject)).trim();
-  const path = findTaskFile(name, subject, task.enclosing);
+  const find = (): string => findTaskFile(name, subject, task.enclosing);
+  const path = orElse(name, find);
   return {
     key: path,
     source: path,
     fields: Dict.of({ changed: false, failed: false, include: name, include_args: new Dict() }),
-    load: (loading) => loadTaskFile(loading, path, subject, innerContext(loading, task, options.get('apply'), item)),
+    load: (loading) => loadTaskFile(loading, find(), subject, innerContext(loading, task, options.get('apply'), item)),
   };
 }
 

@@ -1,8 +1,11 @@
 // Runs one task on a set of hosts: announces it, lets each host take its turn, and settles what follows from the results.
 import pLimit, { type LimitFunction } from 'p-limit';
-import type { Task } from '../project/model.ts';
+import { RunnerError } from '../errors/error.ts';
+import type { Task, Written } from '../project/model.ts';
 import { fullName, ownName } from '../project/selection.ts';
-import { Dict } from '../values/value.ts';
+import { pieceOf } from '../project/written.ts';
+import { toText } from '../values/print.ts';
+import { Dict, type Value } from '../values/value.ts';
 import { addTo, type Place } from './batch.ts';
 import { notify } from './notify.ts';
 import { attempt } from './pipeline/attempt.ts';
@@ -15,7 +18,13 @@ import { orElse, registeredName, Turn, type Lap } from './pipeline/turn.ts';
 /** For rendering a task's keywords without announcing it. */
 export function quietLap(task: Task, { batch, locals }: Place): Lap {
   const { action, at, context } = task;
-  return { batch, task, locals, info: { id: 0, playId: batch.id, name: '', action, at, handler: context.handler } };
+  return {
+    batch,
+    task,
+    locals,
+    undos: new Map(),
+    info: { id: 0, playId: batch.id, name: '', action, at, handler: context.handler },
+  };
 }
 
 /** Announces the task. `runners` are the hosts that take a turn: with `run_once`, only the first. */
@@ -29,7 +38,7 @@ export function startLap(
   const { run } = batch;
   const quiet = quietLap(task, place);
   const first = new Turn(quiet, hosts[0]!);
-  const name = fullName(task, (written) => orElse(written.value, () => first.render(written)));
+  const name = fullName(task, (written) => renderName(first, written));
   const info = { ...quiet.info, id: run.nextId(), name };
   const runsOnce = orElse(false, () => first.keywords.flag('run_once')) ?? false;
   if (runsOnce && batch.free) {
@@ -43,6 +52,20 @@ export function startLap(
   const runners = represented ? hosts.slice(0, 1) : hosts;
   run.emit({ type: 'task-start', task: info, hosts: runners });
   return { lap: { ...quiet, info, represented, sharers: runsOnce ? hosts : undefined }, runners };
+}
+
+/** As in Ansible, a part that cannot be rendered, such as `{{ item }}`, is replaced by the reason. */
+function renderName(turn: Turn, name: Written): Value {
+  let errors = 0;
+  const renderPart = (part: string): string => {
+    try {
+      return toText(turn.render(pieceOf(name, part)));
+    } catch (error) {
+      if (!(error instanceof RunnerError)) throw error;
+      return `<< error ${++errors} - ${error.message} >>`;
+    }
+  };
+  return orElse(undefined, () => turn.render(name)) ?? toText(name.value).replace(/\{\{.*?\}\}/gs, renderPart);
 }
 
 export async function runModuleTask(task: Task, hosts: readonly string[], place: Place): Promise<void> {
@@ -91,6 +114,8 @@ export async function runTurn(turn: Turn, place: Place, work: ItemWork): Promise
   const started = performance.now();
   const result = await runItems(turn, work);
   run.options.signal.throwIfAborted();
+  for (const undo of has(result, 'failed') ? (lap.undos.get(host) ?? []).toReversed() : []) await undo();
+  lap.undos.delete(host);
   settle(turn, result, place, performance.now() - started);
   return result;
 }
@@ -107,8 +132,7 @@ export function settle(turn: Turn, result: Result, place: Place, milliseconds: n
   const { role } = task.context;
   if (role && status !== 'skipped' && status !== 'unreachable') addTo(batch.rolesEntered, role.identity, host);
 
-  const excusesLoss = (): boolean | undefined => orElse(false, () => turn.keywords.flag('ignore_unreachable'));
-  const ignored = (status === 'failed' ? result.ignoreErrors : status === 'unreachable' && excusesLoss()) ?? false;
+  const ignored = (status === 'failed' ? result.ignoreErrors : status === 'unreachable' && turn.excusesLoss) ?? false;
   // An include is counted for each file that it brings in.
   const silent = typeof task.runs === 'string' && status === 'ok';
   if (ignored) run.count(host, 'ignored');
@@ -134,7 +158,7 @@ function fail(turn: Turn, { fields }: Result, place: Place): void {
   run.count(host, place.rescuable ? 'rescued' : 'failed');
   lap.batch.fail(host, place);
   if (!place.rescuable) return;
-  const name = task.name ? ownName(task, (written) => orElse(written.value, () => turn.render(written))) : '';
+  const name = task.name ? ownName(task, (written) => renderName(turn, written)) : '';
   for (const learner of lap.sharers ?? [host]) {
     const memory = run.options.variables.memoryOf(learner);
     memory.set('ansible_failed_task', Dict.of({ name, action: task.action }), true);

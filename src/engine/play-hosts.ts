@@ -1,6 +1,6 @@
 // Which hosts a play takes, in what order and in what batches.
 import { randomInt } from 'node:crypto';
-import { RunnerError } from '../errors/error.ts';
+import { ParseError, RunnerError } from '../errors/error.ts';
 import type { Play } from '../project/model.ts';
 import { Templar } from '../template/templar.ts';
 import { compareText } from '../values/compare.ts';
@@ -32,9 +32,9 @@ export interface PlayHosts {
 
 export function findPlayHosts(play: Play, variables: RunVariables, limit: HostFilter): PlayHosts {
   const keywords = new KeywordReader(play.keywords, playTemplar(play, variables));
-  const patterns = [keywords.value('hosts') ?? []].flat().map(toText);
-  if (patterns.length === 0 || patterns.includes('')) {
-    throw new RunnerError('no-hosts', '"hosts" is empty', {
+  const patterns = [asParseError(() => keywords.value('hosts')) ?? ''].flat().map(toText);
+  if (patterns.includes('')) {
+    throw new ParseError('no-hosts', '"hosts" is empty', {
       at: play.keywords.get('hosts')?.at,
       hint: 'Name a group, a host or a pattern.',
     });
@@ -43,6 +43,14 @@ export function findPlayHosts(play: Play, variables: RunVariables, limit: HostFi
   const name = orElse(written && toText(written.value), () => keywords.text('name')) ?? patterns.join(',');
   const unlimited = variables.inventory.match(patterns);
   return { name, patterns, unlimited, hosts: limit(unlimited) };
+}
+
+function asParseError<T>(work: () => T): T {
+  try {
+    return work();
+  } catch (error) {
+    throw error instanceof RunnerError ? new ParseError(error.code, error.message, error) : error;
+  }
 }
 
 export function inOrder(hosts: readonly string[], keywords: KeywordReader): string[] {

@@ -4,6 +4,7 @@ import { unknownKeyword } from '../project/keywords.ts';
 import type { Play, Written } from '../project/model.ts';
 import { membersOf, oneOrMany } from '../project/written.ts';
 import { authored } from '../values/markers.ts';
+import { toText } from '../values/print.ts';
 import { Dict, type Value } from '../values/value.ts';
 import { Templar } from '../template/templar.ts';
 import { Scope } from '../vars/scope.ts';
@@ -37,9 +38,10 @@ function readQuestion(written: Written): Map<string, Written> {
 
 async function ask(question: KeywordReader<string>, name: string, run: Run, { at }: Written): Promise<Value> {
   const { prompter, signal, variables } = run.options;
-  const fallback = question.value('default');
+  const written = question.value('default');
+  const fallback = written === undefined ? undefined : toText(written);
   const secret = question.flag('private') ?? true;
-  const text = `${question.text('prompt') ?? name}${fallback === undefined || secret ? '' : ` [${question.text('default') ?? ''}]`}: `;
+  const text = `${question.text('prompt') ?? name}${fallback === undefined || secret ? '' : ` [${fallback}]`}: `;
   let typed = await prompter.ask(text, { secret, signal });
   while (
     typed !== undefined &&

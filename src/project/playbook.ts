@@ -106,9 +106,11 @@ function loadPlay(project: Project, members: ReadonlyMap<string, Written>, item:
     ...written,
     value: project.renderEarly(written, context, loading.play),
   });
+  let listed = 0;
   const roles = loadEach(project, itemsOf(own.get('roles'), '"roles"'), (entry) => {
     const loaded = loadRole(loading, listedRole(entry, render, project.warn), context, loadTaskFile);
-    if (!project.settings.get('DEFAULT_PRIVATE_ROLE_VARS')) additions.publicRoles.push(loaded.role);
+    // The listed roles rank below all that they import.
+    if (!project.settings.get('DEFAULT_PRIVATE_ROLE_VARS')) additions.publicRoles.splice(listed++, 0, loaded.role);
     return [loaded];
   });
   additions.handlers.push([...tasksIn(loadSteps(loading, own.get('handlers'), { ...context, handler: true }))]);

@@ -11,8 +11,11 @@ export function isConnectionVariable(name: string): boolean {
   return CONNECTION_VARIABLE.test(name);
 }
 
+/** Takes a change back. */
+export type Undo = () => unknown;
+
 export class HostMemory {
-  /** Rises with every change. */
+  /** Rises whenever the facts change. */
   version = 0;
   /** By the names that modules gave them. Replaced on change, since templates may hold on to it. */
   facts: Dict;
@@ -49,16 +52,24 @@ export class HostMemory {
     this.version++;
   }
 
-  include(variables: Dict): void {
-    for (const [name, value] of variables) this.included.set(name, value);
-    this.version++;
+  include(variables: Dict): Undo {
+    const undos = variables.entries().map(([name, value]) => this.put(this.included, name, value));
+    return () => undos.forEach((undo) => undo());
   }
 
-  set(name: string, value: Value, tainted: boolean): void {
-    this.runtime.set(name, value);
-    if (tainted) this.taintedNames.add(name);
-    else this.taintedNames.delete(name);
-    this.version++;
+  set(name: string, value: Value, tainted: boolean): Undo {
+    const wasTainted = this.taintedNames.has(name);
+    const mark = (taints: boolean): unknown => (taints ? this.taintedNames.add(name) : this.taintedNames.delete(name));
+    const undo = this.put(this.runtime, name, value);
+    mark(tainted);
+    return () => (mark(wasTainted), undo());
+  }
+
+  private put(dict: Dict, name: Value, value: Value | undefined): Undo {
+    const before = dict.get(name);
+    if (value === undefined) dict.delete(name);
+    else dict.set(name, value);
+    return () => void this.put(dict, name, before);
   }
 }
 

@@ -126,6 +126,12 @@ export class PlayVariables {
     return layers;
   }
 
+  /** The name of a file in `vars_files` sees only what ranks below those files, and extra vars. */
+  private aboveVarsFiles(context: Context, host: string | undefined): Layer[] {
+    const { vars, params } = this.layersOf(context);
+    return [...vars, ...params, ...(host === undefined ? [] : this.run.memoryOf(host).runtimeLayers)];
+  }
+
   private loadedVarsFiles(context: Context, host: string | undefined): readonly Layer[] {
     if (!this.play.varsFiles) return [];
     const owner = this.varsFilesVary ? host : undefined;
@@ -133,7 +139,8 @@ export class PlayVariables {
     const version = memory ? memory.version + this.run.inventory.version : 0;
     const known = this.varsFiles.get(owner);
     if (known?.version === version) return known.layers;
-    const scopeWith = (earlier: readonly Layer[]): Scope => this.assemble(context, owner, earlier);
+    const scopeWith = (earlier: readonly Layer[]): Scope =>
+      this.assemble(context, owner, earlier).without(this.aboveVarsFiles(context, owner));
     const layers = loadVarsFiles(
       this.play.varsFiles,
       this.folder,

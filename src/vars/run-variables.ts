@@ -5,7 +5,7 @@ import type { Layer } from '../inventory/layer.ts';
 import type { TemplateEnvironment } from '../template/plugins.ts';
 import { Dict } from '../values/value.ts';
 import type { FactCache } from './fact-cache.ts';
-import { HostMemory } from './host-memory.ts';
+import { HostMemory, type Undo } from './host-memory.ts';
 import { describeRun, type RunFacts } from './magic.ts';
 
 export interface RunVariablesOptions extends RunFacts {
@@ -45,8 +45,10 @@ export class RunVariables implements RunFacts {
     return memory;
   }
 
-  async addFacts(host: string, facts: Dict): Promise<void> {
-    await this.replaceFacts(host, new Dict([...this.memoryOf(host).facts, ...facts]));
+  async addFacts(host: string, facts: Dict): Promise<Undo> {
+    const before = this.memoryOf(host).facts;
+    await this.replaceFacts(host, new Dict([...before, ...facts]));
+    return () => this.replaceFacts(host, before);
   }
 
   async replaceFacts(host: string, facts: Dict): Promise<void> {

@@ -30,6 +30,13 @@ export class Scope implements Variables {
     return new Scope([...this.layers, ...above], this.mergesDicts);
   }
 
+  without(unseen: readonly Layer[]): Scope {
+    return new Scope(
+      this.layers.filter((layer) => !unseen.includes(layer)),
+      this.mergesDicts,
+    );
+  }
+
   private findBelow(name: string, ceiling: number): Variable | undefined {
     for (let index = ceiling - 1; index >= 0; index--) {
       const layer = this.layers[index]!;

@@ -12,7 +12,7 @@ const MARK = '__withheld__';
 const STAND_IN = new Dict([[MARK, true]]);
 const COMPACT = { separators: [',', ':'] } as const;
 /** They say only how a step went, which is printed even under `no_log`. */
-const STATUS_FIELDS = ['changed', 'failed', 'skipped', 'unreachable'];
+const STATUS_FIELDS = ['changed', 'failed', 'failed_when_result', 'skipped', 'unreachable'];
 
 export const WITHHELD = 'withheld';
 

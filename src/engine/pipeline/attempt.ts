@@ -58,10 +58,10 @@ async function runUntilDone(turn: Turn, call: Call, prepared: Prepared | undefin
   const { run, lap, host } = turn;
   const { until, retries, delay } = retryPolicy(turn);
   for (let attempts = 1; ; attempts++) {
-    const result = await runOnce(turn, call, prepared);
+    let result = await runOnce(turn, call, prepared);
     if (retries > 0) result.fields.set('attempts', BigInt(attempts));
     const judging = seeing(turn, result);
-    if (!has(result, 'skipped')) judge(judging, result.fields);
+    if (!has(result, 'skipped')) result = judged(judging, result);
     if (retries === 0 || (until.length > 0 ? judging.firstFalse(until) === undefined : !has(result, 'failed')))
       return result;
     if (attempts > retries) return exhausted(result, retries);
@@ -104,6 +104,18 @@ function execute({ keywords, run }: Turn, call: Call): Promise<Outcome> {
 export function seeing(turn: Turn, { fields }: Result): Turn {
   const name = registeredName(turn);
   return name ? turn.with({ origin: 'register', values: new Dict([[name, fields]]), tainted: true }) : turn;
+}
+
+/** A condition that is itself wrong fails the task, whose result is kept all the same. */
+function judged(turn: Turn, result: Result): Result {
+  try {
+    judge(turn, result.fields);
+    return result;
+  } catch (error) {
+    const { problem, fields } = fromError(error);
+    result.fields.set('failed', true).set('msg', fields.get('msg') ?? null);
+    return { ...result, problem };
+  }
 }
 
 function judge(turn: Turn, fields: Dict): void {

@@ -1,9 +1,8 @@
 // Works out where a turn runs, and hands it that host.
-import { RunnerError } from '../../errors/error.ts';
 import type { Target } from '../../host/target.ts';
 import { literalFromText } from '../../template/text-literal.ts';
 import { OMIT } from '../../values/markers.ts';
-import { repr, toText } from '../../values/print.ts';
+import { toText, typeName } from '../../values/print.ts';
 import { Dict } from '../../values/value.ts';
 import { orElse, type Turn } from './turn.ts';
 
@@ -55,7 +54,9 @@ function environmentOf(turn: Turn): Record<string, string> {
     return [value].flat().flatMap((one) => {
       if (one instanceof Dict) return one.entries();
       if (one === null || one === OMIT || one === '') return [];
-      throw new RunnerError('bad-keyword', `"environment" must be a dict, not ${repr(one)}`, { at: written.at });
+      const message = `"environment" must be a dict, so this ${typeName(one)} is passed over, as in Ansible`;
+      run.warn({ code: 'bad-keyword', message, at: written.at });
+      return [];
     });
   });
   return Object.fromEntries(variables.map(([name, value]) => [toText(name), toText(value)]));

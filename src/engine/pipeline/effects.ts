@@ -18,27 +18,30 @@ export async function applyEffect(
 ): Promise<void> {
   const { run, lap, host } = turn;
   const { variables } = run.options;
+  const undos = lap.undos.get(host) ?? [];
+  lap.undos.set(host, undos);
   const learners =
     delegate !== undefined && turn.keywords.flag('delegate_facts') ? [delegate] : (lap.sharers ?? [host]);
   switch (effect.type) {
     case 'facts': {
       const facts = harmless(toDict(effect.facts), run);
       fields.set('ansible_facts', facts);
-      for (const learner of learners) await variables.addFacts(learner, facts);
+      for (const learner of learners) undos.push(await variables.addFacts(learner, facts));
       return;
     }
     case 'variables': {
       const values = toDict(effect.variables);
       fields.set('ansible_facts', values);
       for (const learner of learners) {
-        for (const [name, { value }] of effect.variables) variables.memoryOf(learner).set(name, value, tainted);
-        if (effect.cacheable) await variables.addFacts(learner, values);
+        for (const [name, { value }] of effect.variables)
+          undos.push(variables.memoryOf(learner).set(name, value, tainted));
+        if (effect.cacheable) undos.push(await variables.addFacts(learner, values));
       }
       return;
     }
     case 'included-variables':
       fields.set('ansible_facts', effect.variables.value);
-      for (const learner of learners) variables.memoryOf(learner).include(asDict(effect.variables.value));
+      for (const learner of learners) undos.push(variables.memoryOf(learner).include(asDict(effect.variables.value)));
       return;
     case 'host':
       return editInventory(run, fields, (inventory) =>

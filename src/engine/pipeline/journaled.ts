@@ -64,7 +64,7 @@ export async function journaled(
   const result = await run();
   // Ctrl-C may have cut it short, and after a lost connection nobody knows how it went.
   turn.run.options.signal.throwIfAborted();
-  const isLost = has(result, 'unreachable') && !orElse(false, () => turn.keywords.flag('ignore_unreachable'));
+  const isLost = has(result, 'unreachable') && !turn.excusesLoss;
   if (!isLost) journal.done(host, recordOf(print, call, result, journal), matters);
   return result;
 }

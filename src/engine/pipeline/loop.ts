@@ -53,7 +53,8 @@ async function runLoop(turn: Turn, loop: Loop, work: ItemWork): Promise<Result> 
     const after = seeing(itemTurn, result);
     const isQuiet = typeof task.runs === 'string' && statusOf(result) === 'ok';
     if (!isQuiet) run.emit({ type: 'item-result', label: labelOf(after, item), ...describe(itemTurn, result) });
-    if (has(result, 'unreachable') || (breakWhen.length > 0 && after.firstFalse(breakWhen) === undefined)) break;
+    const isLost = has(result, 'unreachable') && !itemTurn.excusesLoss;
+    if (isLost || (breakWhen.length > 0 && after.firstFalse(breakWhen) === undefined)) break;
   }
   return combine(results);
 }

@@ -32,7 +32,9 @@ export interface Result {
 }
 
 export function has({ fields }: Result, flag: 'changed' | 'failed' | 'skipped' | 'unreachable'): boolean {
-  return truthy(fields.get(flag) ?? false);
+  // `failed_when` has the last word, even over retries that ran out.
+  const verdict = flag === 'failed' ? fields.get('failed_when_result') : undefined;
+  return truthy(verdict ?? fields.get(flag) ?? false);
 }
 
 export function statusOf(result: Result): Status {

@@ -6,6 +6,7 @@ import { Templar } from '../../template/templar.ts';
 import { toText } from '../../values/print.ts';
 import { DictView, type Value } from '../../values/value.ts';
 import type { Layer } from '../../inventory/layer.ts';
+import type { Undo } from '../../vars/host-memory.ts';
 import type { Scope } from '../../vars/scope.ts';
 import type { Batch, Place } from '../batch.ts';
 import type { TaskInfo } from '../events.ts';
@@ -21,6 +22,8 @@ export interface Lap {
   readonly sharers?: readonly string[] | undefined;
   /** Where one host runs the task in the name of several: all of them. */
   readonly represented?: readonly string[] | undefined;
+  /** By host, how to forget what it has learnt in this task. The next item sees that at once, but a task that fails leaves nothing. */
+  readonly undos: Map<string, Undo[]>;
   /** The items of the looping blocks around it. */
   readonly locals: Place['locals'];
 }
@@ -125,6 +128,10 @@ export class Turn {
 
   get diff(): boolean {
     return this.keywords.flag('diff') ?? this.run.settings.get('DIFF_ALWAYS');
+  }
+
+  get excusesLoss(): boolean {
+    return orElse(false, () => this.keywords.flag('ignore_unreachable')) ?? false;
   }
 
   /** If `no_log` cannot be worked out, the result is hidden rather than risked. */

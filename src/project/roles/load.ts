@@ -8,7 +8,7 @@ import { toText } from '../../values/print.ts';
 import { Dict } from '../../values/value.ts';
 import { deeper, enclose, inFolder } from '../context.ts';
 import { roleChain, tasksIn, type Context, type Role, type Step, type Written } from '../model.ts';
-import { loadEach, missingFile, type Loading, type Project } from '../project.ts';
+import { loadEach, type Loading, type Project } from '../project.ts';
 import { implicitTask } from '../task.ts';
 import { readVariableFile } from '../variable-file.ts';
 import { itemsOf, membersOf, oneOrMany, whole } from '../written.ts';
@@ -64,8 +64,7 @@ export function loadRole(loading: Loading, use: RoleUse, outer: Context, loadTas
     return path === undefined ? [] : loadTaskFile(loading, path, use.name, partContext);
   };
   const body = [...validation(project, use, meta, context), ...loadPart('tasks', context)];
-  // Whether a handler runs is up to whoever notifies it, and not to a condition on an include long past.
-  const handlers = loadPart('handlers', { ...context, handler: true, ...(use.included && { when: [] }) });
+  const handlers = loadPart('handlers', { ...context, handler: true });
   play.additions.handlers.push([...tasksIn(handlers)]);
   return { role, steps: [...before, { kind: 'role', role, body }] };
 }
@@ -77,7 +76,9 @@ function entryName({ entries }: RoleUse, part: RolePart): string {
 /** `main` may be missing; a file that was asked for by name may not. */
 function refuseMissingEntry(path: string, use: RoleUse, part: RolePart): void {
   const name = entryName(use, part);
-  if (name !== 'main') throw missingFile(name, [join(path, part, `${name}[.yml]`)], use.entries[part]?.at);
+  if (name === 'main') return;
+  const details = { at: use.entries[part]?.at, hint: `Looked in ${join(path, part)}.` };
+  throw new ParseError('missing-file', `the role has no ${part} file "${name}"`, details);
 }
 
 function refuseCycle(path: string, { name }: RoleUse, { role }: Context): void {
