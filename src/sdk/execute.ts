@@ -28,12 +28,13 @@ function skippedInCheckMode({ name }: Module): Outcome {
 }
 
 async function carryOut({ changes, result, effects }: Plan, host: Host, check: boolean): Promise<Outcome> {
-  const applied = check ? {} : await applyAll(changes, host);
+  const applied = check ? {} : await applyChanges(changes, host);
   const differences = changes.filter(({ before, after, note }) => (before ?? after ?? note) !== undefined);
   return { result: { changed: changes.length > 0, ...result, ...applied }, effects, differences };
 }
 
-async function applyAll(changes: readonly Change[], host: Host): Promise<Fields> {
+/** Exported for an action whose later steps depend on what its earlier ones did, and which so applies its own plans. */
+export async function applyChanges(changes: readonly Change[], host: Host): Promise<Fields> {
   const fields = {};
   const waiting: Script[] = [];
   const runWaiting = async (): Promise<void> => {

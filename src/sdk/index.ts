@@ -4,6 +4,7 @@ export type { Account, CommandOptions, Host, Output, Reader, Route } from '../ho
 export { sh, type Script, type Word } from '../host/script.ts';
 export { arg, type ArgsOf, type Expression } from './args/arg.ts';
 export { Data, type Fields, type Plain } from './data.ts';
+export { applyChanges } from './execute.ts';
 export { fail } from './failure.ts';
 export { defineModule } from './module.ts';
 export type { Catalog, Change, Detached, Difference, Effect, Module, Outcome, Plan } from './module.ts';

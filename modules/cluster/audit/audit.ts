@@ -1,6 +1,5 @@
-import { defineModule, fail, inspectFile, sh } from 'playbook-runner';
+import { applyChanges, defineModule, fail, inspectFile, sh } from 'playbook-runner';
 import type { Difference, Host, Outcome, RemoteFile, Task } from 'playbook-runner';
-import { applyChanges } from '../../apply.ts';
 import { named } from '../../packages/manager/entries.ts';
 import { managerOf } from '../../packages/manager/manager.ts';
 import { describeMoves } from '../../packages/manager/moves.ts';

@@ -1,7 +1,6 @@
 // Getting the rules into their file and from there into the kernel, or else putting things back.
-import { fail, inspectFile, planFile, planRemoval, sh } from 'playbook-runner';
+import { applyChanges, fail, inspectFile, planFile, planRemoval, sh } from 'playbook-runner';
 import type { Change, Fields, Host, Output, RemoteFile, Task } from 'playbook-runner';
-import { applyChanges } from '../../apply.ts';
 import { augenrules, MERGED_FILE, readKernel, readMerged, type Kernel } from './kernel.ts';
 import { lacking, rulesFile } from './rules.ts';
 

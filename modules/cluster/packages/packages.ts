@@ -1,5 +1,13 @@
-import { defineModule, fail, inspectFile, type Fields, type Host, type Outcome, type Task } from 'playbook-runner';
-import { applyChanges } from '../../apply.ts';
+import {
+  applyChanges,
+  defineModule,
+  fail,
+  inspectFile,
+  type Fields,
+  type Host,
+  type Outcome,
+  type Task,
+} from 'playbook-runner';
 import { named } from '../../packages/manager/entries.ts';
 import { managerOf } from '../../packages/manager/manager.ts';
 import { describeMoves } from '../../packages/manager/moves.ts';

@@ -1,6 +1,5 @@
 // BusyBox has no usermod, groupmod or chage, so there the account files are edited.
-import { fail, type Host } from 'playbook-runner';
-import { applyChanges } from '../../apply.ts';
+import { applyChanges, fail, type Host } from 'playbook-runner';
 import { linesOf, planLines, readConfig } from '../shared/lines.ts';
 
 /** Sets fields, by position, in the row for `name`. Undefined leaves a field as it is. */

@@ -1,6 +1,15 @@
-import { arg, defineModule, fail, inspectFile, planFile, planRemoval, sh, Unreachable } from 'playbook-runner';
+import {
+  applyChanges,
+  arg,
+  defineModule,
+  fail,
+  inspectFile,
+  planFile,
+  planRemoval,
+  sh,
+  Unreachable,
+} from 'playbook-runner';
 import type { ArgsOf, Change, Host, RemoteFile, Task } from 'playbook-runner';
-import { applyChanges } from '../../apply.ts';
 import { linesOf, planLines, readConfig, type Line } from '../shared/lines.ts';
 import { applying } from '../shared/programs.ts';
 import { withEntry, withoutEntry, type Entry } from './fstab.ts';

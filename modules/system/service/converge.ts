@@ -1,6 +1,5 @@
 // What `service` and `systemd` both do.
-import { arg, fail, sh, type ArgsOf, type Host, type Outcome, type Task } from 'playbook-runner';
-import { applyChanges } from '../../apply.ts';
+import { applyChanges, arg, fail, sh, type ArgsOf, type Host, type Outcome, type Task } from 'playbook-runner';
 import { planService, type ManagerName, type Service, type Wanted } from './manager.ts';
 import { readService } from './read.ts';
 import { IS_OFFLINE, systemctl } from './systemctl.ts';

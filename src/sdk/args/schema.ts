@@ -5,10 +5,16 @@ import type { Arg, ArgSpecs } from './arg.ts';
 
 export function moduleSchema({ args, exclusive = [], oneOf = [] }: Module): SchemaObject {
   const rules = [
-    ...exclusive.flatMap(pairsOf).map((pair) => ({ not: { required: pair } })),
+    ...exclusive.flatMap(pairsOf).map((pair) => ({ not: { required: pair, properties: beyondDefaults(pair, args) } })),
     ...oneOf.map((names) => ({ anyOf: names.map((name) => ({ required: [name] })) })),
   ];
   return objectSchema(args, rules);
+}
+
+/** An argument that has its default does not count as given. */
+function beyondDefaults(names: readonly string[], specs: ArgSpecs): Record<string, SchemaObject> {
+  const defaulted = names.filter((name) => specs[name]?.default !== undefined);
+  return Object.fromEntries(defaulted.map((name) => [name, { not: { const: specs[name]!.default } }]));
 }
 
 function objectSchema(specs: ArgSpecs, otherRules: SchemaObject[] = []): SchemaObject {
