@@ -1,15 +1,19 @@
 import type { Command } from 'commander';
+import { declareDoc } from './commands/doc.ts';
 import { declareHistory } from './commands/history.ts';
 import { declareInventory } from './commands/inventory.ts';
 import { declarePlay } from './commands/play.ts';
 import { declareReport } from './commands/report.ts';
 import { declareRun } from './commands/run.ts';
+import { declareSchema } from './commands/schema.ts';
 import { declareVault } from './commands/vault.ts';
 
 /** Every command, in the order of `--help`. Each is `commands/NAME.ts`, which only declares flags and loads the rest lazily. */
 export const declarations: readonly ((program: Command) => void)[] = [
   declarePlay,
   declareRun,
+  declareDoc,
+  declareSchema,
   declareInventory,
   declareVault,
   declareHistory,

@@ -54,3 +54,19 @@ export function addInventoryFlags(command: Command): Command {
   addSpelling(command, '--inventory-file', '--inventory');
   return addVaultFlags(command);
 }
+
+export function addModulePathFlag(command: Command): Command {
+  const help = 'more folders of modules, separated by colons; may be repeated';
+  return command.option('-M, --module-path <folders>', help, collect);
+}
+
+/** For commands that read no playbook. */
+export interface ModuleFlags {
+  readonly modulePath?: string[];
+  readonly playbookDir?: string;
+}
+
+export function addModuleFlags(command: Command): Command {
+  const help = "where the project's modules and roles are, if not in this folder";
+  return addModulePathFlag(command).option('--playbook-dir <folder>', help);
+}

@@ -19,6 +19,7 @@ import { openJournal } from './journal-file.ts';
 import { saveRetryFile } from './retry-file.ts';
 import { warnOfSlicing } from './slice.ts';
 import { TerminalPrompter } from './terminal-prompter.ts';
+import { withModulePath } from './module-path.ts';
 import { openWorkspace, type Surroundings, type Workspace } from './workspace.ts';
 
 export interface Session extends Partial<Pick<RunOptions, 'startAt' | 'step'>> {
@@ -138,14 +139,10 @@ async function withInterrupt(work: (signal: AbortSignal) => Promise<number>): Pr
 
 function withFlags(settings: Settings, flags: RunFlags): Settings {
   const path = (given: string | undefined): string | undefined => given && resolve(expandHome(given));
-  const modulePath = (flags.modulePath ?? [])
-    .flatMap((folders) => folders.split(':'))
-    .map((folder) => resolve(expandHome(folder)));
-  return settings.with({
+  return withModulePath(settings, flags.modulePath).with({
     DEFAULT_VERBOSITY: flags.verbose,
     DIFF_ALWAYS: flags.diff,
     DEFAULT_FORKS: flags.forks,
-    DEFAULT_MODULE_PATH: [...modulePath, ...settings.get('DEFAULT_MODULE_PATH')],
     DEFAULT_REMOTE_USER: flags.user,
     DEFAULT_TRANSPORT: flags.connection,
     DEFAULT_TIMEOUT: flags.timeout,

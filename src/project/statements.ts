@@ -31,7 +31,7 @@ const ROLE_ARGUMENTS = [
   'rolespec_validate',
 ];
 
-const ARGUMENTS = {
+export const STATEMENT_ARGUMENTS = {
   include_tasks: ['file', 'apply'],
   import_tasks: ['file'],
   include_role: [...ROLE_ARGUMENTS, 'apply'],
@@ -39,7 +39,7 @@ const ARGUMENTS = {
   meta: [],
 } satisfies Record<string, string[]>;
 
-export type StatementName = keyof typeof ARGUMENTS;
+export type StatementName = keyof typeof STATEMENT_ARGUMENTS;
 
 /** The name without `ansible.builtin.`. */
 export function builtinName(action: string): string {
@@ -47,7 +47,7 @@ export function builtinName(action: string): string {
 }
 
 export function isStatement(name: string): name is StatementName {
-  return Object.hasOwn(ARGUMENTS, name);
+  return Object.hasOwn(STATEMENT_ARGUMENTS, name);
 }
 
 export interface StatementArguments {
@@ -61,7 +61,7 @@ export function readStatement(
   task: Pick<Task, 'action' | 'args' | 'computedArgs'>,
   at: Span | undefined,
 ): StatementArguments {
-  const names: string[] = ARGUMENTS[statement];
+  const names: string[] = STATEMENT_ARGUMENTS[statement];
   const { named, computed } = readArguments(task, { freeForm: '', names });
   if (computed[0]) throw new ParseError('bad-argument', `the "args" of ${statement} cannot be a template`, computed[0]);
   for (const [name, { keyAt }] of named) {

@@ -1,6 +1,6 @@
 // The flags of the commands that run tasks.
 import { InvalidArgumentError, Option, type Command } from 'commander';
-import { addInventoryFlags, addSpelling, collect, positiveInteger, type InventoryFlags } from '../flags.ts';
+import { addInventoryFlags, addModulePathFlag, addSpelling, positiveInteger, type InventoryFlags } from '../flags.ts';
 
 export interface Slice {
   /** Counted from 1. */
@@ -44,12 +44,10 @@ export interface RunFlags extends InventoryFlags {
 }
 
 export function addRunFlags(command: Command): Command {
-  command
-    .optionsGroup('Running:')
+  addModulePathFlag(command.optionsGroup('Running:'))
     .option('-C, --check', 'change nothing, and say what would change')
     .option('-D, --diff', 'show how files change')
     .option('-f, --forks <count>', 'how many hosts work at once (default: 100)', positiveInteger)
-    .option('-M, --module-path <folders>', 'more folders of modules, separated by colons; may be repeated', collect)
     .option('--list-hosts', 'only list the hosts that match')
     .option('--flush-cache', 'forget cached facts first')
     .option('--fail-on-change', 'exit with 3 if anything changed, or with --check would change');

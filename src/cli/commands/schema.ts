@@ -1,0 +1,22 @@
+import type { Command } from 'commander';
+import { addModuleFlags, type ModuleFlags } from '../flags.ts';
+import { perform } from '../perform.ts';
+
+export interface SchemaFlags extends ModuleFlags {
+  readonly tasks?: boolean;
+}
+
+const EXAMPLES = `
+Examples:
+  runner schema > playbook.schema.json
+  runner schema --tasks > tasks.schema.json`;
+
+export function declareSchema(program: Command): void {
+  const command = program
+    .command('schema')
+    .description('print a JSON Schema of playbooks, for editors')
+    .option('--tasks', 'describe a file of tasks or handlers instead');
+  addModuleFlags(command)
+    .addHelpText('after', EXAMPLES)
+    .action((flags: SchemaFlags) => perform(async () => (await import('../reference.ts')).showSchema(flags)));
+}

@@ -1,0 +1,90 @@
+// `runner doc` and `runner schema`
+import { join, resolve } from 'node:path';
+import { loadSettings } from '../config/settings.ts';
+import { RunnerError, UsageError, type Warn } from '../errors/error.ts';
+import { isFolder } from '../files/search.ts';
+import { listFolder } from '../inventory/vars-folders.ts';
+import { rootContext } from '../project/context.ts';
+import type { ModuleEntry } from '../project/modules/entry.ts';
+import type { ModuleLibrary } from '../project/modules/library.ts';
+import { builtinName, isStatement, META_ACTIONS, STATEMENT_ARGUMENTS } from '../project/statements.ts';
+import { gather, type NamedModule } from '../reference/manual.ts';
+import { playbookSchema } from '../reference/playbook-schema.ts';
+import { describeModule, listModules } from '../reference/text.ts';
+import { harmless } from '../report/terminal/harmless.ts';
+import { Secrets } from '../values/secrets.ts';
+import type { SchemaFlags } from './commands/schema.ts';
+import type { ModuleFlags } from './flags.ts';
+import { withModulePath } from './module-path.ts';
+import { TerminalPrompter } from './terminal-prompter.ts';
+import { printWarnings } from './warnings.ts';
+import { openWorkspace } from './workspace.ts';
+
+const WIDEST_TEXT = 110;
+
+export async function showDoc(name: string | undefined, flags: ModuleFlags): Promise<number> {
+  const warn = printWarnings(new Secrets());
+  const { modules, folder } = await openLibrary(flags, warn);
+  const width = Math.min(process.stdout.columns || WIDEST_TEXT, WIDEST_TEXT);
+  const lines =
+    name === undefined
+      ? listModules(await loadAll(modules.entries(), warn), width)
+      : await describe(name, modules, folder, width);
+  process.stdout.write(`${harmless(lines.join('\n'))}\n`);
+  return 0;
+}
+
+export async function showSchema(flags: SchemaFlags): Promise<number> {
+  const warn = printWarnings(new Secrets());
+  const { modules } = await openLibrary(flags, warn);
+  const schema = playbookSchema(await loadAll(modules.entries(), warn), flags.tasks ? 'tasks' : 'playbook');
+  process.stdout.write(`${JSON.stringify(schema, undefined, 2)}\n`);
+  return 0;
+}
+
+async function describe(name: string, modules: ModuleLibrary, folder: string, width: number): Promise<string[]> {
+  const statement = builtinName(name);
+  if (isStatement(statement)) {
+    const words = statement === 'meta' ? META_ACTIONS : STATEMENT_ARGUMENTS[statement];
+    return [`${statement} is part of the playbook language. It takes: ${words.join(', ')}.`];
+  }
+  const entry = modules.find(name, rootContext(folder)) ?? modules.require(name, rootContext(folder), undefined);
+  if (!modules.entries().includes(entry)) {
+    throw new UsageError('foreign-module', `${entry.name} is not written for runner, so runner has no manual of it`, {
+      hint: `Try "ansible-doc ${entry.name}".`,
+    });
+  }
+  return describeModule({ names: [entry.name], module: await entry.load(), path: entry.path }, width);
+}
+
+/** Ours, and the project's: beside its playbooks, in its roles and on the module path. */
+async function openLibrary(flags: ModuleFlags, warn: Warn): Promise<{ modules: ModuleLibrary; folder: string }> {
+  // Neither hosts nor vaults matter here, so nothing is asked for or run on their account.
+  const settings = withModulePath(loadSettings({ env: process.env, cwd: process.cwd(), warn }), flags.modulePath).with({
+    DEFAULT_ASK_VAULT_PASS: false,
+    DEFAULT_VAULT_IDENTITY_LIST: [],
+    DEFAULT_VAULT_PASSWORD_FILE: '',
+  });
+  const surroundings = { settings, warn, secrets: new Secrets(), prompter: new TerminalPrompter() };
+  const { modules } = (await openWorkspace(surroundings, { inventory: ['localhost,'] })).project;
+  const folder = resolve(flags.playbookDir ?? settings.get('PLAYBOOK_DIR') ?? '.');
+  if (!isFolder(folder)) throw new UsageError('file-not-found', `${folder} is not a folder`);
+  const roleFolders = [join(folder, 'roles'), ...settings.get('DEFAULT_ROLES_PATH')].filter(isFolder);
+  const roles = roleFolders.flatMap((parent) => listFolder(parent).map((role) => join(parent, role)));
+  for (const place of [folder, ...roles]) modules.addBeside(place);
+  return { modules, folder };
+}
+
+/** A file of the project's that does not load costs a warning, and not the whole list. */
+async function loadAll(entries: readonly ModuleEntry[], warn: Warn): Promise<NamedModule[]> {
+  const loaded = entries.map(async (entry) => {
+    try {
+      return [[entry.name, await entry.load(), entry.path] as const];
+    } catch (error) {
+      if (!(error instanceof RunnerError)) throw error;
+      warn(error);
+      return [];
+    }
+  });
+  return gather((await Promise.all(loaded)).flat());
+}
