@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { Command } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { declarations } from './declarations.ts';
@@ -12,4 +11,5 @@ const program = new Command('runner')
   .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : 2));
 
 for (const declare of declarations) declare(program);
-await program.parseAsync();
+// A failure here is our own bug, and Node prints its stack.
+void program.parseAsync();

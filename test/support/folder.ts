@@ -82,6 +82,8 @@ function isolatedEnvironment(home: string): Record<string, string | undefined> {
   return {
     PATH: process.env.PATH,
     HOME: home,
+    // Shared, so that each run does not compile runner anew.
+    XDG_CACHE_HOME: path.join(os.tmpdir(), `runner-test-cache-${username}`),
     USER: username,
     LOGNAME: username,
     LC_ALL: 'C.UTF-8',

@@ -30,11 +30,8 @@ export async function attempt(turn: Turn, headStart?: HeadStart): Promise<Result
   const falseCondition = turn.firstFalse(turn.task.context.when);
   if (falseCondition !== undefined) return skipped(falseCondition);
   const { journal } = turn.run.options;
-  const reported = (result: Result, delegate?: string): Result => ({
-    ...result,
-    delegate,
-    notify: notifications(turn),
-  });
+  const reported = (result: Result, delegate?: string): Result =>
+    Object.assign(result, { delegate, notify: notifications(turn) });
   let call: Call;
   try {
     call = headStart?.call ?? (await Call.of(turn));
@@ -76,7 +73,7 @@ async function runOnce(turn: Turn, call: Call, prepared: Prepared | undefined): 
   try {
     const outcome = await (prepared ? prepared.finish() : execute(turn, call));
     result = fromOutcome(outcome, turn.diff);
-    if (outcome.effects && !has(result, 'failed')) result = { ...result, effects: outcome.effects };
+    if (outcome.effects && !has(result, 'failed')) result.effects = outcome.effects;
     for (const effect of result.effects ?? []) await applyEffect(effect, call, result.fields);
   } catch (error) {
     const isOwn = error instanceof ModuleFailure || error instanceof CommandFailed || error instanceof ArgumentError;

@@ -54,7 +54,7 @@ export class Call {
   async inputs(reach: Reach): Promise<Inputs> {
     const { turn, module } = this;
     const { declared, extra } = await checkArguments(turn, module, this.given);
-    const host = turn.run.options.connections.host(targetOf(turn, { ...reach, delegate: this.delegate }));
+    const host = turn.run.options.connections.host(targetOf(turn, { delegate: this.delegate, ...reach }));
     await expandPaths(module.args, declared, host);
     const task = taskApi(turn, this.witness, {
       signal: reach.signal,

@@ -1,9 +1,9 @@
 // Works out where a turn runs, and hands it that host.
-import type { Target } from '../../host/target.ts';
+import type { ConnectionKeywords, Target } from '../../host/target.ts';
 import { literalFromText } from '../../template/text-literal.ts';
 import { OMIT } from '../../values/markers.ts';
 import { toText, typeName } from '../../values/print.ts';
-import { Dict } from '../../values/value.ts';
+import { Dict, type Value } from '../../values/value.ts';
 import { orElse, type Turn } from './turn.ts';
 
 export interface Reach extends Pick<Target, 'signal' | 'background' | 'unprivileged'> {
@@ -11,36 +11,61 @@ export interface Reach extends Pick<Target, 'signal' | 'background' | 'unprivile
   readonly delegate?: string | undefined;
 }
 
-export function targetOf(turn: Turn, { delegate, ...reach }: Reach): Target {
-  const { keywords, run, lap, task, host } = turn;
-  const there = turn.as(delegate ?? host);
-  const watched = run.options.wantsOutput && !reach.background && !turn.hidden;
-  return {
-    ...reach,
-    name: there.host,
-    variable(name) {
-      const value = there.scope.isOnlyDefault(name) ? undefined : there.variable(name);
-      return value === OMIT ? undefined : value;
-    },
-    // A module that never touches its host must not fail over a keyword that only the connection needs.
-    get keywords() {
-      return {
-        connection: keywords.text('connection'),
-        remoteUser: keywords.text('remote_user'),
-        port: keywords.number('port'),
-        become: keywords.flag('become'),
-        becomeUser: keywords.text('become_user'),
-        becomeMethod: keywords.text('become_method'),
-        becomeFlags: keywords.text('become_flags'),
-        becomeExe: keywords.text('become_exe'),
-      };
-    },
-    localFolder: task.context.playbookFolder,
-    get env() {
-      return environmentOf(turn);
-    },
-    onOutput: watched ? (stream, text) => run.emit({ type: 'output', task: lap.info, host, stream, text }) : undefined,
-  };
+/** Everything is worked out on demand: a module that never touches its host must not fail over what only that needs. */
+class TurnTarget implements Target {
+  readonly name: string;
+  readonly signal: AbortSignal;
+  readonly background: boolean | undefined;
+  readonly unprivileged: boolean | undefined;
+  readonly localFolder: string;
+  private readonly there: Turn;
+  private environment: Target['env'] | undefined;
+  private rendered: ConnectionKeywords | undefined;
+
+  constructor(
+    private readonly turn: Turn,
+    { delegate, signal, background, unprivileged }: Reach,
+  ) {
+    this.there = turn.as(delegate ?? turn.host);
+    this.name = this.there.host;
+    this.signal = signal;
+    this.background = background;
+    this.unprivileged = unprivileged;
+    this.localFolder = turn.task.context.playbookFolder;
+  }
+
+  variable(name: string): Value | undefined {
+    const value = this.there.scope.isOnlyDefault(name) ? undefined : this.there.variable(name);
+    return value === OMIT ? undefined : value;
+  }
+
+  get keywords(): ConnectionKeywords {
+    const { keywords } = this.turn;
+    return (this.rendered ??= {
+      connection: keywords.text('connection'),
+      remoteUser: keywords.text('remote_user'),
+      port: keywords.number('port'),
+      become: keywords.flag('become'),
+      becomeUser: keywords.text('become_user'),
+      becomeMethod: keywords.text('become_method'),
+      becomeFlags: keywords.text('become_flags'),
+      becomeExe: keywords.text('become_exe'),
+    });
+  }
+
+  get env(): Target['env'] {
+    return (this.environment ??= environmentOf(this.turn));
+  }
+
+  get onOutput(): Target['onOutput'] {
+    const { run, lap, host } = this.turn;
+    if (!run.options.wantsOutput || this.background || this.turn.hidden) return undefined;
+    return (stream, text) => run.emit({ type: 'output', task: lap.info, host, stream, text });
+  }
+}
+
+export function targetOf(turn: Turn, reach: Reach): Target {
+  return new TurnTarget(turn, reach);
 }
 
 function environmentOf(turn: Turn): Record<string, string> {

@@ -26,7 +26,7 @@ async function settled(turn: Turn, work: () => Result | Promise<Result>): Promis
   }
   if (result.items?.length) return result;
   const ignoreErrors = has(result, 'failed') && orElse(false, () => turn.keywords.flag('ignore_errors'));
-  return { ...result, hidden: turn.hidden, ignoreErrors };
+  return Object.assign(result, { hidden: turn.hidden, ignoreErrors });
 }
 
 async function runLoop(turn: Turn, loop: Loop, work: ItemWork): Promise<Result> {

@@ -1,6 +1,7 @@
 // A task's result on one host: the fields that a playbook sees, and what the engine needs beside them.
 import { RunnerError, type Problem } from '../../errors/error.ts';
 import { CommandFailed, Unreachable } from '../../host/failure.ts';
+import type { Task } from '../../project/model.ts';
 import { toDict, toValue } from '../../sdk/data.ts';
 import { ModuleFailure } from '../../sdk/failure.ts';
 import type { Difference, Effect, Outcome } from '../../sdk/module.ts';
@@ -11,24 +12,24 @@ import { Dict, type Value } from '../../values/value.ts';
 import type { Diff, ResultInfo, Status } from '../events.ts';
 import type { Turn } from './turn.ts';
 
+/** Each step of the pipeline fills in its part. Once registered, it is left alone. */
 export interface Result {
-  /** Filled in by the steps of the pipeline, and left alone once registered. */
   readonly fields: Dict;
-  readonly problem?: Problem | undefined;
-  readonly diffs?: readonly Diff[] | undefined;
+  problem?: Problem | undefined;
+  diffs?: readonly Diff[] | undefined;
   /** The fields to print without `-v`, or all of them. */
-  readonly show?: readonly Value[] | 'all' | undefined;
-  readonly delegate?: string | undefined;
+  show?: readonly Value[] | 'all' | undefined;
+  delegate?: string | undefined;
   /** The handlers to notify if it changed. */
-  readonly notify?: readonly string[] | undefined;
+  notify?: readonly string[] | undefined;
   /** The results of its loop's items. */
-  readonly items?: readonly Result[] | undefined;
+  items?: readonly Result[] | undefined;
   /** What it did to the run. */
-  readonly effects?: readonly Effect[] | undefined;
+  effects?: readonly Effect[] | undefined;
   /** It comes from the journal. */
-  readonly replayed?: boolean | undefined;
-  readonly hidden?: boolean | undefined;
-  readonly ignoreErrors?: boolean | undefined;
+  replayed?: boolean | undefined;
+  hidden?: boolean | undefined;
+  ignoreErrors?: boolean | undefined;
 }
 
 export function has({ fields }: Result, flag: 'changed' | 'failed' | 'skipped' | 'unreachable'): boolean {
@@ -95,24 +96,21 @@ const CENSORED = "the output has been hidden due to the fact that 'no_log: true'
 export function describe({ lap, host, task }: Turn, result: Result): ResultInfo {
   const { fields, show, delegate, hidden } = result;
   const status = statusOf(result);
-  const common = { task: lap.info, host, delegate, status };
-  const went = status === 'failed' || status === 'unreachable' ? 'wrong' : 'well';
+  const wentWrong = status === 'failed' || status === 'unreachable';
   if (hidden) {
-    const problem = { code: 'failed', message: `the task failed; ${CENSORED}` };
+    const problem = wentWrong ? { code: 'failed', message: `the task failed; ${CENSORED}` } : undefined;
     const censored = Dict.of({ censored: CENSORED, changed: has(result, 'changed') });
-    return {
-      ...common,
-      result: censored,
-      shown: undefined,
-      diffs: [],
-      problem: went === 'wrong' ? problem : undefined,
-    };
+    return { task: lap.info, host, delegate, status, result: censored, shown: undefined, diffs: [], problem };
   }
   const keys = show === 'all' ? fields.keys().filter((key) => key !== 'failed' && key !== 'skipped') : show;
   const shown = keys && status !== 'skipped' ? new Dict(keys.map((key) => [key, fields.get(key) ?? null])) : undefined;
-  const { code, message, at, hint }: Problem = result.problem ?? { code: 'failed', message: reasonOf(fields) };
-  const problem = went === 'wrong' ? { code, message, at: at ?? task.name?.keyAt ?? task.at, hint } : undefined;
-  return { ...common, result: fields, shown, diffs: result.diffs ?? [], problem };
+  const problem = wentWrong ? problemOf(result, task) : undefined;
+  return { task: lap.info, host, delegate, status, result: fields, shown, diffs: result.diffs ?? [], problem };
+}
+
+function problemOf({ problem, fields }: Result, task: Task): Problem {
+  const { code, message, at, hint }: Problem = problem ?? { code: 'failed', message: reasonOf(fields) };
+  return { code, message, at: at ?? task.name?.keyAt ?? task.at, hint };
 }
 
 function reasonOf(fields: Dict): string {

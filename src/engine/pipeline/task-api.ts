@@ -18,13 +18,17 @@ import { Witness } from './witness.ts';
 export function taskApi(
   turn: Turn,
   witness: Witness | undefined,
-  particulars: Pick<Task, 'signal' | 'extraArgs' | 'shared' | 'call' | 'warn'>,
+  { signal, extraArgs, shared, call, warn }: Pick<Task, 'signal' | 'extraArgs' | 'shared' | 'call' | 'warn'>,
 ): Task {
   const { run, task, host } = turn;
   const { files, secrets } = run.options.variables.templates;
   const { searchPath, playbookFolder } = task.context;
   return {
-    ...particulars,
+    signal,
+    extraArgs,
+    shared,
+    call,
+    warn,
     hostName: host,
     check: turn.check,
     diff: turn.diff,
@@ -49,11 +53,10 @@ export function taskApi(
       witness.templates.push({ path, options: toJson(options), ...print });
       return text;
     },
-    ask: (question, options) =>
-      run.options.prompter.ask(question, { ...options, signal: options?.signal ?? particulars.signal }),
+    ask: (question, options) => run.options.prompter.ask(question, { ...options, signal: options?.signal ?? signal }),
     secret: (text) => secrets.add(text),
     get internals() {
-      return internalsOf(turn, particulars.signal);
+      return internalsOf(turn, signal);
     },
   };
 }

@@ -1,0 +1,28 @@
+// Builds dist/main.cjs, all of the command as one script, and dist/runner.js, which starts it with cached code.
+import { hash } from 'node:crypto';
+import { chmodSync, readFileSync } from 'node:fs';
+import { build } from 'esbuild';
+
+/** `common` has the options that the SDK's bundle shares. */
+export async function bundleCommand(common) {
+  await build({
+    ...common,
+    entryPoints: ['src/cli/main.ts'],
+    outfile: 'dist/main.cjs',
+    format: 'cjs',
+    // What `import()` names is in the script, but is still evaluated only when it is reached.
+    supported: { 'dynamic-import': false },
+    define: { 'import.meta.url': 'bundleUrl' },
+    banner: { js: `(function (require, __dirname, bundleUrl) { 'use strict';` },
+    footer: { js: '})' },
+  });
+  const id = hash('sha1', readFileSync('dist/main.cjs'));
+  await build({
+    ...common,
+    entryPoints: ['src/cli/launch.ts'],
+    outfile: 'dist/runner.js',
+    format: 'esm',
+    define: { BUILD_ID: JSON.stringify(id) },
+  });
+  chmodSync('dist/runner.js', 0o755);
+}
