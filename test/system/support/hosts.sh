@@ -80,10 +80,11 @@ supervise() {
   # settings; the rest keeps them from its modules, clock, swap and audit rules.
   while ((status == reboot_requested)); do
     status=0
+    # The console is copied to the log: were it left unread, it would fill up and block whoever writes to it.
     # nspawn mounts /sys before it joins the host's network, so it has to start there.
     SYSTEMD_NSPAWN_TMPFS_TMP=0 SYSTEMD_NSPAWN_API_VFS_WRITABLE=network nsenter --net="/run/netns/host$n" \
       systemd-nspawn --quiet --directory="$state/hosts/$n/root" --machine="host$n" \
-      --register=no --keep-unit --resolv-conf=off --timezone=off --link-journal=no --console=passive \
+      --register=no --keep-unit --resolv-conf=off --timezone=off --link-journal=no --console=read-only \
       --network-namespace-path="/run/netns/host$n" --bind-ro="$images/repository:/srv/repo" \
       --drop-capability=CAP_SYS_MODULE,CAP_SYS_TIME,CAP_AUDIT_CONTROL --system-call-filter='~@swap @module' \
       --capability=CAP_NET_ADMIN "${start[@]}" || status=$?

@@ -75,9 +75,12 @@ start_own_lab() {
 }
 
 in_own_lab() {
+  local spaces
   mkdir -p "$cache/labs"
   { flock 8 && start_own_lab; } 8>"$(own_lab_file).lock"
-  exec nsenter --target "$(pgrep -P "$(own_lab_holder)")" --net --mount --pid \
+  # The holder is in the lab's network and mounts, but only its children are among the lab's processes.
+  spaces=/proc/$(own_lab_holder)/ns
+  exec nsenter --net="$spaces/net" --mount="$spaces/mnt" --pid="$spaces/pid_for_children" \
     env -C "$PWD" -u SSH_AUTH_SOCK RUNNER_LAB_CACHE="$cache" "$@"
 }
 
