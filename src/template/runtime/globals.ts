@@ -1,4 +1,3 @@
-// oxlint-disable typescript/no-useless-default-assignment -- The rule misreads the optional results of `bind`.
 // The names that every template has. A variable of the same name hides one.
 import { type Arguments, Callable } from '../../values/callable.ts';
 import { truthy } from '../../values/compare.ts';

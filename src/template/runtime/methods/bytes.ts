@@ -1,4 +1,3 @@
-// oxlint-disable typescript/no-useless-default-assignment -- The rule misreads the optional results of `bind`.
 // `str.encode`, and the methods of bytes that are used to get text back.
 import { isAscii, isUtf8 } from 'node:buffer';
 import type { Arguments } from '../../../values/callable.ts';

@@ -1,4 +1,3 @@
-// oxlint-disable typescript/no-useless-default-assignment -- The rule misreads the optional results of `bind`.
 import { Arguments, Callable } from '../../../values/callable.ts';
 import { compare, equals, iterate, truthy } from '../../../values/compare.ts';
 import type { Value } from '../../../values/value.ts';

@@ -1,4 +1,3 @@
-// oxlint-disable typescript/no-useless-default-assignment -- The rule misreads the optional results of `bind`.
 import { truthy } from '../../../values/compare.ts';
 import { reprFloat } from '../../../values/print.ts';
 import { tuple, type Value } from '../../../values/value.ts';

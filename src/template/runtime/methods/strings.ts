@@ -1,4 +1,3 @@
-// oxlint-disable typescript/no-useless-default-assignment -- The rule misreads the optional results of `bind`.
 import type { Arguments } from '../../../values/callable.ts';
 import { iterate, truthy } from '../../../values/compare.ts';
 import { Dict, Tuple, tuple, type Value } from '../../../values/value.ts';
