@@ -1,4 +1,5 @@
 import { Readable } from 'node:stream';
+import { encodeUtf8 } from '../text/stray-bytes.ts';
 import { becomePrefix } from './become.ts';
 import type { Connection } from './connection.ts';
 import { expandPath } from './expand.ts';
@@ -125,6 +126,6 @@ function inputOf({ stdin }: CommandOptions): Command['stdin'] {
     return stdin.size === 0 ? undefined : stdin;
   }
   const bytes =
-    typeof stdin === 'string' ? Buffer.from(stdin) : Buffer.from(stdin.buffer, stdin.byteOffset, stdin.byteLength);
+    typeof stdin === 'string' ? encodeUtf8(stdin) : Buffer.from(stdin.buffer, stdin.byteOffset, stdin.byteLength);
   return bytes.length <= MAX_INLINE_INPUT ? bytes : { stream: Readable.from([bytes]), size: bytes.length };
 }

@@ -15,7 +15,7 @@ export { listFolder } from '../host/files/listing.ts';
 export { resolveMode } from '../host/files/mode.ts';
 export type { FileStat } from '../host/files/stat.ts';
 export { hostTime } from '../host/files/time.ts';
-export { decodeText, encodeText } from '../host/files/text.ts';
+export { decodeUtf8 as decodeText, encodeUtf8 as encodeText } from '../text/stray-bytes.ts';
 export { fileArgs } from './files-args.ts';
 export { fnmatch } from '../text/glob.ts';
 export { pythonRegex } from '../text/regex.ts';

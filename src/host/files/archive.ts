@@ -3,8 +3,8 @@
 import { createReadStream, readFileSync } from 'node:fs';
 import { Readable } from 'node:stream';
 import { RunnerError } from '../../errors/error.ts';
+import { encodeUtf8 } from '../../text/stray-bytes.ts';
 import type { LocalFile } from './content.ts';
-import { encodeText } from './text.ts';
 
 const BLOCK = 512;
 const SHORT_NAME = 100;
@@ -37,7 +37,7 @@ async function* pieces(members: readonly Member[]): AsyncGenerator<Buffer> {
 }
 
 async function* readExactly({ localPath, size }: LocalFile): AsyncGenerator<Buffer> {
-  const path = encodeText(localPath);
+  const path = encodeUtf8(localPath);
   let seen = 0;
   for await (const chunk of size <= CHUNK ? [readFileSync(path)] : (createReadStream(path) as AsyncIterable<Buffer>)) {
     seen += chunk.length;
@@ -69,12 +69,12 @@ function padded(size: number): number {
 }
 
 function headerLength(member: Member): number {
-  const { length } = encodeText(member.name);
+  const { length } = encodeUtf8(member.name);
   return length < SHORT_NAME ? BLOCK : 2 * BLOCK + padded(length + 1);
 }
 
 function headers(member: Member): Buffer {
-  const name = encodeText(member.name);
+  const name = encodeUtf8(member.name);
   const own = header(name, member.body ? '0' : '5', member.mode, sizeOf(member));
   if (name.length < SHORT_NAME) return own;
   const announcement = header(Buffer.from('././@LongLink'), 'L', 0, name.length + 1);

@@ -1,11 +1,11 @@
 // Changes other than to a file's content: folders, links and attributes.
 import { posix } from 'node:path';
+import { decodeUtf8 } from '../../text/stray-bytes.ts';
 import type { Account, Host } from '../host.ts';
 import { sh, type Script } from '../script.ts';
 import { adjustCommands, adjustmentsFor, type Attributes, type Present } from './attributes.ts';
 import type { RemoteFile } from './inspect.ts';
 import { defineFormat, newMarker, parseStats, statCommand, type FileStat } from './stat.ts';
-import { decodeText } from './text.ts';
 import { anchored, operand, toolsOf, usePlainPath, word } from './tools.ts';
 import { claimTemporary } from './write.ts';
 
@@ -55,5 +55,5 @@ export async function runAndStat(
   const { bytes } = await host.run(
     sh`${usePlainPath(account)}; ${defineFormat(account, marker)}; ${sh.all([...commands, ...look])}`,
   );
-  return [...parseStats(decodeText(bytes), marker).values()][0];
+  return [...parseStats(decodeUtf8(bytes), marker).values()][0];
 }

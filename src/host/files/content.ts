@@ -1,10 +1,10 @@
 // What a file is to hold, wherever that is now.
 import { createHash } from 'node:crypto';
 import { createReadStream } from 'node:fs';
+import { encodeUtf8 } from '../../text/stray-bytes.ts';
 import type { Reader } from '../host.ts';
 import { sh, type Script } from '../script.ts';
 import { MAX_DIFF_BYTES, type RemoteFile } from './inspect.ts';
-import { encodeText } from './text.ts';
 import { operand, toolsOf } from './tools.ts';
 import type { Supply } from './write.ts';
 
@@ -43,7 +43,7 @@ export async function inspectOutput(
 }
 
 export function bytesOf(content: Content): Buffer | undefined {
-  if (typeof content === 'string') return encodeText(content);
+  if (typeof content === 'string') return encodeUtf8(content);
   if (Buffer.isBuffer(content)) return content;
   return 'realPath' in content ? content.content : undefined;
 }
@@ -65,12 +65,12 @@ export function holds(file: RemoteFile, content: Content): boolean {
 }
 
 export function supplyOf(content: Content): Supply {
-  if (typeof content === 'string') return supplyOf(encodeText(content));
+  if (typeof content === 'string') return supplyOf(encodeUtf8(content));
   if (Buffer.isBuffer(content)) return { command: sh`cat`, stdin: content, size: content.length };
   if ('command' in content) return { command: content.command, stdin: content.stdin, size: undefined };
   if ('realPath' in content) return { command: sh`cat ${operand(content.realPath)}`, size: undefined };
   const { localPath, size } = content;
-  return { command: sh`cat`, stdin: { stream: createReadStream(encodeText(localPath)), size }, size };
+  return { command: sh`cat`, stdin: { stream: createReadStream(encodeUtf8(localPath)), size }, size };
 }
 
 /** The two texts that `--diff` compares, or else why it cannot. */

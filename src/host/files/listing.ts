@@ -1,8 +1,8 @@
 // The names below a folder.
 import { Writable } from 'node:stream';
+import { decodeUtf8 } from '../../text/stray-bytes.ts';
 import type { Reader } from '../host.ts';
 import { sh } from '../script.ts';
-import { decodeText } from './text.ts';
 import { anchored, usePlainPath, word } from './tools.ts';
 
 export interface ListOptions {
@@ -32,7 +32,7 @@ export async function listFolder(host: Reader, folder: string, { depth, follow }
   const script = sh`${usePlainPath(await host.account())}; folder=${word(anchored(folder))}
 [ -d "$folder" ] || exit 0; cd -P "$folder" || exit 1; ${find}`;
   const { rc, stderr } = await host.query(script, { sink, ok: [0, 1] });
-  const found = decodeText(Buffer.concat(chunks)).split('\0');
+  const found = decodeUtf8(Buffer.concat(chunks)).split('\0');
   const names = found.filter((name) => name.startsWith('./')).map((name) => name.slice(2));
   return { names: names.sort(), problems: rc === 0 ? '' : stderr.trim() };
 }

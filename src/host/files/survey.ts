@@ -1,8 +1,8 @@
 // One script that looks at many paths, starting as few programs as it can.
+import { decodeUtf8 } from '../../text/stray-bytes.ts';
 import type { Account, Reader } from '../host.ts';
 import { sh, type Script } from '../script.ts';
 import { defineFormat, newMarker, parseStats, statCommand, type FileStat } from './stat.ts';
-import { decodeText } from './text.ts';
 import { anchored, operand, toolsOf, usePlainPath, type Algorithm } from './tools.ts';
 
 export interface Depth {
@@ -55,7 +55,7 @@ export async function survey(host: Reader, account: Account, paths: string[], de
   const [section, record] = [newMarker(), newMarker()];
   const { bytes } = await host.query(surveyScript(account, paths, depth, section, record));
   const [answers = '', stats = '', sums = '', targets = '', resolved = '', followed = ''] =
-    decodeText(bytes).split(section);
+    decodeUtf8(bytes).split(section);
   const rows = answers.split('\n').map((line) => line.split(' '));
   const names = paths.map(anchored);
   const having = (test: string): string[] => names.filter((_, index) => rows[index]?.[0]?.includes(test));

@@ -1,7 +1,7 @@
 // Everything in which GNU, BusyBox and BSD tools differ.
+import { splitAtStrayBytes } from '../../text/stray-bytes.ts';
 import type { Account } from '../host.ts';
 import { quote, sh, type Script } from '../script.ts';
-import { splitAtStrayBytes } from './text.ts';
 
 export type Algorithm = 'md5' | 'sha1' | 'sha224' | 'sha256' | 'sha384' | 'sha512';
 

@@ -1,5 +1,6 @@
 // Writing many files at once. They are put together in a private folder beside their places, then renamed into them.
 import { posix } from 'node:path';
+import { encodeUtf8 } from '../../text/stray-bytes.ts';
 import type { Host } from '../host.ts';
 import { sh, type Script } from '../script.ts';
 import { tarStream, type Member } from './archive.ts';
@@ -8,7 +9,6 @@ import { presentWhenMade } from './change.ts';
 import type { Content, Printed } from './content.ts';
 import type { RemoteFile, Setting } from './inspect.ts';
 import { formatMode, resolveMode } from './mode.ts';
-import { encodeText } from './text.ts';
 import { commandLines, operand, toolsOf, usePlainPath, word } from './tools.ts';
 import { claimTemporary } from './write.ts';
 
@@ -99,7 +99,7 @@ function isOnHost(content: Content | undefined): content is RemoteFile {
 function memberFor({ before, content, wanted }: Arrival, name: string): Member[] {
   if (isOnHost(content)) return [];
   const mode = content === undefined ? presentWhenMade(before, 'directory').mode : finalMode(before, wanted);
-  return [{ name: `${STAGED}/${name}`, mode, body: typeof content === 'string' ? encodeText(content) : content }];
+  return [{ name: `${STAGED}/${name}`, mode, body: typeof content === 'string' ? encodeUtf8(content) : content }];
 }
 
 function finalMode(before: RemoteFile, wanted: Attributes): number {

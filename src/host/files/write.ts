@@ -2,6 +2,7 @@
 import { createHash, randomBytes } from 'node:crypto';
 import { posix } from 'node:path';
 import { RunnerError } from '../../errors/error.ts';
+import { decodeUtf8 } from '../../text/stray-bytes.ts';
 import { splitWords } from '../../text/words.ts';
 import type { Account, CommandOptions, Host } from '../host.ts';
 import { sh, type Script } from '../script.ts';
@@ -9,7 +10,6 @@ import { adjustCommands, adjustmentsFor, type Attributes, type Present } from '.
 import type { RemoteFile } from './inspect.ts';
 import { formatMode, resolveMode } from './mode.ts';
 import { defineFormat, newMarker, parseStats, statCommand, type FileStat } from './stat.ts';
-import { decodeText } from './text.ts';
 import { anchored, operand, toolsOf, usePlainPath, word } from './tools.ts';
 
 export interface WriteOptions extends Attributes {
@@ -97,7 +97,7 @@ export async function writeFile(
   ];
   const script = sh`taskPath=$PATH; ${usePlainPath(account)}; ${defineFormat(account, marker)}; ${sh.all(steps)}`;
   const { bytes, stderr } = await host.run(script, { stdin: supply.stdin });
-  const [stdout = '', report = ''] = decodeText(bytes).split(verdict);
+  const [stdout = '', report = ''] = decodeUtf8(bytes).split(verdict);
   if (/^\d+$/.test(report)) throw new ValidationFailed({ rc: Number(report), stdout, stderr });
   return { stat: [...parseStats(report, marker).values()][0], backup };
 }

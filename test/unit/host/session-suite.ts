@@ -58,6 +58,11 @@ export function sessionSuite(open: () => ReturnType<typeof rig> | Promise<Return
     expect((await host.run(sh`echo 1 >&2; echo 2 >/dev/stderr; cat /dev/stdin`, { stdin: '3' })).stderr).toBe('1\n2\n');
   });
 
+  test('gives back, in text for input, the bytes that were not UTF-8', async () => {
+    const { host } = await open();
+    expect((await host.run(sh`cat`, { stdin: 'é\udcff' })).bytes).toEqual(Buffer.of(0xc3, 0xa9, 0xff));
+  });
+
   test('delivers any argument, variable and input unchanged', async () => {
     const { host } = await open();
     await fc.assert(

@@ -7,8 +7,8 @@ const STRAY_BYTE = /([\udc80-\udcff])/u;
 const BEYOND_ASCII =
   /[\xc2-\xdf][\x80-\xbf]|(?:\xe0[\xa0-\xbf]|\xed[\x80-\x9f]|[\xe1-\xec\xee\xef][\x80-\xbf])[\x80-\xbf]|(?:\xf0[\x90-\xbf]|[\xf1-\xf3][\x80-\xbf]|\xf4[\x80-\x8f])[\x80-\xbf]{2}|[\x80-\xff]/g;
 
-/** UTF-8 as text, such that `encodeText` gives the same bytes back even where they were not valid. */
-export function decodeText(bytes: Buffer): string {
+/** UTF-8 as text, such that `encodeUtf8` gives the same bytes back even where they were not valid. */
+export function decodeUtf8(bytes: Buffer): string {
   if (isUtf8(bytes)) return bytes.toString();
   return bytes.toString('latin1').replace(BEYOND_ASCII, (run) => {
     return run.length > 1
@@ -17,7 +17,7 @@ export function decodeText(bytes: Buffer): string {
   });
 }
 
-export function encodeText(text: string): Buffer {
+export function encodeUtf8(text: string): Buffer {
   if (!STRAY_BYTE.test(text)) return Buffer.from(text);
   return Buffer.concat(
     splitAtStrayBytes(text).map((part) => (typeof part === 'string' ? Buffer.from(part) : Buffer.of(part))),
