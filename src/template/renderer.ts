@@ -17,6 +17,7 @@ import { asText } from './runtime/objects.ts';
 import { applyPlugin } from './runtime/plugin-calls.ts';
 import type { Scope } from './runtime/scope.ts';
 import { expose, type Reader } from './runtime/stored.ts';
+import { vaultsStayClosed, withVaultsClosed } from './runtime/vaults.ts';
 import { DEFAULT_OPTIONS, HEADER, openingMarks, withOptions } from './syntax/options.ts';
 import type { Origin } from './syntax/origin.ts';
 import { compile, countFinalNewlines, type Kind } from './syntax/program.ts';
@@ -66,7 +67,8 @@ export class Renderer implements Scope, Reader {
 
   open(stored: Template | Encrypted): Value {
     try {
-      return stored instanceof Encrypted ? stored.open() : this.openTemplate(stored);
+      if (stored instanceof Encrypted) return vaultsStayClosed() ? stored : stored.open();
+      return this.openTemplate(stored);
     } catch (error) {
       // Ansible compiles a variable only when it is read, so even an unknown filter in it may go unnoticed.
       return error instanceof RunnerError && error.code.startsWith('unknown-') ? new Failed(error) : deferred(error);
@@ -99,10 +101,11 @@ export class Renderer implements Scope, Reader {
   run(origin: Origin, kind: Kind, special?: Partial<Run>, options = DEFAULT_OPTIONS): Value {
     const program = compile(origin, kind, options);
     const run = { scope: this, names: new RememberedNames(this), folders: this.searchPath, ...special };
-    const result = deeper(() => new Execution(run, origin, program).result());
+    const execute = (): Value => deeper(() => new Execution(run, origin, program).result());
+    const result = program.asksAboutVaults ? withVaultsClosed(execute) : execute();
     if (kind === 'expression' || kind === 'conditional') return result;
     if (result === NOTHING) return this.finish(result, origin.at);
-    const text = asText(result);
+    const text = program.finalNewlines > 0 ? asText(result) : undefined;
     const missing = text === undefined ? 0 : program.finalNewlines - countFinalNewlines(text);
     // As in Ansible, a header's `newline_sequence` does not reach these last newlines.
     return missing > 0 ? text + options.newline_sequence.repeat(missing) : result;

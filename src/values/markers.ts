@@ -1,8 +1,9 @@
 // Values that stand for another value, or for the lack of one.
 import { RunnerError } from '../errors/error.ts';
 import type { Span } from '../errors/source.ts';
+import { compareText } from './compare.ts';
 import { reprString } from './print.ts';
-import { PyObject } from './value.ts';
+import { PyObject, type Value } from './value.ts';
 
 /** Text that an author wrote with template markers in it. Nothing else is ever rendered: a plain string is data. */
 export class Template extends PyObject {
@@ -54,6 +55,19 @@ export class Encrypted extends PyObject {
 
   override plain(): string {
     return this.open();
+  }
+
+  override truthy(): boolean {
+    return this.open() !== '';
+  }
+
+  override equals(other: Value): boolean {
+    return other === this || this.open() === (other instanceof Encrypted ? other.open() : other);
+  }
+
+  override compare(other: Value): number | undefined {
+    const text = other instanceof Encrypted ? other.open() : other;
+    return typeof text === 'string' ? compareText(this.open(), text) : undefined;
   }
 }
 

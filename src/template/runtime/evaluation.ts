@@ -22,6 +22,7 @@ import { applySign, arithmetic, type Comparison, comparison } from './operators.
 import { applyPlugin, callLookup, retryWithLiterals, undefinedArgument } from './plugin-calls.ts';
 import type { Scope } from './scope.ts';
 import { getSlice } from './slices.ts';
+import { opened, openedArguments, openedThroughout } from './vaults.ts';
 
 /** The variables as one template and those it includes read them. */
 export interface Names {
@@ -103,7 +104,7 @@ export class Evaluation {
 
   private lookup(name: string, args: Arguments): Value {
     this.scope.taint();
-    return callLookup(args, name !== 'lookup', this.context);
+    return callLookup(openedArguments(args), name !== 'lookup', this.context);
   }
 
   private unknown(site: Site, frame: Locals, name: string): Undefined {
@@ -123,17 +124,17 @@ export class Evaluation {
 
   attribute(site: Site, owner: Value, name: string): Value {
     this.site = site;
-    return getAttribute(owner, name, new Place(this.origin, site));
+    return getAttribute(opened(owner), name, new Place(this.origin, site));
   }
 
   item(site: Site, owner: Value, key: Value): Value {
     this.site = site;
-    return getItem(owner, key, new Place(this.origin, site));
+    return getItem(opened(owner), opened(key), new Place(this.origin, site));
   }
 
   slice(site: Site, owner: Value, bounds: Value[]): Value {
     this.site = site;
-    return getSlice(owner, bounds);
+    return getSlice(opened(owner), bounds);
   }
 
   list(items: Value[]): Value {
@@ -146,7 +147,7 @@ export class Evaluation {
 
   dict(site: Site, entries: [Value, Value][]): Value {
     this.site = site;
-    return asLiteral(new Dict(entries));
+    return asLiteral(new Dict(entries.map(([key, member]) => [opened(key), member])));
   }
 
   truthy(value: Value): boolean {
@@ -156,9 +157,9 @@ export class Evaluation {
   arithmetic(site: Site, operator: ArithmeticOperator, left: Value, right: Value): Value {
     this.site = site;
     try {
-      return arithmetic(operator, left, right);
+      return arithmetic(operator, opened(left), opened(right));
     } catch (error) {
-      return retryWithLiterals(error, [left, right], this.context, ([one, other]) =>
+      return retryWithLiterals(error, [left, right].map(opened), this.context, ([one, other]) =>
         arithmetic(operator, one!, other!),
       );
     }
@@ -176,12 +177,12 @@ export class Evaluation {
 
   compare(site: Site, operator: Comparison, left: Value, right: Value): boolean {
     this.site = site;
-    return comparison(operator, left, right);
+    return comparison(operator, openedThroughout(left), openedThroughout(right));
   }
 
   items(site: Site, value: Value): Value[] {
     this.site = site;
-    return iterate(value);
+    return iterate(opened(value));
   }
 
   entries(site: Site, value: Value): [string, Value][] {
@@ -203,7 +204,8 @@ export class Evaluation {
 
     const missing = callee instanceof Macro || callee instanceof LookupFunction ? undefined : undefinedArgument(args);
     try {
-      if (callee instanceof Callable || callee instanceof Loop) return missing ?? callee.call(args);
+      if (callee instanceof Macro || callee instanceof Loop) return missing ?? callee.call(args);
+      if (callee instanceof Callable) return missing ?? callee.call(openedArguments(args, opened));
       throw typeError(`a value of type ${typeName(callee)} cannot be called`);
     } catch (error) {
       return deferred(this.placed(error));

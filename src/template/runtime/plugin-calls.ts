@@ -11,6 +11,7 @@ import { literalFromText } from '../text-literal.ts';
 import { TEMPLATE_LIMIT } from './limits.ts';
 import { Failed, firstUndefined, NO_ELSE, NOTHING } from './missing.ts';
 import { asText, expectText, Range } from './objects.ts';
+import { openedArguments, openerFor, vaultsStayClosed } from './vaults.ts';
 
 export function findPlugin<Kind extends PluginKind>(plugins: Plugins, kind: Kind, name: string): Plugin<Kind> {
   const plugin = plugins.find(kind, name);
@@ -37,7 +38,8 @@ export function applyPlugin(
   const missing = plugin.acceptsUndefined ? undefined : input instanceof Undefined ? input : undefinedArgument(args);
   if (missing) return missing;
   try {
-    const result = plugin(input, args, context);
+    const open = vaultsStayClosed() && openerFor(name);
+    const result = open ? plugin(open(input), openedArguments(args, open), context) : plugin(input, args, context);
     // As in Ansible, a range that has been through a filter is a list.
     return result instanceof Range ? result.items() : result;
   } catch (error) {

@@ -1,7 +1,8 @@
 // From a template's text to a function, once for each text and way of reading it.
 import type { Node } from 'nunjucks/src/nodes.js';
-import { withinLimits } from '../runtime/limits.ts';
 import { withPosition } from '../../errors/error.ts';
+import { withinLimits } from '../runtime/limits.ts';
+import { asksAboutVaults } from '../runtime/vaults.ts';
 import { Compiler } from './compiler.ts';
 import { embeddedTemplates } from './embedded.ts';
 import { descendantsOf, Extension, type Site, siteOf } from './nodes.ts';
@@ -24,6 +25,8 @@ export interface Program {
   readonly options: Options;
   /** How many newlines the source ends in. */
   readonly finalNewlines: number;
+  /** Whether it may tell a `!vault` value from its text. */
+  readonly asksAboutVaults: boolean;
   readonly extensionTags: readonly { readonly tag: string; readonly site: Site }[];
 }
 
@@ -61,7 +64,13 @@ function build(origin: Origin, kind: Kind, base: Options): Program {
   const extensionTags = descendantsOf(tree).flatMap((node) =>
     node instanceof Extension ? [{ tag: node.tag, site: siteOf(node) }] : [],
   );
-  return { code: define(compiler.sites), options, finalNewlines: countFinalNewlines(origin.source), extensionTags };
+  return {
+    code: define(compiler.sites),
+    options,
+    finalNewlines: countFinalNewlines(origin.source),
+    asksAboutVaults: asksAboutVaults(origin.source),
+    extensionTags,
+  };
 }
 
 export function countFinalNewlines(text: string): number {

@@ -1,0 +1,67 @@
+// In Ansible an opened `!vault` value remembers its envelope, which `to_yaml` writes and `vault_encrypted` tests for.
+// Our strings cannot, so a template that names one of those reads such values closed, and opens each as it is used.
+import { Arguments } from '../../values/callable.ts';
+import { Encrypted } from '../../values/markers.ts';
+import { Dict, DictView, MAX_NESTING, Tuple, tuple, type Value } from '../../values/value.ts';
+
+const ASKING = ['to_yaml', 'to_nice_yaml', 'vault_encrypted'];
+const ASKS = new RegExp(`\\b(${ASKING.join('|')})\\b`);
+
+/** Plugins that may be given a closed value itself. */
+const TAKING_CLOSED = new Set([...ASKING, 'd', 'default', 'mandatory', 'ternary']);
+/** Filters that move the members of lists and dicts about. They look at one only to compare it, or through a plugin. */
+const REARRANGING = new Set(
+  'combine dict2items extract first flatten last list map reject rejectattr reverse select selectattr zip'.split(' '),
+);
+
+export function asksAboutVaults(source: string): boolean {
+  return ASKS.test(source);
+}
+
+// Rendering is synchronous, so one flag also covers the variables that the template reads, other hosts' included.
+let closed = false;
+
+export function vaultsStayClosed(): boolean {
+  return closed;
+}
+
+export function withVaultsClosed(render: () => Value): Value {
+  if (closed) return render();
+  closed = true;
+  try {
+    return openedThroughout(render());
+  } finally {
+    closed = false;
+  }
+}
+
+export function opened(value: Value): Value {
+  return closed && value instanceof Encrypted ? value.open() : value;
+}
+
+/** A list or dict is copied only if it holds a closed value. */
+export function openedThroughout(value: Value, depth = 0): Value {
+  if (!closed || depth > MAX_NESTING || value instanceof DictView) return value;
+  if (!Array.isArray(value) && !(value instanceof Dict)) return opened(value);
+  const before = Array.isArray(value) ? value : value.values();
+  const after = before.map((member) => openedThroughout(member, depth + 1));
+  if (after.every((member, index) => Object.is(member, before[index]))) return value;
+  if (value instanceof Dict) return new Dict(value.keys().map((key, index) => [key, after[index]!]));
+  return value instanceof Tuple ? tuple(after) : after;
+}
+
+export function openedArguments(args: Arguments, open: (value: Value) => Value = openedThroughout): Arguments {
+  if (!closed) return args;
+  const named = new Map(Array.from(args.named, ([name, value]) => [name, open(value)]));
+  return new Arguments(
+    args.positional.map((value) => open(value)),
+    named,
+  );
+}
+
+/** How much of a filter's or test's input and arguments to open for it. */
+export function openerFor(plugin: string): (value: Value) => Value {
+  const name = plugin.replace(/^ansible\.(builtin|legacy)\./, '');
+  if (TAKING_CLOSED.has(name)) return (value) => value;
+  return REARRANGING.has(name) ? opened : openedThroughout;
+}
