@@ -32,6 +32,10 @@ test('each host has files of its own, which the controller can see', async () =>
   expect(fs.existsSync(noPython.path('/tmp/note'))).toBe(false);
 });
 
+test('a host can write any amount to its console', async () => {
+  expect(await busybox.sh('yes | head -c 300000 >/dev/console; echo written', { timeout: 60_000 })).toBe('written\n');
+});
+
 test('a host sees its own network, and may change it', async () => {
   await debian.sh('ip link add extra type bridge && test -w /proc/sys/net/ipv4/ip_forward');
   expect(await debian.sh('ls /sys/class/net')).toBe('eth0\nextra\nlo\n');
