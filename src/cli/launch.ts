@@ -11,7 +11,7 @@ import { Script } from 'node:vm';
 declare const BUILD_ID: string;
 
 /** Gathering the compiled code takes about 15 ms, so once there is a cache only runs too long to notice that do it. */
-const LONG_RUN_SECONDS = 1.2;
+const LONG_RUN_SECONDS = 2;
 const RESAVE_AFTER_GROWTH = 1.03;
 
 const bundle = fileURLToPath(new URL('main.cjs', import.meta.url));

@@ -3,12 +3,10 @@ import { Unreachable } from './failure.ts';
 import type { ShellOptions } from './options.ts';
 import { logIn } from './session/login.ts';
 import { ShellPool } from './session/pool.ts';
-import { Postponed, type Attempt, type Link, type Transport } from './transports/transport.ts';
+import type { Attempt, Link, Transport } from './transports/transport.ts';
 
 /** One host, reached one way: its link, opened again whenever it is found lost, and the shells on it. */
 export class Connection {
-  /** Set once a task has used the host. Until then nobody is asked anything. */
-  needed = false;
   private readonly pools = new Map<string, ShellPool>();
   private retired = false;
   private life = new AbortController();
@@ -70,17 +68,13 @@ export class Connection {
     const attempt: Attempt = {
       signal,
       interactive: this.prompter.interactive,
-      ask: (question, options) =>
-        this.needed ? this.prompter.ask(question, { ...options, signal }) : Promise.reject(new Postponed()),
+      ask: (question, options) => this.prompter.ask(question, { ...options, signal }),
     };
     try {
       const link = await this.transport.connect(attempt);
       if (signal.aborted) link.close();
       signal.throwIfAborted();
       return (this.link = link);
-    } catch (error) {
-      if (error instanceof Postponed && this.needed) return await this.establish(signal);
-      throw error;
     } finally {
       if (!signal.aborted) this.connecting = undefined;
     }

@@ -33,16 +33,6 @@ export class Connections {
     return new TaskHost(target, this.place);
   }
 
-  /** Starts connecting in the background. It never throws or asks; after a failure, the first real use tries again. */
-  warmUp(target: Target): void {
-    try {
-      const { connection, shell, usesPassword } = this.place(target);
-      if (!usesPassword && shell.become?.password === undefined) connection.pool(shell).warmUp();
-    } catch {
-      // The first real use meets the same error, and has a task to report it for.
-    }
-  }
-
   /** Ends every command, shell and connection, and removes the scratch folders. */
   async close(): Promise<void> {
     this.closed = true;
@@ -50,7 +40,7 @@ export class Connections {
     this.connections.clear();
   }
 
-  private readonly place = (target: Target): Placement & { usesPassword: boolean } => {
+  private readonly place = (target: Target): Placement => {
     if (this.closed) throw new Unreachable('the connection was closed');
     const { settings, secrets, prompter, passwords } = this.options;
     const variables = new ConnectionVariables(target, secrets);
@@ -62,6 +52,6 @@ export class Connections {
       connection = new Connection(endpoint.create(), prompter, () => this.trips++);
       this.connections.set(key, connection);
     }
-    return { connection, shell, usesPassword: endpoint.usesPassword ?? false };
+    return { connection, shell };
   };
 }

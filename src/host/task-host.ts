@@ -101,7 +101,6 @@ export class TaskHost implements Host {
   private takeLease(): Lease {
     const { signal, background } = this.target;
     const { connection, shell } = this.placed();
-    connection.needed = true;
     const pool = connection.pool(shell);
     let end = (): void => {};
     const session = pool.acquire(signal, background).then((acquired) => {

@@ -60,11 +60,6 @@ export class ShellPool implements SessionOwner {
     else this.idle.push(session);
   }
 
-  /** Opens the first shell before anybody waits for it. */
-  warmUp(): void {
-    if (this.sessions.size === 0) this.grow(true);
-  }
-
   countRoundTrip(): void {
     this.options.countRoundTrip();
   }
@@ -121,9 +116,9 @@ export class ShellPool implements SessionOwner {
   }
 
   /** Opens one shell at a time, so a queue of short commands is served before many have opened. */
-  private grow(unasked = false): void {
+  private grow(): void {
     const serving = (): number => [...this.sessions].filter((one) => one.usable && !this.background.has(one)).length;
-    if (this.growing || (this.waiters.size === 0 && !unasked) || serving() >= this.limit) return;
+    if (this.growing || this.waiters.size === 0 || serving() >= this.limit) return;
     this.growing = this.open().then(
       (session) => {
         this.growing = undefined;

@@ -54,7 +54,6 @@ export function sshEndpoint(variables: ConnectionVariables, context: TransportCo
   return {
     identity: destination,
     user,
-    usesPassword: password !== undefined,
     create: () => ({
       maxShells: 32,
       connect: async (attempt) => (await import('./connect.ts')).connectBySsh(destination, context, attempt),

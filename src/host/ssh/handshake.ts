@@ -1,7 +1,7 @@
 import ssh2, { type AuthHandlerMiddleware, type Client } from 'ssh2';
 import { exhaustion } from '../descriptors.ts';
 import { TIMEOUTS_OF_SILENCE } from '../options.ts';
-import { Postponed, type Attempt } from '../transports/transport.ts';
+import type { Attempt } from '../transports/transport.ts';
 import { onAbort } from '../waiting.ts';
 import { chooseAlgorithms } from './algorithms.ts';
 import { Authentication } from './authentication.ts';
@@ -59,11 +59,7 @@ export async function shakeHands(handshake: Handshake): Promise<LoggedIn> {
   const sign = (identity: Identity): Identity => ({
     publicKey: identity.publicKey,
     // The wait may be for another host's question, or for an agent's.
-    sign: (data, hash) =>
-      deadline.excusing(identity.sign(data, hash, attempt.ask)).catch((error: unknown) => {
-        if (error instanceof Postponed) fail(() => error);
-        throw error;
-      }),
+    sign: (data, hash) => deadline.excusing(identity.sign(data, hash, attempt.ask)),
   });
   const isTrusted = (): boolean => !hostKey.suspect;
   const authentication = new Authentication(config, { identities: identities.map(sign), password, isTrusted, ask });

@@ -25,15 +25,12 @@ export interface Link {
   close(): void;
 }
 
-/** Connecting ahead of need came to a question. It is asked when a task needs the host. */
-export class Postponed extends Error {}
-
 export interface Attempt {
   /** Gives the attempt up. */
   readonly signal: AbortSignal;
   /** Whether there is a terminal to ask on. */
   readonly interactive: boolean;
-  /** Undefined when nobody can answer. It rejects with `Postponed` while no task needs the host yet. */
+  /** Undefined when nobody can answer. */
   readonly ask: (question: string, options?: PromptOptions) => Promise<string | undefined>;
 }
 
@@ -50,8 +47,6 @@ export interface Endpoint {
   readonly identity: unknown;
   /** Who logs in, unless that is left to `ssh` or a container's image. */
   readonly user: string | undefined;
-  /** Connecting sends a password, so it is never done ahead of need: wrong ones can lock an account. */
-  readonly usesPassword?: boolean;
   create(): Transport;
 }
 

@@ -43,8 +43,7 @@ test.each<[Variables, string]>([
   [{ ansible_become: true, ansible_become_pass: 'one\ntwo' }, 'more than one line'],
   [{ ansible_private_key: 'text' }, 'ansible_private_key is not supported'],
 ])('%o is refused on first use', async (vars, message) => {
-  const { host, connections, target } = rig(vars);
-  connections.warmUp(target());
+  const { host } = rig(vars);
   await expect(host().route()).rejects.toThrow(message);
 });
 

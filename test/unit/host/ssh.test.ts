@@ -24,8 +24,8 @@ describe('a shell over ssh2', () => sessionSuite(async () => reach(await startSe
 
 test('uses one connection for a host, counts round trips as the wire does, and leaves nothing', async () => {
   const server = await startServer();
-  const { host, connections, target } = reach(server);
-  connections.warmUp(target());
+  const { host, connections } = reach(server);
+  await host().account();
   await expect.poll(() => server.commands.length, PATIENTLY).toBe(1);
   await Promise.all(
     [1, 2, 3].map(
@@ -85,13 +85,10 @@ describe('host keys', () => {
     await expect(reach(server, variables).host().query(hello)).rejects.toThrow('HAS CHANGED');
   });
 
-  test('the operator is asked about a new key, but not ahead of need', async () => {
+  test('the operator is asked about a new key', async () => {
     const server = await startServer();
     fs.writeFileSync(server.knownHostsFile, '');
-    const { host, connections, target, questions } = reach(server, {}, { answers: ['no', 'yes'] });
-    connections.warmUp(target());
-    await expect.poll(() => server.attempts > 0 && server.openConnections === 0, PATIENTLY).toBe(true);
-    expect(questions).toEqual([]);
+    const { host, questions } = reach(server, {}, { answers: ['no', 'yes'] });
     await expect(host().query(hello)).rejects.toThrow('not in known_hosts');
     expect(await host().query(hello)).toMatchObject(greeted);
     expect(questions[1]).toMatch(/SHA256:.*yes\/no/);

@@ -181,11 +181,7 @@ test.concurrent('the merged report of slices is that of one whole run', async ()
   };
   const [whole, sliced] = [scratchProject(files), scratchProject(files)];
   await whole.play();
-  for (const index of [3, 1, 2]) {
-    await sliced.play(['--limit', `h${index},h${index + 3},h${index + 6}`]);
-    const file = `${records(sliced).at(-1)}/events.ndjson`;
-    sliced.write({ [file]: sliced.read(file).replace('"id":', `"slice":{"index":${index},"count":3},"id":`) });
-  }
+  for (const index of [3, 1, 2]) await sliced.play(['--slice', `${index}/3`]);
   const expected = (await whole.runner(['report', '--html', 'page.html'])).succeeded();
   const merged = (await sliced.runner(['report', ...records(sliced), '--html', 'page.html'])).succeeded();
   expect(merged.stdout).toBe(expected.stdout);
