@@ -1,43 +1,101 @@
 // The way to modules and plugins that are not written in TypeScript. Nothing is started until one of them is used.
-import type { Settings } from '../config/settings.ts';
 import type { Warn } from '../errors/error.ts';
-import { fail } from '../sdk/failure.ts';
+import { splitQualified } from '../project/collections.ts';
+import { ANSIBLE_CORE, installHint } from '../project/modules/missing.ts';
+import { toOutcome } from '../sdk/answer.ts';
 import type { Module } from '../sdk/module.ts';
-import type { Secrets } from '../values/secrets.ts';
-import type { Keyring } from '../vault/keyring.ts';
+import type { Plugins } from '../template/plugins.ts';
+import { authored } from '../values/markers.ts';
+import { Dict, type Value } from '../values/value.ts';
 import type { ModuleRunner } from './modules/runner.ts';
 import { ForeignModules, type Provider } from './names/modules.ts';
-import { Shelves } from './names/shelves.ts';
+import { BUILTIN, Shelves } from './names/shelves.ts';
+import { refuseReplacements, refuseUnsupportedBeside, refuseVarsPlugins } from './names/unsupported.ts';
+import type { Modules } from './plugins/action-services.ts';
+import { Helper, type HelperOptions } from './plugins/helper.ts';
+import { PythonPlugins } from './plugins/templates.ts';
 
-export interface BridgeOptions {
-  readonly settings: Settings;
-  readonly keyring: Keyring;
-  readonly secrets: Secrets;
+export interface BridgeOptions extends HelperOptions {
   readonly warn: Warn;
-  readonly notice: (text: string, verbosity: number) => void;
+  /** Our own filters, tests and lookups. */
+  readonly plugins: Plugins;
+  readonly native: Modules['native'];
 }
 
 export class Bridge {
   readonly modules: ForeignModules;
+  /** Ours, with those in Python around them. */
+  readonly plugins: Plugins;
   private readonly shelves: Shelves;
+  private readonly helper: Helper;
   private runner: ModuleRunner | undefined;
+  private hasWarned = false;
 
   constructor(private readonly options: BridgeOptions) {
-    this.shelves = new Shelves(options.settings);
-    this.modules = new ForeignModules(
-      this.shelves,
-      (provider) => this.load(provider),
-      () => {},
+    const { settings } = options;
+    settings.get('DEFAULT_VARS_PLUGIN_PATH').forEach(refuseVarsPlugins);
+    for (const folder of settings.get('DEFAULT_CONNECTION_PLUGIN_PATH')) refuseReplacements('connection', folder);
+    this.shelves = new Shelves(settings, (folder) => this.inspect(folder));
+    this.helper = new Helper(this.shelves, options);
+    this.modules = new ForeignModules(this.shelves, (provider) => this.load(provider));
+    this.plugins = new PythonPlugins(options.plugins, this.shelves, this.helper, options);
+  }
+
+  /** What an inventory plugin finds, as a script would print it; undefined if there is no such plugin. */
+  readInventory(path: string, written: string): Value | undefined {
+    const { shelves, options } = this;
+    const short = written.replace(/^ansible\.legacy\./, '');
+    const own = shelves.ownFiles('inventory').get(short);
+    const full = splitQualified(short) ? short : `${BUILTIN}.${short}`;
+    const { name, path: file } = own ? { name: short, path: own } : shelves.follow('inventory', full);
+    if (file === undefined) return undefined;
+    options.notice(`The inventory plugin ${name} runs through the bridge: ${file}`, 1);
+    const warn = (message: string): void => options.warn({ code: 'plugin-warning', message });
+    const listing = this.helper.call(
+      { do: 'inventory', name, path },
+      { subject: `the inventory plugin "${name}"`, warn },
     );
+    // Other plugins report what a service told them, but a TOML file is its author's own.
+    return name === `${BUILTIN}.toml` ? withTemplates(listing) : listing;
+  }
+
+  private inspect(folder: string): void {
+    refuseUnsupportedBeside(folder);
+    const [path] = (['filter', 'test', 'lookup'] as const).flatMap((kind) => this.shelves.ownPaths(kind));
+    // Only files are looked at here, as this run may need no Python.
+    if (path === undefined || this.hasWarned || this.shelves.mayHaveAnsible) return;
+    this.hasWarned = true;
+    const message = `${path} needs ansible-core, so a task that uses it will fail`;
+    this.options.warn({ code: 'missing-plugin', message, hint: installHint([ANSIBLE_CORE]) });
   }
 
   private async load(provider: Provider): Promise<Module> {
-    const [{ ModuleRunner }, { bridgedModule }] = await Promise.all([
+    const [{ ModuleRunner }, { bridgedModule }, { runAction }] = await Promise.all([
       import('./modules/runner.ts'),
       import('./modules/module.ts'),
+      import('./plugins/action.ts'),
     ]);
-    this.options.notice(`${provider.name} runs through the bridge: ${provider.found.path}`, 1);
-    this.runner ??= new ModuleRunner(this.shelves);
-    return bridgedModule(provider, this.runner, () => fail('action plugins are not supported'));
+    const { name, kind, found } = provider;
+    this.options.notice(`${name} runs through the bridge: ${found.path}`, 1);
+    const runner = (this.runner ??= new ModuleRunner(this.shelves));
+    if (kind === 'module') {
+      return bridgedModule(
+        provider,
+        async (call) => toOutcome(await runner.run(call), call.task),
+        (call) => runner.detach(call),
+      );
+    }
+    const modules: Modules = {
+      native: this.options.native,
+      file: (module, collections) => this.modules.moduleFile(module, collections),
+      run: (call) => runner.run(call),
+    };
+    return bridgedModule(provider, (call) => runAction(name, call, this.helper, modules));
   }
+}
+
+function withTemplates(value: Value): Value {
+  if (Array.isArray(value)) return value.map(withTemplates);
+  if (value instanceof Dict) return new Dict(Array.from(value, ([key, item]) => [key, withTemplates(item)]));
+  return typeof value === 'string' ? authored(value) : value;
 }

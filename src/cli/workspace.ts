@@ -1,15 +1,18 @@
 // Puts together everything that loading a playbook needs: files, vaults, inventory, modules, plugins and variables.
-import { dirname, resolve } from 'node:path';
+import { dirname, isAbsolute, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { builtinModules } from '../../modules/index.ts';
 import { Bridge } from '../bridge/bridge.ts';
+import { refuseVarsPlugins } from '../bridge/names/unsupported.ts';
 import type { Prompter } from '../config/prompter.ts';
 import type { Settings } from '../config/settings.ts';
 import type { HostFilter } from '../engine/run-state.ts';
 import { RunnerError, withPosition, type Warn } from '../errors/error.ts';
 import { ProjectFiles } from '../files/project-files.ts';
+import { isFolder } from '../files/search.ts';
 import { loadInventory, type Inventory } from '../inventory/load.ts';
-import { ModuleLibrary } from '../project/modules/library.ts';
+import type { ModuleEntry } from '../project/modules/entry.ts';
+import { ModuleLibrary, type Whereabouts } from '../project/modules/library.ts';
 import { ProjectPlugins } from '../project/plugins.ts';
 import type { Project } from '../project/project.ts';
 import { builtinPlugins } from '../template/library.ts';
@@ -55,10 +58,14 @@ export async function openWorkspace(
   };
   const keyring = await loadKeyring({ ...surroundings, ...vaults });
   const files = new ProjectFiles({ keyring, secrets, settings, warn });
-  const bridge = new Bridge({ settings, keyring, secrets, warn, notice });
+  const native = (name: string, where: Whereabouts): ModuleEntry | undefined => {
+    const entry = modules.find(name, where);
+    return entry?.origin === 'builtin' || entry?.origin === 'project' ? entry : undefined;
+  };
+  const bridge = new Bridge({ settings, keyring, warn, notice, plugins: builtinPlugins, native });
   // Inventory plugins may be kept beside a playbook.
   for (const playbook of playbooks) bridge.modules.addBeside(dirname(resolve(playbook)));
-  const modules = new ModuleLibrary({
+  const modules: ModuleLibrary = new ModuleLibrary({
     catalog: builtinModules,
     bridge: bridge.modules,
     bridged: settings.get('RUNNER_BRIDGE_MODULES'),
@@ -66,7 +73,7 @@ export async function openWorkspace(
     warn,
     notice: (text) => notice(text, 0),
   });
-  const plugins = new ProjectPlugins(builtinPlugins, files);
+  const plugins = new ProjectPlugins(bridge.plugins, files);
   for (const folder of settings.get('DEFAULT_MODULE_PATH')) modules.addFolder(folder);
   for (const kind of ['FILTER', 'TEST', 'LOOKUP'] as const) {
     for (const folder of settings.get(`DEFAULT_${kind}_PLUGIN_PATH`)) plugins.addFolder(folder);
@@ -91,6 +98,7 @@ export async function openWorkspace(
       warn,
       extraVariables,
       templates: (scope) => new Templar(templates, scope, [process.cwd()]),
+      plugin: (path, name) => Promise.resolve(bridge.readInventory(path, name)),
     });
   const run = (variables = new RunVariables({
     settings,
@@ -101,6 +109,9 @@ export async function openWorkspace(
     templates,
     factCache: FactCache.open(settings, warn),
   }));
+
+  for (const source of run.inventory.sources.filter(isAbsolute))
+    refuseVarsPlugins(join(isFolder(source) ? source : dirname(source), 'vars_plugins'));
 
   // The bundle is in dist/, beside the roles.
   const shippedRoles = fileURLToPath(new URL('../roles', import.meta.url));

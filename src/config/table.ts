@@ -59,6 +59,7 @@ export const SETTINGS = {
   DEFAULT_ACTION_PLUGIN_PATH: pluginPath('action'),
   DEFAULT_INVENTORY_PLUGIN_PATH: pluginPath('inventory'),
   DEFAULT_VARS_PLUGIN_PATH: pluginPath('vars'),
+  DEFAULT_CONNECTION_PLUGIN_PATH: pluginPath('connection'),
   GALAXY_SERVER: setting(text, 'galaxy.server ANSIBLE_GALAXY_SERVER', 'https://galaxy.ansible.com'),
 
   // Inventory
@@ -178,6 +179,7 @@ export const SETTINGS = {
   RUNNER_STATE_DIR: setting(optionalPath, 'runner.state_dir RUNNER_STATE_DIR'),
   RUNNER_BRIDGE_PYTHON: setting(text, 'runner.bridge_python RUNNER_BRIDGE_PYTHON'),
   RUNNER_BRIDGE_MODULES: setting(list, 'runner.bridge_modules RUNNER_BRIDGE_MODULES', ''),
+  RUNNER_BRIDGE_TIMEOUT: setting(count, 'runner.bridge_timeout RUNNER_BRIDGE_TIMEOUT', '300'),
 };
 
 export type SettingName = keyof typeof SETTINGS;

@@ -33,6 +33,10 @@ export function findAnsible(settings: Settings): Ansible | undefined {
   return found.get(settings);
 }
 
+export function hasAnsibleProgram(settings: Settings): boolean {
+  return (namedPython(settings) ?? onPath('ansible-playbook')) !== undefined;
+}
+
 function namedPython(settings: Settings): string | undefined {
   const name = settings.get('RUNNER_BRIDGE_PYTHON');
   if (!name) return undefined;

@@ -46,6 +46,10 @@ export class ProjectPlugins implements Plugins {
     return [...this.own[kind].keys(), ...this.builtin.names(kind)];
   }
 
+  explain(kind: PluginKind, name: string): string | undefined {
+    return this.builtin.explain?.(kind, name);
+  }
+
   private loadWaiting(): void {
     // A file that fails stays first in line, so that it fails every use and not only the first.
     for (let path = this.unloaded[0]; path !== undefined; this.unloaded.shift(), path = this.unloaded[0]) {

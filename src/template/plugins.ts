@@ -35,6 +35,8 @@ export interface Plugins {
   find<Kind extends PluginKind>(kind: Kind, name: string): Plugin<Kind> | undefined;
   /** For hints. */
   names(kind: PluginKind): Iterable<string>;
+  /** Why a name was not found, if there is more to say than that, such as what to install. */
+  explain?(kind: PluginKind, name: string): string | undefined;
 }
 
 /** What all templates of a run share. */

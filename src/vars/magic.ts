@@ -2,6 +2,7 @@
 import type { Settings } from '../config/settings.ts';
 import type { Inventory } from '../inventory/inventory.ts';
 import type { Layer } from '../inventory/layer.ts';
+import { seeAnsible } from '../project/ansible.ts';
 import { allDependencies, roleChain, type Context, type Role } from '../project/model.ts';
 import { Dict, DictView, type Value } from '../values/value.ts';
 
@@ -39,7 +40,8 @@ export const describeRun = describer<RunFacts>({
   ansible_limit: ({ limit }) => limit,
   ansible_run_tags: ({ settings }) => (settings.get('TAGS_RUN').length > 0 ? [...settings.get('TAGS_RUN')] : ['all']),
   ansible_skip_tags: ({ settings }) => [...settings.get('TAGS_SKIP')],
-  ansible_playbook_python: ({ settings }) => settings.get('RUNNER_BRIDGE_PYTHON') ?? '/usr/bin/python3',
+  ansible_playbook_python: ({ settings }) =>
+    seeAnsible(settings)?.python ?? settings.get('RUNNER_BRIDGE_PYTHON') ?? '/usr/bin/python3',
 });
 
 export const describeHost = describer<{ name: string; run: RunFacts }>({

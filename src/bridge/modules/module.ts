@@ -1,22 +1,21 @@
 // A module or action plugin in another language, as an ordinary module of ours.
-import { toOutcome } from '../../sdk/answer.ts';
 import { arg, type ArgSpecs } from '../../sdk/args/arg.ts';
 import { toDict, type Fields } from '../../sdk/data.ts';
 import type { Host } from '../../host/host.ts';
-import type { ActionModule, Module } from '../../sdk/module.ts';
+import type { ActionModule, Detached, Module, Outcome } from '../../sdk/module.ts';
 import type { Task } from '../../sdk/task.ts';
 import { Dict } from '../../values/value.ts';
 import type { Provider } from '../names/modules.ts';
-import type { Invocation, ModuleRunner } from './runner.ts';
+import type { Invocation } from './runner.ts';
 
 /** Only these take text that is no `key=value` pair, and in it only the names below are pairs. */
 const FREE_FORM = /^(?:ansible\.builtin\.)?(?:command|shell|raw|script)$/;
 const FREE_FORM_NAMES = '_raw_params creates removes chdir executable stdin stdin_add_newline strip_empty_ends';
 
 export function bridgedModule(
-  { name, kind, found }: Provider,
-  runner: ModuleRunner,
-  runAction: (invocation: Invocation) => Promise<Dict>,
+  { name, found }: Provider,
+  run: (invocation: Invocation) => Promise<Outcome>,
+  detach?: (invocation: Invocation) => Promise<Detached>,
 ): Module {
   const isFreeForm = FREE_FORM.test(name);
   const names = isFreeForm ? FREE_FORM_NAMES.split(' ') : [];
@@ -35,10 +34,7 @@ export function bridgedModule(
     ...(isFreeForm && { freeForm: '_raw_params' }),
     // It is told of check mode, and skips itself if it cannot predict.
     runsInCheckMode: true,
-    async run(declared, host, task) {
-      const call = invocation(declared, host, task);
-      return toOutcome(await (kind === 'action' ? runAction(call) : runner.run(call)), task);
-    },
+    run: (...inputs) => run(invocation(...inputs)),
   };
-  return kind === 'action' ? module : { ...module, detach: (...inputs) => runner.detach(invocation(...inputs)) };
+  return detach ? { ...module, detach: (...inputs) => detach(invocation(...inputs)) } : module;
 }

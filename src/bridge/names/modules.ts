@@ -31,13 +31,10 @@ export class ForeignModules implements ModuleBridge {
   constructor(
     private readonly shelves: Shelves,
     private readonly load: (provider: Provider) => Promise<Module>,
-    /** Hears of each playbook's and role's folder. */
-    private readonly visit: (folder: string) => void,
   ) {}
 
   addBeside(folder: string): void {
     this.shelves.addBeside(folder);
-    this.visit(folder);
   }
 
   addFolder(folder: string): void {

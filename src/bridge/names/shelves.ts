@@ -3,7 +3,7 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Settings } from '../../config/settings.ts';
 import { isFile, isFolder } from '../../files/search.ts';
-import { findAnsible, seeAnsible, type Ansible } from '../../project/ansible.ts';
+import { findAnsible, hasAnsibleProgram, seeAnsible, type Ansible } from '../../project/ansible.ts';
 import { collectionIn, splitQualified } from '../../project/collections.ts';
 import { ANSIBLE_CORE } from '../../project/modules/missing.ts';
 import { Routing, type PluginType } from './routing.ts';
@@ -40,13 +40,19 @@ export interface Destination {
 export class Shelves {
   /** Rises whenever a name may have come to mean something else. */
   version = 0;
+  /** The `collections` folders beside playbooks. */
+  readonly ownCollectionRoots: string[] = [];
   private readonly beside = new Set<string>();
-  private readonly collectionRoots: string[] = [];
+  private readonly paths = new Map(TYPES.map((type): [PluginType, string[]] => [type, []]));
   private readonly folders = new Map(TYPES.map((type) => [type, new Set<string>()]));
   private readonly files = new Map(TYPES.map((type) => [type, new Map<string, string>()]));
   private readonly routings = new Map<string, Routing>();
 
-  constructor(private readonly settings: Settings) {
+  constructor(
+    private readonly settings: Settings,
+    /** Hears of each playbook's and role's folder, once. */
+    private readonly visit: (folder: string) => void,
+  ) {
     for (const type of TYPES) for (const folder of settings.get(OWN_FOLDERS[type][1])) this.addFolder(type, folder);
   }
 
@@ -54,27 +60,29 @@ export class Shelves {
     return findAnsible(this.settings);
   }
 
-  /** `ansible-core`, unless it is installed. */
-  get lacksCore(): string[] {
-    return this.ansible ? [] : [ANSIBLE_CORE];
+  /** False only if it is certain, without starting a program, that there is none. */
+  get mayHaveAnsible(): boolean {
+    return hasAnsibleProgram(this.settings);
   }
 
   /** The folders that hold `ansible_collections`, apart from Python's own. */
-  get roots(): string[] {
-    return [...this.collectionRoots, ...this.settings.get('COLLECTIONS_PATHS')];
+  private get roots(): string[] {
+    return [...this.ownCollectionRoots, ...this.settings.get('COLLECTIONS_PATHS')];
   }
 
   addBeside(folder: string): void {
     if (this.beside.has(folder)) return;
     this.beside.add(folder);
-    for (const type of TYPES) this.addFolder(type, join(folder, OWN_FOLDERS[type][0]));
-    if (!isFolder(join(folder, 'collections/ansible_collections'))) return;
-    this.collectionRoots.push(join(folder, 'collections'));
-    this.version++;
+    for (const type of TYPES) this.addFolder(type, join(folder, OWN_FOLDERS[type][0]), type === 'modules' ? 2 : 0);
+    if (isFolder(join(folder, 'collections/ansible_collections'))) {
+      this.ownCollectionRoots.push(join(folder, 'collections'));
+      this.version++;
+    }
+    this.visit(folder);
   }
 
-  /** Where two files have the same name, the one added first wins. Subfolders count, two deep. */
-  addFolder(type: PluginType, folder: string, depth = 0): void {
+  /** Where two files have the same name, the one added first wins. Subfolders count, `depth` deep. */
+  addFolder(type: PluginType, folder: string, depth = 2): void {
     const [folders, files] = [this.folders.get(type)!, this.files.get(type)!];
     if (folders.has(folder) || !isFolder(folder)) return;
     folders.add(folder);
@@ -85,14 +93,21 @@ export class Shelves {
       const counts = !NO_MODULE.test(name) && (type === 'modules' || name.endsWith('.py'));
       const stem = name.replace(/\.\w+$/, '');
       const isTaken = files.has(stem) && !files.get(stem)!.endsWith('.ps1');
-      if (counts && !isTaken && isFile(join(folder, name))) files.set(stem, join(folder, name));
+      if (!counts || !isFile(join(folder, name))) continue;
+      this.paths.get(type)!.push(join(folder, name));
+      if (!isTaken) files.set(stem, join(folder, name));
     }
-    const subfolders = depth < 2 ? names.filter((name) => !/^\.|^__pycache__$|^node_modules$/.test(name)) : [];
-    for (const name of subfolders) this.addFolder(type, join(folder, name), depth + 1);
+    const subfolders = depth > 0 ? names.filter((name) => !/^\.|^__pycache__$|^node_modules$/.test(name)) : [];
+    for (const name of subfolders) this.addFolder(type, join(folder, name), depth - 1);
   }
 
   ownFolders(type: PluginType): string[] {
     return [...this.folders.get(type)!];
+  }
+
+  /** All the project's files of one type, even those that share a name. */
+  ownPaths(type: PluginType): readonly string[] {
+    return this.paths.get(type)!;
   }
 
   /** The project's files of one type, by their names without the extension. */
@@ -124,7 +139,10 @@ export class Shelves {
       if (collection === undefined || rest === undefined || isOurs(name)) return { name };
       const root = this.collection(collection);
       if (root === undefined)
-        return { name, lacks: [...this.lacksCore, ...(collection === BUILTIN ? [] : [collection])] };
+        return {
+          name,
+          lacks: [...(this.ansible ? [] : [ANSIBLE_CORE]), ...(collection === BUILTIN ? [] : [collection])],
+        };
       const route = this.routing(collection, root).route(type, rest);
       action = route?.action_plugin ?? action;
       if (route?.tombstone) return { name, removed: route.tombstone.warning_text ?? '' };

@@ -71,7 +71,11 @@ function internalsOf(turn: Turn, signal: AbortSignal): TaskInternals {
     searchPath,
     variables: () => turn.templar().view(),
     connectionVariable: (name) => target.variable(name),
-    keywords: () => toDict({ name: turn.lap.info.name, delegate_to: delegate, environment: [target.env] }),
+    keywords() {
+      const { connection, remoteUser, become, becomeUser } = target.keywords;
+      const reach = { delegate_to: delegate, connection, remote_user: remoteUser, become, become_user: becomeUser };
+      return toDict({ name: turn.lap.info.name, environment: [target.env], ...reach });
+    },
   };
 }
 

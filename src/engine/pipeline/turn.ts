@@ -64,6 +64,7 @@ export class Turn {
       ...this.templates,
       plugins: {
         names: (kind) => plugins.names(kind),
+        explain: (kind, name) => plugins.explain?.(kind, name),
         find: (kind, name) => (observer.plugin(kind, name), plugins.find(kind, name)),
       },
       files: {

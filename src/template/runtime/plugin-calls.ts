@@ -17,7 +17,9 @@ export function findPlugin<Kind extends PluginKind>(plugins: Plugins, kind: Kind
   const plugin = plugins.find(kind, name);
   if (plugin) return plugin;
   const isTest = kind === 'filter' && plugins.find('test', name) !== undefined;
-  const hint = isTest ? `It is a test: write "is ${name}".` : didYouMean(name, plugins.names(kind));
+  const hint = isTest
+    ? `It is a test: write "is ${name}".`
+    : (plugins.explain?.(kind, name) ?? didYouMean(name, plugins.names(kind)));
   throw new RunnerError(`unknown-${kind}`, `there is no ${kind} named "${name}"`, { hint });
 }
 

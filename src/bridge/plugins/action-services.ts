@@ -1,0 +1,139 @@
+// What an action plugin can have done on its host: commands, file transfers, and modules of any kind.
+import { createReadStream, createWriteStream, statSync } from 'node:fs';
+import { finished } from 'node:stream/promises';
+import { RunnerError } from '../../errors/error.ts';
+import { isFile } from '../../files/search.ts';
+import { Unreachable } from '../../host/failure.ts';
+import { sh } from '../../host/script.ts';
+import type { Whereabouts } from '../../project/modules/bridge.ts';
+import type { ModuleEntry } from '../../project/modules/entry.ts';
+import { declaredName } from '../../sdk/args/convert.ts';
+import { Data, toDict, toValue } from '../../sdk/data.ts';
+import { fail, ModuleFailure } from '../../sdk/failure.ts';
+import type { Effect, Outcome } from '../../sdk/module.ts';
+import { Bytes } from '../../template/runtime/objects.ts';
+import { splitLines } from '../../template/runtime/strings.ts';
+import { truthy } from '../../values/compare.ts';
+import { toText } from '../../values/print.ts';
+import { Dict, type Value } from '../../values/value.ts';
+import type { Invocation } from '../modules/runner.ts';
+import type { Found } from '../names/modules.ts';
+import { textOf } from './conversation.ts';
+
+export interface Modules {
+  /** The module in TypeScript that the name means, if it does. */
+  native(name: string, where: Whereabouts): ModuleEntry | undefined;
+  file(name: string, collections: readonly string[]): Found | undefined;
+  run(invocation: Invocation): Promise<Dict>;
+}
+
+/** Ours do the work of both Ansible's action and its module. Called as a module, `src` is already on the host. */
+const HALF_ON_THE_CONTROLLER = /^(?:ansible\.\w+\.)?(?:copy|unarchive|assemble|uri|synchronize)$/;
+
+export class ActionServices {
+  /** What the modules that it called did to the run, apart from facts, which are the plugin's to pass on. */
+  readonly effects: Effect[] = [];
+
+  readonly handlers: Readonly<Record<string, (request: Dict) => Promise<Value>>> = {
+    command: (request) => this.command(textOf(request, 'text'), request.get('stdin') ?? ''),
+    put: (request) => this.put(textOf(request, 'source'), textOf(request, 'target')),
+    fetch: (request) => this.fetch(textOf(request, 'source'), textOf(request, 'target')),
+    folder: () => this.folder(),
+    disconnect: () => this.invocation.host.disconnect().then(() => null),
+    'is-native': (request) => Promise.resolve(this.entryFor(request) !== undefined),
+    action: (request) => this.native(textOf(request, 'name'), request.get('args') as Dict),
+    module: (request) => this.module(request),
+  };
+
+  constructor(
+    private readonly invocation: Invocation,
+    private readonly modules: Modules,
+  ) {}
+
+  private async command(text: string, input: Value): Promise<Value> {
+    const stdin = input instanceof Bytes ? input.buffer : toText(input);
+    const { rc, bytes, stderr } = await this.invocation.host.run(sh`sh -c ${text}`, { ok: 'any', stdin, quiet: true });
+    return [BigInt(rc), new Bytes(bytes), new Bytes(Buffer.from(stderr))];
+  }
+
+  private async put(source: string, target: string): Promise<null> {
+    if (!isFile(source)) fail(`there is no file ${source} on the controller`);
+    const stdin = { stream: createReadStream(source), size: statSync(source).size };
+    await this.invocation.host.run(sh`cat >${target}`, { stdin });
+    return null;
+  }
+
+  private async fetch(source: string, target: string): Promise<null> {
+    const sink = createWriteStream(target);
+    const written = finished(sink).catch((error: Error) => error);
+    await this.invocation.host.query(sh`cat -- ${source}`, { sink }).finally(() => sink.end());
+    const error = await written;
+    return error ? fail(error.message) : null;
+  }
+
+  private async folder(): Promise<string> {
+    const { host } = this.invocation;
+    const { stdout } = await host.run(sh`mktemp -d ${(await host.account()).scratch}/action-XXXXXX`, { quiet: true });
+    return `${stdout.trim()}/`;
+  }
+
+  /** Ours cannot follow a plugin that has switched check mode on or off for itself. */
+  private entryFor(request: Dict): ModuleEntry | undefined {
+    const { internals, playbookFolder, check } = this.invocation.task;
+    const where = { collections: internals.collections, playbookFolder };
+    return request.get('check') === check ? this.modules.native(textOf(request, 'name'), where) : undefined;
+  }
+
+  private async module(request: Dict): Promise<Dict> {
+    const { task } = this.invocation;
+    const [name, args] = [textOf(request, 'name'), request.get('args') as Dict];
+    const isPrivate = args.keys().some((key) => /^_(?!raw_params$|uses_shell$)/.test(toText(key)));
+    const isLenient = request.get('lenient') === true;
+    const ours = isPrivate || HALF_ON_THE_CONTROLLER.test(name) ? undefined : await this.entryFor(request)?.load();
+    if (ours)
+      return this.native(
+        name,
+        new Dict(args.entries().filter(([key]) => !isLenient || declaredName(ours.args, toText(key)))),
+      );
+    if (isLenient) args.set('_ansible_ignore_unknown_opts', true);
+    const module = this.modules.file(name, task.internals.collections) ?? fail(`there is no module "${name}"`);
+    const check = request.get('check') === true;
+    return withLines(await this.modules.run({ ...this.invocation, module, args, task: { ...task, check } }));
+  }
+
+  private async native(name: string, args: Dict): Promise<Dict> {
+    const given = args.entries().filter(([key, value]) => key !== '_uses_shell' && value !== null);
+    const named = given.map(([key, value]) => [key === '_raw_params' ? 'cmd' : toText(key), new Data(value)] as const);
+    const module = truthy(args.get('_uses_shell') ?? false) ? 'ansible.builtin.shell' : name;
+    const fields = await this.invocation.task.call(module, Object.fromEntries(named)).then(
+      (outcome) => this.fieldsOf(outcome),
+      (error: unknown) => {
+        if (!(error instanceof RunnerError) || error instanceof Unreachable) throw error;
+        return toDict({ ...(error instanceof ModuleFailure && error.fields), failed: true, msg: error.message });
+      },
+    );
+    return withLines(new Dict([['changed', false], ...fields, ['invocation', Dict.of({ module_args: args })]]));
+  }
+
+  private fieldsOf({ result, effects = [], differences = [] }: Outcome): Dict {
+    const fields = toDict(result);
+    for (const effect of effects) {
+      if (effect.type === 'facts') fields.set('ansible_facts', toDict(effect.facts));
+      else this.effects.push(effect);
+    }
+    const diffs = differences.map(({ subject, before, after, note }) =>
+      note === undefined
+        ? { before_header: subject, after_header: subject, before: before ?? '', after: after ?? '' }
+        : { after_header: subject, prepared: note },
+    );
+    return this.invocation.task.diff && diffs.length > 0 ? fields.set('diff', toValue(diffs)) : fields;
+  }
+}
+
+function withLines(fields: Dict): Dict {
+  for (const stream of ['stdout', 'stderr']) {
+    const text = fields.get(stream);
+    if (typeof text === 'string' && !fields.has(`${stream}_lines`)) fields.set(`${stream}_lines`, splitLines(text));
+  }
+  return fields;
+}

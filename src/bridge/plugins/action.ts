@@ -1,0 +1,113 @@
+// Runs an action plugin in a child of the helper, so that hosts work side by side and a crash harms no other.
+import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import { createServer, type Socket } from 'node:net';
+import { join } from 'node:path';
+import { createInterface } from 'node:readline';
+import { RunnerError } from '../../errors/error.ts';
+import { toOutcome } from '../../sdk/answer.ts';
+import type { Outcome } from '../../sdk/module.ts';
+import type { Task } from '../../sdk/task.ts';
+import { toText } from '../../values/print.ts';
+import { Dict, type Value } from '../../values/value.ts';
+import type { Invocation } from '../modules/runner.ts';
+import { ActionServices, type Modules } from './action-services.ts';
+import { textOf, type Caller } from './conversation.ts';
+import type { Helper } from './helper.ts';
+
+/** `name` is the task's module, and `invocation.module` the plugin that does its work. */
+export async function runAction(
+  name: string,
+  invocation: Invocation,
+  helper: Helper,
+  modules: Modules,
+): Promise<Outcome> {
+  const { module, task } = invocation;
+  const caller: Caller = {
+    subject: `the action plugin "${name}"`,
+    warn: (text) => task.warn(text),
+    scope: () => ({ variables: task.internals.variables(), base: task.playbookFolder }),
+  };
+  const services = new ActionServices(invocation, modules);
+  const conversation = helper.conversation(caller);
+  const first = conversation.wire.write(describe(name, invocation));
+  const python = helper.process(caller);
+  const address = join(python.folder, randomUUID().slice(0, 8));
+  const server = createServer().listen(address);
+  let [pid, socket]: [number?, Socket?] = [];
+  const kill = (): void => {
+    socket?.destroy();
+    try {
+      if (pid !== undefined) process.kill(-pid, 'SIGKILL');
+    } catch {
+      // It has ended by itself.
+    }
+  };
+  task.signal.addEventListener('abort', kill);
+  try {
+    await once(server, 'listening');
+    pid = Number(helper.call({ do: 'fork', name: module.name, address }, caller));
+    [socket] = (await once(server, 'connection', { signal: task.signal })) as [Socket];
+    // A process that dies is noticed by the end of its lines.
+    socket.on('error', () => {}).write(first);
+    const lines = createInterface({ input: socket });
+    socket.on('close', () => lines.close());
+    for await (const line of lines) {
+      const message = conversation.wire.read(line);
+      if (!message.has('do')) return finish(conversation.conclude(message), caller, services, task);
+      const serve = services.handlers[textOf(message, 'do')];
+      const write = (result: Value): string => conversation.wire.write(Dict.of({ result }));
+      socket.write(
+        serve
+          ? await serve(message).then(write, (error: unknown) => conversation.refusal(error))
+          : conversation.reply(message),
+      );
+    }
+    throw conversation.crash(python.log());
+  } catch (error) {
+    kill();
+    task.signal.throwIfAborted();
+    throw error;
+  } finally {
+    task.signal.removeEventListener('abort', kill);
+    socket?.destroy();
+    server.close();
+  }
+}
+
+function finish(result: Value, { subject }: Caller, { effects }: ActionServices, task: Task): Outcome {
+  if (!(result instanceof Dict)) throw new RunnerError('plugin-failed', `${subject} did not return a dictionary`);
+  const outcome = toOutcome(result, task);
+  return effects.length > 0 ? { ...outcome, effects: [...effects, ...(outcome.effects ?? [])] } : outcome;
+}
+
+/** The request to run it, with the attributes of Ansible's task and play context that plugins read. */
+function describe(name: string, { module, args, host, task }: Invocation): Dict {
+  const { internals } = task;
+  const variable = (key: string): Value | undefined => internals.connectionVariable(`ansible_${key}`);
+  const written = internals.keywords();
+  const keywords = Dict.of({
+    action: name,
+    args,
+    check_mode: task.check,
+    diff: task.diff,
+    no_log: internals.hidden,
+    collections: [...internals.collections],
+  });
+  const transport = variable('connection') ?? written.get('connection') ?? task.setting('DEFAULT_TRANSPORT')?.value;
+  const connection = Dict.of({
+    connection: toText(transport ?? 'ssh').replace(/^ansible\.builtin\./, ''),
+    remote_addr: variable('host') ?? host.name,
+    remote_user: variable('user') ?? written.get('remote_user'),
+    port: variable('port'),
+    become: variable('become') ?? written.get('become'),
+    become_user: variable('become_user') ?? written.get('become_user'),
+  });
+  return Dict.of({
+    do: 'run',
+    name: module.name,
+    keywords: new Dict([...written, ...keywords]),
+    connection,
+    search_path: [...internals.searchPath],
+  });
+}

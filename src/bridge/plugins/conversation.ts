@@ -1,0 +1,83 @@
+// One request to Python, with whatever Python asks in return before it answers.
+import { RunnerError } from '../../errors/error.ts';
+import { Unreachable } from '../../host/failure.ts';
+import { UNDEFINED_VARIABLE } from '../../values/markers.ts';
+import { toText } from '../../values/print.ts';
+import { Dict, DictView, type Value } from '../../values/value.ts';
+import { Wire } from './wire.ts';
+
+/** Whose request it is. */
+export interface Caller {
+  /** For errors, such as `the filter "wrap"`. */
+  readonly subject: string;
+  warn(text: string): void;
+  /** The variables that the plugin sees, and the folder that its relative paths start from. */
+  scope?(): { readonly variables: Dict; readonly base: string };
+}
+
+export function textOf(message: Dict, field: string): string {
+  return toText(message.get(field) ?? '');
+}
+
+export class Conversation {
+  readonly wire = new Wire();
+
+  constructor(
+    private readonly caller: Caller,
+    private readonly say: (text: string) => void,
+  ) {}
+
+  /** The line that answers one of the questions that any plugin may ask. */
+  reply(question: Dict): string {
+    try {
+      return this.wire.write(Dict.of({ result: this.answer(question) }), true);
+    } catch (error) {
+      return this.refusal(error);
+    }
+  }
+
+  refusal(error: unknown): string {
+    if (!(error instanceof RunnerError)) throw error;
+    return this.wire.write(Dict.of({ error: error.message, kind: error instanceof Unreachable ? 'unreachable' : '' }));
+  }
+
+  /** The result in Python's last message, or the plugin's error. */
+  conclude(message: Dict): Value {
+    if (!message.has('error')) return message.get('result') ?? null;
+    const [text, kind, place] = [textOf(message, 'error'), textOf(message, 'kind'), textOf(message, 'place')];
+    if (kind === 'unreachable') throw new Unreachable(text);
+    if (kind === 'undefined') throw new RunnerError(UNDEFINED_VARIABLE, text);
+    const hint = place ? `It was raised at ${place}.` : undefined;
+    throw new RunnerError('plugin-failed', `${this.caller.subject} failed: ${text}`, { hint });
+  }
+
+  /** The error for a process that ended without an answer. `printed` is its output. */
+  crash(printed: string): RunnerError {
+    const [, cause, file, line] =
+      /^(Timeout \(.*|Fatal Python error: .*)\n(?:.*\n)*? {2}File "(.*)", line (\d+)/m.exec(printed) ?? [];
+    const { subject } = this.caller;
+    if (cause?.startsWith('Timeout')) {
+      const hint = 'If it needs longer, raise RUNNER_BRIDGE_TIMEOUT.';
+      return new RunnerError('plugin-failed', `${subject} did not answer in time; it was at ${file}:${line}`, { hint });
+    }
+    const lastWords = cause ? `${cause} at ${file}:${line}` : printed.trim().split('\n').at(-1);
+    return new RunnerError('plugin-failed', `${subject} ended its Python process${lastWords ? `: ${lastWords}` : ''}`);
+  }
+
+  private scope(): Dict {
+    const { variables, base } = this.caller.scope!();
+    // Python takes a view's keys for all that it has, and these two are left out of listings.
+    const names = (): Set<string> =>
+      new Set([...variables.keys().map(toText), ...['hostvars', 'vars'].filter((name) => variables.has(name))]);
+    return Dict.of({ variables: new DictView(names, (name) => variables.get(name)), base });
+  }
+
+  private answer(question: Dict): Value {
+    const what = textOf(question, 'do');
+    if (what === 'member') return this.wire.member(question);
+    if (what === 'scope') return this.scope();
+    if (what === 'warn') this.caller.warn(textOf(question, 'text'));
+    else this.say(textOf(question, 'text'));
+    return null;
+  }
+}

@@ -1,0 +1,164 @@
+// Filters, tests and lookups in Python: the project's own in front of ours, and collections' behind them.
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { RunnerError, type Warn } from '../../errors/error.ts';
+import { isFolder } from '../../files/search.ts';
+import { splitQualified } from '../../project/collections.ts';
+import { ANSIBLE_CORE, installHint } from '../../project/modules/missing.ts';
+import type { Filter, Lookup, Plugin, PluginKind, Plugins, RenderContext } from '../../template/plugins.ts';
+import { VariablesView } from '../../template/runtime/stored.ts';
+import { toText } from '../../values/print.ts';
+import { Dict, type Value } from '../../values/value.ts';
+import { BUILTIN, folderOf, type Destination, type Shelves } from '../names/shelves.ts';
+import type { Caller } from './conversation.ts';
+import type { Helper } from './helper.ts';
+
+type FunctionKind = Exclude<PluginKind, 'lookup'>;
+
+export class PythonPlugins implements Plugins {
+  private readonly known = { filter: new Map(), test: new Map(), lookup: new Map() };
+  private version = -1;
+  private readonly texts = new Map<string, string>();
+
+  constructor(
+    private readonly ours: Plugins,
+    private readonly shelves: Shelves,
+    private readonly helper: Helper,
+    private readonly options: { readonly warn: Warn; readonly notice: (text: string, verbosity: number) => void },
+  ) {}
+
+  find<Kind extends PluginKind>(kind: Kind, name: string): Plugin<Kind> | undefined {
+    if (this.version !== this.shelves.version) {
+      this.version = this.shelves.version;
+      for (const plugins of Object.values(this.known)) plugins.clear();
+    }
+    const known = this.known[kind] as Map<string, Plugin<Kind> | undefined>;
+    if (!known.has(name)) known.set(name, this.resolve(kind, name) as Plugin<Kind> | undefined);
+    return known.get(name);
+  }
+
+  names(kind: PluginKind): Iterable<string> {
+    return [...(kind === 'lookup' ? this.shelves.ownFiles(kind).keys() : []), ...this.ours.names(kind)];
+  }
+
+  explain(kind: PluginKind, name: string): string | undefined {
+    const { name: target, lacks, removed, path } = this.follow(kind, name);
+    if (removed !== undefined) return `${target} has been removed. ${removed}`.trim();
+    if (lacks) {
+      const mayExist = !target.startsWith(`${BUILTIN}.`) || this.shelves.ownFiles(kind).size > 0;
+      return mayExist ? installHint(lacks) : undefined;
+    }
+    return this.shelves.ansible || !(path || this.isDefined(kind, target)) ? undefined : installHint([ANSIBLE_CORE]);
+  }
+
+  private resolve(kind: PluginKind, name: string): Filter | Lookup | undefined {
+    const short = name.replace(/^ansible\.legacy\./, '');
+    const ours = this.ours.find(kind, name);
+    const own = splitQualified(short) ? undefined : this.own(kind, short, ours !== undefined);
+    if (own ?? ours) return own ?? ours;
+    const { name: target, path, lacks, removed } = this.follow(kind, name);
+    const redirected = this.ours.find(kind, target);
+    if (redirected || lacks || removed !== undefined || !this.shelves.ansible) return redirected;
+    if (kind === 'lookup') return path === undefined ? undefined : this.lookup(target, path);
+    return this.isDefined(kind, target) ? this.function(kind, target, () => null) : undefined;
+  }
+
+  private follow(kind: PluginKind, name: string): Destination {
+    const short = name.replace(/^ansible\.legacy\./, '');
+    const isOurs = (other: string): boolean => this.ours.find(kind, other) !== undefined;
+    return this.shelves.follow(kind, splitQualified(short) ? short : `${BUILTIN}.${short}`, isOurs);
+  }
+
+  /** One that would replace ours counts only if its file's text shows it, so that no Python is started to find out. */
+  private own(kind: PluginKind, name: string, replacesOurs: boolean): Filter | Lookup | undefined {
+    const files = this.shelves.ownFiles(kind);
+    if (files.size === 0 || (!replacesOurs && !this.shelves.ansible)) return undefined;
+    if (kind === 'lookup') return files.has(name) ? this.lookup(name, files.get(name)!) : undefined;
+    const all = this.shelves.ownPaths(kind);
+    const likely = all.filter((path) => declares(this.textOf(path), kind, name));
+    if (replacesOurs && likely.length === 0) return undefined;
+    let located: string | undefined;
+    const locate = (): string | undefined =>
+      (located ??= this.locate(kind, name, likely) ?? (replacesOurs ? undefined : this.locate(kind, name, all)));
+    if ((replacesOurs || likely.length === 0) && this.shelves.ansible && !locate()) return undefined;
+    return this.function(kind, name, () => locate() ?? noSuch(kind, name));
+  }
+
+  private locate(kind: FunctionKind, name: string, paths: readonly string[]): string | undefined {
+    if (paths.length === 0) return undefined;
+    const warn = (message: string): void => this.options.warn({ code: 'bad-plugin', message });
+    const caller = { subject: `the ${kind} "${name}"`, warn };
+    const answer = this.helper.call({ do: 'locate', kind, name, paths: [...paths] }, caller) as Dict;
+    for (const fault of answer.get('faults') as string[]) warn(fault);
+    return (answer.get('path') as string | null) ?? undefined;
+  }
+
+  /** Whether a collection has the filter or test: it has a file of that name, or one that names it. */
+  private isDefined(kind: PluginKind, name: string): boolean {
+    const { collection, rest } = splitQualified(name) ?? {};
+    const root = collection && this.shelves.collection(collection);
+    if (!collection || !rest || !root || kind === 'lookup') return false;
+    const parts = rest.split('.');
+    const [folder, last] = [join(folderOf(kind, collection, root), ...parts.slice(0, -1)), parts.at(-1)!];
+    const files = isFolder(folder) ? readdirSync(folder) : [];
+    if (files.includes(`${last}.yml`)) return true;
+    const sources = files.filter((file) => file.endsWith('.py'));
+    // Outside ansible-core, whose filters all have a page, a name may be made at run time.
+    return collection !== BUILTIN && sources.some((file) => this.textOf(join(folder, file)).includes(last));
+  }
+
+  private function(kind: FunctionKind, name: string, locate: () => string | null): Filter {
+    let isAnnounced = false;
+    return (input, { positional, named }, context) => {
+      const path = locate();
+      if (!isAnnounced) this.announce(kind, name, path);
+      isAnnounced = true;
+      const request = { do: 'apply', kind, name, path, args: [input, ...positional], options: new Dict(named) };
+      return this.helper.call(request, callerOf(kind, name, context));
+    };
+  }
+
+  private lookup(name: string, path: string): Lookup {
+    let isAnnounced = false;
+    return (terms, options, context) => {
+      if (!isAnnounced) this.announce('lookup', name, path);
+      isAnnounced = true;
+      const subfolder = context.loopFolder ?? null;
+      const request = { do: 'lookup', name, terms: [...terms], options: new Dict(options), subfolder };
+      const found = this.helper.call(request, callerOf('lookup', name, context));
+      return Array.isArray(found) ? found : found === null ? [] : [found];
+    };
+  }
+
+  private announce(kind: PluginKind, name: string, path: string | null): void {
+    this.options.notice(`The ${kind} ${name} runs through the bridge${path === null ? '' : `: ${path}`}`, 1);
+  }
+
+  private textOf(path: string): string {
+    if (!this.texts.has(path)) this.texts.set(path, readFileSync(path, 'utf8'));
+    return this.texts.get(path)!;
+  }
+}
+
+/** Whether the name is written as a key, `'name':` or `name=`, somewhere after `class FilterModule`. */
+function declares(text: string, kind: FunctionKind, name: string): boolean {
+  const start = text.search(kind === 'filter' ? /^class FilterModule\b/m : /^class TestModule\b/m);
+  const key = name.replace(/\W/g, '\\$&');
+  return start !== -1 && new RegExp(`['"]${key}['"]\\s*[:\\]]|[(,]\\s*${key}\\s*=`).test(text.slice(start));
+}
+
+function noSuch(kind: FunctionKind, name: string): never {
+  throw new RunnerError(`unknown-${kind}`, `there is no ${kind} named "${name}"`);
+}
+
+function callerOf(kind: PluginKind, name: string, context: RenderContext): Caller {
+  const read = (variable: string): Value | undefined => context.variable(variable);
+  return {
+    subject: `the ${kind} "${name}"`,
+    warn: (text) => context.warn('plugin-warning', text),
+    scope: () => ({
+      variables: new VariablesView(() => context.variableNames(), read),
+      base: toText(read('playbook_dir') ?? process.cwd()),
+    }),
+  };
+}

@@ -1,0 +1,75 @@
+"""As much of a running Ansible as plugins expect around them."""
+
+from __future__ import annotations
+
+import warnings
+from typing import Any
+
+from ansible.parsing import vault
+from ansible.parsing.dataloader import DataLoader
+from ansible.plugins import loader as plugins
+from ansible.template import Templar
+from ansible.utils.collection_loader import AnsibleCollectionConfig
+from ansible.utils.display import Display
+
+from .channel import ask
+from .values import MARKS_TEMPLATES, View
+
+vault_secrets: list[tuple[str, Any]] = []
+
+
+def start(vaults: list[tuple[str, bytes]], verbosity: int) -> None:
+    warnings.simplefilter("ignore")
+    if hasattr(plugins, "init_plugin_loader"):
+        plugins.init_plugin_loader()
+    vault_secrets.extend((name, vault.VaultSecret(password)) for name, password in vaults)
+    if hasattr(vault, "VaultSecretsContext"):
+        vault.VaultSecretsContext.initialize(vault.VaultSecretsContext(vault_secrets))
+    if MARKS_TEMPLATES:
+        admit_views()
+    display = Display()
+    display.verbosity = verbosity
+    display.display = lambda msg, *_, **__: ask("say", text=str(msg))
+    display.warning = lambda msg, *_, **__: ask("warn", text=str(msg))
+    display.error = display.warning
+    # These are addressed to a plugin's author, about releases of Ansible to come.
+    display.deprecated = lambda *_, **__: None
+
+
+class Member:
+    """A member of a view that no template has read yet."""
+
+    def __init__(self, view: View, key: Any) -> None:
+        self.view, self.key = view, key
+
+
+def admit_views() -> None:
+    """Since 2.19 Ansible's templates take only types that they know, and have no public way to learn another."""
+    from ansible._internal._templating import _jinja_bits, _transform
+
+    def unread(view: View) -> dict[Any, Member]:
+        return {key: Member(view, key) for key in view}
+
+    _transform._type_transform_mapping.update({View: unread, Member: lambda member: member.view[member.key]})
+    flatten = _jinja_bits._flatten_and_lazify_vars
+    _jinja_bits._flatten_and_lazify_vars = lambda given: flatten(unread(given) if isinstance(given, View) else given)
+
+
+def search(playbook_folders: list[str], folders: dict[str, list[str]]) -> None:
+    """Tells Ansible's loaders of the project's folders, by the type of plugin."""
+    AnsibleCollectionConfig.playbook_paths = playbook_folders
+    for kind, paths in folders.items():
+        for path in paths:
+            getattr(plugins, f"{kind}_loader").add_directory(path)
+
+
+def make_loader(base: str) -> Any:
+    loader = DataLoader()
+    loader.set_basedir(base)
+    loader.set_vault_secrets(vault_secrets)
+    return loader
+
+
+def make_templar(variables: dict[str, Any], base: str) -> tuple[Any, Any]:
+    loader = make_loader(base)
+    return Templar(loader=loader, variables=variables), loader

@@ -1,0 +1,204 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { describe, test } from 'vitest';
+import { ansibleTool, playbook, scratchProject } from '../support/lab.ts';
+import { printed, VERSIONS, withAnsible } from './support.ts';
+
+const inventory = `
+  a colour=red
+  b colour=blue
+  [all:vars]
+  ansible_connection=local
+  ansible_python_interpreter=/usr/bin/python3
+`;
+
+const vars = {
+  derived: '{{ colour | same }}-ish',
+  broken: '{{ nowhere }}',
+  nested: { list: ['{{ colour }}', 'x'] },
+  greeting_word: 'hi',
+};
+
+function projectWith(files: Record<string, string>) {
+  const project = scratchProject({ inventory, ...files });
+  fs.cpSync(path.join(import.meta.dirname, 'fixtures/plugins'), project.dir, { recursive: true });
+  return project;
+}
+
+const SHARED_WITH_ANSIBLE = `
+  - command: echo "{{ '{{' }} 1 + 1 }}"
+    register: from_host
+  - name: types
+    debug:
+      msg:
+        sent: "{{ [true, 1, 1.0, 'é', [], {}, none, day, 'a'.encode()] | kinds }}"
+        made: "{{ (0 | made).values() | map('string') | list }}"
+        round: "{{ {'b': 1.0, '2': [none, 'é😀'], 'a': 12345678901234567890} | same | to_json }}"
+        generator: "{{ 5 | evens | list }}"
+    vars: { day: 2024-01-02 }
+  - name: filters
+    debug:
+      msg:
+        replaced: "{{ ['/a/b' | basename, '/a/b' | ansible.builtin.basename] }}"
+        context: "{{ 'b' | of_peer('colour') }}"
+        environment: "{{ 'yes' | as_flag }}"
+        view: "{{ (hostvars.b | same).colour }}"
+        test: "{{ ['a', 'abc'] | select('longer_than', 2) | list }}"
+        collection: "{{ [3 | acme.shop.cents, 4 | acme.shop.old_cents] }}"
+        community: "{{ [{'a': 1}, {'a': 2}] | community.general.groupby_as_dict('a') | list }}"
+        counter: "{{ 'aab' | community.general.counter }}"
+  - name: lookups
+    debug:
+      msg:
+        options: "{{ [lookup('greeting', 'x'), query('greeting', 'y', 'z', word='bye')] }}"
+        file: "{{ lookup('rendered', 'note.j2') }}"
+        variable: "{{ lookup('resolved', 'nested') }}"
+        data: "{{ lookup('resolved', 'from_host').stdout }}"
+        community: "{{ query('community.general.dependent', {'n': [1, 2]}, {'m': '[item.n * 2]'}) }}"
+  - name: loop
+    debug: { msg: "{{ item }}" }
+    with_greeting: [p]
+  - name: undefined
+    debug: { msg: "{{ lookup('resolved', 'broken') }}" }
+    ignore_errors: true
+  - name: action
+    survey: { number: 21 }
+    register: surveyed_by
+  - name: refusal
+    survey: { refuse: true }
+    register: refused
+    ignore_errors: true
+  - name: action that uses copy
+    shout: { text: quiet, dest: "{{ playbook_dir }}/{{ out }}" }
+  - name: once more
+    shout: { text: quiet, dest: "{{ playbook_dir }}/{{ out }}" }
+  - name: routed to an action, with a group's defaults
+    acme.shop.price: { net: 10 }
+    module_defaults:
+      group/acme.shop.till: { net: 1, tip: 5 }
+    register: price
+  - name: actions
+    debug:
+      msg: "{{ [surveyed_by.seen, surveyed, 'on purpose' in refused.msg, price.gross, lookup('file', out)] }}"
+`;
+
+describe.concurrent.for(VERSIONS)('ansible-core %s', (version) => {
+  test('plugins give what they give under Ansible', async ({ expect }) => {
+    const project = projectWith({ 'site.yml': playbook(SHARED_WITH_ANSIBLE, { hosts: 'a', vars }) });
+    const ours = (await project.play(['-e', 'out=ours'], withAnsible(version))).succeeded();
+    const theirs = (await project.ansible(['-e', 'out=theirs'], { version })).succeeded();
+    expect(printed(ours)).toEqual(printed(theirs));
+    expect(Object.keys(printed(ours))).toHaveLength(5);
+    expect(ours.statuses()).toEqual(theirs.statuses());
+    expect(ours.stderr).not.toContain('warning');
+  });
+
+  test('a fault fails its task, and the next one gets a new helper', async ({ expect }) => {
+    const attempt = (name: string, expression: string): string =>
+      `- { name: ${name}, debug: { msg: "{{ ${expression} }}" }, ignore_errors: true }\n`;
+    const tasks = [
+      attempt('first', '0 | pid'),
+      attempt('refuse', "'x' | refuse"),
+      attempt('divide', '0 | divide'),
+      attempt('second', '0 | noisy | pid'),
+      attempt('crash', '0 | crash'),
+      attempt('third', '0 | pid'),
+      attempt('data', '0 | braces'),
+      attempt('omit', '[1, omit] | same'),
+      attempt('vault', "lookup('rendered', 'secret')"),
+      attempt('absent', '0 | acme.gone.cents'),
+      '- { name: action crash, survey: { crash: true }, ignore_errors: true }\n',
+      '- { name: action timeout, survey: { sleep: 600 }, timeout: 1, ignore_errors: true }\n',
+      attempt('fourth', '0 | pid'),
+    ];
+    const project = projectWith({
+      'site.yml': playbook(tasks.join(''), { hosts: 'a' }),
+      password: 'sesame\n',
+      secret: '{{ 1 + 1 }} keys\n',
+    });
+    (await project.runner(['vault', 'encrypt', 'secret', '--vault-password-file', 'password'])).succeeded();
+    const run = (await project.play(['--vault-password-file', 'password'], withAnsible(version))).succeeded();
+    const message = (name: string) => run.task(name).result?.msg;
+    expect(message('refuse')).toContain('no good: x');
+    expect(message('divide')).toContain('ZeroDivisionError');
+    expect(message('crash')).toMatch(/Segmentation fault at .*own\.py:\d+/);
+    expect(message('action crash')).toContain('ended its Python process');
+    expect(message('action timeout')).toContain('Timed out');
+    expect([message('second'), message('fourth')]).toEqual([message('first'), message('third')]);
+    expect(message('third')).not.toEqual(message('first'));
+    expect(printed(run)).toMatchObject({ data: '{{ 6 * 7 }}', omit: [1], vault: '2 keys' });
+    expect(run.stderr).toContain('mind the gap');
+    expect(run.stdout + run.stderr).toContain('ansible-galaxy collection install acme.gone');
+    expect(run.stdout).not.toContain('this is no answer');
+  });
+
+  test("a collection's inventory plugin yields what ansible-inventory does", async ({ expect }) => {
+    const project = projectWith({
+      'ansible.cfg': '[defaults]\ncollections_path = collections\n',
+      'shops.yml': `
+        plugin: acme.shop.branches
+        towns: [depot, oslo, bergen]
+        compose: { next: number + 1 }
+        keyed_groups: [{ key: size, prefix: size, parent_group: sizes }]
+      `,
+    });
+    const args = ['-i', 'shops.yml', '--list'];
+    const ours = (await project.runner(['inventory', ...args], withAnsible(version))).succeeded();
+    const theirs = (await project.run([ansibleTool('ansible-inventory', version), ...args])).succeeded();
+    // The releases mark data and order names differently.
+    const read = (text: string) =>
+      JSON.parse(text, (key, value) =>
+        key === 'profile'
+          ? undefined
+          : (value?.__ansible_unsafe ??
+            (Array.isArray(value) ? value.toSorted((one, other) => one.localeCompare(other)) : value)),
+      );
+    expect(read(ours.stdout)).toEqual(read(theirs.stdout));
+    expect(read(ours.stdout).size_big.hosts).toEqual(['bergen', 'depot']);
+  });
+});
+
+test.concurrent('a filter that hangs fails its task and says where', async ({ expect }) => {
+  const project = projectWith({ 'site.yml': playbook('- { name: hang, debug: { msg: "{{ 0 | hang }}" } }') });
+  const run = await project.play(['-l', 'a'], withAnsible('2.14', { RUNNER_BRIDGE_TIMEOUT: '5' }));
+  expect(run.task('hang').result?.msg).toMatch(/did not answer in time; it was at .*own\.py:\d+/);
+});
+
+test.concurrent('hosts run an action plugin side by side', async ({ expect }) => {
+  const project = projectWith({
+    'action_plugins/meet.py': `
+      from ansible.plugins.action import ActionBase
+
+      class ActionModule(ActionBase):
+          def run(self, tmp=None, task_vars=None):
+              with open(self._task.args["pipe"], "w" if task_vars["colour"] == "red" else "r"):
+                  return {"changed": True}
+    `,
+    'site.yml': playbook(`
+      - { command: mkfifo pipe, run_once: true }
+      - { name: meet, meet: { pipe: pipe }, timeout: 120 }
+    `),
+  });
+  const run = (await project.play([], withAnsible('2.20'))).succeeded();
+  expect([run.task('meet', 'a').status, run.task('meet', 'b').status]).toEqual(['changed', 'changed']);
+});
+
+test.concurrent('a module of ours can be left to Ansible, and -v says so', async ({ expect }) => {
+  const project = projectWith({
+    'note.j2': '{{ colour }}\n',
+    'site.yml': playbook(`
+      - { name: template, template: { src: note.j2, dest: "{{ playbook_dir }}/out", mode: "0600" } }
+      - { name: again, template: { src: note.j2, dest: "{{ playbook_dir }}/out", mode: "0600" } }
+      - { name: shell, shell: "echo a=b | tr a-z A-Z chdir=/" }
+    `),
+  });
+  const bridged = withAnsible('2.20', { RUNNER_BRIDGE_MODULES: 'template,copy,shell,command' });
+  const run = (await project.play(['-v', '-l', 'a'], bridged)).succeeded();
+  expect(run.statuses()).toEqual({ template: 'changed', again: 'ok', shell: 'changed' });
+  expect([project.read('out'), project.mode('out'), run.task('shell').result?.stdout]).toEqual([
+    'red\n',
+    '0600',
+    'A=B',
+  ]);
+  expect(run.stdout + run.stderr).toMatch(/ansible\.builtin\.template runs through the bridge: .*template\.py/);
+});

@@ -1,0 +1,109 @@
+import { test } from 'vitest';
+import { playbook, scratchProject } from '../../support/project.ts';
+import { barePath, SITE_COLLECTIONS, STAND_IN_ANSIBLE, USES_ANSIBLE } from './support.ts';
+
+const answering = (json: string): string => `#!/bin/sh\necho '${json}'\n`;
+
+test.concurrent('modules in any language need neither Python nor Ansible', async ({ expect }) => {
+  const project = scratchProject({
+    'library/pairs.sh':
+      '#!/bin/sh\n. "$1"\necho "{\\"got\\": \\"$text/$_ansible_check_mode/$COLOUR\\", \\"file\\": \\"$1\\"}"',
+    'library/deep/typed': '#!/bin/sh\n# WANT_JSON\necho noise; echo "{\\"got\\": $(cat "$1")}"; echo more noise',
+    'library/embedded': `#!/bin/sh\ncat <<'END'\n{"got": <<INCLUDE_ANSIBLE_MODULE_JSON_ARGS>>}\nEND\n`,
+    'library/for_node.js': '#!/opt/none/node\n// WANT_JSON\nconsole.log(JSON.stringify({ got: typeof process.pid }));',
+    'library/rich': answering(
+      '{"changed": true, "warnings": ["careful"], "ansible_facts": {"learnt": "{{ 1 + 1 }}"}, "diff": {"before": "old", "after": "new"}}',
+    ),
+    'library/silent': '#!/bin/sh\necho broken >&2; exit 3',
+    'library/headless': 'echo {}',
+    'site.yml': playbook(
+      `
+      - { pairs: { text: "it's $(true); x" }, register: pairs, check_mode: true, environment: { COLOUR: red } }
+      - { typed: { n: 1.0, list: [é, null] }, register: typed }
+      - { embedded: { text: "$& 'x'" }, register: embedded }
+      - { for_node: {}, register: node }
+      - { rich: {}, diff: true }
+      - { typed: { n: 2 }, async: 120, poll: 1, register: job }
+      - { name: silent, silent: {}, ignore_errors: true }
+      - { name: headless, headless: {}, ignore_errors: true }
+      - name: show
+        debug:
+          msg: "{{ [pairs.got, pairs.file is exists, typed.got.n | string, typed.got.list, embedded.got.text, node.got, learnt, job.got.n] }}"
+    `,
+      { vars: { ansible_node_interpreter: process.execPath } },
+    ),
+  });
+  const run = (await project.play([], barePath(project))).succeeded();
+  expect(run.task('show').result?.msg).toEqual([
+    "it's $(true); x/True/red",
+    false,
+    '1.0',
+    ['é', null],
+    "$& 'x'",
+    'number',
+    '{{ 1 + 1 }}',
+    2,
+  ]);
+  expect(run.task('silent').result).toMatchObject({ rc: 3, msg: 'the module failed: broken' });
+  expect(run.task('headless').result?.msg).toContain('#!/bin/sh');
+  expect(run.stdout).toMatch(/^-old\n(.*\n)?\+new/m);
+  expect(run.stderr).toContain('careful');
+});
+
+test.concurrent('a module is sent again when the shell that held it has gone', async ({ expect }) => {
+  const project = scratchProject({
+    'library/hello': answering('{"changed": true}'),
+    'site.yml': playbook('- { name: one, hello: {} }\n- meta: reset_connection\n- { name: two, hello: {} }'),
+  });
+  expect((await project.play([], barePath(project))).statuses()).toEqual({ one: 'changed', two: 'changed' });
+});
+
+test.concurrent(
+  'what is not installed draws one warning, and fails only a host that reaches it',
+  async ({ expect }) => {
+    const unreached = ['zypper', 'pacman', 'pkgng', 'community.general.ufw', 'mysql_db', 'expect', 'mine'];
+    const project = scratchProject({
+      'library/mine.py': USES_ANSIBLE,
+      'site.yml': playbook(
+        `${unreached.map((name) => `- { ${name}: { name: x }, when: false }\n`).join('')}- { name: fine, ping: {} }\n- { name: reached, zypper: {} }`,
+      ),
+    });
+    const run = await project.play([], barePath(project));
+    expect(run.statuses()).toMatchObject({ fine: 'ok', reached: 'failed' });
+    expect(run.stderr.match(/^warning/gm)).toHaveLength(1);
+    expect(run.stderr).toContain(
+      'pipx install ansible-core && ansible-galaxy collection install community.general community.mysql',
+    );
+  },
+);
+
+test.concurrent('a run of native modules and filters starts no Python', async ({ expect }) => {
+  const project = scratchProject({
+    ...STAND_IN_ANSIBLE,
+    [`${SITE_COLLECTIONS}/acme/shop/plugins/modules/total.py`]: USES_ANSIBLE,
+    'filter_plugins/own.py':
+      "def upper(): return {'upper': 1}\nclass FilterModule:\n  def filters(self): return {'wrap': 1}",
+    'site.yml': playbook(`
+      - { name: native, debug: { msg: "{{ 'a' | upper }}" }, collections: [acme.shop] }
+      - { acme.shop.total: {}, when: false }
+      - { expect: {}, when: false }
+      - { name: python, debug: { msg: "{{ 'a' | wrap }}" }, tags: never }
+    `),
+  });
+  project.write({ 'bin/ansible-playbook': `#!${project.path('venv/bin/python')}\n` });
+  const run = (await project.play([], barePath(project))).succeeded();
+  expect([run.task('native').result?.msg, run.stderr, project.exists('started')]).toEqual(['A', '', false]);
+  const needy = await project.play(['-t', 'never'], barePath(project));
+  expect([needy.task('python').status, project.exists('started')]).toEqual(['failed', true]);
+});
+
+test.concurrent.for([
+  ['vars_plugins/extra.py', 'class VarsModule: pass', 4],
+  ['vars_plugins/extra.py', 'class VarsModule:\n  REQUIRES_ENABLED = True', 0],
+  ['connection_plugins/ssh.py', '', 4],
+  ['connection_plugins/unused.py', '', 0],
+] as const)('%s with %j ends with %i', async ([file, text, status], { expect }) => {
+  const project = scratchProject({ [file]: text, 'site.yml': playbook('- debug: {}') });
+  const run = await project.play([], barePath(project));
+  expect([run.status, run.stderr.includes(file)]).toEqual([status, status !== 0]);
+});
