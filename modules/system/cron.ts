@@ -128,7 +128,7 @@ function planTable(
   { content = Buffer.alloc(0), file, command }: Table,
   lines: readonly Line[],
 ): Change[] {
-  if (file) return planLines(file, lines);
+  if (file) return planLines(file, lines, { report: () => ({}) });
   const wanted = bytesOf(lines, content);
   if (wanted.equals(content)) return [];
   // A connection that drops looks like the end of the input, and must not install half a table.

@@ -1,7 +1,7 @@
 import { arg, defineModule, fail, inspectFile, planFile, planLink, sh } from 'playbook-runner';
 import type { Change, Reader, RemoteFile } from 'playbook-runner';
 import { linesOf, planLines, readConfig } from './shared/lines.ts';
-import { applying, consult, has, holds, need } from './shared/programs.ts';
+import { administer, applying, consult, has, holds, need } from './shared/programs.ts';
 
 const ZONES = '/usr/share/zoneinfo';
 
@@ -24,6 +24,7 @@ export default defineModule({
     hwclock: arg.choice(['local', 'UTC'], { aliases: ['rtc'], doc: 'The time that the hardware clock keeps.' }),
   },
   oneOf: [['name', 'hwclock']],
+  returns: { msg: 'The last timedatectl command that was run.' },
   notes: [
     'Only Linux hosts are supported. Without timedatectl it links /etc/localtime, and updates /etc/timezone and /etc/sysconfig/clock where the system uses them.',
     'hwclock has been tested only against stand-ins for timedatectl and hwclock.',
@@ -75,7 +76,10 @@ function planWithSystemd(status: string, name: string | undefined, hwclock: Cloc
       subject: 'timezone',
       before: { [key]: present },
       after: { [key]: wanted },
-      apply: applying(sh`timedatectl ${words}`),
+      apply: async (host) => {
+        await administer(host, sh`timedatectl ${words}`);
+        return { msg: `executed \`timedatectl ${words.join(' ')}\`` };
+      },
     }));
 }
 

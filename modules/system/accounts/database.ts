@@ -30,17 +30,24 @@ export interface Shadow {
 
 const NOT_FOUND = 2;
 
+type Database = 'passwd' | 'group' | 'shadow';
+
 /** Prints the entry for a name or a number, or all entries. Like `getent`, it ends with 2 if there is none. */
-export function printEntry(database: 'passwd' | 'group' | 'shadow', key: string | undefined, local: boolean): Script {
-  const file = `/etc/${database}`;
-  const pattern = /^\d+$/.test(key ?? '') && database !== 'shadow' ? sh`\${line#*:*:}` : sh`$line`;
-  const fromFile =
-    key === undefined
-      ? sh`cat ${file}`
-      : sh`(while IFS= read -r line || [ -n "$line" ]; do
-  case ${pattern} in ${key}:*) printf '%s\n' "$line"; exit; esac
-done <${file}; exit ${NOT_FOUND})`;
+export function printEntry(database: Database, key: string | undefined, local: boolean): Script {
+  const isNumber = /^\d+$/.test(key ?? '') && database !== 'shadow';
+  const fromFile = key === undefined ? sh`cat ${`/etc/${database}`}` : searchFile(database, key, isNumber);
   return local ? fromFile : sh`if ${has('getent')}; then getent ${database} ${key}; else ${fromFile}; fi`;
+}
+
+/** The same for a name alone. `getent` would take one made of digits for a number. */
+export function printNamed(database: Database, name: string, local: boolean): Script {
+  return /^\d+$/.test(name) ? searchFile(database, name, false) : printEntry(database, name, local);
+}
+
+function searchFile(database: Database, key: string, isNumber: boolean): Script {
+  return sh`(while IFS= read -r line || [ -n "$line" ]; do
+  case ${isNumber ? sh`\${line#*:*:}` : sh`$line`} in ${key}:*) printf '%s\n' "$line"; exit; esac
+done <${`/etc/${database}`}; exit ${NOT_FOUND})`;
 }
 
 function rowsOf(text: string): string[][] {
@@ -60,14 +67,13 @@ export function isPossibleName(name: string): boolean {
 }
 
 export async function findUser(host: Reader, wanted: string, local = false): Promise<User | undefined> {
-  const [row] = isPossibleName(wanted) ? await lookUp(host, printEntry('passwd', wanted, local)) : [];
-  return userOf(row?.join(':') ?? '', wanted);
+  const [row] = isPossibleName(wanted) ? await lookUp(host, printNamed('passwd', wanted, local)) : [];
+  return userOf(row?.join(':') ?? '');
 }
 
-export function userOf(entry: string, wanted: string): User | undefined {
+export function userOf(entry: string): User | undefined {
   const [name = '', password = '', uid, gid, comment = '', home = '', shell = ''] = entry.split(':');
-  // Digits find the user with that number, who is someone else.
-  if (uid === undefined || (/^\d+$/.test(wanted) && name !== wanted)) return undefined;
+  if (uid === undefined) return undefined;
   return { name, password, uid: Number(uid), gid: Number(gid), comment, home, shell };
 }
 
@@ -77,6 +83,11 @@ function groupOf([name = '', , gid, members = '']: readonly string[]): Group {
 
 export async function findGroup(host: Reader, nameOrNumber: string, local = false): Promise<Group | undefined> {
   const [row] = isPossibleName(nameOrNumber) ? await lookUp(host, printEntry('group', nameOrNumber, local)) : [];
+  return row && groupOf(row);
+}
+
+export async function findGroupNamed(host: Reader, name: string, local: boolean): Promise<Group | undefined> {
+  const [row] = await lookUp(host, printNamed('group', name, local));
   return row && groupOf(row);
 }
 

@@ -1,6 +1,6 @@
 import { arg, defineModule, fail, sh, type ArgsOf, type Fields, type Host, type Script } from 'playbook-runner';
 import { administer, applying, option } from '../shared/programs.ts';
-import { findGroup, isPossibleName, usesBusyBox } from './database.ts';
+import { findGroup, findGroupNamed, isPossibleName, usesBusyBox } from './database.ts';
 import { setFields } from './tables.ts';
 
 const specs = {
@@ -29,15 +29,15 @@ export default defineModule({
   },
   notes: [
     "With local, the changes are made by groupadd and its kin, where Ansible needs libuser's programs. They refuse a name that a directory service has.",
-    'With BusyBox alone, gid_min, gid_max and non_unique are errors.',
+    'With BusyBox alone, gid_min, gid_max and non_unique are errors. Its addgroup and delgroup have been tested only as stand-ins.',
   ],
   example: `- group:
     name: deploy
     gid: 1500`,
   async read({ name, local }, host) {
     if (!isPossibleName(name)) fail(`"${name}" is not a valid group name`, { name });
-    const [found, busyBox] = await Promise.all([findGroup(host, name, local), usesBusyBox(host)]);
-    return { group: /^\d+$/.test(name) && found?.name !== name ? undefined : found, busyBox };
+    const [group, busyBox] = await Promise.all([findGroupNamed(host, name, local), usesBusyBox(host)]);
+    return { group, busyBox };
   },
   plan(args, { group, busyBox }) {
     const { name, state, gid, system, force, local } = args;
@@ -73,7 +73,7 @@ async function create(host: Host, args: Args, busyBox: boolean): Promise<Fields>
   ];
   const add = busyBox ? sh`addgroup ${system && '-S'}` : sh`groupadd ${system && '-r'} ${range}`;
   await administer(host, sh`${add} ${numberOptions(args)} ${name}`, { fields: { name } });
-  return { gid: args.gid ?? (await findGroup(host, name, true))?.gid };
+  return { gid: args.gid ?? (await findGroupNamed(host, name, true))?.gid };
 }
 
 async function renumber(host: Host, args: Args, busyBox: boolean): Promise<void> {

@@ -1,7 +1,7 @@
 // What an account is like now, and which of its settings differ from those asked for.
 import { fail, sh, type Reader, type Script, type Task } from 'playbook-runner';
 import { consult } from '../shared/programs.ts';
-import { findGroup, findShadow, listGroups, printEntry, userOf, usesBusyBox } from './database.ts';
+import { findGroup, findShadow, listGroups, printNamed, userOf, usesBusyBox } from './database.ts';
 import type { Group, Shadow, User } from './database.ts';
 import { groupNames, type UserArgs } from './user-arguments.ts';
 import { keyOf, printKey, type Key } from './user-key.ts';
@@ -45,14 +45,14 @@ export const SECONDS_A_DAY = 86_400;
 
 export function printPresence(args: UserArgs): Script {
   const home = args.home === undefined ? sh`\${entry%:*}; home=\${home##*:}` : sh`${args.home}`;
-  return sh`entry=$(${printEntry('passwd', args.name, args.local)}) || [ $? = 2 ] || exit
+  return sh`entry=$( ${printNamed('passwd', args.name, args.local)}) || [ $? = 2 ] || exit
 home=${home}; printf '%s\0' "$entry"; [ ! -e "$home" ] || printf home; printf '\0'
 ${args.generate_ssh_key && printKey(args)}`;
 }
 
-export function presenceOf(output: string, { name }: UserArgs): Presence {
+export function presenceOf(output: string): Presence {
   const [entry = '', home, ...key] = output.split('\0');
-  return { user: userOf(entry, name), hasHome: home === 'home', key: keyOf(key) };
+  return { user: userOf(entry), hasHome: home === 'home', key: keyOf(key) };
 }
 
 export async function readUser(args: UserArgs, host: Reader): Promise<UserState> {
@@ -71,7 +71,7 @@ export async function readUser(args: UserArgs, host: Reader): Promise<UserState>
   ]);
   const known = [...all, ...groups.flatMap(([, group]) => group ?? [])];
   const memberOf = [...new Set(known.filter(({ members }) => members.includes(name)).map((group) => group.name))];
-  return { ...presenceOf(presence.stdout, args), shadow, groups: new Map(groups), memberOf, busyBox };
+  return { ...presenceOf(presence.stdout), shadow, groups: new Map(groups), memberOf, busyBox };
 }
 
 export function isSet(value: unknown): boolean {

@@ -25,6 +25,7 @@ export default defineModule({
   },
   notes: [
     'Only Linux hosts are supported, with the shadow suite or BusyBox. With BusyBox alone, uid_min, uid_max, umask, seuser and non_unique are errors for a new user.',
+    "BusyBox's adduser, deluser, addgroup, delgroup and chpasswd have been tested only as stand-ins, and nothing on the RHEL family.",
     'The password hash and the passphrase never appear in a command line.',
     'password_expire_account_disable, and password_lock: false for an account that has no password, report a change only if they make one. Ansible reports one on every run.',
     'A password of "!" locks an account whose password is empty. Ansible leaves it open.',
@@ -85,7 +86,7 @@ function lacksKey({ generate_ssh_key, force }: UserArgs, { key }: Presence): boo
 /** The home and the key depend on what the account has become, so the host is looked at between the steps. */
 async function converge(host: Host, args: UserArgs, state: UserState, edits: Edits | undefined): Promise<Fields> {
   const { name } = args;
-  const look = async (): Promise<Presence> => presenceOf((await consult(host, printPresence(args))).stdout, args);
+  const look = async (): Promise<Presence> => presenceOf((await consult(host, printPresence(args))).stdout);
   const fields = edits ? printed(await (state.busyBox ? busyBox : shadowSuite).save(host, args, state, edits)) : {};
   const now = edits ? await look() : state;
   const user = now.user ?? fail(`${name} was created, but the name service does not know it`, { name });

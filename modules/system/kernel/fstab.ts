@@ -39,7 +39,7 @@ export function withoutFinalSlash(path: string): string {
 /** Swap areas have no mount point of their own, so their source tells them apart. */
 function isAbout(wanted: Entry, present: Entry | undefined): present is Entry {
   if (!present || withoutFinalSlash(present.name) !== withoutFinalSlash(wanted.name)) return false;
-  const isSwap = present.fstype === 'swap' && !present.name.startsWith('/');
+  const isSwap = present.fstype === 'swap' && present.name === 'none';
   return !isSwap || wanted.src === undefined || present.src === wanted.src;
 }
 

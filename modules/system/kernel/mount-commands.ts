@@ -22,11 +22,11 @@ export async function findMount(host: Reader, path: string, src = ''): Promise<M
 export interface Order {
   readonly entry: Entry;
   readonly fstab: string | undefined;
-  readonly ephemeral: boolean;
+  readonly state: string;
 }
 
-function operands({ entry: { src, name, fstype, opts }, fstab, ephemeral }: Order): Script {
-  if (ephemeral) return sh`-t ${fstype} ${opts !== 'defaults' && ['-o', opts]} -- ${src} ${name}`;
+function operands({ entry: { src, name, fstype, opts }, fstab, state }: Order): Script {
+  if (state === 'ephemeral') return sh`-t ${fstype} ${opts !== 'defaults' && ['-o', opts]} -- ${src} ${name}`;
   return sh`${fstab !== undefined && fstab !== '/etc/fstab' && ['-T', fstab]} -- ${name}`;
 }
 
@@ -46,7 +46,10 @@ export function unmount(host: Host, name: string): Promise<void> {
 /** What cannot be remounted is mounted afresh, unless that would lose `extra` options which no table has. */
 export async function remount(host: Host, order: Order, extra?: string): Promise<void> {
   const { name } = order.entry;
-  const command = sh`mount -o ${extra ? `remount,${extra}` : 'remount'} ${operands(order)}`;
+  // BusyBox remounts with the options that are in force, and never looks at the table.
+  const fromTable =
+    (await host.account()).tools === 'busybox' && order.state === 'mounted' ? `rw,${order.entry.opts}` : undefined;
+  const command = sh`mount -o ${['remount', extra ?? fromTable].filter(Boolean).join(',')} ${operands(order)}`;
   if (extra) return attempt(host, command, `remounting ${name}`);
   if ((await administer(host, command, { ok: 'any' })).rc === 0) return;
   await unmount(host, name);

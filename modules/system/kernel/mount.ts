@@ -52,6 +52,7 @@ export default defineModule({
   },
   notes: [
     'Only Linux hosts are supported. It has been tested with tmpfs and bind mounts in a container, and with no block device or network file system.',
+    'An entry that leaves out its last fields has their defaults, and is not rewritten for that. Empty opts mean defaults.',
     'A mount point is the same with or without a final slash, and a comment after an entry is kept.',
     'With state absent the entry stays until the file system is unmounted, so a failed task can be run again.',
   ],
@@ -72,12 +73,11 @@ export default defineModule({
   },
   plan(args, state, task) {
     const entry = entryOf(args, task);
-    const backup_file = args.state === 'ephemeral' ? undefined : '';
     const result = {
       ...entry,
       fstab: state.table.path,
       boot: entry.opts === (args.opts || 'defaults') ? 'yes' : 'no',
-      backup_file,
+      backup_file: '',
     };
     return { changes: changesFor(args, state, entry), result };
   },
@@ -94,7 +94,7 @@ function entryOf({ path, src, fstype, opts, dump, passno, boot, state }: Args, t
 function changesFor(args: Args, state: State, entry: Entry): Change[] {
   const { table, point, mounted } = state;
   const { path, backup } = args;
-  const order = { entry, fstab: args.fstab, ephemeral: args.state === 'ephemeral' };
+  const order = { entry, fstab: args.fstab, state: args.state };
   const write = (edit: (lines: Line[], entry: Entry) => Line[]): Change[] =>
     planLines(table, edit(linesOf(table.content), entry), {
       backup,

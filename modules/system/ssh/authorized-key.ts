@@ -63,12 +63,15 @@ export default defineModule({
     const path = pathFor(args, user?.home ?? '');
     return { user, keys, ...((path === likely && guessed) || (await inspectPlace(host, path, args))) };
   },
-  plan(args, { user, keys, file, folder }) {
+  plan(args, { user, keys, file, folder }, task) {
     const lines = edit(linesOf(file.content), wantedKeys(keys, args), args);
     const owners = ownersOf(user);
     const report = ({ stat }: Pick<RemoteFile, 'stat'>): Fields => (args.path ? fileFields(stat) : {});
     const writes = planLines(file, lines, { ...owners, report, mode: '0600', createParents: !args.manage_dir });
     const settles = writes.length > 0 && args.manage_dir && folder.kind !== 'link';
+    if (settles && !folder.parent.exists && !task.check) {
+      fail(`Failed to create directory ${folder.path}: the folder above it does not exist`);
+    }
     const unset = { path: null, key_options: null, comment: null };
     return {
       changes: [...(settles ? planFolder(folder, { ...owners, mode: '0700' }) : []), ...writes],
