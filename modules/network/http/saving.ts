@@ -1,0 +1,46 @@
+// Keeping an answer as a file.
+import { posix } from 'node:path';
+import { unescape } from 'node:querystring';
+import { checksumOf, inspectFile, planFile, type ArgsOf, type fileArgs } from 'playbook-runner';
+import type { Change, Fields, Host, RemoteFile, Task, WantedFile } from 'playbook-runner';
+import { applyChanges } from '../../apply.ts';
+import { fileFields, reportFile } from '../../files/shared/fields.ts';
+import type { Response } from './client.ts';
+import { headerOf } from './exchange.ts';
+
+export type Attributes = ArgsOf<typeof fileArgs>;
+
+/** Through a link, it is the file that it leads to. */
+export async function inspectDest(host: Host, path: string, args: Attributes, task: Task): Promise<RemoteFile> {
+  return inspectFile(host, path, { ...args, follow: true, checksum: true, content: task.diff && 'for-diff' });
+}
+
+/** The name that the server suggests, or else the URL's. Neither can lead out of the folder. */
+export function fileNameOf(response: Response): string {
+  const disposition = headerOf(response, 'content-disposition') ?? '';
+  const extended = /\bfilename\*=[^']*'[^']*'([^;\s]+)/i.exec(disposition)?.[1];
+  const plain = /\bfilename=(?:"([^"]*)"|([^;\s]+))/i.exec(disposition);
+  const path = response.address.target.replace(/\?.*/s, '');
+  const suggested = plain?.[1] ?? plain?.[2] ?? (extended && unescape(extended));
+  const name = posix.basename(suggested || (path.endsWith('/') ? '' : path));
+  return /^\.{0,2}$/.test(name) ? 'index.html' : name;
+}
+
+export interface Saved {
+  readonly fields: Fields;
+  readonly differences: readonly Change[];
+}
+
+export async function save(
+  host: Host,
+  task: Task,
+  before: RemoteFile,
+  wanted: Attributes & Pick<WantedFile, 'content'>,
+): Promise<Saved> {
+  // As in Ansible, new content takes the place of a link.
+  const replacesLink = before.link && wanted.content !== undefined && checksumOf(wanted.content) !== before.checksum;
+  const place = replacesLink ? await inspectFile(host, before.path, { ...wanted, content: false }) : before;
+  const changes = planFile(place, { ...wanted, report: reportFile });
+  const applied = task.check ? {} : await applyChanges(changes, host);
+  return { fields: { changed: changes.length > 0, ...fileFields(before.stat), ...applied }, differences: changes };
+}

@@ -1,0 +1,24 @@
+// Making a TCP connection from a host that has no interpreter but its shells.
+import { sh, type Script } from 'playbook-runner';
+
+/** Prints the name of each program that the host has, of those that can make connections. */
+export const LIST_PROGRAMS = sh`for program in curl openssl bash busybox; do
+  ! command -v $program >/dev/null 2>&1 || echo $program
+done`;
+
+export interface Endpoint {
+  readonly hostname: string;
+  readonly port: number;
+}
+
+/** One process, which connects and then runs `talk` with the connection as its standard input and output. */
+export function connectWith(
+  programs: ReadonlySet<string>,
+  { hostname, port }: Endpoint,
+  talk: Script,
+): Script | undefined {
+  if (programs.has('bash')) {
+    return sh`BASH_ENV= bash -c ${`exec <>"/dev/tcp/$1/$2" >&0 || exit; ${talk.text}`} bash ${hostname} ${port}`;
+  }
+  return programs.has('busybox') ? sh`busybox nc ${hostname} ${port} -e sh -c ${talk.text}` : undefined;
+}
