@@ -6,6 +6,7 @@ import { facts } from './facts/index.ts';
 import { files } from './files/index.ts';
 import { network } from './network/index.ts';
 import { packages } from './packages/index.ts';
+import { repositories } from './repositories/index.ts';
 import { system } from './system/index.ts';
 
 /** Every built-in module. Each also answers to the last part of its name. */
@@ -15,6 +16,7 @@ export const builtinModules: Catalog = {
   ...facts,
   ...files,
   ...packages,
+  ...repositories,
   ...system,
   ...network,
   ...cluster,

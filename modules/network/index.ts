@@ -3,5 +3,8 @@ import type { Catalog } from 'playbook-runner';
 export const network: Catalog = {
   'ansible.builtin.get_url': () => import('./get-url.ts'),
   'ansible.builtin.git': () => import('./git/git.ts'),
+  'ansible.builtin.reboot': () => import('./wait/reboot.ts'),
   'ansible.builtin.uri': () => import('./uri.ts'),
+  'ansible.builtin.wait_for': () => import('./wait/wait-for.ts'),
+  'ansible.builtin.wait_for_connection': () => import('./wait/wait-for-connection.ts'),
 };

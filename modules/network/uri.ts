@@ -1,7 +1,16 @@
 import { posix } from 'node:path';
-import { arg, Data, decodeText, defineModule, fail, fileArgs, inspectFile, planFile } from 'playbook-runner';
+import {
+  applyChanges,
+  arg,
+  Data,
+  decodeText,
+  defineModule,
+  fail,
+  fileArgs,
+  inspectFile,
+  planFile,
+} from 'playbook-runner';
 import type { ArgsOf, Fields, Host, Outcome, RemoteFile, Task } from 'playbook-runner';
-import { applyChanges } from '../apply.ts';
 import { fileFields } from '../files/shared/fields.ts';
 import { localContent } from '../files/shared/sources.ts';
 import { withoutLogin } from './http/address.ts';

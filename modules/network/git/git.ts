@@ -1,5 +1,13 @@
-import { defineModule, fail, sh, type Difference, type Fields, type Outcome, type Task } from 'playbook-runner';
-import { applyChanges } from '../../apply.ts';
+import {
+  applyChanges,
+  defineModule,
+  fail,
+  sh,
+  type Difference,
+  type Fields,
+  type Outcome,
+  type Task,
+} from 'playbook-runner';
 import { parseAddress } from '../http/address.ts';
 import { gitArgs, type GitArgs } from './arguments.ts';
 import { Repository } from './repository.ts';

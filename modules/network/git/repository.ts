@@ -1,5 +1,6 @@
 // Running git on the host.
 import {
+  applyChanges,
   fail,
   inspectFile,
   planFile,
@@ -10,7 +11,6 @@ import {
   type Script,
   type Word,
 } from 'playbook-runner';
-import { applyChanges } from '../../apply.ts';
 import { need } from '../../system/shared/programs.ts';
 import { parseAddress, variable } from '../http/address.ts';
 import type { GitArgs } from './arguments.ts';

@@ -62,8 +62,13 @@ export async function withClient<T>(host: Reader, work: (client: Client) => Prom
 }
 
 /** The whole of something small, such as a key. */
-export async function download(host: Reader, url: string, validate_certs = true): Promise<Buffer> {
-  const request = { url, validate_certs, timeout: 10, reading: 'always' } as const;
+export async function download(
+  host: Reader,
+  url: string,
+  validate_certs = true,
+  headers: readonly Header[] = [],
+): Promise<Buffer> {
+  const request = { url, validate_certs, headers, timeout: 10, reading: 'always' } as const;
   const { ok, msg, content } = await withClient(host, (client) => client.send(request));
   return ok ? content : fail(`Failed to download ${withoutLogin(url)}: ${msg}`);
 }

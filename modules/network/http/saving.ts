@@ -1,9 +1,8 @@
 // Keeping an answer as a file.
 import { posix } from 'node:path';
 import { unescape } from 'node:querystring';
-import { checksumOf, inspectFile, planFile, type ArgsOf, type fileArgs } from 'playbook-runner';
+import { applyChanges, checksumOf, inspectFile, planFile, type ArgsOf, type fileArgs } from 'playbook-runner';
 import type { Change, Fields, Host, RemoteFile, Task, WantedFile } from 'playbook-runner';
-import { applyChanges } from '../../apply.ts';
 import { fileFields, reportFile } from '../../files/shared/fields.ts';
 import type { Response } from './client.ts';
 import { headerOf } from './exchange.ts';

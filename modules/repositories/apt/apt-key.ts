@@ -1,0 +1,117 @@
+import { arg, defineModule, fail, inspectFile, sh, type ArgsOf, type Plan, type Reader } from 'playbook-runner';
+import { withoutLogin } from '../../network/http/address.ts';
+import { download } from '../../network/http/client.ts';
+import { hasId, joinKeys, parseKeys, plainId, requireKeys, type Certificate } from '../openpgp.ts';
+import { edit, planEdit, readAll, type Edit } from '../shared.ts';
+import { receiveKey } from './keyserver.ts';
+
+const specs = {
+  id: arg.string({ doc: "The key's fingerprint or ID. With it, a key that is there is not downloaded again." }),
+  url: arg.string({ doc: 'Where the host downloads the key.' }),
+  data: arg.string({ doc: 'The key itself, armored.' }),
+  file: arg.path({ doc: 'A file on the host that holds the key.' }),
+  keyserver: arg.string({ doc: 'A keyserver to ask for id.' }),
+  keyring: arg.path({ doc: 'The keyring to use, in place of all that apt trusts.' }),
+  state: arg.choice(['absent', 'present'], { default: 'present', doc: 'Whether the key should be there.' }),
+  validate_certs: arg.bool({ default: true, doc: "Verify the server's certificate." }),
+};
+
+type Args = ArgsOf<typeof specs>;
+
+interface Keyring {
+  readonly path: string;
+  readonly keys: readonly Certificate[];
+}
+
+interface State {
+  readonly id: string;
+  readonly before: readonly Keyring[];
+  readonly after: readonly Keyring[];
+  readonly edits: readonly Edit[];
+}
+
+const MAIN_KEYRING = '/etc/apt/trusted.gpg';
+
+export default defineModule({
+  name: 'apt_key',
+  summary: 'Add or remove a key that apt trusts.',
+  args: specs,
+  exclusive: [['data', 'file', 'keyserver', 'url']],
+  returns: {
+    id: 'The ID that was given, or found in the key.',
+    key_id: 'The same, in upper case.',
+    fp: 'Its last 16 digits.',
+    short_id: 'Its last 8 digits.',
+    before: 'The IDs in the keyrings before.',
+    after: 'The IDs now, if they changed.',
+  },
+  notes: [
+    'The host needs neither apt-key nor gpg. A key that has expired is replaced by the one given, without merging.',
+    'A whole fingerprint in id must match wholly, and nothing is added unless the key has that id.',
+    'apt 3 no longer reads /etc/apt/trusted.gpg. There, name a keyring in /etc/apt/trusted.gpg.d, or use deb822_repository.',
+  ],
+  example: `- apt_key:
+    url: https://packages.example.com/key.asc
+    keyring: /etc/apt/keyrings/example.gpg`,
+  async read(args, host): Promise<State> {
+    if (args.keyserver && !args.id) fail('Missing key_id, required with keyserver.');
+    const [before, given] = await Promise.all([readKeyrings(args, host), args.id ? undefined : obtain(args, host)]);
+    const id = given?.[0]?.ids[0] ?? plainId(args.id ?? '');
+    if (!/^([\dA-F]{8}|[\dA-F]{16,})$/.test(id)) fail('Invalid key_id', { id: args.id });
+    const isThere = before.some(({ keys }) => keys.some((key) => !key.expired && hasId(key, id)));
+    const after =
+      args.state === 'absent'
+        ? before.map((ring) => ({ ...ring, keys: ring.keys.filter((key) => !hasId(key, id)) }))
+        : isThere
+          ? before
+          : added(before, args.keyring ?? MAIN_KEYRING, given ?? (await obtain(args, host)), id);
+    const old = (path: string): Buffer => joinKeys(before.find((ring) => ring.path === path)?.keys ?? []);
+    const edits = after
+      .filter(({ path, keys }) => !joinKeys(keys).equals(old(path)))
+      .map(({ path, keys }) => {
+        const isSpent = keys.length === 0 && path.startsWith(`${MAIN_KEYRING}.d/`);
+        return edit(host, path, isSpent ? undefined : joinKeys(keys, path.endsWith('.asc')));
+      });
+    return { id, before, after, edits: await Promise.all(edits) };
+  },
+  plan(args, { id, before, after, edits }): Plan {
+    const ids = (rings: readonly Keyring[]): string[] =>
+      rings.flatMap(({ keys }) => keys.flatMap((key) => (key.expired ? [] : key.ids)));
+    const changes = edits.flatMap((one) => planEdit(one));
+    const names = { id: args.id ?? id, key_id: id, fp: id.slice(-16), short_id: id.slice(-8) };
+    return { changes, result: { ...names, before: ids(before), after: changes.length > 0 ? ids(after) : undefined } };
+  },
+});
+
+async function readKeyrings({ keyring }: Args, host: Reader): Promise<Keyring[]> {
+  const parts = `${MAIN_KEYRING}.d`;
+  const files = await readAll(host, keyring ? sh`${keyring}` : sh`${MAIN_KEYRING} ${parts}/*.gpg ${parts}/*.asc`);
+  return files.map(({ path, bytes }) => {
+    const keys = parseKeys(bytes);
+    if (!keys && path === (keyring ?? MAIN_KEYRING)) fail(`${path} is not a keyring that apt can read`);
+    return { path, keys: keys ?? [] };
+  });
+}
+
+async function obtain(
+  { url, data, file, keyserver, id = '', validate_certs }: Args,
+  host: Reader,
+): Promise<Certificate[]> {
+  if (keyserver) return receiveKey(host, keyserver, plainId(id), validate_certs);
+  if (url) return requireKeys(await download(host, url, validate_certs), withoutLogin(url));
+  if (data) return requireKeys(Buffer.from(data), 'data');
+  if (!file) fail('No key to add: give one of url, data, file and keyserver');
+  return requireKeys(
+    (await inspectFile(host, file, { content: true })).content ?? fail(`${file} does not exist`),
+    file,
+  );
+}
+
+function added(rings: readonly Keyring[], path: string, keys: readonly Certificate[], id: string): Keyring[] {
+  if (!keys.some((key) => hasId(key, id)))
+    fail(`The key does not have the id ${id}`, { found: keys.map(({ ids }) => ids[0]) });
+  const target = rings.find((ring) => ring.path === path) ?? { path, keys: [] };
+  const merged = new Map([...target.keys, ...keys].map((key) => [key.fingerprints[0], key]));
+  const filled = { path, keys: [...merged.values()] };
+  return rings.includes(target) ? rings.map((ring) => (ring === target ? filled : ring)) : [filled, ...rings];
+}

@@ -1,0 +1,104 @@
+import { arg, defineModule, fail, sh, type ArgsOf, type Host, type Plan } from 'playbook-runner';
+import { whileLocked } from '../../packages/manager/lock.ts';
+import { consult, need } from '../../system/shared/programs.ts';
+import { LOCK_TIMEOUT } from '../shared.ts';
+
+const TYPES = [
+  'boolean',
+  'error',
+  'multiselect',
+  'note',
+  'password',
+  'seen',
+  'select',
+  'string',
+  'text',
+  'title',
+] as const;
+
+const specs = {
+  name: arg.string({ required: true, aliases: ['pkg'], doc: 'The package.' }),
+  question: arg.string({
+    aliases: ['selection', 'setting'],
+    doc: 'The question. Without it, the answers are only returned.',
+  }),
+  vtype: arg.choice(TYPES, { doc: 'The type of the answer. A password is masked in all output.' }),
+  value: arg.data({ aliases: ['answer'], doc: 'The answer; for multiselect, it may be a list.' }),
+  unseen: arg.bool({ default: false, doc: 'Do not mark the question as seen.' }),
+};
+
+type Args = ArgsOf<typeof specs>;
+
+interface State {
+  readonly shown: Readonly<Record<string, string>>;
+  /** The answer as `answerOf` would spell it. */
+  readonly stored: string | undefined;
+}
+
+const HIDDEN = '(password omitted)';
+
+export default defineModule({
+  name: 'debconf',
+  summary: 'Answer a question that a Debian package asks when it is configured.',
+  args: specs,
+  returns: { current: "The new answer, or all of the package's if nothing changed.", previous: 'The old answer.' },
+  notes: ['A password is compared without debconf-utils, and is left out of results and diffs.'],
+  example: `- debconf:
+    name: locales
+    question: locales/default_environment_locale
+    vtype: select
+    value: en_GB.UTF-8`,
+  async read(args, host, task): Promise<State> {
+    const { name, question, vtype } = args;
+    const given = [question, vtype, args.value].filter((part) => part !== undefined);
+    if (given.length % 3 !== 0) fail('parameters are required together: question, vtype, value');
+    if (vtype === 'password') task.secret(answerOf(args));
+    if (/\s/.test(`${name}${question}`) || answerOf(args).includes('\n'))
+      fail('name and question must be one word each, and value one line');
+    const [listing, passwords] = await Promise.all([
+      consult(host, sh`${need('debconf-show')}; debconf-show -- ${name}`),
+      vtype === 'password' ? host.query(sh`cat /var/cache/debconf/passwords.dat`, { ok: 'any' }) : undefined,
+    ]);
+    const lines = listing.stdout.matchAll(/^[* ] ([^:\n]+):(.*)$/gm);
+    const shown = Object.fromEntries(Array.from(lines, ([, key = '', value = '']) => [key, value.trim()]));
+    const answer = shown[question ?? ''];
+    if (answer === undefined) return { shown, stored: undefined };
+    const entry = passwords?.stdout.split('\n\n').find((stanza) => stanza.startsWith(`Name: ${question}\n`));
+    if (entry !== undefined) return { shown, stored: /^Value: (.*)$/m.exec(entry)?.[1] ?? '' };
+    return { shown, stored: vtype === 'multiselect' ? inOrder(answer.split(',')) : answer };
+  },
+  plan(args, { shown, stored }, task): Plan {
+    const { name, question, vtype, unseen } = args;
+    const answer = answerOf(args);
+    const comparable = vtype === 'multiselect' ? inOrder(answer.split(',')) : answer.trim();
+    if (question === undefined || stored === comparable) return { changes: [], result: { msg: '', current: shown } };
+    const apply = async (host: Host): Promise<void> => {
+      const input = { stdin: `${name} ${question} ${vtype} ${answer}\n`, ok: 'any' } as const;
+      const attempt = (): ReturnType<Host['run']> =>
+        host.run(sh`LC_ALL=C debconf-set-selections ${unseen && '-u'}`, input);
+      const { rc, stderr } = await whileLocked(attempt, /is locked by another process/, {
+        lockTimeout: LOCK_TIMEOUT,
+        signal: task.signal,
+      });
+      if (rc !== 0) fail(stderr, { rc });
+    };
+    const current = { [question]: vtype === 'password' ? HIDDEN : answer };
+    return {
+      changes: [{ subject: name, before: shown, after: { ...shown, ...current }, apply }],
+      result: { msg: '', current, previous: { [question]: shown[question] ?? '' } },
+    };
+  },
+});
+
+function answerOf({ value, vtype }: Args): string {
+  const items = vtype === 'multiselect' ? value?.items() : undefined;
+  const text = items ? inOrder(items.map((item) => item.toText())) : (value?.toText() ?? '').replace(/\n+$/, '');
+  return vtype === 'boolean' ? text.toLowerCase() : text;
+}
+
+function inOrder(choices: readonly string[]): string {
+  return choices
+    .map((choice) => choice.trim())
+    .sort()
+    .join(', ');
+}

@@ -1,0 +1,170 @@
+import { randomUUID } from 'node:crypto';
+import { arg, defineModule, fail, sh, splitWords } from 'playbook-runner';
+import type { ArgsOf, Fields, Host, Outcome, Output, Script, Task } from 'playbook-runner';
+import { need } from '../../system/shared/programs.ts';
+import { canonicalName, isMet, requirementsOf } from './requirements.ts';
+
+const specs = {
+  name: arg.list(arg.string(), { doc: 'Packages, with or without versions, or their URLs or paths.' }),
+  version: arg.string({ doc: 'The version, for a single name.' }),
+  requirements: arg.string({ doc: 'A requirements file on the host.' }),
+  state: arg.choice(['absent', 'forcereinstall', 'latest', 'present'], {
+    default: 'present',
+    doc: 'What the packages should be.',
+  }),
+  virtualenv: arg.path({ doc: 'A virtual environment to use. It is created if it is missing.' }),
+  virtualenv_command: arg.path({
+    default: 'virtualenv',
+    doc: 'The command that creates it, such as "python3 -m venv".',
+  }),
+  virtualenv_python: arg.string({ doc: 'The Python that virtualenv puts into it.' }),
+  virtualenv_site_packages: arg.bool({ default: false, doc: "Let a new environment see the system's packages." }),
+  executable: arg.path({ doc: 'The pip program.' }),
+  extra_args: arg.string({ doc: 'Further options for pip.' }),
+  editable: arg.bool({ default: false, doc: 'Install in editable mode.' }),
+  chdir: arg.path({ doc: 'The folder to run in.' }),
+  umask: arg.string({ doc: 'The umask for what is installed, such as "0022".' }),
+  break_system_packages: arg.bool({
+    default: false,
+    doc: "Allow changes to a Python that the system's packages manage.",
+  }),
+};
+
+type Args = ArgsOf<typeof specs>;
+
+const ACTIONS = {
+  present: ['install'],
+  absent: ['uninstall', '-y'],
+  latest: ['install', '-U'],
+  forcereinstall: ['install', '-U', '--force-reinstall'],
+};
+
+/** Separates the parts of the script's output. */
+const MARK = `@${randomUUID()}@`;
+const LIST = sh`"$@" list --format=freeze 2>/dev/null`;
+
+export default defineModule({
+  name: 'pip',
+  summary: 'Install or remove Python packages.',
+  args: specs,
+  oneOf: [['name', 'requirements']],
+  exclusive: [
+    ['name', 'requirements'],
+    ['executable', 'virtualenv'],
+  ],
+  returns: {
+    cmd: 'The pip command.',
+    stdout: 'What it printed.',
+    stderr: 'Its warnings.',
+    name: 'The argument of that name, as are version, state, requirements and virtualenv.',
+  },
+  notes: [
+    'Without executable or virtualenv it uses the pip of ansible_python_interpreter, or of python3, or else pip3.',
+    'As in Ansible, check mode predicts a change for requirements, extra_args and state latest.',
+    "extra_args is on pip's command line. Put an index with a password into PIP_INDEX_URL, in the task's environment.",
+  ],
+  example: `- pip:
+    name: [gunicorn, 'django>=5,<6']
+    virtualenv: /srv/shop/venv
+    virtualenv_command: python3 -m venv`,
+  // An action, because only pip can tell what a requirement brings with it.
+  runsInCheckMode: true,
+  async run(args, host, task): Promise<Outcome> {
+    if (args.umask && !/^[0-7]+$/.test(args.umask)) fail('umask must be an octal integer');
+    if (args.state === 'latest' && args.version) fail('version is incompatible with state=latest');
+    const packages = requirementsOf(args.name ?? [], args.version);
+    if (packages.length === 0 && !args.requirements) {
+      task.warn('No valid name or requirements file found.');
+      return { result: { changed: false } };
+    }
+    return { result: await (task.check ? predict : install)(args, packages, host, task) };
+  },
+});
+
+function interpreter(task: Task): string[] {
+  const chosen = task.variable('ansible_python_interpreter')?.toText();
+  return chosen && !chosen.startsWith('auto') ? splitWords(chosen) : ['python3'];
+}
+
+/** Leaves the pip command in `"$@"`. `create` runs if the virtual environment is missing. */
+function prepare({ chdir, umask, virtualenv, executable }: Args, task: Task, create: Script): Script {
+  const python = interpreter(task);
+  const choose = (): Script => {
+    if (executable) return sh`${need(executable)}; set -- "$(command -v ${executable})"`;
+    if (!virtualenv) {
+      return sh`if ${python} -c 'import pip' 2>/dev/null; then set -- ${python} -m pip.__main__
+        else ${need('pip3')}; set -- "$(command -v pip3)"; fi`;
+    }
+    return sh`[ -e "$venv/bin/activate" ] || { ${create}; }
+      set -- "$venv/bin/pip3"; [ -x "$1" ] || set -- "$venv/bin/pip"; PATH=$venv/bin:$PATH`;
+  };
+  // Python imports from the current folder, so it is never one that others can write to, as /tmp is.
+  return sh`${umask ? sh`umask ${umask}` : false}
+    ${chdir ? sh`cd -- ${chdir} || exit` : false}
+    venv=${virtualenv ?? ''}; case $venv in /*) ;; *) venv=$PWD/$venv; esac
+    ${!chdir && sh`cd /`}
+    ${choose()}`;
+}
+
+function creation(args: Args, task: Task): Script {
+  const [program = '', ...options] = splitWords(args.virtualenv_command);
+  const isVenv = program.endsWith('pyvenv') || options.includes('venv');
+  if (isVenv && args.virtualenv_python) {
+    return sh`echo 'virtualenv_python should not be used when using the venv module or pyvenv as virtualenv_command' >&2; exit 1`;
+  }
+  const python = !isVenv && `-p${args.virtualenv_python ?? interpreter(task).at(-1)}`;
+  return sh`${need(program)}; ${program} ${options} ${args.virtualenv_site_packages && '--system-site-packages'} ${python} "$venv" || exit`;
+}
+
+async function install(args: Args, packages: string[], host: Host, task: Task): Promise<Fields> {
+  const { name = null, version = null, state, requirements = null, virtualenv = null, extra_args = '' } = args;
+  const words = [
+    ...ACTIONS[state],
+    ...splitWords(extra_args),
+    ...packages.flatMap((one) => (args.editable && state !== 'absent' ? ['-e', one] : one)),
+    ...(requirements ? ['-r', requirements] : []),
+  ];
+  // pip builds these again each time, and says that it installed them.
+  const compares = Boolean(requirements) || packages.some((one) => /^(svn|git|hg|bzr)\+/.test(one));
+  const expanded = await Promise.all(words.map((word) => host.expand(word)));
+  const output = await host.run(
+    sh`${prepare(args, task, sh`${creation(args, task)}; created=yes`)}
+    printf %s ${MARK}"$created"${MARK}"$*"${MARK}; ${compares && sh`${LIST};`} printf %s ${MARK}
+    "$@" ${expanded}; status=$?
+    printf %s ${MARK}; ${compares && sh`${LIST};`} exit $status`,
+    {
+      ok: 'any',
+      env: { created: '', LC_ALL: 'C.UTF-8', ...(args.break_system_packages && { PIP_BREAK_SYSTEM_PACKAGES: '1' }) },
+    },
+  );
+  const [setup = '', created, pip, before, printed = '', after] = output.stdout.split(MARK);
+  const { rc, stderr } = output;
+  const stdout = setup + printed;
+  if (pip === undefined) refuse({ ...output, stdout });
+  const cmd = [...pip.split(' '), ...words];
+  if (rc !== 0 && !(state === 'absent' && `${stdout}${stderr}`.includes('not installed')))
+    refuse({ ...output, stdout }, { cmd });
+  const reported = printed.includes(state === 'absent' ? 'Successfully uninstalled' : 'Successfully installed');
+  const changed = Boolean(created) || (compares ? before !== after : reported);
+  return { changed, cmd, name, version, state, requirements, virtualenv, stdout, stderr };
+}
+
+async function predict(args: Args, packages: string[], host: Host, task: Task): Promise<Fields> {
+  const { state } = args;
+  if (args.extra_args || args.requirements || state === 'latest' || state === 'forcereinstall')
+    return { changed: true };
+  const output = await host.query(sh`${prepare(args, task, sh`printf %s ${MARK}; exit 0`)}; ${LIST}`, { ok: 'any' });
+  const { rc, stdout, stderr } = output;
+  if (rc !== 0) refuse(output);
+  if (stdout === MARK) return { changed: true };
+  const lines = stdout.matchAll(/^(.+?)===?(.+)$/gm);
+  const installed = new Map(Array.from(lines, ([, name = '', version = '']) => [canonicalName(name), version]));
+  // pip removes a package whatever version is asked for.
+  const isDue = (one: string): boolean =>
+    state === 'absent' ? isMet(one.replace(/[<>=!~].*/, ''), installed) : !isMet(one, installed);
+  return { changed: packages.some(isDue), stdout, stderr };
+}
+
+function refuse({ stdout, stderr }: Pick<Output, 'stdout' | 'stderr'>, fields: Fields = {}): never {
+  fail(`${stdout && `stdout: ${stdout}`}${stderr && `\n:stderr: ${stderr}`}`, fields);
+}

@@ -1,0 +1,104 @@
+import { arg, defineModule, fail, inspectFile, sh } from 'playbook-runner';
+import type { Change, Host, Plan, Reader, Script } from 'playbook-runner';
+import { withoutLogin } from '../../network/http/address.ts';
+import { download } from '../../network/http/client.ts';
+import { whileLocked } from '../../packages/manager/lock.ts';
+import { consult, need } from '../../system/shared/programs.ts';
+import { hasId, joinKeys, parseKeys, plainId, requireKeys, type Certificate } from '../openpgp.ts';
+import { LOCK_TIMEOUT } from '../shared.ts';
+
+interface Installed {
+  /** rpm keeps each key as a package. */
+  readonly name: string;
+  readonly keys: readonly Certificate[];
+}
+
+const KEY_ID = /^(0x)?[\da-f]{8,}$/i;
+
+export default defineModule({
+  name: 'rpm_key',
+  summary: "Add or remove a key in rpm's database.",
+  args: {
+    key: arg.string({ required: true, doc: 'A URL, a file on the host, or the ID of a key that is installed.' }),
+    state: arg.choice(['absent', 'present'], { default: 'present', doc: 'Whether the key should be there.' }),
+    fingerprint: arg.list(arg.string(), {
+      doc: 'The key, or one of its subkeys, must have one of these fingerprints.',
+    }),
+    validate_certs: arg.bool({ default: true, doc: "Verify the server's certificate." }),
+  },
+  notes: [
+    'The host needs no gpg.',
+    'Every key in a file counts, where Ansible looks only at the first. With fingerprint, only those that match are imported.',
+  ],
+  example: `- rpm_key:
+    key: https://packages.example.com/RPM-GPG-KEY
+    fingerprint: EBC6 E12C 62B1 C734 026B 2122 A20E 5214 6B8D 79E6`,
+  async read({ key, validate_certs }, host): Promise<{ installed: Installed[]; given: Certificate[] }> {
+    const [installed, given] = await Promise.all([readInstalled(host), obtain(host, key, validate_certs)]);
+    return { installed, given };
+  },
+  plan({ key, state, fingerprint = [] }, { installed, given }, { signal }): Plan {
+    const holders = (id: string): Installed[] => installed.filter(({ keys }) => keys.some((own) => hasId(own, id)));
+    const ids = given.length > 0 ? given.map(({ fingerprints }) => fingerprints[0]!) : [plainId(key)];
+    if (state === 'absent') {
+      const remove = ({ name }: Installed): Change => ({
+        subject: name,
+        before: `${name}\n`,
+        after: '',
+        apply: (host) => runRpm(host, sh`rpm --erase --allmatches ${name}`, signal),
+      });
+      return { changes: [...new Set(ids.flatMap(holders))].map(remove) };
+    }
+    if (given.length === 0 && holders(plainId(key)).length === 0)
+      fail('When importing a key, a valid file must be given');
+    const missing = vouchedFor(given, fingerprint).filter(({ fingerprints }) => holders(fingerprints[0]!).length === 0);
+    const add = (certificate: Certificate): Change => ({
+      subject: withoutLogin(key),
+      before: '',
+      after: `${certificate.fingerprints[0]}\n`,
+      apply: (host) => importKey(host, certificate, signal),
+    });
+    return { changes: missing.map(add) };
+  },
+});
+
+async function readInstalled(host: Reader): Promise<Installed[]> {
+  const { stdout } = await consult(
+    host,
+    sh`${need('rpm')}; rpm -qa gpg-pubkey --qf '@@%{NAME}-%{VERSION}-%{RELEASE}\n%{DESCRIPTION}\n'`,
+  );
+  return stdout
+    .split(/^@@/m)
+    .slice(1)
+    .map((entry) => ({ name: entry.slice(0, entry.indexOf('\n')), keys: parseKeys(Buffer.from(entry)) ?? [] }));
+}
+
+/** None for a bare ID. */
+async function obtain(host: Reader, key: string, verify: boolean): Promise<Certificate[]> {
+  if (key.includes('://')) return requireKeys(await download(host, key, verify), withoutLogin(key));
+  if (KEY_ID.test(key.replace(/\s/g, ''))) return [];
+  return requireKeys((await inspectFile(host, key, { content: true })).content ?? fail(`Not a valid key ${key}`), key);
+}
+
+function vouchedFor(keys: Certificate[], fingerprints: readonly string[]): Certificate[] {
+  const wanted = fingerprints.map(plainId).filter(Boolean);
+  if (wanted.length === 0 || keys.length === 0) return keys;
+  const matching = keys.filter((key) => key.fingerprints.some((own) => wanted.includes(own)));
+  if (matching.length > 0) return matching;
+  const found = keys.flatMap((key) => key.fingerprints).join(', ');
+  return fail(`The specified fingerprint, '${wanted.join(', ')}', does not match any key fingerprints in '${found}'`);
+}
+
+async function importKey(host: Host, key: Certificate, signal: AbortSignal): Promise<void> {
+  const command = sh`file=${(await host.account()).scratch}/key-$$; trap 'rm -f "$file"' EXIT; cat >"$file" && rpm --import "$file"`;
+  await runRpm(host, command, signal, joinKeys([key], true));
+}
+
+async function runRpm(host: Host, command: Script, signal: AbortSignal, stdin?: Buffer): Promise<void> {
+  const attempt = (): ReturnType<Host['run']> => host.run(command, { ok: 'any', stdin, env: { LC_ALL: 'C' } });
+  const { rc, stderr } = await whileLocked(attempt, /transaction lock.*temporarily unavailable/, {
+    lockTimeout: LOCK_TIMEOUT,
+    signal,
+  });
+  if (rc !== 0) fail(stderr.trim(), { rc });
+}

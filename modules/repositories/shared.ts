@@ -1,0 +1,53 @@
+import { applyChanges, fail, inspectFile, planFile, planRemoval, sh } from 'playbook-runner';
+import type { Change, Content, Host, Reader, RemoteFile, Script, WantedFile } from 'playbook-runner';
+
+/** How many seconds to wait for another program's lock. */
+export const LOCK_TIMEOUT = 120;
+
+export interface Listed {
+  readonly path: string;
+  readonly bytes: Buffer;
+}
+
+/** The files among `paths`, which may hold wildcards, in one round trip. */
+export async function readAll(host: Reader, paths: Script): Promise<Listed[]> {
+  const { bytes } = await host.query(
+    sh`for file in ${paths}; do
+      [ ! -f "$file" ] || { printf '%s\0' "$file" $(wc -c <"$file") && cat "$file"; } || exit
+    done`,
+  );
+  const files: Listed[] = [];
+  for (let at = 0; at < bytes.length;) {
+    const nameEnd = bytes.indexOf(0, at);
+    const start = bytes.indexOf(0, nameEnd + 1) + 1;
+    const size = Number(bytes.toString('latin1', nameEnd + 1, start - 1));
+    // A file that changed while it was read would put everything after it out of step.
+    if (nameEnd < 0 || start === 0 || !(start + size <= bytes.length)) fail('A file changed while it was being read');
+    files.push({ path: bytes.toString('utf8', at, nameEnd), bytes: bytes.subarray(start, start + size) });
+    at = start + size;
+  }
+  return files;
+}
+
+/** A file that is to hold `content`, or to go if that is undefined. */
+export interface Edit {
+  readonly before: RemoteFile;
+  readonly content: Content | undefined;
+}
+
+export async function edit(host: Reader, path: string, content: Content | undefined): Promise<Edit> {
+  return { before: await inspectFile(host, path, { content: true, follow: true }), content };
+}
+
+/** A new file is readable by all, whatever the umask: apt checks signatures as a user of its own. */
+export function planEdit({ before, content }: Edit, mode = '0644'): Change[] {
+  if (content === undefined) return planRemoval(before);
+  return planFile(before, { content, mode: before.exists ? undefined : mode, createParents: { mode: '0755' } });
+}
+
+export async function undo(host: Host, { before }: Edit): Promise<void> {
+  const now = await inspectFile(host, before.realPath, { content: true });
+  const { content, stat } = before;
+  const old: WantedFile = { content, mode: stat?.mode.toString(8).padStart(4, '0') };
+  await applyChanges(content ? planFile(now, old) : planRemoval(now), host);
+}
