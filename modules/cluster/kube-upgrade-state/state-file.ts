@@ -1,0 +1,61 @@
+// The state file on its host.
+import { posix } from 'node:path';
+import pLimit from 'p-limit';
+import { decodeText, encodeText, fail, inspectFile, planFile, planRemoval } from 'playbook-runner';
+import type { Change, Fields, Host, Outcome, RemoteFile, Task } from 'playbook-runner';
+import { applyChanges } from '../../apply.ts';
+import { FORMAT, parseList, type NodeList } from './list-format.ts';
+
+export class StateFile {
+  readonly text: string | undefined;
+
+  constructor(private readonly file: RemoteFile) {
+    const { path, exists, kind, content, parent } = file;
+    if (exists && kind !== 'file') fail(`${path} is a ${kind}, not a file`);
+    if (exists ? !content : parent.closed) fail(`${path} cannot be read. Does the task need "become"?`);
+    this.text = exists && content ? decodeText(content) : undefined;
+  }
+
+  get path(): string {
+    return this.file.path;
+  }
+
+  /** Undefined if there is no file. */
+  list(): NodeList | undefined {
+    const list = this.text === undefined ? undefined : parseList(this.text);
+    if (list?.format === undefined || list.format === FORMAT) return list;
+    return fail(`${this.path} is in format ${list.format}, which needs a later runner. Set "force" to discard it`);
+  }
+
+  write(text: string): Change[] {
+    if (!this.file.parent.exists) fail(`The directory ${posix.dirname(this.path)} does not exist`);
+    // A validator runs on the temporary file between the check of its size and the rename, which is where to flush it.
+    return planFile(this.file, { content: encodeText(text), mode: '0644', validate: 'sync %s' });
+  }
+
+  remove(): Change[] {
+    return planRemoval(this.file);
+  }
+}
+
+export interface Decision {
+  readonly changes: readonly Change[];
+  readonly result: Fields;
+}
+
+// Several hosts may delegate at once, and two inventory names may be one machine.
+const oneAtATime = pLimit(1);
+
+/** Reads the file, decides and writes, with no other task in between. */
+export function withStateFile(
+  path: string,
+  host: Host,
+  task: Task,
+  decide: (file: StateFile) => Decision,
+): Promise<Outcome> {
+  return oneAtATime(async () => {
+    const { changes, result } = decide(new StateFile(await inspectFile(host, path, { content: true, follow: true })));
+    if (!task.check) await applyChanges(changes, host);
+    return { result: { changed: changes.length > 0, ...result, path }, differences: changes };
+  });
+}
