@@ -29,7 +29,12 @@ describe('placing a request', () => {
     const result = await reserve(ec2, { session_token: 'dummytoken' }, { variables: { guid: 'demo', uuid: 'u-1' } });
     const group = { availability_zone: 'us-east-1a', reservation_ids: [id] };
     expect(result).toEqual({
-      ...{ failed: false, changed: true, region: 'us-east-1', cancelled_ids: [], attempts: [], warnings: [] },
+      failed: false,
+      changed: true,
+      region: 'us-east-1',
+      cancelled_ids: [],
+      attempts: [],
+      warnings: [],
       reservations: { az1: group, masters: group, workers1: group, workers2: group },
     });
     expect(countsSent(ec2)).toEqual([1, 3, 3, 2]);
@@ -256,7 +261,10 @@ describe('failing', () => {
   test.each([2, 4])('an interrupt during create %i rolls everything back', async (when) => {
     const controller = new AbortController();
     const ec2 = await FakeEc2.start({
-      fault: ({ action }, nth) => void (action === CREATE && nth === when && controller.abort()),
+      fault: ({ action }, nth) => {
+        if (action === CREATE && nth === when) controller.abort();
+        return undefined;
+      },
     });
     expect(await reserve(ec2, {}, { signal: controller.signal })).toMatchObject({ failed: true });
     expect(ec2.reservations.map(({ state }) => state)).toEqual(Array(when).fill('cancelled'));
