@@ -1,0 +1,11 @@
+# Gives every node its packages, container runtime and audit rules, and records the versions.
+- name: Prepare the nodes
+  hosts: "{{ cluster_group | default('cluster') }}"
+  gather_facts: false
+  become: true
+  any_errors_fatal: true
+  roles:
+    - cluster_node
+
+- name: Finalize
+  ansible.builtin.import_playbook: finalize.yml
