@@ -1,9 +1,8 @@
 // The state file on its host.
 import { posix } from 'node:path';
 import pLimit from 'p-limit';
-import { decodeText, encodeText, fail, inspectFile, planFile, planRemoval } from 'playbook-runner';
+import { applyChanges, decodeText, encodeText, fail, inspectFile, planFile, planRemoval } from 'playbook-runner';
 import type { Change, Fields, Host, Outcome, RemoteFile, Task } from 'playbook-runner';
-import { applyChanges } from '../../apply.ts';
 import { FORMAT, parseList, type NodeList } from './list-format.ts';
 
 export class StateFile {

@@ -27,7 +27,7 @@ let project: LabProject;
 
 const play = async (...args: [string, ...string[]]) => (await project.runner(playArgs(...args))).succeeded();
 const changed = async (...args: [string, ...string[]]) =>
-  Object.entries((await play(...args)).recap).flatMap(([host, counts]) => (counts.changed > 0 ? [host] : []));
+  Object.entries((await play(...args)).recap).flatMap(([host, counts]) => (counts.changed ? [host] : []));
 const finalized = () => parse(project.read('cluster_finalized.yaml')).services.packages;
 const groups = () => ({ control_plane: { 'cp-1': control.host }, balancer: { 'balancer-1': balancer.host } });
 

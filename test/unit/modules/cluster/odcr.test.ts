@@ -344,7 +344,13 @@ describe('running again', () => {
   test('absent cancels only ours, on every page and in every region', async () => {
     const ec2 = await FakeEc2.start({ ...TWO_REGIONS, pageSize: 2 });
     const tags = { ...OURS, uuid: 'u-1' };
-    const others = [{ ...tags, guid: 'demo2' }, {}, { ...tags, uuid: 'u-2' }, { guid: 'demo', uuid: 'u-1' }, OURS];
+    const others: Record<string, string>[] = [
+      { ...tags, guid: 'demo2' },
+      {},
+      { ...tags, uuid: 'u-2' },
+      { guid: 'demo', uuid: 'u-1' },
+      OURS,
+    ];
     const ours = [ec2.add({ tags, state: 'pending' }), ec2.add({ tags, region: 'us-west-2' })];
     for (let page = 0; page < 4; page++) ec2.add({ tags, state: 'expired' });
     const strangers = others.map((theirs) => (ours.push(ec2.add({ tags })), ec2.add({ tags: theirs })));
