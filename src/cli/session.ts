@@ -1,5 +1,4 @@
 // One run from the command line: settings, reporting, connections and Ctrl-C, around the engine.
-import { setMaxListeners } from 'node:events';
 import { resolve } from 'node:path';
 import { loadSettings, type Settings } from '../config/settings.ts';
 import type { Emit } from '../engine/events.ts';
@@ -15,6 +14,7 @@ import { Secrets } from '../values/secrets.ts';
 import { Dict } from '../values/value.ts';
 import { readPasswordFile } from '../vault/passwords.ts';
 import type { RunFlags } from './commands/run-flags.ts';
+import { withInterrupt } from './interrupt.ts';
 import { openJournal } from './journal-file.ts';
 import { saveRetryFile } from './retry-file.ts';
 import { warnOfSlicing } from './slice.ts';
@@ -119,22 +119,6 @@ async function execute(
       await connections.close();
     }
   });
-}
-
-/** The first Ctrl-C asks the work to stop cleanly. A second one exits at once. */
-async function withInterrupt(work: (signal: AbortSignal) => Promise<number>): Promise<number> {
-  const controller = new AbortController();
-  // Every running command listens.
-  setMaxListeners(0, controller.signal);
-  const interrupt = (): void =>
-    controller.signal.aborted ? process.exit(99) : controller.abort(new Error('interrupted'));
-  const signals = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
-  for (const name of signals) process.on(name, interrupt);
-  try {
-    return await work(controller.signal);
-  } finally {
-    for (const name of signals) process.off(name, interrupt);
-  }
 }
 
 function withFlags(settings: Settings, flags: RunFlags): Settings {

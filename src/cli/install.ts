@@ -1,0 +1,94 @@
+import { basename, join, resolve } from 'node:path';
+import { loadSettings, type Settings } from '../config/settings.ts';
+import { UsageError, type Warn } from '../errors/error.ts';
+import { expandHome } from '../files/search.ts';
+import type { ServerFlags } from '../install/galaxy/servers.ts';
+import { install } from '../install/install.ts';
+import type { Choices, Installed } from '../install/job.ts';
+import {
+  collectionRequirement,
+  readRequirements,
+  roleRequirement,
+  type Requirements,
+} from '../install/requirements.ts';
+import { harmlessLine } from '../report/terminal/harmless.ts';
+import { Secrets } from '../values/secrets.ts';
+import { INTERRUPTED, withInterrupt } from './interrupt.ts';
+import { printWarnings } from './warnings.ts';
+
+export interface InstallFlags extends ServerFlags {
+  readonly requirementsFile?: string[];
+  readonly role?: string[];
+  readonly collection?: string[];
+  readonly deps: boolean;
+  readonly upgrade?: boolean;
+  readonly force?: boolean;
+  readonly forceWithDeps?: boolean;
+  readonly path?: string;
+  readonly rolesPath?: string;
+  readonly collectionsPath?: string;
+}
+
+export function runInstall(flags: InstallFlags): Promise<number> {
+  const { env } = process;
+  const warn = printWarnings(new Secrets());
+  const settings = loadSettings({ env, cwd: process.cwd(), warn });
+  const requirements = gather(flags, warn);
+  const choices = choicesOf(flags, requirements, settings);
+  return withInterrupt(async (signal) => {
+    try {
+      const installed = await install(requirements, { ...flags, ...choices, settings, env, signal, warn });
+      process.stdout.write(installed.map(lineOf).join('') || 'Nothing is listed.\n');
+      return 0;
+    } catch (error) {
+      if (!signal.aborted) throw error;
+      process.stderr.write('Interrupted. Nothing was installed.\n');
+      return INTERRUPTED;
+    }
+  });
+}
+
+function gather({ requirementsFile = [], role = [], collection = [] }: InstallFlags, warn: Warn): Requirements {
+  if (requirementsFile.length + role.length + collection.length === 0) {
+    throw new UsageError('nothing-to-install', 'there is nothing to install', {
+      hint: 'Give -r requirements.yml, --role or --collection.',
+    });
+  }
+  const files = requirementsFile.map((path) => readRequirements(expandHome(path), warn));
+  return {
+    roles: [...files.flatMap((file) => file.roles), ...role.map((value) => roleRequirement({ value, at: undefined }))],
+    collections: [
+      ...files.flatMap((file) => file.collections),
+      ...collection.map((value) => collectionRequirement({ value, at: undefined })),
+    ],
+  };
+}
+
+function choicesOf(flags: InstallFlags, { roles }: Requirements, settings: Settings): Choices {
+  const folders = (
+    given: string | undefined,
+    setting: 'DEFAULT_ROLES_PATH' | 'COLLECTIONS_PATHS',
+  ): [string, ...string[]] => {
+    const [first, ...rest] = given ? [resolve(expandHome(given))] : settings.get(setting);
+    if (first === undefined) throw new UsageError('bad-setting', `the setting ${setting} names no folder`);
+    return [first, ...rest];
+  };
+  const inner = (folder: string): string =>
+    basename(folder) === 'ansible_collections' ? folder : join(folder, 'ansible_collections');
+  const [first, ...rest] = folders(
+    flags.collectionsPath ?? (roles.length === 0 ? flags.path : undefined),
+    'COLLECTIONS_PATHS',
+  );
+  return {
+    rolesFolder: folders(flags.rolesPath ?? flags.path, 'DEFAULT_ROLES_PATH')[0],
+    collectionFolders: [inner(first), ...rest.map(inner)],
+    force: flags.forceWithDeps ? 'everything' : flags.force ? 'listed' : 'nothing',
+    upgrade: flags.upgrade ?? false,
+    dependencies: flags.deps,
+  };
+}
+
+function lineOf({ kind, name, version, path, isNew }: Installed): string {
+  const words = [isNew ? 'installed' : 'kept', kind, name, version, 'in', path];
+  return `${harmlessLine(words.filter(Boolean).join(' '))}\n`;
+}

@@ -1,0 +1,82 @@
+// Unpacks a stranger's tar archive so that nothing is written outside its folder, and no link leads out of it.
+import { mkdirSync, realpathSync, symlinkSync } from 'node:fs';
+import { basename, dirname, isAbsolute, join, normalize, relative, resolve, sep } from 'node:path';
+import { extract, type ReadEntry } from 'tar';
+import { messageOf, RunnerError } from '../errors/error.ts';
+
+const MAX_UNPACKED_BYTES = 2 * 1024 ** 3;
+const MAX_MEMBERS = 200_000;
+const PLAIN_TYPES = ['File', 'OldFile', 'ContiguousFile', 'Directory', 'Link'];
+
+export interface Link {
+  readonly path: string;
+  readonly target: string;
+}
+
+export interface Unpacking {
+  /** Names the archive in errors. */
+  readonly label: string;
+  /** Picks, from the names of its files, the folder of the archive that is wanted. */
+  readonly rootOf: (names: readonly string[]) => string;
+}
+
+export function isInside(folder: string, path: string): boolean {
+  return relative(folder, path).split(sep)[0] !== '..';
+}
+
+/** Gives the path of the wanted folder. */
+export function unpack(file: string, into: string, { label, rootOf }: Unpacking): string {
+  const names: string[] = [];
+  const links: Link[] = [];
+  let [bytes, members] = [0, 0];
+  const accept = (entry: ReadEntry): boolean => {
+    if ((bytes += entry.size) > MAX_UNPACKED_BYTES) throw new Error('it unpacks to more than 2 GiB');
+    if (++members > MAX_MEMBERS) throw new Error(`it has more than ${MAX_MEMBERS} members`);
+    checkMember(entry);
+    entry.mode = entry.type === 'Directory' || (entry.mode ?? 0) & 0o100 ? 0o755 : 0o644;
+    // Links are made last, so that no file can be written through one.
+    if (entry.type === 'SymbolicLink') links.push({ path: entry.path, target: entry.linkpath ?? '' });
+    else names.push(normalize(entry.path));
+    return entry.type !== 'SymbolicLink';
+  };
+  try {
+    const filter = (_: string, entry: unknown): boolean => accept(entry as ReadEntry);
+    extract({ file, cwd: into, sync: true, strict: true, preserveOwner: false, filter });
+    const root = resolve(into, rootOf(names));
+    const placed = links.map(({ path, target }) => ({ path: join(into, path), target }));
+    makeLinks(
+      root,
+      placed.filter(({ path }) => isInside(root, path)),
+    );
+    return root;
+  } catch (error) {
+    throw new RunnerError('bad-archive', `${label} cannot be installed: ${reasonOf(error)}`);
+  }
+}
+
+function checkMember({ path, type, linkpath = '' }: ReadEntry): void {
+  const leadsOut = (name: string): boolean => isAbsolute(name) || name.split('/').includes('..');
+  if (leadsOut(path)) throw new Error(`its member "${path}" would be outside its folder`);
+  if (type === 'Link' && leadsOut(linkpath)) throw new Error(`its link "${path}" leads outside its folder`);
+  if (type !== 'SymbolicLink' && !PLAIN_TYPES.includes(type)) throw new Error(`its member "${path}" is a ${type}`);
+}
+
+function makeLinks(root: string, links: readonly Link[]): void {
+  const realRoot = realpathSync(root);
+  for (const { path, target } of links) {
+    mkdirSync(dirname(path), { recursive: true });
+    const parent = realpathSync(dirname(path));
+    // With `..` only at its start, a target cannot climb out from behind another link.
+    const plain = normalize(target);
+    // It is judged as if the root had another name, which it will have once it is installed.
+    const climbsOut = normalize(join(relative(realRoot, parent), plain)).split(sep)[0] === '..';
+    if (isAbsolute(plain) || climbsOut) throw new Error(`its link "${relative(root, path)}" leads outside its folder`);
+    symlinkSync(plain, join(parent, basename(path)));
+  }
+}
+
+function reasonOf(error: unknown): string {
+  const { code = '', tarCode } = error as { code?: string; tarCode?: string };
+  const isDamaged = code.startsWith('Z_') || tarCode === 'TAR_BAD_ARCHIVE' || tarCode === 'TAR_ENTRY_INVALID';
+  return isDamaged ? 'it is not a whole .tar or .tar.gz archive' : messageOf(error);
+}

@@ -1,0 +1,121 @@
+// The places that a collection can come from.
+import { existsSync, readdirSync, realpathSync } from 'node:fs';
+import { join } from 'node:path';
+import { RunnerError } from '../../errors/error.ts';
+import { expandHome, isFolder } from '../../files/search.ts';
+import { Dict } from '../../values/value.ts';
+import { isInside, unpack } from '../archive.ts';
+import type { GalaxyServer, Release } from '../galaxy/api.ts';
+import { checkOut } from '../git.ts';
+import { withoutLogin } from '../http.ts';
+import { fetchArchive, type Job } from '../job.ts';
+import { COLLECTION_NAME, type CollectionRequirement } from '../requirements.ts';
+import { Range } from '../versions.ts';
+import { build } from './build.ts';
+import { damaged, describe, isCollection, MANIFEST, verifyFiles, type Description } from './manifest.ts';
+import type { Candidate } from './resolve.ts';
+
+export interface Staged {
+  readonly folder: string;
+  /** What ansible-galaxy records of a download, in GALAXY.yml. */
+  readonly origin?: Dict;
+}
+
+export type Source = Candidate & ({ readonly installedAt: string } | { stage(): Promise<Staged> });
+
+/** Fetched from git, an archive or a folder. */
+export type Fetched = Description & Staged;
+
+export function installedSource(name: string, job: Job): Source | undefined {
+  const path = job.collectionFolders.map((folder) => join(folder, ...name.split('.'))).find(isCollection);
+  if (path === undefined) return undefined;
+  const { version, dependencies } = describe(path, path);
+  return { name, version, dependencies: async () => rangesOf(dependencies, job), installedAt: path };
+}
+
+export function fetchedSource({ name, version, dependencies, folder }: Fetched, job: Job): Source {
+  return { name, version, dependencies: async () => rangesOf(dependencies, job), stage: async () => ({ folder }) };
+}
+
+export function galaxySource(server: GalaxyServer, name: string, version: string, job: Job): Source {
+  let asked: Promise<Release> | undefined;
+  const release = (): Promise<Release> => (asked ??= server.release(name, version));
+  return {
+    name,
+    version,
+    dependencies: async () => rangesOf((await release()).dependencies, job),
+    stage: async () => download(server, { name, version, ...(await release()) }, job),
+  };
+}
+
+function rangesOf(dependencies: ReadonlyMap<string, string>, job: Job): Map<string, Range> {
+  const named = job.dependencies ? [...dependencies].filter(([name]) => COLLECTION_NAME.test(name)) : [];
+  return new Map(named.map(([name, range]) => [name, new Range(range)]));
+}
+
+async function download(
+  server: GalaxyServer,
+  release: Release & { name: string; version: string },
+  job: Job,
+): Promise<Staged> {
+  const label = `${release.name} ${release.version}`;
+  const file = join(job.staging.folder(job.collectionFolders[0]), 'archive');
+  if ((await server.download(release.archive, file)) !== release.sha256.toLowerCase()) {
+    throw damaged(label, `its archive does not match the checksum that ${server.label} gave`);
+  }
+  const { folder, ...found } = unpackCollection(file, label, job);
+  if (`${found.name} ${found.version}` !== label)
+    throw damaged(label, `its archive holds ${found.name} ${found.version}`);
+  const [namespace, name] = release.name.split('.');
+  const origin = Dict.of({
+    download_url: withoutLogin(release.archive.href),
+    format_version: '1.0.0',
+    name,
+    namespace,
+    server: server.label,
+    signatures: [],
+    version: release.version,
+    version_url: withoutLogin(release.url.href),
+  });
+  return { folder, origin };
+}
+
+function unpackCollection(file: string, label: string, job: Job): Fetched {
+  const rootOf = (names: readonly string[]): string => {
+    if (!names.includes(MANIFEST)) throw new Error(`it has no ${MANIFEST}, so it is not a built collection`);
+    return '.';
+  };
+  const folder = unpack(file, job.staging.folder(job.collectionFolders[0]), { label, rootOf });
+  verifyFiles(folder, label);
+  return { ...describe(folder, label), folder };
+}
+
+/** A repository or a folder may hold several collections. */
+export async function fetchCollections({ kind, source, version }: CollectionRequirement, job: Job): Promise<Fetched[]> {
+  const [root] = job.collectionFolders;
+  const label = withoutLogin(source);
+  if (kind === 'archive') return [unpackCollection(await fetchArchive(source, root, job), label, job)];
+  if (kind === 'folder') return buildAll(expandHome(source), label, job);
+  const [url = '', subfolder = ''] = source.split('#');
+  const checkout = job.staging.folder(root);
+  await checkOut(url, version, checkout, job.signal);
+  const wanted = join(checkout, subfolder);
+  if (!existsSync(wanted) || !isInside(realpathSync(checkout), realpathSync(wanted))) {
+    throw damaged(label, `the repository has no folder ${subfolder}`);
+  }
+  return buildAll(wanted, label, job);
+}
+
+function buildAll(top: string, label: string, job: Job): Fetched[] {
+  const entries = isFolder(top) ? readdirSync(top, { withFileTypes: true }) : [];
+  const below = entries.filter((entry) => entry.isDirectory()).map(({ name }) => join(top, name));
+  const sources = isCollection(top) ? [top] : below.filter(isCollection).sort();
+  if (sources.length === 0) {
+    throw new RunnerError('not-found', `there is no galaxy.yml or ${MANIFEST} in ${label}, or one folder below it`);
+  }
+  return sources.map((source) => {
+    const folder = job.staging.folder(job.collectionFolders[0]);
+    build(source, folder, label, job.warn);
+    return { ...describe(folder, label), folder };
+  });
+}

@@ -1,0 +1,37 @@
+// Installs all of the requirements, or none of them.
+import type { Environment } from '../config/kinds.ts';
+import type { Settings } from '../config/settings.ts';
+import { RunnerError, type Warn } from '../errors/error.ts';
+import { stageCollections } from './collections/stage.ts';
+import { Servers, type ServerFlags } from './galaxy/servers.ts';
+import { Http } from './http.ts';
+import type { Choices, Installed, Job } from './job.ts';
+import type { Requirements } from './requirements.ts';
+import { stageRoles } from './roles.ts';
+import { Staging } from './staging.ts';
+
+export interface InstallOptions extends Choices, ServerFlags {
+  readonly settings: Settings;
+  readonly env: Environment;
+  readonly signal: AbortSignal;
+  readonly warn: Warn;
+}
+
+export async function install({ roles, collections }: Requirements, options: InstallOptions): Promise<Installed[]> {
+  const { settings, env, signal } = options;
+  const http = new Http(signal);
+  const job: Job = { ...options, http, servers: new Servers(settings, env, options, http), staging: new Staging() };
+  try {
+    const installed = [...(await stageRoles(roles, job)), ...(await stageCollections(collections, job))];
+    signal.throwIfAborted();
+    job.staging.commit();
+    return installed;
+  } catch (error) {
+    // A full disk, or a folder that is not ours.
+    if (!(error instanceof Error && 'syscall' in error)) throw error;
+    throw new RunnerError('cannot-install', `nothing was installed: ${error.message}`);
+  } finally {
+    job.staging.cleanUp();
+    await http.close();
+  }
+}

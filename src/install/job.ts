@@ -1,0 +1,66 @@
+// What the parts of one install share.
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { RunnerError, type Warn } from '../errors/error.ts';
+import type { Span } from '../errors/source.ts';
+import { expandHome, isFile } from '../files/search.ts';
+import type { Servers } from './galaxy/servers.ts';
+import { webUrl, type Http } from './http.ts';
+import type { Staging } from './staging.ts';
+
+export interface Choices {
+  readonly rolesFolder: string;
+  /** The `ansible_collections` folders that count as installed. New collections go in the first. */
+  readonly collectionFolders: readonly [string, ...string[]];
+  /** What is fetched again although it is installed. */
+  readonly force: 'nothing' | 'listed' | 'everything';
+  readonly upgrade: boolean;
+  readonly dependencies: boolean;
+}
+
+export interface Job extends Choices {
+  readonly http: Http;
+  readonly servers: Servers;
+  readonly staging: Staging;
+  readonly signal: AbortSignal;
+  readonly warn: Warn;
+}
+
+export interface Installed {
+  readonly kind: 'role' | 'collection';
+  readonly name: string;
+  readonly version: string | undefined;
+  readonly path: string;
+  /** False if it was there already. */
+  readonly isNew: boolean;
+}
+
+export function isForced({ force }: Job, isListed: boolean): boolean {
+  return force === 'everything' || (force === 'listed' && isListed);
+}
+
+/** The path of an archive that is given by its path or its URL. */
+export async function fetchArchive(source: string, root: string, job: Job): Promise<string> {
+  if (/^https?:\/\//.test(source)) {
+    const file = join(job.staging.folder(root), 'archive');
+    await job.http.download(webUrl(source), job.servers.anonymous, file);
+    return file;
+  }
+  const path = source.startsWith('file:///') ? fileURLToPath(source) : expandHome(source);
+  if (isFile(path)) return path;
+  throw new RunnerError('file-not-found', `there is no archive ${source}`, {
+    hint: 'A path is relative to the current folder. A git repository needs "git+" before its URL.',
+  });
+}
+
+/** Gives an error from `work` the position of the requirement that led to it. */
+export async function onBehalfOf<T>(at: Span | undefined, work: () => Promise<T>): Promise<T> {
+  try {
+    return await work();
+  } catch (error) {
+    // The frame would show a password that is written in the URL.
+    const showsLogin = at && /:\/\/[^/\s]*@/.test(at.file.text);
+    if (error instanceof RunnerError && !showsLogin) error.at ??= at;
+    throw error;
+  }
+}

@@ -1,0 +1,86 @@
+// Everything is first unpacked in a hidden folder beside its place, and at the end moved there all together.
+import { lstatSync, mkdirSync, mkdtempSync, readdirSync, renameSync, rmdirSync, rmSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+
+const PREFIX = '.runner-install-';
+const STALE_MILLISECONDS = 24 * 3600 * 1000;
+
+interface Move {
+  /** The roles or collections folder. */
+  readonly root: string;
+  /** Undefined only to remove what is at `path`. */
+  readonly from: string | undefined;
+  readonly path: string;
+}
+
+export class Staging {
+  private readonly areas = new Map<string, string>();
+  private readonly moves: Move[] = [];
+  private readonly madeFolders: string[] = [];
+  private count = 0;
+
+  /** A new empty folder on the same file system as `root`. */
+  folder(root: string): string {
+    const folder = join(this.area(root), String(this.count++));
+    mkdirSync(folder);
+    return folder;
+  }
+
+  /** At the commit, `from` takes the place of whatever is at `name` under `root`. */
+  place(root: string, name: string, from: string | undefined): void {
+    this.moves.push({ root, from, path: join(root, name) });
+  }
+
+  /** Synchronous, so that Ctrl-C cannot come between two moves. If one fails, the earlier ones are undone. */
+  commit(): void {
+    const done: [from: string, to: string][] = [];
+    const move = (from: string, to: string): void => {
+      renameSync(from, to);
+      done.unshift([from, to]);
+    };
+    try {
+      for (const { root, from, path } of this.moves) {
+        this.makeFolder(dirname(path));
+        if (isPresent(path)) move(path, join(this.folder(root), 'replaced'));
+        if (from) move(from, path);
+      }
+    } catch (error) {
+      for (const [from, to] of done) renameSync(to, from);
+      throw error;
+    }
+  }
+
+  cleanUp(): void {
+    for (const area of this.areas.values()) rmSync(area, { recursive: true, force: true, maxRetries: 3 });
+    for (const folder of this.madeFolders.toReversed()) if (readdirSync(folder).length === 0) rmdirSync(folder);
+  }
+
+  private area(root: string): string {
+    if (!this.areas.has(root)) {
+      this.makeFolder(root);
+      removeStaleAreas(root);
+      this.areas.set(root, mkdtempSync(join(root, PREFIX)));
+    }
+    return this.areas.get(root)!;
+  }
+
+  private makeFolder(folder: string): void {
+    if (isPresent(folder)) return;
+    this.makeFolder(dirname(folder));
+    mkdirSync(folder, { recursive: true });
+    this.madeFolders.push(folder);
+  }
+}
+
+/** True of a dangling link too. */
+export function isPresent(path: string): boolean {
+  return lstatSync(path, { throwIfNoEntry: false }) !== undefined;
+}
+
+/** An install that was killed leaves its area behind. A newer one may belong to an install that is still running. */
+function removeStaleAreas(root: string): void {
+  for (const name of readdirSync(root).filter((entry) => entry.startsWith(PREFIX))) {
+    const changed = lstatSync(join(root, name), { throwIfNoEntry: false })?.mtimeMs ?? Date.now();
+    if (Date.now() - changed > STALE_MILLISECONDS) rmSync(join(root, name), { recursive: true, force: true });
+  }
+}
