@@ -1,6 +1,9 @@
 import type { Command } from 'commander';
+import { declareCompletion } from './commands/completion.ts';
 import { declareDoc } from './commands/doc.ts';
 import { declareHistory } from './commands/history.ts';
+import { declareInit } from './commands/init.ts';
+import { declareInstall } from './commands/install.ts';
 import { declareInventory } from './commands/inventory.ts';
 import { declarePlay } from './commands/play.ts';
 import { declareReport } from './commands/report.ts';
@@ -18,4 +21,7 @@ export const declarations: readonly ((program: Command) => void)[] = [
   declareVault,
   declareHistory,
   declareReport,
+  declareInstall,
+  declareInit,
+  declareCompletion,
 ];

@@ -2,9 +2,16 @@ import { Command } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { declarations } from './declarations.ts';
 
+const EXAMPLES = `
+Examples:
+  runner init
+  runner play site.yml -i inventory
+  runner play --help`;
+
 const program = new Command('runner')
   .description(manifest.description)
   .version(manifest.version)
+  .addHelpText('after', EXAMPLES)
   .showHelpAfterError('Add --help to see the options.')
   .enablePositionalOptions()
   // A wrong command line exits with 2, as Ansible's does.

@@ -3,6 +3,12 @@ import { addInventoryFlags } from '../flags.ts';
 import type { InventoryCommandFlags } from '../inventory.ts';
 import { perform } from '../perform.ts';
 
+const EXAMPLES = `
+Examples:
+  runner inventory -i inventory --graph
+  runner inventory -i inventory --host web1 --yaml
+  runner inventory -i inventory --list --limit web`;
+
 export function declareInventory(program: Command): void {
   const command = program
     .command('inventory')
@@ -16,7 +22,9 @@ export function declareInventory(program: Command): void {
     .option('--export', "keep each group's variables on the group, instead of on its hosts")
     .option('--output <file>', 'write to a file instead of standard output')
     .option('--playbook-dir <folder>', 'where else group_vars and host_vars are, if not in this folder');
-  addInventoryFlags(command).action((group: string, flags: InventoryCommandFlags) =>
-    perform(async () => (await import('../inventory.ts')).showInventory(group, flags)),
-  );
+  addInventoryFlags(command)
+    .addHelpText('after', EXAMPLES)
+    .action((group: string, flags: InventoryCommandFlags) =>
+      perform(async () => (await import('../inventory.ts')).showInventory(group, flags)),
+    );
 }

@@ -1,12 +1,19 @@
 import type { Command } from 'commander';
 import { perform } from '../perform.ts';
 
+const EXAMPLES = `
+Examples:
+  runner report
+  runner report 20261225-1332 --html run.html
+  runner report /shared/runs/*`;
+
 export function declareReport(program: Command): void {
   program
     .command('report')
     .description("show a past run's failures and recap")
     .argument('[runs...]', "a run's id or folder, or one for each of its slices; the latest run by default")
     .option('--html <file>', 'also write a self-contained page with a grid, a timeline and diffs')
+    .addHelpText('after', EXAMPLES)
     .action((runs: string[], { html }: { html?: string }) =>
       perform(async () => (await import('../report.ts')).reportRuns(runs, html)),
     );

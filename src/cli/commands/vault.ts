@@ -3,11 +3,32 @@ import { addVaultFlags, collect } from '../flags.ts';
 import { perform } from '../perform.ts';
 import type { VaultAction, VaultCommandFlags } from '../vault.ts';
 
+const EXAMPLES: Readonly<Record<VaultAction, string>> = {
+  create: 'group_vars/all/vault.yml',
+  edit: 'group_vars/all/vault.yml',
+  view: 'secrets.yml --vault-password-file ~/.vault-password',
+  encrypt: 'secrets.yml --vault-id prod@prompt',
+  decrypt: 'secrets.yml --output -',
+  encrypt_string: '--prompt',
+  rekey: 'secrets.yml --new-vault-password-file new-password',
+};
+
+function examplesOf(...actions: VaultAction[]): string {
+  return ['\nExamples:', ...actions.map((action) => `  runner vault ${action} ${EXAMPLES[action]}`)].join('\n');
+}
+
 export function declareVault(program: Command): void {
-  const vault = program.command('vault').description('encrypt, decrypt and edit secrets');
+  const vault = program
+    .command('vault')
+    .description('encrypt, decrypt and edit secrets')
+    .addHelpText('after', examplesOf('create', 'view', 'encrypt_string'));
 
   function declare(action: VaultAction, operands: string, description: string, ...options: Option[]): void {
-    const command = vault.command(action).description(description).arguments(operands);
+    const command = vault
+      .command(action)
+      .description(description)
+      .arguments(operands)
+      .addHelpText('after', examplesOf(action));
     for (const option of options) command.addOption(option);
     command.addOption(new Option('-v, --verbose').hideHelp());
     addVaultFlags(command).action((given: string | string[], flags: VaultCommandFlags) =>

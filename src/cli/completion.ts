@@ -1,0 +1,113 @@
+// Completion scripts, made from the declared commands. Pressing Tab never starts Node.
+import type { Command, Option } from 'commander';
+import { quoteWord } from '../text/words.ts';
+
+interface Level {
+  /** Such as `runner vault edit`. */
+  readonly path: string;
+  readonly options: readonly Option[];
+  readonly subcommands: readonly Command[];
+  /** What its operands may be, if it says. */
+  readonly choices: readonly string[];
+}
+
+export function printCompletion(program: Command, shell: 'bash' | 'zsh'): number {
+  const levels = levelsOf(program, program.name());
+  process.stdout.write(shell === 'bash' ? bashScript(levels) : zshScript(levels));
+  return 0;
+}
+
+function levelsOf(command: Command, path: string): Level[] {
+  const help = command.createHelp();
+  const subcommands = help.visibleCommands(command).filter((one) => command.commands.includes(one));
+  const choices = command.registeredArguments.flatMap(({ argChoices }) => argChoices ?? []);
+  return [
+    { path, options: help.visibleOptions(command), subcommands, choices },
+    ...subcommands.flatMap((one) => levelsOf(one, `${path} ${one.name()}`)),
+  ];
+}
+
+function spellingsOf({ short, long }: Option): string[] {
+  return [short, long].filter((spelling) => spelling !== undefined);
+}
+
+function bashScript(levels: readonly Level[]): string {
+  const words = (list: readonly string[]): string => quoteWord(list.join(' '));
+  const values = levels.flatMap(({ path, options }) =>
+    options
+      .filter(({ required }) => required)
+      .map((option) => {
+        const patterns = spellingsOf(option).map((spelling) => quoteWord(`${path} ${spelling}`));
+        return `    ${patterns.join(' | ')}) flags='' operands=${words(option.argChoices ?? [])} ;;`;
+      }),
+  );
+  const commands = levels.map(({ path, options, subcommands, choices }) => {
+    const operands = [...subcommands.map((one) => one.name()), ...choices];
+    return `    ${quoteWord(path)}) flags=${words(options.flatMap(({ long }) => long ?? []))} operands=${words(operands)} ;;`;
+  });
+  return `_runner() {
+  local command=runner current=\${COMP_WORDS[COMP_CWORD]} previous=\${COMP_WORDS[COMP_CWORD - 1]} flags operands word
+  for word in "\${COMP_WORDS[@]:1:COMP_CWORD-1}"; do
+    case "$command $word" in
+      ${levels
+        .slice(1)
+        .map(({ path }) => quoteWord(path))
+        .join(' | ')}) command="$command $word" ;;
+    esac
+  done
+  # Bash splits --flag=value into three words.
+  [[ $current == = ]] && current=''
+  [[ $previous == = ]] && previous=\${COMP_WORDS[COMP_CWORD - 2]}
+  case $command in
+${commands.join('\n')}
+  esac
+  case "$command $previous" in
+${values.join('\n')}
+  esac
+  [[ $current == -* ]] && operands=$flags
+  COMPREPLY=($(compgen -W "$operands" -- "$current"))
+}
+complete -o default -F _runner runner
+`;
+}
+
+function zshScript(levels: readonly Level[]): string {
+  return `#compdef runner
+
+${levels.map(zshFunction).join('\n')}
+if [[ $zsh_eval_context[-1] == loadautofunc ]]; then _runner "$@"; else compdef _runner runner; fi
+`;
+}
+
+function zshFunction({ path, options, subcommands, choices }: Level): string {
+  const name = `_${path.replaceAll(' ', '_')}`;
+  const flags = options.flatMap(zshOption);
+  const call = (...operands: string[]): string =>
+    `_arguments -s -S ${[...flags, ...operands].map(quoteWord).join(' \\\n    ')}`;
+  if (subcommands.length === 0) {
+    return `${name}() {\n  ${call(choices.length > 0 ? `1:choice:(${choices.join(' ')})` : '*:file:_files')}\n}\n`;
+  }
+  const described = subcommands.map((one) => quoteWord(`${one.name()}:${one.description()}`));
+  return `${name}() {
+  local context state state_descr line
+  local -A opt_args
+  local -a subcommands=(
+    ${described.join('\n    ')}
+  )
+  ${call('1:command:->command', '*::operand:->rest')} && return
+  case $state in
+    command) _describe command subcommands ;;
+    rest) (( $+functions[${name}_$line[1]] )) && ${name}_$line[1] ;;
+  esac
+}
+`;
+}
+
+function zshOption(option: Option): string[] {
+  const description = option.description.replace(/[\\[\]:]/g, '\\$&');
+  const value = option.required ? `:value:${option.argChoices ? `(${option.argChoices.join(' ')})` : '_files'}` : '';
+  return spellingsOf(option).map((spelling) => {
+    const joiner = option.required ? (spelling === option.long ? '=' : '+') : '';
+    return `*${spelling}${joiner}[${description}]${value}`;
+  });
+}

@@ -1,0 +1,191 @@
+import fs from 'node:fs';
+import { fileURLToPath } from 'node:url';
+import { describe, expect, test } from 'vitest';
+import { playbook, scratchProject, type Files } from '../../support/project.ts';
+
+const PACKAGE = fileURLToPath(new URL('../../..', import.meta.url));
+// The built files, which find the command beside them.
+const { runPlaybook }: typeof import('../../../src/api/run.ts') = await import(`${PACKAGE}dist/run.js`);
+const { tryModule }: typeof import('../../../src/api/testing.ts') = await import(`${PACKAGE}dist/testing.js`);
+
+/** The manual's examples that start with the name of their file. */
+const manual = fs.readFileSync(`${PACKAGE}docs/writing-modules.md`, 'utf8');
+const examples = Object.fromEntries(
+  Array.from(manual.matchAll(/^```\w+\n(?:\/\/|#) (\S+)\n([^]*?)^```/gm), ([, name, text]) => [name!, text!]),
+);
+
+function linkedProject(files: Files) {
+  const project = scratchProject({ ...files, 'node_modules/': '' });
+  fs.symlinkSync(PACKAGE, project.path('node_modules/playbook-runner'));
+  return project;
+}
+
+describe('runner init', () => {
+  test('writes a project that runs, and overwrites nothing', async () => {
+    const project = scratchProject();
+    const refused = await project.runner(['init']);
+    expect(refused).toMatchObject({ status: 1, stderr: expect.stringContaining('inventory would be overwritten') });
+    expect(fs.readdirSync(project.dir)).toEqual(['inventory']);
+    fs.rmSync(project.path('inventory'));
+    (await project.runner(['init'])).succeeded();
+    expect(await project.play()).toMatchObject({ status: 0, stderr: '', recap: { localhost: { ok: 4, changed: 2 } } });
+    expect(project.read('out/index.html')).toContain('Hello from localhost');
+  });
+
+  test('module writes a module and a test, and its advice works as printed', async () => {
+    const project = scratchProject();
+    const { stdout } = (await project.runner(['init', 'module', 'greeting'])).succeeded();
+    const commands = stdout.match(/^ {2}.*/gm)!.join('\n');
+    const followed = await project.run([
+      'sh',
+      '-ec',
+      `runner() { node "$0" "$@"; }\n${commands}`,
+      `${PACKAGE}dist/runner.js`,
+    ]);
+    expect(followed.succeeded().stdout).toMatch(/pass 1[^]*\+Hello, world!/);
+  });
+
+  test.each(['../up', 'copy', 'when'])('module refuses the name %s', async (name) => {
+    const project = scratchProject();
+    expect((await project.runner(['init', 'module', name])).stderr).toContain('error[bad-name]');
+    expect(fs.readdirSync(project.dir)).toEqual(['inventory']);
+  });
+});
+
+describe("the manual's examples", () => {
+  test('are all found, and have the right types', async () => {
+    expect(Object.keys(examples)).toHaveLength(manual.match(/^```\w/gm)!.length);
+    const options = {
+      paths: { 'playbook-runner': [`${PACKAGE}src/sdk/index.ts`] },
+      typeRoots: [`${PACKAGE}node_modules/@types`],
+    };
+    const config = {
+      extends: `${PACKAGE}tsconfig.json`,
+      compilerOptions: options,
+      include: ['.', `${PACKAGE}src/**/*.d.ts`],
+    };
+    const project = scratchProject({
+      ...examples,
+      'tsconfig.json': JSON.stringify(config),
+      'package.json': '{"type": "module"}',
+    });
+    (await project.run([`${PACKAGE}node_modules/.bin/tsc`])).succeeded();
+  });
+
+  test('run, from the command line, a program and a test', async () => {
+    const project = linkedProject({
+      ...examples,
+      inventory: 'b ansible_connection=local\na ansible_connection=local\n',
+    });
+    expect((await project.runner(['play', 'tour.yml', '-i', 'inventory'])).succeeded().recap.b).toMatchObject({
+      ok: 4,
+    });
+    expect([project.read('motd'), project.mode('motd')]).toEqual(['Hi!!\n', '0600']);
+    project.write({ inventory: 'a ansible_connection=local' });
+    expect((await project.run([process.execPath, 'deploy.mjs'])).succeeded().stdout).toBe('a changed\n');
+    expect(project.read('gitconfig')).toContain("name = Ada O'Neill");
+    expect(
+      (await project.run([process.execPath, '--test', 'tests/git_setting.test.mjs'])).succeeded().stdout,
+    ).toContain('pass 1');
+  });
+
+  test('modules come from an npm package, as TypeScript or ES modules, with the SDK of the runner that is running', async () => {
+    const project = linkedProject({
+      'ansible.cfg': examples['ansible.cfg']!,
+      'node_modules/acme-modules/package.json': '{"name": "acme-modules", "type": "module"}',
+      'node_modules/acme-modules/modules/git_setting.js': examples['modules/git_setting.ts']!,
+      'node_modules/acme-modules/modules/thing.ts': examples['modules/count_words.ts']!,
+      'node_modules/acme-modules/node_modules/playbook-runner/index.js': 'throw new Error("the wrong copy")',
+      'modules/renamed.ts': /`(export \{ default \}.*?)`/.exec(manual)![1]!,
+      'site.yml': `${examples['site.yml']}    - thing: text=a\n    - renamed: text=a\n`,
+    });
+    expect((await project.play()).succeeded().recap.a).toMatchObject({ ok: 3, changed: 1 });
+  });
+});
+
+describe('tryModule', () => {
+  const project = scratchProject({
+    ...examples,
+    'modules/careless.ts': `
+      import { arg, defineModule, fail, sh } from 'playbook-runner';
+      export default defineModule({
+        name: 'careless', summary: '', runsInCheckMode: true, args: { path: arg.path({ required: true, doc: '' }) },
+        async run({ path }, host) {
+          console.log('a stray line');
+          if ((await host.run(sh\`mkdir \${path}\`, { ok: 'any' })).rc) fail('it is there');
+          return { result: { changed: true } };
+        },
+      });
+    `,
+  });
+  const options = { env: project.env };
+
+  test('shows a module that acts in check mode, and takes arguments as data', async () => {
+    const path = project.path('{{ "é" }}: #');
+    const { check, first, again } = await tryModule(project.path('modules/careless.ts'), { path }, options);
+    expect([check.status, first.status, again.result.msg]).toEqual(['changed', 'failed', 'it is there']);
+    expect(fs.existsSync(path)).toBe(true);
+  });
+
+  test('throws if there is no such file or host', async () => {
+    await expect(tryModule(project.path('modules/ping.ts'), {}, options)).rejects.toThrow('There is no module');
+    const elsewhere = { ...options, inventory: project.path('inventory'), host: 'none' };
+    await expect(tryModule(project.path('modules/elect.ts'), {}, elsewhere)).rejects.toThrow('exactly one host');
+  });
+});
+
+describe('runPlaybook', () => {
+  const project = scratchProject({
+    'site.yml': playbook('- debug: { msg: "{{ count + 1 }} {{ phrase }}" }'),
+    password: 'open sesame',
+    'slow.yml': playbook('- shell: echo started; sleep 250\n- file: { path: "{{ playbook_dir }}/late", state: touch }'),
+  });
+  const options = { inventory: 'inventory', cwd: project.dir, env: project.env };
+  async function eventsOf(name: string, more = {}) {
+    const events = [];
+    for await (const event of runPlaybook(name, { ...options, ...more })) events.push(event);
+    return events;
+  }
+
+  test('yields the events of a run, masked', async () => {
+    const events = await eventsOf('site.yml', {
+      extraVars: { count: 1, phrase: 'open sesame\u2028' },
+      flags: ['--become-password-file=password'],
+    });
+    expect(events.map(({ event }) => event)).toEqual([
+      'run-start',
+      'play-start',
+      'task-start',
+      'result',
+      'task-end',
+      'recap',
+      'run-end',
+    ]);
+    expect(events[3]).toMatchObject({ v: 1, host: 'a', status: 'ok', shown: { msg: '2 ********\u2028' } });
+  });
+
+  test('a run that cannot start ends in an error event, and a wrong call throws', async () => {
+    expect((await eventsOf('none.yml')).at(-1)).toMatchObject({
+      event: 'error',
+      problem: { message: expect.stringContaining('none.yml') },
+    });
+    await expect(eventsOf('site.yml', { flags: ['--nonsense'] })).rejects.toThrow("unknown option '--nonsense'");
+    await expect(eventsOf('site.yml', { limit: '' })).rejects.toThrow('must not be empty');
+    await expect(eventsOf('site.yml', { cwd: project.path('none') })).rejects.toThrow('ENOENT');
+    await expect(eventsOf('site.yml', { signal: AbortSignal.abort(new Error('too late')) })).rejects.toThrow(
+      'too late',
+    );
+  });
+
+  test('the signal stops a run, and so does leaving the loop', async () => {
+    const controller = new AbortController();
+    let last;
+    for await (last of runPlaybook('slow.yml', { ...options, flags: ['--stream'], signal: controller.signal })) {
+      if (last.event === 'output') controller.abort();
+    }
+    expect(last).toMatchObject({ event: 'run-end', interrupted: true });
+    for await (const { event } of runPlaybook('slow.yml', { ...options, flags: ['--stream'] }))
+      if (event === 'output') break;
+    expect(project.exists('late')).toBe(false);
+  });
+});
