@@ -3,9 +3,9 @@ import { hash } from 'node:crypto';
 import { chmodSync, readFileSync } from 'node:fs';
 import { build } from 'esbuild';
 
-/** `common` has the options that the SDK's bundle shares. */
+/** `common` has the options that the SDK's bundle shares. Gives esbuild's result for the script. */
 export async function bundleCommand(common) {
-  await build({
+  const script = await build({
     ...common,
     entryPoints: ['src/cli/main.ts'],
     outfile: 'dist/main.cjs',
@@ -25,4 +25,5 @@ export async function bundleCommand(common) {
     define: { BUILD_ID: JSON.stringify(id) },
   });
   chmodSync('dist/runner.js', 0o755);
+  return script;
 }

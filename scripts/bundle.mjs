@@ -1,9 +1,10 @@
 // Bundles the command and the SDK into dist/.
-import { cpSync, rmSync } from 'node:fs';
+import { cpSync, rmSync, writeFileSync } from 'node:fs';
 import { basename } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 import { bundleCommand } from './bundle-command.mjs';
+import { noticesOf } from './notices.mjs';
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 rmSync('dist', { recursive: true, force: true });
@@ -16,19 +17,21 @@ const common = {
   bundle: true,
   platform: 'node',
   target: 'node20.20',
-  external: ['jiti', '*.node', 'cpu-features', 'chokidar', 'fsevents'],
+  external: ['jiti', 'undici', '*.node', 'cpu-features', 'chokidar', 'fsevents'],
+  metafile: true,
   logLevel: 'warning',
 };
 
-await bundleCommand(common);
-await build({
+const command = await bundleCommand(common);
+const library = await build({
   ...common,
-  entryPoints: { sdk: 'src/sdk/index.ts' },
+  entryPoints: { sdk: 'src/sdk/index.ts', run: 'src/api/run.ts', testing: 'src/api/testing.ts' },
   outdir: 'dist',
   splitting: true,
   format: 'esm',
   banner: { js: commonJsGlobals },
 });
+writeFileSync('dist/THIRD-PARTY-NOTICES.txt', noticesOf([command, library]));
 cpSync('src/bridge/python', 'dist/python', {
   recursive: true,
   filter: (path) => !/cache|\.toml$/.test(basename(path)),
