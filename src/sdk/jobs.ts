@@ -40,7 +40,7 @@ export async function recordJob(
   await host.run(save(file), { stdin: Data.of({ version: VERSION, finished, fields, answers }).toJson() });
 }
 
-/** Leaves the command running in a session of its own, beside a timer that kills it after `seconds`. */
+/** @internal Leaves the command running in a session of its own, beside a timer that kills it after `seconds`. */
 export async function startJob(
   host: Host,
   job: Job,

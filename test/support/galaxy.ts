@@ -25,6 +25,10 @@ function membersOf(files: Texts, folder = ''): Member[] {
   return Object.entries(files).map(([name, text]) => ({ path: folder + name, text }));
 }
 
+function foldersAbove(file: string): string[] {
+  return Array.from(file.matchAll(/\//g), ({ index }) => file.slice(0, index));
+}
+
 function sha256(content: string | Buffer): string {
   return createHash('sha256').update(content).digest('hex');
 }
@@ -50,16 +54,21 @@ export function collectionArchive(
     chksum_sha256: sha256(text),
     format: 1,
   });
-  const listing = JSON.stringify({
-    files: Object.entries(files).map(([file, text]) => fileEntry(file, text)),
-    format: 1,
-  });
+  const folders = [...new Set(Object.keys(files).flatMap(foldersAbove))];
+  const entries = [
+    ...folders.map((folder) => ({ name: folder, ftype: 'dir', format: 1 })),
+    ...Object.entries(files).map(([file, text]) => fileEntry(file, text)),
+  ];
+  const listing = JSON.stringify({ files: entries, format: 1 });
   const manifest = JSON.stringify({
     collection_info: { namespace, name, version, dependencies },
     file_manifest_file: fileEntry('FILES.json', listing),
     format: 1,
   });
-  return tarball(membersOf({ 'MANIFEST.json': manifest, 'FILES.json': listing, ...files, ...unlisted }));
+  return tarball([
+    ...folders.map((path): Member => ({ path, type: 'Directory', mode: 0o755 })),
+    ...membersOf({ 'MANIFEST.json': manifest, 'FILES.json': listing, ...files, ...unlisted }),
+  ]);
 }
 
 const servers: http.Server[] = [];
@@ -97,7 +106,7 @@ export class Galaxy {
 
   addRole(name: string, version: string, archive = roleArchive({ VERSION: version })): this {
     const id = this.#roleIds.get(name) ?? this.#roleIds.size + 1;
-    const path = `/download/${name}-${version}.tar.gz`;
+    const path = `/archive/${name}-${version}.tar.gz`;
     this.#roleIds.set(name, id);
     this.routes.set(path, archive);
     return this.#list(`/api/v1/roles/${id}/versions/`, { name: version, download_url: this.url + path });
@@ -142,7 +151,9 @@ export class Galaxy {
     const { authorization } = request.headers;
     this.requests.push({ path: url.pathname, authorization });
     const found = this.routes.get(url.pathname) ?? this.#page(url);
-    if (this.#authorization && authorization !== this.#authorization) response.writeHead(401).end('{}');
+    // Roles' archives stand for GitHub's, which take no token.
+    const isOpen = !this.#authorization || url.pathname.startsWith('/archive/');
+    if (!isOpen && authorization !== this.#authorization) response.writeHead(401).end('{}');
     else if (typeof found === 'function') found(request, response);
     else if (Buffer.isBuffer(found)) response.end(found);
     else response.writeHead(found ? 200 : 404, { 'content-type': 'application/json' }).end(JSON.stringify(found ?? {}));

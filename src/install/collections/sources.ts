@@ -72,10 +72,10 @@ async function download(
     format_version: '1.0.0',
     name,
     namespace,
-    server: server.label,
+    server: release.server,
     signatures: [],
     version: release.version,
-    version_url: withoutLogin(release.url.href),
+    version_url: release.href,
   });
   return { folder, origin };
 }

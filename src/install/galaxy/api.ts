@@ -14,7 +14,9 @@ export interface GalaxyRole {
 }
 
 export interface Release {
-  readonly url: URL;
+  /** The address of the server's API, and the server's own address for this release. */
+  readonly server: string;
+  readonly href: string;
   readonly archive: URL;
   readonly sha256: string;
   /** Ranges by collection. */
@@ -74,7 +76,8 @@ export class GalaxyServer {
       needs.at(name).optionalText() ?? '*',
     ]);
     return {
-      url,
+      server: withoutLogin((await this.root)!.url.href).replace(/\/$/, ''),
+      href: withoutLogin(reply.at('href').optionalText() ?? url.href),
       archive: webUrl(reply.at('download_url').text(), url),
       sha256: reply.at('artifact').at('sha256').text(),
       dependencies: new Map(dependencies),

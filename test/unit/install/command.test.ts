@@ -55,7 +55,7 @@ test('requests go through HTTP_PROXY, except to NO_PROXY', async () => {
   (await install({ HTTP_PROXY: proxy, NO_PROXY: '127.0.0.1' })).succeeded();
   expect(seen).toEqual([]);
   (await install({ HTTP_PROXY: proxy })).succeeded();
-  expect(seen).toContain(`${galaxy.url}/download/acme.common-1.0.0.tar.gz`);
+  expect(seen).toContain(`${galaxy.url}/archive/acme.common-1.0.0.tar.gz`);
 });
 
 test('an error shows its line, and a folder that cannot be written is no crash', async () => {
