@@ -13,7 +13,10 @@ export type Guards = ArgsOf<typeof guardArgs>;
 /** Why a command did not start. */
 export type Obstacle = 'chdir' | 'creates' | 'removes' | 'missing' | 'denied';
 
-const MARK = `not started ${randomUUID()}: `;
+const MARK = `\x1enot started ${randomUUID()}: `;
+
+/** For running a guarded command of the user's, whose output people may watch. */
+export const WATCHED = { ok: 'any', live: true, aside: MARK } as const;
 
 function stop(obstacle: Obstacle): Script {
   return sh`{ printf %s ${MARK + obstacle}; exit 0; }`;

@@ -1,6 +1,6 @@
 // What `command` and `shell` share: all but how their text becomes a program's arguments.
 import { arg, sh, type ArgsOf, type Detached, type Fields, type Host, type Outcome } from 'playbook-runner';
-import { guard, guardArgs, launch, obstacleIn, type Obstacle } from './guards.ts';
+import { guard, guardArgs, launch, obstacleIn, WATCHED, type Obstacle } from './guards.ts';
 import { timing } from './timing.ts';
 
 export const programArgs = {
@@ -35,7 +35,7 @@ export async function runProgram(program: Program, options: Options, host: Host,
   const start = new Date();
   const { rc, stdout, stderr } = await host.run(sh`${guard(options)}; ${launch(words)}`, {
     stdin: inputOf(options),
-    ok: 'any',
+    ...WATCHED,
   });
   const obstacle = obstacleIn(stdout);
   if (obstacle) return { result: { ...NOT_RUN, cmd, ...explain(obstacle, program, options) } };

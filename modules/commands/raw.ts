@@ -18,6 +18,7 @@ export default defineModule({
     const loginShell = /(?<!nologin|false)$/.test(env.get('SHELL') ?? 'false') ? env.get('SHELL') : undefined;
     const { rc, stdout, stderr } = await host.run(sh`exec ${executable || loginShell || '/bin/sh'} -c ${free_form}`, {
       ok: 'any',
+      live: true,
     });
     return { result: { changed: true, rc, stdout, stderr, msg: rc === 0 ? undefined : 'non-zero return code' } };
   },

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { basename } from 'node:path';
 import { arg, defineModule, fail, sh, splitWords, type Fields, type Script } from 'playbook-runner';
-import { guard, guardArgs, obstacleIn } from './guards.ts';
+import { guard, guardArgs, obstacleIn, WATCHED } from './guards.ts';
 
 export default defineModule({
   name: 'script',
@@ -34,7 +34,7 @@ export default defineModule({
       set -- $?; rm -rf -- ${folder}; exit $1`;
     const { rc, stdout, stderr } = task.check
       ? await host.query(guard(args))
-      : await host.run(sh`${guard(args)}; ${work}`, { stdin: content, ok: 'any' });
+      : await host.run(sh`${guard(args)}; ${work}`, { stdin: content, ...WATCHED });
 
     const skip = (msg: string): { result: Fields } => ({ result: { skipped: true, msg } });
     const obstacle = obstacleIn(stdout);

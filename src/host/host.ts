@@ -27,8 +27,10 @@ export interface CommandOptions {
   readonly env?: Readonly<Record<string, string>> | undefined;
   /** Receives standard output, of any size, in place of `stdout` and `bytes`. It is not ended. */
   readonly sink?: Writable | undefined;
-  /** @internal Its output is an answer for runner, and is not shown as it arrives. */
-  readonly quiet?: boolean | undefined;
+  /** For `run`: the output is meant for people, so `--stream` and the live view show it as it arrives. */
+  readonly live?: boolean | undefined;
+  /** @internal Standard output that starts with this is an answer for runner after all, and is not shown. */
+  readonly aside?: string | undefined;
 }
 
 export interface Output {

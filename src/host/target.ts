@@ -28,6 +28,6 @@ export interface Target {
   readonly env: Readonly<Record<string, string>>;
   /** Ends the running command's process group; the call then rejects with the signal's reason. */
   readonly signal: AbortSignal;
-  /** Hears what `run` commands print while they run. Absent when nobody watches. */
+  /** Hears what `live` commands print while they run. Absent when nobody watches. */
   readonly onOutput?: ((stream: 'stdout' | 'stderr', text: string) => void) | undefined;
 }

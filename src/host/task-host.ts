@@ -75,7 +75,10 @@ export class TaskHost implements Host {
     const { env: taskEnv, onOutput } = this.target;
     const locale = kind === 'query' && 'LC_ALL' in taskEnv ? { LC_ALL: 'C' } : undefined;
     const command = { kind, code: text, env: { ...taskEnv, ...locale, ...options.env }, stdin: inputOf(options) };
-    const listeners = { sink, onOutput: kind === 'run' && !options.quiet ? onOutput : undefined };
+    const listeners = {
+      sink,
+      onOutput: kind === 'run' && options.live && onOutput ? without(options.aside, onOutput) : undefined,
+    };
     const output = await this.withSession((session) => session.send(command, listeners));
     if (ok !== 'any' && !ok.includes(output.rc)) throw new CommandFailed(text, output);
     return output;
@@ -127,4 +130,14 @@ function inputOf({ stdin }: CommandOptions): Command['stdin'] {
   const bytes =
     typeof stdin === 'string' ? encodeUtf8(stdin) : Buffer.from(stdin.buffer, stdin.byteOffset, stdin.byteLength);
   return bytes.length <= MAX_INLINE_INPUT ? bytes : { stream: Readable.from([bytes]), size: bytes.length };
+}
+
+/** Passes output on, apart from a standard output that starts with `aside`, however it is cut into pieces. */
+function without(aside: string | undefined, listener: NonNullable<Target['onOutput']>): Target['onOutput'] {
+  if (aside === undefined) return listener;
+  let head = '';
+  return (stream, text) => {
+    if (stream === 'stdout' && head.length < aside.length) head += text;
+    if (stream === 'stderr' || !aside.startsWith(head.slice(0, aside.length))) listener(stream, text);
+  };
 }

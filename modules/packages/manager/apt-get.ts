@@ -41,7 +41,11 @@ export function runUnattended(host: Host, command: (seconds: number) => Script, 
   // dpkg refuses to work without the programs in sbin.
   const script = (seconds: number): Script =>
     sh`PATH=$PATH:/usr/sbin:/sbin; ${options.policy !== undefined && holdPolicy(options.policy)} ${command(seconds)}`;
-  return whileLocked((seconds) => host.run(script(seconds), { ok: 'any', env: UNATTENDED }), LOCK_REFUSAL, options);
+  return whileLocked(
+    (seconds) => host.run(script(seconds), { ok: 'any', live: true, env: UNATTENDED }),
+    LOCK_REFUSAL,
+    options,
+  );
 }
 
 /** The host's own policy is put back when the command ends, or by the next one if this one is killed outright. */

@@ -70,7 +70,7 @@ export class ModuleRunner {
   private async attempt(invocation: Invocation, depot: Depot): Promise<Omit<Output, 'bytes'>> {
     try {
       const { command, stdin } = await this.prepare(invocation, depot, true);
-      return await invocation.host.run(command, { stdin, ok: 'any', quiet: true });
+      return await invocation.host.run(command, { stdin, ok: 'any' });
     } catch (error) {
       if (error instanceof CommandFailed) return error.output;
       throw error;

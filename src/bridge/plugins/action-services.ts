@@ -52,7 +52,7 @@ export class ActionServices {
 
   private async command(text: string, input: Value): Promise<Value> {
     const stdin = input instanceof Bytes ? input.buffer : toText(input);
-    const { rc, bytes, stderr } = await this.invocation.host.run(sh`sh -c ${text}`, { ok: 'any', stdin, quiet: true });
+    const { rc, bytes, stderr } = await this.invocation.host.run(sh`sh -c ${text}`, { ok: 'any', stdin });
     return [BigInt(rc), new Bytes(bytes), new Bytes(Buffer.from(stderr))];
   }
 
@@ -73,7 +73,7 @@ export class ActionServices {
 
   private async folder(): Promise<string> {
     const { host } = this.invocation;
-    const { stdout } = await host.run(sh`mktemp -d ${(await host.account()).scratch}/action-XXXXXX`, { quiet: true });
+    const { stdout } = await host.run(sh`mktemp -d ${(await host.account()).scratch}/action-XXXXXX`);
     return `${stdout.trim()}/`;
   }
 

@@ -156,7 +156,7 @@ describe.each(CLIENTS)('with %s', (_, client) => {
       signal: abort.signal,
       onOutput: () => abort.abort('stop'),
     });
-    await expect(task.run(sh`echo started; sleep 987`)).rejects.toBe('stop');
+    await expect(task.run(sh`echo started; sleep 987`, { live: true })).rejects.toBe('stop');
     await expect.poll(() => lab.sh('ps -e -o args'), PATIENTLY).not.toContain('sleep 987');
   });
 });

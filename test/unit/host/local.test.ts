@@ -109,7 +109,7 @@ test('an input is read no faster than the command takes it, and its failure ends
 test('closing ends a running command, and removes the scratch folder even of a killed shell', async () => {
   const [busy, killed] = [local(), local()];
   let pid = '';
-  const running = busy.host({ onOutput: (_, text) => (pid += text) }).run(sh`echo $$; sleep 600`);
+  const running = busy.host({ onOutput: (_, text) => (pid += text) }).run(sh`echo $$; sleep 600`, { live: true });
   const outcome = expect(running).rejects.toThrow('closed');
   await expect(killed.host().run(sh`kill -9 $PPID`)).rejects.toThrow('ended');
   await expect.poll(() => pid, PATIENTLY).not.toBe('');

@@ -132,7 +132,7 @@ export function sessionSuite(open: () => ReturnType<typeof rig> | Promise<Return
     let heard = '';
     const onOutput = (_: string, more: string) => (heard += more).endsWith('.\n') && abort.abort(new Error('enough'));
     const stubborn = sh`(sleep 600 & echo $!); trap '' TERM; sleep 600 & echo $! $$ .; wait`;
-    await expect(host({ signal: abort.signal, onOutput }).run(stubborn)).rejects.toThrow('enough');
+    await expect(host({ signal: abort.signal, onOutput }).run(stubborn, { live: true })).rejects.toThrow('enough');
     const pids = heard.match(/\d+/g)!;
     expect(pids).toHaveLength(3);
     for (const pid of pids) await expect.poll(() => isGone(host(), pid), PATIENTLY).toBe(true);

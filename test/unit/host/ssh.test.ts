@@ -165,6 +165,7 @@ describe('faults', () => {
     const { host, dir } = reach(server);
     const cut = host({ onOutput: () => server.cut() }).run(
       sh`echo once >>${dir}/log; while echo on; do sleep 0.05; done`,
+      { live: true },
     );
     await expect(cut).rejects.toThrow(Unreachable);
     expect((await host().query(sh`cat ${dir}/log`)).stdout).toBe('once\n');
