@@ -18,6 +18,7 @@ export async function flushHandlers(hosts: readonly string[], outer: Place, walk
     }
   }
   collect(hosts, place, pending);
+  for (const host of batch.going(hosts)) batch.run.options.journal?.handled(host);
   for (const [handler, notifiers] of pending) for (const host of notifiers) addTo(batch.notified, host, handler);
 }
 

@@ -41,7 +41,11 @@ export type Change =
   | { readonly op: 'replay'; readonly index: number }
   /** The play has changed, and nothing pending can be trusted. */
   | { readonly op: 'diverge' }
-  | { readonly op: 'begin'; readonly name: string }
+  /** `notifier` is the task's digest, if it has handlers to notify. */
+  | { readonly op: 'begin'; readonly name: string; readonly notifier?: string | undefined }
+  /** The task with this digest has changed something, and its handlers are yet to run. */
+  | { readonly op: 'notified'; readonly task: string }
+  | { readonly op: 'handled'; readonly tasks: readonly string[] }
   | { readonly op: 'done'; readonly step: StepRecord }
   /** The host failed for good in the steps `from` up to `to`. A resume tries the failed ones again, and all after them. */
   | { readonly op: 'rewind'; readonly from: number; readonly to: number };

@@ -40,6 +40,10 @@ export class Journal {
   private readonly taskStarts = new Map<string, number>();
   /** Hosts at which the play is no longer what it was. */
   private readonly diverged = new Set<string>();
+  /** By host, the tasks that have notified handlers since its last flush. */
+  private readonly notifiers = new Map<string, Set<string>>();
+  /** By host, the tasks whose handlers the run before did not come to. */
+  private readonly unhandled = new Map<string, Set<string>>();
   readonly resumes: boolean;
 
   constructor(
@@ -49,8 +53,10 @@ export class Journal {
   ) {
     this.resumes = earlier !== undefined;
     // They are copied, so that this run can be resumed in its turn however early it stops.
-    for (const [host, { finished }] of earlier?.hosts ?? []) {
+    for (const [host, { finished, unhandled }] of earlier?.hosts ?? []) {
       for (const step of finished.toReversed()) this.change(host, { op: 'pending', step });
+      for (const task of unhandled) this.change(host, { op: 'notified', task });
+      this.unhandled.set(host, new Set(unhandled));
     }
     sink.flush();
   }
@@ -89,9 +95,28 @@ export class Journal {
     return true;
   }
 
-  begin(host: string, name: string): void {
-    this.change(host, { op: 'begin', name });
+  begin(host: string, name: string, notifier: string | undefined): void {
+    this.change(host, { op: 'begin', name, notifier });
     this.sink.flush();
+  }
+
+  /** Whether the run before stopped between a change by this task and its handlers. Run again, it may find nothing to change. */
+  owesHandlers(host: string, task: string): boolean {
+    return this.unhandled.get(host)?.has(task) ?? false;
+  }
+
+  notified(host: string, task: string): void {
+    const tasks = this.notifiers.get(host) ?? new Set();
+    if (!tasks.has(task)) this.change(host, { op: 'notified', task });
+    this.notifiers.set(host, tasks.add(task));
+  }
+
+  /** The host has been through all the handlers that it notified. */
+  handled(host: string): void {
+    const tasks = [...(this.notifiers.get(host) ?? [])];
+    if (!this.notifiers.delete(host)) return;
+    for (const task of tasks) this.unhandled.get(host)?.delete(task);
+    this.change(host, { op: 'handled', tasks });
   }
 
   /** `matters` is false where running the step again would do no harm, so that writing it may wait a moment. */

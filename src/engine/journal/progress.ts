@@ -9,6 +9,8 @@ export class Progress {
   private waiting: StepRecord[] = [];
   /** The step that had begun and not ended. */
   inFlight: string | undefined;
+  private notifierInFlight: string | undefined;
+  private readonly notifiers = new Set<string>();
   private failure: { readonly from: number; readonly to: number } | undefined;
 
   constructor(keepsDone: boolean) {
@@ -21,6 +23,11 @@ export class Progress {
 
   pendingAt(index: number): StepRecord | undefined {
     return this.waiting.at(-1 - index);
+  }
+
+  /** The tasks that changed something, or may have, and whose handlers have not run since. */
+  get unhandled(): string[] {
+    return [...this.notifiers, ...(this.notifierInFlight ? [this.notifierInFlight] : [])];
   }
 
   /** What a resume may replay, in order. */
@@ -49,9 +56,16 @@ export class Progress {
         return;
       case 'begin':
         this.inFlight = change.name;
+        this.notifierInFlight = change.notifier;
+        return;
+      case 'notified':
+        this.notifiers.add(change.task);
+        return;
+      case 'handled':
+        for (const task of change.tasks) this.notifiers.delete(task);
         return;
       case 'done':
-        this.inFlight = undefined;
+        this.inFlight = this.notifierInFlight = undefined;
         return this.add(change.step);
       case 'rewind':
         this.failure = change;

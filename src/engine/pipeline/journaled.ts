@@ -52,7 +52,7 @@ export async function journaled(
   const earlier = journal.resumes
     ? findEarlier(journal, turn, print.task, (step) => isSame(step, print) && usedTheSame(step, turn))
     : undefined;
-  if (earlier && !module.pure) return replay(earlier, call);
+  if (earlier && !module.pure) return noteHandlers(journal, turn, await replay(earlier, call));
   if (earlier) return earlier.rendered === print.rendered || !earlier.effects ? run() : replay(earlier, call);
 
   if (!module.pure && journal.resumes && journal.diverge(host)) {
@@ -60,13 +60,27 @@ export async function journaled(
     turn.run.warn({ code: 'resume-diverged', message, at: turn.task.at });
   }
   const matters = !harmless && !module.pure;
-  if (matters) journal.begin(host, lap.info.name);
-  const result = await run();
+  const name = journal.isSecret(lap.info.name) ? turn.task.action : lap.info.name;
+  if (matters) journal.begin(host, name, notifierOf(turn));
+  const result = noteHandlers(journal, turn, await run());
   // Ctrl-C may have cut it short, and after a lost connection nobody knows how it went.
   turn.run.options.signal.throwIfAborted();
   const isLost = has(result, 'unreachable') && !turn.excusesLoss;
   if (!isLost) journal.done(host, recordOf(print, call, result, journal), matters);
   return result;
+}
+
+function notifierOf({ task }: Turn): string | undefined {
+  return task.context.keywords.has('notify') ? taskDigest(task) : undefined;
+}
+
+/** Sees to it that a change is followed by its handlers, even where a resume runs its step again to no effect. */
+function noteHandlers(journal: Journal, turn: Turn, result: Result): Result {
+  const notifier = notifierOf(turn);
+  if (notifier === undefined || has(result, 'failed') || has(result, 'unreachable')) return result;
+  const changedEarlier = !result.replayed && journal.owesHandlers(turn.host, notifier);
+  if (changedEarlier || has(result, 'changed')) journal.notified(turn.host, notifier);
+  return { ...result, changedEarlier };
 }
 
 /**
@@ -80,7 +94,7 @@ export async function replayBlindly(journal: Journal, turn: Turn, pure: boolean)
       : undefined;
   const task = taskDigest(turn.task);
   const earlier = findEarlier(journal, turn, task, (step) => step.task === task && usedTheSame(step, turn));
-  return earlier && replay(earlier, { turn, delegate: undefined });
+  return earlier && noteHandlers(journal, turn, await replay(earlier, { turn, delegate: undefined }));
 }
 
 /** A step that one host runs for all may have been another host's last time. */

@@ -89,6 +89,7 @@ function combine(items: readonly Result[]): Result {
     fields,
     items,
     notify: items.flatMap(({ notify }) => notify ?? []),
+    changedEarlier: items.some(({ changedEarlier }) => changedEarlier),
     hidden: items.some(({ hidden }) => hidden),
     ignoreErrors: failures.every(({ ignoreErrors }) => ignoreErrors),
   };

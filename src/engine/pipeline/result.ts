@@ -20,8 +20,12 @@ export interface Result {
   /** The fields to print without `-v`, or all of them. */
   show?: readonly Value[] | 'all' | undefined;
   delegate?: string | undefined;
+  /** The arguments of a call that failed, for `ansible_failed_task`. */
+  readonly args?: Dict | undefined;
   /** The handlers to notify if it changed. */
   notify?: readonly string[] | undefined;
+  /** It changed something in the run that is being resumed, which did not come to the handlers. */
+  readonly changedEarlier?: boolean | undefined;
   /** The results of its loop's items. */
   items?: readonly Result[] | undefined;
   /** What it did to the run. */
@@ -55,7 +59,8 @@ export function skipped(falseCondition: Value): Result {
 
 export function fromOutcome({ result, show, differences }: Outcome, withDiffs: boolean): Result {
   const fields = toDict(result);
-  const shown = show === 'fields' ? fields.keys() : show && 'all';
+  const shown =
+    show === 'fields' ? fields.keys().filter((key) => key !== 'failed' && key !== 'changed') : show && 'all';
   return { fields: completed(fields), show: shown, diffs: withDiffs ? differences?.map(toDiff) : undefined };
 }
 

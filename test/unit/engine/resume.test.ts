@@ -136,7 +136,7 @@ describe.concurrent('--resume', () => {
     const site = (last: string) =>
       playbook(
         `
-          - { shell: "echo {{ key }} | tee secret; echo run >> log", register: said }
+          - { name: "say {{ key }}", shell: "echo {{ key }} | tee secret; echo run >> log", register: said }
           - { slurp: { src: secret }, register: slurped }
           - { command: echo quiet-words, register: quiet, no_log: true }
           - set_fact: { derived: '{{ quiet.stdout }}' }
