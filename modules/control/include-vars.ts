@@ -1,6 +1,6 @@
 import { readdirSync, statSync } from 'node:fs';
 import { extname, join } from 'node:path';
-import { arg, Data, defineModule, fail, pythonRegex, type ArgsOf } from 'playbook-runner';
+import { arg, Data, defineModule, fail, pythonRegex, type ArgsOf, type Task } from 'playbook-runner';
 
 const args = {
   free_form: arg.string({ doc: 'The file, when it follows the name of the module.' }),
@@ -28,7 +28,7 @@ export default defineModule({
   example: '- include_vars: "{{ ansible_facts.os_family }}.yml"',
   pure: true,
   run(given, _host, task) {
-    const found = task.findFile((given.dir ?? given.file ?? given.free_form!).replace(/\n+$/, ''), 'vars');
+    const found = find((given.dir ?? given.file ?? given.free_form!).replace(/\n+$/, ''), task);
     const paths = given.dir === undefined ? [found] : filesIn(found, given, 1);
     const merges = (given.hash_behaviour ?? task.setting('DEFAULT_HASH_BEHAVIOUR')?.toText()) === 'merge';
     let loaded = Data.of({});
@@ -41,6 +41,16 @@ export default defineModule({
     return { result: { ansible_included_var_files: paths }, effects: [{ type: 'included-variables', variables }] };
   },
 });
+
+/** Unlike a missing source of `copy`, this is a failure that `failed_when` can excuse. */
+function find(name: string, task: Task): string {
+  try {
+    return task.findFile(name, 'vars');
+  } catch (error) {
+    const { message, hint } = error as Error & { hint?: string };
+    return fail(hint ? `${message}. ${hint}` : message, { ansible_included_var_files: [], ansible_facts: {} });
+  }
+}
 
 function combine(below: Data | undefined, above: Data, deeply: boolean): Data {
   const [lower, upper] = [below?.entries(), above.entries()];

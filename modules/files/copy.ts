@@ -67,7 +67,7 @@ function textOf(content: Data): Buffer {
 async function readLocal(args: CopyArgs, name: string, host: Reader, task: Task): Promise<State> {
   const src = task.findFile(name, 'files');
   const stat = statSync(src);
-  if (stat.isDirectory()) return readLocalTree(args, src, name.endsWith('/'), host, task);
+  if (stat.isDirectory()) return readLocalTree(args, src, /(^|\/)\.?$/.test(name), host, task);
   const [content, before] = await Promise.all([
     localContent(task, src, { decrypt: args.decrypt, keep: true }),
     findPlace(args, host, task, lastPart(src)),

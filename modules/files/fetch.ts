@@ -26,6 +26,7 @@ export default defineModule({
       doc: 'Fail if what arrives differs from what was on the host a moment before.',
     }),
   },
+  extraArgs: 'Any other argument, such as mode, has no effect, as in Ansible, and draws a warning.',
   returns: {
     dest: 'The file on the controller.',
     file: 'The file on the host.',
@@ -40,6 +41,7 @@ export default defineModule({
     src: /var/log/app.log
     dest: logs/`,
   async run(args, host, task) {
+    for (const name of task.extraArgs.keys()) task.warn(`fetch ignores "${name}"`);
     const { src: file } = args;
     const remote = await inspectFile(host, file, { follow: true, checksum: true });
     const obstacle = obstacleIn(remote);

@@ -80,7 +80,7 @@ export default defineModule({
   // Only rsync can tell what it would change.
   runsInCheckMode: true,
   async run(args, host, task) {
-    const isDelegated = host.name !== task.hostName;
+    const isDelegated = task.delegated;
     const way = isDelegated ? wayFromDelegate(args, host, task) : await wayFromController(args, host);
     const near = (path: string, isSource: boolean): Promise<string> | string =>
       isDelegated ? host.expand(path) : onController(path, isSource, task);

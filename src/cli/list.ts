@@ -23,9 +23,10 @@ function listPlay(play: Play, number: number, flags: PlayFlags, { variables, lim
   const tagsIn = (context: Context): Set<string> =>
     tagsOf(context, ({ value }) => orElse(value, () => templar().render(value)));
   const spell = (tags: Iterable<string>): string => `[${[...new Set(tags)].sort().join(', ')}]`;
-  const tasks = play.sections
-    .flatMap(plannedTasks)
-    .filter(({ context }) => isSelected(tagsIn(context), variables.settings));
+  // Unless tags are asked for, --list-tags shows those that run only on request too.
+  const showsAll = flags.listTags && variables.settings.get('TAGS_RUN').length === 0;
+  const settings = showsAll ? variables.settings.with({ TAGS_RUN: ['all', 'never'] }) : variables.settings;
+  const tasks = play.sections.flatMap(plannedTasks).filter(({ context }) => isSelected(tagsIn(context), settings));
 
   const hostLines = [
     `    pattern: ${repr([...patterns])}`,

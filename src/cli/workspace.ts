@@ -8,6 +8,7 @@ import type { Prompter } from '../config/prompter.ts';
 import type { Settings } from '../config/settings.ts';
 import type { HostFilter } from '../engine/run-state.ts';
 import { RunnerError, withPosition, type Warn } from '../errors/error.ts';
+import { withoutDeprecations } from '../errors/deprecations.ts';
 import { ProjectFiles } from '../files/project-files.ts';
 import { isFolder } from '../files/search.ts';
 import { loadInventory, type Inventory } from '../inventory/load.ts';
@@ -50,7 +51,8 @@ export async function openWorkspace(
   flags: InventoryFlags & Pick<Partial<RunFlags>, 'check' | 'slice'>,
   playbooks: readonly string[] = [],
 ): Promise<Workspace> {
-  const { settings, secrets, warn, notice = (): void => {} } = surroundings;
+  const { settings, secrets, notice = (): void => {} } = surroundings;
+  const warn = settings.get('DEPRECATION_WARNINGS') ? surroundings.warn : withoutDeprecations(surroundings.warn);
   const vaults = {
     vaultIds: flags.vaultId ?? [],
     passwordFiles: flags.vaultPasswordFile ?? [],

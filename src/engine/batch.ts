@@ -110,10 +110,12 @@ export class Batch implements PlayFacts {
   }
 
   /** Takes the host out of the rest of the run, unless a block at this place may still save it. */
-  fail(host: string, { guarded }: Pick<Place, 'guarded'>): void {
+  fail(host: string, { guarded, rescuable }: Pick<Place, 'guarded' | 'rescuable'>): void {
     this.exits.set(host, 'failed');
     this.run.options.journal?.failed(host);
     if (!guarded) this.drop(host, 'failed');
+    // It still has an `always` or forced handlers before it, but no longer counts among the play's hosts.
+    else if (!rescuable) this.retire(host);
   }
 
   /** Lets the failed ones among these hosts go on, for a `rescue` or an `always`, and returns them. */
@@ -130,7 +132,7 @@ export class Batch implements PlayFacts {
     const failed = this.exitedBy('failed', this.hosts).filter((host) => this.run.dropped.has(host));
     if (failed.length * 100 <= maxFailPercentage * this.hosts.length) return;
     this.abandoned = true;
-    for (const host of this.going(this.hosts)) this.fail(host, { guarded: false });
+    for (const host of this.going(this.hosts)) this.fail(host, { guarded: false, rescuable: false });
     this.run.emit({ type: 'no-hosts-left' });
   }
 

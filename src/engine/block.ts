@@ -93,7 +93,8 @@ async function walkBody({ body, control }: Block, hosts: readonly string[], plac
     trying = trying.filter((host) => again.has(host));
     if (trying.length === 0) return;
     const { lap } = startLap(control, trying, place);
-    for (const host of trying) batch.run.emit({ type: 'retry', task: lap.info, host, retriesLeft: left });
+    for (const host of trying)
+      batch.run.emit({ type: 'retry', task: lap.info, host, delegate: undefined, retriesLeft: left });
     batch.run.emit({ type: 'task-end', task: lap.info });
     if (!trying.every((host) => journal?.isReplaying(host))) await sleep(policy.delay * 1000, undefined, { signal });
   }
@@ -118,7 +119,8 @@ function failWhereItThrows(control: Task, hosts: readonly string[], place: Place
   );
   for (const { host, result } of failures) {
     place.batch.run.options.journal?.startTask(host);
-    settle(new Turn(lap, host), result, place, 0);
+    const turn = new Turn(lap, host);
+    settle(turn, { ...result, hidden: turn.hidden }, place, 0);
   }
   place.batch.run.emit({ type: 'task-end', task: lap.info });
 }

@@ -74,7 +74,13 @@ export type RunEvent =
       readonly stream: 'stdout' | 'stderr';
       readonly text: string;
     }
-  | { readonly type: 'retry'; readonly task: TaskInfo; readonly host: string; readonly retriesLeft: number }
+  | {
+      readonly type: 'retry';
+      readonly task: TaskInfo;
+      readonly host: string;
+      readonly delegate: string | undefined;
+      readonly retriesLeft: number;
+    }
   | ({ readonly type: 'item-result'; readonly label: Value } & ResultInfo)
   | ({
       readonly type: 'host-result';
@@ -82,6 +88,8 @@ export type RunEvent =
       readonly looped: boolean;
       /** A failure that `ignore_errors` or `ignore_unreachable` excuses. */
       readonly ignored: boolean;
+      /** A failure that leads to a `rescue`, or to another try of its block. */
+      readonly rescued: boolean;
       /** An include or `meta` step that went well, for which Ansible prints no result line. */
       readonly silent: boolean;
       /** Taken from the journal of the run that is being resumed. */

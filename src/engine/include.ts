@@ -12,6 +12,7 @@ import { repr, toText } from '../values/print.ts';
 import { Dict, type Value } from '../values/value.ts';
 import type { Layer } from '../inventory/layer.ts';
 import type { Place, Walk } from './batch.ts';
+import { digest } from './journal/stamps.ts';
 import { runTurn, settle, spreadFailure, startLap } from './lap.ts';
 import { labelOf } from './pipeline/loop.ts';
 import { fromError, skipped, type Result } from './pipeline/result.ts';
@@ -54,7 +55,7 @@ export async function runInclude(task: Task, hosts: readonly string[], place: Pl
       if (error instanceof ParseError || !(error instanceof RunnerError)) throw error;
       for (const turn of batch.going(members).map((host) => new Turn(lap, host))) {
         // Nor does `ignore_errors` excuse a missing one, and it counts as failed even where it is rescued.
-        settle(turn, fromError(error), { ...place, rescuable: false }, 0);
+        settle(turn, { ...fromError(error), hidden: turn.hidden }, { ...place, rescuable: false }, 0);
       }
       return [];
     }
@@ -88,9 +89,21 @@ function ask(turn: Turn, requests: Request[]): Result {
   const item = turn.locals.findLast(({ origin }) => origin === 'loop');
   const request = turn.task.runs === 'include_role' ? askForRole(turn, item) : askForTasks(turn, item);
   const label = item && labelOf(turn, item.values.values()[0]!);
-  requests.push({ ...request, label, key: `${request.key} ${item ? repr(item.values) : ''}` });
+  requests.push({ ...request, label, key: `${request.key} ${item ? itemKey(item) : ''}` });
   return { fields: request.fields };
 }
+
+/** Spelling out the whole list for each item of an `extended` loop would cost the square of its length. */
+function itemKey({ values }: Layer): string {
+  const position = values.get('ansible_loop');
+  const all = position instanceof Dict ? position.get('allitems') : undefined;
+  if (!Array.isArray(all)) return repr(values);
+  if (!listDigests.has(all)) listDigests.set(all, digest(repr(all)));
+  const rest = values.entries().filter(([name]) => name !== 'ansible_loop');
+  return `${repr(new Dict(rest))} ${repr((position as Dict).get('index')!)} ${listDigests.get(all)}`;
+}
+
+const listDigests = new WeakMap<Value[], string>();
 
 function askForTasks(turn: Turn, item: Layer | undefined): Omit<Request, 'label'> {
   const { task } = turn;

@@ -3,7 +3,7 @@ import pLimit, { type LimitFunction } from 'p-limit';
 import { RunnerError } from '../errors/error.ts';
 import type { Task, Written } from '../project/model.ts';
 import { fullName, ownName } from '../project/selection.ts';
-import { pieceOf } from '../project/written.ts';
+import { pieceOf, sourceText } from '../project/written.ts';
 import { toText } from '../values/print.ts';
 import { Dict, type Value } from '../values/value.ts';
 import { addTo, type Place } from './batch.ts';
@@ -128,7 +128,7 @@ export function settle(turn: Turn, result: Result, place: Place, milliseconds: n
   const name = registeredName(turn);
   const learners = lap.sharers ?? [host];
   if (name) for (const learner of learners) run.options.variables.memoryOf(learner).set(name, result.fields, true);
-  if (status === 'changed') notify(turn, result.notify ?? []);
+  if (status === 'changed' || (status === 'ok' && result.changedEarlier)) notify(turn, result.notify ?? []);
   const { role } = task.context;
   if (role && status !== 'skipped' && status !== 'unreachable') addTo(batch.rolesEntered, role.identity, host);
 
@@ -144,8 +144,18 @@ export function settle(turn: Turn, result: Result, place: Place, milliseconds: n
     if (has(result, 'changed')) run.count(host, 'changed');
   }
   const replayed = (result.items?.length ? result.items : [result]).every((one) => one.replayed);
+  const rescued = status === 'failed' && !ignored && place.rescuable;
   const looped = Boolean(result.items?.length);
-  run.emit({ type: 'host-result', ...describe(turn, result), looped, ignored, silent, replayed, milliseconds });
+  run.emit({
+    type: 'host-result',
+    ...describe(turn, result),
+    looped,
+    ignored,
+    rescued,
+    silent,
+    replayed,
+    milliseconds,
+  });
 }
 
 function lose({ run, lap, host }: Turn): void {
@@ -153,15 +163,25 @@ function lose({ run, lap, host }: Turn): void {
   lap.batch.lose(host);
 }
 
-function fail(turn: Turn, { fields }: Result, place: Place): void {
+function fail(turn: Turn, { fields, args, hidden }: Result, place: Place): void {
   const { run, lap, task, host } = turn;
   run.count(host, place.rescuable ? 'rescued' : 'failed');
   lap.batch.fail(host, place);
   if (!place.rescuable) return;
   const name = task.name ? ownName(task, (written) => renderName(turn, written)) : '';
+  const asWritten = (list: readonly Written[]): Value[] => list.map(({ value }) => sourceText(value) ?? value);
+  const failedTask = Dict.of({
+    name,
+    action: task.action,
+    args: (hidden ? undefined : args) ?? new Dict(),
+    tags: asWritten(task.context.tags),
+    when: asWritten(task.context.when),
+    register: registeredName(turn) ?? null,
+    no_log: hidden ?? false,
+  });
   for (const learner of lap.sharers ?? [host]) {
     const memory = run.options.variables.memoryOf(learner);
-    memory.set('ansible_failed_task', Dict.of({ name, action: task.action }), true);
+    memory.set('ansible_failed_task', failedTask, true);
     memory.set('ansible_failed_result', fields, true);
   }
 }

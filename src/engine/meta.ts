@@ -97,6 +97,7 @@ export async function runMeta(task: Task, hosts: readonly string[], place: Place
       ...result,
       looped: false,
       ignored: false,
+      rescued: false,
       silent,
       replayed: false,
       milliseconds: 0,

@@ -32,11 +32,11 @@ export function ownName(task: Task, render: (name: Written) => Value = ({ value 
   return `${task.action} : ${toText(subject.value)}`;
 }
 
-/** As in a banner: `web : Install`. */
+/** As in a banner: `web : Install`. Ansible leaves the role out for `include_role`. */
 export function fullName(task: Task, render?: (name: Written) => Value): string {
   const { role } = task.context;
   const name = ownName(task, render);
-  return role && !(task.runs === 'include_role' && !task.name) ? `${role.name} : ${name}` : name;
+  return role && task.runs !== 'include_role' ? `${role.name} : ${name}` : name;
 }
 
 /** The steps from the first task that matches onwards, or undefined if none does. */

@@ -8,6 +8,8 @@ import type { Outcome } from './module.ts';
 export interface Task<Shared = unknown> {
   /** The inventory host that the task is for, even when it is delegated. */
   readonly hostName: string;
+  /** Whether `delegate_to` names a host, be it the task's own. */
+  readonly delegated: boolean;
   readonly check: boolean;
   /** Whether diffs are shown, and so worth reading a file for. */
   readonly diff: boolean;

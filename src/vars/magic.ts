@@ -1,4 +1,5 @@
 // The variables that describe the run itself. Each is worked out only when it is read.
+import { hash } from 'node:crypto';
 import type { Settings } from '../config/settings.ts';
 import type { Inventory } from '../inventory/inventory.ts';
 import type { Layer } from '../inventory/layer.ts';
@@ -85,6 +86,7 @@ function includers({ role }: Context, field: 'name' | 'path'): string[] | undefi
 
 export const describeTask = describer<Context>({
   role_name: ({ role }) => role?.shortName,
+  role_uuid: ({ role }) => role && hash('md5', role.identity),
   role_path: ({ role }) => role?.path,
   ansible_role_name: ({ role }) => role?.name,
   ansible_collection_name: ({ role }) => role && (role.collection ?? null),
@@ -93,15 +95,32 @@ export const describeTask = describer<Context>({
   ansible_search_path: ({ searchPath }) => [...searchPath],
 });
 
+interface ConnectionFacts {
+  /** The host that the task connects to. */
+  readonly name: string;
+  readonly context: Context;
+  readonly settings: Settings;
+  /** For a delegated task: a variable of the delegate, rendered. */
+  readonly ofDelegate?: ((variable: string) => Value | undefined) | undefined;
+}
+
+const addressOf = ({ name, ofDelegate }: ConnectionFacts): Value =>
+  ofDelegate?.('ansible_host') ?? ofDelegate?.('ansible_ssh_host') ?? name;
+
 /** What a task sees where nothing sets these. `hostvars` does not have them. */
-export const describeConnection = describer<{ name: string; context: Context; settings: Settings }>({
-  ansible_host: ({ name }) => name,
-  ansible_ssh_host: ({ name }) => name,
-  ansible_connection: ({ context, settings }) =>
-    context.keywords.get('connection')?.value ?? settings.get('DEFAULT_TRANSPORT'),
-  ansible_user: ({ context, settings }) =>
-    context.keywords.get('remote_user')?.value ?? settings.get('DEFAULT_REMOTE_USER'),
-  ansible_port: ({ context, settings }) =>
-    context.keywords.get('port')?.value ?? settings.value('DEFAULT_REMOTE_PORT') ?? undefined,
+export const describeConnection = describer<ConnectionFacts>({
+  ansible_host: addressOf,
+  ansible_ssh_host: addressOf,
+  ansible_connection: ({ context, settings, ofDelegate }) =>
+    ofDelegate?.('ansible_connection') ??
+    context.keywords.get('connection')?.value ??
+    settings.get('DEFAULT_TRANSPORT'),
+  ansible_user: ({ context, settings, ofDelegate }) =>
+    ofDelegate?.('ansible_user') ?? context.keywords.get('remote_user')?.value ?? settings.get('DEFAULT_REMOTE_USER'),
+  ansible_port: ({ context, settings, ofDelegate }) =>
+    ofDelegate?.('ansible_port') ??
+    context.keywords.get('port')?.value ??
+    settings.value('DEFAULT_REMOTE_PORT') ??
+    undefined,
   environment: ({ context }) => context.environment.map(({ value }) => value),
 });

@@ -1,6 +1,6 @@
 // Ansible's order of precedence, as lists of layers.
 import type { Layer } from '../inventory/layer.ts';
-import type { Context, Role } from '../project/model.ts';
+import { roleChain, type Context, type Role } from '../project/model.ts';
 import type { PlaySoFar } from '../project/project.ts';
 import { Templar } from '../template/templar.ts';
 import { Dict, DictView } from '../values/value.ts';
@@ -51,8 +51,7 @@ export class PlayVariables {
     this.varsFilesVary = hasTemplatedName(play.varsFiles);
     const hostvars = new DictView(
       () => run.inventory.hostNames(),
-      (name) =>
-        run.inventory.has(name) ? new Templar(run.templates, this.hostScope(name), this.folders).view() : undefined,
+      (name) => this.hostView(name),
     );
     // It is left out of listings, or printing one host's variables would never end.
     const values = new DictView(
@@ -63,17 +62,20 @@ export class PlayVariables {
   }
 
   /** What a task sees. Without a host, what a play's own keywords see. */
-  scope(context: Context, host?: string): Scope {
-    return this.assemble(context, host, this.loadedVarsFiles(context, host));
+  scope(context: Context, host?: string, delegate?: string): Scope {
+    return this.assemble(context, host, this.loadedVarsFiles(context, host), delegate);
   }
 
-  private assemble(context: Context, host: string | undefined, varsFiles: readonly Layer[]): Scope {
+  private assemble(context: Context, host: string | undefined, varsFiles: readonly Layer[], delegate?: string): Scope {
     const { run } = this;
+    const ofDelegate = delegate === undefined ? undefined : (name: string) => this.hostView(delegate)?.get(name);
     const task = this.layersOf(context);
     const ofHost = (layers: (name: string) => readonly Layer[]): readonly Layer[] =>
       host === undefined ? [] : layers(host);
     const layers = [
-      ...ofHost((name) => [describeConnection({ name, context, settings: run.settings })]),
+      ...ofHost((name) => [
+        describeConnection({ name: delegate ?? name, context, settings: run.settings, ofDelegate }),
+      ]),
       ...task.defaults,
       ...ofHost((name) => run.inventory.layers(name, this.folders)),
       ...ofHost((name) => [run.memoryOf(name).factsLayer]),
@@ -87,6 +89,11 @@ export class PlayVariables {
       ...task.magic,
     ];
     return new Scope(layers, this.mergesDicts);
+  }
+
+  private hostView(name: string): Dict | undefined {
+    const { inventory, templates } = this.run;
+    return inventory.has(name) ? new Templar(templates, this.hostScope(name), this.folders).view() : undefined;
   }
 
   /** What `hostvars` shows of a host: nothing of any play, role or task. */
@@ -117,7 +124,7 @@ export class PlayVariables {
         this.run.magic,
         this.folderLayer,
         this.hostvarsLayer,
-        describeRoles(publicRoles),
+        describeRoles([...new Set([...publicRoles, ...roleChain(context.role).filter(({ included }) => included)])]),
         describeTask(context),
         ...playMagic,
       ],

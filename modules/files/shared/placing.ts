@@ -60,6 +60,8 @@ export async function findPlace(
     inspectTarget(args, host, task, dest),
     name === undefined ? undefined : inspectTarget(args, host, task, inside(dest, name)),
   ]);
+  // As in Ansible, a link that leads nowhere is replaced, not followed.
+  if (args.follow && given.link && !given.exists) return findPlace({ ...args, follow: false }, host, task, name);
   const isKeptLink = !args.force && given.kind === 'link';
   if (!dest.endsWith('/') && (!given.isFolder || isKeptLink)) return given;
   return within ?? fail('can not use content with a dir as dest');

@@ -41,10 +41,12 @@ export async function attempt(turn: Turn, headStart?: HeadStart): Promise<Result
     throw error;
   }
   const run = (): Promise<Result> => runUntilDone(turn, call, headStart?.prepared).catch(fromError);
-  return reported(
-    await (journal ? journaled(journal, call, headStart?.prepared.idle ?? false, run) : run()),
-    call.delegate,
-  );
+  const result = await (journal ? journaled(journal, call, headStart?.prepared.idle ?? false, run) : run());
+  return reported(has(result, 'failed') ? { ...result, args: argumentsOf(call) } : result, call.delegate);
+}
+
+function argumentsOf({ given, module }: Call): Dict {
+  return new Dict(Array.from(given, ([name, { value }]) => [name === module.freeForm ? '_raw_params' : name, value]));
 }
 
 async function isPure({ task }: Turn): Promise<boolean> {
@@ -62,7 +64,7 @@ async function runUntilDone(turn: Turn, call: Call, prepared: Prepared | undefin
     if (retries === 0 || (until.length > 0 ? judging.firstFalse(until) === undefined : !has(result, 'failed')))
       return result;
     if (attempts > retries) return exhausted(result, retries);
-    run.emit({ type: 'retry', task: lap.info, host, retriesLeft: retries - attempts + 1 });
+    run.emit({ type: 'retry', task: lap.info, host, delegate: call.delegate, retriesLeft: retries - attempts + 1 });
     await sleep(delay * 1000, undefined, { signal: run.options.signal });
   }
 }

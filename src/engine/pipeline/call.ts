@@ -40,15 +40,17 @@ export class Call {
     readonly witness: Witness | undefined,
   ) {}
 
-  static async of(turn: Turn): Promise<Call> {
+  static async of(undelegated: Turn): Promise<Call> {
+    const delegate = delegateOf(undelegated);
+    const turn = undelegated.delegatedTo(delegate);
     const { task, run } = turn;
     const witness = run.options.journal && new Witness(turn);
     const templar = (witness?.turn ?? turn).templar();
     const entry = typeof task.runs === 'object' ? task.runs : computedModule(turn, templar);
     const module = await entry.load();
-    const given = new Map([...defaultArguments(turn, entry, templar), ...renderArguments(turn, module, templar)]);
+    const given = renderArguments(turn, module, templar, defaultArguments(turn, entry, templar));
     run.options.signal.throwIfAborted();
-    return new Call(turn, entry, module, given, templar.tainted, turn.keywords.text('delegate_to'), witness);
+    return new Call(turn, entry, module, given, templar.tainted, delegate, witness);
   }
 
   async inputs(reach: Reach): Promise<Inputs> {
@@ -58,6 +60,7 @@ export class Call {
     await expandPaths(module.args, declared, host);
     const task = taskApi(turn, this.witness, {
       signal: reach.signal,
+      delegated: this.delegate !== undefined,
       extraArgs: extra,
       shared: module.cluster && (await Meeting.join(turn, module, declared)),
       call: (name, args) => this.callOther(name, args, reach),
@@ -107,6 +110,18 @@ export class Call {
       });
     }
   }
+}
+
+function delegateOf({ keywords, run, task }: Turn): string | undefined {
+  const delegate = keywords.value('delegate_to');
+  if (delegate !== '') return delegate === undefined ? undefined : toText(delegate);
+  run.warn({
+    code: 'empty-delegate',
+    message: '"delegate_to" is empty, so the task runs on its own host; ansible-core 2.19 and later refuse this',
+    at: task.context.keywords.get('delegate_to')?.at,
+    hint: 'Use "omit" for no delegate.',
+  });
+  return undefined;
 }
 
 function computedModule({ task, run }: Turn, templar: Templar): ModuleEntry {

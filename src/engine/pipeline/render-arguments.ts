@@ -32,10 +32,15 @@ function writtenArguments(task: Task, module: Module): WrittenArguments {
   return written;
 }
 
-/** The task's own arguments by name, rendered with `templar`. Those that are `omit` are left out. */
-export function renderArguments({ task }: Turn, module: Module, templar: Templar): Map<string, Written> {
+/** The task's arguments by name, rendered with `templar`, over `defaults`. One that is `omit` loses its default too. */
+export function renderArguments(
+  { task }: Turn,
+  module: Module,
+  templar: Templar,
+  defaults: ReadonlyMap<string, Written>,
+): Map<string, Written> {
   const { named, computed } = writtenArguments(task, module);
-  const rendered = new Map<string, Written>();
+  const rendered = new Map(defaults);
   for (const written of computed) {
     for (const [name, member] of membersOf(render(written, templar), `the arguments of ${task.action}`)) {
       if (templar.tainted && isExpression(module, name)) throw untrustedExpression(name, written);
@@ -48,7 +53,8 @@ export function renderArguments({ task }: Turn, module: Module, templar: Templar
     const value = isExpression(module, name)
       ? written
       : (becomesVariable ? renderOrWithhold : render)(written, templar);
-    if (value.value !== OMIT) rendered.set(key instanceof Template ? toText(templar.render(key)) : key, value);
+    if (value.value === OMIT) rendered.delete(name);
+    else rendered.set(key instanceof Template ? toText(templar.render(key)) : key, value);
   }
   return rendered;
 }

@@ -1,30 +1,36 @@
 // The SDK's `Task`, served from a turn.
-import { RunnerError } from '../../errors/error.ts';
 import { candidates, findFile } from '../../files/search.ts';
 import { missingFile } from '../../project/project.ts';
 import { readVariableFile } from '../../project/variable-file.ts';
-import type { Expression } from '../../sdk/args/arg.ts';
 import { Data, toDict } from '../../sdk/data.ts';
 import type { Task, TaskInternals } from '../../sdk/task.ts';
 import { toJson } from '../../values/json.ts';
-import { Template, UNDEFINED_VARIABLE } from '../../values/markers.ts';
 import { toText } from '../../values/print.ts';
 import type { Dict, Value } from '../../values/value.ts';
 import type { Fingerprint } from '../journal/format.ts';
 import { targetOf } from './connect.ts';
+import { evaluate } from './evaluate.ts';
 import type { Turn } from './turn.ts';
 import { Witness } from './witness.ts';
 
 export function taskApi(
   turn: Turn,
   witness: Witness | undefined,
-  { signal, extraArgs, shared, call, warn }: Pick<Task, 'signal' | 'extraArgs' | 'shared' | 'call' | 'warn'>,
+  {
+    signal,
+    delegated,
+    extraArgs,
+    shared,
+    call,
+    warn,
+  }: Pick<Task, 'signal' | 'delegated' | 'extraArgs' | 'shared' | 'call' | 'warn'>,
 ): Task {
   const { run, task, host } = turn;
   const { files, secrets } = run.options.variables.templates;
   const { searchPath, playbookFolder } = task.context;
   return {
     signal,
+    delegated,
     extraArgs,
     shared,
     call,
@@ -81,18 +87,6 @@ function internalsOf(turn: Turn, signal: AbortSignal): TaskInternals {
 
 function asData(value: Value | undefined): Data | undefined {
   return value === undefined ? undefined : new Data(value);
-}
-
-function evaluate(turn: Turn, { written }: Expression): ReturnType<Task['evaluate']> {
-  const source = written instanceof Template ? written : toText(written);
-  const text = source instanceof Template ? toText(turn.templar().render(source)) : source;
-  try {
-    return { text, value: new Data(turn.templar().evaluate(source, turn.task.at)) };
-  } catch (error) {
-    if (error instanceof RunnerError && error.code === UNDEFINED_VARIABLE)
-      return { text, undefinedBecause: error.message };
-    throw error;
-  }
 }
 
 function renderFile(turn: Turn, path: string, options: Dict): string {

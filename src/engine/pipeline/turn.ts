@@ -47,6 +47,7 @@ export class Turn {
     /** On top of everything else, such as the loop's item. */
     readonly locals: readonly Layer[] = [],
     private readonly templates: TemplateEnvironment = lap.batch.run.options.variables.templates,
+    private readonly delegate?: string,
   ) {
     this.run = lap.batch.run;
     this.task = lap.task;
@@ -54,7 +55,7 @@ export class Turn {
   }
 
   with(layer: Layer): Turn {
-    return new Turn(this.lap, this.host, [...this.locals, layer], this.templates);
+    return new Turn(this.lap, this.host, [...this.locals, layer], this.templates, this.delegate);
   }
 
   observed(observer: Observer): Turn {
@@ -77,12 +78,23 @@ export class Turn {
       () => [],
       (name) => (observer.variable(name), undefined),
     );
-    return new Turn(this.lap, this.host, [...this.locals, { origin: 'runner itself', values }], templates);
+    return new Turn(
+      this.lap,
+      this.host,
+      [...this.locals, { origin: 'runner itself', values }],
+      templates,
+      this.delegate,
+    );
   }
 
   /** The same task as another host would see it. */
   as(host: string): Turn {
     return host === this.host ? this : new Turn(this.lap, host, this.locals, this.templates);
+  }
+
+  /** As in Ansible, connection variables that the host does not set are now the delegate's. */
+  delegatedTo(delegate: string | undefined): Turn {
+    return delegate === undefined ? this : new Turn(this.lap, this.host, this.locals, this.templates, delegate);
   }
 
   get scope(): Scope {
@@ -91,7 +103,7 @@ export class Turn {
       () => [],
       (name) => (name === 'vars' ? this.templar().view() : undefined),
     );
-    const base = this.lap.batch.variables.scope(this.task.context, this.host);
+    const base = this.lap.batch.variables.scope(this.task.context, this.host, this.delegate);
     return (this.ownScope = base.with(
       { origin: 'runner itself', values: vars },
       ...this.lap.locals(this.host),

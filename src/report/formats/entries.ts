@@ -30,6 +30,7 @@ export interface ResultEntry {
   readonly delegate?: string | undefined;
   readonly label?: string | undefined;
   readonly ignored?: true | undefined;
+  readonly rescued?: true | undefined;
   readonly silent?: true | undefined;
   readonly replayed?: true | undefined;
   readonly milliseconds?: number | undefined;
@@ -50,7 +51,7 @@ export type Body =
   | ({ event: 'play-start'; play: number } & Named)
   | ({ event: 'task-start'; task: number; play: number; action: string; handler: boolean } & Named)
   | { event: 'output'; task: number; host: string; stream: string; lines: readonly string[] }
-  | { event: 'retry'; task: number; host: string; retriesLeft: number }
+  | { event: 'retry'; task: number; host: string; delegate?: string | undefined; retriesLeft: number }
   | ResultEntry
   | { event: 'task-end'; task: number }
   | { event: 'warning' | 'error'; problem: EntryProblem }
@@ -78,7 +79,15 @@ export function bodiesOf(event: SafeEvent, run: RunDetails, contents: Contents):
     case 'output':
       return [{ event: event.type, task: event.task.id, host: event.host, stream: event.stream, lines: event.lines }];
     case 'retry':
-      return [{ event: event.type, task: event.task.id, host: event.host, retriesLeft: event.retriesLeft }];
+      return [
+        {
+          event: event.type,
+          task: event.task.id,
+          host: event.host,
+          delegate: event.delegate,
+          retriesLeft: event.retriesLeft,
+        },
+      ];
     case 'item-result':
     case 'host-result':
       return [resultEntry(event, contents)];
@@ -106,6 +115,7 @@ function resultEntry(event: Result, contents: Contents): ResultEntry {
     delegate,
     label: event.type === 'item-result' ? event.label : undefined,
     ignored: whole?.ignored || undefined,
+    rescued: whole?.rescued || undefined,
     silent: whole?.silent || undefined,
     replayed: whole?.replayed || undefined,
     milliseconds: whole && Math.round(whole.milliseconds),

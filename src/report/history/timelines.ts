@@ -48,9 +48,6 @@ export class Timelines {
     }
     for (const [host, cells] of this.cells) {
       if (!this.recap.has(host)) this.recap.set(host, countEndings(cells));
-      // Events do not say which failures a `rescue` caught, but one that was not caught is a host's last.
-      const failures = cells.filter(({ ending }) => ending === 'failed');
-      for (const cell of failures.slice(0, this.recap.get(host)!.rescued)) cell.ending = 'rescued';
     }
   }
 
@@ -102,7 +99,8 @@ export class Timelines {
       cell.notes.push({ kind: 'failure', label, text: problem?.hint ? `${text}\nhint: ${problem.hint}` : text });
     } else if (shown && !summedUp) cell.notes.push({ kind: 'shown', label, text: describeShown(shown) });
     if (entry.event === 'item') return;
-    cell.ending = entry.ignored && isFailure(status) ? 'ignored' : status;
+    const excuse = entry.ignored ? 'ignored' : entry.rescued && 'rescued';
+    cell.ending = excuse && isFailure(status) ? excuse : status;
     cell.milliseconds = entry.milliseconds ?? 0;
     cell.ended = this.length;
   }

@@ -52,9 +52,11 @@ export class PlaybookPrinter implements Listener {
         this.announce(event.task);
         return this.screen.out(streamedLines(event, palette));
       case 'retry': {
-        const { host, task, retriesLeft } = event;
+        const { task, retriesLeft } = event;
         this.announce(task);
-        return this.line(palette.faint(`FAILED - RETRYING: [${host}]: ${task.name} (${retriesLeft} retries left).`));
+        return this.line(
+          palette.faint(`FAILED - RETRYING: [${whereOf(event)}]: ${task.name} (${retriesLeft} retries left).`),
+        );
       }
       case 'item-result':
       case 'host-result':
@@ -124,9 +126,13 @@ function hasLine(event: Result): boolean {
   return event.status === 'failed' && isAction(event, 'debug');
 }
 
+function whereOf({ host, delegate }: Pick<Result, 'host' | 'delegate'>): string {
+  return delegate === undefined || delegate === host ? host : `${host} -> ${delegate}`;
+}
+
 function headOf(event: Result): string {
-  const { host, delegate, status } = event;
-  const who = delegate === undefined || delegate === host || status === 'skipped' ? host : `${host} -> ${delegate}`;
+  const { host, status } = event;
+  const who = status === 'skipped' ? host : whereOf(event);
   if (event.type === 'item-result') {
     if (isFailure(status)) return `failed: [${who}] (item=${event.label})`;
     if (status === 'skipped') return `skipping: [${who}] => (item=${event.label}) `;

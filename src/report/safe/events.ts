@@ -44,6 +44,7 @@ export interface HostResult extends Outcome {
   readonly type: 'host-result';
   readonly looped: boolean;
   readonly ignored: boolean;
+  readonly rescued: boolean;
   readonly silent: boolean;
   readonly replayed: boolean;
   readonly milliseconds: number;
@@ -75,7 +76,13 @@ export type SafeEvent =
   | { readonly type: 'task-start'; readonly task: Task; readonly hosts: readonly string[] }
   | { readonly type: 'host-start'; readonly task: Task; readonly host: string }
   | Output
-  | { readonly type: 'retry'; readonly task: Task; readonly host: string; readonly retriesLeft: number }
+  | {
+      readonly type: 'retry';
+      readonly task: Task;
+      readonly host: string;
+      readonly delegate: string | undefined;
+      readonly retriesLeft: number;
+    }
   | Result
   | {
       readonly type: 'included';

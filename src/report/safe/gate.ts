@@ -59,14 +59,19 @@ export class Gate {
       case 'host-start':
         return { type: event.type, task: this.task(event.task), host: this.host(event.host) };
       case 'retry':
-        return { ...event, task: this.task(event.task), host: this.host(event.host) };
+        return {
+          ...event,
+          task: this.task(event.task),
+          host: this.host(event.host),
+          delegate: this.delegate(event.delegate),
+        };
       case 'output':
         return this.output(event.task, event.host, event.stream, this.linesOf(event).push(event.text));
       case 'item-result':
         return Object.assign(this.outcome(event), { type: event.type, label: this.label(event.label) });
       case 'host-result': {
-        const { type, looped, ignored, silent, replayed, milliseconds } = event;
-        return Object.assign(this.outcome(event), { type, looped, ignored, silent, replayed, milliseconds });
+        const { type, looped, ignored, rescued, silent, replayed, milliseconds } = event;
+        return Object.assign(this.outcome(event), { type, looped, ignored, rescued, silent, replayed, milliseconds });
       }
       case 'included': {
         const label = event.label === undefined ? undefined : this.label(event.label);
@@ -118,6 +123,10 @@ export class Gate {
     return task;
   }
 
+  private delegate(name: string | undefined): string | undefined {
+    return name === undefined ? undefined : (this.hosts.get(name) ?? harmlessLine(this.masker.mask(name)));
+  }
+
   private outcome(info: ResultInfo): Outcome {
     const { masker } = this;
     const { delegate, shown, problem, diffs } = info;
@@ -125,7 +134,7 @@ export class Gate {
     return {
       task: this.task(info.task),
       host: this.host(info.host),
-      delegate: delegate === undefined ? undefined : (this.hosts.get(delegate) ?? harmlessLine(masker.mask(delegate))),
+      delegate: this.delegate(delegate),
       status: info.status,
       // In a shown result, a key may be whatever `debug` was given as `var`.
       result: () => (result ??= safeDict(info.result, masker, { ownKeys: !shown })),

@@ -5,11 +5,11 @@ import { playbook, scratchProject, type ProjectFolder } from '../../support/proj
 
 const WAIT = `'cd {{ playbook_dir }}; echo working; while [ -e site.yml -a ! -e go ]; do sleep 0.1; done'`;
 
-async function openTerminal(project: ProjectFolder, environment = '') {
+async function openTerminal(project: ProjectFolder, environment = '', flags = '') {
   const tmux = async (...args: string[]) =>
     (await project.run(['tmux', '-u', '-S', 'tmux.socket', ...args])).succeeded().stdout;
   project.write({
-    'play.sh': `trap : INT; ${environment} "$@" play site.yml -i inventory; echo "exit $?"; exec cat`,
+    'play.sh': `trap : INT; ${environment} "$@" play site.yml -i inventory ${flags}; echo "exit $?"; exec cat`,
   });
   await tmux('new-session', '-d', '-x', '100', '-y', '40', 'sh', 'play.sh', ...RUNNER);
   onTestFinished(async () => {
@@ -86,12 +86,33 @@ test('the view stands aside for prompts, and a private answer is not echoed', as
     { name: 'word', prompt: 'Password' },
   ];
   const project = scratchProject({
-    'site.yml': playbook(`- debug: { msg: '{{ who }} {{ word | length }}' }`, { vars_prompt: prompts }),
+    'site.yml': playbook(
+      `
+      - { pause: { prompt: Sure }, register: sure }
+      - debug: { msg: '{{ who }} {{ word | length }} {{ sure.user_input }}' }
+      `,
+      { vars_prompt: prompts },
+    ),
   });
   const terminal = await openTerminal(project);
   await terminal.shows(/Name:/);
   await terminal.type('bob', 'Enter');
   await terminal.shows(/Password:/);
   await terminal.type('hunter22', 'Enter');
-  expect(await terminal.shows(/exit 0/)).toMatch(/^Name: bob\nPassword:\n.* a {2}bob 8\n/s);
+  await terminal.shows(/Sure:/);
+  await terminal.type('yes', 'Enter');
+  expect(await terminal.shows(/exit 0/)).toMatch(/^Name: bob\nPassword:\n.*Sure: yes\n.* a {2}bob 8 yes\n/s);
+});
+
+test('--step asks before each task, until it is told to continue', async () => {
+  const names = ['one', 'two', 'three', 'four'];
+  const tasks = names.map((name) => `- { name: ${name}, command: touch ${name} }`).join('\n');
+  const project = scratchProject({ 'site.yml': playbook(tasks) });
+  const terminal = await openTerminal(project, '', '--step');
+  for (const [name, answer] of Object.entries({ one: 'y', two: 'n', three: 'c' })) {
+    await terminal.shows(new RegExp(`TASK: ${name} .*ontinue:$`));
+    await terminal.type(answer, 'Enter');
+  }
+  await terminal.shows(/exit 0/);
+  expect(names.filter((name) => project.exists(name))).toEqual(['one', 'three', 'four']);
 });

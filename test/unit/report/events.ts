@@ -45,7 +45,7 @@ export function play(name: string, hosts: string[]): RunEvent {
 const nothing = { delegate: undefined, result: new Dict(), shown: undefined, diffs: [], problem: undefined };
 
 export function result(task: TaskInfo, host: string, status: Status, more: Partial<HostResult> = {}): HostResult {
-  const flags = { looped: false, ignored: false, silent: false, replayed: false, milliseconds: 5 };
+  const flags = { looped: false, ignored: false, rescued: false, silent: false, replayed: false, milliseconds: 5 };
   return { type: 'host-result', task, host, status, ...nothing, ...flags, ...more };
 }
 

@@ -47,7 +47,7 @@ function runWith(text: string): RunEvent[] {
       ...text
         .split('')
         .map((part) => ({ type: 'output', task: info, host: 'a', stream: 'stdout', text: part }) as const),
-      { type: 'retry', task: info, host: 'a', retriesLeft: 1 },
+      { type: 'retry', task: info, host: 'a', delegate: undefined, retriesLeft: 1 },
       item(info, 'a', 'ok', { ...outcome, label: [text], shown: dict({ [text]: text }), result: dict({ [text]: 1 }) }),
       result(info, 'a', 'failed', outcome),
     ),

@@ -61,7 +61,14 @@ test.each([
     [item(t, 'a', 'skipped', {}), result(t, 'a', 'skipped', { looped: true })],
   ],
   ['fatal: [a]: FAILED! => {"msg": "hé"}\n', [result(debug, 'a', 'failed', { result: failure, looped: true })]],
-  ['FAILED - RETRYING: [a]: t (2 retries left).\n', [{ type: 'retry', task: t, host: 'a', retriesLeft: 2 } as const]],
+  [
+    'FAILED - RETRYING: [a]: t (2 retries left).\n',
+    [{ type: 'retry', task: t, host: 'a', delegate: undefined, retriesLeft: 2 } as const],
+  ],
+  [
+    'FAILED - RETRYING: [a -> b]: t (1 retries left).\n',
+    [{ type: 'retry', task: t, host: 'a', delegate: 'b', retriesLeft: 1 } as const],
+  ],
 ])('%j', (expected, events) => {
   expect(belowBanner(during(...events))).toBe(expected);
 });
