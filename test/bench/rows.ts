@@ -68,6 +68,13 @@ export const ROWS: readonly Row[] = [
     work: work.allHostvars,
     peers: { ansible: 20 },
   },
+  {
+    name: 'bridge',
+    title: 'Ten tasks of Python modules on # SSH hosts, converged',
+    size: 5,
+    work: work.pythonModules,
+    peers: { ansible: 1 },
+  },
   { name: 'startup', title: 'One debug task on localhost', size: 1, work: work.oneTask, peers: { ansible: 4 } },
   {
     name: 'inventory',

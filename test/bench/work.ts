@@ -4,6 +4,7 @@ import type { Files } from '../support/folder.ts';
 import type { Run } from '../support/run.ts';
 import { describeTree } from '../support/tree.ts';
 import { LabHost } from '../system/support/host.ts';
+import { condaTool } from '../system/support/tools.ts';
 import { Relay } from './relay.ts';
 import { SITE_FILES, SITE_FOLDER } from './site.ts';
 
@@ -85,6 +86,31 @@ export async function tree(count: number, state: State): Promise<Work> {
     },
     rsync: ['--archive', 'tree/', `root@${host.address}:${folder}`],
   };
+}
+
+/** Modules that runner does not have, so that both tools run the same Python on the hosts. */
+export async function pythonModules(hosts: number): Promise<Work> {
+  const host = await LabHost.boot();
+  const folder = '/var/tmp/python';
+  const own = `${folder}/{{ inventory_hostname }}`;
+  const tasks = times(5, (at) => [
+    {
+      'community.general.pam_limits': {
+        dest: `${own}.conf`,
+        domain: `user${at}`,
+        limit_type: 'soft',
+        limit_item: 'nofile',
+        value: '4096',
+      },
+    },
+    { 'community.general.filesize': { path: `${own}.${at}`, size: '1KiB', blocksize: '1KiB' } },
+  ]).flat();
+  const inventory = times(hosts, (at) => `web${at} ansible_host=${host.alias(at)} ansible_user=root\n`).join('');
+  const work = onHost(host, folder, 'converged');
+  await host.sh(`mkdir ${folder}`);
+  const settings = `[runner]\nbridge_python = ${condaTool('ansible', 'python3')}\n`;
+  const files = { inventory, 'ansible.cfg': settings, 'site.yml': play(tasks) };
+  return { ...work, files, result: (run) => [...recapOf(run), ...work.result(run)] };
 }
 
 const localHosts = (count: number): string =>

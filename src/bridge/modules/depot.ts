@@ -1,13 +1,21 @@
 // The folder on a host that holds the code which has been sent there, for one user.
 import { randomUUID } from 'node:crypto';
 import type { Host } from '../../host/host.ts';
-import { sh } from '../../host/script.ts';
+import { sh, type Script } from '../../host/script.ts';
+
+/** What a script says when its depot is gone. Nothing has run then. */
+export const GONE = 'runner: the code is gone';
 
 export class Depot {
   private readonly sent = new Set<string>();
   private queue: Promise<unknown> = Promise.resolve();
 
   constructor(readonly folder: string) {}
+
+  /** Ends the script unless the folder is still there. */
+  get guard(): Script {
+    return sh`[ -O ${this.folder} ] || { printf %s ${GONE} >&2; exit 1; }`;
+  }
 
   /** Calls `send` with those of the files that are not there yet, if any. One delivery runs at a time. */
   stock(paths: Iterable<string>, send: (missing: string[]) => Promise<unknown>): Promise<void> {
@@ -23,8 +31,10 @@ export class Depot {
   /** Stores one file that only this user can read or run. */
   store(host: Host, name: string, bytes: Buffer): Promise<void> {
     const path = `${this.folder}/${name}`;
-    const script = sh`umask 077; mkdir -p -- ${this.folder} && cat >${path} && chmod 700 ${path}`;
-    return this.stock([name], () => host.run(script, { stdin: bytes }));
+    return this.stock([name], () => {
+      const enter = this.sent.size === 0 ? sh`mkdir -p -- ${this.folder}` : this.guard;
+      return host.run(sh`umask 077; ${enter} && cat >${path} && chmod 700 ${path}`, { stdin: bytes });
+    });
   }
 }
 

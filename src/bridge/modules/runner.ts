@@ -18,7 +18,7 @@ import { Dict } from '../../values/value.ts';
 import type { Found } from '../names/modules.ts';
 import type { Shelves } from '../names/shelves.ts';
 import { pythonFile } from '../python-files.ts';
-import { Depot, Depots } from './depot.ts';
+import { Depot, Depots, GONE } from './depot.ts';
 import { bundle, type Bundle } from './imports.ts';
 import { chooseInterpreter } from './interpreter.ts';
 import { JSON_ARGS_MARK, readProgram, type Program } from './program.ts';
@@ -36,8 +36,6 @@ interface Launch {
   readonly stdin: string;
 }
 
-/** What a script says when its depot is gone. Nothing has run then. */
-const GONE = 'runner: the code is gone';
 /** How launcher.py marks the values of arguments with `no_log`. */
 const SECRETS = /^runner-secrets (\[.*\])\n/m;
 const LAUNCHER = '__main__.py';
@@ -87,14 +85,12 @@ export class ModuleRunner {
       fail(`${module.path} does not say what runs it: its first line must be like #!/bin/sh`);
     }
     const words = style === 'binary' ? [] : await chooseInterpreter(interpreter, host, task);
-    const ready = sh`[ -O ${depot.folder} ] || { printf %s ${GONE} >&2; exit 1; }
-      set -- ${words}`;
+    const ready = sh`${depot.guard}; set -- ${words}`;
     const args = new Dict([...invocation.args, ...this.controlArguments(invocation, depot)]);
     if (style !== 'ansible') return plainLaunch(program, { ...invocation, args }, depot, ready);
 
     const { main, files } = this.bundleOf(module);
-    const launcher = sh`${ready}
-      exec "$@" ${depot.folder}`;
+    const launcher = sh`${ready}; exec "$@" ${depot.folder}`;
     await depot.store(host, LAUNCHER, readFileSync(pythonFile('launcher.py')));
     await depot.stock(files.keys(), (missing) =>
       host.run(sh`${launcher} unpack`, { stdin: this.parcel(missing, files) }),

@@ -32,6 +32,7 @@ export async function runAction(
   const conversation = helper.conversation(caller);
   const first = conversation.wire.write(describe(name, invocation));
   const python = helper.process(caller);
+  const printed = python.watch();
   const address = join(python.folder, randomUUID().slice(0, 8));
   const server = createServer().listen(address);
   let [pid, socket]: [number?, Socket?] = [];
@@ -63,7 +64,7 @@ export async function runAction(
           : conversation.reply(message),
       );
     }
-    throw conversation.crash(python.log());
+    throw conversation.crash(printed());
   } catch (error) {
     kill();
     task.signal.throwIfAborted();

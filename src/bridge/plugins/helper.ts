@@ -71,10 +71,11 @@ export class Helper {
 
   private converse(python: PythonProcess, request: Request, caller: Caller): Value {
     const conversation = this.conversation(caller);
+    const printed = python.watch();
     let line = conversation.wire.write(Dict.of(request));
     for (;;) {
       const answer = python.exchange(line);
-      if (answer === undefined) throw conversation.crash(python.log());
+      if (answer === undefined) throw conversation.crash(printed());
       const message = conversation.wire.read(answer);
       if (!message.has('do')) return conversation.conclude(message);
       line = conversation.reply(message);

@@ -1,14 +1,34 @@
 // A Python process that is spoken to synchronously, since a filter is called in the middle of a render.
 import { execFileSync, spawn, type ChildProcess } from 'node:child_process';
-import { closeSync, constants, mkdtempSync, openSync, readFileSync, readSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  closeSync,
+  constants,
+  mkdtempSync,
+  openSync,
+  readFileSync,
+  readSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pythonFile } from '../python-files.ts';
+
+const started: PythonProcess[] = [];
+
+function cleanUp(): void {
+  for (const python of started) {
+    python.end();
+    rmSync(python.folder, { recursive: true, force: true, maxRetries: 2 });
+  }
+}
 
 export class PythonProcess {
   /** Private, and removed when runner ends. */
   readonly folder = mkdtempSync(join(tmpdir(), 'runner-'));
   ended = false;
+  private readonly log = join(this.folder, 'log');
   private readonly child: ChildProcess;
   private readonly requests: number;
   private readonly answers: number;
@@ -17,7 +37,7 @@ export class PythonProcess {
   /** The process ends itself if it works for `timeout` seconds without a word, so no read blocks for longer. */
   constructor(python: string, timeout: number, env: Readonly<Record<string, string>>) {
     const [requests, answers] = [pipeAt(join(this.folder, 'requests')), pipeAt(join(this.folder, 'answers'))];
-    const log = openSync(join(this.folder, 'log'), 'a');
+    const log = openSync(this.log, 'a');
     this.child = spawn(python, [pythonFile('helper.py'), String(timeout)], {
       stdio: ['ignore', log, log, requests.reading, answers.writing],
       env: { ...process.env, ...env, ANSIBLE_LOCAL_TEMP: this.folder },
@@ -26,10 +46,7 @@ export class PythonProcess {
     this.child.on('error', () => {}).unref();
     for (const descriptor of [log, requests.reading, answers.writing]) closeSync(descriptor);
     [this.requests, this.answers] = [requests.writing, answers.reading];
-    process.once('exit', () => {
-      this.end();
-      rmSync(this.folder, { recursive: true, force: true, maxRetries: 2 });
-    });
+    if (started.push(this) === 1) process.once('exit', cleanUp);
   }
 
   /** Sends a line and waits for one. Undefined means that the process has ended. */
@@ -49,9 +66,10 @@ export class PythonProcess {
     return undefined;
   }
 
-  /** What it and its children have printed. */
-  log(): string {
-    return readFileSync(join(this.folder, 'log'), 'utf8');
+  /** Gives a function that returns what it and its children have printed from now on. */
+  watch(): () => string {
+    const start = statSync(this.log).size;
+    return () => readFileSync(this.log).toString('utf8', start);
   }
 
   end(): void {

@@ -11,7 +11,8 @@ export function installHint(lacks: readonly string[]): string {
     ...(lacks.includes(ANSIBLE_CORE) ? [`pipx install ${ANSIBLE_CORE}`] : []),
     ...(collections.length > 0 ? [`ansible-galaxy collection install ${collections.join(' ')}`] : []),
   ];
-  return `Install what is missing with: ${commands.join(' && ')}`;
+  const sought = lacks.includes(ANSIBLE_CORE) ? 'No Ansible was found through PATH or RUNNER_BRIDGE_PYTHON. ' : '';
+  return `${sought}Install what is missing with: ${commands.join(' && ')}`;
 }
 
 export function missingEntry(name: string, lacks: readonly string[]): ModuleEntry {

@@ -106,6 +106,7 @@ describe.concurrent.for(VERSIONS)('ansible-core %s', (version) => {
       attempt('data', '0 | braces'),
       attempt('omit', '[1, omit] | same'),
       attempt('vault', "lookup('rendered', 'secret')"),
+      attempt('literal', "lookup('spelled')"),
       attempt('absent', '0 | acme.gone.cents'),
       '- { name: action crash, survey: { crash: true }, ignore_errors: true }\n',
       '- { name: action timeout, survey: { sleep: 600 }, timeout: 1, ignore_errors: true }\n',
@@ -126,7 +127,7 @@ describe.concurrent.for(VERSIONS)('ansible-core %s', (version) => {
     expect(message('action timeout')).toContain('Timed out');
     expect([message('second'), message('fourth')]).toEqual([message('first'), message('third')]);
     expect(message('third')).not.toEqual(message('first'));
-    expect(printed(run)).toMatchObject({ data: '{{ 6 * 7 }}', omit: [1], vault: '2 keys' });
+    expect(printed(run)).toMatchObject({ data: '{{ 6 * 7 }}', omit: [1], vault: '2 keys', literal: 'RED' });
     expect(run.stderr).toContain('mind the gap');
     expect(run.stdout + run.stderr).toContain('ansible-galaxy collection install acme.gone');
     expect(run.stdout).not.toContain('this is no answer');

@@ -53,9 +53,19 @@ test.concurrent('modules in any language need neither Python nor Ansible', async
 test.concurrent('a module is sent again when the shell that held it has gone', async ({ expect }) => {
   const project = scratchProject({
     'library/hello': answering('{"changed": true}'),
-    'site.yml': playbook('- { name: one, hello: {} }\n- meta: reset_connection\n- { name: two, hello: {} }'),
+    'library/other': answering('{}'),
+    'site.yml': playbook(`
+      - { name: one, hello: {} }
+      - meta: reset_connection
+      - { name: two, other: {} }
+      - { name: three, hello: {} }
+    `),
   });
-  expect((await project.play([], barePath(project))).statuses()).toEqual({ one: 'changed', two: 'changed' });
+  expect((await project.play([], barePath(project))).statuses()).toEqual({
+    one: 'changed',
+    two: 'ok',
+    three: 'changed',
+  });
 });
 
 test.concurrent(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 import warnings
 from typing import Any
 
@@ -13,7 +14,7 @@ from ansible.utils.collection_loader import AnsibleCollectionConfig
 from ansible.utils.display import Display
 
 from .channel import ask
-from .values import MARKS_TEMPLATES, View
+from .values import MARKS_TEMPLATES, View, as_template
 
 vault_secrets: list[tuple[str, Any]] = []
 
@@ -27,6 +28,7 @@ def start(vaults: list[tuple[str, bytes]], verbosity: int) -> None:
         vault.VaultSecretsContext.initialize(vault.VaultSecretsContext(vault_secrets))
     if MARKS_TEMPLATES:
         admit_views()
+        trust_literals()
     display = Display()
     display.verbosity = verbosity
     display.display = lambda msg, *_, **__: ask("say", text=str(msg))
@@ -53,6 +55,17 @@ def admit_views() -> None:
     _transform._type_transform_mapping.update({View: unread, Member: lambda member: member.view[member.key]})
     flatten = _jinja_bits._flatten_and_lazify_vars
     _jinja_bits._flatten_and_lazify_vars = lambda given: flatten(unread(given) if isinstance(given, View) else given)
+
+
+def trust_literals() -> None:
+    """Since 2.19 a template that an older plugin spells out in its own code comes back unrendered, with no error."""
+    render = Templar.template
+
+    def template(self: Any, variable: Any, *args: Any, **options: Any) -> Any:
+        is_literal = type(variable) is str and any(variable is text for text in sys._getframe(1).f_code.co_consts)
+        return render(self, as_template(variable) if is_literal else variable, *args, **options)
+
+    Templar.template = template
 
 
 def search(playbook_folders: list[str], folders: dict[str, list[str]]) -> None:
