@@ -106,7 +106,6 @@ def redirect_to_runner() -> None:
     ActionBase._low_level_execute_command = execute_command
     ActionBase._make_tmp_path = make_folder
     ActionBase._remove_tmp_path = remove_folder
-    ActionBase._early_needs_tmp_path = lambda _: False
     plugins.action_loader.get = get_action
 
 

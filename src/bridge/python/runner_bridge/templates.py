@@ -56,19 +56,25 @@ def apply(kind: str, name: str, path: str | None, args: list[Any], options: dict
     wanted = getattr(function, "jinja_pass_arg", None)
     if wanted is None:
         return function(*args, **options)
-    results = []
+    results, errors = [], []
 
     @pass_context
     def call(context: Any, _: Any) -> str:
         first = {"context": context, "eval_context": context.eval_ctx, "environment": context.environment}[wanted.name]
-        result = function(first, *args, **options)
-        results.append(list(result) if isinstance(result, Iterator) else result)
+        try:
+            result = function(first, *args, **options)
+            results.append(list(result) if isinstance(result, Iterator) else result)
+        except Exception as error:
+            # Ansible would report it under the name of this wrapper.
+            errors.append(error)
         return ""
 
     # A context is only complete in the middle of a render.
     templar, _ = make_templar(**ask("scope"))
     templar.environment.filters["runner_call"] = call
     templar.template(as_template("{{ 0 | runner_call }}"))
+    if errors:
+        raise errors[0]
     return results[0]
 
 
