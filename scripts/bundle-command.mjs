@@ -3,18 +3,33 @@ import { hash } from 'node:crypto';
 import { chmodSync, readFileSync } from 'node:fs';
 import { build } from 'esbuild';
 
-/** `common` has the options that the SDK's bundle shares. Gives esbuild's result for the script. */
+// It is nearly as large as all the rest.
+const awsApart = {
+  name: 'aws-apart',
+  setup: (bundler) =>
+    bundler.onResolve({ filter: /\/aws-sdk\.ts$/ }, () => ({ path: './aws-sdk.cjs', external: true })),
+};
+
+/** `common` has the options that the SDK's bundle shares. Gives esbuild's results for the scripts. */
 export async function bundleCommand(common) {
   const script = await build({
     ...common,
     entryPoints: ['src/cli/main.ts'],
     outfile: 'dist/main.cjs',
     format: 'cjs',
+    plugins: [awsApart],
     // What `import()` names is in the script, but is still evaluated only when it is reached.
     supported: { 'dynamic-import': false },
     define: { 'import.meta.url': 'bundleUrl' },
     banner: { js: `(function (require, __dirname, bundleUrl) { 'use strict';` },
     footer: { js: '})' },
+  });
+  const aws = await build({
+    ...common,
+    entryPoints: ['modules/cluster/agnosticd-odcr/aws-sdk.ts'],
+    outfile: 'dist/aws-sdk.cjs',
+    format: 'cjs',
+    mainFields: ['module', 'main'],
   });
   const id = hash('sha1', readFileSync('dist/main.cjs'));
   await build({
@@ -25,5 +40,5 @@ export async function bundleCommand(common) {
     define: { BUILD_ID: JSON.stringify(id) },
   });
   chmodSync('dist/runner.js', 0o755);
-  return script;
+  return [script, aws];
 }

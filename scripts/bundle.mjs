@@ -31,7 +31,7 @@ const library = await build({
   format: 'esm',
   banner: { js: commonJsGlobals },
 });
-writeFileSync('dist/THIRD-PARTY-NOTICES.txt', noticesOf([command, library]));
+writeFileSync('dist/THIRD-PARTY-NOTICES.txt', noticesOf([...command, library]));
 cpSync('src/bridge/python', 'dist/python', {
   recursive: true,
   filter: (path) => !/cache|\.toml$/.test(basename(path)),

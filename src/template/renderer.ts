@@ -36,6 +36,13 @@ class RememberedNames implements Names {
   }
 }
 
+/** Their values are secrets even where no connection asks for them. */
+const PASSWORD_VARIABLES = new Set(
+  ['password', 'ssh_pass', 'ssh_password', 'become_pass', 'become_password', 'sudo_pass', 'su_pass', 'doas_pass'].map(
+    (name) => `ansible_${name}`,
+  ),
+);
+
 export class Renderer implements Scope, Reader {
   /** The stored templates that are being rendered. */
   private opening: Set<Template> | undefined;
@@ -57,8 +64,11 @@ export class Renderer implements Scope, Reader {
 
   variable(name: string): Value | undefined {
     const variable = this.variables.find(name);
-    if (variable?.tainted) this.taint();
-    return variable && expose(variable.value, this);
+    if (!variable) return undefined;
+    if (variable.tainted) this.taint();
+    const value = expose(variable.value, this);
+    if (typeof value === 'string' && PASSWORD_VARIABLES.has(name)) this.environment.secrets.add(value);
+    return value;
   }
 
   variableNames(): Iterable<string> {

@@ -1,4 +1,4 @@
-// One region of EC2. This is the only file that imports the AWS SDK, and it is loaded only when the module runs.
+// One region of EC2. It is loaded only when the module runs.
 import { randomUUID } from 'node:crypto';
 import {
   CancelCapacityReservationCommand,
@@ -10,7 +10,7 @@ import {
   ModifyCapacityReservationCommand,
   type CapacityReservation,
   type CreateCapacityReservationRequest,
-} from '@aws-sdk/client-ec2';
+} from './aws-sdk.ts';
 import type { Account } from './arguments.ts';
 import { byCodePoint, type Entry } from './request.ts';
 import { Ec2Error, persist } from './retry.ts';

@@ -1,0 +1,12 @@
+// What we use of the AWS SDK. The build makes this a script of its own, so that other runs never even read it.
+export {
+  CancelCapacityReservationCommand,
+  CreateCapacityReservationCommand,
+  DescribeAvailabilityZonesCommand,
+  DescribeCapacityReservationsCommand,
+  DescribeInstanceTypeOfferingsCommand,
+  EC2Client,
+  ModifyCapacityReservationCommand,
+  type CapacityReservation,
+  type CreateCapacityReservationRequest,
+} from '@aws-sdk/client-ec2';
