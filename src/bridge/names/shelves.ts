@@ -46,6 +46,8 @@ export class Shelves {
   private readonly paths = new Map(TYPES.map((type): [PluginType, string[]] => [type, []]));
   private readonly folders = new Map(TYPES.map((type) => [type, new Set<string>()]));
   private readonly files = new Map(TYPES.map((type) => [type, new Map<string, string>()]));
+  /** Files in the folders that settings name. They give way to a playbook's or role's own. */
+  private configured: ReadonlySet<string> = new Set();
   private readonly routings = new Map<string, Routing>();
 
   constructor(
@@ -54,6 +56,7 @@ export class Shelves {
     private readonly visit: (folder: string) => void,
   ) {
     for (const type of TYPES) for (const folder of settings.get(OWN_FOLDERS[type][1])) this.addFolder(type, folder);
+    this.configured = new Set([...this.paths.values()].flat());
   }
 
   get ansible(): Ansible | undefined {
@@ -92,7 +95,8 @@ export class Shelves {
     for (const name of names) {
       const counts = !NO_MODULE.test(name) && (type === 'modules' || name.endsWith('.py'));
       const stem = name.replace(/\.\w+$/, '');
-      const isTaken = files.has(stem) && !files.get(stem)!.endsWith('.ps1');
+      const rival = files.get(stem);
+      const isTaken = rival !== undefined && !rival.endsWith('.ps1') && !this.configured.has(rival);
       if (!counts || !isFile(join(folder, name))) continue;
       this.paths.get(type)!.push(join(folder, name));
       if (!isTaken) files.set(stem, join(folder, name));

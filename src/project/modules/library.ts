@@ -42,6 +42,8 @@ export class ModuleLibrary {
   private readonly own = new Map<string, ModuleEntry>();
   private readonly builtin = new Map<string, ModuleEntry>();
   private readonly folders = new Set<string>();
+  /** Names from the folders that settings name. They give way to a playbook's or role's own. */
+  private readonly configured = new Set<string>();
   private readonly mentioned = new Set<string>();
   /** Missing modules that are waiting to be warned of together. */
   private gathered: Map<ModuleEntry, Span | undefined> | undefined;
@@ -66,7 +68,7 @@ export class ModuleLibrary {
 
   /** Where two folders have the same name, the one added first wins. */
   addFolder(folder: string): void {
-    this.addCode(folder);
+    this.addCode(folder, true);
     this.options.bridge.addFolder(folder);
   }
 
@@ -160,12 +162,15 @@ export class ModuleLibrary {
     return new ParseError('unknown-module', `there is no module "${name}"`, { at, hint });
   }
 
-  private addCode(folder: string): void {
+  private addCode(folder: string, isConfigured = false): void {
     if (this.folders.has(folder)) return;
     this.folders.add(folder);
     for (const [name, path] of codeFilesIn(folder)) {
+      const isTaken = this.own.has(name) && (isConfigured || !this.configured.has(name));
       // A script for Node on the host is a module like one in any other language.
-      if (this.own.has(name) || readFileSync(path, 'utf8').startsWith('#!')) continue;
+      if (isTaken || readFileSync(path, 'utf8').startsWith('#!')) continue;
+      if (isConfigured) this.configured.add(name);
+      else this.configured.delete(name);
       this.own.set(name, { ...lazyEntry(name, 'project', async () => this.loadOwn(path)), path });
     }
   }

@@ -13,10 +13,16 @@ describe.concurrent("the project's own code", () => {
       'library/two.js': answering('library'),
       'roles/app/library/three.ts': answering('role'),
       'elsewhere/four.ts': answering('path'),
+      'elsewhere/one.ts': answering('hidden'),
+      'library/five': '#!/bin/sh\necho \'{"failed": false}\'\n',
+      'elsewhere/five': '#!/bin/sh\necho \'{"failed": true}\'\n',
       'modules/ping.ts': answering('own'),
-      'site.yml': playbook('[{ one: }, { two: }, { three: }, { four: }, { ping: }, { ansible.builtin.ping: }]', {
-        roles: ['app'],
-      }),
+      'site.yml': playbook(
+        '[{ one: }, { two: }, { three: }, { four: }, { five: }, { ping: }, { ansible.builtin.ping: }]',
+        {
+          roles: ['app'],
+        },
+      ),
     });
     const run = (await project.play(['-M', 'elsewhere'])).succeeded();
     const answers = ['one', 'two', 'three', 'four', 'ping', 'ansible.builtin.ping'].map(
