@@ -4,7 +4,7 @@ export default defineModule({
   name: 'debug',
   summary: 'Print a message, or the value of a variable.',
   args: {
-    msg: arg.data({ doc: 'What to print. Without it or `var`, a greeting.' }),
+    msg: arg.data({ nullable: true, doc: 'What to print. Without it or `var`, a greeting.' }),
     var: arg.expression({ doc: 'A variable or expression to print, written without braces.' }),
     verbosity: arg.int({ default: 0, doc: 'Skip the task in runs with fewer `-v` than this.' }),
   },

@@ -30,6 +30,7 @@ export default defineModule({
   args: specs,
   returns: { ...PLACE_RETURNS, src: 'The source.', md5sum: 'The MD5 of a file that was written.' },
   notes: [
+    `content that renders to None is an error, as in ansible-core 2.20. Up to 2.18, a template that wrote nothing gave an empty file: start it with {{ '' }} for that.`,
     'src in the result is the source itself; in Ansible it is a temporary file that no longer exists.',
     'md5sum is left out for a file from the controller that is larger than 256 kB.',
     'Files copied from a folder with remote_src get the time of copying.',

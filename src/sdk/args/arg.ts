@@ -9,6 +9,8 @@ export interface ArgOptions<T> {
   readonly aliases?: readonly string[];
   /** Required when each of these other arguments has the value given, or one of the values given. */
   readonly requiredIf?: Readonly<Record<string, string | boolean | readonly string[]>>;
+  /** For optional `data`: None is a value, where otherwise it means that the argument was not given. */
+  readonly nullable?: boolean;
   /** Its value is masked in all output. */
   readonly secret?: boolean;
 }

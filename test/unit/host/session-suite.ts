@@ -60,7 +60,7 @@ export function sessionSuite(open: () => ReturnType<typeof rig> | Promise<Return
 
   test('gives back, in text for input, the bytes that were not UTF-8', async () => {
     const { host } = await open();
-    expect((await host.run(sh`cat`, { stdin: 'é\udcff' })).bytes).toEqual(Buffer.of(0xc3, 0xa9, 0xff));
+    expect((await host().run(sh`cat`, { stdin: 'é\udcff' })).bytes).toEqual(Buffer.of(0xc3, 0xa9, 0xff));
   });
 
   test('delivers any argument, variable and input unchanged', async () => {
