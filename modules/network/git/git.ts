@@ -38,7 +38,8 @@ export default defineModule({
     "A login in an http URL stays out of command lines. As in Ansible, it is stored in the clone's configuration.",
     'verify_commit checks the signature before anything is checked out; Ansible checks it afterwards.',
     'Check mode fetches nothing, so its diff names the two commits. It reports the changes that force would discard.',
-    'A clone made with single_branch can be moved to another branch.',
+    'A clone made with single_branch can be moved to another branch, and a shallow one keeps following its branch.',
+    'separate_git_dir refuses to move a repository that has submodules, which Ansible leaves broken.',
   ],
   example: `- git:
     repo: https://git.example.com/shop.git
@@ -119,6 +120,7 @@ async function relocate(repository: Repository, { gitFolder }: Clone, task: Task
   if (rc === 0) return undefined;
   if (!task.check) {
     const command = sh`if [ -e ${wanted} ]; then echo 'it already exists' >&2; false
+      elif [ -d ${`${gitFolder}/modules`} ]; then echo 'its submodules would lose their repositories' >&2; false
       else git init -q --separate-git-dir ${wanted} ${repository.dest}; fi`;
     await repository.change(command, `Unable to move git dir to ${wanted}`, true);
   }

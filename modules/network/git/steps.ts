@@ -2,7 +2,7 @@
 import { posix } from 'node:path';
 import { fail, inspectFile, inspectOutput, planFile, sh, type Change, type Task } from 'playbook-runner';
 import { option } from '../../system/shared/programs.ts';
-import type { Repository } from './repository.ts';
+import { accepted, type Repository } from './repository.ts';
 import type { Target } from './state.ts';
 
 export async function clone(repository: Repository, target: Target, task: Task): Promise<void> {
@@ -96,7 +96,7 @@ export async function verify(repository: Repository, { kind, name }: Target): Pr
 export async function updateSubmodules(repository: Repository): Promise<boolean> {
   const { track_submodules, force } = repository.args;
   const status = sh`[ ! -e .gitmodules ] || git submodule status --recursive`;
-  const { stdout: before } = await repository.ask(status);
+  const { stdout: before } = accepted(await repository.ask(status), 'Unable to determine hashes of submodules');
   if (!before || (!track_submodules && !/^\S/m.test(before))) return false;
   const update = sh`git submodule -q update --init --recursive ${track_submodules && '--remote'} ${force && '--force'}`;
   const { stdout: after } = await repository.change(

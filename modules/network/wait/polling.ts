@@ -34,10 +34,12 @@ export class Stopwatch {
   }
 }
 
+const LATE = 'no answer in time';
+
 /** A command's output, or why the host gave none within so many seconds. The next attempt then connects afresh. */
 export async function tryHost(host: Host, command: Script, seconds: number): Promise<Output | string> {
   const timer = new AbortController();
-  const late = sleep(seconds * 1000, `no answer in ${seconds} seconds`, { signal: timer.signal });
+  const late = sleep(seconds * 1000, LATE, { signal: timer.signal });
   const answer = host.run(command, { ok: 'any' }).catch((error: unknown) => {
     if (error instanceof Unreachable) return error.message;
     throw error;
@@ -59,11 +61,10 @@ export class Knocker {
 
   /** The output, if the command succeeded. */
   async knock(command: Script, secondsLeft: number): Promise<Output | undefined> {
-    const started = performance.now();
     const outcome = await tryHost(this.host, command, Math.min(Math.max(this.patience, 1), secondsLeft));
     if (typeof outcome !== 'string' && outcome.rc === 0) return outcome;
     // The limit covers the login and the command too, which may simply be slow.
-    if (performance.now() - started >= this.patience * 900) this.patience *= 1.5;
+    if (outcome === LATE) this.patience *= 1.5;
     this.obstacle = typeof outcome === 'string' ? outcome : outcome.stderr.trim() || `exit code ${outcome.rc}`;
     return undefined;
   }

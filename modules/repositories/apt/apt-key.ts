@@ -74,12 +74,17 @@ export default defineModule({
       });
     return { id, before, after, edits: await Promise.all(edits) };
   },
-  plan(args, { id, before, after, edits }): Plan {
+  plan(args, { id, before, after, edits }, task): Plan {
     const ids = (rings: readonly Keyring[]): string[] =>
-      rings.flatMap(({ keys }) => keys.flatMap((key) => (key.expired ? [] : key.ids)));
+      rings
+        .flatMap(({ keys }) => keys.flatMap((key) => (key.expired ? [] : key.ids)))
+        .map((own) => (id.length === 8 ? own.slice(-8) : own));
     const changes = edits.flatMap((one) => planEdit(one));
     const names = { id: args.id ?? id, key_id: id, fp: id.slice(-16), short_id: id.slice(-8) };
-    return { changes, result: { ...names, before: ids(before), after: changes.length > 0 ? ids(after) : undefined } };
+    return {
+      changes,
+      result: { ...names, before: ids(before), after: changes.length > 0 && !task.check ? ids(after) : undefined },
+    };
   },
 });
 

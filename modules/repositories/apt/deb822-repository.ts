@@ -72,7 +72,7 @@ export default defineModule({
   },
   plan(args, { file, stale, key }): Plan {
     if (args.state === 'absent') {
-      const key_filename = stale.findLast(({ exists }) => exists)?.path ?? null;
+      const key_filename = stale.at(-1)?.path;
       return { changes: [file, ...stale].flatMap(planRemoval), result: { repo: null, dest: file.path, key_filename } };
     }
     const content = format({ ...args, signed_by: key?.before.path ?? args.signed_by });

@@ -31,7 +31,7 @@ type Args = ArgsOf<typeof specs>;
 
 interface State {
   readonly shown: Readonly<Record<string, string>>;
-  /** The answer as `answerOf` would spell it. */
+  /** The answer, with the choices of a multiselect sorted. */
   readonly stored: string | undefined;
 }
 
@@ -41,7 +41,7 @@ export default defineModule({
   name: 'debconf',
   summary: 'Answer a question that a Debian package asks when it is configured.',
   args: specs,
-  returns: { current: "The new answer, or all of the package's if nothing changed.", previous: 'The old answer.' },
+  returns: { current: "The new answer, or all of the package's if nothing changed.", previous: 'The old answers.' },
   notes: ['A password is compared without debconf-utils, and is left out of results and diffs.'],
   example: `- debconf:
     name: locales
@@ -85,14 +85,14 @@ export default defineModule({
     const current = { [question]: vtype === 'password' ? HIDDEN : answer };
     return {
       changes: [{ subject: name, before: shown, after: { ...shown, ...current }, apply }],
-      result: { msg: '', current, previous: { [question]: shown[question] ?? '' } },
+      result: { msg: '', current, previous: { ...shown, [question]: shown[question] ?? '' } },
     };
   },
 });
 
 function answerOf({ value, vtype }: Args): string {
   const items = vtype === 'multiselect' ? value?.items() : undefined;
-  const text = items ? inOrder(items.map((item) => item.toText())) : (value?.toText() ?? '').replace(/\n+$/, '');
+  const text = items ? items.map((item) => item.toText()).join(', ') : (value?.toText() ?? '').replace(/\n+$/, '');
   return vtype === 'boolean' ? text.toLowerCase() : text;
 }
 

@@ -92,7 +92,7 @@ function prepare({ chdir, umask, virtualenv, executable }: Args, task: Task, cre
   const choose = (): Script => {
     if (executable) return sh`${need(executable)}; set -- "$(command -v ${executable})"`;
     if (!virtualenv) {
-      return sh`if ${python} -c 'import pip' 2>/dev/null; then set -- ${python} -m pip.__main__
+      return sh`if ${python} -c 'import pip' 2>/dev/null; then set -- ${python} -m pip
         else ${need('pip3')}; set -- "$(command -v pip3)"; fi`;
     }
     return sh`[ -e "$venv/bin/activate" ] || { ${create}; }
