@@ -96,6 +96,7 @@ test("apt's sources, keys and answers, without Python, gpg or curl", async () =>
     ...converges('choices', {
       debconf: { ...question, question: 'demo/some', vtype: 'multiselect', value: ['b', 'a'] },
     }),
+    prints('in their order', 'debconf-show demo | grep some', '* demo/some: b, a'),
     ['no value', { debconf: { name: 'demo', question: 'demo/some' } }, 'failed'],
     locks('/var/lib/dpkg/lock', 'fcntl(F, 6, my $lock = pack("s x62", 1))'),
     ...converges('hold', { dpkg_selections: { name: 'bash', selection: 'hold' } }, { before: 'install' }),
