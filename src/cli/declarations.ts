@@ -1,6 +1,8 @@
 import type { Command } from 'commander';
+import { declareCheck } from './commands/check.ts';
 import { declareCompletion } from './commands/completion.ts';
 import { declareDoc } from './commands/doc.ts';
+import { declareExplain } from './commands/explain.ts';
 import { declareHistory } from './commands/history.ts';
 import { declareInit } from './commands/init.ts';
 import { declareInstall } from './commands/install.ts';
@@ -15,6 +17,8 @@ import { declareVault } from './commands/vault.ts';
 export const declarations: readonly ((program: Command) => void)[] = [
   declarePlay,
   declareRun,
+  declareCheck,
+  declareExplain,
   declareDoc,
   declareSchema,
   declareInventory,

@@ -4,6 +4,7 @@ import { fileURLToPath } from 'node:url';
 import { builtinModules } from '../../modules/index.ts';
 import { Bridge } from '../bridge/bridge.ts';
 import { refuseVarsPlugins } from '../bridge/names/unsupported.ts';
+import type { Inspection } from '../check/inspection.ts';
 import type { Prompter } from '../config/prompter.ts';
 import type { Settings } from '../config/settings.ts';
 import type { HostFilter } from '../engine/run-state.ts';
@@ -37,6 +38,8 @@ export interface Surroundings {
   readonly warn: Warn;
   /** Says something that is no problem, from this many `-v` on. */
   readonly notice?: (text: string, verbosity: number) => void;
+  /** Set by the commands that only look at a project. */
+  readonly inspection?: Inspection;
 }
 
 export interface Workspace {
@@ -51,7 +54,7 @@ export async function openWorkspace(
   flags: InventoryFlags & Pick<Partial<RunFlags>, 'check' | 'slice'>,
   playbooks: readonly string[] = [],
 ): Promise<Workspace> {
-  const { settings, secrets, notice = (): void => {} } = surroundings;
+  const { settings, secrets, inspection, notice = (): void => {} } = surroundings;
   const warn = settings.get('DEPRECATION_WARNINGS') ? surroundings.warn : withoutDeprecations(surroundings.warn);
   const vaults = {
     vaultIds: flags.vaultId ?? [],
@@ -59,12 +62,13 @@ export async function openWorkspace(
     ask: flags.askVaultPass ?? false,
   };
   const keyring = await loadKeyring({ ...surroundings, ...vaults });
-  const files = new ProjectFiles({ keyring, secrets, settings, warn });
   const native = (name: string, where: Whereabouts): ModuleEntry | undefined => {
     const entry = modules.find(name, where);
     return entry?.origin === 'builtin' || entry?.origin === 'project' ? entry : undefined;
   };
   const bridge = new Bridge({ settings, keyring, warn, notice, plugins: builtinPlugins, native });
+  const reading = { keyring, secrets, settings, warn };
+  const files = inspection?.files(reading) ?? new ProjectFiles(reading);
   // Inventory plugins may be kept beside a playbook.
   for (const playbook of playbooks) bridge.modules.addBeside(dirname(resolve(playbook)));
   const modules: ModuleLibrary = new ModuleLibrary({
@@ -75,7 +79,8 @@ export async function openWorkspace(
     warn,
     notice: (text) => notice(text, 0),
   });
-  const plugins = new ProjectPlugins(bridge.plugins, files);
+  // Even to find a plugin, the bridge may start Python.
+  const plugins = new ProjectPlugins(inspection ? builtinPlugins : bridge.plugins, files);
   for (const folder of settings.get('DEFAULT_MODULE_PATH')) modules.addFolder(folder);
   for (const kind of ['FILTER', 'TEST', 'LOOKUP'] as const) {
     for (const folder of settings.get(`DEFAULT_${kind}_PLUGIN_PATH`)) plugins.addFolder(folder);
@@ -83,7 +88,7 @@ export async function openWorkspace(
 
   let variables: RunVariables | undefined;
   const templates: TemplateEnvironment = {
-    plugins,
+    plugins: inspection?.plugins(plugins) ?? plugins,
     files,
     secrets,
     warn,
@@ -99,6 +104,7 @@ export async function openWorkspace(
       settings,
       warn,
       extraVariables,
+      passOver: inspection?.passOver,
       templates: (scope) => new Templar(templates, scope, [process.cwd()]),
       plugin: (path, name) => Promise.resolve(bridge.readInventory(path, name)),
     });

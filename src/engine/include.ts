@@ -4,7 +4,7 @@ import { withVars } from '../project/context.ts';
 import type { Context, Step, Task, Written } from '../project/model.ts';
 import type { Loading } from '../project/project.ts';
 import { loadRole } from '../project/roles/load.ts';
-import { includedRole } from '../project/roles/use.ts';
+import { includedRole, type RoleUse } from '../project/roles/use.ts';
 import { readStatement } from '../project/statements.ts';
 import { blockContext, checkBlockKeywords, findTaskFile, loadTaskFile } from '../project/steps.ts';
 import { membersOf } from '../project/written.ts';
@@ -129,25 +129,35 @@ function askForRole(turn: Turn, item: Layer | undefined): Omit<Request, 'label'>
     key: repr([name, ...entries, use.public ?? null, use.repeatable ?? null, use.validate]),
     source: name,
     fields: Dict.of({ changed: false, failed: false, include_args: Dict.of({ name }) }),
-    load(loading) {
-      const context = {
-        ...innerContext(loading, task, args.options.get('apply'), item),
-        collections: task.context.collections,
-      };
-      const { role, steps } = loadRole(loading, use, context, loadTaskFile);
-      if (use.public) loading.play.additions.publicRoles.push(role);
-      return steps;
-    },
+    load: (loading) => loadIncludedRole(loading, task, use, args.options.get('apply'), item),
   };
 }
 
+export function loadIncludedRole(
+  loading: Loading,
+  task: Task,
+  use: RoleUse,
+  apply: Written | undefined,
+  item: Layer | undefined,
+): Step[] {
+  const context = { ...innerContext(loading, task, apply, item), collections: task.context.collections };
+  const { role, steps } = loadRole(loading, use, context, loadTaskFile);
+  if (use.public) loading.play.additions.publicRoles.push(role);
+  return steps;
+}
+
 /** The include's `vars` and loop item reach its tasks, but of its keywords only those under `apply`. */
-function innerContext(loading: Loading, task: Task, apply: Written | undefined, item: Layer | undefined): Context {
+export function innerContext(
+  loading: Loading,
+  task: Task,
+  apply: Written | undefined,
+  item: Layer | undefined,
+): Context {
   const params = { origin: 'include vars', values: task.vars };
   const includeParams = [...task.enclosing.includeParams, params, ...(item ? [item] : [])];
   const context = { ...withVars(task.enclosing, params), includeParams };
   if (!apply || apply.value === null) return context;
   const keywords = membersOf(apply, '"apply"');
-  checkBlockKeywords(keywords, '"apply"');
+  checkBlockKeywords(loading.project, keywords, '"apply"');
   return blockContext(loading, keywords, context, 'apply vars');
 }

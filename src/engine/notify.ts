@@ -1,5 +1,6 @@
 // Which handlers a name or topic means.
 import { RunnerError } from '../errors/error.ts';
+import type { Span } from '../errors/source.ts';
 import { didYouMean } from '../errors/suggest.ts';
 import type { Task } from '../project/model.ts';
 import { oneOrMany } from '../project/written.ts';
@@ -18,13 +19,15 @@ export function notify({ lap, task, run, host }: Turn, names: readonly string[])
       addTo(batch.notified, host, name);
       continue;
     }
-    const error = new RunnerError('unknown-handler', `no handler is named "${name}" or listens to it`, {
-      at: task.context.keywords.get('notify')?.at,
-      hint: didYouMean(name, answering.keys()) ?? `Define it under "handlers", or in a role's handlers/main.yml.`,
-    });
+    const error = unknownHandler(name, answering.keys(), task.context.keywords.get('notify')?.at);
     if (run.settings.get('ERROR_ON_MISSING_HANDLER')) throw error;
     run.warn(error);
   }
+}
+
+export function unknownHandler(name: string, known: Iterable<string>, at: Span | undefined): RunnerError {
+  const hint = didYouMean(name, known) ?? `Define it under "handlers", or in a role's handlers/main.yml.`;
+  return new RunnerError('unknown-handler', `no handler is named "${name}" or listens to it`, { at, hint });
 }
 
 const indexes = new WeakMap<Batch, { lists: number; index: Map<string, Set<Task>> }>();

@@ -48,7 +48,7 @@ export async function runPlay(written: Play, run: Run): Promise<boolean> {
   return true;
 }
 
-function strategyOf(play: Play, keywords: KeywordReader, run: Run): PlayRun['strategy'] {
+export function strategyOf(play: Play, keywords: KeywordReader, run: Pick<Run, 'settings'>): PlayRun['strategy'] {
   const name = keywords.text('strategy') ?? run.settings.get('DEFAULT_STRATEGY');
   // Mitogen's strategies are Ansible's own made faster, and `debug` is `linear` with a debugger.
   const plain = name.replace(/^(ansible\.(builtin|legacy)\.|mitogen_)/, '').replace(/^(debug|mitogen)$/, 'linear');

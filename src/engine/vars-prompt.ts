@@ -28,7 +28,7 @@ export async function withAnswers(play: Play, run: Run): Promise<Play> {
   return answered;
 }
 
-function readQuestion(written: Written): Map<string, Written> {
+export function readQuestion(written: Written): Map<string, Written> {
   const members = membersOf(written, 'an entry of vars_prompt');
   for (const [key, member] of members)
     if (!OPTIONS.includes(key)) throw unknownKeyword(key, member, 'vars_prompt', OPTIONS);

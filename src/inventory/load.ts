@@ -34,6 +34,8 @@ export interface InventoryOptions {
   readonly templates: (variables: Variables) => Templar;
   /** Runs any other inventory plugin on its file. It answers as a script does to `--list`, or undefined if it cannot. */
   readonly plugin?: ((path: string, name: string) => Promise<Value | undefined>) | undefined;
+  /** If set, it hears of each script and plugin in place of their being run. */
+  readonly passOver?: ((source: string) => void) | undefined;
   /** For a `constructed` source with `use_extra_vars`. */
   readonly extraVariables?: readonly Dict[] | undefined;
 }
@@ -100,6 +102,7 @@ class SourceReader {
     }
     if (source.endsWith('.toml')) return this.readWithPlugin('toml', builder);
     if (this.isEnabled('script') && isProgram(source)) {
+      if (this.options.passOver) return this.options.passOver(source);
       const { readScriptInventory } = await import('./sources/script.ts');
       return readScriptInventory(source, builder, this.options.files);
     }
@@ -139,6 +142,7 @@ class SourceReader {
   }
 
   private async readWithPlugin(name: string, builder: Builder, configuration?: Dict): Promise<void> {
+    if (this.options.passOver) return this.options.passOver(builder.source);
     const listing = await this.options.plugin?.(builder.source, name);
     if (listing === undefined) {
       const message = `${builder.source} needs the inventory plugin "${name}", which is not available`;

@@ -19,6 +19,7 @@ export function readAction(
   task: ReadonlyMap<string, Written>,
   at: Span | undefined,
   isKnown: (name: string) => boolean,
+  complain: (error: ParseError) => void,
 ): Action {
   const strangers = [...task.keys()].filter((key) => !isKeyword(key, 'task') && !key.startsWith('with_'));
   const spelledOut = ['action', 'local_action'].filter((key) => task.has(key));
@@ -39,8 +40,8 @@ export function readAction(
       hint: 'A task runs one module. Start a new task with "- ", or indent the arguments under their module.',
     });
   }
-  const stray = strangers.find((other) => other !== key);
-  if (stray !== undefined && actions.length > 0) throw unknownKeyword(stray, task.get(stray)!, 'a task', KEYWORDS.task);
+  const strays = actions.length > 0 ? strangers.filter((other) => other !== key) : [];
+  for (const stray of strays) complain(unknownKeyword(stray, task.get(stray)!, 'a task', KEYWORDS.task));
 
   const written = task.get(key)!;
   const action = spelledOut.includes(key) ? readSpelledOut(written) : { name: key, at: written.keyAt, args: [written] };

@@ -37,6 +37,11 @@ export function hasAnsibleProgram(settings: Settings): boolean {
   return (namedPython(settings) ?? onPath('ansible-playbook')) !== undefined;
 }
 
+/** Has `findAnsible` start no program either. */
+export function neverAskForAnsible(settings: Settings): void {
+  found.set(settings, seeAnsible(settings));
+}
+
 function namedPython(settings: Settings): string | undefined {
   const name = settings.get('RUNNER_BRIDGE_PYTHON');
   if (!name) return undefined;

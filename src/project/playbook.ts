@@ -9,7 +9,7 @@ import { deeper, enclose, inFolder, readVars, rootContext } from './context.ts';
 import { isKeyword, KEYWORDS, unknownKeyword, type Keyword } from './keywords.ts';
 import { splitInlineVars } from './legacy-include.ts';
 import { tasksIn, type Context, type Play, type Task, type Written } from './model.ts';
-import { loadEach, missingFile, type Loading, type Project } from './project.ts';
+import { complain, loadEach, missingFile, type Loading, type Project } from './project.ts';
 import { loadRole } from './roles/load.ts';
 import { listedRole } from './roles/use.ts';
 import { builtinName } from './statements.ts';
@@ -93,7 +93,7 @@ function overlay(below: Dict, above: Dict): Dict {
 }
 
 function loadPlay(project: Project, members: ReadonlyMap<string, Written>, item: Written, imports: Imports): Play {
-  const own = readKeywords(members, item);
+  const own = readKeywords(project, members, item);
   const vars = overlay(readVars(own.get('vars'), project.warn), imports.vars);
   const loading: Loading = {
     project,
@@ -132,11 +132,13 @@ function loadPlay(project: Project, members: ReadonlyMap<string, Written>, item:
   };
 }
 
-function readKeywords(members: ReadonlyMap<string, Written>, { at }: Written): Map<Keyword, Written> {
+function readKeywords(project: Project, members: ReadonlyMap<string, Written>, { at }: Written): Map<Keyword, Written> {
   const own = new Map<Keyword, Written>();
   for (const [name, written] of members) {
-    if (!isKeyword(name, 'play')) throw strayPlayKey(name, written, members);
-    if (written.value !== null) own.set(name === 'user' ? 'remote_user' : name, written);
+    if (isKeyword(name, 'play')) {
+      if (written.value !== null) own.set(name === 'user' ? 'remote_user' : name, written);
+    } else if (members.has('hosts')) complain(project, strayPlayKey(name, written, members));
+    else throw strayPlayKey(name, written, members);
   }
   if (own.has('hosts')) return own;
   throw new ParseError('no-hosts', 'this play names no hosts', {

@@ -18,8 +18,8 @@ export interface Project {
   readonly warn: Warn;
   /** Renders what must be known before any host is, such as the name of an imported file. */
   renderEarly(written: Written, context: Context, play: PlaySoFar): Value;
-  /** Set by `runner check`: it hears of a broken step, and loading goes on without that step. */
-  readonly tolerate?: (error: RunnerError) => void;
+  /** Set by `runner check`: it hears of each mistake, and loading goes on. `lost` is the step that had to be left out. */
+  readonly tolerate?: (error: RunnerError, lost?: Written) => void;
 }
 
 /** The part of a play that names of imports may draw on. */
@@ -42,10 +42,16 @@ export function loadEach<T>(project: Project, items: readonly Written[], load: (
       return withPosition(item.at, () => load(item));
     } catch (error) {
       if (!project.tolerate || !(error instanceof RunnerError)) throw error;
-      project.tolerate(error);
+      project.tolerate(error, item);
       return [];
     }
   });
+}
+
+/** Throws an error after which the step could still be loaded, unless errors are tolerated. */
+export function complain(project: Project, error: unknown): void {
+  if (!project.tolerate || !(error instanceof RunnerError)) throw error;
+  project.tolerate(error);
 }
 
 export function missingFile(name: string, tried: readonly string[], at: Span | undefined): RunnerError {

@@ -7,9 +7,10 @@ import { toText } from '../values/print.ts';
 import { readAction, type Action } from './action.ts';
 import { enclose, inFolder, readVars, withVars } from './context.ts';
 import { isKeyword, KEYWORDS, REPETITION, unknownKeyword } from './keywords.ts';
+import type { ModuleEntry } from './modules/entry.ts';
 import { modernInclude } from './legacy-include.ts';
 import type { Block, Context, Step, Written } from './model.ts';
-import { loadEach, missingFile, type Loading } from './project.ts';
+import { complain, loadEach, missingFile, type Loading, type Project } from './project.ts';
 import { loadRole } from './roles/load.ts';
 import { includedRole } from './roles/use.ts';
 import { builtinName, isStatement, readStatement } from './statements.ts';
@@ -34,14 +35,15 @@ export function loadTaskFile(loading: Loading, path: string, from: Written, cont
   return loadSteps(loading, whole(data, start), inFolder(context, dirname(path), from));
 }
 
-export function findTaskFile(
-  name: string,
-  { at }: Written,
-  { taskFolders, role, playbookFolder, handler }: Context,
-): string {
+/** Every place where a file of tasks is sought, in order. */
+export function taskFileCandidates(name: string, { taskFolders, role, playbookFolder, handler }: Context): string[] {
   const inRole = role ? [...(handler ? [join(role.path, 'handlers')] : []), join(role.path, 'tasks'), role.path] : [];
   const folders = [...taskFolders, ...inRole, playbookFolder, join(playbookFolder, 'tasks')];
-  const tried = folders.map((folder) => resolve(folder, expandHome(name)));
+  return folders.map((folder) => resolve(folder, expandHome(name)));
+}
+
+export function findTaskFile(name: string, { at }: Written, context: Context): string {
+  const tried = taskFileCandidates(name, context);
   const found = tried.find(isFile);
   if (found === undefined) throw missingFile(name, tried, at);
   return found;
@@ -52,16 +54,16 @@ export function blockContext({ project }: Loading, own: Keywords, outer: Context
   return withVars(enclose(outer, own), { origin, values: readVars(own.get('vars'), project.warn) });
 }
 
-export function checkBlockKeywords(own: Keywords, what: string): void {
+export function checkBlockKeywords(project: Project, own: Keywords, what: string): void {
   for (const [name, written] of own) {
-    if (!isKeyword(name, 'block')) throw unknownKeyword(name, written, what, KEYWORDS.block);
+    if (!isKeyword(name, 'block')) complain(project, unknownKeyword(name, written, what, KEYWORDS.block));
   }
 }
 
 function loadBlock(loading: Loading, own: Keywords, { at }: Written, outer: Context): Block {
   const repeats = ([name]: readonly [string, Written]): boolean =>
     name.startsWith('with_') || REPETITION.some((keyword) => keyword === name);
-  checkBlockKeywords(new Map([...own].filter((member) => !repeats(member))), 'a block');
+  checkBlockKeywords(loading.project, new Map([...own].filter((member) => !repeats(member))), 'a block');
   if (!own.has('block')) {
     throw new ParseError('no-block', '"rescue" and "always" need a "block"', {
       at,
@@ -94,16 +96,24 @@ function loadTask(loading: Loading, own: Keywords, item: Written, context: Conte
 
   const visible = own.has('collections') ? enclose(context, own) : context;
   const isKnown = (name: string): boolean => isStatement(builtinName(name)) || project.modules.knows(name, visible);
-  const action = readAction(own, item.at, isKnown);
+  const action = readAction(own, item.at, isKnown, (error) => complain(project, error));
   const name = builtinName(action.name);
   if (!isStatement(name)) {
-    const module =
-      authored(name) instanceof Template ? undefined : project.modules.require(action.name, visible, action.at);
+    const module = authored(name) instanceof Template ? undefined : findModule(project, action, visible);
     return [buildTask(project, own, action, module, context, item.at)];
   }
   if (name === 'import_tasks' || name === 'import_role') return loadImport(loading, name, own, action, context);
   if (name !== 'meta') checkIncludeKeywords(project, own, name);
   return [buildTask(project, own, action, name, context, item.at)];
+}
+
+function findModule(project: Project, { name, at }: Action, context: Context): ModuleEntry | undefined {
+  try {
+    return project.modules.require(name, context, at);
+  } catch (error) {
+    complain(project, error);
+    return undefined;
+  }
 }
 
 function loadImport(

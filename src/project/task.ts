@@ -7,7 +7,7 @@ import type { Action } from './action.ts';
 import { enclose, readVars, withVars } from './context.ts';
 import { isKeyword, KEYWORDS, LOOP_CONTROLS, OWN_TO_TASK, unknownKeyword } from './keywords.ts';
 import type { Context, Loop, Task, Written } from './model.ts';
-import type { Project } from './project.ts';
+import { complain, type Project } from './project.ts';
 import { readStatement, toMetaAction } from './statements.ts';
 import { membersOf, whole } from './written.ts';
 
@@ -65,7 +65,7 @@ export function implicitTask(
 }
 
 /** An include's own keywords bear only on the including, so most of them would silently do nothing. */
-export function checkIncludeKeywords({ settings, warn }: Project, own: Keywords, statement: string): void {
+export function checkIncludeKeywords(project: Project, own: Keywords, statement: string): void {
   const isMisplaced = (name: string): boolean => isKeyword(name, 'task') && !isKeyword(name, 'include');
   for (const [name, { keyAt }] of own) {
     if (!isMisplaced(name)) continue;
@@ -73,8 +73,8 @@ export function checkIncludeKeywords({ settings, warn }: Project, own: Keywords,
       at: keyAt,
       hint: `To give it to the included tasks, put it under "apply" or on an enclosing block.`,
     });
-    if (settings.get('INVALID_TASK_ATTRIBUTE_FAILED')) throw error;
-    warn(error);
+    if (project.settings.get('INVALID_TASK_ATTRIBUTE_FAILED')) complain(project, error);
+    else project.warn(error);
   }
 }
 

@@ -11,6 +11,7 @@ import { withinLimits } from './runtime/limits.ts';
 import { embeddedTemplates, lookupArguments } from './syntax/embedded.ts';
 import * as ours from './syntax/nodes.ts';
 import { childrenOf, siteOf } from './syntax/nodes.ts';
+import { DEFAULT_OPTIONS } from './syntax/options.ts';
 import { type Origin, spanIn } from './syntax/origin.ts';
 import { compile, type Kind, parse } from './syntax/program.ts';
 
@@ -19,6 +20,8 @@ export interface Use {
   readonly at: Span | undefined;
   /** The template may succeed without it: it is in a branch, or under `default` or `is defined`. */
   readonly guarded: boolean;
+  /** The template expects that it may be missing: it is under `default` or `is defined`, or has a value anyway. */
+  readonly optional: boolean;
 }
 
 /** Every use is listed, so a name may repeat. Names that are computed while rendering are not known. */
@@ -33,18 +36,23 @@ export interface Analysis {
 }
 
 /** Throws the template's syntax error, if it has one. An `expression` may also be written with `{{ }}`, as in `when`. */
-export function analyse(source: Template | SourceFile, kind: 'value' | 'expression' | 'file'): Analysis {
+export function analyse(
+  source: Template | SourceFile,
+  kind: 'value' | 'expression' | 'file' | 'included',
+  options = DEFAULT_OPTIONS,
+): Analysis {
   const origin = source instanceof Template ? source : originOf(source);
   const analysis: Analysis = { variables: [], filters: [], tests: [], lookups: [], includes: [] };
   const isBare = kind === 'expression' && (!/\{[{%#]/.test(origin.source) || isExpression(origin));
   withinLimits(() =>
-    new Walker(analysis, origin, isBare ? 'conditional' : kind === 'file' ? kind : 'value').walk(false),
+    new Walker(analysis, origin, isBare ? 'conditional' : kind === 'expression' ? 'value' : kind, options).walk(false),
   );
   return analysis;
 }
 
 interface Place {
   readonly guarded: boolean;
+  readonly optional?: boolean;
   /** The names that are set in each enclosing frame, innermost last. */
   readonly frames: readonly Set<string>[];
 }
@@ -69,10 +77,11 @@ class Walker {
     private readonly analysis: Analysis,
     private readonly origin: Origin,
     private readonly kind: Kind,
+    options = DEFAULT_OPTIONS,
   ) {
     // Some mistakes, such as a block defined twice, are found only by the compiler.
-    compile(origin, kind);
-    this.tree = parse(origin, kind).tree;
+    compile(origin, kind, options);
+    this.tree = parse(origin, kind, options).tree;
     this.embedded = embeddedTemplates(this.tree, kind === 'conditional');
   }
 
@@ -94,19 +103,19 @@ class Walker {
     for (const node of all) this.visit(node, place);
   }
 
-  private note(list: keyof Analysis, name: string, node: Node, guarded: boolean): void {
-    this.analysis[list].push({ name, at: spanIn(this.origin, siteOf(node)), guarded });
+  private note(list: keyof Analysis, name: string, node: Node, guarded: boolean, optional = false): void {
+    this.analysis[list].push({ name, at: spanIn(this.origin, siteOf(node)), guarded, optional });
   }
 
   private noteConstant(list: keyof Analysis, node: Node | undefined, guarded: boolean): void {
     if (node instanceof nodes.Literal && typeof node.value === 'string') this.note(list, node.value, node, guarded);
   }
 
-  private variable(node: nodes.Symbol, { guarded, frames }: Place): void {
+  private variable(node: nodes.Symbol, { guarded, optional, frames }: Place): void {
     const name = node.value;
     if (name === 'omit' || frames.some((frame) => frame.has(name))) return;
     const isAlwaysThere = isGlobal(name) || (this.kind === 'file' && FILE_VARIABLE_NAMES.includes(name));
-    this.note('variables', name, node, guarded || isAlwaysThere);
+    this.note('variables', name, node, guarded || isAlwaysThere, optional || isAlwaysThere);
   }
 
   private nested(constant: nodes.Literal, { guarded }: Place): void {
@@ -136,7 +145,7 @@ class Walker {
   private plugin(node: ours.Test, list: 'filters' | 'tests', place: Place): void {
     const name = node.name.value.replace(/^ansible\.builtin\./, '');
     const [input = null, ...rest] = node.args.children;
-    this.visit(input, FORGIVING.has(name) ? branch(place) : place);
+    this.visit(input, FORGIVING.has(name) ? { ...branch(place), optional: true } : place);
     this.note(list, node.name.value, node, place.guarded);
     const naming = list === 'filters' ? NAMING_FILTERS.get(name) : undefined;
     if (naming) this.noteConstant(naming[0], node.args.children[naming[1]], place.guarded);

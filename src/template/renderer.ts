@@ -1,5 +1,4 @@
 // Renders templates against one set of variables. Its results are still lazy; `Templar` finishes them.
-import { dirname, join } from 'node:path';
 import { RunnerError } from '../errors/error.ts';
 import type { Span } from '../errors/source.ts';
 import type { SearchPath } from '../files/search.ts';
@@ -10,7 +9,7 @@ import type { FileOptions, RenderContext, TemplateEnvironment } from './plugins.
 import type { Names } from './runtime/evaluation.ts';
 import { Execution, type Run } from './runtime/execution.ts';
 import { finish } from './runtime/finish.ts';
-import { originOf } from './runtime/includes.ts';
+import { includeFolders, originOf } from './runtime/includes.ts';
 import { deeper } from './runtime/limits.ts';
 import { deferred, Failed, NOTHING } from './runtime/missing.ts';
 import { asText } from './runtime/objects.ts';
@@ -137,10 +136,7 @@ export class Renderer implements Scope, Reader {
     if (!source.startsWith(HEADER) && !openingMarks(options).some((mark) => source.includes(mark))) return source;
     const layered = fileVariables(path, variables, this.variables, this.environment);
     const renderer = new Renderer(this.environment, layered, this.searchPath, this.tally);
-    const folders = [...new Set([...this.searchPath, dirname(path)])].flatMap((folder) => [
-      join(folder, 'templates'),
-      folder,
-    ]);
+    const folders = includeFolders(this.searchPath, path);
     return this.finish(renderer.run(origin, 'file', { folders }, options), origin.at);
   }
 

@@ -1,6 +1,6 @@
 // A loop's items, and the variables that each of them brings.
 import { RunnerError, withPosition } from '../../errors/error.ts';
-import type { Loop } from '../../project/model.ts';
+import type { Loop, Written } from '../../project/model.ts';
 import { literalFromText } from '../../template/text-literal.ts';
 import { UNDEFINED_VARIABLE } from '../../values/markers.ts';
 import { typeName } from '../../values/print.ts';
@@ -43,14 +43,15 @@ function listItems(turn: Turn, { source, lookup }: Loop): Items {
   );
   const items = typeof value === 'string' ? literalFromText(value, run.warn.bind(run), source.at) : value;
   if (Array.isArray(items)) return { items, tainted: templar.tainted };
+  throw badLoop({ value, at: source.at });
+}
+
+export function badLoop({ value, at }: Written): RunnerError {
   const hint =
     value instanceof Dict
       ? 'Use "| dict2items".'
       : 'Write "{{ name }}" for a variable, and query() in place of lookup().';
-  throw new RunnerError('bad-loop', `"loop" needs a list, but got a value of type ${typeName(value)}`, {
-    at: source.at,
-    hint,
-  });
+  return new RunnerError('bad-loop', `"loop" needs a list, but got a value of type ${typeName(value)}`, { at, hint });
 }
 
 /** Ansible guesses the subfolder for `with_first_found` from the module's name. */

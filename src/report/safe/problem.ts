@@ -42,8 +42,12 @@ export function placeOf(at: Span | undefined): Place | undefined {
 
 /** `file:line:column`, with a file below the current folder named from there. */
 export function describePlace({ path: file, line, column }: Place): string {
+  return `${describePath(file)}:${line}:${column}`;
+}
+
+export function describePath(file: string): string {
   const folder = process.cwd() + path.sep;
-  return `${file.startsWith(folder) ? file.slice(folder.length) : file}:${line}:${column}`;
+  return file.startsWith(folder) ? file.slice(folder.length) : file;
 }
 
 function excerptOf({ file: { text }, start, end }: Span, masker: Masker): Excerpt {

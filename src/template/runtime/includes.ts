@@ -1,9 +1,9 @@
 // Finding the files that `include`, `import` and `extends` name.
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { RunnerError } from '../../errors/error.ts';
 import type { SourceFile } from '../../errors/source.ts';
 import type { FileReader } from '../../files/reader.ts';
-import { isFile } from '../../files/search.ts';
+import { isFile, type SearchPath } from '../../files/search.ts';
 import { Undefined } from '../../values/markers.ts';
 import type { Value } from '../../values/value.ts';
 import type { Origin } from '../syntax/origin.ts';
@@ -11,6 +11,11 @@ import { expectText } from './objects.ts';
 
 export function originOf(file: SourceFile): Origin {
   return { source: file.text, at: { file, start: 0, end: file.text.length } };
+}
+
+/** Where the template file at `path` seeks those that it names. */
+export function includeFolders(searchPath: SearchPath, path: string): string[] {
+  return [...new Set([...searchPath, dirname(path)])].flatMap((folder) => [join(folder, 'templates'), folder]);
 }
 
 /** One name, or a list from which the first that exists is taken. */

@@ -1,0 +1,140 @@
+// `runner check`: applies every rule to every place that the survey reaches.
+import { inBatches } from '../engine/play-hosts.ts';
+import { strategyOf } from '../engine/play.ts';
+import type { HostFilter } from '../engine/run-state.ts';
+import { RunnerError } from '../errors/error.ts';
+import type { Play, Task } from '../project/model.ts';
+import type { ModuleEntry } from '../project/modules/entry.ts';
+import type { Module } from '../sdk/module.ts';
+import type { Use } from '../template/analyse.ts';
+import { authored } from '../values/markers.ts';
+import { Account, type Provider, type Tally } from './account.ts';
+import type { Finding } from './findings.ts';
+import { checkArguments, givenArguments, isConstant } from './rules/arguments.ts';
+import { FileRules } from './rules/files.ts';
+import { checkNotifications } from './rules/handlers.ts';
+import { HostRules } from './rules/hosts.ts';
+import { checkKeywords, checkLoop, constantReader } from './rules/keywords.ts';
+import { TemplateRules, type User } from './rules/templates.ts';
+import { VariableRules } from './rules/variables.ts';
+import { levelAt, type Place, type Stage, type Survey } from './survey/place.ts';
+import { openStage, placesIn } from './survey/walk.ts';
+
+export interface CheckReport extends Tally {
+  readonly findings: readonly Finding[];
+}
+
+export interface CheckOptions {
+  readonly limit: HostFilter;
+  /** Whether the inventory has every host that a run would start with. */
+  readonly hasInventory: boolean;
+}
+
+export async function checkPlays(survey: Survey, plays: readonly Play[], options: CheckOptions): Promise<CheckReport> {
+  const checker = new Checker(survey, options);
+  for (const play of plays) await checker.checkPlay(play);
+  checker.variables.finish();
+  const findings = survey.findings.all();
+  return { findings, ...checker.account.tally(findings) };
+}
+
+class Checker {
+  readonly account = new Account();
+  readonly variables: VariableRules;
+  private readonly templates: TemplateRules;
+  private readonly files: FileRules;
+  private readonly hosts: HostRules;
+
+  constructor(
+    private readonly survey: Survey,
+    { limit, hasInventory }: CheckOptions,
+  ) {
+    this.templates = new TemplateRules(survey, this.account);
+    this.variables = new VariableRules(survey, this.templates, hasInventory);
+    this.files = new FileRules(this.templates);
+    this.hosts = new HostRules(survey, limit, hasInventory);
+  }
+
+  async checkPlay(play: Play): Promise<void> {
+    const stage = openStage(this.survey, play, this.hosts.sample(this.hosts.check(play)));
+    this.variables.enterPlay(stage);
+    this.checkPlayKeywords(stage);
+    const notifiers: Place[] = [];
+    for (const place of placesIn(stage)) {
+      await this.checkTask(place);
+      if (place.task.context.keywords.has('notify')) notifiers.push(place);
+    }
+    checkNotifications(stage, notifiers);
+  }
+
+  private checkPlayKeywords(stage: Stage): void {
+    const { play, findings, project } = stage;
+    const { keywords, context } = play;
+    this.variables.use(checkKeywords(stage, this.templates, keywords, { context, level: 'error' }), false);
+    const reader = constantReader(stage, keywords);
+    const isWritten = (name: 'serial' | 'strategy'): boolean =>
+      keywords.has(name) && isConstant(keywords.get(name)!.value);
+    if (isWritten('serial')) findings.attempt('error', play.at, () => inBatches([], play, reader));
+    if (isWritten('strategy')) findings.attempt('error', play.at, () => strategyOf(play, reader, project));
+  }
+
+  private async checkTask(place: Place): Promise<void> {
+    const { stage, task } = place;
+    const { context, runs } = task;
+    const { templates } = this;
+    const user: User = { context, level: levelAt(place), taskAt: runs === 'block' ? undefined : task.at };
+    templates.providers.addBeside(context);
+    this.account.count(user.taskAt, providerOf(runs), typeof runs === 'object' ? runs.name : undefined);
+    // A name that cannot be rendered is shown as it is.
+    templates.value(task.name?.value ?? null, { ...user, level: 'warning' });
+    const own = [
+      ...templates.value(authored(task.action, task.at), user),
+      ...(task.loop ? checkLoop(stage, templates, task.loop, user) : []),
+      ...(await this.checkAction(place, user)),
+    ];
+    const shared = [
+      ...context.when.flatMap((condition) => templates.conditions(condition, user)),
+      ...checkKeywords(stage, templates, context.keywords, user),
+      ...[...context.environment, ...context.moduleDefaults].flatMap(({ value }) => templates.value(value, user)),
+    ];
+    this.variables.enterTask(place, own, shared);
+    this.hosts.learn(place);
+  }
+
+  /** Gives the variables that the arguments read. */
+  private async checkAction(place: Place, user: User): Promise<Use[]> {
+    const { stage, task } = place;
+    const { runs, args, computedArgs } = task;
+    const module = typeof runs === 'object' ? await this.load(runs, place) : undefined;
+    const given =
+      module && stage.findings.attempt(user.level, task.at, () => givenArguments(place, runs as ModuleEntry, module));
+    const inAll = (): Use[] =>
+      [...args, ...(computedArgs ? [computedArgs] : [])].flatMap(({ value }) => this.templates.value(value, user));
+    const inFiles = given ? this.files.check(place, given) : [];
+    if (!module?.pure && typeof runs !== 'string') this.files.noteWork(place);
+    if (!module || !given) return inAll();
+    await checkArguments(place, module, given);
+    const uses = [...given.named].flatMap(([name, written]) => {
+      if (module.args[name]?.shape.kind !== 'expression') return this.templates.value(written.value, user);
+      return this.templates.conditions(written, user);
+    });
+    return [...uses, ...(given.isOpen ? inAll() : []), ...inFiles];
+  }
+
+  /** Only a module in TypeScript declares its arguments. */
+  private async load(entry: ModuleEntry, { stage, task }: Place): Promise<Module | undefined> {
+    try {
+      return providerOf(entry) === 'native' ? await entry.load() : undefined;
+    } catch (error) {
+      if (!(error instanceof RunnerError)) throw error;
+      error.at ??= task.at;
+      stage.findings.add('error', error);
+      this.account.count(task.at, 'missing');
+      return undefined;
+    }
+  }
+}
+
+function providerOf(runs: Task['runs']): Provider {
+  return typeof runs === 'object' && (runs.origin === 'bridge' || runs.origin === 'missing') ? runs.origin : 'native';
+}

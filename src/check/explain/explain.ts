@@ -1,0 +1,94 @@
+// `runner explain`: what one variable is for one host, at each task of each play.
+import { findPlayHosts } from '../../engine/play-hosts.ts';
+import { RunnerError } from '../../errors/error.ts';
+import type { Play } from '../../project/model.ts';
+import { analyse } from '../../template/analyse.ts';
+import { Template } from '../../values/markers.ts';
+import type { Value } from '../../values/value.ts';
+import { templatesIn } from '../rules/templates.ts';
+import { Knowledge, orUndefined, type Definition } from '../survey/knowledge.ts';
+import { loopLayer } from '../survey/names.ts';
+import type { Place, Survey } from '../survey/place.ts';
+import { isSecret } from '../survey/secrecy.ts';
+import { DIRECT, openStage, placesIn } from '../survey/walk.ts';
+import { unknowable } from '../unknowable.ts';
+
+export interface Answer {
+  readonly name: string;
+  /** The error says why there is none to be had. */
+  readonly value: Value | RunnerError;
+  readonly isSecret: boolean;
+  /** Above the winner, but made only under a condition that a run must decide. Highest first, like `overridden`. */
+  readonly rivals: readonly Definition[];
+  readonly winner: Definition | undefined;
+  readonly overridden: readonly Definition[];
+  /** The variables that the winner's templates read. */
+  readonly parts: readonly Answer[];
+}
+
+export interface Sighting {
+  readonly playName: string;
+  readonly place: Place;
+  readonly answer: Answer;
+}
+
+/** The answer at every task that `isWanted`, in the order of a run. A play without tasks is seen at its start. */
+export function* sightings(
+  survey: Survey,
+  plays: readonly Play[],
+  name: string,
+  isWanted: (place: Place) => boolean,
+): Generator<Sighting> {
+  const { run, findings, host } = survey;
+  for (const play of plays) {
+    const found = findings.attempt('error', play.at, () => findPlayHosts(play, run, (hosts) => [...hosts]));
+    if (!found?.hosts.includes(host!)) continue;
+    const stage = openStage(survey, play, [host!]);
+    const start = { ...DIRECT, stage, task: play.gatherFacts };
+    for (const place of play.sections.flat().length > 0 ? placesIn(stage) : [start]) {
+      if (isWanted(place)) yield { playName: found.name, place, answer: answerAt(place, name, new Set([name])) };
+    }
+  }
+}
+
+/** `seen` has the names that the answer shows already. Each is taken apart only once. */
+function answerAt(place: Place, name: string, seen: Set<string>): Answer {
+  const { stage, task, locals } = place;
+  const knowledge = new Knowledge(stage, task.context, stage.host, [
+    ...locals,
+    ...(task.loop ? [loopLayer(task.loop)] : []),
+  ]);
+  const definitions = knowledge.definitions(name);
+  const index = definitions.findIndex(({ conditional }) => !conditional);
+  const winner = definitions[index];
+  const value = valueOf(name, winner, knowledge);
+  const news = readBy(winner).filter((part) => !seen.has(part));
+  for (const part of news) seen.add(part);
+  return {
+    name,
+    value,
+    isSecret: isSecret(winner ?? { value: undefined, at: undefined }, knowledge, name),
+    rivals: index === -1 ? definitions : definitions.slice(0, index),
+    winner,
+    overridden: index === -1 ? [] : definitions.slice(index + 1),
+    parts: news.map((part) => answerAt(place, part, seen)),
+  };
+}
+
+/** What the winner gives, if no rival is made. */
+function valueOf(name: string, winner: Definition | undefined, knowledge: Knowledge): Value | RunnerError {
+  try {
+    if (winner?.isLate && winner.value === undefined) throw unknowable(`the result of ${winner.origin}`);
+    const isRivalled = knowledge.definitions(name)[0]?.conditional === true;
+    return knowledge.render(winner && isRivalled ? winner.value! : new Template(`{{ ${name} }}`));
+  } catch (error) {
+    if (error instanceof RunnerError) return error;
+    throw error;
+  }
+}
+
+function readBy(definition: Definition | undefined): string[] {
+  const templates = [...templatesIn(definition?.value ?? null)];
+  const uses = templates.flatMap((template) => orUndefined(() => analyse(template, 'value').variables) ?? []);
+  return [...new Set(uses.map(({ name }) => name))];
+}

@@ -1,0 +1,119 @@
+// Lays out the answers of `runner explain`. Tasks with the same answer share a paragraph.
+import { RunnerError } from '../../errors/error.ts';
+import type { Span } from '../../errors/source.ts';
+import { ownName } from '../../project/selection.ts';
+import { MASK } from '../../report/safe/masker.ts';
+import { describePath, placeOf } from '../../report/safe/problem.ts';
+import { plural } from '../../report/wording.ts';
+import { toJson } from '../../values/json.ts';
+import { Undefined } from '../../values/markers.ts';
+import { Dict, DictView, type Value } from '../../values/value.ts';
+import { orUndefined, RUN_TIME_NAME, type Definition } from '../survey/knowledge.ts';
+import { isSecretItself } from '../survey/secrecy.ts';
+import { isUnknowable } from '../unknowable.ts';
+import type { Answer, Sighting } from './explain.ts';
+
+export interface Layout {
+  readonly showsSecrets: boolean;
+  /** Covers secrets in a value, before it is cut short. */
+  readonly mask: (text: string) => string;
+  /** Whether dicts are merged with those below them. */
+  readonly merges: boolean;
+}
+
+const LABEL_WIDTH = 'merged into'.length;
+const LONGEST_ASIDE = 70;
+/** A stretch of more tasks than this is given by its size and its first task. */
+const MOST_NAMED = 2;
+const MOST_STRETCHES = 6;
+
+/** `late` is every task that sets the variable while the playbook runs. */
+export function drawExplanation(all: readonly Sighting[], late: readonly Definition[], layout: Layout): string[] {
+  const groups = new Map<string, Sighting[][]>();
+  let previous: { text: string; sighting: Sighting } | undefined;
+  for (const sighting of all) {
+    const text = drawAnswer(sighting.answer, layout).join('\n');
+    const stretches = groups.get(text) ?? [];
+    groups.set(text, stretches);
+    if (previous?.text === text && previous.sighting.place.stage === sighting.place.stage)
+      stretches.at(-1)!.push(sighting);
+    else stretches.push([sighting]);
+    previous = { text, sighting };
+  }
+  const paragraphs = Array.from(groups, ([text, stretches]) => ['', ...drawWhere(stretches), ...text.split('\n')]);
+  const setters = late.map(({ origin, at }) => `  ${origin}  ${drawAt(at)}`);
+  return [
+    ...paragraphs.flat(),
+    ...(late.length > 0 ? ['', 'Set while running by:', ...setters] : []),
+    ...(groups.size > 1 ? ['', 'Use --task NAME or --task FILE:LINE for the answer at one task.'] : []),
+  ];
+}
+
+function drawWhere(stretches: readonly (readonly Sighting[])[]): string[] {
+  const lines = stretches.slice(0, MOST_STRETCHES).map((stretch) => {
+    const task = ({ place }: Sighting): string => `"${ownName(place.task)}" (${drawAt(place.task.at)})`;
+    const tasks =
+      stretch.length > MOST_NAMED
+        ? `${stretch.length} tasks from ${task(stretch[0]!)}`
+        : stretch.map(task).join(' and ');
+    return `Play "${stretch[0]!.playName}", ${tasks}`;
+  });
+  const rest = stretches.slice(MOST_STRETCHES).flat().length;
+  return [...lines, ...(rest > 0 ? [`and ${plural(rest, 'other task')}`] : [])];
+}
+
+function drawAnswer(answer: Answer, layout: Layout): string[] {
+  const { name, rivals, winner, overridden, parts } = answer;
+  const draw = (definition: Definition): string => drawDefinition(name, definition, layout);
+  const isMerged = layout.merges && answer.value instanceof Dict;
+  return [
+    ...labelled('value', [drawValue(answer, layout)]),
+    ...labelled('unless', rivals.map(draw)),
+    ...labelled('set by', winner ? [draw(winner)] : []),
+    ...labelled(isMerged ? 'merged into' : 'overrides', overridden.map(draw)),
+    ...labelled('built from', drawParts(parts, layout)),
+  ];
+}
+
+function drawParts(parts: readonly Answer[], layout: Layout): string[] {
+  return parts.flatMap((part) => {
+    const source = part.rivals[0] ?? part.winner;
+    const where = source ? `  ${part.rivals[0] ? 'unless ' : ''}${source.origin}  ${drawAt(source.at)}` : '';
+    return [
+      `${part.name} = ${aside(drawValue(part, layout))}${where}`.trimEnd(),
+      ...drawParts(part.parts, layout).map((line) => `  ${line}`),
+    ];
+  });
+}
+
+function drawValue({ name, value, isSecret, winner }: Answer, layout: Layout): string {
+  if (!(value instanceof RunnerError)) return isSecret && !layout.showsSecrets ? MASK : spell(value, layout);
+  if (!winner) return RUN_TIME_NAME.test(name) ? '(a fact, if the host has it)' : '(not defined)';
+  if (isUnknowable(value)) return `(unknown: ${value.message})`;
+  return isSecret && !layout.showsSecrets ? '(an error)' : `(an error: ${value.message})`;
+}
+
+function drawDefinition(name: string, definition: Definition, layout: Layout): string {
+  const { origin, at, value } = definition;
+  const isHidden = !layout.showsSecrets && isSecretItself(name, definition);
+  const hasValue = value !== undefined && !(value instanceof Undefined || value instanceof DictView);
+  const written = hasValue ? (isHidden ? MASK : aside(spell(value, layout))) : '';
+  return [origin, drawAt(at), written].filter(Boolean).join('  ');
+}
+
+function spell(value: Value, { mask }: Layout): string {
+  return mask(orUndefined(() => toJson(value, { ascii: false })) ?? MASK);
+}
+
+function aside(text: string): string {
+  return text.length > LONGEST_ASIDE && !text.startsWith('(') ? `${text.slice(0, LONGEST_ASIDE - 3)}...` : text;
+}
+
+export function drawAt(at: Span | undefined): string {
+  const place = placeOf(at);
+  return place ? `${describePath(place.path)}:${place.line}` : '';
+}
+
+function labelled(label: string, lines: readonly string[]): string[] {
+  return lines.map((line, index) => `  ${(index === 0 ? label : '').padEnd(LABEL_WIDTH)}  ${line}`);
+}

@@ -1,0 +1,97 @@
+// What has been found wrong with a project, and what could not be looked at.
+import { RunnerError, type Problem, type Warn } from '../errors/error.ts';
+import type { Span } from '../errors/source.ts';
+import type { Level } from '../report/problem.ts';
+import { isUnknowable } from './unknowable.ts';
+
+export interface Finding extends Problem {
+  /** A note is no fault: it names something that was passed over. */
+  readonly level: Level | 'note';
+}
+
+export class Findings {
+  private readonly found = new Map<string, Finding>();
+  /** The text of whatever did not load. A name that occurs in it may be defined there. */
+  private readonly unloaded = new Set<string>();
+  private diverted: Warn | undefined;
+  /** Some variables could not be read at all, so any name may be defined. */
+  hasBlindSpots = false;
+  /** How grave the loader's errors are just now. */
+  loadingLevel: Level = 'error';
+
+  /** A file that is reached in several ways is reported once, at its gravest. */
+  add(level: Finding['level'], { code, message, at, hint }: Problem): void {
+    const key = `${code} ${placeKey(at)} ${message}`;
+    if (this.found.get(key)?.level !== 'error') this.found.set(key, { level, code, message, at, hint });
+  }
+
+  readonly warn: Warn = (warning) => (this.diverted ? this.diverted(warning) : this.add('warning', warning));
+
+  /** Runs `work` with its warnings going to `warn`. */
+  diverting<T>(warn: Warn, work: () => T): T {
+    const before = this.diverted;
+    this.diverted = warn;
+    try {
+      return work();
+    } finally {
+      this.diverted = before;
+    }
+  }
+
+  /** What only a run can know is no fault. */
+  report(level: Level, error: RunnerError): void {
+    if (!isUnknowable(error)) return this.add(level, error);
+    this.passOver({ code: 'not-followed', message: `this is passed over: ${error.message}`, at: error.at });
+  }
+
+  passOver(note: Problem): void {
+    this.hasBlindSpots = true;
+    this.add('note', note);
+  }
+
+  /** The result of `work`, or undefined once its error has been reported. */
+  attempt<T>(level: Level, at: Span | undefined, work: () => T): T | undefined {
+    try {
+      return work();
+    } catch (error) {
+      if (!(error instanceof RunnerError)) throw error;
+      error.at ??= at;
+      this.report(level, error);
+      return undefined;
+    }
+  }
+
+  /** Like `attempt`, and the errors that the loader tolerates meanwhile have this level too. */
+  loading<T>(level: Level, at: Span | undefined, work: () => T): T | undefined {
+    this.loadingLevel = level;
+    const result = this.attempt(level, at, work);
+    this.loadingLevel = 'error';
+    return result;
+  }
+
+  didNotLoad(text: string): void {
+    this.unloaded.add(text);
+  }
+
+  wasUnloaded(text: string | undefined): boolean {
+    return text !== undefined && this.unloaded.has(text);
+  }
+
+  mayBeInUnloaded(name: string): boolean {
+    return [...this.unloaded].some((text) => text.includes(name));
+  }
+
+  /** By file, then from top to bottom. */
+  all(): Finding[] {
+    const pathOf = ({ at }: Finding): string => at?.file.path ?? '';
+    return [...this.found.values()].sort((one, other) => {
+      if (pathOf(one) !== pathOf(other)) return pathOf(one) < pathOf(other) ? -1 : 1;
+      return (one.at?.start ?? 0) - (other.at?.start ?? 0);
+    });
+  }
+}
+
+/** Equal for the same place, however often its file is loaded. */
+export function placeKey(at: Span | undefined): string {
+  return at ? `${at.file.path}:${at.start}` : '';
+}

@@ -1,0 +1,70 @@
+// The parts of a workspace that differ when a project is only looked at.
+import { RunnerError } from '../errors/error.ts';
+import type { SourceFile } from '../errors/source.ts';
+import { ProjectFiles, type ProjectFilesOptions } from '../files/project-files.ts';
+import { describePath } from '../report/safe/problem.ts';
+import type { Plugins } from '../template/plugins.ts';
+import type { Value } from '../values/value.ts';
+import type { Findings } from './findings.ts';
+import { unknowable } from './unknowable.ts';
+
+export interface Inspection {
+  files(options: ProjectFilesOptions): ProjectFiles;
+  /** What templates may call, given ours and the project's own in TypeScript. */
+  plugins(native: Plugins): Plugins;
+  /** If set, inventory scripts and plugins are not run. */
+  readonly passOver?: ((source: string) => void) | undefined;
+}
+
+export function inspection(findings: Findings): Inspection {
+  return { files: (options) => new TolerantFiles(options, findings), plugins: withoutLookups };
+}
+
+function withoutLookups(native: Plugins): Plugins {
+  return {
+    names: (kind) => native.names(kind),
+    find(kind, name) {
+      const plugin = kind === 'lookup' ? undefined : native.find(kind, name);
+      if (!plugin) throw unknowable(`the result of the ${kind} "${name}"`);
+      return plugin;
+    },
+  };
+}
+
+/** A locked vault and a file that is not YAML both count as empty, so that all else can still be looked at. */
+class TolerantFiles extends ProjectFiles {
+  private readonly unread = new Set<string>();
+
+  constructor(
+    options: ProjectFilesOptions,
+    private readonly findings: Findings,
+  ) {
+    super(options);
+  }
+
+  override source(path: string): SourceFile {
+    try {
+      return super.source(path);
+    } catch (error) {
+      if (!(error instanceof RunnerError) || error.code !== 'vault-locked') throw error;
+      const message = `${describePath(path)} is passed over: no password opens this vault`;
+      this.findings.passOver({ code: error.code, message, hint: error.hint });
+      return { path, text: '', secret: true };
+    }
+  }
+
+  override data(path: string): Value {
+    if (this.unread.has(path)) return null;
+    try {
+      return super.data(path);
+    } catch (error) {
+      if (!(error instanceof RunnerError)) throw error;
+      // This throws in its turn if the file cannot be read at all.
+      const { text } = this.source(path);
+      this.unread.add(path);
+      this.findings.didNotLoad(text);
+      if (error.code !== 'vault-locked') this.findings.add(this.findings.loadingLevel, error);
+      return null;
+    }
+  }
+}

@@ -1,0 +1,82 @@
+// A module's arguments, as far as they are written out.
+import type { Span } from '../../errors/source.ts';
+import { readArguments } from '../../project/arguments.ts';
+import type { Task, Written } from '../../project/model.ts';
+import type { ModuleEntry } from '../../project/modules/entry.ts';
+import { membersOf } from '../../project/written.ts';
+import { convertFields, declaredName } from '../../sdk/args/convert.ts';
+import { findArgumentErrors, type ArgumentError } from '../../sdk/args/validate.ts';
+import type { Module } from '../../sdk/module.ts';
+import { literalFromText } from '../../template/text-literal.ts';
+import { Encrypted, Template } from '../../values/markers.ts';
+import { Dict, type Value } from '../../values/value.ts';
+import { levelAt, type Place } from '../survey/place.ts';
+
+export interface Given {
+  /** By their declared names. */
+  readonly named: ReadonlyMap<string, Written>;
+  /** Some come from a template, so there may be more. */
+  readonly isOpen: boolean;
+}
+
+export function givenArguments({ stage, task }: Place, entry: ModuleEntry, module: Module): Given {
+  const { named, computed } = readArguments(task, { freeForm: module.freeForm, names: Object.keys(module.args) });
+  const defaults = task.context.moduleDefaults.flatMap((written): [string, Written][] =>
+    written.value instanceof Dict ? [...membersOf(written, '"module_defaults"')] : [['', written]],
+  );
+  const mayApply = defaults.filter(([name]) => !/^[\w.]+$/.test(name));
+  const nearest = defaults.findLast(
+    ([name]) => /^[\w.]+$/.test(name) && stage.project.modules.find(name, task.context)?.name === entry.name,
+  )?.[1];
+  const all = [...(nearest?.value instanceof Dict ? membersOf(nearest, '"module_defaults"') : []), ...named];
+  const plain = all.filter(([name]) => !name.includes('{{'));
+  return {
+    named: new Map(plain.map(([name, written]) => [declaredName(module.args, name) ?? name, written])),
+    isOpen:
+      computed.length + mayApply.length > 0 ||
+      plain.length < all.length ||
+      (nearest !== undefined && !(nearest.value instanceof Dict)),
+  };
+}
+
+/** Marks the errors that are only about a stand-in. */
+const STAND_IN_AT: Span = { file: { path: '', text: '' }, start: 0, end: 0 };
+const STAND_IN = '?';
+
+export async function checkArguments(place: Place, module: Module, { named, isOpen }: Given): Promise<void> {
+  const { stage, task } = place;
+  const declared = [...named].filter(([name]) => module.extraArgs === undefined || Object.hasOwn(module.args, name));
+  const errorsWith = (args: readonly (readonly [string, Written])[]): Promise<ArgumentError[]> => {
+    const values = args.map(([name, { value }]) => [name, isConstant(value) ? value : STAND_IN] as const);
+    const fields = convertFields(module.args, values, {
+      literal: (text) => literalFromText(text, () => {}),
+      secret: (value) => stage.run.templates.secrets.add(value),
+    });
+    return findArgumentErrors(module, fields, (name, part) => {
+      const written = named.get(name);
+      if (part === 'key') return written?.keyAt;
+      return written && !isConstant(written.value) ? STAND_IN_AT : written?.at;
+    });
+  };
+  const isConflict = ({ code }: ArgumentError): boolean => code === 'conflicting-arguments';
+  const found = (await errorsWith(declared)).filter(({ at }) => at !== STAND_IN_AT);
+  // A template may come to `omit`, so only what is written out can be in conflict.
+  const conflicts = found.some(isConflict)
+    ? await errorsWith(declared.filter(([, { value }]) => isConstant(value)))
+    : [];
+  // A misspelt name also looks like a missing argument.
+  const mayHaveAll = isOpen || found.some(({ code }) => code === 'unknown-argument');
+  for (const error of [...found.filter((one) => !isConflict(one)), ...conflicts.filter(isConflict)]) {
+    error.at ??= actionAt(task);
+    if (error.code !== 'missing-argument' || !mayHaveAll) stage.findings.add(levelAt(place), error);
+  }
+}
+
+function actionAt({ args, at }: Task): Span | undefined {
+  return args.at(-1)?.keyAt ?? at;
+}
+
+export function isConstant(value: Value): boolean {
+  if (Array.isArray(value) || value instanceof Dict) return [...value.values()].every(isConstant);
+  return !(value instanceof Template || value instanceof Encrypted);
+}

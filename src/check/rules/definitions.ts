@@ -1,0 +1,76 @@
+// Variables that a project defines beyond what one task sees for one host.
+import { join } from 'node:path';
+import { candidates, isFile, isFolder } from '../../files/search.ts';
+import type { Layer } from '../../inventory/layer.ts';
+import { listFolder, VarsFolders } from '../../inventory/vars-folders.ts';
+import { readVariableFile } from '../../project/variable-file.ts';
+import { dictOf, oneOrMany } from '../../project/written.ts';
+import { toText } from '../../values/print.ts';
+import { Dict } from '../../values/value.ts';
+import { Knowledge, orUndefined } from '../survey/knowledge.ts';
+import { firstMatches, nameOf } from '../survey/names.ts';
+import type { Place, Stage } from '../survey/place.ts';
+import { argumentsOf, runsModule } from '../survey/setters.ts';
+
+type Values = Pick<Layer, 'values'>;
+
+/** Those of every host, of every group that has a file beside the playbook, and of every choice in `vars_files`. */
+export function layersAround(stage: Stage): Values[] {
+  const { run, findings, play } = stage;
+  const { inventory } = run;
+  const folders = [play.context.playbookFolder];
+  const ofHosts = inventory
+    .hostNames()
+    .flatMap((host) => findings.attempt('error', undefined, () => inventory.layers(host, folders)) ?? []);
+  const ofGroups = inventory
+    .groups()
+    .keys()
+    .flatMap((group) => orUndefined(() => inventory.ownLayers('group', toText(group), folders)) ?? []);
+  return [
+    ...stage.variables.scope(play.context).layers,
+    ...new Set(ofHosts),
+    ...ofGroups,
+    ...besidePlaybook(stage),
+    ...inVarsFiles(stage),
+  ];
+}
+
+/** They may be for hosts of another inventory, or for groups that a task makes. */
+function besidePlaybook({ project, findings, play }: Stage): Values[] {
+  const { playbookFolder } = play.context;
+  const folders = new VarsFolders(project.files, project.settings.get('YAML_FILENAME_EXTENSIONS'), () => {});
+  return (['group_vars', 'host_vars'] as const).flatMap((kind) => {
+    const entries = isFolder(join(playbookFolder, kind)) ? listFolder(join(playbookFolder, kind)) : [];
+    const owners = entries
+      .map((entry) => entry.replace(/\.(?:ya?ml|json)$/, ''))
+      .filter((name) => !/^\.|\.(?:md|sample|example)$/.test(name));
+    return owners.flatMap(
+      (owner) => findings.loading('warning', undefined, () => folders.layers(playbookFolder, kind, owner)) ?? [],
+    );
+  });
+}
+
+function inVarsFiles(stage: Stage): Values[] {
+  const { project, findings, play } = stage;
+  const knowledge = new Knowledge(stage, play.context, stage.hosts[0]);
+  const entries = oneOrMany(play.keywords.get('vars_files')).flatMap(oneOrMany);
+  return entries.flatMap(({ value, at }) => {
+    const name = nameOf(value, knowledge);
+    const patterns = name?.kind === 'pattern' ? candidates([play.context.playbookFolder], 'vars', name.text) : [];
+    const paths = firstMatches(patterns, (path) => /\.(?:ya?ml|json)$/.test(path) && isFile(path));
+    if (patterns.length > 0 && paths.length === 0) findings.hasBlindSpots = true;
+    const read = (path: string): Dict | undefined =>
+      findings.loading('warning', at, () => orUndefined(() => readVariableFile(project.files, path)));
+    return paths.map((path) => ({ values: read(path) ?? new Dict() }));
+  });
+}
+
+/** What `add_host` gives a host, and what a role's `argument_specs` ask its user for. */
+export function layersOfTask({ stage, task }: Place): Values[] {
+  const { runs } = task;
+  const isForeign = typeof runs === 'object' && runs.origin !== 'builtin';
+  if (isForeign && /facts?$|vars$/.test(runs.name)) stage.findings.hasBlindSpots = true;
+  if (runsModule(task, 'add_host')) return [{ values: dictOf([...argumentsOf(task).named], task.at).value }];
+  const options = runsModule(task, 'validate_argument_spec') && argumentsOf(task).named.get('argument_spec')?.value;
+  return options instanceof Dict ? [{ values: new Dict(options.keys().map((name) => [name, null])) }] : [];
+}

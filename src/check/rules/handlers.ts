@@ -1,0 +1,38 @@
+// Names in `notify` that no handler answers to.
+import { indexHandlers, unknownHandler } from '../../engine/notify.ts';
+import type { Task } from '../../project/model.ts';
+import { oneOrMany } from '../../project/written.ts';
+import { fnmatch } from '../../text/glob.ts';
+import { Template } from '../../values/markers.ts';
+import type { Value } from '../../values/value.ts';
+import { Knowledge } from '../survey/knowledge.ts';
+import { nameOf } from '../survey/names.ts';
+import type { Place, Stage } from '../survey/place.ts';
+
+/** Call it when the whole play has been walked, since an included role brings its handlers. */
+export function checkNotifications(stage: Stage, notifiers: readonly Place[]): void {
+  const { findings, project, play } = stage;
+  const patterns: string[] = [];
+  const render = ({ context }: Task, value: Value): Value => {
+    // A run may have other values for the variables in a name, so any text could stand in their place.
+    if (value instanceof Template)
+      patterns.push(`*${value.source.replace(/[*?[]/g, '?').replace(/\{[{%].*[}%]\}/s, '*')}`);
+    return nameOf(value, new Knowledge(stage, context, undefined))?.text ?? null;
+  };
+  const known = indexHandlers(play.additions.handlers, render);
+  for (const { task, guessed } of notifiers) {
+    const { keywords } = task.context;
+    for (const { value: name, at } of oneOrMany(keywords.get('notify'))) {
+      if (typeof name !== 'string' || known.has(name) || patterns.some((pattern) => fnmatch(name, pattern))) continue;
+      const isSure =
+        project.settings.get('ERROR_ON_MISSING_HANDLER') &&
+        !(
+          guessed ||
+          stage.lacksRoles ||
+          keywords.get('changed_when')?.value === false ||
+          findings.mayBeInUnloaded(name)
+        );
+      findings.add(isSure ? 'error' : 'warning', unknownHandler(name, known.keys(), at));
+    }
+  }
+}

@@ -1,0 +1,62 @@
+// A play's `hosts`.
+import { findPlayHosts } from '../../engine/play-hosts.ts';
+import type { HostFilter } from '../../engine/run-state.ts';
+import type { Problem } from '../../errors/error.ts';
+import type { Play } from '../../project/model.ts';
+import { sourceText } from '../../project/written.ts';
+import { fnmatch } from '../../text/glob.ts';
+import { orUndefined } from '../survey/knowledge.ts';
+import type { Place, Survey } from '../survey/place.ts';
+import { argumentsOf, runsModule } from '../survey/setters.ts';
+import { isConstant } from './arguments.ts';
+
+/** Names of files are worked out for one host of each mix of groups, up to this many. */
+const MAX_SAMPLES = 20;
+const NAMING_ARGUMENTS = ['name', 'host', 'hostname', 'groups', 'group', 'groupname', 'key', 'parents'];
+
+export class HostRules {
+  /** Patterns for the hosts and groups that tasks so far may have added. */
+  private readonly added = new Set<string>();
+
+  constructor(
+    private readonly survey: Survey,
+    private readonly limit: HostFilter,
+    /** Whether the inventory has every host that a run would start with. */
+    private readonly isWhole: boolean,
+  ) {}
+
+  /** The play's hosts, as far as they are known. */
+  check(play: Play): string[] {
+    const { run, findings } = this.survey;
+    const { value, at } = play.keywords.get('hosts')!;
+    const warn = (warning: Problem): void => {
+      const term = warning.code === 'unmatched-pattern' ? /"(.*)"/s.exec(warning.message)![1]! : undefined;
+      if (term === undefined || !this.mayMatchLater(term))
+        findings.add('warning', { ...warning, at: warning.at ?? at });
+    };
+    const find = (): string[] => findPlayHosts(play, run, this.limit).hosts;
+    const isCertain = isConstant(value) && this.isWhole && this.added.size === 0;
+    return findings.diverting(warn, () => (isCertain ? findings.attempt('error', at, find) : orUndefined(find))) ?? [];
+  }
+
+  sample(hosts: readonly string[]): string[] {
+    const byGroups = new Map(
+      hosts.toReversed().map((host) => [this.survey.run.inventory.groupNames(host).join(), host]),
+    );
+    return [...byGroups.values()].reverse().slice(0, MAX_SAMPLES);
+  }
+
+  learn({ task }: Place): void {
+    if (!runsModule(task, 'add_host') && !runsModule(task, 'group_by')) return;
+    const { named, computed } = argumentsOf(task);
+    const values = NAMING_ARGUMENTS.flatMap((name) => [named.get(name)?.value ?? []].flat());
+    const texts = values.map((value) => sourceText(value)?.replace(/\{[{%].*[}%]\}/s, '*') ?? '*');
+    for (const text of [...texts, ...computed.map(() => '*')].flatMap((one) => one.split(',')))
+      this.added.add(text.trim());
+  }
+
+  private mayMatchLater(term: string): boolean {
+    const fits = (pattern: string): boolean => fnmatch(term, pattern) || /^~|[*?[]/.test(term);
+    return !this.isWhole || [...this.added].some(fits);
+  }
+}

@@ -1,0 +1,57 @@
+// Who would provide a filter, test or lookup, judged from files alone.
+import { readFileSync } from 'node:fs';
+import { BUILTIN, Shelves } from '../../bridge/names/shelves.ts';
+import { splitQualified } from '../../project/collections.ts';
+import { roleChain, type Context } from '../../project/model.ts';
+import type { Project } from '../../project/project.ts';
+import type { PluginKind } from '../../template/plugins.ts';
+
+export type Provision =
+  | { readonly by: 'native' | 'bridge' }
+  /** `lacks` is what has to be installed. */
+  | { readonly by: 'missing'; readonly lacks: readonly string[] };
+
+export class Providers {
+  private readonly shelves: Shelves;
+  private readonly texts = new Map<string, string>();
+
+  constructor(private readonly project: Project) {
+    this.shelves = new Shelves(project.settings);
+  }
+
+  /** Undefined if nothing could provide it. */
+  find(kind: PluginKind, name: string, context: Context): Provision | undefined {
+    const { shelves } = this;
+    if (this.project.plugins.find(kind, name)) return { by: 'native' };
+    this.addBeside(context);
+    const short = name.replace(/^ansible\.legacy\./, '');
+    const lacks = this.isProjects(kind, short) ? shelves.lacksCore : this.lacksFromCollection(kind, short);
+    return lacks && (lacks.length > 0 ? { by: 'missing', lacks } : { by: 'bridge' });
+  }
+
+  addBeside({ playbookFolder, role }: Context): void {
+    for (const folder of [playbookFolder, ...roleChain(role).map(({ path }) => path)]) this.shelves.addBeside(folder);
+  }
+
+  /** One Python file may define many filters. Without running it, a name in quotes is the best sign. */
+  private isProjects(kind: PluginKind, name: string): boolean {
+    const files = this.shelves.ownFiles(kind);
+    if (kind === 'lookup') return files.has(name);
+    const sign = new RegExp(`['"]${name.replace(/\W/g, '.')}['"]|\\bdef ${name.replace(/\W/g, '.')}\\(`);
+    return [...files.values()].some((path) => sign.test(this.textOf(path)));
+  }
+
+  private lacksFromCollection(kind: PluginKind, name: string): readonly string[] | undefined {
+    const place = this.shelves.follow(kind, splitQualified(name) ? name : `${BUILTIN}.${name}`);
+    // All of Ansible's own are native, so such a name is a mistake unless it leads on to a collection.
+    if (place.name.startsWith(`${BUILTIN}.`) || place.removed !== undefined || !splitQualified(place.name))
+      return undefined;
+    if (kind === 'lookup' && !place.lacks && place.path === undefined) return undefined;
+    return place.lacks ?? this.shelves.lacksCore;
+  }
+
+  private textOf(path: string): string {
+    if (!this.texts.has(path)) this.texts.set(path, readFileSync(path, 'utf8'));
+    return this.texts.get(path)!;
+  }
+}

@@ -1,0 +1,153 @@
+// Templates in values and in files: their syntax, and the filters, tests, lookups and other files that they name.
+import { RunnerError } from '../../errors/error.ts';
+import type { SourceFile, Span } from '../../errors/source.ts';
+import { findFile } from '../../files/search.ts';
+import type { Context, Written } from '../../project/model.ts';
+import { installHint } from '../../project/modules/missing.ts';
+import { oneOrMany } from '../../project/written.ts';
+import type { Level } from '../../report/problem.ts';
+import { analyse, type Analysis, type Use } from '../../template/analyse.ts';
+import type { PluginKind } from '../../template/plugins.ts';
+import { findIncluded, includedNotFound, includeFolders } from '../../template/runtime/includes.ts';
+import { findPlugin } from '../../template/runtime/plugin-calls.ts';
+import { DEFAULT_OPTIONS, readHeader, type Options } from '../../template/syntax/options.ts';
+import { Template } from '../../values/markers.ts';
+import { Dict, DictView, type Value } from '../../values/value.ts';
+import type { Account } from '../account.ts';
+import { placeKey } from '../findings.ts';
+import type { Survey } from '../survey/place.ts';
+import { Providers } from './plugins.ts';
+
+/** Who renders a template, and how grave a mistake in it is. */
+export interface User {
+  readonly context: Context;
+  readonly level: Level;
+  /** The task that it counts towards. */
+  readonly taskAt?: Span | undefined;
+}
+
+type Kind = Parameters<typeof analyse>[1];
+
+/** Only the plainest call, with no options that could change the syntax. */
+const TEMPLATE_LOOKUP =
+  /\b(?:lookup|query|q)\(\s*['"](?:ansible\.builtin\.)?template['"]\s*,\s*['"]([^'"{]+)['"]\s*\)/g;
+
+/** Each method gives the variables that it saw being read. */
+export class TemplateRules {
+  readonly providers: Providers;
+  private readonly analyses = new Map<string, Analysis | RunnerError>();
+
+  constructor(
+    private readonly survey: Survey,
+    private readonly account: Account,
+  ) {
+    this.providers = new Providers(survey.project);
+  }
+
+  /** Every template in a value, however deep. */
+  value(value: Value, user: User): Use[] {
+    return [...templatesIn(value)].flatMap((template) => this.inline(template, 'value', user));
+  }
+
+  /** An expression or a list of them, as in `when`. */
+  conditions(written: Written | undefined, user: User): Use[] {
+    return oneOrMany(written).flatMap(({ value, at }) => {
+      if (value instanceof Template) return this.inline(value, 'expression', user);
+      return typeof value === 'string' && value.trim() !== ''
+        ? this.inline(new Template(value, at), 'expression', user)
+        : [];
+    });
+  }
+
+  file(path: string, user: User, options = DEFAULT_OPTIONS): Use[] {
+    const { findings, project } = this.survey;
+    const file = findings.attempt(user.level, user.taskAt, () => project.files.source(path));
+    const analysis = file && this.check(file, 'file', user, options);
+    if (!analysis) return [];
+    const inner = readHeader({ source: file.text }, options).options;
+    this.follow(analysis, includeFolders(user.context.searchPath, path), user, inner, new Set([path]));
+    return analysis.variables;
+  }
+
+  plugin(kind: PluginKind, { name, at, guarded }: Omit<Use, 'optional'>, { context, level, taskAt }: User): void {
+    const { findings, project } = this.survey;
+    // One in a branch may be meant for another release of Ansible.
+    findings.attempt(guarded ? 'warning' : level, at, () => {
+      const provision = this.providers.find(kind, name, context);
+      if (!provision) return findPlugin(project.plugins, kind, name);
+      const isNews = provision.by === 'missing' && !this.account.lacks(`${kind} ${name}`);
+      this.account.count(taskAt, provision.by, `${kind} ${name}`);
+      if (!isNews) return;
+      const message = `the ${kind} "${name}" is not available`;
+      findings.add('warning', { code: `missing-${kind}`, message, at, hint: installHint(provision.lacks) });
+    });
+  }
+
+  private inline(template: Template, kind: Kind, user: User): Use[] {
+    const analysis = this.check(template, kind, user);
+    for (const [, name] of analysis?.lookups.length ? template.source.matchAll(TEMPLATE_LOOKUP) : []) {
+      const path = findFile(user.context.searchPath, 'templates', name!);
+      // Its variables are not reported, as it may be in a branch.
+      if (path !== undefined) this.file(path, user);
+    }
+    return analysis?.variables ?? [];
+  }
+
+  /** An included file sees what its includer sets, so its variables are not reported. */
+  private follow(
+    { includes }: Analysis,
+    folders: readonly string[],
+    user: User,
+    options: Options,
+    seen: Set<string>,
+  ): void {
+    const { findings, project } = this.survey;
+    for (const { name, at, guarded } of includes) {
+      const level = guarded ? 'warning' : user.level;
+      const file = findings.attempt(level, at, () => {
+        const found = findIncluded(name, folders, project.files);
+        return found || guarded ? found?.at?.file : includedNotFound(name, folders);
+      });
+      if (!file || seen.has(file.path)) continue;
+      const analysis = this.check(file, 'included', user, options);
+      if (analysis) this.follow(analysis, folders, { ...user, level }, options, seen.add(file.path));
+    }
+  }
+
+  private check(source: Template | SourceFile, kind: Kind, user: User, options?: Options): Analysis | undefined {
+    const analysis = this.analysed(source, kind, options);
+    if (analysis instanceof RunnerError) {
+      this.survey.findings.report(user.level, analysis);
+      if (user.level === 'error') this.account.count(user.taskAt, 'missing');
+      return undefined;
+    }
+    for (const use of analysis.filters) this.plugin('filter', use, user);
+    for (const use of analysis.tests) this.plugin('test', use, user);
+    for (const use of analysis.lookups) this.plugin('lookup', use, user);
+    return analysis;
+  }
+
+  private analysed(source: Template | SourceFile, kind: Kind, options?: Options): Analysis | RunnerError {
+    const identity =
+      source instanceof Template ? placeKey(source.at) + source.source : source.path + JSON.stringify(options);
+    const key = `${kind} ${identity}`;
+    if (!this.analyses.has(key)) {
+      try {
+        this.analyses.set(key, analyse(source, kind, options));
+      } catch (error) {
+        if (!(error instanceof RunnerError)) throw error;
+        this.analyses.set(key, error);
+      }
+    }
+    return this.analyses.get(key)!;
+  }
+}
+
+/** `seen` keeps a list that YAML's aliases repeat from being gone through again. */
+export function* templatesIn(value: Value, seen = new Set<Value>()): Generator<Template> {
+  if (value instanceof Template) yield value;
+  const isContainer = Array.isArray(value) || (value instanceof Dict && !(value instanceof DictView));
+  if (!isContainer || seen.has(value)) return;
+  seen.add(value);
+  for (const member of value.values()) yield* templatesIn(member, seen);
+}

@@ -1,0 +1,148 @@
+// Variables that nothing defines, and mistakes in the templates that define the others.
+import { didYouMean } from '../../errors/suggest.ts';
+import type { Layer } from '../../inventory/layer.ts';
+import type { Context } from '../../project/model.ts';
+import type { Use } from '../../template/analyse.ts';
+import { fnmatch } from '../../text/glob.ts';
+import { Template, UNDEFINED_VARIABLE } from '../../values/markers.ts';
+import { toText } from '../../values/print.ts';
+import { DictView, type Dict, type Value } from '../../values/value.ts';
+import { RUN_TIME_NAME } from '../survey/knowledge.ts';
+import { loopLayer } from '../survey/names.ts';
+import { levelAt, type Place, type Stage, type Survey } from '../survey/place.ts';
+import { layersAround, layersOfTask } from './definitions.ts';
+import type { TemplateRules } from './templates.ts';
+
+/** These describe a host, a role or a loop, so a play may have been surveyed without them. */
+const DESCRIPTIONS =
+  /^(?:inventory_(?:hostname(?:_short)?|file|dir)|group_names|role_(?:name|path|uuid)|environment|item)$/;
+
+/** A name counts as defined if it is defined anywhere: in any play, for any host, before or after its use. */
+export class VariableRules {
+  /** Every value of each name, with a place that sees it. */
+  private readonly definitions = new Map<string, Map<Value, Context>>();
+  private readonly seenLayers = new WeakSet<Dict>();
+  /** The first use of each name that needs a value. */
+  private readonly needed = new Map<string, Use>();
+  /** Names that something tests or gives a default, which shows that they are meant to be optional. */
+  private readonly optional = new Set<string>();
+  private readonly readForSure = new Set<string>();
+  /** Stands for the place of a variable from `include_vars`, which any later task sees. */
+  private anywhere: Context | undefined;
+
+  constructor(
+    private readonly survey: Survey,
+    private readonly templates: TemplateRules,
+    private readonly hasInventory: boolean,
+  ) {}
+
+  enterPlay(stage: Stage): void {
+    this.anywhere ??= stage.play.context;
+    this.define(layersAround(stage), stage.play.context);
+    for (const name of stage.prompts.keys()) this.defineOne(name, null, stage.play.context);
+  }
+
+  /** `own` is what the task's arguments and loop read; `shared` is what its keywords do. */
+  enterTask(place: Place, own: readonly Use[], shared: readonly Use[]): void {
+    const { stage, task, locals, guessed } = place;
+    const scope = stage.variables
+      .scope(task.context, stage.hosts[0])
+      .with(...locals, ...(task.loop ? [loopLayer(task.loop)] : []));
+    this.define([...scope.layers, ...layersOfTask(place)], task.context);
+    const uses = [...shared, ...own];
+    this.use(guessed ? uses.filter(({ optional }) => optional) : uses, levelAt(place) === 'error');
+
+    // `item` is defined somewhere in nearly every project, so it is judged by its place.
+    const item = own.find(({ name, guarded }) => name === 'item' && !guarded);
+    if (item && !scope.find('item') && !uses.some(({ name, optional }) => name === 'item' && optional) && !guessed) {
+      const hint = task.loop
+        ? 'This loop gives its items another name, with "loop_var".'
+        : 'Add "loop", in line with the module.';
+      stage.findings.add('warning', {
+        code: UNDEFINED_VARIABLE,
+        message: 'no loop defines "item" here',
+        at: item.at,
+        hint,
+      });
+    }
+  }
+
+  private define(layers: readonly Pick<Layer, 'values'>[], context: Context): void {
+    for (const { values } of layers) {
+      if (this.seenLayers.has(values)) continue;
+      this.seenLayers.add(values);
+      for (const key of values.keys()) {
+        this.defineOne(toText(key), values instanceof DictView ? null : values.get(key)!, context);
+      }
+    }
+  }
+
+  private defineOne(name: string, value: Value, context: Context): void {
+    const values = this.definitions.get(name) ?? new Map<Value, Context>();
+    this.definitions.set(name, values.set(value, context));
+  }
+
+  /** `isSure` says that the task cannot do without what it reads outside a branch. */
+  use(uses: readonly Use[], isSure: boolean): void {
+    for (const use of uses) {
+      if (use.optional) this.optional.add(use.name);
+      else if (!this.needed.has(use.name)) this.needed.set(use.name, use);
+      if (isSure && !use.guarded) this.readForSure.add(use.name);
+    }
+  }
+
+  finish(): void {
+    this.checkDefinitions();
+    const { findings, setters } = this.survey;
+    const known = [...this.definitions.keys(), ...setters.names()];
+    for (const [name, { at }] of this.needed) {
+      if (this.mayExist(name)) continue;
+      const guess = didYouMean(name, known);
+      // Where some variables could not be read, only a name that looks like a typing mistake is worth an alarm.
+      if (findings.hasBlindSpots && guess === undefined) continue;
+      const hint =
+        guess ??
+        (this.hasInventory
+          ? 'Define it, give it with -e, or add "| default(...)".'
+          : 'If the inventory does, name that with -i.');
+      findings.add('warning', { code: UNDEFINED_VARIABLE, message: `nothing defines "${name}"`, at, hint });
+    }
+  }
+
+  /** A variable is rendered only when it is read, so a mistake in one that nothing reads harms no run. */
+  private checkDefinitions(): void {
+    const { setters } = this.survey;
+    for (const name of this.anywhere ? setters.names() : []) {
+      for (const { value = null } of setters.of(name).included) this.defineOne(name, value, this.anywhere!);
+    }
+    const reads = new Map<string, Use[]>();
+    for (const [name, all] of this.definitions) {
+      const uses = [...all].flatMap(([value, context]) => {
+        const isSure = this.readForSure.has(name) && all.size === 1 && value instanceof Template;
+        return this.templates.value(value, { context, level: isSure ? 'error' : 'warning' });
+      });
+      reads.set(name, uses);
+      this.use(
+        uses.filter(({ optional }) => optional),
+        false,
+      );
+    }
+    // The map grows as this goes, until it has all that the tasks need at any remove.
+    for (const name of this.needed.keys()) this.use(reads.get(name) ?? [], false);
+  }
+
+  private mayExist(name: string): boolean {
+    const { setters, findings } = this.survey;
+    const { included, set } = setters.of(name);
+    return (
+      this.definitions.has(name) ||
+      this.optional.has(name) ||
+      included.length + set.length > 0 ||
+      RUN_TIME_NAME.test(name) ||
+      DESCRIPTIONS.test(name) ||
+      [...setters.patterns].some((pattern) => fnmatch(name, pattern)) ||
+      (findings.hasBlindSpots && name.includes('vault')) ||
+      findings.mayBeInUnloaded(name)
+    );
+  }
+}

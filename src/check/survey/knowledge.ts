@@ -1,0 +1,116 @@
+// The variables at one place, as far as they can be known without running anything.
+import { RunnerError } from '../../errors/error.ts';
+import type { Span } from '../../errors/source.ts';
+import type { Layer } from '../../inventory/layer.ts';
+import type { Context } from '../../project/model.ts';
+import { Templar } from '../../template/templar.ts';
+import type { Variable, Variables } from '../../template/variables.ts';
+import { keySpan, valueSpan } from '../../values/positions.ts';
+import type { Value } from '../../values/value.ts';
+import type { Scope } from '../../vars/scope.ts';
+import { unknowable } from '../unknowable.ts';
+import type { Stage } from './place.ts';
+
+export interface Definition {
+  /** For people, such as "group_vars of web". */
+  readonly origin: string;
+  readonly at: Span | undefined;
+  /** Not yet rendered. Undefined where only a run can know it. */
+  readonly value: Value | undefined;
+  /** It may or may not be made. */
+  readonly conditional?: boolean;
+  /** It is made while the play runs. */
+  readonly isLate?: boolean;
+  /** Its value was worked out from a secret. */
+  readonly isSecret?: boolean;
+}
+
+/** Names that facts and the run itself bring. */
+export const RUN_TIME_NAME =
+  /^(?:ansible_|getent_|facter_|ohai_|discovered_interpreter_|(?:packages|services|module_setup|gather_subset|play_hosts|vars)$)/;
+
+export class Knowledge implements Variables {
+  private readonly scope: Scope;
+  /** Every name that has been read, in order. */
+  readonly read = new Set<string>();
+
+  constructor(
+    private readonly stage: Stage,
+    private readonly context: Context,
+    private readonly host: string | undefined,
+    locals: readonly Layer[] = [],
+  ) {
+    this.scope = stage.variables.scope(context, host).with(...locals);
+  }
+
+  /** Highest precedence first. */
+  definitions(name: string): Definition[] {
+    const { run, setters, prompts, loading } = this.stage;
+    const { included, set } = setters.of(name);
+    const prompt = prompts.get(name);
+    const [ofIncludeVars, ofSetFact] = this.host === undefined ? [] : run.memoryOf(this.host).runtimeLayers;
+    const all = this.scope.layers.flatMap((layer): readonly Definition[] => {
+      if (layer === ofIncludeVars) return included;
+      if (layer === ofSetFact) return set;
+      const { origin, values } = layer;
+      const value = values.get(name);
+      const own = value === undefined ? [] : [{ origin, value, at: keySpan(values, name) ?? valueSpan(values, name) }];
+      const isAsked = prompt && values === loading.play.vars;
+      return isAsked ? [...own, { origin: 'vars_prompt', at: prompt.at, value: undefined, isLate: true }] : own;
+    });
+    return (this.host === undefined ? [...all, ...included, ...set] : all).toReversed();
+  }
+
+  find(name: string): Variable | undefined {
+    this.read.add(name);
+    const [top] = this.definitions(name);
+    if (top?.isLate) {
+      if (top.conditional || top.value === undefined) throw unknowable(`"${name}" from ${top.origin}`);
+      return { value: top.value, tainted: false };
+    }
+    const isOpen = top ? name === 'ansible_facts' || name === 'hostvars' : RUN_TIME_NAME.test(name);
+    if (isOpen) throw unknowable(`"${name}"`);
+    return this.scope.find(name);
+  }
+
+  names(): Iterable<string> {
+    return this.scope.names();
+  }
+
+  /** Throws if the value cannot be known, or is wrong. */
+  render(value: Value): Value {
+    return this.quietly((templar) => templar.render(value));
+  }
+
+  /** Undefined if it cannot be known. */
+  known(value: Value): Value | undefined {
+    return typeof value === 'object' ? orUndefined(() => this.render(value)) : value;
+  }
+
+  /** Whether all the conditions of the context hold; undefined if that cannot be known. */
+  holds(): boolean | undefined {
+    const answers = this.context.when.map(({ value }) =>
+      orUndefined(() => this.quietly((templar) => templar.firstFalse([value]) === undefined)),
+    );
+    if (answers.includes(false)) return false;
+    return answers.includes(undefined) ? undefined : true;
+  }
+
+  /** A render that no run may ever make has nothing to warn of. */
+  private quietly<T>(work: (templar: Templar) => T): T {
+    const templar = new Templar(this.stage.run.templates, this, this.context.searchPath);
+    return this.stage.findings.diverting(
+      () => {},
+      () => work(templar),
+    );
+  }
+}
+
+export function orUndefined<T>(work: () => T): T | undefined {
+  try {
+    return work();
+  } catch (error) {
+    if (error instanceof RunnerError) return undefined;
+    throw error;
+  }
+}

@@ -1,0 +1,113 @@
+// What a templated name of a file or role can come to.
+import { glob } from '../../text/glob.ts';
+import type { Layer } from '../../inventory/layer.ts';
+import type { Loop, Written } from '../../project/model.ts';
+import { dictOf, sourceText } from '../../project/written.ts';
+import { authored, OMIT, Template } from '../../values/markers.ts';
+import { toText } from '../../values/print.ts';
+import { Dict, type Value } from '../../values/value.ts';
+import { unknownValue } from '../unknowable.ts';
+import { Knowledge } from './knowledge.ts';
+import type { Place } from './place.ts';
+
+/** One way in which a task may run: for a host, and an item of its loop. */
+export interface Occasion {
+  readonly knowledge: Knowledge;
+  readonly item: Layer | undefined;
+}
+
+export interface Name {
+  /** Where it is no more than a pattern, `*` stands for each part that is not known. */
+  readonly text: string;
+  /** `written` has no template in it. `worked-out` rests on variables, which a run may be given other values for. */
+  readonly kind: 'written' | 'worked-out' | 'pattern';
+}
+
+const MAX_ITEMS = 100;
+const PLAIN_LOOPS = /^(?:ansible\.builtin\.)?(?:items|list)$/;
+
+export function occasionsOf({ stage, task, locals }: Place): Occasion[] {
+  const { context, loop } = task;
+  return stage.hosts.flatMap((host): Occasion[] => {
+    const outside = new Knowledge(stage, context, host, locals);
+    if (!loop) return [{ knowledge: outside, item: undefined }];
+    const items = itemsOf(loop, outside)?.slice(0, MAX_ITEMS) ?? [undefined];
+    return items.map((value) => {
+      const item = loopLayer(loop, value);
+      return { knowledge: new Knowledge(stage, context, host, [...locals, item]), item };
+    });
+  });
+}
+
+function itemsOf({ source, lookup }: Loop, knowledge: Knowledge): (Value | undefined)[] | undefined {
+  if (lookup !== undefined && !PLAIN_LOOPS.test(lookup)) return undefined;
+  const items = knowledge.known(source.value);
+  // With other variables, an empty loop would have items.
+  if (!Array.isArray(items) || items.length === 0) return undefined;
+  return lookup?.endsWith('items') ? items.flat() : items;
+}
+
+/** The variables that a loop sets. */
+export function loopLayer({ source, control }: Loop, item?: Value): Layer {
+  const named = (option: string, fallback?: string, value?: Value): [string, Written][] => {
+    const name = sourceText(control.get(option)?.value ?? null) ?? fallback;
+    if (name === undefined) return [];
+    const at = control.get(option)?.at ?? source.keyAt;
+    return [[name, { value: value === undefined ? unknownValue(`"${name}" from a loop`) : value, at }]];
+  };
+  return {
+    origin: 'loop',
+    values: dictOf([...named('loop_var', 'item', item), ...named('index_var')], source.at).value,
+  };
+}
+
+export function nameOf(value: Value, knowledge: Knowledge): Name | undefined {
+  if (typeof value !== 'object') return { text: toText(value).trim(), kind: 'written' };
+  const known = knowledge.known(value);
+  if (known === null || known === OMIT || known === '') return undefined;
+  if (known !== undefined) return { text: toText(known).trim(), kind: 'worked-out' };
+  const source = value instanceof Template && !value.source.includes('{%') ? value.source.trim() : '{{ }}';
+  const parts = source.split(/(\{\{.*?\}\})/s).map((part) => knowledge.known(authored(part)));
+  const text = parts.map((part) => (part === undefined ? '*' : toText(part).replace(/[*?[]/g, '[$&]'))).join('');
+  return { text, kind: 'pattern' };
+}
+
+/** The names that a task may mean, once each. `first_found` gives a pattern for each of its choices. */
+export function namesOf(place: Place, value: Value): (Name & Occasion)[] {
+  const names = occasionsOf(place).flatMap((occasion) => {
+    const name = nameOf(value, occasion.knowledge);
+    const choices = name && isShapeless(name) ? firstFoundChoices(place, value, occasion.knowledge) : [];
+    return (choices.length > 0 ? choices : name ? [name] : []).map((one) => ({ ...one, ...occasion }));
+  });
+  return [...new Map(names.map((name) => [name.text, name])).values()];
+}
+
+/** Whether nothing at all is known of it. */
+export function isShapeless({ text, kind }: Name): boolean {
+  return kind === 'pattern' && /^[*/]*$/.test(text);
+}
+
+/** The options of `first_found` are in the loop or in a variable, where every text is taken for a file or a folder. */
+function firstFoundChoices({ task: { loop } }: Place, value: Value, knowledge: Knowledge): Name[] {
+  const call = [value, loop?.source.value ?? null].map(sourceText).find((text) => text?.includes('first_found'));
+  const variable = /first_found['"]\s*,\s*(?:files\s*=\s*)?(\w+)\s*[,)]/.exec(call ?? '')?.[1];
+  const inLoop = loop?.lookup?.endsWith('first_found') ? loop.source.value : undefined;
+  const options = variable === undefined ? inLoop : knowledge.definitions(variable)[0]?.value;
+  const texts = (written: Value | undefined): string[] =>
+    [written ?? []].flat(2).flatMap((one) => nameOf(one, knowledge)?.text ?? []);
+  const choices = [options ?? []].flat().flatMap((term) => {
+    if (!(term instanceof Dict)) return texts(term);
+    const [files, folders] = [texts(term.get('files')), texts(term.get('paths'))];
+    return folders.length > 0 ? folders.flatMap((folder) => files.map((file) => `${folder}/${file}`)) : files;
+  });
+  return choices.map((text) => ({ text, kind: 'pattern' }));
+}
+
+/** What the first of these patterns that matches anything matches. */
+export function firstMatches(patterns: readonly string[], isWanted: (path: string) => boolean): string[] {
+  for (const pattern of patterns) {
+    const found = glob(pattern).filter(isWanted);
+    if (found.length > 0) return found;
+  }
+  return [];
+}

@@ -1,0 +1,28 @@
+// Whether a value must not be shown. Masking alone would miss a short secret, or one that a filter has changed.
+import { Encrypted } from '../../values/markers.ts';
+import { Dict, DictView, type Value } from '../../values/value.ts';
+import type { Definition, Knowledge } from './knowledge.ts';
+
+const PASSWORD_VARIABLE = /^ansible_(?:\w+_)?pass(?:word|phrase)?$/;
+
+type Defined = Pick<Definition, 'value' | 'at' | 'isSecret'>;
+
+export function isSecretItself(name: string, { value, at, isSecret }: Defined): boolean {
+  return PASSWORD_VARIABLE.test(name) || isSecret === true || at?.file.secret === true || holdsVault(value);
+}
+
+/** For a value that `knowledge` has just rendered, and nothing else. */
+export function isSecret(definition: Defined, knowledge: Knowledge, name = ''): boolean {
+  const readsSecret = (read: string): boolean =>
+    knowledge
+      .definitions(read)
+      .some((one, index) => (index === 0 || one.value instanceof Dict) && isSecretItself(read, one));
+  return isSecretItself(name, definition) || [...knowledge.read].some(readsSecret);
+}
+
+function holdsVault(value: Value | undefined): boolean {
+  if (value instanceof DictView) return false;
+  return Array.isArray(value) || value instanceof Dict
+    ? [...value.values()].some(holdsVault)
+    : value instanceof Encrypted;
+}

@@ -1,0 +1,105 @@
+// Goes through playbooks in the order of a run, without running anything.
+import { readQuestion } from '../../engine/vars-prompt.ts';
+import type { Play, Step, Task, Written } from '../../project/model.ts';
+import { loadPlaybook } from '../../project/playbook.ts';
+import { loadEach, type PlaySoFar, type Project } from '../../project/project.ts';
+import { oneOrMany, whole } from '../../project/written.ts';
+import { toText } from '../../values/print.ts';
+import { PlayVariables } from '../../vars/play-variables.ts';
+import type { RunVariables } from '../../vars/run-variables.ts';
+import type { Findings } from '../findings.ts';
+import { includedBy } from './includes.ts';
+import { Knowledge } from './knowledge.ts';
+import { loopLayer } from './names.ts';
+import type { Place, Route, Stage, Survey } from './place.ts';
+import { Setters } from './setters.ts';
+
+export function startSurvey(strict: Project, run: RunVariables, findings: Findings, host?: string): Survey {
+  const tolerate: Project['tolerate'] = (error, lost) => {
+    if (lost?.at) findings.didNotLoad(lost.at.file.text.slice(lost.at.start, lost.at.end));
+    // A playbook that is not YAML has been reported, and then counts as empty.
+    const isEcho = error.code === 'empty-playbook' && findings.wasUnloaded(error.at?.file.text);
+    if (!isEcho) findings.report(findings.loadingLevel, error);
+  };
+  return { project: { ...strict, tolerate }, run, findings, host, setters: new Setters() };
+}
+
+export function loadPlaybooks({ project }: Survey, names: readonly string[]): Play[] {
+  return loadEach(
+    project,
+    names.map((name) => whole(name)),
+    ({ value }) => loadPlaybook(project, toText(value)),
+  );
+}
+
+/** `hosts` is empty where none is known. */
+export function openStage(survey: Survey, play: Play, hosts: readonly string[]): Stage {
+  const { project, run, findings } = survey;
+  const { vars, additions, keywords, context } = play;
+  const variablesWith = (soFar: PlaySoFar): PlayVariables => new PlayVariables(run, soFar, context.playbookFolder);
+  const isSound = (variables: PlayVariables, host: string | undefined): boolean =>
+    findings.attempt('error', play.at, () => variables.scope(context, host)) !== undefined;
+
+  // What cannot be read is reported here, once, and then left out.
+  const bare: PlaySoFar = { vars, varsFiles: undefined, additions };
+  const full: PlaySoFar = { ...bare, varsFiles: keywords.get('vars_files') };
+  const [withoutFiles, withFiles] = [variablesWith(bare), variablesWith(full)];
+  const sound = hosts.filter((host) => isSound(withoutFiles, host));
+  const standing = sound.length > 0 ? sound : [undefined];
+  const readsFiles = standing.every((host) => isSound(withFiles, host));
+  const prompts = oneOrMany(keywords.get('vars_prompt')).flatMap((entry): [string, Written][] => {
+    const name = findings.attempt('error', entry.at, () => readQuestion(entry))?.get('name');
+    return name ? [[toText(name.value), name]] : [];
+  });
+  return {
+    ...survey,
+    play,
+    loading: { project, play: readsFiles ? full : bare },
+    variables: readsFiles ? withFiles : withoutFiles,
+    hosts: standing,
+    prompts: new Map(prompts),
+    visits: new Map(),
+    lacksRoles: oneOrMany(keywords.get('roles')).length > play.roles.length,
+  };
+}
+
+export const DIRECT: Route = { guessed: false, conditional: false, chain: [], locals: [] };
+
+/** Every task of the play and of what it includes, then the handlers. Each is given before its effects are noted. */
+export function* placesIn(stage: Stage): Generator<Place> {
+  const { sections, additions } = stage.play;
+  for (const steps of sections) yield* walk(stage, steps, DIRECT);
+  // An included role adds to this list as it goes.
+  for (const handlers of additions.handlers) yield* walk(stage, handlers, { ...DIRECT, conditional: true });
+}
+
+function* walk(stage: Stage, steps: readonly Step[], route: Route): Generator<Place> {
+  for (const step of steps) {
+    if (step.kind === 'task') yield* visit(stage, step, route);
+    else if (step.kind === 'role') yield* walk(stage, step.body, route);
+    else {
+      const loop = step.control?.loop;
+      const inside = loop ? { ...route, locals: [...route.locals, loopLayer(loop)] } : route;
+      if (step.control) yield { ...route, stage, task: step.control };
+      yield* walk(stage, step.body, inside);
+      yield* walk(stage, step.rescue, { ...inside, conditional: true });
+      yield* walk(stage, step.always, inside);
+    }
+  }
+}
+
+function* visit(stage: Stage, task: Task, route: Route): Generator<Place> {
+  const holds = conditionsHold(stage, task, route);
+  const place = { ...route, stage, task, conditional: route.conditional || holds === undefined };
+  yield place;
+  stage.setters.learn(holds === false ? { ...route, stage, task } : place, holds === false);
+  if (holds === false || (task.runs !== 'include_tasks' && task.runs !== 'include_role')) return;
+  for (const included of includedBy(place)) yield* walk(stage, included.steps, included.route);
+}
+
+function conditionsHold(stage: Stage, { context, loop }: Task, { locals }: Route): boolean | undefined {
+  if (context.tags.some(({ value }) => value === 'never')) return undefined;
+  if (context.when.length === 0) return true;
+  if (stage.host === undefined) return undefined;
+  return new Knowledge(stage, context, stage.host, [...locals, ...(loop ? [loopLayer(loop)] : [])]).holds();
+}

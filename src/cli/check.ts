@@ -1,0 +1,69 @@
+// `runner check`
+import { resolve } from 'node:path';
+import manifest from '../../package.json' with { type: 'json' };
+import { checkPlays } from '../check/check.ts';
+import { asJson, asSarif, asText, safeReport, type SafeReport } from '../check/formats.ts';
+import { loadPlaybooks, startSurvey } from '../check/survey/walk.ts';
+import { RunnerError } from '../errors/error.ts';
+import { Masker } from '../report/safe/masker.ts';
+import { describePath } from '../report/safe/problem.ts';
+import { wantsColour } from '../report/terminal/palette.ts';
+import type { CheckFlags } from './commands/check.ts';
+import { inspecting } from './inspecting.ts';
+import { openWorkspace, type Workspace } from './workspace.ts';
+
+/** As for a playbook that does not load. */
+const EXIT_ON_ERRORS = 4;
+
+type Looking = ReturnType<typeof inspecting>;
+
+export async function check(playbooks: readonly string[], flags: CheckFlags): Promise<number> {
+  const looking = inspecting(flags);
+  const { findings, secrets, settings } = looking;
+  const { project, variables, limit, hasInventory } = await open(looking, flags, playbooks);
+  const survey = startSurvey(project, variables, findings);
+  const report = await checkPlays(survey, loadPlaybooks(survey, playbooks), { limit, hasInventory });
+  const safe = safeReport(report, new Masker(secrets));
+  process.stdout.write(
+    flags.format === 'text' ? asText(safe, wantsColour(process.stdout, settings)) : forPrograms(safe, flags, playbooks),
+  );
+  return report.findings.some(({ level }) => level === 'error') ? EXIT_ON_ERRORS : 0;
+}
+
+function forPrograms(report: SafeReport, { format }: CheckFlags, [playbook]: readonly string[]): string {
+  const data = format === 'json' ? asJson(report) : asSarif(report, manifest.version, resolve(playbook!));
+  return `${JSON.stringify(data, undefined, 2)}\n`;
+}
+
+/** An inventory that cannot be read is one problem among the others. */
+async function open(
+  looking: Looking,
+  flags: CheckFlags,
+  playbooks: readonly string[],
+): Promise<Workspace & { hasInventory: boolean }> {
+  const { findings } = looking;
+  let isWhole = true;
+  const passOver = (source: string): void => {
+    isWhole = false;
+    findings.passOver({
+      code: 'dynamic-inventory',
+      message: `${describePath(source)} is passed over: it would have to be run`,
+    });
+  };
+  const warn: Looking['warn'] = (warning) => (warning.code === 'no-inventory' ? undefined : looking.warn(warning));
+  const surroundings = { ...looking, warn, inspection: { ...looking.inspection, passOver } };
+  try {
+    const workspace = await openWorkspace(surroundings, flags, playbooks);
+    return { ...workspace, hasInventory: isWhole && workspace.variables.inventory.hostNames().length > 0 };
+  } catch (error) {
+    // The hosts that --limit names may be among those that were passed over.
+    if (!(error instanceof RunnerError)) throw error;
+    if (isWhole || error.code !== 'empty-limit') findings.add('error', error);
+    findings.hasBlindSpots = true;
+    const { limit: _limit, ...unlimited } = flags;
+    return {
+      ...(await openWorkspace(surroundings, { ...unlimited, inventory: [','] }, playbooks)),
+      hasInventory: false,
+    };
+  }
+}

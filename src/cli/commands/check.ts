@@ -1,0 +1,26 @@
+import { Option, type Command } from 'commander';
+import { addInventoryFlags, addModulePathFlag, type InventoryFlags, type ModuleFlags } from '../flags.ts';
+import { perform } from '../perform.ts';
+
+export interface CheckFlags extends InventoryFlags, Pick<ModuleFlags, 'modulePath'> {
+  readonly format: 'text' | 'json' | 'sarif';
+}
+
+const EXAMPLES = `
+Examples:
+  runner check site.yml
+  runner check site.yml -i inventory --vault-password-file ~/.vault
+  runner check site.yml -i inventory --format sarif > runner.sarif`;
+
+export function declareCheck(program: Command): void {
+  const command = program
+    .command('check')
+    .description('find the mistakes in playbooks, without contacting a host')
+    .argument('<playbook...>')
+    .addOption(new Option('--format <format>', 'how to print them').choices(['text', 'json', 'sarif']).default('text'));
+  addInventoryFlags(addModulePathFlag(command))
+    .addHelpText('after', EXAMPLES)
+    .action((playbooks: string[], flags: CheckFlags) =>
+      perform(async () => (await import('../check.ts')).check(playbooks, flags)),
+    );
+}

@@ -1,0 +1,29 @@
+import type { Command } from 'commander';
+import { addInventoryFlags, addModulePathFlag, type InventoryFlags, type ModuleFlags } from '../flags.ts';
+import { perform } from '../perform.ts';
+
+export interface ExplainFlags extends InventoryFlags, Pick<ModuleFlags, 'modulePath'> {
+  readonly task?: string;
+  readonly showSecrets?: boolean;
+}
+
+const EXAMPLES = `
+Examples:
+  runner explain http_port site.yml -i inventory --limit web1
+  runner explain http_port site.yml -i inventory --limit web1 --task 'Write the site*'
+  runner explain http_port site.yml -i inventory --limit web1 --task roles/web/tasks/main.yml:14`;
+
+export function declareExplain(program: Command): void {
+  const command = program
+    .command('explain')
+    .description("show a variable's value for one host, where it was set, and what it overrode")
+    .argument('<variable>')
+    .argument('<playbook...>')
+    .option('--task <task>', 'answer only for tasks with this name, or for the one at FILE:LINE')
+    .option('--show-secrets', 'do not mask vault values and passwords');
+  addInventoryFlags(addModulePathFlag(command))
+    .addHelpText('after', EXAMPLES)
+    .action((name: string, playbooks: string[], flags: ExplainFlags) =>
+      perform(async () => (await import('../explain.ts')).explain(name, playbooks, flags)),
+    );
+}

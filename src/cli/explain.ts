@@ -1,0 +1,94 @@
+// `runner explain`
+import { resolve } from 'node:path';
+import { sightings } from '../check/explain/explain.ts';
+import { drawExplanation } from '../check/explain/text.ts';
+import { drawNote } from '../check/formats.ts';
+import { Knowledge } from '../check/survey/knowledge.ts';
+import type { Place } from '../check/survey/place.ts';
+import { loadPlaybooks, startSurvey } from '../check/survey/walk.ts';
+import { UsageError } from '../errors/error.ts';
+import { locate } from '../errors/source.ts';
+import { didYouMean } from '../errors/suggest.ts';
+import type { Inventory } from '../inventory/inventory.ts';
+import { fullName, ownName } from '../project/selection.ts';
+import { drawProblem } from '../report/problem.ts';
+import { Masker } from '../report/safe/masker.ts';
+import { safeProblem } from '../report/safe/problem.ts';
+import { harmlessLine } from '../report/terminal/harmless.ts';
+import { wantsColour } from '../report/terminal/palette.ts';
+import { fnmatch } from '../text/glob.ts';
+import type { ExplainFlags } from './commands/explain.ts';
+import { inspecting } from './inspecting.ts';
+import { openWorkspace } from './workspace.ts';
+
+export async function explain(name: string, playbooks: readonly string[], flags: ExplainFlags): Promise<number> {
+  if (!/^[\p{L}_][\p{L}\p{N}_]*$/u.test(name)) {
+    throw new UsageError('bad-name', `"${name}" is not the name of a variable`, {
+      hint: 'Name a whole variable, without a dot or brackets.',
+    });
+  }
+  const looking = inspecting(flags);
+  const { findings, settings, secrets } = looking;
+  const { project, variables } = await openWorkspace(looking, flags, playbooks);
+  const host = chooseHost(variables.inventory, flags.limit);
+  const survey = startSurvey(project, variables, findings, host);
+  const seen = [...sightings(survey, loadPlaybooks(survey, playbooks), name, taskFilter(flags.task))];
+
+  const showsSecrets = flags.showSecrets ?? settings.get('RUNNER_SHOW_SECRETS');
+  const masker = new Masker(showsSecrets ? undefined : secrets);
+  // Whatever was not read may hold the true answer.
+  const gaps = findings.all().filter(({ level }) => level !== 'warning');
+  for (const gap of gaps) {
+    const safe = safeProblem(gap, masker);
+    process.stderr.write(
+      `${gap.level === 'note' ? drawNote(safe) : drawProblem(safe, 'error', wantsColour(process.stderr))}\n`,
+    );
+  }
+  const status = gaps.some(({ level }) => level === 'error') ? 4 : 0;
+  if (seen.length === 0) {
+    if (status !== 0) return status;
+    const what = flags.task === undefined ? 'no play is' : `no task that matches "${flags.task}" is`;
+    throw new UsageError('nothing-to-explain', `${what} for the host ${host}`, {
+      hint: '"runner play --list-hosts --list-tasks" lists them.',
+    });
+  }
+
+  const { included, set } = survey.setters.of(name);
+  const late = [...included, ...set];
+  const layout = {
+    showsSecrets,
+    mask: (text: string) => masker.mask(text),
+    merges: settings.get('DEFAULT_HASH_BEHAVIOUR') === 'merge',
+  };
+  const isNowhere = late.length === 0 && seen.every(({ answer }) => !answer.winner);
+  const guess = isNowhere ? didYouMean(name, namesAt(seen.at(-1)!.place)) : undefined;
+  const lines = [`${name} for ${host}`, ...drawExplanation(seen, late, layout), ...(guess ? ['', guess] : [])];
+  process.stdout.write(lines.map((line) => `${harmlessLine(masker.mask(line))}\n`).join(''));
+  return status;
+}
+
+function chooseHost(inventory: Inventory, limit: string | undefined): string {
+  const hosts = limit === undefined ? inventory.hostNames() : inventory.match(limit);
+  if (hosts.length === 1) return hosts[0]!;
+  if (hosts.length === 0 && limit === undefined) return 'localhost';
+  throw new UsageError('one-host', `explain is for one host, but there are ${hosts.length}`, {
+    hint: `Choose one with --limit${hosts[0] ? `, such as --limit ${hosts[0]}` : ''}.`,
+  });
+}
+
+/** By name, as `--start-at-task` matches, or by any line of the task. */
+function taskFilter(wanted: string | undefined): (place: Place) => boolean {
+  if (wanted === undefined) return () => true;
+  const [, file, line] = /^(.+):(\d+)$/.exec(wanted) ?? [];
+  return ({ task }) => {
+    const { at } = task;
+    if (file !== undefined && at?.file.path === resolve(file)) {
+      return locate(at).line <= Number(line) && Number(line) <= locate({ ...at, start: at.end - 1 }).line;
+    }
+    return [ownName(task), fullName(task)].some((name) => name === wanted || fnmatch(name, wanted));
+  };
+}
+
+function namesAt({ stage, task }: Place): string[] {
+  return [...new Knowledge(stage, task.context, stage.host).names(), ...stage.setters.names()];
+}
