@@ -50,7 +50,8 @@ async function open(
       message: `${describePath(source)} is passed over: it would have to be run`,
     });
   };
-  const warn: Looking['warn'] = (warning) => (warning.code === 'no-inventory' ? undefined : looking.warn(warning));
+  const isNeedless = (code: string): boolean => code === 'no-inventory' || (code === 'unmatched-pattern' && !isWhole);
+  const warn: Looking['warn'] = (warning) => (isNeedless(warning.code) ? undefined : looking.warn(warning));
   const surroundings = { ...looking, warn, inspection: { ...looking.inspection, passOver } };
   try {
     const workspace = await openWorkspace(surroundings, flags, playbooks);

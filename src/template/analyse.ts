@@ -11,7 +11,7 @@ import { withinLimits } from './runtime/limits.ts';
 import { embeddedTemplates, lookupArguments } from './syntax/embedded.ts';
 import * as ours from './syntax/nodes.ts';
 import { childrenOf, siteOf } from './syntax/nodes.ts';
-import { DEFAULT_OPTIONS } from './syntax/options.ts';
+import { DEFAULT_OPTIONS, HEADER } from './syntax/options.ts';
 import { type Origin, spanIn } from './syntax/origin.ts';
 import { compile, type Kind, parse } from './syntax/program.ts';
 
@@ -79,8 +79,8 @@ class Walker {
     private readonly kind: Kind,
     options = DEFAULT_OPTIONS,
   ) {
-    // Some mistakes, such as a block defined twice, are found only by the compiler.
-    compile(origin, kind, options);
+    // Some mistakes, such as a block defined twice, are found only by the compiler. All of them are in statements.
+    if (origin.source.includes(options.block_start_string) || origin.source.startsWith(HEADER)) compile(origin, kind, options);
     this.tree = parse(origin, kind, options).tree;
     this.embedded = embeddedTemplates(this.tree, kind === 'conditional');
   }

@@ -14,8 +14,13 @@ import { argumentsOf, runsModule } from '../survey/setters.ts';
 
 type Values = Pick<Layer, 'values'>;
 
-/** Those of every host, of every group that has a file beside the playbook, and of every choice in `vars_files`. */
-export function layersAround(stage: Stage): Values[] {
+/** The play's own, with every choice in `vars_files`. */
+export function playLayers(stage: Stage): Values[] {
+  return [...stage.variables.scope(stage.play.context).layers, ...inVarsFiles(stage)];
+}
+
+/** Those of every host and group, and of every file for one beside the playbook. */
+export function inventoryLayers(stage: Stage): Values[] {
   const { run, findings, play } = stage;
   const { inventory } = run;
   const folders = [play.context.playbookFolder];
@@ -26,13 +31,7 @@ export function layersAround(stage: Stage): Values[] {
     .groups()
     .keys()
     .flatMap((group) => orUndefined(() => inventory.ownLayers('group', toText(group), folders)) ?? []);
-  return [
-    ...stage.variables.scope(play.context).layers,
-    ...new Set(ofHosts),
-    ...ofGroups,
-    ...besidePlaybook(stage),
-    ...inVarsFiles(stage),
-  ];
+  return [...new Set(ofHosts), ...ofGroups, ...besidePlaybook(stage)];
 }
 
 /** They may be for hosts of another inventory, or for groups that a task makes. */

@@ -1,6 +1,7 @@
 // Who would provide a filter, test or lookup, judged from files alone.
 import { readFileSync } from 'node:fs';
 import { BUILTIN, Shelves } from '../../bridge/names/shelves.ts';
+import { didYouMean } from '../../errors/suggest.ts';
 import { splitQualified } from '../../project/collections.ts';
 import { roleChain, type Context } from '../../project/model.ts';
 import type { Project } from '../../project/project.ts';
@@ -11,7 +12,10 @@ export type Provision =
   /** `lacks` is what has to be installed. */
   | { readonly by: 'missing'; readonly lacks: readonly string[] };
 
+const LISTS_ITS_NAMES = /def (?:filters|tests)\(.*\n[^]*?(?:return|=) \{\s*['"]/;
+
 export class Providers {
+  private readonly foreign = new Map<string, Provision | undefined>();
   private readonly shelves: Shelves;
   private readonly texts = new Map<string, string>();
 
@@ -24,6 +28,19 @@ export class Providers {
     const { shelves } = this;
     if (this.project.plugins.find(kind, name)) return { by: 'native' };
     this.addBeside(context);
+    const key = `${shelves.version} ${kind} ${name}`;
+    if (!this.foreign.has(key)) this.foreign.set(key, this.findForeign(kind, name));
+    return this.foreign.get(key);
+  }
+
+  /** Whether some Python file of the project's gets the names of its plugins from elsewhere. */
+  hasOpaque(kind: PluginKind): boolean {
+    const isOpaque = (path: string): boolean => /def (?:filters|tests)\(/.test(this.textOf(path)) && !LISTS_ITS_NAMES.test(this.textOf(path));
+    return kind !== 'lookup' && [...this.shelves.ownFiles(kind).values()].some(isOpaque);
+  }
+
+  private findForeign(kind: PluginKind, name: string): Provision | undefined {
+    const { shelves } = this;
     const short = name.replace(/^ansible\.legacy\./, '');
     const lacks = this.isProjects(kind, short) ? shelves.lacksCore : this.lacksFromCollection(kind, short);
     return lacks && (lacks.length > 0 ? { by: 'missing', lacks } : { by: 'bridge' });
@@ -38,7 +55,9 @@ export class Providers {
     const files = this.shelves.ownFiles(kind);
     if (kind === 'lookup') return files.has(name);
     const sign = new RegExp(`['"]${name.replace(/\W/g, '.')}['"]|\\bdef ${name.replace(/\W/g, '.')}\\(`);
-    return [...files.values()].some((path) => sign.test(this.textOf(path)));
+    if ([...files.values()].some((path) => sign.test(this.textOf(path)))) return true;
+    const looksMisspelt = (): boolean => didYouMean(name, this.project.plugins.names(kind)) !== undefined;
+    return this.hasOpaque(kind) && !name.includes('.') && !looksMisspelt();
   }
 
   private lacksFromCollection(kind: PluginKind, name: string): readonly string[] | undefined {

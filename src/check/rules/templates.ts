@@ -71,10 +71,13 @@ export class TemplateRules {
 
   plugin(kind: PluginKind, { name, at, guarded }: Omit<Use, 'optional'>, { context, level, taskAt }: User): void {
     const { findings, project } = this.survey;
-    // One in a branch may be meant for another release of Ansible.
-    findings.attempt(guarded ? 'warning' : level, at, () => {
+    findings.attempt(level, at, () => {
       const provision = this.providers.find(kind, name, context);
-      if (!provision) return findPlugin(project.plugins, kind, name);
+      if (!provision) {
+        // One in a branch may be meant for another release of Ansible.
+        const isSure = !guarded && !this.providers.hasOpaque(kind);
+        return findings.attempt(isSure ? level : 'warning', at, () => findPlugin(project.plugins, kind, name));
+      }
       const isNews = provision.by === 'missing' && !this.account.lacks(`${kind} ${name}`);
       this.account.count(taskAt, provision.by, `${kind} ${name}`);
       if (!isNews) return;

@@ -10,17 +10,18 @@ import { DictView, type Dict, type Value } from '../../values/value.ts';
 import { RUN_TIME_NAME } from '../survey/knowledge.ts';
 import { loopLayer } from '../survey/names.ts';
 import { levelAt, type Place, type Stage, type Survey } from '../survey/place.ts';
-import { layersAround, layersOfTask } from './definitions.ts';
+import { inventoryLayers, layersOfTask, playLayers } from './definitions.ts';
 import type { TemplateRules } from './templates.ts';
 
-/** These describe a host, a role or a loop, so a play may have been surveyed without them. */
+/** What runner itself provides, apart from the names that start with `ansible_`. */
 const DESCRIPTIONS =
-  /^(?:inventory_(?:hostname(?:_short)?|file|dir)|group_names|role_(?:name|path|uuid)|environment|item)$/;
+  /^(?:inventory_(?:hostname(?:_short)?|file|dir)|groups|group_names|hostvars|role_(?:names?|path|uuid)|environment|item)$/;
 
 /** A name counts as defined if it is defined anywhere: in any play, for any host, before or after its use. */
 export class VariableRules {
   /** Every value of each name, with a place that sees it. */
   private readonly definitions = new Map<string, Map<Value, Context>>();
+  private readonly seenFolders = new Set<string>();
   private readonly seenLayers = new WeakSet<Dict>();
   /** The first use of each name that needs a value. */
   private readonly needed = new Map<string, Use>();
@@ -38,7 +39,10 @@ export class VariableRules {
 
   enterPlay(stage: Stage): void {
     this.anywhere ??= stage.play.context;
-    this.define(layersAround(stage), stage.play.context);
+    const { context } = stage.play;
+    if (!this.seenFolders.has(context.playbookFolder)) this.define(inventoryLayers(stage), context);
+    this.seenFolders.add(context.playbookFolder);
+    this.define(playLayers(stage), context);
     for (const name of stage.prompts.keys()) this.defineOne(name, null, stage.play.context);
   }
 
@@ -69,10 +73,11 @@ export class VariableRules {
 
   private define(layers: readonly Pick<Layer, 'values'>[], context: Context): void {
     for (const { values } of layers) {
-      if (this.seenLayers.has(values)) continue;
+      // A view holds what runner itself provides, which `mayExist` knows by name.
+      if (values instanceof DictView || this.seenLayers.has(values)) continue;
       this.seenLayers.add(values);
       for (const key of values.keys()) {
-        this.defineOne(toText(key), values instanceof DictView ? null : values.get(key)!, context);
+        this.defineOne(toText(key), values.get(key)!, context);
       }
     }
   }

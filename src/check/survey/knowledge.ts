@@ -38,7 +38,7 @@ export class Knowledge implements Variables {
     private readonly stage: Stage,
     private readonly context: Context,
     private readonly host: string | undefined,
-    locals: readonly Layer[] = [],
+    private readonly locals: readonly Layer[] = [],
   ) {
     this.scope = stage.variables.scope(context, host).with(...locals);
   }
@@ -49,12 +49,15 @@ export class Knowledge implements Variables {
     const { included, set } = setters.of(name);
     const prompt = prompts.get(name);
     const [ofIncludeVars, ofSetFact] = this.host === undefined ? [] : run.memoryOf(this.host).runtimeLayers;
-    const all = this.scope.layers.flatMap((layer): readonly Definition[] => {
+    const { layers } = this.scope;
+    const all = layers.flatMap((layer, index): readonly Definition[] => {
       if (layer === ofIncludeVars) return included;
       if (layer === ofSetFact) return set;
       const { origin, values } = layer;
       const value = values.get(name);
-      const own = value === undefined ? [] : [{ origin, value, at: keySpan(values, name) ?? valueSpan(values, name) }];
+      // An include's `vars` are in two layers, and count at the higher.
+      const isRepeated = (): boolean => layers.findLastIndex((other) => other.values === values) > index;
+      const own = value === undefined || isRepeated() ? [] : [{ origin, value, at: keySpan(values, name) ?? valueSpan(values, name) }];
       const isAsked = prompt && values === loading.play.vars;
       return isAsked ? [...own, { origin: 'vars_prompt', at: prompt.at, value: undefined, isLate: true }] : own;
     });
@@ -74,7 +77,14 @@ export class Knowledge implements Variables {
   }
 
   names(): Iterable<string> {
-    return this.scope.names();
+    // They serve only for the hint about an undefined name, which takes work and which only `explain` shows.
+    return this.stage.host === undefined ? [] : this.scope.names();
+  }
+
+  /** Whether all that has been read here, apart from a loop's item, is the same for another host. */
+  agreesWith(other: Knowledge): boolean {
+    const isLocal = (name: string): boolean => this.locals.some(({ values }) => values.has(name));
+    return [...this.read].every((name) => isLocal(name) || this.scope.find(name)?.value === other.scope.find(name)?.value);
   }
 
   /** Throws if the value cannot be known, or is wrong. */

@@ -26,19 +26,6 @@ export interface Name {
 const MAX_ITEMS = 100;
 const PLAIN_LOOPS = /^(?:ansible\.builtin\.)?(?:items|list)$/;
 
-export function occasionsOf({ stage, task, locals }: Place): Occasion[] {
-  const { context, loop } = task;
-  return stage.hosts.flatMap((host): Occasion[] => {
-    const outside = new Knowledge(stage, context, host, locals);
-    if (!loop) return [{ knowledge: outside, item: undefined }];
-    const items = itemsOf(loop, outside)?.slice(0, MAX_ITEMS) ?? [undefined];
-    return items.map((value) => {
-      const item = loopLayer(loop, value);
-      return { knowledge: new Knowledge(stage, context, host, [...locals, item]), item };
-    });
-  });
-}
-
 function itemsOf({ source, lookup }: Loop, knowledge: Knowledge): (Value | undefined)[] | undefined {
   if (lookup !== undefined && !PLAIN_LOOPS.test(lookup)) return undefined;
   const items = knowledge.known(source.value);
@@ -66,7 +53,7 @@ export function nameOf(value: Value, knowledge: Knowledge): Name | undefined {
   const known = knowledge.known(value);
   if (known === null || known === OMIT || known === '') return undefined;
   if (known !== undefined) return { text: toText(known).trim(), kind: 'worked-out' };
-  const source = value instanceof Template && !value.source.includes('{%') ? value.source.trim() : '{{ }}';
+  const source = value instanceof Template ? value.source.trim().replace(/\{%.*%\}/s, '{{ }}') : '{{ }}';
   const parts = source.split(/(\{\{.*?\}\})/s).map((part) => knowledge.known(authored(part)));
   const text = parts.map((part) => (part === undefined ? '*' : toText(part).replace(/[*?[]/g, '[$&]'))).join('');
   return { text, kind: 'pattern' };
@@ -74,12 +61,40 @@ export function nameOf(value: Value, knowledge: Knowledge): Name | undefined {
 
 /** The names that a task may mean, once each. `first_found` gives a pattern for each of its choices. */
 export function namesOf(place: Place, value: Value): (Name & Occasion)[] {
-  const names = occasionsOf(place).flatMap((occasion) => {
-    const name = nameOf(value, occasion.knowledge);
+  const names = new Map<string, Name & Occasion>();
+  const tried: Knowledge[][] = [];
+  for (const host of place.stage.hosts) {
+    const anyItem = occasionFor(place, host);
+    if (tried.some((earlier) => earlier.every((one) => one.agreesWith(anyItem.knowledge)))) continue;
+    const { found, consulted } = namesForHost(place, value, host, anyItem);
+    tried.push(consulted);
+    for (const name of found) {
+      // A name that several items share is followed once, with no item known.
+      const isShared = name.item !== undefined && found.some((other) => other !== name && other.text === name.text);
+      if (!names.has(name.text)) names.set(name.text, isShared ? { ...name, ...anyItem } : name);
+    }
+  }
+  return [...names.values()];
+}
+
+function occasionFor({ stage, task, locals }: Place, host: string | undefined, value?: Value): Occasion {
+  const item = task.loop && loopLayer(task.loop, value);
+  return { knowledge: new Knowledge(stage, task.context, host, item ? [...locals, item] : locals), item };
+}
+
+/** The loop is worked out only if the name cannot be known without it. */
+function namesForHost(place: Place, value: Value, host: string | undefined, anyItem: Occasion): { found: (Name & Occasion)[]; consulted: Knowledge[] } {
+  const { stage, task, locals } = place;
+  const outside = new Knowledge(stage, task.context, host, locals);
+  const general = nameOf(value, anyItem.knowledge);
+  const items = general?.kind === 'pattern' && task.loop ? itemsOf(task.loop, outside) : undefined;
+  const occasions = items?.slice(0, MAX_ITEMS).map((item) => occasionFor(place, host, item)) ?? [anyItem];
+  const found = occasions.flatMap((occasion) => {
+    const name = items ? nameOf(value, occasion.knowledge) : general;
     const choices = name && isShapeless(name) ? firstFoundChoices(place, value, occasion.knowledge) : [];
     return (choices.length > 0 ? choices : name ? [name] : []).map((one) => ({ ...one, ...occasion }));
   });
-  return [...new Map(names.map((name) => [name.text, name])).values()];
+  return { found, consulted: [outside, ...occasions.map(({ knowledge }) => knowledge)] };
 }
 
 /** Whether nothing at all is known of it. */

@@ -7,12 +7,13 @@ import type { Task, Written } from '../../project/model.ts';
 import { readVariableFile } from '../../project/variable-file.ts';
 import { membersOf, sourceText, whole } from '../../project/written.ts';
 import { authored } from '../../values/markers.ts';
+import type { Dict } from '../../values/value.ts';
 import { placeKey } from '../findings.ts';
 import { isSecret } from './secrecy.ts';
 import { Knowledge, orUndefined, type Definition } from './knowledge.ts';
 import { nameOf } from './names.ts';
 import { levelAt, type Place } from './place.ts';
-import { sourcesOf } from './sources.ts';
+import { sourcesOf, type Source } from './sources.ts';
 
 /** Each in the order in which they are made. `set` outranks `included`. */
 interface Made {
@@ -70,12 +71,15 @@ export class Setters {
       return this.learnName(place, 'included', under, { ...definition, conditional: place.conditional });
     }
     const sources = written ? sourcesOf(place, written, 'vars') : [];
-    if (sources.every(({ paths }) => !paths?.length)) stage.findings.hasBlindSpots = true;
+    const isBlind = ({ name, paths }: Source): boolean => !paths?.length && name.kind !== 'written';
+    if (sources.every(isBlind)) stage.findings.hasBlindSpots = true;
     for (const { name, paths = [] } of sources) {
       const isSure = name.kind !== 'pattern' && named.size === 1 && stage.host !== undefined;
       const level = name.kind === 'pattern' || named.has('dir') ? 'warning' : levelAt(place);
       for (const path of paths.flatMap(filesAt)) {
-        const values = stage.findings.loading(level, written?.at, () => readVariableFile(stage.project.files, path));
+        const read = (): Dict => readVariableFile(stage.project.files, path);
+        // A pattern may also fit files that hold something else.
+        const values = stage.findings.loading(level, written?.at, name.kind === 'pattern' ? () => orUndefined(read) : read);
         for (const [key, { value, keyAt }] of values ? membersOf(whole(values), 'variables') : []) {
           const conditional = place.conditional || !isSure;
           this.add('included', key, { origin: 'include_vars', at: keyAt, value, conditional });
