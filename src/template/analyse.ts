@@ -80,7 +80,8 @@ class Walker {
     options = DEFAULT_OPTIONS,
   ) {
     // Some mistakes, such as a block defined twice, are found only by the compiler. All of them are in statements.
-    if (origin.source.includes(options.block_start_string) || origin.source.startsWith(HEADER)) compile(origin, kind, options);
+    if (origin.source.includes(options.block_start_string) || origin.source.startsWith(HEADER))
+      compile(origin, kind, options);
     this.tree = parse(origin, kind, options).tree;
     this.embedded = embeddedTemplates(this.tree, kind === 'conditional');
   }

@@ -4,6 +4,7 @@ import { BUILTIN, Shelves } from '../../bridge/names/shelves.ts';
 import { didYouMean } from '../../errors/suggest.ts';
 import { splitQualified } from '../../project/collections.ts';
 import { roleChain, type Context } from '../../project/model.ts';
+import { ANSIBLE_CORE } from '../../project/modules/missing.ts';
 import type { Project } from '../../project/project.ts';
 import type { PluginKind } from '../../template/plugins.ts';
 
@@ -20,7 +21,7 @@ export class Providers {
   private readonly texts = new Map<string, string>();
 
   constructor(private readonly project: Project) {
-    this.shelves = new Shelves(project.settings);
+    this.shelves = new Shelves(project.settings, () => {});
   }
 
   /** Undefined if nothing could provide it. */
@@ -35,14 +36,15 @@ export class Providers {
 
   /** Whether some Python file of the project's gets the names of its plugins from elsewhere. */
   hasOpaque(kind: PluginKind): boolean {
-    const isOpaque = (path: string): boolean => /def (?:filters|tests)\(/.test(this.textOf(path)) && !LISTS_ITS_NAMES.test(this.textOf(path));
-    return kind !== 'lookup' && [...this.shelves.ownFiles(kind).values()].some(isOpaque);
+    const isOpaque = (path: string): boolean =>
+      /def (?:filters|tests)\(/.test(this.textOf(path)) && !LISTS_ITS_NAMES.test(this.textOf(path));
+    return kind !== 'lookup' && this.shelves.ownPaths(kind).some(isOpaque);
   }
 
   private findForeign(kind: PluginKind, name: string): Provision | undefined {
     const { shelves } = this;
     const short = name.replace(/^ansible\.legacy\./, '');
-    const lacks = this.isProjects(kind, short) ? shelves.lacksCore : this.lacksFromCollection(kind, short);
+    const lacks = this.isProjects(kind, short) ? this.lacksCore : this.lacksFromCollection(kind, short);
     return lacks && (lacks.length > 0 ? { by: 'missing', lacks } : { by: 'bridge' });
   }
 
@@ -52,10 +54,9 @@ export class Providers {
 
   /** One Python file may define many filters. Without running it, a name in quotes is the best sign. */
   private isProjects(kind: PluginKind, name: string): boolean {
-    const files = this.shelves.ownFiles(kind);
-    if (kind === 'lookup') return files.has(name);
+    if (kind === 'lookup') return this.shelves.ownFiles(kind).has(name);
     const sign = new RegExp(`['"]${name.replace(/\W/g, '.')}['"]|\\bdef ${name.replace(/\W/g, '.')}\\(`);
-    if ([...files.values()].some((path) => sign.test(this.textOf(path)))) return true;
+    if (this.shelves.ownPaths(kind).some((path) => sign.test(this.textOf(path)))) return true;
     const looksMisspelt = (): boolean => didYouMean(name, this.project.plugins.names(kind)) !== undefined;
     return this.hasOpaque(kind) && !name.includes('.') && !looksMisspelt();
   }
@@ -66,7 +67,11 @@ export class Providers {
     if (place.name.startsWith(`${BUILTIN}.`) || place.removed !== undefined || !splitQualified(place.name))
       return undefined;
     if (kind === 'lookup' && !place.lacks && place.path === undefined) return undefined;
-    return place.lacks ?? this.shelves.lacksCore;
+    return place.lacks ?? this.lacksCore;
+  }
+
+  private get lacksCore(): string[] {
+    return this.shelves.ansible ? [] : [ANSIBLE_CORE];
   }
 
   private textOf(path: string): string {

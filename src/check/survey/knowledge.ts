@@ -57,7 +57,10 @@ export class Knowledge implements Variables {
       const value = values.get(name);
       // An include's `vars` are in two layers, and count at the higher.
       const isRepeated = (): boolean => layers.findLastIndex((other) => other.values === values) > index;
-      const own = value === undefined || isRepeated() ? [] : [{ origin, value, at: keySpan(values, name) ?? valueSpan(values, name) }];
+      const own =
+        value === undefined || isRepeated()
+          ? []
+          : [{ origin, value, at: keySpan(values, name) ?? valueSpan(values, name) }];
       const isAsked = prompt && values === loading.play.vars;
       return isAsked ? [...own, { origin: 'vars_prompt', at: prompt.at, value: undefined, isLate: true }] : own;
     });
@@ -84,7 +87,9 @@ export class Knowledge implements Variables {
   /** Whether all that has been read here, apart from a loop's item, is the same for another host. */
   agreesWith(other: Knowledge): boolean {
     const isLocal = (name: string): boolean => this.locals.some(({ values }) => values.has(name));
-    return [...this.read].every((name) => isLocal(name) || this.scope.find(name)?.value === other.scope.find(name)?.value);
+    return [...this.read].every(
+      (name) => isLocal(name) || this.scope.find(name)?.value === other.scope.find(name)?.value,
+    );
   }
 
   /** Throws if the value cannot be known, or is wrong. */

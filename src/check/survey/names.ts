@@ -83,7 +83,12 @@ function occasionFor({ stage, task, locals }: Place, host: string | undefined, v
 }
 
 /** The loop is worked out only if the name cannot be known without it. */
-function namesForHost(place: Place, value: Value, host: string | undefined, anyItem: Occasion): { found: (Name & Occasion)[]; consulted: Knowledge[] } {
+function namesForHost(
+  place: Place,
+  value: Value,
+  host: string | undefined,
+  anyItem: Occasion,
+): { found: (Name & Occasion)[]; consulted: Knowledge[] } {
   const { stage, task, locals } = place;
   const outside = new Knowledge(stage, task.context, host, locals);
   const general = nameOf(value, anyItem.knowledge);

@@ -79,7 +79,11 @@ export class Setters {
       for (const path of paths.flatMap(filesAt)) {
         const read = (): Dict => readVariableFile(stage.project.files, path);
         // A pattern may also fit files that hold something else.
-        const values = stage.findings.loading(level, written?.at, name.kind === 'pattern' ? () => orUndefined(read) : read);
+        const values = stage.findings.loading(
+          level,
+          written?.at,
+          name.kind === 'pattern' ? () => orUndefined(read) : read,
+        );
         for (const [key, { value, keyAt }] of values ? membersOf(whole(values), 'variables') : []) {
           const conditional = place.conditional || !isSure;
           this.add('included', key, { origin: 'include_vars', at: keyAt, value, conditional });

@@ -91,7 +91,9 @@ test('SARIF gives each result its rule, level and place', async () => {
     {
       ruleIndex: 0,
       level: 'error',
-      locations: [{ physicalLocation: { artifactLocation: { uri: 'my%20site.yml' }, region: { startLine: 4, startColumn: 7 } } }],
+      locations: [
+        { physicalLocation: { artifactLocation: { uri: 'my%20site.yml' }, region: { startLine: 4, startColumn: 7 } } },
+      ],
     },
   ]);
 });

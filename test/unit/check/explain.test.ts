@@ -77,7 +77,10 @@ test.concurrent.each(LEVELS.map(([origin, file], level) => ({ origin, file, leve
     expect([winner, place]).toEqual([expect.stringContaining(origin), file]);
     expect(ladder.read(file).split('\n')[Number(line) - 1]).toContain(`at-${level}`);
     if (origin !== 'vars_prompt') expect(text).toMatch(new RegExp(`value +"at-${level}"`));
-    const shown = Array.from(text.slice(text.indexOf('set by')).matchAll(/"at-(\d+)"|vars_prompt/g), ([, below = '10']) => Number(below));
+    const shown = Array.from(
+      text.slice(text.indexOf('set by')).matchAll(/"at-(\d+)"|vars_prompt/g),
+      ([, below = '10']) => Number(below),
+    );
     expect(shown).toEqual(Array.from({ length: level + 1 }, (_, index) => level - index));
   },
 );

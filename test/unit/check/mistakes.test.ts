@@ -137,11 +137,13 @@ const SOUND = {
   'group_vars/elsewhere.yml': 'of_another_inventory: 1\n',
   'vars/Debian.yml': 'package_name: a\n',
   'templates/marks.j2': '{{ not jinja [% own %] {# {%\n',
-  'templates/outer.j2': "{% set local = 1 %}{% include 'inner.j2' %}{% include 'no.j2' ignore missing %}{{ ansible_managed }}",
+  'templates/outer.j2':
+    "{% set local = 1 %}{% include 'inner.j2' %}{% include 'no.j2' ignore missing %}{{ ansible_managed }}",
   'templates/inner.j2': '{{ local }}',
   'again.yml': '- include_tasks: again.yml\n  when: own < 1\n- debug: msg={{ item }}{{ given }}\n',
   'roles/late/handlers/main.yml': '- name: late\n  debug:\n  listen: topic\n- name: "stop {{ own }}"\n  debug:\n',
-  'filter_plugins/mine.ts': "import { defineFilter } from 'playbook-runner';\nexport const mine = defineFilter(() => 1);",
+  'filter_plugins/mine.ts':
+    "import { defineFilter } from 'playbook-runner';\nexport const mine = defineFilter(() => 1);",
   'site.yml': `
     - hosts: all
       vars_prompt:

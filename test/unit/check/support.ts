@@ -34,7 +34,9 @@ export function marked(project: ProjectFolder, names: readonly string[]): string
     project
       .read(name)
       .split('\n')
-      .flatMap((line, index) => Array.from(line.matchAll(/#! (\w+ [\w-]+)/g), ([, what]) => `${name}:${index + 1} ${what}`)),
+      .flatMap((line, index) =>
+        Array.from(line.matchAll(/#! (\w+ [\w-]+)/g), ([, what]) => `${name}:${index + 1} ${what}`),
+      ),
   );
   return marks.sort();
 }

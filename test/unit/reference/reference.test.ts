@@ -35,7 +35,9 @@ test('docs/reference.md is up to date; if not, run "npm run docs"', async () => 
 
 test("doc lists the project's modules and ours", async () => {
   const { stdout } = await project.runner(['doc', '-M', 'elsewhere']);
-  expect(stdout).toMatch(/^The project's modules:\n {2}greet .*\n {2}nod .*\n {2}wave .*\n\nBuilt-in modules:\n[^]*\n {2}copy /);
+  expect(stdout).toMatch(
+    /^The project's modules:\n {2}greet .*\n {2}nod .*\n {2}wave .*\n\nBuilt-in modules:\n[^]*\n {2}copy /,
+  );
 });
 
 test('doc shows all that a module declares', async () => {
@@ -67,13 +69,24 @@ async function validator(...flags: string[]) {
 
 test('the schema takes every conformance playbook in which Ansible found no fault, and refuses wrong ones', async () => {
   const isValid = await validator();
-  const cases = findCases('test/conformance/cases/playbooks').map((path) => ({ path, text: readFileSync(path, 'utf8') }));
+  const cases = findCases('test/conformance/cases/playbooks').map((path) => ({
+    path,
+    text: readFileSync(path, 'utf8'),
+  }));
   const sound = cases.filter(({ text }) => /^exit 0$/m.test(text) && !/ \| failed\b/.test(text));
   expect(sound.length).toBeGreaterThan(100);
   const refused = sound.filter(({ text }) => !isValid(/^-- site.yml --\n([^]*?)^-- .+ --$/m.exec(text)![1]!));
   expect(refused.map(({ path }) => path)).toEqual([]);
 
-  const wrong = ['[]', '- tasks: []', '- { hosts: a, task: [] }', '- { hosts: a, order: random }', '- { hosts: a, roles: a }', '- { import_playbook: a, hosts: b }', '- { hosts: a, tasks: [{ ping: , whne: a }] }'];
+  const wrong = [
+    '[]',
+    '- tasks: []',
+    '- { hosts: a, task: [] }',
+    '- { hosts: a, order: random }',
+    '- { hosts: a, roles: a }',
+    '- { import_playbook: a, hosts: b }',
+    '- { hosts: a, tasks: [{ ping: , whne: a }] }',
+  ];
   expect(wrong.filter(isValid)).toEqual([]);
 });
 
