@@ -57,9 +57,11 @@ async function open(
     const workspace = await openWorkspace(surroundings, flags, playbooks);
     return { ...workspace, hasInventory: isWhole && workspace.variables.inventory.hostNames().length > 0 };
   } catch (error) {
-    // The hosts that --limit names may be among those that were passed over.
     if (!(error instanceof RunnerError)) throw error;
-    if (isWhole || error.code !== 'empty-limit') findings.add('error', error);
+    // Projects name an inventory in ansible.cfg that each user is to write.
+    const isOnlyConfigured = flags.inventory === undefined && error.code === 'file-not-found';
+    // The hosts that --limit names may be among those that were passed over.
+    if (isWhole || error.code !== 'empty-limit') findings.add(isOnlyConfigured ? 'warning' : 'error', error);
     findings.hasBlindSpots = true;
     const { limit: _limit, ...unlimited } = flags;
     return {

@@ -68,8 +68,15 @@ export async function checkArguments(place: Place, module: Module, { named, isOp
   const mayHaveAll = isOpen || found.some(({ code }) => code === 'unknown-argument');
   for (const error of [...found.filter((one) => !isConflict(one)), ...conflicts.filter(isConflict)]) {
     error.at ??= actionAt(task);
-    if (error.code !== 'missing-argument' || !mayHaveAll) stage.findings.add(levelAt(place), error);
+    if (error.code !== 'missing-argument' || !mayHaveAll)
+      stage.findings.add(mayBeOmitted(error, named) ? 'warning' : levelAt(place), error);
   }
+}
+
+/** An unknown argument does no harm while it comes to `omit`. */
+function mayBeOmitted({ at }: ArgumentError, named: Given['named']): boolean {
+  const { value } = [...named.values()].find(({ keyAt }) => keyAt === at) ?? {};
+  return value instanceof Template && /\bomit\b/.test(value.source);
 }
 
 function actionAt({ args, at }: Task): Span | undefined {

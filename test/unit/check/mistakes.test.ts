@@ -212,6 +212,7 @@ test('what may be supplied, made or excused is only a warning', async () => {
           - include_vars: local.yml  #! warning missing-file
             ignore_errors: true
           - debug: msg="{{ 1 | future if false else 1 }}"  #! warning unknown-filter
+          - ping: { old: "{{ given | default(omit) }}" }  #! warning unknown-argument
           - command: make
             delegate_to: localhost
           - copy: { src: built.tar, dest: /tmp/a }  #! warning missing-file
@@ -239,4 +240,10 @@ test('a broken file or inventory is reported once, and hides nothing else', asyn
     'roles/a/defaults/main.yml',
     'roles/a/tasks/main.yml',
   ]);
+});
+
+test('an inventory that only the settings name may be absent', async () => {
+  const project = scratchProject({ 'ansible.cfg': '[defaults]\ninventory = yours\n', 'site.yml': '- hosts: web\n' });
+  expect(listed(await check(project, []))).toEqual(['null:null warning file-not-found']);
+  expect(listed(await check(project, ['-i', 'yours']))).toEqual(['null:null error file-not-found']);
 });
