@@ -42,7 +42,6 @@ export class Providers {
   }
 
   private findForeign(kind: PluginKind, name: string): Provision | undefined {
-    const { shelves } = this;
     const short = name.replace(/^ansible\.legacy\./, '');
     const lacks = this.isProjects(kind, short) ? this.lacksCore : this.lacksFromCollection(kind, short);
     return lacks && (lacks.length > 0 ? { by: 'missing', lacks } : { by: 'bridge' });

@@ -17,13 +17,13 @@ export function declareExplain(program: Command): void {
   const command = program
     .command('explain')
     .description("show a variable's value for one host, where it was set, and what it overrode")
-    .argument('<variable>')
-    .argument('<playbook...>')
+    .argument('<name>', 'the variable')
+    .argument('<playbook>')
     .option('--task <task>', 'answer only for tasks with this name, or for the one at FILE:LINE')
     .option('--show-secrets', 'do not mask vault values and passwords');
   addInventoryFlags(addModulePathFlag(command))
     .addHelpText('after', EXAMPLES)
-    .action((name: string, playbooks: string[], flags: ExplainFlags) =>
-      perform(async () => (await import('../explain.ts')).explain(name, playbooks, flags)),
+    .action((name: string, playbook: string, flags: ExplainFlags) =>
+      perform(async () => (await import('../explain.ts')).explain(name, [playbook], flags)),
     );
 }
