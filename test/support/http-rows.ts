@@ -1,7 +1,7 @@
 // What get_url and uri must do, whichever program carries their requests.
 import { createHash } from 'node:crypto';
 import { expect } from 'vitest';
-import { prints, says, type Row } from '../system/support/task-table.ts';
+import { prints, says, type Row } from './task-table.ts';
 import { LOGIN } from './web-server.ts';
 
 const SHA256 = createHash('sha256').update('hello\n').digest('hex');

@@ -2,9 +2,9 @@ import { posix } from 'node:path';
 import { arg, defineModule, fail, inspectFile, planFolder } from 'playbook-runner';
 import type { ArgsOf, Fields, Reader, RemoteFile } from 'playbook-runner';
 import { fileFields } from '../../files/shared/fields.ts';
+import { download } from '../../network/http/client.ts';
 import { findUser, type User } from '../accounts/database.ts';
 import { linesOf, planLines, readConfig, requireOneLine, type Line } from '../shared/lines.ts';
-import { fetchKeys } from './fetch-keys.ts';
 import { formatKeyLine, isSameLine, parseKeyLine, parseOptions, type KeyLine } from './key-line.ts';
 
 const specs = {
@@ -56,7 +56,9 @@ export default defineModule({
     const [user, guessed, keys] = await Promise.all([
       findUser(host, args.user),
       inspectPlace(host, likely, args).catch(() => undefined),
-      /^(https?|file):\/\//.test(args.key) ? fetchKeys(host, args.key, args.validate_certs) : args.key,
+      /^(https?|file):\/\//.test(args.key)
+        ? download(host, args.key.trim(), args.validate_certs).then(String)
+        : args.key,
     ]);
     if (!user && !task.check) fail(`Failed to lookup user ${args.user}: there is no such user`);
     if (!user && !args.path) fail('Either user must exist or you must provide full path to key file in check mode');

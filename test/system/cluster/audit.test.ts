@@ -5,7 +5,7 @@ import { canonical, checkRules } from '../../../modules/cluster/audit/rules.ts';
 import { AuditStandIn } from '../support/audit-nodes.ts';
 import { scratchProject } from '../support/lab.ts';
 import { PackageNode } from '../support/package-nodes.ts';
-import { expectTable, prepares, prints, says, tablePlaybook, type Row } from '../support/task-table.ts';
+import { expectTable, prepares, prints, says, tablePlaybook, type Row } from '../../support/task-table.ts';
 import { tiny, TinyRepository, writeTree } from '../support/tiny-packages.ts';
 
 const repository = new TinyRepository(tiny('audit', '3.1-1'));

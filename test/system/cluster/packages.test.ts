@@ -4,7 +4,7 @@ import { beforeAll, expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { scratchProject } from '../support/lab.ts';
 import { PackageNode } from '../support/package-nodes.ts';
-import { expectTable, prints, says, tablePlaybook, type Row } from '../support/task-table.ts';
+import { expectTable, prints, says, tablePlaybook, type Row } from '../../support/task-table.ts';
 import { tiny, TinyRepository } from '../support/tiny-packages.ts';
 
 const repository = new TinyRepository([

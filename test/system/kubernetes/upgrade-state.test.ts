@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { beforeAll, expect, test, vi } from 'vitest';
 import { KubeCluster } from '../support/kubernetes.ts';
 import { scratchProject, type LabProject } from '../support/lab.ts';
-import { expectTable, says, tablePlaybook, type Row } from '../support/task-table.ts';
+import { expectTable, says, tablePlaybook, type Row } from '../../support/task-table.ts';
 
 const [OLD, TARGET] = ['v1.33.4', 'v1.34.3'];
 const HEAD = `# Nodes still to upgrade. Delete this file to plan again from the cluster.\n# target: ${TARGET}\n# format: 1\n`;

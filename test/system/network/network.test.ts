@@ -5,7 +5,7 @@ import { FILES, httpRows, withLogin } from '../../support/http-rows.ts';
 import { outputOf } from '../../support/process.ts';
 import { listen, LOGIN, startProxy, startWebServer } from '../../support/web-server.ts';
 import { bootHost, CONTROLLER_ADDRESS as address, scratchProject } from '../support/lab.ts';
-import { prepares, prints, says, tablePlaybook, type Row } from '../support/task-table.ts';
+import { prepares, prints, says, tablePlaybook, type Row } from '../../support/task-table.ts';
 import { makeCertificate, playRows } from './support.ts';
 
 const QUICKLY = '--no-install-recommends -o Dpkg::Options::=--force-unsafe-io';

@@ -5,7 +5,7 @@ import { createServer as createTlsServer } from 'node:https';
 import { expect, onTestFinished, test } from 'vitest';
 import { startWebServer } from '../../support/web-server.ts';
 import { bootHost, CONTROLLER_ADDRESS as address } from '../support/lab.ts';
-import { prepares, prints, says, type Row } from '../support/task-table.ts';
+import { prepares, prints, says, type Row } from '../../support/task-table.ts';
 import { makeCertificate, makeKey, playRows } from './support.ts';
 
 const QUICKLY = '--no-install-recommends -o Dpkg::Options::=--force-unsafe-io';

@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import { outputOf } from '../../support/process.ts';
 import type { Run } from '../../support/run.ts';
 import { CONTROLLER_ADDRESS, scratchProject, type LabHost } from '../support/lab.ts';
-import { expectTable, tablePlaybook, type Row } from '../support/task-table.ts';
+import { expectTable, tablePlaybook, type Row } from '../../support/task-table.ts';
 
 export async function playRows(host: LabHost, rows: Row[]): Promise<Run> {
   const project = scratchProject({ inventory: host.inventoryLine(), 'site.yml': tablePlaybook(rows) });

@@ -4,7 +4,7 @@ import type { AddressInfo } from 'node:net';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
 import { bootHost, CONTROLLER_ADDRESS, scratchProject } from '../support/lab.ts';
 import { PackageNode } from '../support/package-nodes.ts';
-import { expectTable, fieldsOf, prepares, prints, says, tablePlaybook, type Row } from '../support/task-table.ts';
+import { expectTable, fieldsOf, prepares, prints, says, tablePlaybook, type Row } from '../../support/task-table.ts';
 import { tiny, TinyRepository } from '../support/tiny-packages.ts';
 
 const repository = new TinyRepository([

@@ -1,7 +1,7 @@
 import { test } from 'vitest';
 import { scratchProject } from '../support/lab.ts';
 import { PackageNode } from '../support/package-nodes.ts';
-import { expectTable, prepares, prints, says, tablePlaybook, type Row } from '../support/task-table.ts';
+import { expectTable, prepares, prints, says, tablePlaybook, type Row } from '../../support/task-table.ts';
 import { tiny, TinyRepository } from '../support/tiny-packages.ts';
 
 const repository = new TinyRepository([

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { bootHost, scratchProject, type LabHost } from '../support/lab.ts';
-import { expectTable, fieldsOf, prepares, prints, says, tablePlaybook, type Row } from '../support/task-table.ts';
+import { expectTable, fieldsOf, prepares, prints, says, tablePlaybook, type Row } from '../../support/task-table.ts';
 import { writeTree } from '../support/tiny-packages.ts';
 
 const INIT_SCRIPT = `#!/bin/sh

@@ -4,7 +4,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { FILES, httpRows } from '../../../support/http-rows.ts';
 import { scratchProject } from '../../../support/project.ts';
 import { startProxy, startWebServer } from '../../../support/web-server.ts';
-import { expectTable, prepares, prints, says, tablePlaybook, type Row } from '../../../system/support/task-table.ts';
+import { expectTable, prepares, prints, says, tablePlaybook, type Row } from '../../../support/task-table.ts';
 
 async function play(rows: Row[], keywords = {}) {
   const run = await scratchProject({ 'site.yml': tablePlaybook(rows, keywords), 'out/': '' }).play(['-v']);

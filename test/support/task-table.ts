@@ -1,7 +1,7 @@
 // Many tasks in one run, each beside the outcome that it should have.
 import { expect } from 'vitest';
-import type { Status } from '../../support/output.ts';
-import type { Run } from '../../support/run.ts';
+import type { Status } from './output.ts';
+import type { Run } from './run.ts';
 
 /** A task's name, the task, its status, and fields that its result should have. */
 export type Row = [name: string, task: object, status: Status, result?: object];
