@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { arg, defineModule, fail, inspectFile, planFolder } from 'playbook-runner';
+import { arg, defineModule, fail, inspectFile, planFolder, Unreachable } from 'playbook-runner';
 import type { ArgsOf, Fields, Reader, RemoteFile } from 'playbook-runner';
 import { fileFields } from '../../files/shared/fields.ts';
 import { download } from '../../network/http/client.ts';
@@ -56,9 +56,7 @@ export default defineModule({
     const [user, guessed, keys] = await Promise.all([
       findUser(host, args.user),
       inspectPlace(host, likely, args).catch(() => undefined),
-      /^(https?|file):\/\//.test(args.key)
-        ? download(host, args.key.trim(), args.validate_certs).then(String)
-        : args.key,
+      /^(https?|file):\/\//.test(args.key) ? fetchKeys(host, args.key.trim(), args.validate_certs) : args.key,
     ]);
     if (!user && !task.check) fail(`Failed to lookup user ${args.user}: there is no such user`);
     if (!user && !args.path) fail('Either user must exist or you must provide full path to key file in check mode');
@@ -124,4 +122,13 @@ function edit(lines: readonly Line[], keys: readonly KeyLine[], { state, exclusi
   });
   const missing = state === 'absent' ? [] : [...wanted.values()].filter((key) => !satisfied.has(key));
   return [...kept, ...missing.map((key) => ({ text: formatKeyLine(key) }))];
+}
+
+async function fetchKeys(host: Reader, url: string, verify: boolean): Promise<string> {
+  try {
+    return (await download(host, url, verify)).toString();
+  } catch (error) {
+    if (error instanceof Unreachable || !(error instanceof Error)) throw error;
+    return fail(`Error getting key: ${error.message}`);
+  }
 }
