@@ -18,6 +18,8 @@ const common = {
   platform: 'node',
   target: 'node20.20',
   external: ['jiti', 'undici', '*.node', 'cpu-features', 'chokidar', 'fsevents'],
+  // The same code as yaml's build for Node, but that one reads two debugging variables from the environment for each token.
+  alias: { yaml: './node_modules/yaml/browser/index.js' },
   metafile: true,
   logLevel: 'warning',
 };

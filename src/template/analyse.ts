@@ -8,12 +8,13 @@ import { FILE_VARIABLE_NAMES } from './file-variables.ts';
 import { GLOBALS, LOOKUP_FUNCTIONS } from './runtime/globals.ts';
 import { originOf } from './runtime/includes.ts';
 import { withinLimits } from './runtime/limits.ts';
+import { Compiler } from './syntax/compiler.ts';
 import { embeddedTemplates, lookupArguments } from './syntax/embedded.ts';
 import * as ours from './syntax/nodes.ts';
 import { childrenOf, siteOf } from './syntax/nodes.ts';
-import { DEFAULT_OPTIONS, HEADER } from './syntax/options.ts';
+import { DEFAULT_OPTIONS } from './syntax/options.ts';
 import { type Origin, spanIn } from './syntax/origin.ts';
-import { compile, type Kind, parse } from './syntax/program.ts';
+import { type Kind, parse } from './syntax/program.ts';
 
 export interface Use {
   readonly name: string;
@@ -79,11 +80,13 @@ class Walker {
     private readonly kind: Kind,
     options = DEFAULT_OPTIONS,
   ) {
-    // Some mistakes, such as a block defined twice, are found only by the compiler. All of them are in statements.
-    if (origin.source.includes(options.block_start_string) || origin.source.startsWith(HEADER))
-      compile(origin, kind, options);
-    this.tree = parse(origin, kind, options).tree;
+    const parsed = parse(origin, kind, options);
+    this.tree = parsed.tree;
     this.embedded = embeddedTemplates(this.tree, kind === 'conditional');
+    // Some mistakes, such as a block defined twice, are found only by the compiler. All of them are in statements.
+    if (this.tree.typename === 'Root' && origin.source.includes(parsed.options.block_start_string)) {
+      new Compiler(origin, this.embedded, new Set()).emitTemplate(this.tree);
+    }
   }
 
   walk(guarded: boolean): void {
