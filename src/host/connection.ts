@@ -41,6 +41,12 @@ export class Connection {
     this.link = this.connecting = undefined;
   }
 
+  async closeShellsOf(user: string): Promise<void> {
+    const theirs = [...this.pools].filter(([key]) => (JSON.parse(key) as ShellOptions).become?.user === user);
+    for (const [key] of theirs) this.pools.delete(key);
+    await Promise.all(theirs.map(([, pool]) => pool.close()));
+  }
+
   private makePool({ become, executable, scratchParent, patience }: ShellOptions): ShellPool {
     // doas reads a password only from a terminal. Other needs for one show when logging in.
     let terminal = become?.method === 'doas' && become.password !== undefined;

@@ -67,7 +67,7 @@ export interface Route {
 export interface Host extends Reader {
   /** Runs a command that may change the host, take long or leave a daemon behind. */
   run(command: Script, options?: CommandOptions): Promise<Output>;
-  /** Drops the connection. The next command opens a new one. */
-  disconnect(): Promise<void>;
+  /** Drops the connection, or with `user` only the shells that `become` opened for that other user. They reopen when needed. */
+  disconnect(user?: string): Promise<void>;
   route(): Promise<Route>;
 }

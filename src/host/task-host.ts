@@ -57,8 +57,10 @@ export class TaskHost implements Host {
     return expandPath(text, this.target.env, this);
   }
 
-  async disconnect(): Promise<void> {
-    await this.placed().connection.close();
+  async disconnect(user?: string): Promise<void> {
+    const { connection, shell } = this.placed();
+    if (user === undefined) await connection.close();
+    else if (user !== shell.become?.user) await connection.closeShellsOf(user);
   }
 
   async route(): Promise<Route> {

@@ -48,6 +48,7 @@ function planAbsent(args: UserArgs, state: UserState): Plan {
   const result = { name, state: 'absent' };
   if (!state.user) return { changes: [], result };
   const apply = async (host: Host): Promise<Fields> => {
+    await host.disconnect(name);
     const command = (state.busyBox ? busyBox : shadowSuite).remove(args);
     return printed(await administer(host, command, { fields: { name } }));
   };
@@ -71,7 +72,11 @@ function planPresent(args: UserArgs, state: UserState, task: Task): Plan {
   };
   const isEdited = !user || Object.values(edits).some(isSet);
   if (!isEdited && !lacksHome(args, state) && !lacksKey(args, state)) return { changes: [], result };
-  const apply = (host: Host): Promise<Fields> => converge(host, args, state, isEdited ? edits : undefined);
+  const apply = async (host: Host): Promise<Fields> => {
+    // A shell of ours would keep the account busy, and would keep its old groups and home.
+    if (isEdited) await host.disconnect(name);
+    return converge(host, args, state, isEdited ? edits : undefined);
+  };
   return { changes: [{ ...difference(args, state, edits), apply }], result };
 }
 
