@@ -1,4 +1,5 @@
 import { arg, defineModule, fail, sh, type Fields, type Reader, type Script } from 'playbook-runner';
+import { has, withAdminPath } from '../shared/programs.ts';
 
 interface Source {
   readonly program: string;
@@ -98,7 +99,7 @@ function sourceNames(managers: readonly string[]): string[] {
 
 async function readSource(source: string, host: Reader): Promise<Described[]> {
   const { program, list, parse } = SOURCES[source] as Source;
-  const { stdout } = await host.query(sh`PATH=$PATH:/sbin; command -v ${program} >/dev/null || exit 0; ${list}`);
+  const { stdout } = await host.query(withAdminPath(sh`${has(program)} || exit 0; ${list}`));
   return stdout ? parse(stdout).map((item) => ({ ...item, source })) : [];
 }
 

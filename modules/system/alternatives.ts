@@ -1,5 +1,5 @@
 import { arg, defineModule, fail, sh, type ArgsOf, type Change, type Word } from 'playbook-runner';
-import { applying, consult, holds, need, option } from './shared/programs.ts';
+import { applying, consult, holds, need, option } from '../shared/programs.ts';
 
 const follower = {
   name: arg.string({ required: true, doc: "The follower's name." }),

@@ -1,6 +1,6 @@
 import { arg, defineModule, fail, sh } from 'playbook-runner';
 import { printEntry } from './accounts/database.ts';
-import { consult, has, need, option } from './shared/programs.ts';
+import { consult, has, need, option } from '../shared/programs.ts';
 
 const NOT_FOUND = 2;
 const COMPLAINTS: Readonly<Record<number, string>> = {

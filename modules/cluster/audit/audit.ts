@@ -4,7 +4,8 @@ import { named } from '../../packages/manager/entries.ts';
 import { managerOf } from '../../packages/manager/manager.ts';
 import { describeMoves } from '../../packages/manager/moves.ts';
 import { surveyHost, type Survey } from '../../packages/manager/survey.ts';
-import { planService, WITH_SBIN, type Service } from '../../system/service/manager.ts';
+import { withAdminPath } from '../../shared/programs.ts';
+import { planService, type Service } from '../../system/service/manager.ts';
 import { readService } from '../../system/service/read.ts';
 import { Convergence } from '../packages/converge.ts';
 import { describeUnsupported, familyOf, isFamily, usesApt } from '../packages/family.ts';
@@ -138,7 +139,7 @@ async function install({ entry, survey, host, task }: Job): Promise<Difference> 
 async function restartDaemon({ host, isApt, serviceName }: Job, service: Service): Promise<void> {
   const viaSystemd = isApt && service.manager.name === 'systemd';
   const command = viaSystemd ? sh`systemctl restart ${serviceName}` : sh`service ${serviceName} restart`;
-  await host.run(sh`${WITH_SBIN}; ${command}`);
+  await host.run(withAdminPath(command));
 }
 
 async function verify(job: Job): Promise<Outcome> {

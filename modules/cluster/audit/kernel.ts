@@ -1,6 +1,6 @@
 // auditctl and augenrules.
 import { fail, sh, type Host, type Output, type Reader } from 'playbook-runner';
-import { WITH_SBIN } from '../../system/service/manager.ts';
+import { withAdminPath } from '../../shared/programs.ts';
 
 export const MERGED_FILE = '/etc/audit/audit.rules';
 
@@ -15,9 +15,9 @@ export interface Kernel {
 
 export async function readKernel(host: Reader, auditctl: string): Promise<Kernel> {
   const [status, listing, check, merged] = await Promise.all([
-    host.query(sh`${WITH_SBIN}; ${auditctl} -s`, { ok: 'any' }),
-    host.query(sh`${WITH_SBIN}; ${auditctl} -l`, { ok: 'any' }),
-    host.query(sh`${WITH_SBIN}; augenrules --check`, { ok: 'any' }),
+    host.query(withAdminPath(sh`${auditctl} -s`), { ok: 'any' }),
+    host.query(withAdminPath(sh`${auditctl} -l`), { ok: 'any' }),
+    host.query(withAdminPath(sh`augenrules --check`), { ok: 'any' }),
     readMerged(host),
   ]);
   // Some versions say that they were refused, and exit with 0.
@@ -38,5 +38,5 @@ export async function readMerged(host: Reader): Promise<string[]> {
 
 /** Joins the files in rules.d, and loads the result if asked. Any exit code is returned. */
 export function augenrules(host: Host, { load }: { load: boolean }): Promise<Output> {
-  return host.run(sh`${WITH_SBIN}; augenrules ${load && '--load'}`, { ok: 'any', env: { LC_ALL: 'C' } });
+  return host.run(withAdminPath(sh`augenrules ${load && '--load'}`), { ok: 'any', env: { LC_ALL: 'C' } });
 }

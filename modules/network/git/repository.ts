@@ -11,7 +11,7 @@ import {
   type Script,
   type Word,
 } from 'playbook-runner';
-import { need } from '../../system/shared/programs.ts';
+import { need } from '../../shared/programs.ts';
 import { parseAddress, variable } from '../http/address.ts';
 import type { GitArgs } from './arguments.ts';
 

@@ -1,7 +1,7 @@
 // The steps that change a clone.
 import { posix } from 'node:path';
 import { fail, inspectFile, inspectOutput, planFile, sh, type Change, type Task } from 'playbook-runner';
-import { option } from '../../system/shared/programs.ts';
+import { option } from '../../shared/programs.ts';
 import { accepted, type Repository } from './repository.ts';
 import type { Target } from './state.ts';
 

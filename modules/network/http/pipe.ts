@@ -2,7 +2,7 @@
 // connection: openssl for TLS, which comes with Debian's CA certificates, and otherwise bash or BusyBox.
 import { isIP } from 'node:net';
 import { fail, sh, type Script } from 'playbook-runner';
-import { option } from '../../system/shared/programs.ts';
+import { option } from '../../shared/programs.ts';
 import { connectWith } from '../socket.ts';
 import type { Address } from './address.ts';
 import { basic } from './authentication.ts';

@@ -1,5 +1,6 @@
 // Running apt-get and asking apt-cache.
 import { sh, type Host, type Output, type Reader, type Script } from 'playbook-runner';
+import { withAdminPath } from '../../shared/programs.ts';
 import { qualifiedName, type Entry } from './entries.ts';
 import { whileLocked, type Patience } from './lock.ts';
 import type { Move } from './moves.ts';
@@ -40,7 +41,7 @@ export function aptGet(host: Host, words: readonly string[], options: AptOptions
 export function runUnattended(host: Host, command: (seconds: number) => Script, options: AptOptions): Promise<Output> {
   // dpkg refuses to work without the programs in sbin.
   const script = (seconds: number): Script =>
-    sh`PATH=$PATH:/usr/sbin:/sbin; ${options.policy !== undefined && holdPolicy(options.policy)} ${command(seconds)}`;
+    withAdminPath(sh`${options.policy !== undefined && holdPolicy(options.policy)} ${command(seconds)}`);
   return whileLocked(
     (seconds) => host.run(script(seconds), { ok: 'any', live: true, env: UNATTENDED }),
     LOCK_REFUSAL,

@@ -1,5 +1,6 @@
 // One look at a host: its release, its package manager and everything in that manager's database.
 import { fail, sh, type Account, type Reader, type Script } from 'playbook-runner';
+import { withAdminPath } from '../../shared/programs.ts';
 
 export interface Package {
   readonly name: string;
@@ -41,10 +42,9 @@ export interface SurveyOptions {
 }
 
 // The release comes first, since Debian packages dnf and Fedora packages apt.
-const DETECT_MANAGER = sh`
+const DETECT_MANAGER = withAdminPath(sh`
 ID= ID_LIKE= VERSION_ID=
 for file in /etc/os-release /usr/lib/os-release; do [ -r $file ] && . $file && break; done
-PATH=$PATH:/usr/sbin:/sbin
 case " $ID $ID_LIKE " in
   *' debian '* | *' ubuntu '*) tools=apt-get ;;
   *' rhel '* | *' fedora '* | *' centos '*) tools='dnf5 dnf yum' ;;
@@ -53,7 +53,7 @@ case " $ID $ID_LIKE " in
 esac
 manager=
 for tool in $tools; do command -v $tool >/dev/null && manager=$tool && break; done
-printf 'host\t%s\t%s\t%s\n' "$ID" "$VERSION_ID" "$manager"`;
+printf 'host\t%s\t%s\t%s\n' "$ID" "$VERSION_ID" "$manager"`);
 
 const MODULES: Readonly<Record<string, string>> = {
   'apt-get': 'apt',

@@ -1,7 +1,7 @@
 import { arg, decodeText, defineModule, fail, sh } from 'playbook-runner';
 import type { ArgsOf, Change, Host, Plan, Reader, Task } from 'playbook-runner';
 
-import { need } from '../../system/shared/programs.ts';
+import { need } from '../../shared/programs.ts';
 import { edit, planEdit, readAll, undo, type Edit } from '../shared.ts';
 import { fetchPpaKey, resolvePpa } from './ppa.ts';
 import { enables, fileNameFor, including, mentions, sourceOf, without } from './source-lines.ts';

@@ -1,6 +1,6 @@
 import { arg, defineModule, fail, sh, type ArgsOf, type Host, type Plan } from 'playbook-runner';
 import { whileLocked } from '../../packages/manager/lock.ts';
-import { consult, need } from '../../system/shared/programs.ts';
+import { consult, need } from '../../shared/programs.ts';
 import { LOCK_TIMEOUT } from '../shared.ts';
 
 const TYPES = [

@@ -1,6 +1,6 @@
 import { arg, defineModule, fail, sh, type Host, type Plan } from 'playbook-runner';
 import { runUnattended } from '../../packages/manager/apt-get.ts';
-import { consult, need } from '../../system/shared/programs.ts';
+import { consult, need } from '../../shared/programs.ts';
 import { LOCK_TIMEOUT } from '../shared.ts';
 
 export default defineModule({

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { arg, defineModule, fail, sh, splitWords } from 'playbook-runner';
 import type { ArgsOf, Fields, Host, Outcome, Output, Script, Task } from 'playbook-runner';
-import { need } from '../../system/shared/programs.ts';
+import { need } from '../../shared/programs.ts';
 import { canonicalName, isMet, requirementsOf } from './requirements.ts';
 
 const specs = {

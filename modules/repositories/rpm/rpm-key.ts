@@ -3,7 +3,7 @@ import type { Change, Host, Plan, Reader, Script } from 'playbook-runner';
 import { withoutLogin } from '../../network/http/address.ts';
 import { download } from '../../network/http/client.ts';
 import { whileLocked } from '../../packages/manager/lock.ts';
-import { consult, need } from '../../system/shared/programs.ts';
+import { consult, need } from '../../shared/programs.ts';
 import { hasId, joinKeys, parseKeys, plainId, requireKeys, type Certificate } from '../openpgp.ts';
 import { LOCK_TIMEOUT } from '../shared.ts';
 

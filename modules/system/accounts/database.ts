@@ -1,6 +1,6 @@
 // Looking up users and groups, through the name service or in the local files alone.
 import { sh, type Reader, type Script } from 'playbook-runner';
-import { consult, has, holds } from '../shared/programs.ts';
+import { consult, has, holds } from '../../shared/programs.ts';
 
 export interface User {
   readonly name: string;

@@ -1,5 +1,5 @@
 import { arg, defineModule, fail, sh, type ArgsOf, type Fields, type Host, type Script } from 'playbook-runner';
-import { administer, applying, option } from '../shared/programs.ts';
+import { administer, applying, option } from '../../shared/programs.ts';
 import { findGroup, findGroupNamed, isPossibleName, usesBusyBox } from './database.ts';
 import { setFields } from './tables.ts';
 

@@ -1,6 +1,6 @@
 // Changing accounts where BusyBox is all there is, as on Alpine.
 import { fail, sh, type Script } from 'playbook-runner';
-import { administer, option } from '../shared/programs.ts';
+import { administer, option } from '../../shared/programs.ts';
 import { setFields } from './tables.ts';
 import type { UserArgs } from './user-arguments.ts';
 import { makeParent, type AccountTools } from './user-commands.ts';

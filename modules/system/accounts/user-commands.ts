@@ -1,7 +1,7 @@
 // Changing accounts with the shadow suite, as Debian and the RHEL family have it.
 import { posix } from 'node:path';
 import { sh, type Host, type Output, type Script, type Word } from 'playbook-runner';
-import { administer, option } from '../shared/programs.ts';
+import { administer, option } from '../../shared/programs.ts';
 import type { UserArgs } from './user-arguments.ts';
 import { isSet, SECONDS_A_DAY, type Edits, type UserState } from './user-state.ts';
 

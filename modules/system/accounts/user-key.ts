@@ -1,7 +1,7 @@
 // A user's own SSH key.
 import { posix } from 'node:path';
 import { sh, type Fields, type Host, type Script } from 'playbook-runner';
-import { administer, need } from '../shared/programs.ts';
+import { administer, need } from '../../shared/programs.ts';
 import type { User } from './database.ts';
 import type { UserArgs } from './user-arguments.ts';
 

@@ -1,6 +1,6 @@
 // What an account is like now, and which of its settings differ from those asked for.
 import { fail, sh, type Reader, type Script, type Task } from 'playbook-runner';
-import { consult } from '../shared/programs.ts';
+import { consult } from '../../shared/programs.ts';
 import { findGroup, findShadow, listGroups, printNamed, userOf, usesBusyBox } from './database.ts';
 import type { Group, Shadow, User } from './database.ts';
 import { groupNames, type UserArgs } from './user-arguments.ts';

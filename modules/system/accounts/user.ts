@@ -1,5 +1,5 @@
 import { defineModule, fail, type Change, type Fields, type Host, type Plan, type Task } from 'playbook-runner';
-import { administer, consult } from '../shared/programs.ts';
+import { administer, consult } from '../../shared/programs.ts';
 import { checkUserArgs, userArgs, warnOfUserArgs, type UserArgs } from './user-arguments.ts';
 import { busyBox } from './user-busybox.ts';
 import { makeHome, shadowSuite } from './user-commands.ts';

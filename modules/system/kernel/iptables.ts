@@ -1,5 +1,5 @@
 import { defineModule, fail, sh, type Change, type Reader, type Script, type Word } from 'playbook-runner';
-import { applying, consult, need, option } from '../shared/programs.ts';
+import { applying, consult, need, option } from '../../shared/programs.ts';
 import { iptablesArgs, ruleOf, type IptablesArgs } from './iptables-rule.ts';
 
 type Version = 'ipv4' | 'ipv6';

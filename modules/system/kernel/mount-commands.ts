@@ -1,6 +1,6 @@
 // Asking the kernel what is mounted, and changing that.
 import { fail, sh, type Host, type Reader, type Script } from 'playbook-runner';
-import { administer } from '../shared/programs.ts';
+import { administer } from '../../shared/programs.ts';
 import { unescapeField, withoutFinalSlash, type Entry } from './fstab.ts';
 
 export interface Mounted {

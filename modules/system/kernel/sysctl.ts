@@ -1,6 +1,6 @@
 import { arg, defineModule, fail, sh, type Change, type Host, type Script } from 'playbook-runner';
 import { linesOf, planLines, readConfig, requireOneLine, type Line } from '../shared/lines.ts';
-import { administer, consult, need } from '../shared/programs.ts';
+import { administer, consult, need } from '../../shared/programs.ts';
 
 export default defineModule({
   name: 'sysctl',

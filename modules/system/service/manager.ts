@@ -1,5 +1,6 @@
 // The one interface to systemd, OpenRC and SysV init, and the plan that they share.
-import { fail, sh, type Change, type Fields, type Host, type Script } from 'playbook-runner';
+import { fail, type Change, type Fields, type Host, type Script } from 'playbook-runner';
+import { withAdminPath } from '../../shared/programs.ts';
 
 export type ManagerName = 'systemd' | 'openrc' | 'sysvinit';
 export type Action = 'start' | 'stop' | 'restart' | 'reload' | 'enable' | 'disable' | 'mask' | 'unmask';
@@ -42,9 +43,6 @@ export interface ServiceManager {
   command(action: Action, options: ServiceOptions): Script;
 }
 
-/** A user's PATH may lack the folders of `service` and its kin. */
-export const WITH_SBIN = sh`PATH=$PATH:/usr/sbin:/sbin`;
-
 /** The changes that take a service to the wanted state: masking first, then enabling, then starting or stopping. */
 export function planService(wanted: Wanted, service: Service): Change[] {
   const { name, state, enabled, masked } = wanted;
@@ -82,6 +80,6 @@ export async function perform(
   options: ServiceOptions,
   manager: ServiceManager,
 ): Promise<void> {
-  const { rc, stdout, stderr } = await host.run(sh`${WITH_SBIN}; ${manager.command(action, options)}`, { ok: 'any' });
+  const { rc, stdout, stderr } = await host.run(withAdminPath(manager.command(action, options)), { ok: 'any' });
   if (rc !== 0) fail(`Unable to ${action} service ${options.name}: ${stderr || stdout}`);
 }

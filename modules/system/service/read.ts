@@ -1,6 +1,7 @@
 import { sh, type Reader, type Script } from 'playbook-runner';
+import { withAdminPath } from '../../shared/programs.ts';
 import { openrc, sysvinit } from './init-scripts.ts';
-import { WITH_SBIN, type ManagerName, type Service, type ServiceOptions } from './manager.ts';
+import type { ManagerName, Service, ServiceOptions } from './manager.ts';
 import { IS_OFFLINE, systemd } from './systemctl.ts';
 
 const MANAGERS = { systemd, openrc, sysvinit };
@@ -19,10 +20,11 @@ export async function readService(host: Reader, options: ServiceOptions, use?: M
   const branches = Object.values(MANAGERS)
     .filter(({ name }) => use === undefined || name === use)
     .map((manager) => sh`${manager.name}) ${manager.inspect(options)} ;;`);
-  const { stdout } = await host.query(sh`${WITH_SBIN}
-    ${use ? sh`manager=${use}` : detectManager(options.name)}
+  const { stdout } = await host.query(
+    withAdminPath(sh`${use ? sh`manager=${use}` : detectManager(options.name)}
     echo $manager
-    case $manager in ${branches} esac`);
+    case $manager in ${branches} esac`),
+  );
   const end = stdout.indexOf('\n');
   const manager = MANAGERS[stdout.slice(0, end) as ManagerName];
   return { manager, ...manager.parse(stdout.slice(end + 1), options) };

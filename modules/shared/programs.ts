@@ -2,9 +2,12 @@
 import { fail, sh } from 'playbook-runner';
 import type { CommandOptions, Fields, Host, Output, Reader, Script, Word } from 'playbook-runner';
 
-/** They live in folders that an ordinary user's `PATH`, or sudo's, often lacks. */
+/**
+ * Finds programs where Ansible does: on `PATH`, then in the folders that an ordinary user's often lacks. An empty `PATH`
+ * must not leave an empty entry, which the shell takes for the working folder.
+ */
 export function withAdminPath(script: Script): Script {
-  return sh`PATH=$PATH:/sbin:/usr/sbin:/usr/local/sbin; ${script}`;
+  return sh`PATH=\${PATH:+$PATH:}/sbin:/usr/sbin:/usr/local/sbin; ${script}`;
 }
 
 /** Succeeds if the program is there. It starts nothing. */
