@@ -5,6 +5,6 @@ import { createJiti } from 'jiti';
 
 const alias = { 'playbook-runner': fileURLToPath(new URL('../src/sdk/index.ts', import.meta.url)) };
 const jiti = createJiti(import.meta.url, { alias, fsCache: false });
-const { builtinModules } = await jiti.import('../modules/index.ts');
+const { builtinModules } = await jiti.import('../src/cli/builtin-modules.ts');
 const { referencePage } = await jiti.import('../src/reference/markdown.ts');
 writeFileSync(new URL('../docs/reference.md', import.meta.url), await referencePage(builtinModules));

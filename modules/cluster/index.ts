@@ -1,6 +1,4 @@
-import type { Catalog } from 'playbook-runner';
-
-export const cluster: Catalog = {
+export const cluster = {
   'runner.cluster.agnosticd_odcr': () => import('./agnosticd-odcr/agnosticd-odcr.ts'),
   'runner.cluster.audit': () => import('./audit/audit.ts'),
   'runner.cluster.kube_upgrade_state': () => import('./kube-upgrade-state/kube-upgrade-state.ts'),

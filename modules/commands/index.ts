@@ -1,7 +1,4 @@
-import type { Catalog } from 'playbook-runner';
-
-export const commands: Catalog = {
-  'ansible.builtin.async_status': () => import('./async-status.ts'),
+export const commands = {
   'ansible.builtin.command': () => import('./command.ts'),
   'ansible.builtin.ping': () => import('./ping.ts'),
   'ansible.builtin.raw': () => import('./raw.ts'),

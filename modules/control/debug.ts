@@ -14,7 +14,7 @@ export default defineModule({
   run({ msg, var: expression, verbosity }, _host, task) {
     if (task.verbosity < verbosity)
       return { result: { skipped: true, skipped_reason: 'Verbosity threshold not met.' } };
-    if (!expression?.written) return { result: { msg: msg ?? 'Hello world!' }, show: 'fields' };
+    if (!expression) return { result: { msg: msg ?? 'Hello world!' }, show: 'fields' };
     const { text, value, undefinedBecause } = task.evaluate(expression);
     // A variable may well be called `rc` or `failed`.
     return { result: { [text]: value ?? `<< error 1 - ${undefinedBecause} >>`, failed: false }, show: 'fields' };

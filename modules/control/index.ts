@@ -1,6 +1,4 @@
-import type { Catalog } from 'playbook-runner';
-
-export const control: Catalog = {
+export const control = {
   'ansible.builtin.add_host': () => import('./add-host.ts'),
   'ansible.builtin.assert': () => import('./assert.ts'),
   'ansible.builtin.debug': () => import('./debug.ts'),

@@ -31,7 +31,7 @@ export default defineModule({
 });
 
 async function ask(prompt: string, echo: boolean, task: Task): Promise<string> {
-  const answer = await task.ask(`${prompt}: `, { secret: !echo });
+  const answer = await task.prompt(`${prompt}: `, { secret: !echo });
   if (answer === undefined) task.warn('pause did not wait for an answer, as there is no terminal');
   else if (!echo) task.secret(answer);
   return answer ?? '';

@@ -1,6 +1,4 @@
-import type { Catalog } from 'playbook-runner';
-
-export const facts: Catalog = {
+export const facts = {
   'ansible.builtin.gather_facts': () => import('./gather-facts.ts'),
   'ansible.builtin.setup': () => import('./setup.ts'),
 };

@@ -3,7 +3,7 @@ import {
   defineModule,
   fail,
   fileArgs,
-  hostTime,
+  parseHostTime,
   inspectFile,
   planFile,
   planFolder,
@@ -130,7 +130,7 @@ async function timeOf(
 ): Promise<WantedFile['mtime']> {
   if (time === undefined) return state === 'touch' ? 'now' : undefined;
   if (time === 'preserve') return undefined;
-  return time === 'now' ? time : hostTime(host, time, format);
+  return time === 'now' ? time : parseHostTime(host, time, format);
 }
 
 /** With `follow`, that is each link and also what it leads to. */

@@ -1,6 +1,4 @@
-import type { Catalog } from 'playbook-runner';
-
-export const files: Catalog = {
+export const files = {
   'ansible.builtin.assemble': () => import('./assemble.ts'),
   'ansible.builtin.blockinfile': () => import('./blockinfile.ts'),
   'ansible.builtin.copy': () => import('./copy.ts'),

@@ -1,6 +1,4 @@
-import type { Catalog } from 'playbook-runner';
-
-export const network: Catalog = {
+export const network = {
   'ansible.builtin.get_url': () => import('./get-url.ts'),
   'ansible.builtin.git': () => import('./git/git.ts'),
   'ansible.builtin.reboot': () => import('./wait/reboot.ts'),

@@ -1,6 +1,4 @@
-import type { Catalog } from 'playbook-runner';
-
-export const packages: Catalog = {
+export const packages = {
   'ansible.builtin.apt': () => import('./apt/apt.ts'),
   'ansible.builtin.dnf': () => import('./dnf/dnf.ts'),
   'ansible.builtin.dnf5': () => import('./dnf/dnf.ts'),

@@ -1,6 +1,4 @@
-import type { Catalog } from 'playbook-runner';
-
-export const system: Catalog = {
+export const system = {
   'ansible.builtin.service': () => import('./service/service.ts'),
   'ansible.builtin.service_facts': () => import('./service/service-facts.ts'),
   'ansible.builtin.systemd': () => import('./service/systemd.ts'),

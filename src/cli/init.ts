@@ -1,13 +1,13 @@
 import { createRequire } from 'node:module';
 import { dirname, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { builtinModules } from '../../modules/index.ts';
 import { UsageError } from '../errors/error.ts';
 import { KEYWORDS } from '../project/keywords.ts';
 import { moduleFiles, testFileOf } from '../scaffold/module.ts';
 import { PROJECT_FILES } from '../scaffold/project.ts';
 import { writeNewFiles } from '../scaffold/write.ts';
 import { quoteWord } from '../text/words.ts';
+import { builtinModules } from './builtin-modules.ts';
 
 export function initProject(): number {
   return create(PROJECT_FILES, ['Run it with:', '  runner play site.yml -i inventory']);

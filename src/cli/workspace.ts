@@ -1,7 +1,6 @@
 // Puts together everything that loading a playbook needs: files, vaults, inventory, modules, plugins and variables.
 import { dirname, isAbsolute, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { builtinModules } from '../../modules/index.ts';
 import { Bridge } from '../bridge/bridge.ts';
 import { refuseVarsPlugins } from '../bridge/names/unsupported.ts';
 import type { Inspection } from '../check/inspection.ts';
@@ -27,6 +26,7 @@ import { FactCache } from '../vars/fact-cache.ts';
 import { PlayVariables } from '../vars/play-variables.ts';
 import { RunVariables } from '../vars/run-variables.ts';
 import { loadKeyring } from '../vault/keyring.ts';
+import { builtinModules } from './builtin-modules.ts';
 import type { RunFlags } from './commands/run-flags.ts';
 import type { InventoryFlags } from './flags.ts';
 import { isInSlice } from './slice.ts';

@@ -1,5 +1,5 @@
 // The border between the value model and the ordinary JavaScript that authors write.
-import { parseJson, toJson, type JsonOptions } from '../values/json.ts';
+import { parseJson, toJson } from '../values/json.ts';
 import { toText } from '../values/print.ts';
 import { Dict, PyObject, type Value } from '../values/value.ts';
 import { toYaml } from '../values/yaml/dump.ts';
@@ -50,7 +50,8 @@ export class Data {
     return toText(this.value);
   }
 
-  toJson(options?: JsonOptions): string {
+  /** As Python prints JSON. `indent` is the text for one level, and `ascii` escapes all other characters. */
+  toJson(options?: { readonly indent?: string; readonly sortKeys?: boolean; readonly ascii?: boolean }): string {
     return toJson(this.value, options);
   }
 
@@ -71,6 +72,7 @@ export class Data {
   }
 }
 
+/** @internal */
 export function toPlain(value: Value): Plain {
   if (typeof value === 'bigint') return Number.isSafeInteger(Number(value)) ? Number(value) : value;
   if (Array.isArray(value)) return value.map(toPlain);
@@ -80,6 +82,7 @@ export function toPlain(value: Value): Plain {
   return value;
 }
 
+/** @internal */
 export function toValue(value: Returnable): Value {
   if (value === undefined || value === null) return null;
   if (typeof value === 'number') return Number.isInteger(value) ? BigInt(value) : value;
@@ -90,6 +93,7 @@ export function toValue(value: Returnable): Value {
   return toDict(value as Fields | ReadonlyMap<Returnable, Returnable>);
 }
 
+/** @internal */
 export function toDict(fields: Fields | ReadonlyMap<Returnable, Returnable>): Dict {
   const dict = new Dict();
   const entries: Iterable<[Returnable, Returnable]> = fields instanceof Map ? fields : Object.entries(fields);

@@ -1,26 +1,32 @@
-// The package's public API. Every export is a promise to its users: add with care.
-export { Unreachable } from '../host/failure.ts';
-export type { Account, CommandOptions, Host, Output, Reader, Route } from '../host/host.ts';
-export { sh, type Script, type Word } from '../host/script.ts';
-export { arg, type ArgsOf, type Expression } from './args/arg.ts';
+// The package's public API. Every export, and every member of an exported type that is not marked as internal, is a
+// promise to its users and is described in docs/writing-modules.md: add with care.
+
+// Declaring a module or a plugin
+export { arg, type Arg, type ArgsOf, type Expression } from './args/arg.ts';
+export { defineModule } from './module.ts';
+export type { Change, Detached, Difference, Effect, Module, Outcome, Plan } from './module.ts';
+export { defineFilter, defineLookup, defineTest, type UserPlugin, type PluginCall } from './plugin.ts';
+
+// The run around it
 export { Data, type Fields, type Plain, type Returnable } from './data.ts';
 export { applyChanges } from './execute.ts';
-export { fail } from './failure.ts';
-export { defineModule } from './module.ts';
-export type { Catalog, Change, Detached, Difference, Effect, Module, Outcome, Plan } from './module.ts';
-export type { Answer, Cluster, Task } from './task.ts';
+export { fail, isUnreachable } from './failure.ts';
+export type { Cluster, Task } from './task.ts';
+
+// Commands
+export { parseHostTime } from '../host/files/time.ts';
+export type { Account, CommandOptions, Host, Output, Reader } from '../host/host.ts';
+export { sh, type Script, type Word } from '../host/script.ts';
+
+// Files
 export { checksumOf, inspectOutput, pipe, type Content } from '../host/files/content.ts';
 export { inspectFile, type InspectOptions, type RemoteFile } from '../host/files/inspect.ts';
 export { listFolder } from '../host/files/listing.ts';
 export { resolveMode } from '../host/files/mode.ts';
 export type { FileStat } from '../host/files/stat.ts';
-export { hostTime } from '../host/files/time.ts';
-export { decodeUtf8 as decodeText, encodeUtf8 as encodeText } from '../text/stray-bytes.ts';
 export { fileArgs } from './files-args.ts';
-export { fnmatch } from '../text/glob.ts';
-export { pythonRegex } from '../text/regex.ts';
-export { splitWords } from '../text/words.ts';
-export { readJob, removeJob } from './jobs.ts';
-export { defineFilter, defineLookup, defineTest, type PluginCall } from './plugin.ts';
 export { planTree, type TreeEntry } from './files-tree.ts';
 export { planFile, planFolder, planLink, planRemoval, type WantedFile } from './files.ts';
+
+// Text
+export { decodeText, encodeText, fnmatch, pythonRegex, splitWords } from './text.ts';

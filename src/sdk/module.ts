@@ -109,5 +109,5 @@ export function defineModule<Specs extends ArgSpecs, State, Shared = undefined>(
   return module as unknown as Module;
 }
 
-/** Modules by fully qualified name, each loaded when a playbook first names it. */
+/** @internal Modules by fully qualified name, each loaded when a playbook first names it. */
 export type Catalog = Readonly<Record<string, () => Promise<{ default: Module }>>>;

@@ -11,7 +11,9 @@ export interface PluginCall {
 /** It declares the types of its own parameters, which arrive as plain data. */
 type PluginFunction<Result> = (this: PluginCall, ...args: never[]) => Result;
 
+/** What `defineFilter`, `defineTest` and `defineLookup` return. It has no public members. */
 export class UserPlugin {
+  declare private readonly opaque: never;
   /** @internal */
   readonly kind: 'filter' | 'test' | 'lookup';
   /** @internal */

@@ -47,7 +47,7 @@ export interface Task<Shared = unknown> {
   /** Runs another module on the same host, as `package` runs `apt`. */
   call(module: string, args: Fields): Promise<Outcome>;
   /** The line that the operator types, or undefined without a terminal. */
-  ask(
+  prompt(
     question: string,
     options?: { readonly secret?: boolean; readonly signal?: AbortSignal },
   ): Promise<string | undefined>;

@@ -1,5 +1,5 @@
 // The cluster's nodes, as the cluster step finds them.
-import { fail, Unreachable, type Cluster } from 'playbook-runner';
+import { fail, isUnreachable, type Cluster } from 'playbook-runner';
 import { surveyHost, type Survey } from '../../packages/manager/survey.ts';
 import type { Association } from './associations.ts';
 import { familyOf, isFamily, type HostFamily } from './family.ts';
@@ -34,7 +34,7 @@ export async function findNodes(cluster: Cluster<unknown>, settings: Settings): 
 
   const answers = await cluster.ask([...all], (host) =>
     surveyHost(host).catch((error: Error) => {
-      if (error instanceof Unreachable) throw error;
+      if (isUnreachable(error)) throw error;
       return fail(`Cannot read the packages of ${host.name}: ${error.message}`);
     }),
   );

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Unreachable, type Host, type Output, type Script } from 'playbook-runner';
+import { isUnreachable, type Host, type Output, type Script } from 'playbook-runner';
 
 export class Stopwatch {
   readonly #started = performance.now();
@@ -41,7 +41,7 @@ export async function tryHost(host: Host, command: Script, seconds: number): Pro
   const timer = new AbortController();
   const late = sleep(seconds * 1000, LATE, { signal: timer.signal });
   const answer = host.run(command, { ok: 'any' }).catch((error: unknown) => {
-    if (error instanceof Unreachable) return error.message;
+    if (isUnreachable(error)) return error.message;
     throw error;
   });
   const outcome = await Promise.race([answer, late]).finally(() => timer.abort());

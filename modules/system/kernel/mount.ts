@@ -7,7 +7,7 @@ import {
   planFile,
   planRemoval,
   sh,
-  Unreachable,
+  isUnreachable,
 } from 'playbook-runner';
 import type { ArgsOf, Change, Host, RemoteFile, Task } from 'playbook-runner';
 import { linesOf, planLines, readConfig, type Line } from '../shared/lines.ts';
@@ -143,7 +143,7 @@ function planMounting(state: State, order: Order, wroteTable: boolean): Change {
       if (made.length > 0) await host.run(sh`mkdir -p -- ${point.path}`);
       await (mounted ? remount : mount)(host, order);
     } catch (error) {
-      if (error instanceof Unreachable) throw error;
+      if (isUnreachable(error)) throw error;
       if (wroteTable) await restore(host, table);
       if (made.length > 0) await host.run(sh`rmdir -- ${made.toReversed()}`, { ok: 'any' });
       throw error;

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { arg, defineModule, fail, inspectFile, planFolder, Unreachable } from 'playbook-runner';
+import { arg, defineModule, fail, inspectFile, planFolder, isUnreachable } from 'playbook-runner';
 import type { ArgsOf, Fields, Reader, RemoteFile } from 'playbook-runner';
 import { fileFields } from '../../files/shared/fields.ts';
 import { download } from '../../network/http/client.ts';
@@ -128,7 +128,7 @@ async function fetchKeys(host: Reader, url: string, verify: boolean): Promise<st
   try {
     return (await download(host, url, verify)).toString();
   } catch (error) {
-    if (error instanceof Unreachable || !(error instanceof Error)) throw error;
+    if (isUnreachable(error) || !(error instanceof Error)) throw error;
     return fail(`Error getting key: ${error.message}`);
   }
 }

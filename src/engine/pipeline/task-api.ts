@@ -59,7 +59,8 @@ export function taskApi(
       witness.templates.push({ path, options: toJson(options), ...print });
       return text;
     },
-    ask: (question, options) => run.options.prompter.ask(question, { ...options, signal: options?.signal ?? signal }),
+    prompt: (question, options) =>
+      run.options.prompter.ask(question, { ...options, signal: options?.signal ?? signal }),
     secret: (text) => secrets.add(text),
     get internals() {
       return internalsOf(turn, signal);

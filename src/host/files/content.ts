@@ -42,6 +42,7 @@ export async function inspectOutput(
   return { command, stdin, checksum: output?.stdout.split(' ')[0] };
 }
 
+/** @internal */
 export function bytesOf(content: Content): Buffer | undefined {
   if (typeof content === 'string') return encodeUtf8(content);
   if (Buffer.isBuffer(content)) return content;
@@ -56,6 +57,7 @@ export function checksumOf(content: Content): string | undefined {
     : (content as LocalFile | RemoteFile | Printed).checksum;
 }
 
+/** @internal */
 export function holds(file: RemoteFile, content: Content): boolean {
   if (file.kind !== 'file') return false;
   const bytes = bytesOf(content);
@@ -64,6 +66,7 @@ export function holds(file: RemoteFile, content: Content): boolean {
   return checksum !== undefined && checksum === checksumOf(content);
 }
 
+/** @internal */
 export function supplyOf(content: Content): Supply {
   if (typeof content === 'string') return supplyOf(encodeUtf8(content));
   if (Buffer.isBuffer(content)) return { command: sh`cat`, stdin: content, size: content.length };
@@ -73,7 +76,7 @@ export function supplyOf(content: Content): Supply {
   return { command: sh`cat`, stdin: { stream: createReadStream(encodeUtf8(localPath)), size }, size };
 }
 
-/** The two texts that `--diff` compares, or else why it cannot. */
+/** @internal The two texts that `--diff` compares, or else why it cannot. */
 export function comparison(file: RemoteFile, content: Content): { before: string; after: string } | { note: string } {
   const before = file.content ?? (file.kind === 'file' ? undefined : Buffer.alloc(0));
   const after = bytesOf(content);

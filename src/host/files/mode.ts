@@ -5,12 +5,14 @@ const SHIFTS: Readonly<Record<string, number>> = { u: 6, g: 3, o: 0 };
 const SPECIAL_BITS: Readonly<Record<string, number>> = { u: 0o4000, g: 0o2000, o: 0o1000 };
 const CLAUSE = /^([ugoa]*)((?:[-+=][rwxXstugo]*)+)$/;
 
+/** What a symbolic mode is relative to. */
 interface Subject {
   readonly mode: number;
   readonly isFolder: boolean;
   readonly umask: number;
 }
 
+/** @internal */
 export function formatMode(mode: number): string {
   return `0${mode.toString(8).padStart(3, '0')}`;
 }

@@ -3,7 +3,7 @@ import { sh } from '../script.ts';
 import { toolsOf, usePlainPath } from './tools.ts';
 
 /** The seconds since 1970 at which the host's clock shows `text`, which is read with a `strptime` format. */
-export async function hostTime(host: Reader, text: string, format: string): Promise<number> {
+export async function parseHostTime(host: Reader, text: string, format: string): Promise<number> {
   const { parseTime } = await import('../../template/filters/time-parsing.ts');
   const clock = parseTime(text, format).wall.toISOString().slice(0, 19).replace('T', ' ');
   const account = await host.account();

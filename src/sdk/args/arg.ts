@@ -15,13 +15,16 @@ export interface ArgOptions<T> {
   readonly secret?: boolean;
 }
 
+/** @internal */
 export type ArgShape =
   | { readonly kind: 'string' | 'path' | 'mode' | 'bool' | 'int' | 'float' | 'dict' | 'data' | 'expression' }
   | { readonly kind: 'choice'; readonly choices: readonly string[] }
   | { readonly kind: 'list'; readonly element: Arg }
   | { readonly kind: 'object'; readonly fields: ArgSpecs };
 
+/** The declaration of one argument, as `arg` makes it. */
 export interface Arg<T = unknown> extends Partial<ArgOptions<unknown>> {
+  /** @internal */
   readonly shape: ArgShape;
   /** Never set: it carries the type that the module receives. */
   readonly received?: [T];
@@ -36,6 +39,7 @@ export type ArgsOf<Specs extends ArgSpecs> = {
 
 /** Jinja that the playbook's author wrote without braces, such as a condition. It is evaluated only when asked. */
 export class Expression {
+  declare private readonly opaque: never;
   /** @internal */
   readonly written: Value;
 

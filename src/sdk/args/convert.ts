@@ -45,6 +45,7 @@ export function convertFields(
 function convertField(spec: Arg, value: Value, conversion: Conversion): unknown {
   if (spec.secret) conversion.secret(value);
   const { kind } = spec.shape;
+  if (kind === 'expression' && value === '' && !spec.required) return undefined;
   if (value !== null || (kind === 'data' && (spec.required || spec.nullable))) return convert(spec, value, conversion);
   // None means "not given", except for text that has to be something.
   return kind === 'string' && (spec.required || spec.default !== undefined) ? '' : undefined;

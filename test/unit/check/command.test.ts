@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { builtinModules } from '../../../modules/index.ts';
+import { builtinModules } from '../../../src/cli/builtin-modules.ts';
 import { encrypt } from '../../../src/vault/cipher.ts';
 import { playbook, scratchProject } from '../../support/project.ts';
 import { check } from './support.ts';

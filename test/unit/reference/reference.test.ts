@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { Ajv } from 'ajv';
 import { expect, test } from 'vitest';
-import { builtinModules } from '../../../modules/index.ts';
+import { builtinModules } from '../../../src/cli/builtin-modules.ts';
 import { referencePage } from '../../../src/reference/markdown.ts';
 import { Data } from '../../../src/sdk/data.ts';
 import { findCases } from '../../conformance/cases.ts';

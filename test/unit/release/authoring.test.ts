@@ -53,23 +53,32 @@ describe('runner init', () => {
 });
 
 describe("the manual's examples", () => {
-  test('are all found, and have the right types', async () => {
+  test('are all found, and like the built-in modules need only the declarations that are shipped', async () => {
     expect(Object.keys(examples)).toHaveLength(manual.match(/^```\w/gm)!.length);
-    const options = {
-      paths: { 'playbook-runner': [`${PACKAGE}src/sdk/index.ts`] },
-      typeRoots: [`${PACKAGE}node_modules/@types`],
-    };
     const config = {
       extends: `${PACKAGE}tsconfig.json`,
-      compilerOptions: options,
-      include: ['.', `${PACKAGE}src/**/*.d.ts`],
+      compilerOptions: { paths: {}, typeRoots: [`${PACKAGE}node_modules/@types`], declaration: true },
+      include: ['.'],
     };
     const project = scratchProject({
       ...examples,
       'tsconfig.json': JSON.stringify(config),
       'package.json': '{"type": "module"}',
+      'node_modules/playbook-runner/package.json': fs.readFileSync(`${PACKAGE}package.json`, 'utf8'),
     });
-    (await project.run([`${PACKAGE}node_modules/.bin/tsc`])).succeeded();
+    fs.cpSync(`${PACKAGE}modules`, project.path('built-in'), { recursive: true });
+    for (const name of fs.readdirSync(`${PACKAGE}node_modules`))
+      fs.symlinkSync(`${PACKAGE}node_modules/${name}`, project.path(`node_modules/${name}`));
+    const tsc = `${PACKAGE}node_modules/.bin/tsc`;
+    const types = project.path('node_modules/playbook-runner/dist/types');
+    (await project.run([tsc, '-p', `${PACKAGE}scripts/tsconfig.types.json`, '--outDir', types])).succeeded();
+    (await project.run([tsc])).succeeded();
+  });
+
+  test('come with a description of every export', () => {
+    const names = fs.readFileSync(new URL('pins/exports.txt', import.meta.url), 'utf8').match(/(?<=^ .*)\b\w+$/gm)!;
+    const code = manual.match(/```[^]*?```|`[^`]*`/g)!.join(' ');
+    expect(names.filter((name) => !new RegExp(`\\b${name}\\b`).test(code))).toEqual([]);
   });
 
   test('run, from the command line, a program and a test', async () => {

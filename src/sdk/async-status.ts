@@ -1,4 +1,7 @@
-import { arg, defineModule, readJob, removeJob } from 'playbook-runner';
+// The other half of the `async` keyword. It is not in modules/ because the format of jobs is no part of the SDK.
+import { arg } from './args/arg.ts';
+import { readJob, removeJob } from './jobs.ts';
+import { defineModule } from './module.ts';
 
 export default defineModule({
   name: 'async_status',

@@ -1,0 +1,25 @@
+// Not in modules/ itself: there, as in any project, a file at the top is taken for a module.
+import { cluster } from '../../modules/cluster/index.ts';
+import { commands } from '../../modules/commands/index.ts';
+import { control } from '../../modules/control/index.ts';
+import { facts } from '../../modules/facts/index.ts';
+import { files } from '../../modules/files/index.ts';
+import { network } from '../../modules/network/index.ts';
+import { packages } from '../../modules/packages/index.ts';
+import { repositories } from '../../modules/repositories/index.ts';
+import { system } from '../../modules/system/index.ts';
+import type { Catalog } from '../sdk/module.ts';
+
+/** Every built-in module. Each also answers to the last part of its name. */
+export const builtinModules: Catalog = {
+  'ansible.builtin.async_status': () => import('../sdk/async-status.ts'),
+  ...control,
+  ...commands,
+  ...facts,
+  ...files,
+  ...packages,
+  ...repositories,
+  ...system,
+  ...network,
+  ...cluster,
+};
