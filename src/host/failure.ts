@@ -9,10 +9,7 @@ export class Unreachable extends RunnerError {
 
 /** A command ended with an exit code that its caller did not expect. */
 export class CommandFailed extends RunnerError {
-  constructor(
-    readonly command: string,
-    readonly output: { readonly rc: number; readonly stdout: string; readonly stderr: string },
-  ) {
+  constructor(readonly output: { readonly rc: number; readonly stdout: string; readonly stderr: string }) {
     super('command-failed', output.stderr.trim() || output.stdout.trim() || `a command exited with code ${output.rc}`);
   }
 }

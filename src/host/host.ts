@@ -29,6 +29,8 @@ export interface CommandOptions {
   readonly sink?: Writable | undefined;
   /** For `run`: the output is meant for people, so `--stream` and the live view show it as it arrives. */
   readonly live?: boolean | undefined;
+  /** @internal For `run`: it starts nothing that could outlive it, and so can do without a shell and relays of its own. */
+  readonly brief?: boolean | undefined;
   /** @internal Standard output that starts with this is an answer for runner after all, and is not shown. */
   readonly aside?: string | undefined;
 }

@@ -34,6 +34,12 @@ export function quote(text: string): string {
   return `'${text.replaceAll("'", String.raw`'\''`)}'`;
 }
 
+/** Prints any bytes with a built-in, so no command line shows them. */
+export function printBytes(bytes: Buffer): Script {
+  const octal = (byte: string): string => `\\${byte.charCodeAt(0).toString(8).padStart(3, '0')}`;
+  return new Script(`printf '${bytes.toString('latin1').replace(/^-|[^\n -~]|['%\\]/g, octal)}'`);
+}
+
 /** A command for a login shell, which may be csh or fish: they agree with `sh` on single quotes, and little else. */
 export function commandLine(words: readonly string[]): string {
   return words.map((word) => (/^[\w/.:@+,-]+$/.test(word) ? word : quote(word))).join(' ');

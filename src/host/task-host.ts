@@ -7,10 +7,10 @@ import { CommandFailed } from './failure.ts';
 import type { Account, CommandOptions, Host, Output, Route } from './host.ts';
 import type { ShellOptions } from './options.ts';
 import type { Script } from './script.ts';
+import type { Lease } from './session/lease.ts';
 import type { Command } from './session/protocol.ts';
 import type { Session } from './session/session.ts';
 import type { Target } from './target.ts';
-import { onAbort } from './waiting.ts';
 
 /** Input up to this size travels inside the request. More is streamed, which takes a second round trip. */
 const MAX_INLINE_INPUT = 48 * 1024;
@@ -18,13 +18,6 @@ const MAX_INLINE_INPUT = 48 * 1024;
 export interface Placement {
   readonly connection: Connection;
   readonly shell: ShellOptions;
-}
-
-/** A shell that this task holds for as long as it has calls open. */
-interface Lease {
-  readonly session: Promise<Session>;
-  calls: number;
-  end(): void;
 }
 
 /** A host as one task sees it. */
@@ -50,7 +43,7 @@ export class TaskHost implements Host {
   }
 
   run(command: Script, options: CommandOptions = {}): Promise<Output> {
-    return this.send('run', command, options);
+    return this.send(options.brief ? 'query' : 'run', command, options);
   }
 
   expand(text: string): Promise<string> {
@@ -82,41 +75,18 @@ export class TaskHost implements Host {
       onOutput: kind === 'run' && options.live && onOutput ? without(options.aside, onOutput) : undefined,
     };
     const output = await this.withSession((session) => session.send(command, listeners));
-    if (ok !== 'any' && !ok.includes(output.rc)) throw new CommandFailed(text, output);
+    if (ok !== 'any' && !ok.includes(output.rc)) throw new CommandFailed(output);
     return output;
   }
 
   private async withSession<T>(work: (session: Session) => T | Promise<T>): Promise<T> {
-    const { signal } = this.target;
+    const { signal, background, party = this } = this.target;
     signal.throwIfAborted();
-    const lease = (this.lease ??= this.takeLease());
-    lease.calls++;
-    try {
-      const session = await lease.session;
-      signal.throwIfAborted();
-      return await work(session);
-    } finally {
-      if (--lease.calls === 0) {
-        this.lease = undefined;
-        lease.end();
-      }
+    if (!this.lease?.open) {
+      const { connection, shell } = this.placed();
+      this.lease = connection.pool(shell).lease(party, signal, background);
     }
-  }
-
-  private takeLease(): Lease {
-    const { signal, background } = this.target;
-    const { connection, shell } = this.placed();
-    const pool = connection.pool(shell);
-    let end = (): void => {};
-    const session = pool.acquire(signal, background).then((acquired) => {
-      const stopListening = onAbort(signal, () => void acquired.interrupt(signal.reason));
-      end = (): void => {
-        stopListening();
-        pool.release(acquired);
-      };
-      return acquired;
-    });
-    return { session, calls: 0, end: () => end() };
+    return this.lease.use(work);
   }
 }
 

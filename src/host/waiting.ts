@@ -1,11 +1,19 @@
-import { setMaxListeners } from 'node:events';
+// A signal's own list of listeners is searched from end to end for each one that is added, and a thousand hosts share one.
+const abortListeners = new WeakMap<AbortSignal, Set<() => void>>();
 
-/** Calls `listener` if the signal aborts, until the returned function is called. A thousand hosts may share a signal. */
+/** Calls `listener` if the signal aborts, until the returned function is called. */
 export function onAbort(signal: AbortSignal, listener: () => void): () => void {
-  setMaxListeners(0, signal);
+  const listeners = abortListeners.get(signal) ?? listenTo(signal);
   if (signal.aborted) listener();
-  else signal.addEventListener('abort', listener, { once: true });
-  return () => signal.removeEventListener('abort', listener);
+  else listeners.add(listener);
+  return () => void listeners.delete(listener);
+}
+
+function listenTo(signal: AbortSignal): Set<() => void> {
+  const listeners = new Set<() => void>();
+  abortListeners.set(signal, listeners);
+  signal.addEventListener('abort', () => listeners.forEach((listener) => listener()), { once: true });
+  return listeners;
 }
 
 /** Waits for `work` to settle either way, but no longer than `ms`. */

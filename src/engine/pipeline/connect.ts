@@ -6,7 +6,7 @@ import { toText, typeName } from '../../values/print.ts';
 import { Dict, type Value } from '../../values/value.ts';
 import { orElse, type Turn } from './turn.ts';
 
-export interface Reach extends Pick<Target, 'signal' | 'background' | 'unprivileged'> {
+export interface Reach extends Pick<Target, 'signal' | 'background' | 'unprivileged' | 'party'> {
   /** The host to connect to, where it is not the turn's own. */
   readonly delegate?: string | undefined;
 }
@@ -17,6 +17,7 @@ class TurnTarget implements Target {
   readonly signal: AbortSignal;
   readonly background: boolean | undefined;
   readonly unprivileged: boolean | undefined;
+  readonly party: object | undefined;
   readonly localFolder: string;
   private readonly there: Turn;
   private environment: Target['env'] | undefined;
@@ -24,13 +25,14 @@ class TurnTarget implements Target {
 
   constructor(
     private readonly turn: Turn,
-    { delegate, signal, background, unprivileged }: Reach,
+    { delegate, signal, background, unprivileged, party }: Reach,
   ) {
     this.there = turn.as(delegate ?? turn.host);
     this.name = this.there.host;
     this.signal = signal;
     this.background = background;
     this.unprivileged = unprivileged;
+    this.party = party;
     this.localFolder = turn.task.context.playbookFolder;
   }
 

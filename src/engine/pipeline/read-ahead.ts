@@ -35,7 +35,8 @@ export class ReadAhead {
 
   /** `coming` gives up to so many turns, starting with this one. */
   async attempt(turn: Turn, coming: (count: number) => Turn[]): Promise<Result> {
-    if (this.waiting.length === 0 && this.width > 1) this.waiting = coming(this.width).map(rehearse);
+    if (this.waiting.length === 0 && this.width > 1)
+      this.waiting = coming(this.width).map((next) => rehearse(next, this));
     const rehearsal = await this.waiting.shift();
     const isExact = rehearsal?.idle ?? true;
     if (!isExact) this.waiting = [];
@@ -48,7 +49,7 @@ export class ReadAhead {
 }
 
 /** Whatever goes wrong here is met again, and reported, when the item's turn comes. */
-async function rehearse(real: Turn): Promise<Rehearsal> {
+async function rehearse(real: Turn, party: object): Promise<Rehearsal> {
   let [rehearsing, spoiled] = [true, false];
   const refuseEarly = (): undefined => {
     if (!rehearsing) return undefined;
@@ -65,7 +66,7 @@ async function rehearse(real: Turn): Promise<Rehearsal> {
   try {
     if (turn.firstFalse(turn.task.context.when) !== undefined) return { idle: !spoiled };
     call = await Call.of(turn);
-    const prepared = await call.prepare({ signal: turn.run.options.signal });
+    const prepared = await call.prepare({ signal: turn.run.options.signal, party });
     return spoiled ? { idle: false } : { headStart: { call, prepared }, idle: prepared.idle };
   } catch (error) {
     if (!call || !(error instanceof Unreachable)) return { idle: false };

@@ -54,6 +54,7 @@ export async function runAndStat(
   const look = path === undefined ? [] : [sh`${statCommand(account)} ${operand(path)}`];
   const { bytes } = await host.run(
     sh`${usePlainPath(account)}; ${defineFormat(account, marker)}; ${sh.all([...commands, ...look])}`,
+    { brief: true },
   );
   return [...parseStats(decodeUtf8(bytes), marker).values()][0];
 }

@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import { encodeUtf8 } from '../../text/stray-bytes.ts';
 import type { Reader } from '../host.ts';
-import { sh, type Script } from '../script.ts';
+import { printBytes, sh, type Script } from '../script.ts';
 import { MAX_DIFF_BYTES, type RemoteFile } from './inspect.ts';
 import { operand, toolsOf } from './tools.ts';
 import type { Supply } from './write.ts';
@@ -67,9 +67,19 @@ export function holds(file: RemoteFile, content: Content): boolean {
 }
 
 /** @internal */
+const MAX_PRINTED_BYTES = 16 * 1024;
+
+/** Spares the host three processes. Only `cat` says why a write failed, as on a full disk. */
+function print(bytes: Buffer): Script {
+  return sh`put() { ${printBytes(bytes)}; }; put 2>/dev/null || { put | cat; false; }`;
+}
+
 export function supplyOf(content: Content): Supply {
   if (typeof content === 'string') return supplyOf(encodeUtf8(content));
-  if (Buffer.isBuffer(content)) return { command: sh`cat`, stdin: content, size: content.length };
+  if (Buffer.isBuffer(content)) {
+    const size = content.length;
+    return size > MAX_PRINTED_BYTES ? { command: sh`cat`, stdin: content, size } : { command: print(content), size };
+  }
   if ('command' in content) return { command: content.command, stdin: content.stdin, size: undefined };
   if ('realPath' in content) return { command: sh`cat ${operand(content.realPath)}`, size: undefined };
   const { localPath, size } = content;

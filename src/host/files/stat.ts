@@ -1,5 +1,5 @@
 // Asking `stat` about many files at once, and reading its answer.
-import { randomBytes } from 'node:crypto';
+import { randomUUID } from 'node:crypto';
 import type { Account } from '../host.ts';
 import { sh, type Script } from '../script.ts';
 import { toolsOf } from './tools.ts';
@@ -42,7 +42,7 @@ const KINDS: Readonly<Record<number, FileKind>> = {
 
 /** Separates the parts of an answer. No file's name or content can foresee it. */
 export function newMarker(): string {
-  return `@${randomBytes(9).toString('hex')}@`;
+  return `@${randomUUID().slice(-17)}@`;
 }
 
 /** Defines `$format`, for `statCommand`. Each record starts with the file's size and ends with `marker`. */

@@ -23,9 +23,10 @@ export interface Sighting {
   readonly checksum: string | undefined;
 }
 
-// Built-ins only. `$links` and `$files` collect references to the arguments, such as "${3}", and never a name.
+// Built-ins only, and it prints nothing, as each print is a packet.
+// `$links` and `$files` collect references to the arguments, such as "${3}", and never a name.
 const TEST_EACH = sh`
-i=0 any= links= files= seen=
+i=0 any= links= files= seen= rows=
 for p do
   i=$((i + 1)) t=
   [ ! -L "$p" ] || t=L any=1 links="$links \"\$""{$i}\""
@@ -48,7 +49,7 @@ for p do
     [ ! -w "$p" ] || a=$a'w'
     [ ! -g "$p" ] || a=$a'g'
   fi
-  echo "$t $n $a"
+  rows="$rows$t $n $a,"
 done`;
 
 export async function survey(host: Reader, account: Account, paths: string[], depth: Depth): Promise<Sighting[]> {
@@ -56,7 +57,7 @@ export async function survey(host: Reader, account: Account, paths: string[], de
   const { bytes } = await host.query(surveyScript(account, paths, depth, section, record));
   const [answers = '', stats = '', sums = '', targets = '', resolved = '', followed = ''] =
     decodeUtf8(bytes).split(section);
-  const rows = answers.split('\n').map((line) => line.split(' '));
+  const rows = answers.split(',').map((line) => line.split(' '));
   const names = paths.map(anchored);
   const having = (test: string): string[] => names.filter((_, index) => rows[index]?.[0]?.includes(test));
   const found = {
@@ -87,7 +88,10 @@ function surveyScript(account: Account, paths: string[], depth: Depth, section: 
   return sh`${usePlainPath(account)}; ${defineFormat(account, record)}; summed=${depth.algorithm ? readableFiles : '-'}
 set -- ${paths.map(operand)}
 ${TEST_EACH}
-${next}; [ -z "$any" ] || ${tolerant(sh`${statCommand(account)} "$@"`)}
+printf %s "$rows"${section}
+[ -n "$any" ] || exit 0
+${tolerant(sh`${statCommand(account)} "$@"`)}
+[ -n "$files$links" ] || exit 0
 sums() { ${tolerant(sh`${tools.checksum(depth.algorithm ?? 'sha1')} "$@"`)}; }
 ${next}; [ -z "$files" ] || eval "sums $files"
 [ -n "$links" ] || exit 0

@@ -96,7 +96,8 @@ export async function writeFile(
     sh`printf '%s\n' ${verdict}"$seen"`,
   ];
   const script = sh`taskPath=$PATH; ${usePlainPath(account)}; ${defineFormat(account, marker)}; ${sh.all(steps)}`;
-  const { bytes, stderr } = await host.run(script, { stdin: supply.stdin });
+  const brief = supply.size !== undefined && options.validate === undefined;
+  const { bytes, stderr } = await host.run(script, { stdin: supply.stdin, brief });
   const [stdout = '', report = ''] = decodeUtf8(bytes).split(verdict);
   if (/^\d+$/.test(report)) throw new ValidationFailed({ rc: Number(report), stdout, stderr });
   return { stat: [...parseStats(report, marker).values()][0], backup };

@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { Unreachable } from '../failure.ts';
 import { atMost, onAbort } from '../waiting.ts';
+import { Lease } from './lease.ts';
 import type { Shell } from './login.ts';
 import type { ScratchPlan } from './protocol.ts';
 import { FAREWELL_MS, Session, type SessionOwner } from './session.ts';
@@ -26,6 +27,7 @@ interface Waiter {
 export class ShellPool implements SessionOwner {
   private readonly sessions = new Set<Session>();
   private readonly idle: Session[] = [];
+  private readonly leases = new Map<object, Lease>();
   private readonly waiters = new Set<Waiter>();
   /** Shells that tasks hold in the background. They do not count towards the limit. */
   private readonly background = new Set<Session>();
@@ -40,8 +42,17 @@ export class ShellPool implements SessionOwner {
     this.limit = options.maxShells;
   }
 
-  /** A shell for the caller alone, until it is released. */
-  acquire(signal: AbortSignal, background = false): Promise<Session> {
+  /** A shell for this party alone. Its calls that overlap share the shell, and the first one's `signal`. */
+  lease(party: object, signal: AbortSignal, background = false): Lease {
+    let lease = this.leases.get(party);
+    if (!lease) {
+      const owner = { release: (session: Session) => this.release(session), ended: () => this.leases.delete(party) };
+      this.leases.set(party, (lease = new Lease(this.acquire(signal, background), signal, owner)));
+    }
+    return lease;
+  }
+
+  private acquire(signal: AbortSignal, background: boolean): Promise<Session> {
     const ready = this.takeIdle();
     const taken = ready ? Promise.resolve(ready) : this.wait(signal);
     if (!background) return taken;
@@ -52,7 +63,7 @@ export class ShellPool implements SessionOwner {
     });
   }
 
-  release(session: Session): void {
+  private release(session: Session): void {
     this.background.delete(session);
     const [waiter] = this.waiters;
     if (!session.usable) this.grow();

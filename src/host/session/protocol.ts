@@ -6,7 +6,7 @@
 // A query is a subshell that writes straight to those streams. A `run` gets a fresh `sh` in a process group of its own,
 // which writes into two named pipes that `cat` relays. A daemon can therefore hold only the pipes, never the session.
 import type { Readable } from 'node:stream';
-import { quote } from '../script.ts';
+import { printBytes, quote } from '../script.ts';
 import { withEnvironment, type Environment } from './environment.ts';
 import type { Marker } from './marks.ts';
 
@@ -119,7 +119,7 @@ __runner_close() {
 export function requestCode({ marker, terminal }: ShellSetup, command: Command, loginLocale?: string): string {
   const { kind, code, env, stdin } = command;
   const body = withEnvironment(env, code);
-  const fed = Buffer.isBuffer(stdin) ? `${printBytes(stdin)} | { ${body}; }` : body;
+  const fed = Buffer.isBuffer(stdin) ? `${printBytes(stdin).text} | { ${body}; }` : body;
   const upload = Buffer.isBuffer(stdin) ? undefined : stdin;
   const prepare = '__runner_prepare || exit';
   if (kind === 'query' && !upload && !terminal) {
@@ -137,11 +137,6 @@ export function requestCode({ marker, terminal }: ShellSetup, command: Command, 
   const receive = `{ head -c ${upload.size} 5>&- 6>&- || kill -9 $$; }`;
   const consume = `{ { ${start}; } 3<&0; set -- $?; cat >/dev/null; exit "$1"; }`;
   return `${prepare}; ${marker.print('ready')}; __runner_open; ${receive} | ${consume}; __runner_close\n`;
-}
-
-function printBytes(bytes: Buffer): string {
-  const octal = (byte: string): string => `\\${byte.charCodeAt(0).toString(8).padStart(3, '0')}`;
-  return `printf '${bytes.toString('latin1').replace(/^-|[^\n -~]|['%\\]/g, octal)}'`;
 }
 
 /** Ends these processes, all that descend from them, and their groups. They get a second to tidy up. */

@@ -1,5 +1,5 @@
 // The byte stream that an SSH connection runs over.
-import { connect } from 'node:net';
+import { connect, type Socket } from 'node:net';
 import { Duplex } from 'node:stream';
 import { getSystemErrorMap } from 'node:util';
 import { messageOf } from '../../errors/error.ts';
@@ -18,9 +18,21 @@ export function directWire(config: SshConfig): Wire {
   const localAddress = config.get('bindaddress');
   // Node's default gives each of a name's addresses a quarter of a second, which a distant host can miss.
   const patience = { autoSelectFamilyAttemptTimeout: 2000 };
-  return {
-    stream: connect({ host: config.hostname, port: config.port, family, localAddress, noDelay: true, ...patience }),
+  const options = { host: config.hostname, port: config.port, family, localAddress, noDelay: true, ...patience };
+  return { stream: gatherWrites(connect(options)) };
+}
+
+/** ssh2 writes each packet in three pieces, and each piece would wake the host. Those of one tick leave together. */
+function gatherWrites(socket: Socket): Socket {
+  const write = socket.write.bind(socket);
+  socket.write = (chunk: Uint8Array): boolean => {
+    if (socket.writableCorked === 0) {
+      socket.cork();
+      process.nextTick(() => socket.uncork());
+    }
+    return write(chunk);
   };
+  return socket;
 }
 
 export async function proxyWire(config: SshConfig, command: string, env: NodeJS.ProcessEnv | undefined): Promise<Wire> {

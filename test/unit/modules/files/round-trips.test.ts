@@ -25,6 +25,7 @@ async function roundTrips(tasks: string, runs: number, files = {}) {
     const before = server.roundTrips;
     const { changed } = (await project.play(['--diff'])).succeeded().recap.a!;
     counts.push({ changed, roundTrips: server.roundTrips - before });
+    expect(server.commands, 'one shell a run').toHaveLength(run + 1);
   }
   return counts;
 }
@@ -34,6 +35,16 @@ test('a changed file takes two round trips, and an unchanged one takes one', asy
     { changed: COUNT, roundTrips: 2 * COUNT },
     { changed: 0, roundTrips: COUNT },
   ]);
+});
+
+test('the items of a converged loop are read in one round trip', async () => {
+  const loops = `
+    - copy: { content: '{{ item }}', dest: '{{ playbook_dir }}/{{ item }}.txt' }
+      loop: [a, b, c, d]
+    - lineinfile: { path: '{{ playbook_dir }}/{{ item }}', line: '{{ item }}', create: true }
+      loop: [a, b, c, d]
+  `;
+  expect((await roundTrips(loops, 2))[1]).toEqual({ changed: 0, roundTrips: 2 });
 });
 
 test('a tree takes one round trip to compare, and two more to stream its archive', async () => {
