@@ -1,7 +1,9 @@
 // Unpacks a stranger's tar archive so that nothing is written outside its folder, and no link leads out of it.
 import { mkdirSync, realpathSync, symlinkSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, normalize, relative, resolve, sep } from 'node:path';
-import { extract, type ReadEntry } from 'tar';
+// The package's main file is minified together with its dependencies, whose licences the bundle's notices would miss.
+import { extract } from 'tar/extract';
+import type { ReadEntry } from 'tar/read-entry';
 import { messageOf, RunnerError } from '../errors/error.ts';
 
 const MAX_UNPACKED_BYTES = 2 * 1024 ** 3;
