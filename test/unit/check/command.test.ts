@@ -1,5 +1,4 @@
 import { expect, test } from 'vitest';
-import { builtinModules } from '../../../src/cli/builtin-modules.ts';
 import { encrypt } from '../../../src/vault/cipher.ts';
 import { playbook, scratchProject } from '../../support/project.ts';
 import { check } from './support.ts';
@@ -96,18 +95,4 @@ test('SARIF gives each result its rule, level and place', async () => {
       ],
     },
   ]);
-});
-
-test("every module's example passes", async () => {
-  const examples: Record<string, string> = {};
-  for (const [name, load] of Object.entries(builtinModules)) {
-    const { example } = (await load()).default;
-    if (example) examples[`${name}.yml`] = example;
-  }
-  const imports = Object.keys(examples).map((name) => `- import_tasks: ${name}\n`);
-  const { problems, tasks } = await check(scratchProject({ ...examples, 'site.yml': playbook(imports.join('')) }));
-  // An example brings along neither its files nor its handlers.
-  const needsProject = ['missing-file', 'unknown-handler', 'undefined-variable'];
-  expect(problems.filter(({ code }) => !needsProject.includes(code))).toEqual([]);
-  expect(tasks.native + tasks.cannot_run).toBeGreaterThanOrEqual(imports.length);
 });

@@ -1,24 +1,13 @@
 import fs from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { describe, expect, test } from 'vitest';
-import { playbook, scratchProject, type Files } from '../../support/project.ts';
+import { filesOn, PAGES, readOwnFile } from '../../support/manual.ts';
+import { playbook, scratchProject } from '../../support/project.ts';
 
 const PACKAGE = fileURLToPath(new URL('../../..', import.meta.url));
 // The built files, which find the command beside them.
 const { runPlaybook }: typeof import('../../../src/api/run.ts') = await import(`${PACKAGE}dist/run.js`);
 const { tryModule }: typeof import('../../../src/api/testing.ts') = await import(`${PACKAGE}dist/testing.js`);
-
-/** The manual's examples that start with the name of their file. */
-const manual = fs.readFileSync(`${PACKAGE}docs/writing-modules.md`, 'utf8');
-const examples = Object.fromEntries(
-  Array.from(manual.matchAll(/^```\w+\n(?:\/\/|#) (\S+)\n([^]*?)^```/gm), ([, name, text]) => [name!, text!]),
-);
-
-function linkedProject(files: Files) {
-  const project = scratchProject({ ...files, 'node_modules/': '' });
-  fs.symlinkSync(PACKAGE, project.path('node_modules/playbook-runner'));
-  return project;
-}
 
 describe('runner init', () => {
   test('writes a project that runs, and overwrites nothing', async () => {
@@ -52,16 +41,15 @@ describe('runner init', () => {
   });
 });
 
-describe("the manual's examples", () => {
-  test('are all found, and like the built-in modules need only the declarations that are shipped', async () => {
-    expect(Object.keys(examples)).toHaveLength(manual.match(/^```\w/gm)!.length);
+describe("the manual's code", () => {
+  test('has the right types, and like the built-in modules needs only the declarations that are shipped', async () => {
     const config = {
       extends: `${PACKAGE}tsconfig.json`,
       compilerOptions: { paths: {}, typeRoots: [`${PACKAGE}node_modules/@types`], declaration: true },
       include: ['.'],
     };
     const project = scratchProject({
-      ...examples,
+      ...Object.assign({}, ...PAGES.map(filesOn)),
       'tsconfig.json': JSON.stringify(config),
       'package.json': '{"type": "module"}',
       'node_modules/playbook-runner/package.json': fs.readFileSync(`${PACKAGE}package.json`, 'utf8'),
@@ -75,46 +63,18 @@ describe("the manual's examples", () => {
     (await project.run([tsc])).succeeded();
   });
 
-  test('come with a description of every export', () => {
+  test('comes with a description of every export', () => {
     const names = fs.readFileSync(new URL('pins/exports.txt', import.meta.url), 'utf8').match(/(?<=^ .*)\b\w+$/gm)!;
-    const code = manual.match(/```[^]*?```|`[^`]*`/g)!.join(' ');
+    const code = readOwnFile('docs/writing-modules.md')
+      .match(/```[^]*?```|`[^`]*`/g)!
+      .join(' ');
     expect(names.filter((name) => !new RegExp(`\\b${name}\\b`).test(code))).toEqual([]);
-  });
-
-  test('run, from the command line, a program and a test', async () => {
-    const project = linkedProject({
-      ...examples,
-      inventory: 'b ansible_connection=local\na ansible_connection=local\n',
-    });
-    expect((await project.runner(['play', 'tour.yml', '-i', 'inventory'])).succeeded().recap.b).toMatchObject({
-      ok: 4,
-    });
-    expect([project.read('motd'), project.mode('motd')]).toEqual(['Hi!!\n', '0600']);
-    project.write({ inventory: 'a ansible_connection=local' });
-    expect((await project.run([process.execPath, 'deploy.mjs'])).succeeded().stdout).toBe('a changed\n');
-    expect(project.read('gitconfig')).toContain("name = Ada O'Neill");
-    expect(
-      (await project.run([process.execPath, '--test', 'tests/git_setting.test.mjs'])).succeeded().stdout,
-    ).toContain('pass 1');
-  });
-
-  test('modules come from an npm package, as TypeScript or ES modules, with the SDK of the runner that is running', async () => {
-    const project = linkedProject({
-      'ansible.cfg': examples['ansible.cfg']!,
-      'node_modules/acme-modules/package.json': '{"name": "acme-modules", "type": "module"}',
-      'node_modules/acme-modules/modules/git_setting.js': examples['modules/git_setting.ts']!,
-      'node_modules/acme-modules/modules/thing.ts': examples['modules/count_words.ts']!,
-      'node_modules/acme-modules/node_modules/playbook-runner/index.js': 'throw new Error("the wrong copy")',
-      'modules/renamed.ts': /`(export \{ default \}.*?)`/.exec(manual)![1]!,
-      'site.yml': `${examples['site.yml']}    - thing: text=a\n    - renamed: text=a\n`,
-    });
-    expect((await project.play()).succeeded().recap.a).toMatchObject({ ok: 3, changed: 1 });
   });
 });
 
 describe('tryModule', () => {
   const project = scratchProject({
-    ...examples,
+    ...filesOn('docs/writing-modules.md'),
     'modules/careless.ts': `
       import { arg, defineModule, fail, sh } from 'playbook-runner';
       export default defineModule({

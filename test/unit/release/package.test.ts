@@ -7,13 +7,16 @@ import manifest from '../../../package.json' with { type: 'json' };
 const FOUNDATIONS = ['ajv', 'chalk', 'listr2', 'nunjucks', 'ssh2', 'yaml'];
 /** Native code that ssh2 and the AWS client mention, and do without. */
 const OPTIONAL = ['cpu-features', '@aws-sdk/signature-v4-crt'];
-const LOADS_A_LIBRARY = /(?:require(?<![."'`]require)|\((?:bundleUrl|import\.meta\.url)\)(?:\.resolve)?)\("([@\w][^"]*)"\)/g;
+const LOADS_A_LIBRARY =
+  /(?:require(?<![."'`]require)|\((?:bundleUrl|import\.meta\.url)\)(?:\.resolve)?)\("([@\w][^"]*)"\)/g;
 
 const built = (name: string) => fs.readFileSync(`dist/${name}`, 'utf8');
 const scripts = fs.readdirSync('dist').filter((name) => /\.c?js$/.test(name));
 
 test('users install only the libraries that the bundle loads from outside, and those that runner is built on', () => {
-  const loaded = scripts.flatMap((name) => Array.from(built(name).matchAll(LOADS_A_LIBRARY), ([, library]) => library!));
+  const loaded = scripts.flatMap((name) =>
+    Array.from(built(name).matchAll(LOADS_A_LIBRARY), ([, library]) => library!),
+  );
   const needed = [...FOUNDATIONS, ...loaded].filter((name) => !isBuiltin(name) && !OPTIONAL.includes(name));
   expect(new Set(Object.keys(manifest.dependencies))).toEqual(new Set(needed));
 });
