@@ -6,6 +6,7 @@ import { createRequire } from 'node:module';
 import { dirname, isAbsolute, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { Script } from 'node:vm';
+import { tuneV8 } from './tune-v8.ts';
 
 /** A digest of the bundle. V8 itself checks only the length of the source. */
 declare const BUILD_ID: string;
@@ -46,6 +47,7 @@ function saveCache(script: Script, knownSize: number): void {
   }
 }
 
+tuneV8();
 const cachedData = readCache();
 const script = new Script(readFileSync(bundle, 'utf8'), { filename: bundle, cachedData });
 process.once('exit', () => saveCache(script, script.cachedDataRejected ? 0 : (cachedData?.length ?? 0)));
