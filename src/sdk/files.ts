@@ -4,7 +4,8 @@ import { adjustCommands, adjustmentsFor, type Adjustment, type Attributes } from
 import { makeFolders, makeLink, presentOf, presentWhenMade, runAndStat } from '../host/files/change.ts';
 import { comparison, holds, supplyOf, type Content } from '../host/files/content.ts';
 import type { RemoteFile } from '../host/files/inspect.ts';
-import { operand, usePlainPath } from '../host/files/tools.ts';
+import { operand } from '../host/files/names.ts';
+import { usePlainPath } from '../host/files/tools.ts';
 import { checkValidator, ValidationFailed, writeFile, type WriteOptions, type Written } from '../host/files/write.ts';
 import type { Host } from '../host/host.ts';
 import { sh, type Script } from '../host/script.ts';

@@ -6,8 +6,9 @@ import { sh, type Script } from '../script.ts';
 import { adjustCommands, adjustmentsFor, type Attributes, type Present } from './attributes.ts';
 import type { RemoteFile } from './inspect.ts';
 import { defineFormat, newMarker, parseStats, statCommand, type FileStat } from './stat.ts';
-import { anchored, operand, toolsOf, usePlainPath, word } from './tools.ts';
-import { claimTemporary } from './write.ts';
+import { anchored, operand, word } from './names.ts';
+import { toolsOf, usePlainPath } from './tools.ts';
+import { claimTemporary, TEMPORARY } from './temporary.ts';
 
 export function presentOf({ stat, flags }: RemoteFile): Present | undefined {
   return stat && { ...stat, flags: flags?.letters };
@@ -37,9 +38,9 @@ export function makeLink(host: Host, place: RemoteFile, target: string, hard: bo
   if (!place.exists && !place.link) return [link(path)];
   return [
     claimTemporary(host, word(posix.dirname(anchored(place.path)))),
-    link(sh`"$temporary"`),
+    link(TEMPORARY),
     ...(place.kind === 'directory' && !place.link ? [sh`rmdir ${path}`] : []),
-    toolsOf(place.setting.account).rename(sh`"$temporary"`, path),
+    toolsOf(place.setting.account).rename(TEMPORARY, path),
   ];
 }
 

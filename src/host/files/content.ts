@@ -5,7 +5,8 @@ import { encodeUtf8 } from '../../text/stray-bytes.ts';
 import type { Reader } from '../host.ts';
 import { printBytes, sh, type Script } from '../script.ts';
 import { MAX_DIFF_BYTES, type RemoteFile } from './inspect.ts';
-import { operand, toolsOf } from './tools.ts';
+import { operand } from './names.ts';
+import { toolsOf } from './tools.ts';
 import type { Supply } from './write.ts';
 
 /** A file on the controller that is too large to hold in memory. */

@@ -5,7 +5,8 @@ import type { Account, Reader } from '../host.ts';
 import { sh } from '../script.ts';
 import type { FileKind, FileStat } from './stat.ts';
 import { survey, type Depth, type Sighting } from './survey.ts';
-import { commandLines, operand, toolsOf, usePlainPath, type Algorithm } from './tools.ts';
+import { commandLines, operand } from './names.ts';
+import { toolsOf, usePlainPath, type Algorithm } from './tools.ts';
 
 /** Ansible shows no diff of anything larger. */
 export const MAX_DIFF_BYTES = 104_448;

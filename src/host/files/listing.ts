@@ -3,7 +3,8 @@ import { Writable } from 'node:stream';
 import { decodeUtf8 } from '../../text/stray-bytes.ts';
 import type { Reader } from '../host.ts';
 import { sh } from '../script.ts';
-import { anchored, usePlainPath, word } from './tools.ts';
+import { anchored, word } from './names.ts';
+import { usePlainPath } from './tools.ts';
 
 export interface ListOptions {
   /** How many levels down to go; all of them by default. */

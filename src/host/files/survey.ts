@@ -3,7 +3,8 @@ import { decodeUtf8 } from '../../text/stray-bytes.ts';
 import type { Account, Reader } from '../host.ts';
 import { sh, type Script } from '../script.ts';
 import { defineFormat, newMarker, parseStats, statCommand, type FileStat } from './stat.ts';
-import { anchored, operand, toolsOf, usePlainPath, type Algorithm } from './tools.ts';
+import { anchored, operand } from './names.ts';
+import { toolsOf, usePlainPath, type Algorithm } from './tools.ts';
 
 export interface Depth {
   readonly follow: boolean;

@@ -1,7 +1,6 @@
 // Everything in which GNU, BusyBox and BSD tools differ.
-import { splitAtStrayBytes } from '../../text/stray-bytes.ts';
 import type { Account } from '../host.ts';
-import { quote, sh, type Script } from '../script.ts';
+import { sh, type Script } from '../script.ts';
 
 export type Algorithm = 'md5' | 'sha1' | 'sha224' | 'sha256' | 'sha384' | 'sha512';
 
@@ -101,40 +100,4 @@ export function toolsOf(account: Account): Tools {
 /** Finds the basic tools whatever a task's `environment` does to `PATH`, so that tasks can share a script. */
 export function usePlainPath(account: Account): Script {
   return sh`PATH=${[account.env.get('PATH'), '/usr/bin:/bin:/usr/sbin:/sbin'].filter(Boolean).join(':')}`;
-}
-
-/** A path that no program takes for an option, and that always has a slash. */
-export function anchored(path: string): string {
-  return path === '' || path.startsWith('/') ? path : `./${path}`;
-}
-
-/** One shell word, which may hold bytes that are not UTF-8. */
-export function word(text: string): Script {
-  const parts = splitAtStrayBytes(text);
-  return sh.raw(
-    parts.map((part) => (typeof part === 'string' ? quote(part) : `"$(printf '\\${part.toString(8)}')"`)).join(''),
-  );
-}
-
-export function operand(path: string): Script {
-  return word(anchored(path));
-}
-
-/** Well inside every system's limit on a command line. */
-const MAX_ARGUMENT_BYTES = 100_000;
-const MAX_ARGUMENTS = 1000;
-
-/** Splits paths into groups that each fit on one command line. */
-export function commandLines(paths: Iterable<string>): string[][] {
-  const groups: string[][] = [];
-  let room = 0;
-  for (const path of paths) {
-    room -= Buffer.byteLength(path);
-    if (room < 0 || groups.length === 0 || groups.at(-1)!.length === MAX_ARGUMENTS) {
-      groups.push([]);
-      room = MAX_ARGUMENT_BYTES - Buffer.byteLength(path);
-    }
-    groups.at(-1)!.push(path);
-  }
-  return groups;
 }

@@ -9,8 +9,9 @@ import { presentWhenMade } from './change.ts';
 import type { Content, Printed } from './content.ts';
 import type { RemoteFile, Setting } from './inspect.ts';
 import { formatMode, resolveMode } from './mode.ts';
-import { commandLines, operand, toolsOf, usePlainPath, word } from './tools.ts';
-import { claimTemporary } from './write.ts';
+import { commandLines, operand, word } from './names.ts';
+import { toolsOf, usePlainPath } from './tools.ts';
+import { claimTemporary } from './temporary.ts';
 
 /** A file to write or, without content, a folder to make. */
 export interface Arrival {

@@ -1,5 +1,5 @@
 // Replacing a file so that it is always wholly old or wholly new.
-import { createHash, randomBytes } from 'node:crypto';
+import { randomBytes } from 'node:crypto';
 import { posix } from 'node:path';
 import { RunnerError } from '../../errors/error.ts';
 import { decodeUtf8 } from '../../text/stray-bytes.ts';
@@ -10,7 +10,9 @@ import { adjustCommands, adjustmentsFor, type Attributes, type Present } from '.
 import type { RemoteFile } from './inspect.ts';
 import { formatMode, resolveMode } from './mode.ts';
 import { defineFormat, newMarker, parseStats, statCommand, type FileStat } from './stat.ts';
-import { anchored, operand, toolsOf, usePlainPath, word } from './tools.ts';
+import { anchored, operand, word } from './names.ts';
+import { claimTemporary, TEMPORARY } from './temporary.ts';
+import { toolsOf, usePlainPath } from './tools.ts';
 
 export interface WriteOptions extends Attributes {
   /** Keep the old file beside the new one, under a name with the date. */
@@ -40,27 +42,6 @@ export class ValidationFailed extends RunnerError {
   constructor(readonly output: { readonly rc: number; readonly stdout: string; readonly stderr: string }) {
     super('failed', 'failed to validate');
   }
-}
-
-const TEMPORARY = sh`"$temporary"`;
-
-/**
- * Names `$temporary` in `folder`, to be removed however the script ends. Only a shell that is killed outright leaves one
- * behind: its name holds that shell's process number, so a later write can tell that nobody is using it.
- */
-export function claimTemporary(host: Host, folder: Script, suffix = ''): Script {
-  // Other hosts may share the folder, and their process numbers mean nothing here.
-  const prefix = `.runner-${createHash('sha1').update(host.name).digest('hex').slice(0, 8)}-`;
-  return sh`stem=${folder}/${prefix}
-for stale in "$stem"*-*; do
-  pid=\${stale#"$stem"}; pid=\${pid%%-*}
-  [ -e "$stale" ] || [ -L "$stale" ] || continue
-  state=; { read -r state </proc/"$pid"/stat; } 2>/dev/null
-  case $state in *') Z '*) ;; ?*) continue;; *) ! kill -0 "$pid" 2>/dev/null || continue; esac
-  rm -rf "$stale" 2>/dev/null
-done
-temporary=$stem$$-${word(randomBytes(6).toString('hex') + suffix)}
-trap '[ -z "$temporary" ] || rm -rf "$temporary"' EXIT; trap 'exit 1' HUP INT TERM PIPE`;
 }
 
 /** `first` runs before anything else, in the same round trip. */

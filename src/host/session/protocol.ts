@@ -3,8 +3,9 @@
 // The shell reads requests as ordinary commands. It answers on its standard output and its standard error (kept as
 // descriptor 4, so that its own remarks go nowhere), and closes each reply with an `end` mark on both.
 //
-// A query is a subshell that writes straight to those streams. A `run` gets a fresh `sh` in a process group of its own,
-// which writes into two named pipes that `cat` relays. A daemon can therefore hold only the pipes, never the session.
+// A query, or a brief `run`, is a subshell that writes straight to those streams. Any other `run` gets a fresh `sh` in
+// a process group of its own, which writes into two named pipes that `cat` relays. A daemon can therefore hold only the
+// pipes, never the session.
 import type { Readable } from 'node:stream';
 import { printBytes, quote } from '../script.ts';
 import { withEnvironment, type Environment } from './environment.ts';
@@ -137,33 +138,4 @@ export function requestCode({ marker, terminal }: ShellSetup, command: Command, 
   const receive = `{ head -c ${upload.size} 5>&- 6>&- || kill -9 $$; }`;
   const consume = `{ { ${start}; } 3<&0; set -- $?; cat >/dev/null; exit "$1"; }`;
   return `${prepare}; ${marker.print('ready')}; __runner_open; ${receive} | ${consume}; __runner_close\n`;
-}
-
-/** Ends these processes, all that descend from them, and their groups. They get a second to tidy up. */
-export function killCode(shell: number, groups: readonly number[]): string {
-  return `family=' ${[shell, ...groups].join(' ')} ' before= targets=
-pairs=$(if [ -r /proc/self/status ]
-  then grep -s '^PPid:' /proc/[0-9]*/status | sed 's,^/proc/,,; s,/status:PPid:[^0-9]*,:,'
-  else ps -A -o pid= -o ppid= | sed 's,^ *,,; s,  *,:,'
-fi)
-while [ "$family" != "$before" ]; do
-  before=$family
-  for pair in $pairs; do
-    case $family in *" \${pair%:*} "*) ;; *" \${pair#*:} "*) family="$family\${pair%:*} " ;; esac
-  done
-done
-kill -9 ${shell}
-family=\${family# ${shell} }
-for pid in $family; do targets="-$pid $targets $pid"; done
-signal() { for target in $targets; do kill "-$1" "$target"; done; }
-alive() {
-  for pid in $family; do
-    read -r state <"/proc/$pid/stat" && case $state in *') Z '*) continue ;; esac
-    kill -0 "$pid" && return
-  done
-  return 1
-}
-signal TERM
-for pause in 0.02 0.08 0.2 0.3 0.4; do sleep $pause; alive || break; done
-signal KILL`;
 }

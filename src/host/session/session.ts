@@ -4,9 +4,10 @@ import { Unreachable } from '../failure.ts';
 import type { Account, Output } from '../host.ts';
 import { atMost } from '../waiting.ts';
 import { isProcessId } from './greeting.ts';
+import { killCode } from './kill.ts';
 import type { Shell } from './login.ts';
 import { MarkReader } from './marks.ts';
-import { killCode, requestCode, type Command, type Upload } from './protocol.ts';
+import { requestCode, type Command, type Upload } from './protocol.ts';
 import { Reply, type Listeners, type StreamName } from './reply.ts';
 import { sendUpload } from './upload.ts';
 

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { Unreachable } from '../failure.ts';
 import { TIMEOUTS_OF_SILENCE } from '../options.ts';
 import { commandLine } from '../script.ts';
-import { startProcess } from '../transports/process.ts';
+import { lastWordsOf, startProcess } from '../transports/process.ts';
 import { LAST_WORDS_MS, type Attempt, type Channel, type Link } from '../transports/transport.ts';
 import { atMost, onAbort } from '../waiting.ts';
 import { operator, startAskpass, type Answerer } from './askpass.ts';
@@ -105,18 +105,14 @@ async function startMaster(
   let stopListening: (() => void) | undefined;
   try {
     channel = await startProcess(command, { env: askpass?.env });
-    let [output, remarks] = ['', ''];
-    channel.errors.on('data', (chunk: Buffer) => (remarks = (remarks + chunk.toString()).slice(-2000)));
-    channel.output.on('data', (chunk: Buffer) => {
-      output = output.slice(-CONNECTED.length) + chunk.toString();
-      if (output.includes(`${CONNECTED}\n`)) resolve();
-    });
-    void channel.ended.then(() => reject(new ConnectFailed((remarks || output).trim(), prospectOf(remarks))));
+    const [output, remarks] = [lastWordsOf(channel.output), lastWordsOf(channel.errors)];
+    channel.output.on('data', () => output().includes(CONNECTED) && resolve());
+    void channel.ended.then(() => reject(new ConnectFailed(remarks() || output(), prospectOf(remarks()))));
     stopListening = onAbort(attempt.signal, () => reject(attempt.signal.reason));
     deadline.restart((1 + TIMEOUTS_OF_SILENCE) * timeout);
     await connected;
-    remarks = '';
-    return { channel, remarks: () => remarks.trim() || 'the host closed it' };
+    const sinceLogin = lastWordsOf(channel.errors);
+    return { channel, remarks: () => sinceLogin() || 'the host closed it' };
   } catch (error) {
     channel?.destroy();
     throw error;

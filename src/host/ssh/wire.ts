@@ -4,7 +4,7 @@ import { Duplex } from 'node:stream';
 import { getSystemErrorMap } from 'node:util';
 import { messageOf } from '../../errors/error.ts';
 import { quoteWord } from '../../text/words.ts';
-import { startProcess } from '../transports/process.ts';
+import { lastWordsOf, startProcess } from '../transports/process.ts';
 import type { SshConfig } from './config.ts';
 
 export interface Wire {
@@ -37,8 +37,6 @@ function gatherWrites(socket: Socket): Socket {
 
 export async function proxyWire(config: SshConfig, command: string, env: NodeJS.ProcessEnv | undefined): Promise<Wire> {
   const proxy = await startProcess(['/bin/sh', '-c', `exec ${config.fill(command, quoteWord)}`], { env });
-  let remarks = '';
-  proxy.errors.on('data', (chunk: Buffer) => (remarks = (remarks + chunk.toString()).slice(-1000)));
   const stream = new Duplex({
     read: () => void proxy.output.resume(),
     write: (chunk: Buffer, _encoding, done) => void proxy.input.write(chunk, () => done()),
@@ -46,7 +44,7 @@ export async function proxyWire(config: SshConfig, command: string, env: NodeJS.
   });
   proxy.output.on('data', (chunk: Buffer) => stream.push(chunk) || proxy.output.pause());
   void proxy.ended.then(() => stream.destroy());
-  return { stream, remarks: () => remarks.trim() };
+  return { stream, remarks: lastWordsOf(proxy.errors) };
 }
 
 /** In `ssh`'s words, which people know and search for. */

@@ -3,7 +3,7 @@ import { homedir, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parseBoolean } from '../../values/boolean.ts';
 import type { ConnectionVariables } from '../variables.ts';
-import { entranceEndpoint, entranceLink, flag, operand, type Entrance } from './containers.ts';
+import { entranceEndpoint, entranceLink, flag, positional, type Entrance } from './entrance.ts';
 import type { Endpoint, Link, TransportContext } from './transport.ts';
 
 export function kubectlEndpoint(variables: ConnectionVariables, { secrets }: TransportContext): Endpoint {
@@ -31,7 +31,7 @@ export function kubectlEndpoint(variables: ConnectionVariables, { secrets }: Tra
     ...variables.words('kubectl_extra_args'),
   ];
   const env = variables.environment('kubectl_local_env_vars');
-  const after = ['exec', '-i', operand(address), ...flag('--container', read('container'))];
+  const after = ['exec', '-i', positional(address), ...flag('--container', read('container'))];
   const entrance = { transport: 'kubectl', address, user: undefined, env, after: ['--'] };
   const plain = { ...entrance, before: [...before, ...flag('--kubeconfig', kubeconfig), ...after] };
   if (!credentials.token && !credentials.password) return entranceEndpoint(plain);

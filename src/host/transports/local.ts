@@ -1,9 +1,22 @@
+import { userInfo } from 'node:os';
 import { commandLine } from '../script.ts';
+import type { ConnectionVariables } from '../variables.ts';
 import { startProcess } from './process.ts';
-import type { Link, Transport } from './transport.ts';
+import type { Endpoint, Link, Transport } from './transport.ts';
+
+let ownName: string | undefined;
+
+export function localEndpoint({ target }: ConnectionVariables): Endpoint {
+  try {
+    ownName ??= userInfo().username;
+  } catch {
+    // In a container the user may have a number and no name.
+  }
+  return { identity: ['local', target.localFolder], user: ownName, create: () => localTransport(target.localFolder) };
+}
 
 /** The controller itself, with shells that start in `folder`. */
-export function localTransport(folder: string): Transport {
+function localTransport(folder: string): Transport {
   const link: Link = {
     alive: true,
     open: (command, terminal) => startProcess(terminal ? onTerminal(command) : command, { cwd: folder }),

@@ -1,5 +1,6 @@
 import { spawn, type SpawnOptions } from 'node:child_process';
 import { once } from 'node:events';
+import type { Readable } from 'node:stream';
 import { messageOf } from '../../errors/error.ts';
 import { checkDescriptors, exhaustion } from '../descriptors.ts';
 import { Unreachable } from '../failure.ts';
@@ -38,4 +39,11 @@ export async function startProcess(command: readonly string[], options: ProcessO
       child.unref();
     },
   };
+}
+
+/** Keeps the end of what a program prints, to explain a failure with. */
+export function lastWordsOf(stream: Readable): () => string {
+  let words = '';
+  stream.on('data', (chunk: Buffer) => (words = (words + chunk.toString()).slice(-2000)));
+  return () => words.trim();
 }
