@@ -10,9 +10,16 @@ export type Word = string | number | Script | undefined | false | readonly Word[
 
 /** ``sh`rm -f -- ${path}` ``. The literal parts are taken raw, so a backslash reaches the shell as written. */
 export function sh(literals: TemplateStringsArray, ...words: Word[]): Script {
+  return new Script(partsOf(literals).reduce((text, part, index) => text + spell(words[index - 1]) + part));
+}
+
+const knownParts = new WeakMap<TemplateStringsArray, string[]>();
+
+function partsOf(literals: TemplateStringsArray): string[] {
   // `\${` and `` \` `` only keep those marks from JavaScript.
-  const parts = literals.raw.map((literal) => literal.replace(/\\(\$\{|`)/g, '$1'));
-  return new Script(parts.reduce((text, part, index) => text + spell(words[index - 1]) + part));
+  const parts = knownParts.get(literals) ?? literals.raw.map((literal) => literal.replace(/\\(\$\{|`)/g, '$1'));
+  knownParts.set(literals, parts);
+  return parts;
 }
 
 /** Shell code that is to run as it stands, such as a playbook's own. Never pass it data. */

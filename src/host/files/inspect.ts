@@ -65,6 +65,8 @@ export interface Setting {
   readonly groups: ReadonlyMap<string, number | undefined>;
 }
 
+const NO_NAMES: Setting['users'] = new Map();
+
 export async function inspectFile(host: Reader, path: string, options: InspectOptions = {}): Promise<RemoteFile> {
   operand(path); // A name that cannot be spelled must fail alone, not with the batch.
   const account = await host.account();
@@ -74,13 +76,15 @@ export async function inspectFile(host: Reader, path: string, options: InspectOp
     batch.sight(path, { follow, algorithm: checksum === true ? 'sha1' : checksum || undefined }),
     options.content ? batch.read(path, options.content === 'for-diff') : undefined,
     options.attributes ? batch.flags(path) : undefined,
-    batch.number('user', options.owner),
-    batch.number('group', options.group),
+    options.owner === undefined ? NO_NAMES : batch.number('user', options.owner),
+    options.group === undefined ? NO_NAMES : batch.number('group', options.group),
   ]);
-  return { ...describe(path, sighting, follow), content, flags, setting: { account, users, groups } };
+  return describe(path, sighting, follow, { content, flags, setting: { account, users, groups } });
 }
 
-function describe(path: string, seen: Sighting, follow: boolean): Omit<RemoteFile, 'content' | 'flags' | 'setting'> {
+type Extras = Pick<RemoteFile, 'content' | 'flags' | 'setting'>;
+
+function describe(path: string, seen: Sighting, follow: boolean, { content, flags, setting }: Extras): RemoteFile {
   const { tests, ancestorTests, target } = seen;
   if (seen.stat?.kind === 'link' && target === undefined) {
     throw new RunnerError('failed', `the link ${path} could not be read, or changed meanwhile`);
@@ -108,6 +112,9 @@ function describe(path: string, seen: Sighting, follow: boolean): Omit<RemoteFil
       setgid: ancestorTests.includes('g'),
     },
     checksum: seen.checksum,
+    content,
+    flags,
+    setting,
   };
 }
 
@@ -182,9 +189,9 @@ class Batch {
     });
   }
 
-  async number(kind: 'user' | 'group', name: string | undefined): Promise<Map<string, number | undefined>> {
+  async number(kind: 'user' | 'group', name: string): Promise<Setting['users']> {
     const { account } = this;
-    if (name === undefined || /^\d+$/.test(name)) return new Map();
+    if (/^\d+$/.test(name)) return NO_NAMES;
     if (name === 'root' && (kind === 'user' || account.tools !== 'bsd')) return new Map([[name, 0]]);
     return this.#once(`${kind} ${name}`, async () => {
       const find = kind === 'user' ? sh`printf ::; id -u -- "$name"` : toolsOf(account).findGroup;
