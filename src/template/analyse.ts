@@ -2,19 +2,20 @@
 import * as nodes from 'nunjucks/src/nodes.js';
 import type { Node } from 'nunjucks/src/nodes.js';
 import type { SourceFile, Span } from '../errors/source.ts';
-import { Template } from '../values/markers.ts';
+import { withoutCorePrefix } from '../text/plugin-names.ts';
+import { hasTemplateMarks, Template } from '../values/markers.ts';
 import { isExpression } from './conditionals.ts';
 import { FILE_VARIABLE_NAMES } from './file-variables.ts';
-import { GLOBALS, LOOKUP_FUNCTIONS } from './runtime/globals.ts';
+import { withinLimits } from './python/limits.ts';
+import { GLOBALS } from './runtime/globals.ts';
 import { originOf } from './runtime/includes.ts';
-import { withinLimits } from './runtime/limits.ts';
 import { Compiler } from './syntax/compiler.ts';
-import { embeddedTemplates, lookupArguments } from './syntax/embedded.ts';
-import * as ours from './syntax/nodes.ts';
+import { embeddedTemplates, LOOKUP_FUNCTIONS, lookupArguments } from './syntax/embedded.ts';
 import { childrenOf, siteOf } from './syntax/nodes.ts';
 import { DEFAULT_OPTIONS } from './syntax/options.ts';
 import { type Origin, spanIn } from './syntax/origin.ts';
 import { type Kind, parse } from './syntax/program.ts';
+import * as ours from './syntax/nodes.ts';
 
 export interface Use {
   readonly name: string;
@@ -44,7 +45,7 @@ export function analyse(
 ): Analysis {
   const origin = source instanceof Template ? source : originOf(source);
   const analysis: Analysis = { variables: [], filters: [], tests: [], lookups: [], includes: [] };
-  const isBare = kind === 'expression' && (!/\{[{%#]/.test(origin.source) || isExpression(origin));
+  const isBare = kind === 'expression' && (!hasTemplateMarks(origin.source) || isExpression(origin));
   withinLimits(() =>
     new Walker(analysis, origin, isBare ? 'conditional' : kind === 'expression' ? 'value' : kind, options).walk(false),
   );
@@ -147,7 +148,7 @@ class Walker {
   }
 
   private plugin(node: ours.Test, list: 'filters' | 'tests', place: Place): void {
-    const name = node.name.value.replace(/^ansible\.builtin\./, '');
+    const name = withoutCorePrefix(node.name.value);
     const [input = null, ...rest] = node.args.children;
     this.visit(input, FORGIVING.has(name) ? { ...branch(place), optional: true } : place);
     this.note(list, node.name.value, node, place.guarded);

@@ -7,8 +7,8 @@ import { authored } from '../values/markers.ts';
 import { toText } from '../values/print.ts';
 import { Dict, type Value } from '../values/value.ts';
 import type { TemplateEnvironment } from './plugins.ts';
-import { braceFormat } from './runtime/brace-format.ts';
-import { getAttribute, getItem } from './runtime/members.ts';
+import { braceFormat } from './python/brace-format.ts';
+import { getAttribute, getItem } from './python/members.ts';
 import type { Variable, Variables } from './variables.ts';
 
 const ABOUT_THE_FILE = new Map<string, (path: string) => Value>([

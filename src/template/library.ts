@@ -1,10 +1,10 @@
 // The filters, tests and lookups that come with runner, by every name that playbooks use for them.
+import { withoutCorePrefix } from '../text/plugin-names.ts';
+import { byEachName } from './filters/define.ts';
 import { filters } from './filters/index.ts';
 import { lookups } from './lookups/index.ts';
 import type { Filter, Plugin, PluginKind, Plugins } from './plugins.ts';
 import { tests } from './tests/index.ts';
-
-const CORE_PREFIX = /^ansible\.(?:builtin|legacy)\./;
 
 /** What left Ansible's core for a collection, and still answers to its short name. */
 const MOVED = {
@@ -24,11 +24,10 @@ const TESTS_AS_FILTERS =
   'is_dir is_file is_link is_abs is_mount is_same_file exists link_exists issubset issuperset isnan';
 
 function catalog<Entry>(table: Readonly<Record<string, Entry>>, moved: Record<string, string>): Map<string, Entry> {
-  const entries = new Map(Object.entries(table));
+  const entries = byEachName(table);
   for (const [collection, names] of Object.entries(moved)) {
     for (const name of names.split(' ')) {
-      const entry = entries.get(`${collection}.${name}`);
-      if (!entry) continue;
+      const entry = entries.get(`${collection}.${name}`)!;
       entries.set(name, entry);
       if (collection === 'ansible.utils') entries.set(`ansible.netcommon.${name}`, entry);
     }
@@ -39,7 +38,7 @@ function catalog<Entry>(table: Readonly<Record<string, Entry>>, moved: Record<st
 function testAsFilter(name: string): Filter {
   return (input, args, context) => {
     context.warn('test-as-filter', `"${name}" is a test, not a filter`, `Write "is ${name}" in place of "| ${name}".`);
-    return tests[name]!(input, args, context);
+    return catalogs.test.get(name)!(input, args, context);
   };
 }
 
@@ -52,6 +51,6 @@ const catalogs: { [Kind in PluginKind]: Map<string, Plugin<Kind>> } = {
 };
 
 export const builtinPlugins: Plugins = {
-  find: (kind, name) => catalogs[kind].get(name) ?? catalogs[kind].get(name.replace(CORE_PREFIX, '')),
+  find: (kind, name) => catalogs[kind].get(name) ?? catalogs[kind].get(withoutCorePrefix(name)),
   names: (kind) => catalogs[kind].keys(),
 };

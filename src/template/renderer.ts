@@ -6,13 +6,13 @@ import { Encrypted, type Template } from '../values/markers.ts';
 import type { Value } from '../values/value.ts';
 import { fileVariables } from './file-variables.ts';
 import type { FileOptions, RenderContext, TemplateEnvironment } from './plugins.ts';
+import { deeper } from './python/limits.ts';
+import { asText } from './python/objects.ts';
 import type { Names } from './runtime/evaluation.ts';
 import { Execution, type Run } from './runtime/execution.ts';
 import { finish } from './runtime/finish.ts';
 import { includeFolders, originOf } from './runtime/includes.ts';
-import { deeper } from './runtime/limits.ts';
 import { deferred, Failed, NOTHING } from './runtime/missing.ts';
-import { asText } from './runtime/objects.ts';
 import { applyPlugin } from './runtime/plugin-calls.ts';
 import type { Scope } from './runtime/scope.ts';
 import { expose, type Reader } from './runtime/stored.ts';
@@ -50,9 +50,11 @@ export class Renderer implements Scope, Reader {
     readonly environment: TemplateEnvironment,
     private readonly variables: Variables,
     private readonly searchPath: SearchPath,
+    /** Shared with the renderers of the files that this one renders. */
     private readonly tally = { taints: 0 },
   ) {}
 
+  /** Counts the reads of anything tainted, so a caller can tell whether some piece of work made one. */
   get taints(): number {
     return this.tally.taints;
   }

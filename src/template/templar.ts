@@ -1,14 +1,15 @@
 import { withPosition } from '../errors/error.ts';
 import type { Span } from '../errors/source.ts';
 import type { SearchPath } from '../files/search.ts';
+import { withoutCorePrefix } from '../text/plugin-names.ts';
 import { Encrypted, OMIT, Template } from '../values/markers.ts';
 import type { DictView, PyObject, Value } from '../values/value.ts';
 import { firstFalse, splice } from './conditionals.ts';
 import type { FileOptions, TemplateEnvironment } from './plugins.ts';
+import { withinLimits } from './python/limits.ts';
+import { Range } from './python/objects.ts';
 import { Renderer } from './renderer.ts';
 import { rebuild } from './runtime/finish.ts';
-import { withinLimits } from './runtime/limits.ts';
-import { Range } from './runtime/objects.ts';
 import { runLookup } from './runtime/plugin-calls.ts';
 import { expose, VariablesView } from './runtime/stored.ts';
 import type { Variables } from './variables.ts';
@@ -70,7 +71,7 @@ export class Templar {
         new Map(),
         renderer.context(() => at, loopFolder),
       );
-      if (!REARRANGING.has(name.replace(/^ansible\.(builtin|legacy)\./, ''))) renderer.taint();
+      if (!REARRANGING.has(withoutCorePrefix(name))) renderer.taint();
       return renderer.finish(items, at) as Value[];
     });
   }

@@ -1,10 +1,11 @@
 // CSV as Python's reader takes it: a quote counts only at the start of a field, and nothing is an error.
 import { RunnerError } from '../errors/error.ts';
+import { literalInPattern } from './escapes.ts';
 
 /** An empty line is a row with no fields. */
 export function parseCsv(text: string, delimiter: string, skipInitialSpace = false): string[][] {
   if (Array.from(delimiter).length !== 1) throw new RunnerError('value-error', 'the delimiter must be one character');
-  const mark = `\\u{${delimiter.codePointAt(0)!.toString(16)}}`;
+  const mark = literalInPattern(delimiter);
   const field = `${skipInitialSpace ? ' *' : ''}(?:"([^"]*(?:""[^"]*)*)"?)?([^${mark}\\r\\n]*)(${mark}|\\r\\n?|\\n|$)`;
   const rows: string[][] = [];
   let row: string[] = [];

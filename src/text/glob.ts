@@ -1,5 +1,6 @@
 // Python's `fnmatch` and `glob`. Unlike the JavaScript libraries, they know no braces and no `**`.
 import { lstatSync, readdirSync } from 'node:fs';
+import { literalInPattern } from './escapes.ts';
 
 const compiled = new Map<string, RegExp>();
 
@@ -47,7 +48,7 @@ function compile(pattern: string): RegExp {
   for (const [token, negation, members] of pattern.matchAll(/\*+|\[(?=(!?))\1([^][^\]]*)\]|[^]/gu)) {
     if (token.startsWith('*')) runs.push('');
     else if (members !== undefined) runs[runs.length - 1] += `[${negation ? '^' : ''}${classMembers(members)}]`;
-    else runs[runs.length - 1] += token === '?' ? '.' : literal(token);
+    else runs[runs.length - 1] += token === '?' ? '.' : literalInPattern(token);
   }
   // Each run between two stars is taken at its first place and never given back, so many stars stay fast.
   const source = runs.map((run, index) => {
@@ -59,11 +60,7 @@ function compile(pattern: string): RegExp {
 
 function classMembers(members: string): string {
   return members.replace(/(.)(?:-(.))?/gsu, (_, first: string, last: string | undefined) => {
-    if (last === undefined) return literal(first);
-    return first.codePointAt(0)! > last.codePointAt(0)! ? '' : `${literal(first)}-${literal(last)}`;
+    if (last === undefined) return literalInPattern(first);
+    return first.codePointAt(0)! > last.codePointAt(0)! ? '' : `${literalInPattern(first)}-${literalInPattern(last)}`;
   });
-}
-
-function literal(character: string): string {
-  return `\\u{${character.codePointAt(0)!.toString(16)}}`;
 }

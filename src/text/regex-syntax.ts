@@ -1,5 +1,6 @@
 // Translates Python's regular expressions into JavaScript's.
 import { RunnerError } from '../errors/error.ts';
+import { literalInPattern } from './escapes.ts';
 
 export interface RegexFlags {
   readonly ignoreCase?: boolean | undefined;
@@ -125,7 +126,7 @@ class Translator {
     const reference = this.take(/\\(?![0-7]{3})([1-9]\d?)/y);
     if (reference) return this.reference(Number(reference[1]));
     const character = this.character();
-    return this.spellsCases ? `[${this.range(character, character, flags)}]` : literal(character);
+    return this.spellsCases ? `[${this.range(character, character, flags)}]` : literalInPattern(character);
   }
 
   private group(flags: RegexFlags): string {
@@ -185,12 +186,12 @@ class Translator {
   }
 
   private range(first: string, last: string, flags: RegexFlags): string {
-    let source = first === last ? literal(first) : `${literal(first)}-${literal(last)}`;
+    let source = first === last ? literalInPattern(first) : `${literalInPattern(first)}-${literalInPattern(last)}`;
     if (!this.spellsCases || !flags.ignoreCase) return source;
     for (let code = first.codePointAt(0)!; code <= Math.min(last.codePointAt(0)!, 0x2fff); code++) {
       const letter = String.fromCodePoint(code);
       for (const other of [letter.toLowerCase(), letter.toUpperCase()]) {
-        if (other !== letter && other.length === 1) source += literal(other);
+        if (other !== letter && other.length === 1) source += literalInPattern(other);
       }
     }
     return source;
@@ -218,8 +219,4 @@ class Translator {
 
 function switched(flags: RegexFlags, letters: string, on: boolean): RegexFlags {
   return { ...flags, ...Object.fromEntries(Array.from(letters, (letter) => [FLAG_NAMES.get(letter) ?? letter, on])) };
-}
-
-function literal(character: string): string {
-  return /\w/.test(character) ? character : `\\u{${character.codePointAt(0)!.toString(16)}}`;
 }

@@ -1,8 +1,6 @@
 // Python's `re`. Offsets count UTF-16 units, so they suit `slice`.
 import { messageOf, RunnerError } from '../errors/error.ts';
-import { CONTROL_ESCAPES, translateRegex, type RegexFlags, type Translation } from './regex-syntax.ts';
-
-export type { RegexFlags };
+import { CONTROL_ESCAPES, type RegexFlags, translateRegex, type Translation } from './regex-syntax.ts';
 
 const MAX_CACHED = 5000;
 const cache = new Map<string, PythonRegex>();

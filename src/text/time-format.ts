@@ -12,7 +12,7 @@ export interface ClockReading {
   readonly epochSeconds: number;
 }
 
-export const DAY_MS = 86_400_000;
+const DAY_MS = 86_400_000;
 
 const SHORTHANDS = new Map(
   Object.entries({ c: '%a %b %e %H:%M:%S %Y', x: '%m/%d/%y', X: '%H:%M:%S', r: '%I:%M:%S %p', F: '%Y-%m-%d' }),

@@ -1,12 +1,10 @@
 // Python's `date` and `datetime`, with fixed offsets as the only time zones.
 import { RunnerError } from '../errors/error.ts';
 import { dayOfYear, formatOffset, formatTime, isoWeek, pad } from '../text/time-format.ts';
-import { Callable, type Arguments } from './callable.ts';
+import { type Arguments, Callable } from './callable.ts';
 import { DAY, floorDivide, SECOND, TimeDelta } from './duration.ts';
 import { toText } from './print.ts';
-import { PyObject, tuple, type ArithmeticOperator, type Value } from './value.ts';
-
-export { TimeDelta };
+import { type ArithmeticOperator, PyObject, tuple, type Value } from './value.ts';
 
 const FIELDS = ['year', 'month', 'day', 'hour', 'minute', 'second', 'microsecond'];
 const [EARLIEST, END] = [-62_135_596_800n * SECOND, 253_402_300_800n * SECOND];

@@ -2,7 +2,7 @@
 import { RunnerError } from '../errors/error.ts';
 import { pad } from '../text/time-format.ts';
 import { Callable } from './callable.ts';
-import { PyObject, type ArithmeticOperator, type Value } from './value.ts';
+import { type ArithmeticOperator, PyObject, type Value } from './value.ts';
 
 export const SECOND = 1_000_000n;
 export const DAY = 86_400n * SECOND;

@@ -2,7 +2,7 @@
 import { RunnerError } from '../errors/error.ts';
 import { compare } from './compare.ts';
 import { reprFloat, typeName } from './print.ts';
-import { Dict, MAX_NESTING, PyObject, type Value } from './value.ts';
+import { checkNesting, Dict, PyObject, type Value } from './value.ts';
 
 export interface JsonOptions {
   /** A member a line, indented by this text for each level. */
@@ -39,7 +39,7 @@ export function toJson(root: Value, { indent, sortKeys, ascii, separators }: Jso
     if (typeof value === 'string') return quote(value);
     if (typeof value === 'number') return Number.isFinite(value) ? reprFloat(value) : String(value);
     if (value === null || typeof value !== 'object') return String(value);
-    if (depth > MAX_NESTING) throw tooDeep();
+    checkNesting(depth);
     if (value instanceof PyObject) {
       if (!value.plain) throw new RunnerError('type-error', `a value of type ${value.typeName} has no JSON form`);
       return write(value.plain(), depth);
@@ -108,7 +108,7 @@ export function parseJson(text: string): Value {
   }
 
   function read(depth: number): Value {
-    if (depth > MAX_NESTING) throw tooDeep();
+    checkNesting(depth);
     if (take('"')) return readString();
     if (take('[')) {
       const list: Value[] = [];
@@ -132,8 +132,4 @@ export function parseJson(text: string): Value {
   const value = read(0);
   match(SPACE);
   return at === text.length ? value : refuse('the end');
-}
-
-function tooDeep(): RunnerError {
-  return new RunnerError('too-deep', `data is nested more than ${MAX_NESTING} levels deep`);
 }

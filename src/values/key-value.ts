@@ -1,6 +1,6 @@
 // Arguments written on one line: `path=/tmp/x mode="0644" owner={{ user }}`.
 import { ParseError } from '../errors/error.ts';
-import { readEscape } from './literal.ts';
+import { readEscape } from '../text/escapes.ts';
 
 export interface KeyValue {
   readonly pairs: Map<string, string>;

@@ -1,5 +1,6 @@
 // Python's literals: numbers, strings, `True`, `False`, `None`, and lists, tuples, sets and dicts of them.
-import { Dict, MAX_NESTING, Tuple, tuple, type Value } from './value.ts';
+import { unescapeText } from '../text/escapes.ts';
+import { Dict, isHashable, MAX_NESTING, tuple, type Value } from './value.ts';
 
 const DIGITS = String.raw`\d+(?:_\d+)*`;
 const FLOAT = new RegExp(
@@ -11,15 +12,6 @@ const STRING_START = /(u|rb?|br?)?('''|"""|'|")/iy;
 const WORD = /(?:True|False|None)\b/y;
 const SPACE = /(?:[ \t\f]|\\\r?\n|#.*)*/y;
 const SPACE_OR_NEWLINE = /(?:[ \t\f\r\n]|\\\r?\n|#.*)*/y;
-const ESCAPE = /\\(?:[0-7]{1,3}|x[\da-fA-F]{2}|u[\da-fA-F]{4}|U[\da-fA-F]{8}|[^])/g;
-const SHORT_ESCAPES = new Map(Array.from('\\\'"abfnrtv', (letter, index) => [letter, '\\\'"\x07\b\f\n\r\t\v'[index]!]));
-
-/** What one backslash escape stands for in a Python string, or undefined if Python would not take it for one. */
-export function readEscape(escape: string): string | undefined {
-  const body = escape.slice(1);
-  const code = /^[0-7]/.test(body) ? parseInt(body, 8) : parseInt(body.slice(1), 16);
-  return code <= 0x10ffff ? String.fromCodePoint(code) : SHORT_ESCAPES.get(body);
-}
 
 /** Not an `Error`: most text is no literal, and a stack trace for each would be slow. */
 const NOT_A_LITERAL = Symbol('not a literal');
@@ -105,7 +97,7 @@ class LiteralReader {
     let joined: string | undefined;
     for (let start = this.match(STRING_START); start; start = this.match(STRING_START)) {
       const body = this.until(start[2]!);
-      joined = (joined ?? '') + (/r/i.test(start[1] ?? '') ? body : body.replace(ESCAPE, unescape));
+      joined = (joined ?? '') + (/r/i.test(start[1] ?? '') ? body : unescapeText(body, refuse));
       this.skipSpace();
     }
     return joined;
@@ -143,13 +135,4 @@ class LiteralReader {
     if (found) this.at = pattern.lastIndex;
     return found;
   }
-}
-
-function unescape(escape: string): string {
-  if (escape === '\\\n') return '';
-  return readEscape(escape) ?? (/^\\[xuUN]/.test(escape) ? refuse() : escape);
-}
-
-function isHashable(value: Value): boolean {
-  return value instanceof Tuple ? value.every(isHashable) : !Array.isArray(value) && !(value instanceof Dict);
 }

@@ -29,9 +29,14 @@ export class Template extends PyObject {
   }
 }
 
+/** Whether `{{`, `{%` or `{#` occurs in it. */
+export function hasTemplateMarks(text: string): boolean {
+  return /\{[{%#]/.test(text);
+}
+
 /** Marks text as the author's own. Never call it on anything that came from a host, a lookup or a render. */
 export function authored(text: string, at?: Span): string | Template {
-  return /\{[{%#]|^#jinja2:/.test(text) ? new Template(text, at) : text;
+  return hasTemplateMarks(text) || text.startsWith('#jinja2:') ? new Template(text, at) : text;
 }
 
 /** A `!vault` value. It is opened when a template reads it, so one that cannot be opened fails only its users. */

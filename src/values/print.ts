@@ -1,4 +1,5 @@
 // Python's `str`, `repr` and type names.
+import { escapeCharacter } from '../text/escapes.ts';
 import { Dict, Tuple, type Value } from './value.ts';
 
 export function typeName(value: Value): string {
@@ -46,12 +47,7 @@ export function reprString(text: string): string {
   const quote = text.includes("'") && !text.includes('"') ? '"' : "'";
   const escaped = text.replace(/[\\'\p{C}]|(?! )\p{Z}/gu, (character) => {
     if (character === "'") return quote === "'" ? "\\'" : character;
-    return NAMED_ESCAPES.get(character) ?? escapeCodePoint(character.codePointAt(0)!);
+    return NAMED_ESCAPES.get(character) ?? escapeCharacter(character);
   });
   return quote + escaped + quote;
-}
-
-function escapeCodePoint(code: number): string {
-  const [letter, width] = code < 0x100 ? ['x', 2] : code < 0x10000 ? ['u', 4] : ['U', 8];
-  return `\\${letter}${code.toString(16).padStart(width, '0')}`;
 }

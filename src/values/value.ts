@@ -9,6 +9,11 @@ export type Value = null | boolean | bigint | number | string | Value[] | Dict |
 /** Data nested deeper than this is refused wherever it is read. */
 export const MAX_NESTING = 200;
 
+/** For code that walks data, which may be deeper than any file or even hold itself. */
+export function checkNesting(depth: number): void {
+  if (depth > MAX_NESTING) throw new RunnerError('too-deep', `data is nested more than ${MAX_NESTING} levels deep`);
+}
+
 export class Tuple extends Array<Value> {
   // `map`, `slice` and their kin give plain lists.
   static override get [Symbol.species](): ArrayConstructor {
@@ -162,4 +167,9 @@ function slotOf(key: Value): unknown {
 
 function describeSlot(slot: unknown): string {
   return `${typeof slot} ${String(slot)}`;
+}
+
+/** Whether it can be a key. */
+export function isHashable(value: Value): boolean {
+  return value instanceof Tuple ? value.every(isHashable) : !Array.isArray(value) && !(value instanceof Dict);
 }

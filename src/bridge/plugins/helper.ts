@@ -3,7 +3,7 @@ import { dirname } from 'node:path';
 import type { Settings } from '../../config/settings.ts';
 import { RunnerError } from '../../errors/error.ts';
 import { ANSIBLE_CORE, installHint } from '../../project/modules/missing.ts';
-import { Bytes } from '../../template/runtime/objects.ts';
+import { Bytes } from '../../template/python/objects.ts';
 import { Dict, type Value } from '../../values/value.ts';
 import type { Keyring } from '../../vault/keyring.ts';
 import type { Shelves } from '../names/shelves.ts';

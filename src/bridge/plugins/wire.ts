@@ -1,8 +1,9 @@
 // Values as lines of JSON. What JSON cannot hold is {TAG: kind, value}. python/runner_bridge/values.py is the other end.
 import { RunnerError } from '../../errors/error.ts';
 import { Failed } from '../../template/runtime/missing.ts';
-import { Bytes } from '../../template/runtime/objects.ts';
-import { Moment, parseTimestamp, TimeDelta } from '../../values/dates.ts';
+import { Bytes } from '../../template/python/objects.ts';
+import { Moment, parseTimestamp } from '../../values/dates.ts';
+import { TimeDelta } from '../../values/duration.ts';
 import { parseJson, toJson } from '../../values/json.ts';
 import { OMIT, Undefined, UNDEFINED_VARIABLE } from '../../values/markers.ts';
 import { toText } from '../../values/print.ts';

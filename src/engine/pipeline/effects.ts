@@ -3,7 +3,7 @@ import { mergeValues } from '../../inventory/flatten.ts';
 import type { Inventory } from '../../inventory/inventory.ts';
 import { toDict } from '../../sdk/data.ts';
 import type { Effect } from '../../sdk/module.ts';
-import { arithmetic } from '../../template/runtime/operators.ts';
+import { arithmetic } from '../../template/python/operators.ts';
 import { toText, typeName } from '../../values/print.ts';
 import { Dict, type Value } from '../../values/value.ts';
 import { isConnectionVariable } from '../../vars/host-memory.ts';

@@ -5,7 +5,7 @@ import type { Task } from '../../project/model.ts';
 import { toDict, toValue } from '../../sdk/data.ts';
 import { ModuleFailure } from '../../sdk/failure.ts';
 import type { Difference, Effect, Outcome } from '../../sdk/module.ts';
-import { splitLines } from '../../template/runtime/strings.ts';
+import { splitLines } from '../../template/python/strings.ts';
 import { truthy } from '../../values/compare.ts';
 import { toText } from '../../values/print.ts';
 import { Dict, type Value } from '../../values/value.ts';

@@ -2,8 +2,8 @@
 import { truthy } from '../../values/compare.ts';
 import { Undefined } from '../../values/markers.ts';
 import type { Value } from '../../values/value.ts';
-import { getItem } from '../runtime/members.ts';
-import { asText } from '../runtime/objects.ts';
+import { getItem } from '../python/members.ts';
+import { asText } from '../python/objects.ts';
 
 export type Getter = (item: Value) => Value;
 

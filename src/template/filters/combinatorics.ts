@@ -2,9 +2,10 @@
 import { Arguments } from '../../values/callable.ts';
 import { iterate, truthy } from '../../values/compare.ts';
 import { tuple, type Value } from '../../values/value.ts';
-import { expectCount, valueError } from '../runtime/expect.ts';
-import { checkSize } from '../runtime/limits.ts';
-import { type Filters, optionalCount, REQUIRED, withArguments } from './define.ts';
+import { valueError } from '../python/errors.ts';
+import { expectCount, optionalCount } from '../python/expect.ts';
+import { checkSize } from '../python/limits.ts';
+import { type Filters, REQUIRED, withArguments } from './define.ts';
 
 export function zipLongest(lists: Value[][], filler: Value): Value[][] {
   const length = Math.max(0, ...lists.map((list) => list.length));

@@ -1,12 +1,11 @@
 // Text as a comment in one of several languages.
+import { Arguments } from '../../values/callable.ts';
 import { truthy } from '../../values/compare.ts';
 import { toText } from '../../values/print.ts';
 import type { Value } from '../../values/value.ts';
-import { Arguments } from '../../values/callable.ts';
-import { expectCount } from '../runtime/expect.ts';
-import { expectText } from '../runtime/objects.ts';
-import { repeatText } from '../runtime/strings.ts';
-import { expectChoice, type Filters } from './define.ts';
+import { expectChoice, expectCount, expectText } from '../python/expect.ts';
+import { repeatText } from '../python/strings.ts';
+import type { Filters } from './define.ts';
 
 const STYLES = {
   plain: ['', '# ', ''],

@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import { createRequire } from 'node:module';
 import type * as Bcrypt from 'bcryptjs';
 import { encrypt as shaCrypt } from 'unixcrypt';
-import { valueError } from '../runtime/expect.ts';
+import { valueError } from '../python/errors.ts';
 import { Random } from './random-source.ts';
 
 export interface CryptOptions {

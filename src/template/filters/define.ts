@@ -1,12 +1,12 @@
-// How a filter or test declares its arguments, and checks what it is given.
+// How a filter or test declares its arguments.
 import { Undefined } from '../../values/markers.ts';
-import { toText, typeName } from '../../values/print.ts';
-import { Dict, type Value } from '../../values/value.ts';
+import { toText } from '../../values/print.ts';
+import type { Value } from '../../values/value.ts';
 import type { Filter, RenderContext } from '../plugins.ts';
-import { defined, expectCount, typeError, valueError } from '../runtime/expect.ts';
-import { asText, Bytes, expectText } from '../runtime/objects.ts';
+import { expectText } from '../python/expect.ts';
+import { Bytes } from '../python/objects.ts';
 
-/** By name. One that belongs to a collection goes by its full name, such as `community.general.dict_kv`. */
+/** By name, or by several with spaces between. One from a collection has its full name: `community.general.dict_kv`. */
 export type Filters = Readonly<Record<string, Filter>>;
 
 /** Stands in for the default of an argument that has none. */
@@ -49,40 +49,14 @@ export function undefinedBecause(message: string): Undefined {
   return new Undefined(() => ({ message }));
 }
 
-export function expectDict(value: Value): Dict {
-  if (value instanceof Dict) return value;
-  throw typeError(`expected a dict, but got ${typeName(defined(value))}`);
-}
-
-export function expectList(value: Value): Value[] {
-  if (Array.isArray(value)) return value;
-  throw typeError(`expected a list, but got ${typeName(defined(value))}`);
-}
-
-export function expectNumber(value: Value): bigint | number {
-  if (typeof value === 'number' || typeof value === 'bigint') return value;
-  if (typeof value === 'boolean') return BigInt(value);
-  throw typeError(
-    `expected a number, but got ${typeName(defined(value))}`,
-    'Convert it first, with "| int" or "| float".',
-  );
-}
-
-export function expectChoice<Choice extends string>(name: string, value: Value, choices: readonly Choice[]): Choice {
-  const choice = choices.find((one) => one === asText(value));
-  if (choice === undefined) throw valueError(`"${name}" must be one of: ${choices.join(', ')}`);
-  return choice;
-}
-
 /** Like `toText`, but bytes give the text that they hold. */
 export function textOf(value: Value): string {
   return value instanceof Bytes ? value.plain() : toText(value);
 }
 
-export function optionalCount(value: Value): number | undefined {
-  return value === null ? undefined : expectCount(value);
-}
-
-export function optionalText(value: Value): string | undefined {
-  return value === null ? undefined : expectText(value);
+/** Spreads a table whose keys may be several names with spaces between, such as `'eq equalto =='`. */
+export function byEachName<Entry>(table: Readonly<Record<string, Entry>>): Map<string, Entry> {
+  return new Map(
+    Object.entries(table).flatMap(([names, entry]) => names.split(' ').map((name) => [name, entry] as const)),
+  );
 }

@@ -1,22 +1,16 @@
 // Between dicts and lists, and reading members.
 import { pythonRegex } from '../../text/regex.ts';
-import { iterate, truthy } from '../../values/compare.ts';
+import { Arguments } from '../../values/callable.ts';
+import { truthy } from '../../values/compare.ts';
 import { repr, toText, typeName } from '../../values/print.ts';
 import { Dict, tuple, type Value } from '../../values/value.ts';
 import type { Filter } from '../plugins.ts';
-import { defined, typeError, valueError } from '../runtime/expect.ts';
-import { attributeOf, getItem } from '../runtime/members.ts';
-import { asText, expectText } from '../runtime/objects.ts';
-import {
-  expectChoice,
-  expectDict,
-  expectList,
-  type Filters,
-  REQUIRED,
-  simple,
-  undefinedBecause,
-  withArguments,
-} from './define.ts';
+import { defined, typeError, valueError } from '../python/errors.ts';
+import { expectChoice, expectDict, expectList, expectText } from '../python/expect.ts';
+import { attributeOf, getItem } from '../python/members.ts';
+import { entriesFrom } from '../python/methods/dicts.ts';
+import { asText } from '../python/objects.ts';
+import { type Filters, REQUIRED, simple, undefinedBecause, withArguments } from './define.ts';
 
 function memberOf(item: Value, key: Value): Value {
   const member = Array.isArray(item) && typeof key === 'bigint' ? item.at(Number(key)) : expectDict(item).get(key);
@@ -104,12 +98,7 @@ export const dictFilters: Filters = {
     );
   }),
 
-  'community.general.dict': simple((input) => {
-    if (input instanceof Dict) return new Dict(input);
-    const pairs = iterate(input).map(iterate);
-    if (pairs.some((pair) => pair.length !== 2)) throw valueError('every item must be a pair of a key and a value');
-    return new Dict(pairs as [Value, Value][]);
-  }),
+  'community.general.dict': simple((input) => new Dict(entriesFrom(new Arguments([input])))),
   'community.general.dict_kv': withArguments({ key: REQUIRED }, (input, { key }) => new Dict([[key, input]])),
   'community.general.groupby_as_dict': withArguments({ attribute: REQUIRED }, (input, { attribute }) =>
     keyedBy(expectList(input), attribute, false),

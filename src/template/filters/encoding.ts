@@ -1,12 +1,15 @@
 // Base64 and URLs.
 import { decodeText, encodeText } from '../../text/encodings.ts';
 import { quoteUrl, splitUrl, unquoteUrl } from '../../text/url.ts';
-import { iterate, truthy } from '../../values/compare.ts';
+import { Arguments } from '../../values/callable.ts';
+import { truthy } from '../../values/compare.ts';
 import { toText } from '../../values/print.ts';
 import { Dict, type Value } from '../../values/value.ts';
-import { valueError } from '../runtime/expect.ts';
-import { Bytes, expectText } from '../runtime/objects.ts';
-import { expectChoice, type Filters, simple, withArguments } from './define.ts';
+import { valueError } from '../python/errors.ts';
+import { expectChoice, expectText } from '../python/expect.ts';
+import { entriesFrom } from '../python/methods/dicts.ts';
+import { Bytes } from '../python/objects.ts';
+import { type Filters, simple, withArguments } from './define.ts';
 
 export function bytesOf(value: Value, encoding?: string): Buffer {
   return value instanceof Bytes ? value.buffer : encodeText(toText(value), encoding);
@@ -46,8 +49,7 @@ export const encodingFilters: Filters = {
 
   urlencode: simple((input) => {
     if (!(input instanceof Dict) && !Array.isArray(input)) return quoteUrl(toText(input), false);
-    const pairs = input instanceof Dict ? input.entries() : input.map(iterate);
-    if (pairs.some((pair) => pair.length !== 2)) throw valueError('every item must be a pair of a name and a value');
+    const pairs = entriesFrom(new Arguments([input]));
     return pairs.map((pair) => pair.map((part) => quoteUrl(toText(part), true)).join('=')).join('&');
   }),
 

@@ -6,10 +6,10 @@ import { iterate, truthy } from '../../values/compare.ts';
 import { toJson } from '../../values/json.ts';
 import { toText } from '../../values/print.ts';
 import { Dict, type Value } from '../../values/value.ts';
-import { expectText } from '../runtime/objects.ts';
-import { splitLines } from '../runtime/strings.ts';
-import { expectDict, type Filters, REQUIRED, withArguments } from './define.ts';
-import { distinct, memberOf } from './value-set.ts';
+import { expectDict, expectText } from '../python/expect.ts';
+import { splitLines } from '../python/strings.ts';
+import { type Filters, REQUIRED, withArguments } from './define.ts';
+import { distinct, isAmong } from './value-set.ts';
 
 function comparable(value: Value, skipped: string[]): string {
   if (value instanceof Dict) return `${toJson(value, { indent: '    ', sortKeys: true, ascii: true })}\n`;
@@ -27,7 +27,7 @@ export const factDiffFilters: Filters = {
     const settings = expectDict(expectDict(args.plugin).get('vars') ?? new Dict());
     const skipped = iterate(settings.get('skip_lines') ?? []).map(expectText);
     const [before, after] = [comparable(input, skipped), comparable(args.after, skipped)];
-    if (truthy(args.common)) return distinct(splitLines(before).filter(memberOf(splitLines(after))));
+    if (truthy(args.common)) return distinct(splitLines(before).filter(isAmong(splitLines(after))));
     const { hunks } = (createRequire(import.meta.url)('diff') as typeof Diff).structuredPatch(
       '',
       '',

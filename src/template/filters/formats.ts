@@ -7,13 +7,14 @@ import { toText } from '../../values/print.ts';
 import { Dict, type Value } from '../../values/value.ts';
 import { toYaml } from '../../values/yaml/dump.ts';
 import { parseYamlDocuments } from '../../values/yaml/load.ts';
-import { readIni } from '../lookups/ini-options.ts';
 import type { Filter } from '../plugins.ts';
-import { expectCount, valueError } from '../runtime/expect.ts';
+import { valueError } from '../python/errors.ts';
+import { expectChoice, expectCount, expectDict, expectText, optionalCount } from '../python/expect.ts';
+import { asText, Bytes, Markup } from '../python/objects.ts';
+import { repeatText } from '../python/strings.ts';
 import { mayAlias } from '../runtime/literals.ts';
-import { asText, Bytes, expectText, Markup } from '../runtime/objects.ts';
-import { repeatText } from '../runtime/strings.ts';
-import { expectChoice, expectDict, type Filters, onText, optionalCount, simple, withArguments } from './define.ts';
+import { type Filters, onText, simple, withArguments } from './define.ts';
+import { readIni } from './ini.ts';
 
 function jsonIndent(indent: Value): string | undefined {
   return indent === null ? undefined : (asText(indent) ?? repeatText(' ', expectCount(indent)));

@@ -2,8 +2,8 @@
 import { createHash, getHashes } from 'node:crypto';
 import { crc32 } from 'node:zlib';
 import type { Value } from '../../values/value.ts';
-import { valueError } from '../runtime/expect.ts';
-import { expectText } from '../runtime/objects.ts';
+import { valueError } from '../python/errors.ts';
+import { expectText } from '../python/expect.ts';
 import { type Filters, onText, simple, withArguments } from './define.ts';
 import { bytesOf } from './encoding.ts';
 
@@ -30,8 +30,7 @@ function nameBasedUuid(name: Value, namespace: string): string {
 
 export const hashFilters: Filters = {
   md5: simple((input) => digest(input, 'md5')),
-  sha1: simple((input) => digest(input, 'sha1')),
-  checksum: simple((input) => digest(input, 'sha1')),
+  'sha1 checksum': simple((input) => digest(input, 'sha1')),
   hash: withArguments({ hashtype: 'sha1' }, (input, { hashtype }) => digest(input, expectText(hashtype))),
   to_uuid: withArguments({ namespace: ANSIBLE_NAMESPACE }, (input, { namespace }) =>
     nameBasedUuid(input, expectText(namespace)),

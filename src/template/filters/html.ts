@@ -1,11 +1,12 @@
 // HTML and XML.
-import { Undefined } from '../../values/markers.ts';
 import { truthy } from '../../values/compare.ts';
+import { Undefined } from '../../values/markers.ts';
 import { toText } from '../../values/print.ts';
-import { valueError } from '../runtime/expect.ts';
-import { Markup } from '../runtime/objects.ts';
-import { splitText } from '../runtime/strings.ts';
-import { expectDict, type Filters, simple, withArguments } from './define.ts';
+import { valueError } from '../python/errors.ts';
+import { expectDict } from '../python/expect.ts';
+import { Markup } from '../python/objects.ts';
+import { splitText } from '../python/strings.ts';
+import { type Filters, simple, withArguments } from './define.ts';
 
 const ENTITIES = new Map(
   Object.entries({
@@ -51,11 +52,8 @@ function stripTags(html: string): string {
   });
 }
 
-const escape = simple((input) => Markup.escape(input));
-
 export const htmlFilters: Filters = {
-  escape,
-  e: escape,
+  'escape e': simple((input) => Markup.escape(input)),
   forceescape: simple((input) => Markup.escape(toText(input))),
   safe: simple((input) => new Markup(toText(input))),
   striptags: simple((input) => stripTags(toText(input))),

@@ -1,7 +1,7 @@
 // Every filter that comes with runner. A new file adds its table here.
-import type { Filters } from './define.ts';
 import { combinatoricFilters } from './combinatorics.ts';
 import { commentFilters } from './comment.ts';
+import type { Filters } from './define.ts';
 import { dictFilters } from './dicts.ts';
 import { encodingFilters } from './encoding.ts';
 import { factDiffFilters } from './fact-diff.ts';

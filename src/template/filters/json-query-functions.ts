@@ -2,12 +2,12 @@
 import { compare } from '../../values/compare.ts';
 import { toJson } from '../../values/json.ts';
 import { Dict, type Value } from '../../values/value.ts';
-import { typeError, valueError } from '../runtime/expect.ts';
-import { truncateFloat } from '../runtime/floats.ts';
-import { arithmetic, contains } from '../runtime/operators.ts';
-import { reverseText } from '../runtime/strings.ts';
+import { typeError, valueError } from '../python/errors.ts';
+import { truncateFloat } from '../python/floats.ts';
+import { arithmetic, contains } from '../python/operators.ts';
+import { floatOf, parseInteger } from '../python/parse-numbers.ts';
+import { reverseText } from '../python/strings.ts';
 import { lengthOf, sum } from './lists.ts';
-import { floatOf, parseInteger } from './numbers.ts';
 import { sortBy } from './sorting.ts';
 
 type Key = (item: Value) => Value;

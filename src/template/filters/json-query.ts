@@ -6,8 +6,9 @@ import { messageOf, RunnerError } from '../../errors/error.ts';
 import { compare, equals, truthy } from '../../values/compare.ts';
 import { parseJson } from '../../values/json.ts';
 import { Dict, PyObject, type Value } from '../../values/value.ts';
-import { defined, valueError } from '../runtime/expect.ts';
-import { expectText } from '../runtime/objects.ts';
+import { defined, valueError } from '../python/errors.ts';
+import { expectText } from '../python/expect.ts';
+import { getSlice } from '../python/slices.ts';
 import { type Filters, REQUIRED, withArguments } from './define.ts';
 import { callFunction, isNumber } from './json-query-functions.ts';
 
@@ -74,7 +75,12 @@ function build(node: Node, literals: Value[]): Query {
     case 'Index':
       return onList((items) => asData(items.at(node.value)));
     case 'Slice':
-      return onList((items) => slice(items, node.start, node.stop, node.step ?? 1));
+      return onList((items) =>
+        getSlice(
+          items,
+          [node.start, node.stop, node.step].map((bound) => (bound === null ? null : BigInt(bound))),
+        ),
+      );
     case 'Flatten':
       return piped(
         part(node.child),
@@ -150,14 +156,6 @@ function compared(operator: string, left: Value, right: Value): Value {
   if (![left, right].every((side) => isNumber(side) || typeof side === 'string')) return null;
   const order = compare(left, right);
   return order === 0 ? operator.endsWith('E') : order < 0 === operator.startsWith('L');
-}
-
-function slice(items: Value[], start: number | null, stop: number | null, step: number): Value[] {
-  if (step === 0) throw valueError('the step of a slice cannot be zero');
-  const bound = (index: number | null): number | undefined =>
-    index === null ? undefined : step > 0 ? index : -index - 1;
-  const part = (step > 0 ? items : items.toReversed()).slice(bound(start), bound(stop));
-  return part.filter((_, index) => index % step === 0);
 }
 
 export const jsonQueryFilters: Filters = {

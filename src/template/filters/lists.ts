@@ -1,15 +1,16 @@
 // Taking lists apart and putting them together.
 import { iterate, truthy } from '../../values/compare.ts';
 import { toText, typeName } from '../../values/print.ts';
-import { Dict, MAX_NESTING, PyObject, Tuple, type Value } from '../../values/value.ts';
-import { defined, expectCount, typeError, valueError } from '../runtime/expect.ts';
-import { toFloat } from '../runtime/floats.ts';
-import { checkSize, overLimit } from '../runtime/limits.ts';
-import { asText, Range } from '../runtime/objects.ts';
-import { arithmetic } from '../runtime/operators.ts';
-import { reverseText, textLength } from '../runtime/strings.ts';
+import { checkNesting, Dict, PyObject, Tuple, type Value } from '../../values/value.ts';
+import { defined, typeError, valueError } from '../python/errors.ts';
+import { expectCount, optionalCount } from '../python/expect.ts';
+import { toFloat } from '../python/floats.ts';
+import { checkSize } from '../python/limits.ts';
+import { asText, Range } from '../python/objects.ts';
+import { arithmetic } from '../python/operators.ts';
+import { reverseText, textLength } from '../python/strings.ts';
 import { attributeGetter } from './attributes.ts';
-import { type Filters, optionalCount, REQUIRED, simple, undefinedBecause, withArguments } from './define.ts';
+import { type Filters, REQUIRED, simple, undefinedBecause, withArguments } from './define.ts';
 
 export function isIterable(value: Value): boolean {
   if (value instanceof PyObject) return value.items !== undefined;
@@ -25,14 +26,14 @@ export function lengthOf(value: Value): number {
 }
 
 /** The items of a list, tuple or range; undefined for text, dicts and scalars. */
-export function sequenceItems(value: Value): Value[] | undefined {
+function sequenceItems(value: Value): Value[] | undefined {
   return Array.isArray(value) ? value : value instanceof Range ? value.items() : undefined;
 }
 
 export function flatten(items: Value[], levels: number, skipNulls: boolean): Value[] {
   const flat: Value[] = [];
   function add(list: Value[], depth: number): void {
-    if (depth > MAX_NESTING) throw overLimit(`lists are nested more than ${MAX_NESTING} levels deep`);
+    checkNesting(depth);
     for (const item of list) {
       if (skipNulls && (item === null || item === 'None' || item === 'null')) continue;
       const inner = depth < levels ? sequenceItems(defined(item)) : undefined;
@@ -89,11 +90,8 @@ function slice(items: Value[], count: number, filler: Value): Value[] {
   });
 }
 
-const length = simple((input) => BigInt(lengthOf(input)));
-
 export const listFilters: Filters = {
-  length,
-  count: length,
+  'length count': simple((input) => BigInt(lengthOf(input))),
   list: simple((input) => [...iterate(input)]),
   first: simple((input) => endItem(input, 0)),
   last: simple((input) => endItem(input, -1)),

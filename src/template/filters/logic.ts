@@ -5,7 +5,7 @@ import { Undefined } from '../../values/markers.ts';
 import { toText, typeName } from '../../values/print.ts';
 import type { Value } from '../../values/value.ts';
 import type { RenderContext } from '../plugins.ts';
-import { asText } from '../runtime/objects.ts';
+import { asText } from '../python/objects.ts';
 import { acceptingUndefined, type Filters, REQUIRED, simple, withArguments } from './define.ts';
 
 const TRUE_WORDS = new Set(['yes', 'on', 'true', '1']);
@@ -28,8 +28,7 @@ const orDefault = acceptingUndefined(
 );
 
 export const logicFilters: Filters = {
-  default: orDefault,
-  d: orDefault,
+  'default d': orDefault,
   bool: simple(toBoolean),
   type_debug: acceptingUndefined(simple(typeName)),
 

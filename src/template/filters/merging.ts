@@ -3,9 +3,9 @@ import { Arguments } from '../../values/callable.ts';
 import { equals, truthy } from '../../values/compare.ts';
 import { Undefined } from '../../values/markers.ts';
 import { Dict, type Value } from '../../values/value.ts';
-import { typeError } from '../runtime/expect.ts';
-import { expectText } from '../runtime/objects.ts';
-import { expectChoice, expectDict, expectList, type Filters } from './define.ts';
+import { typeError } from '../python/errors.ts';
+import { expectChoice, expectDict, expectList, expectText } from '../python/expect.ts';
+import type { Filters } from './define.ts';
 import { flatten } from './lists.ts';
 import { sortBy } from './sorting.ts';
 import { without } from './value-set.ts';
@@ -22,18 +22,18 @@ const LIST_MERGES: Record<string, ListMerge> = {
   prepend_rp: (old, added) => [...added, ...without(old, added)],
 };
 
-export interface MergeOptions {
+interface MergeOptions {
   readonly recursive: boolean;
   readonly mergeLists: ListMerge;
 }
 
-export function mergeOptions(named: ReadonlyMap<string, Value>): MergeOptions {
+function mergeOptions(named: ReadonlyMap<string, Value>): MergeOptions {
   const [recursive, listMerge] = new Arguments([], named).bind('recursive?', 'list_merge?');
   const name = expectChoice('list_merge', listMerge ?? 'replace', Object.keys(LIST_MERGES));
   return { recursive: truthy(recursive ?? false), mergeLists: LIST_MERGES[name]! };
 }
 
-export function mergeDicts(old: Dict, added: Dict, options: MergeOptions): Dict {
+function mergeDicts(old: Dict, added: Dict, options: MergeOptions): Dict {
   // Ansible does not append a dict's lists to those of an equal dict.
   const appends = options.mergeLists === LIST_MERGES.append || options.mergeLists === LIST_MERGES.prepend;
   if (appends && !holdsUndefined(old) && !holdsUndefined(added) && equals(old, added)) return new Dict(added);

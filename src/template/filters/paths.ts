@@ -13,9 +13,10 @@ import {
   splitExtension,
 } from '../../text/paths.ts';
 import { tuple } from '../../values/value.ts';
-import { valueError } from '../runtime/expect.ts';
-import { asText, expectText } from '../runtime/objects.ts';
-import { expectList, type Filters, onText, optionalText, simple, withArguments } from './define.ts';
+import { valueError } from '../python/errors.ts';
+import { expectList, expectText, optionalText } from '../python/expect.ts';
+import { asText } from '../python/objects.ts';
+import { type Filters, onText, simple, withArguments } from './define.ts';
 
 function commonPath(paths: string[]): string {
   const roots = new Set(paths.map((path) => (path.startsWith('/') ? '/' : '')));

@@ -1,6 +1,6 @@
 // Python's `pprint`. Since 2.19 Ansible wraps only text with it: lists and dicts stay on one line, in their own order.
 import { repr, reprString } from '../../values/print.ts';
-import { splitLines, textLength } from '../runtime/strings.ts';
+import { splitLines, textLength } from '../python/strings.ts';
 import { type Filters, simple } from './define.ts';
 
 const WIDTH = 80;

@@ -2,10 +2,10 @@
 import { createHash, randomBytes } from 'node:crypto';
 import { typeName } from '../../values/print.ts';
 import type { Value } from '../../values/value.ts';
-import { typeError } from '../runtime/expect.ts';
-import { exactFraction } from '../runtime/floats.ts';
-import { asText } from '../runtime/objects.ts';
-import { bitLength } from '../runtime/operators.ts';
+import { typeError } from '../python/errors.ts';
+import { exactFraction } from '../python/floats.ts';
+import { asText } from '../python/objects.ts';
+import { bitLength } from '../python/operators.ts';
 
 export class Random {
   private readonly nextWord: () => number;

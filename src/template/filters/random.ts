@@ -1,7 +1,7 @@
 // Chance, repeatable when given a seed.
 import { iterate, truthy } from '../../values/compare.ts';
-import { expectInteger, typeError, valueError } from '../runtime/expect.ts';
-import { expectText } from '../runtime/objects.ts';
+import { typeError, valueError } from '../python/errors.ts';
+import { expectInteger, expectText } from '../python/expect.ts';
 import { type Filters, withArguments } from './define.ts';
 import { isIterable } from './lists.ts';
 import { Random } from './random-source.ts';

@@ -1,11 +1,11 @@
 // Regular expressions, in Python's syntax.
-import { escapeRegex, type PythonRegex, pythonRegex } from '../../text/regex.ts';
+import { escapeRegex, pythonRegex, type PythonRegex } from '../../text/regex.ts';
 import { truthy } from '../../values/compare.ts';
 import { toText } from '../../values/print.ts';
 import { tuple, type Value } from '../../values/value.ts';
-import { expectCount, typeError, valueError } from '../runtime/expect.ts';
-import { expectText } from '../runtime/objects.ts';
-import { expectChoice, type Filters, REQUIRED, textOf, withArguments } from './define.ts';
+import { typeError, valueError } from '../python/errors.ts';
+import { expectChoice, expectCount, expectText } from '../python/expect.ts';
+import { type Filters, REQUIRED, textOf, withArguments } from './define.ts';
 
 export function compileRegex(pattern: Value, flags: { ignorecase?: Value; multiline?: Value }): PythonRegex {
   const [ignoreCase, multiline] = [truthy(flags.ignorecase ?? false), truthy(flags.multiline ?? false)];

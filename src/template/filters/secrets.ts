@@ -6,9 +6,10 @@ import { Encrypted } from '../../values/markers.ts';
 import { toText } from '../../values/print.ts';
 import type { Value } from '../../values/value.ts';
 import { decrypt, encrypt, isVault, parseEnvelope } from '../../vault/cipher.ts';
-import { Bytes, expectText } from '../runtime/objects.ts';
+import { expectText, optionalCount, optionalText } from '../python/expect.ts';
+import { Bytes } from '../python/objects.ts';
 import { hashPassword } from './crypt.ts';
-import { type Filters, optionalCount, optionalText, REQUIRED, withArguments } from './define.ts';
+import { type Filters, REQUIRED, withArguments } from './define.ts';
 import { bytesOf } from './encoding.ts';
 
 function expectBytes(value: Value): Buffer {

@@ -3,8 +3,8 @@ import { Arguments } from '../../values/callable.ts';
 import { iterate, truthy } from '../../values/compare.ts';
 import type { Value } from '../../values/value.ts';
 import type { Filter } from '../plugins.ts';
-import { typeError } from '../runtime/expect.ts';
-import { expectText } from '../runtime/objects.ts';
+import { typeError } from '../python/errors.ts';
+import { expectText } from '../python/expect.ts';
 import { attributeGetter } from './attributes.ts';
 import type { Filters } from './define.ts';
 

@@ -1,16 +1,17 @@
 // Lists as sets. Results keep the order in which items first appear.
 import { Arguments } from '../../values/callable.ts';
 import { iterate, truthy } from '../../values/compare.ts';
-import { Dict, Tuple, type Value } from '../../values/value.ts';
+import { Dict, isHashable, type Value } from '../../values/value.ts';
 import type { Filter } from '../plugins.ts';
+import { expectList } from '../python/expect.ts';
 import { keyGetter } from './attributes.ts';
-import { expectList, type Filters, REQUIRED, simple, withArguments } from './define.ts';
-import { distinct, memberOf, without } from './value-set.ts';
+import { type Filters, REQUIRED, simple, withArguments } from './define.ts';
+import { distinct, isAmong, without } from './value-set.ts';
 
 type SetOperation = (left: Value[], right: Value[]) => Value[];
 
 const union: SetOperation = (left, right) => distinct([...left, ...right]);
-const intersect: SetOperation = (left, right) => distinct(left.filter(memberOf(right)));
+const intersect: SetOperation = (left, right) => distinct(left.filter(isAmong(right)));
 const difference: SetOperation = (left, right) => distinct(without(left, right));
 const symmetricDifference: SetOperation = (left, right) => union(without(left, right), without(right, left));
 
@@ -26,10 +27,6 @@ function ofMany(operation: SetOperation): Filter {
     const [first = [], ...others] = (truthy(flatten ?? false) ? given.flatMap(expectList) : given).map(iterate);
     return others.reduce(operation, first);
   };
-}
-
-function isHashable(value: Value): boolean {
-  return value instanceof Tuple ? value.every(isHashable) : !Array.isArray(value) && !(value instanceof Dict);
 }
 
 export const setFilters: Filters = {

@@ -2,11 +2,12 @@
 import { truthy } from '../../values/compare.ts';
 import { toText } from '../../values/print.ts';
 import type { Value } from '../../values/value.ts';
-import { valueError } from '../runtime/expect.ts';
-import { roundFloat, toFloat, truncateFloat } from '../runtime/floats.ts';
-import { percentFormat } from '../runtime/format.ts';
-import { expectNumber, type Filters, optionalText, withArguments } from './define.ts';
-import { floatOf } from './numbers.ts';
+import { valueError } from '../python/errors.ts';
+import { expectNumber, optionalText } from '../python/expect.ts';
+import { roundFloat, toFloat, truncateFloat } from '../python/floats.ts';
+import { floatOf } from '../python/parse-numbers.ts';
+import { percentFormat } from '../python/percent-format.ts';
+import { type Filters, withArguments } from './define.ts';
 
 const LETTERS = 'BKMGTPEZY';
 const PREFIXES = ['', 'kilo', 'mega', 'giga', 'tera', 'peta', 'exa', 'zetta', 'yotta'];

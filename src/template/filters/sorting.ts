@@ -2,11 +2,12 @@
 import { compare, equals, iterate, truthy } from '../../values/compare.ts';
 import { tuple, type Value } from '../../values/value.ts';
 import type { Filter } from '../plugins.ts';
-import { defined } from '../runtime/expect.ts';
-import { asText, expectText } from '../runtime/objects.ts';
-import { looseVersion } from '../tests/versions.ts';
+import { defined } from '../python/errors.ts';
+import { expectChoice, expectDict, expectText } from '../python/expect.ts';
+import { asText } from '../python/objects.ts';
 import { attributeGetter, type Getter, keyGetter } from './attributes.ts';
-import { expectChoice, expectDict, type Filters, REQUIRED, undefinedBecause, withArguments } from './define.ts';
+import { type Filters, REQUIRED, undefinedBecause, withArguments } from './define.ts';
+import { looseVersion } from './version-schemes.ts';
 
 /** Stable, in reverse too. */
 export function sortBy(items: readonly Value[], keyOf: Getter, reverse = false): Value[] {

@@ -5,9 +5,10 @@ import { truthy } from '../../values/compare.ts';
 import { toText } from '../../values/print.ts';
 import { Dict, tuple, type Value } from '../../values/value.ts';
 import type { Filter } from '../plugins.ts';
-import { expectCount, typeError, valueError } from '../runtime/expect.ts';
-import { percentFormat } from '../runtime/format.ts';
-import { asText, expectText, Markup } from '../runtime/objects.ts';
+import { typeError, valueError } from '../python/errors.ts';
+import { expectChoice, expectCount, expectText, optionalCount, optionalText } from '../python/expect.ts';
+import { asText, Markup } from '../python/objects.ts';
+import { percentFormat } from '../python/percent-format.ts';
 import {
   capitalizeText,
   centerText,
@@ -19,17 +20,8 @@ import {
   stripText,
   textLength,
   WHITESPACE,
-} from '../runtime/strings.ts';
-import {
-  expectChoice,
-  type Filters,
-  optionalCount,
-  optionalText,
-  REQUIRED,
-  simple,
-  textOf,
-  withArguments,
-} from './define.ts';
+} from '../python/strings.ts';
+import { type Filters, REQUIRED, simple, textOf, withArguments } from './define.ts';
 import { lengthOf } from './lists.ts';
 
 const TITLE_WORD = new RegExp(`([^-${WHITESPACE}({[<])([^-${WHITESPACE}({[<]*)`, 'gu');

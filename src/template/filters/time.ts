@@ -2,13 +2,13 @@
 import { Arguments } from '../../values/callable.ts';
 import { truthy } from '../../values/compare.ts';
 import { DateTime, instantOf, strftime } from '../../values/dates.ts';
-import { toFloat } from '../runtime/floats.ts';
-import type { Filter } from '../plugins.ts';
-import { valueError } from '../runtime/expect.ts';
-import { expectText } from '../runtime/objects.ts';
 import type { Value } from '../../values/value.ts';
-import { expectNumber, type Filters, withArguments } from './define.ts';
-import { floatOf } from './numbers.ts';
+import type { Filter } from '../plugins.ts';
+import { valueError } from '../python/errors.ts';
+import { expectNumber, expectText } from '../python/expect.ts';
+import { toFloat } from '../python/floats.ts';
+import { floatOf } from '../python/parse-numbers.ts';
+import { type Filters, withArguments } from './define.ts';
 import { parseTime } from './time-parsing.ts';
 
 const UNIT_NAMES = [

@@ -2,9 +2,10 @@
 import { pythonRegex } from '../../text/regex.ts';
 import { iterate, truthy } from '../../values/compare.ts';
 import { toText } from '../../values/print.ts';
-import { Markup } from '../runtime/objects.ts';
-import { sliceText, textLength } from '../runtime/strings.ts';
-import { type Filters, optionalCount, withArguments } from './define.ts';
+import { optionalCount } from '../python/expect.ts';
+import { Markup } from '../python/objects.ts';
+import { sliceText, textLength } from '../python/strings.ts';
+import { type Filters, withArguments } from './define.ts';
 
 const HOSTS = [
   String.raw`(?:https?://|www\.)(?:[\w%-]+\.)*(?:[a-z]{2,63}|xn--[\w%]{2,59})`,

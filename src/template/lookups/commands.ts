@@ -5,7 +5,7 @@ import { decodeText } from '../../text/encodings.ts';
 import { toText } from '../../values/print.ts';
 import type { Value } from '../../values/value.ts';
 import type { RenderContext } from '../plugins.ts';
-import { stripText } from '../runtime/strings.ts';
+import { stripText } from '../python/strings.ts';
 import type { Lookups } from './define.ts';
 
 export const MAX_OUTPUT_BYTES = 256 * 1024 * 1024;

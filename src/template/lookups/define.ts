@@ -3,11 +3,9 @@ import { RunnerError } from '../../errors/error.ts';
 import { didYouMean } from '../../errors/suggest.ts';
 import { candidates, findFile } from '../../files/search.ts';
 import { parseBoolean } from '../../values/boolean.ts';
-import { repr, toText } from '../../values/print.ts';
+import { toText } from '../../values/print.ts';
 import type { Value } from '../../values/value.ts';
-import { parseInteger } from '../filters/numbers.ts';
 import type { Lookup, RenderContext } from '../plugins.ts';
-import { typeError } from '../runtime/expect.ts';
 
 /** By name. One that belongs to a collection goes by its full name. */
 export type Lookups = Readonly<Record<string, Lookup>>;
@@ -48,12 +46,6 @@ export function overridden<Name extends string>(
 
 export function booleanOption(value: Value): boolean {
   return parseBoolean(value) ?? false;
-}
-
-export function integerOption(value: Value): bigint {
-  const integer = parseInteger(toText(value).replace(/\.0*$/, ''));
-  if (integer === undefined) throw typeError(`expected a whole number, but got ${repr(value)}`);
-  return integer;
 }
 
 /** A list, or text with commas. */

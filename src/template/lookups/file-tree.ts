@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { findFile, isFolder } from '../../files/search.ts';
 import { accounts, baseName, directoryName, joinPaths } from '../../text/paths.ts';
 import { Dict, type Value } from '../../values/value.ts';
-import { expectText } from '../runtime/objects.ts';
+import { expectText } from '../python/expect.ts';
 import type { Lookups } from './define.ts';
 
 /** A folder's subfolders, then its files, then what is in each subfolder. Links are not followed. */

@@ -7,10 +7,9 @@ import { glob } from '../../text/glob.ts';
 import { baseName, directoryName, joinPaths, normalizePath } from '../../text/paths.ts';
 import { Undefined } from '../../values/markers.ts';
 import { Dict, type Value } from '../../values/value.ts';
-import { expectDict } from '../filters/define.ts';
 import type { Lookup, RenderContext } from '../plugins.ts';
-import { expectText } from '../runtime/objects.ts';
-import { stripText } from '../runtime/strings.ts';
+import { expectDict, expectText } from '../python/expect.ts';
+import { stripText } from '../python/strings.ts';
 import { booleanOption, type Lookups, requireFile, withOptions } from './define.ts';
 
 function readText(context: RenderContext, term: Value): string {

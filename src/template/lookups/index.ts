@@ -1,6 +1,6 @@
 // Every lookup that comes with runner. A new file adds its table here.
-import type { Lookups } from './define.ts';
 import { commandLookups } from './commands.ts';
+import type { Lookups } from './define.ts';
 import { fileTreeLookups } from './file-tree.ts';
 import { fileLookups } from './files.ts';
 import { loopLookups } from './loops.ts';

@@ -2,14 +2,13 @@
 import { iterate, truthy } from '../../values/compare.ts';
 import { Dict, tuple, type Value } from '../../values/value.ts';
 import { product, zipLongest } from '../filters/combinatorics.ts';
-import { expectDict, expectList } from '../filters/define.ts';
 import { subelementsOf } from '../filters/dicts.ts';
 import { flatten } from '../filters/lists.ts';
 import { Random } from '../filters/random-source.ts';
 import type { Lookup } from '../plugins.ts';
-import { valueError } from '../runtime/expect.ts';
-import { expectText } from '../runtime/objects.ts';
-import { stripText } from '../runtime/strings.ts';
+import { valueError } from '../python/errors.ts';
+import { expectDict, expectList, expectText } from '../python/expect.ts';
+import { stripText } from '../python/strings.ts';
 import { booleanOption, type Lookups } from './define.ts';
 
 function flattenOnce(items: readonly Value[]): Value[] {

@@ -12,10 +12,11 @@ import { isVault } from '../../vault/cipher.ts';
 import { hashPassword, randomSalt } from '../filters/crypt.ts';
 import { Random } from '../filters/random-source.ts';
 import type { RenderContext } from '../plugins.ts';
-import { valueError } from '../runtime/expect.ts';
-import { checkSize } from '../runtime/limits.ts';
-import { expectText } from '../runtime/objects.ts';
-import { booleanOption, integerOption, type Lookups, type Options, overridden, withOptions } from './define.ts';
+import { valueError } from '../python/errors.ts';
+import { expectText } from '../python/expect.ts';
+import { checkSize } from '../python/limits.ts';
+import { integerOption } from '../python/parse-numbers.ts';
+import { booleanOption, type Lookups, type Options, overridden, withOptions } from './define.ts';
 
 const [LOWER, UPPER, DIGITS] = ['abcdefghijklmnopqrstuvwxyz', 'ABCDEFGHIJKLMNOPQRSTUVWXYZ', '0123456789'];
 const PUNCTUATION = '!"#$%&\'()*+,-./:;<=>?@[\\]^_`{|}~';

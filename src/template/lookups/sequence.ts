@@ -2,11 +2,11 @@
 import { parseKeyValue } from '../../values/key-value.ts';
 import { toText } from '../../values/print.ts';
 import type { Value } from '../../values/value.ts';
-import { parseInteger } from '../filters/numbers.ts';
-import { valueError } from '../runtime/expect.ts';
-import { percentFormat } from '../runtime/format.ts';
-import { checkSize } from '../runtime/limits.ts';
-import { integerOption, type Lookups, type Options, overridden, withOptions } from './define.ts';
+import { valueError } from '../python/errors.ts';
+import { checkSize } from '../python/limits.ts';
+import { integerOption, parseInteger } from '../python/parse-numbers.ts';
+import { percentFormat } from '../python/percent-format.ts';
+import { type Lookups, type Options, overridden, withOptions } from './define.ts';
 
 const DEFAULTS = { start: 1n, end: null, count: null, stride: 1n, format: '%d' };
 const SHORT_FORM = /^(?:(?<start>\w+)-)?(?<end>\w+)(?:\/(?<stride>\w+))?(?::(?<format>.+))?$/;

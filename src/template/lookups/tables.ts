@@ -5,20 +5,12 @@ import { pythonRegex } from '../../text/regex.ts';
 import { parseKeyValue } from '../../values/key-value.ts';
 import { toText } from '../../values/print.ts';
 import type { Value } from '../../values/value.ts';
-import { expectChoice } from '../filters/define.ts';
+import { interpolate, readIni } from '../filters/ini.ts';
 import type { RenderContext } from '../plugins.ts';
-import { valueError } from '../runtime/expect.ts';
-import { expectText } from '../runtime/objects.ts';
-import {
-  booleanOption,
-  integerOption,
-  type Lookups,
-  type Options,
-  overridden,
-  requireFile,
-  withOptions,
-} from './define.ts';
-import { interpolate, readIni } from './ini-options.ts';
+import { valueError } from '../python/errors.ts';
+import { expectChoice, expectText } from '../python/expect.ts';
+import { integerOption } from '../python/parse-numbers.ts';
+import { booleanOption, type Lookups, type Options, overridden, requireFile, withOptions } from './define.ts';
 
 const CSV = { file: 'ansible.csv', encoding: 'utf-8', delimiter: 'TAB', col: 1n, keycol: 0n, default: null };
 const INI = {

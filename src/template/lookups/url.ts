@@ -10,11 +10,10 @@ import { decodeText } from '../../text/encodings.ts';
 import { truthy } from '../../values/compare.ts';
 import { toText } from '../../values/print.ts';
 import { Dict, type Value } from '../../values/value.ts';
-import { expectChoice, expectDict } from '../filters/define.ts';
-import { floatOf } from '../filters/numbers.ts';
 import type { RenderContext } from '../plugins.ts';
-import { valueError } from '../runtime/expect.ts';
-import { expectText } from '../runtime/objects.ts';
+import { valueError } from '../python/errors.ts';
+import { expectChoice, expectDict, expectText } from '../python/expect.ts';
+import { floatOf } from '../python/parse-numbers.ts';
 import { MAX_OUTPUT_BYTES, splitOutput } from './commands.ts';
 import { booleanOption, listOption, type Lookups, type Options, withOptions } from './define.ts';
 

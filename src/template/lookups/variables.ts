@@ -1,10 +1,10 @@
 // The run's variables, hosts and settings, and the controller's environment.
 import { pythonRegex } from '../../text/regex.ts';
 import { toText } from '../../values/print.ts';
-import { expectChoice, undefinedBecause } from '../filters/define.ts';
+import { undefinedBecause } from '../filters/define.ts';
 import type { Lookup } from '../plugins.ts';
-import { valueError } from '../runtime/expect.ts';
-import { expectText } from '../runtime/objects.ts';
+import { valueError } from '../python/errors.ts';
+import { expectChoice, expectText } from '../python/expect.ts';
 import { type Lookups, withOptions } from './define.ts';
 
 const vars: Lookup = (terms, options, context) =>

@@ -8,20 +8,21 @@ import { Undefined } from '../../values/markers.ts';
 import { toText, typeName } from '../../values/print.ts';
 import { type ArithmeticOperator, Dict, tuple, type Value } from '../../values/value.ts';
 import type { RenderContext } from '../plugins.ts';
+import { defined, typeError } from '../python/errors.ts';
+import { expectText } from '../python/expect.ts';
+import { type Access, getAttribute, getItem } from '../python/members.ts';
+import { applySign, arithmetic, comparison, type Comparison } from '../python/operators.ts';
+import { getSlice } from '../python/slices.ts';
+import { LOOKUP_FUNCTIONS } from '../syntax/embedded.ts';
 import type { Site } from '../syntax/nodes.ts';
 import { type Origin, spanIn } from '../syntax/origin.ts';
-import { defined, typeError } from './expect.ts';
-import { GLOBALS, LOOKUP_FUNCTIONS } from './globals.ts';
+import { GLOBALS } from './globals.ts';
 import { asLiteral } from './literals.ts';
 import { Loop } from './loop.ts';
 import { type Locals, Macro } from './macro.ts';
-import { type Access, getAttribute, getItem } from './members.ts';
 import { deferred, NOTHING } from './missing.ts';
-import { expectText } from './objects.ts';
-import { applySign, arithmetic, type Comparison, comparison } from './operators.ts';
 import { applyPlugin, callLookup, retryWithLiterals, undefinedArgument } from './plugin-calls.ts';
 import type { Scope } from './scope.ts';
-import { getSlice } from './slices.ts';
 import { opened, openedArguments, openedThroughout } from './vaults.ts';
 
 /** The variables as one template and those it includes read them. */

@@ -5,18 +5,17 @@ import { Callable } from '../../values/callable.ts';
 import { Undefined } from '../../values/markers.ts';
 import { toText, typeName } from '../../values/print.ts';
 import type { Value } from '../../values/value.ts';
+import { defined, typeError, valueError } from '../python/errors.ts';
+import { deeper } from '../python/limits.ts';
 import type { Site } from '../syntax/nodes.ts';
 import { type Origin, syntaxError } from '../syntax/origin.ts';
 import { compile, type Program } from '../syntax/program.ts';
 import { Evaluation, type Names } from './evaluation.ts';
-import { defined, typeError, valueError } from './expect.ts';
 import { UNCALLED_HINT } from './finish.ts';
 import { Members, Namespace } from './globals.ts';
 import { findIncluded, includedNotFound } from './includes.ts';
-import { deeper } from './limits.ts';
 import { Loop } from './loop.ts';
 import { type Locals, Macro, type MacroCode } from './macro.ts';
-
 import { Output, printed } from './output.ts';
 import type { Scope } from './scope.ts';
 

@@ -1,19 +1,15 @@
 // What leaves a template: plain data that nothing else holds.
-import { RunnerError } from '../../errors/error.ts';
 import { Callable } from '../../values/callable.ts';
 import { Encrypted, OMIT, Template, Undefined } from '../../values/markers.ts';
-import { Dict, MAX_NESTING, PyObject, type Value } from '../../values/value.ts';
-import { typeError } from './expect.ts';
-import { Markup, Range } from './objects.ts';
+import { checkNesting, Dict, PyObject, type Value } from '../../values/value.ts';
+import { typeError } from '../python/errors.ts';
+import { Markup, Range } from '../python/objects.ts';
 
 /** A deep copy with lists for tuples and without `omit`, in which `convert` stands in for each object. */
 export function rebuild(value: Value, convert: (object: PyObject) => Value, depth = 0): Value {
   if (typeof value !== 'object' || value === null) return value;
   if (value instanceof PyObject) return convert(value);
-  if (depth > MAX_NESTING) {
-    const hint = 'Look for a list or dict that holds itself.';
-    throw new RunnerError('too-deep', `data is nested more than ${MAX_NESTING} levels deep`, { hint });
-  }
+  checkNesting(depth);
   if (Array.isArray(value)) {
     const items = value.map((item) => rebuild(item, convert, depth + 1));
     return items.includes(OMIT) ? items.filter((item) => item !== OMIT) : items;

@@ -5,9 +5,10 @@ import { now, strftime } from '../../values/dates.ts';
 import { OMIT, Undefined } from '../../values/markers.ts';
 import { repr, toText } from '../../values/print.ts';
 import { Dict, PyObject, tuple, type Value } from '../../values/value.ts';
-import { expectInteger, typeError } from './expect.ts';
-import { entriesFrom } from './methods/dicts.ts';
-import { expectText, Range } from './objects.ts';
+import { typeError } from '../python/errors.ts';
+import { expectInteger, expectText } from '../python/expect.ts';
+import { entriesFrom } from '../python/methods/dicts.ts';
+import { Range } from '../python/objects.ts';
 
 /** An object whose members are named by a table. */
 export class Members extends PyObject {
@@ -91,6 +92,3 @@ export const GLOBALS: ReadonlyMap<string, Value> = new Map<string, Value>([
   ...Object.entries(FUNCTIONS).map(([name, call]) => [name, new Callable(name, call)] as const),
   ['omit', OMIT],
 ]);
-
-/** Globals too, but each render makes its own. */
-export const LOOKUP_FUNCTIONS: ReadonlySet<string> = new Set(['lookup', 'query', 'q']);

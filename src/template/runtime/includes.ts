@@ -6,8 +6,8 @@ import type { FileReader } from '../../files/reader.ts';
 import { isFile, type SearchPath } from '../../files/search.ts';
 import { Undefined } from '../../values/markers.ts';
 import type { Value } from '../../values/value.ts';
+import { expectText } from '../python/expect.ts';
 import type { Origin } from '../syntax/origin.ts';
-import { expectText } from './objects.ts';
 
 export function originOf(file: SourceFile): Origin {
   return { source: file.text, at: { file, start: 0, end: file.text.length } };

@@ -2,8 +2,8 @@ import { type Arguments, Callable } from '../../values/callable.ts';
 import { equals } from '../../values/compare.ts';
 import { Undefined } from '../../values/markers.ts';
 import { PyObject, type Value } from '../../values/value.ts';
-import { typeError } from './expect.ts';
-import { checkSize } from './limits.ts';
+import { typeError } from '../python/errors.ts';
+import { checkSize } from '../python/limits.ts';
 
 /** The `loop` variable. A loop's `if` is asked no sooner than needed, for the body may change its answer. */
 export class Loop extends PyObject {

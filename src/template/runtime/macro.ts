@@ -4,7 +4,7 @@ import { didYouMean } from '../../errors/suggest.ts';
 import { type Arguments, Callable } from '../../values/callable.ts';
 import { Undefined } from '../../values/markers.ts';
 import { Dict, tuple, type Value } from '../../values/value.ts';
-import { deeper } from './limits.ts';
+import { deeper } from '../python/limits.ts';
 import { Output } from './output.ts';
 
 export type Locals = Frame<Value>;

@@ -2,7 +2,7 @@
 import { RunnerError } from '../../errors/error.ts';
 import { Undefined, UNDEFINED_VARIABLE } from '../../values/markers.ts';
 import { PyObject, type Value } from '../../values/value.ts';
-import { TEMPLATE_LIMIT } from './limits.ts';
+import { TEMPLATE_LIMIT } from '../python/limits.ts';
 
 /** The result of something that failed. It fails whatever uses it, `default` included, but it may go unused. */
 export class Failed extends Undefined {

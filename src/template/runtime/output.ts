@@ -1,8 +1,8 @@
 import { OMIT, Undefined } from '../../values/markers.ts';
 import { toText } from '../../values/print.ts';
 import type { Value } from '../../values/value.ts';
+import { Bytes } from '../python/objects.ts';
 import { rebuild } from './finish.ts';
-import { Bytes } from './objects.ts';
 
 /** Collects what a template, macro or block writes. None is dropped, one value keeps its type, and several are text. */
 export class Output {

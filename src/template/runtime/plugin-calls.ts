@@ -1,16 +1,18 @@
 // Finding and calling filters, tests and lookups.
 import { RunnerError } from '../../errors/error.ts';
 import { didYouMean } from '../../errors/suggest.ts';
+import { withoutCorePrefix } from '../../text/plugin-names.ts';
 import { Arguments } from '../../values/callable.ts';
 import { truthy } from '../../values/compare.ts';
 import { Undefined, UNDEFINED_VARIABLE } from '../../values/markers.ts';
 import { toText } from '../../values/print.ts';
 import type { Value } from '../../values/value.ts';
 import type { Plugin, PluginKind, Plugins, RenderContext } from '../plugins.ts';
+import { expectText } from '../python/expect.ts';
+import { TEMPLATE_LIMIT } from '../python/limits.ts';
+import { asText, Range } from '../python/objects.ts';
 import { literalFromText } from '../text-literal.ts';
-import { TEMPLATE_LIMIT } from './limits.ts';
 import { Failed, firstUndefined, NO_ELSE, NOTHING } from './missing.ts';
-import { asText, expectText, Range } from './objects.ts';
 import { openedArguments, openerFor, vaultsStayClosed } from './vaults.ts';
 
 export function findPlugin<Kind extends PluginKind>(plugins: Plugins, kind: Kind, name: string): Plugin<Kind> {
@@ -53,7 +55,7 @@ export function applyPlugin(
 
 /** An inline `if` that gave nothing is undefined to those that ask, and empty text to other filters. */
 function nothingFor(kind: 'filter' | 'test', name: string): Value {
-  if (/^(ansible\.builtin\.)?(d|default|mandatory|defined|undefined)$/.test(name)) return NO_ELSE;
+  if (/^(d|default|mandatory|defined|undefined)$/.test(withoutCorePrefix(name))) return NO_ELSE;
   return kind === 'filter' ? '' : NOTHING;
 }
 

@@ -6,8 +6,7 @@ import type { Origin } from '../syntax/origin.ts';
 
 export interface Scope {
   readonly environment: TemplateEnvironment;
-  /** Counts the reads of anything tainted, so a caller can tell whether some piece of work made one. */
-  readonly taints: number;
+  /** Notes that something tainted was read. */
   taint(): void;
   /** A fresh private copy of a variable. */
   variable(name: string): Value | undefined;

@@ -1,22 +1,17 @@
 // In Ansible an opened `!vault` value remembers its envelope, which `to_yaml` writes and `vault_encrypted` tests for.
 // Our strings cannot, so a template that names one of those reads such values closed, and opens each as it is used.
+import { withoutCorePrefix } from '../../text/plugin-names.ts';
 import { Arguments } from '../../values/callable.ts';
 import { Encrypted } from '../../values/markers.ts';
 import { Dict, DictView, MAX_NESTING, Tuple, tuple, type Value } from '../../values/value.ts';
-
-const ASKING = ['to_yaml', 'to_nice_yaml', 'vault_encrypted'];
-const ASKS = new RegExp(`\\b(${ASKING.join('|')})\\b`);
+import { VAULT_PLUGINS } from '../syntax/program.ts';
 
 /** Plugins that may be given a closed value itself. */
-const TAKING_CLOSED = new Set([...ASKING, 'd', 'default', 'mandatory', 'ternary']);
+const TAKING_CLOSED = new Set([...VAULT_PLUGINS, 'd', 'default', 'mandatory', 'ternary']);
 /** Filters that move the members of lists and dicts about. They look at one only to compare it, or through a plugin. */
 const REARRANGING = new Set(
   'combine dict2items extract first flatten last list map reject rejectattr reverse select selectattr zip'.split(' '),
 );
-
-export function asksAboutVaults(source: string): boolean {
-  return ASKS.test(source);
-}
 
 // Rendering is synchronous, so one flag also covers the variables that the template reads, other hosts' included.
 let closed = false;
@@ -61,7 +56,7 @@ export function openedArguments(args: Arguments, open: (value: Value) => Value =
 
 /** How much of a filter's or test's input and arguments to open for it. */
 export function openerFor(plugin: string): (value: Value) => Value {
-  const name = plugin.replace(/^ansible\.(builtin|legacy)\./, '');
+  const name = withoutCorePrefix(plugin);
   if (TAKING_CLOSED.has(name)) return (value) => value;
   return REARRANGING.has(name) ? opened : openedThroughout;
 }

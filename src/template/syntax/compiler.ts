@@ -3,9 +3,9 @@
 import * as nodes from 'nunjucks/src/nodes.js';
 import type { Node } from 'nunjucks/src/nodes.js';
 import { ExpressionCompiler } from './expression-compiler.ts';
-import * as ours from './nodes.ts';
 import { descendantsOf, siteOf } from './nodes.ts';
 import { type Origin, syntaxError } from './origin.ts';
+import * as ours from './nodes.ts';
 
 /** What the code being emitted is inside of. */
 interface Surroundings {

@@ -1,8 +1,12 @@
 // Quoted constants with `{{ }}` inside them, which Ansible still renders in conditionals and in a lookup's terms.
 import * as nodes from 'nunjucks/src/nodes.js';
 import type { Node } from 'nunjucks/src/nodes.js';
-import { LOOKUP_FUNCTIONS } from '../runtime/globals.ts';
+import { withoutCorePrefix } from '../../text/plugin-names.ts';
+import { hasTemplateMarks } from '../../values/markers.ts';
 import { childrenOf, descendantsOf } from './nodes.ts';
+
+/** Global names, though not in `GLOBALS`: each render makes its own. */
+export const LOOKUP_FUNCTIONS: ReadonlySet<string> = new Set(['lookup', 'query', 'q']);
 
 /** Nodes that hand a constant on as it is. */
 const CARRIERS = new Set(['Array', 'Tuple', 'NodeList', 'Dict', 'Pair', 'InlineIf', 'Or', 'And']);
@@ -24,10 +28,10 @@ function carried(node: Node): Node[] {
   // Added lists keep their items, but added texts are new texts.
   if (node.typename === 'Arithmetic')
     return childrenOf(node).flatMap((part) => (part instanceof nodes.Literal ? [] : carried(part)));
-  const isDefault = node instanceof nodes.Filter && /^(ansible\.builtin\.)?(d|default)$/.test(node.name.value);
+  const isDefault = node instanceof nodes.Filter && /^(d|default)$/.test(withoutCorePrefix(node.name.value));
   return isDefault || CARRIERS.has(node.typename) ? childrenOf(node).flatMap(carried) : [node];
 }
 
 function hasMarks({ value }: nodes.Literal): boolean {
-  return typeof value === 'string' && /\{[{%#]/.test(value);
+  return typeof value === 'string' && hasTemplateMarks(value);
 }

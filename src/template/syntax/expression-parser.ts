@@ -11,7 +11,7 @@ const CONSTANTS = new Map(
 const LITERAL_TYPES = new Set([lexer.TOKEN_STRING, lexer.TOKEN_INT, lexer.TOKEN_FLOAT]);
 const TUPLE_ENDS = new Set([lexer.TOKEN_VARIABLE_END, lexer.TOKEN_BLOCK_END, lexer.TOKEN_RIGHT_PAREN]);
 
-export function listOf(children: Node[]): NodeList {
+function listOf(children: Node[]): NodeList {
   return new NodeList(0, 0, children);
 }
 

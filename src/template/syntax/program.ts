@@ -1,8 +1,7 @@
 // From a template's text to a function, once for each text and way of reading it.
 import type { Node } from 'nunjucks/src/nodes.js';
 import { withPosition } from '../../errors/error.ts';
-import { withinLimits } from '../runtime/limits.ts';
-import { asksAboutVaults } from '../runtime/vaults.ts';
+import { withinLimits } from '../python/limits.ts';
 import { Compiler } from './compiler.ts';
 import { embeddedTemplates } from './embedded.ts';
 import { descendantsOf, Extension, type Site, siteOf } from './nodes.ts';
@@ -25,10 +24,13 @@ export interface Program {
   readonly options: Options;
   /** How many newlines the source ends in. */
   readonly finalNewlines: number;
-  /** Whether it may tell a `!vault` value from its text. */
+  /** Whether it names one of the `VAULT_PLUGINS`, if only in quotes for `map`. */
   readonly asksAboutVaults: boolean;
   readonly extensionTags: readonly { readonly tag: string; readonly site: Site }[];
 }
+
+/** The filters and tests that can tell a `!vault` value from its text. */
+export const VAULT_PLUGINS = ['to_yaml', 'to_nice_yaml', 'vault_encrypted'];
 
 /** Spliced conditionals can differ for every host and item, so the cache starts afresh at this size. */
 const MAX_CACHED = 50_000;
@@ -68,7 +70,7 @@ function build(origin: Origin, kind: Kind, base: Options): Program {
     code: define(compiler.sites),
     options,
     finalNewlines: countFinalNewlines(origin.source),
-    asksAboutVaults: asksAboutVaults(origin.source),
+    asksAboutVaults: VAULT_PLUGINS.some((name) => origin.source.includes(name)),
     extensionTags,
   };
 }

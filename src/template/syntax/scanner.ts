@@ -1,6 +1,6 @@
 // Splits a template into the tokens that Nunjucks's parser reads. Comments, `raw` and whitespace control end here.
 import lexer, { type Token } from 'nunjucks/src/lexer.js';
-import { stripText, WHITESPACE } from '../runtime/strings.ts';
+import { stripText, WHITESPACE } from '../python/strings.ts';
 import type { Options } from './options.ts';
 import type { Origin } from './origin.ts';
 import { LINE_END, TagScanner } from './tag-scanner.ts';

@@ -1,8 +1,8 @@
 // The tokens inside a tag: names, numbers, strings and operators.
 import lexer, { type Token } from 'nunjucks/src/lexer.js';
 import type { RunnerError } from '../../errors/error.ts';
-import { readEscape } from '../../values/literal.ts';
-import { ESCAPE, WHITESPACE } from '../runtime/strings.ts';
+import { unescapeText } from '../../text/escapes.ts';
+import { WHITESPACE } from '../python/strings.ts';
 import { type Origin, syntaxError } from './origin.ts';
 
 const SPACE = new RegExp(`[${WHITESPACE}]`);
@@ -106,14 +106,9 @@ export class TagScanner {
     if (end >= text.length) throw this.error(start, start + 1, 'this quote is never closed');
     this.position = end + 1;
     const content = text.slice(start + 1, end).replace(LINE_END, this.newline);
-    const value = escapes ? content.replace(ESCAPE, (escape) => this.unescape(escape, start)) : content;
-    this.add(lexer.TOKEN_STRING, value, start);
-  }
-
-  private unescape(escape: string, start: number): string {
-    if (/^\\[xuUN]$/.test(escape)) {
+    const refuse = (escape: string): never => {
       throw this.error(start, this.position, `cannot read the escape "${escape}"`, 'Write "\\\\" for a backslash.');
-    }
-    return escape === '\\\n' ? '' : (readEscape(escape) ?? escape);
+    };
+    this.add(lexer.TOKEN_STRING, escapes ? unescapeText(content, refuse) : content, start);
   }
 }

@@ -1,7 +1,7 @@
 // Nunjucks's parser, fed from our scanner and failing with our errors.
 import lexer, { type Token } from 'nunjucks/src/lexer.js';
 import nunjucks from 'nunjucks/src/parser.js';
-import { MAX_SYNTAX_NESTING, overLimit } from '../runtime/limits.ts';
+import { MAX_SYNTAX_NESTING, overLimit } from '../python/limits.ts';
 import { type Site, siteOf } from './nodes.ts';
 import { type Origin, spanIn, syntaxError } from './origin.ts';
 

@@ -2,17 +2,13 @@
 import { splitUrl } from '../../text/url.ts';
 import { compare, equals, iterate, truthy } from '../../values/compare.ts';
 import type { Value } from '../../values/value.ts';
-import { expectChoice, type Filters, simple, textOf, withArguments } from '../filters/define.ts';
+import { type Filters, simple, textOf, withArguments } from '../filters/define.ts';
 import { compileRegex } from '../filters/regex.ts';
-import { memberOf } from '../filters/value-set.ts';
+import { isAmong } from '../filters/value-set.ts';
 import type { Filter } from '../plugins.ts';
-import { asText } from '../runtime/objects.ts';
-import { arithmetic, contains } from '../runtime/operators.ts';
-
-/** One test under each of the `names`, which spaces separate. */
-export function aliased(names: string, test: Filter): Filters {
-  return Object.fromEntries(names.split(' ').map((name) => [name, test]));
-}
+import { expectChoice } from '../python/expect.ts';
+import { asText } from '../python/objects.ts';
+import { arithmetic, contains } from '../python/operators.ts';
 
 function binary(parameter: string, holds: (input: Value, other: Value) => boolean): Filter {
   return (input, args) => holds(input, args.bind(parameter)[0]);
@@ -33,27 +29,12 @@ function hasScheme(input: Value, schemes: Value, needsHost: boolean): boolean {
 }
 
 export const comparisonTests: Filters = {
-  ...aliased('eq equalto ==', binary('other', equals)),
-  ...aliased(
-    'ne !=',
-    binary('other', (input, other) => !equals(input, other)),
-  ),
-  ...aliased(
-    'lt lessthan <',
-    binary('other', (input, other) => compare(input, other) < 0),
-  ),
-  ...aliased(
-    'le <=',
-    binary('other', (input, other) => compare(input, other) <= 0),
-  ),
-  ...aliased(
-    'gt greaterthan >',
-    binary('other', (input, other) => compare(input, other) > 0),
-  ),
-  ...aliased(
-    'ge >=',
-    binary('other', (input, other) => compare(input, other) >= 0),
-  ),
+  'eq equalto ==': binary('other', equals),
+  'ne !=': binary('other', (input, other) => !equals(input, other)),
+  'lt lessthan <': binary('other', (input, other) => compare(input, other) < 0),
+  'le <=': binary('other', (input, other) => compare(input, other) <= 0),
+  'gt greaterthan >': binary('other', (input, other) => compare(input, other) > 0),
+  'ge >=': binary('other', (input, other) => compare(input, other) >= 0),
   sameas: binary('other', Object.is),
 
   odd: simple((input) => equals(arithmetic('%', input, 2n), 1n)),
@@ -64,14 +45,8 @@ export const comparisonTests: Filters = {
   contains: binary('value', contains),
   any: simple((input) => iterate(input).some(truthy)),
   all: simple((input) => iterate(input).every(truthy)),
-  ...aliased(
-    'subset issubset',
-    binary('b', (input, other) => iterate(input).every(memberOf(iterate(other)))),
-  ),
-  ...aliased(
-    'superset issuperset',
-    binary('b', (input, other) => iterate(other).every(memberOf(iterate(input)))),
-  ),
+  'subset issubset': binary('b', (input, other) => iterate(input).every(isAmong(iterate(other)))),
+  'superset issuperset': binary('b', (input, other) => iterate(other).every(isAmong(iterate(input)))),
 
   match: matching('match'),
   search: matching('search'),

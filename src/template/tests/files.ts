@@ -1,9 +1,8 @@
 // Paths on the controller.
 import { lstatSync, readFileSync, type Stats, statSync } from 'node:fs';
 import { type Filters, onText, REQUIRED, withArguments } from '../filters/define.ts';
-import { valueError } from '../runtime/expect.ts';
-import { expectText } from '../runtime/objects.ts';
-import { aliased } from './comparisons.ts';
+import { valueError } from '../python/errors.ts';
+import { expectText } from '../python/expect.ts';
 
 /** Undefined for a path that cannot be reached, whatever the reason. */
 function inspect(path: string, read: (path: string) => Stats = statSync): Stats | undefined {
@@ -30,29 +29,14 @@ function isMount(path: string): boolean {
 export const fileTests: Filters = {
   exists: onText((path) => inspect(path) !== undefined),
   link_exists: onText((path) => inspect(path, lstatSync) !== undefined),
-  ...aliased(
-    'abs is_abs',
-    onText((path) => path.startsWith('/')),
-  ),
-  ...aliased(
-    'file is_file',
-    onText((path) => inspect(path)?.isFile() ?? false),
-  ),
-  ...aliased(
-    'directory is_dir',
-    onText((path) => inspect(path)?.isDirectory() ?? false),
-  ),
-  ...aliased(
-    'link is_link',
-    onText((path) => inspect(path, lstatSync)?.isSymbolicLink() ?? false),
-  ),
-  ...aliased('mount is_mount', onText(isMount)),
-  ...aliased(
-    'same_file is_same_file',
-    withArguments({ f2: REQUIRED }, (input, { f2 }) => {
-      const [one, other] = [existing(expectText(input)), existing(expectText(f2))];
-      return one.dev === other.dev && one.ino === other.ino;
-    }),
-  ),
+  'abs is_abs': onText((path) => path.startsWith('/')),
+  'file is_file': onText((path) => inspect(path)?.isFile() ?? false),
+  'directory is_dir': onText((path) => inspect(path)?.isDirectory() ?? false),
+  'link is_link': onText((path) => inspect(path, lstatSync)?.isSymbolicLink() ?? false),
+  'mount is_mount': onText(isMount),
+  'same_file is_same_file': withArguments({ f2: REQUIRED }, (input, { f2 }) => {
+    const [one, other] = [existing(expectText(input)), existing(expectText(f2))];
+    return one.dev === other.dev && one.ino === other.ino;
+  }),
   vaulted_file: onText((path) => existing(path).isFile() && readFileSync(path, 'latin1').startsWith('$ANSIBLE_VAULT')),
 };

@@ -1,9 +1,10 @@
 // IP and MAC addresses.
 import { toText } from '../../values/print.ts';
 import type { Value } from '../../values/value.ts';
-import { expectList, type Filters, REQUIRED, simple, withArguments } from '../filters/define.ts';
+import { type Filters, REQUIRED, simple, withArguments } from '../filters/define.ts';
 import { isGlobal, LOOPBACK, MULTICAST, Network } from '../filters/network/network.ts';
 import type { Filter } from '../plugins.ts';
+import { expectList } from '../python/expect.ts';
 
 /** A network's host bits must be zero. */
 function networkOf(value: Value): Network | undefined {

@@ -4,8 +4,7 @@ import { typeName } from '../../values/print.ts';
 import { Dict } from '../../values/value.ts';
 import { type Filters, simple } from '../filters/define.ts';
 import type { Filter } from '../plugins.ts';
-import { typeError } from '../runtime/expect.ts';
-import { aliased } from './comparisons.ts';
+import { typeError } from '../python/errors.ts';
 
 function onResult(holds: (result: Dict) => boolean): Filter {
   return simple((input) => {
@@ -33,19 +32,10 @@ function timedOut(result: Dict): boolean {
 }
 
 export const resultTests: Filters = {
-  ...aliased(
-    'failed failure',
-    onResult((result) => flag(result, 'failed')),
-  ),
-  ...aliased(
-    'succeeded success successful',
-    onResult((result) => !flag(result, 'failed')),
-  ),
-  ...aliased('changed change', onResult(changed)),
-  ...aliased(
-    'skipped skip',
-    onResult((result) => flag(result, 'skipped')),
-  ),
+  'failed failure': onResult((result) => flag(result, 'failed')),
+  'succeeded success successful': onResult((result) => !flag(result, 'failed')),
+  'changed change': onResult(changed),
+  'skipped skip': onResult((result) => flag(result, 'skipped')),
   unreachable: onResult((result) => flag(result, 'unreachable')),
   reachable: onResult((result) => !flag(result, 'unreachable')),
   timedout: onResult(timedOut),

@@ -8,8 +8,8 @@ import { Dict } from '../../values/value.ts';
 import { acceptingUndefined, type Filters, simple, withArguments } from '../filters/define.ts';
 import { isIterable } from '../filters/lists.ts';
 import type { Filter, PluginKind } from '../plugins.ts';
-import { asText, Markup } from '../runtime/objects.ts';
-import { isLowerText, isUpperText } from '../runtime/strings.ts';
+import { asText, Markup } from '../python/objects.ts';
+import { isLowerText, isUpperText } from '../python/strings.ts';
 
 function truthIs(wanted: boolean): Filter {
   return withArguments({ convert_bool: false }, (input, { convert_bool }) => {
@@ -20,8 +20,6 @@ function truthIs(wanted: boolean): Filter {
 function namesPlugin(kind: PluginKind): Filter {
   return simple((input, { environment }) => typeof input === 'string' && !!environment.plugins.find(kind, input));
 }
-
-const isNan = simple((input) => Number.isNaN(input));
 
 export const typeTests: Filters = {
   defined: acceptingUndefined(simple((input) => !(input instanceof Undefined))),
@@ -35,8 +33,7 @@ export const typeTests: Filters = {
   integer: simple((input) => typeof input === 'bigint'),
   float: simple((input) => typeof input === 'number'),
   number: simple(isNumeric),
-  nan: isNan,
-  isnan: isNan,
+  'nan isnan': simple((input) => Number.isNaN(input)),
   string: simple((input) => asText(input) !== undefined),
   lower: simple((input) => isLowerText(toText(input))),
   upper: simple((input) => isUpperText(toText(input))),

@@ -3,7 +3,7 @@ import { isAlias, isMap, isScalar, type Alias, type ParsedNode, type Scalar, typ
 import { ParseError, withPosition } from '../../errors/error.ts';
 import type { SourceFile, Span } from '../../errors/source.ts';
 import { authored } from '../markers.ts';
-import { keySpan, recordPositions, valueSpan, type Positions } from '../positions.ts';
+import { keySpan, type Positions, recordPositions, valueSpan } from '../positions.ts';
 import { repr } from '../print.ts';
 import { Dict, MAX_NESTING, tuple, type Value } from '../value.ts';
 import { invalidYaml, QUOTE_TEMPLATE, tooDeep } from './mistakes.ts';
@@ -11,7 +11,7 @@ import { vaultValue, type YamlOptions } from './options.ts';
 import { resolvePlain, TYPED_SCALARS } from './scalars.ts';
 
 /** How much a document's aliases may add to it, counted in values. Long text counts as several. */
-export const MAX_ALIAS_EXPANSION = 5_000_000;
+const MAX_ALIAS_EXPANSION = 5_000_000;
 const CHARACTERS_PER_VALUE = 32;
 
 interface Anchor {

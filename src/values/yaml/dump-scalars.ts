@@ -1,4 +1,5 @@
 // How libyaml chooses a style for a scalar, and writes and folds it.
+import { escapeCharacter } from '../../text/escapes.ts';
 
 export type ScalarStyle = '' | "'" | '"' | '|';
 
@@ -107,17 +108,13 @@ function writeEscaped(page: Page, characters: string[], place: Place): void {
   const unprintable = place.allowUnicode ? UNPRINTABLE : NOT_ASCII;
   characters.forEach((character, index) => {
     if (unprintable.test(character) || LINE_BREAK.test(character) || character === '"' || character === '\\') {
-      page.write(`\\${ESCAPES.get(character) ?? numericEscape(character.codePointAt(0)!)}`);
+      const letter = ESCAPES.get(character);
+      page.write(letter ? `\\${letter}` : escapeCharacter(character).replace(/[a-f]/g, (digit) => digit.toUpperCase()));
     } else if (character === ' ' && mayFold(page, characters, index, place)) {
       page.indent(place.indent);
       if (characters[index + 1] === ' ') page.write('\\');
     } else page.write(character, 1);
   });
-}
-
-function numericEscape(code: number): string {
-  const [letter, width] = code <= 0xff ? ['x', 2] : code <= 0xffff ? ['u', 4] : ['U', 8];
-  return letter + code.toString(16).toUpperCase().padStart(width, '0');
 }
 
 function writeLiteral(page: Page, text: string, indent: number, step: number): void {

@@ -4,11 +4,11 @@ import { compare } from '../compare.ts';
 import { Moment } from '../dates.ts';
 import { Encrypted } from '../markers.ts';
 import { reprFloat } from '../print.ts';
-import { Dict, MAX_NESTING, PyObject, type Value } from '../value.ts';
-import { chooseStyle, LINE_BREAK, Page, writeScalar, type ScalarStyle } from './dump-scalars.ts';
+import { checkNesting, Dict, PyObject, type Value } from '../value.ts';
+import { chooseStyle, LINE_BREAK, Page, type ScalarStyle, writeScalar } from './dump-scalars.ts';
 import { resolvePlain } from './scalars.ts';
 
-export interface YamlOptions {
+export interface DumpOptions {
   /** From 2, the default, to 9. */
   readonly indent?: number | undefined;
   /** Lines fold after this column: 80 by default, never if it is negative. */
@@ -46,11 +46,11 @@ type Node = Scalar | Collection;
 /** A longer key is written as `? key`. */
 const MAX_SIMPLE_KEY_BYTES = 128;
 
-export function toYaml(value: Value, options: YamlOptions = {}): string {
+export function toYaml(value: Value, options: DumpOptions = {}): string {
   return new Writer(options).document(buildTree(value, options));
 }
 
-function buildTree(root: Value, { sortKeys = true, mayAlias }: YamlOptions): Node {
+function buildTree(root: Value, { sortKeys = true, mayAlias }: DumpOptions): Node {
   const seen = new Map<Value, Collection>();
   let anchors = 0;
 
@@ -65,7 +65,7 @@ function buildTree(root: Value, { sortKeys = true, mayAlias }: YamlOptions): Nod
       earlier.anchor ??= `id${String(++anchors).padStart(3, '0')}`;
       return earlier;
     }
-    if (depth > MAX_NESTING) throw new RunnerError('too-deep', `data is nested more than ${MAX_NESTING} levels deep`);
+    checkNesting(depth);
     const node: Collection = { children: [], isDict: value instanceof Dict };
     if (mayAlias?.(value)) seen.set(value, node);
     const members = value instanceof Dict ? (sortKeys ? sortedEntries(value) : value.entries()).flat() : value;
@@ -113,7 +113,7 @@ class Writer {
   /** The last scalar keeps its trailing empty lines, so the document needs an end mark. */
   private openEnded = false;
 
-  constructor(private readonly options: YamlOptions) {
+  constructor(private readonly options: DumpOptions) {
     const { indent = 2, width = 80 } = options;
     this.step = indent > 1 && indent < 10 ? indent : 2;
     this.page = new Page(width < 0 ? Infinity : width > this.step * 2 ? width : 80);

@@ -2,7 +2,7 @@
 import { RunnerError } from '../../errors/error.ts';
 import type { SourceFile, Span } from '../../errors/source.ts';
 import { parseJson } from '../json.ts';
-import { authored } from '../markers.ts';
+import { authored, hasTemplateMarks } from '../markers.ts';
 import { keySpan, recordPositions, spanOf, valueSpan } from '../positions.ts';
 import { toText } from '../print.ts';
 import { Dict, type Value } from '../value.ts';
@@ -26,7 +26,7 @@ export function readJsonFile(file: SourceFile, options: YamlOptions): Value | un
 
   function adopt(value: Value, parent: Twin, key: Value): Value {
     if (typeof value === 'string') {
-      return options.authored && /\{[{%#]/.test(value) ? authored(value, place(parent, key)) : value;
+      return options.authored && hasTemplateMarks(value) ? authored(value, place(parent, key)) : value;
     }
     if (!Array.isArray(value) && !(value instanceof Dict)) return value;
     const twin: Twin = () => memberOf(parent(), key);

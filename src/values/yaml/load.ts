@@ -7,8 +7,6 @@ import { invalidYaml } from './mistakes.ts';
 import type { YamlOptions } from './options.ts';
 import { composeDocuments } from './syntax.ts';
 
-export type { YamlOptions };
-
 /** A file of one document, or of JSON. An empty file is null. */
 export function parseYaml(file: SourceFile, options: YamlOptions = {}): Value {
   const json = readJsonFile(file, options);

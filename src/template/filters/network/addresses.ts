@@ -3,9 +3,9 @@ import { truthy } from '../../../values/compare.ts';
 import { toText } from '../../../values/print.ts';
 import type { Value } from '../../../values/value.ts';
 import type { Filter } from '../../plugins.ts';
-import { valueError } from '../../runtime/expect.ts';
-import { expectText } from '../../runtime/objects.ts';
-import { type Filters, REQUIRED, withArguments } from '../define.ts';
+import { valueError } from '../../python/errors.ts';
+import { expectText } from '../../python/expect.ts';
+import { byEachName, type Filters, REQUIRED, withArguments } from '../define.ts';
 import { Network, type Version } from './network.ts';
 import { queries, type Subject } from './queries.ts';
 
@@ -55,7 +55,7 @@ function ipwrap(input: Value, query: Value): Value {
 }
 
 /** The digits of a 48-bit address in any of its usual spellings. */
-export function macDigits(text: string): string | undefined {
+function macDigits(text: string): string | undefined {
   const groups = text.toLowerCase().split(text.includes(':') ? ':' : text.includes('-') ? '-' : '.');
   const width = 12 / groups.length;
   const isPadded = groups.length > 2 || groups.every((group) => group.length === width);
@@ -67,7 +67,7 @@ export function macDigits(text: string): string | undefined {
 const grouped = (digits: string, width: number, mark: string): string =>
   digits.match(new RegExp(`.{${width}}`, 'g'))!.join(mark);
 
-const MAC_FORMS: Record<string, (digits: string, given: Value) => Value> = {
+const MAC_FORMS = byEachName<(digits: string, given: Value) => Value>({
   '': (_, given) => toText(given),
   bool: () => true,
   int: (digits) => BigInt(`0x${digits}`),
@@ -77,15 +77,15 @@ const MAC_FORMS: Record<string, (digits: string, given: Value) => Value> = {
   unix: (digits) => grouped(digits, 2, ':').replace(/\b0(?=\w)/g, ''),
   'eui48 win': (digits) => grouped(digits, 2, '-').toUpperCase(),
   'pgsql postgresql psql': (digits) => grouped(digits, 6, ':'),
-};
+});
 
 const hwaddr = withArguments({ query: '', alias: null }, (input, { query }) => {
   const digits = macDigits(typeof input === 'bigint' ? input.toString(16).padStart(12, '0') : toText(input));
   const name = toText(query);
   if (digits === undefined && (name === '' || name === 'bool')) return null;
   if (digits === undefined) throw valueError(`"${toText(input)}" is not a hardware address`);
-  const form = Object.entries(MAC_FORMS).find(([names]) => names.split(' ').includes(name))?.[1];
-  if (!form) throw valueError(`unknown query "${name}"`, `Use one of: ${Object.keys(MAC_FORMS).join(' ').trim()}.`);
+  const form = MAC_FORMS.get(name);
+  if (!form) throw valueError(`unknown query "${name}"`, `Use one of: ${[...MAC_FORMS.keys()].join(' ').trim()}.`);
   return form(digits, input);
 });
 
@@ -100,8 +100,7 @@ export const addressFilters: Filters = {
   'ansible.utils.ipv4': ofVersion(4n),
   'ansible.utils.ipv6': ofVersion(6n),
   'ansible.utils.ipwrap': withArguments({ query: '' }, (input, { query }) => ipwrap(input, query)),
-  'ansible.utils.hwaddr': hwaddr,
-  'ansible.utils.macaddr': hwaddr,
+  'ansible.utils.hwaddr ansible.utils.macaddr': hwaddr,
 
   'ansible.utils.ip4_hex': withArguments({ delimiter: '' }, (input, { delimiter }) => {
     const net = Network.parse(expectText(input));

@@ -1,6 +1,7 @@
 // What `ipaddr` can be asked. An answer is None or false where the question does not apply, as in Ansible.
 import type { Value } from '../../../values/value.ts';
-import { valueError } from '../../runtime/expect.ts';
+import { valueError } from '../../python/errors.ts';
+import { byEachName } from '../define.ts';
 import { isGlobal, LOOPBACK, MULTICAST, Network } from './network.ts';
 
 export interface Subject {
@@ -114,7 +115,4 @@ const QUERIES: Record<string, Query> = {
   public: passing((host) => isGlobal(host) && !host.within(MULTICAST) && !isMask(host)),
 };
 
-/** By each of their names. */
-export const queries: ReadonlyMap<string, Query> = new Map(
-  Object.entries(QUERIES).flatMap(([names, query]) => names.split(' ').map((name) => [name, query] as const)),
-);
+export const queries: ReadonlyMap<string, Query> = byEachName(QUERIES);

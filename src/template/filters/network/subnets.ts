@@ -2,15 +2,16 @@
 import { compare, truthy } from '../../../values/compare.ts';
 import { toText } from '../../../values/print.ts';
 import type { Value } from '../../../values/value.ts';
-import { integerOption } from '../../lookups/define.ts';
 import type { Filter } from '../../plugins.ts';
-import { valueError } from '../../runtime/expect.ts';
-import { bitLength } from '../../runtime/operators.ts';
-import { expectChoice, expectList, type Filters, REQUIRED, withArguments } from '../define.ts';
+import { valueError } from '../../python/errors.ts';
+import { expectChoice, expectList } from '../../python/expect.ts';
+import { bitLength } from '../../python/operators.ts';
+import { integerOption } from '../../python/parse-numbers.ts';
+import { type Filters, REQUIRED, withArguments } from '../define.ts';
 import { subjectOf } from './addresses.ts';
 import { Network } from './network.ts';
 
-export function expectNetwork(value: Value): Network {
+function expectNetwork(value: Value): Network {
   const net = Network.parse(toText(value));
   if (!net) throw valueError(`"${toText(value)}" is not an IP address or network`);
   return net;

@@ -2,13 +2,13 @@
 import { RunnerError } from '../../errors/error.ts';
 
 /** Items or characters that one range, loop, repetition or padding may make. */
-export const MAX_REPETITION = 10_000_000;
+const MAX_REPETITION = 10_000_000;
 /** Bits in the result of a power or a product of integers. */
 export const MAX_INTEGER_BITS = 1_000_000;
 /** Expressions and statements written inside one another. */
 export const MAX_SYNTAX_NESTING = 100;
 /** Variables, macros, includes and recursive loops that are being rendered inside one another. */
-export const MAX_DEPTH = 250;
+const MAX_DEPTH = 250;
 
 export const TEMPLATE_LIMIT = 'template-limit';
 

@@ -2,7 +2,8 @@
 import { Undefined } from '../../values/markers.ts';
 import { typeName } from '../../values/print.ts';
 import { Tuple, tuple, type Value } from '../../values/value.ts';
-import { expectCount, typeError, valueError } from './expect.ts';
+import { typeError, valueError } from './errors.ts';
+import { expectCount } from './expect.ts';
 import { Bytes, Markup, Range } from './objects.ts';
 import { codePoints } from './strings.ts';
 

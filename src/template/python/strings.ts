@@ -1,11 +1,9 @@
 // Python's string operations, where JavaScript's own differ. Positions and lengths count code points.
-import { valueError } from './expect.ts';
+import { valueError } from './errors.ts';
 import { checkSize } from './limits.ts';
 
 /** What Python calls whitespace, as the inside of a character class. */
 export const WHITESPACE = '\\t-\\r\\x1c- \\x85\\xa0\\u1680\\u2000-\\u200a\\u2028\\u2029\\u202f\\u205f\\u3000';
-/** A backslash and what belongs to it in a Python string. */
-export const ESCAPE = /\\(?:[0-7]{1,3}|x[\da-fA-F]{2}|u[\da-fA-F]{4}|U00(?:0[\da-fA-F]|10)[\da-fA-F]{4}|[^])/g;
 const SPACE = new RegExp(`[${WHITESPACE}]`);
 const WORD = new RegExp(`[^${WHITESPACE}]+`, 'g');
 const LINE_END = /\r\n|[\n-\r\x1c-\x1e\x85\u2028\u2029]/g;

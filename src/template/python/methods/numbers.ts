@@ -1,10 +1,11 @@
 import { truthy } from '../../../values/compare.ts';
 import { reprFloat } from '../../../values/print.ts';
 import { tuple, type Value } from '../../../values/value.ts';
-import { expectCount, valueError } from '../expect.ts';
+import { valueError } from '../errors.ts';
+import { expectCount, expectText } from '../expect.ts';
 import { exactFraction, isNegative } from '../floats.ts';
 import { checkSize } from '../limits.ts';
-import { Bytes, expectText } from '../objects.ts';
+import { Bytes } from '../objects.ts';
 import { bitLength } from '../operators.ts';
 import { methodTable, plain } from './table.ts';
 

@@ -1,7 +1,7 @@
 import { Arguments, Callable } from '../../../values/callable.ts';
 import { Dict, Tuple, tuple, type Value } from '../../../values/value.ts';
 import { braceFormat, type Fields } from '../brace-format.ts';
-import { typeError } from '../expect.ts';
+import { typeError } from '../errors.ts';
 import { Bytes, Markup, Range } from '../objects.ts';
 import { BYTES_METHODS } from './bytes.ts';
 import { DICT_METHODS } from './dicts.ts';

@@ -1,14 +1,14 @@
 // Python's `str.format`.
-import { Moment, strftime } from '../../values/dates.ts';
 import { isNumeric } from '../../values/compare.ts';
+import { Moment, strftime } from '../../values/dates.ts';
 import { toText, typeName } from '../../values/print.ts';
 import type { Value } from '../../values/value.ts';
-import { defined, typeError, valueError } from './expect.ts';
+import { defined, typeError, valueError } from './errors.ts';
 import { isNegative, toFloat } from './floats.ts';
 import { characterOf, floatDigits, integerDigits } from './format-numbers.ts';
-import { CONVERSIONS } from './format.ts';
 import { checkSize } from './limits.ts';
 import { asText } from './objects.ts';
+import { CONVERSIONS } from './percent-format.ts';
 import { repeatText, sliceText, textLength } from './strings.ts';
 
 const PIECE = /\{\{|\}\}|\{((?:\[[^\]]*\]|[^{}![:])*)(?:!([^]))?(?::((?:[^{}]|\{[^{}]*\})*))?\}|[{}]/g;
@@ -66,7 +66,7 @@ export function braceFormat(template: string, fields: Fields): string {
 }
 
 /** Python's `format(value, spec)`. */
-export function formatValue(value: Value, written: string): string {
+function formatValue(value: Value, written: string): string {
   if (written === '') return toText(value);
   if (value instanceof Moment) return strftime(written, value);
   const text = asText(value);

@@ -1,6 +1,6 @@
 // What `%` and `str.format` share: the digits of a number under a one-letter style.
 import { reprFloat } from '../../values/print.ts';
-import { valueError } from './expect.ts';
+import { valueError } from './errors.ts';
 import { fixedNotation, significantDigits } from './floats.ts';
 import { overLimit } from './limits.ts';
 

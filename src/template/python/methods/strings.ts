@@ -1,33 +1,30 @@
 import type { Arguments } from '../../../values/callable.ts';
 import { iterate, truthy } from '../../../values/compare.ts';
 import { Dict, Tuple, tuple, type Value } from '../../../values/value.ts';
-import { expectCount, expectInteger, typeError, valueError } from '../expect.ts';
+import { typeError, valueError } from '../errors.ts';
+import { expectCount, expectInteger, expectText, optionalText } from '../expect.ts';
 import { characterOf } from '../format-numbers.ts';
-import { asText, expectText } from '../objects.ts';
-import * as strings from '../strings.ts';
+import { asText } from '../objects.ts';
 import { repeatText, sliceText, textLength } from '../strings.ts';
 import { encode } from './bytes.ts';
 import { type Method, methodTable, plain } from './table.ts';
+import * as strings from '../strings.ts';
 
 const ALL_SPACE = new RegExp(`^[${strings.WHITESPACE}]+$`);
 /** Digits that cannot be part of a decimal number: raised, lowered and circled ones. */
 const OTHER_DIGITS = '\xb2\xb3\xb9\u2070\u2074-\u2079\u2080-\u2089\u2460-\u2468\u24ea';
-
-function optionalText(value: Value | undefined): string | undefined {
-  return value === undefined || value === null ? undefined : expectText(value);
-}
 
 function matching(pattern: RegExp): Method<string> {
   return plain((text) => pattern.test(text));
 }
 
 function stripping(side: 'both' | 'left' | 'right'): Method<string> {
-  return (text, args) => strings.stripText(text, optionalText(args.bind('chars?')[0]), side);
+  return (text, args) => strings.stripText(text, optionalText(args.bind('chars?')[0] ?? null), side);
 }
 
 function splitting(split: typeof strings.splitText): Method<string> {
   return (text, args) => {
-    const [separator, limit = -1n] = args.bind('sep?', 'maxsplit?');
+    const [separator = null, limit = -1n] = args.bind('sep?', 'maxsplit?');
     return split(text, optionalText(separator), expectCount(limit));
   };
 }

@@ -1,9 +1,9 @@
 // `value.name` and `value[key]`. No JavaScript property is ever read by a name that a template gave.
-import { didYouMean } from '../../errors/suggest.ts';
 import type { Span } from '../../errors/source.ts';
+import { didYouMean } from '../../errors/suggest.ts';
 import { Undefined } from '../../values/markers.ts';
 import { repr, typeName } from '../../values/print.ts';
-import { Dict, PyObject, Tuple, type Value } from '../../values/value.ts';
+import { Dict, isHashable, PyObject, type Value } from '../../values/value.ts';
 import { methodOf } from './methods/bind.ts';
 import { numberAttribute } from './methods/numbers.ts';
 import { Bytes, Markup, Range } from './objects.ts';
@@ -47,8 +47,7 @@ export function attributeOf(value: Value, name: string): Value | undefined {
 
 function itemOf(value: Value, key: Value): Value | undefined {
   if (value instanceof Dict) {
-    const isHashable = key instanceof Tuple || !(Array.isArray(key) || key instanceof Dict);
-    return isHashable ? value.get(key instanceof Markup ? key.content : key) : undefined;
+    return isHashable(key) ? value.get(key instanceof Markup ? key.content : key) : undefined;
   }
   if (typeof key !== 'bigint' && typeof key !== 'boolean') return undefined;
   if (typeof value === 'string') return codePoints(value).at(Number(key));

@@ -1,7 +1,7 @@
 // INI files as Ansible's plugins read them: unlike in ansible.cfg, a `;` in a value is part of it.
 import { parseIni } from '../../config/ini.ts';
 import type { SourceFile } from '../../errors/source.ts';
-import { valueError } from '../runtime/expect.ts';
+import { valueError } from '../python/errors.ts';
 
 export type IniSection = Map<string, string | null>;
 

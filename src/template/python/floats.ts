@@ -1,5 +1,5 @@
 // Floats in decimal, rounded from their exact binary value with ties to even. JavaScript's `toFixed` rounds ties up.
-import { valueError } from './expect.ts';
+import { valueError } from './errors.ts';
 
 /** A finite float's size as an exact fraction. */
 export function exactFraction(value: number): [numerator: bigint, denominator: bigint] {

@@ -1,10 +1,10 @@
 // `str.encode`, and the methods of bytes that are used to get text back.
 import { isAscii, isUtf8 } from 'node:buffer';
+import { unescapeText } from '../../../text/escapes.ts';
 import type { Arguments } from '../../../values/callable.ts';
-import { readEscape } from '../../../values/literal.ts';
-import { valueError } from '../expect.ts';
-import { asText, Bytes, expectText } from '../objects.ts';
-import { ESCAPE } from '../strings.ts';
+import { valueError } from '../errors.ts';
+import { expectText } from '../expect.ts';
+import { asText, Bytes } from '../objects.ts';
 import { methodTable, plain } from './table.ts';
 
 interface Codec {
@@ -45,7 +45,9 @@ export const BYTES_METHODS = methodTable<Buffer>({
   hex: plain((bytes) => bytes.toString('hex')),
   decode(bytes, args) {
     if (/^unicode[-_]escape$/.test(asText(args.bind('encoding?', 'errors?')[0]) ?? '')) {
-      return bytes.toString('latin1').replace(ESCAPE, (escape) => readEscape(escape) ?? escape);
+      return unescapeText(bytes.toString('latin1'), (escape) => {
+        throw valueError(`cannot read the escape "${escape}"`);
+      });
     }
     const { codec, name, errors } = readArguments(args);
     const text = bytes.toString(codec.encoding);

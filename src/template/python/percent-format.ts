@@ -1,14 +1,14 @@
 // Python's `text % values`.
+import { escapeCharacter } from '../../text/escapes.ts';
 import { isNumeric } from '../../values/compare.ts';
 import { repr, toText, typeName } from '../../values/print.ts';
 import { Dict, Tuple, type Value } from '../../values/value.ts';
-import { defined, expectCount, expectInteger, typeError, valueError } from './expect.ts';
+import { defined, typeError, valueError } from './errors.ts';
+import { expectCount, expectInteger } from './expect.ts';
 import { isNegative, toFloat, truncateFloat } from './floats.ts';
 import { characterOf, floatDigits, integerDigits } from './format-numbers.ts';
 import { asText, Bytes, Range } from './objects.ts';
 import { repeatText, sliceText, textLength } from './strings.ts';
-
-export { roundFloat } from './floats.ts';
 
 const DIRECTIVE = /%(?:\(([^)]*)\))?([-+ #0]*)(\*|\d+)?(?:\.(\*|\d*))?[hlL]?(.?)/gs;
 
@@ -57,12 +57,8 @@ function mayGoUnused(argument: Value): boolean {
 }
 
 /** Python's `ascii`. */
-export function asciiRepr(value: Value): string {
-  return repr(value).replace(/\P{ASCII}/gu, (character) => {
-    const code = character.codePointAt(0)!;
-    const [letter, width] = code < 0x100 ? ['x', 2] : code < 0x10000 ? ['u', 4] : ['U', 8];
-    return `\\${letter}${code.toString(16).padStart(width, '0')}`;
-  });
+function asciiRepr(value: Value): string {
+  return repr(value).replace(/\P{ASCII}/gu, escapeCharacter);
 }
 
 export const CONVERSIONS = new Map(Object.entries({ s: toText, r: repr, a: asciiRepr }));

@@ -1,7 +1,8 @@
 import { Arguments, Callable } from '../../../values/callable.ts';
 import { compare, equals, iterate, truthy } from '../../../values/compare.ts';
 import type { Value } from '../../../values/value.ts';
-import { expectCount, typeError, valueError } from '../expect.ts';
+import { typeError, valueError } from '../errors.ts';
+import { expectCount } from '../expect.ts';
 import { checkSize } from '../limits.ts';
 import { findItem } from '../operators.ts';
 import { changing, methodTable, plain } from './table.ts';

@@ -1,9 +1,10 @@
 // Python's types that templates can make, beyond plain data.
+import { escapeCharacter } from '../../text/escapes.ts';
 import { compareText } from '../../values/compare.ts';
-import { reprString, toText, typeName } from '../../values/print.ts';
 import { Encrypted } from '../../values/markers.ts';
+import { reprString, toText } from '../../values/print.ts';
 import { type ArithmeticOperator, PyObject, type Value } from '../../values/value.ts';
-import { defined, typeError, valueError } from './expect.ts';
+import { defined, valueError } from './errors.ts';
 import { checkSize, overLimit } from './limits.ts';
 import { repeatText } from './strings.ts';
 
@@ -67,12 +68,6 @@ export function asText(value: Value | undefined): string | undefined {
   return value instanceof Markup || value instanceof Encrypted ? value.text() : undefined;
 }
 
-export function expectText(value: Value): string {
-  const text = asText(value);
-  if (text !== undefined) return text;
-  throw typeError(`expected a string, but got ${typeName(defined(value))}`, 'Convert it first, with "| string".');
-}
-
 export class Bytes extends PyObject {
   readonly typeName = 'bytes';
 
@@ -82,7 +77,7 @@ export class Bytes extends PyObject {
 
   repr(): string {
     const quoted = reprString(this.buffer.toString('latin1'));
-    return `b${quoted.replace(/[\x80-\xff]/g, (character) => `\\x${character.charCodeAt(0).toString(16)}`)}`;
+    return `b${quoted.replace(/[\x80-\xff]/g, escapeCharacter)}`;
   }
 
   override plain(): string {

@@ -2,7 +2,7 @@ import type { Arguments } from '../../../values/callable.ts';
 import { iterate } from '../../../values/compare.ts';
 import { repr } from '../../../values/print.ts';
 import { Dict, tuple, type Value } from '../../../values/value.ts';
-import { typeError, valueError } from '../expect.ts';
+import { typeError, valueError } from '../errors.ts';
 import { changing, methodTable, plain } from './table.ts';
 
 /** What `dict(...)` and `update(...)` are given: a dict or a list of pairs, and then named arguments. */

@@ -1,14 +1,14 @@
 // Python's operators.
 import { RunnerError } from '../../errors/error.ts';
 import { compare, equals, isNumeric } from '../../values/compare.ts';
-import { TimeDelta } from '../../values/duration.ts';
+import { floorDivide, TimeDelta } from '../../values/duration.ts';
 import { typeName } from '../../values/print.ts';
 import { type ArithmeticOperator, Dict, PyObject, Tuple, tuple, type Value } from '../../values/value.ts';
-import { defined, typeError, valueError } from './expect.ts';
+import { defined, typeError, valueError } from './errors.ts';
 import { exactFraction, isNegative, toFloat } from './floats.ts';
-import { percentFormat } from './format.ts';
 import { checkSize, MAX_INTEGER_BITS, overLimit } from './limits.ts';
 import { asText, Bytes, Markup, Range } from './objects.ts';
+import { percentFormat } from './percent-format.ts';
 import { repeatText } from './strings.ts';
 
 const MAX_EXACT_EXPONENT = 1000;
@@ -41,10 +41,8 @@ function onIntegers(operator: ArithmeticOperator, left: bigint, right: bigint): 
   if (operator === '**') return right < 0n ? onFloats('**', toFloat(left), toFloat(right)) : checkedPower(left, right);
   if (right === 0n) throw divisionByZero();
   if (operator === '/') return divideExactly(left, right);
-  const rest = left % right;
-  const roundedUp = rest !== 0n && rest < 0n !== right < 0n;
-  if (operator === '%') return roundedUp ? rest + right : rest;
-  return roundedUp ? left / right - 1n : left / right;
+  const quotient = floorDivide(left, right);
+  return operator === '%' ? left - quotient * right : quotient;
 }
 
 export function bitLength(value: bigint): number {
