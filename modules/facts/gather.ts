@@ -26,7 +26,7 @@ export async function gather(args: ArgsOf<typeof gatherArgs>, host: Reader, task
     account: await host.account(),
     factPath: args.fact_path,
     timeout: args.gather_timeout,
-    python: host.name === task.hostName ? chosenPython(task) : undefined,
+    python: chosenPython(task),
     warn,
   };
   const survey = await surveyHost(
@@ -45,7 +45,7 @@ export async function gather(args: ArgsOf<typeof gatherArgs>, host: Reader, task
 }
 
 function chosenPython(task: Task): string | undefined {
-  const interpreter = task.variable('ansible_python_interpreter')?.toPlain();
+  const interpreter = task.connectionVariable('ansible_python_interpreter')?.toPlain();
   return typeof interpreter === 'string' && !/^(auto(_\w+)?)?$/.test(interpreter) ? interpreter : undefined;
 }
 

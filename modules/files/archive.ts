@@ -8,7 +8,6 @@ import {
   fnmatch,
   inspectFile,
   inspectOutput,
-  pipe,
   planFile,
   planRemoval,
   sh,
@@ -166,13 +165,13 @@ function packCommand(
 ): { command: Script; stdin?: Buffer } {
   // Through a pipe, so that gzip stores no time.
   if (!isBundle && format !== 'zip' && format !== 'tar')
-    return { command: pipe(sh`cat ${asOperand(paths[0] ?? '')}`, COMPRESSORS[format]) };
+    return { command: sh.pipe(sh`cat ${asOperand(paths[0] ?? '')}`, COMPRESSORS[format]) };
   const names = paths.map((path) => path.slice(root.length));
   const inRoot = (pack: Script): Script => sh`(cd ${asOperand(root)} && ${pack})`;
   const listed = (end: string): Buffer => encodeText(names.map((name) => name + end).join(''));
   if (format === 'zip') {
     if (names.some((name) => name.includes('\n'))) fail('a name with a line break cannot be packed with zip');
-    return { command: inRoot(pipe(sh`LC_ALL=C.UTF-8 zip -q -X -nw -fz- - -@`, sh`cat`)), stdin: listed('\n') };
+    return { command: inRoot(sh.pipe(sh`LC_ALL=C.UTF-8 zip -q -X -nw -fz- - -@`, sh`cat`)), stdin: listed('\n') };
   }
   const tar = sh`tar -c ${TAR_OPTIONS[format]} -f - --no-recursion`;
   // The tar of BusyBox may be unable to read a list.

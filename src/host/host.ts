@@ -31,7 +31,7 @@ export interface CommandOptions {
   readonly live?: boolean | undefined;
   /** @internal For `run`: it starts nothing that could outlive it, and so can do without a shell and relays of its own. */
   readonly brief?: boolean | undefined;
-  /** @internal Standard output that starts with this is an answer for runner after all, and is not shown. */
+  /** With `live`: standard output that starts with this is an answer for the module after all, and is not shown. */
   readonly aside?: string | undefined;
 }
 

@@ -29,6 +29,10 @@ sh.raw = (code: string): Script => new Script(code);
 sh.all = (scripts: readonly Script[]): Script =>
   new Script(scripts.map(({ text }) => `{ ${text}\n}`).join(' && ') || ':');
 
+/** Like `from | to`, but it fails if either does. Not every `sh` has `pipefail`. */
+sh.pipe = (from: Script, to: Script): Script =>
+  sh`{ status=$({ { { ${from}; } 8>&- 9>&-; echo $? >&8; } | ${to} >&9 8>&- 9>&-; } 8>&1) && (exit "$status"); } 9>&1`;
+
 function spell(word: Word): string {
   if (word === undefined || word === false) return '';
   if (word instanceof Script) return word.text;

@@ -1,6 +1,6 @@
 // What a module may know and ask of the run around it.
 import type { Reader } from '../host/host.ts';
-import type { Dict, Value } from '../values/value.ts';
+import type { Dict } from '../values/value.ts';
 import type { Expression } from './args/arg.ts';
 import type { Data, Fields } from './data.ts';
 import type { Outcome } from './module.ts';
@@ -24,6 +24,8 @@ export interface Task<Shared = unknown> {
 
   /** A variable of this host, rendered; undefined if there is none. */
   variable(name: string): Data | undefined;
+  /** A variable such as `ansible_python_interpreter` of the host that the task runs on: with `delegate_to`, the delegate's. */
+  connectionVariable(name: string): Data | undefined;
   /** A setting by Ansible's name for it, such as `DEFAULT_HASH_BEHAVIOUR`. */
   setting(name: string): Data | undefined;
   /** The expression's text, and its value or else the reason why it is undefined. */
@@ -66,8 +68,6 @@ export interface TaskInternals {
   readonly searchPath: readonly string[];
   /** All variables, each rendered when it is read. */
   variables(): Dict;
-  /** A variable of the host that the task connects to: for a delegated task, the delegate's. */
-  connectionVariable(name: string): Value | undefined;
   /** The keywords that action plugins look at, by their own names. */
   keywords(): Dict;
 }

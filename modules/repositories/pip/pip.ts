@@ -82,7 +82,7 @@ export default defineModule({
 });
 
 function interpreter(task: Task): string[] {
-  const chosen = task.variable('ansible_python_interpreter')?.toText();
+  const chosen = task.connectionVariable('ansible_python_interpreter')?.toText();
   return chosen && !chosen.startsWith('auto') ? splitWords(chosen) : ['python3'];
 }
 

@@ -124,7 +124,7 @@ export class ModuleRunner {
       _ansible_verbosity: BigInt(task.verbosity),
       _ansible_module_name: module.name,
       _ansible_version: this.versionFor(module, task),
-      _ansible_syslog_facility: task.internals.connectionVariable('ansible_syslog_facility') ?? 'LOG_USER',
+      _ansible_syslog_facility: task.connectionVariable('ansible_syslog_facility')?.value ?? 'LOG_USER',
       _ansible_selinux_special_fs: ['fuse', 'nfs', 'vboxsf', 'ramfs', '9p', 'vfat'],
       _ansible_shell_executable: task.setting('DEFAULT_EXECUTABLE')?.value,
       _ansible_socket: null,

@@ -85,7 +85,7 @@ function finish(result: Value, { subject }: Caller, { effects }: ActionServices,
 /** The request to run it, with the attributes of Ansible's task and play context that plugins read. */
 function describe(name: string, { module, args, host, task }: Invocation): Dict {
   const { internals } = task;
-  const variable = (key: string): Value | undefined => internals.connectionVariable(`ansible_${key}`);
+  const variable = (key: string): Value | undefined => task.connectionVariable(`ansible_${key}`)?.value;
   const written = internals.keywords();
   const keywords = Dict.of({
     action: name,

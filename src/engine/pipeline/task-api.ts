@@ -41,6 +41,8 @@ export function taskApi(
     verbosity: run.settings.get('DEFAULT_VERBOSITY'),
     playbookFolder,
     variable: (name) => asData(turn.variable(name)),
+    connectionVariable: (name) =>
+      asData(targetOf(turn, { delegate: turn.keywords.text('delegate_to'), signal }).variable(name)),
     setting: (name) => asData(run.settings.value(name)),
     evaluate: (expression) => evaluate(turn, expression),
     firstFalse: ({ written }) => asData(turn.templar().firstFalse(written, task.at)),
@@ -77,7 +79,6 @@ function internalsOf(turn: Turn, signal: AbortSignal): TaskInternals {
     collections,
     searchPath,
     variables: () => turn.templar().view(),
-    connectionVariable: (name) => target.variable(name),
     keywords() {
       const { connection, remoteUser, become, becomeUser } = target.keywords;
       const reach = { delegate_to: delegate, connection, remote_user: remoteUser, become, become_user: becomeUser };

@@ -27,11 +27,6 @@ export interface Printed {
 /** Text, bytes, a large file on the controller, another file on the host with its checksum, or a command's output. */
 export type Content = string | Buffer | LocalFile | RemoteFile | Printed;
 
-/** Like `from | to`, but it fails if either does. Not every `sh` has `pipefail`. */
-export function pipe(from: Script, to: Script): Script {
-  return sh`{ status=$({ { { ${from}; } 8>&- 9>&-; echo $? >&8; } | ${to} >&9 8>&- 9>&-; } 8>&1) && (exit "$status"); } 9>&1`;
-}
-
 /** Content that a command prints, and that never leaves the host. For its `checksum` the command runs an extra time. */
 export async function inspectOutput(
   host: Reader,
@@ -39,7 +34,7 @@ export async function inspectOutput(
   { stdin, checksum }: { readonly stdin?: Buffer | undefined; readonly checksum: boolean },
 ): Promise<Content> {
   const sum = toolsOf(await host.account()).checksum('sha1');
-  const output = checksum ? await host.query(pipe(command, sum), { stdin }) : undefined;
+  const output = checksum ? await host.query(sh.pipe(command, sum), { stdin }) : undefined;
   return { command, stdin, checksum: output?.stdout.split(' ')[0] };
 }
 
