@@ -12,6 +12,7 @@ import {
   type CreateCapacityReservationRequest,
 } from './aws-sdk.ts';
 import type { Account } from './arguments.ts';
+import { requestHandlerFor } from './proxy.ts';
 import { byCodePoint, type Entry } from './request.ts';
 import { Ec2Error, persist } from './retry.ts';
 
@@ -150,7 +151,7 @@ function newClient(region: string, { credentials, endpoint }: Account): EC2Clien
     maxAttempts: 1,
     // Were it left to the environment, `auto` would ask the instance metadata service.
     defaultsMode: 'standard',
-    requestHandler: { connectionTimeout: 10_000, requestTimeout: 60_000, throwOnRequestTimeout: true },
+    requestHandler: requestHandlerFor(endpoint),
   });
   if (!wasSet) delete process.env[QUIET];
   return client;

@@ -9,6 +9,7 @@ import type { Task } from '../../../../src/sdk/task.ts';
 import type { FakeEc2 } from '../../../support/fake-ec2.ts';
 
 process.env.AWS_EC2_METADATA_DISABLED = 'true';
+for (const name of Object.keys(process.env)) if (/^(https?|no)_proxy$/i.test(name)) delete process.env[name];
 
 export const CREATE = 'CreateCapacityReservation';
 export const CANCEL = 'CancelCapacityReservation';

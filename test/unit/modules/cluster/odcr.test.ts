@@ -1,7 +1,8 @@
 import fc from 'fast-check';
-import { describe, expect, test, vi } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { distinctChoices } from '../../../../modules/cluster/agnosticd-odcr/zones.ts';
 import { FakeEc2, type FakeOptions } from '../../../support/fake-ec2.ts';
+import { LOGIN, startProxy } from '../../../support/web-server.ts';
 import { BASE, CANCEL, countsSent, CREATE, entry, MODIFY, OURS, reserve, zonesOf } from './odcr-support.ts';
 
 const pauses = vi.hoisted((): number[] => []);
@@ -433,4 +434,27 @@ describe('arguments', () => {
     expect((await reserve(ec2, { state: 'absent' }, { variables })).error).toContain('"guid" must be set');
     expect(ec2.calls).toEqual([]);
   });
+});
+
+test("requests go through the proxy of the endpoint's scheme, unless no_proxy names it", async () => {
+  const [ec2, proxy] = await Promise.all([FakeEc2.start(), startProxy()]);
+  onTestFinished(() => {
+    vi.unstubAllEnvs();
+    proxy.close();
+  });
+  const address = proxy.url.replace('http://', `${LOGIN.user}:${encodeURIComponent(LOGIN.password)}@`);
+  const tunnels = async (args = {}) => ({ result: await reserve(ec2, args), asked: new Set(proxy.log.splice(0)) });
+  const tunnel = new Set([`CONNECT ${new URL(ec2.url).host}`]);
+
+  vi.stubEnv('HTTPS_PROXY', address);
+  expect(await tunnels({ state: 'absent' })).toMatchObject({ result: { failed: false }, asked: new Set() });
+  // The stand-in speaks no TLS, so this gets only as far as the tunnel.
+  const secure = { endpoint_url: ec2.url.replace('http:', 'https:') };
+  expect(await tunnels(secure)).toMatchObject({ result: { failed: true }, asked: tunnel });
+  vi.stubEnv('http_proxy', address);
+  expect(await tunnels()).toMatchObject({ result: { failed: false, changed: true }, asked: tunnel });
+  vi.stubEnv('no_proxy', 'example.com,127.0.0.1');
+  expect(await tunnels()).toMatchObject({ result: { failed: false, changed: false }, asked: new Set() });
+  vi.stubEnv('http_proxy', 'socks5://127.0.0.1:1');
+  expect((await reserve(ec2)).error).toBe('http_proxy must be an http or https URL');
 });
