@@ -159,18 +159,21 @@ describe('with further programs', () => {
   });
 
   test('synchronize pushes through sudo, pulls, predicts and fails', async () => {
-    await host.sh('mkdir -p "/srv/s ync"; touch "/srv/s ync/extra"');
+    await host.sh('mkdir -p "/srv/s ync"; cd "/srv/s ync"; touch extra "a b" .git');
     const { project } = await converge(
       host,
       'deploy',
       `
-      - synchronize: { src: site/, dest: /srv/s ync, delete: true }
+      - synchronize: { src: site/, dest: /srv/s ync, delete: true, rsync_opts: ["--exclude='a b'", --exclude .git] }
       - synchronize: { src: /srv/s ync/, dest: back, mode: pull }
       `,
       { 'files/site/index': 'home' },
       { become: true },
     );
-    expect([await host.sh('ls "/srv/s ync"'), project.read('back/index')]).toEqual(['index\n', 'home']);
+    expect([await host.sh('LC_ALL=C ls -A "/srv/s ync"'), project.read('back/index')]).toEqual([
+      '.git\na b\nindex\n',
+      'home',
+    ]);
 
     project.write({
       'site.yml': playbook(`
