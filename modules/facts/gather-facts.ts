@@ -1,12 +1,26 @@
-import { arg, defineModule } from 'playbook-runner';
-import { gather, gatherArgs } from './gather.ts';
+import { arg, defineModule, type Effect } from 'playbook-runner';
+import { gatherArgs } from './gather.ts';
+
+/** Without their defaults, which would override the `module_defaults` of `setup`. */
+const setupArgs = Object.fromEntries(
+  Object.entries(gatherArgs).map(([name, spec]) => [name, { ...spec, default: undefined }]),
+);
+
+/** `gathering = smart` goes by this fact. */
+function markGathered(effect: Effect): Effect {
+  return effect.type === 'facts' ? { ...effect, facts: { ...effect.facts, _ansible_facts_gathered: true } } : effect;
+}
 
 export default defineModule({
   name: 'gather_facts',
-  summary: 'Gather facts about a host, as setup does.',
-  args: { ...gatherArgs, parallel: arg.bool({ doc: 'Has no effect: all facts come in one round trip.' }) },
+  summary: "Gather facts about a host with setup, as a play's gather_facts does.",
+  args: { ...setupArgs, parallel: arg.bool({ doc: 'Has no effect: all facts come in one round trip.' }) },
   returns: { ansible_facts: 'The facts, each with the prefix ansible_.' },
+  notes: ['An argument that is not given has the default of setup, and the module_defaults of setup apply.'],
   example: '- gather_facts:',
   runsInCheckMode: true,
-  run: (args, host, task) => gather(args, host, task),
+  async run(args, _host, task) {
+    const outcome = await task.call('ansible.legacy.setup', { ...args, parallel: undefined });
+    return { ...outcome, effects: outcome.effects?.map(markGathered) };
+  },
 });

@@ -3,7 +3,7 @@ import { gather, gatherArgs } from './gather.ts';
 
 export default defineModule({
   name: 'setup',
-  summary: "Gather facts about a host, in one round trip. A play's gather_facts runs this.",
+  summary: 'Gather facts about a host, in one round trip.',
   args: gatherArgs,
   returns: { ansible_facts: 'The facts, each with the prefix ansible_.' },
   notes: [

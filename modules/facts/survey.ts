@@ -2,6 +2,8 @@
 // so one `head` reads all the files, and shell built-ins look at the paths.
 import { randomUUID } from 'node:crypto';
 import { sh, type Reader, type Script } from 'playbook-runner';
+import { withBasicPath } from '../shared/basic-path.ts';
+import { withAdminPath } from '../shared/programs.ts';
 
 /** The paths are shell patterns, written in our own source and never taken from a playbook or a host. */
 export interface Probe {
@@ -89,9 +91,8 @@ function surveyScript(probes: readonly Probe[], marker: string): Script {
     has() { command -v "$1" >/dev/null; }
     on_linux() { [ -d /proc/sys/kernel ]; }
     _task_path=$PATH
-    PATH=$PATH:/usr/bin:/bin:/usr/sbin:/sbin:/usr/local/sbin
     {
-      ${sh.raw(sections.join('\n'))}
+      ${withBasicPath(withAdminPath(sh.raw(sections.join('\n'))))}
     } 2>/dev/null
     true`;
 }

@@ -4,6 +4,7 @@ import { homedir } from 'node:os';
 import path from 'node:path';
 import { Writable } from 'node:stream';
 import { arg, defineModule, fail, inspectFile, sh, type Host, type RemoteFile, type Task } from 'playbook-runner';
+import { withBasicPath } from '../shared/basic-path.ts';
 import { asOperand, lastPart } from './shared/paths.ts';
 import { explainLocal } from './shared/sources.ts';
 
@@ -136,7 +137,7 @@ async function receive(host: Host, file: string, descriptor: number): Promise<Su
     }
     done();
   };
-  await host.query(sh`PATH=$PATH:/usr/bin:/bin; cat ${asOperand(file)}`, { sink: new Writable({ write }) });
+  await host.query(withBasicPath(sh`cat ${asOperand(file)}`), { sink: new Writable({ write }) });
   if (failure !== undefined) throw failure;
   return sums.finish();
 }

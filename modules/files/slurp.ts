@@ -1,4 +1,5 @@
 import { arg, defineModule, fail, inspectFile, sh } from 'playbook-runner';
+import { withBasicPath } from '../shared/basic-path.ts';
 import { asOperand } from './shared/paths.ts';
 
 const UNREADABLE = 3;
@@ -15,7 +16,7 @@ export default defineModule({
     msg: '{{ machine.content | b64decode | trim }}'`,
   async read({ src }, host) {
     const path = asOperand(src);
-    const script = sh`[ -r ${path} ] && [ ! -d ${path} ] || exit ${UNREADABLE}; PATH=$PATH:/usr/bin:/bin; cat ${path}`;
+    const script = withBasicPath(sh`[ -r ${path} ] && [ ! -d ${path} ] || exit ${UNREADABLE}; cat ${path}`);
     const { rc, bytes } = await host.query(script, { ok: [0, UNREADABLE] });
     if (rc === 0) return bytes;
     const file = await inspectFile(host, src, { follow: true });

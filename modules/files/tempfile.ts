@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { posix } from 'node:path';
 import { arg, defineModule, inspectFile, sh } from 'playbook-runner';
+import { withBasicPath } from '../shared/basic-path.ts';
 import { FILE_RETURNS, fileFields } from './shared/fields.ts';
 import { absolute, inside } from './shared/paths.ts';
 
@@ -22,9 +23,7 @@ export default defineModule({
     const usual = sh`for place in "$TMPDIR" "$TEMP" "$TMP" /tmp /var/tmp .; do [ -d "$place" ] && [ -w "$place" ] && break; done; printf %s "$place"`;
     const folder = await absolute(host, given ?? (await host.query(usual)).stdout);
     const path = posix.normalize(inside(folder, prefix + randomBytes(4).toString('hex') + suffix));
-    await host.run(
-      sh`umask 077; ${state === 'file' ? sh`set -C; true >${path}` : sh`PATH=$PATH:/usr/bin:/bin; mkdir ${path}`}`,
-    );
+    await host.run(sh`umask 077; ${state === 'file' ? sh`set -C; true >${path}` : withBasicPath(sh`mkdir ${path}`)}`);
     return { result: { changed: true, path, ...fileFields((await inspectFile(host, path)).stat) } };
   },
 });

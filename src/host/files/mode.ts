@@ -29,6 +29,7 @@ export function resolveMode(wanted: string, subject: Subject): number {
 }
 
 function applyClause(clause: string, subject: Subject): number | undefined {
+  if (clause === '') return subject.mode;
   const [, who, actions] = CLAUSE.exec(clause) ?? [];
   if (who === undefined || actions === undefined) return undefined;
   const classes = who === '' || who.includes('a') ? ['u', 'g', 'o'] : who.split('');

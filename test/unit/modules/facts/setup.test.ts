@@ -49,6 +49,7 @@ test('an unknown subset fails, and filter takes patterns with or without the pre
   const run = await scratchProject({ 'site.yml': playbook(tasks) }).play(['-v']);
   expect(run.task('bad').result?.msg).toContain("Bad subset 'hardwear'");
   expect(Object.keys(factsOf(run, 'some')).toSorted()).toEqual([
+    '_ansible_facts_gathered',
     'ansible_system',
     'ansible_user_gid',
     'ansible_user_uid',
@@ -81,4 +82,17 @@ test('all facts take one query', async () => {
   const { effects } = await gather(args, host as never, { warn() {} } as never);
   expect(effects).toMatchObject([{ facts: { ansible_kernel: { value: os.release() } } }]);
   expect(query).toHaveBeenCalledOnce();
+});
+
+test("gather_facts marks the host as gathered, and heeds setup's module_defaults", async () => {
+  const tasks = '- { name: plain, setup: }\n- { name: own, gather_facts: { filter: kernel } }';
+  const keywords = { gather_facts: true, module_defaults: { 'ansible.builtin.setup': { filter: 'system' } } };
+  const run = await scratchProject({
+    'site.yml': playbook(`${tasks}\n- { name: implied, gather_facts: }`, keywords),
+  }).play(['-v']);
+  expect(['plain', 'own', 'implied'].map((task) => Object.keys(factsOf(run, task)).sort())).toEqual([
+    ['ansible_system'],
+    ['_ansible_facts_gathered', 'ansible_kernel'],
+    ['_ansible_facts_gathered', 'ansible_system'],
+  ]);
 });
