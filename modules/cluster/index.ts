@@ -1,4 +1,6 @@
-export const cluster = {
+import type { Catalog } from '../shared/catalog.ts';
+
+export const cluster: Catalog = {
   'runner.cluster.agnosticd_odcr': () => import('./agnosticd-odcr/agnosticd-odcr.ts'),
   'runner.cluster.audit': () => import('./audit/audit.ts'),
   'runner.cluster.kube_upgrade_state': () => import('./kube-upgrade-state/kube-upgrade-state.ts'),

@@ -1,4 +1,6 @@
-export const commands = {
+import type { Catalog } from '../shared/catalog.ts';
+
+export const commands: Catalog = {
   'ansible.builtin.command': () => import('./command.ts'),
   'ansible.builtin.ping': () => import('./ping.ts'),
   'ansible.builtin.raw': () => import('./raw.ts'),

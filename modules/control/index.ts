@@ -1,4 +1,6 @@
-export const control = {
+import type { Catalog } from '../shared/catalog.ts';
+
+export const control: Catalog = {
   'ansible.builtin.add_host': () => import('./add-host.ts'),
   'ansible.builtin.assert': () => import('./assert.ts'),
   'ansible.builtin.debug': () => import('./debug.ts'),

@@ -1,4 +1,6 @@
-export const files = {
+import type { Catalog } from '../shared/catalog.ts';
+
+export const files: Catalog = {
   'ansible.builtin.assemble': () => import('./assemble.ts'),
   'ansible.builtin.blockinfile': () => import('./blockinfile.ts'),
   'ansible.builtin.copy': () => import('./copy.ts'),

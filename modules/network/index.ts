@@ -1,4 +1,6 @@
-export const network = {
+import type { Catalog } from '../shared/catalog.ts';
+
+export const network: Catalog = {
   'ansible.builtin.get_url': () => import('./get-url.ts'),
   'ansible.builtin.git': () => import('./git/git.ts'),
   'ansible.builtin.reboot': () => import('./wait/reboot.ts'),

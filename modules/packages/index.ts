@@ -1,4 +1,6 @@
-export const packages = {
+import type { Catalog } from '../shared/catalog.ts';
+
+export const packages: Catalog = {
   'ansible.builtin.apt': () => import('./apt/apt.ts'),
   'ansible.builtin.dnf': () => import('./dnf/dnf.ts'),
   'ansible.builtin.dnf5': () => import('./dnf/dnf.ts'),

@@ -1,4 +1,6 @@
-export const repositories = {
+import type { Catalog } from '../shared/catalog.ts';
+
+export const repositories: Catalog = {
   'ansible.builtin.apt_key': () => import('./apt/apt-key.ts'),
   'ansible.builtin.apt_repository': () => import('./apt/apt-repository.ts'),
   'ansible.builtin.deb822_repository': () => import('./apt/deb822-repository.ts'),

@@ -1,4 +1,6 @@
-export const system = {
+import type { Catalog } from '../shared/catalog.ts';
+
+export const system: Catalog = {
   'ansible.builtin.service': () => import('./service/service.ts'),
   'ansible.builtin.service_facts': () => import('./service/service-facts.ts'),
   'ansible.builtin.systemd': () => import('./service/systemd.ts'),
