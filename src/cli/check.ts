@@ -4,18 +4,13 @@ import manifest from '../../package.json' with { type: 'json' };
 import { checkPlays } from '../check/check.ts';
 import { asJson, asSarif, asText, safeReport, type SafeReport } from '../check/formats.ts';
 import { loadPlaybooks, startSurvey } from '../check/survey/walk.ts';
-import { RunnerError } from '../errors/error.ts';
+import { RunnerError, type Warn } from '../errors/error.ts';
 import { Masker } from '../report/safe/masker.ts';
 import { describePath } from '../report/safe/problem.ts';
 import { wantsColour } from '../report/terminal/palette.ts';
 import type { CheckFlags } from './commands/check.ts';
-import { inspecting } from './inspecting.ts';
+import { EXIT_ON_ERRORS, inspecting, type Inspecting } from './inspecting.ts';
 import { openWorkspace, type Workspace } from './workspace.ts';
-
-/** As for a playbook that does not load. */
-const EXIT_ON_ERRORS = 4;
-
-type Looking = ReturnType<typeof inspecting>;
 
 export async function check(playbooks: readonly string[], flags: CheckFlags): Promise<number> {
   const looking = inspecting(flags);
@@ -37,7 +32,7 @@ function forPrograms(report: SafeReport, { format }: CheckFlags, [playbook]: rea
 
 /** An inventory that cannot be read is one problem among the others. */
 async function open(
-  looking: Looking,
+  looking: Inspecting,
   flags: CheckFlags,
   playbooks: readonly string[],
 ): Promise<Workspace & { hasInventory: boolean }> {
@@ -51,7 +46,7 @@ async function open(
     });
   };
   const isNeedless = (code: string): boolean => code === 'no-inventory' || (code === 'unmatched-pattern' && !isWhole);
-  const warn: Looking['warn'] = (warning) => (isNeedless(warning.code) ? undefined : looking.warn(warning));
+  const warn: Warn = (warning) => (isNeedless(warning.code) ? undefined : looking.warn(warning));
   const surroundings = { ...looking, warn, inspection: { ...looking.inspection, passOver } };
   try {
     const workspace = await openWorkspace(surroundings, flags, playbooks);

@@ -2,6 +2,7 @@
 import { resolve } from 'node:path';
 import { sightings } from '../check/explain/explain.ts';
 import { drawExplanation } from '../check/explain/text.ts';
+import type { Findings } from '../check/findings.ts';
 import { drawNote } from '../check/formats.ts';
 import { Knowledge } from '../check/survey/knowledge.ts';
 import type { Place } from '../check/survey/place.ts';
@@ -18,10 +19,10 @@ import { harmlessLine } from '../report/terminal/harmless.ts';
 import { wantsColour } from '../report/terminal/palette.ts';
 import { fnmatch } from '../text/glob.ts';
 import type { ExplainFlags } from './commands/explain.ts';
-import { inspecting } from './inspecting.ts';
+import { EXIT_ON_ERRORS, inspecting } from './inspecting.ts';
 import { openWorkspace } from './workspace.ts';
 
-export async function explain(name: string, playbooks: readonly string[], flags: ExplainFlags): Promise<number> {
+export async function explain(name: string, playbook: string, flags: ExplainFlags): Promise<number> {
   if (!/^[\p{L}_][\p{L}\p{N}_]*$/u.test(name)) {
     throw new UsageError('bad-name', `"${name}" is not the name of a variable`, {
       hint: 'Name a whole variable, without a dot or brackets.',
@@ -29,22 +30,14 @@ export async function explain(name: string, playbooks: readonly string[], flags:
   }
   const looking = inspecting(flags);
   const { findings, settings, secrets } = looking;
-  const { project, variables } = await openWorkspace(looking, flags, playbooks);
+  const { project, variables } = await openWorkspace(looking, flags, [playbook]);
   const host = chooseHost(variables.inventory, flags.limit);
   const survey = startSurvey(project, variables, findings, host);
-  const seen = [...sightings(survey, loadPlaybooks(survey, playbooks), name, taskFilter(flags.task))];
+  const seen = [...sightings(survey, loadPlaybooks(survey, [playbook]), name, taskFilter(flags.task))];
 
   const showsSecrets = flags.showSecrets ?? settings.get('RUNNER_SHOW_SECRETS');
   const masker = new Masker(showsSecrets ? undefined : secrets);
-  // Whatever was not read may hold the true answer.
-  const gaps = findings.all().filter(({ level }) => level !== 'warning');
-  for (const gap of gaps) {
-    const safe = safeProblem(gap, masker);
-    process.stderr.write(
-      `${gap.level === 'note' ? drawNote(safe) : drawProblem(safe, 'error', wantsColour(process.stderr))}\n`,
-    );
-  }
-  const status = gaps.some(({ level }) => level === 'error') ? 4 : 0;
+  const status = reportGaps(findings, masker);
   if (seen.length === 0) {
     if (status !== 0) return status;
     const what = flags.task === undefined ? 'no play is' : `no task that matches "${flags.task}" is`;
@@ -65,6 +58,17 @@ export async function explain(name: string, playbooks: readonly string[], flags:
   const lines = [`${name} for ${host}`, ...drawExplanation(seen, late, layout), ...(guess ? ['', guess] : [])];
   process.stdout.write(lines.map((line) => `${harmlessLine(masker.mask(line))}\n`).join(''));
   return status;
+}
+
+/** Whatever was not read may hold the true answer. Gives the exit code. */
+function reportGaps(findings: Findings, masker: Masker): number {
+  const gaps = findings.all().filter(({ level }) => level !== 'warning');
+  for (const gap of gaps) {
+    const safe = safeProblem(gap, masker);
+    const text = gap.level === 'note' ? drawNote(safe) : drawProblem(safe, 'error', wantsColour(process.stderr));
+    process.stderr.write(`${text}\n`);
+  }
+  return gaps.some(({ level }) => level === 'error') ? EXIT_ON_ERRORS : 0;
 }
 
 function chooseHost(inventory: Inventory, limit: string | undefined): string {

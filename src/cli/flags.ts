@@ -1,6 +1,7 @@
 // Flags that several commands share, with ansible-playbook's names.
 import type { EventEmitter } from 'node:events';
 import { InvalidArgumentError, Option, type Command } from 'commander';
+import type { KeyringOptions } from '../vault/keyring.ts';
 
 export function collect(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
@@ -25,6 +26,14 @@ export interface VaultFlags {
   readonly vaultId?: string[];
   readonly vaultPasswordFile?: string[];
   readonly askVaultPass?: boolean;
+}
+
+export function vaultSources(flags: VaultFlags): Pick<KeyringOptions, 'vaultIds' | 'passwordFiles' | 'ask'> {
+  return {
+    vaultIds: flags.vaultId ?? [],
+    passwordFiles: flags.vaultPasswordFile ?? [],
+    ask: flags.askVaultPass ?? false,
+  };
 }
 
 export function addVaultFlags(command: Command): Command {

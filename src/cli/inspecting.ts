@@ -1,23 +1,27 @@
 // The surroundings of the commands that only look at a project.
 import { Findings } from '../check/findings.ts';
-import { inspection } from '../check/inspection.ts';
+import { inspection, type Inspection } from '../check/inspection.ts';
 import { resolvePath } from '../config/kinds.ts';
-import { loadSettings, type Settings } from '../config/settings.ts';
+import type { Settings } from '../config/settings.ts';
 import { isFile } from '../files/search.ts';
 import { neverAskForAnsible } from '../project/ansible.ts';
 import { Secrets } from '../values/secrets.ts';
 import type { ModuleFlags } from './flags.ts';
-import { withModulePath } from './module-path.ts';
+import { readSettings, type Surroundings } from './surroundings.ts';
 import { TerminalPrompter } from './terminal-prompter.ts';
-import type { Surroundings } from './workspace.ts';
 
-export function inspecting(
-  flags: ModuleFlags,
-): Surroundings & Required<Pick<Surroundings, 'inspection'>> & { findings: Findings } {
+/** As for a playbook that does not load. */
+export const EXIT_ON_ERRORS = 4;
+
+export interface Inspecting extends Surroundings {
+  readonly inspection: Inspection;
+  readonly findings: Findings;
+}
+
+export function inspecting(flags: ModuleFlags): Inspecting {
   const findings = new Findings();
   const { warn } = findings;
-  const loaded = loadSettings({ env: process.env, cwd: process.cwd(), warn });
-  const settings = withVaultsAtHand(withModulePath(loaded, flags.modulePath));
+  const settings = withVaultsAtHand(readSettings(warn, flags.modulePath));
   neverAskForAnsible(settings);
   return {
     findings,

@@ -1,8 +1,7 @@
 import { basename, join, resolve } from 'node:path';
-import { loadSettings, type Settings } from '../config/settings.ts';
+import type { Settings } from '../config/settings.ts';
 import { UsageError, type Warn } from '../errors/error.ts';
 import { expandHome } from '../files/search.ts';
-import type { ServerFlags } from '../install/galaxy/servers.ts';
 import { install } from '../install/install.ts';
 import type { Choices, Installed } from '../install/job.ts';
 import {
@@ -12,27 +11,13 @@ import {
   type Requirements,
 } from '../install/requirements.ts';
 import { harmlessLine } from '../report/terminal/harmless.ts';
-import { Secrets } from '../values/secrets.ts';
+import type { InstallFlags } from './commands/install.ts';
 import { INTERRUPTED, withInterrupt } from './interrupt.ts';
-import { printWarnings } from './warnings.ts';
-
-export interface InstallFlags extends ServerFlags {
-  readonly requirementsFile?: string[];
-  readonly role?: string[];
-  readonly collection?: string[];
-  readonly deps: boolean;
-  readonly upgrade?: boolean;
-  readonly force?: boolean;
-  readonly forceWithDeps?: boolean;
-  readonly path?: string;
-  readonly rolesPath?: string;
-  readonly collectionsPath?: string;
-}
+import { plainSurroundings } from './surroundings.ts';
 
 export function runInstall(flags: InstallFlags): Promise<number> {
   const { env } = process;
-  const warn = printWarnings(new Secrets());
-  const settings = loadSettings({ env, cwd: process.cwd(), warn });
+  const { settings, warn } = plainSurroundings();
   const requirements = gather(flags, warn);
   const choices = choicesOf(flags, requirements, settings);
   return withInterrupt(async (signal) => {

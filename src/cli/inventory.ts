@@ -1,7 +1,6 @@
 // `runner inventory`
 import { writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { loadSettings } from '../config/settings.ts';
 import { messageOf, RunnerError, UsageError } from '../errors/error.ts';
 import { didYouMean } from '../errors/suggest.ts';
 import { Description, markedForJson } from '../inventory/describe.ts';
@@ -9,24 +8,11 @@ import type { Inventory } from '../inventory/inventory.ts';
 import { printJson } from '../report/print-json.ts';
 import { harmlessLine } from '../report/terminal/harmless.ts';
 import { toText } from '../values/print.ts';
-import { Secrets } from '../values/secrets.ts';
 import type { Dict } from '../values/value.ts';
 import { toYaml } from '../values/yaml/dump.ts';
-import type { InventoryFlags } from './flags.ts';
-import { TerminalPrompter } from './terminal-prompter.ts';
-import { printWarnings } from './warnings.ts';
+import type { InventoryCommandFlags } from './commands/inventory.ts';
+import { plainSurroundings } from './surroundings.ts';
 import { openWorkspace } from './workspace.ts';
-
-export interface InventoryCommandFlags extends InventoryFlags {
-  readonly list?: boolean;
-  readonly graph?: boolean;
-  readonly host?: string;
-  readonly vars?: boolean;
-  readonly yaml?: boolean;
-  readonly export?: boolean;
-  readonly output?: string;
-  readonly playbookDir?: string;
-}
 
 export async function showInventory(group: string, flags: InventoryCommandFlags): Promise<number> {
   if (!flags.list && !flags.graph && flags.host === undefined) {
@@ -50,10 +36,9 @@ export async function showInventory(group: string, flags: InventoryCommandFlags)
 }
 
 async function load(flags: InventoryCommandFlags): Promise<{ inventory: Inventory; description: Description }> {
-  const secrets = new Secrets();
-  const warn = printWarnings(secrets);
-  const settings = loadSettings({ env: process.env, cwd: process.cwd(), warn });
-  const { variables } = await openWorkspace({ settings, secrets, warn, prompter: new TerminalPrompter() }, flags);
+  const surroundings = plainSurroundings();
+  const { settings } = surroundings;
+  const { variables } = await openWorkspace(surroundings, flags);
   const { inventory } = variables;
   const extraVariables = variables.extraVars.map(({ values }) => values);
   const playbookDir = flags.playbookDir === undefined ? settings.get('PLAYBOOK_DIR') : resolve(flags.playbookDir);

@@ -2,7 +2,7 @@ import type { Play } from '../project/model.ts';
 import { loadPlaybook } from '../project/playbook.ts';
 import type { PlayFlags } from './commands/play.ts';
 import { listPlaybooks } from './list.ts';
-import { runSession } from './session.ts';
+import { runSession } from './session/session.ts';
 
 export function play(playbooks: readonly string[], flags: PlayFlags): Promise<number> {
   const tags = (given: string[] | undefined): string[] | undefined =>

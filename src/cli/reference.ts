@@ -1,6 +1,5 @@
 // `runner doc` and `runner schema`
 import { join, resolve } from 'node:path';
-import { loadSettings } from '../config/settings.ts';
 import { RunnerError, UsageError, type Warn } from '../errors/error.ts';
 import { isFolder } from '../files/search.ts';
 import { listFolder } from '../inventory/vars-folders.ts';
@@ -12,19 +11,15 @@ import { gather, type NamedModule } from '../reference/manual.ts';
 import { playbookSchema } from '../reference/playbook-schema.ts';
 import { describeModule, listModules } from '../reference/text.ts';
 import { harmless } from '../report/terminal/harmless.ts';
-import { Secrets } from '../values/secrets.ts';
 import type { SchemaFlags } from './commands/schema.ts';
 import type { ModuleFlags } from './flags.ts';
-import { withModulePath } from './module-path.ts';
-import { TerminalPrompter } from './terminal-prompter.ts';
-import { printWarnings } from './warnings.ts';
+import { plainSurroundings } from './surroundings.ts';
 import { openWorkspace } from './workspace.ts';
 
 const WIDEST_TEXT = 110;
 
 export async function showDoc(name: string | undefined, flags: ModuleFlags): Promise<number> {
-  const warn = printWarnings(new Secrets());
-  const { modules, folder } = await openLibrary(flags, warn);
+  const { modules, folder, warn } = await openLibrary(flags);
   const width = Math.min(process.stdout.columns || WIDEST_TEXT, WIDEST_TEXT);
   const lines =
     name === undefined
@@ -35,8 +30,7 @@ export async function showDoc(name: string | undefined, flags: ModuleFlags): Pro
 }
 
 export async function showSchema(flags: SchemaFlags): Promise<number> {
-  const warn = printWarnings(new Secrets());
-  const { modules } = await openLibrary(flags, warn);
+  const { modules, warn } = await openLibrary(flags);
   const schema = playbookSchema(await loadAll(modules.entries(), warn), flags.tasks ? 'tasks' : 'playbook');
   process.stdout.write(`${JSON.stringify(schema, undefined, 2)}\n`);
   return 0;
@@ -58,21 +52,21 @@ async function describe(name: string, modules: ModuleLibrary, folder: string, wi
 }
 
 /** Ours, and the project's: beside its playbooks, in its roles and on the module path. */
-async function openLibrary(flags: ModuleFlags, warn: Warn): Promise<{ modules: ModuleLibrary; folder: string }> {
+async function openLibrary(flags: ModuleFlags): Promise<{ modules: ModuleLibrary; folder: string; warn: Warn }> {
+  const surroundings = plainSurroundings(flags.modulePath);
   // Neither hosts nor vaults matter here, so nothing is asked for or run on their account.
-  const settings = withModulePath(loadSettings({ env: process.env, cwd: process.cwd(), warn }), flags.modulePath).with({
+  const settings = surroundings.settings.with({
     DEFAULT_ASK_VAULT_PASS: false,
     DEFAULT_VAULT_IDENTITY_LIST: [],
     DEFAULT_VAULT_PASSWORD_FILE: '',
   });
-  const surroundings = { settings, warn, secrets: new Secrets(), prompter: new TerminalPrompter() };
-  const { modules } = (await openWorkspace(surroundings, { inventory: ['localhost,'] })).project;
+  const { modules } = (await openWorkspace({ ...surroundings, settings }, { inventory: ['localhost,'] })).project;
   const folder = resolve(flags.playbookDir ?? settings.get('PLAYBOOK_DIR') ?? '.');
   if (!isFolder(folder)) throw new UsageError('file-not-found', `${folder} is not a folder`);
   const roleFolders = [join(folder, 'roles'), ...settings.get('DEFAULT_ROLES_PATH')].filter(isFolder);
   const roles = roleFolders.flatMap((parent) => listFolder(parent).map((role) => join(parent, role)));
   for (const place of [folder, ...roles]) modules.addBeside(place);
-  return { modules, folder };
+  return { modules, folder, warn: surroundings.warn };
 }
 
 /** A file of the project's that does not load costs a warning, and not the whole list. */

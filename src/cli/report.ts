@@ -1,5 +1,4 @@
 import { resolve } from 'node:path';
-import { loadSettings } from '../config/settings.ts';
 import { reportPage } from '../report/history/page/page.ts';
 import { findRecord, readRecord } from '../report/history/read.ts';
 import { selectRuns } from '../report/history/slices.ts';
@@ -8,13 +7,11 @@ import { reportText, runHeading } from '../report/history/text.ts';
 import { Timelines } from '../report/history/timelines.ts';
 import { loadPalette, wantsColour } from '../report/terminal/palette.ts';
 import { writeReport } from '../report/write-report.ts';
-import { Secrets } from '../values/secrets.ts';
-import { printWarnings } from './warnings.ts';
+import { plainSurroundings } from './surroundings.ts';
 
 /** Exits with 1 if a slice is missing: half a report must not pass for a whole one. */
 export async function reportRuns(names: readonly string[], html: string | undefined): Promise<number> {
-  const warn = printWarnings(new Secrets());
-  const settings = loadSettings({ env: process.env, cwd: process.cwd(), warn });
+  const { settings, warn } = plainSurroundings();
   const files = (names.length > 0 ? names : [undefined]).map((name) => resolve(findRecord(settings, name)));
   const records: Timelines[] = [];
   for (const file of new Set(files)) records.push(new Timelines(await readRecord(file)));

@@ -9,7 +9,7 @@ import { authored } from '../values/markers.ts';
 import { Dict, type Value } from '../values/value.ts';
 import { parseYaml } from '../values/yaml/load.ts';
 import type { AdHocFlags } from './commands/run.ts';
-import { runSession } from './session.ts';
+import { runSession } from './session/session.ts';
 import type { Workspace } from './workspace.ts';
 
 export function runAdHoc(pattern: string, flags: AdHocFlags): Promise<number> {

@@ -6,9 +6,10 @@ import { harmlessOutput } from '../report/terminal/harmless.ts';
 /** Asks on standard error, so that a question never ends up in a document on standard output. */
 export class TerminalPrompter implements Prompter {
   readonly interactive = isatty(0);
-  /** Wraps each question, so that the live view can step aside. */
-  around: <T>(work: () => Promise<T>) => Promise<T> = (work) => work();
   private turn: Promise<unknown> = Promise.resolve();
+
+  /** `around` wraps each question, so that the live view can step aside. */
+  constructor(private readonly around: <T>(work: () => Promise<T>) => Promise<T> = (work) => work()) {}
 
   ask(question: string, options: PromptOptions = {}): Promise<string | undefined> {
     if (!this.interactive) return Promise.resolve(undefined);

@@ -1,30 +1,23 @@
 // The passwords that `runner vault` opens and seals with.
-import { loadSettings, type Settings } from '../config/settings.ts';
+import type { Prompter } from '../config/prompter.ts';
+import type { Settings } from '../config/settings.ts';
 import { UsageError } from '../errors/error.ts';
-import { Secrets } from '../values/secrets.ts';
 import { encrypt } from '../vault/cipher.ts';
 import { identitiesOf, loadKeyring, type Keyring, type KeyringOptions, type VaultKey } from '../vault/keyring.ts';
-import type { VaultFlags } from './flags.ts';
-import { TerminalPrompter } from './terminal-prompter.ts';
-import { printWarnings } from './warnings.ts';
-
-export interface KeyFlags extends VaultFlags {
-  readonly encryptVaultId?: string;
-  readonly newVaultId?: string;
-  readonly newVaultPasswordFile?: string;
-}
+import type { VaultCommandFlags } from './commands/vault.ts';
+import { vaultSources } from './flags.ts';
+import { plainSurroundings } from './surroundings.ts';
 
 export class VaultKeys {
   readonly settings: Settings;
-  readonly prompter = new TerminalPrompter();
+  readonly prompter: Prompter;
   private readonly options: KeyringOptions;
 
-  constructor(private readonly flags: KeyFlags) {
-    const secrets = new Secrets();
-    const warn = printWarnings(secrets);
-    this.settings = loadSettings({ env: process.env, cwd: process.cwd(), warn });
-    const { vaultId: vaultIds = [], vaultPasswordFile: passwordFiles = [], askVaultPass: ask = false } = flags;
-    this.options = { settings: this.settings, prompter: this.prompter, secrets, warn, vaultIds, passwordFiles, ask };
+  constructor(private readonly flags: VaultCommandFlags) {
+    const surroundings = plainSurroundings();
+    this.settings = surroundings.settings;
+    this.prompter = surroundings.prompter;
+    this.options = { ...surroundings, ...vaultSources(flags) };
   }
 
   forOpening(): Promise<Keyring> {

@@ -10,24 +10,20 @@ import { isVault } from '../vault/cipher.ts';
 import { editPrivately } from '../vault/editor.ts';
 import type { VaultKey } from '../vault/keyring.ts';
 import { saveFile, type SaveOptions } from '../vault/save.ts';
-import { VaultKeys, type KeyFlags } from './vault-keys.ts';
-
-export interface VaultCommandFlags extends KeyFlags {
-  readonly output?: string;
-  readonly skipTtyCheck?: boolean;
-  readonly name?: string[];
-  readonly stdinName?: string;
-  readonly prompt?: boolean;
-  readonly showInput?: boolean;
-}
+import type { VaultAction, VaultCommandFlags } from './commands/vault.ts';
+import { VaultKeys } from './vault-keys.ts';
 
 type Action = (operands: string[], keys: VaultKeys, flags: VaultCommandFlags) => Promise<void>;
 
-const ACTIONS = { create, edit, view, encrypt, decrypt, encrypt_string: encryptStrings, rekey } satisfies Record<
-  string,
-  Action
->;
-export type VaultAction = keyof typeof ACTIONS;
+const ACTIONS: Readonly<Record<VaultAction, Action>> = {
+  create,
+  edit,
+  view,
+  encrypt,
+  decrypt,
+  encrypt_string: encryptStrings,
+  rekey,
+};
 
 const STANDARD_STREAM = '-';
 

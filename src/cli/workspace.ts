@@ -3,12 +3,10 @@ import { dirname, isAbsolute, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { Bridge } from '../bridge/bridge.ts';
 import { refuseVarsPlugins } from '../bridge/names/unsupported.ts';
-import type { Inspection } from '../check/inspection.ts';
-import type { Prompter } from '../config/prompter.ts';
-import type { Settings } from '../config/settings.ts';
 import type { HostFilter } from '../engine/run-state.ts';
-import { RunnerError, withPosition, type Warn } from '../errors/error.ts';
+import { RunnerError, withPosition } from '../errors/error.ts';
 import { withoutDeprecations } from '../errors/deprecations.ts';
+import { didYouMean } from '../errors/suggest.ts';
 import { ProjectFiles } from '../files/project-files.ts';
 import { isFolder } from '../files/search.ts';
 import { loadInventory, type Inventory } from '../inventory/load.ts';
@@ -20,7 +18,7 @@ import { builtinPlugins } from '../template/library.ts';
 import type { TemplateEnvironment } from '../template/plugins.ts';
 import { Templar } from '../template/templar.ts';
 import { UNDEFINED_VARIABLE } from '../values/markers.ts';
-import type { Secrets } from '../values/secrets.ts';
+import { toText } from '../values/print.ts';
 import { readExtraVars } from '../vars/extra.ts';
 import { FactCache } from '../vars/fact-cache.ts';
 import { PlayVariables } from '../vars/play-variables.ts';
@@ -28,19 +26,9 @@ import { RunVariables } from '../vars/run-variables.ts';
 import { loadKeyring } from '../vault/keyring.ts';
 import { builtinModules } from './builtin-modules.ts';
 import type { RunFlags } from './commands/run-flags.ts';
-import type { InventoryFlags } from './flags.ts';
-import { isInSlice } from './slice.ts';
-
-export interface Surroundings {
-  readonly settings: Settings;
-  readonly secrets: Secrets;
-  readonly prompter: Prompter;
-  readonly warn: Warn;
-  /** Says something that is no problem, from this many `-v` on. */
-  readonly notice?: (text: string, verbosity: number) => void;
-  /** Set by the commands that only look at a project. */
-  readonly inspection?: Inspection;
-}
+import { vaultSources, type InventoryFlags, type VaultFlags } from './flags.ts';
+import { isInSlice } from './session/slice.ts';
+import type { Surroundings } from './surroundings.ts';
 
 export interface Workspace {
   readonly project: Project;
@@ -49,19 +37,42 @@ export interface Workspace {
   readonly reloadInventory: () => Promise<Inventory>;
 }
 
+type WorkspaceFlags = InventoryFlags & Pick<RunFlags, 'check' | 'slice'>;
+
+/** Where a project's files, modules and plugins come from. */
+interface Libraries {
+  readonly files: ProjectFiles;
+  readonly modules: ModuleLibrary;
+  readonly plugins: ProjectPlugins;
+  readonly bridge: Bridge;
+}
+
 export async function openWorkspace(
-  surroundings: Surroundings,
-  flags: InventoryFlags & Pick<Partial<RunFlags>, 'check' | 'slice'>,
+  given: Surroundings,
+  flags: WorkspaceFlags,
   playbooks: readonly string[] = [],
 ): Promise<Workspace> {
-  const { settings, secrets, inspection, notice = (): void => {} } = surroundings;
-  const warn = settings.get('DEPRECATION_WARNINGS') ? surroundings.warn : withoutDeprecations(surroundings.warn);
-  const vaults = {
-    vaultIds: flags.vaultId ?? [],
-    passwordFiles: flags.vaultPasswordFile ?? [],
-    ask: flags.askVaultPass ?? false,
-  };
-  const keyring = await loadKeyring({ ...surroundings, ...vaults });
+  const { settings } = given;
+  const warn = settings.get('DEPRECATION_WARNINGS') ? given.warn : withoutDeprecations(given.warn);
+  const surroundings = { ...given, warn };
+  const libraries = await openLibraries(surroundings, flags, playbooks);
+  const { variables, reloadInventory } = await openVariables(surroundings, flags, libraries);
+  checkInventory(variables.inventory, flags.limit);
+  const { files, modules, plugins } = libraries;
+  // The bundle is in dist/, beside the roles.
+  const shippedRoles = fileURLToPath(new URL('../roles', import.meta.url));
+  const renderEarly = earlyRenderer(variables);
+  const project: Project = { files, settings, modules, plugins, shippedRoles, warn, renderEarly };
+  return { project, variables, limit: hostFilter(variables, flags), reloadInventory };
+}
+
+async function openLibraries(
+  surroundings: Surroundings,
+  flags: VaultFlags,
+  playbooks: readonly string[],
+): Promise<Libraries> {
+  const { settings, secrets, warn, inspection, notice = (): void => {} } = surroundings;
+  const keyring = await loadKeyring({ ...surroundings, ...vaultSources(flags) });
   const native = (name: string, where: Whereabouts): ModuleEntry | undefined => {
     const entry = modules.find(name, where);
     return entry?.origin === 'builtin' || entry?.origin === 'project' ? entry : undefined;
@@ -85,7 +96,15 @@ export async function openWorkspace(
   for (const kind of ['FILTER', 'TEST', 'LOOKUP'] as const) {
     for (const folder of settings.get(`DEFAULT_${kind}_PLUGIN_PATH`)) plugins.addFolder(folder);
   }
+  return { files, modules, plugins, bridge };
+}
 
+async function openVariables(
+  { settings, secrets, warn, inspection }: Surroundings,
+  flags: WorkspaceFlags,
+  { files, plugins, bridge }: Libraries,
+): Promise<Pick<Workspace, 'variables' | 'reloadInventory'>> {
+  // An inventory's own templates are rendered before there is one.
   let variables: RunVariables | undefined;
   const templates: TemplateEnvironment = {
     plugins: inspection?.plugins(plugins) ?? plugins,
@@ -108,7 +127,7 @@ export async function openWorkspace(
       templates: (scope) => new Templar(templates, scope, [process.cwd()]),
       plugin: (path, name) => Promise.resolve(bridge.readInventory(path, name)),
     });
-  const run = (variables = new RunVariables({
+  variables = new RunVariables({
     settings,
     inventory: await reloadInventory(),
     check: flags.check ?? false,
@@ -116,23 +135,21 @@ export async function openWorkspace(
     extraVars,
     templates,
     factCache: FactCache.open(settings, warn),
-  }));
-
-  for (const source of run.inventory.sources.filter(isAbsolute))
-    refuseVarsPlugins(join(isFolder(source) ? source : dirname(source), 'vars_plugins'));
-
-  // The bundle is in dist/, beside the roles.
-  const shippedRoles = fileURLToPath(new URL('../roles', import.meta.url));
-  const project: Project = { files, settings, modules, plugins, shippedRoles, warn, renderEarly: earlyRenderer(run) };
-  if (flags.limit && run.inventory.match(flags.limit).length === 0 && run.inventory.hostNames().length > 0) {
-    throw new RunnerError('empty-limit', `--limit ${flags.limit} leaves no hosts`, {
-      hint: '"runner inventory --graph" shows them all.',
-    });
-  }
-  return { project, variables: run, limit: hostFilter(run, flags), reloadInventory };
+  });
+  return { variables, reloadInventory };
 }
 
-function hostFilter(run: RunVariables, { limit, slice }: Pick<Partial<RunFlags>, 'limit' | 'slice'>): HostFilter {
+function checkInventory(inventory: Inventory, limit: string | undefined): void {
+  for (const source of inventory.sources.filter(isAbsolute))
+    refuseVarsPlugins(join(isFolder(source) ? source : dirname(source), 'vars_plugins'));
+  if (!limit || inventory.match(limit).length > 0 || inventory.hostNames().length === 0) return;
+  const guess = didYouMean(limit, [...inventory.groups().keys().map(toText), ...inventory.hostNames()]);
+  throw new RunnerError('empty-limit', `--limit ${limit} leaves no hosts`, {
+    hint: guess ?? '"runner inventory --graph" shows them all.',
+  });
+}
+
+function hostFilter(run: RunVariables, { limit, slice }: WorkspaceFlags): HostFilter {
   const listed = new Set(slice && [...run.inventory.hostNames(), 'localhost', '127.0.0.1']);
   return (hosts) => {
     // Matched afresh, since tasks add hosts. One that was added stays with the slice that added it.

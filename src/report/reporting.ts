@@ -2,13 +2,13 @@ import type { Settings } from '../config/settings.ts';
 import type { Emit } from '../engine/events.ts';
 import { messageOf, type Warn } from '../errors/error.ts';
 import type { Secrets } from '../values/secrets.ts';
+import type { Display } from './display.ts';
 import { eventLines } from './formats/ndjson.ts';
 import { Recorder, type HistoryOptions } from './history/recorder.ts';
-import { newRunId } from './history/runs.ts';
 import { AdHocPrinter } from './plain/ad-hoc.ts';
 import { LogFile } from './plain/log-file.ts';
 import { streamedLines } from './plain/parts.ts';
-import { PlaybookPrinter, type Display } from './plain/playbook.ts';
+import { PlaybookPrinter } from './plain/playbook.ts';
 import { ProblemPrinter } from './plain/problems.ts';
 import type { Listener } from './safe/events.ts';
 import { Gate } from './safe/gate.ts';
@@ -28,8 +28,7 @@ export interface ReportingOptions {
   /** How many of the slowest tasks to name after the recap. */
   readonly slowest?: number | undefined;
   readonly junit?: string | undefined;
-  /** By default a new id, and this process's command line. */
-  readonly history?: HistoryOptions | undefined;
+  readonly history: HistoryOptions;
 }
 
 export interface Reporting {
@@ -51,8 +50,7 @@ interface View {
   readonly suspend?: Reporting['suspend'];
 }
 
-export async function startReporting(given: ReportingOptions): Promise<Reporting> {
-  const options = { ...given, history: given.history ?? { id: newRunId(), commandLine: process.argv.slice(2) } };
+export async function startReporting(options: ReportingOptions): Promise<Reporting> {
   const { settings, secrets, slowest } = options;
   const style = styleOf(options);
   const masker = new Masker(secrets);
@@ -140,7 +138,7 @@ async function openView(
   const document =
     style === 'json'
       ? new (await import('./formats/json.ts')).JsonDocument(streams)
-      : eventLines(streams, { id: history?.id, slice: history?.slice, folder: process.cwd() });
+      : eventLines(streams, { id: history.id, slice: history.slice, folder: process.cwd() });
   return { listeners: [document, commentary, problems], aside };
 }
 
@@ -160,7 +158,7 @@ async function storedListeners(
     const printer = new (adHoc ? AdHocPrinter : PlaybookPrinter)(log, { ...display, palette: NO_COLOURS, columns: 80 });
     listeners.push(printer, new ProblemPrinter(log, false), { handle() {}, close: () => log.close() });
   }
-  if (history && settings.get('RUNNER_JOURNAL')) listeners.push(new Recorder(settings, history, masker, warn));
+  if (settings.get('RUNNER_JOURNAL')) listeners.push(new Recorder(settings, history, masker, warn));
   if (junit !== undefined) listeners.push(new (await import('./formats/junit.ts')).JunitFile(junit));
   return listeners;
 }

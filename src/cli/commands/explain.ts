@@ -18,12 +18,12 @@ export function declareExplain(program: Command): void {
     .command('explain')
     .description("show a variable's value for one host, where it was set, and what it overrode")
     .argument('<name>', 'the variable')
-    .argument('<playbook>')
+    .argument('<playbook>', 'the playbook that uses it')
     .option('--task <task>', 'answer only for tasks with this name, or for the one at FILE:LINE')
     .option('--show-secrets', 'do not mask vault values and passwords');
   addInventoryFlags(addModulePathFlag(command))
     .addHelpText('after', EXAMPLES)
     .action((name: string, playbook: string, flags: ExplainFlags) =>
-      perform(async () => (await import('../explain.ts')).explain(name, [playbook], flags)),
+      perform(async () => (await import('../explain.ts')).explain(name, playbook, flags)),
     );
 }

@@ -1,12 +1,7 @@
 // The flags of the commands that run tasks.
 import { InvalidArgumentError, Option, type Command } from 'commander';
+import type { Slice } from '../../report/formats/entries.ts';
 import { addInventoryFlags, addModulePathFlag, addSpelling, positiveInteger, type InventoryFlags } from '../flags.ts';
-
-export interface Slice {
-  /** Counted from 1. */
-  readonly index: number;
-  readonly count: number;
-}
 
 function parseSlice(text: string): Slice {
   const [index = 0, count = 0] = /^(\d+)\/(\d+)$/.exec(text)?.slice(1).map(Number) ?? [];

@@ -1,9 +1,22 @@
 import { Option, type Command } from 'commander';
-import { addVaultFlags, collect } from '../flags.ts';
+import { addVaultFlags, collect, type VaultFlags } from '../flags.ts';
 import { perform } from '../perform.ts';
-import type { VaultAction, VaultCommandFlags } from '../vault.ts';
 
-const EXAMPLES: Readonly<Record<VaultAction, string>> = {
+export interface VaultCommandFlags extends VaultFlags {
+  readonly encryptVaultId?: string;
+  readonly newVaultId?: string;
+  readonly newVaultPasswordFile?: string;
+  readonly output?: string;
+  readonly skipTtyCheck?: boolean;
+  readonly name?: string[];
+  readonly stdinName?: string;
+  readonly prompt?: boolean;
+  readonly showInput?: boolean;
+}
+
+export type VaultAction = keyof typeof EXAMPLES;
+
+const EXAMPLES = {
   create: 'group_vars/all/vault.yml',
   edit: 'group_vars/all/vault.yml',
   view: 'secrets.yml --vault-password-file ~/.vault-password',

@@ -1,7 +1,7 @@
 // The lines of `--output ndjson` and of a run's record. Fields may be added to this version, but never changed or removed.
 import type { HostCounts, Status } from '../../engine/events.ts';
 import { Dict } from '../../values/value.ts';
-import { COUNT_NAMES, gravestOf } from '../plain/parts.ts';
+import { COUNT_NAMES, gravestOf } from '../counts.ts';
 import { strictJson } from '../print-json.ts';
 import type { Result, RunEnd, SafeEvent } from '../safe/events.ts';
 import type { Place, SafeProblem } from '../safe/problem.ts';
@@ -9,6 +9,7 @@ import type { Place, SafeProblem } from '../safe/problem.ts';
 export const FORMAT_VERSION = 1;
 
 export interface Slice {
+  /** Counted from 1. */
   readonly index: number;
   readonly count: number;
 }

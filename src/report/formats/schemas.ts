@@ -1,5 +1,5 @@
+import { COUNT_NAMES } from '../counts.ts';
 // Version 1 of the entries, as JSON Schemas by the name of the event.
-import { COUNT_NAMES } from '../plain/parts.ts';
 
 type Fields = Record<string, object>;
 

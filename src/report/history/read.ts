@@ -1,9 +1,10 @@
-import { createReadStream, statSync } from 'node:fs';
+import { createReadStream } from 'node:fs';
 import path from 'node:path';
 import { createInterface } from 'node:readline';
 import { Ajv } from 'ajv';
 import type { Settings } from '../../config/settings.ts';
 import { messageOf, RunnerError, UsageError } from '../../errors/error.ts';
+import { isFile } from '../../files/search.ts';
 import { parseJson } from '../../values/json.ts';
 import type { Dict } from '../../values/value.ts';
 import { FORMAT_VERSION, VALUE_FIELDS, type Entry } from '../formats/entries.ts';
@@ -23,14 +24,6 @@ export function findRecord(settings: Settings, name: string | undefined): string
   if (ids[0] !== undefined) return path.join(runFolder(settings, ids[0]), RECORD_FILE);
   if (name === undefined) throw new RunnerError('no-runs', `there are no runs in ${runsFolder(settings)}`);
   throw new UsageError('unknown-run', `"${name}" is neither a run's id nor a folder with a run's record`, { hint });
-}
-
-function isFile(file: string): boolean {
-  try {
-    return statSync(file).isFile();
-  } catch {
-    return false;
-  }
 }
 
 const ajv = new Ajv({ meta: false, validateSchema: false });

@@ -1,7 +1,7 @@
 import type { HostCounts } from '../../engine/events.ts';
 import { compareText } from '../../values/compare.ts';
+import { COUNT_NAMES, COUNT_PAINTS, gravestOf } from '../counts.ts';
 import { indent } from '../describe.ts';
-import { COUNT_NAMES, COUNT_PAINTS, gravestOf } from '../plain/parts.ts';
 import type { Recap, RunEnd } from '../safe/events.ts';
 import type { Palette } from '../terminal/palette.ts';
 import { padTo, widthOf } from '../terminal/width.ts';

@@ -1,6 +1,6 @@
 import { indent } from '../describe.ts';
+import type { Display } from '../display.ts';
 import { streamedLines } from '../plain/parts.ts';
-import type { Display } from '../plain/playbook.ts';
 import { printJson } from '../print-json.ts';
 import { drawProblem } from '../problem.ts';
 import type { Listener, Output, Play, RunEnd, SafeEvent, Task } from '../safe/events.ts';

@@ -1,10 +1,10 @@
 import { toText } from '../../values/print.ts';
+import type { Display } from '../display.ts';
 import { printJson } from '../print-json.ts';
 import type { HostResult, Listener, SafeEvent } from '../safe/events.ts';
 import { harmlessOutput } from '../terminal/harmless.ts';
 import type { Screen } from '../terminal/screen.ts';
 import { isAction, paintDiff, printedFields, streamedLines } from './parts.ts';
-import type { Display } from './playbook.ts';
 
 const WORDS = { ok: 'SUCCESS', changed: 'CHANGED', failed: 'FAILED!', unreachable: 'UNREACHABLE!', skipped: 'SKIPPED' };
 

@@ -1,22 +1,10 @@
 // Pieces of Ansible's output that several listeners print.
-import type { HostCounts } from '../../engine/events.ts';
 import { compareText } from '../../values/compare.ts';
 import { Dict } from '../../values/value.ts';
+import { COUNT_NAMES, COUNT_PAINTS, gravestOf } from '../counts.ts';
 import type { Outcome, Output, Recap } from '../safe/events.ts';
 import type { Paint, Palette } from '../terminal/palette.ts';
 import { padTo, widthOf } from '../terminal/width.ts';
-
-export const COUNT_PAINTS = {
-  ok: 'ok',
-  changed: 'changed',
-  unreachable: 'unreachable',
-  failed: 'failed',
-  skipped: 'skipped',
-  rescued: 'ok',
-  ignored: 'ignored',
-} as const satisfies Record<keyof HostCounts, keyof Palette>;
-
-export const COUNT_NAMES = Object.keys(COUNT_PAINTS) as (keyof HostCounts)[];
 
 const NEVER_PRINTED = new Set(['failed', 'skipped', 'exception', 'warnings', 'deprecations']);
 const PRINTED_FROM_VVV = new Set(['invocation', 'diff']);
@@ -53,11 +41,6 @@ export function paintDiff(diff: string, palette: Palette): string {
 export function streamedLines({ host, stream, lines }: Output, palette: Palette): string {
   const prefix = palette.faint(`  ${host} ${stream === 'stderr' ? '!' : '|'}`);
   return lines.map((line) => `${prefix} ${line}\n`).join('');
-}
-
-export function gravestOf(counts: Readonly<HostCounts>): 'failed' | 'changed' | 'ok' {
-  if (counts.failed + counts.unreachable > 0) return 'failed';
-  return counts.changed > 0 ? 'changed' : 'ok';
 }
 
 export function recapLines(recap: Recap, palette: Palette): string {

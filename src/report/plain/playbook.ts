@@ -1,22 +1,12 @@
 import { compareText } from '../../values/compare.ts';
 import { toText } from '../../values/print.ts';
 import type { Dict } from '../../values/value.ts';
+import type { Display } from '../display.ts';
 import { printJson } from '../print-json.ts';
 import { isFailure, type Listener, type Result, type RunEnd, type SafeEvent, type Task } from '../safe/events.ts';
 import { harmlessLine } from '../terminal/harmless.ts';
-import type { Palette } from '../terminal/palette.ts';
 import type { Screen } from '../terminal/screen.ts';
 import { banner, isAction, paintDiff, printedFields, recapLines, streamedLines } from './parts.ts';
-
-export interface Display {
-  readonly palette: Palette;
-  readonly verbosity: number;
-  readonly showOk: boolean;
-  readonly showSkipped: boolean;
-  readonly showStats: boolean;
-  readonly stream: boolean;
-  readonly columns: number;
-}
 
 /** Prints what ansible-playbook prints. */
 export class PlaybookPrinter implements Listener {

@@ -1,7 +1,7 @@
 // Events as the engine would send them, and the listeners' output for them.
 import type { HostCounts, RunEvent, Status, TaskInfo } from '../../../src/engine/events.ts';
 import type { Span } from '../../../src/errors/source.ts';
-import type { Display } from '../../../src/report/plain/playbook.ts';
+import type { Display } from '../../../src/report/display.ts';
 import type { Listener } from '../../../src/report/safe/events.ts';
 import { Gate } from '../../../src/report/safe/gate.ts';
 import { Masker } from '../../../src/report/safe/masker.ts';

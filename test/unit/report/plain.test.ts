@@ -1,8 +1,9 @@
 // The expected lines are what ansible-core 2.20 prints for the same results.
 import { describe, expect, test } from 'vitest';
 import type { Diff, RunEvent } from '../../../src/engine/events.ts';
+import type { Display } from '../../../src/report/display.ts';
 import { AdHocPrinter } from '../../../src/report/plain/ad-hoc.ts';
-import { PlaybookPrinter, type Display } from '../../../src/report/plain/playbook.ts';
+import { PlaybookPrinter } from '../../../src/report/plain/playbook.ts';
 import { Encrypted, Template } from '../../../src/values/markers.ts';
 import { Dict, tuple } from '../../../src/values/value.ts';
 import { dict, DISPLAY, during, item, play, printed, result, runEnd, task } from './events.ts';

@@ -1,16 +1,16 @@
 // The journal's file, beside the run's record of events.
 import { appendFileSync, closeSync, mkdirSync, openSync, readFileSync, readSync, renameSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import type { Settings } from '../config/settings.ts';
-import { JOURNAL_VERSION, parseJournal, type Entry, type Header } from '../engine/journal/format.ts';
-import { Journal, readBack, type EarlierRun, type JournalSink } from '../engine/journal/journal.ts';
-import { digest } from '../engine/journal/stamps.ts';
-import { messageOf, RunnerError, type Warn } from '../errors/error.ts';
-import { isFile } from '../files/search.ts';
-import { runFolder, runIds } from '../report/history/runs.ts';
-import { Masker } from '../report/safe/masker.ts';
-import type { Secrets } from '../values/secrets.ts';
-import type { Surroundings } from './workspace.ts';
+import type { Settings } from '../../config/settings.ts';
+import { JOURNAL_VERSION, parseJournal, type Entry, type Header } from '../../engine/journal/format.ts';
+import { Journal, readBack, type EarlierRun, type JournalSink } from '../../engine/journal/journal.ts';
+import { digest } from '../../engine/journal/stamps.ts';
+import { messageOf, RunnerError, type Warn } from '../../errors/error.ts';
+import { isFile } from '../../files/search.ts';
+import { runFolder, runIds } from '../../report/history/runs.ts';
+import { Masker } from '../../report/safe/masker.ts';
+import type { Secrets } from '../../values/secrets.ts';
+import type { Surroundings } from '../surroundings.ts';
 
 const FILE = 'journal.ndjson';
 

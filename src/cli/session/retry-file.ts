@@ -1,8 +1,8 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join, parse, resolve } from 'node:path';
-import type { HostCounts } from '../engine/events.ts';
-import { messageOf } from '../errors/error.ts';
-import type { Surroundings } from './workspace.ts';
+import type { HostCounts } from '../../engine/events.ts';
+import { messageOf } from '../../errors/error.ts';
+import type { Surroundings } from '../surroundings.ts';
 
 /** `retry_files_enabled`: the hosts that did not get through, in a file for `--limit @site.retry`. */
 export function saveRetryFile(

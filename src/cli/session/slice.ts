@@ -1,11 +1,11 @@
 // `--slice K/N`: a share of the hosts, for runs spread over several controllers.
 import { hash } from 'node:crypto';
-import type { Warn } from '../errors/error.ts';
-import type { Span } from '../errors/source.ts';
-import { tasksIn, type Play, type Task } from '../project/model.ts';
-import { builtinName } from '../project/statements.ts';
-import { fingerprint } from '../values/fingerprint.ts';
-import type { Slice } from './commands/run-flags.ts';
+import type { Warn } from '../../errors/error.ts';
+import type { Span } from '../../errors/source.ts';
+import { tasksIn, type Play, type Task } from '../../project/model.ts';
+import { builtinName } from '../../project/statements.ts';
+import type { Slice } from '../../report/formats/entries.ts';
+import { fingerprint } from '../../values/fingerprint.ts';
 
 /** By the name alone, so that no two slices disagree, even if the inventory changes between their starts. */
 export function isInSlice(host: string, { index, count }: Slice): boolean {

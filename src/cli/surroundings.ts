@@ -1,0 +1,41 @@
+// What every command works with: its settings, the secrets it has met, and its ways to warn and to ask.
+import { resolve } from 'node:path';
+import type { Inspection } from '../check/inspection.ts';
+import type { Prompter } from '../config/prompter.ts';
+import { loadSettings, type Settings } from '../config/settings.ts';
+import type { Warn } from '../errors/error.ts';
+import { expandHome } from '../files/search.ts';
+import { formatProblem } from '../report/problem.ts';
+import { wantsColour } from '../report/terminal/palette.ts';
+import { Secrets } from '../values/secrets.ts';
+import { TerminalPrompter } from './terminal-prompter.ts';
+
+export interface Surroundings {
+  readonly settings: Settings;
+  readonly secrets: Secrets;
+  readonly prompter: Prompter;
+  readonly warn: Warn;
+  /** Says something that is no problem, from this many `-v` on. */
+  readonly notice?: (text: string, verbosity: number) => void;
+  /** Set by the commands that only look at a project. */
+  readonly inspection?: Inspection;
+}
+
+/** For commands that run no play, and so have no reporter: each warning is printed once, on standard error. */
+export function plainSurroundings(modulePath?: readonly string[]): Surroundings {
+  const secrets = new Secrets();
+  const shown = new Set<string>();
+  const warn: Warn = (warning) => {
+    const text = formatProblem(warning, 'warning', { colour: wantsColour(process.stderr), secrets });
+    if (!shown.has(text)) process.stderr.write(`${text}\n`);
+    shown.add(text);
+  };
+  return { settings: readSettings(warn, modulePath), secrets, warn, prompter: new TerminalPrompter() };
+}
+
+/** The settings of this process and folder, with the folders of `-M` in front of their own. */
+export function readSettings(warn: Warn, modulePath: readonly string[] = []): Settings {
+  const settings = loadSettings({ env: process.env, cwd: process.cwd(), warn });
+  const folders = modulePath.flatMap((list) => list.split(':')).map((folder) => resolve(expandHome(folder)));
+  return settings.with({ DEFAULT_MODULE_PATH: [...folders, ...settings.get('DEFAULT_MODULE_PATH')] });
+}

@@ -1,0 +1,12 @@
+import type { Palette } from './terminal/palette.ts';
+
+/** How much the views for people show, and in what colours. */
+export interface Display {
+  readonly palette: Palette;
+  readonly verbosity: number;
+  readonly showOk: boolean;
+  readonly showSkipped: boolean;
+  readonly showStats: boolean;
+  readonly stream: boolean;
+  readonly columns: number;
+}
