@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import { RunnerError } from '../errors/error.ts';
-import { withoutLogin } from './http.ts';
+import { withoutLogin } from './urls.ts';
 
 /** Set when runner is started by a git hook. They would turn git on the user's own repository. */
 const REPOSITORY_VARIABLES = /^GIT_(DIR|WORK_TREE|INDEX_FILE|OBJECT_DIRECTORY|COMMON_DIR|PREFIX)$/;
@@ -14,11 +14,10 @@ export async function checkOut(
   signal: AbortSignal,
 ): Promise<void> {
   if (reference?.startsWith('-')) throw new RunnerError('bad-version', `"${reference}" is not a branch, tag or commit`);
-  const isLatest = reference === undefined || reference === 'HEAD';
   // Not every server can make a shallow clone, so a clone is always whole.
   await git(['clone', '--quiet', '--', url, into], `clone ${url}`, signal);
-  if (!isLatest)
-    await git(['-C', into, 'checkout', '--quiet', reference, '--'], `find "${reference}" in ${url}`, signal);
+  if (reference === undefined || reference === 'HEAD') return;
+  await git(['-C', into, 'checkout', '--quiet', reference, '--'], `find "${reference}" in ${url}`, signal);
 }
 
 /** What git would export of a checkout: no `.git`, and nothing marked `export-ignore`. */

@@ -5,7 +5,8 @@ import { pipeline } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Dispatcher } from 'undici';
 import { messageOf, RunnerError } from '../errors/error.ts';
-import { unquoteUrl } from '../text/url.ts';
+import { remember } from '../values/remember.ts';
+import { loginIn, webUrl, withoutLogin } from './urls.ts';
 
 export interface Access {
   readonly verifiesCertificates: boolean;
@@ -30,26 +31,6 @@ export class HttpError extends RunnerError {
       hint: refused ? "Check the server's token or login." : undefined,
     });
   }
-}
-
-/** A URL, or text with URLs in it, without the passwords and signed queries that they may hold. */
-export function withoutLogin(text: string): string {
-  return text.replace(/(?<=:\/\/)[^/\s]*@/g, '').replace(/(:\/\/[^\s?]*)\?[^\s']*/g, '$1');
-}
-
-export function basicAuthorization(user: string, password: string): string {
-  return `Basic ${Buffer.from(`${user}:${password}`).toString('base64')}`;
-}
-
-/** The Authorization header for a name and password that are written in a URL. */
-export function loginIn({ username, password }: URL): string | undefined {
-  return username ? basicAuthorization(unquoteUrl(username, 'utf-8'), unquoteUrl(password, 'utf-8')) : undefined;
-}
-
-export function webUrl(address: string, base?: URL): URL {
-  const url = URL.parse(address, base?.href);
-  if (url && /^https?:$/.test(url.protocol)) return url;
-  throw new RunnerError('bad-url', `"${withoutLogin(address)}" is not an http or https URL`);
 }
 
 export class Http {
@@ -111,17 +92,12 @@ export class Http {
   private async send(url: URL, access: Access, form?: URLSearchParams): Promise<Dispatcher.ResponseData> {
     const { EnvHttpProxyAgent, request } = await import('undici');
     const { verifiesCertificates, timeoutSeconds } = access;
-    if (!this.agents.has(verifiesCertificates)) {
-      const tls = { rejectUnauthorized: verifiesCertificates };
-      // Proxies commonly tunnel only to port 443, so plain HTTP is forwarded.
-      this.agents.set(
-        verifiesCertificates,
-        new EnvHttpProxyAgent({ connect: tls, requestTls: tls, proxyTunnel: false }),
-      );
-    }
+    const tls = { rejectUnauthorized: verifiesCertificates };
+    // Proxies commonly tunnel only to port 443, so plain HTTP is forwarded.
+    const newAgent = (): Dispatcher => new EnvHttpProxyAgent({ connect: tls, requestTls: tls, proxyTunnel: false });
     const authorization = loginIn(url) ?? (await access.authorization?.(url));
     return request(url.origin + url.pathname + url.search, {
-      dispatcher: this.agents.get(verifiesCertificates),
+      dispatcher: remember(this.agents, verifiesCertificates, newAgent),
       method: form ? 'POST' : 'GET',
       body: form?.toString(),
       headers: {

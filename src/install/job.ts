@@ -5,8 +5,9 @@ import { RunnerError, type Warn } from '../errors/error.ts';
 import type { Span } from '../errors/source.ts';
 import { expandHome, isFile } from '../files/search.ts';
 import type { Servers } from './galaxy/servers.ts';
-import { webUrl, type Http } from './http.ts';
+import type { Http } from './http.ts';
 import type { Staging } from './staging.ts';
+import { webUrl } from './urls.ts';
 
 export interface Choices {
   readonly rolesFolder: string;

@@ -1,15 +1,13 @@
 // requirements.yml, and the lists of dependencies that roles write in the same way.
 import { existsSync } from 'node:fs';
-import { ParseError, type Warn } from '../errors/error.ts';
+import type { Warn } from '../errors/error.ts';
 import type { Span } from '../errors/source.ts';
 import { didYouMean } from '../errors/suggest.ts';
-import { readBytes } from '../files/project-files.ts';
 import { expandHome, isFile } from '../files/search.ts';
-import { decodeFile } from '../text/utf8.ts';
-import { keySpan, spanOf, valueSpan } from '../values/positions.ts';
+import { keySpan } from '../values/positions.ts';
 import { toText } from '../values/print.ts';
 import { Dict, MAX_NESTING, type Value } from '../values/value.ts';
-import { parseYaml } from '../values/yaml/load.ts';
+import { entriesOf, invalid, readYaml, textOf, type Entry } from './fields.ts';
 
 export interface RoleRequirement {
   /** Its folder under the roles path. */
@@ -37,11 +35,6 @@ export interface Requirements {
   readonly collections: readonly CollectionRequirement[];
 }
 
-export interface Entry {
-  readonly value: Value;
-  readonly at: Span | undefined;
-}
-
 export const COLLECTION_NAME = /^[a-z_]\w*\.[a-z_]\w*$/i;
 
 const ROLE_KEYS = ['name', 'role', 'src', 'scm', 'version', 'include'];
@@ -54,11 +47,6 @@ const COLLECTION_KINDS = new Map<string, CollectionRequirement['kind']>([
   ['dir', 'folder'],
   ['subdirs', 'folder'],
 ]);
-
-/** `shownAs` names the file in errors, where its own path would mean nothing to the user. */
-export function readYaml(path: string, shownAs = path): Value {
-  return parseYaml({ path: shownAs, text: decodeFile(readBytes(path), shownAs) });
-}
 
 export function readRequirements(path: string, warn: Warn, depth = 0): Requirements {
   const data = readYaml(path);
@@ -83,12 +71,6 @@ export function readRequirements(path: string, warn: Warn, depth = 0): Requireme
     return collectionRequirement(entry);
   });
   return { roles, collections };
-}
-
-export function entriesOf(owner: Dict, key: string): Entry[] {
-  const list = owner.get(key) ?? [];
-  if (!Array.isArray(list)) throw invalid(`the ${key} must be a list`, valueSpan(owner, key) ?? spanOf(owner));
-  return list.map((value, index) => ({ value, at: valueSpan(list, index) }));
 }
 
 export function roleRequirement({ value, at }: Entry): RoleRequirement {
@@ -161,15 +143,6 @@ function kindOfLocation(location: string): CollectionRequirement['kind'] | undef
   return existsSync(expandHome(location)) ? 'folder' : undefined;
 }
 
-/** A number is taken as it was written, or the version `1.10` would become `1.1`. */
-export function textOf(fields: Dict, key: string): string | undefined {
-  const [value = null, at] = [fields.get(key), valueSpan(fields, key)];
-  if (value === null || value === '') return undefined;
-  if (value instanceof Dict || Array.isArray(value)) throw invalid(`"${key}" must be text`, at);
-  const written = typeof value === 'string' ? undefined : at?.file.text.slice(at.start, at.end);
-  return written !== undefined && /^[\w.+-]+$/.test(written) ? written : toText(value);
-}
-
 function warnOfUnknownKeys({ value }: Entry, known: readonly string[], warn: Warn): void {
   if (!(value instanceof Dict)) return;
   for (const key of value.keys().map(toText)) {
@@ -181,8 +154,4 @@ function warnOfUnknownKeys({ value }: Entry, known: readonly string[], warn: War
       hint: didYouMean(key, known),
     });
   }
-}
-
-function invalid(message: string, at: Span | undefined, hint?: string): ParseError {
-  return new ParseError('bad-requirement', message, { at, hint });
 }

@@ -7,11 +7,12 @@ import { findRoleFile } from '../project/roles/find.ts';
 import { Dict } from '../values/value.ts';
 import { toYaml } from '../values/yaml/dump.ts';
 import { unpack } from './archive.ts';
+import { entriesOf, readYaml, textOf } from './fields.ts';
 import { checkOut, exportArchive } from './git.ts';
-import { withoutLogin } from './http.ts';
 import { fetchArchive, isForced, onBehalfOf, type Installed, type Job } from './job.ts';
-import { entriesOf, readYaml, roleRequirement, textOf, type RoleRequirement } from './requirements.ts';
+import { roleRequirement, type RoleRequirement } from './requirements.ts';
 import { isPresent } from './staging.ts';
+import { withoutLogin } from './urls.ts';
 import { newestTag } from './versions.ts';
 
 const INSTALL_INFO = 'meta/.galaxy_install_info';

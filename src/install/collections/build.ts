@@ -19,15 +19,15 @@ import { toJson } from '../../values/json.ts';
 import { toText } from '../../values/print.ts';
 import { Dict, type Value } from '../../values/value.ts';
 import { isInside } from '../archive.ts';
-import { damaged, describe, FILES, GALAXY_FILE, MANIFEST, sha256Of, type Description } from './manifest.ts';
+import { damaged, describeCollection, FILES, GALAXY_FILE, MANIFEST, sha256Of, type Description } from './manifest.ts';
 
 const IGNORED_PATHS = [GALAXY_FILE, 'galaxy.yaml', MANIFEST, FILES, '.git', '*.pyc', '*.retry', 'tests/output'];
 const IGNORED_FOLDERS = ['CVS', '.bzr', '.hg', '.git', '.svn', '__pycache__', '.tox'];
 const LIST_FIELDS = ['authors', 'tags', 'license'];
 const TEXT_FIELDS = ['readme', 'description', 'license_file', 'repository', 'documentation', 'homepage', 'issues'];
 
-export function build(source: string, into: string, label: string, warn: Warn): void {
-  const description = describe(source, label);
+export function buildCollection(source: string, into: string, label: string, warn: Warn): void {
+  const description = describeCollection(source, label);
   if (isFile(join(source, MANIFEST))) {
     copyTree(realpathSync(source), into, [], label);
     return;

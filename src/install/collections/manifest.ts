@@ -7,7 +7,8 @@ import { isFile } from '../../files/search.ts';
 import { toText } from '../../values/print.ts';
 import { Dict } from '../../values/value.ts';
 import { isInside } from '../archive.ts';
-import { COLLECTION_NAME, entriesOf, readYaml, textOf } from '../requirements.ts';
+import { entriesOf, readYaml, textOf } from '../fields.ts';
+import { COLLECTION_NAME } from '../requirements.ts';
 import { isVersion } from '../versions.ts';
 
 export const MANIFEST = 'MANIFEST.json';
@@ -27,7 +28,7 @@ export function isCollection(folder: string): boolean {
   return isFile(join(folder, MANIFEST)) || isFile(join(folder, GALAXY_FILE));
 }
 
-export function describe(folder: string, label: string): Description {
+export function describeCollection(folder: string, label: string): Description {
   const isBuilt = isFile(join(folder, MANIFEST));
   const fields = isBuilt
     ? mappingAt(readMapping(folder, MANIFEST, label), 'collection_info')

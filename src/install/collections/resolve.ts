@@ -28,7 +28,7 @@ interface Conflict {
   readonly needs: readonly Need[];
 }
 
-export async function resolve<C extends Candidate>(
+export async function chooseVersions<C extends Candidate>(
   listed: readonly Need[],
   offer: Offer<C>,
   explain: (name: string) => string,

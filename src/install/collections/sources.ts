@@ -7,12 +7,12 @@ import { Dict } from '../../values/value.ts';
 import { isInside, unpack } from '../archive.ts';
 import type { GalaxyServer, Release } from '../galaxy/api.ts';
 import { checkOut } from '../git.ts';
-import { withoutLogin } from '../http.ts';
 import { fetchArchive, type Job } from '../job.ts';
 import { COLLECTION_NAME, type CollectionRequirement } from '../requirements.ts';
+import { withoutLogin } from '../urls.ts';
 import { Range } from '../versions.ts';
-import { build } from './build.ts';
-import { damaged, describe, isCollection, MANIFEST, verifyFiles, type Description } from './manifest.ts';
+import { buildCollection } from './build.ts';
+import { damaged, describeCollection, isCollection, MANIFEST, verifyFiles, type Description } from './manifest.ts';
 import type { Candidate } from './resolve.ts';
 
 export interface Staged {
@@ -29,7 +29,7 @@ export type Fetched = Description & Staged;
 export function installedSource(name: string, job: Job): Source | undefined {
   const path = job.collectionFolders.map((folder) => join(folder, ...name.split('.'))).find(isCollection);
   if (path === undefined) return undefined;
-  const { version, dependencies } = describe(path, path);
+  const { version, dependencies } = describeCollection(path, path);
   return { name, version, dependencies: async () => rangesOf(dependencies, job), installedAt: path };
 }
 
@@ -87,7 +87,7 @@ function unpackCollection(file: string, label: string, job: Job): Fetched {
   };
   const folder = unpack(file, job.staging.folder(job.collectionFolders[0]), { label, rootOf });
   verifyFiles(folder, label);
-  return { ...describe(folder, label), folder };
+  return { ...describeCollection(folder, label), folder };
 }
 
 /** A repository or a folder may hold several collections. */
@@ -115,7 +115,7 @@ function buildAll(top: string, label: string, job: Job): Fetched[] {
   }
   return sources.map((source) => {
     const folder = job.staging.folder(job.collectionFolders[0]);
-    build(source, folder, label, job.warn);
-    return { ...describe(folder, label), folder };
+    buildCollection(source, folder, label, job.warn);
+    return { ...describeCollection(folder, label), folder };
   });
 }

@@ -11,7 +11,7 @@ import { isPresent } from '../staging.ts';
 import { Range } from '../versions.ts';
 import { MANIFEST } from './manifest.ts';
 import { Offers } from './offers.ts';
-import { resolve, type Need } from './resolve.ts';
+import { chooseVersions, type Need } from './resolve.ts';
 import { fetchCollections, fetchedSource, type Source } from './sources.ts';
 
 export async function stageCollections(listed: readonly CollectionRequirement[], job: Job): Promise<Installed[]> {
@@ -22,7 +22,7 @@ export async function stageCollections(listed: readonly CollectionRequirement[],
   }
   const offers = new Offers(job);
   const needs = await gatherNeeds(listed, offers, job);
-  const chosen = await resolve(
+  const chosen = await chooseVersions(
     needs,
     (name, asked) => offers.of(name, asked),
     (name) => offers.explain(name),

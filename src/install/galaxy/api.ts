@@ -1,7 +1,8 @@
 // Galaxy's API: version 1 for roles, and version 3 for collections.
 import { RunnerError } from '../../errors/error.ts';
-import { HttpError, webUrl, withoutLogin, type Access, type Http } from '../http.ts';
+import { HttpError, type Access, type Http } from '../http.ts';
 import { COLLECTION_NAME } from '../requirements.ts';
+import { webUrl, withoutLogin } from '../urls.ts';
 import { isVersion } from '../versions.ts';
 import { Reply } from './reply.ts';
 

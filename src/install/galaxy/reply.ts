@@ -1,5 +1,5 @@
 import { RunnerError } from '../../errors/error.ts';
-import { withoutLogin } from '../http.ts';
+import { withoutLogin } from '../urls.ts';
 
 /** Part of a server's JSON. Asking it for a shape that it lacks is an error that names the field. */
 export class Reply {

@@ -9,9 +9,11 @@ import { expandHome, isFile } from '../../files/search.ts';
 import { decodeFile } from '../../text/utf8.ts';
 import { parseBoolean } from '../../values/boolean.ts';
 import { unquote } from '../../values/key-value.ts';
+import { remember } from '../../values/remember.ts';
 import { Dict } from '../../values/value.ts';
-import { basicAuthorization, loginIn, webUrl, type Access, type Http } from '../http.ts';
-import { readYaml, textOf } from '../requirements.ts';
+import { readYaml, textOf } from '../fields.ts';
+import type { Access, Http } from '../http.ts';
+import { basicAuthorization, loginIn, webUrl } from '../urls.ts';
 import { GalaxyServer } from './api.ts';
 import { Reply } from './reply.ts';
 
@@ -85,7 +87,7 @@ export class Servers {
   }
 
   private server(key: string, address: string, section: Section, token = section('token')): GalaxyServer {
-    if (!this.known.has(key)) {
+    return remember(this.known, key, () => {
       const url = webUrl(address.replace(/\/*$/, '/'));
       const verifies = parseBoolean(section('validate_certs') ?? '') ?? this.anonymous.verifiesCertificates;
       const access: Access = {
@@ -95,9 +97,8 @@ export class Servers {
       const login = this.login(section, token, access);
       const authorization = async ({ origin }: URL): Promise<string | undefined> =>
         origin === url.origin ? (loginIn(url) ?? login()) : undefined;
-      this.known.set(key, new GalaxyServer(url, { ...access, authorization }, this.http));
-    }
-    return this.known.get(key)!;
+      return new GalaxyServer(url, { ...access, authorization }, this.http);
+    });
   }
 
   private login(section: Section, token: string | undefined, access: Access): () => Promise<string | undefined> {

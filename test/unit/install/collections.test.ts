@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { verifyFiles } from '../../../src/install/collections/manifest.ts';
-import { resolve, type Need } from '../../../src/install/collections/resolve.ts';
+import { chooseVersions, type Need } from '../../../src/install/collections/resolve.ts';
 import { compareVersions, Range } from '../../../src/install/versions.ts';
 import { collectionArchive, Galaxy } from '../../support/galaxy.ts';
 import { installer } from './support.ts';
@@ -44,7 +44,7 @@ test('the resolver finds an answer exactly when there is one', async () => {
           yield { name, version, dependencies: async () => needsOf(name, version) };
       }
     }
-    const found = await resolve(
+    const found = await chooseVersions(
       Array.from(listed, ([name, wanted]) => ({ name, range: wanted })),
       offer,
       () => '',
