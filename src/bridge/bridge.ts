@@ -1,6 +1,5 @@
 // The way to modules and plugins that are not written in TypeScript. Nothing is started until one of them is used.
 import type { Warn } from '../errors/error.ts';
-import { splitQualified } from '../project/collections.ts';
 import { ANSIBLE_CORE, installHint } from '../project/modules/missing.ts';
 import { toOutcome } from '../sdk/answer.ts';
 import type { Module } from '../sdk/module.ts';
@@ -9,7 +8,8 @@ import { authored } from '../values/markers.ts';
 import { Dict, type Value } from '../values/value.ts';
 import type { ModuleRunner } from './modules/runner.ts';
 import { ForeignModules, type Provider } from './names/modules.ts';
-import { BUILTIN, Shelves } from './names/shelves.ts';
+import { Shelves } from './names/shelves.ts';
+import { BUILTIN, qualified, withoutLegacy } from './names/spelling.ts';
 import { refuseReplacements, refuseUnsupportedBeside, refuseVarsPlugins } from './names/unsupported.ts';
 import type { Modules } from './plugins/action-services.ts';
 import { Helper, type HelperOptions } from './plugins/helper.ts';
@@ -44,10 +44,9 @@ export class Bridge {
   /** What an inventory plugin finds, as a script would print it; undefined if there is no such plugin. */
   readInventory(path: string, written: string): Value | undefined {
     const { shelves, options } = this;
-    const short = written.replace(/^ansible\.legacy\./, '');
+    const short = withoutLegacy(written);
     const own = shelves.ownFiles('inventory').get(short);
-    const full = splitQualified(short) ? short : `${BUILTIN}.${short}`;
-    const { name, path: file } = own ? { name: short, path: own } : shelves.follow('inventory', full);
+    const { name, path: file } = own ? { name: short, path: own } : shelves.follow('inventory', qualified(short));
     if (file === undefined) return undefined;
     options.notice(`The inventory plugin ${name} runs through the bridge: ${file}`, 1);
     const warn = (message: string): void => options.warn({ code: 'plugin-warning', message });

@@ -9,8 +9,8 @@ import type { Module } from '../sdk/module.ts';
 import type { Use } from '../template/analyse.ts';
 import { authored } from '../values/markers.ts';
 import { Account, type Provider, type Tally } from './account.ts';
-import type { Finding } from './findings.ts';
-import { checkArguments, givenArguments, isConstant } from './rules/arguments.ts';
+import { placeKey, type Finding } from './findings.ts';
+import { checkArguments, givenArguments, type Given } from './rules/arguments.ts';
 import { FileRules } from './rules/files.ts';
 import { checkNotifications } from './rules/handlers.ts';
 import { HostRules } from './rules/hosts.ts';
@@ -19,6 +19,7 @@ import { TemplateRules, type User } from './rules/templates.ts';
 import { VariableRules } from './rules/variables.ts';
 import { levelAt, type Place, type Stage, type Survey } from './survey/place.ts';
 import { openStage, placesIn } from './survey/walk.ts';
+import { isConstant } from './values.ts';
 
 export interface CheckReport extends Tally {
   readonly findings: readonly Finding[];
@@ -38,12 +39,23 @@ export async function checkPlays(survey: Survey, plays: readonly Play[], options
   return { findings, ...checker.account.tally(findings) };
 }
 
+/** What a task's own text says, wherever it is reached from. */
+interface Reading {
+  /** The variables that its arguments and loop read. */
+  readonly uses: readonly Use[];
+  /** Undefined unless the module declares its arguments. */
+  readonly given: Given | undefined;
+  readonly changesNothing: boolean;
+}
+
 class Checker {
   readonly account = new Account();
   readonly variables: VariableRules;
   private readonly templates: TemplateRules;
   private readonly files: FileRules;
   private readonly hosts: HostRules;
+  /** A role that many others use is reached thousands of times. */
+  private readonly readings = new Map<string, Reading>();
 
   constructor(
     private readonly survey: Survey,
@@ -81,44 +93,53 @@ class Checker {
   private async checkTask(place: Place): Promise<void> {
     const { stage, task } = place;
     const { context, runs } = task;
-    const { templates } = this;
+    const { templates, readings } = this;
     const user: User = { context, level: levelAt(place), taskAt: runs === 'block' ? undefined : task.at };
     templates.providers.addBeside(context);
-    this.account.count(user.taskAt, providerOf(runs), typeof runs === 'object' ? runs.name : undefined);
-    // A name that cannot be rendered is shown as it is.
-    templates.value(task.name?.value ?? null, { ...user, level: 'warning' });
-    const own = [
-      ...templates.value(authored(task.action, task.at), user),
-      ...(task.loop ? checkLoop(stage, templates, task.loop, user) : []),
-      ...(await this.checkAction(place, user)),
-    ];
-    const shared = [
+    const key = readingKey(task, user);
+    if (!readings.has(key)) readings.set(key, await this.read(place, user));
+    const { uses, given, changesNothing } = readings.get(key)!;
+    const inFiles = given ? this.files.check(place, given) : [];
+    if (!changesNothing) this.files.noteWork(place);
+    const inKeywords = [
       ...context.when.flatMap((condition) => templates.conditions(condition, user)),
       ...checkKeywords(stage, templates, context.keywords, user),
       ...[...context.environment, ...context.moduleDefaults].flatMap(({ value }) => templates.value(value, user)),
     ];
-    this.variables.enterTask(place, own, shared);
+    this.variables.enterTask(place, [...uses, ...inFiles], inKeywords);
     this.hosts.learn(place);
   }
 
-  /** Gives the variables that the arguments read. */
-  private async checkAction(place: Place, user: User): Promise<Use[]> {
+  private async read(place: Place, user: User): Promise<Reading> {
     const { stage, task } = place;
-    const { runs, args, computedArgs } = task;
-    const module = typeof runs === 'object' ? await this.load(runs, place) : undefined;
-    const given =
-      module && stage.findings.attempt(user.level, task.at, () => givenArguments(place, runs as ModuleEntry, module));
-    const inAll = (): Use[] =>
-      [...args, ...(computedArgs ? [computedArgs] : [])].flatMap(({ value }) => this.templates.value(value, user));
-    const inFiles = given ? this.files.check(place, given) : [];
-    if (!module?.pure && typeof runs !== 'string') this.files.noteWork(place);
-    if (!module || !given) return inAll();
-    await checkArguments(place, module, given);
-    const uses = [...given.named].flatMap(([name, written]) => {
-      if (module.args[name]?.shape.kind !== 'expression') return this.templates.value(written.value, user);
-      return this.templates.conditions(written, user);
-    });
-    return [...uses, ...(given.isOpen ? inAll() : []), ...inFiles];
+    const { runs, loop } = task;
+    const { templates } = this;
+    const entry = typeof runs === 'object' ? runs : undefined;
+    this.account.count(user.taskAt, providerOf(runs), entry?.name);
+    // A name that cannot be rendered is shown as it is.
+    templates.value(task.name?.value ?? null, { ...user, level: 'warning' });
+    const module = entry && (await this.load(entry, place));
+    const given = module && stage.findings.attempt(user.level, task.at, () => givenArguments(place, entry, module));
+    if (given) await checkArguments(place, module, given);
+    const uses = [
+      ...templates.value(authored(task.action, task.at), user),
+      ...(loop ? checkLoop(stage, templates, loop, user) : []),
+      ...(given ? this.usesInDeclared(module, given, user) : []),
+      ...(given?.isOpen === false ? [] : this.usesInWritten(task, user)),
+    ];
+    return { uses, given, changesNothing: typeof runs === 'string' || module?.pure === true };
+  }
+
+  private usesInDeclared({ args }: Module, { named }: Given, user: User): Use[] {
+    return [...named].flatMap(([name, written]) =>
+      args[name]?.shape.kind === 'expression'
+        ? this.templates.conditions(written, user)
+        : this.templates.value(written.value, user),
+    );
+  }
+
+  private usesInWritten({ args, computedArgs }: Task, user: User): Use[] {
+    return [...args, ...(computedArgs ? [computedArgs] : [])].flatMap(({ value }) => this.templates.value(value, user));
   }
 
   /** Only a module in TypeScript declares its arguments. */
@@ -133,6 +154,13 @@ class Checker {
       return undefined;
     }
   }
+}
+
+/** The place of a task that no author wrote is that of its play or role, so its name tells it apart. */
+function readingKey({ at, name, runs, context }: Task, { level }: User): string {
+  const module = typeof runs === 'object' ? `${runs.name} ${runs.path}` : runs;
+  const defaults = context.moduleDefaults.map((written) => placeKey(written.at));
+  return [placeKey(at), typeof name?.value === 'string' ? name.value : '', level, module, ...defaults].join(' ');
 }
 
 function providerOf(runs: Task['runs']): Provider {

@@ -44,9 +44,9 @@ export class Findings {
     this.passOver({ code: 'not-followed', message: `this is passed over: ${error.message}`, at: error.at });
   }
 
-  passOver(note: Problem): void {
+  passOver(problem: Problem, level: Finding['level'] = 'note'): void {
     this.hasBlindSpots = true;
-    this.add('note', note);
+    this.add(level, problem);
   }
 
   /** The result of `work`, or undefined once its error has been reported. */

@@ -4,7 +4,9 @@ import type { SourceFile } from '../errors/source.ts';
 import { ProjectFiles, type ProjectFilesOptions } from '../files/project-files.ts';
 import { describePath } from '../report/safe/problem.ts';
 import type { Plugins } from '../template/plugins.ts';
+import { remember } from '../values/remember.ts';
 import type { Value } from '../values/value.ts';
+import type { Keyring } from '../vault/keyring.ts';
 import type { Findings } from './findings.ts';
 import { unknowable } from './unknowable.ts';
 
@@ -31,40 +33,48 @@ function withoutLookups(native: Plugins): Plugins {
   };
 }
 
-/** A locked vault and a file that is not YAML both count as empty, so that all else can still be looked at. */
+/**
+ * A locked vault and a file that is not YAML both count as empty, so that all else can still be looked at.
+ * No task runs, so no file is looked at again to see whether it has changed.
+ */
 class TolerantFiles extends ProjectFiles {
-  private readonly unread = new Set<string>();
+  private readonly sources = new Map<string, SourceFile>();
+  private readonly contents = new Map<string, Value>();
+  private readonly keyring: Keyring;
 
   constructor(
     options: ProjectFilesOptions,
     private readonly findings: Findings,
   ) {
     super(options);
+    this.keyring = options.keyring;
   }
 
   override source(path: string): SourceFile {
-    try {
-      return super.source(path);
-    } catch (error) {
-      if (!(error instanceof RunnerError) || error.code !== 'vault-locked') throw error;
-      const message = `${describePath(path)} is passed over: no password opens this vault`;
-      this.findings.passOver({ code: error.code, message, hint: error.hint });
-      return { path, text: '', secret: true };
-    }
+    return remember(this.sources, path, () => {
+      try {
+        return super.source(path);
+      } catch (error) {
+        if (!(error instanceof RunnerError) || error.code !== 'vault-locked') throw error;
+        const message = `${describePath(path)} is passed over: no password opens this vault`;
+        const level = this.keyring.keys.length > 0 ? 'warning' : 'note';
+        this.findings.passOver({ code: error.code, message, hint: error.hint }, level);
+        return { path, text: '', secret: true };
+      }
+    });
   }
 
   override data(path: string): Value {
-    if (this.unread.has(path)) return null;
-    try {
-      return super.data(path);
-    } catch (error) {
-      if (!(error instanceof RunnerError)) throw error;
-      // This throws in its turn if the file cannot be read at all.
-      const { text } = this.source(path);
-      this.unread.add(path);
-      this.findings.didNotLoad(text);
-      if (error.code !== 'vault-locked') this.findings.add(this.findings.loadingLevel, error);
-      return null;
-    }
+    return remember(this.contents, path, () => {
+      try {
+        return super.data(path);
+      } catch (error) {
+        if (!(error instanceof RunnerError)) throw error;
+        // This throws in its turn if the file cannot be read at all.
+        this.findings.didNotLoad(this.source(path).text);
+        if (error.code !== 'vault-locked') this.findings.add(this.findings.loadingLevel, error);
+        return null;
+      }
+    });
   }
 }

@@ -18,3 +18,13 @@ export function unknownValue(subject: string): Value {
 export function isUnknowable({ code }: RunnerError): boolean {
   return code === UNKNOWABLE || code === 'vault-locked';
 }
+
+/** For work whose failure says only that its result cannot be known here. */
+export function orUndefined<T>(work: () => T): T | undefined {
+  try {
+    return work();
+  } catch (error) {
+    if (error instanceof RunnerError) return undefined;
+    throw error;
+  }
+}

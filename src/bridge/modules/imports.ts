@@ -6,7 +6,8 @@ import { isFile, isFolder } from '../../files/search.ts';
 import type { Ansible } from '../../project/ansible.ts';
 import { splitQualified } from '../../project/collections.ts';
 import type { Found } from '../names/modules.ts';
-import { BUILTIN, type Shelves } from '../names/shelves.ts';
+import type { Shelves } from '../names/shelves.ts';
+import { BUILTIN } from '../names/spelling.ts';
 
 export interface Bundle {
   /** The module's name in Python. */

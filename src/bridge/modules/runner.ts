@@ -14,6 +14,7 @@ import type { Task } from '../../sdk/task.ts';
 import { quoteWord } from '../../text/words.ts';
 import { toJson } from '../../values/json.ts';
 import { toText } from '../../values/print.ts';
+import { remember } from '../../values/remember.ts';
 import { Dict } from '../../values/value.ts';
 import type { Found } from '../names/modules.ts';
 import type { Shelves } from '../names/shelves.ts';
@@ -78,7 +79,7 @@ export class ModuleRunner {
   /** Sends whatever code the depot lacks. */
   private async prepare(invocation: Invocation, depot: Depot, tellSecrets: boolean): Promise<Launch> {
     const { module, host, task } = invocation;
-    const program = memo(this.programs, module.path, () => readProgram(module.path));
+    const program = remember(this.programs, module.path, () => readProgram(module.path));
     const { style, interpreter } = program;
     if (style === 'powershell') fail(`${module.name} is written in PowerShell, and runner does not manage Windows`);
     if (style !== 'ansible' && style !== 'binary' && interpreter.length === 0) {
@@ -102,7 +103,7 @@ export class ModuleRunner {
   private bundleOf(module: Found): Bundle {
     const { shelves } = this;
     const ansible = shelves.ansible ?? fail(`${module.name} needs ansible-core on the controller`);
-    return memo(this.bundles, module.path, () => bundle(module, shelves, ansible));
+    return remember(this.bundles, module.path, () => bundle(module, shelves, ansible));
   }
 
   private parcel(paths: readonly string[], files: Bundle['files']): Buffer {
@@ -159,9 +160,4 @@ async function plainLaunch(
   const pairs = (): string =>
     Array.from(args, ([key, value]) => `${toText(key)}=${quoteWord(toText(value))} `).join('');
   return { command, stdin: style === 'pairs' ? pairs() : json };
-}
-
-function memo<T>(known: Map<string, T>, key: string, make: () => T): T {
-  if (!known.has(key)) known.set(key, make());
-  return known.get(key)!;
 }

@@ -7,8 +7,10 @@ import type { ModuleBridge, Native } from '../../project/modules/bridge.ts';
 import { lazyEntry, type ModuleEntry } from '../../project/modules/entry.ts';
 import { ANSIBLE_CORE, missingEntry } from '../../project/modules/missing.ts';
 import type { Module } from '../../sdk/module.ts';
+import { remember } from '../../values/remember.ts';
 import { readProgram } from '../modules/program.ts';
-import { BUILTIN, folderOf, type Shelves } from './shelves.ts';
+import { folderOf, type Shelves } from './shelves.ts';
+import { BUILTIN, isBuiltin, qualified, withoutLegacy } from './spelling.ts';
 import { homeOf } from './well-known.ts';
 
 export interface Found {
@@ -70,21 +72,18 @@ export class ForeignModules implements ModuleBridge {
 
   /** The module itself, as an action plugin of the same name asks for it. */
   moduleFile(name: string, collections: readonly string[]): Found | undefined {
-    const short = name.replace(/^ansible\.legacy\./, '');
+    const short = withoutLegacy(name);
     const own = this.shelves.ownFiles('modules').get(short);
     const listed = short === name ? collections.map((collection) => `${collection}.${name}`) : [];
     const inCollections = (names: readonly string[]): Found | undefined =>
       names.map((one) => this.shelves.follow('modules', one)).find((place): place is Found => place.path !== undefined);
     if (splitQualified(short)) return inCollections([name]);
-    return inCollections(listed) ?? (own ? { name: short, path: own } : inCollections([`${BUILTIN}.${short}`]));
+    return inCollections(listed) ?? (own ? { name: short, path: own } : inCollections([qualified(short)]));
   }
 
   explain(name: string): string | undefined {
-    const { name: target, removed } = this.shelves.follow(
-      'modules',
-      splitQualified(name) ? name : `${BUILTIN}.${name}`,
-    );
-    if (removed !== undefined) return `${target} has been removed. ${removed}`.trim();
+    const { name: target, removed } = this.shelves.follow('modules', qualified(name));
+    if (removed !== undefined) return removed;
     const { collection = BUILTIN } = splitQualified(target) ?? {};
     const root = collection === BUILTIN ? undefined : this.shelves.collection(collection);
     if (root === undefined) return undefined;
@@ -128,7 +127,7 @@ export class ForeignModules implements ModuleBridge {
   }
 
   private absent(name: string, lacks: readonly string[], native: Native): ModuleEntry | undefined {
-    if (!name.startsWith(`${BUILTIN}.`)) return missingEntry(name, lacks);
+    if (!isBuiltin(name)) return missingEntry(name, lacks);
     const short = name.slice(BUILTIN.length + 1);
     const home = homeOf(short);
     if (home === undefined) return undefined;
@@ -159,8 +158,6 @@ export class ForeignModules implements ModuleBridge {
   }
 
   private remembered<T>(question: string, answer: () => T): T {
-    const key = `${this.shelves.version} ${question}`;
-    if (!this.answers.has(key)) this.answers.set(key, answer());
-    return this.answers.get(key) as T;
+    return remember(this.answers, `${this.shelves.version} ${question}`, answer) as T;
   }
 }

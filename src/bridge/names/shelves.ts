@@ -1,14 +1,14 @@
 // Every place where plugins in other languages are kept: the project's folders, collections and ansible-core.
-import { readdirSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Settings } from '../../config/settings.ts';
 import { isFile, isFolder } from '../../files/search.ts';
 import { findAnsible, hasAnsibleProgram, seeAnsible, type Ansible } from '../../project/ansible.ts';
 import { collectionIn, splitQualified } from '../../project/collections.ts';
 import { ANSIBLE_CORE } from '../../project/modules/missing.ts';
+import { remember } from '../../values/remember.ts';
 import { Routing, type PluginType } from './routing.ts';
-
-export const BUILTIN = 'ansible.builtin';
+import { BUILTIN } from './spelling.ts';
 
 /** The folder beside a playbook or in a role, and the setting that names further ones. */
 const OWN_FOLDERS = {
@@ -33,7 +33,7 @@ export interface Destination {
   readonly action?: string | undefined;
   /** What would have to be installed to go on. */
   readonly lacks?: readonly string[];
-  /** What its collection says about having removed it. */
+  /** A sentence or two, if its collection has removed it. */
   readonly removed?: string;
 }
 
@@ -49,6 +49,7 @@ export class Shelves {
   /** Files in the folders that settings name. They give way to a playbook's or role's own. */
   private configured: ReadonlySet<string> = new Set();
   private readonly routings = new Map<string, Routing>();
+  private readonly sources = new Map<string, string>();
 
   constructor(
     private readonly settings: Settings,
@@ -61,6 +62,11 @@ export class Shelves {
 
   get ansible(): Ansible | undefined {
     return findAnsible(this.settings);
+  }
+
+  /** ansible-core, if it would have to be installed. */
+  get lacksCore(): string[] {
+    return this.ansible ? [] : [ANSIBLE_CORE];
   }
 
   /** False only if it is certain, without starting a program, that there is none. */
@@ -119,6 +125,11 @@ export class Shelves {
     return this.files.get(type)!;
   }
 
+  /** The text of a plugin's file. */
+  sourceOf(path: string): string {
+    return remember(this.sources, path, () => readFileSync(path, 'utf8'));
+  }
+
   /** A collection's folder, or ansible-core's. Unless `mayAsk`, no program is started to find it. */
   collection(name: string, mayAsk = true): string | undefined {
     const ansible = (): Ansible | undefined => (mayAsk ? findAnsible : seeAnsible)(this.settings);
@@ -129,8 +140,7 @@ export class Shelves {
   routing(collection: string, root: string): Routing {
     const isCore = collection === BUILTIN;
     const path = join(root, isCore ? 'config/ansible_builtin_runtime.yml' : 'meta/runtime.yml');
-    if (!this.routings.has(path)) this.routings.set(path, new Routing(path, isCore));
-    return this.routings.get(path)!;
+    return remember(this.routings, path, () => new Routing(path, isCore));
   }
 
   /** Follows redirects, stopping early at a name that `isOurs`. */
@@ -143,13 +153,11 @@ export class Shelves {
       if (collection === undefined || rest === undefined || isOurs(name)) return { name };
       const root = this.collection(collection);
       if (root === undefined)
-        return {
-          name,
-          lacks: [...(this.ansible ? [] : [ANSIBLE_CORE]), ...(collection === BUILTIN ? [] : [collection])],
-        };
+        return { name, lacks: [...this.lacksCore, ...(collection === BUILTIN ? [] : [collection])] };
       const route = this.routing(collection, root).route(type, rest);
       action = route?.action_plugin ?? action;
-      if (route?.tombstone) return { name, removed: route.tombstone.warning_text ?? '' };
+      if (route?.tombstone)
+        return { name, removed: `${name} has been removed. ${route.tombstone.warning_text ?? ''}`.trim() };
       if (!route?.redirect) return { name, action, path: fileIn(folderOf(type, collection, root), rest, type) };
       name = route.redirect;
     }

@@ -1,5 +1,5 @@
 // Filters, tests and lookups in Python: the project's own in front of ours, and collections' behind them.
-import { readdirSync, readFileSync } from 'node:fs';
+import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { RunnerError, type Warn } from '../../errors/error.ts';
 import { isFolder } from '../../files/search.ts';
@@ -9,7 +9,8 @@ import type { Filter, Lookup, Plugin, PluginKind, Plugins, RenderContext } from 
 import { VariablesView } from '../../template/runtime/stored.ts';
 import { toText } from '../../values/print.ts';
 import { Dict, type Value } from '../../values/value.ts';
-import { BUILTIN, folderOf, type Destination, type Shelves } from '../names/shelves.ts';
+import { folderOf, type Destination, type Shelves } from '../names/shelves.ts';
+import { BUILTIN, isBuiltin, qualified, withoutLegacy } from '../names/spelling.ts';
 import type { Caller } from './conversation.ts';
 import type { Helper } from './helper.ts';
 
@@ -18,7 +19,6 @@ type FunctionKind = Exclude<PluginKind, 'lookup'>;
 export class PythonPlugins implements Plugins {
   private readonly known = { filter: new Map(), test: new Map(), lookup: new Map() };
   private version = -1;
-  private readonly texts = new Map<string, string>();
 
   constructor(
     private readonly ours: Plugins,
@@ -43,16 +43,16 @@ export class PythonPlugins implements Plugins {
 
   explain(kind: PluginKind, name: string): string | undefined {
     const { name: target, lacks, removed, path } = this.follow(kind, name);
-    if (removed !== undefined) return `${target} has been removed. ${removed}`.trim();
+    if (removed !== undefined) return removed;
     if (lacks) {
-      const mayExist = !target.startsWith(`${BUILTIN}.`) || this.shelves.ownFiles(kind).size > 0;
+      const mayExist = !isBuiltin(target) || this.shelves.ownFiles(kind).size > 0;
       return mayExist ? installHint(lacks) : undefined;
     }
     return this.shelves.ansible || !(path || this.isDefined(kind, target)) ? undefined : installHint([ANSIBLE_CORE]);
   }
 
   private resolve(kind: PluginKind, name: string): Filter | Lookup | undefined {
-    const short = name.replace(/^ansible\.legacy\./, '');
+    const short = withoutLegacy(name);
     const ours = this.ours.find(kind, name);
     const own = splitQualified(short) ? undefined : this.own(kind, short, ours !== undefined);
     if (own ?? ours) return own ?? ours;
@@ -60,13 +60,12 @@ export class PythonPlugins implements Plugins {
     const redirected = this.ours.find(kind, target);
     if (redirected || lacks || removed !== undefined || !this.shelves.ansible) return redirected;
     if (kind === 'lookup') return path === undefined ? undefined : this.lookup(target, path);
-    return this.isDefined(kind, target) ? this.function(kind, target, () => null) : undefined;
+    return this.isDefined(kind, target) ? this.pythonFunction(kind, target, () => null) : undefined;
   }
 
   private follow(kind: PluginKind, name: string): Destination {
-    const short = name.replace(/^ansible\.legacy\./, '');
     const isOurs = (other: string): boolean => this.ours.find(kind, other) !== undefined;
-    return this.shelves.follow(kind, splitQualified(short) ? short : `${BUILTIN}.${short}`, isOurs);
+    return this.shelves.follow(kind, qualified(name), isOurs);
   }
 
   /** One that would replace ours counts only if its file's text shows it, so that no Python is started to find out. */
@@ -75,13 +74,13 @@ export class PythonPlugins implements Plugins {
     if (files.size === 0 || (!replacesOurs && !this.shelves.ansible)) return undefined;
     if (kind === 'lookup') return files.has(name) ? this.lookup(name, files.get(name)!) : undefined;
     const all = this.shelves.ownPaths(kind);
-    const likely = all.filter((path) => declares(this.textOf(path), kind, name));
+    const likely = all.filter((path) => declares(this.shelves.sourceOf(path), kind, name));
     if (replacesOurs && likely.length === 0) return undefined;
     let located: string | undefined;
     const locate = (): string | undefined =>
       (located ??= this.locate(kind, name, likely) ?? (replacesOurs ? undefined : this.locate(kind, name, all)));
     if ((replacesOurs || likely.length === 0) && this.shelves.ansible && !locate()) return undefined;
-    return this.function(kind, name, () => locate() ?? noSuch(kind, name));
+    return this.pythonFunction(kind, name, () => locate() ?? noSuch(kind, name));
   }
 
   private locate(kind: FunctionKind, name: string, paths: readonly string[]): string | undefined {
@@ -104,25 +103,23 @@ export class PythonPlugins implements Plugins {
     if (files.includes(`${last}.yml`)) return true;
     const sources = files.filter((file) => file.endsWith('.py'));
     // Outside ansible-core, whose filters all have a page, a name may be made at run time.
-    return collection !== BUILTIN && sources.some((file) => this.textOf(join(folder, file)).includes(last));
+    return collection !== BUILTIN && sources.some((file) => this.shelves.sourceOf(join(folder, file)).includes(last));
   }
 
-  private function(kind: FunctionKind, name: string, locate: () => string | null): Filter {
-    let isAnnounced = false;
+  private pythonFunction(kind: FunctionKind, name: string, locate: () => string | null): Filter {
+    const announce = this.announcer(kind, name);
     return (input, { positional, named }, context) => {
       const path = locate();
-      if (!isAnnounced) this.announce(kind, name, path);
-      isAnnounced = true;
+      announce(path);
       const request = { do: 'apply', kind, name, path, args: [input, ...positional], options: new Dict(named) };
       return this.helper.call(request, callerOf(kind, name, context));
     };
   }
 
   private lookup(name: string, path: string): Lookup {
-    let isAnnounced = false;
+    const announce = this.announcer('lookup', name);
     return (terms, options, context) => {
-      if (!isAnnounced) this.announce('lookup', name, path);
-      isAnnounced = true;
+      announce(path);
       const subfolder = context.loopFolder ?? null;
       const request = { do: 'lookup', name, terms: [...terms], options: new Dict(options), subfolder };
       const found = this.helper.call(request, callerOf('lookup', name, context));
@@ -130,13 +127,13 @@ export class PythonPlugins implements Plugins {
     };
   }
 
-  private announce(kind: PluginKind, name: string, path: string | null): void {
-    this.options.notice(`The ${kind} ${name} runs through the bridge${path === null ? '' : `: ${path}`}`, 1);
-  }
-
-  private textOf(path: string): string {
-    if (!this.texts.has(path)) this.texts.set(path, readFileSync(path, 'utf8'));
-    return this.texts.get(path)!;
+  /** Gives a function that says, the first time that it is called, that the plugin is not native. */
+  private announcer(kind: PluginKind, name: string): (path: string | null) => void {
+    let isSaid = false;
+    return (path) => {
+      if (!isSaid) this.options.notice(`The ${kind} ${name} runs through the bridge${path ? `: ${path}` : ''}`, 1);
+      isSaid = true;
+    };
   }
 }
 

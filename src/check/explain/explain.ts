@@ -5,13 +5,13 @@ import type { Play } from '../../project/model.ts';
 import { analyse } from '../../template/analyse.ts';
 import { Template } from '../../values/markers.ts';
 import type { Value } from '../../values/value.ts';
-import { templatesIn } from '../rules/templates.ts';
-import { Knowledge, orUndefined, type Definition } from '../survey/knowledge.ts';
-import { loopLayer } from '../survey/names.ts';
+import { Knowledge, type Definition } from '../survey/knowledge.ts';
+import { localsOf } from '../survey/names.ts';
 import type { Place, Survey } from '../survey/place.ts';
 import { isSecret } from '../survey/secrecy.ts';
 import { DIRECT, openStage, placesIn } from '../survey/walk.ts';
-import { unknowable } from '../unknowable.ts';
+import { orUndefined, unknowable } from '../unknowable.ts';
+import { templatesIn } from '../values.ts';
 
 export interface Answer {
   readonly name: string;
@@ -53,11 +53,8 @@ export function* sightings(
 
 /** `seen` has the names that the answer shows already. Each is taken apart only once. */
 function answerAt(place: Place, name: string, seen: Set<string>): Answer {
-  const { stage, task, locals } = place;
-  const knowledge = new Knowledge(stage, task.context, stage.host, [
-    ...locals,
-    ...(task.loop ? [loopLayer(task.loop)] : []),
-  ]);
+  const { stage, task } = place;
+  const knowledge = new Knowledge(stage, task.context, stage.host, localsOf(task, place));
   const definitions = knowledge.definitions(name);
   const index = definitions.findIndex(({ conditional }) => !conditional);
   const winner = definitions[index];

@@ -8,9 +8,9 @@ import { plural } from '../../report/wording.ts';
 import { toJson } from '../../values/json.ts';
 import { Undefined } from '../../values/markers.ts';
 import { Dict, DictView, type Value } from '../../values/value.ts';
-import { orUndefined, RUN_TIME_NAME, type Definition } from '../survey/knowledge.ts';
+import { RUN_TIME_NAME, type Definition } from '../survey/knowledge.ts';
 import { isSecretItself } from '../survey/secrecy.ts';
-import { isUnknowable } from '../unknowable.ts';
+import { isUnknowable, orUndefined } from '../unknowable.ts';
 import type { Answer, Sighting } from './explain.ts';
 
 export interface Layout {

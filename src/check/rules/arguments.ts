@@ -8,9 +8,10 @@ import { convertFields, declaredName } from '../../sdk/args/convert.ts';
 import { findArgumentErrors, type ArgumentError } from '../../sdk/args/validate.ts';
 import type { Module } from '../../sdk/module.ts';
 import { literalFromText } from '../../template/text-literal.ts';
-import { Encrypted, Template } from '../../values/markers.ts';
-import { Dict, type Value } from '../../values/value.ts';
+import { Template } from '../../values/markers.ts';
+import { Dict } from '../../values/value.ts';
 import { levelAt, type Place } from '../survey/place.ts';
+import { isConstant } from '../values.ts';
 
 export interface Given {
   /** By their declared names. */
@@ -81,9 +82,4 @@ function mayBeOmitted({ at }: ArgumentError, named: Given['named']): boolean {
 
 function actionAt({ args, at }: Task): Span | undefined {
   return args.at(-1)?.keyAt ?? at;
-}
-
-export function isConstant(value: Value): boolean {
-  if (Array.isArray(value) || value instanceof Dict) return [...value.values()].every(isConstant);
-  return !(value instanceof Template || value instanceof Encrypted);
 }

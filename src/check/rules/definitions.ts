@@ -7,10 +7,11 @@ import { readVariableFile } from '../../project/variable-file.ts';
 import { dictOf, oneOrMany } from '../../project/written.ts';
 import { toText } from '../../values/print.ts';
 import { Dict } from '../../values/value.ts';
-import { Knowledge, orUndefined } from '../survey/knowledge.ts';
+import { Knowledge } from '../survey/knowledge.ts';
 import { firstMatches, nameOf } from '../survey/names.ts';
 import type { Place, Stage } from '../survey/place.ts';
-import { argumentsOf, runsModule } from '../survey/setters.ts';
+import { argumentsOf, runsModule } from '../survey/tasks.ts';
+import { orUndefined } from '../unknowable.ts';
 
 type Values = Pick<Layer, 'values'>;
 

@@ -7,12 +7,14 @@ import type { Level } from '../../report/problem.ts';
 import type { Use } from '../../template/analyse.ts';
 import { DEFAULT_OPTIONS, withOptions } from '../../template/syntax/options.ts';
 import { parseBoolean } from '../../values/boolean.ts';
-import { orUndefined } from '../survey/knowledge.ts';
 import type { Name } from '../survey/names.ts';
 import { levelAt, type Place } from '../survey/place.ts';
-import { runsModule } from '../survey/setters.ts';
+import { ScopeWatch } from '../survey/scope-watch.ts';
 import { sourcesOf } from '../survey/sources.ts';
-import { isConstant, type Given } from './arguments.ts';
+import { runsModule } from '../survey/tasks.ts';
+import { orUndefined } from '../unknowable.ts';
+import { isConstant } from '../values.ts';
+import type { Given } from './arguments.ts';
 import type { TemplateRules } from './templates.ts';
 
 type Kind = Parameters<typeof sourcesOf>[2];
@@ -33,6 +35,7 @@ const READERS: Readonly<Record<string, readonly [Kind, (args: Given['named']) =>
 export class FileRules {
   /** A task so far may have written files on the controller. */
   private mayHaveWritten = false;
+  private readonly scopes = new ScopeWatch();
 
   constructor(private readonly templates: TemplateRules) {}
 
@@ -50,7 +53,8 @@ export class FileRules {
   }
 
   /** For a task that can change something. */
-  noteWork({ stage, task }: Place): void {
+  noteWork(place: Place): void {
+    const { stage, task } = place;
     const { keywords } = task.context;
     const isLocal = (host: string | undefined): boolean =>
       stage.variables.scope(task.context, host).find('ansible_connection')?.value === 'local';
@@ -58,7 +62,7 @@ export class FileRules {
       runsModule(task, 'fetch') ||
       keywords.has('delegate_to') ||
       keywords.get('connection')?.value === 'local' ||
-      stage.hosts.some(isLocal);
+      (this.scopes.hasChanged(place) && stage.hosts.some(isLocal));
   }
 
   private checkTemplate(place: Place, name: Name, path: string, { named }: Given): Use[] {

@@ -5,10 +5,10 @@ import type { Problem } from '../../errors/error.ts';
 import type { Play } from '../../project/model.ts';
 import { sourceText } from '../../project/written.ts';
 import { fnmatch } from '../../text/glob.ts';
-import { orUndefined } from '../survey/knowledge.ts';
 import type { Place, Survey } from '../survey/place.ts';
-import { argumentsOf, runsModule } from '../survey/setters.ts';
-import { isConstant } from './arguments.ts';
+import { argumentsOf, runsModule } from '../survey/tasks.ts';
+import { orUndefined } from '../unknowable.ts';
+import { isConstant } from '../values.ts';
 
 /** Names of files are worked out for one host of each mix of groups, up to this many. */
 const MAX_SAMPLES = 20;

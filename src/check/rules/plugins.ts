@@ -1,12 +1,12 @@
 // Who would provide a filter, test or lookup, judged from files alone.
-import { readFileSync } from 'node:fs';
-import { BUILTIN, Shelves } from '../../bridge/names/shelves.ts';
+import { Shelves } from '../../bridge/names/shelves.ts';
+import { isBuiltin, qualified, withoutLegacy } from '../../bridge/names/spelling.ts';
 import { didYouMean } from '../../errors/suggest.ts';
 import { splitQualified } from '../../project/collections.ts';
 import { roleChain, type Context } from '../../project/model.ts';
-import { ANSIBLE_CORE } from '../../project/modules/missing.ts';
 import type { Project } from '../../project/project.ts';
 import type { PluginKind } from '../../template/plugins.ts';
+import { remember } from '../../values/remember.ts';
 
 export type Provision =
   | { readonly by: 'native' | 'bridge' }
@@ -18,7 +18,6 @@ const LISTS_ITS_NAMES = /def (?:filters|tests)\(.*\n[^]*?(?:return|=) \{\s*['"]/
 export class Providers {
   private readonly foreign = new Map<string, Provision | undefined>();
   private readonly shelves: Shelves;
-  private readonly texts = new Map<string, string>();
 
   constructor(private readonly project: Project) {
     this.shelves = new Shelves(project.settings, () => {});
@@ -26,24 +25,21 @@ export class Providers {
 
   /** Undefined if nothing could provide it. */
   find(kind: PluginKind, name: string, context: Context): Provision | undefined {
-    const { shelves } = this;
     if (this.project.plugins.find(kind, name)) return { by: 'native' };
     this.addBeside(context);
-    const key = `${shelves.version} ${kind} ${name}`;
-    if (!this.foreign.has(key)) this.foreign.set(key, this.findForeign(kind, name));
-    return this.foreign.get(key);
+    return remember(this.foreign, `${this.shelves.version} ${kind} ${name}`, () => this.findForeign(kind, name));
   }
 
   /** Whether some Python file of the project's gets the names of its plugins from elsewhere. */
   hasOpaque(kind: PluginKind): boolean {
     const isOpaque = (path: string): boolean =>
-      /def (?:filters|tests)\(/.test(this.textOf(path)) && !LISTS_ITS_NAMES.test(this.textOf(path));
+      /def (?:filters|tests)\(/.test(this.shelves.sourceOf(path)) && !LISTS_ITS_NAMES.test(this.shelves.sourceOf(path));
     return kind !== 'lookup' && this.shelves.ownPaths(kind).some(isOpaque);
   }
 
   private findForeign(kind: PluginKind, name: string): Provision | undefined {
-    const short = name.replace(/^ansible\.legacy\./, '');
-    const lacks = this.isProjects(kind, short) ? this.lacksCore : this.lacksFromCollection(kind, short);
+    const short = withoutLegacy(name);
+    const lacks = this.isProjects(kind, short) ? this.shelves.lacksCore : this.lacksFromCollection(kind, short);
     return lacks && (lacks.length > 0 ? { by: 'missing', lacks } : { by: 'bridge' });
   }
 
@@ -55,26 +51,16 @@ export class Providers {
   private isProjects(kind: PluginKind, name: string): boolean {
     if (kind === 'lookup') return this.shelves.ownFiles(kind).has(name);
     const sign = new RegExp(`['"]${name.replace(/\W/g, '.')}['"]|\\bdef ${name.replace(/\W/g, '.')}\\(`);
-    if (this.shelves.ownPaths(kind).some((path) => sign.test(this.textOf(path)))) return true;
+    if (this.shelves.ownPaths(kind).some((path) => sign.test(this.shelves.sourceOf(path)))) return true;
     const looksMisspelt = (): boolean => didYouMean(name, this.project.plugins.names(kind)) !== undefined;
     return this.hasOpaque(kind) && !name.includes('.') && !looksMisspelt();
   }
 
   private lacksFromCollection(kind: PluginKind, name: string): readonly string[] | undefined {
-    const place = this.shelves.follow(kind, splitQualified(name) ? name : `${BUILTIN}.${name}`);
+    const place = this.shelves.follow(kind, qualified(name));
     // All of Ansible's own are native, so such a name is a mistake unless it leads on to a collection.
-    if (place.name.startsWith(`${BUILTIN}.`) || place.removed !== undefined || !splitQualified(place.name))
-      return undefined;
+    if (isBuiltin(place.name) || place.removed !== undefined || !splitQualified(place.name)) return undefined;
     if (kind === 'lookup' && !place.lacks && place.path === undefined) return undefined;
-    return place.lacks ?? this.lacksCore;
-  }
-
-  private get lacksCore(): string[] {
-    return this.shelves.ansible ? [] : [ANSIBLE_CORE];
-  }
-
-  private textOf(path: string): string {
-    if (!this.texts.has(path)) this.texts.set(path, readFileSync(path, 'utf8'));
-    return this.texts.get(path)!;
+    return place.lacks ?? this.shelves.lacksCore;
   }
 }

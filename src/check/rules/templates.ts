@@ -12,10 +12,11 @@ import { findIncluded, includedNotFound, includeFolders } from '../../template/r
 import { findPlugin } from '../../template/runtime/plugin-calls.ts';
 import { DEFAULT_OPTIONS, readHeader, type Options } from '../../template/syntax/options.ts';
 import { Template } from '../../values/markers.ts';
-import { Dict, DictView, type Value } from '../../values/value.ts';
+import { remember } from '../../values/remember.ts';
+import type { Value } from '../../values/value.ts';
 import type { Account } from '../account.ts';
-import { placeKey } from '../findings.ts';
 import type { Survey } from '../survey/place.ts';
+import { templatesIn } from '../values.ts';
 import { Providers } from './plugins.ts';
 
 /** Who renders a template, and how grave a mistake in it is. */
@@ -35,7 +36,10 @@ const TEMPLATE_LOOKUP =
 /** Each method gives the variables that it saw being read. */
 export class TemplateRules {
   readonly providers: Providers;
-  private readonly analyses = new Map<string, Analysis | RunnerError>();
+  /** By file, text and manner of use. */
+  private readonly analyses = new Map<string | undefined, Map<string, Map<string, Analysis | RunnerError>>>();
+  /** Those that name nothing but native plugins, so that checking them again can show nothing new. */
+  private readonly sound = new WeakSet<Analysis>();
 
   constructor(
     private readonly survey: Survey,
@@ -69,21 +73,23 @@ export class TemplateRules {
     return analysis.variables;
   }
 
-  plugin(kind: PluginKind, { name, at, guarded }: Omit<Use, 'optional'>, { context, level, taskAt }: User): void {
+  /** Gives whether it is native. */
+  plugin(kind: PluginKind, { name, at, guarded }: Omit<Use, 'optional'>, { context, level, taskAt }: User): boolean {
     const { findings, project } = this.survey;
-    findings.attempt(level, at, () => {
-      const provision = this.providers.find(kind, name, context);
-      if (!provision) {
-        // One in a branch may be meant for another release of Ansible.
-        const isSure = !guarded && !this.providers.hasOpaque(kind);
-        return findings.attempt(isSure ? level : 'warning', at, () => findPlugin(project.plugins, kind, name));
-      }
-      const isNews = provision.by === 'missing' && !this.account.lacks(`${kind} ${name}`);
-      this.account.count(taskAt, provision.by, `${kind} ${name}`);
-      if (!isNews) return;
+    const provision = findings.attempt(level, at, () => this.providers.find(kind, name, context));
+    if (provision?.by === 'native') return true;
+    if (!provision) {
+      // One in a branch may be meant for another release of Ansible.
+      const isSure = !guarded && !this.providers.hasOpaque(kind);
+      findings.attempt(isSure ? level : 'warning', at, () => findPlugin(project.plugins, kind, name));
+      return false;
+    }
+    if (provision.by === 'missing' && !this.account.lacks(`${kind} ${name}`)) {
       const message = `the ${kind} "${name}" is not available`;
       findings.add('warning', { code: `missing-${kind}`, message, at, hint: installHint(provision.lacks) });
-    });
+    }
+    this.account.count(taskAt, provision.by, `${kind} ${name}`);
+    return false;
   }
 
   private inline(template: Template, kind: Kind, user: User): Use[] {
@@ -124,33 +130,28 @@ export class TemplateRules {
       if (user.level === 'error') this.account.count(user.taskAt, 'missing');
       return undefined;
     }
-    for (const use of analysis.filters) this.plugin('filter', use, user);
-    for (const use of analysis.tests) this.plugin('test', use, user);
-    for (const use of analysis.lookups) this.plugin('lookup', use, user);
+    if (this.sound.has(analysis)) return analysis;
+    const areNative = [
+      ...analysis.filters.map((use) => this.plugin('filter', use, user)),
+      ...analysis.tests.map((use) => this.plugin('test', use, user)),
+      ...analysis.lookups.map((use) => this.plugin('lookup', use, user)),
+    ];
+    if (areNative.every(Boolean)) this.sound.add(analysis);
     return analysis;
   }
 
   private analysed(source: Template | SourceFile, kind: Kind, options?: Options): Analysis | RunnerError {
-    const identity =
-      source instanceof Template ? placeKey(source.at) + source.source : source.path + JSON.stringify(options);
-    const key = `${kind} ${identity}`;
-    if (!this.analyses.has(key)) {
+    const isInline = source instanceof Template;
+    // Looking up the texts themselves is quick, where a key joined from them would be hashed anew each time.
+    const ofFile = remember(this.analyses, isInline ? source.at?.file.path : source.path, () => new Map());
+    const ofText = remember(ofFile, isInline ? source.source : '', () => new Map());
+    return remember(ofText, `${kind} ${isInline ? source.at?.start : JSON.stringify(options)}`, () => {
       try {
-        this.analyses.set(key, analyse(source, kind, options));
+        return analyse(source, kind, options);
       } catch (error) {
-        if (!(error instanceof RunnerError)) throw error;
-        this.analyses.set(key, error);
+        if (error instanceof RunnerError) return error;
+        throw error;
       }
-    }
-    return this.analyses.get(key)!;
+    });
   }
-}
-
-/** `seen` keeps a list that YAML's aliases repeat from being gone through again. */
-export function* templatesIn(value: Value, seen = new Set<Value>()): Generator<Template> {
-  if (value instanceof Template) yield value;
-  const isContainer = Array.isArray(value) || (value instanceof Dict && !(value instanceof DictView));
-  if (!isContainer || seen.has(value)) return;
-  seen.add(value);
-  for (const member of value.values()) yield* templatesIn(member, seen);
 }

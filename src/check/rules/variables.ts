@@ -6,10 +6,12 @@ import type { Use } from '../../template/analyse.ts';
 import { fnmatch } from '../../text/glob.ts';
 import { Template, UNDEFINED_VARIABLE } from '../../values/markers.ts';
 import { toText } from '../../values/print.ts';
+import { remember } from '../../values/remember.ts';
 import { DictView, type Dict, type Value } from '../../values/value.ts';
 import { RUN_TIME_NAME } from '../survey/knowledge.ts';
-import { loopLayer } from '../survey/names.ts';
+import { localsOf } from '../survey/names.ts';
 import { levelAt, type Place, type Stage, type Survey } from '../survey/place.ts';
+import { ScopeWatch } from '../survey/scope-watch.ts';
 import { inventoryLayers, layersOfTask, playLayers } from './definitions.ts';
 import type { TemplateRules } from './templates.ts';
 
@@ -30,6 +32,7 @@ export class VariableRules {
   private readonly readForSure = new Set<string>();
   /** Stands for the place of a variable from `include_vars`, which any later task sees. */
   private anywhere: Context | undefined;
+  private readonly scopes = new ScopeWatch();
 
   constructor(
     private readonly survey: Survey,
@@ -48,27 +51,16 @@ export class VariableRules {
 
   /** `own` is what the task's arguments and loop read; `shared` is what its keywords do. */
   enterTask(place: Place, own: readonly Use[], shared: readonly Use[]): void {
-    const { stage, task, locals, guessed } = place;
-    const scope = stage.variables
-      .scope(task.context, stage.hosts[0])
-      .with(...locals, ...(task.loop ? [loopLayer(task.loop)] : []));
-    this.define([...scope.layers, ...layersOfTask(place)], task.context);
+    const { stage, task, guessed } = place;
+    const { context } = task;
+    const inScope = this.scopes.hasChanged(place) ? stage.variables.scope(context, stage.hosts[0]).layers : [];
+    const locals = localsOf(task, place);
+    this.define([...inScope, ...locals, ...layersOfTask(place)], context);
     const uses = [...shared, ...own];
     this.use(guessed ? uses.filter(({ optional }) => optional) : uses, levelAt(place) === 'error');
-
-    // `item` is defined somewhere in nearly every project, so it is judged by its place.
     const item = own.find(({ name, guarded }) => name === 'item' && !guarded);
-    if (item && !scope.find('item') && !uses.some(({ name, optional }) => name === 'item' && optional) && !guessed) {
-      const hint = task.loop
-        ? 'This loop gives its items another name, with "loop_var".'
-        : 'Add "loop", in line with the module.';
-      stage.findings.add('warning', {
-        code: UNDEFINED_VARIABLE,
-        message: 'no loop defines "item" here',
-        at: item.at,
-        hint,
-      });
-    }
+    if (item && !guessed && !uses.some(({ name, optional }) => name === 'item' && optional))
+      checkItem(place, locals, item);
   }
 
   private define(layers: readonly Pick<Layer, 'values'>[], context: Context): void {
@@ -83,8 +75,7 @@ export class VariableRules {
   }
 
   private defineOne(name: string, value: Value, context: Context): void {
-    const values = this.definitions.get(name) ?? new Map<Value, Context>();
-    this.definitions.set(name, values.set(value, context));
+    remember(this.definitions, name, () => new Map()).set(value, context);
   }
 
   /** `isSure` says that the task cannot do without what it reads outside a branch. */
@@ -150,4 +141,14 @@ export class VariableRules {
       findings.mayBeInUnloaded(name)
     );
   }
+}
+
+/** `item` is defined somewhere in nearly every project, so it is judged by its place. */
+function checkItem({ stage, task }: Place, locals: readonly Layer[], { at }: Use): void {
+  if (locals.some(({ values }) => values.has('item'))) return;
+  if (stage.variables.scope(task.context, stage.hosts[0]).find('item')) return;
+  const hint = task.loop
+    ? 'This loop gives its items another name, with "loop_var".'
+    : 'Add "loop", in line with the module.';
+  stage.findings.add('warning', { code: UNDEFINED_VARIABLE, message: 'no loop defines "item" here', at, hint });
 }

@@ -9,7 +9,7 @@ import { readStatement, type StatementArguments } from '../../project/statements
 import { findTaskFile, loadTaskFile, taskFileCandidates } from '../../project/steps.ts';
 import type { Level } from '../../report/problem.ts';
 import { Dict, type Value } from '../../values/value.ts';
-import { orUndefined } from './knowledge.ts';
+import { orUndefined } from '../unknowable.ts';
 import { firstMatches, isShapeless, nameOf, namesOf, type Name, type Occasion } from './names.ts';
 import { levelAt, type Place, type Route } from './place.ts';
 
@@ -32,9 +32,8 @@ const MAX_VISITS = 200;
 export function* includedBy(place: Place): Generator<Included> {
   const { stage, task } = place;
   const chain = [...place.chain, task.at?.file.path ?? ''];
-  for (const { key, guessed: isGuess, load } of task.runs === 'include_role'
-    ? roleTargets(place)
-    : fileTargets(place)) {
+  const targets = task.runs === 'include_role' ? roleTargets(place) : fileTargets(place);
+  for (const { key, guessed: isGuess, load } of targets) {
     const guessed = place.guessed || isGuess;
     const visits = stage.visits.get(`${guessed} ${key}`) ?? 0;
     if (chain.includes(key) || visits >= (guessed ? 1 : MAX_VISITS)) continue;
@@ -50,14 +49,11 @@ function fileTargets(place: Place): Target[] {
   const { subject, options } = readStatement('include_tasks', task, task.at);
   const names = namesOf(place, subject.value);
   const targets = names.flatMap((name) => {
+    const find = (): string[] => [findTaskFile(name.text, subject, task.enclosing)];
     const paths =
       name.kind === 'pattern'
         ? taskFilesLike(place, name, taskFileCandidates(name.text, task.enclosing))
-        : [
-            stage.findings.attempt(levelIfMissing(place, name), subject.at, () =>
-              findTaskFile(name.text, subject, task.enclosing),
-            ) ?? [],
-          ].flat();
+        : (stage.findings.attempt(levelIfMissing(place, name), subject.at, find) ?? []);
     const load = (path: string): Step[] =>
       loadTaskFile(stage.loading, path, subject, innerContext(stage.loading, task, options.get('apply'), name.item));
     return paths.map((path) => ({ key: path, guessed: name.kind === 'pattern', load: () => load(path) }));

@@ -1,5 +1,4 @@
 // The variables at one place, as far as they can be known without running anything.
-import { RunnerError } from '../../errors/error.ts';
 import type { Span } from '../../errors/source.ts';
 import type { Layer } from '../../inventory/layer.ts';
 import type { Context } from '../../project/model.ts';
@@ -8,7 +7,7 @@ import type { Variable, Variables } from '../../template/variables.ts';
 import { keySpan, valueSpan } from '../../values/positions.ts';
 import type { Value } from '../../values/value.ts';
 import type { Scope } from '../../vars/scope.ts';
-import { unknowable } from '../unknowable.ts';
+import { orUndefined, unknowable } from '../unknowable.ts';
 import type { Stage } from './place.ts';
 
 export interface Definition {
@@ -30,7 +29,7 @@ export const RUN_TIME_NAME =
   /^(?:ansible_|getent_|facter_|ohai_|discovered_interpreter_|(?:packages|services|module_setup|gather_subset|play_hosts|vars)$)/;
 
 export class Knowledge implements Variables {
-  private readonly scope: Scope;
+  private knownScope: Scope | undefined;
   /** Every name that has been read, in order. */
   readonly read = new Set<string>();
 
@@ -39,8 +38,11 @@ export class Knowledge implements Variables {
     private readonly context: Context,
     private readonly host: string | undefined,
     private readonly locals: readonly Layer[] = [],
-  ) {
-    this.scope = stage.variables.scope(context, host).with(...locals);
+  ) {}
+
+  /** Most names and values are constant, and need none. */
+  private get scope(): Scope {
+    return (this.knownScope ??= this.stage.variables.scope(this.context, this.host).with(...this.locals));
   }
 
   /** Highest precedence first. */
@@ -118,14 +120,5 @@ export class Knowledge implements Variables {
       () => {},
       () => work(templar),
     );
-  }
-}
-
-export function orUndefined<T>(work: () => T): T | undefined {
-  try {
-    return work();
-  } catch (error) {
-    if (error instanceof RunnerError) return undefined;
-    throw error;
   }
 }

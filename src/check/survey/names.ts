@@ -1,14 +1,14 @@
 // What a templated name of a file or role can come to.
 import { glob } from '../../text/glob.ts';
 import type { Layer } from '../../inventory/layer.ts';
-import type { Loop, Written } from '../../project/model.ts';
+import type { Loop, Task, Written } from '../../project/model.ts';
 import { dictOf, sourceText } from '../../project/written.ts';
 import { authored, OMIT, Template } from '../../values/markers.ts';
 import { toText } from '../../values/print.ts';
 import { Dict, type Value } from '../../values/value.ts';
 import { unknownValue } from '../unknowable.ts';
 import { Knowledge } from './knowledge.ts';
-import type { Place } from './place.ts';
+import type { Place, Route } from './place.ts';
 
 /** One way in which a task may run: for a host, and an item of its loop. */
 export interface Occasion {
@@ -46,6 +46,11 @@ export function loopLayer({ source, control }: Loop, item?: Value): Layer {
     origin: 'loop',
     values: dictOf([...named('loop_var', 'item', item), ...named('index_var')], source.at).value,
   };
+}
+
+/** The variables of the loops around a task, and of its own. */
+export function localsOf({ loop }: Task, { locals }: Route): readonly Layer[] {
+  return loop ? [...locals, loopLayer(loop)] : locals;
 }
 
 export function nameOf(value: Value, knowledge: Knowledge): Name | undefined {

@@ -2,18 +2,18 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { isFile, isFolder } from '../../files/search.ts';
-import { readArguments, type WrittenArguments } from '../../project/arguments.ts';
-import type { Task, Written } from '../../project/model.ts';
 import { readVariableFile } from '../../project/variable-file.ts';
 import { membersOf, sourceText, whole } from '../../project/written.ts';
 import { authored } from '../../values/markers.ts';
 import type { Dict } from '../../values/value.ts';
 import { placeKey } from '../findings.ts';
-import { isSecret } from './secrecy.ts';
-import { Knowledge, orUndefined, type Definition } from './knowledge.ts';
+import { orUndefined } from '../unknowable.ts';
+import { Knowledge, type Definition } from './knowledge.ts';
 import { nameOf } from './names.ts';
 import { levelAt, type Place } from './place.ts';
+import { isSecret } from './secrecy.ts';
 import { sourcesOf, type Source } from './sources.ts';
+import { argumentsOf, runsModule } from './tasks.ts';
 
 /** Each in the order in which they are made. `set` outranks `included`. */
 interface Made {
@@ -109,20 +109,6 @@ export class Setters {
     const kept = made[rank].filter((earlier) => !isRepeat(earlier));
     this.byName.set(name, { ...made, [rank]: [...kept, { ...definition, isLate: true }] });
   }
-}
-
-export function runsModule({ runs }: Task, name: string): boolean {
-  return typeof runs === 'object' && runs.name === `ansible.builtin.${name}`;
-}
-
-/** None, if they cannot be read. */
-export function argumentsOf(task: Task, freeForm?: string, others: readonly string[] = []): WrittenArguments {
-  const syntax = { freeForm: freeForm && '', names: [...(freeForm ? [freeForm] : []), ...others] };
-  const { named, computed } = orUndefined(() => readArguments(task, syntax)) ?? { named: [], computed: [] };
-  return {
-    named: new Map<string, Written>([...named].map(([name, written]) => [name || freeForm!, written])),
-    computed,
-  };
 }
 
 function filesAt(path: string): string[] {

@@ -10,7 +10,7 @@ import type { RunVariables } from '../../vars/run-variables.ts';
 import type { Findings } from '../findings.ts';
 import { includedBy } from './includes.ts';
 import { Knowledge } from './knowledge.ts';
-import { loopLayer } from './names.ts';
+import { localsOf } from './names.ts';
 import type { Place, Route, Stage, Survey } from './place.ts';
 import { Setters } from './setters.ts';
 
@@ -78,8 +78,7 @@ function* walk(stage: Stage, steps: readonly Step[], route: Route): Generator<Pl
     if (step.kind === 'task') yield* visit(stage, step, route);
     else if (step.kind === 'role') yield* walk(stage, step.body, route);
     else {
-      const loop = step.control?.loop;
-      const inside = loop ? { ...route, locals: [...route.locals, loopLayer(loop)] } : route;
+      const inside = step.control ? { ...route, locals: localsOf(step.control, route) } : route;
       if (step.control) yield { ...route, stage, task: step.control };
       yield* walk(stage, step.body, inside);
       yield* walk(stage, step.rescue, { ...inside, conditional: true });
@@ -97,9 +96,10 @@ function* visit(stage: Stage, task: Task, route: Route): Generator<Place> {
   for (const included of includedBy(place)) yield* walk(stage, included.steps, included.route);
 }
 
-function conditionsHold(stage: Stage, { context, loop }: Task, { locals }: Route): boolean | undefined {
+function conditionsHold(stage: Stage, task: Task, route: Route): boolean | undefined {
+  const { context } = task;
   if (context.tags.some(({ value }) => value === 'never')) return undefined;
   if (context.when.length === 0) return true;
   if (stage.host === undefined) return undefined;
-  return new Knowledge(stage, context, stage.host, [...locals, ...(loop ? [loopLayer(loop)] : [])]).holds();
+  return new Knowledge(stage, context, stage.host, localsOf(task, route)).holds();
 }

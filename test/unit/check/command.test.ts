@@ -74,6 +74,10 @@ test('a vault is passed over without its password, and masked with it', async ()
   });
   const locked = await check(project);
   expect(locked.problems.map(({ code }) => code)).toEqual(['vault-locked', 'not-followed', 'bad-argument']);
+  project.write({ wrong: 'barley' });
+  const mistaken = await check(project, ['-i', 'inventory', '--vault-password-file', 'wrong']);
+  const vaults = [locked, mistaken].map(({ problems }) => problems.find(({ code }) => code === 'vault-locked')?.level);
+  expect(vaults).toEqual(['note', 'warning']);
   for (const format of ['text', 'json', 'sarif']) {
     const flags = ['-i', 'inventory', '--vault-password-file', 'password', '--format', format];
     const { stdout } = await project.runner(['check', 'site.yml', ...flags]);

@@ -247,3 +247,32 @@ test('an inventory that only the settings name may be absent', async () => {
   expect(listed(await check(project, []))).toEqual(['null:null warning file-not-found']);
   expect(listed(await check(project, ['-i', 'yours']))).toEqual(['null:null error file-not-found']);
 });
+
+test('a task that is reached again is judged in its new surroundings', async () => {
+  const files = {
+    'site.yml': `
+      - hosts: all
+        tasks:
+          - { import_tasks: shared.yml, ignore_errors: true }
+          - import_role: { name: notifier }
+      - hosts: all
+        module_defaults: { lineinfile: { path: /tmp/a } }
+        tasks:
+          - import_tasks: shared.yml
+          - import_tasks: lines.yml
+          - include_role: { name: only_defaults, public: true }
+          - debug: { msg: "{{ from_defaults }}" }
+      - hosts: all
+        roles: [notifier]
+        tasks:
+          - import_tasks: lines.yml
+    `,
+    'shared.yml': '- ping: { dat: 1 }  #! error unknown-argument\n',
+    'lines.yml': '- lineinfile: { line: a }  #! error missing-argument\n',
+    'roles/only_defaults/defaults/main.yml': 'from_defaults: 1\n',
+    'roles/notifier/tasks/main.yml': '- { ping: , notify: restart }\n',
+    'roles/notifier/handlers/main.yml': '- { name: restart, pign: }  #! error unknown-module\n',
+  };
+  const project = scratchProject(files);
+  expect(listed(await check(project))).toEqual(marked(project, Object.keys(files)));
+});
