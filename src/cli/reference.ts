@@ -1,12 +1,12 @@
 // `runner doc` and `runner schema`
 import { join, resolve } from 'node:path';
 import { RunnerError, UsageError, type Warn } from '../errors/error.ts';
-import { isFolder } from '../files/search.ts';
-import { listFolder } from '../inventory/vars-folders.ts';
+import { isFolder, listFolder } from '../files/search.ts';
 import { rootContext } from '../project/context.ts';
 import type { ModuleEntry } from '../project/modules/entry.ts';
 import type { ModuleLibrary } from '../project/modules/library.ts';
-import { builtinName, isStatement, META_ACTIONS, STATEMENT_ARGUMENTS } from '../project/statements.ts';
+import { isStatement, META_ACTIONS, STATEMENT_ARGUMENTS } from '../project/statements.ts';
+import { builtinName } from '../text/plugin-name.ts';
 import { gather, type NamedModule } from '../reference/manual.ts';
 import { playbookSchema } from '../reference/playbook-schema.ts';
 import { describeModule, listModules } from '../reference/text.ts';

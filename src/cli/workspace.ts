@@ -9,9 +9,11 @@ import { withoutDeprecations } from '../errors/deprecations.ts';
 import { didYouMean } from '../errors/suggest.ts';
 import { ProjectFiles } from '../files/project-files.ts';
 import { isFolder } from '../files/search.ts';
-import { loadInventory, type Inventory } from '../inventory/load.ts';
+import type { Inventory } from '../inventory/inventory.ts';
+import { loadInventory } from '../inventory/load.ts';
 import type { ModuleEntry } from '../project/modules/entry.ts';
-import { ModuleLibrary, type Whereabouts } from '../project/modules/library.ts';
+import type { Whereabouts } from '../project/modules/bridge.ts';
+import { ModuleLibrary } from '../project/modules/library.ts';
 import { ProjectPlugins } from '../project/plugins.ts';
 import type { Project } from '../project/project.ts';
 import { builtinPlugins } from '../template/library.ts';
@@ -114,7 +116,7 @@ async function openVariables(
     matchHosts: (pattern) => [...(variables?.inventory.match(pattern) ?? [])],
     setting: (name) => settings.value(name),
   };
-  const extraVars = readExtraVars(flags.extraVars ?? [], files);
+  const extraVars = readExtraVars(flags.extraVars ?? [], files, warn);
   const extraVariables = extraVars.map(({ values }) => values);
   const reloadInventory = (): Promise<Inventory> =>
     loadInventory({

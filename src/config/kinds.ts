@@ -1,6 +1,7 @@
 // The types that a setting can have, and how each is read from text.
 import { homedir } from 'node:os';
 import { resolve } from 'node:path';
+import { builtinName } from '../text/plugin-name.ts';
 import { parseBoolean } from '../values/boolean.ts';
 import { unquote } from '../values/key-value.ts';
 
@@ -59,7 +60,7 @@ export function paths(separator: ':' | ','): Kind<string[]> {
 /** One of the values that runner supports. The name of a plugin may be written in full. */
 export function choice<const Choice extends string>(...choices: Choice[]): Kind<Choice> {
   return (given, origin) => {
-    const name = text(given, origin).replace(/^ansible\.(?:builtin|legacy)\./, '');
+    const name = builtinName(text(given, origin));
     const hint = `The supported values are: ${choices.join(', ')}.`;
     return choices.find((one) => one === name) ?? origin.refuse('is not supported', hint);
   };

@@ -1,6 +1,7 @@
 // Every setting that runner reads, under Ansible's name for it.
 import { choice, choices, flag, integer, list, optionalPath, path, paths, text, unsupported } from './kinds.ts';
 import type { Kind } from './kinds.ts';
+import { STRATEGIES, strategyNamed, type Strategy } from './strategy.ts';
 
 export interface Setting<Type> {
   readonly read: Kind<Type>;
@@ -28,9 +29,8 @@ function pluginPath(
   return setting(paths(':'), names, `$ANSIBLE_HOME/plugins/${folder}:/usr/share/ansible/plugins/${folder}`);
 }
 
-/** Mitogen's strategies differ from the ones they are named after only in speed. */
-const strategy: Kind<'linear' | 'free' | 'host_pinned'> = (given, origin) =>
-  choice('linear', 'free', 'host_pinned')(given.replace(/(?:\w+\.\w+\.)?mitogen_/, ''), origin);
+const strategy: Kind<Strategy> = (given, origin) =>
+  strategyNamed(text(given, origin)) ?? choice(...STRATEGIES)(given, origin);
 
 const PRECEDENCE = [
   'all_inventory',
@@ -76,7 +76,7 @@ export const SETTINGS = {
 
   // Variables and facts
   DEFAULT_HASH_BEHAVIOUR: setting(choice('replace', 'merge'), 'hash_behaviour ANSIBLE_HASH_BEHAVIOUR', 'replace'),
-  DEFAULT_PRIVATE_ROLE_VARS: setting(flag, 'private_role_vars ANSIBLE_PRIVATE_ROLE_VARS', 'no'),
+  DEFAULT_PRIVATE_ROLE_VARS: setting(flag, 'private_role_vars ANSIBLE_PRIVATE_ROLE_VARS'),
   VARIABLE_PRECEDENCE: setting(choices(...PRECEDENCE), 'precedence ANSIBLE_PRECEDENCE', PRECEDENCE.join()),
   VARIABLE_PLUGINS_ENABLED: setting(choices('host_group_vars'), 'vars_plugins_enabled ANSIBLE_VARS_ENABLED', 'host_group_vars'),
   PLAYBOOK_VARS_ROOT: setting(choice('top'), 'playbook_vars_root ANSIBLE_PLAYBOOK_VARS_ROOT', 'top'),

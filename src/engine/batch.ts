@@ -1,5 +1,6 @@
 // One pass of a play over one `serial` batch of hosts.
-import type { Additions, Play, Step, Task } from '../project/model.ts';
+import type { Strategy } from '../config/strategy.ts';
+import type { Play, Step, Task } from '../project/model.ts';
 import type { Loading } from '../project/project.ts';
 import type { PlayFacts } from '../vars/magic.ts';
 import { PlayVariables } from '../vars/play-variables.ts';
@@ -18,7 +19,7 @@ export interface PlayRun {
   readonly hosts: string[];
   /** The hosts of its pattern. */
   readonly unlimitedHosts: readonly string[];
-  readonly strategy: 'linear' | 'free' | 'host_pinned';
+  readonly strategy: Strategy;
   readonly maxFailPercentage: number | undefined;
   readonly forceHandlers: boolean;
   /** What each module's cluster step keeps. */
@@ -34,6 +35,8 @@ export interface Place {
   readonly rescuable: boolean;
   /** A failure here leads to a `rescue` or an `always`, so the host is not out of the play yet. */
   readonly guarded: boolean;
+  /** The hosts that the same `rescue` or `always` is there for, whether or not they came this very way. */
+  readonly peers: readonly string[];
   /** Handlers are running. */
   readonly flushing: boolean;
   /** A host's items of the looping blocks around this place. */
@@ -66,10 +69,8 @@ export class Batch implements PlayFacts {
     this.run = run;
     this.id = run.nextId();
     // Includes add to these, and each batch starts afresh.
-    const additions: Additions = {
-      handlers: [...play.additions.handlers],
-      publicRoles: [...play.additions.publicRoles],
-    };
+    const { handlers, roles, publicRoles } = play.additions;
+    const additions = { handlers: [...handlers], roles: [...roles], publicRoles: [...publicRoles] };
     this.loading = {
       project: run.options.project,
       play: { vars: play.vars, varsFiles: play.keywords.get('vars_files'), additions },

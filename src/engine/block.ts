@@ -5,11 +5,12 @@ import type { Block, Task } from '../project/model.ts';
 import { oneOrMany } from '../project/written.ts';
 import type { Layer } from '../inventory/layer.ts';
 import type { Place, Walk } from './batch.ts';
-import { quietLap, settle, startLap } from './lap.ts';
+import { quietLap, startLap } from './lap.ts';
 import { itemsFor, type LoopItems } from './pipeline/loop-items.ts';
 import { fromError } from './pipeline/result.ts';
 import { NO_RETRIES, retryPolicy } from './pipeline/retries.ts';
 import { Turn } from './pipeline/turn.ts';
+import { settle } from './settle.ts';
 
 export async function walkBlock(block: Block, hosts: readonly string[], place: Place, walk: Walk): Promise<void> {
   const { control } = block;
@@ -40,8 +41,8 @@ export async function walkBlock(block: Block, hosts: readonly string[], place: P
 async function walkOnce(block: Block, hosts: readonly string[], place: Place, walk: Walk): Promise<void> {
   const { rescue, always } = block;
   const { batch } = place;
-  const guardedByAlways = { ...place, guarded: place.guarded || always.length > 0 };
-  await walkBody(block, hosts, rescue.length > 0 ? rescued(place) : guardedByAlways, walk);
+  const guardedByAlways = always.length > 0 ? { ...place, guarded: true, peers: hosts } : place;
+  await walkBody(block, hosts, rescue.length > 0 ? rescued(place, hosts) : guardedByAlways, walk);
   if (rescue.length > 0) {
     const failed = batch.revive(hosts);
     await walk(rescue, failed, guardedByAlways);
@@ -50,8 +51,8 @@ async function walkOnce(block: Block, hosts: readonly string[], place: Place, wa
   if (always.length > 0) await alwaysDo(hosts, place, () => walk(always, hosts, place));
 }
 
-function rescued(place: Place): Place {
-  return { ...place, guarded: true, rescuable: true };
+function rescued(place: Place, peers: readonly string[]): Place {
+  return { ...place, guarded: true, rescuable: true, peers };
 }
 
 /** Does `work` on the failed hosts too, which stay failed afterwards. */
@@ -80,7 +81,7 @@ async function walkBody({ body, control }: Block, hosts: readonly string[], plac
     // A resume takes a block that ran out of tries from its start, with all its tries.
     if (left === 0)
       for (const host of trying) journal?.setFailure(host, { from: starts.get(host)!, to: starts.get(host)! });
-    await walk(body, trying, left > 0 ? rescued(place) : place);
+    await walk(body, trying, left > 0 ? rescued(place, trying) : place);
     const again = new Set(left > 0 ? batch.revive(trying) : []);
     const through = batch.going(trying).filter((host) => !again.has(host));
     failWhereItThrows(control, through, place, (turn) => {

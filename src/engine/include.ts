@@ -1,9 +1,9 @@
 // `include_tasks` and `include_role`: each host says what it wants, then those that want the same go through it together.
 import { ParseError, RunnerError } from '../errors/error.ts';
-import { withVars } from '../project/context.ts';
+import { withIncludeParams, withVars } from '../project/context.ts';
 import type { Context, Step, Task, Written } from '../project/model.ts';
 import type { Loading } from '../project/project.ts';
-import { loadRole } from '../project/roles/load.ts';
+import { admitRole, loadRole } from '../project/roles/load.ts';
 import { includedRole, type RoleUse } from '../project/roles/use.ts';
 import { readStatement } from '../project/statements.ts';
 import { blockContext, checkBlockKeywords, findTaskFile, loadTaskFile } from '../project/steps.ts';
@@ -13,10 +13,11 @@ import { Dict, type Value } from '../values/value.ts';
 import type { Layer } from '../inventory/layer.ts';
 import type { Place, Walk } from './batch.ts';
 import { digest } from './journal/stamps.ts';
-import { runTurn, settle, spreadFailure, startLap } from './lap.ts';
+import { runTurn, startLap } from './lap.ts';
 import { labelOf } from './pipeline/loop.ts';
 import { fromError, skipped, type Result } from './pipeline/result.ts';
 import { orElse, Turn } from './pipeline/turn.ts';
+import { settle, spreadFailure } from './settle.ts';
 
 /** What one host asks for, for one item. */
 interface Request {
@@ -125,10 +126,13 @@ function askForRole(turn: Turn, item: Layer | undefined): Omit<Request, 'label'>
   const use = includedRole(args, (written) => ({ ...written, value: turn.render(written) }), task.vars);
   const name = toText(use.name.value);
   const entries = Object.values(use.entries).map((entry) => entry?.value ?? null);
+  const given = Object.entries(use.entries).flatMap(([part, entry]) =>
+    entry ? [[`${part}_from`, entry.value] as const] : [],
+  );
   return {
     key: repr([name, ...entries, use.public ?? null, use.repeatable ?? null, use.validate]),
     source: name,
-    fields: Dict.of({ changed: false, failed: false, include_args: Dict.of({ name }) }),
+    fields: Dict.of({ changed: false, failed: false, include_args: new Dict([['name', name], ...given]) }),
     load: (loading) => loadIncludedRole(loading, task, use, args.options.get('apply'), item),
   };
 }
@@ -141,8 +145,8 @@ export function loadIncludedRole(
   item: Layer | undefined,
 ): Step[] {
   const context = { ...innerContext(loading, task, apply, item), collections: task.context.collections };
-  const { role, steps } = loadRole(loading, use, context, loadTaskFile);
-  if (use.public) loading.play.additions.publicRoles.push(role);
+  const { role, steps } = loadRole(loading, { ...use, item: item && itemKey(item) }, context, loadTaskFile);
+  admitRole(loading, role, use.public ?? loading.project.settings.get('DEFAULT_PRIVATE_ROLE_VARS') === false);
   return steps;
 }
 
@@ -154,8 +158,7 @@ export function innerContext(
   item: Layer | undefined,
 ): Context {
   const params = { origin: 'include vars', values: task.vars };
-  const includeParams = [...task.enclosing.includeParams, params, ...(item ? [item] : [])];
-  const context = { ...withVars(task.enclosing, params), includeParams };
+  const context = withIncludeParams(withVars(task.enclosing, params), params, ...(item ? [item] : []));
   if (!apply || apply.value === null) return context;
   const keywords = membersOf(apply, '"apply"');
   checkBlockKeywords(loading.project, keywords, '"apply"');

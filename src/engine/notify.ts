@@ -4,7 +4,6 @@ import type { Span } from '../errors/source.ts';
 import { didYouMean } from '../errors/suggest.ts';
 import type { Task } from '../project/model.ts';
 import { oneOrMany } from '../project/written.ts';
-import { Templar } from '../template/templar.ts';
 import { toText } from '../values/print.ts';
 import type { Value } from '../values/value.ts';
 import { addTo, type Batch } from './batch.ts';
@@ -37,14 +36,8 @@ export function handlerIndex(batch: Batch): ReadonlyMap<string, ReadonlySet<Task
   const { handlers } = batch.loading.play.additions;
   const known = indexes.get(batch);
   if (known?.lists === handlers.length) return known.index;
-  const render = (handler: Task, value: Value): Value => {
-    const { context } = handler;
-    return orElse(null, () =>
-      new Templar(batch.run.options.variables.templates, batch.variables.scope(context), context.searchPath).render(
-        value,
-      ),
-    );
-  };
+  const render = ({ context }: Task, value: Value): Value =>
+    orElse(null, () => batch.variables.templar(context).render(value));
   const index = indexHandlers(handlers, render);
   indexes.set(batch, { lists: handlers.length, index });
   return index;
@@ -67,9 +60,10 @@ export function indexHandlers(
       taken.add(key);
     };
     for (const prefix of own === undefined ? [] : prefixes) claim(`name ${prefix}${own}`, prefix + own);
-    const identity = own ?? `${handler.at?.file.path} ${handler.at?.start}`;
-    for (const { value } of oneOrMany(keywords.get('listen')))
-      claim(`topic ${toText(value)}\n${identity}`, toText(value));
+    for (const topic of oneOrMany(keywords.get('listen')).map(({ value }) => toText(value))) {
+      if (own === undefined) addTo(index, topic, handler);
+      else claim(`topic ${topic}\n${own}`, topic);
+    }
   }
   return index;
 }

@@ -2,7 +2,7 @@
 import { randomInt } from 'node:crypto';
 import { ParseError, RunnerError } from '../errors/error.ts';
 import type { Play } from '../project/model.ts';
-import { Templar } from '../template/templar.ts';
+import type { Templar } from '../template/templar.ts';
 import { compareText } from '../values/compare.ts';
 import { toText } from '../values/print.ts';
 import { PlayVariables } from '../vars/play-variables.ts';
@@ -19,7 +19,7 @@ export function playTemplar(play: Play, variables: RunVariables): () => Templar 
     { vars, varsFiles: keywords.get('vars_files'), additions },
     context.playbookFolder,
   );
-  return () => new Templar(variables.templates, own.scope(context), context.searchPath);
+  return () => own.templar(context);
 }
 
 export interface PlayHosts {

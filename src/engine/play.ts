@@ -1,5 +1,6 @@
 // Runs one play: its batches, and in each the facts, the sections and their handlers.
 import pLimit from 'p-limit';
+import { strategyNamed, type Strategy } from '../config/strategy.ts';
 import { RunnerError } from '../errors/error.ts';
 import type { Play, Step } from '../project/model.ts';
 import { stepsFrom } from '../project/selection.ts';
@@ -7,7 +8,7 @@ import { Batch, type Place, type PlayRun } from './batch.ts';
 import { alwaysDo } from './block.ts';
 import { flushHandlers } from './handlers.ts';
 import { KeywordReader } from './keyword-reader.ts';
-import { allDone } from './lap.ts';
+import { allDone, needsLockstep } from './lap.ts';
 import { orElse } from './pipeline/turn.ts';
 import { findPlayHosts, inBatches, inOrder, playTemplar } from './play-hosts.ts';
 import type { Run } from './run-state.ts';
@@ -20,18 +21,21 @@ export async function runPlay(written: Play, run: Run): Promise<boolean> {
   const play = await withAnswers(written, run);
   const keywords = new KeywordReader(play.keywords, playTemplar(play, variables));
   const { name, hosts, unlimited } = findPlayHosts(play, variables, limit);
+  const strategy = strategyOf(play, keywords, run);
   const playRun: PlayRun = {
     run,
     play,
     name,
     hosts,
     unlimitedHosts: unlimited,
-    strategy: strategyOf(play, keywords, run),
-    maxFailPercentage: keywords.number('max_fail_percentage'),
+    strategy,
+    maxFailPercentage: strategy === 'linear' ? keywords.number('max_fail_percentage') : undefined,
     forceHandlers: keywords.flag('force_handlers') ?? run.settings.get('DEFAULT_FORCE_HANDLERS'),
     stores: new Map(),
     ended: false,
   };
+  const limitAt = play.keywords.get('max_fail_percentage')?.at;
+  if (limitAt && strategy !== 'linear') run.warn(needsLockstep('max_fail_percentage', limitAt));
   const check = orElse(undefined, () => keywords.flag('check_mode')) ?? variables.check;
   const batches = inBatches(inOrder(hosts, keywords), play, keywords);
   if (batches.length === 0)
@@ -48,11 +52,10 @@ export async function runPlay(written: Play, run: Run): Promise<boolean> {
   return true;
 }
 
-export function strategyOf(play: Play, keywords: KeywordReader, run: Pick<Run, 'settings'>): PlayRun['strategy'] {
+export function strategyOf(play: Play, keywords: KeywordReader, run: Pick<Run, 'settings'>): Strategy {
   const name = keywords.text('strategy') ?? run.settings.get('DEFAULT_STRATEGY');
-  // Mitogen's strategies are Ansible's own made faster, and `debug` is `linear` with a debugger.
-  const plain = name.replace(/^(ansible\.(builtin|legacy)\.|mitogen_)/, '').replace(/^(debug|mitogen)$/, 'linear');
-  if (plain === 'linear' || plain === 'free' || plain === 'host_pinned') return plain;
+  const strategy = strategyNamed(name);
+  if (strategy) return strategy;
   const details = { at: play.keywords.get('strategy')?.at, hint: 'The strategies are linear, free and host_pinned.' };
   throw new RunnerError('bad-keyword', `there is no strategy "${name}"`, details);
 }
@@ -61,7 +64,14 @@ async function runBatch(batch: Batch, gatherFacts: boolean | undefined): Promise
   const { run, playRun } = batch;
   const sections = sectionsToRun(playRun);
   if (!sections) return;
-  const place: Place = { batch, rescuable: false, guarded: false, flushing: false, locals: () => [] };
+  const place: Place = {
+    batch,
+    rescuable: false,
+    guarded: false,
+    peers: batch.hosts,
+    flushing: false,
+    locals: () => [],
+  };
   const goThrough = async (hosts: readonly string[]): Promise<void> => {
     const ungathered = hosts.filter((host) => gathers(host, gatherFacts, run));
     await walk([playRun.play.gatherFacts], ungathered, place);

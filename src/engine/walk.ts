@@ -1,7 +1,6 @@
 // The engine's core: a recursive walk of steps over a set of hosts.
 import type { RoleRun, Step, Task } from '../project/model.ts';
 import { fullName, isSelected, tagsOf } from '../project/selection.ts';
-import { Templar } from '../template/templar.ts';
 import { addTo, type Batch, type Place } from './batch.ts';
 import { walkBlock } from './block.ts';
 import { runInclude } from './include.ts';
@@ -27,10 +26,34 @@ async function walkRole({ role, body }: RoleRun, hosts: readonly string[], place
   const done = role.repeatable ? undefined : batch.rolesDone.get(role.identity);
   const entering = done ? hosts.filter((host) => !done.has(host)) : hosts;
   await walk(body, entering, place);
+  // As in Ansible, the roles that it imports are not done just because it is.
+  if (done)
+    await walk(
+      importedRoles(body),
+      hosts.filter((host) => done.has(host)),
+      place,
+    );
   for (const host of batch.exitedBy('left-role', entering)) batch.exits.delete(host);
   // A role all of whose tasks were skipped has not run, and may do so later.
   const entered = batch.rolesEntered.get(role.identity);
   for (const host of batch.going(entering)) if (entered?.has(host)) addTo(batch.rolesDone, role.identity, host);
+}
+
+/** The steps without their tasks, apart from those of other roles. */
+function importedRoles(steps: readonly Step[]): Step[] {
+  return steps.flatMap((step): Step[] => {
+    if (step.kind !== 'block') return step.kind === 'role' ? [step] : [];
+    const { body, rescue, always } = step;
+    return [
+      {
+        ...step,
+        control: undefined,
+        body: importedRoles(body),
+        rescue: importedRoles(rescue),
+        always: importedRoles(always),
+      },
+    ];
+  });
 }
 
 async function walkTask(task: Task, hosts: readonly string[], place: Place): Promise<void> {
@@ -41,10 +64,7 @@ async function walkTask(task: Task, hosts: readonly string[], place: Place): Pro
 }
 
 function hasWantedTags({ context }: Task, { run, variables }: Batch): boolean {
-  const { templates } = run.options.variables;
-  const tags = tagsOf(context, ({ value }) =>
-    new Templar(templates, variables.scope(context), context.searchPath).render(value),
-  );
+  const tags = tagsOf(context, ({ value }) => variables.templar(context).render(value));
   return isSelected(tags, run.settings);
 }
 

@@ -1,6 +1,8 @@
-import { existsSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, isAbsolute, join } from 'node:path';
+import { messageOf, RunnerError } from '../errors/error.ts';
+import { compareText } from '../values/compare.ts';
 
 /** The folders where a task's relative file names are sought, nearest first: its roles, its own file's, the playbook's. */
 export type SearchPath = readonly string[];
@@ -31,4 +33,13 @@ export function isFolder(path: string): boolean {
 
 export function isFile(path: string): boolean {
   return existsSync(path) && !statSync(path).isDirectory();
+}
+
+/** The names in a folder, sorted. */
+export function listFolder(folder: string): string[] {
+  try {
+    return readdirSync(folder).sort(compareText);
+  } catch (error) {
+    throw new RunnerError('file-unreadable', `cannot list ${folder}: ${messageOf(error)}`);
+  }
 }

@@ -3,7 +3,7 @@ import { isIPv6 } from 'node:net';
 import { ParseError } from '../errors/error.ts';
 
 /** How many hosts one name with ranges may stand for. */
-export const MAX_RANGE_HOSTS = 100_000;
+const MAX_RANGE_HOSTS = 100_000;
 
 const LETTERS = 'abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ';
 const RANGE = /\[(?:[a-z]:[a-z]|\d+:\d+)(?::\d+)?\]/gi;
@@ -22,6 +22,11 @@ export function parseAddress(text: string): Address | undefined {
   const labels = name.replace(RANGE, '0').split('.');
   const valid = labels.every((label) => LABEL.test(label)) || isIPv6(name.replace(HEX_RANGE, '0'));
   return valid ? { name, port: withPort ? BigInt(withPort[2]!) : undefined } : undefined;
+}
+
+/** `inventory_hostname_short`: up to the first dot, unless it is an IP address. */
+export function shortName(name: string): string {
+  return /^[\d.]+$|:/.test(name) ? name : name.split('.')[0]!;
 }
 
 /** Every name that the ranges in this one stand for. */

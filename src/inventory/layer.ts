@@ -6,5 +6,5 @@ export interface Layer {
   readonly origin: string;
   readonly values: Dict;
   /** Whether its values, or which of them, came from a host, a lookup or a cloud. Such text is never evaluated. */
-  readonly tainted?: boolean | ReadonlySet<string>;
+  readonly tainted?: boolean | Pick<ReadonlySet<string>, 'has'>;
 }

@@ -2,15 +2,16 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { resolvePath } from '../config/kinds.ts';
+import { isProgram } from '../config/program.ts';
 import type { Settings } from '../config/settings.ts';
 import { RunnerError, type Warn } from '../errors/error.ts';
 import type { SourceFile } from '../errors/source.ts';
 import type { ProjectFiles } from '../files/project-files.ts';
-import { isFolder } from '../files/search.ts';
+import { isFolder, listFolder } from '../files/search.ts';
 import type { Templar } from '../template/templar.ts';
 import type { Variables } from '../template/variables.ts';
 import { linesOf } from '../text/lines.ts';
-import { isProgram } from '../config/program.ts';
+import { builtinName } from '../text/plugin-name.ts';
 import { pythonRegex } from '../text/regex.ts';
 import { spanOf, valueSpan } from '../values/positions.ts';
 import { Dict, type Value } from '../values/value.ts';
@@ -21,9 +22,7 @@ import { Precedence } from './precedence.ts';
 import { readIniInventory } from './sources/ini.ts';
 import { readListing } from './sources/listing.ts';
 import { readYamlInventory } from './sources/yaml.ts';
-import { listFolder, VarsFolders } from './vars-folders.ts';
-
-export type { Inventory };
+import { VarsFolders } from './vars-folders.ts';
 
 export interface InventoryOptions {
   /** Files, folders, scripts and comma lists. If there are none, the `inventory` setting names them. */
@@ -42,7 +41,6 @@ export interface InventoryOptions {
 
 /** The one source that may be missing: it is only the default. */
 const SYSTEM_INVENTORY = '/etc/ansible/hosts';
-const BUILT_IN = /^ansible\.(?:builtin|legacy)\./;
 
 export async function loadInventory(options: InventoryOptions): Promise<Inventory> {
   const { files, settings, warn } = options;
@@ -136,7 +134,7 @@ class SourceReader {
       this.require('yaml', builder);
       return readYamlInventory(data, builder);
     }
-    if (plugin.replace(BUILT_IN, '') !== 'constructed') return this.readWithPlugin(plugin, builder, data);
+    if (builtinName(plugin) !== 'constructed') return this.readWithPlugin(plugin, builder, data);
     const { construct } = await import('./sources/constructed.ts');
     construct(data, builder, { ...this.options, precedence: this.precedence });
   }
@@ -163,7 +161,7 @@ class SourceReader {
   }
 
   private isEnabled(format: string): boolean {
-    return this.options.settings.get('INVENTORY_ENABLED').some((name) => name.replace(BUILT_IN, '') === format);
+    return this.options.settings.get('INVENTORY_ENABLED').some((name) => builtinName(name) === format);
   }
 
   private require(format: string, { source }: Builder): void {

@@ -1,12 +1,9 @@
 // The files in group_vars and host_vars folders.
-import { readdirSync } from 'node:fs';
-import { extname, join } from 'node:path';
-import { messageOf, ParseError, RunnerError, type Warn } from '../errors/error.ts';
+import { join } from 'node:path';
+import type { Warn } from '../errors/error.ts';
 import type { FileReader } from '../files/reader.ts';
-import { isFile, isFolder } from '../files/search.ts';
-import { compareText } from '../values/compare.ts';
-import { typeName } from '../values/print.ts';
-import { Dict } from '../values/value.ts';
+import { isFolder, listFolder } from '../files/search.ts';
+import { readVariableFile, variableFilesIn } from '../files/variable-files.ts';
 import type { Layer } from './layer.ts';
 
 export type VarsKind = 'group_vars' | 'host_vars';
@@ -57,36 +54,11 @@ export class VarsFolders {
       this.warn({ code: 'shadowed-vars', message: `${path} is not read, because ${used} exists`, hint });
     }
     if (used === undefined) return [];
-    return isFolder(used) ? this.filesUnder(used) : [used];
-  }
-
-  private filesUnder(folder: string): string[] {
-    const entries = listFolder(folder).filter((entry) => !entry.startsWith('.') && !entry.endsWith('~'));
-    return entries.flatMap((entry) => {
-      const [path, extension] = [join(folder, entry), extname(entry)];
-      if (isFile(path)) return extension === '' || this.extensions.includes(extension) ? [path] : [];
-      return extension === '' && isFolder(path) ? this.filesUnder(path) : [];
-    });
+    return isFolder(used) ? variableFilesIn(used, this.extensions) : [used];
   }
 
   private read(path: string, origin: string): Layer[] {
-    const values = this.files.data(path);
-    if (values instanceof Dict) return values.size > 0 ? [{ origin, values }] : [];
-    if (values === null || (Array.isArray(values) && values.length === 0)) return [];
-    const file = this.files.source(path);
-    const start = Math.max(0, file.text.search(/^(?!---)[^#\s]/m));
-    throw new ParseError('invalid-vars', `a file of variables must be a mapping, but this is a ${typeName(values)}`, {
-      at: { file, start, end: start + 1 },
-      hint: 'Write each variable as "name: value", not as "name=value" or in a list.',
-    });
-  }
-}
-
-/** The names in a folder, sorted. */
-export function listFolder(folder: string): string[] {
-  try {
-    return readdirSync(folder).sort(compareText);
-  } catch (error) {
-    throw new RunnerError('file-unreadable', `cannot list ${folder}: ${messageOf(error)}`);
+    const values = readVariableFile(this.files, path);
+    return values.size > 0 ? [{ origin, values }] : [];
   }
 }

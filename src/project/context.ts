@@ -53,6 +53,10 @@ export function withVars(context: Context, layer: Layer): Context {
   return layer.values.size === 0 ? context : { ...context, vars: [...context.vars, layer] };
 }
 
+export function withIncludeParams(context: Context, ...layers: Layer[]): Context {
+  return { ...context, includeParams: [...context.includeParams, ...layers] };
+}
+
 /** The context of tasks read from a file in `folder`. */
 export function inFolder(context: Context, folder: string, from: Written): Context {
   const taskFolders = [...new Set([folder, ...context.taskFolders])];

@@ -1,5 +1,6 @@
 // The bare `include` that ansible-core removed in 2.16, rewritten as what it used to do.
 import type { Warn } from '../errors/error.ts';
+import { builtinName } from '../text/plugin-name.ts';
 import { parseBoolean } from '../values/boolean.ts';
 import { parseKeyValue } from '../values/key-value.ts';
 import { Template } from '../values/markers.ts';
@@ -8,7 +9,6 @@ import { Dict } from '../values/value.ts';
 import { readVars } from './context.ts';
 import { isKeyword } from './keywords.ts';
 import type { Written } from './model.ts';
-import { builtinName } from './statements.ts';
 import { dictOf, pieceOf } from './written.ts';
 
 type Member = [string, Written];

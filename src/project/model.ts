@@ -116,8 +116,14 @@ export interface Role {
 export interface Additions {
   /** One list for each place that defines handlers. A later list wins a clash of names. */
   readonly handlers: (readonly Task[])[];
-  /** Roles whose variables the whole play sees. */
+  /** Those that are listed, then those imported or included so far. */
+  readonly roles: Role[];
+  /** Those among them whose variables the whole play sees. */
   readonly publicRoles: Role[];
+}
+
+export function noAdditions(): Additions {
+  return { handlers: [], roles: [], publicRoles: [] };
 }
 
 export interface Play {

@@ -2,19 +2,19 @@
 import { dirname, join, resolve } from 'node:path';
 import { ParseError, RunnerError } from '../errors/error.ts';
 import { expandHome, isFile } from '../files/search.ts';
+import { builtinName } from '../text/plugin-name.ts';
 import { toText } from '../values/print.ts';
 import { Dict } from '../values/value.ts';
 import { findCollection, splitQualified } from './collections.ts';
 import { deeper, enclose, inFolder, readVars, rootContext } from './context.ts';
+import { gatherTask } from './gathering.ts';
 import { isKeyword, KEYWORDS, unknownKeyword, type Keyword } from './keywords.ts';
 import { splitInlineVars } from './legacy-include.ts';
-import { tasksIn, type Context, type Play, type Task, type Written } from './model.ts';
-import { complain, loadEach, missingFile, type Loading, type Project } from './project.ts';
-import { loadRole } from './roles/load.ts';
+import { noAdditions, tasksIn, type Context, type Play, type Written } from './model.ts';
+import { complain, earlyRender, loadEach, missingFile, type Loading, type Project } from './project.ts';
+import { admitRole, loadRole } from './roles/load.ts';
 import { listedRole } from './roles/use.ts';
-import { builtinName } from './statements.ts';
 import { loadSteps, loadTaskFile } from './steps.ts';
-import { implicitTask } from './task.ts';
 import { dictOf, itemsOf, membersOf, whole } from './written.ts';
 
 /** What the `import_playbook` entries that led to a play give it. */
@@ -75,8 +75,8 @@ function loadImport(project: Project, own: ReadonlyMap<string, Written>, key: st
   const inline = splitInlineVars(own.get(key)!, own.get('vars'), project.warn);
   const ownVars = readVars(inline.vars, project.warn);
   const vars = overlay(ownVars, outer.vars);
-  const play = { vars, varsFiles: undefined, additions: { handlers: [], publicRoles: [] } };
-  const name = { ...inline.file, value: project.renderEarly(inline.file, outer.context, play) };
+  const play = { vars, varsFiles: undefined, additions: noAdditions() };
+  const name = earlyRender({ project, play }, outer.context)(inline.file);
   // Ansible accepts the other keywords here, and hands down none of them.
   const context = enclose(
     outer.context,
@@ -97,20 +97,15 @@ function loadPlay(project: Project, members: ReadonlyMap<string, Written>, item:
   const vars = overlay(readVars(own.get('vars'), project.warn), imports.vars);
   const loading: Loading = {
     project,
-    play: { vars, varsFiles: own.get('vars_files'), additions: { handlers: [], publicRoles: [] } },
+    play: { vars, varsFiles: own.get('vars_files'), additions: noAdditions() },
   };
   const { additions } = loading.play;
   const context = inFolder(enclose(imports.context, own), imports.context.playbookFolder, item);
 
-  const render = (written: Written): Written => ({
-    ...written,
-    value: project.renderEarly(written, context, loading.play),
-  });
-  let listed = 0;
+  const render = earlyRender(loading, context);
   const roles = loadEach(project, itemsOf(own.get('roles'), '"roles"'), (entry) => {
     const loaded = loadRole(loading, listedRole(entry, render, project.warn), context, loadTaskFile);
-    // The listed roles rank below all that they import.
-    if (!project.settings.get('DEFAULT_PRIVATE_ROLE_VARS')) additions.publicRoles.splice(listed++, 0, loaded.role);
+    admitRole(loading, loaded.role, !project.settings.get('DEFAULT_PRIVATE_ROLE_VARS'));
     return [loaded];
   });
   additions.handlers.push([...tasksIn(loadSteps(loading, own.get('handlers'), { ...context, handler: true }))]);
@@ -152,22 +147,4 @@ function strayPlayKey(name: string, written: Written, members: ReadonlyMap<strin
   if (members.has('hosts') || error.hint?.startsWith('Did you mean')) return error;
   const hint = 'This looks like a list of tasks. A playbook puts them under "tasks:" in a play that has "hosts:".';
   return new ParseError(error.code, error.message, { at: error.at, hint });
-}
-
-const GATHER_OPTIONS = [
-  ['gather_subset', 'DEFAULT_GATHER_SUBSET'],
-  ['gather_timeout', 'DEFAULT_GATHER_TIMEOUT'],
-  ['fact_path', 'DEFAULT_FACT_PATH'],
-] as const;
-
-function gatherTask(project: Project, own: ReadonlyMap<Keyword, Written>, context: Context, { at }: Written): Task {
-  const { settings } = project;
-  const options = GATHER_OPTIONS.flatMap(([name, setting]) => {
-    const written = own.get(name) ?? whole(settings.value(setting) ?? null);
-    return written.value === null ? [] : [[name, written] as const];
-  });
-  // Facts are gathered whatever the tags, unless the play itself has tags that leave it out.
-  const tags = context.tags.length > 0 ? context.tags : [whole('always')];
-  const args = dictOf(options, at).value;
-  return implicitTask(project, 'Gathering Facts', 'ansible.legacy.gather_facts', args, { ...context, tags }, at);
 }

@@ -35,6 +35,13 @@ export interface Loading {
   readonly play: PlaySoFar;
 }
 
+export type Render = (written: Written) => Written;
+
+/** Renders names with what a play knows before it has any host. */
+export function earlyRender({ project, play }: Loading, context: Context): Render {
+  return (written) => ({ ...written, value: project.renderEarly(written, context, play) });
+}
+
 /** Loads each item into any number of results. Errors get the item's position if they have none. */
 export function loadEach<T>(project: Project, items: readonly Written[], load: (item: Written) => readonly T[]): T[] {
   return items.flatMap((item) => {

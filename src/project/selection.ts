@@ -1,9 +1,10 @@
 // Which tasks a run wants: --tags, --skip-tags and --start-at-task.
 import type { Settings } from '../config/settings.ts';
 import { fnmatch } from '../text/glob.ts';
+import { builtinName } from '../text/plugin-name.ts';
 import { toText } from '../values/print.ts';
 import type { Value } from '../values/value.ts';
-import { builtinName, readStatement } from './statements.ts';
+import { readStatement } from './statements.ts';
 import type { Context, Step, Task, Written } from './model.ts';
 
 /** `render` is asked only about tags that are not plain text. */

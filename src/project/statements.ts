@@ -41,11 +41,6 @@ export const STATEMENT_ARGUMENTS = {
 
 export type StatementName = keyof typeof STATEMENT_ARGUMENTS;
 
-/** The name without `ansible.builtin.`. */
-export function builtinName(action: string): string {
-  return action.replace(/^ansible\.(builtin|legacy)\./, '');
-}
-
 export function isStatement(name: string): name is StatementName {
   return Object.hasOwn(STATEMENT_ARGUMENTS, name);
 }

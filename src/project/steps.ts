@@ -2,6 +2,7 @@
 import { dirname, join, resolve } from 'node:path';
 import { ParseError, withPosition } from '../errors/error.ts';
 import { expandHome, isFile } from '../files/search.ts';
+import { builtinName } from '../text/plugin-name.ts';
 import { authored, Template } from '../values/markers.ts';
 import { toText } from '../values/print.ts';
 import { readAction, type Action } from './action.ts';
@@ -10,14 +11,12 @@ import { isKeyword, KEYWORDS, REPETITION, unknownKeyword } from './keywords.ts';
 import type { ModuleEntry } from './modules/entry.ts';
 import { modernInclude } from './legacy-include.ts';
 import type { Block, Context, Step, Written } from './model.ts';
-import { complain, loadEach, missingFile, type Loading, type Project } from './project.ts';
-import { loadRole } from './roles/load.ts';
+import { complain, earlyRender, loadEach, missingFile, type Loading, type Project } from './project.ts';
+import { admitRole, loadRole } from './roles/load.ts';
 import { includedRole } from './roles/use.ts';
-import { builtinName, isStatement, readStatement } from './statements.ts';
+import { isStatement, readStatement } from './statements.ts';
 import { buildTask, checkIncludeKeywords, readLoop } from './task.ts';
-import { itemsOf, membersOf, whole } from './written.ts';
-
-type Keywords = ReadonlyMap<string, Written>;
+import { itemsOf, membersOf, whole, type Members } from './written.ts';
 
 export function loadSteps(loading: Loading, list: Written | undefined, context: Context): Step[] {
   return loadEach(loading.project, itemsOf(list, 'a list of tasks'), (item) => {
@@ -50,17 +49,17 @@ export function findTaskFile(name: string, { at }: Written, context: Context): s
 }
 
 /** The context inside a block, an import, or the `apply` of an include. */
-export function blockContext({ project }: Loading, own: Keywords, outer: Context, origin: string): Context {
+export function blockContext({ project }: Loading, own: Members, outer: Context, origin: string): Context {
   return withVars(enclose(outer, own), { origin, values: readVars(own.get('vars'), project.warn) });
 }
 
-export function checkBlockKeywords(project: Project, own: Keywords, what: string): void {
+export function checkBlockKeywords(project: Project, own: Members, what: string): void {
   for (const [name, written] of own) {
     if (!isKeyword(name, 'block')) complain(project, unknownKeyword(name, written, what, KEYWORDS.block));
   }
 }
 
-function loadBlock(loading: Loading, own: Keywords, { at }: Written, outer: Context): Block {
+function loadBlock(loading: Loading, own: Members, { at }: Written, outer: Context): Block {
   const repeats = ([name]: readonly [string, Written]): boolean =>
     name.startsWith('with_') || REPETITION.some((keyword) => keyword === name);
   checkBlockKeywords(loading.project, new Map([...own].filter((member) => !repeats(member))), 'a block');
@@ -89,7 +88,7 @@ function loadBlock(loading: Loading, own: Keywords, { at }: Written, outer: Cont
   };
 }
 
-function loadTask(loading: Loading, own: Keywords, item: Written, context: Context): Step[] {
+function loadTask(loading: Loading, own: Members, item: Written, context: Context): Step[] {
   const { project } = loading;
   const modern = modernInclude(own, project.warn);
   if (modern) return loadSteps(loading, modern, context);
@@ -119,11 +118,11 @@ function findModule(project: Project, { name, at }: Action, context: Context): M
 function loadImport(
   loading: Loading,
   statement: 'import_tasks' | 'import_role',
-  own: Keywords,
+  own: Members,
   action: Action,
   outer: Context,
 ): Step[] {
-  const { project, play } = loading;
+  const { project } = loading;
   const loop = readLoop(own);
   if (loop) {
     const hint = `Use ${statement.replace('import', 'include')}.`;
@@ -135,13 +134,13 @@ function loadImport(
     action.at,
   );
   const context = blockContext(loading, own, outer, 'import vars');
-  const render = (written: Written): Written => ({ ...written, value: project.renderEarly(written, context, play) });
+  const render = earlyRender(loading, context);
   if (statement === 'import_tasks') {
     const path = findTaskFile(toText(render(args.subject).value), args.subject, context);
     return loadTaskFile(loading, path, args.subject, context);
   }
   const use = includedRole(args, render, readVars(own.get('vars'), project.warn));
   const { role, steps } = loadRole(loading, use, context, loadTaskFile);
-  if (use.public ?? !project.settings.get('DEFAULT_PRIVATE_ROLE_VARS')) play.additions.publicRoles.push(role);
+  admitRole(loading, role, use.public ?? !project.settings.get('DEFAULT_PRIVATE_ROLE_VARS'));
   return steps;
 }

@@ -4,18 +4,16 @@ import type { Span } from '../errors/source.ts';
 import { toText } from '../values/print.ts';
 import type { Value } from '../values/value.ts';
 import type { Action } from './action.ts';
-import { enclose, readVars, withVars } from './context.ts';
+import { enclose, readVars, withIncludeParams, withVars } from './context.ts';
 import { isKeyword, KEYWORDS, LOOP_CONTROLS, OWN_TO_TASK, unknownKeyword } from './keywords.ts';
 import type { Context, Loop, Task, Written } from './model.ts';
 import { complain, type Project } from './project.ts';
 import { readStatement, toMetaAction } from './statements.ts';
-import { membersOf, whole } from './written.ts';
-
-type Keywords = ReadonlyMap<string, Written>;
+import { membersOf, whole, type Members } from './written.ts';
 
 export function buildTask(
   project: Project,
-  own: Keywords,
+  own: Members,
   action: Action,
   runs: Task['runs'],
   enclosing: Context,
@@ -24,6 +22,8 @@ export function buildTask(
   checkKeywords(project, own, enclosing);
   const keywords = own.has('local_action') ? new Map([...own, ['delegate_to', whole('localhost', at)]]) : own;
   const vars = { origin: 'task vars', values: readVars(own.get('vars'), project.warn) };
+  const context = withVars(enclose(enclosing, keywords, OWN_TO_TASK), vars);
+  const isInclude = runs === 'include_tasks' || runs === 'include_role';
   const task: Task = {
     kind: 'task',
     name: own.get('name'),
@@ -34,7 +34,7 @@ export function buildTask(
     computedArgs: action.computedArgs,
     loop: readLoop(own),
     vars: vars.values,
-    context: withVars(enclose(enclosing, keywords, OWN_TO_TASK), vars),
+    context: isInclude ? withIncludeParams(context, vars) : context,
     enclosing,
   };
   if (typeof runs === 'string' && runs !== 'block') {
@@ -65,7 +65,7 @@ export function implicitTask(
 }
 
 /** An include's own keywords bear only on the including, so most of them would silently do nothing. */
-export function checkIncludeKeywords(project: Project, own: Keywords, statement: string): void {
+export function checkIncludeKeywords(project: Project, own: Members, statement: string): void {
   const isMisplaced = (name: string): boolean => isKeyword(name, 'task') && !isKeyword(name, 'include');
   for (const [name, { keyAt }] of own) {
     if (!isMisplaced(name)) continue;
@@ -78,7 +78,7 @@ export function checkIncludeKeywords(project: Project, own: Keywords, statement:
   }
 }
 
-function checkKeywords({ warn }: Project, own: Keywords, { handler }: Context): void {
+function checkKeywords({ warn }: Project, own: Members, { handler }: Context): void {
   const listen = own.get('listen');
   if (listen && !handler) throw unknownKeyword('listen', listen, 'a task that is no handler', KEYWORDS.task);
   const register = own.get('register');
@@ -99,7 +99,7 @@ function checkKeywords({ warn }: Project, own: Keywords, { handler }: Context): 
   }
 }
 
-export function readLoop(own: Keywords): Loop | undefined {
+export function readLoop(own: Members): Loop | undefined {
   const [first, second] = [...own].filter(
     ([name, { value }]) => name.startsWith('with_') || (name === 'loop' && value !== null),
   );

@@ -1,19 +1,18 @@
 // Loads the project's own TypeScript and JavaScript, with no build step and nothing installed beside it.
-import { readdirSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import type * as JitiLibrary from 'jiti';
 import { messageOf, RunnerError } from '../errors/error.ts';
 import type { Span } from '../errors/source.ts';
 import type { FileReader } from '../files/reader.ts';
-import { isFolder } from '../files/search.ts';
+import { isFolder, listFolder } from '../files/search.ts';
 import * as sdk from '../sdk/index.ts';
 
 let jiti: JitiLibrary.Jiti | undefined;
 
 /** The code files in a folder, by their name without its extension. */
 export function codeFilesIn(folder: string): Map<string, string> {
-  const names = isFolder(folder) ? readdirSync(folder).sort() : [];
+  const names = isFolder(folder) ? listFolder(folder) : [];
   const stems = names.map((name) => /^([\w-]+)\.[cm]?[jt]s$/.exec(name)).filter((match) => match !== null);
   return new Map(stems.map(([name, stem]) => [stem!, join(folder, name)]));
 }

@@ -7,6 +7,9 @@ import { toText, typeName } from '../values/print.ts';
 import { Dict, type Value } from '../values/value.ts';
 import type { Written } from './model.ts';
 
+/** The members of a dict, by key. */
+export type Members = ReadonlyMap<string, Written>;
+
 export function whole(value: Value, at?: Span): Written {
   return { value, at: (Array.isArray(value) || value instanceof Dict ? spanOf(value) : undefined) ?? at };
 }

@@ -1,6 +1,6 @@
 // The variables of `-e`.
 import { resolve } from 'node:path';
-import { UsageError } from '../errors/error.ts';
+import { UsageError, type Warn } from '../errors/error.ts';
 import type { ProjectFiles } from '../files/project-files.ts';
 import { expandHome } from '../files/search.ts';
 import type { Layer } from '../inventory/layer.ts';
@@ -9,11 +9,11 @@ import { authored } from '../values/markers.ts';
 import { Dict, type Value } from '../values/value.ts';
 
 /** A layer for each `-e`, the last winning. */
-export function readExtraVars(options: readonly string[], files: ProjectFiles): Layer[] {
+export function readExtraVars(options: readonly string[], files: ProjectFiles, warn: Warn): Layer[] {
   return options
     .filter((option) => option.trim() !== '')
     .map((option) => {
-      const values = readOption(option, files) ?? new Dict();
+      const values = readOption(option, files, warn) ?? new Dict();
       if (values instanceof Dict) return { origin: 'extra vars', values };
       throw new UsageError('bad-extra-vars', `--extra-vars must give a dict of variables`, {
         hint: `Write name=value, {"name": "value"} or @file.yml.`,
@@ -21,12 +21,17 @@ export function readExtraVars(options: readonly string[], files: ProjectFiles): 
     });
 }
 
-function readOption(option: string, files: ProjectFiles): Value {
+function readOption(option: string, files: ProjectFiles, warn: Warn): Value {
   if (option.startsWith('@')) return files.data(resolve(expandHome(option.slice(1))));
   if (/^[[{]/.test(option)) return files.parse({ path: '<extra vars>', text: option });
   const { pairs, rest } = parseKeyValue(option);
-  if (rest.trim() === '') return new Dict(Array.from(pairs, ([name, text]) => [name, authored(text)]));
-  throw new UsageError('bad-extra-vars', `--extra-vars has "${rest.trim()}", which is not name=value`, {
+  const problem = {
+    code: 'bad-extra-vars',
+    message: `--extra-vars has "${rest.trim()}", which is not name=value`,
     hint: `Put @ before a file's name. Quote a value with spaces twice: -e "name='two words'".`,
-  });
+  };
+  // As in Ansible, a path is an error, and any other stray text is passed over.
+  if (/^[./]/.test(option)) throw new UsageError(problem.code, problem.message, problem);
+  if (rest.trim() !== '') warn(problem);
+  return new Dict(Array.from(pairs, ([name, text]) => [name, authored(text)]));
 }

@@ -10,6 +10,9 @@ const VERSION_KEY = '_runner_fact_cache';
 const VERSION = 1n;
 
 export class FactCache {
+  /** Files of a later release, which are neither used nor replaced. */
+  private readonly newer = new Set<string>();
+
   private constructor(
     private readonly folder: string,
     private readonly settings: Settings,
@@ -18,7 +21,7 @@ export class FactCache {
 
   /** Undefined where facts are kept in memory only. */
   static open(settings: Settings, warn: Warn): FactCache | undefined {
-    if (!settings.get('CACHE_PLUGIN').endsWith('jsonfile')) return undefined;
+    if (settings.get('CACHE_PLUGIN') === 'memory') return undefined;
     const folder = settings.get('CACHE_PLUGIN_CONNECTION');
     if (folder) return new FactCache(folder, settings, warn);
     throw new UsageError('bad-setting', 'the jsonfile fact cache has no folder', {
@@ -35,7 +38,10 @@ export class FactCache {
       if (!saved || (lifetime > 0 && Date.now() - saved.mtimeMs > lifetime)) return new Dict();
       const facts = parseJson(readFileSync(path, 'utf8'));
       if (!(facts instanceof Dict)) throw new Error('it is not a JSON object');
-      if ((facts.get(VERSION_KEY) ?? VERSION) !== VERSION) throw new Error('a newer runner wrote it');
+      if ((facts.get(VERSION_KEY) ?? VERSION) !== VERSION) {
+        this.newer.add(path);
+        throw new Error('a newer release of runner wrote them, so the file is left as it is');
+      }
       facts.delete(VERSION_KEY);
       return facts;
     } catch (error) {
@@ -46,6 +52,7 @@ export class FactCache {
 
   async write(host: string, facts: Dict): Promise<void> {
     const path = this.pathOf(host);
+    if (this.newer.has(path)) return;
     const { writeFile } = await import('atomically');
     try {
       if (facts.size === 0) return rmSync(path, { force: true });
@@ -59,6 +66,6 @@ export class FactCache {
   }
 
   private pathOf(host: string): string {
-    return join(this.folder, (this.settings.get('CACHE_PLUGIN_PREFIX') ?? '') + host.replaceAll('/', '%2F'));
+    return join(this.folder, this.settings.get('CACHE_PLUGIN_PREFIX') + host.replaceAll('/', '%2F'));
   }
 }

@@ -1,7 +1,8 @@
 // What a run has learnt about one host.
+import { mergeValues } from '../inventory/flatten.ts';
+import type { Layer } from '../inventory/layer.ts';
 import { toText } from '../values/print.ts';
 import { Dict, DictView, type Value } from '../values/value.ts';
-import type { Layer } from '../inventory/layer.ts';
 
 /** A host must not be able to redirect its own connection, so facts with these names are dropped. */
 const CONNECTION_VARIABLE =
@@ -52,8 +53,12 @@ export class HostMemory {
     this.version++;
   }
 
-  include(variables: Dict): Undo {
-    const undos = variables.entries().map(([name, value]) => this.put(this.included, name, value));
+  /** `merges` is for `hash_behaviour = merge`, which joins the dicts of several `include_vars` but not of `set_fact`. */
+  include(variables: Dict, merges: boolean): Undo {
+    const { included } = this;
+    const undos = variables
+      .entries()
+      .map(([name, value]) => this.put(included, name, merges ? mergeValues(included.get(name), value) : value));
     return () => undos.forEach((undo) => undo());
   }
 

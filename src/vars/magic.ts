@@ -1,6 +1,7 @@
 // The variables that describe the run itself. Each is worked out only when it is read.
 import { hash } from 'node:crypto';
 import type { Settings } from '../config/settings.ts';
+import { shortName } from '../inventory/address.ts';
 import type { Inventory } from '../inventory/inventory.ts';
 import type { Layer } from '../inventory/layer.ts';
 import { seeAnsible } from '../project/ansible.ts';
@@ -47,7 +48,7 @@ export const describeRun = describer<RunFacts>({
 
 export const describeHost = describer<{ name: string; run: RunFacts }>({
   inventory_hostname: ({ name }) => name,
-  inventory_hostname_short: ({ name }) => (/^[\d.]+$|:/.test(name) ? name : name.split('.')[0]),
+  inventory_hostname_short: ({ name }) => shortName(name),
   group_names: ({ name, run }) => [...run.inventory.groupNames(name)],
 });
 
@@ -93,34 +94,4 @@ export const describeTask = describer<Context>({
   ansible_parent_role_names: (context) => includers(context, 'name'),
   ansible_parent_role_paths: (context) => includers(context, 'path'),
   ansible_search_path: ({ searchPath }) => [...searchPath],
-});
-
-interface ConnectionFacts {
-  /** The host that the task connects to. */
-  readonly name: string;
-  readonly context: Context;
-  readonly settings: Settings;
-  /** For a delegated task: a variable of the delegate, rendered. */
-  readonly ofDelegate?: ((variable: string) => Value | undefined) | undefined;
-}
-
-const addressOf = ({ name, ofDelegate }: ConnectionFacts): Value =>
-  ofDelegate?.('ansible_host') ?? ofDelegate?.('ansible_ssh_host') ?? name;
-
-/** What a task sees where nothing sets these. `hostvars` does not have them. */
-export const describeConnection = describer<ConnectionFacts>({
-  ansible_host: addressOf,
-  ansible_ssh_host: addressOf,
-  ansible_connection: ({ context, settings, ofDelegate }) =>
-    ofDelegate?.('ansible_connection') ??
-    context.keywords.get('connection')?.value ??
-    settings.get('DEFAULT_TRANSPORT'),
-  ansible_user: ({ context, settings, ofDelegate }) =>
-    ofDelegate?.('ansible_user') ?? context.keywords.get('remote_user')?.value ?? settings.get('DEFAULT_REMOTE_USER'),
-  ansible_port: ({ context, settings, ofDelegate }) =>
-    ofDelegate?.('ansible_port') ??
-    context.keywords.get('port')?.value ??
-    settings.value('DEFAULT_REMOTE_PORT') ??
-    undefined,
-  environment: ({ context }) => context.environment.map(({ value }) => value),
 });

@@ -1,17 +1,11 @@
 // Ansible's order of precedence, as lists of layers.
 import type { Layer } from '../inventory/layer.ts';
-import { roleChain, type Context, type Role } from '../project/model.ts';
+import type { Context, Role } from '../project/model.ts';
 import type { PlaySoFar } from '../project/project.ts';
 import { Templar } from '../template/templar.ts';
 import { Dict, DictView } from '../values/value.ts';
-import {
-  describeConnection,
-  describeHost,
-  describePlay,
-  describeRoles,
-  describeTask,
-  type PlayFacts,
-} from './magic.ts';
+import { describeConnection, type Reached } from './connection.ts';
+import { describeHost, describePlay, describeRoles, describeTask, type PlayFacts } from './magic.ts';
 import { defaultsInside, exportedDefaults, exportedVars, paramsInside, varsInside } from './role-layers.ts';
 import type { RunVariables } from './run-variables.ts';
 import { Scope } from './scope.ts';
@@ -25,6 +19,9 @@ interface TaskLayers {
   readonly params: readonly Layer[];
   readonly magic: readonly Layer[];
 }
+
+/** Tells which host a task is delegated to, if any. */
+type Delegate = () => string | undefined;
 
 export class PlayVariables {
   private readonly folders: readonly string[];
@@ -62,33 +59,56 @@ export class PlayVariables {
   }
 
   /** What a task sees. Without a host, what a play's own keywords see. */
-  scope(context: Context, host?: string, delegate?: string): Scope {
+  scope(context: Context, host?: string, delegate?: Delegate): Scope {
     return this.assemble(context, host, this.loadedVarsFiles(context, host), delegate);
   }
 
-  private assemble(context: Context, host: string | undefined, varsFiles: readonly Layer[], delegate?: string): Scope {
+  /** Renders what belongs to no host, such as tags and the names of handlers. */
+  templar(context: Context): Templar {
+    return new Templar(this.run.templates, this.scope(context), context.searchPath);
+  }
+
+  private assemble(
+    context: Context,
+    host: string | undefined,
+    varsFiles: readonly Layer[],
+    delegate?: Delegate,
+  ): Scope {
     const { run } = this;
-    const ofDelegate = delegate === undefined ? undefined : (name: string) => this.hostView(delegate)?.get(name);
     const task = this.layersOf(context);
     const ofHost = (layers: (name: string) => readonly Layer[]): readonly Layer[] =>
       host === undefined ? [] : layers(host);
-    const layers = [
+    const layers: Layer[] = [
       ...ofHost((name) => [
-        describeConnection({ name: delegate ?? name, context, settings: run.settings, ofDelegate }),
+        describeConnection({
+          context,
+          settings: run.settings,
+          reached: () => this.reached(context, name, layers, delegate?.()),
+        }),
       ]),
       ...task.defaults,
       ...ofHost((name) => run.inventory.layers(name, this.folders)),
-      ...ofHost((name) => [run.memoryOf(name).factsLayer]),
+      ...ofHost((name) => [run.memoryOf(name).factsLayer, describeHost({ name, run })]),
       this.playVars,
       ...varsFiles,
       ...task.vars,
       ...ofHost((name) => run.memoryOf(name).runtimeLayers),
       ...task.params,
       ...run.extraVars,
-      ...ofHost((name) => [describeHost({ name, run })]),
       ...task.magic,
     ];
     return new Scope(layers, this.mergesDicts);
+  }
+
+  /** The host's own variables are read without the stand-ins, so that one spelling may default to another. */
+  private reached(context: Context, host: string, layers: readonly Layer[], delegate: string | undefined): Reached {
+    const scope = delegate === undefined ? new Scope(layers.slice(1), this.mergesDicts) : this.hostScope(delegate);
+    return {
+      name: delegate ?? host,
+      delegated: delegate !== undefined,
+      variables: new Templar(this.run.templates, scope, context.searchPath).view(),
+      isTainted: (variable) => scope.find(variable)?.tainted ?? false,
+    };
   }
 
   private hostView(name: string): Dict | undefined {
@@ -103,14 +123,17 @@ export class PlayVariables {
     const known = this.hostScopes.get(name);
     if (known?.inventory === inventory) return known.scope;
     const { factsLayer, runtimeLayers } = run.memoryOf(name);
-    const magic = [describeHost({ name, run }), run.magic, this.folderLayer, this.hostvarsLayer];
-    const scope = new Scope([...inventory, factsLayer, ...runtimeLayers, ...run.extraVars, ...magic], this.mergesDicts);
+    const magic = [run.magic, this.folderLayer, this.hostvarsLayer];
+    const scope = new Scope(
+      [...inventory, factsLayer, describeHost({ name, run }), ...runtimeLayers, ...run.extraVars, ...magic],
+      this.mergesDicts,
+    );
     this.hostScopes.set(name, { inventory, scope });
     return scope;
   }
 
   private layersOf(context: Context): TaskLayers {
-    const { publicRoles } = this.play.additions;
+    const { roles, publicRoles } = this.play.additions;
     const known = this.taskLayers.get(context);
     if (known?.publicRoles === publicRoles.length) return known;
     const inRole = (layers: (role: Role) => Layer[]): Layer[] => (context.role ? layers(context.role) : []);
@@ -124,7 +147,7 @@ export class PlayVariables {
         this.run.magic,
         this.folderLayer,
         this.hostvarsLayer,
-        describeRoles([...new Set([...publicRoles, ...roleChain(context.role).filter(({ included }) => included)])]),
+        describeRoles(roles),
         describeTask(context),
         ...playMagic,
       ],

@@ -19,7 +19,7 @@ export class Scope implements Variables {
 
   /** Whether nothing but the lowest layer, which holds stand-ins for unset connection variables, could define it. */
   isOnlyDefault(name: string): boolean {
-    return this.layers.findLastIndex(({ values }) => values.has(name)) <= 0;
+    return this.layers.findLastIndex(({ values }, index) => index === 0 || values.has(name)) === 0;
   }
 
   names(): Iterable<string> {

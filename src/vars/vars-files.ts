@@ -3,7 +3,7 @@ import { RunnerError, withPosition } from '../errors/error.ts';
 import { candidates, isFile } from '../files/search.ts';
 import type { Layer } from '../inventory/layer.ts';
 import type { Written } from '../project/model.ts';
-import { readVariableFile } from '../project/variable-file.ts';
+import { readVariableFile } from '../files/variable-files.ts';
 import { oneOrMany } from '../project/written.ts';
 import type { TemplateEnvironment } from '../template/plugins.ts';
 import { Templar } from '../template/templar.ts';

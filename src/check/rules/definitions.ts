@@ -1,9 +1,9 @@
 // Variables that a project defines beyond what one task sees for one host.
 import { join } from 'node:path';
-import { candidates, isFile, isFolder } from '../../files/search.ts';
+import { candidates, isFile, isFolder, listFolder } from '../../files/search.ts';
 import type { Layer } from '../../inventory/layer.ts';
-import { listFolder, VarsFolders } from '../../inventory/vars-folders.ts';
-import { readVariableFile } from '../../project/variable-file.ts';
+import { VarsFolders } from '../../inventory/vars-folders.ts';
+import { readVariableFile } from '../../files/variable-files.ts';
 import { dictOf, oneOrMany } from '../../project/written.ts';
 import { toText } from '../../values/print.ts';
 import { Dict } from '../../values/value.ts';

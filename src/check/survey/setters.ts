@@ -2,7 +2,7 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { isFile, isFolder } from '../../files/search.ts';
-import { readVariableFile } from '../../project/variable-file.ts';
+import { readVariableFile } from '../../files/variable-files.ts';
 import { membersOf, sourceText, whole } from '../../project/written.ts';
 import { authored } from '../../values/markers.ts';
 import type { Dict } from '../../values/value.ts';

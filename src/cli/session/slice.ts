@@ -3,7 +3,7 @@ import { hash } from 'node:crypto';
 import type { Warn } from '../../errors/error.ts';
 import type { Span } from '../../errors/source.ts';
 import { tasksIn, type Play, type Task } from '../../project/model.ts';
-import { builtinName } from '../../project/statements.ts';
+import { builtinName } from '../../text/plugin-name.ts';
 import type { Slice } from '../../report/formats/entries.ts';
 import { fingerprint } from '../../values/fingerprint.ts';
 

@@ -52,20 +52,53 @@ export type Change =
 
 export type Entry = (Change & { readonly host: string }) | { readonly op: 'finish' };
 
+type Fields = Readonly<Record<string, unknown>>;
+
+const isText = (value: unknown): boolean => typeof value === 'string';
+const hasStep = ({ step }: Fields): boolean => isObject(step) && [step.task, step.rendered, step.result].every(isText);
+
+/** What each kind of change cannot do without. */
+const IS_WHOLE: Readonly<Record<Change['op'], (entry: Fields) => boolean>> = {
+  pending: hasStep,
+  replay: ({ index }) => Number.isInteger(index),
+  diverge: () => true,
+  begin: ({ name }) => isText(name),
+  notified: ({ task }) => isText(task),
+  handled: ({ tasks }) => Array.isArray(tasks),
+  done: hasStep,
+  rewind: ({ from, to }) => Number.isInteger(from) && Number.isInteger(to),
+};
+
 /** A last line without its newline was cut off by a crash, and is left out. */
 export function parseJournal(text: string, path: string): Entry[] {
-  const [header, ...lines] = text.split('\n').slice(0, -1);
-  const parse = (line: string, index: number): unknown => {
-    try {
-      return JSON.parse(line);
-    } catch {
-      throw new RunnerError('bad-journal', `line ${index + 2} of ${path} is damaged`, {
-        hint: 'Run without --resume.',
-      });
-    }
-  };
-  if ((parse(header ?? '', -1) as Header).journal !== JOURNAL_VERSION) {
-    throw new RunnerError('bad-journal', `${path} was written by a newer release of runner`);
+  const [header, ...entries] = text.split('\n').slice(0, -1).map(parseLine);
+  if (Number(header?.journal) > JOURNAL_VERSION) {
+    const hint = 'Resume with that release, or run without --resume.';
+    throw new RunnerError('bad-journal', `${path} was written by a newer release of runner`, { hint });
   }
-  return lines.map(parse) as Entry[];
+  const damaged = [header?.journal === JOURNAL_VERSION, ...entries.map(isEntry)].indexOf(false);
+  if (damaged === -1) return entries as Entry[];
+  throw new RunnerError('bad-journal', `line ${damaged + 1} of ${path} is damaged`, { hint: 'Run without --resume.' });
+}
+
+/** A line that is no JSON object has no fields. */
+function parseLine(line: string): Fields {
+  try {
+    const value: unknown = JSON.parse(line);
+    return isObject(value) ? value : {};
+  } catch {
+    return {};
+  }
+}
+
+function isObject(value: unknown): value is Fields {
+  return typeof value === 'object' && value !== null;
+}
+
+function isEntry(entry: Fields): boolean {
+  const { op, host } = entry;
+  return (
+    op === 'finish' ||
+    (isText(host) && Object.entries(IS_WHOLE).some(([kind, isWhole]) => kind === op && isWhole(entry)))
+  );
 }

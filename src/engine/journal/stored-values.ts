@@ -14,7 +14,7 @@ const COMPACT = { separators: [',', ':'] } as const;
 /** They say only how a step went, which is printed even under `no_log`. */
 const STATUS_FIELDS = ['changed', 'failed', 'failed_when_result', 'skipped', 'unreachable'];
 
-export const WITHHELD = 'withheld';
+const WITHHELD = 'withheld';
 
 /** Like a vault value that cannot be opened, it fails only what uses it, and `default` does not cover that up. */
 export function withheld(origin: string): Value {

@@ -13,7 +13,7 @@ import { isWithheld } from '../journal/stored-values.ts';
 import { Call } from './call.ts';
 import { applyEffect } from './effects.ts';
 import { journaled, replayBlindly } from './journaled.ts';
-import { fromError, fromOutcome, has, skipped, type Result } from './result.ts';
+import { fromError, fromOutcome, has, skipped, withMessage, type Result } from './result.ts';
 import { retryPolicy } from './retries.ts';
 import { withDeadline } from './timeout.ts';
 import { registeredName, type Turn } from './turn.ts';
@@ -42,7 +42,7 @@ export async function attempt(turn: Turn, headStart?: HeadStart): Promise<Result
   }
   const run = (): Promise<Result> => runUntilDone(turn, call, headStart?.prepared).catch(fromError);
   const result = await (journal ? journaled(journal, call, headStart?.prepared.idle ?? false, run) : run());
-  return reported(has(result, 'failed') ? { ...result, args: argumentsOf(call) } : result, call.delegate);
+  return reported(has(result, 'failed') ? { ...withMessage(result), args: argumentsOf(call) } : result, call.delegate);
 }
 
 function argumentsOf({ given, module }: Call): Dict {

@@ -48,7 +48,7 @@ export class Call {
     const templar = (witness?.turn ?? turn).templar();
     const entry = typeof task.runs === 'object' ? task.runs : computedModule(turn, templar);
     const module = await entry.load();
-    const given = renderArguments(turn, module, templar, defaultArguments(turn, entry, templar));
+    const given = renderArguments(turn, entry, module, templar);
     run.options.signal.throwIfAborted();
     return new Call(turn, entry, module, given, templar.tainted, delegate, witness);
   }
@@ -83,7 +83,7 @@ export class Call {
     const { turn } = this;
     const entry = turn.run.options.project.modules.require(name, turn.task.context, turn.task.at);
     const passed = Object.entries(args).filter(([, value]) => value !== undefined);
-    const given = new Map(defaultArguments(turn, entry, turn.templar()));
+    const given = defaultArguments(turn, entry, turn.templar(), new Map(passed));
     for (const [key, value] of passed)
       given.set(key, { ...(this.given.get(key) ?? whole(null)), value: toValue(value) });
     const call = new Call(turn, entry, await entry.load(), given, this.tainted, this.delegate, this.witness);

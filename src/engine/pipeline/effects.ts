@@ -20,8 +20,8 @@ export async function applyEffect(
   const { variables } = run.options;
   const undos = lap.undos.get(host) ?? [];
   lap.undos.set(host, undos);
-  const learners =
-    delegate !== undefined && turn.keywords.flag('delegate_facts') ? [delegate] : (lap.sharers ?? [host]);
+  const forDelegate = delegate !== undefined && turn.keywords.flag('delegate_facts');
+  const learners = forDelegate ? [delegate] : (lap.sharers ?? [host]);
   switch (effect.type) {
     case 'facts': {
       const facts = harmless(toDict(effect.facts), run);
@@ -32,6 +32,14 @@ export async function applyEffect(
     case 'variables': {
       const values = toDict(effect.variables);
       fields.set('ansible_facts', values);
+      if (forDelegate) {
+        const earlier = lap.lent.get(host)?.values ?? [];
+        lap.lent.set(host, {
+          origin: 'set_fact or register',
+          values: new Dict([...earlier, ...values]),
+          tainted: true,
+        });
+      }
       for (const learner of learners) {
         for (const [name, { value }] of effect.variables)
           undos.push(variables.memoryOf(learner).set(name, value, tainted));
@@ -39,10 +47,13 @@ export async function applyEffect(
       }
       return;
     }
-    case 'included-variables':
-      fields.set('ansible_facts', effect.variables.value);
-      for (const learner of learners) undos.push(variables.memoryOf(learner).include(asDict(effect.variables.value)));
+    case 'included-variables': {
+      const values = asDict(effect.variables.value);
+      const merges = run.settings.get('DEFAULT_HASH_BEHAVIOUR') === 'merge';
+      fields.set('ansible_facts', values);
+      for (const learner of learners) undos.push(variables.memoryOf(learner).include(values, merges));
       return;
+    }
     case 'host':
       return editInventory(run, fields, (inventory) =>
         inventory.addHost(effect.name, [...effect.groups], asDict(effect.variables.value), tainted),

@@ -32,15 +32,16 @@ function writtenArguments(task: Task, module: Module): WrittenArguments {
   return written;
 }
 
-/** The task's arguments by name, rendered with `templar`, over `defaults`. One that is `omit` loses its default too. */
+/** The task's arguments by name, rendered with `templar`, over its `module_defaults`. One that is `omit` loses its default too. */
 export function renderArguments(
-  { task }: Turn,
+  turn: Turn,
+  entry: ModuleEntry,
   module: Module,
   templar: Templar,
-  defaults: ReadonlyMap<string, Written>,
 ): Map<string, Written> {
+  const { task } = turn;
   const { named, computed } = writtenArguments(task, module);
-  const rendered = new Map(defaults);
+  const rendered = defaultArguments(turn, entry, templar, named);
   for (const written of computed) {
     for (const [name, member] of membersOf(render(written, templar), `the arguments of ${task.action}`)) {
       if (templar.tainted && isExpression(module, name)) throw untrustedExpression(name, written);
@@ -85,8 +86,23 @@ function untrustedExpression(name: string, { at }: Written): RunnerError {
   });
 }
 
-/** What `module_defaults` gives this module. The nearest entry replaces the others whole, and lies over those of groups. */
-export function defaultArguments({ task, run }: Turn, entry: ModuleEntry, templar: Templar): Map<string, Written> {
+/** What `module_defaults` gives this module. One that is among `given` is not rendered, so it may well be undefined. */
+export function defaultArguments(
+  turn: Turn,
+  entry: ModuleEntry,
+  templar: Templar,
+  given: ReadonlyMap<string, unknown>,
+): Map<string, Written> {
+  const defaults = new Map<string, Written>();
+  for (const [name, written] of writtenDefaults(turn, entry, templar)) {
+    const rendered = given.has(name) ? undefined : render(written, templar);
+    if (rendered && rendered.value !== OMIT) defaults.set(name, rendered);
+  }
+  return defaults;
+}
+
+/** The nearest entry replaces the others whole, and lies over those of groups. */
+function writtenDefaults({ task, run }: Turn, entry: ModuleEntry, templar: Templar): [string, Written][] {
   const { modules } = run.options.project;
   const groups = new Map<string, Written>();
   let nearest: Written | undefined;
@@ -100,9 +116,9 @@ export function defaultArguments({ task, run }: Turn, entry: ModuleEntry, templa
     }
   }
   const layers = [...groups.values(), ...(nearest ? [nearest] : [])].filter(({ value }) => value !== null);
-  return new Map(
-    layers.flatMap((args) => [...membersOf(render(args, templar), `the module_defaults of ${entry.name}`)]),
-  );
+  return layers.flatMap((args) => [
+    ...membersOf(args.value instanceof Dict ? args : render(args, templar), `the module_defaults of ${entry.name}`),
+  ]);
 }
 
 /** Converts and validates. */

@@ -113,6 +113,13 @@ export function describe({ lap, host, task }: Turn, result: Result): ResultInfo 
   return { task: lap.info, host, delegate, status, result: fields, shown, diffs: result.diffs ?? [], problem };
 }
 
+/** A `rescue` may count on `msg`, even where `failed_when` or `until` has failed a module that gave none. */
+export function withMessage(failure: Result): Result {
+  const { fields, problem } = failure;
+  if (!fields.has('msg')) fields.set('msg', problem?.message ?? reasonOf(fields));
+  return failure;
+}
+
 function problemOf({ problem, fields }: Result, task: Task): Problem {
   const { code, message, at, hint }: Problem = problem ?? { code: 'failed', message: reasonOf(fields) };
   return { code, message, at: at ?? task.name?.keyAt ?? task.at, hint };

@@ -1,7 +1,7 @@
 // The SDK's `Task`, served from a turn.
 import { candidates, findFile } from '../../files/search.ts';
 import { missingFile } from '../../project/project.ts';
-import { readVariableFile } from '../../project/variable-file.ts';
+import { readVariableFile } from '../../files/variable-files.ts';
 import { Data, toDict } from '../../sdk/data.ts';
 import type { Task, TaskInternals } from '../../sdk/task.ts';
 import { toJson } from '../../values/json.ts';

@@ -24,6 +24,8 @@ export interface Lap {
   readonly represented?: readonly string[] | undefined;
   /** By host, how to forget what it has learnt in this task. The next item sees that at once, but a task that fails leaves nothing. */
   readonly undos: Map<string, Undo[]>;
+  /** By host, the variables that it has set for its delegates, which its own next items see too. */
+  readonly lent: Map<string, Layer>;
   /** The items of the looping blocks around it. */
   readonly locals: Place['locals'];
 }
@@ -34,6 +36,13 @@ export interface Observer {
   plugin(kind: PluginKind, name: string): void;
   file?(path: string): void;
 }
+
+/** What `delegate_to` has rendered to. */
+interface Delegation {
+  readonly to: string | undefined;
+}
+
+const UNDELEGATED: Delegation = { to: undefined };
 
 export class Turn {
   readonly run: Run;
@@ -47,7 +56,7 @@ export class Turn {
     /** On top of everything else, such as the loop's item. */
     readonly locals: readonly Layer[] = [],
     private readonly templates: TemplateEnvironment = lap.batch.run.options.variables.templates,
-    private readonly delegate?: string,
+    private readonly delegation?: Delegation,
   ) {
     this.run = lap.batch.run;
     this.task = lap.task;
@@ -55,7 +64,7 @@ export class Turn {
   }
 
   with(layer: Layer): Turn {
-    return new Turn(this.lap, this.host, [...this.locals, layer], this.templates, this.delegate);
+    return new Turn(this.lap, this.host, [...this.locals, layer], this.templates, this.delegation);
   }
 
   observed(observer: Observer): Turn {
@@ -83,18 +92,25 @@ export class Turn {
       this.host,
       [...this.locals, { origin: 'runner itself', values }],
       templates,
-      this.delegate,
+      this.delegation,
     );
   }
 
   /** The same task as another host would see it. */
   as(host: string): Turn {
-    return host === this.host ? this : new Turn(this.lap, host, this.locals, this.templates);
+    return host === this.host ? this : new Turn(this.lap, host, this.locals, this.templates, UNDELEGATED);
   }
 
   /** As in Ansible, connection variables that the host does not set are now the delegate's. */
   delegatedTo(delegate: string | undefined): Turn {
-    return delegate === undefined ? this : new Turn(this.lap, this.host, this.locals, this.templates, delegate);
+    return delegate === undefined ? this : new Turn(this.lap, this.host, this.locals, this.templates, { to: delegate });
+  }
+
+  /** A condition sees the delegate's variables too, though it is judged before the call settles which that is. */
+  private likelyDelegate(): string | undefined {
+    if (this.delegation) return this.delegation.to;
+    const undelegated = new Turn(this.lap, this.host, this.locals, this.templates, UNDELEGATED);
+    return orElse(undefined, () => undelegated.keywords.text('delegate_to'));
   }
 
   get scope(): Scope {
@@ -103,10 +119,12 @@ export class Turn {
       () => [],
       (name) => (name === 'vars' ? this.templar().view() : undefined),
     );
-    const base = this.lap.batch.variables.scope(this.task.context, this.host, this.delegate);
+    const lent = this.lap.lent.get(this.host);
+    const base = this.lap.batch.variables.scope(this.task.context, this.host, () => this.likelyDelegate());
     return (this.ownScope = base.with(
       { origin: 'runner itself', values: vars },
       ...this.lap.locals(this.host),
+      ...(lent ? [lent] : []),
       ...this.locals,
     ));
   }

@@ -11,6 +11,7 @@ import { Template } from '../../values/markers.ts';
 import { keySpan, spanOf, valueSpan } from '../../values/positions.ts';
 import { repr, toText, typeName } from '../../values/print.ts';
 import { Dict, type Value } from '../../values/value.ts';
+import { shortName } from '../address.ts';
 import { invalidInventory, locatedDict, safeGroupName, type Builder, type LocatedEntry } from '../builder.ts';
 import { flatten } from '../flatten.ts';
 import type { Group, Host } from '../graph.ts';
@@ -137,7 +138,7 @@ class Construction {
     ];
     const magic = Dict.of({
       inventory_hostname: host.name,
-      inventory_hostname_short: /^[\d.]+$/.test(host.name) ? host.name : host.name.split('.')[0],
+      inventory_hostname_short: shortName(host.name),
       group_names: own.map(({ name }) => name).sort(compareText),
     });
     const extra = this.flag('use_extra_vars', false) ? extraVariables : [];

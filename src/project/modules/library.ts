@@ -13,8 +13,6 @@ import type { ModuleBridge, Whereabouts } from './bridge.ts';
 import { lazyEntry, type ModuleEntry } from './entry.ts';
 import { missingWarning } from './missing.ts';
 
-export type { Whereabouts };
-
 export interface LibraryOptions {
   readonly catalog: Catalog;
   readonly bridge: ModuleBridge;

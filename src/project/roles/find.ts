@@ -1,9 +1,9 @@
 // Where a role is, and where its files are inside it.
-import { readdirSync } from 'node:fs';
-import { basename, dirname, extname, join, resolve } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import { RunnerError } from '../../errors/error.ts';
 import { didYouMean } from '../../errors/suggest.ts';
-import { expandHome, isFile, isFolder } from '../../files/search.ts';
+import { expandHome, isFile, isFolder, listFolder } from '../../files/search.ts';
+import { variableFilesIn } from '../../files/variable-files.ts';
 import { toText } from '../../values/print.ts';
 import { findCollection, splitQualified } from '../collections.ts';
 import type { Context, Role, Written } from '../model.ts';
@@ -33,7 +33,7 @@ export function findRole({ settings, shippedRoles }: Project, written: Written, 
   if (name !== '' && isFolder(name)) {
     return { name: basename(name), shortName: basename(name), collection: undefined, path: resolve(name) };
   }
-  const present = folders.filter(isFolder).flatMap((folder) => readdirSync(folder));
+  const present = folders.filter(isFolder).flatMap(listFolder);
   throw new RunnerError('missing-role', `could not find the role "${name}"`, {
     at: written.at,
     hint: didYouMean(name, present) ?? `Looked in: ${[...new Set(folders)].join(', ')}`,
@@ -51,15 +51,7 @@ export function findRoleFile(rolePath: string, part: string, entry: string): str
 /** The same for variables, which may also be a folder of files. */
 export function findRoleVariables(rolePath: string, part: string, entry: string): string[] {
   const file = findRoleFile(rolePath, part, entry);
-  return file ? [file] : variableFilesIn(resolve(rolePath, part, entry));
-}
-
-function variableFilesIn(folder: string): string[] {
-  if (!isFolder(folder)) return [];
-  const names = readdirSync(folder).filter((name) => !name.startsWith('.') && !name.endsWith('~'));
-  return names.sort().flatMap((name) => {
-    const path = join(folder, name);
-    if (isFolder(path)) return variableFilesIn(path);
-    return ['', ...EXTENSIONS].includes(extname(name)) ? [path] : [];
-  });
+  const folder = resolve(rolePath, part, entry);
+  if (file) return [file];
+  return isFolder(folder) ? variableFilesIn(folder, EXTENSIONS) : [];
 }

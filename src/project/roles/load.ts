@@ -1,6 +1,7 @@
 // Loads one use of a role, with its dependencies, into steps.
 import { join } from 'node:path';
 import { ParseError, withPosition } from '../../errors/error.ts';
+import { readVariableFile } from '../../files/variable-files.ts';
 import type { Layer } from '../../inventory/layer.ts';
 import { parseBoolean } from '../../values/boolean.ts';
 import { fingerprint } from '../../values/fingerprint.ts';
@@ -8,12 +9,14 @@ import { toText } from '../../values/print.ts';
 import { Dict } from '../../values/value.ts';
 import { deeper, enclose, inFolder } from '../context.ts';
 import { roleChain, tasksIn, type Context, type Role, type Step, type Written } from '../model.ts';
-import { loadEach, type Loading, type Project } from '../project.ts';
+import { earlyRender, loadEach, type Loading, type Project } from '../project.ts';
 import { implicitTask } from '../task.ts';
-import { readVariableFile } from '../variable-file.ts';
 import { itemsOf, membersOf, oneOrMany, whole } from '../written.ts';
-import { findRole, findRoleFile, findRoleVariables } from './find.ts';
+import { findRole, findRoleFile, findRoleVariables, type RolePlace } from './find.ts';
 import { listedRole, type RolePart, type RoleUse } from './use.ts';
+
+/** A role may depend on itself with other parameters, so only a circle that goes on for this long is refused. */
+const MAX_SELF_DEPENDENCIES = 8;
 
 /** Passed in, because tasks may in turn import roles. */
 type TaskFileLoader = (loading: Loading, path: string, from: Written, context: Context) => Step[];
@@ -36,7 +39,7 @@ export function loadRole(loading: Loading, use: RoleUse, outer: Context, loadTas
   const dependencies: Role[] = [];
   const role: Role = {
     ...place,
-    identity: identify(place.path, use),
+    identity: identify(place, use),
     repeatable: use.repeatable ?? parseBoolean(meta.get('allow_duplicates')?.value ?? false) ?? false,
     included: use.included,
     parent: outer.role,
@@ -51,7 +54,7 @@ export function loadRole(loading: Loading, use: RoleUse, outer: Context, loadTas
   const collections = [...(place.collection ? [place.collection] : []), ...ownCollections];
   const context: Context = { ...deeper(enclosing, use.name), role, collections, taskFolders: [] };
 
-  const render = (written: Written): Written => ({ ...written, value: project.renderEarly(written, context, play) });
+  const render = earlyRender(loading, context);
   const before = loadEach(project, itemsOf(meta.get('dependencies'), '"dependencies"'), (item) => {
     const dependency = loadRole(loading, listedRole(item, render, project.warn), context, loadTaskFile);
     dependencies.push(dependency.role);
@@ -69,6 +72,15 @@ export function loadRole(loading: Loading, use: RoleUse, outer: Context, loadTas
   return { role, steps: [...before, { kind: 'role', role, body }] };
 }
 
+/** Makes a role one of the play's. A listed one ranks below all that are imported or included, even by itself. */
+export function admitRole({ play }: Loading, role: Role, isPublic: boolean): void {
+  const { roles, publicRoles } = play.additions;
+  for (const list of isPublic ? [roles, publicRoles] : [roles]) {
+    const place = role.included ? list.length : list.findLastIndex(({ included }) => !included) + 1;
+    list.splice(place, 0, role);
+  }
+}
+
 function entryName({ entries }: RoleUse, part: RolePart): string {
   return toText(entries[part]?.value ?? 'main');
 }
@@ -83,7 +95,7 @@ function refuseMissingEntry(path: string, use: RoleUse, part: RolePart): void {
 
 function refuseCycle(path: string, { name }: RoleUse, { role }: Context): void {
   const chain = roleChain(role);
-  if (chain.filter((outer) => outer.path === path).length < 8) return;
+  if (chain.filter((outer) => outer.path === path).length < MAX_SELF_DEPENDENCIES) return;
   throw new ParseError('role-cycle', `the role "${toText(name.value)}" depends on itself`, {
     at: name.at,
     hint: `Break the circle among: ${[...new Set(chain.map((outer) => outer.name))].join(', ')}.`,
@@ -96,7 +108,7 @@ function readMeta({ files }: Project, rolePath: string, entry: string): Readonly
   return data === null ? new Map() : membersOf(whole(data), `meta/${entry}`);
 }
 
-function readVariables({ files }: Project, role: Pick<Role, 'name' | 'path'>, use: RoleUse, part: RolePart): Layer[] {
+function readVariables({ files }: Project, role: RolePlace, use: RoleUse, part: RolePart): Layer[] {
   const paths = findRoleVariables(role.path, part, entryName(use, part));
   if (paths.length === 0) refuseMissingEntry(role.path, use, part);
   return paths.map((path) => ({
@@ -105,9 +117,12 @@ function readVariables({ files }: Project, role: Pick<Role, 'name' | 'path'>, us
   }));
 }
 
-function identify(path: string, { params, vars, keywords, entries, included }: RoleUse): string {
+function identify(
+  { name, path }: RolePlace,
+  { params, vars, keywords, entries, included, item = '' }: RoleUse,
+): string {
   const settings = [keywords.get('when'), keywords.get('tags'), ...Object.values(entries)];
-  return [path, included, params, vars, ...settings.map((written) => written?.value ?? null)]
+  return [name, path, included, item, params, vars, ...settings.map((written) => written?.value ?? null)]
     .map(fingerprint)
     .join(' ');
 }

@@ -7,6 +7,7 @@ import { Dict } from '../../values/value.ts';
 import { readVars } from '../context.ts';
 import { isKeyword } from '../keywords.ts';
 import type { Written } from '../model.ts';
+import type { Render } from '../project.ts';
 import type { StatementArguments } from '../statements.ts';
 import { dictOf, membersOf, wrongShape } from '../written.ts';
 
@@ -21,12 +22,12 @@ export interface RoleUse {
   /** Files to read in place of `main`. */
   readonly entries: Readonly<Partial<Record<RolePart, Written>>>;
   readonly included: boolean;
+  /** Stands for the loop item that it is included for. */
+  readonly item?: string | undefined;
   readonly repeatable?: boolean | undefined;
   readonly public?: boolean | undefined;
   readonly validate: boolean;
 }
-
-type Render = (written: Written) => Written;
 
 /** An item of `roles` or of `dependencies`. */
 export function listedRole(item: Written, render: Render, warn: Warn): RoleUse {

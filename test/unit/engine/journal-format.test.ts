@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
+import { parseJournal } from '../../../src/engine/journal/format.ts';
 import { scratchProject } from '../../support/project.ts';
 
 const fixture = (name: string) => readFileSync(new URL(`fixtures/${name}`, import.meta.url), 'utf8');
@@ -32,4 +33,15 @@ test.concurrent.each([
   const { project, run } = await stoppedWith(fixture('journal-v1.ndjson').replace(sound, broken));
   expect([run.status, project.read('log')]).toEqual([1, '']);
   expect(run.stderr).toContain(message);
+});
+
+test.each([
+  ['"journal":1', '"journal":"one"', 1],
+  [/\n.*/, '\nnull', 2],
+  ['"op":"done"', '"op":"dome"', 3],
+  ['"step":', '"stop":', 3],
+  ['"host":"a"', '"host":7', 2],
+])('a line that is still JSON with %s as %s is found to be damaged', (sound, broken, line) => {
+  const text = fixture('journal-v1.ndjson').replace(sound, broken);
+  expect(() => parseJournal(text, 'the file')).toThrow(`line ${line} of the file is damaged`);
 });
