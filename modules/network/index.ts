@@ -1,10 +1,10 @@
 import type { Catalog } from '../shared/catalog.ts';
 
 export const network: Catalog = {
-  'ansible.builtin.get_url': () => import('./get-url.ts'),
+  'ansible.builtin.get_url': () => import('./get-url/get-url.ts'),
   'ansible.builtin.git': () => import('./git/git.ts'),
   'ansible.builtin.reboot': () => import('./wait/reboot.ts'),
-  'ansible.builtin.uri': () => import('./uri.ts'),
+  'ansible.builtin.uri': () => import('./uri/uri.ts'),
   'ansible.builtin.wait_for': () => import('./wait/wait-for.ts'),
   'ansible.builtin.wait_for_connection': () => import('./wait/wait-for-connection.ts'),
 };

@@ -1,10 +1,13 @@
 // Making a TCP connection from a host that has no interpreter but its shells.
-import { sh, type Script } from 'playbook-runner';
+import { sh, type Reader, type Script } from 'playbook-runner';
 
-/** Prints the name of each program that the host has, of those that can make connections. */
-export const LIST_PROGRAMS = sh`for program in curl openssl bash busybox; do
-  ! command -v $program >/dev/null 2>&1 || echo $program
-done`;
+/** The programs that the host has, of those that can make connections. */
+export async function connectingPrograms(host: Reader): Promise<ReadonlySet<string>> {
+  const { stdout } = await host.query(sh`for program in curl openssl bash busybox; do
+    ! command -v $program >/dev/null 2>&1 || echo $program
+  done`);
+  return new Set(stdout.split('\n'));
+}
 
 export interface Endpoint {
   readonly hostname: string;

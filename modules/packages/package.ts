@@ -1,5 +1,7 @@
 import { arg, defineModule, fail, type Data, type Host, type Task } from 'playbook-runner';
-import { lendSurvey, surveyHost } from './manager/survey.ts';
+import { gatheredFact } from '../shared/facts.ts';
+import { lendSurvey } from './manager/lent-survey.ts';
+import { surveyHost } from './manager/survey.ts';
 
 export default defineModule({
   name: 'package',
@@ -18,6 +20,7 @@ export default defineModule({
   example: `- package:
     name: [git, rsync]
     state: present`,
+  // It only chooses a module, which sees to check mode.
   runsInCheckMode: true,
   async run({ name, state, use }, host, task) {
     const args = { name, state, ...Object.fromEntries(task.extraArgs) };
@@ -30,9 +33,7 @@ export default defineModule({
 });
 
 function configuredManager(host: Host, task: Task): string | undefined {
-  // The facts at hand are not a delegate's.
-  const facts = host.name === task.hostName ? task.variable('ansible_facts')?.entries() : undefined;
-  const choices = [task.variable('ansible_package_use'), facts?.find(([fact]) => fact === 'pkg_mgr')?.[1]];
+  const choices = [task.variable('ansible_package_use'), gatheredFact(host, task, 'pkg_mgr')];
   return choices
     .map((choice) => choice?.toPlain())
     .find((choice): choice is string => typeof choice === 'string' && !['', 'auto', 'unknown'].includes(choice));

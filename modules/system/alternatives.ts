@@ -1,4 +1,4 @@
-import { arg, defineModule, fail, sh, type ArgsOf, type Change, type Word } from 'playbook-runner';
+import { arg, defineModule, fail, sh, type ArgsOf, type Word } from 'playbook-runner';
 import { applying, consult, holds, need, option } from '../shared/programs.ts';
 
 const follower = {
@@ -40,6 +40,14 @@ interface Group {
   readonly alternatives: ReadonlyMap<string, Alternative>;
 }
 
+/** One run of update-alternatives. */
+interface Step {
+  readonly msg: string;
+  readonly words: Word;
+  readonly before: object;
+  readonly after: object;
+}
+
 export default defineModule({
   name: 'alternatives',
   summary: 'Install, choose or remove an alternative with update-alternatives.',
@@ -58,47 +66,51 @@ export default defineModule({
     return { group: parseGroup(stdout), hasPath };
   },
   plan(args, { group, hasPath }) {
-    const { name, path, family, state } = args;
-    const { current, alternatives } = group;
-    const messages: string[] = [];
-    const changes: Change[] = [];
-    const add = (message: string, words: Word, before: object, after: object): void => {
-      messages.push(message);
-      changes.push({
-        subject: `alternatives for ${name}`,
-        before,
-        after,
-        apply: applying(sh`update-alternatives ${words}`),
-      });
-    };
-    const present = alternatives.get(path ?? '');
-    if (state === 'absent') {
-      if (present) add(`Remove alternative '${path}' from '${name}'.`, ['--remove', name, path], { path }, {});
-    } else if (path !== undefined && !isInstalled(args, present, group)) {
-      if (!hasPath) fail(`Specified path ${path} does not exist`);
-      const priority = args.priority ?? present?.priority ?? 50;
-      const before = present ? { path, priority: present.priority, subcommands: present.followers } : {};
-      const after = { path, priority, subcommands: new Map(args.subcommands?.map((one) => [one.name, one.path])) };
-      add(`Install alternative '${path}' for '${name}'.`, installation(args, group, priority), before, after);
-    }
-    const isChosen =
-      (path !== undefined && current === path) ||
-      (family !== undefined && alternatives.get(current ?? '')?.family === family);
-    if (state === 'selected' && !isChosen) {
-      const choice = path ?? family;
-      add(
-        `Set alternative '${choice}' for '${name}'.`,
-        ['--set', name, choice],
-        { selected: current },
-        { selected: choice },
-      );
-    }
-    if (state === 'auto' && group.isManual) {
-      add(`Set alternative to auto for '${name}'.`, ['--auto', name], { mode: 'manual' }, { mode: 'auto' });
-    }
-    return { changes, result: { msg: messages.join(' ') } };
+    const steps = [installationStep(args, group, hasPath), choiceStep(args, group)].filter(
+      (step) => step !== undefined,
+    );
+    const changes = steps.map(({ words, before, after }) => ({
+      subject: `alternatives for ${args.name}`,
+      before,
+      after,
+      apply: applying(sh`update-alternatives ${words}`),
+    }));
+    return { changes, result: { msg: steps.map(({ msg }) => msg).join(' ') } };
   },
 });
+
+function installationStep(args: Args, group: Group, hasPath: boolean): Step | undefined {
+  const { name, path } = args;
+  if (path === undefined) return undefined;
+  const present = group.alternatives.get(path);
+  if (args.state === 'absent') {
+    const msg = `Remove alternative '${path}' from '${name}'.`;
+    return present && { msg, words: ['--remove', name, path], before: { path }, after: {} };
+  }
+  if (isInstalled(args, present, group)) return undefined;
+  if (!hasPath) fail(`Specified path ${path} does not exist`);
+  const priority = args.priority ?? present?.priority ?? 50;
+  return {
+    msg: `Install alternative '${path}' for '${name}'.`,
+    words: installation(args, group, priority),
+    before: present ? { path, priority: present.priority, subcommands: present.followers } : {},
+    after: { path, priority, subcommands: new Map(args.subcommands?.map((one) => [one.name, one.path])) },
+  };
+}
+
+function choiceStep({ name, path, family, state }: Args, { current, alternatives, isManual }: Group): Step | undefined {
+  if (state === 'auto' && isManual) {
+    const msg = `Set alternative to auto for '${name}'.`;
+    return { msg, words: ['--auto', name], before: { mode: 'manual' }, after: { mode: 'auto' } };
+  }
+  const isChosen =
+    (path !== undefined && current === path) ||
+    (family !== undefined && alternatives.get(current ?? '')?.family === family);
+  if (state !== 'selected' || isChosen) return undefined;
+  const choice = path ?? family;
+  const msg = `Set alternative '${choice}' for '${name}'.`;
+  return { msg, words: ['--set', name, choice], before: { selected: current }, after: { selected: choice } };
+}
 
 function parseGroup(display: string): Group {
   const alternatives = new Map<string, Alternative>();

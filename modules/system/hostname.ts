@@ -1,5 +1,5 @@
 import { arg, defineModule, fail, sh, type Change, type Reader, type RemoteFile } from 'playbook-runner';
-import { linesOf, planLines, readConfig } from './shared/lines.ts';
+import { linesOf, planLines, readConfig } from './config-lines.ts';
 import { applying, consult, has, holds } from '../shared/programs.ts';
 
 const LONGEST_NAME = 64;

@@ -1,5 +1,5 @@
 import { arg, defineModule, fail, sh, type Change, type Reader, type RemoteFile } from 'playbook-runner';
-import { linesOf, planLines, readConfig, type Line } from './shared/lines.ts';
+import { linesOf, planLines, readConfig, type Line } from './config-lines.ts';
 import { applying, consult, holds, need } from '../shared/programs.ts';
 
 const SUPPORTED = ['/usr/share/i18n/SUPPORTED', '/usr/local/share/i18n/SUPPORTED'];

@@ -1,6 +1,6 @@
 import { arg, defineModule, fail, inspectFile, planFile, planLink, sh } from 'playbook-runner';
 import type { Change, Reader, RemoteFile } from 'playbook-runner';
-import { linesOf, planLines, readConfig } from './shared/lines.ts';
+import { linesOf, planLines, readConfig } from './config-lines.ts';
 import { administer, applying, consult, has, holds, need } from '../shared/programs.ts';
 
 const ZONES = '/usr/share/zoneinfo';

@@ -12,7 +12,8 @@ import {
   type Word,
 } from 'playbook-runner';
 import { need } from '../../shared/programs.ts';
-import { parseAddress, variable } from '../http/address.ts';
+import { environmentVariable } from '../environment.ts';
+import { parseAddress, withoutLogin } from '../http/address.ts';
 import type { GitArgs } from './arguments.ts';
 
 export class Repository {
@@ -30,7 +31,7 @@ export class Repository {
   ) {
     // Git ignores depth for a plain path.
     this.storedUrl = args.repo.startsWith('/') ? `file://${args.repo}` : args.repo;
-    this.url = this.storedUrl.replace(/(?<=^https?:\/\/)[^/]*@/, '');
+    this.url = /^https?:/.test(this.storedUrl) ? withoutLogin(this.storedUrl) : this.storedUrl;
     this.dest = args.dest?.startsWith('/') ? args.dest : `${cwd}/${args.dest ?? ''}`;
   }
 
@@ -109,7 +110,7 @@ async function sshCommandFor(host: Host, args: GitArgs): Promise<string | undefi
   const checking = (accept_hostkey && 'no') || (accept_newhostkey && 'accept-new');
   // Without options of ours, core.sshCommand must keep its say. ssh has no terminal to ask on.
   if (!ssh_opts && !key_file && !checking) return undefined;
-  const program = await variable(host, 'GIT_SSH_COMMAND', 'GIT_SSH');
+  const program = await environmentVariable(host, 'GIT_SSH_COMMAND', 'GIT_SSH');
   const options = [
     checking && ['-o', `StrictHostKeyChecking=${checking}`],
     ['-o', 'BatchMode=yes'],

@@ -1,6 +1,7 @@
 // URLs, and the proxy that the host's environment chooses for one.
 import { unescape } from 'node:querystring';
 import { fail, type Reader } from 'playbook-runner';
+import { environmentVariable } from '../environment.ts';
 
 export interface Login {
   readonly user: string;
@@ -45,16 +46,10 @@ export function withoutLogin(url: string): string {
   return url.replace(/(?<=:\/\/)[^/]*@/, '');
 }
 
-/** A variable of the task's environment, by the first of its names that is set. */
-export async function variable(host: Reader, ...names: string[]): Promise<string | undefined> {
-  const values = await Promise.all(names.map((name) => host.expand(`$${name}`)));
-  return values.find((value, index) => value !== `$${names[index]}`);
-}
-
 export async function proxyFor(host: Reader, { scheme, hostname, port }: Address): Promise<Address | undefined> {
-  const proxy = await variable(host, `${scheme}_proxy`, `${scheme.toUpperCase()}_PROXY`);
+  const proxy = await environmentVariable(host, `${scheme}_proxy`, `${scheme.toUpperCase()}_PROXY`);
   if (!proxy) return undefined;
-  const exceptions = (await variable(host, 'no_proxy', 'NO_PROXY'))?.toLowerCase().split(',') ?? [];
+  const exceptions = (await environmentVariable(host, 'no_proxy', 'NO_PROXY'))?.toLowerCase().split(',') ?? [];
   const names = [hostname, `${hostname}:${port}`, `[${hostname}]`];
   const isExcepted = exceptions
     .map((entry) => entry.trim().replace(/^\.+/, ''))

@@ -1,7 +1,7 @@
 // HTTP from the host. The host only carries requests; what to send next is decided here, the same way for every carrier.
 import { randomUUID } from 'node:crypto';
 import { fail, sh, type Reader } from 'playbook-runner';
-import { LIST_PROGRAMS } from '../socket.ts';
+import { connectingPrograms } from '../socket.ts';
 import { parseAddress, proxyFor, withoutLogin, type Address, type Login } from './address.ts';
 import { answerChallenge, basic, netrcLogin } from './authentication.ts';
 import type { Carrier, Connection, Header } from './carrier.ts';
@@ -103,11 +103,10 @@ export class Client {
   }
 
   async #equip(): Promise<{ carrier: Carrier; netrc: string }> {
-    const [listed, netrc] = await Promise.all([
-      this.host.query(LIST_PROGRAMS),
+    const [programs, netrc] = await Promise.all([
+      connectingPrograms(this.host),
       this.host.query(sh`file=\${NETRC:-$HOME/.netrc}; [ -f "$file" ] && cat "$file"`, { ok: 'any' }),
     ]);
-    const programs = new Set(listed.stdout.split('\n'));
     return { carrier: programs.has('curl') ? curl : (hop) => pipeThrough(programs, hop), netrc: netrc.stdout };
   }
 

@@ -20,28 +20,31 @@ export interface Answer {
   readonly content: Buffer;
 }
 
-export interface Errand {
+interface Errand {
   readonly folder: string;
   readonly carrier: Carrier;
   readonly payload: Payload | undefined;
   readonly reading: Reading;
 }
 
+/** For each way of reading, a command that succeeds if the body is to be brought along. */
+const WANTS_BODY = {
+  always: sh`true`,
+  never: sh`false`,
+  'if-telling': sh`grep -Eqi '^content-type:.*(json|javascript)|^HTTP/[^ ]* [345]' "$dir/head"`,
+};
+
 export async function exchange(host: Reader, hop: Hop, { folder, carrier, payload, reading }: Errand): Promise<Answer> {
   checkSyntax(hop);
   const { preface, script, env } = hop.address.scheme === 'file' ? readFile(hop) : carrier(hop);
   const start = Buffer.from(preface);
   const remote = Buffer.isBuffer(payload) ? undefined : payload;
-  const wanted =
-    reading === 'if-telling'
-      ? sh`grep -Eqi '^content-type:.*(json|javascript)|^HTTP/[^ ]* [345]' "$dir/head"`
-      : `${reading === 'always'}`;
   const { rc, bytes, stderr } = await host.query(
     sh`dir=${folder}; payload=${remote?.path ?? `${folder}/payload`}
     umask 077; mkdir -p "$dir" && cat >"$dir/input" && head -c ${start.length} "$dir/input" >"$dir/preface" &&
       tail -c ${`+${start.length + 1}`} "$dir/input" >"$dir/payload" && : >"$dir/head" && : >"$dir/body" || exit
     (${script}) || exit
-    echo $(wc -c <"$dir/head") $(wc -c <"$dir/body"); cat "$dir/head"; if ${wanted}; then cat "$dir/body"; fi`,
+    echo $(wc -c <"$dir/head") $(wc -c <"$dir/body"); cat "$dir/head"; if ${WANTS_BODY[reading]}; then cat "$dir/body"; fi`,
     { ok: 'any', env, stdin: Buffer.concat(Buffer.isBuffer(payload) ? [start, payload] : [start]) },
   );
   return rc === 0 ? parseAnswer(hop, bytes) : noAnswer(stderr);

@@ -7,7 +7,7 @@ import { fileFields, reportFile } from '../../files/shared/fields.ts';
 import type { Response } from './client.ts';
 import { headerOf } from './exchange.ts';
 
-export type Attributes = ArgsOf<typeof fileArgs>;
+type Attributes = ArgsOf<typeof fileArgs>;
 
 /** Through a link, it is the file that it leads to. */
 export async function inspectDest(host: Host, path: string, args: Attributes, task: Task): Promise<RemoteFile> {
@@ -25,7 +25,7 @@ export function fileNameOf(response: Response): string {
   return /^\.{0,2}$/.test(name) ? 'index.html' : name;
 }
 
-export interface Saved {
+interface Saved {
   readonly fields: Fields;
   readonly differences: readonly Change[];
 }

@@ -1,10 +1,10 @@
 // Looking at TCP ports from the host.
 import ipaddr from 'ipaddr.js';
 import { decodeText, fail, sh, type Reader } from 'playbook-runner';
-import { connectWith, LIST_PROGRAMS, type Endpoint } from '../socket.ts';
+import { connectingPrograms, connectWith, type Endpoint } from '../socket.ts';
 
 /** How much to read once connected: nothing, whatever comes first, or all until the time is up. */
-export type Listening = 'none' | 'greeting' | 'all';
+type Listening = 'none' | 'greeting' | 'all';
 
 const READERS = { none: sh`:`, greeting: sh`exec dd bs=65536 count=1 >&3`, all: sh`exec dd bs=65536 count=1024 >&3` };
 
@@ -13,7 +13,7 @@ export async function dialer(
   host: Reader,
   endpoint: Endpoint,
 ): Promise<(listening: Listening, seconds: number) => Promise<string | undefined>> {
-  const programs = new Set((await host.query(LIST_PROGRAMS)).stdout.split('\n'));
+  const programs = await connectingPrograms(host);
   return async (listening, seconds) => {
     const connect =
       connectWith(programs, endpoint, sh`printf + >&3; ${READERS[listening]}`) ??
@@ -32,7 +32,7 @@ export async function dialer(
 /** By the numbers that Linux gives them. */
 export const TCP_STATES = { ESTABLISHED: 1, SYN_SENT: 2, SYN_RECV: 3, FIN_WAIT1: 4, FIN_WAIT2: 5, TIME_WAIT: 6 };
 
-export interface TcpConnection {
+interface TcpConnection {
   readonly local: string;
   readonly port: number;
   readonly remote: string;

@@ -54,47 +54,47 @@ export default defineModule({
     reboot_timeout: 300
     test_command: systemctl is-active nginx`,
   runsInCheckMode: true,
-  async run(args, host, task): Promise<Outcome> {
+  async run(args, host, { check, signal }): Promise<Outcome> {
     if ((await host.route()).transport === 'local') {
       fail('Running reboot with local connection would reboot the control node.', { elapsed: 0, rebooted: false });
     }
-    if (task.check) return { result: { changed: true, elapsed: 0, rebooted: true } };
-    const mark = args.boot_time_command ? sh.raw(args.boot_time_command) : BOOT_MARK;
-    const before = await host.run(mark, { ok: 'any' });
-    if (before.rc !== 0)
-      fail(`reboot: failed to get host boot time info, rc: ${before.rc}, stderr: ${before.stderr}`, {
-        rebooted: false,
-      });
-    const command = await findCommand(args, host);
-
-    const watch = new Stopwatch(task.signal);
-    // The host may go down before it has answered.
-    const answer = await tryHost(host, command, args.reboot_timeout);
-    if (typeof answer !== 'string' && answer.rc !== 0 && answer.rc <= 128) {
-      fail(`Reboot command failed. Error was: '${answer.stdout.trim()}, ${answer.stderr.trim()}'`, {
-        rebooted: false,
-        elapsed: watch.elapsed,
-      });
-    }
-    await watch.pause(args.post_reboot_delay);
-
-    const knocker = new Knocker(host, args.connect_timeout ?? 10);
-    const waitFor = async (what: string, check: Script, accepts: (stdout: string) => boolean): Promise<void> => {
-      const done = await watch.until(watch.seconds + args.reboot_timeout, 1, async (left) => {
-        const output = await knocker.knock(check, left);
-        return output && accepts(output.stdout.trim()) ? true : undefined;
-      });
-      if (!done)
-        fail(`Timed out waiting for ${what} (timeout=${args.reboot_timeout})`, {
-          rebooted: true,
-          elapsed: watch.elapsed,
-        });
-    };
-    await waitFor('last boot time check', mark, (now) => now !== '' && now !== before.stdout.trim());
-    await waitFor('post-reboot test command', sh.raw(args.test_command), () => true);
-    return { result: { changed: true, rebooted: true, elapsed: watch.elapsed } };
+    return { result: { changed: true, rebooted: true, elapsed: check ? 0 : await reboot(host, args, signal) } };
   },
 });
+
+/** Gives the seconds that it took. */
+async function reboot(host: Host, args: Args, signal: AbortSignal): Promise<number> {
+  const mark = args.boot_time_command ? sh.raw(args.boot_time_command) : BOOT_MARK;
+  const { rc, stdout: before, stderr } = await host.run(mark, { ok: 'any' });
+  if (rc !== 0) fail(`reboot: failed to get host boot time info, rc: ${rc}, stderr: ${stderr}`, { rebooted: false });
+  const command = await findCommand(args, host);
+
+  const watch = new Stopwatch(signal);
+  // The host may go down before it has answered.
+  const answer = await tryHost(host, command, args.reboot_timeout);
+  if (typeof answer !== 'string' && answer.rc !== 0 && answer.rc <= 128) {
+    const complaint = `${answer.stdout.trim()}, ${answer.stderr.trim()}`;
+    fail(`Reboot command failed. Error was: '${complaint}'`, { rebooted: false, elapsed: watch.elapsed });
+  }
+  await watch.pause(args.post_reboot_delay);
+  await awaitReturn(host, args, watch, mark, before.trim());
+  return watch.elapsed;
+}
+
+/** Waits until `mark` prints something else than `before`, and then for `test_command`. */
+async function awaitReturn(host: Host, args: Args, watch: Stopwatch, mark: Script, before: string): Promise<void> {
+  const { reboot_timeout: timeout } = args;
+  const knocker = new Knocker(host, args.connect_timeout ?? 10);
+  const waitFor = async (what: string, check: Script, accepts: (stdout: string) => boolean): Promise<void> => {
+    const done = await watch.until(watch.seconds + timeout, 1, async (left) => {
+      const output = await knocker.knock(check, left);
+      return output && accepts(output.stdout.trim()) ? true : undefined;
+    });
+    if (!done) fail(`Timed out waiting for ${what} (timeout=${timeout})`, { rebooted: true, elapsed: watch.elapsed });
+  };
+  await waitFor('last boot time check', mark, (now) => now !== '' && now !== before);
+  await waitFor('post-reboot test command', sh.raw(args.test_command), () => true);
+}
 
 async function findCommand({ reboot_command, search_paths, pre_reboot_delay, msg }: Args, host: Host): Promise<Script> {
   const [, own, rest = ''] = /^\s*(\S+)(.*)$/s.exec(reboot_command ?? '') ?? [];

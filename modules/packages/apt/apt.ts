@@ -1,7 +1,7 @@
 import { defineModule, fail, sh, type Outcome } from 'playbook-runner';
 import { aptGet } from '../manager/apt-get.ts';
 import { qualifiedName, type Entry } from '../manager/entries.ts';
-import { firstSurvey } from '../manager/survey.ts';
+import { firstSurvey } from '../manager/lent-survey.ts';
 import { aptArgs, aptFlags, installFlags } from './arguments.ts';
 import { installDebFiles } from './deb-files.ts';
 import { refreshIfDue, refreshIfNeverDone, wantsRefresh, type IndexState } from './indexes.ts';

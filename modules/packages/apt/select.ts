@@ -1,8 +1,16 @@
 // From the entries that a task names to those that apt-get has to act on.
 import { fail, fnmatch, type Reader } from 'playbook-runner';
 import { readOffers, readPackageNames, type Offer } from '../manager/apt-get.ts';
-import { aptSyntax, hasWildcard, named, qualifiedName, satisfying, type Entry } from '../manager/entries.ts';
-import { checkEntry, type Survey } from '../manager/survey.ts';
+import {
+  aptSyntax,
+  checkEntry,
+  hasWildcard,
+  named,
+  qualifiedName,
+  satisfying,
+  type Entry,
+} from '../manager/entries.ts';
+import type { Survey } from '../manager/survey.ts';
 import type { AptArgs } from './arguments.ts';
 
 export function parseEntries(names: readonly string[], survey: Survey): Entry[] {

@@ -1,8 +1,10 @@
-import { defineModule, fail, type Output } from 'playbook-runner';
+import { defineModule, fail, type Host, type Outcome, type Output, type Task } from 'playbook-runner';
 import { dnf, simulateDnf } from '../manager/dnf-command.ts';
+import { checkEntry } from '../manager/entries.ts';
+import { firstSurvey } from '../manager/lent-survey.ts';
 import { describeMoves, movesBetween, type Move } from '../manager/moves.ts';
-import { checkEntry, firstSurvey, surveyHost } from '../manager/survey.ts';
-import { dnfArgs, globalFlags } from './arguments.ts';
+import { surveyHost } from '../manager/survey.ts';
+import { dnfArgs, globalFlags, type DnfArgs } from './arguments.ts';
 import { list } from './list.ts';
 import { chooseCommands, requestedNames } from './select.ts';
 
@@ -32,35 +34,48 @@ export default defineModule({
   // What to do depends on the refreshed metadata, and dnf makes the plan itself.
   runsInCheckMode: true,
   async run(args, host, task) {
-    const flags = globalFlags(args);
-    const patience = { lockTimeout: args.lock_timeout, signal: task.signal };
     const names = requestedNames(args);
-    const options = { database: 'rpm', root: args.installroot, capabilities: names } as const;
     if (args.update_cache && !task.check) {
-      for (const step of [['clean', 'expire-cache'], ['makecache']])
-        judge(await dnf(host, [...flags, ...step], patience));
+      await commit(args, ['clean', 'expire-cache'], host, task);
+      await commit(args, ['makecache'], host, task);
     }
-    if (args.list)
-      return { result: { changed: false, msg: '', results: await list(checkEntry(args.list), flags, host) } };
-    if (args.update_cache && names.length === 0) {
-      return { result: { changed: false, msg: 'Cache updated', rc: 0, results: [] } };
+    if (args.list) {
+      const results = await list(checkEntry(args.list), globalFlags(args), host);
+      return { result: { changed: false, msg: '', results } };
     }
-
-    const before = await firstSurvey(host, options);
-    const commands = (await chooseCommands(args, before, host)).map((command) => [...flags, ...command]);
-    const moves: Move[] = [];
-    for (const command of commands) {
-      // A download leaves no trace in the database.
-      if (task.check || args.download_only) moves.push(...judge(await simulateDnf(host, command, before)).moves);
-      if (!task.check) judge(await dnf(host, command, patience));
-    }
-    if (commands.length > 0 && !task.check) moves.push(...movesBetween(before, await surveyHost(host, options)));
-    if (moves.length === 0) return { result: { changed: false, msg: 'Nothing to do', rc: 0, results: [] } };
+    if (args.update_cache && names.length === 0) return unchanged('Cache updated');
+    const moves = await transact(args, names, host, task);
+    if (moves.length === 0) return unchanged('Nothing to do');
     const msg = task.check ? 'Check mode: No changes made, but would have if not in check mode' : '';
     const results = resultLines(moves, args.download_only ? 'Downloaded' : 'Installed');
     return { result: { changed: true, msg, rc: 0, results }, differences: [describeMoves(moves)] };
   },
 });
+
+function unchanged(msg: string): Outcome {
+  return { result: { changed: false, msg, rc: 0, results: [] } };
+}
+
+/** Runs the commands that are needed, or in check mode has dnf decline them, and gives what they move. */
+async function transact(args: DnfArgs, names: readonly string[], host: Host, task: Task): Promise<Move[]> {
+  const options = { database: 'rpm', root: args.installroot, capabilities: names } as const;
+  const before = await firstSurvey(host, options);
+  const commands = await chooseCommands(args, before, host);
+  const moves: Move[] = [];
+  for (const command of commands) {
+    // A download leaves no trace in the database.
+    if (task.check || args.download_only) {
+      moves.push(...judge(await simulateDnf(host, [...globalFlags(args), ...command], before)).moves);
+    }
+    if (!task.check) await commit(args, command, host, task);
+  }
+  if (commands.length === 0 || task.check) return moves;
+  return [...moves, ...movesBetween(before, await surveyHost(host, options))];
+}
+
+async function commit(args: DnfArgs, command: readonly string[], host: Host, { signal }: Task): Promise<void> {
+  judge(await dnf(host, [...globalFlags(args), ...command], { lockTimeout: args.lock_timeout, signal }));
+}
 
 function judge<T extends Output>(output: T): T {
   const { rc, stdout, stderr } = output;

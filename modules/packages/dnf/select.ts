@@ -1,8 +1,8 @@
 // From the entries that a task names to the dnf commands that are needed.
 import { fail, fnmatch, sh, type Reader } from 'playbook-runner';
 import { listPackages } from '../manager/dnf-command.ts';
-import { hasWildcard, named, rpmSyntax, satisfying, type Entry } from '../manager/entries.ts';
-import { checkEntry, parseSurvey, RPM_RECORD, type Survey } from '../manager/survey.ts';
+import { checkEntry, hasWildcard, named, rpmSyntax, satisfying, type Entry } from '../manager/entries.ts';
+import { parseSurvey, RPM_RECORD, type Survey } from '../manager/survey.ts';
 import { withoutEpoch } from '../manager/versions.ts';
 import { globalFlags, transactionFlags, type DnfArgs } from './arguments.ts';
 

@@ -1,5 +1,6 @@
 // Running dnf, dnf5 or yum, which share a command line.
 import { fail, sh, type Host, type Output, type Reader, type Script } from 'playbook-runner';
+import { withAdminPath } from '../../shared/programs.ts';
 import { whileLocked, type Patience } from './lock.ts';
 import type { Move } from './moves.ts';
 import type { Survey } from './survey.ts';
@@ -8,9 +9,9 @@ const FIND_PROGRAM = sh`for dnf in dnf5 dnf yum; do command -v $dnf >/dev/null &
 
 function command(words: readonly string[]): Script {
   // yum would pass over a name that it does not know, and succeed.
-  return sh`${FIND_PROGRAM}
+  return withAdminPath(sh`${FIND_PROGRAM}
     if [ $dnf = yum ]; then set -- --setopt=skip_missing_names_on_install=0; else set --; fi
-    $dnf --setopt=color=never "$@" ${words}`;
+    $dnf --setopt=color=never "$@" ${words}`);
 }
 
 /** Runs dnf with nobody to ask. Any exit code is returned. It waits for another dnf by itself, but not for rpm. */

@@ -1,5 +1,5 @@
 // How each manager spells "this package, in this version", and which packages an entry means.
-import { fnmatch } from 'playbook-runner';
+import { fail, fnmatch } from 'playbook-runner';
 import type { Package, Survey } from './survey.ts';
 import { compareDebVersions, compareRpmVersions, withoutEpoch } from './versions.ts';
 
@@ -23,6 +23,13 @@ export interface Syntax {
   /** A version as entries have it. */
   spell(version: string): string;
   compare(left: string, right: string): number;
+}
+
+/** Refuses what a manager would take for an option or for several names. */
+export function checkEntry(entry: string): string {
+  if (entry === '' || entry.startsWith('-') || /[\n\r]/.test(entry))
+    fail(`invalid package spec: ${JSON.stringify(entry)}`);
+  return entry;
 }
 
 export function hasWildcard(text: string | undefined): boolean {

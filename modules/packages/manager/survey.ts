@@ -1,5 +1,5 @@
 // One look at a host: its release, its package manager and everything in that manager's database.
-import { fail, sh, type Account, type Reader, type Script } from 'playbook-runner';
+import { sh, type Reader, type Script } from 'playbook-runner';
 import { withAdminPath } from '../../shared/programs.ts';
 
 export interface Package {
@@ -129,29 +129,4 @@ export function installedPackages(survey: Survey): Package[] {
 export function databaseOf({ manager }: Survey): 'dpkg' | 'rpm' | undefined {
   if (manager === 'apt') return 'dpkg';
   return ['dnf5', 'dnf', 'yum'].includes(manager) ? 'rpm' : undefined;
-}
-
-const lent = new WeakMap<Account, Survey>();
-
-/** Lets the module that `work` calls start from this survey, so that choosing a manager costs no round trip. */
-export async function lendSurvey<T>(host: Reader, survey: Survey, work: () => Promise<T>): Promise<T> {
-  const account = await host.account();
-  lent.set(account, survey);
-  return work().finally(() => lent.delete(account));
-}
-
-/** A module's first survey: the one lent to it, if that will do. */
-export async function firstSurvey(host: Reader, options: SurveyOptions): Promise<Survey> {
-  const account = await host.account();
-  const survey = lent.get(account);
-  lent.delete(account);
-  if (survey && databaseOf(survey) === options.database && (options.root ?? '/') === '/') return survey;
-  return surveyHost(host, options);
-}
-
-/** Refuses what a manager would take for an option or for several names. */
-export function checkEntry(entry: string): string {
-  if (entry === '' || entry.startsWith('-') || /[\n\r]/.test(entry))
-    fail(`invalid package spec: ${JSON.stringify(entry)}`);
-  return entry;
 }

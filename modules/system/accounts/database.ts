@@ -66,13 +66,13 @@ export function isPossibleName(name: string): boolean {
   return /^[^-:\n][^:\n]*$/.test(name);
 }
 
-export async function findUser(host: Reader, wanted: string, local = false): Promise<User | undefined> {
-  const [row] = isPossibleName(wanted) ? await lookUp(host, printNamed('passwd', wanted, local)) : [];
-  return userOf(row?.join(':') ?? '');
+export async function findUser(host: Reader, wanted: string): Promise<User | undefined> {
+  const [row] = isPossibleName(wanted) ? await lookUp(host, printNamed('passwd', wanted, false)) : [];
+  return row && userOf(row);
 }
 
-export function userOf(entry: string): User | undefined {
-  const [name = '', password = '', uid, gid, comment = '', home = '', shell = ''] = entry.split(':');
+export function userOf(row: readonly string[]): User | undefined {
+  const [name = '', password = '', uid, gid, comment = '', home = '', shell = ''] = row;
   if (uid === undefined) return undefined;
   return { name, password, uid: Number(uid), gid: Number(gid), comment, home, shell };
 }

@@ -1,6 +1,6 @@
 // BusyBox has no usermod, groupmod or chage, so there the account files are edited.
 import { applyChanges, fail, type Host } from 'playbook-runner';
-import { linesOf, planLines, readConfig } from '../shared/lines.ts';
+import { linesOf, planLines, readConfig } from '../config-lines.ts';
 
 /** Sets fields, by position, in the row for `name`. Undefined leaves a field as it is. */
 export async function setFields(

@@ -1,6 +1,7 @@
 // Changing accounts where BusyBox is all there is, as on Alpine.
-import { fail, sh, type Script } from 'playbook-runner';
+import { fail, sh, type Host, type Script } from 'playbook-runner';
 import { administer, option } from '../../shared/programs.ts';
+import type { User } from './database.ts';
 import { setFields } from './tables.ts';
 import type { UserArgs } from './user-arguments.ts';
 import { makeParent, type AccountTools } from './user-commands.ts';
@@ -9,37 +10,38 @@ import { isSet, type Edits, type UserState } from './user-state.ts';
 export const busyBox: AccountTools = {
   async save(host, args, state, edits) {
     const { name } = args;
-    const { user, shadow, memberOf } = state;
-    const { uid, group, groups = memberOf, comment, home, shell, locked } = edits;
-    if (user && isSet(uid) && !args.non_unique) await requireFreeUid();
+    const { user, memberOf } = state;
+    const { uid, groups = memberOf, password } = edits;
+    if (user && uid !== undefined && !args.non_unique) await requireFreeUid(host, name, uid);
     const steps = [
-      ...(user ? followHome(args, state, edits) : create(args, state)),
+      ...(user ? followHome(args, user, state.hasHome, edits) : create(args, state)),
       ...groups.filter((one) => !memberOf.includes(one)).map((one) => sh`addgroup ${name} ${one}`),
       ...memberOf.filter((one) => !groups.includes(one)).map((one) => sh`delgroup ${name} ${one}`),
-      ...(isSet(edits.password) ? [sh`chpasswd -e`] : []),
+      ...(isSet(password) ? [sh`chpasswd -e`] : []),
     ];
-    const stdin = isSet(edits.password) ? `${name}:${edits.password}\n` : undefined;
+    const stdin = isSet(password) ? `${name}:${password}\n` : undefined;
     const output = await administer(host, sh.all(steps), { stdin, fields: { name } });
-    if (user) await setFields(host, '/etc/passwd', name, { 2: uid, 3: group, 4: comment, 5: home, 6: shell });
-    const hash = (shadow ?? user)?.password.replace(/^!+/, '');
-    if (isSet(locked))
-      await setFields(host, shadow ? '/etc/shadow' : '/etc/passwd', name, { 1: locked ? `!${hash}` : hash });
-    await setFields(host, '/etc/shadow', name, {
-      3: edits.min,
-      4: edits.max,
-      5: edits.warn,
-      6: edits.inactive,
-      7: edits.expires,
-    });
+    await editTables(host, name, state, edits);
     return output;
-
-    async function requireFreeUid(): Promise<void> {
-      const { stdout } = await host.query(sh`cut -d : -f 3 /etc/passwd`);
-      if (stdout.split('\n').includes(String(uid))) fail(`UID '${uid}' already exists`, { name });
-    }
   },
   remove: ({ name, remove }) => sh`deluser ${remove && '--remove-home'} ${name}`,
 };
+
+async function requireFreeUid(host: Host, name: string, uid: number): Promise<void> {
+  const { stdout } = await host.query(sh`cut -d : -f 3 /etc/passwd`);
+  if (stdout.split('\n').includes(String(uid))) fail(`UID '${uid}' already exists`, { name });
+}
+
+/** The settings that BusyBox has no program for. */
+async function editTables(host: Host, name: string, { user, shadow }: UserState, edits: Edits): Promise<void> {
+  const { uid, group, comment, home, shell, locked, min, max, warn, inactive, expires } = edits;
+  if (user) await setFields(host, '/etc/passwd', name, { 2: uid, 3: group, 4: comment, 5: home, 6: shell });
+  if (isSet(locked)) {
+    const hash = (shadow ?? user)?.password.replace(/^!+/, '');
+    await setFields(host, shadow ? '/etc/shadow' : '/etc/passwd', name, { 1: locked ? `!${hash}` : hash });
+  }
+  await setFields(host, '/etc/shadow', name, { 3: min, 4: max, 5: warn, 6: inactive, 7: expires });
+}
 
 function create(args: UserArgs, { groups }: UserState): Script[] {
   const { name, home, create_home } = args;
@@ -59,12 +61,12 @@ function create(args: UserArgs, { groups }: UserState): Script[] {
 }
 
 /** What usermod does besides editing the entry: it moves the home, and hands the user's files in it to a new uid. */
-function followHome({ move_home }: UserArgs, { user, hasHome }: UserState, { home, uid }: Edits): Script[] {
-  const old = user!.home;
+function followHome({ move_home }: UserArgs, user: User, hasHome: boolean, { home, uid }: Edits): Script[] {
+  const old = user.home;
   const moves = home !== undefined && move_home;
-  if (moves && hasHome) fail(`directory ${home} exists`, { name: user!.name });
+  if (moves && hasHome) fail(`directory ${home} exists`, { name: user.name });
   const steps = moves ? [makeParent(home), sh`[ ! -d ${old} ] || mv -- ${old} ${home}`] : [];
   const folder = home ?? old;
-  const handOver = sh`[ "$(stat -c %u ${folder} 2>/dev/null)" != ${user!.uid} ] || find ${folder} -user ${user!.uid} -exec chown -h ${uid} {} +`;
+  const handOver = sh`[ "$(stat -c %u ${folder} 2>/dev/null)" != ${user.uid} ] || find ${folder} -user ${user.uid} -exec chown -h ${uid} {} +`;
   return isSet(uid) ? [...steps, handOver] : steps;
 }

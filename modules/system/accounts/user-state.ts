@@ -52,7 +52,7 @@ ${args.generate_ssh_key && printKey(args)}`;
 
 export function presenceOf(output: string): Presence {
   const [entry = '', home, ...key] = output.split('\0');
-  return { user: userOf(entry), hasHome: home === 'home', key: keyOf(key) };
+  return { user: userOf(entry.split(':')), hasHome: home === 'home', key: keyOf(key) };
 }
 
 export async function readUser(args: UserArgs, host: Reader): Promise<UserState> {

@@ -1,5 +1,5 @@
 // The entries of an fstab, by fstab(5).
-import type { Line } from '../shared/lines.ts';
+import type { Line } from '../config-lines.ts';
 
 export interface Entry {
   readonly src: string | undefined;

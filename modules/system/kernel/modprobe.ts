@@ -1,6 +1,6 @@
 import { arg, defineModule, fail, sh, splitWords } from 'playbook-runner';
 import type { ArgsOf, Change, Fields, Host, Reader, RemoteFile } from 'playbook-runner';
-import { linesOf, planLines, readConfig, requireOneLine, type Line } from '../shared/lines.ts';
+import { linesOf, planLines, readConfig, requireOneLine, type Line } from '../config-lines.ts';
 import { administer, consult, holds, need } from '../../shared/programs.ts';
 
 const specs = {

@@ -10,7 +10,7 @@ import {
   isUnreachable,
 } from 'playbook-runner';
 import type { ArgsOf, Change, Host, RemoteFile, Task } from 'playbook-runner';
-import { linesOf, planLines, readConfig, type Line } from '../shared/lines.ts';
+import { linesOf, planLines, readConfig, type Line } from '../config-lines.ts';
 import { applying } from '../../shared/programs.ts';
 import { withEntry, withoutEntry, type Entry } from './fstab.ts';
 import { findMount, mount, remount, unmount, type Mounted, type Order } from './mount-commands.ts';

@@ -1,5 +1,5 @@
 import { arg, defineModule, fail, sh, type Change, type Host, type Script } from 'playbook-runner';
-import { linesOf, planLines, readConfig, requireOneLine, type Line } from '../shared/lines.ts';
+import { linesOf, planLines, readConfig, requireOneLine, type Line } from '../config-lines.ts';
 import { administer, consult, need } from '../../shared/programs.ts';
 
 export default defineModule({
@@ -21,7 +21,7 @@ export default defineModule({
   notes: [
     'Lines about other parameters keep their bytes. Ansible respaces them, and keeps only one line for each.',
     'As in Ansible, a parameter that the kernel does not have counts as changed whenever reload or sysctl_set is on.',
-    'It has been tested on the network parameters of a container.',
+    'The tests use a stand-in for the sysctl program, and set nothing in a real kernel.',
   ],
   example: `- ansible.posix.sysctl:
     name: net.ipv4.ip_forward

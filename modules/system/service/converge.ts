@@ -1,6 +1,8 @@
 // What `service` and `systemd` both do.
 import { applyChanges, arg, fail, sh, type ArgsOf, type Host, type Outcome, type Task } from 'playbook-runner';
-import { planService, type ManagerName, type Service, type Wanted } from './manager.ts';
+import { administer, holds } from '../../shared/programs.ts';
+import type { ManagerName, Service } from './manager.ts';
+import { planService, type Wanted } from './plan.ts';
 import { readService } from './read.ts';
 import { IS_OFFLINE, systemctl } from './systemctl.ts';
 
@@ -44,24 +46,16 @@ export async function convergeService(
   if (!name) return { outcome: { result: { changed: false, name: null, status: {} } } };
 
   const wanted = { ...request, name };
-  let service = await readService(host, wanted, use);
-  const { status } = service;
+  const service = await readService(host, wanted, use);
   if (service.manager.name !== 'systemd' && (masked !== undefined || request.scope !== 'system')) {
     fail(`masked and scope need systemd, and this host has ${service.manager.name}`);
   }
-  // Whether a masked unit is enabled shows only once it is unmasked.
-  const masking = planService({ ...wanted, state: undefined, enabled: undefined }, service);
-  if (masking.length > 0 && !task.check) {
-    await applyChanges(masking, host);
-    if (enabled !== undefined) service = await readService(host, wanted, 'systemd');
-  }
-  const changes = planService({ ...wanted, masked: undefined }, service);
+  const changes = planService(wanted, service);
   if (!task.check) await applyChanges(changes, host);
   if (state && service.activity === 'offline') await warnIfOffline(service, host, task);
 
-  const differences = [...masking, ...changes];
-  const result = { changed: differences.length > 0, name, status, enabled, state: finalState(state) };
-  return { outcome: { result, differences }, service };
+  const result = { changed: changes.length > 0, name, status: service.status, enabled, state: finalState(state) };
+  return { outcome: { result, differences: changes.filter(({ after }) => after !== undefined) }, service };
 }
 
 function finalState(state: Wanted['state']): string | undefined {
@@ -69,17 +63,16 @@ function finalState(state: Wanted['state']): string | undefined {
 }
 
 async function warnIfOffline({ status }: Service, host: Host, task: Task): Promise<void> {
-  const { rc } = await host.query(IS_OFFLINE, { ok: 'any' });
-  if (rc !== 0) fail('Service is in unknown state', { status });
+  if (!(await holds(host, IS_OFFLINE))) fail('Service is in unknown state', { status });
   task.warn('systemd is offline or this is a chroot, so no service is started or stopped');
 }
 
 async function reloadSystemd(request: Request, host: Host, task: Task): Promise<void> {
   for (const command of [request.daemon_reload && 'daemon-reload', request.daemon_reexec && 'daemon-reexec']) {
     if (!command) continue;
-    const { rc, stderr } = await host.run(sh`${systemctl(request)} ${command}`, { ok: 'any' });
+    const { rc, stderr } = await administer(host, sh`${systemctl(request)} ${command}`, { ok: 'any' });
     if (rc === 0) continue;
-    if ((await host.query(IS_OFFLINE, { ok: 'any' })).rc !== 0) fail(`failure ${rc} during ${command}: ${stderr}`);
+    if (!(await holds(host, IS_OFFLINE))) fail(`failure ${rc} during ${command}: ${stderr}`);
     task.warn(`${command} failed, as systemd is offline or this is a chroot`);
   }
 }

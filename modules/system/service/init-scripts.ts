@@ -1,16 +1,16 @@
 // SysV init and OpenRC, which both run a script in /etc/init.d.
 import { sh, splitWords, type Script } from 'playbook-runner';
+import { has } from '../../shared/programs.ts';
 import type { Action, Service, ServiceManager, ServiceOptions } from './manager.ts';
 
 export const sysvinit: ServiceManager = {
   name: 'sysvinit',
-  inspect: (options) =>
-    inspect(options, sysvScript(options), sh`set -- /etc/rc[2-5].d/S??${options.name}; [ -L "$1" ]`),
+  inspect: (options) => inspect(options, sysvScript(options), startsAtBoot(options.name)),
   parse,
   command(action, options) {
     if (action !== 'enable' && action !== 'disable') return control(action, options, sysvScript(options));
     const { name } = options;
-    return sh`if command -v update-rc.d >/dev/null; then update-rc.d ${name} defaults && update-rc.d ${name} ${action}
+    return sh`if ${has('update-rc.d')}; then update-rc.d ${name} defaults && update-rc.d ${name} ${action}
       else chkconfig --add ${name} && chkconfig ${name} ${action === 'enable' ? 'on' : 'off'}; fi`;
   },
 };
@@ -32,13 +32,18 @@ export const openrc: ServiceManager = {
   },
 };
 
+/** Succeeds if a SysV runlevel starts the script. */
+export function startsAtBoot(name: string): Script {
+  return sh`set -- /etc/rc[2-5].d/S??${name}; [ -L "$1" ]`;
+}
+
 function runlevel(options: ServiceOptions): string {
   return options.runlevel ?? 'default';
 }
 
 /** `service` gives the script a clean environment, where there is one. */
 function sysvScript({ name }: ServiceOptions): Script {
-  return sh`$(command -v service >/dev/null && echo 'service ' || echo /etc/init.d/)${name}`;
+  return sh`$(${has('service')} && echo 'service ' || echo /etc/init.d/)${name}`;
 }
 
 function extraWords(options: ServiceOptions): string[] {

@@ -1,5 +1,5 @@
 import { defineModule, sh, type Fields, type Reader } from 'playbook-runner';
-import { withAdminPath } from '../../shared/programs.ts';
+import { has, withAdminPath } from '../../shared/programs.ts';
 
 type Entry = Fields & { readonly name: string };
 
@@ -26,13 +26,13 @@ export default defineModule({
 async function initScripts(host: Reader): Promise<Entry[]> {
   // Red Hat's `service` has no list of its own, but its chkconfig has.
   const { stdout } = await host.query(
-    withAdminPath(sh`if command -v chkconfig >/dev/null; then
+    withAdminPath(sh`if ${has('chkconfig')}; then
       chkconfig --list 2>/dev/null | while read -r name _ _ _ level3 _; do
         case $level3 in 3:*) ;; *) continue ;; esac
         if service "$name" status >/dev/null 2>&1 </dev/null; then sign=+; else sign=-; fi
         echo " [ $sign ]  $name $level3"
       done
-    elif command -v service >/dev/null && ! command -v rc-status >/dev/null; then service --status-all 2>/dev/null
+    elif ${has('service')} && ! ${has('rc-status')}; then service --status-all 2>/dev/null
     fi; true`),
   );
   return Array.from(stdout.matchAll(/^ *\[ ([+-]) \] +(\S+)(?: 3:(\w+))?$/gm), ([, sign, name = '', level3]) => ({
@@ -45,7 +45,7 @@ async function initScripts(host: Reader): Promise<Entry[]> {
 
 async function openrcServices(host: Reader): Promise<Entry[]> {
   const { stdout } = await host.query(
-    withAdminPath(sh`command -v rc-status >/dev/null || exit 0
+    withAdminPath(sh`${has('rc-status')} || exit 0
     rc-update show -v 2>/dev/null; rc-status --nocolor --servicelist 2>/dev/null; true`),
   );
   const levels = stdout.matchAll(/^ *(\S+) \|(.*)$/gm);

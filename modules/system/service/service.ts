@@ -1,4 +1,5 @@
 import { arg, defineModule, type Host, type Task } from 'playbook-runner';
+import { gatheredFact } from '../../shared/facts.ts';
 import { convergeService, serviceArgs, serviceReturns } from './converge.ts';
 import type { ManagerName } from './manager.ts';
 
@@ -34,7 +35,7 @@ export default defineModule({
     name: nginx
     state: started
     enabled: true`,
-  // A unit can be read only after a `daemon_reload`.
+  // An action, because `use` may name another module, and a unit can be read only after a `daemon_reload`.
   runsInCheckMode: true,
   async run({ use, ...args }, host, task) {
     const chosen = use.toLowerCase().replace(/^ansible\.(builtin|legacy)\./, '');
@@ -51,9 +52,7 @@ export default defineModule({
 });
 
 function managerFromFacts(host: Host, task: Task): string {
-  // The facts at hand are not a delegate's.
-  const facts = host.name === task.hostName ? task.variable('ansible_facts')?.entries() : undefined;
-  const fact = facts?.find(([name]) => name === 'service_mgr')?.[1].toText() ?? 'auto';
+  const fact = gatheredFact(host, task, 'service_mgr')?.toText() ?? 'auto';
   // In a container, the fact is the name of whatever its first process is.
   return fact in BUILT_IN || fact === 'openwrt_init' ? fact : 'auto';
 }

@@ -1,4 +1,6 @@
 import { fail, sh, type Script } from 'playbook-runner';
+import { need } from '../../shared/programs.ts';
+import { startsAtBoot } from './init-scripts.ts';
 import type { Service, ServiceManager, ServiceOptions } from './manager.ts';
 
 export function systemctl({ scope = 'system', force, no_block }: Omit<ServiceOptions, 'name'>): Script {
@@ -13,36 +15,48 @@ export const IS_OFFLINE = sh`{ [ "$SYSTEMD_OFFLINE" = 1 ] || systemd-detect-virt
 
 /** Answers of `is-enabled` after which `enable` has nothing to add. */
 const ENABLED = ['enabled', 'static', 'generated', 'transient'];
-const NOT_ENABLED = /^(disabled|indirect|alias|enabled-runtime|(linked|masked)(-runtime)?)$/;
+/** These say nothing about the next boot: `sshd` is an alias on Debian, whether or not `ssh` is enabled. */
+const ENABLED_IF_LINKED = ['alias', 'indirect', 'enabled-runtime'];
+const NOT_ENABLED = ['disabled', 'linked', 'linked-runtime', 'masked', 'masked-runtime'];
 
 export const systemd: ServiceManager = {
   name: 'systemd',
   inspect(options) {
     const { name, scope = 'system' } = options;
-    return sh`command -v systemctl >/dev/null || { echo 'Failed to find required executable "systemctl"' >&2; exit 1; }
-      echo "is-enabled=$(${systemctl(options)} is-enabled -- ${name} 2>/dev/null | tail -n 1)"
-      [ ! -e /etc/init.d/${name} ] || echo init-script=yes
+    return sh`${need('systemctl')}
+      ${systemctl(options)} is-enabled --full -- ${name} 2>/dev/null | while read -r line; do
+        case $line in /*) echo has-links=yes ;; *) echo "is-enabled=$line" ;; esac
+      done
+      if [ -e /etc/init.d/${name} ]; then
+        if ${scope === 'system' ? startsAtBoot(name) : sh`false`}; then echo init-script=on; else echo init-script=off; fi
+      fi
       ${scope === 'global' ? sh`false` : sh`${systemctl(options)} show -- ${name} 2>&1`} || ! ${IS_OFFLINE} || echo offline=yes`;
   },
   parse(output, options) {
-    const { 'is-enabled': setting = '', 'init-script': script, offline, ...status } = parseProperties(output);
+    const properties = parseProperties(output);
+    const { 'is-enabled': setting = '', 'has-links': links, 'init-script': script, offline, ...status } = properties;
     const { LoadState, LoadError } = status;
     const isLoaded = LoadState !== undefined && LoadState !== 'not-found';
     if (isLoaded && LoadState !== 'masked' && LoadError)
       fail(`Error loading unit file '${options.name}': ${LoadError}`);
-    const hasFile = ENABLED.includes(setting) || NOT_ENABLED.test(setting);
+    const hasFile = [...ENABLED, ...ENABLED_IF_LINKED, ...NOT_ENABLED].includes(setting);
     const isOffline = offline !== undefined || options.scope === 'global' || /ignoring (request|command)/.test(output);
     if (LoadState === undefined && !isOffline && !hasFile) fail(withoutProperties(output));
     return {
       found: isLoaded || script !== undefined || (LoadState === undefined && hasFile),
       activity: activityOf(status.ActiveState),
-      enabled: ENABLED.includes(setting),
+      enabled: isEnabled(setting, links !== undefined, script === 'on'),
       masked: setting === 'masked',
       status,
     };
   },
   command: (action, options) => sh`${systemctl(options)} ${action} -- ${options.name}`,
 };
+
+function isEnabled(setting: string, hasLinks: boolean, scriptStartsAtBoot: boolean): boolean {
+  if (ENABLED_IF_LINKED.includes(setting)) return hasLinks;
+  return ENABLED.includes(setting) || (setting !== 'disabled' && scriptStartsAtBoot);
+}
 
 function activityOf(state: string | undefined): Service['activity'] {
   if (state === undefined) return 'offline';

@@ -15,7 +15,7 @@ export default defineModule({
     state: started
     enabled: true
     daemon_reload: true`,
-  // A unit can be read only after the reload.
+  // An action, because a reload may bring the unit into being, so it can be read only afterwards.
   runsInCheckMode: true,
   run: async (args, host, task) => (await convergeService(args, host, task, 'systemd')).outcome,
 });

@@ -4,7 +4,7 @@ import type { ArgsOf, Fields, Reader, RemoteFile } from 'playbook-runner';
 import { fileFields } from '../../files/shared/fields.ts';
 import { download } from '../../network/http/client.ts';
 import { findUser, type User } from '../accounts/database.ts';
-import { linesOf, planLines, readConfig, requireOneLine, type Line } from '../shared/lines.ts';
+import { linesOf, planLines, readConfig, requireOneLine, type Line } from '../config-lines.ts';
 import { formatKeyLine, isSameLine, parseKeyLine, parseOptions, type KeyLine } from './key-line.ts';
 
 const specs = {

@@ -1,7 +1,7 @@
 import { createHmac, randomBytes } from 'node:crypto';
 import { arg, defineModule, fail, fnmatch, type ArgsOf } from 'playbook-runner';
 import { fileFields } from '../../files/shared/fields.ts';
-import { linesOf, planLines, readConfig, type Line } from '../shared/lines.ts';
+import { linesOf, planLines, readConfig, type Line } from '../config-lines.ts';
 
 const specs = {
   name: arg.string({ required: true, aliases: ['host'], doc: 'The host, or [host]:port.' }),

@@ -51,6 +51,8 @@ const AS_ANSIBLE: Row[] = [
   ['masked', systemd({ state: 'started' }), 'failed', says('Unable to start service demo')],
   ['unmask', systemd({ masked: false, enabled: false }), 'changed', { enabled: false }],
   prints('state', 'ls /run/reloaded; systemctl is-enabled demo; pgrep -x sleep; true', '/run/reloaded\ndisabled'),
+  ['alias', service({ name: 'sshd', state: 'started', enabled: true }), 'ok', { enabled: true }],
+  ['predict disabling an alias', service({ name: 'sshd', enabled: false }, CHECK), 'changed'],
   ['static', systemd({ name: 'faulty', enabled: true }), 'ok'],
   ['faulty', systemd({ name: 'faulty', state: 'started' }), 'failed', says('Unable to start service faulty')],
   [

@@ -26,33 +26,15 @@ function mountSteps(): Step[] {
   ];
 }
 
-function sysctlSteps(): Step[] {
-  const range = {
-    name: 'net.ipv4.ip_local_port_range',
-    value: '2000  3000',
-    sysctl_file: '/etc/ports.conf',
-    reload: false,
-  };
-  return [
-    converges({ sysctl: { name: 'net.ipv4.ip_default_ttl', value: 77 } }),
-    prints('cd /proc/sys/net/ipv4; cat ip_default_ttl; echo 64 >ip_default_ttl', '77'),
-    converges({ sysctl: { name: 'net.ipv4.ip_default_ttl', value: 77 } }),
-    converges({ sysctl: range }),
-    converges({ sysctl: { ...range, sysctl_set: true } }),
-    fails({ sysctl: { ...range, value: 'words', sysctl_set: true } }, /setting .* failed/),
-    prints('cat /etc/ports.conf /proc/sys/net/ipv4/ip_local_port_range', `${range.name}=2000  3000\n2000\t3000`),
-  ];
-}
-
 describe('on Debian without Python', () => {
   let host: LabHost;
   beforeAll(async () => {
-    host = await bootHost({ image: 'no-python', packages: ['locales', 'iptables', 'tzdata', 'procps'] });
+    host = await bootHost({ image: 'no-python', packages: ['locales', 'iptables', 'tzdata'] });
   });
 
-  test('mount and sysctl', async () => {
-    await play(host, [...mountSteps(), ...sysctlSteps()]);
-    expect(await host.sh('tail -n 1 /etc/sysctl.conf')).toBe('net.ipv4.ip_default_ttl=77\n');
+  test('mount', async () => {
+    await play(host, mountSteps());
+    expect(await host.sh('ls /mnt')).toBe('a\n');
   });
 
   test('locale_gen', async () => {
@@ -155,7 +137,6 @@ test('with only BusyBox', async () => {
     echo UTC >/etc/timezone`);
   await play(host, [
     ...mountSteps(),
-    ...sysctlSteps(),
     converges({ hostname: { name: 'small' } }),
     converges({ timezone: { name: 'Far/Away' } }),
     converges({ cron: { name: 'tick', job: 'true', user: 'deploy' } }),

@@ -1,4 +1,4 @@
-// A converged task costs one query. The host here only replays what a real one answers.
+// The host here only replays what a real one answers. It has no `run`, so a task that tries to change it fails.
 import { expect, test } from 'vitest';
 import apt from '../../../../modules/packages/apt/apt.ts';
 import dnf from '../../../../modules/packages/dnf/dnf.ts';
@@ -8,7 +8,7 @@ import { prepare } from '../../../../src/sdk/execute.ts';
 import { Data, type Host, type Module, type Task } from '../../../../src/sdk/index.ts';
 import { playbook, scratchProject } from '../../../support/project.ts';
 
-async function queriesFor(module: Module, given: object, stdout: string) {
+async function queriesFor(module: Module, given: object, stdout: string, check = false) {
   let queries = 0;
   const account = {};
   const host = {
@@ -22,6 +22,7 @@ async function queriesFor(module: Module, given: object, stdout: string) {
   };
   const task = {
     hostName: 'a',
+    check,
     extraArgs: new Map(),
     variable: () => undefined,
     call: (name: string, args: { name: Data }) => run(name === 'apt' ? apt : dnf, { name: args.name.toPlain() }),
@@ -42,8 +43,27 @@ test.each([
     { name: 'ssh', state: 'started', enabled: true },
     'systemd\nis-enabled=enabled\nLoadState=loaded\nActiveState=active\n',
   ],
-])('%s', async (_, module, args, stdout) => {
+])('converged, it costs one query: %s', async (_, module, args, stdout) => {
   expect(await queriesFor(module, args, stdout)).toEqual({ changed: false, queries: 1 });
+});
+
+const SIMULATED = `${PACKAGES}Package: git\nAuto-Installed: 1\nInst jq [1-1] (2-1 here)\njq:\n  Candidate: 2-1\n     2-1 500\ngit:\n`;
+const DECLINED = `${PACKAGES}Installing:\n vim x86_64 9-1 base 1 M\nTransaction Summary\n`;
+const MASKED = 'systemd\nis-enabled=masked\nLoadState=masked\nActiveState=inactive\n';
+
+test.each([
+  [apt, { update_cache: true }, SIMULATED],
+  [apt, { clean: true }, SIMULATED],
+  [apt, { name: ['git', 'jq'], state: 'latest', clean: true, update_cache: true }, SIMULATED],
+  [apt, { upgrade: 'dist' }, SIMULATED.replace('indexed', '')],
+  [apt, { name: ['jq'], state: 'absent' }, SIMULATED],
+  [apt, { name: ['jq'], state: 'build-dep' }, SIMULATED],
+  [apt, { autoremove: true }, SIMULATED],
+  [dnf, { name: ['vim'], update_cache: true, autoremove: true, state: 'present' }, DECLINED],
+  [dnf, { name: ['vim'], download_only: true }, DECLINED],
+  [service, { name: 'ssh', masked: false, enabled: true, state: 'restarted', daemon_reload: true }, MASKED],
+])('check mode foresees a change and only asks: %#', async (module, args, stdout) => {
+  expect(await queriesFor(module, args, stdout, true)).toMatchObject({ changed: true });
 });
 
 test('package_facts reads samples of apk and pacman', async () => {

@@ -1,7 +1,7 @@
 // Modules whose programs are replaced by scripts that keep their state in the project.
 import { expect, test } from 'vitest';
 import { scratchProject } from '../../../support/project.ts';
-import { changes, converges, fails, keeps, playSteps } from './steps.ts';
+import { changes, converges, fails, keeps, playSteps, prints } from './steps.ts';
 
 const STAND_INS = { environment: { PATH: '{{ playbook_dir }}/bin:/usr/bin:/bin', HERE: '{{ playbook_dir }}' } };
 
@@ -58,6 +58,37 @@ esac`,
     STAND_INS,
   );
   expect(project.read('log')).toBe('made-up a=1 b=2\n-r made_up\nsome-alias\nmissing\n');
+});
+
+test('sysctl sets the kernel, and keeps a value that it refuses out of the file', async () => {
+  const project = scratchProject({
+    live: '64',
+    // Like some real ones, it ends with 0 after a refusal.
+    'bin/sysctl': `#!/bin/sh
+case $* in
+  '-e -n -- made.up') tr -s ' ' '\\t' <"$HERE/live";;
+  '-w -- made.up=words') echo 'sysctl: setting key "made.up": Invalid argument' >&2;;
+  '-w -- made.up='*) echo "\${3#*=}" >"$HERE/live";;
+  '-p '*) cut -d = -f 2 "$2" >"$HERE/live";;
+  *) exit 1
+esac`,
+  });
+  const sysctl = (args) => ({ sysctl: { name: 'made.up', sysctl_file: project.path('made.conf'), ...args } });
+  const range = { value: '2000  3000', reload: false };
+  await playSteps(
+    project,
+    [
+      converges(sysctl({ value: 77 })),
+      prints('cd "$HERE"; cat live; echo 64 >live', '77'),
+      converges(sysctl({ value: 77 })),
+      converges(sysctl(range)),
+      prints('cat "$HERE/live"', '77'),
+      converges(sysctl({ ...range, sysctl_set: true })),
+      fails(sysctl({ ...range, value: 'words', sysctl_set: true }), /setting .* failed/),
+    ],
+    STAND_INS,
+  );
+  expect([project.read('made.conf'), project.read('live')]).toEqual(['made.up=2000  3000\n', '2000  3000\n']);
 });
 
 test("alternatives reads the RHEL family's listing", async () => {

@@ -5,12 +5,12 @@ import { encodeText, fail, type Data } from 'playbook-runner';
 
 export const BODY_FORMATS = ['form-urlencoded', 'json', 'raw', 'form-multipart'] as const;
 
-export interface Body {
+interface Body {
   readonly bytes: Buffer | undefined;
   readonly type?: string;
 }
 
-export type ReadFile = (name: string) => Promise<Buffer>;
+type ReadFile = (name: string) => Promise<Buffer>;
 
 export async function encodeBody(
   format: (typeof BODY_FORMATS)[number],

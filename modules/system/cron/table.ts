@@ -1,6 +1,6 @@
 // The entries of a crontab. A job is known by the comment above it, written as Ansible writes it.
 import { fail } from 'playbook-runner';
-import type { Line } from './shared/lines.ts';
+import type { Line } from '../config-lines.ts';
 
 const MARK = '#Ansible: ';
 

@@ -2,7 +2,7 @@
 import { posix } from 'node:path';
 import { unescape } from 'node:querystring';
 import { fail } from 'playbook-runner';
-import { parseAddress, withoutLogin } from './http/address.ts';
+import { parseAddress, withoutLogin } from '../http/address.ts';
 
 const ALGORITHMS = ['md5', 'sha1', 'sha224', 'sha256', 'sha384', 'sha512'] as const;
 

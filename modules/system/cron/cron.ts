@@ -1,9 +1,9 @@
 import { posix } from 'node:path';
 import { arg, defineModule, fail, planRemoval, sh } from 'playbook-runner';
 import type { ArgsOf, Change, Fields, Host, Reader, RemoteFile, Script } from 'playbook-runner';
-import { jobNames, variableNames, withJob, withVariable } from './cron-table.ts';
-import { bytesOf, linesOf, planLines, readConfig, requireOneLine, type Line } from './shared/lines.ts';
-import { applying, consult, need } from '../shared/programs.ts';
+import { jobNames, variableNames, withJob, withVariable } from './table.ts';
+import { bytesOf, linesOf, planLines, readConfig, requireOneLine, type Line } from '../config-lines.ts';
+import { applying, consult, need } from '../../shared/programs.ts';
 
 const specs = {
   name: arg.string({ required: true, doc: 'The name by which the job is found again, or the name of the variable.' }),

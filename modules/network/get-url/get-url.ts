@@ -1,12 +1,12 @@
 import { posix } from 'node:path';
 import { arg, defineModule, fail, fileArgs, inspectFile } from 'playbook-runner';
 import type { ArgsOf, Fields, Host, Outcome, RemoteFile, Task } from 'playbook-runner';
-import { FILE_RETURNS, fileFields } from '../files/shared/fields.ts';
+import { FILE_RETURNS, fileFields } from '../../files/shared/fields.ts';
 import { resolveChecksum, type Checksum } from './checksum.ts';
-import { withoutLogin } from './http/address.ts';
-import { headersOf, HTTP_NOTES, httpArgs } from './http/arguments.ts';
-import { withClient, type Client, type Request, type Response } from './http/client.ts';
-import { fileNameOf, inspectDest, save } from './http/saving.ts';
+import { withoutLogin } from '../http/address.ts';
+import { headersOf, HTTP_NOTES, httpArgs } from '../http/arguments.ts';
+import { withClient, type Client, type Request, type Response } from '../http/client.ts';
+import { fileNameOf, inspectDest, save } from '../http/saving.ts';
 
 const specs = {
   ...httpArgs,

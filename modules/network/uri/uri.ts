@@ -11,15 +11,15 @@ import {
   planFile,
 } from 'playbook-runner';
 import type { ArgsOf, Fields, Host, Outcome, RemoteFile, Task } from 'playbook-runner';
-import { fileFields } from '../files/shared/fields.ts';
-import { localContent } from '../files/shared/sources.ts';
-import { withoutLogin } from './http/address.ts';
-import { headersOf, HTTP_NOTES, httpArgs } from './http/arguments.ts';
-import type { Header } from './http/carrier.ts';
-import { absoluteUrl, withClient, type Client, type Response } from './http/client.ts';
-import { headerOf, type Payload } from './http/exchange.ts';
-import { fileNameOf, inspectDest, save } from './http/saving.ts';
-import { BODY_FORMATS, encodeBody } from './uri-body.ts';
+import { fileFields } from '../../files/shared/fields.ts';
+import { localContent } from '../../files/shared/sources.ts';
+import { withoutLogin } from '../http/address.ts';
+import { headersOf, HTTP_NOTES, httpArgs } from '../http/arguments.ts';
+import type { Header } from '../http/carrier.ts';
+import { absoluteUrl, withClient, type Client, type Response } from '../http/client.ts';
+import { headerOf, type Payload } from '../http/exchange.ts';
+import { fileNameOf, inspectDest, save } from '../http/saving.ts';
+import { BODY_FORMATS, encodeBody } from './body.ts';
 
 const specs = {
   ...httpArgs,
