@@ -3,6 +3,7 @@ import { arg, defineModule, fail, fileArgs, inspectFile } from 'playbook-runner'
 import type { ArgsOf, Fields, Host, Outcome, RemoteFile, Task } from 'playbook-runner';
 import { FILE_RETURNS, fileFields } from '../../files/shared/fields.ts';
 import { resolveChecksum, type Checksum } from './checksum.ts';
+import { withoutEmpty } from '../empty-arguments.ts';
 import { withoutLogin } from '../http/address.ts';
 import { headersOf, HTTP_NOTES, httpArgs } from '../http/arguments.ts';
 import { withClient, type Client, type Request, type Response } from '../http/client.ts';
@@ -61,7 +62,8 @@ export default defineModule({
     mode: '0644'`,
   // An action, because it holds a temporary folder from start to end.
   runsInCheckMode: true,
-  async run(args, host, task): Promise<Outcome> {
+  async run(given, host, task): Promise<Outcome> {
+    const args = withoutEmpty(given, ['tmp_dest', 'client_cert', 'client_key']);
     if (args.tmp_dest !== undefined) {
       const { isFolder, exists } = await inspectFile(host, args.tmp_dest);
       if (!isFolder)

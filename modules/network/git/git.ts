@@ -8,6 +8,7 @@ import {
   type Outcome,
   type Task,
 } from 'playbook-runner';
+import { withoutEmpty } from '../empty-arguments.ts';
 import { parseAddress } from '../http/address.ts';
 import { gitArgs, type GitArgs } from './arguments.ts';
 import { Repository } from './repository.ts';
@@ -48,8 +49,9 @@ export default defineModule({
     depth: 1`,
   // An action, because what a fetch brings decides the steps after it.
   runsInCheckMode: true,
-  async run(args, host, task): Promise<Outcome> {
-    checkArguments(args);
+  async run(given, host, task): Promise<Outcome> {
+    checkArguments(given);
+    const args = withoutEmpty(given, ['executable', 'key_file', 'reference', 'refspec', 'separate_git_dir']);
     const password = /^https?:/.test(args.repo) && parseAddress(args.repo).login?.password;
     if (password) task.secret(password);
     const repository = await Repository.open(host, args);

@@ -19,7 +19,7 @@ export async function clone(repository: Repository, target: Target, task: Task):
     option('--depth', depth),
     single_branch && '--single-branch',
     isNamed && version !== 'HEAD' && (single_branch || depth !== undefined) && ['--branch', version],
-    option('--reference', args.reference || undefined),
+    option('--reference', args.reference),
     option('--separate-git-dir', args.separate_git_dir),
     // Nothing that is unverified may reach the working tree.
     args.verify_commit && '--no-checkout',
@@ -53,7 +53,7 @@ export async function fetch(repository: Repository, { kind, name }: Target): Pro
     commit: undefined,
   }[kind];
   const narrow = depth ? refspec || own : undefined;
-  const everything = [bare && ['+refs/heads/*:refs/heads/*', '+refs/tags/*:refs/tags/*'], refspec || undefined];
+  const everything = [bare && ['+refs/heads/*:refs/heads/*', '+refs/tags/*:refs/tags/*'], refspec];
   const git = sh`git fetch ${force && '--force'}`;
   const steps = narrow
     ? [sh`${git} --depth ${depth} -- ${remote} ${narrow}`]

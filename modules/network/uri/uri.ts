@@ -13,6 +13,7 @@ import {
 import type { ArgsOf, Fields, Host, Outcome, RemoteFile, Task } from 'playbook-runner';
 import { fileFields } from '../../files/shared/fields.ts';
 import { localContent } from '../../files/shared/sources.ts';
+import { withoutEmpty } from '../empty-arguments.ts';
 import { withoutLogin } from '../http/address.ts';
 import { headersOf, HTTP_NOTES, httpArgs } from '../http/arguments.ts';
 import type { Header } from '../http/carrier.ts';
@@ -77,10 +78,11 @@ export default defineModule({
   until: health.status == 200
   retries: 30
   delay: 2`,
-  async run(args, host, task): Promise<Outcome> {
+  async run(given, host, task): Promise<Outcome> {
+    const args = withoutEmpty(given, ['src', 'client_cert', 'client_key', 'ca_path', 'unix_socket']);
     const [creates, removes, dest] = await Promise.all([
       args.creates ? inspectFile(host, args.creates, { follow: true }) : undefined,
-      args.removes ? inspectFile(host, args.removes, { follow: true }) : undefined,
+      args.removes === undefined ? undefined : inspectFile(host, args.removes, { follow: true }),
       args.dest ? inspectDest(host, args.dest, args, task) : undefined,
     ]);
     if (creates?.exists) return { result: { changed: false, stdout: `skipped, since '${args.creates}' exists` } };

@@ -15,7 +15,13 @@ async function play(rows: Row[], keywords = {}) {
 test('get_url and uri', async () => {
   const [server, proxy] = await Promise.all([startWebServer({ files: FILES }), startProxy()]);
   onTestFinished(() => [server, proxy].forEach((one) => one.close()));
-  await play(httpRows(server.url, proxy.url, 'out'));
+  const url = 'file://{{ playbook_dir }}/site.yml';
+  await play([
+    ...httpRows(server.url, proxy.url, 'out'),
+    ['empty tmp_dest', { get_url: { url, dest: 'out/open', tmp_dest: '', client_cert: '' } }, 'changed'],
+    ['empty src', { uri: { url, src: '', ca_path: '', unix_socket: '' } }, 'ok', { status: 200 }],
+    ['empty removes', { uri: { url, removes: '' } }, 'ok', { stdout: "skipped, since '' does not exist" }],
+  ]);
   expect(proxy.log).toHaveLength(2);
 });
 
@@ -36,6 +42,7 @@ test('git', async () => {
     ['check', { ...git('app'), check_mode: true }, 'changed', { before: null }],
     ['first', git('app'), 'changed', { before: null, submodules_changed: true }],
     ['second', git('app'), 'ok'],
+    ['empty arguments', git('open', { executable: '', separate_git_dir: '', refspec: '' }), 'changed'],
     ['bare', git('bare', { bare: true }), 'changed'],
     ['shallow', git('shallow', { depth: 1, archive: '{{ playbook_dir }}/a.tgz' }), 'changed'],
     ['same archive', git('shallow', { depth: 1, archive: '{{ playbook_dir }}/a.tgz' }), 'ok'],
