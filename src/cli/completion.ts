@@ -1,6 +1,7 @@
 // Completion scripts, made from the declared commands. Pressing Tab never starts Node.
 import type { Command, Option } from 'commander';
 import { quoteWord } from '../text/words.ts';
+import { builtinModules } from './builtin-modules.ts';
 
 interface Level {
   /** Such as `runner vault edit`. */
@@ -11,6 +12,8 @@ interface Level {
   readonly choices: readonly string[];
 }
 
+const MODULE_NAMES = [...new Set(Object.keys(builtinModules).map((name) => name.split('.').at(-1)!))].sort();
+
 export function printCompletion(program: Command, shell: 'bash' | 'zsh'): number {
   const levels = levelsOf(program, program.name());
   process.stdout.write(shell === 'bash' ? bashScript(levels) : zshScript(levels));
@@ -20,11 +23,18 @@ export function printCompletion(program: Command, shell: 'bash' | 'zsh'): number
 function levelsOf(command: Command, path: string): Level[] {
   const help = command.createHelp();
   const subcommands = help.visibleCommands(command).filter((one) => command.commands.includes(one));
-  const choices = command.registeredArguments.flatMap(({ argChoices }) => argChoices ?? []);
+  const choices = command.registeredArguments.flatMap(
+    (operand) => operand.argChoices ?? (operand.name() === 'module' ? MODULE_NAMES : []),
+  );
   return [
     { path, options: help.visibleOptions(command), subcommands, choices },
     ...subcommands.flatMap((one) => levelsOf(one, `${path} ${one.name()}`)),
   ];
+}
+
+/** None, for a flag that takes a file or any text. */
+function choicesOf({ argChoices, flags }: Option): readonly string[] {
+  return argChoices ?? (flags.endsWith('<module>') ? MODULE_NAMES : []);
 }
 
 function spellingsOf({ short, long }: Option): string[] {
@@ -38,7 +48,7 @@ function bashScript(levels: readonly Level[]): string {
       .filter(({ required }) => required)
       .map((option) => {
         const patterns = spellingsOf(option).map((spelling) => quoteWord(`${path} ${spelling}`));
-        return `    ${patterns.join(' | ')}) flags='' operands=${words(option.argChoices ?? [])} ;;`;
+        return `    ${patterns.join(' | ')}) flags='' operands=${words(choicesOf(option))} ;;`;
       }),
   );
   const commands = levels.map(({ path, options, subcommands, choices }) => {
@@ -105,7 +115,8 @@ function zshFunction({ path, options, subcommands, choices }: Level): string {
 
 function zshOption(option: Option): string[] {
   const description = option.description.replace(/[\\[\]:]/g, '\\$&');
-  const value = option.required ? `:value:${option.argChoices ? `(${option.argChoices.join(' ')})` : '_files'}` : '';
+  const choices = choicesOf(option);
+  const value = option.required ? `:value:${choices.length > 0 ? `(${choices.join(' ')})` : '_files'}` : '';
   return spellingsOf(option).map((spelling) => {
     const joiner = option.required ? (spelling === option.long ? '=' : '+') : '';
     return `*${spelling}${joiner}[${description}]${value}`;

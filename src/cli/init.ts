@@ -10,7 +10,8 @@ import { quoteWord } from '../text/words.ts';
 import { builtinModules } from './builtin-modules.ts';
 
 export function initProject(): number {
-  return create(PROJECT_FILES, ['Run it with:', '  runner play site.yml -i inventory']);
+  writeNewFiles(PROJECT_FILES, 'Run this in an empty folder.');
+  return announce(PROJECT_FILES, ['Run it with:', '  runner play site.yml -i inventory']);
 }
 
 export function initModule(name: string): number {
@@ -21,7 +22,9 @@ export function initModule(name: string): number {
     'This folder has no playbook-runner for the test and your editor to import. Link this one:',
     `  mkdir -p node_modules && ln -s ${quoteWord(packageFolder)} node_modules/playbook-runner`,
   ];
-  return create(moduleFiles(name), [
+  const files = moduleFiles(name);
+  writeNewFiles(files, 'Choose another name.');
+  return announce(files, [
     ...(canImportRunner() ? [] : linking),
     'Run the test with:',
     `  node --test ${testFileOf(name)}`,
@@ -30,8 +33,7 @@ export function initModule(name: string): number {
   ]);
 }
 
-function create(files: Readonly<Record<string, string>>, advice: readonly string[]): number {
-  writeNewFiles(files);
+function announce(files: Readonly<Record<string, string>>, advice: readonly string[]): number {
   process.stdout.write([...Object.keys(files).map((path) => `wrote ${path}`), '', ...advice, ''].join('\n'));
   return 0;
 }

@@ -1,5 +1,6 @@
 import { Command } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
+import { didYouMean } from '../errors/suggest.ts';
 import { declarations } from './declarations.ts';
 
 const EXAMPLES = `
@@ -7,6 +8,13 @@ Examples:
   runner init
   runner play site.yml -i inventory
   runner play --help`;
+
+/** What people who come from Ansible type first, and the command that they want. */
+const MISTAKEN_COMMANDS: readonly [RegExp, string][] = [
+  [/\.ya?ml$|^playbook$/, 'runner play site.yml -i inventory'],
+  [/^galaxy$/, 'runner install -r requirements.yml'],
+  [/^(?:all|localhost)$/, 'runner run all -i inventory -m ping'],
+];
 
 const program = new Command('runner')
   .description(manifest.description)
@@ -16,6 +24,17 @@ const program = new Command('runner')
   .enablePositionalOptions()
   // A wrong command line exits with 2, as Ansible's does.
   .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : 2));
+
+program.on('command:*', ([word = '']: string[]) => {
+  const [, meant] = MISTAKEN_COMMANDS.find(([pattern]) => pattern.test(word)) ?? [];
+  const guess = meant
+    ? `Try: ${meant}`
+    : didYouMean(
+        word,
+        program.commands.map((command) => command.name()),
+      );
+  program.error([`error: unknown command '${word}'`, guess].filter(Boolean).join('\n'));
+});
 
 for (const declare of declarations) declare(program);
 // A failure here is our own bug, and Node prints its stack.

@@ -2,8 +2,10 @@
 import { resolve } from 'node:path';
 import type { Settings } from '../config/settings.ts';
 import { findPlayHosts } from '../engine/play-hosts.ts';
+import { UsageError } from '../errors/error.ts';
 import type { Play } from '../project/model.ts';
 import { loadPlays } from '../project/playbook.ts';
+import { builtinName } from '../project/statements.ts';
 import { whole } from '../project/written.ts';
 import { authored } from '../values/markers.ts';
 import { Dict, type Value } from '../values/value.ts';
@@ -11,6 +13,8 @@ import { parseYaml } from '../values/yaml/load.ts';
 import type { AdHocFlags } from './commands/run.ts';
 import { runSession } from './session/session.ts';
 import type { Workspace } from './workspace.ts';
+
+const NEED_A_COMMAND: ReadonlySet<string> = new Set(['command', 'shell', 'raw', 'script']);
 
 export function runAdHoc(pattern: string, flags: AdHocFlags): Promise<number> {
   return runSession({
@@ -41,8 +45,13 @@ export function runAdHoc(pattern: string, flags: AdHocFlags): Promise<number> {
 
 function taskOf({ background, poll }: AdHocFlags, settings: Settings): Dict {
   const module = settings.get('DEFAULT_MODULE_NAME');
-  const args = readArgs(settings.get('DEFAULT_MODULE_ARGS') ?? '');
-  return Dict.of({ [module]: args, async: background === undefined ? undefined : BigInt(background), poll });
+  const text = settings.get('DEFAULT_MODULE_ARGS') ?? '';
+  if (text.trim() === '' && NEED_A_COMMAND.has(builtinName(module))) {
+    throw new UsageError('usage', `the module ${module} needs a command to run`, {
+      hint: 'Give one, as in -a uptime, or name another module, as in -m ping.',
+    });
+  }
+  return Dict.of({ [module]: readArgs(text), async: background === undefined ? undefined : BigInt(background), poll });
 }
 
 function readArgs(text: string): Value {

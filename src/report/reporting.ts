@@ -153,7 +153,7 @@ async function storedListeners(
   const logPath = settings.get('DEFAULT_LOG_PATH');
   if (logPath !== undefined) {
     const log = new LogFile(logPath, (error) =>
-      warn({ code: 'log-not-written', message: `cannot write the log: ${messageOf(error)}` }),
+      warn({ code: 'log-unwritable', message: `cannot write the log: ${messageOf(error)}` }),
     );
     const printer = new (adHoc ? AdHocPrinter : PlaybookPrinter)(log, { ...display, palette: NO_COLOURS, columns: 80 });
     listeners.push(printer, new ProblemPrinter(log, false), { handle() {}, close: () => log.close() });

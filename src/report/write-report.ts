@@ -7,6 +7,6 @@ export function writeReport(path: string, text: string): void {
     mkdirSync(dirname(path), { recursive: true });
     writeFileSync(path, text);
   } catch (error) {
-    throw new RunnerError('report-not-written', `cannot write ${path}: ${messageOf(error)}`);
+    throw new RunnerError('file-unwritable', `cannot write ${path}: ${messageOf(error)}`);
   }
 }

@@ -1,6 +1,8 @@
 // The flags of the commands that run tasks.
 import { InvalidArgumentError, Option, type Command } from 'commander';
+import manifest from '../../../package.json' with { type: 'json' };
 import type { Slice } from '../../report/formats/entries.ts';
+import { allowAbbreviations } from '../abbreviations.ts';
 import { addInventoryFlags, addModulePathFlag, addSpelling, positiveInteger, type InventoryFlags } from '../flags.ts';
 
 function parseSlice(text: string): Slice {
@@ -75,8 +77,11 @@ export function addRunFlags(command: Command): Command {
     .option('--stream', "print commands' output as it comes")
     .option('--slowest <count>', 'name the slowest tasks after the recap', positiveInteger)
     .option('--junit <file>', 'write a JUnit report')
-    .option('--show-secrets', 'do not mask vault values and passwords');
+    .option('--show-secrets', 'do not mask vault values and passwords')
+    .optionsGroup('Options:')
+    .version(manifest.version, '--version');
   addSpelling(command, '--key-file', '--private-key');
   addSpelling(command, '--conn-pass-file', '--connection-password-file');
-  return addSpelling(command, '--become-pass-file', '--become-password-file');
+  addSpelling(command, '--become-pass-file', '--become-password-file');
+  return allowAbbreviations(command);
 }

@@ -1,18 +1,15 @@
 // The journal's file, beside the run's record of events.
-import { appendFileSync, closeSync, mkdirSync, openSync, readFileSync, readSync, renameSync } from 'node:fs';
+import { appendFileSync, closeSync, mkdirSync, openSync, renameSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import type { Settings } from '../../config/settings.ts';
-import { JOURNAL_VERSION, parseJournal, type Entry, type Header } from '../../engine/journal/format.ts';
-import { Journal, readBack, type EarlierRun, type JournalSink } from '../../engine/journal/journal.ts';
+import { JOURNAL_VERSION, type Entry, type Header } from '../../engine/journal/format.ts';
+import { Journal, type JournalSink } from '../../engine/journal/journal.ts';
 import { digest } from '../../engine/journal/stamps.ts';
-import { messageOf, RunnerError, type Warn } from '../../errors/error.ts';
-import { isFile } from '../../files/search.ts';
-import { runFolder, runIds } from '../../report/history/runs.ts';
+import { messageOf, type Warn } from '../../errors/error.ts';
+import { runFolder } from '../../report/history/runs.ts';
 import { Masker } from '../../report/safe/masker.ts';
 import type { Secrets } from '../../values/secrets.ts';
 import type { Surroundings } from '../surroundings.ts';
-
-const FILE = 'journal.ndjson';
+import { JOURNAL_FILE, readEarlier } from './resume.ts';
 
 export interface JournalRequest {
   readonly runId: string;
@@ -26,14 +23,15 @@ export interface JournalRequest {
 /** Undefined where there is nothing to write and nothing to resume. Call `close` when the run is over. */
 export function openJournal(
   request: JournalRequest,
-  { settings, secrets, warn }: Surroundings,
+  surroundings: Surroundings,
 ): { journal: Journal; close(): void } | undefined {
+  const { settings, secrets, warn } = surroundings;
   const { runId, playbooks, hosts, resume, check } = request;
   // A check changes nothing, so the real run before it remains the one to resume.
   const writes = settings.get('RUNNER_JOURNAL') && !check && playbooks.length > 0;
   if (!writes && !resume) return undefined;
   const command = digest(JSON.stringify([playbooks.map((name) => resolve(name)), hosts]));
-  const earlier = resume ? readEarlier(settings, command, warn) : undefined;
+  const earlier = resume ? readEarlier(command, surroundings) : undefined;
   const file = writes
     ? new JournalFile(runFolder(settings, runId), { journal: JOURNAL_VERSION, command }, warn)
     : undefined;
@@ -47,40 +45,6 @@ function secretFinder(secrets: Secrets): (text: string) => boolean {
   // `slurp` gives a file in base64, which hides nothing.
   return (text) =>
     holds(text) || (/^[A-Za-z0-9+/]{8,}={0,2}$/.test(text) && holds(Buffer.from(text, 'base64').toString()));
-}
-
-function readEarlier(settings: Settings, command: string, warn: Warn): EarlierRun {
-  const paths = runIds(settings).map((id) => join(runFolder(settings, id), FILE));
-  const path = paths.find((candidate) => isFile(candidate) && firstLine(candidate).includes(`"command":"${command}"`));
-  if (path === undefined) {
-    throw new RunnerError('no-journal', 'no earlier run of these playbooks on these hosts has a journal', {
-      hint: 'Give the same playbooks, -i, --limit and --slice as before. "runner history" lists past runs.',
-    });
-  }
-  const earlier = readBack(parseJournal(readFileSync(path, 'utf8'), path));
-  if (earlier.finished) {
-    const hint = 'Leave out --resume to run everything again.';
-    warn({
-      code: 'resume-finished',
-      message: 'the last run came to its end, so only what has changed since runs now',
-      hint,
-    });
-  }
-  const hostsByStep = new Map<string, string[]>();
-  for (const [host, { inFlight }] of earlier.hosts)
-    if (inFlight) hostsByStep.set(inFlight, [...(hostsByStep.get(inFlight) ?? []), host]);
-  for (const [name, hosts] of hostsByStep) {
-    const message = `"${name}" was in flight on ${hosts.join(', ')}: how far it got is unknown, and it runs again`;
-    warn({ code: 'resume-in-flight', message });
-  }
-  return earlier;
-}
-
-function firstLine(path: string): string {
-  const [descriptor, start] = [openSync(path, 'r'), Buffer.alloc(256)];
-  readSync(descriptor, start);
-  closeSync(descriptor);
-  return start.toString().split('\n')[0]!;
 }
 
 class JournalFile implements JournalSink {
@@ -128,7 +92,7 @@ class JournalFile implements JournalSink {
 
   /** It appears whole with what it took over from the run before, or not at all. */
   private create(text: string): void {
-    const path = join(this.folder, FILE);
+    const path = join(this.folder, JOURNAL_FILE);
     mkdirSync(this.folder, { recursive: true, mode: 0o700 });
     this.descriptor = openSync(`${path}.new`, 'ax', 0o600);
     appendFileSync(this.descriptor, text);

@@ -19,6 +19,6 @@ export function saveRetryFile(
     mkdirSync(folder, { recursive: true });
     writeFileSync(join(folder, `${parse(playbook).name}.retry`), hosts.sort().join(''));
   } catch (error) {
-    warn({ code: 'retry-file', message: `the retry file cannot be written: ${messageOf(error)}` });
+    warn({ code: 'retry-file-unwritable', message: `the retry file cannot be written: ${messageOf(error)}` });
   }
 }

@@ -19,8 +19,8 @@ export interface HistoryOptions {
 
 const MOST_ARGUMENTS = 40;
 const LONGEST_ARGUMENT = 160;
-/** Extra variables and a module's arguments, where people put passwords that nothing marks as secret. */
-const PRIVATE_FLAG = /^(-[vbkKJCD]*[ea]|--(?:extra-vars|args)=?)(.*)$/s;
+/** Extra variables and a module's arguments, where people put passwords that nothing marks as secret. The long flags may be abbreviated. */
+const PRIVATE_FLAG = /^(-[vbkKJCD]*[ea]|--(?:e|ar)[a-z-]*=?)(.*)$/s;
 
 /** Appends a run's events to its record. A record that cannot be written costs one warning, and the run goes on. */
 export class Recorder implements Listener {
@@ -75,7 +75,7 @@ export class Recorder implements Listener {
     } catch (error) {
       this.failed = true;
       this.warn({
-        code: 'history-not-written',
+        code: 'history-unwritable',
         message: `cannot ${aim}: ${messageOf(error)}`,
         hint: 'Set RUNNER_STATE_DIR to a folder that you can write to, or RUNNER_JOURNAL=false to keep no history.',
       });
@@ -84,11 +84,16 @@ export class Recorder implements Listener {
 }
 
 function storedCommandLine(words: readonly string[], masker: Masker): string[] {
-  const hide = (value: string): string => (value === '' || value.startsWith('@') ? value : MASK);
   return words.slice(0, MOST_ARGUMENTS).map((word, index) => {
     const [, flag, attached = ''] = PRIVATE_FLAG.exec(word) ?? [];
     const isValue = PRIVATE_FLAG.exec(words[index - 1] ?? '')?.[2] === '';
     const kept = isValue ? hide(word) : flag ? flag + hide(attached) : word;
     return clip(harmlessLine(masker.mask(kept)), LONGEST_ARGUMENT);
   });
+}
+
+/** Only the first name is kept: what looks like a later one may be part of a quoted value. */
+function hide(value: string): string {
+  if (value === '' || value.startsWith('@')) return value;
+  return (/^\w+=(?=[^=])/.exec(value)?.[0] ?? '') + MASK;
 }

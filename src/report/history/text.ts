@@ -9,9 +9,10 @@ import { notesOf, type Step, type Summary } from './summary.ts';
 import type { Timelines } from './timelines.ts';
 
 export function runHeading({ start, length }: Timelines): string {
-  const { id = 'without an id', time, slice } = start!;
+  const { id = 'without an id', time, slice, commandLine } = start!;
   const share = slice ? `, slice ${slice.index}/${slice.count}` : '';
-  return `Run ${id}${share}: started ${localTime(time)}, took ${duration(length)}\n`;
+  const command = commandLine ? `  runner ${harmlessLine(commandLine.join(' '))}\n` : '';
+  return `Run ${id}${share}: started ${localTime(time)}, took ${duration(length)}\n${command}`;
 }
 
 /** It holds no ids or times, so the slices of a run give the same text as the whole run would. */

@@ -24,3 +24,11 @@ export function countedHosts(hosts: ReadonlySet<string>, width: number): string 
   const count = `${plural(hosts.size, 'host')}: `;
   return count + someHosts(hosts, width - count.length);
 }
+
+/** Their number, and their names if all fit: the batches of a rolling update differ in nothing else. */
+export function hostsOfPlay(hosts: readonly string[], width: number): string {
+  if (hosts.length === 0) return 'no hosts matched';
+  const count = plural(hosts.length, 'host');
+  const named = `${count}: ${foldHosts(hosts)}`;
+  return widthOf(named) <= width ? named : count;
+}

@@ -70,6 +70,7 @@ export function drawVerdict(
   const share = (count: number): string => `${count} of ${plural(all.length, 'host')}`;
   const changes = `${changed > 0 ? share(changed) : 'Nothing'} ${check ? 'would change' : 'changed'}`;
   let verdict = palette[exitCode === 0 ? 'ok' : 'failed'](changes);
+  if (all.length === 0) verdict = palette.changed('No task ran');
   if (failed > 0) verdict = palette.failed(`${share(failed)} failed`);
   if (interrupted) verdict = palette.failed('Interrupted');
   return `\n${palette.strong(verdict)}  ${palette.faint(duration(milliseconds))}\n`;

@@ -6,7 +6,9 @@ import { drawProblem } from '../problem.ts';
 import type { Listener, Output, Play, RunEnd, SafeEvent, Task } from '../safe/events.ts';
 import { NO_COLOURS } from '../terminal/palette.ts';
 import type { StandardStreams } from '../terminal/screen.ts';
+import { widthOf } from '../terminal/width.ts';
 import { plural } from '../wording.ts';
+import { hostsOfPlay } from './hosts.ts';
 import { Progress } from './progress.ts';
 import { drawRecap, drawVerdict } from './recap.ts';
 import { MOST_ROWS, Stage } from './stage.ts';
@@ -40,7 +42,7 @@ export class LiveView implements Listener {
         this.check = event.check;
         return;
       case 'play-start':
-        return this.startPlay(event.play, event.hosts.length);
+        return this.startPlay(event.play, event.hosts);
       case 'no-hosts-left':
         this.printTasks('all');
         return this.stage.out(`  ${palette.failed('Too many hosts have failed for the play to go on.')}\n`);
@@ -86,20 +88,20 @@ export class LiveView implements Listener {
     return { palette: this.display.palette, columns: process.stdout.columns || 80 };
   }
 
-  private startPlay({ name, check }: Play, hosts: number): void {
+  private startPlay({ name, check }: Play, hosts: readonly string[]): void {
     const { palette } = this.display;
     this.printTasks('all');
-    const about = hosts === 0 ? 'no hosts matched' : `${plural(hosts, 'host')}${check ? ', check mode' : ''}`;
-    this.stage.out(`\n${palette.strong(name.trim() || 'Play')}  ${palette.faint(about)}\n`);
+    const title = name.trim() || 'Play';
+    const mode = check && hosts.length > 0 ? '  check mode' : '';
+    const about = hostsOfPlay(hosts, this.look.columns - widthOf(`${title}  ${mode}`)) + mode;
+    this.stage.out(`\n${palette.strong(title)}  ${palette.faint(about)}\n`);
   }
 
   private startTask(task: Task, hosts: readonly string[]): Progress {
     const joins = (other: Progress): boolean => other.task.key === task.key && !other.hosts.has(hosts[0] ?? '');
     let progress = hosts.length === 1 ? this.unprinted.find(joins) : undefined;
     if (!progress) this.unprinted.push((progress = new Progress(task)));
-    for (const host of hosts) {
-      progress.join(host);
-    }
+    for (const host of hosts) progress.join(host);
     this.turns.set(task.id, { progress, hosts });
     return progress;
   }

@@ -33,7 +33,8 @@ function describe(event: HostResult, verbosity: number): string {
   if (status === 'unreachable' || !isAction(event, 'command', 'shell', 'raw') || result.has('ansible_job_id')) {
     return `${host} | ${WORDS[status]} => ${printJson(printedFields(event, verbosity), true)}`;
   }
-  const printed = ['stdout', 'stderr', 'msg'].map((field) => toText(result.get(field) ?? '')).join('');
+  const field = (name: string): string => toText(result.get(name) ?? '');
+  const printed = [field('stdout') + field('stderr'), field('msg')].filter(Boolean).join('\n');
   const code = toText(result.get('rc') ?? -1n);
   return harmlessOutput(`${host} | ${WORDS[status].replace('!', '')} | rc=${code} >>\n${printed}`);
 }

@@ -6,11 +6,14 @@ import { printJson } from '../print-json.ts';
 import { isFailure, type Listener, type Result, type RunEnd, type SafeEvent, type Task } from '../safe/events.ts';
 import { harmlessLine } from '../terminal/harmless.ts';
 import type { Screen } from '../terminal/screen.ts';
+import { foldHosts } from '../wording.ts';
 import { banner, isAction, paintDiff, printedFields, recapLines, streamedLines } from './parts.ts';
 
 /** Prints what ansible-playbook prints. */
 export class PlaybookPrinter implements Listener {
   private readonly open = new Set<number>();
+  /** By open task, the hosts whose result came from the journal. */
+  private readonly replayed = new Map<number, string[]>();
   /** The key of the task whose banner is the last on the screen. */
   private announced: string | undefined;
 
@@ -36,7 +39,7 @@ export class PlaybookPrinter implements Listener {
         return;
       case 'task-end':
         this.open.delete(event.task.id);
-        return;
+        return this.nameReplayed(event.task);
       case 'output':
         if (!stream) return;
         this.announce(event.task);
@@ -72,8 +75,21 @@ export class PlaybookPrinter implements Listener {
     }
     if ((status === 'ok' && !showOk) || (status === 'skipped' && !showSkipped)) return;
     this.announce(task);
+    if (event.type === 'host-result' && event.replayed && !event.silent) {
+      if (!this.replayed.has(task.id)) this.replayed.set(task.id, []);
+      this.replayed.get(task.id)!.push(event.host);
+    }
     if (hasLine(event)) this.line(palette[status](headOf(event) + this.tailOf(event)));
     if (event.type === 'host-result' && event.ignored) this.line(palette.skipped('...ignoring'));
+  }
+
+  /** On a line of its own, since scripts read the result lines. */
+  private nameReplayed(task: Task): void {
+    const hosts = this.replayed.get(task.id);
+    if (!hosts) return;
+    this.replayed.delete(task.id);
+    this.announce(task);
+    this.line(this.display.palette.faint(`...replayed for ${foldHosts(hosts)}`));
   }
 
   private tailOf(event: Result): string {

@@ -17,7 +17,10 @@ export class ProblemPrinter implements Listener {
     if (event.type === 'warning' || event.type === 'error') {
       this.screen.error(`${drawProblem(event.problem, event.type, colour)}\n`);
     } else if ((event.type === 'item-result' || (event.type === 'host-result' && !event.looped)) && event.problem) {
-      if (this.isNew(event.problem)) this.screen.error(`${drawProblem(event.problem, 'error', colour)}\n`);
+      // With neither a frame nor a hint, it would only repeat the result above it.
+      const addsSomething = event.problem.place !== undefined || event.problem.hint !== undefined;
+      if (addsSomething && this.isNew(event.problem))
+        this.screen.error(`${drawProblem(event.problem, 'error', colour)}\n`);
     }
   }
 

@@ -13,6 +13,8 @@ const CASES = {
   'vault rekey --new-vault-i': 'vault rekey --new-vault-id',
   'init mo': 'init module',
   'install --force-w': 'install --force-with-deps',
+  'doc templ': 'doc template',
+  'run all -m linein': 'run all -m lineinfile',
   'completion z': 'completion zsh',
 };
 

@@ -42,7 +42,7 @@ test('200 hosts: it names those it waits for, then leaves a line a task and grou
   await terminal.shows(/Wait +199\/200 .*\n +web007 +[\d.]+s +working/);
   project.write({ go: '' });
   expect((await terminal.shows(/exit 2/)).split('\n').filter((line) => !/^ +\d* +\|/.test(line))).toEqual([
-    'Web  200 hosts',
+    'Web  200 hosts: web[001:200]',
     '  ✓ Greet  200 ok',
     '      web[001:200]  hello',
     '  ● Wait  1 changed  199 skipped',

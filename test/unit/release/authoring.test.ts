@@ -13,7 +13,7 @@ describe('runner init', () => {
   test('writes a project that runs, and overwrites nothing', async () => {
     const project = scratchProject();
     const refused = await project.runner(['init']);
-    expect(refused).toMatchObject({ status: 1, stderr: expect.stringContaining('inventory would be overwritten') });
+    expect(refused).toMatchObject({ status: 1, stderr: expect.stringContaining('would overwrite inventory') });
     expect(fs.readdirSync(project.dir)).toEqual(['inventory']);
     fs.rmSync(project.path('inventory'));
     (await project.runner(['init'])).succeeded();

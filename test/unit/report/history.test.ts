@@ -43,17 +43,20 @@ describe('a record', () => {
 
   test('has no passwords from the command line', () => {
     const project = scratchProject();
-    const commandLine = 'play -e p=1 -ep=2 --extra-vars=p=3 -ve p=4 -e @vars.yml -l hunter22 --ask-pass'.split(' ');
+    const commandLine =
+      'play -e p=1 -ep=2 --extra-vars=p=3 -ve p=4 --extra p=5 --arg=ls -e {p:6} -a cHc= -e @vars.yml -l hunter22 --ask-pass'.split(
+        ' ',
+      );
     record(project, [], { commandLine, masker: maskerOf('hunter22') });
     expect(listRuns(settingsOf(project))[0]?.start?.commandLine?.join(' ').replaceAll('********', '*')).toBe(
-      'play -e * -e* --extra-vars=* -ve * -e @vars.yml -l * --ask-pass',
+      'play -e p=* -ep=* --extra-vars=p=* -ve p=* --extra p=* --arg=* -e * -a * -e @vars.yml -l * --ask-pass',
     );
   });
 
   test('that cannot be written costs one warning', () => {
     const project = scratchProject({ file: '' });
     const { warnings } = record(project, failing('a'), { settings: settingsOf(project, project.path('file')) });
-    expect(warnings).toMatchObject([{ code: 'history-not-written' }]);
+    expect(warnings).toMatchObject([{ code: 'history-unwritable' }]);
   });
 
   test('can be read wherever a crash cuts it', async () => {

@@ -108,7 +108,7 @@ describe.concurrent('formats for programs', () => {
 
   test('a JUnit file that cannot be written stops the run before it starts', async () => {
     const run = await project().play(['--junit', 'site.yml/junit.xml']);
-    expect(run).toMatchObject({ status: 1, stdout: '', stderr: expect.stringContaining('error[report-not-written]') });
+    expect(run).toMatchObject({ status: 1, stdout: '', stderr: expect.stringContaining('error[file-unwritable]') });
   });
 });
 
@@ -155,7 +155,7 @@ test.concurrent('the history can be turned off, and one that cannot be written i
   (await project.play([], { env: { RUNNER_JOURNAL: 'false' } })).succeeded();
   expect(fs.readdirSync(project.home)).toEqual([]);
   const run = await project.play([], { env: { XDG_STATE_HOME: project.path('site.yml') } });
-  expect(run.succeeded().stderr.match(/warning\[history-not-written]/g)).toHaveLength(1);
+  expect(run.succeeded().stderr.match(/warning\[history-unwritable]/g)).toHaveLength(1);
 });
 
 test.concurrent('the merged report of slices is that of one whole run', async () => {

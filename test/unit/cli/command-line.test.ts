@@ -1,0 +1,85 @@
+import { Command } from 'commander';
+import { split } from 'shlex';
+import { expect, test } from 'vitest';
+import { declarations } from '../../../src/cli/declarations.ts';
+import { playbook, scratchProject } from '../../support/project.ts';
+
+const commandsUnder = (parent: Command): Command[] => [parent, ...parent.commands.flatMap(commandsUnder)];
+
+function declared(): Command {
+  const program = new Command('runner').enablePositionalOptions().exitOverride();
+  program.configureOutput({ writeErr: () => {} });
+  for (const declare of declarations) declare(program);
+  return program;
+}
+
+/** The operands and flags that a command would be given. */
+function parsed(line: string) {
+  const program = declared();
+  let given: object | undefined;
+  for (const command of commandsUnder(program).slice(1))
+    command.action(() => void (given = { operands: command.args, ...command.opts() }));
+  program.parse(split(line), { from: 'user' });
+  return given;
+}
+
+test.each([
+  [
+    'play a.yml --lim c --extra a=1 --tag=x --syntax',
+    { limit: 'c', extraVars: ['a=1'], tags: ['x'], syntaxCheck: true },
+  ],
+  ['play --inv i --vault-pass p --ask-vault a.yml', { inventory: ['i'], vaultPasswordFile: ['p'], askVaultPass: true }],
+  ['play a.yml --become --connection local', { become: true, connection: 'local' }],
+  ['play a.yml --start-at --lim -- --tag', { startAtTask: '--lim', operands: ['a.yml', '--tag'] }],
+  ['run all --ar --che --ta 5', { args: '--che', taskTimeout: 5 }],
+])("Ansible's flags may be abbreviated: %s", (line, expected) => {
+  expect(parsed(line)).toMatchObject(expected);
+});
+
+test.each(['--list', '--list-ta', '--res', '--outp plain'])('%s is ambiguous or ours, and so is refused', (flag) => {
+  expect(() => parsed(`play a.yml ${flag}`)).toThrow(/unknown option/);
+});
+
+test('every example in a --help is accepted', () => {
+  let help = '';
+  for (const command of commandsUnder(declared()))
+    command.configureOutput({ writeOut: (text) => (help += text) }).outputHelp();
+  const examples = help.split('\n').filter((line) => /^ {2}.*runner /.test(line));
+  const lines = examples.flatMap((line) =>
+    Array.from(line.matchAll(/(?<=[ (])runner (.*?)(?= &&| > |\)"|$)/g), ([, rest]) => rest!),
+  );
+  expect(lines.length).toBeGreaterThan(35);
+  for (const line of lines) expect(parsed(line), line).toBeDefined();
+});
+
+test.concurrent.each([
+  ['site.yml -i inventory', 2, 'Try: runner play site.yml'],
+  ['paly site.yml', 2, 'Did you mean "play"?'],
+  ['run all -i inventory', 5, 'the module command needs a command to run'],
+  ['play site.yml -i inventory --limit webs', 1, 'Did you mean "web"?'],
+])('"runner %s" says what was meant', async (line, status, advice) => {
+  const project = scratchProject({ inventory: '[web]\na ansible_connection=local\n', 'site.yml': playbook('- ping:') });
+  expect(await project.runner(split(line))).toMatchObject({ status, stderr: expect.stringContaining(advice) });
+});
+
+test.concurrent('a one-off command that fails says so once', async () => {
+  const run = await scratchProject().runner(['run', 'all', '-i', 'inventory', '-m', 'shell', '-a', 'echo no; false']);
+  expect(run).toMatchObject({
+    status: 2,
+    stderr: '',
+    stdout: expect.stringMatching(/^a \| FAILED \| rc=1 >>\nno\n\w.*\n$/),
+  });
+});
+
+test.concurrent('a resume names its run, what it replays, and later runs that changed hosts', async () => {
+  const project = scratchProject({ 'site.yml': playbook('- { command: "true", loop: [1] }\n- command: cat needed') });
+  await project.play();
+  const [, id] = (await project.runner(['history'])).stdout.split('\n').map((line) => line.split(' ')[0]);
+  const first = await project.play(['--resume']);
+  expect(first.stdout).toMatch(new RegExp(`^Resuming run ${id}, which started .+ ago\n`));
+  expect(first.stdout.match(/^\.\.\.replayed for a$/gm)).toHaveLength(1);
+  expect(first.stderr).not.toContain('resume-overtaken');
+  await project.runner(['run', 'all', '-i', 'inventory', '-a', 'touch needed']);
+  expect((await project.play(['--resume'])).succeeded().stderr).toContain('warning[resume-overtaken]: 1 later run ');
+  expect((await project.runner(['report'])).stderr).toContain('\n  runner play site.yml -i inventory --resume\n');
+});
