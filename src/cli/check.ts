@@ -54,7 +54,7 @@ async function open(
   } catch (error) {
     if (!(error instanceof RunnerError)) throw error;
     // Projects name an inventory in ansible.cfg that each user is to write.
-    const isOnlyConfigured = flags.inventory === undefined && error.code === 'file-not-found';
+    const isOnlyConfigured = flags.inventory === undefined && error.code === 'missing-file';
     // The hosts that --limit names may be among those that were passed over.
     if (isWhole || error.code !== 'empty-limit') findings.add(isOnlyConfigured ? 'warning' : 'error', error);
     findings.hasBlindSpots = true;

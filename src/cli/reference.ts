@@ -62,7 +62,7 @@ async function openLibrary(flags: ModuleFlags): Promise<{ modules: ModuleLibrary
   });
   const { modules } = (await openWorkspace({ ...surroundings, settings }, { inventory: ['localhost,'] })).project;
   const folder = resolve(flags.playbookDir ?? settings.get('PLAYBOOK_DIR') ?? '.');
-  if (!isFolder(folder)) throw new UsageError('file-not-found', `${folder} is not a folder`);
+  if (!isFolder(folder)) throw new UsageError('missing-file', `${folder} is not a folder`);
   const roleFolders = [join(folder, 'roles'), ...settings.get('DEFAULT_ROLES_PATH')].filter(isFolder);
   const roles = roleFolders.flatMap((parent) => listFolder(parent).map((role) => join(parent, role)));
   for (const place of [folder, ...roles]) modules.addBeside(place);

@@ -1,7 +1,7 @@
 // One pass of a play over one `serial` batch of hosts.
 import type { Strategy } from '../config/strategy.ts';
 import type { Play, Step, Task } from '../project/model.ts';
-import type { Loading } from '../project/project.ts';
+import { asParseError, type Loading } from '../project/project.ts';
 import type { PlayFacts } from '../vars/magic.ts';
 import { PlayVariables } from '../vars/play-variables.ts';
 import type { Layer } from '../inventory/layer.ts';
@@ -59,6 +59,7 @@ export class Batch implements PlayFacts {
   /** Set when so many hosts have failed that the run must end. */
   abandoned = false;
   private live: { hosts: string[]; batch: string[] } | undefined;
+  private hasVariables = false;
   private readonly retired = new Set<string>();
 
   constructor(
@@ -100,6 +101,17 @@ export class Batch implements PlayFacts {
 
   get liveBatch(): string[] {
     return this.whoIsLive().batch;
+  }
+
+  /** Reads the hosts' files of variables before the first task, so that `ignore_errors` cannot excuse a broken or locked one. */
+  loadVariables(): void {
+    if (this.hasVariables) return;
+    this.hasVariables = true;
+    try {
+      for (const host of this.going(this.hosts)) this.variables.scope(this.playRun.play.context, host);
+    } catch (error) {
+      throw asParseError(error);
+    }
   }
 
   going(hosts: readonly string[]): readonly string[] {

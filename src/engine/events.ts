@@ -61,7 +61,13 @@ export interface HostCounts {
 export type RunEvent =
   | { readonly type: 'run-start'; readonly playbooks: readonly string[]; readonly check: boolean }
   /** With no hosts, the pattern matched nothing. */
-  | { readonly type: 'play-start'; readonly play: PlayInfo; readonly hosts: readonly string[] }
+  | {
+      readonly type: 'play-start';
+      readonly play: PlayInfo;
+      readonly hosts: readonly string[];
+      /** Where `serial` makes several. `index` counts from 0. */
+      readonly batch?: { readonly index: number; readonly count: number } | undefined;
+    }
   /** Too many hosts have failed for the play to go on. */
   | { readonly type: 'no-hosts-left' }
   | { readonly type: 'task-start'; readonly task: TaskInfo; readonly hosts: readonly string[] }

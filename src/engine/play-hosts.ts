@@ -2,6 +2,7 @@
 import { randomInt } from 'node:crypto';
 import { ParseError, RunnerError } from '../errors/error.ts';
 import type { Play } from '../project/model.ts';
+import { asParseError } from '../project/project.ts';
 import type { Templar } from '../template/templar.ts';
 import { compareText } from '../values/compare.ts';
 import { toText } from '../values/print.ts';
@@ -32,7 +33,7 @@ export interface PlayHosts {
 
 export function findPlayHosts(play: Play, variables: RunVariables, limit: HostFilter): PlayHosts {
   const keywords = new KeywordReader(play.keywords, playTemplar(play, variables));
-  const patterns = [asParseError(() => keywords.value('hosts')) ?? ''].flat().map(toText);
+  const patterns = patternsOf(keywords);
   if (patterns.includes('')) {
     throw new ParseError('no-hosts', '"hosts" is empty', {
       at: play.keywords.get('hosts')?.at,
@@ -45,11 +46,11 @@ export function findPlayHosts(play: Play, variables: RunVariables, limit: HostFi
   return { name, patterns, unlimited, hosts: limit(unlimited) };
 }
 
-function asParseError<T>(work: () => T): T {
+function patternsOf(keywords: KeywordReader): string[] {
   try {
-    return work();
+    return [keywords.value('hosts') ?? ''].flat().map(toText);
   } catch (error) {
-    throw error instanceof RunnerError ? new ParseError(error.code, error.message, error) : error;
+    throw asParseError(error);
   }
 }
 

@@ -41,10 +41,11 @@ export async function runPlay(written: Play, run: Run): Promise<boolean> {
   if (batches.length === 0)
     run.emit({ type: 'play-start', play: { id: run.nextId(), name, at: play.at, check }, hosts });
 
-  for (const members of batches) {
+  for (const [index, members] of batches.entries()) {
     const batch = new Batch(playRun, members);
     const hadDropped = members.some((host) => run.dropped.has(host));
-    run.emit({ type: 'play-start', play: { id: batch.id, name, at: play.at, check }, hosts: members });
+    const position = batches.length > 1 ? { index, count: batches.length } : undefined;
+    run.emit({ type: 'play-start', play: { id: batch.id, name, at: play.at, check }, hosts: members, batch: position });
     await runBatch(batch, keywords.flag('gather_facts'));
     if (batch.abandoned || (!hadDropped && members.every((host) => run.dropped.has(host)))) return false;
     if (playRun.ended) break;

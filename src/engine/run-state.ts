@@ -47,6 +47,8 @@ export class Run {
   readonly inventoryEdits: ((inventory: Inventory) => boolean)[] = [];
   /** `async` jobs that run in the controller, which must outlive them. */
   readonly jobs: Promise<void>[] = [];
+  /** Of the tasks that the run has come to, whether or not they were wanted. */
+  readonly tagsMet = new Set<string>();
   /** Cleared once the task is reached. */
   startAt: string | undefined;
   /** Cleared when the operator says to continue. */

@@ -1,4 +1,6 @@
-import type { Play } from '../project/model.ts';
+import { didYouMean } from '../errors/suggest.ts';
+import { tasksIn, type Play } from '../project/model.ts';
+import { SPECIAL_TAGS, tagsOf } from '../project/selection.ts';
 import { runPlay } from './play.ts';
 import { Run, type RunOptions } from './run-state.ts';
 
@@ -20,10 +22,23 @@ export async function runPlays(plays: readonly Play[], options: RunOptions): Pro
     run.warn({ code: 'no-such-task', message: `no task matches "${run.startAt}", so nothing was run`, hint });
   }
   const interrupted = options.signal.aborted;
+  if (!interrupted && run.dropped.size === 0) warnOfUnknownTags(plays, run);
   const exitCode = interrupted ? EXIT.interrupted : exitCodeOf(run);
   if (!interrupted && run.dropped.size === 0) options.journal?.finish();
   run.emit({ type: 'run-end', recap: run.recap, stats: run.stats, interrupted, exitCode });
   return exitCode;
+}
+
+function warnOfUnknownTags(plays: readonly Play[], run: Run): void {
+  const unmet = run.settings.get('TAGS_RUN').filter((tag) => !run.tagsMet.has(tag) && !SPECIAL_TAGS.includes(tag));
+  if (unmet.length === 0) return;
+  // A play that had no hosts was never walked, but its tags are no mistake.
+  const tasks = plays.flatMap(({ sections }) => [...tasksIn(sections.flat())]);
+  const known = new Set([...run.tagsMet, ...tasks.flatMap(({ context }) => [...tagsOf(context, () => [])])]);
+  for (const tag of unmet.filter((one) => !known.has(one))) {
+    const hint = didYouMean(tag, known) ?? 'The tasks of an include are reached only if it has one of the tags too.';
+    run.warn({ code: 'no-such-tag', message: `no task that the run could reach has the tag "${tag}"`, hint });
+  }
 }
 
 function exitCodeOf({ dropped, recap, options }: Run): number {

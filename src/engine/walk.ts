@@ -1,4 +1,5 @@
 // The engine's core: a recursive walk of steps over a set of hosts.
+import { UsageError } from '../errors/error.ts';
 import type { RoleRun, Step, Task } from '../project/model.ts';
 import { fullName, isSelected, tagsOf } from '../project/selection.ts';
 import { addTo, type Batch, type Place } from './batch.ts';
@@ -58,6 +59,7 @@ function importedRoles(steps: readonly Step[]): Step[] {
 
 async function walkTask(task: Task, hosts: readonly string[], place: Place): Promise<void> {
   if (!place.flushing && !hasWantedTags(task, place.batch)) return;
+  place.batch.loadVariables();
   if (task.runs === 'meta') return runMeta(task, hosts, place, walk);
   if (place.batch.run.stepping && !(await operatorAgrees(task, place.batch))) return;
   return typeof task.runs === 'string' ? runInclude(task, hosts, place, walk) : runModuleTask(task, hosts, place);
@@ -65,12 +67,15 @@ async function walkTask(task: Task, hosts: readonly string[], place: Place): Pro
 
 function hasWantedTags({ context }: Task, { run, variables }: Batch): boolean {
   const tags = tagsOf(context, ({ value }) => variables.templar(context).render(value));
+  for (const tag of tags) run.tagsMet.add(tag);
   return isSelected(tags, run.settings);
 }
 
 async function operatorAgrees(task: Task, { run }: Batch): Promise<boolean> {
   const { prompter, signal } = run.options;
   const answer = await prompter.ask(`Perform task: TASK: ${fullName(task)} (N)o/(y)es/(c)ontinue: `, { signal });
-  if (/^c(ontinue)?$/i.test(answer ?? '')) run.stepping = false;
-  return /^(y(es)?|c(ontinue)?)$/i.test(answer ?? '');
+  signal.throwIfAborted();
+  if (answer === undefined) throw new UsageError('no-terminal', '--step needs a terminal to ask on');
+  if (/^c(ontinue)?$/i.test(answer)) run.stepping = false;
+  return /^(y(es)?|c(ontinue)?)$/i.test(answer);
 }

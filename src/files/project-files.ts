@@ -1,7 +1,8 @@
 import { readFileSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { Settings } from '../config/settings.ts';
-import { messageOf, ParseError, RunnerError, withPosition, type Problem, type Warn } from '../errors/error.ts';
+import { unreadable } from '../config/unreadable.ts';
+import { ParseError, withPosition, type Problem, type Warn } from '../errors/error.ts';
 import type { SourceFile, Span } from '../errors/source.ts';
 import { decodeFile } from '../text/utf8.ts';
 import type { Secrets } from '../values/secrets.ts';
@@ -28,13 +29,6 @@ interface Entry {
 
 /** The coarsest clock that a file system keeps times by, in milliseconds. */
 const TIME_GRAIN = 2000;
-
-const REASONS = new Map([
-  ['ENOENT', 'it does not exist'],
-  ['ENOTDIR', 'it does not exist'],
-  ['EISDIR', 'it is a folder'],
-  ['EACCES', 'permission is denied'],
-]);
 
 export class ProjectFiles implements FileReader {
   /** Where whatever a vault yields is recorded. */
@@ -124,8 +118,6 @@ function reading<Result>(path: string, read: (path: string) => Result): Result {
   try {
     return read(path);
   } catch (error) {
-    const { code = '' } = error as NodeJS.ErrnoException;
-    const kind = code === 'ENOENT' || code === 'ENOTDIR' ? 'file-not-found' : 'file-unreadable';
-    throw new RunnerError(kind, `cannot read ${path}: ${REASONS.get(code) ?? messageOf(error)}`);
+    throw unreadable(path, error);
   }
 }

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, isAbsolute, join } from 'node:path';
-import { messageOf, RunnerError } from '../errors/error.ts';
+import { unreadable } from '../config/unreadable.ts';
 import { compareText } from '../values/compare.ts';
 
 /** The folders where a task's relative file names are sought, nearest first: its roles, its own file's, the playbook's. */
@@ -40,6 +40,6 @@ export function listFolder(folder: string): string[] {
   try {
     return readdirSync(folder).sort(compareText);
   } catch (error) {
-    throw new RunnerError('file-unreadable', `cannot list ${folder}: ${messageOf(error)}`);
+    throw unreadable(folder, error);
   }
 }

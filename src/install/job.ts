@@ -49,7 +49,7 @@ export async function fetchArchive(source: string, root: string, job: Job): Prom
   }
   const path = source.startsWith('file:///') ? fileURLToPath(source) : expandHome(source);
   if (isFile(path)) return path;
-  throw new RunnerError('file-not-found', `there is no archive ${source}`, {
+  throw new RunnerError('missing-file', `there is no archive ${source}`, {
     hint: 'A path is relative to the current folder. A git repository needs "git+" before its URL.',
   });
 }

@@ -1,11 +1,12 @@
 // Finds out what kind each inventory source is, and reads it.
 import { existsSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { resolvePath } from '../config/kinds.ts';
 import { isProgram } from '../config/program.ts';
 import type { Settings } from '../config/settings.ts';
 import { RunnerError, type Warn } from '../errors/error.ts';
 import type { SourceFile } from '../errors/source.ts';
+import { didYouMean } from '../errors/suggest.ts';
 import type { ProjectFiles } from '../files/project-files.ts';
 import { isFolder, listFolder } from '../files/search.ts';
 import type { Templar } from '../template/templar.ts';
@@ -95,8 +96,10 @@ class SourceReader {
     const builder = new Builder(this.graph, source, this.options);
     if (isHostList(source)) return this.readHostList(builder);
     if (!existsSync(source)) {
-      const hint = 'To name hosts instead of a file, use commas, as in -i web1,';
-      throw new RunnerError('file-not-found', `the inventory ${source} does not exist`, { hint });
+      const beside = isFolder(dirname(source)) ? listFolder(dirname(source)) : [];
+      const hint =
+        didYouMean(basename(source), beside) ?? 'To name hosts instead of a file, use commas, as in -i web1,';
+      throw new RunnerError('missing-file', `the inventory ${source} does not exist`, { hint });
     }
     if (source.endsWith('.toml')) return this.readWithPlugin('toml', builder);
     if (this.isEnabled('script') && isProgram(source)) {

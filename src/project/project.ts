@@ -1,9 +1,9 @@
-import { RunnerError, withPosition, type Warn } from '../errors/error.ts';
+import { ParseError, RunnerError, withPosition, type Warn } from '../errors/error.ts';
 import type { Span } from '../errors/source.ts';
 import type { Settings } from '../config/settings.ts';
 import type { FileReader } from '../files/reader.ts';
 import type { Dict, Value } from '../values/value.ts';
-import type { Additions, Context, Written } from './model.ts';
+import type { Additions, Context, Step, Written } from './model.ts';
 import type { ModuleLibrary } from './modules/library.ts';
 import type { ProjectPlugins } from './plugins.ts';
 
@@ -20,6 +20,8 @@ export interface Project {
   renderEarly(written: Written, context: Context, play: PlaySoFar): Value;
   /** Set by `runner check`: it hears of each mistake, and loading goes on. `lost` is the step that had to be left out. */
   readonly tolerate?: (error: RunnerError, lost?: Written) => void;
+  /** Set by `runner check`, for which one load of a file of handlers can serve every use of its role. */
+  readonly shareHandlers?: ((path: string, load: () => Step[]) => Step[]) | undefined;
 }
 
 /** The part of a play that names of imports may draw on. */
@@ -59,6 +61,11 @@ export function loadEach<T>(project: Project, items: readonly Written[], load: (
 export function complain(project: Project, error: unknown): void {
   if (!project.tolerate || !(error instanceof RunnerError)) throw error;
   project.tolerate(error);
+}
+
+/** The same error, with the exit code of a playbook that is not valid. */
+export function asParseError(error: unknown): unknown {
+  return error instanceof RunnerError ? new ParseError(error.code, error.message, error) : error;
 }
 
 export function missingFile(name: string, tried: readonly string[], at: Span | undefined): RunnerError {

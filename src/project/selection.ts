@@ -7,14 +7,21 @@ import type { Value } from '../values/value.ts';
 import { readStatement } from './statements.ts';
 import type { Context, Step, Task, Written } from './model.ts';
 
+/** What `--tags` may name without any task having it. */
+export const SPECIAL_TAGS = ['all', 'always', 'never', 'tagged', 'untagged'];
+
 /** `render` is asked only about tags that are not plain text. */
 export function tagsOf({ tags }: Context, render: (tag: Written) => Value): Set<string> {
   const values = tags.flatMap((tag) => (typeof tag.value === 'string' ? [tag.value] : [render(tag)].flat(2)));
   return new Set(values.flatMap((value) => toText(value).split(',')).map((tag) => tag.trim()));
 }
 
+export function wantedTags(settings: Settings): readonly string[] {
+  return settings.get('TAGS_RUN').length > 0 ? settings.get('TAGS_RUN') : ['all'];
+}
+
 export function isSelected(own: ReadonlySet<string>, settings: Settings): boolean {
-  const wanted = settings.get('TAGS_RUN').length > 0 ? settings.get('TAGS_RUN') : ['all'];
+  const wanted = wantedTags(settings);
   const unwanted = settings.get('TAGS_SKIP');
   const tags = own.size > 0 ? own : new Set(['untagged']);
   const named = (names: readonly string[]): boolean => names.some((name) => tags.has(name));

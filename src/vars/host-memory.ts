@@ -43,8 +43,9 @@ export class HostMemory {
     this.factsLayer = { origin: 'facts', values: new DictView(names, read), tainted: true };
   }
 
+  /** By `gather_facts`: as in Ansible, `setup` alone does not count. */
   get hasGatheredFacts(): boolean {
-    return this.facts.has('module_setup');
+    return this.facts.has('_ansible_facts_gathered');
   }
 
   setFacts(facts: Dict): void {

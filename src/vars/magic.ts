@@ -6,16 +6,19 @@ import type { Inventory } from '../inventory/inventory.ts';
 import type { Layer } from '../inventory/layer.ts';
 import { seeAnsible } from '../project/ansible.ts';
 import { allDependencies, roleChain, type Context, type Role } from '../project/model.ts';
+import { wantedTags } from '../project/selection.ts';
 import { Dict, DictView, type Value } from '../values/value.ts';
 
-/** A layer of the variables in `table`, which describe `subject`. One that gives undefined is not defined. */
-function describer<Subject>(
-  table: Readonly<Record<string, (subject: Subject) => Value | undefined>>,
-): (subject: Subject) => Layer {
+/** How to work out each variable from a subject. One that gives undefined is not defined. */
+type Table<Subject> = Readonly<Record<string, (subject: Subject) => Value | undefined>>;
+
+function describer<Subject>(table: Table<Subject>): (subject: Subject) => Layer {
   const readers = new Map(Object.entries(table));
+  // `hostvars` is left out of listings, or printing one host's variables would never end.
+  const listed = [...readers.keys()].filter((name) => name !== 'hostvars');
   return (subject) => {
     const read = (name: string): Value | undefined => readers.get(name)?.(subject);
-    const names = (): string[] => [...readers.keys()].filter((name) => read(name) !== undefined);
+    const names = (): string[] => listed.filter((name) => read(name) !== undefined);
     return { origin: 'runner itself', values: new DictView(names, read) };
   };
 }
@@ -30,27 +33,30 @@ export interface RunFacts {
 /** The release whose answers runner gives. Roles compare against it. */
 const ANSIBLE_VERSION = Dict.of({ full: '2.20.3', major: 2n, minor: 20n, revision: 3n, string: '2.20.3' });
 
-export const describeRun = describer<RunFacts>({
-  groups: ({ inventory }) => inventory.groups(),
-  ansible_version: () => ANSIBLE_VERSION,
-  ansible_check_mode: ({ check }) => check,
-  ansible_diff_mode: ({ settings }) => settings.get('DIFF_ALWAYS'),
-  ansible_forks: ({ settings }) => settings.value('DEFAULT_FORKS'),
-  ansible_verbosity: ({ settings }) => settings.value('DEFAULT_VERBOSITY'),
-  ansible_config_file: ({ settings }) => settings.file ?? null,
-  ansible_inventory_sources: ({ inventory }) => [...inventory.sources],
-  ansible_limit: ({ limit }) => limit,
-  ansible_run_tags: ({ settings }) => (settings.get('TAGS_RUN').length > 0 ? [...settings.get('TAGS_RUN')] : ['all']),
-  ansible_skip_tags: ({ settings }) => [...settings.get('TAGS_SKIP')],
-  ansible_playbook_python: ({ settings }) =>
-    seeAnsible(settings)?.python ?? settings.get('RUNNER_BRIDGE_PYTHON') ?? '/usr/bin/python3',
-});
+/** What is the same for every host and task of a playbook. */
+export interface Surroundings {
+  readonly run: RunFacts;
+  readonly folder: string;
+  readonly hostvars: Dict;
+}
 
-export const describeHost = describer<{ name: string; run: RunFacts }>({
-  inventory_hostname: ({ name }) => name,
-  inventory_hostname_short: ({ name }) => shortName(name),
-  group_names: ({ name, run }) => [...run.inventory.groupNames(name)],
-});
+const OF_SURROUNDINGS: Table<Surroundings> = {
+  hostvars: ({ hostvars }) => hostvars,
+  groups: ({ run }) => run.inventory.groups(),
+  ansible_version: () => ANSIBLE_VERSION,
+  ansible_check_mode: ({ run }) => run.check,
+  ansible_diff_mode: ({ run }) => run.settings.get('DIFF_ALWAYS'),
+  ansible_forks: ({ run }) => run.settings.value('DEFAULT_FORKS'),
+  ansible_verbosity: ({ run }) => run.settings.value('DEFAULT_VERBOSITY'),
+  ansible_config_file: ({ run }) => run.settings.file ?? null,
+  ansible_inventory_sources: ({ run }) => [...run.inventory.sources],
+  ansible_limit: ({ run }) => run.limit,
+  ansible_run_tags: ({ run }) => [...wantedTags(run.settings)],
+  ansible_skip_tags: ({ run }) => [...run.settings.get('TAGS_SKIP')],
+  ansible_playbook_python: ({ run: { settings } }) =>
+    seeAnsible(settings)?.python ?? settings.get('RUNNER_BRIDGE_PYTHON') ?? '/usr/bin/python3',
+  playbook_dir: ({ folder }) => folder,
+};
 
 /** Who takes part in a play at this moment. The lists are never changed, only replaced. */
 export interface PlayFacts {
@@ -60,38 +66,51 @@ export interface PlayFacts {
   readonly liveBatch: string[];
 }
 
-function dependentNames(roles: readonly Role[]): string[] {
-  return [...new Set(roles.flatMap(allDependencies).map(({ name }) => name))];
+interface TaskSurroundings extends Surroundings {
+  readonly play: PlayFacts | undefined;
+  readonly roles: readonly Role[];
+  readonly context: Context;
 }
 
-export const describePlay = describer<PlayFacts>({
-  ansible_play_name: ({ name }) => name,
-  ansible_play_hosts_all: ({ allHosts }) => allHosts,
-  ansible_play_hosts: ({ liveHosts }) => liveHosts,
-  ansible_play_batch: ({ liveBatch }) => liveBatch,
-  play_hosts: ({ liveBatch }) => liveBatch,
+export const describeRun = describer(OF_SURROUNDINGS);
+
+export const describeHost = describer<{ name: string; run: RunFacts }>({
+  inventory_hostname: ({ name }) => name,
+  inventory_hostname_short: ({ name }) => shortName(name),
+  group_names: ({ name, run }) => [...run.inventory.groupNames(name)],
 });
 
-export const describeRoles = describer<readonly Role[]>({
-  role_names: (roles) => roles.map(({ name }) => name),
-  ansible_play_role_names: (roles) => roles.map(({ name }) => name),
-  ansible_dependent_role_names: dependentNames,
-  ansible_role_names: (roles) => [...new Set([...roles.map(({ name }) => name), ...dependentNames(roles)])],
+/** All in one layer, since every lookup of any variable has to pass it. */
+export const describeTask = describer<TaskSurroundings>({
+  ...OF_SURROUNDINGS,
+
+  role_names: ({ roles }) => namesOf(roles),
+  ansible_play_role_names: ({ roles }) => namesOf(roles),
+  ansible_dependent_role_names: ({ roles }) => [...new Set(namesOf(roles.flatMap(allDependencies)))],
+  ansible_role_names: ({ roles }) => [...new Set(namesOf([...roles, ...roles.flatMap(allDependencies)]))],
+
+  role_name: ({ context: { role } }) => role?.shortName,
+  role_uuid: ({ context: { role } }) => role && hash('md5', role.identity),
+  role_path: ({ context: { role } }) => role?.path,
+  ansible_role_name: ({ context: { role } }) => role?.name,
+  ansible_collection_name: ({ context: { role } }) => role && (role.collection ?? null),
+  ansible_parent_role_names: ({ context }) => includers(context, 'name'),
+  ansible_parent_role_paths: ({ context }) => includers(context, 'path'),
+  ansible_search_path: ({ context }) => [...context.searchPath],
+
+  ansible_play_name: ({ play }) => play?.name,
+  ansible_play_hosts_all: ({ play }) => play?.allHosts,
+  ansible_play_hosts: ({ play }) => play?.liveHosts,
+  ansible_play_batch: ({ play }) => play?.liveBatch,
+  play_hosts: ({ play }) => play?.liveBatch,
 });
+
+function namesOf(roles: readonly Role[]): string[] {
+  return roles.map(({ name }) => name);
+}
 
 function includers({ role }: Context, field: 'name' | 'path'): string[] | undefined {
   const chain = roleChain(role);
   const parents = chain.filter((_, index) => chain[index + 1]?.included);
   return parents.length > 0 ? parents.reverse().map((parent) => parent[field]) : undefined;
 }
-
-export const describeTask = describer<Context>({
-  role_name: ({ role }) => role?.shortName,
-  role_uuid: ({ role }) => role && hash('md5', role.identity),
-  role_path: ({ role }) => role?.path,
-  ansible_role_name: ({ role }) => role?.name,
-  ansible_collection_name: ({ role }) => role && (role.collection ?? null),
-  ansible_parent_role_names: (context) => includers(context, 'name'),
-  ansible_parent_role_paths: (context) => includers(context, 'path'),
-  ansible_search_path: ({ searchPath }) => [...searchPath],
-});

@@ -1,23 +1,28 @@
 // Ansible's order of precedence, as lists of layers.
+import type { Inventory } from '../inventory/inventory.ts';
 import type { Layer } from '../inventory/layer.ts';
 import type { Context, Role } from '../project/model.ts';
 import type { PlaySoFar } from '../project/project.ts';
 import { Templar } from '../template/templar.ts';
-import { Dict, DictView } from '../values/value.ts';
+import { DictView, type Dict } from '../values/value.ts';
 import { describeConnection, type Reached } from './connection.ts';
-import { describeHost, describePlay, describeRoles, describeTask, type PlayFacts } from './magic.ts';
+import { describeHost, describeRun, describeTask, type PlayFacts, type Surroundings } from './magic.ts';
 import { defaultsInside, exportedDefaults, exportedVars, paramsInside, varsInside } from './role-layers.ts';
 import type { RunVariables } from './run-variables.ts';
 import { Scope } from './scope.ts';
 import { hasTemplatedName, loadVarsFiles } from './vars-files.ts';
 
-/** The layers that a task has whatever its host, cut where the host's go between them. */
-interface TaskLayers {
+/** What the play's public roles give, while there are so many of them. */
+interface Exported {
   readonly publicRoles: number;
   readonly defaults: readonly Layer[];
   readonly vars: readonly Layer[];
+}
+
+/** The layers that a task has whatever its host, cut where the host's go between them. */
+interface TaskLayers extends Exported {
   readonly params: readonly Layer[];
-  readonly magic: readonly Layer[];
+  readonly magic: Layer;
 }
 
 /** Tells which host a task is delegated to, if any. */
@@ -26,13 +31,13 @@ type Delegate = () => string | undefined;
 export class PlayVariables {
   private readonly folders: readonly string[];
   private readonly playVars: Layer;
-  private readonly folderLayer: Layer;
-  private readonly hostvarsLayer: Layer;
+  private readonly surroundings: Surroundings;
   private readonly mergesDicts: boolean;
   private readonly varsFilesVary: boolean;
+  private exported: Exported | undefined;
   private readonly taskLayers = new WeakMap<Context, TaskLayers>();
   private readonly varsFiles = new Map<string | undefined, { version: number; layers: readonly Layer[] }>();
-  private readonly hostScopes = new Map<string, { inventory: readonly Layer[]; scope: Scope }>();
+  private readonly hostScopes = new Map<string, { inventory: Inventory; version: number; scope: Scope }>();
 
   /** `facts` is absent while the play is still being loaded. */
   constructor(
@@ -43,19 +48,13 @@ export class PlayVariables {
   ) {
     this.folders = [folder];
     this.playVars = { origin: 'play vars', values: play.vars };
-    this.folderLayer = { origin: 'runner itself', values: Dict.of({ playbook_dir: folder }) };
     this.mergesDicts = run.settings.get('DEFAULT_HASH_BEHAVIOUR') === 'merge';
     this.varsFilesVary = hasTemplatedName(play.varsFiles);
     const hostvars = new DictView(
       () => run.inventory.hostNames(),
       (name) => this.hostView(name),
     );
-    // It is left out of listings, or printing one host's variables would never end.
-    const values = new DictView(
-      () => [],
-      (name) => (name === 'hostvars' ? hostvars : undefined),
-    );
-    this.hostvarsLayer = { origin: 'runner itself', values };
+    this.surroundings = { run, folder, hostvars };
   }
 
   /** What a task sees. Without a host, what a play's own keywords see. */
@@ -95,7 +94,7 @@ export class PlayVariables {
       ...ofHost((name) => run.memoryOf(name).runtimeLayers),
       ...task.params,
       ...run.extraVars,
-      ...task.magic,
+      task.magic,
     ];
     return new Scope(layers, this.mergesDicts);
   }
@@ -119,16 +118,22 @@ export class PlayVariables {
   /** What `hostvars` shows of a host: nothing of any play, role or task. */
   private hostScope(name: string): Scope {
     const { run } = this;
-    const inventory = run.inventory.layers(name, this.folders);
     const known = this.hostScopes.get(name);
-    if (known?.inventory === inventory) return known.scope;
+    if (known?.inventory === run.inventory && known.version === run.inventory.version) return known.scope;
+    const inventory = run.inventory.layers(name, this.folders);
     const { factsLayer, runtimeLayers } = run.memoryOf(name);
-    const magic = [run.magic, this.folderLayer, this.hostvarsLayer];
     const scope = new Scope(
-      [...inventory, factsLayer, describeHost({ name, run }), ...runtimeLayers, ...run.extraVars, ...magic],
+      [
+        ...inventory,
+        factsLayer,
+        describeHost({ name, run }),
+        ...runtimeLayers,
+        ...run.extraVars,
+        describeRun(this.surroundings),
+      ],
       this.mergesDicts,
     );
-    this.hostScopes.set(name, { inventory, scope });
+    this.hostScopes.set(name, { inventory: run.inventory, version: run.inventory.version, scope });
     return scope;
   }
 
@@ -137,23 +142,23 @@ export class PlayVariables {
     const known = this.taskLayers.get(context);
     if (known?.publicRoles === publicRoles.length) return known;
     const inRole = (layers: (role: Role) => Layer[]): Layer[] => (context.role ? layers(context.role) : []);
-    const playMagic = this.facts ? [describePlay(this.facts)] : [];
+    const exported = this.exportedLayers();
     const layers = {
       publicRoles: publicRoles.length,
-      defaults: compact([...publicRoles.flatMap(exportedDefaults), ...inRole(defaultsInside)]),
-      vars: compact([...publicRoles.flatMap(exportedVars), ...inRole(varsInside), ...context.vars]),
+      defaults: compact([...exported.defaults, ...inRole(defaultsInside)]),
+      vars: compact([...exported.vars, ...inRole(varsInside), ...context.vars]),
       params: compact([...inRole(paramsInside), ...context.includeParams]),
-      magic: [
-        this.run.magic,
-        this.folderLayer,
-        this.hostvarsLayer,
-        describeRoles(roles),
-        describeTask(context),
-        ...playMagic,
-      ],
+      magic: describeTask({ ...this.surroundings, play: this.facts, roles, context }),
     };
     this.taskLayers.set(context, layers);
     return layers;
+  }
+
+  private exportedLayers(): Exported {
+    const { publicRoles } = this.play.additions;
+    if (this.exported?.publicRoles === publicRoles.length) return this.exported;
+    const [defaults, vars] = [publicRoles.flatMap(exportedDefaults), publicRoles.flatMap(exportedVars)];
+    return (this.exported = { publicRoles: publicRoles.length, defaults: compact(defaults), vars: compact(vars) });
   }
 
   /** The name of a file in `vars_files` sees only what ranks below those files, and extra vars. */

@@ -6,7 +6,7 @@ import type { TemplateEnvironment } from '../template/plugins.ts';
 import { Dict } from '../values/value.ts';
 import type { FactCache } from './fact-cache.ts';
 import { HostMemory, type Undo } from './host-memory.ts';
-import { describeRun, type RunFacts } from './magic.ts';
+import type { RunFacts } from './magic.ts';
 
 export interface RunVariablesOptions extends RunFacts {
   readonly extraVars: readonly Layer[];
@@ -22,7 +22,6 @@ export class RunVariables implements RunFacts {
   readonly limit: string | undefined;
   readonly extraVars: readonly Layer[];
   readonly templates: TemplateEnvironment;
-  readonly magic: Layer = describeRun(this);
   private readonly factCache: FactCache | undefined;
   private readonly memories = new Map<string, HostMemory>();
 

@@ -17,9 +17,11 @@ export class Scope implements Variables {
     return this.findBelow(name, this.layers.length);
   }
 
-  /** Whether nothing but the lowest layer, which holds stand-ins for unset connection variables, could define it. */
-  isOnlyDefault(name: string): boolean {
-    return this.layers.findLastIndex(({ values }, index) => index === 0 || values.has(name)) === 0;
+  /** Whether it is defined above the lowest layer, which holds stand-ins for unset connection variables. */
+  isSet(name: string): boolean {
+    const { layers } = this;
+    for (let index = layers.length - 1; index > 0; index--) if (layers[index]!.values.has(name)) return true;
+    return false;
   }
 
   names(): Iterable<string> {

@@ -4,7 +4,8 @@ import { readFileSync } from 'node:fs';
 import { parse } from 'node:path';
 import { isProgram } from '../config/program.ts';
 import type { Prompter } from '../config/prompter.ts';
-import { messageOf, RunnerError } from '../errors/error.ts';
+import { unreadable } from '../config/unreadable.ts';
+import { RunnerError } from '../errors/error.ts';
 
 /** Passwords are bytes. Latin-1 maps each byte to one character and back, so that they can be trimmed as text. */
 export function trimBytes(bytes: Buffer, characters = ' \t\n\r\v\f'): Buffer {
@@ -21,7 +22,7 @@ export function readPasswordFile(path: string, label: string): Buffer {
     return isProgram(path) ? runPasswordScript(path, label) : trimBytes(readFileSync(path));
   } catch (error) {
     if (error instanceof RunnerError) throw error;
-    throw new RunnerError('vault-password', `cannot read the vault password file ${path}: ${messageOf(error)}`);
+    throw unreadable(`the vault password file ${path}`, error);
   }
 }
 

@@ -37,7 +37,7 @@ class TurnTarget implements Target {
   }
 
   variable(name: string): Value | undefined {
-    const value = this.there.scope.isOnlyDefault(name) ? undefined : this.there.variable(name);
+    const value = this.there.scope.isSet(name) ? this.there.variable(name) : undefined;
     return value === OMIT ? undefined : value;
   }
 

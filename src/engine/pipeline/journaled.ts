@@ -34,7 +34,8 @@ function fingerprintOf({ turn, module, given, witness }: Call): Fingerprint {
   // An unregistered result is not kept whole, so a step that gains `register` has to run again.
   const setting = fingerprint([module.name, registeredName(turn) !== undefined, keywords, environment]);
   const args = fingerprint(new Dict(Array.from(given, ([name, { value }]) => [name, value])));
-  return { task, ...witness!.fingerprint(setting + args, task + module.name) };
+  const { rendered, inputs } = witness!.fingerprint(setting + args, task + module.name);
+  return { task, rendered, inputs };
 }
 
 /** Runs the call, unless the run that is being resumed has finished it. `harmless` says that it will change nothing. */
@@ -152,7 +153,9 @@ function recordOf(print: Fingerprint, { turn, module, witness }: Call, result: R
   const kept = templates.filter((template) => !holdsSecret(template));
   const stamps = Object.entries(files).filter(([path]) => !holdsSecret({ path }));
   return {
-    ...print,
+    task: print.task,
+    rendered: print.rendered,
+    inputs: print.inputs,
     files: stamps.length > 0 ? Object.fromEntries(stamps) : undefined,
     templates: kept.length > 0 ? kept : undefined,
     result: storeResult(result.fields, failed || registeredName(turn) !== undefined, hidden, isSecret),

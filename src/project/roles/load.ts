@@ -67,7 +67,9 @@ export function loadRole(loading: Loading, use: RoleUse, outer: Context, loadTas
     return path === undefined ? [] : loadTaskFile(loading, path, use.name, partContext);
   };
   const body = [...validation(project, use, meta, context), ...loadPart('tasks', context)];
-  const handlers = loadPart('handlers', { ...context, handler: true });
+  const loadHandlers = (): Step[] => loadPart('handlers', { ...context, handler: true });
+  const handlers =
+    project.shareHandlers?.(join(place.path, entryName(use, 'handlers')), loadHandlers) ?? loadHandlers();
   play.additions.handlers.push([...tasksIn(handlers)]);
   return { role, steps: [...before, { kind: 'role', role, body }] };
 }

@@ -63,5 +63,5 @@ export function requireFile({ searchPath }: RenderContext, kind: string, name: s
   const path = findFile(searchPath, kind, name);
   if (path !== undefined) return path;
   const hint = `It was sought at: ${[...new Set(candidates(searchPath, kind, name))].join(', ')}.`;
-  throw new RunnerError('file-not-found', `could not find the file "${name}"`, { hint });
+  throw new RunnerError('missing-file', `could not find the file "${name}"`, { hint });
 }

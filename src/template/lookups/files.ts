@@ -64,7 +64,7 @@ const firstFound: Lookup = withOptions({ files: [], paths: [], skip: false }, (t
     context.warn('first-found-in-files', message, 'Add "files" to its paths.');
     return [inFiles];
   }
-  throw new RunnerError('file-not-found', `No file was found when using first_found: ${names.join(', ')}`, {
+  throw new RunnerError('missing-file', `No file was found when using first_found: ${names.join(', ')}`, {
     hint: 'Add "skip: true" to carry on without one.',
   });
 });

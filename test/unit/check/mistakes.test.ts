@@ -244,8 +244,8 @@ test('a broken file or inventory is reported once, and hides nothing else', asyn
 
 test('an inventory that only the settings name may be absent', async () => {
   const project = scratchProject({ 'ansible.cfg': '[defaults]\ninventory = yours\n', 'site.yml': '- hosts: web\n' });
-  expect(listed(await check(project, []))).toEqual(['null:null warning file-not-found']);
-  expect(listed(await check(project, ['-i', 'yours']))).toEqual(['null:null error file-not-found']);
+  expect(listed(await check(project, []))).toEqual(['null:null warning missing-file']);
+  expect(listed(await check(project, ['-i', 'yours']))).toEqual(['null:null error missing-file']);
 });
 
 test('a task that is reached again is judged in its new surroundings', async () => {

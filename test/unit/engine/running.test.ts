@@ -118,7 +118,7 @@ describe.concurrent('a run', () => {
     const project = scratchProject({
       inventory: hosts('a', 'b'),
       'ansible.cfg': '[defaults]\ngathering = smart\nfact_caching = jsonfile\nfact_caching_connection = cache\n',
-      'cache/b': '{"module_setup": true, "ansible_system": "Cached"}',
+      'cache/b': '{"_ansible_facts_gathered": true, "ansible_system": "Cached"}',
       'site.yml': playbook('- debug: { var: ansible_facts.system }', { gather_facts: true, gather_subset: 'min' }),
     });
     const first = await project.play();
