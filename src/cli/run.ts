@@ -5,7 +5,7 @@ import { findPlayHosts } from '../engine/play-hosts.ts';
 import { UsageError } from '../errors/error.ts';
 import type { Play } from '../project/model.ts';
 import { loadPlays } from '../project/playbook.ts';
-import { builtinName } from '../project/statements.ts';
+import { builtinName } from '../text/plugin-name.ts';
 import { whole } from '../project/written.ts';
 import { authored } from '../values/markers.ts';
 import { Dict, type Value } from '../values/value.ts';
