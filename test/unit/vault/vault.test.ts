@@ -99,7 +99,7 @@ test.each([
 
 test('one missing password among several is only a warning', async () => {
   const { data, warnings } = await open({ v: MADE_BY_ANSIBLE }, { ids: ['dev@absent', 'prod@pw'] });
-  expect([data('v').size, warnings.map(({ code }) => code)]).toEqual([1, ['vault-password']]);
+  expect([data('v').size, warnings.map(({ code }) => code)]).toEqual([1, ['missing-file']]);
 });
 
 test('whatever a vault yields is a secret', async () => {
