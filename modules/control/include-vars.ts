@@ -1,5 +1,5 @@
 import { readdirSync, statSync } from 'node:fs';
-import { extname, join } from 'node:path';
+import { basename, extname, join } from 'node:path';
 import { arg, Data, defineModule, fail, pythonRegex, type ArgsOf, type Task } from 'playbook-runner';
 
 const args = {
@@ -9,7 +9,9 @@ const args = {
   name: arg.string({ doc: 'Put everything under this one variable.' }),
   depth: arg.int({ default: 0, doc: 'How many levels of `dir` to read; 0 for all.' }),
   files_matching: arg.string({ doc: 'Read only files whose names match this regular expression.' }),
-  ignore_files: arg.list(arg.string(), { default: [], doc: 'Regular expressions for the ends of names to leave out.' }),
+  ignore_files: arg.data({
+    doc: 'Regular expressions for the ends of names to leave out: a list, or text with spaces between them.',
+  }),
   extensions: arg.list(arg.string(), { default: ['json', 'yaml', 'yml'], doc: 'The extensions to read in `dir`.' }),
   ignore_unknown_extensions: arg.bool({ default: false, doc: 'Pass over other files in `dir`, and do not fail.' }),
   hash_behaviour: arg.choice(['replace', 'merge'], {
@@ -29,7 +31,7 @@ export default defineModule({
   pure: true,
   run(given, _host, task) {
     const found = find((given.dir ?? given.file ?? given.free_form!).replace(/\n+$/, ''), task);
-    const paths = given.dir === undefined ? [found] : filesIn(found, given, 1);
+    const paths = given.dir === undefined ? [found] : filesIn(found, given);
     const merges = (given.hash_behaviour ?? task.setting('DEFAULT_HASH_BEHAVIOUR')?.toText()) === 'merge';
     let loaded = Data.of({});
     for (const path of paths) loaded = combine(loaded, task.readVariables(path), merges);
@@ -60,25 +62,36 @@ function combine(below: Data | undefined, above: Data, deeply: boolean): Data {
   return Data.of(members);
 }
 
-/** A folder's own files, then those of its subfolders. */
-function filesIn(folder: string, given: ArgsOf<typeof args>, level: number): string[] {
-  if (!statSync(folder).isDirectory()) fail(`${folder} is not a folder`);
-  const names = readdirSync(folder).sort();
-  const subfolders = names.filter((name) => statSync(join(folder, name)).isDirectory());
-  const files = names.filter((name) => !subfolders.includes(name) && isWanted(folder, name, given));
-  const deeper = given.depth > 0 && level >= given.depth ? [] : subfolders;
-  return [
-    ...files.map((name) => join(folder, name)),
-    ...deeper.flatMap((name) => filesIn(join(folder, name), given, level + 1)),
-  ];
+/** Folder by folder, in the order of their whole paths. */
+function filesIn(top: string, given: ArgsOf<typeof args>): string[] {
+  if (!isFolder(top)) fail(`${top} is not a folder`);
+  return foldersFrom(top, given.depth > 0 ? given.depth : Infinity)
+    .sort()
+    .flatMap((folder) => pathsIn(folder).filter((path) => !isFolder(path) && isWanted(path, given)));
 }
 
-function isWanted(folder: string, name: string, given: ArgsOf<typeof args>): boolean {
+function foldersFrom(top: string, levels: number): string[] {
+  const below = levels > 1 ? pathsIn(top).filter(isFolder) : [];
+  return [top, ...below.flatMap((folder) => foldersFrom(folder, levels - 1))];
+}
+
+function pathsIn(folder: string): string[] {
+  return readdirSync(folder)
+    .sort()
+    .map((name) => join(folder, name));
+}
+
+function isFolder(path: string): boolean {
+  return statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;
+}
+
+function isWanted(path: string, given: ArgsOf<typeof args>): boolean {
+  const name = basename(path);
+  const ignored =
+    given.ignore_files?.items()?.map((item) => item.toText()) ?? given.ignore_files?.toText().match(/\S+/g) ?? [];
   if (given.files_matching !== undefined && !pythonRegex(given.files_matching).search(name)) return false;
-  if (given.ignore_files.some((ending) => pythonRegex(`${ending}$`).search(name))) return false;
+  if (ignored.some((ending) => pythonRegex(`${ending}$`).search(name))) return false;
   if (given.extensions.includes(extname(name).slice(1))) return true;
   if (given.ignore_unknown_extensions) return false;
-  return fail(
-    `${join(folder, name)} has none of the extensions ${given.extensions.join(', ')}; see ignore_unknown_extensions`,
-  );
+  return fail(`${path} has none of the extensions ${given.extensions.join(', ')}; see ignore_unknown_extensions`);
 }
