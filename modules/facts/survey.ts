@@ -80,10 +80,10 @@ function surveyScript(probes: readonly Probe[], marker: string): Script {
   const scripts: Record<string, Script> = {
     // With two files or more, every `head` puts a banner before each.
     files: sh`head -n 1000000 ${all('files')} /dev/null /dev/null`,
-    paths: sh`for _p in ${all('paths')}; do [ -e "$_p" ] && printf '%s\n' "$_p"; done`,
+    paths: gathered(sh`for _p in ${all('paths')}; do [ -e "$_p" ] && _lines=$_lines$_p$_nl; done`),
     ...Object.assign({}, ...probes.map((probe) => probe.scripts)),
     // Last, because it leaves the working folder.
-    links: sh`for _p in ${all('links')}; do cd -P "$_p" && printf '%s\n' "$_p" "$PWD"; done`,
+    links: gathered(sh`for _p in ${all('links')}; do cd -P "$_p" && _lines=$_lines$_p$_nl$PWD$_nl; done`),
   };
   const sections = Object.entries(scripts).map(([name, script]) => sh`section ${name}; ${script}`.text);
   return sh`
@@ -95,6 +95,11 @@ function surveyScript(probes: readonly Probe[], marker: string): Script {
       ${withBasicPath(withAdminPath(sh.raw(sections.join('\n'))))}
     } 2>/dev/null
     true`;
+}
+
+/** Prints at once what `loop` adds to `$_lines`, as each write would be a packet of its own. */
+function gathered(loop: Script): Script {
+  return sh`_lines= _nl=${'\n'}; ${loop}; printf %s "$_lines"`;
 }
 
 function pairUp(parts: readonly string[]): Map<string, string> {

@@ -8,7 +8,7 @@ export default defineModule({
     key: arg.string({ required: true, doc: 'The key to set.' }),
     value: arg.data({ required: true, doc: 'The value it should have.' }),
   },
-  read: ({ path }, host) => inspectFile(host, path, { content: true }),
+  read: ({ path }, host) => inspectFile(host, path, { content: true, follow: true }),
   plan({ path, key, value }, file) {
     const entries = Data.fromJson(file.content?.toString() ?? '{}').entries() ?? fail(`${path} is not a JSON object`);
     const settings = new Map(entries);

@@ -7,14 +7,15 @@ export class ModuleFailure extends RunnerError {
   constructor(
     message: string,
     readonly fields: Fields,
+    hint?: string,
   ) {
-    super('failed', message);
+    super('failed', message, { hint });
   }
 }
 
-/** Fails the task on this host. `fields` join its result, beside `msg`. */
-export function fail(message: string, fields: Fields = {}): never {
-  throw new ModuleFailure(message, fields);
+/** Fails the task on this host. `fields` join its result, beside `msg`. A `hint` says what to do about it, and is only printed. */
+export function fail(message: string, fields: Fields = {}, hint?: string): never {
+  throw new ModuleFailure(message, fields, hint);
 }
 
 /** Whether a command threw because the host cannot be reached or was lost. Code that catches failures should throw this on. */

@@ -13,7 +13,8 @@ type PluginFunction<Result> = (this: PluginCall, ...args: never[]) => Result;
 
 /** What `defineFilter`, `defineTest` and `defineLookup` return. It has no public members. */
 export class UserPlugin {
-  declare private readonly opaque: never;
+  /** Keeps any other object from passing for one. */
+  declare protected readonly opaque: never;
   /** @internal */
   readonly kind: 'filter' | 'test' | 'lookup';
   /** @internal */

@@ -39,7 +39,8 @@ export type ArgsOf<Specs extends ArgSpecs> = {
 
 /** Jinja that the playbook's author wrote without braces, such as a condition. It is evaluated only when asked. */
 export class Expression {
-  declare private readonly opaque: never;
+  /** Keeps any other object from passing for one. */
+  declare protected readonly opaque: never;
   /** @internal */
   readonly written: Value;
 

@@ -15,10 +15,32 @@ export interface Conversion {
   secret(value: Value): void;
 }
 
+interface Index {
+  /** The declared name for each name and alias. */
+  readonly names: ReadonlyMap<string, string>;
+  readonly defaults: readonly (readonly [name: string, value: unknown])[];
+}
+
+const indexes = new WeakMap<ArgSpecs, Index>();
+
+/** Worked out once, as every call of a module needs it. */
+function indexOf(specs: ArgSpecs): Index {
+  let index = indexes.get(specs);
+  if (!index) {
+    const entries = Object.entries(specs);
+    const aliases = entries.flatMap(([name, spec]) => (spec.aliases ?? []).map((alias) => [alias, name] as const));
+    index = {
+      names: new Map([...aliases, ...entries.map(([name]) => [name, name] as const)]),
+      defaults: entries.flatMap(([name, spec]) => (spec.default === undefined ? [] : [[name, spec.default] as const])),
+    };
+    indexes.set(specs, index);
+  }
+  return index;
+}
+
 /** The name under which an argument given by an alias is declared. */
 export function declaredName(specs: ArgSpecs, given: string): string | undefined {
-  if (Object.hasOwn(specs, given)) return given;
-  return Object.keys(specs).find((name) => specs[name]!.aliases?.includes(given));
+  return indexOf(specs).names.get(given);
 }
 
 /** Resolves aliases, converts each value and fills in defaults. Undeclared names are kept. */
@@ -36,9 +58,7 @@ export function convertFields(
     const converted = name === undefined ? toPlain(value) : convertField(specs[name]!, value, conversion);
     if (converted !== undefined) fields.set(name ?? written, converted);
   }
-  for (const [name, spec] of Object.entries(specs)) {
-    if (spec.default !== undefined && !fields.has(name)) fields.set(name, spec.default);
-  }
+  for (const [name, value] of indexOf(specs).defaults) if (!fields.has(name)) fields.set(name, value);
   return Object.fromEntries(fields);
 }
 

@@ -79,7 +79,7 @@ test('all facts take one query', async () => {
   const query = vi.fn(({ text }) => runProgram(['sh', '-c', text]));
   const host = { name: 'a', query, account: async () => ({ user: os.userInfo().username, env: new Map() }) };
   const args = { gather_subset: ['all'], gather_timeout: 10, filter: [], fact_path: '/absent' };
-  const { effects } = await gather(args, host as never, { warn() {} } as never);
+  const { effects } = await gather(args, host as never, { warn() {}, connectionVariable() {} } as never);
   expect(effects).toMatchObject([{ facts: { ansible_kernel: { value: os.release() } } }]);
   expect(query).toHaveBeenCalledOnce();
 });
@@ -95,4 +95,14 @@ test("gather_facts marks the host as gathered, and heeds setup's module_defaults
     ['_ansible_facts_gathered', 'ansible_kernel'],
     ['_ansible_facts_gathered', 'ansible_system'],
   ]);
+});
+
+test("a delegated setup asks the delegate's Python", async () => {
+  const project = scratchProject({
+    inventory: `a ansible_connection=local ansible_python_interpreter=/nowhere
+      b ansible_connection=local ansible_python_interpreter="{{ playbook_dir }}/python"`,
+    python: '#!/bin/sh\necho Python 3.99.1',
+    'site.yml': playbook('- { name: ask, setup: { filter: python_version }, delegate_to: b }', { hosts: 'a' }),
+  });
+  expect(factsOf(await project.play(['-v']), 'ask')).toEqual({ ansible_python_version: '3.99.1' });
 });
