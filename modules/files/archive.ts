@@ -2,7 +2,6 @@ import {
   arg,
   decodeText,
   defineModule,
-  encodeText,
   fail,
   fileArgs,
   fnmatch,
@@ -12,9 +11,10 @@ import {
   planRemoval,
   sh,
 } from 'playbook-runner';
-import type { Account, ArgsOf, Content, Fields, Reader, RemoteFile, Script } from 'playbook-runner';
+import type { ArgsOf, Content, Fields, Reader, RemoteFile } from 'playbook-runner';
+import { packCommand } from './archive-formats.ts';
 import { FILE_RETURNS, fileFields, reportFile } from './shared/fields.ts';
-import { asOperand, inside, listWhole } from './shared/paths.ts';
+import { inside, listWhole } from './shared/paths.ts';
 
 const specs = {
   path: arg.list(arg.path(), { required: true, doc: 'The files and folders on the host. * and ? are expanded.' }),
@@ -38,9 +38,6 @@ interface State {
   readonly removals: readonly RemoteFile[];
   readonly result: Fields;
 }
-
-const COMPRESSORS = { gz: sh`gzip -9`, bz2: sh`bzip2`, xz: sh`xz` };
-const TAR_OPTIONS = { gz: '-z', bz2: '-j', xz: '-J', tar: undefined };
 
 export default defineModule({
   name: 'archive',
@@ -66,18 +63,8 @@ export default defineModule({
     dest: /var/backups/data.tar.gz`,
   async read(args, host): Promise<State> {
     const { format, owner, group, attributes } = args;
-    const [expanded, excluded] = await Promise.all([expandAll(host, args.path), expandAll(host, args.exclude_path)]);
-    const paths = [...new Set(expanded)].filter((path) => !excluded.includes(path)).sort();
-    if (paths.length === 0) fail('Error, no source paths were found');
-    const sources = await Promise.all(paths.map((path) => inspectFile(host, path)));
-    const isBundle = args.force_archive || args.path.some(isGlob) || paths.length > 1 || sources[0]!.isFolder;
-    if (isBundle && !args.dest) fail('Error, must specify "dest" when archiving multiple files or trees');
-    const dest = args.dest || `${paths[0]}.${format}`;
-    const holder = args.remove && sources.find(({ isFolder, path }) => isFolder && dest.startsWith(inside(path, '')));
-    if (holder)
-      fail('Error, created archive can not be contained in source paths when remove=true', { path: holder.path });
-
-    const root = commonFolder(paths);
+    const { expanded, excluded, sources, isBundle, dest } = await choose(args, host);
+    const root = commonFolder(sources.map(({ path }) => path));
     const present = sources.filter(({ exists }) => exists);
     const before = await inspectFile(host, dest, { follow: true, checksum: true, owner, group, attributes });
     const all = (await Promise.all(present.map((source) => membersOf(host, source))))
@@ -98,14 +85,7 @@ export default defineModule({
       missing.length,
       isBundle || format === 'zip' || format === 'tar',
     );
-    const removals = args.remove
-      ? await removable(
-          host,
-          present,
-          archived,
-          all.filter((path) => isBundle && isLeftOut(path)),
-        )
-      : [];
+    const removals = args.remove ? await removable(host, present, archived, isBundle ? all.filter(isLeftOut) : []) : [];
     return {
       before,
       content,
@@ -126,6 +106,30 @@ export default defineModule({
     return { changes, result: { ...result, ...fileFields(before.stat) } };
   },
 });
+
+interface Choice {
+  /** `path` and `exclude_path`, with their globs expanded. */
+  readonly expanded: readonly string[];
+  readonly excluded: readonly string[];
+  readonly sources: readonly RemoteFile[];
+  /** Otherwise one file is only compressed. */
+  readonly isBundle: boolean;
+  readonly dest: string;
+}
+
+async function choose(args: Args, host: Reader): Promise<Choice> {
+  const [expanded, excluded] = await Promise.all([expandAll(host, args.path), expandAll(host, args.exclude_path)]);
+  const paths = [...new Set(expanded)].filter((path) => !excluded.includes(path)).sort();
+  if (paths.length === 0) fail('Error, no source paths were found');
+  const sources = await Promise.all(paths.map((path) => inspectFile(host, path)));
+  const isBundle = args.force_archive || args.path.some(isGlob) || paths.length > 1 || sources[0]!.isFolder;
+  if (isBundle && !args.dest) fail('Error, must specify "dest" when archiving multiple files or trees');
+  const dest = args.dest || `${paths[0]}.${args.format}`;
+  const holder = args.remove && sources.find(({ isFolder, path }) => isFolder && dest.startsWith(inside(path, '')));
+  if (holder)
+    fail('Error, created archive can not be contained in source paths when remove=true', { path: holder.path });
+  return { expanded, excluded, sources, isBundle, dest };
+}
 
 const isGlob = (path: string): boolean => /[*?]/.test(path);
 
@@ -154,30 +158,6 @@ function commonFolder(paths: readonly string[]): string {
 /** A folder is not a member itself, only what it holds. */
 async function membersOf(host: Reader, { path, isFolder }: RemoteFile): Promise<string[]> {
   return isFolder ? (await listWhole(host, path)).map((name) => inside(path, name)) : [path];
-}
-
-function packCommand(
-  { tools }: Account,
-  format: Args['format'],
-  isBundle: boolean,
-  root: string,
-  paths: readonly string[],
-): { command: Script; stdin?: Buffer } {
-  // Through a pipe, so that gzip stores no time.
-  if (!isBundle && format !== 'zip' && format !== 'tar')
-    return { command: sh.pipe(sh`cat ${asOperand(paths[0] ?? '')}`, COMPRESSORS[format]) };
-  const names = paths.map((path) => path.slice(root.length));
-  const inRoot = (pack: Script): Script => sh`(cd ${asOperand(root)} && ${pack})`;
-  const listed = (end: string): Buffer => encodeText(names.map((name) => name + end).join(''));
-  if (format === 'zip') {
-    if (names.some((name) => name.includes('\n'))) fail('a name with a line break cannot be packed with zip');
-    return { command: inRoot(sh.pipe(sh`LC_ALL=C.UTF-8 zip -q -X -nw -fz- - -@`, sh`cat`)), stdin: listed('\n') };
-  }
-  const tar = sh`tar -c ${TAR_OPTIONS[format]} -f - --no-recursion`;
-  // The tar of BusyBox may be unable to read a list.
-  return tools === 'busybox'
-    ? { command: inRoot(sh`${tar} -- ${names}`) }
-    : { command: inRoot(sh`${tar} --null -T -`), stdin: listed('\0') };
 }
 
 function stateOf(before: RemoteFile, present: number, missing: number, isBundle: boolean): string {

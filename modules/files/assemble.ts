@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import {
   arg,
@@ -12,9 +11,11 @@ import {
   pythonRegex,
 } from 'playbook-runner';
 import type { Reader, Task } from 'playbook-runner';
-import { backupArg, validateArg } from './shared/editing.ts';
+import { backupArg, validateArg } from './shared/arguments.ts';
 import { FILE_RETURNS, fileFields, reportFile } from './shared/fields.ts';
 import { inside, listWhole } from './shared/paths.ts';
+import { md5Of } from './shared/placing.ts';
+import { ended } from './shared/text-file.ts';
 
 export default defineModule({
   name: 'assemble',
@@ -45,14 +46,23 @@ export default defineModule({
     const src = args.remote_src ? await host.expand(args.src) : task.findFile(args.src, 'files');
     const [fragments, before] = await Promise.all([
       args.remote_src ? remoteFragments(host, src, wants) : localFragments(task, src, wants, args.decrypt),
-      inspectFile(host, args.dest, { checksum: true, content: task.diff && 'for-diff', owner, group, attributes }),
+      inspectFile(host, args.dest, {
+        follow: true,
+        checksum: true,
+        content: task.diff && 'for-diff',
+        owner,
+        group,
+        attributes,
+      }),
     ]);
     return { src, before, content: join(fragments, args.delimiter) };
   },
   plan(args, { src, before, content }) {
-    const sums = { checksum: checksumOf(content), md5sum: createHash('md5').update(content).digest('hex') };
+    const sums = { checksum: checksumOf(content), md5sum: md5Of(content) };
+    // As in Ansible, a link is compared by what it leads to, and is replaced by a file with the attributes of that.
+    const place = before.checksum === sums.checksum ? before : { ...before, realPath: before.path };
     return {
-      changes: planFile(before, { ...args, content, report: reportFile }),
+      changes: planFile(place, { ...args, content, report: reportFile }),
       result: { src, dest: args.dest, ...sums, msg: 'OK', ...fileFields(before.stat) },
     };
   },
@@ -84,13 +94,19 @@ function localFragments(task: Task, src: string, wants: (name: string) => boolea
 const NEWLINE = Buffer.from('\n');
 const ESCAPES: Readonly<Record<string, string>> = { n: '\n', r: '\r', t: '\t', '\\': '\\', '"': '"', "'": "'" };
 
-function join(fragments: readonly Buffer[], delimiter = ''): Buffer {
-  const text = delimiter.replace(
-    /\\(?:x([\da-f]{2})|u([\da-f]{4})|(.))/gi,
-    (whole, byte?: string, unit?: string, letter = '') =>
-      (byte ?? unit) ? String.fromCharCode(parseInt((byte ?? unit)!, 16)) : (ESCAPES[letter as string] ?? whole),
+/** Python's escapes in a string. */
+function unescape(text: string): string {
+  return text.replace(
+    /\\(?:(x[\da-fA-F]{2}|u[\da-fA-F]{4})|([0-7]{1,3})|(.))/g,
+    (whole, hex?: string, octal?: string, letter: string = '') => {
+      if (hex) return String.fromCharCode(parseInt(hex.slice(1), 16));
+      return octal ? String.fromCharCode(parseInt(octal, 8)) : (ESCAPES[letter] ?? whole);
+    },
   );
-  const between = encodeText(text && !text.endsWith('\n') ? `${text}\n` : text);
+}
+
+function join(fragments: readonly Buffer[], delimiter = ''): Buffer {
+  const between = encodeText(delimiter && ended(unescape(delimiter)));
   const parts = fragments.flatMap((fragment, index) => {
     if (index === fragments.length - 1) return [fragment];
     return fragment.at(-1) === NEWLINE[0] ? [fragment, between] : [fragment, NEWLINE, between];

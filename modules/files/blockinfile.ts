@@ -1,6 +1,6 @@
 import { arg, defineModule, fail, pythonRegex, type ArgsOf } from 'playbook-runner';
 import { editArgs, planEdit, readForEdit } from './shared/editing.ts';
-import { openText, splitLines } from './shared/text-file.ts';
+import { ended, openText, splitLines } from './shared/text-file.ts';
 
 const specs = {
   ...editArgs,
@@ -58,8 +58,6 @@ export default defineModule({
     return planEdit(args, before, { content, msg, fields: (backup) => ({ backup_file: backup }) });
   },
 });
-
-const ended = (text: string): string => (text.endsWith('\n') ? text : `${text}\n`);
 
 function markerLine({ marker }: Args, mark: string): string {
   return marker.split('{mark}').join(mark);

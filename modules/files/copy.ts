@@ -3,7 +3,7 @@ import { arg, checksumOf, defineModule, encodeText, fail, inspectFile } from 'pl
 import type { ArgsOf, Data, Fields, Plan, Reader, Task } from 'playbook-runner';
 import { planCopiedTree, readLocalTree, readRemoteTree, type Tree } from './copy-tree.ts';
 import { fileFields } from './shared/fields.ts';
-import { lastPart } from './shared/paths.ts';
+import { lastPart, withoutFinalSlash } from './shared/paths.ts';
 import { findPlace, PLACE_RETURNS, placeArgs, planPlacement, type Placement } from './shared/placing.ts';
 import { localContent } from './shared/sources.ts';
 
@@ -33,6 +33,7 @@ export default defineModule({
     `content that renders to None is an error, as in ansible-core 2.20. Up to 2.18, a template that wrote nothing gave an empty file: start it with {{ '' }} for that.`,
     'src in the result is the source itself; in Ansible it is a temporary file that no longer exists.',
     'md5sum is left out for a file from the controller that is larger than 256 kB.',
+    "With remote_src, a file that is replaced keeps its owner and mode, as it does without. ansible-core 2.20 gives it the source's mode and the task's user.",
     'Files copied from a folder with remote_src get the time of copying.',
   ],
   example: `- copy:
@@ -66,9 +67,11 @@ function textOf(content: Data): Buffer {
 }
 
 async function readLocal(args: CopyArgs, name: string, host: Reader, task: Task): Promise<State> {
-  const src = task.findFile(name, 'files');
+  // Ansible tidies only a path that it need not search for, so only in a relative one is a final `.` like a final slash.
+  const tidy = /^[/~]/.test(name) ? withoutFinalSlash(name.replace(/\/\.$/, '/')) : name;
+  const src = task.findFile(tidy, 'files');
   const stat = statSync(src);
-  if (stat.isDirectory()) return readLocalTree(args, src, /(^|\/)\.?$/.test(name), host, task);
+  if (stat.isDirectory()) return readLocalTree(args, src, name.endsWith('/') || lastPart(tidy) === '.', host, task);
   const [content, before] = await Promise.all([
     localContent(task, src, { decrypt: args.decrypt, keep: true }),
     findPlace(args, host, task, lastPart(src)),

@@ -12,8 +12,9 @@ import {
 } from 'playbook-runner';
 import type { ArgsOf, Plan, Reader, RemoteFile, WantedFile } from 'playbook-runner';
 import { planHardLink, planSymbolicLink, readLinkSource, type LinkSource } from './file-links.ts';
+import { attributesOf } from './shared/arguments.ts';
 import { FILE_RETURNS, fileFields, reportFile, stateOf } from './shared/fields.ts';
-import { inside, listWhole } from './shared/paths.ts';
+import { inside, listWhole, withoutFinalSlash } from './shared/paths.ts';
 
 const TIME_FORMAT = '%Y%m%d%H%M.%S';
 
@@ -59,6 +60,7 @@ export default defineModule({
   },
   notes: [
     'attributes such as +i and -i report a change only when there is one.',
+    'absent refuses a link that is written with a final slash. Ansible empties the folder that it leads to, and then fails.',
     'The SELinux label _default is not supported.',
     'That a folder is too full for a link to replace it shows only in a real run, not in check mode.',
   ],
@@ -83,8 +85,8 @@ export default defineModule({
     if (args.recurse && state !== 'directory') fail("recurse option requires state to be 'directory'", { path });
     if (src && state !== 'link' && state !== 'hard')
       fail("src option requires state to be 'link' or 'hard'.", { path });
-    const { mode, seuser, serole, setype, selevel } = args;
-    const wanted = { owner, group, mode, seuser, serole, setype, selevel, attributes, atime, mtime };
+    if (state === 'absent' && file.isFolder) await refuseWayThroughLink(path, host);
+    const wanted = { ...attributesOf(args), atime, mtime };
     if (state === 'link' || state === 'hard') {
       const target = src ?? (state === 'link' && follow && !file.link?.dangling ? file.link?.target : undefined);
       const source =
@@ -121,6 +123,13 @@ export default defineModule({
     }
   },
 });
+
+/** Removing `link/` would empty the folder that it leads to, and leave both in place. */
+async function refuseWayThroughLink(path: string, host: Reader): Promise<void> {
+  const name = withoutFinalSlash(path);
+  if (name === path || !(await inspectFile(host, name)).link) return;
+  fail(`${name} is a link, so ${path} cannot be removed`, { path }, 'To remove the link, leave out the final slash.');
+}
 
 async function timeOf(
   host: Reader,

@@ -12,6 +12,7 @@ import {
 } from 'playbook-runner';
 import type { ArgsOf, Fields, FileStat, Reader, RemoteFile } from 'playbook-runner';
 import { withBasicPath } from '../shared/basic-path.ts';
+import { checksumAlgorithmArg } from './shared/arguments.ts';
 import { statFields } from './shared/fields.ts';
 import { inside, lastPart } from './shared/paths.ts';
 import { openText, splitLines } from './shared/text-file.ts';
@@ -38,11 +39,7 @@ const specs = {
   read_whole_file: arg.bool({ default: false, doc: 'contains may match anywhere, and across lines.' }),
   encoding: arg.string({ doc: 'The encoding of the files, for contains. The default is UTF-8.' }),
   get_checksum: arg.bool({ default: false, doc: "Add each file's checksum." }),
-  checksum_algorithm: arg.choice(['md5', 'sha1', 'sha224', 'sha256', 'sha384', 'sha512'], {
-    default: 'sha1',
-    aliases: ['checksum', 'checksum_algo'],
-    doc: 'The kind of checksum.',
-  }),
+  checksum_algorithm: checksumAlgorithmArg,
   limit: arg.int({ doc: 'Return at most this many.' }),
 };
 

@@ -1,6 +1,7 @@
 import { arg, defineModule, fail, fileArgs, inspectFile, planFile } from 'playbook-runner';
 import { editIni } from './ini-text.ts';
-import { backupArg, EDIT_NOTES } from './shared/editing.ts';
+import { backupArg } from './shared/arguments.ts';
+import { EDIT_NOTES } from './shared/editing.ts';
 import { FILE_RETURNS, fileFields, reportFile } from './shared/fields.ts';
 import { openText } from './shared/text-file.ts';
 

@@ -1,6 +1,6 @@
 // Editing the text of an INI file, line by line.
 import { fail } from 'playbook-runner';
-import { splitLines } from './shared/text-file.ts';
+import { ended, splitLines } from './shared/text-file.ts';
 
 interface Condition {
   readonly option: string;
@@ -28,7 +28,7 @@ interface Setting {
 
 /** Undefined if there is nothing to change. */
 export function editIni(text: string, request: IniRequest): { text: string; msg: string } | undefined {
-  const lines = splitLines(text.endsWith('\n') ? text : `${text}\n`);
+  const lines = splitLines(ended(text));
   const found = findSection(lines, request);
   if (!found) return request.state === 'present' ? addSection(lines, request) : undefined;
   const { header, start, end } = found;

@@ -1,6 +1,6 @@
 import { arg, defineModule, fail, pythonRegex, type ArgsOf, type Plan, type RemoteFile } from 'playbook-runner';
 import { EDIT_NOTES, editArgs, planEdit, readForEdit } from './shared/editing.ts';
-import { openText, splitLines } from './shared/text-file.ts';
+import { ended, openText, splitLines } from './shared/text-file.ts';
 
 const specs = {
   ...editArgs,
@@ -97,7 +97,6 @@ function searchFor({
 }
 
 const bare = (text: string): string => text.replace(/\r?\n$/, '');
-const ended = (text: string): string => (text.endsWith('\n') ? text : `${text}\n`);
 
 /** Edits `lines`, and says what it did. */
 function putLine(lines: string[], line: string, args: Args): string {

@@ -13,7 +13,11 @@ export default defineModule({
     before: arg.string({ doc: 'Change only what precedes a match of this. Its dot matches line breaks too.' }),
   },
   returns: { msg: 'How many replacements were made.', backup_file: 'The name of the backup, if one was made.' },
-  notes: [...EDIT_NOTES, 'A pattern that names \\r sees the carriage returns, and so can remove them.'],
+  notes: [
+    ...EDIT_NOTES,
+    'A pattern that names \\r sees the carriage returns, and so can remove them.',
+    'A | in after or before offers whole alternatives. Ansible lets it split the pattern that it makes of the two.',
+  ],
   example: `- replace:
     path: /etc/hosts
     regexp: '\\bold\\.example\\.com\\b'
@@ -49,14 +53,17 @@ function sectionPattern(after = '', before = ''): string {
 /** Where the part to be changed starts and ends, or undefined if the file has no such part. */
 function sectionOf(text: string, after = '', before = ''): [number, number] | undefined {
   if (!after && !before) return [0, text.length];
+  const middle = after && before ? '.*?' : '.*';
+  const regex = pythonRegex(`${grouped(after)}(?P<subsection>${middle})(?P<beyond>${before})`, { dotAll: true });
   // Without `after`, a search that failed at the start would only fail again, slowly, at every other place.
-  const regex = pythonRegex(
-    `${sectionPattern(after, '').slice(0, -1)}${after && before ? '?' : ''})(?P<beyond>${before})`,
-    { dotAll: true },
-  );
   const match = after ? regex.search(text) : regex.match(text);
   const [section, beyond] = [match?.group('subsection'), match?.group('beyond')];
   if (!match || section === undefined || beyond === undefined) return undefined;
   const end = match.end - beyond.length;
   return [end - section.length, end];
+}
+
+/** Keeps a `|` in the pattern from reaching past it. Flags have to stay in front. */
+function grouped(pattern: string): string {
+  return pattern.replace(/^(\(\?[a-z]+\))?(.*)$/s, '$1(?:$2)');
 }

@@ -9,6 +9,7 @@ import {
   type Reader,
   type RemoteFile,
 } from 'playbook-runner';
+import { checksumAlgorithmArg } from './shared/arguments.ts';
 import { statFields } from './shared/fields.ts';
 import { asOperand } from './shared/paths.ts';
 
@@ -43,11 +44,7 @@ export default defineModule({
     path: arg.path({ required: true, aliases: ['dest', 'name'], doc: 'What to describe.' }),
     follow: arg.bool({ default: false, doc: 'Describe what a link leads to.' }),
     get_checksum: arg.bool({ default: true, doc: "Add a file's checksum." }),
-    checksum_algorithm: arg.choice(['md5', 'sha1', 'sha224', 'sha256', 'sha384', 'sha512'], {
-      default: 'sha1',
-      aliases: ['checksum', 'checksum_algo'],
-      doc: 'The kind of checksum.',
-    }),
+    checksum_algorithm: checksumAlgorithmArg,
     get_mime: arg.bool({
       default: true,
       aliases: ['mime', 'mime_type', 'mime-type'],

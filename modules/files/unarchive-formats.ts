@@ -104,11 +104,11 @@ async function openGnuTar(
   [program, ...options]: string[],
 ): Promise<Opened> {
   const { src, dest, include, exclude, extra_opts, owner, group, mode } = request;
-  const command = (action: string, ...more: string[]): string[] => [
+  const command = (action: string, folder: string, ...more: string[]): string[] => [
     program!,
     action,
     '-C',
-    dest,
+    folder,
     ...options,
     ...more,
     ...extra_opts,
@@ -118,7 +118,7 @@ async function openGnuTar(
     ...include,
   ];
   const ask = (script: Script): Promise<Output> => host.query(script, { ok: 'any' });
-  const listing = await ask(sh`${command('--list', '--show-transformed-names')}`);
+  const listing = await ask(sh`${command('--list', dest, '--show-transformed-names')}`);
   const members = linesOf(listing, request).map((line) => unescapeName(line).replace(/^\/+/, ''));
   const matters = [
     'Mod time differs|Size differs|Contents differ|Symlink differs|File type differs|Not linked to .*|Cannot (stat|readlink): .*',
@@ -127,9 +127,15 @@ async function openGnuTar(
     mode === undefined && 'Mode differs',
   ];
   const extract = (): Promise<Fields> =>
-    extractWith(host, command('--extract', ...(request.keep_newer ? ['--keep-newer-files'] : [])), request);
+    extractWith(host, command('--extract', dest, ...(request.keep_newer ? ['--keep-newer-files'] : [])), request);
   const compare = async (): Promise<Comparison> => {
-    const { stdout, stderr } = await ask(sh`${command('--diff')}`);
+    // tar's own comparison does not say which side is newer.
+    if (request.keep_newer) {
+      const into = (folder: string): string[] => command('--extract', folder);
+      const { stale } = await compareByTrial(host, request, into, { times: true, owners: account.uid === 0 });
+      return { differs: stale, paths: members, extract };
+    }
+    const { stdout, stderr } = await ask(sh`${command('--diff', dest)}`);
     // A folder whose whole name was stripped is sought under an empty one.
     const said = `${stdout}\n${stderr}`.replaceAll(/^.*: : .*$/gm, '');
     const differs = new RegExp(`: (${matters.filter(Boolean).join('|')})$`, 'm').test(said);

@@ -1,7 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import { statSync } from 'node:fs';
-import { arg, defineModule, fail, fileArgs, inspectFile, planFile, planTree, sh } from 'playbook-runner';
+import { applyChanges, arg, defineModule, fail, fileArgs, inspectFile, planFile, planTree, sh } from 'playbook-runner';
 import type { ArgsOf, Change, Fields, Host, Outcome, Task } from 'playbook-runner';
+import { attributesOf } from './shared/arguments.ts';
 import { FILE_RETURNS, fileFields } from './shared/fields.ts';
 import { absolute, inside } from './shared/paths.ts';
 import { localContent } from './shared/sources.ts';
@@ -43,7 +44,7 @@ export default defineModule({
   },
   notes: [
     'The host needs tar or unzip, and the program for the compression. Unlike Ansible, it may be the tar of BusyBox or BSD.',
-    'A zip file, or a tar file without GNU tar, is compared by unpacking it into the temporary folder first.',
+    'A zip file, or a tar file with keep_newer or without GNU tar, is compared by unpacking it into the temporary folder first.',
     'As in Ansible, check mode skips a tar file. It skips a URL too.',
   ],
   example: `- unarchive:
@@ -84,7 +85,7 @@ async function unpack(args: Args, workshop: string, host: Host, task: Task): Pro
   const { differs, paths, extract } = await archive.compare();
   const extracted = differs && !task.check ? await extract() : undefined;
   const adjustments = await planAttributes(args, paths, host);
-  if (!task.check) await applyAll(host, adjustments);
+  if (!task.check) await applyChanges(adjustments, host);
   return {
     changed: differs || adjustments.length > 0,
     handler: archive.handler,
@@ -94,10 +95,6 @@ async function unpack(args: Args, workshop: string, host: Host, task: Task): Pro
     files: args.list_files ? archive.members : undefined,
     ...fileFields((await inspectFile(host, args.dest)).stat),
   };
-}
-
-async function applyAll(host: Host, changes: readonly Change[]): Promise<void> {
-  for (const { apply } of changes) await (typeof apply === 'function' ? apply(host) : host.run(apply));
 }
 
 async function locate({ src, validate_certs }: Args, workshop: string, host: Host, task: Task): Promise<string> {
@@ -120,19 +117,16 @@ async function upload({ src, decrypt }: Args, workshop: string, host: Host, task
     localContent(task, local, { decrypt, keep: true }),
     inspectFile(host, inside(workshop, 'source')),
   ]);
-  await applyAll(host, planFile(place, { content }));
+  await applyChanges(planFile(place, { content }), host);
   return place.path;
 }
 
 /** The members get the attributes, and so does a top folder that the archive only implies. */
 async function planAttributes(args: Args, paths: readonly string[], host: Host): Promise<Change[]> {
-  const { owner, group, mode, seuser, serole, setype, selevel, attributes } = args;
-  const wanted = { owner, group, mode, seuser, serole, setype, selevel, attributes };
+  const wanted = attributesOf(args);
   if (Object.values(wanted).every((value) => value === undefined)) return [];
   const names = paths.map((path) => path.replace(/^\/+|\/+$/g, '')).filter((name) => !name.split('/').includes('..'));
   const all = new Set([...names.map((name) => name.split('/')[0]!), ...names]);
-  const files = await Promise.all(
-    Array.from(all, (name) => inspectFile(host, inside(args.dest, name), { owner, group, attributes })),
-  );
+  const files = await Promise.all(Array.from(all, (name) => inspectFile(host, inside(args.dest, name), wanted)));
   return planTree(files.map((before) => ({ ...wanted, before })));
 }

@@ -1,11 +1,7 @@
 // What the modules that edit a file in place have in common.
 import { arg, fail, fileArgs, inspectFile, planFile, planLink, type ArgsOf } from 'playbook-runner';
 import type { Change, Fields, Plan, Reader, RemoteFile } from 'playbook-runner';
-
-export const backupArg = arg.bool({ default: false, doc: 'Keep the old file beside it, under a name with the date.' });
-export const validateArg = arg.string({
-  doc: 'A command, with %s for the new file, that must succeed before it is installed. No shell runs it.',
-});
+import { attributesOf, backupArg, validateArg } from './arguments.ts';
 
 export const editArgs = {
   path: arg.path({
@@ -41,8 +37,8 @@ export interface Edit {
 }
 
 export function planEdit(args: EditArgs, before: RemoteFile, { content, msg, fields }: Edit): Plan {
-  const { owner, group, mode, seuser, serole, setype, selevel, attributes, backup, validate, unsafe_writes } = args;
-  const settings = { owner, group, mode, seuser, serole, setype, selevel, attributes };
+  const { backup, validate, unsafe_writes } = args;
+  const settings = attributesOf(args);
   const isEdited = content !== undefined && !before.content?.equals(content);
   const describe = (adjusted: boolean): string =>
     [isEdited && msg, adjusted && 'ownership, perms or SE linux context changed'].filter(Boolean).join(' and ');

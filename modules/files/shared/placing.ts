@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import { posix } from 'node:path';
 import { arg, checksumOf, fail, fileArgs, inspectFile, planFile } from 'playbook-runner';
 import type { ArgsOf, Content, Fields, Plan, Reader, RemoteFile, Task, WantedFile } from 'playbook-runner';
-import { backupArg, validateArg } from './editing.ts';
+import { attributesOf, backupArg, validateArg } from './arguments.ts';
 import { FILE_RETURNS, fileFields, reportFile } from './fields.ts';
 import { inside } from './paths.ts';
 
@@ -31,9 +31,9 @@ export type PlaceArgs = ArgsOf<typeof placeArgs> & { readonly directory_mode?: s
 
 /** What `planFile` is to make of the arguments, given the source's own mode. */
 export function settingsOf(args: PlaceArgs, sourceMode: number | undefined): WantedFile {
-  const { owner, group, seuser, serole, setype, selevel, attributes, backup, validate, unsafe_writes } = args;
+  const { backup, validate, unsafe_writes } = args;
   const mode = args.mode === 'preserve' ? ((sourceMode ?? 0o600) & 0o7777).toString(8) : args.mode;
-  return { owner, group, mode, seuser, serole, setype, selevel, attributes, backup, validate, unsafe_writes };
+  return { ...attributesOf(args), mode, backup, validate, unsafe_writes };
 }
 
 export function inspectTarget(args: PlaceArgs, host: Reader, task: Task, path: string): Promise<RemoteFile> {
@@ -84,16 +84,22 @@ export function planPlacement(args: PlaceArgs, { before, content, src, mode, mti
   const dest = before.realPath;
   const isSame = before.kind === 'file' && before.checksum === checksum;
   if (!isSame && !task.check) requireWritable(before, Boolean(createParents), args.unsafe_writes, { checksum });
-  const changes = planFile(before, {
-    ...settingsOf(args, mode),
-    content,
-    mtime: before.exists ? undefined : mtime,
-    createParents,
-    report: reportFile,
-  });
+  // The backup goes beside the file, and not beside a link that was followed.
+  const changes = planFile(
+    { ...before, path: dest },
+    {
+      ...settingsOf(args, mode),
+      content,
+      mtime: before.exists ? undefined : mtime,
+      createParents,
+      report: reportFile,
+    },
+  );
   const particular = isSame ? { path: dest, ...fileFields(before.stat) } : { src, md5sum: md5Of(content) };
   return { changes, result: { dest, checksum, ...particular } };
 }
+
+const BECOME_HINT = 'Does the task need "become: true"?';
 
 function requireWritable(
   { path, link, parent }: RemoteFile,
@@ -102,9 +108,10 @@ function requireWritable(
   fields: Fields,
 ): void {
   const folder = posix.dirname(path);
-  if (parent.closed) fail(`Destination directory ${folder} is not accessible`, fields);
+  if (parent.closed) fail(`Destination directory ${folder} is not accessible`, fields, BECOME_HINT);
   if (!parent.exists && !createParents) fail(`Destination directory ${folder} does not exist`, fields);
-  if (parent.exists && !parent.writable && !inPlace && !link) fail(`Destination ${folder} not writable`, fields);
+  if (parent.exists && !parent.writable && !inPlace && !link)
+    fail(`Destination ${folder} not writable`, fields, BECOME_HINT);
 }
 
 export function md5Of(content: Content): string | undefined {

@@ -11,6 +11,10 @@ export function splitLines(text: string): string[] {
   return text.match(/[^\n]*\n|[^\n]+/g) ?? [];
 }
 
+export function ended(text: string): string {
+  return text.endsWith('\n') ? text : `${text}\n`;
+}
+
 /** With `raw`, carriage returns stay in the text, for an edit that is about them. */
 export function openText(bytes: Buffer | undefined, encoding: string, raw = false): TextFile {
   const codec = codecFor(encoding, bytes);
@@ -29,8 +33,8 @@ function restoreEndings(original: string, edited: string): string {
   const old = splitLines(original);
   const plain = old.map((line) => line.replace(/\r\n$/, '\n'));
   const lines = splitLines(edited);
-  const ended = old.filter((line) => line.endsWith('\n'));
-  const usual = ended.filter((line) => line.endsWith('\r\n')).length * 2 >= ended.length ? '\r\n' : '\n';
+  const whole = old.filter((line) => line.endsWith('\n'));
+  const usual = whole.filter((line) => line.endsWith('\r\n')).length * 2 >= whole.length ? '\r\n' : '\n';
   const endLike = (line: string, model = ''): string => {
     const ending = /\r?\n$/.exec(model)?.[0] ?? usual;
     return ending === '\n' ? line : line.replace(/\r?\n$/, ending);

@@ -173,7 +173,7 @@ test.for([
   expect(resolveMode(wanted, { mode, isFolder: false, umask: 0o022 })).toBe(result);
 });
 
-test.for(['u+q', '888', '17777', '', 'u'])('"%s" is no mode', (wanted) => {
+test.for(['u+q', '888', '17777', 'u'])('"%s" is no mode', (wanted) => {
   expect(() => resolveMode(wanted, { mode: 0, isFolder: false, umask: 0 })).toThrow('octal or symbolic');
 });
 

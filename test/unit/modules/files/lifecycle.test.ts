@@ -39,6 +39,16 @@ const CASES: Record<string, Case> = {
     task: 'copy: { src: tree/, dest: w/tree, mode: "0640" }',
     leaves: { 'tree/one': '1', 'tree/sub/two': '2', 'tree/extra': 'kept' },
   },
+  'absolute folder with a dot': {
+    task: 'copy: { src: "{{ playbook_dir }}/files/tree/sub/.", dest: w/dot }',
+    leaves: { 'dot/sub/two': '2' },
+  },
+  'relative folder with a dot': { task: 'copy: { src: tree/sub/., dest: w/dot }', leaves: { 'dot/two': '2' } },
+  'file with a slash, through a link': {
+    task: 'copy: { src: "{{ playbook_dir }}/files/tree/one/", dest: w/to-followed, follow: true, backup: true }',
+    leaves: { followed: '1' },
+    returns: { backup_file: expect.stringMatching(/w\/followed\.\d+/) },
+  },
   'tree on the host': {
     task: 'copy: { src: files/tree, dest: w/mirror, remote_src: true }',
     leaves: { 'mirror/tree/sub/two': '2' },
@@ -73,6 +83,21 @@ const CASES: Record<string, Case> = {
     leaves: { ini: '[s]\r\nb = 1\r\nb = 2\r\n\r\n[t]\r\n' },
   },
   assemble: { task: 'assemble: { src: tree, dest: w/joined, remote_src: false }', leaves: { joined: '1' } },
+  'assemble over a link': {
+    task: String.raw`assemble: { src: w/parts, dest: w/to-private, delimiter: '\055' }`,
+    leaves: { 'to-private': 'a\n-\nb', private: 'secret' },
+    returns: { mode: '0600', state: 'file' },
+  },
+  'alternatives in after': {
+    task: 'replace: { path: w/either, regexp: o, replace: "0", after: a|b }',
+    leaves: { either: 'o a 0' },
+  },
+  'an empty mode': { task: 'copy: { content: x, dest: w/modeless, mode: "" }', returns: { mode: '0644' } },
+  'unarchive that keeps a newer file': {
+    task: 'unarchive: { src: tree.tgz, dest: w/edited, keep_newer: true }',
+    statuses: SKIPPED_IN_CHECK,
+    leaves: { 'edited/tree/one': 'edited', 'edited/tree/sub/two': '2' },
+  },
   fetch: {
     task: 'fetch: { src: files/tree/one, dest: w/got }',
     statuses: SKIPPED_IN_CHECK,
@@ -112,6 +137,7 @@ const CASES: Record<string, Case> = {
 const FAILURES: Record<string, string> = {
   'file: { path: w/none }': 'is absent, cannot continue',
   'file: { path: w/twin, state: directory }': 'already exists as a',
+  'file: { path: w/to-parts/, state: absent }': 'w/to-parts is a link',
   'file: { path: w/twin, owner: no-such-user }': 'failed to look up user no-such-user',
   'copy: { content: x, dest: w/twin, validate: "false %s" }': 'failed to validate',
   'copy: { content: x, dest: w/none/x }': 'Destination directory w/none does not exist',
@@ -152,6 +178,12 @@ const project = scratchProject({
   'w/old/file': '',
   'w/deep/er/file': '',
   'w/dated': '',
+  'w/followed': '',
+  'w/parts/1': 'a',
+  'w/parts/2': 'b',
+  'w/private': 'secret',
+  'w/either': 'o a o',
+  'w/edited/tree/one': 'edited',
   'w/json': 'old',
   'w/tree/one': 'old',
   'w/tree/extra': 'kept',
@@ -183,6 +215,11 @@ async function watching(label: string, run: () => Promise<Run>) {
 
 beforeAll(async () => {
   fs.chmodSync(project.path('w/shared'), 0o2755);
+  fs.chmodSync(project.path('w/private'), 0o600);
+  fs.symlinkSync('private', project.path('w/to-private'));
+  fs.symlinkSync('followed', project.path('w/to-followed'));
+  fs.symlinkSync('parts', project.path('w/to-parts'));
+  fs.utimesSync(project.path('files/tree/one'), 1e9, 1e9);
   execFileSync('tar', ['-czf', 'tree.tgz', 'tree'], { cwd: project.path('files') });
   runs = [await watching('check mode', () => project.play(['--check', '--diff']))];
   runs.push((await project.play(['-v'])).succeeded(), (await project.play()).succeeded());

@@ -1,0 +1,29 @@
+// Arguments that several of the file modules take.
+import { arg, type ArgsOf, type fileArgs } from 'playbook-runner';
+
+type Attributes = Omit<ArgsOf<typeof fileArgs>, 'unsafe_writes'>;
+
+/** Just the arguments that say what a file is to have. */
+export function attributesOf({
+  owner,
+  group,
+  mode,
+  seuser,
+  serole,
+  setype,
+  selevel,
+  attributes,
+}: Attributes): Attributes {
+  return { owner, group, mode, seuser, serole, setype, selevel, attributes };
+}
+
+export const checksumAlgorithmArg = arg.choice(['md5', 'sha1', 'sha224', 'sha256', 'sha384', 'sha512'], {
+  default: 'sha1',
+  aliases: ['checksum', 'checksum_algo'],
+  doc: 'The kind of checksum.',
+});
+
+export const backupArg = arg.bool({ default: false, doc: 'Keep the old file beside it, under a name with the date.' });
+export const validateArg = arg.string({
+  doc: 'A command, with %s for the new file, that must succeed before it is installed. No shell runs it.',
+});
