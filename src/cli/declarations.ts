@@ -13,7 +13,10 @@ import { declareRun } from './commands/run.ts';
 import { declareSchema } from './commands/schema.ts';
 import { declareVault } from './commands/vault.ts';
 
-/** Every command, in the order of `--help`. Each is `commands/NAME.ts`, which only declares flags and loads the rest lazily. */
+/**
+ * Every command, in the order of `--help`. Each is `commands/NAME.ts`, which only declares flags and loads the rest lazily.
+ * Where they can, its examples work in the project that `runner init` writes.
+ */
 export const declarations: readonly ((program: Command) => void)[] = [
   declarePlay,
   declareRun,

@@ -17,7 +17,7 @@ import { SlowestTasks } from './slowest.ts';
 import { isTerminal, loadPalette, NO_COLOURS, wantsColour } from './terminal/palette.ts';
 import { StandardStreams } from './terminal/screen.ts';
 
-export interface ReportingOptions {
+interface ReportingOptions {
   /** `auto` is the live view on a terminal, and plain text elsewhere. */
   readonly format: 'auto' | 'plain' | 'json' | 'ndjson';
   readonly settings: Settings;
@@ -31,7 +31,7 @@ export interface ReportingOptions {
   readonly history: HistoryOptions;
 }
 
-export interface Reporting {
+interface Reporting {
   readonly emit: Emit;
   /** Whether anyone listens to `output` events. */
   readonly wantsOutput: boolean;

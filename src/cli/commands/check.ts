@@ -9,7 +9,7 @@ export interface CheckFlags extends InventoryFlags, Pick<ModuleFlags, 'modulePat
 const EXAMPLES = `
 Examples:
   runner check site.yml
-  runner check site.yml -i inventory --vault-password-file ~/.vault
+  runner check site.yml -i inventory --vault-password-file ~/.vault-password
   runner check site.yml -i inventory --format sarif > runner.sarif`;
 
 export function declareCheck(program: Command): void {

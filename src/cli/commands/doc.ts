@@ -6,7 +6,7 @@ const EXAMPLES = `
 Examples:
   runner doc
   runner doc copy
-  runner doc json_setting --playbook-dir playbooks`;
+  runner doc ansible.builtin.template`;
 
 export function declareDoc(program: Command): void {
   const command = program

@@ -9,9 +9,9 @@ export interface ExplainFlags extends InventoryFlags, Pick<ModuleFlags, 'moduleP
 
 const EXAMPLES = `
 Examples:
-  runner explain http_port site.yml -i inventory --limit web1
-  runner explain http_port site.yml -i inventory --limit web1 --task 'Write the site*'
-  runner explain http_port site.yml -i inventory --limit web1 --task roles/web/tasks/main.yml:14`;
+  runner explain welcome_folder site.yml -i inventory --limit localhost
+  runner explain welcome_folder site.yml -i inventory --task 'Write the*'
+  runner explain welcome_folder site.yml -i inventory --task roles/welcome/tasks/main.yml:7`;
 
 export function declareExplain(program: Command): void {
   const command = program

@@ -16,7 +16,7 @@ export interface InventoryCommandFlags extends InventoryFlags {
 const EXAMPLES = `
 Examples:
   runner inventory -i inventory --graph
-  runner inventory -i inventory --host web1 --yaml
+  runner inventory -i inventory --host localhost --yaml
   runner inventory -i inventory --list --limit web`;
 
 export function declareInventory(program: Command): void {

@@ -20,7 +20,7 @@ Examples:
   runner play site.yml -i inventory
   runner play site.yml -i inventory --check --diff --limit web
   runner play site.yml -i inventory --resume
-  runner play deploy.yml -i inventory -e version=1.4 --tags app`;
+  runner play site.yml -i inventory -e welcome_greeting=Hi --slowest 3`;
 
 export function declarePlay(program: Command): void {
   const command = program

@@ -16,7 +16,7 @@ const EXAMPLES = `
 Examples:
   runner run all -i inventory -m ping
   runner run web -i inventory -a uptime
-  runner run db -i inventory -b -m service -a 'name=postgresql state=restarted'`;
+  runner run web -i inventory -m file -a 'path=/tmp/cache state=directory' --check`;
 
 export function declareRun(program: Command): void {
   const command = program

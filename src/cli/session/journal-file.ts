@@ -11,7 +11,7 @@ import type { Secrets } from '../../values/secrets.ts';
 import type { Surroundings } from '../surroundings.ts';
 import { JOURNAL_FILE, readEarlier } from './resume.ts';
 
-export interface JournalRequest {
+interface JournalRequest {
   readonly runId: string;
   readonly playbooks: readonly string[];
   /** All else that decides which hosts take part. */

@@ -4,7 +4,7 @@ import type { Timelines } from './timelines.ts';
 
 const MOST_NAMED = 20;
 
-export interface Selection {
+interface Selection {
   readonly runs: Timelines[];
   /** What a reader has to know about them. */
   readonly caveats: Problem[];

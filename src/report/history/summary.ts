@@ -12,7 +12,7 @@ export interface Step {
   readonly cells: Map<string, Cell>;
 }
 
-export interface PlaySummary {
+interface PlaySummary {
   readonly name: string;
   readonly steps: Step[];
 }

@@ -6,8 +6,8 @@ import { isFailure } from '../safe/events.ts';
 import type { RunFinish, RunStart } from './runs.ts';
 
 export type Ending = Status | 'ignored' | 'rescued' | 'unfinished';
-export type PlayStart = Extract<Entry, { event: 'play-start' }>;
-export type TaskStart = Extract<Entry, { event: 'task-start' }>;
+type PlayStart = Extract<Entry, { event: 'play-start' }>;
+type TaskStart = Extract<Entry, { event: 'task-start' }>;
 
 export interface Note {
   readonly kind: 'failure' | 'diff' | 'shown';

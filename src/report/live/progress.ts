@@ -13,7 +13,7 @@ export interface Remark {
   readonly hosts: Set<string>;
 }
 
-export interface Activity {
+interface Activity {
   readonly since: number;
   /** Its latest line of output, item or retry. */
   latest?: string;

@@ -2,6 +2,7 @@ import { Command } from 'commander';
 import { split } from 'shlex';
 import { expect, test } from 'vitest';
 import { declarations } from '../../../src/cli/declarations.ts';
+import { PROJECT_FILES } from '../../../src/scaffold/project.ts';
 import { playbook, scratchProject } from '../../support/project.ts';
 
 const commandsUnder = (parent: Command): Command[] => [parent, ...parent.commands.flatMap(commandsUnder)];
@@ -40,16 +41,25 @@ test.each(['--list', '--list-ta', '--res', '--outp plain'])('%s is ambiguous or 
   expect(() => parsed(`play a.yml ${flag}`)).toThrow(/unknown option/);
 });
 
-test('every example in a --help is accepted', () => {
+/** What follows `runner` in each example of each --help. */
+function helpExamples(): string[] {
   let help = '';
   for (const command of commandsUnder(declared()))
     command.configureOutput({ writeOut: (text) => (help += text) }).outputHelp();
-  const examples = help.split('\n').filter((line) => /^ {2}.*runner /.test(line));
-  const lines = examples.flatMap((line) =>
-    Array.from(line.matchAll(/(?<=[ (])runner (.*?)(?= &&| > |\)"|$)/g), ([, rest]) => rest!),
-  );
-  expect(lines.length).toBeGreaterThan(35);
-  for (const line of lines) expect(parsed(line), line).toBeDefined();
+  const lines = help.split('\n').filter((line) => line.startsWith('  '));
+  return lines.flatMap((line) => line.match(/(?<=[ (]runner ).*?(?= &&| > |\)"|$)/g) ?? []);
+}
+
+test('every example in a --help is accepted', () => {
+  expect(helpExamples().length).toBeGreaterThan(35);
+  for (const line of helpExamples()) expect(parsed(line), line).toBeDefined();
+});
+
+test.concurrent('the examples that need only a project work in that of "runner init"', async () => {
+  const project = scratchProject({ ...PROJECT_FILES });
+  const lines = helpExamples().filter((line) => /^(play|run|explain|inventory) /.test(line));
+  expect(lines.length).toBeGreaterThan(10);
+  for (const line of new Set(lines)) (await project.runner(split(line))).succeeded();
 });
 
 test.concurrent.each([
