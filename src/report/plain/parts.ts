@@ -1,4 +1,5 @@
 // Pieces of Ansible's output that several listeners print.
+import { builtinName } from '../../text/plugin-name.ts';
 import { compareText } from '../../values/compare.ts';
 import { Dict } from '../../values/value.ts';
 import { COUNT_NAMES, COUNT_PAINTS, gravestOf } from '../counts.ts';
@@ -15,7 +16,7 @@ export function banner(title: string, columns = 80): string {
 }
 
 export function isAction({ task }: Outcome, ...names: string[]): boolean {
-  return names.includes(task.action.replace(/^ansible\.(?:builtin|legacy)\./, ''));
+  return names.includes(builtinName(task.action));
 }
 
 /** The fields of a result that are worth printing. */
