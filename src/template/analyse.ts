@@ -46,9 +46,8 @@ export function analyse(
   const origin = source instanceof Template ? source : originOf(source);
   const analysis: Analysis = { variables: [], filters: [], tests: [], lookups: [], includes: [] };
   const isBare = kind === 'expression' && (!hasTemplateMarks(origin.source) || isExpression(origin));
-  withinLimits(() =>
-    new Walker(analysis, origin, isBare ? 'conditional' : kind === 'expression' ? 'value' : kind, options).walk(false),
-  );
+  const readAs = isBare ? 'conditional' : kind === 'expression' ? 'value' : kind;
+  withinLimits(() => new Walker(analysis, origin, readAs, options).walk(false), origin.at);
   return analysis;
 }
 
@@ -109,7 +108,16 @@ class Walker {
   }
 
   private note(list: keyof Analysis, name: string, node: Node, guarded: boolean, optional = false): void {
-    this.analysis[list].push({ name, at: spanIn(this.origin, siteOf(node)), guarded, optional });
+    const { origin } = this;
+    this.analysis[list].push({
+      name,
+      guarded,
+      optional,
+      // Finding the place means searching the YAML around it, and few uses are ever reported.
+      get at() {
+        return spanIn(origin, siteOf(node));
+      },
+    });
   }
 
   private noteConstant(list: keyof Analysis, node: Node | undefined, guarded: boolean): void {

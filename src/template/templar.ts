@@ -1,4 +1,3 @@
-import { withPosition } from '../errors/error.ts';
 import type { Span } from '../errors/source.ts';
 import type { SearchPath } from '../files/search.ts';
 import { withoutCorePrefix } from '../text/plugin-names.ts';
@@ -39,16 +38,16 @@ export class Templar {
     const { renderer } = this;
     if (object instanceof Encrypted) return object.open();
     if (!(object instanceof Template)) return renderer.finish(object, undefined);
-    return placed(object.at, () => renderer.finish(renderer.renderValue(object), object.at));
+    return withinLimits(() => renderer.finish(renderer.renderValue(object), object.at), object.at);
   }
 
   /** An expression that an author wrote. A `Template` is rendered first; tainted text from it is refused. */
   evaluate(expression: string | Template, at = expression instanceof Template ? expression.at : undefined): Value {
     const { renderer } = this;
-    return placed(at, () => {
+    return withinLimits(() => {
       const source = typeof expression === 'string' ? expression : splice(renderer, expression);
       return renderer.finish(typeof source === 'string' ? renderer.run({ source, at }, 'expression') : source, at);
-    });
+    }, at);
   }
 
   /**
@@ -56,24 +55,20 @@ export class Templar {
    * list of conditions, as in `assert`; one inside a list is a single condition, so pass `when` as a list.
    */
   firstFalse(condition: Value, at?: Span): Value | undefined {
-    return placed(at, () => firstFalse(this.renderer, condition, at));
+    return withinLimits(() => firstFalse(this.renderer, condition, at), at);
   }
 
   /** The items of `with_<name>`. `loopFolder` is the subfolder that the task's module would search. */
   loopLookup(name: string, terms: Value, loopFolder: string, at?: Span): Value[] {
     const { renderer } = this;
-    return placed(at, () => {
+    return withinLimits(() => {
       const given = listed(expose(terms, renderer));
       const all = (Array.isArray(given) ? given : [given]).filter((term) => term !== OMIT).map(listed);
-      const items = runLookup(
-        name,
-        all,
-        new Map(),
-        renderer.context(() => at, loopFolder),
-      );
+      const context = renderer.context(() => at, loopFolder);
+      const items = runLookup(name, all, new Map(), context);
       if (!REARRANGING.has(withoutCorePrefix(name))) renderer.taint();
       return renderer.finish(items, at) as Value[];
-    });
+    }, at);
   }
 
   /** A template file, with `ansible_managed`, `template_path` and their kin set. None if it writes nothing. */
@@ -106,8 +101,4 @@ const REARRANGING = new Set([
 
 function listed(value: Value): Value {
   return value instanceof Range ? value.items() : value;
-}
-
-function placed<Result>(at: Span | undefined, work: () => Result): Result {
-  return withPosition(at, () => withinLimits(work));
 }

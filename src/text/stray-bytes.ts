@@ -11,10 +11,13 @@ const BEYOND_ASCII =
 export function decodeUtf8(bytes: Buffer): string {
   if (isUtf8(bytes)) return bytes.toString();
   return bytes.toString('latin1').replace(BEYOND_ASCII, (run) => {
-    return run.length > 1
-      ? Buffer.from(run, 'latin1').toString()
-      : String.fromCharCode(SURROGATE_BASE + run.charCodeAt(0));
+    return run.length > 1 ? Buffer.from(run, 'latin1').toString() : asStrayByte(run);
   });
+}
+
+/** `byte` is a character of Latin-1 text. */
+export function asStrayByte(byte: string): string {
+  return String.fromCharCode(SURROGATE_BASE + byte.charCodeAt(0));
 }
 
 export function encodeUtf8(text: string): Buffer {

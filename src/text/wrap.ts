@@ -29,27 +29,30 @@ export function wrapLine(line: string, width: number, options: WrapOptions): str
     const next = pending.at(-1);
     if (next && next.length > width) {
       if (options.breakLongWords) {
-        if (room > 0) taken.push(next.splice(0, cutPoint(next, room, options.breakOnHyphens)));
+        if (room > 0) taken.push(takeStart(next, room, options.breakOnHyphens));
       } else if (taken.length === 0) taken.push(pending.pop()!);
     }
     if (taken.length > 0 && isBlank(taken.at(-1)!)) taken.pop();
-    if (taken.length > 0) lines.push(taken.flat().join(''));
+    if (taken.length > 0) lines.push(taken.flatMap((chunk) => chunk.toReversed()).join(''));
   }
   return lines;
 }
 
-/** Words and runs of spaces, each as its code points. */
+/** Words and runs of spaces, each as its code points in reverse, so that cutting the start off a long one is cheap. */
 function chunksOf(line: string, breakOnHyphens: boolean): string[][] {
   return line
     .split(/([ \t-\r]+)/)
     .flatMap((word) => (breakOnHyphens && word.includes('-') ? pythonRegex(HYPHEN_BREAK).split(word) : [word]))
     .filter(Boolean)
-    .map((chunk) => Array.from(chunk!));
+    .map((chunk) => Array.from(chunk!).toReversed());
 }
 
-function cutPoint(word: string[], room: number, breakOnHyphens: boolean): number {
-  const hyphen = breakOnHyphens ? word.lastIndexOf('-', room - 1) : -1;
-  return hyphen > 0 && word.slice(0, hyphen).some((character) => character !== '-') ? hyphen + 1 : room;
+/** Takes from a word as much as fits, or less if that ends the line with a hyphen. */
+function takeStart(word: string[], room: number, breakOnHyphens: boolean): string[] {
+  const start = word.slice(-room).toReversed();
+  const hyphen = breakOnHyphens ? start.lastIndexOf('-') : -1;
+  const breaksThere = hyphen > 0 && start.slice(0, hyphen).some((character) => character !== '-');
+  return word.splice(breaksThere ? -hyphen - 1 : -room);
 }
 
 function isBlank(chunk: string[]): boolean {

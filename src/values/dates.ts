@@ -222,7 +222,9 @@ export function now(utc = false): DateTime {
 
 export function strftime(format: string, moment: Moment, zone = zoneName(moment.offset)): string {
   const { wall, microsecond, offset } = moment;
-  const epochSeconds = Number(floorDivide(moment.instant, SECOND));
+  // C's `%s` takes the clock reading as local time, whatever its offset. A local offset still tells a repeated hour apart.
+  const isLocal = DateTime.fromInstant(moment.instant, false).clock === moment.clock;
+  const epochSeconds = Number(floorDivide((isLocal ? moment : new DateTime(moment.clock)).instant, SECOND));
   return formatTime(format, { wall, microsecond, offset, zoneName: zone, epochSeconds });
 }
 

@@ -20,7 +20,7 @@ export class Secrets {
       if (text.length >= MIN_SECRET_LENGTH) this.known.add(text);
     } else if (value instanceof Template) {
       // The text between its markers is the secret part; it may also be a password that only looks like a template.
-      this.add([value.source, ...value.source.split(/\{[{%#].*?[}%#]\}/s)]);
+      this.add([value.source, ...value.source.split(/\{[{%#].*?(?:[}%#]\}|$)/s)]);
     } else if (Array.isArray(value) || value instanceof Dict) {
       for (const item of value.values()) this.add(item);
     }

@@ -2,6 +2,7 @@
 import { truthy } from '../../values/compare.ts';
 import { Undefined } from '../../values/markers.ts';
 import type { Value } from '../../values/value.ts';
+import { defined } from '../python/errors.ts';
 import { getItem } from '../python/members.ts';
 import { asText } from '../python/objects.ts';
 
@@ -22,12 +23,12 @@ export function attributeGetter(attribute: Value, fallback: Value = null): Gette
   };
 }
 
-/** What to compare items by. */
+/** What to compare items by. An item that lacks it is an error, even where there is no other to compare it with. */
 export function keyGetter(attribute: Value, caseSensitive: Value, fallback: Value = null): Getter {
   const get = attributeGetter(attribute, fallback);
-  if (truthy(caseSensitive)) return get;
+  const foldsCase = !truthy(caseSensitive);
   return (item) => {
-    const key = get(item);
-    return asText(key)?.toLowerCase() ?? key;
+    const key = defined(get(item));
+    return foldsCase ? (asText(key)?.toLowerCase() ?? key) : key;
   };
 }

@@ -69,11 +69,11 @@ export function hashPassword(password: string, schemeName: string, options: Cryp
   const key = JSON.stringify([password, schemeName, options]);
   let hash = remembered.get(key);
   if (hash !== undefined) return hash;
-  const salt = options.salt ?? randomSalt(schemeName, options.saltSize);
-  if (!/^[./\da-z]*$/i.test(salt) || salt.length > scheme.saltSize) {
+  const saltSize = options.salt?.length ?? options.saltSize ?? scheme.saltSize;
+  if (!/^[./\da-z]*$/i.test(options.salt ?? '') || saltSize > scheme.saltSize) {
     throw valueError(`a salt for ${schemeName} is at most ${scheme.saltSize} letters, digits, dots and slashes`);
   }
-  remembered.set(key, (hash = scheme.hash(password, salt, options)));
+  remembered.set(key, (hash = scheme.hash(password, options.salt ?? randomSalt(schemeName, saltSize), options)));
   return hash;
 }
 

@@ -1,4 +1,6 @@
 // Data to and from JSON, YAML, CSV and INI.
+import { RunnerError } from '../../errors/error.ts';
+import { locate, type SourceFile } from '../../errors/source.ts';
 import { parseCsv } from '../../text/csv.ts';
 import { Arguments } from '../../values/callable.ts';
 import { iterate, truthy } from '../../values/compare.ts';
@@ -63,6 +65,19 @@ function namedOnly(filter: Filter): Filter {
   return (input, { named }, context) => filter(input, new Arguments([], named), context);
 }
 
+/** A mistake is placed at the filter, since the text has no file that the user could open. */
+function parseText<Parsed>(text: string, parse: (file: SourceFile) => Parsed): Parsed {
+  try {
+    return parse({ path: '<text>', text });
+  } catch (error) {
+    if (!(error instanceof RunnerError) || !error.at) throw error;
+    const { line, column } = locate(error.at);
+    throw new RunnerError(error.code, `${error.message}, at line ${line}, column ${column} of the text`, {
+      hint: error.hint,
+    });
+  }
+}
+
 function fromCsv(text: string, delimiter: string, fieldNames: Value, skipInitialSpace: boolean): Dict[] {
   const rows = parseCsv(text, delimiter, skipInitialSpace);
   const names = fieldNames === null ? (rows.shift() ?? []) : iterate(fieldNames);
@@ -99,14 +114,14 @@ export const formatFilters: Filters = {
   from_yaml: simple((input) => {
     const text = asText(input);
     if (text === undefined) return input;
-    const [first = null, ...others] = parseYamlDocuments({ path: '<from_yaml>', text });
+    const [first = null, ...others] = parseText(text, parseYamlDocuments);
     if (others.length > 0) throw valueError('this YAML holds more than one document', 'Use "from_yaml_all".');
     return first;
   }),
 
   from_yaml_all: simple((input) => {
     const text = asText(input);
-    return text === undefined ? (input ?? []) : parseYamlDocuments({ path: '<from_yaml_all>', text });
+    return text === undefined ? (input ?? []) : parseText(text, parseYamlDocuments);
   }),
 
   'community.general.from_csv': withArguments(
@@ -119,7 +134,7 @@ export const formatFilters: Filters = {
   ),
 
   'community.general.from_ini': onText((text) => {
-    const sections = readIni({ path: '<from_ini>', text }, { caseSensitive: true, allowNoValue: false });
+    const sections = parseText(text, (file) => readIni(file, { caseSensitive: true, allowNoValue: false }));
     if (sections.get('DEFAULT')?.size === 0) sections.delete('DEFAULT');
     return new Dict(Array.from(sections, ([name, options]) => [name, new Dict(options)]));
   }),

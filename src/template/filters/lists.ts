@@ -19,7 +19,7 @@ export function isIterable(value: Value): boolean {
 
 export function lengthOf(value: Value): number {
   if (typeof value === 'string') return textLength(value);
-  if (Array.isArray(value)) return value.length;
+  if (Array.isArray(value) || value instanceof Range) return value.length;
   if (value instanceof Dict) return value.size;
   if (value instanceof PyObject && value.items) return value.items().length;
   throw typeError(`a value of type ${typeName(value)} has no length`);
@@ -46,7 +46,7 @@ export function flatten(items: Value[], levels: number, skipNulls: boolean): Val
 }
 
 function endItem(input: Value, index: 0 | -1): Value {
-  const item = iterate(input).at(index);
+  const item = (input instanceof Range ? input : iterate(input)).at(index);
   return item === undefined
     ? undefinedBecause(`there is no ${index ? 'last' : 'first'} item: the list is empty`)
     : item;

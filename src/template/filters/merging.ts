@@ -58,7 +58,11 @@ export const mergingFilters: Filters = {
     const options = mergeOptions(named);
     const terms = flatten([input, ...positional], 1, true);
     if (terms.length < 2) return terms[0] ?? new Dict();
-    return terms.map(expectDict).reduceRight((added, old) => mergeDicts(old, added, options));
+    const dicts = terms.map(expectDict);
+    // Plain overwriting needs no copy for each step, which counts when a long list is combined.
+    if (!options.recursive && options.mergeLists === LIST_MERGES.replace)
+      return new Dict(dicts.flatMap((dict) => dict.entries()));
+    return dicts.reduceRight((added, old) => mergeDicts(old, added, options));
   },
 
   'community.general.lists_mergeby'(input, { positional, named }) {

@@ -35,7 +35,7 @@ function splitDrive(path: string): [drive: string, rest: string] {
 function splitWindowsPath(path: string): [folder: string, name: string] {
   const [drive, rest] = splitDrive(path);
   const cut = Math.max(rest.lastIndexOf('/'), rest.lastIndexOf('\\')) + 1;
-  return [drive + rest.slice(0, cut).replace(/(?<=.)[\\/]+$/s, ''), rest.slice(cut)];
+  return [drive + rest.slice(0, cut).replace(/(?<=^.|[^\\/])[\\/]+$/s, ''), rest.slice(cut)];
 }
 
 export const pathFilters: Filters = {

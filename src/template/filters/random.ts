@@ -2,12 +2,13 @@
 import { iterate, truthy } from '../../values/compare.ts';
 import { typeError, valueError } from '../python/errors.ts';
 import { expectInteger, expectText } from '../python/expect.ts';
+import { countInRange, Range } from '../python/objects.ts';
 import { type Filters, withArguments } from './define.ts';
 import { isIterable } from './lists.ts';
 import { Random } from './random-source.ts';
 
 function randomInRange(random: Random, start: bigint, stop: bigint, step: bigint): bigint {
-  const count = (stop - start + step - (step > 0n ? 1n : -1n)) / step;
+  const count = countInRange(start, stop, step);
   if (count <= 0n) throw valueError(`there is no number from ${start} up to ${stop}`);
   return start + step * random.below(count);
 }
@@ -20,7 +21,9 @@ export const randomFilters: Filters = {
       return randomInRange(random, from, BigInt(input), stride);
     }
     if (truthy(start) || truthy(step)) throw typeError('"start" and "step" go only with an int');
-    return random.choice(iterate(input));
+    return input instanceof Range
+      ? randomInRange(random, input.start, input.stop, input.step)
+      : random.choice(iterate(input));
   }),
 
   shuffle: withArguments({ seed: null }, (input, { seed }) => {

@@ -1,5 +1,5 @@
 // Regular expressions, in Python's syntax.
-import { escapeRegex, pythonRegex, type PythonRegex } from '../../text/regex.ts';
+import { escapeRegex, type PythonRegex, pythonRegex } from '../../text/regex.ts';
 import { truthy } from '../../values/compare.ts';
 import { toText } from '../../values/print.ts';
 import { tuple, type Value } from '../../values/value.ts';

@@ -2,7 +2,6 @@
 import { compare, equals, iterate, truthy } from '../../values/compare.ts';
 import { tuple, type Value } from '../../values/value.ts';
 import type { Filter } from '../plugins.ts';
-import { defined } from '../python/errors.ts';
 import { expectChoice, expectDict, expectText } from '../python/expect.ts';
 import { asText } from '../python/objects.ts';
 import { attributeGetter, type Getter, keyGetter } from './attributes.ts';
@@ -20,7 +19,8 @@ function extreme(direction: 1 | -1): Filter {
   return withArguments({ case_sensitive: false, attribute: null }, (input, { case_sensitive, attribute }) => {
     const [items, keyOf] = [iterate(input), keyGetter(attribute, case_sensitive)];
     if (items.length === 0) return undefinedBecause('there is no least or greatest item: the list is empty');
-    return items.reduce((best, item) => (compare(keyOf(item), keyOf(best)) * direction > 0 ? item : best));
+    const keyed = items.map((item) => ({ item, key: keyOf(item) }));
+    return keyed.reduce((best, next) => (compare(next.key, best.key) * direction > 0 ? next : best)).item;
   });
 }
 
@@ -52,7 +52,7 @@ export const sortingFilters: Filters = {
       else groups.push([item]);
     }
     const nameOf = attributeGetter(args.attribute, args.default);
-    return groups.map((group) => tuple([defined(nameOf(group[0]!)), group]));
+    return groups.map((group) => tuple([nameOf(group[0]!), group]));
   }),
 
   'community.general.version_sort': withArguments({ reverse: false }, (input, { reverse }) =>

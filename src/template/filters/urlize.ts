@@ -40,9 +40,13 @@ function link(word: string, { attributes, limit, schemes }: LinkStyle): string {
 
 /** Punctuation around an address stays outside the link, unless it closes a bracket that the address opens. */
 function linkWithin(word: string, style: LinkStyle): string {
-  let [, head = '', middle = '', tail = ''] = /^((?:\(|&lt;)*)(.*?)((?:[).,]|&gt;)*)$/s.exec(word)!;
+  const [head] = /^(?:\(|&lt;)*/.exec(word)!;
+  // Looking back from the end reads the tail once, however long it is.
+  let tail = /$(?<=((?:[).,]|&gt;)*))/.exec(word.slice(head.length))![1]!;
+  let middle = word.slice(head.length, word.length - tail.length);
   for (const [open, close] of BRACKETS) {
-    while (middle.split(open).length > middle.split(close).length && tail.includes(close)) {
+    let unclosed = middle.split(open).length - middle.split(close).length;
+    while (unclosed-- > 0 && tail.includes(close)) {
       const end = tail.indexOf(close) + close.length;
       [middle, tail] = [middle + tail.slice(0, end), tail.slice(end)];
     }

@@ -50,7 +50,7 @@ const firstFound: Lookup = withOptions({ files: [], paths: [], skip: false }, (t
   function expand(term: Value): string[] {
     if (Array.isArray(term)) return term.flatMap(expand);
     // A dict's options replace those given so far, for the terms after it too.
-    if (term instanceof Dict) [paths, skip] = [term.get('paths') ?? options.paths, term.get('skip') ?? options.skip];
+    if (term instanceof Dict) [paths, skip] = [term.get('paths') ?? [], term.get('skip') ?? options.skip];
     const files = namesIn(term instanceof Dict ? (term.get('files') ?? []) : term, /[,;]/);
     const folders = namesIn(paths, /[,:;]/);
     return folders.length > 0 ? folders.flatMap((folder) => files.map((file) => joinPaths(folder, file))) : files;

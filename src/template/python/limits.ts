@@ -1,5 +1,6 @@
 // The stated limits of templates. Each is far above real use, and docs/templates.md lists them.
 import { RunnerError } from '../../errors/error.ts';
+import type { Span } from '../../errors/source.ts';
 
 /** Items or characters that one range, loop, repetition or padding may make. */
 const MAX_REPETITION = 10_000_000;
@@ -22,12 +23,22 @@ export function checkSize(size: number): void {
 }
 
 /** Runs `work`, turning JavaScript's own limits on the stack and on the size of texts and lists into ours. */
-export function withinLimits<Result>(work: () => Result): Result {
+export function withinLimits<Result>(work: () => Result, at?: Span): Result {
   try {
     return work();
   } catch (error) {
-    throw error instanceof RangeError ? overLimit(`this template is too deep or too large: ${error.message}`) : error;
+    const failure = error instanceof RangeError ? outOfRoom(error) : error;
+    if (failure instanceof RunnerError) failure.at ??= at;
+    throw failure;
   }
+}
+
+function outOfRoom({ message }: RangeError): RunnerError {
+  if (!message.includes('call stack')) return overLimit('this template makes a text or list that is too large');
+  return overLimit(
+    'this template, or the data in it, is nested too deeply',
+    'Look for a chain of thousands of operators or "elif", or a list or dict that holds itself.',
+  );
 }
 
 // Rendering is synchronous, so one count serves every host, and also stops a cycle that runs through `hostvars`.

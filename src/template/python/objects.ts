@@ -107,6 +107,11 @@ export class Bytes extends PyObject {
   }
 }
 
+/** Zero or less if the range is empty. */
+export function countInRange(start: bigint, stop: bigint, step: bigint): bigint {
+  return (stop - start + step - (step > 0n ? 1n : -1n)) / step;
+}
+
 export class Range extends PyObject {
   readonly typeName = 'range';
   readonly length: number;
@@ -118,7 +123,7 @@ export class Range extends PyObject {
   ) {
     super();
     if (step === 0n) throw valueError('the step of a range cannot be zero');
-    this.length = Math.max(0, Number((stop - start + step - (step > 0n ? 1n : -1n)) / step));
+    this.length = Math.max(0, Number(countInRange(start, stop, step)));
     if (!Number.isSafeInteger(this.length)) throw overLimit('this range has too many items to count');
   }
 

@@ -3,7 +3,7 @@ import { RunnerError } from '../../errors/error.ts';
 import { compare, equals, isNumeric } from '../../values/compare.ts';
 import { floorDivide, TimeDelta } from '../../values/duration.ts';
 import { typeName } from '../../values/print.ts';
-import { type ArithmeticOperator, Dict, PyObject, Tuple, tuple, type Value } from '../../values/value.ts';
+import { type ArithmeticOperator, Dict, PyObject, tuple, Tuple, type Value } from '../../values/value.ts';
 import { defined, typeError, valueError } from './errors.ts';
 import { exactFraction, isNegative, toFloat } from './floats.ts';
 import { checkSize, MAX_INTEGER_BITS, overLimit } from './limits.ts';

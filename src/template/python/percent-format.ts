@@ -10,7 +10,7 @@ import { characterOf, floatDigits, integerDigits } from './format-numbers.ts';
 import { asText, Bytes, Range } from './objects.ts';
 import { repeatText, sliceText, textLength } from './strings.ts';
 
-const DIRECTIVE = /%(?:\(([^)]*)\))?([-+ #0]*)(\*|\d+)?(?:\.(\*|\d*))?[hlL]?(.?)/gs;
+const DIRECTIVE = /%(?:\(([^)]*)\)?)?([-+ #0]*)(\*|\d+)?(?:\.(\*|\d*))?[hlL]?(.?)/gs;
 
 interface Directive {
   readonly flags: string;

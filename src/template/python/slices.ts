@@ -1,7 +1,7 @@
 // `value[start:stop:step]`
 import { Undefined } from '../../values/markers.ts';
 import { typeName } from '../../values/print.ts';
-import { Tuple, tuple, type Value } from '../../values/value.ts';
+import { tuple, Tuple, type Value } from '../../values/value.ts';
 import { typeError, valueError } from './errors.ts';
 import { expectCount } from './expect.ts';
 import { Bytes, Markup, Range } from './objects.ts';

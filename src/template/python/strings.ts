@@ -10,9 +10,13 @@ const LINE_END = /\r\n|[\n-\r\x1c-\x1e\x85\u2028\u2029]/g;
 const DIGRAPH_TITLES = ['ǅ', 'ǈ', 'ǋ', 'ǲ'];
 const SURROGATE = /[\ud800-\udfff]/;
 
+/** A loop may index the same text at every turn. */
+let lastSplit: { text: string; points: string | readonly string[] } = { text: '', points: '' };
+
 /** Something to index by code point: the text itself where that is the same thing. */
-export function codePoints(text: string): string | string[] {
-  return SURROGATE.test(text) ? Array.from(text) : text;
+export function codePoints(text: string): string | readonly string[] {
+  if (text !== lastSplit.text) lastSplit = { text, points: SURROGATE.test(text) ? Array.from(text) : text };
+  return lastSplit.points;
 }
 
 export function textLength(text: string): number {

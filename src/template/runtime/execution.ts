@@ -19,7 +19,7 @@ import { type Locals, Macro, type MacroCode } from './macro.ts';
 import { Output, printed } from './output.ts';
 import type { Scope } from './scope.ts';
 
-type Body = (execution: Execution, frame: Locals, output: Output) => void;
+type Body = (execution: Execution, frame: Locals, output: Output, blockContext: Locals) => void;
 
 /** What the compiler's output evaluates to. */
 interface Code {
@@ -82,7 +82,7 @@ export class Execution extends Evaluation {
       if (this.program.extensionTags.length > 0) this.checkExtensions();
       if (blocks.length > 0) this.defineBlocks(blocks);
       if (expression) output.write(expression(this, this.top));
-      else body?.(this, this.top, output);
+      else body?.(this, this.top, output, this.top);
       const { parent } = this;
       if (parent) deeper(() => parent.writeTo(output));
     } catch (error) {
@@ -169,10 +169,10 @@ export class Execution extends Evaluation {
     this.top.set('self', new Members('TemplateReference', (name) => this.blockFunction(name, 0, this.top)));
   }
 
-  block(site: Site, name: string, scoped: Locals | undefined, output: Output): void {
+  block(site: Site, name: string, outer: Locals, output: Output): void {
     this.site = site;
     if (this.blocks!.get(name)![0]!.required) throw valueError(`the required block "${name}" is not defined`);
-    this.runBlock(name, 0, scoped ?? this.top, output);
+    this.runBlock(name, 0, outer, output);
   }
 
   private runBlock(name: string, level: number, outer: Locals, output: Output): void {
@@ -180,7 +180,7 @@ export class Execution extends Evaluation {
     const frame = outer.push();
     const noParent = (): { message: string } => ({ message: `'super' is undefined: no parent has a block "${name}"` });
     frame.set('super', this.blockFunction(name, level + 1, outer) ?? new Undefined(noParent));
-    deeper(() => owner.placing(() => body(owner, frame, output)));
+    deeper(() => owner.placing(() => body(owner, frame, output, outer)));
   }
 
   private blockFunction(name: string, level: number, outer: Locals): Callable | undefined {

@@ -12,6 +12,7 @@ import { expectText } from '../python/expect.ts';
 import { TEMPLATE_LIMIT } from '../python/limits.ts';
 import { asText, Range } from '../python/objects.ts';
 import { literalFromText } from '../text-literal.ts';
+import { asArgument } from './literals.ts';
 import { Failed, firstUndefined, NO_ELSE, NOTHING } from './missing.ts';
 import { openedArguments, openerFor, vaultsStayClosed } from './vaults.ts';
 
@@ -42,8 +43,15 @@ export function applyPlugin(
   const missing = plugin.acceptsUndefined ? undefined : input instanceof Undefined ? input : undefinedArgument(args);
   if (missing) return missing;
   try {
+    // Only a template that names `to_yaml` or its kin can tell what this changes, so only those pay for it.
     const open = vaultsStayClosed() && openerFor(name);
-    const result = open ? plugin(open(input), openedArguments(args, open), context) : plugin(input, args, context);
+    const result = open
+      ? plugin(
+          open(input),
+          openedArguments(args, (value) => asArgument(open(value))),
+          context,
+        )
+      : plugin(input, args, context);
     // As in Ansible, a range that has been through a filter is a list.
     return result instanceof Range ? result.items() : result;
   } catch (error) {

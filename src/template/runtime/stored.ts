@@ -1,6 +1,6 @@
 // How a template sees a variable: as a private copy, whose members are rendered when they are first read.
 import { Encrypted, Template } from '../../values/markers.ts';
-import { Dict, DictView, Tuple, tuple, type Value } from '../../values/value.ts';
+import { Dict, DictView, tuple, Tuple, type Value } from '../../values/value.ts';
 
 /** What a copy needs from the render that reads it. */
 export interface Reader {

@@ -3,7 +3,7 @@
 import { withoutCorePrefix } from '../../text/plugin-names.ts';
 import { Arguments } from '../../values/callable.ts';
 import { Encrypted } from '../../values/markers.ts';
-import { Dict, DictView, MAX_NESTING, Tuple, tuple, type Value } from '../../values/value.ts';
+import { Dict, DictView, MAX_NESTING, tuple, Tuple, type Value } from '../../values/value.ts';
 import { VAULT_PLUGINS } from '../syntax/program.ts';
 
 /** Plugins that may be given a closed value itself. */

@@ -1,4 +1,5 @@
-// Statements to JavaScript. Besides the names that expressions use, `o` is the `Output` being written.
+// Statements to JavaScript. Besides the names that expressions use, `o` is the `Output` being written, and
+// `c` the frame that a block which is not `scoped` starts from.
 // oxlint-disable no-unused-expressions -- The `code` tag emits.
 import * as nodes from 'nunjucks/src/nodes.js';
 import type { Node } from 'nunjucks/src/nodes.js';
@@ -38,12 +39,13 @@ export class Compiler extends ExpressionCompiler {
   emitTemplate(tree: Node): void {
     const all = descendantsOf(tree);
     const blocks = all.filter((node): node is ours.Block => node instanceof ours.Block);
-    const repeated = blocks.find((block, index) => blocks.findIndex(({ name }) => name === block.name) < index);
+    const names = new Set<string>();
+    const repeated = blocks.find(({ name }) => names.size === names.add(name).size);
     if (repeated) this.refuse(repeated, `the block "${repeated.name}" is defined twice`);
     const emitBlock = ({ name, required, body }: ours.Block): void =>
-      this.code`{name:${name},required:${required},body(r,f,o){let t;${body}}},`;
+      this.code`{name:${name},required:${required},body(r,f,o,c){let t;${body}}},`;
     const root = this.within({ mayBeSilenced: all.some((node) => node instanceof nodes.Extends) }, tree);
-    this.code`return{blocks:[${this.each(blocks, emitBlock)}],body(r,f,o){let t;${root}}}`;
+    this.code`return{blocks:[${this.each(blocks, emitBlock)}],body(r,f,o,c){let t;${root}}}`;
   }
 
   private within(changes: Partial<Surroundings>, body: Node): () => void {
@@ -82,8 +84,11 @@ export class Compiler extends ExpressionCompiler {
     const named = descendantsOf(target).find(isLoopName);
     if (named) this.refuse(named, 'a loop cannot assign to "loop"');
     // As in Jinja, an included file sees `loop` only if the body itself has a use for it.
-    const usesLoop = (part: Node): boolean => isLoopName(part) || (part instanceof ours.Block && part.scoped);
-    const setsLoop = recursive || descendantsOf(body).some(usesLoop);
+    const isScoped = (part: Node): boolean => part instanceof ours.Block && part.scoped;
+    const setsLoop =
+      recursive ||
+      descendantsOf(body).some((part) => isLoopName(part) || isScoped(part)) ||
+      (otherwise !== null && descendantsOf(otherwise).some(isScoped));
     this.code`r.loop(${this.site(node)},f,o,${sequence},{recursive:${recursive},setsLoop:${setsLoop},`;
     this.code`assign(f,v){${this.assignment(target)}},body(f,o){${this.within({ inLoop: true }, body)}},`;
     if (condition) this.code`accepts:f=>r.truthy(${condition}),`;
@@ -148,7 +153,7 @@ export class Compiler extends ExpressionCompiler {
 
   compileBlock(node: ours.Block): void {
     if (this.surroundings.mayBeSilenced) this.code`if(!r.parent)`;
-    this.code`r.block(${this.site(node)},${node.name},${node.scoped}?f:undefined,o);`;
+    this.code`r.block(${this.site(node)},${node.name},${node.scoped}?f:c,o);`;
   }
 
   compileExtends({ template }: nodes.Extends): void {

@@ -13,6 +13,7 @@ export const TEMPLATE_SYNTAX = 'template-syntax';
 /** Where a stretch of a template is in its file, or the whole template if YAML's quoting hides that. */
 export function spanIn({ source, at }: Origin, { start, end }: Site): Span | undefined {
   if (!at) return undefined;
+  if (source === at.file.text) return { file: at.file, start, end };
   const written = at.file.text.slice(at.start, at.end);
   const whole = written.indexOf(source);
   const offset = whole === -1 ? findAgain(source.slice(start, end), start, source, written) : whole + start;

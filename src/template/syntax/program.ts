@@ -1,6 +1,5 @@
 // From a template's text to a function, once for each text and way of reading it.
 import type { Node } from 'nunjucks/src/nodes.js';
-import { withPosition } from '../../errors/error.ts';
 import { withinLimits } from '../python/limits.ts';
 import { Compiler } from './compiler.ts';
 import { embeddedTemplates } from './embedded.ts';
@@ -50,7 +49,7 @@ export function compile(origin: Origin, kind: Kind, base = DEFAULT_OPTIONS): Pro
   if (!cache || cache.size >= MAX_CACHED) caches.set(way, (cache = new Map()));
   let program = cache.get(origin.source);
   if (!program) {
-    program = withPosition(origin.at, () => withinLimits(() => build(origin, kind, base)));
+    program = withinLimits(() => build(origin, kind, base), origin.at);
     cache.set(origin.source, program);
   }
   return program;

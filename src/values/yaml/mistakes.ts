@@ -18,6 +18,9 @@ export function tooDeep(at: Span): ParseError {
 
 type Explanation = readonly [message: string, hint: string];
 
+/** The patterns below backtrack, so they see only this much of a line. */
+const EXAMINED_LENGTH = 500;
+
 const CHECK_INDENTATION = 'Check that this line is indented like its neighbours, and that each key ends in ": ".';
 const TAB: Explanation = ['a tab is used as indentation', 'Indent with spaces.'];
 
@@ -55,7 +58,9 @@ export function explain(file: SourceFile, { code, message, pos }: YAMLError, doc
     end: opener === undefined ? Math.max(start + 1, Math.min(pos[1], text.length)) : start + 1,
   };
   const lineEnd = text.indexOf('\n', start);
-  const line = text.slice(text.lastIndexOf('\n', start) + 1, lineEnd === -1 ? undefined : lineEnd);
+  const line = text
+    .slice(text.lastIndexOf('\n', start) + 1, lineEnd === -1 ? undefined : lineEnd)
+    .slice(0, EXAMINED_LENGTH);
   const known = BY_LINE.find(([pattern]) => pattern.test(line))?.[1] ?? BY_CODE[code];
   if (known) return invalidYaml(at, ...known);
   if (opener !== undefined) return invalidYaml(at, `this ${text[opener]} is never closed`);

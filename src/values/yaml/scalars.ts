@@ -31,8 +31,15 @@ function readInteger(text: string): bigint | undefined {
   const [, sign, digits] = /^([-+]?)(0b[01]+|0x[\da-fA-F]+|0o?[0-7]*|[1-9]\d*(?::\d+)*)$/.exec(bare(text)) ?? [];
   if (digits === undefined || digits === '0o') return undefined;
   const parts = digits.replace(/^0(?=\d)/, '0o').split(':');
-  const size = parts.reduce((total, part) => total * 60n + BigInt(part), 0n);
+  const size = fromBase60(parts.map(BigInt));
   return sign === '-' ? -size : size;
+}
+
+/** By halves, since digit by digit takes quadratic time. */
+function fromBase60(digits: bigint[]): bigint {
+  if (digits.length === 1) return digits[0]!;
+  const low = digits.length >> 1;
+  return fromBase60(digits.slice(0, -low)) * 60n ** BigInt(low) + fromBase60(digits.slice(-low));
 }
 
 function readFloat(text: string): number | undefined {

@@ -47,9 +47,9 @@ function ipaddr(input: Value, query: Value, version?: Value): Value {
   return range.contains(net) ? text : null;
 }
 
+/** What the query has no answer for stays as it is. Of a list, the items are wrapped and not their answers. */
 function ipwrap(input: Value, query: Value): Value {
-  if (Array.isArray(input)) return input.map((item) => ipwrap(item, query));
-  if (query === '' && subjectOf(input)?.net.version !== 6) return input;
+  if (Array.isArray(input)) return input.map((item) => (truthy(ipaddr(item, query)) ? ipaddr(item, 'wrap') : item));
   const answer = ipaddr(input, query);
   return truthy(answer) ? ipaddr(answer, 'wrap') : input;
 }

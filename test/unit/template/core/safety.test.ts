@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { RunnerError } from '../../../../src/errors/error.ts';
+import { analyse } from '../../../../src/template/analyse.ts';
 import { Dict, DictView } from '../../../../src/values/value.ts';
 import { failure, setUp, template } from './harness.ts';
 
@@ -102,6 +103,13 @@ describe('a limit is a clear refusal', () => {
       ),
     );
     expect(failure(() => setUp({ vars }).render('{{ a }}')).code).toBe('template-limit');
+  });
+
+  test('a chain too long for the stack has a place, whether it is rendered or only checked', () => {
+    const chain = template(`{{ ${'not '.repeat(50_000)}1 }}`);
+    for (const work of [() => setUp().templar.render(chain), () => analyse(chain, 'value')]) {
+      expect(failure(work)).toMatchObject({ code: 'template-limit', at: chain.at });
+    }
   });
 
   test('real use is well inside them', () => {

@@ -1,12 +1,12 @@
 import { compareSync } from 'bcryptjs';
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { builtinPlugins } from '../../../../src/template/library.ts';
 import { repr } from '../../../../src/values/print.ts';
 import { Dict } from '../../../../src/values/value.ts';
 import { toYaml } from '../../../../src/values/yaml/dump.ts';
 import { parseYamlDocuments } from '../../../../src/values/yaml/load.ts';
-import { failure, setUp } from '../core/harness.ts';
+import { failure, marked, setUp } from '../core/harness.ts';
 
 const evaluate = (expression: string) => setUp().templar.evaluate(expression);
 
@@ -88,4 +88,30 @@ test('any text reads back from YAML as itself', () => {
     expect(repr(parseYamlDocuments({ path: '<test>', text: written })[0]!)).toBe(repr(value));
   });
   fc.assert(property, { seed: 1, numRuns: 300 });
+});
+
+// Each answer is ansible-core 2.20.3's, in the same zone.
+test.for([
+  ["('2023-12-31 23:59:59+0530' | to_datetime('%Y-%m-%d %H:%M:%S%z')).strftime('%s')", '1704085199'],
+  ["'%s' | strftime(86400, utc=true)", '104400'],
+  ["'%s' | strftime(1699162200)", '1699162200'],
+  ["'%s' | strftime(1699165800)", '1699165800'],
+] as const)('%%s reads the clock as local time: %s', ([expression, seconds]) => {
+  vi.stubEnv('TZ', 'America/New_York');
+  onTestFinished(() => void vi.unstubAllEnvs());
+  expect(evaluate(expression)).toBe(seconds);
+});
+
+test('a salt size is checked before the salt is made', () => {
+  expect(failure(() => evaluate("'a' | password_hash(salt_size=10 ** 9)")).message).toContain('at most 16');
+});
+
+test('a byte that is not ASCII is kept, and not read in some other encoding', () => {
+  expect(evaluate("'gA==' | b64decode(encoding='ascii') | b64encode")).toBe('gA==');
+});
+
+test('a mistake in the text that from_yaml reads is placed at the filter', () => {
+  const error = failure(() => setUp({ vars: 'text: "a: 1\\nb: *c"' }).render('{{ text | from_yaml }}'));
+  expect(marked(error)).toBe('from_yaml');
+  expect(error.message).toContain('line 2, column 4');
 });

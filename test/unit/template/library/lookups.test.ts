@@ -93,3 +93,9 @@ test('what unvault opens is masked', () => {
   expect(show(`'top secret' | vault('pw') | unvault('pw')`)).toBe("'top secret'");
   expect([...secrets.texts]).toEqual(['top secret']);
 });
+
+test('a dict given to first_found replaces the paths that were given by name', () => {
+  const { show } = project({ 'a.txt': '', 'other/a.txt': '' });
+  expect(show("lookup('first_found', {'files': ['a.txt']}, paths=['other'])")).toBe("'a.txt'");
+  expect(show("lookup('first_found', 'a.txt', paths=['other'])")).toBe("'other/a.txt'");
+});
