@@ -6,7 +6,7 @@ import type { Module } from '../sdk/module.ts';
 import { parseBoolean } from '../values/boolean.ts';
 
 /** A template, or the text of a `!vault` value. */
-export const COMPUTED = '\\{[{%#]|^\\s*\\$ANSIBLE_VAULT;';
+const COMPUTED = '\\{[{%#]|^\\s*\\$ANSIBLE_VAULT;';
 
 export const ref = (name: string): SchemaObject => ({ $ref: `#/definitions/${name}` });
 

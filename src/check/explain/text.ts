@@ -109,7 +109,7 @@ function aside(text: string): string {
   return text.length > LONGEST_ASIDE && !text.startsWith('(') ? `${text.slice(0, LONGEST_ASIDE - 3)}...` : text;
 }
 
-export function drawAt(at: Span | undefined): string {
+function drawAt(at: Span | undefined): string {
   const place = placeOf(at);
   return place ? `${describePath(place.path)}:${place.line}` : '';
 }

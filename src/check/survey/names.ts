@@ -35,7 +35,7 @@ function itemsOf({ source, lookup }: Loop, knowledge: Knowledge): (Value | undef
 }
 
 /** The variables that a loop sets. */
-export function loopLayer({ source, control }: Loop, item?: Value): Layer {
+function loopLayer({ source, control }: Loop, item?: Value): Layer {
   const named = (option: string, fallback?: string, value?: Value): [string, Written][] => {
     const name = sourceText(control.get(option)?.value ?? null) ?? fallback;
     if (name === undefined) return [];

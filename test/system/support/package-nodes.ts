@@ -4,7 +4,7 @@ import { bootHost, type LabHost } from './lab.ts';
 import { writeTree, type TinyRepository } from './tiny-packages.ts';
 
 /** Where a node has its repository. */
-export const TINY_REPOSITORY = '/srv/tiny';
+const TINY_REPOSITORY = '/srv/tiny';
 
 export class PackageNode {
   private constructor(
