@@ -5,6 +5,7 @@ import { loadPlaybook } from '../../project/playbook.ts';
 import { loadEach, type PlaySoFar, type Project } from '../../project/project.ts';
 import { oneOrMany, whole } from '../../project/written.ts';
 import { toText } from '../../values/print.ts';
+import { remember } from '../../values/remember.ts';
 import { PlayVariables } from '../../vars/play-variables.ts';
 import type { RunVariables } from '../../vars/run-variables.ts';
 import type { Findings } from '../findings.ts';
@@ -21,7 +22,11 @@ export function startSurvey(strict: Project, run: RunVariables, findings: Findin
     const isEcho = error.code === 'empty-playbook' && findings.wasUnloaded(error.at?.file.text);
     if (!isEcho) findings.report(findings.loadingLevel, error);
   };
-  return { project: { ...strict, tolerate }, run, findings, host, setters: new Setters() };
+  // In some projects every role brings in the same hundreds of handlers. An answer for one host needs each use's own.
+  const handlers = new Map<string, Step[]>();
+  const share: Project['shareHandlers'] = (path, load) => remember(handlers, `${findings.loadingLevel} ${path}`, load);
+  const project = { ...strict, tolerate, shareHandlers: host === undefined ? share : undefined };
+  return { project, run, findings, host, setters: new Setters() };
 }
 
 export function loadPlaybooks({ project }: Survey, names: readonly string[]): Play[] {
@@ -69,8 +74,12 @@ export const DIRECT: Route = { guessed: false, conditional: false, chain: [], lo
 export function* placesIn(stage: Stage): Generator<Place> {
   const { sections, additions } = stage.play;
   for (const steps of sections) yield* walk(stage, steps, DIRECT);
+  const walked = new Set<Task | undefined>();
   // An included role adds to this list as it goes.
-  for (const handlers of additions.handlers) yield* walk(stage, handlers, { ...DIRECT, conditional: true });
+  for (const handlers of additions.handlers) {
+    if (!walked.has(handlers[0])) yield* walk(stage, handlers, { ...DIRECT, conditional: true });
+    walked.add(handlers[0]);
+  }
 }
 
 function* walk(stage: Stage, steps: readonly Step[], route: Route): Generator<Place> {
