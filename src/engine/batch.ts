@@ -107,11 +107,15 @@ export class Batch implements PlayFacts {
   loadVariables(): void {
     if (this.hasVariables) return;
     this.hasVariables = true;
+    const { context } = this.playRun.play;
+    const hosts = this.going(this.hosts);
     try {
-      for (const host of this.going(this.hosts)) this.variables.scope(this.playRun.play.context, host);
+      for (const host of hosts) this.run.inventory.layers(host, [context.playbookFolder]);
     } catch (error) {
       throw asParseError(error);
     }
+    // Ansible's exit code for `vars_files` is the error's own.
+    for (const host of hosts) this.variables.scope(context, host);
   }
 
   going(hosts: readonly string[]): readonly string[] {

@@ -9,6 +9,7 @@ import { readStatement } from '../project/statements.ts';
 import { blockContext, checkBlockKeywords, findTaskFile, loadTaskFile } from '../project/steps.ts';
 import { membersOf } from '../project/written.ts';
 import { repr, toText } from '../values/print.ts';
+import { remember } from '../values/remember.ts';
 import { Dict, type Value } from '../values/value.ts';
 import type { Layer } from '../inventory/layer.ts';
 import type { Place, Walk } from './batch.ts';
@@ -74,8 +75,7 @@ class Parties {
   add(host: string, requests: readonly Request[]): void {
     let last = -1;
     for (const request of requests) {
-      const places = this.placesByKey.get(request.key) ?? [];
-      this.placesByKey.set(request.key, places);
+      const places = remember(this.placesByKey, request.key, () => []);
       const joined = places.find((place) => place > last);
       last = joined ?? this.inOrder.push({ request, hosts: [] }) - 1;
       if (joined === undefined) places.push(last);

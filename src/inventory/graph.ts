@@ -1,6 +1,7 @@
 // Hosts, groups and which belongs to which.
 import { ParseError } from '../errors/error.ts';
 import { compareText } from '../values/compare.ts';
+import { remember } from '../values/remember.ts';
 import type { Layer } from './layer.ts';
 
 export interface Host {
@@ -41,12 +42,15 @@ export class Graph {
 
   /** The group of that name, which is made if there is none. */
   group(name: string): Group {
-    let group = this.groups.get(name);
-    if (!group) {
-      group = { name, hosts: new Set(), children: new Set(), parents: new Set(), layers: [], depth: 0, priority: 1 };
-      this.groups.set(name, group);
-    }
-    return group;
+    return remember(this.groups, name, () => ({
+      name,
+      hosts: new Set(),
+      children: new Set(),
+      parents: new Set(),
+      layers: [],
+      depth: 0,
+      priority: 1,
+    }));
   }
 
   /** The host of that name. If there is none it is made, with these layers. */

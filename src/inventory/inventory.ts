@@ -6,6 +6,7 @@ import type { FileReader } from '../files/reader.ts';
 import { linesOf } from '../text/lines.ts';
 import { compareText, equals } from '../values/compare.ts';
 import { authored } from '../values/markers.ts';
+import { remember } from '../values/remember.ts';
 import { Dict } from '../values/value.ts';
 import { groupNamed } from './builder.ts';
 import { LOCALHOST_NAMES, type Graph, type Group, type Host } from './graph.ts';
@@ -69,17 +70,14 @@ export class Inventory {
   /** A term `@file` stands for the terms in that file, one a line. An empty pattern matches nothing. */
   match(pattern: string | readonly string[]): string[] {
     const patterns = [pattern].flat();
-    const key = patterns.join('\0');
-    let names = this.matches.get(key);
-    if (!names) {
+    const names = remember(this.matches, patterns.join('\0'), () => {
       const terms = patterns.flatMap(splitPattern).flatMap((term) => this.expandFile(term));
-      names = matchTerms(terms, {
+      return matchTerms(terms, {
         graph: this.graph,
         localhost: (name) => this.find(name)!.name,
         unmatched: (term) => this.reportUnmatched(term),
       });
-      this.matches.set(key, names);
-    }
+    });
     return [...names];
   }
 
@@ -112,9 +110,10 @@ export class Inventory {
     if (known?.dirs === dirs) return known.layers;
     const { precedence } = this.parts;
     const key = JSON.stringify([dirs, ...Array.from(host.groups, (group) => group.name)]);
-    const shared = this.layersByGroups.get(key) ?? precedence.groupLayers(this.graph.groupsOf(host), playbookDirs);
+    const shared = remember(this.layersByGroups, key, () =>
+      precedence.groupLayers(this.graph.groupsOf(host), playbookDirs),
+    );
     const layers = [...shared, ...precedence.ownLayers('host_vars', host, playbookDirs)];
-    this.layersByGroups.set(key, shared);
     if (this.has(name)) this.layersByHost.set(host, { dirs, layers });
     return layers;
   }

@@ -4,6 +4,7 @@ import type { Warn } from '../errors/error.ts';
 import type { FileReader } from '../files/reader.ts';
 import { isFolder, listFolder } from '../files/search.ts';
 import { readVariableFile, variableFilesIn } from '../files/variable-files.ts';
+import { remember } from '../values/remember.ts';
 import type { Layer } from './layer.ts';
 
 export type VarsKind = 'group_vars' | 'host_vars';
@@ -28,22 +29,16 @@ export class VarsFolders {
     const folder = `${base}/${kind}`;
     const listing = this.listing(folder);
     if (listing.entries.size === 0) return [];
-    let layers = listing.layers.get(name);
-    if (!layers) {
-      const origin = `${kind} of ${name}`;
-      layers = this.pathsFor(folder, listing, name).flatMap((path) => this.read(path, origin));
-      listing.layers.set(name, layers);
-    }
-    return layers;
+    return remember(listing.layers, name, () =>
+      this.pathsFor(folder, listing, name).flatMap((path) => this.read(path, `${kind} of ${name}`)),
+    );
   }
 
   private listing(folder: string): Listing {
-    let listing = this.listings.get(folder);
-    if (!listing) {
-      listing = { entries: new Set(isFolder(folder) ? listFolder(folder) : []), layers: new Map() };
-      this.listings.set(folder, listing);
-    }
-    return listing;
+    return remember(this.listings, folder, () => ({
+      entries: new Set(isFolder(folder) ? listFolder(folder) : []),
+      layers: new Map(),
+    }));
   }
 
   private pathsFor(folder: string, { entries }: Listing, name: string): string[] {

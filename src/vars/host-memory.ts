@@ -68,7 +68,10 @@ export class HostMemory {
     const mark = (taints: boolean): unknown => (taints ? this.taintedNames.add(name) : this.taintedNames.delete(name));
     const undo = this.put(this.runtime, name, value);
     mark(tainted);
-    return () => (mark(wasTainted), undo());
+    return () => {
+      mark(wasTainted);
+      undo();
+    };
   }
 
   private put(dict: Dict, name: Value, value: Value | undefined): Undo {

@@ -2,6 +2,7 @@ import { resolvePath } from '../config/kinds.ts';
 import type { Prompter } from '../config/prompter.ts';
 import type { Settings } from '../config/settings.ts';
 import { RunnerError, type Warn } from '../errors/error.ts';
+import { remember } from '../values/remember.ts';
 import type { Secrets } from '../values/secrets.ts';
 import { decrypt, isVault, parseEnvelope } from './cipher.ts';
 import { askPassword, readPasswordFile, trimBytes } from './passwords.ts';
@@ -33,9 +34,7 @@ export class Keyring {
 
   /** `subject` names the vault in errors. */
   open(text: string, subject: string): OpenedVault {
-    let vault = this.opened.get(text);
-    if (!vault) this.opened.set(text, (vault = this.tryKeys(text, subject)));
-    return vault;
+    return remember(this.opened, text, () => this.tryKeys(text, subject));
   }
 
   private tryKeys(text: string, subject: string): OpenedVault {

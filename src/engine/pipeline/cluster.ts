@@ -4,6 +4,7 @@ import type { Reader } from '../../host/host.ts';
 import type { ArgsOf, ArgSpecs } from '../../sdk/args/arg.ts';
 import type { Module } from '../../sdk/module.ts';
 import type { Answer, Cluster } from '../../sdk/task.ts';
+import { remember } from '../../values/remember.ts';
 import { targetOf } from './connect.ts';
 import type { Lap, Turn } from './turn.ts';
 
@@ -59,12 +60,10 @@ async function runStep(arrivals: readonly Omit<Arrival, 'answer'>[]): Promise<un
   const { turn, module } = arrivals[0]!;
   const { run, task, lap } = turn;
   const { stores, unlimitedHosts } = lap.batch.playRun;
-  const store = stores.get(module.name) ?? new Map<string, unknown>();
-  stores.set(module.name, store);
   const cluster: Cluster<ArgsOf<ArgSpecs>> = {
     members: arrivals.map(({ turn: { host }, args }) => ({ host, args })),
     playHosts: unlimitedHosts,
-    store,
+    store: remember(stores, module.name, () => new Map()),
     check: turn.check,
     playbookFolder: task.context.playbookFolder,
     match: (pattern) => [...run.inventory.match(pattern)],

@@ -5,6 +5,7 @@ import { toDict } from '../../sdk/data.ts';
 import type { Effect } from '../../sdk/module.ts';
 import { arithmetic } from '../../template/python/operators.ts';
 import { toText, typeName } from '../../values/print.ts';
+import { remember } from '../../values/remember.ts';
 import { Dict, type Value } from '../../values/value.ts';
 import { isConnectionVariable } from '../../vars/host-memory.ts';
 import type { Run } from '../run-state.ts';
@@ -18,8 +19,7 @@ export async function applyEffect(
 ): Promise<void> {
   const { run, lap, host } = turn;
   const { variables } = run.options;
-  const undos = lap.undos.get(host) ?? [];
-  lap.undos.set(host, undos);
+  const undos = remember(lap.undos, host, () => []);
   const forDelegate = delegate !== undefined && turn.keywords.flag('delegate_facts');
   const learners = forDelegate ? [delegate] : (lap.sharers ?? [host]);
   switch (effect.type) {

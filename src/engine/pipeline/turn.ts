@@ -1,7 +1,7 @@
 // One host's go at one task, or at one item of its loop.
 import { RunnerError, withPosition } from '../../errors/error.ts';
 import type { Task, Written } from '../../project/model.ts';
-import type { PluginKind, TemplateEnvironment } from '../../template/plugins.ts';
+import type { TemplateEnvironment } from '../../template/plugins.ts';
 import { Templar } from '../../template/templar.ts';
 import { toText } from '../../values/print.ts';
 import { DictView, type Value } from '../../values/value.ts';
@@ -12,6 +12,7 @@ import type { Batch, Place } from '../batch.ts';
 import type { TaskInfo } from '../events.ts';
 import { KeywordReader } from '../keyword-reader.ts';
 import type { Run } from '../run-state.ts';
+import { observedTemplates, observingLayer, type Observer } from './observer.ts';
 
 /** One task being run on a set of hosts. */
 export interface Lap {
@@ -28,13 +29,6 @@ export interface Lap {
   readonly lent: Map<string, Layer>;
   /** The items of the looping blocks around it. */
   readonly locals: Place['locals'];
-}
-
-/** Hears of what a turn's templates ask for, before they get it. */
-export interface Observer {
-  variable(name: string): void;
-  plugin(kind: PluginKind, name: string): void;
-  file?(path: string): void;
 }
 
 /** What `delegate_to` has rendered to. */
@@ -68,32 +62,8 @@ export class Turn {
   }
 
   observed(observer: Observer): Turn {
-    const { plugins, files } = this.templates;
-    const seen = (path: string): string => (observer.file?.(path), path);
-    const templates: TemplateEnvironment = {
-      ...this.templates,
-      plugins: {
-        names: (kind) => plugins.names(kind),
-        explain: (kind, name) => plugins.explain?.(kind, name),
-        find: (kind, name) => (observer.plugin(kind, name), plugins.find(kind, name)),
-      },
-      files: {
-        bytes: (path) => files.bytes(seen(path)),
-        source: (path) => files.source(seen(path)),
-        data: (path) => files.data(seen(path)),
-      },
-    };
-    const values = new DictView(
-      () => [],
-      (name) => (observer.variable(name), undefined),
-    );
-    return new Turn(
-      this.lap,
-      this.host,
-      [...this.locals, { origin: 'runner itself', values }],
-      templates,
-      this.delegation,
-    );
+    const locals = [...this.locals, observingLayer(observer)];
+    return new Turn(this.lap, this.host, locals, observedTemplates(this.templates, observer), this.delegation);
   }
 
   /** The same task as another host would see it. */

@@ -6,6 +6,7 @@ import { linesOf, type Line } from '../../text/lines.ts';
 import { splitWords } from '../../text/words.ts';
 import { parseLiteral } from '../../values/literal.ts';
 import { authored } from '../../values/markers.ts';
+import { remember } from '../../values/remember.ts';
 import type { Secrets } from '../../values/secrets.ts';
 import { Dict, type Value } from '../../values/value.ts';
 import { invalidInventory, locatedDict, type Builder, type LocatedEntry } from '../builder.ts';
@@ -32,9 +33,7 @@ export function readIniInventory(file: SourceFile, builder: Builder, secrets: Se
   const declared = new Set(builder.graph.groups.keys());
 
   function mention(name: string, at: Span | undefined): Undeclared | undefined {
-    if (declared.has(name)) return undefined;
-    if (!undeclared.has(name)) undeclared.set(name, { at, parents: [] });
-    return undeclared.get(name);
+    return declared.has(name) ? undefined : remember(undeclared, name, () => ({ at, parents: [] }));
   }
 
   function variables(entries: LocatedEntry[]): Dict {

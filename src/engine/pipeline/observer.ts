@@ -1,0 +1,42 @@
+import type { Layer } from '../../inventory/layer.ts';
+import type { PluginKind, TemplateEnvironment } from '../../template/plugins.ts';
+import { DictView } from '../../values/value.ts';
+
+/** Hears of what a turn's templates ask for, before they get it. */
+export interface Observer {
+  variable(name: string): void;
+  plugin(kind: PluginKind, name: string): void;
+  file?(path: string): void;
+}
+
+/** Defines nothing. On top of a scope, it is asked first for every name. */
+export function observingLayer(observer: Observer): Layer {
+  function read(name: string): undefined {
+    observer.variable(name);
+  }
+  return { origin: 'runner itself', values: new DictView(() => [], read) };
+}
+
+export function observedTemplates(templates: TemplateEnvironment, observer: Observer): TemplateEnvironment {
+  const { plugins, files } = templates;
+  function seen(path: string): string {
+    observer.file?.(path);
+    return path;
+  }
+  return {
+    ...templates,
+    plugins: {
+      names: (kind) => plugins.names(kind),
+      explain: (kind, name) => plugins.explain?.(kind, name),
+      find(kind, name) {
+        observer.plugin(kind, name);
+        return plugins.find(kind, name);
+      },
+    },
+    files: {
+      bytes: (path) => files.bytes(seen(path)),
+      source: (path) => files.source(seen(path)),
+      data: (path) => files.data(seen(path)),
+    },
+  };
+}
