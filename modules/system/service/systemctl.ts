@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import { fail, sh, type Script } from 'playbook-runner';
 import { need } from '../../shared/programs.ts';
 import { startsAtBoot } from './init-scripts.ts';
@@ -23,11 +24,12 @@ export const systemd: ServiceManager = {
   name: 'systemd',
   inspect(options) {
     const { name, scope = 'system' } = options;
+    // A name may also be the path of a unit file that is yet to be linked, and it is then found as a script is.
     return sh`${need('systemctl')}
       ${systemctl(options)} is-enabled --full -- ${name} 2>/dev/null | while read -r line; do
         case $line in /*) echo has-links=yes ;; *) echo "is-enabled=$line" ;; esac
       done
-      if [ -e /etc/init.d/${name} ]; then
+      if [ -e ${posix.resolve('/etc/init.d', name)} ]; then
         if ${scope === 'system' ? startsAtBoot(name) : sh`false`}; then echo init-script=on; else echo init-script=off; fi
       fi
       ${scope === 'global' ? sh`false` : sh`${systemctl(options)} show -- ${name} 2>&1`} || ! ${IS_OFFLINE} || echo offline=yes`;

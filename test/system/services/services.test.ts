@@ -21,6 +21,7 @@ const FILES = {
   '/lib/systemd/system/faulty.service': '[Service]\nType=oneshot\nExecStart=/bin/false\n',
   '/usr/lib/systemd/user/mine.service':
     '[Service]\nExecStart=/bin/sleep infinity\n[Install]\nWantedBy=default.target\n',
+  '/srv/outside.service': '[Service]\nExecStart=/bin/true\n[Install]\nWantedBy=multi-user.target\n',
   '/etc/init.d/old': INIT_SCRIPT,
 };
 
@@ -53,6 +54,7 @@ const AS_ANSIBLE: Row[] = [
   prints('state', 'ls /run/reloaded; systemctl is-enabled demo; pgrep -x sleep; true', '/run/reloaded\ndisabled'),
   ['alias', service({ name: 'sshd', state: 'started', enabled: true }), 'ok', { enabled: true }],
   ['predict disabling an alias', service({ name: 'sshd', enabled: false }, CHECK), 'changed'],
+  ['by path', systemd({ name: '/srv/outside.service', enabled: true }), 'changed'],
   ['static', systemd({ name: 'faulty', enabled: true }), 'ok'],
   ['faulty', systemd({ name: 'faulty', state: 'started' }), 'failed', says('Unable to start service faulty')],
   [
