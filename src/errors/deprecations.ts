@@ -10,6 +10,7 @@ const DEPRECATIONS = new Set([
   'spliced-conditional',
   'test-as-filter',
   'text-as-data',
+  'undefined-in-test',
   'unknown-boolean',
   'unstorable-result',
   'vars-list',

@@ -15,6 +15,7 @@ import { childrenOf, siteOf } from './syntax/nodes.ts';
 import { DEFAULT_OPTIONS } from './syntax/options.ts';
 import { type Origin, spanIn } from './syntax/origin.ts';
 import { type Kind, parse } from './syntax/program.ts';
+import { kindTests } from './tests/types.ts';
 import * as ours from './syntax/nodes.ts';
 
 export interface Use {
@@ -158,7 +159,8 @@ class Walker {
   private plugin(node: ours.Test, list: 'filters' | 'tests', place: Place): void {
     const name = withoutCorePrefix(node.name.value);
     const [input = null, ...rest] = node.args.children;
-    this.visit(input, FORGIVING.has(name) ? { ...branch(place), optional: true } : place);
+    if (FORGIVING.has(name)) this.visit(input, { ...branch(place), optional: true });
+    else this.visit(input, list === 'tests' && Object.hasOwn(kindTests, name) ? branch(place) : place);
     this.note(list, node.name.value, node, place.guarded);
     const naming = list === 'filters' ? NAMING_FILTERS.get(name) : undefined;
     if (naming) this.noteConstant(naming[0], node.args.children[naming[1]], place.guarded);

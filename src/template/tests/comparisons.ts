@@ -35,7 +35,6 @@ export const comparisonTests: Filters = {
   'le <=': binary('other', (input, other) => compare(input, other) <= 0),
   'gt greaterthan >': binary('other', (input, other) => compare(input, other) > 0),
   'ge >=': binary('other', (input, other) => compare(input, other) >= 0),
-  sameas: binary('other', Object.is),
 
   odd: simple((input) => equals(arithmetic('%', input, 2n), 1n)),
   even: simple((input) => equals(arithmetic('%', input, 2n), 0n)),

@@ -5,9 +5,10 @@ import { isNumeric, truthy } from '../../values/compare.ts';
 import { Encrypted, Undefined } from '../../values/markers.ts';
 import { toText } from '../../values/print.ts';
 import { Dict } from '../../values/value.ts';
-import { acceptingUndefined, type Filters, simple, withArguments } from '../filters/define.ts';
+import { acceptingUndefined, type Filters, REQUIRED, simple, withArguments } from '../filters/define.ts';
 import { isIterable } from '../filters/lists.ts';
 import type { Filter, PluginKind } from '../plugins.ts';
+import { defined } from '../python/errors.ts';
 import { asText, Markup } from '../python/objects.ts';
 import { isLowerText, isUpperText } from '../python/strings.ts';
 
@@ -21,26 +22,41 @@ function namesPlugin(kind: PluginKind): Filter {
   return simple((input, { environment }) => typeof input === 'string' && !!environment.plugins.find(kind, input));
 }
 
-export const typeTests: Filters = {
-  defined: acceptingUndefined(simple((input) => !(input instanceof Undefined))),
-  undefined: acceptingUndefined(simple((input) => input instanceof Undefined)),
+/** The tests that Ansible before 2.19 answered for an undefined value too. */
+export const kindTests: Filters = {
   none: simple((input) => input === null),
   boolean: simple((input) => typeof input === 'boolean'),
   true: simple((input) => input === true),
   false: simple((input) => input === false),
-  truthy: truthIs(true),
-  falsy: truthIs(false),
   integer: simple((input) => typeof input === 'bigint'),
   float: simple((input) => typeof input === 'number'),
   number: simple(isNumeric),
-  'nan isnan': simple((input) => Number.isNaN(input)),
   string: simple((input) => asText(input) !== undefined),
+  mapping: simple((input) => input instanceof Dict),
+  sequence: simple(isIterable),
+  sameas: withArguments({ other: REQUIRED }, (input, { other }) => Object.is(input, defined(other))),
+};
+
+function falseIfUndefined(test: Filter): Filter {
+  return acceptingUndefined((input, args, context) => {
+    if (!(input instanceof Undefined)) return test(input, args, context);
+    const message = 'this test is false for an undefined value, which ansible-core 2.19 and later refuse';
+    context.warn('undefined-in-test', message, 'Test "is defined" first, or add "| default(...)".');
+    return false;
+  });
+}
+
+export const typeTests: Filters = {
+  ...Object.fromEntries(Object.entries(kindTests).map(([name, test]) => [name, falseIfUndefined(test)])),
+  defined: acceptingUndefined(simple((input) => !(input instanceof Undefined))),
+  undefined: acceptingUndefined(simple((input) => input instanceof Undefined)),
+  truthy: truthIs(true),
+  falsy: truthIs(false),
+  'nan isnan': simple((input) => Number.isNaN(input)),
   lower: simple((input) => isLowerText(toText(input))),
   upper: simple((input) => isUpperText(toText(input))),
   escaped: simple((input) => input instanceof Markup),
-  mapping: simple((input) => input instanceof Dict),
   iterable: simple(isIterable),
-  sequence: simple(isIterable),
   callable: simple((input) => input instanceof Callable),
   vault_encrypted: simple((input) => input instanceof Encrypted),
   filter: namesPlugin('filter'),

@@ -115,3 +115,23 @@ test('a mistake in the text that from_yaml reads is placed at the filter', () =>
   expect(marked(error)).toBe('from_yaml');
   expect(error.message).toContain('line 2, column 4');
 });
+
+// Each answer is ansible-core 2.14's.
+test.for([
+  ...'none boolean true false integer float number string mapping sequence sameas(true)'
+    .split(' ')
+    .map((name) => [`{}.b is ${name}`, 'False']),
+  ['ghost is not mapping', 'True'],
+  ["['a', {'keys': [1]}] | selectattr('keys', 'sequence')", "[{'keys': [1]}]"],
+])('a test of the kind of an undefined value is false, and warns: %s', ([expression, printed]) => {
+  const { templar, warnings } = setUp();
+  expect(repr(templar.evaluate(expression!))).toBe(printed);
+  expect(warnings.map(({ code }) => code)).toEqual(['undefined-in-test']);
+});
+
+test.for(['ghost is iterable', 'ghost is eq 1', '1 is sameas ghost'])(
+  'other tests still need a value: %s',
+  (expression) => {
+    expect(failure(() => evaluate(expression)).code).toBe('undefined-variable');
+  },
+);
