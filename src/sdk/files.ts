@@ -119,5 +119,6 @@ function requireFolder(folder: string): Script {
 function explain(error: unknown): never {
   if (!(error instanceof ValidationFailed)) throw error;
   const { rc, stdout, stderr } = error.output;
-  fail(error.message, { exit_status: rc, stdout, stderr });
+  const hint = 'The validate command refused the new content, so the file was left as it was.';
+  fail(error.message, { exit_status: rc, stdout, stderr }, hint);
 }

@@ -1,6 +1,7 @@
 // Writing many files at once. They are put together in a private folder beside their places, then renamed into them.
 import { posix } from 'node:path';
 import { encodeUtf8 } from '../../text/stray-bytes.ts';
+import { groupBy } from '../../values/group-by.ts';
 import type { Host } from '../host.ts';
 import { sh, type Script } from '../script.ts';
 import { tarStream, type Member } from './archive.ts';
@@ -139,13 +140,4 @@ function keepOwners(replaced: readonly Item[], staged: (name: string) => Script)
         return sh`chown -h ${ids} ${names} 2>/dev/null || chgrp -h ${ids.split(':')[1]} ${names} 2>/dev/null || :`;
       }),
   );
-}
-
-function groupBy<T>(items: readonly T[], keyOf: (item: T) => string): Map<string, T[]> {
-  const groups = new Map<string, T[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
-  }
-  return groups;
 }

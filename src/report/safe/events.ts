@@ -9,6 +9,8 @@ export interface Play {
   readonly name: string;
   readonly place: Place | undefined;
   readonly check: boolean;
+  /** Where `serial` makes several. `index` counts from 0. */
+  readonly batch?: { readonly index: number; readonly count: number } | undefined;
 }
 
 export interface Task {

@@ -49,7 +49,7 @@ export class Gate {
         return { ...event, playbooks: event.playbooks.map(harmlessLine) };
       case 'play-start': {
         const { id, name, at, check } = event.play;
-        const play = { id, name: this.text(name), place: placeOf(at), check };
+        const play = { id, name: this.text(name), place: placeOf(at), check, batch: event.batch };
         return { type: event.type, play, hosts: event.hosts.map(this.host) };
       }
       case 'no-hosts-left':
