@@ -1,6 +1,7 @@
 // Which shell a task wants on its connection. Variables beat keywords, which beat settings.
 import type { Settings } from '../config/settings.ts';
 import { RunnerError } from '../errors/error.ts';
+import { builtinName } from '../text/plugin-name.ts';
 import { splitWords } from '../text/words.ts';
 import { BECOME_METHODS, type Become } from './become.ts';
 import type { ConnectionVariables } from './variables.ts';
@@ -80,7 +81,7 @@ function becomeOf(variables: ConnectionVariables, context: ShellContext): Become
 }
 
 function methodOf(name: string): Become['method'] {
-  const short = name.replace(/^(ansible\.(builtin|legacy)|community\.general)\./, '');
+  const short = builtinName(name).replace(/^community\.general\./, '');
   const method = BECOME_METHODS.find((known) => known === short);
   if (method) return method;
   throw new RunnerError('unsupported-become', `the become method "${name}" is not supported`, {

@@ -2,7 +2,7 @@
 import * as nodes from 'nunjucks/src/nodes.js';
 import type { Node } from 'nunjucks/src/nodes.js';
 import type { SourceFile, Span } from '../errors/source.ts';
-import { withoutCorePrefix } from '../text/plugin-names.ts';
+import { builtinName } from '../text/plugin-name.ts';
 import { hasTemplateMarks, Template } from '../values/markers.ts';
 import { isExpression } from './conditionals.ts';
 import { FILE_VARIABLE_NAMES } from './file-variables.ts';
@@ -157,7 +157,7 @@ class Walker {
   }
 
   private plugin(node: ours.Test, list: 'filters' | 'tests', place: Place): void {
-    const name = withoutCorePrefix(node.name.value);
+    const name = builtinName(node.name.value);
     const [input = null, ...rest] = node.args.children;
     if (FORGIVING.has(name)) this.visit(input, { ...branch(place), optional: true });
     else this.visit(input, list === 'tests' && Object.hasOwn(kindTests, name) ? branch(place) : place);

@@ -1,5 +1,5 @@
 // The filters, tests and lookups that come with runner, by every name that playbooks use for them.
-import { withoutCorePrefix } from '../text/plugin-names.ts';
+import { builtinName } from '../text/plugin-name.ts';
 import { byEachName } from './filters/define.ts';
 import { filters } from './filters/index.ts';
 import { lookups } from './lookups/index.ts';
@@ -51,6 +51,6 @@ const catalogs: { [Kind in PluginKind]: Map<string, Plugin<Kind>> } = {
 };
 
 export const builtinPlugins: Plugins = {
-  find: (kind, name) => catalogs[kind].get(name) ?? catalogs[kind].get(withoutCorePrefix(name)),
+  find: (kind, name) => catalogs[kind].get(name) ?? catalogs[kind].get(builtinName(name)),
   names: (kind) => catalogs[kind].keys(),
 };

@@ -1,6 +1,6 @@
 import type { Span } from '../errors/source.ts';
 import type { SearchPath } from '../files/search.ts';
-import { withoutCorePrefix } from '../text/plugin-names.ts';
+import { builtinName } from '../text/plugin-name.ts';
 import { Encrypted, OMIT, Template } from '../values/markers.ts';
 import type { DictView, PyObject, Value } from '../values/value.ts';
 import { firstFalse, splice } from './conditionals.ts';
@@ -66,7 +66,7 @@ export class Templar {
       const all = (Array.isArray(given) ? given : [given]).filter((term) => term !== OMIT).map(listed);
       const context = renderer.context(() => at, loopFolder);
       const items = runLookup(name, all, new Map(), context);
-      if (!REARRANGING.has(withoutCorePrefix(name))) renderer.taint();
+      if (!REARRANGING.has(builtinName(name))) renderer.taint();
       return renderer.finish(items, at) as Value[];
     }, at);
   }

@@ -1,7 +1,7 @@
 // Finding and calling filters, tests and lookups.
 import { RunnerError } from '../../errors/error.ts';
 import { didYouMean } from '../../errors/suggest.ts';
-import { withoutCorePrefix } from '../../text/plugin-names.ts';
+import { builtinName } from '../../text/plugin-name.ts';
 import { Arguments } from '../../values/callable.ts';
 import { truthy } from '../../values/compare.ts';
 import { Undefined, UNDEFINED_VARIABLE } from '../../values/markers.ts';
@@ -63,7 +63,7 @@ export function applyPlugin(
 
 /** An inline `if` that gave nothing is undefined to those that ask, and empty text to other filters. */
 function nothingFor(kind: 'filter' | 'test', name: string): Value {
-  if (/^(d|default|mandatory|defined|undefined)$/.test(withoutCorePrefix(name))) return NO_ELSE;
+  if (/^(d|default|mandatory|defined|undefined)$/.test(builtinName(name))) return NO_ELSE;
   return kind === 'filter' ? '' : NOTHING;
 }
 

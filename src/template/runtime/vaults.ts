@@ -1,6 +1,6 @@
 // In Ansible an opened `!vault` value remembers its envelope, which `to_yaml` writes and `vault_encrypted` tests for.
 // Our strings cannot, so a template that names one of those reads such values closed, and opens each as it is used.
-import { withoutCorePrefix } from '../../text/plugin-names.ts';
+import { builtinName } from '../../text/plugin-name.ts';
 import { Arguments } from '../../values/callable.ts';
 import { Encrypted } from '../../values/markers.ts';
 import { Dict, DictView, MAX_NESTING, tuple, Tuple, type Value } from '../../values/value.ts';
@@ -56,7 +56,7 @@ export function openedArguments(args: Arguments, open: (value: Value) => Value =
 
 /** How much of a filter's or test's input and arguments to open for it. */
 export function openerFor(plugin: string): (value: Value) => Value {
-  const name = withoutCorePrefix(plugin);
+  const name = builtinName(plugin);
   if (TAKING_CLOSED.has(name)) return (value) => value;
   return REARRANGING.has(name) ? opened : openedThroughout;
 }

@@ -1,7 +1,7 @@
 // Quoted constants with `{{ }}` inside them, which Ansible still renders in conditionals and in a lookup's terms.
 import * as nodes from 'nunjucks/src/nodes.js';
 import type { Node } from 'nunjucks/src/nodes.js';
-import { withoutCorePrefix } from '../../text/plugin-names.ts';
+import { builtinName } from '../../text/plugin-name.ts';
 import { hasTemplateMarks } from '../../values/markers.ts';
 import { childrenOf, descendantsOf } from './nodes.ts';
 
@@ -28,7 +28,7 @@ function carried(node: Node): Node[] {
   // Added lists keep their items, but added texts are new texts.
   if (node.typename === 'Arithmetic')
     return childrenOf(node).flatMap((part) => (part instanceof nodes.Literal ? [] : carried(part)));
-  const isDefault = node instanceof nodes.Filter && /^(d|default)$/.test(withoutCorePrefix(node.name.value));
+  const isDefault = node instanceof nodes.Filter && /^(d|default)$/.test(builtinName(node.name.value));
   return isDefault || CARRIERS.has(node.typename) ? childrenOf(node).flatMap(carried) : [node];
 }
 
