@@ -1,6 +1,7 @@
 // Hosts by tasks, from one record or from a run's slices. It is built host by host, so slicing cannot change it.
 import type { HostCounts } from '../../engine/events.ts';
 import { compareText } from '../../values/compare.ts';
+import { groupBy } from '../../values/group-by.ts';
 import type { Cell, Ending, Note, Timelines } from './timelines.ts';
 
 /** One task on all hosts, across `serial` batches and slices. */
@@ -99,14 +100,4 @@ export function notesOf({ cells }: Step): { note: Note; ending: Ending; hosts: s
     ending: group[0]!.ending,
     hosts: [...new Set(group.map(({ host }) => host))],
   }));
-}
-
-function groupBy<Item>(items: readonly Item[], keyOf: (item: Item) => string): Map<string, Item[]> {
-  const groups = new Map<string, Item[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (!groups.has(key)) groups.set(key, []);
-    groups.get(key)!.push(item);
-  }
-  return groups;
 }

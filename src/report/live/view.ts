@@ -27,6 +27,7 @@ export class LiveView implements Listener {
   private readonly turns = new Map<number, { progress: Progress; hosts: readonly string[] }>();
   private streaming: Progress | undefined;
   private check = false;
+  private batch: Play['batch'];
 
   constructor(
     streams: StandardStreams,
@@ -88,13 +89,23 @@ export class LiveView implements Listener {
     return { palette: this.display.palette, columns: process.stdout.columns || 80 };
   }
 
-  private startPlay({ name, check }: Play, hosts: readonly string[]): void {
+  private startPlay({ name, check, batch }: Play, hosts: readonly string[]): void {
     const { palette } = this.display;
     this.printTasks('all');
+    if (!batch || batch.index === 0) this.noteBatchesLeft();
+    this.batch = batch;
     const title = name.trim() || 'Play';
+    const share = batch ? `batch ${batch.index + 1} of ${batch.count}, ` : '';
     const mode = check && hosts.length > 0 ? '  check mode' : '';
-    const about = hostsOfPlay(hosts, this.look.columns - widthOf(`${title}  ${mode}`)) + mode;
+    const about = share + hostsOfPlay(hosts, this.look.columns - widthOf(`${title}  ${share}${mode}`)) + mode;
     this.stage.out(`\n${palette.strong(title)}  ${palette.faint(about)}\n`);
+  }
+
+  /** The recap has no row for a host that was never reached. */
+  private noteBatchesLeft(): void {
+    const { index, count } = this.batch ?? { index: 0, count: 1 };
+    const note = `The play stopped in batch ${index + 1} of ${count}. The hosts of later batches were not started.`;
+    if (index + 1 < count) this.stage.out(`  ${this.display.palette.changed(note)}\n`);
   }
 
   private startTask(task: Task, hosts: readonly string[]): Progress {
@@ -125,6 +136,7 @@ export class LiveView implements Listener {
   private endRun(event: RunEnd): void {
     const { palette, showStats } = this.display;
     this.printTasks('all');
+    this.noteBatchesLeft();
     this.stage.out(drawRecap(event.recap, this.look));
     if (showStats && event.stats.size > 0) {
       this.stage.out(`\n${palette.strong('Custom stats')}\n${indent(printJson(event.stats, true), 2)}\n`);

@@ -61,6 +61,19 @@ test('200 hosts: it names those it waits for, then leaves a line a task and grou
   expect(await terminal.screen('-e')).toContain('\x1b[31m');
 });
 
+test('a rolling update names each batch, and says when it stops before the last', async () => {
+  const project = scratchProject({
+    inventory: 'h[1:3] ansible_connection=local\n',
+    'site.yml': playbook(`- assert: { that: inventory_hostname == 'h1' }`, { name: 'Roll', serial: 1 }),
+  });
+  const screen = await (await openTerminal(project)).shows(/exit 2/);
+  expect(screen.match(/^Roll.*|The play.*/gm)).toEqual([
+    'Roll  batch 1 of 3, 1 host: h1',
+    'Roll  batch 2 of 3, 1 host: h2',
+    'The play stopped in batch 2 of 3. The hosts of later batches were not started.',
+  ]);
+});
+
 test('under strategy: free two tasks run at once, Ctrl-C names them, and NO_COLOR is honoured', async () => {
   const project = scratchProject({
     inventory: 'h[1:3] ansible_connection=local\n',
