@@ -2,6 +2,7 @@
 import { join } from 'node:path';
 import { innerContext, loadIncludedRole } from '../../engine/include.ts';
 import { isFile } from '../../files/search.ts';
+import { withIncludeParams } from '../../project/context.ts';
 import type { Step, Written } from '../../project/model.ts';
 import { findRole } from '../../project/roles/find.ts';
 import { includedRole } from '../../project/roles/use.ts';
@@ -84,7 +85,10 @@ function entryTargets(place: Place, args: StatementArguments, role: Name & Occas
     };
     const load = (): Step[] => {
       const use = includedRole(args, (written) => ({ ...written, value: valueOf(written) }), place.task.vars);
-      return loadIncludedRole(place.stage.loading, place.task, use, args.options.get('apply'), role.item);
+      // A run tells the uses of a role apart by their items, which may be unknown here.
+      const { stage, task } = place;
+      const enclosing = role.item ? withIncludeParams(task.enclosing, role.item) : task.enclosing;
+      return loadIncludedRole(stage.loading, { ...task, enclosing }, use, args.options.get('apply'), undefined);
     };
     return { key: `${path} ${entry}`, guessed, load };
   };

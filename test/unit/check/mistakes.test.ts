@@ -276,3 +276,12 @@ test('a task that is reached again is judged in its new surroundings', async () 
   const project = scratchProject(files);
   expect(listed(await check(project))).toEqual(marked(project, Object.keys(files)));
 });
+
+test('a role is followed when it is included for items that only a run can know', async () => {
+  const files = {
+    'site.yml': '- { hosts: all, tasks: [{ include_role: { name: each }, loop: "{{ ansible_mounts }}" }] }\n',
+    'roles/each/tasks/main.yml': '- ping: { dat: "{{ item }}" }  #! error unknown-argument\n',
+  };
+  const project = scratchProject(files);
+  expect(listed(await check(project))).toEqual(marked(project, Object.keys(files)));
+});
