@@ -1,5 +1,5 @@
-import { applyChanges, fail, inspectFile, planFile, planRemoval, sh } from 'playbook-runner';
-import type { Change, Content, Host, Reader, RemoteFile, Script, WantedFile } from 'playbook-runner';
+import { fail, inspectFile, planFile, planRemoval, sh } from 'playbook-runner';
+import type { Change, Content, Reader, RemoteFile, Script } from 'playbook-runner';
 
 /** How many seconds to wait for another program's lock. */
 export const LOCK_TIMEOUT = 120;
@@ -43,11 +43,4 @@ export async function edit(host: Reader, path: string, content: Content | undefi
 export function planEdit({ before, content }: Edit, mode = '0644'): Change[] {
   if (content === undefined) return planRemoval(before);
   return planFile(before, { content, mode: before.exists ? undefined : mode, createParents: { mode: '0755' } });
-}
-
-export async function undo(host: Host, { before }: Edit): Promise<void> {
-  const now = await inspectFile(host, before.realPath, { content: true });
-  const { content, stat } = before;
-  const old: WantedFile = { content, mode: stat?.mode.toString(8).padStart(4, '0') };
-  await applyChanges(content ? planFile(now, old) : planRemoval(now), host);
 }

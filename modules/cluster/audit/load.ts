@@ -1,6 +1,7 @@
 // Getting the rules into their file and from there into the kernel, or else putting things back.
-import { applyChanges, fail, inspectFile, planFile, planRemoval, sh } from 'playbook-runner';
+import { applyChanges, fail, planFile, planRemoval, sh } from 'playbook-runner';
 import type { Change, Fields, Host, Output, RemoteFile, Task } from 'playbook-runner';
+import { restore } from '../../shared/restore.ts';
 import { augenrules, MERGED_FILE, readKernel, readMerged, type Kernel } from './kernel.ts';
 import { lacking, rulesFile } from './rules.ts';
 
@@ -74,10 +75,7 @@ async function rollBack(job: RulesJob, { rc, stderr }: Output, written: Fields):
   const cause = `The audit rules could not be loaded${rule ? ` at "${rule}"${origin}` : ''}: ${stderr.trim()}`;
   if (!written.rules_changed) fail(cause, { rc, stderr, rule });
 
-  const now = await inspectFile(host, file.path, { content: true });
-  const { content, stat } = file;
-  const old = stat && { content, owner: String(stat.uid), group: String(stat.gid), mode: `0${stat.mode.toString(8)}` };
-  await applyChanges(old ? planFile(now, old) : planRemoval(now), host);
+  await restore(host, file);
   if (typeof written.backup_file === 'string') await host.run(sh`rm -f -- ${written.backup_file}`);
   const again = await augenrules(host, { load: true });
   const outcome =

@@ -1,8 +1,8 @@
 import { arg, decodeText, defineModule, fail, sh } from 'playbook-runner';
 import type { ArgsOf, Change, Host, Plan, Reader, Task } from 'playbook-runner';
-
 import { need } from '../../shared/programs.ts';
-import { edit, planEdit, readAll, undo, type Edit } from '../shared.ts';
+import { restore } from '../../shared/restore.ts';
+import { edit, planEdit, readAll, type Edit } from '../shared.ts';
 import { fetchPpaKey, resolvePpa } from './ppa.ts';
 import { enables, fileNameFor, including, mentions, sourceOf, without } from './source-lines.ts';
 
@@ -112,7 +112,7 @@ async function refreshOrUndo(host: Host, args: Args, edits: readonly Edit[], tas
     if (result.failed) fail(result.msg as string);
   } catch (error) {
     // A source that does not work would make every later refresh fail.
-    for (const one of edits) await undo(host, one);
+    for (const { before } of edits) await restore(host, before);
     throw error;
   }
 }
