@@ -40,6 +40,8 @@ function flatten(value, path = ''): [string, unknown][] {
   if (LEFT_OUT.test(path)) return [];
   if (UNSTABLE.test(path)) return [[path, typeof value]];
   if (UNORDERED.test(path)) return [[path, new Set(value)]];
+  // Ansible lists mounts in the order in which its threads finish measuring them.
+  if (path === 'ansible_mounts') value = value.toSorted((one, other) => one.mount.localeCompare(other.mount));
   if (value === null || typeof value !== 'object' || Object.keys(value).length === 0) return [[path, value]];
   return Object.entries(value).flatMap(([key, member]) => flatten(member, path ? `${path}.${key}` : key));
 }
