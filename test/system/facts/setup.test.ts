@@ -40,13 +40,18 @@ function flatten(value, path = ''): [string, unknown][] {
   if (LEFT_OUT.test(path)) return [];
   if (UNSTABLE.test(path)) return [[path, typeof value]];
   if (UNORDERED.test(path)) return [[path, new Set(value)]];
-  // Ansible lists mounts in the order in which its threads finish measuring them.
-  if (path === 'ansible_mounts') value = value.toSorted((one, other) => one.mount.localeCompare(other.mount));
   if (value === null || typeof value !== 'object' || Object.keys(value).length === 0) return [[path, value]];
   return Object.entries(value).flatMap(([key, member]) => flatten(member, path ? `${path}.${key}` : key));
 }
 
 const factsOf = (run: Run) => Object.fromEntries(flatten(run.succeeded().task('facts').result?.msg));
+/** Ansible lists mounts in the order in which its threads finish measuring them. */
+function withMountsSorted(run: Run) {
+  const facts = run.succeeded().task('facts').result?.msg as { ansible_mounts: { mount: string }[] };
+  const mounts = facts.ansible_mounts.toSorted((one, other) => one.mount.localeCompare(other.mount));
+  return Object.fromEntries(flatten({ ...facts, ansible_mounts: mounts }));
+}
+
 const projectFor = (host: LabHost, user: 'root' | 'deploy' = 'root') =>
   scratchProject({ inventory: host.inventoryLine(user), 'site.yml': SHOW_FACTS });
 
@@ -59,9 +64,9 @@ beforeAll(async () => {
 
 test.for(['root', 'deploy'] as const)('as %s, every stable fact is what Ansible finds', async (user) => {
   const project = projectFor(host, user);
-  const expected = factsOf(await project.ansible());
+  const expected = withMountsSorted(await project.ansible());
   expect(expected).toMatchObject({ ansible_domain: 'example.test', 'ansible_local.ini.App.key': '5%' });
-  expect(factsOf(await project.play())).toEqual(expected);
+  expect(withMountsSorted(await project.play())).toEqual(expected);
 });
 
 test('gathering opens no connection and sends no datagram or ping', async () => {
