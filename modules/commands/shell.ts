@@ -12,6 +12,7 @@ export default defineModule({
   freeForm: 'cmd',
   returns: programReturns,
   notes: [
+    'It takes no argv: command does.',
     "As in Ansible, the code is the shell's `-c` argument, which the host's other users can see. Pass secrets by `stdin` or `environment`.",
   ],
   example: '- shell: ls /srv/releases | sort | tail -n 1\n  register: latest\n  changed_when: false',

@@ -27,6 +27,7 @@ export default defineModule({
   exclusive: [['free_form', 'file', 'dir']],
   oneOf: [['file', 'dir', 'free_form']],
   returns: { ansible_included_var_files: 'The files that were read.' },
+  notes: ['With file, the arguments that are for dir have no effect. Ansible fails.'],
   example: '- include_vars: "{{ ansible_facts.os_family }}.yml"',
   pure: true,
   run(given, _host, task) {

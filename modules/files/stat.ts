@@ -60,7 +60,10 @@ export default defineModule({
   returns: {
     stat: 'exists and, if it does: path, mode, size, uid, gid, pw_name, gr_name, isreg, isdir, islnk, lnk_target, lnk_source, atime, mtime, ctime, checksum, mimetype, readable, writeable, executable and more.',
   },
-  notes: ['On BusyBox, times are whole seconds.'],
+  notes: [
+    'A file whose name is written with a final slash does not exist. Ansible fails.',
+    'On BusyBox, times are whole seconds.',
+  ],
   example: `- stat:
     path: /etc/app.conf
   register: conf

@@ -73,6 +73,7 @@ export default defineModule({
     stdout_lines: 'The same, as a list.',
   },
   notes: [
+    'A relative link_dest starts from dest, as rsync has it. Ansible starts it from the folder that rsync runs in.',
     "From the controller, rsync connects with the system's ssh and the settings of the connection. The host's key is checked as for any task; Ansible does not check it.",
     'A login or become password cannot be passed on to rsync.',
   ],
