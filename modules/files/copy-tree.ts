@@ -5,7 +5,7 @@ import type { Fields, Host, Plan, Reader, RemoteFile, Task, TreeEntry } from 'pl
 import { fileFields, octal } from './shared/fields.ts';
 import { inside, lastPart, listWhole, withoutFinalSlash } from './shared/paths.ts';
 import { inspectTarget, settingsOf, type PlaceArgs } from './shared/placing.ts';
-import { listLocal, localContent } from './shared/sources.ts';
+import { breathe, listLocal, localContent } from './shared/sources.ts';
 
 type Args = PlaceArgs & { readonly decrypt: boolean; readonly local_follow: boolean | undefined };
 
@@ -41,15 +41,19 @@ export async function readLocalTree(
   const { owner, group, directory_mode, decrypt } = args;
   const source = withoutFinalSlash(src);
   const root = withoutFinalSlash(onlyContents ? args.dest : inside(args.dest, lastPart(source)));
-  const found = listLocal(source, args.local_follow ?? true);
+  // The host is logged in to while the folder is listed, and looked at while its files are read.
+  const [found] = await Promise.all([listLocal(source, args.local_follow ?? true), host.account()]);
   const looking = Promise.all(
     [root, ...found.map(({ name }) => inside(root, name))].map((path) => inspectTarget(args, host, task, path)),
   );
   const reading = (async () => {
     const contents = [];
-    for (const { name, kind } of found) {
+    for (const { name, kind, stat } of found) {
+      await breathe(contents.length);
       contents.push(
-        kind === 'file' ? await localContent(task, inside(source, name), { decrypt, keep: task.diff }) : undefined,
+        kind === 'file'
+          ? await localContent(task, inside(source, name), { decrypt, keep: task.diff, stat })
+          : undefined,
       );
     }
     return contents;
@@ -60,11 +64,11 @@ export async function readLocalTree(
   const holdingFiles = new Set(found.flatMap(({ name, kind }) => (kind === 'file' ? ancestorsOf(name) : [])));
   const folderAt = (before: RemoteFile, isSettled: boolean): TreeEntry[] =>
     before.isFolder && !isSettled ? [] : [{ before, folder: true, owner, group, mode: directory_mode }];
-  const entries = found.flatMap(({ name, kind, mode, target }, index): TreeEntry[] => {
+  const entries = found.flatMap(({ name, kind, stat, target }, index): TreeEntry[] => {
     const before = places[index]!;
     if (kind === 'folder') return folderAt(before, !holdingFiles.has(name));
     if (kind === 'link') return [{ before, target, owner, group }];
-    return before.exists && !args.force ? [] : [{ ...settingsOf(args, mode), before, content: contents[index] }];
+    return before.exists && !args.force ? [] : [{ ...settingsOf(args, stat.mode), before, content: contents[index] }];
   });
   const all = [...(await foldersAbove(top!, args, host)), ...folderAt(top!, false), ...entries];
   const files = entries.filter(({ content }) => content !== undefined);

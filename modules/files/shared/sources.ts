@@ -1,6 +1,7 @@
 // Files on the controller, as content to send.
-import { createHash } from 'node:crypto';
+import { createHash, hash } from 'node:crypto';
 import fs from 'node:fs';
+import { setImmediate } from 'node:timers/promises';
 import { decodeText, encodeText, fail, type Content, type Task } from 'playbook-runner';
 import { inside } from './paths.ts';
 
@@ -14,15 +15,17 @@ export interface Reading {
   readonly decrypt: boolean;
   /** Hold a small file's bytes, as a diff needs. The many files of a tree are otherwise read again if they are sent. */
   readonly keep: boolean;
+  /** If it has just been taken. */
+  readonly stat?: fs.Stats | undefined;
 }
 
 /** Checksums by file and version, so that many hosts cost one reading. A vault has none. */
 const checksums = new Map<string, Promise<string | undefined>>();
 
-export async function localContent(task: Task, path: string, { decrypt, keep }: Reading): Promise<LocalContent> {
+export async function localContent(task: Task, path: string, reading: Reading): Promise<LocalContent> {
   const name = encodeText(path);
   try {
-    const stat = fs.statSync(name);
+    const { decrypt, keep, stat = fs.statSync(name) } = reading;
     const { size } = stat;
     if (size === 0 || (keep && size <= SMALL)) {
       const bytes = fs.readFileSync(name);
@@ -47,51 +50,58 @@ function isVault(bytes: Buffer): boolean {
 }
 
 async function checksumUnlessVault(name: Buffer, size: number, decrypt: boolean): Promise<string | undefined> {
-  const hash = createHash('sha1');
+  if (size <= SMALL) {
+    const bytes = fs.readFileSync(name);
+    return decrypt && isVault(bytes) ? undefined : hash('sha1', bytes);
+  }
+  const sum = createHash('sha1');
   let isFirst = true;
-  for await (const chunk of size <= SMALL
-    ? [fs.readFileSync(name)]
-    : (fs.createReadStream(name) as AsyncIterable<Buffer>)) {
+  for await (const chunk of fs.createReadStream(name) as AsyncIterable<Buffer>) {
     if (isFirst && decrypt && isVault(chunk)) return undefined;
     isFirst = false;
-    hash.update(chunk);
+    sum.update(chunk);
   }
-  return hash.digest('hex');
+  return sum.digest('hex');
+}
+
+/** Files are read synchronously, which is several times as fast. A pause now and then lets the connections get on meanwhile. */
+export function breathe(filesDone: number): Promise<void> | undefined {
+  return filesDone % 32 === 0 ? setImmediate() : undefined;
 }
 
 export interface LocalEntry {
   /** Relative to the folder that was listed. */
   readonly name: string;
   readonly kind: 'file' | 'folder' | 'link';
-  readonly mode: number;
+  readonly stat: fs.Stats;
   readonly target?: string;
 }
 
 /** Each folder comes before what it holds. A link that dangles, or leads to a folder above it, stays a link. */
-export function listLocal(folder: string, follow: boolean): LocalEntry[] {
+export async function listLocal(folder: string, follow: boolean): Promise<LocalEntry[]> {
   const entries: LocalEntry[] = [];
   const identity = ({ dev, ino }: fs.Stats): string => `${dev} ${ino}`;
-  const visit = (prefix: string, above: readonly string[]): void => {
+  const visit = async (prefix: string, above: readonly string[]): Promise<void> => {
     for (const part of fs
       .readdirSync(encodeText(inside(folder, prefix)), 'buffer')
       .map(decodeText)
       .sort()) {
+      await breathe(entries.length);
       const name = prefix + part;
       const path = encodeText(inside(folder, name));
       const own = fs.lstatSync(path);
       const stat = own.isSymbolicLink() && follow && fs.existsSync(path) ? fs.statSync(path) : own;
-      const mode = stat.mode & 0o7777;
       if (stat.isSymbolicLink() || above.includes(identity(stat))) {
-        entries.push({ name, kind: 'link', mode, target: decodeText(fs.readlinkSync(path, 'buffer')) });
+        entries.push({ name, kind: 'link', stat, target: decodeText(fs.readlinkSync(path, 'buffer')) });
       } else if (stat.isDirectory()) {
-        entries.push({ name, kind: 'folder', mode });
-        visit(`${name}/`, [...above, identity(stat)]);
-      } else if (stat.isFile()) entries.push({ name, kind: 'file', mode });
+        entries.push({ name, kind: 'folder', stat });
+        await visit(`${name}/`, [...above, identity(stat)]);
+      } else if (stat.isFile()) entries.push({ name, kind: 'file', stat });
       else fail(`${inside(folder, name)} is neither a file, a folder nor a link`);
     }
   };
   try {
-    visit('', [identity(fs.statSync(folder))]);
+    await visit('', [identity(fs.statSync(folder))]);
   } catch (error) {
     explainLocal(error);
   }
