@@ -1,8 +1,21 @@
+// The bundler cannot escape what stands in a raw string, and a bundle that is all ASCII is read twice as fast.
+const MARKS = {
+  failed: '✗',
+  unreachable: '?',
+  unfinished: '…',
+  rescued: 'R',
+  ignored: '!',
+  changed: '●',
+  ok: '✓',
+  skipped: '–',
+};
+const [TIMES, DOT] = ['×', '·'];
+
 /** The page's own code. `duration` and `foldHosts` are put in front of it. */
 export const SCRIPT = String.raw`
 const byId = (id) => document.getElementById(id);
 const run = JSON.parse(byId('data').textContent);
-const MARKS = { failed: '✗', unreachable: '?', unfinished: '…', rescued: 'R', ignored: '!', changed: '●', ok: '✓', skipped: '–' };
+const MARKS = ${JSON.stringify(MARKS)};
 const MOST_CELLS = 30000;
 const MOST_CARDS = 40;
 const everyHost = run.hosts.map((_, host) => host);
@@ -105,7 +118,7 @@ function grid(rows) {
   const columns = all.slice(0, Math.max(20, Math.floor(MOST_CELLS / rows.length)));
   const names = columns.map(namesOf);
   const heads = columns.map((hosts, at) =>
-    titled(element('th', '', element('div', '', hosts.length > 1 ? element('b', '', hosts.length + ' × ') : undefined, names[at])), names[at]));
+    titled(element('th', '', element('div', '', hosts.length > 1 ? element('b', '', hosts.length + ' ${TIMES} ') : undefined, names[at])), names[at]));
   const cell = (task, hosts, at) => {
     const ending = endingOf(task, hosts[0]);
     if (!ending) return element('td', '');
@@ -151,7 +164,7 @@ function drawHeader() {
   const words = { failed: 'failed', unreachable: 'unreachable', changed: run.check ? 'would change' : 'changed', ok: 'unchanged' };
   document.title = byId('title').textContent = run.title + (run.check ? ' (check mode)' : '');
   const about = [new Date(run.started).toLocaleString(), duration(run.length), plural(run.hosts.length, 'host'), plural(run.tasks.length, 'task'), run.id];
-  byId('about').textContent = about.filter(Boolean).join(' · ');
+  byId('about').textContent = about.filter(Boolean).join(' ${DOT} ');
   for (const [state, word] of Object.entries(words)) {
     const count = run.recap.filter((counts) => stateOf(counts) === state).length;
     if (count > 0) byId('totals').append(badge(state, plural(count, 'host') + ' ' + word));
