@@ -1,7 +1,7 @@
 // Runs one row and prints its figures.
 import type { Row } from './rows.ts';
 import { Contender, type Tool } from './tools.ts';
-import type { Work } from './work.ts';
+import { oneTask, type Work } from './work.ts';
 
 export interface Settings {
   readonly tools: readonly Tool[];
@@ -22,7 +22,12 @@ export async function measureRow(row: Row, { tools, rounds, scale }: Settings): 
   const all = tenth ? [...contenders, tenth] : contenders;
   try {
     await converge(all);
-    for (let round = 0; round < rounds; round++) for (const one of all) one.samples.push(await one.run());
+    for (let round = 0; round < rounds; round++) {
+      for (const one of all) {
+        await warmUp(one.tool);
+        one.samples.push(await one.run());
+      }
+    }
     checkResults(contenders);
     for (const one of all) printFigures(one === tenth ? 'a tenth' : one.tool, one);
     if (runner) await printTargets(row, runner, contenders, tenth);
@@ -39,6 +44,13 @@ async function converge(contenders: readonly Contender[]): Promise<void> {
     if (one.work.converged && (!done.has(one.work) || one.tool === 'rsync')) await one.run();
     done.add(one.work);
   }
+}
+
+/** A machine may drop a tool from memory while the others take their minutes, and reading it back is not what is compared. */
+async function warmUp(tool: Tool): Promise<void> {
+  if (tool === 'rsync') return;
+  const trifle = new Contender(tool, oneTask());
+  await trifle.run().finally(() => trifle.remove());
 }
 
 function checkResults(contenders: readonly Contender[]): void {
