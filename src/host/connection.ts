@@ -1,4 +1,5 @@
 import type { Prompter } from '../config/prompter.ts';
+import { remember } from '../values/remember.ts';
 import { Unreachable } from './failure.ts';
 import type { ShellOptions } from './options.ts';
 import { logIn } from './session/login.ts';
@@ -21,10 +22,7 @@ export class Connection {
 
   pool(options: ShellOptions): ShellPool {
     if (this.retired) throw new Unreachable('the connection was closed');
-    const key = JSON.stringify(options);
-    let pool = this.pools.get(key);
-    if (!pool) this.pools.set(key, (pool = this.makePool(options)));
-    return pool;
+    return remember(this.pools, JSON.stringify(options), () => this.makePool(options));
   }
 
   /** Unless it is for good, the next task connects again. */

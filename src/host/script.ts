@@ -1,4 +1,5 @@
 import { RunnerError } from '../errors/error.ts';
+import { remember } from '../values/remember.ts';
 
 /** POSIX shell text in which every value is quoted. Make one with the `sh` tag. */
 export class Script {
@@ -17,9 +18,7 @@ const knownParts = new WeakMap<TemplateStringsArray, string[]>();
 
 function partsOf(literals: TemplateStringsArray): string[] {
   // `\${` and `` \` `` only keep those marks from JavaScript.
-  const parts = knownParts.get(literals) ?? literals.raw.map((literal) => literal.replace(/\\(\$\{|`)/g, '$1'));
-  knownParts.set(literals, parts);
-  return parts;
+  return remember(knownParts, literals, () => literals.raw.map((literal) => literal.replace(/\\(\$\{|`)/g, '$1')));
 }
 
 /** Shell code that is to run as it stands, such as a playbook's own. Never pass it data. */

@@ -1,9 +1,11 @@
+import { remember } from '../values/remember.ts';
+
 // A signal's own list of listeners is searched from end to end for each one that is added, and a thousand hosts share one.
 const abortListeners = new WeakMap<AbortSignal, Set<() => void>>();
 
 /** Calls `listener` if the signal aborts, until the returned function is called. */
 export function onAbort(signal: AbortSignal, listener: () => void): () => void {
-  const listeners = abortListeners.get(signal) ?? listenTo(signal);
+  const listeners = remember(abortListeners, signal, () => listenTo(signal));
   if (signal.aborted) listener();
   else listeners.add(listener);
   return () => void listeners.delete(listener);
@@ -11,7 +13,6 @@ export function onAbort(signal: AbortSignal, listener: () => void): () => void {
 
 function listenTo(signal: AbortSignal): Set<() => void> {
   const listeners = new Set<() => void>();
-  abortListeners.set(signal, listeners);
   signal.addEventListener('abort', () => listeners.forEach((listener) => listener()), { once: true });
   return listeners;
 }

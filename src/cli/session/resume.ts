@@ -7,6 +7,7 @@ import { RunnerError, type Problem } from '../../errors/error.ts';
 import { isFile } from '../../files/search.ts';
 import { listRuns, type PastRun } from '../../report/history/runs.ts';
 import { duration, foldHosts, plural } from '../../report/wording.ts';
+import { remember } from '../../values/remember.ts';
 import type { Surroundings } from '../surroundings.ts';
 
 export const JOURNAL_FILE = 'journal.ndjson';
@@ -61,7 +62,7 @@ function overtaken(resumed: PastRun, later: readonly PastRun[]): Problem[] {
 function inFlight({ hosts }: EarlierRun): Problem[] {
   const hostsByStep = new Map<string, string[]>();
   for (const [host, { inFlight: step }] of hosts) {
-    if (step) hostsByStep.set(step, [...(hostsByStep.get(step) ?? []), host]);
+    if (step) remember(hostsByStep, step, () => []).push(host);
   }
   return Array.from(hostsByStep, ([step, names]) => ({
     code: 'resume-in-flight',

@@ -1,6 +1,7 @@
 import { hash } from 'node:crypto';
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { remember } from '../../values/remember.ts';
 
 /** Larger files are told apart by their size and time, and not read. */
 const LARGEST_READ = 1 << 20;
@@ -13,10 +14,8 @@ const known = new WeakMap<object, Map<string, string | undefined>>();
 
 /** Changes when the controller's file or folder does; undefined if it cannot be read. It is taken once per `occasion`. */
 export function stamp(path: string, occasion: object): string | undefined {
-  const stamps = known.get(occasion) ?? new Map<string, string | undefined>();
-  known.set(occasion, stamps);
-  if (!stamps.has(path)) stamps.set(path, takeStamp(path));
-  return stamps.get(path);
+  const stamps = remember(known, occasion, () => new Map());
+  return remember(stamps, path, () => takeStamp(path));
 }
 
 function takeStamp(path: string): string | undefined {

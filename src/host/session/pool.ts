@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import { remember } from '../../values/remember.ts';
 import { Unreachable } from '../failure.ts';
 import { atMost, onAbort } from '../waiting.ts';
 import { Lease } from './lease.ts';
@@ -44,12 +45,10 @@ export class ShellPool implements SessionOwner {
 
   /** A shell for this party alone. Its calls that overlap share the shell, and the first one's `signal`. */
   lease(party: object, signal: AbortSignal, background = false): Lease {
-    let lease = this.leases.get(party);
-    if (!lease) {
+    return remember(this.leases, party, () => {
       const owner = { release: (session: Session) => this.release(session), ended: () => this.leases.delete(party) };
-      this.leases.set(party, (lease = new Lease(this.acquire(signal, background), signal, owner)));
-    }
-    return lease;
+      return new Lease(this.acquire(signal, background), signal, owner);
+    });
   }
 
   private acquire(signal: AbortSignal, background: boolean): Promise<Session> {

@@ -1,4 +1,5 @@
 import pLimit, { type LimitFunction } from 'p-limit';
+import { remember } from '../../values/remember.ts';
 import { checkDescriptors } from '../descriptors.ts';
 import type { TransportContext } from '../transports/transport.ts';
 import { ConfigResolver, type SshConfig } from './config.ts';
@@ -23,8 +24,7 @@ export class SshShared {
   /** Runs a handshake when there is room for it. `through` names a bastion that each handshake logs in to anew. */
   pace<T>(config: SshConfig, through: string | undefined, handshake: () => Promise<T>): Promise<T> {
     const server = through ?? `${config.hostname} ${config.port}`;
-    const limit = this.servers.get(server) ?? pLimit(HANDSHAKES_PER_SERVER);
-    this.servers.set(server, limit);
+    const limit = remember(this.servers, server, () => pLimit(HANDSHAKES_PER_SERVER));
     return limit(() =>
       this.all(() => {
         checkDescriptors(this.all.activeCount);
@@ -37,10 +37,7 @@ export class SshShared {
 /** Gives the same thing for the same key, made on first use, for as long as the key lives. */
 export function onePer<Key extends object, Thing>(make: (key: Key) => Thing): (key: Key) => Thing {
   const made = new WeakMap<Key, Thing>();
-  return (key) => {
-    if (!made.has(key)) made.set(key, make(key));
-    return made.get(key)!;
-  };
+  return (key) => remember(made, key, () => make(key));
 }
 
 /** The seconds of silence after which a host is asked for a sign of life, and how many it may owe. */
