@@ -1,13 +1,13 @@
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
 import { Unreachable } from '../../../src/host/failure.ts';
 import { sh } from '../../../src/host/script.ts';
 import { Dict } from '../../../src/values/value.ts';
 import { outputOf, runProgram } from '../../support/process.ts';
 import { sessionSuite } from '../../unit/host/session-suite.ts';
-import { rig } from '../../unit/host/support.ts';
+import { PATIENTLY, rig } from '../../unit/host/support.ts';
 
 const top = fs.mkdtempSync(path.join(os.tmpdir(), 'runner-containers-'));
 const root = path.join(top, 'root');
@@ -32,6 +32,11 @@ beforeAll(async () => {
 
 afterAll(async () => {
   await runProgram([...podman, 'rm', '--force', '--time=0', 'web']);
+  // conmon outlives that, and starts `podman container cleanup`, which would make the storage anew.
+  await vi.waitFor(
+    async () => expect((await runProgram(['pgrep', '--list-full', '--full', top])).stdout).toBe(''),
+    PATIENTLY,
+  );
   fs.rmSync(top, { recursive: true, force: true });
 });
 

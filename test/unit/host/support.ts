@@ -20,7 +20,8 @@ export interface RigOptions {
 
 export function temporaryFolder() {
   const dir = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), 'runner-host-')));
-  onTestFinished(() => fs.rmSync(dir, { recursive: true, force: true }));
+  // A shell that was cut off may still be writing there.
+  onTestFinished(() => fs.promises.rm(dir, { recursive: true, force: true, maxRetries: 10 }));
   return dir;
 }
 
