@@ -1,5 +1,6 @@
 // How much of a project runs natively, needs the bridge, or cannot run.
 import type { Span } from '../errors/source.ts';
+import { remember } from '../values/remember.ts';
 import { placeKey, type Finding } from './findings.ts';
 
 export type Provider = 'native' | 'bridge' | 'missing';
@@ -24,8 +25,7 @@ export class Account {
     const before = this.tasks.get(key)?.provider;
     if (at) this.tasks.set(key, { at, provider: WORST_FIRST.find((one) => one === provider || one === before)! });
     if (provider === 'native' || name === undefined) return;
-    const users = this.uses[provider];
-    users.set(name, (users.get(name) ?? new Set<string>()).add(key));
+    remember(this.uses[provider], name, () => new Set()).add(key);
   }
 
   lacks(name: string): boolean {

@@ -5,6 +5,7 @@ import { asParseError, type Loading } from '../project/project.ts';
 import type { PlayFacts } from '../vars/magic.ts';
 import { PlayVariables } from '../vars/play-variables.ts';
 import type { Layer } from '../inventory/layer.ts';
+import { remember } from '../values/remember.ts';
 import type { Run } from './run-state.ts';
 
 /** Why a host takes no further steps, until a block or the end of its role says otherwise. */
@@ -182,7 +183,5 @@ export class Batch implements PlayFacts {
 }
 
 export function addTo<Key, Item>(sets: Map<Key, Set<Item>>, key: Key, item: Item): void {
-  const set = sets.get(key);
-  if (set) set.add(item);
-  else sets.set(key, new Set([item]));
+  remember(sets, key, () => new Set()).add(item);
 }

@@ -4,6 +4,7 @@ import type { Problem } from '../errors/error.ts';
 import type { Span } from '../errors/source.ts';
 import type { Task } from '../project/model.ts';
 import { fullName } from '../project/selection.ts';
+import { remember } from '../values/remember.ts';
 import type { Place } from './batch.ts';
 import { attempt } from './pipeline/attempt.ts';
 import { Meeting } from './pipeline/cluster.ts';
@@ -92,8 +93,7 @@ const throttles = new WeakMap<object, LimitFunction>();
 function throttleOf({ task, keywords }: Turn): LimitFunction | undefined {
   const width = orElse(0, () => keywords.number('throttle')) ?? 0;
   if (width < 1) return undefined;
-  const throttle = throttles.get(task) ?? pLimit(Math.floor(width));
-  throttles.set(task, throttle);
+  const throttle = remember(throttles, task, () => pLimit(Math.floor(width)));
   throttle.concurrency = Math.floor(width);
   return throttle;
 }

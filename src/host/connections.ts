@@ -1,4 +1,5 @@
 import type { Prompter } from '../config/prompter.ts';
+import { remember } from '../values/remember.ts';
 import { Connection } from './connection.ts';
 import { Unreachable } from './failure.ts';
 import type { Host } from './host.ts';
@@ -47,11 +48,7 @@ export class Connections {
     const endpoint = endpointOf(variables, this.options);
     const shell = shellOptions(variables, { settings, loginUser: endpoint.user, becomePassword: passwords.become });
     const key = JSON.stringify([target.name, endpoint.identity]);
-    let connection = this.connections.get(key);
-    if (!connection) {
-      connection = new Connection(endpoint.create(), prompter, () => this.trips++);
-      this.connections.set(key, connection);
-    }
-    return { connection, shell };
+    const connect = (): Connection => new Connection(endpoint.create(), prompter, () => this.trips++);
+    return { connection: remember(this.connections, key, connect), shell };
   };
 }

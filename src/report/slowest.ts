@@ -1,3 +1,4 @@
+import { remember } from '../values/remember.ts';
 import { banner } from './plain/parts.ts';
 import type { Listener, SafeEvent, Task } from './safe/events.ts';
 import { describePlace } from './safe/problem.ts';
@@ -37,9 +38,7 @@ export class SlowestTasks implements Listener {
   }
 
   private timingOf(task: Task): Timing {
-    let timing = this.timings.get(task.key);
-    if (!timing) this.timings.set(task.key, (timing = { task, total: 0, openTurns: 0, since: 0, slowest: undefined }));
-    return timing;
+    return remember(this.timings, task.key, () => ({ task, total: 0, openTurns: 0, since: 0, slowest: undefined }));
   }
 
   private list(): void {

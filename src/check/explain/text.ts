@@ -7,6 +7,7 @@ import { describePath, placeOf } from '../../report/safe/problem.ts';
 import { plural } from '../../report/wording.ts';
 import { toJson } from '../../values/json.ts';
 import { Undefined } from '../../values/markers.ts';
+import { remember } from '../../values/remember.ts';
 import { Dict, DictView, type Value } from '../../values/value.ts';
 import { RUN_TIME_NAME, type Definition } from '../survey/knowledge.ts';
 import { isSecretItself } from '../survey/secrecy.ts';
@@ -33,8 +34,7 @@ export function drawExplanation(all: readonly Sighting[], late: readonly Definit
   let previous: { text: string; sighting: Sighting } | undefined;
   for (const sighting of all) {
     const text = drawAnswer(sighting.answer, layout).join('\n');
-    const stretches = groups.get(text) ?? [];
-    groups.set(text, stretches);
+    const stretches = remember(groups, text, () => []);
     if (previous?.text === text && previous.sighting.place.stage === sighting.place.stage)
       stretches.at(-1)!.push(sighting);
     else stretches.push([sighting]);

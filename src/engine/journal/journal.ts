@@ -1,4 +1,5 @@
 // What each host has finished, kept so that `--resume` can go on from there.
+import { remember } from '../../values/remember.ts';
 import type { Change, Entry, StepRecord } from './format.ts';
 import { Progress } from './progress.ts';
 
@@ -28,9 +29,7 @@ export function readBack(entries: readonly Entry[]): EarlierRun {
 }
 
 function progressIn(hosts: Map<string, Progress>, host: string, keepsDone: boolean): Progress {
-  const progress = hosts.get(host) ?? new Progress(keepsDone);
-  hosts.set(host, progress);
-  return progress;
+  return remember(hosts, host, () => new Progress(keepsDone));
 }
 
 export class Journal {
@@ -106,9 +105,9 @@ export class Journal {
   }
 
   notified(host: string, task: string): void {
-    const tasks = this.notifiers.get(host) ?? new Set();
+    const tasks = remember(this.notifiers, host, () => new Set());
     if (!tasks.has(task)) this.change(host, { op: 'notified', task });
-    this.notifiers.set(host, tasks.add(task));
+    tasks.add(task);
   }
 
   /** The host has been through all the handlers that it notified. */

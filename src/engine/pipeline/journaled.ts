@@ -2,6 +2,7 @@
 import type { Task } from '../../project/model.ts';
 import { fingerprint } from '../../values/fingerprint.ts';
 import { parseJson } from '../../values/json.ts';
+import { remember } from '../../values/remember.ts';
 import { Dict } from '../../values/value.ts';
 import type { Fingerprint, StepRecord } from '../journal/format.ts';
 import type { Journal } from '../journal/journal.ts';
@@ -22,9 +23,7 @@ const taskDigests = new WeakMap<Task, string>();
 function taskDigest(task: Task): string {
   const written = (): string =>
     fingerprint([task.action, ...[...task.args, task.computedArgs].map((one) => one?.value ?? null)]);
-  const known = taskDigests.get(task) ?? digest(written());
-  taskDigests.set(task, known);
-  return known;
+  return remember(taskDigests, task, () => digest(written()));
 }
 
 function fingerprintOf({ turn, module, given, witness }: Call): Fingerprint {

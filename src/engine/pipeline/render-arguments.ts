@@ -13,6 +13,7 @@ import type { Templar } from '../../template/templar.ts';
 import { literalFromText } from '../../template/text-literal.ts';
 import { authored, OMIT, Template } from '../../values/markers.ts';
 import { toText } from '../../values/print.ts';
+import { remember } from '../../values/remember.ts';
 import { Dict, type Value } from '../../values/value.ts';
 import { isWithheld, withheld } from '../journal/stored-values.ts';
 import type { Turn } from './turn.ts';
@@ -25,11 +26,10 @@ export interface ModuleArguments {
 const parsed = new WeakMap<Task, WeakMap<Module, WrittenArguments>>();
 
 function writtenArguments(task: Task, module: Module): WrittenArguments {
-  const byModule = parsed.get(task) ?? new WeakMap<Module, WrittenArguments>();
-  const written =
-    byModule.get(module) ?? readArguments(task, { freeForm: module.freeForm, names: Object.keys(module.args) });
-  parsed.set(task, byModule.set(module, written));
-  return written;
+  const byModule = remember(parsed, task, () => new WeakMap());
+  return remember(byModule, module, () =>
+    readArguments(task, { freeForm: module.freeForm, names: Object.keys(module.args) }),
+  );
 }
 
 /** The task's arguments by name, rendered with `templar`, over its `module_defaults`. One that is `omit` loses its default too. */

@@ -1,6 +1,7 @@
 // Looking at a file. Inspections made in the same tick on the same shell share their scripts, and one round trip.
 import { posix } from 'node:path';
 import { RunnerError } from '../../errors/error.ts';
+import { remember } from '../../values/remember.ts';
 import type { Account, Reader } from '../host.ts';
 import { sh } from '../script.ts';
 import type { FileKind, FileStat } from './stat.ts';
@@ -159,8 +160,7 @@ class Batch {
 
   async sight(path: string, depth: Depth): Promise<Sighting> {
     const key = `sight ${depth.follow} ${depth.algorithm}`;
-    const paths = this.#paths.get(key) ?? new Set();
-    this.#paths.set(key, paths.add(path));
+    const paths = remember(this.#paths, key, () => new Set()).add(path);
     const sightings = await this.#once(key, async () => {
       const found = await Promise.all(commandLines(paths).map((line) => survey(this.host, this.account, line, depth)));
       const inOrder = found.flat();

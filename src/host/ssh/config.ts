@@ -5,6 +5,7 @@ import { dirname } from 'node:path';
 import { promisify } from 'node:util';
 import pLimit from 'p-limit';
 import type { Warn } from '../../errors/error.ts';
+import { remember } from '../../values/remember.ts';
 import { parseArguments } from './arguments.ts';
 import { entriesOf, expandTilde, ownAccount, surveyConfig, type ConfigSurvey } from './config-files.ts';
 import { ConnectFailed } from './failure.ts';
@@ -76,8 +77,7 @@ export class ConfigResolver {
   async resolve(host: string, args: readonly string[]): Promise<SshConfig> {
     const { configFile, options: given } = parseArguments(args);
     const surveyKey = JSON.stringify([configFile, given.filter((line) => /%|hostname/i.test(line))]);
-    const survey = this.surveys.get(surveyKey) ?? surveyConfig(configFile, given);
-    this.surveys.set(surveyKey, survey);
+    const survey = remember(this.surveys, surveyKey, () => surveyConfig(configFile, given));
 
     const alone = survey.hostSpecific || !/^[a-z\d._-]+$/.test(host);
     const kind = alone ? host : survey.patterns.flatMap((pattern, index) => (pattern.test(host) ? [index] : []));
@@ -101,13 +101,11 @@ export class ConfigResolver {
     kind: unknown,
   ): Promise<{ host: string; options: Options | undefined }> {
     const key = JSON.stringify([args, kind]);
-    let answer = this.answers.get(key);
-    if (!answer) {
-      answer = this.limit(async () => ({ host, options: await askSsh(host, args) }));
+    return remember(this.answers, key, () => {
+      const answer = this.limit(async () => ({ host, options: await askSsh(host, args) }));
       answer.catch(() => this.answers.delete(key));
-      this.answers.set(key, answer);
-    }
-    return answer;
+      return answer;
+    });
   }
 
   private withoutSsh(host: string, given: readonly string[], { files: [file] }: ConfigSurvey): SshConfig {
@@ -135,7 +133,7 @@ function parseOptions(lines: readonly string[]): Map<string, string[]> {
   const options = new Map<string, string[]>();
   for (const line of lines) {
     const [, name, value = ''] = /^(\w+)[\s=]+(.*)/.exec(line) ?? [];
-    if (name) options.set(name.toLowerCase(), [...(options.get(name.toLowerCase()) ?? []), value]);
+    if (name) remember(options, name.toLowerCase(), () => []).push(value);
   }
   return options;
 }

@@ -1,6 +1,7 @@
 import { createHash, createHmac, randomBytes } from 'node:crypto';
 import { appendFileSync, mkdirSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { remember } from '../../values/remember.ts';
 import { readIfThere, wildcard } from './config-files.ts';
 import type { SshConfig } from './config.ts';
 
@@ -117,6 +118,6 @@ function addLine({ byName, others }: Table, line: string, place: string): void {
     };
     others.push({ key, matches });
   } else {
-    for (const name of names.toLowerCase().split(',')) byName.set(name, [...(byName.get(name) ?? []), key]);
+    for (const name of names.toLowerCase().split(',')) remember(byName, name, () => []).push(key);
   }
 }

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { remember } from '../../values/remember.ts';
 import { Dict } from '../../values/value.ts';
 import { isAction } from '../plain/parts.ts';
 import { strictJson } from '../print-json.ts';
@@ -58,11 +59,11 @@ export class JsonDocument implements Listener {
 
   /** Under `strategy: free`, hosts' turns at one task make one entry. */
   private startTask(task: Task, hosts: readonly string[]): void {
-    const alike = this.byKey.get(task.key) ?? [];
+    const alike = remember(this.byKey, task.key, () => []);
     let record = hosts.length === 1 ? alike.find(({ joined }) => !joined.has(hosts[0]!)) : undefined;
     if (!record) {
       record = { subject: task, start: Date.now(), end: Date.now(), joined: new Set(), results: new Dict() };
-      this.byKey.set(task.key, [...alike, record]);
+      alike.push(record);
       this.plays.at(-1)?.tasks.push(record);
     }
     for (const host of hosts) record.joined.add(host);

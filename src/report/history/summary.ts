@@ -2,6 +2,7 @@
 import type { HostCounts } from '../../engine/events.ts';
 import { compareText } from '../../values/compare.ts';
 import { groupBy } from '../../values/group-by.ts';
+import { remember } from '../../values/remember.ts';
 import type { Cell, Ending, Note, Timelines } from './timelines.ts';
 
 /** One task on all hosts, across `serial` batches and slices. */
@@ -42,9 +43,8 @@ export function summaryOf(runs: readonly Timelines[]): Summary {
     const visits = groupBy(run.cells.get(host) ?? [], ({ play, round }) => `${run.identityOf(play)} ${round}`);
     for (const [key, cells] of visits) {
       const { play: start } = cells[0]!;
-      const play = plays.get(key) ?? { name: start.name, steps: [], byKey: new Map(), rank: Infinity };
+      const play = remember(plays, key, () => ({ name: start.name, steps: [], byKey: new Map(), rank: Infinity }));
       play.rank = Math.min(play.rank, ranks.get(run)!.get(start.play)!);
-      plays.set(key, play);
       addHost(play, host, cells, run);
     }
   }

@@ -1,5 +1,6 @@
 import type { ResultInfo, RunEvent, TaskInfo } from '../../engine/events.ts';
 import { toText } from '../../values/print.ts';
+import { remember } from '../../values/remember.ts';
 import type { Dict, Value } from '../../values/value.ts';
 import { harmless, harmlessLine, harmlessOutput } from '../terminal/harmless.ts';
 import { DiffWriter } from './diff.ts';
@@ -106,11 +107,7 @@ export class Gate {
   }
 
   /** Names in the inventory tell results apart, so they are never masked. */
-  private readonly host = (name: string): string => {
-    let safe = this.hosts.get(name);
-    if (safe === undefined) this.hosts.set(name, (safe = harmlessLine(name)));
-    return safe;
-  };
+  private readonly host = (name: string): string => remember(this.hosts, name, () => harmlessLine(name));
 
   private task(info: TaskInfo): Task {
     let task = this.tasks.get(info);
@@ -145,9 +142,8 @@ export class Gate {
   }
 
   private linesOf({ task, host, stream }: Extract<RunEvent, { type: 'output' }>): OutputLines {
-    const hosts = this.running.get(task.id) ?? new Map<string, Streams>();
-    const streams = hosts.get(host) ?? {};
-    this.running.set(task.id, hosts.set(host, streams));
+    const hosts = remember(this.running, task.id, () => new Map());
+    const streams = remember(hosts, host, () => ({}));
     return (streams[stream] ??= new OutputLines(this.masker));
   }
 

@@ -1,5 +1,6 @@
 import { toJson } from '../../values/json.ts';
 import { reprString } from '../../values/print.ts';
+import { remember } from '../../values/remember.ts';
 import { MIN_SECRET_LENGTH, type Secrets } from '../../values/secrets.ts';
 import { withoutEscapes } from '../terminal/harmless.ts';
 
@@ -114,7 +115,7 @@ export class Masker {
     for (let at = 0; at < MIN_SECRET_LENGTH; at++) hash = roll(hash, form.charCodeAt(at));
     this.forms.add(form);
     this.startsSecret[hash] = 1;
-    this.lengthsByHash.set(hash, (this.lengthsByHash.get(hash) ?? new Set<number>()).add(form.length));
+    remember(this.lengthsByHash, hash, () => new Set()).add(form.length);
     this.longestForm = Math.max(this.longestForm, form.length);
   }
 }

@@ -4,6 +4,7 @@ import { RunnerError, type ErrorDetails } from '../../errors/error.ts';
 import type { Span } from '../../errors/source.ts';
 import { didYouMean } from '../../errors/suggest.ts';
 import { repr } from '../../values/print.ts';
+import { remember } from '../../values/remember.ts';
 import { toValue, type Returnable } from '../data.ts';
 import type { Module } from '../module.ts';
 import { moduleSchema } from './schema.ts';
@@ -30,8 +31,7 @@ export async function findArgumentErrors(
   places: ArgumentPlaces,
 ): Promise<ArgumentError[]> {
   const compiler = await (ajv ??= loadAjv());
-  let validate = validators.get(module);
-  if (!validate) validators.set(module, (validate = compiler.compile(moduleSchema(module))));
+  const validate = remember(validators, module, () => compiler.compile(moduleSchema(module)));
   if (validate(args)) return [];
   // A misspelt name also looks like a missing argument, so it goes first. `anyOf` speaks for its branches.
   const findings = validate.errors!.filter(

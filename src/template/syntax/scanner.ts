@@ -1,5 +1,6 @@
 // Splits a template into the tokens that Nunjucks's parser reads. Comments, `raw` and whitespace control end here.
 import lexer, { type Token } from 'nunjucks/src/lexer.js';
+import { remember } from '../../values/remember.ts';
 import { stripText, WHITESPACE } from '../python/strings.ts';
 import type { Options } from './options.ts';
 import type { Origin } from './origin.ts';
@@ -52,8 +53,7 @@ class Scanner extends TagScanner {
   ) {
     const finalNewline = options.keep_trailing_newline ? '' : /\r?\n$|\r$|$/.exec(origin.source.slice(-2))![0];
     super(origin, origin.source.slice(0, origin.source.length - finalNewline.length), options.newline_sequence);
-    this.patterns = patternsByOptions.get(options) ?? makePatterns(options);
-    patternsByOptions.set(options, this.patterns);
+    this.patterns = remember(patternsByOptions, options, () => makePatterns(options));
   }
 
   scanFrom(start: number): Token[] {
