@@ -1,10 +1,13 @@
 // What runner promises its users. After a deliberate change, `npm run update-pins` records it anew.
-import fs from 'node:fs';
+import { fileURLToPath } from 'node:url';
 import { Command } from 'commander';
 import { expect, test } from 'vitest';
 import manifest from '../../../package.json' with { type: 'json' };
 import { declarations } from '../../../src/cli/declarations.ts';
 import { scratchProject } from '../../support/project.ts';
+import { declarationsOf } from './declarations.ts';
+
+const PACKAGE = fileURLToPath(new URL('../../../', import.meta.url));
 
 const program = new Command('runner');
 for (const declare of declarations) declare(program);
@@ -25,19 +28,22 @@ test('every --help has examples, and is pinned', async () => {
   await expect(pages.join(`\n${'='.repeat(80)}\n`)).toMatchFileSnapshot('pins/help.txt');
 });
 
-test("the package's exports are pinned, types included", async () => {
+test("the package's exports are pinned, with their types and those types' members", async () => {
+  const project = scratchProject();
+  const tsc = [`${PACKAGE}node_modules/.bin/tsc`, '-p', `${PACKAGE}scripts/tsconfig.types.json`];
+  (await project.run([...tsc, '--outDir', 'dist/types'])).succeeded();
   const lines: string[] = [];
+  const everyName: [file: string, name: string][] = [];
   for (const [entry, { types, default: built }] of Object.entries(manifest.exports)) {
-    const source = fs.readFileSync(
-      new URL(types.replace('./dist/types', '../../..').replace('.d.ts', '.ts'), import.meta.url),
-      'utf8',
-    );
-    const values = Object.keys(await import(new URL(`../../../${built}`, import.meta.url).href));
+    const source = project.read(types);
+    const values = Object.keys(await import(`${PACKAGE}${built}`));
     const exported = source.matchAll(/^export (?:(?:type )?\{([^}]*)\}|(?:interface|type) (\w+))/gm);
     const names = [...exported].flatMap(([, list, one]) => (list ?? one!).match(/\w+(?=\s*(,|$))/g) ?? []);
     expect(source).not.toMatch(/^export (type )?\*/m);
     const typeNames = names.filter((name) => !values.includes(name)).map((name) => `type ${name}`);
     lines.push(manifest.name + entry.slice(1), ...[...values.sort(), ...typeNames.sort()].map((name) => `  ${name}`));
+    for (const name of [...values, ...names]) everyName.push([project.path(types), name]);
   }
   await expect(`${lines.join('\n')}\n`).toMatchFileSnapshot('pins/exports.txt');
+  await expect(declarationsOf(everyName).join('')).toMatchFileSnapshot('pins/types.txt');
 });
