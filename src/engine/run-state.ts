@@ -10,6 +10,7 @@ import { Dict } from '../values/value.ts';
 import type { RunVariables } from '../vars/run-variables.ts';
 import type { Emit, HostCounts } from './events.ts';
 import type { Journal } from './journal/journal.ts';
+import { Rivals } from './pipeline/rivals.ts';
 
 export type HostFilter = (hosts: readonly string[]) => string[];
 
@@ -43,6 +44,7 @@ export class Run {
   readonly dropped = new Map<string, 'failed' | 'unreachable'>();
   readonly recap = new Map<string, HostCounts>();
   readonly stats = new Dict();
+  readonly rivals = new Rivals();
   /** What `add_host` and `group_by` did, to be done again to a reloaded inventory. */
   readonly inventoryEdits: ((inventory: Inventory) => boolean)[] = [];
   /** `async` jobs that run in the controller, which must outlive them. */

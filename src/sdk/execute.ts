@@ -9,6 +9,8 @@ import type { Task } from './task.ts';
 export interface Prepared {
   /** Finishing is certain to change nothing, on the host or in the run. */
   readonly idle: boolean;
+  /** What finishing will change, as far as a plan tells. */
+  readonly subjects: readonly string[];
   finish(): Promise<Outcome>;
 }
 
@@ -16,11 +18,13 @@ export interface Prepared {
 export async function prepare(module: Module, args: ArgsOf<ArgSpecs>, host: Host, task: Task): Promise<Prepared> {
   if ('run' in module) {
     const skips = task.check && !module.runsInCheckMode && !module.pure;
-    return { idle: false, finish: async () => (skips ? skippedInCheckMode(module) : module.run(args, host, task)) };
+    const finish = async (): Promise<Outcome> => (skips ? skippedInCheckMode(module) : module.run(args, host, task));
+    return { idle: false, subjects: [], finish };
   }
   const plan = module.plan(args, await module.read(args, host, task), task);
   const idle = (task.check || plan.changes.length === 0) && !plan.effects?.length;
-  return { idle, finish: () => carryOut(plan, host, task.check) };
+  const subjects = task.check ? [] : plan.changes.map(({ subject }) => subject);
+  return { idle, subjects, finish: () => carryOut(plan, host, task.check) };
 }
 
 function skippedInCheckMode({ name }: Module): Outcome {

@@ -82,7 +82,7 @@ async function runOnce(turn: Turn, call: Call, prepared: Prepared | undefined): 
     if (!isOwn || error instanceof TimedOut) throw error;
     result = fromError(error);
   }
-  const warnings = call.warnings.splice(0);
+  const warnings = [...new Set(call.warnings.splice(0))];
   if (warnings.length > 0) result.fields.set('warnings', warnings);
   for (const message of turn.hidden ? [] : warnings) turn.run.warn({ code: 'module-warning', message });
   return result;

@@ -38,6 +38,8 @@ export class Call {
     readonly delegate: string | undefined,
     /** Present when the run keeps a journal. */
     readonly witness: Witness | undefined,
+    /** A module with a plan made this call, perhaps while its rivals wait for it. */
+    private readonly isPartOfPlan = false,
   ) {}
 
   static async of(undelegated: Turn): Promise<Call> {
@@ -75,8 +77,11 @@ export class Call {
     // Hosts wait for a cluster step without holding a fork, so theirs is taken only now.
     const inTurn = <T>(work: () => Promise<T>): Promise<T> =>
       this.guard(this.module.cluster && this.turn.task.runs === this.entry ? () => this.turn.run.forks(work) : work);
-    const prepared = await inTurn(() => prepare(this.module, ...inputs));
-    return { idle: prepared.idle, finish: () => inTurn(() => prepared.finish()) };
+    const plan = async (): Promise<Prepared> => {
+      const prepared = await inTurn(() => prepare(this.module, ...inputs));
+      return { ...prepared, finish: () => inTurn(() => prepared.finish()) };
+    };
+    return this.isPartOfPlan ? plan() : this.turn.run.rivals.prepare(plan, inputs[1], reach.signal);
   }
 
   private async callOther(name: string, args: Fields, reach: Reach): Promise<Outcome> {
@@ -86,7 +91,17 @@ export class Call {
     const given = defaultArguments(turn, entry, turn.templar(), new Map(passed));
     for (const [key, value] of passed)
       given.set(key, { ...(this.given.get(key) ?? whole(null)), value: toValue(value) });
-    const call = new Call(turn, entry, await entry.load(), given, this.tainted, this.delegate, this.witness);
+    const isPartOfPlan = this.isPartOfPlan || 'plan' in this.module;
+    const call = new Call(
+      turn,
+      entry,
+      await entry.load(),
+      given,
+      this.tainted,
+      this.delegate,
+      this.witness,
+      isPartOfPlan,
+    );
     try {
       return await (await call.prepare(reach)).finish();
     } finally {

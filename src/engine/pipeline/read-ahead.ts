@@ -71,7 +71,10 @@ async function rehearse(real: Turn, party: object): Promise<Rehearsal> {
   } catch (error) {
     if (!call || !(error instanceof Unreachable)) return { idle: false };
     // Finding that out again would take as long again.
-    return { headStart: { call, prepared: { idle: true, finish: () => Promise.reject(error) } }, idle: false };
+    return {
+      headStart: { call, prepared: { idle: true, subjects: [], finish: () => Promise.reject(error) } },
+      idle: false,
+    };
   } finally {
     rehearsing = false;
   }

@@ -33,7 +33,8 @@ export function makeFolders(place: RemoteFile, folders: readonly string[], wante
 
 /** Makes a link, replacing what is there in one step. */
 export function makeLink(host: Host, place: RemoteFile, target: string, hard: boolean): Script[] {
-  const link = (name: Script): Script => sh`ln ${!hard && '-s'} -- ${word(target)} ${name}`;
+  // Without -n, a link to a folder that has appeared meanwhile would get the new link inside it.
+  const link = (name: Script): Script => sh`ln -n ${!hard && '-s'} -- ${word(target)} ${name}`;
   const path = operand(place.path);
   if (!place.exists && !place.link) return [link(path)];
   return [
