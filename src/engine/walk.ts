@@ -1,6 +1,6 @@
 // The engine's core: a recursive walk of steps over a set of hosts.
 import { UsageError } from '../errors/error.ts';
-import type { RoleRun, Step, Task } from '../project/model.ts';
+import type { Block, RoleRun, Step, Task } from '../project/model.ts';
 import { fullName, isSelected, tagsOf } from '../project/selection.ts';
 import { addTo, type Batch, type Place } from './batch.ts';
 import { walkBlock } from './block.ts';
@@ -15,11 +15,20 @@ export async function walk(steps: readonly Step[], hosts: readonly string[], pla
     batch.run.options.signal.throwIfAborted();
     const going = batch.going(hosts);
     if (going.length === 0) return;
-    if (step.kind === 'block') await walkBlock(step, going, place, walk);
+    if (step.kind === 'block') await walkBlock(underTags(step, place), going, place, walk);
     else if (step.kind === 'role') await walkRole(step, going, place);
     else await walkTask(step, going, place);
     batch.enforceFailureLimit();
   }
+}
+
+/** A `rescue` that the tags leave no task of is as if it were not there: the failure stands. */
+function underTags(block: Block, { flushing, batch }: Place): Block {
+  const isLeft = (step: Step): boolean => {
+    if (step.kind === 'block') return [...step.body, ...step.rescue, ...step.always].some(isLeft);
+    return step.kind === 'role' || hasWantedTags(step, batch);
+  };
+  return flushing || block.rescue.length === 0 || block.rescue.some(isLeft) ? block : { ...block, rescue: [] };
 }
 
 async function walkRole({ role, body }: RoleRun, hosts: readonly string[], place: Place): Promise<void> {
