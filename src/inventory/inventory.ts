@@ -67,6 +67,11 @@ export class Inventory {
     return this.graph.hosts.has(name) || LOCALHOST_NAMES.has(name);
   }
 
+  /** The name itself, unless it is one of localhost's and that host goes by another. */
+  ownName(name: string): string {
+    return this.find(name)?.name ?? name;
+  }
+
   /** A term `@file` stands for the terms in that file, one a line. An empty pattern matches nothing. */
   match(pattern: string | readonly string[]): string[] {
     const patterns = [pattern].flat();
@@ -74,7 +79,7 @@ export class Inventory {
       const terms = patterns.flatMap(splitPattern).flatMap((term) => this.expandFile(term));
       return matchTerms(terms, {
         graph: this.graph,
-        localhost: (name) => this.find(name)!.name,
+        localhost: (name) => this.ownName(name),
         unmatched: (term) => this.reportUnmatched(term),
       });
     });

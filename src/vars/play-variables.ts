@@ -112,7 +112,8 @@ export class PlayVariables {
 
   private hostView(name: string): Dict | undefined {
     const { inventory, templates } = this.run;
-    return inventory.has(name) ? new Templar(templates, this.hostScope(name), this.folders).view() : undefined;
+    if (!inventory.has(name)) return undefined;
+    return new Templar(templates, this.hostScope(inventory.ownName(name)), this.folders).view();
   }
 
   /** What `hostvars` shows of a host: nothing of any play, role or task. */

@@ -35,7 +35,8 @@ export class RunVariables implements RunFacts {
     this.factCache = options.factCache;
   }
 
-  memoryOf(host: string): HostMemory {
+  memoryOf(name: string): HostMemory {
+    const host = this.inventory.ownName(name);
     let memory = this.memories.get(host);
     if (!memory) {
       memory = new HostMemory(this.factCache?.read(host) ?? new Dict(), this.settings.get('INJECT_FACTS_AS_VARS'));
@@ -52,6 +53,6 @@ export class RunVariables implements RunFacts {
 
   async replaceFacts(host: string, facts: Dict): Promise<void> {
     this.memoryOf(host).setFacts(facts);
-    await this.factCache?.write(host, facts);
+    await this.factCache?.write(this.inventory.ownName(host), facts);
   }
 }
