@@ -118,9 +118,12 @@ export class ModuleLibrary {
 
   /** Whether `module_defaults` for `group/<group>` reach this module. */
   isInGroup(entry: ModuleEntry, group: string, { collections }: Whereabouts): boolean {
-    if (entry.name.startsWith('ansible.builtin.')) return false;
     const names = splitQualified(group) ? [group] : [...collections, 'ansible.builtin'].map((c) => `${c}.${group}`);
-    return names.some((name) => this.options.bridge.group(name).includes(entry.name));
+    // ansible-core's own groups hold only modules of collections, so its long table need not be read for the others.
+    const isCore = (name: string): boolean => name.startsWith('ansible.builtin.');
+    return names.some(
+      (name) => !(isCore(name) && isCore(entry.name)) && this.options.bridge.group(name).includes(entry.name),
+    );
   }
 
   /** Every module in TypeScript once, the project's own first. */
