@@ -1,8 +1,7 @@
 // EC2's query API on loopback, as far as capacity reservations need it. It follows AWS's documentation, not a live account.
-import http from 'node:http';
-import type { AddressInfo } from 'node:net';
+import type http from 'node:http';
 import { text } from 'node:stream/consumers';
-import { afterAll } from 'vitest';
+import { serve } from './serve.ts';
 
 export interface FakeReservation {
   id: string;
@@ -66,10 +65,6 @@ function members({ params }: Call, prefix: string): string[] {
   return Object.entries(params).flatMap(([name, value]) => (name.startsWith(`${prefix}.`) ? [value] : []));
 }
 
-const servers: http.Server[] = [];
-
-afterAll(() => servers.splice(0).forEach((server) => server.close().closeAllConnections()));
-
 export class FakeEc2 {
   readonly calls: Call[] = [];
   readonly reservations: FakeReservation[] = [];
@@ -80,10 +75,7 @@ export class FakeEc2 {
   /** It stops when the test file ends. By default it has zones a, b and c in us-east-1, with room for anything. */
   static async start(options: FakeOptions = {}): Promise<FakeEc2> {
     const fake = new FakeEc2(options);
-    const server = http.createServer((request, response) => fake.#serve(request, response));
-    servers.push(server);
-    await new Promise<void>((resolve) => server.listen(0, '127.0.0.1', resolve));
-    fake.url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+    fake.url = await serve((request, response) => fake.#serve(request, response));
     return fake;
   }
 

@@ -1,3 +1,4 @@
+import { spawn, type ChildProcess } from 'node:child_process';
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
@@ -63,6 +64,11 @@ export class ProjectFolder {
 
   runner(args: readonly string[], options?: RunOptions): Promise<Run> {
     return this.run([...RUNNER, ...args], options);
+  }
+
+  /** Starts runner with its output thrown away, for a test that sends it a signal. */
+  start(args: readonly string[]): ChildProcess {
+    return spawn(process.execPath, [...RUNNER.slice(1), ...args], { cwd: this.dir, env: this.env, stdio: 'ignore' });
   }
 
   /** Runs any program in this folder. */

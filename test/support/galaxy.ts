@@ -1,10 +1,9 @@
 // A Galaxy server on 127.0.0.1, with API version 1 for roles and 3 for collections, and the archives that it serves.
 import { createHash } from 'node:crypto';
-import http from 'node:http';
-import type { AddressInfo } from 'node:net';
+import type http from 'node:http';
 import { gzipSync } from 'node:zlib';
 import { Header, type HeaderData } from 'tar';
-import { afterAll } from 'vitest';
+import { serve } from './serve.ts';
 
 export type Member = HeaderData & { path: string; text?: string };
 type Texts = Record<string, string>;
@@ -69,18 +68,6 @@ export function collectionArchive(
     ...folders.map((path): Member => ({ path, type: 'Directory', mode: 0o755 })),
     ...membersOf({ 'MANIFEST.json': manifest, 'FILES.json': listing, ...files, ...unlisted }),
   ]);
-}
-
-const servers: http.Server[] = [];
-
-afterAll(() => servers.splice(0).forEach((server) => server.close().closeAllConnections()));
-
-/** Gives its URL. It stops when the test file ends. */
-export async function serve(listener: http.RequestListener): Promise<string> {
-  const server = http.createServer(listener);
-  servers.push(server);
-  await new Promise<void>((resolve) => server.listen(0, '127.0.0.1', resolve));
-  return `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
 }
 
 const PAGE_SIZE = 2;

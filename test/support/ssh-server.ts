@@ -6,7 +6,7 @@ import fs from 'node:fs';
 import net from 'node:net';
 import os from 'node:os';
 import path from 'node:path';
-import ssh2, { type AuthContext, type Connection, type ServerChannel, type ServerConfig } from 'ssh2';
+import ssh2, { type AuthContext, type Connection, type ServerChannel } from 'ssh2';
 
 const { PATH } = process.env;
 
@@ -18,7 +18,6 @@ export interface SshServerOptions {
   maxSessions?: number;
   /** Hangs up on this many connections first, as a busy sshd does. */
   drop?: number;
-  algorithms?: ServerConfig['algorithms'];
 }
 
 /** A new ECDSA key: the private half as PEM, and the public as in `authorized_keys`. */
@@ -39,8 +38,6 @@ export class SshServer {
   roundTrips = 0;
   /** Connections that logged in, and the program that made each. */
   readonly clients: string[] = [];
-  /** Connections made, however they ended. */
-  attempts = 0;
   /** Every password that was tried. */
   readonly passwords: string[] = [];
   /** Every command line that was started. */
@@ -58,13 +55,11 @@ export class SshServer {
 
   private constructor(options: SshServerOptions) {
     this.#options = options;
-    const server = new ssh2.Server(
-      { hostKeys: [this.hostKey.private], algorithms: options.algorithms },
-      (client, info) => this.#serve(client, info.header.versions.software),
+    const server = new ssh2.Server({ hostKeys: [this.hostKey.private] }, (client, info) =>
+      this.#serve(client, info.header.versions.software),
     );
     let { drop = 0 } = options;
     this.#listener = net.createServer({ noDelay: true }, (socket) => {
-      this.attempts++;
       if (drop-- > 0) return void socket.destroy();
       this.#sockets.add(socket.once('close', () => this.#sockets.delete(socket)));
       server.injectSocket(socket);

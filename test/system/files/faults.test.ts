@@ -1,6 +1,5 @@
 // Faults in the middle of writes. Whatever happens, each file is wholly old or wholly new, and the next run converges.
 // FAULTS sets how many there are, and FAULT_SEED which.
-import { spawn } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import fs from 'node:fs';
@@ -8,7 +7,6 @@ import net from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { RUNNER } from '../../support/process.ts';
 import { bootHost, CONTROLLER_ADDRESS, playbook, scratchProject, type LabHost } from '../support/lab.ts';
 
 const KINDS = ['connection cut', 'shell killed', 'controller killed', 'disk full'] as const;
@@ -131,12 +129,7 @@ function killShell(pid: string, withSession: boolean) {
 
 /** Strikes a moment after the temporary file of the chosen write appears. */
 async function playWithFault({ kind, write, delay, whole, round }: (typeof faults)[number], place: string) {
-  const [node, ...script] = RUNNER;
-  const child = spawn(node!, [...script, 'play', 'site.yml', '-i', 'inventory', ...argsFor(place, round)], {
-    cwd: project.dir,
-    env: project.env,
-    stdio: 'ignore',
-  });
+  const child = project.start(['play', 'site.yml', '-i', 'inventory', ...argsFor(place, round)]);
   const seen = new Set<string>();
   const watcher = fs.watch(host.path('/srv/plain'), async (_event, name) => {
     if (!name?.startsWith('.runner-') || seen.has(name) || seen.add(name).size !== write + 1) return;

@@ -1,4 +1,3 @@
-import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { beforeAll, expect, test } from 'vitest';
 import { RUNNER } from '../../support/process.ts';
@@ -43,8 +42,7 @@ async function interrupt(command: string, signal: NodeJS.Signals) {
     inventory: debian.inventoryLine('deploy'),
     'site.yml': playbook(`- shell: ${command}`, { become: true }),
   });
-  const [program, ...args] = [...RUNNER, 'play', 'site.yml', '-i', 'inventory'];
-  const runner = spawn(program, args, { cwd: project.dir, env: project.env, stdio: 'ignore' });
+  const runner = project.start(['play', 'site.yml', '-i', 'inventory']);
   await expect.poll(() => debian.sh('ps -e -o comm'), PATIENTLY).toContain('sleep');
   runner.kill(signal);
   await once(runner, 'exit');

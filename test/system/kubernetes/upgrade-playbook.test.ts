@@ -1,10 +1,8 @@
 // The upgrade playbook on lab hosts, with real SSH, sudo, apt, dnf, systemd, kubectl, API server and etcd.
-import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import { beforeAll, describe, expect, test, vi } from 'vitest';
 import { parse } from 'yaml';
-import { RUNNER } from '../../support/process.ts';
 import { KubeCluster } from '../support/kubernetes.ts';
 import { CONTROLLER_ADDRESS, type LabProject } from '../support/lab.ts';
 import { PackageNode } from '../support/package-nodes.ts';
@@ -134,11 +132,7 @@ describe('three Debian nodes', () => {
 
   test('it continues with that node, and is killed on the next', async () => {
     writeTree(worker.host.root, { [HANGS]: '' });
-    const child = spawn(RUNNER[0]!, [RUNNER[1]!, ...playArgs('upgrade.yml')], {
-      cwd: project.dir,
-      env: project.env,
-      stdio: 'ignore',
-    });
+    const child = project.start(playArgs('upgrade.yml'));
     const exit = once(child, 'exit');
     await vi.waitUntil(() => read(worker, LOG)?.includes('upgrade node') || child.exitCode !== null, {
       timeout: 240_000,

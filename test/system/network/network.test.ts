@@ -1,17 +1,15 @@
 import fs from 'node:fs';
-import { createServer } from 'node:http';
 import { expect, onTestFinished, test } from 'vitest';
 import { FILES, httpRows, withLogin } from '../../support/http-rows.ts';
 import { outputOf } from '../../support/process.ts';
-import { listen, LOGIN, startProxy, startWebServer } from '../../support/web-server.ts';
+import { serve } from '../../support/serve.ts';
+import { LOGIN, startProxy, startWebServer } from '../../support/web-server.ts';
 import { bootHost, CONTROLLER_ADDRESS as address, scratchProject } from '../support/lab.ts';
 import { prepares, prints, says, tablePlaybook, type Row } from '../../support/task-table.ts';
 import { makeCertificate, playRows } from './support.ts';
 
-const QUICKLY = '--no-install-recommends -o Dpkg::Options::=--force-unsafe-io';
-
 test.each([
-  ['curl', { image: 'no-python', packages: [QUICKLY, 'curl'] }],
+  ['curl', { image: 'no-python', packages: ['curl'] }],
   ['bash and openssl', { image: 'no-python', packages: [] }],
   ['BusyBox', { image: 'busybox', packages: [] }],
 ] as const)('get_url and uri through %s', async (_, { image, packages }) => {
@@ -61,12 +59,12 @@ test.each([
 });
 
 test('git keeps a login out of command lines, and in the clone', async () => {
-  const host = await bootHost({ image: 'no-python', packages: [QUICKLY, 'git'] });
+  const host = await bootHost({ image: 'no-python', packages: ['git'] });
   const { dir } = scratchProject();
   const make = 'git init -qb main && git -c user.name=Ann -c user.email=ann@example.com commit -q --allow-empty -m one';
   await outputOf(['sh', '-c', `${make} && git update-server-info`], { cwd: dir });
   const commandLines: string[] = [];
-  const server = createServer(({ url = '', headers }, response) => {
+  const site = await serve(({ url = '', headers }, response) => {
     const file = dir + url.replace(/\?.*/, '');
     if (headers.authorization !== `Basic ${btoa(`${LOGIN.user}:${LOGIN.password}`)}`) {
       response.writeHead(401, { 'WWW-Authenticate': 'Basic realm="git"' }).end();
@@ -76,12 +74,10 @@ test('git keeps a login out of command lines, and in the clone', async () => {
       commandLines.push(listing);
       response.writeHead(fs.existsSync(file) ? 200 : 404).end(fs.existsSync(file) ? fs.readFileSync(file) : '');
     });
-  });
-  const site = await listen(server, address, 'http');
-  onTestFinished(() => site.close());
-  const repo = withLogin(`${site.url}/.git`);
+  }, address);
+  const repo = withLogin(`${site}/.git`);
   await playRows(host, [
-    ['no login', { git: { repo: `${site.url}/.git`, dest: '/srv/app' } }, 'failed'],
+    ['no login', { git: { repo: `${site}/.git`, dest: '/srv/app' } }, 'failed'],
     ['first', { git: { repo, dest: '/srv/app' } }, 'changed'],
     ['second', { git: { repo, dest: '/srv/app' } }, 'ok', { remote_url_changed: false }],
   ]);

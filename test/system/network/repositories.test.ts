@@ -8,8 +8,6 @@ import { bootHost, CONTROLLER_ADDRESS as address } from '../support/lab.ts';
 import { prepares, prints, says, type Row } from '../../support/task-table.ts';
 import { makeCertificate, makeKey, playRows } from './support.ts';
 
-const QUICKLY = '--no-install-recommends -o Dpkg::Options::=--force-unsafe-io';
-
 /** Check mode predicts a change and makes none, so the first run makes it, and the second has nothing to do. */
 function converges(name: string, task: object, result?: object): Row[] {
   return [
@@ -111,7 +109,7 @@ test("apt's sources, keys and answers, without Python, gpg or curl", async () =>
 });
 
 test('yum_repository and rpm_key', async () => {
-  const [host, key] = await Promise.all([bootHost({ packages: [QUICKLY, 'rpm'] }), makeKey()]);
+  const [host, key] = await Promise.all([bootHost({ packages: ['rpm'] }), makeKey()]);
   fs.writeFileSync(host.path('/root/key'), key.armored);
   const kept = '# mine\n[other]\nname=Other';
   fs.writeFileSync(host.path('/srv/shop.repo'), kept);
@@ -146,7 +144,7 @@ test('yum_repository and rpm_key', async () => {
 });
 
 test('pip', async () => {
-  const host = await bootHost({ packages: [QUICKLY, 'python3-venv'] });
+  const host = await bootHost({ packages: ['python3-venv'] });
   const environment = { PIP_NO_INDEX: '1', PIP_FIND_LINKS: '/usr/share/python-wheels', PIP_NO_COMPILE: '1' };
   const pip = (args: object) => ({
     pip: { virtualenv: '/srv/venv', virtualenv_command: 'python3 -m venv', ...args },

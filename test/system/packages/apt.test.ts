@@ -1,7 +1,6 @@
 import fs from 'node:fs';
-import http from 'node:http';
-import type { AddressInfo } from 'node:net';
-import { beforeAll, expect, onTestFinished, test } from 'vitest';
+import { beforeAll, expect, test } from 'vitest';
+import { serve } from '../../support/serve.ts';
 import { bootHost, CONTROLLER_ADDRESS, scratchProject } from '../support/lab.ts';
 import { PackageNode } from '../support/package-nodes.ts';
 import { expectTable, fieldsOf, prepares, prints, says, tablePlaybook, type Row } from '../../support/task-table.ts';
@@ -84,14 +83,13 @@ test('apt gives what Ansible gives', async () => {
 
 test('apt heeds its other arguments, and fails clearly', async () => {
   await node.reset({ demo: '1.0-1' });
-  const server = http.createServer((request, response) =>
-    request.url === '/get?id=1'
-      ? response.end(fs.readFileSync(node.host.path('/srv/tiny/plug-a_1.0-1.deb')))
-      : response.writeHead(404).end(),
+  const url = await serve(
+    (request, response) =>
+      request.url === '/get?id=1'
+        ? response.end(fs.readFileSync(node.host.path('/srv/tiny/plug-a_1.0-1.deb')))
+        : response.writeHead(404).end(),
+    CONTROLLER_ADDRESS,
   );
-  await new Promise<void>((resolve) => server.listen(0, CONTROLLER_ADDRESS, resolve));
-  onTestFinished(() => void server.close());
-  const url = `http://${CONTROLLER_ADDRESS}:${(server.address() as AddressInfo).port}`;
   const rows: Row[] = [
     ['predict', apt({ name: ['demo', 'app'], state: 'latest' }, { ...CHECK, diff: true }), 'changed'],
     ['predict removal', apt({ name: 'demo', state: 'absent' }, CHECK), 'changed'],

@@ -1,11 +1,11 @@
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import https from 'node:https';
-import type { AddressInfo } from 'node:net';
 import path from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { Galaxy, roleArchive, stockShop } from '../../support/galaxy.ts';
 import { scratchProject } from '../../support/project.ts';
+import { listen } from '../../support/web-server.ts';
 import { ansibleTool } from '../support/tools.ts';
 
 const galaxy = await Galaxy.start('Token secret');
@@ -65,9 +65,9 @@ test('a certificate is verified, unless --ignore-certs is given', async () => {
   const server = https.createServer({ key: project.read('key'), cert: project.read('cert') }, (_, reply) =>
     reply.end(roleArchive()),
   );
-  onTestFinished(() => void server.close());
-  await new Promise<void>((resolve) => server.listen(0, '127.0.0.1', resolve));
-  const args = ['install', '--force', '--role', `https://127.0.0.1:${(server.address() as AddressInfo).port}/a.tar.gz`];
+  const site = await listen(server, '127.0.0.1', 'https');
+  onTestFinished(() => site.close());
+  const args = ['install', '--force', '--role', `${site.url}/a.tar.gz`];
   expect((await project.runner(args)).stderr).toMatch(/self.signed certificate/);
   (await project.runner(args, { env: { NODE_EXTRA_CA_CERTS: project.path('cert') } })).succeeded();
   (await project.runner([...args, '--ignore-certs'])).succeeded();

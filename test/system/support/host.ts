@@ -5,12 +5,14 @@ import { outputOf, runProgram, type Finished, type ProgramOptions } from '../../
 import { inCache } from './tools.ts';
 
 const LAB = ['bash', fileURLToPath(new URL('../lab', import.meta.url))];
+// What is recommended would come only if the repository happened to have it.
+const INSTALL =
+  'DEBIAN_FRONTEND=noninteractive apt-get -qq -y --no-install-recommends -o Dpkg::Options::=--force-unsafe-io install';
 
 /** The controller's address, as hosts see it. */
 export const CONTROLLER_ADDRESS = '10.77.0.254';
 /** The private key of root and deploy on every host. */
 export const LAB_KEY = '/run/lab/ssh/id_ed25519';
-export const LAB_KNOWN_HOSTS = '/run/lab/ssh/known_hosts';
 
 /** Puts the lab's key and known_hosts into a home folder's `.ssh`. */
 export function giveLabKeys(home: string): void {
@@ -47,9 +49,7 @@ export class LabHost {
     inCache();
     const host = new LabHost(Number(await outputOf([...LAB, 'up', image])));
     if (packages.length > 0) {
-      await host.sh(
-        `apt-get -qq update && DEBIAN_FRONTEND=noninteractive apt-get -qq -y install ${packages.join(' ')}`,
-      );
+      await host.sh(`apt-get -qq update && ${INSTALL} ${packages.join(' ')}`);
     }
     return host;
   }

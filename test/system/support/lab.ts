@@ -7,7 +7,7 @@ import { giveLabKeys, LabHost, type HostOptions } from './host.ts';
 import { ansibleTool, type AnsibleVersion } from './tools.ts';
 
 export { dedent, playbook } from '../../support/project.ts';
-export { CONTROLLER_ADDRESS, LAB_KEY, LAB_KNOWN_HOSTS, type LabHost } from './host.ts';
+export { CONTROLLER_ADDRESS, LAB_KEY, type LabHost } from './host.ts';
 export { ansibleTool, condaTool } from './tools.ts';
 
 export interface LabProject extends ProjectFolder {

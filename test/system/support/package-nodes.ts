@@ -27,13 +27,9 @@ export class PackageNode {
     return new PackageNode(host, 'apt', new Set(names.split('\n')));
   }
 
-  /** Debian's builds of dnf and rpm, on a host that says it is Rocky Linux 9. `packages` are further real ones. */
-  static async dnf(repository: TinyRepository, { packages = [] as string[] } = {}): Promise<PackageNode> {
-    const options = ['--no-install-recommends', '-o Dpkg::Options::=--force-unsafe-io'];
-    const [host, rpms] = await Promise.all([
-      bootHost({ packages: [...options, 'dnf', 'rpm', ...packages] }),
-      repository.rpms(),
-    ]);
+  /** Debian's builds of dnf and rpm, on a host that says it is Rocky Linux 9. */
+  static async dnf(repository: TinyRepository): Promise<PackageNode> {
+    const [host, rpms] = await Promise.all([bootHost({ packages: ['dnf', 'rpm'] }), repository.rpms()]);
     fs.cpSync(rpms, host.path(TINY_REPOSITORY), { recursive: true });
     writeTree(host.root, {
       // Debian's rpm would give each user a database of their own.

@@ -1,7 +1,6 @@
 import { copyFileSync } from 'node:fs';
-import { createServer } from 'node:http';
-import type { AddressInfo } from 'node:net';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
+import { serve } from '../../support/serve.ts';
 import { ANN, BOB, changes, converges, fails, keeps, playSteps, prints } from '../../unit/modules/system/steps.ts';
 import { bootHost, CONTROLLER_ADDRESS, scratchProject, type LabHost } from '../support/lab.ts';
 
@@ -18,13 +17,11 @@ async function installStandIns(host: LabHost): Promise<void> {
   );
 }
 
-async function serveKeys(): Promise<string> {
-  const server = createServer(({ url }, response) =>
-    response.writeHead(url === '/keys' ? 200 : 404).end(`${BOB} bob\n`),
+function serveKeys(): Promise<string> {
+  return serve(
+    ({ url }, response) => response.writeHead(url === '/keys' ? 200 : 404).end(`${BOB} bob\n`),
+    CONTROLLER_ADDRESS,
   );
-  await new Promise<void>((resolve) => server.listen(0, CONTROLLER_ADDRESS, resolve));
-  onTestFinished(() => void server.close());
-  return `http://${CONTROLLER_ADDRESS}:${(server.address() as AddressInfo).port}`;
 }
 
 test.each(['no-python', 'busybox'] as const)('accounts and their keys on the %s image', async (image) => {

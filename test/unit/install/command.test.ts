@@ -1,10 +1,9 @@
-import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import http from 'node:http';
 import { expect, test } from 'vitest';
-import { Galaxy, serve, stockShop } from '../../support/galaxy.ts';
-import { RUNNER } from '../../support/process.ts';
+import { Galaxy, stockShop } from '../../support/galaxy.ts';
 import { scratchProject } from '../../support/project.ts';
+import { serve } from '../../support/serve.ts';
 
 const galaxy = await Galaxy.start();
 const files = stockShop(galaxy);
@@ -72,8 +71,7 @@ test('an error shows its line, and a folder that cannot be written is no crash',
 test('Ctrl-C in a download leaves nothing behind', async () => {
   const project = scratchProject(files);
   const stalled = await serve((_, response) => response.write('start', () => child.kill('SIGINT')));
-  const args = [RUNNER[1]!, ...INSTALL, '--role', 'acme.common', '--role', `${stalled}/a.tar.gz`, '-p', 'roles'];
-  const child = spawn(RUNNER[0]!, args, { cwd: project.dir, env: project.env, stdio: 'ignore' });
+  const child = project.start([...INSTALL, '--role', 'acme.common', '--role', `${stalled}/a.tar.gz`, '-p', 'roles']);
   expect(await once(child, 'exit')).toEqual([99, null]);
   expect(project.exists('roles')).toBe(false);
 });

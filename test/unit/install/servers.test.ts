@@ -1,6 +1,7 @@
 import { text } from 'node:stream/consumers';
 import { expect, test } from 'vitest';
-import { collectionArchive, Galaxy, serve } from '../../support/galaxy.ts';
+import { collectionArchive, Galaxy } from '../../support/galaxy.ts';
+import { serve } from '../../support/serve.ts';
 import { installer } from './support.ts';
 
 const BASE = 'collections: [acme.base]';

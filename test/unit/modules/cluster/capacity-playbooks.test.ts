@@ -1,12 +1,10 @@
 // The capacity role and playbooks through the command line, with the bundled SDK, against a fake EC2.
-import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { FakeEc2, type FakeOptions } from '../../../support/fake-ec2.ts';
-import { RUNNER } from '../../../support/process.ts';
 import { playbook, scratchProject } from '../../../support/project.ts';
 
 const CREATE = 'CreateCapacityReservation';
@@ -103,8 +101,7 @@ test('Ctrl-C gives back what was reserved so far', async () => {
   const { ec2, project } = await capacityProject({
     fault: ({ action }, nth) => (action === CREATE && nth === 2 ? void child.kill('SIGINT') : undefined),
   });
-  const args = [RUNNER[1]!, 'play', 'reserve.yml', '-i', 'inventory.yml'];
-  const child = spawn(RUNNER[0]!, args, { cwd: project.dir, env: project.env, stdio: 'ignore' });
+  const child = project.start(['play', 'reserve.yml', '-i', 'inventory.yml']);
   expect(await once(child, 'exit')).toEqual([99, null]);
   expect(ec2.reservations.length).toBeGreaterThan(1);
   expect(ec2.held).toEqual([]);
