@@ -79,7 +79,8 @@ export class ProjectFolder {
   async remove(): Promise<void> {
     // Only root can empty a folder that a test has made read-only.
     if (process.getuid?.() !== 0) await runProgram(['chmod', '-R', 'u+rwX', this.#top]);
-    await fs.promises.rm(this.#top, { recursive: true, force: true, maxRetries: 3 });
+    // A job or a shell that outlived its run may still be writing there.
+    await fs.promises.rm(this.#top, { recursive: true, force: true, maxRetries: 10 });
   }
 }
 

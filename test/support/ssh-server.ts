@@ -9,6 +9,8 @@ import path from 'node:path';
 import ssh2, { type AuthContext, type Connection, type ServerChannel } from 'ssh2';
 
 const { PATH } = process.env;
+/** A command names its process group as it starts, perhaps between two packets of its input. Nothing waits for that. */
+const GROUP_MARK = /^.\w+group \d+\n$/;
 
 export interface SshServerOptions {
   /** Also accepted, beside the key. */
@@ -141,8 +143,12 @@ export class SshServer {
     const env = { PATH, HOME: this.home };
     const child = spawn('/bin/sh', ['-c', `exec ${command}`], { cwd: this.home, env, detached: true });
     this.#children.add(child);
+    // A command may still print after the client has closed the channel.
+    for (const stream of [channel, channel.stderr]) stream.on('error', () => {});
     let [answered, turns] = [true, 0];
-    child.stdout.on('data', () => (answered = true)).pipe(channel, { end: false });
+    child.stdout
+      .on('data', (chunk: Buffer) => (answered ||= !GROUP_MARK.test(chunk.toString())))
+      .pipe(channel, { end: false });
     child.stderr.pipe(channel.stderr, { end: false });
     channel.on('data', (chunk: Buffer) => {
       if (answered && turns++ > 0 && chunk.toString() !== 'exit\n') this.roundTrips++;

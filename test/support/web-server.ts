@@ -96,6 +96,8 @@ export function startProxy(address = '127.0.0.1'): Promise<WebServer> {
   });
   server.on('connect', (request, socket) => {
     const url = new URL(`http://${request.url}`);
+    // From here on the socket's errors are ours, and a client that is refused may reset it.
+    socket.on('error', () => {});
     if (!admits(request, url)) return void socket.end('HTTP/1.1 407 Proxy Authentication Required\r\n\r\n');
     const onward = connect(Number(url.port), address, () => socket.write('HTTP/1.1 200 Connected\r\n\r\n'));
     socket

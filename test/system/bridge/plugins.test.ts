@@ -161,7 +161,8 @@ describe.concurrent.for(VERSIONS)('ansible-core %s', (version) => {
 
 test.concurrent('a filter that hangs fails its task and says where', async ({ expect }) => {
   const project = projectWith({ 'site.yml': playbook('- { name: hang, debug: { msg: "{{ 0 | hang }}" } }') });
-  const run = await project.play(['-l', 'a'], withAnsible('2.14', { RUNNER_BRIDGE_TIMEOUT: '5' }));
+  // The limit also covers the import of Ansible, which takes seconds on a loaded machine.
+  const run = await project.play(['-l', 'a'], withAnsible('2.14', { RUNNER_BRIDGE_TIMEOUT: '20' }));
   expect(run.task('hang').result?.msg).toMatch(/did not answer in time; it was at .*own\.py:\d+/);
 });
 

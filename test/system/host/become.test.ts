@@ -72,7 +72,8 @@ describe('a refusal fails the task with its cause', () => {
 });
 
 test('sudo runs once, and no secret shows in its log or the list of processes', async () => {
-  await lab.sh(': >/var/log/sudo.log');
+  // A sudo that was hung up on in an earlier test logs that as it ends.
+  await lab.sh('while pgrep -x sudo; do sleep 0.05; done; : >/var/log/sudo.log');
   const { host } = become('asked', 'sudo', withPassword);
   await host().query(sh`true`);
   const task = host({ env: { TOKEN: 'variable-marker' } });

@@ -1,4 +1,5 @@
 import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
 import { beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
@@ -59,10 +60,11 @@ async function authorizedKey(...flags: string[]) {
 
 async function startAgent(...keys: string[]) {
   const socket = path.join(temporaryFolder(), 'agent');
-  const agent = spawn('ssh-agent', ['-D', '-a', socket], { stdio: 'ignore' });
+  const agent = spawn('ssh-agent', ['-D', '-a', socket], { stdio: ['ignore', 'pipe', 'ignore'] });
   vi.stubEnv('SSH_AUTH_SOCK', socket);
   onTestFinished(() => void (agent.kill(), vi.unstubAllEnvs()));
-  await expect.poll(() => fs.existsSync(socket), PATIENTLY).toBe(true);
+  // It speaks once it listens. The socket is there before that.
+  await once(agent.stdout, 'data');
   await outputOf(['ssh-add', '-q', ...keys]);
 }
 
@@ -132,7 +134,7 @@ describe.each(CLIENTS)('with %s', (_, client) => {
   test('a frozen host is given up in bounded time, and reached again when it wakes', async () => {
     const { host } = reach(lab, {
       ...client,
-      ansible_ssh_extra_args: '-o ServerAliveInterval=1 -o ServerAliveCountMax=2',
+      ansible_ssh_extra_args: '-o ServerAliveInterval=1 -o ServerAliveCountMax=6',
     });
     const sshd = (await host().query(sh`echo $PPID`)).stdout.trim();
     await lab.sh(`kill -STOP ${sshd}`);

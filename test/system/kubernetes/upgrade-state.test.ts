@@ -1,6 +1,5 @@
 // kube_upgrade_state with the real kubectl, API server and etcd.
 import fs from 'node:fs';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { beforeAll, expect, test, vi } from 'vitest';
 import { KubeCluster } from '../support/kubernetes.ts';
 import { scratchProject, type LabProject } from '../support/lab.ts';
@@ -254,7 +253,7 @@ test('while etcd is down nothing is written; once it is back, the plan succeeds'
   const run = check(project, [
     ['back', task('list', { request_timeout: 1, query_timeout: 240 }), 'changed', { pending: ['cp-1'] }],
   ]);
-  await Promise.all([sleep(3000), vi.waitUntil(() => project.exists('exits'), { timeout: 120_000 })]);
+  await vi.waitUntil(() => project.exists('exits'), { timeout: 120_000 });
   await Promise.all([cluster.startServers(), run]);
   expect(project.read('exits')).toMatch(/^(1\n)+0\n$/);
   expect(states(project)).toEqual({ empty: '', list: `${HEAD}${OLD} cp-1 Ready\n` });

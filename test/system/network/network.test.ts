@@ -97,10 +97,10 @@ test('reboot restarts a host and waits for it', async () => {
     prints('still up', 'ls /run/mark', '/run/mark'),
     ['reboot', { reboot: {} }, 'changed', { rebooted: true }],
     prints('fresh', 'test -e /run/mark || echo gone', 'gone'),
-    prepares('go away', "systemd-run sh -c 'systemctl stop ssh; sleep 2; systemctl start ssh'"),
-    ['back', { wait_for_connection: { timeout: 120 } }, 'ok'],
   ]);
   expect(run.status).toBe(0);
+  await host.sh("systemctl stop ssh && systemd-run sh -c 'sleep 2; systemctl start ssh'");
+  await playRows(host, [['back', { wait_for_connection: { timeout: 120 } }, 'ok']]);
   await host.stop();
   const rows: Row[] = [['gone', { wait_for_connection: { timeout: 2, connect_timeout: 1 } }, 'failed']];
   const late = await scratchProject({ inventory: host.inventoryLine(), 'site.yml': tablePlaybook(rows) }).play();

@@ -4,8 +4,6 @@ import { generateKeyPairSync } from 'node:crypto';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import https from 'node:https';
-import net from 'node:net';
-import os from 'node:os';
 import path from 'node:path';
 import { text } from 'node:stream/consumers';
 import { afterAll, vi } from 'vitest';
@@ -28,6 +26,10 @@ export interface NodeObject {
   status: { nodeInfo: { kubeletVersion: string } };
 }
 
+// Below the kernel's own range, so no other test is given one of them, even while a server is stopped.
+const FIRST_PORT = 20_000;
+const PORTS_OF_A_CLUSTER = 3;
+
 const clusters: KubeCluster[] = [];
 
 afterAll(() => Promise.all(clusters.splice(0).map((cluster) => cluster.stop())));
@@ -35,20 +37,17 @@ afterAll(() => Promise.all(clusters.splice(0).map((cluster) => cluster.stop())))
 export class KubeCluster {
   /** The path of the real kubectl. */
   readonly program = condaTool('kubernetes-client', 'kubectl');
-  readonly #folder = fs.mkdtempSync(path.join(os.tmpdir(), 'runner-kubernetes-'));
+  readonly #port = claimPorts();
   /** The path of the administrator's kubeconfig. */
   readonly kubeconfig = this.#path('admin.conf');
   #etcd?: ChildProcess;
   #apiServer?: ChildProcess;
 
-  private constructor(
-    private readonly address: string,
-    private readonly ports: number[],
-  ) {}
+  private constructor(private readonly address: string) {}
 
   /** Ready in a few seconds, and stopped when the test file ends. Lab hosts can reach it at `CONTROLLER_ADDRESS`. */
   static async start(address = '127.0.0.1'): Promise<KubeCluster> {
-    const cluster = new KubeCluster(address, await freePorts(3));
+    const cluster = new KubeCluster(address);
     clusters.push(cluster);
     const { privateKey } = generateKeyPairSync('rsa', { modulusLength: 2048 });
     fs.writeFileSync(cluster.#path('sa.key'), privateKey.export({ type: 'pkcs1', format: 'pem' }));
@@ -59,7 +58,7 @@ export class KubeCluster {
   }
 
   get url(): string {
-    return `https://${this.address}:${this.ports[0]}`;
+    return `https://${this.address}:${this.#port}`;
   }
 
   /** The text of a kubeconfig that needs no other file. */
@@ -80,7 +79,7 @@ export class KubeCluster {
   kubectl(args: string[], input?: string): Promise<Finished> {
     return runProgram([this.program, `--kubeconfig=${this.kubeconfig}`, ...args], {
       input,
-      env: { HOME: this.#folder },
+      env: { HOME: folderOf(this.#port) },
     });
   }
 
@@ -123,7 +122,7 @@ export class KubeCluster {
 
   /** Starts whichever of the two is not running, and waits until the API answers. */
   async startServers(): Promise<void> {
-    const [apiPort, client, peer] = this.ports.map((port, index) => (index ? `http://127.0.0.1:${port}` : port));
+    const [client, peer] = [1, 2].map((offset) => `http://127.0.0.1:${this.#port + offset}`);
     this.#etcd ??= this.#spawn(condaTool('etcd'), {
       'data-dir': this.#path('etcd'),
       'listen-client-urls': client,
@@ -136,7 +135,7 @@ export class KubeCluster {
       'etcd-servers': client,
       'bind-address': this.address,
       'advertise-address': this.address,
-      'secure-port': apiPort,
+      'secure-port': this.#port,
       'endpoint-reconciler-type': 'none',
       'cert-dir': this.#path('certs'),
       'service-cluster-ip-range': '10.96.0.0/24',
@@ -148,7 +147,9 @@ export class KubeCluster {
       // No controller makes the default service account that pods would need.
       'disable-admission-plugins': 'ServiceAccount',
     });
-    const answers = () => this.request('GET', '/readyz').then(() => this.nodes());
+    // The server can be ready before it has made its namespaces.
+    const needed = ['/readyz', '/api/v1/nodes', '/api/v1/namespaces/default', '/api/v1/namespaces/kube-system'];
+    const answers = () => Promise.all(needed.map((resource) => this.request('GET', resource)));
     await vi.waitFor(answers, { timeout: 240_000, interval: 250 }).catch((error: Error) => {
       throw new Error(`${error.message}\n${fs.readFileSync(this.#path('log'), 'utf8').slice(-4000)}`);
     });
@@ -166,11 +167,11 @@ export class KubeCluster {
 
   async stop(): Promise<void> {
     await Promise.all([this.stopApiServer(), this.stopEtcd()]);
-    fs.rmSync(this.#folder, { recursive: true, force: true });
+    fs.rmSync(folderOf(this.#port), { recursive: true, force: true });
   }
 
   #path(name: string): string {
-    return path.join(this.#folder, name);
+    return path.join(folderOf(this.#port), name);
   }
 
   #ca(): Buffer {
@@ -190,10 +191,14 @@ async function kill(child: ChildProcess | undefined): Promise<void> {
   if (child?.kill('SIGKILL')) await once(child, 'exit');
 }
 
-async function freePorts(count: number): Promise<number[]> {
-  const servers = Array.from({ length: count }, () => net.createServer().listen(0, '127.0.0.1'));
-  await Promise.all(servers.map((server) => once(server, 'listening')));
-  const ports = servers.map((server) => (server.address() as net.AddressInfo).port);
-  await Promise.all(servers.map((server) => once(server.close(), 'close')));
-  return ports;
+/** In the lab's memory, where etcd does not wait for a busy disk. */
+function folderOf(port: number): string {
+  return `/run/lab/kubernetes-${port}`;
+}
+
+/** Gives the first of them. They belong to whoever makes their folder. */
+function claimPorts(): number {
+  let port = FIRST_PORT;
+  while (fs.mkdirSync(folderOf(port), { recursive: true }) === undefined) port += PORTS_OF_A_CLUSTER;
+  return port;
 }

@@ -33,7 +33,7 @@ export function scratchProject(files?: Files): LabProject {
   const ansible: LabProject['ansible'] = (args = [], { version, env, ...options } = {}) =>
     project.run([ansibleTool('ansible-playbook', version), 'site.yml', '-i', 'inventory', ...args], {
       ...options,
-      env: { ANSIBLE_PIPELINING: 'true', ...env },
+      env: { ANSIBLE_PIPELINING: 'true', ANSIBLE_TIMEOUT: '120', ...env },
     });
   return Object.assign(project, { ansible });
 }

@@ -53,21 +53,22 @@ test.concurrent('a vault value is in no output, log, record, report or page', as
 });
 
 describe.concurrent('formats for programs', () => {
-  const project = () =>
+  const project = (seconds = 0) =>
     scratchProject({
       inventory: hosts('[a:b]'),
       'site.yml': playbook(
         `
         - { name: say, debug: { msg: [1.0, 12345678901234567890] } }
         - { name: count, set_stats: { data: { seen: 1 } } }
-        - { name: run, command: 'echo {{ item }}', loop: [x], failed_when: inventory_hostname == 'b' }
+        - { name: run, shell: 'sleep ${seconds}; echo {{ item }}', loop: [x], failed_when: inventory_hostname == 'b' }
         `,
         { name: 'p', strategy: 'free' },
       ),
     });
 
   test('json has the shape of the callback', async () => {
-    const { stdout, stderr, status } = await project().play(['--output', 'json', '--stream', '--slowest', '1']);
+    // Long enough that no hiccup makes another task the slowest.
+    const { stdout, stderr, status } = await project(2).play(['--output', 'json', '--stream', '--slowest', '1']);
     const time = expect.stringMatching(/^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}Z$/);
     const head = (name: string) => ({ name, id: expect.any(String), duration: { start: time, end: time } });
     expect(JSON.parse(stdout)).toMatchObject({
