@@ -1,13 +1,20 @@
 // The `jsonfile` fact cache: a JSON file of facts for each host, as Ansible up to 2.18 kept it, with a version added.
+// The files of later releases have other names, and are read but never written.
 import { mkdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Settings } from '../config/settings.ts';
 import { messageOf, UsageError, type Warn } from '../errors/error.ts';
 import { parseJson, toJson } from '../values/json.ts';
-import { Dict } from '../values/value.ts';
+import { Dict, type Value } from '../values/value.ts';
+import { SCHEMA_PREFIX, unwrapFacts } from './ansible-fact-file.ts';
 
 const VERSION_KEY = '_runner_fact_cache';
 const VERSION = 1n;
+
+interface Saved {
+  readonly facts: Dict;
+  readonly savedAt: number;
+}
 
 export class FactCache {
   /** Files of a later release, which are neither used nor replaced. */
@@ -29,25 +36,11 @@ export class FactCache {
     });
   }
 
-  /** Empty if there is no file, or it has expired. A broken one costs a warning and a fresh gathering. */
+  /** From the later of our file and Ansible's. Empty if there is none, or it has expired. */
   read(host: string): Dict {
-    const path = this.pathOf(host);
-    const lifetime = this.settings.get('CACHE_PLUGIN_TIMEOUT') * 1000;
-    try {
-      const saved = statSync(path, { throwIfNoEntry: false });
-      if (!saved || (lifetime > 0 && Date.now() - saved.mtimeMs > lifetime)) return new Dict();
-      const facts = parseJson(readFileSync(path, 'utf8'));
-      if (!(facts instanceof Dict)) throw new Error('it is not a JSON object');
-      if ((facts.get(VERSION_KEY) ?? VERSION) !== VERSION) {
-        this.newer.add(path);
-        throw new Error('a newer release of runner wrote them, so the file is left as it is');
-      }
-      facts.delete(VERSION_KEY);
-      return facts;
-    } catch (error) {
-      this.warn({ code: 'fact-cache', message: `the cached facts in ${path} are not used: ${messageOf(error)}` });
-      return new Dict();
-    }
+    const [ours, theirs] = [this.loadOurs(host), this.loadAnsibles(host)];
+    const latest = theirs && (!ours || theirs.savedAt > ours.savedAt) ? theirs : ours;
+    return latest?.facts ?? new Dict();
   }
 
   async write(host: string, facts: Dict): Promise<void> {
@@ -55,13 +48,52 @@ export class FactCache {
     if (this.newer.has(path)) return;
     const { writeFile } = await import('atomically');
     try {
-      if (facts.size === 0) return rmSync(path, { force: true });
+      if (facts.size === 0) return this.clear(host);
       mkdirSync(this.folder, { recursive: true });
       const text = toJson(new Dict([[VERSION_KEY, VERSION], ...facts]), { indent: '    ' });
       // Facts include the environment, and whatever `cacheable` was used for.
       await writeFile(path, `${text}\n`, { mode: 0o600, fsync: false });
     } catch (error) {
       this.warn({ code: 'fact-cache', message: `facts could not be cached in ${this.folder}: ${messageOf(error)}` });
+    }
+  }
+
+  /** Ansible's file goes too, or its facts would come back in the next run. */
+  private clear(host: string): void {
+    rmSync(this.pathOf(host), { force: true });
+    if (this.loadAnsibles(host)) rmSync(this.pathOf(SCHEMA_PREFIX + host));
+  }
+
+  private loadOurs(host: string): Saved | undefined {
+    const path = this.pathOf(host);
+    return this.load(path, (data) => {
+      if (!(data instanceof Dict)) return data;
+      if ((data.get(VERSION_KEY) ?? VERSION) !== VERSION) {
+        this.newer.add(path);
+        throw new Error('a newer release of runner wrote them, so the file is left as it is');
+      }
+      data.delete(VERSION_KEY);
+      return data;
+    });
+  }
+
+  private loadAnsibles(host: string): Saved | undefined {
+    return this.load(this.pathOf(SCHEMA_PREFIX + host), unwrapFacts);
+  }
+
+  /** A broken file costs a warning and a fresh gathering. */
+  private load(path: string, factsIn: (data: Value) => Value | undefined): Saved | undefined {
+    const lifetime = this.settings.get('CACHE_PLUGIN_TIMEOUT') * 1000;
+    try {
+      const savedAt = statSync(path, { throwIfNoEntry: false })?.mtimeMs;
+      if (savedAt === undefined || (lifetime > 0 && Date.now() - savedAt > lifetime)) return undefined;
+      const facts = factsIn(parseJson(readFileSync(path, 'utf8')));
+      if (facts === undefined) return undefined;
+      if (!(facts instanceof Dict)) throw new Error('it is not a JSON object');
+      return { facts, savedAt };
+    } catch (error) {
+      this.warn({ code: 'fact-cache', message: `the cached facts in ${path} are not used: ${messageOf(error)}` });
+      return undefined;
     }
   }
 
