@@ -5,6 +5,7 @@ from __future__ import annotations
 import faulthandler
 import json
 import os
+import threading
 import traceback
 from typing import IO, Any, Callable
 
@@ -23,6 +24,8 @@ class Channel:
 
     def __init__(self, reader: IO[bytes], writer: IO[bytes], handlers: Handlers, timeout: float = 0) -> None:
         self.reader, self.writer, self.handlers, self.timeout = reader, writer, handlers, timeout
+        # An answer does not name its question, so a plugin's threads have to ask in turn.
+        self.turn = threading.RLock()
         Channel.current = self
 
     def listen(self) -> Any:
@@ -51,8 +54,10 @@ class Channel:
 
 
 def ask(what: str, **details: Any) -> Any:
-    Channel.current.send(encode({"do": what, **details}))
-    reply = Channel.current.listen()
+    channel = Channel.current
+    with channel.turn:
+        channel.send(encode({"do": what, **details}))
+        reply = channel.listen()
     if "error" in reply:
         raise (AnsibleConnectionFailure if reply["kind"] == "unreachable" else AnsibleError)(reply["error"])
     return reply["result"]

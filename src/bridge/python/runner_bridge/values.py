@@ -61,6 +61,10 @@ class View(dict[Any, Any]):
         self.get(key)
         return super().pop(key, *default)
 
+    def popitem(self) -> tuple[Any, Any]:
+        key, value = super().popitem()
+        return key, self.read(key) if value is UNREAD else value
+
     def setdefault(self, key: Any, default: Any = None) -> Any:
         self.get(key)
         return super().setdefault(key, default)
