@@ -50,7 +50,7 @@ export default defineModule({
   },
   plan(args, state, task): Plan {
     if ('entries' in state) return planCopiedTree(state);
-    const { changes, result } = planPlacement(args, state, task);
+    const { changes, result, diff } = planPlacement(args, state, task);
     const checksum = checksumOf(state.content);
     if (args.checksum && args.checksum !== checksum && changes.length > 0) {
       fail('Copied file does not match the expected checksum. Transfer failed.', {
@@ -58,7 +58,7 @@ export default defineModule({
         expected_checksum: args.checksum,
       });
     }
-    return { changes, result: { ...result, ...state.result } };
+    return { changes, result: { ...result, ...state.result }, diff: args.remote_src ? undefined : diff };
   },
 });
 

@@ -10,9 +10,10 @@ import {
   planRemoval,
   planTree,
 } from 'playbook-runner';
-import type { ArgsOf, Plan, Reader, RemoteFile, WantedFile } from 'playbook-runner';
+import type { ArgsOf, Change, Fields, Plan, Reader, RemoteFile, Task, WantedFile } from 'playbook-runner';
 import { planHardLink, planSymbolicLink, readLinkSource, type LinkSource } from './file-links.ts';
 import { attributesOf } from './shared/arguments.ts';
+import { stateDiff } from './shared/diffs.ts';
 import { FILE_RETURNS, fileFields, reportFile, stateOf } from './shared/fields.ts';
 import { inside, listWhole, withoutFinalSlash } from './shared/paths.ts';
 
@@ -103,26 +104,38 @@ export default defineModule({
     };
   },
   plan(args, before, task): Plan {
-    const { state, file, wanted } = before;
-    switch (state) {
-      case 'absent':
-        return {
-          changes: planRemoval(file),
-          result: { path: args.path, state, ...(task.check && fileFields(file.stat)) },
-        };
-      case 'directory':
-        return planDirectory(before);
-      case 'link':
-        return planSymbolicLink(args, file, before.source, wanted, task);
-      case 'hard':
-        return planHardLink(args, file, before.source, wanted);
-      case 'touch':
-        return planTouch(before);
-      case 'file':
-        return planExisting(before);
-    }
+    const plan = planState(args, before, task);
+    return { ...plan, diff: (asked) => (asked ? diffOf(before, plan.changes) : undefined) };
   },
 });
+
+function planState(args: Args, before: State, task: Task): Plan {
+  const { state, file, wanted } = before;
+  switch (state) {
+    case 'absent':
+      return {
+        changes: planRemoval(file),
+        result: { path: args.path, state, ...(task.check && fileFields(file.stat)) },
+      };
+    case 'directory':
+      return planDirectory(before);
+    case 'link':
+      return planSymbolicLink(args, file, before.source, wanted, task);
+    case 'hard':
+      return planHardLink(args, file, before.source, wanted);
+    case 'touch':
+      return planTouch(before);
+    case 'file':
+      return planExisting(before);
+  }
+}
+
+/** It tells of the path and what a link there leads to, and not of what a folder holds. */
+function diffOf({ state, file, below = [] }: State, changes: readonly Change[]): Fields | undefined {
+  if (state === 'absent' && changes.length === 0) return undefined;
+  const own = below.length > 0 ? changes.filter(({ subject }) => subject === file.path) : changes;
+  return stateDiff(state === 'file' || state === 'directory' ? file.realPath : file.path, own);
+}
 
 /** Removing `link/` would empty the folder that it leads to, and leave both in place. */
 async function refuseWayThroughLink(path: string, host: Reader): Promise<void> {

@@ -1,6 +1,7 @@
 import { arg, defineModule, fail, fileArgs, inspectFile, planFile } from 'playbook-runner';
 import { editIni } from './ini-text.ts';
 import { backupArg } from './shared/arguments.ts';
+import { contentDiff } from './shared/diffs.ts';
 import { EDIT_NOTES } from './shared/editing.ts';
 import { FILE_RETURNS, fileFields, reportFile } from './shared/fields.ts';
 import { openText } from './shared/text-file.ts';
@@ -81,6 +82,7 @@ export default defineModule({
         report,
       }),
       result: { path, msg: edit?.msg ?? 'OK', ...fileFields(before.link?.stat ?? before.stat) },
+      diff: (asked) => contentDiff(before, content, asked),
     };
   },
 });

@@ -1,4 +1,5 @@
-import { arg, defineModule, fail, pythonRegex } from 'playbook-runner';
+import { arg, defineModule, fail, pythonRegex, type Plan } from 'playbook-runner';
+import { textDiff } from './shared/diffs.ts';
 import { EDIT_NOTES, editArgs, planEdit, readForEdit } from './shared/editing.ts';
 import { openText } from './shared/text-file.ts';
 
@@ -38,11 +39,14 @@ export default defineModule({
       args.replace,
     );
     const content = file.save(file.text.slice(0, start) + text + file.text.slice(end));
-    return planEdit(args, remote, {
+    const plan = planEdit(args, remote, {
       content,
       msg: `${count} replacements made`,
       fields: (backup) => ({ backup_file: backup, rc: 0 }),
     });
+    const diff: Plan['diff'] = (asked) =>
+      asked && !remote.content?.equals(content) ? textDiff(path, remote.content, content) : undefined;
+    return { ...plan, diff };
   },
 });
 

@@ -31,10 +31,10 @@ function skippedInCheckMode({ name }: Module): Outcome {
   return { result: { skipped: true, msg: `${name} cannot predict what it would do, so check mode skips it` } };
 }
 
-async function carryOut({ changes, result, effects }: Plan, host: Host, check: boolean): Promise<Outcome> {
+async function carryOut({ changes, result, effects, diff }: Plan, host: Host, check: boolean): Promise<Outcome> {
   const applied = check ? {} : await applyChanges(changes, host);
   const differences = changes.filter(({ before, after, note }) => (before ?? after ?? note) !== undefined);
-  return { result: { changed: changes.length > 0, ...result, ...applied }, effects, differences };
+  return { result: { changed: changes.length > 0, ...result, ...applied }, effects, differences, diff };
 }
 
 /** Exported for an action whose later steps depend on what its earlier ones did, and which so applies its own plans. */

@@ -34,6 +34,7 @@ export interface Plan {
   readonly changes: readonly Change[];
   readonly result?: Fields | undefined;
   readonly effects?: readonly Effect[] | undefined;
+  readonly diff?: Outcome['diff'];
 }
 
 export interface Outcome {
@@ -41,6 +42,8 @@ export interface Outcome {
   readonly result: Fields;
   readonly effects?: readonly Effect[] | undefined;
   readonly differences?: readonly Difference[] | undefined;
+  /** Makes the result's `diff`, if the task is registered or a plugin has called it. `asked` is whether diffs are on. */
+  readonly diff?: ((asked: boolean) => Returnable) | undefined;
   /** Printed even without `-v`: only the fields above, or the whole result with `changed` and the loop's item. */
   readonly show?: 'fields' | 'result' | undefined;
 }

@@ -2,6 +2,7 @@
 import { arg, fail, fileArgs, inspectFile, planFile, planLink, type ArgsOf } from 'playbook-runner';
 import type { Change, Fields, Plan, Reader, RemoteFile } from 'playbook-runner';
 import { attributesOf, backupArg, validateArg } from './arguments.ts';
+import { attributesDiff, contentDiff } from './diffs.ts';
 
 export const editArgs = {
   path: arg.path({
@@ -45,7 +46,8 @@ export function planEdit(args: EditArgs, before: RemoteFile, { content, msg, fie
   // As in Ansible, the content goes through a link but the attributes go to the link itself.
   const { link } = before;
   const onLink = link ? planLink(before, { ...settings, target: link.target }) : [];
-  const adjusted = (link ? onLink : planFile(before, settings)).length > 0;
+  const adjustments = link ? onLink : planFile(before, settings);
+  const adjusted = adjustments.length > 0;
   const changes: Change[] = planFile(before, {
     ...(!link && settings),
     content,
@@ -55,5 +57,9 @@ export function planEdit(args: EditArgs, before: RemoteFile, { content, msg, fie
     createParents: true,
     report: (done) => ({ ...fields?.(done.backup), msg: describe(link ? adjusted : (done.adjusted ?? adjusted)) }),
   });
-  return { changes: [...changes, ...onLink], result: { ...fields?.(undefined), msg: describe(adjusted) } };
+  return {
+    changes: [...changes, ...onLink],
+    result: { ...fields?.(undefined), msg: describe(adjusted) },
+    diff: (asked) => [contentDiff(before, content, asked), attributesDiff(before, adjustments)],
+  };
 }

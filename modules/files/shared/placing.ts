@@ -4,6 +4,7 @@ import { posix } from 'node:path';
 import { arg, checksumOf, fail, fileArgs, inspectFile, planFile } from 'playbook-runner';
 import type { ArgsOf, Content, Fields, Plan, Reader, RemoteFile, Task, WantedFile } from 'playbook-runner';
 import { attributesOf, backupArg, validateArg } from './arguments.ts';
+import { stateDiff, writtenDiff } from './diffs.ts';
 import { FILE_RETURNS, fileFields, reportFile } from './fields.ts';
 import { inside } from './paths.ts';
 
@@ -96,7 +97,11 @@ export function planPlacement(args: PlaceArgs, { before, content, src, mode, mti
     },
   );
   const particular = isSame ? { path: dest, ...fileFields(before.stat) } : { src, md5sum: md5Of(content) };
-  return { changes, result: { dest, checksum, ...particular } };
+  const diff: Plan['diff'] = (asked) => {
+    if (!asked) return [];
+    return isSame ? stateDiff(dest, changes) : changes.flatMap((change) => writtenDiff(before, change));
+  };
+  return { changes, result: { dest, checksum, ...particular }, diff };
 }
 
 const BECOME_HINT = 'Does the task need "become: true"?';

@@ -8,9 +8,10 @@ import { sh } from '../../host/script.ts';
 import type { Whereabouts } from '../../project/modules/bridge.ts';
 import type { ModuleEntry } from '../../project/modules/entry.ts';
 import { declaredName } from '../../sdk/args/convert.ts';
-import { Data, toDict, toValue } from '../../sdk/data.ts';
+import { Data, toDict, toValue, type Fields } from '../../sdk/data.ts';
+import { diffField, replaceTexts } from '../../sdk/diff-field.ts';
 import { fail, ModuleFailure } from '../../sdk/failure.ts';
-import type { Effect, Outcome } from '../../sdk/module.ts';
+import type { Difference, Effect, Outcome } from '../../sdk/module.ts';
 import { Bytes } from '../../template/python/objects.ts';
 import { splitLines } from '../../template/python/strings.ts';
 import { truthy } from '../../values/compare.ts';
@@ -115,19 +116,33 @@ export class ActionServices {
     return withLines(new Dict([['changed', false], ...fields, ['invocation', Dict.of({ module_args: args })]]));
   }
 
-  private fieldsOf({ result, effects = [], differences = [] }: Outcome): Dict {
+  private fieldsOf(outcome: Outcome): Dict {
+    const { result, effects = [] } = outcome;
     const fields = toDict(result);
     for (const effect of effects) {
       if (effect.type === 'facts') fields.set('ansible_facts', toDict(effect.facts));
       else this.effects.push(effect);
     }
-    const diffs = differences.map(({ subject, before, after, note }) =>
-      note === undefined
-        ? { before_header: subject, after_header: subject, before: before ?? '', after: after ?? '' }
-        : { after_header: subject, prepared: note },
-    );
-    return this.invocation.task.diff && diffs.length > 0 ? fields.set('diff', toValue(diffs)) : fields;
+    const diff = this.diffOf(outcome);
+    return diff === undefined ? fields : fields.set('diff', diff);
   }
+
+  private diffOf(outcome: Outcome): Value | undefined {
+    const { diff: asked, internals } = this.invocation.task;
+    const { diff, differences = [] } = outcome;
+    if (!diff) return asked && differences.length > 0 ? toValue(differences.map(asAnsibleDiff)) : undefined;
+    const own = diffField(outcome, asked, internals.hidden);
+    if (own !== undefined || asked) return own;
+    // In ansible-core 2.14 `file` gives its diff unasked, and plugins of that time count on it.
+    const unasked = diffField(outcome, true, false);
+    return unasked && replaceTexts(unasked, () => ({ before: '', after: '' }));
+  }
+}
+
+function asAnsibleDiff({ subject, before, after, note }: Difference): Fields {
+  return note === undefined
+    ? { before_header: subject, after_header: subject, before: before ?? '', after: after ?? '' }
+    : { after_header: subject, prepared: note };
 }
 
 function withLines(fields: Dict): Dict {

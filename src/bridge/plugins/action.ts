@@ -8,6 +8,7 @@ import { RunnerError } from '../../errors/error.ts';
 import { toOutcome } from '../../sdk/answer.ts';
 import type { Outcome } from '../../sdk/module.ts';
 import type { Task } from '../../sdk/task.ts';
+import { builtinName } from '../../text/plugin-name.ts';
 import { toText } from '../../values/print.ts';
 import { Dict, type Value } from '../../values/value.ts';
 import type { Invocation } from '../modules/runner.ts';
@@ -97,7 +98,7 @@ function describe(name: string, { module, args, host, task }: Invocation): Dict 
   });
   const transport = variable('connection') ?? written.get('connection') ?? task.setting('DEFAULT_TRANSPORT')?.value;
   const connection = Dict.of({
-    connection: toText(transport ?? 'ssh').replace(/^ansible\.builtin\./, ''),
+    connection: builtinName(toText(transport ?? 'ssh')),
     remote_addr: variable('host') ?? host.name,
     remote_user: variable('user') ?? written.get('remote_user'),
     port: variable('port'),

@@ -1,6 +1,7 @@
 // Results and effects on their way into the journal and back. Secrets stay behind, and a stand-in that fails takes their place.
 import { RunnerError } from '../../errors/error.ts';
 import { Data, toValue } from '../../sdk/data.ts';
+import { replaceTexts } from '../../sdk/diff-field.ts';
 import type { Effect } from '../../sdk/module.ts';
 import { iterate } from '../../values/compare.ts';
 import { parseJson, toJson } from '../../values/json.ts';
@@ -54,6 +55,13 @@ export function storeResult(fields: Dict, whole: boolean, hidden: boolean, isSec
   const kept = new Dict(
     fields.entries().filter(([key]) => (whole ? key !== 'ansible_facts' : STATUS_FIELDS.includes(toText(key)))),
   );
+  // Its texts are whole files. Stand-ins for them would stop every loop over registered results.
+  const diff = kept.get('diff');
+  if (diff !== undefined)
+    kept.set(
+      'diff',
+      replaceTexts(diff, () => ({})),
+    );
   if (hidden) return toJson(onlyNames(kept, STATUS_FIELDS), COMPACT);
   return toJson(isSecret ? withoutSecrets(kept, isSecret) : kept, COMPACT);
 }

@@ -13,7 +13,7 @@ import { isWithheld } from '../journal/stored-values.ts';
 import { Call } from './call.ts';
 import { applyEffect } from './effects.ts';
 import { journaled, replayBlindly } from './journaled.ts';
-import { fromError, fromOutcome, has, skipped, withMessage, type Result } from './result.ts';
+import { addDiff, fromError, fromOutcome, has, skipped, withMessage, type Result } from './result.ts';
 import { retryPolicy } from './retries.ts';
 import { withDeadline } from './timeout.ts';
 import { registeredName, type Turn } from './turn.ts';
@@ -75,6 +75,7 @@ async function runOnce(turn: Turn, call: Call, prepared: Prepared | undefined): 
   try {
     const outcome = await (prepared ? prepared.finish() : execute(turn, call));
     result = fromOutcome(outcome, turn.diff);
+    if (outcome.diff && registeredName(turn)) addDiff(result, outcome, turn);
     if (outcome.effects && !has(result, 'failed')) result.effects = outcome.effects;
     for (const effect of result.effects ?? []) await applyEffect(effect, call, result.fields);
   } catch (error) {

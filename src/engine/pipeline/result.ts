@@ -3,6 +3,7 @@ import { RunnerError, type Problem } from '../../errors/error.ts';
 import { CommandFailed, Unreachable } from '../../host/failure.ts';
 import type { Task } from '../../project/model.ts';
 import { toDict, toValue } from '../../sdk/data.ts';
+import { diffField } from '../../sdk/diff-field.ts';
 import { ModuleFailure } from '../../sdk/failure.ts';
 import type { Difference, Effect, Outcome } from '../../sdk/module.ts';
 import { splitLines } from '../../template/python/strings.ts';
@@ -17,6 +18,8 @@ export interface Result {
   readonly fields: Dict;
   problem?: Problem | undefined;
   diffs?: readonly Diff[] | undefined;
+  /** Its field `diff` is for the playbook alone. Listeners get `diffs`. */
+  hasPrivateDiff?: boolean | undefined;
   /** The fields to print without `-v`, or all of them. */
   show?: readonly Value[] | 'all' | undefined;
   delegate?: string | undefined;
@@ -62,6 +65,14 @@ export function fromOutcome({ result, show, differences }: Outcome, withDiffs: b
   const shown =
     show === 'fields' ? fields.keys().filter((key) => key !== 'failed' && key !== 'changed') : show && 'all';
   return { fields: completed(fields), show: shown, diffs: withDiffs ? differences?.map(toDiff) : undefined };
+}
+
+/** Adds the field `diff`, if the module gives one. */
+export function addDiff(result: Result, outcome: Outcome, turn: Turn): void {
+  const diff = diffField(outcome, turn.diff, turn.hidden);
+  if (diff === undefined) return;
+  result.fields.set('diff', diff);
+  result.hasPrivateDiff = true;
 }
 
 function toDiff({ subject, before, after, note }: Difference): Diff {
@@ -110,7 +121,26 @@ export function describe({ lap, host, task }: Turn, result: Result): ResultInfo 
   const keys = show === 'all' ? fields.keys().filter((key) => key !== 'failed' && key !== 'skipped') : show;
   const shown = keys && status !== 'skipped' ? new Dict(keys.map((key) => [key, fields.get(key) ?? null])) : undefined;
   const problem = wentWrong ? problemOf(result, task) : undefined;
-  return { task: lap.info, host, delegate, status, result: fields, shown, diffs: result.diffs ?? [], problem };
+  return {
+    task: lap.info,
+    host,
+    delegate,
+    status,
+    result: reportedFields(result),
+    shown,
+    diffs: result.diffs ?? [],
+    problem,
+  };
+}
+
+function reportedFields(result: Result): Dict {
+  const { fields, items } = result;
+  if (items?.some(keepsDiff)) return new Dict(fields).set('results', items.map(reportedFields));
+  return keepsDiff(result) ? new Dict(fields.entries().filter(([key]) => key !== 'diff')) : fields;
+}
+
+function keepsDiff({ fields, hasPrivateDiff, replayed }: Result): boolean {
+  return hasPrivateDiff ?? (replayed === true && fields.has('diff'));
 }
 
 /** A `rescue` may count on `msg`, even where `failed_when` or `until` has failed a module that gave none. */

@@ -93,6 +93,28 @@ describe.concurrent.for(VERSIONS)('ansible-core %s', (version) => {
     expect(ours.stderr).not.toContain('warning');
   });
 
+  test("an action plugin reads the diffs of runner's modules as it does Ansible's", async ({ expect }) => {
+    // Since 2.14, Ansible's `file` has stopped giving a diff that was not asked for.
+    const modes = version === '2.14' ? '[false, true]' : '[true]';
+    const project = projectWith({
+      'site.yml': playbook(
+        `
+          - { furnish: { folder: '{{ folder }}/{{ item.0 }}' }, diff: '{{ item.0 }}', loop: '{{ rounds }}', register: out }
+          - debug: { msg: "as JSON: {{ out.results | map(attribute='diff') | to_json(sort_keys=true) | replace(folder, '') }}" }
+        `,
+        {
+          hosts: 'a',
+          vars: { folder: '{{ playbook_dir }}/{{ side }}', rounds: `{{ ${modes} | product([1, 2]) | list }}` },
+        },
+      ),
+    });
+    const ours = (await project.play(['-e', 'side=ours'], withAnsible(version))).succeeded();
+    const theirs = (await project.ansible(['-e', 'side=theirs'], { version })).succeeded();
+    expect(printed(ours)).toEqual(printed(theirs));
+    expect(printed(ours).debug).toContain('"state": "directory"');
+    expect(ours.stdout).toContain('+two');
+  });
+
   test('a fault fails its task, and the next one gets a new helper', async ({ expect }) => {
     const attempt = (name: string, expression: string): string =>
       `- { name: ${name}, debug: { msg: "{{ ${expression} }}" }, ignore_errors: true }\n`;
@@ -183,6 +205,41 @@ test.concurrent('hosts run an action plugin side by side', async ({ expect }) =>
   });
   const run = (await project.play([], withAnsible('2.20'))).succeeded();
   expect([run.task('meet', 'a').status, run.task('meet', 'b').status]).toEqual(['changed', 'changed']);
+});
+
+test.concurrent("each of a plugin's threads gets its own answers", async ({ expect }) => {
+  const project = projectWith({
+    'action_plugins/crowd.py': `
+      from concurrent.futures import ThreadPoolExecutor
+      from ansible.plugins.action import ActionBase
+
+      class ActionModule(ActionBase):
+          def run(self, tmp=None, task_vars=None):
+              def echo(number):
+                  return int(self._low_level_execute_command(f"echo {number}")["stdout"])
+
+              with ThreadPoolExecutor(16) as pool:
+                  return {"heard": list(pool.map(echo, range(200)))}
+    `,
+    'site.yml': playbook('- { name: crowd, crowd: {} }', { hosts: 'a' }),
+  });
+  const run = (await project.play(['-v'], withAnsible('2.20'))).succeeded();
+  expect(run.task('crowd').result?.heard).toEqual([...Array(200).keys()]);
+});
+
+test.concurrent('a variable that a plugin pops without having read it has its value', async ({ expect }) => {
+  const project = projectWith({
+    'lookup_plugins/drained.py': `
+      from ansible.plugins.lookup import LookupBase
+
+      class LookupModule(LookupBase):
+          def run(self, terms, variables=None, **options):
+              peer = variables["hostvars"]["b"].copy()
+              return [dict(peer.popitem() for _ in range(len(peer)))["colour"]]
+    `,
+    'site.yml': playbook(`- debug: { msg: "{{ lookup('drained') }}" }`, { hosts: 'a' }),
+  });
+  expect(printed(await project.play([], withAnsible('2.20')))).toEqual({ debug: 'blue' });
 });
 
 test.concurrent('a module of ours can be left to Ansible, and -v says so', async ({ expect }) => {
