@@ -1,7 +1,8 @@
 // The `jsonfile` fact cache: a JSON file of facts for each host, as Ansible up to 2.18 kept it, with a version added.
 // The files of later releases have other names, and are read but never written.
-import { mkdirSync, readFileSync, rmSync, statSync } from 'node:fs';
-import { join } from 'node:path';
+import { randomUUID } from 'node:crypto';
+import { mkdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import type { Settings } from '../config/settings.ts';
 import { messageOf, UsageError, type Warn } from '../errors/error.ts';
 import { parseJson, toJson } from '../values/json.ts';
@@ -46,13 +47,11 @@ export class FactCache {
   async write(host: string, facts: Dict): Promise<void> {
     const path = this.pathOf(host);
     if (this.newer.has(path)) return;
-    const { writeFile } = await import('atomically');
     try {
       if (facts.size === 0) return this.clear(host);
       mkdirSync(this.folder, { recursive: true });
       const text = toJson(new Dict([[VERSION_KEY, VERSION], ...facts]), { indent: '    ' });
-      // Facts include the environment, and whatever `cacheable` was used for.
-      await writeFile(path, `${text}\n`, { mode: 0o600, fsync: false });
+      replaceFile(path, `${text}\n`);
     } catch (error) {
       this.warn({ code: 'fact-cache', message: `facts could not be cached in ${this.folder}: ${messageOf(error)}` });
     }
@@ -99,5 +98,17 @@ export class FactCache {
 
   private pathOf(host: string): string {
     return join(this.folder, this.settings.get('CACHE_PLUGIN_PREFIX') + host.replaceAll('/', '%2F'));
+  }
+}
+
+/** Not with `atomically`: once loaded, it sends Ctrl-C to the process a second time, which ends a run with no clean-up. */
+function replaceFile(path: string, text: string): void {
+  const draft = join(dirname(path), `.${randomUUID()}`);
+  try {
+    // Facts include the environment, and whatever `cacheable` was used for.
+    writeFileSync(draft, text, { mode: 0o600, flag: 'wx' });
+    renameSync(draft, path);
+  } finally {
+    rmSync(draft, { force: true });
   }
 }

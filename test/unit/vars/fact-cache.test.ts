@@ -1,8 +1,9 @@
-import { readFileSync, utimesSync } from 'node:fs';
+import { readdirSync, readFileSync, utimesSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { loadSettings } from '../../../src/config/settings.ts';
 import { Dict } from '../../../src/values/value.ts';
 import { FactCache } from '../../../src/vars/fact-cache.ts';
+import { RUNNER } from '../../support/process.ts';
 import { playbook, scratchProject } from '../../support/project.ts';
 
 const SAMPLE = readFileSync(new URL('fixtures/fact-cache-v1.json', import.meta.url), 'utf8');
@@ -87,4 +88,17 @@ test("the file of a host named s1_a is not taken for Ansible's file of a", async
 test("a value of an unknown type in Ansible's file is named, and none of the file is used", () => {
   const { cache, warnings } = cacheWith(ANSIBLES.replace('_AnsibleTaggedFloat', 'Novelty'), 's1_a');
   expect([cache.read('a').size, warnings]).toEqual([0, [expect.stringContaining('a value of type Novelty')]]);
+});
+
+test('one Ctrl-C after facts were cached still ends the run in order, with its recap', async () => {
+  const { project } = cacheWith(SAMPLE);
+  project.write({
+    'site.yml': playbook(`
+      - set_fact: { fresh: true, cacheable: true }
+      - shell: sleep 20 & kill -INT $(cat pid); wait
+    `),
+  });
+  const play = [...RUNNER, 'play', 'site.yml', '-i', 'inventory'];
+  const run = await project.run(['sh', '-c', 'echo $$ > pid; exec "$@"', 'sh', ...play]);
+  expect([run.status, run.recap.a?.ok, readdirSync(project.path('cache'))]).toEqual([99, 1, ['a']]);
 });
