@@ -52,6 +52,8 @@ export interface TemplateEnvironment {
 }
 
 export interface FileOptions {
+  /** Whether what the file includes is sought beside it before anywhere else. */
+  readonly besideFirst?: boolean;
   /** Variables on top of the task's own. */
   readonly variables?: Dict | undefined;
   /** Jinja's options by their own names, such as `trim_blocks` and `variable_start_string`. */

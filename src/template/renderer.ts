@@ -130,7 +130,7 @@ export class Renderer implements Scope, Reader {
     });
   }
 
-  renderFile(path: string, { variables, jinja }: FileOptions = {}): Value {
+  renderFile(path: string, { variables, jinja, besideFirst }: FileOptions = {}): Value {
     const origin = originOf(this.environment.files.source(path));
     const options = jinja ? withOptions(DEFAULT_OPTIONS, jinja) : DEFAULT_OPTIONS;
     const { source } = origin;
@@ -138,7 +138,7 @@ export class Renderer implements Scope, Reader {
     if (!source.startsWith(HEADER) && !openingMarks(options).some((mark) => source.includes(mark))) return source;
     const layered = fileVariables(path, variables, this.variables, this.environment);
     const renderer = new Renderer(this.environment, layered, this.searchPath, this.tally);
-    const folders = includeFolders(this.searchPath, path);
+    const folders = includeFolders(this.searchPath, path, besideFirst);
     return this.finish(renderer.run(origin, 'file', { folders }, options), origin.at);
   }
 

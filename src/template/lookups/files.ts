@@ -76,7 +76,7 @@ const template: Lookup = (terms, options, context) => {
   const variables = expectDict(options.get('template_vars') ?? new Dict());
   const jinja = new Map([...options].filter(([name]) => JINJA_OPTION.test(name)));
   return terms.map((term) =>
-    context.renderFile(requireFile(context, 'templates', expectText(term)), { variables, jinja }),
+    context.renderFile(requireFile(context, 'templates', expectText(term)), { variables, jinja, besideFirst: true }),
   );
 };
 

@@ -14,8 +14,10 @@ export function originOf(file: SourceFile): Origin {
 }
 
 /** Where the template file at `path` seeks those that it names. */
-export function includeFolders(searchPath: SearchPath, path: string): string[] {
-  return [...new Set([...searchPath, dirname(path)])].flatMap((folder) => [join(folder, 'templates'), folder]);
+export function includeFolders(searchPath: SearchPath, path: string, besideFirst = false): string[] {
+  const beside = dirname(path);
+  const folders = [...searchPath, beside].flatMap((folder) => [join(folder, 'templates'), folder]);
+  return [...new Set(besideFirst ? [beside, ...folders] : folders)];
 }
 
 /** One name, or a list from which the first that exists is taken. */
