@@ -6,7 +6,8 @@ import type { Loading } from '../project/project.ts';
 import { admitRole, loadRole } from '../project/roles/load.ts';
 import { includedRole, type RoleUse } from '../project/roles/use.ts';
 import { readStatement } from '../project/statements.ts';
-import { blockContext, checkBlockKeywords, findTaskFile, loadTaskFile } from '../project/steps.ts';
+import { blockContext, checkBlockKeywords, loadTaskFile } from '../project/steps.ts';
+import { findTaskFile } from '../project/task-files.ts';
 import { membersOf } from '../project/written.ts';
 import { repr, toText } from '../values/print.ts';
 import { remember } from '../values/remember.ts';
@@ -116,7 +117,8 @@ function askForTasks(turn: Turn, item: Layer | undefined): Omit<Request, 'label'
     key: path,
     source: path,
     fields: Dict.of({ changed: false, failed: false, include: name, include_args: new Dict() }),
-    load: (loading) => loadTaskFile(loading, find(), subject, innerContext(loading, task, options.get('apply'), item)),
+    load: (loading) =>
+      loadTaskFile(loading, find(), subject, innerContext(loading, task, options.get('apply'), item), name),
   };
 }
 

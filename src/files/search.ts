@@ -16,10 +16,16 @@ export function candidates(searchPath: SearchPath, kind: string, name: string): 
   const path = expandHome(name);
   if (isAbsolute(path)) return [path];
   const namesKind = path.split('/')[0] === kind;
+  const roleTasks = searchPath.slice(0, -1).map((folder) => join(folder, 'tasks'));
   return searchPath.flatMap((folder) => {
+    // From a folder right inside a role's `tasks/`, that one comes first.
+    const above = roleTasks.includes(dirname(folder)) ? [join(dirname(folder), path)] : [];
     // A task file in a role's `tasks/` folder also sees the role's own subfolders.
     const inRole = basename(folder) === 'tasks' ? [join(dirname(folder), kind, path)] : [];
-    return namesKind ? [join(folder, path)] : [join(folder, kind, path), join(folder, path), ...inRole];
+    return [
+      ...above,
+      ...(namesKind ? [join(folder, path)] : [join(folder, kind, path), join(folder, path), ...inRole]),
+    ];
   });
 }
 

@@ -33,6 +33,8 @@ export interface Context {
   readonly playbookFolder: string;
   /** The folders of the task files that led here, nearest first. */
   readonly taskFolders: readonly string[];
+  /** The name by which an include or import asked for the task's file. */
+  readonly includedAs?: string | undefined;
   readonly searchPath: SearchPath;
   /** How many includes, imports and roles deep this is. */
   readonly depth: number;

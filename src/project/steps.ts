@@ -1,7 +1,6 @@
 // Loads a list of tasks: blocks, imports and plain tasks.
-import { dirname, join, resolve } from 'node:path';
+import { dirname } from 'node:path';
 import { ParseError, withPosition } from '../errors/error.ts';
-import { expandHome, isFile } from '../files/search.ts';
 import { builtinName } from '../text/plugin-name.ts';
 import { authored, Template } from '../values/markers.ts';
 import { toText } from '../values/print.ts';
@@ -11,10 +10,11 @@ import { isKeyword, KEYWORDS, REPETITION, unknownKeyword } from './keywords.ts';
 import type { ModuleEntry } from './modules/entry.ts';
 import { modernInclude } from './legacy-include.ts';
 import type { Block, Context, Step, Written } from './model.ts';
-import { complain, earlyRender, loadEach, missingFile, type Loading, type Project } from './project.ts';
+import { complain, earlyRender, loadEach, type Loading, type Project } from './project.ts';
 import { admitRole, loadRole } from './roles/load.ts';
 import { includedRole } from './roles/use.ts';
 import { isStatement, readStatement } from './statements.ts';
+import { findImportedFile } from './task-files.ts';
 import { buildTask, checkIncludeKeywords, readLoop } from './task.ts';
 import { itemsOf, membersOf, whole, type Members } from './written.ts';
 
@@ -26,26 +26,18 @@ export function loadSteps(loading: Loading, list: Written | undefined, context: 
   });
 }
 
-/** The tasks of a file that `from` names. */
-export function loadTaskFile(loading: Loading, path: string, from: Written, context: Context): Step[] {
+/** The tasks of a file that `from` names. `includedAs` is that name, rendered, if it is an include's or import's. */
+export function loadTaskFile(
+  loading: Loading,
+  path: string,
+  from: Written,
+  context: Context,
+  includedAs?: string,
+): Step[] {
   const { files } = loading.project;
   const data = withPosition(from.at, () => files.data(path));
   const start = { file: files.source(path), start: 0, end: 0 };
-  return loadSteps(loading, whole(data, start), inFolder(context, dirname(path), from));
-}
-
-/** Every place where a file of tasks is sought, in order. */
-export function taskFileCandidates(name: string, { taskFolders, role, playbookFolder, handler }: Context): string[] {
-  const inRole = role ? [...(handler ? [join(role.path, 'handlers')] : []), join(role.path, 'tasks'), role.path] : [];
-  const folders = [...taskFolders, ...inRole, playbookFolder, join(playbookFolder, 'tasks')];
-  return folders.map((folder) => resolve(folder, expandHome(name)));
-}
-
-export function findTaskFile(name: string, { at }: Written, context: Context): string {
-  const tried = taskFileCandidates(name, context);
-  const found = tried.find(isFile);
-  if (found === undefined) throw missingFile(name, tried, at);
-  return found;
+  return loadSteps(loading, whole(data, start), { ...inFolder(context, dirname(path), from), includedAs });
 }
 
 /** The context inside a block, an import, or the `apply` of an include. */
@@ -136,8 +128,8 @@ function loadImport(
   const context = blockContext(loading, own, outer, 'import vars');
   const render = earlyRender(loading, context);
   if (statement === 'import_tasks') {
-    const path = findTaskFile(toText(render(args.subject).value), args.subject, context);
-    return loadTaskFile(loading, path, args.subject, context);
+    const name = toText(render(args.subject).value);
+    return loadTaskFile(loading, findImportedFile(name, args.subject, context), args.subject, context, name);
   }
   const use = includedRole(args, render, readVars(own.get('vars'), project.warn));
   const { role, steps } = loadRole(loading, use, context, loadTaskFile);

@@ -7,7 +7,8 @@ import type { Step, Written } from '../../project/model.ts';
 import { findRole } from '../../project/roles/find.ts';
 import { includedRole } from '../../project/roles/use.ts';
 import { readStatement, type StatementArguments } from '../../project/statements.ts';
-import { findTaskFile, loadTaskFile, taskFileCandidates } from '../../project/steps.ts';
+import { loadTaskFile } from '../../project/steps.ts';
+import { findTaskFile, taskFileCandidates } from '../../project/task-files.ts';
 import type { Level } from '../../report/problem.ts';
 import { Dict, type Value } from '../../values/value.ts';
 import { orUndefined } from '../unknowable.ts';
@@ -56,7 +57,13 @@ function fileTargets(place: Place): Target[] {
         ? taskFilesLike(place, name, taskFileCandidates(name.text, task.enclosing))
         : (stage.findings.attempt(levelIfMissing(place, name), subject.at, find) ?? []);
     const load = (path: string): Step[] =>
-      loadTaskFile(stage.loading, path, subject, innerContext(stage.loading, task, options.get('apply'), name.item));
+      loadTaskFile(
+        stage.loading,
+        path,
+        subject,
+        innerContext(stage.loading, task, options.get('apply'), name.item),
+        name.text,
+      );
     return paths.map((path) => ({ key: path, guessed: name.kind === 'pattern', load: () => load(path) }));
   });
   if (targets.length === 0 && names.some(({ kind }) => kind === 'pattern')) passOver(place, subject);
