@@ -1,11 +1,12 @@
 #!/usr/bin/env node
 // The `runner` command. It runs the bundle with V8's compiled code from earlier runs, which halves the time to start.
 // Node does the same by itself from release 22 on, but not for Node 20.
-import { fstatSync, mkdirSync, openSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { fstatSync, mkdirSync, openSync, readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, isAbsolute, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { Script } from 'node:vm';
+import { replaceFile } from '../files/replace.ts';
 import { tuneV8 } from './tune-v8.ts';
 
 /** A digest of the bundle. V8 itself checks only the length of the source. */
@@ -39,9 +40,7 @@ function saveCache(script: Script, knownSize: number): void {
   if (compiled.length < knownSize * RESAVE_AFTER_GROWTH) return;
   try {
     mkdirSync(dirname(cacheFile), { recursive: true, mode: 0o700 });
-    const draft = `${cacheFile}.${process.pid}`;
-    writeFileSync(draft, Buffer.concat([Buffer.from(BUILD_ID), compiled]), { mode: 0o600, flag: 'wx', flush: true });
-    renameSync(draft, cacheFile);
+    replaceFile(cacheFile, Buffer.concat([Buffer.from(BUILD_ID), compiled]), { flush: true });
   } catch {
     // Without the cache the next run only starts more slowly.
   }

@@ -1,10 +1,10 @@
 // The `jsonfile` fact cache: a JSON file of facts for each host, as Ansible up to 2.18 kept it, with a version added.
 // The files of later releases have other names, and are read but never written.
-import { randomUUID } from 'node:crypto';
-import { mkdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { mkdirSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { join } from 'node:path';
 import type { Settings } from '../config/settings.ts';
 import { messageOf, UsageError, type Warn } from '../errors/error.ts';
+import { replaceFile } from '../files/replace.ts';
 import { parseJson, toJson } from '../values/json.ts';
 import { Dict, type Value } from '../values/value.ts';
 import { SCHEMA_PREFIX, unwrapFacts } from './ansible-fact-file.ts';
@@ -51,6 +51,7 @@ export class FactCache {
       if (facts.size === 0) return this.clear(host);
       mkdirSync(this.folder, { recursive: true });
       const text = toJson(new Dict([[VERSION_KEY, VERSION], ...facts]), { indent: '    ' });
+      // For its owner alone: facts include the environment, and whatever `cacheable` was used for.
       replaceFile(path, `${text}\n`);
     } catch (error) {
       this.warn({ code: 'fact-cache', message: `facts could not be cached in ${this.folder}: ${messageOf(error)}` });
@@ -98,17 +99,5 @@ export class FactCache {
 
   private pathOf(host: string): string {
     return join(this.folder, this.settings.get('CACHE_PLUGIN_PREFIX') + host.replaceAll('/', '%2F'));
-  }
-}
-
-/** Not with `atomically`: once loaded, it sends Ctrl-C to the process a second time, which ends a run with no clean-up. */
-function replaceFile(path: string, text: string): void {
-  const draft = join(dirname(path), `.${randomUUID()}`);
-  try {
-    // Facts include the environment, and whatever `cacheable` was used for.
-    writeFileSync(draft, text, { mode: 0o600, flag: 'wx' });
-    renameSync(draft, path);
-  } finally {
-    rmSync(draft, { force: true });
   }
 }

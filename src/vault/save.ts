@@ -1,7 +1,8 @@
 // Writing vaults and their contents, so that a failure leaves the old file whole.
 import fs from 'node:fs';
-import { writeFileSync } from 'atomically';
+import { dirname } from 'node:path';
 import { messageOf, RunnerError } from '../errors/error.ts';
+import { replaceFile } from '../files/replace.ts';
 
 export interface SaveOptions {
   /** By default the file becomes readable by its owner alone. */
@@ -19,7 +20,9 @@ export function saveFile(path: string, content: Buffer | string, { keepMode, wip
     // Renaming over a file needs no right to write to it, so opening it is what checks for that.
     const handle = old && fs.openSync(path, 'r+');
     try {
-      writeFileSync(path, content, { mode: old && keepMode ? old.mode & 0o7777 : 0o600, fsyncWait: true });
+      const mode = old && keepMode ? old.mode & 0o7777 : undefined;
+      if (!old) fs.mkdirSync(dirname(path), { recursive: true });
+      replaceFile(old ? fs.realpathSync(path) : path, content, { mode, owner: old, flush: true });
       if (handle !== undefined && wipeOld && fs.fstatSync(handle).nlink === 0) wipe(handle);
     } finally {
       if (handle !== undefined) fs.closeSync(handle);
@@ -29,9 +32,7 @@ export function saveFile(path: string, content: Buffer | string, { keepMode, wip
   }
 }
 
-/** Overwrites an open file with zeros. A file system that copies on write may still keep the old blocks. */
+/** Overwrites a file that was just opened with zeros. A file system that copies on write may still keep the old blocks. */
 export function wipe(handle: number): void {
-  const zeros = Buffer.alloc(fs.fstatSync(handle).size);
-  fs.writeSync(handle, zeros, 0, zeros.length, 0);
-  fs.fsyncSync(handle);
+  fs.writeFileSync(handle, Buffer.alloc(fs.fstatSync(handle).size), { flush: true });
 }

@@ -1,6 +1,6 @@
 // The document from which the cluster's packages can be installed again.
-import { readFile } from 'node:fs/promises';
-import { resolve as resolvePath } from 'node:path';
+import fs from 'node:fs/promises';
+import { dirname, resolve as resolvePath } from 'node:path';
 import { Data, fail, type Cluster, type Difference, type Fields } from 'playbook-runner';
 import { resolve, showAssociations, type Associations } from './associations.ts';
 import { pinEntries, type Finding } from './detection.ts';
@@ -25,15 +25,30 @@ export async function finalize(settings: Settings, known: Knowledge, cluster: Cl
   const document = { services: { packages: finalSection(settings, known) } };
   const dest = resolvePath(cluster.playbookFolder, settings.dest);
   const after = Data.of(document).toYaml();
-  const before = await readFile(dest, 'utf8').catch((error: NodeJS.ErrnoException) =>
-    error.code === 'ENOENT' ? '' : fail(`Cannot read ${dest}: ${error.message}`),
-  );
+  const before = await fs
+    .readFile(dest, 'utf8')
+    .catch((error: NodeJS.ErrnoException) =>
+      error.code === 'ENOENT' ? '' : fail(`Cannot read ${dest}: ${error.message}`),
+    );
   if (before === after) return { document, dest, difference: undefined };
-  if (!cluster.check) {
-    const { writeFile } = await import('atomically');
-    await writeFile(dest, after).catch((error: Error) => fail(`Cannot write ${dest}: ${error.message}`));
-  }
+  if (!cluster.check) await save(dest, after).catch((error: Error) => fail(`Cannot write ${dest}: ${error.message}`));
   return { document, dest, difference: { subject: dest, before, after } };
+}
+
+/** A failure leaves the old document whole. Its mode is kept, and a link to it. */
+async function save(dest: string, text: string): Promise<void> {
+  await fs.mkdir(dirname(dest), { recursive: true });
+  const old = await fs.stat(dest).catch(() => undefined);
+  const target = old ? await fs.realpath(dest) : dest;
+  const draft = `${target}.${crypto.randomUUID()}`;
+  try {
+    await fs.writeFile(draft, text, { flag: 'wx', flush: true, mode: old ? 0o600 : 0o666 });
+    if (old && process.getuid?.() === 0) await fs.lchown(draft, old.uid, old.gid);
+    if (old) await fs.chmod(draft, old.mode & 0o777);
+    await fs.rename(draft, target);
+  } finally {
+    await fs.rm(draft, { force: true });
+  }
 }
 
 function finalSection(settings: Settings, known: Knowledge): Fields {

@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import { test } from 'vitest';
 import { decrypt, encrypt, parseEnvelope } from '../../../src/vault/cipher.ts';
+import { RUNNER } from '../../support/process.ts';
 import { scratchProject } from '../../support/project.ts';
 
 const seal = (text, password = 'first', label?) => encrypt(Buffer.from(text), Buffer.from(password), label);
@@ -30,6 +31,18 @@ test.concurrent('one bad file leaves them all as they were', async ({ expect }) 
   );
   expect((await vault('rekey mine theirs --vault-id pw --new-vault-id other')).status).toBe(1);
   expect(Object.keys(files).map((name) => project.read(name))).toEqual(Object.values(files));
+});
+
+test.concurrent.for([
+  ['encrypt', 'x'.repeat(30_000)],
+  ['decrypt', seal('x'.repeat(100_000))],
+  ['rekey --new-vault-id other', seal('x'.repeat(30_000))],
+])('%s leaves the file whole when only part of the new one can be written', async ([command, before], { expect }) => {
+  const { project } = setUp({ 'keys/v': before });
+  const args = ['vault', ...command.split(' '), 'keys/v', '--vault-id', 'pw'];
+  const { status, stderr } = await project.run(['bash', '-c', 'ulimit -f 64; exec "$@"', '-', ...RUNNER, ...args]);
+  expect([status, stderr]).toEqual([1, expect.stringContaining('cannot write keys/v: EFBIG')]);
+  expect([project.read('keys/v'), fs.readdirSync(project.path('keys'))]).toEqual([before, ['v']]);
 });
 
 test.concurrent('rekey takes the new password, not the configured one, and keeps the mode', async ({ expect }) => {
