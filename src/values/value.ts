@@ -61,7 +61,8 @@ export abstract class PyObject {
 
 /** An ordered mapping with Python's keys: `1`, `1.0` and `true` are one key, and tuples are keyed by value. */
 export class Dict {
-  private readonly slots = new Map<unknown, Value>();
+  /** Made on first use: a template that reads one item of a list gets an empty stand-in for every dict in it. */
+  private slots: Map<unknown, Value> | undefined;
   /** Keys as they were first given, for those whose slot is not the key itself. */
   private givenKeys: Map<unknown, Value> | undefined;
 
@@ -77,19 +78,22 @@ export class Dict {
   }
 
   get size(): number {
-    return this.slots.size;
+    return this.slots?.size ?? 0;
   }
 
   get(key: Value): Value | undefined {
-    return this.slots.get(slotOf(key));
+    const slot = slotOf(key);
+    return this.slots?.get(slot);
   }
 
   has(key: Value): boolean {
-    return this.slots.has(slotOf(key));
+    const slot = slotOf(key);
+    return this.slots?.has(slot) ?? false;
   }
 
   set(key: Value, value: Value): this {
     const slot = slotOf(key);
+    this.slots ??= new Map();
     if (slot !== key && !this.slots.has(slot)) (this.givenKeys ??= new Map()).set(slot, key);
     this.slots.set(slot, value);
     return this;
@@ -98,12 +102,12 @@ export class Dict {
   delete(key: Value): boolean {
     const slot = slotOf(key);
     this.givenKeys?.delete(slot);
-    return this.slots.delete(slot);
+    return this.slots?.delete(slot) ?? false;
   }
 
   keys(): Value[] {
     const { givenKeys } = this;
-    const slots = [...this.slots.keys()] as Value[];
+    const slots = [...(this.slots?.keys() ?? [])] as Value[];
     return givenKeys ? slots.map((slot) => givenKeys.get(slot) ?? slot) : slots;
   }
 
