@@ -6,7 +6,7 @@ import { expandPath } from './expand.ts';
 import { CommandFailed } from './failure.ts';
 import type { Account, CommandOptions, Host, Output, Route } from './host.ts';
 import type { ShellOptions } from './options.ts';
-import type { Script } from './script.ts';
+import { sh, type Script } from './script.ts';
 import type { Lease } from './session/lease.ts';
 import type { Command } from './session/protocol.ts';
 import type { Session } from './session/session.ts';
@@ -24,6 +24,7 @@ export interface Placement {
 export class TaskHost implements Host {
   private placement: Placement | undefined;
   private lease: Lease | undefined;
+  private hasSent = false;
 
   constructor(
     private readonly target: Target,
@@ -46,7 +47,9 @@ export class TaskHost implements Host {
     return this.send(options.brief ? 'query' : 'run', command, options);
   }
 
-  expand(text: string): Promise<string> {
+  async expand(text: string): Promise<string> {
+    // The variables are those of the shell's login.
+    if (text.includes('$') && this.needsCurrentLogin) await this.query(sh`:`);
     return expandPath(text, this.target.env, this);
   }
 
@@ -65,6 +68,11 @@ export class TaskHost implements Host {
     return (this.placement ??= this.place(this.target));
   }
 
+  /** Only at its start: a task that changes sudoers must be able to finish. */
+  private get needsCurrentLogin(): boolean {
+    return !this.hasSent && this.placed().shell.become !== undefined;
+  }
+
   private async send(kind: Command['kind'], { text }: Script, options: CommandOptions): Promise<Output> {
     const { ok = [0], sink } = options;
     const { env: taskEnv, onOutput } = this.target;
@@ -74,7 +82,11 @@ export class TaskHost implements Host {
       sink,
       onOutput: kind === 'run' && options.live && onOutput ? without(options.aside, onOutput) : undefined,
     };
-    const output = await this.withSession((session) => session.send(command, listeners));
+    const output = await this.withSession((session) => {
+      const { needsCurrentLogin } = this;
+      this.hasSent = true;
+      return session.send(needsCurrentLogin ? { ...command, needsCurrentLogin } : command, listeners);
+    });
     if (ok !== 'any' && !ok.includes(output.rc)) throw new CommandFailed(output);
     return output;
   }

@@ -59,7 +59,7 @@ function converse(channel: Channel, started: string, setup: ShellSetup, options:
     }
     if (!running && startedLine.test(heard.output)) {
       running = true;
-      channel.input.write(loginCode(setup, scratch));
+      channel.input.write(loginCode(setup, scratch, become));
     }
     if (!running) dialogue?.hear(setup.terminal ? heard.output : heard.errors);
     const end = heard.output.indexOf(mark('welcome'));

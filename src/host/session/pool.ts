@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { remember } from '../../values/remember.ts';
 import { Unreachable } from '../failure.ts';
 import { atMost, onAbort } from '../waiting.ts';
-import { Lease } from './lease.ts';
+import { Lease, type Lender } from './lease.ts';
 import type { Shell } from './login.ts';
 import type { ScratchPlan } from './protocol.ts';
 import { FAREWELL_MS, Session, type SessionOwner } from './session.ts';
@@ -36,6 +36,8 @@ export class ShellPool implements SessionOwner {
   /** The scratch folders that may still exist. */
   private readonly folders = new Set<string>();
   private scratchName = '';
+  /** An outdated shell has left the scratch folder to the next, since a task may already know its name. */
+  private isScratchHandedOn = false;
   private limit: number;
   private growing: Promise<void> | undefined;
 
@@ -46,8 +48,12 @@ export class ShellPool implements SessionOwner {
   /** A shell for this party alone. Its calls that overlap share the shell, and the first one's `signal`. */
   lease(party: object, signal: AbortSignal, background = false): Lease {
     return remember(this.leases, party, () => {
-      const owner = { release: (session: Session) => this.release(session), ended: () => this.leases.delete(party) };
-      return new Lease(this.acquire(signal, background), signal, owner);
+      const lender: Lender = {
+        acquire: () => this.acquire(signal, background),
+        release: (session) => this.release(session),
+        ended: () => this.leases.delete(party),
+      };
+      return new Lease(lender, signal);
     });
   }
 
@@ -145,7 +151,7 @@ export class ShellPool implements SessionOwner {
 
   private async open(): Promise<Session> {
     // A lost shell may yet wake up and remove its folder, so a fresh start takes a fresh name.
-    const fresh = this.sessions.size === 0;
+    const fresh = this.sessions.size === 0 && !this.isScratchHandedOn;
     if (fresh) this.scratchName = `runner-${randomBytes(8).toString('hex')}`;
     const stale = fresh ? [...this.folders] : [];
     const plan = { name: this.scratchName, parent: this.options.scratchParent, stale };
@@ -153,7 +159,11 @@ export class ShellPool implements SessionOwner {
     for (const folder of stale) this.folders.delete(folder);
     this.folders.add(session.account.scratch);
     this.sessions.add(session);
-    void session.ended.then(() => this.sessions.delete(session));
+    this.isScratchHandedOn = false;
+    void session.ended.then(() => {
+      this.sessions.delete(session);
+      this.isScratchHandedOn = session.outdated && this.sessions.size === 0;
+    });
     return session;
   }
 }

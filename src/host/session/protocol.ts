@@ -7,9 +7,11 @@
 // a process group of its own, which writes into two named pipes that `cat` relays. A daemon can therefore hold only the
 // pipes, never the session.
 import type { Readable } from 'node:stream';
+import type { Become } from '../become.ts';
 import { printBytes, quote } from '../script.ts';
 import { withEnvironment, type Environment } from './environment.ts';
 import type { Marker } from './marks.ts';
+import { CHECK_IF_OUTDATED, watchCode } from './outdated.ts';
 
 export interface Upload {
   readonly stream: Readable;
@@ -21,6 +23,8 @@ export interface Command {
   readonly code: string;
   readonly env: Environment;
   readonly stdin?: Buffer | Upload | undefined;
+  /** An outdated shell refuses it. Only for a shell of `become`. */
+  readonly needsCurrentLogin?: boolean;
 }
 
 export interface ShellSetup {
@@ -40,12 +44,13 @@ export interface ScratchPlan {
 }
 
 /** Sets the session up, and prints the fields that `parseGreeting` reads between `hello` and `welcome` marks. */
-export function loginCode(setup: ShellSetup, scratch: ScratchPlan): string {
+export function loginCode(setup: ShellSetup, scratch: ScratchPlan, become: Become | undefined): string {
   const { marker } = setup;
   return `{
 exec 3>&- 4>&2 2>/dev/null 5>&- 6>&- 7>&- 8>&- 9>&-
 ${scratchCode(marker, scratch)}
 ${replyCode(setup)}
+${become ? watchCode(marker, become) : ''}
 ${marker.print('hello')}
 printf '%s\\0' "$$" "$__runner_scratch" "$PWD"
 umask; printf '\\0'
@@ -122,7 +127,7 @@ export function requestCode({ marker, terminal }: ShellSetup, command: Command, 
   const body = withEnvironment(env, code);
   const fed = Buffer.isBuffer(stdin) ? `${printBytes(stdin).text} | { ${body}; }` : body;
   const upload = Buffer.isBuffer(stdin) ? undefined : stdin;
-  const prepare = '__runner_prepare || exit';
+  const prepare = `__runner_prepare || exit${command.needsCurrentLogin ? `; ${CHECK_IF_OUTDATED}` : ''}`;
   if (kind === 'query' && !upload && !terminal) {
     return `${prepare}; ( ${fed} ) </dev/null 2>&4 4>&-; __runner_end $?\n`;
   }

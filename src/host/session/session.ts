@@ -7,6 +7,7 @@ import { isProcessId } from './greeting.ts';
 import { killCode } from './kill.ts';
 import type { Shell } from './login.ts';
 import { MarkReader } from './marks.ts';
+import { Outdated } from './outdated.ts';
 import { requestCode, type Command, type Upload } from './protocol.ts';
 import { Reply, type Listeners, type StreamName } from './reply.ts';
 import { sendUpload } from './upload.ts';
@@ -32,6 +33,7 @@ interface Request {
   exitsDue: number;
   endsDue: number;
   rc?: number;
+  refused?: boolean;
   group?: number;
   relays?: string[];
   stragglerTimer?: NodeJS.Timeout;
@@ -71,6 +73,10 @@ export class Session {
 
   get usable(): boolean {
     return !this.life.signal.aborted;
+  }
+
+  get outdated(): boolean {
+    return this.life.signal.reason instanceof Outdated;
   }
 
   /** Requests made in one tick are written together. */
@@ -128,7 +134,7 @@ export class Session {
     for (const request of [...this.outstanding.splice(0), ...this.unsent.splice(0)]) {
       clearTimeout(request.stragglerTimer);
       request.reply.detach();
-      request.upload?.stream.destroy();
+      if (!this.outdated) request.upload?.stream.destroy();
       request.reject(this.life.signal.reason);
     }
   }
@@ -167,6 +173,7 @@ export class Session {
     else if (request && word === 'group' && values.every(isProcessId)) request.group = Number(values[0]);
     else if (request && word === 'exit' && values.every(isProcessId)) this.onExit(request, values);
     else if (request?.upload && word === 'ready' && !request.uploadState) this.onReady(request, request.upload);
+    else if (request && word === 'outdated') request.refused = true;
     else this.garbled();
   }
 
@@ -202,9 +209,13 @@ export class Session {
   }
 
   private settle(): void {
-    const isDone = ({ endsDue, upload, uploadState }: Request): boolean =>
-      endsDue === 0 && (!upload || uploadState === 'sent');
+    const isDone = ({ endsDue, upload, uploadState, refused }: Request): boolean =>
+      endsDue === 0 && (!upload || uploadState === 'sent' || refused === true);
     while (this.usable && this.outstanding[0] && isDone(this.outstanding[0])) {
+      if (this.outstanding[0].refused) {
+        this.life.abort(new Outdated());
+        return this.abandon();
+      }
       const request = this.outstanding.shift()!;
       clearTimeout(request.stragglerTimer);
       request.reply.detach();
