@@ -1,5 +1,5 @@
 // A shallow look at ssh_config files: only enough to tell which hosts `ssh -G` must treat alike.
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { homedir, userInfo } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
 
@@ -17,6 +17,8 @@ export interface ConfigSurvey {
   /** The values of all `HostName` lines. */
   readonly hostnames: Set<string>;
   readonly files: string[];
+  /** Of every file and folder that was looked at, there or not. */
+  readonly stamps: Map<string, string>;
 }
 
 let account: { name: string; home: string } | undefined;
@@ -45,14 +47,20 @@ export function wildcard(pattern: string, flags = ''): RegExp {
 /** `named` is the file given with `-F`, and `options` are those given with `-o`. */
 export function surveyConfig(named: string | undefined, options: readonly string[]): ConfigSurvey {
   const hostSpecific = options.some((line) => HOST_SPECIFIC.test(line) || /^hostname/i.test(line));
-  const survey: ConfigSurvey = { patterns: [], hostSpecific, hostnames: new Set(), files: [] };
+  const survey: ConfigSurvey = { patterns: [], hostSpecific, hostnames: new Set(), files: [], stamps: new Map() };
   const own = expandTilde('~/.ssh');
   if (named !== 'none') surveyFile(survey, named ?? join(own, 'config'), own, 0);
   if (named === undefined) surveyFile(survey, '/etc/ssh/ssh_config', '/etc/ssh', 0);
   return survey;
 }
 
+/** A play that makes machines may also write their entries. */
+export function isCurrent({ stamps }: ConfigSurvey): boolean {
+  return [...stamps].every(([path, stamp]) => stampOf(path) === stamp);
+}
+
 function surveyFile(survey: ConfigSurvey, file: string, folder: string, depth: number): void {
+  survey.stamps.set(file, stampOf(file));
   const text = depth > MAX_INCLUDE_DEPTH ? '' : readIfThere(file);
   if (text) survey.files.push(file);
   for (const line of text.split('\n').map((each) => each.trim())) {
@@ -62,18 +70,29 @@ function surveyFile(survey: ConfigSurvey, file: string, folder: string, depth: n
     if (/^host$/i.test(keyword)) survey.patterns.push(...words.map((word) => wildcard(word.replace(/^!/, ''))));
     else if (/^hostname$/i.test(keyword)) survey.hostnames.add(words[0]?.toLowerCase() ?? '');
     else {
-      const included = words.flatMap((word) => filesMatching(resolve(folder, expandTilde(word))));
+      const included = words.flatMap((word) => filesMatching(survey, resolve(folder, expandTilde(word))));
       for (const each of included) surveyFile(survey, each, folder, depth + 1);
     }
   }
 }
 
-function filesMatching(pattern: string): string[] {
+function filesMatching(survey: ConfigSurvey, pattern: string): string[] {
   if (!/[*?]/.test(pattern)) return [pattern];
   const name = wildcard(basename(pattern));
-  return filesMatching(dirname(pattern)).flatMap((folder) =>
-    entriesOf(folder).flatMap((entry) => (name.test(entry.name) ? [join(folder, entry.name)] : [])),
-  );
+  return filesMatching(survey, dirname(pattern)).flatMap((folder) => {
+    survey.stamps.set(folder, stampOf(folder));
+    return entriesOf(folder).flatMap((entry) => (name.test(entry.name) ? [join(folder, entry.name)] : []));
+  });
+}
+
+/** Changes when the file does. Empty if it is not there for us. */
+export function stampOf(path: string): string {
+  try {
+    const stats = statSync(path, { throwIfNoEntry: false });
+    return stats ? `${stats.ino} ${stats.size} ${stats.mtimeMs}` : '';
+  } catch {
+    return '';
+  }
 }
 
 export function entriesOf(folder: string): { name: string; isSocket(): boolean }[] {

@@ -7,7 +7,7 @@ import pLimit from 'p-limit';
 import type { Warn } from '../../errors/error.ts';
 import { remember } from '../../values/remember.ts';
 import { parseArguments } from './arguments.ts';
-import { entriesOf, expandTilde, ownAccount, surveyConfig, type ConfigSurvey } from './config-files.ts';
+import { entriesOf, expandTilde, isCurrent, ownAccount, surveyConfig, type ConfigSurvey } from './config-files.ts';
 import { ConnectFailed } from './failure.ts';
 
 type Options = ReadonlyMap<string, readonly string[]>;
@@ -77,6 +77,11 @@ export class ConfigResolver {
   async resolve(host: string, args: readonly string[]): Promise<SshConfig> {
     const { configFile, options: given } = parseArguments(args);
     const surveyKey = JSON.stringify([configFile, given.filter((line) => /%|hostname/i.test(line))]);
+    const known = this.surveys.get(surveyKey);
+    if (known && !isCurrent(known)) {
+      this.surveys.delete(surveyKey);
+      this.answers.clear();
+    }
     const survey = remember(this.surveys, surveyKey, () => surveyConfig(configFile, given));
 
     const alone = survey.hostSpecific || !/^[a-z\d._-]+$/.test(host);

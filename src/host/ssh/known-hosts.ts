@@ -1,8 +1,8 @@
 import { createHash, createHmac, randomBytes } from 'node:crypto';
-import { appendFileSync, mkdirSync, statSync } from 'node:fs';
+import { appendFileSync, mkdirSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { remember } from '../../values/remember.ts';
-import { readIfThere, wildcard } from './config-files.ts';
+import { readIfThere, stampOf, wildcard } from './config-files.ts';
 import type { SshConfig } from './config.ts';
 
 export interface KnownKey {
@@ -84,15 +84,6 @@ function filesOf(config: SshConfig, option: string, fallback: string): string[] 
   return list === 'none'
     ? []
     : files.map((file) => (config.sshInstalled && file[0] !== '~' ? file : config.path(file)));
-}
-
-function stampOf(file: string): string {
-  try {
-    const { ino, size, mtimeMs } = statSync(file);
-    return `${ino} ${size} ${mtimeMs}`;
-  } catch {
-    return '';
-  }
 }
 
 function hash(salt: Buffer, name: string): string {

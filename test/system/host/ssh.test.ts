@@ -208,6 +208,18 @@ describe('the built-in client', () => {
     expect(users).toEqual(['root', 'typist']);
   });
 
+  test('sees what a play has written to ssh_config, or to a file that it includes, since the last login', async () => {
+    const parts = temporaryFolder();
+    const entry = (names: string, user: string) => `Host ${names}\n  HostName ${lab.address}\n  User ${user}\n`;
+    const config = temporaryFile(`Include ${parts}/*\n${entry('old new', 'root')}`);
+    const { host } = reach(lab, { ansible_host: undefined, ansible_user: undefined, ansible_ssh_args: `-F ${config}` });
+    expect(await whoami(host({ name: 'old' }))).toBe('root');
+    fs.writeFileSync(`${parts}/new`, entry('new', 'deploy'));
+    expect(await whoami(host({ name: 'new' }))).toBe('deploy');
+    fs.appendFileSync(config, entry('newer', 'typist'));
+    expect(await whoami(host({ name: 'newer' }))).toBe('typist');
+  });
+
   test('paces thirty logins so that a default sshd drops none, over one connection to a jump host', async () => {
     const before = await logins(2201);
     const { host } = reach(lab, { ansible_port: 2201n, ansible_ssh_common_args: `-J typist@${lab.address}:2201` });
