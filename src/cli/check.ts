@@ -8,6 +8,7 @@ import { RunnerError, type Warn } from '../errors/error.ts';
 import { Masker } from '../report/safe/masker.ts';
 import { describePath } from '../report/safe/problem.ts';
 import { wantsColour } from '../report/terminal/palette.ts';
+import { print } from '../report/terminal/print.ts';
 import type { CheckFlags } from './commands/check.ts';
 import { EXIT_ON_ERRORS, inspecting, type Inspecting } from './inspecting.ts';
 import { openWorkspace, type Workspace } from './workspace.ts';
@@ -19,7 +20,7 @@ export async function check(playbooks: readonly string[], flags: CheckFlags): Pr
   const survey = startSurvey(project, variables, findings);
   const report = await checkPlays(survey, loadPlaybooks(survey, playbooks), { limit, hasInventory });
   const safe = safeReport(report, new Masker(secrets));
-  process.stdout.write(
+  print(
     flags.format === 'text' ? asText(safe, wantsColour(process.stdout, settings)) : forPrograms(safe, flags, playbooks),
   );
   return report.findings.some(({ level }) => level === 'error') ? EXIT_ON_ERRORS : 0;

@@ -1,5 +1,6 @@
 // Completion scripts, made from the declared commands. Pressing Tab never starts Node.
 import type { Command, Option } from 'commander';
+import { print } from '../report/terminal/print.ts';
 import { quoteWord } from '../text/words.ts';
 import { builtinModules } from './builtin-modules.ts';
 
@@ -16,7 +17,7 @@ const MODULE_NAMES = [...new Set(Object.keys(builtinModules).map((name) => name.
 
 export function printCompletion(program: Command, shell: 'bash' | 'zsh'): number {
   const levels = levelsOf(program, program.name());
-  process.stdout.write(shell === 'bash' ? bashScript(levels) : zshScript(levels));
+  print(shell === 'bash' ? bashScript(levels) : zshScript(levels));
   return 0;
 }
 

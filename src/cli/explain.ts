@@ -17,6 +17,7 @@ import { Masker } from '../report/safe/masker.ts';
 import { safeProblem } from '../report/safe/problem.ts';
 import { harmlessLine } from '../report/terminal/harmless.ts';
 import { wantsColour } from '../report/terminal/palette.ts';
+import { print } from '../report/terminal/print.ts';
 import { fnmatch } from '../text/glob.ts';
 import type { ExplainFlags } from './commands/explain.ts';
 import { EXIT_ON_ERRORS, inspecting } from './inspecting.ts';
@@ -56,7 +57,7 @@ export async function explain(name: string, playbook: string, flags: ExplainFlag
   const isNowhere = late.length === 0 && seen.every(({ answer }) => !answer.winner);
   const guess = isNowhere ? didYouMean(name, namesAt(seen.at(-1)!.place)) : undefined;
   const lines = [`${name} for ${host}`, ...drawExplanation(seen, late, layout), ...(guess ? ['', guess] : [])];
-  process.stdout.write(lines.map((line) => `${harmlessLine(masker.mask(line))}\n`).join(''));
+  print(lines.map((line) => `${harmlessLine(masker.mask(line))}\n`).join(''));
   return status;
 }
 

@@ -3,6 +3,7 @@ import { dirname, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { UsageError } from '../errors/error.ts';
 import { KEYWORDS } from '../project/keywords.ts';
+import { print } from '../report/terminal/print.ts';
 import { moduleFiles, testFileOf } from '../scaffold/module.ts';
 import { PROJECT_FILES } from '../scaffold/project.ts';
 import { writeNewFiles } from '../scaffold/write.ts';
@@ -34,7 +35,7 @@ export function initModule(name: string): number {
 }
 
 function announce(files: Readonly<Record<string, string>>, advice: readonly string[]): number {
-  process.stdout.write([...Object.keys(files).map((path) => `wrote ${path}`), '', ...advice, ''].join('\n'));
+  print([...Object.keys(files).map((path) => `wrote ${path}`), '', ...advice, ''].join('\n'));
   return 0;
 }
 

@@ -11,6 +11,7 @@ import {
   type Requirements,
 } from '../install/requirements.ts';
 import { harmlessLine } from '../report/terminal/harmless.ts';
+import { print } from '../report/terminal/print.ts';
 import type { InstallFlags } from './commands/install.ts';
 import { INTERRUPTED, withInterrupt } from './interrupt.ts';
 import { plainSurroundings } from './surroundings.ts';
@@ -23,7 +24,7 @@ export function runInstall(flags: InstallFlags): Promise<number> {
   return withInterrupt(async (signal) => {
     try {
       const installed = await install(requirements, { ...flags, ...choices, settings, env, signal, warn });
-      process.stdout.write(installed.map(lineOf).join('') || 'Nothing is listed.\n');
+      print(installed.map(lineOf).join('') || 'Nothing is listed.\n');
       return 0;
     } catch (error) {
       if (!signal.aborted) throw error;

@@ -1,12 +1,13 @@
 // `runner inventory`
-import { writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { messageOf, RunnerError, UsageError } from '../errors/error.ts';
+import { UsageError } from '../errors/error.ts';
 import { didYouMean } from '../errors/suggest.ts';
 import { Description, markedForJson } from '../inventory/describe.ts';
 import type { Inventory } from '../inventory/inventory.ts';
 import { printJson } from '../report/print-json.ts';
 import { harmlessLine } from '../report/terminal/harmless.ts';
+import { print } from '../report/terminal/print.ts';
+import { writeReport } from '../report/write-report.ts';
 import { toText } from '../values/print.ts';
 import type { Dict } from '../values/value.ts';
 import { toYaml } from '../values/yaml/dump.ts';
@@ -19,19 +20,21 @@ export async function showInventory(group: string, flags: InventoryCommandFlags)
     throw new UsageError('usage', 'say what to show: --list, --graph or --host');
   }
   const { inventory, description } = await load(flags);
-  const print = (data: Dict): string => (flags.yaml ? toYaml(data) : `${printJson(markedForJson(data), true)}\n`);
+  const format = (data: Dict): string => (flags.yaml ? toYaml(data) : `${printJson(markedForJson(data), true)}\n`);
   let text: string;
   if (flags.host !== undefined) {
-    text = print(description.hostVariables(oneHost(inventory, flags.host)));
+    text = format(description.hostVariables(oneHost(inventory, flags.host)));
   } else if (flags.graph) {
     const lines = description.graph(knownGroup(inventory, group), flags.vars === true);
     text = Array.from(lines, (line) => `${harmlessLine(line)}\n`).join('');
   } else {
     const limit = flags.limit ? new Set(inventory.match(flags.limit)) : undefined;
     const hosts = new Set(inventory.match(group).filter((name) => limit?.has(name) ?? true));
-    text = print(flags.yaml ? description.nested(hosts) : description.listing(hosts));
+    text = format(flags.yaml ? description.nested(hosts) : description.listing(hosts));
   }
-  write(flags.output, text);
+  if (flags.output === undefined) print(text);
+  // It may hold what a vault held.
+  else writeReport(flags.output, text, 0o600);
   return 0;
 }
 
@@ -56,14 +59,4 @@ function knownGroup(inventory: Inventory, name: string): string {
   if (inventory.describeGroup(name)) return name;
   const hint = didYouMean(name, inventory.groups().keys().map(toText));
   throw new UsageError('no-such-group', `the inventory has no group "${name}"`, { hint });
-}
-
-function write(path: string | undefined, text: string): void {
-  if (path === undefined) return void process.stdout.write(text);
-  try {
-    // It may hold what a vault held.
-    writeFileSync(path, text, { mode: 0o600 });
-  } catch (error) {
-    throw new RunnerError('file-unwritable', `cannot write ${path}: ${messageOf(error)}`);
-  }
 }

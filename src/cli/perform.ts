@@ -1,18 +1,31 @@
 import { RunnerError } from '../errors/error.ts';
+import { outputLost } from '../report/terminal/print.ts';
 
 /** Runs a command's body, which returns its exit code. Only our own bugs escape, with their stack. */
 export async function perform(body: () => Promise<number>): Promise<void> {
   // A reader that stops early, as `head` does, is no fault. Anything else is, unless a run is reporting it itself.
   process.stdout.on('error', (error: NodeJS.ErrnoException) => {
-    if (error.code !== 'EPIPE' && process.stdout.listenerCount('error') === 1) throw error;
+    if (error.code !== 'EPIPE' && process.stdout.listenerCount('error') === 1) void fail(outputLost(error));
   });
+  // There is nowhere left to say so, and the work must not stop half way.
+  process.stderr.on('error', () => {});
   try {
-    process.exitCode = await body();
+    const status = await body();
+    process.exitCode ||= status;
   } catch (error) {
-    if (!(error instanceof RunnerError)) throw error;
-    const { formatProblem } = await import('../report/problem.ts');
-    const { wantsColour } = await import('../report/terminal/palette.ts');
-    process.stderr.write(`${formatProblem(error, 'error', { colour: wantsColour(process.stderr) })}\n`);
-    process.exitCode = error.exitCode;
+    process.exitCode = await complain(error);
   }
+}
+
+async function fail(error: RunnerError): Promise<void> {
+  process.exitCode = await complain(error);
+}
+
+/** Prints an error that ends a command, and gives its exit code. */
+export async function complain(error: unknown): Promise<number> {
+  if (!(error instanceof RunnerError)) throw error;
+  const { formatProblem } = await import('../report/problem.ts');
+  const { wantsColour } = await import('../report/terminal/palette.ts');
+  process.stderr.write(`${formatProblem(error, 'error', { colour: wantsColour(process.stderr) })}\n`);
+  return error.exitCode;
 }

@@ -6,6 +6,7 @@ import { rootContext } from '../project/context.ts';
 import type { ModuleEntry } from '../project/modules/entry.ts';
 import type { ModuleLibrary } from '../project/modules/library.ts';
 import { isStatement, META_ACTIONS, STATEMENT_ARGUMENTS } from '../project/statements.ts';
+import { print } from '../report/terminal/print.ts';
 import { builtinName } from '../text/plugin-name.ts';
 import { gather, type NamedModule } from '../reference/manual.ts';
 import { playbookSchema } from '../reference/playbook-schema.ts';
@@ -25,14 +26,14 @@ export async function showDoc(name: string | undefined, flags: ModuleFlags): Pro
     name === undefined
       ? listModules(await loadAll(modules.entries(), warn), width)
       : await describe(name, modules, folder, width);
-  process.stdout.write(`${harmless(lines.join('\n'))}\n`);
+  print(`${harmless(lines.join('\n'))}\n`);
   return 0;
 }
 
 export async function showSchema(flags: SchemaFlags): Promise<number> {
   const { modules, warn } = await openLibrary(flags);
   const schema = playbookSchema(await loadAll(modules.entries(), warn), flags.tasks ? 'tasks' : 'playbook');
-  process.stdout.write(`${JSON.stringify(schema, undefined, 2)}\n`);
+  print(`${JSON.stringify(schema, undefined, 2)}\n`);
   return 0;
 }
 

@@ -6,6 +6,7 @@ import { summaryOf } from '../report/history/summary.ts';
 import { reportText, runHeading } from '../report/history/text.ts';
 import { Timelines } from '../report/history/timelines.ts';
 import { loadPalette, wantsColour } from '../report/terminal/palette.ts';
+import { print } from '../report/terminal/print.ts';
 import { writeReport } from '../report/write-report.ts';
 import { plainSurroundings } from './surroundings.ts';
 
@@ -18,7 +19,7 @@ export async function reportRuns(names: readonly string[], html: string | undefi
   const { runs, caveats, complete } = selectRuns(records);
   const summary = summaryOf(runs);
   process.stderr.write(runs.map(runHeading).join(''));
-  process.stdout.write(reportText(summary, await loadPalette(wantsColour(process.stdout, settings))));
+  print(reportText(summary, await loadPalette(wantsColour(process.stdout, settings))));
   for (const caveat of caveats) warn(caveat);
   if (html !== undefined) writeReport(html, reportPage(summary, caveats));
   return complete ? 0 : 1;

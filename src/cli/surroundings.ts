@@ -1,9 +1,10 @@
 // What every command works with: its settings, the secrets it has met, and its ways to warn and to ask.
+import { homedir } from 'node:os';
 import { resolve } from 'node:path';
 import type { Inspection } from '../check/inspection.ts';
 import type { Prompter } from '../config/prompter.ts';
 import { loadSettings, type Settings } from '../config/settings.ts';
-import type { Warn } from '../errors/error.ts';
+import { RunnerError, type Warn } from '../errors/error.ts';
 import { expandHome } from '../files/search.ts';
 import { formatProblem } from '../report/problem.ts';
 import { wantsColour } from '../report/terminal/palette.ts';
@@ -35,7 +36,17 @@ export function plainSurroundings(modulePath?: readonly string[]): Surroundings 
 
 /** The settings of this process and folder, with the folders of `-M` in front of their own. */
 export function readSettings(warn: Warn, modulePath: readonly string[] = []): Settings {
-  const settings = loadSettings({ env: process.env, cwd: process.cwd(), warn });
+  requireFolder(homedir, 'there is no home folder', 'Set HOME.');
+  const cwd = requireFolder(() => process.cwd(), 'the current folder is gone', 'Change to another, or to it again.');
+  const settings = loadSettings({ env: process.env, cwd, warn });
   const folders = modulePath.flatMap((list) => list.split(':')).map((folder) => resolve(expandHome(folder)));
   return settings.with({ DEFAULT_MODULE_PATH: [...folders, ...settings.get('DEFAULT_MODULE_PATH')] });
+}
+
+function requireFolder(find: () => string, message: string, hint: string): string {
+  try {
+    return find();
+  } catch {
+    throw new RunnerError('missing-folder', message, { hint });
+  }
 }

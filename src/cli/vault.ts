@@ -6,6 +6,7 @@ import { basename, join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { messageOf, RunnerError, UsageError } from '../errors/error.ts';
 import { readBytes } from '../files/project-files.ts';
+import { print } from '../report/terminal/print.ts';
 import { isVault } from '../vault/cipher.ts';
 import { editPrivately } from '../vault/editor.ts';
 import type { VaultKey } from '../vault/keyring.ts';
@@ -37,21 +38,20 @@ export async function runVault(action: VaultAction, operands: string[], flags: V
 
 async function encrypt(paths: string[], keys: VaultKeys, { output }: VaultCommandFlags): Promise<void> {
   const key = await keys.forSealing();
-  for (const { path, content } of await readAll(paths, false)) {
-    write(output ?? path, keys.seal(content, key), { wipeOld: true });
-  }
+  const files = await readAll(paths, false);
+  eachInTurn(files, ({ path, content }) => write(output ?? path, keys.seal(content, key), { wipeOld: true }));
   confirm('Encryption successful');
 }
 
 async function decrypt(paths: string[], keys: VaultKeys, { output }: VaultCommandFlags): Promise<void> {
-  for (const { path, plain } of await openAll(paths, keys)) write(output ?? path, plain);
+  eachInTurn(await openAll(paths, keys), ({ path, plain }) => write(output ?? path, plain));
   confirm('Decryption successful');
 }
 
 async function rekey(paths: string[], keys: VaultKeys): Promise<void> {
   const vaults = await openAll(paths, keys);
   const key = await keys.forRekeying();
-  for (const { path, plain } of vaults) write(path, keys.seal(plain, key), { keepMode: true });
+  eachInTurn(vaults, ({ path, plain }) => write(path, keys.seal(plain, key), { keepMode: true }));
   process.stderr.write('Rekey successful\n');
 }
 
@@ -62,8 +62,8 @@ async function view(paths: string[], keys: VaultKeys): Promise<void> {
     const pager = process.stdout.isTTY ? keys.settings.get('PAGER') : '';
     const paged = pager && spawnSync(pager, { shell: true, input: plain, stdio: ['pipe', 'inherit', 'ignore'] });
     if (paged && paged.status !== COMMAND_NOT_FOUND) continue;
-    process.stdout.write(plain);
-    if (plain.toString('latin1', plain.length - 1) !== '\n') process.stdout.write('\n');
+    print(plain);
+    if (plain.toString('latin1', plain.length - 1) !== '\n') print('\n');
   }
 }
 
@@ -109,10 +109,19 @@ async function revise({ path, content, plain, key }: Vault, keys: VaultKeys, new
       throw new Error('something else wrote to it meanwhile');
     saveFile(path, sealed, { keepMode: true });
   } catch (error) {
+    throw new RunnerError('vault-edit', `${path} is not saved: ${messageOf(error)}`, { hint: rescue(path, sealed) });
+  }
+}
+
+/** Gives the hint that leads to the edit. */
+function rescue(path: string, sealed: string): string {
+  try {
     const kept = join(mkdtempSync(join(tmpdir(), 'runner-unsaved-')), basename(path));
     saveFile(kept, sealed);
-    const hint = `Your edit is in ${kept}, encrypted with the same password.`;
-    throw new RunnerError('vault-edit', `${path} is not saved: ${messageOf(error)}`, { hint });
+    return `Your edit is in ${kept}, encrypted with the same password.`;
+  } catch {
+    // The disk that had no room for the vault often holds the temporary folder too.
+    return `Here is your edit, encrypted with the same password:\n${sealed.trimEnd()}`;
   }
 }
 
@@ -171,8 +180,21 @@ function readInput(): Promise<Buffer> {
   return buffer(process.stdin);
 }
 
+/** After half a `rekey`, the operator has to know which password opens which file. */
+function eachInTurn<File extends { path: string }>(files: readonly File[], rewrite: (file: File) => void): void {
+  for (const [index, file] of files.entries()) {
+    try {
+      rewrite(file);
+    } catch (error) {
+      if (index === 0 || !(error instanceof RunnerError)) throw error;
+      const done = files.slice(0, index).map(({ path }) => nameOf(path));
+      throw new RunnerError(error.code, error.message, { hint: `Only these were done: ${done.join(', ')}.` });
+    }
+  }
+}
+
 function write(path: string, content: Buffer | string, options?: SaveOptions): void {
-  if (path === STANDARD_STREAM) process.stdout.write(content);
+  if (path === STANDARD_STREAM) print(content);
   else saveFile(path, content, options);
 }
 

@@ -1,5 +1,5 @@
 // Unpacks a stranger's tar archive so that nothing is written outside its folder, and no link leads out of it.
-import { mkdirSync, realpathSync, symlinkSync } from 'node:fs';
+import { mkdirSync, realpathSync, statSync, symlinkSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, normalize, relative, resolve, sep } from 'node:path';
 // The package's main file is minified together with its dependencies, whose licences the bundle's notices would miss.
 import { extract } from 'tar/extract';
@@ -30,6 +30,7 @@ export function isInside(folder: string, path: string): boolean {
 export function unpack(file: string, into: string, { label, rootOf }: Unpacking): string {
   const names: string[] = [];
   const links: Link[] = [];
+  const sizes = new Map<string, number>();
   let [bytes, members] = [0, 0];
   const accept = (entry: ReadEntry): boolean => {
     if ((bytes += entry.size) > MAX_UNPACKED_BYTES) throw new Error('it unpacks to more than 2 GiB');
@@ -39,11 +40,13 @@ export function unpack(file: string, into: string, { label, rootOf }: Unpacking)
     // Links are made last, so that no file can be written through one.
     if (entry.type === 'SymbolicLink') links.push({ path: entry.path, target: entry.linkpath ?? '' });
     else names.push(normalize(entry.path));
+    sizes.set(normalize(entry.path), entry.type.endsWith('File') ? entry.size : 0);
     return entry.type !== 'SymbolicLink';
   };
   try {
     const filter = (_: string, entry: unknown): boolean => accept(entry as ReadEntry);
     extract({ file, cwd: into, sync: true, strict: true, preserveOwner: false, filter });
+    checkWhole(into, sizes);
     const root = resolve(into, rootOf(names));
     const placed = links.map(({ path, target }) => ({ path: join(into, path), target }));
     makeLinks(
@@ -61,6 +64,13 @@ function checkMember({ path, type, linkpath = '' }: ReadEntry): void {
   if (leadsOut(path)) throw new Error(`its member "${path}" would be outside its folder`);
   if (type === 'Link' && leadsOut(linkpath)) throw new Error(`its link "${path}" leads outside its folder`);
   if (type !== 'SymbolicLink' && !PLAIN_TYPES.includes(type)) throw new Error(`its member "${path}" is a ${type}`);
+}
+
+/** The library takes a write of which only a part fitted on the disk for a whole one. */
+function checkWhole(folder: string, sizes: ReadonlyMap<string, number>): void {
+  for (const [name, size] of sizes) {
+    if (size > 0 && statSync(join(folder, name)).size < size) throw new Error(`there is no room for all of "${name}"`);
+  }
 }
 
 function makeLinks(root: string, links: readonly Link[]): void {

@@ -37,6 +37,7 @@ interface Reporting {
   readonly wantsOutput: boolean;
   /** Leaves the terminal to `work`, such as a prompt. */
   readonly suspend: <T>(work: () => Promise<T>) => Promise<T>;
+  /** Throws if the output or a report could not be written. */
   readonly close: () => Promise<void>;
 }
 
@@ -82,6 +83,7 @@ export async function startReporting(options: ReportingOptions): Promise<Reporti
         for (const listener of listeners) await listener.close?.();
         await streams.close();
       }
+      if (streams.loss) throw streams.loss;
     },
   };
 }

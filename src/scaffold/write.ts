@@ -1,10 +1,11 @@
-import { lstatSync, mkdirSync, writeFileSync } from 'node:fs';
+import { lstatSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { messageOf, RunnerError } from '../errors/error.ts';
 
-/** Writes under the current folder. If any of the files exists it writes none: they make sense only together. */
+/** Writes under the current folder. If any of the files exists or cannot be written it leaves none: they make sense only together. */
 export function writeNewFiles(files: Readonly<Record<string, string>>, hintIfTaken: string): void {
   const paths = Object.keys(files);
+  const begun: string[] = [];
   try {
     const taken = paths.filter((path) => lstatSync(path, { throwIfNoEntry: false }));
     if (taken.length > 0) {
@@ -12,9 +13,14 @@ export function writeNewFiles(files: Readonly<Record<string, string>>, hintIfTak
       throw new RunnerError('file-exists', message, { hint: hintIfTaken });
     }
     for (const path of paths) mkdirSync(dirname(path), { recursive: true });
-    for (const [path, text] of Object.entries(files)) writeFileSync(path, text, { flag: 'wx' });
+    for (const [path, text] of Object.entries(files)) {
+      writeFileSync(path, '', { flag: 'wx' });
+      begun.push(path);
+      writeFileSync(path, text);
+    }
   } catch (error) {
     if (error instanceof RunnerError) throw error;
+    for (const path of begun) rmSync(path, { force: true });
     throw new RunnerError('file-unwritable', `cannot write in this folder: ${messageOf(error)}`);
   }
 }

@@ -3,7 +3,7 @@ import { spawn } from 'node:child_process';
 import fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
-import { RunnerError } from '../errors/error.ts';
+import { messageOf, RunnerError } from '../errors/error.ts';
 import { splitWords } from '../text/words.ts';
 import { wipe } from './save.ts';
 
@@ -17,20 +17,35 @@ const SIGNALS = ['SIGINT', 'SIGQUIT', 'SIGTERM', 'SIGHUP'] as const;
 
 /** The temporary file has the name of `path`, so that the editor knows its syntax. */
 export async function editPrivately(editor: string, path: string, content: Buffer): Promise<Edit> {
-  const folder = fs.mkdtempSync(join(tmpdir(), 'runner-vault-'));
-  const file = join(folder, basename(path));
+  let folder: string | undefined;
   try {
+    folder = fs.mkdtempSync(join(tmpdir(), 'runner-vault-'));
+    const file = join(folder, basename(path));
     fs.writeFileSync(file, content, { mode: 0o600 });
     const failure = await runEditor(editor, file);
     return fs.existsSync(file)
       ? { content: fs.readFileSync(file), failure }
       : { content, failure: 'the editor removed the file' };
+  } catch (error) {
+    if (error instanceof RunnerError) throw error;
+    throw new RunnerError('vault-edit', `cannot keep a copy of ${path} to edit: ${messageOf(error)}`, {
+      hint: 'Set TMPDIR to a folder that has room.',
+    });
   } finally {
-    // Editors leave swap and backup files beside the one they edit.
-    for (const entry of fs.readdirSync(folder, { withFileTypes: true }))
-      if (entry.isFile()) wipePath(join(folder, entry.name));
-    fs.rmSync(folder, { recursive: true, force: true });
+    if (folder !== undefined) wipeFolder(folder);
   }
+}
+
+/** Editors leave swap and backup files beside the one they edit. */
+function wipeFolder(folder: string): void {
+  for (const entry of fs.readdirSync(folder, { withFileTypes: true })) {
+    try {
+      if (entry.isFile()) wipePath(join(folder, entry.name));
+    } catch {
+      // On a full disk even overwriting can fail. The clear text must still go, and the edit be saved.
+    }
+  }
+  fs.rmSync(folder, { recursive: true, force: true });
 }
 
 function wipePath(path: string): void {

@@ -1,4 +1,4 @@
-// Where a vault password comes from: a file, a script or a prompt.
+// Where a password comes from: a file, a script or a prompt.
 import { spawnSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { parse } from 'node:path';
@@ -16,28 +16,28 @@ export function trimBytes(bytes: Buffer, characters = ' \t\n\r\v\f'): Buffer {
   return bytes.subarray(start, end);
 }
 
-/** The content of a password file, or what it prints if it is a program. */
-export function readPasswordFile(path: string, label: string): Buffer {
+/** The content of a password file, or what it prints if it is a program. Only a vault's password has a `label`. */
+export function readPasswordFile(path: string, label?: string): Buffer {
   try {
     return isProgram(path) ? runPasswordScript(path, label) : trimBytes(readFileSync(path));
   } catch (error) {
     if (error instanceof RunnerError) throw error;
-    throw unreadable(`the vault password file ${path}`, error);
+    throw unreadable(`the password file ${path}`, error);
   }
 }
 
-function runPasswordScript(path: string, label: string): Buffer {
+function runPasswordScript(path: string, label: string | undefined): Buffer {
   // A script whose name ends in -client serves several vault ids, and is told which one is wanted.
-  const args = parse(path).name.endsWith('-client') ? ['--vault-id', label] : [];
+  const args = label !== undefined && parse(path).name.endsWith('-client') ? ['--vault-id', label] : [];
   const { error, status, signal, stdout } = spawnSync(path, args, { stdio: ['inherit', 'pipe', 'inherit'] });
   if (error) {
     const hint = 'Check the program named on its "#!" line, and that the line does not end in CRLF.';
-    throw new RunnerError('vault-password', `cannot run the vault password script ${path}: ${error.message}`, { hint });
+    throw new RunnerError('vault-password', `cannot run the password script ${path}: ${error.message}`, { hint });
   }
   if (status === 0) return trimBytes(stdout, '\r\n');
   const outcome =
     args.length > 0 && status === 2 ? `has no password for "${label}"` : `failed (${signal ?? `exit code ${status}`})`;
-  throw new RunnerError('vault-password', `the vault password script ${path} ${outcome}`);
+  throw new RunnerError('vault-password', `the password script ${path} ${outcome}`);
 }
 
 /** A new password is asked for twice. */

@@ -11,12 +11,14 @@ export interface SaveOptions {
   readonly wipeOld?: boolean;
 }
 
+const OPEN_STREAM = /^\/dev\/(?:stdout|stderr|fd\/\d+)$/;
+
 /** Follows a symbolic link, and keeps the file's owner where that is allowed. */
 export function saveFile(path: string, content: Buffer | string, { keepMode, wipeOld }: SaveOptions = {}): void {
   try {
     const old = fs.statSync(path, { throwIfNoEntry: false });
-    // A device or a pipe has to be written to, not replaced.
-    if (old && !old.isFile()) return fs.writeFileSync(path, content);
+    // A device or a pipe has to be written to, not replaced. So has a log that /dev/stdout leads to.
+    if (old && (!old.isFile() || OPEN_STREAM.test(path))) return fs.appendFileSync(path, content);
     // Renaming over a file needs no right to write to it, so opening it is what checks for that.
     const handle = old && fs.openSync(path, 'r+');
     try {

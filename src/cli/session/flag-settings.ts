@@ -2,10 +2,13 @@ import { resolve } from 'node:path';
 import type { Settings } from '../../config/settings.ts';
 import { expandHome } from '../../files/search.ts';
 import type { RunFlags } from '../commands/run-flags.ts';
+import { STANDARD_INPUT } from './passwords.ts';
 
 /** A flag that stands for a setting takes its place, so that the rest of runner reads only settings. */
 export function withFlags(settings: Settings, flags: RunFlags): Settings {
   const path = (given: string | undefined): string | undefined => given && resolve(expandHome(given));
+  const passwordFile = (given: string | undefined): string | undefined =>
+    given === STANDARD_INPUT ? given : path(given);
   return settings.with({
     DEFAULT_VERBOSITY: flags.verbose,
     DIFF_ALWAYS: flags.diff,
@@ -15,14 +18,14 @@ export function withFlags(settings: Settings, flags: RunFlags): Settings {
     DEFAULT_TIMEOUT: flags.timeout,
     DEFAULT_PRIVATE_KEY_FILE: path(flags.privateKey),
     DEFAULT_ASK_PASS: flags.askPass,
-    CONNECTION_PASSWORD_FILE: path(flags.connectionPasswordFile),
+    CONNECTION_PASSWORD_FILE: passwordFile(flags.connectionPasswordFile),
     SSH_COMMON_ARGS: flags.sshCommonArgs,
     SSH_EXTRA_ARGS: flags.sshExtraArgs,
     DEFAULT_BECOME: flags.become,
     DEFAULT_BECOME_USER: flags.becomeUser,
     DEFAULT_BECOME_METHOD: flags.becomeMethod,
     DEFAULT_BECOME_ASK_PASS: flags.askBecomePass,
-    BECOME_PASSWORD_FILE: path(flags.becomePasswordFile),
+    BECOME_PASSWORD_FILE: passwordFile(flags.becomePasswordFile),
     RUNNER_SHOW_SECRETS: flags.showSecrets,
   });
 }

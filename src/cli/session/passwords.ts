@@ -1,6 +1,9 @@
+import { buffer } from 'node:stream/consumers';
 import { RunnerError } from '../../errors/error.ts';
-import { readPasswordFile } from '../../vault/passwords.ts';
+import { readPasswordFile, trimBytes } from '../../vault/passwords.ts';
 import type { Surroundings } from '../surroundings.ts';
+
+export const STANDARD_INPUT = '-';
 
 /** The passwords to log in and to become another user with, asked for or read from their files. */
 export async function readPasswords({
@@ -9,7 +12,8 @@ export async function readPasswords({
   secrets,
 }: Surroundings): Promise<{ connection?: string; become?: string }> {
   const read = async (asks: boolean, question: string, file: string | undefined): Promise<string | undefined> => {
-    if (!asks) return file && readPasswordFile(file, 'default').toString();
+    if (!asks && file === STANDARD_INPUT) return trimBytes(await buffer(process.stdin), '\r\n').toString();
+    if (!asks) return file && readPasswordFile(file).toString();
     const answer = await prompter.ask(question, { secret: true });
     if (answer !== undefined) return answer;
     throw new RunnerError('no-terminal', 'there is no terminal to ask for a password on', {

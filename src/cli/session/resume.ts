@@ -50,8 +50,10 @@ function finished(earlier: EarlierRun): Problem[] {
 function overtaken(resumed: PastRun, later: readonly PastRun[]): Problem[] {
   const { folder, slice } = resumed.start ?? {};
   const changing = later.filter(({ start, end }) => {
-    const isOtherSlice = slice && start?.slice?.count === slice.count && start.slice.index !== slice.index;
-    return start && start.folder === folder && !start.check && !isOtherSlice && end?.changed !== 0;
+    // A full disk or a power cut took its record, so it may be the very run that was meant.
+    if (!start) return true;
+    const isOtherSlice = slice && start.slice?.count === slice.count && start.slice.index !== slice.index;
+    return start.folder === folder && !start.check && !isOtherSlice && end?.changed !== 0;
   });
   if (changing.length === 0) return [];
   const message = `${plural(changing.length, 'later run')} from the same folder may have changed hosts, and steps that are replayed do not look at them again`;

@@ -8,10 +8,12 @@ import { Connections } from '../../host/connections.ts';
 import type { Play } from '../../project/model.ts';
 import { newRunId } from '../../report/history/runs.ts';
 import { startReporting } from '../../report/reporting.ts';
+import { print } from '../../report/terminal/print.ts';
 import { Secrets } from '../../values/secrets.ts';
 import { Dict } from '../../values/value.ts';
 import type { RunFlags } from '../commands/run-flags.ts';
 import { withInterrupt } from '../interrupt.ts';
+import { complain } from '../perform.ts';
 import { readSettings, type Surroundings } from '../surroundings.ts';
 import { TerminalPrompter } from '../terminal-prompter.ts';
 import { openWorkspace, type Workspace } from '../workspace.ts';
@@ -61,21 +63,24 @@ export async function runSession(session: Session): Promise<number> {
     warn: (problem) => emit({ type: 'warning', problem }),
     notice: (text, verbosity) => emit({ type: 'notice', text, verbosity }),
   };
+  let status = 0;
   try {
     early.forEach((problem) => surroundings.warn(problem));
     describeSettings(settings, emit);
     const workspace = await openWorkspace(surroundings, flags, playbooks);
     const plays = workspace.project.modules.withOneWarning(() => session.load(workspace));
-    if (!list) return await execute(plays, session, workspace, surroundings, { ...reporting, emit, runId });
-    process.stdout.write(list(plays, workspace));
-    return 0;
+    if (list) print(list(plays, workspace));
+    else status = await execute(plays, session, workspace, surroundings, { ...reporting, emit, runId });
   } catch (error) {
     if (!(error instanceof RunnerError)) throw error;
     emit({ type: 'error', problem: error });
-    return error.exitCode;
+    status = error.exitCode;
   } finally {
-    await reporting.close();
+    // A report that is lost must not pass for a success, nor hide how a run failed.
+    const closing = await reporting.close().then(() => 0, complain);
+    status ||= closing;
   }
+  return status;
 }
 
 async function execute(

@@ -1,4 +1,6 @@
+import { RunnerError } from '../../errors/error.ts';
 import { Batch } from '../batch.ts';
+import { outputLost, print } from './print.ts';
 
 /** Where a listener's text goes. */
 export interface Screen {
@@ -6,11 +8,19 @@ export interface Screen {
   error(text: string): void;
 }
 
-/** Standard output and error, kept in order. A reader that goes away, as `head` does, must not stop a run half way. */
+/** Standard output and error, kept in order. Neither a full disk nor a reader that goes away may stop a run half way. */
 export class StandardStreams implements Screen {
-  private readonly toOutput = writerOf(process.stdout);
-  private readonly toError = writerOf(process.stderr);
-  private readonly batch = new Batch(this.toOutput);
+  /** Why some output was not written. A reader that wanted no more, as `head` does, has lost nothing. */
+  loss: RunnerError | undefined;
+  private isBroken = false;
+  private readonly batch = new Batch((text) => this.deliver(text));
+
+  constructor() {
+    process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+      this.isBroken = true;
+      if (error.code !== 'EPIPE') this.loss ??= outputLost(error);
+    });
+  }
 
   out(text: string): void {
     this.batch.write(text);
@@ -18,7 +28,7 @@ export class StandardStreams implements Screen {
 
   error(text: string): void {
     this.flush();
-    this.toError(text);
+    process.stderr.write(text);
   }
 
   flush(): void {
@@ -30,17 +40,13 @@ export class StandardStreams implements Screen {
     this.batch.close();
     if (process.stdout.writableLength > 0) await new Promise((resolve) => process.stdout.write('', resolve));
   }
-}
 
-function writerOf(stream: NodeJS.WriteStream): (text: string) => void {
-  let broken = false;
-  stream.on('error', (error: NodeJS.ErrnoException) => {
-    if (!broken && stream === process.stdout && error.code !== 'EPIPE') {
-      process.stderr.write(`warning[output-lost]: cannot write the output: ${error.message}\n`);
+  private deliver(text: string): void {
+    try {
+      if (!this.isBroken) print(text);
+    } catch (error) {
+      if (!(error instanceof RunnerError)) throw error;
+      [this.isBroken, this.loss] = [true, error];
     }
-    broken = true;
-  });
-  return (text) => {
-    if (!broken) stream.write(text);
-  };
+  }
 }

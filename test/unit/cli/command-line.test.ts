@@ -93,3 +93,9 @@ test.concurrent('a resume names its run, what it replays, and later runs that ch
   expect((await project.play(['--resume'])).succeeded().stderr).toContain('warning[resume-overtaken]: 1 later run ');
   expect((await project.runner(['report'])).stderr).toContain('\n  runner play site.yml -i inventory --resume\n');
 });
+
+test.concurrent('the password file "-" is standard input', async () => {
+  const project = scratchProject({ 'site.yml': playbook('- debug: { msg: "it is open sesame." }') });
+  const run = await project.play(['--become-password-file', '-'], { input: 'open sesame\r\n' });
+  expect(run.succeeded().stdout).toContain('it is ********.');
+});

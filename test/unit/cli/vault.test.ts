@@ -1,8 +1,8 @@
 import fs from 'node:fs';
 import { test } from 'vitest';
 import { decrypt, encrypt, parseEnvelope } from '../../../src/vault/cipher.ts';
-import { RUNNER } from '../../support/process.ts';
 import { scratchProject } from '../../support/project.ts';
+import { inShell } from './support.ts';
 
 const seal = (text, password = 'first', label?) => encrypt(Buffer.from(text), Buffer.from(password), label);
 const open = (text, password = 'first') => decrypt(parseEnvelope(text), Buffer.from(password))?.toString();
@@ -39,8 +39,7 @@ test.concurrent.for([
   ['rekey --new-vault-id other', seal('x'.repeat(30_000))],
 ])('%s leaves the file whole when only part of the new one can be written', async ([command, before], { expect }) => {
   const { project } = setUp({ 'keys/v': before });
-  const args = ['vault', ...command.split(' '), 'keys/v', '--vault-id', 'pw'];
-  const { status, stderr } = await project.run(['bash', '-c', 'ulimit -f 64; exec "$@"', '-', ...RUNNER, ...args]);
+  const { status, stderr } = await inShell(project, `ulimit -f 64; runner vault ${command} keys/v --vault-id pw`);
   expect([status, stderr]).toEqual([1, expect.stringContaining('cannot write keys/v: EFBIG')]);
   expect([project.read('keys/v'), fs.readdirSync(project.path('keys'))]).toEqual([before, ['v']]);
 });
@@ -102,4 +101,35 @@ test.concurrent.for([
   const kept = /Your edit is in (\S+),/.exec(stderr)![1]!;
   expect([status, open(project.read('v')), open(project.read(kept))]).toEqual([1, left, 'new']);
   expect(fs.readdirSync(project.path('tmp'))).toEqual([expect.stringMatching(/^runner-unsaved-/)]);
+});
+
+test.concurrent('a rekey that stops half way names the files that have the new password', async ({ expect }) => {
+  const { project } = setUp({ a: seal('a'), b: seal('b'.repeat(30_000)), c: seal('c') });
+  const { stderr } = await inShell(
+    project,
+    'ulimit -f 64; runner vault rekey a b c --vault-id pw --new-vault-id other',
+  );
+  expect(stderr).toMatch(/cannot write b: .*\nhint: Only these were done: a\.\n$/);
+  expect([open(project.read('a'), 'second'), open(project.read('c'))]).toEqual(['a', 'c']);
+});
+
+test.concurrent('with no room for the clear text, edit says so and leaves none of it', async ({ expect }) => {
+  const { project } = setUp({ v: seal('x'.repeat(100_000)) });
+  const { status, stderr } = await inShell(project, 'ulimit -f 64; TMPDIR=tmp runner vault edit v --vault-id pw');
+  expect([status, stderr]).toEqual([1, expect.stringMatching(/^error\[vault-edit\]: cannot keep a copy of v/)]);
+  expect(fs.readdirSync(project.path('tmp'))).toEqual([]);
+});
+
+test.concurrent('an edit that fits on no disk is printed, encrypted', async ({ expect }) => {
+  const { project } = setUp({ v: seal('old'), new: 'x'.repeat(30_000) });
+  const line = 'ulimit -f 64; TMPDIR=tmp EDITOR="cp new" runner vault edit v --vault-id pw';
+  const { status, stderr } = await inShell(project, line);
+  const printed = stderr.slice(stderr.indexOf('$ANSIBLE_VAULT'));
+  expect([status, open(project.read('v')), open(printed)]).toEqual([1, 'old', project.read('new')]);
+});
+
+test.concurrent('--output /dev/stdout adds to the log that it leads to', async ({ expect }) => {
+  const { project } = setUp({ v: seal('two\n'), log: 'one\n' });
+  await inShell(project, 'runner vault decrypt v --vault-id pw --output /dev/stdout >> log');
+  expect(project.read('log')).toBe('one\ntwo\n');
 });

@@ -89,7 +89,7 @@ test.each([
   [{ pw: '\n' }, ['pw'], {}, /is empty/],
   [{ pw: Buffer.from(`\uFEFF${PASSWORD}`, 'utf16le') }, ['pw'], {}, /UTF-16/],
   [{ s: '#!/bin/sh\nexit 3\n' }, ['s'], {}, /exit code 3/],
-  [{}, ['absent'], {}, /cannot read the vault password file/],
+  [{}, ['absent'], {}, /cannot read the password file/],
   [{}, ['prompt'], {}, /no terminal/],
 ])('a vault that stays shut says why (%#)', async (files, ids, env, message) => {
   await expect(open({ ...files, v: MADE_BY_ANSIBLE }, { ids, env }).then(({ data }) => data('v'))).rejects.toThrow(
