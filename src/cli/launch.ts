@@ -6,7 +6,7 @@ import { createRequire } from 'node:module';
 import { dirname, isAbsolute, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { Script } from 'node:vm';
-import { replaceFile } from '../files/replace.ts';
+import { replaceFile } from '../config/replace.ts';
 import { tuneV8 } from './tune-v8.ts';
 
 /** A digest of the bundle. V8 itself checks only the length of the source. */

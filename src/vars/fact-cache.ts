@@ -2,9 +2,9 @@
 // The files of later releases have other names, and are read but never written.
 import { mkdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { replaceFile } from '../config/replace.ts';
 import type { Settings } from '../config/settings.ts';
 import { messageOf, UsageError, type Warn } from '../errors/error.ts';
-import { replaceFile } from '../files/replace.ts';
 import { parseJson, toJson } from '../values/json.ts';
 import { Dict, type Value } from '../values/value.ts';
 import { SCHEMA_PREFIX, unwrapFacts } from './ansible-fact-file.ts';

@@ -1,8 +1,8 @@
 // Writing vaults and their contents, so that a failure leaves the old file whole.
 import fs from 'node:fs';
 import { dirname } from 'node:path';
+import { replaceFile } from '../config/replace.ts';
 import { messageOf, RunnerError } from '../errors/error.ts';
-import { replaceFile } from '../files/replace.ts';
 
 export interface SaveOptions {
   /** By default the file becomes readable by its owner alone. */
