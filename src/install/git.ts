@@ -29,7 +29,11 @@ async function git(args: readonly string[], aim: string, signal: AbortSignal): P
   const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !REPOSITORY_VARIABLES.test(name)));
   const running = promisify(execFile)('git', args, { env });
   // Unlike the `signal` option, this waits for git to end, so it cannot write into a folder that is being removed.
-  const stop = (): void => void running.child.kill();
+  const stop = (): void => {
+    running.child.kill();
+    // An ssh that git started would hold them open for as long as it waits for its server.
+    for (const stream of running.child.stdio) stream?.destroy();
+  };
   signal.addEventListener('abort', stop);
   try {
     await running;

@@ -18,9 +18,9 @@ export interface InstallOptions extends Choices, ServerFlags {
 }
 
 export async function install({ roles, collections }: Requirements, options: InstallOptions): Promise<Installed[]> {
-  const { settings, env, signal } = options;
+  const { settings, env, signal, warn } = options;
   const http = new Http(signal);
-  const job: Job = { ...options, http, servers: new Servers(settings, env, options, http), staging: new Staging() };
+  const job: Job = { ...options, http, servers: new Servers(settings, env, options, http), staging: new Staging(warn) };
   try {
     const installed = [...(await stageRoles(roles, job)), ...(await stageCollections(collections, job))];
     signal.throwIfAborted();

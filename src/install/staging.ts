@@ -1,6 +1,7 @@
 // Everything is first unpacked in a hidden folder beside its place, and at the end moved there all together.
 import { lstatSync, mkdirSync, mkdtempSync, readdirSync, renameSync, rmdirSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { messageOf, type Warn } from '../errors/error.ts';
 
 const PREFIX = '.runner-install-';
 const STALE_MILLISECONDS = 24 * 3600 * 1000;
@@ -18,6 +19,8 @@ export class Staging {
   private readonly moves: Move[] = [];
   private readonly madeFolders: string[] = [];
   private count = 0;
+
+  constructor(private readonly warn: Warn) {}
 
   /** A new empty folder on the same file system as `root`. */
   folder(root: string): string {
@@ -51,17 +54,31 @@ export class Staging {
   }
 
   cleanUp(): void {
-    for (const area of this.areas.values()) rmSync(area, { recursive: true, force: true, maxRetries: 3 });
-    for (const folder of this.madeFolders.toReversed()) if (readdirSync(folder).length === 0) rmdirSync(folder);
+    for (const area of this.areas.values()) this.removeArea(area);
+    try {
+      for (const folder of this.madeFolders.toReversed()) if (readdirSync(folder).length === 0) rmdirSync(folder);
+    } catch {
+      // Another install has removed it, or has begun to use it.
+    }
   }
 
   private area(root: string): string {
     if (!this.areas.has(root)) {
       this.makeFolder(root);
-      removeStaleAreas(root);
+      for (const area of staleAreas(root)) this.removeArea(area);
       this.areas.set(root, mkdtempSync(join(root, PREFIX)));
     }
     return this.areas.get(root)!;
+  }
+
+  /** What was replaced may hold another user's files. */
+  private removeArea(area: string): void {
+    try {
+      rmSync(area, { recursive: true, force: true, maxRetries: 3 });
+    } catch (error) {
+      const hint = 'Nothing in it is needed any more.';
+      this.warn({ code: 'left-behind', message: `cannot remove ${area}: ${messageOf(error)}`, hint });
+    }
   }
 
   private makeFolder(folder: string): void {
@@ -78,9 +95,10 @@ export function isPresent(path: string): boolean {
 }
 
 /** An install that was killed leaves its area behind. A newer one may belong to an install that is still running. */
-function removeStaleAreas(root: string): void {
-  for (const name of readdirSync(root).filter((entry) => entry.startsWith(PREFIX))) {
-    const changed = lstatSync(join(root, name), { throwIfNoEntry: false })?.mtimeMs ?? Date.now();
-    if (Date.now() - changed > STALE_MILLISECONDS) rmSync(join(root, name), { recursive: true, force: true });
-  }
+function staleAreas(root: string): string[] {
+  const areas = readdirSync(root).flatMap((name) => (name.startsWith(PREFIX) ? join(root, name) : []));
+  return areas.filter((area) => {
+    const changed = lstatSync(area, { throwIfNoEntry: false })?.mtimeMs ?? Date.now();
+    return Date.now() - changed > STALE_MILLISECONDS;
+  });
 }

@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import http from 'node:http';
 import { expect, test } from 'vitest';
 import { Galaxy, stockShop } from '../../support/galaxy.ts';
+import { RUNNER } from '../../support/process.ts';
 import { scratchProject } from '../../support/project.ts';
 import { serve } from '../../support/serve.ts';
 
@@ -74,4 +75,12 @@ test('Ctrl-C in a download leaves nothing behind', async () => {
   const child = project.start([...INSTALL, '--role', 'acme.common', '--role', `${stalled}/a.tar.gz`, '-p', 'roles']);
   expect(await once(child, 'exit')).toEqual([99, null]);
   expect(project.exists('roles')).toBe(false);
+});
+
+test('an interrupt does not wait for the ssh that git started', async () => {
+  // It outlives git, and ends when the project is removed.
+  const project = scratchProject({ ssh: '#!/bin/sh\nkill $RUNNER_PID; while [ -e "$0" ]; do sleep 0.1; done\n' });
+  const line = `RUNNER_PID=$$ GIT_SSH_VARIANT=simple GIT_SSH=$PWD/ssh exec "$@" install --role git+ssh://127.0.0.1/a.git -p r`;
+  const { status, stderr } = await project.run(['sh', '-c', line, '-', ...RUNNER]);
+  expect([status, stderr, project.exists('r')]).toEqual([99, 'Interrupted. Nothing was installed.\n', false]);
 });

@@ -1,5 +1,6 @@
 import fs from 'node:fs';
-import { describe, expect, test } from 'vitest';
+import { syncBuiltinESMExports } from 'node:module';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { GalaxyServer } from '../../../src/install/galaxy/api.ts';
 import { Http } from '../../../src/install/http.ts';
 import { Staging } from '../../../src/install/staging.ts';
@@ -181,7 +182,7 @@ test('a misspelt key draws a warning', async () => {
 
 test('a move that fails undoes those before it', () => {
   const project = installer(galaxy, { 'out/a/old': '', 'out/file': '' });
-  const [staging, root] = [new Staging(), project.path('out')];
+  const [staging, root] = [new Staging(() => {}), project.path('out')];
   for (const name of ['a', 'new/b', 'file/c']) staging.place(root, name, staging.folder(root));
   expect(() => staging.commit()).toThrow('ENOTDIR');
   staging.cleanUp();
@@ -193,4 +194,17 @@ test('what a killed install left is cleared once it is a day old', async () => {
   fs.utimesSync(project.path('out/roles/.runner-install-old'), 0, 0);
   await project.install('[acme.web]');
   expect(project.list('out/roles')).toEqual(['.runner-install-new', 'acme.web']);
+});
+
+test('what cannot be cleared away costs a warning, and not the install', async () => {
+  const project = installer(galaxy);
+  const { rmSync } = fs;
+  vi.spyOn(fs, 'rmSync').mockImplementation((path, options) => {
+    if (/runner-install-\w+$/.test(String(path))) throw new Error('EACCES');
+    rmSync(path, options);
+  });
+  syncBuiltinESMExports();
+  onTestFinished(() => (vi.restoreAllMocks(), syncBuiltinESMExports()));
+  expect(await project.install('[acme.web]')).toEqual(['acme.web 1.10']);
+  expect(project.warnings).toEqual([expect.stringMatching(/^cannot remove .*runner-install-\w+: EACCES/)]);
 });
