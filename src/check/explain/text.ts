@@ -27,6 +27,8 @@ const LONGEST_ASIDE = 70;
 /** A stretch of more tasks than this is given by its size and its first task. */
 const MOST_NAMED = 2;
 const MOST_STRETCHES = 6;
+/** Hundreds of tasks may register the same name, and each would list all those before it. */
+const MOST_DEFINITIONS = 20;
 
 /** `late` is every task that sets the variable while the playbook runs. */
 export function drawExplanation(all: readonly Sighting[], late: readonly Definition[], layout: Layout): string[] {
@@ -64,13 +66,16 @@ function drawWhere(stretches: readonly (readonly Sighting[])[]): string[] {
 
 function drawAnswer(answer: Answer, layout: Layout): string[] {
   const { name, rivals, winner, overridden, parts } = answer;
-  const draw = (definition: Definition): string => drawDefinition(name, definition, layout);
+  const draw = (definitions: readonly Definition[]): string[] => {
+    const lines = definitions.slice(0, MOST_DEFINITIONS).map((one) => drawDefinition(name, one, layout));
+    return lines.length < definitions.length ? [...lines, `and ${definitions.length - lines.length} more`] : lines;
+  };
   const isMerged = layout.merges && answer.value instanceof Dict;
   return [
     ...labelled('value', [drawValue(answer, layout)]),
-    ...labelled('unless', rivals.map(draw)),
-    ...labelled('set by', winner ? [draw(winner)] : []),
-    ...labelled(isMerged ? 'merged into' : 'overrides', overridden.map(draw)),
+    ...labelled('unless', draw(rivals)),
+    ...labelled('set by', draw(winner ? [winner] : [])),
+    ...labelled(isMerged ? 'merged into' : 'overrides', draw(overridden)),
     ...labelled('built from', drawParts(parts, layout)),
   ];
 }

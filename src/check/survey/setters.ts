@@ -1,12 +1,11 @@
 // The variables that tasks set: `register`, `set_fact` and `include_vars`.
-import { readdirSync } from 'node:fs';
+import { lstatSync } from 'node:fs';
 import { join } from 'node:path';
-import { isFile, isFolder } from '../../files/search.ts';
+import { isFile, isFolder, listFolder } from '../../files/search.ts';
 import { readVariableFile } from '../../files/variable-files.ts';
 import { membersOf, sourceText, whole } from '../../project/written.ts';
 import { authored } from '../../values/markers.ts';
 import type { Dict } from '../../values/value.ts';
-import { placeKey } from '../findings.ts';
 import { orUndefined } from '../unknowable.ts';
 import { Knowledge, type Definition } from './knowledge.ts';
 import { nameOf } from './names.ts';
@@ -76,7 +75,7 @@ export class Setters {
     for (const { name, paths = [] } of sources) {
       const isSure = name.kind !== 'pattern' && named.size === 1 && stage.host !== undefined;
       const level = name.kind === 'pattern' || named.has('dir') ? 'warning' : levelAt(place);
-      for (const path of paths.flatMap(filesAt)) {
+      for (const path of stage.findings.attempt(level, written?.at, () => paths.flatMap(filesAt)) ?? []) {
         const read = (): Dict => readVariableFile(stage.project.files, path);
         // A pattern may also fit files that hold something else.
         const values = stage.findings.loading(
@@ -105,17 +104,21 @@ export class Setters {
     const made = this.of(name);
     // A task that runs again takes the place of its earlier self, unless that was sure to run and this is not.
     const isRepeat = (earlier: Definition): boolean =>
-      placeKey(earlier.at) === placeKey(definition.at) && (earlier.conditional === true || !definition.conditional);
+      isSamePlace(earlier.at, definition.at) && (earlier.conditional === true || !definition.conditional);
     const kept = made[rank].filter((earlier) => !isRepeat(earlier));
     this.byName.set(name, { ...made, [rank]: [...kept, { ...definition, isLate: true }] });
   }
 }
 
+function isSamePlace(one: Definition['at'], other: Definition['at']): boolean {
+  return one?.start === other?.start && one?.file.path === other?.file.path;
+}
+
 function filesAt(path: string): string[] {
   if (!isFolder(path)) return [path];
-  const names = readdirSync(path, { recursive: true, encoding: 'utf8' }).filter((name) => /\.(ya?ml|json)$/.test(name));
-  return names
-    .sort()
+  return listFolder(path)
     .map((name) => join(path, name))
-    .filter(isFile);
+    .flatMap((child) =>
+      lstatSync(child).isDirectory() || (/\.(ya?ml|json)$/.test(child) && isFile(child)) ? filesAt(child) : [],
+    );
 }

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { encrypt } from '../../../src/vault/cipher.ts';
-import { scratchProject, type ProjectFolder } from '../../support/project.ts';
+import { playbook, scratchProject, type ProjectFolder } from '../../support/project.ts';
 
 async function explain(project: ProjectFolder, name: string, ...args: string[]): Promise<string> {
   return (await project.runner(['explain', name, 'site.yml', '-i', 'hosts/inventory', ...args])).succeeded().stdout;
@@ -153,4 +153,13 @@ test('it says what it could not read, and asks for one host', async () => {
   expect(run.stdout).toMatch(/\(not defined\)\n\nDid you mean "base"/);
   const vague = await project.runner(['explain', 'port', 'site.yml', '-i', 'hosts/inventory']);
   expect([vague.status, vague.stderr]).toEqual([5, expect.stringContaining('--limit a')]);
+});
+
+test('a name that many tasks register lists only the latest of them', async () => {
+  const project = scratchProject({
+    'hosts/inventory': 'a',
+    'site.yml': playbook(`${'- { ping: , register: result }\n'.repeat(24)}- { name: last, ping: }`),
+  });
+  const text = await explain(project, 'result', '--task', 'last');
+  expect(text).toMatch(/overrides +register +site.yml:26\n(?: +register .*\n){19} +and 3 more\n/);
 });
