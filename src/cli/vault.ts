@@ -1,4 +1,5 @@
 // `runner vault`. Each action reads and checks all of its files before it writes to any.
+import { constants } from 'node:buffer';
 import { spawnSync } from 'node:child_process';
 import { existsSync, mkdtempSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -27,6 +28,8 @@ const ACTIONS: Readonly<Record<VaultAction, Action>> = {
 };
 
 const STANDARD_STREAM = '-';
+/** A vault is four times the size of its content, and has to fit in a string. */
+const LARGEST_CONTENT = 120 * 2 ** 20;
 
 export async function runVault(action: VaultAction, operands: string[], flags: VaultCommandFlags): Promise<number> {
   if (flags.output !== undefined && operands.length > 1 && action !== 'encrypt_string') {
@@ -161,6 +164,12 @@ async function readAll(paths: string[], encrypted: boolean): Promise<{ path: str
   const files = [];
   for (const path of paths.length > 0 ? new Set(paths) : [STANDARD_STREAM]) {
     const content = path === STANDARD_STREAM ? await readInput() : readBytes(path);
+    if (content.length > (encrypted ? constants.MAX_STRING_LENGTH : LARGEST_CONTENT)) {
+      throw new RunnerError(
+        'vault-size',
+        `${nameOf(path)} is too large: a vault holds up to ${LARGEST_CONTENT / 2 ** 20} MiB`,
+      );
+    }
     if (isVault(content) !== encrypted) {
       throw new RunnerError('vault-format', `${nameOf(path)} is ${encrypted ? 'not a vault' : 'already encrypted'}`, {
         hint: encrypted ? 'A vault starts with $ANSIBLE_VAULT, saved as plain ASCII or UTF-8.' : undefined,

@@ -17,10 +17,17 @@ interface TaskRecord extends Timed<Task> {
   readonly results: Dict;
 }
 
+/** The entries of one task that ran several times. */
+interface Alike {
+  readonly records: TaskRecord[];
+  /** By host, the first that it may not have joined yet. */
+  readonly next: Map<string, number>;
+}
+
 /** One document when the run ends, in the shape of the `ansible.posix.json` callback. */
 export class JsonDocument implements Listener {
   private readonly plays: (Timed<Play> & { tasks: TaskRecord[] })[] = [];
-  private readonly byKey = new Map<string, TaskRecord[]>();
+  private readonly byKey = new Map<string, Alike>();
   private readonly byId = new Map<number, TaskRecord>();
   /** The diffs of a loop's items, until the host's result comes. */
   private readonly diffs = new Map<string, string>();
@@ -59,11 +66,11 @@ export class JsonDocument implements Listener {
 
   /** Under `strategy: free`, hosts' turns at one task make one entry. */
   private startTask(task: Task, hosts: readonly string[]): void {
-    const alike = remember(this.byKey, task.key, () => []);
-    let record = hosts.length === 1 ? alike.find(({ joined }) => !joined.has(hosts[0]!)) : undefined;
+    const alike = remember(this.byKey, task.key, () => ({ records: [], next: new Map() }));
+    let record = hosts.length === 1 ? firstWithout(hosts[0]!, alike) : undefined;
     if (!record) {
       record = { subject: task, start: Date.now(), end: Date.now(), joined: new Set(), results: new Dict() };
-      alike.push(record);
+      alike.records.push(record);
       this.plays.at(-1)?.tasks.push(record);
     }
     for (const host of hosts) record.joined.add(host);
@@ -85,6 +92,13 @@ export class JsonDocument implements Listener {
     record.results.set(host, result);
     record.end = play.end = Date.now();
   }
+}
+
+function firstWithout(host: string, { records, next }: Alike): TaskRecord | undefined {
+  let index = next.get(host) ?? 0;
+  while (records[index]?.joined.has(host)) index++;
+  next.set(host, index);
+  return records[index];
 }
 
 function headOf({ subject: { name, place }, start, end }: Timed<Play | Task>): Dict {

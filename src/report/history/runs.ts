@@ -39,7 +39,8 @@ export function newRunId(): string {
 
 export function runsFolder(settings: Settings): string {
   const { XDG_STATE_HOME: xdg = '' } = process.env;
-  const stateHome = path.isAbsolute(xdg) ? xdg : path.join(homedir(), '.local', 'state');
+  // An empty HOME must not put the history into the project.
+  const stateHome = path.isAbsolute(xdg) ? xdg : path.join('/', homedir(), '.local', 'state');
   return path.join(settings.get('RUNNER_STATE_DIR') ?? path.join(stateHome, 'runner'), 'runs');
 }
 

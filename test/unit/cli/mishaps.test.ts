@@ -69,3 +69,9 @@ test.concurrent('a resume warns that a later run left no record', async ({ expec
   const { stderr } = await inShell(project, `RUNNER_STATE_DIR=state ${PLAY} --resume`);
   expect(stderr).toContain('warning[resume-overtaken]: 1 later run ');
 });
+
+test.concurrent('with an empty HOME, the history is not sought in the project', async ({ expect }) => {
+  const id = '20260101-000000-00000000';
+  const project = scratchProject({ [`.local/state/runner/runs/${id}/`]: '' });
+  expect((await inShell(project, 'HOME= runner history')).stdout).not.toContain(id);
+});

@@ -133,3 +133,9 @@ test.concurrent('--output /dev/stdout adds to the log that it leads to', async (
   await inShell(project, 'runner vault decrypt v --vault-id pw --output /dev/stdout >> log');
   expect(project.read('log')).toBe('one\ntwo\n');
 });
+
+test.concurrent('a file too large for a vault is refused', async ({ expect }) => {
+  const { project, vault } = setUp({ image: '' });
+  fs.truncateSync(project.path('image'), 121 * 2 ** 20);
+  expect((await vault('encrypt image --vault-id pw')).stderr).toMatch(/^error\[vault-size\]: image is too large/);
+});
