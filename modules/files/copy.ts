@@ -1,6 +1,7 @@
 import { statSync } from 'node:fs';
 import { arg, checksumOf, defineModule, encodeText, fail, inspectFile } from 'playbook-runner';
 import type { ArgsOf, Data, Fields, Plan, Reader, Task } from 'playbook-runner';
+import { isNullDevice } from '../shared/editable.ts';
 import { planCopiedTree, readLocalTree, readRemoteTree, type Tree } from './copy-tree.ts';
 import { fileFields } from './shared/fields.ts';
 import { lastPart, withoutFinalSlash } from './shared/paths.ts';
@@ -89,7 +90,7 @@ async function readRemote(args: CopyArgs, src: string, host: Reader, task: Task)
   if (!source.readable) fail(`Source ${src} not readable`);
   if (source.isFolder) return readRemoteTree(args, source, host, task);
   // Such as /dev/null, which people copy to empty a file.
-  const isDevice = source.kind === 'character' && source.realPath === '/dev/null';
+  const isDevice = isNullDevice(source);
   if (source.kind !== 'file' && !isDevice) fail(`Cannot copy invalid source '${src}': not a file`);
   const kept = !args.force && before.exists;
   const result = kept

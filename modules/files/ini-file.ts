@@ -1,4 +1,6 @@
-import { arg, defineModule, fail, fileArgs, inspectFile, planFile } from 'playbook-runner';
+import { arg, defineModule, fail, fileArgs, inspectFile, planFile, planLink } from 'playbook-runner';
+import type { Change, RemoteFile, WantedFile } from 'playbook-runner';
+import { requireEditable } from '../shared/editable.ts';
 import { editIni } from './ini-text.ts';
 import { backupArg } from './shared/arguments.ts';
 import { contentDiff } from './shared/diffs.ts';
@@ -51,8 +53,8 @@ export default defineModule({
     section: PHP
     option: memory_limit
     value: 256M`,
-  read: ({ path, owner, group, attributes }, host) =>
-    inspectFile(host, path, { content: true, follow: true, owner, group, attributes }),
+  read: async ({ path, owner, group, attributes }, host) =>
+    requireEditable(await inspectFile(host, path, { content: true, follow: true, owner, group, attributes })),
   plan(args, before) {
     const { path, value, section_has_values = [] } = args;
     const values = value === undefined ? (args.values ?? []) : [value];
@@ -60,7 +62,6 @@ export default defineModule({
       fail("Parameter 'value(s)' must be defined if state=present and allow_no_value=False.");
     }
     if (!before.exists && !args.create) fail(`Destination ${path} does not exist!`, { rc: 257 });
-    if (before.exists && !before.content) fail(`${path} is a ${before.kind}, not a regular file`);
     const conditions = section_has_values.map((condition) => {
       if (condition.value !== undefined && condition.values)
         fail('parameters are mutually exclusive: value|values found in section_has_values');
@@ -71,18 +72,21 @@ export default defineModule({
     });
     const file = openText(before.content, 'utf-8');
     const edit = editIni(file.text, { ...args, values: [...new Set(values)], conditions });
-    const replacesLink = edit && before.link && !args.follow;
     const content = edit && file.save(edit.text);
-    const report = before.link && !replacesLink ? undefined : reportFile;
     return {
-      changes: planFile(replacesLink ? { ...before, realPath: path } : before, {
-        ...args,
-        content,
-        createParents: true,
-        report,
-      }),
+      changes: planIni(before, { ...args, content, createParents: true }, args.follow),
       result: { path, msg: edit?.msg ?? 'OK', ...fileFields(before.link?.stat ?? before.stat) },
       diff: (asked) => contentDiff(before, content, asked),
     };
   },
 });
+
+/** Without `follow`, a link is replaced by an edit, and otherwise gets the attributes itself. */
+function planIni(before: RemoteFile, wanted: WantedFile, follow: boolean): Change[] {
+  const { link, path } = before;
+  if (link && follow) return planFile(before, wanted);
+  const reported = { ...wanted, report: reportFile };
+  if (!link) return planFile(before, reported);
+  if (!wanted.content) return planLink(before, { ...reported, target: link.target });
+  return planFile({ ...before, realPath: path, kind: 'link' }, reported);
+}

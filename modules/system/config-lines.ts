@@ -1,6 +1,7 @@
 // Configuration files as lists of lines, of which all but the edited ones keep their bytes.
 import { decodeText, encodeText, fail, inspectFile, planFile } from 'playbook-runner';
 import type { Change, Reader, RemoteFile, WantedFile } from 'playbook-runner';
+import { requireEditable } from '../shared/editable.ts';
 
 export interface Line {
   /** Without its ending. */
@@ -15,8 +16,7 @@ const BYTE_ORDER_MARK = '\ufeff';
 export async function readConfig(host: Reader, path: string, follow = true): Promise<RemoteFile> {
   const file = await inspectFile(host, path, { content: true, follow });
   if (file.parent.closed) fail(`${path} cannot be read: Permission denied`);
-  if (file.exists && !file.content && !file.link?.dangling) fail(`${path} is a ${file.kind}, not a regular file`);
-  return file;
+  return requireEditable(file);
 }
 
 export function linesOf(bytes: Buffer | undefined): Line[] {

@@ -30,6 +30,9 @@ export function planFile(before: RemoteFile, wanted: WantedFile): Change[] {
   const { content, createParents, validate } = wanted;
   if (content === undefined || holds(before, content)) return planAttributes(before, wanted);
   if (before.kind === 'directory') fail(`${before.path} is a directory`, { path: before.path });
+  // A regular file in the place of /dev/null breaks the whole host.
+  if (before.kind === 'character' || before.kind === 'block')
+    fail(`${before.realPath} is a device, and is not replaced by a file`, { path: before.path });
   if (validate) checkValidator(validate);
   const inherited = before.kind === 'file' ? presentOf(before)! : presentWhenMade(before, 'file');
   const adjusted = adjustmentsFor(inherited, wanted, before.setting).length > 0;

@@ -1,6 +1,7 @@
 // What the modules that edit a file in place have in common.
 import { arg, fail, fileArgs, inspectFile, planFile, planLink, type ArgsOf } from 'playbook-runner';
 import type { Change, Fields, Plan, Reader, RemoteFile } from 'playbook-runner';
+import { requireEditable } from '../../shared/editable.ts';
 import { attributesOf, backupArg, validateArg } from './arguments.ts';
 import { attributesDiff, contentDiff } from './diffs.ts';
 
@@ -25,8 +26,7 @@ type EditArgs = ArgsOf<typeof editArgs>;
 export async function readForEdit({ path, owner, group, attributes }: EditArgs, host: Reader): Promise<RemoteFile> {
   const file = await inspectFile(host, path, { content: true, follow: true, owner, group, attributes });
   if (file.isFolder) fail(`Path ${path} is a directory !`, { rc: 256 });
-  if (file.exists && !file.content) fail(`${path} is a ${file.kind}, not a regular file`);
-  return file;
+  return requireEditable(file);
 }
 
 export interface Edit {
@@ -50,7 +50,7 @@ export function planEdit(args: EditArgs, before: RemoteFile, { content, msg, fie
   const adjusted = adjustments.length > 0;
   const changes: Change[] = planFile(before, {
     ...(!link && settings),
-    content,
+    content: isEdited ? content : undefined,
     backup,
     validate,
     unsafe_writes,

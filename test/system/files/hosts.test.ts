@@ -76,6 +76,43 @@ describe.each(['no-python', 'busybox'] as const)('on %s', (image) => {
     expect(lines(await host.sh(`cd /srv/t; stat -c '%n %u:%g %a' ${names}`))).toEqual(expected);
   });
 
+  test('a masked file reads as empty, and no file takes the place of a device', async () => {
+    await host.sh('mkdir /srv/m; cd /srv/m; ln -s /dev/null masked; ln -s /dev/null unmasked');
+    const project = scratchProject({
+      inventory: host.inventoryLine('root', 'a'),
+      'site.yml': playbook(
+        `
+        - { name: line, lineinfile: { path: /srv/m/masked, regexp: a, line: b, backrefs: true, mode: '0644' } }
+        - { name: replace, replace: { path: /srv/m/masked, regexp: a } }
+        - { name: block, blockinfile: { path: /srv/m/masked, state: absent } }
+        - { name: ini, ini_file: { path: /srv/m/masked, section: a, state: absent, mode: '0644' } }
+        - { name: host key, known_hosts: { path: /srv/m/masked, name: a, state: absent } }
+        - { name: unmask, ini_file: { path: /srv/m/unmasked, option: a, value: b } }
+        - { name: add, lineinfile: { path: /srv/m/masked, line: b } }
+        - { name: through, copy: { content: b, dest: /srv/m/masked, follow: true } }
+        - { name: onto, copy: { content: b, dest: /dev/null } }
+        `,
+        { ignore_errors: true },
+      ),
+    });
+    expect((await project.play()).statuses()).toEqual({
+      line: 'ok',
+      replace: 'ok',
+      block: 'ok',
+      ini: 'ok',
+      'host key': 'ok',
+      unmask: 'changed',
+      add: 'failed',
+      through: 'failed',
+      onto: 'failed',
+    });
+    expect(lines(await host.sh('stat -c %A /dev/null /srv/m/masked /srv/m/unmasked'))).toEqual([
+      'crw-rw-rw-',
+      'lrwxrwxrwx',
+      '-rw-r--r--',
+    ]);
+  });
+
   test('an ordinary user is refused clearly, and unsafe_writes gets past a closed folder', async () => {
     await host.sh(
       'mkdir -p /srv/u/shut; cd /srv/u; echo old >own; chown deploy own; chmod 700 shut; echo old >secret; chmod 600 secret',
