@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { basename } from 'node:path';
 import { arg, defineModule, fail, sh, splitWords, type Fields, type Script } from 'playbook-runner';
+import { chosenShell } from '../shared/interpreters.ts';
 import { guard, guardArgs, obstacleIn, WATCHED } from './guards.ts';
 
 export default defineModule({
@@ -27,10 +28,11 @@ export default defineModule({
     const content = task.readFile(source);
     const folder = `${(await host.account()).scratch}/${randomUUID()}`;
     const copy = `${folder}/${basename(source)}`;
-    const start = executable ? sh`${sh.raw(executable)} ${copy}` : startOf(copy, content);
+    const shell = chosenShell(task);
+    const start = executable ? sh`${sh.raw(executable)} ${copy}` : startOf(copy, content, shell);
     // The arguments are shell code of the author's, so they get a shell of their own.
     const work = sh`mkdir -- ${folder} && cat >${copy} && chmod 700 ${copy} || exit
-      sh -c ${sh`${start} ${sh.raw(rest)}`.text} </dev/null
+      ${shell} -c ${sh`${start} ${sh.raw(rest)}`.text} </dev/null
       set -- $?; rm -rf -- ${folder}; exit $1`;
     const { rc, stdout, stderr } = task.check
       ? await host.query(guard(args))
@@ -48,8 +50,8 @@ export default defineModule({
 });
 
 /** Follows a `#!` line as the kernel would, so that a folder mounted `noexec` is no obstacle. */
-function startOf(path: string, content: Buffer): Script {
+function startOf(path: string, content: Buffer, shell: readonly string[]): Script {
   const [, interpreter, argument] = /^#!\s*(\S+)[ \t]*([^\n]*?)[ \t]*\n/.exec(content.toString('utf8', 0, 256)) ?? [];
   if (interpreter) return sh`${interpreter} ${argument || false} ${path}`;
-  return content.includes(0) ? sh`${path}` : sh`sh ${path}`;
+  return content.includes(0) ? sh`${path}` : sh`${shell} ${path}`;
 }

@@ -1,4 +1,5 @@
-import { arg, defineModule, fail } from 'playbook-runner';
+import { arg, defineModule, fail, type Task } from 'playbook-runner';
+import { chosenShell } from '../shared/interpreters.ts';
 import { detachProgram, programArgs, programReturns, runProgram, type Program } from './program.ts';
 
 export default defineModule({
@@ -6,7 +7,7 @@ export default defineModule({
   summary: 'Run a command line or a script in a shell.',
   args: {
     cmd: arg.string({ doc: 'The shell code.' }),
-    executable: arg.path({ doc: 'The shell, in place of `/bin/sh`.' }),
+    executable: arg.path({ doc: 'The shell, in place of `ansible_shell_executable`, which is `/bin/sh` by default.' }),
     ...programArgs,
   },
   freeForm: 'cmd',
@@ -17,11 +18,11 @@ export default defineModule({
   ],
   example: '- shell: ls /srv/releases | sort | tail -n 1\n  register: latest\n  changed_when: false',
   runsInCheckMode: true,
-  run: (given, host, task) => runProgram(programOf(given.cmd, given.executable), given, host, task.check),
-  detach: (given, host) => detachProgram(programOf(given.cmd, given.executable), given, host),
+  run: (given, host, task) => runProgram(programOf(given.cmd, given.executable, task), given, host, task.check),
+  detach: (given, host, task) => detachProgram(programOf(given.cmd, given.executable, task), given, host),
 });
 
-function programOf(cmd: string | undefined, executable: string | undefined): Program {
+function programOf(cmd: string | undefined, executable: string | undefined, task: Task): Program {
   if (!cmd?.trim()) fail('no command given', { rc: 256 });
-  return { cmd, words: [executable || '/bin/sh', '-c', cmd] };
+  return { cmd, words: [...(executable ? [executable] : chosenShell(task)), '-c', cmd] };
 }

@@ -9,7 +9,7 @@ export interface Request {
   readonly factPath: string;
   /** In seconds. */
   readonly timeout: number;
-  /** The interpreter that the inventory names, if it does. */
+  /** The interpreter that a variable or setting names, if one does. */
   readonly python: string | undefined;
   readonly warn: (message: string) => void;
 }

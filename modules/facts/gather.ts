@@ -1,4 +1,5 @@
 import { arg, Data, fnmatch, type ArgsOf, type Outcome, type Reader, type Task } from 'playbook-runner';
+import { chosenPython } from '../shared/interpreters.ts';
 import type { Facts, Request } from './collector.ts';
 import { chooseCollectors } from './subsets.ts';
 import { surveyHost } from './survey.ts';
@@ -42,11 +43,6 @@ export async function gather(args: ArgsOf<typeof gatherArgs>, host: Reader, task
     if (value !== undefined && isWanted(key, args.filter)) facts[key] = Data.of(value);
   }
   return { result: { changed: false }, effects: [{ type: 'facts', facts }] };
-}
-
-function chosenPython(task: Task): string | undefined {
-  const interpreter = task.connectionVariable('ansible_python_interpreter')?.toPlain();
-  return typeof interpreter === 'string' && !/^(auto(_\w+)?)?$/.test(interpreter) ? interpreter : undefined;
 }
 
 function isWanted(key: string, patterns: readonly string[]): boolean {

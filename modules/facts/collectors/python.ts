@@ -1,10 +1,9 @@
 import { sh } from 'playbook-runner';
+import { PYTHONS } from '../../shared/interpreters.ts';
 import type { Collector, Request } from '../collector.ts';
 import type { Probe, Survey } from '../survey.ts';
 import { wordsOf } from '../text.ts';
 
-// In the order in which Ansible looks for an interpreter.
-const CANDIDATES = [...[14, 13, 12, 11, 10, 9].map((minor) => `python3.${minor}`), '/usr/bin/python3', 'python3'];
 const RELEASE_LEVELS: Partial<Record<string, string>> = { a: 'alpha', b: 'beta', rc: 'candidate' };
 
 /** `-V` answers before the interpreter has started up. */
@@ -13,7 +12,7 @@ function probe({ python: chosen }: Request): Probe {
   const script = chosen
     ? sh`_python=${wordsOf(chosen).at(-1)}; ${ask}`
     : sh`
-    for _python in ${CANDIDATES}; do
+    for _python in ${PYTHONS}; do
       has "$_python" || continue
       case $_python in
         # A version manager's shim takes a tenth of a second, and is there for versions that are not in use.

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { arg, defineModule, fail, sh, splitWords } from 'playbook-runner';
 import type { ArgsOf, Fields, Host, Outcome, Output, Script, Task } from 'playbook-runner';
+import { chosenPython, PYTHONS } from '../../shared/interpreters.ts';
 import { need } from '../../shared/programs.ts';
 import { canonicalName, isMet, requirementsOf } from './requirements.ts';
 
@@ -59,7 +60,7 @@ export default defineModule({
     name: 'The argument of that name, as are version, state, requirements and virtualenv.',
   },
   notes: [
-    'Without executable or virtualenv it uses the pip of ansible_python_interpreter, or of python3, or else pip3.',
+    'Without executable or virtualenv it uses the pip of the Python that ansible_python_interpreter or interpreter_python names, by default the newest, or else pip3.',
     'As in Ansible, check mode predicts a change for requirements, extra_args and state latest.',
     "extra_args is on pip's command line. Put an index with a password into PIP_INDEX_URL, in the task's environment.",
   ],
@@ -81,18 +82,23 @@ export default defineModule({
   },
 });
 
-function interpreter(task: Task): string[] {
-  const chosen = task.connectionVariable('ansible_python_interpreter')?.toText();
-  return chosen && !chosen.startsWith('auto') ? splitWords(chosen) : ['python3'];
+/** Leaves the host's Python in `"$@"`. As in Ansible, the task's own PATH has no say in which that is. */
+async function findPython(host: Host, task: Task): Promise<Script> {
+  const chosen = chosenPython(task);
+  if (chosen) return sh`set -- ${await Promise.all(splitWords(chosen).map((word) => host.expand(word)))}`;
+  const path = (await host.account()).env.get('PATH') ?? '/usr/bin:/bin';
+  return sh`set -- python3; for name in ${PYTHONS}; do
+      found=$(PATH=${path}; "$name" -c 'import sys; print(sys.executable)' 2>/dev/null) && set -- "$found" && break
+    done`;
 }
 
 /** Leaves the pip command in `"$@"`. `create` runs if the virtual environment is missing. */
-function prepare({ chdir, umask, virtualenv, executable }: Args, task: Task, create: Script): Script {
-  const python = interpreter(task);
+function prepare({ chdir, umask, virtualenv, executable }: Args, python: Script, create: Script): Script {
   const choose = (): Script => {
     if (executable) return sh`${need(executable)}; set -- "$(command -v ${executable})"`;
     if (!virtualenv) {
-      return sh`if ${python} -c 'import pip' 2>/dev/null; then set -- ${python} -m pip
+      return sh`${python}
+        if "$@" -c 'import pip' 2>/dev/null; then set -- "$@" -m pip
         else ${need('pip3')}; set -- "$(command -v pip3)"; fi`;
     }
     return sh`[ -e "$venv/bin/activate" ] || { ${create}; }
@@ -106,14 +112,15 @@ function prepare({ chdir, umask, virtualenv, executable }: Args, task: Task, cre
     ${choose()}`;
 }
 
-function creation(args: Args, task: Task): Script {
+function creation(args: Args, python: Script): Script {
   const [program = '', ...options] = splitWords(args.virtualenv_command);
   const isVenv = program.endsWith('pyvenv') || options.includes('venv');
   if (isVenv && args.virtualenv_python) {
     return sh`echo 'virtualenv_python should not be used when using the venv module or pyvenv as virtualenv_command' >&2; exit 1`;
   }
-  const python = !isVenv && `-p${args.virtualenv_python ?? interpreter(task).at(-1)}`;
-  return sh`${need(program)}; ${program} ${options} ${args.virtualenv_site_packages && '--system-site-packages'} ${python} "$venv" || exit`;
+  const choose = args.virtualenv_python ? sh`base=${args.virtualenv_python}` : sh`${python}; for base; do :; done`;
+  return sh`${need(program)}; ${!isVenv && choose}
+    ${program} ${options} ${args.virtualenv_site_packages && '--system-site-packages'} ${!isVenv && sh`"-p$base"`} "$venv" || exit`;
 }
 
 async function install(args: Args, packages: string[], host: Host, task: Task): Promise<Fields> {
@@ -127,8 +134,9 @@ async function install(args: Args, packages: string[], host: Host, task: Task): 
   // pip builds these again each time, and says that it installed them.
   const compares = Boolean(requirements) || packages.some((one) => /^(svn|git|hg|bzr)\+/.test(one));
   const expanded = await Promise.all(words.map((word) => host.expand(word)));
+  const python = await findPython(host, task);
   const output = await host.run(
-    sh`${prepare(args, task, sh`${creation(args, task)}; created=yes`)}
+    sh`${prepare(args, python, sh`${creation(args, python)}; created=yes`)}
     printf %s ${MARK}"$created"${MARK}"$*"${MARK}; ${compares && sh`${LIST};`} printf %s ${MARK}
     "$@" ${expanded}; status=$?
     printf %s ${MARK}; ${compares && sh`${LIST};`} exit $status`,
@@ -153,7 +161,8 @@ async function predict(args: Args, packages: string[], host: Host, task: Task): 
   const { state } = args;
   if (args.extra_args || args.requirements || state === 'latest' || state === 'forcereinstall')
     return { changed: true };
-  const output = await host.query(sh`${prepare(args, task, sh`printf %s ${MARK}; exit 0`)}; ${LIST}`, { ok: 'any' });
+  const python = await findPython(host, task);
+  const output = await host.query(sh`${prepare(args, python, sh`printf %s ${MARK}; exit 0`)}; ${LIST}`, { ok: 'any' });
   const { rc, stdout, stderr } = output;
   if (rc !== 0) refuse(output);
   if (stdout === MARK) return { changed: true };

@@ -127,7 +127,8 @@ export class ModuleRunner {
       _ansible_version: this.versionFor(module, task),
       _ansible_syslog_facility: task.connectionVariable('ansible_syslog_facility')?.value ?? 'LOG_USER',
       _ansible_selinux_special_fs: ['fuse', 'nfs', 'vboxsf', 'ramfs', '9p', 'vfat'],
-      _ansible_shell_executable: task.setting('DEFAULT_EXECUTABLE')?.value,
+      _ansible_shell_executable:
+        task.connectionVariable('ansible_shell_executable')?.value || task.setting('DEFAULT_EXECUTABLE')?.value,
       _ansible_socket: null,
       _ansible_keep_remote_files: false,
       _ansible_tmpdir: null,

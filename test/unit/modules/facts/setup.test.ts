@@ -79,7 +79,7 @@ test('all facts take one query', async () => {
   const query = vi.fn(({ text }) => runProgram(['sh', '-c', text]));
   const host = { name: 'a', query, account: async () => ({ user: os.userInfo().username, env: new Map() }) };
   const args = { gather_subset: ['all'], gather_timeout: 10, filter: [], fact_path: '/absent' };
-  const { effects } = await gather(args, host as never, { warn() {}, connectionVariable() {} } as never);
+  const { effects } = await gather(args, host as never, { warn() {}, connectionVariable() {}, setting() {} } as never);
   expect(effects).toMatchObject([{ facts: { ansible_kernel: { value: os.release() } } }]);
   expect(query).toHaveBeenCalledOnce();
 });
@@ -105,4 +105,14 @@ test("a delegated setup asks the delegate's Python", async () => {
     'site.yml': playbook('- { name: ask, setup: { filter: python_version }, delegate_to: b }', { hosts: 'a' }),
   });
   expect(factsOf(await project.play(['-v']), 'ask')).toEqual({ ansible_python_version: '3.99.1' });
+});
+
+test('the setting interpreter_python chooses the Python that the facts describe', async () => {
+  const project = scratchProject({
+    inventory: 'a ansible_connection=local',
+    python: '#!/bin/sh\necho Python 3.99.1',
+    'site.yml': playbook('- { name: ask, setup: { filter: python_version } }'),
+  });
+  const run = await project.play(['-v'], { env: { ANSIBLE_PYTHON_INTERPRETER: project.path('python') } });
+  expect(factsOf(run, 'ask')).toEqual({ ansible_python_version: '3.99.1' });
 });
