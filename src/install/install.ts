@@ -1,4 +1,5 @@
 // Installs all of the requirements, or none of them.
+import { setImmediate } from 'node:timers/promises';
 import type { Environment } from '../config/kinds.ts';
 import type { Settings } from '../config/settings.ts';
 import { RunnerError, type Warn } from '../errors/error.ts';
@@ -23,6 +24,8 @@ export async function install({ roles, collections }: Requirements, options: Ins
   const job: Job = { ...options, http, servers: new Servers(settings, env, options, http), staging: new Staging(warn) };
   try {
     const installed = [...(await stageRoles(roles, job)), ...(await stageCollections(collections, job))];
+    // Unpacking never pauses, and a Ctrl-C is heard only in a whole turn of the event loop.
+    await setImmediate().then(() => setImmediate());
     signal.throwIfAborted();
     job.staging.commit();
     return installed;

@@ -84,3 +84,12 @@ test('an interrupt does not wait for the ssh that git started', async () => {
   const { status, stderr } = await project.run(['sh', '-c', line, '-', ...RUNNER]);
   expect([status, stderr, project.exists('r')]).toEqual([99, 'Interrupted. Nothing was installed.\n', false]);
 });
+
+test('an interrupt that comes while files are copied is heeded', async () => {
+  const project = scratchProject({ 'kit/': '' });
+  // Opening the pipe waits until runner reads it, which runner does without a pause.
+  const line = `mkfifo kit/galaxy.yml; "$@" install --collection ./kit -p c &
+    { kill $!; echo '{namespace: acme, name: kit, version: 1.0.0}'; } > kit/galaxy.yml; wait $!`;
+  const { status } = await project.run(['sh', '-c', line, '-', ...RUNNER]);
+  expect([status, project.exists('c')]).toEqual([99, false]);
+});
