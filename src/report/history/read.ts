@@ -46,7 +46,10 @@ export async function readRecord(file: string): Promise<Entry[]> {
     if (error instanceof RunnerError) throw error;
     throw new RunnerError('record-unreadable', `cannot read ${file}: ${messageOf(error)}`);
   }
-  if (!entries.some(({ event }) => event === 'run-start')) throw damaged(file, 'no run starts in it');
+  const starts = entries.filter(({ event }) => event === 'run-start').length;
+  if (starts === 0) throw damaged(file, 'no run starts in it');
+  // One run's recap would cover another's failures.
+  if (starts > 1) throw damaged(file, `it holds ${starts} runs, and each needs a file of its own`);
   return entries;
 }
 

@@ -75,3 +75,10 @@ test.concurrent('with an empty HOME, the history is not sought in the project', 
   const project = scratchProject({ [`.local/state/runner/runs/${id}/`]: '' });
   expect((await inShell(project, 'HOME= runner history')).stdout).not.toContain(id);
 });
+
+test.concurrent('events of two runs that were appended to one file make no report', async ({ expect }) => {
+  const project = scratchProject({ 'site.yml': playbook('- ping:') });
+  const line = `${PLAY} --output ndjson > one; cat one one > both; runner report both`;
+  const { status, stderr } = await inShell(project, line);
+  expect([status, stderr]).toEqual([1, expect.stringContaining('it holds 2 runs')]);
+});
