@@ -6,10 +6,12 @@ import type { Problem } from '../errors/error.ts';
 import type { Connections } from '../host/connections.ts';
 import type { Inventory } from '../inventory/inventory.ts';
 import type { Project } from '../project/project.ts';
+import { remember } from '../values/remember.ts';
 import { Dict } from '../values/value.ts';
 import type { RunVariables } from '../vars/run-variables.ts';
 import type { Emit, HostCounts } from './events.ts';
 import type { Journal } from './journal/journal.ts';
+import { Pauses } from './pauses.ts';
 import { Rivals } from './pipeline/rivals.ts';
 
 export type HostFilter = (hosts: readonly string[]) => string[];
@@ -35,6 +37,10 @@ export interface RunOptions {
   readonly failOnChange: boolean;
 }
 
+function noCounts(): HostCounts {
+  return { ok: 0, changed: 0, unreachable: 0, failed: 0, skipped: 0, rescued: 0, ignored: 0 };
+}
+
 export class Run {
   readonly settings: Settings;
   readonly emit: Emit;
@@ -45,6 +51,7 @@ export class Run {
   readonly recap = new Map<string, HostCounts>();
   readonly stats = new Dict();
   readonly rivals = new Rivals();
+  readonly pauses = new Pauses();
   /** What `add_host` and `group_by` did, to be done again to a reloaded inventory. */
   readonly inventoryEdits: ((inventory: Inventory) => boolean)[] = [];
   /** `async` jobs that run in the controller, which must outlive them. */
@@ -74,12 +81,7 @@ export class Run {
   }
 
   count(host: string, what: keyof HostCounts): void {
-    let counts = this.recap.get(host);
-    if (!counts) {
-      counts = { ok: 0, changed: 0, unreachable: 0, failed: 0, skipped: 0, rescued: 0, ignored: 0 };
-      this.recap.set(host, counts);
-    }
-    counts[what]++;
+    remember(this.recap, host, noCounts)[what]++;
   }
 
   warn(problem: Problem): void {

@@ -29,7 +29,7 @@ class TimedOut extends ModuleFailure {}
 export async function attempt(turn: Turn, headStart?: HeadStart): Promise<Result> {
   const falseCondition = turn.firstFalse(turn.task.context.when);
   if (falseCondition !== undefined) return skipped(falseCondition);
-  const { journal } = turn.run.options;
+  const { journal, signal } = turn.run.options;
   const reported = (result: Result, delegate?: string): Result =>
     Object.assign(result, { delegate, notify: notifications(turn) });
   let call: Call;
@@ -40,6 +40,8 @@ export async function attempt(turn: Turn, headStart?: HeadStart): Promise<Result
     if (replayed) return reported(replayed);
     throw error;
   }
+  await turn.run.pauses.due();
+  signal.throwIfAborted();
   const run = (): Promise<Result> => runUntilDone(turn, call, headStart?.prepared).catch(fromError);
   const result = await (journal ? journaled(journal, call, headStart?.prepared.idle ?? false, run) : run());
   return reported(has(result, 'failed') ? { ...withMessage(result), args: argumentsOf(call) } : result, call.delegate);

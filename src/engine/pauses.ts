@@ -1,0 +1,23 @@
+// Tasks that never leave the controller never return to the event loop, which is the only place where Ctrl-C is heard.
+import { setImmediate } from 'node:timers/promises';
+
+const LONGEST_STRETCH_MS = 50;
+
+export class Pauses {
+  private lastEnded = performance.now();
+  private current: Promise<void> | undefined;
+
+  /** A pause to wait for, if one is due. All hosts share it, and so keep their order. */
+  due(): Promise<void> | undefined {
+    if (performance.now() - this.lastEnded > LONGEST_STRETCH_MS) this.current ??= this.pause();
+    return this.current;
+  }
+
+  private async pause(): Promise<void> {
+    // The first may fire before the loop has looked for signals.
+    await setImmediate();
+    await setImmediate();
+    this.lastEnded = performance.now();
+    this.current = undefined;
+  }
+}
