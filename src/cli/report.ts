@@ -10,7 +10,7 @@ import { print } from '../report/terminal/print.ts';
 import { writeReport } from '../report/write-report.ts';
 import { plainSurroundings } from './surroundings.ts';
 
-/** Exits with 1 if a slice is missing: half a report must not pass for a whole one. */
+/** Exits with 1 if a slice is missing or has not ended: half a report must not pass for a whole one. */
 export async function reportRuns(names: readonly string[], html: string | undefined): Promise<number> {
   const { settings, warn } = plainSurroundings();
   const files = (names.length > 0 ? names : [undefined]).map((name) => resolve(findRecord(settings, name)));

@@ -26,7 +26,9 @@ export function selectRuns(records: readonly Timelines[]): Selection {
   }
   const runs = [...latest].sort(([one], [other]) => one - other).map(([, record]) => record);
   const missing = missingSlices(latest, records[0]!.start!.slice?.count ?? 1);
-  return { runs, caveats: [...missing, ...caveats, ...runs.flatMap(howItEnded)], complete: missing.length === 0 };
+  const isCutOff = runs.some(({ start, end, error }) => start!.slice && !end && !error);
+  const complete = missing.length === 0 && !isCutOff;
+  return { runs, caveats: [...missing, ...caveats, ...runs.flatMap(howItEnded)], complete };
 }
 
 function checkBelongs({ start }: Timelines, { start: first }: Timelines): void {

@@ -136,6 +136,14 @@ describe('slices', () => {
     });
   });
 
+  test('make no whole report while one has not ended', async () => {
+    expect(selectRuns([await slice(1, 2), await slice(2, 2)]).complete).toBe(true);
+    expect(selectRuns([await slice(1, 2), await slice(2, 2, [play('p', ['h2'])])])).toMatchObject({
+      complete: false,
+      caveats: [{ code: 'run-unfinished' }],
+    });
+  });
+
   test('that ran twice count once, as they last ran', async () => {
     const [first, again] = [await slice(1, 1), await slice(1, 1, [runEnd({ h1: { ok: 1 } })])];
     first.start = { ...first.start!, time: 0 };
