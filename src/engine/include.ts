@@ -147,9 +147,9 @@ export function loadIncludedRole(
   item: Layer | undefined,
 ): Step[] {
   const context = { ...innerContext(loading, task, apply, item), collections: task.context.collections };
-  const { role, steps } = loadRole(loading, { ...use, item: item && itemKey(item) }, context, loadTaskFile);
-  admitRole(loading, role, use.public ?? loading.project.settings.get('DEFAULT_PRIVATE_ROLE_VARS') === false);
-  return steps;
+  const loaded = loadRole(loading, { ...use, item: item && itemKey(item) }, context, loadTaskFile);
+  admitRole(loading, loaded, use.public ?? loading.project.settings.get('DEFAULT_PRIVATE_ROLE_VARS') === false);
+  return loaded.steps;
 }
 
 /** The include's `vars` and loop item reach its tasks, but of its keywords only those under `apply`. */

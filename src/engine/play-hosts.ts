@@ -6,19 +6,21 @@ import { asParseError } from '../project/project.ts';
 import type { Templar } from '../template/templar.ts';
 import { compareText } from '../values/compare.ts';
 import { toText } from '../values/print.ts';
+import type { PlayFacts } from '../vars/magic.ts';
 import { PlayVariables } from '../vars/play-variables.ts';
 import type { RunVariables } from '../vars/run-variables.ts';
 import { KeywordReader } from './keyword-reader.ts';
 import { orElse } from './pipeline/turn.ts';
 import type { HostFilter } from './run-state.ts';
 
-/** Renders with the variables that a play has before it has any host. */
-export function playTemplar(play: Play, variables: RunVariables): () => Templar {
+/** Renders with the variables that a play has apart from any one host's. */
+export function playTemplar(play: Play, variables: RunVariables, facts?: PlayFacts): () => Templar {
   const { vars, keywords, additions, context } = play;
   const own = new PlayVariables(
     variables,
     { vars, varsFiles: keywords.get('vars_files'), additions },
     context.playbookFolder,
+    facts,
   );
   return () => own.templar(context);
 }
@@ -32,18 +34,29 @@ export interface PlayHosts {
 }
 
 export function findPlayHosts(play: Play, variables: RunVariables, limit: HostFilter): PlayHosts {
-  const keywords = new KeywordReader(play.keywords, playTemplar(play, variables));
-  const patterns = patternsOf(keywords);
+  const patterns = patternsOf(new KeywordReader(play.keywords, playTemplar(play, variables)));
   if (patterns.includes('')) {
     throw new ParseError('no-hosts', '"hosts" is empty', {
       at: play.keywords.get('hosts')?.at,
       hint: 'Name a group, a host or a pattern.',
     });
   }
-  const written = play.keywords.get('name');
-  const name = orElse(written && toText(written.value), () => keywords.text('name')) ?? patterns.join(',');
   const unlimited = variables.inventory.match(patterns);
-  return { name, patterns, unlimited, hosts: limit(unlimited) };
+  const hosts = limit(unlimited);
+  const written = play.keywords.get('name');
+  const keywords = playKeywords(play, variables, { name: patterns.join(','), hosts });
+  const name = orElse(written && toText(written.value), () => keywords.text('name')) ?? patterns.join(',');
+  return { name, patterns, unlimited, hosts };
+}
+
+/** Reads `serial` and its kin, which may count the play's hosts. As in Ansible, those that failed earlier count too. */
+export function playKeywords(
+  play: Play,
+  variables: RunVariables,
+  { name, hosts }: Pick<PlayHosts, 'name' | 'hosts'>,
+): KeywordReader {
+  const facts = { name, allHosts: hosts, liveHosts: hosts, liveBatch: hosts };
+  return new KeywordReader(play.keywords, playTemplar(play, variables, facts));
 }
 
 function patternsOf(keywords: KeywordReader): string[] {

@@ -7,10 +7,10 @@ import { stepsFrom } from '../project/selection.ts';
 import { Batch, type Place, type PlayRun } from './batch.ts';
 import { alwaysDo } from './block.ts';
 import { flushHandlers } from './handlers.ts';
-import { KeywordReader } from './keyword-reader.ts';
+import type { KeywordReader } from './keyword-reader.ts';
 import { allDone, needsLockstep } from './lap.ts';
 import { orElse } from './pipeline/turn.ts';
-import { findPlayHosts, inBatches, inOrder, playTemplar } from './play-hosts.ts';
+import { findPlayHosts, inBatches, inOrder, playKeywords } from './play-hosts.ts';
 import type { Run } from './run-state.ts';
 import { withAnswers } from './vars-prompt.ts';
 import { walk } from './walk.ts';
@@ -19,8 +19,8 @@ import { walk } from './walk.ts';
 export async function runPlay(written: Play, run: Run): Promise<boolean> {
   const { variables, limit } = run.options;
   const play = await withAnswers(written, run);
-  const keywords = new KeywordReader(play.keywords, playTemplar(play, variables));
   const { name, hosts, unlimited } = findPlayHosts(play, variables, limit);
+  const keywords = playKeywords(play, variables, { name, hosts });
   const strategy = strategyOf(play, keywords, run);
   const playRun: PlayRun = {
     run,

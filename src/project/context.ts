@@ -5,7 +5,7 @@ import { toText } from '../values/print.ts';
 import { Dict } from '../values/value.ts';
 import { INHERITED, type Keyword } from './keywords.ts';
 import { roleChain, type Context, type Written } from './model.ts';
-import { oneOrMany, wrongShape } from './written.ts';
+import { oneOrMany, pieceOf, sourceText, wrongShape } from './written.ts';
 
 /** Real projects stay below 20. An include that names itself without end reaches this at once. */
 export const MAX_DEPTH = 256;
@@ -42,11 +42,32 @@ export function enclose(outer: Context, own: ReadonlyMap<string, Written>, also:
     ...outer,
     keywords,
     when: [...outer.when, ...more('when')],
-    tags: [...outer.tags, ...more('tags')],
+    tags: [...outer.tags, ...readTags(own.get('tags'))],
     environment: [...outer.environment, ...more('environment')],
     moduleDefaults: [...outer.moduleDefaults, ...more('module_defaults')],
     collections: collections.length > 0 ? [...collections, ...outer.collections] : outer.collections,
   };
+}
+
+/** The same context, in which what `ruling` gives wins over anything nearer. */
+export function overruled(context: Context, ruling: Context): Context {
+  const last = (all: readonly Written[], winners: readonly Written[]): Written[] => [
+    ...all.filter((written) => !winners.includes(written)),
+    ...winners,
+  ];
+  return {
+    ...context,
+    keywords: new Map([...context.keywords, ...ruling.keywords]),
+    environment: last(context.environment, ruling.environment),
+    moduleDefaults: last(context.moduleDefaults, ruling.moduleDefaults),
+  };
+}
+
+/** Commas part the tags in plain text, but not in an item of a list or in what a template gives. */
+export function readTags(written: Written | undefined): Written[] {
+  const text = written && sourceText(written.value);
+  if (!written || text === undefined) return oneOrMany(written);
+  return text.split(/,(?![^{]*\}\})/).map((tag) => pieceOf(written, tag.trim()));
 }
 
 export function withVars(context: Context, layer: Layer): Context {

@@ -105,15 +105,17 @@ function loadPlay(project: Project, members: ReadonlyMap<string, Written>, item:
   const render = earlyRender(loading, context);
   const roles = loadEach(project, itemsOf(own.get('roles'), '"roles"'), (entry) => {
     const loaded = loadRole(loading, listedRole(entry, render, project.warn), context, loadTaskFile);
-    admitRole(loading, loaded.role, !project.settings.get('DEFAULT_PRIVATE_ROLE_VARS'));
+    admitRole(loading, loaded, !project.settings.get('DEFAULT_PRIVATE_ROLE_VARS'));
     return [loaded];
   });
-  additions.handlers.push([...tasksIn(loadSteps(loading, own.get('handlers'), { ...context, handler: true }))]);
-  const sections = [
-    loadSteps(loading, own.get('pre_tasks'), context),
-    [...roles.flatMap(({ steps }) => steps), ...loadSteps(loading, own.get('tasks'), context)],
-    loadSteps(loading, own.get('post_tasks'), context),
-  ];
+  const ownHandlers = [...tasksIn(loadSteps(loading, own.get('handlers'), { ...context, handler: true }))];
+  // Those of imported roles come last, even where a listed role imports them.
+  additions.handlers.unshift(...roles.flatMap(({ handlers }) => handlers), ownHandlers);
+  // Ansible's order of loading, which ranks the variables and handlers of the roles that each section imports.
+  const preTasks = loadSteps(loading, own.get('pre_tasks'), context);
+  const postTasks = loadSteps(loading, own.get('post_tasks'), context);
+  const tasks = loadSteps(loading, own.get('tasks'), context);
+  const sections = [preTasks, [...roles.flatMap(({ steps }) => steps), ...tasks], postTasks];
   const gatherFacts = gatherTask(project, own, context, item);
   return {
     at: item.at,

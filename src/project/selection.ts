@@ -13,7 +13,7 @@ export const SPECIAL_TAGS = ['all', 'always', 'never', 'tagged', 'untagged'];
 /** `render` is asked only about tags that are not plain text. */
 export function tagsOf({ tags }: Context, render: (tag: Written) => Value): Set<string> {
   const values = tags.flatMap((tag) => (typeof tag.value === 'string' ? [tag.value] : [render(tag)].flat(2)));
-  return new Set(values.flatMap((value) => toText(value).split(',')).map((tag) => tag.trim()));
+  return new Set(values.map((value) => toText(value)));
 }
 
 export function wantedTags(settings: Settings): readonly string[] {

@@ -132,7 +132,7 @@ function loadImport(
     return loadTaskFile(loading, findImportedFile(name, args.subject, context), args.subject, context, name);
   }
   const use = includedRole(args, render, readVars(own.get('vars'), project.warn));
-  const { role, steps } = loadRole(loading, use, context, loadTaskFile);
-  admitRole(loading, role, use.public ?? !project.settings.get('DEFAULT_PRIVATE_ROLE_VARS'));
-  return steps;
+  const loaded = loadRole(loading, use, context, loadTaskFile);
+  admitRole(loading, loaded, use.public ?? !project.settings.get('DEFAULT_PRIVATE_ROLE_VARS'));
+  return loaded.steps;
 }

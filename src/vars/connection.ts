@@ -78,7 +78,6 @@ function read(name: string, situation: Situation): Value | undefined {
     const set = option.spellings.find((spelling) => variables.has(spelling));
     return set ? variables.get(set) : (option.fallback?.(situation) ?? undefined);
   }
-  if (name === 'environment') return situation.context.environment.map(({ value }) => value);
   const reached = name === 'ansible_delegated_vars' ? situation.reached() : undefined;
   return reached?.delegated ? new Dict([[reached.name, reached.variables]]) : undefined;
 }
@@ -88,5 +87,5 @@ function namesIn(situation: Situation): string[] {
   const set = new Set(situation.reached().variables.keys());
   const isDefined = ({ spellings, fallback }: Option): boolean =>
     spellings.some((name) => set.has(name)) || (fallback?.(situation) ?? null) !== null;
-  return [...OPTIONS.filter(isDefined).flatMap(({ spellings }) => spellings), 'environment'];
+  return OPTIONS.filter(isDefined).flatMap(({ spellings }) => spellings);
 }

@@ -97,6 +97,7 @@ export const describeTask = describer<TaskSurroundings>({
   ansible_parent_role_names: ({ context }) => includers(context, 'name'),
   ansible_parent_role_paths: ({ context }) => includers(context, 'path'),
   ansible_search_path: ({ context }) => [...context.searchPath],
+  environment: ({ context }) => context.environment.map(({ value }) => value),
 
   ansible_play_name: ({ play }) => play?.name,
   ansible_play_hosts_all: ({ play }) => play?.allHosts,

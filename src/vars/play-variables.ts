@@ -4,7 +4,7 @@ import type { Layer } from '../inventory/layer.ts';
 import type { Context, Role } from '../project/model.ts';
 import type { PlaySoFar } from '../project/project.ts';
 import { Templar } from '../template/templar.ts';
-import { DictView, type Dict } from '../values/value.ts';
+import { Dict, DictView } from '../values/value.ts';
 import { describeConnection, type Reached } from './connection.ts';
 import { describeHost, describeRun, describeTask, type PlayFacts, type Surroundings } from './magic.ts';
 import { defaultsInside, exportedDefaults, exportedVars, paramsInside, varsInside } from './role-layers.ts';
@@ -144,11 +144,12 @@ export class PlayVariables {
     if (known?.publicRoles === publicRoles.length) return known;
     const inRole = (layers: (role: Role) => Layer[]): Layer[] => (context.role ? layers(context.role) : []);
     const exported = this.exportedLayers();
+    const nested = (layers: readonly Layer[]): readonly Layer[] => (this.mergesDicts ? nearestOnly(layers) : layers);
     const layers = {
       publicRoles: publicRoles.length,
       defaults: compact([...exported.defaults, ...inRole(defaultsInside)]),
-      vars: compact([...exported.vars, ...inRole(varsInside), ...context.vars]),
-      params: compact([...inRole(paramsInside), ...context.includeParams]),
+      vars: compact([...exported.vars, ...inRole(varsInside), ...nested(context.vars)]),
+      params: compact([...inRole(paramsInside), ...nested(context.includeParams)]),
       magic: describeTask({ ...this.surroundings, play: this.facts, roles, context }),
     };
     this.taskLayers.set(context, layers);
@@ -187,6 +188,15 @@ export class PlayVariables {
     this.varsFiles.set(owner, { version, layers });
     return layers;
   }
+}
+
+/** Even under `hash_behaviour = merge`, the `vars` of a task, block or include replace those of the ones around it. */
+function nearestOnly(layers: readonly Layer[]): Layer[] {
+  return layers.map((layer, index) => {
+    const nearer = layers.slice(index + 1);
+    const kept = layer.values.entries().filter(([name]) => !nearer.some(({ values }) => values.has(name)));
+    return kept.length === layer.values.size ? layer : { ...layer, values: new Dict(kept) };
+  });
 }
 
 /** Leaves out empty layers, and all but the highest place of a file that a role's repeated use put in several. */

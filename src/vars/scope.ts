@@ -11,6 +11,8 @@ export class Scope implements Variables {
     readonly layers: readonly Layer[],
     /** `hash_behaviour = merge`: a dict is merged into those it would otherwise hide. */
     private readonly mergesDicts: boolean,
+    /** How many of the highest layers came from `with`, and so replace a dict whatever the setting. */
+    private readonly laidOver = 0,
   ) {}
 
   find(name: string): Variable | undefined {
@@ -29,13 +31,14 @@ export class Scope implements Variables {
   }
 
   with(...above: Layer[]): Scope {
-    return new Scope([...this.layers, ...above], this.mergesDicts);
+    return new Scope([...this.layers, ...above], this.mergesDicts, this.laidOver + above.length);
   }
 
   without(unseen: readonly Layer[]): Scope {
     return new Scope(
       this.layers.filter((layer) => !unseen.includes(layer)),
       this.mergesDicts,
+      this.laidOver,
     );
   }
 
@@ -45,7 +48,8 @@ export class Scope implements Variables {
       const value = layer.values.get(name);
       if (value === undefined) continue;
       const tainted = typeof layer.tainted === 'object' ? layer.tainted.has(name) : (layer.tainted ?? false);
-      const hidden = this.mergesDicts && value instanceof Dict ? this.findBelow(name, index) : undefined;
+      const merges = this.mergesDicts && index < this.layers.length - this.laidOver;
+      const hidden = merges && value instanceof Dict ? this.findBelow(name, index) : undefined;
       return hidden
         ? { value: mergeValues(hidden.value, value), tainted: tainted || hidden.tainted }
         : { value, tainted };

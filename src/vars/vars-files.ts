@@ -1,5 +1,6 @@
 // A play's `vars_files`, whose names may differ from host to host.
 import { RunnerError, withPosition } from '../errors/error.ts';
+import type { FileReader } from '../files/reader.ts';
 import { candidates, isFile } from '../files/search.ts';
 import type { Layer } from '../inventory/layer.ts';
 import type { Written } from '../project/model.ts';
@@ -9,6 +10,7 @@ import type { TemplateEnvironment } from '../template/plugins.ts';
 import { Templar } from '../template/templar.ts';
 import { Template, UNDEFINED_VARIABLE } from '../values/markers.ts';
 import { toText } from '../values/print.ts';
+import { Dict } from '../values/value.ts';
 import type { Scope } from './scope.ts';
 
 export function hasTemplatedName(varsFiles: Written | undefined): boolean {
@@ -31,10 +33,8 @@ export function loadVarsFiles(
     try {
       const path = firstExisting(entry, folder, () => new Templar(templates, scopeWith(layers), [folder]));
       if (path) {
-        layers.push({
-          origin: 'vars_files',
-          values: withPosition(entry.at, () => readVariableFile(templates.files, path)),
-        });
+        const dicts = withPosition(entry.at, () => dictsIn(templates.files, path));
+        layers.push(...dicts.map((values) => ({ origin: 'vars_files', values })));
       } else {
         const hint = 'Ansible passes over it too. Remove the entry, or give a list of names of which one exists.';
         templates.warn({
@@ -49,6 +49,12 @@ export function loadVarsFiles(
     }
   }
   return layers;
+}
+
+/** Here alone, Ansible takes a list of mappings too. */
+function dictsIn(files: FileReader, path: string): Dict[] {
+  const data = files.data(path);
+  return Array.isArray(data) && data.every((item) => item instanceof Dict) ? data : [readVariableFile(files, path)];
 }
 
 function firstExisting(entry: Written, folder: string, templar: () => Templar): string | undefined {

@@ -10,6 +10,7 @@ import { Dict, type Value } from '../../values/value.ts';
 import { isConnectionVariable } from '../../vars/host-memory.ts';
 import type { Run } from '../run-state.ts';
 import type { Call } from './call.ts';
+import type { Turn } from './turn.ts';
 
 /** `fields` is the task's result, which says what was done as Ansible's would. */
 export async function applyEffect(
@@ -32,14 +33,7 @@ export async function applyEffect(
     case 'variables': {
       const values = toDict(effect.variables);
       fields.set('ansible_facts', values);
-      if (forDelegate) {
-        const earlier = lap.lent.get(host)?.values ?? [];
-        lap.lent.set(host, {
-          origin: 'set_fact or register',
-          values: new Dict([...earlier, ...values]),
-          tainted: true,
-        });
-      }
+      if (forDelegate || turn.task.loop) lend(turn, 'set_fact or register', values, tainted);
       for (const learner of learners) {
         for (const [name, { value }] of effect.variables)
           undos.push(variables.memoryOf(learner).set(name, value, tainted));
@@ -51,6 +45,7 @@ export async function applyEffect(
       const values = asDict(effect.variables.value);
       const merges = run.settings.get('DEFAULT_HASH_BEHAVIOUR') === 'merge';
       fields.set('ansible_facts', values);
+      if (turn.task.loop) lend(turn, 'include_vars', values, false);
       for (const learner of learners) undos.push(variables.memoryOf(learner).include(values, merges));
       return;
     }
@@ -62,6 +57,16 @@ export async function applyEffect(
       return editInventory(run, fields, (inventory) => inventory.addToGroup(host, effect.name, [...effect.parents]));
     case 'stats':
       for (const owner of effect.perHost ? (lap.sharers ?? [host]) : ['_run']) addStats(run.stats, owner, effect);
+  }
+}
+
+/** The next items of a loop see what this one has set, even where a parameter or an extra variable hides it afterwards. */
+function lend({ lap, host }: Turn, origin: string, values: Dict, tainted: boolean): void {
+  const lent = remember(lap.lent, host, () => ({ origin, values: new Dict(), tainted: new Set<string>() }));
+  for (const [name, value] of values) {
+    lent.values.set(name, value);
+    if (tainted) lent.tainted.add(toText(name));
+    else lent.tainted.delete(toText(name));
   }
 }
 

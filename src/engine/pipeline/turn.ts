@@ -25,8 +25,8 @@ export interface Lap {
   readonly represented?: readonly string[] | undefined;
   /** By host, how to forget what it has learnt in this task. The next item sees that at once, but a task that fails leaves nothing. */
   readonly undos: Map<string, Undo[]>;
-  /** By host, the variables that it has set for its delegates, which its own next items see too. */
-  readonly lent: Map<string, Layer>;
+  /** By host, the variables that its items have set so far, for itself or for its delegates. */
+  readonly lent: Map<string, Layer & { readonly tainted: Set<string> }>;
   /** The items of the looping blocks around it. */
   readonly locals: Place['locals'];
 }

@@ -1,14 +1,15 @@
 // Loads one use of a role, with its dependencies, into steps.
 import { join } from 'node:path';
 import { ParseError, withPosition } from '../../errors/error.ts';
+import { isFolder } from '../../files/search.ts';
 import { readVariableFile } from '../../files/variable-files.ts';
 import type { Layer } from '../../inventory/layer.ts';
 import { parseBoolean } from '../../values/boolean.ts';
 import { fingerprint } from '../../values/fingerprint.ts';
 import { toText } from '../../values/print.ts';
 import { Dict } from '../../values/value.ts';
-import { deeper, enclose, inFolder } from '../context.ts';
-import { roleChain, tasksIn, type Context, type Role, type Step, type Written } from '../model.ts';
+import { deeper, enclose, inFolder, overruled, readTags, withIncludeParams } from '../context.ts';
+import { roleChain, tasksIn, type Context, type Role, type Step, type Task, type Written } from '../model.ts';
 import { earlyRender, loadEach, type Loading, type Project } from '../project.ts';
 import { implicitTask } from '../task.ts';
 import { itemsOf, membersOf, oneOrMany, whole } from '../written.ts';
@@ -25,11 +26,23 @@ export interface LoadedRole {
   readonly role: Role;
   /** Its dependencies' steps, then its own. */
   readonly steps: Step[];
+  /** Its dependencies' lists, then its own. */
+  readonly handlers: (readonly Task[])[];
 }
 
-export function loadRole(loading: Loading, use: RoleUse, outer: Context, loadTaskFile: TaskFileLoader): LoadedRole {
-  const { project, play } = loading;
-  const enclosing = enclose(outer, use.keywords);
+/** `include` is the context of the include or import that led here. As in Ansible, its keywords beat a dependency's. */
+export function loadRole(
+  loading: Loading,
+  use: RoleUse,
+  outer: Context,
+  loadTaskFile: TaskFileLoader,
+  include = use.included ? outer : undefined,
+): LoadedRole {
+  const { project } = loading;
+  // As in Ansible, the parameters of the role that includes another outrank the `vars` of that include.
+  const params = use.included && outer.role ? [outer.role.params] : [];
+  const entered = withIncludeParams(enclose(outer, use.keywords), ...params);
+  const enclosing = include && use.keywords.size > 0 ? overruled(entered, include) : entered;
   const place = findRole(project, use.name, enclosing);
   if (!use.included) refuseCycle(place.path, use, outer);
   project.modules.addBeside(place.path);
@@ -56,27 +69,32 @@ export function loadRole(loading: Loading, use: RoleUse, outer: Context, loadTas
 
   const render = earlyRender(loading, context);
   const before = loadEach(project, itemsOf(meta.get('dependencies'), '"dependencies"'), (item) => {
-    const dependency = loadRole(loading, listedRole(item, render, project.warn), context, loadTaskFile);
+    const dependency = loadRole(loading, listedRole(item, render, project.warn), context, loadTaskFile, include);
     dependencies.push(dependency.role);
-    return dependency.steps;
+    return [dependency];
   });
 
   const loadPart = (part: RolePart, partContext: Context): Step[] => {
     const path = findRoleFile(place.path, part, entryName(use, part));
-    if (path === undefined) refuseMissingEntry(place.path, use, part);
+    if (path === undefined) refuseMissingEntry(project, place.path, use, part);
     return path === undefined ? [] : loadTaskFile(loading, path, use.name, partContext);
   };
   const body = [...validation(project, use, meta, context), ...loadPart('tasks', context)];
   const loadHandlers = (): Step[] => loadPart('handlers', { ...context, handler: true });
   const handlers =
     project.shareHandlers?.(join(place.path, entryName(use, 'handlers')), loadHandlers) ?? loadHandlers();
-  play.additions.handlers.push([...tasksIn(handlers)]);
-  return { role, steps: [...before, { kind: 'role', role, body }] };
+  return {
+    role,
+    steps: [...before.flatMap(({ steps }) => steps), { kind: 'role', role, body }],
+    handlers: [...before.flatMap((dependency) => dependency.handlers), [...tasksIn(handlers)]],
+  };
 }
 
 /** Makes a role one of the play's. A listed one ranks below all that are imported or included, even by itself. */
-export function admitRole({ play }: Loading, role: Role, isPublic: boolean): void {
+export function admitRole({ play }: Loading, { role, handlers }: LoadedRole, isPublic: boolean): void {
   const { roles, publicRoles } = play.additions;
+  // The play puts the handlers of listed roles before its own.
+  if (role.included) play.additions.handlers.push(...handlers);
   for (const list of isPublic ? [roles, publicRoles] : [roles]) {
     const place = role.included ? list.length : list.findLastIndex(({ included }) => !included) + 1;
     list.splice(place, 0, role);
@@ -87,12 +105,14 @@ function entryName({ entries }: RoleUse, part: RolePart): string {
   return toText(entries[part]?.value ?? 'main');
 }
 
-/** `main` may be missing; a file that was asked for by name may not. */
-function refuseMissingEntry(path: string, use: RoleUse, part: RolePart): void {
+/** `main` may be missing; a file that was asked for by name may not, unless its whole folder is. */
+function refuseMissingEntry({ warn }: Project, path: string, use: RoleUse, part: RolePart): void {
   const name = entryName(use, part);
   if (name === 'main') return;
   const details = { at: use.entries[part]?.at, hint: `Looked in ${join(path, part)}.` };
-  throw new ParseError('missing-file', `the role has no ${part} file "${name}"`, details);
+  const error = new ParseError('missing-file', `the role has no ${part} file "${name}"`, details);
+  if (isFolder(join(path, part))) throw error;
+  warn(error);
 }
 
 function refuseCycle(path: string, { name }: RoleUse, { role }: Context): void {
@@ -110,12 +130,12 @@ function readMeta({ files }: Project, rolePath: string, entry: string): Readonly
   return data === null ? new Map() : membersOf(whole(data), `meta/${entry}`);
 }
 
-function readVariables({ files }: Project, role: RolePlace, use: RoleUse, part: RolePart): Layer[] {
+function readVariables(project: Project, role: RolePlace, use: RoleUse, part: RolePart): Layer[] {
   const paths = findRoleVariables(role.path, part, entryName(use, part));
-  if (paths.length === 0) refuseMissingEntry(role.path, use, part);
+  if (paths.length === 0) refuseMissingEntry(project, role.path, use, part);
   return paths.map((path) => ({
     origin: `${part} of role ${role.name}`,
-    values: withPosition(use.name.at, () => readVariableFile(files, path)),
+    values: withPosition(use.name.at, () => readVariableFile(project.files, path)),
   }));
 }
 
@@ -123,8 +143,8 @@ function identify(
   { name, path }: RolePlace,
   { params, vars, keywords, entries, included, item = '' }: RoleUse,
 ): string {
-  const settings = [keywords.get('when'), keywords.get('tags'), ...Object.values(entries)];
-  return [name, path, included, item, params, vars, ...settings.map((written) => written?.value ?? null)]
+  const lists = [oneOrMany(keywords.get('when')), readTags(keywords.get('tags')), Object.values(entries)];
+  return [name, path, included, item, params, vars, ...lists.map((list) => list.map((one) => one?.value ?? null))]
     .map(fingerprint)
     .join(' ');
 }
