@@ -16,6 +16,7 @@ import { FILE_RETURNS, fileFields, reportFile } from './shared/fields.ts';
 import { inside, listWhole } from './shared/paths.ts';
 import { md5Of } from './shared/placing.ts';
 import { ended } from './shared/text-file.ts';
+import { planOwnAttributes } from './shared/unfollowed.ts';
 
 export default defineModule({
   name: 'assemble',
@@ -60,10 +61,12 @@ export default defineModule({
   plan(args, { src, before, content }) {
     const sums = { checksum: checksumOf(content), md5sum: md5Of(content) };
     // As in Ansible, a link is compared by what it leads to, and is replaced by a file with the attributes of that.
-    const place = before.checksum === sums.checksum ? before : { ...before, realPath: before.path };
+    const isSame = before.checksum === sums.checksum;
     return {
-      changes: planFile(place, { ...args, content, report: reportFile }),
-      result: { src, dest: args.dest, ...sums, msg: 'OK', ...fileFields(before.stat) },
+      changes: isSame
+        ? planOwnAttributes(before, args)
+        : planFile({ ...before, realPath: before.path }, { ...args, content, report: reportFile }),
+      result: { src, dest: args.dest, ...sums, msg: 'OK', ...fileFields(before.link?.stat ?? before.stat) },
     };
   },
 });

@@ -1,4 +1,4 @@
-import { arg, defineModule, fail, fileArgs, inspectFile, planFile, planLink } from 'playbook-runner';
+import { arg, defineModule, fail, fileArgs, inspectFile, planFile } from 'playbook-runner';
 import type { Change, RemoteFile, WantedFile } from 'playbook-runner';
 import { requireEditable } from '../shared/editable.ts';
 import { editIni } from './ini-text.ts';
@@ -7,6 +7,7 @@ import { contentDiff } from './shared/diffs.ts';
 import { EDIT_NOTES } from './shared/editing.ts';
 import { FILE_RETURNS, fileFields, reportFile } from './shared/fields.ts';
 import { openText } from './shared/text-file.ts';
+import { planOwnAttributes } from './shared/unfollowed.ts';
 
 export default defineModule({
   name: 'ini_file',
@@ -85,8 +86,6 @@ export default defineModule({
 function planIni(before: RemoteFile, wanted: WantedFile, follow: boolean): Change[] {
   const { link, path } = before;
   if (link && follow) return planFile(before, wanted);
-  const reported = { ...wanted, report: reportFile };
-  if (!link) return planFile(before, reported);
-  if (!wanted.content) return planLink(before, { ...reported, target: link.target });
-  return planFile({ ...before, realPath: path, kind: 'link' }, reported);
+  if (!wanted.content) return planOwnAttributes(before, wanted);
+  return planFile(link ? { ...before, realPath: path, kind: 'link' } : before, { ...wanted, report: reportFile });
 }

@@ -4,6 +4,7 @@ import { unescape } from 'node:querystring';
 import { applyChanges, checksumOf, inspectFile, planFile, type ArgsOf, type fileArgs } from 'playbook-runner';
 import type { Change, Fields, Host, RemoteFile, Task, WantedFile } from 'playbook-runner';
 import { fileFields, reportFile } from '../../files/shared/fields.ts';
+import { planOwnAttributes } from '../../files/shared/unfollowed.ts';
 import type { Response } from './client.ts';
 import { headerOf } from './exchange.ts';
 
@@ -36,10 +37,13 @@ export async function save(
   before: RemoteFile,
   wanted: Attributes & Pick<WantedFile, 'content'>,
 ): Promise<Saved> {
+  const isNew = wanted.content !== undefined && checksumOf(wanted.content) !== before.checksum;
   // As in Ansible, new content takes the place of a link.
-  const replacesLink = before.link && wanted.content !== undefined && checksumOf(wanted.content) !== before.checksum;
-  const place = replacesLink ? await inspectFile(host, before.path, { ...wanted, content: false }) : before;
-  const changes = planFile(place, { ...wanted, report: reportFile });
+  const place = isNew && before.link ? await inspectFile(host, before.path, { ...wanted, content: false }) : before;
+  const changes = isNew ? planFile(place, { ...wanted, report: reportFile }) : planOwnAttributes(before, wanted);
   const applied = task.check ? {} : await applyChanges(changes, host);
-  return { fields: { changed: changes.length > 0, ...fileFields(before.stat), ...applied }, differences: changes };
+  return {
+    fields: { changed: changes.length > 0, ...fileFields(before.link?.stat ?? before.stat), ...applied },
+    differences: changes,
+  };
 }
