@@ -128,7 +128,8 @@ function planTable(
   { content = Buffer.alloc(0), file, command }: Table,
   lines: readonly Line[],
 ): Change[] {
-  if (file) return planLines(file, lines, { report: () => ({}) });
+  // cron passes over a file that its group may write to, so the umask has no say.
+  if (file) return planLines(file, lines, { mode: file.exists ? undefined : '0644', report: () => ({}) });
   const wanted = bytesOf(lines, content);
   if (wanted.equals(content)) return [];
   // A connection that drops looks like the end of the input, and must not install half a table.

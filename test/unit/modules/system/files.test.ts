@@ -2,7 +2,8 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { userInfo } from 'node:os';
 import { expect, test } from 'vitest';
-import { scratchProject } from '../../../support/project.ts';
+import { RUNNER } from '../../../support/process.ts';
+import { playbook, scratchProject } from '../../../support/project.ts';
 import { ANN, BOB, changes, converges, fails, keeps, playSteps, prints } from './steps.ts';
 
 /** A project with a file `f` of these bytes. */
@@ -51,6 +52,14 @@ test('known_hosts knows hashes, patterns, markers and several keys', async () =>
     fails(host({ name: 'b', key: ANN }), /without a host/),
   ]);
   expect(read()).toBe(`${kept}a.example ${BOB}\n`);
+});
+
+test('a new cron_file gets a mode that cron accepts, whatever the umask', async () => {
+  const project = scratchProject({
+    'site.yml': playbook("- cron: { name: a, job: x, user: me, cron_file: '{{ playbook_dir }}/jobs' }"),
+  });
+  (await project.run(['sh', '-c', 'umask 002; exec "$@" play site.yml -i inventory', 'sh', ...RUNNER])).succeeded();
+  expect(project.mode('jobs')).toBe('0644');
 });
 
 test('cron keeps jobs and variables in a file', async () => {
