@@ -1,11 +1,14 @@
-import { arg, defineModule, sh } from 'playbook-runner';
+import { arg, defineModule, sh, type Host } from 'playbook-runner';
+import { chosenShell } from '../shared/interpreters.ts';
 
 export default defineModule({
   name: 'raw',
   summary: 'Run a command line and return its output untrimmed.',
   args: {
     free_form: arg.string({ required: true, doc: 'The shell code, written after the name of the module.' }),
-    executable: arg.string({ doc: "The shell, in place of the user's own." }),
+    executable: arg.string({
+      doc: "The shell. The default is the user's own over SSH without `become`, and otherwise that of `shell`.",
+    }),
   },
   freeForm: 'free_form',
   returns: { rc: 'The exit code.', stdout: 'Standard output.', stderr: 'Standard error.' },
@@ -13,13 +16,18 @@ export default defineModule({
     'It needs a POSIX shell on the host, like every module, and gets no terminal: lines end in LF, and `stderr` stays apart.',
   ],
   example: '- raw: uptime',
-  async run({ free_form, executable }, host) {
-    const { env } = await host.account();
-    const loginShell = /(?<!nologin|false)$/.test(env.get('SHELL') ?? 'false') ? env.get('SHELL') : undefined;
-    const { rc, stdout, stderr } = await host.run(sh`exec ${executable || loginShell || '/bin/sh'} -c ${free_form}`, {
+  async run({ free_form, executable }, host, task) {
+    const shell = executable || (await loginShell(host)) || chosenShell(task);
+    const { rc, stdout, stderr } = await host.run(sh`exec ${shell} -c ${free_form}`, {
       ok: 'any',
       live: true,
     });
     return { result: { changed: true, rc, stdout, stderr, msg: rc === 0 ? undefined : 'non-zero return code' } };
   },
 });
+
+/** Ansible hands the line to sshd as it is. Any other way to the host, and `become`, start the configured shell. */
+async function loginShell(host: Host): Promise<string | undefined> {
+  const [{ transport, become }, { env }] = await Promise.all([host.route(), host.account()]);
+  return transport === 'ssh' && become.length === 0 ? env.get('SHELL') : undefined;
+}

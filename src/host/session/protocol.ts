@@ -49,6 +49,7 @@ export function loginCode(setup: ShellSetup, scratch: ScratchPlan, become: Becom
   return `{
 exec 3>&- 4>&2 2>/dev/null 5>&- 6>&- 7>&- 8>&- 9>&-
 ${scratchCode(marker, scratch)}
+${LEAVE_CLOSED_FOLDER}
 ${replyCode(setup)}
 ${become ? watchCode(marker, become) : ''}
 ${marker.print('hello')}
@@ -64,6 +65,9 @@ ${marker.print('welcome')}
 `;
 }
 
+/** A `become` user is often shut out of the login's home, where find, git and others would fail. Ansible leaves it too. */
+const LEAVE_CLOSED_FOLDER = '[ -r "$PWD" ] || cd "$__runner_scratch"';
+
 function scratchCode(marker: Marker, { name, parent, stale }: ScratchPlan): string {
   // Under a `become` that keeps HOME, the home folder is somebody else's.
   const first = /^(~|\$HOME)(\/|$)/.test(parent)
@@ -72,6 +76,7 @@ function scratchCode(marker: Marker, { name, parent, stale }: ScratchPlan): stri
   return `__runner_prepare() {
   [ -p "$__runner_pipe.out" ] && [ -p "$__runner_pipe.err" ] && [ -O "$__runner_scratch" ] && return
   (umask 077; mkdir -p "$__runner_scratch") && [ -O "$__runner_scratch" ] && [ ! -h "$__runner_scratch" ] || return
+  [ "$PWD" != "$__runner_scratch" ] || cd "$__runner_scratch"
   [ -e "$__runner_pipe.out" ] || [ -e "$__runner_pipe.err" ] && rm -f "$__runner_pipe.out" "$__runner_pipe.err"
   mkfifo -m 600 "$__runner_pipe.out" "$__runner_pipe.err" || { rmdir "$__runner_scratch"; return 1; }
 }

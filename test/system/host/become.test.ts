@@ -92,6 +92,14 @@ test.each(['app', 'nobody'])('from one ordinary user to %s, nothing is open to o
   expect((await lab.attempt(`test -e ${scratch}`)).status).toBe(1);
 });
 
+test("a user who may not read the login's folder starts in the temporary one, even after that was removed", async () => {
+  const host = become('root', 'sudo', { ansible_become_user: 'app' }).host();
+  const { scratch, cwd } = await host.account();
+  expect(cwd).toBe(scratch);
+  await host.run(sh`rm -r ${scratch}`);
+  expect((await host.run(sh`find /etc/passwd && pwd -P`)).stdout).toBe(`/etc/passwd\n${scratch}\n`);
+});
+
 test('a temporary folder that is noexec, or full, does no harm', async () => {
   await lab.sh('mkdir /mnt/small && mount -t tmpfs -o noexec,size=16k,mode=1777 tmpfs /mnt/small');
   const host = reach(lab, { ansible_remote_tmp: '/mnt/small' }).host();

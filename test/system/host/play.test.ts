@@ -37,6 +37,18 @@ test('a play converges over OpenSSH with sudo and over Dropbear, while a dead ho
   expect([await scratchFolders(debian), await scratchFolders(busybox)]).toEqual(['', '']);
 });
 
+test("raw runs in the login's shell, and under become in the configured one", async () => {
+  const project = scratchProject({
+    inventory: debian.inventoryLine('deploy'),
+    'site.yml': playbook(`
+      - { name: login, raw: echo $0 }
+      - { name: become, raw: echo $0, become: true }
+    `),
+  });
+  const run = (await project.play(['-v'])).succeeded();
+  expect(['login', 'become'].map((name) => run.task(name).result?.stdout)).toEqual(['/bin/bash\n', '/bin/sh\n']);
+});
+
 async function interrupt(command: string, signal: NodeJS.Signals) {
   const project = scratchProject({
     inventory: debian.inventoryLine('deploy'),
