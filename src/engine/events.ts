@@ -58,6 +58,10 @@ export interface HostCounts {
   ignored: number;
 }
 
+export function noCounts(): HostCounts {
+  return { ok: 0, changed: 0, unreachable: 0, failed: 0, skipped: 0, rescued: 0, ignored: 0 };
+}
+
 export type RunEvent =
   | { readonly type: 'run-start'; readonly playbooks: readonly string[]; readonly check: boolean }
   /** With no hosts, the pattern matched nothing. */

@@ -100,9 +100,9 @@ function itemKey({ values }: Layer): string {
   const position = values.get('ansible_loop');
   const all = position instanceof Dict ? position.get('allitems') : undefined;
   if (!Array.isArray(all)) return repr(values);
-  if (!listDigests.has(all)) listDigests.set(all, digest(repr(all)));
+  const listDigest = remember(listDigests, all, () => digest(repr(all)));
   const rest = values.entries().filter(([name]) => name !== 'ansible_loop');
-  return `${repr(new Dict(rest))} ${repr((position as Dict).get('index')!)} ${listDigests.get(all)}`;
+  return `${repr(new Dict(rest))} ${repr((position as Dict).get('index')!)} ${listDigest}`;
 }
 
 const listDigests = new WeakMap<Value[], string>();

@@ -9,7 +9,7 @@ import type { Project } from '../project/project.ts';
 import { remember } from '../values/remember.ts';
 import { Dict } from '../values/value.ts';
 import type { RunVariables } from '../vars/run-variables.ts';
-import type { Emit, HostCounts } from './events.ts';
+import { noCounts, type Emit, type HostCounts } from './events.ts';
 import type { Journal } from './journal/journal.ts';
 import { Pauses } from './pauses.ts';
 import { Rivals } from './pipeline/rivals.ts';
@@ -35,10 +35,6 @@ export interface RunOptions {
   readonly step: boolean;
   /** Give a run that went well but changed something an exit code of its own. */
   readonly failOnChange: boolean;
-}
-
-function noCounts(): HostCounts {
-  return { ok: 0, changed: 0, unreachable: 0, failed: 0, skipped: 0, rescued: 0, ignored: 0 };
 }
 
 export class Run {

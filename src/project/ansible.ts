@@ -5,6 +5,7 @@ import { homedir } from 'node:os';
 import { basename, delimiter, dirname, join, resolve } from 'node:path';
 import type { Settings } from '../config/settings.ts';
 import { expandHome, isFile, isFolder } from '../files/search.ts';
+import { remember } from '../values/remember.ts';
 
 export interface Ansible {
   readonly python: string;
@@ -29,8 +30,7 @@ export function seeAnsible(settings: Settings): Ansible | undefined {
 
 /** The installation, even if it is behind a wrapper such as pyenv's or Nix's, which has to be asked. */
 export function findAnsible(settings: Settings): Ansible | undefined {
-  if (!found.has(settings)) found.set(settings, seeAnsible(settings) ?? ask(settings));
-  return found.get(settings);
+  return remember(found, settings, () => seeAnsible(settings) ?? ask(settings));
 }
 
 export function hasAnsibleProgram(settings: Settings): boolean {

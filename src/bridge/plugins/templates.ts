@@ -8,6 +8,7 @@ import { ANSIBLE_CORE, installHint } from '../../project/modules/missing.ts';
 import type { Filter, Lookup, Plugin, PluginKind, Plugins, RenderContext } from '../../template/plugins.ts';
 import { VariablesView } from '../../template/runtime/stored.ts';
 import { toText } from '../../values/print.ts';
+import { remember } from '../../values/remember.ts';
 import { Dict, type Value } from '../../values/value.ts';
 import { folderOf, type Destination, type Shelves } from '../names/shelves.ts';
 import { BUILTIN, isBuiltin, qualified, withoutLegacy } from '../names/spelling.ts';
@@ -33,8 +34,7 @@ export class PythonPlugins implements Plugins {
       for (const plugins of Object.values(this.known)) plugins.clear();
     }
     const known = this.known[kind] as Map<string, Plugin<Kind> | undefined>;
-    if (!known.has(name)) known.set(name, this.resolve(kind, name) as Plugin<Kind> | undefined);
-    return known.get(name);
+    return remember(known, name, () => this.resolve(kind, name) as Plugin<Kind> | undefined);
   }
 
   names(kind: PluginKind): Iterable<string> {

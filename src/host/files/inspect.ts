@@ -202,7 +202,6 @@ class Batch {
   }
 
   #once<T>(key: string, ask: () => Promise<T>): Promise<T> {
-    if (!this.#answers.has(key)) this.#answers.set(key, this.gathered.then(ask));
-    return this.#answers.get(key) as Promise<T>;
+    return remember(this.#answers, key, () => this.gathered.then(ask)) as Promise<T>;
   }
 }

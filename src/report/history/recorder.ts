@@ -2,7 +2,7 @@ import { appendFileSync, closeSync, mkdirSync, openSync } from 'node:fs';
 import path from 'node:path';
 import type { Settings } from '../../config/settings.ts';
 import { messageOf, type Warn } from '../../errors/error.ts';
-import { Batch } from '../batch.ts';
+import { WriteBuffer } from '../write-buffer.ts';
 import { lineOf, type RunDetails, type Slice } from '../formats/entries.ts';
 import type { Listener, SafeEvent } from '../safe/events.ts';
 import { MASK, type Masker } from '../safe/masker.ts';
@@ -24,7 +24,7 @@ const PRIVATE_FLAG = /^(-[vbkKJCD]*[ea]|--(?:e|ar)[a-z-]*=?)(.*)$/s;
 
 /** Appends a run's events to its record. A record that cannot be written costs one warning, and the run goes on. */
 export class Recorder implements Listener {
-  private readonly batch = new Batch((text) => this.attempt(() => appendFileSync(this.descriptor!, text)));
+  private readonly buffer = new WriteBuffer((text) => this.attempt(() => appendFileSync(this.descriptor!, text)));
   private descriptor: number | undefined;
   private failed = false;
   /** Warnings from before the start. A command that never starts a run leaves no record. */
@@ -45,7 +45,7 @@ export class Recorder implements Listener {
   }
 
   close(): void {
-    this.batch.close();
+    this.buffer.close();
     if (this.descriptor === undefined) return;
     this.attempt(() => closeSync(this.descriptor!));
     this.attempt(() => pruneRuns(this.settings), 'remove old runs from the history');
@@ -61,11 +61,11 @@ export class Recorder implements Listener {
     const folder = harmlessLine(process.cwd());
     this.write(event, { id, slice, folder, commandLine: storedCommandLine(commandLine, this.masker) });
     for (const early of this.early.splice(0)) this.write(early);
-    this.batch.flush();
+    this.buffer.flush();
   }
 
   private write(event: SafeEvent, run: RunDetails = {}): void {
-    for (const body of recordedBodies(event, run)) this.batch.write(lineOf(body, Date.now()));
+    for (const body of recordedBodies(event, run)) this.buffer.write(lineOf(body, Date.now()));
   }
 
   private attempt(work: () => void, aim = 'keep this run in the history'): void {

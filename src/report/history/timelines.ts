@@ -1,5 +1,6 @@
 // One record, read into what each host did.
-import type { HostCounts, Status } from '../../engine/events.ts';
+import { noCounts, type HostCounts, type Status } from '../../engine/events.ts';
+import { remember } from '../../values/remember.ts';
 import { describeResult, describeShown } from '../describe.ts';
 import type { Entry, EntryProblem, ResultEntry } from '../formats/entries.ts';
 import { isFailure } from '../safe/events.ts';
@@ -112,15 +113,14 @@ export class Timelines {
     const { task } = turn;
     const cell: Cell = { task, play, round, ending: 'unfinished', milliseconds: 0, ended: this.length, notes: [] };
     turn.cells.set(host, cell);
-    if (!this.cells.has(host)) this.cells.set(host, []);
-    this.cells.get(host)!.push(cell);
+    remember(this.cells, host, () => []).push(cell);
     return cell;
   }
 }
 
 /** For a run that never reached its recap. */
 function countEndings(cells: readonly Cell[]): HostCounts {
-  const counts = { ok: 0, changed: 0, unreachable: 0, failed: 0, skipped: 0, rescued: 0, ignored: 0 };
+  const counts = noCounts();
   for (const { ending } of cells) {
     if (ending !== 'unfinished') counts[ending]++;
     if (ending === 'changed' || ending === 'ignored') counts.ok++;

@@ -1,4 +1,5 @@
 import type { Status } from '../../engine/events.ts';
+import { remember } from '../../values/remember.ts';
 import { describeResult, describeShown } from '../describe.ts';
 import { isFailure, type HostResult, type Result, type Task } from '../safe/events.ts';
 import type { SafeProblem } from '../safe/problem.ts';
@@ -81,7 +82,6 @@ export class Progress {
     if (kind === 'shown' && text === '') return;
     const label = event.type === 'item-result' ? event.label : undefined;
     const key = `${kind}\0${label}\0${text}`;
-    if (!this.remarks.has(key)) this.remarks.set(key, { kind, label, text, hosts: new Set() });
-    this.remarks.get(key)!.hosts.add(event.host);
+    remember(this.remarks, key, () => ({ kind, label, text, hosts: new Set<string>() })).hosts.add(event.host);
   }
 }

@@ -1,5 +1,6 @@
 import type { HostCounts } from '../../engine/events.ts';
 import { compareText } from '../../values/compare.ts';
+import { remember } from '../../values/remember.ts';
 import { COUNT_NAMES, COUNT_PAINTS, gravestOf } from '../counts.ts';
 import { indent } from '../describe.ts';
 import type { Recap, RunEnd } from '../safe/events.ts';
@@ -52,8 +53,7 @@ function rowsOf(recap: Recap): Row[] {
   for (const host of hosts) {
     const counts = recap.get(host)!;
     const key = COUNT_NAMES.map((name) => counts[name]).join();
-    if (!rows.has(key)) rows.set(key, { hosts: [], counts });
-    rows.get(key)!.hosts.push(host);
+    remember(rows, key, () => ({ hosts: [], counts })).hosts.push(host);
   }
   const rank = ({ counts }: Row): number => ORDER.indexOf(gravestOf(counts));
   return [...rows.values()].sort((one, other) => rank(one) - rank(other));

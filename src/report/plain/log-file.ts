@@ -1,14 +1,14 @@
 import { appendFileSync } from 'node:fs';
-import { Batch } from '../batch.ts';
+import { WriteBuffer } from '../write-buffer.ts';
 import type { Screen } from '../terminal/screen.ts';
 
 /** Ansible's `log_path`: the plain output, appended to a file with the time before each message. */
 export class LogFile implements Screen {
-  private readonly batch: Batch;
+  private readonly buffer: WriteBuffer;
   private readonly writer = `p=${process.pid} u=${process.env.USER ?? process.getuid?.()} n=ansible`;
 
   constructor(path: string, onError: (error: unknown) => void) {
-    this.batch = new Batch((text) => {
+    this.buffer = new WriteBuffer((text) => {
       try {
         appendFileSync(path, text, { mode: 0o600 });
       } catch (error) {
@@ -26,7 +26,7 @@ export class LogFile implements Screen {
   }
 
   close(): void {
-    this.batch.close();
+    this.buffer.close();
   }
 
   private write(level: string, text: string): void {
@@ -34,6 +34,6 @@ export class LogFile implements Screen {
     const local = new Date(now.getTime() - now.getTimezoneOffset() * 60_000).toISOString();
     const stamp = `${local.slice(0, 10)} ${local.slice(11, 19)},${local.slice(20, 23)} ${this.writer} ${level}| `;
     const messages = text.trim().split(/\n(?=\S+ +: ok=)/);
-    for (const message of messages) if (message !== '') this.batch.write(`${stamp}${message}\n`);
+    for (const message of messages) if (message !== '') this.buffer.write(`${stamp}${message}\n`);
   }
 }

@@ -1,5 +1,6 @@
 import { compareText } from '../../values/compare.ts';
 import { toText } from '../../values/print.ts';
+import { remember } from '../../values/remember.ts';
 import type { Dict } from '../../values/value.ts';
 import type { Display } from '../display.ts';
 import { printJson } from '../print-json.ts';
@@ -76,8 +77,7 @@ export class PlaybookPrinter implements Listener {
     if ((status === 'ok' && !showOk) || (status === 'skipped' && !showSkipped)) return;
     this.announce(task);
     if (event.type === 'host-result' && event.replayed && !event.silent) {
-      if (!this.replayed.has(task.id)) this.replayed.set(task.id, []);
-      this.replayed.get(task.id)!.push(event.host);
+      remember(this.replayed, task.id, () => []).push(event.host);
     }
     if (hasLine(event)) this.line(palette[status](headOf(event) + this.tailOf(event)));
     if (event.type === 'host-result' && event.ignored) this.line(palette.skipped('...ignoring'));

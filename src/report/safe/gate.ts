@@ -110,14 +110,12 @@ export class Gate {
   private readonly host = (name: string): string => remember(this.hosts, name, () => harmlessLine(name));
 
   private task(info: TaskInfo): Task {
-    let task = this.tasks.get(info);
-    if (!task) {
+    return remember(this.tasks, info, () => {
       const { id, playId, handler, at } = info;
       const [name, action] = [this.text(info.name), harmlessLine(info.action)];
       const key = `${at?.file.path} ${at?.start} ${name}`;
-      this.tasks.set(info, (task = { id, playId, name, action, place: placeOf(at), handler, key }));
-    }
-    return task;
+      return { id, playId, name, action, place: placeOf(at), handler, key };
+    });
   }
 
   private delegate(name: string | undefined): string | undefined {

@@ -104,8 +104,7 @@ export class Masker {
       for (const whole of wholes) for (const form of spellingsOf(whole)) this.index(form);
       if (lines.length === 1) continue;
       const first = lines[0]!;
-      if (!this.byFirstLine.has(first)) this.byFirstLine.set(first, []);
-      this.byFirstLine.get(first)!.push(lines.join('\n'));
+      remember(this.byFirstLine, first, () => []).push(lines.join('\n'));
       this.firstLineLengths.add(first.length);
     }
   }

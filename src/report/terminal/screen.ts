@@ -1,5 +1,5 @@
 import { RunnerError } from '../../errors/error.ts';
-import { Batch } from '../batch.ts';
+import { WriteBuffer } from '../write-buffer.ts';
 import { outputLost, print } from './print.ts';
 
 /** Where a listener's text goes. */
@@ -13,7 +13,7 @@ export class StandardStreams implements Screen {
   /** Why some output was not written. A reader that wanted no more, as `head` does, has lost nothing. */
   loss: RunnerError | undefined;
   private isBroken = false;
-  private readonly batch = new Batch((text) => this.deliver(text));
+  private readonly buffer = new WriteBuffer((text) => this.deliver(text));
 
   constructor() {
     process.stdout.on('error', (error: NodeJS.ErrnoException) => {
@@ -23,7 +23,7 @@ export class StandardStreams implements Screen {
   }
 
   out(text: string): void {
-    this.batch.write(text);
+    this.buffer.write(text);
   }
 
   error(text: string): void {
@@ -32,12 +32,12 @@ export class StandardStreams implements Screen {
   }
 
   flush(): void {
-    this.batch.flush();
+    this.buffer.flush();
   }
 
   /** Waits until a slow reader has taken everything. */
   async close(): Promise<void> {
-    this.batch.close();
+    this.buffer.close();
     if (process.stdout.writableLength > 0) await new Promise((resolve) => process.stdout.write('', resolve));
   }
 

@@ -5,6 +5,7 @@ import type * as JmesPath from '@jmespath-community/jmespath';
 import { messageOf, RunnerError } from '../../errors/error.ts';
 import { compare, equals, truthy } from '../../values/compare.ts';
 import { parseJson } from '../../values/json.ts';
+import { remember } from '../../values/remember.ts';
 import { Dict, PyObject, type Value } from '../../values/value.ts';
 import { defined, valueError } from '../python/errors.ts';
 import { expectText } from '../python/expect.ts';
@@ -161,7 +162,6 @@ function compared(operator: string, left: Value, right: Value): Value {
 export const jsonQueryFilters: Filters = {
   'community.general.json_query': withArguments({ expr: REQUIRED }, (input, { expr }) => {
     const text = expectText(expr);
-    if (!queries.has(text)) queries.set(text, compileQuery(text));
-    return queries.get(text)!(asData(input));
+    return remember(queries, text, () => compileQuery(text))(asData(input));
   }),
 };

@@ -2,7 +2,7 @@ const FULL = 64 * 1024;
 const PATIENCE_MILLISECONDS = 20;
 
 /** Gathers small writes into large ones. None waits long, and none is lost when the process exits. */
-export class Batch {
+export class WriteBuffer {
   private pending = '';
   private timer: NodeJS.Timeout | undefined;
 
