@@ -112,6 +112,7 @@ export async function shakeHands(handshake: Handshake): Promise<LoggedIn> {
 
   try {
     await outcome;
+    wire!.stream.prependOnceListener('data', () => acknowledgeAtOnce(client));
     return { client, wire: wire! };
   } catch (error) {
     wire?.stream.destroy();
@@ -128,6 +129,14 @@ export async function shakeHands(handshake: Handshake): Promise<LoggedIn> {
  */
 function skipHostKeyProofs(client: Client): void {
   Object.assign(client, { _remoteVer: '' });
+}
+
+/**
+ * After the login OpenSSH announces its host keys, and holds back the next reply until TCP has acknowledged that. Linux
+ * waits 40 ms for data to send along, so we give it some. ssh2 sends a keepalive only from its timer.
+ */
+function acknowledgeAtOnce(client: Client): void {
+  (client as Client & { _protocol: { ping(): void } })._protocol.ping();
 }
 
 /** The socket of the agent that the host may use, if any. */

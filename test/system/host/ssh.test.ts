@@ -20,6 +20,7 @@ const SERVERS = {
   2204: 'Ciphers chacha20-poly1305@openssh.com\nKexAlgorithms curve25519-sha256',
   2205: 'MaxSessions 1\nAllowAgentForwarding no',
   2206: 'TrustedUserCAKeys /etc/ssh/ssh_host_ecdsa_key.pub\nHostCertificate /etc/ssh/ssh_host_ed25519_key-cert.pub',
+  2207: 'LogLevel DEBUG1',
 };
 let lab: LabHost;
 
@@ -226,6 +227,12 @@ describe('the built-in client', () => {
     await Promise.all(Array.from({ length: 30 }, (_, index) => host({ name: `web${index}` }).account()));
     expect((await logins(2201)) - before).toBe(31);
     expect(await lab.sh('cat /var/log/sshd-2201')).not.toContain('MaxStartups');
+  });
+
+  test("answers the server's announcement of its host keys with one keepalive, and asks for no proof of them", async () => {
+    await whoami(reach(lab, { ansible_port: 2207n }).host());
+    const requests = await lab.sh("grep -o 'global_request: rtype [^ ]*' /var/log/sshd-2207");
+    expect(requests).toBe('global_request: rtype keepalive@openssh.com\n');
   });
 
   test('goes through two jump hosts or a proxy command, and names the one that fails', async () => {
