@@ -1,4 +1,5 @@
 // Runs one task on a set of hosts: announces it, and lets each host take its turn.
+import { setImmediate } from 'node:timers/promises';
 import pLimit, { type LimitFunction } from 'p-limit';
 import type { Problem } from '../errors/error.ts';
 import type { Span } from '../errors/source.ts';
@@ -71,6 +72,8 @@ export async function runModuleTask(task: Task, hosts: readonly string[], place:
   const throttle = meeting ? undefined : throttleOf(new Turn(lap, runners[0]!));
 
   const takeTurn = async (host: string): Promise<void> => {
+    // One host's request leaves before the next is worked out. Pure tasks start together, and so see no other's result.
+    if (!module?.pure) await setImmediate();
     const ahead = readsAhead && !run.options.journal?.isReplaying(host) && new ReadAhead();
     const work: ItemWork = ahead ? (turn, coming) => ahead.attempt(turn, coming) : (turn) => attempt(turn);
     await runTurn(new Turn(lap, host), place, work).finally(() => meeting?.leave());
