@@ -10,6 +10,12 @@ const awsApart = {
     bundler.onResolve({ filter: /\/aws-sdk\.ts$/ }, () => ({ path: './aws-sdk.cjs', external: true })),
 };
 
+// ssh2 loads all of Node's HTTP for them, on every run that connects.
+const withoutHttpAgents = {
+  name: 'without-http-agents',
+  setup: (bundler) => bundler.onLoad({ filter: /ssh2\/lib\/http-agents\.js$/ }, () => ({ contents: '' })),
+};
+
 /** `common` has the options that the SDK's bundle shares. Gives esbuild's results for the scripts. */
 export async function bundleCommand(common) {
   const script = await build({
@@ -17,7 +23,7 @@ export async function bundleCommand(common) {
     entryPoints: ['src/cli/main.ts'],
     outfile: 'dist/main.cjs',
     format: 'cjs',
-    plugins: [awsApart],
+    plugins: [awsApart, withoutHttpAgents],
     // What `import()` names is in the script, but is still evaluated only when it is reached.
     supported: { 'dynamic-import': false },
     define: { 'import.meta.url': 'bundleUrl' },

@@ -11,8 +11,12 @@ const FLAGS: readonly (readonly [flag: string, newestNode: number])[] = [
   ['--max-inlined-bytecode-size-cumulative=200', 20],
 ];
 
+/** Node's own compiled code is valid only for the default flags, so the modules that every run needs are loaded first. */
+const BUILT_INS = ['child_process', 'crypto', 'os', 'perf_hooks', 'timers/promises', 'tty', 'zlib'];
+
 /** Must come before the code cache is read, which is valid only for the flags that it was made with. */
 export function tuneV8(): void {
+  for (const name of BUILT_INS) process.getBuiltinModule(name);
   const release = parseInt(process.versions.node);
   for (const [flag, newestNode] of FLAGS) if (release <= newestNode) setFlagsFromString(flag);
 }
