@@ -1,5 +1,5 @@
 // Clear text in an editor, by way of a private folder that is wiped afterwards.
-import { spawn } from 'node:child_process';
+import { spawn, type ChildProcess } from 'node:child_process';
 import fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
@@ -18,11 +18,18 @@ const SIGNALS = ['SIGINT', 'SIGQUIT', 'SIGTERM', 'SIGHUP'] as const;
 /** The temporary file has the name of `path`, so that the editor knows its syntax. */
 export async function editPrivately(editor: string, path: string, content: Buffer): Promise<Edit> {
   let folder: string | undefined;
+  let child: ChildProcess | undefined;
+  // No signal may end us while the clear text exists. The terminal has already sent the editor the keyboard's.
+  const forward = (signal: NodeJS.Signals): unknown =>
+    signal !== 'SIGINT' && signal !== 'SIGQUIT' && child?.kill(signal);
+  for (const signal of SIGNALS) process.on(signal, forward);
   try {
     folder = fs.mkdtempSync(join(tmpdir(), 'runner-vault-'));
     const file = join(folder, basename(path));
     fs.writeFileSync(file, content, { mode: 0o600 });
-    const failure = await runEditor(editor, file);
+    const [program = 'vi', ...args] = splitWords(editor);
+    child = spawn(program, [...args, file], { stdio: 'inherit' });
+    const failure = await failureOf(child);
     return fs.existsSync(file)
       ? { content: fs.readFileSync(file), failure }
       : { content, failure: 'the editor removed the file' };
@@ -33,6 +40,7 @@ export async function editPrivately(editor: string, path: string, content: Buffe
     });
   } finally {
     if (folder !== undefined) wipeFolder(folder);
+    for (const signal of SIGNALS) process.off(signal, forward);
   }
 }
 
@@ -55,19 +63,13 @@ function wipePath(path: string): void {
   fs.closeSync(handle);
 }
 
-function runEditor(editor: string, file: string): Promise<string | undefined> {
-  const [program = 'vi', ...args] = splitWords(editor);
-  const child = spawn(program, [...args, file], { stdio: 'inherit' });
-  // We must outlive the editor to clean up. The terminal has already sent it the keyboard's signals.
-  const forward = (signal: NodeJS.Signals): boolean =>
-    signal !== 'SIGINT' && signal !== 'SIGQUIT' && child.kill(signal);
-  for (const signal of SIGNALS) process.on(signal, forward);
-  return new Promise<string | undefined>((resolve, reject) => {
-    child.once('error', ({ message }) => {
+function failureOf(editor: ChildProcess): Promise<string | undefined> {
+  return new Promise((resolve, reject) => {
+    editor.once('error', ({ message }) => {
       reject(new RunnerError('vault-editor', `cannot run the editor: ${message}`, { hint: 'Name one in EDITOR.' }));
     });
-    child.once('exit', (code, signal) =>
+    editor.once('exit', (code, signal) =>
       resolve(code === 0 ? undefined : `the editor failed (${signal ?? `exit code ${code}`})`),
     );
-  }).finally(() => SIGNALS.forEach((signal) => process.off(signal, forward)));
+  });
 }

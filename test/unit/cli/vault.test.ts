@@ -103,6 +103,20 @@ test.concurrent.for([
   expect(fs.readdirSync(project.path('tmp'))).toEqual([expect.stringMatching(/^runner-unsaved-/)]);
 });
 
+test.concurrent('a signal just as the editor starts leaves no clear text', async ({ expect }) => {
+  const { project } = setUp({
+    v: seal('old'),
+    'signal.cjs': `
+      const processes = require('node:child_process');
+      const { spawn } = processes;
+      processes.spawn = (...args) => (process.kill(process.pid), spawn(...args));
+    `,
+  });
+  const env = { TMPDIR: project.path('tmp'), EDITOR: 'true', NODE_OPTIONS: '--require ./signal.cjs' };
+  await project.runner(['vault', 'edit', 'v', '--vault-id', 'pw'], { env });
+  expect([open(project.read('v')), fs.readdirSync(project.path('tmp'))]).toEqual(['old', []]);
+});
+
 test.concurrent('a rekey that stops half way names the files that have the new password', async ({ expect }) => {
   const { project } = setUp({ a: seal('a'), b: seal('b'.repeat(30_000)), c: seal('c') });
   const { stderr } = await inShell(
