@@ -1,5 +1,6 @@
 // Replacing a file so that it is always wholly old or wholly new.
 import { randomBytes } from 'node:crypto';
+import { constants } from 'node:fs';
 import { posix } from 'node:path';
 import { RunnerError } from '../../errors/error.ts';
 import { decodeUtf8 } from '../../text/stray-bytes.ts';
@@ -56,18 +57,18 @@ export async function writeFile(
   const [marker, verdict] = [newMarker(), newMarker()];
   const target = operand(before.realPath);
   const backup = options.backup && before.exists && !before.link?.dangling ? backupName(before.path) : undefined;
-  const { early, late } = attributeCommands(before, options);
+  const { early, late, birthMode } = attributeCommands(before, options);
   const measure = (file: Script): Script => sh`seen=$(${statCommand(account)} ${file})`;
+  const adjust = sh.all([...early, measure(TEMPORARY)]);
   const steps = [
     ...first,
     sh`folder=${word(posix.dirname(anchored(before.realPath)))}`,
     ...(options.unsafe_writes ? [sh`[ -w "$folder" ] || folder=${account.scratch}`] : []),
     // Some validators go by the extension.
     claimTemporary(host, sh`"$folder"`, options.validate === undefined ? '' : posix.extname(before.path).slice(0, 20)),
-    sh`umask 077; set -C; { ${supply.command}; } >${TEMPORARY}`,
+    sh`umask ${formatMode(0o777 & ~(birthMode ?? 0o600))}; set -C; { ${supply.command}; } >${TEMPORARY}`,
     sh`umask ${formatMode(account.umask)}; set +C`,
-    ...early,
-    measure(TEMPORARY),
+    ...(birthMode === undefined ? [adjust] : [measure(TEMPORARY), unlessModeIs(birthMode, adjust)]),
     ...(supply.size === undefined ? [] : [requireSize(supply.size, before.path)]),
     ...(options.validate === undefined ? [] : [await validation(host, options.validate, verdict)]),
     ...(backup === undefined ? [] : [keepCopy(operand(before.path), operand(backup))]),
@@ -89,6 +90,11 @@ function keepCopy(file: Script, backup: Script): Script {
   return sh`cp -p ${file} ${backup} || { rm -f ${backup}; false; }`;
 }
 
+/** A folder's default access list overrides the umask. */
+function unlessModeIs(mode: number, commands: Script): Script {
+  return sh`case \${seen#* } in ${`${(constants.S_IFREG | mode).toString(16)} `}*) ;; *) ${commands}; esac`;
+}
+
 function requireSize(size: number, path: string): Script {
   const complaint = `${path} was left as it was: its ${size} bytes did not all arrive`;
   return sh`case $seen in ${`${size} `}*) ;; *) printf '%s\n' ${word(complaint)} >&2; false; esac`;
@@ -100,8 +106,16 @@ function replacement(account: Account, target: Script, options: WriteOptions): S
   return sh`{ [ "$folder" != ${account.scratch} ] && ${rename}; } 2>/dev/null || cat ${TEMPORARY} >${target}`;
 }
 
-/** The commands for the temporary file, and those that must wait until it is in place. */
-function attributeCommands(before: RemoteFile, wanted: WriteOptions): { early: Script[]; late: Script[] } {
+interface AttributeCommands {
+  /** For the temporary file. */
+  readonly early: Script[];
+  /** They must wait until it is in place. */
+  readonly late: Script[];
+  /** For a new file that needs nothing but a mode which lets no one else write. The umask can give that, and spares a program. */
+  readonly birthMode: number | undefined;
+}
+
+function attributeCommands(before: RemoteFile, wanted: WriteOptions): AttributeCommands {
   const { setting } = before;
   const { account } = setting;
   const old = before.stat?.kind === 'file' ? before.stat : undefined;
@@ -112,7 +126,7 @@ function attributeCommands(before: RemoteFile, wanted: WriteOptions): { early: S
     umask: account.umask,
   });
   const gid = before.parent.setgid || before.link || account.tools === 'bsd' ? undefined : account.gid;
-  // A folder's default access list overrides the umask, so the mode is always set.
+  // The mode that it is made with is not certain, so there is always a command to set it.
   const fresh: Present = { kind: 'file', mode: -1, uid: account.uid, gid };
   const keepsOwner = old && (old.uid !== fresh.uid || old.gid !== fresh.gid);
   const present = keepsOwner ? { ...fresh, uid: undefined, gid: undefined } : fresh;
@@ -136,6 +150,7 @@ function attributeCommands(before: RemoteFile, wanted: WriteOptions): { early: S
   return {
     early: early.filter((command) => typeof command === 'object'),
     late: adjustCommands([...inPlace, ...flags], target, account),
+    birthMode: !old && ownership!.length === 0 && (mode & ~0o644) === 0 ? mode : undefined,
   };
 }
 

@@ -173,6 +173,19 @@ describe('with further programs', () => {
     );
   });
 
+  test("a new file gets its mode even where the folder's default access list overrides the umask", async () => {
+    await host.sh('mkdir -p /srv/d; mount -t tmpfs none /srv/d; setfacl -d -m u:deploy:rw,o::rw /srv/d');
+    await converge(
+      host,
+      'root',
+      `
+      - copy: { content: x, dest: '/srv/d/{{ item }}', mode: '{{ item }}' }
+        loop: ['0400', '0600', '0644']
+      `,
+    );
+    expect(await host.sh('cd /srv/d; stat -c %a *')).toBe('400\n600\n644\n');
+  });
+
   test('every format is packed and unpacked', async () => {
     await host.sh(`mkdir -p /srv/f/data/sub; cd /srv/f; echo 1 >'data/sub/a é'; echo 2 >data/x.log; cp data/x.log one
       tar --zstd -cf data.zst data/sub; mkdir gz bz2 xz tar zip zst`);

@@ -132,11 +132,16 @@ test('a write that arrives short leaves the old file and no other', async () => 
   expect([fs.readdirSync(work), fs.readFileSync(`${work}/conf`, 'utf8')]).toEqual([['conf'], 'old']);
 });
 
-test('the new content is private until it has its mode', async () => {
+test.each([
+  ['private, if it replaces a file', true, '0644', '-rw-------'],
+  ['private, if others may later write to it', false, '0666', '-rw-------'],
+  ['as open as the finished file, if that is new', false, '0640', '-rw-r-----'],
+])('new content arrives in a file that is %s', async (_, exists, mode, shown) => {
   const { work, host } = localHost();
+  if (exists) fs.writeFileSync(`${work}/key`, 'old');
   const before = await inspectFile(host, `${work}/key`);
-  await writeFile(host, before, { command: sh`ls -l "$temporary"`, size: undefined }, { mode: '0644' }, []);
-  expect(fs.readFileSync(`${work}/key`, 'utf8')).toMatch(/^-rw-------/);
+  await writeFile(host, before, { command: sh`ls -l "$temporary"`, size: undefined }, { mode }, []);
+  expect(fs.readFileSync(`${work}/key`, 'utf8').slice(0, 10)).toBe(shown);
 });
 
 test("a write removes a dead shell's temporary file, and not a live one's", async () => {
