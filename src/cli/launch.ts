@@ -12,43 +12,52 @@ import { tuneV8 } from './tune-v8.ts';
 /** A digest of the bundle. V8 itself checks only the length of the source. */
 declare const BUILD_ID: string;
 
-/** Gathering the compiled code takes about 15 ms, so once there is a cache only runs too long to notice that do it. */
-const LONG_RUN_SECONDS = 2;
-const RESAVE_AFTER_GROWTH = 1.03;
+/** The build, and how long the run took that saved the code. */
+const HEADER = new RegExp(`^${BUILD_ID} (\\d+)\\n`);
+/** Gathering the compiled code takes about 20 ms, which a run of this length does not notice. */
+const LONG_RUN_MS = 5000;
+
+interface Cache {
+  readonly code: Buffer;
+  readonly milliseconds: number;
+}
 
 const bundle = fileURLToPath(new URL('main.cjs', import.meta.url));
 const { XDG_CACHE_HOME = '', HOME = '' } = process.env;
 const cacheHome = isAbsolute(XDG_CACHE_HOME) ? XDG_CACHE_HOME : join(HOME, '.cache');
 const cacheFile = join(cacheHome, 'playbook-runner', `${process.version}${bundle.replaceAll('/', '-').slice(-200)}.v8`);
 
-function readCache(): Buffer | undefined {
+function readCache(): Cache | undefined {
   try {
     const descriptor = openSync(cacheFile, 'r');
     // This is code, and under sudo the home folder may be another user's.
     if (!isAbsolute(cacheFile) || fstatSync(descriptor).uid !== process.getuid?.()) return undefined;
     const saved = readFileSync(descriptor);
-    return saved.toString('latin1', 0, BUILD_ID.length) === BUILD_ID ? saved.subarray(BUILD_ID.length) : undefined;
+    const [header, milliseconds] = HEADER.exec(saved.toString('latin1', 0, 100)) ?? [];
+    return header ? { code: saved.subarray(header.length), milliseconds: Number(milliseconds) } : undefined;
   } catch {
     return undefined;
   }
 }
 
-/** Each run adds the functions that it was the first to use. */
-function saveCache(script: Script, knownSize: number): void {
-  if ((knownSize > 0 && process.uptime() < LONG_RUN_SECONDS) || !isAbsolute(cacheFile)) return;
-  const compiled = script.createCachedData();
-  if (compiled.length < knownSize * RESAVE_AFTER_GROWTH) return;
+/** Adds the functions that this run was the first to use. One that took twice as long as the last to save has many. */
+function saveCache(script: Script, known: Cache | undefined): void {
+  const milliseconds = Math.round(process.uptime() * 1000);
+  if (milliseconds < Math.min(2 * (known?.milliseconds ?? 0), LONG_RUN_MS) || !isAbsolute(cacheFile)) return;
+  const gathered = script.createCachedData();
+  // In a long run V8 drops the code that has not been used for a while.
+  const code = known && known.code.length > gathered.length ? known.code : gathered;
   try {
     mkdirSync(dirname(cacheFile), { recursive: true, mode: 0o700 });
-    replaceFile(cacheFile, Buffer.concat([Buffer.from(BUILD_ID), compiled]), { flush: true });
+    replaceFile(cacheFile, Buffer.concat([Buffer.from(`${BUILD_ID} ${milliseconds}\n`), code]), { flush: true });
   } catch {
     // Without the cache the next run only starts more slowly.
   }
 }
 
 tuneV8();
-const cachedData = readCache();
-const script = new Script(readFileSync(bundle, 'utf8'), { filename: bundle, cachedData });
-process.once('exit', () => saveCache(script, script.cachedDataRejected ? 0 : (cachedData?.length ?? 0)));
+const cache = readCache();
+const script = new Script(readFileSync(bundle, 'utf8'), { filename: bundle, cachedData: cache?.code });
+process.once('exit', () => saveCache(script, script.cachedDataRejected ? undefined : cache));
 const start = script.runInThisContext() as (require: NodeJS.Require, folder: string, url: string) => void;
 start(createRequire(bundle), dirname(bundle), import.meta.url);
