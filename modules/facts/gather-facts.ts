@@ -19,6 +19,7 @@ export default defineModule({
   notes: ['An argument that is not given has the default of setup, and the module_defaults of setup apply.'],
   example: '- gather_facts:',
   runsInCheckMode: true,
+  readOnly: true,
   async run(args, _host, task) {
     const outcome = await task.call('ansible.legacy.setup', { ...args, parallel: undefined });
     return { ...outcome, effects: outcome.effects?.map(markGathered) };

@@ -16,5 +16,6 @@ export default defineModule({
     gather_subset: ['!all', network]
     filter: ansible_default_ipv4`,
   runsInCheckMode: true,
+  readOnly: true,
   run: gather,
 });

@@ -1,7 +1,7 @@
 // `--list-hosts`, `--list-tasks`, `--list-tags` and `--syntax-check`, laid out as ansible-playbook does.
 import { findPlayHosts, playTemplar } from '../engine/play-hosts.ts';
-import { orElse } from '../engine/pipeline/turn.ts';
-import type { Context, Play, Step, Task } from '../project/model.ts';
+import { orElse } from '../engine/pipeline/step.ts';
+import type { Context, Play, PlayNode, Task } from '../project/model.ts';
 import { fullName, isSelected, tagsOf } from '../project/selection.ts';
 import { repr } from '../values/print.ts';
 import type { PlayFlags } from './commands/play.ts';
@@ -48,6 +48,6 @@ function listPlay(play: Play, number: number, flags: PlayFlags, { variables, lim
 }
 
 /** Ansible lists the bodies of blocks, and not their `rescue` or `always`. */
-function plannedTasks(steps: readonly Step[]): Task[] {
-  return steps.flatMap((step) => (step.kind === 'task' ? [step] : plannedTasks(step.body)));
+function plannedTasks(nodes: readonly PlayNode[]): Task[] {
+  return nodes.flatMap((node) => (node.kind === 'task' ? [node] : plannedTasks(node.body)));
 }

@@ -19,7 +19,13 @@ export class Settings {
     readonly file: string | undefined,
     /** Keys and variables that are set, but that cannot matter to runner. */
     readonly passedOver: readonly string[],
+    private readonly given: ReadonlySet<string> = new Set(),
   ) {}
+
+  /** Whether the user has set it, even if only to its default. */
+  isSet(name: SettingName): boolean {
+    return this.given.has(name);
+  }
 
   get<Name extends SettingName>(name: Name): SettingValues[Name] {
     return this.values[name];
@@ -37,7 +43,8 @@ export class Settings {
   /** These settings with some replaced, as by command-line options. Undefined ones are left as they are. */
   with(overrides: { readonly [Name in SettingName]?: SettingValues[Name] | undefined }): Settings {
     const given = Object.entries(overrides).filter(([, value]) => value !== undefined);
-    return new Settings({ ...this.values, ...Object.fromEntries(given) }, this.file, this.passedOver);
+    const names = new Set([...this.given, ...given.map(([name]) => name)]);
+    return new Settings({ ...this.values, ...Object.fromEntries(given) }, this.file, this.passedOver, names);
   }
 }
 
@@ -53,7 +60,8 @@ export function loadSettings(sources: SettingsSources): Settings {
   const home = readSetting(SETTINGS.ANSIBLE_HOME, ini, sources, {});
   const table: [string, Setting<unknown>][] = Object.entries(SETTINGS);
   const values = table.map(([name, setting]) => [name, readSetting(setting, ini, sources, { ANSIBLE_HOME: home })]);
-  const settings = new Settings(Object.fromEntries(values) as SettingValues, file, findPassedOver(ini, sources));
+  const given = new Set(table.filter(([, setting]) => isGiven(setting, ini, sources.env)).map(([name]) => name));
+  const settings = new Settings(Object.fromEntries(values) as SettingValues, file, findPassedOver(ini, sources), given);
   // By its own convention, NO_COLOR counts whatever it is set to.
   return sources.env.NO_COLOR ? settings.with({ ANSIBLE_NOCOLOR: true }) : settings;
 }
@@ -88,6 +96,11 @@ function isReadableFile(path: string): boolean {
   } catch {
     return false;
   }
+}
+
+function isGiven({ variables, keys }: Setting<unknown>, ini: Ini, env: Environment): boolean {
+  const inFile = ([section = '', key = '']: string[]): boolean => findOption(ini, section, key) !== undefined;
+  return variables.some((name) => env[name] !== undefined) || keys.some((name) => inFile(name.split('.')));
 }
 
 function readSetting<Type>(setting: Setting<Type>, ini: Ini, sources: SettingsSources, forDefaults: Environment): Type {

@@ -96,7 +96,7 @@ export const SETTINGS = {
   CACHE_PLUGIN_TIMEOUT: setting(count, 'fact_caching_timeout ANSIBLE_CACHE_PLUGIN_TIMEOUT', '86400'),
 
   // Running
-  DEFAULT_FORKS: setting(integer(1), 'forks ANSIBLE_FORKS', '100'),
+  DEFAULT_FORKS: setting(integer(1), 'forks ANSIBLE_FORKS', '5'),
   DEFAULT_STRATEGY: setting(strategy, 'strategy ANSIBLE_STRATEGY', 'linear'),
   DEFAULT_FORCE_HANDLERS: setting(flag, 'force_handlers ANSIBLE_FORCE_HANDLERS', 'no'),
   ERROR_ON_MISSING_HANDLER: setting(flag, 'error_on_missing_handler ANSIBLE_ERROR_ON_MISSING_HANDLER', 'yes'),

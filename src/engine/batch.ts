@@ -1,6 +1,6 @@
 // One pass of a play over one `serial` batch of hosts.
 import type { Strategy } from '../config/strategy.ts';
-import type { Play, Step, Task } from '../project/model.ts';
+import type { Play, PlayNode, Task } from '../project/model.ts';
 import { asParseError, type Loading } from '../project/project.ts';
 import type { PlayFacts } from '../vars/magic.ts';
 import { PlayVariables } from '../vars/play-variables.ts';
@@ -30,7 +30,7 @@ export interface PlayRun {
 }
 
 /** Where in the play a walk is. */
-export interface Place {
+export interface Position {
   readonly batch: Batch;
   /** A failure here leads to a `rescue`. */
   readonly rescuable: boolean;
@@ -40,11 +40,11 @@ export interface Place {
   readonly peers: readonly string[];
   /** Handlers are running. */
   readonly flushing: boolean;
-  /** A host's items of the looping blocks around this place. */
+  /** A host's items of the looping blocks around this position. */
   readonly locals: (host: string) => readonly Layer[];
 }
 
-export type Walk = (steps: readonly Step[], hosts: readonly string[], place: Place) => Promise<void>;
+export type Walk = (nodes: readonly PlayNode[], hosts: readonly string[], position: Position) => Promise<void>;
 
 export class Batch implements PlayFacts {
   readonly run: Run;
@@ -57,6 +57,8 @@ export class Batch implements PlayFacts {
   /** By a role's identity: the hosts on which any of its tasks ran, and those that have been through all of it. */
   readonly rolesEntered = new Map<string, Set<string>>();
   readonly rolesDone = new Map<string, Set<string>>();
+  /** The handlers that each name and topic reaches, as of so many lists of handlers. */
+  handlerIndex: { readonly lists: number; readonly index: Map<string, Set<Task>> } | undefined;
   /** Set when so many hosts have failed that the run must end. */
   abandoned = false;
   private live: { hosts: string[]; batch: string[] } | undefined;
@@ -127,8 +129,8 @@ export class Batch implements PlayFacts {
     return this.exits.size === 0 ? [] : hosts.filter((host) => this.exits.get(host) === exit);
   }
 
-  /** Takes the host out of the rest of the run, unless a block at this place may still save it. */
-  fail(host: string, { guarded, rescuable }: Pick<Place, 'guarded' | 'rescuable'>): void {
+  /** Takes the host out of the rest of the run, unless a block at this position may still save it. */
+  fail(host: string, { guarded, rescuable }: Pick<Position, 'guarded' | 'rescuable'>): void {
     this.exits.set(host, 'failed');
     this.run.options.journal?.failed(host);
     if (!guarded) this.drop(host, 'failed');

@@ -12,7 +12,7 @@ export interface PlayInfo {
 }
 
 export interface TaskInfo {
-  /** Counts up through the run. Under `strategy: free` each host's turn at a task has its own. */
+  /** Counts up through the run. Under `strategy: free` each host's run of a task has its own. */
   readonly id: number;
   readonly playId: number;
   /** As in the banner, with its role: `web : Install`. */

@@ -1,29 +1,29 @@
 import type { Task } from '../project/model.ts';
-import { addTo, type Place, type Walk } from './batch.ts';
+import { addTo, type Position, type Walk } from './batch.ts';
 import { handlerIndex } from './notify.ts';
 
 /** Runs the pending handlers in the order of their definition. One that an earlier one notifies runs in the same flush. */
-export async function flushHandlers(hosts: readonly string[], outer: Place, walk: Walk): Promise<void> {
+export async function flushHandlers(hosts: readonly string[], outer: Position, walk: Walk): Promise<void> {
   const { batch } = outer;
-  const place = { ...outer, flushing: true, locals: () => [] };
+  const position = { ...outer, flushing: true, locals: () => [] };
   const pending = new Map<Task, Set<string>>();
   // Handlers may include roles, whose own handlers join these lists while they are being walked.
   for (const list of batch.loading.play.additions.handlers) {
     for (const handler of list) {
-      collect(hosts, place, pending);
+      collect(hosts, position, pending);
       const notifiers = pending.get(handler);
       if (!notifiers) continue;
       const runners = batch.going(hosts).filter((host) => notifiers.delete(host));
-      await walk([handler], runners, place);
+      await walk([handler], runners, position);
     }
   }
-  collect(hosts, place, pending);
+  collect(hosts, position, pending);
   for (const host of batch.going(hosts)) batch.run.options.journal?.handled(host);
   for (const [handler, notifiers] of pending) for (const host of notifiers) addTo(batch.notified, host, handler);
 }
 
 /** Moves the hosts' notifications into `pending`, as the handlers that they mean now. */
-function collect(hosts: readonly string[], { batch }: Place, pending: Map<Task, Set<string>>): void {
+function collect(hosts: readonly string[], { batch }: Position, pending: Map<Task, Set<string>>): void {
   if (batch.notified.size === 0) return;
   for (const host of hosts) {
     for (const notice of batch.notified.get(host) ?? []) {

@@ -1,24 +1,24 @@
 // `include_tasks` and `include_role`: each host says what it wants, then those that want the same go through it together.
 import { ParseError, RunnerError } from '../errors/error.ts';
 import { withIncludeParams, withVars } from '../project/context.ts';
-import type { Context, Step, Task, Written } from '../project/model.ts';
+import type { Context, PlayNode, Task, Written } from '../project/model.ts';
 import type { Loading } from '../project/project.ts';
 import { admitRole, loadRole } from '../project/roles/load.ts';
 import { includedRole, type RoleUse } from '../project/roles/use.ts';
 import { readStatement } from '../project/statements.ts';
-import { blockContext, checkBlockKeywords, loadTaskFile } from '../project/steps.ts';
+import { blockContext, checkBlockKeywords, loadTaskFile } from '../project/task-lists.ts';
 import { findTaskFile } from '../project/task-files.ts';
 import { membersOf } from '../project/written.ts';
 import { repr, toText } from '../values/print.ts';
 import { remember } from '../values/remember.ts';
 import { Dict, type Value } from '../values/value.ts';
 import type { Layer } from '../inventory/layer.ts';
-import type { Place, Walk } from './batch.ts';
+import type { Position, Walk } from './batch.ts';
 import { digest } from './journal/stamps.ts';
-import { runTurn, startLap } from './lap.ts';
+import { runOnHost, startTaskRun } from './task-run.ts';
 import { labelOf } from './pipeline/loop.ts';
 import { fromError, skipped, type Result } from './pipeline/result.ts';
-import { orElse, Turn } from './pipeline/turn.ts';
+import { orElse, Step } from './pipeline/step.ts';
 import { settle, spreadFailure } from './settle.ts';
 
 /** What one host asks for, for one item. */
@@ -28,69 +28,69 @@ interface Request {
   readonly source: string;
   readonly label: Value | undefined;
   readonly fields: Dict;
-  load(loading: Loading): Step[];
+  load(loading: Loading): PlayNode[];
 }
 
-interface Party {
+interface IncludeGroup {
   readonly request: Request;
   readonly hosts: string[];
 }
 
-export async function runInclude(task: Task, hosts: readonly string[], place: Place, walk: Walk): Promise<void> {
-  const { batch } = place;
+export async function runInclude(task: Task, hosts: readonly string[], position: Position, walk: Walk): Promise<void> {
+  const { batch } = position;
   const { run } = batch;
-  const { lap, runners } = startLap(task, hosts, place);
-  const parties = new Parties();
+  const { taskRun, runners } = startTaskRun(task, hosts, position);
+  const groups = new IncludeGroups();
   for (const host of runners) {
     const requests: Request[] = [];
-    await runTurn(new Turn(lap, host), place, (turn) => ask(turn, requests));
-    if (!batch.exits.has(host)) parties.add(host, requests);
+    await runOnHost(new Step(taskRun, host), position, (step) => ask(step, requests));
+    if (!batch.exits.has(host)) groups.add(host, requests);
   }
 
-  const loaded = parties.inOrder.flatMap(({ request, hosts: members }) => {
+  const loaded = groups.inOrder.flatMap(({ request, hosts: members }) => {
     try {
-      const steps = request.load(batch.loading);
+      const nodes = request.load(batch.loading);
       for (const host of members) run.count(host, 'ok');
       run.emit({ type: 'included', source: request.source, hosts: members, label: request.label });
-      return [{ steps, members }];
+      return [{ nodes, members }];
     } catch (error) {
       // As in Ansible, a file that is not a valid list of tasks ends the run.
       if (error instanceof ParseError || !(error instanceof RunnerError)) throw error;
-      for (const turn of batch.going(members).map((host) => new Turn(lap, host))) {
+      for (const step of batch.going(members).map((host) => new Step(taskRun, host))) {
         // Nor does `ignore_errors` excuse a missing one, and it counts as failed even where it is rescued.
-        settle(turn, { ...fromError(error), hidden: turn.hidden }, { ...place, rescuable: false }, 0);
+        settle(step, { ...fromError(error), hidden: step.hidden }, { ...position, rescuable: false }, 0);
       }
       return [];
     }
   });
-  run.emit({ type: 'task-end', task: lap.info });
-  if (!batch.free) spreadFailure(lap, hosts, place);
-  for (const { steps, members } of loaded) await walk(steps, members, place);
+  run.emit({ type: 'task-end', task: taskRun.info });
+  if (!batch.free) spreadFailure(taskRun, hosts, position);
+  for (const { nodes, members } of loaded) await walk(nodes, members, position);
 }
 
 /** Groups hosts by what they ask for, such that each host still gets its items in its own order. */
-class Parties {
-  readonly inOrder: Party[] = [];
-  private readonly placesByKey = new Map<string, number[]>();
+class IncludeGroups {
+  readonly inOrder: IncludeGroup[] = [];
+  private readonly indexesByKey = new Map<string, number[]>();
 
   add(host: string, requests: readonly Request[]): void {
     let last = -1;
     for (const request of requests) {
-      const places = remember(this.placesByKey, request.key, () => []);
-      const joined = places.find((place) => place > last);
+      const indexes = remember(this.indexesByKey, request.key, () => []);
+      const joined = indexes.find((index) => index > last);
       last = joined ?? this.inOrder.push({ request, hosts: [] }) - 1;
-      if (joined === undefined) places.push(last);
+      if (joined === undefined) indexes.push(last);
       this.inOrder[last]!.hosts.push(host);
     }
   }
 }
 
-function ask(turn: Turn, requests: Request[]): Result {
-  const falseCondition = turn.firstFalse(turn.task.context.when);
+function ask(step: Step, requests: Request[]): Result {
+  const falseCondition = step.firstFalse(step.task.context.when);
   if (falseCondition !== undefined) return skipped(falseCondition);
-  const item = turn.locals.findLast(({ origin }) => origin === 'loop');
-  const request = turn.task.runs === 'include_role' ? askForRole(turn, item) : askForTasks(turn, item);
-  const label = item && labelOf(turn, item.values.values()[0]!);
+  const item = step.locals.findLast(({ origin }) => origin === 'loop');
+  const request = step.task.runs === 'include_role' ? askForRole(step, item) : askForTasks(step, item);
+  const label = item && labelOf(step, item.values.values()[0]!);
   requests.push({ ...request, label, key: `${request.key} ${item ? itemKey(item) : ''}` });
   return { fields: request.fields };
 }
@@ -107,10 +107,10 @@ function itemKey({ values }: Layer): string {
 
 const listDigests = new WeakMap<Value[], string>();
 
-function askForTasks(turn: Turn, item: Layer | undefined): Omit<Request, 'label'> {
-  const { task } = turn;
+function askForTasks(step: Step, item: Layer | undefined): Omit<Request, 'label'> {
+  const { task } = step;
   const { subject, options } = readStatement('include_tasks', task, task.at);
-  const name = toText(turn.render(subject)).trim();
+  const name = toText(step.render(subject)).trim();
   const find = (): string => findTaskFile(name, subject, task.enclosing);
   const path = orElse(name, find);
   return {
@@ -122,10 +122,10 @@ function askForTasks(turn: Turn, item: Layer | undefined): Omit<Request, 'label'
   };
 }
 
-function askForRole(turn: Turn, item: Layer | undefined): Omit<Request, 'label'> {
-  const { task } = turn;
+function askForRole(step: Step, item: Layer | undefined): Omit<Request, 'label'> {
+  const { task } = step;
   const args = readStatement('include_role', task, task.at);
-  const use = includedRole(args, (written) => ({ ...written, value: turn.render(written) }), task.vars);
+  const use = includedRole(args, (written) => ({ ...written, value: step.render(written) }), task.vars);
   const name = toText(use.name.value);
   const entries = Object.values(use.entries).map((entry) => entry?.value ?? null);
   const given = Object.entries(use.entries).flatMap(([part, entry]) =>
@@ -145,11 +145,11 @@ export function loadIncludedRole(
   use: RoleUse,
   apply: Written | undefined,
   item: Layer | undefined,
-): Step[] {
+): PlayNode[] {
   const context = { ...innerContext(loading, task, apply, item), collections: task.context.collections };
   const loaded = loadRole(loading, { ...use, item: item && itemKey(item) }, context, loadTaskFile);
   admitRole(loading, loaded, use.public ?? loading.project.settings.get('DEFAULT_PRIVATE_ROLE_VARS') === false);
-  return loaded.steps;
+  return loaded.nodes;
 }
 
 /** The include's `vars` and loop item reach its tasks, but of its keywords only those under `apply`. */

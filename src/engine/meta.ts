@@ -4,49 +4,49 @@ import type { Task } from '../project/model.ts';
 import { readStatement, toMetaAction, type MetaAction } from '../project/statements.ts';
 import { toText } from '../values/print.ts';
 import { Dict } from '../values/value.ts';
-import type { Place, Walk } from './batch.ts';
+import type { Position, Walk } from './batch.ts';
 import { flushHandlers } from './handlers.ts';
-import { allDone, startLap } from './lap.ts';
+import { allDone, startTaskRun } from './task-run.ts';
 import { targetOf } from './pipeline/connect.ts';
 import { describe, skipped } from './pipeline/result.ts';
-import { Turn } from './pipeline/turn.ts';
+import { Step } from './pipeline/step.ts';
 
 interface Meta {
   /** Whose `when` counts: each host's own, the first host's for everybody, or nobody's. */
   readonly condition: 'each' | 'first' | 'none';
-  act(turns: readonly Turn[], place: Place, walk: Walk): void | Promise<void>;
+  act(steps: readonly Step[], position: Position, walk: Walk): void | Promise<void>;
 }
 
 const ACTIONS: Readonly<Record<MetaAction, Meta>> = {
   noop: { condition: 'none', act() {} },
   flush_handlers: {
     condition: 'each',
-    act(turns, place, walk) {
-      if (place.flushing) throw misplaced('flush_handlers cannot be used by a handler', turns);
-      const hosts = turns.map(({ host }) => host);
-      return flushHandlers(hosts, place, walk);
+    act(steps, position, walk) {
+      if (position.flushing) throw misplaced('flush_handlers cannot be used by a handler', steps);
+      const hosts = steps.map(({ host }) => host);
+      return flushHandlers(hosts, position, walk);
     },
   },
   end_host: {
     condition: 'each',
-    act(turns, { batch }) {
-      for (const { host } of turns) batch.end(host);
+    act(steps, { batch }) {
+      for (const { host } of steps) batch.end(host);
     },
   },
   end_role: {
     condition: 'each',
-    act(turns, { batch, flushing }) {
-      if (flushing || !turns[0]!.task.context.role)
-        throw misplaced("end_role can only be used in a role's tasks", turns);
-      for (const { host } of turns) batch.exits.set(host, 'left-role');
+    act(steps, { batch, flushing }) {
+      if (flushing || !steps[0]!.task.context.role)
+        throw misplaced("end_role can only be used in a role's tasks", steps);
+      for (const { host } of steps) batch.exits.set(host, 'left-role');
     },
   },
-  end_batch: { condition: 'first', act: (_, place) => endBatch(place) },
+  end_batch: { condition: 'first', act: (_, position) => endBatch(position) },
   end_play: {
     condition: 'first',
-    act(_, place) {
-      endBatch(place);
-      place.batch.playRun.ended = true;
+    act(_, position) {
+      endBatch(position);
+      position.batch.playRun.ended = true;
     },
   },
   clear_facts: {
@@ -71,27 +71,27 @@ const ACTIONS: Readonly<Record<MetaAction, Meta>> = {
   },
   reset_connection: {
     condition: 'each',
-    act: (turns) =>
+    act: (steps) =>
       allDone(
-        turns.map((turn) => {
-          const { connections, signal } = turn.run.options;
-          return connections.host(targetOf(turn, { signal })).disconnect();
+        steps.map((step) => {
+          const { connections, signal } = step.run.options;
+          return connections.host(targetOf(step, { signal })).disconnect();
         }),
       ),
   },
 };
 
-export async function runMeta(task: Task, hosts: readonly string[], place: Place, walk: Walk): Promise<void> {
-  const { run } = place.batch;
-  const { lap } = startLap(task, hosts, place);
-  const turns = hosts.map((host) => new Turn(lap, host));
+export async function runMeta(task: Task, hosts: readonly string[], position: Position, walk: Walk): Promise<void> {
+  const { run } = position.batch;
+  const { taskRun } = startTaskRun(task, hosts, position);
+  const steps = hosts.map((host) => new Step(taskRun, host));
   const { subject } = readStatement('meta', task, task.at);
-  const meta = ACTIONS[toMetaAction(toText(turns[0]!.render(subject)), subject.at)];
+  const meta = ACTIONS[toMetaAction(toText(steps[0]!.render(subject)), subject.at)];
   const { when } = task.context;
-  const acting = (meta.condition === 'each' ? turns : turns.slice(0, 1)).filter((turn) => {
-    const falseCondition = meta.condition === 'none' ? undefined : turn.firstFalse(when);
+  const acting = (meta.condition === 'each' ? steps : steps.slice(0, 1)).filter((step) => {
+    const falseCondition = meta.condition === 'none' ? undefined : step.firstFalse(when);
     const silent = falseCondition === undefined;
-    const result = describe(turn, silent ? { fields: Dict.of({ changed: false }) } : skipped(falseCondition));
+    const result = describe(step, silent ? { fields: Dict.of({ changed: false }) } : skipped(falseCondition));
     run.emit({
       type: 'host-result',
       ...result,
@@ -104,14 +104,14 @@ export async function runMeta(task: Task, hosts: readonly string[], place: Place
     });
     return silent;
   });
-  run.emit({ type: 'task-end', task: lap.info });
-  if (acting.length > 0) await meta.act(acting, place, walk);
+  run.emit({ type: 'task-end', task: taskRun.info });
+  if (acting.length > 0) await meta.act(acting, position, walk);
 }
 
-function endBatch({ batch }: Place): void {
+function endBatch({ batch }: Position): void {
   for (const host of batch.going(batch.hosts)) batch.end(host);
 }
 
-function misplaced(message: string, turns: readonly Turn[]): RunnerError {
-  return new RunnerError('misplaced-meta', message, { at: turns[0]?.task.at });
+function misplaced(message: string, steps: readonly Step[]): RunnerError {
+  return new RunnerError('misplaced-meta', message, { at: steps[0]?.task.at });
 }

@@ -7,11 +7,11 @@ import { oneOrMany } from '../project/written.ts';
 import { toText } from '../values/print.ts';
 import type { Value } from '../values/value.ts';
 import { addTo, type Batch } from './batch.ts';
-import { orElse, type Turn } from './pipeline/turn.ts';
+import { orElse, type Step } from './pipeline/step.ts';
 
-/** Notes that the turn's host has notified these. A name that no handler answers to ends the run. */
-export function notify({ lap, task, run, host }: Turn, names: readonly string[]): void {
-  const { batch } = lap;
+/** Notes that the step's host has notified these. A name that no handler answers to ends the run. */
+export function notify({ taskRun, task, run, host }: Step, names: readonly string[]): void {
+  const { batch } = taskRun;
   for (const name of names) {
     const answering = handlerIndex(batch);
     if (answering.has(name)) {
@@ -29,17 +29,15 @@ export function unknownHandler(name: string, known: Iterable<string>, at: Span |
   return new RunnerError('unknown-handler', `no handler is named "${name}" or listens to it`, { at, hint });
 }
 
-const indexes = new WeakMap<Batch, { lists: number; index: Map<string, Set<Task>> }>();
-
 /** The handlers that each name and topic reaches. */
 export function handlerIndex(batch: Batch): ReadonlyMap<string, ReadonlySet<Task>> {
   const { handlers } = batch.loading.play.additions;
-  const known = indexes.get(batch);
+  const known = batch.handlerIndex;
   if (known?.lists === handlers.length) return known.index;
   const render = ({ context }: Task, value: Value): Value =>
     orElse(null, () => batch.variables.templar(context).render(value));
   const index = indexHandlers(handlers, render);
-  indexes.set(batch, { lists: handlers.length, index });
+  batch.handlerIndex = { lists: handlers.length, index };
   return index;
 }
 

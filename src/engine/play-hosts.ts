@@ -10,7 +10,7 @@ import type { PlayFacts } from '../vars/magic.ts';
 import { PlayVariables } from '../vars/play-variables.ts';
 import type { RunVariables } from '../vars/run-variables.ts';
 import { KeywordReader } from './keyword-reader.ts';
-import { orElse } from './pipeline/turn.ts';
+import { orElse } from './pipeline/step.ts';
 import type { HostFilter } from './run-state.ts';
 
 /** Renders with the variables that a play has apart from any one host's. */

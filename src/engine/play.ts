@@ -2,14 +2,14 @@
 import pLimit from 'p-limit';
 import { strategyNamed, type Strategy } from '../config/strategy.ts';
 import { RunnerError } from '../errors/error.ts';
-import type { Play, Step } from '../project/model.ts';
-import { stepsFrom } from '../project/selection.ts';
-import { Batch, type Place, type PlayRun } from './batch.ts';
+import type { Play, PlayNode } from '../project/model.ts';
+import { nodesFrom } from '../project/selection.ts';
+import { Batch, type Position, type PlayRun } from './batch.ts';
 import { alwaysDo } from './block.ts';
 import { flushHandlers } from './handlers.ts';
 import type { KeywordReader } from './keyword-reader.ts';
-import { allDone, needsLockstep } from './lap.ts';
-import { orElse } from './pipeline/turn.ts';
+import { allDone, needsLockstep } from './task-run.ts';
+import { orElse } from './pipeline/step.ts';
 import { findPlayHosts, inBatches, inOrder, playKeywords } from './play-hosts.ts';
 import type { Run } from './run-state.ts';
 import { withAnswers } from './vars-prompt.ts';
@@ -65,7 +65,7 @@ async function runBatch(batch: Batch, gatherFacts: boolean | undefined): Promise
   const { run, playRun } = batch;
   const sections = sectionsToRun(playRun);
   if (!sections) return;
-  const place: Place = {
+  const position: Position = {
     batch,
     rescuable: false,
     guarded: false,
@@ -75,27 +75,27 @@ async function runBatch(batch: Batch, gatherFacts: boolean | undefined): Promise
   };
   const goThrough = async (hosts: readonly string[]): Promise<void> => {
     const ungathered = hosts.filter((host) => gathers(host, gatherFacts, run));
-    await walk([playRun.play.gatherFacts], ungathered, place);
-    for (const steps of sections) await runSection(steps, batch.going(hosts), place);
+    await walk([playRun.play.gatherFacts], ungathered, position);
+    for (const nodes of sections) await runSection(nodes, batch.going(hosts), position);
   };
   if (playRun.strategy === 'linear') return goThrough(batch.hosts);
-  const places = pLimit(playRun.strategy === 'host_pinned' ? run.forks.concurrency : Infinity);
-  await allDone(batch.hosts.map((host) => places(goThrough, [host])));
+  const slots = pLimit(playRun.strategy === 'host_pinned' ? run.settings.get('DEFAULT_FORKS') : Infinity);
+  await allDone(batch.hosts.map((host) => slots(goThrough, [host])));
 }
 
-async function runSection(steps: readonly Step[], hosts: readonly string[], place: Place): Promise<void> {
-  const { forceHandlers } = place.batch.playRun;
-  const flush = (): Promise<void> => flushHandlers(hosts, place, walk);
-  await walk(steps, hosts, { ...place, guarded: forceHandlers });
-  await (forceHandlers ? alwaysDo(hosts, place, flush) : flush());
+async function runSection(nodes: readonly PlayNode[], hosts: readonly string[], position: Position): Promise<void> {
+  const { forceHandlers } = position.batch.playRun;
+  const flush = (): Promise<void> => flushHandlers(hosts, position, walk);
+  await walk(nodes, hosts, { ...position, guarded: forceHandlers });
+  await (forceHandlers ? alwaysDo(hosts, position, flush) : flush());
 }
 
 /** Undefined while `--start-at-task` names a task of a later play. */
 function sectionsToRun({ play, run }: PlayRun): Play['sections'] | undefined {
   const { startAt } = run;
   if (startAt === undefined) return play.sections;
-  for (const [index, steps] of play.sections.entries()) {
-    const rest = stepsFrom(steps, startAt);
+  for (const [index, nodes] of play.sections.entries()) {
+    const rest = nodesFrom(nodes, startAt);
     if (!rest) continue;
     run.startAt = undefined;
     return [rest, ...play.sections.slice(index + 1)];

@@ -5,14 +5,18 @@ import type { Settings } from '../config/settings.ts';
 import type { Problem } from '../errors/error.ts';
 import type { Connections } from '../host/connections.ts';
 import type { Inventory } from '../inventory/inventory.ts';
+import type { Task } from '../project/model.ts';
 import type { Project } from '../project/project.ts';
 import { remember } from '../values/remember.ts';
 import { Dict } from '../values/value.ts';
 import type { RunVariables } from '../vars/run-variables.ts';
 import { noCounts, type Emit, type HostCounts } from './events.ts';
 import type { Journal } from './journal/journal.ts';
-import { Pauses } from './pauses.ts';
-import { Rivals } from './pipeline/rivals.ts';
+import { EventLoopYield } from './event-loop.ts';
+import { ResourceLocks } from './locks.ts';
+
+/** How many hosts are read at once where `forks` is not set. */
+const READING_FORKS = 100;
 
 export type HostFilter = (hosts: readonly string[]) => string[];
 
@@ -40,14 +44,16 @@ export interface RunOptions {
 export class Run {
   readonly settings: Settings;
   readonly emit: Emit;
-  /** Lets `forks` hosts work at once. */
+  /** Bounds how many hosts work at once, and how many of them change something. */
   readonly forks: LimitFunction;
+  readonly changeLimit: LimitFunction;
   /** Hosts that sit out the rest of the run, and why. */
   readonly dropped = new Map<string, 'failed' | 'unreachable'>();
   readonly recap = new Map<string, HostCounts>();
   readonly stats = new Dict();
-  readonly rivals = new Rivals();
-  readonly pauses = new Pauses();
+  readonly locks = new ResourceLocks();
+  readonly throttles = new WeakMap<Task, LimitFunction>();
+  readonly eventLoop = new EventLoopYield();
   /** What `add_host` and `group_by` did, to be done again to a reloaded inventory. */
   readonly inventoryEdits: ((inventory: Inventory) => boolean)[] = [];
   /** `async` jobs that run in the controller, which must outlive them. */
@@ -63,7 +69,9 @@ export class Run {
   constructor(readonly options: RunOptions) {
     this.settings = options.project.settings;
     this.emit = options.emit;
-    this.forks = pLimit(this.settings.get('DEFAULT_FORKS'));
+    const forks = this.settings.get('DEFAULT_FORKS');
+    this.forks = pLimit(this.settings.isSet('DEFAULT_FORKS') ? forks : READING_FORKS);
+    this.changeLimit = pLimit(forks);
     this.startAt = options.startAt;
     this.stepping = options.step;
   }

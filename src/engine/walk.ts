@@ -1,47 +1,47 @@
-// The engine's core: a recursive walk of steps over a set of hosts.
+// The engine's core: a recursive walk of nodes over a set of hosts.
 import { UsageError } from '../errors/error.ts';
-import type { Block, RoleRun, Step, Task } from '../project/model.ts';
+import type { Block, RoleRun, PlayNode, Task } from '../project/model.ts';
 import { fullName, isSelected, tagsOf } from '../project/selection.ts';
-import { addTo, type Batch, type Place } from './batch.ts';
+import { addTo, type Batch, type Position } from './batch.ts';
 import { walkBlock } from './block.ts';
 import { runInclude } from './include.ts';
-import { runModuleTask } from './lap.ts';
+import { runModuleTask } from './task-run.ts';
 import { runMeta } from './meta.ts';
 
-/** Takes each step with the hosts that are still going. Why the others stopped is in the batch's `exits`. */
-export async function walk(steps: readonly Step[], hosts: readonly string[], place: Place): Promise<void> {
-  const { batch } = place;
-  for (const step of steps) {
+/** Takes each node with the hosts that are still going. Why the others stopped is in the batch's `exits`. */
+export async function walk(nodes: readonly PlayNode[], hosts: readonly string[], position: Position): Promise<void> {
+  const { batch } = position;
+  for (const node of nodes) {
     batch.run.options.signal.throwIfAborted();
     const going = batch.going(hosts);
     if (going.length === 0) return;
-    if (step.kind === 'block') await walkBlock(underTags(step, place), going, place, walk);
-    else if (step.kind === 'role') await walkRole(step, going, place);
-    else await walkTask(step, going, place);
+    if (node.kind === 'block') await walkBlock(underTags(node, position), going, position, walk);
+    else if (node.kind === 'role') await walkRole(node, going, position);
+    else await walkTask(node, going, position);
     batch.enforceFailureLimit();
   }
 }
 
 /** A `rescue` that the tags leave no task of is as if it were not there: the failure stands. */
-function underTags(block: Block, { flushing, batch }: Place): Block {
-  const isLeft = (step: Step): boolean => {
-    if (step.kind === 'block') return [...step.body, ...step.rescue, ...step.always].some(isLeft);
-    return step.kind === 'role' || hasWantedTags(step, batch);
+function underTags(block: Block, { flushing, batch }: Position): Block {
+  const isLeft = (node: PlayNode): boolean => {
+    if (node.kind === 'block') return [...node.body, ...node.rescue, ...node.always].some(isLeft);
+    return node.kind === 'role' || hasWantedTags(node, batch);
   };
   return flushing || block.rescue.length === 0 || block.rescue.some(isLeft) ? block : { ...block, rescue: [] };
 }
 
-async function walkRole({ role, body }: RoleRun, hosts: readonly string[], place: Place): Promise<void> {
-  const { batch } = place;
+async function walkRole({ role, body }: RoleRun, hosts: readonly string[], position: Position): Promise<void> {
+  const { batch } = position;
   const done = role.repeatable ? undefined : batch.rolesDone.get(role.identity);
   const entering = done ? hosts.filter((host) => !done.has(host)) : hosts;
-  await walk(body, entering, place);
+  await walk(body, entering, position);
   // As in Ansible, the roles that it imports are not done just because it is.
   if (done)
     await walk(
       importedRoles(body),
       hosts.filter((host) => done.has(host)),
-      place,
+      position,
     );
   for (const host of batch.exitedBy('left-role', entering)) batch.exits.delete(host);
   // A role all of whose tasks were skipped has not run, and may do so later.
@@ -49,14 +49,14 @@ async function walkRole({ role, body }: RoleRun, hosts: readonly string[], place
   for (const host of batch.going(entering)) if (entered?.has(host)) addTo(batch.rolesDone, role.identity, host);
 }
 
-/** The steps without their tasks, apart from those of other roles. */
-function importedRoles(steps: readonly Step[]): Step[] {
-  return steps.flatMap((step): Step[] => {
-    if (step.kind !== 'block') return step.kind === 'role' ? [step] : [];
-    const { body, rescue, always } = step;
+/** The nodes without their tasks, apart from those of other roles. */
+function importedRoles(nodes: readonly PlayNode[]): PlayNode[] {
+  return nodes.flatMap((node): PlayNode[] => {
+    if (node.kind !== 'block') return node.kind === 'role' ? [node] : [];
+    const { body, rescue, always } = node;
     return [
       {
-        ...step,
+        ...node,
         control: undefined,
         body: importedRoles(body),
         rescue: importedRoles(rescue),
@@ -66,12 +66,12 @@ function importedRoles(steps: readonly Step[]): Step[] {
   });
 }
 
-async function walkTask(task: Task, hosts: readonly string[], place: Place): Promise<void> {
-  if (!place.flushing && !hasWantedTags(task, place.batch)) return;
-  place.batch.loadVariables();
-  if (task.runs === 'meta') return runMeta(task, hosts, place, walk);
-  if (place.batch.run.stepping && !(await operatorAgrees(task, place.batch))) return;
-  return typeof task.runs === 'string' ? runInclude(task, hosts, place, walk) : runModuleTask(task, hosts, place);
+async function walkTask(task: Task, hosts: readonly string[], position: Position): Promise<void> {
+  if (!position.flushing && !hasWantedTags(task, position.batch)) return;
+  position.batch.loadVariables();
+  if (task.runs === 'meta') return runMeta(task, hosts, position, walk);
+  if (position.batch.run.stepping && !(await operatorAgrees(task, position.batch))) return;
+  return typeof task.runs === 'string' ? runInclude(task, hosts, position, walk) : runModuleTask(task, hosts, position);
 }
 
 function hasWantedTags({ context }: Task, { run, variables }: Batch): boolean {

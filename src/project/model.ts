@@ -16,7 +16,7 @@ export interface Written {
   readonly outer?: Written | undefined;
 }
 
-/** All that a step takes from the play, roles, blocks and imports around it, and from itself. Lists run outermost first. */
+/** All that a node takes from the play, roles, blocks and imports around it, and from itself. Lists run outermost first. */
 export interface Context {
   /** The nearest value of each keyword. */
   readonly keywords: ReadonlyMap<Keyword, Written>;
@@ -77,19 +77,20 @@ export interface Block extends Common {
   readonly kind: 'block';
   /** Its `loop`, `until`, `retries` and `delay`, if it has any, as a task that can fail in its name. */
   readonly control: Task | undefined;
-  readonly body: readonly Step[];
-  readonly rescue: readonly Step[];
-  readonly always: readonly Step[];
+  readonly body: readonly PlayNode[];
+  readonly rescue: readonly PlayNode[];
+  readonly always: readonly PlayNode[];
 }
 
-/** A role's own tasks. Its dependencies are steps of their own, just before it. */
+/** A role's own tasks. Its dependencies are nodes of their own, just before it. */
 export interface RoleRun {
   readonly kind: 'role';
   readonly role: Role;
-  readonly body: readonly Step[];
+  readonly body: readonly PlayNode[];
 }
 
-export type Step = Task | Block | RoleRun;
+/** A node in the tree of a play. */
+export type PlayNode = Task | Block | RoleRun;
 
 export interface Role {
   /** As written, or fully qualified if it is in a collection. */
@@ -114,7 +115,7 @@ export interface Role {
   readonly params: Layer;
 }
 
-/** What loading tasks adds to their play, besides the steps themselves. */
+/** What loading tasks adds to their play, besides the nodes themselves. */
 export interface Additions {
   /** One list for each place that defines handlers. A later list wins a clash of names. */
   readonly handlers: (readonly Task[])[];
@@ -136,17 +137,17 @@ export interface Play {
   readonly vars: Dict;
   readonly gatherFacts: Task;
   /** `pre_tasks`, then roles and `tasks`, then `post_tasks`. Handlers run after each. */
-  readonly sections: readonly (readonly Step[])[];
+  readonly sections: readonly (readonly PlayNode[])[];
   /** Listed under `roles`. */
   readonly roles: readonly Role[];
   readonly additions: Readonly<Additions>;
 }
 
-/** Every task in the steps, in order. */
-export function* tasksIn(steps: readonly Step[]): Generator<Task> {
-  for (const step of steps) {
-    if (step.kind === 'task') yield step;
-    else yield* tasksIn(step.kind === 'role' ? step.body : [...step.body, ...step.rescue, ...step.always]);
+/** Every task in the nodes, in order. */
+export function* tasksIn(nodes: readonly PlayNode[]): Generator<Task> {
+  for (const node of nodes) {
+    if (node.kind === 'task') yield node;
+    else yield* tasksIn(node.kind === 'role' ? node.body : [...node.body, ...node.rescue, ...node.always]);
   }
 }
 

@@ -14,7 +14,7 @@ import { noAdditions, tasksIn, type Context, type Play, type Written } from './m
 import { complain, earlyRender, loadEach, missingFile, type Loading, type Project } from './project.ts';
 import { admitRole, loadRole } from './roles/load.ts';
 import { listedRole } from './roles/use.ts';
-import { loadSteps, loadTaskFile } from './steps.ts';
+import { loadNodes, loadTaskFile } from './task-lists.ts';
 import { dictOf, itemsOf, membersOf, whole } from './written.ts';
 
 /** What the `import_playbook` entries that led to a play give it. */
@@ -108,14 +108,14 @@ function loadPlay(project: Project, members: ReadonlyMap<string, Written>, item:
     admitRole(loading, loaded, !project.settings.get('DEFAULT_PRIVATE_ROLE_VARS'));
     return [loaded];
   });
-  const ownHandlers = [...tasksIn(loadSteps(loading, own.get('handlers'), { ...context, handler: true }))];
+  const ownHandlers = [...tasksIn(loadNodes(loading, own.get('handlers'), { ...context, handler: true }))];
   // Those of imported roles come last, even where a listed role imports them.
   additions.handlers.unshift(...roles.flatMap(({ handlers }) => handlers), ownHandlers);
   // Ansible's order of loading, which ranks the variables and handlers of the roles that each section imports.
-  const preTasks = loadSteps(loading, own.get('pre_tasks'), context);
-  const postTasks = loadSteps(loading, own.get('post_tasks'), context);
-  const tasks = loadSteps(loading, own.get('tasks'), context);
-  const sections = [preTasks, [...roles.flatMap(({ steps }) => steps), ...tasks], postTasks];
+  const preTasks = loadNodes(loading, own.get('pre_tasks'), context);
+  const postTasks = loadNodes(loading, own.get('post_tasks'), context);
+  const tasks = loadNodes(loading, own.get('tasks'), context);
+  const sections = [preTasks, [...roles.flatMap(({ nodes }) => nodes), ...tasks], postTasks];
   const gatherFacts = gatherTask(project, own, context, item);
   return {
     at: item.at,

@@ -3,7 +3,7 @@ import type { Span } from '../errors/source.ts';
 import type { Settings } from '../config/settings.ts';
 import type { FileReader } from '../files/reader.ts';
 import type { Dict, Value } from '../values/value.ts';
-import type { Additions, Context, Step, Written } from './model.ts';
+import type { Additions, Context, PlayNode, Written } from './model.ts';
 import type { ModuleLibrary } from './modules/library.ts';
 import type { ProjectPlugins } from './plugins.ts';
 
@@ -18,10 +18,10 @@ export interface Project {
   readonly warn: Warn;
   /** Renders what must be known before any host is, such as the name of an imported file. */
   renderEarly(written: Written, context: Context, play: PlaySoFar): Value;
-  /** Set by `runner check`: it hears of each mistake, and loading goes on. `lost` is the step that had to be left out. */
+  /** Set by `runner check`: it hears of each mistake, and loading goes on. `lost` is the node that had to be left out. */
   readonly tolerate?: (error: RunnerError, lost?: Written) => void;
   /** Set by `runner check`, for which one load of a file of handlers can serve every use of its role. */
-  readonly shareHandlers?: ((path: string, load: () => Step[]) => Step[]) | undefined;
+  readonly shareHandlers?: ((path: string, load: () => PlayNode[]) => PlayNode[]) | undefined;
 }
 
 /** The part of a play that names of imports may draw on. */
@@ -57,7 +57,7 @@ export function loadEach<T>(project: Project, items: readonly Written[], load: (
   });
 }
 
-/** Throws an error after which the step could still be loaded, unless errors are tolerated. */
+/** Throws an error after which the node could still be loaded, unless errors are tolerated. */
 export function complain(project: Project, error: unknown): void {
   if (!project.tolerate || !(error instanceof RunnerError)) throw error;
   project.tolerate(error);

@@ -5,7 +5,7 @@ import { builtinName } from '../text/plugin-name.ts';
 import { toText } from '../values/print.ts';
 import type { Value } from '../values/value.ts';
 import { readStatement } from './statements.ts';
-import type { Context, Step, Task, Written } from './model.ts';
+import type { Context, PlayNode, Task, Written } from './model.ts';
 
 /** What `--tags` may name without any task having it. */
 export const SPECIAL_TAGS = ['all', 'always', 'never', 'tagged', 'untagged'];
@@ -47,23 +47,23 @@ export function fullName(task: Task, render?: (name: Written) => Value): string 
   return role && task.runs !== 'include_role' ? `${role.name} : ${name}` : name;
 }
 
-/** The steps from the first task that matches onwards, or undefined if none does. */
-export function stepsFrom(steps: readonly Step[], pattern: string): Step[] | undefined {
-  for (const [index, step] of steps.entries()) {
-    const start = startIn(step, pattern);
-    if (start) return [start, ...steps.slice(index + 1)];
+/** The nodes from the first task that matches onwards, or undefined if none does. */
+export function nodesFrom(nodes: readonly PlayNode[], pattern: string): PlayNode[] | undefined {
+  for (const [index, node] of nodes.entries()) {
+    const start = startIn(node, pattern);
+    if (start) return [start, ...nodes.slice(index + 1)];
   }
   return undefined;
 }
 
-function startIn(step: Step, pattern: string): Step | undefined {
-  if (step.kind === 'task') {
-    return [ownName(step), fullName(step)].some((name) => name === pattern || fnmatch(name, pattern))
-      ? step
+function startIn(node: PlayNode, pattern: string): PlayNode | undefined {
+  if (node.kind === 'task') {
+    return [ownName(node), fullName(node)].some((name) => name === pattern || fnmatch(name, pattern))
+      ? node
       : undefined;
   }
-  const body = stepsFrom(step.body, pattern);
-  if (body || step.kind === 'role') return body && { ...step, body };
-  const always = stepsFrom(step.always, pattern);
-  return always && { ...step, body: [], rescue: [], always };
+  const body = nodesFrom(node.body, pattern);
+  if (body || node.kind === 'role') return body && { ...node, body };
+  const always = nodesFrom(node.always, pattern);
+  return always && { ...node, body: [], rescue: [], always };
 }

@@ -14,6 +14,7 @@ export default defineModule({
   example:
     '- async_status:\n    jid: "{{ job.ansible_job_id }}"\n  register: status\n  until: status is finished\n  retries: 30',
   runsInCheckMode: true,
+  readOnly: true,
   async run({ jid, mode }, host, task) {
     if (mode === 'status') return { result: await readJob(host, task, jid) };
     return { result: { ansible_job_id: jid, erased: task.check ? undefined : await removeJob(host, task, jid) } };

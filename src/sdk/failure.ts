@@ -13,6 +13,13 @@ export class ModuleFailure extends RunnerError {
   }
 }
 
+/** @internal The host is no longer as it was read, and nothing has been changed. The step reads and plans again. */
+export class StalePlan extends RunnerError {
+  constructor(message: string) {
+    super('stale-plan', message);
+  }
+}
+
 /** Fails the task on this host. `fields` join its result, beside `msg`. A `hint` says what to do about it, and is only printed. */
 export function fail(message: string, fields: Fields = {}, hint?: string): never {
   throw new ModuleFailure(message, fields, hint);

@@ -3,11 +3,11 @@ import { join } from 'node:path';
 import { innerContext, loadIncludedRole } from '../../engine/include.ts';
 import { isFile } from '../../files/search.ts';
 import { withIncludeParams } from '../../project/context.ts';
-import type { Step, Written } from '../../project/model.ts';
+import type { PlayNode, Written } from '../../project/model.ts';
 import { findRole } from '../../project/roles/find.ts';
 import { includedRole } from '../../project/roles/use.ts';
 import { readStatement, type StatementArguments } from '../../project/statements.ts';
-import { loadTaskFile } from '../../project/steps.ts';
+import { loadTaskFile } from '../../project/task-lists.ts';
 import { findTaskFile, taskFileCandidates } from '../../project/task-files.ts';
 import type { Level } from '../../report/problem.ts';
 import { Dict, type Value } from '../../values/value.ts';
@@ -16,7 +16,7 @@ import { firstMatches, isShapeless, nameOf, namesOf, type Name, type Occasion } 
 import { levelAt, type Place, type Route } from './place.ts';
 
 export interface Included {
-  readonly steps: readonly Step[];
+  readonly nodes: readonly PlayNode[];
   readonly route: Route;
 }
 
@@ -24,7 +24,7 @@ interface Target {
   /** The file of tasks, or a role with its entry point. */
   readonly key: string;
   readonly guessed: boolean;
-  readonly load: () => Step[];
+  readonly load: () => PlayNode[];
 }
 
 /** Includes that include one another can make exponentially many paths. */
@@ -40,9 +40,9 @@ export function* includedBy(place: Place): Generator<Included> {
     const visits = stage.visits.get(`${guessed} ${key}`) ?? 0;
     if (chain.includes(key) || visits >= (guessed ? 1 : MAX_VISITS)) continue;
     stage.visits.set(`${guessed} ${key}`, visits + 1);
-    const steps = stage.findings.loading(guessed ? 'warning' : 'error', task.at, load);
+    const nodes = stage.findings.loading(guessed ? 'warning' : 'error', task.at, load);
     const route = { ...place, guessed, conditional: place.conditional || isGuess, chain: [...chain, key] };
-    if (steps) yield { steps, route };
+    if (nodes) yield { nodes, route };
   }
 }
 
@@ -56,7 +56,7 @@ function fileTargets(place: Place): Target[] {
       name.kind === 'pattern'
         ? taskFilesLike(place, name, taskFileCandidates(name.text, task.enclosing))
         : (stage.findings.attempt(levelIfMissing(place, name), subject.at, find) ?? []);
-    const load = (path: string): Step[] =>
+    const load = (path: string): PlayNode[] =>
       loadTaskFile(
         stage.loading,
         path,
@@ -90,7 +90,7 @@ function entryTargets(place: Place, args: StatementArguments, role: Name & Occas
       if (written === args.subject) return role.text;
       return written === from ? entry : (role.knowledge.known(written.value) ?? null);
     };
-    const load = (): Step[] => {
+    const load = (): PlayNode[] => {
       const use = includedRole(args, (written) => ({ ...written, value: valueOf(written) }), place.task.vars);
       // A run tells the uses of a role apart by their items, which may be unknown here.
       const { stage, task } = place;

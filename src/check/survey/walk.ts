@@ -1,6 +1,6 @@
 // Goes through playbooks in the order of a run, without running anything.
 import { readQuestion } from '../../engine/vars-prompt.ts';
-import type { Play, Step, Task, Written } from '../../project/model.ts';
+import type { Play, PlayNode, Task, Written } from '../../project/model.ts';
 import { loadPlaybook } from '../../project/playbook.ts';
 import { loadEach, type PlaySoFar, type Project } from '../../project/project.ts';
 import { oneOrMany, whole } from '../../project/written.ts';
@@ -23,7 +23,7 @@ export function startSurvey(strict: Project, run: RunVariables, findings: Findin
     if (!isEcho) findings.report(findings.loadingLevel, error);
   };
   // In some projects every role brings in the same hundreds of handlers. An answer for one host needs each use's own.
-  const handlers = new Map<string, Step[]>();
+  const handlers = new Map<string, PlayNode[]>();
   const share: Project['shareHandlers'] = (path, load) => remember(handlers, `${findings.loadingLevel} ${path}`, load);
   const project = { ...strict, tolerate, shareHandlers: host === undefined ? share : undefined };
   return { project, run, findings, host, setters: new Setters() };
@@ -73,7 +73,7 @@ export const DIRECT: Route = { guessed: false, conditional: false, chain: [], lo
 /** Every task of the play and of what it includes, then the handlers. Each is given before its effects are noted. */
 export function* placesIn(stage: Stage): Generator<Place> {
   const { sections, additions } = stage.play;
-  for (const steps of sections) yield* walk(stage, steps, DIRECT);
+  for (const nodes of sections) yield* walk(stage, nodes, DIRECT);
   const walked = new Set<Task | undefined>();
   // An included role adds to this list as it goes.
   for (const handlers of additions.handlers) {
@@ -82,16 +82,16 @@ export function* placesIn(stage: Stage): Generator<Place> {
   }
 }
 
-function* walk(stage: Stage, steps: readonly Step[], route: Route): Generator<Place> {
-  for (const step of steps) {
-    if (step.kind === 'task') yield* visit(stage, step, route);
-    else if (step.kind === 'role') yield* walk(stage, step.body, route);
+function* walk(stage: Stage, nodes: readonly PlayNode[], route: Route): Generator<Place> {
+  for (const node of nodes) {
+    if (node.kind === 'task') yield* visit(stage, node, route);
+    else if (node.kind === 'role') yield* walk(stage, node.body, route);
     else {
-      const inside = step.control ? { ...route, locals: localsOf(step.control, route) } : route;
-      if (step.control) yield { ...route, stage, task: step.control };
-      yield* walk(stage, step.body, inside);
-      yield* walk(stage, step.rescue, { ...inside, conditional: true });
-      yield* walk(stage, step.always, inside);
+      const inside = node.control ? { ...route, locals: localsOf(node.control, route) } : route;
+      if (node.control) yield { ...route, stage, task: node.control };
+      yield* walk(stage, node.body, inside);
+      yield* walk(stage, node.rescue, { ...inside, conditional: true });
+      yield* walk(stage, node.always, inside);
     }
   }
 }
@@ -102,7 +102,7 @@ function* visit(stage: Stage, task: Task, route: Route): Generator<Place> {
   yield place;
   stage.setters.learn(holds === false ? { ...route, stage, task } : place, holds === false);
   if (holds === false || (task.runs !== 'include_tasks' && task.runs !== 'include_role')) return;
-  for (const included of includedBy(place)) yield* walk(stage, included.steps, included.route);
+  for (const included of includedBy(place)) yield* walk(stage, included.nodes, included.route);
 }
 
 function conditionsHold(stage: Stage, task: Task, route: Route): boolean | undefined {

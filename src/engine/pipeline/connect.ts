@@ -1,39 +1,39 @@
-// Works out where a turn runs, and hands it that host.
+// Works out where a step runs, and hands it that host.
 import type { ConnectionKeywords, Target } from '../../host/target.ts';
 import { literalFromText } from '../../template/text-literal.ts';
 import { OMIT } from '../../values/markers.ts';
 import { toText, typeName } from '../../values/print.ts';
 import { Dict, type Value } from '../../values/value.ts';
-import { orElse, type Turn } from './turn.ts';
+import { orElse, type Step } from './step.ts';
 
-export interface Reach extends Pick<Target, 'signal' | 'background' | 'unprivileged' | 'party'> {
-  /** The host to connect to, where it is not the turn's own. */
+export interface TargetOptions extends Pick<Target, 'signal' | 'background' | 'unprivileged' | 'party'> {
+  /** The host to connect to, where it is not the step's own. */
   readonly delegate?: string | undefined;
 }
 
 /** Everything is worked out on demand: a module that never touches its host must not fail over what only that needs. */
-class TurnTarget implements Target {
+class StepTarget implements Target {
   readonly name: string;
   readonly signal: AbortSignal;
   readonly background: boolean | undefined;
   readonly unprivileged: boolean | undefined;
   readonly party: object | undefined;
   readonly localFolder: string;
-  private readonly there: Turn;
+  private readonly there: Step;
   private environment: Target['env'] | undefined;
   private rendered: ConnectionKeywords | undefined;
 
   constructor(
-    private readonly turn: Turn,
-    { delegate, signal, background, unprivileged, party }: Reach,
+    private readonly step: Step,
+    { delegate, signal, background, unprivileged, party }: TargetOptions,
   ) {
-    this.there = turn.as(delegate ?? turn.host);
+    this.there = step.as(delegate ?? step.host);
     this.name = this.there.host;
     this.signal = signal;
     this.background = background;
     this.unprivileged = unprivileged;
     this.party = party;
-    this.localFolder = turn.task.context.playbookFolder;
+    this.localFolder = step.task.context.playbookFolder;
   }
 
   variable(name: string): Value | undefined {
@@ -42,7 +42,7 @@ class TurnTarget implements Target {
   }
 
   get keywords(): ConnectionKeywords {
-    const { keywords } = this.turn;
+    const { keywords } = this.step;
     return (this.rendered ??= {
       connection: keywords.text('connection'),
       remoteUser: keywords.text('remote_user'),
@@ -56,26 +56,26 @@ class TurnTarget implements Target {
   }
 
   get env(): Target['env'] {
-    return (this.environment ??= environmentOf(this.turn));
+    return (this.environment ??= environmentOf(this.step));
   }
 
   get onOutput(): Target['onOutput'] {
-    const { run, lap, host } = this.turn;
-    if (!run.options.wantsOutput || this.background || this.turn.hidden) return undefined;
-    return (stream, text) => run.emit({ type: 'output', task: lap.info, host, stream, text });
+    const { run, taskRun, host } = this.step;
+    if (!run.options.wantsOutput || this.background || this.step.hidden) return undefined;
+    return (stream, text) => run.emit({ type: 'output', task: taskRun.info, host, stream, text });
   }
 }
 
-export function targetOf(turn: Turn, reach: Reach): Target {
-  return new TurnTarget(turn, reach);
+export function targetOf(step: Step, targetOptions: TargetOptions): Target {
+  return new StepTarget(step, targetOptions);
 }
 
-function environmentOf(turn: Turn): Record<string, string> {
-  const { task, run, lap } = turn;
+function environmentOf(step: Step): Record<string, string> {
+  const { task, run, taskRun } = step;
   const variables = task.context.environment.flatMap((written) => {
     // A play's environment often draws on the very facts that are about to be gathered.
-    const gathering = task === lap.batch.playRun.play.gatherFacts;
-    const rendered = gathering ? orElse(null, () => turn.render(written)) : turn.render(written);
+    const gathering = task === taskRun.batch.playRun.play.gatherFacts;
+    const rendered = gathering ? orElse(null, () => step.render(written)) : step.render(written);
     const value =
       typeof rendered === 'string' ? (literalFromText(rendered, run.warn.bind(run), written.at) ?? rendered) : rendered;
     return [value].flat().flatMap((one) => {

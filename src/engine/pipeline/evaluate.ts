@@ -6,17 +6,17 @@ import type { Task } from '../../sdk/task.ts';
 import { Template, UNDEFINED_VARIABLE } from '../../values/markers.ts';
 import { toText } from '../../values/print.ts';
 import { Dict, type Value } from '../../values/value.ts';
-import { orElse, type Turn } from './turn.ts';
+import { orElse, type Step } from './step.ts';
 
-export function evaluate(turn: Turn, { written }: Expression): ReturnType<Task['evaluate']> {
+export function evaluate(step: Step, { written }: Expression): ReturnType<Task['evaluate']> {
   const source = written instanceof Template ? written : toText(written);
-  const text = source instanceof Template ? toText(turn.templar().render(source)) : source;
+  const text = source instanceof Template ? toText(step.templar().render(source)) : source;
   try {
-    return { text, value: new Data(turn.templar().evaluate(source, turn.task.at)) };
+    return { text, value: new Data(step.templar().evaluate(source, step.task.at)) };
   } catch (error) {
     const undefinedBecause = whyUndefined(error);
     // What a template gave may have come from a host, so it is never made part of further expressions.
-    const value = source instanceof Template ? undefined : withGaps(turn, source, [], { count: 0 });
+    const value = source instanceof Template ? undefined : withGaps(step, source, [], { count: 0 });
     return value === undefined ? { text, undefinedBecause } : { text, value: new Data(value) };
   }
 }
@@ -27,18 +27,18 @@ function whyUndefined(error: unknown): string {
 }
 
 /** The dict or list at `path` in the expression's value, with the reason in place of each undefined member. */
-function withGaps(turn: Turn, expression: string, path: Value[], gaps: { count: number }): Value | undefined {
+function withGaps(step: Step, expression: string, path: Value[], gaps: { count: number }): Value | undefined {
   const read = (keys: Value[], question = ''): Value => {
     const subscripts = keys.map((_, index) => `[_path[${index}]]`).join('');
-    const templar = turn.with({ origin: 'runner itself', values: Dict.of({ _path: keys }), tainted: true }).templar();
-    return templar.evaluate(`(${expression})${subscripts}${question}`, turn.task.at);
+    const templar = step.with({ origin: 'runner itself', values: Dict.of({ _path: keys }), tainted: true }).templar();
+    return templar.evaluate(`(${expression})${subscripts}${question}`, step.task.at);
   };
   const member = (key: Value): Value => {
     try {
       return read([...path, key]);
     } catch (error) {
       const reason = whyUndefined(error);
-      return withGaps(turn, expression, [...path, key], gaps) ?? `<< error ${++gaps.count} - ${reason} >>`;
+      return withGaps(step, expression, [...path, key], gaps) ?? `<< error ${++gaps.count} - ${reason} >>`;
     }
   };
   const keys = orElse(null, () => read(path, '.keys() | list'));

@@ -7,7 +7,7 @@ import { typeName } from '../../values/print.ts';
 import { Dict, type Value } from '../../values/value.ts';
 import type { Layer } from '../../inventory/layer.ts';
 import { KeywordReader } from '../keyword-reader.ts';
-import { orElse, type Turn } from './turn.ts';
+import { orElse, type Step } from './step.ts';
 
 export interface LoopItems {
   readonly items: readonly Value[];
@@ -17,14 +17,14 @@ export interface LoopItems {
 }
 
 /** `when: things is defined` excuses `loop: "{{ things }}"`: the answer is then that condition. */
-export function itemsFor(turn: Turn, loop: Loop): LoopItems | { readonly falseCondition: Value } {
+export function itemsFor(step: Step, loop: Loop): LoopItems | { readonly falseCondition: Value } {
   try {
-    const found = listItems(turn, loop);
-    const control = new KeywordReader(loop.control, () => turn.templar());
+    const found = listItems(step, loop);
+    const control = new KeywordReader(loop.control, () => step.templar());
     return { items: found.items, layerOf: itemLayers(found, control), pause: control.number('pause') ?? 0 };
   } catch (error) {
     const isUndefined = error instanceof RunnerError && error.code === UNDEFINED_VARIABLE;
-    const falseCondition = isUndefined ? orElse(undefined, () => turn.firstFalse(turn.task.context.when)) : undefined;
+    const falseCondition = isUndefined ? orElse(undefined, () => step.firstFalse(step.task.context.when)) : undefined;
     if (falseCondition === undefined) throw error;
     return { falseCondition };
   }
@@ -35,9 +35,9 @@ interface Items {
   readonly tainted: boolean;
 }
 
-function listItems(turn: Turn, { source, lookup }: Loop): Items {
-  const { task, run } = turn;
-  const templar = turn.templar();
+function listItems(step: Step, { source, lookup }: Loop): Items {
+  const { task, run } = step;
+  const templar = step.templar();
   const value = withPosition(source.at, () =>
     lookup ? templar.loopLookup(lookup, source.value, folderFor(task.action), source.at) : templar.render(source.value),
   );

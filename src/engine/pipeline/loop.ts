@@ -3,21 +3,20 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Loop } from '../../project/model.ts';
 import { oneOrMany } from '../../project/written.ts';
 import { Dict, type Value } from '../../values/value.ts';
-import { seeing } from './attempt.ts';
 import { itemsFor } from './loop-items.ts';
 import { describe, fromError, has, skipped, statusOf, type Result } from './result.ts';
-import { orElse, type Turn } from './turn.ts';
+import { orElse, type Step } from './step.ts';
 
-/** Does one item. `coming` gives up to so many turns, starting with this one. */
-export type ItemWork = (turn: Turn, coming: (count: number) => Turn[]) => Result | Promise<Result>;
+/** Does one item. `upcoming` gives up to so many steps, starting with this one. */
+export type ItemWork = (step: Step, upcoming: (count: number) => Step[]) => Result | Promise<Result>;
 
 /** Never throws for a fault of the playbook's or the host's: that is a failed result. */
-export function runItems(turn: Turn, work: ItemWork): Promise<Result> {
-  const { loop } = turn.task;
-  return settled(turn, () => (loop ? runLoop(turn, loop, work) : work(turn, () => [turn])));
+export function runItems(step: Step, work: ItemWork): Promise<Result> {
+  const { loop } = step.task;
+  return settled(step, () => (loop ? runLoop(step, loop, work) : work(step, () => [step])));
 }
 
-async function settled(turn: Turn, work: () => Result | Promise<Result>): Promise<Result> {
+async function settled(step: Step, work: () => Result | Promise<Result>): Promise<Result> {
   let result: Result;
   try {
     result = await work();
@@ -25,14 +24,14 @@ async function settled(turn: Turn, work: () => Result | Promise<Result>): Promis
     result = fromError(error);
   }
   if (result.items?.length) return result;
-  const ignoreErrors = has(result, 'failed') && orElse(false, () => turn.keywords.flag('ignore_errors'));
-  return Object.assign(result, { hidden: turn.hidden, ignoreErrors });
+  const ignoreErrors = has(result, 'failed') && orElse(false, () => step.keywords.flag('ignore_errors'));
+  return Object.assign(result, { hidden: step.hidden, ignoreErrors });
 }
 
-async function runLoop(turn: Turn, loop: Loop, work: ItemWork): Promise<Result> {
-  const found = itemsFor(turn, loop);
+async function runLoop(step: Step, loop: Loop, work: ItemWork): Promise<Result> {
+  const found = itemsFor(step, loop);
   if ('falseCondition' in found) return skipped(found.falseCondition);
-  const { run, task } = turn;
+  const { run, task } = step;
   const { layerOf, pause } = found;
   const breakWhen = oneOrMany(loop.control.get('break_when'));
   const results: Result[] = [];
@@ -41,29 +40,29 @@ async function runLoop(turn: Turn, loop: Loop, work: ItemWork): Promise<Result> 
       await sleep(pause * 1000, undefined, { signal: run.options.signal });
     run.options.signal.throwIfAborted();
     const layer = layerOf(index);
-    const itemTurn = (index > 0 ? seeing(turn, results[index - 1]!) : turn).with(layer);
-    const coming = (count: number): Turn[] =>
+    const itemStep = (index > 0 ? step.withRegistered(results[index - 1]!.fields) : step).with(layer);
+    const upcoming = (count: number): Step[] =>
       found.items
         .slice(index, index + count)
-        .map((_, ahead) => (ahead === 0 ? itemTurn : turn.with(layerOf(index + ahead))));
-    const result = await settled(itemTurn, () => work(itemTurn, coming));
+        .map((_, ahead) => (ahead === 0 ? itemStep : step.with(layerOf(index + ahead))));
+    const result = await settled(itemStep, () => work(itemStep, upcoming));
     for (const [name, value] of layer.values) result.fields.set(name, value);
     results.push(result);
 
-    const after = seeing(itemTurn, result);
+    const after = itemStep.withRegistered(result.fields);
     const isQuiet = typeof task.runs === 'string' && statusOf(result) === 'ok';
-    if (!isQuiet) run.emit({ type: 'item-result', label: labelOf(after, item), ...describe(itemTurn, result) });
-    const isLost = has(result, 'unreachable') && !itemTurn.excusesLoss;
+    if (!isQuiet) run.emit({ type: 'item-result', label: labelOf(after, item), ...describe(itemStep, result) });
+    const isLost = has(result, 'unreachable') && !itemStep.ignoresUnreachable;
     if (isLost || (breakWhen.length > 0 && after.firstFalse(breakWhen) === undefined)) break;
   }
   return combine(results);
 }
 
 /** What stands for the item in the output. */
-export function labelOf(turn: Turn, item: Value): Value {
-  if (turn.hidden) return '(censored due to no_log)';
-  const label = turn.task.loop?.control.get('label');
-  return label && label.value !== null ? orElse(item, () => turn.render(label)) : item;
+export function labelOf(step: Step, item: Value): Value {
+  if (step.hidden) return '(censored due to no_log)';
+  const label = step.task.loop?.control.get('label');
+  return label && label.value !== null ? orElse(item, () => step.render(label)) : item;
 }
 
 function combine(items: readonly Result[]): Result {

@@ -2,7 +2,7 @@ import type { Layer } from '../../inventory/layer.ts';
 import type { PluginKind, TemplateEnvironment } from '../../template/plugins.ts';
 import { DictView } from '../../values/value.ts';
 
-/** Hears of what a turn's templates ask for, before they get it. */
+/** Hears of what a step's templates ask for, before they get it. */
 export interface Observer {
   variable(name: string): void;
   plugin(kind: PluginKind, name: string): void;

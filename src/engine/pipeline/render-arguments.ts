@@ -16,7 +16,7 @@ import { toText } from '../../values/print.ts';
 import { remember } from '../../values/remember.ts';
 import { Dict, type Value } from '../../values/value.ts';
 import { isWithheld, withheld } from '../journal/stored-values.ts';
-import type { Turn } from './turn.ts';
+import type { Step } from './step.ts';
 
 export interface ModuleArguments {
   readonly declared: ArgsOf<ArgSpecs>;
@@ -34,14 +34,14 @@ function writtenArguments(task: Task, module: Module): WrittenArguments {
 
 /** The task's arguments by name, rendered with `templar`, over its `module_defaults`. One that is `omit` loses its default too. */
 export function renderArguments(
-  turn: Turn,
+  step: Step,
   entry: ModuleEntry,
   module: Module,
   templar: Templar,
 ): Map<string, Written> {
-  const { task } = turn;
+  const { task } = step;
   const { named, computed } = writtenArguments(task, module);
-  const rendered = defaultArguments(turn, entry, templar, named);
+  const rendered = defaultArguments(step, entry, templar, named);
   for (const written of computed) {
     for (const [name, member] of membersOf(render(written, templar), `the arguments of ${task.action}`)) {
       if (templar.tainted && isExpression(module, name)) throw untrustedExpression(name, written);
@@ -88,13 +88,13 @@ function untrustedExpression(name: string, { at }: Written): RunnerError {
 
 /** What `module_defaults` gives this module. One that is among `given` is not rendered, so it may well be undefined. */
 export function defaultArguments(
-  turn: Turn,
+  step: Step,
   entry: ModuleEntry,
   templar: Templar,
   given: ReadonlyMap<string, unknown>,
 ): Map<string, Written> {
   const defaults = new Map<string, Written>();
-  for (const [name, written] of writtenDefaults(turn, entry, templar)) {
+  for (const [name, written] of writtenDefaults(step, entry, templar)) {
     const rendered = given.has(name) ? undefined : render(written, templar);
     if (rendered && rendered.value !== OMIT) defaults.set(name, rendered);
   }
@@ -102,7 +102,7 @@ export function defaultArguments(
 }
 
 /** The nearest entry replaces the others whole, and lies over those of groups. */
-function writtenDefaults({ task, run }: Turn, entry: ModuleEntry, templar: Templar): [string, Written][] {
+function writtenDefaults({ task, run }: Step, entry: ModuleEntry, templar: Templar): [string, Written][] {
   const { modules } = run.options.project;
   const groups = new Map<string, Written>();
   let nearest: Written | undefined;
@@ -123,7 +123,7 @@ function writtenDefaults({ task, run }: Turn, entry: ModuleEntry, templar: Templ
 
 /** Converts and validates. */
 export async function checkArguments(
-  { run, task }: Turn,
+  { run, task }: Step,
   module: Module,
   given: ReadonlyMap<string, Written>,
 ): Promise<ModuleArguments> {

@@ -11,7 +11,7 @@ import { truthy } from '../../values/compare.ts';
 import { toText } from '../../values/print.ts';
 import { Dict, type Value } from '../../values/value.ts';
 import type { Diff, ResultInfo, Status } from '../events.ts';
-import type { Turn } from './turn.ts';
+import type { Step } from './step.ts';
 
 /** Each step of the pipeline fills in its part. Once registered, it is left alone. */
 export interface Result {
@@ -68,8 +68,8 @@ export function fromOutcome({ result, show, differences }: Outcome, withDiffs: b
 }
 
 /** Adds the field `diff`, if the module gives one. */
-export function addDiff(result: Result, outcome: Outcome, turn: Turn): void {
-  const diff = diffField(outcome, turn.diff, turn.hidden);
+export function addDiff(result: Result, outcome: Outcome, step: Step): void {
+  const diff = diffField(outcome, step.diff, step.hidden);
   if (diff === undefined) return;
   result.fields.set('diff', diff);
   result.hasPrivateDiff = true;
@@ -109,20 +109,20 @@ function completed(fields: Dict): Dict {
 const CENSORED = "the output has been hidden due to the fact that 'no_log: true' was specified for this result";
 
 /** What listeners may know of a result. */
-export function describe({ lap, host, task }: Turn, result: Result): ResultInfo {
+export function describe({ taskRun, host, task }: Step, result: Result): ResultInfo {
   const { fields, show, delegate, hidden } = result;
   const status = statusOf(result);
   const wentWrong = status === 'failed' || status === 'unreachable';
   if (hidden) {
     const problem = wentWrong ? { code: 'failed', message: `the task failed; ${CENSORED}` } : undefined;
     const censored = Dict.of({ censored: CENSORED, changed: has(result, 'changed') });
-    return { task: lap.info, host, delegate, status, result: censored, shown: undefined, diffs: [], problem };
+    return { task: taskRun.info, host, delegate, status, result: censored, shown: undefined, diffs: [], problem };
   }
   const keys = show === 'all' ? fields.keys().filter((key) => key !== 'failed' && key !== 'skipped') : show;
   const shown = keys && status !== 'skipped' ? new Dict(keys.map((key) => [key, fields.get(key) ?? null])) : undefined;
   const problem = wentWrong ? problemOf(result, task) : undefined;
   return {
-    task: lap.info,
+    task: taskRun.info,
     host,
     delegate,
     status,

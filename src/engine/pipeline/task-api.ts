@@ -1,88 +1,99 @@
-// The SDK's `Task`, served from a turn.
+// The SDK's `Task`, served from a step.
 import { candidates, findFile } from '../../files/search.ts';
 import { missingFile } from '../../project/project.ts';
 import { readVariableFile } from '../../files/variable-files.ts';
-import { Data, toDict } from '../../sdk/data.ts';
+import { whole } from '../../project/written.ts';
+import { Data, toDict, toValue, type Fields } from '../../sdk/data.ts';
+import type { Outcome } from '../../sdk/module.ts';
 import type { Task, TaskInternals } from '../../sdk/task.ts';
 import { toJson } from '../../values/json.ts';
 import { toText } from '../../values/print.ts';
 import type { Dict, Value } from '../../values/value.ts';
 import type { Fingerprint } from '../journal/format.ts';
+import type { CheckedCall } from './call.ts';
 import { targetOf } from './connect.ts';
 import { evaluate } from './evaluate.ts';
-import type { Turn } from './turn.ts';
-import { Witness } from './witness.ts';
+import { defaultArguments } from './render-arguments.ts';
+import type { Step } from './step.ts';
+import { InputTracker } from './input-tracker.ts';
 
-export function taskApi(
-  turn: Turn,
-  witness: Witness | undefined,
-  {
-    signal,
-    delegated,
-    extraArgs,
-    shared,
-    call,
-    warn,
-  }: Pick<Task, 'signal' | 'delegated' | 'extraArgs' | 'shared' | 'call' | 'warn'>,
-): Task {
-  const { run, task, host } = turn;
+export function taskApi(call: CheckedCall): Task {
+  const { step, tracker, signal, delegate, extraArgs, shared } = call;
+  const { run, task, host } = step;
   const { files, secrets } = run.options.variables.templates;
   const { searchPath, playbookFolder } = task.context;
   return {
     signal,
-    delegated,
+    delegated: delegate !== undefined,
     extraArgs,
     shared,
-    call,
-    warn,
+    call: (name, args) => callOther(call, name, args),
+    warn: (message) => void call.warnings.push(message),
     hostName: host,
-    check: turn.check,
-    diff: turn.diff,
+    check: step.check,
+    diff: step.diff,
     verbosity: run.settings.get('DEFAULT_VERBOSITY'),
     playbookFolder,
-    variable: (name) => asData(turn.variable(name)),
+    variable: (name) => asData(step.variable(name)),
     connectionVariable: (name) =>
-      asData(targetOf(turn, { delegate: turn.keywords.text('delegate_to'), signal }).variable(name)),
+      asData(targetOf(step, { delegate: step.keywords.text('delegate_to'), signal }).variable(name)),
     setting: (name) => asData(run.settings.value(name)),
-    evaluate: (expression) => evaluate(turn, expression),
-    firstFalse: ({ written }) => asData(turn.templar().firstFalse(written, task.at)),
+    evaluate: (expression) => evaluate(step, expression),
+    firstFalse: ({ written }) => asData(step.templar().firstFalse(written, task.at)),
     findFile(name, kind) {
       const found = findFile(searchPath, kind, name);
       if (found === undefined) throw missingFile(name, candidates(searchPath, kind, name), undefined);
-      witness?.sawFile(found);
+      tracker?.sawFile(found);
       return found;
     },
     readFile: (path) => files.bytes(path),
     readVariables: (path) => new Data(readVariableFile(files, path)),
     renderFile(path, given = {}) {
       const options = toDict(given);
-      if (!witness) return renderFile(turn, path, options);
-      const { text, print } = witnessedRender(turn, path, options);
-      witness.templates.push({ path, options: toJson(options), ...print });
+      if (!tracker) return renderFile(step, path, options);
+      const { text, print } = trackedRender(step, path, options);
+      tracker.templates.push({ path, options: toJson(options), ...print });
       return text;
     },
     prompt: (question, options) =>
       run.options.prompter.ask(question, { ...options, signal: options?.signal ?? signal }),
     secret: (text) => secrets.add(text),
     get internals() {
-      return internalsOf(turn, signal);
+      return internalsOf(step, signal);
     },
   };
 }
 
-function internalsOf(turn: Turn, signal: AbortSignal): TaskInternals {
-  const { collections, searchPath } = turn.task.context;
-  const delegate = turn.keywords.text('delegate_to');
-  const target = targetOf(turn, { delegate, signal });
+async function callOther(caller: CheckedCall, name: string, args: Fields): Promise<Outcome> {
+  const { step, tainted, delegate, tracker, warnings, signal, background, party, runModule, beforeChange } = caller;
+  const entry = step.run.options.project.modules.require(name, step.task.context, step.task.at);
+  const passed = Object.entries(args).filter(([, value]) => value !== undefined);
+  const given = defaultArguments(step, entry, step.templar(), new Map(passed));
+  for (const [key, value] of passed)
+    given.set(key, { ...(caller.given.get(key) ?? whole(null)), value: toValue(value) });
+  const inherited = { step, tainted, delegate, tracker, warnings, signal, background, party, runModule, beforeChange };
+  return runModule({ ...inherited, entry, module: await entry.load(), given, caller });
+}
+
+function internalsOf(step: Step, signal: AbortSignal): TaskInternals {
+  const { collections, searchPath } = step.task.context;
+  const delegate = step.keywords.text('delegate_to');
+  const target = targetOf(step, { delegate, signal });
   return {
-    hidden: turn.hidden,
+    hidden: step.hidden,
     collections,
     searchPath,
-    variables: () => turn.templar().view(),
+    variables: () => step.templar().view(),
     keywords() {
       const { connection, remoteUser, become, becomeUser } = target.keywords;
-      const reach = { delegate_to: delegate, connection, remote_user: remoteUser, become, become_user: becomeUser };
-      return toDict({ name: turn.lap.info.name, environment: [target.env], ...reach });
+      const targetOptions = {
+        delegate_to: delegate,
+        connection,
+        remote_user: remoteUser,
+        become,
+        become_user: becomeUser,
+      };
+      return toDict({ name: step.taskRun.info.name, environment: [target.env], ...targetOptions });
     },
   };
 }
@@ -91,9 +102,9 @@ function asData(value: Value | undefined): Data | undefined {
   return value === undefined ? undefined : new Data(value);
 }
 
-function renderFile(turn: Turn, path: string, options: Dict): string {
+function renderFile(step: Step, path: string, options: Dict): string {
   const [variables, jinja] = [options.get('variables'), options.get('jinja')] as (Dict | undefined)[];
-  const rendered = turn.templar().renderFile(path, {
+  const rendered = step.templar().renderFile(path, {
     variables,
     jinja: jinja && new Map(Array.from(jinja, ([name, value]) => [toText(name), value])),
   });
@@ -101,12 +112,12 @@ function renderFile(turn: Turn, path: string, options: Dict): string {
 }
 
 /** A template's text, and what a resume compares to see whether it would come out the same. */
-export function witnessedRender(
-  turn: Turn,
+export function trackedRender(
+  step: Step,
   path: string,
   options: Dict,
 ): { text: string; print: Omit<Fingerprint, 'task'> } {
-  const witness = new Witness(turn);
-  const text = renderFile(witness.turn, path, options);
-  return { text, print: witness.fingerprint(text, path) };
+  const tracker = new InputTracker(step);
+  const text = renderFile(tracker.step, path, options);
+  return { text, print: tracker.fingerprint(text, path) };
 }

@@ -1,4 +1,4 @@
-// Loads one use of a role, with its dependencies, into steps.
+// Loads one use of a role, with its dependencies, into nodes.
 import { join } from 'node:path';
 import { ParseError, withPosition } from '../../errors/error.ts';
 import { isFolder } from '../../files/search.ts';
@@ -9,7 +9,7 @@ import { fingerprint } from '../../values/fingerprint.ts';
 import { toText } from '../../values/print.ts';
 import { Dict } from '../../values/value.ts';
 import { deeper, enclose, inFolder, overruled, readTags, withIncludeParams } from '../context.ts';
-import { roleChain, tasksIn, type Context, type Role, type Step, type Task, type Written } from '../model.ts';
+import { roleChain, tasksIn, type Context, type Role, type PlayNode, type Task, type Written } from '../model.ts';
 import { earlyRender, loadEach, type Loading, type Project } from '../project.ts';
 import { implicitTask } from '../task.ts';
 import { itemsOf, membersOf, oneOrMany, whole } from '../written.ts';
@@ -20,12 +20,12 @@ import { listedRole, type RolePart, type RoleUse } from './use.ts';
 const MAX_SELF_DEPENDENCIES = 8;
 
 /** Passed in, because tasks may in turn import roles. */
-type TaskFileLoader = (loading: Loading, path: string, from: Written, context: Context) => Step[];
+type TaskFileLoader = (loading: Loading, path: string, from: Written, context: Context) => PlayNode[];
 
 export interface LoadedRole {
   readonly role: Role;
-  /** Its dependencies' steps, then its own. */
-  readonly steps: Step[];
+  /** Its dependencies' nodes, then its own. */
+  readonly nodes: PlayNode[];
   /** Its dependencies' lists, then its own. */
   readonly handlers: (readonly Task[])[];
 }
@@ -74,18 +74,18 @@ export function loadRole(
     return [dependency];
   });
 
-  const loadPart = (part: RolePart, partContext: Context): Step[] => {
+  const loadPart = (part: RolePart, partContext: Context): PlayNode[] => {
     const path = findRoleFile(place.path, part, entryName(use, part));
     if (path === undefined) refuseMissingEntry(project, place.path, use, part);
     return path === undefined ? [] : loadTaskFile(loading, path, use.name, partContext);
   };
   const body = [...validation(project, use, meta, context), ...loadPart('tasks', context)];
-  const loadHandlers = (): Step[] => loadPart('handlers', { ...context, handler: true });
+  const loadHandlers = (): PlayNode[] => loadPart('handlers', { ...context, handler: true });
   const handlers =
     project.shareHandlers?.(join(place.path, entryName(use, 'handlers')), loadHandlers) ?? loadHandlers();
   return {
     role,
-    steps: [...before.flatMap(({ steps }) => steps), { kind: 'role', role, body }],
+    nodes: [...before.flatMap(({ nodes }) => nodes), { kind: 'role', role, body }],
     handlers: [...before.flatMap((dependency) => dependency.handlers), [...tasksIn(handlers)]],
   };
 }
@@ -150,7 +150,7 @@ function identify(
 }
 
 /** The task that checks the role's variables against its `argument_specs`, if it has any for this entry point. */
-function validation(project: Project, use: RoleUse, meta: ReadonlyMap<string, Written>, context: Context): Step[] {
+function validation(project: Project, use: RoleUse, meta: ReadonlyMap<string, Written>, context: Context): PlayNode[] {
   const { path } = context.role!;
   const specs = readMeta(project, path, 'argument_specs').get('argument_specs') ?? meta.get('argument_specs');
   const entry = entryName(use, 'tasks');

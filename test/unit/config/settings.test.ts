@@ -20,7 +20,7 @@ function load(files, env = {}, prepare = (_project) => {}) {
 
 test('defaults, with paths under the home folder', () => {
   const { project, settings } = load({ 'ansible.cfg': '' });
-  expect(settings.get('DEFAULT_FORKS')).toBe(100);
+  expect(settings.get('DEFAULT_FORKS')).toBe(5);
   expect(settings.get('DEFAULT_REMOTE_USER')).toBeUndefined();
   expect(settings.get('DEFAULT_ROLES_PATH')[0]).toBe(`${project.home}/.ansible/roles`);
   expect(load({ 'ansible.cfg': '' }, { ANSIBLE_HOME: '/srv/a' }).settings.get('COLLECTIONS_PATHS')[0]).toBe(

@@ -2,40 +2,49 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { RunnerError } from '../../errors/error.ts';
 import { Unreachable } from '../../host/failure.ts';
+import type { Host } from '../../host/host.ts';
 import { withFacts } from '../../sdk/answer.ts';
 import { Data, type Fields } from '../../sdk/data.ts';
 import { ModuleFailure } from '../../sdk/failure.ts';
 import { locateJob, progress, readJob, recordJob, removeJob, startJob, type Job } from '../../sdk/jobs.ts';
 import type { Outcome } from '../../sdk/module.ts';
-import type { Call, Inputs } from './call.ts';
+import type { Task } from '../../sdk/task.ts';
+import { inModule, type Call } from './call.ts';
 import { fromError } from './result.ts';
-import { withDeadline } from './timeout.ts';
+import { taskApi } from './task-api.ts';
+import type { Next } from './wrapper.ts';
+import { withDeadline } from './wrappers/timeout.ts';
+import { checkCall } from './wrappers/validation.ts';
 
-export async function runAsync(call: Call, seconds: number, signal: AbortSignal): Promise<Outcome> {
-  const { module, turn } = call;
-  if (turn.check) return (await call.prepare({ signal })).finish();
-  const poll = turn.keywords.number('poll') ?? turn.run.settings.get('DEFAULT_POLL_INTERVAL');
-  const inputs = await call.inputs({ signal });
-  const [, host, task] = inputs;
+type RunModule = Next<Call, Outcome>;
+
+export async function runAsJob(call: Call, seconds: number, next: RunModule): Promise<Outcome> {
+  const { module, step } = call;
+  const poll = step.keywords.number('poll') ?? step.run.settings.get('DEFAULT_POLL_INTERVAL');
+  const checked = await checkCall(call);
+  const [{ args, host }, task] = [checked, taskApi(checked)];
+  await call.beforeChange([]);
   const job = await locateJob(host, task);
 
   if ('detach' in module && module.detach) {
-    const detached = await module.detach(...inputs);
+    const detached = await inModule(call, () => module.detach!(args, host, task));
     if ('command' in detached) await startJob(host, job, detached, seconds);
     else await recordJob(host, job, detached.result, true);
-    if (poll > 0) return withFacts(await waitFor(job, inputs, seconds, poll));
+    if (poll > 0) return withFacts(await waitFor(job, host, task, seconds, poll));
   } else if (poll > 0) {
-    const outcome = await runWithin(call, seconds, signal, false);
+    const outcome = await runWithin(call, seconds, next);
     return { ...outcome, result: { ...outcome.result, ...progress(job, true) } };
   } else {
     await recordJob(host, job, {}, false);
-    turn.run.jobs.push(runInBackground(call, job, seconds));
+    step.run.jobs.push(
+      runInBackground({ ...call, signal: step.run.options.signal, background: true }, job, seconds, next),
+    );
   }
   return { result: { changed: true, ...progress(job, false) } };
 }
 
 /** Looks sooner than `poll` says at first, so that a short job is not waited for long. */
-async function waitFor({ id }: Job, [, host, task]: Inputs, seconds: number, poll: number): Promise<Fields> {
+async function waitFor({ id }: Job, host: Host, task: Task, seconds: number, poll: number): Promise<Fields> {
   const lastChance = Date.now() + (seconds + poll) * 1000;
   for (let pause = 50; ; pause = Math.min(pause * 2, poll * 1000)) {
     await sleep(pause, undefined, { signal: task.signal });
@@ -50,27 +59,26 @@ async function waitFor({ id }: Job, [, host, task]: Inputs, seconds: number, pol
   }
 }
 
-function runWithin(call: Call, seconds: number, outer: AbortSignal, background: boolean): Promise<Outcome> {
+function runWithin(call: Call, seconds: number, next: RunModule): Promise<Outcome> {
   return withDeadline(
     seconds,
-    outer,
+    call.signal,
     () => tooLate(seconds),
-    async (signal) => (await call.prepare({ signal, background })).finish(),
+    (signal) => next({ ...call, signal }),
   );
 }
 
-async function runInBackground(call: Call, job: Job, seconds: number): Promise<void> {
-  const { run } = call.turn;
-  const { signal } = run.options;
+async function runInBackground(call: Call, job: Job, seconds: number, next: RunModule): Promise<void> {
+  const { run } = call.step;
   try {
-    const fields = await runWithin(call, seconds, signal, true).then(
+    const fields = await runWithin(call, seconds, next).then(
       ({ result }) => result,
       (error: unknown) => Object.fromEntries(new Data(fromError(error).fields).entries()!),
     );
-    const [, host] = await call.inputs({ signal, background: true });
+    const { host } = await checkCall(call);
     await recordJob(host, job, fields, true);
   } catch (error) {
-    if (signal.aborted) return;
+    if (call.signal.aborted) return;
     if (!(error instanceof RunnerError)) throw error;
     run.warn({ code: 'job-lost', message: `the result of job ${job.id} could not be stored: ${error.message}` });
   }

@@ -10,34 +10,34 @@ import { Dict, type Value } from '../../values/value.ts';
 import { isConnectionVariable } from '../../vars/host-memory.ts';
 import type { Run } from '../run-state.ts';
 import type { Call } from './call.ts';
-import type { Turn } from './turn.ts';
+import type { Step } from './step.ts';
 
 /** `fields` is the task's result, which says what was done as Ansible's would. */
 export async function applyEffect(
   effect: Effect,
-  { turn, delegate, tainted }: Pick<Call, 'turn' | 'delegate' | 'tainted'>,
+  { step, delegate, tainted }: Pick<Call, 'step' | 'delegate' | 'tainted'>,
   fields: Dict,
 ): Promise<void> {
-  const { run, lap, host } = turn;
+  const { run, taskRun, host } = step;
   const { variables } = run.options;
-  const undos = remember(lap.undos, host, () => []);
-  const forDelegate = delegate !== undefined && turn.keywords.flag('delegate_facts');
-  const learners = forDelegate ? [delegate] : (lap.sharers ?? [host]);
+  const undos = remember(taskRun.undos, host, () => []);
+  const forDelegate = delegate !== undefined && step.keywords.flag('delegate_facts');
+  const recipients = forDelegate ? [delegate] : (taskRun.sharers ?? [host]);
   switch (effect.type) {
     case 'facts': {
-      const facts = harmless(toDict(effect.facts), run);
+      const facts = withoutConnectionVariables(toDict(effect.facts), run);
       fields.set('ansible_facts', facts);
-      for (const learner of learners) undos.push(await variables.addFacts(learner, facts));
+      for (const recipient of recipients) undos.push(await variables.addFacts(recipient, facts));
       return;
     }
     case 'variables': {
       const values = toDict(effect.variables);
       fields.set('ansible_facts', values);
-      if (forDelegate || turn.task.loop) lend(turn, 'set_fact or register', values, tainted);
-      for (const learner of learners) {
+      if (forDelegate || step.task.loop) shareWithNextItems(step, 'set_fact or register', values, tainted);
+      for (const recipient of recipients) {
         for (const [name, { value }] of effect.variables)
-          undos.push(variables.memoryOf(learner).set(name, value, tainted));
-        if (effect.cacheable) undos.push(await variables.addFacts(learner, values));
+          undos.push(variables.memoryOf(recipient).set(name, value, tainted));
+        if (effect.cacheable) undos.push(await variables.addFacts(recipient, values));
       }
       return;
     }
@@ -45,8 +45,8 @@ export async function applyEffect(
       const values = asDict(effect.variables.value);
       const merges = run.settings.get('DEFAULT_HASH_BEHAVIOUR') === 'merge';
       fields.set('ansible_facts', values);
-      if (turn.task.loop) lend(turn, 'include_vars', values, false);
-      for (const learner of learners) undos.push(variables.memoryOf(learner).include(values, merges));
+      if (step.task.loop) shareWithNextItems(step, 'include_vars', values, false);
+      for (const recipient of recipients) undos.push(variables.memoryOf(recipient).include(values, merges));
       return;
     }
     case 'host':
@@ -56,17 +56,21 @@ export async function applyEffect(
     case 'group':
       return editInventory(run, fields, (inventory) => inventory.addToGroup(host, effect.name, [...effect.parents]));
     case 'stats':
-      for (const owner of effect.perHost ? (lap.sharers ?? [host]) : ['_run']) addStats(run.stats, owner, effect);
+      for (const owner of effect.perHost ? (taskRun.sharers ?? [host]) : ['_run']) addStats(run.stats, owner, effect);
   }
 }
 
 /** The next items of a loop see what this one has set, even where a parameter or an extra variable hides it afterwards. */
-function lend({ lap, host }: Turn, origin: string, values: Dict, tainted: boolean): void {
-  const lent = remember(lap.lent, host, () => ({ origin, values: new Dict(), tainted: new Set<string>() }));
+function shareWithNextItems({ taskRun, host }: Step, origin: string, values: Dict, tainted: boolean): void {
+  const loopVariables = remember(taskRun.loopVariables, host, () => ({
+    origin,
+    values: new Dict(),
+    tainted: new Set<string>(),
+  }));
   for (const [name, value] of values) {
-    lent.values.set(name, value);
-    if (tainted) lent.tainted.add(toText(name));
-    else lent.tainted.delete(toText(name));
+    loopVariables.values.set(name, value);
+    if (tainted) loopVariables.tainted.add(toText(name));
+    else loopVariables.tainted.delete(toText(name));
   }
 }
 
@@ -74,7 +78,7 @@ function asDict(value: Value | undefined): Dict {
   return value instanceof Dict ? value : new Dict();
 }
 
-function harmless(facts: Dict, run: Run): Dict {
+function withoutConnectionVariables(facts: Dict, run: Run): Dict {
   for (const name of facts.keys().map(toText).filter(isConnectionVariable)) {
     facts.delete(name);
     run.warn({ code: 'restricted-fact', message: `the fact "${name}" was dropped, as it would steer the connection` });

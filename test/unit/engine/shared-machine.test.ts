@@ -62,7 +62,7 @@ describe.concurrent('hosts that share a machine', () => {
         });`,
       'site.yml': playbook('- { meet: {}, timeout: 120 }'),
     });
-    (await project.play()).succeeded();
+    (await project.play(['--forks', '6'])).succeeded();
     expect(HOSTS.map((host) => project.read(host))).toEqual(HOSTS.map(() => 'here'));
   });
 });

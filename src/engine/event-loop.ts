@@ -3,7 +3,7 @@ import { setImmediate } from 'node:timers/promises';
 
 const LONGEST_STRETCH_MS = 50;
 
-export class Pauses {
+export class EventLoopYield {
   private lastEnded = performance.now();
   private current: Promise<void> | undefined;
 

@@ -1,21 +1,25 @@
-// One host's go at one task, or at one item of its loop.
+// A step is one task on one host, or one item of its loop there.
 import { RunnerError, withPosition } from '../../errors/error.ts';
 import type { Task, Written } from '../../project/model.ts';
+import type { ArgsOf, ArgSpecs } from '../../sdk/args/arg.ts';
 import type { TemplateEnvironment } from '../../template/plugins.ts';
 import { Templar } from '../../template/templar.ts';
 import { toText } from '../../values/print.ts';
-import { DictView, type Value } from '../../values/value.ts';
+import { remember } from '../../values/remember.ts';
+import { Dict, DictView, type Value } from '../../values/value.ts';
 import type { Layer } from '../../inventory/layer.ts';
 import type { Undo } from '../../vars/host-memory.ts';
 import type { Scope } from '../../vars/scope.ts';
-import type { Batch, Place } from '../batch.ts';
+import type { Barrier } from '../barrier.ts';
+import type { Batch, Position } from '../batch.ts';
 import type { TaskInfo } from '../events.ts';
 import { KeywordReader } from '../keyword-reader.ts';
 import type { Run } from '../run-state.ts';
+import type { Slots } from '../slots.ts';
 import { observedTemplates, observingLayer, type Observer } from './observer.ts';
 
 /** One task being run on a set of hosts. */
-export interface Lap {
+export interface TaskRun {
   readonly batch: Batch;
   readonly task: Task;
   readonly info: TaskInfo;
@@ -26,9 +30,21 @@ export interface Lap {
   /** By host, how to forget what it has learnt in this task. The next item sees that at once, but a task that fails leaves nothing. */
   readonly undos: Map<string, Undo[]>;
   /** By host, the variables that its items have set so far, for itself or for its delegates. */
-  readonly lent: Map<string, Layer & { readonly tainted: Set<string> }>;
+  readonly loopVariables: Map<string, Layer & { readonly tainted: Set<string> }>;
+  /** By host, what the wrappers keep from one item to the next. */
+  readonly states: Map<string, Map<unknown, unknown>>;
+  readonly changeSlots: Slots;
+  /** Present if its module has a cluster step. */
+  readonly barrier?: Barrier<ClusterMember> | undefined;
   /** The items of the looping blocks around it. */
-  readonly locals: Place['locals'];
+  readonly locals: Position['locals'];
+}
+
+export interface ClusterMember {
+  readonly host: string;
+  readonly args: ArgsOf<ArgSpecs>;
+  /** The cluster step's answer, which the first member keeps for all. */
+  shared?: Promise<unknown>;
 }
 
 /** What `delegate_to` has rendered to. */
@@ -38,48 +54,62 @@ interface Delegation {
 
 const UNDELEGATED: Delegation = { to: undefined };
 
-export class Turn {
+export class Step {
   readonly run: Run;
   readonly task: Task;
   readonly keywords: KeywordReader;
   private ownScope: Scope | undefined;
 
   constructor(
-    readonly lap: Lap,
+    readonly taskRun: TaskRun,
     readonly host: string,
     /** On top of everything else, such as the loop's item. */
     readonly locals: readonly Layer[] = [],
-    private readonly templates: TemplateEnvironment = lap.batch.run.options.variables.templates,
+    private readonly templates: TemplateEnvironment = taskRun.batch.run.options.variables.templates,
     private readonly delegation?: Delegation,
   ) {
-    this.run = lap.batch.run;
-    this.task = lap.task;
-    this.keywords = new KeywordReader(lap.task.context.keywords, () => this.templar());
+    this.run = taskRun.batch.run;
+    this.task = taskRun.task;
+    this.keywords = new KeywordReader(taskRun.task.context.keywords, () => this.templar());
   }
 
-  with(layer: Layer): Turn {
-    return new Turn(this.lap, this.host, [...this.locals, layer], this.templates, this.delegation);
+  with(layer: Layer): Step {
+    return new Step(this.taskRun, this.host, [...this.locals, layer], this.templates, this.delegation);
   }
 
-  observed(observer: Observer): Turn {
+  /** The step with these fields under the task's `register` name. */
+  withRegistered(fields: Dict): Step {
+    const name = registeredName(this);
+    return name ? this.with({ origin: 'register', values: new Dict([[name, fields]]), tainted: true }) : this;
+  }
+
+  /** The one instance of this class that the host's items of this task share. */
+  stateOf<State>(kind: new () => State): State {
+    const states = remember(this.taskRun.states, this.host, () => new Map());
+    return remember(states, kind, () => new kind()) as State;
+  }
+
+  observed(observer: Observer): Step {
     const locals = [...this.locals, observingLayer(observer)];
-    return new Turn(this.lap, this.host, locals, observedTemplates(this.templates, observer), this.delegation);
+    return new Step(this.taskRun, this.host, locals, observedTemplates(this.templates, observer), this.delegation);
   }
 
   /** The same task as another host would see it. */
-  as(host: string): Turn {
-    return host === this.host ? this : new Turn(this.lap, host, this.locals, this.templates, UNDELEGATED);
+  as(host: string): Step {
+    return host === this.host ? this : new Step(this.taskRun, host, this.locals, this.templates, UNDELEGATED);
   }
 
   /** As in Ansible, connection variables that the host does not set are now the delegate's. */
-  delegatedTo(delegate: string | undefined): Turn {
-    return delegate === undefined ? this : new Turn(this.lap, this.host, this.locals, this.templates, { to: delegate });
+  delegatedTo(delegate: string | undefined): Step {
+    return delegate === undefined
+      ? this
+      : new Step(this.taskRun, this.host, this.locals, this.templates, { to: delegate });
   }
 
   /** A condition sees the delegate's variables too, though it is judged before the call settles which that is. */
   private likelyDelegate(): string | undefined {
     if (this.delegation) return this.delegation.to;
-    const undelegated = new Turn(this.lap, this.host, this.locals, this.templates, UNDELEGATED);
+    const undelegated = new Step(this.taskRun, this.host, this.locals, this.templates, UNDELEGATED);
     return orElse(undefined, () => undelegated.keywords.text('delegate_to'));
   }
 
@@ -89,12 +119,12 @@ export class Turn {
       () => [],
       (name) => (name === 'vars' ? this.templar().view() : undefined),
     );
-    const lent = this.lap.lent.get(this.host);
-    const base = this.lap.batch.variables.scope(this.task.context, this.host, () => this.likelyDelegate());
+    const loopVariables = this.taskRun.loopVariables.get(this.host);
+    const base = this.taskRun.batch.variables.scope(this.task.context, this.host, () => this.likelyDelegate());
     return (this.ownScope = base.with(
       { origin: 'runner itself', values: vars },
-      ...this.lap.locals(this.host),
-      ...(lent ? [lent] : []),
+      ...this.taskRun.locals(this.host),
+      ...(loopVariables ? [loopVariables] : []),
       ...this.locals,
     ));
   }
@@ -131,7 +161,7 @@ export class Turn {
     return this.keywords.flag('diff') ?? this.run.settings.get('DIFF_ALWAYS');
   }
 
-  get excusesLoss(): boolean {
+  get ignoresUnreachable(): boolean {
     return orElse(false, () => this.keywords.flag('ignore_unreachable')) ?? false;
   }
 
@@ -141,7 +171,7 @@ export class Turn {
   }
 }
 
-export function registeredName({ task }: Turn): string | undefined {
+export function registeredName({ task }: Step): string | undefined {
   const register = task.context.keywords.get('register');
   return register && toText(register.value);
 }

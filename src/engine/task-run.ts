@@ -1,4 +1,4 @@
-// Runs one task on a set of hosts: announces it, and lets each host take its turn.
+// Runs one task on a set of hosts: announces it, and runs its steps on each host.
 import { setImmediate } from 'node:timers/promises';
 import pLimit, { type LimitFunction } from 'p-limit';
 import type { Problem } from '../errors/error.ts';
@@ -6,42 +6,44 @@ import type { Span } from '../errors/source.ts';
 import type { Task } from '../project/model.ts';
 import { fullName } from '../project/selection.ts';
 import { remember } from '../values/remember.ts';
-import type { Place } from './batch.ts';
-import { attempt } from './pipeline/attempt.ts';
-import { Meeting } from './pipeline/cluster.ts';
+import { Barrier } from './barrier.ts';
+import type { Position } from './batch.ts';
+import { runStep } from './pipeline/chain.ts';
 import { runItems, type ItemWork } from './pipeline/loop.ts';
-import { canReadAhead, ReadAhead } from './pipeline/read-ahead.ts';
 import { has, type Result } from './pipeline/result.ts';
-import { orElse, Turn, type Lap } from './pipeline/turn.ts';
+import { orElse, Step, type ClusterMember, type TaskRun } from './pipeline/step.ts';
 import { settle, spreadFailure } from './settle.ts';
+import { Slots } from './slots.ts';
 import { renderName } from './task-name.ts';
 
 /** For rendering a task's keywords without announcing it. */
-export function quietLap(task: Task, { batch, locals }: Place): Lap {
+export function unannouncedRun(task: Task, { batch, locals }: Position): TaskRun {
   const { action, at, context } = task;
   return {
     batch,
     task,
     locals,
     undos: new Map(),
-    lent: new Map(),
+    loopVariables: new Map(),
+    states: new Map(),
+    changeSlots: new Slots(batch.run.changeLimit),
     info: { id: 0, playId: batch.id, name: '', action, at, handler: context.handler },
   };
 }
 
-/** Announces the task. `runners` are the hosts that take a turn: with `run_once`, only the first. */
-export function startLap(
+/** Announces the task. `runners` are the hosts that run it: with `run_once`, only the first. */
+export function startTaskRun(
   task: Task,
   hosts: readonly string[],
-  place: Place,
+  position: Position,
   once = false,
-): { lap: Lap; runners: readonly string[] } {
-  const { batch } = place;
+): { taskRun: TaskRun; runners: readonly string[] } {
+  const { batch } = position;
   const { run } = batch;
-  const quiet = quietLap(task, place);
-  const first = new Turn(quiet, hosts[0]!);
+  const unannounced = unannouncedRun(task, position);
+  const first = new Step(unannounced, hosts[0]!);
   const name = fullName(task, (written) => renderName(first, written));
-  const info = { ...quiet.info, id: run.nextId(), name };
+  const info = { ...unannounced.info, id: run.nextId(), name };
   const runsOnce = orElse(false, () => first.keywords.flag('run_once')) ?? false;
   if (batch.free) {
     const idle = (['run_once', 'any_errors_fatal'] as const).filter((keyword) =>
@@ -54,7 +56,7 @@ export function startLap(
   const sharers = runsOnce && !batch.free ? batch.hosts : undefined;
   const runners = represented ? hosts.slice(0, 1) : hosts;
   run.emit({ type: 'task-start', task: info, hosts: runners });
-  return { lap: { ...quiet, info, represented, sharers }, runners };
+  return { taskRun: { ...unannounced, info, represented, sharers }, runners };
 }
 
 export function needsLockstep(keyword: string, at: Span | undefined): Problem {
@@ -62,26 +64,30 @@ export function needsLockstep(keyword: string, at: Span | undefined): Problem {
   return { code: 'needs-linear', message, at, hint: 'Use "strategy: linear" for this play.' };
 }
 
-export async function runModuleTask(task: Task, hosts: readonly string[], place: Place): Promise<void> {
+export async function runModuleTask(task: Task, hosts: readonly string[], position: Position): Promise<void> {
   // A module that cannot be loaded fails each host that gets as far as calling it.
   const module = typeof task.runs === 'object' ? await task.runs.load().catch(() => undefined) : undefined;
-  const { lap, runners } = startLap(task, hosts, place, module?.once);
-  const { run, free } = place.batch;
-  const meeting = module?.cluster && new Meeting(lap, runners);
-  const readsAhead = module && task.loop && (await canReadAhead(new Turn(lap, runners[0]!)));
-  const throttle = meeting ? undefined : throttleOf(new Turn(lap, runners[0]!));
+  const { taskRun: started, runners } = startTaskRun(task, hosts, position, module?.once);
+  const { run, free } = position.batch;
+  const barrier = module?.cluster && new Barrier<ClusterMember>(runners);
+  const taskRun = { ...started, barrier };
+  const throttle = barrier ? undefined : throttleOf(new Step(taskRun, runners[0]!));
 
-  const takeTurn = async (host: string): Promise<void> => {
+  const runHost = async (host: string): Promise<void> => {
     // One host's request leaves before the next is worked out. Pure tasks start together, and so see no other's result.
     if (!module?.pure) await setImmediate();
-    const ahead = readsAhead && !run.options.journal?.isReplaying(host) && new ReadAhead();
-    const work: ItemWork = ahead ? (turn, coming) => ahead.attempt(turn, coming) : (turn) => attempt(turn);
-    await runTurn(new Turn(lap, host), place, work).finally(() => meeting?.leave());
+    try {
+      await runOnHost(new Step(taskRun, host), position, runStep);
+    } finally {
+      barrier?.leave();
+      taskRun.changeSlots.release(host);
+      taskRun.states.delete(host);
+    }
   };
-  const inFork = meeting ? takeTurn : (host: string) => run.forks(takeTurn, host);
+  const inFork = barrier ? runHost : (host: string) => run.forks(runHost, host);
   await allDone(runners.map((host) => (throttle ? throttle(inFork, host) : inFork(host))));
-  run.emit({ type: 'task-end', task: lap.info });
-  if (!free) spreadFailure(lap, hosts, place);
+  run.emit({ type: 'task-end', task: taskRun.info });
+  if (!free) spreadFailure(taskRun, hosts, position);
 }
 
 /** Like `Promise.all`, but a failure is passed on only when nothing is running any more. */
@@ -90,27 +96,25 @@ export async function allDone(work: readonly Promise<void>[]): Promise<void> {
   if (failure) throw failure.reason;
 }
 
-const throttles = new WeakMap<object, LimitFunction>();
-
-/** Kept by the task's position, so that it also holds when hosts reach the task one by one. */
-function throttleOf({ task, keywords }: Turn): LimitFunction | undefined {
+/** The run keeps it for the task, so that it also holds when hosts reach the task one by one. */
+function throttleOf({ task, keywords, run }: Step): LimitFunction | undefined {
   const width = orElse(0, () => keywords.number('throttle')) ?? 0;
   if (width < 1) return undefined;
-  const throttle = remember(throttles, task, () => pLimit(Math.floor(width)));
+  const throttle = remember(run.throttles, task, () => pLimit(Math.floor(width)));
   throttle.concurrency = Math.floor(width);
   return throttle;
 }
 
-export async function runTurn(turn: Turn, place: Place, work: ItemWork): Promise<Result> {
-  const { run, lap, host } = turn;
+export async function runOnHost(step: Step, position: Position, work: ItemWork): Promise<Result> {
+  const { run, taskRun, host } = step;
   run.options.signal.throwIfAborted();
-  run.emit({ type: 'host-start', task: lap.info, host });
+  run.emit({ type: 'host-start', task: taskRun.info, host });
   run.options.journal?.startTask(host);
   const started = performance.now();
-  const result = await runItems(turn, work);
+  const result = await runItems(step, work);
   run.options.signal.throwIfAborted();
-  for (const undo of has(result, 'failed') ? (lap.undos.get(host) ?? []).toReversed() : []) await undo();
-  lap.undos.delete(host);
-  settle(turn, result, place, performance.now() - started);
+  for (const undo of has(result, 'failed') ? (taskRun.undos.get(host) ?? []).toReversed() : []) await undo();
+  taskRun.undos.delete(host);
+  settle(step, result, position, performance.now() - started);
   return result;
 }

@@ -9,7 +9,7 @@ import { enclose, inFolder, readVars, withVars } from './context.ts';
 import { isKeyword, KEYWORDS, REPETITION, unknownKeyword } from './keywords.ts';
 import type { ModuleEntry } from './modules/entry.ts';
 import { modernInclude } from './legacy-include.ts';
-import type { Block, Context, Step, Written } from './model.ts';
+import type { Block, Context, PlayNode, Written } from './model.ts';
 import { complain, earlyRender, loadEach, type Loading, type Project } from './project.ts';
 import { admitRole, loadRole } from './roles/load.ts';
 import { includedRole } from './roles/use.ts';
@@ -18,7 +18,7 @@ import { findImportedFile } from './task-files.ts';
 import { buildTask, checkIncludeKeywords, readLoop } from './task.ts';
 import { itemsOf, membersOf, whole, type Members } from './written.ts';
 
-export function loadSteps(loading: Loading, list: Written | undefined, context: Context): Step[] {
+export function loadNodes(loading: Loading, list: Written | undefined, context: Context): PlayNode[] {
   return loadEach(loading.project, itemsOf(list, 'a list of tasks'), (item) => {
     const own = membersOf(item, 'a task');
     const isBlock = ['block', 'rescue', 'always'].some((section) => own.has(section));
@@ -33,11 +33,11 @@ export function loadTaskFile(
   from: Written,
   context: Context,
   includedAs?: string,
-): Step[] {
+): PlayNode[] {
   const { files } = loading.project;
   const data = withPosition(from.at, () => files.data(path));
   const start = { file: files.source(path), start: 0, end: 0 };
-  return loadSteps(loading, whole(data, start), { ...inFolder(context, dirname(path), from), includedAs });
+  return loadNodes(loading, whole(data, start), { ...inFolder(context, dirname(path), from), includedAs });
 }
 
 /** The context inside a block, an import, or the `apply` of an include. */
@@ -67,7 +67,7 @@ function loadBlock(loading: Loading, own: Members, { at }: Written, outer: Conte
   const control = repetition.some(repeats)
     ? buildTask(loading.project, new Map(repetition), action, 'block', context, at)
     : undefined;
-  const section = (name: string): Step[] => loadSteps(loading, own.get(name), context);
+  const section = (name: string): PlayNode[] => loadNodes(loading, own.get(name), context);
   return {
     kind: 'block',
     control,
@@ -80,10 +80,10 @@ function loadBlock(loading: Loading, own: Members, { at }: Written, outer: Conte
   };
 }
 
-function loadTask(loading: Loading, own: Members, item: Written, context: Context): Step[] {
+function loadTask(loading: Loading, own: Members, item: Written, context: Context): PlayNode[] {
   const { project } = loading;
   const modern = modernInclude(own, project.warn);
-  if (modern) return loadSteps(loading, modern, context);
+  if (modern) return loadNodes(loading, modern, context);
 
   const visible = own.has('collections') ? enclose(context, own) : context;
   const isKnown = (name: string): boolean => isStatement(builtinName(name)) || project.modules.knows(name, visible);
@@ -113,7 +113,7 @@ function loadImport(
   own: Members,
   action: Action,
   outer: Context,
-): Step[] {
+): PlayNode[] {
   const { project } = loading;
   const loop = readLoop(own);
   if (loop) {
@@ -134,5 +134,5 @@ function loadImport(
   const use = includedRole(args, render, readVars(own.get('vars'), project.warn));
   const loaded = loadRole(loading, use, context, loadTaskFile);
   admitRole(loading, loaded, use.public ?? !project.settings.get('DEFAULT_PRIVATE_ROLE_VARS'));
-  return loaded.steps;
+  return loaded.nodes;
 }

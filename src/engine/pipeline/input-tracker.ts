@@ -3,7 +3,7 @@ import { DictView } from '../../values/value.ts';
 import { fingerprint } from '../../values/fingerprint.ts';
 import type { Fingerprint, StepRecord } from '../journal/format.ts';
 import { digest, stamp } from '../journal/stamps.ts';
-import type { Turn } from './turn.ts';
+import type { Step } from './step.ts';
 
 /** Names whose answer may differ from one call to the next. */
 const VOLATILE = {
@@ -13,9 +13,9 @@ const VOLATILE = {
   test: [] as string[],
 };
 
-export class Witness {
-  /** The turn to render with. */
-  readonly turn: Turn;
+export class InputTracker {
+  /** The step to render with. */
+  readonly step: Step;
   /** What the module itself has used. */
   readonly files: Record<string, string> = {};
   readonly templates: NonNullable<StepRecord['templates']>[number][] = [];
@@ -24,8 +24,8 @@ export class Witness {
   private isVolatile = false;
   private readsEnvironment = false;
 
-  constructor(private readonly unobserved: Turn) {
-    this.turn = unobserved.observed({
+  constructor(private readonly unobserved: Step) {
+    this.step = unobserved.observed({
       variable: (name) => {
         this.names.add(name);
         this.isVolatile ||= VOLATILE.variable.includes(name);
@@ -44,11 +44,11 @@ export class Witness {
   }
 
   sawFile(path: string): void {
-    const seen = stamp(path, this.turn.lap);
+    const seen = stamp(path, this.step.taskRun);
     if (seen) this.files[path] = seen;
   }
 
-  /** For `text`, which was rendered from `written` with this witness's turn. */
+  /** For `text`, which was rendered from `written` with this tracker's step. */
   fingerprint(text: string, written: string): Omit<Fingerprint, 'task'> {
     return { rendered: digest(text), inputs: this.isVolatile ? this.inputs(written) : undefined };
   }
@@ -57,7 +57,7 @@ export class Witness {
   private inputs(written: string): string | undefined {
     const values = [...this.names].sort().map((name) => [name, this.unobserved.scope.find(name)?.value] as const);
     if (this.readsEnvironment || values.some(([, value]) => value instanceof DictView)) return undefined;
-    const files = [...this.filesRead].map((path) => stamp(path, this.turn.lap));
+    const files = [...this.filesRead].map((path) => stamp(path, this.step.taskRun));
     return digest([written, ...files, ...values.map(([name, value]) => name + fingerprint(value))].join('\n'));
   }
 }

@@ -1,0 +1,46 @@
+// Everything that happens to a step, in order. Each wrapper does its part on the way in, the way out or both.
+import type { Outcome } from '../../sdk/module.ts';
+import type { Call, PendingStep } from './call.ts';
+import { journaled } from './journaled.ts';
+import type { Result } from './result.ts';
+import type { Step } from './step.ts';
+import { Chain } from './wrapper.ts';
+import { asyncJob } from './wrappers/async.ts';
+import { changeLimit } from './wrappers/change-limit.ts';
+import { clusterStep } from './wrappers/cluster.ts';
+import { condition } from './wrappers/condition.ts';
+import { effects } from './wrappers/effects.ts';
+import { planning } from './wrappers/planning.ts';
+import { readAhead } from './wrappers/read-ahead.ts';
+import { rendering } from './wrappers/rendering.ts';
+import { resourceLocks } from './wrappers/resource-locks.ts';
+import { retries } from './wrappers/retries.ts';
+import { timeout } from './wrappers/timeout.ts';
+import { validation } from './wrappers/validation.ts';
+import { verdict } from './wrappers/verdict.ts';
+
+/** The inner part of the chain. A module that calls another with `task.call` enters here. */
+const runModule = Chain.of<Call, Outcome>()
+  .use(validation)
+  .use(clusterStep)
+  .use(planning)
+  .use(resourceLocks)
+  .around(({ prepared }) => prepared.finish());
+
+const chain = Chain.of<PendingStep, Result>()
+  .use(readAhead)
+  .use(condition)
+  .use(rendering)
+  .use(changeLimit)
+  .use(journaled)
+  .use(retries)
+  .use(verdict)
+  .use(effects)
+  .use(timeout)
+  .use(asyncJob)
+  .around(runModule);
+
+/** `upcoming` gives up to so many steps of the same loop, starting with this one. */
+export function runStep(step: Step, upcoming: PendingStep['upcoming']): Promise<Result> {
+  return chain({ step, upcoming, runModule });
+}

@@ -1,0 +1,32 @@
+// Makes a result of a module's outcome, and carries out its effects on the run, such as new facts.
+import { CommandFailed } from '../../../host/failure.ts';
+import { ArgumentError } from '../../../sdk/args/validate.ts';
+import { ModuleFailure } from '../../../sdk/failure.ts';
+import type { Outcome } from '../../../sdk/module.ts';
+import { applyEffect } from '../apply-effect.ts';
+import type { Call } from '../call.ts';
+import { addDiff, fromError, fromOutcome, has, type Result } from '../result.ts';
+import { registeredName } from '../step.ts';
+import type { Next } from '../wrapper.ts';
+import { TimedOut } from './timeout.ts';
+
+/** Only the module's own failures become a result here, for `failed_when` and `until` to have their say. */
+export async function effects(call: Call, next: Next<Call, Outcome>): Promise<Result> {
+  const { step } = call;
+  let result: Result;
+  try {
+    const outcome = await next(call);
+    result = fromOutcome(outcome, step.diff);
+    if (outcome.diff && registeredName(step)) addDiff(result, outcome, step);
+    if (outcome.effects && !has(result, 'failed')) result.effects = outcome.effects;
+    for (const effect of result.effects ?? []) await applyEffect(effect, call, result.fields);
+  } catch (error) {
+    const isOwn = error instanceof ModuleFailure || error instanceof CommandFailed || error instanceof ArgumentError;
+    if (!isOwn || error instanceof TimedOut) throw error;
+    result = fromError(error);
+  }
+  const warnings = [...new Set(call.warnings.splice(0))];
+  if (warnings.length > 0) result.fields.set('warnings', warnings);
+  for (const message of step.hidden ? [] : warnings) step.run.warn({ code: 'module-warning', message });
+  return result;
+}

@@ -1,0 +1,75 @@
+// Turns a step into a call: finds its module, and renders its delegate and its arguments.
+import type { ModuleEntry } from '../../../project/modules/entry.ts';
+import type { Templar } from '../../../template/templar.ts';
+import { authored } from '../../../values/markers.ts';
+import { toText } from '../../../values/print.ts';
+import { Dict } from '../../../values/value.ts';
+import type { Call, PendingStep } from '../call.ts';
+import { isWithheld } from '../../journal/stored-values.ts';
+import { replayBlindly } from '../journaled.ts';
+import { InputTracker } from '../input-tracker.ts';
+import { renderArguments } from '../render-arguments.ts';
+import { fromError, has, withMessage, type Result } from '../result.ts';
+import type { Step } from '../step.ts';
+import type { Next } from '../wrapper.ts';
+
+export async function rendering(pending: PendingStep, next: Next<Call, Result>): Promise<Result> {
+  const { step } = pending;
+  let call: Call;
+  try {
+    call = pending.prefetched ?? (await renderCall(pending));
+  } catch (error) {
+    const { journal } = step.run.options;
+    const pure = typeof step.task.runs === 'object' && (await step.task.runs.load()).pure === true;
+    const replayed = journal && isWithheld(error) && (await replayBlindly(journal, step, pure));
+    if (replayed) return { ...replayed, notify: notifications(step) };
+    throw error;
+  }
+  await step.run.eventLoop.due();
+  step.run.options.signal.throwIfAborted();
+  const result = await next(call).catch(fromError);
+  const reported = has(result, 'failed') ? { ...withMessage(result), args: argumentsOf(call) } : result;
+  return Object.assign(reported, { delegate: call.delegate, notify: notifications(step) });
+}
+
+export async function renderCall({ step: undelegated, runModule }: PendingStep): Promise<Call> {
+  const delegate = delegateOf(undelegated);
+  const step = undelegated.delegatedTo(delegate);
+  const { task, run } = step;
+  const { journal, signal } = run.options;
+  const tracker = journal && new InputTracker(step);
+  const templar = (tracker?.step ?? step).templar();
+  const entry = typeof task.runs === 'object' ? task.runs : computedModule(step, templar);
+  const module = await entry.load();
+  const given = renderArguments(step, entry, module, templar);
+  signal.throwIfAborted();
+  const { tainted } = templar;
+  const beforeChange = async (): Promise<void> => signal.throwIfAborted();
+  return { step, entry, module, given, tainted, delegate, tracker, signal, warnings: [], runModule, beforeChange };
+}
+
+function delegateOf({ keywords, run, task }: Step): string | undefined {
+  const delegate = keywords.value('delegate_to');
+  if (delegate !== '') return delegate === undefined ? undefined : toText(delegate);
+  run.warn({
+    code: 'empty-delegate',
+    message: '"delegate_to" is empty, so the task runs on its own host; ansible-core 2.19 and later refuse this',
+    at: task.context.keywords.get('delegate_to')?.at,
+    hint: 'Use "omit" for no delegate.',
+  });
+  return undefined;
+}
+
+function computedModule({ task, run }: Step, templar: Templar): ModuleEntry {
+  const name = toText(templar.render(authored(task.action, task.at)));
+  return run.options.project.modules.require(name, task.context, task.at);
+}
+
+function argumentsOf({ given, module }: Call): Dict {
+  return new Dict(Array.from(given, ([name, { value }]) => [name === module.freeForm ? '_raw_params' : name, value]));
+}
+
+export function notifications({ keywords }: Step): string[] | undefined {
+  const notify = keywords.value('notify');
+  return notify === undefined ? undefined : [notify].flat().map(toText);
+}

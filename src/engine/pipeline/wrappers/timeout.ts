@@ -1,0 +1,50 @@
+// The `timeout` keyword.
+import type { RunnerError } from '../../../errors/error.ts';
+import { ModuleFailure } from '../../../sdk/failure.ts';
+import type { Outcome } from '../../../sdk/module.ts';
+import type { Call } from '../call.ts';
+import type { Step } from '../step.ts';
+import type { Next } from '../wrapper.ts';
+
+/** The longest delay that a timer can hold, about 24 days. */
+const MAX_DELAY = 2 ** 31 - 1;
+
+export class TimedOut extends ModuleFailure {}
+
+export function timeout(call: Call, next: Next<Call, Outcome>): Promise<Outcome> {
+  const period = timeLimitOf(call.step);
+  if (period <= 0) return next(call);
+  const late = (): TimedOut => new TimedOut(`Timed out after ${period} second(s).`, { timedout: { period } });
+  return withDeadline(period, call.signal, late, (signal) => next({ ...call, signal }));
+}
+
+/** In seconds. Zero means none. */
+export function timeLimitOf({ keywords, run }: Step): number {
+  return keywords.number('timeout') ?? run.settings.get('TASK_TIMEOUT');
+}
+
+/** Fails with `late()` after `seconds`. The signal tells the work to stop, but the failure does not wait for it. */
+export async function withDeadline<T>(
+  seconds: number,
+  outer: AbortSignal,
+  late: () => RunnerError,
+  work: (signal: AbortSignal) => Promise<T>,
+): Promise<T> {
+  const controller = new AbortController();
+  let timer: NodeJS.Timeout | undefined;
+  const expiry = new Promise<never>((_, reject) => {
+    timer = setTimeout(
+      () => {
+        const error = late();
+        reject(error);
+        controller.abort(error);
+      },
+      Math.min(seconds * 1000, MAX_DELAY),
+    );
+  });
+  try {
+    return await Promise.race([expiry, work(AbortSignal.any([outer, controller.signal]))]);
+  } finally {
+    clearTimeout(timer);
+  }
+}

@@ -1,0 +1,34 @@
+// `changed_when` and `failed_when`.
+import type { Keyword } from '../../../project/keywords.ts';
+import { oneOrMany } from '../../../project/written.ts';
+import type { Dict } from '../../../values/value.ts';
+import type { Call } from '../call.ts';
+import { fromError, has, type Result } from '../result.ts';
+import type { Step } from '../step.ts';
+import type { Next } from '../wrapper.ts';
+
+/** A condition that is itself wrong fails the task, whose result is kept all the same. */
+export async function verdict(call: Call, next: Next<Call, Result>): Promise<Result> {
+  const result = await next(call);
+  if (call.attempt) result.fields.set('attempts', BigInt(call.attempt));
+  if (has(result, 'skipped')) return result;
+  try {
+    judge(call.step.withRegistered(result.fields), result.fields);
+    return result;
+  } catch (error) {
+    const { problem, fields } = fromError(error);
+    result.fields.set('failed', true).set('msg', fields.get('msg') ?? null);
+    return { ...result, problem };
+  }
+}
+
+function judge(step: Step, fields: Dict): void {
+  const holds = (keyword: Keyword): boolean | undefined => {
+    const conditions = oneOrMany(step.task.context.keywords.get(keyword));
+    return conditions.length > 0 ? step.firstFalse(conditions) === undefined : undefined;
+  };
+  const changed = holds('changed_when');
+  if (changed !== undefined) fields.set('changed', changed);
+  const failed = holds('failed_when');
+  if (failed !== undefined) fields.set('failed', failed).set('failed_when_result', failed);
+}
