@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { basename } from 'node:path';
 import { arg, defineModule, fail, sh, splitWords, type Fields, type Script } from 'playbook-runner';
+import { findSource } from '../files/shared/sources.ts';
 import { chosenShell } from '../shared/interpreters.ts';
 import { guard, guardArgs, obstacleIn, WATCHED } from './guards.ts';
 
@@ -24,7 +25,7 @@ export default defineModule({
   async run(args, host, task) {
     const { cmd, executable, creates, removes } = args;
     const [, first = '', rest = ''] = /^\s*((?:"[^"]*"|'[^']*'|\\.|\S)+)(.*)$/s.exec(cmd) ?? [];
-    const source = task.findFile(splitWords(first)[0] ?? fail('no script given'), 'files');
+    const source = findSource(task, splitWords(first)[0] ?? fail('no script given'), 'files').path;
     const content = task.readFile(source);
     const folder = `${(await host.account()).scratch}/${randomUUID()}`;
     const copy = `${folder}/${basename(source)}`;

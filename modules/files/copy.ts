@@ -1,4 +1,3 @@
-import { statSync } from 'node:fs';
 import { arg, checksumOf, defineModule, encodeText, fail, inspectFile } from 'playbook-runner';
 import type { ArgsOf, Data, Fields, Plan, Reader, Task } from 'playbook-runner';
 import { isNullDevice } from '../shared/editable.ts';
@@ -6,7 +5,7 @@ import { planCopiedTree, readLocalTree, readRemoteTree, type Tree } from './copy
 import { fileFields } from './shared/fields.ts';
 import { lastPart, withoutFinalSlash } from './shared/paths.ts';
 import { findPlace, PLACE_RETURNS, placeArgs, planPlacement, type Placement } from './shared/placing.ts';
-import { localContent } from './shared/sources.ts';
+import { findSource, localContent } from './shared/sources.ts';
 
 const specs = {
   src: arg.string({
@@ -70,11 +69,10 @@ function textOf(content: Data): Buffer {
 async function readLocal(args: CopyArgs, name: string, host: Reader, task: Task): Promise<State> {
   // Ansible tidies only a path that it need not search for, so only in a relative one is a final `.` like a final slash.
   const tidy = /^[/~]/.test(name) ? withoutFinalSlash(name.replace(/\/\.$/, '/')) : name;
-  const src = task.findFile(tidy, 'files');
-  const stat = statSync(src);
+  const { path: src, stat } = findSource(task, tidy, 'files');
   if (stat.isDirectory()) return readLocalTree(args, src, name.endsWith('/') || lastPart(tidy) === '.', host, task);
   const [content, before] = await Promise.all([
-    localContent(task, src, { decrypt: args.decrypt, keep: true }),
+    localContent(task, src, { decrypt: args.decrypt, keep: true, stat }),
     findPlace(args, host, task, lastPart(src)),
   ]);
   return { before, content, src, mode: stat.mode };

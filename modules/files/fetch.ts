@@ -50,7 +50,9 @@ export default defineModule({
     if (obstacle) return { result: { changed: false, file, msg: `${obstacle}, not transferring, ignored` } };
     try {
       const dest = destinationOf(file, args.dest, args.flat, task);
-      const held = fs.existsSync(dest) ? await sumsOf(dest) : undefined;
+      const there = fs.statSync(dest, { throwIfNoEntry: false });
+      if (there && !there.isFile()) fail(`${dest} on the controller is not a regular file`);
+      const held = there && (await sumsOf(dest));
       if (held && held.checksum === remote.checksum) return { result: { changed: false, file, dest, ...held } };
       const sums = await download(host, remote, dest, args.validate_checksum);
       return { result: { changed: true, file, dest, ...sums, remote_checksum: remote.checksum, remote_md5sum: null } };

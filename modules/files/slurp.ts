@@ -1,5 +1,6 @@
 import { arg, defineModule, fail, inspectFile, sh } from 'playbook-runner';
 import { withBasicPath } from '../shared/basic-path.ts';
+import { isNullDevice } from '../shared/editable.ts';
 import { asOperand } from './shared/paths.ts';
 
 const UNREADABLE = 3;
@@ -16,11 +17,16 @@ export default defineModule({
     msg: '{{ machine.content | b64decode | trim }}'`,
   async read({ src }, host) {
     const path = asOperand(src);
-    const script = withBasicPath(sh`[ -r ${path} ] && [ ! -d ${path} ] || exit ${UNREADABLE}; cat ${path}`);
-    const { rc, bytes } = await host.query(script, { ok: [0, UNREADABLE] });
+    const script = withBasicPath(sh`[ -r ${path} ] && [ -f ${path} ] || exit ${UNREADABLE}; cat ${path}`);
+    const { rc, bytes } = await host.query(script, { ok: [0, UNREADABLE] }).catch((error: { code?: string }) => {
+      if (error.code !== 'output-too-large') throw error;
+      fail(`${src} is larger than 64 MiB, the limit for slurp`, {}, 'Use fetch to get it.');
+    });
     if (rc === 0) return bytes;
     const file = await inspectFile(host, src, { follow: true });
+    if (isNullDevice(file)) return Buffer.alloc(0);
     if (file.isFolder) fail(`Source is a directory and must be a file: ${src}`);
+    if (file.exists && file.kind !== 'file') fail(`${src} is a ${file.kind}, not a regular file`);
     fail(file.exists || file.parent.closed ? `File is not readable: ${src}` : `File not found: ${src}`);
   },
   plan: ({ src }, bytes) => ({

@@ -1,8 +1,8 @@
-import { statSync } from 'node:fs';
 import { arg, defineModule, fail } from 'playbook-runner';
 import { codecFor } from './shared/encodings.ts';
 import { lastPart } from './shared/paths.ts';
 import { findPlace, PLACE_RETURNS, placeArgs, planPlacement, type Placement } from './shared/placing.ts';
+import { findSource } from './shared/sources.ts';
 
 const NEWLINES = ['\n', '\r', '\r\n'];
 
@@ -40,13 +40,12 @@ export default defineModule({
   async read(args, host, task): Promise<Placement> {
     const newline = args.newline_sequence.replace('\\r', '\r').replace('\\n', '\n');
     if (!NEWLINES.includes(newline)) fail('newline_sequence needs to be one of: \\n, \\r or \\r\\n');
-    const src = task.findFile(args.src, 'templates');
+    const { path: src, stat } = findSource(task, args.src, 'templates');
     const syntax = Object.keys(syntaxArgs).map((name) => [name, args[name as keyof typeof syntaxArgs]] as const);
     const jinja = { ...Object.fromEntries(syntax), newline_sequence: newline };
     const text = task.renderFile(src, { variables: { template_destpath: args.dest }, jinja });
     const content = codecFor(args.output_encoding || 'utf-8').encode(text);
-    const mode = args.mode === 'preserve' ? statSync(src).mode : undefined;
-    return { before: await findPlace(args, host, task, lastPart(src)), content, src, mode };
+    return { before: await findPlace(args, host, task, lastPart(src)), content, src, mode: stat.mode };
   },
   plan: planPlacement,
 });

@@ -19,6 +19,15 @@ export interface Reading {
   readonly stat?: fs.Stats | undefined;
 }
 
+/** As `task.findFile`, but it refuses a pipe, socket or device, since reading one may never end. */
+export function findSource(task: Task, name: string, kind: 'files' | 'templates'): { path: string; stat: fs.Stats } {
+  const path = task.findFile(name, kind);
+  const stat = fs.statSync(path);
+  if (!stat.isFile() && !stat.isDirectory() && fs.realpathSync(path) !== '/dev/null')
+    fail(`${path} is a pipe, socket or device, not a regular file`);
+  return { path, stat };
+}
+
 /** Checksums by file and version, so that many hosts cost one reading. A vault has none. */
 const checksums = new Map<string, Promise<string | undefined>>();
 

@@ -4,6 +4,7 @@ import { RunnerError } from '../../errors/error.ts';
 import { remember } from '../../values/remember.ts';
 import type { Account, Reader } from '../host.ts';
 import { sh } from '../script.ts';
+import { MAX_OUTPUT } from '../session/reply.ts';
 import type { FileKind, FileStat } from './stat.ts';
 import { survey, type Depth, type Sighting } from './survey.ts';
 import { commandLines, operand } from './names.ts';
@@ -147,6 +148,14 @@ function batchFor(host: Reader, account: Account): Batch {
 
 const NOT_A_FILE = 3;
 
+function explainSize(path: string): (error: unknown) => never {
+  return (error) => {
+    if (!(error instanceof RunnerError && error.code === 'output-too-large')) throw error;
+    const message = `${path} is larger than ${MAX_OUTPUT / 2 ** 20} MiB, the limit for a file that is read or edited`;
+    throw new RunnerError('file-too-large', message, { hint: 'Use fetch to get it, or a command to edit it.' });
+  };
+}
+
 /** The questions of one tick. Each is asked once. */
 class Batch {
   readonly #answers = new Map<string, Promise<unknown>>();
@@ -174,7 +183,7 @@ class Batch {
       const file = operand(path);
       const print = forDiff ? sh`head -c ${MAX_DIFF_BYTES + 1} ${file} || exit ${NOT_A_FILE}` : sh`cat ${file}`;
       const script = sh`${usePlainPath(this.account)}; [ -f ${file} ] || exit ${NOT_A_FILE}; ${print}`;
-      const { rc, bytes } = await this.host.query(script, { ok: [0, NOT_A_FILE] });
+      const { rc, bytes } = await this.host.query(script, { ok: [0, NOT_A_FILE] }).catch(explainSize(path));
       return rc === NOT_A_FILE || (forDiff && bytes.length > MAX_DIFF_BYTES) ? undefined : bytes;
     });
   }
