@@ -102,7 +102,10 @@ export default defineModule({
     };
   },
   plan(args, { before, content, removals, result }) {
-    const changes = [...planFile(before, { ...args, content, report: reportFile }), ...removals.flatMap(planRemoval)];
+    const changes = [
+      ...planFile(before, { ...args, content, overwrite: true, report: reportFile }),
+      ...removals.flatMap(planRemoval),
+    ];
     return { changes, result: { ...result, ...fileFields(before.stat) } };
   },
 });

@@ -107,7 +107,14 @@ export async function readRemoteTree(args: Args, source: RemoteFile, host: Reade
     if (from.link && from.kind !== 'file') return { before, target: from.link.target, owner, group };
     if (from.kind !== 'file' || !from.readable) fail(`${from.path} is not a file that can be read`);
 
-    return { before, content: from, owner, group, mode: before.checksum === from.checksum ? undefined : mode };
+    return {
+      before,
+      content: from,
+      overwrite: true,
+      owner,
+      group,
+      mode: before.checksum === from.checksum ? undefined : mode,
+    };
   };
   // A folder that is there already only receives the copy; one that is not is itself the destination.
   const target = outer.isFolder ? top : outer;

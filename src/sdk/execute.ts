@@ -1,8 +1,10 @@
 // Runs a module in two halves, so that a loop can do the harmless half ahead of time.
+import { isStale } from '../host/files/guard.ts';
 import type { Host } from '../host/host.ts';
 import { Script, sh } from '../host/script.ts';
 import type { ArgsOf, ArgSpecs } from './args/arg.ts';
 import type { Fields } from './data.ts';
+import { StalePlan } from './failure.ts';
 import type { Change, Module, Outcome, Plan } from './module.ts';
 import type { Task } from './task.ts';
 
@@ -32,9 +34,13 @@ function skippedInCheckMode({ name }: Module): Outcome {
 }
 
 async function carryOut({ changes, result, effects, diff }: Plan, host: Host, check: boolean): Promise<Outcome> {
-  const applied = check ? {} : await applyChanges(changes, host);
+  const applied = check ? {} : await applyChanges(changes, host).catch(planAgain);
   const differences = changes.filter(({ before, after, note }) => (before ?? after ?? note) !== undefined);
   return { result: { changed: changes.length > 0, ...result, ...applied }, effects, differences, diff };
+}
+
+function planAgain(error: unknown): never {
+  throw isStale(error) ? new StalePlan(error.message) : error;
 }
 
 /** Exported for an action whose later steps depend on what its earlier ones did, and which so applies its own plans. */

@@ -3,6 +3,7 @@ import { posix } from 'node:path';
 import { adjustCommands, adjustmentsFor, type Adjustment, type Attributes } from '../host/files/attributes.ts';
 import { makeFolders, makeLink, presentOf, presentWhenMade, runAndStat } from '../host/files/change.ts';
 import { comparison, holds, supplyOf, type Content } from '../host/files/content.ts';
+import { removeIfUnchanged } from '../host/files/guard.ts';
 import type { RemoteFile } from '../host/files/inspect.ts';
 import { operand } from '../host/files/names.ts';
 import { usePlainPath } from '../host/files/tools.ts';
@@ -83,7 +84,11 @@ export function planRemoval(before: RemoteFile): Change[] {
   const { path, content } = before;
   const state = { name: 'state', before: before.link ? 'link' : before.kind, after: 'absent' };
   const shown = content ? { subject: path, ...comparison(before, '') } : difference(path, [state]);
-  return [{ ...shown, apply: sh`(${usePlainPath(before.setting.account)}; exec rm -rf ${operand(path)})` }];
+  const { account } = before.setting;
+  const apply = content
+    ? removeIfUnchanged(account, before)
+    : sh`(${usePlainPath(account)}; exec rm -rf ${operand(path)})`;
+  return [{ ...shown, apply }];
 }
 
 function planAttributes(before: RemoteFile, wanted: WantedAttributes): Change[] {

@@ -34,7 +34,7 @@ export type PlaceArgs = ArgsOf<typeof placeArgs> & { readonly directory_mode?: s
 export function settingsOf(args: PlaceArgs, sourceMode: number | undefined): WantedFile {
   const { backup, validate, unsafe_writes } = args;
   const mode = args.mode === 'preserve' ? ((sourceMode ?? 0o600) & 0o7777).toString(8) : args.mode;
-  return { ...attributesOf(args), mode, backup, validate, unsafe_writes };
+  return { ...attributesOf(args), mode, backup, validate, unsafe_writes, overwrite: args.force };
 }
 
 export function inspectTarget(args: PlaceArgs, host: Reader, task: Task, path: string): Promise<RemoteFile> {

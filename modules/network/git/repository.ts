@@ -75,7 +75,7 @@ export class Repository {
     });
     const spell = (url: string): string => `\turl = ${/[#;"\\]/.test(url) ? JSON.stringify(url) : url}\n`;
     const content = String(before.content).replaceAll(spell(this.url), () => spell(this.storedUrl));
-    await applyChanges(planFile(before, { content }), this.host);
+    await applyChanges(planFile(before, { content, overwrite: true }), this.host);
   }
 
   private environment(): Record<string, string> {

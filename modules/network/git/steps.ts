@@ -117,5 +117,5 @@ export async function planArchive(repository: Repository, path: string, version:
     inspectFile(host, path, { checksum: true }),
     inspectOutput(host, command, { checksum: true }),
   ]);
-  return planFile(before, { content });
+  return planFile(before, { content, overwrite: true });
 }

@@ -40,7 +40,9 @@ export async function save(
   const isNew = wanted.content !== undefined && checksumOf(wanted.content) !== before.checksum;
   // As in Ansible, new content takes the place of a link.
   const place = isNew && before.link ? await inspectFile(host, before.path, { ...wanted, content: false }) : before;
-  const changes = isNew ? planFile(place, { ...wanted, report: reportFile }) : planOwnAttributes(before, wanted);
+  const changes = isNew
+    ? planFile(place, { ...wanted, overwrite: true, report: reportFile })
+    : planOwnAttributes(before, wanted);
   const applied = task.check ? {} : await applyChanges(changes, host);
   return {
     fields: { changed: changes.length > 0, ...fileFields(before.link?.stat ?? before.stat), ...applied },

@@ -5,6 +5,10 @@ import { word } from './names.ts';
 
 export const TEMPORARY = sh`"$temporary"`;
 
+/** Removes the script's temporary file and its lock, if it has them, however it ends. */
+export const CLEAN_UP = sh`trap '[ -z "$__runner_lock" ] || rmdir "$__runner_lock" 2>/dev/null || :
+[ -z "$__runner_temporary" ] || [ -z "$temporary" ] || rm -rf "$temporary"' EXIT; trap 'exit 1' HUP INT TERM PIPE`;
+
 /**
  * Names `$temporary` in `folder`, to be removed however the script ends. Only a shell that is killed outright leaves one
  * behind: its name holds that shell's process number, so a later write can tell that nobody is using it.
@@ -21,5 +25,5 @@ for stale in "$stem"*-*; do
   rm -rf "$stale" 2>/dev/null
 done
 temporary=$stem$$-${word(randomBytes(6).toString('hex') + suffix)}
-trap '[ -z "$temporary" ] || rm -rf "$temporary"' EXIT; trap 'exit 1' HUP INT TERM PIPE`;
+__runner_temporary=1; ${CLEAN_UP}`;
 }

@@ -8,17 +8,20 @@ import { tarStream, type Member } from './archive.ts';
 import { adjustCommands, adjustmentsFor, type Adjustment, type Attributes, type Present } from './attributes.ts';
 import { presentWhenMade } from './change.ts';
 import type { Content, Printed } from './content.ts';
+import { lockFolder, requireUnchanged } from './guard.ts';
 import type { RemoteFile, Setting } from './inspect.ts';
 import { formatMode, resolveMode } from './mode.ts';
 import { commandLines, operand, word } from './names.ts';
+import { defineFormat } from './stat.ts';
 import { toolsOf, usePlainPath } from './tools.ts';
 import { claimTemporary } from './temporary.ts';
+import type { WriteOptions } from './write.ts';
 
 /** A file to write or, without content, a folder to make. */
 export interface Arrival {
   readonly before: RemoteFile;
   readonly content: Exclude<Content, Printed> | undefined;
-  readonly wanted: Attributes;
+  readonly wanted: WriteOptions;
 }
 
 export type Adjusted = readonly (readonly [path: string, adjustments: readonly Adjustment[]])[];
@@ -73,6 +76,9 @@ export async function deliver(host: Host, folder: string, arrivals: readonly Arr
       setting,
       staged,
     ),
+    lockFolder(operand(folder)),
+    defineFormat(account, ''),
+    ...files.flatMap(({ before, wanted }) => (wanted.overwrite ? [] : [requireUnchanged(account, before)])),
     ...inBatches(
       [...new Set(items.map(({ name }) => name.split('/')[0]!))],
       (line) => sh`mv -f ${line.map(staged)} ${operand(`${folder}/`)}`,

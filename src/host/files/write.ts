@@ -8,6 +8,7 @@ import { splitWords } from '../../text/words.ts';
 import type { Account, CommandOptions, Host } from '../host.ts';
 import { sh, type Script } from '../script.ts';
 import { adjustCommands, adjustmentsFor, type Attributes, type Present } from './attributes.ts';
+import { lockFolder, requireUnchanged } from './guard.ts';
 import type { RemoteFile } from './inspect.ts';
 import { formatMode, resolveMode } from './mode.ts';
 import { defineFormat, newMarker, parseStats, statCommand, type FileStat } from './stat.ts';
@@ -22,6 +23,8 @@ export interface WriteOptions extends Attributes {
   readonly validate?: string | undefined;
   /** Overwrite in place where an atomic replacement is impossible. */
   readonly unsafe_writes?: boolean | undefined;
+  /** The new content owes nothing to the old, so it is written even if the file has changed since it was read. */
+  readonly overwrite?: boolean | undefined;
 }
 
 /** Where the bytes come from: a command that prints them, and its input. */
@@ -71,6 +74,8 @@ export async function writeFile(
     ...(birthMode === undefined ? [adjust] : [measure(TEMPORARY), unlessModeIs(birthMode, adjust)]),
     ...(supply.size === undefined ? [] : [requireSize(supply.size, before.path)]),
     ...(options.validate === undefined ? [] : [await validation(host, options.validate, verdict)]),
+    lockFolder(word(posix.dirname(anchored(before.realPath)))),
+    ...(options.overwrite ? [] : [requireUnchanged(account, before)]),
     ...(backup === undefined ? [] : [keepCopy(operand(before.path), operand(backup))]),
     replacement(account, target, options),
     ...(late.length > 0 || options.unsafe_writes ? [...late, measure(target)] : []),

@@ -1,0 +1,66 @@
+import fs from 'node:fs';
+import { expect, test } from 'vitest';
+import { playbook, scratchProject } from '../../../support/project.ts';
+
+const ADD_LINES = playbook(`
+  - lineinfile: { path: '{{ playbook_dir }}/etc/list', line: '{{ who }}{{ item }}', create: true }
+    loop: '{{ range(20) | list }}'
+`);
+
+test.each([
+  ['flock', {}],
+  ['no flock', { 'bin/flock': '#!/bin/sh\nexit 127' }],
+])('two runs that each add 20 lines leave 40, with %s', async (_, files) => {
+  const project = scratchProject({ 'site.yml': ADD_LINES, 'etc/': '', ...files });
+  const env = { PATH: `${project.path('bin')}:${process.env.PATH}` };
+  const runs = await Promise.all(['a', 'b'].map((who) => project.play(['-e', `who=${who}`], { env })));
+  for (const run of runs) run.succeeded();
+  expect(new Set(project.read('etc/list').trim().split('\n')).size).toBe(40);
+  expect(fs.readdirSync(project.path('etc'))).toEqual(['list']);
+});
+
+/** A validator runs between the reading and the rename, so it can stand in for another program. It acts once. */
+const meddle = (command: string) => `#!/bin/sh\ncd "\${0%/*}"; [ -e done ] || { : >done; ${command}; }`;
+
+test.each([
+  ['keeps its size and time', { conf: 'a\n' }, 'cp -p conf old; echo b >conf; touch -r old conf', 'b\nnew\n', 1],
+  ['creates it', {}, 'echo b >conf', 'b\nnew\n', 1],
+  ['removes it', { conf: 'a\n' }, 'rm conf', 'new\n', 0],
+])('an edit is planned again after a change that %s', async (_, files, command, left, backups) => {
+  const project = scratchProject({
+    ...files,
+    meddle: meddle(command),
+    'site.yml': playbook(`
+      - lineinfile:
+          { path: '{{ playbook_dir }}/conf', line: new, create: true, backup: true, validate: '{{ playbook_dir }}/meddle %s' }
+    `),
+  });
+  expect((await project.play()).succeeded().recap.a!.changed).toBe(1);
+  expect(project.read('conf')).toBe(left);
+  expect(fs.readdirSync(project.dir).filter((name) => name.endsWith('~'))).toHaveLength(backups);
+});
+
+test('an edit keeps a mode that was set meanwhile', async () => {
+  const project = scratchProject({
+    conf: 'a\n',
+    meddle: meddle('chmod 600 conf'),
+    'site.yml': playbook(
+      `- lineinfile: { path: '{{ playbook_dir }}/conf', line: new, validate: '{{ playbook_dir }}/meddle %s' }`,
+    ),
+  });
+  (await project.play()).succeeded();
+  expect(fs.statSync(project.path('conf')).mode & 0o777).toBe(0o600);
+});
+
+test.each([
+  ['copy replaces it all the same', 'copy: { content: new, dest: conf, validate: ./meddle %s }', { changed: 1 }],
+  ['an edit gives up', 'lineinfile: { path: conf, line: new, validate: ./meddle %s }', { failed: 1 }],
+])('if a file never stops changing, %s', async (_, task, recap) => {
+  const project = scratchProject({
+    conf: '',
+    meddle: '#!/bin/sh\necho more >>conf',
+    'site.yml': playbook(`- ${task}`),
+  });
+  expect((await project.play()).recap.a).toMatchObject(recap);
+  expect(project.read('conf').includes('new')).toBe('changed' in recap);
+});
