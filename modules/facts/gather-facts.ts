@@ -1,4 +1,4 @@
-import { arg, defineModule, type Effect } from 'playbook-runner';
+import { arg, defineModule, fail, type Effect } from 'playbook-runner';
 import { gatherArgs } from './gather.ts';
 
 /** Without their defaults, which would override the `module_defaults` of `setup`. */
@@ -21,6 +21,14 @@ export default defineModule({
   runsInCheckMode: true,
   readOnly: true,
   async run(args, _host, task) {
+    const modules =
+      task
+        .variable('ansible_facts_modules')
+        ?.toText()
+        .match(/[\w.]+/g) ?? [];
+    if (!modules.every((name) => /^(ansible\.(builtin|legacy)\.)?(smart|setup)$/.test(name))) {
+      fail('the variable ansible_facts_modules may name only smart or setup: call other modules as tasks');
+    }
     const outcome = await task.call('ansible.legacy.setup', { ...args, parallel: undefined });
     return { ...outcome, effects: outcome.effects?.map(markGathered) };
   },

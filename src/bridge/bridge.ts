@@ -35,6 +35,9 @@ export class Bridge {
     const { settings } = options;
     settings.get('DEFAULT_VARS_PLUGIN_PATH').forEach(refuseVarsPlugins);
     for (const folder of settings.get('DEFAULT_CONNECTION_PLUGIN_PATH')) refuseReplacements('connection', folder);
+    for (const folder of settings.get('BECOME_PLUGIN_PATH')) refuseReplacements('become', folder);
+    for (const folder of settings.get('DEFAULT_STRATEGY_PLUGIN_PATH')) refuseReplacements('strategy', folder);
+    for (const folder of settings.get('DEFAULT_CACHE_PLUGIN_PATH')) refuseReplacements('cache', folder);
     this.shelves = new Shelves(settings, (folder) => this.inspect(folder));
     this.helper = new Helper(this.shelves, options);
     this.modules = new ForeignModules(this.shelves, (provider) => this.load(provider));

@@ -9,6 +9,8 @@ export type Environment = Readonly<Record<string, string | undefined>>;
 
 /** Where a setting's text was found. */
 export interface Origin {
+  /** The variable, or the key as `[section] key`. */
+  readonly name: string;
   readonly env: Environment;
   readonly cwd: string;
   /** The folder of the settings file, if it came from there. */
@@ -78,6 +80,14 @@ export function unsupported(hint: string): Kind<undefined> {
       : origin.refuse('is not supported', hint);
   };
 }
+
+/** A behaviour that runner cannot switch off. */
+export function alwaysOn(hint: string): Kind<true> {
+  return (given, origin) => parseBoolean(given) || origin.refuse('is not supported', hint);
+}
+
+/** For a setting that is refused only where it would apply. The value, which may be a secret, is not kept. */
+export const nameIfSet: Kind<string | undefined> = (given, { name }) => (given === '' ? undefined : name);
 
 function split(given: string, separator: string): string[] {
   return given

@@ -8,17 +8,20 @@ import { decodeFile } from '../text/utf8.ts';
 import type { Value } from '../values/value.ts';
 import { findOption, parseIni, type Ini } from './ini.ts';
 import { resolvePath, type Environment, type Origin } from './kinds.ts';
+import { standingOf } from './other-names.ts';
 import { SETTINGS, type Setting, type SettingName, type SettingValues } from './table.ts';
 
 export type { SettingName, SettingValues };
+
+/** The keys and variables that are set and that runner does not read, by what it knows of them. */
+export type UnreadSettings = Readonly<Record<'passed-over' | 'callback' | 'unknown', string[]>>;
 
 export class Settings {
   constructor(
     private readonly values: SettingValues,
     /** The ansible.cfg in use. */
     readonly file: string | undefined,
-    /** Keys and variables that are set, but that cannot matter to runner. */
-    readonly passedOver: readonly string[],
+    readonly unread: UnreadSettings,
     private readonly given: ReadonlySet<string> = new Set(),
   ) {}
 
@@ -44,7 +47,7 @@ export class Settings {
   with(overrides: { readonly [Name in SettingName]?: SettingValues[Name] | undefined }): Settings {
     const given = Object.entries(overrides).filter(([, value]) => value !== undefined);
     const names = new Set([...this.given, ...given.map(([name]) => name)]);
-    return new Settings({ ...this.values, ...Object.fromEntries(given) }, this.file, this.passedOver, names);
+    return new Settings({ ...this.values, ...Object.fromEntries(given) }, this.file, this.unread, names);
   }
 }
 
@@ -61,7 +64,7 @@ export function loadSettings(sources: SettingsSources): Settings {
   const table: [string, Setting<unknown>][] = Object.entries(SETTINGS);
   const values = table.map(([name, setting]) => [name, readSetting(setting, ini, sources, { ANSIBLE_HOME: home })]);
   const given = new Set(table.filter(([, setting]) => isGiven(setting, ini, sources.env)).map(([name]) => name));
-  const settings = new Settings(Object.fromEntries(values) as SettingValues, file, findPassedOver(ini, sources), given);
+  const settings = new Settings(Object.fromEntries(values) as SettingValues, file, findUnread(ini, sources), given);
   // By its own convention, NO_COLOR counts whatever it is set to.
   return sources.env.NO_COLOR ? settings.with({ ANSIBLE_NOCOLOR: true }) : settings;
 }
@@ -109,6 +112,7 @@ function readSetting<Type>(setting: Setting<Type>, ini: Ini, sources: SettingsSo
   function read(name: string, text: string, more: Partial<Origin>, at?: Span): Type {
     const subject = `the setting ${name} = ${text}`;
     return setting.read(text, {
+      name,
       env,
       cwd,
       refuse(complaint, hint) {
@@ -124,29 +128,31 @@ function readSetting<Type>(setting: Setting<Type>, ini: Ini, sources: SettingsSo
   for (const name of setting.keys.toReversed()) {
     const [section = '', key = ''] = name.split('.');
     const option = findOption(ini, section, key);
-    if (option) return read(key, option.value, { folder: dirname(option.at.file.path) }, option.at);
+    if (!option) continue;
+    return read(key, option.value, { name: `[${section}] ${key}`, folder: dirname(option.at.file.path) }, option.at);
   }
   // Only a setting whose type includes undefined has no default.
   if (setting.fallback === undefined) return undefined as Type;
   return read('default', setting.fallback, { env: { HOME: env.HOME, ...forDefaults } });
 }
 
-function findPassedOver(ini: Ini, { env, warn }: SettingsSources): string[] {
+function findUnread(ini: Ini, { env, warn }: SettingsSources): UnreadSettings {
   const known = new Set(Object.values(SETTINGS).flatMap(({ keys, variables }) => [...keys, ...variables]));
-  const passedOver: string[] = [];
+  const unread: UnreadSettings = { 'passed-over': [], callback: [], unknown: [] };
+  const sort = (name: string, shown: string): void => {
+    const standing = standingOf(name) ?? 'unknown';
+    if (standing !== 'read-elsewhere') unread[standing].push(shown);
+  };
   for (const [section, options] of ini) {
     for (const [key, { at }] of options) {
-      if (section === 'DEFAULT' || known.has(`${section}.${key}`)) continue;
-      if (section !== 'runner') passedOver.push(`[${section}] ${key}`);
-      else
-        warn({
-          code: 'unknown-setting',
-          message: `[runner] has no setting "${key}"`,
-          at,
-          hint: didYouMean(`runner.${key}`, known),
-        });
+      const name = `${section}.${key}`;
+      if (section === 'DEFAULT' || known.has(name)) continue;
+      if (section === 'runner') {
+        const hint = didYouMean(name, known);
+        warn({ code: 'unknown-setting', message: `[runner] has no setting "${key}"`, at, hint });
+      } else sort(name, `[${section}] ${key}`);
     }
   }
-  const variables = Object.keys(env).filter((name) => name.startsWith('ANSIBLE_') && name !== 'ANSIBLE_CONFIG');
-  return [...passedOver, ...variables.filter((name) => !known.has(name)).sort()];
+  for (const name of Object.keys(env).sort()) if (name.startsWith('ANSIBLE_') && !known.has(name)) sort(name, name);
+  return unread;
 }

@@ -1,6 +1,6 @@
-// Every setting that runner reads, under Ansible's name for it.
-import { choice, choices, flag, integer, list, optionalPath, path, paths, text, unsupported } from './kinds.ts';
-import type { Kind } from './kinds.ts';
+// Every setting that runner reads or refuses, under Ansible's name for it. other-names.ts has the rest of Ansible's.
+import { alwaysOn, choice, choices, flag, integer, list, nameIfSet, optionalPath, path, paths } from './kinds.ts';
+import { text, unsupported, type Kind } from './kinds.ts';
 import { STRATEGIES, strategyNamed, type Strategy } from './strategy.ts';
 
 export interface Setting<Type> {
@@ -29,6 +29,20 @@ function pluginPath(
   return setting(paths(':'), names, `$ANSIBLE_HOME/plugins/${folder}:/usr/share/ansible/plugins/${folder}`);
 }
 
+/** An option of one become method. As for any setting, either variable beats both keys. */
+function becomeOption(method: string, name: 'user' | 'exe' | 'flags'): Setting<string | undefined> {
+  const keys = `privilege_escalation.become_${name} ${method}_become_plugin.${name === 'exe' ? 'executable' : name}`;
+  return setting(text, `${keys} ${`ANSIBLE_BECOME_${name} ANSIBLE_${method}_${name}`.toUpperCase()}`);
+}
+
+function becomePassword(method: string): Setting<string | undefined> {
+  return setting(text, `${method}_become_plugin.password ANSIBLE_BECOME_PASS ANSIBLE_${method.toUpperCase()}_PASS`);
+}
+
+function urlOption(key: string, variable = key): Setting<string | undefined> {
+  return setting(text, `url_lookup.${key} ANSIBLE_LOOKUP_URL_${variable.toUpperCase()}`);
+}
+
 const strategy: Kind<Strategy> = (given, origin) =>
   strategyNamed(text(given, origin)) ?? choice(...STRATEGIES)(given, origin);
 
@@ -40,6 +54,8 @@ const PRECEDENCE = [
   'groups_plugins_inventory',
   'groups_plugins_play',
 ] as const;
+
+const SPECIAL_FILE_SYSTEMS = ['fuse', 'nfs', 'vboxsf', 'ramfs', '9p', 'vfat'];
 
 const count = integer(0);
 
@@ -60,6 +76,12 @@ export const SETTINGS = {
   DEFAULT_INVENTORY_PLUGIN_PATH: pluginPath('inventory'),
   DEFAULT_VARS_PLUGIN_PATH: pluginPath('vars'),
   DEFAULT_CONNECTION_PLUGIN_PATH: pluginPath('connection'),
+  BECOME_PLUGIN_PATH: pluginPath('become'),
+  DEFAULT_STRATEGY_PLUGIN_PATH: pluginPath('strategy'),
+  DEFAULT_CACHE_PLUGIN_PATH: pluginPath('cache'),
+  COLLECTIONS_SCAN_SYS_PATH: setting(alwaysOn('runner also looks for collections in the Python that Ansible is installed in.'), 'collections_scan_sys_path ANSIBLE_COLLECTIONS_SCAN_SYS_PATH', 'yes'),
+  COLLECTIONS_ON_ANSIBLE_VERSION_MISMATCH: setting(choice('warning', 'ignore'), 'collections_on_ansible_version_mismatch ANSIBLE_COLLECTIONS_ON_ANSIBLE_VERSION_MISMATCH', 'warning'),
+  MODULE_IGNORE_EXTS: setting(unsupported('Move the files that are not modules out of the library.'), 'module_ignore_exts ANSIBLE_MODULE_IGNORE_EXTS'),
   GALAXY_SERVER: setting(text, 'galaxy.server ANSIBLE_GALAXY_SERVER', 'https://galaxy.ansible.com'),
 
   // Inventory
@@ -67,6 +89,8 @@ export const SETTINGS = {
   INVENTORY_ENABLED: setting(list, 'inventory.enable_plugins ANSIBLE_INVENTORY_ENABLED', 'host_list, script, auto, yaml, ini, toml'),
   INVENTORY_IGNORE_EXTS: setting(list, 'inventory_ignore_extensions inventory.ignore_extensions ANSIBLE_INVENTORY_IGNORE', '.pyc, .pyo, .swp, .bak, ~, .rpm, .md, .txt, .rst, .orig, .cfg, .retry'),
   INVENTORY_IGNORE_PATTERNS: setting(list, 'inventory_ignore_patterns inventory.ignore_patterns ANSIBLE_INVENTORY_IGNORE_REGEX', ''),
+  INVENTORY_YAML_EXTENSIONS: setting(unsupported('runner knows a YAML inventory by its content. To leave files out, use inventory_ignore_extensions.'), 'inventory_plugin_yaml.yaml_valid_extensions ANSIBLE_INVENTORY_PLUGIN_EXTS'),
+  INVENTORY_USE_EXTRA_VARS: setting(flag, 'inventory_plugins.use_extra_vars ANSIBLE_INVENTORY_USE_EXTRA_VARS', 'no'),
   INVENTORY_EXPORT: setting(flag, 'inventory.export ANSIBLE_INVENTORY_EXPORT', 'no'),
   INVENTORY_UNPARSED_IS_FAILED: setting(flag, 'inventory.unparsed_is_failed ANSIBLE_INVENTORY_UNPARSED_FAILED', 'no'),
   INVENTORY_UNPARSED_WARNING: setting(flag, 'inventory.inventory_unparsed_warning ANSIBLE_INVENTORY_UNPARSED_WARNING', 'yes'),
@@ -79,6 +103,10 @@ export const SETTINGS = {
   DEFAULT_PRIVATE_ROLE_VARS: setting(flag, 'private_role_vars ANSIBLE_PRIVATE_ROLE_VARS'),
   VARIABLE_PRECEDENCE: setting(choices(...PRECEDENCE), 'precedence ANSIBLE_PRECEDENCE', PRECEDENCE.join()),
   VARIABLE_PLUGINS_ENABLED: setting(choices('host_group_vars'), 'vars_plugins_enabled ANSIBLE_VARS_ENABLED', 'host_group_vars'),
+  RUN_VARS_PLUGINS: setting(choice('demand'), 'run_vars_plugins ANSIBLE_RUN_VARS_PLUGINS', 'demand'),
+  VARS_PLUGIN_STAGE: setting(choice('all'), 'vars_host_group_vars.stage ANSIBLE_VARS_PLUGIN_STAGE'),
+  ALLOW_BROKEN_CONDITIONALS: setting(alwaysOn('runner warns of a condition that is not a boolean, and goes on.'), 'allow_broken_conditionals ANSIBLE_ALLOW_BROKEN_CONDITIONALS', 'yes'),
+  ALLOW_EMBEDDED_TEMPLATES: setting(alwaysOn('runner warns of a template inside an expression, and renders it.'), 'allow_embedded_templates ANSIBLE_ALLOW_EMBEDDED_TEMPLATES', 'yes'),
   PLAYBOOK_VARS_ROOT: setting(choice('top'), 'playbook_vars_root ANSIBLE_PLAYBOOK_VARS_ROOT', 'top'),
   YAML_FILENAME_EXTENSIONS: setting(list, 'yaml_valid_extensions ANSIBLE_YAML_FILENAME_EXT', '.yml, .yaml, .json'),
   DUPLICATE_YAML_DICT_KEY: setting(choice('warn', 'error', 'ignore'), 'duplicate_dict_key ANSIBLE_DUPLICATE_YAML_DICT_KEY', 'warn'),
@@ -111,6 +139,11 @@ export const SETTINGS = {
   RETRY_FILES_ENABLED: setting(flag, 'retry_files_enabled ANSIBLE_RETRY_FILES_ENABLED', 'no'),
   RETRY_FILES_SAVE_PATH: setting(optionalPath, 'retry_files_save_path ANSIBLE_RETRY_FILES_SAVE_PATH'),
   INTERPRETER_PYTHON: setting(text, 'interpreter_python ANSIBLE_PYTHON_INTERPRETER', 'auto'),
+  DEFAULT_SYSLOG_FACILITY: setting(text, 'syslog_facility ANSIBLE_SYSLOG_FACILITY', 'LOG_USER'),
+  DEFAULT_NO_TARGET_SYSLOG: setting(flag, 'no_target_syslog ANSIBLE_NO_TARGET_SYSLOG', 'no'),
+  DEFAULT_SELINUX_SPECIAL_FS: setting(choices(...SPECIAL_FILE_SYSTEMS), 'selinux.special_context_filesystems ANSIBLE_SELINUX_SPECIAL_FS', SPECIAL_FILE_SYSTEMS.join()),
+  MODULE_STRICT_UTF8_RESPONSE: setting(alwaysOn('Have the module answer in UTF-8.'), 'module_strict_utf8_response ANSIBLE_MODULE_STRICT_UTF8_RESPONSE', 'yes'),
+  PYTHON_MODULE_RLIMIT_NOFILE: setting(unsupported('Set the limit on the host, or with "ulimit -n" in the command.'), 'python_module_rlimit_nofile ANSIBLE_PYTHON_MODULE_RLIMIT_NOFILE'),
   ENABLE_TASK_DEBUGGER: setting(unsupported('runner has no task debugger.'), 'enable_task_debugger ANSIBLE_ENABLE_TASK_DEBUGGER'),
   PLUGIN_FILTERS_CFG: setting(unsupported('runner cannot block modules by name.'), 'plugin_filters_cfg'),
 
@@ -129,10 +162,27 @@ export const SETTINGS = {
   SSH_EXECUTABLE: setting(text, 'ssh_connection.ssh_executable ANSIBLE_SSH_EXECUTABLE'),
   SSH_RETRIES: setting(count, 'connection.retries ssh_connection.retries ANSIBLE_SSH_RETRIES', '0'),
   SSH_AGENT: setting(unsupported('Start the agent yourself, and set SSH_AUTH_SOCK.'), 'connection.ssh_agent ANSIBLE_SSH_AGENT'),
-  SSH_PKCS11_PROVIDER: setting(unsupported('Set PKCS11Provider in ssh_args or ssh_config.'), 'ssh_connection.pkcs11_provider ANSIBLE_PKCS11_PROVIDER'),
+  SSH_PKCS11_PROVIDER: setting(text, 'ssh_connection.pkcs11_provider ANSIBLE_PKCS11_PROVIDER'),
+  SSH_PASSWORD_MECHANISM: setting(choice('ssh_askpass', 'sshpass', 'disable'), 'ssh_connection.password_mechanism ANSIBLE_SSH_PASSWORD_MECHANISM', 'ssh_askpass'),
+  DOCKER_EXTRA_ARGS: setting(text, 'docker_connection.extra_cli_args'),
+  DOCKER_WORKING_DIR: setting(text, 'docker_connection.working_dir ANSIBLE_DOCKER_WORKING_DIR'),
+  DOCKER_PRIVILEGED: setting(flag, 'docker_connection.privileged ANSIBLE_DOCKER_PRIVILEGED', 'no'),
+  PODMAN_EXTRA_ARGS: setting(text, 'podman_extra_args ANSIBLE_PODMAN_EXTRA_ARGS'),
+  PODMAN_EXECUTABLE: setting(text, 'podman_executable ANSIBLE_PODMAN_EXECUTABLE', 'podman'),
+  PODMAN_TIMEOUT: setting(unsupported('Use the keyword "timeout", or the setting task_timeout.'), 'podman_timeout ANSIBLE_PODMAN_TIMEOUT'),
+  CHROOT_EXE: setting(text, 'chroot_connection.exe ANSIBLE_CHROOT_EXE', 'chroot'),
   REMOTE_TMP: setting(text, 'remote_tmp ANSIBLE_REMOTE_TEMP ANSIBLE_REMOTE_TMP', '~/.ansible/tmp'),
   ASYNC_DIR: setting(text, 'async_dir ANSIBLE_ASYNC_DIR', '~/.ansible_async'),
   DEFAULT_EXECUTABLE: setting(text, 'executable ANSIBLE_EXECUTABLE', '/bin/sh'),
+
+  // Refused only by the connections that they would bear on
+  SSH_PRIVATE_KEY: setting(nameIfSet, 'ANSIBLE_PRIVATE_KEY'),
+  SSHPASS_PROMPT: setting(nameIfSet, 'ssh_connection.sshpass_prompt ANSIBLE_SSHPASS_PROMPT'),
+  PARAMIKO_OPTION: setting(nameIfSet, [
+    'paramiko_connection.remote_port ANSIBLE_REMOTE_PARAMIKO_PORT',
+    ...['remote_user', 'private_key_file', 'proxy_command', 'host_key_checking', 'host_key_auto_add', 'look_for_keys', 'use_rsa_sha2_algorithms']
+      .map((key) => `paramiko_connection.${key} ANSIBLE_PARAMIKO_${key.toUpperCase()}`),
+  ].join(' ')),
 
   // Becoming another user
   DEFAULT_BECOME: setting(flag, 'privilege_escalation.become ANSIBLE_BECOME', 'no'),
@@ -143,10 +193,32 @@ export const SETTINGS = {
   DEFAULT_BECOME_ASK_PASS: setting(flag, 'privilege_escalation.become_ask_pass ANSIBLE_BECOME_ASK_PASS', 'no'),
   BECOME_PASSWORD_FILE: setting(optionalPath, 'become_password_file ANSIBLE_BECOME_PASSWORD_FILE'),
   BECOME_ALLOW_SAME_USER: setting(flag, 'privilege_escalation.become_allow_same_user ANSIBLE_BECOME_ALLOW_SAME_USER', 'no'),
-  BECOME_PLUGIN_OPTIONS: setting(
-    unsupported('Use become_user, become_exe and become_flags in [privilege_escalation].'),
-    ['sudo', 'su'].flatMap((method) => [`${method}_become_plugin.user`, `${method}_become_plugin.executable`, `${method}_become_plugin.flags`]).join(' '),
-  ),
+  SUDO_USER: becomeOption('sudo', 'user'),
+  SUDO_EXE: becomeOption('sudo', 'exe'),
+  SUDO_FLAGS: becomeOption('sudo', 'flags'),
+  SUDO_PASS: becomePassword('sudo'),
+  SU_USER: becomeOption('su', 'user'),
+  SU_EXE: becomeOption('su', 'exe'),
+  SU_FLAGS: becomeOption('su', 'flags'),
+  SU_PASS: becomePassword('su'),
+  DOAS_USER: becomeOption('doas', 'user'),
+  DOAS_EXE: becomeOption('doas', 'exe'),
+  DOAS_FLAGS: becomeOption('doas', 'flags'),
+  DOAS_PASS: becomePassword('doas'),
+  SUDO_CHDIR: setting(text, 'sudo_become_plugin.chdir ANSIBLE_SUDO_CHDIR'),
+
+  // The url lookup
+  LOOKUP_URL_AGENT: urlOption('agent'),
+  LOOKUP_URL_CA_PATH: urlOption('ca_path'),
+  LOOKUP_URL_CIPHERS: urlOption('ciphers'),
+  LOOKUP_URL_FOLLOW_REDIRECTS: urlOption('follow_redirects'),
+  LOOKUP_URL_FORCE: urlOption('force'),
+  LOOKUP_URL_FORCE_BASIC_AUTH: urlOption('force_basic_auth'),
+  LOOKUP_URL_TIMEOUT: urlOption('timeout'),
+  LOOKUP_URL_UNIX_SOCKET: urlOption('unix_socket'),
+  LOOKUP_URL_USE_GSSAPI: urlOption('use_gssapi'),
+  LOOKUP_URL_USE_NETRC: urlOption('use_netrc'),
+  LOOKUP_URL_UNREDIR_HEADERS: urlOption('unredirected_headers', 'unredir_headers'),
 
   // Vault
   DEFAULT_VAULT_PASSWORD_FILE: setting(optionalPath, 'vault_password_file ANSIBLE_VAULT_PASSWORD_FILE'),

@@ -3,7 +3,7 @@ import { remember } from '../values/remember.ts';
 import { Connection } from './connection.ts';
 import { Unreachable } from './failure.ts';
 import type { Host } from './host.ts';
-import { shellOptions } from './options.ts';
+import { becomePasswordsIn, shellOptions } from './options.ts';
 import type { Target } from './target.ts';
 import { TaskHost, type Placement } from './task-host.ts';
 import { endpointOf } from './transports/catalog.ts';
@@ -21,7 +21,8 @@ export class Connections {
   private closed = false;
 
   constructor(private readonly options: ConnectionsOptions) {
-    for (const password of Object.values(options.passwords)) if (password) options.secrets.add(password);
+    const passwords = [...Object.values(options.passwords), ...becomePasswordsIn(options.settings)];
+    for (const password of passwords) if (password) options.secrets.add(password);
   }
 
   /** How often a request was sent while no other was outstanding on that shell, after login. */

@@ -35,6 +35,9 @@ export function shellOptions(variables: ConnectionVariables, context: ShellConte
       `runner needs a POSIX shell, and ansible_shell_type is ${shellType}`,
     );
   }
+  if (variables.count('python_module_rlimit_nofile')) {
+    variables.refuse('python_module_rlimit_nofile', 'Set the limit on the host, or with "ulimit -n" in the command.');
+  }
   return {
     become: becomeOf(variables, context),
     executable: /^[\w/.+-]+$/.test(executable) && /(^|\/)(|ba|da|a)sh$/.test(executable) ? executable : '/bin/sh',
@@ -49,6 +52,13 @@ export function timeoutOf(variables: ConnectionVariables, settings: Settings): n
   return Math.min(day, (variables.count('ssh_timeout', 'timeout') ?? settings.get('DEFAULT_TIMEOUT')) || day);
 }
 
+const SETTING_PREFIXES = { sudo: 'SUDO', su: 'SU', doas: 'DOAS' } as const;
+
+/** The become passwords that settings hold. */
+export function becomePasswordsIn(settings: Settings): (string | undefined)[] {
+  return Object.values(SETTING_PREFIXES).map((prefix) => settings.get(`${prefix}_PASS`));
+}
+
 function becomeOf(variables: ConnectionVariables, context: ShellContext): Become | undefined {
   const { settings, loginUser, becomePassword } = context;
   const { keywords, unprivileged } = variables.target;
@@ -59,14 +69,16 @@ function becomeOf(variables: ConnectionVariables, context: ShellContext): Become
     variables.text('become_method') ?? keywords.becomeMethod ?? settings.get('DEFAULT_BECOME_METHOD'),
   );
   const option = (name: string): string | undefined => variables.text(`${method}_${name}`, `become_${name}`);
-  const user = option('user') ?? (keywords.becomeUser || settings.get('DEFAULT_BECOME_USER'));
+  const prefix = SETTING_PREFIXES[method];
+  const user = option('user') ?? (keywords.becomeUser || settings.get(`${prefix}_USER`) || 'root');
   if (user === loginUser && !settings.get('BECOME_ALLOW_SAME_USER')) return undefined;
   if (user.startsWith('-')) throw new RunnerError('become-failed', `"${user}" is not the name of a user`);
 
-  const givenFlags = option('flags') ?? keywords.becomeFlags ?? settings.get('DEFAULT_BECOME_FLAGS');
-  const folder = method === 'sudo' ? variables.text('sudo_chdir') : undefined;
+  const givenFlags = option('flags') ?? keywords.becomeFlags ?? settings.get(`${prefix}_FLAGS`);
+  const folder = method === 'sudo' ? (variables.text('sudo_chdir') ?? settings.get('SUDO_CHDIR')) : undefined;
   const password =
-    variables.secret(`${method}_pass`, 'become_pass', 'become_password') ?? (becomePassword || undefined);
+    variables.secret(`${method}_pass`, 'become_pass', 'become_password') ??
+    (becomePassword || settings.get(`${prefix}_PASS`) || undefined);
   // What followed a line break would be left for the shell to run.
   if (password !== undefined && /[\r\n]./s.test(password)) {
     throw new RunnerError('become-failed', 'the become password has more than one line');
@@ -74,7 +86,7 @@ function becomeOf(variables: ConnectionVariables, context: ShellContext): Become
   return {
     method,
     user,
-    exe: splitWords(option('exe') ?? (keywords.becomeExe || settings.get('DEFAULT_BECOME_EXE') || method)),
+    exe: splitWords(option('exe') ?? (keywords.becomeExe || settings.get(`${prefix}_EXE`) || method)),
     flags: [...splitWords(givenFlags ?? (method === 'sudo' ? '-H -S -n' : '')), ...(folder ? ['-D', folder] : [])],
     password: password?.replace(/[\r\n]$/, ''),
   };

@@ -1,5 +1,4 @@
 import { RunnerError } from '../errors/error.ts';
-import { splitWords } from '../text/words.ts';
 import { parseBoolean } from '../values/boolean.ts';
 import { toText } from '../values/print.ts';
 import type { Secrets } from '../values/secrets.ts';
@@ -36,10 +35,6 @@ export class ConnectionVariables {
     );
   }
 
-  words(...names: string[]): string[] {
-    return splitWords(this.text(...names) ?? '');
-  }
-
   environment(...names: string[]): Record<string, string> {
     const entries = this.read(names, 'a dictionary', (value) => (value instanceof Dict ? value.entries() : undefined));
     return Object.fromEntries((entries ?? []).map(([name, value]) => [toText(name), toText(value)]));
@@ -62,4 +57,9 @@ export class ConnectionVariables {
     }
     return undefined;
   }
+}
+
+/** Fails if a setting that would change this connection is set. `name` is how it was set, if it was. */
+export function refuseSetting(name: string | undefined, hint: string): void {
+  if (name !== undefined) throw new RunnerError('bad-setting', `the setting ${name} is not supported`, { hint });
 }

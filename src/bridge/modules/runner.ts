@@ -12,6 +12,7 @@ import { locateJob } from '../../sdk/jobs.ts';
 import type { Detached } from '../../sdk/module.ts';
 import type { Task } from '../../sdk/task.ts';
 import { quoteWord } from '../../text/words.ts';
+import { parseBoolean } from '../../values/boolean.ts';
 import { toJson } from '../../values/json.ts';
 import { toText } from '../../values/print.ts';
 import { remember } from '../../values/remember.ts';
@@ -117,16 +118,19 @@ export class ModuleRunner {
 
   /** What Ansible tells every module, beside the task's arguments. */
   private controlArguments({ module, task }: Invocation, { folder }: Depot): Dict {
+    const noSyslog = task.connectionVariable('ansible_no_target_syslog') ?? task.setting('DEFAULT_NO_TARGET_SYSLOG');
     return Dict.of({
       _ansible_check_mode: task.check,
       _ansible_diff: task.diff,
-      _ansible_no_log: task.internals.hidden,
+      _ansible_no_log: task.internals.hidden || parseBoolean(noSyslog?.value ?? false) === true,
       _ansible_debug: false,
       _ansible_verbosity: BigInt(task.verbosity),
       _ansible_module_name: module.name,
       _ansible_version: this.versionFor(module, task),
-      _ansible_syslog_facility: task.connectionVariable('ansible_syslog_facility')?.value ?? 'LOG_USER',
-      _ansible_selinux_special_fs: ['fuse', 'nfs', 'vboxsf', 'ramfs', '9p', 'vfat'],
+      _ansible_syslog_facility: (
+        task.connectionVariable('ansible_syslog_facility') ?? task.setting('DEFAULT_SYSLOG_FACILITY')
+      )?.value,
+      _ansible_selinux_special_fs: task.setting('DEFAULT_SELINUX_SPECIAL_FS')?.value,
       _ansible_shell_executable:
         task.connectionVariable('ansible_shell_executable')?.value || task.setting('DEFAULT_EXECUTABLE')?.value,
       _ansible_socket: null,

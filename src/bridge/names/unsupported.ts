@@ -8,6 +8,7 @@ import { isFolder } from '../../files/search.ts';
 const REPLACEABLE = {
   connection: ['ssh', 'local', 'paramiko_ssh', 'docker', 'podman', 'kubectl', 'chroot'],
   become: ['sudo', 'su', 'doas'],
+  cache: ['memory', 'jsonfile'],
   strategy: ['linear', 'free', 'host_pinned'],
 };
 

@@ -123,13 +123,20 @@ async function execute(
   });
 }
 
-function describeSettings({ file, passedOver }: Settings, emit: Emit): void {
+const UNREAD_HEADINGS = [
+  ['passed-over', 'These settings cannot matter to runner'],
+  ['callback', 'These settings are not applied, because runner runs no callback plugins'],
+  ['unknown', 'runner does not know these settings, so only a plugin written in Python can apply them'],
+] as const;
+
+function describeSettings({ file, unread }: Settings, emit: Emit): void {
   emit({
     type: 'notice',
     verbosity: 1,
     text: file ? `Using ${file} as config file` : 'No config file found; using defaults',
   });
-  if (passedOver.length > 0) {
-    emit({ type: 'notice', verbosity: 1, text: `These settings cannot matter to runner: ${passedOver.join(', ')}` });
+  for (const [standing, heading] of UNREAD_HEADINGS) {
+    const names = unread[standing];
+    if (names.length > 0) emit({ type: 'notice', verbosity: 1, text: `${heading}: ${names.join(', ')}` });
   }
 }

@@ -3,7 +3,7 @@ import { RunnerError } from '../../errors/error.ts';
 import { splitWords } from '../../text/words.ts';
 import { timeoutOf } from '../options.ts';
 import type { Endpoint, TransportContext } from '../transports/transport.ts';
-import type { ConnectionVariables } from '../variables.ts';
+import { refuseSetting, type ConnectionVariables } from '../variables.ts';
 
 export interface Destination {
   readonly host: string;
@@ -15,20 +15,32 @@ export interface Destination {
   readonly retries: number;
 }
 
+const KEY_HINT = 'Put the key in an agent, or in a file named by ansible_private_key_file.';
+
+const PARAMIKO_VARIABLES =
+  'host port user pass password private_key_file proxy_command host_key_checking use_rsa_sha2_algorithms'.split(' ');
+
+/** runner's SSH stands in for paramiko, but only where none of paramiko's own options says how to log in. */
+export function paramikoEndpoint(variables: ConnectionVariables, context: TransportContext): Endpoint {
+  const hint = 'Use the connection "ssh" and its options.';
+  refuseSetting(context.settings.get('PARAMIKO_OPTION'), hint);
+  for (const name of PARAMIKO_VARIABLES) variables.refuse(`paramiko_${name}`, hint);
+  return sshEndpoint(variables, context);
+}
+
 export function sshEndpoint(variables: ConnectionVariables, context: TransportContext): Endpoint {
-  const { settings, passwords } = context;
+  const { settings } = context;
   const { name, keywords } = variables.target;
   const host = variables.text('ssh_host', 'host') ?? name;
   if (/^-|[\s'"`$\\;&<>|(){}\0]/.test(host)) {
     throw new RunnerError('bad-connection-variable', `${JSON.stringify(host)} is not a host name or address`);
   }
-  for (const variable of ['private_key', 'ssh_private_key']) {
-    variables.refuse(variable, 'Put the key in an agent, or in a file named by ansible_private_key_file.');
-  }
+  for (const variable of ['private_key', 'ssh_private_key']) variables.refuse(variable, KEY_HINT);
+  refuseSetting(settings.get('SSH_PRIVATE_KEY'), KEY_HINT);
   const user = variables.text('ssh_user', 'user') ?? (keywords.remoteUser || settings.get('DEFAULT_REMOTE_USER'));
   const port = variables.count('ssh_port', 'port') ?? keywords.port ?? settings.get('DEFAULT_REMOTE_PORT');
   const key = variables.text('ssh_private_key_file', 'private_key_file') ?? settings.get('DEFAULT_PRIVATE_KEY_FILE');
-  const password = variables.secret('ssh_password', 'ssh_pass', 'password') ?? (passwords.connection || undefined);
+  const password = passwordOf(variables, context);
   const checking = variables.flag('ssh_host_key_checking', 'host_key_checking') ?? settings.get('HOST_KEY_CHECKING');
   const timeout = timeoutOf(variables, settings);
   const words = (variable: string, setting: string | undefined): string[] =>
@@ -40,7 +52,7 @@ export function sshEndpoint(variables: ConnectionVariables, context: TransportCo
     ...option('StrictHostKeyChecking', checking ? undefined : 'no'),
     ...option('Port', port),
     ...option('IdentityFile', key && JSON.stringify(key)),
-    ...option('PKCS11Provider', variables.text('ssh_pkcs11_provider')),
+    ...option('PKCS11Provider', variables.text('ssh_pkcs11_provider') ?? settings.get('SSH_PKCS11_PROVIDER')),
     ...option('KbdInteractiveAuthentication', password === undefined ? 'no' : undefined),
     ...option('PasswordAuthentication', password === undefined ? 'no' : undefined),
     ...(user ? ['-l', user] : []),
@@ -60,6 +72,17 @@ export function sshEndpoint(variables: ConnectionVariables, context: TransportCo
       route: () => ({ transport: 'ssh', address: host, user, remoteShell: [executable, ...args, host] }),
     }),
   };
+}
+
+function passwordOf(variables: ConnectionVariables, { settings, passwords }: TransportContext): string | undefined {
+  const password = variables.secret('ssh_password', 'ssh_pass', 'password') ?? (passwords.connection || undefined);
+  if (password === undefined) return undefined;
+  if ((variables.text('ssh_password_mechanism') ?? settings.get('SSH_PASSWORD_MECHANISM')) === 'disable')
+    return undefined;
+  const hint = 'runner answers password prompts by itself. For a key with a passphrase or a PIN, use an agent.';
+  variables.refuse('sshpass_prompt', hint);
+  refuseSetting(settings.get('SSHPASS_PROMPT'), hint);
+  return password;
 }
 
 export function option(name: string, value: string | number | undefined): string[] {

@@ -1,6 +1,6 @@
 import { RunnerError } from '../../errors/error.ts';
 import { builtinName } from '../../text/plugin-name.ts';
-import { sshEndpoint } from '../ssh/destination.ts';
+import { paramikoEndpoint, sshEndpoint } from '../ssh/destination.ts';
 import type { ConnectionVariables } from '../variables.ts';
 import { chrootEndpoint, dockerEndpoint, podmanEndpoint } from './containers.ts';
 import { kubectlEndpoint } from './kubectl.ts';
@@ -12,19 +12,24 @@ type Reader = (variables: ConnectionVariables, context: TransportContext) => End
 const TRANSPORTS = new Map<string, Reader>([
   ['local', localEndpoint],
   ['ssh', sshEndpoint],
+  ['paramiko', paramikoEndpoint],
   ['docker', dockerEndpoint],
   ['podman', podmanEndpoint],
   ['kubectl', kubectlEndpoint],
   ['chroot', chrootEndpoint],
 ]);
 
-const OTHER_NAMES_OF_SSH = /^(smart|paramiko(_ssh)?)$/;
+const OTHER_NAMES = new Map([
+  ['smart', 'ssh'],
+  ['paramiko_ssh', 'paramiko'],
+]);
 const COLLECTIONS = /^(community\.(general|docker|kubernetes)|containers\.podman|kubernetes\.core)\./;
 
 export function endpointOf(variables: ConnectionVariables, context: TransportContext): Endpoint {
   const name =
     variables.text('connection') ?? (variables.target.keywords.connection || context.settings.get('DEFAULT_TRANSPORT'));
-  const read = TRANSPORTS.get(builtinName(name).replace(COLLECTIONS, '').replace(OTHER_NAMES_OF_SSH, 'ssh'));
+  const short = builtinName(name).replace(COLLECTIONS, '');
+  const read = TRANSPORTS.get(OTHER_NAMES.get(short) ?? short);
   if (read) return read(variables, context);
   throw new RunnerError('unsupported-connection', `the connection "${name}" is not supported`, {
     hint: `Use one of: ${[...TRANSPORTS.keys()].join(', ')}.`,

@@ -1,22 +1,28 @@
 // docker, podman and chroot.
+import { splitWords } from '../../text/words.ts';
 import type { ConnectionVariables } from '../variables.ts';
 import { entranceEndpoint, flag, positional } from './entrance.ts';
 import type { Endpoint, TransportContext } from './transport.ts';
 
 export function dockerEndpoint(variables: ConnectionVariables, context: TransportContext): Endpoint {
+  const { settings } = context;
   return engineEndpoint('docker', variables, context, [
-    ...flag('--workdir', variables.text('docker_working_dir')),
-    ...(variables.flag('docker_privileged') ? ['--privileged'] : []),
+    ...flag('--workdir', variables.text('docker_working_dir') ?? settings.get('DOCKER_WORKING_DIR')),
+    ...((variables.flag('docker_privileged') ?? settings.get('DOCKER_PRIVILEGED')) ? ['--privileged'] : []),
   ]);
 }
 
 export function podmanEndpoint(variables: ConnectionVariables, context: TransportContext): Endpoint {
+  if (variables.count('podman_timeout')) variables.refuse('podman_timeout', 'Use the keyword "timeout".');
+  if (/^su(do)?$/.test(variables.text('podman_privilege_escalation') ?? '')) {
+    variables.refuse('podman_privilege_escalation', 'Use "become".');
+  }
   return engineEndpoint('podman', variables, context, flag('--workdir', variables.text('podman_working_directory')));
 }
 
-export function chrootEndpoint(variables: ConnectionVariables): Endpoint {
+export function chrootEndpoint(variables: ConnectionVariables, { settings }: TransportContext): Endpoint {
   const address = variables.text('host') ?? variables.target.name;
-  const before = [variables.text('chroot_exe') ?? 'chroot', positional(address)];
+  const before = [variables.text('chroot_exe') ?? settings.get('CHROOT_EXE'), positional(address)];
   return entranceEndpoint({ transport: 'chroot', address, user: 'root', before, after: [] });
 }
 
@@ -31,9 +37,10 @@ function engineEndpoint(
   const user = variables.text(`${engine}_user`, 'user') ?? (keywords.remoteUser || settings.get('DEFAULT_REMOTE_USER'));
   // Given only a name, the engine takes the value from its own environment, so none shows in a command line.
   const env = variables.environment(`${engine}_extra_env`);
+  const extraArgs = settings.get(engine === 'docker' ? 'DOCKER_EXTRA_ARGS' : 'PODMAN_EXTRA_ARGS');
   const before = [
-    variables.text(`${engine}_executable`) ?? engine,
-    ...variables.words(`${engine}_extra_args`),
+    variables.text(`${engine}_executable`) ?? (engine === 'docker' ? engine : settings.get('PODMAN_EXECUTABLE')),
+    ...splitWords(variables.text(`${engine}_extra_args`) ?? extraArgs ?? ''),
     'exec',
     '-i',
     ...flag('--user', user),

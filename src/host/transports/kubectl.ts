@@ -1,6 +1,7 @@
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { homedir, tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { splitWords } from '../../text/words.ts';
 import { parseBoolean } from '../../values/boolean.ts';
 import type { ConnectionVariables } from '../variables.ts';
 import { entranceEndpoint, entranceLink, flag, positional, type Entrance } from './entrance.ts';
@@ -28,7 +29,7 @@ export function kubectlEndpoint(variables: ConnectionVariables, { secrets }: Tra
     ...flag('--client-key', read('client_key', 'key_file')),
     ...flag('--certificate-authority', read('ca_cert', 'ssl_ca_cert')),
     ...(parseBoolean(read('validate_certs', 'verify_ssl') ?? true) === false ? ['--insecure-skip-tls-verify'] : []),
-    ...variables.words('kubectl_extra_args'),
+    ...splitWords(read('extra_args') ?? ''),
   ];
   const env = variables.environment('kubectl_local_env_vars');
   const after = ['exec', '-i', positional(address), ...flag('--container', read('container'))];

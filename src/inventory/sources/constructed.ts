@@ -141,7 +141,7 @@ class Construction {
       inventory_hostname_short: shortName(host.name),
       group_names: own.map(({ name }) => name).sort(compareText),
     });
-    const extra = this.flag('use_extra_vars', false) ? extraVariables : [];
+    const extra = this.flag('use_extra_vars', settings.get('INVENTORY_USE_EXTRA_VARS')) ? extraVariables : [];
     const all = flatten([...layers.map(({ values }) => values), magic, ...extra], settings);
     return templates({
       // An earlier source may have taken any of these from a cloud's tags.

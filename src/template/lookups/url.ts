@@ -38,7 +38,7 @@ const OPTIONS = {
 };
 type UrlOptions = Options<keyof typeof OPTIONS>;
 
-/** Options that a variable `ansible_lookup_url_NAME`, or the same in capitals in the environment, may set. */
+/** Options that a variable `ansible_lookup_url_NAME`, or the setting `LOOKUP_URL_NAME`, may set. */
 const SETTABLE =
   'force timeout http_agent force_basic_auth follow_redirects use_gssapi use_netrc unix_socket ca_path unredirected_headers ciphers';
 const SETTING_NAMES = new Map(Object.entries({ http_agent: 'agent', unredirected_headers: 'unredir_headers' }));
@@ -133,9 +133,9 @@ function fetchText(address: string, options: UrlOptions, { environment }: Render
 
 function settingsFrom(context: RenderContext): [string, Value][] {
   return SETTABLE.split(' ').flatMap((option): [string, Value][] => {
-    const name = `ansible_lookup_url_${SETTING_NAMES.get(option) ?? option}`;
-    const value = context.variable(name) ?? process.env[name.toUpperCase()];
-    return value === undefined ? [] : [[option, value]];
+    const name = `lookup_url_${SETTING_NAMES.get(option) ?? option}`;
+    const value = context.variable(`ansible_${name}`) ?? context.environment.setting(name.toUpperCase()) ?? null;
+    return value === null ? [] : [[option, value]];
   });
 }
 

@@ -80,7 +80,7 @@ test('a file in a folder that anyone can write to is passed over for the one at 
 test('settings that cannot matter are listed, and doubtful ones draw a warning', () => {
   const text = '[defaults]\nnocows=1\nstrategy=mitogen_free\nforce_handlers = yes # why\n[runner]\njurnal=no\n';
   const { settings, warnings } = load({ 'ansible.cfg': text }, { ANSIBLE_PIPELINING: '1' });
-  expect(settings.passedOver).toEqual(['[defaults] nocows', 'ANSIBLE_PIPELINING']);
+  expect(settings.unread['passed-over']).toEqual(['[defaults] nocows', 'ANSIBLE_PIPELINING']);
   expect([settings.get('DEFAULT_STRATEGY'), settings.get('DEFAULT_FORCE_HANDLERS')]).toEqual(['free', false]);
   expect(warnings.map(({ code, at }) => [code, locate(at).line])).toEqual([
     ['bad-setting', 4],
@@ -92,6 +92,8 @@ test('settings that cannot matter are listed, and doubtful ones draw a warning',
 test.each([
   ['[defaults]\nfact_caching = redis', /fact_caching = redis is not supported/],
   ['[defaults]\nenable_task_debugger = yes', /enable_task_debugger = yes is not supported/],
+  ['[defaults]\nrun_vars_plugins = start', /run_vars_plugins = start is not supported/],
+  ['[defaults]\ncollections_scan_sys_path = no', /collections_scan_sys_path = no is not supported/],
   ['[defaults]\nforks = many', /not a whole number/],
   ['[defaults]\nforks = 0', /less than 1/],
   ['[defaults]\nforks = 1\nforks = 2', /set twice/],
