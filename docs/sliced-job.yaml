@@ -24,6 +24,11 @@ spec:
             # The same number as completions.
             - { name: SLICES, value: "4" }
             - { name: RUNNER_STATE_DIR, value: /state }
+            # The Job's uid, which its pods share and no other Job has.
+            - name: RUNNER_ROLLOUT
+              valueFrom:
+                fieldRef:
+                  fieldPath: metadata.labels['batch.kubernetes.io/controller-uid']
           resources:
             requests: { cpu: "1", memory: 512Mi }
           volumeMounts:
@@ -33,6 +38,6 @@ spec:
         # With the keys id_ed25519 and known_hosts.
         - name: ssh
           secret: { secretName: runner-ssh, defaultMode: 256 }
-        # All slices write here, so it must be ReadWriteMany. "runner report /state/runs/*" merges them.
+        # All slices write here, so it must be ReadWriteMany. "runner report --rollout UID /state/runs/*" merges them.
         - name: state
           persistentVolumeClaim: { claimName: runner-state }

@@ -60,7 +60,8 @@ async function heldBack(program: Program, options: Options, host: Host): Promise
 /** Only `creates` and `removes` say whether a command would change anything. */
 function prediction({ cmd }: Program, { creates, removes }: Options): Outcome {
   const verdict = creates || removes ? { changed: true } : { skipped: true };
-  return { result: { ...NOT_RUN, cmd, ...verdict, msg: 'Command would have run if not in check mode' } };
+  const msg = 'Command would have run if not in check mode';
+  return { result: { ...NOT_RUN, cmd, ...verdict, msg }, unpredicted: verdict.skipped };
 }
 
 function explain(obstacle: Obstacle, { words }: Program, { chdir, creates, removes }: Options): Fields {

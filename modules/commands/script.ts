@@ -44,8 +44,8 @@ export default defineModule({
     if (obstacle === 'creates') return skip(`${creates} exists, matching creates option`);
     if (obstacle === 'removes') return skip(`${removes} does not exist, matching removes option`);
     if (obstacle) fail(`Unable to change directory to ${args.chdir}`);
-    if (task.check)
-      return creates || removes ? { result: { changed: true } } : skip('script cannot predict what it would do');
+    if (task.check && (creates || removes)) return { result: { changed: true } };
+    if (task.check) return { ...skip('script cannot predict what it would do'), unpredicted: true };
     return { result: { changed: true, rc, stdout, stderr, msg: rc === 0 ? undefined : 'non-zero return code' } };
   },
 });

@@ -64,7 +64,8 @@ export default defineModule({
     const workshop = inside((await host.account()).scratch, `unarchive-${randomBytes(6).toString('hex')}`);
     await host.run(sh`mkdir -m 700 ${workshop}`);
     try {
-      return { result: await unpack(args, workshop, host, task) };
+      const result = await unpack(args, workshop, host, task);
+      return { result, unpredicted: result === NO_CHECK_MODE };
     } finally {
       // If the host is lost, the folder goes with the shell's own.
       await host

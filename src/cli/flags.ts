@@ -1,10 +1,16 @@
 // Flags that several commands share, with ansible-playbook's names.
 import type { EventEmitter } from 'node:events';
 import { InvalidArgumentError, Option, type Command } from 'commander';
+import { ROLLOUT_ID } from '../config/rollout.ts';
 import type { KeyringOptions } from '../vault/keyring.ts';
 
 export function collect(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
+}
+
+export function rolloutId(text: string): string {
+  if (!ROLLOUT_ID.pattern.test(text)) throw new InvalidArgumentError(ROLLOUT_ID.rule);
+  return text;
 }
 
 export function positiveInteger(text: string): number {

@@ -25,11 +25,11 @@ import { readExtraVars } from '../vars/extra.ts';
 import { FactCache } from '../vars/fact-cache.ts';
 import { PlayVariables } from '../vars/play-variables.ts';
 import { RunVariables } from '../vars/run-variables.ts';
+import { Slice } from '../vars/slice.ts';
 import { loadKeyring } from '../vault/keyring.ts';
 import { builtinModules } from './builtin-modules.ts';
 import type { RunFlags } from './commands/run-flags.ts';
 import { vaultSources, type InventoryFlags, type VaultFlags } from './flags.ts';
-import { isInSlice } from './session/slice.ts';
 import type { Surroundings } from './surroundings.ts';
 
 export interface Workspace {
@@ -129,9 +129,18 @@ async function openVariables(
       templates: (scope) => new Templar(templates, scope, [process.cwd()]),
       plugin: (path, name) => Promise.resolve(bridge.readInventory(path, name)),
     });
+  const inventory = await reloadInventory();
+  const slice =
+    flags.slice &&
+    new Slice({
+      ...flags.slice,
+      listed: [...inventory.hostNames(), 'localhost', '127.0.0.1'],
+      independent: settings.get('RUNNER_INDEPENDENT_SLICES'),
+    });
   variables = new RunVariables({
     settings,
-    inventory: await reloadInventory(),
+    inventory,
+    slice,
     check: flags.check ?? false,
     limit: flags.limit,
     extraVars,
@@ -151,14 +160,11 @@ function checkInventory(inventory: Inventory, limit: string | undefined): void {
   });
 }
 
-function hostFilter(run: RunVariables, { limit, slice }: WorkspaceFlags): HostFilter {
-  const listed = new Set(slice && [...run.inventory.hostNames(), 'localhost', '127.0.0.1']);
+function hostFilter(run: RunVariables, { limit }: WorkspaceFlags): HostFilter {
   return (hosts) => {
-    // Matched afresh, since tasks add hosts. One that was added stays with the slice that added it.
+    // Matched afresh, since tasks add hosts.
     const allowed = limit ? new Set(run.inventory.match(limit)) : undefined;
-    return hosts.filter(
-      (host) => (allowed?.has(host) ?? true) && (!slice || !listed.has(host) || isInSlice(host, slice)),
-    );
+    return hosts.filter((host) => allowed?.has(host) ?? true);
   };
 }
 

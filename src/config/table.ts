@@ -1,6 +1,7 @@
 // Every setting that runner reads or refuses, under Ansible's name for it. other-names.ts has the rest of Ansible's.
 import { alwaysOn, choice, choices, flag, integer, list, nameIfSet, optionalPath, path, paths } from './kinds.ts';
 import { text, unsupported, type Kind } from './kinds.ts';
+import { ROLLOUT_ID } from './rollout.ts';
 import { STRATEGIES, strategyNamed, type Strategy } from './strategy.ts';
 
 export interface Setting<Type> {
@@ -45,6 +46,11 @@ function urlOption(key: string, variable = key): Setting<string | undefined> {
 
 const strategy: Kind<Strategy> = (given, origin) =>
   strategyNamed(text(given, origin)) ?? choice(...STRATEGIES)(given, origin);
+
+const rollout: Kind<string | undefined> = (given, origin) => {
+  if (given === '') return undefined;
+  return ROLLOUT_ID.pattern.test(given) ? given : origin.refuse('is not an id', ROLLOUT_ID.rule);
+};
 
 const PRECEDENCE = [
   'all_inventory',
@@ -249,6 +255,9 @@ export const SETTINGS = {
   RUNNER_SHOW_SECRETS: setting(flag, 'runner.show_secrets RUNNER_SHOW_SECRETS', 'no'),
   RUNNER_JOURNAL: setting(flag, 'runner.journal RUNNER_JOURNAL', 'yes'),
   RUNNER_STATE_DIR: setting(optionalPath, 'runner.state_dir RUNNER_STATE_DIR'),
+  RUNNER_INDEPENDENT_SLICES: setting(flag, 'runner.independent_slices RUNNER_INDEPENDENT_SLICES', 'no'),
+  // Not a key of the file, where it would be the same for every rollout.
+  RUNNER_ROLLOUT: setting(rollout, 'RUNNER_ROLLOUT'),
   RUNNER_BRIDGE_PYTHON: setting(text, 'runner.bridge_python RUNNER_BRIDGE_PYTHON'),
   RUNNER_BRIDGE_MODULES: setting(list, 'runner.bridge_modules RUNNER_BRIDGE_MODULES', ''),
   RUNNER_BRIDGE_TIMEOUT: setting(count, 'runner.bridge_timeout RUNNER_BRIDGE_TIMEOUT', '300'),

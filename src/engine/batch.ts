@@ -16,8 +16,10 @@ export interface PlayRun {
   readonly run: Run;
   readonly play: Play;
   readonly name: string;
-  /** The hosts of its pattern within `--limit`. */
+  /** The hosts of its pattern within `--limit` and `--slice`. */
   readonly hosts: string[];
+  /** The same, with those of the other slices. */
+  readonly wholeHosts: string[];
   /** The hosts of its pattern. */
   readonly unlimitedHosts: readonly string[];
   readonly strategy: Strategy;
@@ -68,6 +70,8 @@ export class Batch implements PlayFacts {
   constructor(
     readonly playRun: PlayRun,
     readonly hosts: readonly string[],
+    /** With those of the other slices, whose failures this one cannot know of. */
+    private readonly wholeBatch = hosts,
   ) {
     const { run, play } = playRun;
     this.run = run;
@@ -95,7 +99,7 @@ export class Batch implements PlayFacts {
   }
 
   get allHosts(): string[] {
-    return this.playRun.hosts;
+    return this.playRun.wholeHosts;
   }
 
   get liveHosts(): string[] {
@@ -180,7 +184,7 @@ export class Batch implements PlayFacts {
 
   private whoIsLive(): { hosts: string[]; batch: string[] } {
     const isLive = (host: string): boolean => !this.retired.has(host) && !this.run.dropped.has(host);
-    return (this.live ??= { hosts: this.allHosts.filter(isLive), batch: this.hosts.filter(isLive) });
+    return (this.live ??= { hosts: this.allHosts.filter(isLive), batch: this.wholeBatch.filter(isLive) });
   }
 }
 

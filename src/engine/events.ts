@@ -102,6 +102,8 @@ export type RunEvent =
       readonly rescued: boolean;
       /** An include or `meta` step that went well, for which Ansible prints no result line. */
       readonly silent: boolean;
+      /** `--check` skipped it or one of its items, and cannot tell what a real run would do. */
+      readonly unpredicted?: boolean | undefined;
       /** Taken from the journal of the run that is being resumed. */
       readonly replayed: boolean;
       readonly milliseconds: number;
@@ -119,6 +121,8 @@ export type RunEvent =
       readonly recap: ReadonlyMap<string, Readonly<HostCounts>>;
       /** From `set_stats`, by host, with `_run` for the run's own. */
       readonly stats: Dict;
+      /** How many tasks were unpredicted on any host. */
+      readonly unpredicted?: number | undefined;
       readonly interrupted: boolean;
       readonly exitCode: number;
     };

@@ -7,6 +7,7 @@ import { Dict } from '../values/value.ts';
 import type { Position, Walk } from './batch.ts';
 import { flushHandlers } from './handlers.ts';
 import { allDone, startTaskRun } from './task-run.ts';
+import { sharingSlice } from './slicing.ts';
 import { targetOf } from './pipeline/connect.ts';
 import { describe, skipped } from './pipeline/result.ts';
 import { Step } from './pipeline/step.ts';
@@ -86,7 +87,8 @@ export async function runMeta(task: Task, hosts: readonly string[], position: Po
   const { taskRun } = startTaskRun(task, hosts, position);
   const steps = hosts.map((host) => new Step(taskRun, host));
   const { subject } = readStatement('meta', task, task.at);
-  const meta = ACTIONS[toMetaAction(toText(steps[0]!.render(subject)), subject.at)];
+  const action = toMetaAction(toText(steps[0]!.render(subject)), subject.at);
+  const meta = ACTIONS[action];
   const { when } = task.context;
   const acting = (meta.condition === 'each' ? steps : steps.slice(0, 1)).filter((step) => {
     const falseCondition = meta.condition === 'none' ? undefined : step.firstFalse(when);
@@ -105,6 +107,9 @@ export async function runMeta(task: Task, hosts: readonly string[], position: Po
     return silent;
   });
   run.emit({ type: 'task-end', task: taskRun.info });
+  // One host decides for all, and the other slices may decide otherwise.
+  if (acting.length > 0 && (action === 'end_play' || action === 'end_batch'))
+    sharingSlice(position.batch.playRun)?.refuse(`"meta: ${action}"`, task.at);
   if (acting.length > 0) await meta.act(acting, position, walk);
 }
 

@@ -30,6 +30,8 @@ export interface PlayHosts {
   readonly patterns: readonly string[];
   readonly unlimited: readonly string[];
   /** Within `--limit`, in the inventory's order. */
+  readonly wholeHosts: string[];
+  /** Those of them that are in `--slice`. */
   readonly hosts: string[];
 }
 
@@ -42,18 +44,20 @@ export function findPlayHosts(play: Play, variables: RunVariables, limit: HostFi
     });
   }
   const unlimited = variables.inventory.match(patterns);
-  const hosts = limit(unlimited);
+  const wholeHosts = limit(unlimited);
+  const { slice } = variables;
+  const hosts = slice ? wholeHosts.filter((host) => slice.has(host)) : wholeHosts;
   const written = play.keywords.get('name');
-  const keywords = playKeywords(play, variables, { name: patterns.join(','), hosts });
+  const keywords = playKeywords(play, variables, { name: patterns.join(','), wholeHosts });
   const name = orElse(written && toText(written.value), () => keywords.text('name')) ?? patterns.join(',');
-  return { name, patterns, unlimited, hosts };
+  return { name, patterns, unlimited, wholeHosts, hosts };
 }
 
 /** Reads `serial` and its kin, which may count the play's hosts. As in Ansible, those that failed earlier count too. */
 export function playKeywords(
   play: Play,
   variables: RunVariables,
-  { name, hosts }: Pick<PlayHosts, 'name' | 'hosts'>,
+  { name, wholeHosts: hosts }: Pick<PlayHosts, 'name' | 'wholeHosts'>,
 ): KeywordReader {
   const facts = { name, allHosts: hosts, liveHosts: hosts, liveBatch: hosts };
   return new KeywordReader(play.keywords, playTemplar(play, variables, facts));

@@ -12,6 +12,7 @@ import { allDone, needsLockstep } from './task-run.ts';
 import { orElse } from './pipeline/step.ts';
 import { findPlayHosts, inBatches, inOrder, playKeywords } from './play-hosts.ts';
 import type { Run } from './run-state.ts';
+import { guardPlay } from './slicing.ts';
 import { withAnswers } from './vars-prompt.ts';
 import { walk } from './walk.ts';
 
@@ -19,14 +20,15 @@ import { walk } from './walk.ts';
 export async function runPlay(written: Play, run: Run): Promise<boolean> {
   const { variables, limit } = run.options;
   const play = await withAnswers(written, run);
-  const { name, hosts, unlimited } = findPlayHosts(play, variables, limit);
-  const keywords = playKeywords(play, variables, { name, hosts });
+  const { name, hosts, wholeHosts, unlimited } = findPlayHosts(play, variables, limit);
+  const keywords = playKeywords(play, variables, { name, wholeHosts });
   const strategy = strategyOf(play, keywords, run);
   const playRun: PlayRun = {
     run,
     play,
     name,
     hosts,
+    wholeHosts,
     unlimitedHosts: unlimited,
     strategy,
     maxFailPercentage: strategy === 'linear' ? keywords.number('max_fail_percentage') : undefined,
@@ -37,12 +39,18 @@ export async function runPlay(written: Play, run: Run): Promise<boolean> {
   const limitAt = play.keywords.get('max_fail_percentage')?.at;
   if (limitAt && strategy !== 'linear') run.warn(needsLockstep('max_fail_percentage', limitAt));
   const check = orElse(undefined, () => keywords.flag('check_mode')) ?? variables.check;
-  const batches = inBatches(inOrder(hosts, keywords), play, keywords);
+  guardPlay(playRun, keywords);
+  const ordered = inOrder(wholeHosts, keywords);
+  const { slice } = variables;
+  const batches = inBatches(slice ? ordered.filter((host) => slice.has(host)) : ordered, play, keywords);
+  // With `serial`, each slice has batches of its own.
+  const wholeBatch =
+    slice && batches.length === 1 && inBatches(ordered, play, keywords).length === 1 ? ordered : undefined;
   if (batches.length === 0)
     run.emit({ type: 'play-start', play: { id: run.nextId(), name, at: play.at, check }, hosts });
 
   for (const [index, members] of batches.entries()) {
-    const batch = new Batch(playRun, members);
+    const batch = new Batch(playRun, members, wholeBatch);
     const hadDropped = members.some((host) => run.dropped.has(host));
     const position = batches.length > 1 ? { index, count: batches.length } : undefined;
     run.emit({ type: 'play-start', play: { id: batch.id, name, at: play.at, check }, hosts: members, batch: position });

@@ -30,7 +30,7 @@ export interface RunOptions {
   readonly signal: AbortSignal;
   /** Whether anyone listens to `output` events. */
   readonly wantsOutput: boolean;
-  /** Leaves the hosts that `--limit` and `--slice` allow. */
+  /** Leaves the hosts that `--limit` allows. */
   readonly limit: HostFilter;
   readonly journal: Journal | undefined;
   readonly reloadInventory: () => Promise<Inventory>;
@@ -50,6 +50,8 @@ export class Run {
   /** Hosts that sit out the rest of the run, and why. */
   readonly dropped = new Map<string, 'failed' | 'unreachable'>();
   readonly recap = new Map<string, HostCounts>();
+  /** The positions of the tasks that `--check` skipped without knowing their effect. */
+  readonly unpredicted = new Set<string>();
   readonly stats = new Dict();
   readonly locks = new ResourceLocks();
   readonly throttles = new WeakMap<Task, LimitFunction>();

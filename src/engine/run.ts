@@ -12,6 +12,7 @@ export async function runPlays(plays: readonly Play[], options: RunOptions): Pro
   const run = new Run(options);
   try {
     for (const play of plays) if (!(await runPlay(play, run))) break;
+    options.variables.slice?.throwIfRefused();
   } catch (error) {
     if (!options.signal.aborted) throw error;
   } finally {
@@ -25,7 +26,13 @@ export async function runPlays(plays: readonly Play[], options: RunOptions): Pro
   if (!interrupted && run.dropped.size === 0) warnOfUnknownTags(plays, run);
   const exitCode = interrupted ? EXIT.interrupted : exitCodeOf(run);
   if (!interrupted && run.dropped.size === 0) options.journal?.finish();
-  run.emit({ type: 'run-end', recap: run.recap, stats: run.stats, interrupted, exitCode });
+  const unpredicted = run.unpredicted.size || undefined;
+  if (unpredicted && exitCode === EXIT.changed) {
+    const message = `--fail-on-change counts the tasks whose effect check mode cannot predict, of which there are ${unpredicted}`;
+    const hint = '"runner report" lists them. Give "changed_when: false" to those that change nothing.';
+    run.warn({ code: 'unpredicted-tasks', message, hint });
+  }
+  run.emit({ type: 'run-end', recap: run.recap, stats: run.stats, unpredicted, interrupted, exitCode });
   return exitCode;
 }
 
@@ -41,9 +48,10 @@ function warnOfUnknownTags(plays: readonly Play[], run: Run): void {
   }
 }
 
-function exitCodeOf({ dropped, recap, options }: Run): number {
+function exitCodeOf({ dropped, recap, unpredicted, options }: Run): number {
   const reasons = new Set(dropped.values());
   if (reasons.has('unreachable')) return EXIT.unreachable;
   if (reasons.has('failed')) return EXIT.failed;
-  return options.failOnChange && [...recap.values()].some(({ changed }) => changed > 0) ? EXIT.changed : EXIT.ok;
+  const mayChange = unpredicted.size > 0 || [...recap.values()].some(({ changed }) => changed > 0);
+  return options.failOnChange && mayChange ? EXIT.changed : EXIT.ok;
 }

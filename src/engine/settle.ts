@@ -7,6 +7,7 @@ import { addTo, type Position } from './batch.ts';
 import { notify } from './notify.ts';
 import { describe, has, statusOf, type Result } from './pipeline/result.ts';
 import { orElse, registeredName, Step, type TaskRun } from './pipeline/step.ts';
+import { isDeclaredUnchanging } from './pipeline/wrappers/change-limit.ts';
 import { renderName } from './task-name.ts';
 
 /** Registers, notifies, counts and reports one host's result, and stops the host if it failed. */
@@ -18,6 +19,7 @@ export function settle(step: Step, result: Result, position: Position, milliseco
   const recipients = taskRun.sharers ?? [host];
   if (name)
     for (const recipient of recipients) run.options.variables.memoryOf(recipient).set(name, result.fields, true);
+  if (name) run.options.variables.slice?.noteLearnt([name]);
   if (status === 'changed' || (status === 'ok' && result.changedEarlier)) notify(step, result.notify ?? []);
   const { role } = task.context;
   if (role && status !== 'skipped' && status !== 'unreachable') addTo(batch.rolesEntered, role.identity, host);
@@ -36,6 +38,8 @@ export function settle(step: Step, result: Result, position: Position, milliseco
   }
   const replayed = (result.items?.length ? result.items : [result]).every((one) => one.replayed);
   const rescued = status === 'failed' && !ignored && position.rescuable;
+  const unpredicted = isUnpredicted(step, result);
+  if (unpredicted) run.unpredicted.add(`${task.at?.file.path}:${task.at?.start}`);
   const looped = Boolean(result.items?.length);
   run.emit({
     type: 'host-result',
@@ -44,9 +48,16 @@ export function settle(step: Step, result: Result, position: Position, milliseco
     ignored,
     rescued,
     silent,
+    unpredicted,
     replayed,
     milliseconds,
   });
+}
+
+/** With `changed_when: false`, the author has said what the task would change: nothing. */
+function isUnpredicted(step: Step, result: Result): boolean {
+  if (!step.run.options.variables.check) return false;
+  return (result.items ?? [result]).some((one) => one.unpredicted) && !isDeclaredUnchanging(step);
 }
 
 function lose({ run, taskRun, host }: Step): void {

@@ -5,6 +5,7 @@ import type { Problem } from '../errors/error.ts';
 import type { Span } from '../errors/source.ts';
 import type { Task } from '../project/model.ts';
 import { fullName } from '../project/selection.ts';
+import type { Module } from '../sdk/module.ts';
 import { remember } from '../values/remember.ts';
 import { Barrier } from './barrier.ts';
 import type { Position } from './batch.ts';
@@ -13,6 +14,7 @@ import { runItems, type ItemWork } from './pipeline/loop.ts';
 import { has, type Result } from './pipeline/result.ts';
 import { orElse, Step, type ClusterMember, type TaskRun } from './pipeline/step.ts';
 import { settle, spreadFailure } from './settle.ts';
+import { guardTask } from './slicing.ts';
 import { Slots } from './slots.ts';
 import { renderName } from './task-name.ts';
 
@@ -36,11 +38,12 @@ export function startTaskRun(
   task: Task,
   hosts: readonly string[],
   position: Position,
-  once = false,
+  module?: Module,
 ): { taskRun: TaskRun; runners: readonly string[] } {
   const { batch } = position;
   const { run } = batch;
   const unannounced = unannouncedRun(task, position);
+  guardTask(unannounced, hosts, module);
   const first = new Step(unannounced, hosts[0]!);
   const name = fullName(task, (written) => renderName(first, written));
   const info = { ...unannounced.info, id: run.nextId(), name };
@@ -51,7 +54,7 @@ export function startTaskRun(
     );
     for (const keyword of idle) run.warn(needsLockstep(keyword, task.context.keywords.get(keyword)?.at));
   }
-  const represented = once || runsOnce ? hosts : undefined;
+  const represented = module?.once || runsOnce ? hosts : undefined;
   // Hosts that are elsewhere in the play, as outside an include, learn the result too.
   const sharers = runsOnce && !batch.free ? batch.hosts : undefined;
   const runners = represented ? hosts.slice(0, 1) : hosts;
@@ -67,7 +70,7 @@ export function needsLockstep(keyword: string, at: Span | undefined): Problem {
 export async function runModuleTask(task: Task, hosts: readonly string[], position: Position): Promise<void> {
   // A module that cannot be loaded fails each host that gets as far as calling it.
   const module = typeof task.runs === 'object' ? await task.runs.load().catch(() => undefined) : undefined;
-  const { taskRun: started, runners } = startTaskRun(task, hosts, position, module?.once);
+  const { taskRun: started, runners } = startTaskRun(task, hosts, position, module);
   const { run, free } = position.batch;
   const barrier = module?.cluster && new Barrier<ClusterMember>(runners);
   const taskRun = { ...started, barrier };
@@ -108,6 +111,7 @@ function throttleOf({ task, keywords, run }: Step): LimitFunction | undefined {
 export async function runOnHost(step: Step, position: Position, work: ItemWork): Promise<Result> {
   const { run, taskRun, host } = step;
   run.options.signal.throwIfAborted();
+  run.options.variables.slice?.throwIfRefused();
   run.emit({ type: 'host-start', task: taskRun.info, host });
   run.options.journal?.startTask(host);
   const started = performance.now();

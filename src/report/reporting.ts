@@ -1,6 +1,6 @@
 import type { Settings } from '../config/settings.ts';
 import type { Emit } from '../engine/events.ts';
-import { messageOf, type Warn } from '../errors/error.ts';
+import { messageOf, type Problem, type Warn } from '../errors/error.ts';
 import type { Secrets } from '../values/secrets.ts';
 import type { Display } from './display.ts';
 import { eventLines } from './formats/ndjson.ts';
@@ -17,7 +17,7 @@ import { SlowestTasks } from './slowest.ts';
 import { isTerminal, loadPalette, NO_COLOURS, wantsColour } from './terminal/palette.ts';
 import { StandardStreams } from './terminal/screen.ts';
 
-interface ReportingOptions {
+export interface ReportingOptions {
   /** `auto` is the live view on a terminal, and plain text elsewhere. */
   readonly format: 'auto' | 'plain' | 'json' | 'ndjson';
   readonly settings: Settings;
@@ -31,12 +31,16 @@ interface ReportingOptions {
   readonly history: HistoryOptions;
 }
 
-interface Reporting {
+export interface Reporting {
   readonly emit: Emit;
   /** Whether anyone listens to `output` events. */
   readonly wantsOutput: boolean;
   /** Leaves the terminal to `work`, such as a prompt. */
   readonly suspend: <T>(work: () => Promise<T>) => Promise<T>;
+  /** Whether a program may be waiting for a document: JSON, NDJSON or a JUnit file. */
+  readonly hasDocument: boolean;
+  /** For a process that is exiting and cannot wait: ends each document with this error, unless the run has ended. */
+  readonly abandon: (problem: Problem) => void;
   /** Throws if the output or a report could not be written. */
   readonly close: () => Promise<void>;
 }
@@ -67,7 +71,9 @@ export async function startReporting(options: ReportingOptions): Promise<Reporti
   const gates = settings.get('RUNNER_SHOW_SECRETS')
     ? [new Gate(new Masker(), listeners, context), new Gate(masker, stored, context)]
     : [new Gate(masker, [...listeners, ...stored], context)];
+  let hasEnded = false;
   const emit: Emit = (event) => {
+    hasEnded ||= event.type === 'run-end' || event.type === 'error';
     for (const gate of gates) gate.pass(event);
     // A command that only lists things writes to standard output itself, after its notices.
     if (event.type === 'notice' && event.verbosity <= display.verbosity) streams.flush();
@@ -76,6 +82,13 @@ export async function startReporting(options: ReportingOptions): Promise<Reporti
     emit,
     wantsOutput: display.stream || style === 'live',
     suspend: suspend ?? ((work) => (streams.flush(), work())),
+    hasDocument: style === 'json' || style === 'ndjson' || options.junit !== undefined,
+    abandon(problem) {
+      streams.block();
+      if (!hasEnded) emit({ type: 'error', problem });
+      for (const listener of [...listeners, ...stored]) void listener.close?.();
+      streams.flush();
+    },
     async close() {
       try {
         for (const listener of stored) await listener.close?.();
@@ -140,7 +153,7 @@ async function openView(
   const document =
     style === 'json'
       ? new (await import('./formats/json.ts')).JsonDocument(streams)
-      : eventLines(streams, { id: history.id, slice: history.slice, folder: process.cwd() });
+      : eventLines(streams, { id: history.id, slice: history.slice });
   return { listeners: [document, commentary, problems], aside };
 }
 

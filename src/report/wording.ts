@@ -35,3 +35,11 @@ export function foldHosts(hosts: Iterable<string>): string {
     })
     .join(', ');
 }
+
+/** For the tasks that check mode skipped without knowing what they would do. */
+export function wouldRun(tasks: number): string {
+  return `${plural(tasks, 'task')} would run, with unknown effect`;
+}
+
+export const ROLLOUT_HINT =
+  'Give all the slices of a rollout the same new --rollout ID or RUNNER_ROLLOUT, such as the id of the CI pipeline.';

@@ -29,8 +29,9 @@ export async function prepare(module: Module, args: ArgsOf<ArgSpecs>, host: Host
   return { idle, subjects, finish: () => carryOut(plan, host, task.check) };
 }
 
-function skippedInCheckMode({ name }: Module): Outcome {
-  return { result: { skipped: true, msg: `${name} cannot predict what it would do, so check mode skips it` } };
+function skippedInCheckMode({ name, readOnly }: Module): Outcome {
+  const msg = `${name} cannot predict what it would do, so check mode skips it`;
+  return { result: { skipped: true, msg }, unpredicted: !readOnly };
 }
 
 async function carryOut({ changes, result, effects, diff }: Plan, host: Host, check: boolean): Promise<Outcome> {

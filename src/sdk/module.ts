@@ -44,6 +44,8 @@ export interface Outcome {
   readonly differences?: readonly Difference[] | undefined;
   /** Makes the result's `diff`, if the task is registered or a plugin has called it. `asked` is whether diffs are on. */
   readonly diff?: ((asked: boolean) => Returnable) | undefined;
+  /** Check mode skipped work that a real run would do, and cannot tell its effect. */
+  readonly unpredicted?: boolean | undefined;
   /** Printed even without `-v`: only the fields above, or the whole result with `changed` and the loop's item. */
   readonly show?: 'fields' | 'result' | undefined;
 }

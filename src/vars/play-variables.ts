@@ -111,9 +111,11 @@ export class PlayVariables {
   }
 
   private hostView(name: string): Dict | undefined {
-    const { inventory, templates } = this.run;
+    const { inventory, templates, slice } = this.run;
     if (!inventory.has(name)) return undefined;
-    return new Templar(templates, this.hostScope(inventory.ownName(name)), this.folders).view();
+    const host = inventory.ownName(name);
+    const view = new Templar(templates, this.hostScope(host), this.folders).view();
+    return slice ? slice.watch(host, view, this.run) : view;
   }
 
   /** What `hostvars` shows of a host: nothing of any play, role or task. */

@@ -7,11 +7,13 @@ import { Dict } from '../values/value.ts';
 import type { FactCache } from './fact-cache.ts';
 import { HostMemory, type Undo } from './host-memory.ts';
 import type { RunFacts } from './magic.ts';
+import type { Slice } from './slice.ts';
 
 export interface RunVariablesOptions extends RunFacts {
   readonly extraVars: readonly Layer[];
   readonly templates: TemplateEnvironment;
   readonly factCache: FactCache | undefined;
+  readonly slice?: Slice | undefined;
 }
 
 export class RunVariables implements RunFacts {
@@ -22,6 +24,7 @@ export class RunVariables implements RunFacts {
   readonly limit: string | undefined;
   readonly extraVars: readonly Layer[];
   readonly templates: TemplateEnvironment;
+  readonly slice: Slice | undefined;
   private readonly factCache: FactCache | undefined;
   private readonly memories = new Map<string, HostMemory>();
 
@@ -33,6 +36,7 @@ export class RunVariables implements RunFacts {
     this.extraVars = options.extraVars;
     this.templates = options.templates;
     this.factCache = options.factCache;
+    this.slice = options.slice;
   }
 
   memoryOf(name: string): HostMemory {

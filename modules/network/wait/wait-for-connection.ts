@@ -14,6 +14,7 @@ export default defineModule({
   notes: ['Each try that runs out of time gives the next one longer, so that a slow login succeeds in the end.'],
   example: `- wait_for_connection:
     timeout: 300`,
+  readOnly: true,
   async run({ timeout, delay, sleep, connect_timeout }, host, { signal }): Promise<Outcome> {
     const watch = new Stopwatch(signal);
     await watch.pause(delay);

@@ -56,6 +56,7 @@ export default defineModule({
   example: `- wait_for:
     port: 5432
     timeout: 60`,
+  readOnly: true,
   async run(args, host, { signal }): Promise<Outcome> {
     const { state, port = null, path = null, search_regex = null } = args;
     const watch = new Stopwatch(signal);

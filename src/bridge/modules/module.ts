@@ -1,9 +1,10 @@
 // A module or action plugin in another language, as an ordinary module of ours.
 import { arg, type ArgSpecs } from '../../sdk/args/arg.ts';
-import { toDict, type Fields } from '../../sdk/data.ts';
+import { toDict, toValue, type Fields } from '../../sdk/data.ts';
 import type { Host } from '../../host/host.ts';
 import type { ActionModule, Detached, Module, Outcome } from '../../sdk/module.ts';
 import type { Task } from '../../sdk/task.ts';
+import { truthy } from '../../values/compare.ts';
 import { Dict } from '../../values/value.ts';
 import type { Provider } from '../names/modules.ts';
 import type { Invocation } from './runner.ts';
@@ -34,7 +35,11 @@ export function bridgedModule(
     ...(isFreeForm && { freeForm: '_raw_params' }),
     // It is told of check mode, and skips itself if it cannot predict.
     runsInCheckMode: true,
-    run: (...inputs) => run(invocation(...inputs)),
+    async run(declared, host, task) {
+      const outcome = await run(invocation(declared, host, task));
+      // Its answer does not say why it skipped itself, so any skip in check mode may hide a change.
+      return { ...outcome, unpredicted: task.check && truthy(toValue(outcome.result.skipped ?? false)) };
+    },
   };
   return detach ? { ...module, detach: (...inputs) => detach(invocation(...inputs)) } : module;
 }

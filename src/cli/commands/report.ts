@@ -1,20 +1,22 @@
 import type { Command } from 'commander';
+import { rolloutId } from '../flags.ts';
 import { perform } from '../perform.ts';
 
 const EXAMPLES = `
 Examples:
   runner report
   runner report 20261225-1332 --html run.html
-  runner report /shared/runs/*`;
+  runner report --rollout 1482 /shared/runs/*`;
 
 export function declareReport(program: Command): void {
   program
     .command('report')
     .description("show a past run's failures and recap")
     .argument('[runs...]', "a run's id or folder, or one for each of its slices; the latest run by default")
+    .option('--rollout <id>', 'report the slices of this rollout, and no others', rolloutId)
     .option('--html <file>', 'also write a self-contained page with a grid, a timeline and diffs')
     .addHelpText('after', EXAMPLES)
-    .action((runs: string[], { html }: { html?: string }) =>
-      perform(async () => (await import('../report.ts')).reportRuns(runs, html)),
+    .action((runs: string[], flags: { html?: string; rollout?: string }) =>
+      perform(async () => (await import('../report.ts')).reportRuns(runs, flags)),
     );
 }

@@ -3,7 +3,14 @@ import { InvalidArgumentError, Option, type Command } from 'commander';
 import manifest from '../../../package.json' with { type: 'json' };
 import type { Slice } from '../../report/formats/entries.ts';
 import { allowAbbreviations } from '../abbreviations.ts';
-import { addInventoryFlags, addModulePathFlag, addSpelling, positiveInteger, type InventoryFlags } from '../flags.ts';
+import {
+  addInventoryFlags,
+  addModulePathFlag,
+  addSpelling,
+  positiveInteger,
+  rolloutId,
+  type InventoryFlags,
+} from '../flags.ts';
 
 function parseSlice(text: string): Slice {
   const [index = 0, count = 0] = /^(\d+)\/(\d+)$/.exec(text)?.slice(1).map(Number) ?? [];
@@ -13,6 +20,8 @@ function parseSlice(text: string): Slice {
 
 export interface RunFlags extends InventoryFlags {
   readonly slice?: Slice;
+  readonly rollout?: string;
+  readonly independentSlices?: boolean;
   readonly check?: boolean;
   readonly diff?: boolean;
   readonly forks?: number;
@@ -47,10 +56,12 @@ export function addRunFlags(command: Command): Command {
     .option('-f, --forks <count>', 'how many hosts work at once (default: 100)', positiveInteger)
     .option('--list-hosts', 'only list the hosts that match')
     .option('--flush-cache', 'forget cached facts first')
-    .option('--fail-on-change', 'exit with 3 if anything changed, or with --check would change');
+    .option('--fail-on-change', 'exit with 3 if anything changed, or with --check may change');
   addInventoryFlags(command)
     .optionsGroup('Hosts and variables:')
     .option('--slice <K/N>', 'keep to share K of N of the hosts', parseSlice)
+    .option('--rollout <id>', 'what the slices of one run share, for "runner report"', rolloutId)
+    .option('--independent-slices', 'let run_once, serial and their kin hold within each slice')
     .optionsGroup('Connection:')
     .option('-u, --user <name>', 'log in as this user')
     .option('-c, --connection <transport>', 'ssh, local, docker, podman, kubectl or chroot')

@@ -29,6 +29,8 @@ export function withFlags(settings: Settings, flags: RunFlags): Settings {
     DEFAULT_BECOME_METHOD: flags.becomeMethod,
     DEFAULT_BECOME_ASK_PASS: flags.askBecomePass,
     BECOME_PASSWORD_FILE: passwordFile(flags.becomePasswordFile),
+    RUNNER_INDEPENDENT_SLICES: flags.independentSlices,
+    RUNNER_ROLLOUT: flags.rollout,
     RUNNER_SHOW_SECRETS: flags.showSecrets,
   });
 }

@@ -7,7 +7,8 @@ import { RunnerError, type Problem } from '../../errors/error.ts';
 import { Connections } from '../../host/connections.ts';
 import type { Play } from '../../project/model.ts';
 import { newRunId } from '../../report/history/runs.ts';
-import { startReporting } from '../../report/reporting.ts';
+import { ROLLOUT_HINT } from '../../report/wording.ts';
+import { startReporting, type Reporting } from '../../report/reporting.ts';
 import { print } from '../../report/terminal/print.ts';
 import { Secrets } from '../../values/secrets.ts';
 import { Dict } from '../../values/value.ts';
@@ -17,11 +18,11 @@ import { complain } from '../perform.ts';
 import { readSettings, type Surroundings } from '../surroundings.ts';
 import { TerminalPrompter } from '../terminal-prompter.ts';
 import { openWorkspace, type Workspace } from '../workspace.ts';
+import { INTERNAL_ERROR, reportEarlyError, watchExit, type ExitWatch } from './documents.ts';
 import { withFlags } from './flag-settings.ts';
 import { openJournal } from './journal-file.ts';
 import { readPasswords } from './passwords.ts';
 import { saveRetryFile } from './retry-file.ts';
-import { warnOfSlicing } from './slice.ts';
 
 export interface Session extends Partial<Pick<RunOptions, 'startAt' | 'step'>> {
   readonly flags: RunFlags;
@@ -38,19 +39,26 @@ export interface Session extends Partial<Pick<RunOptions, 'startAt' | 'step'>> {
 export async function runSession(session: Session): Promise<number> {
   const { flags, playbooks, list } = session;
   const early: Problem[] = [];
-  const loaded = readSettings((problem) => early.push(problem), flags.modulePath);
-  const settings = session.overrides(withFlags(loaded, flags));
   const secrets = new Secrets();
   const runId = newRunId();
-  const reporting = await startReporting({
-    settings,
-    secrets,
+  const history = { id: runId, commandLine: process.argv.slice(2) };
+  const output = {
     adHoc: playbooks.length === 0,
-    history: { id: runId, commandLine: process.argv.slice(2), slice: flags.slice },
     ...(list
-      ? { format: 'plain' }
+      ? { format: 'plain' as const }
       : { format: flags.output, stream: flags.stream, slowest: flags.slowest, junit: flags.junit }),
-  });
+  };
+  let settings: Settings;
+  let reporting: Reporting;
+  try {
+    const loaded = readSettings((problem) => early.push(problem), flags.modulePath);
+    settings = session.overrides(withFlags(loaded, flags));
+    const slice = flags.slice && { ...flags.slice, rollout: settings.get('RUNNER_ROLLOUT') };
+    reporting = await startReporting({ ...output, settings, secrets, history: { ...history, slice } });
+  } catch (error) {
+    return reportEarlyError(error, { ...output, history });
+  }
+  const exitWatch = watchExit(reporting);
   const emit: Emit = (event) => {
     reporting.emit(event);
     if (event.type === 'run-end' && settings.get('RETRY_FILES_ENABLED'))
@@ -70,12 +78,13 @@ export async function runSession(session: Session): Promise<number> {
     const workspace = await openWorkspace(surroundings, flags, playbooks);
     const plays = workspace.project.modules.withOneWarning(() => session.load(workspace));
     if (list) print(list(plays, workspace));
-    else status = await execute(plays, session, workspace, surroundings, { ...reporting, emit, runId });
+    else status = await execute(plays, session, workspace, surroundings, { ...reporting, emit, runId, exitWatch });
   } catch (error) {
+    emit({ type: 'error', problem: error instanceof RunnerError ? error : INTERNAL_ERROR });
     if (!(error instanceof RunnerError)) throw error;
-    emit({ type: 'error', problem: error });
     status = error.exitCode;
   } finally {
+    exitWatch.stop();
     // A report that is lost must not pass for a success, nor hide how a run failed.
     const closing = await reporting.close().then(() => 0, complain);
     status ||= closing;
@@ -88,14 +97,22 @@ async function execute(
   { flags, playbooks, startAt, step = false, resume = false }: Session,
   workspace: Workspace,
   surroundings: Surroundings,
-  { emit, wantsOutput, runId }: Pick<RunOptions, 'emit' | 'wantsOutput'> & { runId: string },
+  {
+    emit,
+    wantsOutput,
+    runId,
+    exitWatch,
+  }: Pick<RunOptions, 'emit' | 'wantsOutput'> & { runId: string; exitWatch: ExitWatch },
 ): Promise<number> {
   const { variables } = workspace;
   if (flags.flushCache) {
     for (const host of [...variables.inventory.hostNames(), 'localhost'])
       await variables.replaceFacts(host, new Dict());
   }
-  if (flags.slice) warnOfSlicing(plays, surroundings.warn);
+  if ((flags.slice?.count ?? 1) > 1 && surroundings.settings.get('RUNNER_ROLLOUT') === undefined) {
+    const message = 'this slice names no rollout, so "runner report" cannot tell it from the slice of an earlier run';
+    surroundings.warn({ code: 'slice-no-rollout', message, hint: ROLLOUT_HINT });
+  }
   const hosts = [...variables.inventory.sources, flags.limit, JSON.stringify(flags.slice)];
   const kept = openJournal({ runId, playbooks, hosts, resume, check: variables.check }, surroundings);
   const connections = new Connections({ ...surroundings, passwords: await readPasswords(surroundings) });
@@ -103,6 +120,7 @@ async function execute(
   const failOnChange = flags.failOnChange ?? false;
   emit({ type: 'run-start', playbooks, check: variables.check });
   return withInterrupt(async (signal) => {
+    exitWatch.leaveSignals();
     try {
       return await runPlays(plays, {
         ...workspace,

@@ -8,6 +8,7 @@ import { toText, typeName } from '../../values/print.ts';
 import { remember } from '../../values/remember.ts';
 import { Dict, type Value } from '../../values/value.ts';
 import { isConnectionVariable } from '../../vars/host-memory.ts';
+import type { Slice } from '../../vars/slice.ts';
 import type { Run } from '../run-state.ts';
 import type { Call } from './call.ts';
 import type { Step } from './step.ts';
@@ -23,6 +24,7 @@ export async function applyEffect(
   const undos = remember(taskRun.undos, host, () => []);
   const forDelegate = delegate !== undefined && step.keywords.flag('delegate_facts');
   const recipients = forDelegate ? [delegate] : (taskRun.sharers ?? [host]);
+  if (variables.slice?.guarded) tellSlice(variables.slice, effect, step);
   switch (effect.type) {
     case 'facts': {
       const facts = withoutConnectionVariables(toDict(effect.facts), run);
@@ -58,6 +60,14 @@ export async function applyEffect(
     case 'stats':
       for (const owner of effect.perHost ? (taskRun.sharers ?? [host]) : ['_run']) addStats(run.stats, owner, effect);
   }
+}
+
+/** The other slices would not learn of a new host or group. */
+function tellSlice(slice: Slice, effect: Effect, { task }: Step): void {
+  if (effect.type === 'host' || effect.type === 'group') slice.refuse(task.action, task.at);
+  if (effect.type === 'facts') slice.noteLearnt(['ansible_facts', ...Object.keys(effect.facts)]);
+  if (effect.type === 'variables') slice.noteLearnt(effect.variables.keys());
+  if (effect.type === 'included-variables') slice.noteLearnt(asDict(effect.variables.value).keys().map(toText));
 }
 
 /** The next items of a loop see what this one has set, even where a parameter or an extra variable hides it afterwards. */

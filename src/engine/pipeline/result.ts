@@ -10,6 +10,7 @@ import { splitLines } from '../../template/python/strings.ts';
 import { truthy } from '../../values/compare.ts';
 import { toText } from '../../values/print.ts';
 import { Dict, type Value } from '../../values/value.ts';
+import { NEEDS_ALL_HOSTS } from '../../vars/slice.ts';
 import type { Diff, ResultInfo, Status } from '../events.ts';
 import type { Step } from './step.ts';
 
@@ -33,6 +34,8 @@ export interface Result {
   items?: readonly Result[] | undefined;
   /** What it did to the run. */
   effects?: readonly Effect[] | undefined;
+  /** Check mode skipped it, and cannot tell what it would do. */
+  readonly unpredicted?: boolean | undefined;
   /** It comes from the journal. */
   replayed?: boolean | undefined;
   hidden?: boolean | undefined;
@@ -60,11 +63,12 @@ export function skipped(falseCondition: Value): Result {
   return { fields: Dict.of(fields) };
 }
 
-export function fromOutcome({ result, show, differences }: Outcome, withDiffs: boolean): Result {
+export function fromOutcome({ result, show, differences, unpredicted }: Outcome, withDiffs: boolean): Result {
   const fields = toDict(result);
   const shown =
     show === 'fields' ? fields.keys().filter((key) => key !== 'failed' && key !== 'changed') : show && 'all';
-  return { fields: completed(fields), show: shown, diffs: withDiffs ? differences?.map(toDiff) : undefined };
+  const diffs = withDiffs ? differences?.map(toDiff) : undefined;
+  return { fields: completed(fields), show: shown, diffs, unpredicted };
 }
 
 /** Adds the field `diff`, if the module gives one. */
@@ -82,7 +86,7 @@ function toDiff({ subject, before, after, note }: Difference): Diff {
 
 /** A failed result for an error that is the playbook's or the host's fault. Any other goes on its way. */
 export function fromError(error: unknown): Result {
-  if (!(error instanceof RunnerError)) throw error;
+  if (!(error instanceof RunnerError) || error.code === NEEDS_ALL_HOSTS) throw error;
   if (error instanceof Unreachable) {
     return { fields: Dict.of({ changed: false, unreachable: true, msg: error.message }), problem: error };
   }

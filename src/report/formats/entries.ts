@@ -12,6 +12,8 @@ export interface Slice {
   /** Counted from 1. */
   readonly index: number;
   readonly count: number;
+  /** The user's name for the run that it is a slice of. */
+  readonly rollout?: string | undefined;
 }
 
 export interface RunDetails {
@@ -33,6 +35,7 @@ export interface ResultEntry {
   readonly ignored?: true | undefined;
   readonly rescued?: true | undefined;
   readonly silent?: true | undefined;
+  readonly unpredicted?: true | undefined;
   readonly replayed?: true | undefined;
   readonly milliseconds?: number | undefined;
   readonly diff?: string | undefined;
@@ -57,7 +60,15 @@ export type Body =
   | { event: 'task-end'; task: number }
   | { event: 'warning' | 'error'; problem: EntryProblem }
   | { event: 'recap'; hosts: readonly ({ host: string } & HostCounts)[]; stats?: Dict | undefined }
-  | { event: 'run-end'; exitCode: number; interrupted: boolean; hosts: number; changed: number; failed: number };
+  | {
+      event: 'run-end';
+      exitCode: number;
+      interrupted: boolean;
+      hosts: number;
+      changed: number;
+      failed: number;
+      unpredicted?: number | undefined;
+    };
 
 /** `time` is in milliseconds since 1970. */
 export type Entry = Body & { readonly time: number };
@@ -118,6 +129,7 @@ function resultEntry(event: Result, contents: Contents): ResultEntry {
     ignored: whole?.ignored || undefined,
     rescued: whole?.rescued || undefined,
     silent: whole?.silent || undefined,
+    unpredicted: whole?.unpredicted || undefined,
     replayed: whole?.replayed || undefined,
     milliseconds: whole && Math.round(whole.milliseconds),
     diff: diff || undefined,
@@ -132,7 +144,7 @@ function entryProblem({ code, message, hint, place }: SafeProblem): EntryProblem
 }
 
 /** The recap can be long. The last line is kept short, so that a list of runs need read nothing else. */
-function endOfRun({ recap, stats, exitCode, interrupted }: RunEnd): Body[] {
+function endOfRun({ recap, stats, exitCode, interrupted, unpredicted }: RunEnd): Body[] {
   const hosts = Array.from(recap, ([host, counts]) => {
     const row = { host } as { host: string } & HostCounts;
     for (const name of COUNT_NAMES) row[name] = counts[name];
@@ -142,7 +154,7 @@ function endOfRun({ recap, stats, exitCode, interrupted }: RunEnd): Body[] {
   const failed = hosts.filter((counts) => gravestOf(counts) === 'failed').length;
   return [
     { event: 'recap', hosts, stats: stats.size > 0 ? stats : undefined },
-    { event: 'run-end', exitCode, interrupted, hosts: hosts.length, changed, failed },
+    { event: 'run-end', exitCode, interrupted, hosts: hosts.length, changed, failed, unpredicted },
   ];
 }
 

@@ -23,8 +23,8 @@ export class JunitFile implements Listener {
   }
 
   handle(event: SafeEvent): void {
-    for (const body of recordedBodies(event, { folder: process.cwd() }))
-      this.entries.push({ ...body, time: Date.now() });
+    const run = event.type === 'run-start' ? { folder: process.cwd() } : {};
+    for (const body of recordedBodies(event, run)) this.entries.push({ ...body, time: Date.now() });
   }
 
   close(): void {

@@ -8,7 +8,8 @@ const everything: Contents = ({ result, shown, diff }) => ({ result: result(), s
 export function eventLines(screen: Screen, run: RunDetails): Listener {
   return {
     handle(event) {
-      for (const body of bodiesOf(event, run, everything)) screen.out(lineOf(body, Date.now()));
+      const details = event.type === 'run-start' ? { ...run, folder: process.cwd() } : run;
+      for (const body of bodiesOf(event, details, everything)) screen.out(lineOf(body, Date.now()));
     },
   };
 }

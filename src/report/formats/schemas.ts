@@ -20,7 +20,7 @@ function entry(required: Fields, optional?: Fields): object {
 
 const place = object({ path: text, line: count, column: count });
 const problem = object({ code: text, message: text }, { hint: text, place });
-const slice = object({ index: count, count });
+const slice = object({ index: count, count }, { rollout: text });
 const outcome = { task: count, host: text, status: { enum: ['ok', 'changed', 'skipped', 'failed', 'unreachable'] } };
 const contents = { delegate: text, diff: text, problem, result: mapping, shown: mapping };
 const hostCounts = object({ host: text, ...Object.fromEntries(COUNT_NAMES.map((name) => [name, count])) });
@@ -35,12 +35,15 @@ export const ENTRY_SCHEMAS: ReadonlyMap<string, object> = new Map(
     item: entry({ ...outcome, label: text }, contents),
     result: entry(
       { ...outcome, milliseconds: count },
-      { ...contents, ignored: flag, rescued: flag, silent: flag, replayed: flag },
+      { ...contents, ignored: flag, rescued: flag, silent: flag, unpredicted: flag, replayed: flag },
     ),
     'task-end': entry({ task: count }),
     warning: entry({ problem }),
     error: entry({ problem }),
     recap: entry({ hosts: { type: 'array', items: hostCounts } }, { stats: mapping }),
-    'run-end': entry({ exitCode: count, interrupted: flag, hosts: count, changed: count, failed: count }),
+    'run-end': entry(
+      { exitCode: count, interrupted: flag, hosts: count, changed: count, failed: count },
+      { unpredicted: count },
+    ),
   }),
 );

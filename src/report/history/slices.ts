@@ -1,5 +1,6 @@
-import { UsageError, type Problem } from '../../errors/error.ts';
-import { plural } from '../wording.ts';
+import { RunnerError, UsageError, type Problem } from '../../errors/error.ts';
+import { groupBy } from '../../values/group-by.ts';
+import { plural, ROLLOUT_HINT } from '../wording.ts';
 import type { Timelines } from './timelines.ts';
 
 const MOST_NAMED = 20;
@@ -11,10 +12,21 @@ interface Selection {
   readonly complete: boolean;
 }
 
-/** Checks that records belong to one run. Of several attempts at a slice, as a scheduler makes, the latest counts. */
-export function selectRuns(records: readonly Timelines[]): Selection {
+/** Picks the records of one rollout: the named one, or else the last to begin. Of several attempts at a slice, as a scheduler makes, the latest counts. */
+export function selectRuns(given: readonly Timelines[], rollout?: string): Selection {
+  const records = rollout === undefined ? ofLatestRollout(given) : ofRollout(given, rollout);
   if (records.length > 1) for (const record of records) checkBelongs(record, records[0]!);
   const caveats: Problem[] = [];
+  if (rollout === undefined && records.length < given.length) {
+    const message = `only the latest rollout is reported, without ${plural(given.length - records.length, 'record')} of others`;
+    caveats.push({ code: 'other-rollouts', message, hint: 'Choose one with --rollout.' });
+  }
+  const { slice } = records[0]!.start!;
+  const mayBeMixed = slice !== undefined && slice.count > 1 && slice.rollout === undefined && records.length > 1;
+  if (mayBeMixed) {
+    const message = 'these slices name no rollout, so some may be left from an earlier one';
+    caveats.push({ code: 'slice-no-rollout', message, hint: ROLLOUT_HINT });
+  }
   const latest = new Map<number, Timelines>();
   for (const record of records.toSorted((one, other) => one.start!.time - other.start!.time)) {
     const index = record.start!.slice?.index ?? 1;
@@ -27,8 +39,32 @@ export function selectRuns(records: readonly Timelines[]): Selection {
   const runs = [...latest].sort(([one], [other]) => one - other).map(([, record]) => record);
   const missing = missingSlices(latest, records[0]!.start!.slice?.count ?? 1);
   const isCutOff = runs.some(({ start, end, error }) => start!.slice && !end && !error);
-  const complete = missing.length === 0 && !isCutOff;
+  const complete = missing.length === 0 && !isCutOff && !mayBeMixed;
   return { runs, caveats: [...missing, ...caveats, ...runs.flatMap(howItEnded)], complete };
+}
+
+function ofRollout(records: readonly Timelines[], rollout: string): Timelines[] {
+  const own = records.filter(({ start }) => start!.slice?.rollout === rollout);
+  if (own.length > 0) return own;
+  throw new RunnerError('no-runs', `there is no slice of the rollout "${rollout}"`, {
+    hint: 'The name comes from --rollout or RUNNER_ROLLOUT. Give the folders of its slices if they are kept elsewhere.',
+  });
+}
+
+/** By its first slice, since a scheduler may still retry a slice of the rollout before. */
+function ofLatestRollout(records: readonly Timelines[]): readonly Timelines[] {
+  // A whole run among slices is for `checkBelongs` to refuse.
+  if (records.some(({ start }) => !start!.slice)) return records;
+  const inOrder = records.toSorted((one, other) => one.start!.time - other.start!.time);
+  // Slices with no name may be of many rollouts, so only the last of them tells when theirs began.
+  const unnamed = inOrder.filter(({ start }) => start!.slice!.rollout === undefined);
+  const named = [
+    ...groupBy(
+      inOrder.filter((one) => !unnamed.includes(one)),
+      ({ start }) => start!.slice!.rollout!,
+    ).values(),
+  ].at(-1);
+  return named && named[0]!.start!.time >= (unnamed.at(-1)?.start!.time ?? 0) ? named : unnamed;
 }
 
 function checkBelongs({ start }: Timelines, { start: first }: Timelines): void {

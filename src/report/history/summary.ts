@@ -101,3 +101,13 @@ export function notesOf({ cells }: Step): { note: Note; ending: Ending; hosts: s
     hosts: [...new Set(group.map(({ host }) => host))],
   }));
 }
+
+/** The tasks that check mode could not predict, each with the hosts that would run it. */
+export function unpredictedTasks({ plays }: Summary): { title: string; hosts: string[] }[] {
+  return plays.flatMap(({ name: play, steps }) =>
+    steps.flatMap(({ name, cells }) => {
+      const hosts = [...cells].filter(([, cell]) => cell.unpredicted).map(([host]) => host);
+      return hosts.length > 0 ? [{ title: `${play} › ${name}`, hosts }] : [];
+    }),
+  );
+}

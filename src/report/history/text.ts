@@ -3,23 +3,32 @@ import { indent } from '../describe.ts';
 import { banner, recapLines } from '../plain/parts.ts';
 import { harmlessLine } from '../terminal/harmless.ts';
 import type { Palette } from '../terminal/palette.ts';
-import { duration, foldHosts } from '../wording.ts';
+import { duration, foldHosts, wouldRun } from '../wording.ts';
 import type { PastRun } from './runs.ts';
-import { notesOf, type Step, type Summary } from './summary.ts';
+import { notesOf, unpredictedTasks, type Step, type Summary } from './summary.ts';
 import type { Timelines } from './timelines.ts';
 
 export function runHeading({ start, length }: Timelines): string {
   const { id = 'without an id', time, slice, commandLine } = start!;
-  const share = slice ? `, slice ${slice.index}/${slice.count}` : '';
+  const rollout = slice?.rollout ? ` of rollout ${harmlessLine(slice.rollout)}` : '';
+  const share = slice ? `, slice ${slice.index}/${slice.count}${rollout}` : '';
   const command = commandLine ? `  runner ${harmlessLine(commandLine.join(' '))}\n` : '';
   return `Run ${id}${share}: started ${localTime(time)}, took ${duration(length)}\n${command}`;
 }
 
 /** It holds no ids or times, so the slices of a run give the same text as the whole run would. */
-export function reportText({ plays, recap }: Summary, palette: Palette): string {
+export function reportText(summary: Summary, palette: Palette): string {
+  const { plays, recap } = summary;
   const failures = plays.flatMap(({ name, steps }) => steps.flatMap((step) => failuresOf(name, step, palette)));
   const first = failures.length > 0 ? banner('FAILURES') + failures.join('\n') : '';
-  return `${first}${banner('PLAY RECAP')}${recapLines(recap, palette)}\n`;
+  return `${first}${unpredictedText(summary, palette)}${banner('PLAY RECAP')}${recapLines(recap, palette)}\n`;
+}
+
+function unpredictedText(summary: Summary, palette: Palette): string {
+  const lines = unpredictedTasks(summary).map(({ title, hosts }) => `  ${title}: ${foldHosts(hosts)}\n`);
+  return lines.length > 0
+    ? `${banner('NOT PREDICTED')}${palette.changed(wouldRun(lines.length))}\n${lines.join('')}`
+    : '';
 }
 
 function failuresOf(play: string, step: Step, palette: Palette): string[] {
@@ -43,12 +52,15 @@ export function historyText(runs: readonly PastRun[], palette: Palette): string 
     if (index > 0) cells[3] = palette[row[3] === 'ok' ? 'ok' : 'failed'](cells[3]!);
     return (index === 0 ? palette.strong : String)(cells.join('  ').trimEnd());
   });
+  if (runs.some(({ end }) => end?.unpredicted))
+    lines.push(palette.faint('+? Some tasks would run, with unknown effect.'));
   return `${lines.join('\n')}\n`;
 }
 
 function rowOf(run: PastRun): string[] {
   const { id, start, end } = run;
-  const counts = [end?.hosts, end?.changed, end?.failed].map((count) => String(count ?? '-'));
+  const changed = end?.unpredicted ? `${end.changed}+?` : end?.changed;
+  const counts = [end?.hosts, changed, end?.failed].map((count) => String(count ?? '-'));
   const took = start && end ? duration(end.time - start.time) : '-';
   const command = [start?.commandLine ?? []].flat().join(' ');
   return [id, start ? localTime(start.time) : '-', took, resultOf(run), ...counts, command].map(harmlessLine);

@@ -23,6 +23,8 @@ export interface Cell {
   /** Which time this host is in this play: a playbook can be imported twice. */
   readonly round: number;
   ending: Ending;
+  /** Check mode could not tell what it would do. */
+  unpredicted?: boolean | undefined;
   milliseconds: number;
   /** Since the run began. */
   ended: number;
@@ -100,8 +102,8 @@ export class Timelines {
       cell.notes.push({ kind: 'failure', label, text: problem?.hint ? `${text}\nhint: ${problem.hint}` : text });
     } else if (shown && !summedUp) cell.notes.push({ kind: 'shown', label, text: describeShown(shown) });
     if (entry.event === 'item') return;
-    const excuse = entry.ignored ? 'ignored' : entry.rescued && 'rescued';
-    cell.ending = excuse && isFailure(status) ? excuse : status;
+    cell.ending = endingOf(entry);
+    cell.unpredicted = entry.unpredicted;
     cell.milliseconds = entry.milliseconds ?? 0;
     cell.ended = this.length;
   }
@@ -121,9 +123,20 @@ export class Timelines {
 /** For a run that never reached its recap. */
 function countEndings(cells: readonly Cell[]): HostCounts {
   const counts = noCounts();
-  for (const { ending } of cells) {
-    if (ending !== 'unfinished') counts[ending]++;
-    if (ending === 'changed' || ending === 'ignored') counts.ok++;
-  }
+  for (const { ending } of cells) countEnding(counts, ending);
   return counts;
+}
+
+export function countEnding(counts: HostCounts, ending: Ending): void {
+  if (ending !== 'unfinished') counts[ending]++;
+  if (ending === 'changed' || ending === 'ignored') counts.ok++;
+}
+
+export function endingOf(result: {
+  status: Status;
+  ignored?: boolean | undefined;
+  rescued?: boolean | undefined;
+}): Ending {
+  const excuse = result.ignored ? 'ignored' : result.rescued && 'rescued';
+  return excuse && isFailure(result.status) ? excuse : result.status;
 }

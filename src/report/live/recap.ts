@@ -6,7 +6,7 @@ import { indent } from '../describe.ts';
 import type { Recap, RunEnd } from '../safe/events.ts';
 import type { Palette } from '../terminal/palette.ts';
 import { padTo, widthOf } from '../terminal/width.ts';
-import { duration, foldHosts, plural } from '../wording.ts';
+import { duration, foldHosts, plural, wouldRun } from '../wording.ts';
 import { allHosts, someHosts } from './hosts.ts';
 import { ICONS, type Look } from './tasks.ts';
 
@@ -60,7 +60,7 @@ function rowsOf(recap: Recap): Row[] {
 }
 
 export function drawVerdict(
-  { recap, interrupted, exitCode }: RunEnd,
+  { recap, interrupted, exitCode, unpredicted }: RunEnd,
   { milliseconds, check }: { milliseconds: number; check: boolean },
   palette: Palette,
 ): string {
@@ -70,6 +70,10 @@ export function drawVerdict(
   const share = (count: number): string => `${count} of ${plural(all.length, 'host')}`;
   const changes = `${changed > 0 ? share(changed) : 'Nothing'} ${check ? 'would change' : 'changed'}`;
   let verdict = palette[exitCode === 0 ? 'ok' : 'failed'](changes);
+  if (unpredicted) {
+    const unknown = changed > 0 ? `${changes}, and ${wouldRun(unpredicted)}` : wouldRun(unpredicted);
+    verdict = palette[exitCode === 0 ? 'changed' : 'failed'](unknown);
+  }
   if (all.length === 0) verdict = palette.changed('No task ran');
   if (failed > 0) verdict = palette.failed(`${share(failed)} failed`);
   if (interrupted) verdict = palette.failed('Interrupted');

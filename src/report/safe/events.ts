@@ -48,6 +48,7 @@ export interface HostResult extends Outcome {
   readonly ignored: boolean;
   readonly rescued: boolean;
   readonly silent: boolean;
+  readonly unpredicted?: boolean | undefined;
   readonly replayed: boolean;
   readonly milliseconds: number;
 }
@@ -67,6 +68,7 @@ export interface RunEnd {
   readonly type: 'run-end';
   readonly recap: Recap;
   readonly stats: Dict;
+  readonly unpredicted?: number | undefined;
   readonly interrupted: boolean;
   readonly exitCode: number;
 }

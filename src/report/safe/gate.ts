@@ -71,8 +71,17 @@ export class Gate {
       case 'item-result':
         return Object.assign(this.outcome(event), { type: event.type, label: this.label(event.label) });
       case 'host-result': {
-        const { type, looped, ignored, rescued, silent, replayed, milliseconds } = event;
-        return Object.assign(this.outcome(event), { type, looped, ignored, rescued, silent, replayed, milliseconds });
+        const { type, looped, ignored, rescued, silent, unpredicted, replayed, milliseconds } = event;
+        return Object.assign(this.outcome(event), {
+          type,
+          looped,
+          ignored,
+          rescued,
+          silent,
+          unpredicted,
+          replayed,
+          milliseconds,
+        });
       }
       case 'included': {
         const label = event.label === undefined ? undefined : this.label(event.label);

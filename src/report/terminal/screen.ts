@@ -35,6 +35,12 @@ export class StandardStreams implements Screen {
     this.buffer.flush();
   }
 
+  /** Makes writes to a pipe wait for its reader, since an exiting process drops what is queued. Node has no public way. */
+  block(): void {
+    const stream = process.stdout as { _handle?: { setBlocking?(on: boolean): void } };
+    stream._handle?.setBlocking?.(true);
+  }
+
   /** Waits until a slow reader has taken everything. */
   async close(): Promise<void> {
     this.buffer.close();

@@ -30,6 +30,12 @@ const PASSED_OVER_VARIABLES = [
   'ansible_deprecation_warnings',
 ];
 
+interface Declared {
+  ini?: { section: string; key: string }[];
+  env?: object[];
+  vars?: object[];
+}
+
 interface Option {
   plugin?: string;
   names: string[];
@@ -49,17 +55,16 @@ function optionsOf(version): Option[] {
     );
   const { PLUGINS, GALAXY_SERVERS: _, ...base } = ask('ansible-config', 'list', '-t', 'all', '--format', 'json');
   const documented = Object.entries(FROM_COLLECTIONS).flatMap(([type, names]) =>
-    Object.entries<any>(ask('ansible-doc', '-t', type, '--json', ...names)).map(([name, { doc }]) => [
-      name,
-      doc.options,
-    ]),
+    Object.entries<{ doc: { options: object } }>(ask('ansible-doc', '-t', type, '--json', ...names)).map(
+      ([name, { doc }]) => [name, doc.options],
+    ),
   );
   expect(documented).toHaveLength(5);
-  const plugins = [[undefined, base], ...Object.values<any>(PLUGINS).flatMap(Object.entries), ...documented];
+  const plugins = [[undefined, base], ...Object.values<object>(PLUGINS).flatMap(Object.entries), ...documented];
   // Ansible keeps the names that start with an underscore for its own tests.
   const named = (entries) => (entries ?? []).map(({ name }) => name).filter((name) => !name.startsWith('_'));
   return plugins.flatMap(([plugin, options]) =>
-    Object.values<any>(options ?? {}).map((option) => ({
+    Object.values<Declared | null>(options ?? {}).map((option) => ({
       plugin,
       names: [...(option?.ini ?? []).map(({ section, key }) => `${section}.${key}`), ...named(option?.env)],
       variables: named(option?.vars).filter((name) => name.startsWith('ansible_')),
@@ -108,6 +113,8 @@ describe.each(['2.20', '2.14'])('Ansible %s', (version) => {
       .join('\n');
     const isRead = (name) =>
       asked.has(name) ||
+      // The bridge makes this name from a module's `#!` line.
+      name === 'ansible_python_interpreter' ||
       source.includes(`ariable('${name}')`) ||
       (name.startsWith('ansible_lookup_url_') && READ.has(name.toUpperCase()));
     const open = options()

@@ -24,8 +24,11 @@ test('the Indexed Job is accepted, and its slices together make one whole run', 
     inventory: names.map((name, index) => `${name} ansible_host=${host.alias(index)} ansible_user=root\n`).join(''),
     'site.yml': playbook('- shell: echo {{ inventory_hostname }} >> /var/tmp/visits'),
   });
+  const labelAt = (path) => template.metadata.labels[/^metadata\.labels\['(.+)'\]$/.exec(path)![1]!];
   const podEnv = {
-    ...Object.fromEntries(env.map(({ name, value }) => [name, value])),
+    ...Object.fromEntries(
+      env.map(({ name, value, valueFrom }) => [name, value ?? labelAt(valueFrom.fieldRef.fieldPath)]),
+    ),
     RUNNER_STATE_DIR: project.path('state'),
     PATH: `${project.path('bin')}:${process.env.PATH}`,
   };
@@ -37,7 +40,9 @@ test('the Indexed Job is accepted, and its slices together make one whole run', 
   expect((await host.sh('cat /var/tmp/visits')).trim().split('\n').sort()).toEqual(names.toSorted());
 
   const slices = fs.readdirSync(project.path('state/runs')).map((id) => project.path(`state/runs/${id}`));
-  const merged = (await project.runner(['report', ...slices])).succeeded();
+  const merged = (
+    await project.runner(['report', '--rollout', JSON.parse(created.stdout).metadata.uid, ...slices])
+  ).succeeded();
   (await project.play()).succeeded();
   expect(merged.stdout).toBe((await project.runner(['report'])).stdout);
 });

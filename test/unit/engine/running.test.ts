@@ -153,10 +153,12 @@ describe.concurrent('a run', () => {
     const tasks = "- assert: { that: 'groups.all | length == 30', quiet: true }\n- { debug: , run_once: true }";
     const project = scratchProject({ inventory: hosts(...names), 'site.yml': playbook(tasks) });
     const runs = await Promise.all(
-      [1, 2, 3].map(async (index) => (await project.play(['--slice', `${index}/3`])).succeeded()),
+      [1, 2, 3].map(async (index) =>
+        (await project.play(['--slice', `${index}/3`, '--independent-slices'])).succeeded(),
+      ),
     );
     expect(runs.flatMap(({ recap }) => Object.keys(recap)).sort()).toEqual(names.toSorted());
-    expect(runs.map(({ stderr }) => stderr.includes('"run_once" runs once in each slice'))).toEqual([true, true, true]);
+    expect(runs.map(({ stdout }) => stdout.match(/Hello world/g)?.length)).toEqual([1, 1, 1]);
   });
 
   test('runs a single task from the command line', async () => {

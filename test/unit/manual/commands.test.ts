@@ -53,7 +53,7 @@ test.concurrent('slices, the history and reports', async () => {
   const project = scratchProject({ inventory, 'site.yml': playbook('- ping:') });
   const inProject = (script: string) => script.replaceAll('/shared/', 'shared/');
   project.env.RUNNER_STATE_DIR = project.path('shared');
-  for (const share of [2, 3, 4]) (await project.play(['--slice', `${share}/4`])).succeeded();
+  for (const share of [2, 3, 4]) (await project.play(['--slice', `${share}/4`, '--rollout=1482'])).succeeded();
   const { recap } = await shell(project, inProject(example('docs/performance.md', '--slice')));
   expect(Object.keys(recap).sort()).toEqual(['web1', 'web2', 'web3', 'web4']);
   project.env.RUNNER_STATE_DIR = project.path('own');

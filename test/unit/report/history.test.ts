@@ -127,7 +127,7 @@ test('runs are listed newest first with how they ended, and found by the start o
 describe('slices', () => {
   const project = scratchProject();
   const slice = (index: number, count: number, events = failing(`h${index}`)) =>
-    open(record(project, events, { slice: { index, count } }));
+    open(record(project, events, { slice: { index, count, rollout: 'r' } }));
 
   test('that are missing are named', async () => {
     expect(selectRuns([await slice(2, 4), await slice(3, 4)])).toMatchObject({

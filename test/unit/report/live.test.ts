@@ -15,6 +15,14 @@ test.each([
 });
 
 test.each([
+  [{ a: { skipped: 2 } }, '2 tasks would run, with unknown effect'],
+  [{ a: { changed: 1 } }, '1 of 1 host would change, and 2 tasks would run, with unknown effect'],
+])('the verdict on %j with tasks that were not predicted is "%s"', (recap, verdict) => {
+  const end = { ...(runEnd(recap) as RunEnd), unpredicted: 2 };
+  expect(drawVerdict(end, { milliseconds: 5, check: true }, NO_COLOURS)).toBe(`\n${verdict}  5ms\n`);
+});
+
+test.each([
   [{}, 'No task ran'],
   [{ a: { ok: 1 } }, 'Nothing changed'],
   [{ a: { changed: 1 }, b: { unreachable: 1 } }, '1 of 2 hosts failed'],

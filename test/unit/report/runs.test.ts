@@ -182,7 +182,7 @@ test.concurrent('the merged report of slices is that of one whole run', async ()
   };
   const [whole, sliced] = [scratchProject(files), scratchProject(files)];
   await whole.play();
-  for (const index of [3, 1, 2]) await sliced.play(['--slice', `${index}/3`]);
+  for (const index of [3, 1, 2]) await sliced.play(['--slice', `${index}/3`, '--rollout=1', '--independent-slices']);
   const expected = (await whole.runner(['report', '--html', 'page.html'])).succeeded();
   const merged = (await sliced.runner(['report', ...records(sliced), '--html', 'page.html'])).succeeded();
   expect(merged.stdout).toBe(expected.stdout);

@@ -29,6 +29,6 @@ export async function changeLimit(call: Call, next: Next<Call, Result>): Promise
   }
 }
 
-function isDeclaredUnchanging({ task }: Step): boolean {
+export function isDeclaredUnchanging({ task }: Step): boolean {
   return oneOrMany(task.context.keywords.get('changed_when')).some(({ value }) => value === false);
 }

@@ -14,6 +14,7 @@ export async function planning(call: CheckedCall, next: Next<PlannedCall, Outcom
   for (let plans = 1; ; plans++) {
     const { module, prepared } = planned;
     const acts = 'run' in module ? !module.pure && !module.readOnly : prepared.subjects.length > 0;
+    call.step.run.options.variables.slice?.throwIfRefused();
     if (acts) await call.beforeChange(prepared.subjects);
     try {
       return await next(planned);

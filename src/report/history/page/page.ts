@@ -1,8 +1,8 @@
 // One self-contained page. The run travels in it as JSON, and the page's script only ever sets it as text.
 import { createHash } from 'node:crypto';
 import type { Problem } from '../../../errors/error.ts';
-import { duration, foldHosts } from '../../wording.ts';
-import { notesOf, type Step, type Summary } from '../summary.ts';
+import { duration, foldHosts, wouldRun } from '../../wording.ts';
+import { notesOf, unpredictedTasks, type Step, type Summary } from '../summary.ts';
 import type { Cell, Ending } from '../timelines.ts';
 import { SCRIPT } from './script.ts';
 import { STYLE } from './style.ts';
@@ -48,7 +48,11 @@ ${BODY}
 `;
 }
 
-function dataOf({ runs, recap, plays }: Summary, caveats: readonly Problem[]): object {
+function dataOf(summary: Summary, caveats: readonly Problem[]): object {
+  const { runs, recap, plays } = summary;
+  const unpredicted = unpredictedTasks(summary);
+  const unknown = new Set(unpredicted.flatMap(({ hosts }) => hosts));
+  const titles = unpredicted.map(({ title }) => title);
   const { playbooks, check, slice } = runs[0]!.start!;
   const hosts = [...recap.keys()];
   const numbers = new Map(hosts.map((host, number) => [host, number]));
@@ -74,11 +78,14 @@ function dataOf({ runs, recap, plays }: Summary, caveats: readonly Problem[]): o
     id: slice ? `${runs.length} of ${slice.count} slices` : runs[0]!.start!.id,
     started: Math.min(...runs.map(({ start }) => start!.time)),
     length: Math.max(...runs.map(({ length }) => length)),
-    caveats: caveats.map(({ message }) => message),
+    caveats: [
+      ...caveats.map(({ message }) => message),
+      ...(titles.length > 0 ? [`${wouldRun(titles.length)}: ${titles.join('; ')}`] : []),
+    ],
     warnings: [...new Set(runs.flatMap(({ warnings }) => warnings.map(({ message }) => message)))],
     endings: ENDINGS,
     hosts,
-    recap: [...recap.values()],
+    recap: Array.from(recap, ([host, counts]) => ({ ...counts, unpredicted: unknown.has(host) ? 1 : undefined })),
     tasks: plays.flatMap(({ name, steps }) => steps.map((step) => taskOf(name, step))),
   };
 }

@@ -160,14 +160,14 @@ function draw() {
 }
 
 function drawHeader() {
-  const stateOf = (counts) => ['failed', 'unreachable', 'changed'].find((name) => counts[name] > 0) ?? 'ok';
-  const words = { failed: 'failed', unreachable: 'unreachable', changed: run.check ? 'would change' : 'changed', ok: 'unchanged' };
+  const stateOf = (counts) => ['failed', 'unreachable', 'changed', 'unpredicted'].find((name) => counts[name] > 0) ?? 'ok';
+  const words = { failed: 'failed', unreachable: 'unreachable', changed: run.check ? 'would change' : 'changed', unpredicted: 'may change', ok: 'unchanged' };
   document.title = byId('title').textContent = run.title + (run.check ? ' (check mode)' : '');
   const about = [new Date(run.started).toLocaleString(), duration(run.length), plural(run.hosts.length, 'host'), plural(run.tasks.length, 'task'), run.id];
   byId('about').textContent = about.filter(Boolean).join(' ${DOT} ');
   for (const [state, word] of Object.entries(words)) {
     const count = run.recap.filter((counts) => stateOf(counts) === state).length;
-    if (count > 0) byId('totals').append(badge(state, plural(count, 'host') + ' ' + word));
+    if (count > 0) byId('totals').append(badge(state === 'unpredicted' ? 'changed' : state, plural(count, 'host') + ' ' + word));
   }
   byId('caveats').append(...run.caveats.map((caveat) => element('li', 'changed', caveat)));
   fill('warnings', 'Warnings', run.warnings.map((warning) => element('pre', '', warning)));

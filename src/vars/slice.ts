@@ -1,0 +1,98 @@
+// `--slice K/N`: which hosts are this controller's, and what it cannot know of the others.
+import { hash } from 'node:crypto';
+import { RunnerError } from '../errors/error.ts';
+import type { Span } from '../errors/source.ts';
+import { DictView, type Dict } from '../values/value.ts';
+import { isConnectionVariable } from './host-memory.ts';
+import type { RunVariables } from './run-variables.ts';
+
+export const NEEDS_ALL_HOSTS = 'needs-all-hosts';
+
+const HINT =
+  'Run this part without --slice. If each slice is meant to act by itself, add --independent-slices or set RUNNER_INDEPENDENT_SLICES.';
+
+export interface SliceOptions {
+  /** Counted from 1. */
+  readonly index: number;
+  readonly count: number;
+  /** The inventory's hosts at the start. A host that a task adds stays with the slice that added it. */
+  readonly listed: readonly string[];
+  /** The user has said that each slice is meant to act by itself. */
+  readonly independent: boolean;
+}
+
+/** What a play's tasks may teach its hosts. */
+export interface Learning {
+  readonly names: readonly string[];
+  /** Some names cannot be told without running it, as with `include_vars` or a dynamic include. */
+  readonly open: boolean;
+}
+
+export class Slice {
+  /** Whether what needs all hosts together is an error. */
+  readonly guarded: boolean;
+  private readonly others: ReadonlySet<string>;
+  /** The other slices' hosts that the plays so far have run on, and what each of those plays may have taught them. */
+  private readonly played = new Map<string, Learning[]>();
+  /** The names of the facts and variables that this slice's hosts have been given. Other slices run the same tasks. */
+  private readonly learnt = new Set<string>();
+  private refusal: RunnerError | undefined;
+
+  constructor({ index, count, listed, independent }: SliceOptions) {
+    // By the name alone, so that no two slices disagree, even if the inventory changes between their starts.
+    this.others = new Set(listed.filter((host) => hash('sha256', host, 'buffer').readUInt32BE() % count !== index - 1));
+    this.guarded = !independent && count > 1;
+  }
+
+  has(host: string): boolean {
+    return !this.others.has(host);
+  }
+
+  /** Ends the run. `subject` completes "… needs all hosts together". */
+  refuse(subject: string, at?: Span): never {
+    const message = `${subject} needs all hosts together, and this run has only a slice of them`;
+    throw (this.refusal ??= new RunnerError(NEEDS_ALL_HOSTS, message, { at, hint: HINT }));
+  }
+
+  /** A template, plugin or module may have caught the refusal, so the engine asks again before it acts. */
+  throwIfRefused(): void {
+    if (this.refusal) throw this.refusal;
+  }
+
+  notePlay(hosts: readonly string[], learning: Learning): void {
+    for (const host of hosts) if (!this.has(host)) this.played.set(host, [...(this.played.get(host) ?? []), learning]);
+  }
+
+  noteLearnt(names: Iterable<string>): void {
+    for (const name of names) this.learnt.add(name);
+  }
+
+  /** `hostvars[host]`, refusing whatever the host's own slice may have added to it. */
+  watch(host: string, variables: Dict, run: RunVariables): Dict {
+    const plays = this.played.get(host);
+    if (!this.guarded || !plays) return variables;
+    const memory = run.memoryOf(host);
+    // Facts from a shared cache or from `delegate_facts` are known here too.
+    const isKnown = (name: string): boolean =>
+      (memory.facts.size > 0 && memory.factsLayer.values.has(name)) ||
+      [...memory.runtimeLayers, ...run.extraVars].some(({ values }) => values.has(name));
+    const isLearnt = (name: string): boolean =>
+      this.learnt.has(name) || plays.some(({ names }) => names.includes(name));
+    const mayBeFact = (name: string): boolean => name.startsWith('ansible_') && !isConnectionVariable(name);
+    const isOpen = plays.some(({ open }) => open);
+    return new DictView(
+      () => {
+        const isPartial =
+          isOpen || [...this.learnt, ...plays.flatMap(({ names }) => names)].some((one) => !isKnown(one));
+        return isPartial ? this.refuse(`the whole of hostvars['${host}']`) : variables.keys().map(String);
+      },
+      (name) => {
+        if (isKnown(name)) return variables.get(name);
+        const value = isLearnt(name) ? undefined : variables.get(name);
+        const isUnknown =
+          isLearnt(name) || (value === undefined && (mayBeFact(name) || (isOpen && !isConnectionVariable(name))));
+        return isUnknown ? this.refuse(`hostvars['${host}'].${name}, which may be a fact or a result,`) : value;
+      },
+    );
+  }
+}
