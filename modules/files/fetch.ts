@@ -3,7 +3,17 @@ import fs from 'node:fs';
 import { homedir } from 'node:os';
 import path from 'node:path';
 import { Writable } from 'node:stream';
-import { arg, defineModule, fail, inspectFile, sh, type Host, type RemoteFile, type Task } from 'playbook-runner';
+import {
+  arg,
+  defineModule,
+  fail,
+  inspectFile,
+  makeLocalFolder,
+  sh,
+  type Host,
+  type RemoteFile,
+  type Task,
+} from 'playbook-runner';
 import { withBasicPath } from '../shared/basic-path.ts';
 import { asOperand, lastPart } from './shared/paths.ts';
 import { explainLocal } from './shared/sources.ts';
@@ -106,7 +116,7 @@ const TEMPORARY = /^\.runner-fetch-(\d+)-/;
 
 async function download(host: Host, remote: RemoteFile, dest: string, validate: boolean): Promise<Sums> {
   const folder = path.dirname(dest);
-  fs.mkdirSync(folder, { recursive: true });
+  makeLocalFolder(folder);
   removeStale(folder);
   const temporary = path.join(folder, `.runner-fetch-${process.pid}-${randomBytes(6).toString('hex')}`);
   const old = fs.statSync(dest, { throwIfNoEntry: false });

@@ -1,19 +1,21 @@
 #!/usr/bin/env node
 // The `runner` command. It runs the bundle with V8's compiled code from earlier runs, which halves the time to start.
 // Node does the same by itself from release 22 on, but not for Node 20.
-import { fstatSync, mkdirSync, openSync, readFileSync } from 'node:fs';
+import { fstatSync, openSync, readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, isAbsolute, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { Script } from 'node:vm';
+import { crc32 } from 'node:zlib';
+import { makeLocalFolder } from '../config/folders.ts';
 import { replaceFile } from '../config/replace.ts';
 import { tuneV8 } from './tune-v8.ts';
 
 /** A digest of the bundle. V8 itself checks only the length of the source. */
 declare const BUILD_ID: string;
 
-/** The build, and how long the run took that saved the code. */
-const HEADER = new RegExp(`^${BUILD_ID} (\\d+)\\n`);
+/** The build, the code's checksum, and how long the run took that saved it. V8 would run damaged code, and crash. */
+const HEADER = new RegExp(`^${BUILD_ID} (\\d+) (\\d+)\\n`);
 /** Gathering the compiled code takes about 20 ms, which a run of this length does not notice. */
 const LONG_RUN_MS = 5000;
 
@@ -33,8 +35,9 @@ function readCache(): Cache | undefined {
     // This is code, and under sudo the home folder may be another user's.
     if (!isAbsolute(cacheFile) || fstatSync(descriptor).uid !== process.getuid?.()) return undefined;
     const saved = readFileSync(descriptor);
-    const [header, milliseconds] = HEADER.exec(saved.toString('latin1', 0, 100)) ?? [];
-    return header ? { code: saved.subarray(header.length), milliseconds: Number(milliseconds) } : undefined;
+    const [header = '', checksum, milliseconds] = HEADER.exec(saved.toString('latin1', 0, 100)) ?? [];
+    const code = saved.subarray(header.length);
+    return header && crc32(code) === Number(checksum) ? { code, milliseconds: Number(milliseconds) } : undefined;
   } catch {
     return undefined;
   }
@@ -48,8 +51,8 @@ function saveCache(script: Script, known: Cache | undefined): void {
   // In a long run V8 drops the code that has not been used for a while.
   const code = known && known.code.length > gathered.length ? known.code : gathered;
   try {
-    mkdirSync(dirname(cacheFile), { recursive: true, mode: 0o700 });
-    replaceFile(cacheFile, Buffer.concat([Buffer.from(`${BUILD_ID} ${milliseconds}\n`), code]), { flush: true });
+    makeLocalFolder(dirname(cacheFile), 0o700);
+    replaceFile(cacheFile, Buffer.concat([Buffer.from(`${BUILD_ID} ${crc32(code)} ${milliseconds}\n`), code]));
   } catch {
     // Without the cache the next run only starts more slowly.
   }

@@ -1,9 +1,10 @@
 // Unpacks a stranger's tar archive so that nothing is written outside its folder, and no link leads out of it.
-import { mkdirSync, realpathSync, statSync, symlinkSync } from 'node:fs';
+import { realpathSync, statSync, symlinkSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, normalize, relative, resolve, sep } from 'node:path';
 // The package's main file is minified together with its dependencies, whose licences the bundle's notices would miss.
 import { extract } from 'tar/extract';
 import type { ReadEntry } from 'tar/read-entry';
+import { makeLocalFolder } from '../config/folders.ts';
 import { messageOf, RunnerError } from '../errors/error.ts';
 
 const MAX_UNPACKED_BYTES = 2 * 1024 ** 3;
@@ -76,7 +77,7 @@ function checkWhole(folder: string, sizes: ReadonlyMap<string, number>): void {
 function makeLinks(root: string, links: readonly Link[]): void {
   const realRoot = realpathSync(root);
   for (const { path, target } of links) {
-    mkdirSync(dirname(path), { recursive: true });
+    makeLocalFolder(dirname(path));
     const parent = realpathSync(dirname(path));
     // With `..` only at its start, a target cannot climb out from behind another link.
     const plain = normalize(target);

@@ -1,6 +1,7 @@
 // Everything is first unpacked in a hidden folder beside its place, and at the end moved there all together.
 import { lstatSync, mkdirSync, mkdtempSync, readdirSync, renameSync, rmdirSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { makeLocalFolder } from '../config/folders.ts';
 import { messageOf, type Warn } from '../errors/error.ts';
 
 const PREFIX = '.runner-install-';
@@ -84,7 +85,7 @@ export class Staging {
   private makeFolder(folder: string): void {
     if (isPresent(folder)) return;
     this.makeFolder(dirname(folder));
-    mkdirSync(folder, { recursive: true });
+    makeLocalFolder(folder);
     this.madeFolders.push(folder);
   }
 }

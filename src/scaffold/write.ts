@@ -1,5 +1,6 @@
-import { lstatSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { lstatSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { makeLocalFolder } from '../config/folders.ts';
 import { messageOf, RunnerError } from '../errors/error.ts';
 
 /** Writes under the current folder. If any of the files exists or cannot be written it leaves none: they make sense only together. */
@@ -12,7 +13,7 @@ export function writeNewFiles(files: Readonly<Record<string, string>>, hintIfTak
       const message = `nothing was written, since this would overwrite ${taken.join(', ')}`;
       throw new RunnerError('file-exists', message, { hint: hintIfTaken });
     }
-    for (const path of paths) mkdirSync(dirname(path), { recursive: true });
+    for (const path of paths) makeLocalFolder(dirname(path));
     for (const [path, text] of Object.entries(files)) {
       writeFileSync(path, '', { flag: 'wx' });
       begun.push(path);

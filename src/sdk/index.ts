@@ -19,6 +19,7 @@ export type { Account, CommandOptions, Host, Output, Reader } from '../host/host
 export { sh, type Script, type Word } from '../host/script.ts';
 
 // Files
+export { makeLocalFolder } from '../config/folders.ts';
 export { checksumOf, inspectOutput, type Content } from '../host/files/content.ts';
 export { inspectFile, type InspectOptions, type RemoteFile } from '../host/files/inspect.ts';
 export { listFolder } from '../host/files/listing.ts';

@@ -1,7 +1,8 @@
 // The `jsonfile` fact cache: a JSON file of facts for each host, as Ansible up to 2.18 kept it, with a version added.
 // The files of later releases have other names, and are read but never written.
-import { mkdirSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { readFileSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { makeLocalFolder } from '../config/folders.ts';
 import { replaceFile } from '../config/replace.ts';
 import type { Settings } from '../config/settings.ts';
 import { messageOf, UsageError, type Warn } from '../errors/error.ts';
@@ -49,7 +50,7 @@ export class FactCache {
     if (this.newer.has(path)) return;
     try {
       if (facts.size === 0) return this.clear(host);
-      mkdirSync(this.folder, { recursive: true });
+      makeLocalFolder(this.folder);
       const text = toJson(new Dict([[VERSION_KEY, VERSION], ...facts]), { indent: '    ' });
       // For its owner alone: facts include the environment, and whatever `cacheable` was used for.
       replaceFile(path, `${text}\n`);

@@ -1,6 +1,7 @@
 // Writing vaults and their contents, so that a failure leaves the old file whole.
 import fs from 'node:fs';
 import { dirname } from 'node:path';
+import { makeLocalFolder } from '../config/folders.ts';
 import { replaceFile } from '../config/replace.ts';
 import { messageOf, RunnerError } from '../errors/error.ts';
 
@@ -23,7 +24,7 @@ export function saveFile(path: string, content: Buffer | string, { keepMode, wip
     const handle = old && fs.openSync(path, 'r+');
     try {
       const mode = old && keepMode ? old.mode & 0o7777 : undefined;
-      if (!old) fs.mkdirSync(dirname(path), { recursive: true });
+      if (!old) makeLocalFolder(dirname(path));
       replaceFile(old ? fs.realpathSync(path) : path, content, { mode, owner: old, flush: true });
       if (handle !== undefined && wipeOld && fs.fstatSync(handle).nlink === 0) wipe(handle);
     } finally {

@@ -1,7 +1,7 @@
 // The document from which the cluster's packages can be installed again.
 import fs from 'node:fs/promises';
 import { dirname, resolve as resolvePath } from 'node:path';
-import { Data, fail, type Cluster, type Difference, type Fields } from 'playbook-runner';
+import { Data, fail, makeLocalFolder, type Cluster, type Difference, type Fields } from 'playbook-runner';
 import { resolve, showAssociations, type Associations } from './associations.ts';
 import { pinEntries, type Finding } from './detection.ts';
 import { FAMILIES, type HostFamily } from './family.ts';
@@ -37,7 +37,7 @@ export async function finalize(settings: Settings, known: Knowledge, cluster: Cl
 
 /** A failure leaves the old document whole. Its mode is kept, and a link to it. */
 async function save(dest: string, text: string): Promise<void> {
-  await fs.mkdir(dirname(dest), { recursive: true });
+  makeLocalFolder(dirname(dest));
   const old = await fs.stat(dest).catch(() => undefined);
   const target = old ? await fs.realpath(dest) : dest;
   const draft = `${target}.${crypto.randomUUID()}`;

@@ -1,6 +1,7 @@
 // The journal's file, beside the run's record of events.
-import { appendFileSync, closeSync, mkdirSync, openSync, renameSync } from 'node:fs';
+import { appendFileSync, closeSync, openSync, renameSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { makeLocalFolder } from '../../config/folders.ts';
 import { JOURNAL_VERSION, type Entry, type Header } from '../../engine/journal/format.ts';
 import { Journal, type JournalSink } from '../../engine/journal/journal.ts';
 import { digest } from '../../engine/journal/stamps.ts';
@@ -93,7 +94,7 @@ class JournalFile implements JournalSink {
   /** It appears whole with what it took over from the run before, or not at all. */
   private create(text: string): void {
     const path = join(this.folder, JOURNAL_FILE);
-    mkdirSync(this.folder, { recursive: true, mode: 0o700 });
+    makeLocalFolder(this.folder, 0o700);
     this.descriptor = openSync(`${path}.new`, 'ax', 0o600);
     appendFileSync(this.descriptor, text);
     renameSync(`${path}.new`, path);

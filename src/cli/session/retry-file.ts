@@ -1,5 +1,6 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { dirname, join, parse, resolve } from 'node:path';
+import { makeLocalFolder } from '../../config/folders.ts';
 import type { HostCounts } from '../../engine/events.ts';
 import { messageOf } from '../../errors/error.ts';
 import type { Surroundings } from '../surroundings.ts';
@@ -16,7 +17,7 @@ export function saveRetryFile(
   if (hosts.length === 0 || playbook === undefined) return;
   const folder = settings.get('RETRY_FILES_SAVE_PATH') ?? dirname(resolve(playbook));
   try {
-    mkdirSync(folder, { recursive: true });
+    makeLocalFolder(folder);
     writeFileSync(join(folder, `${parse(playbook).name}.retry`), hosts.sort().join(''));
   } catch (error) {
     warn({ code: 'retry-file-unwritable', message: `the retry file cannot be written: ${messageOf(error)}` });

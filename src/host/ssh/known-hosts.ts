@@ -1,6 +1,7 @@
 import { createHash, createHmac, randomBytes } from 'node:crypto';
-import { appendFileSync, mkdirSync } from 'node:fs';
+import { appendFileSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { makeLocalFolder } from '../../config/folders.ts';
 import { remember } from '../../values/remember.ts';
 import { readIfThere, stampOf, wildcard } from './config-files.ts';
 import type { SshConfig } from './config.ts';
@@ -42,7 +43,7 @@ export class KnownHosts {
     const line = `${shown} ${keyType(key)} ${key.toString('base64')}`;
     const table = this.table(file);
     const text = readIfThere(file);
-    mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+    makeLocalFolder(dirname(file), 0o700);
     appendFileSync(file, `${text === '' || text.endsWith('\n') ? '' : '\n'}${line}\n`);
     // A thousand new hosts must not mean parsing the file a thousand times.
     addLine(table, line.replace(shown, name), file);

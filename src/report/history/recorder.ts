@@ -1,5 +1,6 @@
-import { appendFileSync, closeSync, mkdirSync, openSync } from 'node:fs';
+import { appendFileSync, closeSync, openSync } from 'node:fs';
 import path from 'node:path';
+import { makeLocalFolder } from '../../config/folders.ts';
 import type { Settings } from '../../config/settings.ts';
 import { messageOf, type Warn } from '../../errors/error.ts';
 import { WriteBuffer } from '../write-buffer.ts';
@@ -55,7 +56,7 @@ export class Recorder implements Listener {
     const { id, slice, commandLine } = this.options;
     this.attempt(() => {
       const folder = runFolder(this.settings, id);
-      mkdirSync(folder, { recursive: true, mode: 0o700 });
+      makeLocalFolder(folder, 0o700);
       this.descriptor = openSync(path.join(folder, RECORD_FILE), 'ax', 0o600);
     });
     const folder = harmlessLine(process.cwd());

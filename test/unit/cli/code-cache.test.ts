@@ -25,3 +25,14 @@ test('a cache that was cut short is replaced', async () => {
   (await play()).succeeded();
   expect(fs.statSync(file).size).toBeGreaterThan(1000);
 });
+
+test.each([0.1, 0.5, 0.9])('a cache with 4 KB zeroed at %d of its length is replaced', async (place) => {
+  const { play, file } = await withCacheOfVersion();
+  const saved = fs.readFileSync(file, 'latin1');
+  // A run this long would keep its code in place, were the damage not noticed.
+  const damaged = Buffer.from(saved.replace(/ \d+\n/, ' 999999\n'), 'latin1');
+  const start = Math.floor(damaged.length * place);
+  fs.writeFileSync(file, damaged.fill(0, start, start + 4096));
+  (await play()).succeeded();
+  expect(fs.readFileSync(file).equals(damaged)).toBe(false);
+});
