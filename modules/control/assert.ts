@@ -12,8 +12,8 @@ export default defineModule({
   returns: { assertion: 'The first condition that does not hold.', evaluated_to: 'False, on failure.' },
   example: '- assert:\n    that: workers > 0\n    fail_msg: There must be a worker.',
   pure: true,
-  run({ that, fail_msg, success_msg, quiet }, _host, task) {
-    const assertion = task.firstFalse(that);
+  async run({ that, fail_msg, success_msg, quiet }, _host, task) {
+    const assertion = await task.rendering(() => task.firstFalse(that));
     const show = quiet ? undefined : 'result';
     if (!assertion) return { result: { msg: success_msg ?? 'All assertions passed' }, show };
     return { result: { failed: true, assertion, evaluated_to: false, msg: fail_msg ?? 'Assertion failed' }, show };

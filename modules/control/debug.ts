@@ -11,11 +11,11 @@ export default defineModule({
   exclusive: [['msg', 'var']],
   example: '- debug:\n    var: ansible_facts.distribution',
   pure: true,
-  run({ msg, var: expression, verbosity }, _host, task) {
+  async run({ msg, var: expression, verbosity }, _host, task) {
     if (task.verbosity < verbosity)
       return { result: { skipped: true, skipped_reason: 'Verbosity threshold not met.' } };
     if (!expression) return { result: { msg: msg ?? 'Hello world!' }, show: 'fields' };
-    const { text, value, undefinedBecause } = task.evaluate(expression);
+    const { text, value, undefinedBecause } = await task.rendering(() => task.evaluate(expression));
     // A variable may well be called `rc` or `failed`.
     return { result: { [text]: value ?? `<< error 1 - ${undefinedBecause} >>`, failed: false }, show: 'fields' };
   },

@@ -30,15 +30,17 @@ export default defineModule({
   notes: ['With file, the arguments that are for dir have no effect. Ansible fails.'],
   example: '- include_vars: "{{ ansible_facts.os_family }}.yml"',
   pure: true,
-  run(given, _host, task) {
+  async run(given, _host, task) {
     const found = find((given.dir ?? given.file ?? given.free_form!).replace(/\n+$/, ''), task);
     const paths = given.dir === undefined ? [found] : filesIn(found, given);
     const merges = (given.hash_behaviour ?? task.setting('DEFAULT_HASH_BEHAVIOUR')?.toText()) === 'merge';
     let loaded = Data.of({});
-    for (const path of paths) loaded = combine(loaded, task.readVariables(path), merges);
+    for (const path of paths) loaded = combine(loaded, await task.rendering(() => task.readVariables(path)), merges);
     let variables = given.name ? Data.of({ [given.name]: loaded }) : loaded;
     if (given.hash_behaviour === 'merge') {
-      const present = variables.entries()!.map(([name]) => [name, task.variable(name)] as const);
+      const present = await task.rendering(() =>
+        variables.entries()!.map(([name]) => [name, task.variable(name)] as const),
+      );
       variables = combine(Data.of(new Map(present)), variables, true);
     }
     return { result: { ansible_included_var_files: paths }, effects: [{ type: 'included-variables', variables }] };

@@ -14,9 +14,11 @@ export default defineModule({
   returns: { argument_errors: 'Everything that is wrong.' },
   example: '- validate_argument_spec:\n    argument_spec:\n      port: { type: int, required: true }',
   pure: true,
-  run({ argument_spec, provided_arguments }, _host, task) {
+  async run({ argument_spec, provided_arguments }, _host, task) {
     const unprovided = Object.keys(argument_spec).filter((name) => !Object.hasOwn(provided_arguments, name));
-    const variables = Object.fromEntries(unprovided.map((name) => [name, task.variable(name)?.toPlain()]));
+    const variables = await task.rendering(() =>
+      Object.fromEntries(unprovided.map((name) => [name, task.variable(name)?.toPlain()])),
+    );
     const errors = checkOptions(argument_spec, { ...variables, ...provided_arguments }, '');
     if (errors.length > 0) fail(`Validation of arguments failed:\n${errors.join('\n')}`, { argument_errors: errors });
     return { result: { msg: 'The arg spec validation passed' } };

@@ -43,7 +43,9 @@ export default defineModule({
     const { path: src, stat } = findSource(task, args.src, 'templates');
     const syntax = Object.keys(syntaxArgs).map((name) => [name, args[name as keyof typeof syntaxArgs]] as const);
     const jinja = { ...Object.fromEntries(syntax), newline_sequence: newline };
-    const text = task.renderFile(src, { variables: { template_destpath: args.dest }, jinja });
+    const text = await task.rendering(() =>
+      task.renderFile(src, { variables: { template_destpath: args.dest }, jinja }),
+    );
     const content = codecFor(args.output_encoding || 'utf-8').encode(text);
     return { before: await findPlace(args, host, task, lastPart(src)), content, src, mode: stat.mode };
   },

@@ -1,12 +1,10 @@
 // `runner vault`. Each action reads and checks all of its files before it writes to any.
-import { constants } from 'node:buffer';
 import { spawnSync } from 'node:child_process';
 import { existsSync, mkdtempSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
-import { buffer } from 'node:stream/consumers';
+import { READ_LIMITS, readBytes, readStream } from '../config/read.ts';
 import { messageOf, RunnerError, UsageError } from '../errors/error.ts';
-import { readBytes } from '../files/project-files.ts';
 import { print } from '../report/terminal/print.ts';
 import { isVault } from '../vault/cipher.ts';
 import { editPrivately } from '../vault/editor.ts';
@@ -108,7 +106,7 @@ async function revise({ path, content, plain, key }: Vault, keys: VaultKeys, new
   const sealed = keys.seal(edited.content, key);
   try {
     if (edited.failure) throw new Error(edited.failure);
-    if (content ? !readBytes(path).equals(content) : existsSync(path))
+    if (content ? !readBytes(path, READ_LIMITS.vault).equals(content) : existsSync(path))
       throw new Error('something else wrote to it meanwhile');
     saveFile(path, sealed, { keepMode: true });
   } catch (error) {
@@ -163,8 +161,8 @@ async function openAll(paths: string[], keys: VaultKeys): Promise<Vault[]> {
 async function readAll(paths: string[], encrypted: boolean): Promise<{ path: string; content: Buffer }[]> {
   const files = [];
   for (const path of paths.length > 0 ? new Set(paths) : [STANDARD_STREAM]) {
-    const content = path === STANDARD_STREAM ? await readInput() : readBytes(path);
-    if (content.length > (encrypted ? constants.MAX_STRING_LENGTH : LARGEST_CONTENT)) {
+    const content = path === STANDARD_STREAM ? await readInput() : readBytes(path, READ_LIMITS.vault);
+    if (!encrypted && content.length > LARGEST_CONTENT) {
       throw new RunnerError(
         'vault-size',
         `${nameOf(path)} is too large: a vault holds up to ${LARGEST_CONTENT / 2 ** 20} MiB`,
@@ -186,7 +184,7 @@ function nameOf(path: string): string {
 
 function readInput(): Promise<Buffer> {
   if (process.stdin.isTTY) process.stderr.write('Reading from standard input. End with Ctrl-D.\n');
-  return buffer(process.stdin);
+  return readStream(process.stdin, READ_LIMITS.vault, 'standard input');
 }
 
 /** After half a `rekey`, the operator has to know which password opens which file. */

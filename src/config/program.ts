@@ -1,4 +1,5 @@
-import { readFileSync, statSync } from 'node:fs';
+import { statSync } from 'node:fs';
+import { readStart } from './read.ts';
 
 /** How a script, an ELF file and a Mach-O file begin. */
 const PROGRAM_START = /^(?:#!|\x7fELF|\xcf\xfa\xed\xfe|\xca\xfe\xba\xbe)/;
@@ -9,7 +10,5 @@ const PROGRAM_START = /^(?:#!|\x7fELF|\xcf\xfa\xed\xfe|\xca\xfe\xba\xbe)/;
  */
 export function isProgram(path: string): boolean {
   const stats = statSync(path);
-  return (
-    stats.isFile() && (stats.mode & 0o111) !== 0 && PROGRAM_START.test(readFileSync(path).toString('latin1', 0, 4))
-  );
+  return stats.isFile() && (stats.mode & 0o111) !== 0 && PROGRAM_START.test(readStart(path, 4));
 }

@@ -1,5 +1,5 @@
 // ansible.cfg and the environment, read once into typed settings.
-import { accessSync, constants, existsSync, readFileSync, statSync } from 'node:fs';
+import { accessSync, constants, existsSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { UsageError, type Warn } from '../errors/error.ts';
 import type { Span } from '../errors/source.ts';
@@ -9,6 +9,7 @@ import type { Value } from '../values/value.ts';
 import { findOption, parseIni, type Ini } from './ini.ts';
 import { resolvePath, type Environment, type Origin } from './kinds.ts';
 import { standingOf } from './other-names.ts';
+import { readBytes } from './read.ts';
 import { SETTINGS, type Setting, type SettingName, type SettingValues } from './table.ts';
 
 export type { SettingName, SettingValues };
@@ -59,7 +60,7 @@ export interface SettingsSources {
 
 export function loadSettings(sources: SettingsSources): Settings {
   const file = findSettingsFile(sources);
-  const ini: Ini = file ? parseIni({ path: file, text: decodeFile(readFileSync(file), file) }) : new Map();
+  const ini: Ini = file ? parseIni({ path: file, text: decodeFile(readBytes(file), file) }) : new Map();
   const home = readSetting(SETTINGS.ANSIBLE_HOME, ini, sources, {});
   const table: [string, Setting<unknown>][] = Object.entries(SETTINGS);
   const values = table.map(([name, setting]) => [name, readSetting(setting, ini, sources, { ANSIBLE_HOME: home })]);

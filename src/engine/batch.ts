@@ -64,7 +64,7 @@ export class Batch implements PlayFacts {
   /** Set when so many hosts have failed that the run must end. */
   abandoned = false;
   private live: { hosts: string[]; batch: string[] } | undefined;
-  private hasVariables = false;
+  private loadingVariables: Promise<void> | undefined;
   private readonly retired = new Set<string>();
 
   constructor(
@@ -111,9 +111,11 @@ export class Batch implements PlayFacts {
   }
 
   /** Reads the hosts' files of variables before the first task, so that `ignore_errors` cannot excuse a broken or locked one. */
-  loadVariables(): void {
-    if (this.hasVariables) return;
-    this.hasVariables = true;
+  loadVariables(): Promise<void> {
+    return (this.loadingVariables ??= this.readVariableFiles());
+  }
+
+  private async readVariableFiles(): Promise<void> {
     const { context } = this.playRun.play;
     const hosts = this.going(this.hosts);
     try {
@@ -122,7 +124,10 @@ export class Batch implements PlayFacts {
       throw asParseError(error);
     }
     // Ansible's exit code for `vars_files` is the error's own.
-    for (const host of hosts) this.variables.scope(context, host);
+    const load = async (host: string): Promise<unknown> =>
+      this.run.rendering(() => this.variables.scope(context, host));
+    // Hosts share the files unless a name is a template, and a pipe can be read only once.
+    await Promise.all((this.variables.varsFilesVary ? hosts : hosts.slice(0, 1)).map(load));
   }
 
   going(hosts: readonly string[]): readonly string[] {

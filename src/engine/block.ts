@@ -17,7 +17,7 @@ export async function walkBlock(block: Block, hosts: readonly string[], position
   if (!control?.loop) return walkOnce(block, hosts, position, walk);
   const { loop } = control;
   const lists = new Map<string, LoopItems>();
-  failWhereItThrows(control, hosts, position, (step) => {
+  await failWhereItThrows(control, hosts, position, (step) => {
     const found = itemsFor(step, loop);
     if ('items' in found) lists.set(step.host, found);
   });
@@ -32,7 +32,7 @@ export async function walkBlock(block: Block, hosts: readonly string[], position
     ];
     await walkOnce(block, going, { ...position, locals }, walk);
     const breakWhen = oneOrMany(loop.control.get('break_when'));
-    failWhereItThrows(
+    await failWhereItThrows(
       control,
       breakWhen.length > 0 ? position.batch.going(going) : [],
       { ...position, locals },
@@ -82,7 +82,7 @@ async function walkBody(
   const { batch } = position;
   const { journal, signal } = batch.run.options;
   let policy = NO_RETRIES;
-  if (control) failWhereItThrows(control, hosts, position, (step) => void (policy = retryPolicy(step)));
+  if (control) await failWhereItThrows(control, hosts, position, (step) => void (policy = retryPolicy(step)));
   if (!control || policy.retries === 0) return walk(body, hosts, position);
 
   const starts = new Map(hosts.map((host) => [host, journal?.position(host) ?? 0]));
@@ -94,7 +94,7 @@ async function walkBody(
     await walk(body, trying, left > 0 ? rescued(position, trying) : position);
     const again = new Set(left > 0 ? batch.revive(trying) : []);
     const through = batch.going(trying).filter((host) => !again.has(host));
-    failWhereItThrows(control, through, position, (step) => {
+    await failWhereItThrows(control, through, position, (step) => {
       if (step.firstFalse(policy.until) === undefined) return;
       if (left === 0)
         throw new RunnerError('retries-exhausted', `"until" did not hold after ${policy.retries + 1} tries`);
@@ -103,7 +103,7 @@ async function walkBody(
     for (const host of batch.going(trying)) journal?.setFailure(host, undefined);
     trying = trying.filter((host) => again.has(host));
     if (trying.length === 0) return;
-    const { taskRun } = startTaskRun(control, trying, position);
+    const { taskRun } = await startTaskRun(control, trying, position);
     for (const host of trying)
       batch.run.emit({ type: 'retry', task: taskRun.info, host, delegate: undefined, retriesLeft: left });
     batch.run.emit({ type: 'task-end', task: taskRun.info });
@@ -111,24 +111,25 @@ async function walkBody(
   }
 }
 
-/** Does `work` for each host. Where it throws, the block itself is reported as a task that failed. */
-function failWhereItThrows(
+/** Does `work`, which renders and may be repeated, for each host. Where it throws, the block itself is reported as a task that failed. */
+async function failWhereItThrows(
   control: Task,
   hosts: readonly string[],
   position: Position,
   work: (step: Step) => void,
-): void {
+): Promise<void> {
   const quiet = unannouncedRun(control, position);
-  const failures = hosts.flatMap((host) => {
+  const outcomes = hosts.map(async (host) => {
     try {
-      work(new Step(quiet, host));
+      await position.batch.run.rendering(() => work(new Step(quiet, host)));
       return [];
     } catch (error) {
       return [{ host, result: fromError(error) }];
     }
   });
+  const failures = (await Promise.all(outcomes)).flat();
   if (failures.length === 0) return;
-  const { taskRun } = startTaskRun(
+  const { taskRun } = await startTaskRun(
     control,
     failures.map(({ host }) => host),
     position,

@@ -15,7 +15,7 @@ import { Dict, type Value } from '../values/value.ts';
 import type { Layer } from '../inventory/layer.ts';
 import type { Position, Walk } from './batch.ts';
 import { digest } from './journal/stamps.ts';
-import { runOnHost, startTaskRun } from './task-run.ts';
+import { allDone, runOnHost, startTaskRun, throttleOf } from './task-run.ts';
 import { labelOf } from './pipeline/loop.ts';
 import { fromError, skipped, type Result } from './pipeline/result.ts';
 import { orElse, Step } from './pipeline/step.ts';
@@ -39,13 +39,15 @@ interface IncludeGroup {
 export async function runInclude(task: Task, hosts: readonly string[], position: Position, walk: Walk): Promise<void> {
   const { batch } = position;
   const { run } = batch;
-  const { taskRun, runners } = startTaskRun(task, hosts, position);
+  const { taskRun, runners } = await startTaskRun(task, hosts, position);
+  const throttle = await throttleOf(new Step(taskRun, runners[0]!));
+  const asked = new Map(runners.map((host) => [host, [] as Request[]]));
+  const askHost = async (host: string): Promise<void> => {
+    await runOnHost(new Step(taskRun, host), position, (step) => run.rendering(() => ask(step, asked.get(host)!)));
+  };
+  await allDone(runners.map((host) => (throttle ?? run.forks)(askHost, host)));
   const groups = new IncludeGroups();
-  for (const host of runners) {
-    const requests: Request[] = [];
-    await runOnHost(new Step(taskRun, host), position, (step) => ask(step, requests));
-    if (!batch.exits.has(host)) groups.add(host, requests);
-  }
+  for (const [host, requests] of asked) if (!batch.exits.has(host)) groups.add(host, requests);
 
   const loaded = groups.inOrder.flatMap(({ request, hosts: members }) => {
     try {
@@ -64,7 +66,7 @@ export async function runInclude(task: Task, hosts: readonly string[], position:
     }
   });
   run.emit({ type: 'task-end', task: taskRun.info });
-  if (!batch.free) spreadFailure(taskRun, hosts, position);
+  if (!batch.free) await spreadFailure(taskRun, hosts, position);
   for (const { nodes, members } of loaded) await walk(nodes, members, position);
 }
 

@@ -7,11 +7,14 @@ import { parseBoolean } from '../values/boolean.ts';
 import { OMIT } from '../values/markers.ts';
 import { repr, toText } from '../values/print.ts';
 import type { Value } from '../values/value.ts';
+import { valueOf, type Outcome } from '../waiting/replay.ts';
 
 export class KeywordReader<Name extends string = Keyword> {
   constructor(
     private readonly keywords: ReadonlyMap<Name, Written>,
     private readonly templar: () => Templar,
+    /** What has been rendered ahead. */
+    private readonly rendered?: ReadonlyMap<Written, Outcome<Value>>,
   ) {}
 
   /** Undefined if it is not given, or renders to nothing. */
@@ -51,10 +54,16 @@ export class KeywordReader<Name extends string = Keyword> {
 
   private read(name: Name): Written | undefined {
     for (let written = this.keywords.get(name); written; written = written.outer) {
-      const { value: source, at } = written;
-      const value = typeof source === 'object' ? withPosition(at, () => this.templar().render(source)) : source;
-      if (value !== OMIT) return value === null ? undefined : { value, at };
+      const value = this.render(written);
+      if (value !== OMIT) return value === null ? undefined : { value, at: written.at };
     }
     return undefined;
+  }
+
+  render(written: Written): Value {
+    const { value, at } = written;
+    if (typeof value !== 'object') return value;
+    const known = this.rendered?.get(written);
+    return known ? valueOf(known) : withPosition(at, () => this.templar().render(value));
   }
 }

@@ -84,14 +84,18 @@ const ACTIONS: Readonly<Record<MetaAction, Meta>> = {
 
 export async function runMeta(task: Task, hosts: readonly string[], position: Position, walk: Walk): Promise<void> {
   const { run } = position.batch;
-  const { taskRun } = startTaskRun(task, hosts, position);
+  const { taskRun } = await startTaskRun(task, hosts, position);
   const steps = hosts.map((host) => new Step(taskRun, host));
   const { subject } = readStatement('meta', task, task.at);
-  const action = toMetaAction(toText(steps[0]!.render(subject)), subject.at);
+  const action = toMetaAction(toText(await run.rendering(() => steps[0]!.render(subject))), subject.at);
   const meta = ACTIONS[action];
   const { when } = task.context;
-  const acting = (meta.condition === 'each' ? steps : steps.slice(0, 1)).filter((step) => {
-    const falseCondition = meta.condition === 'none' ? undefined : step.firstFalse(when);
+  const asked = meta.condition === 'each' ? steps : steps.slice(0, 1);
+  const falseConditions = await Promise.all(
+    asked.map(async (step) => (meta.condition === 'none' ? undefined : run.rendering(() => step.firstFalse(when)))),
+  );
+  const acting = asked.filter((step, index) => {
+    const falseCondition = falseConditions[index];
     const silent = falseCondition === undefined;
     const result = describe(step, silent ? { fields: Dict.of({ changed: false }) } : skipped(falseCondition));
     run.emit({

@@ -10,6 +10,7 @@ import type { Project } from '../project/project.ts';
 import { remember } from '../values/remember.ts';
 import { Dict } from '../values/value.ts';
 import type { RunVariables } from '../vars/run-variables.ts';
+import { withWaits } from '../waiting/replay.ts';
 import { noCounts, type Emit, type HostCounts } from './events.ts';
 import type { Journal } from './journal/journal.ts';
 import { EventLoopYield } from './event-loop.ts';
@@ -47,6 +48,8 @@ export class Run {
   /** Bounds how many hosts work at once, and how many of them change something. */
   readonly forks: LimitFunction;
   readonly changeLimit: LimitFunction;
+  /** Bounds how many renders wait for a command, a URL or Python at once: these may have effects, or meet rate limits. */
+  private readonly lookupLimit: LimitFunction;
   /** Hosts that sit out the rest of the run, and why. */
   readonly dropped = new Map<string, 'failed' | 'unreachable'>();
   readonly recap = new Map<string, HostCounts>();
@@ -74,12 +77,18 @@ export class Run {
     const forks = this.settings.get('DEFAULT_FORKS');
     this.forks = pLimit(this.settings.isSet('DEFAULT_FORKS') ? forks : READING_FORKS);
     this.changeLimit = pLimit(forks);
+    this.lookupLimit = pLimit(forks);
     this.startAt = options.startAt;
     this.stepping = options.step;
   }
 
   get inventory(): Inventory {
     return this.options.variables.inventory;
+  }
+
+  /** Runs work that renders, and lets the run go on while a lookup in it waits. It is then run again from its start. */
+  rendering<T>(work: () => T, signal = this.options.signal): T | Promise<T> {
+    return withWaits({ signal, slots: this.lookupLimit }, work);
   }
 
   nextId(): number {

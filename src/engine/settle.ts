@@ -89,11 +89,13 @@ function fail(step: Step, { fields, args, hidden }: Result, position: Position):
 }
 
 /** `any_errors_fatal`, and a failed `run_once`, take all the other hosts along. */
-export function spreadFailure(taskRun: TaskRun, hosts: readonly string[], position: Position): void {
+export async function spreadFailure(taskRun: TaskRun, hosts: readonly string[], position: Position): Promise<void> {
   const { batch } = taskRun;
   if (batch.going(hosts).length === hosts.length) return;
   const { keywords } = new Step(taskRun, hosts[0]!);
-  const isFatal = orElse(true, () => keywords.flag('any_errors_fatal')) ?? batch.run.settings.get('ANY_ERRORS_FATAL');
+  const isFatal =
+    (await batch.run.rendering(() => orElse(true, () => keywords.flag('any_errors_fatal')))) ??
+    batch.run.settings.get('ANY_ERRORS_FATAL');
   if (!isFatal && !taskRun.sharers) return;
   // Hosts elsewhere in the play, such as those that took another include, are stopped too.
   for (const host of batch.going(position.peers)) batch.fail(host, position);

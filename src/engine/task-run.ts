@@ -3,6 +3,7 @@ import { setImmediate } from 'node:timers/promises';
 import pLimit, { type LimitFunction } from 'p-limit';
 import type { Problem } from '../errors/error.ts';
 import type { Span } from '../errors/source.ts';
+import type { Keyword } from '../project/keywords.ts';
 import type { Task } from '../project/model.ts';
 import { fullName } from '../project/selection.ts';
 import type { Module } from '../sdk/module.ts';
@@ -17,6 +18,8 @@ import { settle, spreadFailure } from './settle.ts';
 import { guardTask } from './slicing.ts';
 import { Slots } from './slots.ts';
 import { renderName } from './task-name.ts';
+
+const START_KEYWORDS = new Set<Keyword>(['run_once']);
 
 /** For rendering a task's keywords without announcing it. */
 export function unannouncedRun(task: Task, { batch, locals }: Position): TaskRun {
@@ -34,18 +37,19 @@ export function unannouncedRun(task: Task, { batch, locals }: Position): TaskRun
 }
 
 /** Announces the task. `runners` are the hosts that run it: with `run_once`, only the first. */
-export function startTaskRun(
+export async function startTaskRun(
   task: Task,
   hosts: readonly string[],
   position: Position,
   module?: Module,
-): { taskRun: TaskRun; runners: readonly string[] } {
+): Promise<{ taskRun: TaskRun; runners: readonly string[] }> {
   const { batch } = position;
   const { run } = batch;
   const unannounced = unannouncedRun(task, position);
   guardTask(unannounced, hosts, module);
   const first = new Step(unannounced, hosts[0]!);
-  const name = fullName(task, (written) => renderName(first, written));
+  const name = await run.rendering(() => fullName(task, (written) => renderName(first, written)));
+  await first.renderAhead(START_KEYWORDS);
   const info = { ...unannounced.info, id: run.nextId(), name };
   const runsOnce = orElse(false, () => first.keywords.flag('run_once')) ?? false;
   if (batch.free) {
@@ -70,11 +74,11 @@ export function needsLockstep(keyword: string, at: Span | undefined): Problem {
 export async function runModuleTask(task: Task, hosts: readonly string[], position: Position): Promise<void> {
   // A module that cannot be loaded fails each host that gets as far as calling it.
   const module = typeof task.runs === 'object' ? await task.runs.load().catch(() => undefined) : undefined;
-  const { taskRun: started, runners } = startTaskRun(task, hosts, position, module);
+  const { taskRun: started, runners } = await startTaskRun(task, hosts, position, module);
   const { run, free } = position.batch;
   const barrier = module?.cluster && new Barrier<ClusterMember>(runners);
   const taskRun = { ...started, barrier };
-  const throttle = barrier ? undefined : throttleOf(new Step(taskRun, runners[0]!));
+  const throttle = barrier ? undefined : await throttleOf(new Step(taskRun, runners[0]!));
 
   const runHost = async (host: string): Promise<void> => {
     // One host's request leaves before the next is worked out. Pure tasks start together, and so see no other's result.
@@ -90,7 +94,7 @@ export async function runModuleTask(task: Task, hosts: readonly string[], positi
   const inFork = barrier ? runHost : (host: string) => run.forks(runHost, host);
   await allDone(runners.map((host) => (throttle ? throttle(inFork, host) : inFork(host))));
   run.emit({ type: 'task-end', task: taskRun.info });
-  if (!free) spreadFailure(taskRun, hosts, position);
+  if (!free) await spreadFailure(taskRun, hosts, position);
 }
 
 /** Like `Promise.all`, but a failure is passed on only when nothing is running any more. */
@@ -100,8 +104,8 @@ export async function allDone(work: readonly Promise<void>[]): Promise<void> {
 }
 
 /** The run keeps it for the task, so that it also holds when hosts reach the task one by one. */
-function throttleOf({ task, keywords, run }: Step): LimitFunction | undefined {
-  const width = orElse(0, () => keywords.number('throttle')) ?? 0;
+export async function throttleOf({ task, keywords, run }: Step): Promise<LimitFunction | undefined> {
+  const width = (await run.rendering(() => orElse(0, () => keywords.number('throttle')))) ?? 0;
   if (width < 1) return undefined;
   const throttle = remember(run.throttles, task, () => pLimit(Math.floor(width)));
   throttle.concurrency = Math.floor(width);
@@ -115,7 +119,14 @@ export async function runOnHost(step: Step, position: Position, work: ItemWork):
   run.emit({ type: 'host-start', task: taskRun.info, host });
   run.options.journal?.startTask(host);
   const started = performance.now();
+  const { variables } = taskRun.batch;
+  // New facts have the names in `vars_files` rendered again, and not everything that reads variables can wait for that.
+  if (variables.varsFilesVary)
+    await run.rendering(() => orElse(undefined, () => variables.scope(step.task.context, host)));
   const result = await runItems(step, work);
+  // A rescue is told the name as this host renders it.
+  if (position.rescuable && step.task.name && has(result, 'failed'))
+    await step.renderAhead(new Set(), [step.task.name]);
   run.options.signal.throwIfAborted();
   for (const undo of has(result, 'failed') ? (taskRun.undos.get(host) ?? []).toReversed() : []) await undo();
   taskRun.undos.delete(host);

@@ -68,7 +68,7 @@ function importedRoles(nodes: readonly PlayNode[]): PlayNode[] {
 
 async function walkTask(task: Task, hosts: readonly string[], position: Position): Promise<void> {
   if (!position.flushing && !hasWantedTags(task, position.batch)) return;
-  position.batch.loadVariables();
+  await position.batch.loadVariables();
   if (task.runs === 'meta') return runMeta(task, hosts, position, walk);
   if (position.batch.run.stepping && !(await operatorAgrees(task, position.batch))) return;
   return typeof task.runs === 'string' ? runInclude(task, hosts, position, walk) : runModuleTask(task, hosts, position);

@@ -1,5 +1,6 @@
-import { readFileSync, statSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
+import { checkLength, READ_LIMITS, readBytes } from '../config/read.ts';
 import type { Settings } from '../config/settings.ts';
 import { unreadable } from '../config/unreadable.ts';
 import { ParseError, withPosition, type Problem, type Warn } from '../errors/error.ts';
@@ -39,8 +40,8 @@ export class ProjectFiles implements FileReader {
     this.secrets = options.secrets;
   }
 
-  bytes(path: string): Buffer {
-    const { bytes, secret } = this.read(path);
+  bytes(path: string, limit: number = READ_LIMITS.lookup): Buffer {
+    const { bytes, secret } = this.read(path, limit);
     if (secret) this.secrets.add(bytes.toString());
     return bytes;
   }
@@ -72,7 +73,7 @@ export class ProjectFiles implements FileReader {
     const known = this.entries.get(path);
     const stamp = reading(path, stampOf);
     if (stamp !== undefined && known?.stamp === stamp) return known;
-    const { bytes, secret } = this.read(path);
+    const { bytes, secret } = this.read(path, READ_LIMITS.source);
     const text = decodeFile(bytes, path);
     const unchanged = known?.source.text === text && known.source.secret === secret;
     const entry = unchanged ? known : { source: { path, text, secret }, stamp };
@@ -81,9 +82,10 @@ export class ProjectFiles implements FileReader {
     return entry;
   }
 
-  private read(path: string): { bytes: Buffer; secret: boolean } {
-    const bytes = readBytes(path);
+  private read(path: string, limit: number): { bytes: Buffer; secret: boolean } {
+    const bytes = readBytes(path, limit);
     if (!isVault(bytes)) return { bytes, secret: false };
+    checkLength(bytes.length, READ_LIMITS.vault, path);
     return { bytes: this.options.keyring.open(bytes.toString(), path).plain, secret: true };
   }
 
@@ -98,11 +100,6 @@ export class ProjectFiles implements FileReader {
     if (policy === 'error') throw new ParseError(warning.code, 'this key is given twice', { at: warning.at });
     if (policy !== 'ignore') this.options.warn(warning);
   }
-}
-
-/** A file as it is on disk, with no vault opened. */
-export function readBytes(path: string): Buffer {
-  return reading(path, (file) => readFileSync(file));
 }
 
 function stampOf(path: string): string | undefined {

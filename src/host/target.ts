@@ -18,6 +18,8 @@ export interface Target {
   /** A connection variable such as `ansible_host`, rendered. */
   variable(name: string): Value | undefined;
   readonly keywords: ConnectionKeywords;
+  /** Runs work that reads variables. If a lookup in one has to wait, so does the result, and the work is run again. */
+  rendering<T>(work: () => T): T | Promise<T>;
   /** Stay the login user, whatever variables, keywords and settings say. */
   readonly unprivileged?: boolean | undefined;
   /** Use a shell that no other task waits for, because this one goes on in the background. */

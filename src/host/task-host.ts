@@ -23,6 +23,7 @@ export interface Placement {
 /** A host as one task sees it. */
 export class TaskHost implements Host {
   private placement: Placement | undefined;
+  private placing: Placement | Promise<Placement> | undefined;
   private lease: Lease | undefined;
   private hasSent = false;
 
@@ -49,28 +50,28 @@ export class TaskHost implements Host {
 
   async expand(text: string): Promise<string> {
     // The variables are those of the shell's login.
-    if (text.includes('$') && this.needsCurrentLogin) await this.query(sh`:`);
+    if (text.includes('$') && (await this.placed()) && this.needsCurrentLogin) await this.query(sh`:`);
     return expandPath(text, this.target.env, this);
   }
 
   async disconnect(user?: string): Promise<void> {
-    const { connection, shell } = this.placed();
+    const { connection, shell } = await this.placed();
     if (user === undefined) await connection.close();
     else if (user !== shell.become?.user) await connection.closeShellsOf(user);
   }
 
   async route(): Promise<Route> {
-    const { connection, shell } = this.placed();
+    const { connection, shell } = await this.placed();
     return { ...connection.transport.route(), become: shell.become ? becomePrefix(shell.become) : [] };
   }
 
-  private placed(): Placement {
-    return (this.placement ??= this.place(this.target));
+  private placed(): Placement | Promise<Placement> {
+    return (this.placing ??= this.target.rendering(() => (this.placement = this.place(this.target))));
   }
 
   /** Only at its start: a task that changes sudoers must be able to finish. */
   private get needsCurrentLogin(): boolean {
-    return !this.hasSent && this.placed().shell.become !== undefined;
+    return !this.hasSent && this.placement?.shell.become !== undefined;
   }
 
   private async send(kind: Command['kind'], { text }: Script, options: CommandOptions): Promise<Output> {
@@ -94,8 +95,9 @@ export class TaskHost implements Host {
   private async withSession<T>(work: (session: Session) => T | Promise<T>): Promise<T> {
     const { signal, background, party = this } = this.target;
     signal.throwIfAborted();
+    const placed = this.placed();
+    const { connection, shell } = placed instanceof Promise ? await placed : placed;
     if (!this.lease?.open) {
-      const { connection, shell } = this.placed();
       this.lease = connection.pool(shell).lease(party, signal, background);
     }
     return this.lease.use(work);

@@ -1,7 +1,7 @@
 // Reads the YAML and JSON that describe roles and collections, keeping the place of each field.
+import { readBytes } from '../config/read.ts';
 import { ParseError } from '../errors/error.ts';
 import type { Span } from '../errors/source.ts';
-import { readBytes } from '../files/project-files.ts';
 import { decodeFile } from '../text/utf8.ts';
 import { spanOf, valueSpan } from '../values/positions.ts';
 import { toText } from '../values/print.ts';

@@ -2,11 +2,13 @@
 import { join } from 'node:path';
 import { messageOf, RunnerError } from '../errors/error.ts';
 import type { FileReader } from '../files/reader.ts';
-import { toPlain, toValue } from '../sdk/data.ts';
+import { toPlain, toValue, type Plain } from '../sdk/data.ts';
 import { UserPlugin, type PluginCall } from '../sdk/plugin.ts';
 import type { Filter, Lookup, Plugin, PluginKind, Plugins, RenderContext } from '../template/plugins.ts';
+import { callKey, copyOf } from '../template/remembered.ts';
 import { iterate } from '../values/compare.ts';
 import type { Value } from '../values/value.ts';
+import { once, outcomeOf, valueOf, withoutWaits, type Outcome } from '../waiting/replay.ts';
 import { codeFilesIn, loadUserCode } from './user-code.ts';
 
 const KINDS = ['filter', 'test', 'lookup'] as const;
@@ -61,31 +63,41 @@ export class ProjectPlugins implements Plugins {
 
   private add(name: string, plugin: UserPlugin): void {
     if (plugin.kind === 'lookup') {
-      this.own.lookup.set(name, (terms, options, context) => iterate(call(name, plugin, terms, options, context)));
+      this.own.lookup.set(name, (terms, options, context) => iterate(callOnce(name, plugin, terms, options, context)));
     } else {
       this.own[plugin.kind].set(name, (input, { positional, named }, context) =>
-        call(name, plugin, [input, ...positional], named, context),
+        callOnce(name, plugin, [input, ...positional], named, context),
       );
     }
   }
 }
 
-function call(
+/** The user's function cannot be interrupted, and may have effects, so later passes of a render only repeat its reads. */
+function callOnce(
   name: string,
   plugin: UserPlugin,
   args: readonly Value[],
   named: ReadonlyMap<string, Value>,
   context: RenderContext,
 ): Value {
-  const self: PluginCall = {
-    options: Object.fromEntries(Array.from(named, ([key, value]) => [key, toPlain(value)])),
-    variable(variableName) {
-      const value = context.variable(variableName);
-      return value === undefined ? undefined : toPlain(value);
-    },
-  };
+  // The arguments are lazy, and may wait while they are read.
+  const plain = args.map(toPlain);
+  const options = Object.fromEntries(Array.from(named, ([option, value]) => [option, toPlain(value)]));
+  const key = callKey(`${plugin.kind} ${name}`, args);
+  const made = once(key, (): { reads: string[]; outcome?: Outcome<Value> } => ({ reads: [] }));
+  function read(variable: string): Plain | undefined {
+    const value = context.variable(variable);
+    return value === undefined ? undefined : toPlain(value);
+  }
+  if (made.outcome) for (const variable of made.reads) outcomeOf(() => read(variable));
+  const noting = (variable: string): Plain | undefined => (made.reads.push(variable), read(variable));
+  made.outcome ??= outcomeOf(() => withoutWaits(() => call(name, plugin, plain, { options, variable: noting })));
+  return copyOf(valueOf(made.outcome));
+}
+
+function call(name: string, plugin: UserPlugin, args: Plain[], self: PluginCall): Value {
   try {
-    const result = plugin.call.apply(self, args.map(toPlain) as never[]);
+    const result = plugin.call.apply(self, args as never[]);
     if (result instanceof Promise) throw new Error('it returned a promise, but templates are rendered synchronously');
     return toValue(result);
   } catch (error) {

@@ -36,6 +36,11 @@ export interface Task<Shared = unknown> {
   };
   /** The first of the conditions that does not hold, or undefined if all do. */
   firstFalse(conditions: Expression): Data | undefined;
+  /**
+   * Runs `work`, which calls the members that render, so that other hosts go on while a lookup in it waits. Without
+   * this they stand still. `work` is synchronous and is run again after each wait, so it must change nothing.
+   */
+  rendering<T>(work: () => T): Promise<T>;
 
   /** Finds a file or folder on the controller as Ansible does, trying the subfolder `kind` first. Fails if there is none. */
   findFile(name: string, kind: 'files' | 'templates' | 'vars'): string;

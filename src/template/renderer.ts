@@ -7,6 +7,7 @@ import type { Value } from '../values/value.ts';
 import { fileVariables } from './file-variables.ts';
 import type { FileOptions, RenderContext, TemplateEnvironment } from './plugins.ts';
 import { deeper } from './python/limits.ts';
+import { withCopies } from './python/methods/changes.ts';
 import { asText } from './python/objects.ts';
 import type { Names } from './runtime/evaluation.ts';
 import { Execution, type Run } from './runtime/execution.ts';
@@ -112,7 +113,8 @@ export class Renderer implements Scope, Reader {
   run(origin: Origin, kind: Kind, special?: Partial<Run>, options = DEFAULT_OPTIONS): Value {
     const program = compile(origin, kind, options);
     const run = { scope: this, names: new RememberedNames(this), folders: this.searchPath, ...special };
-    const execute = (): Value => deeper(() => new Execution(run, origin, program).result());
+    const evaluate = (): Value => deeper(() => new Execution(run, origin, program).result());
+    const execute = program.needsCopies ? (): Value => withCopies(evaluate) : evaluate;
     const result = program.asksAboutVaults ? withVaultsClosed(execute) : execute();
     if (kind === 'expression' || kind === 'conditional') return result;
     if (result === NOTHING) return this.finish(result, origin.at);

@@ -27,7 +27,7 @@ export class Templar {
   }
 
   /**
-   * Renders every `Template` inside, to plain data that shares nothing with any other value. Tuples become lists.
+   * Renders every `Template` inside, to plain data, parts of which may be shared and must not change. Tuples become lists.
    * `OMIT` is dropped from lists and dicts, and returned as it is at the top. Anything undefined is an error.
    */
   render(value: Value): Value {

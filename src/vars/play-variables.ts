@@ -5,6 +5,7 @@ import type { Context, Role } from '../project/model.ts';
 import type { PlaySoFar } from '../project/project.ts';
 import { Templar } from '../template/templar.ts';
 import { Dict, DictView } from '../values/value.ts';
+import { once } from '../waiting/replay.ts';
 import { describeConnection, type Reached } from './connection.ts';
 import { describeHost, describeRun, describeTask, type PlayFacts, type Surroundings } from './magic.ts';
 import { defaultsInside, exportedDefaults, exportedVars, paramsInside, varsInside } from './role-layers.ts';
@@ -33,7 +34,8 @@ export class PlayVariables {
   private readonly playVars: Layer;
   private readonly surroundings: Surroundings;
   private readonly mergesDicts: boolean;
-  private readonly varsFilesVary: boolean;
+  /** Whether a name in `vars_files` is a template. */
+  readonly varsFilesVary: boolean;
   private exported: Exported | undefined;
   private readonly taskLayers = new WeakMap<Context, TaskLayers>();
   private readonly varsFiles = new Map<string | undefined, { version: number; layers: readonly Layer[] }>();
@@ -180,12 +182,9 @@ export class PlayVariables {
     if (known?.version === version) return known.layers;
     const scopeWith = (earlier: readonly Layer[]): Scope =>
       this.assemble(context, owner, earlier).without(this.aboveVarsFiles(context, owner));
-    const layers = loadVarsFiles(
-      this.play.varsFiles,
-      this.folder,
-      this.run.templates,
-      scopeWith,
-      memory?.hasGatheredFacts ?? false,
+    // Later passes of a render find the layers cached, so the lookups in these names are recorded apart.
+    const layers = once(`vars_files ${owner} ${version}`, () =>
+      loadVarsFiles(this.play.varsFiles, this.folder, this.run.templates, scopeWith, memory?.hasGatheredFacts ?? false),
     );
     this.varsFiles.set(owner, { version, layers });
     return layers;

@@ -1,9 +1,9 @@
 // Where a password comes from: a file, a script or a prompt.
 import { spawnSync } from 'node:child_process';
-import { readFileSync } from 'node:fs';
 import { parse } from 'node:path';
 import { isProgram } from '../config/program.ts';
 import type { Prompter } from '../config/prompter.ts';
+import { READ_LIMITS, readBytes } from '../config/read.ts';
 import { unreadable } from '../config/unreadable.ts';
 import { RunnerError } from '../errors/error.ts';
 
@@ -19,7 +19,9 @@ export function trimBytes(bytes: Buffer, characters = ' \t\n\r\v\f'): Buffer {
 /** The content of a password file, or what it prints if it is a program. Only a vault's password has a `label`. */
 export function readPasswordFile(path: string, label?: string): Buffer {
   try {
-    return isProgram(path) ? runPasswordScript(path, label) : trimBytes(readFileSync(path));
+    return isProgram(path)
+      ? runPasswordScript(path, label)
+      : trimBytes(readBytes(path, READ_LIMITS.source, `the password file ${path}`));
   } catch (error) {
     if (error instanceof RunnerError) throw error;
     throw unreadable(`the password file ${path}`, error);

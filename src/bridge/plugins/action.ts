@@ -31,10 +31,8 @@ export async function runAction(
   };
   const services = new ActionServices(invocation, modules);
   const conversation = helper.conversation(caller);
-  const first = conversation.wire.write(describe(name, invocation));
-  const python = helper.process(caller);
-  const printed = python.watch();
-  const address = join(python.folder, randomUUID().slice(0, 8));
+  const first = await task.rendering(() => conversation.wire.write(describe(name, invocation)));
+  const address = join(helper.folder, randomUUID().slice(0, 8));
   const server = createServer().listen(address);
   let [pid, socket]: [number?, Socket?] = [];
   const kill = (): void => {
@@ -48,8 +46,13 @@ export async function runAction(
   task.signal.addEventListener('abort', kill);
   try {
     await once(server, 'listening');
-    pid = Number(helper.call({ do: 'fork', name: module.name, address }, caller));
-    [socket] = (await once(server, 'connection', { signal: task.signal })) as [Socket];
+    // The child may connect before its parent's answer is heard.
+    const connected = once(server, 'connection', { signal: task.signal }).then(([one]) => (socket = one as Socket));
+    connected.catch(() => {});
+    const request = { do: 'fork', name: module.name, address };
+    const { result: child, printed } = await task.rendering(() => helper.watchedCall(request, caller));
+    pid = Number(child);
+    socket = await connected;
     // A process that dies is noticed by the end of its lines.
     socket.on('error', () => {}).write(first);
     const lines = createInterface({ input: socket });
@@ -62,7 +65,7 @@ export async function runAction(
       socket.write(
         serve
           ? await serve(message).then(write, (error: unknown) => conversation.refusal(error))
-          : conversation.reply(message),
+          : await task.rendering(() => conversation.reply(message)),
       );
     }
     throw conversation.crash(printed());

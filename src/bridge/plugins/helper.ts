@@ -1,4 +1,4 @@
-// The one Python process that calls plugins. It starts when it is first needed, and again after it has died.
+// The Python processes that call plugins. One starts when it is first needed, and more only while calls are slow.
 import { dirname } from 'node:path';
 import type { Settings } from '../../config/settings.ts';
 import { RunnerError } from '../../errors/error.ts';
@@ -6,9 +6,11 @@ import { ANSIBLE_CORE, installHint } from '../../project/modules/missing.ts';
 import { Bytes } from '../../template/python/objects.ts';
 import { Dict, type Value } from '../../values/value.ts';
 import type { Keyring } from '../../vault/keyring.ts';
+import { mayWait, once, Pending, pollUntil, takeSlot, whenOver, withoutWaits } from '../../waiting/replay.ts';
 import type { Shelves } from '../names/shelves.ts';
 import { Conversation, type Caller } from './conversation.ts';
-import { PythonProcess } from './process.ts';
+import { PythonProcess, scratchFolder } from './process.ts';
+import { Transcript, type Worker } from './transcript.ts';
 
 export interface HelperOptions {
   readonly settings: Settings;
@@ -19,66 +21,130 @@ export interface HelperOptions {
 
 type Request = Readonly<Record<string, Value>>;
 
+/** A call's process, and what that has to be told first. */
+interface Assignment {
+  readonly transcript: Transcript;
+  readonly briefing: readonly Request[];
+  readonly version: number;
+}
+
 const SEARCHED = ['action', 'filter', 'test', 'lookup', 'inventory'] as const;
 
+/** After this many milliseconds, about what a new process takes to start, a call is not waited for by others. */
+const SLOW_CALL = 300;
+
 export class Helper {
-  private running: PythonProcess | undefined;
-  /** The version of the shelves that the process knows. */
-  private told = -1;
+  private workers: Worker[] = [];
+  /** The call whose question is being answered. A plugin that the answer needs runs in the same process. */
+  private asking: Transcript | undefined;
+  private sockets: string | undefined;
 
   constructor(
     private readonly shelves: Shelves,
     private readonly options: HelperOptions,
   ) {}
 
+  /** A private folder for the sockets of action plugins. */
+  get folder(): string {
+    return (this.sockets ??= scratchFolder());
+  }
+
   call(request: Request, caller: Caller): Value {
-    return this.converse(this.process(caller), request, caller);
+    return this.watchedCall(request, caller).result;
+  }
+
+  /** For an answer that is cached, which a later pass may so not ask for. That must not leave an inner call half done. */
+  cachedCall(request: Request, caller: Caller): Value {
+    return this.asking ? withoutWaits(() => this.call(request, caller)) : this.call(request, caller);
+  }
+
+  /** `printed` gives what the process and its children have printed since. */
+  watchedCall(request: Request, caller: Caller): { result: Value; printed: () => string } {
+    const conversation = this.conversation(caller);
+    const first = conversation.wire.write(Dict.of(request));
+    const { transcript, briefing, version } = once(first, () => this.assign(caller));
+    const { worker, printed } = transcript;
+    let position = 0;
+    const converse = (opening: string): Dict => {
+      for (let line = opening; ;) {
+        const answer = transcript.exchange(position++, line);
+        if (answer === undefined) throw conversation.crash(printed());
+        const message = conversation.wire.read(answer);
+        if (!message.has('do')) return message;
+        line = this.reply(transcript, () => conversation.reply(message));
+      }
+    };
+    let last: Dict;
+    try {
+      for (const part of briefing) conversation.conclude(converse(conversation.wire.write(Dict.of(part))));
+      if (worker.told === undefined) worker.busySince = performance.now();
+      worker.told = Math.max(version, worker.told ?? version);
+      last = converse(first);
+    } catch (error) {
+      if (!(error instanceof Pending)) transcript.abandon();
+      throw error;
+    }
+    transcript.finish();
+    return { result: conversation.conclude(last), printed };
   }
 
   conversation(caller: Caller): Conversation {
-    return new Conversation(caller, (text) => this.options.notice(text, 0));
+    return new Conversation(caller, (text) => once(`say ${text}`, () => this.options.notice(text, 0)));
   }
 
-  /** The process, ready for a request. */
-  process(caller: Caller): PythonProcess {
-    const { shelves } = this;
-    const python = this.running && !this.running.ended ? this.running : this.start(caller);
-    if (this.told !== shelves.version) {
-      const folders = new Dict(SEARCHED.map((type) => [type, shelves.ownFolders(type)]));
-      const request = { do: 'search', playbook_folders: shelves.ownCollectionRoots.map(dirname), folders };
-      this.converse(python, request, caller);
-      this.told = shelves.version;
+  private reply(transcript: Transcript, answer: () => string): string {
+    const outer = this.asking;
+    this.asking = transcript;
+    try {
+      return answer();
+    } finally {
+      this.asking = outer;
     }
-    return python;
   }
 
-  private start(caller: Caller): PythonProcess {
-    const { settings, keyring, notice } = this.options;
+  private assign(caller: Caller): Assignment {
+    takeSlot();
+    const { shelves, asking } = this;
+    const worker = asking && asking.worker.busyWith === asking ? asking.worker : this.freeWorker(caller);
+    const transcript = new Transcript(worker);
+    whenOver(() => transcript.abandon());
+    const briefing: Request[] = [];
+    if (worker.told === undefined) {
+      const { settings, keyring } = this.options;
+      const vaults = keyring.keys.map(({ label, password }) => [label, new Bytes(password)]);
+      briefing.push({ do: 'start', vaults, verbosity: BigInt(settings.get('DEFAULT_VERBOSITY')) });
+    } else worker.busySince = performance.now();
+    if (worker.told !== shelves.version) {
+      const folders = new Dict(SEARCHED.map((type) => [type, shelves.ownFolders(type)]));
+      briefing.push({ do: 'search', playbook_folders: shelves.ownCollectionRoots.map(dirname), folders });
+    }
+    return { transcript, briefing, version: shelves.version };
+  }
+
+  /** The slots of `withWaits` bound how many there are. */
+  private freeWorker(caller: Caller): Worker {
+    const alive = (): Worker[] => (this.workers = this.workers.filter(({ python }) => !python.ended));
+    const isIdle = ({ busyWith }: Worker): boolean => !busyWith;
+    const isSlow = ({ busySince }: Worker): boolean => performance.now() - busySince > SLOW_CALL;
+    // While a call blocks, no other can end.
+    if (mayWait()) pollUntil(() => alive().length === 0 || this.workers.some((one) => isIdle(one) || isSlow(one)));
+    return alive().find(isIdle) ?? this.start(caller);
+  }
+
+  private start(caller: Caller): Worker {
+    const { settings, notice } = this.options;
     const { ansible } = this.shelves;
     if (!ansible) {
       const hint = installHint([ANSIBLE_CORE]);
       throw new RunnerError('missing-plugin', `${caller.subject} is written in Python for Ansible`, { hint });
     }
-    notice(`Starting ${ansible.python} with ansible-core ${ansible.version}, for ${caller.subject}`, 1);
+    const verbosity = this.workers.length === 0 ? 1 : 3;
+    notice(`Starting ${ansible.python} with ansible-core ${ansible.version}, for ${caller.subject}`, verbosity);
     const python = new PythonProcess(ansible.python, settings.get('RUNNER_BRIDGE_TIMEOUT'), {
       ANSIBLE_COLLECTIONS_PATH: settings.get('COLLECTIONS_PATHS').join(':'),
     });
-    const vaults = keyring.keys.map(({ label, password }) => [label, new Bytes(password)]);
-    this.converse(python, { do: 'start', vaults, verbosity: BigInt(settings.get('DEFAULT_VERBOSITY')) }, caller);
-    this.told = -1;
-    return (this.running = python);
-  }
-
-  private converse(python: PythonProcess, request: Request, caller: Caller): Value {
-    const conversation = this.conversation(caller);
-    const printed = python.watch();
-    let line = conversation.wire.write(Dict.of(request));
-    for (;;) {
-      const answer = python.exchange(line);
-      if (answer === undefined) throw conversation.crash(printed());
-      const message = conversation.wire.read(answer);
-      if (!message.has('do')) return conversation.conclude(message);
-      line = conversation.reply(message);
-    }
+    const worker = { python, busyWith: undefined, busySince: Infinity, told: undefined };
+    this.workers.push(worker);
+    return worker;
   }
 }

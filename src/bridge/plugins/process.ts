@@ -1,4 +1,4 @@
-// A Python process that is spoken to synchronously, since a filter is called in the middle of a render.
+// A Python process that is spoken to without the event loop, since a filter is called in the middle of a render.
 import { execFileSync, spawn, type ChildProcess } from 'node:child_process';
 import {
   closeSync,
@@ -13,30 +13,38 @@ import {
 } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { killTree } from '../../waiting/programs.ts';
 import { pythonFile } from '../python-files.ts';
 
 const started: PythonProcess[] = [];
+const folders: string[] = [];
 
 function cleanUp(): void {
-  for (const python of started) {
-    python.end();
-    rmSync(python.folder, { recursive: true, force: true, maxRetries: 2 });
-  }
+  for (const python of started) python.end();
+  for (const folder of folders) rmSync(folder, { recursive: true, force: true, maxRetries: 2 });
+}
+
+/** A new private folder, which is removed when runner ends. */
+export function scratchFolder(): string {
+  if (folders.push(mkdtempSync(join(tmpdir(), 'runner-'))) === 1) process.once('exit', cleanUp);
+  return folders.at(-1)!;
 }
 
 export class PythonProcess {
-  /** Private, and removed when runner ends. */
-  readonly folder = mkdtempSync(join(tmpdir(), 'runner-'));
   ended = false;
+  private readonly folder = scratchFolder();
   private readonly log = join(this.folder, 'log');
   private readonly child: ChildProcess;
   private readonly requests: number;
   private readonly answers: number;
   private readonly buffer = Buffer.allocUnsafe(64 * 1024);
+  private received = '';
+  private isComplete = false;
 
-  /** The process ends itself if it works for `timeout` seconds without a word, so no read blocks for longer. */
+  /** The process ends itself if it works for `timeout` seconds without a word, so no answer takes longer. */
   constructor(python: string, timeout: number, env: Readonly<Record<string, string>>) {
-    const [requests, answers] = [pipeAt(join(this.folder, 'requests')), pipeAt(join(this.folder, 'answers'))];
+    const requests = pipeAt(join(this.folder, 'requests'), 0);
+    const answers = pipeAt(join(this.folder, 'answers'), constants.O_NONBLOCK);
     const log = openSync(this.log, 'a');
     this.child = spawn(python, [pythonFile('helper.py'), String(timeout)], {
       stdio: ['ignore', log, log, requests.reading, answers.writing],
@@ -46,30 +54,50 @@ export class PythonProcess {
     this.child.on('error', () => {}).unref();
     for (const descriptor of [log, requests.reading, answers.writing]) closeSync(descriptor);
     [this.requests, this.answers] = [requests.writing, answers.reading];
-    if (started.push(this) === 1) process.once('exit', cleanUp);
+    started.push(this);
   }
 
-  /** Sends a line and waits for one. Undefined means that the process has ended. */
-  exchange(line: string): string | undefined {
-    if (this.ended) return undefined;
+  send(line: string): void {
     try {
-      writeFileSync(this.requests, line);
+      if (!this.ended) writeFileSync(this.requests, line);
     } catch (error) {
       if ((error as NodeJS.ErrnoException).code !== 'EPIPE') throw error;
     }
-    let answer = '';
-    for (let size; (size = readSync(this.answers, this.buffer)) > 0;) {
-      answer += this.buffer.toString('latin1', 0, size);
-      if (this.buffer[size - 1] === 0x0a) return answer;
+  }
+
+  /** Whether a whole line has come, or the process has ended. It never blocks. */
+  hasAnswered(): boolean {
+    try {
+      while (!this.isComplete && !this.ended) {
+        const size = readSync(this.answers, this.buffer);
+        if (size === 0) this.end();
+        this.received += this.buffer.toString('latin1', 0, size);
+        this.isComplete = this.buffer[size - 1] === 0x0a;
+      }
+      return true;
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code !== 'EAGAIN') throw error;
+      return false;
     }
-    this.end();
-    return undefined;
+  }
+
+  /** The line that has come. Undefined means that the process has ended without one. */
+  takeAnswer(): string | undefined {
+    const line = this.isComplete ? this.received : undefined;
+    [this.received, this.isComplete] = ['', false];
+    return line;
   }
 
   /** Gives a function that returns what it and its children have printed from now on. */
   watch(): () => string {
     const start = statSync(this.log).size;
     return () => readFileSync(this.log).toString('utf8', start);
+  }
+
+  /** Ends a process that is at work, with the commands that its plugin runs. */
+  interrupt(): void {
+    if (!this.ended && this.child.pid !== undefined) killTree(this.child.pid);
+    this.end();
   }
 
   end(): void {
@@ -80,12 +108,12 @@ export class PythonProcess {
   }
 }
 
-/** Both ends of a named pipe. Node's own pipes cannot be made to block. */
-function pipeAt(path: string): { reading: number; writing: number } {
+/** Both ends of a named pipe. Node's own pipes can be used only through the event loop. */
+function pipeAt(path: string, readFlags: number): { reading: number; writing: number } {
   execFileSync('mkfifo', [path]);
   // Opening either end waits for the other, unless someone is already there.
   const doorstop = openSync(path, constants.O_RDWR);
-  const ends = { reading: openSync(path, 'r'), writing: openSync(path, 'w') };
+  const ends = { reading: openSync(path, constants.O_RDONLY | readFlags), writing: openSync(path, 'w') };
   closeSync(doorstop);
   return ends;
 }

@@ -87,7 +87,7 @@ export class PythonPlugins implements Plugins {
     if (paths.length === 0) return undefined;
     const warn = (message: string): void => this.options.warn({ code: 'bad-plugin', message });
     const caller = { subject: `the ${kind} "${name}"`, warn };
-    const answer = this.helper.call({ do: 'locate', kind, name, paths: [...paths] }, caller) as Dict;
+    const answer = this.helper.cachedCall({ do: 'locate', kind, name, paths: [...paths] }, caller) as Dict;
     for (const fault of answer.get('faults') as string[]) warn(fault);
     return (answer.get('path') as string | null) ?? undefined;
   }

@@ -6,12 +6,16 @@ import type { Effect } from '../../sdk/module.ts';
 import { arithmetic } from '../../template/python/operators.ts';
 import { toText, typeName } from '../../values/print.ts';
 import { remember } from '../../values/remember.ts';
+import { share } from '../../values/shared.ts';
 import { Dict, type Value } from '../../values/value.ts';
-import { isConnectionVariable } from '../../vars/host-memory.ts';
+import { isConnectionVariable, type Undo } from '../../vars/host-memory.ts';
 import type { Slice } from '../../vars/slice.ts';
 import type { Run } from '../run-state.ts';
 import type { Call } from './call.ts';
 import type { Step } from './step.ts';
+
+/** What a host's items have changed so far. */
+class Changed extends Set<string> {}
 
 /** `fields` is the task's result, which says what was done as Ansible's would. */
 export async function applyEffect(
@@ -22,6 +26,12 @@ export async function applyEffect(
   const { run, taskRun, host } = step;
   const { variables } = run.options;
   const undos = remember(taskRun.undos, host, () => []);
+  const changed = step.stateOf(Changed);
+  // The first undo of a thing is enough, and later ones would keep every value that a loop has given it.
+  const keepFirst = (subject: string, undo: Undo): void => {
+    if (!changed.has(subject)) undos.push(undo);
+    changed.add(subject);
+  };
   const forDelegate = delegate !== undefined && step.keywords.flag('delegate_facts');
   const recipients = forDelegate ? [delegate] : (taskRun.sharers ?? [host]);
   if (variables.slice?.guarded) tellSlice(variables.slice, effect, step);
@@ -29,17 +39,18 @@ export async function applyEffect(
     case 'facts': {
       const facts = withoutConnectionVariables(toDict(effect.facts), run);
       fields.set('ansible_facts', facts);
-      for (const recipient of recipients) undos.push(await variables.addFacts(recipient, facts));
+      for (const recipient of recipients) keepFirst(`facts ${recipient}`, await variables.addFacts(recipient, facts));
       return;
     }
     case 'variables': {
       const values = toDict(effect.variables);
+      for (const value of values.values()) share(value);
       fields.set('ansible_facts', values);
       if (forDelegate || step.task.loop) shareWithNextItems(step, 'set_fact or register', values, tainted);
       for (const recipient of recipients) {
         for (const [name, { value }] of effect.variables)
-          undos.push(variables.memoryOf(recipient).set(name, value, tainted));
-        if (effect.cacheable) undos.push(await variables.addFacts(recipient, values));
+          keepFirst(`variable ${name} ${recipient}`, variables.memoryOf(recipient).set(name, value, tainted));
+        if (effect.cacheable) keepFirst(`facts ${recipient}`, await variables.addFacts(recipient, values));
       }
       return;
     }

@@ -41,6 +41,10 @@ class StepTarget implements Target {
     return value === OMIT ? undefined : value;
   }
 
+  rendering<T>(work: () => T): T | Promise<T> {
+    return this.step.run.rendering(work, this.signal);
+  }
+
   get keywords(): ConnectionKeywords {
     const { keywords } = this.step;
     return (this.rendered ??= {

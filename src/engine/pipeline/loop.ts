@@ -1,14 +1,22 @@
 // Runs a task on one host, once or for each item of its loop.
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Keyword } from '../../project/keywords.ts';
 import type { Loop } from '../../project/model.ts';
 import { oneOrMany } from '../../project/written.ts';
 import { Dict, type Value } from '../../values/value.ts';
 import { itemsFor } from './loop-items.ts';
 import { describe, fromError, has, skipped, statusOf, type Result } from './result.ts';
-import { orElse, type Step } from './step.ts';
+import { orElse, registeredName, type Step } from './step.ts';
 
 /** Does one item. `upcoming` gives up to so many steps, starting with this one. */
 export type ItemWork = (step: Step, upcoming: (count: number) => Step[]) => Result | Promise<Result>;
+
+const RESULT_KEYWORDS = new Set<Keyword>(['no_log']);
+const FAILURE_KEYWORDS = new Set<Keyword>(['no_log', 'ignore_errors']);
+const LOSS_KEYWORDS = new Set<Keyword>(['ignore_unreachable']);
+
+/** From this item on, a loop that is not registered forgets the lists and dicts that a later item has replaced. */
+const ITEMS_KEPT_WHOLE = 100;
 
 /** Never throws for a fault of the playbook's or the host's: that is a failed result. */
 export function runItems(step: Step, work: ItemWork): Promise<Result> {
@@ -23,18 +31,21 @@ async function settled(step: Step, work: () => Result | Promise<Result>): Promis
   } catch (error) {
     result = fromError(error);
   }
+  if (has(result, 'unreachable')) await step.renderAhead(LOSS_KEYWORDS);
   if (result.items?.length) return result;
+  await step.renderAhead(has(result, 'failed') ? FAILURE_KEYWORDS : RESULT_KEYWORDS);
   const ignoreErrors = has(result, 'failed') && orElse(false, () => step.keywords.flag('ignore_errors'));
   return Object.assign(result, { hidden: step.hidden, ignoreErrors });
 }
 
 async function runLoop(step: Step, loop: Loop, work: ItemWork): Promise<Result> {
-  const found = itemsFor(step, loop);
+  const found = await step.run.rendering(() => itemsFor(step, loop));
   if ('falseCondition' in found) return skipped(found.falseCondition);
   const { run, task } = step;
   const { layerOf, pause } = found;
   const breakWhen = oneOrMany(loop.control.get('break_when'));
   const results: Result[] = [];
+  let lastSetter: Result | undefined;
   for (const [index, item] of found.items.entries()) {
     if (index > 0 && pause > 0 && !results[index - 1]!.replayed)
       await sleep(pause * 1000, undefined, { signal: run.options.signal });
@@ -48,19 +59,38 @@ async function runLoop(step: Step, loop: Loop, work: ItemWork): Promise<Result> 
     const result = await settled(itemStep, () => work(itemStep, upcoming));
     for (const [name, value] of layer.values) result.fields.set(name, value);
     results.push(result);
+    if (result.effects && index >= ITEMS_KEPT_WHOLE && !registeredName(step)) {
+      if (lastSetter) forgetReplaced(lastSetter, result);
+      lastSetter = result;
+    }
 
     const after = itemStep.withRegistered(result.fields);
     const isQuiet = typeof task.runs === 'string' && statusOf(result) === 'ok';
-    if (!isQuiet) run.emit({ type: 'item-result', label: labelOf(after, item), ...describe(itemStep, result) });
+    if (!isQuiet) {
+      const label = await run.rendering(() => labelOf(after, item, result.hidden));
+      run.emit({ type: 'item-result', label, ...describe(itemStep, result) });
+    }
     const isLost = has(result, 'unreachable') && !itemStep.ignoresUnreachable;
-    if (isLost || (breakWhen.length > 0 && after.firstFalse(breakWhen) === undefined)) break;
+    if (isLost || (breakWhen.length > 0 && (await run.rendering(() => after.firstFalse(breakWhen))) === undefined))
+      break;
   }
   return combine(results);
 }
 
+/** Keeping every stage of a list that a loop adds to would take the square of its length. */
+function forgetReplaced(earlier: Result, later: Result): void {
+  const [before, after] = [earlier, later].map(({ fields }) => fields.get('ansible_facts'));
+  if (!(before instanceof Dict && after instanceof Dict)) return;
+  const kept = before
+    .entries()
+    .filter(([name, value]) => !after.has(name) || !(Array.isArray(value) || value instanceof Dict));
+  earlier.fields.set('ansible_facts', new Dict(kept));
+  earlier.effects = undefined;
+}
+
 /** What stands for the item in the output. */
-export function labelOf(step: Step, item: Value): Value {
-  if (step.hidden) return '(censored due to no_log)';
+export function labelOf(step: Step, item: Value, hidden = step.hidden): Value {
+  if (hidden) return '(censored due to no_log)';
   const label = step.task.loop?.control.get('label');
   return label && label.value !== null ? orElse(item, () => step.render(label)) : item;
 }

@@ -34,7 +34,7 @@ export function observedTemplates(templates: TemplateEnvironment, observer: Obse
       },
     },
     files: {
-      bytes: (path) => files.bytes(seen(path)),
+      bytes: (path, limit) => files.bytes(seen(path), limit),
       source: (path) => files.source(seen(path)),
       data: (path) => files.data(seen(path)),
     },

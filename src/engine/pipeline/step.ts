@@ -1,15 +1,18 @@
 // A step is one task on one host, or one item of its loop there.
 import { RunnerError, withPosition } from '../../errors/error.ts';
+import type { Keyword } from '../../project/keywords.ts';
 import type { Task, Written } from '../../project/model.ts';
 import type { ArgsOf, ArgSpecs } from '../../sdk/args/arg.ts';
 import type { TemplateEnvironment } from '../../template/plugins.ts';
 import { Templar } from '../../template/templar.ts';
+import { OMIT } from '../../values/markers.ts';
 import { toText } from '../../values/print.ts';
 import { remember } from '../../values/remember.ts';
 import { Dict, DictView, type Value } from '../../values/value.ts';
 import type { Layer } from '../../inventory/layer.ts';
 import type { Undo } from '../../vars/host-memory.ts';
 import type { Scope } from '../../vars/scope.ts';
+import { outcomeOf, type Outcome } from '../../waiting/replay.ts';
 import type { Barrier } from '../barrier.ts';
 import type { Batch, Position } from '../batch.ts';
 import type { TaskInfo } from '../events.ts';
@@ -67,10 +70,11 @@ export class Step {
     readonly locals: readonly Layer[] = [],
     private readonly templates: TemplateEnvironment = taskRun.batch.run.options.variables.templates,
     private readonly delegation?: Delegation,
+    private readonly rendered = new Map<Written, Outcome<Value>>(),
   ) {
     this.run = taskRun.batch.run;
     this.task = taskRun.task;
-    this.keywords = new KeywordReader(taskRun.task.context.keywords, () => this.templar());
+    this.keywords = new KeywordReader(taskRun.task.context.keywords, () => this.templar(), rendered);
   }
 
   with(layer: Layer): Step {
@@ -103,7 +107,7 @@ export class Step {
   delegatedTo(delegate: string | undefined): Step {
     return delegate === undefined
       ? this
-      : new Step(this.taskRun, this.host, this.locals, this.templates, { to: delegate });
+      : new Step(this.taskRun, this.host, this.locals, this.templates, { to: delegate }, this.rendered);
   }
 
   /** A condition sees the delegate's variables too, though it is judged before the call settles which that is. */
@@ -134,8 +138,23 @@ export class Step {
     return new Templar(this.templates, this.scope, this.task.context.searchPath);
   }
 
-  render({ value, at }: Written): Value {
-    return withPosition(at, () => this.templar().render(value));
+  render(written: Written): Value {
+    return this.keywords.render(written);
+  }
+
+  /**
+   * Renders these keywords and further values once, for the many places that read them and cannot wait for a lookup.
+   * An error is kept for whoever reads the value.
+   */
+  async renderAhead(names: ReadonlySet<Keyword>, further: readonly Written[] = []): Promise<void> {
+    const waiting = [...further];
+    for (const [name, written] of this.task.context.keywords) if (names.has(name)) waiting.push(written);
+    for (const written of waiting) {
+      if (typeof written.value !== 'object' || this.rendered.has(written)) continue;
+      const outcome = await this.run.rendering(() => outcomeOf(() => this.render(written)));
+      this.rendered.set(written, outcome);
+      if (written.outer && 'value' in outcome && outcome.value === OMIT) waiting.push(written.outer);
+    }
   }
 
   /** A variable, rendered; undefined if nothing defines it. */

@@ -1,4 +1,5 @@
 // The SDK's `Task`, served from a step.
+import { READ_LIMITS } from '../../config/read.ts';
 import { candidates, findFile } from '../../files/search.ts';
 import { missingFile } from '../../project/project.ts';
 import { readVariableFile } from '../../files/variable-files.ts';
@@ -9,6 +10,7 @@ import type { Task, TaskInternals } from '../../sdk/task.ts';
 import { toJson } from '../../values/json.ts';
 import { toText } from '../../values/print.ts';
 import type { Dict, Value } from '../../values/value.ts';
+import { once } from '../../waiting/replay.ts';
 import type { Fingerprint } from '../journal/format.ts';
 import type { CheckedCall } from './call.ts';
 import { targetOf } from './connect.ts';
@@ -40,19 +42,20 @@ export function taskApi(call: CheckedCall): Task {
     setting: (name) => asData(run.settings.value(name)),
     evaluate: (expression) => evaluate(step, expression),
     firstFalse: ({ written }) => asData(step.templar().firstFalse(written, task.at)),
+    rendering: async (work) => run.rendering(work, signal),
     findFile(name, kind) {
       const found = findFile(searchPath, kind, name);
       if (found === undefined) throw missingFile(name, candidates(searchPath, kind, name), undefined);
       tracker?.sawFile(found);
       return found;
     },
-    readFile: (path) => files.bytes(path),
+    readFile: (path) => files.bytes(path, READ_LIMITS.content),
     readVariables: (path) => new Data(readVariableFile(files, path)),
     renderFile(path, given = {}) {
       const options = toDict(given);
       if (!tracker) return renderFile(step, path, options);
       const { text, print } = trackedRender(step, path, options);
-      tracker.templates.push({ path, options: toJson(options), ...print });
+      once(`template ${path}`, () => tracker.templates.push({ path, options: toJson(options), ...print }));
       return text;
     },
     prompt: (question, options) =>
@@ -68,7 +71,7 @@ async function callOther(caller: CheckedCall, name: string, args: Fields): Promi
   const { step, tainted, delegate, tracker, warnings, signal, background, party, runModule, beforeChange } = caller;
   const entry = step.run.options.project.modules.require(name, step.task.context, step.task.at);
   const passed = Object.entries(args).filter(([, value]) => value !== undefined);
-  const given = defaultArguments(step, entry, step.templar(), new Map(passed));
+  const given = await step.run.rendering(() => defaultArguments(step, entry, step.templar(), new Map(passed)), signal);
   for (const [key, value] of passed)
     given.set(key, { ...(caller.given.get(key) ?? whole(null)), value: toValue(value) });
   const inherited = { step, tainted, delegate, tracker, warnings, signal, background, party, runModule, beforeChange };

@@ -1,8 +1,8 @@
 // Which Galaxy servers to ask, and how to log in to each.
-import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { findOption, parseIni, type Ini } from '../../config/ini.ts';
 import type { Environment } from '../../config/kinds.ts';
+import { readBytes } from '../../config/read.ts';
 import type { Settings } from '../../config/settings.ts';
 import { UsageError } from '../../errors/error.ts';
 import { expandHome, isFile } from '../../files/search.ts';
@@ -40,7 +40,7 @@ export class Servers {
     private readonly http: Http,
   ) {
     const { file } = settings;
-    this.ini = file ? parseIni({ path: file, text: decodeFile(readFileSync(file), file) }) : new Map();
+    this.ini = file ? parseIni({ path: file, text: decodeFile(readBytes(file), file) }) : new Map();
     this.galaxy = this.section('galaxy');
     const ignoresCertificates =
       flags.ignoreCerts ?? parseBoolean(env.ANSIBLE_GALAXY_IGNORE ?? this.galaxy('ignore_certs') ?? '');

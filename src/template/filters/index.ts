@@ -1,4 +1,5 @@
 // Every filter that comes with runner. A new file adds its table here.
+import { remembered } from '../remembered.ts';
 import { combinatoricFilters } from './combinatorics.ts';
 import { commentFilters } from './comment.ts';
 import type { Filters } from './define.ts';
@@ -48,7 +49,7 @@ export const filters: Filters = {
   ...pprintFilters,
   ...randomFilters,
   ...regexFilters,
-  ...secretFilters,
+  ...remembered(secretFilters),
   ...selectionFilters,
   ...setFilters,
   ...sizeFilters,

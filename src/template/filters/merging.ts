@@ -2,6 +2,7 @@
 import { Arguments } from '../../values/callable.ts';
 import { equals, truthy } from '../../values/compare.ts';
 import { Undefined } from '../../values/markers.ts';
+import { overlay } from '../../values/shared.ts';
 import { Dict, type Value } from '../../values/value.ts';
 import { typeError } from '../python/errors.ts';
 import { expectChoice, expectDict, expectList, expectText } from '../python/expect.ts';
@@ -36,16 +37,17 @@ function mergeOptions(named: ReadonlyMap<string, Value>): MergeOptions {
 function mergeDicts(old: Dict, added: Dict, options: MergeOptions): Dict {
   // Ansible does not append a dict's lists to those of an equal dict.
   const appends = options.mergeLists === LIST_MERGES.append || options.mergeLists === LIST_MERGES.prepend;
-  if (appends && !holdsUndefined(old) && !holdsUndefined(added) && equals(old, added)) return new Dict(added);
-  const merged = new Dict(old);
+  if (appends && old.size === added.size && !holdsUndefined(old) && !holdsUndefined(added) && equals(old, added))
+    return new Dict(added);
+  const merged = new Dict();
   for (const [key, value] of added) {
-    const before = merged.get(key);
+    const before = old.get(key);
     if (Array.isArray(before) && Array.isArray(value)) merged.set(key, options.mergeLists(before, value));
     else if (options.recursive && before instanceof Dict && value instanceof Dict) {
       merged.set(key, mergeDicts(before, value, options));
     } else merged.set(key, value);
   }
-  return merged;
+  return overlay(old, merged);
 }
 
 function holdsUndefined(value: Value): boolean {
@@ -60,7 +62,7 @@ export const mergingFilters: Filters = {
     if (terms.length < 2) return terms[0] ?? new Dict();
     const dicts = terms.map(expectDict);
     // Plain overwriting needs no copy for each step, which counts when a long list is combined.
-    if (!options.recursive && options.mergeLists === LIST_MERGES.replace)
+    if (dicts.length > 2 && !options.recursive && options.mergeLists === LIST_MERGES.replace)
       return new Dict(dicts.flatMap((dict) => dict.entries()));
     return dicts.reduceRight((added, old) => mergeDicts(old, added, options));
   },

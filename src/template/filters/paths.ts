@@ -16,6 +16,7 @@ import { tuple } from '../../values/value.ts';
 import { valueError } from '../python/errors.ts';
 import { expectList, expectText, optionalText } from '../python/expect.ts';
 import { asText } from '../python/objects.ts';
+import { remembered } from '../remembered.ts';
 import { type Filters, onText, simple, withArguments } from './define.ts';
 
 function commonPath(paths: string[]): string {
@@ -42,11 +43,10 @@ export const pathFilters: Filters = {
   basename: onText(baseName),
   dirname: onText(directoryName),
   normpath: onText(normalizePath),
-  realpath: onText(realPath),
   expanduser: onText(expandUser),
   expandvars: onText(expandVariables),
   splitext: onText((path) => tuple(splitExtension(path))),
-  fileglob: onText((pattern) => glob(pattern).filter(isFile)),
+  ...remembered({ realpath: onText(realPath), fileglob: onText((pattern) => glob(pattern).filter(isFile)) }),
   commonpath: simple((input) => commonPath(expectList(input).map(expectText))),
 
   path_join: simple((input) => {

@@ -2,6 +2,7 @@
 import { createHash, randomBytes } from 'node:crypto';
 import { typeName } from '../../values/print.ts';
 import type { Value } from '../../values/value.ts';
+import { once } from '../../waiting/replay.ts';
 import { typeError } from '../python/errors.ts';
 import { exactFraction } from '../python/floats.ts';
 import { asText } from '../python/objects.ts';
@@ -12,7 +13,7 @@ export class Random {
 
   /** With None as the seed, it draws on the system's secure source. */
   constructor(seed: Value) {
-    this.nextWord = seed === null ? () => randomBytes(4).readUInt32LE() : mersenneTwister(seedNumber(seed));
+    this.nextWord = seed === null ? secureWord : mersenneTwister(seedNumber(seed));
   }
 
   /** From 0 up to a positive `limit`, which is left out. */
@@ -40,6 +41,10 @@ export class Random {
     }
     return result;
   }
+}
+
+function secureWord(): number {
+  return once('chance', () => randomBytes(4).readUInt32LE());
 }
 
 function seedNumber(seed: Value): bigint {

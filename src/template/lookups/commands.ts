@@ -1,25 +1,20 @@
 // The output of commands run on the controller, in the playbook's folder.
-import { spawnSync } from 'node:child_process';
 import { RunnerError } from '../../errors/error.ts';
 import { decodeText } from '../../text/encodings.ts';
 import { toText } from '../../values/print.ts';
 import type { Value } from '../../values/value.ts';
+import { runProgram } from '../../waiting/programs.ts';
 import type { RenderContext } from '../plugins.ts';
 import { stripText } from '../python/strings.ts';
 import type { Lookups } from './define.ts';
 
-export const MAX_OUTPUT_BYTES = 256 * 1024 * 1024;
-
 function run(term: Value, context: RenderContext): string {
   const command = toText(term);
   const cwd = context.searchPath.at(-1);
-  const { status, signal, error, stdout, stderr } = spawnSync('/bin/sh', ['-c', command], {
-    cwd,
-    maxBuffer: MAX_OUTPUT_BYTES,
-  });
-  const complaint = error?.message ?? stderr.toString().trim();
-  if (status !== 0 || error) {
-    const ending = status === null ? `was stopped${signal ? ` by ${signal}` : ''}` : `returned ${status}`;
+  const { status, signal, failure, stdout, stderr } = runProgram('/bin/sh', ['-c', command], { cwd });
+  const complaint = failure ?? stderr.toString().trim();
+  if (status !== 0 || failure) {
+    const ending = status === null || failure ? `was stopped${signal ? ` by ${signal}` : ''}` : `returned ${status}`;
     throw new RunnerError('command-failed', `the command "${command}" ${ending}${complaint && `: ${complaint}`}`);
   }
   if (complaint) context.warn('command-stderr', `this lookup's command wrote: ${complaint}`);

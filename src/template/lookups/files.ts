@@ -72,7 +72,7 @@ firstFound.acceptsUndefined = true;
 
 const JINJA_OPTION = /^(?:(?:variable|comment|block)_(?:start|end)_string|trim_blocks|lstrip_blocks)$/;
 
-const template: Lookup = (terms, options, context) => {
+export const templateLookup: Lookup = (terms, options, context) => {
   const variables = expectDict(options.get('template_vars') ?? new Dict());
   const jinja = new Map([...options].filter(([name]) => JINJA_OPTION.test(name)));
   return terms.map((term) =>
@@ -82,7 +82,6 @@ const template: Lookup = (terms, options, context) => {
 
 export const fileLookups: Lookups = {
   first_found: firstFound,
-  template,
   fileglob: (terms, _, context) => terms.flatMap((term) => filesMatching(expectText(term), context)),
 
   file: withOptions({ lstrip: false, rstrip: true }, (terms, { lstrip, rstrip }, context) =>

@@ -1,8 +1,9 @@
 // Every lookup that comes with runner. A new file adds its table here.
+import { remembered } from '../remembered.ts';
 import { commandLookups } from './commands.ts';
 import type { Lookups } from './define.ts';
 import { fileTreeLookups } from './file-tree.ts';
-import { fileLookups } from './files.ts';
+import { fileLookups, templateLookup } from './files.ts';
 import { loopLookups } from './loops.ts';
 import { passwordLookups } from './passwords.ts';
 import { sequenceLookups } from './sequence.ts';
@@ -12,12 +13,13 @@ import { variableLookups } from './variables.ts';
 
 export const lookups: Lookups = {
   ...commandLookups,
-  ...fileTreeLookups,
-  ...fileLookups,
+  ...remembered(fileTreeLookups),
+  ...remembered(fileLookups),
   ...loopLookups,
-  ...passwordLookups,
+  ...remembered(passwordLookups),
   ...sequenceLookups,
-  ...tableLookups,
+  ...remembered(tableLookups),
   ...urlLookups,
   ...variableLookups,
+  template: templateLookup,
 };

@@ -1,6 +1,8 @@
 // Random passwords and strings.
-import { existsSync, linkSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, linkSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
+import { makeLocalFolder } from '../../config/folders.ts';
+import { readBytes } from '../../config/read.ts';
 import { messageOf, RunnerError } from '../../errors/error.ts';
 import { expandHome } from '../../files/search.ts';
 import { realPath } from '../../text/paths.ts';
@@ -74,7 +76,7 @@ function newPassword({ chars, length, seed }: Options<keyof typeof PASSWORD>): s
 function store(path: string, line: string, replace: boolean): void {
   const draft = `${path}.${process.pid}.tmp`;
   try {
-    mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+    makeLocalFolder(dirname(path), 0o700);
     writeFileSync(draft, `${line}\n`, { mode: 0o600, flag: 'wx' });
     try {
       (replace ? renameSync : linkSync)(draft, path);
@@ -107,7 +109,7 @@ function password(path: string, options: Options<keyof typeof PASSWORD>, { envir
   const ident = storedIdent ?? wantedIdent ?? (scheme === 'bcrypt' ? '2b' : undefined);
   const hash = hashPassword(plain, scheme, { salt, ident });
   if (isKept && (salt !== storedSalt || ident !== storedIdent)) {
-    if (isVault(readFileSync(path))) throw valueError(`cannot add a salt to the vault ${path}`, 'Use "password_hash".');
+    if (isVault(readBytes(path))) throw valueError(`cannot add a salt to the vault ${path}`, 'Use "password_hash".');
     store(path, `${plain} salt=${salt}${ident ? ` ident=${ident}` : ''}`, true);
   }
   return hash;

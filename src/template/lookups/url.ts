@@ -1,20 +1,20 @@
 // The text at a URL, fetched by the controller.
-import { spawnSync } from 'node:child_process';
-import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
+import { readBytes } from '../../config/read.ts';
 import { RunnerError } from '../../errors/error.ts';
 import { expandHome, isFile } from '../../files/search.ts';
 import { decodeText } from '../../text/encodings.ts';
 import { truthy } from '../../values/compare.ts';
 import { toText } from '../../values/print.ts';
 import { Dict, type Value } from '../../values/value.ts';
+import { runProgram } from '../../waiting/programs.ts';
 import type { RenderContext } from '../plugins.ts';
 import { valueError } from '../python/errors.ts';
 import { expectChoice, expectDict, expectText } from '../python/expect.ts';
 import { floatOf } from '../python/parse-numbers.ts';
-import { MAX_OUTPUT_BYTES, splitOutput } from './commands.ts';
+import { splitOutput } from './commands.ts';
 import { booleanOption, listOption, type Lookups, type Options, withOptions } from './define.ts';
 
 const OPTIONS = {
@@ -43,7 +43,7 @@ const SETTABLE =
   'force timeout http_agent force_basic_auth follow_redirects use_gssapi use_netrc unix_socket ca_path unredirected_headers ciphers';
 const SETTING_NAMES = new Map(Object.entries({ http_agent: 'agent', unredirected_headers: 'unredir_headers' }));
 
-/** Rendering is synchronous, so a child process makes the request. It reads it from stdin, where secrets stay private. */
+/** A child makes the request, since a render cannot always wait for a promise. Secrets stay private on its stdin. */
 const FETCHER = `
 const job = JSON.parse(require('node:fs').readFileSync(0, 'utf8'));
 const { Agent, EnvHttpProxyAgent, request } = require(job.undici);
@@ -70,7 +70,8 @@ get(new URL(job.url), job.headers, job.redirects).then(
 function netrcLogin(host: string): string | undefined {
   const path = process.env.NETRC ?? join(homedir(), '.netrc');
   const entries = isFile(path)
-    ? readFileSync(path, 'utf8')
+    ? readBytes(path)
+        .toString()
         .replace(/^\s*#.*/gm, '')
         .split(/(?<!\S)(?=machine\s|default\s)/)
     : [];
@@ -111,7 +112,7 @@ function describeRequest(url: URL, options: UrlOptions): object {
     useProxy: booleanOption(options.use_proxy) && options.unix_socket === null,
     connect: {
       rejectUnauthorized: booleanOption(options.validate_certs),
-      ca: options.ca_path === null ? undefined : readFileSync(expandHome(toText(options.ca_path)), 'utf8'),
+      ca: options.ca_path === null ? undefined : readBytes(expandHome(toText(options.ca_path))).toString(),
       ciphers: listOption(options.ciphers).join(':') || undefined,
       socketPath: options.unix_socket === null ? undefined : toText(options.unix_socket),
     },
@@ -125,9 +126,9 @@ function fetchText(address: string, options: UrlOptions, { environment }: Render
   if (options.ca_path !== null && !isFile(expandHome(toText(options.ca_path))))
     throw valueError('"ca_path" names no file');
   const input = JSON.stringify(describeRequest(url, options));
-  const child = spawnSync(process.execPath, ['--no-warnings', '-e', FETCHER], { input, maxBuffer: MAX_OUTPUT_BYTES });
-  if (child.status === 0 && !child.error) return decodeText(child.stdout);
-  const reason = child.error?.message ?? child.stderr.toString();
+  const child = runProgram(process.execPath, ['--no-warnings', '-e', FETCHER], { input });
+  if (child.status === 0 && !child.failure) return decodeText(child.stdout);
+  const reason = child.failure ?? child.stderr.toString();
   throw new RunnerError('url-failed', `could not fetch ${url.origin}${url.pathname}: ${reason}`);
 }
 

@@ -3,6 +3,7 @@ import { RunnerError } from '../../errors/error.ts';
 import { compare, equals, isNumeric } from '../../values/compare.ts';
 import { floorDivide, TimeDelta } from '../../values/duration.ts';
 import { typeName } from '../../values/print.ts';
+import { joinLists } from '../../values/shared.ts';
 import { type ArithmeticOperator, Dict, PyObject, tuple, Tuple, type Value } from '../../values/value.ts';
 import { defined, typeError, valueError } from './errors.ts';
 import { exactFraction, isNegative, toFloat } from './floats.ts';
@@ -129,7 +130,7 @@ function onSequences(operator: ArithmeticOperator, left: Value, right: Value): V
   if (!Array.isArray(left) || !Array.isArray(right) || left instanceof Tuple !== right instanceof Tuple)
     return undefined;
   checkSize(left.length + right.length);
-  return left instanceof Tuple ? tuple([...left, ...right]) : left.concat(right);
+  return left instanceof Tuple ? tuple([...left, ...right]) : joinLists(left, right);
 }
 
 function escapeArguments(argument: Value): Value {

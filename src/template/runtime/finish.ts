@@ -1,16 +1,31 @@
-// What leaves a template: plain data that nothing else holds.
+// What leaves a template: plain data, of which nothing else holds any part that may change.
 import { Callable } from '../../values/callable.ts';
 import { Encrypted, OMIT, Template, Undefined } from '../../values/markers.ts';
+import { joinLists, LayeredDict, sharedHeight, sharedStart } from '../../values/shared.ts';
 import { checkNesting, Dict, PyObject, type Value } from '../../values/value.ts';
 import { typeError } from '../python/errors.ts';
 import { Markup, Range } from '../python/objects.ts';
+import { LazyDict } from './stored.ts';
 
-/** A deep copy with lists for tuples and without `omit`, in which `convert` stands in for each object. */
+/** A copy, down to what is shared, with lists for tuples and without `omit`. `convert` stands in for each object. */
 export function rebuild(value: Value, convert: (object: PyObject) => Value, depth = 0): Value {
   if (typeof value !== 'object' || value === null) return value;
   if (value instanceof PyObject) return convert(value);
-  checkNesting(depth);
+  const original = (value instanceof LazyDict && value.untouched) || value;
+  const height = sharedHeight(original);
+  checkNesting(depth + (height ?? 1) - 1);
+  if (height !== undefined) return original;
+  if (value instanceof LayeredDict) {
+    const top = rebuild(value.top, convert, depth) as Dict;
+    // Where `omit` has taken a key out, it has to leave the base too.
+    if (top.size === value.top.size) return new LayeredDict(rebuild(value.base, convert, depth) as Dict, top);
+  }
   if (Array.isArray(value)) {
+    const start = sharedStart(value);
+    if (start) {
+      const [kept, rest] = [start, value.slice(start.length)].map((part) => rebuild(part, convert, depth) as Value[]);
+      return joinLists(kept!, rest!);
+    }
     const items = value.map((item) => rebuild(item, convert, depth + 1));
     return items.includes(OMIT) ? items.filter((item) => item !== OMIT) : items;
   }

@@ -1,6 +1,9 @@
-// How a template sees a variable: as a private copy, whose members are rendered when they are first read.
+// How a template sees a variable: its members are rendered when they are first read. One that may change it gets a copy.
 import { Encrypted, Template } from '../../values/markers.ts';
+import { remember } from '../../values/remember.ts';
+import { sharedHeight } from '../../values/shared.ts';
 import { Dict, DictView, tuple, Tuple, type Value } from '../../values/value.ts';
+import { readsCopies } from '../python/methods/changes.ts';
 
 /** What a copy needs from the render that reads it. */
 export interface Reader {
@@ -9,7 +12,7 @@ export interface Reader {
   taint(): void;
 }
 
-/** A templar's variables as a mapping. What it gives is already a private copy. */
+/** A templar's variables as a mapping. What it gives is already exposed. */
 export class VariablesView extends DictView {}
 
 /** Whether a stored list holds only scalars, for lists long enough that looking again would cost. */
@@ -18,6 +21,7 @@ const SHORT_LIST = 64;
 
 export function expose(value: Value, reader: Reader): Value {
   if (typeof value !== 'object' || value === null) return value;
+  if (!readsCopies() && sharedHeight(value) !== undefined) return value;
   if (Array.isArray(value)) return exposeList(value, reader);
   if (value instanceof DictView) return exposeView(value, reader);
   if (value instanceof Dict) return new LazyDict(value, reader);
@@ -31,6 +35,7 @@ function isFlat(list: Value[]): boolean {
 }
 
 function exposeList(stored: Value[], reader: Reader): Value[] {
+  if (stored.length > SHORT_LIST && !readsCopies()) return isFlat(stored) ? stored : lazyList(stored, reader);
   const copy = stored instanceof Tuple ? tuple(stored) : stored.slice();
   if (isFlat(stored)) return copy;
   for (const [index, item] of stored.entries()) {
@@ -38,6 +43,17 @@ function exposeList(stored: Value[], reader: Reader): Value[] {
     else copy[index] = expose(item, reader);
   }
   return copy;
+}
+
+/** Costs nothing to make, however long the list is, so that a loop can index it. It must not be changed. */
+function lazyList(stored: Value[], reader: Reader): Value[] {
+  const exposed = new Map<string | symbol, Value>();
+  return new Proxy(stored, {
+    get(list, key) {
+      const item = Reflect.get(list, key) as Value;
+      return typeof item === 'object' ? remember(exposed, key, () => expose(item, reader)) : item;
+    },
+  });
 }
 
 /** Makes one item of a list lazy, so that it may refer to its neighbours and costs nothing if it is never read. */
@@ -65,13 +81,18 @@ function exposeView(view: DictView, reader: Reader): DictView {
 }
 
 /** Costs nothing to make, however large the stored dict is. It is copied only when a template changes it. */
-class LazyDict extends Dict {
+export class LazyDict extends Dict {
   constructor(
     /** Undefined once everything has been copied. Until then the base class holds only the members read so far. */
     private stored: Dict | undefined,
     private readonly reader: Reader,
   ) {
     super();
+  }
+
+  /** The stored dict, while nothing in this one can have been changed. */
+  get untouched(): Dict | undefined {
+    return super.size === 0 ? this.stored : undefined;
   }
 
   override get size(): number {

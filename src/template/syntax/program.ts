@@ -2,6 +2,7 @@
 import type { Node } from 'nunjucks/src/nodes.js';
 import { withinLimits } from '../python/limits.ts';
 import { Compiler } from './compiler.ts';
+import { needsCopies } from './copies.ts';
 import { embeddedTemplates } from './embedded.ts';
 import { descendantsOf, Extension, type Site, siteOf } from './nodes.ts';
 import { DEFAULT_OPTIONS, type Options, readHeader } from './options.ts';
@@ -25,6 +26,8 @@ export interface Program {
   readonly finalNewlines: number;
   /** Whether it names one of the `VAULT_PLUGINS`, if only in quotes for `map`. */
   readonly asksAboutVaults: boolean;
+  /** Whether the variables that it reads have to be copied for it. */
+  readonly needsCopies: boolean;
   readonly extensionTags: readonly { readonly tag: string; readonly site: Site }[];
 }
 
@@ -62,7 +65,8 @@ function build(origin: Origin, kind: Kind, base: Options): Program {
   else compiler.emitExpression(tree);
   // oxlint-disable-next-line no-implied-eval -- This is the compiler's output; see expression-compiler.ts.
   const define = new Function('s', `"use strict";${compiler.getCode()}`) as (sites: Site[]) => unknown;
-  const extensionTags = descendantsOf(tree).flatMap((node) =>
+  const all = descendantsOf(tree);
+  const extensionTags = all.flatMap((node) =>
     node instanceof Extension ? [{ tag: node.tag, site: siteOf(node) }] : [],
   );
   return {
@@ -70,6 +74,7 @@ function build(origin: Origin, kind: Kind, base: Options): Program {
     options,
     finalNewlines: countFinalNewlines(origin.source),
     asksAboutVaults: VAULT_PLUGINS.some((name) => origin.source.includes(name)),
+    needsCopies: needsCopies(origin.source, all),
     extensionTags,
   };
 }

@@ -1,5 +1,6 @@
 // Paths on the controller.
-import { lstatSync, readFileSync, type Stats, statSync } from 'node:fs';
+import { lstatSync, type Stats, statSync } from 'node:fs';
+import { readStart } from '../../config/read.ts';
 import { type Filters, onText, REQUIRED, withArguments } from '../filters/define.ts';
 import { valueError } from '../python/errors.ts';
 import { expectText } from '../python/expect.ts';
@@ -38,5 +39,5 @@ export const fileTests: Filters = {
     const [one, other] = [existing(expectText(input)), existing(expectText(f2))];
     return one.dev === other.dev && one.ino === other.ino;
   }),
-  vaulted_file: onText((path) => existing(path).isFile() && readFileSync(path, 'latin1').startsWith('$ANSIBLE_VAULT')),
+  vaulted_file: onText((path) => existing(path).isFile() && readStart(path, 14).startsWith('$ANSIBLE_VAULT')),
 };

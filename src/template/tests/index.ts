@@ -1,5 +1,6 @@
 // Every test that comes with runner. A new file adds its table here.
 import type { Filters } from '../filters/define.ts';
+import { remembered } from '../remembered.ts';
 import { comparisonTests } from './comparisons.ts';
 import { fileTests } from './files.ts';
 import { networkTests } from './network.ts';
@@ -9,7 +10,7 @@ import { versionTests } from './versions.ts';
 
 export const tests: Filters = {
   ...comparisonTests,
-  ...fileTests,
+  ...remembered(fileTests),
   ...networkTests,
   ...resultTests,
   ...typeTests,

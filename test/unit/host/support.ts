@@ -43,7 +43,16 @@ export function rig(variables: Variables = {}, options: RigOptions = {}) {
   const target = ({ vars, ...rest }: Partial<Target> & { vars?: Variables } = {}): Target => {
     const all: Variables = { ansible_remote_tmp: path.join(dir, 'tmp'), ...variables, ...vars };
     const signal = new AbortController().signal;
-    return { name: 'web', variable: (name) => all[name], keywords: {}, localFolder: dir, env: {}, signal, ...rest };
+    return {
+      name: 'web',
+      variable: (name) => all[name],
+      rendering: (work) => work(),
+      keywords: {},
+      localFolder: dir,
+      env: {},
+      signal,
+      ...rest,
+    };
   };
   const host = (overrides?: Parameters<typeof target>[0]) => connections.host(target(overrides));
   return { dir, connections, secrets, questions, warnings, target, host };

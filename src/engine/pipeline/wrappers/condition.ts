@@ -5,6 +5,6 @@ import type { Next } from '../wrapper.ts';
 
 export async function condition(pending: PendingStep, next: Next<PendingStep, Result>): Promise<Result> {
   const { step } = pending;
-  const falseCondition = step.firstFalse(step.task.context.when);
+  const falseCondition = await step.run.rendering(() => step.firstFalse(step.task.context.when));
   return falseCondition === undefined ? next(pending) : skipped(falseCondition);
 }

@@ -71,7 +71,8 @@ async function prefetch(pending: PendingStep, party: object): Promise<Prefetch> 
     plugin: (kind) => kind === 'lookup' && refuseEarly(),
   });
   try {
-    if (step.firstFalse(step.task.context.when) !== undefined) return { idle: !spoiled };
+    if ((await step.run.rendering(() => step.firstFalse(step.task.context.when))) !== undefined)
+      return { idle: !spoiled };
     const call = await planCall(await checkCall({ ...(await renderCall({ ...pending, step })), party }));
     return spoiled ? { idle: false } : { call, idle: call.prepared.idle };
   } catch (error) {

@@ -1,4 +1,5 @@
 // Turns a step into a call: finds its module, and renders its delegate and its arguments.
+import type { Keyword } from '../../../project/keywords.ts';
 import type { ModuleEntry } from '../../../project/modules/entry.ts';
 import type { Templar } from '../../../template/templar.ts';
 import { authored } from '../../../values/markers.ts';
@@ -12,6 +13,30 @@ import { renderArguments } from '../render-arguments.ts';
 import { fromError, has, withMessage, type Result } from '../result.ts';
 import type { Step } from '../step.ts';
 import type { Next } from '../wrapper.ts';
+
+const DELEGATE_KEYWORDS = new Set<Keyword>(['delegate_to']);
+const CALL_KEYWORDS = new Set<Keyword>([
+  'check_mode',
+  'diff',
+  'no_log',
+  'timeout',
+  'async',
+  'poll',
+  'retries',
+  'delay',
+  'delegate_facts',
+]);
+const HOST_KEYWORDS = new Set<Keyword>([
+  ...CALL_KEYWORDS,
+  'connection',
+  'remote_user',
+  'port',
+  'become',
+  'become_user',
+  'become_method',
+  'become_flags',
+  'become_exe',
+]);
 
 export async function rendering(pending: PendingStep, next: Next<Call, Result>): Promise<Result> {
   const { step } = pending;
@@ -29,19 +54,22 @@ export async function rendering(pending: PendingStep, next: Next<Call, Result>):
   step.run.options.signal.throwIfAborted();
   const result = await next(call).catch(fromError);
   const reported = has(result, 'failed') ? { ...withMessage(result), args: argumentsOf(call) } : result;
-  return Object.assign(reported, { delegate: call.delegate, notify: notifications(step) });
+  const notify = await step.run.rendering(() => notifications(step));
+  return Object.assign(reported, { delegate: call.delegate, notify });
 }
 
 export async function renderCall({ step: undelegated, runModule }: PendingStep): Promise<Call> {
+  await undelegated.renderAhead(DELEGATE_KEYWORDS);
   const delegate = delegateOf(undelegated);
   const step = undelegated.delegatedTo(delegate);
   const { task, run } = step;
   const { journal, signal } = run.options;
   const tracker = journal && new InputTracker(step);
   const templar = (tracker?.step ?? step).templar();
-  const entry = typeof task.runs === 'object' ? task.runs : computedModule(step, templar);
+  const entry = typeof task.runs === 'object' ? task.runs : await run.rendering(() => computedModule(step, templar));
   const module = await entry.load();
-  const given = renderArguments(step, entry, module, templar);
+  const given = await run.rendering(() => renderArguments(step, entry, module, templar));
+  await (module.pure ? step.renderAhead(CALL_KEYWORDS) : step.renderAhead(HOST_KEYWORDS, task.context.environment));
   signal.throwIfAborted();
   const { tainted } = templar;
   const beforeChange = async (): Promise<void> => signal.throwIfAborted();

@@ -32,8 +32,8 @@ export async function retries(call: Call, next: Next<Call, Result>): Promise<Res
   if (allowed === 0) return next(call);
   for (let attempt = 1; ; attempt++) {
     const result = await next({ ...call, attempt });
-    const holds =
-      until.length > 0 ? step.withRegistered(result.fields).firstFalse(until) === undefined : !has(result, 'failed');
+    const isMet = (): boolean => step.withRegistered(result.fields).firstFalse(until) === undefined;
+    const holds = until.length > 0 ? await step.run.rendering(isMet) : !has(result, 'failed');
     if (holds) return result;
     if (attempt > allowed) return exhausted(result, allowed);
     step.run.emit({

@@ -13,7 +13,7 @@ export async function verdict(call: Call, next: Next<Call, Result>): Promise<Res
   if (call.attempt) result.fields.set('attempts', BigInt(call.attempt));
   if (has(result, 'skipped')) return result;
   try {
-    judge(call.step.withRegistered(result.fields), result.fields);
+    await judge(call.step.withRegistered(result.fields), result.fields);
     return result;
   } catch (error) {
     const { problem, fields } = fromError(error);
@@ -22,13 +22,13 @@ export async function verdict(call: Call, next: Next<Call, Result>): Promise<Res
   }
 }
 
-function judge(step: Step, fields: Dict): void {
-  const holds = (keyword: Keyword): boolean | undefined => {
+async function judge(step: Step, fields: Dict): Promise<void> {
+  const holds = (keyword: Keyword): boolean | Promise<boolean> | undefined => {
     const conditions = oneOrMany(step.task.context.keywords.get(keyword));
-    return conditions.length > 0 ? step.firstFalse(conditions) === undefined : undefined;
+    return conditions.length > 0 ? step.run.rendering(() => step.firstFalse(conditions) === undefined) : undefined;
   };
-  const changed = holds('changed_when');
+  const changed = await holds('changed_when');
   if (changed !== undefined) fields.set('changed', changed);
-  const failed = holds('failed_when');
+  const failed = await holds('failed_when');
   if (failed !== undefined) fields.set('failed', failed).set('failed_when_result', failed);
 }

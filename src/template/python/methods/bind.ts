@@ -4,6 +4,7 @@ import { braceFormat, type Fields } from '../brace-format.ts';
 import { typeError } from '../errors.ts';
 import { Bytes, Markup, Range } from '../objects.ts';
 import { BYTES_METHODS } from './bytes.ts';
+import { checkMayCall } from './changes.ts';
 import { DICT_METHODS } from './dicts.ts';
 import { LIST_METHODS, SEQUENCE_METHODS } from './lists.ts';
 import { FLOAT_METHODS, INTEGER_METHODS } from './numbers.ts';
@@ -27,7 +28,13 @@ export function methodOf(value: Value, name: string, members: MemberReader): Cal
 
 function bind<Self>(table: ReadonlyMap<string, Method<Self>>, self: Self, name: string): Callable | undefined {
   const method = table.get(name);
-  return method && new Callable(name, (args) => method(self, args));
+  return (
+    method &&
+    new Callable(name, (args) => {
+      checkMayCall(name);
+      return method(self, args);
+    })
+  );
 }
 
 function formatMethod(

@@ -1,0 +1,54 @@
+// One call's use of a Python process. A render that has waited makes the call again, and is given the same lines.
+import { pollUntil } from '../../waiting/replay.ts';
+import type { PythonProcess } from './process.ts';
+
+export interface Worker {
+  readonly python: PythonProcess;
+  /** The call that it is answering, if any. */
+  busyWith: Transcript | undefined;
+  /** Since when, in milliseconds. Infinite until it has loaded Ansible. */
+  busySince: number;
+  /** The version of the shelves that it knows. Undefined until it has loaded Ansible. */
+  told: number | undefined;
+}
+
+export class Transcript {
+  /** What the process has printed since the call began. */
+  readonly printed: () => string;
+  /** The call whose question this one is part of answering. */
+  private readonly outer: Transcript | undefined;
+  private readonly answers: (string | undefined)[] = [];
+  private sent = 0;
+  private isOver = false;
+
+  constructor(readonly worker: Worker) {
+    this.printed = worker.python.watch();
+    this.outer = worker.busyWith;
+    worker.busyWith = this;
+  }
+
+  /** The answer to the line that is at this position in the call. Undefined means that the process has ended. */
+  exchange(position: number, line: string): string | undefined {
+    if (position < this.answers.length) return this.answers[position];
+    const { python, busyWith } = this.worker;
+    // An inner call was left half done, because variables changed between two passes. Its answer must not pass for ours.
+    if (busyWith !== this) python.interrupt();
+    if (this.sent === position) python.send(line);
+    this.sent = position + 1;
+    pollUntil(() => python.hasAnswered());
+    this.answers.push(python.takeAnswer());
+    return this.answers[position];
+  }
+
+  /** Frees the process for the next call. */
+  finish(): void {
+    if (!this.isOver) this.worker.busyWith = this.outer;
+    this.isOver = true;
+  }
+
+  /** Ends the process, unless the call was finished. */
+  abandon(): void {
+    if (!this.isOver) this.worker.python.interrupt();
+    this.isOver = true;
+  }
+}

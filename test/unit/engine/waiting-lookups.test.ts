@@ -1,0 +1,205 @@
+import { execFileSync } from 'node:child_process';
+import { once } from 'node:events';
+import { describe, expect, test, vi } from 'vitest';
+import { playbook, scratchProject } from '../../support/project.ts';
+import { serve } from '../../support/serve.ts';
+import { isRunning } from '../host/support.ts';
+
+const inventoryOf = (hosts) => hosts.map((host) => `${host} ansible_connection=local\n`).join('');
+const PAIR = inventoryOf(['a', 'b']);
+
+/** `meet PLACE HOST ANSWER` prints the answer only once both hosts have come to the place. */
+const MEET = `#!/bin/sh
+echo "$1 $2" >>calls
+touch "$1.$2"
+for i in $(seq 400); do [ -e "$1.a" ] && [ -e "$1.b" ] && exec echo "$3"; sleep .05; done
+echo "$1" >>alone
+exit 1
+`;
+
+const meet = (place, answer = 'yes', lookup = 'pipe') =>
+  `lookup('${lookup}', './meet ${place} ' ~ inventory_hostname ~ ' ${answer}')`;
+
+async function expectMeetings(files) {
+  const project = scratchProject({ inventory: PAIR, meet: MEET, ...files });
+  const run = (await project.play()).succeeded();
+  const places = [...JSON.stringify(files).matchAll(/meet (\w+) /g)].map(([, place]) => place);
+  expect(project.exists('alone')).toBe(false);
+  expect(project.read('calls').trim().split('\n').sort()).toEqual(
+    places.flatMap((place) => [`${place} a`, `${place} b`]).sort(),
+  );
+  return { project, run };
+}
+
+describe("hosts' lookups run side by side, once each", () => {
+  test('in arguments, conditions and loops', async () => {
+    const { project } = await expectMeetings({
+      'site.yml': playbook(`
+        - shell: echo {{ ${meet('argument')} }} {{ item }} >>ran.{{ inventory_hostname }}
+          when: ${meet('when', 'yes', 'lines')} == 'yes'
+          loop: "{{ [${meet('loop', 'item')}] }}"
+          loop_control:
+            label: "{{ ${meet('label')} }}"
+            break_when: ${meet('break')} == 'yes'
+          until: ${meet('until')} == 'yes'
+          changed_when: ${meet('changed')} == 'yes'
+          failed_when: ${meet('failed')} == 'no'
+        - debug: { msg: '{{ item }}' }
+          with_lines: ./meet with {{ inventory_hostname }} yes
+        - meta: end_host
+          when: ${meet('meta')} == 'no'
+        - block: [{ debug: }]
+          loop: "{{ [${meet('block')}] }}"
+      `),
+    });
+    expect([project.read('ran.a'), project.read('ran.b')]).toEqual(['yes item\n', 'yes item\n']);
+  });
+
+  test('in modules that render', async () => {
+    const { project, run } = await expectMeetings({
+      'page.j2': `{{ ${meet('template')} }}\n`,
+      'site.yml': playbook(`
+        - template: { src: page.j2, dest: '{{ playbook_dir }}/page.{{ inventory_hostname }}' }
+        - { name: show, debug: { var: slow }, vars: { slow: "{{ ${meet('debug')} }}" } }
+        - assert: { that: "${meet('assert')} == 'yes'" }
+      `),
+    });
+    expect(project.read('page.b')).toBe('yes\n');
+    expect(run.task('show', 'b').result).toMatchObject({ slow: 'yes' });
+  });
+
+  test('in keywords, the environment and connection variables', async () => {
+    const { project } = await expectMeetings({
+      'site.yml': playbook(`
+        - shell: echo $WORD >ran.{{ inventory_hostname }}; false
+          environment: { WORD: "{{ ${meet('environment')} }}" }
+          vars: { ansible_remote_tmp: "{{ playbook_dir }}/{{ ${meet('connection')} }}" }
+          become: "{{ ${meet('become', 'no')} }}"
+          check_mode: "{{ ${meet('check', 'no')} }}"
+          no_log: "{{ ${meet('hide', 'no')} }}"
+          ignore_errors: "{{ ${meet('ignore')} }}"
+          timeout: "{{ ${meet('timeout', '60')} }}"
+          notify: "{{ [] if ${meet('notify')} }}"
+        - debug:
+          delegate_to: "{{ ${meet('delegate', 'a')} }}"
+      `),
+    });
+    expect(project.read('ran.b')).toBe('yes\n');
+  });
+
+  test('in includes, vars_files and names', async () => {
+    const { run } = await expectMeetings({
+      'yes.yml': 'word: found',
+      'tasks.yml': '- { name: included, debug: { var: word } }',
+      'site.yml': playbook(
+        `
+        - include_tasks: "{{ ${meet('include', 'tasks')} }}.yml"
+        - { name: "{{ ${meet('name')} }}", debug: }
+        `,
+        { strategy: 'free', vars_files: [`{{ ${meet('files')} }}.yml`] },
+      ),
+    });
+    expect(run.stdout.match(/"word": "found"/g)).toHaveLength(2);
+  });
+
+  test('in the url lookup', async () => {
+    const waiting: (() => void)[] = [];
+    const url = await serve((_, response) => {
+      if (waiting.push(() => response.end('met')) === 2) for (const answer of waiting) answer();
+    });
+    const project = scratchProject({
+      inventory: PAIR,
+      'site.yml': playbook(`- assert: { that: "lookup('url', '${url}', timeout=20) == 'met'" }`),
+    });
+    (await project.play()).succeeded();
+    expect(waiting).toHaveLength(2);
+  });
+
+  test("in the file lookup of a pipe, which another host's lookup fills", async () => {
+    const project = scratchProject({
+      inventory: PAIR,
+      'site.yml': playbook(`
+        - name: read
+          debug: { msg: "{{ lookup('file', 'fifo') if inventory_hostname == 'a' else lookup('pipe', 'echo sent >fifo') }}" }
+      `),
+    });
+    execFileSync('mkfifo', [project.path('fifo')]);
+    expect((await project.play()).task('read', 'a').result).toMatchObject({ msg: 'sent' });
+  });
+});
+
+test.each([
+  [[], 5],
+  [['--forks', '2'], 2],
+])('with %j, %d lookups run at once', async (args, width) => {
+  const project = scratchProject({
+    inventory: inventoryOf(Array.from({ length: width * 2 }, (_, index) => `h${index}`)),
+    // The first ones stay until their number is full, and a little longer for any that should not be there.
+    count: `#!/bin/sh
+echo in >>log
+for i in $(seq 400); do [ "$(grep -c in log)" -ge ${width} ] && break; sleep .05; done
+sleep .2; echo out >>log`,
+    'site.yml': playbook(`- debug: { msg: "{{ lookup('pipe', './count') }}" }`),
+  });
+  (await project.play(args)).succeeded();
+  let running = 0;
+  const counts = project
+    .read('log')
+    .match(/\w+/g)!
+    .map((line) => (running += line === 'in' ? 1 : -1));
+  expect(Math.max(...counts)).toBe(width);
+});
+
+test('a render that has waited gives what one pass would have', async () => {
+  const project = scratchProject({
+    note: 'old',
+    'lookup_plugins/count.js': `
+      import { defineLookup } from 'playbook-runner';
+      let calls = 0;
+      export const count = defineLookup(function () { return [[++calls, this.variable('slow')]]; });
+    `,
+    'page.j2': `
+      {% set drawn = [10**9 | random, now().isoformat(), lookup('password', '/dev/null chars=digits'), range(9) | shuffle | join] | join('-') %}
+      {% set counted = lookup('count') %}{% set _ = counted.append('more') %}
+      {{ lookup('file', 'note') }} {{ (playbook_dir ~ '/made') is exists }}
+      {{ lookup('pipe', 'echo new >note; touch made; echo ' ~ drawn) == drawn }}
+      {{ lookup('file', 'note') }} {{ counted }} {{ lookup('count') }}
+      {% for _ in range(40) %}{{ lookup('pipe', 'echo >>calls; wc -l <calls') | trim }},{% endfor %}
+    `.replace('10**9', '1000000000'),
+    'site.yml': playbook(`
+      - template: { src: page.j2, dest: '{{ playbook_dir }}/page' }
+        vars: { slow: "{{ lookup('pipe', 'echo >>reads; wc -l <reads') | int }}" }
+    `),
+  });
+  (await project.play()).succeeded();
+  const numbers = Array.from({ length: 40 }, (_, index) => `${index + 1},`).join('');
+  expect(project.read('page').trim()).toBe(`old False\nTrue\nnew [1, 1, 'more'] [2, 2]\n${numbers}`);
+  expect(project.read('reads')).toBe('\n\n');
+});
+
+test('all hosts get the one password of a file', async () => {
+  const project = scratchProject({
+    inventory: inventoryOf('abcdefgh'.split('')),
+    'site.yml': playbook(`
+      - set_fact: { word: "{{ lookup('pipe', 'true') }}{{ lookup('password', 'kept') }}{{ lookup('pipe', 'true') }}" }
+      - assert: { that: "word == lookup('file', 'kept')" }
+    `),
+  });
+  expect((await project.play()).succeeded().recap.h.ok).toBe(2);
+});
+
+test.each([
+  ['an argument', `- debug: { msg: "{{ lookup('pipe', './hang; true') }}" }`],
+  ['a name', `- { name: "{{ lookup('pipe', './hang; true') }}", debug: }`],
+])("a signal to runner alone ends the lookup in %s, with the command's children", async (_, task) => {
+  const project = scratchProject({
+    hang: '#!/bin/sh\necho $$ >draft; mv draft pid; exec sleep 600',
+    'site.yml': playbook(`${task}\n- command: touch after`),
+  });
+  const child = project.start(['play', 'site.yml', '-i', 'inventory']);
+  const pid = await vi.waitFor(() => project.read('pid').trim(), 20_000);
+  child.kill('SIGINT');
+  expect(await once(child, 'exit')).toEqual([99, null]);
+  await vi.waitFor(() => expect(isRunning(pid)).toBe(false), 20_000);
+  expect(project.exists('after')).toBe(false);
+});
