@@ -1,9 +1,8 @@
 // Asks a host everything in one script. Starting a program costs more than the rest of a round trip,
 // so one `head` reads all the files, and shell built-ins look at the paths.
 import { randomUUID } from 'node:crypto';
-import { sh, type Reader, type Script } from 'playbook-runner';
+import { sh, withAdminPath, type Reader, type Script } from 'playbook-runner';
 import { withBasicPath } from '../shared/basic-path.ts';
-import { withAdminPath } from '../shared/programs.ts';
 
 /** The paths are shell patterns, written in our own source and never taken from a playbook or a host. */
 export interface Probe {

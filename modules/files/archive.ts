@@ -13,7 +13,7 @@ import {
 } from 'playbook-runner';
 import type { ArgsOf, Content, Fields, Reader, RemoteFile } from 'playbook-runner';
 import { packCommand } from './archive-formats.ts';
-import { FILE_RETURNS, fileFields, reportFile } from './shared/fields.ts';
+import { FILE_RETURNS, planDescribed } from './shared/fields.ts';
 import { inside, listWhole } from './shared/paths.ts';
 
 const specs = {
@@ -102,11 +102,8 @@ export default defineModule({
     };
   },
   plan(args, { before, content, removals, result }) {
-    const changes = [
-      ...planFile(before, { ...args, content, overwrite: true, report: reportFile }),
-      ...removals.flatMap(planRemoval),
-    ];
-    return { changes, result: { ...result, ...fileFields(before.stat) } };
+    const own = planFile(before, { ...args, content, overwrite: true });
+    return planDescribed(own, before.stat, result, [...own, ...removals.flatMap(planRemoval)]);
   },
 });
 

@@ -12,10 +12,10 @@ import {
 } from 'playbook-runner';
 import type { Reader, Task } from 'playbook-runner';
 import { backupArg, validateArg } from './shared/arguments.ts';
-import { FILE_RETURNS, fileFields, reportFile } from './shared/fields.ts';
+import { FILE_RETURNS, planDescribed } from './shared/fields.ts';
 import { inside, listWhole } from './shared/paths.ts';
 import { md5Of } from './shared/placing.ts';
-import { ended } from './shared/text-file.ts';
+import { ended } from './shared/lines.ts';
 import { planOwnAttributes } from './shared/unfollowed.ts';
 
 export default defineModule({
@@ -62,12 +62,10 @@ export default defineModule({
     const sums = { checksum: checksumOf(content), md5sum: md5Of(content) };
     // As in Ansible, a link is compared by what it leads to, and is replaced by a file with the attributes of that.
     const isSame = before.checksum === sums.checksum;
-    return {
-      changes: isSame
-        ? planOwnAttributes(before, args)
-        : planFile({ ...before, realPath: before.path }, { ...args, content, report: reportFile }),
-      result: { src, dest: args.dest, ...sums, msg: 'OK', ...fileFields(before.link?.stat ?? before.stat) },
-    };
+    const changes = isSame
+      ? planOwnAttributes(before, args)
+      : planFile({ ...before, realPath: before.path }, { ...args, content });
+    return planDescribed(changes, before.link?.stat ?? before.stat, { src, dest: args.dest, ...sums, msg: 'OK' });
   },
 });
 

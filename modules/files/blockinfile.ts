@@ -1,6 +1,6 @@
-import { arg, defineModule, fail, pythonRegex, type ArgsOf } from 'playbook-runner';
+import { arg, defineModule, fail, openText, pythonRegex, splitLines, type ArgsOf } from 'playbook-runner';
 import { editArgs, planEdit, readForEdit } from './shared/editing.ts';
-import { ended, openText, splitLines } from './shared/text-file.ts';
+import { ended } from './shared/lines.ts';
 
 const specs = {
   ...editArgs,

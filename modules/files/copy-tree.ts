@@ -1,7 +1,7 @@
 // Copying a folder: all of it is inspected in one round trip, and what differs is sent as one archive.
 import { posix } from 'node:path';
-import { checksumOf, fail, inspectFile, planTree } from 'playbook-runner';
-import type { Fields, Host, Plan, Reader, RemoteFile, Task, TreeEntry } from 'playbook-runner';
+import { checksumOf, defineStage, fail, inspectFile, planTree } from 'playbook-runner';
+import type { Fields, Plan, Reader, RemoteFile, Task, TreeEntry } from 'playbook-runner';
 import { fileFields, octal } from './shared/fields.ts';
 import { inside, lastPart, listWhole, withoutFinalSlash } from './shared/paths.ts';
 import { inspectTarget, settingsOf, type PlaceArgs } from './shared/placing.ts';
@@ -14,14 +14,19 @@ export interface Tree {
   readonly result: Fields;
   /** The file or folder that the result describes, if it describes one. */
   readonly described?: RemoteFile | undefined;
+  readonly problem?: Plan['problem'];
 }
 
-export function planCopiedTree({ entries, result, described }: Tree): Plan {
+export function planCopiedTree({ entries, result, described, problem }: Tree): Plan {
   const changes = planTree(entries);
-  if (!described) return { changes, result };
-  const describe = async (host: Host): Promise<Fields> => fileFields((await inspectFile(host, described.path)).stat);
-  const last = changes.length > 0 ? [{ subject: described.path, apply: describe }] : [];
-  return { changes: [...changes, ...last], result: { ...result, ...fileFields(described.stat) } };
+  // As in Ansible, a folder registers no diff.
+  const plan = { changes, problem, diff: () => undefined, result: { ...result, ...fileFields(described?.stat) } };
+  if (!described || changes.length === 0) return plan;
+  const next = defineStage({
+    read: (host) => inspectFile(host, described.path),
+    plan: ({ stat }) => ({ changes: [], result: fileFields(stat) }),
+  });
+  return { ...plan, next, preview: {} };
 }
 
 /** The folders that are missing above `top`. */
@@ -121,8 +126,7 @@ export async function readRemoteTree(args: Args, source: RemoteFile, host: Reade
   const result = { src: source.path, dest: outer.isFolder ? inside(args.dest, lastPart(source.path)) : args.dest };
   if (target.exists && !args.force)
     return { entries: [], result: { ...result, msg: 'file already exists' }, described: target };
-  if (!outer.parent.exists && !args.dest.endsWith('/') && !task.check)
-    fail(`Destination directory ${posix.dirname(dest)} does not exist`);
+  const lacksParent = !outer.parent.exists && !args.dest.endsWith('/');
   const own = entryFor(source, top);
   const { mode } = settingsOf(args, source.stat?.mode);
   const entries = [
@@ -136,5 +140,6 @@ export async function readRemoteTree(args: Args, source: RemoteFile, host: Reade
     entries,
     result: { ...result, checksum: null, md5sum: null },
     described: target,
+    problem: lacksParent ? { message: `Destination directory ${posix.dirname(dest)} does not exist` } : undefined,
   };
 }

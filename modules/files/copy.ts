@@ -1,9 +1,8 @@
 import { arg, checksumOf, defineModule, encodeText, fail, inspectFile } from 'playbook-runner';
 import type { ArgsOf, Data, Fields, Plan, Reader, Task } from 'playbook-runner';
-import { isNullDevice } from '../shared/editable.ts';
 import { planCopiedTree, readLocalTree, readRemoteTree, type Tree } from './copy-tree.ts';
 import { fileFields } from './shared/fields.ts';
-import { lastPart, withoutFinalSlash } from './shared/paths.ts';
+import { isNullDevice, lastPart, withoutFinalSlash } from './shared/paths.ts';
 import { findPlace, PLACE_RETURNS, placeArgs, planPlacement, type Placement } from './shared/placing.ts';
 import { findSource, localContent } from './shared/sources.ts';
 
@@ -48,17 +47,21 @@ export default defineModule({
     if (!src) fail('src (or content) is required');
     return args.remote_src ? readRemote(args, await host.expand(src), host, task) : readLocal(args, src, host, task);
   },
-  plan(args, state, task): Plan {
+  plan(args, state): Plan {
     if ('entries' in state) return planCopiedTree(state);
-    const { changes, result, diff } = planPlacement(args, state, task);
+    const plan = planPlacement(args, state);
     const checksum = checksumOf(state.content);
-    if (args.checksum && args.checksum !== checksum && changes.length > 0) {
+    if (args.checksum && args.checksum !== checksum && plan.changes.length > 0) {
       fail('Copied file does not match the expected checksum. Transfer failed.', {
         checksum,
         expected_checksum: args.checksum,
       });
     }
-    return { changes, result: { ...result, ...state.result }, diff: args.remote_src ? undefined : diff };
+    return {
+      ...plan,
+      result: { ...plan.result, ...state.result },
+      diff: args.remote_src ? () => undefined : plan.diff,
+    };
   },
 });
 

@@ -10,7 +10,7 @@ import {
   type Task,
   type WantedFile,
 } from 'playbook-runner';
-import { fileFields, reportFile, stateOf } from './shared/fields.ts';
+import { fileFields, planDescribed, stateOf } from './shared/fields.ts';
 import { inside, lastPart } from './shared/paths.ts';
 
 export interface LinkSource {
@@ -53,7 +53,8 @@ export function planSymbolicLink(
     refuse(`src file does not exist, use "force=yes" if you really want to create the link: ${source.reached.path}`);
   }
   if (stat && !file.link && !force) refuse(`refusing to convert from ${stateOf(stat)} to symlink for ${path}`);
-  const changes = planLink(file, { ...(!follow && wanted), target, report: reportFile });
+  const own = planLink(file, { ...(!follow && wanted), target });
+  const changes = [...own];
   if (!follow && source) changes.push(...planFile(source.reached, { atime: wanted.atime, mtime: wanted.mtime }));
   if (follow && source?.reached.exists) changes.push(...planFile(source.reached, wanted));
   else if (follow && Object.values(wanted).some((value) => value !== undefined)) {
@@ -61,7 +62,7 @@ export function planSymbolicLink(
       `No attributes were set through the link ${path}: its target is missing. Use follow: false to set its own.`,
     );
   }
-  return { changes, result: { dest: path, src: source?.target ?? null, ...fileFields(stat) } };
+  return planDescribed(own, stat, { dest: path, src: source?.target ?? null }, changes);
 }
 
 export function planHardLink(
@@ -78,11 +79,11 @@ export function planHardLink(
   if (source && !source.reached.exists) fail('src does not exist', result);
   const origin = source?.reached.stat;
   if (!source || (stat?.inode === origin?.inode && stat?.device === origin?.device)) {
-    return { changes: planFile(file, { ...wanted, report: reportFile }), result };
+    return planDescribed(planFile(file, wanted), stat, result);
   }
 
   if (state === 'hard' && !force) fail('Cannot link, different hard link exists at destination', result);
   if (state && state !== 'link' && !force) fail(`Cannot link, ${state} exists at destination`, result);
-  const link = planLink(file, { target: source.reached.realPath, hard: true, report: reportFile });
-  return { changes: [...planFile(source.reached, wanted), ...link], result };
+  const link = planLink(file, { target: source.reached.realPath, hard: true });
+  return planDescribed(link, stat, result, [...planFile(source.reached, wanted), ...link]);
 }

@@ -14,7 +14,7 @@ import type { ArgsOf, Change, Fields, Plan, Reader, RemoteFile, Task, WantedFile
 import { planHardLink, planSymbolicLink, readLinkSource, type LinkSource } from './file-links.ts';
 import { attributesOf } from './shared/arguments.ts';
 import { stateDiff } from './shared/diffs.ts';
-import { FILE_RETURNS, fileFields, reportFile, stateOf } from './shared/fields.ts';
+import { FILE_RETURNS, fileFields, planDescribed, stateOf } from './shared/fields.ts';
 import { inside, listWhole, withoutFinalSlash } from './shared/paths.ts';
 
 const TIME_FORMAT = '%Y%m%d%H%M.%S';
@@ -113,9 +113,11 @@ function planState(args: Args, before: State, task: Task): Plan {
   const { state, file, wanted } = before;
   switch (state) {
     case 'absent':
+      // Ansible describes whatever is there afterwards, which in check mode is what would go.
       return {
         changes: planRemoval(file),
-        result: { path: args.path, state, ...(task.check && fileFields(file.stat)) },
+        result: { path: args.path, state },
+        preview: { result: fileFields(file.stat) },
       };
     case 'directory':
       return planDirectory(before);
@@ -185,11 +187,8 @@ function planDirectory({ file, wanted, below = [] }: State): Plan {
   const path = file.realPath;
   if (file.exists && file.kind !== 'directory')
     fail(`${path} already exists as a ${stateOf(file.stat!)}`, { path, ...fileFields(file.stat) });
-  const changes = [
-    ...planFolder(file, { ...wanted, report: reportFile }),
-    ...planTree(below.map((before) => ({ ...wanted, before }))),
-  ];
-  return { changes, result: { path, ...fileFields(file.stat) } };
+  const own = planFolder(file, wanted);
+  return planDescribed(own, file.stat, { path }, [...own, ...planTree(below.map((before) => ({ ...wanted, before })))]);
 }
 
 function planExisting({ file, wanted }: State): Plan {
@@ -197,20 +196,19 @@ function planExisting({ file, wanted }: State): Plan {
   const state = stat ? stateOf(stat) : 'absent';
   if (state !== 'file' && state !== 'hard')
     fail(`file (${path}) is ${state}, cannot continue`, { path, state, ...fileFields(stat) });
-  return { changes: planFile(file, { ...wanted, report: reportFile }), result: { path, ...fileFields(stat) } };
+  return planDescribed(planFile(file, wanted), stat, { path });
 }
 
 function planTouch({ file, wanted, below = [] }: State): Plan {
-  const report = file.link ? undefined : reportFile;
-  const changes = planFile(file, { ...wanted, content: file.exists ? undefined : '', report });
+  const changes = planFile(file, { ...wanted, content: file.exists ? undefined : '' });
   const touched = changes.map((change) =>
     file.exists
       ? change
       : { ...change, before: { path: file.path, state: 'absent' }, after: { path: file.path, state: 'touch' } },
   );
   const through = below.flatMap((target) => planFile(target, { atime: wanted.atime, mtime: wanted.mtime }));
-  return {
-    changes: [...touched, ...through],
-    result: { dest: file.path, ...fileFields(file.link?.stat ?? file.stat) },
-  };
+  return planDescribed(file.link ? [] : touched, file.link?.stat ?? file.stat, { dest: file.path }, [
+    ...touched,
+    ...through,
+  ]);
 }

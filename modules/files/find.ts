@@ -6,16 +6,17 @@ import {
   fnmatch,
   inspectFile,
   listFolder,
+  openText,
   pythonRegex,
   resolveMode,
   sh,
+  splitLines,
 } from 'playbook-runner';
 import type { ArgsOf, Fields, FileStat, Reader, RemoteFile } from 'playbook-runner';
 import { withBasicPath } from '../shared/basic-path.ts';
 import { checksumAlgorithmArg } from './shared/arguments.ts';
 import { statFields } from './shared/fields.ts';
 import { inside, lastPart } from './shared/paths.ts';
-import { openText, splitLines } from './shared/text-file.ts';
 
 const specs = {
   paths: arg.list(arg.path(), { required: true, aliases: ['name', 'path'], doc: 'The folders to search.' }),

@@ -1,12 +1,10 @@
-import { arg, defineModule, fail, fileArgs, inspectFile, planFile } from 'playbook-runner';
+import { arg, defineModule, fail, fileArgs, inspectFile, openText, planFile, requireEditable } from 'playbook-runner';
 import type { Change, RemoteFile, WantedFile } from 'playbook-runner';
-import { requireEditable } from '../shared/editable.ts';
 import { editIni } from './ini-text.ts';
 import { backupArg } from './shared/arguments.ts';
 import { contentDiff } from './shared/diffs.ts';
 import { EDIT_NOTES } from './shared/editing.ts';
-import { FILE_RETURNS, fileFields, reportFile } from './shared/fields.ts';
-import { openText } from './shared/text-file.ts';
+import { FILE_RETURNS, planDescribed } from './shared/fields.ts';
 import { planOwnAttributes } from './shared/unfollowed.ts';
 
 export default defineModule({
@@ -74,9 +72,10 @@ export default defineModule({
     const file = openText(before.content, 'utf-8');
     const edit = editIni(file.text, { ...args, values: [...new Set(values)], conditions });
     const content = edit && file.save(edit.text);
+    const changes = planIni(before, { ...args, content, createParents: true }, args.follow);
+    const own = before.link && args.follow ? [] : changes;
     return {
-      changes: planIni(before, { ...args, content, createParents: true }, args.follow),
-      result: { path, msg: edit?.msg ?? 'OK', ...fileFields(before.link?.stat ?? before.stat) },
+      ...planDescribed(own, before.link?.stat ?? before.stat, { path, msg: edit?.msg ?? 'OK' }, changes),
       diff: (asked) => contentDiff(before, content, asked),
     };
   },
@@ -87,5 +86,5 @@ function planIni(before: RemoteFile, wanted: WantedFile, follow: boolean): Chang
   const { link, path } = before;
   if (link && follow) return planFile(before, wanted);
   if (!wanted.content) return planOwnAttributes(before, wanted);
-  return planFile(link ? { ...before, realPath: path, kind: 'link' } : before, { ...wanted, report: reportFile });
+  return planFile(link ? { ...before, realPath: path, kind: 'link' } : before, wanted);
 }

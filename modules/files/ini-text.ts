@@ -1,6 +1,6 @@
 // Editing the text of an INI file, line by line.
-import { fail } from 'playbook-runner';
-import { ended, splitLines } from './shared/text-file.ts';
+import { fail, splitLines } from 'playbook-runner';
+import { ended } from './shared/lines.ts';
 
 interface Condition {
   readonly option: string;

@@ -1,6 +1,16 @@
-import { arg, defineModule, fail, pythonRegex, type ArgsOf, type Plan, type RemoteFile } from 'playbook-runner';
+import {
+  arg,
+  defineModule,
+  fail,
+  openText,
+  pythonRegex,
+  splitLines,
+  type ArgsOf,
+  type Plan,
+  type RemoteFile,
+} from 'playbook-runner';
 import { EDIT_NOTES, editArgs, planEdit, readForEdit } from './shared/editing.ts';
-import { ended, openText, splitLines } from './shared/text-file.ts';
+import { ended } from './shared/lines.ts';
 
 const specs = {
   ...editArgs,

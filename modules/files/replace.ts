@@ -1,7 +1,6 @@
-import { arg, defineModule, fail, pythonRegex, type Plan } from 'playbook-runner';
+import { arg, defineModule, fail, openText, pythonRegex, type Plan } from 'playbook-runner';
 import { textDiff } from './shared/diffs.ts';
 import { EDIT_NOTES, editArgs, planEdit, readForEdit } from './shared/editing.ts';
-import { openText } from './shared/text-file.ts';
 
 export default defineModule({
   name: 'replace',

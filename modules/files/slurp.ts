@@ -1,7 +1,6 @@
 import { arg, defineModule, fail, inspectFile, sh } from 'playbook-runner';
 import { withBasicPath } from '../shared/basic-path.ts';
-import { isNullDevice } from '../shared/editable.ts';
-import { asOperand } from './shared/paths.ts';
+import { asOperand, isNullDevice } from './shared/paths.ts';
 
 const UNREADABLE = 3;
 

@@ -1,5 +1,4 @@
-import { arg, defineModule, fail } from 'playbook-runner';
-import { codecFor } from './shared/encodings.ts';
+import { arg, defineModule, fail, openText } from 'playbook-runner';
 import { lastPart } from './shared/paths.ts';
 import { findPlace, PLACE_RETURNS, placeArgs, planPlacement, type Placement } from './shared/placing.ts';
 import { findSource } from './shared/sources.ts';
@@ -46,7 +45,7 @@ export default defineModule({
     const text = await task.rendering(() =>
       task.renderFile(src, { variables: { template_destpath: args.dest }, jinja }),
     );
-    const content = codecFor(args.output_encoding || 'utf-8').encode(text);
+    const content = openText(undefined, args.output_encoding || 'utf-8').save(text);
     return { before: await findPlace(args, host, task, lastPart(src)), content, src, mode: stat.mode };
   },
   plan: planPlacement,

@@ -1,5 +1,14 @@
-import { arg, defineModule, fail, sh, type Fields, type Reader, type Script } from 'playbook-runner';
-import { has, withAdminPath } from '../shared/programs.ts';
+import {
+  arg,
+  defineModule,
+  fail,
+  hasProgram,
+  sh,
+  withAdminPath,
+  type Fields,
+  type Reader,
+  type Script,
+} from 'playbook-runner';
 
 interface Source {
   readonly program: string;
@@ -99,7 +108,7 @@ function sourceNames(managers: readonly string[]): string[] {
 
 async function readSource(source: string, host: Reader): Promise<Described[]> {
   const { program, list, parse } = SOURCES[source] as Source;
-  const { stdout } = await host.query(withAdminPath(sh`${has(program)} || exit 0; ${list}`));
+  const { stdout } = await host.query(withAdminPath(sh`${hasProgram(program)} || exit 0; ${list}`));
   return stdout ? parse(stdout).map((item) => ({ ...item, source })) : [];
 }
 

@@ -1,5 +1,16 @@
-import { arg, defineModule, fail, sh, type ArgsOf, type Word } from 'playbook-runner';
-import { applying, consult, holds, need, option } from '../shared/programs.ts';
+import {
+  arg,
+  defineModule,
+  fail,
+  option,
+  queryProgram,
+  requireProgram,
+  sh,
+  succeeds,
+  type ArgsOf,
+  type Word,
+} from 'playbook-runner';
+import { applying } from '../shared/programs.ts';
 
 const follower = {
   name: arg.string({ required: true, doc: "The follower's name." }),
@@ -60,8 +71,10 @@ export default defineModule({
     path: /usr/bin/vim.basic`,
   async read({ name, path }, host) {
     const [{ stdout }, hasPath] = await Promise.all([
-      consult(host, sh`${need('update-alternatives')}; update-alternatives --display ${name}`, { ok: [0, 2] }),
-      path !== undefined && holds(host, sh`[ -e ${path} ]`),
+      queryProgram(host, sh`${requireProgram('update-alternatives')}; update-alternatives --display ${name}`, {
+        ok: [0, 2],
+      }),
+      path !== undefined && succeeds(host, sh`[ -e ${path} ]`),
     ]);
     return { group: parseGroup(stdout), hasPath };
   },

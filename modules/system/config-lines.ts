@@ -1,7 +1,6 @@
 // Configuration files as lists of lines, of which all but the edited ones keep their bytes.
-import { decodeText, encodeText, fail, inspectFile, planFile } from 'playbook-runner';
+import { decodeText, encodeText, fail, inspectFile, planFile, requireEditable } from 'playbook-runner';
 import type { Change, Reader, RemoteFile, WantedFile } from 'playbook-runner';
-import { requireEditable } from '../shared/editable.ts';
 
 export interface Line {
   /** Without its ending. */

@@ -1,6 +1,5 @@
-import { arg, defineModule, fail, sh } from 'playbook-runner';
+import { arg, defineModule, fail, hasProgram, option, queryProgram, requireProgram, sh } from 'playbook-runner';
 import { printEntry } from './accounts/database.ts';
-import { consult, has, need, option } from '../shared/programs.ts';
 
 const NOT_FOUND = 2;
 const COMPLAINTS: Readonly<Record<number, string>> = {
@@ -30,10 +29,12 @@ export default defineModule({
 - debug:
     msg: "{{ ansible_facts.getent_passwd.deploy[4] }}"`,
   read({ database, key, service }, host) {
-    const ask = sh`${need('getent')}; getent ${option('-s', service)} ${key?.startsWith('-') && '--'} ${database} ${key}`;
+    const ask = sh`${requireProgram('getent')}; getent ${option('-s', service)} ${key?.startsWith('-') && '--'} ${database} ${key}`;
     const hasFile = database === 'passwd' || database === 'group' || database === 'shadow';
-    const script = hasFile ? sh`if ${has('getent')}; then ${ask}; else ${printEntry(database, key, true)}; fi` : ask;
-    return consult(host, script, { ok: [0, 1, NOT_FOUND, 3] });
+    const script = hasFile
+      ? sh`if ${hasProgram('getent')}; then ${ask}; else ${printEntry(database, key, true)}; fi`
+      : ask;
+    return queryProgram(host, script, { ok: [0, 1, NOT_FOUND, 3] });
   },
   plan({ database, key, split, fail_key }, { rc, stdout }) {
     const msg = COMPLAINTS[rc];

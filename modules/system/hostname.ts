@@ -1,6 +1,17 @@
-import { arg, defineModule, fail, sh, type Change, type Reader, type RemoteFile } from 'playbook-runner';
+import {
+  arg,
+  defineModule,
+  fail,
+  hasProgram,
+  queryProgram,
+  sh,
+  succeeds,
+  type Change,
+  type Reader,
+  type RemoteFile,
+} from 'playbook-runner';
 import { linesOf, planLines, readConfig } from './config-lines.ts';
-import { applying, consult, has, holds } from '../shared/programs.ts';
+import { applying } from '../shared/programs.ts';
 
 const LONGEST_NAME = 64;
 const STRATEGIES = [
@@ -58,8 +69,8 @@ export default defineModule({
       use === undefined ? PLAIN : (KEEPERS[use] ?? fail(`use: ${use} is not supported, since it is not for Linux`));
     const [file, current, hasSystemd, fqdn] = await Promise.all([
       readConfig(host, keeper.path),
-      consult(host, sh`read -r name </proc/sys/kernel/hostname && printf %s "$name"`),
-      holds(host, sh`[ -d /run/systemd/system ] && ${has('hostnamectl')}`),
+      queryProgram(host, sh`read -r name </proc/sys/kernel/hostname && printf %s "$name"`),
+      succeeds(host, sh`[ -d /run/systemd/system ] && ${hasProgram('hostnamectl')}`),
       qualify(host, name),
     ]);
     const usesSystemd = use === 'systemd' || (hasSystemd && (use ?? 'debian') === 'debian');
@@ -94,7 +105,7 @@ export default defineModule({
 
 /** The name leads to an address, and that to the first of its names with a dot. */
 async function qualify(host: Reader, name: string): Promise<string> {
-  const { stdout } = await consult(host, sh`found=$(getent ahosts ${name}) && getent hosts "\${found%% *}"`, {
+  const { stdout } = await queryProgram(host, sh`found=$(getent ahosts ${name}) && getent hosts "\${found%% *}"`, {
     ok: 'any',
   });
   const names = stdout.split('\n')[0]!.trim().split(/\s+/).slice(1);

@@ -1,6 +1,17 @@
-import { arg, defineModule, fail, sh, type Change, type Reader, type RemoteFile } from 'playbook-runner';
+import {
+  arg,
+  defineModule,
+  fail,
+  queryProgram,
+  requireProgram,
+  sh,
+  succeeds,
+  type Change,
+  type Reader,
+  type RemoteFile,
+} from 'playbook-runner';
 import { linesOf, planLines, readConfig, type Line } from './config-lines.ts';
-import { applying, consult, holds, need } from '../shared/programs.ts';
+import { applying } from '../shared/programs.ts';
 
 const SUPPORTED = ['/usr/share/i18n/SUPPORTED', '/usr/local/share/i18n/SUPPORTED'];
 const LEGACY_FOLDER = '/var/lib/locales/supported.d';
@@ -23,8 +34,8 @@ export default defineModule({
   async read({ name }, host) {
     const [config, hasLegacyFolder, generated, supported] = await Promise.all([
       readConfig(host, '/etc/locale.gen'),
-      holds(host, sh`[ -d ${LEGACY_FOLDER} ]`),
-      consult(host, sh`${need('locale')}; locale -a`),
+      succeeds(host, sh`[ -d ${LEGACY_FOLDER} ]`),
+      queryProgram(host, sh`${requireProgram('locale')}; locale -a`),
       readSupported(host, name),
     ]);
     if (!config.exists && !hasLegacyFolder)
@@ -49,7 +60,7 @@ export default defineModule({
       subject: 'locales',
       before: Object.fromEntries(wrong.map((name) => [name, state === 'present' ? 'absent' : 'present'])),
       after: Object.fromEntries(wrong.map((name) => [name, state])),
-      apply: applying(sh`${need('locale-gen')}; locale-gen ${isLegacy && state === 'absent' && '--purge'}`),
+      apply: applying(sh`${requireProgram('locale-gen')}; locale-gen ${isLegacy && state === 'absent' && '--purge'}`),
     };
     return { changes: [...planList(file, names, state === 'present', supported), generate], result };
   },

@@ -1,7 +1,20 @@
-import { arg, defineModule, fail, inspectFile, planFile, planLink, sh } from 'playbook-runner';
+import {
+  arg,
+  defineModule,
+  fail,
+  hasProgram,
+  inspectFile,
+  planFile,
+  planLink,
+  queryProgram,
+  requireProgram,
+  runProgram,
+  sh,
+  succeeds,
+} from 'playbook-runner';
 import type { Change, Reader, RemoteFile } from 'playbook-runner';
 import { linesOf, planLines, readConfig } from './config-lines.ts';
-import { administer, applying, consult, has, holds, need } from '../shared/programs.ts';
+import { applying } from '../shared/programs.ts';
 
 const ZONES = '/usr/share/zoneinfo';
 
@@ -33,9 +46,9 @@ export default defineModule({
     name: Europe/Berlin`,
   async read({ name }, host) {
     const [status, files, keepsName] = await Promise.all([
-      consult(host, sh`${has('timedatectl')} && timedatectl status`, { ok: 'any' }),
+      queryProgram(host, sh`${hasProgram('timedatectl')} && timedatectl status`, { ok: 'any' }),
       readFiles(host, name),
-      holds(host, sh`[ -e /etc/alpine-release ]`),
+      succeeds(host, sh`[ -e /etc/alpine-release ]`),
     ]);
     if (name !== undefined && (files.zone.kind !== 'file' || name.split('/').includes('..'))) {
       fail(`given timezone "${name}" is not available`);
@@ -77,7 +90,7 @@ function planWithSystemd(status: string, name: string | undefined, hwclock: Cloc
       before: { [key]: present },
       after: { [key]: wanted },
       apply: async (host) => {
-        await administer(host, sh`timedatectl ${words}`);
+        await runProgram(host, sh`timedatectl ${words}`);
         return { msg: `executed \`timedatectl ${words.join(' ')}\`` };
       },
     }));
@@ -102,6 +115,8 @@ function planZone({ localtime, zone, debian, redHat }: Files, name: string, keep
 function planClock(adjtime: RemoteFile, hwclock: Clock): Change[] {
   const present = linesOf(adjtime.content).some(({ text }) => text === 'LOCAL') ? 'local' : 'UTC';
   if (present === hwclock) return [];
-  const apply = applying(sh`${need('hwclock')}; hwclock --systohc ${hwclock === 'local' ? '--localtime' : '--utc'}`);
+  const apply = applying(
+    sh`${requireProgram('hwclock')}; hwclock --systohc ${hwclock === 'local' ? '--localtime' : '--utc'}`,
+  );
   return [{ subject: 'timezone', before: { hwclock: present }, after: { hwclock }, apply }];
 }

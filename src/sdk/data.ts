@@ -1,4 +1,5 @@
 // The border between the value model and the ordinary JavaScript that authors write.
+import type { Fields, Returnable } from '../operations/change.ts';
 import { parseJson, toJson } from '../values/json.ts';
 import { toText } from '../values/print.ts';
 import { Dict, PyObject, type Value } from '../values/value.ts';
@@ -8,10 +9,7 @@ import { parseYaml } from '../values/yaml/load.ts';
 /** Data as ordinary JavaScript. An integer is a `bigint` only where a number cannot hold it. */
 export type Plain = null | boolean | number | bigint | string | Plain[] | { [key: string]: Plain };
 
-/** What may be handed back: plain data, maps and `Data`. A whole number is an integer; undefined fields are left out. */
-export type Returnable = null | undefined | boolean | number | bigint | string | object;
-
-export type Fields = Readonly<Record<string, Returnable>>;
+export type { Fields, Returnable };
 
 /** A playbook's value, kept exactly: `1.0` stays a float, keys keep their type and order, dates stay dates. */
 export class Data {

@@ -4,16 +4,31 @@
 // Declaring a module or a plugin
 export { arg, type Arg, type ArgsOf, type Expression } from './args/arg.ts';
 export { defineModule } from './module.ts';
-export type { Change, Detached, Difference, Effect, Module, Outcome, Plan } from './module.ts';
+export type { Detached, Effect, Module, Outcome } from './module.ts';
 export { defineFilter, defineLookup, defineTest, type UserPlugin, type PluginCall } from './plugin.ts';
 
 // The run around it
 export { Data, type Fields, type Plain, type Returnable } from './data.ts';
-export { applyChanges } from './execute.ts';
 export { fail, isUnreachable } from './failure.ts';
 export type { Cluster, Task } from './task.ts';
 
+// Plans
+export type { Change, Difference, Operation, OutputOf } from '../operations/change.ts';
+export { planCommand } from '../operations/command.ts';
+export { applyChanges, defineOperation, type DefinedOperation } from '../operations/operation.ts';
+export { defineStage, type Plan, type Stage } from './plan.ts';
+export type { ReadOnlyHost } from './read-only.ts';
+
 // Commands
+export {
+  hasProgram,
+  option,
+  queryProgram,
+  requireProgram,
+  runProgram,
+  succeeds,
+  withAdminPath,
+} from '../operations/programs.ts';
 export { parseHostTime } from '../host/files/time.ts';
 export type { Account, CommandOptions, Host, Output, Reader } from '../host/host.ts';
 export { sh, type Script, type Word } from '../host/script.ts';
@@ -26,8 +41,17 @@ export { listFolder } from '../host/files/listing.ts';
 export { resolveMode } from '../host/files/mode.ts';
 export type { FileStat } from '../host/files/stat.ts';
 export { fileArgs } from './files-args.ts';
-export { planTree, type TreeEntry } from './files-tree.ts';
-export { planFile, planFolder, planLink, planRemoval, type WantedFile } from './files.ts';
+export {
+  planFile,
+  planFolder,
+  planLink,
+  planRemoval,
+  planTree,
+  writtenBy,
+  type TreeEntry,
+  type WantedFile,
+} from './files.ts';
 
 // Text
+export { openText, requireEditable, splitLines } from './text-file.ts';
 export { decodeText, encodeText, fnmatch, pythonRegex, splitWords } from './text.ts';

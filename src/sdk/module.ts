@@ -1,9 +1,14 @@
 // The two shapes of a module.
-import type { Host, Reader } from '../host/host.ts';
+import type { Host } from '../host/host.ts';
 import type { Script } from '../host/script.ts';
+import type { Difference } from '../operations/change.ts';
 import type { ArgsOf, ArgSpecs } from './args/arg.ts';
 import type { Data, Fields, Returnable } from './data.ts';
+import type { Plan } from './plan.ts';
+import type { ReadOnlyHost } from './read-only.ts';
 import type { Cluster, Task } from './task.ts';
+
+export type { Difference };
 
 /** A change to the run itself. It takes effect in check mode too. */
 export type Effect =
@@ -14,28 +19,6 @@ export type Effect =
   | { readonly type: 'host'; readonly name: string; readonly groups: readonly string[]; readonly variables: Data }
   | { readonly type: 'group'; readonly name: string; readonly parents: readonly string[] }
   | { readonly type: 'stats'; readonly data: Data; readonly perHost: boolean; readonly aggregate: boolean };
-
-/** What `--diff` shows. Text is compared line by line, anything else as JSON. */
-export interface Difference {
-  readonly subject: string;
-  readonly before?: Returnable;
-  readonly after?: Returnable;
-  /** Shown in place of a comparison, as for a binary file or a package manager's own account. */
-  readonly note?: string | undefined;
-}
-
-export interface Change extends Difference {
-  /** Never reached in check mode. Commands that follow one another share a round trip. Returned fields join the result. */
-  readonly apply: Script | ((host: Host) => Promise<Fields | void>);
-}
-
-export interface Plan {
-  /** Applied in order. The task is changed if there are any, unless a `changed` field of the result says otherwise. */
-  readonly changes: readonly Change[];
-  readonly result?: Fields | undefined;
-  readonly effects?: readonly Effect[] | undefined;
-  readonly diff?: Outcome['diff'];
-}
 
 export interface Outcome {
   /** The fields that `register` keeps. `changed`, `failed`, `skipped` and `msg` mean what they do in Ansible. */
@@ -95,7 +78,7 @@ export interface PlannedModule<
   Shared = unknown,
 > extends Declaration<Specs, Shared> {
   /** Must change nothing: in a loop it may run ahead of its turn, and run again. */
-  read(args: ArgsOf<Specs>, host: Reader, task: Task<Shared>): State | Promise<State>;
+  read(args: ArgsOf<Specs>, host: ReadOnlyHost, task: Task<Shared>): State | Promise<State>;
   plan(args: ArgsOf<Specs>, before: State, task: Task<Shared>): Plan;
 }
 

@@ -19,7 +19,7 @@ export interface Task<Shared = unknown> {
   readonly signal: AbortSignal;
   /** The undeclared arguments of a module with `extraArgs`. */
   readonly extraArgs: ReadonlyMap<string, Data>;
-  /** What the module's cluster step returned. */
+  /** What the module's cluster step returned, or what the module that delegated to it passed on. */
   readonly shared: Shared;
 
   /** A variable of this host, rendered; undefined if there is none. */
@@ -51,8 +51,10 @@ export interface Task<Shared = unknown> {
   /** Renders a template file on the controller. `jinja` takes Jinja's options by name, such as `trim_blocks`. */
   renderFile(path: string, options?: { readonly variables?: Fields; readonly jinja?: Fields }): string;
 
-  /** Runs another module on the same host, as `package` runs `apt`. */
+  /** Runs another module on the same host. From `read` or `plan` it may only look. */
   call(module: string, args: Fields): Promise<Outcome>;
+  /** @internal */
+  call(module: string, args: Fields, options: CallOptions): Promise<Outcome>;
   /** The line that the operator types, or undefined without a terminal. */
   prompt(
     question: string,
@@ -63,6 +65,14 @@ export interface Task<Shared = unknown> {
   secret(text: string): void;
   /** @internal */
   readonly internals: TaskInternals;
+}
+
+/** @internal */
+export interface CallOptions {
+  /** The module runs in check mode, whatever the task does. */
+  readonly check?: boolean | undefined;
+  /** The caller has applied all of its own changes, and so holds no locks. */
+  readonly delegation?: { readonly shared?: unknown } | undefined;
 }
 
 /** @internal What the bridge needs beyond the SDK, to stand in for Ansible. */

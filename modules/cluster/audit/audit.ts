@@ -1,10 +1,9 @@
-import { applyChanges, defineModule, fail, inspectFile, sh } from 'playbook-runner';
+import { applyChanges, defineModule, fail, inspectFile, sh, withAdminPath } from 'playbook-runner';
 import type { Difference, Host, Outcome, RemoteFile, Task } from 'playbook-runner';
 import { named } from '../../packages/manager/entries.ts';
 import { managerOf } from '../../packages/manager/manager.ts';
 import { describeMoves } from '../../packages/manager/moves.ts';
 import { surveyHost, type Survey } from '../../packages/manager/survey.ts';
-import { withAdminPath } from '../../shared/programs.ts';
 import type { Service } from '../../system/service/manager.ts';
 import { planService } from '../../system/service/plan.ts';
 import { readService } from '../../system/service/read.ts';

@@ -1,6 +1,5 @@
 // auditctl and augenrules.
-import { fail, sh, type Host, type Output, type Reader } from 'playbook-runner';
-import { withAdminPath } from '../../shared/programs.ts';
+import { fail, sh, withAdminPath, type Host, type Output, type Reader } from 'playbook-runner';
 
 export const MERGED_FILE = '/etc/audit/audit.rules';
 

@@ -1,7 +1,16 @@
 // What the modules that edit a file in place have in common.
-import { arg, fail, fileArgs, inspectFile, planFile, planLink, type ArgsOf } from 'playbook-runner';
-import type { Change, Fields, Plan, Reader, RemoteFile } from 'playbook-runner';
-import { requireEditable } from '../../shared/editable.ts';
+import {
+  arg,
+  fail,
+  fileArgs,
+  inspectFile,
+  planFile,
+  planLink,
+  requireEditable,
+  writtenBy,
+  type ArgsOf,
+} from 'playbook-runner';
+import type { Fields, Plan, Reader, RemoteFile } from 'playbook-runner';
 import { attributesOf, backupArg, validateArg } from './arguments.ts';
 import { attributesDiff, contentDiff } from './diffs.ts';
 
@@ -48,17 +57,21 @@ export function planEdit(args: EditArgs, before: RemoteFile, { content, msg, fie
   const onLink = link ? planLink(before, { ...settings, target: link.target }) : [];
   const adjustments = link ? onLink : planFile(before, settings);
   const adjusted = adjustments.length > 0;
-  const changes: Change[] = planFile(before, {
+  const changes = planFile(before, {
     ...(!link && settings),
     content: isEdited ? content : undefined,
     backup,
     validate,
     unsafe_writes,
     createParents: true,
-    report: (done) => ({ ...fields?.(done.backup), msg: describe(link ? adjusted : (done.adjusted ?? adjusted)) }),
   });
   return {
     changes: [...changes, ...onLink],
+    report(outputOf) {
+      const done = writtenBy(changes, outputOf);
+      const msg = describe(link ? adjusted : (done?.adjusted ?? adjusted));
+      return { backup_file: undefined, ...fields?.(done?.backup), msg };
+    },
     result: { ...fields?.(undefined), msg: describe(adjusted) },
     diff: (asked) => [contentDiff(before, content, asked), attributesDiff(before, adjustments)],
   };

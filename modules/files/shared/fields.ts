@@ -1,5 +1,5 @@
 // Files as results describe them.
-import { Data, type Fields, type FileStat } from 'playbook-runner';
+import { Data, writtenBy, type Change, type Fields, type FileStat, type Plan } from 'playbook-runner';
 
 export function octal(mode: number): string {
   return `0${mode.toString(8).padStart(3, '0')}`;
@@ -18,8 +18,13 @@ export function fileFields(stat: FileStat | undefined): Fields {
   return { uid, gid, owner, group, mode: octal(stat.mode), state: stateOf(stat), secontext: stat.context, size };
 }
 
-export function reportFile({ stat, backup }: { stat: FileStat | undefined; backup?: string | undefined }): Fields {
-  return { ...fileFields(stat), backup_file: backup };
+/** A plan whose result describes `stat`, or else what the `own` changes leave in its place. */
+export function planDescribed(own: readonly Change[], stat: FileStat | undefined, result: Fields, changes = own): Plan {
+  return {
+    changes,
+    result: { ...result, ...fileFields(stat) },
+    report: (outputOf) => fileFields(writtenBy(own, outputOf)?.stat),
+  };
 }
 
 export const FILE_RETURNS = {

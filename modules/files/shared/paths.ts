@@ -1,5 +1,5 @@
 // Paths are joined as written: tidying `a/../b` would change its meaning where `a` is a link.
-import { fail, listFolder, type Reader } from 'playbook-runner';
+import { fail, listFolder, type Reader, type RemoteFile } from 'playbook-runner';
 
 export function inside(folder: string, name: string): string {
   if (name.startsWith('/') || folder === '') return name;
@@ -18,6 +18,10 @@ export function withoutFinalSlash(path: string): string {
 /** A path that no program takes for an option. */
 export function asOperand(path: string): string {
   return path.startsWith('/') ? path : `./${path}`;
+}
+
+export function isNullDevice({ kind, realPath }: RemoteFile): boolean {
+  return kind === 'character' && realPath === '/dev/null';
 }
 
 /** Like `listFolder`, but a part that cannot be listed fails the task. */

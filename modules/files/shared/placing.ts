@@ -2,10 +2,10 @@
 import { createHash } from 'node:crypto';
 import { posix } from 'node:path';
 import { arg, checksumOf, fail, fileArgs, inspectFile, planFile } from 'playbook-runner';
-import type { ArgsOf, Content, Fields, Plan, Reader, RemoteFile, Task, WantedFile } from 'playbook-runner';
+import type { ArgsOf, Content, Plan, Reader, RemoteFile, Task, WantedFile } from 'playbook-runner';
 import { attributesOf, backupArg, validateArg } from './arguments.ts';
 import { stateDiff, writtenDiff } from './diffs.ts';
-import { FILE_RETURNS, fileFields, reportFile } from './fields.ts';
+import { FILE_RETURNS, planDescribed } from './fields.ts';
 import { inside } from './paths.ts';
 
 export const placeArgs = {
@@ -78,45 +78,37 @@ export interface Placement {
   readonly mtime?: number | undefined;
 }
 
-export function planPlacement(args: PlaceArgs, { before, content, src, mode, mtime }: Placement, task: Task): Plan {
+export function planPlacement(args: PlaceArgs, { before, content, src, mode, mtime }: Placement): Plan {
   if (!args.force && before.exists) return { changes: [], result: { dest: args.dest, src } };
   const createParents = args.dest.endsWith('/') && { owner: args.owner, group: args.group, mode: args.directory_mode };
   const checksum = checksumOf(content);
   const dest = before.realPath;
   const isSame = before.kind === 'file' && before.checksum === checksum;
-  if (!isSame && !task.check) requireWritable(before, Boolean(createParents), args.unsafe_writes, { checksum });
   // The backup goes beside the file, and not beside a link that was followed.
   const changes = planFile(
     { ...before, path: dest },
-    {
-      ...settingsOf(args, mode),
-      content,
-      mtime: before.exists ? undefined : mtime,
-      createParents,
-      report: reportFile,
-    },
+    { ...settingsOf(args, mode), content, mtime: before.exists ? undefined : mtime, createParents },
   );
-  const particular = isSame ? { path: dest, ...fileFields(before.stat) } : { src, md5sum: md5Of(content) };
+  const result = { dest, checksum, ...(isSame ? { path: dest } : { src, md5sum: md5Of(content) }) };
+  const obstacle = !isSame && obstacleToWriting(before, Boolean(createParents), args.unsafe_writes);
   const diff: Plan['diff'] = (asked) => {
     if (!asked) return [];
     return isSame ? stateDiff(dest, changes) : changes.flatMap((change) => writtenDiff(before, change));
   };
-  return { changes, result: { dest, checksum, ...particular }, diff };
+  const problem = obstacle ? { ...obstacle, fields: { checksum } } : undefined;
+  return { ...planDescribed(changes, isSame ? before.stat : undefined, result), diff, problem };
 }
 
-const BECOME_HINT = 'Does the task need "become: true"?';
-
-function requireWritable(
+function obstacleToWriting(
   { path, link, parent }: RemoteFile,
   createParents: boolean,
   inPlace: boolean,
-  fields: Fields,
-): void {
+): Plan['problem'] {
   const folder = posix.dirname(path);
-  if (parent.closed) fail(`Destination directory ${folder} is not accessible`, fields, BECOME_HINT);
-  if (!parent.exists && !createParents) fail(`Destination directory ${folder} does not exist`, fields);
-  if (parent.exists && !parent.writable && !inPlace && !link)
-    fail(`Destination ${folder} not writable`, fields, BECOME_HINT);
+  const hint = 'Does the task need "become: true"?';
+  if (parent.closed) return { message: `Destination directory ${folder} is not accessible`, hint };
+  if (!parent.exists) return createParents ? undefined : { message: `Destination directory ${folder} does not exist` };
+  return parent.writable || inPlace || link ? undefined : { message: `Destination ${folder} not writable`, hint };
 }
 
 export function md5Of(content: Content): string | undefined {

@@ -4,6 +4,7 @@ import {
   fail,
   inspectFile,
   planFile,
+  requireProgram,
   sh,
   splitWords,
   type Host,
@@ -11,7 +12,6 @@ import {
   type Script,
   type Word,
 } from 'playbook-runner';
-import { need } from '../../shared/programs.ts';
 import { environmentVariable } from '../environment.ts';
 import { parseAddress, withoutLogin } from '../http/address.ts';
 import type { GitArgs } from './arguments.ts';
@@ -44,7 +44,7 @@ export class Repository {
   script(commands: Script, outside = false): Script {
     const { executable = 'git', umask } = this.args;
     const program = splitWords(executable);
-    return sh`${need(program[0] ?? 'git')}; git() { command ${program} "$@"; }
+    return sh`${requireProgram(program[0] ?? 'git')}; git() { command ${program} "$@"; }
       ${umask !== undefined && sh`umask ${umask} || exit`}
       ${!outside && sh`cd ${this.dest} || exit`}
       ${commands}`;

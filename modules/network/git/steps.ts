@@ -1,7 +1,6 @@
 // The steps that change a clone.
 import { posix } from 'node:path';
-import { fail, inspectFile, inspectOutput, planFile, sh, type Change, type Task } from 'playbook-runner';
-import { option } from '../../shared/programs.ts';
+import { fail, inspectFile, inspectOutput, option, planFile, sh, type Change, type Task } from 'playbook-runner';
 import { accepted, type Repository } from './repository.ts';
 import type { Target } from './state.ts';
 

@@ -1,8 +1,7 @@
 // HTTP on a host without curl. The controller writes the request, and the host only needs a program that makes a
 // connection: openssl for TLS, which comes with Debian's CA certificates, and otherwise bash or BusyBox.
 import { isIP } from 'node:net';
-import { fail, sh, type Script } from 'playbook-runner';
-import { option } from '../../shared/programs.ts';
+import { fail, option, sh, type Script } from 'playbook-runner';
 import { connectWith } from '../socket.ts';
 import type { Address } from './address.ts';
 import { basic } from './authentication.ts';

@@ -3,7 +3,7 @@ import { posix } from 'node:path';
 import { unescape } from 'node:querystring';
 import { applyChanges, checksumOf, inspectFile, planFile, type ArgsOf, type fileArgs } from 'playbook-runner';
 import type { Change, Fields, Host, RemoteFile, Task, WantedFile } from 'playbook-runner';
-import { fileFields, reportFile } from '../../files/shared/fields.ts';
+import { fileFields } from '../../files/shared/fields.ts';
 import { planOwnAttributes } from '../../files/shared/unfollowed.ts';
 import type { Response } from './client.ts';
 import { headerOf } from './exchange.ts';
@@ -40,9 +40,10 @@ export async function save(
   const isNew = wanted.content !== undefined && checksumOf(wanted.content) !== before.checksum;
   // As in Ansible, new content takes the place of a link.
   const place = isNew && before.link ? await inspectFile(host, before.path, { ...wanted, content: false }) : before;
+  const report: WantedFile['report'] = ({ stat, backup }) => ({ ...fileFields(stat), backup_file: backup });
   const changes = isNew
-    ? planFile(place, { ...wanted, overwrite: true, report: reportFile })
-    : planOwnAttributes(before, wanted);
+    ? planFile(place, { ...wanted, overwrite: true, report })
+    : planOwnAttributes(before, { ...wanted, report });
   const applied = task.check ? {} : await applyChanges(changes, host);
   return {
     fields: { changed: changes.length > 0, ...fileFields(before.link?.stat ?? before.stat), ...applied },

@@ -1,6 +1,5 @@
 // Running apt-get and asking apt-cache.
-import { sh, type Host, type Output, type Reader, type Script } from 'playbook-runner';
-import { withAdminPath } from '../../shared/programs.ts';
+import { sh, withAdminPath, type Host, type Output, type Reader, type Script } from 'playbook-runner';
 import { qualifiedName, type Entry } from './entries.ts';
 import { whileLocked, type Patience } from './lock.ts';
 import type { Move } from './moves.ts';

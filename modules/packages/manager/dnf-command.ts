@@ -1,6 +1,5 @@
 // Running dnf, dnf5 or yum, which share a command line.
-import { fail, sh, type Host, type Output, type Reader, type Script } from 'playbook-runner';
-import { withAdminPath } from '../../shared/programs.ts';
+import { fail, sh, withAdminPath, type Host, type Output, type Reader, type Script } from 'playbook-runner';
 import { whileLocked, type Patience } from './lock.ts';
 import type { Move } from './moves.ts';
 import type { Survey } from './survey.ts';

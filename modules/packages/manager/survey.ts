@@ -1,6 +1,5 @@
 // One look at a host: its release, its package manager and everything in that manager's database.
-import { sh, type Reader, type Script } from 'playbook-runner';
-import { withAdminPath } from '../../shared/programs.ts';
+import { sh, withAdminPath, type Reader, type Script } from 'playbook-runner';
 
 export interface Package {
   readonly name: string;

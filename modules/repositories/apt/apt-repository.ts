@@ -1,6 +1,5 @@
-import { arg, decodeText, defineModule, fail, sh } from 'playbook-runner';
+import { arg, decodeText, defineModule, fail, requireProgram, sh } from 'playbook-runner';
 import type { ArgsOf, Change, Host, Plan, Reader, Task } from 'playbook-runner';
-import { need } from '../../shared/programs.ts';
 import { restore } from '../../shared/restore.ts';
 import { edit, planEdit, readAll, type Edit } from '../shared.ts';
 import { fetchPpaKey, resolvePpa } from './ppa.ts';
@@ -48,7 +47,7 @@ export default defineModule({
     const [files, ppa] = await Promise.all([
       readAll(host, sh`/etc/apt/sources.list ${PARTS}/*.list`),
       args.repo.startsWith('ppa:') ? resolvePpa(host, args.repo, args.codename) : undefined,
-      host.query(need('apt-get')),
+      host.query(requireProgram('apt-get')),
     ]);
     const source = ppa?.source ?? validSource(args.repo);
     const texts = new Map(files.map(({ path, bytes }) => [path, decodeText(bytes)]));

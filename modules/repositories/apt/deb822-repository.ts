@@ -1,6 +1,6 @@
 import { arg, defineModule, fail, inspectFile, planFile, planRemoval } from 'playbook-runner';
 import type { ArgsOf, Plan, Reader, RemoteFile } from 'playbook-runner';
-import { fileFields, reportFile } from '../../files/shared/fields.ts';
+import { fileFields } from '../../files/shared/fields.ts';
 import { withoutLogin } from '../../network/http/address.ts';
 import { download } from '../../network/http/client.ts';
 import { isArmored, requireKeys } from '../openpgp.ts';
@@ -79,7 +79,7 @@ export default defineModule({
     return {
       changes: [
         ...(key ? planFile(key.before, { content: key.content, mode: '0644', createParents: { mode: '0755' } }) : []),
-        ...planFile(file, { content, mode: args.mode, report: reportFile }),
+        ...planFile(file, { content, mode: args.mode, report: ({ stat }) => fileFields(stat) }),
       ],
       result: { repo: content, dest: file.path, key_filename: key?.before.path ?? null, ...fileFields(file.stat) },
     };

@@ -1,6 +1,15 @@
-import { arg, defineModule, fail, sh, type ArgsOf, type Host, type Plan } from 'playbook-runner';
+import {
+  arg,
+  defineModule,
+  fail,
+  queryProgram,
+  requireProgram,
+  sh,
+  type ArgsOf,
+  type Host,
+  type Plan,
+} from 'playbook-runner';
 import { whileLocked } from '../../packages/manager/lock.ts';
-import { consult, need } from '../../shared/programs.ts';
 import { LOCK_TIMEOUT } from '../shared.ts';
 
 const TYPES = [
@@ -56,7 +65,7 @@ export default defineModule({
     if (/\s/.test(`${name}${question}`) || answerOf(args).includes('\n'))
       fail('name and question must be one word each, and value one line');
     const [listing, passwords] = await Promise.all([
-      consult(host, sh`${need('debconf-show')}; debconf-show -- ${name}`),
+      queryProgram(host, sh`${requireProgram('debconf-show')}; debconf-show -- ${name}`),
       vtype === 'password' ? host.query(sh`cat /var/cache/debconf/passwords.dat`, { ok: 'any' }) : undefined,
     ]);
     const lines = listing.stdout.matchAll(/^[* ] ([^:\n]+):(.*)$/gm);

@@ -1,6 +1,5 @@
-import { arg, defineModule, fail, sh, type Host, type Plan } from 'playbook-runner';
+import { arg, defineModule, fail, queryProgram, requireProgram, sh, type Host, type Plan } from 'playbook-runner';
 import { runUnattended } from '../../packages/manager/apt-get.ts';
-import { consult, need } from '../../shared/programs.ts';
 import { LOCK_TIMEOUT } from '../shared.ts';
 
 export default defineModule({
@@ -19,7 +18,7 @@ export default defineModule({
     name: postgresql-15
     selection: hold`,
   async read({ name, selection }, host): Promise<string> {
-    const { stdout } = await consult(host, sh`${need('dpkg')}; dpkg --get-selections -- ${name}`);
+    const { stdout } = await queryProgram(host, sh`${requireProgram('dpkg')}; dpkg --get-selections -- ${name}`);
     // dpkg would list what a wildcard matches, but selects only by name.
     const before = /[*?[]/.test(name) ? undefined : stdout.split(/\s+/)[1];
     return before ?? fail(`Failed to find package '${name}' to perform selection '${selection}'.`);

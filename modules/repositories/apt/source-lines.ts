@@ -1,5 +1,5 @@
 // The one-line format of apt's sources. An edit leaves every other line as it is.
-import { splitLines } from '../../files/shared/text-file.ts';
+import { splitLines } from 'playbook-runner';
 
 /** A line's source with single spaces, also if it is commented out; undefined if it has none. */
 export function sourceOf(line: string): string | undefined {

@@ -1,8 +1,7 @@
 import { randomUUID } from 'node:crypto';
-import { arg, defineModule, fail, sh, splitWords } from 'playbook-runner';
+import { arg, defineModule, fail, requireProgram, sh, splitWords } from 'playbook-runner';
 import type { ArgsOf, Fields, Host, Outcome, Output, Script, Task } from 'playbook-runner';
 import { chosenPython, PYTHONS } from '../../shared/interpreters.ts';
-import { need } from '../../shared/programs.ts';
 import { canonicalName, isMet, requirementsOf } from './requirements.ts';
 
 const specs = {
@@ -95,11 +94,11 @@ async function findPython(host: Host, task: Task): Promise<Script> {
 /** Leaves the pip command in `"$@"`. `create` runs if the virtual environment is missing. */
 function prepare({ chdir, umask, virtualenv, executable }: Args, python: Script, create: Script): Script {
   const choose = (): Script => {
-    if (executable) return sh`${need(executable)}; set -- "$(command -v ${executable})"`;
+    if (executable) return sh`${requireProgram(executable)}; set -- "$(command -v ${executable})"`;
     if (!virtualenv) {
       return sh`${python}
         if "$@" -c 'import pip' 2>/dev/null; then set -- "$@" -m pip
-        else ${need('pip3')}; set -- "$(command -v pip3)"; fi`;
+        else ${requireProgram('pip3')}; set -- "$(command -v pip3)"; fi`;
     }
     return sh`[ -e "$venv/bin/activate" ] || { ${create}; }
       set -- "$venv/bin/pip3"; [ -x "$1" ] || set -- "$venv/bin/pip"; PATH=$venv/bin:$PATH`;
@@ -119,7 +118,7 @@ function creation(args: Args, python: Script): Script {
     return sh`echo 'virtualenv_python should not be used when using the venv module or pyvenv as virtualenv_command' >&2; exit 1`;
   }
   const choose = args.virtualenv_python ? sh`base=${args.virtualenv_python}` : sh`${python}; for base; do :; done`;
-  return sh`${need(program)}; ${!isVenv && choose}
+  return sh`${requireProgram(program)}; ${!isVenv && choose}
     ${program} ${options} ${args.virtualenv_site_packages && '--system-site-packages'} ${!isVenv && sh`"-p$base"`} "$venv" || exit`;
 }
 

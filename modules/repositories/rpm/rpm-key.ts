@@ -1,9 +1,8 @@
-import { arg, defineModule, fail, inspectFile, sh } from 'playbook-runner';
+import { arg, defineModule, fail, inspectFile, queryProgram, requireProgram, sh } from 'playbook-runner';
 import type { Change, Host, Plan, Reader, Script } from 'playbook-runner';
 import { withoutLogin } from '../../network/http/address.ts';
 import { download } from '../../network/http/client.ts';
 import { whileLocked } from '../../packages/manager/lock.ts';
-import { consult, need } from '../../shared/programs.ts';
 import { hasId, joinKeys, parseKeys, plainId, requireKeys, type Certificate } from '../openpgp.ts';
 import { LOCK_TIMEOUT } from '../shared.ts';
 
@@ -63,9 +62,9 @@ export default defineModule({
 });
 
 async function readInstalled(host: Reader): Promise<Installed[]> {
-  const { stdout } = await consult(
+  const { stdout } = await queryProgram(
     host,
-    sh`${need('rpm')}; rpm -qa gpg-pubkey --qf '@@%{NAME}-%{VERSION}-%{RELEASE}\n%{DESCRIPTION}\n'`,
+    sh`${requireProgram('rpm')}; rpm -qa gpg-pubkey --qf '@@%{NAME}-%{VERSION}-%{RELEASE}\n%{DESCRIPTION}\n'`,
   );
   return stdout
     .split(/^@@/m)

@@ -1,7 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
-import { arg, defineModule, fail, fileArgs, inspectFile, planFile, planRemoval } from 'playbook-runner';
+import { arg, defineModule, fail, fileArgs, inspectFile, openText, planFile, planRemoval } from 'playbook-runner';
 import type { ArgsOf, Plan, RemoteFile } from 'playbook-runner';
-import { openText } from '../../files/shared/text-file.ts';
 import { yumOptions } from './yum-options.ts';
 
 const specs = {

@@ -1,6 +1,5 @@
 // Looking up users and groups, through the name service or in the local files alone.
-import { sh, type Reader, type Script } from 'playbook-runner';
-import { consult, has, holds } from '../../shared/programs.ts';
+import { hasProgram, queryProgram, sh, succeeds, type Reader, type Script } from 'playbook-runner';
 
 export interface User {
   readonly name: string;
@@ -36,7 +35,7 @@ type Database = 'passwd' | 'group' | 'shadow';
 export function printEntry(database: Database, key: string | undefined, local: boolean): Script {
   const isNumber = /^\d+$/.test(key ?? '') && database !== 'shadow';
   const fromFile = key === undefined ? sh`cat ${`/etc/${database}`}` : searchFile(database, key, isNumber);
-  return local ? fromFile : sh`if ${has('getent')}; then getent ${database} ${key}; else ${fromFile}; fi`;
+  return local ? fromFile : sh`if ${hasProgram('getent')}; then getent ${database} ${key}; else ${fromFile}; fi`;
 }
 
 /** The same for a name alone. `getent` would take one made of digits for a number. */
@@ -58,7 +57,7 @@ function rowsOf(text: string): string[][] {
 }
 
 async function lookUp(host: Reader, script: Script): Promise<string[][]> {
-  return rowsOf((await consult(host, script, { ok: [0, NOT_FOUND] })).stdout);
+  return rowsOf((await queryProgram(host, script, { ok: [0, NOT_FOUND] })).stdout);
 }
 
 /** No account has such a name, and programs would take it for an option or for several fields. */
@@ -110,5 +109,5 @@ ${printEntry('shadow', name, true)} || getent shadow ${name} 2>/dev/null || :`,
 
 /** Whether accounts are managed with BusyBox's `adduser` and its kin, for want of `useradd`. */
 export function usesBusyBox(host: Reader): Promise<boolean> {
-  return holds(host, sh`! ${has('useradd')} && ${has('busybox')}`);
+  return succeeds(host, sh`! ${hasProgram('useradd')} && ${hasProgram('busybox')}`);
 }

@@ -1,5 +1,16 @@
-import { arg, defineModule, fail, sh, type ArgsOf, type Fields, type Host, type Script } from 'playbook-runner';
-import { administer, applying, option } from '../../shared/programs.ts';
+import {
+  arg,
+  defineModule,
+  fail,
+  option,
+  runProgram,
+  sh,
+  type ArgsOf,
+  type Fields,
+  type Host,
+  type Script,
+} from 'playbook-runner';
+import { applying } from '../../shared/programs.ts';
 import { findGroup, findGroupNamed, isPossibleName, usesBusyBox } from './database.ts';
 import { setFields } from './tables.ts';
 
@@ -72,7 +83,7 @@ async function create(host: Host, args: Args, busyBox: boolean): Promise<Fields>
     gid_max !== undefined && ['-K', `GID_MAX=${gid_max}`],
   ];
   const add = busyBox ? sh`addgroup ${system && '-S'}` : sh`groupadd ${system && '-r'} ${range}`;
-  await administer(host, sh`${add} ${numberOptions(args)} ${name}`, { fields: { name } });
+  await runProgram(host, sh`${add} ${numberOptions(args)} ${name}`, { fields: { name } });
   return { gid: args.gid ?? (await findGroupNamed(host, name, true))?.gid };
 }
 
@@ -80,5 +91,5 @@ async function renumber(host: Host, args: Args, busyBox: boolean): Promise<void>
   const { name, gid } = args;
   if (busyBox && (await findGroup(host, String(gid), true))) fail(`GID '${gid}' already exists`, { name });
   if (busyBox) await setFields(host, '/etc/group', name, { 2: gid });
-  else await administer(host, sh`groupmod ${numberOptions(args)} ${name}`, { fields: { name } });
+  else await runProgram(host, sh`groupmod ${numberOptions(args)} ${name}`, { fields: { name } });
 }

@@ -1,6 +1,5 @@
 // Changing accounts where BusyBox is all there is, as on Alpine.
-import { fail, sh, type Host, type Script } from 'playbook-runner';
-import { administer, option } from '../../shared/programs.ts';
+import { fail, option, runProgram, sh, type Host, type Script } from 'playbook-runner';
 import type { User } from './database.ts';
 import { setFields } from './tables.ts';
 import type { UserArgs } from './user-arguments.ts';
@@ -20,7 +19,7 @@ export const busyBox: AccountTools = {
       ...(isSet(password) ? [sh`chpasswd -e`] : []),
     ];
     const stdin = isSet(password) ? `${name}:${password}\n` : undefined;
-    const output = await administer(host, sh.all(steps), { stdin, fields: { name } });
+    const output = await runProgram(host, sh.all(steps), { stdin, fields: { name } });
     await editTables(host, name, state, edits);
     return output;
   },

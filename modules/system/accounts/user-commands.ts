@@ -1,7 +1,6 @@
 // Changing accounts with the shadow suite, as Debian and the RHEL family have it.
 import { posix } from 'node:path';
-import { sh, type Host, type Output, type Script, type Word } from 'playbook-runner';
-import { administer, option } from '../../shared/programs.ts';
+import { option, runProgram, sh, type Host, type Output, type Script, type Word } from 'playbook-runner';
 import type { UserArgs } from './user-arguments.ts';
 import { isSet, SECONDS_A_DAY, type Edits, type UserState } from './user-state.ts';
 
@@ -20,7 +19,7 @@ export const shadowSuite: AccountTools = {
     if ([min, max, warn].some(isSet))
       steps.push(sh`chage ${days('-m', min)} ${days('-M', max)} ${days('-W', warn)} ${name}`);
     const stdin = password === undefined ? undefined : `${name}:${password}\n`;
-    return administer(host, sh.all(steps), { stdin, fields: { name } });
+    return runProgram(host, sh.all(steps), { stdin, fields: { name } });
   },
   remove: ({ name, force, remove }) => sh`userdel ${force && '-f'} ${remove && '-r'} ${name}`,
 };

@@ -1,7 +1,6 @@
 // A user's own SSH key.
 import { posix } from 'node:path';
-import { sh, type Fields, type Host, type Script } from 'playbook-runner';
-import { administer, need } from '../../shared/programs.ts';
+import { requireProgram, runProgram, sh, type Fields, type Host, type Script } from 'playbook-runner';
 import type { User } from './database.ts';
 import type { UserArgs } from './user-arguments.ts';
 
@@ -49,7 +48,7 @@ export async function generateKey(host: Host, args: UserArgs, { name, home, uid,
   const generate = sh`ssh-keygen -t ${ssh_key_type} ${!!ssh_key_bits && ['-b', ssh_key_bits]} -C ${comment} -f "$work/key"`;
   const homeless = `User ${name} home directory does not exist`;
   const steps = [
-    need('ssh-keygen'),
+    requireProgram('ssh-keygen'),
     sh`[ -d ${keyName(args).startsWith('/') ? '/' : home} ] || { echo ${homeless} >&2; false; }`,
     sh`[ -d ${folder} ] || { mkdir -m 700 ${folder} && chown -h ${owner} ${folder}; }`,
     sh`work=$(mktemp -d ${`${(await host.account()).scratch}/key.XXXXXX`}) && trap 'rm -rf "$work"' EXIT`,
@@ -62,5 +61,5 @@ export async function generateKey(host: Host, args: UserArgs, { name, home, uid,
     sh`[ ! -e /sys/fs/selinux/enforce ] || restorecon ${folder} ${path} ${`${path}.pub`} 2>/dev/null || :`,
   ];
   const stdin = passphrase ? `${passphrase}\n${passphrase}\n` : undefined;
-  await administer(host, sh.all(steps), { stdin, fields: { name } });
+  await runProgram(host, sh.all(steps), { stdin, fields: { name } });
 }

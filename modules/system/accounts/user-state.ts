@@ -1,6 +1,5 @@
 // What an account is like now, and which of its settings differ from those asked for.
-import { fail, sh, type Reader, type Script, type Task } from 'playbook-runner';
-import { consult } from '../../shared/programs.ts';
+import { fail, queryProgram, sh, type Reader, type Script, type Task } from 'playbook-runner';
 import { findGroup, findShadow, listGroups, printNamed, userOf, usesBusyBox } from './database.ts';
 import type { Group, Shadow, User } from './database.ts';
 import { groupNames, type UserArgs } from './user-arguments.ts';
@@ -63,7 +62,7 @@ export async function readUser(args: UserArgs, host: Reader): Promise<UserState>
   const listing = isPresent && args.groups ? listGroups(host, local) : Promise.resolve([]);
   const find = async (key: string): Promise<[string, Group | undefined]> => [key, await findGroup(host, key)];
   const [presence, shadow, all, groups, busyBox] = await Promise.all([
-    consult(host, printPresence(args)),
+    queryProgram(host, printPresence(args)),
     isPresent && asksOfShadow ? findShadow(host, name) : undefined,
     listing,
     Promise.all(named.map(find)),

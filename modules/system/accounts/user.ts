@@ -1,5 +1,14 @@
-import { defineModule, fail, type Change, type Fields, type Host, type Plan, type Task } from 'playbook-runner';
-import { administer, consult } from '../../shared/programs.ts';
+import {
+  defineModule,
+  fail,
+  queryProgram,
+  runProgram,
+  type Change,
+  type Fields,
+  type Host,
+  type Plan,
+  type Task,
+} from 'playbook-runner';
 import { checkUserArgs, userArgs, warnOfUserArgs, type UserArgs } from './user-arguments.ts';
 import { busyBox } from './user-busybox.ts';
 import { makeHome, shadowSuite } from './user-commands.ts';
@@ -50,7 +59,7 @@ function planAbsent(args: UserArgs, state: UserState): Plan {
   const apply = async (host: Host): Promise<Fields> => {
     await host.disconnect(name);
     const command = (state.busyBox ? busyBox : shadowSuite).remove(args);
-    return printed(await administer(host, command, { fields: { name } }));
+    return printed(await runProgram(host, command, { fields: { name } }));
   };
   const change = { subject: `user ${name}`, before: { state: 'present' }, after: { state: 'absent' }, apply };
   return { changes: [change], result: { ...result, force, remove } };
@@ -91,12 +100,12 @@ function lacksKey({ generate_ssh_key, force }: UserArgs, { key }: Presence): boo
 /** The home and the key depend on what the account has become, so the host is looked at between the steps. */
 async function converge(host: Host, args: UserArgs, state: UserState, edits: Edits | undefined): Promise<Fields> {
   const { name } = args;
-  const look = async (): Promise<Presence> => presenceOf((await consult(host, printPresence(args))).stdout);
+  const look = async (): Promise<Presence> => presenceOf((await queryProgram(host, printPresence(args))).stdout);
   const fields = edits ? printed(await (state.busyBox ? busyBox : shadowSuite).save(host, args, state, edits)) : {};
   const now = edits ? await look() : state;
   const user = now.user ?? fail(`${name} was created, but the name service does not know it`, { name });
   if (lacksHome(args, now))
-    await administer(host, makeHome(args, user.home, `${user.uid}:${user.gid}`), { fields: { name } });
+    await runProgram(host, makeHome(args, user.home, `${user.uid}:${user.gid}`), { fields: { name } });
   if (!lacksKey(args, now)) return { ...fields, ...describe(args, now) };
   await generateKey(host, args, user);
   return { ...fields, ...describe(args, await look()) };

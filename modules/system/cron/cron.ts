@@ -1,9 +1,18 @@
 import { posix } from 'node:path';
-import { arg, defineModule, fail, planRemoval, sh } from 'playbook-runner';
+import {
+  arg,
+  checksumOf,
+  defineModule,
+  fail,
+  planCommand,
+  planRemoval,
+  queryProgram,
+  requireProgram,
+  sh,
+} from 'playbook-runner';
 import type { ArgsOf, Change, Fields, Host, Reader, RemoteFile, Script } from 'playbook-runner';
 import { jobNames, variableNames, withJob, withVariable } from './table.ts';
 import { bytesOf, linesOf, planLines, readConfig, requireOneLine, type Line } from '../config-lines.ts';
-import { applying, consult, need } from '../../shared/programs.ts';
 
 const specs = {
   name: arg.string({ required: true, doc: 'The name by which the job is found again, or the name of the variable.' }),
@@ -33,6 +42,8 @@ interface Table {
   /** Undefined for a user's crontab, which only `crontab` may touch. */
   readonly file?: RemoteFile;
   readonly command?: Script;
+  /** The SHA-1 of all that `crontab -l` printed. */
+  readonly checksum?: string;
 }
 
 export default defineModule({
@@ -118,14 +129,14 @@ const OWN_HEADER =
 async function readCrontab(host: Reader, user: string | undefined): Promise<Table> {
   // Only root may pass -u, even with one's own name.
   const command = sh`crontab ${!!user && user !== (await host.account()).user && ['-u', user]}`;
-  const { rc, bytes } = await consult(host, sh`${need('crontab')}; ${command} -l`, { ok: [0, 1] });
+  const { rc, bytes } = await queryProgram(host, sh`${requireProgram('crontab')}; ${command} -l`, { ok: [0, 1] });
   const header = OWN_HEADER.exec(bytes.toString('latin1'))?.[0] ?? '';
-  return { content: rc === 0 ? bytes.subarray(header.length) : undefined, command };
+  return { content: rc === 0 ? bytes.subarray(header.length) : undefined, command, checksum: checksumOf(bytes)! };
 }
 
 function planTable(
   { user }: Args,
-  { content = Buffer.alloc(0), file, command }: Table,
+  { content = Buffer.alloc(0), file, command, checksum }: Table,
   lines: readonly Line[],
 ): Change[] {
   // cron passes over a file that its group may write to, so the umask has no say.
@@ -136,8 +147,16 @@ function planTable(
   const install = sh`table=$(cat; echo .) && table=\${table%.} && [ "$(printf %s "$table" | wc -c)" -eq ${wanted.length} ] &&
 printf %s "$table" | ${command} -`;
   const subject = user ? `crontab for user "${user}"` : 'crontab';
+  const expects = { query: sh`${command} -l 2>/dev/null`, checksum: checksum! };
   return [
-    { subject, before: content.toString(), after: wanted.toString(), apply: applying(install, { stdin: wanted }) },
+    planCommand({
+      subject,
+      before: content.toString(),
+      after: wanted.toString(),
+      script: install,
+      stdin: wanted,
+      expects,
+    }),
   ];
 }
 

@@ -1,5 +1,16 @@
-import { defineModule, fail, sh, type Change, type Reader, type Script, type Word } from 'playbook-runner';
-import { applying, consult, need, option } from '../../shared/programs.ts';
+import {
+  defineModule,
+  fail,
+  option,
+  queryProgram,
+  requireProgram,
+  sh,
+  type Change,
+  type Reader,
+  type Script,
+  type Word,
+} from 'playbook-runner';
+import { applying } from '../../shared/programs.ts';
 import { iptablesArgs, ruleOf, type IptablesArgs } from './iptables-rule.ts';
 
 type Version = 'ipv4' | 'ipv6';
@@ -51,7 +62,7 @@ export default defineModule({
 });
 
 function command({ table, wait }: IptablesArgs, version: Version, words: Word): Script {
-  return sh`${need(PROGRAMS[version])}; ${PROGRAMS[version]} ${option('-w', wait || undefined)} -t ${table} ${words}`;
+  return sh`${requireProgram(PROGRAMS[version])}; ${PROGRAMS[version]} ${option('-w', wait || undefined)} -t ${table} ${words}`;
 }
 
 async function readFirewall(host: Reader, args: IptablesArgs, version: Version): Promise<Firewall> {
@@ -59,7 +70,7 @@ async function readFirewall(host: Reader, args: IptablesArgs, version: Version):
   const rule = ruleOf(args, version);
   const isAboutRule = rule.length > 0 && !flush && !policy;
   const ask = async (words: Word): Promise<string | undefined> => {
-    const { rc, stdout } = await consult(host, command(args, version, words), { ok: ANSWERS });
+    const { rc, stdout } = await queryProgram(host, command(args, version, words), { ok: ANSWERS });
     return rc === 0 ? stdout : undefined;
   };
   const [found, listing] = await Promise.all([

@@ -1,7 +1,16 @@
-import { arg, defineModule, fail, sh, splitWords } from 'playbook-runner';
+import {
+  arg,
+  defineModule,
+  fail,
+  queryProgram,
+  requireProgram,
+  runProgram,
+  sh,
+  splitWords,
+  succeeds,
+} from 'playbook-runner';
 import type { ArgsOf, Change, Fields, Host, Reader, RemoteFile } from 'playbook-runner';
 import { linesOf, planLines, readConfig, requireOneLine, type Line } from '../config-lines.ts';
-import { administer, consult, holds, need } from '../../shared/programs.ts';
 
 const specs = {
   name: arg.string({ required: true, doc: 'The kernel module.' }),
@@ -54,7 +63,7 @@ export default defineModule({
     if (loaded === (state === 'present')) return { changes: writes, result };
     const apply = async (host: Host): Promise<Fields> => {
       const command = loaded ? sh`modprobe -r ${name}` : sh`modprobe ${name} ${splitWords(params)}`;
-      await administer(host, sh`${need('modprobe')}; ${command}`, { fields: result });
+      await runProgram(host, sh`${requireProgram('modprobe')}; ${command}`, { fields: result });
       // modprobe also succeeds for an alias, or a module that is configured not to load.
       return { changed: loaded || writes.length > 0 || (await isLoaded(host, name)) };
     };
@@ -75,8 +84,8 @@ function patternFor(name: string): string {
 async function isLoaded(host: Reader, name: string): Promise<boolean> {
   const [{ stdout }, isBuiltIn] = await Promise.all([
     // A kernel without loadable modules has no list of them.
-    consult(host, sh`${need('lsmod')}; lsmod || [ ! -e /proc/modules ]`),
-    holds(
+    queryProgram(host, sh`${requireProgram('lsmod')}; lsmod || [ ! -e /proc/modules ]`),
+    succeeds(
       host,
       sh`read -r release </proc/sys/kernel/osrelease; grep -qs ${`/${patternFor(name)}\\.ko$`} "/lib/modules/$release/modules.builtin"`,
     ),

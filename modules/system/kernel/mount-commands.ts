@@ -1,6 +1,5 @@
 // Asking the kernel what is mounted, and changing that.
-import { fail, sh, type Host, type Reader, type Script } from 'playbook-runner';
-import { administer } from '../../shared/programs.ts';
+import { fail, runProgram, sh, type Host, type Reader, type Script } from 'playbook-runner';
 import { unescapeField, withoutFinalSlash, type Entry } from './fstab.ts';
 
 export interface Mounted {
@@ -31,7 +30,7 @@ function operands({ entry: { src, name, fstype, opts }, fstab, state }: Order): 
 }
 
 async function attempt(host: Host, command: Script, doing: string): Promise<void> {
-  const { rc, stdout, stderr } = await administer(host, command, { ok: 'any' });
+  const { rc, stdout, stderr } = await runProgram(host, command, { ok: 'any' });
   if (rc !== 0) fail(`Error ${doing}: ${stdout}${stderr}`);
 }
 
@@ -51,7 +50,7 @@ export async function remount(host: Host, order: Order, extra?: string): Promise
     (await host.account()).tools === 'busybox' && order.state === 'mounted' ? `rw,${order.entry.opts}` : undefined;
   const command = sh`mount -o ${['remount', extra ?? fromTable].filter(Boolean).join(',')} ${operands(order)}`;
   if (extra) return attempt(host, command, `remounting ${name}`);
-  if ((await administer(host, command, { ok: 'any' })).rc === 0) return;
+  if ((await runProgram(host, command, { ok: 'any' })).rc === 0) return;
   await unmount(host, name);
   await mount(host, order);
 }

@@ -1,6 +1,16 @@
-import { arg, defineModule, fail, sh, type Change, type Host, type Script } from 'playbook-runner';
+import {
+  arg,
+  defineModule,
+  fail,
+  queryProgram,
+  requireProgram,
+  runProgram,
+  sh,
+  type Change,
+  type Host,
+  type Script,
+} from 'playbook-runner';
 import { linesOf, planLines, readConfig, requireOneLine, type Line } from '../config-lines.ts';
-import { administer, consult, need } from '../../shared/programs.ts';
 
 export default defineModule({
   name: 'sysctl',
@@ -31,7 +41,7 @@ export default defineModule({
     const asksKernel = state === 'present' && (reload || sysctl_set);
     const [file, live] = await Promise.all([
       readConfig(host, sysctl_file),
-      asksKernel ? consult(host, sh`${need('sysctl')}; sysctl -e -n -- ${name.trim()} || :`) : undefined,
+      asksKernel ? queryProgram(host, sh`${requireProgram('sysctl')}; sysctl -e -n -- ${name.trim()} || :`) : undefined,
     ]);
     return { file, live: live?.stdout.trim() };
   },
@@ -44,7 +54,7 @@ export default defineModule({
     const writes = planLines(file, withSetting(linesOf(file.content), name, value));
     const isStale = live !== undefined && live.replace(/\s+/g, ' ') !== value?.replace(/\s+/g, ' ');
     const shown = isStale ? { subject: name, before: `${live}\n`, after: `${value}\n` } : { subject: name };
-    const sysctl = sh`${need('sysctl')}; sysctl ${args.ignoreerrors && '-e'}`;
+    const sysctl = sh`${requireProgram('sysctl')}; sysctl ${args.ignoreerrors && '-e'}`;
     // Setting comes first, so that a value which the kernel refuses stays out of the file.
     const set: Change = {
       ...shown,
@@ -82,7 +92,7 @@ function withSetting(lines: readonly Line[], name: string, value: string | undef
 /** Some versions of sysctl end with 0 after the kernel has refused a value. */
 function strictly(command: Script, complaint: string): (host: Host) => Promise<void> {
   return async (host) => {
-    const { rc, stdout, stderr } = await administer(host, command, { ok: 'any', env: { LC_ALL: 'C' } });
+    const { rc, stdout, stderr } = await runProgram(host, command, { ok: 'any', env: { LC_ALL: 'C' } });
     const isRefused = /setting key .*: (Invalid argument|Read-only file system)$/m.test(stderr);
     if (rc !== 0 || isRefused) fail(`${complaint}: ${stdout}${stderr}`);
   };

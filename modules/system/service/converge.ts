@@ -1,6 +1,16 @@
 // What `service` and `systemd` both do.
-import { applyChanges, arg, fail, sh, type ArgsOf, type Host, type Outcome, type Task } from 'playbook-runner';
-import { administer, holds } from '../../shared/programs.ts';
+import {
+  applyChanges,
+  arg,
+  fail,
+  runProgram,
+  sh,
+  succeeds,
+  type ArgsOf,
+  type Host,
+  type Outcome,
+  type Task,
+} from 'playbook-runner';
 import type { ManagerName, Service } from './manager.ts';
 import { planService, type Wanted } from './plan.ts';
 import { readService } from './read.ts';
@@ -63,16 +73,16 @@ function finalState(state: Wanted['state']): string | undefined {
 }
 
 async function warnIfOffline({ status }: Service, host: Host, task: Task): Promise<void> {
-  if (!(await holds(host, IS_OFFLINE))) fail('Service is in unknown state', { status });
+  if (!(await succeeds(host, IS_OFFLINE))) fail('Service is in unknown state', { status });
   task.warn('systemd is offline or this is a chroot, so no service is started or stopped');
 }
 
 async function reloadSystemd(request: Request, host: Host, task: Task): Promise<void> {
   for (const command of [request.daemon_reload && 'daemon-reload', request.daemon_reexec && 'daemon-reexec']) {
     if (!command) continue;
-    const { rc, stderr } = await administer(host, sh`${systemctl(request)} ${command}`, { ok: 'any' });
+    const { rc, stderr } = await runProgram(host, sh`${systemctl(request)} ${command}`, { ok: 'any' });
     if (rc === 0) continue;
-    if (!(await holds(host, IS_OFFLINE))) fail(`failure ${rc} during ${command}: ${stderr}`);
+    if (!(await succeeds(host, IS_OFFLINE))) fail(`failure ${rc} during ${command}: ${stderr}`);
     task.warn(`${command} failed, as systemd is offline or this is a chroot`);
   }
 }

@@ -1,6 +1,5 @@
 // SysV init and OpenRC, which both run a script in /etc/init.d.
-import { sh, splitWords, type Script } from 'playbook-runner';
-import { has } from '../../shared/programs.ts';
+import { hasProgram, sh, splitWords, type Script } from 'playbook-runner';
 import type { Action, Service, ServiceManager, ServiceOptions } from './manager.ts';
 
 export const sysvinit: ServiceManager = {
@@ -10,7 +9,7 @@ export const sysvinit: ServiceManager = {
   command(action, options) {
     if (action !== 'enable' && action !== 'disable') return control(action, options, sysvScript(options));
     const { name } = options;
-    return sh`if ${has('update-rc.d')}; then update-rc.d ${name} defaults && update-rc.d ${name} ${action}
+    return sh`if ${hasProgram('update-rc.d')}; then update-rc.d ${name} defaults && update-rc.d ${name} ${action}
       else chkconfig --add ${name} && chkconfig ${name} ${action === 'enable' ? 'on' : 'off'}; fi`;
   },
 };
@@ -43,7 +42,7 @@ function runlevel(options: ServiceOptions): string {
 
 /** `service` gives the script a clean environment, where there is one. */
 function sysvScript({ name }: ServiceOptions): Script {
-  return sh`$(${has('service')} && echo 'service ' || echo /etc/init.d/)${name}`;
+  return sh`$(${hasProgram('service')} && echo 'service ' || echo /etc/init.d/)${name}`;
 }
 
 function extraWords(options: ServiceOptions): string[] {

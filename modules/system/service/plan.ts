@@ -1,6 +1,5 @@
 // From what a service is like to the changes that it needs, whichever manager it has.
-import { fail, type Change, type Host } from 'playbook-runner';
-import { administer } from '../../shared/programs.ts';
+import { fail, runProgram, type Change, type Host } from 'playbook-runner';
 import type { Action, Service, ServiceManager, ServiceOptions } from './manager.ts';
 import { readService } from './read.ts';
 
@@ -50,6 +49,6 @@ function actionFor(state: Wanted['state'], activity: Service['activity']): Actio
 }
 
 async function perform(host: Host, action: Action, options: ServiceOptions, manager: ServiceManager): Promise<void> {
-  const { rc, stdout, stderr } = await administer(host, manager.command(action, options), { ok: 'any' });
+  const { rc, stdout, stderr } = await runProgram(host, manager.command(action, options), { ok: 'any' });
   if (rc !== 0) fail(`Unable to ${action} service ${options.name}: ${stderr || stdout}`);
 }

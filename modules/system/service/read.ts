@@ -1,5 +1,4 @@
-import { sh, type Reader, type Script } from 'playbook-runner';
-import { has, withAdminPath } from '../../shared/programs.ts';
+import { hasProgram, sh, withAdminPath, type Reader, type Script } from 'playbook-runner';
 import { openrc, sysvinit } from './init-scripts.ts';
 import type { ManagerName, Service, ServiceOptions } from './manager.ts';
 import { IS_OFFLINE, systemd } from './systemctl.ts';
@@ -9,7 +8,7 @@ const MANAGERS = { systemd, openrc, sysvinit };
 /** Sets `$manager`. Where systemd is installed but not running, a chroot is its own, and a container runs scripts. */
 function detectManager(name: string): Script {
   return sh`if [ -d /run/systemd/system ]; then manager=systemd
-    elif ${has('openrc')}; then manager=openrc
+    elif ${hasProgram('openrc')}; then manager=openrc
     elif [ /sbin/init -ef /lib/systemd/systemd ] && { [ ! -f /etc/init.d/${name} ] || ${IS_OFFLINE}; }; then manager=systemd
     else manager=sysvinit
     fi`;

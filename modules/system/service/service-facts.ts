@@ -1,5 +1,4 @@
-import { defineModule, sh, type Fields, type Reader } from 'playbook-runner';
-import { has, withAdminPath } from '../../shared/programs.ts';
+import { defineModule, hasProgram, sh, withAdminPath, type Fields, type Reader } from 'playbook-runner';
 
 type Entry = Fields & { readonly name: string };
 
@@ -26,13 +25,13 @@ export default defineModule({
 async function initScripts(host: Reader): Promise<Entry[]> {
   // Red Hat's `service` has no list of its own, but its chkconfig has.
   const { stdout } = await host.query(
-    withAdminPath(sh`if ${has('chkconfig')}; then
+    withAdminPath(sh`if ${hasProgram('chkconfig')}; then
       chkconfig --list 2>/dev/null | while read -r name _ _ _ level3 _; do
         case $level3 in 3:*) ;; *) continue ;; esac
         if service "$name" status >/dev/null 2>&1 </dev/null; then sign=+; else sign=-; fi
         echo " [ $sign ]  $name $level3"
       done
-    elif ${has('service')} && ! ${has('rc-status')}; then service --status-all 2>/dev/null
+    elif ${hasProgram('service')} && ! ${hasProgram('rc-status')}; then service --status-all 2>/dev/null
     fi; true`),
   );
   return Array.from(stdout.matchAll(/^ *\[ ([+-]) \] +(\S+)(?: 3:(\w+))?$/gm), ([, sign, name = '', level3]) => ({
@@ -45,7 +44,7 @@ async function initScripts(host: Reader): Promise<Entry[]> {
 
 async function openrcServices(host: Reader): Promise<Entry[]> {
   const { stdout } = await host.query(
-    withAdminPath(sh`${has('rc-status')} || exit 0
+    withAdminPath(sh`${hasProgram('rc-status')} || exit 0
     rc-update show -v 2>/dev/null; rc-status --nocolor --servicelist 2>/dev/null; true`),
   );
   const levels = stdout.matchAll(/^ *(\S+) \|(.*)$/gm);

@@ -1,6 +1,5 @@
 import { posix } from 'node:path';
-import { fail, sh, type Script } from 'playbook-runner';
-import { need } from '../../shared/programs.ts';
+import { fail, requireProgram, sh, type Script } from 'playbook-runner';
 import { startsAtBoot } from './init-scripts.ts';
 import type { Service, ServiceManager, ServiceOptions } from './manager.ts';
 
@@ -25,7 +24,7 @@ export const systemd: ServiceManager = {
   inspect(options) {
     const { name, scope = 'system' } = options;
     // A name may also be the path of a unit file that is yet to be linked, and it is then found as a script is.
-    return sh`${need('systemctl')}
+    return sh`${requireProgram('systemctl')}
       ${systemctl(options)} is-enabled --full -- ${name} 2>/dev/null | while read -r line; do
         case $line in /*) echo has-links=yes ;; *) echo "is-enabled=$line" ;; esac
       done

@@ -8,10 +8,10 @@ import { sh } from '../../host/script.ts';
 import type { Whereabouts } from '../../project/modules/bridge.ts';
 import type { ModuleEntry } from '../../project/modules/entry.ts';
 import { declaredName } from '../../sdk/args/convert.ts';
-import { Data, toDict, toValue, type Fields } from '../../sdk/data.ts';
-import { diffField, replaceTexts } from '../../sdk/diff-field.ts';
+import { Data, toDict, toValue } from '../../sdk/data.ts';
+import { asAnsibleDiff, diffField, replaceTexts } from '../../sdk/diff-field.ts';
 import { fail, ModuleFailure } from '../../sdk/failure.ts';
-import type { Difference, Effect, Outcome } from '../../sdk/module.ts';
+import type { Effect, Outcome } from '../../sdk/module.ts';
 import { Bytes } from '../../template/python/objects.ts';
 import { splitLines } from '../../template/python/strings.ts';
 import { truthy } from '../../values/compare.ts';
@@ -137,12 +137,6 @@ export class ActionServices {
     const unasked = diffField(outcome, true, false);
     return unasked && replaceTexts(unasked, () => ({ before: '', after: '' }));
   }
-}
-
-function asAnsibleDiff({ subject, before, after, note }: Difference): Fields {
-  return note === undefined
-    ? { before_header: subject, after_header: subject, before: before ?? '', after: after ?? '' }
-    : { after_header: subject, prepared: note };
 }
 
 function withLines(fields: Dict): Dict {

@@ -6,8 +6,9 @@ import type { ModuleEntry } from '../../project/modules/entry.ts';
 import { placeOfError } from '../../project/user-code.ts';
 import type { ArgsOf, ArgSpecs } from '../../sdk/args/arg.ts';
 import type { Data } from '../../sdk/data.ts';
-import type { Prepared } from '../../sdk/execute.ts';
 import type { Module, Outcome } from '../../sdk/module.ts';
+import type { Prepared } from '../../sdk/stages.ts';
+import type { CallOptions } from '../../sdk/task.ts';
 import type { TargetOptions } from './connect.ts';
 import type { InputTracker } from './input-tracker.ts';
 import type { Step } from './step.ts';
@@ -23,7 +24,7 @@ export interface PendingStep {
 }
 
 /** A module with its arguments rendered. It may be run more than once. */
-export interface Call extends TargetOptions {
+export interface Call extends TargetOptions, CallOptions {
   readonly step: Step;
   readonly entry: ModuleEntry;
   readonly module: Module;

@@ -6,7 +6,7 @@ import { readVariableFile } from '../../files/variable-files.ts';
 import { whole } from '../../project/written.ts';
 import { Data, toDict, toValue, type Fields } from '../../sdk/data.ts';
 import type { Outcome } from '../../sdk/module.ts';
-import type { Task, TaskInternals } from '../../sdk/task.ts';
+import type { CallOptions, Task, TaskInternals } from '../../sdk/task.ts';
 import { toJson } from '../../values/json.ts';
 import { toText } from '../../values/print.ts';
 import type { Dict, Value } from '../../values/value.ts';
@@ -28,11 +28,11 @@ export function taskApi(call: CheckedCall): Task {
     signal,
     delegated: delegate !== undefined,
     extraArgs,
-    shared,
-    call: (name, args) => callOther(call, name, args),
+    shared: shared ?? call.delegation?.shared,
+    call: (name, args, options?: CallOptions) => callOther(call, name, args, options),
     warn: (message) => void call.warnings.push(message),
     hostName: host,
-    check: step.check,
+    check: call.check ?? step.check,
     diff: step.diff,
     verbosity: run.settings.get('DEFAULT_VERBOSITY'),
     playbookFolder,
@@ -67,7 +67,7 @@ export function taskApi(call: CheckedCall): Task {
   };
 }
 
-async function callOther(caller: CheckedCall, name: string, args: Fields): Promise<Outcome> {
+async function callOther(caller: CheckedCall, name: string, args: Fields, options?: CallOptions): Promise<Outcome> {
   const { step, tainted, delegate, tracker, warnings, signal, background, party, runModule, beforeChange } = caller;
   const entry = step.run.options.project.modules.require(name, step.task.context, step.task.at);
   const passed = Object.entries(args).filter(([, value]) => value !== undefined);
@@ -75,7 +75,7 @@ async function callOther(caller: CheckedCall, name: string, args: Fields): Promi
   for (const [key, value] of passed)
     given.set(key, { ...(caller.given.get(key) ?? whole(null)), value: toValue(value) });
   const inherited = { step, tainted, delegate, tracker, warnings, signal, background, party, runModule, beforeChange };
-  return runModule({ ...inherited, entry, module: await entry.load(), given, caller });
+  return runModule({ ...inherited, entry, module: await entry.load(), given, caller, check: caller.check, ...options });
 }
 
 function internalsOf(step: Step, signal: AbortSignal): TaskInternals {

@@ -1,5 +1,4 @@
 // Owner, group, mode, SELinux context and file system attributes: what differs, and the commands that settle it.
-import type { Account } from '../host.ts';
 import { sh, type Script, type Word } from '../script.ts';
 import type { Setting } from './inspect.ts';
 import { formatMode, resolveMode } from './mode.ts';
@@ -33,15 +32,21 @@ export interface Adjustment {
 /** What `wanted` would change, in the order in which it has to be done. */
 export function adjustmentsFor(present: Present, wanted: Attributes, setting: Setting): Adjustment[] {
   const owners = [
-    numberFor('owner', wanted.owner, present.uid, present.owner, setting.users),
-    numberFor('group', wanted.group, present.gid, present.group, setting.groups),
+    numberFor('owner', wanted.owner, present.uid, present.owner, setting.ids),
+    numberFor('group', wanted.group, present.gid, present.group, setting.ids),
   ];
   const mode = modeFor(present, wanted.mode, setting.account.umask, owners.some(Boolean));
   const times = (['atime', 'mtime'] as const).map((name) => {
     const [before, after] = [present[name], wanted[name]];
     return after === undefined || after === before || present.kind === 'link' ? undefined : { name, before, after };
   });
-  const all = [contextFor(present, wanted), ...owners, mode, ...times, flagsFor(present, wanted.attributes)];
+  const all = [
+    setting.selinux ? contextFor(present, wanted) : undefined,
+    ...owners,
+    mode,
+    ...times,
+    flagsFor(present, wanted.attributes),
+  ];
   return all.filter((adjustment) => adjustment !== undefined);
 }
 
@@ -50,10 +55,12 @@ function numberFor(
   wanted: string | undefined,
   number: number | undefined,
   named: string | undefined,
-  known: Setting['users'],
+  known: Setting['ids'],
 ): Adjustment | undefined {
   if (wanted === undefined) return undefined;
-  const after = /^\d+$/.test(wanted) ? Number(wanted) : (known.get(wanted) ?? wanted);
+  const after = /^\d+$/.test(wanted)
+    ? Number(wanted)
+    : (known[`${name === 'owner' ? 'user' : 'group'} ${wanted}`] ?? wanted);
   return after === number || after === named ? undefined : { name, before: number, after };
 }
 
@@ -96,7 +103,7 @@ function flagsFor({ flags = '' }: Present, wanted: string | undefined): Adjustme
 }
 
 /** Commands that make the same adjustments to each of `files`. */
-export function adjustCommands(adjustments: readonly Adjustment[], files: Word, account: Account): Script[] {
+export function adjustCommands(adjustments: readonly Adjustment[], files: Word, account: Setting['account']): Script[] {
   const after = Object.fromEntries(adjustments.map((adjustment) => [adjustment.name, adjustment.after]));
   const { secontext, owner, group, mode, attributes } = after;
   const commands: Script[] = [];
@@ -104,7 +111,7 @@ export function adjustCommands(adjustments: readonly Adjustment[], files: Word, 
     const options = secontext.flatMap((part, index) => (part ? [`-${'urtl'[index]}`, part] : []));
     const refusal = sh`{ echo 'the SELinux label _default is not supported: name the label' >&2; false; }`;
     const relabel = secontext.includes('_default') ? refusal : sh`chcon -h ${options} ${files}`;
-    commands.push(sh`[ ! -e /sys/fs/selinux/enforce ] || ${relabel}`);
+    commands.push(relabel);
   }
   if (typeof owner === 'string') commands.push(requireAccount('chown', 'user', owner, files));
   if (typeof group === 'string') commands.push(requireAccount('chgrp', 'group', group, files));

@@ -1,7 +1,7 @@
 // Changes other than to a file's content: folders, links and attributes.
 import { posix } from 'node:path';
 import { decodeUtf8 } from '../../text/stray-bytes.ts';
-import type { Account, Host } from '../host.ts';
+import type { Host } from '../host.ts';
 import { sh, type Script } from '../script.ts';
 import { adjustCommands, adjustmentsFor, type Attributes, type Present } from './attributes.ts';
 import type { RemoteFile } from './inspect.ts';
@@ -48,10 +48,10 @@ export function makeLink(host: Host, place: RemoteFile, target: string, hard: bo
 /** Runs the commands in turn and then, in the same round trip, looks at `path` if there is one. */
 export async function runAndStat(
   host: Host,
-  account: Account,
   commands: readonly Script[],
-  path: string | undefined,
+  path?: string,
 ): Promise<FileStat | undefined> {
+  const account = await host.account();
   const marker = newMarker();
   const look = path === undefined ? [] : [sh`${statCommand(account)} ${operand(path)}`];
   const { bytes } = await host.run(

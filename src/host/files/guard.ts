@@ -1,6 +1,5 @@
 // Checking on the host, in the same request as a change, that what it replaces is still what was read.
 import { posix } from 'node:path';
-import type { RunnerError } from '../../errors/error.ts';
 import { CommandFailed } from '../failure.ts';
 import type { Account } from '../host.ts';
 import { sh, type Script } from '../script.ts';
@@ -9,15 +8,19 @@ import type { RemoteFile } from './inspect.ts';
 import { anchored, operand, word } from './names.ts';
 import { defineFormat, statCommand } from './stat.ts';
 import { CLEAN_UP } from './temporary.ts';
-import { toolsOf, usePlainPath, type Algorithm } from './tools.ts';
+import { toolsOf, type Algorithm } from './tools.ts';
 
 /** EX_TEMPFAIL. Other programs use it too, so the complaint must match as well. */
 const STALE = 75;
 const COMPLAINT = 'was changed by something else after it was read';
 
 /** Whether a command stopped because one of the checks below did not hold. */
-export function isStale(error: unknown): error is RunnerError {
-  return error instanceof CommandFailed && error.output.rc === STALE && error.message.endsWith(COMPLAINT);
+export function saysStale({ rc, stderr }: CommandFailed['output']): boolean {
+  return rc === STALE && stderr.trimEnd().endsWith(COMPLAINT);
+}
+
+export function isStale(error: unknown): error is CommandFailed {
+  return error instanceof CommandFailed && saysStale(error.output);
 }
 
 /**
@@ -63,7 +66,7 @@ export function requireOutput(account: Account, subject: string, command: Script
 export function removeIfUnchanged(account: Account, file: RemoteFile): Script {
   const lock = lockFolder(word(posix.dirname(anchored(file.realPath))));
   const steps = [lock, defineFormat(account, ''), requireUnchanged(account, file), sh`rm -rf ${operand(file.path)}`];
-  return sh`(${usePlainPath(account)}; ${sh.all(steps)})`;
+  return sh`(${sh.all(steps)})`;
 }
 
 /** Stops the script unless the file is still absent, or has the mode, owner and content that were read. It needs `$format`. */

@@ -60,14 +60,13 @@ export interface RemoteFile {
   readonly setting: Setting;
 }
 
-/** What planning needs to know of the host. A name that was looked up in vain maps to undefined. */
+/** What planning needs to know of the host, as plain data. */
 export interface Setting {
-  readonly account: Account;
-  readonly users: ReadonlyMap<string, number | undefined>;
-  readonly groups: ReadonlyMap<string, number | undefined>;
+  readonly account: Pick<Account, 'uid' | 'gid' | 'umask' | 'tools'>;
+  readonly selinux: boolean;
+  /** The numbers of the names that were looked up and found, under keys such as `user deploy` and `group adm`. */
+  readonly ids: Readonly<Record<string, number>>;
 }
-
-const NO_NAMES: Setting['users'] = new Map();
 
 export async function inspectFile(host: Reader, path: string, options: InspectOptions = {}): Promise<RemoteFile> {
   operand(path); // A name that cannot be spelled must fail alone, not with the batch.
@@ -78,10 +77,13 @@ export async function inspectFile(host: Reader, path: string, options: InspectOp
     batch.sight(path, { follow, algorithm: checksum === true ? 'sha1' : checksum || undefined }),
     options.content ? batch.read(path, options.content === 'for-diff') : undefined,
     options.attributes ? batch.flags(path) : undefined,
-    options.owner === undefined ? NO_NAMES : batch.number('user', options.owner),
-    options.group === undefined ? NO_NAMES : batch.number('group', options.group),
+    options.owner === undefined ? undefined : batch.number('user', options.owner),
+    options.group === undefined ? undefined : batch.number('group', options.group),
   ]);
-  return describe(path, sighting, follow, { content, flags, setting: { account, users, groups } });
+  const { uid, gid, umask, tools } = account;
+  const selinux = sighting.ancestorTests.includes('s');
+  const setting = { account: { uid, gid, umask, tools }, selinux, ids: { ...users, ...groups } };
+  return describe(path, sighting, follow, { content, flags, setting });
 }
 
 type Extras = Pick<RemoteFile, 'content' | 'flags' | 'setting'>;
@@ -198,15 +200,15 @@ class Batch {
     });
   }
 
-  async number(kind: 'user' | 'group', name: string): Promise<Setting['users']> {
+  async number(kind: 'user' | 'group', name: string): Promise<Setting['ids']> {
     const { account } = this;
-    if (/^\d+$/.test(name)) return NO_NAMES;
-    if (name === 'root' && (kind === 'user' || account.tools !== 'bsd')) return new Map([[name, 0]]);
+    if (/^\d+$/.test(name)) return {};
+    if (name === 'root' && (kind === 'user' || account.tools !== 'bsd')) return { [`${kind} root`]: 0 };
     return this.#once(`${kind} ${name}`, async () => {
       const find = kind === 'user' ? sh`printf ::; id -u -- "$name"` : toolsOf(account).findGroup;
       const { stdout } = await this.host.query(sh`${usePlainPath(account)}; name=${name}; ${find}`, { ok: 'any' });
       const digits = /^[^:]*:[^:]*:(\d+)/.exec(stdout)?.[1];
-      return new Map([[name, digits === undefined ? undefined : Number(digits)]]);
+      return digits === undefined ? {} : { [`${kind} ${name}`]: Number(digits) };
     });
   }
 

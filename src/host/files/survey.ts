@@ -14,7 +14,7 @@ export interface Depth {
 export interface Sighting {
   /** The letters of the shell's file tests that hold for the path. */
   readonly tests: string;
-  /** How many folders above it are missing, and the tests that hold for the nearest thing above that is not. */
+  /** How many folders above it are missing, and the tests that hold for the nearest thing above that is not. `s` is for SELinux. */
   readonly missingFolders: number;
   readonly ancestorTests: string;
   readonly stat: FileStat | undefined;
@@ -27,7 +27,8 @@ export interface Sighting {
 // Built-ins only, and it prints nothing, as each print is a packet.
 // `$links` and `$files` collect references to the arguments, such as "${3}", and never a name.
 const TEST_EACH = sh`
-i=0 any= links= files= seen= rows=
+i=0 any= links= files= seen= rows= selinux=
+[ ! -e /sys/fs/selinux/enforce ] || selinux=s
 for p do
   i=$((i + 1)) t=
   [ ! -L "$p" ] || t=L any=1 links="$links \"\$""{$i}\""
@@ -50,7 +51,7 @@ for p do
     [ ! -w "$p" ] || a=$a'w'
     [ ! -g "$p" ] || a=$a'g'
   fi
-  rows="$rows$t $n $a,"
+  rows="$rows$t $n $a$selinux,"
 done`;
 
 export async function survey(host: Reader, account: Account, paths: string[], depth: Depth): Promise<Sighting[]> {

@@ -93,7 +93,7 @@ function isoTime(seconds: number): string {
   return new Date(seconds * 1000).toISOString().slice(0, 19);
 }
 
-export function toolsOf(account: Account): Tools {
+export function toolsOf(account: Pick<Account, 'tools'>): Tools {
   return TOOLS[account.tools];
 }
 

@@ -48,7 +48,7 @@ const LAST_MEMBER = 'end';
 /** Folders must come before what they hold. False if nothing was done because the host has no `tar`. */
 export async function deliver(host: Host, folder: string, arrivals: readonly Arrival[]): Promise<boolean> {
   const { setting } = arrivals[0]!.before;
-  const { account } = setting;
+  const account = await host.account();
   const prefix = folder === '.' ? /^(\.\/)?/ : new RegExp(`^[^]{${folder.length}}/*`);
   const items = arrivals.map((arrival) => ({ ...arrival, name: arrival.before.path.replace(prefix, '') }));
   const staged = (name: string): Script => sh`"$temporary"/${word(`${STAGED}/${name}`)}`;

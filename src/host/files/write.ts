@@ -56,7 +56,7 @@ export async function writeFile(
   options: WriteOptions,
   first: readonly Script[],
 ): Promise<Written> {
-  const { account } = before.setting;
+  const account = await host.account();
   const [marker, verdict] = [newMarker(), newMarker()];
   const target = operand(before.realPath);
   const backup = options.backup && before.exists && !before.link?.dangling ? backupName(before.path) : undefined;

@@ -3,6 +3,7 @@ import { Unreachable } from '../../../host/failure.ts';
 import type { Reader } from '../../../host/host.ts';
 import type { ArgsOf, ArgSpecs } from '../../../sdk/args/arg.ts';
 import type { Outcome } from '../../../sdk/module.ts';
+import { readOnly } from '../../../sdk/read-only.ts';
 import type { Answer, Cluster } from '../../../sdk/task.ts';
 import { remember } from '../../../values/remember.ts';
 import { inModule, type CheckedCall } from '../call.ts';
@@ -22,14 +23,14 @@ export async function clusterStep(call: CheckedCall, next: Next<CheckedCall, Out
   return barrier && !call.caller ? step.run.forks(next, { ...call, shared }) : next({ ...call, shared });
 }
 
-async function runCluster({ step, module }: CheckedCall, members: readonly ClusterMember[]): Promise<unknown> {
+async function runCluster({ step, module, check }: CheckedCall, members: readonly ClusterMember[]): Promise<unknown> {
   const { run, task, taskRun } = step;
   const { stores, unlimitedHosts } = taskRun.batch.playRun;
   const cluster: Cluster<ArgsOf<ArgSpecs>> = {
     members: members.map(({ host, args }) => ({ host, args })),
     playHosts: unlimitedHosts,
     store: remember(stores, module.name, () => new Map()),
-    check: step.check,
+    check: check ?? step.check,
     playbookFolder: task.context.playbookFolder,
     match: (pattern) => [...run.inventory.match(pattern)],
     groupsOf: (host) => [...run.inventory.groupNames(host)],
@@ -43,7 +44,7 @@ async function runCluster({ step, module }: CheckedCall, members: readonly Clust
 async function ask<T>(step: Step, look: (host: Reader) => Promise<T>): Promise<Answer<T>> {
   const { connections, signal } = step.run.options;
   try {
-    return { value: await look(connections.host(targetOf(step, { signal, unprivileged: true }))) };
+    return { value: await look(readOnly(connections.host(targetOf(step, { signal, unprivileged: true })))) };
   } catch (error) {
     if (error instanceof Unreachable) return { unreachable: error.message };
     throw error;

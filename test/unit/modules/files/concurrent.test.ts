@@ -64,3 +64,14 @@ test.each([
   expect((await project.play()).recap.a).toMatchObject(recap);
   expect(project.read('conf').includes('new')).toBe('changed' in recap);
 });
+
+test('two runs that each add 10 jobs to a crontab leave 20', async () => {
+  const project = scratchProject({
+    'bin/crontab': '#!/bin/sh\nif [ "$1" = -l ]; then cat table; else cat >table.$$ && mv table.$$ table; fi',
+    'site.yml': playbook(`- { cron: { name: '{{ who }}{{ item }}', job: ls }, loop: '{{ range(10) | list }}' }`),
+  });
+  const env = { PATH: `${project.path('bin')}:${process.env.PATH}` };
+  const runs = await Promise.all(['a', 'b'].map((who) => project.play(['-e', `who=${who}`], { env })));
+  for (const run of runs) run.succeeded();
+  expect(project.read('table').match(/^#Ansible: /gm)).toHaveLength(20);
+});

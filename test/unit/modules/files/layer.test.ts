@@ -7,6 +7,7 @@ import {
   encodeText,
   inspectFile,
   listFolder,
+  openText,
   planFile,
   planTree,
   resolveMode,
@@ -14,7 +15,6 @@ import {
 } from 'playbook-runner';
 import type { Change, Host } from 'playbook-runner';
 import { expect, test } from 'vitest';
-import { openText } from '../../../../modules/files/shared/text-file.ts';
 import { tarStream } from '../../../../src/host/files/archive.ts';
 import { writeFile } from '../../../../src/host/files/write.ts';
 import { rig } from '../../host/support.ts';

@@ -1,5 +1,6 @@
 // Text in the encodings that playbooks name, by Python's names for them.
-import { decodeText, encodeText, fail } from 'playbook-runner';
+import { fail } from './failure.ts';
+import { decodeText, encodeText } from './text.ts';
 
 export interface Codec {
   decode(bytes: Buffer): string;

@@ -1,5 +1,7 @@
 // A file opened for editing. Editors see plain lines; its byte order mark and line endings are put back on saving.
+import type { RemoteFile } from '../host/files/inspect.ts';
 import { codecFor } from './encodings.ts';
+import { fail } from './failure.ts';
 
 export interface TextFile {
   readonly text: string;
@@ -11,12 +13,15 @@ export function splitLines(text: string): string[] {
   return text.match(/[^\n]*\n|[^\n]+/g) ?? [];
 }
 
-export function ended(text: string): string {
-  return text.endsWith('\n') ? text : `${text}\n`;
+/** Takes a file that was inspected with its content. One that is masked, by a link to /dev/null, reads as empty. */
+export function requireEditable(file: RemoteFile): RemoteFile {
+  if (file.kind === 'character' && file.realPath === '/dev/null') return { ...file, content: Buffer.alloc(0) };
+  if (file.exists && !file.content && !file.link?.dangling) fail(`${file.path} is a ${file.kind}, not a regular file`);
+  return file;
 }
 
 /** With `raw`, carriage returns stay in the text, for an edit that is about them. */
-export function openText(bytes: Buffer | undefined, encoding: string, raw = false): TextFile {
+export function openText(bytes: Buffer | undefined, encoding = 'utf-8', raw = false): TextFile {
   const codec = codecFor(encoding, bytes);
   const whole = codec.decode(bytes ?? Buffer.alloc(0));
   const mark = whole.startsWith('\ufeff') ? '\ufeff' : '';

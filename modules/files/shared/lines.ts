@@ -1,0 +1,3 @@
+export function ended(text: string): string {
+  return text.endsWith('\n') ? text : `${text}\n`;
+}

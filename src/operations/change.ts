@@ -1,0 +1,54 @@
+// What a plan is made of.
+import type { Host } from '../host/host.ts';
+import type { Script } from '../host/script.ts';
+
+/** What may be handed back: plain data, maps and `Data`. A whole number is an integer; undefined fields are left out. */
+export type Returnable = null | undefined | boolean | number | bigint | string | object;
+
+export type Fields = Readonly<Record<string, Returnable>>;
+
+/** What `--diff` shows. Text is compared line by line, anything else as JSON. */
+export interface Difference {
+  readonly subject: string;
+  readonly before?: Returnable;
+  readonly after?: Returnable;
+  /** Shown in place of a comparison, as for a binary file or a package manager's own account. */
+  readonly note?: string | undefined;
+}
+
+/** Either an `Operation`, or an opaque change with an `apply` of the module's own. */
+export interface Change extends Difference {
+  /** Never reached in check mode. Commands that follow one another share a round trip. Returned fields join the result. */
+  readonly apply: Script | ((host: Host) => Promise<Fields | void>);
+}
+
+/** A change that is data: everything about it follows from its `kind` and its `data`. */
+export interface Operation<Input = unknown, Output = unknown> extends Change {
+  readonly kind: string;
+  readonly data: Input;
+  /** Never set. It tells `outputOf` the type of what applying gives. */
+  readonly output?: Output;
+}
+
+/** What applying an operation of this task gave, or undefined if it has not been applied. */
+export type OutputOf = <Output>(operation: Change & { readonly output?: Output }) => Output | undefined;
+
+/** The part of the task that an operation may use while it is applied. */
+export interface ApplyContext {
+  readonly signal: AbortSignal;
+  warn(message: string): void;
+}
+
+/** The one home of a kind of operation. Its data says what was found and what is wanted. */
+export interface OperationKind<Input = unknown, Output = unknown> {
+  readonly name: string;
+  /** Such as `file:/etc/motd`. Changes to one resource of a machine take turns. */
+  resources(data: Input): readonly string[];
+  /** All that it changes, the main thing first. */
+  diff(data: Input): readonly Difference[];
+  apply(data: Input, host: Host, context: ApplyContext): Promise<Output>;
+  /** Takes the place of `apply` for several that follow one another. They then give no output. */
+  applyTogether?(all: readonly Input[], host: Host, context: ApplyContext): Promise<void>;
+  /** What its output adds to the task's result. */
+  fields?(output: Output): Fields;
+}

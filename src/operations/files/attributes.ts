@@ -1,0 +1,23 @@
+import { adjustCommands, adjustmentsFor, type Adjustment } from '../../host/files/attributes.ts';
+import { presentOf, runAndStat } from '../../host/files/change.ts';
+import { operand } from '../../host/files/names.ts';
+import type { Written } from '../../host/files/write.ts';
+import { defineOperation } from '../operation.ts';
+import { difference, fileResources, type FileChange } from './shared.ts';
+
+/** Empty for a file that is absent. */
+export function adjustmentsOf({ found, wanted }: FileChange): Adjustment[] {
+  const present = presentOf(found);
+  return present ? adjustmentsFor(present, wanted, found.setting) : [];
+}
+
+export const setAttributes = defineOperation<FileChange, Written>({
+  name: 'file.attributes',
+  resources: fileResources,
+  diff: (data) => [difference(data.found.path, adjustmentsOf(data))],
+  async apply(data, host) {
+    const { realPath, setting } = data.found;
+    const commands = adjustCommands(adjustmentsOf(data), operand(realPath), setting.account);
+    return { stat: await runAndStat(host, commands, realPath) };
+  },
+});

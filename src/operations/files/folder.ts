@@ -1,0 +1,23 @@
+import { adjustmentsFor } from '../../host/files/attributes.ts';
+import { makeFolders, presentWhenMade, runAndStat } from '../../host/files/change.ts';
+import type { Written } from '../../host/files/write.ts';
+import type { Difference } from '../change.ts';
+import { defineOperation } from '../operation.ts';
+import { difference, fileResources, type FileChange } from './shared.ts';
+
+/** For a folder at `path`, which is `found` or one above it. */
+export function newFolderDiff(path: string, { found, wanted }: FileChange): Difference {
+  const adjustments = adjustmentsFor(presentWhenMade(found, 'directory'), wanted, found.setting);
+  return difference(path, [{ name: 'state', before: 'absent', after: 'directory' }, ...adjustments]);
+}
+
+/** Makes a folder and those above it. Each gets the attributes. */
+export const makeFolder = defineOperation<FileChange, Written>({
+  name: 'file.folder',
+  resources: fileResources,
+  diff: (data) => [data.found.path, ...data.found.parent.missing].map((path) => newFolderDiff(path, data)),
+  async apply({ found, wanted }, host) {
+    const commands = makeFolders(found, [...found.parent.missing, found.realPath], wanted);
+    return { stat: await runAndStat(host, commands, found.realPath) };
+  },
+});

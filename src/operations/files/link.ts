@@ -1,0 +1,33 @@
+import { adjustCommands, adjustmentsFor, type Adjustment } from '../../host/files/attributes.ts';
+import { makeLink, presentWhenMade, runAndStat } from '../../host/files/change.ts';
+import { operand } from '../../host/files/names.ts';
+import type { Written } from '../../host/files/write.ts';
+import { defineOperation } from '../operation.ts';
+import { difference, type FileChange } from './shared.ts';
+
+export interface Link extends FileChange {
+  readonly target: string;
+  readonly hard: boolean;
+}
+
+function adjustmentsOf({ found, wanted }: Link): Adjustment[] {
+  return adjustmentsFor(presentWhenMade(found, 'link'), wanted, found.setting);
+}
+
+export const link = defineOperation<Link, Written>({
+  name: 'file.link',
+  resources: ({ found }) => [`file:${found.path}`],
+  diff(data) {
+    const { found, target, hard } = data;
+    const state = { name: 'state', before: found.kind, after: hard ? 'hard' : 'link' };
+    const src = { name: 'src', before: found.link?.target, after: target };
+    if (found.link && !hard) return [difference(found.path, [src, ...adjustmentsOf(data)])];
+    // The first is all that Ansible tells of a new link.
+    return [difference(found.path, [state, ...adjustmentsOf(data)]), difference(found.path, [src])];
+  },
+  async apply(data, host) {
+    const { found, target, hard } = data;
+    const settle = adjustCommands(adjustmentsOf(data), operand(found.path), found.setting.account);
+    return { stat: await runAndStat(host, [...makeLink(host, found, target, hard), ...settle], found.path) };
+  },
+});

@@ -1,0 +1,100 @@
+// Making operations, and applying, showing and locking changes of any kind.
+import { isStale } from '../host/files/guard.ts';
+import type { Host } from '../host/host.ts';
+import { Script, sh } from '../host/script.ts';
+import type { ApplyContext, Change, Difference, Fields, Operation, OperationKind } from './change.ts';
+import { StalePlan } from './failure.ts';
+
+/** An operation's way to its kind. A symbol survives spreading, and stays out of JSON and of clones. */
+const KIND = Symbol('kind');
+
+export interface DefinedOperation<Input = unknown, Output = unknown> extends OperationKind<Input, Output> {
+  plan(data: Input): Operation<Input, Output>;
+}
+
+export function defineOperation<Input, Output>(kind: OperationKind<Input, Output>): DefinedOperation<Input, Output> {
+  return { ...kind, plan: (data) => operationOf(kind, data) };
+}
+
+/** @internal */
+export function operationOf<Input, Output>(kind: OperationKind<Input, Output>, data: Input): Operation<Input, Output> {
+  const main = kind.diff(data)[0] ?? { subject: kind.resources(data)[0] ?? kind.name };
+  const operation = { ...main, kind: kind.name, data, [KIND]: kind } as unknown as Operation<Input, Output>;
+  // Any change can be applied by hand. This is not enumerable, so a copy that is given an `apply` of its own is opaque.
+  return Object.defineProperty(operation, 'apply', { value: (host: Host) => applyChanges([operation], host) });
+}
+
+const opaqueFunction: OperationKind<(host: Host) => Promise<Fields | void>, Fields | void> = {
+  name: 'function',
+  resources: () => [],
+  diff: () => [],
+  apply: (work, host) => work(host),
+  fields: (fields) => fields ?? {},
+};
+
+const opaqueScript: OperationKind<Script, unknown> = {
+  name: 'script',
+  resources: () => [],
+  diff: () => [],
+  apply: (script, host) => host.run(script),
+  async applyTogether(scripts, host) {
+    await host.run(sh.all(scripts));
+  },
+};
+
+/** @internal */
+export function isOperation(change: Change): change is Operation & { readonly [KIND]: OperationKind } {
+  return KIND in change && !Object.prototype.propertyIsEnumerable.call(change, 'apply');
+}
+
+function partsOf(change: Change): { kind: OperationKind; data: unknown } {
+  if (isOperation(change)) return { kind: change[KIND], data: change.data };
+  return { kind: change.apply instanceof Script ? opaqueScript : opaqueFunction, data: change.apply };
+}
+
+/** @internal */
+export function resourcesOf(change: Change): readonly string[] {
+  return isOperation(change) ? change[KIND].resources(change.data) : [resourceNamed(change.subject)];
+}
+
+/** @internal The resource of a change that has only a subject, which for a file is its path. */
+export function resourceNamed(subject: string): string {
+  return subject.startsWith('/') ? `file:${subject}` : subject;
+}
+
+/** @internal The main difference is the change's own, since a module may have reworded it in a copy. */
+export function differencesOf(change: Change): Difference[] {
+  const further = isOperation(change) ? change[KIND].diff(change.data).slice(1) : [];
+  return [change, ...further]
+    .map(({ subject, before, after, note }) => ({ subject, before, after, note }))
+    .filter(({ before, after, note }) => (before ?? after ?? note) !== undefined);
+}
+
+/** For an action, which applies its own plans. It gives the fields that the changes add to the result. */
+export function applyChanges(changes: readonly Change[], host: Host): Promise<Fields> {
+  return applyInOrder(changes, host, { signal: new AbortController().signal, warn: () => {} }, new Map());
+}
+
+/** @internal Each change enters `outputs` once it is made, so that a caller can tell how far a failed plan got. */
+export async function applyInOrder(
+  changes: readonly Change[],
+  host: Host,
+  context: ApplyContext,
+  outputs: Map<Change, unknown>,
+): Promise<Fields> {
+  const fields = {};
+  const parts = changes.map(partsOf);
+  try {
+    for (let start = 0, end = 1; start < changes.length; start = end++) {
+      const { kind, data } = parts[start]!;
+      while (kind.applyTogether && parts[end]?.kind === kind) end++;
+      const all = parts.slice(start, end).map((part) => part.data);
+      const output = await (all.length > 1 ? kind.applyTogether!(all, host, context) : kind.apply(data, host, context));
+      if (all.length === 1) Object.assign(fields, kind.fields?.(output));
+      for (const change of changes.slice(start, end)) outputs.set(change, output);
+    }
+  } catch (error) {
+    throw isStale(error) ? new StalePlan(error.message) : error;
+  }
+  return fields;
+}

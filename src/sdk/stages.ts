@@ -1,0 +1,156 @@
+// Takes a planned module through its stages, and adds up what they give.
+import type { Host } from '../host/host.ts';
+import type { Change, Fields, OutputOf } from '../operations/change.ts';
+import { applyInOrder, differencesOf, resourcesOf } from '../operations/operation.ts';
+import { defaultDiff } from './diff-field.ts';
+import { fail, isUnreachable, StalePlan } from './failure.ts';
+import type { Outcome } from './module.ts';
+import type { Delegation, Plan, Stage } from './plan.ts';
+import { READING_HINT, readOnly, removeTemporary, type ReadOnlyHost } from './read-only.ts';
+import type { Task } from './task.ts';
+
+export interface Prepared {
+  /** Finishing is certain to change nothing, on the host or in the run. */
+  readonly idle: boolean;
+  /** Finishing may change the host. A plan tells which resources. */
+  readonly applies: boolean;
+  readonly resources: readonly string[];
+  finish(): Promise<Progress>;
+  /** Reads and plans the same anew. */
+  readonly again: () => Promise<Prepared>;
+}
+
+export interface Progress extends Outcome {
+  /** Present if the task has a further stage, which this reads and plans. */
+  readonly next?: () => Promise<Prepared>;
+}
+
+/** One task's work on one host. */
+export class Stages {
+  /** The task as the module gets it. */
+  readonly task: Task;
+  private readonly reader: ReadOnlyHost;
+  private readonly folders: string[] = [];
+  private readonly outputs = new Map<Change, unknown>();
+  private readonly outputOf = ((change) => this.outputs.get(change)) as OutputOf;
+  private readonly rescues: NonNullable<Plan['rescue']>[] = [];
+  private total: Outcome = { result: { changed: false } };
+  private isApplying = false;
+
+  constructor(
+    private readonly host: Host,
+    private readonly given: Task,
+  ) {
+    this.reader = readOnly(host, this.folders);
+    const call: Task['call'] = (module, args) => (this.isApplying ? given.call(module, args) : this.ask(module, args));
+    this.task = Object.create(given, { call: { value: call, enumerable: true } }) as Task;
+  }
+
+  /** Reads and plans up to the first stage that has something to apply, which in check mode is to the end. */
+  async prepare(first: Stage | Delegation): Promise<Prepared> {
+    const { check } = this.given;
+    const plans: Plan[] = [];
+    let next: Plan['next'] | Plan['preview'] = first;
+    let pending: Plan | undefined;
+    try {
+      while (next && !('module' in next) && !pending) {
+        const plan: Plan = 'read' in next ? await this.planOf(next) : { changes: [], ...next };
+        if (!check && (plan.changes.length > 0 || plan.problem)) pending = plan;
+        else plans.push(plan);
+        next = (check && plan.changes.length > 0 && plan.preview) || plan.next;
+      }
+    } catch (error) {
+      await this.abandon(error);
+    }
+    const delegation = !pending && next && 'module' in next ? next : undefined;
+    return {
+      idle: !pending && !delegation && !plans.some(({ effects }) => effects?.length),
+      applies: Boolean(pending?.changes.length),
+      resources: pending ? [...new Set(pending.changes.flatMap(resourcesOf))] : [],
+      finish: () => this.finish(plans, pending, delegation).catch((error) => this.abandon(error)),
+      again: () => this.prepare(first),
+    };
+  }
+
+  private async planOf(stage: Stage): Promise<Plan> {
+    return stage.plan(await stage.read(this.reader, this.outputOf));
+  }
+
+  private async finish(plans: Plan[], pending: Plan | undefined, delegation?: Delegation): Promise<Progress> {
+    const fields = pending && (await this.apply(pending));
+    for (const plan of plans) this.add(outcomeOf(plan));
+    if (pending) this.add(outcomeOf(pending, fields));
+    const next = pending?.next;
+    if (next) return { ...this.total, next: () => this.prepare(next) };
+    if (delegation) this.add(await this.given.call(delegation.module, delegation.args, { delegation }));
+    if (this.total.result.failed === true) await this.rescue(new Error(this.total.result.msg as string));
+    if (this.folders.length > 0) await removeTemporary(this.host, this.folders);
+    return { ...this.total, diff: this.total.diff ?? defaultDiff(this.total.differences) };
+  }
+
+  private async apply({ changes, result, problem, report, rescue }: Plan): Promise<Fields> {
+    if (problem) fail(problem.message, problem.fields, problem.hint);
+    if (rescue) this.rescues.push(rescue);
+    this.isApplying = true;
+    try {
+      const fields = await applyInOrder(changes, this.host, this.given, this.outputs);
+      return { ...fields, ...report?.(this.outputOf) };
+    } catch (error) {
+      if (!(error instanceof StalePlan)) throw error;
+      // The next plan will no longer hold the changes that were made before the stale one.
+      const made = changes.filter((change) => this.outputs.has(change));
+      this.add(outcomeOf({ changes: made, result: result?.changed === false ? { changed: false } : {} }));
+      if (rescue) this.rescues.pop();
+      throw error;
+    } finally {
+      this.isApplying = false;
+    }
+  }
+
+  /** A later stage's fields win, except that the task is changed if any stage was. */
+  private add({ result, effects = [], differences = [], diff, show, unpredicted }: Outcome): void {
+    const { total } = this;
+    this.total = {
+      result: { ...total.result, ...result, changed: total.result.changed || (result.changed ?? false) },
+      effects: effects.length > 0 ? [...(total.effects ?? []), ...effects] : total.effects,
+      differences: [...(total.differences ?? []), ...differences],
+      diff: diff ?? total.diff,
+      show,
+      unpredicted: unpredicted ?? total.unpredicted,
+    };
+  }
+
+  private async abandon(error: unknown): Promise<never> {
+    if (error instanceof StalePlan || isUnreachable(error) || this.given.signal.aborted) throw error;
+    try {
+      await this.rescue(error as Error);
+    } finally {
+      if (this.folders.length > 0) await removeTemporary(this.host, this.folders);
+    }
+    throw error;
+  }
+
+  /** The latest first. */
+  private async rescue(error: Error): Promise<void> {
+    for (const rescue of this.rescues.splice(0).reverse()) await this.apply(await this.planOf(rescue(error)));
+  }
+
+  /** `task.call` from `read` or `plan`. The other module runs in check mode, so it can answer but not act. */
+  private async ask(module: string, args: Fields): Promise<Outcome> {
+    const outcome = await this.given.call(module, args, { check: true });
+    const { changed, skipped } = outcome.result;
+    if (changed === true || skipped === true)
+      fail(`${module} was called while reading or planning, where it may not change the host`, {}, READING_HINT);
+    return outcome;
+  }
+}
+
+function outcomeOf({ changes, result, effects, differences = [], diff, unpredicted }: Plan, applied?: Fields): Outcome {
+  return {
+    result: { changed: changes.length > 0, ...result, ...applied },
+    effects,
+    differences: [...changes.flatMap(differencesOf), ...differences],
+    diff,
+    unpredicted,
+  };
+}

@@ -1,0 +1,65 @@
+// A sample of each kind of operation. Add one for a new kind.
+import fs from 'node:fs';
+import { inspectFile, planCommand, planFile, planFolder, planLink, planRemoval, planTree, sh } from 'playbook-runner';
+import type { Change, Host } from 'playbook-runner';
+
+export interface Sample {
+  /** What is in the scratch folder at first. Text that starts with `#!` is executable, and `bin` comes first on `PATH`. */
+  files?: Record<string, string>;
+  /** Reads the local host and plans. Once that is applied, it must plan nothing. */
+  plan(host: Host, folder: string): Promise<readonly Change[]>;
+  /** Applying the same operations a second time is refused as stale, or else does no harm. */
+  again: 'stale' | 'harmless';
+}
+
+const look = (host: Host, path: string) => inspectFile(host, path, { content: true });
+
+export const SAMPLES: Record<string, Sample> = {
+  command: {
+    files: { count: '' },
+    async plan(host, folder) {
+      const { checksum } = await inspectFile(host, `${folder}/count`, { checksum: true });
+      const expects = { query: sh`cat ${folder}/count`, checksum: checksum! };
+      const wanted = { subject: 'count', script: sh`cat >>${folder}/count`, stdin: Buffer.from('1'), expects };
+      return fs.readFileSync(`${folder}/count`, 'utf8') === '1' ? [] : [planCommand(wanted)];
+    },
+    again: 'stale',
+  },
+  'file.attributes': {
+    files: { conf: 'a' },
+    plan: async (host, folder) => planFile(await look(host, `${folder}/conf`), { mode: '0604', mtime: 1000 }),
+    again: 'harmless',
+  },
+  'file.folder': {
+    plan: async (host, folder) => planFolder(await look(host, `${folder}/a/b`), { mode: '0750' }),
+    again: 'harmless',
+  },
+  'file.link': {
+    files: { link: 'a' },
+    plan: async (host, folder) => planLink(await look(host, `${folder}/link`), { target: 'elsewhere' }),
+    again: 'harmless',
+  },
+  'file.remove': {
+    files: { a: 'a', b: 'b' },
+    plan: async (host, folder) =>
+      (await Promise.all(['a', 'b'].map((name) => look(host, `${folder}/${name}`)))).flatMap(planRemoval),
+    again: 'stale',
+  },
+  'file.tree': {
+    files: { old: 'a' },
+    plan: async (host, folder) =>
+      planTree([
+        { before: await look(host, `${folder}/old`), content: 'b' },
+        { before: await look(host, `${folder}/new`), folder: true },
+        { before: await look(host, `${folder}/new/file`), content: Buffer.of(0, 255), mode: '0600' },
+        { before: await look(host, `${folder}/new/link`), target: 'file' },
+      ]),
+    again: 'stale',
+  },
+  'file.write': {
+    files: { conf: 'a' },
+    plan: async (host, folder) =>
+      planFile(await look(host, `${folder}/conf`), { content: Buffer.of(0, 255), mode: '0600' }),
+    again: 'stale',
+  },
+};
