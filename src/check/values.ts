@@ -1,10 +1,11 @@
 // What can be told of a value without rendering it.
 import { Encrypted, Template } from '../values/markers.ts';
+import { Secret } from '../values/secrets.ts';
 import { Dict, DictView, type Value } from '../values/value.ts';
 
 export function isConstant(value: Value): boolean {
   if (Array.isArray(value) || value instanceof Dict) return [...value.values()].every(isConstant);
-  return !(value instanceof Template || value instanceof Encrypted);
+  return !(value instanceof Template || value instanceof Encrypted || value instanceof Secret);
 }
 
 /** `seen` keeps a list that YAML's aliases repeat from being gone through again. */

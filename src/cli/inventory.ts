@@ -34,7 +34,7 @@ export async function showInventory(group: string, flags: InventoryCommandFlags)
   }
   if (flags.output === undefined) print(text);
   // It may hold what a vault held.
-  else writeReport(flags.output, text, 0o600);
+  else writeReport(flags.output, text);
   return 0;
 }
 

@@ -1,12 +1,17 @@
 // All that the engine tells the outside. Text in an event may hold secrets and hosts' terminal escapes: `report` deals with both.
 import type { Problem } from '../errors/error.ts';
 import type { Span } from '../errors/source.ts';
+import type { SecretSet } from '../values/secret-set.ts';
 import type { Dict, Value } from '../values/value.ts';
 
 export interface PlayInfo {
   /** Counts up through the run. Each `serial` batch is a play of its own. */
   readonly id: number;
   readonly name: string;
+  /** Its name before rendering. */
+  readonly writtenName: string;
+  /** The short and everyday secrets that its name drew on. */
+  readonly secrets: SecretSet;
   readonly at: Span | undefined;
   readonly check: boolean;
 }
@@ -17,6 +22,10 @@ export interface TaskInfo {
   readonly playId: number;
   /** As in the banner, with its role: `web : Install`. */
   readonly name: string;
+  /** Its name before rendering. */
+  readonly writtenName: string;
+  /** The short and everyday secrets that it has drawn on so far, which only its own events have masked. */
+  readonly secrets: SecretSet;
   /** The module or statement, as written. */
   readonly action: string;
   readonly at: Span | undefined;

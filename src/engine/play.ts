@@ -4,6 +4,9 @@ import { strategyNamed, type Strategy } from '../config/strategy.ts';
 import { RunnerError } from '../errors/error.ts';
 import type { Play, PlayNode } from '../project/model.ts';
 import { nodesFrom } from '../project/selection.ts';
+import { toText } from '../values/print.ts';
+import { SecretSet } from '../values/secret-set.ts';
+import { drawingInto } from '../values/secrets.ts';
 import { Batch, type Position, type PlayRun } from './batch.ts';
 import { alwaysDo } from './block.ts';
 import { flushHandlers } from './handlers.ts';
@@ -20,7 +23,8 @@ import { walk } from './walk.ts';
 export async function runPlay(written: Play, run: Run): Promise<boolean> {
   const { variables, limit } = run.options;
   const play = await withAnswers(written, run);
-  const { name, hosts, wholeHosts, unlimited } = findPlayHosts(play, variables, limit);
+  const secrets = new SecretSet();
+  const { name, hosts, wholeHosts, unlimited } = drawingInto(secrets, () => findPlayHosts(play, variables, limit));
   const keywords = playKeywords(play, variables, { name, wholeHosts });
   const strategy = strategyOf(play, keywords, run);
   const playRun: PlayRun = {
@@ -39,6 +43,8 @@ export async function runPlay(written: Play, run: Run): Promise<boolean> {
   const limitAt = play.keywords.get('max_fail_percentage')?.at;
   if (limitAt && strategy !== 'linear') run.warn(needsLockstep('max_fail_percentage', limitAt));
   const check = orElse(undefined, () => keywords.flag('check_mode')) ?? variables.check;
+  const writtenName = [play.keywords.get('name')?.value ?? play.keywords.get('hosts')!.value].flat().map(toText).join();
+  const info = { name, writtenName, secrets, at: play.at, check };
   guardPlay(playRun, keywords);
   const ordered = inOrder(wholeHosts, keywords);
   const { slice } = variables;
@@ -46,14 +52,13 @@ export async function runPlay(written: Play, run: Run): Promise<boolean> {
   // With `serial`, each slice has batches of its own.
   const wholeBatch =
     slice && batches.length === 1 && inBatches(ordered, play, keywords).length === 1 ? ordered : undefined;
-  if (batches.length === 0)
-    run.emit({ type: 'play-start', play: { id: run.nextId(), name, at: play.at, check }, hosts });
+  if (batches.length === 0) run.emit({ type: 'play-start', play: { id: run.nextId(), ...info }, hosts });
 
   for (const [index, members] of batches.entries()) {
     const batch = new Batch(playRun, members, wholeBatch);
     const hadDropped = members.some((host) => run.dropped.has(host));
     const position = batches.length > 1 ? { index, count: batches.length } : undefined;
-    run.emit({ type: 'play-start', play: { id: batch.id, name, at: play.at, check }, hosts: members, batch: position });
+    run.emit({ type: 'play-start', play: { id: batch.id, ...info }, hosts: members, batch: position });
     await runBatch(batch, keywords.flag('gather_facts'));
     if (batch.abandoned || (!hadDropped && members.every((host) => run.dropped.has(host)))) return false;
     if (playRun.ended) break;

@@ -17,9 +17,11 @@ export function settle(step: Step, result: Result, position: Position, milliseco
   const status = statusOf(result);
   const name = registeredName(step);
   const recipients = taskRun.sharers ?? [host];
-  if (name)
-    for (const recipient of recipients) run.options.variables.memoryOf(recipient).set(name, result.fields, true);
-  if (name) run.options.variables.slice?.noteLearnt([name]);
+  if (name) {
+    const fields = step.handedOn(result.fields);
+    for (const recipient of recipients) run.options.variables.memoryOf(recipient).set(name, fields, true);
+    run.options.variables.slice?.noteLearnt([name]);
+  }
   if (status === 'changed' || (status === 'ok' && result.changedEarlier)) notify(step, result.notify ?? []);
   const { role } = task.context;
   if (role && status !== 'skipped' && status !== 'unreachable') addTo(batch.rolesEntered, role.identity, host);
@@ -83,8 +85,8 @@ function fail(step: Step, { fields, args, hidden }: Result, position: Position):
   });
   for (const recipient of taskRun.sharers ?? [host]) {
     const memory = run.options.variables.memoryOf(recipient);
-    memory.set('ansible_failed_task', failedTask, true);
-    memory.set('ansible_failed_result', fields, true);
+    memory.set('ansible_failed_task', step.handedOn(failedTask), true);
+    memory.set('ansible_failed_result', step.handedOn(fields), true);
   }
 }
 

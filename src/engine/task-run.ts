@@ -8,6 +8,7 @@ import type { Task } from '../project/model.ts';
 import { fullName } from '../project/selection.ts';
 import type { Module } from '../sdk/module.ts';
 import { remember } from '../values/remember.ts';
+import { SecretSet } from '../values/secret-set.ts';
 import { Barrier } from './barrier.ts';
 import type { Position } from './batch.ts';
 import { runStep } from './pipeline/chain.ts';
@@ -32,7 +33,16 @@ export function unannouncedRun(task: Task, { batch, locals }: Position): TaskRun
     loopVariables: new Map(),
     states: new Map(),
     changeSlots: new Slots(batch.run.changeLimit),
-    info: { id: 0, playId: batch.id, name: '', action, at, handler: context.handler },
+    info: {
+      id: 0,
+      playId: batch.id,
+      name: '',
+      writtenName: '',
+      secrets: new SecretSet(),
+      action,
+      at,
+      handler: context.handler,
+    },
   };
 }
 
@@ -50,7 +60,7 @@ export async function startTaskRun(
   const first = new Step(unannounced, hosts[0]!);
   const name = await run.rendering(() => fullName(task, (written) => renderName(first, written)));
   await first.renderAhead(START_KEYWORDS);
-  const info = { ...unannounced.info, id: run.nextId(), name };
+  const info = { ...unannounced.info, id: run.nextId(), name, writtenName: fullName(task) };
   const runsOnce = orElse(false, () => first.keywords.flag('run_once')) ?? false;
   if (batch.free) {
     const idle = (['run_once', 'any_errors_fatal'] as const).filter((keyword) =>

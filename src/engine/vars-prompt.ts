@@ -7,6 +7,8 @@ import { authored } from '../values/markers.ts';
 import { toText } from '../values/print.ts';
 import { Dict, type Value } from '../values/value.ts';
 import { Templar } from '../template/templar.ts';
+import { MIN_SECRET_LENGTH } from '../values/secret-set.ts';
+import { Secret } from '../values/secrets.ts';
 import { Scope } from '../vars/scope.ts';
 import { KeywordReader } from './keyword-reader.ts';
 import { playTemplar } from './play-hosts.ts';
@@ -60,11 +62,12 @@ async function ask(question: KeywordReader<string>, name: string, run: Run, { at
     });
   } else if (secret) variables.templates.secrets.add(typed);
 
-  const answer = typed ? typed : (fallback ?? typed ?? null);
+  const isShortSecret = secret && typed && typed.trim().length < MIN_SECRET_LENGTH;
+  const answer = isShortSecret ? new Secret(typed!) : typed ? typed : (fallback ?? typed ?? null);
   const scheme = question.text('encrypt');
   if (scheme) return hash(answer, scheme, question, run);
   // What the operator types is as trusted as the playbook, unless the playbook says otherwise.
-  return typed && !question.flag('unsafe') ? authored(typed) : answer;
+  return typed && !isShortSecret && !question.flag('unsafe') ? authored(typed) : answer;
 }
 
 function hash(answer: Value, scheme: string, question: KeywordReader<string>, run: Run): Value {

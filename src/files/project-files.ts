@@ -1,5 +1,5 @@
 import { statSync } from 'node:fs';
-import { resolve } from 'node:path';
+import { basename, resolve } from 'node:path';
 import { checkLength, READ_LIMITS, readBytes } from '../config/read.ts';
 import type { Settings } from '../config/settings.ts';
 import { unreadable } from '../config/unreadable.ts';
@@ -42,13 +42,13 @@ export class ProjectFiles implements FileReader {
 
   bytes(path: string, limit: number = READ_LIMITS.lookup): Buffer {
     const { bytes, secret } = this.read(path, limit);
-    if (secret) this.secrets.add(bytes.toString());
+    if (secret) this.secrets.addVaulted(bytes.toString(), basename(path));
     return bytes;
   }
 
   source(path: string): SourceFile {
     const { source } = this.entry(resolve(path));
-    if (source.secret) this.secrets.add(source.text);
+    if (source.secret) this.secrets.addVaulted(source.text, basename(path));
     return source;
   }
 
@@ -65,7 +65,7 @@ export class ProjectFiles implements FileReader {
       warn: (warning) => this.warn(warning),
       openVault: (envelope, at) => this.openValue(envelope, at),
     });
-    if (source.secret) this.secrets.add(data);
+    if (source.secret) this.secrets.addDistinctive(data);
     return data;
   }
 
@@ -89,10 +89,14 @@ export class ProjectFiles implements FileReader {
     return { bytes: this.options.keyring.open(bytes.toString(), path).plain, secret: true };
   }
 
-  private openValue(envelope: string, at: Span): string {
+  private openValue(envelope: string, at: Span): () => string {
     const text = withPosition(at, () => this.options.keyring.open(envelope, 'this value')).plain.toString();
-    this.secrets.add(text);
-    return text;
+    // The value's key is what stands before it on its line.
+    const key = at.file.text.slice(at.file.text.lastIndexOf('\n', at.start) + 1, at.start);
+    return () => {
+      this.secrets.addVaulted(text, key);
+      return text;
+    };
   }
 
   private warn(warning: Problem): void {

@@ -2,6 +2,7 @@
 import { extname, join } from 'node:path';
 import { ParseError } from '../errors/error.ts';
 import { typeName } from '../values/print.ts';
+import { markVaulted } from '../values/secrets.ts';
 import { Dict } from '../values/value.ts';
 import type { FileReader } from './reader.ts';
 import { isFile, isFolder, listFolder } from './search.ts';
@@ -9,7 +10,7 @@ import { isFile, isFolder, listFolder } from './search.ts';
 /** An empty file has no variables. */
 export function readVariableFile(files: FileReader, path: string): Dict {
   const data = files.data(path);
-  if (data instanceof Dict) return data;
+  if (data instanceof Dict) return markVaulted(data);
   if (data === null || (Array.isArray(data) && data.length === 0)) return new Dict();
   const file = files.source(path);
   const start = Math.max(0, file.text.search(/^(?!---)[^#\s]/m));

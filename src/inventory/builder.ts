@@ -5,6 +5,7 @@ import { ParseError, RunnerError, type Warn } from '../errors/error.ts';
 import type { Span } from '../errors/source.ts';
 import { isFile } from '../files/search.ts';
 import { keySpan, recordPositions, spanOf, valueSpan } from '../values/positions.ts';
+import { markVaulted, Secret } from '../values/secrets.ts';
 import { Dict, type Value } from '../values/value.ts';
 import { expandRanges, parseAddress } from './address.ts';
 import type { Graph, Group, Host } from './graph.ts';
@@ -74,7 +75,7 @@ export class Builder {
     const { name, port } = (pattern.includes(':') ? parseAddress(pattern) : undefined) ?? { name: pattern };
     const origin = `inventory entry of ${name}`;
     const portLayer = port ? { origin, values: locatedDict([['ansible_port', port, place?.()]]) } : undefined;
-    const layer = variables?.size ? { origin, values: variables } : undefined;
+    const layer = variables?.size ? { origin, values: markVaulted(variables) } : undefined;
     placed(place, () => {
       for (const one of expandRanges(name)) {
         const host = this.host(one, group, portLayer);
@@ -84,11 +85,12 @@ export class Builder {
   }
 
   hostVariables(host: Host, values: Dict, origin = `inventory entry of ${host.name}`): void {
-    if (values.size > 0) host.layers.push({ origin, values, tainted: this.tainted });
+    if (values.size > 0) host.layers.push({ origin, values: markVaulted(values), tainted: this.tainted });
   }
 
   groupVariables(group: Group, given: Dict): void {
-    const priority = given.get(PRIORITY);
+    const written = markVaulted(given).get(PRIORITY);
+    const priority = written instanceof Secret ? written.value : written;
     if (priority !== undefined) group.priority = readPriority(priority, valueSpan(given, PRIORITY));
     const values = priority === undefined ? given : without(given, PRIORITY);
     if (values.size > 0)

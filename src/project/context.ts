@@ -2,6 +2,7 @@
 import { ParseError, type Warn } from '../errors/error.ts';
 import type { Layer } from '../inventory/layer.ts';
 import { toText } from '../values/print.ts';
+import { markVaulted } from '../values/secrets.ts';
 import { Dict } from '../values/value.ts';
 import { INHERITED, type Keyword } from './keywords.ts';
 import { roleChain, type Context, type Written } from './model.ts';
@@ -98,11 +99,11 @@ export function deeper(context: Context, { at }: Written): Context {
 export function readVars(written: Written | undefined, warn: Warn): Dict {
   if (written === undefined || written.value === null) return new Dict();
   const { value, at } = written;
-  if (value instanceof Dict) return value;
+  if (value instanceof Dict) return markVaulted(value);
   if (!Array.isArray(value) || !value.every((item) => item instanceof Dict)) {
     throw wrongShape(written, '"vars"', 'a dict', 'Write it as lines of "name: value".');
   }
   const hint = 'Remove the dashes: ansible-core 2.18 and later refuse this.';
   warn({ code: 'vars-list', message: '"vars" is a list of dicts', at, hint });
-  return new Dict(value.flatMap((item) => item.entries()));
+  return new Dict(value.flatMap((item) => markVaulted(item).entries()));
 }

@@ -4,6 +4,7 @@ import { messageOf, type Problem, type Warn } from '../errors/error.ts';
 import type { Secrets } from '../values/secrets.ts';
 import type { Display } from './display.ts';
 import { eventLines } from './formats/ndjson.ts';
+import { Outline } from './history/outline.ts';
 import { Recorder, type HistoryOptions } from './history/recorder.ts';
 import { AdHocPrinter } from './plain/ad-hoc.ts';
 import { LogFile } from './plain/log-file.ts';
@@ -62,7 +63,10 @@ export async function startReporting(options: ReportingOptions): Promise<Reporti
   // What a listener has to say comes after the event that it is busy with.
   const warn: Warn = (problem) => queueMicrotask(() => emit({ type: 'warning', problem }));
   const display = await displayOf(options, style);
-  const stored = await storedListeners(options, display, masker, warn);
+  const reports = await reportListeners(options, display, warn);
+  const recorders = settings.get('RUNNER_JOURNAL') ? [new Recorder(settings, options.history, masker, warn)] : [];
+  const outline = recorders.length > 0 && !settings.get('RUNNER_HISTORY_DETAILS') ? new Outline() : undefined;
+  const stored = outline ? reports : [...reports, ...recorders];
   const streams = new StandardStreams();
   const { listeners, aside, suspend } = await openView(style, options, display, streams);
   if (slowest) listeners.push(new SlowestTasks(aside, { count: slowest, ...display, live: style === 'live' }));
@@ -72,9 +76,12 @@ export async function startReporting(options: ReportingOptions): Promise<Reporti
     ? [new Gate(new Masker(), listeners, context), new Gate(masker, stored, context)]
     : [new Gate(masker, [...listeners, ...stored], context)];
   let hasEnded = false;
+  const outlineGate = new Gate(masker, recorders, context);
   const emit: Emit = (event) => {
     hasEnded ||= event.type === 'run-end' || event.type === 'error';
     for (const gate of gates) gate.pass(event);
+    const outlined = outline?.of(event);
+    if (outlined) outlineGate.pass(outlined);
     // A command that only lists things writes to standard output itself, after its notices.
     if (event.type === 'notice' && event.verbosity <= display.verbosity) streams.flush();
   };
@@ -86,12 +93,12 @@ export async function startReporting(options: ReportingOptions): Promise<Reporti
     abandon(problem) {
       streams.block();
       if (!hasEnded) emit({ type: 'error', problem });
-      for (const listener of [...listeners, ...stored]) void listener.close?.();
+      for (const listener of [...listeners, ...recorders, ...reports]) void listener.close?.();
       streams.flush();
     },
     async close() {
       try {
-        for (const listener of stored) await listener.close?.();
+        for (const listener of [...recorders, ...reports]) await listener.close?.();
       } finally {
         for (const listener of listeners) await listener.close?.();
         await streams.close();
@@ -157,11 +164,10 @@ async function openView(
   return { listeners: [document, commentary, problems], aside };
 }
 
-/** Those that write files. Their secrets are always masked. */
-async function storedListeners(
-  { settings, history, junit, adHoc }: ReportingOptions,
+/** Those that write the files that the operator asked for. Their secrets are always masked. */
+async function reportListeners(
+  { settings, junit, adHoc }: ReportingOptions,
   display: Display,
-  masker: Masker,
   warn: Warn,
 ): Promise<Listener[]> {
   const listeners: Listener[] = [];
@@ -173,7 +179,6 @@ async function storedListeners(
     const printer = new (adHoc ? AdHocPrinter : PlaybookPrinter)(log, { ...display, palette: NO_COLOURS, columns: 80 });
     listeners.push(printer, new ProblemPrinter(log, false), { handle() {}, close: () => log.close() });
   }
-  if (settings.get('RUNNER_JOURNAL')) listeners.push(new Recorder(settings, history, masker, warn));
   if (junit !== undefined) listeners.push(new (await import('./formats/junit.ts')).JunitFile(junit));
   return listeners;
 }

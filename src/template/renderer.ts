@@ -2,7 +2,9 @@
 import { RunnerError } from '../errors/error.ts';
 import type { Span } from '../errors/source.ts';
 import type { SearchPath } from '../files/search.ts';
+import { namesCredential } from '../values/everyday.ts';
 import { Encrypted, type Template } from '../values/markers.ts';
+import { drawnSecrets } from '../values/secrets.ts';
 import type { Value } from '../values/value.ts';
 import { fileVariables } from './file-variables.ts';
 import type { FileOptions, RenderContext, TemplateEnvironment } from './plugins.ts';
@@ -69,7 +71,9 @@ export class Renderer implements Scope, Reader {
     if (!variable) return undefined;
     if (variable.tainted) this.taint();
     const value = expose(variable.value, this);
-    if (typeof value === 'string' && PASSWORD_VARIABLES.has(name)) this.environment.secrets.add(value);
+    if (typeof value !== 'string') return value;
+    const isPassword = PASSWORD_VARIABLES.has(name) || (drawnSecrets()?.has(value) && namesCredential(name));
+    if (isPassword) this.environment.secrets.add(value);
     return value;
   }
 
@@ -99,7 +103,9 @@ export class Renderer implements Scope, Reader {
     }
     opening.add(template);
     try {
-      return this.renderValue(template);
+      const value = this.renderValue(template);
+      if (template.at?.file.secret && typeof value === 'string') drawnSecrets()?.add(value);
+      return value;
     } finally {
       opening.delete(template);
     }

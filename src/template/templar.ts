@@ -2,6 +2,8 @@ import type { Span } from '../errors/source.ts';
 import type { SearchPath } from '../files/search.ts';
 import { builtinName } from '../text/plugin-name.ts';
 import { Encrypted, OMIT, Template } from '../values/markers.ts';
+import { SecretSet } from '../values/secret-set.ts';
+import { drawingInto, Secret } from '../values/secrets.ts';
 import type { DictView, PyObject, Value } from '../values/value.ts';
 import { firstFalse, splice } from './conditionals.ts';
 import type { FileOptions, TemplateEnvironment } from './plugins.ts';
@@ -17,7 +19,13 @@ import type { Variables } from './variables.ts';
 export class Templar {
   private readonly renderer: Renderer;
 
-  constructor(environment: TemplateEnvironment, variables: Variables, searchPath: SearchPath) {
+  constructor(
+    environment: TemplateEnvironment,
+    variables: Variables,
+    searchPath: SearchPath,
+    /** Gets the short and everyday secrets that its templates read or make. */
+    private readonly drawn = new SecretSet(),
+  ) {
     this.renderer = new Renderer(environment, variables, searchPath);
   }
 
@@ -31,12 +39,12 @@ export class Templar {
    * `OMIT` is dropped from lists and dicts, and returned as it is at the top. Anything undefined is an error.
    */
   render(value: Value): Value {
-    return typeof value === 'object' ? withinLimits(() => rebuild(value, (object) => this.renderOne(object))) : value;
+    return typeof value === 'object' ? this.run(() => rebuild(value, (object) => this.renderOne(object))) : value;
   }
 
   private renderOne(object: PyObject): Value {
     const { renderer } = this;
-    if (object instanceof Encrypted) return object.open();
+    if (object instanceof Encrypted || object instanceof Secret) return object.open();
     if (!(object instanceof Template)) return renderer.finish(object, undefined);
     return withinLimits(() => renderer.finish(renderer.renderValue(object), object.at), object.at);
   }
@@ -44,7 +52,7 @@ export class Templar {
   /** An expression that an author wrote. A `Template` is rendered first; tainted text from it is refused. */
   evaluate(expression: string | Template, at = expression instanceof Template ? expression.at : undefined): Value {
     const { renderer } = this;
-    return withinLimits(() => {
+    return this.run(() => {
       const source = typeof expression === 'string' ? expression : splice(renderer, expression);
       return renderer.finish(typeof source === 'string' ? renderer.run({ source, at }, 'expression') : source, at);
     }, at);
@@ -55,13 +63,13 @@ export class Templar {
    * list of conditions, as in `assert`; one inside a list is a single condition, so pass `when` as a list.
    */
   firstFalse(condition: Value, at?: Span): Value | undefined {
-    return withinLimits(() => firstFalse(this.renderer, condition, at), at);
+    return this.run(() => firstFalse(this.renderer, condition, at), at);
   }
 
   /** The items of `with_<name>`. `loopFolder` is the subfolder that the task's module would search. */
   loopLookup(name: string, terms: Value, loopFolder: string, at?: Span): Value[] {
     const { renderer } = this;
-    return withinLimits(() => {
+    return this.run(() => {
       const given = listed(expose(terms, renderer));
       const all = (Array.isArray(given) ? given : [given]).filter((term) => term !== OMIT).map(listed);
       const context = renderer.context(() => at, loopFolder);
@@ -73,7 +81,7 @@ export class Templar {
 
   /** A template file, with `ansible_managed`, `template_path` and their kin set. None if it writes nothing. */
   renderFile(path: string, options?: FileOptions): Value {
-    return withinLimits(() => this.renderer.renderFile(path, options));
+    return this.run(() => this.renderer.renderFile(path, options));
   }
 
   /** These variables as a mapping whose members are rendered when they are read. */
@@ -81,8 +89,12 @@ export class Templar {
     const { renderer } = this;
     return new VariablesView(
       () => renderer.variableNames(),
-      (name) => renderer.variable(name),
+      (name) => drawingInto(this.drawn, () => renderer.variable(name)),
     );
+  }
+
+  private run<Result>(work: () => Result, at?: Span): Result {
+    return drawingInto(this.drawn, () => withinLimits(work, at));
   }
 }
 

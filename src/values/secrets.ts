@@ -1,28 +1,149 @@
+// Secrets are known in two ways. Passwords and other distinctive texts are the run's, and are masked wherever they are
+// spelt. Short values and everyday words are followed: a variable holds one as a `Secret`, reading that puts it into the
+// set of the task that is being rendered, and only that task's events have it masked.
+import { Moment } from './dates.ts';
+import { isEveryday, namesCredential } from './everyday.ts';
 import { Template } from './markers.ts';
-import { Dict, type Value } from './value.ts';
+import { spanOf } from './positions.ts';
+import { repr, toText, typeName } from './print.ts';
+import { MIN_SECRET_LENGTH, SecretSet } from './secret-set.ts';
+import { Dict, DictView, MAX_NESTING, PyObject, tuple, Tuple, type Value } from './value.ts';
 
-/** Shorter values are not masked: they would blank out ordinary words and numbers. */
-export const MIN_SECRET_LENGTH = 6;
+// Rendering is synchronous, so one variable also covers what a template reads through `hostvars` and from files.
+let drawn: SecretSet | undefined;
 
-/** The run's secret texts. Vault, connections and modules add to it; `report` masks them in everything it writes. */
+/** Collects in `set` the secrets that `work` reads. Inside another such call, the outer set gets them. */
+export function drawingInto<Result>(set: SecretSet, work: () => Result): Result {
+  if (drawn) return work();
+  drawn = set;
+  try {
+    return work();
+  } finally {
+    drawn = undefined;
+  }
+}
+
+/** The set that collects secrets now, if any does. */
+export function drawnSecrets(): SecretSet | undefined {
+  return drawn;
+}
+
+type Scalar = string | bigint | number | Moment;
+
+/** A stored text, number or date that is or holds secrets which are not masked everywhere. Templates get the value itself. */
+export class Secret extends PyObject {
+  readonly typeName: string;
+
+  constructor(
+    readonly value: Scalar,
+    private readonly parts: readonly string[] = value instanceof Moment
+      ? [value.text(), toText(value.plain())]
+      : [toText(value)],
+  ) {
+    super();
+    this.typeName = typeName(value);
+  }
+
+  open(): Scalar {
+    for (const part of this.parts) drawn?.add(part);
+    return this.value;
+  }
+
+  secrets(): SecretSet {
+    const set = new SecretSet();
+    for (const part of this.parts) set.add(part);
+    return set;
+  }
+
+  repr(): string {
+    return repr(this.value);
+  }
+
+  override text(): string {
+    return toText(this.value);
+  }
+
+  override plain(): Value {
+    return this.value instanceof Moment ? this.value.plain() : this.value;
+  }
+
+  override equals(other: Value): boolean {
+    return this.value === (other instanceof Secret ? other.value : other);
+  }
+}
+
+/** The secrets that are masked everywhere. Vaults, connections and modules add to them. */
 export class Secrets {
-  private readonly known = new Set<string>();
+  readonly texts = new SecretSet(MIN_SECRET_LENGTH);
 
-  /** It only grows, so its size tells a reader whether there is anything new. */
-  get texts(): ReadonlySet<string> {
-    return this.known;
-  }
-
-  /** Adds a text, or every text and integer in a list or among a dict's values. */
+  /** Adds a password or key, or all those in a list or among a dict's values. One that is too short is followed. */
   add(value: Value): void {
-    if (typeof value === 'string' || typeof value === 'bigint') {
-      const text = String(value).trim();
-      if (text.length >= MIN_SECRET_LENGTH) this.known.add(text);
-    } else if (value instanceof Template) {
-      // The text between its markers is the secret part; it may also be a password that only looks like a template.
-      this.add([value.source, ...value.source.split(/\{[{%#].*?(?:[}%#]\}|$)/s)]);
-    } else if (Array.isArray(value) || value instanceof Dict) {
-      for (const item of value.values()) this.add(item);
-    }
+    eachText(value, '', (text) => this.place(text, text.length >= MIN_SECRET_LENGTH));
   }
+
+  /** Adds what a vault holds, which need not be a password. `name` is that of its variable or file. */
+  addVaulted(value: Value, name = ''): void {
+    eachText(value, name, (text, path) => this.place(text, isDistinctive(text, path)));
+  }
+
+  /** Adds the values of a vault file as it is loaded. The others count once they are read: see `markVaulted`. */
+  addDistinctive(value: Value): void {
+    eachText(value, '', (text, path) => isDistinctive(text, path) && this.texts.add(text));
+  }
+
+  private place(text: string, isEverywhere: boolean): void {
+    (isEverywhere ? this.texts : drawn)?.add(text);
+  }
+}
+
+function isDistinctive(text: string, name: string): boolean {
+  return text.length >= MIN_SECRET_LENGTH && (!isEveryday(text) || namesCredential(name));
+}
+
+function isTextOrInteger(value: Value): value is string | bigint {
+  return typeof value === 'string' || typeof value === 'bigint';
+}
+
+/** `path` has the keys that lead to the text. */
+function eachText(value: Value, path: string, visit: (text: string, path: string) => unknown): void {
+  if (isTextOrInteger(value)) visit(String(value).trim(), path);
+  // The text between its markers is the secret part; it may also be a password that only looks like a template.
+  else if (value instanceof Template)
+    eachText([value.source, ...value.source.split(/\{[{%#].*?(?:[}%#]\}|$)/s)], path, visit);
+  else if (Array.isArray(value)) for (const item of value) eachText(item, path, visit);
+  else if (value instanceof Dict) for (const [key, item] of value) eachText(item, `${path}.${toText(key)}`, visit);
+}
+
+/** If these variables were written in a vault file, makes a `Secret` of each short or everyday value, in place. */
+export function markVaulted<Variables extends Value>(variables: Variables): Variables {
+  if (!(variables instanceof Dict) || !spanOf(variables)?.file.secret) return variables;
+  for (const [name, value] of variables.entries()) {
+    const marked = mapScalars(value, (scalar) =>
+      isTextOrInteger(scalar) && isDistinctive(String(scalar).trim(), '') ? scalar : new Secret(scalar),
+    );
+    if (marked !== value) variables.set(name, marked);
+  }
+  return variables;
+}
+
+/** For a value that a task leaves to later ones: it takes along those of the task's `secrets` that it holds. */
+export function markDrawn(value: Value, secrets: SecretSet): Value {
+  if (secrets.size === 0) return value;
+  return mapScalars(value, (scalar) => {
+    const text = toText(scalar);
+    const parts = new Set(secrets.find(text).map((range) => text.slice(...range)));
+    return parts.size > 0 ? new Secret(scalar, [...parts]) : scalar;
+  });
+}
+
+/** Copies only the lists and dicts in which something changes. */
+function mapScalars(value: Value, change: (scalar: Scalar) => Value, depth = 0): Value {
+  if (isTextOrInteger(value) || typeof value === 'number' || value instanceof Moment) return change(value);
+  if (depth > MAX_NESTING || value instanceof DictView || !(Array.isArray(value) || value instanceof Dict))
+    return value;
+  const before = Array.isArray(value) ? value : value.values();
+  const after = before.map((member) => mapScalars(member, change, depth + 1));
+  if (after.every((member, index) => Object.is(member, before[index]))) return value;
+  if (value instanceof Dict) return new Dict(value.keys().map((key, index) => [key, after[index]!]));
+  return value instanceof Tuple ? tuple(after) : after;
 }

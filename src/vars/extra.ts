@@ -6,6 +6,7 @@ import { expandHome } from '../files/search.ts';
 import type { Layer } from '../inventory/layer.ts';
 import { parseKeyValue } from '../values/key-value.ts';
 import { authored } from '../values/markers.ts';
+import { markVaulted } from '../values/secrets.ts';
 import { Dict, type Value } from '../values/value.ts';
 
 /** A layer for each `-e`, the last winning. */
@@ -22,7 +23,7 @@ export function readExtraVars(options: readonly string[], files: ProjectFiles, w
 }
 
 function readOption(option: string, files: ProjectFiles, warn: Warn): Value {
-  if (option.startsWith('@')) return files.data(resolve(expandHome(option.slice(1))));
+  if (option.startsWith('@')) return markVaulted(files.data(resolve(expandHome(option.slice(1)))));
   if (/^[[{]/.test(option)) return files.parse({ path: '<extra vars>', text: option });
   const { pairs, rest } = parseKeyValue(option);
   const problem = {

@@ -10,6 +10,7 @@ import type { TemplateEnvironment } from '../template/plugins.ts';
 import { Templar } from '../template/templar.ts';
 import { Template, UNDEFINED_VARIABLE } from '../values/markers.ts';
 import { toText } from '../values/print.ts';
+import { markVaulted } from '../values/secrets.ts';
 import { Dict } from '../values/value.ts';
 import type { Scope } from './scope.ts';
 
@@ -54,7 +55,9 @@ export function loadVarsFiles(
 /** Here alone, Ansible takes a list of mappings too. */
 function dictsIn(files: FileReader, path: string): Dict[] {
   const data = files.data(path);
-  return Array.isArray(data) && data.every((item) => item instanceof Dict) ? data : [readVariableFile(files, path)];
+  return Array.isArray(data) && data.every((item) => item instanceof Dict)
+    ? data.map(markVaulted)
+    : [readVariableFile(files, path)];
 }
 
 function firstExisting(entry: Written, folder: string, templar: () => Templar): string | undefined {

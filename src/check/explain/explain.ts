@@ -4,6 +4,8 @@ import { RunnerError } from '../../errors/error.ts';
 import type { Play } from '../../project/model.ts';
 import { analyse } from '../../template/analyse.ts';
 import { Template } from '../../values/markers.ts';
+import { SecretSet } from '../../values/secret-set.ts';
+import { drawingInto } from '../../values/secrets.ts';
 import type { Value } from '../../values/value.ts';
 import { Knowledge, type Definition } from '../survey/knowledge.ts';
 import { localsOf } from '../survey/names.ts';
@@ -58,13 +60,14 @@ function answerAt(place: Place, name: string, seen: Set<string>): Answer {
   const definitions = knowledge.definitions(name);
   const index = definitions.findIndex(({ conditional }) => !conditional);
   const winner = definitions[index];
-  const value = valueOf(name, winner, knowledge);
+  const drawn = new SecretSet();
+  const value = drawingInto(drawn, () => valueOf(name, winner, knowledge));
   const news = readBy(winner).filter((part) => !seen.has(part));
   for (const part of news) seen.add(part);
   return {
     name,
     value,
-    isSecret: isSecret(winner ?? { value: undefined, at: undefined }, knowledge, name),
+    isSecret: drawn.size > 0 || isSecret(winner ?? { value: undefined, at: undefined }, knowledge, name),
     rivals: index === -1 ? definitions : definitions.slice(0, index),
     winner,
     overridden: index === -1 ? [] : definitions.slice(index + 1),

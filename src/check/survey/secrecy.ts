@@ -1,5 +1,6 @@
 // Whether a value must not be shown. Masking alone would miss a short secret, or one that a filter has changed.
 import { Encrypted } from '../../values/markers.ts';
+import { Secret } from '../../values/secrets.ts';
 import { Dict, DictView, type Value } from '../../values/value.ts';
 import type { Definition, Knowledge } from './knowledge.ts';
 
@@ -24,5 +25,5 @@ function holdsVault(value: Value | undefined): boolean {
   if (value instanceof DictView) return false;
   return Array.isArray(value) || value instanceof Dict
     ? [...value.values()].some(holdsVault)
-    : value instanceof Encrypted;
+    : value instanceof Encrypted || value instanceof Secret;
 }

@@ -1,8 +1,8 @@
-import { writeFileSync } from 'node:fs';
 import { dirname, join, parse, resolve } from 'node:path';
 import { makeLocalFolder } from '../../config/folders.ts';
 import type { HostCounts } from '../../engine/events.ts';
 import { messageOf } from '../../errors/error.ts';
+import { writePrivately } from '../../report/write-report.ts';
 import type { Surroundings } from '../surroundings.ts';
 
 /** `retry_files_enabled`: the hosts that did not get through, in a file for `--limit @site.retry`. */
@@ -18,7 +18,7 @@ export function saveRetryFile(
   const folder = settings.get('RETRY_FILES_SAVE_PATH') ?? dirname(resolve(playbook));
   try {
     makeLocalFolder(folder);
-    writeFileSync(join(folder, `${parse(playbook).name}.retry`), hosts.sort().join(''));
+    writePrivately(join(folder, `${parse(playbook).name}.retry`), hosts.sort().join(''), 'w');
   } catch (error) {
     warn({ code: 'retry-file-unwritable', message: `the retry file cannot be written: ${messageOf(error)}` });
   }

@@ -49,8 +49,12 @@ export async function applyEffect(
       if (forDelegate || step.task.loop) shareWithNextItems(step, 'set_fact or register', values, tainted);
       for (const recipient of recipients) {
         for (const [name, { value }] of effect.variables)
-          keepFirst(`variable ${name} ${recipient}`, variables.memoryOf(recipient).set(name, value, tainted));
-        if (effect.cacheable) keepFirst(`facts ${recipient}`, await variables.addFacts(recipient, values));
+          keepFirst(
+            `variable ${name} ${recipient}`,
+            variables.memoryOf(recipient).set(name, step.handedOn(value), tainted),
+          );
+        if (effect.cacheable)
+          keepFirst(`facts ${recipient}`, await variables.addFacts(recipient, asDict(step.handedOn(values))));
       }
       return;
     }
@@ -64,7 +68,7 @@ export async function applyEffect(
     }
     case 'host':
       return editInventory(run, fields, (inventory) =>
-        inventory.addHost(effect.name, [...effect.groups], asDict(effect.variables.value), tainted),
+        inventory.addHost(effect.name, [...effect.groups], asDict(step.handedOn(effect.variables.value)), tainted),
       );
     case 'group':
       return editInventory(run, fields, (inventory) => inventory.addToGroup(host, effect.name, [...effect.parents]));

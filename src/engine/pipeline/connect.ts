@@ -3,6 +3,8 @@ import type { ConnectionKeywords, Target } from '../../host/target.ts';
 import { literalFromText } from '../../template/text-literal.ts';
 import { OMIT } from '../../values/markers.ts';
 import { toText, typeName } from '../../values/print.ts';
+import { SecretSet } from '../../values/secret-set.ts';
+import { drawingInto } from '../../values/secrets.ts';
 import { Dict, type Value } from '../../values/value.ts';
 import { orElse, type Step } from './step.ts';
 
@@ -37,7 +39,9 @@ class StepTarget implements Target {
   }
 
   variable(name: string): Value | undefined {
-    const value = this.there.scope.isSet(name) ? this.there.variable(name) : undefined;
+    if (!this.there.scope.isSet(name)) return undefined;
+    // A task does not draw on the way to its host: a login from a vault would be masked in all that the host says.
+    const value = drawingInto(new SecretSet(), () => this.there.variable(name));
     return value === OMIT ? undefined : value;
   }
 

@@ -42,7 +42,7 @@ function listItems(step: Step, { source, lookup }: Loop): Items {
     lookup ? templar.loopLookup(lookup, source.value, folderFor(task.action), source.at) : templar.render(source.value),
   );
   const items = typeof value === 'string' ? literalFromText(value, run.warn.bind(run), source.at) : value;
-  if (Array.isArray(items)) return { items, tainted: templar.tainted };
+  if (Array.isArray(items)) return { items: step.handedOn(items) as Value[], tainted: templar.tainted };
   throw badLoop({ value, at: source.at });
 }
 

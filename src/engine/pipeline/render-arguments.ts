@@ -123,10 +123,11 @@ function writtenDefaults({ task, run }: Step, entry: ModuleEntry, templar: Templ
 
 /** Converts and validates. */
 export async function checkArguments(
-  { run, task }: Step,
+  step: Step,
   module: Module,
   given: ReadonlyMap<string, Written>,
 ): Promise<ModuleArguments> {
+  const { run, task } = step;
   const { secrets, warn } = run.options.variables.templates;
   const known = new Dict();
   const extra = new Map<string, Data>();
@@ -136,7 +137,7 @@ export async function checkArguments(
   }
   const conversion = {
     literal: (text: string) => literalFromText(text, warn, task.at),
-    secret: (value: Value) => secrets.add(value),
+    secret: (value: Value) => step.drawing(() => secrets.add(value)),
   };
   const declared = convertFields(module.args, known, conversion);
   const [error] = await findArgumentErrors(module, declared, (name, part) => {

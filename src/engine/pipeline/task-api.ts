@@ -49,7 +49,7 @@ export function taskApi(call: CheckedCall): Task {
       tracker?.sawFile(found);
       return found;
     },
-    readFile: (path) => files.bytes(path, READ_LIMITS.content),
+    readFile: (path) => step.drawing(() => files.bytes(path, READ_LIMITS.content)),
     readVariables: (path) => new Data(readVariableFile(files, path)),
     renderFile(path, given = {}) {
       const options = toDict(given);
@@ -60,7 +60,7 @@ export function taskApi(call: CheckedCall): Task {
     },
     prompt: (question, options) =>
       run.options.prompter.ask(question, { ...options, signal: options?.signal ?? signal }),
-    secret: (text) => secrets.add(text),
+    secret: (text) => step.drawing(() => secrets.add(text)),
     get internals() {
       return internalsOf(step, signal);
     },

@@ -38,7 +38,7 @@ export function readIniInventory(file: SourceFile, builder: Builder, secrets: Se
 
   function variables(entries: LocatedEntry[]): Dict {
     const dict = locatedDict(entries);
-    if (file.secret) secrets.add(dict);
+    if (file.secret) secrets.addDistinctive(dict);
     return dict;
   }
 

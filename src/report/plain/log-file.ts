@@ -1,6 +1,6 @@
-import { appendFileSync } from 'node:fs';
 import { WriteBuffer } from '../write-buffer.ts';
 import type { Screen } from '../terminal/screen.ts';
+import { writePrivately } from '../write-report.ts';
 
 /** Ansible's `log_path`: the plain output, appended to a file with the time before each message. */
 export class LogFile implements Screen {
@@ -10,7 +10,7 @@ export class LogFile implements Screen {
   constructor(path: string, onError: (error: unknown) => void) {
     this.buffer = new WriteBuffer((text) => {
       try {
-        appendFileSync(path, text, { mode: 0o600 });
+        writePrivately(path, text, 'a');
       } catch (error) {
         onError(error);
       }

@@ -1,6 +1,7 @@
 import type { ResultInfo, RunEvent, TaskInfo } from '../../engine/events.ts';
 import { toText } from '../../values/print.ts';
 import { remember } from '../../values/remember.ts';
+import { SecretSet } from '../../values/secret-set.ts';
 import type { Dict, Value } from '../../values/value.ts';
 import { harmless, harmlessLine, harmlessOutput } from '../terminal/harmless.ts';
 import { DiffWriter } from './diff.ts';
@@ -15,6 +16,11 @@ type Streams = Partial<Record<Output['stream'], OutputLines>>;
 /** The one way from the engine to listeners. It masks secrets and makes control characters harmless. */
 export class Gate {
   private readonly tasks = new WeakMap<TaskInfo, Task>();
+  private readonly maskers = new WeakMap<TaskInfo, Masker>();
+  /** The tasks that have started and not ended. An event that names no task comes from one of them, if from any. */
+  private readonly open = new Set<TaskInfo>();
+  /** The tasks that have added to the run's stats. */
+  private readonly counting = new Set<TaskInfo>();
   private readonly hosts = new Map([['localhost', 'localhost']]);
   /** Output that is held back, by task and then by host. */
   private readonly running = new Map<number, Map<string, Streams>>();
@@ -26,13 +32,16 @@ export class Gate {
     private readonly listeners: readonly Listener[],
     diffContext: number,
   ) {
-    this.diffs = new DiffWriter(masker, diffContext);
+    this.diffs = new DiffWriter(diffContext);
   }
 
   pass(event: RunEvent): void {
     if (event.type === 'item-result' || event.type === 'host-result' || event.type === 'retry') {
       this.endOutput(event.task, event.host);
+    } else if (event.type === 'task-start') {
+      this.open.add(event.task);
     } else if (event.type === 'task-end') {
+      this.open.delete(event.task);
       for (const host of this.running.get(event.task.id)?.keys() ?? []) this.endOutput(event.task, host);
       this.running.delete(event.task.id);
     }
@@ -49,8 +58,14 @@ export class Gate {
       case 'run-start':
         return { ...event, playbooks: event.playbooks.map(harmlessLine) };
       case 'play-start': {
-        const { id, name, at, check } = event.play;
-        const play = { id, name: this.text(name), place: placeOf(at), check, batch: event.batch };
+        const { id, name, at, check, secrets } = event.play;
+        const play = {
+          id,
+          name: safeText(name, this.masker.with(secrets)),
+          place: placeOf(at),
+          check,
+          batch: event.batch,
+        };
         return { type: event.type, play, hosts: event.hosts.map(this.host) };
       }
       case 'no-hosts-left':
@@ -64,12 +79,14 @@ export class Gate {
           ...event,
           task: this.task(event.task),
           host: this.host(event.host),
-          delegate: this.delegate(event.delegate),
+          delegate: this.delegate(event.delegate, this.maskerOf(event.task)),
         };
       case 'output':
         return this.output(event.task, event.host, event.stream, this.linesOf(event).push(event.text));
-      case 'item-result':
-        return Object.assign(this.outcome(event), { type: event.type, label: this.label(event.label) });
+      case 'item-result': {
+        const label = safeLabel(event.label, this.maskerOf(event.task));
+        return Object.assign(this.outcome(event), { type: event.type, label });
+      }
       case 'host-result': {
         const { type, looped, ignored, rescued, silent, unpredicted, replayed, milliseconds } = event;
         return Object.assign(this.outcome(event), {
@@ -84,8 +101,9 @@ export class Gate {
         });
       }
       case 'included': {
-        const label = event.label === undefined ? undefined : this.label(event.label);
-        return { type: event.type, source: this.text(event.source), hosts: event.hosts.map(this.host), label };
+        const masker = this.maskerOfAll(this.open);
+        const label = event.label === undefined ? undefined : safeLabel(event.label, masker);
+        return { type: event.type, source: safeText(event.source, masker), hosts: event.hosts.map(this.host), label };
       }
       case 'task-end':
         return { type: event.type, task: this.task(event.task) };
@@ -94,25 +112,28 @@ export class Gate {
         const key = `${code} ${at?.file.path} ${at?.start} ${message}`;
         if (this.warned.has(key)) return undefined;
         this.warned.add(key);
-        return { type: event.type, problem: safeProblem(event.problem, this.masker) };
+        return { type: event.type, problem: safeProblem(event.problem, this.maskerOfAll(this.open)) };
       }
       case 'error':
-        return { type: event.type, problem: safeProblem(event.problem, this.masker) };
+        return { type: event.type, problem: safeProblem(event.problem, this.maskerOfAll(this.open)) };
       case 'notice':
-        return { ...event, text: this.text(event.text) };
+        return { ...event, text: safeText(event.text, this.maskerOfAll(this.open)) };
       case 'run-end': {
         const recap = new Map(Array.from(event.recap, ([host, counts]) => [this.host(host), counts]));
-        return { ...event, recap, stats: safeDict(event.stats, this.masker, { ownKeys: true }) };
+        return { ...event, recap, stats: safeDict(event.stats, this.maskerOfAll(this.counting), { ownKeys: true }) };
       }
     }
   }
 
-  private text(text: string): string {
-    return harmlessOutput(this.masker.mask(text));
+  private maskerOf(task: TaskInfo): Masker {
+    return remember(this.maskers, task, () => this.masker.with(task.secrets));
   }
 
-  private label(label: Value): string {
-    return harmless(toText(safeValue(label, this.masker)));
+  private maskerOfAll(tasks: ReadonlySet<TaskInfo>): Masker {
+    if (tasks.size === 1) return this.maskerOf([...tasks][0]!);
+    const drawn = new SecretSet();
+    for (const { secrets } of tasks) for (const text of secrets) drawn.add(text);
+    return this.masker.with(drawn);
   }
 
   /** Names in the inventory tell results apart, so they are never masked. */
@@ -121,29 +142,30 @@ export class Gate {
   private task(info: TaskInfo): Task {
     return remember(this.tasks, info, () => {
       const { id, playId, handler, at } = info;
-      const [name, action] = [this.text(info.name), harmlessLine(info.action)];
+      const [name, action] = [safeText(info.name, this.maskerOf(info)), harmlessLine(info.action)];
       const key = `${at?.file.path} ${at?.start} ${name}`;
       return { id, playId, name, action, place: placeOf(at), handler, key };
     });
   }
 
-  private delegate(name: string | undefined): string | undefined {
-    return name === undefined ? undefined : (this.hosts.get(name) ?? harmlessLine(this.masker.mask(name)));
+  private delegate(name: string | undefined, masker: Masker): string | undefined {
+    return name === undefined ? undefined : (this.hosts.get(name) ?? harmlessLine(masker.mask(name)));
   }
 
   private outcome(info: ResultInfo): Outcome {
-    const { masker } = this;
+    const masker = this.maskerOf(info.task);
+    if (info.task.secrets.size > 0 && info.result.has('ansible_stats')) this.counting.add(info.task);
     const { delegate, shown, problem, diffs } = info;
     let result: Dict | undefined;
     return {
       task: this.task(info.task),
       host: this.host(info.host),
-      delegate: this.delegate(delegate),
+      delegate: this.delegate(delegate, masker),
       status: info.status,
       // In a shown result, a key may be whatever `debug` was given as `var`.
       result: () => (result ??= safeDict(info.result, masker, { ownKeys: !shown })),
       shown: shown && safeDict(shown, masker),
-      diff: diffs.length === 0 ? '' : diffs.map((diff) => this.diffs.write(diff)).join(''),
+      diff: diffs.length === 0 ? '' : diffs.map((diff) => this.diffs.write(diff, masker)).join(''),
       problem: problem && safeProblem(problem, masker),
     };
   }
@@ -151,7 +173,7 @@ export class Gate {
   private linesOf({ task, host, stream }: Extract<RunEvent, { type: 'output' }>): OutputLines {
     const hosts = remember(this.running, task.id, () => new Map());
     const streams = remember(hosts, host, () => ({}));
-    return (streams[stream] ??= new OutputLines(this.masker));
+    return (streams[stream] ??= new OutputLines(this.maskerOf(task)));
   }
 
   private output(task: TaskInfo, host: string, stream: Output['stream'], lines: string[]): Output | undefined {
@@ -169,4 +191,12 @@ export class Gate {
       if (rest) this.send(rest);
     }
   }
+}
+
+function safeText(text: string, masker: Masker): string {
+  return harmlessOutput(masker.mask(text));
+}
+
+function safeLabel(label: Value, masker: Masker): string {
+  return harmless(toText(safeValue(label, masker)));
 }

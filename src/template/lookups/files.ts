@@ -1,5 +1,5 @@
 // Finding and reading files on the controller.
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { RunnerError } from '../../errors/error.ts';
 import { candidates, findFile, isFile, isFolder } from '../../files/search.ts';
 import { decodeText } from '../../text/encodings.ts';
@@ -95,7 +95,7 @@ export const fileLookups: Lookups = {
   unvault: (terms, _, context) =>
     terms.map((term) => {
       const text = readText(context, term);
-      context.environment.secrets.add(text);
+      context.environment.secrets.addVaulted(text, basename(expectText(term)));
       return text;
     }),
 

@@ -108,6 +108,7 @@ function password(path: string, options: Options<keyof typeof PASSWORD>, { envir
   const salt = storedSalt || randomSalt(scheme);
   const ident = storedIdent ?? wantedIdent ?? (scheme === 'bcrypt' ? '2b' : undefined);
   const hash = hashPassword(plain, scheme, { salt, ident });
+  environment.secrets.add(hash);
   if (isKept && (salt !== storedSalt || ident !== storedIdent)) {
     if (isVault(readBytes(path))) throw valueError(`cannot add a salt to the vault ${path}`, 'Use "password_hash".');
     store(path, `${plain} salt=${salt}${ident ? ` ident=${ident}` : ''}`, true);

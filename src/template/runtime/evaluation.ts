@@ -16,6 +16,7 @@ import { getSlice } from '../python/slices.ts';
 import { LOOKUP_FUNCTIONS } from '../syntax/embedded.ts';
 import type { Site } from '../syntax/nodes.ts';
 import { type Origin, spanIn } from '../syntax/origin.ts';
+import { anySecrets, followSecrets, isText } from './derived.ts';
 import { GLOBALS } from './globals.ts';
 import { asLiteral } from './literals.ts';
 import { Loop } from './loop.ts';
@@ -125,17 +126,32 @@ export class Evaluation {
 
   attribute(site: Site, owner: Value, name: string): Value {
     this.site = site;
-    return getAttribute(opened(owner), name, new Place(this.origin, site));
+    return this.member(opened(owner), getAttribute(opened(owner), name, new Place(this.origin, site)));
   }
 
   item(site: Site, owner: Value, key: Value): Value {
     this.site = site;
-    return getItem(opened(owner), opened(key), new Place(this.origin, site));
+    return this.member(opened(owner), getItem(opened(owner), opened(key), new Place(this.origin, site)));
+  }
+
+  /** A text's character or method can give away a secret in it. A collection's only hands on what is there. */
+  private member(owner: Value, member: Value): Value {
+    if (!isText(owner) || !anySecrets(this.scope.environment.secrets)) return member;
+    if (!(member instanceof Callable)) return this.derived([owner], member);
+    return new Callable(member.name, (args) =>
+      this.derived([owner, ...args.positional, ...args.named.values()], member.call(args)),
+    );
+  }
+
+  private derived<Result extends Value>(inputs: Value[], result: Result): Result {
+    const { secrets } = this.scope.environment;
+    if (anySecrets(secrets)) followSecrets(secrets, inputs, result);
+    return result;
   }
 
   slice(site: Site, owner: Value, bounds: Value[]): Value {
     this.site = site;
-    return getSlice(opened(owner), bounds);
+    return this.derived([opened(owner)], getSlice(opened(owner), bounds));
   }
 
   list(items: Value[]): Value {
@@ -158,7 +174,9 @@ export class Evaluation {
   arithmetic(site: Site, operator: ArithmeticOperator, left: Value, right: Value): Value {
     this.site = site;
     try {
-      return arithmetic(operator, opened(left), opened(right));
+      const result = arithmetic(operator, opened(left), opened(right));
+      // Joining two texts leaves both as they are spelt.
+      return operator === '+' && isText(result) ? result : this.derived([opened(left), opened(right)], result);
     } catch (error) {
       return retryWithLiterals(error, [left, right].map(opened), this.context, ([one, other]) =>
         arithmetic(operator, one!, other!),
@@ -183,7 +201,7 @@ export class Evaluation {
 
   items(site: Site, value: Value): Value[] {
     this.site = site;
-    return iterate(opened(value));
+    return this.derived([opened(value)], iterate(opened(value)));
   }
 
   entries(site: Site, value: Value): [string, Value][] {

@@ -12,6 +12,7 @@ import { expectText } from '../python/expect.ts';
 import { TEMPLATE_LIMIT } from '../python/limits.ts';
 import { asText, Range } from '../python/objects.ts';
 import { literalFromText } from '../text-literal.ts';
+import { anySecrets, followFilter } from './derived.ts';
 import { asArgument } from './literals.ts';
 import { Failed, firstUndefined, NO_ELSE, NOTHING } from './missing.ts';
 import { openedArguments, openerFor, vaultsStayClosed } from './vaults.ts';
@@ -31,6 +32,19 @@ export function undefinedArgument({ positional, named }: Arguments): Undefined |
 }
 
 export function applyPlugin(
+  kind: 'filter' | 'test',
+  name: string,
+  given: Value,
+  args: Arguments,
+  context: RenderContext,
+): Value {
+  const result = callPlugin(kind, name, given, args, context);
+  const { secrets } = context.environment;
+  if (kind === 'filter' && anySecrets(secrets)) followFilter(secrets, builtinName(name), given, args, result);
+  return result;
+}
+
+function callPlugin(
   kind: 'filter' | 'test',
   name: string,
   given: Value,

@@ -1,6 +1,7 @@
 // How a template sees a variable: its members are rendered when they are first read. One that may change it gets a copy.
 import { Encrypted, Template } from '../../values/markers.ts';
 import { remember } from '../../values/remember.ts';
+import { Secret } from '../../values/secrets.ts';
 import { sharedHeight } from '../../values/shared.ts';
 import { Dict, DictView, tuple, Tuple, type Value } from '../../values/value.ts';
 import { readsCopies } from '../python/methods/changes.ts';
@@ -18,9 +19,12 @@ export class VariablesView extends DictView {}
 /** Whether a stored list holds only scalars, for lists long enough that looking again would cost. */
 const flatness = new WeakMap<Value[], boolean>();
 const SHORT_LIST = 64;
+/** Of each lazy list, the items that have been read, by their index. */
+const lazyLists = new WeakMap<Value[], ReadonlyMap<string | symbol, Value>>();
 
 export function expose(value: Value, reader: Reader): Value {
   if (typeof value !== 'object' || value === null) return value;
+  if (value instanceof Secret) return value.open();
   if (!readsCopies() && sharedHeight(value) !== undefined) return value;
   if (Array.isArray(value)) return exposeList(value, reader);
   if (value instanceof DictView) return exposeView(value, reader);
@@ -40,6 +44,7 @@ function exposeList(stored: Value[], reader: Reader): Value[] {
   if (isFlat(stored)) return copy;
   for (const [index, item] of stored.entries()) {
     if (item instanceof Template || item instanceof Encrypted) defer(copy, index, () => reader.open(item));
+    else if (item instanceof Secret) defer(copy, index, () => item.open());
     else copy[index] = expose(item, reader);
   }
   return copy;
@@ -48,12 +53,14 @@ function exposeList(stored: Value[], reader: Reader): Value[] {
 /** Costs nothing to make, however long the list is, so that a loop can index it. It must not be changed. */
 function lazyList(stored: Value[], reader: Reader): Value[] {
   const exposed = new Map<string | symbol, Value>();
-  return new Proxy(stored, {
+  const proxy = new Proxy(stored, {
     get(list, key) {
       const item = Reflect.get(list, key) as Value;
       return typeof item === 'object' ? remember(exposed, key, () => expose(item, reader)) : item;
     },
   });
+  lazyLists.set(proxy, exposed);
+  return proxy;
 }
 
 /** Makes one item of a list lazy, so that it may refer to its neighbours and costs nothing if it is never read. */
@@ -78,6 +85,18 @@ function exposeView(view: DictView, reader: Reader): DictView {
     return expose(member, { open: (value) => value.text(), taint: () => reader.taint() });
   }
   return new DictView(names, read);
+}
+
+/** A copy's members, without rendering any that no template has read. */
+export function membersRead(copy: Value[] | Dict, withKeys: boolean): Value[] {
+  if (copy instanceof DictView) return [];
+  if (Array.isArray(copy)) {
+    const read = lazyLists.get(copy);
+    const settled = (index: number): Value => (Object.getOwnPropertyDescriptor(copy, index)!.value ?? null) as Value;
+    return Array.from(copy.keys(), (index) => read?.get(String(index)) ?? settled(index));
+  }
+  const members = copy instanceof LazyDict ? copy.valuesRead() : copy.values();
+  return withKeys ? [...copy.keys(), ...members] : members;
 }
 
 /** Costs nothing to make, however large the stored dict is. It is copied only when a template changes it. */
@@ -124,6 +143,13 @@ export class LazyDict extends Dict {
   override delete(key: Value): boolean {
     this.copy();
     return super.delete(key);
+  }
+
+  valuesRead(): Value[] {
+    return this.keys().map((key) => {
+      const member = this.stored?.get(key) ?? null;
+      return super.get(key) ?? (typeof member === 'object' ? null : member);
+    });
   }
 
   private copy(): void {

@@ -6,14 +6,14 @@ export interface YamlOptions {
   /** The text is the project's own, so its strings may be templates. */
   readonly authored?: boolean | undefined;
   readonly warn?: Warn | undefined;
-  /** Called when a `!vault` value is first read, which may be never. */
-  readonly openVault?: ((envelope: string, at: Span) => string) | undefined;
+  /** Called when a `!vault` value is first read, which may be never. What it gives is called at every read. */
+  readonly openVault?: ((envelope: string, at: Span) => () => string) | undefined;
 }
 
 export function vaultValue(envelope: string, locate: () => Span, { openVault }: YamlOptions): Encrypted {
-  let opened: string | undefined;
+  let open: (() => string) | undefined;
   return new Encrypted(envelope, () => {
     if (!openVault) throw new RunnerError('vault-locked', 'a !vault value cannot be opened here', { at: locate() });
-    return (opened ??= openVault(envelope, locate()));
+    return (open ??= openVault(envelope, locate()))();
   });
 }

@@ -102,7 +102,7 @@ test('the view stands aside for prompts, and a private answer is not echoed', as
     'site.yml': playbook(
       `
       - { pause: { prompt: Sure }, register: sure }
-      - debug: { msg: '{{ who }} {{ word | length }} {{ sure.user_input }}' }
+      - debug: { msg: '{{ who }} {{ word | length }} {{ word | upper }} {{ sure.user_input }}' }
       `,
       { vars_prompt: prompts },
     ),
@@ -111,10 +111,10 @@ test('the view stands aside for prompts, and a private answer is not echoed', as
   await terminal.shows(/Name:/);
   await terminal.type('bob', 'Enter');
   await terminal.shows(/Password:/);
-  await terminal.type('hunter22', 'Enter');
+  await terminal.type('abcd', 'Enter');
   await terminal.shows(/Sure:/);
   await terminal.type('yes', 'Enter');
-  expect(await terminal.shows(/exit 0/)).toMatch(/^Name: bob\nPassword:\n.*Sure: yes\n.* a {2}bob 8 yes\n/s);
+  expect(await terminal.shows(/exit 0/)).toMatch(/^Name: bob\nPassword:\n.*Sure: yes\n.* a {2}bob 4 \*{8} yes\n/s);
 });
 
 test('--step asks before each task, until it is told to continue', async () => {

@@ -8,6 +8,7 @@ import { Masker } from '../../../src/report/safe/masker.ts';
 import { NO_COLOURS } from '../../../src/report/terminal/palette.ts';
 import type { Screen } from '../../../src/report/terminal/screen.ts';
 import { parseJson } from '../../../src/values/json.ts';
+import { SecretSet } from '../../../src/values/secret-set.ts';
 import { Secrets } from '../../../src/values/secrets.ts';
 import { Dict } from '../../../src/values/value.ts';
 
@@ -34,12 +35,14 @@ export function span(text: string, marked: string, path = 'site.yml'): Span {
 
 let lastId = 0;
 
+const named = (name: string) => ({ name, writtenName: name, secrets: new SecretSet() });
+
 export function task(name: string, more: Partial<TaskInfo> = {}): TaskInfo {
-  return { id: ++lastId, playId: 1, name, action: 'command', at: undefined, handler: false, ...more };
+  return { id: ++lastId, playId: 1, ...named(name), action: 'command', at: undefined, handler: false, ...more };
 }
 
 export function play(name: string, hosts: string[]): RunEvent {
-  return { type: 'play-start', play: { id: ++lastId, name, at: undefined, check: false }, hosts };
+  return { type: 'play-start', play: { id: ++lastId, ...named(name), at: undefined, check: false }, hosts };
 }
 
 const nothing = { delegate: undefined, result: new Dict(), shown: undefined, diffs: [], problem: undefined };

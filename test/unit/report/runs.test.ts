@@ -40,7 +40,9 @@ test.concurrent('a vault value is in no output, log, record, report or page', as
   (await project.runner(['vault', 'encrypt', 'vault.yml', ...vault])).succeeded();
   const flags = [...vault, '--diff', '--stream', '-vvv', '--junit', 'junit.xml'];
 
-  const shown = await project.play(flags, { env: { RUNNER_SHOW_SECRETS: '1', ANSIBLE_LOG_PATH: 'log' } });
+  const shown = await project.play(flags, {
+    env: { RUNNER_SHOW_SECRETS: '1', RUNNER_HISTORY_DETAILS: '1', ANSIBLE_LOG_PATH: 'log' },
+  });
   expect(shown.stdout).toContain('+-- hunter22 begins');
   const report = await project.runner(['report', '--html', 'page.html']);
   const stored = ['log', 'junit.xml', 'page.html', `${records(project)[0]}/events.ndjson`];
@@ -188,8 +190,8 @@ test.concurrent('the merged report of slices is that of one whole run', async ()
   expect(merged.stdout).toBe(expected.stdout);
   expect(merged.stdout.match(/^ {2}failed: .*/gm)).toEqual([
     '  failed: h7',
-    '  failed: h2, h4 (item=x)',
-    '  failed: h2, h4 (item=y)',
+    '  failed: h2, h4 (item=#1)',
+    '  failed: h2, h4 (item=#2)',
   ]);
   const grid = (project: ProjectFolder) =>
     JSON.parse(/id="data"[^>]*>(.*)<\/script>/.exec(project.read('page.html'))![1]!).tasks.map(

@@ -71,7 +71,10 @@ test.each([
   const opened = [];
   const dict = read(text, {
     authored: true,
-    openVault: (envelope, at) => `${opened.push([envelope, locate(at).line])}`,
+    openVault: (envelope, at) => {
+      const count = opened.push([envelope, locate(at).line]);
+      return () => `${count}`;
+    },
   });
   expect(dict.get('a')).toBeInstanceOf(Template);
   expect(textAt(dict.get('a').at)).toBe('"{{ x }}"');
