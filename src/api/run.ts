@@ -90,7 +90,7 @@ async function* eventsOf(args: readonly string[], { cwd, env, signal }: PlayOpti
     .setEncoding('utf8')
     .on('data', (text: string) => (complaint = (complaint + text).slice(-KEPT_ERROR_CHARACTERS)));
   const closed = new Promise((resolve) => child.on('close', (code, killer) => resolve(code ?? killer)));
-  let hasEnded = false;
+  let [hasStarted, hasEnded] = [false, false];
   const stop = (): void => {
     // A second signal, or a late one, would cut short the run's own cleaning up.
     if (!child.killed && !hasEnded) child.kill('SIGTERM');
@@ -102,6 +102,9 @@ async function* eventsOf(args: readonly string[], { cwd, env, signal }: PlayOpti
       const start = line.indexOf(EVENT_START);
       if (start === -1) continue;
       const event = JSON.parse(line.slice(start)) as RunEvent;
+      hasStarted ||= event.event === 'run-start';
+      // A signal during loading gives its own reason, and not the command's report of an interruption.
+      if (event.event === 'error' && !hasStarted) signal?.throwIfAborted();
       hasEnded ||= event.event === 'run-end' || event.event === 'error';
       yield event;
     }

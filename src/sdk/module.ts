@@ -61,7 +61,7 @@ interface Declaration<Specs extends ArgSpecs, Shared> {
   readonly once?: boolean;
   /** It touches nothing outside the run, like `debug` and `set_fact`, so `--resume` simply does it again. */
   readonly pure?: boolean;
-  /** @internal An action that only looks at its host, so any number of hosts may run it at once. */
+  /** An action that only looks at its host, so any number of hosts may run it at once, and `--check` expects no change. */
   readonly readOnly?: boolean;
   /** For the manual: the result's fields, further remarks, and tasks in YAML. */
   readonly returns?: Readonly<Record<string, string>>;

@@ -146,6 +146,15 @@ describe('runPlaybook', () => {
     );
   });
 
+  test('a signal while the inventory is read throws its reason', async () => {
+    const own = scratchProject({ waits: '#!/bin/sh\ntouch waiting; while [ -e waiting ]; do sleep 0.1; done\n' });
+    const controller = new AbortController();
+    const loading = eventsOf('site.yml', { cwd: own.dir, inventory: 'waits', signal: controller.signal });
+    await expect.poll(() => own.exists('waiting'), { timeout: 60_000 }).toBe(true);
+    controller.abort(new Error('not now'));
+    await expect(loading).rejects.toThrow('not now');
+  });
+
   test('the signal stops a run, and so does leaving the loop', async () => {
     const controller = new AbortController();
     let last;
