@@ -111,6 +111,8 @@ describe('a secret stays masked', () => {
         - { name: "Use {{ kept }}", shell: "echo {{ kept }} {{ big }}", register: echoed }
         - debug: { msg: "{{ echoed.stdout }} {{ echoed.stdout_lines[0] | lower }} {{ ansible_facts.kept }}" }
         - debug: { var: echoed }
+        - { set_fact: { all: "{{ all | default([]) + [{'n': item, 'p': pin}] }}" }, loop: [a, b, c] }
+        - debug: { var: 'all[0]' }
         - include_vars: more.yml
         - debug: { var: loaded }
         - { include_tasks: inner.yml, loop: "{{ nested.list }}", vars: { handed: "{{ nested.door }}" } }
