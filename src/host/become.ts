@@ -17,6 +17,8 @@ const SUDO_PROMPT = '[runner] become password:';
 // su and doas speak the host's language and take no prompt of ours. Theirs is an unfinished line that ends in a colon.
 const ANY_PROMPT = /(?::|\xef\xbc\x9a) ?$/;
 const ENGLISH_PROMPT = /password[^\n]*: ?$/i;
+/** Known for a prompt even when a background job of the login has printed after it. */
+const USUAL_PROMPT = /^(?:Password: |\r?doas \(\S+\) password: )/m;
 
 /** The method works only on a terminal. */
 export class NeedsTerminal extends RunnerError {}
@@ -53,7 +55,7 @@ export class BecomeDialogue {
   /** Takes all that was said so far, a character for each byte. */
   hear(said: string): void {
     const { method, password } = this.become;
-    if (!this.isPrompt(said.slice(this.answeredAt).slice(-200))) return;
+    if (!this.isPrompt(said.slice(this.answeredAt))) return;
     if (password === undefined) throw this.missing();
     if (this.answeredAt !== undefined) throw new RunnerError('become-failed', `Incorrect ${method} password`);
     this.answeredAt = said.length;
@@ -80,9 +82,11 @@ export class BecomeDialogue {
     return new RunnerError('become-failed', message.trim());
   }
 
-  private isPrompt(text: string): boolean {
+  private isPrompt(said: string): boolean {
     const { method, password } = this.become;
-    if (method === 'sudo') return text.includes(SUDO_PROMPT) || ENGLISH_PROMPT.test(text);
+    const text = said.slice(-200);
+    if (method === 'sudo') return said.includes(SUDO_PROMPT) || ENGLISH_PROMPT.test(text);
+    if (USUAL_PROMPT.test(said)) return true;
     // An error message may arrive in pieces, the first of them "su: ".
     if (/(^|\n)(su|doas): ?$/.test(text)) return false;
     return (password !== undefined && this.answeredAt === undefined ? ANY_PROMPT : ENGLISH_PROMPT).test(text);

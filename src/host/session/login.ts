@@ -1,9 +1,11 @@
 // From a connection to a shell that is ready for requests: past login scripts, through `become`.
 import { RunnerError } from '../../errors/error.ts';
+import { decodeUtf8 } from '../../text/stray-bytes.ts';
 import { becomeCommand, BecomeDialogue, NeedsTerminal, type Become } from '../become.ts';
 import { Unreachable } from '../failure.ts';
 import type { Channel, Link } from '../transports/transport.ts';
 import { onAbort } from '../waiting.ts';
+import { FRAMED, frameReader } from './frames.ts';
 import { parseGreeting, type Greeting } from './greeting.ts';
 import { Marker } from './marks.ts';
 import { loginCode, type ScratchPlan, type ShellSetup } from './protocol.ts';
@@ -20,13 +22,18 @@ export interface LoginOptions {
   readonly signal: AbortSignal;
 }
 
-export interface Shell extends ShellSetup, Greeting {
+interface Welcome extends Greeting {
+  /** Whether its output comes in frames. */
+  readonly framed: boolean;
+}
+
+export interface Shell extends ShellSetup, Welcome {
   readonly channel: Channel;
 }
 
 export async function logIn(link: Link, options: LoginOptions): Promise<Shell> {
   const { executable, become, terminal } = options;
-  const setup = { marker: new Marker(), executable, terminal };
+  const setup = { marker: new Marker(), executable, terminal, starter: link.starter };
   // Unlike the marker, this word shows in the host's list of processes.
   const started = `runner-started-${new Marker().token}`;
   const code = terminal
@@ -43,7 +50,7 @@ export async function logIn(link: Link, options: LoginOptions): Promise<Shell> {
   }
 }
 
-function converse(channel: Channel, started: string, setup: ShellSetup, options: LoginOptions): Promise<Greeting> {
+function converse(channel: Channel, started: string, setup: ShellSetup, options: LoginOptions): Promise<Welcome> {
   const { become, scratch, patience, signal } = options;
   const dialogue = become && new BecomeDialogue(become, (line) => channel.input.write(line));
   const mark = (word: string): string => `${setup.marker.bytes.toString()}${word}\n`;
@@ -53,7 +60,7 @@ function converse(channel: Channel, started: string, setup: ShellSetup, options:
 
   const lastWords = (): string =>
     Buffer.from(`${heard.output}\n${heard.errors}`, 'latin1').toString().trim().slice(-1000);
-  const advance = (): Greeting | undefined => {
+  const advance = (): Welcome | undefined => {
     if (heard.output.length + heard.errors.length > MAX_LOGIN_OUTPUT) {
       throw new Unreachable(`the host printed more than ${MAX_LOGIN_OUTPUT / 2 ** 20} MiB while logging in`);
     }
@@ -62,10 +69,14 @@ function converse(channel: Channel, started: string, setup: ShellSetup, options:
       channel.input.write(loginCode(setup, scratch, become));
     }
     if (!running) dialogue?.hear(setup.terminal ? heard.output : heard.errors);
-    const end = heard.output.indexOf(mark('welcome'));
-    if (end < 0 || !(setup.terminal || heard.errors.includes(mark('welcome')))) return undefined;
-    const fields = heard.output.slice(heard.output.indexOf(mark('hello')) + mark('hello').length, end);
-    return parseGreeting(Buffer.from(fields, 'latin1').toString(), scratch.name);
+    const [, frames] = heard.output.split(mark(FRAMED));
+    const framed = frames !== undefined;
+    const { output, errors } = framed ? unframe(setup.marker, frames) : heard;
+    const end = output.indexOf(mark('welcome'));
+    // A terminal has no second stream without frames, and a shell with no scratch folder cannot start them.
+    if (end < 0 || !(errors.includes(mark('welcome')) || (setup.terminal && !framed))) return undefined;
+    const fields = output.slice(output.indexOf(mark('hello')) + mark('hello').length, end);
+    return { ...parseGreeting(decodeUtf8(Buffer.from(fields, 'latin1')), scratch.name), framed };
   };
   const refusal = (): RunnerError =>
     dialogue && !running
@@ -77,7 +88,7 @@ function converse(channel: Channel, started: string, setup: ShellSetup, options:
       : new Unreachable(`the host's shell did not answer within ${patience} seconds. ${lastWords()}`.trim());
 
   const cleanups: (() => void)[] = [];
-  return new Promise<Greeting>((resolve, reject) => {
+  return new Promise<Welcome>((resolve, reject) => {
     for (const name of ['output', 'errors'] as const) {
       const listener = (chunk: Buffer): void => {
         heard[name] += chunk.toString('latin1');
@@ -101,4 +112,16 @@ function converse(channel: Channel, started: string, setup: ShellSetup, options:
     for (const cleanup of cleanups.splice(0)) cleanup();
     heard.output = heard.errors = '';
   });
+}
+
+/** The two streams in a framed shell's output. All are text with a character for each byte. */
+function unframe(marker: Marker, frames: string): { output: string; errors: string } {
+  const streams = { stdout: '', stderr: '' };
+  frameReader(marker, {
+    data: (stream, bytes) => (streams[stream] += bytes.toString('latin1')),
+    damaged() {
+      throw new Unreachable("the host's shell sent something that is no reply");
+    },
+  })(Buffer.from(frames, 'latin1'));
+  return { output: streams.stdout, errors: streams.stderr };
 }

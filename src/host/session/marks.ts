@@ -2,7 +2,7 @@
 import { randomBytes } from 'node:crypto';
 
 const LEAD = 0x1e;
-const MAX_MARK = 200;
+const MAX_MARK = 512;
 const NOTHING: Buffer = Buffer.alloc(0);
 
 export class Marker {

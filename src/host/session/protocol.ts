@@ -6,12 +6,16 @@
 // A query, or a brief `run`, is a subshell that writes straight to those streams. Any other `run` gets a fresh `sh` in
 // a process group of its own, which writes into two named pipes that `cat` relays. A daemon can therefore hold only the
 // pipes, never the session.
+//
+// If another process can write to those streams, all of this travels inside frames: see `frames.ts`.
 import type { Readable } from 'node:stream';
 import type { Become } from '../become.ts';
 import { printBytes, quote } from '../script.ts';
 import { withEnvironment, type Environment } from './environment.ts';
+import { framingCode } from './frames.ts';
 import type { Marker } from './marks.ts';
 import { CHECK_IF_OUTDATED, watchCode } from './outdated.ts';
+import { privacyCode } from './shared-output.ts';
 
 export interface Upload {
   readonly stream: Readable;
@@ -31,8 +35,9 @@ export interface ShellSetup {
   readonly marker: Marker;
   /** The path of `sh` on the host. */
   readonly executable: string;
-  /** A terminal has one stream, so standard error waits in a file and follows standard output. */
   readonly terminal: boolean;
+  /** See `Link`. */
+  readonly starter: number | undefined;
 }
 
 export interface ScratchPlan {
@@ -48,8 +53,12 @@ export function loginCode(setup: ShellSetup, scratch: ScratchPlan, become: Becom
   const { marker } = setup;
   return `{
 exec 3>&- 4>&2 2>/dev/null 5>&- 6>&- 7>&- 8>&- 9>&-
+${privacyCode(setup.starter)}
+${framingCode(marker)}
+__runner_is_private; __runner_shared=$?
 ${scratchCode(marker, scratch)}
 ${LEAVE_CLOSED_FOLDER}
+[ "$__runner_shared" = 0 ] || [ -z "$__runner_scratch" ] || __runner_start_framing
 ${replyCode(setup)}
 ${become ? watchCode(marker, become) : ''}
 ${marker.print('hello')}
@@ -59,7 +68,7 @@ LC_ALL=C id; printf '\\0'
 LC_ALL=C stat --version 2>&1; [ -d /proc/self ] && echo procfs; printf '\\0'
 env -0 || env
 export LC_ALL=C
-${setup.terminal ? '' : `${marker.print('welcome')} >&4`}
+${marker.print('welcome')} >&4
 ${marker.print('welcome')}
 }
 `;
@@ -100,26 +109,24 @@ function expandable(path: string): string {
     .join('');
 }
 
-function replyCode({ marker, executable, terminal }: ShellSetup): string {
-  const log = '"$__runner_pipe.log"';
-  const endErrors = terminal ? `[ -s ${log} ] && cat ${log}; ${marker.print('end')}` : `${marker.print('end')} >&4`;
+function replyCode({ marker, executable }: ShellSetup): string {
   const shell = `${quote(executable)} >&5 2>&6 4>&- 5>&- 6>&-`;
   // A Mac has no setsid, but its sh has job control without a terminal, which dash and BusyBox lack.
   return `if command -v setsid >/dev/null
 then __runner_shell() { exec setsid ${shell}; }
 else __runner_shell() { set -m; ${shell}; exit; }
 fi
-__runner_end() { ${marker.print('end $1')}; ${endErrors}; }
+__runner_end() { ${marker.print('end $1')}; ${marker.print('end')} >&4; }
 __runner_open() {
   cat <"$__runner_pipe.out" 4>&- &
   __runner_relay=$!
-  cat <"$__runner_pipe.err" >${terminal ? log : '&4'} 4>&- &
+  cat <"$__runner_pipe.err" >&4 4>&- &
   exec 5>"$__runner_pipe.out" 6>"$__runner_pipe.err"
 }
 __runner_close() {
   set -- "$?" "$__runner_relay" "$!"
   ${marker.print('exit $2 $3')} >&5
-  ${terminal ? '' : `${marker.print('exit')} >&6`}
+  ${marker.print('exit')} >&6
   exec 5>&- 6>&-
   wait "$2" && wait "$3" || { wait; rm -f "$__runner_pipe.out" "$__runner_pipe.err"; }
   __runner_end "$1"
@@ -133,6 +140,7 @@ export function requestCode({ marker, terminal }: ShellSetup, command: Command, 
   const fed = Buffer.isBuffer(stdin) ? `${printBytes(stdin).text} | { ${body}; }` : body;
   const upload = Buffer.isBuffer(stdin) ? undefined : stdin;
   const prepare = `__runner_prepare || exit${command.needsCurrentLogin ? `; ${CHECK_IF_OUTDATED}` : ''}`;
+  // A subshell would keep the terminal, on which a program could ask a question that nobody answers.
   if (kind === 'query' && !upload && !terminal) {
     return `${prepare}; ( ${fed} ) </dev/null 2>&4 4>&-; __runner_end $?\n`;
   }

@@ -1,6 +1,7 @@
 import type { Readable, Writable } from 'node:stream';
 import { StringDecoder } from 'node:string_decoder';
 import { RunnerError } from '../../errors/error.ts';
+import { decodeUtf8 } from '../../text/stray-bytes.ts';
 import type { Output } from '../host.ts';
 import type { Target } from '../target.ts';
 
@@ -59,7 +60,7 @@ export class Reply {
   }
 
   output(rc: number): Output {
-    const bytes = Buffer.concat(this.chunks.stdout);
-    return { rc, stdout: bytes.toString(), stderr: Buffer.concat(this.chunks.stderr).toString(), bytes };
+    const bytes = Buffer.concat(this.chunks.stdout.splice(0));
+    return { rc, stdout: decodeUtf8(bytes), stderr: decodeUtf8(Buffer.concat(this.chunks.stderr.splice(0))), bytes };
   }
 }

@@ -1,8 +1,10 @@
 // The controller's side of one long-lived shell. `protocol.ts` has the other.
 import { RunnerError } from '../../errors/error.ts';
+import { encodeUtf8 } from '../../text/stray-bytes.ts';
 import { Unreachable } from '../failure.ts';
 import type { Account, Output } from '../host.ts';
 import { atMost } from '../waiting.ts';
+import { frameReader } from './frames.ts';
 import { isProcessId } from './greeting.ts';
 import { killCode } from './kill.ts';
 import type { Shell } from './login.ts';
@@ -57,8 +59,14 @@ export class Session {
     private readonly owner: SessionOwner,
   ) {
     const { channel } = shell;
-    channel.output.on('data', this.reader('stdout'));
-    if (!shell.terminal) channel.errors.on('data', this.reader('stderr'));
+    const readers = { stdout: this.reader('stdout'), stderr: this.reader('stderr') };
+    if (shell.framed) {
+      const data = (stream: StreamName, bytes: Buffer): void => readers[stream](bytes);
+      channel.output.on('data', frameReader(shell.marker, { data, damaged: () => this.garbled() }));
+    } else {
+      channel.output.on('data', readers.stdout);
+      channel.errors.on('data', readers.stderr);
+    }
     this.ended = channel.ended.then((lost) => {
       this.gone = true;
       this.life.abort(lost ?? new RunnerError('shell-lost', 'the shell on the host ended in the middle of a command'));
@@ -89,7 +97,7 @@ export class Session {
       const fail = (error: unknown): void => void this.interrupt(error);
       upload?.stream.on('error', fail);
       const reply = new Reply(listeners, shell.channel.output, fail);
-      const request = { code, upload, reply, resolve, reject, exitsDue: shell.terminal ? 1 : 2, endsDue: 2 };
+      const request = { code, upload, reply, resolve, reject, exitsDue: 2, endsDue: 2 };
       if (this.unsent.push(request) === 1) process.nextTick(() => this.flush());
     });
   }
@@ -150,19 +158,15 @@ export class Session {
     }
     if (code === '') return;
     if (wasIdle) this.owner.countRoundTrip();
-    this.shell.channel.input.write(code);
+    this.shell.channel.input.write(encodeUtf8(code));
   }
 
-  private reader(first: StreamName): (chunk: Buffer) => void {
-    let stream = first;
+  private reader(stream: StreamName): (chunk: Buffer) => void {
     const reader = new MarkReader(this.shell.marker, {
       data: (bytes) => {
         if (this.usable) this.owed[stream][0]?.reply.add(stream, bytes);
       },
-      mark: ([word, ...values]) => {
-        this.onMark(stream, word, values);
-        if (this.shell.terminal && word === 'end') stream = stream === 'stdout' ? 'stderr' : 'stdout';
-      },
+      mark: ([word, ...values]) => this.onMark(stream, word, values),
     });
     return (chunk) => reader.push(chunk);
   }

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import type { Writable } from 'node:stream';
 import { RunnerError } from '../../errors/error.ts';
+import { encodeUtf8 } from '../../text/stray-bytes.ts';
 import type { Upload } from './protocol.ts';
 
 /** Writes exactly `size` bytes, or throws having written fewer: a command never takes a wrong input for a whole one. */
@@ -9,7 +10,7 @@ export async function sendUpload({ stream, size }: Upload, input: Writable, sign
   let last: Uint8Array | undefined;
   for await (const piece of stream as AsyncIterable<Uint8Array | string>) {
     signal.throwIfAborted();
-    const chunk = typeof piece === 'string' ? Buffer.from(piece) : piece;
+    const chunk = typeof piece === 'string' ? encodeUtf8(piece) : piece;
     seen += chunk.length;
     if (seen > size) break;
     if (seen === size) last ??= chunk;

@@ -53,6 +53,7 @@ export function entranceLink({ transport, address, before, after, env: extra }: 
   };
   return {
     alive: true,
+    starter: transport === 'chroot' ? process.pid : undefined,
     open(command, terminal) {
       const words = [...before, ...(terminal && transport !== 'chroot' ? ['-t'] : []), ...after, ...command];
       return startProcess(terminal ? onTerminal(words) : words, { env, lost });

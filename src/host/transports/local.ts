@@ -19,6 +19,7 @@ export function localEndpoint({ target }: ConnectionVariables): Endpoint {
 function localTransport(folder: string): Transport {
   const link: Link = {
     alive: true,
+    starter: process.pid,
     open: (command, terminal) => startProcess(terminal ? onTerminal(command) : command, { cwd: folder }),
     close() {},
   };

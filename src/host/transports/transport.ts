@@ -21,6 +21,8 @@ export interface Channel {
 /** An established connection. */
 export interface Link {
   readonly alive: boolean;
+  /** The controller's process id, if the programs that it opens are its own descendants. */
+  readonly starter?: number | undefined;
   open(command: readonly string[], terminal: boolean): Promise<Channel>;
   close(): void;
 }

@@ -1,6 +1,7 @@
 import { beforeAll, describe, expect, test } from 'vitest';
 import { sh } from '../../../src/host/script.ts';
 import { sessionSuite } from '../../unit/host/session-suite.ts';
+import { NOISE } from '../../unit/host/support.ts';
 import { bootHost, type LabHost } from '../support/lab.ts';
 import { addUser, reach, SYSTEM_SSH } from './support.ts';
 
@@ -11,13 +12,40 @@ beforeAll(async () => {
   [debian, busybox] = await Promise.all([bootHost({ image: 'no-python' }), bootHost({ image: 'busybox' })]);
   await debian.sh(`mkdir /opt/bash && ln -s /bin/bash /opt/bash/sh && ${addUser('ttyuser')}
     printf '%s\\n' 'Defaults:ttyuser requiretty' 'ttyuser ALL=(ALL) NOPASSWD:ALL' >/etc/sudoers.d/ttyuser`);
+  await debian.sh(`${addUser('noisy', '-s /bin/bash')} && echo 'noisy ALL=(ALL) NOPASSWD:ALL' >/etc/sudoers.d/noisy
+    usermod -s /bin/bash ttyuser; echo '${NOISE}' | tee /home/noisy/.bashrc >/home/ttyuser/.bashrc`);
+  await busybox.sh(`printf '%s\\n' '#!/bin/sh' 'case $2 in *runner-started*) ${NOISE} esac' 'exec /bin/sh "$@"' >/tmp/sh
+    chmod 755 /tmp/sh`);
 });
 
 describe('bash as sh, through sudo and the system ssh', () =>
   sessionSuite(() => reach(debian, { ...SYSTEM_SSH, ansible_become: true, ansible_shell_executable: '/opt/bash/sh' })));
-describe('dash on a terminal, for a sudo with requiretty', () =>
+describe('dash on a terminal, for a sudo with requiretty, after a noisy login', () =>
   sessionSuite(() => reach(debian, { ansible_user: 'ttyuser', ansible_become: true })));
 describe('BusyBox ash behind Dropbear', () => sessionSuite(() => reach(busybox)));
+describe('BusyBox ash after a noisy login', () =>
+  sessionSuite(() => reach(busybox, { ansible_shell_executable: '/tmp/sh' })));
+
+test.each([
+  ['the login user', {}],
+  ['root', { ansible_become: true }],
+  ['another user', { ansible_become: true, ansible_become_user: 'deploy' }],
+  ['su', { ansible_become: true, ansible_become_method: 'su', ansible_become_exe: 'sudo su' }],
+  ['the system ssh', SYSTEM_SSH],
+])("a job of the login's .bashrc is kept out of replies: %s", async (_, variables) => {
+  const host = reach(debian, { ansible_user: 'noisy', ...variables }).host();
+  const command = sh`echo a; sleep 0.1; echo b`;
+  for (const reply of await Promise.all([host.query(command), host.run(command)])) {
+    expect(reply).toMatchObject({ stdout: 'a\nb\n', stderr: '' });
+  }
+});
+
+test('a quiet login pays for no frames', async () => {
+  for (const { host } of [reach(debian, { ansible_become: true }), reach(debian), reach(busybox)]) {
+    const { scratch } = await host().account();
+    expect((await host().query(sh`ls -A ${scratch}`)).stdout).not.toMatch(/\.1$/m);
+  }
+});
 
 test('tells GNU tools from BusyBox', async () => {
   const account = { user: 'deploy', uid: 1000, gid: 1000, home: '/home/deploy', cwd: '/home/deploy' };

@@ -69,3 +69,6 @@ export function isRunning(pid: number | string) {
 }
 
 export const PATIENTLY = { timeout: 60_000, interval: 20 };
+
+/** For a login script: a job that prints on both streams until they are closed. */
+export const NOISE = '(while sleep 0.01 && echo stray-noise && echo stray-noise >&2; do :; done) &';
