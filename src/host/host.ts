@@ -29,6 +29,11 @@ export interface CommandOptions {
   readonly sink?: Writable | undefined;
   /** For `run`: the output is meant for people, so `--stream` and the live view show it as it arrives. */
   readonly live?: boolean | undefined;
+  /**
+   * For `run`: it is never killed, as a package manager must not be. After a timeout, a second Ctrl-C or a lost
+   * connection the call fails, and the command runs to its end on the host.
+   */
+  readonly uninterruptible?: boolean | undefined;
   /** @internal For `run`: it starts nothing that could outlive it, and so can do without a shell and relays of its own. */
   readonly brief?: boolean | undefined;
   /** With `live`: standard output that starts with this is an answer for the module after all, and is not shown. */

@@ -76,9 +76,16 @@ export class TaskHost implements Host {
 
   private async send(kind: Command['kind'], { text }: Script, options: CommandOptions): Promise<Output> {
     const { ok = [0], sink } = options;
+    const uninterruptible = kind === 'run' && options.uninterruptible;
     const { env: taskEnv, onOutput } = this.target;
     const locale = kind === 'query' && 'LC_ALL' in taskEnv ? { LC_ALL: 'C' } : undefined;
-    const command = { kind, code: text, env: { ...taskEnv, ...locale, ...options.env }, stdin: inputOf(options) };
+    const command = {
+      kind,
+      code: text,
+      env: { ...taskEnv, ...locale, ...options.env },
+      stdin: inputOf(options),
+      uninterruptible,
+    };
     const listeners = {
       sink,
       onOutput: kind === 'run' && options.live && onOutput ? without(options.aside, onOutput) : undefined,

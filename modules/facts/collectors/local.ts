@@ -10,8 +10,14 @@ export const localFacts: Collector = {
           [ -f "$_file" ] || continue
           _name=\${_file##*/}
           section "fact \${_name%.fact}"
-          if [ -x "$_file" ]; then PATH=$_task_path "$_file" </dev/null; else cat "$_file"; fi
-          _status=$?
+          if [ -x "$_file" ]; then
+            # Through a file, so that a job which the script leaves running cannot print into later replies.
+            _output=$(mktemp) && PATH=$_task_path "$_file" </dev/null >"$_output"
+            _status=$?
+            cat "$_output"; rm -f "$_output"
+          else
+            cat "$_file"; _status=$?
+          fi
           section "status \${_name%.fact}"
           printf %s "$_status"
         done`,

@@ -106,6 +106,7 @@ async function install(job: Job, written: readonly Entry[], indexes: IndexState)
   const outcome = missing.length + repair.length > 0 ? await transact(job, words, indexes) : unchanged;
   // What a playbook asks for by name must outlast the next autoremove.
   const automatic = entries.filter(({ name }) => survey.automatic.has(name));
-  if (automatic.length > 0 && !task.check) await host.run(sh`apt-mark manual ${automatic.map(qualifiedName)}`);
+  if (automatic.length > 0 && !task.check)
+    await host.run(sh`apt-mark manual ${automatic.map(qualifiedName)}`, { uninterruptible: true });
   return outcome;
 }

@@ -42,7 +42,7 @@ export function runUnattended(host: Host, command: (seconds: number) => Script, 
   const script = (seconds: number): Script =>
     withAdminPath(sh`${options.policy !== undefined && holdPolicy(options.policy)} ${command(seconds)}`);
   return whileLocked(
-    (seconds) => host.run(script(seconds), { ok: 'any', live: true, env: UNATTENDED }),
+    (seconds) => host.run(script(seconds), { ok: 'any', live: true, uninterruptible: true, env: UNATTENDED }),
     LOCK_REFUSAL,
     options,
   );

@@ -16,7 +16,12 @@ function command(words: readonly string[]): Script {
 /** Runs dnf with nobody to ask. Any exit code is returned. It waits for another dnf by itself, but not for rpm. */
 export function dnf(host: Host, words: readonly string[], patience: Patience): Promise<Output> {
   const attempt = (): Promise<Output> =>
-    host.run(command(['-y', ...words]), { ok: 'any', live: true, env: { LC_ALL: 'C.UTF-8', LANGUAGE: 'C' } });
+    host.run(command(['-y', ...words]), {
+      ok: 'any',
+      live: true,
+      uninterruptible: true,
+      env: { LC_ALL: 'C.UTF-8', LANGUAGE: 'C' },
+    });
   return whileLocked(
     attempt,
     /can't create transaction lock.*temporarily unavailable|Failed to obtain.*lock/i,

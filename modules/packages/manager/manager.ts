@@ -53,7 +53,8 @@ const aptManager: PackageManager = {
     // apt-get takes every name on its command line for one that the user wants, and autoremove would then spare it.
     const passengers = [...(transaction.action === 'upgrade' ? transaction.entries : []), ...(transaction.keep ?? [])];
     const unmarked = passengers.filter(({ name }) => automatic.has(name)).map(qualifiedName);
-    if (output.rc === 0 && unmarked.length > 0) await host.run(sh`apt-mark auto ${unmarked}`);
+    if (output.rc === 0 && unmarked.length > 0)
+      await host.run(sh`apt-mark auto ${unmarked}`, { uninterruptible: true });
     return output;
   },
 };

@@ -82,7 +82,7 @@ export default defineModule({
     const comparable = vtype === 'multiselect' ? inOrder(answer.split(',')) : answer.trim();
     if (question === undefined || stored === comparable) return { changes: [], result: { msg: '', current: shown } };
     const apply = async (host: Host): Promise<void> => {
-      const input = { stdin: `${name} ${question} ${vtype} ${answer}\n`, ok: 'any' } as const;
+      const input = { stdin: `${name} ${question} ${vtype} ${answer}\n`, ok: 'any', uninterruptible: true } as const;
       const attempt = (): ReturnType<Host['run']> =>
         host.run(sh`LC_ALL=C debconf-set-selections ${unseen && '-u'}`, input);
       const { rc, stderr } = await whileLocked(attempt, /is locked by another process/, {

@@ -141,6 +141,7 @@ async function install(args: Args, packages: string[], host: Host, task: Task): 
     printf %s ${MARK}; ${compares && sh`${LIST};`} exit $status`,
     {
       ok: 'any',
+      uninterruptible: true,
       env: { created: '', LC_ALL: 'C.UTF-8', ...(args.break_system_packages && { PIP_BREAK_SYSTEM_PACKAGES: '1' }) },
     },
   );

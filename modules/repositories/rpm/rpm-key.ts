@@ -94,7 +94,8 @@ async function importKey(host: Host, key: Certificate, signal: AbortSignal): Pro
 }
 
 async function runRpm(host: Host, command: Script, signal: AbortSignal, stdin?: Buffer): Promise<void> {
-  const attempt = (): ReturnType<Host['run']> => host.run(command, { ok: 'any', stdin, env: { LC_ALL: 'C' } });
+  const attempt = (): ReturnType<Host['run']> =>
+    host.run(command, { ok: 'any', stdin, uninterruptible: true, env: { LC_ALL: 'C' } });
   const { rc, stderr } = await whileLocked(attempt, /transaction lock.*temporarily unavailable/, {
     lockTimeout: LOCK_TIMEOUT,
     signal,

@@ -12,6 +12,8 @@ import { Data, toDict, toValue } from '../../sdk/data.ts';
 import { asAnsibleDiff, diffField, replaceTexts } from '../../sdk/diff-field.ts';
 import { fail, ModuleFailure } from '../../sdk/failure.ts';
 import type { Effect, Outcome } from '../../sdk/module.ts';
+import type { Difference, Effect, Outcome } from '../../sdk/module.ts';
+import { encodeUtf8 } from '../../text/stray-bytes.ts';
 import { Bytes } from '../../template/python/objects.ts';
 import { splitLines } from '../../template/python/strings.ts';
 import { truthy } from '../../values/compare.ts';
@@ -54,7 +56,7 @@ export class ActionServices {
   private async command(text: string, input: Value): Promise<Value> {
     const stdin = input instanceof Bytes ? input.buffer : toText(input);
     const { rc, bytes, stderr } = await this.invocation.host.run(sh`sh -c ${text}`, { ok: 'any', stdin });
-    return [BigInt(rc), new Bytes(bytes), new Bytes(Buffer.from(stderr))];
+    return [BigInt(rc), new Bytes(bytes), new Bytes(encodeUtf8(stderr))];
   }
 
   private async put(source: string, target: string): Promise<null> {

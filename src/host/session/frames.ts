@@ -1,21 +1,31 @@
 // Where other processes can write to a shell's output, the shell writes into two named pipes instead, and a loop
-// passes on what arrives in frames. A frame is a mark that holds encoded bytes. It is one write of under 512 bytes,
-// which POSIX keeps whole, so whatever lies between frames is somebody else's and is dropped.
+// passes on what arrives in frames. A frame is a mark that holds encoded bytes and their count. It is one write of under
+// 512 bytes, which POSIX keeps whole, so whatever lies between frames is somebody else's and is dropped.
+//
+// A relay such as sudo's terminal cuts writes anew, and stray output can then land inside a frame. So each byte of a
+// frame has its top bit set, and ASCII is dropped wherever it is. Anything else makes the count wrong, which is an error.
 import { MarkReader, type Marker } from './marks.ts';
 import type { StreamName } from './reply.ts';
 
 /** The mark that says that only frames count from here on. */
 export const FRAMED = 'framed';
 
-/** Sends standard output and descriptor 4 through frames. `dd` takes what has arrived, so output stays live. */
+const TOP_BIT = 0x80;
+
+/** Defines what sends standard output and descriptor 4 through frames. `dd` takes what has arrived, so output stays live. */
 export function framingCode(marker: Marker): string {
-  return `__runner_frame() {
+  return String.raw`__runner_list_frames() {
+  for __runner_line in $__runner_text; do
+    ${marker.print('$1 $__runner_encoding ${#__runner_line} $__runner_line')}; printf '\t'
+  done
+}
+__runner_frame() {
+  export LC_ALL=C
   IFS='
 '
   while __runner_text=$(dd bs=65536 count=1 | __runner_encode) && [ -n "$__runner_text" ]; do
-    for __runner_line in $__runner_text; do
-      ${marker.print('$1 $__runner_encoding ${#__runner_line} $__runner_line')} || exit
-    done
+    __runner_text=$(__runner_list_frames "$1" | tr '\t\n\036 -~' '\n\212\236\240-\376') || exit
+    for __runner_line in $__runner_text; do printf %s "$__runner_line" || exit; done
   done
 }
 __runner_start_framing() {
@@ -32,7 +42,7 @@ __runner_start_framing() {
 
 export interface FrameListener {
   data(stream: StreamName, bytes: Buffer): void;
-  /** A frame did not arrive whole. */
+  /** A frame did not arrive as it was sent. */
   damaged(): void;
 }
 
@@ -49,7 +59,10 @@ export function frameReader(marker: Marker, listener: FrameListener): (chunk: Bu
     },
   });
   return (chunk) => {
-    reader.push(chunk);
+    const ours = Buffer.allocUnsafe(chunk.length);
+    let size = 0;
+    for (const byte of chunk) if (byte >= TOP_BIT) ours[size++] = byte - TOP_BIT;
+    reader.push(ours.subarray(0, size));
     for (const stream of ['stdout', 'stderr'] as const) {
       if (decoded[stream].length > 0) listener.data(stream, Buffer.concat(decoded[stream].splice(0)));
     }

@@ -1,19 +1,49 @@
-/** Ends these processes, all that descend from them, and their groups. They get a second to tidy up. */
+import { PACKAGE_MANAGERS } from './package-managers.ts';
+
+/**
+ * Ends these processes, all that descend from them, and their groups. They get a second to tidy up.
+ * A package manager among them is spared with its descendants, and something is left to read what it prints.
+ */
 export function killCode(shell: number, groups: readonly number[]): string {
-  return `family=' ${[shell, ...groups].join(' ')} ' before= targets=
-pairs=$(if [ -r /proc/self/status ]
+  return `pairs=$(if [ -r /proc/self/status ]
   then grep -s '^PPid:' /proc/[0-9]*/status | sed 's,^/proc/,,; s,/status:PPid:[^0-9]*,:,'
   else ps -A -o pid= -o ppid= | sed 's,^ *,,; s,  *,:,'
 fi)
-while [ "$family" != "$before" ]; do
-  before=$family
-  for pair in $pairs; do
-    case $family in *" \${pair%:*} "*) ;; *" \${pair#*:} "*) family="$family\${pair%:*} " ;; esac
+descend() {
+  family=" $* " before=
+  while [ "$family" != "$before" ]; do
+    before=$family
+    for pair in $pairs; do
+      case $family in *" \${pair%:*} "*) ;; *" \${pair#*:} "*) family="$family\${pair%:*} " ;; esac
+    done
+  done
+}
+is_package_manager() {
+  read -r name <"/proc/$1/comm" || name=$(ps -o comm= -p "$1")
+  case \${name##*/} in
+    ${PACKAGE_MANAGERS.join('|')}|pip3.*) ;;
+    *[Pp]ython*) { tr '\\0' ' ' <"/proc/$1/cmdline" || ps -o args= -p "$1"; } | grep -Eq '( -m ?|/)(pip[0-9.]*|dnf|yum) ' ;;
+    *) return 1 ;;
+  esac
+}
+descend ${[shell, ...groups].join(' ')}
+all=\${family# ${shell} } spared= targets=
+for pid in $all; do
+  case $spared in *" $pid "*) continue ;; esac
+  is_package_manager "$pid" || continue
+  descend $spared "$pid"; spared=$family
+  for stream in "/proc/$pid/fd/1" "/proc/$pid/fd/2"; do
+    [ -p "$stream" ] || continue
+    { $(command -v setsid) cat <&3 >/dev/null 2>&1 & } 3<"$stream"
   done
 done
+family=
+for pid in $all; do
+  case $spared in *" $pid "*) continue ;; esac
+  family="$family $pid" targets="$targets $pid"
+  [ -n "$spared" ] || targets="-$pid $targets"
+done
 kill -9 ${shell}
-family=\${family# ${shell} }
-for pid in $family; do targets="-$pid $targets $pid"; done
 signal() { for target in $targets; do kill "-$1" "$target"; done; }
 alive() {
   for pid in $family; do

@@ -10,11 +10,13 @@
 // If another process can write to those streams, all of this travels inside frames: see `frames.ts`.
 import type { Readable } from 'node:stream';
 import type { Become } from '../become.ts';
+import type { Account } from '../host.ts';
 import { printBytes, quote } from '../script.ts';
 import { withEnvironment, type Environment } from './environment.ts';
 import { framingCode } from './frames.ts';
 import type { Marker } from './marks.ts';
 import { CHECK_IF_OUTDATED, watchCode } from './outdated.ts';
+import { namesPackageManager, outlivingSession, REMOVE_SCRATCH } from './package-managers.ts';
 import { privacyCode } from './shared-output.ts';
 
 export interface Upload {
@@ -27,6 +29,8 @@ export interface Command {
   readonly code: string;
   readonly env: Environment;
   readonly stdin?: Buffer | Upload | undefined;
+  /** See `CommandOptions`. */
+  readonly uninterruptible?: boolean | undefined;
   /** An outdated shell refuses it. Only for a shell of `become`. */
   readonly needsCurrentLogin?: boolean;
 }
@@ -95,9 +99,10 @@ __runner_try() {
   __runner_pipe=$__runner_scratch/.${marker.token.slice(0, 8)}
   __runner_prepare
 }
-${stale.length > 0 ? `rm -rf ${stale.map(quote).join(' ')}` : ''}
+${REMOVE_SCRATCH}
+${stale.map((folder) => `__runner_remove ${quote(folder)}`).join('\n')}
 ${first} || __runner_try "\${TMPDIR:-/tmp}" || __runner_try /var/tmp || __runner_try /dev/shm || __runner_scratch=
-trap 'rm -rf "$__runner_scratch"' EXIT
+trap '__runner_remove "$__runner_scratch"' EXIT
 trap exit HUP INT PIPE TERM`;
 }
 
@@ -128,13 +133,13 @@ __runner_close() {
   ${marker.print('exit $2 $3')} >&5
   ${marker.print('exit')} >&6
   exec 5>&- 6>&-
-  wait "$2" && wait "$3" || { wait; rm -f "$__runner_pipe.out" "$__runner_pipe.err"; }
+  wait "$2" && wait "$3" || { wait "$3"; rm -f "$__runner_pipe.out" "$__runner_pipe.err"; }
   __runner_end "$1"
 }`;
 }
 
 /** One request, as one list of commands: the shell runs none of it until all of it has arrived. */
-export function requestCode({ marker, terminal }: ShellSetup, command: Command, loginLocale?: string): string {
+export function requestCode({ marker, terminal }: ShellSetup, command: Command, account: Account): string {
   const { kind, code, env, stdin } = command;
   const body = withEnvironment(env, code);
   const fed = Buffer.isBuffer(stdin) ? `${printBytes(stdin).text} | { ${body}; }` : body;
@@ -145,9 +150,13 @@ export function requestCode({ marker, terminal }: ShellSetup, command: Command, 
     return `${prepare}; ( ${fed} ) </dev/null 2>&4 4>&-; __runner_end $?\n`;
   }
 
+  const loginLocale = account.env.get('LC_ALL');
   const locale = loginLocale === undefined ? 'unset LC_ALL; ' : `LC_ALL=${quote(loginLocale)}; `;
   const input = upload ? '<&3 3<&-' : '</dev/null';
-  const script = `${marker.print('group $$')}; exec ${input}; ${kind === 'run' ? locale : ''}${fed}; exit`;
+  const work = `${kind === 'run' ? locale : ''}${fed}`;
+  const guarded = mustOutliveSession(command) ? outlivingSession(work, account.scratch) : work;
+  // The braces make the shell read all of the script before it replaces its input.
+  const script = `{ ${marker.print('group $$')}; exec ${input}; ${guarded}; exit; }`;
   const start = `printf '%s\\n' ${quote(script)} | __runner_shell`;
   if (!upload) return `${prepare}; __runner_open; ${start}; __runner_close\n`;
 
@@ -156,4 +165,11 @@ export function requestCode({ marker, terminal }: ShellSetup, command: Command, 
   const receive = `{ head -c ${upload.size} 5>&- 6>&- || kill -9 $$; }`;
   const consume = `{ { ${start}; } 3<&0; set -- $?; cat >/dev/null; exit "$1"; }`;
   return `${prepare}; ${marker.print('ready')}; __runner_open; ${receive} | ${consume}; __runner_close\n`;
+}
+
+/** A command of the user's can start a package manager too. The `script` module sends its code as input. */
+function mustOutliveSession({ kind, code, stdin, uninterruptible }: Command): boolean {
+  if (kind !== 'run') return false;
+  if (uninterruptible || namesPackageManager(code)) return true;
+  return Buffer.isBuffer(stdin) && namesPackageManager(stdin.toString('latin1'));
 }

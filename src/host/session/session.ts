@@ -28,6 +28,7 @@ export interface SessionOwner {
 interface Request {
   readonly code: string;
   readonly upload: Upload | undefined;
+  readonly uninterruptible: boolean;
   readonly reply: Reply;
   resolve(output: Output): void;
   reject(error: unknown): void;
@@ -92,17 +93,21 @@ export class Session {
     return new Promise((resolve, reject) => {
       this.life.signal.throwIfAborted();
       const { shell } = this;
-      const code = requestCode(shell, command, shell.account.env.get('LC_ALL'));
+      const code = requestCode(shell, command, shell.account);
       const upload = Buffer.isBuffer(command.stdin) ? undefined : command.stdin;
       const fail = (error: unknown): void => void this.interrupt(error);
       upload?.stream.on('error', fail);
       const reply = new Reply(listeners, shell.channel.output, fail);
-      const request = { code, upload, reply, resolve, reject, exitsDue: 2, endsDue: 2 };
+      const { uninterruptible = false } = command;
+      const request = { code, upload, uninterruptible, reply, resolve, reject, exitsDue: 2, endsDue: 2 };
       if (this.unsent.push(request) === 1) process.nextTick(() => this.flush());
     });
   }
 
-  /** Ends what the shell is doing, and the shell with it. Every open request then rejects with `reason`. */
+  /**
+   * Ends what the shell is doing, and the shell with it. Every open request then rejects with `reason`.
+   * An uninterruptible command is left to finish, after which its shell exits.
+   */
   interrupt(reason: unknown): Promise<void> {
     if (!this.usable) return this.stopping ?? Promise.resolve();
     this.life.abort(reason);
@@ -123,6 +128,7 @@ export class Session {
   }
 
   private async kill(): Promise<void> {
+    if (this.outstanding[0]?.uninterruptible) return;
     const killed = new Set<number>();
     const groups = (): number[] =>
       this.outstanding.flatMap(({ group }) => (group && !killed.has(group) ? [group] : []));
@@ -150,8 +156,7 @@ export class Session {
   private flush(): void {
     const wasIdle = this.outstanding.length === 0;
     let code = '';
-    // Nothing may follow an upload until it is answered: `head` may read ahead too.
-    while (this.usable && this.unsent.length > 0 && !this.outstanding.at(-1)?.upload) {
+    while (this.usable && this.unsent.length > 0 && this.maySend(this.unsent[0]!)) {
       const request = this.unsent.shift()!;
       for (const queue of [this.outstanding, this.owed.stdout, this.owed.stderr]) queue.push(request);
       code += request.code;
@@ -159,6 +164,13 @@ export class Session {
     if (code === '') return;
     if (wasIdle) this.owner.countRoundTrip();
     this.shell.channel.input.write(encodeUtf8(code));
+  }
+
+  private maySend(next: Request): boolean {
+    const last = this.outstanding.at(-1);
+    // Nothing may follow an upload until it is answered, as `head` may read ahead too. An uninterruptible command
+    // travels alone, since whatever shared the shell with it could not be killed either.
+    return !last || !(last.upload || last.uninterruptible || next.uninterruptible);
   }
 
   private reader(stream: StreamName): (chunk: Buffer) => void {
@@ -224,7 +236,7 @@ export class Session {
       clearTimeout(request.stragglerTimer);
       request.reply.detach();
       request.resolve(request.reply.output(request.rc!));
-      if (request.upload) this.flush();
+      if (this.outstanding.length === 0 && this.unsent.length > 0) this.flush();
     }
   }
 

@@ -5,6 +5,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { CommandFailed } from '../../../src/host/failure.ts';
 import { sh } from '../../../src/host/script.ts';
+import { frameReader } from '../../../src/host/session/frames.ts';
 import { Marker, MarkReader } from '../../../src/host/session/marks.ts';
 import { isRunning, PATIENTLY, rig } from './support.ts';
 
@@ -28,6 +29,21 @@ test('marks are found wherever the stream is cut', () => {
     expect(seen).toEqual(replies);
   });
   fc.assert(property, { seed: 6, numRuns: 200 });
+});
+
+test('frames give their bytes back whatever ASCII lands inside them, and other bytes are noticed', () => {
+  const marker = new Marker();
+  const frame = [...Buffer.from(`${marker.bytes.toString()}stderr base64 8 AP8KYWI=\n`)].map((byte) => byte + 0x80);
+  const read = (at: number, noise: string) => {
+    const heard: unknown[] = [];
+    const push = frameReader(marker, { data: (...piece) => heard.push(piece), damaged: () => heard.push('damaged') });
+    for (const chunk of [frame.slice(0, at), Buffer.from(noise), frame.slice(at)]) push(Buffer.from(chunk));
+    return heard;
+  };
+  const whole = [['stderr', Buffer.from('\0\xff\nab', 'latin1')]];
+  for (const at of frame.keys()) expect(read(at, 'tick\r\n')).toEqual(whole);
+  expect(read(0, 'é\n')).toEqual(whole);
+  expect(read(frame.length - 3, 'é\n')).toEqual(['damaged']);
 });
 
 test('an exit code that was not expected fails with the output', async () => {

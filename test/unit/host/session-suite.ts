@@ -4,7 +4,7 @@ import { Readable, Writable } from 'node:stream';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import type { Host } from '../../../src/host/host.ts';
-import { sh } from '../../../src/host/script.ts';
+import { sh, type Script } from '../../../src/host/script.ts';
 import { PATIENTLY, type rig } from './support.ts';
 
 const NASTY = [
@@ -61,6 +61,11 @@ export function sessionSuite(open: () => ReturnType<typeof rig> | Promise<Return
   test('gives back, in text for input, the bytes that were not UTF-8', async () => {
     const { host } = await open();
     expect((await host().run(sh`cat`, { stdin: 'é\udcff' })).bytes).toEqual(Buffer.of(0xc3, 0xa9, 0xff));
+    const odd = `é${String.fromCharCode(...Array.from({ length: 128 }, (_, index) => 0xdc80 + index))}`;
+    for (const kind of ['query', 'run'] as const) {
+      const reply = await host({ env: { ODD: odd } })[kind](sh`printf %s ${odd}; printf %s "$ODD" >&2`);
+      expect(reply).toMatchObject({ stdout: odd, stderr: odd });
+    }
   });
 
   test('delivers any argument, variable and input unchanged', async () => {
@@ -138,6 +143,43 @@ export function sessionSuite(open: () => ReturnType<typeof rig> | Promise<Return
     for (const pid of pids) await expect.poll(() => isGone(host(), pid), PATIENTLY).toBe(true);
     expect(await isGone(host(), daemon)).toBe(false);
     await host().run(sh`kill ${daemon.trim()}`);
+  });
+
+  test('lets an uninterruptible command finish, with its scratch folder, after an abort and a close', async () => {
+    const [first, second] = [await open(), await open()];
+    const { scratch } = await first.host().account();
+    const flag = `${(await second.host().account()).scratch}/flag`;
+    const abort = new AbortController();
+    const task = first.host({ signal: abort.signal, onOutput: () => abort.abort(new Error('enough')) });
+    const slow = sh`cd ${scratch}; echo $$ >note; echo started
+      until [ -e ${flag} ] || [ ! -d ${flag.slice(0, -5)} ]; do sleep 0.02; done
+      seq 100000 && seq 100000 >&2 && cp note ${flag}.done`;
+    const calls = [task.run(slow, { live: true, uninterruptible: true }), task.run(sh`: >${flag}.later`)];
+    for (const call of calls.map((one) => expect(one).rejects.toThrow('enough'))) await call;
+    await first.connections.close();
+
+    const look = async (command: Script) => (await second.host().query(command, { ok: 'any' })).stdout;
+    await second.host().run(sh`: >${flag}`);
+    await expect.poll(() => look(sh`cat ${flag}.done`), PATIENTLY).toMatch(/^\d+\n$/);
+    expect(await look(sh`ls ${flag}.later`)).toBe('');
+  });
+
+  test('spares a package manager that an aborted command has started, and nothing else', async () => {
+    const { host } = await open();
+    const folder = (await host().run(sh`mktemp -d`)).stdout.trim();
+    const manager = `#!/bin/sh
+      echo $PPID; until [ -e "$0.go" ] || [ ! -e "$0" ]; do sleep 0.02; done; seq 100000 && : >"$0.done"`;
+    await host().run(sh`cd ${folder}; cat >dpkg; chmod +x dpkg`, { stdin: manager });
+    const abort = new AbortController();
+    let parent = '';
+    const onOutput = (_: string, text: string) => ((parent += text), abort.abort(new Error('enough')));
+    const command = sh`cd ${folder}; ./d?kg; : >later`;
+    await expect(host({ signal: abort.signal, onOutput }).run(command, { live: true })).rejects.toThrow('enough');
+    expect(await isGone(host(), parent)).toBe(true);
+    await host().run(sh`: >${folder}/dpkg.go`);
+    const listing = async () => (await host().query(sh`ls ${folder}`)).stdout;
+    await expect.poll(listing, PATIENTLY).toBe('dpkg\ndpkg.done\ndpkg.go\n');
+    await host().run(sh`rm -r ${folder}`);
   });
 
   test('opens a new shell after a task killed the old one, and clears up after it', async () => {
