@@ -75,7 +75,7 @@ export default defineModule({
   notes: [
     'A relative link_dest starts from dest, as rsync has it. Ansible starts it from the folder that rsync runs in.',
     "From the controller, rsync connects with the system's ssh and the settings of the connection. The host's key is checked as for any task; Ansible does not check it.",
-    'A login or become password cannot be passed on to rsync.',
+    'A login or become password cannot be passed on to rsync, and its ssh has no terminal: load a key with a passphrase into an agent.',
   ],
   example: `- ansible.posix.synchronize:
     src: public/
@@ -199,17 +199,20 @@ async function runHere(
   env: Way['env'],
   task: Task,
 ): Promise<{ rc: number; stdout: string; stderr: string }> {
+  const signal = task.check ? task.signal : task.beginChange();
   const child = spawn(program!, words, {
     env: { ...process.env, ...env },
     stdio: ['ignore', 'pipe', 'pipe'],
-    signal: task.signal,
+    // The terminal's Ctrl-C must not reach it: the run decides how it ends.
+    detached: true,
+    signal,
   });
   const ended = new Promise<number>((done, failed) => child.on('error', failed).on('close', (code) => done(code ?? 1)));
   try {
     const [rc, stdout, stderr] = await Promise.all([ended, text(child.stdout), text(child.stderr)]);
     return { rc, stdout, stderr };
   } catch (error) {
-    task.signal.throwIfAborted();
+    signal.throwIfAborted();
     fail(`rsync could not be started on the controller: ${(error as Error).message}`);
   }
 }

@@ -36,8 +36,10 @@ export interface PlayOptions {
   readonly cwd?: string | undefined;
   /** On top of this process's environment. */
   readonly env?: Readonly<Record<string, string | undefined>> | undefined;
-  /** Stops the run as Ctrl-C does. So does leaving the loop. */
+  /** Stops the run as the first Ctrl-C does: running changes end first. So does leaving the loop. */
   readonly signal?: AbortSignal | undefined;
+  /** Stops the run as the second Ctrl-C does: running commands are killed. */
+  readonly killSignal?: AbortSignal | undefined;
 }
 
 const EVENT_START = '{"v":1,"time":';
@@ -75,8 +77,10 @@ function flagsOf(
   ];
 }
 
-async function* eventsOf(args: readonly string[], { cwd, env, signal }: PlayOptions): AsyncGenerator<RunEvent, void> {
+async function* eventsOf(args: readonly string[], options: PlayOptions): AsyncGenerator<RunEvent, void> {
+  const { cwd, env, signal, killSignal } = options;
   signal?.throwIfAborted();
+  killSignal?.throwIfAborted();
   // The bundle puts the command beside this file.
   const command = fileURLToPath(new URL('runner.js', import.meta.url));
   const child = spawn(process.execPath, [command, ...args], {
@@ -91,11 +95,12 @@ async function* eventsOf(args: readonly string[], { cwd, env, signal }: PlayOpti
     .on('data', (text: string) => (complaint = (complaint + text).slice(-KEPT_ERROR_CHARACTERS)));
   const closed = new Promise((resolve) => child.on('close', (code, killer) => resolve(code ?? killer)));
   let [hasStarted, hasEnded] = [false, false];
-  const stop = (): void => {
-    // A second signal, or a late one, would cut short the run's own cleaning up.
-    if (!child.killed && !hasEnded) child.kill('SIGTERM');
-  };
+  // A late signal would cut short the run's own cleaning up.
+  const send = (name: NodeJS.Signals) => (): void => void (hasEnded || child.kill(name));
+  // Unlike SIGTERM, SIGHUP does not count as a second Ctrl-C where the terminal's has reached the run too.
+  const [stop, kill] = [send('SIGHUP'), send('SIGQUIT')];
   signal?.addEventListener('abort', stop);
+  killSignal?.addEventListener('abort', kill);
   try {
     for await (const line of linesOf(child.stdout)) {
       // What a module prints by itself shares the stream.
@@ -104,19 +109,21 @@ async function* eventsOf(args: readonly string[], { cwd, env, signal }: PlayOpti
       const event = JSON.parse(line.slice(start)) as RunEvent;
       hasStarted ||= event.event === 'run-start';
       // A signal during loading gives its own reason, and not the command's report of an interruption.
-      if (event.event === 'error' && !hasStarted) signal?.throwIfAborted();
+      if (event.event === 'error' && !hasStarted) for (const one of [signal, killSignal]) one?.throwIfAborted();
       hasEnded ||= event.event === 'run-end' || event.event === 'error';
       yield event;
     }
     const status = await closed;
     if (hasEnded) return;
     signal?.throwIfAborted();
+    killSignal?.throwIfAborted();
     throw new Error(`runner ended with ${String(status)} before the run did: ${complaint.trim()}`);
   } finally {
     signal?.removeEventListener('abort', stop);
     stop();
     child.stdout.resume();
     await closed;
+    killSignal?.removeEventListener('abort', kill);
   }
 }
 

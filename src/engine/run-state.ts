@@ -27,8 +27,10 @@ export interface RunOptions {
   readonly connections: Connections;
   readonly prompter: Prompter;
   readonly emit: Emit;
-  /** Fires on Ctrl-C. */
+  /** Fires on the first Ctrl-C: nothing new starts, and reads and waits stop. */
   readonly signal: AbortSignal;
+  /** Fires on the second: changes that are running are killed. */
+  readonly killSignal: AbortSignal;
   /** Whether anyone listens to `output` events. */
   readonly wantsOutput: boolean;
   /** Leaves the hosts that `--limit` allows. */

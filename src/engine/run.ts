@@ -1,4 +1,5 @@
 import { didYouMean } from '../errors/suggest.ts';
+import { onAbort } from '../host/waiting.ts';
 import { tasksIn, type Play } from '../project/model.ts';
 import { SPECIAL_TAGS, tagsOf } from '../project/selection.ts';
 import { runPlay } from './play.ts';
@@ -7,9 +8,15 @@ import { Run, type RunOptions } from './run-state.ts';
 /** Ansible's, apart from `changed`. */
 const EXIT = { ok: 0, failed: 2, changed: 3, unreachable: 4, interrupted: 99 } as const;
 
+const STOPPING = 'Interrupted: nothing new will start, and running changes may end. Press Ctrl-C again to kill them.';
+const KILLING = 'Killing what is running, apart from package managers. Press Ctrl-C again to exit at once.';
+
 /** Runs the plays in order and returns the exit code. An error that ends the run early is thrown. */
 export async function runPlays(plays: readonly Play[], options: RunOptions): Promise<number> {
   const run = new Run(options);
+  const announce = (signal: AbortSignal, text: string): (() => void) =>
+    onAbort(signal, () => run.emit({ type: 'notice', text, verbosity: 0 }));
+  const listeners = [announce(options.signal, STOPPING), announce(options.killSignal, KILLING)];
   try {
     for (const play of plays) if (!(await runPlay(play, run))) break;
     options.variables.slice?.throwIfRefused();
@@ -17,6 +24,7 @@ export async function runPlays(plays: readonly Play[], options: RunOptions): Pro
     if (!options.signal.aborted) throw error;
   } finally {
     await Promise.all(run.jobs);
+    for (const stopListening of listeners) stopListening();
   }
   if (run.startAt !== undefined) {
     const hint = '--list-tasks shows the names. A task inside an include cannot be a starting point.';

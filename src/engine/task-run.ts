@@ -137,7 +137,6 @@ export async function runOnHost(step: Step, position: Position, work: ItemWork):
   // A rescue is told the name as this host renders it.
   if (position.rescuable && step.task.name && has(result, 'failed'))
     await step.renderAhead(new Set(), [step.task.name]);
-  run.options.signal.throwIfAborted();
   for (const undo of has(result, 'failed') ? (taskRun.undos.get(host) ?? []).toReversed() : []) await undo();
   taskRun.undos.delete(host);
   settle(step, result, position, performance.now() - started);

@@ -12,6 +12,11 @@ export interface ConnectionKeywords {
   readonly becomeExe?: string | undefined;
 }
 
+/** Shared by all that one step does. It has begun once a command that may change a host has been sent. */
+export interface ChangeState {
+  begun: boolean;
+}
+
 /** Where one task is to run, and how. */
 export interface Target {
   readonly name: string;
@@ -24,7 +29,7 @@ export interface Target {
   readonly unprivileged?: boolean | undefined;
   /** Use a shell that no other task waits for, because this one goes on in the background. */
   readonly background?: boolean | undefined;
-  /** Targets of one party share a shell while their calls overlap, as the items of a loop do. They have one `signal`. */
+  /** Targets of one party share a shell while their calls overlap, as the items of a loop do. */
   readonly party?: object | undefined;
   /** Where a local shell starts: the playbook's folder. */
   readonly localFolder: string;
@@ -32,6 +37,10 @@ export interface Target {
   readonly env: Readonly<Record<string, string>>;
   /** Ends the running command's process group; the call then rejects with the signal's reason. */
   readonly signal: AbortSignal;
+  /** Takes the place of `signal` once the `change` has begun, so that a change can be left to end. */
+  readonly killSignal?: AbortSignal | undefined;
+  /** Absent where nothing is changed. */
+  readonly change?: ChangeState | undefined;
   /** Hears what `live` commands print while they run. Absent when nobody watches. */
   readonly onOutput?: ((stream: 'stdout' | 'stderr', text: string) => void) | undefined;
 }

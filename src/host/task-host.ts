@@ -41,11 +41,11 @@ export class TaskHost implements Host {
   }
 
   query(command: Script, options: CommandOptions = {}): Promise<Output> {
-    return this.send('query', command, options);
+    return this.send('query', command, options, false);
   }
 
   run(command: Script, options: CommandOptions = {}): Promise<Output> {
-    return this.send(options.brief ? 'query' : 'run', command, options);
+    return this.send(options.brief ? 'query' : 'run', command, options, true);
   }
 
   async expand(text: string): Promise<string> {
@@ -74,7 +74,12 @@ export class TaskHost implements Host {
     return !this.hasSent && this.placement?.shell.become !== undefined;
   }
 
-  private async send(kind: Command['kind'], { text }: Script, options: CommandOptions): Promise<Output> {
+  private async send(
+    kind: Command['kind'],
+    { text }: Script,
+    options: CommandOptions,
+    changes: boolean,
+  ): Promise<Output> {
     const { ok = [0], sink } = options;
     const uninterruptible = kind === 'run' && options.uninterruptible;
     const { env: taskEnv, onOutput } = this.target;
@@ -91,6 +96,7 @@ export class TaskHost implements Host {
       onOutput: kind === 'run' && options.live && onOutput ? without(options.aside, onOutput) : undefined,
     };
     const output = await this.withSession((session) => {
+      if (changes) this.beginChange();
       const { needsCurrentLogin } = this;
       this.hasSent = true;
       return session.send(needsCurrentLogin ? { ...command, needsCurrentLogin } : command, listeners);
@@ -100,14 +106,27 @@ export class TaskHost implements Host {
   }
 
   private async withSession<T>(work: (session: Session) => T | Promise<T>): Promise<T> {
-    const { signal, background, party = this } = this.target;
+    const { background, party = this } = this.target;
+    const { signal } = this;
     signal.throwIfAborted();
     const placed = this.placed();
     const { connection, shell } = placed instanceof Promise ? await placed : placed;
     if (!this.lease?.open) {
       this.lease = connection.pool(shell).lease(party, signal, background);
     }
-    return this.lease.use(work);
+    return this.lease.use(work, this);
+  }
+
+  /** The one that ends this task's commands now. */
+  get signal(): AbortSignal {
+    const { signal, killSignal = signal, change } = this.target;
+    return change?.begun ? killSignal : signal;
+  }
+
+  private beginChange(): void {
+    const { change } = this.target;
+    if (change) change.begun = true;
+    this.lease?.watch(this.signal);
   }
 }
 

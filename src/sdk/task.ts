@@ -15,7 +15,7 @@ export interface Task<Shared = unknown> {
   readonly diff: boolean;
   readonly verbosity: number;
   readonly playbookFolder: string;
-  /** Fires on a timeout or Ctrl-C. Commands heed it by themselves; pass it to any other wait. */
+  /** Fires on a timeout or the first Ctrl-C. Pass it to any wait. Commands need none: a change is left to end. */
   readonly signal: AbortSignal;
   /** The undeclared arguments of a module with `extraArgs`. */
   readonly extraArgs: ReadonlyMap<string, Data>;
@@ -51,6 +51,11 @@ export interface Task<Shared = unknown> {
   /** Renders a template file on the controller. `jinja` takes Jinja's options by name, such as `trim_blocks`. */
   renderFile(path: string, options?: { readonly variables?: Fields; readonly jinja?: Fields }): string;
 
+  /**
+   * Call it before changing anything other than with `host.run`, so that the first Ctrl-C lets the task end. It throws if
+   * that has been pressed already. The signal that it returns fires on a timeout or the second Ctrl-C.
+   */
+  beginChange(): AbortSignal;
   /** Runs another module on the same host. From `read` or `plan` it may only look. */
   call(module: string, args: Fields): Promise<Outcome>;
   /** @internal */

@@ -35,7 +35,10 @@ function form(body: Data): string {
     body.items()?.map(pairOf) ??
     fail('failed to parse body as form_urlencoded: it is no dict or list');
   const escape = (text: string): string =>
-    new URLSearchParams({ '': text }).toString().slice(1).replaceAll('*', '%2A').replaceAll('%7E', '~');
+    encodeText(text)
+      .toString('latin1')
+      .replace(/[^\w.~ -]/g, (byte) => `%${byte.charCodeAt(0).toString(16).toUpperCase().padStart(2, '0')}`)
+      .replaceAll(' ', '+');
   return pairs
     .flatMap(([name, value]) =>
       (value.items() ?? [value])

@@ -100,10 +100,13 @@ async function call(
   task: Task,
 ): Promise<Outcome> {
   const started = Date.now();
+  const composed = await compose(args, client, host, task);
+  const method = args.method.toUpperCase();
+  if (method !== 'GET' && method !== 'HEAD') task.beginChange();
   const response = await client.send({
     ...args,
-    ...(await compose(args, client, host, task)),
-    method: args.method.toUpperCase(),
+    ...composed,
+    method,
     reading: args.return_content ? 'always' : 'if-telling',
     since: dest?.kind === 'file' ? dest.stat?.mtime : undefined,
   });

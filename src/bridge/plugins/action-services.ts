@@ -12,7 +12,6 @@ import { Data, toDict, toValue } from '../../sdk/data.ts';
 import { asAnsibleDiff, diffField, replaceTexts } from '../../sdk/diff-field.ts';
 import { fail, ModuleFailure } from '../../sdk/failure.ts';
 import type { Effect, Outcome } from '../../sdk/module.ts';
-import type { Difference, Effect, Outcome } from '../../sdk/module.ts';
 import { encodeUtf8 } from '../../text/stray-bytes.ts';
 import { Bytes } from '../../template/python/objects.ts';
 import { splitLines } from '../../template/python/strings.ts';

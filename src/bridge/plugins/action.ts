@@ -43,11 +43,13 @@ export async function runAction(
       // It has ended by itself.
     }
   };
-  task.signal.addEventListener('abort', kill);
+  // What a plugin does on the controller cannot be told from a change.
+  const signal = task.beginChange();
+  signal.addEventListener('abort', kill);
   try {
     await once(server, 'listening');
     // The child may connect before its parent's answer is heard.
-    const connected = once(server, 'connection', { signal: task.signal }).then(([one]) => (socket = one as Socket));
+    const connected = once(server, 'connection', { signal }).then(([one]) => (socket = one as Socket));
     connected.catch(() => {});
     const request = { do: 'fork', name: module.name, address };
     const { result: child, printed } = await task.rendering(() => helper.watchedCall(request, caller));
@@ -71,10 +73,10 @@ export async function runAction(
     throw conversation.crash(printed());
   } catch (error) {
     kill();
-    task.signal.throwIfAborted();
+    signal.throwIfAborted();
     throw error;
   } finally {
-    task.signal.removeEventListener('abort', kill);
+    signal.removeEventListener('abort', kill);
     socket?.destroy();
     server.close();
   }

@@ -47,6 +47,8 @@ export class PythonProcess {
     const answers = pipeAt(join(this.folder, 'answers'), constants.O_NONBLOCK);
     const log = openSync(this.log, 'a');
     this.child = spawn(python, [pythonFile('helper.py'), String(timeout)], {
+      // A step that the first Ctrl-C leaves to end may still need it, so the terminal's signal must not reach it.
+      detached: true,
       stdio: ['ignore', log, log, requests.reading, answers.writing],
       env: { ...process.env, ...env, ANSIBLE_LOCAL_TEMP: this.folder },
     });

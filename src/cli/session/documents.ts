@@ -8,7 +8,7 @@ import { complain } from '../perform.ts';
 
 export const INTERNAL_ERROR = { code: 'internal-error', message: 'runner ended unexpectedly; see its standard error' };
 
-const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGQUIT'] as const;
 
 /** Reports an error that came before there were settings or listeners, and gives its exit code. */
 export async function reportEarlyError(

@@ -119,7 +119,7 @@ async function execute(
   const { prompter } = surroundings;
   const failOnChange = flags.failOnChange ?? false;
   emit({ type: 'run-start', playbooks, check: variables.check });
-  return withInterrupt(async (signal) => {
+  return withInterrupt(async (signal, killSignal) => {
     exitWatch.leaveSignals();
     try {
       return await runPlays(plays, {
@@ -128,6 +128,7 @@ async function execute(
         prompter,
         emit,
         signal,
+        killSignal,
         wantsOutput,
         startAt,
         step,

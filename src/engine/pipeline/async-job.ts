@@ -36,9 +36,8 @@ export async function runAsJob(call: Call, seconds: number, next: RunModule): Pr
     return { ...outcome, result: { ...outcome.result, ...progress(job, true) } };
   } else {
     await recordJob(host, job, {}, false);
-    step.run.jobs.push(
-      runInBackground({ ...call, signal: step.run.options.signal, background: true }, job, seconds, next),
-    );
+    const { signal, killSignal } = step.run.options;
+    step.run.jobs.push(runInBackground({ ...call, signal, killSignal, background: true }, job, seconds, next));
   }
   return { result: { changed: true, ...progress(job, false) } };
 }
@@ -60,12 +59,7 @@ async function waitFor({ id }: Job, host: Host, task: Task, seconds: number, pol
 }
 
 function runWithin(call: Call, seconds: number, next: RunModule): Promise<Outcome> {
-  return withDeadline(
-    seconds,
-    call.signal,
-    () => tooLate(seconds),
-    (signal) => next({ ...call, signal }),
-  );
+  return withDeadline(seconds, call, () => tooLate(seconds), next);
 }
 
 async function runInBackground(call: Call, job: Job, seconds: number, next: RunModule): Promise<void> {

@@ -1,6 +1,7 @@
 // What travels down the chain. It grows as it goes: a step, then a call of a module, its checked arguments, and its plan.
 import { messageOf, RunnerError } from '../../errors/error.ts';
 import type { Host } from '../../host/host.ts';
+import type { ChangeState } from '../../host/target.ts';
 import type { Written } from '../../project/model.ts';
 import type { ModuleEntry } from '../../project/modules/entry.ts';
 import { placeOfError } from '../../project/user-code.ts';
@@ -26,6 +27,9 @@ export interface PendingStep {
 /** A module with its arguments rendered. It may be run more than once. */
 export interface Call extends TargetOptions, CallOptions {
   readonly step: Step;
+  /** Like `signal`, it fires when time is up, but only on the second Ctrl-C. */
+  readonly killSignal: AbortSignal;
+  readonly change: ChangeState;
   readonly entry: ModuleEntry;
   readonly module: Module;
   readonly given: ReadonlyMap<string, Written>;
@@ -64,6 +68,17 @@ export function isChecked(call: Call): call is CheckedCall {
 
 export function isPlanned(call: Call): call is PlannedCall {
   return 'prepared' in call;
+}
+
+type Stoppable = Pick<Call, 'signal' | 'killSignal' | 'change'>;
+
+/** Fires when the call is not to go on: at the first Ctrl-C, unless it has begun a change. */
+export function stopSignalOf({ signal, killSignal, change }: Stoppable): AbortSignal {
+  return change.begun ? killSignal : signal;
+}
+
+export function throwIfStopped(call: Stoppable): void {
+  stopSignalOf(call).throwIfAborted();
 }
 
 /** Runs a module's own code. An exception in it fails the task, and not the run. */

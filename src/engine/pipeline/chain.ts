@@ -10,6 +10,7 @@ import { changeLimit } from './wrappers/change-limit.ts';
 import { clusterStep } from './wrappers/cluster.ts';
 import { condition } from './wrappers/condition.ts';
 import { effects } from './wrappers/effects.ts';
+import { interruption } from './wrappers/interruption.ts';
 import { planning } from './wrappers/planning.ts';
 import { readAhead } from './wrappers/read-ahead.ts';
 import { rendering } from './wrappers/rendering.ts';
@@ -33,6 +34,7 @@ const chain = Chain.of<PendingStep, Result>()
   .use(rendering)
   .use(changeLimit)
   .use(journaled)
+  .use(interruption)
   .use(retries)
   .use(verdict)
   .use(effects)

@@ -8,7 +8,10 @@ import { drawingInto } from '../../values/secrets.ts';
 import { Dict, type Value } from '../../values/value.ts';
 import { orElse, type Step } from './step.ts';
 
-export interface TargetOptions extends Pick<Target, 'signal' | 'background' | 'unprivileged' | 'party'> {
+export interface TargetOptions extends Pick<
+  Target,
+  'signal' | 'killSignal' | 'change' | 'background' | 'unprivileged' | 'party'
+> {
   /** The host to connect to, where it is not the step's own. */
   readonly delegate?: string | undefined;
 }
@@ -17,6 +20,8 @@ export interface TargetOptions extends Pick<Target, 'signal' | 'background' | 'u
 class StepTarget implements Target {
   readonly name: string;
   readonly signal: AbortSignal;
+  readonly killSignal: AbortSignal | undefined;
+  readonly change: Target['change'];
   readonly background: boolean | undefined;
   readonly unprivileged: boolean | undefined;
   readonly party: object | undefined;
@@ -27,11 +32,13 @@ class StepTarget implements Target {
 
   constructor(
     private readonly step: Step,
-    { delegate, signal, background, unprivileged, party }: TargetOptions,
+    { delegate, signal, killSignal, change, background, unprivileged, party }: TargetOptions,
   ) {
     this.there = step.as(delegate ?? step.host);
     this.name = this.there.host;
     this.signal = signal;
+    this.killSignal = killSignal;
+    this.change = change;
     this.background = background;
     this.unprivileged = unprivileged;
     this.party = party;

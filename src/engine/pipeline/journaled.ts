@@ -63,8 +63,7 @@ export async function journaled(call: Call, next: Next<Call, Result>): Promise<R
   const name = journal.isSecret(taskRun.info.name) ? step.task.action : taskRun.info.name;
   if (matters) journal.begin(host, name, notifierOf(step));
   const result = noteHandlers(journal, step, await run());
-  // Ctrl-C may have cut it short, and after a lost connection nobody knows how it went.
-  step.run.options.signal.throwIfAborted();
+  // After a lost connection nobody knows how it went.
   const isLost = has(result, 'unreachable') && !step.ignoresUnreachable;
   if (!isLost) journal.done(host, recordOf(print, call, result, journal), matters);
   return result;

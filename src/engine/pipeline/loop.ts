@@ -41,10 +41,31 @@ async function settled(step: Step, work: () => Result | Promise<Result>): Promis
 async function runLoop(step: Step, loop: Loop, work: ItemWork): Promise<Result> {
   const found = await step.run.rendering(() => itemsFor(step, loop));
   if ('falseCondition' in found) return skipped(found.falseCondition);
+  const results: Result[] = [];
+  try {
+    await runEach(step, loop, found, work, results);
+  } catch (error) {
+    if (step.run.options.signal.aborted) countUnfinished(step, results);
+    throw error;
+  }
+  return combine(results);
+}
+
+/** A loop that Ctrl-C cuts short has no result, but the recap must show what its items did. */
+function countUnfinished({ run, host }: Step, items: readonly Result[]): void {
+  if (items.some((item) => has(item, 'failed') && !item.ignoreErrors)) return run.count(host, 'failed');
+  if (!items.some((item) => has(item, 'changed'))) return;
+  run.count(host, 'ok');
+  run.count(host, 'changed');
+}
+
+type Items = Exclude<ReturnType<typeof itemsFor>, { falseCondition: unknown }>;
+
+/** Adds each item's result to `results`. */
+async function runEach(step: Step, loop: Loop, found: Items, work: ItemWork, results: Result[]): Promise<void> {
   const { run, task } = step;
   const { layerOf, pause } = found;
   const breakWhen = oneOrMany(loop.control.get('break_when'));
-  const results: Result[] = [];
   let lastSetter: Result | undefined;
   for (const [index, item] of found.items.entries()) {
     if (index > 0 && pause > 0 && !results[index - 1]!.replayed)
@@ -74,7 +95,6 @@ async function runLoop(step: Step, loop: Loop, work: ItemWork): Promise<Result> 
     if (isLost || (breakWhen.length > 0 && (await run.rendering(() => after.firstFalse(breakWhen))) === undefined))
       break;
   }
-  return combine(results);
 }
 
 /** Keeping every stage of a list that a loop adds to would take the square of its length. */

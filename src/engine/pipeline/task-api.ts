@@ -12,7 +12,7 @@ import { toText } from '../../values/print.ts';
 import type { Dict, Value } from '../../values/value.ts';
 import { once } from '../../waiting/replay.ts';
 import type { Fingerprint } from '../journal/format.ts';
-import type { CheckedCall } from './call.ts';
+import { throwIfStopped, type CheckedCall } from './call.ts';
 import { targetOf } from './connect.ts';
 import { evaluate } from './evaluate.ts';
 import { defaultArguments } from './render-arguments.ts';
@@ -26,6 +26,11 @@ export function taskApi(call: CheckedCall): Task {
   const { searchPath, playbookFolder } = task.context;
   return {
     signal,
+    beginChange() {
+      throwIfStopped(call);
+      call.change.begun = true;
+      return call.killSignal;
+    },
     delegated: delegate !== undefined,
     extraArgs,
     shared: shared ?? call.delegation?.shared,
@@ -68,13 +73,27 @@ export function taskApi(call: CheckedCall): Task {
 }
 
 async function callOther(caller: CheckedCall, name: string, args: Fields, options?: CallOptions): Promise<Outcome> {
-  const { step, tainted, delegate, tracker, warnings, signal, background, party, runModule, beforeChange } = caller;
+  const { step, tainted, delegate, tracker, warnings, background, party, runModule, beforeChange } = caller;
+  const { signal, killSignal, change } = caller;
   const entry = step.run.options.project.modules.require(name, step.task.context, step.task.at);
   const passed = Object.entries(args).filter(([, value]) => value !== undefined);
   const given = await step.run.rendering(() => defaultArguments(step, entry, step.templar(), new Map(passed)), signal);
   for (const [key, value] of passed)
     given.set(key, { ...(caller.given.get(key) ?? whole(null)), value: toValue(value) });
-  const inherited = { step, tainted, delegate, tracker, warnings, signal, background, party, runModule, beforeChange };
+  const inherited = {
+    step,
+    tainted,
+    delegate,
+    tracker,
+    warnings,
+    signal,
+    killSignal,
+    change,
+    background,
+    party,
+    runModule,
+    beforeChange,
+  };
   return runModule({ ...inherited, entry, module: await entry.load(), given, caller, check: caller.check, ...options });
 }
 

@@ -1,3 +1,4 @@
+import { remember } from '../../values/remember.ts';
 import { onAbort } from '../waiting.ts';
 import { Outdated } from './outdated.ts';
 import type { Session } from './session.ts';
@@ -8,53 +9,71 @@ export interface Lender {
   ended(): void;
 }
 
+export interface Caller {
+  /** Asks for its commands to be ended. It may be replaced while they run: see `Lease.watch`. */
+  readonly signal: AbortSignal;
+}
+
 /** A shell that is held for as long as calls are open on it. Once they have all ended, the lease is over. */
 export class Lease {
   private session: Promise<Session>;
-  private calls = 0;
-  private giveBack: (() => void) | undefined;
+  private held: Session | undefined;
+  /** One for each open call. */
+  private readonly callers: Caller[] = [];
+  private readonly watched = new Map<AbortSignal, () => void>();
 
-  constructor(
-    private readonly lender: Lender,
-    /** Ends what the shell is doing. */
-    private readonly signal: AbortSignal,
-  ) {
+  constructor(private readonly lender: Lender) {
     this.session = this.take();
   }
 
   get open(): boolean {
-    return this.calls > 0;
+    return this.callers.length > 0;
   }
 
-  async use<T>(work: (session: Session) => T | Promise<T>): Promise<T> {
-    this.calls++;
-    const held = this.session;
+  async use<T>(work: (session: Session) => T | Promise<T>, caller: Caller): Promise<T> {
+    this.callers.push(caller);
+    const taking = this.session;
     try {
-      const session = await held;
-      this.signal.throwIfAborted();
+      const session = await taking;
+      caller.signal.throwIfAborted();
+      this.watch(caller.signal);
       return await work(session);
     } catch (error) {
       if (!(error instanceof Outdated)) throw error;
-      if (this.session === held) this.session = this.take();
-      return await this.use(work);
+      if (this.session === taking) this.session = this.take();
+      return await this.use(work, caller);
     } finally {
-      if (--this.calls === 0) {
-        this.lender.ended();
-        this.giveBack?.();
-      }
+      this.callers.splice(this.callers.indexOf(caller), 1);
+      if (this.open) this.interruptIfUnwanted();
+      else this.end();
     }
+  }
+
+  /** Heeds a signal that a caller has now. */
+  watch(signal: AbortSignal): void {
+    remember(this.watched, signal, () => onAbort(signal, () => this.interruptIfUnwanted()));
+  }
+
+  /** A loop's reads can share the shell with a change, which must not be killed with them. */
+  private interruptIfUnwanted(): void {
+    const [first] = this.callers;
+    if (first && this.callers.every(({ signal }) => signal.aborted)) void this.held?.interrupt(first.signal.reason);
+  }
+
+  private end(): void {
+    for (const stopListening of this.watched.values()) stopListening();
+    this.lender.ended();
+    this.giveBack();
+  }
+
+  private giveBack(): void {
+    if (this.held) this.lender.release(this.held);
+    this.held = undefined;
   }
 
   /** In place of the shell that is held, if there is one. */
   private async take(): Promise<Session> {
-    this.giveBack?.();
-    this.giveBack = undefined;
-    const session = await this.lender.acquire();
-    const stopListening = onAbort(this.signal, () => void session.interrupt(this.signal.reason));
-    this.giveBack = (): void => {
-      stopListening();
-      this.lender.release(session);
-    };
-    return session;
+    this.giveBack();
+    return (this.held = await this.lender.acquire());
   }
 }

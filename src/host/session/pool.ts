@@ -45,7 +45,7 @@ export class ShellPool implements SessionOwner {
     this.limit = options.maxShells;
   }
 
-  /** A shell for this party alone. Its calls that overlap share the shell, and the first one's `signal`. */
+  /** A shell for this party alone. Its calls that overlap share the shell. `signal` gives up the wait for one. */
   lease(party: object, signal: AbortSignal, background = false): Lease {
     return remember(this.leases, party, () => {
       const lender: Lender = {
@@ -53,7 +53,7 @@ export class ShellPool implements SessionOwner {
         release: (session) => this.release(session),
         ended: () => this.leases.delete(party),
       };
-      return new Lease(lender, signal);
+      return new Lease(lender);
     });
   }
 

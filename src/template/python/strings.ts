@@ -7,6 +7,7 @@ export const WHITESPACE = '\\t-\\r\\x1c- \\x85\\xa0\\u1680\\u2000-\\u200a\\u2028
 const SPACE = new RegExp(`[${WHITESPACE}]`);
 const WORD = new RegExp(`[^${WHITESPACE}]+`, 'g');
 const LINE_END = /\r\n|[\n-\r\x1c-\x1e\x85\u2028\u2029]/g;
+const OTHER_LINE_END = /[\v-\r\x1c-\x1e\x85\u2028\u2029]/;
 const DIGRAPH_TITLES = ['ǅ', 'ǈ', 'ǋ', 'ǲ'];
 const SURROGATE = /[\ud800-\udfff]/;
 
@@ -64,6 +65,12 @@ export function reverseText(text: string): string {
 }
 
 export function splitLines(text: string, keepEnds = false): string[] {
+  // A command's output can have millions of lines, and `split` makes their list at its final size.
+  if (!keepEnds && !OTHER_LINE_END.test(text)) {
+    const parts = text.split('\n');
+    if (parts.at(-1) === '') parts.pop();
+    return parts;
+  }
   const lines: string[] = [];
   let start = 0;
   for (const { 0: ending, index } of text.matchAll(LINE_END)) {

@@ -60,8 +60,8 @@ async function interrupt(command: string, signal: NodeJS.Signals) {
   await once(runner, 'exit');
 }
 
-test("Ctrl-C ends root's command and leaves no temporary folder", async () => {
-  await interrupt('sleep 600 | cat', 'SIGINT');
+test("killing the run ends root's command and leaves no temporary folder", async () => {
+  await interrupt('sleep 600 | cat', 'SIGQUIT');
   await expect.poll(() => debian.sh('ps -e -o comm'), PATIENTLY).not.toContain('sleep');
   await expect.poll(() => scratchFolders(debian), PATIENTLY).toBe('');
 });
@@ -71,6 +71,44 @@ test('when the controller is killed, the command runs to its end and the shell t
   await debian.sh('touch /run/go');
   await expect.poll(() => scratchFolders(debian), PATIENTLY).toBe('');
   expect((await debian.attempt('test -e /run/done')).status).toBe(0);
+});
+
+const APT = 'apt: { deb: /root/slow.deb }';
+const SHELL = 'shell: dpkg -i /root/slow.deb';
+
+test.each([
+  ['Ctrl-C', APT, 'SIGINT'],
+  ['a second Ctrl-C', APT, 'SIGQUIT'],
+  ['a killed controller', APT, 'SIGKILL'],
+  ['a lost connection', APT, 'cut'],
+  ['a timeout', `${APT}, timeout: 8`, 'timeout'],
+  ['a second Ctrl-C, in a shell task', SHELL, 'SIGQUIT'],
+  ['a lost connection, in a shell task', SHELL, 'cut'],
+] as const)('dpkg finishes a slow postinst after %s', async (_, task, event) => {
+  await debian.sh(`cd /root; rm -f /run/postinst.*; dpkg --purge slow; mkdir -p slow/DEBIAN
+    printf '%s\\n' 'Package: slow' 'Version: 1' 'Architecture: all' 'Maintainer: nobody' 'Description: slow' >slow/DEBIAN/control
+    printf '%s\\n' '#!/bin/sh -e' 'touch /run/postinst.began' 'until [ -e /run/postinst.go ]; do sleep 0.1; done' \\
+      'seq 50000; seq 50000 >&2' >slow/DEBIAN/postinst
+    chmod 755 slow/DEBIAN slow/DEBIAN/postinst; dpkg-deb --build slow`);
+  const project = scratchProject({
+    inventory: debian.inventoryLine('deploy', 'a'),
+    'site.yml': playbook(`- { ${task} }`, { become: true }),
+    'next.yml': playbook(`- { ${APT} }`, { become: true }),
+  });
+  const runner = project.start(['play', 'site.yml', '-i', 'inventory']);
+  const exited = once(runner, 'exit');
+  await expect.poll(() => debian.sh('ls /run'), PATIENTLY).toContain('postinst.began');
+  if (event === 'cut') await debian.sh("kill $(ps -u deploy -o pid= -o comm= | sed -n 's/ sshd$//p')");
+  else if (event !== 'timeout') runner.kill(event);
+  if (event !== 'SIGINT') await exited;
+  await debian.sh('touch /run/postinst.go');
+  await exited;
+  await expect.poll(() => debian.sh('ps -e -o comm'), PATIENTLY).not.toMatch(/^(dpkg|apt-get)$/m);
+  expect(await debian.sh('dpkg --status slow')).toContain('Status: install ok installed');
+  await expect.poll(() => scratchFolders(debian), PATIENTLY).toBe('');
+  expect((await project.runner(['play', 'next.yml', '-i', 'inventory'])).recap).toMatchObject({
+    a: { ok: 1, changed: 0 },
+  });
 });
 
 test.each(['ssh', 'local'])('running out of file descriptors with %s hosts names the limit', async (connection) => {

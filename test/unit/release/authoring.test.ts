@@ -107,7 +107,10 @@ describe('runPlaybook', () => {
   const project = scratchProject({
     'site.yml': playbook('- debug: { msg: "{{ count + 1 }} {{ phrase }}" }'),
     password: 'open sesame',
-    'slow.yml': playbook('- shell: echo started; sleep 250\n- file: { path: "{{ playbook_dir }}/late", state: touch }'),
+    'stuck.yml': playbook('- shell: echo started; sleep 250'),
+    'slow.yml': playbook(
+      '- shell: echo started\n- wait_for: { path: never }\n- file: { path: "{{ playbook_dir }}/late", state: touch }',
+    ),
   });
   const options = { inventory: 'inventory', cwd: project.dir, env: project.env };
   async function eventsOf(name: string, more = {}) {
@@ -153,6 +156,15 @@ describe('runPlaybook', () => {
     await expect.poll(() => own.exists('waiting'), { timeout: 60_000 }).toBe(true);
     controller.abort(new Error('not now'));
     await expect(loading).rejects.toThrow('not now');
+  });
+
+  test('the kill signal ends a running command', async () => {
+    const controller = new AbortController();
+    let last;
+    for await (last of runPlaybook('stuck.yml', { ...options, flags: ['--stream'], killSignal: controller.signal })) {
+      if (last.event === 'output') controller.abort();
+    }
+    expect(last).toMatchObject({ event: 'run-end', interrupted: true, changed: 0 });
   });
 
   test('the signal stops a run, and so does leaving the loop', async () => {

@@ -5,7 +5,7 @@ import type { Templar } from '../../../template/templar.ts';
 import { authored } from '../../../values/markers.ts';
 import { toText } from '../../../values/print.ts';
 import { Dict } from '../../../values/value.ts';
-import type { Call, PendingStep } from '../call.ts';
+import { throwIfStopped, type Call, type PendingStep } from '../call.ts';
 import { isWithheld } from '../../journal/stored-values.ts';
 import { replayBlindly } from '../journaled.ts';
 import { InputTracker } from '../input-tracker.ts';
@@ -63,7 +63,7 @@ export async function renderCall({ step: undelegated, runModule }: PendingStep):
   const delegate = delegateOf(undelegated);
   const step = undelegated.delegatedTo(delegate);
   const { task, run } = step;
-  const { journal, signal } = run.options;
+  const { journal, signal, killSignal } = run.options;
   const tracker = journal && new InputTracker(step);
   const templar = (tracker?.step ?? step).templar();
   const entry = typeof task.runs === 'object' ? task.runs : await run.rendering(() => computedModule(step, templar));
@@ -72,8 +72,9 @@ export async function renderCall({ step: undelegated, runModule }: PendingStep):
   await (module.pure ? step.renderAhead(CALL_KEYWORDS) : step.renderAhead(HOST_KEYWORDS, task.context.environment));
   signal.throwIfAborted();
   const { tainted } = templar;
-  const beforeChange = async (): Promise<void> => signal.throwIfAborted();
-  return { step, entry, module, given, tainted, delegate, tracker, signal, warnings: [], runModule, beforeChange };
+  const stopping = { signal, killSignal, change: { begun: false } };
+  const beforeChange = async (): Promise<void> => throwIfStopped(stopping);
+  return { step, entry, module, given, tainted, delegate, tracker, ...stopping, warnings: [], runModule, beforeChange };
 }
 
 function delegateOf({ keywords, run, task }: Step): string | undefined {

@@ -2,7 +2,7 @@
 // undo the others' edits of a file. Changes to one resource therefore take turns, and an outdated plan is made anew.
 import type { Host } from '../../../host/host.ts';
 import type { Progress } from '../../../sdk/stages.ts';
-import type { Call, PlannedCall } from '../call.ts';
+import { throwIfStopped, type Call, type PlannedCall } from '../call.ts';
 import type { Next } from '../wrapper.ts';
 import { planCall } from './planning.ts';
 
@@ -12,7 +12,7 @@ export async function resourceLocks(call: PlannedCall, next: Next<PlannedCall, P
   const machine = await machineOf(call.host);
   const resources = prepared.resources.map((resource) => `${machine} ${resource}`);
   return call.step.run.locks.holding(resources, async () => {
-    call.signal.throwIfAborted();
+    throwIfStopped(call);
     return next(call.isOutdated(resources) ? await planCall(call, prepared.again) : call);
   });
 }

@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Written } from '../../../project/model.ts';
 import { oneOrMany } from '../../../project/written.ts';
-import type { Call } from '../call.ts';
+import { stopSignalOf, type Call } from '../call.ts';
 import { has, type Result } from '../result.ts';
 import type { Step } from '../step.ts';
 import type { Next } from '../wrapper.ts';
@@ -33,7 +33,7 @@ export async function retries(call: Call, next: Next<Call, Result>): Promise<Res
   for (let attempt = 1; ; attempt++) {
     const result = await next({ ...call, attempt });
     const isMet = (): boolean => step.withRegistered(result.fields).firstFalse(until) === undefined;
-    const holds = until.length > 0 ? await step.run.rendering(isMet) : !has(result, 'failed');
+    const holds = until.length > 0 ? await step.run.rendering(isMet, stopSignalOf(call)) : !has(result, 'failed');
     if (holds) return result;
     if (attempt > allowed) return exhausted(result, allowed);
     step.run.emit({

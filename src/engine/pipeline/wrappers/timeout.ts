@@ -15,7 +15,7 @@ export function timeout(call: Call, next: Next<Call, Outcome>): Promise<Outcome>
   const period = timeLimitOf(call.step);
   if (period <= 0) return next(call);
   const late = (): TimedOut => new TimedOut(`Timed out after ${period} second(s).`, { timedout: { period } });
-  return withDeadline(period, call.signal, late, (signal) => next({ ...call, signal }));
+  return withDeadline(period, call, late, next);
 }
 
 /** In seconds. Zero means none. */
@@ -23,12 +23,12 @@ export function timeLimitOf({ keywords, run }: Step): number {
   return keywords.number('timeout') ?? run.settings.get('TASK_TIMEOUT');
 }
 
-/** Fails with `late()` after `seconds`. The signal tells the work to stop, but the failure does not wait for it. */
+/** Fails with `late()` after `seconds`. The call's signals tell the work to stop, but the failure does not wait for it. */
 export async function withDeadline<T>(
   seconds: number,
-  outer: AbortSignal,
+  call: Call,
   late: () => RunnerError,
-  work: (signal: AbortSignal) => Promise<T>,
+  work: Next<Call, T>,
 ): Promise<T> {
   const controller = new AbortController();
   let timer: NodeJS.Timeout | undefined;
@@ -43,7 +43,9 @@ export async function withDeadline<T>(
     );
   });
   try {
-    return await Promise.race([expiry, work(AbortSignal.any([outer, controller.signal]))]);
+    const signal = AbortSignal.any([call.signal, controller.signal]);
+    const killSignal = AbortSignal.any([call.killSignal, controller.signal]);
+    return await Promise.race([expiry, work({ ...call, signal, killSignal })]);
   } finally {
     clearTimeout(timer);
   }

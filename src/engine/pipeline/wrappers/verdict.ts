@@ -2,7 +2,7 @@
 import type { Keyword } from '../../../project/keywords.ts';
 import { oneOrMany } from '../../../project/written.ts';
 import type { Dict } from '../../../values/value.ts';
-import type { Call } from '../call.ts';
+import { stopSignalOf, type Call } from '../call.ts';
 import { fromError, has, type Result } from '../result.ts';
 import type { Step } from '../step.ts';
 import type { Next } from '../wrapper.ts';
@@ -13,7 +13,7 @@ export async function verdict(call: Call, next: Next<Call, Result>): Promise<Res
   if (call.attempt) result.fields.set('attempts', BigInt(call.attempt));
   if (has(result, 'skipped')) return result;
   try {
-    await judge(call.step.withRegistered(result.fields), result.fields);
+    await judge(call.step.withRegistered(result.fields), result.fields, stopSignalOf(call));
     return result;
   } catch (error) {
     const { problem, fields } = fromError(error);
@@ -22,10 +22,12 @@ export async function verdict(call: Call, next: Next<Call, Result>): Promise<Res
   }
 }
 
-async function judge(step: Step, fields: Dict): Promise<void> {
+async function judge(step: Step, fields: Dict, signal: AbortSignal): Promise<void> {
   const holds = (keyword: Keyword): boolean | Promise<boolean> | undefined => {
     const conditions = oneOrMany(step.task.context.keywords.get(keyword));
-    return conditions.length > 0 ? step.run.rendering(() => step.firstFalse(conditions) === undefined) : undefined;
+    return conditions.length > 0
+      ? step.run.rendering(() => step.firstFalse(conditions) === undefined, signal)
+      : undefined;
   };
   const changed = await holds('changed_when');
   if (changed !== undefined) fields.set('changed', changed);
