@@ -1,5 +1,6 @@
 // Text to the `yaml` library's nodes, accepting what Ansible's older parser accepts.
 import { Composer, CST, Lexer, Parser, type Document } from 'yaml';
+import { ParseError } from '../../errors/error.ts';
 import type { SourceFile } from '../../errors/source.ts';
 import { MAX_NESTING } from '../value.ts';
 import { explain, invalidYaml, tooDeep } from './mistakes.ts';
@@ -58,11 +59,32 @@ export function composeDocuments(file: SourceFile): Document.Parsed[] {
   return documents;
 }
 
+/** Each takes nearly a kilobyte while the file is parsed. */
+const MAX_VALUES = 2_000_000;
+const VALUE_STARTS = new Set([CST.SCALAR, '"', "'", '*', '[', '{', '-']);
+
+/** Counting is quick beside parsing, and keeps nothing. */
+function checkValueCount(file: SourceFile, text: string): void {
+  let count = 0;
+  let isPlain = false;
+  for (const lexeme of new LenientLexer().lex(text)) {
+    // A plain or block scalar is a mark, and then its text.
+    if (!isPlain && VALUE_STARTS.has(lexeme[0]!) && ++count > MAX_VALUES) {
+      throw new ParseError('too-large', `this file has more than ${MAX_VALUES} keys, items and values`, {
+        at: { file, start: 0, end: 1 },
+        hint: 'Split it, or save it as JSON.',
+      });
+    }
+    isPlain = lexeme === CST.SCALAR;
+  }
+}
+
 function* tokensOf(file: SourceFile): Generator<CST.Token> {
   const [lexer, parser] = [new LenientLexer(), new Parser()];
   // Neither change moves an offset.
   parser.offset = file.text.startsWith(CST.BOM) ? 1 : 0;
   const text = file.text.slice(parser.offset).replace(/\r(?!\n)/g, '\n');
+  if (text.length > MAX_VALUES) checkValueCount(file, text);
   for (const lexeme of lexer.lex(text)) {
     yield* parser.next(lexeme);
     if (parser.stack.length > MAX_NESTING + 2) throw tooDeep({ file, start: parser.offset - 1, end: parser.offset });

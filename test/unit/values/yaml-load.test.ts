@@ -133,6 +133,11 @@ test('an error in a vault does not quote it', () => {
   expect(failure('password: !hunter2', true).message).not.toContain('hunter2');
 });
 
+test('a file of too many values is refused before it is parsed, but one long value is read', () => {
+  expect(failure(`a: [${'[],'.repeat(2_000_000)}]`).message).toContain('more than 2000000 keys, items and values');
+  expect(read(`|-\n ${'-[a]'.repeat(600_000)}`)).toHaveLength(2_400_000);
+});
+
 test('aliases and nesting have limits, far above real use', () => {
   const chain = (count, item) => Array.from({ length: count }, (_, n) => `- &a${n + 1} [${item(`*a${n}`)}]`).join('\n');
   expect(read(`- &a {x: 1}\n${'- *a\n'.repeat(2000)}`)).toHaveLength(2001);
