@@ -1,4 +1,5 @@
 // Plain data that never changes, and so is used without being copied. A variable that a loop adds to is built of it.
+import { grow } from './growing-list.ts';
 import { Dict, MAX_NESTING, Tuple, type Value } from './value.ts';
 
 /** Of each shared list and dict, how many levels it has. */
@@ -8,6 +9,8 @@ const starts = new WeakMap<Value[], Value[]>();
 
 /** Below this many members, a copy is cheaper than a layer. */
 const SMALL_DICT = 32;
+/** Below this many items, a copy costs less than the rest of a step, and is quicker to read than a view. */
+const LONG_LIST = 10_000;
 
 /** Undefined unless it is shared. */
 export function sharedHeight(container: object): number | undefined {
@@ -43,8 +46,9 @@ function partsOf(value: Value): { base?: object | undefined; members: Value[] } 
 
 /** `start + rest` */
 export function joinLists(start: Value[], rest: Value[]): Value[] {
-  const joined = start.concat(rest);
   const base = heights.has(start) ? start : starts.get(start);
+  const joined =
+    base && base.length >= LONG_LIST ? grow(base, start.slice(base.length).concat(rest)) : start.concat(rest);
   if (base) starts.set(joined, base);
   return joined;
 }

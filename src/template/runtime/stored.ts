@@ -109,9 +109,9 @@ export class LazyDict extends Dict {
     super();
   }
 
-  /** The stored dict, while nothing in this one can have been changed. */
+  /** The stored dict, while nothing in this one can have been changed and no template could change it. */
   get untouched(): Dict | undefined {
-    return super.size === 0 ? this.stored : undefined;
+    return super.size === 0 && !readsCopies() ? this.stored : undefined;
   }
 
   override get size(): number {

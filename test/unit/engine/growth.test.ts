@@ -17,6 +17,7 @@ test.each([
 
 test('variables that share their parts change apart', async () => {
   const project = scratchProject({
+    'whole.j2': '{{ d }}',
     'site.yml': playbook(`
       - set_fact:
           a: "{{ a | default([]) + [{'n': [item]}] }}"
@@ -28,6 +29,7 @@ test('variables that share their parts change apart', async () => {
           changed_dict: "{% set _ = d.update({0: 1}) %}{% set _ = d[1].append(2) %}{{ d }}"
           through_variable: "{% set _ = alias[1].n.clear() %}{{ alias[1] }}"
           through_host: "{% set own = hostvars.a.a %}{% set _ = own[2].n.pop() %}{{ own[2] }}"
+          through_file: "{% set got = lookup('template', 'whole.j2') %}{% if got is mapping %}{{ got.clear() }}{% endif %}"
           by_name: "{% set change = a[3].n['app' ~ 'end'] %}{% set _ = change(1) %}{{ a[3] }}"
         vars: { alias: '{{ a }}' }
       - assert:
