@@ -96,7 +96,9 @@ async function* eventsOf(args: readonly string[], options: PlayOptions): AsyncGe
   const closed = new Promise((resolve) => child.on('close', (code, killer) => resolve(code ?? killer)));
   let [hasStarted, hasEnded] = [false, false];
   // A late signal would cut short the run's own cleaning up.
-  const send = (name: NodeJS.Signals) => (): void => void (hasEnded || child.kill(name));
+  const send = (name: NodeJS.Signals) => (): void => {
+    if (!hasEnded) child.kill(name);
+  };
   // Unlike SIGTERM, SIGHUP does not count as a second Ctrl-C where the terminal's has reached the run too.
   const [stop, kill] = [send('SIGHUP'), send('SIGQUIT')];
   signal?.addEventListener('abort', stop);

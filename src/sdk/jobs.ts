@@ -2,6 +2,7 @@
 import { randomInt } from 'node:crypto';
 import type { Host, Reader } from '../host/host.ts';
 import { sh, type Script } from '../host/script.ts';
+import { killCode } from '../host/session/kill.ts';
 import { readAnswer, toOutcome } from './answer.ts';
 import { Data, type Fields } from './data.ts';
 import { fail } from './failure.ts';
@@ -50,7 +51,7 @@ export async function startJob(
   const work = `sh "$1.sh" <"$1.in" >"$1.out" 2>"$1.err"; echo $? >"$1.rc"; kill "$2"`;
   const watch = `trap '' HUP; sleep "$2" & timer=$!
     $3 sh -c "$4" sh "$1" $timer & work=$!
-    if wait $timer; then kill -9 -$work || kill -9 $work; echo late >"$1.rc"; fi
+    if wait $timer; then (${killCode('$work', ['$work'])}); echo late >"$1.rc"; fi
     rm -rf "$1.sh" "$1.in" \${5:+"$5"}`;
   await Promise.all([
     recordJob(host, job, result, false, answers),

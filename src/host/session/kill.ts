@@ -1,10 +1,13 @@
 import { PACKAGE_MANAGERS } from './package-managers.ts';
 
+/** A number, or the shell variable that holds one. */
+type ProcessId = number | `$${string}`;
+
 /**
  * Ends these processes, all that descend from them, and their groups. They get a second to tidy up.
  * A package manager among them is spared with its descendants, and something is left to read what it prints.
  */
-export function killCode(shell: number, groups: readonly number[]): string {
+export function killCode(shell: ProcessId, groups: readonly ProcessId[]): string {
   return `pairs=$(if [ -r /proc/self/status ]
   then grep -s '^PPid:' /proc/[0-9]*/status | sed 's,^/proc/,,; s,/status:PPid:[^0-9]*,:,'
   else ps -A -o pid= -o ppid= | sed 's,^ *,,; s,  *,:,'

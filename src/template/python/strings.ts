@@ -7,6 +7,7 @@ export const WHITESPACE = '\\t-\\r\\x1c- \\x85\\xa0\\u1680\\u2000-\\u200a\\u2028
 const SPACE = new RegExp(`[${WHITESPACE}]`);
 const WORD = new RegExp(`[^${WHITESPACE}]+`, 'g');
 const LINE_END = /\r\n|[\n-\r\x1c-\x1e\x85\u2028\u2029]/g;
+const LONG_TEXT = 1 << 20;
 const OTHER_LINE_END = /[\v-\r\x1c-\x1e\x85\u2028\u2029]/;
 const DIGRAPH_TITLES = ['ǅ', 'ǈ', 'ǋ', 'ǲ'];
 const SURROGATE = /[\ud800-\udfff]/;
@@ -21,7 +22,11 @@ export function codePoints(text: string): string | readonly string[] {
 }
 
 export function textLength(text: string): number {
-  return codePoints(text).length;
+  // Long text is counted in place, since a list of its characters would take many times its size.
+  if (text.length < LONG_TEXT || text === lastSplit.text) return codePoints(text).length;
+  let length = 0;
+  for (let at = 0; at < text.length; at += text.codePointAt(at)! > 0xffff ? 2 : 1) length++;
+  return length;
 }
 
 /** `text[start:end]` */

@@ -89,6 +89,8 @@ test('under strategy: free two tasks run at once, Ctrl-C names them, and NO_COLO
   await terminal.shows(/First +2\/3.*\n +h1 .*working\n.*Second +0\/2.*\n +h[23] .*working\n +h[23] .*working/);
   expect(await terminal.screen('-e')).not.toContain('\x1b');
   await terminal.type('C-c');
+  await terminal.shows(/nothing new will start/);
+  await terminal.type('C-\\');
   expect(await terminal.shows(/exit \d+/)).toMatch(/■ Second {2}cut short on 2 hosts\n +h2, h3\n.*Interrupted/s);
   expect(await terminal.screen('-e')).not.toContain('\x1b');
 });

@@ -96,3 +96,13 @@ test('the third exits without waiting for the run', async () => {
   send('SIGINT');
   expect(await ended).toMatchObject({ status: 99, output: expect.not.stringContaining('PLAY RECAP') });
 });
+
+test("an async job's time limit spares its package manager, and ends the rest", async () => {
+  const { project, ended } = await begin(`- { shell: './dpkg; : >later', async: 2, poll: 1 }`, {
+    dpkg: `#!/bin/sh\n${HOLD}; : >done\n`,
+  });
+  expect(await ended).toMatchObject({ status: 2, output: expect.stringContaining('did not complete') });
+  project.write({ go: '' });
+  await expect.poll(() => project.exists('done'), PATIENTLY).toBe(true);
+  expect(project.exists('later')).toBe(false);
+});

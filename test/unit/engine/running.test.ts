@@ -72,11 +72,11 @@ describe.concurrent('loops read ahead', () => {
 });
 
 describe.concurrent('a run', () => {
-  test('ends on Ctrl-C with its commands, and prints the recap', async () => {
+  test('ends on SIGQUIT with its commands, and prints the recap', async () => {
     const project = scratchProject({
       'site.yml': playbook(`
         - ping:
-        - shell: sleep 60 & echo $! > child; kill -INT $(cat pid); wait
+        - shell: sleep 60 & echo $! > child; kill -QUIT $(cat pid); wait
         - command: touch reached
       `),
     });

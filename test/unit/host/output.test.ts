@@ -43,3 +43,18 @@ test('output that is not UTF-8 keeps its bytes wherever it is passed, and across
   const written = names.map((name) => [name, fs.readFileSync(project.path(`out/${name}`), 'hex')]);
   expect(written).toEqual(names.map((name) => [name, '636166e9ffc3a9']));
 });
+
+test.each([
+  ['head -c 60000000 /dev/zero', 60_000_000, 1],
+  ['yes | head -c 60000000', 59_999_999, 30_000_000],
+  [String.raw`head -c 20000000 /dev/zero | LC_ALL=C tr '\0' '\377'`, 20_000_000, 1],
+])('the output of %s is registered within a bounded heap', async (command, length, lines) => {
+  const project = scratchProject({
+    'site.yml': playbook(`
+      - { shell: ${JSON.stringify(command)}, register: said }
+      - assert: { that: ['said.stdout | length == ${length}', 'said.stdout_lines | length == ${lines}'] }
+    `),
+  });
+  const run = await project.play([], { env: { NODE_OPTIONS: '--max-old-space-size=600', RUNNER_JOURNAL: 'no' } });
+  expect(run.succeeded().recap).toMatchObject({ a: { ok: 2 } });
+});

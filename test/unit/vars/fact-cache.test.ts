@@ -95,10 +95,11 @@ test('one Ctrl-C after facts were cached still ends the run in order, with its r
   project.write({
     'site.yml': playbook(`
       - set_fact: { fresh: true, cacheable: true }
-      - shell: sleep 20 & kill -INT $(cat pid); wait
+      - shell: kill -INT $(cat pid)
+      - pause: { minutes: 60 }
     `),
   });
   const play = [...RUNNER, 'play', 'site.yml', '-i', 'inventory'];
   const run = await project.run(['sh', '-c', 'echo $$ > pid; exec "$@"', 'sh', ...play]);
-  expect([run.status, run.recap.a?.ok, readdirSync(project.path('cache'))]).toEqual([99, 1, ['a']]);
+  expect([run.status, run.recap.a?.ok, readdirSync(project.path('cache'))]).toEqual([99, 2, ['a']]);
 });
