@@ -1,4 +1,5 @@
 // The live view and prompts, in a real terminal.
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test } from 'vitest';
 import { RUNNER } from '../../support/process.ts';
 import { playbook, scratchProject, type ProjectFolder } from '../../support/project.ts';
@@ -90,7 +91,9 @@ test('under strategy: free two tasks run at once, Ctrl-C names them, and NO_COLO
   expect(await terminal.screen('-e')).not.toContain('\x1b');
   await terminal.type('C-c');
   await terminal.shows(/nothing new will start/);
-  await terminal.type('C-\\');
+  // Sooner than this, it would be taken for an echo of the first.
+  await sleep(250);
+  await terminal.type('C-c');
   expect(await terminal.shows(/exit \d+/)).toMatch(/■ Second {2}cut short on 2 hosts\n +h2, h3\n.*Interrupted/s);
   expect(await terminal.screen('-e')).not.toContain('\x1b');
 });
