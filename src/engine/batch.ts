@@ -9,12 +9,14 @@ import { remember } from '../values/remember.ts';
 import type { Run } from './run-state.ts';
 
 /** Why a host takes no further steps, until a block or the end of its role says otherwise. */
-export type Exit = 'failed' | 'unreachable' | 'ended' | 'left-role';
+export type Exit = 'failed' | 'refused' | 'unreachable' | 'ended' | 'left-role';
 
 /** What all batches of a play share. */
 export interface PlayRun {
   readonly run: Run;
   readonly play: Play;
+  /** Counts the run's plays from 0. */
+  readonly number: number;
   readonly name: string;
   /** The hosts of its pattern within `--limit` and `--slice`. */
   readonly hosts: string[];
@@ -34,6 +36,8 @@ export interface PlayRun {
 /** Where in the play a walk is. */
 export interface Position {
   readonly batch: Batch;
+  /** The numbers of the play and of its section, such as `post_tasks`. */
+  readonly section: string;
   /** A failure here leads to a `rescue`. */
   readonly rescuable: boolean;
   /** A failure here leads to a `rescue` or an `always`, so the host is not out of the play yet. */
@@ -141,7 +145,6 @@ export class Batch implements PlayFacts {
   /** Takes the host out of the rest of the run, unless a block at this position may still save it. */
   fail(host: string, { guarded, rescuable }: Pick<Position, 'guarded' | 'rescuable'>): void {
     this.exits.set(host, 'failed');
-    this.run.options.journal?.failed(host);
     if (!guarded) this.drop(host, 'failed');
     // It still has an `always` or forced handlers before it, but no longer counts among the play's hosts.
     else if (!rescuable) this.retire(host);
@@ -158,11 +161,19 @@ export class Batch implements PlayFacts {
   enforceFailureLimit(): void {
     const { maxFailPercentage } = this.playRun;
     if (maxFailPercentage === undefined || this.abandoned || this.exits.size === 0) return;
-    const failed = this.exitedBy('failed', this.hosts).filter((host) => this.run.dropped.has(host));
+    const failed = [...this.exitedBy('failed', this.hosts), ...this.exitedBy('refused', this.hosts)].filter((host) =>
+      this.run.dropped.has(host),
+    );
     if (failed.length * 100 <= maxFailPercentage * this.hosts.length) return;
     this.abandoned = true;
     for (const host of this.going(this.hosts)) this.fail(host, { guarded: false, rescuable: false });
     this.run.emit({ type: 'no-hosts-left' });
+  }
+
+  /** Fails the host for good: no `rescue`, `always` or handler runs on it. */
+  refuse(host: string): void {
+    this.exits.set(host, 'refused');
+    this.drop(host, 'failed');
   }
 
   lose(host: string): void {
@@ -178,7 +189,6 @@ export class Batch implements PlayFacts {
 
   private drop(host: string, reason: 'failed' | 'unreachable'): void {
     this.run.dropped.set(host, reason);
-    this.run.options.journal?.dropped(host);
     this.retire(host);
   }
 

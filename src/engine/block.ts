@@ -4,7 +4,7 @@ import { RunnerError } from '../errors/error.ts';
 import type { Block, Task } from '../project/model.ts';
 import { oneOrMany } from '../project/written.ts';
 import type { Layer } from '../inventory/layer.ts';
-import type { Position, Walk } from './batch.ts';
+import type { Batch, Position, Walk } from './batch.ts';
 import { unannouncedRun, startTaskRun } from './task-run.ts';
 import { itemsFor, type LoopItems } from './pipeline/loop-items.ts';
 import { fromError } from './pipeline/result.ts';
@@ -44,31 +44,51 @@ export async function walkBlock(block: Block, hosts: readonly string[], position
 }
 
 async function walkOnce(block: Block, hosts: readonly string[], position: Position, walk: Walk): Promise<void> {
-  const { rescue, always } = block;
+  const { body, rescue, always, control } = block;
   const { batch } = position;
+  if (rescue.length === 0 && always.length === 0 && !control) return walk(body, hosts, position);
   const guardedByAlways = always.length > 0 ? { ...position, guarded: true, peers: hosts } : position;
-  await walkBody(block, hosts, rescue.length > 0 ? rescued(position, hosts) : guardedByAlways, walk);
-  if (rescue.length > 0) {
-    const failed = batch.revive(hosts);
-    await walk(rescue, failed, guardedByAlways);
-    for (const host of batch.going(failed)) batch.run.options.journal?.setFailure(host, undefined);
-  }
-  if (always.length > 0) await alwaysDo(hosts, position, () => walk(always, hosts, position));
+  await asBlock(hosts, batch, async () => {
+    await walkBody(block, hosts, rescue.length > 0 ? rescued(position, hosts) : guardedByAlways, walk);
+    if (rescue.length > 0) {
+      const failed = batch.revive(hosts);
+      batch.run.announce({ type: 'recovery', hosts: failed, kind: 'rescue' });
+      await walk(rescue, failed, guardedByAlways);
+    }
+    if (always.length > 0) await alwaysDo(hosts, position, () => walk(always, hosts, position));
+  });
 }
 
 function rescued(position: Position, peers: readonly string[]): Position {
   return { ...position, guarded: true, rescuable: true, peers };
 }
 
+/** Announces the start and the end of `work`, in which hosts may go on after a failure. */
+export async function asBlock(
+  hosts: readonly string[],
+  { run, exits }: Batch,
+  work: () => Promise<void>,
+): Promise<void> {
+  run.announce({ type: 'block-start', hosts });
+  await work();
+  // After Ctrl-C, a host may have been passed over and not have come through.
+  run.options.signal.throwIfAborted();
+  run.announce({
+    type: 'block-end',
+    hosts,
+    hasFailed: (host) => exits.get(host) === 'failed' || run.dropped.has(host),
+  });
+}
+
 /** Does `work` on the failed hosts too, which stay failed afterwards. */
 export async function alwaysDo(hosts: readonly string[], position: Position, work: () => Promise<void>): Promise<void> {
   const { batch } = position;
-  const { journal } = batch.run.options;
-  const failures = batch.revive(hosts).map((host) => [host, journal?.failureOf(host)] as const);
+  const failed = batch.revive(hosts);
+  batch.run.announce({ type: 'recovery', hosts: failed, kind: 'always' });
   await work();
-  for (const [host, failure] of failures) {
-    journal?.setFailure(host, failure);
-    if (batch.exits.get(host) !== 'unreachable') batch.fail(host, position);
+  for (const host of failed) {
+    const exit = batch.exits.get(host);
+    if (exit !== 'unreachable' && exit !== 'refused') batch.fail(host, position);
   }
 }
 
@@ -80,17 +100,13 @@ async function walkBody(
   walk: Walk,
 ): Promise<void> {
   const { batch } = position;
-  const { journal, signal } = batch.run.options;
+  const { signal } = batch.run.options;
   let policy = NO_RETRIES;
   if (control) await failWhereItThrows(control, hosts, position, (step) => void (policy = retryPolicy(step)));
   if (!control || policy.retries === 0) return walk(body, hosts, position);
 
-  const starts = new Map(hosts.map((host) => [host, journal?.position(host) ?? 0]));
   let trying = batch.going(hosts);
   for (let left = policy.retries; trying.length > 0; left--) {
-    // A resume takes a block that ran out of tries from its start, with all its tries.
-    if (left === 0)
-      for (const host of trying) journal?.setFailure(host, { from: starts.get(host)!, to: starts.get(host)! });
     await walk(body, trying, left > 0 ? rescued(position, trying) : position);
     const again = new Set(left > 0 ? batch.revive(trying) : []);
     const through = batch.going(trying).filter((host) => !again.has(host));
@@ -100,14 +116,14 @@ async function walkBody(
         throw new RunnerError('retries-exhausted', `"until" did not hold after ${policy.retries + 1} tries`);
       again.add(step.host);
     });
-    for (const host of batch.going(trying)) journal?.setFailure(host, undefined);
     trying = trying.filter((host) => again.has(host));
     if (trying.length === 0) return;
     const { taskRun } = await startTaskRun(control, trying, position);
     for (const host of trying)
       batch.run.emit({ type: 'retry', task: taskRun.info, host, delegate: undefined, retriesLeft: left });
     batch.run.emit({ type: 'task-end', task: taskRun.info });
-    if (!trying.every((host) => journal?.isReplaying(host))) await sleep(policy.delay * 1000, undefined, { signal });
+    batch.run.announce({ type: 'recovery', hosts: trying, kind: 'retry' });
+    await sleep(policy.delay * 1000, undefined, { signal });
   }
 }
 
@@ -135,7 +151,6 @@ async function failWhereItThrows(
     position,
   );
   for (const { host, result } of failures) {
-    position.batch.run.options.journal?.startTask(host);
     const step = new Step(taskRun, host);
     settle(step, { ...result, hidden: step.hidden }, position, 0);
   }

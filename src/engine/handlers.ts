@@ -18,7 +18,6 @@ export async function flushHandlers(hosts: readonly string[], outer: Position, w
     }
   }
   collect(hosts, position, pending);
-  for (const host of batch.going(hosts)) batch.run.options.journal?.handled(host);
   for (const [handler, notifiers] of pending) for (const host of notifiers) addTo(batch.notified, host, handler);
 }
 

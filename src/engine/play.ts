@@ -8,7 +8,7 @@ import { toText } from '../values/print.ts';
 import { SecretSet } from '../values/secret-set.ts';
 import { drawingInto } from '../values/secrets.ts';
 import { Batch, type Position, type PlayRun } from './batch.ts';
-import { alwaysDo } from './block.ts';
+import { alwaysDo, asBlock } from './block.ts';
 import { flushHandlers } from './handlers.ts';
 import type { KeywordReader } from './keyword-reader.ts';
 import { allDone, needsLockstep } from './task-run.ts';
@@ -20,9 +20,9 @@ import { withAnswers } from './vars-prompt.ts';
 import { walk } from './walk.ts';
 
 /** Returns whether the run may go on. */
-export async function runPlay(written: Play, run: Run): Promise<boolean> {
+export async function runPlay(written: Play, number: number, run: Run): Promise<boolean> {
   const { variables, limit } = run.options;
-  const play = await withAnswers(written, run);
+  const play = await withAnswers(written, number, run);
   const secrets = new SecretSet();
   const { name, hosts, wholeHosts, unlimited } = drawingInto(secrets, () => findPlayHosts(play, variables, limit));
   const keywords = playKeywords(play, variables, { name, wholeHosts });
@@ -30,6 +30,7 @@ export async function runPlay(written: Play, run: Run): Promise<boolean> {
   const playRun: PlayRun = {
     run,
     play,
+    number,
     name,
     hosts,
     wholeHosts,
@@ -80,6 +81,7 @@ async function runBatch(batch: Batch, gatherFacts: boolean | undefined): Promise
   if (!sections) return;
   const position: Position = {
     batch,
+    section: `${playRun.number}`,
     rescuable: false,
     guarded: false,
     peers: batch.hosts,
@@ -89,7 +91,8 @@ async function runBatch(batch: Batch, gatherFacts: boolean | undefined): Promise
   const goThrough = async (hosts: readonly string[]): Promise<void> => {
     const ungathered = hosts.filter((host) => gathers(host, gatherFacts, run));
     await walk([playRun.play.gatherFacts], ungathered, position);
-    for (const nodes of sections) await runSection(nodes, batch.going(hosts), position);
+    for (const [index, nodes] of sections.entries())
+      await runSection(nodes, batch.going(hosts), { ...position, section: `${playRun.number}.${index}` });
   };
   if (playRun.strategy === 'linear') return goThrough(batch.hosts);
   const slots = pLimit(playRun.strategy === 'host_pinned' ? run.settings.get('DEFAULT_FORKS') : Infinity);
@@ -97,10 +100,15 @@ async function runBatch(batch: Batch, gatherFacts: boolean | undefined): Promise
 }
 
 async function runSection(nodes: readonly PlayNode[], hosts: readonly string[], position: Position): Promise<void> {
-  const { forceHandlers } = position.batch.playRun;
+  const { batch } = position;
+  const { forceHandlers } = batch.playRun;
   const flush = (): Promise<void> => flushHandlers(hosts, position, walk);
-  await walk(nodes, hosts, { ...position, guarded: forceHandlers });
-  await (forceHandlers ? alwaysDo(hosts, position, flush) : flush());
+  const work = async (): Promise<void> => {
+    await walk(nodes, hosts, { ...position, guarded: forceHandlers });
+    batch.run.announce({ type: 'handlers-due', hosts: batch.going(hosts), position });
+    await (forceHandlers ? alwaysDo(hosts, position, flush) : flush());
+  };
+  await (forceHandlers ? asBlock(hosts, batch, work) : work());
 }
 
 /** Undefined while `--start-at-task` names a task of a later play. */

@@ -8,10 +8,11 @@ import type { Inventory } from '../inventory/inventory.ts';
 import type { Task } from '../project/model.ts';
 import type { Project } from '../project/project.ts';
 import { remember } from '../values/remember.ts';
-import { Dict } from '../values/value.ts';
+import { Dict, type Value } from '../values/value.ts';
 import type { RunVariables } from '../vars/run-variables.ts';
 import { withWaits } from '../waiting/replay.ts';
 import { noCounts, type Emit, type HostCounts } from './events.ts';
+import type { FlowEvent } from './flow.ts';
 import type { Journal } from './journal/journal.ts';
 import { EventLoopYield } from './event-loop.ts';
 import { ResourceLocks } from './locks.ts';
@@ -64,7 +65,7 @@ export class Run {
   /** What `add_host` and `group_by` did, to be done again to a reloaded inventory. */
   readonly inventoryEdits: ((inventory: Inventory) => boolean)[] = [];
   /** `async` jobs that run in the controller, which must outlive them. */
-  readonly jobs: Promise<void>[] = [];
+  readonly jobs: { readonly host: string; readonly ended: Promise<void> }[] = [];
   /** Of the tasks that the run has come to, whether or not they were wanted. */
   readonly tagsMet = new Set<string>();
   /** Cleared once the task is reached. */
@@ -99,6 +100,15 @@ export class Run {
 
   count(host: string, what: keyof HostCounts): void {
     remember(this.recap, host, noCounts)[what]++;
+  }
+
+  announce(event: FlowEvent): void {
+    this.options.journal?.hear(event);
+  }
+
+  /** For what cannot be worked out twice alike, such as an answer: a resume gets the value that its run had. */
+  recall(key: string, make: () => Promise<Value>): Promise<Value> {
+    return this.options.journal?.recall(key, make) ?? make();
   }
 
   warn(problem: Problem): void {

@@ -6,7 +6,7 @@ import { runPlay } from './play.ts';
 import { Run, type RunOptions } from './run-state.ts';
 
 /** Ansible's, apart from `changed`. */
-const EXIT = { ok: 0, failed: 2, changed: 3, unreachable: 4, interrupted: 99 } as const;
+export const EXIT = { ok: 0, failed: 2, changed: 3, unreachable: 4, interrupted: 99 } as const;
 
 const STOPPING = 'Interrupted: nothing new will start, and running changes may end. Press Ctrl-C again to kill them.';
 const KILLING = 'Killing what is running, apart from package managers. Press Ctrl-C again to exit at once.';
@@ -14,16 +14,16 @@ const KILLING = 'Killing what is running, apart from package managers. Press Ctr
 /** Runs the plays in order and returns the exit code. An error that ends the run early is thrown. */
 export async function runPlays(plays: readonly Play[], options: RunOptions): Promise<number> {
   const run = new Run(options);
-  const announce = (signal: AbortSignal, text: string): (() => void) =>
+  const sayOn = (signal: AbortSignal, text: string): (() => void) =>
     onAbort(signal, () => run.emit({ type: 'notice', text, verbosity: 0 }));
-  const listeners = [announce(options.signal, STOPPING), announce(options.killSignal, KILLING)];
+  const listeners = [sayOn(options.signal, STOPPING), sayOn(options.killSignal, KILLING)];
   try {
-    for (const play of plays) if (!(await runPlay(play, run))) break;
+    for (const [number, play] of plays.entries()) if (!(await runPlay(play, number, run))) break;
     options.variables.slice?.throwIfRefused();
   } catch (error) {
     if (!options.signal.aborted) throw error;
   } finally {
-    await Promise.all(run.jobs);
+    await Promise.all(run.jobs.map(({ ended }) => ended));
     for (const stopListening of listeners) stopListening();
   }
   if (run.startAt !== undefined) {
@@ -31,9 +31,9 @@ export async function runPlays(plays: readonly Play[], options: RunOptions): Pro
     run.warn({ code: 'no-such-task', message: `no task matches "${run.startAt}", so nothing was run`, hint });
   }
   const interrupted = options.signal.aborted;
+  if (!interrupted) run.announce({ type: 'run-end', run });
   if (!interrupted && run.dropped.size === 0) warnOfUnknownTags(plays, run);
   const exitCode = interrupted ? EXIT.interrupted : exitCodeOf(run);
-  if (!interrupted && run.dropped.size === 0) options.journal?.finish();
   const unpredicted = run.unpredicted.size || undefined;
   if (unpredicted && exitCode === EXIT.changed) {
     const message = `--fail-on-change counts the tasks whose effect check mode cannot predict, of which there are ${unpredicted}`;

@@ -5,7 +5,7 @@ import { sourceText } from '../project/written.ts';
 import { Dict, type Value } from '../values/value.ts';
 import { addTo, type Position } from './batch.ts';
 import { notify } from './notify.ts';
-import { describe, has, statusOf, type Result } from './pipeline/result.ts';
+import { describe, has, isRefused, statusOf, type Result } from './pipeline/result.ts';
 import { orElse, registeredName, Step, type TaskRun } from './pipeline/step.ts';
 import { isDeclaredUnchanging } from './pipeline/wrappers/change-limit.ts';
 import { renderName } from './task-name.ts';
@@ -22,7 +22,7 @@ export function settle(step: Step, result: Result, position: Position, milliseco
     for (const recipient of recipients) run.options.variables.memoryOf(recipient).set(name, fields, true);
     run.options.variables.slice?.noteLearnt([name]);
   }
-  if (status === 'changed' || (status === 'ok' && result.changedEarlier)) notify(step, result.notify ?? []);
+  if (status === 'changed') notify(step, result.notify ?? []);
   const { role } = task.context;
   if (role && status !== 'skipped' && status !== 'unreachable') addTo(batch.rolesEntered, role.identity, host);
 
@@ -33,13 +33,14 @@ export function settle(step: Step, result: Result, position: Position, milliseco
   if (ignored) run.count(host, 'ignored');
   if (status === 'skipped') run.count(host, 'skipped');
   else if (status === 'unreachable' && !ignored) lose(step);
+  else if (isRefused(result)) refuse(step);
   else if (status === 'failed' && !ignored) fail(step, result, position);
   else if (!silent) {
     run.count(host, 'ok');
     if (has(result, 'changed')) run.count(host, 'changed');
   }
   const replayed = (result.items?.length ? result.items : [result]).every((one) => one.replayed);
-  const rescued = status === 'failed' && !ignored && position.rescuable;
+  const rescued = status === 'failed' && !ignored && !isRefused(result) && position.rescuable;
   const unpredicted = isUnpredicted(step, result);
   if (unpredicted) run.unpredicted.add(`${task.at?.file.path}:${task.at?.start}`);
   const looped = Boolean(result.items?.length);
@@ -65,6 +66,11 @@ function isUnpredicted(step: Step, result: Result): boolean {
 function lose({ run, taskRun, host }: Step): void {
   run.count(host, 'unreachable');
   taskRun.batch.lose(host);
+}
+
+function refuse({ run, taskRun, host }: Step): void {
+  run.count(host, 'failed');
+  taskRun.batch.refuse(host);
 }
 
 function fail(step: Step, { fields, args, hidden }: Result, position: Position): void {
@@ -100,5 +106,9 @@ export async function spreadFailure(taskRun: TaskRun, hosts: readonly string[], 
     batch.run.settings.get('ANY_ERRORS_FATAL');
   if (!isFatal && !taskRun.sharers) return;
   // Hosts elsewhere in the play, such as those that took another include, are stopped too.
-  for (const host of batch.going(position.peers)) batch.fail(host, position);
+  const isRefusal = batch.exitedBy('refused', hosts).length > 0;
+  for (const host of batch.going(position.peers)) {
+    if (isRefusal) batch.refuse(host);
+    else batch.fail(host, position);
+  }
 }

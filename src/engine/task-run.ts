@@ -23,12 +23,14 @@ import { renderName } from './task-name.ts';
 const START_KEYWORDS = new Set<Keyword>(['run_once']);
 
 /** For rendering a task's keywords without announcing it. */
-export function unannouncedRun(task: Task, { batch, locals }: Position): TaskRun {
+export function unannouncedRun(task: Task, position: Position): TaskRun {
+  const { batch } = position;
   const { action, at, context } = task;
   return {
     batch,
     task,
-    locals,
+    position,
+    stamps: new Map(),
     undos: new Map(),
     loopVariables: new Map(),
     states: new Map(),
@@ -127,7 +129,6 @@ export async function runOnHost(step: Step, position: Position, work: ItemWork):
   run.options.signal.throwIfAborted();
   run.options.variables.slice?.throwIfRefused();
   run.emit({ type: 'host-start', task: taskRun.info, host });
-  run.options.journal?.startTask(host);
   const started = performance.now();
   const { variables } = taskRun.batch;
   // New facts have the names in `vars_files` rendered again, and not everything that reads variables can wait for that.

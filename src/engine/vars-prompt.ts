@@ -17,14 +17,14 @@ import type { Run } from './run-state.ts';
 const OPTIONS = ['name', 'prompt', 'default', 'private', 'confirm', 'encrypt', 'salt', 'salt_size', 'unsafe'];
 
 /** The play with the operator's answers among its variables. */
-export async function withAnswers(play: Play, run: Run): Promise<Play> {
+export async function withAnswers(play: Play, number: number, run: Run): Promise<Play> {
   const { variables } = run.options;
   let answered = play;
   for (const written of oneOrMany(play.keywords.get('vars_prompt'))) {
     const question = new KeywordReader(readQuestion(written), playTemplar(answered, variables));
     const name = question.text('name')!;
     if (variables.extraVars.some(({ values }) => values.has(name))) continue;
-    const answer = await ask(question, name, run, written);
+    const answer = await answerOf(question, `answer ${number} ${name}`, run, written);
     answered = { ...answered, vars: new Dict([...answered.vars, [name, answer]]) };
   }
   return answered;
@@ -38,11 +38,31 @@ export function readQuestion(written: Written): Map<string, Written> {
   throw new ParseError('missing-argument', 'an entry of vars_prompt needs a "name"', { at: written.at });
 }
 
-async function ask(question: KeywordReader<string>, name: string, run: Run, { at }: Written): Promise<Value> {
-  const { prompter, signal, variables } = run.options;
+async function answerOf(question: KeywordReader<string>, key: string, run: Run, { at }: Written): Promise<Value> {
   const written = question.value('default');
   const fallback = written === undefined ? undefined : toText(written);
   const secret = question.flag('private') ?? true;
+  const typed = (await run.recall(key, () => ask(question, secret, fallback, run, at))) as string | null;
+  if (secret) run.options.variables.templates.secrets.add(typed);
+
+  const isShortSecret = secret && typed && typed.trim().length < MIN_SECRET_LENGTH;
+  const answer = isShortSecret ? new Secret(typed) : typed ? typed : (fallback ?? typed);
+  const scheme = question.text('encrypt');
+  if (scheme) return run.recall(`${key} hashed`, async () => hash(answer, scheme, question, run));
+  // What the operator types is as trusted as the playbook, unless the playbook says otherwise.
+  return typed && !isShortSecret && !question.flag('unsafe') ? authored(typed) : answer;
+}
+
+/** Null without a terminal. */
+async function ask(
+  question: KeywordReader<string>,
+  secret: boolean,
+  fallback: string | undefined,
+  run: Run,
+  at: Written['at'],
+): Promise<string | null> {
+  const { prompter, signal } = run.options;
+  const name = question.text('name')!;
   const text = `${question.text('prompt') ?? name}${fallback === undefined || secret ? '' : ` [${fallback}]`}: `;
   let typed = await prompter.ask(text, { secret, signal });
   while (
@@ -52,22 +72,12 @@ async function ask(question: KeywordReader<string>, name: string, run: Run, { at
   ) {
     typed = await prompter.ask(`The two did not match. ${text}`, { secret, signal });
   }
-  if (typed === undefined) {
-    const hint = `Give it with -e ${name}=VALUE.`;
-    run.warn({
-      code: 'no-terminal',
-      message: `there is no terminal to ask for "${name}", so its default is used`,
-      at,
-      hint,
-    });
-  } else if (secret) variables.templates.secrets.add(typed);
-
-  const isShortSecret = secret && typed && typed.trim().length < MIN_SECRET_LENGTH;
-  const answer = isShortSecret ? new Secret(typed!) : typed ? typed : (fallback ?? typed ?? null);
-  const scheme = question.text('encrypt');
-  if (scheme) return hash(answer, scheme, question, run);
-  // What the operator types is as trusted as the playbook, unless the playbook says otherwise.
-  return typed && !isShortSecret && !question.flag('unsafe') ? authored(typed) : answer;
+  // A question that Ctrl-C has cut off has no answer to remember.
+  signal.throwIfAborted();
+  if (typed !== undefined) return typed;
+  const message = `there is no terminal to ask for "${name}", so its default is used`;
+  run.warn({ code: 'no-terminal', message, at, hint: `Give it with -e ${name}=VALUE.` });
+  return null;
 }
 
 function hash(answer: Value, scheme: string, question: KeywordReader<string>, run: Run): Value {

@@ -42,6 +42,9 @@ export class UsageError extends RunnerError {
   override readonly exitCode: number = 5;
 }
 
+/** runner will not go on with a host. The host fails, and no `ignore_errors`, `rescue` or `always` applies. */
+export class Refusal extends RunnerError {}
+
 /** Runs `work`, giving any error from it that has no position this one. */
 export function withPosition<T>(at: Span | undefined, work: () => T): T {
   try {

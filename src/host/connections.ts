@@ -3,11 +3,11 @@ import { remember } from '../values/remember.ts';
 import { Connection } from './connection.ts';
 import { Unreachable } from './failure.ts';
 import type { Host } from './host.ts';
-import { becomePasswordsIn, shellOptions } from './options.ts';
+import { becomePasswordsIn, shellOptions, type ShellOptions } from './options.ts';
 import type { Target } from './target.ts';
 import { TaskHost, type Placement } from './task-host.ts';
 import { endpointOf } from './transports/catalog.ts';
-import type { TransportContext } from './transports/transport.ts';
+import type { Endpoint, TransportContext } from './transports/transport.ts';
 import { ConnectionVariables } from './variables.ts';
 
 export interface ConnectionsOptions extends TransportContext {
@@ -42,12 +42,24 @@ export class Connections {
     this.connections.clear();
   }
 
-  private readonly place = (target: Target): Placement => {
-    if (this.closed) throw new Unreachable('the connection was closed');
-    const { settings, secrets, prompter, passwords } = this.options;
+  /** Which machine and user a target comes to. Nothing is connected. */
+  destinationOf(target: Target): string {
+    return this.resolve(target).destination;
+  }
+
+  private resolve(target: Target): { endpoint: Endpoint; shell: ShellOptions; destination: string } {
+    const { settings, secrets, passwords } = this.options;
     const variables = new ConnectionVariables(target, secrets);
     const endpoint = endpointOf(variables, this.options);
     const shell = shellOptions(variables, { settings, loginUser: endpoint.user, becomePassword: passwords.become });
+    return { endpoint, shell, destination: `${endpoint.machine} ${endpoint.user ?? ''} ${shell.become?.user ?? ''}` };
+  }
+
+  private readonly place = (target: Target): Placement => {
+    if (this.closed) throw new Unreachable('the connection was closed');
+    const { prompter } = this.options;
+    const { endpoint, shell, destination } = this.resolve(target);
+    target.observer?.placed(destination);
     const key = JSON.stringify([target.name, endpoint.identity]);
     const connect = (): Connection => new Connection(endpoint.create(), prompter, () => this.trips++);
     return { connection: remember(this.connections, key, connect), shell };

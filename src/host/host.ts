@@ -16,6 +16,10 @@ export interface Account {
   readonly tools: 'gnu' | 'busybox' | 'bsd';
   /** A private folder for temporary files, removed when the run ends. It may be mounted `noexec`. */
   readonly scratch: string;
+  /** @internal They tell a machine that was built anew, and one that has restarted. Empty where the system has none. */
+  readonly machineId: string;
+  /** @internal */
+  readonly bootId: string;
 }
 
 export interface CommandOptions {

@@ -1,4 +1,5 @@
 import type { Value } from '../values/value.ts';
+import type { Account } from './host.ts';
 
 /** The keywords of a task that bear on its connection, already rendered. A host's variables beat them. */
 export interface ConnectionKeywords {
@@ -15,6 +16,15 @@ export interface ConnectionKeywords {
 /** Shared by all that one step does. It has begun once a command that may change a host has been sent. */
 export interface ChangeState {
   begun: boolean;
+}
+
+/** Hears how a task uses its host. */
+export interface HostObserver {
+  /** `destination` says which machine and user the task's variables and keywords come to. */
+  placed(destination: string): void;
+  /** A request is about to go to a shell of this account. It may throw to stop that. */
+  using(host: string, account: Account): void;
+  started(host: string, account: Account, pid: number): void;
 }
 
 /** Where one task is to run, and how. */
@@ -41,6 +51,7 @@ export interface Target {
   readonly killSignal?: AbortSignal | undefined;
   /** Absent where nothing is changed. */
   readonly change?: ChangeState | undefined;
+  readonly observer?: HostObserver | undefined;
   /** Hears what `live` commands print while they run. Absent when nobody watches. */
   readonly onOutput?: ((stream: 'stdout' | 'stderr', text: string) => void) | undefined;
 }

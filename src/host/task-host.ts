@@ -82,7 +82,7 @@ export class TaskHost implements Host {
   ): Promise<Output> {
     const { ok = [0], sink } = options;
     const uninterruptible = kind === 'run' && options.uninterruptible;
-    const { env: taskEnv, onOutput } = this.target;
+    const { env: taskEnv, onOutput, observer } = this.target;
     const locale = kind === 'query' && 'LC_ALL' in taskEnv ? { LC_ALL: 'C' } : undefined;
     const command = {
       kind,
@@ -96,10 +96,12 @@ export class TaskHost implements Host {
       onOutput: kind === 'run' && options.live && onOutput ? without(options.aside, onOutput) : undefined,
     };
     const output = await this.withSession((session) => {
+      observer?.using(this.name, session.account);
+      const onStart = observer && ((pid: number): void => observer.started(this.name, session.account, pid));
       if (changes) this.beginChange();
       const { needsCurrentLogin } = this;
       this.hasSent = true;
-      return session.send(needsCurrentLogin ? { ...command, needsCurrentLogin } : command, listeners);
+      return session.send(needsCurrentLogin ? { ...command, needsCurrentLogin } : command, { ...listeners, onStart });
     });
     if (ok !== 'any' && !ok.includes(output.rc)) throw new CommandFailed(output);
     return output;

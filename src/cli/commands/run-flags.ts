@@ -53,7 +53,7 @@ export function addRunFlags(command: Command): Command {
   addModulePathFlag(command.optionsGroup('Running:'))
     .option('-C, --check', 'change nothing, and say what would change')
     .option('-D, --diff', 'show how files change')
-    .option('-f, --forks <count>', 'how many hosts work at once (default: 100)', positiveInteger)
+    .option('-f, --forks <count>', 'how many hosts work at once (default: 5 change, 100 read)', positiveInteger)
     .option('--list-hosts', 'only list the hosts that match')
     .option('--flush-cache', 'forget cached facts first')
     .option('--fail-on-change', 'exit with 3 if anything changed, or with --check may change');

@@ -2,7 +2,7 @@
 import type { Settings } from '../../config/settings.ts';
 import type { Emit } from '../../engine/events.ts';
 import type { RunOptions } from '../../engine/run-state.ts';
-import { runPlays } from '../../engine/run.ts';
+import { EXIT, runPlays } from '../../engine/run.ts';
 import { RunnerError, type Problem } from '../../errors/error.ts';
 import { Connections } from '../../host/connections.ts';
 import type { Play } from '../../project/model.ts';
@@ -14,13 +14,14 @@ import { Secrets } from '../../values/secrets.ts';
 import { Dict } from '../../values/value.ts';
 import type { RunFlags } from '../commands/run-flags.ts';
 import { withInterrupt } from '../interrupt.ts';
+import { takeKeyFromEnvironment } from '../journal/key.ts';
+import { openJournal } from '../journal/open.ts';
 import { complain } from '../perform.ts';
 import { readSettings, type Surroundings } from '../surroundings.ts';
 import { TerminalPrompter } from '../terminal-prompter.ts';
 import { openWorkspace, type Workspace } from '../workspace.ts';
 import { INTERNAL_ERROR, reportEarlyError, watchExit, type ExitWatch } from './documents.ts';
 import { withFlags } from './flag-settings.ts';
-import { openJournal } from './journal-file.ts';
 import { readPasswords } from './passwords.ts';
 import { saveRetryFile } from './retry-file.ts';
 
@@ -41,6 +42,7 @@ export async function runSession(session: Session): Promise<number> {
   const early: Problem[] = [];
   const secrets = new Secrets();
   const runId = newRunId();
+  const key = takeKeyFromEnvironment();
   const history = { id: runId, commandLine: process.argv.slice(2) };
   const output = {
     adHoc: playbooks.length === 0,
@@ -78,7 +80,7 @@ export async function runSession(session: Session): Promise<number> {
     const workspace = await openWorkspace(surroundings, flags, playbooks);
     const plays = workspace.project.modules.withOneWarning(() => session.load(workspace));
     if (list) print(list(plays, workspace));
-    else status = await execute(plays, session, workspace, surroundings, { ...reporting, emit, runId, exitWatch });
+    else status = await execute(plays, session, workspace, surroundings, { ...reporting, emit, runId, key, exitWatch });
   } catch (error) {
     emit({ type: 'error', problem: error instanceof RunnerError ? error : INTERNAL_ERROR });
     if (!(error instanceof RunnerError)) throw error;
@@ -101,8 +103,9 @@ async function execute(
     emit,
     wantsOutput,
     runId,
+    key,
     exitWatch,
-  }: Pick<RunOptions, 'emit' | 'wantsOutput'> & { runId: string; exitWatch: ExitWatch },
+  }: Pick<RunOptions, 'emit' | 'wantsOutput'> & { runId: string; key: string | undefined; exitWatch: ExitWatch },
 ): Promise<number> {
   const { variables } = workspace;
   if (flags.flushCache) {
@@ -113,16 +116,17 @@ async function execute(
     const message = 'this slice names no rollout, so "runner report" cannot tell it from the slice of an earlier run';
     surroundings.warn({ code: 'slice-no-rollout', message, hint: ROLLOUT_HINT });
   }
-  const hosts = [...variables.inventory.sources, flags.limit, JSON.stringify(flags.slice)];
-  const kept = openJournal({ runId, playbooks, hosts, resume, check: variables.check }, surroundings);
-  const connections = new Connections({ ...surroundings, passwords: await readPasswords(surroundings) });
+  const passwords = await readPasswords(surroundings);
+  const kept = await openJournal({ runId, key, playbooks, flags, startAt, step, resume }, workspace, surroundings);
+  const connections = new Connections({ ...surroundings, passwords });
   const { prompter } = surroundings;
   const failOnChange = flags.failOnChange ?? false;
   emit({ type: 'run-start', playbooks, check: variables.check });
   return withInterrupt(async (signal, killSignal) => {
     exitWatch.leaveSignals();
+    let status: number | undefined;
     try {
-      return await runPlays(plays, {
+      status = await runPlays(plays, {
         ...workspace,
         connections,
         prompter,
@@ -135,8 +139,9 @@ async function execute(
         failOnChange,
         journal: kept?.journal,
       });
+      return status;
     } finally {
-      kept?.close();
+      kept?.close(status === EXIT.ok || status === EXIT.changed);
       await connections.close();
     }
   });

@@ -1,104 +1,112 @@
-// The journal on disk: a header line, then a line of JSON for each entry. Every release must go on reading version 1.
-import { RunnerError } from '../../errors/error.ts';
+// What a journal holds. `cli/journal` seals the entries and puts them on disk.
+import type { RemoteProcess } from '../flow.ts';
+import type { Stored } from './stored-values.ts';
 
-export const JOURNAL_VERSION = 1;
-
-export interface Header {
-  readonly journal: number;
-  /** Equal for runs of the same playbooks on the same hosts. */
-  readonly command: string;
-}
-
-/** Digests that tell whether a step would be the same if it ran now. */
-export interface Fingerprint {
-  /** Of the task as written. */
-  readonly task: string;
-  /** Of its arguments as rendered. */
+/** Digests of a text as rendered, and of what it was rendered from if that drew on chance or the clock. */
+export interface Rendering {
   readonly rendered: string;
-  /** Of what they were rendered from, where they drew on chance or the clock and so never come out the same twice. */
   readonly inputs?: string | undefined;
 }
 
-/** A module call that came to its end, well or badly. */
+/** Tells whether a step would be the same if it ran now. The fields that may be absent are so in version 1. */
+export interface Fingerprint extends Rendering {
+  /** A digest of the task's module and arguments, as written. */
+  readonly task: string;
+  /** A digest of the other keywords that bear on what it does, as written and as rendered. */
+  readonly keywords?: string | undefined;
+  readonly setting?: string | undefined;
+  /** A digest of `changed_when` and `failed_when`. */
+  readonly verdict?: string | undefined;
+  /** A digest of its name, `register` and `notify`, by which a task is known again after an edit. */
+  readonly label?: string | undefined;
+  /** Its place in its loop. */
+  readonly item?: number | undefined;
+}
+
+export interface TemplateRecord extends Rendering {
+  readonly path: string;
+  /** As JSON. */
+  readonly options: string;
+}
+
+/** A block with `rescue`, `always` or retries, by the number of the host's steps before it and of such blocks around it. */
+export interface BlockStart {
+  readonly from: number;
+  readonly depth: number;
+}
+
+/** A step that has begun, or come to its end. */
 export interface StepRecord extends Fingerprint {
+  readonly name: string;
+  /** The play and its section, such as `post_tasks`, by their numbers. */
+  readonly section?: string | undefined;
+  /** The host that it worked on, which with `delegate_to` is not its own. */
+  readonly target: string;
+  /** How that host was reached, and as whom. Absent if the module never used it. */
+  readonly destination?: string | undefined;
   /** Stamps of the controller's files that the module used, by path. */
   readonly files?: Readonly<Record<string, string>> | undefined;
-  /** The templates that it rendered, with the options as JSON. */
-  readonly templates?:
-    readonly (Omit<Fingerprint, 'task'> & { readonly path: string; readonly options: string })[] | undefined;
-  /** The result and the effects, each as JSON text that keeps the types of numbers. */
-  readonly result: string;
-  readonly effects?: string | undefined;
-  readonly failed?: true | undefined;
-  /** It need not match: a step that differs from it does not make the later ones run again. */
-  readonly loose?: true | undefined;
+  readonly templates?: readonly TemplateRecord[] | undefined;
+  /** One host ran it for all. */
+  readonly once?: boolean | undefined;
+  readonly handler?: boolean | undefined;
+  /** It touches nothing outside the run, and is kept only because it drew on chance or the clock. */
+  readonly pure?: boolean | undefined;
+  /** Present if it may have changed its host: the resources of its plan, or the operands of its command. */
+  readonly touched?: readonly string[] | undefined;
+  /** It was an action, so `touched` is only a guess. */
+  readonly opaque?: boolean | undefined;
+  /** It counts as a change, for handlers and `register`. */
+  readonly changed?: boolean | undefined;
+  readonly notify?: readonly string[] | undefined;
+  /** It failed, or never ended, and nothing has excused that. */
+  readonly unfinished?: boolean | undefined;
+  /** It ran because of a failure in this block, which has not been got over. */
+  readonly recovering?: (BlockStart & { readonly rescue: boolean }) | undefined;
+  readonly outcome?: StoredOutcome | undefined;
 }
 
-/** Each changes the state of one host: the steps that are done in this run, and those pending from the run before. */
-export type Change =
-  | { readonly op: 'pending'; readonly step: StepRecord }
-  /** The pending step at `index` is replayed. Those before it are no longer part of the play. */
-  | { readonly op: 'replay'; readonly index: number }
-  /** The play has changed, and nothing pending can be trusted. */
-  | { readonly op: 'diverge' }
-  /** `notifier` is the task's digest, if it has handlers to notify. */
-  | { readonly op: 'begin'; readonly name: string; readonly notifier?: string | undefined }
-  /** The task with this digest has changed something, and its handlers are yet to run. */
-  | { readonly op: 'notified'; readonly task: string }
-  | { readonly op: 'handled'; readonly tasks: readonly string[] }
-  | { readonly op: 'done'; readonly step: StepRecord }
-  /** The host failed for good in the steps `from` up to `to`. A resume tries the failed ones again, and all after them. */
-  | { readonly op: 'rewind'; readonly from: number; readonly to: number };
-
-export type Entry = (Change & { readonly host: string }) | { readonly op: 'finish' };
-
-type Fields = Readonly<Record<string, unknown>>;
-
-const isText = (value: unknown): boolean => typeof value === 'string';
-const hasStep = ({ step }: Fields): boolean => isObject(step) && [step.task, step.rendered, step.result].every(isText);
-
-/** What each kind of change cannot do without. */
-const IS_WHOLE: Readonly<Record<Change['op'], (entry: Fields) => boolean>> = {
-  pending: hasStep,
-  replay: ({ index }) => Number.isInteger(index),
-  diverge: () => true,
-  begin: ({ name }) => isText(name),
-  notified: ({ task }) => isText(task),
-  handled: ({ tasks }) => Array.isArray(tasks),
-  done: hasStep,
-  rewind: ({ from, to }) => Number.isInteger(from) && Number.isInteger(to),
-};
-
-/** A last line without its newline was cut off by a crash, and is left out. */
-export function parseJournal(text: string, path: string): Entry[] {
-  const [header, ...entries] = text.split('\n').slice(0, -1).map(parseLine);
-  if (Number(header?.journal) > JOURNAL_VERSION) {
-    const hint = 'Resume with that release, or run without --resume.';
-    throw new RunnerError('bad-journal', `${path} was written by a newer release of runner`, { hint });
-  }
-  const damaged = [header?.journal === JOURNAL_VERSION, ...entries.map(isEntry)].indexOf(false);
-  if (damaged === -1) return entries as Entry[];
-  throw new RunnerError('bad-journal', `line ${damaged + 1} of ${path} is damaged`, { hint: 'Run without --resume.' });
+export interface StoredOutcome {
+  /** The result: all of it if it was registered or failed, and otherwise its status. */
+  readonly fields: Stored;
+  readonly effects?: Stored | undefined;
+  /** What the module itself said, where `changed_when` or `failed_when` have overruled it. */
+  readonly unjudged?: { readonly changed: boolean; readonly failed: boolean } | undefined;
+  /** The secrets in it that are masked everywhere, and those that are followed from task to task. */
+  readonly secrets?: readonly [everywhere: readonly string[], followed: readonly string[]] | undefined;
 }
 
-/** A line that is no JSON object has no fields. */
-function parseLine(line: string): Fields {
-  try {
-    const value: unknown = JSON.parse(line);
-    return isObject(value) ? value : {};
-  } catch {
-    return {};
-  }
+/** Why a host cannot go on, and what to do instead. */
+export interface Objection {
+  readonly message: string;
+  readonly hint: string;
 }
 
-function isObject(value: unknown): value is Fields {
-  return typeof value === 'object' && value !== null;
+/** What a resume takes over for one host. Entries name these steps by their place in the three lists together. */
+export interface Checkpoint {
+  /** Finished steps, to be replayed in this order. */
+  readonly queue: readonly StepRecord[];
+  /** The items that went well in a loop that failed, to be replayed in any order. */
+  readonly items: readonly StepRecord[];
+  /** Steps that changed something and are to run again. They still count as changed if they then find nothing to do. */
+  readonly owed: readonly StepRecord[];
+  readonly objection?: Objection | undefined;
+  /** A command that may still be running on the host. */
+  readonly process?: RemoteProcess | undefined;
 }
 
-function isEntry(entry: Fields): boolean {
-  const { op, host } = entry;
-  return (
-    op === 'finish' ||
-    (isText(host) && Object.entries(IS_WHOLE).some(([kind, isWhole]) => kind === op && isWhole(entry)))
-  );
-}
+export type HostEntry =
+  | ({ readonly op: 'checkpoint' } & Checkpoint)
+  /** A step of the checkpoint is replayed, given up, or is to run again. */
+  | { readonly op: 'replay' | 'drop' | 'owe'; readonly id: number }
+  | { readonly op: 'begin' | 'done'; readonly step: StepRecord }
+  | { readonly op: 'process'; readonly process: RemoteProcess }
+  /** The host has come out of this block in good order. */
+  | ({ readonly op: 'recovered' } & BlockStart)
+  /** An `async` job that runs in the controller, and so dies with it. */
+  | { readonly op: 'job-start' | 'job-end' };
+
+export type Entry =
+  | (HostEntry & { readonly host: string })
+  /** Something that must be the same when the run goes on, such as the answer to a prompt. */
+  | { readonly op: 'note'; readonly key: string; readonly value: Stored };

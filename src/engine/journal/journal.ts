@@ -1,171 +1,135 @@
-// What each host has finished, kept so that `--resume` can go on from there.
+// Keeps what each host has done, so that `--resume` can go on from there. Steps reach it through
+// `pipeline/wrappers/journal.ts`, and it follows blocks and handlers by listening to the walk.
+import type { Task } from '../../project/model.ts';
 import { remember } from '../../values/remember.ts';
-import type { Change, Entry, StepRecord } from './format.ts';
+import type { Value } from '../../values/value.ts';
+import type { FlowEvent } from '../flow.ts';
+import type { EarlierRun } from './checkpoint.ts';
+import { describeTask, type WrittenTask } from './fingerprint.ts';
+import type { Entry, HostEntry, StepRecord } from './format.ts';
 import { Progress } from './progress.ts';
+import { Resumption } from './resumption.ts';
+import { restore, store, type Stored } from './stored-values.ts';
 
 /** Where entries go. It never throws: a journal that cannot be written must not fail the run. */
 export interface JournalSink {
   append(entry: Entry): void;
   /** Makes sure that all entries so far outlive this process. */
   flush(): void;
+  /** Hears that the run is about to change this host for the first time. */
+  changing(host: string): void;
 }
 
-/** The steps of the task in which a host failed, counted among those that it has done. */
-export interface Failure {
+/** A block that a host is in, and what it is doing there because of a failure. */
+interface OpenBlock {
   readonly from: number;
-  readonly to: number;
-}
-
-export interface EarlierRun {
-  readonly hosts: ReadonlyMap<string, Progress>;
-  /** It reached its end with no host failed. */
-  readonly finished: boolean;
-}
-
-export function readBack(entries: readonly Entry[]): EarlierRun {
-  const hosts = new Map<string, Progress>();
-  for (const entry of entries) if (entry.op !== 'finish') progressIn(hosts, entry.host, true).apply(entry);
-  return { hosts, finished: entries.at(-1)?.op === 'finish' };
-}
-
-function progressIn(hosts: Map<string, Progress>, host: string, keepsDone: boolean): Progress {
-  return remember(hosts, host, () => new Progress(keepsDone));
+  recovery?: Extract<FlowEvent, { type: 'recovery' }>['kind'];
 }
 
 export class Journal {
+  /** Present under `--resume`. */
+  readonly resumption: Resumption | undefined;
+  readonly digests = new Map<string, string>();
   private readonly hosts = new Map<string, Progress>();
-  /** Failures that no `rescue` has dealt with yet. */
-  private readonly failures = new Map<string, Failure>();
-  private readonly taskStarts = new Map<string, number>();
-  /** Hosts at which the play is no longer what it was. */
-  private readonly diverged = new Set<string>();
-  /** By host, the tasks that have notified handlers since its last flush. */
-  private readonly notifiers = new Map<string, Set<string>>();
-  /** By host, the tasks whose handlers the run before did not come to. */
-  private readonly unhandled = new Map<string, Set<string>>();
-  readonly resumes: boolean;
+  private readonly blocks = new Map<string, OpenBlock[]>();
+  private readonly tasks = new WeakMap<Task, WrittenTask>();
+  private readonly notes: Map<string, Stored>;
+  private readonly changedHosts = new Set<string>();
 
   constructor(
     private readonly sink: JournalSink,
-    readonly isSecret: (text: string) => boolean,
     earlier?: EarlierRun,
   ) {
-    this.resumes = earlier !== undefined;
-    // They are copied, so that this run can be resumed in its turn however early it stops.
-    for (const [host, { finished, unhandled }] of earlier?.hosts ?? []) {
-      for (const step of finished.toReversed()) this.change(host, { op: 'pending', step });
-      for (const task of unhandled) this.change(host, { op: 'notified', task });
-      this.unhandled.set(host, new Set(unhandled));
-    }
+    // All that it takes over is written again, so that this run can be resumed however early it stops.
+    this.notes = new Map(earlier?.notes);
+    for (const [key, value] of this.notes) sink.append({ op: 'note', key, value });
+    for (const [host, checkpoint] of earlier?.checkpoints ?? []) this.write(host, { op: 'checkpoint', ...checkpoint });
+    this.resumption = earlier && new Resumption(this, earlier);
     sink.flush();
   }
 
-  isReplaying(host: string): boolean {
-    return this.resumes && this.progressOf(host).pendingCount > 0;
+  progressOf(host: string): Progress {
+    return remember(this.hosts, host, () => new Progress(false));
   }
 
-  hasDiverged(host: string): boolean {
-    return this.diverged.has(host);
+  describe(task: Task): WrittenTask {
+    return remember(this.tasks, task, () => describeTask(task));
   }
 
-  /** Takes the host's next pending step that `matches`. Beyond the very next, it must be of the same task as written. */
-  replay(host: string, task: string, matches: (step: StepRecord) => boolean): StepRecord | undefined {
-    const progress = this.progressOf(host);
-    for (let index = 0; index < progress.pendingCount; index++) {
-      const step = progress.pendingAt(index)!;
-      if ((index === 0 || step.task === task) && matches(step)) {
-        this.change(host, { op: 'replay', index });
-        return step;
-      }
-      // A later use of the same task is a step of its own, and must not stand in for this one.
-      if (step.task === task && !step.loose) break;
+  write(host: string, entry: HostEntry): void {
+    this.progressOf(host).apply(entry);
+    this.sink.append({ host, ...entry });
+  }
+
+  /** A step that may change a host is on disk before it starts, and as soon as it ends. Others can wait a moment. */
+  record(host: string, op: 'begin' | 'done', step: StepRecord): void {
+    if (op === 'begin' && !this.changedHosts.has(host)) {
+      this.changedHosts.add(host);
+      this.sink.changing(host);
     }
-    return undefined;
+    this.write(host, { op, step: { ...step, recovering: this.recoveryOf(host) } });
+    if (step.touched) this.sink.flush();
   }
 
-  /** A step is about to run that matched nothing. Returns whether finished steps are given up for it. */
-  diverge(host: string): boolean {
-    const progress = this.progressOf(host);
-    let index = 0;
-    while (progress.pendingAt(index)?.loose) index++;
-    if (index === progress.pendingCount) return false;
-    this.change(host, { op: 'diverge' });
-    this.diverged.add(host);
-    return true;
+  /** The value that the run had under this key before it was resumed, or else a new one. */
+  async recall(key: string, make: () => Promise<Value>): Promise<Value> {
+    const known = this.notes.get(key);
+    if (known !== undefined) return restore(known, key);
+    const value = await make();
+    this.note(key, store(value));
+    return value;
   }
 
-  begin(host: string, name: string, notifier: string | undefined): void {
-    this.change(host, { op: 'begin', name, notifier });
-    this.sink.flush();
+  hear(event: FlowEvent): void {
+    switch (event.type) {
+      case 'block-start':
+        for (const host of event.hosts) this.blocksOf(host).push({ from: this.progressOf(host).doneCount });
+        return;
+      case 'recovery':
+        for (const host of event.hosts) this.blocksOf(host).at(-1)!.recovery = event.kind;
+        return;
+      case 'block-end':
+        for (const host of event.hosts) this.leaveBlock(host, event.hasFailed(host));
+        return;
+      case 'handlers-due':
+        return this.resumption?.notifyOwed(event.hosts, event.position);
+      case 'machine':
+        return this.noteMachine(event);
+      case 'process':
+        if (this.progressOf(event.host).inFlight) this.write(event.host, { op: 'process', process: event.process });
+        return;
+      case 'run-end':
+        return this.resumption?.finish(event.run);
+    }
   }
 
-  /** Whether the run before stopped between a change by this task and its handlers. Run again, it may find nothing to change. */
-  owesHandlers(host: string, task: string): boolean {
-    return this.unhandled.get(host)?.has(task) ?? false;
+  private blocksOf(host: string): OpenBlock[] {
+    return remember(this.blocks, host, () => []);
   }
 
-  notified(host: string, task: string): void {
-    const tasks = remember(this.notifiers, host, () => new Set());
-    if (!tasks.has(task)) this.change(host, { op: 'notified', task });
-    tasks.add(task);
+  private leaveBlock(host: string, hasFailed: boolean): void {
+    const open = this.blocksOf(host);
+    const { from, recovery } = open.pop()!;
+    if (recovery && !hasFailed) this.write(host, { op: 'recovered', from, depth: open.length });
   }
 
-  /** The host has been through all the handlers that it notified. */
-  handled(host: string): void {
-    const tasks = [...(this.notifiers.get(host) ?? [])];
-    if (!this.notifiers.delete(host)) return;
-    for (const task of tasks) this.unhandled.get(host)?.delete(task);
-    this.change(host, { op: 'handled', tasks });
+  /** The controller is left out, since a job in CI may well be resumed on another. */
+  private noteMachine({ target, destination, machineId }: Extract<FlowEvent, { type: 'machine' }>): void {
+    if (destination.startsWith('local ')) return;
+    const key = `machine ${target} ${destination}`;
+    this.resumption?.checkMachine(key, target, machineId);
+    if (this.notes.get(key) !== machineId) this.note(key, machineId);
   }
 
-  /** `matters` is false where running the step again would do no harm, so that writing it may wait a moment. */
-  done(host: string, step: StepRecord, matters: boolean): void {
-    this.change(host, { op: 'done', step });
-    if (matters) this.sink.flush();
+  private note(key: string, value: Stored): void {
+    this.notes.set(key, value);
+    this.sink.append({ op: 'note', key, value });
   }
 
-  /** How many steps the host has done. */
-  position(host: string): number {
-    return this.progressOf(host).doneCount;
-  }
-
-  startTask(host: string): void {
-    this.taskStarts.set(host, this.position(host));
-  }
-
-  /** The host has failed in its current task. An earlier failure that still stands comes first. */
-  failed(host: string): void {
-    if (this.failures.has(host)) return;
-    const to = this.position(host);
-    this.failures.set(host, { from: this.taskStarts.get(host) ?? to, to });
-  }
-
-  failureOf(host: string): Failure | undefined {
-    return this.failures.get(host);
-  }
-
-  setFailure(host: string, failure: Failure | undefined): void {
-    if (failure) this.failures.set(host, failure);
-    else this.failures.delete(host);
-  }
-
-  /** The host is out of the run. */
-  dropped(host: string): void {
-    this.failed(host);
-    this.change(host, { op: 'rewind', ...this.failures.get(host)! });
-    this.sink.flush();
-  }
-
-  finish(): void {
-    this.sink.append({ op: 'finish' });
-  }
-
-  private change(host: string, change: Change): void {
-    this.progressOf(host).apply(change);
-    this.sink.append({ host, ...change });
-  }
-
-  private progressOf(host: string): Progress {
-    return progressIn(this.hosts, host, false);
+  private recoveryOf(host: string): StepRecord['recovering'] {
+    const open = this.blocksOf(host);
+    const depth = open.findIndex(({ recovery }) => recovery);
+    if (depth === -1) return undefined;
+    return { from: open[depth]!.from, depth, rescue: open.some(({ recovery }) => recovery === 'rescue') };
   }
 }

@@ -1,79 +1,78 @@
-import type { Change, StepRecord } from './format.ts';
+import type { RemoteProcess } from '../flow.ts';
+import type { Checkpoint, HostEntry, Objection, StepRecord } from './format.ts';
 
-/** How far one host has got. The same changes build it while running and while reading a journal back. */
+/** How far one host has got. The same entries build it while running and while reading a journal back. */
 export class Progress {
-  /** What this run has done or replayed. Only a journal that is being read back keeps them. */
-  private readonly done: StepRecord[] | undefined;
+  /** What is left of the checkpoint, by id. */
+  readonly queue = new Map<number, StepRecord>();
+  readonly items = new Map<number, StepRecord>();
+  readonly owed = new Map<number, StepRecord>();
+  objection: Objection | undefined;
+  process: RemoteProcess | undefined;
+  /** What this run has done or replayed. Only a journal that is being read back keeps the steps themselves. */
+  readonly done: StepRecord[] = [];
   doneCount = 0;
-  /** Finished steps of the run before that this one has not come to yet, the next one last. */
-  private waiting: StepRecord[] = [];
-  /** The step that had begun and not ended. */
-  inFlight: string | undefined;
-  private notifierInFlight: string | undefined;
-  private readonly notifiers = new Set<string>();
-  private failure: { readonly from: number; readonly to: number } | undefined;
+  /** The step that has begun to change the host and has not ended. */
+  inFlight: StepRecord | undefined;
+  jobs = 0;
 
-  constructor(keepsDone: boolean) {
-    this.done = keepsDone ? [] : undefined;
-  }
+  constructor(private readonly keepsDone: boolean) {}
 
-  get pendingCount(): number {
-    return this.waiting.length;
-  }
-
-  pendingAt(index: number): StepRecord | undefined {
-    return this.waiting.at(-1 - index);
-  }
-
-  /** The tasks that changed something, or may have, and whose handlers have not run since. */
-  get unhandled(): string[] {
-    return [...this.notifiers, ...(this.notifierInFlight ? [this.notifierInFlight] : [])];
-  }
-
-  /** What a resume may replay, in order. */
-  get finished(): StepRecord[] {
-    const { done = [], failure } = this;
-    if (!failure) return [...done, ...this.waiting.toReversed()];
-    // The other items of a loop in which one failed are finished, and need not run again.
-    const others = done.slice(failure.from, failure.to).filter(({ failed }) => !failed);
-    const stillPending = done.length > failure.to ? [] : this.waiting.toReversed();
-    return [
-      ...done.slice(0, failure.from),
-      ...others.map((step) => ({ ...step, loose: true as const })),
-      ...stillPending,
-    ];
-  }
-
-  apply(change: Change): void {
-    switch (change.op) {
-      case 'pending':
-        this.waiting.push(change.step);
-        return;
+  apply(entry: HostEntry): void {
+    switch (entry.op) {
+      case 'checkpoint':
+        return this.start(entry);
       case 'replay':
-        return this.add(this.waiting.splice(-1 - change.index)[0]!);
-      case 'diverge':
-        this.waiting = [];
-        return;
+        return this.add(this.take(entry.id));
+      case 'drop':
+        return void this.take(entry.id);
+      case 'owe':
+        return void this.owed.set(entry.id, this.take(entry.id));
       case 'begin':
-        this.inFlight = change.name;
-        this.notifierInFlight = change.notifier;
+        [this.inFlight, this.process] = [entry.step, undefined];
         return;
-      case 'notified':
-        this.notifiers.add(change.task);
-        return;
-      case 'handled':
-        for (const task of change.tasks) this.notifiers.delete(task);
+      case 'process':
+        this.process = entry.process;
         return;
       case 'done':
-        this.inFlight = this.notifierInFlight = undefined;
-        return this.add(change.step);
-      case 'rewind':
-        this.failure = change;
+        if (this.inFlight && entry.step.outcome) this.process = undefined;
+        this.inFlight = undefined;
+        return this.add(entry.step);
+      case 'recovered':
+        return this.excuse(entry.from, entry.depth);
+      case 'job-start':
+      case 'job-end':
+        this.jobs += entry.op === 'job-start' ? 1 : -1;
     }
   }
 
+  private start({ queue, items, owed, objection, process }: Checkpoint): void {
+    let id = 0;
+    for (const step of queue) this.queue.set(id++, step);
+    for (const step of items) this.items.set(id++, step);
+    for (const step of owed) this.owed.set(id++, step);
+    this.objection = objection;
+    this.process = process;
+  }
+
+  private take(id: number): StepRecord {
+    const list = [this.queue, this.items, this.owed].find((one) => one.has(id))!;
+    const step = list.get(id)!;
+    list.delete(id);
+    return step;
+  }
+
   private add(step: StepRecord): void {
-    this.done?.push(step);
+    if (this.keepsDone) this.done.push(step);
     this.doneCount++;
+  }
+
+  /** The failures in a block have been dealt with. A block around it may still be recovering from one of its own. */
+  private excuse(from: number, depth: number): void {
+    for (let index = from; index < this.done.length; index++) {
+      const { recovering, ...step } = this.done[index]!;
+      const outer = recovering && recovering.depth < depth ? recovering : undefined;
+      this.done[index] = { ...step, unfinished: undefined, recovering: outer };
+    }
   }
 }

@@ -10,12 +10,9 @@ export function digest(content: string | Buffer): string {
   return hash('sha256', content, 'base64url').slice(0, 22);
 }
 
-const known = new WeakMap<object, Map<string, string | undefined>>();
-
-/** Changes when the controller's file or folder does; undefined if it cannot be read. It is taken once per `occasion`. */
-export function stamp(path: string, occasion: object): string | undefined {
-  const stamps = remember(known, occasion, () => new Map());
-  return remember(stamps, path, () => takeStamp(path));
+/** Changes when the controller's file or folder does; undefined if it cannot be read. `known` keeps those already taken. */
+export function stamp(path: string, known: Map<string, string | undefined>): string | undefined {
+  return remember(known, path, () => takeStamp(path));
 }
 
 function takeStamp(path: string): string | undefined {

@@ -1,119 +1,87 @@
-// Results and effects on their way into the journal and back. Secrets stay behind, and a stand-in that fails takes their place.
-import { RunnerError } from '../../errors/error.ts';
-import { Data, toValue } from '../../sdk/data.ts';
-import { replaceTexts } from '../../sdk/diff-field.ts';
-import type { Effect } from '../../sdk/module.ts';
-import { iterate } from '../../values/compare.ts';
-import { parseJson, toJson } from '../../values/json.ts';
-import { Encrypted } from '../../values/markers.ts';
-import { toText } from '../../values/print.ts';
-import { Dict, type Value } from '../../values/value.ts';
+// Values on their way into the journal and back, as JSON that keeps their types.
+import { Refusal } from '../../errors/error.ts';
+import { Bytes } from '../../template/python/objects.ts';
+import { Moment, parseTimestamp } from '../../values/dates.ts';
+import { TimeDelta } from '../../values/duration.ts';
+import { Encrypted, Template } from '../../values/markers.ts';
+import { Dict, tuple, Tuple, type Value } from '../../values/value.ts';
 
-const MARK = '__withheld__';
-const STAND_IN = new Dict([[MARK, true]]);
-const COMPACT = { separators: [',', ':'] } as const;
-/** They say only how a step went, which is printed even under `no_log`. */
-const STATUS_FIELDS = ['changed', 'failed', 'failed_when_result', 'skipped', 'unreachable'];
+/** A whole number stands for an integer. Every other type is an object with one key. */
+export type Stored = null | boolean | number | string | readonly Stored[] | Tagged;
 
-const WITHHELD = 'withheld';
+interface Tagged {
+  /** Keys and values in turn. */
+  readonly dict?: readonly Stored[];
+  readonly tuple?: readonly Stored[];
+  readonly int?: string;
+  readonly float?: string;
+  readonly date?: string;
+  readonly microseconds?: string;
+  readonly base64?: string;
+  readonly template?: string;
+  /** Why the value was left out. */
+  readonly withheld?: string;
+}
 
-/** Like a vault value that cannot be opened, it fails only what uses it, and `default` does not cover that up. */
+export const WITHHELD = 'withheld';
+
+/** `seeText` is shown every text that is stored. */
+export function store(value: Value, seeText?: (text: string) => void): Stored {
+  const storeAll = (items: readonly Value[]): Stored[] => items.map((item) => store(item, seeText));
+  if (typeof value === 'string') seeText?.(value);
+  if (value === null || typeof value === 'string' || typeof value === 'boolean') return value;
+  if (typeof value === 'bigint') return Number.isSafeInteger(Number(value)) ? Number(value) : { int: String(value) };
+  if (typeof value === 'number') return { float: Object.is(value, -0) ? '-0' : String(value) };
+  if (Array.isArray(value)) return value instanceof Tuple ? { tuple: storeAll(value) } : storeAll(value);
+  if (value instanceof Dict) return { dict: storeAll(value.entries().flat()) };
+  if (value instanceof Moment) return { date: value.isoFormat() };
+  if (value instanceof TimeDelta) return { microseconds: String(value.microseconds) };
+  if (value instanceof Bytes) return { base64: value.buffer.toString('base64') };
+  if (value instanceof Template) return { template: value.source };
+  return store(value.plain?.() ?? value.text(), seeText);
+}
+
+/** `origin` names where the value came from, for the error of one that was left out. */
+export function restore(stored: Stored, origin: string): Value {
+  const restoreAll = (items: readonly Stored[]): Value[] => items.map((item) => restore(item, origin));
+  if (typeof stored === 'number') return BigInt(stored);
+  if (stored === null || typeof stored !== 'object') return stored;
+  if (Array.isArray(stored)) return restoreAll(stored);
+  const tagged = stored as Tagged;
+  if (tagged.dict) {
+    const [dict, members] = [new Dict(), restoreAll(tagged.dict)];
+    for (let index = 0; index < members.length; index += 2) dict.set(members[index]!, members[index + 1] as Value);
+    return dict;
+  }
+  if (tagged.tuple) return tuple(restoreAll(tagged.tuple));
+  if (tagged.int !== undefined) return BigInt(tagged.int);
+  if (tagged.float !== undefined) return Number(tagged.float);
+  if (tagged.date !== undefined) return parseTimestamp(tagged.date) ?? tagged.date;
+  if (tagged.microseconds !== undefined) return new TimeDelta(BigInt(tagged.microseconds));
+  if (tagged.base64 !== undefined) return new Bytes(Buffer.from(tagged.base64, 'base64'));
+  if (tagged.template !== undefined) return new Template(tagged.template);
+  return withheld(`${origin}, which ${tagged.withheld}`);
+}
+
+/** Like a vault value that cannot be opened, it stops only what uses it, and `default` does not cover that up. */
 export function withheld(origin: string): Value {
   return new Encrypted('', () => {
-    throw new RunnerError(
-      WITHHELD,
-      `this needs a value from ${origin}, which was secret and so is not in the journal`,
-      {
-        hint: 'Run the playbook without --resume, or give the variable with -e.',
-      },
-    );
+    const hint = 'Run the playbook without --resume.';
+    throw new Refusal(WITHHELD, `this needs a value from ${origin} and so is not in the journal`, { hint });
   });
 }
 
 export function isWithheld(error: unknown): boolean {
-  return error instanceof RunnerError && error.code === WITHHELD;
+  return error instanceof Refusal && error.code === WITHHELD;
 }
 
-type IsSecret = (text: string) => boolean;
-
-function withoutSecrets(value: Value, isSecret: IsSecret): Value {
-  if (Array.isArray(value)) return value.map((item) => withoutSecrets(item, isSecret));
-  if (value instanceof Dict) {
-    if (value.keys().some((key) => isSecret(toText(key)))) return STAND_IN;
-    return new Dict(Array.from(value, ([key, item]) => [key, withoutSecrets(item, isSecret)]));
+/** About how many characters it takes to store, counted no further than `limit`. */
+export function sizeOf(value: Value, limit: number): number {
+  if (typeof value === 'string') return value.length + 8;
+  let size = 8;
+  for (const member of value instanceof Dict ? value.values() : Array.isArray(value) ? value : []) {
+    size += sizeOf(member, limit - size);
+    if (size > limit) break;
   }
-  return value instanceof Encrypted || isSecret(toText(value)) ? STAND_IN : value;
-}
-
-function onlyNames(dict: Dict, kept: readonly Value[] = []): Dict {
-  return new Dict(Array.from(dict, ([key, item]) => [key, kept.includes(key) ? item : STAND_IN]));
-}
-
-/** Without `whole`, only the status is kept, since nothing can ask for more. `isSecret` is undefined where none is known. */
-export function storeResult(fields: Dict, whole: boolean, hidden: boolean, isSecret: IsSecret | undefined): string {
-  // Facts come back with their effect.
-  const kept = new Dict(
-    fields.entries().filter(([key]) => (whole ? key !== 'ansible_facts' : STATUS_FIELDS.includes(toText(key)))),
-  );
-  // Its texts are whole files. Stand-ins for them would stop every loop over registered results.
-  const diff = kept.get('diff');
-  if (diff !== undefined)
-    kept.set(
-      'diff',
-      replaceTexts(diff, () => ({})),
-    );
-  if (hidden) return toJson(onlyNames(kept, STATUS_FIELDS), COMPACT);
-  return toJson(isSecret ? withoutSecrets(kept, isSecret) : kept, COMPACT);
-}
-
-export function storeEffects(effects: readonly Effect[], hidden: boolean, isSecret: IsSecret | undefined): string {
-  const stored = effects.map((effect) => {
-    const members = (toValue(effect) as Dict).entries();
-    return new Dict(members.map(([key, item]) => [key, hidden && item instanceof Dict ? onlyNames(item) : item]));
-  });
-  return toJson(isSecret ? withoutSecrets(stored, isSecret) : stored, COMPACT);
-}
-
-function restore(value: Value, origin: string): Value {
-  if (Array.isArray(value)) return value.map((item) => restore(item, origin));
-  if (!(value instanceof Dict)) return value;
-  return value.has(MARK)
-    ? withheld(origin)
-    : new Dict(Array.from(value, ([key, item]) => [key, restore(item, origin)]));
-}
-
-export function restoreResult(json: string, origin: string): Dict {
-  return asDict(restore(parseJson(json), origin));
-}
-
-export function restoreEffects(json: string, origin: string): Effect[] {
-  return iterate(restore(parseJson(json), origin)).map((stored) => restoreEffect(asDict(stored)));
-}
-
-/** A dict that was withheld whole says so here. */
-function asDict(value: Value | undefined): Dict {
-  if (value instanceof Encrypted) value.open();
-  return value as Dict;
-}
-
-function restoreEffect(stored: Dict): Effect {
-  const text = (key: string): string => toText(stored.get(key) ?? '');
-  const texts = (key: string): string[] => iterate(stored.get(key) ?? []).map(toText);
-  const data = (key: string): Data => new Data(asDict(stored.get(key)));
-  const flag = (key: string): boolean => stored.get(key) === true;
-  const type = text('type') as Effect['type'];
-  switch (type) {
-    case 'facts':
-      return { type, facts: Object.fromEntries(data('facts').entries()!) };
-    case 'variables':
-      return { type, variables: new Map(data('variables').entries()), cacheable: flag('cacheable') };
-    case 'included-variables':
-      return { type, variables: data('variables') };
-    case 'host':
-      return { type, name: text('name'), groups: texts('groups'), variables: data('variables') };
-    case 'group':
-      return { type, name: text('name'), parents: texts('parents') };
-    case 'stats':
-      return { type, data: data('data'), perHost: flag('perHost'), aggregate: flag('aggregate') };
-  }
+  return size;
 }

@@ -37,7 +37,8 @@ export async function runAsJob(call: Call, seconds: number, next: RunModule): Pr
   } else {
     await recordJob(host, job, {}, false);
     const { signal, killSignal } = step.run.options;
-    step.run.jobs.push(runInBackground({ ...call, signal, killSignal, background: true }, job, seconds, next));
+    const ended = runInBackground({ ...call, signal, killSignal, background: true }, job, seconds, next);
+    step.run.jobs.push({ host: step.host, ended });
   }
   return { result: { changed: true, ...progress(job, false) } };
 }

@@ -1,7 +1,6 @@
 // Everything that happens to a step, in order. Each wrapper does its part on the way in, the way out or both.
 import type { Outcome } from '../../sdk/module.ts';
 import type { Call, PendingStep } from './call.ts';
-import { journaled } from './journaled.ts';
 import type { Result } from './result.ts';
 import type { Step } from './step.ts';
 import { Chain } from './wrapper.ts';
@@ -11,6 +10,7 @@ import { clusterStep } from './wrappers/cluster.ts';
 import { condition } from './wrappers/condition.ts';
 import { effects } from './wrappers/effects.ts';
 import { interruption } from './wrappers/interruption.ts';
+import { journaling, replayWithoutArguments } from './wrappers/journal.ts';
 import { planning } from './wrappers/planning.ts';
 import { readAhead } from './wrappers/read-ahead.ts';
 import { rendering } from './wrappers/rendering.ts';
@@ -31,9 +31,10 @@ const runModule = Chain.of<Call, Outcome>()
 const chain = Chain.of<PendingStep, Result>()
   .use(readAhead)
   .use(condition)
+  .use(replayWithoutArguments)
   .use(rendering)
   .use(changeLimit)
-  .use(journaled)
+  .use(journaling)
   .use(interruption)
   .use(retries)
   .use(verdict)

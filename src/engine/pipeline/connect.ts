@@ -1,5 +1,5 @@
 // Works out where a step runs, and hands it that host.
-import type { ConnectionKeywords, Target } from '../../host/target.ts';
+import type { ConnectionKeywords, HostObserver, Target } from '../../host/target.ts';
 import { literalFromText } from '../../template/text-literal.ts';
 import { OMIT } from '../../values/markers.ts';
 import { toText, typeName } from '../../values/print.ts';
@@ -14,6 +14,7 @@ export interface TargetOptions extends Pick<
 > {
   /** The host to connect to, where it is not the step's own. */
   readonly delegate?: string | undefined;
+  readonly tracker?: HostObserver | undefined;
 }
 
 /** Everything is worked out on demand: a module that never touches its host must not fail over what only that needs. */
@@ -26,13 +27,14 @@ class StepTarget implements Target {
   readonly unprivileged: boolean | undefined;
   readonly party: object | undefined;
   readonly localFolder: string;
+  readonly observer: HostObserver | undefined;
   private readonly there: Step;
   private environment: Target['env'] | undefined;
   private rendered: ConnectionKeywords | undefined;
 
   constructor(
     private readonly step: Step,
-    { delegate, signal, killSignal, change, background, unprivileged, party }: TargetOptions,
+    { delegate, signal, killSignal, change, background, unprivileged, party, tracker }: TargetOptions,
   ) {
     this.there = step.as(delegate ?? step.host);
     this.name = this.there.host;
@@ -42,6 +44,7 @@ class StepTarget implements Target {
     this.background = background;
     this.unprivileged = unprivileged;
     this.party = party;
+    this.observer = tracker;
     this.localFolder = step.task.context.playbookFolder;
   }
 

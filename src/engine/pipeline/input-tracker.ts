@@ -1,7 +1,9 @@
-// Watches what a step draws on, so that a resume can tell whether the step is still the same.
+// Watches what a step draws on, and where it runs, so that a resume can tell whether the step is still the same.
+import type { Account } from '../../host/host.ts';
+import type { HostObserver } from '../../host/target.ts';
 import { DictView } from '../../values/value.ts';
 import { fingerprint } from '../../values/fingerprint.ts';
-import type { Fingerprint, StepRecord } from '../journal/format.ts';
+import type { Rendering, TemplateRecord } from '../journal/format.ts';
 import { digest, stamp } from '../journal/stamps.ts';
 import type { Step } from './step.ts';
 
@@ -13,12 +15,14 @@ const VOLATILE = {
   test: [] as string[],
 };
 
-export class InputTracker {
+export class InputTracker implements HostObserver {
   /** The step to render with. */
   readonly step: Step;
   /** What the module itself has used. */
   readonly files: Record<string, string> = {};
-  readonly templates: NonNullable<StepRecord['templates']>[number][] = [];
+  readonly templates: TemplateRecord[] = [];
+  /** How the module's host was reached, once it has been. */
+  destination: string | undefined;
   private readonly names = new Set<string>();
   private readonly filesRead = new Set<string>();
   private isVolatile = false;
@@ -43,13 +47,25 @@ export class InputTracker {
     return this.isVolatile;
   }
 
+  placed(destination: string): void {
+    this.destination = destination;
+  }
+
+  using(target: string, { machineId }: Account): void {
+    this.step.run.announce({ type: 'machine', target, destination: this.destination!, machineId });
+  }
+
+  started(target: string, { scratch, bootId }: Account, pid: number): void {
+    this.step.run.announce({ type: 'process', host: this.step.host, process: { target, pid, scratch, bootId } });
+  }
+
   sawFile(path: string): void {
-    const seen = stamp(path, this.step.taskRun);
+    const seen = stamp(path, this.step.taskRun.stamps);
     if (seen) this.files[path] = seen;
   }
 
   /** For `text`, which was rendered from `written` with this tracker's step. */
-  fingerprint(text: string, written: string): Omit<Fingerprint, 'task'> {
+  fingerprint(text: string, written: string): Rendering {
     return { rendered: digest(text), inputs: this.isVolatile ? this.inputs(written) : undefined };
   }
 
@@ -57,11 +73,11 @@ export class InputTracker {
   private inputs(written: string): string | undefined {
     const values = [...this.names].sort().map((name) => [name, this.unobserved.scope.find(name)?.value] as const);
     if (this.readsEnvironment || values.some(([, value]) => value instanceof DictView)) return undefined;
-    const files = [...this.filesRead].map((path) => stamp(path, this.step.taskRun));
+    const files = [...this.filesRead].map((path) => stamp(path, this.step.taskRun.stamps));
     return digest([written, ...files, ...values.map(([name, value]) => name + fingerprint(value))].join('\n'));
   }
 }
 
-export function isSame(one: Omit<Fingerprint, 'task'>, other: Omit<Fingerprint, 'task'>): boolean {
+export function isSame(one: Rendering, other: Rendering): boolean {
   return one.rendered === other.rendered || (one.inputs !== undefined && one.inputs === other.inputs);
 }

@@ -5,7 +5,7 @@ import type { Loop } from '../../project/model.ts';
 import { oneOrMany } from '../../project/written.ts';
 import { Dict, type Value } from '../../values/value.ts';
 import { itemsFor } from './loop-items.ts';
-import { describe, fromError, has, skipped, statusOf, type Result } from './result.ts';
+import { describe, fromError, has, isRefused, skipped, statusOf, type Result } from './result.ts';
 import { orElse, registeredName, type Step } from './step.ts';
 
 /** Does one item. `upcoming` gives up to so many steps, starting with this one. */
@@ -34,7 +34,8 @@ async function settled(step: Step, work: () => Result | Promise<Result>): Promis
   if (has(result, 'unreachable')) await step.renderAhead(LOSS_KEYWORDS);
   if (result.items?.length) return result;
   await step.renderAhead(has(result, 'failed') ? FAILURE_KEYWORDS : RESULT_KEYWORDS);
-  const ignoreErrors = has(result, 'failed') && orElse(false, () => step.keywords.flag('ignore_errors'));
+  const ignoreErrors =
+    has(result, 'failed') && !isRefused(result) && orElse(false, () => step.keywords.flag('ignore_errors'));
   return Object.assign(result, { hidden: step.hidden, ignoreErrors });
 }
 
@@ -91,7 +92,7 @@ async function runEach(step: Step, loop: Loop, found: Items, work: ItemWork, res
       const label = await run.rendering(() => labelOf(after, item, result.hidden));
       run.emit({ type: 'item-result', label, ...describe(itemStep, result) });
     }
-    const isLost = has(result, 'unreachable') && !itemStep.ignoresUnreachable;
+    const isLost = isRefused(result) || (has(result, 'unreachable') && !itemStep.ignoresUnreachable);
     if (isLost || (breakWhen.length > 0 && (await run.rendering(() => after.firstFalse(breakWhen))) === undefined))
       break;
   }
@@ -138,7 +139,6 @@ function combine(items: readonly Result[]): Result {
     fields,
     items,
     notify: items.flatMap(({ notify }) => notify ?? []),
-    changedEarlier: items.some(({ changedEarlier }) => changedEarlier),
     hidden: items.some(({ hidden }) => hidden),
     ignoreErrors: failures.every(({ ignoreErrors }) => ignoreErrors),
   };

@@ -1,5 +1,5 @@
 // A task's result on one host: the fields that a playbook sees, and what the engine needs beside them.
-import { RunnerError, type Problem } from '../../errors/error.ts';
+import { Refusal, RunnerError, type Problem } from '../../errors/error.ts';
 import { CommandFailed, Unreachable } from '../../host/failure.ts';
 import type { Task } from '../../project/model.ts';
 import { toDict, toValue } from '../../sdk/data.ts';
@@ -28,8 +28,8 @@ export interface Result {
   readonly args?: Dict | undefined;
   /** The handlers to notify if it changed. */
   notify?: readonly string[] | undefined;
-  /** It changed something in the run that is being resumed, which did not come to the handlers. */
-  readonly changedEarlier?: boolean | undefined;
+  /** What the module itself said, where `changed_when` or `failed_when` have had their say. */
+  unjudged?: { readonly changed: boolean; readonly failed: boolean } | undefined;
   /** The results of its loop's items. */
   items?: readonly Result[] | undefined;
   /** What it did to the run. */
@@ -46,6 +46,10 @@ export function has({ fields }: Result, flag: 'changed' | 'failed' | 'skipped' |
   // `failed_when` has the last word, even over retries that ran out.
   const verdict = flag === 'failed' ? fields.get('failed_when_result') : undefined;
   return truthy(verdict ?? fields.get(flag) ?? false);
+}
+
+export function isRefused({ problem, items }: Result): boolean {
+  return problem instanceof Refusal || (items?.some(isRefused) ?? false);
 }
 
 export function statusOf(result: Result): Status {
@@ -118,7 +122,9 @@ export function describe({ taskRun, host, task }: Step, result: Result): ResultI
   const status = statusOf(result);
   const wentWrong = status === 'failed' || status === 'unreachable';
   if (hidden) {
-    const problem = wentWrong ? { code: 'failed', message: `the task failed; ${CENSORED}` } : undefined;
+    const failure = wentWrong ? { code: 'failed', message: `the task failed; ${CENSORED}` } : undefined;
+    // A refusal is runner's own, and holds no values.
+    const problem = result.problem instanceof Refusal ? problemOf(result, task) : failure;
     const censored = Dict.of({ censored: CENSORED, changed: has(result, 'changed') });
     return { task: taskRun.info, host, delegate, status, result: censored, shown: undefined, diffs: [], problem };
   }
@@ -143,8 +149,8 @@ function reportedFields(result: Result): Dict {
   return keepsDiff(result) ? new Dict(fields.entries().filter(([key]) => key !== 'diff')) : fields;
 }
 
-function keepsDiff({ fields, hasPrivateDiff, replayed }: Result): boolean {
-  return hasPrivateDiff ?? (replayed === true && fields.has('diff'));
+function keepsDiff({ hasPrivateDiff }: Result): boolean {
+  return hasPrivateDiff === true;
 }
 
 /** A `rescue` may count on `msg`, even where `failed_when` or `until` has failed a module that gave none. */

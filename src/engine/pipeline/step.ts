@@ -40,8 +40,9 @@ export interface TaskRun {
   readonly changeSlots: Slots;
   /** Present if its module has a cluster step. */
   readonly barrier?: Barrier<ClusterMember> | undefined;
-  /** The items of the looping blocks around it. */
-  readonly locals: Position['locals'];
+  /** Stamps of the controller's files that its modules have used, by path. */
+  readonly stamps: Map<string, string | undefined>;
+  readonly position: Position;
 }
 
 export interface ClusterMember {
@@ -128,7 +129,7 @@ export class Step {
     const base = this.taskRun.batch.variables.scope(this.task.context, this.host, () => this.likelyDelegate());
     return (this.ownScope = base.with(
       { origin: 'runner itself', values: vars },
-      ...this.taskRun.locals(this.host),
+      ...this.taskRun.position.locals(this.host),
       ...(loopVariables ? [loopVariables] : []),
       ...this.locals,
     ));

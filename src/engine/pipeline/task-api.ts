@@ -11,7 +11,7 @@ import { toJson } from '../../values/json.ts';
 import { toText } from '../../values/print.ts';
 import type { Dict, Value } from '../../values/value.ts';
 import { once } from '../../waiting/replay.ts';
-import type { Fingerprint } from '../journal/format.ts';
+import type { Rendering } from '../journal/format.ts';
 import { throwIfStopped, type CheckedCall } from './call.ts';
 import { targetOf } from './connect.ts';
 import { evaluate } from './evaluate.ts';
@@ -134,11 +134,7 @@ function renderFile(step: Step, path: string, options: Dict): string {
 }
 
 /** A template's text, and what a resume compares to see whether it would come out the same. */
-export function trackedRender(
-  step: Step,
-  path: string,
-  options: Dict,
-): { text: string; print: Omit<Fingerprint, 'task'> } {
+export function trackedRender(step: Step, path: string, options: Dict): { text: string; print: Rendering } {
   const tracker = new InputTracker(step);
   const text = renderFile(tracker.step, path, options);
   return { text, print: tracker.fingerprint(text, path) };

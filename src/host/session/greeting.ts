@@ -10,7 +10,8 @@ export interface Greeting {
 
 /** Reads what `loginCode` prints. `scratchName` is the name that the scratch folder was to get. */
 export function parseGreeting(text: string, scratchName: string): Greeting {
-  const [pid = '', scratch = '', cwd = '', umask = '', id = '', stat = '', ...variables] = text.split('\0');
+  const [pid = '', scratch = '', cwd = '', umask = '', id = '', stat = '', machineId = '', bootId = '', ...variables] =
+    text.split('\0');
   const identity = /uid=(\d+)(?:\((.*?)\))? gid=(\d+)/.exec(id);
   if (!identity || !isProcessId(pid)) {
     throw new Unreachable('the host has no working POSIX shell and tools: "id" gave no answer');
@@ -26,7 +27,19 @@ export function parseGreeting(text: string, scratchName: string): Greeting {
   const tools = /coreutils/i.test(stat) ? 'gnu' : /busybox|procfs/i.test(stat) ? 'busybox' : 'bsd';
   return {
     pid: Number(pid),
-    account: { user, uid: Number(uid), gid: Number(gid), home, cwd, umask: parseInt(umask, 8), env, tools, scratch },
+    account: {
+      user,
+      uid: Number(uid),
+      gid: Number(gid),
+      home,
+      cwd,
+      umask: parseInt(umask, 8),
+      env,
+      tools,
+      scratch,
+      machineId,
+      bootId,
+    },
   };
 }
 

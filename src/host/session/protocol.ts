@@ -70,6 +70,8 @@ printf '%s\\0' "$$" "$__runner_scratch" "$PWD"
 umask; printf '\\0'
 LC_ALL=C id; printf '\\0'
 LC_ALL=C stat --version 2>&1; [ -d /proc/self ] && echo procfs; printf '\\0'
+read -r __runner_machine </etc/machine-id; read -r __runner_boot </proc/sys/kernel/random/boot_id
+printf '%s\\0' "$__runner_machine" "$__runner_boot"
 env -0 || env
 export LC_ALL=C
 ${marker.print('welcome')} >&4

@@ -13,6 +13,8 @@ export type StreamName = 'stdout' | 'stderr';
 export interface Listeners {
   readonly sink?: Writable | undefined;
   readonly onOutput?: Target['onOutput'];
+  /** Hears the number of a command's process, if it has one of its own. */
+  readonly onStart?: ((pid: number) => void) | undefined;
 }
 
 /** Gathers what one command prints. */
@@ -25,7 +27,7 @@ export class Reply {
     this.fail(new RunnerError('sink-closed', "the receiver of a command's output closed early"));
 
   constructor(
-    private readonly listeners: Listeners,
+    readonly listeners: Listeners,
     /** Paused while the sink is full. */
     private readonly source: Readable,
     private readonly fail: (error: unknown) => void,

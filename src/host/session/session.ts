@@ -186,11 +186,16 @@ export class Session {
   private onMark(stream: StreamName, word: string | undefined, values: string[]): void {
     const request = this.owed[stream][0];
     if (request && word === 'end') this.onEnd(request, stream, values[0]);
-    else if (request && word === 'group' && values.every(isProcessId)) request.group = Number(values[0]);
+    else if (request && word === 'group' && values.every(isProcessId)) this.onGroup(request, Number(values[0]));
     else if (request && word === 'exit' && values.every(isProcessId)) this.onExit(request, values);
     else if (request?.upload && word === 'ready' && !request.uploadState) this.onReady(request, request.upload);
     else if (request && word === 'outdated') request.refused = true;
     else this.garbled();
+  }
+
+  private onGroup(request: Request, pid: number): void {
+    request.group = pid;
+    request.reply.listeners.onStart?.(pid);
   }
 
   private onReady(request: Request, upload: Upload): void {

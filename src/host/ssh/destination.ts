@@ -65,6 +65,7 @@ export function sshEndpoint(variables: ConnectionVariables, context: TransportCo
   const destination = { host, executable, args, password, timeout, retries };
   return {
     identity: destination,
+    machine: `ssh ${host} ${port ?? ''}`,
     user,
     create: () => ({
       maxShells: 32,

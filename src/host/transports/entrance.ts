@@ -23,6 +23,7 @@ export function entranceEndpoint(entrance: Entrance, connect = (): Link => entra
   const { transport, address, user, before, after } = entrance;
   return {
     identity: entrance,
+    machine: `${transport} ${address}`,
     user,
     create: () => ({
       maxShells: 32,

@@ -12,7 +12,12 @@ export function localEndpoint({ target }: ConnectionVariables): Endpoint {
   } catch {
     // In a container the user may have a number and no name.
   }
-  return { identity: ['local', target.localFolder], user: ownName, create: () => localTransport(target.localFolder) };
+  return {
+    identity: ['local', target.localFolder],
+    machine: 'local',
+    user: ownName,
+    create: () => localTransport(target.localFolder),
+  };
 }
 
 /** The controller itself, with shells that start in `folder`. */

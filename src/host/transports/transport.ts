@@ -47,6 +47,8 @@ export interface Transport {
 export interface Endpoint {
   /** Plain data. A host's tasks share a connection if theirs is equal. */
   readonly identity: unknown;
+  /** The part of `identity` that says which machine is meant, without keys, passwords and timeouts. */
+  readonly machine: string;
   /** Who logs in, unless that is left to `ssh` or a container's image. */
   readonly user: string | undefined;
   create(): Transport;

@@ -16,7 +16,7 @@ describe.concurrent("the texts in a registered result's diff", () => {
     ['-v', '-vv'],
     ['--output', 'json'],
     ['--output', 'ndjson'],
-  ])('reach the playbook, but not the output, journal or history (%s %s)', async (flags) => {
+  ])('reach the playbook, but not the output or the history (%s %s)', async (flags) => {
     const project = scratchProject({
       conf: TEXT,
       'site.yml': playbook(`
@@ -30,7 +30,7 @@ describe.concurrent("the texts in a registered result's diff", () => {
     const run = (await project.play(['--diff', ...flags])).succeeded();
     expect(project.read('restored')).toBe(`${TEXT}${TEXT}new\nnewer\n`);
     expect(run.stdout).toContain('+newer');
-    expect(stored(project)).toHaveLength(2);
+    expect(stored(project)).toHaveLength(1);
     expect([run.stdout, run.stderr, ...stored(project)].join()).not.toContain('far-away');
   });
 
@@ -50,7 +50,7 @@ describe.concurrent("the texts in a registered result's diff", () => {
     ]);
   });
 
-  test('are missing after --resume, which still loops over the results', async () => {
+  test('come back with --resume', async () => {
     const project = scratchProject({
       conf: TEXT,
       'site.yml': playbook(`
@@ -64,6 +64,6 @@ describe.concurrent("the texts in a registered result's diff", () => {
     project.write({ fixed: '' });
     const run = await project.play(['--diff', '--resume']);
     expect(run.stdout).toContain('"msg": "0604"');
-    expect(run.task('text')).toMatchObject({ status: 'failed', result: { msg: expect.stringContaining('before') } });
+    expect(run.task('text')).toMatchObject({ result: { msg: TEXT } });
   });
 });

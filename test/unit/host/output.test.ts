@@ -55,6 +55,6 @@ test.each([
       - assert: { that: ['said.stdout | length == ${length}', 'said.stdout_lines | length == ${lines}'] }
     `),
   });
-  const run = await project.play([], { env: { NODE_OPTIONS: '--max-old-space-size=600', RUNNER_JOURNAL: 'no' } });
+  const run = await project.play([], { env: { NODE_OPTIONS: '--max-old-space-size=600' } });
   expect(run.succeeded().recap).toMatchObject({ a: { ok: 2 } });
 });

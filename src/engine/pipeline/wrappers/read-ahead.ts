@@ -45,7 +45,11 @@ export async function readAhead(pending: PendingStep, next: Next<PendingStep, Re
 
 async function canReadAhead({ task, run, host }: Step): Promise<boolean> {
   const { keywords } = task.context;
-  if (typeof task.runs !== 'object' || task.runs.origin === 'missing' || run.options.journal?.isReplaying(host))
+  if (
+    typeof task.runs !== 'object' ||
+    task.runs.origin === 'missing' ||
+    run.options.journal?.resumption?.isReplaying(host)
+  )
     return false;
   const isPaced =
     run.settings.get('TASK_TIMEOUT') > 0 ||

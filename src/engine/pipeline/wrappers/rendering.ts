@@ -6,8 +6,6 @@ import { authored } from '../../../values/markers.ts';
 import { toText } from '../../../values/print.ts';
 import { Dict } from '../../../values/value.ts';
 import { throwIfStopped, type Call, type PendingStep } from '../call.ts';
-import { isWithheld } from '../../journal/stored-values.ts';
-import { replayBlindly } from '../journaled.ts';
 import { InputTracker } from '../input-tracker.ts';
 import { renderArguments } from '../render-arguments.ts';
 import { fromError, has, withMessage, type Result } from '../result.ts';
@@ -40,16 +38,7 @@ const HOST_KEYWORDS = new Set<Keyword>([
 
 export async function rendering(pending: PendingStep, next: Next<Call, Result>): Promise<Result> {
   const { step } = pending;
-  let call: Call;
-  try {
-    call = pending.prefetched ?? (await renderCall(pending));
-  } catch (error) {
-    const { journal } = step.run.options;
-    const pure = typeof step.task.runs === 'object' && (await step.task.runs.load()).pure === true;
-    const replayed = journal && isWithheld(error) && (await replayBlindly(journal, step, pure));
-    if (replayed) return { ...replayed, notify: notifications(step) };
-    throw error;
-  }
+  const call = pending.prefetched ?? (await renderCall(pending));
   await step.run.eventLoop.due();
   step.run.options.signal.throwIfAborted();
   const result = await next(call).catch(fromError);

@@ -12,6 +12,9 @@ export async function verdict(call: Call, next: Next<Call, Result>): Promise<Res
   const result = await next(call);
   if (call.attempt) result.fields.set('attempts', BigInt(call.attempt));
   if (has(result, 'skipped')) return result;
+  const { keywords } = call.step.task.context;
+  if (!keywords.has('changed_when') && !keywords.has('failed_when')) return result;
+  result.unjudged = { changed: has(result, 'changed'), failed: has(result, 'failed') };
   try {
     await judge(call.step.withRegistered(result.fields), result.fields, stopSignalOf(call));
     return result;

@@ -1,0 +1,150 @@
+// Opens a run's journal: takes over the one that is resumed, and keeps the new one for as long as it can be of use.
+import { renameSync } from 'node:fs';
+import type { Entry } from '../../engine/journal/format.ts';
+import { Journal, type JournalSink } from '../../engine/journal/journal.ts';
+import { messageOf, RunnerError, type Warn } from '../../errors/error.ts';
+import type { Surroundings } from '../surroundings.ts';
+import type { Workspace } from '../workspace.ts';
+import { digestsOf, identityOf, type Command } from './identity.ts';
+import { journalKey } from './key.ts';
+import { OtherRuns } from './others.ts';
+import { HEARTBEAT_MS, thisProcess } from './owner.ts';
+import { JOURNAL_VERSION, journalPath, listJournals, type StoredJournal } from './store.ts';
+import { sealOldJournals } from './version-1.ts';
+import { SealedWriter } from './writer.ts';
+
+export interface JournalRequest extends Command {
+  readonly runId: string;
+  readonly resume: boolean;
+  /** From the environment. */
+  readonly key: string | undefined;
+}
+
+export interface OpenJournal {
+  readonly journal: Journal;
+  /** `finished` means that nothing is left to resume. */
+  close(finished: boolean): void;
+}
+
+/** Undefined where there is nothing to write and nothing to resume. */
+export async function openJournal(
+  request: JournalRequest,
+  workspace: Workspace,
+  surroundings: Surroundings,
+): Promise<OpenJournal | undefined> {
+  const { settings } = surroundings;
+  const writes = settings.get('RUNNER_JOURNAL') && !workspace.variables.check && request.playbooks.length > 0;
+  if (!writes && !request.resume) return undefined;
+  try {
+    return await open(request, workspace, surroundings);
+  } catch (error) {
+    if (error instanceof RunnerError) throw error;
+    if (request.resume) throw new RunnerError('bad-journal', `the journal cannot be taken over: ${messageOf(error)}`);
+    warnUnwritable(error, surroundings.warn);
+    return undefined;
+  }
+}
+
+async function open(request: JournalRequest, workspace: Workspace, surroundings: Surroundings): Promise<OpenJournal> {
+  const { settings, warn } = surroundings;
+  const { runId } = request;
+  const key = journalKey(request.key, settings);
+  sealOldJournals(settings, key);
+  const digests = digestsOf(request, workspace);
+  const listRelated = (): StoredJournal[] =>
+    listJournals(settings).filter(
+      ({ id, header }) =>
+        id !== runId && (header.playbooks === digests.playbooks || header.command === digests.command),
+    );
+  const identity = identityOf(request, workspace);
+  const resuming = request.resume ? await import('./resume.ts') : undefined;
+  const resumed = resuming?.findJournal(listRelated(), identity, key);
+  const earlier = resumed && resuming!.readJournal(resumed, key);
+  if (earlier) resuming!.announceResume(resumed.id, earlier, surroundings);
+  // A check changes nothing, so the real run before it remains the one to resume.
+  if (workspace.variables.check)
+    return { journal: new Journal({ append() {}, flush() {}, changing() {} }, earlier), close() {} };
+
+  const header = { journal: JOURNAL_VERSION, ...digests, owner: thisProcess() };
+  const writer = new SealedWriter(journalPath(settings, runId, 'draft'), header, key);
+  const file = new JournalFile(writer, warn);
+  writer.write(JSON.stringify(identity));
+  const journal = new Journal(file, earlier);
+  const path = journalPath(settings, runId, 'open.journal');
+  if (resumed) takeOver(resumed, path, file);
+  if (file.isWritable) writer.moveTo(path);
+  resumed?.remove();
+  file.others = new OtherRuns(listRelated(), identity, key, warn);
+  return { journal, close: (finished) => file.close(finished ? undefined : journalPath(settings, runId, 'journal')) };
+}
+
+/** Of two resumes that start together, only one can rename the journal. */
+function takeOver(resumed: StoredJournal, path: string, file: JournalFile): void {
+  if (!file.isWritable) throw new RunnerError('bad-journal', 'the run cannot go on without a journal of its own');
+  try {
+    renameSync(resumed.path, path);
+  } catch {
+    file.close(undefined);
+    throw new RunnerError('still-running', `run ${resumed.id} has just been resumed by another process`);
+  }
+}
+
+function warnUnwritable(error: unknown, warn: Warn): void {
+  const hint = 'The run goes on, but cannot be resumed.';
+  warn({ code: 'journal-unwritable', message: `the journal cannot be written: ${messageOf(error)}`, hint });
+}
+
+class JournalFile implements JournalSink {
+  others: OtherRuns | undefined;
+  isWritable = true;
+  private unwritten: Entry[] = [];
+  private readonly heartbeat = setInterval(() => this.attempt(() => this.writer.touch()), HEARTBEAT_MS).unref();
+
+  constructor(
+    private readonly writer: SealedWriter,
+    private readonly warn: Warn,
+  ) {}
+
+  append(entry: Entry): void {
+    if (this.isWritable && this.unwritten.push(entry) === 1) setImmediate(() => this.flush());
+  }
+
+  flush(): void {
+    const entries = this.unwritten.splice(0);
+    // A checkpoint or a result can be large, and all of them together too large for one text.
+    for (let start = 0; start < entries.length; start += 8)
+      this.attempt(() => this.writer.write(JSON.stringify(entries.slice(start, start + 8))));
+  }
+
+  changing(host: string): void {
+    this.attempt(() => this.others?.changing(host));
+  }
+
+  /** Keeps the journal under this name, or else removes it. */
+  close(path: string | undefined): void {
+    if (path) this.flush();
+    this.attempt(() => {
+      if (path) return this.writer.keep(path);
+      this.others?.removeReplaced();
+      this.writer.discard();
+    });
+    this.stop();
+  }
+
+  /** A journal with a gap would make a resume repeat steps or trust lifted guards, so it is removed at the first failure. */
+  private attempt(work: () => void): void {
+    if (!this.isWritable) return;
+    try {
+      work();
+    } catch (error) {
+      this.stop();
+      warnUnwritable(error, this.warn);
+      this.writer.discard();
+    }
+  }
+
+  private stop(): void {
+    this.isWritable = false;
+    clearInterval(this.heartbeat);
+  }
+}
