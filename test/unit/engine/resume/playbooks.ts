@@ -1,5 +1,9 @@
 // Makes playbooks for the model from a seed, and edits them as an operator might.
-type Node = Record<string, any>;
+interface Node {
+  [keyword: string]: unknown;
+  act?: Record<string, unknown>;
+  setting?: Record<string, unknown>;
+}
 
 export const HOSTS = ['a', 'b', 'c'];
 
@@ -59,7 +63,7 @@ export class Generator {
   breakTask(): (() => void) | undefined {
     const fit = this.leaves.filter(({ scope, task }) => !scope.steady && task.act);
     if (fit.length === 0) return undefined;
-    const { act } = this.pick(fit).task;
+    const act = this.pick(fit).task.act!;
     act.broken = HOSTS;
     return () => delete act.broken;
   }
@@ -74,7 +78,7 @@ export class Generator {
     // Nothing can take back what a removed task did in a block that starts again.
     else if (how === 'remove' && index !== -1 && !task.register && !scope.repeatable && !task.loop)
       list.splice(index, 1);
-    else (task.setting ?? task.act).comment = this.name('comment');
+    else (task.setting ?? task.act!).comment = this.name('comment');
   }
 
   private name(prefix: string): string {
