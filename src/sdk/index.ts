@@ -52,6 +52,11 @@ export {
   type WantedFile,
 } from './files.ts';
 
+// The network, from the host
+export { download, httpRequest, type HttpRequest, type HttpResponse } from './http/request.ts';
+export { withoutLogin } from './http/url.ts';
+export { tcpConnector } from './tcp.ts';
+
 // Text
 export { openText, requireEditable, splitLines } from './text-file.ts';
 export { decodeText, encodeText, fnmatch, pythonRegex, splitWords } from './text.ts';

@@ -1,6 +1,7 @@
 // The host that `read` gets.
 import { randomBytes } from 'node:crypto';
 import { supplyOf, type Content } from '../host/files/content.ts';
+import { anchored } from '../host/files/names.ts';
 import { usePlainPath } from '../host/files/tools.ts';
 import type { Host, Reader } from '../host/host.ts';
 import { sh, type Script } from '../host/script.ts';
@@ -11,6 +12,8 @@ export interface ReadOnlyHost extends Reader, Pick<Host, 'route'> {
   temporaryFolder(): Promise<string>;
   /** Puts the content into a file in such a folder, and gives its path. */
   temporaryFile(content: Content): Promise<string>;
+  /** An unused path, in the private folder or else in `parent`. Whatever is made there is removed when the task ends. */
+  temporaryPath(parent?: string): Promise<string>;
 }
 
 /** @internal */
@@ -18,10 +21,13 @@ export const READING_HINT = 'Return the change from plan, or make the module an 
 
 /** @internal The temporary folders that it makes are added to `folders`. */
 export function readOnly(host: Host, folders: string[] = []): ReadOnlyHost {
-  const newFolder = async (): Promise<[path: string, make: Script]> => {
-    const account = await host.account();
-    const path = `${account.scratch}/${randomBytes(6).toString('hex')}`;
+  const temporaryPath = async (parent?: string): Promise<string> => {
+    const path = anchored(`${parent ?? (await host.account()).scratch}/.runner-${randomBytes(8).toString('hex')}`);
     folders.push(path);
+    return path;
+  };
+  const newFolder = async (): Promise<[path: string, make: Script]> => {
+    const [account, path] = await Promise.all([host.account(), temporaryPath()]);
     return [path, sh`${usePlainPath(account)}; mkdir -m 700 ${path}`];
   };
   const refuse = (): never => fail('A module tried to change its host while reading it', {}, READING_HINT);
@@ -31,6 +37,7 @@ export function readOnly(host: Host, folders: string[] = []): ReadOnlyHost {
     query: (command, options) => host.query(command, options),
     expand: (text) => host.expand(text),
     route: () => host.route(),
+    temporaryPath,
     async temporaryFolder() {
       const [path, make] = await newFolder();
       await host.query(make);

@@ -1,8 +1,7 @@
 // The `checksum` argument of `get_url`.
-import { posix } from 'node:path';
 import { unescape } from 'node:querystring';
-import { fail } from 'playbook-runner';
-import { parseAddress, withoutLogin } from '../http/address.ts';
+import { fail, withoutLogin } from 'playbook-runner';
+import { fileNameInUrl } from '../save-response.ts';
 
 const ALGORITHMS = ['md5', 'sha1', 'sha224', 'sha256', 'sha384', 'sha512'] as const;
 
@@ -22,14 +21,14 @@ export async function resolveChecksum(
   const algorithm =
     ALGORITHMS.find((known) => known === name) ??
     fail(`Could not hash with algorithm '${name}'. Available algorithms: ${ALGORITHMS.join(', ')}`);
-  const file = posix.basename(parseAddress(url).target.replace(/\?.*/s, ''));
+  const file = fileNameInUrl(url);
   const written = /^(https?|ftp|file):\/\//.test(value) ? findChecksum(await read(value), file) : value;
   if (written === undefined) fail(`Unable to find a checksum for file '${file}' in '${withoutLogin(value)}'`);
   const digits = written.replace(/\W+/g, '').toLowerCase();
   return /^[\da-f]+$/.test(digits) ? { algorithm, digits } : fail('The checksum format is invalid');
 }
 
-/** In what sha256sum prints, with or without `--tag`, or in a file with nothing but one checksum. */
+/** The list is what sha256sum prints, with or without `--tag`, or nothing but one checksum. */
 function findChecksum(list: string, file: string): string | undefined {
   if (/^\S+$/.test(list.trim())) return list.trim();
   for (const line of list.split(/\r?\n/)) {

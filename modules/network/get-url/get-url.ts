@@ -1,13 +1,20 @@
 import { posix } from 'node:path';
-import { arg, defineModule, fail, fileArgs, inspectFile } from 'playbook-runner';
-import type { ArgsOf, Fields, Host, Outcome, RemoteFile, Task } from 'playbook-runner';
+import {
+  arg,
+  defineModule,
+  defineStage,
+  fail,
+  fileArgs,
+  httpRequest,
+  inspectFile,
+  withoutLogin,
+} from 'playbook-runner';
+import type { ArgsOf, Fields, HttpResponse, Plan, Reader, RemoteFile, Task } from 'playbook-runner';
 import { FILE_RETURNS, fileFields } from '../../files/shared/fields.ts';
+import { HTTP_NOTES, httpArgs, requestOf } from '../http-arguments.ts';
+import { fileIn, inspectBody, inspectDest, planSave, type Destination } from '../save-response.ts';
 import { resolveChecksum, type Checksum } from './checksum.ts';
-import { withoutEmpty } from '../empty-arguments.ts';
-import { withoutLogin } from '../http/address.ts';
-import { headersOf, HTTP_NOTES, httpArgs } from '../http/arguments.ts';
-import { withClient, type Client, type Request, type Response } from '../http/client.ts';
-import { fileNameOf, inspectDest, save } from '../http/saving.ts';
+import { download } from './download.ts';
 
 const specs = {
   ...httpArgs,
@@ -26,11 +33,24 @@ const specs = {
 
 type Args = ArgsOf<typeof specs>;
 
-interface Job {
-  readonly args: Args;
-  readonly host: Host;
-  readonly task: Task;
-  readonly client: Client;
+interface State {
+  readonly dest: Destination;
+  readonly checksum: Checksum | undefined;
+  /** Where to download to. It is undefined if `dest` has the checksum already. */
+  readonly folder: string | undefined;
+  readonly started: number;
+}
+
+interface Downloaded {
+  readonly response: HttpResponse;
+  readonly elapsed: number;
+  readonly dest: Destination;
+  /** Undefined if the server says that `dest` is up to date. */
+  readonly body?: {
+    readonly file: RemoteFile;
+    readonly md5sum: string | undefined;
+    readonly digest: string | undefined;
+  };
 }
 
 export default defineModule({
@@ -60,90 +80,112 @@ export default defineModule({
     dest: /var/cache/app-1.4.tar.gz
     checksum: sha256:https://downloads.example.com/SHA256SUMS
     mode: '0644'`,
-  // An action, because it holds a temporary folder from start to end.
-  runsInCheckMode: true,
-  async run(given, host, task): Promise<Outcome> {
-    const args = withoutEmpty(given, ['tmp_dest', 'client_cert', 'client_key']);
-    if (args.tmp_dest !== undefined) {
+  async read(args, host, task): Promise<State> {
+    if (args.tmp_dest) {
       const { isFolder, exists } = await inspectFile(host, args.tmp_dest);
       if (!isFolder)
         fail(`${args.tmp_dest} ${exists ? 'is a file but should be a directory.' : 'directory does not exist.'}`);
     }
-    return withClient(host, (client) => converge({ args, host, task, client }), args.tmp_dest);
+    const request = requestOf(args);
+    const readList = async (url: string): Promise<string> => {
+      const response = await httpRequest(host, { ...request, url, folder: await host.temporaryPath() });
+      return requireSuccess(args, response).content.toString();
+    };
+    const checksum = args.checksum ? await resolveChecksum(args.checksum, args.url, readList) : undefined;
+    const [dest, digest] = await Promise.all([
+      inspectDest(host, args.dest, args, task),
+      digestOf(host, args.dest, checksum),
+    ]);
+    const isCurrent = checksum && !args.force && digest === checksum.digits;
+    const folder = isCurrent ? undefined : await host.temporaryPath(args.tmp_dest || undefined);
+    return { dest, checksum, folder, started: Date.now() };
+  },
+  plan(args, state, task): Plan {
+    const { dest, checksum, folder } = state;
+    const result = { url: withoutLogin(args.url), dest: args.dest, elapsed: 0 };
+    if (folder === undefined) {
+      const changes = planSave(dest, args);
+      const msg = `file already exists${changes.length > 0 ? ' but file attributes changed' : ''}`;
+      return {
+        changes,
+        result: { ...result, checksum_dest: null, checksum_src: null, msg, ...fileFields(dest.replaced.stat) },
+      };
+    }
+    // A file with the wrong checksum must be replaced, however new it is.
+    const force = args.force || (checksum !== undefined && dest.file.kind === 'file');
+    const request = { ...requestOf({ ...args, force }, dest.file), folder, read: false };
+    const operation = download.plan({ request, dest: dest.file.realPath });
+    const read = (host: Reader, response: HttpResponse): Promise<Downloaded> =>
+      readDownloaded({ ...args, force }, state, response, host, task);
+    return {
+      changes: [operation],
+      result: { ...result, changed: false },
+      next: defineStage({
+        read: (host, outputOf) => read(host, outputOf(operation)!),
+        plan: (downloaded) => planInstall(args, checksum, downloaded),
+      }),
+      preview: defineStage({
+        async read(host) {
+          const head = await read(host, await httpRequest(host, { ...request, method: 'HEAD' }));
+          return { head, digest: head.body && (await digestOf(host, head.dest.file.path, checksum)) };
+        },
+        plan({ head, digest }) {
+          // A file URL has no HEAD, and was read whole.
+          if (!head.body || /^file:/i.test(head.response.url)) return planInstall(args, checksum, head);
+          const changed = !checksum || digest !== checksum.digits;
+          return { changes: [], result: { ...downloadFields(head), ...fileFields(head.dest.file.stat), changed } };
+        },
+      }),
+    };
   },
 });
 
-async function converge(job: Job): Promise<Outcome> {
-  const { args, host, task, client } = job;
-  const request: Request = { ...args, headers: headersOf(args), reading: 'never' };
-  const readList = async (url: string): Promise<string> =>
-    accepted(job, await client.send({ ...request, url, reading: 'always' })).content.toString();
-  const checksum = args.checksum ? await resolveChecksum(args.checksum, args.url, readList) : undefined;
-  const [dest, sum] = await Promise.all([inspectDest(host, args.dest, args, task), digest(host, args.dest, checksum)]);
-  const known = { url: withoutLogin(args.url), dest: args.dest, elapsed: 0 };
-
-  if (checksum && !args.force && sum === checksum.digits) {
-    const { fields, differences } = await save(host, task, dest, args);
-    const msg = `file already exists${fields.changed ? ' but file attributes changed' : ''}`;
-    return { result: { ...known, checksum_dest: null, checksum_src: null, msg, ...fields }, differences };
-  }
-
-  const started = Date.now();
-  const since = dest.kind === 'file' ? dest.stat?.mtime : undefined;
-  const force = args.force || (checksum !== undefined && since !== undefined);
-  const response = await client.send({ ...request, method: task.check ? 'HEAD' : 'GET', force, since });
-  const result = {
-    ...known,
-    msg: response.msg,
-    elapsed: Math.floor((Date.now() - started) / 1000),
-  };
-  if (response.status === 304 && since !== undefined && !force) {
-    const { fields, differences } = await save(host, task, dest, args);
-    return { result: { ...result, status_code: 304, ...fields }, differences };
-  }
-  accepted(job, response, { elapsed: result.elapsed, ...fileFields(dest.stat) });
-  const before = dest.isFolder
-    ? await inspectDest(host, posix.join(args.dest, fileNameOf(response)), args, task)
-    : dest;
-  return install(job, response, before, checksum, { ...result, dest: before.path });
-}
-
-async function install(
-  { args, host, task }: Job,
-  { file, address, status }: Response,
-  before: RemoteFile,
-  checksum: Checksum | undefined,
-  known: Fields,
-): Promise<Outcome> {
-  const [content, { checksum: md5sum }, sum] = await Promise.all([
-    inspectFile(host, file, { checksum: true, content: task.diff && 'for-diff' }),
-    inspectFile(host, file, { checksum: 'md5' }),
-    digest(host, file, checksum),
+async function readDownloaded(
+  args: Args,
+  { dest: found, checksum, started }: State,
+  response: HttpResponse,
+  host: Reader,
+  task: Task,
+): Promise<Downloaded> {
+  const elapsed = Math.floor((Date.now() - started) / 1000);
+  if (response.status === 304 && found.file.kind === 'file' && !args.force) return { response, elapsed, dest: found };
+  requireSuccess(args, response, { elapsed, ...fileFields(found.file.stat) });
+  const [dest, file, { checksum: md5sum }, digest] = await Promise.all([
+    inspectDest(host, found.file.isFolder ? fileIn(args.dest, response) : args.dest, args, task),
+    inspectBody(host, response, task),
+    inspectFile(host, response.file, { checksum: 'md5' }),
+    digestOf(host, response.file, checksum),
   ]);
-  const result = { ...known, src: file, checksum_src: content.checksum, checksum_dest: before.checksum ?? null };
-  const folder = posix.dirname(`${before.path}.`);
-  // In check mode an earlier task may only have predicted the folder.
-  if (task.check && address.scheme !== 'file') {
-    const changed = !checksum || (await digest(host, before.path, checksum)) !== checksum.digits;
-    return { result: { ...result, ...fileFields(before.stat), changed } };
-  }
-  if (!task.check && (!before.parent.exists || before.path.endsWith('/')))
-    fail(`Destination ${folder} does not exist`, result);
-  if (!task.check && !before.exists && !before.parent.writable) fail(`Destination ${folder} is not writable`, result);
-  if (checksum && sum !== checksum.digits) {
-    fail(`The checksum for ${file} did not match ${checksum.digits}; it was ${sum}.`, result);
-  }
-  const { fields, differences } = await save(host, task, before, { ...args, content });
-  return { result: { ...result, md5sum, status_code: status, ...fields }, differences };
+  return { response, elapsed, dest, body: { file, md5sum, digest } };
 }
 
-async function digest(host: Host, path: string, checksum: Checksum | undefined): Promise<string | undefined> {
+function planInstall(args: Args, checksum: Checksum | undefined, downloaded: Downloaded): Plan {
+  const { response, dest, body } = downloaded;
+  const fields = { url: withoutLogin(args.url), ...downloadFields(downloaded) };
+  if (body && checksum && body.digest !== checksum.digits)
+    fail(`The checksum for ${response.file} did not match ${checksum.digits}; it was ${body.digest}.`, fields);
+  const { path, exists, parent } = dest.file;
+  const obstacle =
+    !parent.exists || path.endsWith('/') ? 'does not exist' : !exists && !parent.writable && 'is not writable';
+  return {
+    changes: planSave(dest, args, body?.file),
+    result: { ...fields, md5sum: body?.md5sum, status_code: response.status, ...fileFields(dest.replaced.stat) },
+    problem: obstacle ? { message: `Destination ${posix.dirname(`${path}.`)} ${obstacle}`, fields } : undefined,
+  };
+}
+
+function downloadFields({ response, elapsed, dest: { file }, body }: Downloaded): Fields {
+  const sums = body && { src: response.file, checksum_src: body.file.checksum, checksum_dest: file.checksum ?? null };
+  return { dest: file.path, elapsed, msg: response.msg, ...sums };
+}
+
+async function digestOf(host: Reader, path: string, checksum: Checksum | undefined): Promise<string | undefined> {
   return checksum && (await inspectFile(host, path, { follow: true, checksum: checksum.algorithm })).checksum;
 }
 
-function accepted({ args }: Job, response: Response, fields: Fields = {}): Response {
-  const { status, msg, address } = response;
-  const about = { url: address.url, dest: args.dest, elapsed: 0, ...fields };
+function requireSuccess({ dest }: Args, response: HttpResponse, fields: Fields = {}): HttpResponse {
+  const { status, msg, url } = response;
+  const about = { url, dest, elapsed: 0, ...fields };
   if (status === -1) fail(msg, about);
   return status === 200 || status === null
     ? response

@@ -9,9 +9,8 @@ import {
   type Task,
 } from 'playbook-runner';
 import { withoutEmpty } from '../empty-arguments.ts';
-import { parseAddress } from '../http/address.ts';
 import { gitArgs, type GitArgs } from './arguments.ts';
-import { Repository } from './repository.ts';
+import { loginOf, Repository } from './repository.ts';
 import { readClone, readTarget, sameUrl, type Clone, type Target } from './state.ts';
 import { checkOut, clone, fetch, planArchive, setUrl, updateSubmodules, verify } from './steps.ts';
 
@@ -52,7 +51,7 @@ export default defineModule({
   async run(given, host, task): Promise<Outcome> {
     checkArguments(given);
     const args = withoutEmpty(given, ['executable', 'key_file', 'reference', 'refspec', 'separate_git_dir']);
-    const password = /^https?:/.test(args.repo) && parseAddress(args.repo).login?.password;
+    const { password } = loginOf(args.repo);
     if (password) task.secret(password);
     const repository = await Repository.open(host, args);
     const found = await readClone(repository);

@@ -1,4 +1,5 @@
 // Running git on the host.
+import { unescape } from 'node:querystring';
 import {
   applyChanges,
   fail,
@@ -7,13 +8,12 @@ import {
   requireProgram,
   sh,
   splitWords,
+  withoutLogin,
   type Host,
   type Output,
   type Script,
   type Word,
 } from 'playbook-runner';
-import { environmentVariable } from '../environment.ts';
-import { parseAddress, withoutLogin } from '../http/address.ts';
 import type { GitArgs } from './arguments.ts';
 
 export class Repository {
@@ -82,7 +82,7 @@ export class Repository {
     const always = { LC_ALL: 'C', GIT_TERMINAL_PROMPT: '0', GIT_OPTIONAL_LOCKS: '0' };
     const ssh: Record<string, string> = this.sshCommand === undefined ? {} : { GIT_SSH_COMMAND: this.sshCommand };
     if (this.url === this.storedUrl) return { ...always, ...ssh };
-    const { user = '', password = '' } = parseAddress(this.storedUrl).login ?? {};
+    const { user, password } = loginOf(this.storedUrl);
     const [site, siteWithLogin] = [this.url, this.storedUrl].map((url) => /^\w+:\/\/[^/]*/.exec(url)![0]);
     const settings = [
       // Git would pass the stored URL to its own helper program on a command line.
@@ -100,6 +100,12 @@ export class Repository {
   }
 }
 
+/** The login in an http URL. Both parts are empty for any other. */
+export function loginOf(url: string): { user: string; password: string } {
+  const [, user = '', password = ''] = /^https?:\/\/([^/:]*)(?::([^/]*))?@/.exec(url) ?? [];
+  return { user: unescape(user), password: unescape(password) };
+}
+
 export function accepted(output: Output, failure: string): Output {
   const { rc, stdout, stderr } = output;
   return rc === 0 ? output : fail([failure, stderr.trim()].filter(Boolean).join(': '), { rc, stdout, stderr });
@@ -110,7 +116,8 @@ async function sshCommandFor(host: Host, args: GitArgs): Promise<string | undefi
   const checking = (accept_hostkey && 'no') || (accept_newhostkey && 'accept-new');
   // Without options of ours, core.sshCommand must keep its say. ssh has no terminal to ask on.
   if (!ssh_opts && !key_file && !checking) return undefined;
-  const program = await environmentVariable(host, 'GIT_SSH_COMMAND', 'GIT_SSH');
+  const names = ['$GIT_SSH_COMMAND', '$GIT_SSH'];
+  const program = (await Promise.all(names.map((name) => host.expand(name)))).find((value) => !names.includes(value));
   const options = [
     checking && ['-o', `StrictHostKeyChecking=${checking}`],
     ['-o', 'BatchMode=yes'],

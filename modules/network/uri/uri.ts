@@ -1,25 +1,11 @@
-import { posix } from 'node:path';
-import {
-  applyChanges,
-  arg,
-  Data,
-  decodeText,
-  defineModule,
-  fail,
-  fileArgs,
-  inspectFile,
-  planFile,
-} from 'playbook-runner';
-import type { ArgsOf, Fields, Host, Outcome, RemoteFile, Task } from 'playbook-runner';
+import { randomUUID } from 'node:crypto';
+import { applyChanges, arg, Data, decodeText, defineModule, fail, fileArgs } from 'playbook-runner';
+import { httpRequest, inspectFile, planFile, sh, withoutLogin } from 'playbook-runner';
+import type { ArgsOf, Fields, Host, HttpRequest, HttpResponse, Outcome, Task } from 'playbook-runner';
 import { fileFields } from '../../files/shared/fields.ts';
 import { localContent } from '../../files/shared/sources.ts';
-import { withoutEmpty } from '../empty-arguments.ts';
-import { withoutLogin } from '../http/address.ts';
-import { headersOf, HTTP_NOTES, httpArgs } from '../http/arguments.ts';
-import type { Header } from '../http/carrier.ts';
-import { absoluteUrl, withClient, type Client, type Response } from '../http/client.ts';
-import { headerOf, type Payload } from '../http/exchange.ts';
-import { fileNameOf, inspectDest, save } from '../http/saving.ts';
+import { HTTP_NOTES, httpArgs, requestOf } from '../http-arguments.ts';
+import { fileIn, inspectBody, inspectDest, planSave, type Destination } from '../save-response.ts';
 import { BODY_FORMATS, encodeBody } from './body.ts';
 
 const specs = {
@@ -78,8 +64,7 @@ export default defineModule({
   until: health.status == 200
   retries: 30
   delay: 2`,
-  async run(given, host, task): Promise<Outcome> {
-    const args = withoutEmpty(given, ['src', 'client_cert', 'client_key', 'ca_path', 'unix_socket']);
+  async run(args, host, task): Promise<Outcome> {
     const [creates, removes, dest] = await Promise.all([
       args.creates ? inspectFile(host, args.creates, { follow: true }) : undefined,
       args.removes === undefined ? undefined : inspectFile(host, args.removes, { follow: true }),
@@ -88,74 +73,73 @@ export default defineModule({
     if (creates?.exists) return { result: { changed: false, stdout: `skipped, since '${args.creates}' exists` } };
     if (removes?.exists === false)
       return { result: { changed: false, stdout: `skipped, since '${args.removes}' does not exist` } };
-    return withClient(host, (client) => call(args, dest, client, host, task));
+    const folder = `${(await host.account()).scratch}/uri-${randomUUID()}`;
+    try {
+      return await call(args, dest, folder, host, task);
+    } finally {
+      await host.query(sh`rm -rf -- ${folder}`);
+    }
   },
 });
 
 async function call(
   args: Args,
-  dest: RemoteFile | undefined,
-  client: Client,
+  found: Destination | undefined,
+  folder: string,
   host: Host,
   task: Task,
 ): Promise<Outcome> {
   const started = Date.now();
-  const composed = await compose(args, client, host, task);
   const method = args.method.toUpperCase();
+  const request = await withBody(requestOf(args, found?.file), args, folder, host, task);
   if (method !== 'GET' && method !== 'HEAD') task.beginChange();
-  const response = await client.send({
-    ...args,
-    ...composed,
+  const response = await httpRequest(host, {
+    ...request,
     method,
-    reading: args.return_content ? 'always' : 'if-telling',
-    since: dest?.kind === 'file' ? dest.stat?.mtime : undefined,
+    folder,
+    read: args.return_content || 'json-or-error',
+    follow_redirects: args.follow_redirects,
+    ca_path: args.ca_path || undefined,
+    unix_socket: args.unix_socket || undefined,
   });
   const status = response.status ?? 200;
-  const result = {
-    ...describe(args, response),
-    status,
-    elapsed: Math.floor((Date.now() - started) / 1000),
-    changed: false,
-  };
-  const before =
-    dest?.isFolder && status !== -1
-      ? await inspectDest(host, posix.join(dest.path, fileNameOf(response)), args, task)
-      : dest;
-  const unsaved = { ...result, ...(before && status !== -1 && { path: before.path, ...fileFields(before.stat) }) };
+  const elapsed = Math.floor((Date.now() - started) / 1000);
+  let dest = status === -1 ? undefined : found;
+  if (dest?.file.isFolder) dest = await inspectDest(host, fileIn(dest.file.path, response), args, task);
+  const result = { ...describe(args, response), status, elapsed, changed: false };
+  const unsaved = { ...result, ...(dest && { path: dest.file.path, ...fileFields(dest.file.stat) }) };
   if (!args.status_code.includes(status)) {
-    fail(`Status code was ${status} and not [${args.status_code.join(', ')}]: ${response.msg}`, {
-      ...unsaved,
-      msg: undefined,
-    });
+    const message = `Status code was ${status} and not [${args.status_code.join(', ')}]: ${response.msg}`;
+    fail(message, { ...unsaved, msg: undefined });
   }
-  if (!before || status === 304 || status === -1) return { result: unsaved };
-  const content = await inspectFile(host, response.file, { checksum: true, content: task.diff && 'for-diff' });
-  const { fields, differences } = await save(host, task, before, { ...args, content });
-  return { result: { ...unsaved, ...fields, changed: true }, differences };
+  if (!dest || status === 304) return { result: unsaved };
+  const changes = planSave(dest, args, await inspectBody(host, response, task));
+  const saved = { ...fileFields(dest.replaced.stat), ...(await applyChanges(changes, host)) };
+  return { result: { ...unsaved, ...saved, changed: true }, differences: changes };
 }
 
-async function compose(
+async function withBody(
+  request: HttpRequest,
   args: Args,
-  client: Client,
+  folder: string,
   host: Host,
   task: Task,
-): Promise<{ headers: Header[]; payload: Payload | undefined }> {
+): Promise<HttpRequest> {
   const { bytes, type } = await encodeBody(args.body_format, args.body, async (name) => {
     if (!args.remote_src) return task.readFile(task.findFile(name, 'files'));
     return (await inspectFile(host, name, { content: true })).content ?? fail(`Unable to open source file ${name}`);
   });
-  const typed: Header[] = type === undefined ? [] : [['Content-Type', type]];
-  // Only our own Content-Type knows the boundary between the parts.
-  const headers =
-    args.body_format === 'form-multipart' ? [...headersOf(args), ...typed] : [...typed, ...headersOf(args)];
-  if (args.src === undefined) return { headers, payload: bytes };
-  const path = args.remote_src ? await host.expand(args.src) : await upload(args.src, client, host, task);
+  const [given, typed] = [request.headers ?? [], type === undefined ? [] : [['Content-Type', type] as const]];
+  // The later header wins, and only our own Content-Type knows the boundary between the parts.
+  const headers = args.body_format === 'form-multipart' ? [...given, ...typed] : [...typed, ...given];
+  if (!args.src) return { ...request, headers, body: bytes };
+  const path = args.remote_src ? await host.expand(args.src) : await upload(args.src, folder, host, task);
   const { stat, kind, readable } = await inspectFile(host, path, { follow: true });
   if (kind !== 'file' || !readable) fail(`Unable to open source file ${args.src}`, { elapsed: 0 });
-  return { headers, payload: { path, size: stat!.size } };
+  return { ...request, headers, body: { path, size: stat!.size } };
 }
 
-async function upload(name: string, { folder }: Client, host: Host, task: Task): Promise<string> {
+async function upload(name: string, folder: string, host: Host, task: Task): Promise<string> {
   const content = await localContent(task, task.findFile(name, 'files'), { decrypt: true, keep: false });
   const before = await inspectFile(host, `${folder}/source`);
   await applyChanges(planFile(before, { content, createParents: { mode: '0700' } }), host);
@@ -164,22 +148,18 @@ async function upload(name: string, { folder }: Client, host: Host, task: Task):
 
 const RESERVED = /^(_?ansible_.*|changed|failed|skipped|unreachable|rc|results|warnings|deprecations|diff|exception)$/;
 
-function describe(args: Args, response: Response): Fields {
-  const { address, msg, cookies, ok } = response;
-  const names = response.headers
-    .map(([name]) => [name.replaceAll('-', '_'), name] as const)
-    .filter(([field]) => !RESERVED.test(field));
-  const location = headerOf(response, 'location');
-  const type = headerOf(response, 'content-type') ?? '';
+function describe(args: Args, response: HttpResponse): Fields {
+  const { url, msg, headers, cookies, ok } = response;
+  const fields = Array.from(headers, ([name, value]) => [name.replaceAll('-', '_'), value] as const);
+  const type = headers.get('content-type') ?? '';
   const content = textOf(response.content, /charset="?([\w-]+)/i.exec(type)?.[1]);
   return {
-    ...Object.fromEntries(names.map(([field, name]) => [field, headerOf(response, name)])),
-    location: location && absoluteUrl(location, address),
-    url: ok ? address.url : withoutLogin(args.url),
-    redirected: ok && address.url !== withoutLogin(args.url).trim(),
+    ...Object.fromEntries(fields.filter(([name]) => !RESERVED.test(name))),
+    url: ok ? url : withoutLogin(args.url),
+    redirected: ok && url !== withoutLogin(args.url).trim(),
     msg,
-    cookies: ok ? new Map(cookies.pairs()) : undefined,
-    cookies_string: ok ? cookies.text() : undefined,
+    cookies: ok ? new Map(cookies) : undefined,
+    cookies_string: ok ? cookies.map((pair) => pair.join('=')).join('; ') : undefined,
     content: args.return_content ? content : undefined,
     body: !ok && response.status !== -1 && args.status_code.includes(response.status ?? 0) ? content : undefined,
     json: /^[^;]*[/+](json|javascript)\s*(;|,|$)/i.test(type) ? parseJson(content) : undefined,

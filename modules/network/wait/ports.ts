@@ -1,7 +1,6 @@
 // Looking at TCP ports from the host.
 import ipaddr from 'ipaddr.js';
-import { decodeText, fail, sh, type Reader } from 'playbook-runner';
-import { connectingPrograms, connectWith, type Endpoint } from '../socket.ts';
+import { decodeText, fail, sh, tcpConnector, type Reader } from 'playbook-runner';
 
 /** How much to read once connected: nothing, whatever comes first, or all until the time is up. */
 type Listening = 'none' | 'greeting' | 'all';
@@ -11,12 +10,12 @@ const READERS = { none: sh`:`, greeting: sh`exec dd bs=65536 count=1 >&3`, all: 
 /** Gives a function that connects, and returns what it read or else undefined. */
 export async function dialer(
   host: Reader,
-  endpoint: Endpoint,
+  endpoint: { readonly hostname: string; readonly port: number },
 ): Promise<(listening: Listening, seconds: number) => Promise<string | undefined>> {
-  const programs = await connectingPrograms(host);
+  const connector = await tcpConnector(host);
   return async (listening, seconds) => {
     const connect =
-      connectWith(programs, endpoint, sh`printf + >&3; ${READERS[listening]}`) ??
+      connector(endpoint, sh`printf + >&3; ${READERS[listening]}`) ??
       fail('The host needs bash or BusyBox to try a port. Install one in an earlier task.');
     const { bytes } = await host.query(
       sh`${connect} 3>&1 2>/dev/null &

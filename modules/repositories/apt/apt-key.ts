@@ -1,6 +1,15 @@
-import { arg, defineModule, fail, inspectFile, sh, type ArgsOf, type Plan, type Reader } from 'playbook-runner';
-import { withoutLogin } from '../../network/http/address.ts';
-import { download } from '../../network/http/client.ts';
+import {
+  arg,
+  defineModule,
+  download,
+  fail,
+  inspectFile,
+  sh,
+  withoutLogin,
+  type ArgsOf,
+  type Plan,
+  type Reader,
+} from 'playbook-runner';
 import { hasId, joinKeys, parseKeys, plainId, requireKeys, type Certificate } from '../openpgp.ts';
 import { edit, planEdit, readAll, type Edit } from '../shared.ts';
 import { receiveKey } from './keyserver.ts';

@@ -1,8 +1,6 @@
-import { arg, defineModule, fail, inspectFile, planFile, planRemoval } from 'playbook-runner';
+import { arg, defineModule, download, fail, inspectFile, planFile, planRemoval, withoutLogin } from 'playbook-runner';
 import type { ArgsOf, Plan, Reader, RemoteFile } from 'playbook-runner';
 import { fileFields } from '../../files/shared/fields.ts';
-import { withoutLogin } from '../../network/http/address.ts';
-import { download } from '../../network/http/client.ts';
 import { isArmored, requireKeys } from '../openpgp.ts';
 import { edit, type Edit } from '../shared.ts';
 

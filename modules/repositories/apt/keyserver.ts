@@ -1,5 +1,4 @@
-import { fail, type Reader } from 'playbook-runner';
-import { download } from '../../network/http/client.ts';
+import { download, fail, type Reader } from 'playbook-runner';
 import { hasId, requireKeys, type Certificate } from '../openpgp.ts';
 
 /** Asks over HKP, which is HTTP. Any other key that the server sends along is dropped. */

@@ -1,6 +1,5 @@
 // Launchpad's personal package archives.
-import { fail, sh, type Reader } from 'playbook-runner';
-import { download } from '../../network/http/client.ts';
+import { download, fail, sh, type Reader } from 'playbook-runner';
 import { joinKeys, plainId } from '../openpgp.ts';
 import { receiveKey } from './keyserver.ts';
 import { fileNameFor } from './source-lines.ts';

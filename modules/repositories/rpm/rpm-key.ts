@@ -1,7 +1,15 @@
-import { arg, defineModule, fail, inspectFile, queryProgram, requireProgram, sh } from 'playbook-runner';
+import {
+  arg,
+  defineModule,
+  download,
+  fail,
+  inspectFile,
+  queryProgram,
+  requireProgram,
+  sh,
+  withoutLogin,
+} from 'playbook-runner';
 import type { Change, Host, Plan, Reader, Script } from 'playbook-runner';
-import { withoutLogin } from '../../network/http/address.ts';
-import { download } from '../../network/http/client.ts';
 import { whileLocked } from '../../packages/manager/lock.ts';
 import { hasId, joinKeys, parseKeys, plainId, requireKeys, type Certificate } from '../openpgp.ts';
 import { LOCK_TIMEOUT } from '../shared.ts';

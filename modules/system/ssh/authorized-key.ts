@@ -1,8 +1,7 @@
 import { posix } from 'node:path';
-import { arg, defineModule, fail, inspectFile, planFolder, isUnreachable } from 'playbook-runner';
+import { arg, defineModule, download, fail, inspectFile, isUnreachable, planFolder } from 'playbook-runner';
 import type { ArgsOf, Fields, Reader, RemoteFile } from 'playbook-runner';
 import { fileFields } from '../../files/shared/fields.ts';
-import { download } from '../../network/http/client.ts';
 import { findUser, type User } from '../accounts/database.ts';
 import { linesOf, planLines, readConfig, requireOneLine, type Line } from '../config-lines.ts';
 import { formatKeyLine, isSameLine, parseKeyLine, parseOptions, type KeyLine } from './key-line.ts';

@@ -2,6 +2,7 @@
 import fs from 'node:fs';
 import { inspectFile, planCommand, planFile, planFolder, planLink, planRemoval, planTree, sh } from 'playbook-runner';
 import type { Change, Host } from 'playbook-runner';
+import { download } from '../../../modules/network/get-url/download.ts';
 
 export interface Sample {
   /** What is in the scratch folder at first. Text that starts with `#!` is executable, and `bin` comes first on `PATH`. */
@@ -24,6 +25,15 @@ export const SAMPLES: Record<string, Sample> = {
       return fs.readFileSync(`${folder}/count`, 'utf8') === '1' ? [] : [planCommand(wanted)];
     },
     again: 'stale',
+  },
+  download: {
+    files: { source: 'a' },
+    async plan(host, folder) {
+      const request = { url: `file://${folder}/source`, folder: `${folder}/temporary`, read: false };
+      const { content } = await look(host, `${folder}/temporary/body`);
+      return String(content) === 'a' ? [] : [download.plan({ request, dest: `${folder}/dest` })];
+    },
+    again: 'harmless',
   },
   'file.attributes': {
     files: { conf: 'a' },

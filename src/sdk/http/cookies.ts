@@ -1,5 +1,5 @@
-import type { Address } from './address.ts';
-import type { Header } from './carrier.ts';
+import type { Url } from './url.ts';
+import type { Header } from './request.ts';
 
 interface Cookie {
   readonly name: string;
@@ -10,11 +10,11 @@ interface Cookie {
   readonly secure: boolean;
 }
 
-/** The cookies of one task: a login page sets them and redirects to a page that wants them. */
+/** The cookies of one request and its redirects: a login page sets them and redirects to a page that wants them. */
 export class CookieJar {
   readonly #cookies = new Map<string, Cookie>();
 
-  keep({ hostname, target }: Address, headers: readonly Header[]): void {
+  keep({ hostname, target }: Url, headers: readonly Header[]): void {
     for (const [, line] of headers.filter(([name]) => name === 'set-cookie')) {
       const [[name, value] = ['', ''], ...rest] = line.split(';').map(splitPair);
       const attributes = new Map(rest.map(([key, text]) => [key.toLowerCase(), text]));
@@ -30,16 +30,10 @@ export class CookieJar {
     }
   }
 
-  /** Those for an address, or all. */
-  pairs(address?: Address): [string, string][] {
+  /** The cookies to send to an address, or all of them without one. */
+  pairs(address?: Url): [string, string][] {
     const cookies = [...this.#cookies.values()].filter((cookie) => !address || isFor(cookie, address));
     return cookies.map(({ name, value }) => [name, value]);
-  }
-
-  text(address?: Address): string {
-    return this.pairs(address)
-      .map((pair) => pair.join('='))
-      .join('; ');
   }
 }
 
@@ -52,7 +46,7 @@ function isWithin(hostname: string, domain: string): boolean {
   return hostname === domain || hostname.endsWith(`.${domain}`);
 }
 
-function isFor({ domain, withSubdomains, path, secure }: Cookie, { scheme, hostname, target }: Address): boolean {
+function isFor({ domain, withSubdomains, path, secure }: Cookie, { scheme, hostname, target }: Url): boolean {
   const isOnPath = `${target.replace(/\?.*/s, '')}/`.startsWith(path.replace(/\/?$/, '/'));
   return (
     (withSubdomains ? isWithin(hostname, domain) : hostname === domain) && isOnPath && (!secure || scheme === 'https')

@@ -1,14 +1,16 @@
 // URLs, and the proxy that the host's environment chooses for one.
 import { unescape } from 'node:querystring';
-import { fail, type Reader } from 'playbook-runner';
-import { environmentVariable } from '../environment.ts';
+import type { Reader } from '../../host/host.ts';
+import { fail } from '../failure.ts';
 
+/** @internal */
 export interface Login {
   readonly user: string;
   readonly password: string;
 }
 
-export interface Address {
+/** @internal */
+export interface Url {
   /** Without the login. */
   readonly url: string;
   readonly scheme: string;
@@ -22,10 +24,11 @@ export interface Address {
   readonly login: Login | undefined;
 }
 
-export function parseAddress(text: string): Address {
-  const [, scheme, userinfo, place, rest = ''] =
+/** @internal */
+export function parseUrl(text: string): Url {
+  const [, scheme, userinfo, server, rest = ''] =
     /^([a-z][\w+.-]*):\/\/(?:([^/]*)@)?([^/?#]*)(.*)$/is.exec(text.trim()) ?? [];
-  const url = `${scheme}://${place}${rest}`;
+  const url = `${scheme}://${server}${rest}`;
   if (scheme === undefined || !URL.canParse(url))
     fail(`unknown url type: '${withoutLogin(text)}'`, { status: -1, url: withoutLogin(text) });
   const { protocol, hostname, host, port } = new URL(url);
@@ -46,7 +49,8 @@ export function withoutLogin(url: string): string {
   return url.replace(/(?<=:\/\/)[^/]*@/, '');
 }
 
-export async function proxyFor(host: Reader, { scheme, hostname, port }: Address): Promise<Address | undefined> {
+/** @internal */
+export async function proxyFor(host: Reader, { scheme, hostname, port }: Url): Promise<Url | undefined> {
   const proxy = await environmentVariable(host, `${scheme}_proxy`, `${scheme.toUpperCase()}_PROXY`);
   if (!proxy) return undefined;
   const exceptions = (await environmentVariable(host, 'no_proxy', 'NO_PROXY'))?.toLowerCase().split(',') ?? [];
@@ -54,5 +58,11 @@ export async function proxyFor(host: Reader, { scheme, hostname, port }: Address
   const isExcepted = exceptions
     .map((entry) => entry.trim().replace(/^\.+/, ''))
     .some((entry) => entry === '*' || names.some((name) => name === entry || name.endsWith(`.${entry}`)));
-  return isExcepted ? undefined : parseAddress(proxy.includes('://') ? proxy : `http://${proxy}`);
+  return isExcepted ? undefined : parseUrl(proxy.includes('://') ? proxy : `http://${proxy}`);
+}
+
+/** A variable of the task's environment, by the first of its names that is set. */
+async function environmentVariable(host: Reader, ...names: string[]): Promise<string | undefined> {
+  const values = await Promise.all(names.map((name) => host.expand(`$${name}`)));
+  return values.find((value, index) => value !== `$${names[index]}`);
 }

@@ -1,12 +1,12 @@
-import { sh } from 'playbook-runner';
-import type { Address } from './address.ts';
-import type { Carriage, Hop } from './carrier.ts';
+import { sh } from '../../host/script.ts';
+import type { Url } from './url.ts';
+import type { BackendCommand, SingleRequest } from './backend.ts';
 
-/** Those that curl would add of its own accord. */
+/** Headers that curl adds by default and Ansible does not send. */
 const UNWANTED_HEADERS = ['Accept', 'Expect', 'Proxy-Connection', 'Transfer-Encoding'];
 
-export function curl(hop: Hop): Carriage {
-  const { address, proxy, method, headers, size, timeout } = hop;
+export function curl(request: SingleRequest): BackendCommand {
+  const { address, proxy, method, headers, size, timeout } = request;
   const isHead = method === 'HEAD';
   const unwanted = UNWANTED_HEADERS.filter(
     (name) => !headers.some(([own]) => own.toLowerCase() === name.toLowerCase()),
@@ -25,14 +25,14 @@ export function curl(hop: Hop): Carriage {
     ['connect-timeout', timeout],
     ['speed-limit', 1],
     ['speed-time', timeout],
-    ['insecure', !hop.validate_certs],
-    ['cacert', hop.validate_certs && hop.ca_path],
+    ['insecure', !request.validate_certs],
+    ['cacert', request.validate_certs && request.ca_path],
     // Or else the system's authorities would be trusted as well.
-    ['capath', hop.validate_certs && hop.ca_path && '/dev/null'],
-    ['cert', hop.client_cert?.replace(/[\\:]/g, '\\$&')],
-    ['key', hop.client_key],
-    ['ciphers', hop.ciphers?.join(':')],
-    ['unix-socket', hop.unix_socket],
+    ['capath', request.validate_certs && request.ca_path && '/dev/null'],
+    ['cert', request.client_cert?.replace(/[\\:]/g, '\\$&')],
+    ['key', request.client_key],
+    ['ciphers', request.ciphers?.join(':')],
+    ['unix-socket', request.unix_socket],
     ...headers.map(([name, value]) => ['header', value ? `${name}: ${value}` : `${name};`] as const),
     ...unwanted.map((name) => ['header', `${name}:`] as const),
   ];
@@ -42,11 +42,11 @@ export function curl(hop: Hop): Carriage {
   });
   const body = isHead ? '/dev/null' : sh`"$dir/body"`;
   return {
-    preface: lines.join(''),
-    script: sh`curl -q -sS -g -K "$dir/preface" -D "$dir/head" -o ${body} <"$payload"`,
+    prelude: lines.join(''),
+    script: sh`curl -q -sS -g -K "$dir/request" -D "$dir/head" -o ${body} <"$payload"`,
   };
 }
 
-function credentials({ login }: Address): string | undefined {
+function credentials({ login }: Url): string | undefined {
   return login && `${login.user}:${login.password}`.replace(/[\r\n]/g, '');
 }

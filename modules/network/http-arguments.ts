@@ -1,5 +1,4 @@
-import { arg, Data, fail, type ArgsOf } from 'playbook-runner';
-import type { Header } from './carrier.ts';
+import { arg, Data, fail, type ArgsOf, type HttpRequest, type RemoteFile } from 'playbook-runner';
 
 /** The arguments that `get_url` and `uri` share. */
 export const httpArgs = {
@@ -26,7 +25,33 @@ export const HTTP_NOTES = [
   'When a connection fails, the reason is in the words of the program that made it.',
 ];
 
-export function headersOf({ headers = {}, use_gssapi }: ArgsOf<typeof httpArgs>): Header[] {
-  if (use_gssapi) fail('use_gssapi is not supported. Run curl --negotiate with the command module.');
-  return Object.entries(headers).map(([name, value]) => [name, Data.of(value).toText()]);
+type Args = ArgsOf<typeof httpArgs> & Pick<HttpRequest, 'url_username' | 'timeout'> & { readonly force: boolean };
+
+/** Unless it is forced, the request asks only for something newer than `dest`. */
+export function requestOf(args: Args, dest?: RemoteFile): HttpRequest {
+  if (args.use_gssapi) fail('use_gssapi is not supported. Run curl --negotiate with the command module.');
+  const { url, url_username, url_password, force_basic_auth, use_netrc, use_proxy, unredirected_headers } = args;
+  const { timeout, validate_certs, client_cert, client_key, ciphers, decompress } = args;
+  const modified = dest?.kind === 'file' && new Date(dest.stat!.mtime * 1000).toUTCString();
+  const headers = {
+    'User-Agent': args.http_agent,
+    ...(args.force ? { 'Cache-Control': 'no-cache' } : modified && { 'If-Modified-Since': modified }),
+    ...args.headers,
+  };
+  return {
+    url,
+    headers: Object.entries(headers).map(([name, value]) => [name, Data.of(value).toText()]),
+    url_username,
+    url_password,
+    force_basic_auth,
+    use_netrc,
+    use_proxy,
+    unredirected_headers,
+    timeout,
+    validate_certs,
+    client_cert: client_cert || undefined,
+    client_key: client_key || undefined,
+    ciphers,
+    decompress,
+  };
 }

@@ -1,16 +1,13 @@
-// One request and its answer, in one round trip.
+// One request and its reply, in one round trip.
 import { STATUS_CODES } from 'node:http';
 import { unescape } from 'node:querystring';
-import { fail, sh, type Reader } from 'playbook-runner';
-import type { Carriage, Carrier, Header, Hop } from './carrier.ts';
+import type { Reader } from '../../host/host.ts';
+import { sh } from '../../host/script.ts';
+import { fail } from '../failure.ts';
+import type { Backend, BackendCommand, SingleRequest } from './backend.ts';
+import type { Header, HttpRequest } from './request.ts';
 
-/** Bytes on the controller, or a file on the host. */
-export type Payload = Buffer | { readonly path: string; readonly size: number };
-
-/** When to bring the body to the controller; JSON and errors are telling. It is always left in the file `body`. */
-export type Reading = 'always' | 'if-telling' | 'never';
-
-export interface Answer {
+export interface Reply {
   /** -1 if there was no answer. A file or FTP URL that could be read has none. */
   readonly status: number | null;
   /** The status in words, or what went wrong. */
@@ -20,43 +17,38 @@ export interface Answer {
   readonly content: Buffer;
 }
 
-interface Errand {
-  readonly folder: string;
-  readonly carrier: Carrier;
-  readonly payload: Payload | undefined;
-  readonly reading: Reading;
-}
+const IS_JSON_OR_ERROR = sh`grep -Eqi '^content-type:.*(json|javascript)|^HTTP/[^ ]* [345]' "$dir/head"`;
 
-/** For each way of reading, a command that succeeds if the body is to be brought along. */
-const WANTS_BODY = {
-  always: sh`true`,
-  never: sh`false`,
-  'if-telling': sh`grep -Eqi '^content-type:.*(json|javascript)|^HTTP/[^ ]* [345]' "$dir/head"`,
-};
-
-export async function exchange(host: Reader, hop: Hop, { folder, carrier, payload, reading }: Errand): Promise<Answer> {
-  checkSyntax(hop);
-  const { preface, script, env } = hop.address.scheme === 'file' ? readFile(hop) : carrier(hop);
-  const start = Buffer.from(preface);
+/** The reply's body is always left in the file `body` of the folder. */
+export async function exchange(
+  host: Reader,
+  backend: Backend,
+  request: SingleRequest,
+  { folder, body: payload, read = true }: Pick<HttpRequest, 'body' | 'read'> & { readonly folder: string },
+): Promise<Reply> {
+  const wantsBody = read === 'json-or-error' ? IS_JSON_OR_ERROR : sh`${String(read)}`;
+  checkSyntax(request);
+  const { prelude, script, env } = request.address.scheme === 'file' ? readFile(request) : backend(request);
+  const start = Buffer.from(prelude);
   const remote = Buffer.isBuffer(payload) ? undefined : payload;
   const { rc, bytes, stderr } = await host.query(
     sh`dir=${folder}; payload=${remote?.path ?? `${folder}/payload`}
-    umask 077; mkdir -p "$dir" && cat >"$dir/input" && head -c ${start.length} "$dir/input" >"$dir/preface" &&
+    umask 077; mkdir -p "$dir" && cat >"$dir/input" && head -c ${start.length} "$dir/input" >"$dir/request" &&
       tail -c ${`+${start.length + 1}`} "$dir/input" >"$dir/payload" && : >"$dir/head" && : >"$dir/body" || exit
     (${script}) || exit
-    echo $(wc -c <"$dir/head") $(wc -c <"$dir/body"); cat "$dir/head"; if ${WANTS_BODY[reading]}; then cat "$dir/body"; fi`,
+    echo $(wc -c <"$dir/head") $(wc -c <"$dir/body"); cat "$dir/head"; if ${wantsBody}; then cat "$dir/body"; fi`,
     { ok: 'any', env, stdin: Buffer.concat(Buffer.isBuffer(payload) ? [start, payload] : [start]) },
   );
-  return rc === 0 ? parseAnswer(hop, bytes) : noAnswer(stderr);
+  return rc === 0 ? parseReply(request, bytes) : noReply(stderr);
 }
 
-export function headerOf({ headers }: Pick<Answer, 'headers'>, name: string): string | undefined {
+export function headerOf({ headers }: Pick<Reply, 'headers'>, name: string): string | undefined {
   const values = headers.filter(([own]) => own.toLowerCase() === name).map(([, value]) => value);
   return values.length > 0 ? values.join(', ') : undefined;
 }
 
 /** A line break in a header would start another header, or another option of curl's. */
-function checkSyntax({ method, headers, ca_path, client_cert, client_key, ciphers, unix_socket }: Hop): void {
+function checkSyntax({ method, headers, ca_path, client_cert, client_key, ciphers, unix_socket }: SingleRequest): void {
   if (!/^[A-Z]+$/.test(method)) fail("Parameter 'method' needs to be a single word in uppercase, like GET or POST.");
   const bad = headers.find(([name, value]) => !/^[!-9;-~]+$/.test(name) || /[\r\n\0]/.test(value));
   if (bad)
@@ -66,12 +58,12 @@ function checkSyntax({ method, headers, ca_path, client_cert, client_key, cipher
   }
 }
 
-function readFile({ address }: Hop): Carriage {
-  return { preface: '\n', script: sh`cat ${unescape(address.target)} >"$dir/body"` };
+function readFile({ address }: SingleRequest): BackendCommand {
+  return { prelude: '\n', script: sh`cat ${unescape(address.target)} >"$dir/body"` };
 }
 
-function noAnswer(complaint: string): Answer {
-  const reason = complaint
+function noReply(stderr: string): Reply {
+  const reason = stderr
     .replace(/\nMore details here:.*/s, '')
     .replace(/^(Can't use SSL_get_servername|depth=\d|bash: connect:).*\n/gm, '')
     .replace(/^curl:  \(\d+\) /gm, '')
@@ -84,7 +76,7 @@ function noAnswer(complaint: string): Answer {
   return { status: -1, reason: reason.trim().replaceAll('\n', '; '), headers: [], content: Buffer.alloc(0) };
 }
 
-function parseAnswer({ address, method }: Hop, output: Buffer): Answer {
+function parseReply({ address, method }: SingleRequest, output: Buffer): Reply {
   const start = output.indexOf('\n') + 1;
   const [headSize = 0, size = 0] = output.toString('latin1', 0, start).split(' ').map(Number);
   const content = output.subarray(start + headSize);
@@ -95,13 +87,13 @@ function parseAnswer({ address, method }: Hop, output: Buffer): Answer {
   const blocks = output.toString('latin1', start, start + headSize).split(/\r?\n\r?\n/);
   const [first = '', ...lines] = blocks.findLast((block) => block.startsWith('HTTP/'))?.split(/\r?\n(?![ \t])/) ?? [];
   const [, code, reason] = /^HTTP\/\S+ +(\d{3}) *(.*)/.exec(first) ?? [];
-  if (code === undefined) return noAnswer('the answer is not HTTP');
+  if (code === undefined) return noReply('the answer is not HTTP');
   const headers = lines.flatMap((line): Header[] => {
     const [, name, value = ''] = /^([^:]+):(.*)/s.exec(line) ?? [];
     return name === undefined ? [] : [[name.toLowerCase(), value.trim()]];
   });
   const hasLength = method !== 'HEAD' && !/^[23]04$/.test(code) && !headerOf({ headers }, 'transfer-encoding');
   const promised = hasLength ? parseInt(headerOf({ headers }, 'content-length') ?? '0') : 0;
-  if (size < promised) return noAnswer(`only ${size} of ${promised} bytes arrived`);
+  if (size < promised) return noReply(`only ${size} of ${promised} bytes arrived`);
   return { status: Number(code), reason: reason || (STATUS_CODES[code] ?? ''), headers, content };
 }

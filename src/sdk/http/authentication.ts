@@ -1,6 +1,6 @@
 // Basic and digest authentication, and .netrc files.
 import { createHash, randomBytes } from 'node:crypto';
-import type { Login } from './address.ts';
+import type { Login } from './url.ts';
 
 export function basic({ user, password }: Login): string {
   return `Basic ${Buffer.from(`${user}:${password}`).toString('base64')}`;

@@ -1,30 +1,33 @@
 // HTTP on a host without curl. The controller writes the request, and the host only needs a program that makes a
 // connection: openssl for TLS, which comes with Debian's CA certificates, and otherwise bash or BusyBox.
 import { isIP } from 'node:net';
-import { fail, option, sh, type Script } from 'playbook-runner';
-import { connectWith } from '../socket.ts';
-import type { Address } from './address.ts';
+import { sh, type Script } from '../../host/script.ts';
+import { option } from '../../operations/programs.ts';
+import { fail } from '../failure.ts';
+import { connectWith } from '../tcp.ts';
+import type { Url } from './url.ts';
 import { basic } from './authentication.ts';
-import type { Carriage, Header, Hop } from './carrier.ts';
+import type { BackendCommand, SingleRequest } from './backend.ts';
+import type { Header } from './request.ts';
 
 /** An upload shows no progress, so it is given as long as it would take at this rate. */
 const SLOWEST_UPLOAD = 50_000;
 
-export function pipeThrough(programs: ReadonlySet<string>, hop: Hop): Carriage {
-  const { address, proxy } = hop;
+export function withoutCurl(programs: ReadonlySet<string>, request: SingleRequest): BackendCommand {
+  const { address, proxy } = request;
   const isPlain = address.scheme === 'http';
   if (!isPlain && address.scheme !== 'https') needs(`${address.scheme} URLs`, 'curl');
   if (proxy && proxy.scheme !== 'http') needs(`a proxy that speaks ${proxy.scheme}`, 'curl');
-  if (isPlain && hop.unix_socket) needs('unix_socket', 'curl');
+  if (isPlain && request.unix_socket) needs('unix_socket', 'curl');
   if (!isPlain && !programs.has('openssl')) needs('https', 'curl or openssl');
-  const talk = sh`cat "$dir/preface" "$payload"; exec cat >"$dir/raw"`;
-  const connect = isPlain ? connectWith(programs, proxy ?? address, talk) : tls(hop);
-  const patience = hop.timeout + Math.floor((hop.size ?? 0) / SLOWEST_UPLOAD);
+  const talk = sh`cat "$dir/request" "$payload"; exec cat >"$dir/raw"`;
+  const connect = isPlain ? connectWith(programs, proxy ?? address, talk) : tls(request);
+  const idleSeconds = request.timeout + Math.floor((request.size ?? 0) / SLOWEST_UPLOAD);
   return {
-    preface: requestHead(hop),
+    prelude: requestHead(request),
     env: { RUNNER_PROXY_PASSWORD: proxy?.login?.password ?? '' },
-    script: sh`${whileItSpeaks(connect ?? needs('http', 'curl or bash'), patience)}
-      ${splitAnswer(hop.method === 'HEAD')} <"$dir/raw"`,
+    script: sh`${withIdleTimeout(connect ?? needs('http', 'curl or bash'), idleSeconds)}
+      ${splitReply(request.method === 'HEAD')} <"$dir/raw"`,
   };
 }
 
@@ -32,7 +35,7 @@ function needs(what: string, programs: string): never {
   fail(`The host needs ${programs} for ${what}. Install it in an earlier task.`, { status: -1 });
 }
 
-function requestHead({ method, address, proxy, headers }: Hop): string {
+function requestHead({ method, address, proxy, headers }: SingleRequest): string {
   const relay = address.scheme === 'http' ? proxy : undefined;
   const own: Header[] = [
     ['Host', address.authority],
@@ -46,46 +49,46 @@ function requestHead({ method, address, proxy, headers }: Hop): string {
   return [`${method} ${target} HTTP/1.1`, ...all.map((header) => header.join(': ')), '', ''].join('\r\n');
 }
 
-function tls(hop: Hop): Script {
-  const { address, proxy, unix_socket } = hop;
+function tls(request: SingleRequest): Script {
+  const { address, proxy, unix_socket } = request;
   const { hostname } = address;
-  const place = ({ authority, port }: Address): string => `${authority.replace(/:\d+$/, '')}:${port}`;
+  const hostAndPort = ({ authority, port }: Url): string => `${authority.replace(/:\d+$/, '')}:${port}`;
   const options = [
-    unix_socket ? ['-unix', unix_socket] : ['-connect', place(address)],
+    unix_socket ? ['-unix', unix_socket] : ['-connect', hostAndPort(address)],
     !isIP(hostname) && ['-servername', hostname],
-    proxy && ['-proxy', place(proxy)],
+    proxy && ['-proxy', hostAndPort(proxy)],
     proxy?.login && ['-proxy_user', proxy.login.user, '-proxy_pass', 'env:RUNNER_PROXY_PASSWORD'],
-    hop.validate_certs && [
+    request.validate_certs && [
       ['-verify_return_error', isIP(hostname) ? '-verify_ip' : '-verify_hostname', hostname],
-      option('-CAfile', hop.ca_path),
+      option('-CAfile', request.ca_path),
     ],
-    option('-cert', hop.client_cert),
+    option('-cert', request.client_cert),
     // The same file holds any intermediate certificates.
-    option('-cert_chain', hop.client_cert),
-    option('-key', hop.client_key),
-    option('-cipher', hop.ciphers?.join(':')),
+    option('-cert_chain', request.client_cert),
+    option('-key', request.client_key),
+    option('-cipher', request.ciphers?.join(':')),
   ];
-  return sh`cat "$dir/preface" "$payload" | openssl s_client -quiet -verify_quiet ${options} >"$dir/raw"`;
+  return sh`cat "$dir/request" "$payload" | openssl s_client -quiet -verify_quiet ${options} >"$dir/raw"`;
 }
 
 /** Ends the connection once `$dir/raw` has stopped growing for so many seconds. `$!` is a pipeline's last program. */
-function whileItSpeaks(connect: Script, seconds: number): Script {
+function withIdleTimeout(connect: Script, seconds: number): Script {
   return sh`export dir payload; : >"$dir/raw"; rm -f "$dir/silent"
     ${connect} &
-    talker=$!
+    connection=$!
     ( quiet=0 last=0
       while [ $quiet -lt ${seconds} ] && sleep 1; do
         now=$(($(wc -c <"$dir/raw")))
         if [ $now = $last ]; then quiet=$((quiet + 1)); else quiet=0 last=$now; fi
       done
-      : >"$dir/silent"; kill $talker ) >/dev/null 2>&1 &
-    watcher=$!
-    wait $talker 2>/dev/null; kill $watcher 2>/dev/null
+      : >"$dir/silent"; kill $connection ) >/dev/null 2>&1 &
+    watchdog=$!
+    wait $connection 2>/dev/null; kill $watchdog 2>/dev/null
     broken() { if [ -e "$dir/silent" ]; then echo 'timed out' >&2; else echo "$1" >&2; fi; exit 1; }`;
 }
 
 /** The controller compares the body with `Content-Length`; the other two ways to end one are checked here. */
-function splitAnswer(isHead: boolean): Script {
+function splitReply(isHead: boolean): Script {
   return sh`{ cr=$(printf '\r') status= framing=
     while :; do
       IFS= read -r line || broken 'the connection ended without an answer'
