@@ -141,9 +141,8 @@ async function openView(
   if (style === 'live') {
     const { LiveView } = await import('./live/view.ts');
     const view = new LiveView(streams, display);
-    const { stage } = view;
-    await stage.open(display.palette);
-    return { listeners: [view], aside: (text) => stage.out(text), suspend: (work) => stage.suspend(work) };
+    const { screen } = view;
+    return { listeners: [view], aside: (text) => screen.out(text), suspend: (work) => screen.suspend(work) };
   }
   const problems = new ProblemPrinter(streams, wantsColour(process.stderr, settings));
   if (style === 'playbook' || style === 'ad-hoc') {

@@ -9,18 +9,20 @@ import type { StandardStreams } from '../terminal/screen.ts';
 import { widthOf } from '../terminal/width.ts';
 import { plural } from '../wording.ts';
 import { hostsOfPlay } from './hosts.ts';
+import { LiveScreen } from './live-screen.ts';
 import { Progress } from './progress.ts';
 import { drawRecap, drawVerdict } from './recap.ts';
-import { MOST_ROWS, Stage } from './stage.ts';
+import type { Titles } from './task-list.ts';
 import { drawCutShort, drawFinished, drawRunning, gravestEnding, titleOf, type Look } from './tasks.ts';
 
 /** Lines for all running tasks together. */
 const LIVE_HEIGHT = 16;
 const TALLEST_TASK = 7;
+const MOST_TASKS = 8;
 
 /** The view for a terminal: a line for each finished task, and below them the tasks that are running. */
 export class LiveView implements Listener {
-  readonly stage: Stage;
+  readonly screen: LiveScreen;
   private readonly started = performance.now();
   /** Tasks that have no line yet, in the order in which they began. */
   private readonly unprinted: Progress[] = [];
@@ -33,7 +35,7 @@ export class LiveView implements Listener {
     streams: StandardStreams,
     private readonly display: Display,
   ) {
-    this.stage = new Stage(streams, () => this.frame());
+    this.screen = new LiveScreen(streams, display.palette, () => this.frame());
   }
 
   handle(event: SafeEvent): void {
@@ -46,13 +48,13 @@ export class LiveView implements Listener {
         return this.startPlay(event.play, event.hosts);
       case 'no-hosts-left':
         this.printTasks('all');
-        return this.stage.out(`  ${palette.failed('Too many hosts have failed for the play to go on.')}\n`);
+        return this.screen.out(`  ${palette.failed('Too many hosts have failed for the play to go on.')}\n`);
       case 'task-start':
         this.startTask(event.task, event.hosts);
-        return this.stage.drawIfDue();
+        return this.screen.drawIfDue();
       case 'host-start':
         this.progressOf(event.task).running.set(event.host, { since: performance.now() });
-        return this.stage.drawIfDue();
+        return this.screen.drawIfDue();
       case 'output':
         return this.output(event);
       case 'retry':
@@ -72,7 +74,7 @@ export class LiveView implements Listener {
       case 'warning':
       case 'error':
         this.printTasks(event.type === 'error' ? 'all' : 'finished');
-        return this.stage.error(
+        return this.screen.error(
           `${drawProblem(event.problem, event.type, palette !== NO_COLOURS && process.stderr.isTTY)}\n`,
         );
       case 'run-end':
@@ -82,7 +84,7 @@ export class LiveView implements Listener {
 
   close(): Promise<void> {
     this.printTasks('all');
-    return this.stage.close();
+    return this.screen.close();
   }
 
   private get look(): Look {
@@ -98,14 +100,14 @@ export class LiveView implements Listener {
     const share = batch ? `batch ${batch.index + 1} of ${batch.count}, ` : '';
     const mode = check && hosts.length > 0 ? '  check mode' : '';
     const about = share + hostsOfPlay(hosts, this.look.columns - widthOf(`${title}  ${share}${mode}`)) + mode;
-    this.stage.out(`\n${palette.strong(title)}  ${palette.faint(about)}\n`);
+    this.screen.out(`\n${palette.strong(title)}  ${palette.faint(about)}\n`);
   }
 
   /** The recap has no row for a host that was never reached. */
   private noteBatchesLeft(): void {
     const { index, count } = this.batch ?? { index: 0, count: 1 };
     const note = `The play stopped in batch ${index + 1} of ${count}. The hosts of later batches were not started.`;
-    if (index + 1 < count) this.stage.out(`  ${this.display.palette.changed(note)}\n`);
+    if (index + 1 < count) this.screen.out(`  ${this.display.palette.changed(note)}\n`);
   }
 
   private startTask(task: Task, hosts: readonly string[]): Progress {
@@ -130,23 +132,23 @@ export class LiveView implements Listener {
     if (!stream) return;
     if (this.streaming !== progress) this.printAfterTasks(`  ${palette.note('›')} ${titleOf(progress)}\n`);
     this.streaming = progress;
-    this.stage.out(indent(streamedLines(event, palette), 4));
+    this.screen.out(indent(streamedLines(event, palette), 4));
   }
 
   private endRun(event: RunEnd): void {
     const { palette, showStats } = this.display;
     this.printTasks('all');
     this.noteBatchesLeft();
-    this.stage.out(drawRecap(event.recap, this.look));
+    this.screen.out(drawRecap(event.recap, this.look));
     if (showStats && event.stats.size > 0) {
-      this.stage.out(`\n${palette.strong('Custom stats')}\n${indent(printJson(event.stats, true), 2)}\n`);
+      this.screen.out(`\n${palette.strong('Custom stats')}\n${indent(printJson(event.stats, true), 2)}\n`);
     }
-    this.stage.out(drawVerdict(event, { milliseconds: performance.now() - this.started, check: this.check }, palette));
+    this.screen.out(drawVerdict(event, { milliseconds: performance.now() - this.started, check: this.check }, palette));
   }
 
   private printAfterTasks(text: string): void {
     this.printTasks('finished');
-    this.stage.out(text);
+    this.screen.out(text);
   }
 
   /** In order: while a host is busy with an earlier task, it may still come to the later ones. */
@@ -156,17 +158,20 @@ export class LiveView implements Listener {
       const progress = this.unprinted.shift()!;
       const ending = gravestEnding(progress);
       const hidden = (ending === 'ok' && !showOk) || (ending === 'skipped' && !showSkipped);
-      if (ending && !hidden) this.stage.out(drawFinished(progress, ending, this.look));
-      if (progress.running.size > 0) this.stage.out(drawCutShort(progress, this.look));
+      if (ending && !hidden) this.screen.out(drawFinished(progress, ending, this.look));
+      if (progress.running.size > 0) this.screen.out(drawCutShort(progress, this.look));
     }
   }
 
-  private frame(): string[] {
+  private frame(): Titles {
     this.printTasks('finished');
+    // Lines that have scrolled off the top could not be erased.
+    const room = Math.min(LIVE_HEIGHT, Math.max(1, (process.stdout.rows || 24) - 2));
+    const most = Math.min(MOST_TASKS, room);
     const active = this.unprinted.filter(({ waiting, endings }) => waiting.size + endings.failed + endings.unreachable);
-    const shown = active.length > MOST_ROWS ? active.slice(0, MOST_ROWS - 1) : active;
-    const height = Math.min(TALLEST_TASK, Math.floor(LIVE_HEIGHT / shown.length));
-    const titles = shown.map((progress) => drawRunning(progress, height, this.look));
-    return shown === active ? titles : [...titles, `and ${plural(active.length - shown.length, 'more task')}`];
+    const shown = active.length > most ? active.slice(0, most - 1) : active;
+    const height = Math.min(TALLEST_TASK, Math.floor(room / Math.min(most, active.length)));
+    const titles = new Map<unknown, string>(shown.map((one) => [one, drawRunning(one, height, this.look)]));
+    return shown === active ? titles : titles.set('rest', `and ${plural(active.length - shown.length, 'more task')}`);
   }
 }

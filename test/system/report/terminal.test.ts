@@ -19,6 +19,7 @@ async function openTerminal(project: ProjectFolder, environment = '', flags = ''
   const screen = async (...flags: string[]) => (await tmux('capture-pane', '-p', '-S', '-', ...flags)).trim();
   return {
     screen,
+    resize: (columns: number) => tmux('resize-window', '-x', String(columns)),
     type: (...keys: string[]) => tmux('send-keys', ...keys),
     async shows(pattern: RegExp) {
       await expect.poll(screen, { timeout: 200_000, interval: 200 }).toMatch(pattern);
@@ -133,4 +134,20 @@ test('--step asks before each task, until it is told to continue', async () => {
   }
   await terminal.shows(/exit 0/);
   expect(names.filter((name) => project.exists(name))).toEqual(['one', 'three', 'four']);
+});
+
+test('a narrower window leaves no stale lines, and loses no finished ones', async () => {
+  const project = scratchProject({
+    inventory: 'h[1:3] ansible_connection=local\n',
+    'site.yml': playbook(`
+      - { name: Greet, ping: }
+      - { name: Wait, shell: ${WAIT.replace('working', 'working '.repeat(9))} }
+    `),
+  });
+  const terminal = await openTerminal(project);
+  await terminal.shows(/h3 .*working/);
+  await terminal.resize(74);
+  await terminal.shows(/h3 .*…/);
+  project.write({ go: '' });
+  expect(await terminal.shows(/exit 0/)).toMatch(/^all .*\n {2}✓ Greet {2}3 ok\n {2}● Wait {2}3 changed\n\nRecap/);
 });
