@@ -1,19 +1,15 @@
 // Builds dist/main.cjs, all of the command as one script, and dist/runner.js, which starts it with cached code.
-import { hash } from 'node:crypto';
-import { chmodSync, readFileSync } from 'node:fs';
+import { chmodSync } from 'node:fs';
 import { build } from 'esbuild';
 
-// It is nearly as large as all the rest.
+// The CommonJS dependencies that most runs need, which src/cli/link-library.ts loads.
+const LINKED_LIBRARIES = ['ajv', 'nunjucks', 'ssh2', 'yaml'];
+
+// The AWS SDK is nearly as large as all the rest, and few runs need it.
 const awsApart = {
   name: 'aws-apart',
   setup: (bundler) =>
     bundler.onResolve({ filter: /\/aws-sdk\.ts$/ }, () => ({ path: './aws-sdk.cjs', external: true })),
-};
-
-// ssh2 loads all of Node's HTTP for them, on every run that connects.
-const withoutHttpAgents = {
-  name: 'without-http-agents',
-  setup: (bundler) => bundler.onLoad({ filter: /ssh2\/lib\/http-agents\.js$/ }, () => ({ contents: '' })),
 };
 
 /** `common` has the options that the SDK's bundle shares. Gives esbuild's results for the scripts. */
@@ -23,7 +19,7 @@ export async function bundleCommand(common) {
     entryPoints: ['src/cli/main.ts'],
     outfile: 'dist/main.cjs',
     format: 'cjs',
-    plugins: [awsApart, withoutHttpAgents],
+    plugins: [awsApart],
     // What `import()` names is in the script, but is still evaluated only when it is reached.
     supported: { 'dynamic-import': false },
     define: { 'import.meta.url': 'bundleUrl' },
@@ -37,13 +33,14 @@ export async function bundleCommand(common) {
     format: 'cjs',
     mainFields: ['module', 'main'],
   });
-  const id = hash('sha1', readFileSync('dist/main.cjs'));
+  const required = [...new Set(script.metafile.outputs['dist/main.cjs'].imports.map(({ path }) => path))];
+  const linked = LINKED_LIBRARIES.map((name) => [name, required.filter((path) => path.split('/')[0] === name)]);
   await build({
     ...common,
     entryPoints: ['src/cli/launch.ts'],
     outfile: 'dist/runner.js',
     format: 'esm',
-    define: { BUILD_ID: JSON.stringify(id) },
+    define: { LINKED_LIBRARIES: JSON.stringify(Object.fromEntries(linked)) },
   });
   chmodSync('dist/runner.js', 0o755);
   return [script, aws];

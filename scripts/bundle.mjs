@@ -1,5 +1,5 @@
 // Bundles the command and the SDK into dist/.
-import { cpSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { basename } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
@@ -17,9 +17,8 @@ const common = {
   bundle: true,
   platform: 'node',
   target: 'node20.20',
-  external: ['jiti', 'undici', '*.node', 'cpu-features', 'chokidar', 'fsevents'],
-  // The same code as yaml's build for Node, but that one reads two debugging variables from the environment for each token.
-  alias: { yaml: './node_modules/yaml/browser/index.js' },
+  // npm installs the dependencies, so the bundle holds only the libraries among the development dependencies.
+  external: Object.keys(JSON.parse(readFileSync('package.json', 'utf8')).dependencies),
   metafile: true,
   logLevel: 'warning',
 };

@@ -48,7 +48,7 @@ export class Slice {
     return !this.others.has(host);
   }
 
-  /** Ends the run. `subject` completes "… needs all hosts together". */
+  /** Ends the run. `subject` completes "... needs all hosts together". */
   refuse(subject: string, at?: Span): never {
     const message = `${subject} needs all hosts together, and this run has only a slice of them`;
     throw (this.refusal ??= new RunnerError(NEEDS_ALL_HOSTS, message, { at, hint: HINT }));

@@ -174,3 +174,13 @@ describe('faults', () => {
     expect(server.clients).toHaveLength(3);
   });
 });
+
+test('the pieces of a packet reach the socket in one write', async () => {
+  const { host } = reach(await startServer());
+  await host().query(hello);
+  const writes = vi.spyOn(net.Socket.prototype, '_writev');
+  onTestFinished(() => writes.mockRestore());
+  await host().query(hello);
+  const gathered = writes.mock.calls.map(([pieces]) => pieces.length);
+  expect(Math.max(...gathered)).toBeGreaterThanOrEqual(3);
+});
