@@ -21,8 +21,8 @@ export interface Found {
 export class Resumption {
   private readonly guards = new SharedGuards();
   private readonly guardPairs = new WeakMap<object, readonly GuardPair[]>();
-  /** By host, the tasks that it has replayed. */
-  private readonly replayed = new Map<string, Set<string>>();
+  /** By host, the tasks that it has replayed or run. */
+  private readonly tasksDone = new Map<string, Set<string>>();
   /** Why each of these hosts must not be changed. */
   private readonly objections = new Map<string, Objection>();
   private readonly stopped = new Set<string>();
@@ -80,7 +80,7 @@ export class Resumption {
   replay(found: Found, step: Step): void {
     this.skipTo(found, step);
     this.take('replay', found);
-    addTo(this.replayed, step.host, found.record.task);
+    addTo(this.tasksDone, step.host, found.record.task);
   }
 
   drop(found: Found, step: Step): void {
@@ -92,6 +92,7 @@ export class Resumption {
   admit(step: Step, redone?: Found): void {
     const { host } = step;
     if (this.objections.has(host)) throw this.refuse(step);
+    addTo(this.tasksDone, host, this.journal.describe(step.task).task);
     if (redone) return this.take('owe', redone);
     for (const [id, record] of this.journal.progressOf(host).queue) this.take('drop', { host, id, record });
   }
@@ -107,7 +108,7 @@ export class Resumption {
         !members.has(other) ? 'outsider' : runsTask(other) ? 'peer' : 'bystander';
       return this.guards.pairs((other) => remember(involvements, other, () => involvementOf(other)));
     };
-    const own = this.replayed.get(host);
+    const own = this.tasksDone.get(host);
     const lifted = remember(this.guardPairs, taskRun.batch.free ? task : taskRun, findPairs).find(
       // A task that the host has done for itself too was no guard on its behalf.
       ({ guard }) => guard.step.once || !own?.has(guard.step.task),
