@@ -18,6 +18,7 @@ import { ProjectPlugins } from '../project/plugins.ts';
 import type { Project } from '../project/project.ts';
 import { builtinPlugins } from '../template/library.ts';
 import type { TemplateEnvironment } from '../template/plugins.ts';
+import { VaultAccess } from '../template/runtime/vaults.ts';
 import { Templar } from '../template/templar.ts';
 import { UNDEFINED_VARIABLE } from '../values/markers.ts';
 import { toText } from '../values/print.ts';
@@ -112,6 +113,7 @@ async function openVariables(
     plugins: inspection?.plugins(plugins) ?? plugins,
     files,
     secrets,
+    vaults: new VaultAccess(),
     warn,
     matchHosts: (pattern) => [...(variables?.inventory.match(pattern) ?? [])],
     setting: (name) => settings.value(name),

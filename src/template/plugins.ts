@@ -5,6 +5,7 @@ import type { SearchPath } from '../files/search.ts';
 import type { Arguments } from '../values/callable.ts';
 import type { Secrets } from '../values/secrets.ts';
 import type { Dict, Value } from '../values/value.ts';
+import type { VaultAccess } from './runtime/vaults.ts';
 
 /**
  * A filter, or a test when it returns a boolean. Its input is rendered, though an `Undefined` may sit inside a list or
@@ -44,6 +45,7 @@ export interface TemplateEnvironment {
   readonly plugins: Plugins;
   readonly files: FileReader;
   readonly secrets: Secrets;
+  readonly vaults: VaultAccess;
   readonly warn: Warn;
   /** The hosts that match an inventory pattern. */
   matchHosts(pattern: string): string[];

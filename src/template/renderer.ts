@@ -19,7 +19,6 @@ import { deferred, Failed, NOTHING } from './runtime/missing.ts';
 import { applyPlugin } from './runtime/plugin-calls.ts';
 import type { Scope } from './runtime/scope.ts';
 import { expose, type Reader } from './runtime/stored.ts';
-import { vaultsStayClosed, withVaultsClosed } from './runtime/vaults.ts';
 import { DEFAULT_OPTIONS, HEADER, openingMarks, withOptions } from './syntax/options.ts';
 import type { Origin } from './syntax/origin.ts';
 import { compile, countFinalNewlines, type Kind } from './syntax/program.ts';
@@ -83,7 +82,7 @@ export class Renderer implements Scope, Reader {
 
   open(stored: Template | Encrypted): Value {
     try {
-      if (stored instanceof Encrypted) return vaultsStayClosed() ? stored : stored.open();
+      if (stored instanceof Encrypted) return this.environment.vaults.closed ? stored : stored.open();
       return this.openTemplate(stored);
     } catch (error) {
       // Ansible compiles a variable only when it is read, so even an unknown filter in it may go unnoticed.
@@ -121,7 +120,7 @@ export class Renderer implements Scope, Reader {
     const run = { scope: this, names: new RememberedNames(this), folders: this.searchPath, ...special };
     const evaluate = (): Value => deeper(() => new Execution(run, origin, program).result());
     const execute = program.needsCopies ? (): Value => withCopies(evaluate) : evaluate;
-    const result = program.asksAboutVaults ? withVaultsClosed(execute) : execute();
+    const result = program.asksAboutVaults ? this.environment.vaults.whileClosed(execute) : execute();
     if (kind === 'expression' || kind === 'conditional') return result;
     if (result === NOTHING) return this.finish(result, origin.at);
     const text = program.finalNewlines > 0 ? asText(result) : undefined;

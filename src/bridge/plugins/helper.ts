@@ -1,5 +1,7 @@
 // The Python processes that call plugins. One starts when it is first needed, and more only while calls are slow.
-import { dirname } from 'node:path';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
 import type { Settings } from '../../config/settings.ts';
 import { RunnerError } from '../../errors/error.ts';
 import { ANSIBLE_CORE, installHint } from '../../project/modules/missing.ts';
@@ -9,7 +11,7 @@ import type { Keyring } from '../../vault/keyring.ts';
 import { mayWait, once, Pending, pollUntil, takeSlot, whenOver, withoutWaits } from '../../waiting/replay.ts';
 import type { Shelves } from '../names/shelves.ts';
 import { Conversation, type Caller } from './conversation.ts';
-import { PythonProcess, scratchFolder } from './process.ts';
+import { PythonProcess } from './process.ts';
 import { Transcript, type Worker } from './transcript.ts';
 
 export interface HelperOptions {
@@ -37,16 +39,22 @@ export class Helper {
   private workers: Worker[] = [];
   /** The call whose question is being answered. A plugin that the answer needs runs in the same process. */
   private asking: Transcript | undefined;
-  private sockets: string | undefined;
+  private scratch: string | undefined;
 
   constructor(
     private readonly shelves: Shelves,
     private readonly options: HelperOptions,
   ) {}
 
-  /** A private folder for the sockets of action plugins. */
+  /** A private folder for pipes, logs and sockets. When runner exits, the processes are ended and the folder is removed. */
   get folder(): string {
-    return (this.sockets ??= scratchFolder());
+    if (this.scratch !== undefined) return this.scratch;
+    const folder = (this.scratch = mkdtempSync(join(tmpdir(), 'runner-')));
+    process.once('exit', () => {
+      for (const { python } of this.workers) python.end();
+      rmSync(folder, { recursive: true, force: true, maxRetries: 2 });
+    });
+    return folder;
   }
 
   call(request: Request, caller: Caller): Value {
@@ -140,7 +148,8 @@ export class Helper {
     }
     const verbosity = this.workers.length === 0 ? 1 : 3;
     notice(`Starting ${ansible.python} with ansible-core ${ansible.version}, for ${caller.subject}`, verbosity);
-    const python = new PythonProcess(ansible.python, settings.get('RUNNER_BRIDGE_TIMEOUT'), {
+    const folder = mkdtempSync(join(this.folder, 'p'));
+    const python = new PythonProcess(ansible.python, folder, settings.get('RUNNER_BRIDGE_TIMEOUT'), {
       ANSIBLE_COLLECTIONS_PATH: settings.get('COLLECTIONS_PATHS').join(':'),
     });
     const worker = { python, busyWith: undefined, busySince: Infinity, told: undefined };

@@ -1,39 +1,13 @@
 // A Python process that is spoken to without the event loop, since a filter is called in the middle of a render.
 import { execFileSync, spawn, type ChildProcess } from 'node:child_process';
-import {
-  closeSync,
-  constants,
-  mkdtempSync,
-  openSync,
-  readFileSync,
-  readSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from 'node:fs';
-import { tmpdir } from 'node:os';
+import { closeSync, constants, openSync, readFileSync, readSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { killTree } from '../../waiting/programs.ts';
 import { pythonFile } from '../python-files.ts';
 
-const started: PythonProcess[] = [];
-const folders: string[] = [];
-
-function cleanUp(): void {
-  for (const python of started) python.end();
-  for (const folder of folders) rmSync(folder, { recursive: true, force: true, maxRetries: 2 });
-}
-
-/** A new private folder, which is removed when runner ends. */
-export function scratchFolder(): string {
-  if (folders.push(mkdtempSync(join(tmpdir(), 'runner-'))) === 1) process.once('exit', cleanUp);
-  return folders.at(-1)!;
-}
-
 export class PythonProcess {
   ended = false;
-  private readonly folder = scratchFolder();
-  private readonly log = join(this.folder, 'log');
+  private readonly log: string;
   private readonly child: ChildProcess;
   private readonly requests: number;
   private readonly answers: number;
@@ -42,21 +16,21 @@ export class PythonProcess {
   private isComplete = false;
 
   /** The process ends itself if it works for `timeout` seconds without a word, so no answer takes longer. */
-  constructor(python: string, timeout: number, env: Readonly<Record<string, string>>) {
-    const requests = pipeAt(join(this.folder, 'requests'), 0);
-    const answers = pipeAt(join(this.folder, 'answers'), constants.O_NONBLOCK);
+  constructor(python: string, folder: string, timeout: number, env: Readonly<Record<string, string>>) {
+    this.log = join(folder, 'log');
+    const requests = pipeAt(join(folder, 'requests'), 0);
+    const answers = pipeAt(join(folder, 'answers'), constants.O_NONBLOCK);
     const log = openSync(this.log, 'a');
     this.child = spawn(python, [pythonFile('helper.py'), String(timeout)], {
       // A step that the first Ctrl-C leaves to end may still need it, so the terminal's signal must not reach it.
       detached: true,
       stdio: ['ignore', log, log, requests.reading, answers.writing],
-      env: { ...process.env, ...env, ANSIBLE_LOCAL_TEMP: this.folder },
+      env: { ...process.env, ...env, ANSIBLE_LOCAL_TEMP: folder },
     });
     // A program that cannot be started is noticed by its silence.
     this.child.on('error', () => {}).unref();
     for (const descriptor of [log, requests.reading, answers.writing]) closeSync(descriptor);
     [this.requests, this.answers] = [requests.writing, answers.reading];
-    started.push(this);
   }
 
   send(line: string): void {

@@ -24,7 +24,7 @@ import { type Locals, Macro } from './macro.ts';
 import { deferred, NOTHING } from './missing.ts';
 import { applyPlugin, callLookup, retryWithLiterals, undefinedArgument } from './plugin-calls.ts';
 import type { Scope } from './scope.ts';
-import { opened, openedArguments, openedThroughout } from './vaults.ts';
+import type { VaultAccess } from './vaults.ts';
 
 /** The variables as one template and those it includes read them. */
 export interface Names {
@@ -70,6 +70,10 @@ export class Evaluation {
     return Arguments.none;
   }
 
+  private get vaults(): VaultAccess {
+    return this.scope.environment.vaults;
+  }
+
   protected get position(): Span | undefined {
     return this.site ? spanIn(this.origin, this.site) : this.origin.at;
   }
@@ -106,7 +110,7 @@ export class Evaluation {
 
   private lookup(name: string, args: Arguments): Value {
     this.scope.taint();
-    return callLookup(openedArguments(args), name !== 'lookup', this.context);
+    return callLookup(this.vaults.openedArguments(args), name !== 'lookup', this.context);
   }
 
   private unknown(site: Site, frame: Locals, name: string): Undefined {
@@ -126,12 +130,18 @@ export class Evaluation {
 
   attribute(site: Site, owner: Value, name: string): Value {
     this.site = site;
-    return this.member(opened(owner), getAttribute(opened(owner), name, new Place(this.origin, site)));
+    return this.member(
+      this.vaults.opened(owner),
+      getAttribute(this.vaults.opened(owner), name, new Place(this.origin, site)),
+    );
   }
 
   item(site: Site, owner: Value, key: Value): Value {
     this.site = site;
-    return this.member(opened(owner), getItem(opened(owner), opened(key), new Place(this.origin, site)));
+    return this.member(
+      this.vaults.opened(owner),
+      getItem(this.vaults.opened(owner), this.vaults.opened(key), new Place(this.origin, site)),
+    );
   }
 
   /** A text's character or method can give away a secret in it. A collection's only hands on what is there. */
@@ -151,7 +161,7 @@ export class Evaluation {
 
   slice(site: Site, owner: Value, bounds: Value[]): Value {
     this.site = site;
-    return this.derived([opened(owner)], getSlice(opened(owner), bounds));
+    return this.derived([this.vaults.opened(owner)], getSlice(this.vaults.opened(owner), bounds));
   }
 
   list(items: Value[]): Value {
@@ -164,7 +174,7 @@ export class Evaluation {
 
   dict(site: Site, entries: [Value, Value][]): Value {
     this.site = site;
-    return asLiteral(new Dict(entries.map(([key, member]) => [opened(key), member])));
+    return asLiteral(new Dict(entries.map(([key, member]) => [this.vaults.opened(key), member])));
   }
 
   truthy(value: Value): boolean {
@@ -174,12 +184,17 @@ export class Evaluation {
   arithmetic(site: Site, operator: ArithmeticOperator, left: Value, right: Value): Value {
     this.site = site;
     try {
-      const result = arithmetic(operator, opened(left), opened(right));
+      const result = arithmetic(operator, this.vaults.opened(left), this.vaults.opened(right));
       // Joining two texts leaves both as they are spelt.
-      return operator === '+' && isText(result) ? result : this.derived([opened(left), opened(right)], result);
+      return operator === '+' && isText(result)
+        ? result
+        : this.derived([this.vaults.opened(left), this.vaults.opened(right)], result);
     } catch (error) {
-      return retryWithLiterals(error, [left, right].map(opened), this.context, ([one, other]) =>
-        arithmetic(operator, one!, other!),
+      return retryWithLiterals(
+        error,
+        [left, right].map((one) => this.vaults.opened(one)),
+        this.context,
+        ([one, other]) => arithmetic(operator, one!, other!),
       );
     }
   }
@@ -196,12 +211,12 @@ export class Evaluation {
 
   compare(site: Site, operator: Comparison, left: Value, right: Value): boolean {
     this.site = site;
-    return comparison(operator, openedThroughout(left), openedThroughout(right));
+    return comparison(operator, this.vaults.openedThroughout(left), this.vaults.openedThroughout(right));
   }
 
   items(site: Site, value: Value): Value[] {
     this.site = site;
-    return this.derived([opened(value)], iterate(opened(value)));
+    return this.derived([this.vaults.opened(value)], iterate(this.vaults.opened(value)));
   }
 
   entries(site: Site, value: Value): [string, Value][] {
@@ -224,7 +239,8 @@ export class Evaluation {
     const missing = callee instanceof Macro || callee instanceof LookupFunction ? undefined : undefinedArgument(args);
     try {
       if (callee instanceof Macro || callee instanceof Loop) return missing ?? callee.call(args);
-      if (callee instanceof Callable) return missing ?? callee.call(openedArguments(args, opened));
+      if (callee instanceof Callable)
+        return missing ?? callee.call(this.vaults.openedArguments(args, (one) => this.vaults.opened(one)));
       throw typeError(`a value of type ${typeName(callee)} cannot be called`);
     } catch (error) {
       return deferred(this.placed(error));

@@ -15,7 +15,6 @@ import { literalFromText } from '../text-literal.ts';
 import { anySecrets, followFilter } from './derived.ts';
 import { asArgument } from './literals.ts';
 import { Failed, firstUndefined, NO_ELSE, NOTHING } from './missing.ts';
-import { openedArguments, openerFor, vaultsStayClosed } from './vaults.ts';
 
 export function findPlugin<Kind extends PluginKind>(plugins: Plugins, kind: Kind, name: string): Plugin<Kind> {
   const plugin = plugins.find(kind, name);
@@ -51,18 +50,19 @@ function callPlugin(
   args: Arguments,
   context: RenderContext,
 ): Value {
-  const plugin = findPlugin(context.environment.plugins, kind, name);
+  const { plugins, vaults } = context.environment;
+  const plugin = findPlugin(plugins, kind, name);
   if (given instanceof Failed) return given;
   const input = given === NOTHING ? nothingFor(kind, name) : given;
   const missing = plugin.acceptsUndefined ? undefined : input instanceof Undefined ? input : undefinedArgument(args);
   if (missing) return missing;
   try {
     // Only a template that names `to_yaml` or its kin can tell what this changes, so only those pay for it.
-    const open = vaultsStayClosed() && openerFor(name);
+    const open = vaults.closed && vaults.openerFor(name);
     const result = open
       ? plugin(
           open(input),
-          openedArguments(args, (value) => asArgument(open(value))),
+          vaults.openedArguments(args, (value) => asArgument(open(value))),
           context,
         )
       : plugin(input, args, context);

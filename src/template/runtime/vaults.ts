@@ -13,50 +13,48 @@ const REARRANGING = new Set(
   'combine dict2items extract first flatten last list map reject rejectattr reverse select selectattr zip'.split(' '),
 );
 
-// Rendering is synchronous, so one flag also covers the variables that the template reads, other hosts' included.
-let closed = false;
+export class VaultAccess {
+  /** Rendering is synchronous, so one flag for the run also covers the variables that a template reads, other hosts' included. */
+  closed = false;
 
-export function vaultsStayClosed(): boolean {
-  return closed;
-}
-
-export function withVaultsClosed(render: () => Value): Value {
-  if (closed) return render();
-  closed = true;
-  try {
-    return openedThroughout(render());
-  } finally {
-    closed = false;
+  whileClosed(render: () => Value): Value {
+    if (this.closed) return render();
+    this.closed = true;
+    try {
+      return this.openedThroughout(render());
+    } finally {
+      this.closed = false;
+    }
   }
-}
 
-export function opened(value: Value): Value {
-  return closed && value instanceof Encrypted ? value.open() : value;
-}
+  opened(value: Value): Value {
+    return this.closed && value instanceof Encrypted ? value.open() : value;
+  }
 
-/** A list or dict is copied only if it holds a closed value. */
-export function openedThroughout(value: Value, depth = 0): Value {
-  if (!closed || depth > MAX_NESTING || value instanceof DictView) return value;
-  if (!Array.isArray(value) && !(value instanceof Dict)) return opened(value);
-  const before = Array.isArray(value) ? value : value.values();
-  const after = before.map((member) => openedThroughout(member, depth + 1));
-  if (after.every((member, index) => Object.is(member, before[index]))) return value;
-  if (value instanceof Dict) return new Dict(value.keys().map((key, index) => [key, after[index]!]));
-  return value instanceof Tuple ? tuple(after) : after;
-}
+  /** A list or dict is copied only if it holds a closed value. */
+  openedThroughout(value: Value, depth = 0): Value {
+    if (!this.closed || depth > MAX_NESTING || value instanceof DictView) return value;
+    if (!Array.isArray(value) && !(value instanceof Dict)) return this.opened(value);
+    const before = Array.isArray(value) ? value : value.values();
+    const after = before.map((member) => this.openedThroughout(member, depth + 1));
+    if (after.every((member, index) => Object.is(member, before[index]))) return value;
+    if (value instanceof Dict) return new Dict(value.keys().map((key, index) => [key, after[index]!]));
+    return value instanceof Tuple ? tuple(after) : after;
+  }
 
-export function openedArguments(args: Arguments, open: (value: Value) => Value = openedThroughout): Arguments {
-  if (!closed) return args;
-  const named = new Map(Array.from(args.named, ([name, value]) => [name, open(value)]));
-  return new Arguments(
-    args.positional.map((value) => open(value)),
-    named,
-  );
-}
+  openedArguments(args: Arguments, open = (value: Value): Value => this.openedThroughout(value)): Arguments {
+    if (!this.closed) return args;
+    const named = new Map(Array.from(args.named, ([name, value]) => [name, open(value)]));
+    return new Arguments(
+      args.positional.map((value) => open(value)),
+      named,
+    );
+  }
 
-/** How much of a filter's or test's input and arguments to open for it. */
-export function openerFor(plugin: string): (value: Value) => Value {
-  const name = builtinName(plugin);
-  if (TAKING_CLOSED.has(name)) return (value) => value;
-  return REARRANGING.has(name) ? opened : openedThroughout;
+  /** How much of a filter's or test's input and arguments to open for it. */
+  openerFor(plugin: string): (value: Value) => Value {
+    const name = builtinName(plugin);
+    if (TAKING_CLOSED.has(name)) return (value) => value;
+    return REARRANGING.has(name) ? (value) => this.opened(value) : (value) => this.openedThroughout(value);
+  }
 }

@@ -1,6 +1,7 @@
 import { expect, test, vi } from 'vitest';
 import { builtinPlugins } from '../../../../src/template/library.ts';
 import type { TemplateEnvironment } from '../../../../src/template/plugins.ts';
+import { VaultAccess } from '../../../../src/template/runtime/vaults.ts';
 import { Templar } from '../../../../src/template/templar.ts';
 import { Template } from '../../../../src/values/markers.ts';
 import { Secrets } from '../../../../src/values/secrets.ts';
@@ -16,9 +17,11 @@ function render(source: string, values: Record<string, Value>) {
     find: (name) => (name in values ? { value: values[name], tainted: false } : undefined),
     names: () => [],
   };
-  return new Templar({ plugins: builtinPlugins, secrets } as TemplateEnvironment, variables, []).render(
-    new Template(source),
-  );
+  return new Templar(
+    { plugins: builtinPlugins, secrets, vaults: new VaultAccess() } as TemplateEnvironment,
+    variables,
+    [],
+  ).render(new Template(source));
 }
 
 test('indexing a long list reads a few of its items', () => {

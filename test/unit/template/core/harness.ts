@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { RunnerError, type Problem } from '../../../../src/errors/error.ts';
 import { builtinPlugins } from '../../../../src/template/library.ts';
 import type { TemplateEnvironment } from '../../../../src/template/plugins.ts';
+import { VaultAccess } from '../../../../src/template/runtime/vaults.ts';
 import { Templar } from '../../../../src/template/templar.ts';
 import { Template } from '../../../../src/values/markers.ts';
 import { Secrets } from '../../../../src/values/secrets.ts';
@@ -32,6 +33,7 @@ export function setUp({ vars = '', tainted = [], searchPath = [], settings = {} 
       data: (path) => yaml(readFileSync(path, 'utf8'), path),
     },
     secrets: new Secrets(),
+    vaults: new VaultAccess(),
     warn: (warning) => warnings.push(warning),
     matchHosts: () => ['a'],
     setting: (name) => settings[name],
