@@ -9,9 +9,13 @@ import { Masker } from '../report/safe/masker.ts';
 import { describePath } from '../report/safe/problem.ts';
 import { wantsColour } from '../report/terminal/palette.ts';
 import { print } from '../report/terminal/print.ts';
-import type { CheckFlags } from './commands/check.ts';
+import type { InventoryFlags, ModuleFlags } from './flags.ts';
 import { EXIT_ON_ERRORS, inspecting, type Inspecting } from './inspecting.ts';
 import { openWorkspace, type Workspace } from './workspace.ts';
+
+export interface CheckFlags extends InventoryFlags, Pick<ModuleFlags, 'modulePath'> {
+  readonly format: 'text' | 'json' | 'sarif';
+}
 
 export async function check(playbooks: readonly string[], flags: CheckFlags): Promise<number> {
   const looking = inspecting(flags);

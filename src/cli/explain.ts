@@ -19,9 +19,14 @@ import { harmlessLine } from '../report/terminal/harmless.ts';
 import { wantsColour } from '../report/terminal/palette.ts';
 import { print } from '../report/terminal/print.ts';
 import { fnmatch } from '../text/glob.ts';
-import type { ExplainFlags } from './commands/explain.ts';
+import type { InventoryFlags, ModuleFlags } from './flags.ts';
 import { EXIT_ON_ERRORS, inspecting } from './inspecting.ts';
 import { openWorkspace } from './workspace.ts';
+
+export interface ExplainFlags extends InventoryFlags, Pick<ModuleFlags, 'modulePath'> {
+  readonly task?: string;
+  readonly showSecrets?: boolean;
+}
 
 export async function explain(name: string, playbook: string, flags: ExplainFlags): Promise<number> {
   if (!/^[\p{L}_][\p{L}\p{N}_]*$/u.test(name)) {

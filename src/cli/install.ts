@@ -2,6 +2,7 @@ import { basename, join, resolve } from 'node:path';
 import type { Settings } from '../config/settings.ts';
 import { UsageError, type Warn } from '../errors/error.ts';
 import { expandHome } from '../files/search.ts';
+import type { ServerFlags } from '../install/galaxy/servers.ts';
 import { install } from '../install/install.ts';
 import type { Choices, Installed } from '../install/job.ts';
 import {
@@ -12,9 +13,21 @@ import {
 } from '../install/requirements.ts';
 import { harmlessLine } from '../report/terminal/harmless.ts';
 import { print } from '../report/terminal/print.ts';
-import type { InstallFlags } from './commands/install.ts';
 import { INTERRUPTED, withInterrupt } from './interrupt.ts';
 import { plainSurroundings } from './surroundings.ts';
+
+export interface InstallFlags extends ServerFlags {
+  readonly requirementsFile?: string[];
+  readonly role?: string[];
+  readonly collection?: string[];
+  readonly deps: boolean;
+  readonly upgrade?: boolean;
+  readonly force?: boolean;
+  readonly forceWithDeps?: boolean;
+  readonly path?: string;
+  readonly rolesPath?: string;
+  readonly collectionsPath?: string;
+}
 
 export function runInstall(flags: InstallFlags): Promise<number> {
   const { env } = process;

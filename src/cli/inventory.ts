@@ -11,9 +11,20 @@ import { writeReport } from '../report/write-report.ts';
 import { toText } from '../values/print.ts';
 import type { Dict } from '../values/value.ts';
 import { toYaml } from '../values/yaml/dump.ts';
-import type { InventoryCommandFlags } from './commands/inventory.ts';
+import type { InventoryFlags } from './flags.ts';
 import { plainSurroundings } from './surroundings.ts';
 import { openWorkspace } from './workspace.ts';
+
+export interface InventoryCommandFlags extends InventoryFlags {
+  readonly list?: boolean;
+  readonly graph?: boolean;
+  readonly host?: string;
+  readonly vars?: boolean;
+  readonly yaml?: boolean;
+  readonly export?: boolean;
+  readonly output?: string;
+  readonly playbookDir?: string;
+}
 
 export async function showInventory(group: string, flags: InventoryCommandFlags): Promise<number> {
   if (!flags.list && !flags.graph && flags.host === undefined) {

@@ -4,10 +4,11 @@ import { orElse } from '../engine/pipeline/step.ts';
 import type { Context, Play, PlayNode, Task } from '../project/model.ts';
 import { fullName, isSelected, tagsOf } from '../project/selection.ts';
 import { repr } from '../values/print.ts';
-import type { PlayFlags } from './commands/play.ts';
 import type { Workspace } from './workspace.ts';
 
-export function listPlaybooks(playbooks: readonly [string, Play[]][], flags: PlayFlags, workspace: Workspace): string {
+type ListFlags = Readonly<Partial<Record<'listHosts' | 'listTasks' | 'listTags', boolean>>>;
+
+export function listPlaybooks(playbooks: readonly [string, Play[]][], flags: ListFlags, workspace: Workspace): string {
   const describesPlays = flags.listHosts || flags.listTasks || flags.listTags;
   const lines = playbooks.flatMap(([name, plays]) => [
     '',
@@ -17,7 +18,7 @@ export function listPlaybooks(playbooks: readonly [string, Play[]][], flags: Pla
   return `${lines.join('\n')}\n`;
 }
 
-function listPlay(play: Play, number: number, flags: PlayFlags, { variables, limit }: Workspace): string[] {
+function listPlay(play: Play, number: number, flags: ListFlags, { variables, limit }: Workspace): string[] {
   const { name, patterns, hosts } = findPlayHosts(play, variables, limit);
   const templar = playTemplar(play, variables);
   const tagsIn = (context: Context): Set<string> =>

@@ -1,8 +1,20 @@
 import type { Play } from '../project/model.ts';
 import { loadPlaybook } from '../project/playbook.ts';
-import type { PlayFlags } from './commands/play.ts';
+import type { RunFlags } from './commands/run-flags.ts';
 import { listPlaybooks } from './list.ts';
 import { runSession } from './session/session.ts';
+
+export interface PlayFlags extends RunFlags {
+  readonly tags?: string[];
+  readonly skipTags?: string[];
+  readonly startAtTask?: string;
+  readonly resume?: boolean;
+  readonly step?: boolean;
+  readonly forceHandlers?: boolean;
+  readonly listTasks?: boolean;
+  readonly listTags?: boolean;
+  readonly syntaxCheck?: boolean;
+}
 
 export function play(playbooks: readonly string[], flags: PlayFlags): Promise<number> {
   const tags = (given: string[] | undefined): string[] | undefined =>

@@ -12,10 +12,13 @@ import { gather, type NamedModule } from '../reference/manual.ts';
 import { playbookSchema } from '../reference/playbook-schema.ts';
 import { describeModule, listModules } from '../reference/text.ts';
 import { harmless } from '../report/terminal/harmless.ts';
-import type { SchemaFlags } from './commands/schema.ts';
 import type { ModuleFlags } from './flags.ts';
 import { plainSurroundings } from './surroundings.ts';
 import { openWorkspace } from './workspace.ts';
+
+export interface SchemaFlags extends ModuleFlags {
+  readonly tasks?: boolean;
+}
 
 const WIDEST_TEXT = 110;
 

@@ -10,9 +10,18 @@ import { whole } from '../project/written.ts';
 import { authored } from '../values/markers.ts';
 import { Dict, type Value } from '../values/value.ts';
 import { parseYaml } from '../values/yaml/load.ts';
-import type { AdHocFlags } from './commands/run.ts';
+import type { RunFlags } from './commands/run-flags.ts';
 import { runSession } from './session/session.ts';
 import type { Workspace } from './workspace.ts';
+
+export interface AdHocFlags extends RunFlags {
+  readonly moduleName?: string;
+  readonly args?: string;
+  readonly background?: number;
+  readonly poll?: string;
+  readonly taskTimeout?: number;
+  readonly playbookDir?: string;
+}
 
 const NEED_A_COMMAND: ReadonlySet<string> = new Set(['command', 'shell', 'raw', 'script']);
 

@@ -4,9 +4,20 @@ import type { Settings } from '../config/settings.ts';
 import { UsageError } from '../errors/error.ts';
 import { encrypt } from '../vault/cipher.ts';
 import { identitiesOf, loadKeyring, type Keyring, type KeyringOptions, type VaultKey } from '../vault/keyring.ts';
-import type { VaultCommandFlags } from './commands/vault.ts';
-import { vaultSources } from './flags.ts';
+import { vaultSources, type VaultFlags } from './flags.ts';
 import { plainSurroundings } from './surroundings.ts';
+
+export interface VaultCommandFlags extends VaultFlags {
+  readonly encryptVaultId?: string;
+  readonly newVaultId?: string;
+  readonly newVaultPasswordFile?: string;
+  readonly output?: string;
+  readonly skipTtyCheck?: boolean;
+  readonly name?: string[];
+  readonly stdinName?: string;
+  readonly prompt?: boolean;
+  readonly showInput?: boolean;
+}
 
 export class VaultKeys {
   readonly settings: Settings;

@@ -10,20 +10,10 @@ import { isVault } from '../vault/cipher.ts';
 import { editPrivately } from '../vault/editor.ts';
 import type { VaultKey } from '../vault/keyring.ts';
 import { saveFile, type SaveOptions } from '../vault/save.ts';
-import type { VaultAction, VaultCommandFlags } from './commands/vault.ts';
-import { VaultKeys } from './vault-keys.ts';
+import { VaultKeys, type VaultCommandFlags } from './vault-keys.ts';
 
-type Action = (operands: string[], keys: VaultKeys, flags: VaultCommandFlags) => Promise<void>;
-
-const ACTIONS: Readonly<Record<VaultAction, Action>> = {
-  create,
-  edit,
-  view,
-  encrypt,
-  decrypt,
-  encrypt_string: encryptStrings,
-  rekey,
-};
+const ACTIONS = { create, edit, view, encrypt, decrypt, encrypt_string: encryptStrings, rekey };
+export type VaultAction = keyof typeof ACTIONS;
 
 const STANDARD_STREAM = '-';
 /** A vault is four times the size of its content, and has to fit in a string. */

@@ -1,7 +1,7 @@
 // Which keywords exist and where. A new keyword is a word in one of these lists, and its use in the engine.
 import { ParseError } from '../errors/error.ts';
+import type { Span } from '../errors/source.ts';
 import { didYouMean } from '../errors/suggest.ts';
-import type { Written } from './model.ts';
 
 /** Passed down to every task inside, where the nearest value wins. */
 const EVERYWHERE_INHERITED = [
@@ -121,7 +121,12 @@ export function isKeyword(name: string, place: keyof typeof KEYWORDS): name is K
   return (KEYWORDS[place] as readonly string[]).includes(name);
 }
 
-export function unknownKeyword(name: string, { keyAt }: Written, what: string, known: readonly string[]): ParseError {
+export function unknownKeyword(
+  name: string,
+  { keyAt }: { keyAt?: Span | undefined },
+  what: string,
+  known: readonly string[],
+): ParseError {
   const replacement = REPLACED.get(name);
   const hint = replacement ? `Use "${replacement}" instead.` : didYouMean(name, known);
   return new ParseError('unknown-keyword', `${what} has no keyword "${name}"`, {

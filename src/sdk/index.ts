@@ -53,7 +53,8 @@ export {
 } from './files.ts';
 
 // The network, from the host
-export { download, httpRequest, type HttpRequest, type HttpResponse } from './http/request.ts';
+export type { HttpRequest, HttpResponse } from './http/request.ts';
+export { download, httpRequest } from './http/send.ts';
 export { withoutLogin } from './http/url.ts';
 export { tcpConnector } from './tcp.ts';
 

@@ -1,6 +1,6 @@
 // What `plan` returns.
 import type { Change, Difference, Fields, OutputOf } from '../operations/change.ts';
-import type { Effect, Outcome } from './module.ts';
+import type { Effect, Outcome } from './outcome.ts';
 import type { ReadOnlyHost } from './read-only.ts';
 
 export interface Plan {

@@ -3,7 +3,7 @@ import type { Reader } from '../host/host.ts';
 import type { Dict } from '../values/value.ts';
 import type { Expression } from './args/arg.ts';
 import type { Data, Fields } from './data.ts';
-import type { Outcome } from './module.ts';
+import type { Outcome } from './outcome.ts';
 
 export interface Task<Shared = unknown> {
   /** The inventory host that the task is for, even when it is delegated. */

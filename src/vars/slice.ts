@@ -2,9 +2,9 @@
 import { hash } from 'node:crypto';
 import { RunnerError } from '../errors/error.ts';
 import type { Span } from '../errors/source.ts';
+import type { Layer } from '../inventory/layer.ts';
 import { DictView, type Dict } from '../values/value.ts';
-import { isConnectionVariable } from './host-memory.ts';
-import type { RunVariables } from './run-variables.ts';
+import { isConnectionVariable, type HostMemory } from './host-memory.ts';
 
 export const NEEDS_ALL_HOSTS = 'needs-all-hosts';
 
@@ -68,7 +68,7 @@ export class Slice {
   }
 
   /** `hostvars[host]`, refusing whatever the host's own slice may have added to it. */
-  watch(host: string, variables: Dict, run: RunVariables): Dict {
+  watch(host: string, variables: Dict, run: { memoryOf(host: string): HostMemory; extraVars: readonly Layer[] }): Dict {
     const plays = this.played.get(host);
     if (!this.guarded || !plays) return variables;
     const memory = run.memoryOf(host);

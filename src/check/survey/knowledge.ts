@@ -1,5 +1,4 @@
 // The variables at one place, as far as they can be known without running anything.
-import type { Span } from '../../errors/source.ts';
 import type { Layer } from '../../inventory/layer.ts';
 import type { Context } from '../../project/model.ts';
 import { Templar } from '../../template/templar.ts';
@@ -8,21 +7,8 @@ import { keySpan, valueSpan } from '../../values/positions.ts';
 import type { Value } from '../../values/value.ts';
 import type { Scope } from '../../vars/scope.ts';
 import { orUndefined, unknowable } from '../unknowable.ts';
+import type { Definition } from './definitions.ts';
 import type { Stage } from './place.ts';
-
-export interface Definition {
-  /** For people, such as "group_vars of web". */
-  readonly origin: string;
-  readonly at: Span | undefined;
-  /** Not yet rendered. Undefined where only a run can know it. */
-  readonly value: Value | undefined;
-  /** It may or may not be made. */
-  readonly conditional?: boolean;
-  /** It is made while the play runs. */
-  readonly isLate?: boolean;
-  /** Its value was worked out from a secret. */
-  readonly isSecret?: boolean;
-}
 
 /** Names that facts and the run itself bring. */
 export const RUN_TIME_NAME =

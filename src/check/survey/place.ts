@@ -6,7 +6,7 @@ import type { Level } from '../../report/problem.ts';
 import type { PlayVariables } from '../../vars/play-variables.ts';
 import type { RunVariables } from '../../vars/run-variables.ts';
 import type { Findings } from '../findings.ts';
-import type { Setters } from './setters.ts';
+import type { Setters } from './definitions.ts';
 
 /** What lasts for a whole survey. */
 export interface Survey {

@@ -2,7 +2,8 @@
 import { Encrypted } from '../../values/markers.ts';
 import { Secret } from '../../values/secrets.ts';
 import { Dict, DictView, type Value } from '../../values/value.ts';
-import type { Definition, Knowledge } from './knowledge.ts';
+import type { Definition } from './definitions.ts';
+import type { Knowledge } from './knowledge.ts';
 
 const PASSWORD_VARIABLE = /^ansible_(?:\w+_)?pass(?:word|phrase)?$/;
 

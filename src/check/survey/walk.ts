@@ -9,11 +9,12 @@ import { remember } from '../../values/remember.ts';
 import { PlayVariables } from '../../vars/play-variables.ts';
 import type { RunVariables } from '../../vars/run-variables.ts';
 import type { Findings } from '../findings.ts';
+import { Setters } from './definitions.ts';
 import { includedBy } from './includes.ts';
 import { Knowledge } from './knowledge.ts';
 import { localsOf } from './names.ts';
 import type { Place, Route, Stage, Survey } from './place.ts';
-import { Setters } from './setters.ts';
+import { recordAssignments } from './setters.ts';
 
 export function startSurvey(strict: Project, run: RunVariables, findings: Findings, host?: string): Survey {
   const tolerate: Project['tolerate'] = (error, lost) => {
@@ -100,7 +101,7 @@ function* visit(stage: Stage, task: Task, route: Route): Generator<Place> {
   const holds = conditionsHold(stage, task, route);
   const place = { ...route, stage, task, conditional: route.conditional || holds === undefined };
   yield place;
-  stage.setters.learn(holds === false ? { ...route, stage, task } : place, holds === false);
+  recordAssignments(holds === false ? { ...route, stage, task } : place, holds === false);
   if (holds === false || (task.runs !== 'include_tasks' && task.runs !== 'include_role')) return;
   for (const included of includedBy(place)) yield* walk(stage, included.nodes, included.route);
 }

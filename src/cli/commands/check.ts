@@ -1,10 +1,7 @@
 import { Option, type Command } from 'commander';
-import { addInventoryFlags, addModulePathFlag, type InventoryFlags, type ModuleFlags } from '../flags.ts';
+import type { CheckFlags } from '../check.ts';
+import { addInventoryFlags, addModulePathFlag } from '../flags.ts';
 import { perform } from '../perform.ts';
-
-export interface CheckFlags extends InventoryFlags, Pick<ModuleFlags, 'modulePath'> {
-  readonly format: 'text' | 'json' | 'sarif';
-}
 
 const EXAMPLES = `
 Examples:

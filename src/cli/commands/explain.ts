@@ -1,11 +1,7 @@
 import type { Command } from 'commander';
-import { addInventoryFlags, addModulePathFlag, type InventoryFlags, type ModuleFlags } from '../flags.ts';
+import type { ExplainFlags } from '../explain.ts';
+import { addInventoryFlags, addModulePathFlag } from '../flags.ts';
 import { perform } from '../perform.ts';
-
-export interface ExplainFlags extends InventoryFlags, Pick<ModuleFlags, 'modulePath'> {
-  readonly task?: string;
-  readonly showSecrets?: boolean;
-}
 
 const EXAMPLES = `
 Examples:

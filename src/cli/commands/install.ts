@@ -1,20 +1,7 @@
 import type { Command } from 'commander';
-import type { ServerFlags } from '../../install/galaxy/servers.ts';
 import { addSpelling, collect } from '../flags.ts';
+import type { InstallFlags } from '../install.ts';
 import { perform } from '../perform.ts';
-
-export interface InstallFlags extends ServerFlags {
-  readonly requirementsFile?: string[];
-  readonly role?: string[];
-  readonly collection?: string[];
-  readonly deps: boolean;
-  readonly upgrade?: boolean;
-  readonly force?: boolean;
-  readonly forceWithDeps?: boolean;
-  readonly path?: string;
-  readonly rolesPath?: string;
-  readonly collectionsPath?: string;
-}
 
 const EXAMPLES = `
 Examples:

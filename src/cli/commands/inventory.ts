@@ -1,17 +1,7 @@
 import { Option, type Command } from 'commander';
-import { addInventoryFlags, type InventoryFlags } from '../flags.ts';
+import { addInventoryFlags } from '../flags.ts';
+import type { InventoryCommandFlags } from '../inventory.ts';
 import { perform } from '../perform.ts';
-
-export interface InventoryCommandFlags extends InventoryFlags {
-  readonly list?: boolean;
-  readonly graph?: boolean;
-  readonly host?: string;
-  readonly vars?: boolean;
-  readonly yaml?: boolean;
-  readonly export?: boolean;
-  readonly output?: string;
-  readonly playbookDir?: string;
-}
 
 const EXAMPLES = `
 Examples:

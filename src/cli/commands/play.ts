@@ -1,19 +1,8 @@
 import type { Command } from 'commander';
 import { collect } from '../flags.ts';
 import { perform } from '../perform.ts';
-import { addRunFlags, type RunFlags } from './run-flags.ts';
-
-export interface PlayFlags extends RunFlags {
-  readonly tags?: string[];
-  readonly skipTags?: string[];
-  readonly startAtTask?: string;
-  readonly resume?: boolean;
-  readonly step?: boolean;
-  readonly forceHandlers?: boolean;
-  readonly listTasks?: boolean;
-  readonly listTags?: boolean;
-  readonly syntaxCheck?: boolean;
-}
+import type { PlayFlags } from '../play.ts';
+import { addRunFlags } from './run-flags.ts';
 
 const EXAMPLES = `
 Examples:

@@ -1,16 +1,8 @@
 import type { Command } from 'commander';
 import { positiveInteger } from '../flags.ts';
 import { perform } from '../perform.ts';
-import { addRunFlags, type RunFlags } from './run-flags.ts';
-
-export interface AdHocFlags extends RunFlags {
-  readonly moduleName?: string;
-  readonly args?: string;
-  readonly background?: number;
-  readonly poll?: string;
-  readonly taskTimeout?: number;
-  readonly playbookDir?: string;
-}
+import type { AdHocFlags } from '../run.ts';
+import { addRunFlags } from './run-flags.ts';
 
 const EXAMPLES = `
 Examples:

@@ -1,10 +1,7 @@
 import type { Command } from 'commander';
-import { addModuleFlags, type ModuleFlags } from '../flags.ts';
+import { addModuleFlags } from '../flags.ts';
 import { perform } from '../perform.ts';
-
-export interface SchemaFlags extends ModuleFlags {
-  readonly tasks?: boolean;
-}
+import type { SchemaFlags } from '../reference.ts';
 
 const EXAMPLES = `
 Examples:

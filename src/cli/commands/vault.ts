@@ -1,20 +1,8 @@
 import { Option, type Command } from 'commander';
-import { addVaultFlags, collect, type VaultFlags } from '../flags.ts';
+import { addVaultFlags, collect } from '../flags.ts';
 import { perform } from '../perform.ts';
-
-export interface VaultCommandFlags extends VaultFlags {
-  readonly encryptVaultId?: string;
-  readonly newVaultId?: string;
-  readonly newVaultPasswordFile?: string;
-  readonly output?: string;
-  readonly skipTtyCheck?: boolean;
-  readonly name?: string[];
-  readonly stdinName?: string;
-  readonly prompt?: boolean;
-  readonly showInput?: boolean;
-}
-
-export type VaultAction = keyof typeof EXAMPLES;
+import type { VaultCommandFlags } from '../vault-keys.ts';
+import type { VaultAction } from '../vault.ts';
 
 const EXAMPLES = {
   create: 'group_vars/all/vault.yml',

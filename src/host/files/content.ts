@@ -2,12 +2,11 @@
 import { createHash } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import { encodeUtf8 } from '../../text/stray-bytes.ts';
-import type { Reader } from '../host.ts';
+import type { CommandOptions, Reader } from '../host.ts';
 import { printBytes, sh, type Script } from '../script.ts';
 import { MAX_DIFF_BYTES, type RemoteFile } from './inspect.ts';
 import { operand } from './names.ts';
 import { toolsOf } from './tools.ts';
-import type { Supply } from './write.ts';
 
 /** A file on the controller that is too large to hold in memory. */
 export interface LocalFile {
@@ -26,6 +25,14 @@ export interface Printed {
 
 /** Text, bytes, a large file on the controller, another file on the host with its checksum, or a command's output. */
 export type Content = string | Buffer | LocalFile | RemoteFile | Printed;
+
+/** Where the bytes come from: a command that prints them, and its input. */
+export interface Supply {
+  readonly command: Script;
+  readonly stdin?: CommandOptions['stdin'];
+  /** Undefined if only the command's exit code can tell whether that was all. */
+  readonly size: number | undefined;
+}
 
 /** Content that a command prints, and that never leaves the host. For its `checksum` the command runs an extra time. */
 export async function inspectOutput(

@@ -5,9 +5,10 @@ import { posix } from 'node:path';
 import { RunnerError } from '../../errors/error.ts';
 import { decodeUtf8 } from '../../text/stray-bytes.ts';
 import { splitWords } from '../../text/words.ts';
-import type { Account, CommandOptions, Host } from '../host.ts';
+import type { Account, Host } from '../host.ts';
 import { sh, type Script } from '../script.ts';
 import { adjustCommands, adjustmentsFor, type Attributes, type Present } from './attributes.ts';
+import type { Supply } from './content.ts';
 import { lockFolder, requireUnchanged } from './guard.ts';
 import type { RemoteFile } from './inspect.ts';
 import { formatMode, resolveMode } from './mode.ts';
@@ -25,14 +26,6 @@ export interface WriteOptions extends Attributes {
   readonly unsafe_writes?: boolean | undefined;
   /** The new content owes nothing to the old, so it is written even if the file has changed since it was read. */
   readonly overwrite?: boolean | undefined;
-}
-
-/** Where the bytes come from: a command that prints them, and its input. */
-export interface Supply {
-  readonly command: Script;
-  readonly stdin?: CommandOptions['stdin'];
-  /** Undefined if only the command's exit code can tell whether that was all. */
-  readonly size: number | undefined;
 }
 
 export interface Written {

@@ -21,6 +21,16 @@ const FLAG_OPTIONS: Readonly<Record<string, string>> = {
   R: 'RemoteForward',
 };
 
+export interface Destination {
+  readonly host: string;
+  readonly executable: string;
+  readonly args: readonly string[];
+  readonly password: string | undefined;
+  /** In seconds. */
+  readonly timeout: number;
+  readonly retries: number;
+}
+
 export interface SshArguments {
   readonly configFile: string | undefined;
   /** As lines of ssh_config. */
@@ -41,4 +51,8 @@ export function parseArguments(args: readonly string[]): SshArguments {
     }
   }
   return { configFile, options };
+}
+
+export function option(name: string, value: string | number | undefined): string[] {
+  return value === undefined || value === '' ? [] : ['-o', `${name}=${value}`];
 }

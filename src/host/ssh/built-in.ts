@@ -1,10 +1,9 @@
 // The built-in client: ssh2, with what OpenSSH's users expect around it.
 import type { Attempt } from '../transports/transport.ts';
-import { parseArguments } from './arguments.ts';
+import { parseArguments, type Destination } from './arguments.ts';
 import { operator, startAskpass, type Askpass } from './askpass.ts';
 import { checkBuiltInCanServe } from './capabilities.ts';
 import type { SshConfig } from './config.ts';
-import type { Destination } from './destination.ts';
 import { ConnectFailed } from './failure.ts';
 import { forwardedAgent, shakeHands, type LoggedIn } from './handshake.ts';
 import { HostKeyCheck, UnknownHostKey } from './host-key.ts';

@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { exhaustion } from '../descriptors.ts';
 import type { Attempt, Link, TransportContext } from '../transports/transport.ts';
-import type { Destination } from './destination.ts';
+import type { Destination } from './arguments.ts';
 import { ConnectFailed, NeedsSystemSsh } from './failure.ts';
 import { onePer, SshShared } from './shared.ts';
 

@@ -4,16 +4,7 @@ import { splitWords } from '../../text/words.ts';
 import { timeoutOf } from '../options.ts';
 import type { Endpoint, TransportContext } from '../transports/transport.ts';
 import { refuseSetting, type ConnectionVariables } from '../variables.ts';
-
-export interface Destination {
-  readonly host: string;
-  readonly executable: string;
-  readonly args: readonly string[];
-  readonly password: string | undefined;
-  /** In seconds. */
-  readonly timeout: number;
-  readonly retries: number;
-}
+import { option } from './arguments.ts';
 
 const KEY_HINT = 'Put the key in an agent, or in a file named by ansible_private_key_file.';
 
@@ -84,8 +75,4 @@ function passwordOf(variables: ConnectionVariables, { settings, passwords }: Tra
   variables.refuse('sshpass_prompt', hint);
   refuseSetting(settings.get('SSHPASS_PROMPT'), hint);
   return password;
-}
-
-export function option(name: string, value: string | number | undefined): string[] {
-  return value === undefined || value === '' ? [] : ['-o', `${name}=${value}`];
 }

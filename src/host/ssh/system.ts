@@ -8,11 +8,11 @@ import { commandLine } from '../script.ts';
 import { lastWordsOf, startProcess } from '../transports/process.ts';
 import { LAST_WORDS_MS, type Attempt, type Channel, type Link } from '../transports/transport.ts';
 import { atMost, onAbort } from '../waiting.ts';
+import { option, type Destination } from './arguments.ts';
 import { operator, startAskpass, type Answerer } from './askpass.ts';
 import { hasOpenMaster } from './capabilities.ts';
 import type { SshConfig } from './config.ts';
 import { Deadline } from './deadline.ts';
-import { option, type Destination } from './destination.ts';
 import { ConnectFailed, type Prospect } from './failure.ts';
 import { keepalive, type SshShared } from './shared.ts';
 

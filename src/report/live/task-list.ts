@@ -42,7 +42,7 @@ class ScreenOutput extends ProcessOutput {
 }
 
 export class TaskList {
-  private readonly running = new Map<unknown, { task: ListrTask; finish(): void }>();
+  private readonly running = new Map<unknown, { task: ListrTask; finish: () => void }>();
   /** The renderer reads this array for each frame. */
   private readonly visible: ListrTask[] = [];
   private readonly spinner = new Spinner();
@@ -90,7 +90,7 @@ export class TaskList {
   }
 
   /** Each task has a `Listr` of its own, because a `Listr` takes no more tasks once it runs. */
-  private start(): { task: ListrTask; finish(): void } {
+  private start(): { task: ListrTask; finish: () => void } {
     let finish!: () => void;
     const finished = new Promise<void>((resolve) => (finish = resolve));
     const task = (): Promise<void> => (this.onTaskStart(), finished);

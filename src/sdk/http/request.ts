@@ -1,7 +1,4 @@
 // HTTP from the host, as modules see it. Options have the names that Ansible's modules give them.
-import type { Reader } from '../../host/host.ts';
-import { fail } from '../failure.ts';
-import { withoutLogin } from './url.ts';
 
 export type Header = readonly [name: string, value: string];
 
@@ -50,21 +47,4 @@ export interface HttpResponse {
   readonly content: Buffer;
   /** The body on the host, if the request had a `folder`. */
   readonly file: string;
-}
-
-export async function httpRequest(host: Reader, request: HttpRequest): Promise<HttpResponse> {
-  // Most runs make no request, and are spared loading node:http.
-  const { send } = await import('./client.ts');
-  return send(host, request);
-}
-
-/** The whole of something small, such as a key. Any status but success fails the task. */
-export async function download(
-  host: Reader,
-  url: string,
-  validate_certs = true,
-  headers: readonly Header[] = [],
-): Promise<Buffer> {
-  const { ok, msg, content } = await httpRequest(host, { url, validate_certs, headers });
-  return ok ? content : fail(`Failed to download ${withoutLogin(url)}: ${msg}`);
 }

@@ -1,0 +1,22 @@
+// The two ways in which a module makes a request.
+import type { Reader } from '../../host/host.ts';
+import { fail } from '../failure.ts';
+import type { Header, HttpRequest, HttpResponse } from './request.ts';
+import { withoutLogin } from './url.ts';
+
+export async function httpRequest(host: Reader, request: HttpRequest): Promise<HttpResponse> {
+  // Most runs make no request, and are spared loading node:http.
+  const { send } = await import('./client.ts');
+  return send(host, request);
+}
+
+/** The whole of something small, such as a key. Any status but success fails the task. */
+export async function download(
+  host: Reader,
+  url: string,
+  validate_certs = true,
+  headers: readonly Header[] = [],
+): Promise<Buffer> {
+  const { ok, msg, content } = await httpRequest(host, { url, validate_certs, headers });
+  return ok ? content : fail(`Failed to download ${withoutLogin(url)}: ${msg}`);
+}
