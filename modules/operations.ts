@@ -2,5 +2,15 @@ import type { DefinedOperation } from 'playbook-runner';
 
 /** The kinds of operation that the built-in modules define, by name. Each is loaded when a stored operation first names it. */
 export const operations: Readonly<Record<string, () => Promise<DefinedOperation>>> = {
+  'crontab.install': async () => (await import('./system/cron/crontab.ts')).installCrontab,
+  'ec2.capacity': async () => (await import('./cluster/agnosticd-odcr/capacity.ts')).reserveCapacity,
+  'group.state': async () => (await import('./system/accounts/group-operation.ts')).changeGroup,
+  'kube.await-node': async () => (await import('./cluster/kube-upgrade-state/kubectl.ts')).awaitNode,
+  'mount.state': async () => (await import('./system/kernel/mount-commands.ts')).changeMount,
+  'service.state': async () => (await import('./system/service/operations.ts')).changeService,
+  'systemd.reload': async () => (await import('./system/service/operations.ts')).reloadSystemd,
+  'user.remove': async () => (await import('./system/accounts/user-operations.ts')).removeUser,
+  'user.save': async () => (await import('./system/accounts/user-operations.ts')).saveUser,
+
   download: async () => (await import('./network/get-url/download.ts')).download,
 };

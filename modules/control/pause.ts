@@ -17,6 +17,7 @@ export default defineModule({
   example: '- pause:\n    prompt: Is the site back?',
   once: true,
   runsInCheckMode: true,
+  readOnly: true,
   async run({ seconds, minutes, prompt, echo }, _host, task) {
     const start = new Date();
     const wait = seconds ?? (minutes === undefined ? undefined : Math.trunc(minutes) * 60);

@@ -3,14 +3,13 @@ import {
   defineModule,
   fail,
   option,
+  planCommand,
   queryProgram,
   requireProgram,
   sh,
   succeeds,
-  type ArgsOf,
-  type Word,
 } from 'playbook-runner';
-import { applying } from '../shared/programs.ts';
+import type { ArgsOf, Word } from 'playbook-runner';
 
 const follower = {
   name: arg.string({ required: true, doc: "The follower's name." }),
@@ -52,7 +51,7 @@ interface Group {
 }
 
 /** One run of update-alternatives. */
-interface Step {
+interface Invocation {
   readonly msg: string;
   readonly words: Word;
   readonly before: object;
@@ -79,20 +78,18 @@ export default defineModule({
     return { group: parseGroup(stdout), hasPath };
   },
   plan(args, { group, hasPath }) {
-    const steps = [installationStep(args, group, hasPath), choiceStep(args, group)].filter(
-      (step) => step !== undefined,
-    );
-    const changes = steps.map(({ words, before, after }) => ({
-      subject: `alternatives for ${args.name}`,
-      before,
-      after,
-      apply: applying(sh`update-alternatives ${words}`),
-    }));
-    return { changes, result: { msg: steps.map(({ msg }) => msg).join(' ') } };
+    const runs = [planInstallation(args, group, hasPath) ?? [], planChoice(args, group) ?? []].flat();
+    const names = { subject: `alternatives for ${args.name}`, resource: `alternatives:${args.name}` };
+    return {
+      changes: runs.map(({ words, before, after }) =>
+        planCommand({ ...names, before, after, script: sh`update-alternatives ${words}` }),
+      ),
+      result: { msg: runs.map(({ msg }) => msg).join(' ') },
+    };
   },
 });
 
-function installationStep(args: Args, group: Group, hasPath: boolean): Step | undefined {
+function planInstallation(args: Args, group: Group, hasPath: boolean): Invocation | undefined {
   const { name, path } = args;
   if (path === undefined) return undefined;
   const present = group.alternatives.get(path);
@@ -106,12 +103,19 @@ function installationStep(args: Args, group: Group, hasPath: boolean): Step | un
   return {
     msg: `Install alternative '${path}' for '${name}'.`,
     words: installation(args, group, priority),
-    before: present ? { path, priority: present.priority, subcommands: present.followers } : {},
-    after: { path, priority, subcommands: new Map(args.subcommands?.map((one) => [one.name, one.path])) },
+    before: present ? { path, priority: present.priority, subcommands: Object.fromEntries(present.followers) } : {},
+    after: {
+      path,
+      priority,
+      subcommands: Object.fromEntries(args.subcommands?.map((one) => [one.name, one.path]) ?? []),
+    },
   };
 }
 
-function choiceStep({ name, path, family, state }: Args, { current, alternatives, isManual }: Group): Step | undefined {
+function planChoice(
+  { name, path, family, state }: Args,
+  { current, alternatives, isManual }: Group,
+): Invocation | undefined {
   if (state === 'auto' && isManual) {
     const msg = `Set alternative to auto for '${name}'.`;
     return { msg, words: ['--auto', name], before: { mode: 'manual' }, after: { mode: 'auto' } };

@@ -1,17 +1,6 @@
-import {
-  arg,
-  defineModule,
-  fail,
-  hasProgram,
-  queryProgram,
-  sh,
-  succeeds,
-  type Change,
-  type Reader,
-  type RemoteFile,
-} from 'playbook-runner';
+import { arg, defineModule, fail, hasProgram, planCommand, queryProgram, sh, succeeds } from 'playbook-runner';
+import type { Change, Reader, RemoteFile } from 'playbook-runner';
 import { linesOf, planLines, readConfig } from './config-lines.ts';
-import { applying } from '../shared/programs.ts';
 
 const LONGEST_NAME = 64;
 const STRATEGIES = [
@@ -31,13 +20,13 @@ const STRATEGIES = [
 ] as const;
 
 /** Where the name is kept for the next boot: in a file of its own, or in a variable. */
-interface Keeper {
+interface NameFile {
   readonly path: string;
   readonly variable?: string;
 }
 
-const PLAIN: Keeper = { path: '/etc/hostname' };
-const KEEPERS: Partial<Record<(typeof STRATEGIES)[number], Keeper>> = {
+const PLAIN: NameFile = { path: '/etc/hostname' };
+const NAME_FILES: Partial<Record<(typeof STRATEGIES)[number], NameFile>> = {
   systemd: PLAIN,
   debian: PLAIN,
   alpine: PLAIN,
@@ -65,45 +54,42 @@ export default defineModule({
   async read({ name, use }, host) {
     if (!/^[^\s-]\S*$/.test(name)) fail(`"${name}" is not a valid host name`);
     if (name.length > LONGEST_NAME) fail(`name cannot be longer than ${LONGEST_NAME} characters`);
-    const keeper =
-      use === undefined ? PLAIN : (KEEPERS[use] ?? fail(`use: ${use} is not supported, since it is not for Linux`));
+    const nameFile =
+      use === undefined ? PLAIN : (NAME_FILES[use] ?? fail(`use: ${use} is not supported, since it is not for Linux`));
     const [file, current, hasSystemd, fqdn] = await Promise.all([
-      readConfig(host, keeper.path),
+      readConfig(host, nameFile.path),
       queryProgram(host, sh`read -r name </proc/sys/kernel/hostname && printf %s "$name"`),
       succeeds(host, sh`[ -d /run/systemd/system ] && ${hasProgram('hostnamectl')}`),
       qualify(host, name),
     ]);
     const usesSystemd = use === 'systemd' || (hasSystemd && (use ?? 'debian') === 'debian');
-    return { keeper, file, current: current.stdout, usesSystemd, fqdn };
+    return { nameFile, file, current: current.stdout, usesSystemd, fqdn };
   },
-  plan({ name }, { keeper, file, current, usesSystemd, fqdn }) {
+  plan({ name }, { nameFile, file, current, usesSystemd, fqdn }) {
     const facts = {
       ansible_hostname: name.split('.')[0],
       ansible_nodename: name,
       ansible_fqdn: fqdn,
       ansible_domain: fqdn.split('.').slice(1).join('.'),
     };
-    const writes = planKept(file, keeper, name);
+    const writes = planNameFile(file, nameFile, name);
     const command = usesSystemd
       ? sh`hostnamectl --pretty --static set-hostname ${name} && hostnamectl --transient set-hostname ${name}`
       : sh`hostname ${name}`;
     const old = current === name ? file.content?.toString().trim() : current;
-    const set = {
-      subject: 'hostname',
-      before: `hostname = ${old ?? ''}\n`,
-      after: `hostname = ${name}\n`,
-      apply: applying(command),
-    };
+    const diff = { before: `hostname = ${old ?? ''}\n`, after: `hostname = ${name}\n` };
+    const set = planCommand({ subject: 'hostname', ...diff, script: command });
     const sets = current !== name || (usesSystemd && writes.length > 0);
     return {
       changes: [...(sets ? [set] : []), ...(usesSystemd ? [] : writes)],
       result: { name, ansible_facts: facts },
       effects: [{ type: 'facts', facts }],
+      diff: () => (sets || writes.length > 0 ? diff : undefined),
     };
   },
 });
 
-/** The name leads to an address, and that to the first of its names with a dot. */
+/** The fully qualified name: the first one with a dot among the names of the address that `name` resolves to. */
 async function qualify(host: Reader, name: string): Promise<string> {
   const { stdout } = await queryProgram(host, sh`found=$(getent ahosts ${name}) && getent hosts "\${found%% *}"`, {
     ok: 'any',
@@ -112,7 +98,7 @@ async function qualify(host: Reader, name: string): Promise<string> {
   return names.find((one) => one.includes('.')) ?? names[0] ?? name;
 }
 
-function planKept(file: RemoteFile, { variable }: Keeper, name: string): Change[] {
+function planNameFile(file: RemoteFile, { variable }: NameFile, name: string): Change[] {
   const lines = linesOf(file.content);
   const start = variable ? `${variable}=` : '';
   const at = lines.findIndex(({ text }) => text.trim().startsWith(start) && !/^\s*(#|$)/.test(text));

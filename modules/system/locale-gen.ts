@@ -1,17 +1,6 @@
-import {
-  arg,
-  defineModule,
-  fail,
-  queryProgram,
-  requireProgram,
-  sh,
-  succeeds,
-  type Change,
-  type Reader,
-  type RemoteFile,
-} from 'playbook-runner';
+import { arg, defineModule, fail, planCommand, queryProgram, requireProgram, sh, succeeds } from 'playbook-runner';
+import type { Change, Reader, RemoteFile } from 'playbook-runner';
 import { linesOf, planLines, readConfig, type Line } from './config-lines.ts';
-import { applying } from '../shared/programs.ts';
 
 const SUPPORTED = ['/usr/share/i18n/SUPPORTED', '/usr/local/share/i18n/SUPPORTED'];
 const LEGACY_FOLDER = '/var/lib/locales/supported.d';
@@ -56,12 +45,12 @@ export default defineModule({
     const result = { name: names, ubuntu_mode: isLegacy, mechanism: isLegacy ? 'ubuntu_legacy' : 'glibc' };
     const wrong = names.filter((name) => isThere(name) !== (state === 'present'));
     if (wrong.length === 0) return { changes: [], result };
-    const generate: Change = {
+    const generate = planCommand({
       subject: 'locales',
       before: Object.fromEntries(wrong.map((name) => [name, state === 'present' ? 'absent' : 'present'])),
       after: Object.fromEntries(wrong.map((name) => [name, state])),
-      apply: applying(sh`${requireProgram('locale-gen')}; locale-gen ${isLegacy && state === 'absent' && '--purge'}`),
-    };
+      script: sh`${requireProgram('locale-gen')}; locale-gen ${isLegacy && state === 'absent' && '--purge'}`,
+    });
     return { changes: [...planList(file, names, state === 'present', supported), generate], result };
   },
 });

@@ -1,24 +1,16 @@
-import {
-  arg,
-  defineModule,
-  fail,
-  hasProgram,
-  inspectFile,
-  planFile,
-  planLink,
-  queryProgram,
-  requireProgram,
-  runProgram,
-  sh,
-  succeeds,
-} from 'playbook-runner';
-import type { Change, Reader, RemoteFile } from 'playbook-runner';
+import { arg, defineModule, fail, hasProgram, inspectFile, planCommand, planFile, planLink } from 'playbook-runner';
+import { queryProgram, requireProgram, sh, succeeds } from 'playbook-runner';
+import type { Change, Plan, Reader, RemoteFile } from 'playbook-runner';
 import { linesOf, planLines, readConfig } from './config-lines.ts';
-import { applying } from '../shared/programs.ts';
 
 const ZONES = '/usr/share/zoneinfo';
 
 type Clock = 'local' | 'UTC';
+
+interface Settings {
+  readonly name: string | undefined;
+  readonly hwclock: Clock;
+}
 
 /** Where a host without timedatectl keeps the two settings. */
 interface Files {
@@ -56,9 +48,14 @@ export default defineModule({
     return { status: status.rc === 0 ? status.stdout : undefined, files, keepsName };
   },
   plan({ name, hwclock }, { status, files, keepsName }) {
-    if (status !== undefined) return { changes: planWithSystemd(status, name, hwclock) };
+    const found = status === undefined ? settingsInFiles(files) : settingsInStatus(status);
+    const diff = () => ({
+      before: { name: name && found.name, hwclock: hwclock && found.hwclock },
+      after: { name, hwclock },
+    });
+    if (status !== undefined) return { ...planWithSystemd(found, name, hwclock), diff };
     const zone = name === undefined ? [] : planZone(files, name, keepsName);
-    return { changes: [...zone, ...(hwclock ? planClock(files.adjtime, hwclock) : [])] };
+    return { changes: [...zone, ...(hwclock ? planClock(found.hwclock, hwclock) : [])], diff };
   },
 });
 
@@ -73,27 +70,43 @@ async function readFiles(host: Reader, name = 'UTC'): Promise<Files> {
   return { localtime, zone, debian, redHat, adjtime };
 }
 
-function planWithSystemd(status: string, name: string | undefined, hwclock: Clock | undefined): Change[] {
+function settingsInStatus(status: string): Settings {
+  return {
+    name: /Time ?zone: (\S+)/.exec(status)?.[1],
+    hwclock: /RTC in local TZ: yes/.test(status) ? 'local' : 'UTC',
+  };
+}
+
+/** hwclock notes its setting in /etc/adjtime. */
+function settingsInFiles({ localtime, debian, adjtime }: Files): Settings {
+  return {
+    name: localtime.link?.target.split('/zoneinfo/')[1] ?? debian.content?.toString().trim(),
+    hwclock: linesOf(adjtime.content).some(({ text }) => text === 'LOCAL') ? 'local' : 'UTC',
+  };
+}
+
+function planWithSystemd(found: Settings, name: string | undefined, hwclock: Clock | undefined): Plan {
   const settings = [
-    { key: 'name', present: /Time ?zone: (\S+)/.exec(status)?.[1], wanted: name, words: ['set-timezone', name] },
+    { key: 'name', present: found.name, wanted: name, words: ['set-timezone', name] },
     {
       key: 'hwclock',
-      present: /RTC in local TZ: yes/.test(status) ? 'local' : 'UTC',
+      present: found.hwclock,
       wanted: hwclock,
       words: ['set-local-rtc', hwclock === 'local' ? 'yes' : 'no'],
     },
   ];
-  return settings
-    .filter(({ present, wanted }) => wanted !== undefined && wanted !== present)
-    .map(({ key, present, wanted, words }) => ({
-      subject: 'timezone',
-      before: { [key]: present },
-      after: { [key]: wanted },
-      apply: async (host) => {
-        await runProgram(host, sh`timedatectl ${words}`);
-        return { msg: `executed \`timedatectl ${words.join(' ')}\`` };
-      },
-    }));
+  const wrong = settings.filter(({ present, wanted }) => wanted !== undefined && wanted !== present);
+  return {
+    changes: wrong.map(({ key, present, wanted, words }) =>
+      planCommand({
+        subject: 'timezone',
+        before: { [key]: present },
+        after: { [key]: wanted },
+        script: sh`timedatectl ${words}`,
+      }),
+    ),
+    report: () => ({ msg: `executed \`timedatectl ${wrong.at(-1)!.words.join(' ')}\`` }),
+  };
 }
 
 function planZone({ localtime, zone, debian, redHat }: Files, name: string, keepsName: boolean): Change[] {
@@ -111,12 +124,8 @@ function planZone({ localtime, zone, debian, redHat }: Files, name: string, keep
   ];
 }
 
-/** hwclock notes the choice in /etc/adjtime. */
-function planClock(adjtime: RemoteFile, hwclock: Clock): Change[] {
-  const present = linesOf(adjtime.content).some(({ text }) => text === 'LOCAL') ? 'local' : 'UTC';
+function planClock(present: Clock, hwclock: Clock): Change[] {
   if (present === hwclock) return [];
-  const apply = applying(
-    sh`${requireProgram('hwclock')}; hwclock --systohc ${hwclock === 'local' ? '--localtime' : '--utc'}`,
-  );
-  return [{ subject: 'timezone', before: { hwclock: present }, after: { hwclock }, apply }];
+  const script = sh`${requireProgram('hwclock')}; hwclock --systohc ${hwclock === 'local' ? '--localtime' : '--utc'}`;
+  return [planCommand({ subject: 'timezone', before: { hwclock: present }, after: { hwclock }, script })];
 }

@@ -36,6 +36,8 @@ export async function succeeds(host: Reader, condition: Script): Promise<boolean
 export interface ProgramOptions extends Pick<CommandOptions, 'ok' | 'stdin' | 'env'> {
   /** For the result of a failure. */
   readonly fields?: Fields | undefined;
+  /** Starts the message of a failure, such as `Error mounting /srv`. The result then has no `rc`. */
+  readonly failure?: string | undefined;
 }
 
 /** Asks a program something. If it fails so does the task, with the program's complaint as `msg`. */
@@ -50,9 +52,10 @@ export async function runProgram(host: Host, script: Script, options: ProgramOpt
   return accepted(await host.run(withAdminPath(script), { stdin, env, ok: 'any' }), options);
 }
 
-function accepted(output: Output, { ok = [0], fields }: ProgramOptions): Output {
+function accepted(output: Output, { ok = [0], fields, failure }: ProgramOptions): Output {
   const { rc, stdout, stderr } = output;
   if (ok === 'any' || ok.includes(rc)) return output;
   if (saysStale(output)) throw new StalePlan(stderr.trim());
-  fail(stderr || stdout || `The command ended with code ${rc}.`, { ...fields, rc });
+  const said = stderr || stdout || `The command ended with code ${rc}.`;
+  return failure ? fail(`${failure}: ${said}`, fields) : fail(said, { ...fields, rc });
 }

@@ -121,7 +121,7 @@ export class Stages {
   }
 
   private async abandon(error: unknown): Promise<never> {
-    if (error instanceof StalePlan || isUnreachable(error) || this.given.signal.aborted) throw error;
+    if (error instanceof StalePlan || isUnreachable(error)) throw error;
     try {
       await this.rescue(error as Error);
     } finally {

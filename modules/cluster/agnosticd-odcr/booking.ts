@@ -1,6 +1,6 @@
 // Finding room for the whole request: zone by zone, then region by region.
 import type { Region } from './ec2.ts';
-import { Setback, type Attempt, type Ledger } from './ledger.ts';
+import { BookingError, type Attempt, type Ledger } from './ledger.ts';
 import { partsOf, type Group, type Request } from './request.ts';
 import { Ec2Error } from './retry.ts';
 import { distinctChoices, offeredZones } from './zones.ts';
@@ -26,7 +26,7 @@ export async function book(regions: readonly Region[], request: Request, ledger:
     ledger.requireClean(region.name);
   }
   const tried = ledger.attempts.map(describeAttempt).join('; ');
-  throw new Setback(`No region has room for the whole request. ${tried}`);
+  throw new BookingError(`No region has room for the whole request. ${tried}`);
 }
 
 function describeAttempt({ region, zone, group, instance_type, code }: Attempt): string {

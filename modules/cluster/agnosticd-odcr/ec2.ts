@@ -14,7 +14,7 @@ import {
 import type { Account } from './arguments.ts';
 import { requestHandlerFor } from './proxy.ts';
 import { byCodePoint, type Entry } from './request.ts';
-import { Ec2Error, persist } from './retry.ts';
+import { Ec2Error, withRetries } from './retry.ts';
 
 const GROUP_TAG = 'agnosticd-odcr-group';
 const HELD_STATES = ['active', 'pending'];
@@ -45,7 +45,7 @@ export class Region {
   /** The names of the zones that can be used, in order. */
   async zones(signal: AbortSignal): Promise<string[]> {
     const send = () => this.#client.send(new DescribeAvailabilityZonesCommand({}));
-    const { AvailabilityZones = [] } = await persist(this.name, 'DescribeAvailabilityZones', send, signal);
+    const { AvailabilityZones = [] } = await withRetries(this.name, 'DescribeAvailabilityZones', send, signal);
     return AvailabilityZones.filter(({ State, ZoneType }) => State === 'available' && ZoneType === 'availability-zone')
       .flatMap(({ ZoneName }) => ZoneName ?? [])
       .sort(byCodePoint);
@@ -76,7 +76,8 @@ export class Region {
 
   async stateOf(id: string): Promise<string | undefined> {
     const send = () => this.#client.send(new DescribeCapacityReservationsCommand({ CapacityReservationIds: [id] }));
-    return (await persist(this.name, 'DescribeCapacityReservations', send, undefined)).CapacityReservations?.[0]?.State;
+    return (await withRetries(this.name, 'DescribeCapacityReservations', send, undefined)).CapacityReservations?.[0]
+      ?.State;
   }
 
   /** Gives the new reservation's id, or undefined if EC2 answered with one that has failed. */
@@ -100,7 +101,7 @@ export class Region {
     } as CreateCapacityReservationRequest;
     const action = 'CreateCapacityReservation';
     const send = () => this.#client.send(new CreateCapacityReservationCommand(input));
-    const made = (await persist(this.name, action, send, signal)).CapacityReservation;
+    const made = (await withRetries(this.name, action, send, signal)).CapacityReservation;
     if (made?.State === 'failed') return undefined;
     if (made?.CapacityReservationId) return made.CapacityReservationId;
     throw new Ec2Error(this.name, action, 'NoReservation', 'the reply names no reservation', false, true);
@@ -109,14 +110,17 @@ export class Region {
   async extend(id: string, end: Date, signal: AbortSignal): Promise<void> {
     const input = { CapacityReservationId: id, EndDate: end, EndDateType: 'limited' } as const;
     const send = () => this.#client.send(new ModifyCapacityReservationCommand(input));
-    this.#requireYes('ModifyCapacityReservation', await persist(this.name, 'ModifyCapacityReservation', send, signal));
+    this.#requireYes(
+      'ModifyCapacityReservation',
+      await withRetries(this.name, 'ModifyCapacityReservation', send, signal),
+    );
   }
 
   async cancel(id: string): Promise<void> {
     const send = () => this.#client.send(new CancelCapacityReservationCommand({ CapacityReservationId: id }));
     this.#requireYes(
       'CancelCapacityReservation',
-      await persist(this.name, 'CancelCapacityReservation', send, undefined),
+      await withRetries(this.name, 'CancelCapacityReservation', send, undefined),
     );
   }
 
@@ -131,7 +135,7 @@ export class Region {
     send: (token: string | undefined) => Promise<Page>,
   ): Promise<Page[]> {
     const pages: Page[] = [];
-    do pages.push(await persist(this.name, action, () => send(pages.at(-1)?.NextToken), signal));
+    do pages.push(await withRetries(this.name, action, () => send(pages.at(-1)?.NextToken), signal));
     while (pages.at(-1)?.NextToken);
     return pages;
   }

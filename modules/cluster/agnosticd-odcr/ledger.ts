@@ -1,4 +1,5 @@
 // Everything that one run of the module creates and cancels goes through here, so that nothing is left to be billed.
+import type { Fields } from 'playbook-runner';
 import type { Region } from './ec2.ts';
 import type { Entry } from './request.ts';
 import { Ec2Error, pause } from './retry.ts';
@@ -11,8 +12,8 @@ export interface Attempt {
   readonly code: string;
 }
 
-/** A failure that is no single call's. */
-export class Setback extends Error {
+/** A failure of the request as a whole, where `Ec2Error` is that of one call. */
+export class BookingError extends Error {
   constructor(
     message: string,
     readonly region?: string,
@@ -37,11 +38,16 @@ export class Ledger {
   /** Where a create may have succeeded without our learning its id. */
   #uncertain: Region | undefined;
 
-  /** In a dry run it only keeps the books. */
+  /** In a dry run it records what would be done, and sends nothing. */
   constructor(
     readonly isDry: boolean,
     readonly signal: AbortSignal,
   ) {}
+
+  /** For the task's result. */
+  fields(): Fields {
+    return { changed: this.changed, cancelled_ids: this.cancelled, attempts: this.attempts };
+  }
 
   /** The new ids, or undefined if the reservation failed. */
   async create(region: Region, entry: Entry, group: string, zone: string, end: Date): Promise<string[] | undefined> {
@@ -82,7 +88,7 @@ export class Ledger {
 
   /** Booking more while something could not be cancelled would pay for both. */
   requireClean(region: string): void {
-    if (this.leftovers.length > 0) throw new Setback(`Not everything could be cancelled in ${region}`, region);
+    if (this.leftovers.length > 0) throw new BookingError(`Not everything could be cancelled in ${region}`, region);
   }
 
   /** Cancels all that this run has made. */
@@ -90,10 +96,10 @@ export class Ledger {
     for (const [id, region] of this.#made) await this.cancel(region, [id]);
     const region = this.#uncertain;
     this.#uncertain = undefined;
-    if (region) await this.#sweep(region);
+    if (region) await this.#cancelUnrecorded(region);
   }
 
-  async #sweep(region: Region): Promise<void> {
+  async #cancelUnrecorded(region: Region): Promise<void> {
     try {
       for (let tries = 1; tries <= TRIES_WHILE_LAGGING; tries++) {
         const strays = (await region.owned()).map(({ id }) => id).filter((id) => !this.#givenUp.has(id));

@@ -81,15 +81,15 @@ function readGroup([name, value]: [string, Data]): Group {
   return { name, entries: entries.filter(({ count }) => count > 0) };
 }
 
-function readEntry(item: Data, place: string): Entry {
-  const fields = new Map(item.entries() ?? refuse(`${place} must be a mapping`));
+function readEntry(item: Data, where: string): Entry {
+  const fields = new Map(item.entries() ?? refuse(`${where} must be a mapping`));
   const unknown = [...fields.keys()].find((key) => !KEYS.includes(key));
-  if (unknown !== undefined) refuse(`${place} has the unknown key "${unknown}". The keys are: ${KEYS.join(', ')}`);
+  if (unknown !== undefined) refuse(`${where} has the unknown key "${unknown}". The keys are: ${KEYS.join(', ')}`);
   const text = (key: string, choices?: readonly string[]): string => {
     const value = fields.get(key)?.toPlain() ?? choices?.[0];
-    if (typeof value !== 'string' || value.trim() === '') refuse(`${place} needs ${key}, as text`);
+    if (typeof value !== 'string' || value.trim() === '') refuse(`${where} needs ${key}, as text`);
     if (choices?.includes(value.trim()) === false)
-      refuse(`${place}: ${key} is ${choices.join(' or ')}, not "${value}"`);
+      refuse(`${where}: ${key} is ${choices.join(' or ')}, not "${value}"`);
     return value.trim();
   };
   return {
@@ -97,13 +97,13 @@ function readEntry(item: Data, place: string): Entry {
     platform: text('instance_platform'),
     tenancy: text('tenancy', ['default', 'dedicated']),
     matchCriteria: text('instance_match_criteria', ['open', 'targeted']),
-    count: readCount(fields.get('instance_count') ?? refuse(`${place} needs instance_count`), place),
+    count: readCount(fields.get('instance_count') ?? refuse(`${where} needs instance_count`), where),
   };
 }
 
-function readCount(given: Data, place: string): number {
+function readCount(given: Data, where: string): number {
   const value = given.toPlain();
   const count = typeof value === 'string' && /^\d+$/.test(value.trim()) ? Number(value) : value;
   if (typeof count === 'number' && Number.isInteger(count) && count >= 0 && count <= MAX_COUNT) return count;
-  return refuse(`${place}: instance_count is a whole number from 0 to ${MAX_COUNT}, not "${given.toText()}"`);
+  return refuse(`${where}: instance_count is a whole number from 0 to ${MAX_COUNT}, not "${given.toText()}"`);
 }

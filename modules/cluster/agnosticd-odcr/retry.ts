@@ -32,8 +32,8 @@ interface SdkError extends NodeJS.ErrnoException {
   readonly $metadata?: { readonly httpStatusCode?: number };
 }
 
-/** Repeats a request that fails in passing. An interrupt ends the repeats, but never a request that is under way. */
-export async function persist<T>(
+/** Repeats a request after a transient failure. An interrupt ends the repeats, but never a request that is under way. */
+export async function withRetries<T>(
   region: string,
   action: string,
   send: () => Promise<T>,

@@ -1,10 +1,10 @@
-import { defineModule, fail, type Fields } from 'playbook-runner';
+import { defineModule, fail, type Fields, type Plan } from 'playbook-runner';
 import { readSettings, upgradeArgs, type Settings } from './arguments.ts';
-import { queryNodes, waitForNode } from './kubectl.ts';
+import { queryNodes, awaitNode } from './kubectl.ts';
 import { strikeOff } from './list-format.ts';
 import { describe, isLeftOver, planUpgrade } from './planning.ts';
 import { namesOf, pendingRows, type Row } from './rows.ts';
-import { withStateFile, type Decision, type StateFile } from './state-file.ts';
+import { stateFileStage, type StateFile } from './state-file.ts';
 import type { Version } from './versions.ts';
 
 export default defineModule({
@@ -29,24 +29,22 @@ export default defineModule({
 - include_tasks: upgrade-node.yml # ends with "state: done" for its node
   loop: '{{ upgrade.pending }}'
 - kube_upgrade_state: { version: v1.34.3, state: absent }`,
-  // Reading and writing have to be one step, which no other host's comes between.
-  runsInCheckMode: true,
-  async run(args, host, task) {
+  async read(args, host, task) {
     const settings = readSettings(args);
-    const { state, path, node = '' } = settings;
-    if (state === 'absent') return withStateFile(path, host, task, (file) => finish(file, settings));
-    if (state === 'done') {
-      const waits = !task.check && settings.wait_timeout > 0;
-      if (waits) await waitForNode(node, settings, host, task.signal);
-      return withStateFile(path, host, task, (file) => markDone(file, node, settings.target, waits));
-    }
-    const answer = await queryNodes(settings, host, task.signal);
-    const warn = (message: string): void => task.warn(message);
-    return withStateFile(path, host, task, (file) => planUpgrade({ ...settings, file, warn }, answer));
+    return { settings, answer: args.state === 'planned' ? await queryNodes(settings, host, task.signal) : undefined };
+  },
+  plan({ state, path, node = '' }, { settings, answer }, task) {
+    const { kubectl, kubeconfig, request_timeout, wait_timeout, target } = settings;
+    const wait = awaitNode.plan({ name: node, target, kubectl, kubeconfig, request_timeout, wait_timeout });
+    const next = stateFileStage(path, (file, outputOf) => {
+      if (answer) return planUpgrade({ ...settings, file, warn: (message) => task.warn(message) }, answer);
+      return state === 'done' ? markDone(file, node, target, outputOf(wait) ?? false) : finish(file, settings);
+    });
+    return { changes: state === 'done' && wait_timeout > 0 ? [wait] : [], result: { changed: false, path }, next };
   },
 });
 
-function markDone(file: StateFile, node: string, target: Version, verified: boolean): Decision {
+function markDone(file: StateFile, node: string, target: Version, verified: boolean): Plan {
   const list = file.list();
   const rows = list && !isLeftOver(list, target, file.path) ? list.rows : [];
   const left = rows.filter(({ name }) => name !== node);
@@ -54,7 +52,7 @@ function markDone(file: StateFile, node: string, target: Version, verified: bool
   return { changes, result: { ...describeRows(left, target), verified } };
 }
 
-function finish(file: StateFile, { force, target }: Settings): Decision {
+function finish(file: StateFile, { force, target }: Settings): Plan {
   const list = force ? undefined : file.list();
   const goal = list?.target ?? target;
   const pending = pendingRows(list?.rows ?? [], goal);

@@ -1,6 +1,6 @@
 // Asking the cluster about its nodes.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { fail, sh, type Host } from 'playbook-runner';
+import { defineOperation, fail, sh, type Reader } from 'playbook-runner';
 import type { Settings } from './arguments.ts';
 import { CORDONED, NO_VERSION, reasonFor, sortedByName, type Row } from './rows.ts';
 import { compareVersions, parseVersion } from './versions.ts';
@@ -12,6 +12,8 @@ export interface QueryFailure {
   /** Trying again cannot help. */
   readonly isFinal: boolean;
 }
+
+type Client = Pick<Settings, 'kubectl' | 'kubeconfig' | 'request_timeout'>;
 
 export type Answer = readonly Row[] | QueryFailure;
 
@@ -32,22 +34,31 @@ export function hasFailed(answer: Answer): answer is QueryFailure {
   return 'problem' in answer;
 }
 
-export function queryNodes(settings: Settings, host: Host, signal: AbortSignal): Promise<Answer> {
+export function queryNodes(settings: Settings, host: Reader, signal: AbortSignal): Promise<Answer> {
   return askUntil(() => true, settings.query_timeout, settings, host, signal);
 }
 
-/** Returns once the node reports the target and is Ready. */
-export async function waitForNode(name: string, settings: Settings, host: Host, signal: AbortSignal): Promise<void> {
-  const { target, wait_timeout } = settings;
+/** Waits until the node reports the target and is Ready. It is an operation because check mode must not wait. */
+export const awaitNode = defineOperation<NodeWait, true>({
+  name: 'kube.await-node',
+  resources: () => [],
+  diff: () => [],
+  apply: (wait, host, { signal }) => waitForNode(wait, host, signal),
+});
+
+type NodeWait = Client & Pick<Settings, 'target' | 'wait_timeout'> & { readonly name: string };
+
+async function waitForNode(wait: NodeWait, host: Reader, signal: AbortSignal): Promise<true> {
+  const { name, target, wait_timeout } = wait;
   const find = (rows: readonly Row[]): Row | undefined => rows.find((row) => row.name === name);
   const hasArrived = (rows: readonly Row[]): boolean => {
     const row = find(rows);
     const version = row && parseVersion(row.version);
     return version !== undefined && compareVersions(version, target) === 0 && reasonFor(row!, target) === null;
   };
-  const answer = await askUntil(hasArrived, wait_timeout, settings, host, signal);
+  const answer = await askUntil(hasArrived, wait_timeout, wait, host, signal);
   if (hasFailed(answer)) fail(`Cannot tell whether ${name} is done: ${answer.problem}`, outputOf(answer));
-  if (hasArrived(answer)) return;
+  if (hasArrived(answer)) return true;
   const row = find(answer);
   const seen = row ? `it is ${row.status} at ${row.version}` : 'the cluster has no such node';
   fail(`${name} is not Ready at ${target.text} after ${wait_timeout} s: ${seen}`);
@@ -61,22 +72,22 @@ export function outputOf({ rc, stderr }: QueryFailure): { rc: number; stderr: st
 async function askUntil(
   willDo: (rows: readonly Row[]) => boolean,
   seconds: number,
-  settings: Settings,
-  host: Host,
+  client: Client,
+  host: Reader,
   signal: AbortSignal,
 ): Promise<Answer> {
   const deadline = performance.now() + seconds * 1000;
   for (;;) {
-    const answer = await ask(settings, host);
+    const answer = await ask(client, host);
     if (hasFailed(answer) ? answer.isFinal : willDo(answer)) return answer;
     if (performance.now() + PAUSE_MS > deadline) return answer;
     await sleep(PAUSE_MS, undefined, { signal });
   }
 }
 
-async function ask({ kubectl, kubeconfig, request_timeout }: Settings, host: Host): Promise<Answer> {
+async function ask({ kubectl, kubeconfig, request_timeout }: Client, host: Reader): Promise<Answer> {
   const options = [`--request-timeout=${request_timeout}s`, kubeconfig ? `--kubeconfig=${kubeconfig}` : undefined];
-  const { rc, stdout, stderr } = await host.run(sh`${kubectl} get nodes -o json ${options}`, { ok: 'any' });
+  const { rc, stdout, stderr } = await host.query(sh`${kubectl} get nodes -o json ${options}`, { ok: 'any' });
   const failure = (problem: string, isFinal = false): QueryFailure => ({ problem, rc, stderr, isFinal });
   if (CANNOT_RUN.includes(rc)) return failure(`${kubectl} cannot be run on ${host.name}: ${stderr.trim()}`, true);
   // A kubectl that fails can still print a well-formed, empty list.

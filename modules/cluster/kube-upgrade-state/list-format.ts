@@ -1,11 +1,11 @@
-// The state file's text. Every KubeMarine release must be able to read it, so all that is ours is in comments.
+// The state file's text. Every KubeMarine release must be able to read it, so runner's additions are comments.
 import { sortedByName, type Row } from './rows.ts';
 import { parseVersion, type Version } from './versions.ts';
 
 export const FORMAT = '1';
 
 export interface NodeList {
-  /** Only the whole ones. */
+  /** Lines that are damaged are left out. */
   readonly rows: readonly Row[];
   /** KubeMarine writes neither of these two. */
   readonly target: Version | undefined;

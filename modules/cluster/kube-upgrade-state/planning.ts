@@ -1,11 +1,11 @@
 // `state: planned`: from the file and the cluster's answer to the nodes that are pending.
-import { fail, type Change, type Fields } from 'playbook-runner';
+import { fail, type Change, type Fields, type Plan } from 'playbook-runner';
 import type { Settings } from './arguments.ts';
 import { hasFailed, outputOf, type Answer, type QueryFailure } from './kubectl.ts';
 import { formatList, type NodeList } from './list-format.ts';
 import { isCordoned, namesOf, NO_VERSION, pendingRows, reasonFor, requireOneStep, sortedByName } from './rows.ts';
 import type { Row } from './rows.ts';
-import type { Decision, StateFile } from './state-file.ts';
+import type { StateFile } from './state-file.ts';
 import { compareVersions, type Version } from './versions.ts';
 
 export interface Finding {
@@ -21,7 +21,7 @@ interface Situation extends Settings {
   readonly warn: (message: string) => void;
 }
 
-export function planUpgrade(situation: Situation, answer: Answer): Decision {
+export function planUpgrade(situation: Situation, answer: Answer): Plan {
   const finding = find(situation, answer);
   const cordoned = namesOf(finding.known.filter(isCordoned));
   if (cordoned.length > 0) situation.warn(`These nodes were cordoned before the upgrade: ${cordoned.join(', ')}`);
@@ -30,14 +30,14 @@ export function planUpgrade(situation: Situation, answer: Answer): Decision {
 
 export function describe({ source, pending, known }: Omit<Finding, 'changes'>, target: Version): Fields {
   const names = new Set(namesOf(pending));
-  const standing = (row: Row): Fields => ({
+  const fieldsOf = (row: Row): Fields => ({
     version: row.version,
     status: row.status,
     pending: names.has(row.name),
     reason: names.has(row.name) ? (source === 'manual' ? 'manual' : reasonFor(row, target)) : null,
     was_cordoned: isCordoned(row),
   });
-  const nodes = new Map([...known, ...pending].map((row) => [row.name, standing(row)]));
+  const nodes = new Map([...known, ...pending].map((row) => [row.name, fieldsOf(row)]));
   return { pending: [...names], nodes, source };
 }
 
@@ -85,7 +85,7 @@ function rebuild({ target, file }: Situation, saved: readonly Row[], live: reado
   return { source: 'rebuilt', pending, known, changes: file.write(formatList(pending, target)) };
 }
 
-/** A row outweighs what its node reports now: a node can report the new version before its upgrade is complete. */
+/** The file's row wins over what its node reports now: a node can report the new version before its upgrade is complete. */
 function resume({ target, file, warn }: Situation, saved: readonly Row[], answer: Answer): Finding {
   const listed = pendingRows(saved, target);
   if (hasFailed(answer)) {

@@ -1,8 +1,7 @@
 // The state file on its host.
 import { posix } from 'node:path';
-import pLimit from 'p-limit';
-import { applyChanges, decodeText, encodeText, fail, inspectFile, planFile, planRemoval } from 'playbook-runner';
-import type { Change, Fields, Host, Outcome, RemoteFile, Task } from 'playbook-runner';
+import { decodeText, defineStage, encodeText, fail, inspectFile, planFile, planRemoval } from 'playbook-runner';
+import type { Change, OutputOf, Plan, RemoteFile, Stage } from 'playbook-runner';
 import { FORMAT, parseList, type NodeList } from './list-format.ts';
 
 export class StateFile {
@@ -37,24 +36,13 @@ export class StateFile {
   }
 }
 
-export interface Decision {
-  readonly changes: readonly Change[];
-  readonly result: Fields;
-}
-
-// Several hosts may delegate at once, and two inventory names may be one machine.
-const oneAtATime = pLimit(1);
-
-/** Reads the file, decides and writes, with no other task in between. */
-export function withStateFile(
-  path: string,
-  host: Host,
-  task: Task,
-  decide: (file: StateFile) => Decision,
-): Promise<Outcome> {
-  return oneAtATime(async () => {
-    const { changes, result } = decide(new StateFile(await inspectFile(host, path, { content: true, follow: true })));
-    if (!task.check) await applyChanges(changes, host);
-    return { result: { changed: changes.length > 0, ...result, path }, differences: changes };
+/** A stage of its own, so that the cluster is not asked again if another host changes the file meanwhile. */
+export function stateFileStage(path: string, plan: (file: StateFile, outputOf: OutputOf) => Plan): Stage {
+  return defineStage({
+    read: async (host, outputOf) => ({
+      file: await inspectFile(host, path, { content: true, follow: true }),
+      outputOf,
+    }),
+    plan: ({ file, outputOf }) => plan(new StateFile(file), outputOf),
   });
 }

@@ -1,30 +1,26 @@
 // Changing accounts where BusyBox is all there is, as on Alpine.
-import { fail, option, runProgram, sh, type Host, type Script } from 'playbook-runner';
+import { fail, option, runProgram, sh, type Host, type Output, type Script } from 'playbook-runner';
 import type { User } from './database.ts';
 import { setFields } from './tables.ts';
-import type { UserArgs } from './user-arguments.ts';
-import { makeParent, type AccountTools } from './user-commands.ts';
-import { isSet, type Edits, type UserState } from './user-state.ts';
+import { makeParent } from './user-commands.ts';
+import { isSet, type UserChange } from './user-state.ts';
 
-export const busyBox: AccountTools = {
-  async save(host, args, state, edits) {
-    const { name } = args;
-    const { user, memberOf } = state;
-    const { uid, groups = memberOf, password } = edits;
-    if (user && uid !== undefined && !args.non_unique) await requireFreeUid(host, name, uid);
-    const steps = [
-      ...(user ? followHome(args, user, state.hasHome, edits) : create(args, state)),
-      ...groups.filter((one) => !memberOf.includes(one)).map((one) => sh`addgroup ${name} ${one}`),
-      ...memberOf.filter((one) => !groups.includes(one)).map((one) => sh`delgroup ${name} ${one}`),
-      ...(isSet(password) ? [sh`chpasswd -e`] : []),
-    ];
-    const stdin = isSet(password) ? `${name}:${password}\n` : undefined;
-    const output = await runProgram(host, sh.all(steps), { stdin, fields: { name } });
-    await editTables(host, name, state, edits);
-    return output;
-  },
-  remove: ({ name, remove }) => sh`deluser ${remove && '--remove-home'} ${name}`,
-};
+export async function saveWithBusyBox(host: Host, change: UserChange): Promise<Output> {
+  const { name, options } = change;
+  const { user, memberOf } = change.found;
+  const { uid, groups = memberOf, password } = change.edits;
+  if (user && uid !== undefined && !options.non_unique) await requireFreeUid(host, name, uid);
+  const commands = [
+    ...(user ? followHome(user, change) : create(change)),
+    ...groups.filter((one) => !memberOf.includes(one)).map((one) => sh`addgroup ${name} ${one}`),
+    ...memberOf.filter((one) => !groups.includes(one)).map((one) => sh`delgroup ${name} ${one}`),
+    ...(isSet(password) ? [sh`chpasswd -e`] : []),
+  ];
+  const stdin = isSet(password) ? `${name}:${password}\n` : undefined;
+  const output = await runProgram(host, sh.all(commands), { stdin, fields: { name } });
+  await editTables(host, change);
+  return output;
+}
 
 async function requireFreeUid(host: Host, name: string, uid: number): Promise<void> {
   const { stdout } = await host.query(sh`cut -d : -f 3 /etc/passwd`);
@@ -32,7 +28,7 @@ async function requireFreeUid(host: Host, name: string, uid: number): Promise<vo
 }
 
 /** The settings that BusyBox has no program for. */
-async function editTables(host: Host, name: string, { user, shadow }: UserState, edits: Edits): Promise<void> {
+async function editTables(host: Host, { name, found: { user, shadow }, edits }: UserChange): Promise<void> {
   const { uid, group, comment, home, shell, locked, min, max, warn, inactive, expires } = edits;
   if (user) await setFields(host, '/etc/passwd', name, { 2: uid, 3: group, 4: comment, 5: home, 6: shell });
   if (isSet(locked)) {
@@ -42,16 +38,16 @@ async function editTables(host: Host, name: string, { user, shadow }: UserState,
   await setFields(host, '/etc/shadow', name, { 3: min, 4: max, 5: warn, 6: inactive, 7: expires });
 }
 
-function create(args: UserArgs, { groups }: UserState): Script[] {
-  const { name, home, create_home } = args;
+function create({ name, edits, primaryGroup, options: args }: UserChange): Script[] {
+  const [{ uid, comment, home, shell }, { create_home }] = [edits, args];
   const unsupported = (['uid_min', 'uid_max', 'umask', 'seuser', 'non_unique'] as const).find((key) => args[key]);
   if (unsupported) fail(`${unsupported} needs useradd, and this host has only BusyBox`, { name });
   const options = [
-    option('-u', args.uid),
-    option('-G', groups.get(args.group ?? name)?.name),
-    option('-g', args.comment),
+    option('-u', uid),
+    option('-G', primaryGroup),
+    option('-g', comment),
     option('-h', home),
-    option('-s', args.shell),
+    option('-s', shell),
     option('-k', args.skeleton),
     !create_home && '-H',
     args.system && '-S',
@@ -60,12 +56,12 @@ function create(args: UserArgs, { groups }: UserState): Script[] {
 }
 
 /** What usermod does besides editing the entry: it moves the home, and hands the user's files in it to a new uid. */
-function followHome({ move_home }: UserArgs, user: User, hasHome: boolean, { home, uid }: Edits): Script[] {
+function followHome(user: User, { found, edits: { home, uid }, options }: UserChange): Script[] {
   const old = user.home;
-  const moves = home !== undefined && move_home;
-  if (moves && hasHome) fail(`directory ${home} exists`, { name: user.name });
-  const steps = moves ? [makeParent(home), sh`[ ! -d ${old} ] || mv -- ${old} ${home}`] : [];
+  const moves = home !== undefined && options.move_home;
+  if (moves && found.hasHome) fail(`directory ${home} exists`, { name: user.name });
+  const commands = moves ? [makeParent(home), sh`[ ! -d ${old} ] || mv -- ${old} ${home}`] : [];
   const folder = home ?? old;
   const handOver = sh`[ "$(stat -c %u ${folder} 2>/dev/null)" != ${user.uid} ] || find ${folder} -user ${user.uid} -exec chown -h ${uid} {} +`;
-  return isSet(uid) ? [...steps, handOver] : steps;
+  return isSet(uid) ? [...commands, handOver] : commands;
 }

@@ -1,40 +1,30 @@
 // Changing accounts with the shadow suite, as Debian and the RHEL family have it.
 import { posix } from 'node:path';
-import { option, runProgram, sh, type Host, type Output, type Script, type Word } from 'playbook-runner';
-import type { UserArgs } from './user-arguments.ts';
-import { isSet, SECONDS_A_DAY, type Edits, type UserState } from './user-state.ts';
+import { option, planCommand, runProgram, sh } from 'playbook-runner';
+import type { Change, Host, Output, Script, Word } from 'playbook-runner';
+import type { User } from './database.ts';
+import { isSet, SECONDS_A_DAY, type UserChange } from './user-state.ts';
 
-export interface AccountTools {
-  /** Creates the account, or changes the one that there is. */
-  save(host: Host, args: UserArgs, state: UserState, edits: Edits): Promise<Output>;
-  remove(args: UserArgs): Script;
+export function saveWithShadowSuite(host: Host, change: UserChange): Promise<Output> {
+  const { name } = change;
+  const { password, min, max, warn } = change.edits;
+  const commands = change.found.user ? modify(change) : create(change);
+  if (password !== undefined) commands.push(sh`chpasswd -e`);
+  if ([min, max, warn].some(isSet))
+    commands.push(sh`chage ${days('-m', min)} ${days('-M', max)} ${days('-W', warn)} ${name}`);
+  const stdin = password === undefined ? undefined : `${name}:${password}\n`;
+  return runProgram(host, sh.all(commands), { stdin, fields: { name } });
 }
-
-export const shadowSuite: AccountTools = {
-  save(host, args, state, edits) {
-    const { name } = args;
-    const { password, min, max, warn } = edits;
-    const steps = state.user ? modify(args, state, edits) : create(args, state, edits);
-    if (password !== undefined) steps.push(sh`chpasswd -e`);
-    if ([min, max, warn].some(isSet))
-      steps.push(sh`chage ${days('-m', min)} ${days('-M', max)} ${days('-W', warn)} ${name}`);
-    const stdin = password === undefined ? undefined : `${name}:${password}\n`;
-    return runProgram(host, sh.all(steps), { stdin, fields: { name } });
-  },
-  remove: ({ name, force, remove }) => sh`userdel ${force && '-f'} ${remove && '-r'} ${name}`,
-};
 
 function days(name: string, count: string | undefined): Word {
   return option(name, count === '' ? -1 : count);
 }
 
-function commonOptions(
-  { non_unique }: UserArgs,
-  { uid, group, comment, home, shell, expires, inactive }: Edits,
-): Word[] {
+function commonOptions({ options, edits }: UserChange): Word[] {
+  const { uid, group, comment, home, shell, expires, inactive } = edits;
   return [
     option('-u', uid),
-    uid !== undefined && non_unique && '-o',
+    uid !== undefined && options.non_unique && '-o',
     option('-g', group),
     option('-c', comment),
     option('-d', home),
@@ -44,13 +34,14 @@ function commonOptions(
   ];
 }
 
-function create(args: UserArgs, state: UserState, edits: Edits): Script[] {
-  const { name, home, create_home } = args;
+function create(change: UserChange): Script[] {
+  const { name, edits, primaryGroup, options: args } = change;
+  const [{ home }, { create_home }] = [edits, args];
   const setting = (key: string, value: string | number | undefined): Word => isSet(value) && ['-K', `${key}=${value}`];
   const options = [
-    commonOptions(args, edits),
+    commonOptions(change),
     // useradd refuses to make the user's own group if there is one by that name.
-    args.group === undefined && isSet(state.groups.get(name)) && '-N',
+    edits.group === undefined && isSet(primaryGroup) && '-N',
     option('-G', edits.groups?.join(',')),
     option('-Z', args.seuser),
     create_home ? ['-m', option('-k', args.skeleton), setting('UMASK', args.umask)] : '-M',
@@ -66,21 +57,23 @@ export function makeParent(path: string): Script {
   return sh`[ -d ${parent} ] || mkdir -p -- ${parent}`;
 }
 
-function modify(args: UserArgs, { memberOf }: UserState, edits: Edits): Script[] {
+function modify(change: UserChange): Script[] {
+  const { name, found, edits, options: args } = change;
   const { groups, locked } = edits;
-  const joined = groups?.filter((group) => !memberOf.includes(group));
+  const joined = groups?.filter((group) => !found.memberOf.includes(group));
   const options = [
-    ...commonOptions(args, edits),
+    ...commonOptions(change),
     isSet(edits.home) && args.move_home && '-m',
     groups && (args.append ? ['-a', '-G', joined?.join(',')] : ['-G', groups.join(',')]),
     locked !== undefined && (locked ? '-L' : '-U'),
   ];
-  return options.some(Boolean) ? [sh`usermod ${options} ${args.name}`] : [];
+  return options.some(Boolean) ? [sh`usermod ${options} ${name}`] : [];
 }
 
 /** Gives an account that exists a home, as `useradd` would have. */
-export function makeHome({ skeleton = '/etc/skel' }: UserArgs, home: string, owner: string): Script {
-  return sh`mask=; mode=
+export function planHome({ name, home, uid, gid }: User, skeleton = '/etc/skel'): Change {
+  const owner = `${uid}:${gid}`;
+  const script = sh`mask=; mode=
 [ ! -r /etc/login.defs ] || while read -r key value rest; do
   case $key in UMASK) mask=$value;; HOME_MODE) mode=$value; esac
 done </etc/login.defs
@@ -92,4 +85,6 @@ ${sh.all([
   sh`chown -hR -- ${owner} ${home}`,
   sh`[ ! -e /sys/fs/selinux/enforce ] || restorecon -R ${home} 2>/dev/null || :`,
 ])}`;
+  const after = { state: 'directory', owner: uid, group: gid };
+  return planCommand({ subject: home, before: { state: 'absent' }, after, script, fields: { name } });
 }

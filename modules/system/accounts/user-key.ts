@@ -1,6 +1,14 @@
 // A user's own SSH key.
 import { posix } from 'node:path';
-import { requireProgram, runProgram, sh, type Fields, type Host, type Script } from 'playbook-runner';
+import {
+  planCommand,
+  requireProgram,
+  sh,
+  type Change,
+  type Difference,
+  type Fields,
+  type Script,
+} from 'playbook-runner';
 import type { User } from './database.ts';
 import type { UserArgs } from './user-arguments.ts';
 
@@ -38,8 +46,16 @@ export function keyFields(args: UserArgs, home: string, key: Key): Fields {
   return { ssh_fingerprint: key.fingerprint, ssh_key_file: keyPath(args, home), ssh_public_key: key.publicKey };
 }
 
+export function keyDifference(args: UserArgs, home: string, { exists }: Key): Difference {
+  return {
+    subject: keyPath(args, home),
+    before: { ssh_key: exists ? '(old)' : 'absent' },
+    after: { ssh_key: '(new)' },
+  };
+}
+
 /** The key is made in a private folder and then moved, so an old one outlives a failure. */
-export async function generateKey(host: Host, args: UserArgs, { name, home, uid, gid }: User): Promise<void> {
+export function planKey(args: UserArgs, { name, home, uid, gid }: User, key: Key, scratch: string): Change {
   const { ssh_key_type, ssh_key_bits, ssh_key_comment, ssh_key_passphrase: passphrase } = args;
   const path = keyPath(args, home);
   const folder = posix.dirname(path);
@@ -47,11 +63,11 @@ export async function generateKey(host: Host, args: UserArgs, { name, home, uid,
   const comment = ssh_key_comment ?? sh`"ansible-generated on $(uname -n)"`;
   const generate = sh`ssh-keygen -t ${ssh_key_type} ${!!ssh_key_bits && ['-b', ssh_key_bits]} -C ${comment} -f "$work/key"`;
   const homeless = `User ${name} home directory does not exist`;
-  const steps = [
+  const commands = [
     requireProgram('ssh-keygen'),
     sh`[ -d ${keyName(args).startsWith('/') ? '/' : home} ] || { echo ${homeless} >&2; false; }`,
     sh`[ -d ${folder} ] || { mkdir -m 700 ${folder} && chown -h ${owner} ${folder}; }`,
-    sh`work=$(mktemp -d ${`${(await host.account()).scratch}/key.XXXXXX`}) && trap 'rm -rf "$work"' EXIT`,
+    sh`work=$(mktemp -d ${`${scratch}/key.XXXXXX`}) && trap 'rm -rf "$work"' EXIT`,
     // With no terminal and no helper to ask, ssh-keygen reads the passphrase, twice, from its input.
     passphrase
       ? sh`unset DISPLAY WAYLAND_DISPLAY; SSH_ASKPASS_REQUIRE=never setsid ${generate}`
@@ -61,5 +77,5 @@ export async function generateKey(host: Host, args: UserArgs, { name, home, uid,
     sh`[ ! -e /sys/fs/selinux/enforce ] || restorecon ${folder} ${path} ${`${path}.pub`} 2>/dev/null || :`,
   ];
   const stdin = passphrase ? `${passphrase}\n${passphrase}\n` : undefined;
-  await runProgram(host, sh.all(steps), { stdin, fields: { name } });
+  return planCommand({ ...keyDifference(args, home, key), script: sh.all(commands), stdin, fields: { name } });
 }

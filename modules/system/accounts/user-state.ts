@@ -1,5 +1,5 @@
 // What an account is like now, and which of its settings differ from those asked for.
-import { fail, queryProgram, sh, type Reader, type Script, type Task } from 'playbook-runner';
+import { queryProgram, sh, type Reader, type Task } from 'playbook-runner';
 import { findGroup, findShadow, listGroups, printNamed, userOf, usesBusyBox } from './database.ts';
 import type { Group, Shadow, User } from './database.ts';
 import { groupNames, type UserArgs } from './user-arguments.ts';
@@ -10,6 +10,8 @@ export interface Presence {
   /** These two are about the home that the user is to have. */
   readonly hasHome: boolean;
   readonly key: Key;
+  /** The shell's private folder, in which a new key is made. */
+  readonly scratch: string;
 }
 
 export interface UserState extends Presence {
@@ -24,7 +26,8 @@ export interface UserState extends Presence {
 /** The settings to change. Days are digits, or empty for no limit. */
 export interface Edits {
   readonly uid?: number | undefined;
-  readonly group?: number | undefined;
+  /** A number, or as it was given if there is no such group. */
+  readonly group?: number | string | undefined;
   readonly groups?: readonly string[] | undefined;
   readonly comment?: string | undefined;
   readonly home?: string | undefined;
@@ -40,18 +43,38 @@ export interface Edits {
   readonly warn?: string | undefined;
 }
 
-export const SECONDS_A_DAY = 86_400;
+type Option =
+  | 'non_unique'
+  | 'create_home'
+  | 'move_home'
+  | 'append'
+  | 'system'
+  | 'seuser'
+  | 'skeleton'
+  | 'umask'
+  | 'uid_min'
+  | 'uid_max';
 
-export function printPresence(args: UserArgs): Script {
-  const home = args.home === undefined ? sh`\${entry%:*}; home=\${home##*:}` : sh`${args.home}`;
-  return sh`entry=$( ${printNamed('passwd', args.name, args.local)}) || [ $? = 2 ] || exit
-home=${home}; printf '%s\0' "$entry"; [ ! -e "$home" ] || printf home; printf '\0'
-${args.generate_ssh_key && printKey(args)}`;
+export interface UserChange {
+  readonly name: string;
+  readonly busyBox: boolean;
+  readonly found: Pick<UserState, 'user' | 'shadow' | 'memberOf' | 'hasHome'>;
+  readonly edits: Edits;
+  /** The name of the group that a new user is to have, if that exists already. */
+  readonly primaryGroup: string | undefined;
+  readonly options: Pick<UserArgs, Option>;
 }
 
-export function presenceOf(output: string): Presence {
-  const [entry = '', home, ...key] = output.split('\0');
-  return { user: userOf(entry.split(':')), hasHome: home === 'home', key: keyOf(key) };
+export const SECONDS_A_DAY = 86_400;
+
+export async function readPresence(args: UserArgs, host: Reader): Promise<Presence> {
+  const home = args.home === undefined ? sh`\${entry%:*}; home=\${home##*:}` : sh`${args.home}`;
+  const script = sh`entry=$( ${printNamed('passwd', args.name, args.local)}) || [ $? = 2 ] || exit
+home=${home}; printf '%s\0' "$entry"; [ ! -e "$home" ] || printf home; printf '\0'
+${args.generate_ssh_key && printKey(args)}`;
+  const [entry = '', hasHome, ...key] = (await queryProgram(host, script)).stdout.split('\0');
+  const { scratch } = await host.account();
+  return { user: userOf(entry.split(':')), hasHome: hasHome === 'home', key: keyOf(key), scratch };
 }
 
 export async function readUser(args: UserArgs, host: Reader): Promise<UserState> {
@@ -62,7 +85,7 @@ export async function readUser(args: UserArgs, host: Reader): Promise<UserState>
   const listing = isPresent && args.groups ? listGroups(host, local) : Promise.resolve([]);
   const find = async (key: string): Promise<[string, Group | undefined]> => [key, await findGroup(host, key)];
   const [presence, shadow, all, groups, busyBox] = await Promise.all([
-    queryProgram(host, printPresence(args)),
+    readPresence(args, host),
     isPresent && asksOfShadow ? findShadow(host, name) : undefined,
     listing,
     Promise.all(named.map(find)),
@@ -70,7 +93,7 @@ export async function readUser(args: UserArgs, host: Reader): Promise<UserState>
   ]);
   const known = [...all, ...groups.flatMap(([, group]) => group ?? [])];
   const memberOf = [...new Set(known.filter(({ members }) => members.includes(name)).map((group) => group.name))];
-  return { ...presenceOf(presence.stdout), shadow, groups: new Map(groups), memberOf, busyBox };
+  return { ...presence, shadow, groups: new Map(groups), memberOf, busyBox };
 }
 
 export function isSet(value: unknown): boolean {
@@ -89,19 +112,18 @@ function wantedDays(args: UserArgs): Pick<Edits, 'expires' | 'inactive' | 'min' 
   };
 }
 
-/** For a user who does not exist yet, that is all that was asked for. */
+/** The settings that differ. For a user who does not exist yet, they are all that were asked for. */
 export function editsFor(args: UserArgs, state: UserState, task: Task): Edits {
   const { user, shadow, memberOf } = state;
   const changed = <T>(wanted: T | undefined, present: T | undefined): T | undefined =>
     wanted === present ? undefined : wanted;
-  const resolve = (key: string): Group => state.groups.get(key) ?? fail(`Group ${key} does not exist`);
-  const listed = groupNames(args).map((key) => resolve(key).name);
+  const listed = groupNames(args).map((key) => state.groups.get(key)?.name ?? key);
   const groups = [...new Set(args.append ? [...memberOf, ...listed] : listed)];
   const hasGroups = groups.length === memberOf.length && groups.every((name) => memberOf.includes(name));
   const days = wantedDays(args);
   return {
     uid: changed(args.uid, user?.uid),
-    group: changed(args.group === undefined ? undefined : resolve(args.group).gid, user?.gid),
+    group: changed(args.group && (state.groups.get(args.group)?.gid ?? args.group), user?.gid),
     groups: args.groups && !hasGroups ? groups : undefined,
     comment: changed(args.comment, user?.comment),
     home: changed(args.home, user?.home),

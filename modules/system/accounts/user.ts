@@ -1,20 +1,9 @@
-import {
-  defineModule,
-  fail,
-  queryProgram,
-  runProgram,
-  type Change,
-  type Fields,
-  type Host,
-  type Plan,
-  type Task,
-} from 'playbook-runner';
-import { checkUserArgs, userArgs, warnOfUserArgs, type UserArgs } from './user-arguments.ts';
-import { busyBox } from './user-busybox.ts';
-import { makeHome, shadowSuite } from './user-commands.ts';
-import { generateKey, keyFields, keyPath } from './user-key.ts';
-import { editsFor, isSet, presenceOf, printPresence, readUser } from './user-state.ts';
-import type { Edits, Presence, UserState } from './user-state.ts';
+import { defineModule, defineStage, fail, type Fields, type Plan, type Stage, type Task } from 'playbook-runner';
+import { checkUserArgs, groupNames, userArgs, warnOfUserArgs, type UserArgs } from './user-arguments.ts';
+import { planHome } from './user-commands.ts';
+import { keyDifference, keyFields, planKey } from './user-key.ts';
+import { removeUser, saveUser } from './user-operations.ts';
+import { editsFor, isSet, readPresence, readUser, type Presence, type UserState } from './user-state.ts';
 
 export default defineModule({
   name: 'user',
@@ -52,26 +41,21 @@ export default defineModule({
   plan: (args, state, task) => (args.state === 'absent' ? planAbsent(args, state) : planPresent(args, state, task)),
 });
 
-function planAbsent(args: UserArgs, state: UserState): Plan {
-  const { name, force, remove } = args;
+function planAbsent({ name, force, remove }: UserArgs, { user, busyBox }: UserState): Plan {
   const result = { name, state: 'absent' };
-  if (!state.user) return { changes: [], result };
-  const apply = async (host: Host): Promise<Fields> => {
-    await host.disconnect(name);
-    const command = (state.busyBox ? busyBox : shadowSuite).remove(args);
-    return printed(await runProgram(host, command, { fields: { name } }));
-  };
-  const change = { subject: `user ${name}`, before: { state: 'present' }, after: { state: 'absent' }, apply };
-  return { changes: [change], result: { ...result, force, remove } };
+  if (!user) return { changes: [], result };
+  return { changes: [removeUser.plan({ found: user, busyBox, force, remove })], result: { ...result, force, remove } };
 }
 
 function planPresent(args: UserArgs, state: UserState, task: Task): Plan {
-  const { name, system, create_home, append, move_home } = args;
-  const { user } = state;
+  const { name, system, create_home, append, move_home, non_unique, seuser, skeleton, umask, uid_min, uid_max } = args;
+  const { user, shadow, memberOf, hasHome, busyBox, groups } = state;
   warnOfUserArgs(args, task);
+  const missing = [...groupNames(args), args.group].find((key) => key !== undefined && !groups.get(key));
   // In check mode an earlier task may only have pretended to create the groups of a new user.
-  const edits =
-    !user && task.check ? { uid: args.uid, home: args.home, shell: args.shell } : editsFor(args, state, task);
+  const problem = missing === undefined ? undefined : { message: `Group ${missing} does not exist` };
+  if (problem && user) fail(problem.message);
+  const edits = editsFor(args, state, task);
   const result = {
     name,
     state: 'present',
@@ -79,65 +63,48 @@ function planPresent(args: UserArgs, state: UserState, task: Task): Plan {
     password: isSet(args.password) ? 'NOT_LOGGING_PASSWORD' : undefined,
     ...describe(args, state),
   };
-  const isEdited = !user || Object.values(edits).some(isSet);
-  if (!isEdited && !lacksHome(args, state) && !lacksKey(args, state)) return { changes: [], result };
-  const apply = async (host: Host): Promise<Fields> => {
-    // A shell of ours would keep the account busy, and would keep its old groups and home.
-    if (isEdited) await host.disconnect(name);
-    return converge(host, args, state, isEdited ? edits : undefined);
+  if (user && !Object.values(edits).some(isSet)) return { ...planFiles(args, state), result };
+  const options = { system, create_home, append, move_home, non_unique, seuser, skeleton, umask, uid_min, uid_max };
+  const [found, primaryGroup] = [{ user, shadow, memberOf, hasHome }, groups.get(args.group ?? name)?.name];
+  const home = args.home ?? user?.home ?? '~';
+  const edited = user && { ...user, home, uid: args.uid ?? user.uid, gid: Number(edits.group ?? user.gid) };
+  const isMoved = move_home && isSet(edits.home);
+  return {
+    changes: [saveUser.plan({ name, busyBox, found, edits, primaryGroup, options })],
+    result,
+    problem,
+    // The home and the key depend on what the account has become.
+    next: readAgain(args, (now) => planFiles(args, now)),
+    preview: edited
+      ? { changes: planFiles(args, { ...state, user: edited, hasHome: hasHome || isMoved }).changes }
+      : { differences: lacksKey(args, state) ? [keyDifference(args, home, state.key)] : [] },
   };
-  return { changes: [{ ...difference(args, state, edits), apply }], result };
 }
 
-function lacksHome({ create_home }: UserArgs, { hasHome }: Presence): boolean {
-  return create_home && !hasHome;
+/** The home folder and the SSH key. */
+function planFiles(args: UserArgs, presence: Presence): Plan {
+  const { name } = args;
+  const user = presence.user ?? fail(`${name} was created, but the name service does not know it`, { name });
+  const changes = args.create_home && !presence.hasHome ? [planHome(user, args.skeleton)] : [];
+  if (!lacksKey(args, presence)) return { changes };
+  const key = planKey(args, user, presence.key, presence.scratch);
+  return { changes: [...changes, key], next: readAgain(args, () => ({ changes: [] })), preview: {} };
+}
+
+/** A stage that looks at the account anew, and puts what it finds in the result. */
+function readAgain(args: UserArgs, plan: (now: Presence) => Plan): Stage {
+  return defineStage({
+    read: (host) => readPresence(args, host),
+    plan: (now) => ({ ...plan(now), result: describe(args, now) }),
+  });
 }
 
 function lacksKey({ generate_ssh_key, force }: UserArgs, { key }: Presence): boolean {
   return generate_ssh_key && (force || !key.exists);
 }
 
-/** The home and the key depend on what the account has become, so the host is looked at between the steps. */
-async function converge(host: Host, args: UserArgs, state: UserState, edits: Edits | undefined): Promise<Fields> {
-  const { name } = args;
-  const look = async (): Promise<Presence> => presenceOf((await queryProgram(host, printPresence(args))).stdout);
-  const fields = edits ? printed(await (state.busyBox ? busyBox : shadowSuite).save(host, args, state, edits)) : {};
-  const now = edits ? await look() : state;
-  const user = now.user ?? fail(`${name} was created, but the name service does not know it`, { name });
-  if (lacksHome(args, now))
-    await runProgram(host, makeHome(args, user.home, `${user.uid}:${user.gid}`), { fields: { name } });
-  if (!lacksKey(args, now)) return { ...fields, ...describe(args, now) };
-  await generateKey(host, args, user);
-  return { ...fields, ...describe(args, await look()) };
-}
-
-function printed({ stdout, stderr }: { stdout: string; stderr: string }): Fields {
-  return { stdout: stdout || undefined, stderr: stderr || undefined };
-}
-
 function describe(args: UserArgs, { user, key }: Presence): Fields {
   if (!user) return {};
   const { uid, gid, comment, home, shell } = user;
   return { uid, group: gid, comment, home, shell, groups: args.groups?.join(','), ...keyFields(args, home, key) };
-}
-
-function difference(args: UserArgs, state: UserState, edits: Edits): Omit<Change, 'apply'> {
-  const { user, shadow, memberOf } = state;
-  const home = args.home ?? user?.home ?? '~';
-  const wanted = {
-    state: user ? undefined : 'present',
-    ...edits,
-    password: isSet(edits.password) ? '(new)' : undefined,
-    home_folder: user && lacksHome(args, state) ? home : undefined,
-    ssh_key: lacksKey(args, state) ? keyPath(args, home) : undefined,
-  };
-  const present: Fields = user
-    ? { ...user, ...shadow, group: user.gid, groups: memberOf, password: '(old)', locked: !edits.locked }
-    : { state: 'absent' };
-  const keys = Object.entries(wanted).flatMap(([key, value]) => (isSet(value) ? [key] : []));
-  return {
-    subject: `user ${args.name}`,
-    before: Object.fromEntries(keys.map((key) => [key, present[key]])),
-    after: wanted,
-  };
 }

@@ -47,15 +47,15 @@ export function withVariable(
   lines: readonly Line[],
   name: string,
   value: string | undefined,
-  place: Placement,
+  placement: Placement,
 ): Line[] {
   const sets = (variable: string, { text }: Line): boolean => text.startsWith(`${variable}=`);
   if (value === undefined) return lines.filter((line) => !sets(name, line));
   const text = `${name}="${value}"`;
   if (lines.some((line) => sets(name, line))) return lines.map((line) => (sets(name, line) ? { ...line, text } : line));
-  const neighbour = place.insertafter || place.insertbefore;
+  const neighbour = placement.insertafter || placement.insertbefore;
   if (!neighbour) return [{ text }, ...lines];
   const at = lines.findIndex((line) => sets(neighbour, line));
   if (at < 0) fail(`Variable named '${neighbour}' not found.`);
-  return lines.toSpliced(place.insertafter ? at + 1 : at, 0, { text });
+  return lines.toSpliced(placement.insertafter ? at + 1 : at, 0, { text });
 }

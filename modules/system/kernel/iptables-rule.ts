@@ -4,24 +4,8 @@ import { arg, fail, type ArgsOf } from 'playbook-runner';
 type OptionalText = ReturnType<typeof arg.string<{ doc: string }>>;
 
 const text = (doc: string): OptionalText => arg.string({ doc });
-const LOG_LEVELS = [
-  '0',
-  '1',
-  '2',
-  '3',
-  '4',
-  '5',
-  '6',
-  '7',
-  'emerg',
-  'alert',
-  'crit',
-  'error',
-  'warning',
-  'notice',
-  'info',
-  'debug',
-];
+const LOG_LEVEL_NAMES = ['emerg', 'alert', 'crit', 'error', 'warning', 'notice', 'info', 'debug'];
+const LOG_LEVELS = [...LOG_LEVEL_NAMES.map((_, number) => String(number)), ...LOG_LEVEL_NAMES];
 
 export const iptablesArgs = {
   table: arg.choice(['filter', 'nat', 'mangle', 'raw', 'security'], { default: 'filter', doc: 'The table.' }),

@@ -1,16 +1,5 @@
-import {
-  defineModule,
-  fail,
-  option,
-  queryProgram,
-  requireProgram,
-  sh,
-  type Change,
-  type Reader,
-  type Script,
-  type Word,
-} from 'playbook-runner';
-import { applying } from '../../shared/programs.ts';
+import { defineModule, fail, option, planCommand, queryProgram, requireProgram, sh } from 'playbook-runner';
+import type { Change, Reader, Script, Word } from 'playbook-runner';
 import { iptablesArgs, ruleOf, type IptablesArgs } from './iptables-rule.ts';
 
 type Version = 'ipv4' | 'ipv6';
@@ -83,12 +72,9 @@ async function readFirewall(host: Reader, args: IptablesArgs, version: Version):
 function changesFor(args: IptablesArgs, { version, rule, hasRule, listing }: Firewall): Change[] {
   const { table, chain, policy, chain_management } = args;
   const isWanted = args.state === 'present';
-  const change = (words: Word, before: string, after: string): Change => ({
-    subject: `${PROGRAMS[version]} -t ${table}`,
-    before,
-    after,
-    apply: applying(command(args, version, words)),
-  });
+  const names = { subject: `${PROGRAMS[version]} -t ${table}`, resource: `${PROGRAMS[version]}:${table}` };
+  const change = (words: Word, before: string, after: string): Change =>
+    planCommand({ ...names, before, after, script: command(args, version, words) });
   if (args.flush) return [change(['-F', chain], listing?.match(/^-A .*\n/gm)?.join('') ?? '', '')];
   if (policy) {
     const present =
@@ -104,7 +90,7 @@ function changesFor(args: IptablesArgs, { version, rule, hasRule, listing }: Fir
   if (hasRule === isWanted) return [];
   const shown = `-A ${chain} ${rule.join(' ')}\n`;
   if (!isWanted) return [change(['-D', chain, rule], shown, '')];
-  const place = args.action === 'insert' ? ['-I', chain, args.rule_num || undefined] : ['-A', chain];
+  const insertion = args.action === 'insert' ? ['-I', chain, args.rule_num || undefined] : ['-A', chain];
   const counters = args.set_counters ? ['-c', args.set_counters.trim().split(/[\s,]+/)] : [];
-  return [...creation, change([place, rule, counters], '', shown)];
+  return [...creation, change([insertion, rule, counters], '', shown)];
 }

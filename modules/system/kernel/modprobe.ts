@@ -2,14 +2,14 @@ import {
   arg,
   defineModule,
   fail,
+  planCommand,
   queryProgram,
   requireProgram,
-  runProgram,
   sh,
   splitWords,
   succeeds,
 } from 'playbook-runner';
-import type { ArgsOf, Change, Fields, Host, Reader, RemoteFile } from 'playbook-runner';
+import type { ArgsOf, Change, Reader, RemoteFile, Stage } from 'playbook-runner';
 import { linesOf, planLines, readConfig, requireOneLine, type Line } from '../config-lines.ts';
 
 const specs = {
@@ -61,14 +61,21 @@ export default defineModule({
     const result = { name, params, state };
     const writes = rewrites.flatMap((rewrite) => planRewrite(name, rewrite));
     if (loaded === (state === 'present')) return { changes: writes, result };
-    const apply = async (host: Host): Promise<Fields> => {
-      const command = loaded ? sh`modprobe -r ${name}` : sh`modprobe ${name} ${splitWords(params)}`;
-      await runProgram(host, sh`${requireProgram('modprobe')}; ${command}`, { fields: result });
-      // modprobe also succeeds for an alias, or a module that is configured not to load.
-      return { changed: loaded || writes.length > 0 || (await isLoaded(host, name)) };
+    const command = planCommand({
+      subject: `module ${name}`,
+      resource: `kernel-module:${normalName(name)}`,
+      before: { state: loaded ? 'present' : 'absent' },
+      after: { state, params: (!loaded && params) || undefined },
+      script: sh`${requireProgram('modprobe')}; modprobe ${loaded ? ['-r', name] : [name, splitWords(params)]}`,
+      fields: result,
+    });
+    if (loaded || writes.length > 0) return { changes: [command, ...writes], result };
+    // modprobe also succeeds for an alias, or a module that is configured not to load.
+    const next: Stage<boolean> = {
+      read: (host) => isLoaded(host, name),
+      plan: (changed) => ({ changes: [], result: { changed } }),
     };
-    const before = { state: loaded ? 'present' : 'absent' };
-    return { changes: [{ subject: `module ${name}`, before, after: { state }, apply }, ...writes], result };
+    return { changes: [command], result: { ...result, changed: false }, next, preview: { result: { changed: true } } };
   },
 });
 

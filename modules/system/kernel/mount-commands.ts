@@ -1,5 +1,5 @@
 // Asking the kernel what is mounted, and changing that.
-import { fail, runProgram, sh, type Host, type Reader, type Script } from 'playbook-runner';
+import { defineOperation, runProgram, sh, type Reader, type Script } from 'playbook-runner';
 import { unescapeField, withoutFinalSlash, type Entry } from './fstab.ts';
 
 export interface Mounted {
@@ -17,40 +17,43 @@ export async function findMount(host: Reader, path: string, src = ''): Promise<M
   return source === undefined ? undefined : { isSource: bound === 'bound' || source === src || source === device };
 }
 
-/** How `mount` learns what to do: from a table, or for `ephemeral` from its command line. */
-export interface Order {
+export interface MountChange {
   readonly entry: Entry;
   readonly fstab: string | undefined;
+  /** The task's `state`. With `ephemeral`, `mount` gets the entry on its command line, and otherwise from the table. */
   readonly state: string;
+  readonly wasMounted: boolean;
+  readonly wanted: 'mounted' | 'remounted' | 'unmounted';
 }
 
-function operands({ entry: { src, name, fstype, opts }, fstab, state }: Order): Script {
+function operands({ entry: { src, name, fstype, opts }, fstab, state }: MountChange): Script {
   if (state === 'ephemeral') return sh`-t ${fstype} ${opts !== 'defaults' && ['-o', opts]} -- ${src} ${name}`;
   return sh`${fstab !== undefined && fstab !== '/etc/fstab' && ['-T', fstab]} -- ${name}`;
 }
 
-async function attempt(host: Host, command: Script, doing: string): Promise<void> {
-  const { rc, stdout, stderr } = await runProgram(host, command, { ok: 'any' });
-  if (rc !== 0) fail(`Error ${doing}: ${stdout}${stderr}`);
-}
-
-export function mount(host: Host, order: Order): Promise<void> {
-  return attempt(host, sh`mount ${operands(order)}`, `mounting ${order.entry.name}`);
-}
-
-export function unmount(host: Host, name: string): Promise<void> {
-  return attempt(host, sh`umount -- ${name}`, `unmounting ${name}`);
-}
-
-/** What cannot be remounted is mounted afresh, unless that would lose `extra` options which no table has. */
-export async function remount(host: Host, order: Order, extra?: string): Promise<void> {
-  const { name } = order.entry;
-  // BusyBox remounts with the options that are in force, and never looks at the table.
-  const fromTable =
-    (await host.account()).tools === 'busybox' && order.state === 'mounted' ? `rw,${order.entry.opts}` : undefined;
-  const command = sh`mount -o ${['remount', extra ?? fromTable].filter(Boolean).join(',')} ${operands(order)}`;
-  if (extra) return attempt(host, command, `remounting ${name}`);
-  if ((await runProgram(host, command, { ok: 'any' })).rc === 0) return;
-  await unmount(host, name);
-  await mount(host, order);
-}
+export const changeMount = defineOperation<MountChange, void>({
+  name: 'mount.state',
+  resources: ({ entry }) => [`mount:${withoutFinalSlash(entry.name)}`],
+  diff: ({ entry, wasMounted, wanted }) => [
+    { subject: entry.name, before: { state: wasMounted ? 'mounted' : 'unmounted' }, after: { state: wanted } },
+  ],
+  async apply(change, host) {
+    const {
+      entry: { name, opts },
+      state,
+      wanted,
+    } = change;
+    if (wanted === 'remounted') {
+      const extra = state === 'remounted' && opts !== 'defaults' && opts;
+      // BusyBox remounts with the options that are in force, and never looks at the table.
+      const fromTable = state === 'mounted' && (await host.account()).tools === 'busybox' && `rw,${opts}`;
+      const command = sh`mount -o ${['remount', extra || fromTable].filter(Boolean).join(',')} ${operands(change)}`;
+      // What cannot be remounted is mounted afresh, unless that would lose extra options which no table has.
+      const { rc } = await runProgram(host, command, { ok: extra ? [0] : 'any', failure: `Error remounting ${name}` });
+      if (rc === 0) return;
+    }
+    if (wanted !== 'mounted') await runProgram(host, sh`umount -- ${name}`, { failure: `Error unmounting ${name}` });
+    if (wanted !== 'unmounted')
+      await runProgram(host, sh`mount ${operands(change)}`, { failure: `Error mounting ${name}` });
+  },
+});

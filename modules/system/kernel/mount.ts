@@ -1,19 +1,19 @@
 import {
-  applyChanges,
   arg,
   defineModule,
+  defineStage,
   fail,
   inspectFile,
+  planCommand,
   planFile,
+  planFolder,
   planRemoval,
   sh,
-  isUnreachable,
 } from 'playbook-runner';
-import type { ArgsOf, Change, Host, RemoteFile, Task } from 'playbook-runner';
+import type { ArgsOf, Change, Plan, RemoteFile, Stage, Task } from 'playbook-runner';
 import { linesOf, planLines, readConfig, type Line } from '../config-lines.ts';
-import { applying } from '../../shared/programs.ts';
 import { withEntry, withoutEntry, type Entry } from './fstab.ts';
-import { findMount, mount, remount, unmount, type Mounted, type Order } from './mount-commands.ts';
+import { changeMount, findMount, type MountChange, type Mounted } from './mount-commands.ts';
 
 const DESCRIBED = { state: ['mounted', 'present', 'ephemeral'] };
 
@@ -79,7 +79,7 @@ export default defineModule({
       boot: entry.opts === (args.opts || 'defaults') ? 'yes' : 'no',
       backup_file: '',
     };
-    return { changes: changesFor(args, state, entry), result };
+    return { ...planMount(args, state, entry), result };
   },
 });
 
@@ -91,67 +91,59 @@ function entryOf({ path, src, fstype, opts, dump, passno, boot, state }: Args, t
   return { src, name: path, fstype, opts: options.join(','), dump: dump || '0', passno: passno || '0' };
 }
 
-function changesFor(args: Args, state: State, entry: Entry): Change[] {
+function planMount(args: Args, state: State, entry: Entry): Plan {
   const { table, point, mounted } = state;
   const { path, backup } = args;
-  const order = { entry, fstab: args.fstab, state: args.state };
+  const change = (wanted: MountChange['wanted']): Change =>
+    changeMount.plan({ entry, fstab: args.fstab, state: args.state, wasMounted: Boolean(mounted), wanted });
   const write = (edit: (lines: Line[], entry: Entry) => Line[]): Change[] =>
     planLines(table, edit(linesOf(table.content), entry), {
       backup,
       createParents: true,
       report: (done) => ({ backup_file: done.backup ?? '' }),
     });
-  const unmounting = mounted ? [transition(state, 'unmounted', (host) => unmount(host, path))] : [];
+  const unmounting = mounted ? [change('unmounted')] : [];
+  const mounting = (writes: Change[]): Plan => ({
+    changes: [
+      ...writes,
+      ...(point.exists ? [] : planFolder(point, { report: () => ({}) })),
+      change(mounted ? 'remounted' : 'mounted'),
+    ],
+    rescue: () => undoStage(state, writes),
+  });
   switch (args.state) {
     case 'present':
-      return write(withEntry);
+      return { changes: write(withEntry) };
     case 'absent_from_fstab':
-      return write(withoutEntry);
+      return { changes: write(withoutEntry) };
     case 'unmounted':
-      return unmounting;
+      return { changes: unmounting };
     case 'absent': {
       const writes = write(withoutEntry);
-      const removal = point.kind === 'directory' ? [{ subject: path, apply: applying(sh`rmdir -- ${path}`) }] : [];
-      return writes.length > 0 ? [...unmounting, ...writes, ...removal] : [];
+      const shown = { subject: path, before: { state: 'directory' }, after: { state: 'absent' } };
+      const removal = point.kind === 'directory' ? [planCommand({ ...shown, script: sh`rmdir -- ${path}` })] : [];
+      return { changes: writes.length > 0 ? [...unmounting, ...writes, ...removal] : [] };
     }
     case 'remounted':
-      return [
-        transition(state, 'remounted', (host) =>
-          remount(host, order, entry.opts === 'defaults' ? undefined : entry.opts),
-        ),
-      ];
+      return { changes: [change('remounted')] };
     case 'ephemeral':
       if (mounted?.isSource === false) fail(`Another source than ${args.src} is mounted on ${path}. Unmount it first.`);
-      return [planMounting(state, order, false)];
+      return mounting([]);
     case 'mounted': {
       const writes = write(withEntry);
-      return mounted && writes.length === 0 ? [] : [...writes, planMounting(state, order, writes.length > 0)];
+      return mounted && writes.length === 0 ? { changes: [] } : mounting(writes);
     }
   }
 }
 
-function transition({ point, mounted }: State, after: string, apply: Change['apply']): Change {
-  return { subject: point.path, before: { state: mounted ? 'mounted' : 'unmounted' }, after: { state: after }, apply };
-}
-
 /** An entry that cannot be mounted could stop the next boot, so a failure puts the table back. */
-function planMounting(state: State, order: Order, wroteTable: boolean): Change {
-  const { table, point, mounted } = state;
-  const made = point.exists ? [] : [...point.parent.missing, point.path];
-  return transition(state, mounted ? 'remounted' : 'mounted', async (host: Host) => {
-    try {
-      if (made.length > 0) await host.run(sh`mkdir -p -- ${point.path}`);
-      await (mounted ? remount : mount)(host, order);
-    } catch (error) {
-      if (isUnreachable(error)) throw error;
-      if (wroteTable) await restore(host, table);
-      if (made.length > 0) await host.run(sh`rmdir -- ${made.toReversed()}`, { ok: 'any' });
-      throw error;
-    }
+function undoStage({ table: { path, content }, point }: State, [write]: Change[]): Stage {
+  const made = [...point.parent.missing, point.path].toReversed();
+  const removal = point.exists ? [] : [planCommand({ subject: point.path, script: sh`rmdir -- ${made}`, ok: 'any' })];
+  return defineStage({
+    read: (host, outputOf) => (write && outputOf(write) ? readConfig(host, path) : undefined),
+    plan: (now) => ({
+      changes: [...(now ? (content ? planFile(now, { content }) : planRemoval(now)) : []), ...removal],
+    }),
   });
-}
-
-async function restore(host: Host, { path, content }: RemoteFile): Promise<void> {
-  const now = await readConfig(host, path);
-  await applyChanges(content ? planFile(now, { content }) : planRemoval(now), host);
 }

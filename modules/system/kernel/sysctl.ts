@@ -1,15 +1,5 @@
-import {
-  arg,
-  defineModule,
-  fail,
-  queryProgram,
-  requireProgram,
-  runProgram,
-  sh,
-  type Change,
-  type Host,
-  type Script,
-} from 'playbook-runner';
+import { arg, defineModule, fail, planCommand, queryProgram, requireProgram, sh } from 'playbook-runner';
+import type { Script } from 'playbook-runner';
 import { linesOf, planLines, readConfig, requireOneLine, type Line } from '../config-lines.ts';
 
 export default defineModule({
@@ -53,17 +43,20 @@ export default defineModule({
     requireOneLine({ name, value });
     const writes = planLines(file, withSetting(linesOf(file.content), name, value));
     const isStale = live !== undefined && live.replace(/\s+/g, ' ') !== value?.replace(/\s+/g, ' ');
-    const shown = isStale ? { subject: name, before: `${live}\n`, after: `${value}\n` } : { subject: name };
-    const sysctl = sh`${requireProgram('sysctl')}; sysctl ${args.ignoreerrors && '-e'}`;
+    const names = { subject: name, resource: `sysctl:${name}` };
+    const shown = isStale ? { ...names, before: `${live}\n`, after: `${value}\n` } : names;
+    const sysctl = (...words: string[]): Script => strictly(sh`sysctl ${args.ignoreerrors && '-e'} ${words}`);
     // Setting comes first, so that a value which the kernel refuses stays out of the file.
-    const set: Change = {
+    const set = planCommand({
       ...shown,
-      apply: strictly(sh`${sysctl} -w -- ${`${name}=${value}`}`, `setting ${name} failed`),
-    };
-    const reload: Change = {
-      ...(args.sysctl_set ? { subject: name } : shown),
-      apply: strictly(sh`${sysctl} -p ${file.path}`, 'Failed to reload sysctl'),
-    };
+      script: sysctl('-w', '--', `${name}=${value}`),
+      failure: `setting ${name} failed`,
+    });
+    const reload = planCommand({
+      ...(args.sysctl_set ? names : shown),
+      script: sysctl('-p', file.path),
+      failure: 'Failed to reload sysctl',
+    });
     const reloads = args.reload && (isStale || writes.length > 0);
     return { changes: [...(args.sysctl_set && isStale ? [set] : []), ...writes, ...(reloads ? [reload] : [])] };
   },
@@ -90,10 +83,8 @@ function withSetting(lines: readonly Line[], name: string, value: string | undef
 }
 
 /** Some versions of sysctl end with 0 after the kernel has refused a value. */
-function strictly(command: Script, complaint: string): (host: Host) => Promise<void> {
-  return async (host) => {
-    const { rc, stdout, stderr } = await runProgram(host, command, { ok: 'any', env: { LC_ALL: 'C' } });
-    const isRefused = /setting key .*: (Invalid argument|Read-only file system)$/m.test(stderr);
-    if (rc !== 0 || isRefused) fail(`${complaint}: ${stdout}${stderr}`);
-  };
+function strictly(command: Script): Script {
+  return sh`${requireProgram('sysctl')}; said=$(LC_ALL=C ${command} 2>&1) && case $said in
+    *'setting key '*': Invalid argument'* | *'setting key '*': Read-only file system'*) false
+  esac || { printf '%s\n' "$said" >&2; exit 1; }`;
 }

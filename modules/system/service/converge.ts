@@ -1,20 +1,10 @@
 // What `service` and `systemd` both do.
-import {
-  applyChanges,
-  arg,
-  fail,
-  runProgram,
-  sh,
-  succeeds,
-  type ArgsOf,
-  type Host,
-  type Outcome,
-  type Task,
-} from 'playbook-runner';
+import { arg, defineStage, fail, succeeds, type ArgsOf, type Plan, type Stage, type Task } from 'playbook-runner';
 import type { ManagerName, Service } from './manager.ts';
+import { reloadSystemd } from './operations.ts';
 import { planService, type Wanted } from './plan.ts';
 import { readService } from './read.ts';
-import { IS_OFFLINE, systemctl } from './systemctl.ts';
+import { IS_OFFLINE } from './systemctl.ts';
 
 export const serviceArgs = {
   name: arg.string({ aliases: ['service', 'unit'], doc: 'The service, or any systemd unit.' }),
@@ -42,47 +32,57 @@ export const serviceReturns = {
   status: 'Under systemd, the properties that the unit had before the task, such as `ActiveState`.',
 };
 
-/** `service` is undefined if the request names none. */
-export async function convergeService(
-  request: Request,
-  host: Host,
-  task: Task,
-  use: ManagerName | undefined,
-): Promise<{ outcome: Outcome; service?: Service }> {
-  const { name, state, enabled, masked } = request;
+/** The service is read in a stage after any reload of systemd, since that may bring its unit into being. */
+export function planRequest(request: Request, use: ManagerName | undefined, task: Task): Plan {
+  const { name, state, enabled, masked, scope, force, no_block } = request;
   if (!name && (state ?? enabled ?? masked) !== undefined) fail('name is required with state, enabled or masked');
   if (name && /[*?[]/.test(name)) fail(`A service's name cannot be a pattern: ${name}`);
-  if (!task.check) await reloadSystemd(request, host, task);
-  if (!name) return { outcome: { result: { changed: false, name: null, status: {} } } };
-
+  const commands = [request.daemon_reload && 'daemon-reload', request.daemon_reexec && 'daemon-reexec'];
+  const changes = commands.flatMap((command) =>
+    command ? reloadSystemd.plan({ command, scope, force, no_block }) : [],
+  );
+  if (!name) return { changes, result: { changed: false, name: null, status: {} } };
   const wanted = { ...request, name };
-  const service = await readService(host, wanted, use);
-  if (service.manager.name !== 'systemd' && (masked !== undefined || request.scope !== 'system')) {
+  const next = defineStage({
+    read: (host) => readService(host, wanted, use),
+    plan: (service) => planFound(wanted, service, task),
+  });
+  return { changes, result: { changed: false }, next };
+}
+
+function planFound(wanted: Wanted, service: Service, task: Task): Plan {
+  const { name, state, enabled, masked } = wanted;
+  if (service.manager.name === 'systemd') {
+    for (const unused of ['pattern', 'sleep', 'runlevel', 'arguments'] as const)
+      if (wanted[unused] !== undefined) task.warn(`Ignoring "${unused}", which systemd has no use for`);
+  } else if (masked !== undefined || wanted.scope !== 'system') {
     fail(`masked and scope need systemd, and this host has ${service.manager.name}`);
   }
-  const changes = planService(wanted, service);
-  if (!task.check) await applyChanges(changes, host);
-  if (state && service.activity === 'offline') await warnIfOffline(service, host, task);
-
-  const result = { changed: changes.length > 0, name, status: service.status, enabled, state: finalState(state) };
-  return { outcome: { result, differences: changes.filter(({ after }) => after !== undefined) }, service };
+  const result = { name, status: service.status, enabled, state: state && (state === 'stopped' ? state : 'started') };
+  const last = state && service.activity === 'offline' ? offlineStage(service, task) : undefined;
+  if (enabled === undefined || masked !== !service.masked)
+    return { changes: planService(wanted, service), result, next: last };
+  // A mask hides whether a unit is enabled, so systemd is asked again once that has changed.
+  const planRest = (now: Service): Plan => ({
+    changes: planService(wanted, { ...service, masked, enabled: now.enabled }),
+    next: last,
+  });
+  return {
+    changes: planService({ ...wanted, enabled: undefined, state: undefined }, service),
+    result,
+    next: defineStage({ read: (host) => readService(host, wanted, 'systemd'), plan: planRest }),
+    preview: planRest({ ...service, enabled }),
+  };
 }
 
-function finalState(state: Wanted['state']): string | undefined {
-  return state === 'restarted' || state === 'reloaded' ? 'started' : state;
-}
-
-async function warnIfOffline({ status }: Service, host: Host, task: Task): Promise<void> {
-  if (!(await succeeds(host, IS_OFFLINE))) fail('Service is in unknown state', { status });
-  task.warn('systemd is offline or this is a chroot, so no service is started or stopped');
-}
-
-async function reloadSystemd(request: Request, host: Host, task: Task): Promise<void> {
-  for (const command of [request.daemon_reload && 'daemon-reload', request.daemon_reexec && 'daemon-reexec']) {
-    if (!command) continue;
-    const { rc, stderr } = await runProgram(host, sh`${systemctl(request)} ${command}`, { ok: 'any' });
-    if (rc === 0) continue;
-    if (!(await succeeds(host, IS_OFFLINE))) fail(`failure ${rc} during ${command}: ${stderr}`);
-    task.warn(`${command} failed, as systemd is offline or this is a chroot`);
-  }
+/** It comes last, because a unit can be enabled even where systemd cannot start it. */
+function offlineStage({ status }: Service, task: Task): Stage {
+  return defineStage({
+    read: (host) => succeeds(host, IS_OFFLINE),
+    plan(isOffline) {
+      if (!isOffline) fail('Service is in unknown state', { status });
+      task.warn('systemd is offline or this is a chroot, so no service is started or stopped');
+      return { changes: [] };
+    },
+  });
 }

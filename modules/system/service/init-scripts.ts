@@ -24,10 +24,10 @@ export const openrc: ServiceManager = {
     if (action === 'enable') return sh`rc-update add ${name} ${runlevel(options)}`;
     if (action === 'disable') return sh`rc-update delete ${name} ${runlevel(options)}`;
     const command = control(action, options, sh`rc-service ${name}`);
-    // OpenRC takes a service that has crashed for started, until it is told to forget.
-    const forget = sh`rc-service ${name} status >/dev/null 2>&1; [ $? != 32 ] || rc-service ${name} zap`;
+    // OpenRC takes a service that has crashed for started, until `zap` resets its state.
+    const reset = sh`rc-service ${name} status >/dev/null 2>&1; [ $? != 32 ] || rc-service ${name} zap`;
     if (action === 'restart' && !options.sleep) return sh`rc-service ${name} restart ${extraWords(options)}`;
-    return action === 'start' ? sh`${forget}; ${command}` : command;
+    return action === 'start' ? sh`${reset}; ${command}` : command;
   },
 };
 
@@ -68,7 +68,7 @@ function inspect(options: ServiceOptions, script: Script, isEnabled: Script): Sc
 
 function parse(output: string): Omit<Service, 'manager'> {
   const code = /^exit=(\d+)\n$/m.exec(output)?.[1];
-  // Some old scripts succeed whatever they have to say.
+  // Some old scripts exit with 0 even when they report that the service is stopped.
   const isRunning = code === '0' && !/\b(not running|is stopped|dead but)\b/i.test(output);
   return {
     found: code !== undefined,

@@ -6,11 +6,11 @@ export type Action = 'start' | 'stop' | 'restart' | 'reload' | 'enable' | 'disab
 
 export interface ServiceOptions {
   readonly name: string;
-  /** systemd's. */
+  /** These three are for systemd. */
   readonly scope?: 'system' | 'user' | 'global' | undefined;
   readonly force?: boolean | undefined;
   readonly no_block?: boolean | undefined;
-  /** For init scripts. */
+  /** The rest are for init scripts. */
   readonly pattern?: string | undefined;
   readonly arguments?: string | undefined;
   readonly sleep?: number | undefined;

@@ -3,9 +3,9 @@ import { openrc, sysvinit } from './init-scripts.ts';
 import type { ManagerName, Service, ServiceOptions } from './manager.ts';
 import { IS_OFFLINE, systemd } from './systemctl.ts';
 
-const MANAGERS = { systemd, openrc, sysvinit };
+export const MANAGERS = { systemd, openrc, sysvinit };
 
-/** Sets `$manager`. Where systemd is installed but not running, a chroot is its own, and a container runs scripts. */
+/** Sets `$manager`. Where systemd is installed but not running, it is used in a chroot, and init scripts in a container. */
 function detectManager(name: string): Script {
   return sh`if [ -d /run/systemd/system ]; then manager=systemd
     elif ${hasProgram('openrc')}; then manager=openrc

@@ -1,6 +1,6 @@
-import { arg, defineModule, type Host, type Task } from 'playbook-runner';
+import { arg, defineModule, type Reader, type Task } from 'playbook-runner';
 import { gatheredFact } from '../../shared/facts.ts';
-import { convergeService, serviceArgs, serviceReturns } from './converge.ts';
+import { planRequest, serviceArgs, serviceReturns } from './converge.ts';
 import type { ManagerName } from './manager.ts';
 
 const BUILT_IN: Readonly<Record<string, ManagerName | undefined>> = {
@@ -35,23 +35,19 @@ export default defineModule({
     name: nginx
     state: started
     enabled: true`,
-  // An action, because `use` may name another module, and a unit can be read only after a `daemon_reload`.
-  runsInCheckMode: true,
-  async run({ use, ...args }, host, task) {
+  read({ use }, host, task) {
     const chosen = use.toLowerCase().replace(/^ansible\.(builtin|legacy)\./, '');
-    const manager = chosen === 'auto' ? managerFromFacts(host, task) : chosen;
-    const { name, state, enabled, pattern, sleep, runlevel } = args;
-    const forScripts = { pattern, sleep, runlevel, arguments: args.arguments };
-    if (!(manager in BUILT_IN)) return task.call(manager, { name, state, enabled, ...forScripts });
-    const { outcome, service } = await convergeService(args, host, task, BUILT_IN[manager]);
-    for (const [unused, value] of Object.entries(service?.manager.name === 'systemd' ? forScripts : {})) {
-      if (value !== undefined) task.warn(`Ignoring "${unused}", which systemd has no use for`);
-    }
-    return outcome;
+    return chosen === 'auto' ? managerFromFacts(host, task) : chosen;
+  },
+  plan(request, manager, task) {
+    if (manager in BUILT_IN) return planRequest(request, BUILT_IN[manager], task);
+    const { name, state, enabled, pattern, sleep, runlevel } = request;
+    const args = { name, state, enabled, pattern, sleep, runlevel, arguments: request.arguments };
+    return { changes: [], next: { module: manager, args } };
   },
 });
 
-function managerFromFacts(host: Host, task: Task): string {
+function managerFromFacts(host: Reader, task: Task): string {
   const fact = gatheredFact(host, task, 'service_mgr')?.toText() ?? 'auto';
   // In a container, the fact is the name of whatever its first process is.
   return fact in BUILT_IN || fact === 'openwrt_init' ? fact : 'auto';

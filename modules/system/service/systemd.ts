@@ -1,5 +1,5 @@
 import { defineModule } from 'playbook-runner';
-import { convergeService, serviceArgs, serviceReturns } from './converge.ts';
+import { planRequest, serviceArgs, serviceReturns } from './converge.ts';
 
 export default defineModule({
   name: 'systemd_service',
@@ -15,7 +15,6 @@ export default defineModule({
     state: started
     enabled: true
     daemon_reload: true`,
-  // An action, because a reload may bring the unit into being, so it can be read only afterwards.
-  runsInCheckMode: true,
-  run: async (args, host, task) => (await convergeService(args, host, task, 'systemd')).outcome,
+  read: () => undefined,
+  plan: (args, _, task) => planRequest(args, 'systemd', task),
 });

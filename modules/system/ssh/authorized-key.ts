@@ -30,7 +30,7 @@ const specs = {
 
 type Args = ArgsOf<typeof specs>;
 
-interface Place {
+interface KeyFiles {
   readonly file: RemoteFile;
   readonly folder: RemoteFile;
 }
@@ -48,42 +48,48 @@ export default defineModule({
   example: `- ansible.posix.authorized_key:
     user: deploy
     key: "{{ lookup('file', 'deploy.pub') }}"`,
-  async read(args, host, task) {
+  async read(args, host) {
     requireOneLine({ key_options: args.key_options, comment: args.comment });
-    // Looking at the likely place along with the account saves a round trip.
+    // Looking at the likely path along with the account saves a round trip.
     const likely = pathFor(args, args.user === 'root' ? '/root' : `/home/${args.user}`);
     const [user, guessed, keys] = await Promise.all([
       findUser(host, args.user),
-      inspectPlace(host, likely, args).catch(() => undefined),
+      inspectKeyFiles(host, likely, args).catch(() => undefined),
       /^(https?|file):\/\//.test(args.key) ? fetchKeys(host, args.key.trim(), args.validate_certs) : args.key,
     ]);
-    if (!user && !task.check) fail(`Failed to lookup user ${args.user}: there is no such user`);
-    if (!user && !args.path) fail('Either user must exist or you must provide full path to key file in check mode');
+    if (!user && !args.path) fail(noSuchUser(args), {}, 'In check mode, give path for a user who does not exist yet.');
     const path = pathFor(args, user?.home ?? '');
-    return { user, keys, ...((path === likely && guessed) || (await inspectPlace(host, path, args))) };
+    return { user, keys, ...((path === likely && guessed) || (await inspectKeyFiles(host, path, args))) };
   },
-  plan(args, { user, keys, file, folder }, task) {
+  plan(args, { user, keys, file, folder }) {
     const lines = edit(linesOf(file.content), wantedKeys(keys, args), args);
     const owners = ownersOf(user);
     const report = ({ stat }: Pick<RemoteFile, 'stat'>): Fields => (args.path ? fileFields(stat) : {});
     const writes = planLines(file, lines, { ...owners, report, mode: '0600', createParents: !args.manage_dir });
-    const settles = writes.length > 0 && args.manage_dir && folder.kind !== 'link';
-    if (settles && !folder.parent.exists && !task.check) {
-      fail(`Failed to create directory ${folder.path}: the folder above it does not exist`);
-    }
+    const managesFolder = writes.length > 0 && args.manage_dir && folder.kind !== 'link';
+    const noFolder =
+      managesFolder &&
+      !folder.parent.exists &&
+      `Failed to create directory ${folder.path}: the folder above it does not exist`;
+    const message = user ? noFolder : noSuchUser(args);
     const unset = { path: null, key_options: null, comment: null };
     return {
-      changes: [...(settles ? planFolder(folder, { ...owners, mode: '0700' }) : []), ...writes],
+      changes: [...(managesFolder ? planFolder(folder, { ...owners, mode: '0700' }) : []), ...writes],
       result: { ...unset, ...args, keyfile: file.path, ...report(file) },
+      problem: message ? { message } : undefined,
     };
   },
 });
+
+function noSuchUser({ user }: Args): string {
+  return `Failed to lookup user ${user}: there is no such user`;
+}
 
 function pathFor({ path }: Args, home: string): string {
   return path ?? posix.join(home, '.ssh/authorized_keys');
 }
 
-async function inspectPlace(host: Reader, path: string, { follow }: Args): Promise<Place> {
+async function inspectKeyFiles(host: Reader, path: string, { follow }: Args): Promise<KeyFiles> {
   const [file, folder] = await Promise.all([
     readConfig(host, path, follow),
     inspectFile(host, posix.dirname(path), { follow }),

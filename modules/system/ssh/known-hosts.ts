@@ -1,7 +1,7 @@
 import { createHmac, randomBytes } from 'node:crypto';
 import { arg, defineModule, fail, fnmatch, type ArgsOf } from 'playbook-runner';
 import { fileFields } from '../../files/shared/fields.ts';
-import { linesOf, planLines, readConfig, type Line } from '../config-lines.ts';
+import { bytesOf, linesOf, planLines, readConfig, type Line } from '../config-lines.ts';
 
 const specs = {
   name: arg.string({ required: true, aliases: ['host'], doc: 'The host, or [host]:port.' }),
@@ -48,6 +48,12 @@ export default defineModule({
     return {
       changes: planLines(file, lines, { report: ({ stat }) => fileFields(stat) }),
       result: { ...args, key: args.key ?? null, ...fileFields(file.stat) },
+      diff: () => ({
+        before_header: file.exists ? file.path : '/dev/null',
+        after_header: file.path,
+        before: file.content?.toString() ?? '',
+        after: bytesOf(lines, file.content).toString(),
+      }),
     };
   },
 });
@@ -113,7 +119,7 @@ function withKeys(lines: readonly Line[], name: string, given: readonly Entry[],
     );
   };
   const missing = keys.filter((key) => !lines.some(({ text }) => isSame(key, text)));
-  // A line with a wildcard speaks for other hosts too, so only the same pattern replaces it.
+  // A line with a wildcard covers other hosts too, so only the same pattern replaces it.
   const isReplaced = (text: string): boolean => {
     const present = entryFor(name, text);
     if (!present || keys.some((key) => isSame(key, text))) return false;

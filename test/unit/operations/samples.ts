@@ -3,6 +3,7 @@ import fs from 'node:fs';
 import { inspectFile, planCommand, planFile, planFolder, planLink, planRemoval, planTree, sh } from 'playbook-runner';
 import type { Change, Host } from 'playbook-runner';
 import { download } from '../../../modules/network/get-url/download.ts';
+import { SYSTEM_SAMPLES } from './system-samples.ts';
 
 export interface Sample {
   /** What is in the scratch folder at first. Text that starts with `#!` is executable, and `bin` comes first on `PATH`. */
@@ -16,6 +17,7 @@ export interface Sample {
 const look = (host: Host, path: string) => inspectFile(host, path, { content: true });
 
 export const SAMPLES: Record<string, Sample> = {
+  ...SYSTEM_SAMPLES,
   command: {
     files: { count: '' },
     async plan(host, folder) {

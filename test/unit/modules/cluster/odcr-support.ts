@@ -3,8 +3,8 @@ import odcr from '../../../../modules/cluster/agnosticd-odcr/agnosticd-odcr.ts';
 import type { Host } from '../../../../src/host/host.ts';
 import { convertFields } from '../../../../src/sdk/args/convert.ts';
 import { Data, toDict, type Fields } from '../../../../src/sdk/data.ts';
+import { prepare } from '../../../../src/sdk/execute.ts';
 import { ModuleFailure } from '../../../../src/sdk/failure.ts';
-import type { ActionModule } from '../../../../src/sdk/module.ts';
 import type { Task } from '../../../../src/sdk/task.ts';
 import type { FakeEc2 } from '../../../support/fake-ec2.ts';
 
@@ -56,7 +56,8 @@ export async function reserve(ec2: FakeEc2, given: Fields = {}, surroundings: Su
   const args = convertFields(odcr.args, written, { literal: () => undefined, secret: () => {} });
   const finish = (fields: Fields) => ({ ...(Data.of(fields).toPlain() as object), warnings }) as Result;
   try {
-    return finish({ failed: false, ...(await (odcr as ActionModule).run(args, {} as Host, task)).result });
+    const { result } = await (await prepare(odcr, args, {} as Host, task)).finish();
+    return finish({ failed: false, ...result });
   } catch (error) {
     if (!(error instanceof ModuleFailure)) throw error;
     return finish({ failed: true, msg: error.message, ...error.fields });
