@@ -1,4 +1,4 @@
-// The way to modules and plugins that are not written in TypeScript. Nothing is started until one of them is used.
+// Runs modules and plugins that are not written in TypeScript. No process starts until one of them is used.
 import type { Warn } from '../errors/error.ts';
 import { ANSIBLE_CORE, installHint } from '../project/modules/missing.ts';
 import { toOutcome } from '../sdk/answer.ts';
@@ -24,7 +24,7 @@ export interface BridgeOptions extends HelperOptions {
 
 export class Bridge {
   readonly modules: ForeignModules;
-  /** Ours, with those in Python around them. */
+  /** The native plugins together with those in Python. */
   readonly plugins: Plugins;
   private readonly shelves: Shelves;
   private readonly helper: Helper;
@@ -57,7 +57,7 @@ export class Bridge {
       { do: 'inventory', name, path },
       { subject: `the inventory plugin "${name}"`, warn },
     );
-    // Other plugins report what a service told them, but a TOML file is its author's own.
+    // Text from other plugins comes from a service and is never rendered, but a TOML file is written by the author.
     return name === `${BUILTIN}.toml` ? withTemplates(listing) : listing;
   }
 

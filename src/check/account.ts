@@ -6,7 +6,7 @@ import { placeKey, type Finding } from './findings.ts';
 export type Provider = 'native' | 'bridge' | 'missing';
 
 export interface Tally {
-  /** Each task as written counts once, however often it is reached. */
+  /** Each task in the source counts once, however often it is included. */
   readonly tasks: { readonly native: number; readonly bridged: number; readonly cannotRun: number };
   /** Modules and plugins, the most used first. */
   readonly bridged: readonly string[];
@@ -19,7 +19,7 @@ export class Account {
   private readonly tasks = new Map<string, { at: Span; provider: Provider }>();
   private readonly uses = { bridge: new Map<string, Set<string>>(), missing: new Map<string, Set<string>>() };
 
-  /** The task at `at`, if any, uses this module or plugin. */
+  /** Records that the task at `at`, if any, uses this module or plugin. */
   count(at: Span | undefined, provider: Provider, name?: string): void {
     const key = placeKey(at);
     const before = this.tasks.get(key)?.provider;
@@ -32,7 +32,7 @@ export class Account {
     return this.uses.missing.has(name);
   }
 
-  /** A task with an error in it cannot run either. */
+  /** The totals. A task that contains an error counts as unable to run. */
   tally(findings: readonly Finding[]): Tally {
     const errors = findings.flatMap(({ level, at }) => (level === 'error' && at ? [at] : []));
     const isBroken = ({ file, start, end }: Span): boolean =>

@@ -1,4 +1,4 @@
-// `runner check`: applies every rule to every place that the survey reaches.
+// `runner check`: applies every rule to every task that the scan reaches.
 import { inBatches } from '../engine/play-hosts.ts';
 import { strategyOf } from '../engine/play.ts';
 import type { HostFilter } from '../engine/run-state.ts';
@@ -39,7 +39,7 @@ export async function checkPlays(survey: Survey, plays: readonly Play[], options
   return { findings, ...checker.account.tally(findings) };
 }
 
-/** What a task's own text says, wherever it is reached from. */
+/** What follows from a task's own source, whichever include reaches it. */
 interface Reading {
   /** The variables that its arguments and loop read. */
   readonly uses: readonly Use[];
@@ -54,7 +54,7 @@ class Checker {
   private readonly templates: TemplateRules;
   private readonly files: FileRules;
   private readonly hosts: HostRules;
-  /** A role that many others use is reached thousands of times. */
+  /** Each task is analysed once, because a role that many others use is reached thousands of times. */
   private readonly readings = new Map<string, Reading>();
 
   constructor(
@@ -116,7 +116,7 @@ class Checker {
     const { templates } = this;
     const entry = typeof runs === 'object' ? runs : undefined;
     this.account.count(user.taskAt, providerOf(runs), entry?.name);
-    // A name that cannot be rendered is shown as it is.
+    // A run shows a task name that it cannot render as written, so a mistake in one is only a warning.
     templates.value(task.name?.value ?? null, { ...user, level: 'warning' });
     const module = entry && (await this.load(entry, place));
     const given = module && stage.findings.attempt(user.level, task.at, () => givenArguments(place, entry, module));
@@ -142,7 +142,7 @@ class Checker {
     return [...args, ...(computedArgs ? [computedArgs] : [])].flatMap(({ value }) => this.templates.value(value, user));
   }
 
-  /** Only a module in TypeScript declares its arguments. */
+  /** Loads the module if it is in TypeScript, since only those declare their arguments. */
   private async load(entry: ModuleEntry, { stage, task }: Place): Promise<Module | undefined> {
     try {
       return providerOf(entry) === 'native' ? await entry.load() : undefined;
@@ -156,7 +156,7 @@ class Checker {
   }
 }
 
-/** The place of a task that no author wrote is that of its play or role, so its name tells it apart. */
+/** The cache key of a task's analysis. It has the name, because implicit tasks share the location of their play or role. */
 function readingKey({ at, name, runs, context }: Task, { level }: User): string {
   const module = typeof runs === 'object' ? `${runs.name} ${runs.path}` : runs;
   const defaults = context.moduleDefaults.map((written) => placeKey(written.at));

@@ -5,7 +5,7 @@ import type { Level } from '../report/problem.ts';
 import { isUnknowable } from './unknowable.ts';
 
 export interface Finding extends Problem {
-  /** A note is no fault: it names something that was passed over. */
+  /** A note is not a problem: it names something that could not be checked. */
   readonly level: Level | 'note';
 }
 
@@ -16,10 +16,10 @@ export class Findings {
   private diverted: Warn | undefined;
   /** Some variables could not be read at all, so any name may be defined. */
   hasBlindSpots = false;
-  /** How grave the loader's errors are just now. */
+  /** The level at which the loader's errors are currently reported. */
   loadingLevel: Level = 'error';
 
-  /** A file that is reached in several ways is reported once, at its gravest. */
+  /** A finding that is reached in several ways is reported once, and as an error if any of them is one. */
   add(level: Finding['level'], { code, message, at, hint }: Problem): void {
     const key = `${code} ${placeKey(at)} ${message}`;
     if (this.found.get(key)?.level !== 'error') this.found.set(key, { level, code, message, at, hint });
@@ -38,7 +38,7 @@ export class Findings {
     }
   }
 
-  /** What only a run can know is no fault. */
+  /** Reports an error, or only a note if it arises from something that only a run can know. */
   report(level: Level, error: RunnerError): void {
     if (!isUnknowable(error)) return this.add(level, error);
     this.passOver({ code: 'not-followed', message: `this is passed over: ${error.message}`, at: error.at });
@@ -81,7 +81,7 @@ export class Findings {
     return [...this.unloaded].some((text) => text.includes(name));
   }
 
-  /** By file, then from top to bottom. */
+  /** All findings, sorted by file and then by position. */
   all(): Finding[] {
     const pathOf = ({ at }: Finding): string => at?.file.path ?? '';
     return [...this.found.values()].sort((one, other) => {
@@ -91,7 +91,7 @@ export class Findings {
   }
 }
 
-/** Equal for the same place, however often its file is loaded. */
+/** A key that is equal for the same source location, however often its file is loaded. */
 export function placeKey(at: Span | undefined): string {
   return at ? `${at.file.path}:${at.start}` : '';
 }

@@ -26,7 +26,7 @@ export function safeReport({ findings, tasks, bridged, missing }: CheckReport, m
   };
 }
 
-/** Errors come last, where a terminal still shows them. */
+/** The report as text. Errors come last, so that they are still on the screen. */
 export function asText({ findings, tasks, bridged, missing }: SafeReport, colour: boolean): string {
   const at = (level: Finding['level']): SafeFinding[] => findings.filter((finding) => finding.level === level);
   const total = tasks.native + tasks.bridged + tasks.cannotRun;

@@ -1,4 +1,4 @@
-// The parts of a workspace that differ when a project is only looked at.
+// The parts of a workspace that are replaced when a project is analysed and not run.
 import { RunnerError } from '../errors/error.ts';
 import type { SourceFile } from '../errors/source.ts';
 import { ProjectFiles, type ProjectFilesOptions } from '../files/project-files.ts';
@@ -14,7 +14,7 @@ export interface Inspection {
   files(options: ProjectFilesOptions): ProjectFiles;
   /** What templates may call, given ours and the project's own in TypeScript. */
   plugins(native: Plugins): Plugins;
-  /** If set, inventory scripts and plugins are not run. */
+  /** If set, it is called for each inventory script and plugin, which are then not run. */
   readonly passOver?: ((source: string) => void) | undefined;
 }
 
@@ -70,7 +70,7 @@ class TolerantFiles extends ProjectFiles {
         return super.data(path);
       } catch (error) {
         if (!(error instanceof RunnerError)) throw error;
-        // This throws in its turn if the file cannot be read at all.
+        // If the file cannot be read at all, `source` throws too, and that error is the one reported.
         this.findings.didNotLoad(this.source(path).text);
         if (error.code !== 'vault-locked') this.findings.add(this.findings.loadingLevel, error);
         return null;

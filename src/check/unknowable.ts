@@ -10,7 +10,7 @@ export function unknowable(subject: string): RunnerError {
   return new RunnerError(UNKNOWABLE, `it needs ${subject}, which only a run can know`);
 }
 
-/** Stands in a layer for a variable's value. Unlike an undefined one, it is not replaced by a `default`. */
+/** A placeholder for a variable's value. Unlike an undefined value, it is not replaced by the `default` filter. */
 export function unknownValue(subject: string): Value {
   return new Failed(unknowable(subject));
 }
@@ -19,7 +19,7 @@ export function isUnknowable({ code }: RunnerError): boolean {
   return code === UNKNOWABLE || code === 'vault-locked';
 }
 
-/** For work whose failure says only that its result cannot be known here. */
+/** The result of `work`, or undefined if it fails, where a failure means only that the result cannot be known. */
 export function orUndefined<T>(work: () => T): T | undefined {
   try {
     return work();

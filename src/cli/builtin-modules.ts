@@ -1,4 +1,4 @@
-// Not in modules/ itself: there, as in any project, a file at the top is taken for a module.
+// This list is not in modules/, because every file at the top of that folder is taken for a module.
 import { cluster } from '../../modules/cluster/index.ts';
 import { commands } from '../../modules/commands/index.ts';
 import { control } from '../../modules/control/index.ts';

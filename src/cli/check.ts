@@ -35,7 +35,7 @@ function forPrograms(report: SafeReport, { format }: CheckFlags, [playbook]: rea
   return `${JSON.stringify(data, undefined, 2)}\n`;
 }
 
-/** An inventory that cannot be read is one problem among the others. */
+/** Opens the workspace. If the inventory cannot be read, that is reported and the check goes on without one. */
 async function open(
   looking: Inspecting,
   flags: CheckFlags,
@@ -58,7 +58,7 @@ async function open(
     return { ...workspace, hasInventory: isWhole && workspace.variables.inventory.hostNames().length > 0 };
   } catch (error) {
     if (!(error instanceof RunnerError)) throw error;
-    // Projects name an inventory in ansible.cfg that each user is to write.
+    // ansible.cfg often names an inventory that each user has to write, so its absence is only a warning.
     const isOnlyConfigured = flags.inventory === undefined && error.code === 'missing-file';
     // The hosts that --limit names may be among those that were passed over.
     if (isWhole || error.code !== 'empty-limit') findings.add(isOnlyConfigured ? 'warning' : 'error', error);

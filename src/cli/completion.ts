@@ -5,11 +5,11 @@ import { quoteWord } from '../text/words.ts';
 import { builtinModules } from './builtin-modules.ts';
 
 interface Level {
-  /** Such as `runner vault edit`. */
+  /** The command's words, such as `runner vault edit`. */
   readonly path: string;
   readonly options: readonly Option[];
   readonly subcommands: readonly Command[];
-  /** What its operands may be, if it says. */
+  /** The values that its operands may have, if it declares them. */
   readonly choices: readonly string[];
 }
 
@@ -33,7 +33,7 @@ function levelsOf(command: Command, path: string): Level[] {
   ];
 }
 
-/** None, for a flag that takes a file or any text. */
+/** The values to offer for a flag. There are none if it takes a file or any text. */
 function choicesOf({ argChoices, flags }: Option): readonly string[] {
   return argChoices ?? (flags.endsWith('<module>') ? MODULE_NAMES : []);
 }

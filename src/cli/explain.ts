@@ -66,7 +66,7 @@ export async function explain(name: string, playbook: string, flags: ExplainFlag
   return status;
 }
 
-/** Whatever was not read may hold the true answer. Gives the exit code. */
+/** Prints what could not be read, since it may hold the true answer. Returns the exit code. */
 function reportGaps(findings: Findings, masker: Masker): number {
   const gaps = findings.all().filter(({ level }) => level !== 'warning');
   for (const gap of gaps) {
@@ -86,7 +86,7 @@ function chooseHost(inventory: Inventory, limit: string | undefined): string {
   });
 }
 
-/** By name, as `--start-at-task` matches, or by any line of the task. */
+/** Matches a task by name, as `--start-at-task` does, or by FILE:LINE for any of its lines. */
 function taskFilter(wanted: string | undefined): (place: Place) => boolean {
   if (wanted === undefined) return () => true;
   const [, file, line] = /^(.+):(\d+)$/.exec(wanted) ?? [];

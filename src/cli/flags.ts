@@ -75,7 +75,7 @@ export function addModulePathFlag(command: Command): Command {
   return command.option('-M, --module-path <folders>', help, collect);
 }
 
-/** For commands that read no playbook. */
+/** The flags that locate modules, for commands that read no playbook. */
 export interface ModuleFlags {
   readonly modulePath?: string[];
   readonly playbookDir?: string;

@@ -1,4 +1,4 @@
-// The surroundings of the commands that only look at a project.
+// The context of `check` and `explain`, which analyse a project without running it.
 import { Findings } from '../check/findings.ts';
 import { inspection, type Inspection } from '../check/inspection.ts';
 import { resolvePath } from '../config/kinds.ts';
@@ -10,7 +10,7 @@ import type { ModuleFlags } from './flags.ts';
 import { readSettings, type Surroundings } from './surroundings.ts';
 import { TerminalPrompter } from './terminal-prompter.ts';
 
-/** As for a playbook that does not load. */
+/** The same exit code as for a playbook that does not load. */
 export const EXIT_ON_ERRORS = 4;
 
 export interface Inspecting extends Surroundings {
@@ -33,7 +33,7 @@ export function inspecting(flags: ModuleFlags): Inspecting {
   };
 }
 
-/** A project's settings often name a password that CI does not have. Only a flag makes one necessary. */
+/** Drops the configured vault passwords that are missing, as they often are in CI. One that a flag names is still required. */
 function withVaultsAtHand(settings: Settings): Settings {
   const exists = (source: string): boolean => isFile(resolvePath(source, { env: process.env, cwd: process.cwd() }));
   const file = settings.get('DEFAULT_VAULT_PASSWORD_FILE');

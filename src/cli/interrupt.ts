@@ -13,7 +13,7 @@ export async function withInterrupt(
   work: (signal: AbortSignal, killSignal: AbortSignal) => Promise<number>,
 ): Promise<number> {
   const [stop, kill] = [new AbortController(), new AbortController()];
-  // Every running command listens.
+  // Every running command adds a listener, so Node's limit on listeners is lifted.
   setMaxListeners(0, stop.signal, kill.signal);
   const reason = new Error('interrupted');
   let lastCounted = -Infinity;

@@ -44,7 +44,7 @@ export async function showInventory(group: string, flags: InventoryCommandFlags)
     text = format(flags.yaml ? description.nested(hosts) : description.listing(hosts));
   }
   if (flags.output === undefined) print(text);
-  // It may hold what a vault held.
+  // The text may contain decrypted secrets, so it is written as a private file.
   else writeReport(flags.output, text);
   return 0;
 }

@@ -24,7 +24,7 @@ function listPlay(play: Play, number: number, flags: ListFlags, { variables, lim
   const tagsIn = (context: Context): Set<string> =>
     tagsOf(context, ({ value }) => orElse(value, () => templar().render(value)));
   const spell = (tags: Iterable<string>): string => `[${[...new Set(tags)].sort().join(', ')}]`;
-  // Unless tags are asked for, --list-tags shows those that run only on request too.
+  // Without --tags, --list-tags also shows the tags of tasks that are tagged `never`.
   const showsAll = flags.listTags && variables.settings.get('TAGS_RUN').length === 0;
   const settings = showsAll ? variables.settings.with({ TAGS_RUN: ['all', 'never'] }) : variables.settings;
   const tasks = play.sections.flatMap(plannedTasks).filter(({ context }) => isSelected(tagsIn(context), settings));

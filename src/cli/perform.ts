@@ -3,11 +3,12 @@ import { outputLost } from '../report/terminal/print.ts';
 
 /** Runs a command's body, which returns its exit code. Only our own bugs escape, with their stack. */
 export async function perform(body: () => Promise<number>): Promise<void> {
-  // A reader that stops early, as `head` does, is no fault. Anything else is, unless a run is reporting it itself.
+  // EPIPE from a reader such as `head` is not an error. Any other write error is, unless a run has its own listener to
+  // report it.
   process.stdout.on('error', (error: NodeJS.ErrnoException) => {
     if (error.code !== 'EPIPE' && process.stdout.listenerCount('error') === 1) void fail(outputLost(error));
   });
-  // There is nowhere left to say so, and the work must not stop half way.
+  // An error on standard error cannot be reported anywhere, and must not stop the work half way.
   process.stderr.on('error', () => {});
   try {
     const status = await body();

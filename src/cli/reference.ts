@@ -55,10 +55,10 @@ async function describe(name: string, modules: ModuleLibrary, folder: string, wi
   return describeModule({ names: [entry.name], module: await entry.load(), path: entry.path }, width);
 }
 
-/** Ours, and the project's: beside its playbooks, in its roles and on the module path. */
+/** Finds the built-in modules and the project's: beside its playbooks, in its roles and on the module path. */
 async function openLibrary(flags: ModuleFlags): Promise<{ modules: ModuleLibrary; folder: string; warn: Warn }> {
   const surroundings = plainSurroundings(flags.modulePath);
-  // Neither hosts nor vaults matter here, so nothing is asked for or run on their account.
+  // Documentation needs no hosts or vaults, so no password is asked for and no inventory script is run.
   const settings = surroundings.settings.with({
     DEFAULT_ASK_VAULT_PASS: false,
     DEFAULT_VAULT_IDENTITY_LIST: [],
@@ -73,7 +73,7 @@ async function openLibrary(flags: ModuleFlags): Promise<{ modules: ModuleLibrary
   return { modules, folder, warn: surroundings.warn };
 }
 
-/** A file of the project's that does not load costs a warning, and not the whole list. */
+/** Loads every module. One that fails to load gives a warning, and the rest are still listed. */
 async function loadAll(entries: readonly ModuleEntry[], warn: Warn): Promise<NamedModule[]> {
   const loaded = entries.map(async (entry) => {
     try {

@@ -16,13 +16,13 @@ export interface Surroundings {
   readonly secrets: Secrets;
   readonly prompter: Prompter;
   readonly warn: Warn;
-  /** Says something that is no problem, from this many `-v` on. */
+  /** Prints an informational message if the verbosity is at least this high. */
   readonly notice?: (text: string, verbosity: number) => void;
-  /** Set by the commands that only look at a project. */
+  /** Set by `check` and `explain`, which run nothing. */
   readonly inspection?: Inspection;
 }
 
-/** For commands that run no play, and so have no reporter: each warning is printed once, on standard error. */
+/** The context of a command that runs no play and so has no reporter. Each warning is printed once, on standard error. */
 export function plainSurroundings(modulePath?: readonly string[]): Surroundings {
   const secrets = new Secrets();
   const shown = new Set<string>();

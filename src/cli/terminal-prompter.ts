@@ -8,7 +8,7 @@ export class TerminalPrompter implements Prompter {
   readonly interactive = isatty(0);
   private turn: Promise<unknown> = Promise.resolve();
 
-  /** `around` wraps each question, so that the live view can step aside. */
+  /** `around` wraps each question, so that the live view can pause while it is asked. */
   constructor(private readonly around: <T>(work: () => Promise<T>) => Promise<T> = (work) => work()) {}
 
   ask(question: string, options: PromptOptions = {}): Promise<string | undefined> {

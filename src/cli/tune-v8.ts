@@ -1,10 +1,10 @@
 import { setFlagsFromString } from 'node:v8';
 
-/** V8 complains aloud of a flag that it does not know, so each has the newest release of Node that is known to take it. */
+/** V8 prints an error for an unknown flag, so each lists the newest release of Node that is known to accept it. */
 const FLAGS: readonly (readonly [flag: string, newestNode: number])[] = [
   // By default the heap may grow to four times what is alive.
   ['--heap-growing-percent=40', 26],
-  // What waits for a host outlives a small young generation, and is then copied twice.
+  // Objects that wait for a host's reply outlive a small young generation, and are then copied twice.
   ['--semi-space-growth-factor=8', 20],
   // A run is short and its work is spread thinly, so eager optimising costs a fifth of the CPU and saves less.
   ['--interrupt-budget=1000000', 20],

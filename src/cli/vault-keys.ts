@@ -1,4 +1,4 @@
-// The passwords that `runner vault` opens and seals with.
+// The passwords that `runner vault` decrypts and encrypts with.
 import type { Prompter } from '../config/prompter.ts';
 import type { Settings } from '../config/settings.ts';
 import { UsageError } from '../errors/error.ts';
@@ -36,7 +36,7 @@ export class VaultKeys {
   }
 
   async forSealing(): Promise<VaultKey> {
-    // With no id chosen, passing over a source that fails would seal with a password that was not meant.
+    // If no vault id is chosen, a password source that fails is an error: skipping it would encrypt with another password.
     const warn = this.chosenLabel === undefined ? undefined : this.options.warn;
     return this.choose(await load({ ...this.options, isNew: true, warn }));
   }

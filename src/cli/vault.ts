@@ -86,7 +86,7 @@ interface Vault {
   readonly key: VaultKey;
 }
 
-/** An edit that cannot go into its file is kept elsewhere, encrypted. */
+/** Opens a vault in the editor and saves it. If it cannot be saved, the edit is kept elsewhere, encrypted. */
 async function revise({ path, content, plain, key }: Vault, keys: VaultKeys, newKey = false): Promise<void> {
   const edited = await editPrivately(keys.settings.get('EDITOR'), path, plain);
   const changed = !edited.content.equals(plain);
@@ -104,7 +104,7 @@ async function revise({ path, content, plain, key }: Vault, keys: VaultKeys, new
   }
 }
 
-/** Gives the hint that leads to the edit. */
+/** Keeps an edit that could not be saved. Returns a hint that says where it is. */
 function rescue(path: string, sealed: string): string {
   try {
     const kept = join(mkdtempSync(join(tmpdir(), 'runner-unsaved-')), basename(path));
@@ -177,7 +177,7 @@ function readInput(): Promise<Buffer> {
   return readStream(process.stdin, READ_LIMITS.vault, 'standard input');
 }
 
-/** After half a `rekey`, the operator has to know which password opens which file. */
+/** Rewrites the files in order. An error lists those already done, since half a `rekey` leaves two passwords in use. */
 function eachInTurn<File extends { path: string }>(files: readonly File[], rewrite: (file: File) => void): void {
   for (const [index, file] of files.entries()) {
     try {

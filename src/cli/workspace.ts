@@ -93,7 +93,7 @@ async function openLibraries(
     warn,
     notice: (text) => notice(text, 0),
   });
-  // Even to find a plugin, the bridge may start Python.
+  // Finding a plugin through the bridge may start Python, which an analysis must not do.
   const plugins = new ProjectPlugins(inspection ? builtinPlugins : bridge.plugins, files);
   for (const folder of settings.get('DEFAULT_MODULE_PATH')) modules.addFolder(folder);
   for (const kind of ['FILTER', 'TEST', 'LOOKUP'] as const) {
@@ -107,7 +107,7 @@ async function openVariables(
   flags: WorkspaceFlags,
   { files, plugins, bridge }: Libraries,
 ): Promise<Pick<Workspace, 'variables' | 'reloadInventory'>> {
-  // An inventory's own templates are rendered before there is one.
+  // This is unset while the inventory loads, and the inventory's own templates are rendered then.
   let variables: RunVariables | undefined;
   const templates: TemplateEnvironment = {
     plugins: inspection?.plugins(plugins) ?? plugins,
@@ -164,7 +164,7 @@ function checkInventory(inventory: Inventory, limit: string | undefined): void {
 
 function hostFilter(run: RunVariables, { limit }: WorkspaceFlags): HostFilter {
   return (hosts) => {
-    // Matched afresh, since tasks add hosts.
+    // The limit is matched on each call, since tasks can add hosts.
     const allowed = limit ? new Set(run.inventory.match(limit)) : undefined;
     return hosts.filter((host) => allowed?.has(host) ?? true);
   };

@@ -1,4 +1,5 @@
-// Unpacks a stranger's tar archive so that nothing is written outside its folder, and no link leads out of it.
+// Unpacks an untrusted tar archive so that nothing is written outside its folder, and no link leads out of it. We avoid
+// tar's main file, which is minified with its dependencies, because the bundle's notices would miss their licences.
 import { realpathSync, statSync, symlinkSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, normalize, relative, resolve, sep } from 'node:path';
 // The package's main file is minified together with its dependencies, whose licences the bundle's notices would miss.
@@ -27,7 +28,7 @@ export function isInside(folder: string, path: string): boolean {
   return relative(folder, path).split(sep)[0] !== '..';
 }
 
-/** Gives the path of the wanted folder. */
+/** Unpacks the archive, and returns the path of the folder that `rootOf` picks. */
 export function unpack(file: string, into: string, { label, rootOf }: Unpacking): string {
   const names: string[] = [];
   const links: Link[] = [];
@@ -67,7 +68,7 @@ function checkMember({ path, type, linkpath = '' }: ReadEntry): void {
   if (type !== 'SymbolicLink' && !PLAIN_TYPES.includes(type)) throw new Error(`its member "${path}" is a ${type}`);
 }
 
-/** The library takes a write of which only a part fitted on the disk for a whole one. */
+/** Checks each file's size, because the tar library does not report a partial write on a full disk. */
 function checkWhole(folder: string, sizes: ReadonlyMap<string, number>): void {
   for (const [name, size] of sizes) {
     if (size > 0 && statSync(join(folder, name)).size < size) throw new Error(`there is no room for all of "${name}"`);
@@ -81,7 +82,7 @@ function makeLinks(root: string, links: readonly Link[]): void {
     const parent = realpathSync(dirname(path));
     // With `..` only at its start, a target cannot climb out from behind another link.
     const plain = normalize(target);
-    // It is judged as if the root had another name, which it will have once it is installed.
+    // The link is checked relative to the root, because the root gets another name when it is installed.
     const climbsOut = normalize(join(relative(realRoot, parent), plain)).split(sep)[0] === '..';
     if (isAbsolute(plain) || climbsOut) throw new Error(`its link "${relative(root, path)}" leads outside its folder`);
     symlinkSync(plain, join(parent, basename(path)));

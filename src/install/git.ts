@@ -3,7 +3,7 @@ import { promisify } from 'node:util';
 import { RunnerError } from '../errors/error.ts';
 import { withoutLogin } from './urls.ts';
 
-/** Set when runner is started by a git hook. They would turn git on the user's own repository. */
+/** Git sets these for its hooks. If runner is started by one, they would point our git commands at the user's repository. */
 const REPOSITORY_VARIABLES = /^GIT_(DIR|WORK_TREE|INDEX_FILE|OBJECT_DIRECTORY|COMMON_DIR|PREFIX)$/;
 
 /** Clones into an empty folder, and checks out a branch, tag or commit; by default, the remote's HEAD. */
@@ -31,7 +31,7 @@ async function git(args: readonly string[], aim: string, signal: AbortSignal): P
   // Unlike the `signal` option, this waits for git to end, so it cannot write into a folder that is being removed.
   const stop = (): void => {
     running.child.kill();
-    // An ssh that git started would hold them open for as long as it waits for its server.
+    // An ssh that git started would keep these pipes open for as long as it waits for its server.
     for (const stream of running.child.stdio) stream?.destroy();
   };
   signal.addEventListener('abort', stop);

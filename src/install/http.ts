@@ -38,7 +38,7 @@ export class Http {
 
   constructor(private readonly signal: AbortSignal) {}
 
-  /** With a form, it is a POST. */
+  /** Fetches JSON with GET, or with POST if there is a form. */
   json(url: URL, access: Access, form?: URLSearchParams): Promise<unknown> {
     return this.explaining(url, async () => {
       const chunks: Buffer[] = [];
@@ -51,7 +51,7 @@ export class Http {
     });
   }
 
-  /** Gives the file's SHA-256. */
+  /** Downloads to a file, and returns its SHA-256. */
   download(url: URL, access: Access, file: string): Promise<string> {
     return this.explaining(url, async () => {
       const hash = createHash('sha256');
@@ -80,7 +80,7 @@ export class Http {
         await sleep(pauses.shift()! * 1000, undefined, { signal: this.signal });
         continue;
       }
-      // A form holds a secret, which is for this address alone.
+      // A form holds a secret, so it is never sent on to a redirect's target.
       if (statusCode >= 400 || typeof headers.location !== 'string' || form) throw new HttpError(url, statusCode);
       const next = webUrl(headers.location, url);
       if (++redirects > MAX_REDIRECTS) throw new Error(`it redirects more than ${MAX_REDIRECTS} times`);

@@ -24,13 +24,14 @@ export async function install({ roles, collections }: Requirements, options: Ins
   const job: Job = { ...options, http, servers: new Servers(settings, env, options, http), staging: new Staging(warn) };
   try {
     const installed = [...(await stageRoles(roles, job)), ...(await stageCollections(collections, job))];
-    // Unpacking never pauses, and a Ctrl-C is heard only in a whole turn of the event loop.
+    // Unpacking is synchronous, so let the event loop run a full turn to deliver a Ctrl-C before anything is moved into
+    // place.
     await setImmediate().then(() => setImmediate());
     signal.throwIfAborted();
     job.staging.commit();
     return installed;
   } catch (error) {
-    // A full disk, or a folder that is not ours.
+    // A failed system call, as on a full disk or in a folder that we may not write to, is the user's error and not a bug.
     if (!(error instanceof Error && 'syscall' in error)) throw error;
     throw new RunnerError('cannot-install', `nothing was installed: ${error.message}`);
   } finally {

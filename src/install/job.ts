@@ -32,7 +32,7 @@ export interface Installed {
   readonly name: string;
   readonly version: string | undefined;
   readonly path: string;
-  /** False if it was there already. */
+  /** False if it was already installed. */
   readonly isNew: boolean;
 }
 
@@ -59,7 +59,7 @@ export async function onBehalfOf<T>(at: Span | undefined, work: () => Promise<T>
   try {
     return await work();
   } catch (error) {
-    // The frame would show a password that is written in the URL.
+    // The source excerpt would show a password that is written in a URL, so such a file gets no position.
     const showsLogin = at && /:\/\/[^/\s]*@/.test(at.file.text);
     if (error instanceof RunnerError && !showsLogin) error.at ??= at;
     throw error;

@@ -99,7 +99,7 @@ async function fetchRole(role: RoleRequirement, job: Job): Promise<Fetched> {
   return { archive, version };
 }
 
-/** Gives the version that it chose. */
+/** Downloads a role's archive, and returns the version that it chose. */
 async function downloadFromGalaxy({ source, version }: RoleRequirement, archive: string, job: Job): Promise<string> {
   const [, owner, name] = GALAXY_NAME.exec(source) ?? [];
   if (!owner || !name) {

@@ -72,7 +72,7 @@ export class Staging {
     return this.areas.get(root)!;
   }
 
-  /** What was replaced may hold another user's files. */
+  /** Only warns if the area cannot be removed, since what was replaced may hold another user's files. */
   private removeArea(area: string): void {
     try {
       rmSync(area, { recursive: true, force: true, maxRetries: 3 });
@@ -90,7 +90,7 @@ export class Staging {
   }
 }
 
-/** True of a dangling link too. */
+/** Whether anything is at the path, even a dangling link. */
 export function isPresent(path: string): boolean {
   return lstatSync(path, { throwIfNoEntry: false }) !== undefined;
 }

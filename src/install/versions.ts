@@ -22,7 +22,7 @@ export function isPrerelease(version: string): boolean {
   return VERSION.exec(version)?.[2] !== undefined;
 }
 
-/** Both must pass `isVersion`. A missing minor or patch number is 0. */
+/** Compares two versions, which must both pass `isVersion`. A missing minor or patch number is 0. */
 export function compareVersions(left: string, right: string): number {
   const [[, leftNumbers, leftLabel], [, rightNumbers, rightLabel]] = [VERSION.exec(left)!, VERSION.exec(right)!];
   const padded = (numbers = ''): string[] => `${numbers}.0.0`.split('.').slice(0, 3);
@@ -60,7 +60,7 @@ export class Range {
       });
   }
 
-  /** It names one version, which may then be a pre-release. */
+  /** Whether the range names exactly one version, which may then be a pre-release. */
   get isPinned(): boolean {
     return this.bounds.some(({ operator }) => /^=*$/.test(operator));
   }

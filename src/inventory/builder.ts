@@ -13,7 +13,7 @@ import type { Layer } from './layer.ts';
 
 const PRIORITY = 'ansible_group_priority';
 
-/** A function, because finding a position in a JSON file means parsing the file again. */
+/** A position that is computed on demand, because finding one in a JSON file means parsing the file again. */
 type Place = () => Span | undefined;
 
 interface Naming {

@@ -20,7 +20,7 @@ export interface Group {
   readonly children: Set<Group>;
   readonly parents: Set<Group>;
   readonly layers: Layer[];
-  /** The longest way up to `all`. */
+  /** The length of the longest path up to `all`. */
   depth: number;
   /** `ansible_group_priority` */
   priority: number;
@@ -64,7 +64,7 @@ export class Graph {
     return host;
   }
 
-  /** Whether that was news. */
+  /** Returns whether anything changed. */
   addMember(group: Group, host: Host): boolean {
     if (host.groups.has(group)) return false;
     group.hosts.add(host);
@@ -72,7 +72,7 @@ export class Graph {
     return true;
   }
 
-  /** Whether that was news. */
+  /** Returns whether anything changed. */
   addChild(parent: Group, child: Group): boolean {
     if (parent.children.has(child)) return false;
     if (child === this.all || reachable([parent], 'parents').has(child)) {

@@ -38,18 +38,18 @@ const MAX_SUGGESTIONS = 10;
 /** The hosts and groups of a run. */
 export class Inventory {
   readonly sources: readonly string[];
-  /** Rises whenever a host, a group or a variable is added. */
+  /** Incremented whenever a host, a group or a variable is added. */
   version = 0;
 
   private readonly graph: Graph;
   private implicitHost: Host | undefined;
   private suggestions = 0;
 
-  // These hold until anything changes.
+  // These caches are cleared by any change to the inventory.
   private names: readonly string[] | undefined;
   private members: Dict | undefined;
   private readonly matches = new Map<string, readonly string[]>();
-  // These hold until the host or the tree of groups changes.
+  // These caches are cleared when the host or the tree of groups changes.
   private readonly layersByHost = new Map<Host, { readonly dirs: string; readonly layers: readonly Layer[] }>();
   private readonly layersByGroups = new Map<string, readonly Layer[]>();
 

@@ -34,7 +34,7 @@ export interface InventoryOptions {
   readonly templates: (variables: Variables) => Templar;
   /** Runs any other inventory plugin on its file. It answers as a script does to `--list`, or undefined if it cannot. */
   readonly plugin?: ((path: string, name: string) => Promise<Value | undefined>) | undefined;
-  /** If set, it hears of each script and plugin in place of their being run. */
+  /** If set, it is called for each inventory script and plugin, which are then not run. */
   readonly passOver?: ((source: string) => void) | undefined;
   /** For a `constructed` source with `use_extra_vars`. */
   readonly extraVariables?: readonly Dict[] | undefined;
@@ -174,7 +174,7 @@ class SourceReader {
   }
 }
 
-/** The first line decides, so that a mistake further down is explained in the terms of the format that was meant. */
+/** Only the first line decides the format, so that a later mistake is explained in terms of the intended one. */
 function startsAsYaml(file: SourceFile): boolean {
   for (const { text } of linesOf(file)) {
     if (!text.startsWith('#'))

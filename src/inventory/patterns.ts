@@ -9,7 +9,7 @@ export interface PatternContext {
   readonly graph: Graph;
   /** The host that one of localhost's names stands for. */
   localhost(name: string): string;
-  /** Told of a term that names no host and no group. */
+  /** Called for a term that names no host and no group. */
   unmatched(term: string): void;
 }
 

@@ -13,7 +13,7 @@ export class Precedence {
     private readonly inventoryDirs: readonly string[],
   ) {}
 
-  /** For a host in these groups, which are in the order of `Graph.groupsOf`. */
+  /** The group variables of a host in these groups, which are in the order of `Graph.groupsOf`. */
   groupLayers(groups: readonly Group[], playbookDirs: readonly string[]): Layer[] {
     const layers = this.settings.get('VARIABLE_PRECEDENCE').flatMap((stage) => {
       const owners = stage.startsWith('all_') ? [this.graph.all] : groups;
@@ -31,7 +31,7 @@ export class Precedence {
     ]);
   }
 
-  /** From the files beside the inventory alone. */
+  /** The layers from group_vars or host_vars beside the inventory, without those beside playbooks. */
   fileLayers(kind: VarsKind, owners: readonly (Host | Group)[]): Layer[] {
     return this.fromFiles(this.inventoryDirs, kind, owners);
   }
@@ -41,7 +41,7 @@ export class Precedence {
   }
 }
 
-/** The inventory and the playbook often share a folder. Its files count at their later place. */
+/** Keeps each layer's last occurrence: the inventory and the playbook often share a folder, whose files repeat. */
 function withoutRepeats(layers: Layer[]): Layer[] {
   return [...new Set(layers.toReversed())].reverse();
 }

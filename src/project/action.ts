@@ -14,7 +14,7 @@ export interface Action {
   readonly computedArgs?: Written | undefined;
 }
 
-/** `isKnown` tells the module from a misspelt keyword beside it. */
+/** `isKnown` says whether a key names a module, which tells the action from a misspelt keyword beside it. */
 export function readAction(
   task: ReadonlyMap<string, Written>,
   at: Span | undefined,

@@ -37,7 +37,7 @@ export function hasAnsibleProgram(settings: Settings): boolean {
   return (namedPython(settings) ?? onPath('ansible-playbook')) !== undefined;
 }
 
-/** Has `findAnsible` start no program either. */
+/** Makes `findAnsible` rely on files alone for these settings, so that it starts no program. */
 export function neverAskForAnsible(settings: Settings): void {
   found.set(settings, seeAnsible(settings));
 }

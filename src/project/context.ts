@@ -8,7 +8,7 @@ import { INHERITED, type Keyword } from './keywords.ts';
 import { roleChain, type Context, type Written } from './model.ts';
 import { oneOrMany, pieceOf, sourceText, wrongShape } from './written.ts';
 
-/** Real projects stay below 20. An include that names itself without end reaches this at once. */
+/** The limit on nested includes. Real projects stay below 20, and an endless recursion reaches it quickly. */
 export const MAX_DEPTH = 256;
 
 export function rootContext(playbookFolder: string): Context {
@@ -50,7 +50,7 @@ export function enclose(outer: Context, own: ReadonlyMap<string, Written>, also:
   };
 }
 
-/** The same context, in which what `ruling` gives wins over anything nearer. */
+/** The same context, with the keywords of `overrides` winning over any nearer ones. */
 export function overruled(context: Context, ruling: Context): Context {
   const last = (all: readonly Written[], winners: readonly Written[]): Written[] => [
     ...all.filter((written) => !winners.includes(written)),
@@ -64,7 +64,7 @@ export function overruled(context: Context, ruling: Context): Context {
   };
 }
 
-/** Commas part the tags in plain text, but not in an item of a list or in what a template gives. */
+/** Tags in plain text are split at commas. An item of a list, or a template's result, is not split. */
 export function readTags(written: Written | undefined): Written[] {
   const text = written && sourceText(written.value);
   if (!written || text === undefined) return oneOrMany(written);

@@ -35,7 +35,7 @@ const EVERYWHERE = [
   'vars',
 ] as const;
 
-/** They bear on the one task that has them. */
+/** These keywords apply only to the task that has them. */
 const TASK_ONLY = [
   'async',
   'changed_when',
@@ -72,7 +72,7 @@ const PLAY_ONLY = [
 const ACTION = ['action', 'args', 'local_action'] as const;
 const LOOP = ['loop', 'loop_control'] as const;
 
-/** On a block these are runner's own: Ansible refuses them there. */
+/** runner also accepts these keywords on a block, where Ansible refuses them. */
 export const REPETITION = [...LOOP, 'until', 'retries', 'delay'] as const;
 
 export const KEYWORDS = {

@@ -40,7 +40,7 @@ export function modernInclude(own: ReadonlyMap<string, Written>, warn: Warn): Wr
   const list = (task: Member[]): Written => ({ value: [dictOf(task, include.keyAt).value], at: include.keyAt });
   if (isStatic) return list([...members, ['import_tasks', file]]);
 
-  // Unlike include_tasks, it handed its keywords down, as a block does.
+  // Unlike include_tasks, a bare include passed its keywords down, as a block does.
   const isHandedDown = ([name]: Member): boolean =>
     isKeyword(name, 'block') && !['name', 'when', 'vars'].includes(name);
   const inner = list([...members.filter((member) => !isHandedDown(member)), ['include_tasks', file]]);

@@ -58,9 +58,9 @@ export type Statement = 'include_tasks' | 'include_role' | 'meta' | 'block';
 
 export interface Task extends Common {
   readonly kind: 'task';
-  /** As written. */
+  /** The action's name as written. */
   readonly action: string;
-  /** Undefined where the name is a template, as in `action: "{{ manager }} name=git"`. */
+  /** The module or statement to run. It is undefined if the name is a template, as in `action: "{{ manager }} name=git"`. */
   readonly runs: ModuleEntry | Statement | undefined;
   /** Each a dict or `key=value` text; later ones win. */
   readonly args: readonly Written[];
@@ -119,9 +119,9 @@ export interface Role {
 export interface Additions {
   /** One list for each place that defines handlers. A later list wins a clash of names. */
   readonly handlers: (readonly Task[])[];
-  /** Those that are listed, then those imported or included so far. */
+  /** The roles listed under `roles`, then those imported or included so far. */
   readonly roles: Role[];
-  /** Those among them whose variables the whole play sees. */
+  /** The roles whose variables the whole play sees. */
   readonly publicRoles: Role[];
 }
 

@@ -109,7 +109,7 @@ function loadPlay(project: Project, members: ReadonlyMap<string, Written>, item:
     return [loaded];
   });
   const ownHandlers = [...tasksIn(loadNodes(loading, own.get('handlers'), { ...context, handler: true }))];
-  // Those of imported roles come last, even where a listed role imports them.
+  // The handlers of imported roles come last, even where a listed role imports them.
   additions.handlers.unshift(...roles.flatMap(({ handlers }) => handlers), ownHandlers);
   // Ansible's order of loading, which ranks the variables and handlers of the roles that each section imports.
   const preTasks = loadNodes(loading, own.get('pre_tasks'), context);

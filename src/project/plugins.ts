@@ -53,7 +53,7 @@ export class ProjectPlugins implements Plugins {
   }
 
   private loadWaiting(): void {
-    // A file that fails stays first in line, so that it fails every use and not only the first.
+    // A file that fails to load stays in the queue, so that every use fails and not only the first.
     for (let path = this.unloaded[0]; path !== undefined; this.unloaded.shift(), path = this.unloaded[0]) {
       for (const [name, plugin] of Object.entries(loadUserCode(path, this.files))) {
         if (plugin instanceof UserPlugin && !this.own[plugin.kind].has(name)) this.add(name, plugin);

@@ -18,7 +18,7 @@ export interface Project {
   readonly warn: Warn;
   /** Renders what must be known before any host is, such as the name of an imported file. */
   renderEarly(written: Written, context: Context, play: PlaySoFar): Value;
-  /** Set by `runner check`: it hears of each mistake, and loading goes on. `lost` is the node that had to be left out. */
+  /** Set by `runner check`: it is called for each mistake, and loading goes on. `lost` is the node that had to be left out. */
   readonly tolerate?: (error: RunnerError, lost?: Written) => void;
   /** Set by `runner check`, for which one load of a file of handlers can serve every use of its role. */
   readonly shareHandlers?: ((path: string, load: () => PlayNode[]) => PlayNode[]) | undefined;
@@ -57,7 +57,7 @@ export function loadEach<T>(project: Project, items: readonly Written[], load: (
   });
 }
 
-/** Throws an error after which the node could still be loaded, unless errors are tolerated. */
+/** Reports an error that does not prevent loading the node: it is thrown, unless the project tolerates errors. */
 export function complain(project: Project, error: unknown): void {
   if (!project.tolerate || !(error instanceof RunnerError)) throw error;
   project.tolerate(error);

@@ -64,7 +64,7 @@ export function implicitTask(
   );
 }
 
-/** An include's own keywords bear only on the including, so most of them would silently do nothing. */
+/** Refuses task keywords on an include: they would apply only to the include itself, and so silently do nothing. */
 export function checkIncludeKeywords(project: Project, own: Members, statement: string): void {
   const isMisplaced = (name: string): boolean => isKeyword(name, 'task') && !isKeyword(name, 'include');
   for (const [name, { keyAt }] of own) {

@@ -21,7 +21,7 @@ export function codeFilesIn(folder: string): Map<string, string> {
 export function loadUserCode(path: string, files: FileReader): Readonly<Record<string, unknown>> {
   if (!jiti) {
     const { createJiti } = createRequire(import.meta.url)('jiti') as typeof JitiLibrary;
-    // Its cache would be in a shared temporary folder, where another user could plant code.
+    // jiti's file cache is off: it would be in a shared temporary folder, where another user could plant code.
     jiti = createJiti(import.meta.url, {
       fsCache: false,
       interopDefault: false,

@@ -24,7 +24,7 @@ export function shortName(name: string): string {
   return name.slice(name.lastIndexOf('.') + 1);
 }
 
-/** What a list calls it: its declared name if a playbook can use that. */
+/** The module's name in a list: its declared name, if a playbook can use that. */
 export function titleOf({ names, module }: NamedModule): string {
   return names.map(shortName).includes(module.name) ? module.name : shortName(names[0]!);
 }

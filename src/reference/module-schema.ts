@@ -79,7 +79,7 @@ function valueSchema({ shape }: Arg): SchemaObject {
       return fieldsSchema(shape.fields, false);
     case 'mode':
       return { type: ['string', 'integer', 'null'] };
-    // Any value becomes text.
+    // These types accept any value.
     case 'string':
     case 'path':
     case 'data':

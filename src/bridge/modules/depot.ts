@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import type { Host } from '../../host/host.ts';
 import { sh, type Script } from '../../host/script.ts';
 
-/** What a script says when its depot is gone. Nothing has run then. */
+/** What a script prints if its code directory no longer exists. The module has not run in that case. */
 export const GONE = 'runner: the code is gone';
 
 export class Depot {
@@ -17,7 +17,7 @@ export class Depot {
     return sh`[ -O ${this.folder} ] || { printf %s ${GONE} >&2; exit 1; }`;
   }
 
-  /** Calls `send` with those of the files that are not there yet, if any. One delivery runs at a time. */
+  /** Calls `send` with the files that have not been uploaded yet, if any. Uploads run one at a time. */
   stock(paths: Iterable<string>, send: (missing: string[]) => Promise<unknown>): Promise<void> {
     const delivery = this.queue.then(async () => {
       const missing = [...paths].filter((path) => !this.sent.has(path));
@@ -38,11 +38,11 @@ export class Depot {
   }
 }
 
-/** Each depot is inside a shell's scratch folder, and goes when that shell does. */
+/** Each code directory is inside a shell's scratch folder, and is removed when that shell ends. */
 export class Depots {
   private readonly known = new Map<string, Depot>();
 
-  /** `lost` is one that has turned out to be gone. */
+  /** The directory for this host and user. `lost` is one that was found to be missing, and is replaced. */
   async of(host: Host, lost?: Depot): Promise<Depot> {
     const { uid, scratch } = await host.account();
     const key = `${uid} ${host.name}`;

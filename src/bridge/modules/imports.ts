@@ -54,7 +54,7 @@ export function bundle(module: Found, shelves: Shelves, ansible: Ansible): Bundl
     visited.add(name);
     const source = findSource(name, shelves, ansible);
     if (source) add(name, source);
-    // It may be a member of a module, or made at run time like `six.moves`.
+    // The name may be a member of a module, or be created at run time like `six.moves`, so try its parent.
     else if (name.includes('.')) visit(parentOf(name));
   }
 
@@ -114,7 +114,7 @@ function sourceIn(folders: readonly string[], dotted: string): Source | undefine
   return { text: readFileSync(path, 'latin1'), isPackage: path.endsWith('/__init__.py') };
 }
 
-/** A stand-in for shared code that has moved, which makes the new place answer to the old name. */
+/** A stub for module_utils code that has moved, which imports the new module under the old name. */
 function redirected(collection: string, rest: string, shelves: Shelves): Source | undefined {
   const target = shelves.routing(collection, shelves.collection(collection)!).route('module_utils', rest)?.redirect;
   const short = target?.startsWith('ansible_collections.') ? undefined : splitQualified(target ?? '');

@@ -23,7 +23,7 @@ export async function chooseInterpreter(written: readonly string[], host: Host, 
   return [...splitWords(/[~$]/.test(chosen) ? await host.expand(chosen) : chosen), ...options];
 }
 
-/** The first that works: a version manager has a stand-in on PATH for every Python, in use or not. */
+/** Finds the first Python that actually runs, because a version manager puts shims on PATH for versions that are not active. */
 async function discoverPython(host: Host, task: Task): Promise<string> {
   const account = await host.account();
   const known = discovered.get(account);
@@ -31,7 +31,7 @@ async function discoverPython(host: Host, task: Task): Promise<string> {
   const fallback = task.connectionVariable('ansible_interpreter_python_fallback')?.value;
   const candidates = Array.isArray(fallback) ? fallback.map(toText) : PYTHONS;
   const probe = sh`for name in ${candidates}; do "$name" -c 'import sys; print(sys.executable)' && break; done`;
-  // A task's own PATH is for the programs that the module starts.
+  // The login's PATH is used, because a task's PATH is meant for the programs that the module starts.
   const { stdout } = await host.query(probe, { ok: 'any', env: { PATH: account.env.get('PATH') ?? '/usr/bin:/bin' } });
   const python =
     /^\/.*(?=\n$)/m.exec(stdout)?.[0] ??

@@ -33,11 +33,11 @@ export function bridgedModule(
     args,
     extraArgs: 'Whatever it takes under Ansible.',
     ...(isFreeForm && { freeForm: '_raw_params' }),
-    // It is told of check mode, and skips itself if it cannot predict.
+    // The module is told about check mode, and skips itself if it does not support it.
     runsInCheckMode: true,
     async run(declared, host, task) {
       const outcome = await run(invocation(declared, host, task));
-      // Its answer does not say why it skipped itself, so any skip in check mode may hide a change.
+      // The module's result does not say why it skipped itself, so any skip in check mode may hide a change.
       return { ...outcome, unpredicted: task.check && truthy(toValue(outcome.result.skipped ?? false)) };
     },
   };

@@ -46,7 +46,7 @@ export class ModuleRunner {
   private readonly depots = new Depots();
   private readonly programs = new Map<string, Program>();
   private readonly bundles = new Map<string, Bundle>();
-  /** Most hosts need the same files as the one before. */
+  /** The last archive is kept, since most hosts need the same files as the one before. */
   private lastParcel: { readonly key: string; readonly bytes: Buffer } | undefined;
 
   constructor(private readonly shelves: Shelves) {}
@@ -61,7 +61,7 @@ export class ModuleRunner {
     return readAnswer(output.rc, output.stdout, output.stderr.replace(SECRETS, ''));
   }
 
-  /** A job may outlast the run, so it gets a depot of its own. */
+  /** An async job may outlast the run, so it gets a code directory of its own. */
   async detach(invocation: Invocation): Promise<Detached> {
     const depot = new Depot(`${(await locateJob(invocation.host, invocation.task)).file}.code`);
     return { ...(await this.prepare(invocation, depot, false)), result: {}, answers: true, folder: depot.folder };
@@ -77,7 +77,7 @@ export class ModuleRunner {
     }
   }
 
-  /** Sends whatever code the depot lacks. */
+  /** Uploads the code that the host lacks, and returns the command that runs the module. */
   private async prepare(invocation: Invocation, depot: Depot, tellSecrets: boolean): Promise<Launch> {
     const { module, host, task } = invocation;
     const program = remember(this.programs, module.path, () => readProgram(module.path));

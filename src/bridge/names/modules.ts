@@ -19,7 +19,7 @@ export interface Found {
   readonly path: string;
 }
 
-/** What does a task's work: an action plugin if there is one, or else a module. */
+/** The file that implements a task: an action plugin if there is one, or else a module. */
 export interface Provider {
   readonly name: string;
   readonly kind: 'action' | 'module';

@@ -1,4 +1,4 @@
-// Every place where plugins in other languages are kept: the project's folders, collections and ansible-core.
+// The search paths for plugins in other languages: the project's folders, collections and ansible-core.
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Settings } from '../../config/settings.ts';
@@ -24,21 +24,21 @@ const OWN_FOLDERS = {
 const TYPES = Object.keys(OWN_FOLDERS) as PluginType[];
 const NO_MODULE = /^\.|^__init__\.|~$|\.(?:py[co]|swp|bak|orig|rpm|md|txt|rst|ya?ml|ini|cfg|retry)$/;
 
-/** Where a fully qualified name leads. */
+/** What a fully qualified name resolves to. */
 export interface Destination {
-  /** After all redirects. */
+  /** The name after all redirects. */
   readonly name: string;
   readonly path?: string | undefined;
   /** The action plugin that the routing table gives a module. */
   readonly action?: string | undefined;
-  /** What would have to be installed to go on. */
+  /** What must be installed before the name can be resolved further. */
   readonly lacks?: readonly string[];
-  /** A sentence or two, if its collection has removed it. */
+  /** The message to show if the plugin's collection has removed it. */
   readonly removed?: string;
 }
 
 export class Shelves {
-  /** Rises whenever a name may have come to mean something else. */
+  /** Incremented whenever a folder is added, since cached lookups of names may then be wrong. */
   version = 0;
   /** The `collections` folders beside playbooks. */
   readonly ownCollectionRoots: string[] = [];
@@ -53,7 +53,7 @@ export class Shelves {
 
   constructor(
     private readonly settings: Settings,
-    /** Hears of each playbook's and role's folder, once. */
+    /** Called once for each playbook's and role's folder. */
     private readonly visit: (folder: string) => void,
   ) {
     for (const type of TYPES) for (const folder of settings.get(OWN_FOLDERS[type][1])) this.addFolder(type, folder);
@@ -64,12 +64,12 @@ export class Shelves {
     return findAnsible(this.settings);
   }
 
-  /** ansible-core, if it would have to be installed. */
+  /** A list with ansible-core in it if that is not installed, and otherwise empty. */
   get lacksCore(): string[] {
     return this.ansible ? [] : [ANSIBLE_CORE];
   }
 
-  /** False only if it is certain, without starting a program, that there is none. */
+  /** False only if the files alone show that Ansible is not installed. */
   get mayHaveAnsible(): boolean {
     return hasAnsibleProgram(this.settings);
   }

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { ParseError } from '../../errors/error.ts';
 import { isFolder } from '../../files/search.ts';
 
-/** A plugin of any other name is refused when a play asks for it. */
+/** Native plugins that a project's file would replace. Any other name is refused when a play asks for it. */
 const REPLACEABLE = {
   connection: ['ssh', 'local', 'paramiko_ssh', 'docker', 'podman', 'kubectl', 'chroot'],
   become: ['sudo', 'su', 'doas'],

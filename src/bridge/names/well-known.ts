@@ -1,5 +1,5 @@
-// Where the short names that roles commonly use have gone. It is consulted only when ansible-core, whose own table
-// is complete, is not installed.
+// The collections of the short module names that roles commonly use. This table is used only when ansible-core, which
+// has a complete one, is not installed.
 const HOMES: Readonly<Record<string, string>> = {
   'ansible.builtin':
     'apt apt_key apt_repository assemble blockinfile command copy cron deb822_repository debconf dnf dnf5 ' +

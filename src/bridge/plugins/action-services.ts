@@ -29,11 +29,11 @@ export interface Modules {
   run(invocation: Invocation): Promise<Dict>;
 }
 
-/** Ours do the work of both Ansible's action and its module. Called as a module, `src` is already on the host. */
+/** Our versions of these upload `src`, but a plugin that calls only Ansible's module has already uploaded it. */
 const HALF_ON_THE_CONTROLLER = /^(?:ansible\.\w+\.)?(?:copy|unarchive|assemble|uri|synchronize)$/;
 
 export class ActionServices {
-  /** What the modules that it called did to the run, apart from facts, which are the plugin's to pass on. */
+  /** The effects of the modules that the plugin called. Facts are left out, since the plugin decides whether to return them. */
   readonly effects: Effect[] = [];
 
   readonly handlers: Readonly<Record<string, (request: Dict) => Promise<Value>>> = {
@@ -79,7 +79,7 @@ export class ActionServices {
     return `${stdout.trim()}/`;
   }
 
-  /** Ours cannot follow a plugin that has switched check mode on or off for itself. */
+  /** The native module for a request, unless the plugin changed check mode, which ours take from the task. */
   private entryFor(request: Dict): ModuleEntry | undefined {
     const { internals, playbookFolder, check } = this.invocation.task;
     const where = { collections: internals.collections, playbookFolder };

@@ -1,4 +1,4 @@
-// Runs an action plugin in a child of the helper, so that hosts work side by side and a crash harms no other.
+// Runs an action plugin in a fork of a Python worker, so that hosts run in parallel and a crash affects only one.
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer, type Socket } from 'node:net';
@@ -40,10 +40,10 @@ export async function runAction(
     try {
       if (pid !== undefined) process.kill(-pid, 'SIGKILL');
     } catch {
-      // It has ended by itself.
+      // The process has already exited.
     }
   };
-  // What a plugin does on the controller cannot be told from a change.
+  // The whole plugin counts as a change in progress, since we cannot tell whether it is changing something.
   const signal = task.beginChange();
   signal.addEventListener('abort', kill);
   try {
@@ -55,7 +55,7 @@ export async function runAction(
     const { result: child, printed } = await task.rendering(() => helper.watchedCall(request, caller));
     pid = Number(child);
     socket = await connected;
-    // A process that dies is noticed by the end of its lines.
+    // Socket errors are ignored, because the end of the input shows that the process has died.
     socket.on('error', () => {}).write(first);
     const lines = createInterface({ input: socket });
     socket.on('close', () => lines.close());

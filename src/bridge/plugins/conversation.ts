@@ -1,4 +1,4 @@
-// One request to Python, with whatever Python asks in return before it answers.
+// One call to Python, including the requests that Python makes back before it answers.
 import { RunnerError } from '../../errors/error.ts';
 import { Unreachable } from '../../host/failure.ts';
 import { UNDEFINED_VARIABLE } from '../../values/markers.ts';
@@ -6,7 +6,7 @@ import { toText } from '../../values/print.ts';
 import { Dict, DictView, type Value } from '../../values/value.ts';
 import { Wire } from './wire.ts';
 
-/** Whose request it is. */
+/** The plugin call that a request is made for. */
 export interface Caller {
   /** For errors, such as `the filter "wrap"`. */
   readonly subject: string;
@@ -66,7 +66,7 @@ export class Conversation {
 
   private scope(): Dict {
     const { variables, base } = this.caller.scope!();
-    // Python takes a view's keys for all that it has, and these two are left out of listings.
+    // Python treats a view's keys as complete, so `hostvars` and `vars`, which listings leave out, are added.
     const names = (): Set<string> =>
       new Set([...variables.keys().map(toText), ...['hostvars', 'vars'].filter((name) => variables.has(name))]);
     return Dict.of({ variables: new DictView(names, (name) => variables.get(name)), base });

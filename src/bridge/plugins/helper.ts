@@ -17,13 +17,13 @@ import { Transcript, type Worker } from './transcript.ts';
 export interface HelperOptions {
   readonly settings: Settings;
   readonly keyring: Keyring;
-  /** Says something that is no problem, from this many `-v` on. */
+  /** Prints an informational message if the verbosity is at least this high. */
   readonly notice: (text: string, verbosity: number) => void;
 }
 
 type Request = Readonly<Record<string, Value>>;
 
-/** A call's process, and what that has to be told first. */
+/** The worker that a call was given, and the setup requests that the worker needs first. */
 interface Assignment {
   readonly transcript: Transcript;
   readonly briefing: readonly Request[];
@@ -32,12 +32,12 @@ interface Assignment {
 
 const SEARCHED = ['action', 'filter', 'test', 'lookup', 'inventory'] as const;
 
-/** After this many milliseconds, about what a new process takes to start, a call is not waited for by others. */
+/** Other calls wait this many milliseconds for a busy worker, which is about what starting a new one takes. */
 const SLOW_CALL = 300;
 
 export class Helper {
   private workers: Worker[] = [];
-  /** The call whose question is being answered. A plugin that the answer needs runs in the same process. */
+  /** The call whose request from Python is being answered. A plugin that the answer needs runs in the same process. */
   private asking: Transcript | undefined;
   private scratch: string | undefined;
 
@@ -61,12 +61,12 @@ export class Helper {
     return this.watchedCall(request, caller).result;
   }
 
-  /** For an answer that is cached, which a later pass may so not ask for. That must not leave an inner call half done. */
+  /** A call that a later render pass will not repeat. Inside another call it blocks, so that it always finishes. */
   cachedCall(request: Request, caller: Caller): Value {
     return this.asking ? withoutWaits(() => this.call(request, caller)) : this.call(request, caller);
   }
 
-  /** `printed` gives what the process and its children have printed since. */
+  /** Makes a call. `printed` returns what the process and its children have printed since the call began. */
   watchedCall(request: Request, caller: Caller): { result: Value; printed: () => string } {
     const conversation = this.conversation(caller);
     const first = conversation.wire.write(Dict.of(request));
@@ -129,12 +129,12 @@ export class Helper {
     return { transcript, briefing, version: shelves.version };
   }
 
-  /** The slots of `withWaits` bound how many there are. */
+  /** An idle worker, or a new one if all are slow. The slots of `withWaits` limit the number of workers. */
   private freeWorker(caller: Caller): Worker {
     const alive = (): Worker[] => (this.workers = this.workers.filter(({ python }) => !python.ended));
     const isIdle = ({ busyWith }: Worker): boolean => !busyWith;
     const isSlow = ({ busySince }: Worker): boolean => performance.now() - busySince > SLOW_CALL;
-    // While a call blocks, no other can end.
+    // A blocking call must not wait for a worker, because no other call can finish meanwhile.
     if (mayWait()) pollUntil(() => alive().length === 0 || this.workers.some((one) => isIdle(one) || isSlow(one)));
     return alive().find(isIdle) ?? this.start(caller);
   }

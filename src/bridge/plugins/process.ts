@@ -1,4 +1,4 @@
-// A Python process that is spoken to without the event loop, since a filter is called in the middle of a render.
+// A Python process with synchronous pipes, since a filter is called in the middle of a synchronous render.
 import { execFileSync, spawn, type ChildProcess } from 'node:child_process';
 import { closeSync, constants, openSync, readFileSync, readSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -15,19 +15,20 @@ export class PythonProcess {
   private received = '';
   private isComplete = false;
 
-  /** The process ends itself if it works for `timeout` seconds without a word, so no answer takes longer. */
+  /** The process exits if it works for `timeout` seconds without sending a message, which bounds every wait for an answer. */
   constructor(python: string, folder: string, timeout: number, env: Readonly<Record<string, string>>) {
     this.log = join(folder, 'log');
     const requests = pipeAt(join(folder, 'requests'), 0);
     const answers = pipeAt(join(folder, 'answers'), constants.O_NONBLOCK);
     const log = openSync(this.log, 'a');
     this.child = spawn(python, [pythonFile('helper.py'), String(timeout)], {
-      // A step that the first Ctrl-C leaves to end may still need it, so the terminal's signal must not reach it.
+      // A task that may finish after the first Ctrl-C can still need this process, so the terminal's signal must not
+      // reach it.
       detached: true,
       stdio: ['ignore', log, log, requests.reading, answers.writing],
       env: { ...process.env, ...env, ANSIBLE_LOCAL_TEMP: folder },
     });
-    // A program that cannot be started is noticed by its silence.
+    // A failure to start is ignored here, because it shows as the end of the answer pipe.
     this.child.on('error', () => {}).unref();
     for (const descriptor of [log, requests.reading, answers.writing]) closeSync(descriptor);
     [this.requests, this.answers] = [requests.writing, answers.reading];
@@ -87,7 +88,7 @@ export class PythonProcess {
 /** Both ends of a named pipe. Node's own pipes can be used only through the event loop. */
 function pipeAt(path: string, readFlags: number): { reading: number; writing: number } {
   execFileSync('mkfifo', [path]);
-  // Opening either end waits for the other, unless someone is already there.
+  // Opening one end of a named pipe blocks until the other is open, so it is first opened for both.
   const doorstop = openSync(path, constants.O_RDWR);
   const ends = { reading: openSync(path, constants.O_RDONLY | readFlags), writing: openSync(path, 'w') };
   closeSync(doorstop);

@@ -68,7 +68,7 @@ export class PythonPlugins implements Plugins {
     return this.shelves.follow(kind, qualified(name), isOurs);
   }
 
-  /** One that would replace ours counts only if its file's text shows it, so that no Python is started to find out. */
+  /** The project's own plugin. To avoid starting Python, it replaces ours only if its source declares the name. */
   private own(kind: PluginKind, name: string, replacesOurs: boolean): Filter | Lookup | undefined {
     const files = this.shelves.ownFiles(kind);
     if (files.size === 0 || (!replacesOurs && !this.shelves.ansible)) return undefined;
@@ -102,7 +102,8 @@ export class PythonPlugins implements Plugins {
     const files = isFolder(folder) ? readdirSync(folder) : [];
     if (files.includes(`${last}.yml`)) return true;
     const sources = files.filter((file) => file.endsWith('.py'));
-    // Outside ansible-core, whose filters all have a page, a name may be made at run time.
+    // Every filter of ansible-core has a .yml page. Other collections may lack one, so their sources are searched for
+    // the name.
     return collection !== BUILTIN && sources.some((file) => this.shelves.sourceOf(join(folder, file)).includes(last));
   }
 
@@ -127,7 +128,7 @@ export class PythonPlugins implements Plugins {
     };
   }
 
-  /** Gives a function that says, the first time that it is called, that the plugin is not native. */
+  /** Returns a function that reports, on its first call only, that the plugin runs through the bridge. */
   private announcer(kind: PluginKind, name: string): (path: string | null) => void {
     let isSaid = false;
     return (path) => {

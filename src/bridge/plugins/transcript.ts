@@ -1,4 +1,4 @@
-// One call's use of a Python process. A render that has waited makes the call again, and is given the same lines.
+// Records one call's exchange with a Python process, so that a render that runs again after waiting gets the same answers.
 import { pollUntil } from '../../waiting/replay.ts';
 import type { PythonProcess } from './process.ts';
 
@@ -6,16 +6,16 @@ export interface Worker {
   readonly python: PythonProcess;
   /** The call that it is answering, if any. */
   busyWith: Transcript | undefined;
-  /** Since when, in milliseconds. Infinite until it has loaded Ansible. */
+  /** When the current call began, in milliseconds. It is infinite until the worker has loaded Ansible. */
   busySince: number;
-  /** The version of the shelves that it knows. Undefined until it has loaded Ansible. */
+  /** The version of the plugin paths that the worker was last sent. It is undefined until the worker has loaded Ansible. */
   told: number | undefined;
 }
 
 export class Transcript {
   /** What the process has printed since the call began. */
   readonly printed: () => string;
-  /** The call whose question this one is part of answering. */
+  /** The enclosing call, if this one is made to answer a request of that call's. */
   private readonly outer: Transcript | undefined;
   private readonly answers: (string | undefined)[] = [];
   private sent = 0;
@@ -31,7 +31,8 @@ export class Transcript {
   exchange(position: number, line: string): string | undefined {
     if (position < this.answers.length) return this.answers[position];
     const { python, busyWith } = this.worker;
-    // An inner call was left half done, because variables changed between two passes. Its answer must not pass for ours.
+    // A nested call was left unfinished, because variables changed between two render passes. Its answer must not be
+    // read as ours.
     if (busyWith !== this) python.interrupt();
     if (this.sent === position) python.send(line);
     this.sent = position + 1;

@@ -11,12 +11,12 @@ import { Dict, DictView, MAX_NESTING, PyObject, Tuple, tuple, type Value } from 
 
 const TAG = '\0';
 
-/** The values of one conversation. */
+/** Encodes and decodes the values of one call. */
 export class Wire {
   /** Mappings that stay here, and whose members Python asks for one by one. */
   private readonly views: DictView[] = [];
 
-  /** `ofVariables` says that the message holds a variable's value, in which a fault may go unnoticed. */
+  /** `ofVariables` means that the message holds a variable's value, whose errors count only if Python uses it. */
   write(message: Dict, ofVariables = false): string {
     return `${toJson(this.encode(message, ofVariables, 0), { ascii: true })}\n`;
   }

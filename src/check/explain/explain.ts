@@ -18,10 +18,10 @@ import { templatesIn } from '../values.ts';
 
 export interface Answer {
   readonly name: string;
-  /** The error says why there is none to be had. */
+  /** The variable's value, or an error that says why it cannot be known. */
   readonly value: Value | RunnerError;
   readonly isSecret: boolean;
-  /** Above the winner, but made only under a condition that a run must decide. Highest first, like `overridden`. */
+  /** Definitions that outrank the winner under a condition that only a run can decide, highest first. */
   readonly rivals: readonly Definition[];
   readonly winner: Definition | undefined;
   readonly overridden: readonly Definition[];
@@ -35,7 +35,7 @@ export interface Sighting {
   readonly answer: Answer;
 }
 
-/** The answer at every task that `isWanted`, in the order of a run. A play without tasks is seen at its start. */
+/** The answer at every task that `isWanted`, in the order of a run. A play without tasks gives the answer at its start. */
 export function* sightings(
   survey: Survey,
   plays: readonly Play[],
@@ -54,7 +54,7 @@ export function* sightings(
   }
 }
 
-/** `seen` has the names that the answer shows already. Each is taken apart only once. */
+/** `seen` has the names that the answer shows already, so that each is explained only once. */
 function answerAt(place: Place, name: string, seen: Set<string>): Answer {
   const { stage, task } = place;
   const knowledge = new Knowledge(stage, task.context, stage.host, localsOf(task, place));
@@ -76,7 +76,7 @@ function answerAt(place: Place, name: string, seen: Set<string>): Answer {
   };
 }
 
-/** What the winner gives, if no rival is made. */
+/** The winner's rendered value, assuming that no conditional definition overrides it. */
 function valueOf(name: string, winner: Definition | undefined, knowledge: Knowledge): Value | RunnerError {
   try {
     if (winner?.isLate && winner.value === undefined) throw unknowable(`the result of ${winner.origin}`);

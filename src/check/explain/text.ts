@@ -17,7 +17,7 @@ import type { Answer, Sighting } from './explain.ts';
 
 export interface Layout {
   readonly showsSecrets: boolean;
-  /** Covers secrets in a value, before it is cut short. */
+  /** Masks the secrets in a value. It runs before truncation, which could leave part of one unrecognised. */
   readonly mask: (text: string) => string;
   /** Whether dicts are merged with those below them. */
   readonly merges: boolean;
@@ -25,7 +25,7 @@ export interface Layout {
 
 const LABEL_WIDTH = 'merged into'.length;
 const LONGEST_ASIDE = 70;
-/** A stretch of more tasks than this is given by its size and its first task. */
+/** A range of more consecutive tasks than this is shown as a count and its first task. */
 const MOST_NAMED = 2;
 const MOST_STRETCHES = 6;
 /** Hundreds of tasks may register the same name, and each would list all those before it. */

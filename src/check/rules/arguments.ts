@@ -14,9 +14,9 @@ import { levelAt, type Place } from '../survey/place.ts';
 import { isConstant } from '../values.ts';
 
 export interface Given {
-  /** By their declared names. */
+  /** The arguments, by their declared names and not their aliases. */
   readonly named: ReadonlyMap<string, Written>;
-  /** Some come from a template, so there may be more. */
+  /** Some arguments come from a template, so there may be more than `named` has. */
   readonly isOpen: boolean;
 }
 
@@ -40,7 +40,7 @@ export function givenArguments({ stage, task }: Place, entry: ModuleEntry, modul
   };
 }
 
-/** Marks the errors that are only about a stand-in. */
+/** A templated argument is validated as a placeholder. Errors at this span are about the placeholder, and are dropped. */
 const STAND_IN_AT: Span = { file: { path: '', text: '' }, start: 0, end: 0 };
 const STAND_IN = '?';
 
@@ -61,7 +61,7 @@ export async function checkArguments(place: Place, module: Module, { named, isOp
   };
   const isConflict = ({ code }: ArgumentError): boolean => code === 'conflicting-arguments';
   const found = (await errorsWith(declared)).filter(({ at }) => at !== STAND_IN_AT);
-  // A template may come to `omit`, so only what is written out can be in conflict.
+  // A template may render to `omit`, so only literal arguments can be in conflict.
   const conflicts = found.some(isConflict)
     ? await errorsWith(declared.filter(([, { value }]) => isConstant(value)))
     : [];
@@ -74,7 +74,7 @@ export async function checkArguments(place: Place, module: Module, { named, isOp
   }
 }
 
-/** An unknown argument does no harm while it comes to `omit`. */
+/** Whether the error is about an unknown argument that may render to `omit`, which a run accepts. */
 function mayBeOmitted({ at }: ArgumentError, named: Given['named']): boolean {
   const { value } = [...named.values()].find(({ keyAt }) => keyAt === at) ?? {};
   return value instanceof Template && /\bomit\b/.test(value.source);

@@ -15,12 +15,12 @@ import { orUndefined } from '../unknowable.ts';
 
 type Values = Pick<Layer, 'values'>;
 
-/** The play's own, with every choice in `vars_files`. */
+/** The play's own variables, with those of every file that `vars_files` may name. */
 export function playLayers(stage: Stage): Values[] {
   return [...stage.variables.scope(stage.play.context).layers, ...inVarsFiles(stage)];
 }
 
-/** Those of every host and group, and of every file for one beside the playbook. */
+/** The variables of every host and group, and of every group_vars and host_vars file beside the playbook. */
 export function inventoryLayers(stage: Stage): Values[] {
   const { run, findings, play } = stage;
   const { inventory } = run;
@@ -35,7 +35,7 @@ export function inventoryLayers(stage: Stage): Values[] {
   return [...new Set(ofHosts), ...ofGroups, ...besidePlaybook(stage)];
 }
 
-/** They may be for hosts of another inventory, or for groups that a task makes. */
+/** All group_vars and host_vars beside the playbook, which may be for other inventories or for groups made later. */
 function besidePlaybook({ project, findings, play }: Stage): Values[] {
   const { playbookFolder } = play.context;
   const folders = new VarsFolders(project.files, project.settings.get('YAML_FILENAME_EXTENSIONS'), () => {});

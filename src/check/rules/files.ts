@@ -39,7 +39,7 @@ export class FileRules {
 
   constructor(private readonly templates: TemplateRules) {}
 
-  /** Gives the variables that template files read. */
+  /** Checks the files that the task names. Returns the variables that its template files read. */
   check(place: Place, given: Given): Use[] {
     const [kind, pick] = Object.entries(READERS).find(([name]) => runsModule(place.task, name))?.[1] ?? [];
     const written = given.isOpen ? undefined : pick?.(given.named);
@@ -52,7 +52,7 @@ export class FileRules {
     });
   }
 
-  /** For a task that can change something. */
+  /** Called for each task that can change something, to note whether it may write files on the controller. */
   noteWork(place: Place): void {
     const { stage, task } = place;
     const { keywords } = task.context;
@@ -79,7 +79,7 @@ export class FileRules {
   private reportMissing(place: Place, name: Name, kind: Kind, { at }: Written): void {
     const { searchPath } = place.task.context;
     const path = expandHome(name.text);
-    // What is outside the project may well be there on the machine that runs it.
+    // A file outside the project may exist on the machine that runs the playbook, so it is not reported.
     if (isAbsolute(path) && !searchPath.some((folder) => path.startsWith(`${folder}/`))) return;
     const isSupplied = kind !== 'templates' && (place.conditional || this.mayHaveWritten);
     if (name.kind !== 'written' && (isSupplied || place.conditional)) return;

@@ -1,4 +1,4 @@
-// Names in `notify` that no handler answers to.
+// Finds the names in `notify` that match no handler.
 import { indexHandlers, unknownHandler } from '../../engine/notify.ts';
 import type { Task } from '../../project/model.ts';
 import { oneOrMany } from '../../project/written.ts';
@@ -9,7 +9,7 @@ import { Knowledge } from '../survey/knowledge.ts';
 import { nameOf } from '../survey/names.ts';
 import type { Place, Stage } from '../survey/place.ts';
 
-/** Call it when the whole play has been walked, since an included role brings its handlers. */
+/** Must be called after the whole play is scanned, since included roles add handlers. */
 export function checkNotifications(stage: Stage, notifiers: readonly Place[]): void {
   const { findings, project, play } = stage;
   const patterns: string[] = [];

@@ -1,4 +1,4 @@
-// A play's `hosts`.
+// Checks a play's `hosts` pattern.
 import { findPlayHosts } from '../../engine/play-hosts.ts';
 import type { HostFilter } from '../../engine/run-state.ts';
 import type { Problem } from '../../errors/error.ts';
@@ -10,7 +10,7 @@ import { argumentsOf, runsModule } from '../survey/tasks.ts';
 import { orUndefined } from '../unknowable.ts';
 import { isConstant } from '../values.ts';
 
-/** Names of files are worked out for one host of each mix of groups, up to this many. */
+/** Templated file names are rendered for one host of each combination of groups, up to this many hosts. */
 const MAX_SAMPLES = 20;
 const NAMING_ARGUMENTS = ['name', 'host', 'hostname', 'groups', 'group', 'groupname', 'key', 'parents'];
 

@@ -1,4 +1,4 @@
-// The values of keywords.
+// Checks the values of keywords.
 import { KeywordReader } from '../../engine/keyword-reader.ts';
 import { badLoop } from '../../engine/pipeline/loop-items.ts';
 import type { Keyword } from '../../project/keywords.ts';
@@ -12,7 +12,7 @@ import { Scope } from '../../vars/scope.ts';
 import type { Survey } from '../survey/place.ts';
 import type { TemplateRules, User } from './templates.ts';
 
-/** The loader takes these apart itself. */
+/** The loader validates these keywords itself. */
 const STRUCTURE: readonly Keyword[] = ['tasks', 'pre_tasks', 'post_tasks', 'handlers', 'roles', 'vars', 'name'];
 
 /** A reader for keywords that have no template in them. */
@@ -20,7 +20,7 @@ export function constantReader({ run }: Survey, keywords: ReadonlyMap<Keyword, W
   return new KeywordReader(keywords, () => new Templar(run.templates, new Scope([], false), []));
 }
 
-/** Gives the variables that they read. */
+/** Checks each keyword's value. Returns the variables that the values read. */
 export function checkKeywords(
   survey: Survey,
   templates: TemplateRules,

@@ -1,4 +1,4 @@
-// Who would provide a filter, test or lookup, judged from files alone.
+// Decides whether a filter, test or lookup is native, bridged or missing, from files alone.
 import { Shelves } from '../../bridge/names/shelves.ts';
 import { isBuiltin, qualified, withoutLegacy } from '../../bridge/names/spelling.ts';
 import { didYouMean } from '../../errors/suggest.ts';
@@ -30,7 +30,7 @@ export class Providers {
     return remember(this.foreign, `${this.shelves.version} ${kind} ${name}`, () => this.findForeign(kind, name));
   }
 
-  /** Whether some Python file of the project's gets the names of its plugins from elsewhere. */
+  /** Whether one of the project's Python files computes the names of its plugins, so that they cannot be read from its text. */
   hasOpaque(kind: PluginKind): boolean {
     const isOpaque = (path: string): boolean =>
       /def (?:filters|tests)\(/.test(this.shelves.sourceOf(path)) && !LISTS_ITS_NAMES.test(this.shelves.sourceOf(path));
@@ -58,7 +58,7 @@ export class Providers {
 
   private lacksFromCollection(kind: PluginKind, name: string): readonly string[] | undefined {
     const place = this.shelves.follow(kind, qualified(name));
-    // All of Ansible's own are native, so such a name is a mistake unless it leads on to a collection.
+    // Every ansible.builtin plugin is native, so an unknown short name is a mistake unless it redirects to a collection.
     if (isBuiltin(place.name) || place.removed !== undefined || !splitQualified(place.name)) return undefined;
     if (kind === 'lookup' && !place.lacks && place.path === undefined) return undefined;
     return place.lacks ?? this.shelves.lacksCore;

@@ -19,26 +19,26 @@ import type { Survey } from '../survey/place.ts';
 import { templatesIn } from '../values.ts';
 import { Providers } from './plugins.ts';
 
-/** Who renders a template, and how grave a mistake in it is. */
+/** The context in which a template is rendered, and the level at which its mistakes are reported. */
 export interface User {
   readonly context: Context;
   readonly level: Level;
-  /** The task that it counts towards. */
+  /** The task whose plugin use is counted for this template. */
   readonly taskAt?: Span | undefined;
 }
 
 type Kind = Parameters<typeof analyse>[1];
 
-/** Only the plainest call, with no options that could change the syntax. */
+/** Matches only a `template` lookup with a literal name and no options, since options could change the syntax. */
 const TEMPLATE_LOOKUP =
   /\b(?:lookup|query|q)\(\s*['"](?:ansible\.builtin\.)?template['"]\s*,\s*['"]([^'"{]+)['"]\s*\)/g;
 
-/** Each method gives the variables that it saw being read. */
+/** Each method checks templates, and returns the variables that they read. */
 export class TemplateRules {
   readonly providers: Providers;
-  /** By file, text and manner of use. */
+  /** The parsed templates, by file, then by text, then by kind and position. */
   private readonly analyses = new Map<string | undefined, Map<string, Map<string, Analysis | RunnerError>>>();
-  /** Those that name nothing but native plugins, so that checking them again can show nothing new. */
+  /** Templates that use only native plugins, and so need not be checked again. */
   private readonly sound = new WeakSet<Analysis>();
 
   constructor(
@@ -73,13 +73,13 @@ export class TemplateRules {
     return analysis.variables;
   }
 
-  /** Gives whether it is native. */
+  /** Checks that a filter, test or lookup exists. Returns whether it is native. */
   plugin(kind: PluginKind, { name, at, guarded }: Omit<Use, 'optional'>, { context, level, taskAt }: User): boolean {
     const { findings, project } = this.survey;
     const provision = findings.attempt(level, at, () => this.providers.find(kind, name, context));
     if (provision?.by === 'native') return true;
     if (!provision) {
-      // One in a branch may be meant for another release of Ansible.
+      // A plugin inside a conditional branch may be meant for another release of Ansible, so it is only a warning.
       const isSure = !guarded && !this.providers.hasOpaque(kind);
       findings.attempt(isSure ? level : 'warning', at, () => findPlugin(project.plugins, kind, name));
       return false;
@@ -96,7 +96,7 @@ export class TemplateRules {
     const analysis = this.check(template, kind, user);
     for (const [, name] of analysis?.lookups.length ? template.source.matchAll(TEMPLATE_LOOKUP) : []) {
       const path = findFile(user.context.searchPath, 'templates', name!);
-      // Its variables are not reported, as it may be in a branch.
+      // The file's variables are not reported, because the lookup may be in a branch that is never taken.
       if (path !== undefined) this.file(path, user);
     }
     return analysis?.variables ?? [];

@@ -21,7 +21,7 @@ const DESCRIPTIONS =
 
 /** A name counts as defined if it is defined anywhere: in any play, for any host, before or after its use. */
 export class VariableRules {
-  /** Every value of each name, with a place that sees it. */
+  /** Every value of each name, with a context in which it is visible. */
   private readonly definitions = new Map<string, Map<Value, Context>>();
   private readonly seenFolders = new Set<string>();
   private readonly seenLayers = new WeakSet<Dict>();
@@ -30,7 +30,7 @@ export class VariableRules {
   /** Names that something tests or gives a default, which shows that they are meant to be optional. */
   private readonly optional = new Set<string>();
   private readonly readForSure = new Set<string>();
-  /** Stands for the place of a variable from `include_vars`, which any later task sees. */
+  /** The context used for variables from `include_vars`, which every later task sees. */
   private anywhere: Context | undefined;
   private readonly scopes = new ScopeWatch();
 
@@ -49,7 +49,7 @@ export class VariableRules {
     for (const name of stage.prompts.keys()) this.defineOne(name, null, stage.play.context);
   }
 
-  /** `own` is what the task's arguments and loop read; `shared` is what its keywords do. */
+  /** `own` has the variables that the task's arguments and loop read, and `shared` those that its keywords read. */
   enterTask(place: Place, own: readonly Use[], shared: readonly Use[]): void {
     const { stage, task, guessed } = place;
     const { context } = task;
@@ -78,7 +78,7 @@ export class VariableRules {
     remember(this.definitions, name, () => new Map()).set(value, context);
   }
 
-  /** `isSure` says that the task cannot do without what it reads outside a branch. */
+  /** Records reads of variables. `isSure` means that the task fails if one that it reads unconditionally is wrong. */
   use(uses: readonly Use[], isSure: boolean): void {
     for (const use of uses) {
       if (use.optional) this.optional.add(use.name);
@@ -94,7 +94,7 @@ export class VariableRules {
     for (const [name, { at }] of this.needed) {
       if (this.mayExist(name)) continue;
       const guess = didYouMean(name, known);
-      // Where some variables could not be read, only a name that looks like a typing mistake is worth an alarm.
+      // If some variables could not be read, the name may be among them, so only a likely typo is reported.
       if (findings.hasBlindSpots && guess === undefined) continue;
       const hint =
         guess ??
@@ -123,7 +123,7 @@ export class VariableRules {
         false,
       );
     }
-    // The map grows as this goes, until it has all that the tasks need at any remove.
+    // `needed` grows during the loop, until it has every variable that the tasks read directly or through others.
     for (const name of this.needed.keys()) this.use(reads.get(name) ?? [], false);
   }
 
@@ -143,7 +143,7 @@ export class VariableRules {
   }
 }
 
-/** `item` is defined somewhere in nearly every project, so it is judged by its place. */
+/** Nearly every project defines `item` somewhere, so it is checked against the loops around this task. */
 function checkItem({ stage, task }: Place, locals: readonly Layer[], { at }: Use): void {
   if (locals.some(({ values }) => values.has('item'))) return;
   if (stage.variables.scope(task.context, stage.hosts[0]).find('item')) return;

@@ -4,20 +4,20 @@ import type { Value } from '../../values/value.ts';
 import { placeKey } from '../findings.ts';
 
 export interface Definition {
-  /** For people, such as "group_vars of web". */
+  /** A description for the user, such as "group_vars of web". */
   readonly origin: string;
   readonly at: Span | undefined;
-  /** Not yet rendered. Undefined where only a run can know it. */
+  /** The value before rendering. It is undefined if only a run can know it. */
   readonly value: Value | undefined;
-  /** It may or may not be made. */
+  /** Whether the definition takes effect depends on a condition that only a run can decide. */
   readonly conditional?: boolean;
-  /** It is made while the play runs. */
+  /** The definition is made while the play runs, as by `set_fact`. */
   readonly isLate?: boolean;
   /** Its value was worked out from a secret. */
   readonly isSecret?: boolean;
 }
 
-/** Each in the order in which they are made. `set` outranks `included`. */
+/** The definitions from `include_vars`, and from `set_fact` and `register`, each in task order. `set` outranks `included`. */
 export interface Made {
   readonly included: readonly Definition[];
   readonly set: readonly Definition[];
@@ -27,7 +27,7 @@ const NONE: Made = { included: [], set: [] };
 
 export class Setters {
   private readonly byName = new Map<string, Made>();
-  /** For names that are themselves templates, as in `set_fact: { "port_{{ item }}": 80 }`. */
+  /** Patterns for variable names that are themselves templates, as in `set_fact: { "port_{{ item }}": 80 }`. */
   readonly patterns = new Set<string>();
 
   of(name: string): Made {
@@ -40,7 +40,7 @@ export class Setters {
 
   add(rank: keyof Made, name: string, definition: Definition): void {
     const made = this.of(name);
-    // A task that runs again takes the place of its earlier self, unless that was sure to run and this is not.
+    // A task that is reached again replaces its earlier definition, unless that one was unconditional and this one is not.
     const isRepeat = (earlier: Definition): boolean =>
       placeKey(earlier.at) === placeKey(definition.at) && (earlier.conditional === true || !definition.conditional);
     const kept = made[rank].filter((earlier) => !isRepeat(earlier));

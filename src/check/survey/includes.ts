@@ -30,7 +30,7 @@ interface Target {
 /** Includes that include one another can make exponentially many paths. */
 const MAX_VISITS = 200;
 
-/** Each is loaded only when its turn comes, since a role may add to the play's variables. */
+/** Yields what an include may load. Each is loaded lazily, since an earlier role may add to the play's variables. */
 export function* includedBy(place: Place): Generator<Included> {
   const { stage, task } = place;
   const chain = [...place.chain, task.at?.file.path ?? ''];
@@ -74,7 +74,7 @@ function roleTargets(place: Place): Target[] {
   const { stage, task } = place;
   const args = readStatement('include_role', task, task.at);
   return namesOf(place, args.subject.value).flatMap((name) => {
-    // A role that only a condition brings in is often installed only by those who meet it.
+    // A conditionally included role is often installed only where the condition holds, so its absence is a warning.
     const level = place.conditional ? 'warning' : levelIfMissing(place, name);
     const find = (): string => findRole(stage.project, { ...args.subject, value: name.text }, task.context).path;
     const path = name.kind === 'pattern' ? passOver(place, args.subject) : stage.findings.attempt(level, task.at, find);

@@ -1,4 +1,4 @@
-// The variables at one place, as far as they can be known without running anything.
+// The variables at one task, as far as they can be known without running anything.
 import type { Layer } from '../../inventory/layer.ts';
 import type { Context } from '../../project/model.ts';
 import { Templar } from '../../template/templar.ts';
@@ -26,12 +26,12 @@ export class Knowledge implements Variables {
     private readonly locals: readonly Layer[] = [],
   ) {}
 
-  /** Most names and values are constant, and need none. */
+  /** The scope is built on first use, since most names and values are constants that need none. */
   private get scope(): Scope {
     return (this.knownScope ??= this.stage.variables.scope(this.context, this.host).with(...this.locals));
   }
 
-  /** Highest precedence first. */
+  /** All definitions of the name, highest precedence first. */
   definitions(name: string): Definition[] {
     const { run, setters, prompts, loading } = this.stage;
     const { included, set } = setters.of(name);
@@ -68,7 +68,7 @@ export class Knowledge implements Variables {
   }
 
   names(): Iterable<string> {
-    // They serve only for the hint about an undefined name, which takes work and which only `explain` shows.
+    // The names are used only for a "did you mean" hint, which is slow to compute and which only `explain` shows.
     return this.stage.host === undefined ? [] : this.scope.names();
   }
 
@@ -85,7 +85,7 @@ export class Knowledge implements Variables {
     return this.quietly((templar) => templar.render(value));
   }
 
-  /** Undefined if it cannot be known. */
+  /** The rendered value, or undefined if only a run can know it. */
   known(value: Value): Value | undefined {
     return typeof value === 'object' ? orUndefined(() => this.render(value)) : value;
   }
@@ -99,7 +99,7 @@ export class Knowledge implements Variables {
     return answers.includes(undefined) ? undefined : true;
   }
 
-  /** A render that no run may ever make has nothing to warn of. */
+  /** Renders with warnings dropped, because a real run may never render this value. */
   private quietly<T>(work: (templar: Templar) => T): T {
     const templar = new Templar(this.stage.run.templates, this, this.context.searchPath);
     return this.stage.findings.diverting(

@@ -1,4 +1,4 @@
-// What a templated name of a file or role can come to.
+// Works out the names that a templated name of a file or role may render to.
 import { glob } from '../../text/glob.ts';
 import type { Layer } from '../../inventory/layer.ts';
 import type { Loop, Task, Written } from '../../project/model.ts';
@@ -10,16 +10,16 @@ import { unknownValue } from '../unknowable.ts';
 import { Knowledge } from './knowledge.ts';
 import type { Place, Route } from './place.ts';
 
-/** One way in which a task may run: for a host, and an item of its loop. */
+/** One execution of a task: for one host, and one item of its loop. */
 export interface Occasion {
   readonly knowledge: Knowledge;
   readonly item: Layer | undefined;
 }
 
 export interface Name {
-  /** Where it is no more than a pattern, `*` stands for each part that is not known. */
+  /** In a pattern, `*` stands for each part that is not known. */
   readonly text: string;
-  /** `written` has no template in it. `worked-out` rests on variables, which a run may be given other values for. */
+  /** `written` has no template in it. `worked-out` was rendered from variables, which may have other values in a run. */
   readonly kind: 'written' | 'worked-out' | 'pattern';
 }
 
@@ -29,7 +29,7 @@ const PLAIN_LOOPS = /^(?:ansible\.builtin\.)?(?:items|list)$/;
 function itemsOf({ source, lookup }: Loop, knowledge: Knowledge): (Value | undefined)[] | undefined {
   if (lookup !== undefined && !PLAIN_LOOPS.test(lookup)) return undefined;
   const items = knowledge.known(source.value);
-  // With other variables, an empty loop would have items.
+  // An empty loop counts as unknown, because a run with other variables may give it items.
   if (!Array.isArray(items) || items.length === 0) return undefined;
   return lookup?.endsWith('items') ? items.flat() : items;
 }
@@ -107,12 +107,12 @@ function namesForHost(
   return { found, consulted: [outside, ...occasions.map(({ knowledge }) => knowledge)] };
 }
 
-/** Whether nothing at all is known of it. */
+/** Whether the name is a pattern with no known part. */
 export function isShapeless({ text, kind }: Name): boolean {
   return kind === 'pattern' && /^[*/]*$/.test(text);
 }
 
-/** The options of `first_found` are in the loop or in a variable, where every text is taken for a file or a folder. */
+/** The names that `first_found` may choose among, read from the loop or from the variable that is passed to it. */
 function firstFoundChoices({ task: { loop } }: Place, value: Value, knowledge: Knowledge): Name[] {
   const call = [value, loop?.source.value ?? null].map(sourceText).find((text) => text?.includes('first_found'));
   const variable = /first_found['"]\s*,\s*(?:files\s*=\s*)?(\w+)\s*[,)]/.exec(call ?? '')?.[1];
@@ -128,7 +128,7 @@ function firstFoundChoices({ task: { loop } }: Place, value: Value, knowledge: K
   return choices.map((text) => ({ text, kind: 'pattern' }));
 }
 
-/** What the first of these patterns that matches anything matches. */
+/** The matches of the first pattern that has any. */
 export function firstMatches(patterns: readonly string[], isWanted: (path: string) => boolean): string[] {
   for (const pattern of patterns) {
     const found = glob(pattern).filter(isWanted);

@@ -1,4 +1,4 @@
-// A point in a play, as the survey reaches it.
+// The state of a scan, which goes through a project's tasks without running them.
 import type { Layer } from '../../inventory/layer.ts';
 import type { Play, Task, Written } from '../../project/model.ts';
 import type { Loading, Project } from '../../project/project.ts';
@@ -8,13 +8,13 @@ import type { RunVariables } from '../../vars/run-variables.ts';
 import type { Findings } from '../findings.ts';
 import type { Setters } from './definitions.ts';
 
-/** What lasts for a whole survey. */
+/** The state that all plays of a scan share. */
 export interface Survey {
   readonly project: Project;
   readonly run: RunVariables;
   readonly findings: Findings;
   readonly setters: Setters;
-  /** The one host that the survey follows, heeding conditions. Without it, every path is taken. */
+  /** The one host that the scan follows, evaluating conditions for it. Without a host, every branch is scanned. */
   readonly host: string | undefined;
 }
 
@@ -34,9 +34,9 @@ export interface Stage extends Survey {
 
 /** How a task is reached. */
 export interface Route {
-  /** Through a file that merely fits a pattern, so perhaps never. */
+  /** The task is in a file that only matches a pattern, so a run may never reach it. */
   readonly guessed: boolean;
-  /** Only if some condition holds that the survey cannot decide. */
+  /** The task runs only under a condition that the scan cannot decide. */
   readonly conditional: boolean;
   /** The files and roles whose includes led here. */
   readonly chain: readonly string[];
@@ -49,7 +49,7 @@ export interface Place extends Route {
   readonly task: Task;
 }
 
-/** How grave it is if the task is sure to fail once a host reaches it. */
+/** The level at which to report a mistake that makes the task fail once a host reaches it. */
 export function levelAt({ guessed, task }: Place): Level {
   const isExcused = (task.context.keywords.get('ignore_errors')?.value ?? false) !== false;
   return guessed || isExcused ? 'warning' : 'error';

@@ -13,7 +13,7 @@ export function isSecretItself(name: string, { value, at, isSecret }: Defined): 
   return PASSWORD_VARIABLE.test(name) || isSecret === true || at?.file.secret === true || holdsVault(value);
 }
 
-/** For a value that `knowledge` has just rendered, and nothing else. */
+/** Whether the value, or a variable that it read, is secret. `staticVars` must have rendered this value and nothing else. */
 export function isSecret(definition: Defined, knowledge: Knowledge, name = ''): boolean {
   const readsSecret = (read: string): boolean =>
     knowledge

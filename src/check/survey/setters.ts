@@ -15,7 +15,7 @@ import { isSecret } from './secrecy.ts';
 import { sourcesOf, type Source } from './sources.ts';
 import { argumentsOf, runsModule } from './tasks.ts';
 
-/** Takes note of what the task sets, for all that come after it. `isSkipped` tasks still register their result. */
+/** Records the variables that a task sets, for the tasks after it. A skipped task still registers its result. */
 export function recordAssignments(place: Place, isSkipped: boolean): void {
   const { task, conditional } = place;
   if (!isSkipped && runsModule(task, 'set_fact')) learnFacts(place);

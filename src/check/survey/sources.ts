@@ -6,7 +6,7 @@ import type { Place } from './place.ts';
 
 export interface Source {
   readonly name: Name;
-  /** Empty if there is no such file. Undefined if it could be any. */
+  /** The matching files: empty if there is none, and undefined if the name could be anything. */
   readonly paths: readonly string[] | undefined;
 }
 
@@ -16,7 +16,7 @@ export function sourcesOf(place: Place, { value }: Written, kind: 'files' | 'tem
   return namesOf(place, value).map((name) => {
     if (isShapeless(name)) return { name, paths: undefined };
     if (name.kind === 'pattern') {
-      // The controller's other folders are not the project's to answer for.
+      // Patterns are matched only inside the project, since other folders differ from one controller to the next.
       const isInProject = (path: string): boolean => searchPath.some((folder) => path.startsWith(`${folder}/`));
       return { name, paths: firstMatches(candidates(searchPath, kind, name.text).filter(isInProject), isFile) };
     }

@@ -7,7 +7,7 @@ export function runsModule({ runs }: Task, name: string): boolean {
   return typeof runs === 'object' && runs.name === `ansible.builtin.${name}`;
 }
 
-/** None, if they cannot be read. */
+/** A task's arguments. There are none if they cannot be parsed. */
 export function argumentsOf(task: Task, freeForm?: string, others: readonly string[] = []): WrittenArguments {
   const syntax = { freeForm: freeForm && '', names: [...(freeForm ? [freeForm] : []), ...others] };
   const { named, computed } = orUndefined(() => readArguments(task, syntax)) ?? { named: [], computed: [] };

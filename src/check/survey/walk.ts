@@ -23,7 +23,8 @@ export function startSurvey(strict: Project, run: RunVariables, findings: Findin
     const isEcho = error.code === 'empty-playbook' && findings.wasUnloaded(error.at?.file.text);
     if (!isEcho) findings.report(findings.loadingLevel, error);
   };
-  // In some projects every role brings in the same hundreds of handlers. An answer for one host needs each use's own.
+  // In some projects every role loads the same hundreds of handlers, so they are loaded once. A scan for one host needs
+  // each role's own context.
   const handlers = new Map<string, PlayNode[]>();
   const share: Project['shareHandlers'] = (path, load) => remember(handlers, `${findings.loadingLevel} ${path}`, load);
   const project = { ...strict, tolerate, shareHandlers: host === undefined ? share : undefined };
@@ -46,7 +47,7 @@ export function openStage(survey: Survey, play: Play, hosts: readonly string[]):
   const isSound = (variables: PlayVariables, host: string | undefined): boolean =>
     findings.attempt('error', play.at, () => variables.scope(context, host)) !== undefined;
 
-  // What cannot be read is reported here, once, and then left out.
+  // Variables that cannot be read are reported here, once, and left out of the rest of the scan.
   const bare: PlaySoFar = { vars, varsFiles: undefined, additions };
   const full: PlaySoFar = { ...bare, varsFiles: keywords.get('vars_files') };
   const [withoutFiles, withFiles] = [variablesWith(bare), variablesWith(full)];
@@ -71,7 +72,7 @@ export function openStage(survey: Survey, play: Play, hosts: readonly string[]):
 
 export const DIRECT: Route = { guessed: false, conditional: false, chain: [], locals: [] };
 
-/** Every task of the play and of what it includes, then the handlers. Each is given before its effects are noted. */
+/** Yields every task of the play and its includes, then the handlers. A task is yielded before its variables are recorded. */
 export function* placesIn(stage: Stage): Generator<Place> {
   const { sections, additions } = stage.play;
   for (const nodes of sections) yield* walk(stage, nodes, DIRECT);

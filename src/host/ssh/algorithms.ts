@@ -2,7 +2,7 @@ import type { Algorithms } from 'ssh2';
 import type { SshConfig } from './config.ts';
 import { NeedsSystemSsh } from './failure.ts';
 
-// What ssh2 does well, best first. A host that takes none of them is left to `ssh`.
+// The algorithms that ssh2 implements well, best first. A host that accepts none of them is left to the system's `ssh`.
 const KEX = [
   'curve25519-sha256',
   'curve25519-sha256@libssh.org',
@@ -28,7 +28,7 @@ const HOST_KEYS = [
   'rsa-sha2-256',
 ] as const;
 
-/** Those that the configuration allows, with the types of key by which the host is known first. */
+/** The allowed algorithms. Host key types that are in known_hosts come first, so that the key can be verified. */
 export function chooseAlgorithms(config: SshConfig, knownTypes: readonly string[]): Algorithms {
   const rank = (name: string): number => (knownTypes.includes(name.replace(/^rsa-.*/, 'ssh-rsa')) ? 0 : 1);
   return {

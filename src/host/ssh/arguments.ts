@@ -1,4 +1,4 @@
-// `ssh`'s command line, for what must be known without asking `ssh`.
+// Builds and parses `ssh`'s command line, for the options that are needed without running `ssh -G`.
 const TAKES_VALUE = 'BbcDEeFIiJLlmOoPpQRSWw';
 
 const FLAG_OPTIONS: Readonly<Record<string, string>> = {
@@ -33,7 +33,7 @@ export interface Destination {
 
 export interface SshArguments {
   readonly configFile: string | undefined;
-  /** As lines of ssh_config. */
+  /** The other flags, each as a line of ssh_config. */
   readonly options: readonly string[];
 }
 

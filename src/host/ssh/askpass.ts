@@ -49,7 +49,7 @@ export async function startAskpass(answer: Answerer): Promise<Askpass> {
   return { env: { ...process.env, SSH_ASKPASS: program, SSH_ASKPASS_REQUIRE: 'force', DISPLAY }, close };
 }
 
-/** Passes one `ssh`'s questions to the operator. `passphrases` lets the run's other hosts use a key's, unasked. */
+/** Passes an `ssh` process's prompts to the operator. `passphrases` is shared, so each is asked for once in a run. */
 export function operator(ask: Attempt['ask'], passphrases: Map<string, ReturnType<Answerer>>): Answerer {
   const used = new Map<string, ReturnType<Answerer>>();
   return (question) => {
@@ -57,7 +57,7 @@ export function operator(ask: Attempt['ask'], passphrases: Map<string, ReturnTyp
       ask(question.replace(/[^\P{C}\n]/gu, ' '), { secret: !question.includes('(yes/no') });
     if (!question.startsWith('Enter passphrase for')) return put();
     let answer = passphrases.get(question);
-    // To be asked again means that the answer was wrong.
+    // If the same process asks again, the remembered passphrase was wrong.
     if (!answer || answer === used.get(question)) {
       passphrases.set(question, (answer = put()));
       answer.catch(() => passphrases.delete(question));

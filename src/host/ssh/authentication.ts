@@ -9,9 +9,9 @@ import { agentSocket, type Identity } from './keys.ts';
 export interface Credentials {
   readonly identities: readonly Identity[];
   readonly password: string | undefined;
-  /** Whether the host has proved enough to be sent a password. */
+  /** Whether the host's key is trusted enough for it to be sent a password. */
   isTrusted(): boolean;
-  /** If it rejects, the login is already given up. */
+  /** Prompts the operator. If the promise rejects, the login has already failed. */
   ask: Attempt['ask'];
 }
 
@@ -21,7 +21,7 @@ export class Authentication {
   private offered: readonly string[] | undefined;
   private readonly identities: Identity[];
   private passwordSent = false;
-  /** A key was taken, and yet the login goes on: the server wants something more. */
+  /** The server accepted a key but the login is not complete, so it must be asked which methods remain. */
   private mustAskServer = false;
   private readonly notes: string[] = [];
 
@@ -32,7 +32,7 @@ export class Authentication {
     this.identities = [...credentials.identities];
   }
 
-  /** `offered` is what the server last said that it takes. */
+  /** The next method to try. `offered` is the server's latest list of the methods that it accepts. */
   async next(offered: readonly string[] | null): Promise<AnyAuthMethod | false> {
     const { config, credentials } = this;
     const username = config.user;
@@ -40,7 +40,7 @@ export class Authentication {
     const identity =
       this.mustAskServer || !this.allows('publickey', 'pubkeyauthentication') ? undefined : this.identities.shift();
     if (identity) return { type: 'agent', username, agent: new Signer(identity, credentials.ask, this.onSigned) };
-    // ssh2 keeps the server's list from us while keys are tried. This asks for it.
+    // ssh2 does not pass on the server's list of methods while keys are tried, so the method "none" fetches it.
     if (this.mustAskServer || !offered) {
       this.mustAskServer = false;
       return { type: 'none', username };
@@ -63,7 +63,7 @@ export class Authentication {
     return password !== undefined && { type: 'password', username, password };
   }
 
-  /** Why the login failed, or what `ssh` might yet try. */
+  /** The error for a failed login. It is `NeedsSystemSsh` if the system's `ssh` has a method that we lack. */
   async failure(cause?: string): Promise<Error> {
     const { config, offered = [] } = this;
     if (config.sshInstalled && !this.passwordSent) {
@@ -86,7 +86,7 @@ export class Authentication {
     return [preferred, this.offered].every((list) => list?.includes(method) ?? true) && this.config.isOn(option, true);
   }
 
-  /** True once for a method that both sides allow. */
+  /** Whether to try this method now: both sides allow it, and it has not been tried. It then counts as tried. */
   private isDue(method: string, option: string): boolean {
     if (this.tried.has(method) || !this.allows(method, option)) return false;
     // The same password would only be refused again.
@@ -104,7 +104,7 @@ export class Authentication {
         answers.push(credentials.password);
         continue;
       }
-      // The words are the host's, and go to the terminal.
+      // The prompt is text from the host, so control characters are removed before it reaches the terminal.
       const question = `(${config.user}@${config.hostname}) ${prompt.replace(/\p{C}/gu, ' ').slice(0, 200)}`;
       answers.push((await credentials.ask(question, { secret: !echo }).catch(() => undefined)) ?? '');
     }
@@ -112,7 +112,7 @@ export class Authentication {
   }
 }
 
-/** A key in the guise of an agent, which lets it be unlocked only when a host takes it. */
+/** Presents one key to ssh2 as an agent, so that it is decrypted only after a host has accepted its public half. */
 class Signer extends ssh2.BaseAgent<ParsedKey> {
   constructor(
     private readonly identity: Identity,
@@ -134,12 +134,12 @@ class Signer extends ssh2.BaseAgent<ParsedKey> {
         (signature) => (this.onSigned(), callback?.(undefined, signature)),
         (error: unknown) => (this.onSigned(error), callback?.(new Error(messageOf(error)))),
       )
-      // ssh2 throws if the connection ended meanwhile, which is reported as such.
+      // The callback throws if the connection has ended meanwhile. The handshake reports that loss itself.
       .catch(() => {});
   }
 }
 
-/** ssh2 passes over an agent's certificates and FIDO keys without a word. */
+/** Whether the agent holds certificates or FIDO keys, which ssh2 silently ignores. */
 function agentHoldsMore(socket: string | undefined): Promise<boolean> {
   if (socket === undefined) return Promise.resolve(false);
   const options = { env: { ...process.env, SSH_AUTH_SOCK: socket }, timeout: 10_000 };

@@ -1,4 +1,4 @@
-// The built-in client: ssh2, with what OpenSSH's users expect around it.
+// The built-in client: ssh2, with OpenSSH's handling of keys, known hosts and jump hosts.
 import type { Attempt } from '../transports/transport.ts';
 import { parseArguments, type Destination } from './arguments.ts';
 import { operator, startAskpass, type Askpass } from './askpass.ts';
@@ -22,7 +22,7 @@ const stateOf = onePer((shared: SshShared) => ({
   jumpHosts: new JumpHosts(),
 }));
 
-/** Throws `NeedsSystemSsh` for a host that only `ssh` can serve. `jumps` counts the hosts that wait for this one. */
+/** Throws `NeedsSystemSsh` for a host that only `ssh` can reach. `jumps` is the depth in a ProxyJump chain. */
 export async function connectBuiltIn(
   destination: Destination,
   config: SshConfig,

@@ -31,7 +31,7 @@ export function checkBuiltInCanServe(config: SshConfig): void {
   if (config.sshInstalled && hasOpenMaster(config)) throw new NeedsSystemSsh('a control socket');
 }
 
-/** The operator has a shared connection open, perhaps because logging in takes a second factor. */
+/** Whether the operator has a ControlMaster connection open. It is reused, since a new login may need a second factor. */
 export function hasOpenMaster(config: SshConfig): boolean {
   const path = config.get('controlpath');
   return path !== undefined && existsSync(path);

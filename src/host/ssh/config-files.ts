@@ -10,14 +10,14 @@ const HOST_SPECIFIC =
   /^(match\b|canonicalizehostname\W+(?!no)|(hostname|user|userknownhostsfile|identityagent|forwardagent|setenv)\b.*%)/i;
 
 export interface ConfigSurvey {
-  /** Those of all `Host` lines. Two hosts that match the same ones get the same options. */
+  /** The patterns of all `Host` lines. Two hosts that match the same patterns get the same options. */
   readonly patterns: RegExp[];
-  /** Unless this is set. */
+  /** Some option depends on the host's name, so hosts cannot share an answer even if they match the same patterns. */
   hostSpecific: boolean;
   /** The values of all `HostName` lines. */
   readonly hostnames: Set<string>;
   readonly files: string[];
-  /** Of every file and folder that was looked at, there or not. */
+  /** The `stampOf` of every file and folder that was looked at, including the missing ones. */
   readonly stamps: Map<string, string>;
 }
 
@@ -54,7 +54,7 @@ export function surveyConfig(named: string | undefined, options: readonly string
   return survey;
 }
 
-/** A play that makes machines may also write their entries. */
+/** Whether the files are unchanged. A play that creates machines may also add them to ssh_config. */
 export function isCurrent({ stamps }: ConfigSurvey): boolean {
   return [...stamps].every(([path, stamp]) => stampOf(path) === stamp);
 }
@@ -85,7 +85,7 @@ function filesMatching(survey: ConfigSurvey, pattern: string): string[] {
   });
 }
 
-/** Changes when the file does. Empty if it is not there for us. */
+/** A string that changes when the file does. It is empty if the file is missing or cannot be reached. */
 export function stampOf(path: string): string {
   try {
     const stats = statSync(path, { throwIfNoEntry: false });
@@ -103,10 +103,10 @@ export function entriesOf(folder: string): { name: string; isSocket(): boolean }
   }
 }
 
-/** Like `ssh`, this passes over a file that is not there for us. Running out of descriptors is another matter. */
+/** Like `ssh`, this treats a missing or unreadable file as empty. Running out of file descriptors is still an error. */
 export function readIfThere(file: string): string {
   try {
-    // Most of the usual key files are absent, for every host, and an exception is dear.
+    // Most default key files are missing, and an exception for each of them on every host would be slow.
     return existsSync(file) ? readFileSync(file, 'utf8') : '';
   } catch (error) {
     if (/^E[MN]FILE$/.test((error as NodeJS.ErrnoException).code ?? '')) throw error;

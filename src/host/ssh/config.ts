@@ -18,7 +18,7 @@ export const DEFAULT_IDENTITIES = ['rsa', 'ecdsa', 'ecdsa_sk', 'ed25519', 'ed255
 
 export class SshConfig {
   constructor(
-    /** The name that was asked for. */
+    /** The host's name before `HostName` is applied. */
     readonly alias: string,
     readonly hostname: string,
     private readonly options: Options,
@@ -33,7 +33,7 @@ export class SshConfig {
     return this.get('user') ?? ownAccount().name;
   }
 
-  /** By its name in lower case. `none` counts as unset. */
+  /** The first value of an option, whose name is given in lower case. `none` counts as unset. */
   get(name: string): string | undefined {
     const [value] = this.all(name);
     return value === 'none' ? undefined : value;
@@ -48,7 +48,7 @@ export class SshConfig {
     return value === undefined ? fallback : !/^(no|false|off|none)$/i.test(value);
   }
 
-  /** Fills in `%h` and its kin, each passed through `escape`. */
+  /** Expands tokens such as `%h`, passing each value through `escape`. */
   fill(text: string, escape = (value: string): string => value): string {
     if (!text.includes('%')) return text;
     const { name, home } = ownAccount();
@@ -87,7 +87,8 @@ export class ConfigResolver {
     const alone = survey.hostSpecific || !/^[a-z\d._-]+$/.test(host);
     const kind = alone ? host : survey.patterns.flatMap((pattern, index) => (pattern.test(host) ? [index] : []));
     let answer = await this.ask(host, args, kind);
-    // A borrowed answer is no good if it may have named that host on purpose, or if a control socket may be this one's.
+    // Another host's answer cannot be reused if a `HostName` line names that host, or if this host may have a control
+    // socket of its own.
     const ownName = answer.options?.get('hostname')?.[0] === answer.host;
     const controlPath = answer.options?.get('controlpath')?.[0];
     const sockets = controlPath !== undefined && entriesOf(dirname(controlPath)).some((entry) => entry.isSocket());
@@ -121,7 +122,7 @@ export class ConfigResolver {
   }
 }
 
-/** Undefined if there is no `ssh`. */
+/** Runs `ssh -G`. Returns undefined if `ssh` is not installed. */
 async function askSsh(host: string, args: readonly string[]): Promise<Options | undefined> {
   try {
     const { stdout } = await promisify(execFile)('ssh', ['-G', ...args, '-T', '--', host], { timeout: 60_000 });

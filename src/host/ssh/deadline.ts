@@ -1,4 +1,4 @@
-/** A time limit that stands still while the operator is being asked something. */
+/** A timeout that is paused while the operator answers a prompt. */
 export class Deadline {
   private timer: NodeJS.Timeout | undefined;
   private seconds = 0;
@@ -10,7 +10,7 @@ export class Deadline {
     clearTimeout(this.timer);
     if (this.finished) return;
     this.seconds = seconds;
-    // If it was the controller that was busy, the host's answer is read before the verdict.
+    // The timer may have fired only because the controller was busy, so waiting input is read before the deadline expires.
     const timer = setTimeout(() => setImmediate(() => this.timer === timer && this.expire(seconds)), seconds * 1000);
     this.timer = timer;
   }
@@ -20,7 +20,7 @@ export class Deadline {
     this.finished = true;
   }
 
-  /** Waits for an answer, however long it takes. */
+  /** Awaits the promise with the timeout paused, and then starts the timeout again. */
   async excusing<T>(waiting: Promise<T>): Promise<T> {
     this.hold();
     try {

@@ -1,7 +1,7 @@
 import type { ErrorDetails } from '../../errors/error.ts';
 import { Unreachable } from '../failure.ts';
 
-/** Whether trying again can help: at once if a busy server dropped us, never if a key or password was refused. */
+/** `dropped` by a busy server is retried soon, `refused` never, and `unknown` as often as the settings say. */
 export type Prospect = 'dropped' | 'refused' | 'unknown';
 
 export class ConnectFailed extends Unreachable {

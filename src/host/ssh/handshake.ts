@@ -20,7 +20,7 @@ export interface Handshake {
   readonly password: string | undefined;
   readonly timeout: number;
   readonly attempt: Attempt;
-  /** `ask` is for whatever the wire has to ask the operator. */
+  /** Opens the stream to the host. `ask` passes on a proxy command's prompts. */
   openWire(ask: Attempt['ask']): Promise<Wire>;
 }
 
@@ -42,7 +42,7 @@ export async function shakeHands(handshake: Handshake): Promise<LoggedIn> {
   let verdict: Promise<unknown> | undefined;
   let settle: (verdict: Promise<unknown>) => void;
   const outcome = new Promise((resolve) => (settle = resolve));
-  // The first verdict stands, even while its reason is being worked out.
+  // The first success or failure is final, even while the failure's reason is still being worked out.
   const fail = (reason: () => unknown): void => {
     if (!verdict) settle((verdict = Promise.resolve(reason()).then((error) => Promise.reject(error))));
   };
@@ -58,7 +58,7 @@ export async function shakeHands(handshake: Handshake): Promise<LoggedIn> {
     });
   const sign = (identity: Identity): Identity => ({
     publicKey: identity.publicKey,
-    // The wait may be for another host's question, or for an agent's.
+    // Signing may wait for a passphrase prompt, even another host's, or for an agent's confirmation.
     sign: (data, hash) => deadline.excusing(identity.sign(data, hash, attempt.ask)),
   });
   const isTrusted = (): boolean => !hostKey.suspect;
@@ -69,7 +69,7 @@ export async function shakeHands(handshake: Handshake): Promise<LoggedIn> {
       .then((method) => (method ? next(method) : fail(() => authentication.failure())))
       .catch((error: unknown) => fail(() => error));
   };
-  // It must return a plain boolean: ssh2 takes a promise for a yes.
+  // The verifier must return a plain boolean: ssh2 treats any promise as approval.
   const hostVerifier = (key: Buffer): boolean => {
     try {
       hostKey.verify(key);
@@ -102,7 +102,7 @@ export async function shakeHands(handshake: Handshake): Promise<LoggedIn> {
     .then((opened) => {
       wire = opened;
       if (verdict) return void wire.stream.on('error', () => {}).destroy();
-      // `SshLink` counts the silence, because it hears all that arrives.
+      // ssh2 only sends the keepalives. `SshLink` decides when the host is lost, because it sees all incoming data.
       const pings = { keepaliveInterval: keepalive(config, timeout).interval * 1000, keepaliveCountMax: Infinity };
       const security = { algorithms, hostVerifier, authHandler, agent: forwardedAgent(config) };
       client.connect({ sock: wire.stream, username: config.user, readyTimeout: 0, ...pings, ...security });
@@ -124,16 +124,18 @@ export async function shakeHands(handshake: Handshake): Promise<LoggedIn> {
 }
 
 /**
- * ssh2 makes an OpenSSH server sign with each of its other host keys, which costs both sides more than the login and
- * is of no use to us. There is no option for it, but it spares servers that it does not know to be OpenSSH.
+ * ssh2 makes an OpenSSH server sign with each of its other host keys, which costs more than the login and is of no use
+ * to us. There is no option for it, so this hides the server's version in a private field. test/system/host/ssh.test.ts
+ * checks the effect.
  */
 function skipHostKeyProofs(client: Client): void {
   Object.assign(client, { _remoteVer: '' });
 }
 
 /**
- * After the login OpenSSH announces its host keys, and holds back the next reply until TCP has acknowledged that. Linux
- * waits 40 ms for data to send along, so we give it some. ssh2 sends a keepalive only from its timer.
+ * After the login OpenSSH announces its host keys, and holds back its next reply until TCP acknowledges them. Linux
+ * delays that by 40 ms unless there is data to send, so this sends a keepalive through ssh2's private API. The same
+ * test checks it.
  */
 function acknowledgeAtOnce(client: Client): void {
   (client as Client & { _protocol: { ping(): void } })._protocol.ping();

@@ -4,7 +4,7 @@ import type { SshConfig } from './config.ts';
 import { ConnectFailed, NeedsSystemSsh } from './failure.ts';
 import { fingerprint, keyType, knownName, type KnownHosts, type KnownKey } from './known-hosts.ts';
 
-/** The operator has to be asked. That happens off the line, where no server's login timer runs. */
+/** The operator must confirm this key. The connection is closed first, so the server's login timeout cannot expire. */
 export class UnknownHostKey extends Error {
   constructor(readonly key: Buffer) {
     super();
@@ -29,7 +29,7 @@ export class HostKeyCheck {
     }
   }
 
-  /** The types of key by which the host is known. It must be asked for one of those first. */
+  /** The key types that known_hosts has for the host. They are negotiated first, or a known host could look changed. */
   get knownTypes(): string[] {
     return this.known.filter(({ marker }) => marker === '').map(({ type }) => type);
   }

@@ -5,7 +5,7 @@ import type { SshLink } from './link.ts';
 interface JumpHost {
   readonly link: Promise<SshLink>;
   readonly life: AbortController;
-  /** The attempts and connections that go through it. */
+  /** The connection attempts and connections that go through this jump host. */
   readonly users: Set<{ attempt: Attempt }>;
   isLost(): boolean;
 }
@@ -39,7 +39,7 @@ export class JumpHosts {
 function start(interactive: boolean, connect: (attempt: Attempt) => Promise<SshLink>): JumpHost {
   const life = new AbortController();
   const users: JumpHost['users'] = new Set();
-  // The question is asked for the first host that a task is waiting for.
+  // The jump host's prompt is asked on behalf of the first host that a task is still waiting for.
   const ask: Attempt['ask'] = (question, options) =>
     [...users].reduce<ReturnType<Attempt['ask']>>(
       (asking, { attempt }) => asking.catch(() => attempt.ask(question, options)),

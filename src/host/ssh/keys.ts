@@ -27,7 +27,7 @@ export class Keys {
 
   constructor(private readonly secrets: Secrets) {}
 
-  /** In the order to offer them. Servers allow few tries, so keys named for this host come before the agent's others. */
+  /** The keys to offer. Servers allow few tries, so keys named for this host come before the agent's others. */
   async identities(config: SshConfig): Promise<Identity[]> {
     if (!config.isOn('pubkeyauthentication', true)) return [];
     const names = config.all('identityfile');
@@ -96,7 +96,7 @@ export function agentSocket(config: SshConfig): string | undefined {
   return /^(SSH_AUTH_SOCK|\$\w+)$/.test(named) ? process.env[named.replace('$', '')] || undefined : config.path(named);
 }
 
-/** An agent that does not answer holds no keys, as it does for `ssh`. */
+/** As in `ssh`, an agent that does not answer counts as having no keys. */
 async function agentIdentities(socket: string | undefined): Promise<Identity[]> {
   if (socket === undefined) return [];
   const agent = new ssh2.OpenSSHAgent(socket);
@@ -121,7 +121,7 @@ function parse(text: string | Buffer, passphrase?: string): ParsedKey | undefine
   return key instanceof Error ? undefined : key;
 }
 
-/** The public half of an encrypted key that ssh2 can decrypt. With it, only a key that a host takes is unlocked. */
+/** The public half of an encrypted key that ssh2 can decrypt, so the passphrase can wait until a host accepts it. */
 function publicHalf(text: string, path: string): ParsedKey | undefined {
   if (text.includes('Proc-Type: 4,ENCRYPTED')) return parse(readIfThere(`${path}.pub`));
   const body = Buffer.from(text.replace(/-----.*-----/g, ''), 'base64');

@@ -11,7 +11,7 @@ export interface KnownKey {
   readonly marker: string;
   readonly type: string;
   readonly base64: string;
-  /** File and line. */
+  /** The file and line of the entry. */
   readonly place: string;
 }
 
@@ -45,7 +45,7 @@ export class KnownHosts {
     const text = readIfThere(file);
     makeLocalFolder(dirname(file), 0o700);
     appendFileSync(file, `${text === '' || text.endsWith('\n') ? '' : '\n'}${line}\n`);
-    // A thousand new hosts must not mean parsing the file a thousand times.
+    // The parsed file is updated in place, so that adding many hosts does not parse it again for each.
     addLine(table, line.replace(shown, name), file);
     this.tables.set(file, { ...table, stamp: stampOf(file) });
   }

@@ -14,7 +14,7 @@ export interface LinkOptions {
   readonly config: SshConfig;
   readonly timeout: number;
   readonly forwardAgent: boolean;
-  /** Connects once more, for when the server allows no more sessions on this connection. */
+  /** Opens another connection, for when the server allows no more sessions on this one. */
   readonly another: () => Promise<SshLink>;
   readonly closed: () => void;
 }
@@ -79,7 +79,7 @@ export class SshLink implements Link {
     }
   }
 
-  /** A way through this host to another. */
+  /** Opens a TCP connection from this host to another, as a jump host does. */
   async tunnel({ hostname, port }: SshConfig): Promise<Wire> {
     try {
       const { client } = this.connection;
@@ -121,7 +121,7 @@ export class SshLink implements Link {
     this.granted = true;
     let end: (lost?: Unreachable) => void;
     const ended = new Promise<Unreachable | undefined>((resolve) => {
-      // Its last output may still be on its way through the streams.
+      // The channel's last output may still be in the streams, so the end is reported one turn of the event loop later.
       end = (lost) => {
         this.dependants.delete(end);
         setImmediate(resolve, lost);

@@ -6,13 +6,13 @@ import { ConfigResolver, type SshConfig } from './config.ts';
 
 /** By default, Dropbear drops a client's sixth connection that is still logging in, and OpenSSH its eleventh. */
 const HANDSHAKES_PER_SERVER = 5;
-/** More at once would only make each slower, until they time out. */
+/** A limit across all servers: more handshakes at once would only slow each other until they time out. */
 const HANDSHAKES_IN_ALL = 100;
 
 /** What all SSH connections of a run have in common. */
 export class SshShared {
   readonly configs: ConfigResolver;
-  /** Those given to `ssh` programs, by the question that it asked. */
+  /** The passphrases given to `ssh` processes, by prompt. */
   readonly passphrases = new Map<string, Promise<string | undefined>>();
   private readonly servers = new Map<string, LimitFunction>();
   private readonly all = pLimit(HANDSHAKES_IN_ALL);
@@ -21,7 +21,7 @@ export class SshShared {
     this.configs = new ConfigResolver(context.warn);
   }
 
-  /** Runs a handshake when there is room for it. `through` names a bastion that each handshake logs in to anew. */
+  /** Runs a handshake within both limits. `through` names a proxy that each handshake logs in to, and so must limit. */
   pace<T>(config: SshConfig, through: string | undefined, handshake: () => Promise<T>): Promise<T> {
     const server = through ?? `${config.hostname} ${config.port}`;
     const limit = remember(this.servers, server, () => pLimit(HANDSHAKES_PER_SERVER));
@@ -34,13 +34,13 @@ export class SshShared {
   }
 }
 
-/** Gives the same thing for the same key, made on first use, for as long as the key lives. */
+/** Memoises `make` for each key, for as long as the key is alive. */
 export function onePer<Key extends object, Thing>(make: (key: Key) => Thing): (key: Key) => Thing {
   const made = new WeakMap<Key, Thing>();
   return (key) => remember(made, key, () => make(key));
 }
 
-/** The seconds of silence after which a host is asked for a sign of life, and how many it may owe. */
+/** The seconds between keepalives, and how many may go unanswered before the connection counts as lost. */
 export function keepalive(config: SshConfig, timeout: number): { interval: number; count: number } {
   const interval = Number(config.get('serveraliveinterval')) || timeout;
   return { interval, count: Math.max(2, Number(config.get('serveralivecountmax') ?? 3) || 0) };

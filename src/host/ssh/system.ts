@@ -61,7 +61,7 @@ export async function connectSystem(
   let alive = true;
   void master.channel.ended.then(() => (alive = false));
   const lost = async (code: number | null): Promise<Unreachable | undefined> => {
-    // `ssh` says the same when only the shell was killed.
+    // `ssh` also exits with 255 when only the remote shell was killed, so wait to see whether the master ends too.
     if (code === SSH_FAILED) await atMost(LAST_WORDS_MS, master.channel.ended);
     return alive ? undefined : new Unreachable(`the connection to ${host} was lost: ${master.remarks()}`);
   };
@@ -123,7 +123,7 @@ async function startMaster(
   }
 }
 
-/** Gives the password once, and only to the host that it is for: a jump host's questions come the same way. */
+/** Answers a password prompt once, and only the target host's: a jump host's prompts arrive through the same program. */
 function passwordFor(config: SshConfig, password: string | undefined): (question: string) => string | undefined {
   const asker = `${config.user}@${config.get('hostkeyalias') ?? config.hostname}`;
   const direct = config.get('proxyjump') === undefined && config.get('proxycommand') === undefined;

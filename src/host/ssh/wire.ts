@@ -9,7 +9,7 @@ import type { SshConfig } from './config.ts';
 
 export interface Wire {
   readonly stream: Duplex;
-  /** What a proxy command has complained of. */
+  /** The last of what a proxy command has printed on standard error. */
   remarks?(): string;
 }
 
@@ -47,7 +47,7 @@ export async function proxyWire(config: SshConfig, command: string, env: NodeJS.
   return { stream, remarks: lastWordsOf(proxy.errors) };
 }
 
-/** In `ssh`'s words, which people know and search for. */
+/** Describes a socket error as `ssh` would, since people know those messages and search for them. */
 export function describeSocketError(error: unknown, { hostname, port }: SshConfig): string {
   const first = (error instanceof AggregateError ? error.errors[0] : error) as NodeJS.ErrnoException;
   if (first.syscall === 'getaddrinfo') return `Could not resolve hostname ${hostname} (${first.code})`;

@@ -52,7 +52,7 @@ export function buildCollection(source: string, into: string, label: string, war
   writeJson(join(into, MANIFEST), Dict.of(manifest));
 }
 
-/** Gives the names of what it copied. */
+/** Copies a source tree, and returns the relative names of what it copied. */
 function copyTree(source: string, into: string, ignored: readonly string[], label: string): string[] {
   const copied: string[] = [];
   // The collections folder may be inside the source.

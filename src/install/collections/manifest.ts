@@ -1,4 +1,4 @@
-// What a collection's folder says of itself: MANIFEST.json and FILES.json once it is built, galaxy.yml before.
+// A collection's metadata: MANIFEST.json and FILES.json once it is built, and galaxy.yml before.
 import { createHash } from 'node:crypto';
 import { readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join, relative } from 'node:path';

@@ -8,7 +8,7 @@ import { galaxySource, installedSource, type Source } from './sources.ts';
 const VERSIONS_SHOWN = 10;
 
 export class Offers {
-  /** Those that came from git, an archive or a folder. No other version of them is considered. */
+  /** Collections that came from git, an archive or a folder. No other version of them is considered. */
   readonly fetched = new Map<string, Source>();
   /** The server that a requirement names for a collection. */
   readonly servers = new Map<string, string | undefined>();
@@ -16,7 +16,7 @@ export class Offers {
 
   constructor(private readonly job: Job) {}
 
-  /** A server is asked only if what is installed will not do. */
+  /** Yields the versions that meet the constraints, best first. A server is asked only if the installed version will not do. */
   async *of(name: string, needs: readonly Need[]): AsyncGenerator<Source> {
     const fits = ({ version }: Source): boolean => needs.every(({ range }) => range.allows(version));
     const fetched = this.fetched.get(name);

@@ -8,7 +8,7 @@ const MAX_TRIES = 10_000;
 export interface Need {
   readonly name: string;
   readonly range: Range;
-  /** The collection that has this need; none for the user's own. */
+  /** The collection that imposes this constraint. It is undefined for the user's own requirements. */
   readonly by?: { readonly name: string; readonly version: string };
   readonly at?: Span | undefined;
 }
@@ -19,10 +19,10 @@ export interface Candidate {
   dependencies(): Promise<ReadonlyMap<string, Range>>;
 }
 
-/** Yields, best first, the versions of a collection that meet all these needs of it. */
+/** Yields, best first, the versions of a collection that meet all these constraints. */
 export type Offer<C> = (name: string, needs: readonly Need[]) => AsyncIterable<C>;
 
-/** A dead end. Only another version of one of the culprits could avoid it. */
+/** Constraints that cannot all be met. Only another version of one of the `causes` could avoid the conflict. */
 interface Conflict {
   readonly culprits: ReadonlySet<string>;
   readonly needs: readonly Need[];

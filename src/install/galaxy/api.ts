@@ -56,7 +56,7 @@ export class GalaxyServer {
     };
   }
 
-  /** None if the server lacks the collection. */
+  /** The collection's versions. The list is empty if the server lacks the collection. */
   async collectionVersions(collection: string): Promise<string[]> {
     const api = await this.api('v3');
     try {
@@ -85,19 +85,19 @@ export class GalaxyServer {
     };
   }
 
-  /** Gives the file's SHA-256. */
+  /** Downloads to a file, and returns its SHA-256. */
   download(url: URL, file: string): Promise<string> {
     return this.http.download(url, this.access, file);
   }
 
-  /** Undefined if the server does not offer this version of the API. */
+  /** The URL of this version of the API, or undefined if the server does not offer it. */
   private async api(version: 'v1' | 'v3'): Promise<URL | undefined> {
     const offered = await (this.root ??= this.findRoot());
     const path = offered.at(version).optionalText();
     return path === undefined ? undefined : webUrl(path.replace(/\/*$/, '/'), offered.url);
   }
 
-  /** The address is that of the API, or of the site that has it under `api/`. */
+  /** Finds the API's root: the configured URL itself, or `api/` under it. */
   private async findRoot(): Promise<Reply> {
     const failures: RunnerError[] = [];
     for (const url of this.url.pathname.endsWith('/api/') ? [this.url] : [this.url, new URL('api/', this.url)]) {

@@ -27,7 +27,7 @@ export interface ServerFlags {
 type Section = (key: string) => string | undefined;
 
 export class Servers {
-  /** For archives that are named by their URL. */
+  /** Access without a login, for archives that are named by their URL. */
   readonly anonymous: Access;
   private readonly ini: Ini;
   private readonly galaxy: Section;
@@ -56,7 +56,7 @@ export class Servers {
     return Boolean(this.galaxy('gpg_keyring')) && !isDisabled;
   }
 
-  /** In order. `only` is a requirement's own choice, by name or URL. */
+  /** The servers to ask, in order. `only` is a requirement's own choice, by name or URL. */
   list(only = this.flags.server): GalaxyServer[] {
     const names = (this.galaxy('server_list') ?? '')
       .split(',')

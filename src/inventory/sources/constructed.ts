@@ -158,7 +158,7 @@ class Construction {
       if (!(error instanceof RunnerError)) throw error;
       if (this.flag('strict', false))
         throw invalidInventory(`for the host ${host.name}: ${error.message}`, error.at, error.hint);
-      // These would fail for every host, so they are mistakes.
+      // A syntax error or an unknown plugin would fail for every host, so it is worth a warning.
       if (/syntax|^unknown-/.test(error.code)) this.builder.warn(error);
       return undefined;
     }

@@ -56,7 +56,7 @@ function readChildren(group: Group, children: Dict, builder: Builder): void {
     builder.addChild(group, readGroup(children, key, builder), () => keySpan(children, key));
 }
 
-/** A lone name needs no colon. */
+/** The hosts or children of a group. A single name may be written as plain text. */
 function namesAt(definition: Dict, section: string): Dict {
   const value = definition.get(section);
   const hint = 'Write each name on its own line, with a colon after it and no dash before it.';

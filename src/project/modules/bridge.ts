@@ -1,7 +1,7 @@
 // What the module library asks of the bridge, which knows modules in other languages. It only looks at files.
 import type { ModuleEntry } from './entry.ts';
 
-/** The part of a task's context that bears on what a name means. */
+/** The part of a task's context that decides which module a name means. */
 export interface Whereabouts {
   readonly collections: readonly string[];
   readonly playbookFolder: string;

@@ -6,9 +6,9 @@ export interface ModuleEntry {
   readonly name: string;
   /** `project` is the project's own TypeScript, `bridge` any other language, and `missing` cannot run. */
   readonly origin: 'builtin' | 'project' | 'bridge' | 'missing';
-  /** The file of one that is not ours. */
+  /** The module's file, unless it is built in. */
   readonly path?: string;
-  /** What a missing one needs: `ansible-core`, and collections by name. */
+  /** What must be installed for a missing module: `ansible-core`, and collections by name. */
   readonly lacks?: readonly string[];
   load(): Promise<Module>;
 }

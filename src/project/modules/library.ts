@@ -33,7 +33,7 @@ const LANGUAGE_WORDS = [
   ...KEYWORDS.task,
 ];
 
-/** These replace Python plugins that projects ship under the same names. */
+/** The cluster modules take precedence over the Python plugins that projects ship under the same names. */
 const CLUSTER_MODULE = /^runner\./;
 
 export class ModuleLibrary {

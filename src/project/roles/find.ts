@@ -48,7 +48,7 @@ export function findRoleFile(rolePath: string, part: string, entry: string): str
   return endings.map((ending) => resolve(rolePath, part, entry + ending)).find(isFile);
 }
 
-/** The same for variables, which may also be a folder of files. */
+/** Like `findRoleFile`, for variables, which may also be a folder of files. */
 export function findRoleVariables(rolePath: string, part: string, entry: string): string[] {
   const file = findRoleFile(rolePath, part, entry);
   const folder = resolve(rolePath, part, entry);

@@ -19,7 +19,7 @@ import { listedRole, type RolePart, type RoleUse } from './use.ts';
 /** A role may depend on itself with other parameters, so only a circle that goes on for this long is refused. */
 const MAX_SELF_DEPENDENCIES = 8;
 
-/** Passed in, because tasks may in turn import roles. */
+/** The loader is passed in to avoid an import cycle, since tasks may in turn import roles. */
 type TaskFileLoader = (loading: Loading, path: string, from: Written, context: Context) => PlayNode[];
 
 export interface LoadedRole {
@@ -90,7 +90,7 @@ export function loadRole(
   };
 }
 
-/** Makes a role one of the play's. A listed one ranks below all that are imported or included, even by itself. */
+/** A role listed under `roles` ranks below every imported or included one, even those that it includes itself. */
 export function admitRole({ play }: Loading, { role, handlers }: LoadedRole, isPublic: boolean): void {
   const { roles, publicRoles } = play.additions;
   // The play puts the handlers of listed roles before its own.

@@ -14,7 +14,7 @@ import { dictOf, membersOf, wrongShape } from '../written.ts';
 export type RolePart = 'tasks' | 'vars' | 'defaults' | 'handlers';
 
 export interface RoleUse {
-  /** Rendered. */
+  /** The role's name, already rendered. */
   readonly name: Written;
   readonly keywords: ReadonlyMap<string, Written>;
   readonly params: Dict;
@@ -22,7 +22,7 @@ export interface RoleUse {
   /** Files to read in place of `main`. */
   readonly entries: Readonly<Partial<Record<RolePart, Written>>>;
   readonly included: boolean;
-  /** Stands for the loop item that it is included for. */
+  /** Identifies the loop item that the role is included for. */
   readonly item?: string | undefined;
   readonly repeatable?: boolean | undefined;
   readonly public?: boolean | undefined;

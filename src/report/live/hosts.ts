@@ -17,7 +17,7 @@ export function someHosts(hosts: Iterable<string>, width: number): string {
   return allHosts(hosts, width - 2).replace(/\n.*/s, ' …');
 }
 
-/** On one line, with a count if the names do not all fit. */
+/** The hosts' names on one line, with a count if they do not all fit. */
 export function countedHosts(hosts: ReadonlySet<string>, width: number): string {
   const names = foldHosts(hosts);
   if (hosts.size === 1 || widthOf(names) <= width) return names;
@@ -25,7 +25,7 @@ export function countedHosts(hosts: ReadonlySet<string>, width: number): string 
   return count + someHosts(hosts, width - count.length);
 }
 
-/** Their number, and their names if all fit: the batches of a rolling update differ in nothing else. */
+/** The number of hosts, and their names if all fit, since only the names tell the batches of a rolling update apart. */
 export function hostsOfPlay(hosts: readonly string[], width: number): string {
   if (hosts.length === 0) return 'no hosts matched';
   const count = plural(hosts.length, 'host');

@@ -6,7 +6,7 @@ import type { SafeProblem } from '../safe/problem.ts';
 
 export type Ending = Status | 'ignored';
 
-/** Something that one or more hosts have to say. */
+/** A message or diff, with all the hosts that gave the same one. */
 export interface Remark {
   readonly kind: 'failed' | 'unreachable' | 'shown' | 'diff';
   readonly label: string | undefined;
@@ -16,11 +16,11 @@ export interface Remark {
 
 interface Activity {
   readonly since: number;
-  /** Its latest line of output, item or retry. */
+  /** The host's latest line of output, loop item or retry. */
   latest?: string;
 }
 
-/** One task on all its hosts. Under `strategy: free` they join it one by one. */
+/** The progress of one task on all its hosts. Under `strategy: free` they join it one by one. */
 export class Progress {
   readonly started = performance.now();
   readonly hosts = new Set<string>();
@@ -30,10 +30,10 @@ export class Progress {
   readonly endings: Record<Ending, number> = { failed: 0, unreachable: 0, ignored: 0, changed: 0, ok: 0, skipped: 0 };
   readonly ignored = new Set<string>();
   readonly remarks = new Map<string, Remark>();
-  /** One for each place in the playbook. */
+  /** The errors, one for each location in the playbook. */
   readonly problems = new Map<string, SafeProblem>();
   replayed = 0;
-  /** How long at least one host was at it. */
+  /** The time during which at least one host was running the task. */
   milliseconds = 0;
   private busySince = this.started;
 

@@ -13,7 +13,7 @@ import { ICONS, type Look } from './tasks.ts';
 /** With more hosts than this, those with the same counts share a row. */
 const MOST_SEPARATE_HOSTS = 12;
 const WIDEST_NAMES = 32;
-/** Failures come last, where the eye is. */
+/** Failures come last, so that they are nearest the prompt. */
 const ORDER = ['ok', 'changed', 'failed'];
 
 interface Row {

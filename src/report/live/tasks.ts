@@ -50,7 +50,7 @@ export function drawRunning(progress: Progress, height: number, { palette, colum
   return [title, ...lines.slice(0, height - 1)].join('\n');
 }
 
-/** Those that have run longest come first. */
+/** The hosts that have no result yet, the longest running first. */
 function drawWaiting({ running, waiting }: Progress, height: number, palette: Palette): string[] {
   const room = waiting.size <= height && running.size === waiting.size ? height : height - 1;
   const named = [...running].slice(0, Math.max(0, room));
@@ -78,21 +78,21 @@ export function drawFinished(progress: Progress, ending: Ending, look: Look): st
   const lines = [...progress.remarks.values()].flatMap((remark) => drawRemark(remark, progress, look));
   const grave = ending === 'failed' || ending === 'unreachable';
   for (const problem of grave ? progress.problems.values() : []) {
-    // A host that is down is no fault of the task's text.
+    // An unreachable host is not caused by the task, so the task's source is not quoted.
     const shown = ending === 'failed' ? problem : { ...problem, place: undefined };
     lines.push(...drawOrigin(shown, 'error', palette !== NO_COLOURS, columns - DETAIL_INDENT));
   }
   return `  ${title}\n${lines.map((line) => `${indent(line, DETAIL_INDENT)}\n`).join('')}`;
 }
 
-/** For a task that the run ended in the middle of. */
+/** Draws a task that was still running when the run ended. */
 export function drawCutShort(progress: Progress, { palette, columns }: Look): string {
   const hosts = allHosts(progress.running.keys(), columns - DETAIL_INDENT);
   const title = `${padTo(titleOf(progress), nameWidth(columns))}  ${palette.failed(`cut short on ${plural(progress.running.size, 'host')}`)}`;
   return `  ${palette.failed('■')} ${title}\n${indent(hosts, DETAIL_INDENT)}\n`;
 }
 
-/** Hosts that failed are all named. */
+/** Draws a message under its hosts. A list of failed hosts is never shortened. */
 function drawRemark({ kind, label, text, hosts }: Remark, progress: Progress, { palette, columns }: Look): string[] {
   const width = columns - DETAIL_INDENT;
   const block = (paint: Paint, names: string, body: string): string => {

@@ -103,7 +103,7 @@ export class LiveView implements Listener {
     this.screen.out(`\n${palette.strong(title)}  ${palette.faint(about)}\n`);
   }
 
-  /** The recap has no row for a host that was never reached. */
+  /** Says so if later batches never started, since the recap has no rows for their hosts. */
   private noteBatchesLeft(): void {
     const { index, count } = this.batch ?? { index: 0, count: 1 };
     const note = `The play stopped in batch ${index + 1} of ${count}. The hosts of later batches were not started.`;
@@ -151,7 +151,7 @@ export class LiveView implements Listener {
     this.screen.out(text);
   }
 
-  /** In order: while a host is busy with an earlier task, it may still come to the later ones. */
+  /** Prints tasks in their order of starting, since a host busy with an earlier task may still join later ones. */
   private printTasks(which: 'finished' | 'all'): void {
     const { showOk, showSkipped } = this.display;
     while (this.unprinted[0] && (which === 'all' || this.unprinted[0].waiting.size === 0)) {
