@@ -7,27 +7,27 @@ import type { Plugins } from '../template/plugins.ts';
 import { authored } from '../values/markers.ts';
 import { Dict, type Value } from '../values/value.ts';
 import type { ModuleRunner } from './modules/runner.ts';
-import { ForeignModules, type Provider } from './names/modules.ts';
-import { Shelves } from './names/shelves.ts';
-import { BUILTIN, qualified, withoutLegacy } from './names/spelling.ts';
+import { BridgedModules, type Implementation } from './names/modules.ts';
+import { PluginPaths } from './names/plugin-paths.ts';
+import { BUILTIN, qualified, withoutLegacy } from './names/qualified.ts';
 import { refuseReplacements, refuseUnsupportedBeside, refuseVarsPlugins } from './names/unsupported.ts';
-import type { Modules } from './plugins/action-services.ts';
-import { Helper, type HelperOptions } from './plugins/helper.ts';
+import type { ModuleAccess } from './plugins/action-services.ts';
+import { WorkerPool, type WorkerPoolOptions } from './plugins/worker-pool.ts';
 import { PythonPlugins } from './plugins/templates.ts';
 
-export interface BridgeOptions extends HelperOptions {
+export interface BridgeOptions extends WorkerPoolOptions {
   readonly warn: Warn;
   /** Our own filters, tests and lookups. */
   readonly plugins: Plugins;
-  readonly native: Modules['native'];
+  readonly native: ModuleAccess['native'];
 }
 
 export class Bridge {
-  readonly modules: ForeignModules;
+  readonly modules: BridgedModules;
   /** The native plugins together with those in Python. */
   readonly plugins: Plugins;
-  private readonly shelves: Shelves;
-  private readonly helper: Helper;
+  private readonly pluginPaths: PluginPaths;
+  private readonly pool: WorkerPool;
   private runner: ModuleRunner | undefined;
   private hasWarned = false;
 
@@ -38,22 +38,22 @@ export class Bridge {
     for (const folder of settings.get('BECOME_PLUGIN_PATH')) refuseReplacements('become', folder);
     for (const folder of settings.get('DEFAULT_STRATEGY_PLUGIN_PATH')) refuseReplacements('strategy', folder);
     for (const folder of settings.get('DEFAULT_CACHE_PLUGIN_PATH')) refuseReplacements('cache', folder);
-    this.shelves = new Shelves(settings, (folder) => this.inspect(folder));
-    this.helper = new Helper(this.shelves, options);
-    this.modules = new ForeignModules(this.shelves, (provider) => this.load(provider));
-    this.plugins = new PythonPlugins(options.plugins, this.shelves, this.helper, options);
+    this.pluginPaths = new PluginPaths(settings, (folder) => this.inspect(folder));
+    this.pool = new WorkerPool(this.pluginPaths, options);
+    this.modules = new BridgedModules(this.pluginPaths, (implementation) => this.load(implementation));
+    this.plugins = new PythonPlugins(options.plugins, this.pluginPaths, this.pool, options);
   }
 
   /** What an inventory plugin finds, as a script would print it; undefined if there is no such plugin. */
   readInventory(path: string, written: string): Value | undefined {
-    const { shelves, options } = this;
+    const { pluginPaths, options } = this;
     const short = withoutLegacy(written);
-    const own = shelves.ownFiles('inventory').get(short);
-    const { name, path: file } = own ? { name: short, path: own } : shelves.follow('inventory', qualified(short));
+    const own = pluginPaths.ownFiles('inventory').get(short);
+    const { name, path: file } = own ? { name: short, path: own } : pluginPaths.follow('inventory', qualified(short));
     if (file === undefined) return undefined;
     options.notice(`The inventory plugin ${name} runs through the bridge: ${file}`, 1);
     const warn = (message: string): void => options.warn({ code: 'plugin-warning', message });
-    const listing = this.helper.call(
+    const listing = this.pool.call(
       { do: 'inventory', name, path },
       { subject: `the inventory plugin "${name}"`, warn },
     );
@@ -63,36 +63,36 @@ export class Bridge {
 
   private inspect(folder: string): void {
     refuseUnsupportedBeside(folder);
-    const [path] = (['filter', 'test', 'lookup'] as const).flatMap((kind) => this.shelves.ownPaths(kind));
+    const [path] = (['filter', 'test', 'lookup'] as const).flatMap((kind) => this.pluginPaths.ownPaths(kind));
     // Only files are looked at here, as this run may need no Python.
-    if (path === undefined || this.hasWarned || this.shelves.mayHaveAnsible) return;
+    if (path === undefined || this.hasWarned || this.pluginPaths.mayHaveAnsible) return;
     this.hasWarned = true;
     const message = `${path} needs ansible-core, so a task that uses it will fail`;
     this.options.warn({ code: 'missing-plugin', message, hint: installHint([ANSIBLE_CORE]) });
   }
 
-  private async load(provider: Provider): Promise<Module> {
+  private async load(implementation: Implementation): Promise<Module> {
     const [{ ModuleRunner }, { bridgedModule }, { runAction }] = await Promise.all([
       import('./modules/runner.ts'),
       import('./modules/module.ts'),
       import('./plugins/action.ts'),
     ]);
-    const { name, kind, found } = provider;
+    const { name, kind, found } = implementation;
     this.options.notice(`${name} runs through the bridge: ${found.path}`, 1);
-    const runner = (this.runner ??= new ModuleRunner(this.shelves));
+    const runner = (this.runner ??= new ModuleRunner(this.pluginPaths));
     if (kind === 'module') {
       return bridgedModule(
-        provider,
+        implementation,
         async (call) => toOutcome(await runner.run(call), call.task),
         (call) => runner.detach(call),
       );
     }
-    const modules: Modules = {
+    const modules: ModuleAccess = {
       native: this.options.native,
       file: (module, collections) => this.modules.moduleFile(module, collections),
       run: (call) => runner.run(call),
     };
-    return bridgedModule(provider, (call) => runAction(name, call, this.helper, modules));
+    return bridgedModule(implementation, (call) => runAction(name, call, this.pool, modules));
   }
 }
 

@@ -8,20 +8,20 @@ import type { ModuleEntry } from '../project/modules/entry.ts';
 import type { Module } from '../sdk/module.ts';
 import type { Use } from '../template/analyse.ts';
 import { authored } from '../values/markers.ts';
-import { Account, type Provider, type Tally } from './account.ts';
-import { placeKey, type Finding } from './findings.ts';
-import { checkArguments, givenArguments, type Given } from './rules/arguments.ts';
+import { SupportCounter, type SupportLevel, type SupportCounts } from './support.ts';
+import { spanKey, type Finding } from './findings.ts';
+import { checkArguments, givenArguments, type GivenArguments } from './rules/arguments.ts';
 import { FileRules } from './rules/files.ts';
 import { checkNotifications } from './rules/handlers.ts';
 import { HostRules } from './rules/hosts.ts';
 import { checkKeywords, checkLoop, constantReader } from './rules/keywords.ts';
-import { TemplateRules, type User } from './rules/templates.ts';
+import { TemplateRules, type UseSite } from './rules/templates.ts';
 import { VariableRules } from './rules/variables.ts';
-import { levelAt, type Place, type Stage, type Survey } from './survey/place.ts';
-import { openStage, placesIn } from './survey/walk.ts';
+import { levelAt, type TaskVisit, type PlayScan, type ProjectScan } from './scan/state.ts';
+import { startPlayScan, visitTasks } from './scan/walk.ts';
 import { isConstant } from './values.ts';
 
-export interface CheckReport extends Tally {
+export interface CheckReport extends SupportCounts {
   readonly findings: readonly Finding[];
 }
 
@@ -31,138 +31,142 @@ export interface CheckOptions {
   readonly hasInventory: boolean;
 }
 
-export async function checkPlays(survey: Survey, plays: readonly Play[], options: CheckOptions): Promise<CheckReport> {
-  const checker = new Checker(survey, options);
+export async function checkPlays(
+  scan: ProjectScan,
+  plays: readonly Play[],
+  options: CheckOptions,
+): Promise<CheckReport> {
+  const checker = new Checker(scan, options);
   for (const play of plays) await checker.checkPlay(play);
   checker.variables.finish();
-  const findings = survey.findings.all();
-  return { findings, ...checker.account.tally(findings) };
+  const findings = scan.findings.all();
+  return { findings, ...checker.support.totals(findings) };
 }
 
 /** What follows from a task's own source, whichever include reaches it. */
-interface Reading {
+interface TaskAnalysis {
   /** The variables that its arguments and loop read. */
   readonly uses: readonly Use[];
   /** Undefined unless the module declares its arguments. */
-  readonly given: Given | undefined;
+  readonly given: GivenArguments | undefined;
   readonly changesNothing: boolean;
 }
 
 class Checker {
-  readonly account = new Account();
+  readonly support = new SupportCounter();
   readonly variables: VariableRules;
   private readonly templates: TemplateRules;
   private readonly files: FileRules;
   private readonly hosts: HostRules;
   /** Each task is analysed once, because a role that many others use is reached thousands of times. */
-  private readonly readings = new Map<string, Reading>();
+  private readonly taskAnalyses = new Map<string, TaskAnalysis>();
 
   constructor(
-    private readonly survey: Survey,
+    private readonly scan: ProjectScan,
     { limit, hasInventory }: CheckOptions,
   ) {
-    this.templates = new TemplateRules(survey, this.account);
-    this.variables = new VariableRules(survey, this.templates, hasInventory);
+    this.templates = new TemplateRules(scan, this.support);
+    this.variables = new VariableRules(scan, this.templates, hasInventory);
     this.files = new FileRules(this.templates);
-    this.hosts = new HostRules(survey, limit, hasInventory);
+    this.hosts = new HostRules(scan, limit, hasInventory);
   }
 
   async checkPlay(play: Play): Promise<void> {
-    const stage = openStage(this.survey, play, this.hosts.sample(this.hosts.check(play)));
-    this.variables.enterPlay(stage);
-    this.checkPlayKeywords(stage);
-    const notifiers: Place[] = [];
-    for (const place of placesIn(stage)) {
-      await this.checkTask(place);
-      if (place.task.context.keywords.has('notify')) notifiers.push(place);
+    const playScan = startPlayScan(this.scan, play, this.hosts.sample(this.hosts.check(play)));
+    this.variables.enterPlay(playScan);
+    this.checkPlayKeywords(playScan);
+    const notifiers: TaskVisit[] = [];
+    for (const visit of visitTasks(playScan)) {
+      await this.checkTask(visit);
+      if (visit.task.context.keywords.has('notify')) notifiers.push(visit);
     }
-    checkNotifications(stage, notifiers);
+    checkNotifications(playScan, notifiers);
   }
 
-  private checkPlayKeywords(stage: Stage): void {
-    const { play, findings, project } = stage;
+  private checkPlayKeywords(playScan: PlayScan): void {
+    const { play, findings, project } = playScan;
     const { keywords, context } = play;
-    this.variables.use(checkKeywords(stage, this.templates, keywords, { context, level: 'error' }), false);
-    const reader = constantReader(stage, keywords);
+    this.variables.use(checkKeywords(playScan, this.templates, keywords, { context, level: 'error' }), false);
+    const reader = constantReader(playScan, keywords);
     const isWritten = (name: 'serial' | 'strategy'): boolean =>
       keywords.has(name) && isConstant(keywords.get(name)!.value);
     if (isWritten('serial')) findings.attempt('error', play.at, () => inBatches([], play, reader));
     if (isWritten('strategy')) findings.attempt('error', play.at, () => strategyOf(play, reader, project));
   }
 
-  private async checkTask(place: Place): Promise<void> {
-    const { stage, task } = place;
+  private async checkTask(visit: TaskVisit): Promise<void> {
+    const { playScan, task } = visit;
     const { context, runs } = task;
-    const { templates, readings } = this;
-    const user: User = { context, level: levelAt(place), taskAt: runs === 'block' ? undefined : task.at };
+    const { templates, taskAnalyses } = this;
+    const site: UseSite = { context, level: levelAt(visit), taskAt: runs === 'block' ? undefined : task.at };
     templates.providers.addBeside(context);
-    const key = readingKey(task, user);
-    if (!readings.has(key)) readings.set(key, await this.read(place, user));
-    const { uses, given, changesNothing } = readings.get(key)!;
-    const inFiles = given ? this.files.check(place, given) : [];
-    if (!changesNothing) this.files.noteWork(place);
+    const key = analysisKey(task, site);
+    if (!taskAnalyses.has(key)) taskAnalyses.set(key, await this.read(visit, site));
+    const { uses, given, changesNothing } = taskAnalyses.get(key)!;
+    const inFiles = given ? this.files.check(visit, given) : [];
+    if (!changesNothing) this.files.noteWrites(visit);
     const inKeywords = [
-      ...context.when.flatMap((condition) => templates.conditions(condition, user)),
-      ...checkKeywords(stage, templates, context.keywords, user),
-      ...[...context.environment, ...context.moduleDefaults].flatMap(({ value }) => templates.value(value, user)),
+      ...context.when.flatMap((condition) => templates.conditions(condition, site)),
+      ...checkKeywords(playScan, templates, context.keywords, site),
+      ...[...context.environment, ...context.moduleDefaults].flatMap(({ value }) => templates.value(value, site)),
     ];
-    this.variables.enterTask(place, [...uses, ...inFiles], inKeywords);
-    this.hosts.learn(place);
+    this.variables.enterTask(visit, [...uses, ...inFiles], inKeywords);
+    this.hosts.recordAddedHosts(visit);
   }
 
-  private async read(place: Place, user: User): Promise<Reading> {
-    const { stage, task } = place;
+  private async read(visit: TaskVisit, site: UseSite): Promise<TaskAnalysis> {
+    const { playScan, task } = visit;
     const { runs, loop } = task;
     const { templates } = this;
     const entry = typeof runs === 'object' ? runs : undefined;
-    this.account.count(user.taskAt, providerOf(runs), entry?.name);
+    this.support.count(site.taskAt, supportOf(runs), entry?.name);
     // A run shows a task name that it cannot render as written, so a mistake in one is only a warning.
-    templates.value(task.name?.value ?? null, { ...user, level: 'warning' });
-    const module = entry && (await this.load(entry, place));
-    const given = module && stage.findings.attempt(user.level, task.at, () => givenArguments(place, entry, module));
-    if (given) await checkArguments(place, module, given);
+    templates.value(task.name?.value ?? null, { ...site, level: 'warning' });
+    const module = entry && (await this.load(entry, visit));
+    const given = module && playScan.findings.attempt(site.level, task.at, () => givenArguments(visit, entry, module));
+    if (given) await checkArguments(visit, module, given);
     const uses = [
-      ...templates.value(authored(task.action, task.at), user),
-      ...(loop ? checkLoop(stage, templates, loop, user) : []),
-      ...(given ? this.usesInDeclared(module, given, user) : []),
-      ...(given?.isOpen === false ? [] : this.usesInWritten(task, user)),
+      ...templates.value(authored(task.action, task.at), site),
+      ...(loop ? checkLoop(playScan, templates, loop, site) : []),
+      ...(given ? this.usesInDeclared(module, given, site) : []),
+      ...(given?.isOpen === false ? [] : this.usesInWritten(task, site)),
     ];
     return { uses, given, changesNothing: typeof runs === 'string' || module?.pure === true };
   }
 
-  private usesInDeclared({ args }: Module, { named }: Given, user: User): Use[] {
+  private usesInDeclared({ args }: Module, { named }: GivenArguments, site: UseSite): Use[] {
     return [...named].flatMap(([name, written]) =>
       args[name]?.shape.kind === 'expression'
-        ? this.templates.conditions(written, user)
-        : this.templates.value(written.value, user),
+        ? this.templates.conditions(written, site)
+        : this.templates.value(written.value, site),
     );
   }
 
-  private usesInWritten({ args, computedArgs }: Task, user: User): Use[] {
-    return [...args, ...(computedArgs ? [computedArgs] : [])].flatMap(({ value }) => this.templates.value(value, user));
+  private usesInWritten({ args, computedArgs }: Task, site: UseSite): Use[] {
+    return [...args, ...(computedArgs ? [computedArgs] : [])].flatMap(({ value }) => this.templates.value(value, site));
   }
 
   /** Loads the module if it is in TypeScript, since only those declare their arguments. */
-  private async load(entry: ModuleEntry, { stage, task }: Place): Promise<Module | undefined> {
+  private async load(entry: ModuleEntry, { playScan, task }: TaskVisit): Promise<Module | undefined> {
     try {
-      return providerOf(entry) === 'native' ? await entry.load() : undefined;
+      return supportOf(entry) === 'native' ? await entry.load() : undefined;
     } catch (error) {
       if (!(error instanceof RunnerError)) throw error;
       error.at ??= task.at;
-      stage.findings.add('error', error);
-      this.account.count(task.at, 'missing');
+      playScan.findings.add('error', error);
+      this.support.count(task.at, 'missing');
       return undefined;
     }
   }
 }
 
 /** The cache key of a task's analysis. It has the name, because implicit tasks share the location of their play or role. */
-function readingKey({ at, name, runs, context }: Task, { level }: User): string {
+function analysisKey({ at, name, runs, context }: Task, { level }: UseSite): string {
   const module = typeof runs === 'object' ? `${runs.name} ${runs.path}` : runs;
-  const defaults = context.moduleDefaults.map((written) => placeKey(written.at));
-  return [placeKey(at), typeof name?.value === 'string' ? name.value : '', level, module, ...defaults].join(' ');
+  const defaults = context.moduleDefaults.map((written) => spanKey(written.at));
+  return [spanKey(at), typeof name?.value === 'string' ? name.value : '', level, module, ...defaults].join(' ');
 }
 
-function providerOf(runs: Task['runs']): Provider {
+function supportOf(runs: Task['runs']): SupportLevel {
   return typeof runs === 'object' && (runs.origin === 'bridge' || runs.origin === 'missing') ? runs.origin : 'native';
 }

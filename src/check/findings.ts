@@ -13,39 +13,39 @@ export class Findings {
   private readonly found = new Map<string, Finding>();
   /** The text of whatever did not load. A name that occurs in it may be defined there. */
   private readonly unloaded = new Set<string>();
-  private diverted: Warn | undefined;
+  private redirected: Warn | undefined;
   /** Some variables could not be read at all, so any name may be defined. */
-  hasBlindSpots = false;
+  hasUnknownVariables = false;
   /** The level at which the loader's errors are currently reported. */
   loadingLevel: Level = 'error';
 
   /** A finding that is reached in several ways is reported once, and as an error if any of them is one. */
   add(level: Finding['level'], { code, message, at, hint }: Problem): void {
-    const key = `${code} ${placeKey(at)} ${message}`;
+    const key = `${code} ${spanKey(at)} ${message}`;
     if (this.found.get(key)?.level !== 'error') this.found.set(key, { level, code, message, at, hint });
   }
 
-  readonly warn: Warn = (warning) => (this.diverted ? this.diverted(warning) : this.add('warning', warning));
+  readonly warn: Warn = (warning) => (this.redirected ? this.redirected(warning) : this.add('warning', warning));
 
   /** Runs `work` with its warnings going to `warn`. */
-  diverting<T>(warn: Warn, work: () => T): T {
-    const before = this.diverted;
-    this.diverted = warn;
+  redirectWarnings<T>(warn: Warn, work: () => T): T {
+    const before = this.redirected;
+    this.redirected = warn;
     try {
       return work();
     } finally {
-      this.diverted = before;
+      this.redirected = before;
     }
   }
 
   /** Reports an error, or only a note if it arises from something that only a run can know. */
   report(level: Level, error: RunnerError): void {
     if (!isUnknowable(error)) return this.add(level, error);
-    this.passOver({ code: 'not-followed', message: `this is passed over: ${error.message}`, at: error.at });
+    this.reportUnchecked({ code: 'not-followed', message: `this is passed over: ${error.message}`, at: error.at });
   }
 
-  passOver(problem: Problem, level: Finding['level'] = 'note'): void {
-    this.hasBlindSpots = true;
+  reportUnchecked(problem: Problem, level: Finding['level'] = 'note'): void {
+    this.hasUnknownVariables = true;
     this.add(level, problem);
   }
 
@@ -92,6 +92,6 @@ export class Findings {
 }
 
 /** A key that is equal for the same source location, however often its file is loaded. */
-export function placeKey(at: Span | undefined): string {
+export function spanKey(at: Span | undefined): string {
   return at ? `${at.file.path}:${at.start}` : '';
 }

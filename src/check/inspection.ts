@@ -15,7 +15,7 @@ export interface Inspection {
   /** What templates may call, given ours and the project's own in TypeScript. */
   plugins(native: Plugins): Plugins;
   /** If set, it is called for each inventory script and plugin, which are then not run. */
-  readonly passOver?: ((source: string) => void) | undefined;
+  readonly onDynamicSource?: ((source: string) => void) | undefined;
 }
 
 export function inspection(findings: Findings): Inspection {
@@ -58,7 +58,7 @@ class TolerantFiles extends ProjectFiles {
         if (!(error instanceof RunnerError) || error.code !== 'vault-locked') throw error;
         const message = `${describePath(path)} is passed over: no password opens this vault`;
         const level = this.keyring.keys.length > 0 ? 'warning' : 'note';
-        this.findings.passOver({ code: error.code, message, hint: error.hint }, level);
+        this.findings.reportUnchecked({ code: error.code, message, hint: error.hint }, level);
         return { path, text: '', secret: true };
       }
     });

@@ -4,7 +4,7 @@ import { print } from '../report/terminal/print.ts';
 import { quoteWord } from '../text/words.ts';
 import { builtinModules } from './builtin-modules.ts';
 
-interface Level {
+interface CommandInfo {
   /** The command's words, such as `runner vault edit`. */
   readonly path: string;
   readonly options: readonly Option[];
@@ -16,12 +16,12 @@ interface Level {
 const MODULE_NAMES = [...new Set(Object.keys(builtinModules).map((name) => name.split('.').at(-1)!))].sort();
 
 export function printCompletion(program: Command, shell: 'bash' | 'zsh'): number {
-  const levels = levelsOf(program, program.name());
-  print(shell === 'bash' ? bashScript(levels) : zshScript(levels));
+  const infos = describeCommands(program, program.name());
+  print(shell === 'bash' ? bashScript(infos) : zshScript(infos));
   return 0;
 }
 
-function levelsOf(command: Command, path: string): Level[] {
+function describeCommands(command: Command, path: string): CommandInfo[] {
   const help = command.createHelp();
   const subcommands = help.visibleCommands(command).filter((one) => command.commands.includes(one));
   const choices = command.registeredArguments.flatMap(
@@ -29,7 +29,7 @@ function levelsOf(command: Command, path: string): Level[] {
   );
   return [
     { path, options: help.visibleOptions(command), subcommands, choices },
-    ...subcommands.flatMap((one) => levelsOf(one, `${path} ${one.name()}`)),
+    ...subcommands.flatMap((one) => describeCommands(one, `${path} ${one.name()}`)),
   ];
 }
 
@@ -42,9 +42,9 @@ function spellingsOf({ short, long }: Option): string[] {
   return [short, long].filter((spelling) => spelling !== undefined);
 }
 
-function bashScript(levels: readonly Level[]): string {
+function bashScript(infos: readonly CommandInfo[]): string {
   const words = (list: readonly string[]): string => quoteWord(list.join(' '));
-  const values = levels.flatMap(({ path, options }) =>
+  const values = infos.flatMap(({ path, options }) =>
     options
       .filter(({ required }) => required)
       .map((option) => {
@@ -52,7 +52,7 @@ function bashScript(levels: readonly Level[]): string {
         return `    ${patterns.join(' | ')}) flags='' operands=${words(choicesOf(option))} ;;`;
       }),
   );
-  const commands = levels.map(({ path, options, subcommands, choices }) => {
+  const commands = infos.map(({ path, options, subcommands, choices }) => {
     const operands = [...subcommands.map((one) => one.name()), ...choices];
     return `    ${quoteWord(path)}) flags=${words(options.flatMap(({ long }) => long ?? []))} operands=${words(operands)} ;;`;
   });
@@ -60,7 +60,7 @@ function bashScript(levels: readonly Level[]): string {
   local command=runner current=\${COMP_WORDS[COMP_CWORD]} previous=\${COMP_WORDS[COMP_CWORD - 1]} flags operands word
   for word in "\${COMP_WORDS[@]:1:COMP_CWORD-1}"; do
     case "$command $word" in
-      ${levels
+      ${infos
         .slice(1)
         .map(({ path }) => quoteWord(path))
         .join(' | ')}) command="$command $word" ;;
@@ -82,15 +82,15 @@ complete -o default -F _runner runner
 `;
 }
 
-function zshScript(levels: readonly Level[]): string {
+function zshScript(infos: readonly CommandInfo[]): string {
   return `#compdef runner
 
-${levels.map(zshFunction).join('\n')}
+${infos.map(zshFunction).join('\n')}
 if [[ $zsh_eval_context[-1] == loadautofunc ]]; then _runner "$@"; else compdef _runner runner; fi
 `;
 }
 
-function zshFunction({ path, options, subcommands, choices }: Level): string {
+function zshFunction({ path, options, subcommands, choices }: CommandInfo): string {
   const name = `_${path.replaceAll(' ', '_')}`;
   const flags = options.flatMap(zshOption);
   const call = (...operands: string[]): string =>

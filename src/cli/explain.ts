@@ -1,12 +1,12 @@
 // `runner explain`
 import { resolve } from 'node:path';
-import { sightings } from '../check/explain/explain.ts';
+import { answersByTask } from '../check/explain/explain.ts';
 import { drawExplanation } from '../check/explain/text.ts';
 import type { Findings } from '../check/findings.ts';
 import { drawNote } from '../check/formats.ts';
-import { Knowledge } from '../check/survey/knowledge.ts';
-import type { Place } from '../check/survey/place.ts';
-import { loadPlaybooks, startSurvey } from '../check/survey/walk.ts';
+import { StaticVariables } from '../check/scan/static-variables.ts';
+import type { TaskVisit } from '../check/scan/state.ts';
+import { loadPlaybooks, startScan } from '../check/scan/walk.ts';
 import { UsageError } from '../errors/error.ts';
 import { locate } from '../errors/source.ts';
 import { didYouMean } from '../errors/suggest.ts';
@@ -20,7 +20,7 @@ import { wantsColour } from '../report/terminal/palette.ts';
 import { print } from '../report/terminal/print.ts';
 import { fnmatch } from '../text/glob.ts';
 import type { InventoryFlags, ModuleFlags } from './flags.ts';
-import { EXIT_ON_ERRORS, inspecting } from './inspecting.ts';
+import { EXIT_ON_ERRORS, inspectionContext } from './inspection-context.ts';
 import { openWorkspace } from './workspace.ts';
 
 export interface ExplainFlags extends InventoryFlags, Pick<ModuleFlags, 'modulePath'> {
@@ -34,12 +34,12 @@ export async function explain(name: string, playbook: string, flags: ExplainFlag
       hint: 'Name a whole variable, without a dot or brackets.',
     });
   }
-  const looking = inspecting(flags);
-  const { findings, settings, secrets } = looking;
-  const { project, variables } = await openWorkspace(looking, flags, [playbook]);
+  const context = inspectionContext(flags);
+  const { findings, settings, secrets } = context;
+  const { project, variables } = await openWorkspace(context, flags, [playbook]);
   const host = chooseHost(variables.inventory, flags.limit);
-  const survey = startSurvey(project, variables, findings, host);
-  const seen = [...sightings(survey, loadPlaybooks(survey, [playbook]), name, taskFilter(flags.task))];
+  const scan = startScan(project, variables, findings, host);
+  const seen = [...answersByTask(scan, loadPlaybooks(scan, [playbook]), name, taskFilter(flags.task))];
 
   const showsSecrets = flags.showSecrets ?? settings.get('RUNNER_SHOW_SECRETS');
   const masker = new Masker(showsSecrets ? undefined : secrets);
@@ -52,16 +52,16 @@ export async function explain(name: string, playbook: string, flags: ExplainFlag
     });
   }
 
-  const { included, set } = survey.setters.of(name);
-  const late = [...included, ...set];
+  const { included, set } = scan.runtimeVars.of(name);
+  const atRuntime = [...included, ...set];
   const layout = {
     showsSecrets,
     mask: (text: string) => masker.mask(text),
     merges: settings.get('DEFAULT_HASH_BEHAVIOUR') === 'merge',
   };
-  const isNowhere = late.length === 0 && seen.every(({ answer }) => !answer.winner);
-  const guess = isNowhere ? didYouMean(name, namesAt(seen.at(-1)!.place)) : undefined;
-  const lines = [`${name} for ${host}`, ...drawExplanation(seen, late, layout), ...(guess ? ['', guess] : [])];
+  const isNowhere = atRuntime.length === 0 && seen.every(({ answer }) => !answer.winner);
+  const guess = isNowhere ? didYouMean(name, namesAt(seen.at(-1)!.visit)) : undefined;
+  const lines = [`${name} for ${host}`, ...drawExplanation(seen, atRuntime, layout), ...(guess ? ['', guess] : [])];
   print(lines.map((line) => `${harmlessLine(masker.mask(line))}\n`).join(''));
   return status;
 }
@@ -87,7 +87,7 @@ function chooseHost(inventory: Inventory, limit: string | undefined): string {
 }
 
 /** Matches a task by name, as `--start-at-task` does, or by FILE:LINE for any of its lines. */
-function taskFilter(wanted: string | undefined): (place: Place) => boolean {
+function taskFilter(wanted: string | undefined): (visit: TaskVisit) => boolean {
   if (wanted === undefined) return () => true;
   const [, file, line] = /^(.+):(\d+)$/.exec(wanted) ?? [];
   return ({ task }) => {
@@ -99,6 +99,6 @@ function taskFilter(wanted: string | undefined): (place: Place) => boolean {
   };
 }
 
-function namesAt({ stage, task }: Place): string[] {
-  return [...new Knowledge(stage, task.context, stage.host).names(), ...stage.setters.names()];
+function namesAt({ playScan, task }: TaskVisit): string[] {
+  return [...new StaticVariables(playScan, task.context, playScan.host).names(), ...playScan.runtimeVars.names()];
 }

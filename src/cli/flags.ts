@@ -19,7 +19,7 @@ export function positiveInteger(text: string): number {
 }
 
 /** Accepts another spelling of a flag that is already declared. */
-export function addSpelling(command: Command, spelling: string, flag: string): Command {
+export function addAlias(command: Command, spelling: string, flag: string): Command {
   const { required } = command.options.find(({ long }) => long === flag)!;
   const name = spelling.slice(2);
   command.addOption(new Option(required ? `${spelling} <value>` : spelling).hideHelp());
@@ -48,8 +48,8 @@ export function addVaultFlags(command: Command): Command {
     .option('--vault-id <id>', 'a vault identity, as LABEL@FILE or LABEL@prompt; may be repeated', collect)
     .option('--vault-password-file <file>', 'a file or script that gives a vault password; may be repeated', collect)
     .option('-J, --ask-vault-pass', 'ask for the vault password');
-  addSpelling(command, '--vault-pass-file', '--vault-password-file');
-  return addSpelling(command, '--ask-vault-password', '--ask-vault-pass');
+  addAlias(command, '--vault-pass-file', '--vault-password-file');
+  return addAlias(command, '--ask-vault-password', '--ask-vault-pass');
 }
 
 export interface InventoryFlags extends VaultFlags {
@@ -66,7 +66,7 @@ export function addInventoryFlags(command: Command): Command {
     .option('-l, --limit <pattern>', 'keep to the hosts that match')
     .option('-e, --extra-vars <vars>', 'variables as key=value, YAML, JSON or @FILE; may be repeated', collect)
     .option('-v, --verbose', 'say more; may be repeated', (_: string, count?: number) => (count ?? 0) + 1);
-  addSpelling(command, '--inventory-file', '--inventory');
+  addAlias(command, '--inventory-file', '--inventory');
   return addVaultFlags(command);
 }
 

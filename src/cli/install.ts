@@ -4,7 +4,7 @@ import { UsageError, type Warn } from '../errors/error.ts';
 import { expandHome } from '../files/search.ts';
 import type { ServerFlags } from '../install/galaxy/servers.ts';
 import { install } from '../install/install.ts';
-import type { Choices, Installed } from '../install/job.ts';
+import type { InstallChoices, Installed } from '../install/context.ts';
 import {
   collectionRequirement,
   readRequirements,
@@ -14,7 +14,7 @@ import {
 import { harmlessLine } from '../report/terminal/harmless.ts';
 import { print } from '../report/terminal/print.ts';
 import { INTERRUPTED, withInterrupt } from './interrupt.ts';
-import { plainSurroundings } from './surroundings.ts';
+import { plainContext } from './context.ts';
 
 export interface InstallFlags extends ServerFlags {
   readonly requirementsFile?: string[];
@@ -31,7 +31,7 @@ export interface InstallFlags extends ServerFlags {
 
 export function runInstall(flags: InstallFlags): Promise<number> {
   const { env } = process;
-  const { settings, warn } = plainSurroundings();
+  const { settings, warn } = plainContext();
   const requirements = gather(flags, warn);
   const choices = choicesOf(flags, requirements, settings);
   return withInterrupt(async (signal) => {
@@ -63,7 +63,7 @@ function gather({ requirementsFile = [], role = [], collection = [] }: InstallFl
   };
 }
 
-function choicesOf(flags: InstallFlags, { roles }: Requirements, settings: Settings): Choices {
+function choicesOf(flags: InstallFlags, { roles }: Requirements, settings: Settings): InstallChoices {
   const folders = (
     given: string | undefined,
     setting: 'DEFAULT_ROLES_PATH' | 'COLLECTIONS_PATHS',

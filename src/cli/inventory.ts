@@ -2,7 +2,7 @@
 import { resolve } from 'node:path';
 import { UsageError } from '../errors/error.ts';
 import { didYouMean } from '../errors/suggest.ts';
-import { Description, markedForJson } from '../inventory/describe.ts';
+import { InventoryDump, markedForJson } from '../inventory/describe.ts';
 import type { Inventory } from '../inventory/inventory.ts';
 import { printJson } from '../report/print-json.ts';
 import { harmlessLine } from '../report/terminal/harmless.ts';
@@ -12,7 +12,7 @@ import { toText } from '../values/print.ts';
 import type { Dict } from '../values/value.ts';
 import { toYaml } from '../values/yaml/dump.ts';
 import type { InventoryFlags } from './flags.ts';
-import { plainSurroundings } from './surroundings.ts';
+import { plainContext } from './context.ts';
 import { openWorkspace } from './workspace.ts';
 
 export interface InventoryCommandFlags extends InventoryFlags {
@@ -30,18 +30,18 @@ export async function showInventory(group: string, flags: InventoryCommandFlags)
   if (!flags.list && !flags.graph && flags.host === undefined) {
     throw new UsageError('usage', 'say what to show: --list, --graph or --host');
   }
-  const { inventory, description } = await load(flags);
+  const { inventory, dump } = await load(flags);
   const format = (data: Dict): string => (flags.yaml ? toYaml(data) : `${printJson(markedForJson(data), true)}\n`);
   let text: string;
   if (flags.host !== undefined) {
-    text = format(description.hostVariables(oneHost(inventory, flags.host)));
+    text = format(dump.hostVariables(oneHost(inventory, flags.host)));
   } else if (flags.graph) {
-    const lines = description.graph(knownGroup(inventory, group), flags.vars === true);
+    const lines = dump.graph(knownGroup(inventory, group), flags.vars === true);
     text = Array.from(lines, (line) => `${harmlessLine(line)}\n`).join('');
   } else {
     const limit = flags.limit ? new Set(inventory.match(flags.limit)) : undefined;
     const hosts = new Set(inventory.match(group).filter((name) => limit?.has(name) ?? true));
-    text = format(flags.yaml ? description.nested(hosts) : description.listing(hosts));
+    text = format(flags.yaml ? dump.nested(hosts) : dump.listing(hosts));
   }
   if (flags.output === undefined) print(text);
   // The text may contain decrypted secrets, so it is written as a private file.
@@ -49,15 +49,15 @@ export async function showInventory(group: string, flags: InventoryCommandFlags)
   return 0;
 }
 
-async function load(flags: InventoryCommandFlags): Promise<{ inventory: Inventory; description: Description }> {
-  const surroundings = plainSurroundings();
-  const { settings } = surroundings;
-  const { variables } = await openWorkspace(surroundings, flags);
+async function load(flags: InventoryCommandFlags): Promise<{ inventory: Inventory; dump: InventoryDump }> {
+  const commandContext = plainContext();
+  const { settings } = commandContext;
+  const { variables } = await openWorkspace(commandContext, flags);
   const { inventory } = variables;
   const extraVariables = variables.extraVars.map(({ values }) => values);
   const playbookDir = flags.playbookDir === undefined ? settings.get('PLAYBOOK_DIR') : resolve(flags.playbookDir);
   const forExport = flags.export ?? settings.get('INVENTORY_EXPORT');
-  return { inventory, description: new Description(inventory, { settings, playbookDir, extraVariables, forExport }) };
+  return { inventory, dump: new InventoryDump(inventory, { settings, playbookDir, extraVariables, forExport }) };
 }
 
 function oneHost(inventory: Inventory, pattern: string): string {

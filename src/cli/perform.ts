@@ -14,16 +14,16 @@ export async function perform(body: () => Promise<number>): Promise<void> {
     const status = await body();
     process.exitCode ||= status;
   } catch (error) {
-    process.exitCode = await complain(error);
+    process.exitCode = await printError(error);
   }
 }
 
 async function fail(error: RunnerError): Promise<void> {
-  process.exitCode = await complain(error);
+  process.exitCode = await printError(error);
 }
 
 /** Prints an error that ends a command, and gives its exit code. */
-export async function complain(error: unknown): Promise<number> {
+export async function printError(error: unknown): Promise<number> {
   if (!(error instanceof RunnerError)) throw error;
   const { formatProblem } = await import('../report/problem.ts');
   const { wantsColour } = await import('../report/terminal/palette.ts');

@@ -13,7 +13,7 @@ import { playbookSchema } from '../reference/playbook-schema.ts';
 import { describeModule, listModules } from '../reference/text.ts';
 import { harmless } from '../report/terminal/harmless.ts';
 import type { ModuleFlags } from './flags.ts';
-import { plainSurroundings } from './surroundings.ts';
+import { plainContext } from './context.ts';
 import { openWorkspace } from './workspace.ts';
 
 export interface SchemaFlags extends ModuleFlags {
@@ -57,20 +57,20 @@ async function describe(name: string, modules: ModuleLibrary, folder: string, wi
 
 /** Finds the built-in modules and the project's: beside its playbooks, in its roles and on the module path. */
 async function openLibrary(flags: ModuleFlags): Promise<{ modules: ModuleLibrary; folder: string; warn: Warn }> {
-  const surroundings = plainSurroundings(flags.modulePath);
+  const commandContext = plainContext(flags.modulePath);
   // Documentation needs no hosts or vaults, so no password is asked for and no inventory script is run.
-  const settings = surroundings.settings.with({
+  const settings = commandContext.settings.with({
     DEFAULT_ASK_VAULT_PASS: false,
     DEFAULT_VAULT_IDENTITY_LIST: [],
     DEFAULT_VAULT_PASSWORD_FILE: '',
   });
-  const { modules } = (await openWorkspace({ ...surroundings, settings }, { inventory: ['localhost,'] })).project;
+  const { modules } = (await openWorkspace({ ...commandContext, settings }, { inventory: ['localhost,'] })).project;
   const folder = resolve(flags.playbookDir ?? settings.get('PLAYBOOK_DIR') ?? '.');
   if (!isFolder(folder)) throw new UsageError('missing-file', `${folder} is not a folder`);
   const roleFolders = [join(folder, 'roles'), ...settings.get('DEFAULT_ROLES_PATH')].filter(isFolder);
   const roles = roleFolders.flatMap((parent) => listFolder(parent).map((role) => join(parent, role)));
   for (const place of [folder, ...roles]) modules.addBeside(place);
-  return { modules, folder, warn: surroundings.warn };
+  return { modules, folder, warn: commandContext.warn };
 }
 
 /** Loads every module. One that fails to load gives a warning, and the rest are still listed. */

@@ -9,7 +9,7 @@ import { Timelines } from '../report/history/timelines.ts';
 import { loadPalette, wantsColour } from '../report/terminal/palette.ts';
 import { print } from '../report/terminal/print.ts';
 import { writeReport } from '../report/write-report.ts';
-import { plainSurroundings } from './surroundings.ts';
+import { plainContext } from './context.ts';
 
 /** Exits with 1 if a slice is missing, has not ended or may be of another rollout: half a report must not pass for a whole one. */
 export async function reportRuns(
@@ -17,7 +17,7 @@ export async function reportRuns(
   flags: { html?: string; rollout?: string },
 ): Promise<number> {
   const { html } = flags;
-  const { settings, warn } = plainSurroundings();
+  const { settings, warn } = plainContext();
   const rollout = flags.rollout ?? settings.get('RUNNER_ROLLOUT');
   const isOfRollout = (run: PastRun): boolean => run.start?.slice?.rollout === rollout;
   const found =

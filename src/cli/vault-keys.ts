@@ -5,7 +5,7 @@ import { UsageError } from '../errors/error.ts';
 import { encrypt } from '../vault/cipher.ts';
 import { identitiesOf, loadKeyring, type Keyring, type KeyringOptions, type VaultKey } from '../vault/keyring.ts';
 import { vaultSources, type VaultFlags } from './flags.ts';
-import { plainSurroundings } from './surroundings.ts';
+import { plainContext } from './context.ts';
 
 export interface VaultCommandFlags extends VaultFlags {
   readonly encryptVaultId?: string;
@@ -25,17 +25,17 @@ export class VaultKeys {
   private readonly options: KeyringOptions;
 
   constructor(private readonly flags: VaultCommandFlags) {
-    const surroundings = plainSurroundings();
-    this.settings = surroundings.settings;
-    this.prompter = surroundings.prompter;
-    this.options = { ...surroundings, ...vaultSources(flags) };
+    const commandContext = plainContext();
+    this.settings = commandContext.settings;
+    this.prompter = commandContext.prompter;
+    this.options = { ...commandContext, ...vaultSources(flags) };
   }
 
-  forOpening(): Promise<Keyring> {
+  forDecrypting(): Promise<Keyring> {
     return load(this.options);
   }
 
-  async forSealing(): Promise<VaultKey> {
+  async forEncrypting(): Promise<VaultKey> {
     // If no vault id is chosen, a password source that fails is an error: skipping it would encrypt with another password.
     const warn = this.chosenLabel === undefined ? undefined : this.options.warn;
     return this.choose(await load({ ...this.options, isNew: true, warn }));
@@ -64,7 +64,7 @@ export class VaultKeys {
     throw new UsageError('vault-id', `there is no password for the vault id "${chosenLabel}"`, { hint });
   }
 
-  seal(plain: Buffer, { label, password }: VaultKey): string {
+  encrypt(plain: Buffer, { label, password }: VaultKey): string {
     const salt = this.settings.get('VAULT_ENCRYPT_SALT');
     return encrypt(plain, password, label === 'default' ? undefined : label, salt ? Buffer.from(salt) : undefined);
   }

@@ -28,9 +28,9 @@ export async function runVault(action: VaultAction, operands: string[], flags: V
 }
 
 async function encrypt(paths: string[], keys: VaultKeys, { output }: VaultCommandFlags): Promise<void> {
-  const key = await keys.forSealing();
+  const key = await keys.forEncrypting();
   const files = await readAll(paths, false);
-  eachInTurn(files, ({ path, content }) => write(output ?? path, keys.seal(content, key), { wipeOld: true }));
+  eachInTurn(files, ({ path, content }) => write(output ?? path, keys.encrypt(content, key), { wipeOld: true }));
   confirm('Encryption successful');
 }
 
@@ -42,7 +42,7 @@ async function decrypt(paths: string[], keys: VaultKeys, { output }: VaultComman
 async function rekey(paths: string[], keys: VaultKeys): Promise<void> {
   const vaults = await openAll(paths, keys);
   const key = await keys.forRekeying();
-  eachInTurn(vaults, ({ path, plain }) => write(path, keys.seal(plain, key), { keepMode: true }));
+  eachInTurn(vaults, ({ path, plain }) => write(path, keys.encrypt(plain, key), { keepMode: true }));
   process.stderr.write('Rekey successful\n');
 }
 
@@ -65,16 +65,16 @@ async function create([path = '']: string[], keys: VaultKeys, { skipTtyCheck }: 
       hint: 'Add --skip-tty-check to open it anyway.',
     });
   }
-  await revise({ path, plain: Buffer.alloc(0), key: await keys.forSealing() }, keys);
+  await editAndSave({ path, plain: Buffer.alloc(0), key: await keys.forEncrypting() }, keys);
 }
 
 async function edit(paths: string[], keys: VaultKeys, { encryptVaultId }: VaultCommandFlags): Promise<void> {
   if (paths.includes(STANDARD_STREAM)) throw new UsageError('usage', 'standard input cannot be edited');
-  const keyring = await keys.forOpening();
+  const keyring = await keys.forDecrypting();
   const chosen = encryptVaultId === undefined ? undefined : keys.choose(keyring);
   for (const { path, content } of await readAll(paths, true)) {
     const { plain, key } = keyring.open(content.toString(), path);
-    await revise({ path, content, plain, key: chosen ?? key }, keys, chosen !== undefined);
+    await editAndSave({ path, content, plain, key: chosen ?? key }, keys, chosen !== undefined);
   }
 }
 
@@ -87,32 +87,34 @@ interface Vault {
 }
 
 /** Opens a vault in the editor and saves it. If it cannot be saved, the edit is kept elsewhere, encrypted. */
-async function revise({ path, content, plain, key }: Vault, keys: VaultKeys, newKey = false): Promise<void> {
+async function editAndSave({ path, content, plain, key }: Vault, keys: VaultKeys, newKey = false): Promise<void> {
   const edited = await editPrivately(keys.settings.get('EDITOR'), path, plain);
   const changed = !edited.content.equals(plain);
   if (!changed && edited.failure)
     throw new RunnerError('vault-edit', `${edited.failure}, so ${path} is left as it was`);
   if (!changed && content && !newKey) return;
-  const sealed = keys.seal(edited.content, key);
+  const encrypted = keys.encrypt(edited.content, key);
   try {
     if (edited.failure) throw new Error(edited.failure);
     if (content ? !readBytes(path, READ_LIMITS.vault).equals(content) : existsSync(path))
       throw new Error('something else wrote to it meanwhile');
-    saveFile(path, sealed, { keepMode: true });
+    saveFile(path, encrypted, { keepMode: true });
   } catch (error) {
-    throw new RunnerError('vault-edit', `${path} is not saved: ${messageOf(error)}`, { hint: rescue(path, sealed) });
+    throw new RunnerError('vault-edit', `${path} is not saved: ${messageOf(error)}`, {
+      hint: saveElsewhere(path, encrypted),
+    });
   }
 }
 
 /** Keeps an edit that could not be saved. Returns a hint that says where it is. */
-function rescue(path: string, sealed: string): string {
+function saveElsewhere(path: string, encrypted: string): string {
   try {
     const kept = join(mkdtempSync(join(tmpdir(), 'runner-unsaved-')), basename(path));
-    saveFile(kept, sealed);
+    saveFile(kept, encrypted);
     return `Your edit is in ${kept}, encrypted with the same password.`;
   } catch {
     // The disk that had no room for the vault often holds the temporary folder too.
-    return `Here is your edit, encrypted with the same password:\n${sealed.trimEnd()}`;
+    return `Here is your edit, encrypted with the same password:\n${encrypted.trimEnd()}`;
   }
 }
 
@@ -122,7 +124,7 @@ async function encryptStrings(operands: string[], keys: VaultKeys, flags: VaultC
   const readsInput =
     texts.length < operands.length || flags.stdinName !== undefined || (texts.length === 0 && !flags.prompt);
   if (flags.prompt && readsInput) throw new UsageError('usage', '--prompt cannot be used while standard input is read');
-  const key = await keys.forSealing();
+  const key = await keys.forEncrypting();
   // A name that no operand takes goes to the string that is typed or piped.
   const spareName = flags.stdinName ?? names[texts.length];
   const strings = texts.map((text, index) => ({ name: names[index], plain: Buffer.from(text) as Buffer }));
@@ -134,14 +136,14 @@ async function encryptStrings(operands: string[], keys: VaultKeys, flags: VaultC
   }
   if (strings.some(({ plain }) => plain.length === 0)) throw new UsageError('usage', 'the string to encrypt is empty');
   const values = strings.map(({ name, plain }) => {
-    return `${name ? `${name}: ` : ''}!vault |\n${keys.seal(plain, key).replace(/^(?=.)/gm, ' '.repeat(10))}`;
+    return `${name ? `${name}: ` : ''}!vault |\n${keys.encrypt(plain, key).replace(/^(?=.)/gm, ' '.repeat(10))}`;
   });
   write(flags.output ?? STANDARD_STREAM, values.join(''));
   confirm('Encryption successful');
 }
 
 async function openAll(paths: string[], keys: VaultKeys): Promise<Vault[]> {
-  const keyring = await keys.forOpening();
+  const keyring = await keys.forDecrypting();
   return (await readAll(paths, true)).map(({ path, content }) => ({
     path,
     ...keyring.open(content.toString(), nameOf(path)),

@@ -12,7 +12,7 @@ import { isFolder } from '../files/search.ts';
 import type { Inventory } from '../inventory/inventory.ts';
 import { loadInventory } from '../inventory/load.ts';
 import type { ModuleEntry } from '../project/modules/entry.ts';
-import type { Whereabouts } from '../project/modules/bridge.ts';
+import type { LookupContext } from '../project/modules/bridge.ts';
 import { ModuleLibrary } from '../project/modules/library.ts';
 import { ProjectPlugins } from '../project/plugins.ts';
 import type { Project } from '../project/project.ts';
@@ -31,7 +31,7 @@ import { loadKeyring } from '../vault/keyring.ts';
 import { builtinModules } from './builtin-modules.ts';
 import type { RunFlags } from './commands/run-flags.ts';
 import { vaultSources, type InventoryFlags, type VaultFlags } from './flags.ts';
-import type { Surroundings } from './surroundings.ts';
+import type { CommandContext } from './context.ts';
 
 export interface Workspace {
   readonly project: Project;
@@ -51,15 +51,15 @@ interface Libraries {
 }
 
 export async function openWorkspace(
-  given: Surroundings,
+  given: CommandContext,
   flags: WorkspaceFlags,
   playbooks: readonly string[] = [],
 ): Promise<Workspace> {
   const { settings } = given;
   const warn = settings.get('DEPRECATION_WARNINGS') ? given.warn : withoutDeprecations(given.warn);
-  const surroundings = { ...given, warn };
-  const libraries = await openLibraries(surroundings, flags, playbooks);
-  const { variables, reloadInventory } = await openVariables(surroundings, flags, libraries);
+  const commandContext = { ...given, warn };
+  const libraries = await openLibraries(commandContext, flags, playbooks);
+  const { variables, reloadInventory } = await openVariables(commandContext, flags, libraries);
   checkInventory(variables.inventory, flags.limit);
   const { files, modules, plugins } = libraries;
   // The bundle is in dist/, beside the roles.
@@ -70,13 +70,13 @@ export async function openWorkspace(
 }
 
 async function openLibraries(
-  surroundings: Surroundings,
+  commandContext: CommandContext,
   flags: VaultFlags,
   playbooks: readonly string[],
 ): Promise<Libraries> {
-  const { settings, secrets, warn, inspection, notice = (): void => {} } = surroundings;
-  const keyring = await loadKeyring({ ...surroundings, ...vaultSources(flags) });
-  const native = (name: string, where: Whereabouts): ModuleEntry | undefined => {
+  const { settings, secrets, warn, inspection, notice = (): void => {} } = commandContext;
+  const keyring = await loadKeyring({ ...commandContext, ...vaultSources(flags) });
+  const native = (name: string, where: LookupContext): ModuleEntry | undefined => {
     const entry = modules.find(name, where);
     return entry?.origin === 'builtin' || entry?.origin === 'project' ? entry : undefined;
   };
@@ -103,7 +103,7 @@ async function openLibraries(
 }
 
 async function openVariables(
-  { settings, secrets, warn, inspection }: Surroundings,
+  { settings, secrets, warn, inspection }: CommandContext,
   flags: WorkspaceFlags,
   { files, plugins, bridge }: Libraries,
 ): Promise<Pick<Workspace, 'variables' | 'reloadInventory'>> {
@@ -127,7 +127,7 @@ async function openVariables(
       settings,
       warn,
       extraVariables,
-      passOver: inspection?.passOver,
+      onDynamicSource: inspection?.onDynamicSource,
       templates: (scope) => new Templar(templates, scope, [process.cwd()]),
       plugin: (path, name) => Promise.resolve(bridge.readInventory(path, name)),
     });

@@ -3,7 +3,7 @@ import { ParseError, RunnerError } from '../errors/error.ts';
 import { withIncludeParams, withVars } from '../project/context.ts';
 import type { Context, PlayNode, Task, Written } from '../project/model.ts';
 import type { Loading } from '../project/project.ts';
-import { admitRole, loadRole } from '../project/roles/load.ts';
+import { addRoleToPlay, loadRole } from '../project/roles/load.ts';
 import { includedRole, type RoleUse } from '../project/roles/use.ts';
 import { readStatement } from '../project/statements.ts';
 import { blockContext, checkBlockKeywords, loadTaskFile } from '../project/task-lists.ts';
@@ -150,7 +150,7 @@ export function loadIncludedRole(
 ): PlayNode[] {
   const context = { ...innerContext(loading, task, apply, item), collections: task.context.collections };
   const loaded = loadRole(loading, { ...use, item: item && itemKey(item) }, context, loadTaskFile);
-  admitRole(loading, loaded, use.public ?? loading.project.settings.get('DEFAULT_PRIVATE_ROLE_VARS') === false);
+  addRoleToPlay(loading, loaded, use.public ?? loading.project.settings.get('DEFAULT_PRIVATE_ROLE_VARS') === false);
   return loaded.nodes;
 }
 

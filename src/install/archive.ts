@@ -12,7 +12,7 @@ const MAX_UNPACKED_BYTES = 2 * 1024 ** 3;
 const MAX_MEMBERS = 200_000;
 const PLAIN_TYPES = ['File', 'OldFile', 'ContiguousFile', 'Directory', 'Link'];
 
-export interface Link {
+export interface Symlink {
   readonly path: string;
   readonly target: string;
 }
@@ -31,7 +31,7 @@ export function isInside(folder: string, path: string): boolean {
 /** Unpacks the archive, and returns the path of the folder that `rootOf` picks. */
 export function unpack(file: string, into: string, { label, rootOf }: Unpacking): string {
   const names: string[] = [];
-  const links: Link[] = [];
+  const links: Symlink[] = [];
   const sizes = new Map<string, number>();
   let [bytes, members] = [0, 0];
   const accept = (entry: ReadEntry): boolean => {
@@ -75,7 +75,7 @@ function checkWhole(folder: string, sizes: ReadonlyMap<string, number>): void {
   }
 }
 
-function makeLinks(root: string, links: readonly Link[]): void {
+function makeLinks(root: string, links: readonly Symlink[]): void {
   const realRoot = realpathSync(root);
   for (const { path, target } of links) {
     makeLocalFolder(dirname(path));

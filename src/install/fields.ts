@@ -8,7 +8,7 @@ import { toText } from '../values/print.ts';
 import { Dict, type Value } from '../values/value.ts';
 import { parseYaml } from '../values/yaml/load.ts';
 
-export interface Entry {
+export interface ListEntry {
   readonly value: Value;
   readonly at: Span | undefined;
 }
@@ -18,7 +18,7 @@ export function readYaml(path: string, shownAs = path): Value {
   return parseYaml({ path: shownAs, text: decodeFile(readBytes(path), shownAs) });
 }
 
-export function entriesOf(owner: Dict, key: string): Entry[] {
+export function entriesOf(owner: Dict, key: string): ListEntry[] {
   const list = owner.get(key) ?? [];
   if (!Array.isArray(list)) throw invalid(`the ${key} must be a list`, valueSpan(owner, key) ?? spanOf(owner));
   return list.map((value, index) => ({ value, at: valueSpan(list, index) }));

@@ -7,7 +7,7 @@ import { expandHome, isFile } from '../files/search.ts';
 import { keySpan } from '../values/positions.ts';
 import { toText } from '../values/print.ts';
 import { Dict, MAX_NESTING, type Value } from '../values/value.ts';
-import { entriesOf, invalid, readYaml, textOf, type Entry } from './fields.ts';
+import { entriesOf, invalid, readYaml, textOf, type ListEntry } from './fields.ts';
 
 export interface RoleRequirement {
   /** Its folder under the roles path. */
@@ -73,7 +73,7 @@ export function readRequirements(path: string, warn: Warn, depth = 0): Requireme
   return { roles, collections };
 }
 
-export function roleRequirement({ value, at }: Entry): RoleRequirement {
+export function roleRequirement({ value, at }: ListEntry): RoleRequirement {
   const fields = value instanceof Dict ? value : roleFields(value, at);
   const given = textOf(fields, 'role') ?? textOf(fields, 'name');
   const src = textOf(fields, 'src') ?? given;
@@ -104,7 +104,7 @@ function nameInLocation(location: string): string {
   return last.replace(/\.(git|tar|tgz|tar\.gz)$/, '');
 }
 
-export function collectionRequirement({ value, at }: Entry): CollectionRequirement {
+export function collectionRequirement({ value, at }: ListEntry): CollectionRequirement {
   const fields = value instanceof Dict ? value : collectionFields(value, at);
   const [name, source, type, version] = ['name', 'source', 'type', 'version'].map((key) => textOf(fields, key));
   if (entriesOf(fields, 'signatures').length > 0) {
@@ -143,7 +143,7 @@ function kindOfLocation(location: string): CollectionRequirement['kind'] | undef
   return existsSync(expandHome(location)) ? 'folder' : undefined;
 }
 
-function warnOfUnknownKeys({ value }: Entry, known: readonly string[], warn: Warn): void {
+function warnOfUnknownKeys({ value }: ListEntry, known: readonly string[], warn: Warn): void {
   if (!(value instanceof Dict)) return;
   for (const key of value.keys().map(toText)) {
     if (known.includes(key)) continue;

@@ -9,7 +9,7 @@ import { toYaml } from '../values/yaml/dump.ts';
 import { unpack } from './archive.ts';
 import { entriesOf, readYaml, textOf } from './fields.ts';
 import { checkOut, exportArchive } from './git.ts';
-import { fetchArchive, isForced, onBehalfOf, type Installed, type Job } from './job.ts';
+import { fetchArchive, isForced, withRequirementSpan, type Installed, type InstallContext } from './context.ts';
 import { roleRequirement, type RoleRequirement } from './requirements.ts';
 import { isPresent } from './staging.ts';
 import { withoutLogin } from './urls.ts';
@@ -19,39 +19,45 @@ const INSTALL_INFO = 'meta/.galaxy_install_info';
 const GALAXY_NAME = /^([\w-]+)\.([\w.-]+)$/;
 const MAX_ROLES = 5000;
 
-interface Fetched {
+interface FetchedRole {
   readonly archive: string;
   readonly version: string | undefined;
 }
 
-export async function stageRoles(listed: readonly RoleRequirement[], job: Job): Promise<Installed[]> {
+export async function stageRoles(listed: readonly RoleRequirement[], context: InstallContext): Promise<Installed[]> {
   const staged = new Map<string, Installed>();
   const queue = [...listed];
   for (const role of queue) {
     const earlier = staged.get(role.name);
     if (earlier) {
-      warnOfOtherVersion(role, earlier.version, 'A role has one version. Give the other a name of its own.', job);
+      warnOfOtherVersion(role, earlier.version, 'A role has one version. Give the other a name of its own.', context);
       continue;
     }
     if (staged.size === MAX_ROLES) throw new RunnerError('too-many-roles', `more than ${MAX_ROLES} roles are needed`);
-    const { folder, ...installed } = await onBehalfOf(role.at, () => stageRole(role, listed.includes(role), job));
+    const { folder, ...installed } = await withRequirementSpan(role.at, () =>
+      stageRole(role, listed.includes(role), context),
+    );
     staged.set(role.name, installed);
-    if (job.dependencies) queue.push(...dependenciesOf(role.name, folder));
+    if (context.dependencies) queue.push(...dependenciesOf(role.name, folder));
   }
   return [...staged.values()];
 }
 
-async function stageRole(role: RoleRequirement, isListed: boolean, job: Job): Promise<Installed & { folder: string }> {
+async function stageRole(
+  role: RoleRequirement,
+  isListed: boolean,
+  context: InstallContext,
+): Promise<Installed & { folder: string }> {
   const { name } = role;
   const segments = name.split('/');
   // Only the user's own file may put a role in a subfolder.
   if (segments.some((segment) => !/^[\w@+-][\w@+. -]*$/.test(segment)) || (segments.length > 1 && !isListed)) {
     throw new RunnerError('bad-name', `"${name}" cannot be the name of a role's folder`, { hint: 'Give it a "name".' });
   }
-  const path = join(job.rolesFolder, name);
-  if (isPresent(path) && !isForced(job, isListed)) {
+  const path = join(context.rolesFolder, name);
+  if (isPresent(path) && !isForced(context, isListed)) {
     const version = installedVersion(path);
-    warnOfOtherVersion(role, version, `Use ${isListed ? '--force' : '--force-with-deps'} to replace it.`, job);
+    warnOfOtherVersion(role, version, `Use ${isListed ? '--force' : '--force-with-deps'} to replace it.`, context);
     return { kind: 'role', name, version, path, isNew: false, folder: path };
   }
   if (isPresent(path) && !findRoleFile(path, 'meta', 'main')) {
@@ -59,8 +65,8 @@ async function stageRole(role: RoleRequirement, isListed: boolean, job: Job): Pr
       hint: 'Move it away.',
     });
   }
-  const { archive, version } = await fetchRole(role, job);
-  const folder = unpack(archive, job.staging.folder(job.rolesFolder), {
+  const { archive, version } = await fetchRole(role, context);
+  const folder = unpack(archive, context.staging.folder(context.rolesFolder), {
     label: withoutLogin(role.source),
     rootOf: roleRoot,
   });
@@ -68,7 +74,7 @@ async function stageRole(role: RoleRequirement, isListed: boolean, job: Job): Pr
   // The archive may have a link by this name.
   rmSync(join(folder, INSTALL_INFO), { recursive: true, force: true });
   writeFileSync(join(folder, INSTALL_INFO), toYaml(info, { flowStyle: false }));
-  job.staging.place(job.rolesFolder, name, folder);
+  context.staging.scheduleMove(context.rolesFolder, name, folder);
   return { kind: 'role', name, version, path, isNew: true, folder };
 }
 
@@ -76,11 +82,11 @@ function warnOfOtherVersion(
   { name, version }: RoleRequirement,
   present: string | undefined,
   hint: string,
-  job: Job,
+  context: InstallContext,
 ): void {
   if (version === undefined || version === present) return;
   const message = `the role ${name} stays at ${present ?? 'an unknown version'}, although ${version} is asked for`;
-  job.warn({ code: 'other-version', message, hint });
+  context.warn({ code: 'other-version', message, hint });
 }
 
 function installedVersion(path: string): string | undefined {
@@ -88,26 +94,30 @@ function installedVersion(path: string): string | undefined {
   return info instanceof Dict ? textOf(info, 'version') : undefined;
 }
 
-async function fetchRole(role: RoleRequirement, job: Job): Promise<Fetched> {
+async function fetchRole(role: RoleRequirement, context: InstallContext): Promise<FetchedRole> {
   const { kind, source, version } = role;
-  if (kind === 'archive') return { archive: await fetchArchive(source, job.rolesFolder, job), version };
-  const archive = join(job.staging.folder(job.rolesFolder), 'archive');
-  if (kind === 'galaxy') return { archive, version: await downloadFromGalaxy(role, archive, job) };
-  const checkout = job.staging.folder(job.rolesFolder);
-  await checkOut(source, version, checkout, job.signal);
-  await exportArchive(checkout, archive, job.signal);
+  if (kind === 'archive') return { archive: await fetchArchive(source, context.rolesFolder, context), version };
+  const archive = join(context.staging.folder(context.rolesFolder), 'archive');
+  if (kind === 'galaxy') return { archive, version: await downloadFromGalaxy(role, archive, context) };
+  const checkout = context.staging.folder(context.rolesFolder);
+  await checkOut(source, version, checkout, context.signal);
+  await exportArchive(checkout, archive, context.signal);
   return { archive, version };
 }
 
 /** Downloads a role's archive, and returns the version that it chose. */
-async function downloadFromGalaxy({ source, version }: RoleRequirement, archive: string, job: Job): Promise<string> {
+async function downloadFromGalaxy(
+  { source, version }: RoleRequirement,
+  archive: string,
+  context: InstallContext,
+): Promise<string> {
   const [, owner, name] = GALAXY_NAME.exec(source) ?? [];
   if (!owner || !name) {
     throw new RunnerError('bad-name', `"${source}" is not a Galaxy role, a URL or an archive`, {
       hint: 'A Galaxy role is owner.name. A git repository needs "git+" before its URL.',
     });
   }
-  const servers = job.servers.list();
+  const servers = context.servers.list();
   for (const server of servers) {
     const role = await server.findRole(owner, name);
     if (!role) continue;

@@ -31,7 +31,7 @@ export class Staging {
   }
 
   /** At the commit, `from` takes the place of whatever is at `name` under `root`. */
-  place(root: string, name: string, from: string | undefined): void {
+  scheduleMove(root: string, name: string, from: string | undefined): void {
     this.moves.push({ root, from, path: join(root, name) });
   }
 

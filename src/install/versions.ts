@@ -44,7 +44,7 @@ function comparePart(left: string, right: string): number {
   return left === right ? 0 : left < right ? -1 : 1;
 }
 
-export class Range {
+export class VersionRange {
   private readonly bounds: readonly { operator: string; version: string }[];
 
   constructor(readonly text = '*') {

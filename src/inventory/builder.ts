@@ -8,13 +8,13 @@ import { keySpan, recordPositions, spanOf, valueSpan } from '../values/positions
 import { markVaulted, Secret } from '../values/secrets.ts';
 import { Dict, type Value } from '../values/value.ts';
 import { expandRanges, parseAddress } from './address.ts';
-import type { Graph, Group, Host } from './graph.ts';
+import type { Graph, Group, InventoryHost } from './graph.ts';
 import type { Layer } from './layer.ts';
 
 const PRIORITY = 'ansible_group_priority';
 
 /** A position that is computed on demand, because finding one in a JSON file means parsing the file again. */
-type Place = () => Span | undefined;
+type LazySpan = () => Span | undefined;
 
 interface Naming {
   readonly settings: Settings;
@@ -63,7 +63,7 @@ export class Builder {
   }
 
   /** A port counts only where a host is first listed. */
-  host(name: string, group: Group | undefined, port?: Layer): Host {
+  host(name: string, group: Group | undefined, port?: Layer): InventoryHost {
     if (name === '') throw invalidInventory('a host needs a name', undefined);
     const host = this.graph.host(name, port ? [this.sourceLayer, port] : [this.sourceLayer]);
     if (group) this.graph.addMember(group, host);
@@ -71,12 +71,12 @@ export class Builder {
   }
 
   /** Adds the hosts that a name with ranges and a port stands for. */
-  hosts(pattern: string, group: Group | undefined, variables?: Dict, place?: Place): void {
+  hosts(pattern: string, group: Group | undefined, variables?: Dict, at?: LazySpan): void {
     const { name, port } = (pattern.includes(':') ? parseAddress(pattern) : undefined) ?? { name: pattern };
     const origin = `inventory entry of ${name}`;
-    const portLayer = port ? { origin, values: locatedDict([['ansible_port', port, place?.()]]) } : undefined;
+    const portLayer = port ? { origin, values: locatedDict([['ansible_port', port, at?.()]]) } : undefined;
     const layer = variables?.size ? { origin, values: markVaulted(variables) } : undefined;
-    placed(place, () => {
+    withLazySpan(at, () => {
       for (const one of expandRanges(name)) {
         const host = this.host(one, group, portLayer);
         if (layer) host.layers.push(layer);
@@ -84,7 +84,7 @@ export class Builder {
     });
   }
 
-  hostVariables(host: Host, values: Dict, origin = `inventory entry of ${host.name}`): void {
+  hostVariables(host: InventoryHost, values: Dict, origin = `inventory entry of ${host.name}`): void {
     if (values.size > 0) host.layers.push({ origin, values: markVaulted(values), tainted: this.tainted });
   }
 
@@ -97,16 +97,16 @@ export class Builder {
       group.layers.push({ origin: `inventory vars of ${group.name}`, values, tainted: this.tainted });
   }
 
-  addChild(parent: Group, child: Group, place?: Place): void {
-    placed(place, () => this.graph.addChild(parent, child));
+  addChild(parent: Group, child: Group, at?: LazySpan): void {
+    withLazySpan(at, () => this.graph.addChild(parent, child));
   }
 }
 
-function placed(place: Place | undefined, work: () => void): void {
+function withLazySpan(at: LazySpan | undefined, work: () => void): void {
   try {
     work();
   } catch (error) {
-    if (error instanceof RunnerError) error.at ??= place?.();
+    if (error instanceof RunnerError) error.at ??= at?.();
     throw error;
   }
 }

@@ -16,7 +16,7 @@ export interface DescribeOptions {
   readonly forExport: boolean;
 }
 
-export class Description {
+export class InventoryDump {
   constructor(
     private readonly inventory: Inventory,
     private readonly options: DescribeOptions,

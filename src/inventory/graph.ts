@@ -4,7 +4,7 @@ import { compareText } from '../values/compare.ts';
 import { remember } from '../values/remember.ts';
 import type { Layer } from './layer.ts';
 
-export interface Host {
+export interface InventoryHost {
   readonly name: string;
   /** The localhost that exists without being listed. It is in `all` only for its variables. */
   readonly implicit: boolean;
@@ -16,7 +16,7 @@ export interface Host {
 
 export interface Group {
   readonly name: string;
-  readonly hosts: Set<Host>;
+  readonly hosts: Set<InventoryHost>;
   readonly children: Set<Group>;
   readonly parents: Set<Group>;
   readonly layers: Layer[];
@@ -29,12 +29,12 @@ export interface Group {
 export const LOCALHOST_NAMES: ReadonlySet<string> = new Set(['localhost', '127.0.0.1', '::1']);
 
 export class Graph {
-  readonly hosts = new Map<string, Host>();
+  readonly hosts = new Map<string, InventoryHost>();
   readonly groups = new Map<string, Group>();
   readonly all = this.group('all');
   readonly ungrouped = this.group('ungrouped');
   /** The first listed host with one of localhost's names. It answers to the others too. */
-  localhost: Host | undefined;
+  localhost: InventoryHost | undefined;
 
   constructor() {
     this.addChild(this.all, this.ungrouped);
@@ -54,7 +54,7 @@ export class Graph {
   }
 
   /** The host of that name. If there is none it is made, with these layers. */
-  host(name: string, layers: readonly Layer[]): Host {
+  host(name: string, layers: readonly Layer[]): InventoryHost {
     let host = this.hosts.get(name);
     if (!host) {
       host = { name, implicit: false, groups: new Set(), layers: [...layers] };
@@ -65,7 +65,7 @@ export class Graph {
   }
 
   /** Returns whether anything changed. */
-  addMember(group: Group, host: Host): boolean {
+  addMember(group: Group, host: InventoryHost): boolean {
     if (host.groups.has(group)) return false;
     group.hosts.add(host);
     host.groups.add(group);
@@ -86,12 +86,12 @@ export class Graph {
   }
 
   /** Puts a group that has no parent under `all`. */
-  settleGroup(group: Group): void {
+  reconcileGroup(group: Group): void {
     if (group !== this.all && group.parents.size === 0) this.addChild(this.all, group);
   }
 
   /** Keeps a host in `ungrouped` exactly while it is in no other group. */
-  settleHost(host: Host): void {
+  reconcileHost(host: InventoryHost): void {
     const grouped = [...reachable(host.groups, 'parents')].some(
       (group) => group !== this.all && group !== this.ungrouped,
     );
@@ -104,14 +104,14 @@ export class Graph {
   }
 
   /** A group's own hosts, then its children's, then theirs. */
-  membersOf(group: Group): Host[] {
-    const members = new Set<Host>();
+  membersOf(group: Group): InventoryHost[] {
+    const members = new Set<InventoryHost>();
     for (const { hosts } of reachable([group], 'children')) for (const host of hosts) members.add(host);
     return [...members].filter((host) => !host.implicit || group !== this.all);
   }
 
   /** A host's groups and their ancestors, without `all`, in the order in which their variables apply. */
-  groupsOf(host: Host): Group[] {
+  groupsOf(host: InventoryHost): Group[] {
     return [...reachable(host.groups, 'parents')]
       .filter((group) => group !== this.all)
       .sort(

@@ -9,7 +9,7 @@ import { authored } from '../values/markers.ts';
 import { remember } from '../values/remember.ts';
 import { Dict } from '../values/value.ts';
 import { groupNamed } from './builder.ts';
-import { LOCALHOST_NAMES, type Graph, type Group, type Host } from './graph.ts';
+import { LOCALHOST_NAMES, type Graph, type Group, type InventoryHost } from './graph.ts';
 import type { Layer } from './layer.ts';
 import { matchTerms, splitPattern } from './patterns.ts';
 import type { Precedence } from './precedence.ts';
@@ -42,7 +42,7 @@ export class Inventory {
   version = 0;
 
   private readonly graph: Graph;
-  private implicitHost: Host | undefined;
+  private implicitHost: InventoryHost | undefined;
   private suggestions = 0;
 
   // These caches are cleared by any change to the inventory.
@@ -50,7 +50,10 @@ export class Inventory {
   private members: Dict | undefined;
   private readonly matches = new Map<string, readonly string[]>();
   // These caches are cleared when the host or the tree of groups changes.
-  private readonly layersByHost = new Map<Host, { readonly dirs: string; readonly layers: readonly Layer[] }>();
+  private readonly layersByHost = new Map<
+    InventoryHost,
+    { readonly dirs: string; readonly layers: readonly Layer[] }
+  >();
   private readonly layersByGroups = new Map<string, readonly Layer[]>();
 
   constructor(private readonly parts: InventoryParts) {
@@ -103,7 +106,7 @@ export class Inventory {
   /** A group's own hosts and child groups, and its `ansible_group_priority`. */
   describeGroup(name: string): { hosts: string[]; children: string[]; priority: number } | undefined {
     const group = this.graph.groups.get(name);
-    const namesOf = (items: Iterable<Host | Group>): string[] => Array.from(items, (item) => item.name);
+    const namesOf = (items: Iterable<InventoryHost | Group>): string[] => Array.from(items, (item) => item.name);
     return group && { hosts: namesOf(group.hosts), children: namesOf(group.children), priority: group.priority };
   }
 
@@ -134,28 +137,28 @@ export class Inventory {
     const isNew = !this.graph.hosts.has(name);
     const host = this.graph.host(name, [NO_SOURCE]);
     if (isNew) this.graph.addMember(this.graph.all, host);
-    const news = variables.entries().filter(([key, value]) => {
+    const changedValues = variables.entries().filter(([key, value]) => {
       const current = host.layers.findLast(({ values }) => values.has(key))?.values.get(key);
       return current === undefined || !equals(current, value);
     });
-    if (news.length > 0) host.layers.push({ origin: 'add_host', values: new Dict(news), tainted });
+    if (changedValues.length > 0) host.layers.push({ origin: 'add_host', values: new Dict(changedValues), tainted });
     const joined = groups.map((group) => this.join(host, group, []));
-    return this.settle(host, isNew || news.length > 0 || joined.includes(true));
+    return this.reconcile(host, isNew || changedValues.length > 0 || joined.includes(true));
   }
 
   /** What `group_by` does. Tells whether anything changed. */
   addToGroup(name: string, group: string, parents: readonly string[]): boolean {
     const host = this.find(name);
     if (!host) throw new RunnerError('no-such-host', `the inventory has no host "${name}"`);
-    return this.settle(host, this.join(host, group, parents));
+    return this.reconcile(host, this.join(host, group, parents));
   }
 
-  private join(host: Host, name: string, parentNames: readonly string[]): boolean {
+  private join(host: InventoryHost, name: string, parentNames: readonly string[]): boolean {
     const { graph } = this;
     const group = groupNamed(graph, name, this.parts);
     const parents = parentNames.map((parent) => groupNamed(graph, parent, this.parts));
     const adopted = parents.map((parent) => graph.addChild(parent, group)).includes(true);
-    for (const one of [group, ...parents]) graph.settleGroup(one);
+    for (const one of [group, ...parents]) graph.reconcileGroup(one);
     if (adopted && (group.hosts.size > 0 || group.children.size > 0)) {
       this.layersByHost.clear();
       this.layersByGroups.clear();
@@ -164,9 +167,9 @@ export class Inventory {
     return (!alreadyInAll && graph.addMember(group, host)) || adopted;
   }
 
-  private settle(host: Host, changed: boolean): boolean {
+  private reconcile(host: InventoryHost, changed: boolean): boolean {
     if (!changed) return false;
-    this.graph.settleHost(host);
+    this.graph.reconcileHost(host);
     this.version++;
     this.names = this.members = undefined;
     this.matches.clear();
@@ -175,7 +178,7 @@ export class Inventory {
   }
 
   /** localhost's names all mean one host. If none is listed, it takes the name that it is first called by. */
-  private find(name: string): Host | undefined {
+  private find(name: string): InventoryHost | undefined {
     const listed = this.graph.hosts.get(name);
     if (listed || !LOCALHOST_NAMES.has(name)) return listed;
     if (!this.graph.localhost) this.implicitHost ??= { name, implicit: true, groups: new Set(), layers: [IMPLICIT] };

@@ -35,7 +35,7 @@ export interface InventoryOptions {
   /** Runs any other inventory plugin on its file. It answers as a script does to `--list`, or undefined if it cannot. */
   readonly plugin?: ((path: string, name: string) => Promise<Value | undefined>) | undefined;
   /** If set, it is called for each inventory script and plugin, which are then not run. */
-  readonly passOver?: ((source: string) => void) | undefined;
+  readonly onDynamicSource?: ((source: string) => void) | undefined;
   /** For a `constructed` source with `use_extra_vars`. */
   readonly extraVariables?: readonly Dict[] | undefined;
 }
@@ -58,8 +58,8 @@ export async function loadInventory(options: InventoryOptions): Promise<Inventor
   for (const source of present) await reader.read(source);
   if (reader.count === 0) reportNoInventory(options);
 
-  for (const group of graph.groups.values()) graph.settleGroup(group);
-  for (const host of graph.hosts.values()) graph.settleHost(host);
+  for (const group of graph.groups.values()) graph.reconcileGroup(group);
+  for (const host of graph.hosts.values()) graph.reconcileHost(host);
   for (const name of graph.groups.keys()) {
     if (graph.hosts.has(name)) warn({ code: 'ambiguous-name', message: `"${name}" is both a group and a host` });
   }
@@ -103,7 +103,7 @@ class SourceReader {
     }
     if (source.endsWith('.toml')) return this.readWithPlugin('toml', builder);
     if (this.isEnabled('script') && isProgram(source)) {
-      if (this.options.passOver) return this.options.passOver(source);
+      if (this.options.onDynamicSource) return this.options.onDynamicSource(source);
       const { readScriptInventory } = await import('./sources/script.ts');
       return readScriptInventory(source, builder, this.options.files);
     }
@@ -143,7 +143,7 @@ class SourceReader {
   }
 
   private async readWithPlugin(name: string, builder: Builder, configuration?: Dict): Promise<void> {
-    if (this.options.passOver) return this.options.passOver(builder.source);
+    if (this.options.onDynamicSource) return this.options.onDynamicSource(builder.source);
     const listing = await this.options.plugin?.(builder.source, name);
     if (listing === undefined) {
       const message = `${builder.source} needs the inventory plugin "${name}", which is not available`;

@@ -1,6 +1,6 @@
 // Which of the inventory's variables apply to a host, and in what order.
 import type { Settings } from '../config/settings.ts';
-import type { Graph, Group, Host } from './graph.ts';
+import type { Graph, Group, InventoryHost } from './graph.ts';
 import type { Layer } from './layer.ts';
 import type { VarsFolders, VarsKind } from './vars-folders.ts';
 
@@ -24,7 +24,7 @@ export class Precedence {
   }
 
   /** What is set on one host or group itself, in the inventory and in files. */
-  ownLayers(kind: VarsKind, owner: Host | Group, playbookDirs: readonly string[]): Layer[] {
+  ownLayers(kind: VarsKind, owner: InventoryHost | Group, playbookDirs: readonly string[]): Layer[] {
     return withoutRepeats([
       ...owner.layers,
       ...this.fromFiles([...this.inventoryDirs, ...playbookDirs], kind, [owner]),
@@ -32,11 +32,11 @@ export class Precedence {
   }
 
   /** The layers from group_vars or host_vars beside the inventory, without those beside playbooks. */
-  fileLayers(kind: VarsKind, owners: readonly (Host | Group)[]): Layer[] {
+  fileLayers(kind: VarsKind, owners: readonly (InventoryHost | Group)[]): Layer[] {
     return this.fromFiles(this.inventoryDirs, kind, owners);
   }
 
-  private fromFiles(dirs: readonly string[], kind: VarsKind, owners: readonly (Host | Group)[]): Layer[] {
+  private fromFiles(dirs: readonly string[], kind: VarsKind, owners: readonly (InventoryHost | Group)[]): Layer[] {
     return dirs.flatMap((dir) => owners.flatMap(({ name }) => this.folders.layers(dir, kind, name)));
   }
 }

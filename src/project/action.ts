@@ -19,15 +19,15 @@ export function readAction(
   task: ReadonlyMap<string, Written>,
   at: Span | undefined,
   isKnown: (name: string) => boolean,
-  complain: (error: ParseError) => void,
+  throwOrTolerate: (error: ParseError) => void,
 ): Action {
-  const strangers = [...task.keys()].filter((key) => !isKeyword(key, 'task') && !key.startsWith('with_'));
+  const nonKeywords = [...task.keys()].filter((key) => !isKeyword(key, 'task') && !key.startsWith('with_'));
   const spelledOut = ['action', 'local_action'].filter((key) => task.has(key));
   const actions = [
     ...spelledOut,
-    ...(strangers.length + spelledOut.length > 1 ? strangers.filter(isKnown) : strangers),
+    ...(nonKeywords.length + spelledOut.length > 1 ? nonKeywords.filter(isKnown) : nonKeywords),
   ];
-  const [key = strangers[0], second] = actions;
+  const [key = nonKeywords[0], second] = actions;
   if (key === undefined) {
     throw new ParseError('no-action', 'this task names no module', {
       at,
@@ -40,8 +40,8 @@ export function readAction(
       hint: 'A task runs one module. Start a new task with "- ", or indent the arguments under their module.',
     });
   }
-  const strays = actions.length > 0 ? strangers.filter((other) => other !== key) : [];
-  for (const stray of strays) complain(unknownKeyword(stray, task.get(stray)!, 'a task', KEYWORDS.task));
+  const strays = actions.length > 0 ? nonKeywords.filter((other) => other !== key) : [];
+  for (const stray of strays) throwOrTolerate(unknownKeyword(stray, task.get(stray)!, 'a task', KEYWORDS.task));
 
   const written = task.get(key)!;
   const action = spelledOut.includes(key) ? readSpelledOut(written) : { name: key, at: written.keyAt, args: [written] };

@@ -20,7 +20,7 @@ const seen = new WeakMap<Settings, Ansible | undefined>();
 const found = new WeakMap<Settings, Ansible | undefined>();
 
 /** The installation, if its files show where it is. Starts no program. */
-export function seeAnsible(settings: Settings): Ansible | undefined {
+export function findAnsibleInFiles(settings: Settings): Ansible | undefined {
   if (!seen.has(settings)) {
     const python = namedPython(settings) ?? pythonOf(onPath('ansible-playbook'));
     seen.set(settings, python === undefined ? undefined : installationIn(python, packageFoldersOf(python)));
@@ -30,7 +30,7 @@ export function seeAnsible(settings: Settings): Ansible | undefined {
 
 /** The installation, even if it is behind a wrapper such as pyenv's or Nix's, which has to be asked. */
 export function findAnsible(settings: Settings): Ansible | undefined {
-  return remember(found, settings, () => seeAnsible(settings) ?? ask(settings));
+  return remember(found, settings, () => findAnsibleInFiles(settings) ?? ask(settings));
 }
 
 export function hasAnsibleProgram(settings: Settings): boolean {
@@ -39,7 +39,7 @@ export function hasAnsibleProgram(settings: Settings): boolean {
 
 /** Makes `findAnsible` rely on files alone for these settings, so that it starts no program. */
 export function neverAskForAnsible(settings: Settings): void {
-  found.set(settings, seeAnsible(settings));
+  found.set(settings, findAnsibleInFiles(settings));
 }
 
 function namedPython(settings: Settings): string | undefined {

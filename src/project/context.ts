@@ -51,16 +51,16 @@ export function enclose(outer: Context, own: ReadonlyMap<string, Written>, also:
 }
 
 /** The same context, with the keywords of `overrides` winning over any nearer ones. */
-export function overruled(context: Context, ruling: Context): Context {
+export function withOverrides(context: Context, overrides: Context): Context {
   const last = (all: readonly Written[], winners: readonly Written[]): Written[] => [
     ...all.filter((written) => !winners.includes(written)),
     ...winners,
   ];
   return {
     ...context,
-    keywords: new Map([...context.keywords, ...ruling.keywords]),
-    environment: last(context.environment, ruling.environment),
-    moduleDefaults: last(context.moduleDefaults, ruling.moduleDefaults),
+    keywords: new Map([...context.keywords, ...overrides.keywords]),
+    environment: last(context.environment, overrides.environment),
+    moduleDefaults: last(context.moduleDefaults, overrides.moduleDefaults),
   };
 }
 

@@ -11,8 +11,8 @@ import { gatherTask } from './gathering.ts';
 import { isKeyword, KEYWORDS, unknownKeyword, type Keyword } from './keywords.ts';
 import { splitInlineVars } from './legacy-include.ts';
 import { noAdditions, tasksIn, type Context, type Play, type Written } from './model.ts';
-import { complain, earlyRender, loadEach, missingFile, type Loading, type Project } from './project.ts';
-import { admitRole, loadRole } from './roles/load.ts';
+import { throwOrTolerate, earlyRender, loadEach, missingFile, type Loading, type Project } from './project.ts';
+import { addRoleToPlay, loadRole } from './roles/load.ts';
 import { listedRole } from './roles/use.ts';
 import { loadNodes, loadTaskFile } from './task-lists.ts';
 import { dictOf, itemsOf, membersOf, whole } from './written.ts';
@@ -105,7 +105,7 @@ function loadPlay(project: Project, members: ReadonlyMap<string, Written>, item:
   const render = earlyRender(loading, context);
   const roles = loadEach(project, itemsOf(own.get('roles'), '"roles"'), (entry) => {
     const loaded = loadRole(loading, listedRole(entry, render, project.warn), context, loadTaskFile);
-    admitRole(loading, loaded, !project.settings.get('DEFAULT_PRIVATE_ROLE_VARS'));
+    addRoleToPlay(loading, loaded, !project.settings.get('DEFAULT_PRIVATE_ROLE_VARS'));
     return [loaded];
   });
   const ownHandlers = [...tasksIn(loadNodes(loading, own.get('handlers'), { ...context, handler: true }))];
@@ -134,7 +134,7 @@ function readKeywords(project: Project, members: ReadonlyMap<string, Written>, {
   for (const [name, written] of members) {
     if (isKeyword(name, 'play')) {
       if (written.value !== null) own.set(name === 'user' ? 'remote_user' : name, written);
-    } else if (members.has('hosts')) complain(project, strayPlayKey(name, written, members));
+    } else if (members.has('hosts')) throwOrTolerate(project, strayPlayKey(name, written, members));
     else throw strayPlayKey(name, written, members);
   }
   if (own.has('hosts')) return own;

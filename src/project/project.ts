@@ -58,7 +58,7 @@ export function loadEach<T>(project: Project, items: readonly Written[], load: (
 }
 
 /** Reports an error that does not prevent loading the node: it is thrown, unless the project tolerates errors. */
-export function complain(project: Project, error: unknown): void {
+export function throwOrTolerate(project: Project, error: unknown): void {
   if (!project.tolerate || !(error instanceof RunnerError)) throw error;
   project.tolerate(error);
 }

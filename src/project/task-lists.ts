@@ -10,8 +10,8 @@ import { isKeyword, KEYWORDS, REPETITION, unknownKeyword } from './keywords.ts';
 import type { ModuleEntry } from './modules/entry.ts';
 import { modernInclude } from './legacy-include.ts';
 import type { Block, Context, PlayNode, Written } from './model.ts';
-import { complain, earlyRender, loadEach, type Loading, type Project } from './project.ts';
-import { admitRole, loadRole } from './roles/load.ts';
+import { throwOrTolerate, earlyRender, loadEach, type Loading, type Project } from './project.ts';
+import { addRoleToPlay, loadRole } from './roles/load.ts';
 import { includedRole } from './roles/use.ts';
 import { isStatement, readStatement } from './statements.ts';
 import { findImportedFile } from './task-files.ts';
@@ -47,7 +47,7 @@ export function blockContext({ project }: Loading, own: Members, outer: Context,
 
 export function checkBlockKeywords(project: Project, own: Members, what: string): void {
   for (const [name, written] of own) {
-    if (!isKeyword(name, 'block')) complain(project, unknownKeyword(name, written, what, KEYWORDS.block));
+    if (!isKeyword(name, 'block')) throwOrTolerate(project, unknownKeyword(name, written, what, KEYWORDS.block));
   }
 }
 
@@ -87,7 +87,7 @@ function loadTask(loading: Loading, own: Members, item: Written, context: Contex
 
   const visible = own.has('collections') ? enclose(context, own) : context;
   const isKnown = (name: string): boolean => isStatement(builtinName(name)) || project.modules.knows(name, visible);
-  const action = readAction(own, item.at, isKnown, (error) => complain(project, error));
+  const action = readAction(own, item.at, isKnown, (error) => throwOrTolerate(project, error));
   const name = builtinName(action.name);
   if (!isStatement(name)) {
     const module = authored(name) instanceof Template ? undefined : findModule(project, action, visible);
@@ -102,7 +102,7 @@ function findModule(project: Project, { name, at }: Action, context: Context): M
   try {
     return project.modules.require(name, context, at);
   } catch (error) {
-    complain(project, error);
+    throwOrTolerate(project, error);
     return undefined;
   }
 }
@@ -133,6 +133,6 @@ function loadImport(
   }
   const use = includedRole(args, render, readVars(own.get('vars'), project.warn));
   const loaded = loadRole(loading, use, context, loadTaskFile);
-  admitRole(loading, loaded, use.public ?? !project.settings.get('DEFAULT_PRIVATE_ROLE_VARS'));
+  addRoleToPlay(loading, loaded, use.public ?? !project.settings.get('DEFAULT_PRIVATE_ROLE_VARS'));
   return loaded.nodes;
 }

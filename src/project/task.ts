@@ -7,7 +7,7 @@ import type { Action } from './action.ts';
 import { enclose, readVars, withIncludeParams, withVars } from './context.ts';
 import { isKeyword, KEYWORDS, LOOP_CONTROLS, OWN_TO_TASK, unknownKeyword } from './keywords.ts';
 import type { Context, Loop, Task, Written } from './model.ts';
-import { complain, type Project } from './project.ts';
+import { throwOrTolerate, type Project } from './project.ts';
 import { readStatement, toMetaAction } from './statements.ts';
 import { membersOf, whole, type Members } from './written.ts';
 
@@ -73,7 +73,7 @@ export function checkIncludeKeywords(project: Project, own: Members, statement: 
       at: keyAt,
       hint: `To give it to the included tasks, put it under "apply" or on an enclosing block.`,
     });
-    if (project.settings.get('INVALID_TASK_ATTRIBUTE_FAILED')) complain(project, error);
+    if (project.settings.get('INVALID_TASK_ATTRIBUTE_FAILED')) throwOrTolerate(project, error);
     else project.warn(error);
   }
 }

@@ -31,13 +31,13 @@ export function loadUserCode(path: string, files: FileReader): Readonly<Record<s
   try {
     return jiti(path) as Record<string, unknown>;
   } catch (error) {
-    const at = placeOfError(error, path, files);
+    const at = spanOfError(error, path, files);
     throw new RunnerError('bad-code', `${path} could not be loaded: ${messageOf(error).split('\n')[0]}`, { at });
   }
 }
 
 /** The place in a user's file that an exception's stack or message points at. */
-export function placeOfError(error: unknown, path: string, files: FileReader): Span | undefined {
+export function spanOfError(error: unknown, path: string, files: FileReader): Span | undefined {
   const trace = error instanceof Error ? `${error.message}\n${error.stack}` : '';
   const line = Number(/^:(\d+)/.exec(trace.split(path)[1] ?? '')?.[1]);
   if (!line) return undefined;

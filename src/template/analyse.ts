@@ -52,7 +52,7 @@ export function analyse(
   return analysis;
 }
 
-interface Place {
+interface NodeContext {
   readonly guarded: boolean;
   readonly optional?: boolean;
   /** The names that are set in each enclosing frame, innermost last. */
@@ -95,7 +95,7 @@ class Walker {
     for (const visit of this.postponed) visit();
   }
 
-  private visit(node: Node | null, place: Place): void {
+  private visit(node: Node | null, place: NodeContext): void {
     if (!node) return;
     if (node instanceof nodes.Symbol) this.variable(node, place);
     else if (this.embedded.has(node)) this.nested(node as nodes.Literal, place);
@@ -104,7 +104,7 @@ class Walker {
     }
   }
 
-  private visitAll(all: readonly (Node | null)[], place: Place): void {
+  private visitAll(all: readonly (Node | null)[], place: NodeContext): void {
     for (const node of all) this.visit(node, place);
   }
 
@@ -125,14 +125,14 @@ class Walker {
     if (node instanceof nodes.Literal && typeof node.value === 'string') this.note(list, node.value, node, guarded);
   }
 
-  private variable(node: nodes.Symbol, { guarded, optional, frames }: Place): void {
+  private variable(node: nodes.Symbol, { guarded, optional, frames }: NodeContext): void {
     const name = node.value;
     if (name === 'omit' || frames.some((frame) => frame.has(name))) return;
     const isAlwaysThere = isGlobal(name) || (this.kind === 'file' && FILE_VARIABLE_NAMES.includes(name));
     this.note('variables', name, node, guarded || isAlwaysThere, optional || isAlwaysThere);
   }
 
-  private nested(constant: nodes.Literal, { guarded }: Place): void {
+  private nested(constant: nodes.Literal, { guarded }: NodeContext): void {
     new Walker(
       this.analysis,
       { source: constant.value as string, at: spanIn(this.origin, siteOf(constant)) },
@@ -140,7 +140,7 @@ class Walker {
     ).walk(guarded);
   }
 
-  private visitCall(node: Node, place: Place): boolean {
+  private visitCall(node: Node, place: NodeContext): boolean {
     const { typename } = node;
     if (typename === 'Filter' || typename === 'Test')
       this.plugin(node as ours.Test, typename === 'Test' ? 'tests' : 'filters', place);
@@ -156,7 +156,7 @@ class Walker {
     return true;
   }
 
-  private plugin(node: ours.Test, list: 'filters' | 'tests', place: Place): void {
+  private plugin(node: ours.Test, list: 'filters' | 'tests', place: NodeContext): void {
     const name = builtinName(node.name.value);
     const [input = null, ...rest] = node.args.children;
     if (FORGIVING.has(name)) this.visit(input, { ...branch(place), optional: true });
@@ -167,7 +167,7 @@ class Walker {
     this.visitAll(rest, FORGIVING.has(name) || name === 'ternary' ? branch(place) : place);
   }
 
-  private visitBranches(node: Node, place: Place): boolean {
+  private visitBranches(node: Node, place: NodeContext): boolean {
     if (!['If', 'InlineIf', 'And', 'Or'].includes(node.typename)) return false;
     const [always = null, ...sometimes] = childrenOf(node);
     this.visit(always, place);
@@ -175,7 +175,7 @@ class Walker {
     return true;
   }
 
-  private visitBinding(node: Node, place: Place): boolean {
+  private visitBinding(node: Node, place: NodeContext): boolean {
     if (node instanceof ours.Assign) {
       this.visit(node.assigned, place);
       this.bind(node.target, place);
@@ -202,7 +202,7 @@ class Walker {
     return true;
   }
 
-  private macro({ typename, name, args, body }: nodes.Macro, place: Place): void {
+  private macro({ typename, name, args, body }: nodes.Macro, place: NodeContext): void {
     if (typename === 'Macro') this.bind(name, place);
     const inside = branch(enter(place, 'varargs', 'kwargs', 'caller'));
     const defaults = args.children.flatMap((node) => (node instanceof nodes.KeywordArgs ? node.children : []));
@@ -210,7 +210,7 @@ class Walker {
     this.postponed.push(() => this.visitAll([...defaults.map((pair) => pair.value), body], inside));
   }
 
-  private reference(node: nodes.Extends, place: Place): void {
+  private reference(node: nodes.Extends, place: NodeContext): void {
     const { template } = node;
     const isChoice = template instanceof nodes.Array;
     const isOptional = isChoice || (node instanceof ours.Include && node.ignoreMissing);
@@ -223,7 +223,7 @@ class Walker {
     }
   }
 
-  private bind(target: Node, place: Place): void {
+  private bind(target: Node, place: NodeContext): void {
     if (target instanceof nodes.Symbol) place.frames.at(-1)!.add(target.value);
     else if (target instanceof ours.Attr) this.visit(target.target, place);
     else if (target instanceof ours.Tuple) for (const part of target.items.children) this.bind(part, place);
@@ -234,10 +234,10 @@ function isGlobal(name: string): boolean {
   return GLOBALS.has(name) || LOOKUP_FUNCTIONS.has(name);
 }
 
-function branch(place: Place): Place {
+function branch(place: NodeContext): NodeContext {
   return { ...place, guarded: true };
 }
 
-function enter(place: Place, ...names: string[]): Place {
+function enter(place: NodeContext, ...names: string[]): NodeContext {
   return { ...place, frames: [...place.frames, new Set(names)] };
 }

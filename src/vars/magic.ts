@@ -4,7 +4,7 @@ import type { Settings } from '../config/settings.ts';
 import { shortName } from '../inventory/address.ts';
 import type { Inventory } from '../inventory/inventory.ts';
 import type { Layer } from '../inventory/layer.ts';
-import { seeAnsible } from '../project/ansible.ts';
+import { findAnsibleInFiles } from '../project/ansible.ts';
 import { allDependencies, roleChain, type Context, type Role } from '../project/model.ts';
 import { wantedTags } from '../project/selection.ts';
 import { Dict, DictView, type Value } from '../values/value.ts';
@@ -34,13 +34,13 @@ export interface RunFacts {
 const ANSIBLE_VERSION = Dict.of({ full: '2.20.3', major: 2n, minor: 20n, revision: 3n, string: '2.20.3' });
 
 /** What is the same for every host and task of a playbook. */
-export interface Surroundings {
+export interface MagicContext {
   readonly run: RunFacts;
   readonly folder: string;
   readonly hostvars: Dict;
 }
 
-const OF_SURROUNDINGS: Table<Surroundings> = {
+const RUN_VARIABLES: Table<MagicContext> = {
   hostvars: ({ hostvars }) => hostvars,
   groups: ({ run }) => run.inventory.groups(),
   ansible_version: () => ANSIBLE_VERSION,
@@ -54,7 +54,7 @@ const OF_SURROUNDINGS: Table<Surroundings> = {
   ansible_run_tags: ({ run }) => [...wantedTags(run.settings)],
   ansible_skip_tags: ({ run }) => [...run.settings.get('TAGS_SKIP')],
   ansible_playbook_python: ({ run: { settings } }) =>
-    seeAnsible(settings)?.python ?? settings.get('RUNNER_BRIDGE_PYTHON') ?? '/usr/bin/python3',
+    findAnsibleInFiles(settings)?.python ?? settings.get('RUNNER_BRIDGE_PYTHON') ?? '/usr/bin/python3',
   playbook_dir: ({ folder }) => folder,
 };
 
@@ -66,13 +66,13 @@ export interface PlayFacts {
   readonly liveBatch: string[];
 }
 
-interface TaskSurroundings extends Surroundings {
+interface TaskMagicContext extends MagicContext {
   readonly play: PlayFacts | undefined;
   readonly roles: readonly Role[];
   readonly context: Context;
 }
 
-export const describeRun = describer(OF_SURROUNDINGS);
+export const describeRun = describer(RUN_VARIABLES);
 
 export const describeHost = describer<{ name: string; run: RunFacts }>({
   inventory_hostname: ({ name }) => name,
@@ -81,8 +81,8 @@ export const describeHost = describer<{ name: string; run: RunFacts }>({
 });
 
 /** All in one layer, since every lookup of any variable has to pass it. */
-export const describeTask = describer<TaskSurroundings>({
-  ...OF_SURROUNDINGS,
+export const describeTask = describer<TaskMagicContext>({
+  ...RUN_VARIABLES,
 
   role_names: ({ roles }) => namesOf(roles),
   ansible_play_role_names: ({ roles }) => namesOf(roles),

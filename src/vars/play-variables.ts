@@ -7,7 +7,7 @@ import { Templar } from '../template/templar.ts';
 import { Dict, DictView } from '../values/value.ts';
 import { once } from '../waiting/replay.ts';
 import { describeConnection, type Reached } from './connection.ts';
-import { describeHost, describeRun, describeTask, type PlayFacts, type Surroundings } from './magic.ts';
+import { describeHost, describeRun, describeTask, type PlayFacts, type MagicContext } from './magic.ts';
 import { defaultsInside, exportedDefaults, exportedVars, paramsInside, varsInside } from './role-layers.ts';
 import type { RunVariables } from './run-variables.ts';
 import { Scope } from './scope.ts';
@@ -32,7 +32,7 @@ type Delegate = () => string | undefined;
 export class PlayVariables {
   private readonly folders: readonly string[];
   private readonly playVars: Layer;
-  private readonly surroundings: Surroundings;
+  private readonly magicContext: MagicContext;
   private readonly mergesDicts: boolean;
   /** Whether a name in `vars_files` is a template. */
   readonly varsFilesVary: boolean;
@@ -56,7 +56,7 @@ export class PlayVariables {
       () => run.inventory.hostNames(),
       (name) => this.hostView(name),
     );
-    this.surroundings = { run, folder, hostvars };
+    this.magicContext = { run, folder, hostvars };
   }
 
   /** What a task sees. Without a host, what a play's own keywords see. */
@@ -134,7 +134,7 @@ export class PlayVariables {
         describeHost({ name, run }),
         ...runtimeLayers,
         ...run.extraVars,
-        describeRun(this.surroundings),
+        describeRun(this.magicContext),
       ],
       this.mergesDicts,
     );
@@ -154,7 +154,7 @@ export class PlayVariables {
       defaults: compact([...exported.defaults, ...inRole(defaultsInside)]),
       vars: compact([...exported.vars, ...inRole(varsInside), ...nested(context.vars)]),
       params: compact([...inRole(paramsInside), ...nested(context.includeParams)]),
-      magic: describeTask({ ...this.surroundings, play: this.facts, roles, context }),
+      magic: describeTask({ ...this.magicContext, play: this.facts, roles, context }),
     };
     this.taskLayers.set(context, layers);
     return layers;

@@ -5,9 +5,9 @@ import { join } from 'node:path';
 import { isFile, isFolder } from '../../files/search.ts';
 import type { Ansible } from '../../project/ansible.ts';
 import { splitQualified } from '../../project/collections.ts';
-import type { Found } from '../names/modules.ts';
-import type { Shelves } from '../names/shelves.ts';
-import { BUILTIN } from '../names/spelling.ts';
+import type { PluginFile } from '../names/modules.ts';
+import type { PluginPaths } from '../names/plugin-paths.ts';
+import { BUILTIN } from '../names/qualified.ts';
 
 export interface Bundle {
   /** The module's name in Python. */
@@ -16,14 +16,14 @@ export interface Bundle {
   readonly files: ReadonlyMap<string, string>;
 }
 
-interface Source {
+interface PythonSource {
   readonly text: string;
   readonly isPackage: boolean;
 }
 
 const CORE_UTILS = 'ansible.module_utils';
 const COLLECTION_FILE = /^ansible_collections\.(\w+\.\w+)\.plugins\.(\w+)\.?(.*)$/;
-const EMPTY_PACKAGE: Source = { text: '', isPackage: true };
+const EMPTY_PACKAGE: PythonSource = { text: '', isPackage: true };
 
 /** What the launcher uses, and what ansible-core 2.19 and later import by a computed name. */
 const ALWAYS = [
@@ -34,12 +34,12 @@ const ALWAYS = [
 
 const IMPORT = /(?:^|[:;])[ \t]*(?:from[ \t]+([\w.]+)[ \t]+)?import\b[ \t]*(\([^)]*\)|(?:\\\r?\n|[^\n;])*)/gm;
 
-export function bundle(module: Found, shelves: Shelves, ansible: Ansible): Bundle {
+export function bundle(module: PluginFile, pluginPaths: PluginPaths, ansible: Ansible): Bundle {
   const main = pythonName(module.name);
   const files = new Map<string, string>();
   const visited = new Set([main]);
 
-  function add(name: string, { text, isPackage }: Source): void {
+  function add(name: string, { text, isPackage }: PythonSource): void {
     files.set(name.replaceAll('.', '/') + (isPackage ? '/__init__.py' : '.py'), text);
     for (const imported of importsOf(text, isPackage ? name : parentOf(name))) visit(imported);
     for (let parent = parentOf(name); parent !== ''; parent = parentOf(parent)) {
@@ -52,7 +52,7 @@ export function bundle(module: Found, shelves: Shelves, ansible: Ansible): Bundl
   function visit(name: string): void {
     if (visited.has(name)) return;
     visited.add(name);
-    const source = findSource(name, shelves, ansible);
+    const source = findSource(name, pluginPaths, ansible);
     if (source) add(name, source);
     // The name may be a member of a module, or be created at run time like `six.moves`, so try its parent.
     else if (name.includes('.')) visit(parentOf(name));
@@ -87,27 +87,27 @@ function importsOf(text: string, home: string): string[] {
   });
 }
 
-function findSource(name: string, shelves: Shelves, ansible: Ansible): Source | undefined {
+function findSource(name: string, pluginPaths: PluginPaths, ansible: Ansible): PythonSource | undefined {
   if (name.startsWith(`${CORE_UTILS}.`)) {
     const rest = name.slice(CORE_UTILS.length + 1);
-    const folders = [...shelves.ownFolders('module_utils'), join(ansible.core, 'module_utils')];
-    const mayHaveMoved = !isCores(rest, ansible);
-    return sourceIn(folders, rest) ?? (mayHaveMoved ? redirected(BUILTIN, rest, shelves) : undefined);
+    const folders = [...pluginPaths.ownFolders('module_utils'), join(ansible.core, 'module_utils')];
+    const mayHaveMoved = !isInCore(rest, ansible);
+    return sourceIn(folders, rest) ?? (mayHaveMoved ? redirected(BUILTIN, rest, pluginPaths) : undefined);
   }
   const [, collection, type = '', rest = ''] = COLLECTION_FILE.exec(name) ?? [];
-  const root = collection && shelves.collection(collection);
+  const root = collection && pluginPaths.collection(collection);
   if (!collection || !root || !(type === 'module_utils' || (type === 'modules' && rest !== ''))) return undefined;
-  const moved = type === 'module_utils' && rest !== '' ? redirected(collection, rest, shelves) : undefined;
+  const moved = type === 'module_utils' && rest !== '' ? redirected(collection, rest, pluginPaths) : undefined;
   return moved ?? sourceIn([join(root, 'plugins', type)], rest);
 }
 
 /** Whether the name is inside a module or package that ansible-core still has. */
-function isCores(dotted: string, { core }: Ansible): boolean {
+function isInCore(dotted: string, { core }: Ansible): boolean {
   const top = join(core, 'module_utils', dotted.split('.')[0]!);
   return isFile(`${top}.py`) || isFolder(top);
 }
 
-function sourceIn(folders: readonly string[], dotted: string): Source | undefined {
+function sourceIn(folders: readonly string[], dotted: string): PythonSource | undefined {
   const bases = folders.map((folder) => join(folder, ...dotted.split('.')));
   const path = bases.flatMap((base) => [join(base, '__init__.py'), `${base}.py`]).find(isFile);
   if (path === undefined) return bases.some(isFolder) ? EMPTY_PACKAGE : undefined;
@@ -115,8 +115,10 @@ function sourceIn(folders: readonly string[], dotted: string): Source | undefine
 }
 
 /** A stub for module_utils code that has moved, which imports the new module under the old name. */
-function redirected(collection: string, rest: string, shelves: Shelves): Source | undefined {
-  const target = shelves.routing(collection, shelves.collection(collection)!).route('module_utils', rest)?.redirect;
+function redirected(collection: string, rest: string, pluginPaths: PluginPaths): PythonSource | undefined {
+  const target = pluginPaths
+    .routing(collection, pluginPaths.collection(collection)!)
+    .route('module_utils', rest)?.redirect;
   const short = target?.startsWith('ansible_collections.') ? undefined : splitQualified(target ?? '');
   const name = short ? `ansible_collections.${short.collection}.plugins.module_utils.${short.rest}` : target;
   if (name === undefined) return undefined;

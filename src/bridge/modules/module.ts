@@ -6,7 +6,7 @@ import type { ActionModule, Detached, Module, Outcome } from '../../sdk/module.t
 import type { Task } from '../../sdk/task.ts';
 import { truthy } from '../../values/compare.ts';
 import { Dict } from '../../values/value.ts';
-import type { Provider } from '../names/modules.ts';
+import type { Implementation } from '../names/modules.ts';
 import type { Invocation } from './runner.ts';
 
 /** Only these take text that is no `key=value` pair, and in it only the names below are pairs. */
@@ -14,7 +14,7 @@ const FREE_FORM = /^(?:ansible\.builtin\.)?(?:command|shell|raw|script)$/;
 const FREE_FORM_NAMES = '_raw_params creates removes chdir executable stdin stdin_add_newline strip_empty_ends';
 
 export function bridgedModule(
-  { name, found }: Provider,
+  { name, found }: Implementation,
   run: (invocation: Invocation) => Promise<Outcome>,
   detach?: (invocation: Invocation) => Promise<Detached>,
 ): Module {

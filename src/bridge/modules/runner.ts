@@ -17,17 +17,17 @@ import { toJson } from '../../values/json.ts';
 import { toText } from '../../values/print.ts';
 import { remember } from '../../values/remember.ts';
 import { Dict } from '../../values/value.ts';
-import type { Found } from '../names/modules.ts';
-import type { Shelves } from '../names/shelves.ts';
+import type { PluginFile } from '../names/modules.ts';
+import type { PluginPaths } from '../names/plugin-paths.ts';
 import { pythonFile } from '../python-files.ts';
-import { Depot, Depots, GONE } from './depot.ts';
+import { RemoteCodeDir, RemoteCodeDirs, CODE_MISSING } from './remote-code-dir.ts';
 import { bundle, type Bundle } from './imports.ts';
 import { chooseInterpreter } from './interpreter.ts';
-import { JSON_ARGS_MARK, readProgram, type Program } from './program.ts';
+import { JSON_ARGS_MARK, readProgram, type ModuleProgram } from './program.ts';
 
 /** One call of a module. */
 export interface Invocation {
-  readonly module: Found;
+  readonly module: PluginFile;
   readonly args: Dict;
   readonly host: Host;
   readonly task: Task;
@@ -43,33 +43,33 @@ const SECRETS = /^runner-secrets (\[.*\])\n/m;
 const LAUNCHER = '__main__.py';
 
 export class ModuleRunner {
-  private readonly depots = new Depots();
-  private readonly programs = new Map<string, Program>();
+  private readonly codeDirs = new RemoteCodeDirs();
+  private readonly programs = new Map<string, ModuleProgram>();
   private readonly bundles = new Map<string, Bundle>();
   /** The last archive is kept, since most hosts need the same files as the one before. */
-  private lastParcel: { readonly key: string; readonly bytes: Buffer } | undefined;
+  private lastArchive: { readonly key: string; readonly bytes: Buffer } | undefined;
 
-  constructor(private readonly shelves: Shelves) {}
+  constructor(private readonly pluginPaths: PluginPaths) {}
 
   /** The fields that the module answered with. */
   async run(invocation: Invocation): Promise<Dict> {
     const { host, task } = invocation;
-    const depot = await this.depots.of(host);
-    let output = await this.attempt(invocation, depot);
-    if (output.stderr === GONE) output = await this.attempt(invocation, await this.depots.of(host, depot));
+    const codeDir = await this.codeDirs.of(host);
+    let output = await this.attempt(invocation, codeDir);
+    if (output.stderr === CODE_MISSING) output = await this.attempt(invocation, await this.codeDirs.of(host, codeDir));
     for (const secret of JSON.parse(SECRETS.exec(output.stderr)?.[1] ?? '[]') as string[]) task.secret(secret);
     return readAnswer(output.rc, output.stdout, output.stderr.replace(SECRETS, ''));
   }
 
   /** An async job may outlast the run, so it gets a code directory of its own. */
   async detach(invocation: Invocation): Promise<Detached> {
-    const depot = new Depot(`${(await locateJob(invocation.host, invocation.task)).file}.code`);
-    return { ...(await this.prepare(invocation, depot, false)), result: {}, answers: true, folder: depot.folder };
+    const codeDir = new RemoteCodeDir(`${(await locateJob(invocation.host, invocation.task)).file}.code`);
+    return { ...(await this.prepare(invocation, codeDir, false)), result: {}, answers: true, folder: codeDir.folder };
   }
 
-  private async attempt(invocation: Invocation, depot: Depot): Promise<Omit<Output, 'bytes'>> {
+  private async attempt(invocation: Invocation, codeDir: RemoteCodeDir): Promise<Omit<Output, 'bytes'>> {
     try {
-      const { command, stdin } = await this.prepare(invocation, depot, true);
+      const { command, stdin } = await this.prepare(invocation, codeDir, true);
       return await invocation.host.run(command, { stdin, ok: 'any' });
     } catch (error) {
       if (error instanceof CommandFailed) return error.output;
@@ -78,7 +78,7 @@ export class ModuleRunner {
   }
 
   /** Uploads the code that the host lacks, and returns the command that runs the module. */
-  private async prepare(invocation: Invocation, depot: Depot, tellSecrets: boolean): Promise<Launch> {
+  private async prepare(invocation: Invocation, codeDir: RemoteCodeDir, tellSecrets: boolean): Promise<Launch> {
     const { module, host, task } = invocation;
     const program = remember(this.programs, module.path, () => readProgram(module.path));
     const { style, interpreter } = program;
@@ -87,37 +87,37 @@ export class ModuleRunner {
       fail(`${module.path} does not say what runs it: its first line must be like #!/bin/sh`);
     }
     const words = style === 'binary' ? [] : await chooseInterpreter(interpreter, host, task);
-    const ready = sh`${depot.guard}; set -- ${words}`;
-    const args = new Dict([...invocation.args, ...this.controlArguments(invocation, depot)]);
-    if (style !== 'ansible') return plainLaunch(program, { ...invocation, args }, depot, ready);
+    const ready = sh`${codeDir.guard}; set -- ${words}`;
+    const args = new Dict([...invocation.args, ...this.controlArguments(invocation, codeDir)]);
+    if (style !== 'ansible') return plainLaunch(program, { ...invocation, args }, codeDir, ready);
 
     const { main, files } = this.bundleOf(module);
-    const launcher = sh`${ready}; exec "$@" ${depot.folder}`;
-    await depot.store(host, LAUNCHER, readFileSync(pythonFile('launcher.py')));
-    await depot.stock(files.keys(), (missing) =>
-      host.run(sh`${launcher} unpack`, { stdin: this.parcel(missing, files) }),
+    const launcher = sh`${ready}; exec "$@" ${codeDir.folder}`;
+    await codeDir.store(host, LAUNCHER, readFileSync(pythonFile('launcher.py')));
+    await codeDir.uploadMissing(files.keys(), (missing) =>
+      host.run(sh`${launcher} unpack`, { stdin: this.archive(missing, files) }),
     );
     const stdin = toJson(Dict.of({ ANSIBLE_MODULE_ARGS: args }), { ascii: true });
     return { command: sh`${launcher} run ${main} ${tellSecrets && 'tell-secrets'}`, stdin };
   }
 
-  private bundleOf(module: Found): Bundle {
-    const { shelves } = this;
-    const ansible = shelves.ansible ?? fail(`${module.name} needs ansible-core on the controller`);
-    return remember(this.bundles, module.path, () => bundle(module, shelves, ansible));
+  private bundleOf(module: PluginFile): Bundle {
+    const { pluginPaths } = this;
+    const ansible = pluginPaths.ansible ?? fail(`${module.name} needs ansible-core on the controller`);
+    return remember(this.bundles, module.path, () => bundle(module, pluginPaths, ansible));
   }
 
-  private parcel(paths: readonly string[], files: Bundle['files']): Buffer {
+  private archive(paths: readonly string[], files: Bundle['files']): Buffer {
     const key = paths.join('\n');
-    if (this.lastParcel?.key !== key) {
+    if (this.lastArchive?.key !== key) {
       const contents = JSON.stringify(Object.fromEntries(paths.map((path) => [path, files.get(path)])));
-      this.lastParcel = { key, bytes: gzipSync(contents, { level: 3 }) };
+      this.lastArchive = { key, bytes: gzipSync(contents, { level: 3 }) };
     }
-    return this.lastParcel.bytes;
+    return this.lastArchive.bytes;
   }
 
   /** What Ansible tells every module, beside the task's arguments. */
-  private controlArguments({ module, task }: Invocation, { folder }: Depot): Dict {
+  private controlArguments({ module, task }: Invocation, { folder }: RemoteCodeDir): Dict {
     const noSyslog = task.connectionVariable('ansible_no_target_syslog') ?? task.setting('DEFAULT_NO_TARGET_SYSLOG');
     return Dict.of({
       _ansible_check_mode: task.check,
@@ -140,24 +140,24 @@ export class ModuleRunner {
     });
   }
 
-  private versionFor({ path }: Found, task: Task): string | undefined {
-    if (this.programs.get(path)?.style === 'ansible') return this.shelves.ansible?.version;
+  private versionFor({ path }: PluginFile, task: Task): string | undefined {
+    if (this.programs.get(path)?.style === 'ansible') return this.pluginPaths.ansible?.version;
     return new Map(task.variable('ansible_version')?.entries()).get('full')?.toText();
   }
 }
 
 /** A module that needs nothing of Ansible's. Its arguments go into a private file, which is removed after it. */
 async function plainLaunch(
-  { style, bytes }: Program,
+  { style, bytes }: ModuleProgram,
   { module, args, host }: Invocation,
-  depot: Depot,
+  codeDir: RemoteCodeDir,
   ready: Script,
 ): Promise<Launch> {
   const name = `${createHash('sha256').update(module.path).digest('hex').slice(0, 8)}-${basename(module.path)}`;
-  await depot.store(host, name, bytes);
-  const program = style !== 'embedded' && `${depot.folder}/${name}`;
+  await codeDir.store(host, name, bytes);
+  const program = style !== 'embedded' && `${codeDir.folder}/${name}`;
   const command = sh`${ready}
-    __runner_args=${depot.folder}/args-$$
+    __runner_args=${codeDir.folder}/args-$$
     (umask 077; cat >"$__runner_args") || exit
     "$@" ${program} "$__runner_args" </dev/null; set -- $?; rm -f "$__runner_args"; exit "$1"`;
   const json = toJson(args, { ascii: true });

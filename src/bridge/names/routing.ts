@@ -6,7 +6,7 @@ import { parseYaml } from '../../values/yaml/load.ts';
 
 export type PluginType = 'modules' | 'module_utils' | 'action' | 'filter' | 'test' | 'lookup' | 'inventory';
 
-export interface Route {
+export interface RoutingEntry {
   readonly redirect?: string;
   readonly action_plugin?: string;
   readonly tombstone?: { readonly warning_text?: string };
@@ -15,7 +15,7 @@ export interface Route {
 export type GroupMember = string | { readonly metadata?: { readonly extend_group?: string | readonly string[] } };
 
 interface Table {
-  readonly plugin_routing?: Partial<Record<PluginType, Record<string, Route | null> | null>> | null;
+  readonly plugin_routing?: Partial<Record<PluginType, Record<string, RoutingEntry | null> | null>> | null;
   readonly action_groups?: Record<string, readonly GroupMember[] | null> | null;
 }
 
@@ -31,7 +31,7 @@ export class Routing {
     this.text = isFile(path) ? readFileSync(path, 'utf8') : '';
   }
 
-  route(type: PluginType, name: string): Route | undefined {
+  route(type: PluginType, name: string): RoutingEntry | undefined {
     if (!this.text.includes(name)) return undefined;
     const routes = this.table('plugin_routing', type, name).plugin_routing?.[type];
     return routes && Object.hasOwn(routes, name) ? (routes[name] ?? undefined) : undefined;

@@ -1,6 +1,6 @@
 // The collections of the short module names that roles commonly use. This table is used only when ansible-core, which
 // has a complete one, is not installed.
-const HOMES: Readonly<Record<string, string>> = {
+const MODULES_BY_COLLECTION: Readonly<Record<string, string>> = {
   'ansible.builtin':
     'apt apt_key apt_repository assemble blockinfile command copy cron deb822_repository debconf dnf dnf5 ' +
     'dpkg_selections expect fetch file find get_url getent git group hostname iptables known_hosts lineinfile ' +
@@ -40,7 +40,9 @@ const HOMES: Readonly<Record<string, string>> = {
 };
 
 /** The collection that has the module of this short name. */
-export function homeOf(name: string): string | undefined {
+export function collectionOf(name: string): string | undefined {
   const fits = (word: string): boolean => (word.endsWith('*') ? name.startsWith(word.slice(0, -1)) : word === name);
-  return Object.keys(HOMES).find((collection) => HOMES[collection]!.split(' ').some(fits));
+  return Object.keys(MODULES_BY_COLLECTION).find((collection) =>
+    MODULES_BY_COLLECTION[collection]!.split(' ').some(fits),
+  );
 }

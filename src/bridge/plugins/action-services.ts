@@ -5,7 +5,7 @@ import { RunnerError } from '../../errors/error.ts';
 import { isFile } from '../../files/search.ts';
 import { Unreachable } from '../../host/failure.ts';
 import { sh } from '../../host/script.ts';
-import type { Whereabouts } from '../../project/modules/bridge.ts';
+import type { LookupContext } from '../../project/modules/bridge.ts';
 import type { ModuleEntry } from '../../project/modules/entry.ts';
 import { declaredName } from '../../sdk/args/convert.ts';
 import { Data, toDict, toValue } from '../../sdk/data.ts';
@@ -19,18 +19,18 @@ import { truthy } from '../../values/compare.ts';
 import { toText } from '../../values/print.ts';
 import { Dict, type Value } from '../../values/value.ts';
 import type { Invocation } from '../modules/runner.ts';
-import type { Found } from '../names/modules.ts';
-import { textOf } from './conversation.ts';
+import type { PluginFile } from '../names/modules.ts';
+import { textOf } from './python-call.ts';
 
-export interface Modules {
+export interface ModuleAccess {
   /** The module in TypeScript that the name means, if it does. */
-  native(name: string, where: Whereabouts): ModuleEntry | undefined;
-  file(name: string, collections: readonly string[]): Found | undefined;
+  native(name: string, where: LookupContext): ModuleEntry | undefined;
+  file(name: string, collections: readonly string[]): PluginFile | undefined;
   run(invocation: Invocation): Promise<Dict>;
 }
 
 /** Our versions of these upload `src`, but a plugin that calls only Ansible's module has already uploaded it. */
-const HALF_ON_THE_CONTROLLER = /^(?:ansible\.\w+\.)?(?:copy|unarchive|assemble|uri|synchronize)$/;
+const UPLOADS_ITS_SOURCE = /^(?:ansible\.\w+\.)?(?:copy|unarchive|assemble|uri|synchronize)$/;
 
 export class ActionServices {
   /** The effects of the modules that the plugin called. Facts are left out, since the plugin decides whether to return them. */
@@ -49,7 +49,7 @@ export class ActionServices {
 
   constructor(
     private readonly invocation: Invocation,
-    private readonly modules: Modules,
+    private readonly modules: ModuleAccess,
   ) {}
 
   private async command(text: string, input: Value): Promise<Value> {
@@ -91,7 +91,7 @@ export class ActionServices {
     const [name, args] = [textOf(request, 'name'), request.get('args') as Dict];
     const isPrivate = args.keys().some((key) => /^_(?!raw_params$|uses_shell$)/.test(toText(key)));
     const isLenient = request.get('lenient') === true;
-    const ours = isPrivate || HALF_ON_THE_CONTROLLER.test(name) ? undefined : await this.entryFor(request)?.load();
+    const ours = isPrivate || UPLOADS_ITS_SOURCE.test(name) ? undefined : await this.entryFor(request)?.load();
     if (ours)
       return this.native(
         name,

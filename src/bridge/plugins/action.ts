@@ -12,16 +12,16 @@ import { builtinName } from '../../text/plugin-name.ts';
 import { toText } from '../../values/print.ts';
 import { Dict, type Value } from '../../values/value.ts';
 import type { Invocation } from '../modules/runner.ts';
-import { ActionServices, type Modules } from './action-services.ts';
-import { textOf, type Caller } from './conversation.ts';
-import type { Helper } from './helper.ts';
+import { ActionServices, type ModuleAccess } from './action-services.ts';
+import { textOf, type Caller } from './python-call.ts';
+import type { WorkerPool } from './worker-pool.ts';
 
 /** `name` is the task's module, and `invocation.module` the plugin that does its work. */
 export async function runAction(
   name: string,
   invocation: Invocation,
-  helper: Helper,
-  modules: Modules,
+  pool: WorkerPool,
+  modules: ModuleAccess,
 ): Promise<Outcome> {
   const { module, task } = invocation;
   const caller: Caller = {
@@ -30,9 +30,9 @@ export async function runAction(
     scope: () => ({ variables: task.internals.variables(), base: task.playbookFolder }),
   };
   const services = new ActionServices(invocation, modules);
-  const conversation = helper.conversation(caller);
-  const first = await task.rendering(() => conversation.wire.write(describe(name, invocation)));
-  const address = join(helper.folder, randomUUID().slice(0, 8));
+  const pythonCall = pool.pythonCall(caller);
+  const first = await task.rendering(() => pythonCall.codec.write(describe(name, invocation)));
+  const address = join(pool.folder, randomUUID().slice(0, 8));
   const server = createServer().listen(address);
   let [pid, socket]: [number?, Socket?] = [];
   const kill = (): void => {
@@ -52,7 +52,7 @@ export async function runAction(
     const connected = once(server, 'connection', { signal }).then(([one]) => (socket = one as Socket));
     connected.catch(() => {});
     const request = { do: 'fork', name: module.name, address };
-    const { result: child, printed } = await task.rendering(() => helper.watchedCall(request, caller));
+    const { result: child, printed } = await task.rendering(() => pool.watchedCall(request, caller));
     pid = Number(child);
     socket = await connected;
     // Socket errors are ignored, because the end of the input shows that the process has died.
@@ -60,17 +60,17 @@ export async function runAction(
     const lines = createInterface({ input: socket });
     socket.on('close', () => lines.close());
     for await (const line of lines) {
-      const message = conversation.wire.read(line);
-      if (!message.has('do')) return finish(conversation.conclude(message), caller, services, task);
+      const message = pythonCall.codec.read(line);
+      if (!message.has('do')) return finish(pythonCall.resultOf(message), caller, services, task);
       const serve = services.handlers[textOf(message, 'do')];
-      const write = (result: Value): string => conversation.wire.write(Dict.of({ result }));
+      const write = (result: Value): string => pythonCall.codec.write(Dict.of({ result }));
       socket.write(
         serve
-          ? await serve(message).then(write, (error: unknown) => conversation.refusal(error))
-          : await task.rendering(() => conversation.reply(message)),
+          ? await serve(message).then(write, (error: unknown) => pythonCall.errorReply(error))
+          : await task.rendering(() => pythonCall.reply(message)),
       );
     }
-    throw conversation.crash(printed());
+    throw pythonCall.crashError(printed());
   } catch (error) {
     kill();
     signal.throwIfAborted();

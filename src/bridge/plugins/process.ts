@@ -89,8 +89,8 @@ export class PythonProcess {
 function pipeAt(path: string, readFlags: number): { reading: number; writing: number } {
   execFileSync('mkfifo', [path]);
   // Opening one end of a named pipe blocks until the other is open, so it is first opened for both.
-  const doorstop = openSync(path, constants.O_RDWR);
+  const bothEnds = openSync(path, constants.O_RDWR);
   const ends = { reading: openSync(path, constants.O_RDONLY | readFlags), writing: openSync(path, 'w') };
-  closeSync(doorstop);
+  closeSync(bothEnds);
   return ends;
 }

@@ -10,10 +10,10 @@ import { VariablesView } from '../../template/runtime/stored.ts';
 import { toText } from '../../values/print.ts';
 import { remember } from '../../values/remember.ts';
 import { Dict, type Value } from '../../values/value.ts';
-import { folderOf, type Destination, type Shelves } from '../names/shelves.ts';
-import { BUILTIN, isBuiltin, qualified, withoutLegacy } from '../names/spelling.ts';
-import type { Caller } from './conversation.ts';
-import type { Helper } from './helper.ts';
+import { folderOf, type ResolvedPlugin, type PluginPaths } from '../names/plugin-paths.ts';
+import { BUILTIN, isBuiltin, qualified, withoutLegacy } from '../names/qualified.ts';
+import type { Caller } from './python-call.ts';
+import type { WorkerPool } from './worker-pool.ts';
 
 type FunctionKind = Exclude<PluginKind, 'lookup'>;
 
@@ -23,14 +23,14 @@ export class PythonPlugins implements Plugins {
 
   constructor(
     private readonly ours: Plugins,
-    private readonly shelves: Shelves,
-    private readonly helper: Helper,
+    private readonly pluginPaths: PluginPaths,
+    private readonly pool: WorkerPool,
     private readonly options: { readonly warn: Warn; readonly notice: (text: string, verbosity: number) => void },
   ) {}
 
   find<Kind extends PluginKind>(kind: Kind, name: string): Plugin<Kind> | undefined {
-    if (this.version !== this.shelves.version) {
-      this.version = this.shelves.version;
+    if (this.version !== this.pluginPaths.version) {
+      this.version = this.pluginPaths.version;
       for (const plugins of Object.values(this.known)) plugins.clear();
     }
     const known = this.known[kind] as Map<string, Plugin<Kind> | undefined>;
@@ -38,17 +38,19 @@ export class PythonPlugins implements Plugins {
   }
 
   names(kind: PluginKind): Iterable<string> {
-    return [...(kind === 'lookup' ? this.shelves.ownFiles(kind).keys() : []), ...this.ours.names(kind)];
+    return [...(kind === 'lookup' ? this.pluginPaths.ownFiles(kind).keys() : []), ...this.ours.names(kind)];
   }
 
   explain(kind: PluginKind, name: string): string | undefined {
     const { name: target, lacks, removed, path } = this.follow(kind, name);
     if (removed !== undefined) return removed;
     if (lacks) {
-      const mayExist = !isBuiltin(target) || this.shelves.ownFiles(kind).size > 0;
+      const mayExist = !isBuiltin(target) || this.pluginPaths.ownFiles(kind).size > 0;
       return mayExist ? installHint(lacks) : undefined;
     }
-    return this.shelves.ansible || !(path || this.isDefined(kind, target)) ? undefined : installHint([ANSIBLE_CORE]);
+    return this.pluginPaths.ansible || !(path || this.isDefined(kind, target))
+      ? undefined
+      : installHint([ANSIBLE_CORE]);
   }
 
   private resolve(kind: PluginKind, name: string): Filter | Lookup | undefined {
@@ -58,28 +60,28 @@ export class PythonPlugins implements Plugins {
     if (own ?? ours) return own ?? ours;
     const { name: target, path, lacks, removed } = this.follow(kind, name);
     const redirected = this.ours.find(kind, target);
-    if (redirected || lacks || removed !== undefined || !this.shelves.ansible) return redirected;
+    if (redirected || lacks || removed !== undefined || !this.pluginPaths.ansible) return redirected;
     if (kind === 'lookup') return path === undefined ? undefined : this.lookup(target, path);
     return this.isDefined(kind, target) ? this.pythonFunction(kind, target, () => null) : undefined;
   }
 
-  private follow(kind: PluginKind, name: string): Destination {
+  private follow(kind: PluginKind, name: string): ResolvedPlugin {
     const isOurs = (other: string): boolean => this.ours.find(kind, other) !== undefined;
-    return this.shelves.follow(kind, qualified(name), isOurs);
+    return this.pluginPaths.follow(kind, qualified(name), isOurs);
   }
 
   /** The project's own plugin. To avoid starting Python, it replaces ours only if its source declares the name. */
   private own(kind: PluginKind, name: string, replacesOurs: boolean): Filter | Lookup | undefined {
-    const files = this.shelves.ownFiles(kind);
-    if (files.size === 0 || (!replacesOurs && !this.shelves.ansible)) return undefined;
+    const files = this.pluginPaths.ownFiles(kind);
+    if (files.size === 0 || (!replacesOurs && !this.pluginPaths.ansible)) return undefined;
     if (kind === 'lookup') return files.has(name) ? this.lookup(name, files.get(name)!) : undefined;
-    const all = this.shelves.ownPaths(kind);
-    const likely = all.filter((path) => declares(this.shelves.sourceOf(path), kind, name));
+    const all = this.pluginPaths.ownPaths(kind);
+    const likely = all.filter((path) => declares(this.pluginPaths.sourceOf(path), kind, name));
     if (replacesOurs && likely.length === 0) return undefined;
     let located: string | undefined;
     const locate = (): string | undefined =>
       (located ??= this.locate(kind, name, likely) ?? (replacesOurs ? undefined : this.locate(kind, name, all)));
-    if ((replacesOurs || likely.length === 0) && this.shelves.ansible && !locate()) return undefined;
+    if ((replacesOurs || likely.length === 0) && this.pluginPaths.ansible && !locate()) return undefined;
     return this.pythonFunction(kind, name, () => locate() ?? noSuch(kind, name));
   }
 
@@ -87,7 +89,7 @@ export class PythonPlugins implements Plugins {
     if (paths.length === 0) return undefined;
     const warn = (message: string): void => this.options.warn({ code: 'bad-plugin', message });
     const caller = { subject: `the ${kind} "${name}"`, warn };
-    const answer = this.helper.cachedCall({ do: 'locate', kind, name, paths: [...paths] }, caller) as Dict;
+    const answer = this.pool.cachedCall({ do: 'locate', kind, name, paths: [...paths] }, caller) as Dict;
     for (const fault of answer.get('faults') as string[]) warn(fault);
     return (answer.get('path') as string | null) ?? undefined;
   }
@@ -95,7 +97,7 @@ export class PythonPlugins implements Plugins {
   /** Whether a collection has the filter or test: it has a file of that name, or one that names it. */
   private isDefined(kind: PluginKind, name: string): boolean {
     const { collection, rest } = splitQualified(name) ?? {};
-    const root = collection && this.shelves.collection(collection);
+    const root = collection && this.pluginPaths.collection(collection);
     if (!collection || !rest || !root || kind === 'lookup') return false;
     const parts = rest.split('.');
     const [folder, last] = [join(folderOf(kind, collection, root), ...parts.slice(0, -1)), parts.at(-1)!];
@@ -104,7 +106,9 @@ export class PythonPlugins implements Plugins {
     const sources = files.filter((file) => file.endsWith('.py'));
     // Every filter of ansible-core has a .yml page. Other collections may lack one, so their sources are searched for
     // the name.
-    return collection !== BUILTIN && sources.some((file) => this.shelves.sourceOf(join(folder, file)).includes(last));
+    return (
+      collection !== BUILTIN && sources.some((file) => this.pluginPaths.sourceOf(join(folder, file)).includes(last))
+    );
   }
 
   private pythonFunction(kind: FunctionKind, name: string, locate: () => string | null): Filter {
@@ -113,7 +117,7 @@ export class PythonPlugins implements Plugins {
       const path = locate();
       announce(path);
       const request = { do: 'apply', kind, name, path, args: [input, ...positional], options: new Dict(named) };
-      return this.helper.call(request, callerOf(kind, name, context));
+      return this.pool.call(request, callerOf(kind, name, context));
     };
   }
 
@@ -123,7 +127,7 @@ export class PythonPlugins implements Plugins {
       announce(path);
       const subfolder = context.loopFolder ?? null;
       const request = { do: 'lookup', name, terms: [...terms], options: new Dict(options), subfolder };
-      const found = this.helper.call(request, callerOf('lookup', name, context));
+      const found = this.pool.call(request, callerOf('lookup', name, context));
       return Array.isArray(found) ? found : found === null ? [] : [found];
     };
   }

@@ -9,11 +9,11 @@ import { toJson } from '../../values/json.ts';
 import { Undefined } from '../../values/markers.ts';
 import { remember } from '../../values/remember.ts';
 import { Dict, DictView, type Value } from '../../values/value.ts';
-import type { Definition } from '../survey/definitions.ts';
-import { RUN_TIME_NAME } from '../survey/knowledge.ts';
-import { isSecretItself } from '../survey/secrecy.ts';
+import type { Definition } from '../scan/definitions.ts';
+import { RUN_TIME_NAME } from '../scan/static-variables.ts';
+import { isSecretItself } from '../scan/secrecy.ts';
 import { isUnknowable, orUndefined } from '../unknowable.ts';
-import type { Answer, Sighting } from './explain.ts';
+import type { Answer, TaskAnswer } from './explain.ts';
 
 export interface Layout {
   readonly showsSecrets: boolean;
@@ -24,49 +24,51 @@ export interface Layout {
 }
 
 const LABEL_WIDTH = 'merged into'.length;
-const LONGEST_ASIDE = 70;
+const LONGEST_INLINE_VALUE = 70;
 /** A range of more consecutive tasks than this is shown as a count and its first task. */
 const MOST_NAMED = 2;
-const MOST_STRETCHES = 6;
+const MOST_RANGES = 6;
 /** Hundreds of tasks may register the same name, and each would list all those before it. */
 const MOST_DEFINITIONS = 20;
 
 /** `late` is every task that sets the variable while the playbook runs. */
-export function drawExplanation(all: readonly Sighting[], late: readonly Definition[], layout: Layout): string[] {
-  const groups = new Map<string, Sighting[][]>();
-  let previous: { text: string; sighting: Sighting } | undefined;
-  for (const sighting of all) {
-    const text = drawAnswer(sighting.answer, layout).join('\n');
-    const stretches = remember(groups, text, () => []);
-    if (previous?.text === text && previous.sighting.place.stage === sighting.place.stage)
-      stretches.at(-1)!.push(sighting);
-    else stretches.push([sighting]);
-    previous = { text, sighting };
+export function drawExplanation(
+  all: readonly TaskAnswer[],
+  atRuntime: readonly Definition[],
+  layout: Layout,
+): string[] {
+  const groups = new Map<string, TaskAnswer[][]>();
+  let previous: { text: string; taskAnswer: TaskAnswer } | undefined;
+  for (const taskAnswer of all) {
+    const text = drawAnswer(taskAnswer.answer, layout).join('\n');
+    const ranges = remember(groups, text, () => []);
+    if (previous?.text === text && previous.taskAnswer.visit.playScan === taskAnswer.visit.playScan)
+      ranges.at(-1)!.push(taskAnswer);
+    else ranges.push([taskAnswer]);
+    previous = { text, taskAnswer };
   }
-  const paragraphs = Array.from(groups, ([text, stretches]) => ['', ...drawWhere(stretches), ...text.split('\n')]);
-  const setters = late.map(({ origin, at }) => `  ${origin}  ${drawAt(at)}`);
+  const paragraphs = Array.from(groups, ([text, ranges]) => ['', ...drawWhere(ranges), ...text.split('\n')]);
+  const runtimeVars = atRuntime.map(({ origin, at }) => `  ${origin}  ${drawAt(at)}`);
   return [
     ...paragraphs.flat(),
-    ...(late.length > 0 ? ['', 'Set while running by:', ...setters] : []),
+    ...(atRuntime.length > 0 ? ['', 'Set while running by:', ...runtimeVars] : []),
     ...(groups.size > 1 ? ['', 'Use --task NAME or --task FILE:LINE for the answer at one task.'] : []),
   ];
 }
 
-function drawWhere(stretches: readonly (readonly Sighting[])[]): string[] {
-  const lines = stretches.slice(0, MOST_STRETCHES).map((stretch) => {
-    const task = ({ place }: Sighting): string => `"${ownName(place.task)}" (${drawAt(place.task.at)})`;
+function drawWhere(ranges: readonly (readonly TaskAnswer[])[]): string[] {
+  const lines = ranges.slice(0, MOST_RANGES).map((range) => {
+    const task = ({ visit }: TaskAnswer): string => `"${ownName(visit.task)}" (${drawAt(visit.task.at)})`;
     const tasks =
-      stretch.length > MOST_NAMED
-        ? `${stretch.length} tasks from ${task(stretch[0]!)}`
-        : stretch.map(task).join(' and ');
-    return `Play "${stretch[0]!.playName}", ${tasks}`;
+      range.length > MOST_NAMED ? `${range.length} tasks from ${task(range[0]!)}` : range.map(task).join(' and ');
+    return `Play "${range[0]!.playName}", ${tasks}`;
   });
-  const rest = stretches.slice(MOST_STRETCHES).flat().length;
+  const rest = ranges.slice(MOST_RANGES).flat().length;
   return [...lines, ...(rest > 0 ? [`and ${plural(rest, 'other task')}`] : [])];
 }
 
 function drawAnswer(answer: Answer, layout: Layout): string[] {
-  const { name, rivals, winner, overridden, parts } = answer;
+  const { name, conditionals, winner, overridden, parts } = answer;
   const draw = (definitions: readonly Definition[]): string[] => {
     const lines = definitions.slice(0, MOST_DEFINITIONS).map((one) => drawDefinition(name, one, layout));
     return lines.length < definitions.length ? [...lines, `and ${definitions.length - lines.length} more`] : lines;
@@ -74,7 +76,7 @@ function drawAnswer(answer: Answer, layout: Layout): string[] {
   const isMerged = layout.merges && answer.value instanceof Dict;
   return [
     ...labelled('value', [drawValue(answer, layout)]),
-    ...labelled('unless', draw(rivals)),
+    ...labelled('unless', draw(conditionals)),
     ...labelled('set by', draw(winner ? [winner] : [])),
     ...labelled(isMerged ? 'merged into' : 'overrides', draw(overridden)),
     ...labelled('built from', drawParts(parts, layout)),
@@ -83,17 +85,17 @@ function drawAnswer(answer: Answer, layout: Layout): string[] {
 
 function drawParts(parts: readonly Answer[], layout: Layout): string[] {
   return parts.flatMap((part) => {
-    const source = part.rivals[0] ?? part.winner;
-    const where = source ? `  ${part.rivals[0] ? 'unless ' : ''}${source.origin}  ${drawAt(source.at)}` : '';
+    const source = part.conditionals[0] ?? part.winner;
+    const where = source ? `  ${part.conditionals[0] ? 'unless ' : ''}${source.origin}  ${drawAt(source.at)}` : '';
     return [
-      `${part.name} = ${aside(drawValue(part, layout))}${where}`.trimEnd(),
+      `${part.name} = ${truncate(drawValue(part, layout))}${where}`.trimEnd(),
       ...drawParts(part.parts, layout).map((line) => `  ${line}`),
     ];
   });
 }
 
 function drawValue({ name, value, isSecret, winner }: Answer, layout: Layout): string {
-  if (!(value instanceof RunnerError)) return isSecret && !layout.showsSecrets ? MASK : spell(value, layout);
+  if (!(value instanceof RunnerError)) return isSecret && !layout.showsSecrets ? MASK : formatValue(value, layout);
   if (!winner) return RUN_TIME_NAME.test(name) ? '(a fact, if the host has it)' : '(not defined)';
   if (isUnknowable(value)) return `(unknown: ${value.message})`;
   return isSecret && !layout.showsSecrets ? '(an error)' : `(an error: ${value.message})`;
@@ -103,21 +105,23 @@ function drawDefinition(name: string, definition: Definition, layout: Layout): s
   const { origin, at, value } = definition;
   const isHidden = !layout.showsSecrets && isSecretItself(name, definition);
   const hasValue = value !== undefined && !(value instanceof Undefined || value instanceof DictView);
-  const written = hasValue ? (isHidden ? MASK : aside(spell(value, layout))) : '';
+  const written = hasValue ? (isHidden ? MASK : truncate(formatValue(value, layout))) : '';
   return [origin, drawAt(at), written].filter(Boolean).join('  ');
 }
 
-function spell(value: Value, { mask }: Layout): string {
+function formatValue(value: Value, { mask }: Layout): string {
   return mask(orUndefined(() => toJson(value, { ascii: false })) ?? MASK);
 }
 
-function aside(text: string): string {
-  return text.length > LONGEST_ASIDE && !text.startsWith('(') ? `${text.slice(0, LONGEST_ASIDE - 3)}...` : text;
+function truncate(text: string): string {
+  return text.length > LONGEST_INLINE_VALUE && !text.startsWith('(')
+    ? `${text.slice(0, LONGEST_INLINE_VALUE - 3)}...`
+    : text;
 }
 
 function drawAt(at: Span | undefined): string {
-  const place = placeOf(at);
-  return place ? `${describePath(place.path)}:${place.line}` : '';
+  const location = placeOf(at);
+  return location ? `${describePath(location.path)}:${location.line}` : '';
 }
 
 function labelled(label: string, lines: readonly string[]): string[] {

@@ -10,24 +10,24 @@ import type { Module } from '../../sdk/module.ts';
 import { literalFromText } from '../../template/text-literal.ts';
 import { Template } from '../../values/markers.ts';
 import { Dict } from '../../values/value.ts';
-import { levelAt, type Place } from '../survey/place.ts';
+import { levelAt, type TaskVisit } from '../scan/state.ts';
 import { isConstant } from '../values.ts';
 
-export interface Given {
+export interface GivenArguments {
   /** The arguments, by their declared names and not their aliases. */
   readonly named: ReadonlyMap<string, Written>;
   /** Some arguments come from a template, so there may be more than `named` has. */
   readonly isOpen: boolean;
 }
 
-export function givenArguments({ stage, task }: Place, entry: ModuleEntry, module: Module): Given {
+export function givenArguments({ playScan, task }: TaskVisit, entry: ModuleEntry, module: Module): GivenArguments {
   const { named, computed } = readArguments(task, { freeForm: module.freeForm, names: Object.keys(module.args) });
   const defaults = task.context.moduleDefaults.flatMap((written): [string, Written][] =>
     written.value instanceof Dict ? [...membersOf(written, '"module_defaults"')] : [['', written]],
   );
   const mayApply = defaults.filter(([name]) => !/^[\w.]+$/.test(name));
   const nearest = defaults.findLast(
-    ([name]) => /^[\w.]+$/.test(name) && stage.project.modules.find(name, task.context)?.name === entry.name,
+    ([name]) => /^[\w.]+$/.test(name) && playScan.project.modules.find(name, task.context)?.name === entry.name,
   )?.[1];
   const all = [...(nearest?.value instanceof Dict ? membersOf(nearest, '"module_defaults"') : []), ...named];
   const plain = all.filter(([name]) => !name.includes('{{'));
@@ -41,26 +41,30 @@ export function givenArguments({ stage, task }: Place, entry: ModuleEntry, modul
 }
 
 /** A templated argument is validated as a placeholder. Errors at this span are about the placeholder, and are dropped. */
-const STAND_IN_AT: Span = { file: { path: '', text: '' }, start: 0, end: 0 };
-const STAND_IN = '?';
+const PLACEHOLDER_AT: Span = { file: { path: '', text: '' }, start: 0, end: 0 };
+const PLACEHOLDER = '?';
 
-export async function checkArguments(place: Place, module: Module, { named, isOpen }: Given): Promise<void> {
-  const { stage, task } = place;
+export async function checkArguments(
+  visit: TaskVisit,
+  module: Module,
+  { named, isOpen }: GivenArguments,
+): Promise<void> {
+  const { playScan, task } = visit;
   const declared = [...named].filter(([name]) => module.extraArgs === undefined || Object.hasOwn(module.args, name));
   const errorsWith = (args: readonly (readonly [string, Written])[]): Promise<ArgumentError[]> => {
-    const values = args.map(([name, { value }]) => [name, isConstant(value) ? value : STAND_IN] as const);
+    const values = args.map(([name, { value }]) => [name, isConstant(value) ? value : PLACEHOLDER] as const);
     const fields = convertFields(module.args, values, {
       literal: (text) => literalFromText(text, () => {}),
-      secret: (value) => stage.run.templates.secrets.add(value),
+      secret: (value) => playScan.run.templates.secrets.add(value),
     });
     return findArgumentErrors(module, fields, (name, part) => {
       const written = named.get(name);
       if (part === 'key') return written?.keyAt;
-      return written && !isConstant(written.value) ? STAND_IN_AT : written?.at;
+      return written && !isConstant(written.value) ? PLACEHOLDER_AT : written?.at;
     });
   };
   const isConflict = ({ code }: ArgumentError): boolean => code === 'conflicting-arguments';
-  const found = (await errorsWith(declared)).filter(({ at }) => at !== STAND_IN_AT);
+  const found = (await errorsWith(declared)).filter(({ at }) => at !== PLACEHOLDER_AT);
   // A template may render to `omit`, so only literal arguments can be in conflict.
   const conflicts = found.some(isConflict)
     ? await errorsWith(declared.filter(([, { value }]) => isConstant(value)))
@@ -70,12 +74,12 @@ export async function checkArguments(place: Place, module: Module, { named, isOp
   for (const error of [...found.filter((one) => !isConflict(one)), ...conflicts.filter(isConflict)]) {
     error.at ??= actionAt(task);
     if (error.code !== 'missing-argument' || !mayHaveAll)
-      stage.findings.add(mayBeOmitted(error, named) ? 'warning' : levelAt(place), error);
+      playScan.findings.add(mayBeOmitted(error, named) ? 'warning' : levelAt(visit), error);
   }
 }
 
 /** Whether the error is about an unknown argument that may render to `omit`, which a run accepts. */
-function mayBeOmitted({ at }: ArgumentError, named: Given['named']): boolean {
+function mayBeOmitted({ at }: ArgumentError, named: GivenArguments['named']): boolean {
   const { value } = [...named.values()].find(({ keyAt }) => keyAt === at) ?? {};
   return value instanceof Template && /\bomit\b/.test(value.source);
 }

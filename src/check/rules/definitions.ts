@@ -7,22 +7,22 @@ import { readVariableFile } from '../../files/variable-files.ts';
 import { dictOf, oneOrMany } from '../../project/written.ts';
 import { toText } from '../../values/print.ts';
 import { Dict } from '../../values/value.ts';
-import { Knowledge } from '../survey/knowledge.ts';
-import { firstMatches, nameOf } from '../survey/names.ts';
-import type { Place, Stage } from '../survey/place.ts';
-import { argumentsOf, runsModule } from '../survey/tasks.ts';
+import { StaticVariables } from '../scan/static-variables.ts';
+import { firstMatches, nameOf } from '../scan/names.ts';
+import type { TaskVisit, PlayScan } from '../scan/state.ts';
+import { argumentsOf, runsModule } from '../scan/tasks.ts';
 import { orUndefined } from '../unknowable.ts';
 
 type Values = Pick<Layer, 'values'>;
 
 /** The play's own variables, with those of every file that `vars_files` may name. */
-export function playLayers(stage: Stage): Values[] {
-  return [...stage.variables.scope(stage.play.context).layers, ...inVarsFiles(stage)];
+export function playLayers(playScan: PlayScan): Values[] {
+  return [...playScan.variables.scope(playScan.play.context).layers, ...inVarsFiles(playScan)];
 }
 
 /** The variables of every host and group, and of every group_vars and host_vars file beside the playbook. */
-export function inventoryLayers(stage: Stage): Values[] {
-  const { run, findings, play } = stage;
+export function inventoryLayers(playScan: PlayScan): Values[] {
+  const { run, findings, play } = playScan;
   const { inventory } = run;
   const folders = [play.context.playbookFolder];
   const ofHosts = inventory
@@ -32,11 +32,11 @@ export function inventoryLayers(stage: Stage): Values[] {
     .groups()
     .keys()
     .flatMap((group) => orUndefined(() => inventory.ownLayers('group', toText(group), folders)) ?? []);
-  return [...new Set(ofHosts), ...ofGroups, ...besidePlaybook(stage)];
+  return [...new Set(ofHosts), ...ofGroups, ...besidePlaybook(playScan)];
 }
 
 /** All group_vars and host_vars beside the playbook, which may be for other inventories or for groups made later. */
-function besidePlaybook({ project, findings, play }: Stage): Values[] {
+function besidePlaybook({ project, findings, play }: PlayScan): Values[] {
   const { playbookFolder } = play.context;
   const folders = new VarsFolders(project.files, project.settings.get('YAML_FILENAME_EXTENSIONS'), () => {});
   return (['group_vars', 'host_vars'] as const).flatMap((kind) => {
@@ -50,15 +50,15 @@ function besidePlaybook({ project, findings, play }: Stage): Values[] {
   });
 }
 
-function inVarsFiles(stage: Stage): Values[] {
-  const { project, findings, play } = stage;
-  const knowledge = new Knowledge(stage, play.context, stage.hosts[0]);
+function inVarsFiles(playScan: PlayScan): Values[] {
+  const { project, findings, play } = playScan;
+  const staticVars = new StaticVariables(playScan, play.context, playScan.hosts[0]);
   const entries = oneOrMany(play.keywords.get('vars_files')).flatMap(oneOrMany);
   return entries.flatMap(({ value, at }) => {
-    const name = nameOf(value, knowledge);
+    const name = nameOf(value, staticVars);
     const patterns = name?.kind === 'pattern' ? candidates([play.context.playbookFolder], 'vars', name.text) : [];
     const paths = firstMatches(patterns, (path) => /\.(?:ya?ml|json)$/.test(path) && isFile(path));
-    if (patterns.length > 0 && paths.length === 0) findings.hasBlindSpots = true;
+    if (patterns.length > 0 && paths.length === 0) findings.hasUnknownVariables = true;
     const read = (path: string): Dict | undefined =>
       findings.loading('warning', at, () => orUndefined(() => readVariableFile(project.files, path)));
     return paths.map((path) => ({ values: read(path) ?? new Dict() }));
@@ -66,10 +66,10 @@ function inVarsFiles(stage: Stage): Values[] {
 }
 
 /** What `add_host` gives a host, and what a role's `argument_specs` ask its user for. */
-export function layersOfTask({ stage, task }: Place): Values[] {
+export function layersOfTask({ playScan, task }: TaskVisit): Values[] {
   const { runs } = task;
   const isForeign = typeof runs === 'object' && runs.origin !== 'builtin';
-  if (isForeign && /facts?$|vars$/.test(runs.name)) stage.findings.hasBlindSpots = true;
+  if (isForeign && /facts?$|vars$/.test(runs.name)) playScan.findings.hasUnknownVariables = true;
   if (runsModule(task, 'add_host')) return [{ values: dictOf([...argumentsOf(task).named], task.at).value }];
   const options = runsModule(task, 'validate_argument_spec') && argumentsOf(task).named.get('argument_spec')?.value;
   return options instanceof Dict ? [{ values: new Dict(options.keys().map((name) => [name, null])) }] : [];

@@ -7,20 +7,20 @@ import type { Level } from '../../report/problem.ts';
 import type { Use } from '../../template/analyse.ts';
 import { DEFAULT_OPTIONS, withOptions } from '../../template/syntax/options.ts';
 import { parseBoolean } from '../../values/boolean.ts';
-import type { Name } from '../survey/names.ts';
-import { levelAt, type Place } from '../survey/place.ts';
-import { ScopeWatch } from '../survey/scope-watch.ts';
-import { sourcesOf } from '../survey/sources.ts';
-import { runsModule } from '../survey/tasks.ts';
+import type { ResolvedName } from '../scan/names.ts';
+import { levelAt, type TaskVisit } from '../scan/state.ts';
+import { ScopeChanges } from '../scan/scope-changes.ts';
+import { sourcesOf } from '../scan/sources.ts';
+import { runsModule } from '../scan/tasks.ts';
 import { orUndefined } from '../unknowable.ts';
 import { isConstant } from '../values.ts';
-import type { Given } from './arguments.ts';
+import type { GivenArguments } from './arguments.ts';
 import type { TemplateRules } from './templates.ts';
 
 type Kind = Parameters<typeof sourcesOf>[2];
 
 /** By module: the subfolder, and the argument that names a file on the controller, if one does. */
-const READERS: Readonly<Record<string, readonly [Kind, (args: Given['named']) => Written | undefined]>> = {
+const READERS: Readonly<Record<string, readonly [Kind, (args: GivenArguments['named']) => Written | undefined]>> = {
   template: ['templates', (args) => args.get('src')],
   include_vars: ['vars', (args) => args.get('file') ?? args.get('free_form') ?? args.get('dir')],
   copy: ['files', (args) => (flag(args, 'remote_src', false) === false ? args.get('src') : undefined)],
@@ -35,60 +35,60 @@ const READERS: Readonly<Record<string, readonly [Kind, (args: Given['named']) =>
 export class FileRules {
   /** A task so far may have written files on the controller. */
   private mayHaveWritten = false;
-  private readonly scopes = new ScopeWatch();
+  private readonly scopes = new ScopeChanges();
 
   constructor(private readonly templates: TemplateRules) {}
 
   /** Checks the files that the task names. Returns the variables that its template files read. */
-  check(place: Place, given: Given): Use[] {
-    const [kind, pick] = Object.entries(READERS).find(([name]) => runsModule(place.task, name))?.[1] ?? [];
+  check(visit: TaskVisit, given: GivenArguments): Use[] {
+    const [kind, pick] = Object.entries(READERS).find(([name]) => runsModule(visit.task, name))?.[1] ?? [];
     const written = given.isOpen ? undefined : pick?.(given.named);
     if (!kind || !written || written.value === null) return [];
-    return sourcesOf(place, written, kind).flatMap(({ name, paths = [] }) => {
-      if (paths.length === 0 && name.kind !== 'pattern') this.reportMissing(place, name, kind, written);
+    return sourcesOf(visit, written, kind).flatMap(({ name, paths = [] }) => {
+      if (paths.length === 0 && name.kind !== 'pattern') this.reportMissing(visit, name, kind, written);
       return kind === 'templates'
-        ? paths.filter(isFile).flatMap((path) => this.checkTemplate(place, name, path, given))
+        ? paths.filter(isFile).flatMap((path) => this.checkTemplate(visit, name, path, given))
         : [];
     });
   }
 
   /** Called for each task that can change something, to note whether it may write files on the controller. */
-  noteWork(place: Place): void {
-    const { stage, task } = place;
+  noteWrites(visit: TaskVisit): void {
+    const { playScan, task } = visit;
     const { keywords } = task.context;
     const isLocal = (host: string | undefined): boolean =>
-      stage.variables.scope(task.context, host).find('ansible_connection')?.value === 'local';
+      playScan.variables.scope(task.context, host).find('ansible_connection')?.value === 'local';
     this.mayHaveWritten ||=
       runsModule(task, 'fetch') ||
       keywords.has('delegate_to') ||
       keywords.get('connection')?.value === 'local' ||
-      (this.scopes.hasChanged(place) && stage.hosts.some(isLocal));
+      (this.scopes.hasChanged(visit) && playScan.hosts.some(isLocal));
   }
 
-  private checkTemplate(place: Place, name: Name, path: string, { named }: Given): Use[] {
+  private checkTemplate(visit: TaskVisit, name: ResolvedName, path: string, { named }: GivenArguments): Use[] {
     const changes = [...named]
       .filter(([option]) => option.endsWith('_string'))
       .map(([option, { value }]) => [option, value] as const);
     const options = changes.length === 0 ? DEFAULT_OPTIONS : orUndefined(() => withOptions(DEFAULT_OPTIONS, changes));
     if (!options || !changes.every(([, value]) => isConstant(value))) return [];
-    const level = name.kind === 'pattern' ? 'warning' : levelAt(place);
-    const uses = this.templates.file(path, { context: place.task.context, level, taskAt: place.task.at }, options);
+    const level = name.kind === 'pattern' ? 'warning' : levelAt(visit);
+    const uses = this.templates.file(path, { context: visit.task.context, level, taskAt: visit.task.at }, options);
     return name.kind === 'pattern' ? uses.filter(({ optional }) => optional) : uses;
   }
 
-  private reportMissing(place: Place, name: Name, kind: Kind, { at }: Written): void {
-    const { searchPath } = place.task.context;
+  private reportMissing(visit: TaskVisit, name: ResolvedName, kind: Kind, { at }: Written): void {
+    const { searchPath } = visit.task.context;
     const path = expandHome(name.text);
     // A file outside the project may exist on the machine that runs the playbook, so it is not reported.
     if (isAbsolute(path) && !searchPath.some((folder) => path.startsWith(`${folder}/`))) return;
-    const isSupplied = kind !== 'templates' && (place.conditional || this.mayHaveWritten);
-    if (name.kind !== 'written' && (isSupplied || place.conditional)) return;
-    const level: Level = name.kind === 'written' && !isSupplied ? levelAt(place) : 'warning';
-    place.stage.findings.add(level, missingFile(name.text, candidates(searchPath, kind, name.text), at));
+    const isSupplied = kind !== 'templates' && (visit.conditional || this.mayHaveWritten);
+    if (name.kind !== 'written' && (isSupplied || visit.conditional)) return;
+    const level: Level = name.kind === 'written' && !isSupplied ? levelAt(visit) : 'warning';
+    visit.playScan.findings.add(level, missingFile(name.text, candidates(searchPath, kind, name.text), at));
   }
 }
 
-function flag(args: Given['named'], name: string, fallback: boolean): boolean | undefined {
+function flag(args: GivenArguments['named'], name: string, fallback: boolean): boolean | undefined {
   return parseBoolean(args.get(name)?.value ?? fallback);
 }
 

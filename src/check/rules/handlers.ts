@@ -5,19 +5,19 @@ import { oneOrMany } from '../../project/written.ts';
 import { fnmatch } from '../../text/glob.ts';
 import { Template } from '../../values/markers.ts';
 import type { Value } from '../../values/value.ts';
-import { Knowledge } from '../survey/knowledge.ts';
-import { nameOf } from '../survey/names.ts';
-import type { Place, Stage } from '../survey/place.ts';
+import { StaticVariables } from '../scan/static-variables.ts';
+import { nameOf } from '../scan/names.ts';
+import type { TaskVisit, PlayScan } from '../scan/state.ts';
 
 /** Must be called after the whole play is scanned, since included roles add handlers. */
-export function checkNotifications(stage: Stage, notifiers: readonly Place[]): void {
-  const { findings, project, play } = stage;
+export function checkNotifications(playScan: PlayScan, notifiers: readonly TaskVisit[]): void {
+  const { findings, project, play } = playScan;
   const patterns: string[] = [];
   const render = ({ context }: Task, value: Value): Value => {
     // A run may have other values for the variables in a name, so any text could stand in their place.
     if (value instanceof Template)
       patterns.push(`*${value.source.replace(/[*?[]/g, '?').replace(/\{[{%].*[}%]\}/s, '*')}`);
-    return nameOf(value, new Knowledge(stage, context, undefined))?.text ?? null;
+    return nameOf(value, new StaticVariables(playScan, context, undefined))?.text ?? null;
   };
   const known = indexHandlers(play.additions.handlers, render);
   for (const { task, guessed } of notifiers) {
@@ -28,7 +28,7 @@ export function checkNotifications(stage: Stage, notifiers: readonly Place[]): v
         project.settings.get('ERROR_ON_MISSING_HANDLER') &&
         !(
           guessed ||
-          stage.lacksRoles ||
+          playScan.lacksRoles ||
           keywords.get('changed_when')?.value === false ||
           findings.mayBeInUnloaded(name)
         );

@@ -5,8 +5,8 @@ import type { Problem } from '../../errors/error.ts';
 import type { Play } from '../../project/model.ts';
 import { sourceText } from '../../project/written.ts';
 import { fnmatch } from '../../text/glob.ts';
-import type { Place, Survey } from '../survey/place.ts';
-import { argumentsOf, runsModule } from '../survey/tasks.ts';
+import type { TaskVisit, ProjectScan } from '../scan/state.ts';
+import { argumentsOf, runsModule } from '../scan/tasks.ts';
 import { orUndefined } from '../unknowable.ts';
 import { isConstant } from '../values.ts';
 
@@ -19,7 +19,7 @@ export class HostRules {
   private readonly added = new Set<string>();
 
   constructor(
-    private readonly survey: Survey,
+    private readonly scan: ProjectScan,
     private readonly limit: HostFilter,
     /** Whether the inventory has every host that a run would start with. */
     private readonly isWhole: boolean,
@@ -27,7 +27,7 @@ export class HostRules {
 
   /** The play's hosts, as far as they are known. */
   check(play: Play): string[] {
-    const { run, findings } = this.survey;
+    const { run, findings } = this.scan;
     const { value, at } = play.keywords.get('hosts')!;
     const warn = (warning: Problem): void => {
       const term = warning.code === 'unmatched-pattern' ? /"(.*)"/s.exec(warning.message)![1]! : undefined;
@@ -36,17 +36,17 @@ export class HostRules {
     };
     const find = (): string[] => findPlayHosts(play, run, this.limit).hosts;
     const isCertain = isConstant(value) && this.isWhole && this.added.size === 0;
-    return findings.diverting(warn, () => (isCertain ? findings.attempt('error', at, find) : orUndefined(find))) ?? [];
+    return (
+      findings.redirectWarnings(warn, () => (isCertain ? findings.attempt('error', at, find) : orUndefined(find))) ?? []
+    );
   }
 
   sample(hosts: readonly string[]): string[] {
-    const byGroups = new Map(
-      hosts.toReversed().map((host) => [this.survey.run.inventory.groupNames(host).join(), host]),
-    );
+    const byGroups = new Map(hosts.toReversed().map((host) => [this.scan.run.inventory.groupNames(host).join(), host]));
     return [...byGroups.values()].reverse().slice(0, MAX_SAMPLES);
   }
 
-  learn({ task }: Place): void {
+  recordAddedHosts({ task }: TaskVisit): void {
     if (!runsModule(task, 'add_host') && !runsModule(task, 'group_by')) return;
     const { named, computed } = argumentsOf(task);
     const values = NAMING_ARGUMENTS.flatMap((name) => [named.get(name)?.value ?? []].flat());

@@ -14,13 +14,13 @@ import { DEFAULT_OPTIONS, readHeader, type Options } from '../../template/syntax
 import { Template } from '../../values/markers.ts';
 import { remember } from '../../values/remember.ts';
 import type { Value } from '../../values/value.ts';
-import type { Account } from '../account.ts';
-import type { Survey } from '../survey/place.ts';
+import type { SupportCounter } from '../support.ts';
+import type { ProjectScan } from '../scan/state.ts';
 import { templatesIn } from '../values.ts';
-import { Providers } from './plugins.ts';
+import { PluginProviders } from './plugins.ts';
 
 /** The context in which a template is rendered, and the level at which its mistakes are reported. */
-export interface User {
+export interface UseSite {
   readonly context: Context;
   readonly level: Level;
   /** The task whose plugin use is counted for this template. */
@@ -35,69 +35,69 @@ const TEMPLATE_LOOKUP =
 
 /** Each method checks templates, and returns the variables that they read. */
 export class TemplateRules {
-  readonly providers: Providers;
+  readonly providers: PluginProviders;
   /** The parsed templates, by file, then by text, then by kind and position. */
   private readonly analyses = new Map<string | undefined, Map<string, Map<string, Analysis | RunnerError>>>();
   /** Templates that use only native plugins, and so need not be checked again. */
-  private readonly sound = new WeakSet<Analysis>();
+  private readonly allNative = new WeakSet<Analysis>();
 
   constructor(
-    private readonly survey: Survey,
-    private readonly account: Account,
+    private readonly scan: ProjectScan,
+    private readonly support: SupportCounter,
   ) {
-    this.providers = new Providers(survey.project);
+    this.providers = new PluginProviders(scan.project);
   }
 
   /** Every template in a value, however deep. */
-  value(value: Value, user: User): Use[] {
-    return [...templatesIn(value)].flatMap((template) => this.inline(template, 'value', user));
+  value(value: Value, site: UseSite): Use[] {
+    return [...templatesIn(value)].flatMap((template) => this.inline(template, 'value', site));
   }
 
   /** An expression or a list of them, as in `when`. */
-  conditions(written: Written | undefined, user: User): Use[] {
+  conditions(written: Written | undefined, site: UseSite): Use[] {
     return oneOrMany(written).flatMap(({ value, at }) => {
-      if (value instanceof Template) return this.inline(value, 'expression', user);
+      if (value instanceof Template) return this.inline(value, 'expression', site);
       return typeof value === 'string' && value.trim() !== ''
-        ? this.inline(new Template(value, at), 'expression', user)
+        ? this.inline(new Template(value, at), 'expression', site)
         : [];
     });
   }
 
-  file(path: string, user: User, options = DEFAULT_OPTIONS): Use[] {
-    const { findings, project } = this.survey;
-    const file = findings.attempt(user.level, user.taskAt, () => project.files.source(path));
-    const analysis = file && this.check(file, 'file', user, options);
+  file(path: string, site: UseSite, options = DEFAULT_OPTIONS): Use[] {
+    const { findings, project } = this.scan;
+    const file = findings.attempt(site.level, site.taskAt, () => project.files.source(path));
+    const analysis = file && this.check(file, 'file', site, options);
     if (!analysis) return [];
     const inner = readHeader({ source: file.text }, options).options;
-    this.follow(analysis, includeFolders(user.context.searchPath, path), user, inner, new Set([path]));
+    this.follow(analysis, includeFolders(site.context.searchPath, path), site, inner, new Set([path]));
     return analysis.variables;
   }
 
   /** Checks that a filter, test or lookup exists. Returns whether it is native. */
-  plugin(kind: PluginKind, { name, at, guarded }: Omit<Use, 'optional'>, { context, level, taskAt }: User): boolean {
-    const { findings, project } = this.survey;
-    const provision = findings.attempt(level, at, () => this.providers.find(kind, name, context));
-    if (provision?.by === 'native') return true;
-    if (!provision) {
+  plugin(kind: PluginKind, { name, at, guarded }: Omit<Use, 'optional'>, { context, level, taskAt }: UseSite): boolean {
+    const { findings, project } = this.scan;
+    const pluginSupport = findings.attempt(level, at, () => this.providers.find(kind, name, context));
+    if (pluginSupport?.by === 'native') return true;
+    if (!pluginSupport) {
       // A plugin inside a conditional branch may be meant for another release of Ansible, so it is only a warning.
-      const isSure = !guarded && !this.providers.hasOpaque(kind);
+      const isSure = !guarded && !this.providers.hasComputedNames(kind);
       findings.attempt(isSure ? level : 'warning', at, () => findPlugin(project.plugins, kind, name));
       return false;
     }
-    if (provision.by === 'missing' && !this.account.lacks(`${kind} ${name}`)) {
+    if (pluginSupport.by === 'missing' && !this.support.lacks(`${kind} ${name}`)) {
       const message = `the ${kind} "${name}" is not available`;
-      findings.add('warning', { code: `missing-${kind}`, message, at, hint: installHint(provision.lacks) });
+      findings.add('warning', { code: `missing-${kind}`, message, at, hint: installHint(pluginSupport.lacks) });
     }
-    this.account.count(taskAt, provision.by, `${kind} ${name}`);
+    this.support.count(taskAt, pluginSupport.by, `${kind} ${name}`);
     return false;
   }
 
-  private inline(template: Template, kind: Kind, user: User): Use[] {
-    const analysis = this.check(template, kind, user);
+  private inline(template: Template, kind: Kind, site: UseSite): Use[] {
+    const analysis = this.check(template, kind, site);
     for (const [, name] of analysis?.lookups.length ? template.source.matchAll(TEMPLATE_LOOKUP) : []) {
-      const path = findFile(user.context.searchPath, 'templates', name!);
+      const path = findFile(site.context.searchPath, 'templates', name!);
       // The file's variables are not reported, because the lookup may be in a branch that is never taken.
-      if (path !== undefined) this.file(path, user);
+      if (path !== undefined) this.file(path, site);
     }
     return analysis?.variables ?? [];
   }
@@ -106,37 +106,37 @@ export class TemplateRules {
   private follow(
     { includes }: Analysis,
     folders: readonly string[],
-    user: User,
+    site: UseSite,
     options: Options,
     seen: Set<string>,
   ): void {
-    const { findings, project } = this.survey;
+    const { findings, project } = this.scan;
     for (const { name, at, guarded } of includes) {
-      const level = guarded ? 'warning' : user.level;
+      const level = guarded ? 'warning' : site.level;
       const file = findings.attempt(level, at, () => {
         const found = findIncluded(name, folders, project.files);
         return found || guarded ? found?.at?.file : includedNotFound(name, folders);
       });
       if (!file || seen.has(file.path)) continue;
-      const analysis = this.check(file, 'included', user, options);
-      if (analysis) this.follow(analysis, folders, { ...user, level }, options, seen.add(file.path));
+      const analysis = this.check(file, 'included', site, options);
+      if (analysis) this.follow(analysis, folders, { ...site, level }, options, seen.add(file.path));
     }
   }
 
-  private check(source: Template | SourceFile, kind: Kind, user: User, options?: Options): Analysis | undefined {
+  private check(source: Template | SourceFile, kind: Kind, site: UseSite, options?: Options): Analysis | undefined {
     const analysis = this.analysed(source, kind, options);
     if (analysis instanceof RunnerError) {
-      this.survey.findings.report(user.level, analysis);
-      if (user.level === 'error') this.account.count(user.taskAt, 'missing');
+      this.scan.findings.report(site.level, analysis);
+      if (site.level === 'error') this.support.count(site.taskAt, 'missing');
       return undefined;
     }
-    if (this.sound.has(analysis)) return analysis;
+    if (this.allNative.has(analysis)) return analysis;
     const areNative = [
-      ...analysis.filters.map((use) => this.plugin('filter', use, user)),
-      ...analysis.tests.map((use) => this.plugin('test', use, user)),
-      ...analysis.lookups.map((use) => this.plugin('lookup', use, user)),
+      ...analysis.filters.map((use) => this.plugin('filter', use, site)),
+      ...analysis.tests.map((use) => this.plugin('test', use, site)),
+      ...analysis.lookups.map((use) => this.plugin('lookup', use, site)),
     ];
-    if (areNative.every(Boolean)) this.sound.add(analysis);
+    if (areNative.every(Boolean)) this.allNative.add(analysis);
     return analysis;
   }
 

@@ -8,10 +8,10 @@ import { Template, UNDEFINED_VARIABLE } from '../../values/markers.ts';
 import { toText } from '../../values/print.ts';
 import { remember } from '../../values/remember.ts';
 import { DictView, type Dict, type Value } from '../../values/value.ts';
-import { RUN_TIME_NAME } from '../survey/knowledge.ts';
-import { localsOf } from '../survey/names.ts';
-import { levelAt, type Place, type Stage, type Survey } from '../survey/place.ts';
-import { ScopeWatch } from '../survey/scope-watch.ts';
+import { RUN_TIME_NAME } from '../scan/static-variables.ts';
+import { localsOf } from '../scan/names.ts';
+import { levelAt, type TaskVisit, type PlayScan, type ProjectScan } from '../scan/state.ts';
+import { ScopeChanges } from '../scan/scope-changes.ts';
 import { inventoryLayers, layersOfTask, playLayers } from './definitions.ts';
 import type { TemplateRules } from './templates.ts';
 
@@ -32,35 +32,35 @@ export class VariableRules {
   private readonly readForSure = new Set<string>();
   /** The context used for variables from `include_vars`, which every later task sees. */
   private anywhere: Context | undefined;
-  private readonly scopes = new ScopeWatch();
+  private readonly scopes = new ScopeChanges();
 
   constructor(
-    private readonly survey: Survey,
+    private readonly scan: ProjectScan,
     private readonly templates: TemplateRules,
     private readonly hasInventory: boolean,
   ) {}
 
-  enterPlay(stage: Stage): void {
-    this.anywhere ??= stage.play.context;
-    const { context } = stage.play;
-    if (!this.seenFolders.has(context.playbookFolder)) this.define(inventoryLayers(stage), context);
+  enterPlay(playScan: PlayScan): void {
+    this.anywhere ??= playScan.play.context;
+    const { context } = playScan.play;
+    if (!this.seenFolders.has(context.playbookFolder)) this.define(inventoryLayers(playScan), context);
     this.seenFolders.add(context.playbookFolder);
-    this.define(playLayers(stage), context);
-    for (const name of stage.prompts.keys()) this.defineOne(name, null, stage.play.context);
+    this.define(playLayers(playScan), context);
+    for (const name of playScan.prompts.keys()) this.defineOne(name, null, playScan.play.context);
   }
 
   /** `own` has the variables that the task's arguments and loop read, and `shared` those that its keywords read. */
-  enterTask(place: Place, own: readonly Use[], shared: readonly Use[]): void {
-    const { stage, task, guessed } = place;
+  enterTask(visit: TaskVisit, own: readonly Use[], shared: readonly Use[]): void {
+    const { playScan, task, guessed } = visit;
     const { context } = task;
-    const inScope = this.scopes.hasChanged(place) ? stage.variables.scope(context, stage.hosts[0]).layers : [];
-    const locals = localsOf(task, place);
-    this.define([...inScope, ...locals, ...layersOfTask(place)], context);
+    const inScope = this.scopes.hasChanged(visit) ? playScan.variables.scope(context, playScan.hosts[0]).layers : [];
+    const locals = localsOf(task, visit);
+    this.define([...inScope, ...locals, ...layersOfTask(visit)], context);
     const uses = [...shared, ...own];
-    this.use(guessed ? uses.filter(({ optional }) => optional) : uses, levelAt(place) === 'error');
+    this.use(guessed ? uses.filter(({ optional }) => optional) : uses, levelAt(visit) === 'error');
     const item = own.find(({ name, guarded }) => name === 'item' && !guarded);
     if (item && !guessed && !uses.some(({ name, optional }) => name === 'item' && optional))
-      checkItem(place, locals, item);
+      checkItem(visit, locals, item);
   }
 
   private define(layers: readonly Pick<Layer, 'values'>[], context: Context): void {
@@ -89,13 +89,13 @@ export class VariableRules {
 
   finish(): void {
     this.checkDefinitions();
-    const { findings, setters } = this.survey;
-    const known = [...this.definitions.keys(), ...setters.names()];
+    const { findings, runtimeVars } = this.scan;
+    const known = [...this.definitions.keys(), ...runtimeVars.names()];
     for (const [name, { at }] of this.needed) {
       if (this.mayExist(name)) continue;
       const guess = didYouMean(name, known);
       // If some variables could not be read, the name may be among them, so only a likely typo is reported.
-      if (findings.hasBlindSpots && guess === undefined) continue;
+      if (findings.hasUnknownVariables && guess === undefined) continue;
       const hint =
         guess ??
         (this.hasInventory
@@ -107,9 +107,9 @@ export class VariableRules {
 
   /** A variable is rendered only when it is read, so a mistake in one that nothing reads harms no run. */
   private checkDefinitions(): void {
-    const { setters } = this.survey;
-    for (const name of this.anywhere ? setters.names() : []) {
-      for (const { value = null } of setters.of(name).included) this.defineOne(name, value, this.anywhere!);
+    const { runtimeVars } = this.scan;
+    for (const name of this.anywhere ? runtimeVars.names() : []) {
+      for (const { value = null } of runtimeVars.of(name).included) this.defineOne(name, value, this.anywhere!);
     }
     const reads = new Map<string, Use[]>();
     for (const [name, all] of this.definitions) {
@@ -128,27 +128,27 @@ export class VariableRules {
   }
 
   private mayExist(name: string): boolean {
-    const { setters, findings } = this.survey;
-    const { included, set } = setters.of(name);
+    const { runtimeVars, findings } = this.scan;
+    const { included, set } = runtimeVars.of(name);
     return (
       this.definitions.has(name) ||
       this.optional.has(name) ||
       included.length + set.length > 0 ||
       RUN_TIME_NAME.test(name) ||
       DESCRIPTIONS.test(name) ||
-      [...setters.patterns].some((pattern) => fnmatch(name, pattern)) ||
-      (findings.hasBlindSpots && name.includes('vault')) ||
+      [...runtimeVars.patterns].some((pattern) => fnmatch(name, pattern)) ||
+      (findings.hasUnknownVariables && name.includes('vault')) ||
       findings.mayBeInUnloaded(name)
     );
   }
 }
 
 /** Nearly every project defines `item` somewhere, so it is checked against the loops around this task. */
-function checkItem({ stage, task }: Place, locals: readonly Layer[], { at }: Use): void {
+function checkItem({ playScan, task }: TaskVisit, locals: readonly Layer[], { at }: Use): void {
   if (locals.some(({ values }) => values.has('item'))) return;
-  if (stage.variables.scope(task.context, stage.hosts[0]).find('item')) return;
+  if (playScan.variables.scope(task.context, playScan.hosts[0]).find('item')) return;
   const hint = task.loop
     ? 'This loop gives its items another name, with "loop_var".'
     : 'Add "loop", in line with the module.';
-  stage.findings.add('warning', { code: UNDEFINED_VARIABLE, message: 'no loop defines "item" here', at, hint });
+  playScan.findings.add('warning', { code: UNDEFINED_VARIABLE, message: 'no loop defines "item" here', at, hint });
 }

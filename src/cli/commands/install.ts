@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { addSpelling, collect } from '../flags.ts';
+import { addAlias, collect } from '../flags.ts';
 import type { InstallFlags } from '../install.ts';
 import { perform } from '../perform.ts';
 
@@ -30,8 +30,8 @@ export function declareInstall(program: Command): void {
     .option('-s, --server <server>', 'a URL, or a name from server_list')
     .option('--token <token>', "that server's API token")
     .option('-c, --ignore-certs', 'do not verify TLS certificates');
-  addSpelling(command, '--role-file', '--requirements-file');
-  addSpelling(command, '--api-key', '--token')
+  addAlias(command, '--role-file', '--requirements-file');
+  addAlias(command, '--api-key', '--token')
     .addHelpText('after', EXAMPLES)
     .action((flags: InstallFlags) => perform(async () => (await import('../install.ts')).runInstall(flags)));
 }

@@ -6,7 +6,7 @@ import { allowAbbreviations } from '../abbreviations.ts';
 import {
   addInventoryFlags,
   addModulePathFlag,
-  addSpelling,
+  addAlias,
   positiveInteger,
   rolloutId,
   type InventoryFlags,
@@ -91,8 +91,8 @@ export function addRunFlags(command: Command): Command {
     .option('--show-secrets', 'do not mask vault values and passwords')
     .optionsGroup('Options:')
     .version(manifest.version, '--version');
-  addSpelling(command, '--key-file', '--private-key');
-  addSpelling(command, '--conn-pass-file', '--connection-password-file');
-  addSpelling(command, '--become-pass-file', '--become-password-file');
+  addAlias(command, '--key-file', '--private-key');
+  addAlias(command, '--conn-pass-file', '--connection-password-file');
+  addAlias(command, '--become-pass-file', '--become-password-file');
   return allowAbbreviations(command);
 }

@@ -3,7 +3,7 @@ import { renameSync } from 'node:fs';
 import type { Entry } from '../../engine/journal/format.ts';
 import { Journal, type JournalSink } from '../../engine/journal/journal.ts';
 import { messageOf, RunnerError, type Warn } from '../../errors/error.ts';
-import type { Surroundings } from '../surroundings.ts';
+import type { CommandContext } from '../context.ts';
 import type { Workspace } from '../workspace.ts';
 import { digestsOf, identityOf, type Command } from './identity.ts';
 import { journalKey } from './key.ts';
@@ -30,23 +30,27 @@ export interface OpenJournal {
 export async function openJournal(
   request: JournalRequest,
   workspace: Workspace,
-  surroundings: Surroundings,
+  commandContext: CommandContext,
 ): Promise<OpenJournal | undefined> {
-  const { settings } = surroundings;
+  const { settings } = commandContext;
   const writes = settings.get('RUNNER_JOURNAL') && !workspace.variables.check && request.playbooks.length > 0;
   if (!writes && !request.resume) return undefined;
   try {
-    return await open(request, workspace, surroundings);
+    return await open(request, workspace, commandContext);
   } catch (error) {
     if (error instanceof RunnerError) throw error;
     if (request.resume) throw new RunnerError('bad-journal', `the journal cannot be taken over: ${messageOf(error)}`);
-    warnUnwritable(error, surroundings.warn);
+    warnUnwritable(error, commandContext.warn);
     return undefined;
   }
 }
 
-async function open(request: JournalRequest, workspace: Workspace, surroundings: Surroundings): Promise<OpenJournal> {
-  const { settings, warn } = surroundings;
+async function open(
+  request: JournalRequest,
+  workspace: Workspace,
+  commandContext: CommandContext,
+): Promise<OpenJournal> {
+  const { settings, warn } = commandContext;
   const { runId } = request;
   const key = journalKey(request.key, settings);
   sealOldJournals(settings, key);
@@ -60,7 +64,7 @@ async function open(request: JournalRequest, workspace: Workspace, surroundings:
   const resuming = request.resume ? await import('./resume.ts') : undefined;
   const resumed = resuming?.findJournal(listRelated(), identity, key);
   const earlier = resumed && resuming!.readJournal(resumed, key);
-  if (earlier) resuming!.announceResume(resumed.id, earlier, surroundings);
+  if (earlier) resuming!.announceResume(resumed.id, earlier, commandContext);
   // A check changes nothing, so the real run before it remains the one to resume.
   if (workspace.variables.check)
     return { journal: new Journal({ append() {}, flush() {}, changing() {} }, earlier), close() {} };

@@ -7,7 +7,7 @@ import { RunnerError, type Problem } from '../../errors/error.ts';
 import { listRuns, type PastRun } from '../../report/history/runs.ts';
 import { duration, foldHosts, plural } from '../../report/wording.ts';
 import { groupBy } from '../../values/group-by.ts';
-import type { Surroundings } from '../surroundings.ts';
+import type { CommandContext } from '../context.ts';
 import { differences, type RunIdentity } from './identity.ts';
 import { SILENCE_MS } from './owner.ts';
 import { JOURNAL_VERSION, type StoredJournal } from './store.ts';
@@ -71,7 +71,7 @@ function* entriesIn(texts: Iterable<string>): Generator<Entry> {
   for (const text of texts) yield* JSON.parse(text) as Entry[];
 }
 
-export function announceResume(id: string, earlier: EarlierRun, { settings, warn, notice }: Surroundings): void {
+export function announceResume(id: string, earlier: EarlierRun, { settings, warn, notice }: CommandContext): void {
   const runs = listRuns(settings);
   const resumed = runs.find((run) => run.id === id);
   const age = resumed?.start ? `, which started ${duration(Math.max(0, Date.now() - resumed.start.time))} ago` : '';

@@ -4,7 +4,7 @@ import { RunnerError } from '../../errors/error.ts';
 import { startReporting, type Reporting, type ReportingOptions } from '../../report/reporting.ts';
 import { Secrets } from '../../values/secrets.ts';
 import { INTERRUPTED } from '../interrupt.ts';
-import { complain } from '../perform.ts';
+import { printError } from '../perform.ts';
 
 export const INTERNAL_ERROR = { code: 'internal-error', message: 'runner ended unexpectedly; see its standard error' };
 
@@ -22,7 +22,7 @@ export async function reportEarlyError(
   // The error may be that the JUnit file cannot be written.
   const reporting = await startReporting(plain).catch(() => startReporting({ ...plain, junit: undefined }));
   reporting.emit({ type: 'error', problem: error });
-  await reporting.close().catch(complain);
+  await reporting.close().catch(printError);
   return error.exitCode;
 }
 

@@ -1,7 +1,7 @@
 import { buffer } from 'node:stream/consumers';
 import { RunnerError } from '../../errors/error.ts';
 import { readPasswordFile, trimBytes } from '../../vault/passwords.ts';
-import type { Surroundings } from '../surroundings.ts';
+import type { CommandContext } from '../context.ts';
 
 export const STANDARD_INPUT = '-';
 
@@ -10,7 +10,7 @@ export async function readPasswords({
   settings,
   prompter,
   secrets,
-}: Surroundings): Promise<{ connection?: string; become?: string }> {
+}: CommandContext): Promise<{ connection?: string; become?: string }> {
   const read = async (asks: boolean, question: string, file: string | undefined): Promise<string | undefined> => {
     if (!asks && file === STANDARD_INPUT) return trimBytes(await buffer(process.stdin), '\r\n').toString();
     if (!asks) return file && readPasswordFile(file).toString();

@@ -3,13 +3,13 @@ import { makeLocalFolder } from '../../config/folders.ts';
 import type { HostCounts } from '../../engine/events.ts';
 import { messageOf } from '../../errors/error.ts';
 import { writePrivately } from '../../report/write-report.ts';
-import type { Surroundings } from '../surroundings.ts';
+import type { CommandContext } from '../context.ts';
 
 /** `retry_files_enabled`: the hosts that did not get through, in a file for `--limit @site.retry`. */
 export function saveRetryFile(
   recap: ReadonlyMap<string, HostCounts>,
   playbook: string | undefined,
-  { settings, warn }: Surroundings,
+  { settings, warn }: CommandContext,
 ): void {
   const hosts = [...recap]
     .filter(([, { failed, unreachable }]) => failed + unreachable > 0)

@@ -16,8 +16,8 @@ import type { RunFlags } from '../commands/run-flags.ts';
 import { withInterrupt } from '../interrupt.ts';
 import { takeKeyFromEnvironment } from '../journal/key.ts';
 import { openJournal } from '../journal/open.ts';
-import { complain } from '../perform.ts';
-import { readSettings, type Surroundings } from '../surroundings.ts';
+import { printError } from '../perform.ts';
+import { readSettings, type CommandContext } from '../context.ts';
 import { TerminalPrompter } from '../terminal-prompter.ts';
 import { openWorkspace, type Workspace } from '../workspace.ts';
 import { INTERNAL_ERROR, reportEarlyError, watchExit, type ExitWatch } from './documents.ts';
@@ -64,9 +64,9 @@ export async function runSession(session: Session): Promise<number> {
   const emit: Emit = (event) => {
     reporting.emit(event);
     if (event.type === 'run-end' && settings.get('RETRY_FILES_ENABLED'))
-      saveRetryFile(event.recap, playbooks[0], surroundings);
+      saveRetryFile(event.recap, playbooks[0], commandContext);
   };
-  const surroundings: Surroundings = {
+  const commandContext: CommandContext = {
     settings,
     secrets,
     prompter: new TerminalPrompter(reporting.suspend),
@@ -75,12 +75,13 @@ export async function runSession(session: Session): Promise<number> {
   };
   let status = 0;
   try {
-    early.forEach((problem) => surroundings.warn(problem));
+    early.forEach((problem) => commandContext.warn(problem));
     describeSettings(settings, emit);
-    const workspace = await openWorkspace(surroundings, flags, playbooks);
+    const workspace = await openWorkspace(commandContext, flags, playbooks);
     const plays = workspace.project.modules.withOneWarning(() => session.load(workspace));
     if (list) print(list(plays, workspace));
-    else status = await execute(plays, session, workspace, surroundings, { ...reporting, emit, runId, key, exitWatch });
+    else
+      status = await execute(plays, session, workspace, commandContext, { ...reporting, emit, runId, key, exitWatch });
   } catch (error) {
     emit({ type: 'error', problem: error instanceof RunnerError ? error : INTERNAL_ERROR });
     if (!(error instanceof RunnerError)) throw error;
@@ -88,7 +89,7 @@ export async function runSession(session: Session): Promise<number> {
   } finally {
     exitWatch.stop();
     // A report that is lost must not pass for a success, nor hide how a run failed.
-    const closing = await reporting.close().then(() => 0, complain);
+    const closing = await reporting.close().then(() => 0, printError);
     status ||= closing;
   }
   return status;
@@ -98,7 +99,7 @@ async function execute(
   plays: readonly Play[],
   { flags, playbooks, startAt, step = false, resume = false }: Session,
   workspace: Workspace,
-  surroundings: Surroundings,
+  commandContext: CommandContext,
   {
     emit,
     wantsOutput,
@@ -112,14 +113,14 @@ async function execute(
     for (const host of [...variables.inventory.hostNames(), 'localhost'])
       await variables.replaceFacts(host, new Dict());
   }
-  if ((flags.slice?.count ?? 1) > 1 && surroundings.settings.get('RUNNER_ROLLOUT') === undefined) {
+  if ((flags.slice?.count ?? 1) > 1 && commandContext.settings.get('RUNNER_ROLLOUT') === undefined) {
     const message = 'this slice names no rollout, so "runner report" cannot tell it from the slice of an earlier run';
-    surroundings.warn({ code: 'slice-no-rollout', message, hint: ROLLOUT_HINT });
+    commandContext.warn({ code: 'slice-no-rollout', message, hint: ROLLOUT_HINT });
   }
-  const passwords = await readPasswords(surroundings);
-  const kept = await openJournal({ runId, key, playbooks, flags, startAt, step, resume }, workspace, surroundings);
-  const connections = new Connections({ ...surroundings, passwords });
-  const { prompter } = surroundings;
+  const passwords = await readPasswords(commandContext);
+  const kept = await openJournal({ runId, key, playbooks, flags, startAt, step, resume }, workspace, commandContext);
+  const connections = new Connections({ ...commandContext, passwords });
+  const { prompter } = commandContext;
   const failOnChange = flags.failOnChange ?? false;
   emit({ type: 'run-start', playbooks, check: variables.check });
   return withInterrupt(async (signal, killSignal) => {

@@ -4,7 +4,7 @@ import type { Host } from '../../host/host.ts';
 import type { ChangeState } from '../../host/target.ts';
 import type { Written } from '../../project/model.ts';
 import type { ModuleEntry } from '../../project/modules/entry.ts';
-import { placeOfError } from '../../project/user-code.ts';
+import { spanOfError } from '../../project/user-code.ts';
 import type { ArgsOf, ArgSpecs } from '../../sdk/args/arg.ts';
 import type { Data } from '../../sdk/data.ts';
 import type { Module, Outcome } from '../../sdk/module.ts';
@@ -92,7 +92,7 @@ export async function inModule<T>({ step, entry, module }: Call, work: () => Pro
     const isSystemError = error instanceof Error && 'syscall' in error;
     const isOurBug = path === undefined && !isSystemError && error instanceof Error;
     throw new RunnerError('module-crashed', `${module.name}: ${messageOf(error)}`, {
-      at: path === undefined ? undefined : placeOfError(error, path, project.files),
+      at: path === undefined ? undefined : spanOfError(error, path, project.files),
       hint: isOurBug ? `This is a bug in runner. Please report it with this trace:\n${error.stack}` : undefined,
     });
   }

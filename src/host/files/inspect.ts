@@ -6,7 +6,7 @@ import type { Account, Reader } from '../host.ts';
 import { sh } from '../script.ts';
 import { MAX_OUTPUT } from '../session/reply.ts';
 import type { FileKind, FileStat } from './stat.ts';
-import { survey, type Depth, type Sighting } from './survey.ts';
+import { survey, type Depth, type PathStatus } from './survey.ts';
 import { commandLines, operand } from './names.ts';
 import { toolsOf, usePlainPath, type Algorithm } from './tools.ts';
 
@@ -73,7 +73,7 @@ export async function inspectFile(host: Reader, path: string, options: InspectOp
   const account = await host.account();
   const batch = batchFor(host, account);
   const { checksum, follow = false } = options;
-  const [sighting, content, flags, users, groups] = await Promise.all([
+  const [status, content, flags, users, groups] = await Promise.all([
     batch.sight(path, { follow, algorithm: checksum === true ? 'sha1' : checksum || undefined }),
     options.content ? batch.read(path, options.content === 'for-diff') : undefined,
     options.attributes ? batch.flags(path) : undefined,
@@ -81,14 +81,14 @@ export async function inspectFile(host: Reader, path: string, options: InspectOp
     options.group === undefined ? undefined : batch.number('group', options.group),
   ]);
   const { uid, gid, umask, tools } = account;
-  const selinux = sighting.ancestorTests.includes('s');
+  const selinux = status.ancestorTests.includes('s');
   const setting = { account: { uid, gid, umask, tools }, selinux, ids: { ...users, ...groups } };
-  return describe(path, sighting, follow, { content, flags, setting });
+  return describe(path, status, follow, { content, flags, setting });
 }
 
 type Extras = Pick<RemoteFile, 'content' | 'flags' | 'setting'>;
 
-function describe(path: string, seen: Sighting, follow: boolean, { content, flags, setting }: Extras): RemoteFile {
+function describe(path: string, seen: PathStatus, follow: boolean, { content, flags, setting }: Extras): RemoteFile {
   const { tests, ancestorTests, target } = seen;
   if (seen.stat?.kind === 'link' && target === undefined) {
     throw new RunnerError('failed', `the link ${path} could not be read, or changed meanwhile`);
@@ -169,15 +169,15 @@ class Batch {
     private readonly gathered: Promise<void>,
   ) {}
 
-  async sight(path: string, depth: Depth): Promise<Sighting> {
+  async sight(path: string, depth: Depth): Promise<PathStatus> {
     const key = `sight ${depth.follow} ${depth.algorithm}`;
     const paths = remember(this.#paths, key, () => new Set()).add(path);
-    const sightings = await this.#once(key, async () => {
+    const statuses = await this.#once(key, async () => {
       const found = await Promise.all(commandLines(paths).map((line) => survey(this.host, this.account, line, depth)));
       const inOrder = found.flat();
       return new Map(Array.from(paths, (name, index) => [name, inOrder[index]!]));
     });
-    return sightings.get(path)!;
+    return statuses.get(path)!;
   }
 
   read(path: string, forDiff: boolean): Promise<Buffer | undefined> {

@@ -11,7 +11,7 @@ export interface Depth {
   readonly algorithm: Algorithm | undefined;
 }
 
-export interface Sighting {
+export interface PathStatus {
   /** The letters of the shell's file tests that hold for the path. */
   readonly tests: string;
   /** How many folders above it are missing, and the tests that hold for the nearest thing above that is not. `s` is for SELinux. */
@@ -54,7 +54,7 @@ for p do
   rows="$rows$t $n $a$selinux,"
 done`;
 
-export async function survey(host: Reader, account: Account, paths: string[], depth: Depth): Promise<Sighting[]> {
+export async function survey(host: Reader, account: Account, paths: string[], depth: Depth): Promise<PathStatus[]> {
   const [section, record] = [newMarker(), newMarker()];
   const { bytes } = await host.query(surveyScript(account, paths, depth, section, record));
   const [answers = '', stats = '', sums = '', targets = '', resolved = '', followed = ''] =

@@ -50,7 +50,7 @@ export async function startAskpass(answer: Answerer): Promise<Askpass> {
 }
 
 /** Passes an `ssh` process's prompts to the operator. `passphrases` is shared, so each is asked for once in a run. */
-export function operator(ask: Attempt['ask'], passphrases: Map<string, ReturnType<Answerer>>): Answerer {
+export function operatorAnswerer(ask: Attempt['ask'], passphrases: Map<string, ReturnType<Answerer>>): Answerer {
   const used = new Map<string, ReturnType<Answerer>>();
   return (question) => {
     const put = (): ReturnType<Answerer> =>

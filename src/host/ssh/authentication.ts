@@ -46,18 +46,18 @@ export class Authentication {
       return { type: 'none', username };
     }
     if (!credentials.isTrusted() || config.isOn('batchmode')) return false;
-    if (credentials.password !== undefined && this.isDue('password', 'passwordauthentication')) {
+    if (credentials.password !== undefined && this.shouldTry('password', 'passwordauthentication')) {
       this.passwordSent = true;
       return { type: 'password', username, password: credentials.password };
     }
-    if (this.isDue('keyboard-interactive', 'kbdinteractiveauthentication')) {
+    if (this.shouldTry('keyboard-interactive', 'kbdinteractiveauthentication')) {
       return {
         type: 'keyboard-interactive',
         username,
         prompt: (_name, _instructions, _language, prompts, finish) => void this.answer(prompts, finish),
       };
     }
-    if (!this.isDue('password', 'passwordauthentication')) return false;
+    if (!this.shouldTry('password', 'passwordauthentication')) return false;
     const password = await credentials.ask(`${username}@${config.hostname}'s password: `, { secret: true });
     this.passwordSent = password !== undefined;
     return password !== undefined && { type: 'password', username, password };
@@ -87,7 +87,7 @@ export class Authentication {
   }
 
   /** Whether to try this method now: both sides allow it, and it has not been tried. It then counts as tried. */
-  private isDue(method: string, option: string): boolean {
+  private shouldTry(method: string, option: string): boolean {
     if (this.tried.has(method) || !this.allows(method, option)) return false;
     // The same password would only be refused again.
     if (this.passwordSent && this.offered?.includes('password')) return false;

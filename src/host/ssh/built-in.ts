@@ -1,22 +1,22 @@
 // The built-in client: ssh2, with OpenSSH's handling of keys, known hosts and jump hosts.
 import type { Attempt } from '../transports/transport.ts';
 import { parseArguments, type Destination } from './arguments.ts';
-import { operator, startAskpass, type Askpass } from './askpass.ts';
+import { operatorAnswerer, startAskpass, type Askpass } from './askpass.ts';
 import { checkBuiltInCanServe } from './capabilities.ts';
 import type { SshConfig } from './config.ts';
 import { ConnectFailed } from './failure.ts';
-import { forwardedAgent, shakeHands, type LoggedIn } from './handshake.ts';
+import { forwardedAgent, performHandshake, type LoggedIn } from './handshake.ts';
 import { HostKeyCheck, UnknownHostKey } from './host-key.ts';
 import { JumpHosts } from './jump-hosts.ts';
 import { Keys } from './keys.ts';
 import { KnownHosts } from './known-hosts.ts';
 import { SshLink } from './link.ts';
-import { onePer, type SshShared } from './shared.ts';
-import { directWire, proxyWire, type Wire } from './wire.ts';
+import { memoiseByKey, type SshRunState } from './run-state.ts';
+import { directSocket, proxySocket, type SshSocket } from './socket.ts';
 
 const MAX_JUMPS = 10;
 
-const stateOf = onePer((shared: SshShared) => ({
+const stateOf = memoiseByKey((shared: SshRunState) => ({
   keys: new Keys(shared.context.secrets),
   knownHosts: new KnownHosts(),
   jumpHosts: new JumpHosts(),
@@ -26,7 +26,7 @@ const stateOf = onePer((shared: SshShared) => ({
 export async function connectBuiltIn(
   destination: Destination,
   config: SshConfig,
-  shared: SshShared,
+  shared: SshRunState,
   attempt: Attempt,
   jumps = 0,
 ): Promise<SshLink> {
@@ -41,15 +41,15 @@ export async function connectBuiltIn(
   try {
     const bastion = await jump?.link;
     const logIn = (): Promise<LoggedIn> =>
-      shared.pace(config, proxyCommand, async () => {
+      shared.limitHandshakes(config, proxyCommand, async () => {
         let askpass: Promise<Askpass> | undefined;
-        const openWire = async (ask: Attempt['ask']): Promise<Wire> => {
-          if (!proxyCommand) return bastion ? bastion.tunnel(config) : directWire(config);
-          if (attempt.interactive) askpass = startAskpass(operator(ask, shared.passphrases));
-          return proxyWire(config, proxyCommand, (await askpass)?.env);
+        const openSocket = async (ask: Attempt['ask']): Promise<SshSocket> => {
+          if (!proxyCommand) return bastion ? bastion.tunnel(config) : directSocket(config);
+          if (attempt.interactive) askpass = startAskpass(operatorAnswerer(ask, shared.passphrases));
+          return proxySocket(config, proxyCommand, (await askpass)?.env);
         };
         try {
-          return await shakeHands({ config, hostKey, identities, password, timeout, attempt, openWire });
+          return await performHandshake({ config, hostKey, identities, password, timeout, attempt, openSocket });
         } finally {
           (await askpass)?.close();
         }
@@ -62,7 +62,7 @@ export async function connectBuiltIn(
     return new SshLink(connection, {
       config,
       timeout,
-      forwardAgent: !hostKey.suspect && forwardedAgent(config) !== undefined,
+      forwardAgent: !hostKey.keyMismatch && forwardedAgent(config) !== undefined,
       another: () => connectBuiltIn(destination, config, shared, attempt, jumps),
       closed: () => jump?.leave(),
     });
@@ -76,7 +76,7 @@ export async function connectBuiltIn(
 function joinJumpHost(
   destination: Destination,
   config: SshConfig,
-  shared: SshShared,
+  shared: SshRunState,
   attempt: Attempt,
   jumps: number,
 ): ReturnType<JumpHosts['join']> | undefined {

@@ -9,7 +9,7 @@ const MAX_INCLUDE_DEPTH = 16;
 const HOST_SPECIFIC =
   /^(match\b|canonicalizehostname\W+(?!no)|(hostname|user|userknownhostsfile|identityagent|forwardagent|setenv)\b.*%)/i;
 
-export interface ConfigSurvey {
+export interface ConfigSummary {
   /** The patterns of all `Host` lines. Two hosts that match the same patterns get the same options. */
   readonly patterns: RegExp[];
   /** Some option depends on the host's name, so hosts cannot share an answer even if they match the same patterns. */
@@ -45,42 +45,42 @@ export function wildcard(pattern: string, flags = ''): RegExp {
 }
 
 /** `named` is the file given with `-F`, and `options` are those given with `-o`. */
-export function surveyConfig(named: string | undefined, options: readonly string[]): ConfigSurvey {
+export function summariseConfig(named: string | undefined, options: readonly string[]): ConfigSummary {
   const hostSpecific = options.some((line) => HOST_SPECIFIC.test(line) || /^hostname/i.test(line));
-  const survey: ConfigSurvey = { patterns: [], hostSpecific, hostnames: new Set(), files: [], stamps: new Map() };
+  const summary: ConfigSummary = { patterns: [], hostSpecific, hostnames: new Set(), files: [], stamps: new Map() };
   const own = expandTilde('~/.ssh');
-  if (named !== 'none') surveyFile(survey, named ?? join(own, 'config'), own, 0);
-  if (named === undefined) surveyFile(survey, '/etc/ssh/ssh_config', '/etc/ssh', 0);
-  return survey;
+  if (named !== 'none') summariseFile(summary, named ?? join(own, 'config'), own, 0);
+  if (named === undefined) summariseFile(summary, '/etc/ssh/ssh_config', '/etc/ssh', 0);
+  return summary;
 }
 
 /** Whether the files are unchanged. A play that creates machines may also add them to ssh_config. */
-export function isCurrent({ stamps }: ConfigSurvey): boolean {
+export function isCurrent({ stamps }: ConfigSummary): boolean {
   return [...stamps].every(([path, stamp]) => stampOf(path) === stamp);
 }
 
-function surveyFile(survey: ConfigSurvey, file: string, folder: string, depth: number): void {
-  survey.stamps.set(file, stampOf(file));
+function summariseFile(summary: ConfigSummary, file: string, folder: string, depth: number): void {
+  summary.stamps.set(file, stampOf(file));
   const text = depth > MAX_INCLUDE_DEPTH ? '' : readIfThere(file);
-  if (text) survey.files.push(file);
+  if (text) summary.files.push(file);
   for (const line of text.split('\n').map((each) => each.trim())) {
     const [, keyword = '', rest = ''] = /^(host|hostname|include)[\s=]+(.*)/i.exec(line) ?? [];
     const words = Array.from(rest.matchAll(/"([^"]*)"|'([^']*)'|\S+/g), (word) => word[1] ?? word[2] ?? word[0]);
-    if (HOST_SPECIFIC.test(line) || line.startsWith('"') || /[%$[\\]|~\w/.test(rest)) survey.hostSpecific = true;
-    if (/^host$/i.test(keyword)) survey.patterns.push(...words.map((word) => wildcard(word.replace(/^!/, ''))));
-    else if (/^hostname$/i.test(keyword)) survey.hostnames.add(words[0]?.toLowerCase() ?? '');
+    if (HOST_SPECIFIC.test(line) || line.startsWith('"') || /[%$[\\]|~\w/.test(rest)) summary.hostSpecific = true;
+    if (/^host$/i.test(keyword)) summary.patterns.push(...words.map((word) => wildcard(word.replace(/^!/, ''))));
+    else if (/^hostname$/i.test(keyword)) summary.hostnames.add(words[0]?.toLowerCase() ?? '');
     else {
-      const included = words.flatMap((word) => filesMatching(survey, resolve(folder, expandTilde(word))));
-      for (const each of included) surveyFile(survey, each, folder, depth + 1);
+      const included = words.flatMap((word) => filesMatching(summary, resolve(folder, expandTilde(word))));
+      for (const each of included) summariseFile(summary, each, folder, depth + 1);
     }
   }
 }
 
-function filesMatching(survey: ConfigSurvey, pattern: string): string[] {
+function filesMatching(summary: ConfigSummary, pattern: string): string[] {
   if (!/[*?]/.test(pattern)) return [pattern];
   const name = wildcard(basename(pattern));
-  return filesMatching(survey, dirname(pattern)).flatMap((folder) => {
-    survey.stamps.set(folder, stampOf(folder));
+  return filesMatching(summary, dirname(pattern)).flatMap((folder) => {
+    summary.stamps.set(folder, stampOf(folder));
     return entriesOf(folder).flatMap((entry) => (name.test(entry.name) ? [join(folder, entry.name)] : []));
   });
 }

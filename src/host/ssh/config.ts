@@ -7,7 +7,7 @@ import pLimit from 'p-limit';
 import type { Warn } from '../../errors/error.ts';
 import { remember } from '../../values/remember.ts';
 import { parseArguments } from './arguments.ts';
-import { entriesOf, expandTilde, isCurrent, ownAccount, surveyConfig, type ConfigSurvey } from './config-files.ts';
+import { entriesOf, expandTilde, isCurrent, ownAccount, summariseConfig, type ConfigSummary } from './config-files.ts';
 import { ConnectFailed } from './failure.ts';
 
 type Options = ReadonlyMap<string, readonly string[]>;
@@ -68,7 +68,7 @@ export class SshConfig {
 
 /** Asks `ssh` once for all the hosts that its configuration files cannot tell apart. */
 export class ConfigResolver {
-  private readonly surveys = new Map<string, ConfigSurvey>();
+  private readonly summaries = new Map<string, ConfigSummary>();
   private readonly answers = new Map<string, Promise<{ host: string; options: Options | undefined }>>();
   private readonly limit = pLimit(8);
 
@@ -76,26 +76,26 @@ export class ConfigResolver {
 
   async resolve(host: string, args: readonly string[]): Promise<SshConfig> {
     const { configFile, options: given } = parseArguments(args);
-    const surveyKey = JSON.stringify([configFile, given.filter((line) => /%|hostname/i.test(line))]);
-    const known = this.surveys.get(surveyKey);
+    const summaryKey = JSON.stringify([configFile, given.filter((line) => /%|hostname/i.test(line))]);
+    const known = this.summaries.get(summaryKey);
     if (known && !isCurrent(known)) {
-      this.surveys.delete(surveyKey);
+      this.summaries.delete(summaryKey);
       this.answers.clear();
     }
-    const survey = remember(this.surveys, surveyKey, () => surveyConfig(configFile, given));
+    const summary = remember(this.summaries, summaryKey, () => summariseConfig(configFile, given));
 
-    const alone = survey.hostSpecific || !/^[a-z\d._-]+$/.test(host);
-    const kind = alone ? host : survey.patterns.flatMap((pattern, index) => (pattern.test(host) ? [index] : []));
+    const alone = summary.hostSpecific || !/^[a-z\d._-]+$/.test(host);
+    const kind = alone ? host : summary.patterns.flatMap((pattern, index) => (pattern.test(host) ? [index] : []));
     let answer = await this.ask(host, args, kind);
     // Another host's answer cannot be reused if a `HostName` line names that host, or if this host may have a control
     // socket of its own.
     const ownName = answer.options?.get('hostname')?.[0] === answer.host;
     const controlPath = answer.options?.get('controlpath')?.[0];
     const sockets = controlPath !== undefined && entriesOf(dirname(controlPath)).some((entry) => entry.isSocket());
-    if (answer.host !== host && (sockets || (ownName && survey.hostnames.has(answer.host)))) {
+    if (answer.host !== host && (sockets || (ownName && summary.hostnames.has(answer.host)))) {
       answer = await this.ask(host, args, host);
     }
-    if (!answer.options) return this.withoutSsh(host, given, survey);
+    if (!answer.options) return this.withoutSsh(host, given, summary);
     const [hostname = host] = answer.options.get('hostname') ?? [];
     const borrowed = answer.host !== host && hostname === answer.host;
     return new SshConfig(host, borrowed ? host : hostname, answer.options, true);
@@ -114,7 +114,7 @@ export class ConfigResolver {
     });
   }
 
-  private withoutSsh(host: string, given: readonly string[], { files: [file] }: ConfigSurvey): SshConfig {
+  private withoutSsh(host: string, given: readonly string[], { files: [file] }: ConfigSummary): SshConfig {
     if (file) this.warn({ code: 'ssh-missing', message: `${file} is not used, because ssh is not installed` });
     const options = parseOptions(given.map((line) => line.replace(/^(\w+)[\s=]+"(.*)"$/, '$1 $2')));
     if (!options.has('identityfile')) options.set('identityfile', DEFAULT_IDENTITIES);

@@ -4,11 +4,11 @@ import { exhaustion } from '../descriptors.ts';
 import type { Attempt, Link, TransportContext } from '../transports/transport.ts';
 import type { Destination } from './arguments.ts';
 import { ConnectFailed, NeedsSystemSsh } from './failure.ts';
-import { onePer, SshShared } from './shared.ts';
+import { memoiseByKey, SshRunState } from './run-state.ts';
 
 const RETRIES_WHEN_DROPPED = 4;
 
-const sharedBy = onePer((context: TransportContext) => new SshShared(context));
+const sharedBy = memoiseByKey((context: TransportContext) => new SshRunState(context));
 
 export async function connectBySsh(
   destination: Destination,
@@ -20,8 +20,8 @@ export async function connectBySsh(
     try {
       return await connectOnce(destination, shared, attempt);
     } catch (error) {
-      if (!(error instanceof ConnectFailed) || error.prospect === 'refused') throw exhaustion(error) ?? error;
-      const busy = error.prospect === 'dropped' && drops < RETRIES_WHEN_DROPPED;
+      if (!(error instanceof ConnectFailed) || error.kind === 'refused') throw exhaustion(error) ?? error;
+      const busy = error.kind === 'dropped' && drops < RETRIES_WHEN_DROPPED;
       if (!busy && failures >= destination.retries) throw error;
       const pause = busy ? 100 * 2 ** drops++ * (1 + Math.random()) : 1000 * Math.min(30, 2 ** failures++ - 1);
       await sleep(pause, undefined, { signal: attempt.signal });
@@ -29,7 +29,7 @@ export async function connectBySsh(
   }
 }
 
-async function connectOnce(destination: Destination, shared: SshShared, attempt: Attempt): Promise<Link> {
+async function connectOnce(destination: Destination, shared: SshRunState, attempt: Attempt): Promise<Link> {
   const { host, args, executable } = destination;
   const resolving = shared.configs.resolve(host, args);
   const [config, { connectBuiltIn }] = await Promise.all([resolving, import('./built-in.ts')]);

@@ -21,7 +21,7 @@ export class Deadline {
   }
 
   /** Awaits the promise with the timeout paused, and then starts the timeout again. */
-  async excusing<T>(waiting: Promise<T>): Promise<T> {
+  async pauseFor<T>(waiting: Promise<T>): Promise<T> {
     this.hold();
     try {
       return await waiting;

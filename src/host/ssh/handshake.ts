@@ -10,8 +10,8 @@ import { Deadline } from './deadline.ts';
 import { ConnectFailed, NeedsSystemSsh } from './failure.ts';
 import type { HostKeyCheck } from './host-key.ts';
 import { agentSocket, type Identity } from './keys.ts';
-import { keepalive } from './shared.ts';
-import { describeSocketError, type Wire } from './wire.ts';
+import { keepalive } from './run-state.ts';
+import { describeSocketError, type SshSocket } from './socket.ts';
 
 export interface Handshake {
   readonly config: SshConfig;
@@ -21,47 +21,47 @@ export interface Handshake {
   readonly timeout: number;
   readonly attempt: Attempt;
   /** Opens the stream to the host. `ask` passes on a proxy command's prompts. */
-  openWire(ask: Attempt['ask']): Promise<Wire>;
+  openSocket(ask: Attempt['ask']): Promise<SshSocket>;
 }
 
 export interface LoggedIn {
   readonly client: Client;
-  readonly wire: Wire;
+  readonly sock: SshSocket;
 }
 
 type ClientError = Error & { level?: string };
 
 /** Connects, checks the host's key and logs in. */
-export async function shakeHands(handshake: Handshake): Promise<LoggedIn> {
+export async function performHandshake(handshake: Handshake): Promise<LoggedIn> {
   const { config, hostKey, identities, password, timeout, attempt } = handshake;
   attempt.signal.throwIfAborted();
   const algorithms = chooseAlgorithms(config, hostKey.knownTypes);
   const client = new ssh2.Client();
-  let wire: Wire | undefined;
+  let sock: SshSocket | undefined;
   let verified = false;
-  let verdict: Promise<unknown> | undefined;
-  let settle: (verdict: Promise<unknown>) => void;
+  let result: Promise<unknown> | undefined;
+  let settle: (result: Promise<unknown>) => void;
   const outcome = new Promise((resolve) => (settle = resolve));
   // The first success or failure is final, even while the failure's reason is still being worked out.
   const fail = (reason: () => unknown): void => {
-    if (!verdict) settle((verdict = Promise.resolve(reason()).then((error) => Promise.reject(error))));
+    if (!result) settle((result = Promise.resolve(reason()).then((error) => Promise.reject(error))));
   };
 
-  const place = `${config.hostname} port ${config.port}`;
+  const location = `${config.hostname} port ${config.port}`;
   const deadline = new Deadline((seconds) =>
-    fail(() => new ConnectFailed(`connect to host ${place}: Connection timed out after ${seconds} seconds`)),
+    fail(() => new ConnectFailed(`connect to host ${location}: Connection timed out after ${seconds} seconds`)),
   );
   const ask: Attempt['ask'] = (question, options) =>
-    deadline.excusing(attempt.ask(question, options)).catch((error: unknown) => {
+    deadline.pauseFor(attempt.ask(question, options)).catch((error: unknown) => {
       fail(() => error);
       throw error;
     });
   const sign = (identity: Identity): Identity => ({
     publicKey: identity.publicKey,
     // Signing may wait for a passphrase prompt, even another host's, or for an agent's confirmation.
-    sign: (data, hash) => deadline.excusing(identity.sign(data, hash, attempt.ask)),
+    sign: (data, hash) => deadline.pauseFor(identity.sign(data, hash, attempt.ask)),
   });
-  const isTrusted = (): boolean => !hostKey.suspect;
+  const isTrusted = (): boolean => !hostKey.keyMismatch;
   const authentication = new Authentication(config, { identities: identities.map(sign), password, isTrusted, ask });
   const authHandler: AuthHandlerMiddleware = (offered, _partial, next) => {
     authentication
@@ -80,42 +80,42 @@ export async function shakeHands(handshake: Handshake): Promise<LoggedIn> {
     }
   };
   const explain = (error: ClientError): unknown => {
-    const remarks = wire?.remarks?.();
+    const stderr = sock?.stderr?.();
     if (/no matching/.test(error.message)) return new NeedsSystemSsh('other algorithms');
     if (/too many auth/i.test(error.message)) return authentication.failure(error.message);
-    if (remarks) return new ConnectFailed(remarks, /exchange_identification/.test(remarks) ? 'dropped' : 'unknown');
+    if (stderr) return new ConnectFailed(stderr, /exchange_identification/.test(stderr) ? 'dropped' : 'unknown');
     if (error.level === 'client-socket' && !/ECONNRESET|EPIPE/.test(error.message)) {
       return exhaustion(error) ?? new ConnectFailed(describeSocketError(error, config));
     }
-    return new ConnectFailed(`Connection closed by ${place}: ${error.message}`, verified ? 'unknown' : 'dropped');
+    return new ConnectFailed(`Connection closed by ${location}: ${error.message}`, verified ? 'unknown' : 'dropped');
   };
 
   client.on('error', (error: ClientError) => error.level === 'agent' || fail(() => explain(error)));
   client.once('close', () => fail(() => explain(new Error('it hung up'))));
   client.once('change password', () => fail(() => new ConnectFailed('the password has expired', 'refused')));
   client.once('handshake', () => skipHostKeyProofs(client));
-  client.once('ready', () => settle((verdict ??= Promise.resolve())));
+  client.once('ready', () => settle((result ??= Promise.resolve())));
   const stopListening = onAbort(attempt.signal, () => fail(() => attempt.signal.reason));
   deadline.restart(Number(config.get('connecttimeout')) || timeout);
   handshake
-    .openWire(ask)
+    .openSocket(ask)
     .then((opened) => {
-      wire = opened;
-      if (verdict) return void wire.stream.on('error', () => {}).destroy();
+      sock = opened;
+      if (result) return void sock.stream.on('error', () => {}).destroy();
       // ssh2 only sends the keepalives. `SshLink` decides when the host is lost, because it sees all incoming data.
       const pings = { keepaliveInterval: keepalive(config, timeout).interval * 1000, keepaliveCountMax: Infinity };
       const security = { algorithms, hostVerifier, authHandler, agent: forwardedAgent(config) };
-      client.connect({ sock: wire.stream, username: config.user, readyTimeout: 0, ...pings, ...security });
-      wire.stream.once('data', () => deadline.restart(TIMEOUTS_OF_SILENCE * timeout));
+      client.connect({ sock: sock.stream, username: config.user, readyTimeout: 0, ...pings, ...security });
+      sock.stream.once('data', () => deadline.restart(TIMEOUTS_OF_SILENCE * timeout));
     })
     .catch((error: unknown) => fail(() => error));
 
   try {
     await outcome;
-    wire!.stream.prependOnceListener('data', () => acknowledgeAtOnce(client));
-    return { client, wire: wire! };
+    sock!.stream.prependOnceListener('data', () => acknowledgeAtOnce(client));
+    return { client, sock: sock! };
   } catch (error) {
-    wire?.stream.destroy();
+    sock?.stream.destroy();
     throw error;
   } finally {
     deadline.finish();

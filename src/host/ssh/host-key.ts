@@ -14,7 +14,7 @@ export class UnknownHostKey extends Error {
 /** Decides, as `ssh` does, whether a host's key is the right one. */
 export class HostKeyCheck {
   /** The key is not the known one, and checking is off. As with `ssh`, such a host gets no password and no agent. */
-  suspect = false;
+  keyMismatch = false;
   private readonly known: KnownKey[];
   private accepted: Buffer | undefined;
 
@@ -50,14 +50,14 @@ export class HostKeyCheck {
     const revoked = same.find(({ marker }) => marker === '@revoked');
     const described = `the ${keyType(key)} key of ${knownName(config)} (${fingerprint(key)})`;
 
-    if (revoked) throw this.refusal(`${described} is revoked in ${revoked.place}`);
+    if (revoked) throw this.refusal(`${described} is revoked in ${revoked.location}`);
     if (same.some(({ marker }) => marker === '')) this.accepted = key;
     else if (other) {
-      const message = `REMOTE HOST IDENTIFICATION HAS CHANGED: ${described} is not the one in ${other.place}`;
+      const message = `REMOTE HOST IDENTIFICATION HAS CHANGED: ${described} is not the one in ${other.location}`;
       const hint = `Someone may be intercepting the connection. If the host was reinstalled, run: ssh-keygen -R '${knownName(config)}'`;
       if (!unchecked) throw this.refusal(message, hint);
       this.warn({ code: 'host-key-changed', message, hint });
-      this.suspect = true;
+      this.keyMismatch = true;
       this.accepted = key;
     } else if (unchecked || policy === 'accept-new') this.remember(key);
     else if (policy === 'ask' && !config.isOn('batchmode')) throw new UnknownHostKey(key);

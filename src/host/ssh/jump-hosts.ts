@@ -4,7 +4,7 @@ import type { SshLink } from './link.ts';
 
 interface JumpHost {
   readonly link: Promise<SshLink>;
-  readonly life: AbortController;
+  readonly controller: AbortController;
   /** The connection attempts and connections that go through this jump host. */
   readonly users: Set<{ attempt: Attempt }>;
   isLost(): boolean;
@@ -28,7 +28,7 @@ export class JumpHosts {
     const leave = (): void => {
       stopListening?.();
       if (!host.users.delete(user) || host.users.size > 0) return;
-      host.life.abort(attempt.signal.reason);
+      host.controller.abort(attempt.signal.reason);
       host.link.then((link) => link.close()).catch(() => {});
     };
     stopListening = onAbort(attempt.signal, leave);
@@ -37,19 +37,19 @@ export class JumpHosts {
 }
 
 function start(interactive: boolean, connect: (attempt: Attempt) => Promise<SshLink>): JumpHost {
-  const life = new AbortController();
+  const controller = new AbortController();
   const users: JumpHost['users'] = new Set();
   // The jump host's prompt is asked on behalf of the first host that a task is still waiting for.
   const ask: Attempt['ask'] = (question, options) =>
     [...users].reduce<ReturnType<Attempt['ask']>>(
       (asking, { attempt }) => asking.catch(() => attempt.ask(question, options)),
-      Promise.reject(life.signal.reason),
+      Promise.reject(controller.signal.reason),
     );
   let isAlive = (): boolean => true;
-  const link = connect({ signal: life.signal, interactive, ask });
+  const link = connect({ signal: controller.signal, interactive, ask });
   link.then(
     (made) => (isAlive = () => made.alive),
     () => (isAlive = () => false),
   );
-  return { link, life, users, isLost: () => life.signal.aborted || !isAlive() };
+  return { link, controller, users, isLost: () => controller.signal.aborted || !isAlive() };
 }

@@ -12,10 +12,10 @@ export interface KnownKey {
   readonly type: string;
   readonly base64: string;
   /** The file and line of the entry. */
-  readonly place: string;
+  readonly location: string;
 }
 
-interface Table {
+interface KnownHostsFile {
   readonly stamp: string;
   readonly byName: Map<string, KnownKey[]>;
   /** Hashed names and patterns, which must be tried one by one. */
@@ -24,7 +24,7 @@ interface Table {
 
 /** The known_hosts files of a run, each read again only when it has changed. */
 export class KnownHosts {
-  private readonly tables = new Map<string, Table>();
+  private readonly tables = new Map<string, KnownHostsFile>();
 
   lookUp(config: SshConfig, name = knownName(config)): KnownKey[] {
     const system = filesOf(config, 'globalknownhostsfile', '/etc/ssh/ssh_known_hosts');
@@ -50,11 +50,11 @@ export class KnownHosts {
     this.tables.set(file, { ...table, stamp: stampOf(file) });
   }
 
-  private table(file: string): Table {
+  private table(file: string): KnownHostsFile {
     const stamp = stampOf(file);
     const cached = this.tables.get(file);
     if (cached?.stamp === stamp) return cached;
-    const table: Table = { stamp, byName: new Map(), others: [] };
+    const table: KnownHostsFile = { stamp, byName: new Map(), others: [] };
     for (const [index, line] of readIfThere(file).split('\n').entries()) addLine(table, line, `${file}:${index + 1}`);
     this.tables.set(file, table);
     return table;
@@ -91,11 +91,11 @@ function hash(salt: Buffer, name: string): string {
   return createHmac('sha1', salt).update(name).digest('base64');
 }
 
-function addLine({ byName, others }: Table, line: string, place: string): void {
+function addLine({ byName, others }: KnownHostsFile, line: string, location: string): void {
   const [, marker = '', names = '', type = '', base64] =
     /^\s*(?:(@\S+)\s+)?([^#\s]\S*)\s+(\S+)\s+(\S+)/.exec(line) ?? [];
   if (base64 === undefined) return;
-  const key = { marker, type, base64, place };
+  const key = { marker, type, base64, location };
   if (names.startsWith('|1|')) {
     const [salt = '', digest] = names.slice(3).split('|');
     const saltBytes = Buffer.from(salt, 'base64');

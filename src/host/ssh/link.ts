@@ -7,8 +7,8 @@ import { wildcard } from './config-files.ts';
 import type { SshConfig } from './config.ts';
 import { ConnectFailed } from './failure.ts';
 import type { LoggedIn } from './handshake.ts';
-import { keepalive } from './shared.ts';
-import type { Wire } from './wire.ts';
+import { keepalive } from './run-state.ts';
+import type { SshSocket } from './socket.ts';
 
 export interface LinkOptions {
   readonly config: SshConfig;
@@ -23,7 +23,7 @@ export interface LinkOptions {
 export class SshLink implements Link {
   private lost: Unreachable | undefined;
   /** Called when the connection is lost. */
-  private readonly dependants = new Set<(lost: Unreachable) => void>();
+  private readonly lossListeners = new Set<(lost: Unreachable) => void>();
   private readonly watchdog: NodeJS.Timeout;
   private overflow: Promise<SshLink> | undefined;
   /** If the server has granted a session before, a refusal means that it allows no more. */
@@ -34,16 +34,16 @@ export class SshLink implements Link {
     private readonly connection: LoggedIn,
     private readonly options: LinkOptions,
   ) {
-    const { client, wire } = connection;
+    const { client, sock } = connection;
     const { interval, count } = keepalive(options.config, options.timeout);
     let silences = 0;
-    wire.stream.on('data', () => (silences = 0));
+    sock.stream.on('data', () => (silences = 0));
     this.watchdog = setInterval(() => {
       if (++silences > count) this.lose(`the host has not answered for ${count * interval} seconds`);
     }, interval * 1000);
     client.on('error', (error) => this.lose(messageOf(error)));
     for (const event of ['end', 'close'])
-      wire.stream.once(event, () => this.lose(wire.remarks?.() || 'the host closed it'));
+      sock.stream.once(event, () => this.lose(sock.stderr?.() || 'the host closed it'));
   }
 
   get alive(): boolean {
@@ -80,7 +80,7 @@ export class SshLink implements Link {
   }
 
   /** Opens a TCP connection from this host to another, as a jump host does. */
-  async tunnel({ hostname, port }: SshConfig): Promise<Wire> {
+  async tunnel({ hostname, port }: SshConfig): Promise<SshSocket> {
     try {
       const { client } = this.connection;
       return {
@@ -108,9 +108,9 @@ export class SshLink implements Link {
   private request<T>(send: (done: (error: Error | undefined, result: T) => void) => void): Promise<T> {
     return new Promise((resolve, reject) => {
       if (this.lost) throw this.lost;
-      this.dependants.add(reject);
+      this.lossListeners.add(reject);
       send((error, result) => {
-        this.dependants.delete(reject);
+        this.lossListeners.delete(reject);
         if (error) reject(error);
         else resolve(result);
       });
@@ -123,10 +123,10 @@ export class SshLink implements Link {
     const ended = new Promise<Unreachable | undefined>((resolve) => {
       // The channel's last output may still be in the streams, so the end is reported one turn of the event loop later.
       end = (lost) => {
-        this.dependants.delete(end);
+        this.lossListeners.delete(end);
         setImmediate(resolve, lost);
       };
-      this.dependants.add(end);
+      this.lossListeners.add(end);
     });
     stream.on('error', () => {}).once('close', () => end(this.lost));
     stream.once('exit', () => setTimeout(() => end(), LAST_WORDS_MS).unref());
@@ -142,8 +142,8 @@ export class SshLink implements Link {
     const { config, closed } = this.options;
     this.lost = new Unreachable(`the connection to ${config.hostname} was lost: ${cause}`);
     clearInterval(this.watchdog);
-    for (const dependant of this.dependants) dependant(this.lost);
-    this.connection.wire.stream.destroy();
+    for (const listener of this.lossListeners) listener(this.lost);
+    this.connection.sock.stream.destroy();
     this.overflow?.then((link) => link.close()).catch(() => {});
     closed();
   }

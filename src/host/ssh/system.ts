@@ -9,12 +9,12 @@ import { lastWordsOf, startProcess } from '../transports/process.ts';
 import { LAST_WORDS_MS, type Attempt, type Channel, type Link } from '../transports/transport.ts';
 import { atMost, onAbort } from '../waiting.ts';
 import { option, type Destination } from './arguments.ts';
-import { operator, startAskpass, type Answerer } from './askpass.ts';
+import { operatorAnswerer, startAskpass, type Answerer } from './askpass.ts';
 import { hasOpenMaster } from './capabilities.ts';
 import type { SshConfig } from './config.ts';
 import { Deadline } from './deadline.ts';
-import { ConnectFailed, type Prospect } from './failure.ts';
-import { keepalive, type SshShared } from './shared.ts';
+import { ConnectFailed, type FailureKind } from './failure.ts';
+import { keepalive, type SshRunState } from './run-state.ts';
 
 const CONNECTED = 'runner-connected';
 /** The exit code with which `ssh` reports its own failures. */
@@ -22,13 +22,13 @@ const SSH_FAILED = 255;
 
 interface Master {
   readonly channel: Channel;
-  remarks(): string;
+  stderr(): string;
 }
 
 export async function connectSystem(
   destination: Destination,
   config: SshConfig,
-  shared: SshShared,
+  shared: SshRunState,
   attempt: Attempt,
 ): Promise<Link> {
   const { executable, args, host, timeout } = destination;
@@ -53,7 +53,7 @@ export async function connectSystem(
   const command = ssh(true, false, ['/bin/sh', '-c', `echo ${CONNECTED}; read line`]);
   const bastion = config.get('proxycommand') ?? config.get('proxyjump');
   const master = await shared
-    .pace(config, bastion, () => startMaster(command, destination, config, shared, attempt))
+    .limitHandshakes(config, bastion, () => startMaster(command, destination, config, shared, attempt))
     .catch((error: unknown) => {
       removeFolder();
       throw error;
@@ -63,7 +63,7 @@ export async function connectSystem(
   const lost = async (code: number | null): Promise<Unreachable | undefined> => {
     // `ssh` also exits with 255 when only the remote shell was killed, so wait to see whether the master ends too.
     if (code === SSH_FAILED) await atMost(LAST_WORDS_MS, master.channel.ended);
-    return alive ? undefined : new Unreachable(`the connection to ${host} was lost: ${master.remarks()}`);
+    return alive ? undefined : new Unreachable(`the connection to ${host} was lost: ${master.stderr()}`);
   };
   return {
     get alive() {
@@ -82,18 +82,18 @@ async function startMaster(
   command: readonly string[],
   { password, timeout }: Destination,
   config: SshConfig,
-  shared: SshShared,
+  shared: SshRunState,
   attempt: Attempt,
 ): Promise<Master> {
   attempt.signal.throwIfAborted();
   let [resolve, reject] = [(): void => {}, (_error: unknown): void => {}];
   const connected = new Promise<void>((...settlers) => ([resolve, reject] = settlers));
   const deadline = new Deadline((seconds) => reject(new ConnectFailed(`ssh did not log in within ${seconds} seconds`)));
-  const askOperator = operator(attempt.ask, shared.passphrases);
+  const askOperator = operatorAnswerer(attempt.ask, shared.passphrases);
   const givePassword = passwordFor(config, password);
   const answer: Answerer = async (question) => {
     try {
-      return givePassword(question) ?? (await deadline.excusing(askOperator(question)));
+      return givePassword(question) ?? (await deadline.pauseFor(askOperator(question)));
     } catch (error) {
       reject(error);
       return undefined;
@@ -105,14 +105,14 @@ async function startMaster(
   let stopListening: (() => void) | undefined;
   try {
     channel = await startProcess(command, { env: askpass?.env });
-    const [output, remarks] = [lastWordsOf(channel.output), lastWordsOf(channel.errors)];
+    const [output, stderr] = [lastWordsOf(channel.output), lastWordsOf(channel.errors)];
     channel.output.on('data', () => output().includes(CONNECTED) && resolve());
-    void channel.ended.then(() => reject(new ConnectFailed(remarks() || output(), prospectOf(remarks()))));
+    void channel.ended.then(() => reject(new ConnectFailed(stderr() || output(), failureKindOf(stderr()))));
     stopListening = onAbort(attempt.signal, () => reject(attempt.signal.reason));
     deadline.restart((1 + TIMEOUTS_OF_SILENCE) * timeout);
     await connected;
     const sinceLogin = lastWordsOf(channel.errors);
-    return { channel, remarks: () => sinceLogin() || 'the host closed it' };
+    return { channel, stderr: () => sinceLogin() || 'the host closed it' };
   } catch (error) {
     channel?.destroy();
     throw error;
@@ -138,7 +138,7 @@ function passwordFor(config: SshConfig, password: string | undefined): (question
   };
 }
 
-function prospectOf(remarks: string): Prospect {
-  if (/Host key verification failed|Permission denied|Too many auth/.test(remarks)) return 'refused';
-  return /exchange_identification/.test(remarks) ? 'dropped' : 'unknown';
+function failureKindOf(stderr: string): FailureKind {
+  if (/Host key verification failed|Permission denied|Too many auth/.test(stderr)) return 'refused';
+  return /exchange_identification/.test(stderr) ? 'dropped' : 'unknown';
 }

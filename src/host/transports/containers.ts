@@ -1,7 +1,7 @@
 // docker, podman and chroot.
 import { splitWords } from '../../text/words.ts';
 import type { ConnectionVariables } from '../variables.ts';
-import { entranceEndpoint, flag, positional } from './entrance.ts';
+import { execEndpoint, flag, positional } from './exec.ts';
 import type { Endpoint, TransportContext } from './transport.ts';
 
 export function dockerEndpoint(variables: ConnectionVariables, context: TransportContext): Endpoint {
@@ -23,7 +23,7 @@ export function podmanEndpoint(variables: ConnectionVariables, context: Transpor
 export function chrootEndpoint(variables: ConnectionVariables, { settings }: TransportContext): Endpoint {
   const address = variables.text('host') ?? variables.target.name;
   const before = [variables.text('chroot_exe') ?? settings.get('CHROOT_EXE'), positional(address)];
-  return entranceEndpoint({ transport: 'chroot', address, user: 'root', before, after: [] });
+  return execEndpoint({ transport: 'chroot', address, user: 'root', before, after: [] });
 }
 
 function engineEndpoint(
@@ -47,5 +47,5 @@ function engineEndpoint(
     ...flags,
     ...Object.keys(env).flatMap((variable) => flag('--env', variable)),
   ];
-  return entranceEndpoint({ transport: engine, address, user, before, after: [positional(address)], env });
+  return execEndpoint({ transport: engine, address, user, before, after: [positional(address)], env });
 }

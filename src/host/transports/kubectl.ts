@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { splitWords } from '../../text/words.ts';
 import { parseBoolean } from '../../values/boolean.ts';
 import type { ConnectionVariables } from '../variables.ts';
-import { entranceEndpoint, entranceLink, flag, positional, type Entrance } from './entrance.ts';
+import { execEndpoint, execLink, flag, positional, type ExecTarget } from './exec.ts';
 import type { Endpoint, Link, TransportContext } from './transport.ts';
 
 export function kubectlEndpoint(variables: ConnectionVariables, { secrets }: TransportContext): Endpoint {
@@ -33,20 +33,20 @@ export function kubectlEndpoint(variables: ConnectionVariables, { secrets }: Tra
   ];
   const env = variables.environment('kubectl_local_env_vars');
   const after = ['exec', '-i', positional(address), ...flag('--container', read('container'))];
-  const entrance = { transport: 'kubectl', address, user: undefined, env, after: ['--'] };
-  const plain = { ...entrance, before: [...before, ...flag('--kubeconfig', kubeconfig), ...after] };
-  if (!credentials.token && !credentials.password) return entranceEndpoint(plain);
+  const execTarget = { transport: 'kubectl', address, user: undefined, env, after: ['--'] };
+  const plain = { ...execTarget, before: [...before, ...flag('--kubeconfig', kubeconfig), ...after] };
+  if (!credentials.token && !credentials.password) return execEndpoint(plain);
   const link = (): Link =>
-    withCredentials({ ...entrance, before: [...before, '--user=runner', ...after] }, credentials, kubeconfig);
-  return { ...entranceEndpoint(plain, link), identity: [plain, credentials] };
+    withCredentials({ ...execTarget, before: [...before, '--user=runner', ...after] }, credentials, kubeconfig);
+  return { ...execEndpoint(plain, link), identity: [plain, credentials] };
 }
 
 /** kubectl takes a token on its command line, where anyone can read it, or from a file. This makes the file. */
-function withCredentials(entrance: Entrance, user: object, kubeconfig: string | undefined): Link {
+function withCredentials(execTarget: ExecTarget, user: object, kubeconfig: string | undefined): Link {
   const folder = mkdtempSync(join(tmpdir(), 'runner-kube-'));
   const file = join(folder, 'config');
   writeFileSync(file, JSON.stringify({ apiVersion: 'v1', kind: 'Config', users: [{ name: 'runner', user }] }));
-  const others = kubeconfig ?? entrance.env?.KUBECONFIG ?? process.env.KUBECONFIG ?? join(homedir(), '.kube/config');
-  const link = entranceLink({ ...entrance, env: { ...entrance.env, KUBECONFIG: `${file}:${others}` } });
+  const others = kubeconfig ?? execTarget.env?.KUBECONFIG ?? process.env.KUBECONFIG ?? join(homedir(), '.kube/config');
+  const link = execLink({ ...execTarget, env: { ...execTarget.env, KUBECONFIG: `${file}:${others}` } });
   return { ...link, close: () => rmSync(folder, { recursive: true, force: true }) };
 }

@@ -19,7 +19,15 @@ import { toJson } from '../../values/json.ts';
 import { toText } from '../../values/print.ts';
 import { Dict, type Value } from '../../values/value.ts';
 import { isInside } from '../archive.ts';
-import { damaged, describeCollection, FILES, GALAXY_FILE, MANIFEST, sha256Of, type Description } from './manifest.ts';
+import {
+  damaged,
+  describeCollection,
+  FILES,
+  GALAXY_FILE,
+  MANIFEST,
+  sha256Of,
+  type CollectionMetadata,
+} from './manifest.ts';
 
 const IGNORED_PATHS = [GALAXY_FILE, 'galaxy.yaml', MANIFEST, FILES, '.git', '*.pyc', '*.retry', 'tests/output'];
 const IGNORED_FOLDERS = ['CVS', '.bzr', '.hg', '.git', '.svn', '__pycache__', '.tox'];
@@ -90,7 +98,7 @@ function fileEntry(folder: string, name: string): Dict {
   });
 }
 
-function infoOf({ name: fullName, version, dependencies, fields }: Description): Dict {
+function infoOf({ name: fullName, version, dependencies, fields }: CollectionMetadata): Dict {
   const [namespace, name] = fullName.split('.');
   const info = Dict.of({ namespace, name, version, dependencies: new Dict(dependencies) });
   for (const key of LIST_FIELDS) info.set(key, listOf(fields.get(key)));

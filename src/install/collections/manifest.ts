@@ -15,7 +15,7 @@ export const MANIFEST = 'MANIFEST.json';
 export const FILES = 'FILES.json';
 export const GALAXY_FILE = 'galaxy.yml';
 
-export interface Description {
+export interface CollectionMetadata {
   readonly name: string;
   /** `*` for a checkout that has none. */
   readonly version: string;
@@ -28,7 +28,7 @@ export function isCollection(folder: string): boolean {
   return isFile(join(folder, MANIFEST)) || isFile(join(folder, GALAXY_FILE));
 }
 
-export function describeCollection(folder: string, label: string): Description {
+export function describeCollection(folder: string, label: string): CollectionMetadata {
   const isBuilt = isFile(join(folder, MANIFEST));
   const fields = isBuilt
     ? mappingAt(readMapping(folder, MANIFEST, label), 'collection_info')

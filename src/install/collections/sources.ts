@@ -7,12 +7,19 @@ import { Dict } from '../../values/value.ts';
 import { isInside, unpack } from '../archive.ts';
 import type { GalaxyServer, Release } from '../galaxy/api.ts';
 import { checkOut } from '../git.ts';
-import { fetchArchive, type Job } from '../job.ts';
+import { fetchArchive, type InstallContext } from '../context.ts';
 import { COLLECTION_NAME, type CollectionRequirement } from '../requirements.ts';
 import { withoutLogin } from '../urls.ts';
-import { Range } from '../versions.ts';
+import { VersionRange } from '../versions.ts';
 import { buildCollection } from './build.ts';
-import { damaged, describeCollection, isCollection, MANIFEST, verifyFiles, type Description } from './manifest.ts';
+import {
+  damaged,
+  describeCollection,
+  isCollection,
+  MANIFEST,
+  verifyFiles,
+  type CollectionMetadata,
+} from './manifest.ts';
 import type { Candidate } from './resolve.ts';
 
 export interface Staged {
@@ -21,49 +28,57 @@ export interface Staged {
   readonly origin?: Dict;
 }
 
-export type Source = Candidate & ({ readonly installedAt: string } | { stage(): Promise<Staged> });
+export type CollectionSource = Candidate & ({ readonly installedAt: string } | { stage(): Promise<Staged> });
 
 /** Fetched from git, an archive or a folder. */
-export type Fetched = Description & Staged;
+export type Fetched = CollectionMetadata & Staged;
 
-export function installedSource(name: string, job: Job): Source | undefined {
-  const path = job.collectionFolders.map((folder) => join(folder, ...name.split('.'))).find(isCollection);
+export function installedSource(name: string, context: InstallContext): CollectionSource | undefined {
+  const path = context.collectionFolders.map((folder) => join(folder, ...name.split('.'))).find(isCollection);
   if (path === undefined) return undefined;
   const { version, dependencies } = describeCollection(path, path);
-  return { name, version, dependencies: async () => rangesOf(dependencies, job), installedAt: path };
+  return { name, version, dependencies: async () => rangesOf(dependencies, context), installedAt: path };
 }
 
-export function fetchedSource({ name, version, dependencies, folder }: Fetched, job: Job): Source {
-  return { name, version, dependencies: async () => rangesOf(dependencies, job), stage: async () => ({ folder }) };
+export function fetchedSource(
+  { name, version, dependencies, folder }: Fetched,
+  context: InstallContext,
+): CollectionSource {
+  return { name, version, dependencies: async () => rangesOf(dependencies, context), stage: async () => ({ folder }) };
 }
 
-export function galaxySource(server: GalaxyServer, name: string, version: string, job: Job): Source {
+export function galaxySource(
+  server: GalaxyServer,
+  name: string,
+  version: string,
+  context: InstallContext,
+): CollectionSource {
   let asked: Promise<Release> | undefined;
   const release = (): Promise<Release> => (asked ??= server.release(name, version));
   return {
     name,
     version,
-    dependencies: async () => rangesOf((await release()).dependencies, job),
-    stage: async () => download(server, { name, version, ...(await release()) }, job),
+    dependencies: async () => rangesOf((await release()).dependencies, context),
+    stage: async () => download(server, { name, version, ...(await release()) }, context),
   };
 }
 
-function rangesOf(dependencies: ReadonlyMap<string, string>, job: Job): Map<string, Range> {
-  const named = job.dependencies ? [...dependencies].filter(([name]) => COLLECTION_NAME.test(name)) : [];
-  return new Map(named.map(([name, range]) => [name, new Range(range)]));
+function rangesOf(dependencies: ReadonlyMap<string, string>, context: InstallContext): Map<string, VersionRange> {
+  const named = context.dependencies ? [...dependencies].filter(([name]) => COLLECTION_NAME.test(name)) : [];
+  return new Map(named.map(([name, range]) => [name, new VersionRange(range)]));
 }
 
 async function download(
   server: GalaxyServer,
   release: Release & { name: string; version: string },
-  job: Job,
+  context: InstallContext,
 ): Promise<Staged> {
   const label = `${release.name} ${release.version}`;
-  const file = join(job.staging.folder(job.collectionFolders[0]), 'archive');
+  const file = join(context.staging.folder(context.collectionFolders[0]), 'archive');
   if ((await server.download(release.archive, file)) !== release.sha256.toLowerCase()) {
     throw damaged(label, `its archive does not match the checksum that ${server.label} gave`);
   }
-  const { folder, ...found } = unpackCollection(file, label, job);
+  const { folder, ...found } = unpackCollection(file, label, context);
   if (`${found.name} ${found.version}` !== label)
     throw damaged(label, `its archive holds ${found.name} ${found.version}`);
   const [namespace, name] = release.name.split('.');
@@ -80,33 +95,36 @@ async function download(
   return { folder, origin };
 }
 
-function unpackCollection(file: string, label: string, job: Job): Fetched {
+function unpackCollection(file: string, label: string, context: InstallContext): Fetched {
   const rootOf = (names: readonly string[]): string => {
     if (!names.includes(MANIFEST)) throw new Error(`it has no ${MANIFEST}, so it is not a built collection`);
     return '.';
   };
-  const folder = unpack(file, job.staging.folder(job.collectionFolders[0]), { label, rootOf });
+  const folder = unpack(file, context.staging.folder(context.collectionFolders[0]), { label, rootOf });
   verifyFiles(folder, label);
   return { ...describeCollection(folder, label), folder };
 }
 
 /** A repository or a folder may hold several collections. */
-export async function fetchCollections({ kind, source, version }: CollectionRequirement, job: Job): Promise<Fetched[]> {
-  const [root] = job.collectionFolders;
+export async function fetchCollections(
+  { kind, source, version }: CollectionRequirement,
+  context: InstallContext,
+): Promise<Fetched[]> {
+  const [root] = context.collectionFolders;
   const label = withoutLogin(source);
-  if (kind === 'archive') return [unpackCollection(await fetchArchive(source, root, job), label, job)];
-  if (kind === 'folder') return buildAll(expandHome(source), label, job);
+  if (kind === 'archive') return [unpackCollection(await fetchArchive(source, root, context), label, context)];
+  if (kind === 'folder') return buildAll(expandHome(source), label, context);
   const [url = '', subfolder = ''] = source.split('#');
-  const checkout = job.staging.folder(root);
-  await checkOut(url, version, checkout, job.signal);
+  const checkout = context.staging.folder(root);
+  await checkOut(url, version, checkout, context.signal);
   const wanted = join(checkout, subfolder);
   if (!existsSync(wanted) || !isInside(realpathSync(checkout), realpathSync(wanted))) {
     throw damaged(label, `the repository has no folder ${subfolder}`);
   }
-  return buildAll(wanted, label, job);
+  return buildAll(wanted, label, context);
 }
 
-function buildAll(top: string, label: string, job: Job): Fetched[] {
+function buildAll(top: string, label: string, context: InstallContext): Fetched[] {
   const entries = isFolder(top) ? readdirSync(top, { withFileTypes: true }) : [];
   const below = entries.filter((entry) => entry.isDirectory()).map(({ name }) => join(top, name));
   const sources = isCollection(top) ? [top] : below.filter(isCollection).sort();
@@ -114,8 +132,8 @@ function buildAll(top: string, label: string, job: Job): Fetched[] {
     throw new RunnerError('not-found', `there is no galaxy.yml or ${MANIFEST} in ${label}, or one folder below it`);
   }
   return sources.map((source) => {
-    const folder = job.staging.folder(job.collectionFolders[0]);
-    buildCollection(source, folder, label, job.warn);
+    const folder = context.staging.folder(context.collectionFolders[0]);
+    buildCollection(source, folder, label, context.warn);
     return { ...describeCollection(folder, label), folder };
   });
 }

@@ -4,7 +4,7 @@ import { HttpError, type Access, type Http } from '../http.ts';
 import { COLLECTION_NAME } from '../requirements.ts';
 import { webUrl, withoutLogin } from '../urls.ts';
 import { isVersion } from '../versions.ts';
-import { Reply } from './reply.ts';
+import { JsonReply } from './reply.ts';
 
 const MAX_PAGES = 1000;
 
@@ -25,7 +25,7 @@ export interface Release {
 }
 
 export class GalaxyServer {
-  private root: Promise<Reply> | undefined;
+  private root: Promise<JsonReply> | undefined;
 
   constructor(
     private readonly url: URL,
@@ -98,7 +98,7 @@ export class GalaxyServer {
   }
 
   /** Finds the API's root: the configured URL itself, or `api/` under it. */
-  private async findRoot(): Promise<Reply> {
+  private async findRoot(): Promise<JsonReply> {
     const failures: RunnerError[] = [];
     for (const url of this.url.pathname.endsWith('/api/') ? [this.url] : [this.url, new URL('api/', this.url)]) {
       try {
@@ -112,8 +112,8 @@ export class GalaxyServer {
     throw failures[0] ?? new RunnerError('bad-reply', `${this.label} is not a Galaxy server`);
   }
 
-  private async allPages(first: URL): Promise<Reply[]> {
-    const items: Reply[] = [];
+  private async allPages(first: URL): Promise<JsonReply[]> {
+    const items: JsonReply[] = [];
     for (let url = first, count = 0; count < MAX_PAGES; count++) {
       const page = await this.get(url);
       items.push(...page.at(page.at('data').exists ? 'data' : 'results').items());
@@ -124,8 +124,8 @@ export class GalaxyServer {
     throw new RunnerError('bad-reply', `${withoutLogin(first.href)} has more than ${MAX_PAGES} pages`);
   }
 
-  private async get(url: URL): Promise<Reply> {
-    return new Reply(await this.http.json(url, this.access), url);
+  private async get(url: URL): Promise<JsonReply> {
+    return new JsonReply(await this.http.json(url, this.access), url);
   }
 }
 

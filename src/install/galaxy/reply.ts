@@ -2,7 +2,7 @@ import { RunnerError } from '../../errors/error.ts';
 import { withoutLogin } from '../urls.ts';
 
 /** Part of a server's JSON. Asking it for a shape that it lacks is an error that names the field. */
-export class Reply {
+export class JsonReply {
   constructor(
     private readonly value: unknown,
     readonly url: URL,
@@ -13,12 +13,12 @@ export class Reply {
     return this.value !== undefined && this.value !== null;
   }
 
-  at(key: string): Reply {
+  at(key: string): JsonReply {
     const member =
       this.exists && Object.hasOwn(this.value as object, key)
         ? (this.value as Record<string, unknown>)[key]
         : undefined;
-    return new Reply(member, this.url, [...this.path, key]);
+    return new JsonReply(member, this.url, [...this.path, key]);
   }
 
   text(): string {
@@ -29,7 +29,7 @@ export class Reply {
     return (this.exists && this.text()) || undefined;
   }
 
-  items(): Reply[] {
+  items(): JsonReply[] {
     return Array.isArray(this.value) ? this.value.map((_, index) => this.at(String(index))) : this.refuse('list');
   }
 

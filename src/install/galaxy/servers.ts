@@ -15,7 +15,7 @@ import { readYaml, textOf } from '../fields.ts';
 import type { Access, Http } from '../http.ts';
 import { basicAuthorization, loginIn, webUrl } from '../urls.ts';
 import { GalaxyServer } from './api.ts';
-import { Reply } from './reply.ts';
+import { JsonReply } from './reply.ts';
 
 export interface ServerFlags {
   readonly server?: string | undefined;
@@ -116,7 +116,7 @@ export class Servers {
     return async () => {
       if (Date.now() < granted.until) return granted.header;
       const url = webUrl(authUrl);
-      const reply = new Reply(await this.http.json(url, access, form), url);
+      const reply = new JsonReply(await this.http.json(url, access, form), url);
       const halfLife = Number(reply.at('expires_in').optionalText() ?? 60) / 2;
       granted = { header: `Bearer ${reply.at('access_token').text()}`, until: Date.now() + halfLife * 1000 };
       return granted.header;

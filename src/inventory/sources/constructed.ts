@@ -14,7 +14,7 @@ import { Dict, type Value } from '../../values/value.ts';
 import { shortName } from '../address.ts';
 import { invalidInventory, locatedDict, safeGroupName, type Builder, type LocatedEntry } from '../builder.ts';
 import { flatten } from '../flatten.ts';
-import type { Group, Host } from '../graph.ts';
+import type { Group, InventoryHost } from '../graph.ts';
 import type { Precedence } from '../precedence.ts';
 
 export interface ConstructContext {
@@ -77,7 +77,7 @@ class Construction {
   }
 
   /** Composed variables do not see each other, but the groups see them all. */
-  apply(host: Host): void {
+  apply(host: InventoryHost): void {
     const before = this.templarFor(host);
     const entries = this.composed.keys().flatMap((name): LocatedEntry[] => {
       const value = this.attempt(host, () => evaluate(before, this.composed, name));
@@ -93,7 +93,7 @@ class Construction {
     for (const entry of this.keyed) this.addKeyedGroups(host, entry, templar);
   }
 
-  private addKeyedGroups(host: Host, entry: Dict, templar: Templar): void {
+  private addKeyedGroups(host: InventoryHost, entry: Dict, templar: Templar): void {
     const key = this.attempt(host, () => evaluate(templar, entry, 'key'));
     if (key === undefined) return;
     const [prefix, separator] = [toText(entry.get('prefix') ?? ''), toText(entry.get('separator') ?? '_')];
@@ -116,13 +116,13 @@ class Construction {
     }
   }
 
-  private join(host: Host, name: string): Group {
+  private join(host: InventoryHost, name: string): Group {
     const group = this.builder.group(safeGroupName(name));
     this.builder.graph.addMember(group, host);
     return group;
   }
 
-  private templarFor(host: Host): Templar {
+  private templarFor(host: InventoryHost): Templar {
     const { graph } = this.builder;
     const { precedence, settings, templates, extraVariables = [] } = this.context;
     const own = graph.groupsOf(host);
@@ -151,7 +151,7 @@ class Construction {
   }
 
   /** Unless the source is strict, an expression that fails for a host does not apply to it. */
-  private attempt<Result>(host: Host, work: () => Result): Result | undefined {
+  private attempt<Result>(host: InventoryHost, work: () => Result): Result | undefined {
     try {
       return work();
     } catch (error) {

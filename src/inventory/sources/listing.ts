@@ -3,10 +3,10 @@ import { valueSpan } from '../../values/positions.ts';
 import { toText, typeName } from '../../values/print.ts';
 import { Dict, type Value } from '../../values/value.ts';
 import { invalidInventory, type Builder } from '../builder.ts';
-import type { Host } from '../graph.ts';
+import type { InventoryHost } from '../graph.ts';
 
 /** Returns the hosts whose variables are still to be asked for: all of them, unless the listing has `_meta.hostvars`. */
-export function readListing(listing: Value, builder: Builder): Host[] {
+export function readListing(listing: Value, builder: Builder): InventoryHost[] {
   function refuse(subject: string, expected: string, parent: Dict, key: Value): never {
     const message = `${builder.source} gave ${subject} as a ${typeName(parent.get(key) ?? null)}, not as a ${expected}`;
     throw invalidInventory(message, valueSpan(parent, key));
@@ -30,7 +30,7 @@ export function readListing(listing: Value, builder: Builder): Host[] {
       'An empty inventory is {}.',
     );
   }
-  const hosts = new Set<Host>();
+  const hosts = new Set<InventoryHost>();
   for (const [key, entry] of listing) {
     if (key === '_meta') continue;
     const name = toText(key);

@@ -2,13 +2,13 @@
 import type { ModuleEntry } from './entry.ts';
 
 /** The part of a task's context that decides which module a name means. */
-export interface Whereabouts {
+export interface LookupContext {
   readonly collections: readonly string[];
   readonly playbookFolder: string;
 }
 
 /** Our module of that exact name, for a redirect that leads to one. */
-export type Native = (name: string) => ModuleEntry | undefined;
+export type FindNative = (name: string) => ModuleEntry | undefined;
 
 export interface ModuleBridge {
   /** Adds what a playbook's or role's folder holds. */
@@ -21,7 +21,7 @@ export interface ModuleBridge {
   /** Whether a collection that can be found without starting a program has this module. */
   offers(collection: string, name: string): boolean;
   /** A collection's or ansible-core's, by any name that leads to it. One that is not installed is `missing`. */
-  installed(name: string, native: Native): ModuleEntry | undefined;
+  installed(name: string, native: FindNative): ModuleEntry | undefined;
   /** Why there is no module of this name, if there is more to say than that. */
   explain(name: string): string | undefined;
   /** The names of the modules in an action group, such as `community.docker.docker`. */

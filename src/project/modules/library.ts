@@ -9,7 +9,7 @@ import type { Catalog, Module } from '../../sdk/module.ts';
 import { splitQualified } from '../collections.ts';
 import { KEYWORDS } from '../keywords.ts';
 import { codeFilesIn, loadUserCode } from '../user-code.ts';
-import type { ModuleBridge, Whereabouts } from './bridge.ts';
+import type { ModuleBridge, LookupContext } from './bridge.ts';
 import { lazyEntry, type ModuleEntry } from './entry.ts';
 import { missingWarning } from './missing.ts';
 
@@ -70,7 +70,7 @@ export class ModuleLibrary {
     this.options.bridge.addFolder(folder);
   }
 
-  find(name: string, { collections }: Whereabouts): ModuleEntry | undefined {
+  find(name: string, { collections }: LookupContext): ModuleEntry | undefined {
     if (splitQualified(name)) {
       const legacy = /^ansible\.legacy\.(.*)/.exec(name)?.[1];
       return legacy === undefined ? this.qualified(name) : this.short(legacy);
@@ -87,7 +87,7 @@ export class ModuleLibrary {
   }
 
   /** Whether a task's key could be meant as a module, as opposed to being a misspelt keyword. */
-  knows(name: string, where: Whereabouts): boolean {
+  knows(name: string, where: LookupContext): boolean {
     if (splitQualified(name)) return true;
     // A collection that is not installed might have any name.
     const found = this.find(name, where);
@@ -95,10 +95,10 @@ export class ModuleLibrary {
   }
 
   /** A name that nothing could provide is an error now. One that is not installed fails only a host that reaches it. */
-  require(name: string, where: Whereabouts, at: Span | undefined): ModuleEntry {
+  require(name: string, where: LookupContext, at: Span | undefined): ModuleEntry {
     const found = this.find(name, where);
     if (!found) throw this.unknown(name, at);
-    if (found.origin === 'missing' && this.isNews(found.name)) {
+    if (found.origin === 'missing' && this.isFirstMention(found.name)) {
       if (this.gathered) this.gathered.set(found, at);
       else this.options.warn(missingWarning(new Map([[found, at]])));
     }
@@ -117,7 +117,7 @@ export class ModuleLibrary {
   }
 
   /** Whether `module_defaults` for `group/<group>` reach this module. */
-  isInGroup(entry: ModuleEntry, group: string, { collections }: Whereabouts): boolean {
+  isInGroup(entry: ModuleEntry, group: string, { collections }: LookupContext): boolean {
     const names = splitQualified(group) ? [group] : [...collections, 'ansible.builtin'].map((c) => `${c}.${group}`);
     // ansible-core's own groups hold only modules of collections, so its long table need not be read for the others.
     const isCore = (name: string): boolean => name.startsWith('ansible.builtin.');
@@ -137,7 +137,7 @@ export class ModuleLibrary {
     if (!foreign || !ours || !CLUSTER_MODULE.test(ours.name)) {
       return typed ?? foreign ?? ours ?? this.qualified(`ansible.builtin.${name}`);
     }
-    if (this.isNews(ours.name)) {
+    if (this.isFirstMention(ours.name)) {
       this.options.notice(
         `runner's own ${name} runs in place of the project's plugin. RUNNER_BRIDGE_MODULES=${name} changes that.`,
       );
@@ -149,7 +149,7 @@ export class ModuleLibrary {
     return this.builtin.get(name) ?? this.options.bridge.installed(name, (target) => this.builtin.get(target));
   }
 
-  private isNews(name: string): boolean {
+  private isFirstMention(name: string): boolean {
     return !this.mentioned.has(name) && Boolean(this.mentioned.add(name));
   }
 

@@ -9,9 +9,9 @@ import { findCollection, splitQualified } from '../collections.ts';
 import type { Context, Role, Written } from '../model.ts';
 import type { Project } from '../project.ts';
 
-export type RolePlace = Pick<Role, 'name' | 'shortName' | 'collection' | 'path'>;
+export type RoleLocation = Pick<Role, 'name' | 'shortName' | 'collection' | 'path'>;
 
-export function findRole({ settings, shippedRoles }: Project, written: Written, context: Context): RolePlace {
+export function findRole({ settings, shippedRoles }: Project, written: Written, context: Context): RoleLocation {
   const name = toText(written.value);
   const qualified = splitQualified(name);
   const inCollections = qualified ? [qualified] : context.collections.map((collection) => ({ collection, rest: name }));

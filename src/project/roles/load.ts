@@ -8,12 +8,12 @@ import { parseBoolean } from '../../values/boolean.ts';
 import { fingerprint } from '../../values/fingerprint.ts';
 import { toText } from '../../values/print.ts';
 import { Dict } from '../../values/value.ts';
-import { deeper, enclose, inFolder, overruled, readTags, withIncludeParams } from '../context.ts';
+import { deeper, enclose, inFolder, withOverrides, readTags, withIncludeParams } from '../context.ts';
 import { roleChain, tasksIn, type Context, type Role, type PlayNode, type Task, type Written } from '../model.ts';
 import { earlyRender, loadEach, type Loading, type Project } from '../project.ts';
 import { implicitTask } from '../task.ts';
 import { itemsOf, membersOf, oneOrMany, whole } from '../written.ts';
-import { findRole, findRoleFile, findRoleVariables, type RolePlace } from './find.ts';
+import { findRole, findRoleFile, findRoleVariables, type RoleLocation } from './find.ts';
 import { listedRole, type RolePart, type RoleUse } from './use.ts';
 
 /** A role may depend on itself with other parameters, so only a circle that goes on for this long is refused. */
@@ -42,29 +42,29 @@ export function loadRole(
   // As in Ansible, the parameters of the role that includes another outrank the `vars` of that include.
   const params = use.included && outer.role ? [outer.role.params] : [];
   const entered = withIncludeParams(enclose(outer, use.keywords), ...params);
-  const enclosing = include && use.keywords.size > 0 ? overruled(entered, include) : entered;
-  const place = findRole(project, use.name, enclosing);
-  if (!use.included) refuseCycle(place.path, use, outer);
-  project.modules.addBeside(place.path);
-  project.plugins.addBeside(place.path);
+  const enclosing = include && use.keywords.size > 0 ? withOverrides(entered, include) : entered;
+  const location = findRole(project, use.name, enclosing);
+  if (!use.included) refuseCycle(location.path, use, outer);
+  project.modules.addBeside(location.path);
+  project.plugins.addBeside(location.path);
 
-  const meta = readMeta(project, place.path, 'main');
+  const meta = readMeta(project, location.path, 'main');
   const dependencies: Role[] = [];
   const role: Role = {
-    ...place,
-    identity: identify(place, use),
+    ...location,
+    identity: identify(location, use),
     repeatable: use.repeatable ?? parseBoolean(meta.get('allow_duplicates')?.value ?? false) ?? false,
     included: use.included,
     parent: outer.role,
     dependencies,
-    defaults: readVariables(project, place, use, 'defaults'),
-    vars: readVariables(project, place, use, 'vars'),
-    entryVars: { origin: `vars given to role ${place.name}`, values: use.vars },
-    params: { origin: `parameters of role ${place.name}`, values: use.params },
+    defaults: readVariables(project, location, use, 'defaults'),
+    vars: readVariables(project, location, use, 'vars'),
+    entryVars: { origin: `vars given to role ${location.name}`, values: use.vars },
+    params: { origin: `parameters of role ${location.name}`, values: use.params },
   };
   // A role sees its own collections, and not those of the play that uses it.
   const ownCollections = oneOrMany(meta.get('collections')).map(({ value }) => toText(value));
-  const collections = [...(place.collection ? [place.collection] : []), ...ownCollections];
+  const collections = [...(location.collection ? [location.collection] : []), ...ownCollections];
   const context: Context = { ...deeper(enclosing, use.name), role, collections, taskFolders: [] };
 
   const render = earlyRender(loading, context);
@@ -75,14 +75,14 @@ export function loadRole(
   });
 
   const loadPart = (part: RolePart, partContext: Context): PlayNode[] => {
-    const path = findRoleFile(place.path, part, entryName(use, part));
-    if (path === undefined) refuseMissingEntry(project, place.path, use, part);
+    const path = findRoleFile(location.path, part, entryName(use, part));
+    if (path === undefined) refuseMissingEntry(project, location.path, use, part);
     return path === undefined ? [] : loadTaskFile(loading, path, use.name, partContext);
   };
   const body = [...validation(project, use, meta, context), ...loadPart('tasks', context)];
   const loadHandlers = (): PlayNode[] => loadPart('handlers', { ...context, handler: true });
   const handlers =
-    project.shareHandlers?.(join(place.path, entryName(use, 'handlers')), loadHandlers) ?? loadHandlers();
+    project.shareHandlers?.(join(location.path, entryName(use, 'handlers')), loadHandlers) ?? loadHandlers();
   return {
     role,
     nodes: [...before.flatMap(({ nodes }) => nodes), { kind: 'role', role, body }],
@@ -91,13 +91,13 @@ export function loadRole(
 }
 
 /** A role listed under `roles` ranks below every imported or included one, even those that it includes itself. */
-export function admitRole({ play }: Loading, { role, handlers }: LoadedRole, isPublic: boolean): void {
+export function addRoleToPlay({ play }: Loading, { role, handlers }: LoadedRole, isPublic: boolean): void {
   const { roles, publicRoles } = play.additions;
   // The play puts the handlers of listed roles before its own.
   if (role.included) play.additions.handlers.push(...handlers);
   for (const list of isPublic ? [roles, publicRoles] : [roles]) {
-    const place = role.included ? list.length : list.findLastIndex(({ included }) => !included) + 1;
-    list.splice(place, 0, role);
+    const index = role.included ? list.length : list.findLastIndex(({ included }) => !included) + 1;
+    list.splice(index, 0, role);
   }
 }
 
@@ -130,7 +130,7 @@ function readMeta({ files }: Project, rolePath: string, entry: string): Readonly
   return data === null ? new Map() : membersOf(whole(data), `meta/${entry}`);
 }
 
-function readVariables(project: Project, role: RolePlace, use: RoleUse, part: RolePart): Layer[] {
+function readVariables(project: Project, role: RoleLocation, use: RoleUse, part: RolePart): Layer[] {
   const paths = findRoleVariables(role.path, part, entryName(use, part));
   if (paths.length === 0) refuseMissingEntry(project, role.path, use, part);
   return paths.map((path) => ({
@@ -140,7 +140,7 @@ function readVariables(project: Project, role: RolePlace, use: RoleUse, part: Ro
 }
 
 function identify(
-  { name, path }: RolePlace,
+  { name, path }: RoleLocation,
   { params, vars, keywords, entries, included, item = '' }: RoleUse,
 ): string {
   const lists = [oneOrMany(keywords.get('when')), readTags(keywords.get('tags')), Object.values(entries)];

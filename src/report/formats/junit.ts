@@ -1,5 +1,5 @@
 import { hostname } from 'node:os';
-import { summaryOf, type Step, type Summary } from '../history/summary.ts';
+import { summaryOf, type TaskSummary, type Summary } from '../history/summary.ts';
 import { Timelines, type Cell } from '../history/timelines.ts';
 import { recordedBodies } from '../history/trim.ts';
 import type { Listener, SafeEvent } from '../safe/events.ts';
@@ -49,7 +49,7 @@ function junitOf({ plays, runs }: Summary): string {
   return `<?xml version="1.0" encoding="UTF-8"?>\n<testsuites>\n${body.join('')}</testsuites>\n`;
 }
 
-function casesOf({ name, place, cells }: Step): Case[] {
+function casesOf({ name, place, cells }: TaskSummary): Case[] {
   return Array.from(cells, ([host, cell]) => ({
     name: `[${host}] ${name}`,
     classname: place ?? 'runner',

@@ -6,7 +6,7 @@ import { remember } from '../../values/remember.ts';
 import type { Cell, Ending, Note, Timelines } from './timelines.ts';
 
 /** One task on all hosts, across `serial` batches and slices. */
-export interface Step {
+export interface TaskSummary {
   readonly name: string;
   /** `file:line:column` */
   readonly place: string | undefined;
@@ -16,7 +16,7 @@ export interface Step {
 
 interface PlaySummary {
   readonly name: string;
-  readonly steps: Step[];
+  readonly steps: TaskSummary[];
 }
 
 export interface Summary {
@@ -27,7 +27,7 @@ export interface Summary {
 }
 
 interface PlayDraft extends PlaySummary {
-  readonly byKey: Map<string, Step>;
+  readonly byKey: Map<string, TaskSummary>;
   /** Where it comes among the plays: the least rank that any record gives it. */
   rank: number;
 }
@@ -66,7 +66,7 @@ function rankPlays(run: Timelines): Map<number, number> {
 /** A task that no earlier host ran goes just before the next one that some did. */
 function addHost({ steps, byKey }: PlayDraft, host: string, cells: readonly Cell[], run: Timelines): void {
   const seen = new Map<string, number>();
-  const fresh: Step[] = [];
+  const fresh: TaskSummary[] = [];
   for (const cell of cells) {
     const { name, handler, place, action } = cell.task;
     const identity = run.identityOf(cell.task);
@@ -92,7 +92,7 @@ function sum(earlier: HostCounts | undefined, counts: HostCounts): HostCounts {
 }
 
 /** Each different note of a step, with the hosts that have it. */
-export function notesOf({ cells }: Step): { note: Note; ending: Ending; hosts: string[] }[] {
+export function notesOf({ cells }: TaskSummary): { note: Note; ending: Ending; hosts: string[] }[] {
   const all = [...cells].flatMap(([host, { ending, notes }]) => notes.map((note) => ({ host, ending, note })));
   const groups = groupBy(all, ({ ending, note }) => [ending, note.kind, note.label, note.text].join('\0'));
   return Array.from(groups.values(), (group) => ({

@@ -5,7 +5,7 @@ import { harmlessLine } from '../terminal/harmless.ts';
 import type { Palette } from '../terminal/palette.ts';
 import { duration, foldHosts, wouldRun } from '../wording.ts';
 import type { PastRun } from './runs.ts';
-import { notesOf, unpredictedTasks, type Step, type Summary } from './summary.ts';
+import { notesOf, unpredictedTasks, type TaskSummary, type Summary } from './summary.ts';
 import type { Timelines } from './timelines.ts';
 
 export function runHeading({ start, length }: Timelines): string {
@@ -31,7 +31,7 @@ function unpredictedText(summary: Summary, palette: Palette): string {
     : '';
 }
 
-function failuresOf(play: string, step: Step, palette: Palette): string[] {
+function failuresOf(play: string, step: TaskSummary, palette: Palette): string[] {
   const blocks = notesOf(step).flatMap(({ note: { kind, label, text }, ending, hosts }) => {
     if (kind !== 'failure' || ending === 'ignored' || ending === 'rescued') return [];
     const heading = `${ending}: ${foldHosts(hosts)}${label === undefined ? '' : ` (item=${label})`}`;

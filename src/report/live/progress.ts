@@ -4,10 +4,10 @@ import { describeResult, describeShown } from '../describe.ts';
 import { isFailure, type HostResult, type Result, type Task } from '../safe/events.ts';
 import type { SafeProblem } from '../safe/problem.ts';
 
-export type Ending = Status | 'ignored';
+export type FinalStatus = Status | 'ignored';
 
 /** A message or diff, with all the hosts that gave the same one. */
-export interface Remark {
+export interface HostMessage {
   readonly kind: 'failed' | 'unreachable' | 'shown' | 'diff';
   readonly label: string | undefined;
   readonly text: string;
@@ -21,15 +21,22 @@ interface Activity {
 }
 
 /** The progress of one task on all its hosts. Under `strategy: free` they join it one by one. */
-export class Progress {
+export class TaskProgress {
   readonly started = performance.now();
   readonly hosts = new Set<string>();
   /** Hosts that have no result yet, of which `running` have begun. */
   readonly waiting = new Set<string>();
   readonly running = new Map<string, Activity>();
-  readonly endings: Record<Ending, number> = { failed: 0, unreachable: 0, ignored: 0, changed: 0, ok: 0, skipped: 0 };
+  readonly statusCounts: Record<FinalStatus, number> = {
+    failed: 0,
+    unreachable: 0,
+    ignored: 0,
+    changed: 0,
+    ok: 0,
+    skipped: 0,
+  };
   readonly ignored = new Set<string>();
-  readonly remarks = new Map<string, Remark>();
+  readonly messages = new Map<string, HostMessage>();
   /** The errors, one for each location in the playbook. */
   readonly problems = new Map<string, SafeProblem>();
   replayed = 0;
@@ -59,29 +66,29 @@ export class Progress {
     const { host, status, shown, diff, problem } = event;
     if (event.type === 'host-result') this.end(event);
     else this.note(host, `done with ${event.label}`);
-    if (diff !== '') this.remark(event, 'diff', diff.trimEnd());
+    if (diff !== '') this.message(event, 'diff', diff.trimEnd());
     if (event.type === 'host-result' && (event.looped || event.silent)) return;
     if (status === 'failed' || status === 'unreachable') {
       const text = shown ? describeShown(shown) : describeResult(event.result());
-      this.remark(event, status, text || (problem?.message ?? ''));
-    } else if (shown) this.remark(event, 'shown', describeShown(shown));
-    else if (verbose) this.remark(event, 'shown', describeResult(event.result()));
+      this.message(event, status, text || (problem?.message ?? ''));
+    } else if (shown) this.message(event, 'shown', describeShown(shown));
+    else if (verbose) this.message(event, 'shown', describeResult(event.result()));
     if (problem) this.problems.set(JSON.stringify([problem.place, problem.hint]), problem);
   }
 
   private end({ host, status, ignored, silent, replayed }: HostResult): void {
     this.leave(host);
     if (silent) return;
-    const excused = ignored && isFailure(status);
-    this.endings[excused ? 'ignored' : status]++;
-    if (excused) this.ignored.add(host);
+    const isIgnored = ignored && isFailure(status);
+    this.statusCounts[isIgnored ? 'ignored' : status]++;
+    if (isIgnored) this.ignored.add(host);
     if (replayed) this.replayed++;
   }
 
-  private remark(event: Result, kind: Remark['kind'], text: string): void {
+  private message(event: Result, kind: HostMessage['kind'], text: string): void {
     if (kind === 'shown' && text === '') return;
     const label = event.type === 'item-result' ? event.label : undefined;
     const key = `${kind}\0${label}\0${text}`;
-    remember(this.remarks, key, () => ({ kind, label, text, hosts: new Set<string>() })).hosts.add(event.host);
+    remember(this.messages, key, () => ({ kind, label, text, hosts: new Set<string>() })).hosts.add(event.host);
   }
 }

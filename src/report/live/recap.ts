@@ -8,7 +8,7 @@ import type { Palette } from '../terminal/palette.ts';
 import { padTo, widthOf } from '../terminal/width.ts';
 import { duration, foldHosts, plural, wouldRun } from '../wording.ts';
 import { allHosts, someHosts } from './hosts.ts';
-import { ICONS, type Look } from './tasks.ts';
+import { ICONS, type Layout } from './tasks.ts';
 
 /** With more hosts than this, those with the same counts share a row. */
 const MOST_SEPARATE_HOSTS = 12;
@@ -21,7 +21,7 @@ interface Row {
   readonly counts: Readonly<HostCounts>;
 }
 
-export function drawRecap(recap: Recap, { palette, columns: room }: Look): string {
+export function drawRecap(recap: Recap, { palette, columns: room }: Layout): string {
   const rows = rowsOf(recap).map(({ hosts, counts }) => {
     const names = foldHosts(hosts);
     const fits = hosts.length === 1 || widthOf(names) <= WIDEST_NAMES;

@@ -6,9 +6,9 @@ import { NO_COLOURS, type Paint, type Palette } from '../terminal/palette.ts';
 import { clip, padTo, widthOf } from '../terminal/width.ts';
 import { duration, foldHosts, plural } from '../wording.ts';
 import { allHosts, countedHosts } from './hosts.ts';
-import type { Ending, Progress, Remark } from './progress.ts';
+import type { FinalStatus, TaskProgress, HostMessage } from './progress.ts';
 
-export const ICONS: Readonly<Record<Ending, string>> = {
+export const ICONS: Readonly<Record<FinalStatus, string>> = {
   failed: '✗',
   unreachable: '✗',
   ignored: '!',
@@ -17,26 +17,26 @@ export const ICONS: Readonly<Record<Ending, string>> = {
   skipped: '-',
 };
 
-const GRAVEST_FIRST = Object.keys(ICONS) as Ending[];
+const GRAVEST_FIRST = Object.keys(ICONS) as FinalStatus[];
 /** A quicker task shows neither its time nor the hosts that it waits for. */
 const SLOW_MILLISECONDS = 1000;
 const DETAIL_INDENT = 6;
 
-export interface Look {
+export interface Layout {
   readonly palette: Palette;
   readonly columns: number;
 }
 
-export function gravestEnding({ endings }: Progress): Ending | undefined {
-  return GRAVEST_FIRST.find((ending) => endings[ending] > 0);
+export function worstStatus({ statusCounts }: TaskProgress): FinalStatus | undefined {
+  return GRAVEST_FIRST.find((finalStatus) => statusCounts[finalStatus] > 0);
 }
 
-export function titleOf({ task }: Progress): string {
+export function titleOf({ task }: TaskProgress): string {
   return oneLine(task.handler ? `handler: ${task.name}` : task.name);
 }
 
 /** A title of at most `height` lines: the task, then the hosts that it is waiting for. */
-export function drawRunning(progress: Progress, height: number, { palette, columns }: Look): string {
+export function drawRunning(progress: TaskProgress, height: number, { palette, columns }: Layout): string {
   const { hosts, waiting, started } = progress;
   const elapsed = performance.now() - started;
   const slow = elapsed >= SLOW_MILLISECONDS;
@@ -44,14 +44,14 @@ export function drawRunning(progress: Progress, height: number, { palette, colum
   if (slow) parts.push(palette.faint(duration(elapsed)));
   const width = nameWidth(columns);
   const title = `${padTo(clip(titleOf(progress), Math.max(width, columns - 40)), width)}  ${parts.join('  ')}`;
-  const failure = [...progress.remarks.values()].find(({ kind }) => kind === 'failed' || kind === 'unreachable');
+  const failure = [...progress.messages.values()].find(({ kind }) => kind === 'failed' || kind === 'unreachable');
   const lines = failure ? [palette.failed(`${countedHosts(failure.hosts, 40)}: ${firstLine(failure.text)}`)] : [];
   if (slow) lines.push(...drawWaiting(progress, height - 1 - lines.length, palette));
   return [title, ...lines.slice(0, height - 1)].join('\n');
 }
 
 /** The hosts that have no result yet, the longest running first. */
-function drawWaiting({ running, waiting }: Progress, height: number, palette: Palette): string[] {
+function drawWaiting({ running, waiting }: TaskProgress, height: number, palette: Palette): string[] {
   const room = waiting.size <= height && running.size === waiting.size ? height : height - 1;
   const named = [...running].slice(0, Math.max(0, room));
   const width = Math.max(0, ...named.map(([host]) => widthOf(host)));
@@ -66,34 +66,40 @@ function drawWaiting({ running, waiting }: Progress, height: number, palette: Pa
   return [...lines, palette.faint(rest.size > 500 ? lead : `${lead}: ${foldHosts(rest)}`)];
 }
 
-export function drawFinished(progress: Progress, ending: Ending, look: Look): string {
-  const { palette, columns } = look;
+export function drawFinished(progress: TaskProgress, finalStatus: FinalStatus, layout: Layout): string {
+  const { palette, columns } = layout;
   const elapsed = progress.milliseconds;
-  const parts = counts(progress, ending === 'skipped' ? NO_COLOURS : palette);
+  const parts = counts(progress, finalStatus === 'skipped' ? NO_COLOURS : palette);
   if (progress.replayed > 0) parts.push(palette.faint('replayed'));
   else if (elapsed >= SLOW_MILLISECONDS) parts.push(palette.faint(duration(elapsed)));
   const rest = `${padTo(titleOf(progress), nameWidth(columns))}  ${parts.join('  ')}`;
   const title =
-    ending === 'skipped' ? palette.faint(`${ICONS.skipped} ${rest}`) : `${palette[ending](ICONS[ending])} ${rest}`;
-  const lines = [...progress.remarks.values()].flatMap((remark) => drawRemark(remark, progress, look));
-  const grave = ending === 'failed' || ending === 'unreachable';
+    finalStatus === 'skipped'
+      ? palette.faint(`${ICONS.skipped} ${rest}`)
+      : `${palette[finalStatus](ICONS[finalStatus])} ${rest}`;
+  const lines = [...progress.messages.values()].flatMap((message) => drawMessage(message, progress, layout));
+  const grave = finalStatus === 'failed' || finalStatus === 'unreachable';
   for (const problem of grave ? progress.problems.values() : []) {
     // An unreachable host is not caused by the task, so the task's source is not quoted.
-    const shown = ending === 'failed' ? problem : { ...problem, place: undefined };
+    const shown = finalStatus === 'failed' ? problem : { ...problem, place: undefined };
     lines.push(...drawOrigin(shown, 'error', palette !== NO_COLOURS, columns - DETAIL_INDENT));
   }
   return `  ${title}\n${lines.map((line) => `${indent(line, DETAIL_INDENT)}\n`).join('')}`;
 }
 
 /** Draws a task that was still running when the run ended. */
-export function drawCutShort(progress: Progress, { palette, columns }: Look): string {
+export function drawCutShort(progress: TaskProgress, { palette, columns }: Layout): string {
   const hosts = allHosts(progress.running.keys(), columns - DETAIL_INDENT);
   const title = `${padTo(titleOf(progress), nameWidth(columns))}  ${palette.failed(`cut short on ${plural(progress.running.size, 'host')}`)}`;
   return `  ${palette.failed('■')} ${title}\n${indent(hosts, DETAIL_INDENT)}\n`;
 }
 
 /** Draws a message under its hosts. A list of failed hosts is never shortened. */
-function drawRemark({ kind, label, text, hosts }: Remark, progress: Progress, { palette, columns }: Look): string[] {
+function drawMessage(
+  { kind, label, text, hosts }: HostMessage,
+  progress: TaskProgress,
+  { palette, columns }: Layout,
+): string[] {
   const width = columns - DETAIL_INDENT;
   const block = (paint: Paint, names: string, body: string): string => {
     const heading = label === undefined ? names : `${names} (${oneLine(label)})`;
@@ -103,17 +109,17 @@ function drawRemark({ kind, label, text, hosts }: Remark, progress: Progress, { 
   if (kind === 'diff' || kind === 'shown') {
     return [block(palette.note, countedHosts(hosts, width), kind === 'diff' ? paintDiff(text, palette) : text)];
   }
-  return ([kind, 'ignored'] as const).flatMap((ending) => {
-    const these = new Set([...hosts].filter((host) => progress.ignored.has(host) === (ending === 'ignored')));
-    const names = ending === 'ignored' ? countedHosts(these, width) : allHosts(these, width);
-    return these.size === 0 ? [] : [block(palette[ending], names, text)];
+  return ([kind, 'ignored'] as const).flatMap((finalStatus) => {
+    const these = new Set([...hosts].filter((host) => progress.ignored.has(host) === (finalStatus === 'ignored')));
+    const names = finalStatus === 'ignored' ? countedHosts(these, width) : allHosts(these, width);
+    return these.size === 0 ? [] : [block(palette[finalStatus], names, text)];
   });
 }
 
-function counts({ endings }: Progress, palette: Palette): string[] {
-  return GRAVEST_FIRST.filter((ending) => endings[ending] > 0).map((ending) => {
-    const quiet = ending === 'ok' || ending === 'skipped';
-    return palette[quiet ? 'faint' : ending](`${endings[ending]} ${ending}`);
+function counts({ statusCounts }: TaskProgress, palette: Palette): string[] {
+  return GRAVEST_FIRST.filter((finalStatus) => statusCounts[finalStatus] > 0).map((finalStatus) => {
+    const quiet = finalStatus === 'ok' || finalStatus === 'skipped';
+    return palette[quiet ? 'faint' : finalStatus](`${statusCounts[finalStatus]} ${finalStatus}`);
   });
 }
 

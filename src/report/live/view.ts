@@ -10,10 +10,10 @@ import { widthOf } from '../terminal/width.ts';
 import { plural } from '../wording.ts';
 import { hostsOfPlay } from './hosts.ts';
 import { LiveScreen } from './live-screen.ts';
-import { Progress } from './progress.ts';
+import { TaskProgress } from './progress.ts';
 import { drawRecap, drawVerdict } from './recap.ts';
 import type { Titles } from './task-list.ts';
-import { drawCutShort, drawFinished, drawRunning, gravestEnding, titleOf, type Look } from './tasks.ts';
+import { drawCutShort, drawFinished, drawRunning, worstStatus, titleOf, type Layout } from './tasks.ts';
 
 /** Lines for all running tasks together. */
 const LIVE_HEIGHT = 16;
@@ -25,9 +25,9 @@ export class LiveView implements Listener {
   readonly screen: LiveScreen;
   private readonly started = performance.now();
   /** Tasks that have no line yet, in the order in which they began. */
-  private readonly unprinted: Progress[] = [];
-  private readonly turns = new Map<number, { progress: Progress; hosts: readonly string[] }>();
-  private streaming: Progress | undefined;
+  private readonly unprinted: TaskProgress[] = [];
+  private readonly startedTasks = new Map<number, { progress: TaskProgress; hosts: readonly string[] }>();
+  private streaming: TaskProgress | undefined;
   private check = false;
   private batch: Play['batch'];
 
@@ -63,9 +63,9 @@ export class LiveView implements Listener {
       case 'host-result':
         return this.progressOf(event.task).add(event, verbosity > 0);
       case 'task-end': {
-        const turn = this.turns.get(event.task.id);
-        for (const host of turn?.hosts ?? []) turn?.progress.leave(host);
-        this.turns.delete(event.task.id);
+        const started = this.startedTasks.get(event.task.id);
+        for (const host of started?.hosts ?? []) started?.progress.leave(host);
+        this.startedTasks.delete(event.task.id);
         return;
       }
       case 'notice':
@@ -87,7 +87,7 @@ export class LiveView implements Listener {
     return this.screen.close();
   }
 
-  private get look(): Look {
+  private get layout(): Layout {
     return { palette: this.display.palette, columns: process.stdout.columns || 80 };
   }
 
@@ -99,7 +99,7 @@ export class LiveView implements Listener {
     const title = name.trim() || 'Play';
     const share = batch ? `batch ${batch.index + 1} of ${batch.count}, ` : '';
     const mode = check && hosts.length > 0 ? '  check mode' : '';
-    const about = share + hostsOfPlay(hosts, this.look.columns - widthOf(`${title}  ${share}${mode}`)) + mode;
+    const about = share + hostsOfPlay(hosts, this.layout.columns - widthOf(`${title}  ${share}${mode}`)) + mode;
     this.screen.out(`\n${palette.strong(title)}  ${palette.faint(about)}\n`);
   }
 
@@ -110,17 +110,17 @@ export class LiveView implements Listener {
     if (index + 1 < count) this.screen.out(`  ${this.display.palette.changed(note)}\n`);
   }
 
-  private startTask(task: Task, hosts: readonly string[]): Progress {
-    const joins = (other: Progress): boolean => other.task.key === task.key && !other.hosts.has(hosts[0] ?? '');
+  private startTask(task: Task, hosts: readonly string[]): TaskProgress {
+    const joins = (other: TaskProgress): boolean => other.task.key === task.key && !other.hosts.has(hosts[0] ?? '');
     let progress = hosts.length === 1 ? this.unprinted.find(joins) : undefined;
-    if (!progress) this.unprinted.push((progress = new Progress(task)));
+    if (!progress) this.unprinted.push((progress = new TaskProgress(task)));
     for (const host of hosts) progress.join(host);
-    this.turns.set(task.id, { progress, hosts });
+    this.startedTasks.set(task.id, { progress, hosts });
     return progress;
   }
 
-  private progressOf(task: Task): Progress {
-    const progress = this.turns.get(task.id)?.progress;
+  private progressOf(task: Task): TaskProgress {
+    const progress = this.startedTasks.get(task.id)?.progress;
     return progress && this.unprinted.includes(progress) ? progress : this.startTask(task, []);
   }
 
@@ -139,7 +139,7 @@ export class LiveView implements Listener {
     const { palette, showStats } = this.display;
     this.printTasks('all');
     this.noteBatchesLeft();
-    this.screen.out(drawRecap(event.recap, this.look));
+    this.screen.out(drawRecap(event.recap, this.layout));
     if (showStats && event.stats.size > 0) {
       this.screen.out(`\n${palette.strong('Custom stats')}\n${indent(printJson(event.stats, true), 2)}\n`);
     }
@@ -156,10 +156,10 @@ export class LiveView implements Listener {
     const { showOk, showSkipped } = this.display;
     while (this.unprinted[0] && (which === 'all' || this.unprinted[0].waiting.size === 0)) {
       const progress = this.unprinted.shift()!;
-      const ending = gravestEnding(progress);
-      const hidden = (ending === 'ok' && !showOk) || (ending === 'skipped' && !showSkipped);
-      if (ending && !hidden) this.screen.out(drawFinished(progress, ending, this.look));
-      if (progress.running.size > 0) this.screen.out(drawCutShort(progress, this.look));
+      const finalStatus = worstStatus(progress);
+      const hidden = (finalStatus === 'ok' && !showOk) || (finalStatus === 'skipped' && !showSkipped);
+      if (finalStatus && !hidden) this.screen.out(drawFinished(progress, finalStatus, this.layout));
+      if (progress.running.size > 0) this.screen.out(drawCutShort(progress, this.layout));
     }
   }
 
@@ -168,10 +168,12 @@ export class LiveView implements Listener {
     // Lines that have scrolled off the top could not be erased.
     const room = Math.min(LIVE_HEIGHT, Math.max(1, (process.stdout.rows || 24) - 2));
     const most = Math.min(MOST_TASKS, room);
-    const active = this.unprinted.filter(({ waiting, endings }) => waiting.size + endings.failed + endings.unreachable);
+    const active = this.unprinted.filter(
+      ({ waiting, statusCounts }) => waiting.size + statusCounts.failed + statusCounts.unreachable,
+    );
     const shown = active.length > most ? active.slice(0, most - 1) : active;
     const height = Math.min(TALLEST_TASK, Math.floor(room / Math.min(most, active.length)));
-    const titles = new Map<unknown, string>(shown.map((one) => [one, drawRunning(one, height, this.look)]));
+    const titles = new Map<unknown, string>(shown.map((one) => [one, drawRunning(one, height, this.layout)]));
     return shown === active ? titles : titles.set('rest', `and ${plural(active.length - shown.length, 'more task')}`);
   }
 }

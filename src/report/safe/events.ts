@@ -2,12 +2,12 @@
 // strings inside a `Dict` keep their control characters: print those with `printJson` or `harmlessOutput`.
 import type { HostCounts, Status } from '../../engine/events.ts';
 import type { Dict } from '../../values/value.ts';
-import type { Place, SafeProblem } from './problem.ts';
+import type { SourceLocation, SafeProblem } from './problem.ts';
 
 export interface Play {
   readonly id: number;
   readonly name: string;
-  readonly place: Place | undefined;
+  readonly place: SourceLocation | undefined;
   readonly check: boolean;
   /** Where `serial` makes several. `index` counts from 0. */
   readonly batch?: { readonly index: number; readonly count: number } | undefined;
@@ -18,7 +18,7 @@ export interface Task {
   readonly playId: number;
   readonly name: string;
   readonly action: string;
-  readonly place: Place | undefined;
+  readonly place: SourceLocation | undefined;
   readonly handler: boolean;
   /** The same for every host's turn at one task, under `strategy: free` and in each `serial` batch. */
   readonly key: string;

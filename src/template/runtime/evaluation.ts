@@ -34,7 +34,7 @@ export interface Names {
 }
 
 /** Its members are worked out only if there is an error to report. */
-class Place implements Access {
+class SourceAccess implements Access {
   constructor(
     private readonly origin: Origin,
     private readonly site: Site,
@@ -132,7 +132,7 @@ export class Evaluation {
     this.site = site;
     return this.member(
       this.vaults.opened(owner),
-      getAttribute(this.vaults.opened(owner), name, new Place(this.origin, site)),
+      getAttribute(this.vaults.opened(owner), name, new SourceAccess(this.origin, site)),
     );
   }
 
@@ -140,7 +140,7 @@ export class Evaluation {
     this.site = site;
     return this.member(
       this.vaults.opened(owner),
-      getItem(this.vaults.opened(owner), this.vaults.opened(key), new Place(this.origin, site)),
+      getItem(this.vaults.opened(owner), this.vaults.opened(key), new SourceAccess(this.origin, site)),
     );
   }
 

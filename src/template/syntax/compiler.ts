@@ -9,7 +9,7 @@ import { type Origin, syntaxError } from './origin.ts';
 import * as ours from './nodes.ts';
 
 /** What the code being emitted is inside of. */
-interface Surroundings {
+interface BlockContext {
   readonly inLoop: boolean;
   /** The output is the template's own, which an `extends` silences. */
   readonly mayBeSilenced: boolean;
@@ -20,7 +20,7 @@ function isLoopName(node: Node): boolean {
 }
 
 export class Compiler extends ExpressionCompiler {
-  private surroundings: Surroundings = { inLoop: false, mayBeSilenced: false };
+  private blockContext: BlockContext = { inLoop: false, mayBeSilenced: false };
 
   constructor(
     private readonly origin: Origin,
@@ -48,12 +48,12 @@ export class Compiler extends ExpressionCompiler {
     this.code`return{blocks:[${this.each(blocks, emitBlock)}],body(r,f,o,c){let t;${root}}}`;
   }
 
-  private within(changes: Partial<Surroundings>, body: Node): () => void {
+  private within(changes: Partial<BlockContext>, body: Node): () => void {
     return () => {
-      const outer = this.surroundings;
-      this.surroundings = { ...outer, ...changes };
+      const outer = this.blockContext;
+      this.blockContext = { ...outer, ...changes };
       this.compile(body);
-      this.surroundings = outer;
+      this.blockContext = outer;
     };
   }
 
@@ -66,7 +66,7 @@ export class Compiler extends ExpressionCompiler {
   }
 
   compileOutput({ children }: nodes.Output): void {
-    const { mayBeSilenced } = this.surroundings;
+    const { mayBeSilenced } = this.blockContext;
     for (const child of children) {
       if (mayBeSilenced) this.code`if(!r.parent)`;
       if (child.typename === 'TemplateData') this.code`o.write(${(child as nodes.Literal).value as string});`;
@@ -99,7 +99,7 @@ export class Compiler extends ExpressionCompiler {
   /** A loop's body is a function, which returns true to end the loop. */
   compileExtension(node: ours.Extension): void {
     if (node.expression) this.code`${node.expression};`;
-    else if (this.surroundings.inLoop) this.code`return ${node.tag === 'break'};`;
+    else if (this.blockContext.inLoop) this.code`return ${node.tag === 'break'};`;
     else this.refuse(node, `"${node.tag}" must be directly inside a loop`);
   }
 
@@ -152,7 +152,7 @@ export class Compiler extends ExpressionCompiler {
   }
 
   compileBlock(node: ours.Block): void {
-    if (this.surroundings.mayBeSilenced) this.code`if(!r.parent)`;
+    if (this.blockContext.mayBeSilenced) this.code`if(!r.parent)`;
     this.code`r.block(${this.site(node)},${node.name},${node.scoped}?f:c,o);`;
   }
 

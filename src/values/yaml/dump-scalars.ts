@@ -39,7 +39,7 @@ export class Page {
   }
 }
 
-export interface Place {
+export interface ScalarContext {
   /** The column of continuation lines. */
   readonly indent: number;
   readonly inFlow: boolean;
@@ -54,7 +54,7 @@ const NOT_ASCII = /[^\n -~]/;
 const BLOCK_INDICATOR = /^(?:---|\.\.\.|[#,[\]{}&*!|>'"%@`]|[-?](?: |$))|:(?: |$)| #|^ | $/;
 
 /** The plainest style, from `wanted` on, that can hold the text here. */
-export function chooseStyle(text: string, wanted: ScalarStyle, place: Place): ScalarStyle {
+export function chooseStyle(text: string, wanted: ScalarStyle, place: ScalarContext): ScalarStyle {
   if ((place.allowUnicode ? UNPRINTABLE : NOT_ASCII).test(text) || / [\n\u2028\u2029]/.test(text)) return '"';
   if (wanted === '|') return place.inFlow || place.isKey || text === '' || text.endsWith(' ') ? '"' : '|';
   if (wanted === '"' || /[\n\u2028\u2029] /.test(text)) return '"';
@@ -63,7 +63,7 @@ export function chooseStyle(text: string, wanted: ScalarStyle, place: Place): Sc
 }
 
 /** `step` is the indentation of one level. */
-export function writeScalar(page: Page, text: string, style: ScalarStyle, place: Place, step: number): void {
+export function writeScalar(page: Page, text: string, style: ScalarStyle, place: ScalarContext, step: number): void {
   if (style === '|') return writeLiteral(page, text, place.indent, step);
   page.word(style);
   if (style === '"') writeEscaped(page, Array.from(text), place);
@@ -72,12 +72,12 @@ export function writeScalar(page: Page, text: string, style: ScalarStyle, place:
   page.write(style);
 }
 
-function mayFold(page: Page, characters: string[], index: number, place: Place): boolean {
+function mayFold(page: Page, characters: string[], index: number, place: ScalarContext): boolean {
   const isInside = index > 0 && index < characters.length - 1;
   return !place.isKey && page.column > page.width && isInside && characters[index - 1] !== ' ';
 }
 
-function writeFolded(page: Page, characters: string[], style: ScalarStyle, place: Place): void {
+function writeFolded(page: Page, characters: string[], style: ScalarStyle, place: ScalarContext): void {
   let afterBreak = false;
   characters.forEach((character, index) => {
     if (LINE_BREAK.test(character)) {
@@ -104,7 +104,7 @@ const ESCAPES = new Map(
   ]),
 );
 
-function writeEscaped(page: Page, characters: string[], place: Place): void {
+function writeEscaped(page: Page, characters: string[], place: ScalarContext): void {
   const unprintable = place.allowUnicode ? UNPRINTABLE : NOT_ASCII;
   characters.forEach((character, index) => {
     if (unprintable.test(character) || LINE_BREAK.test(character) || character === '"' || character === '\\') {

@@ -1,7 +1,7 @@
 import { describe, expect, test, vi } from 'vitest';
 import { bundle } from '../../../src/bridge/modules/imports.ts';
 import { ForeignModules } from '../../../src/bridge/names/modules.ts';
-import { Shelves } from '../../../src/bridge/names/shelves.ts';
+import { PluginPaths } from '../../../src/bridge/names/plugin-paths.ts';
 import { loadSettings } from '../../../src/config/settings.ts';
 import { seeAnsible } from '../../../src/project/ansible.ts';
 import { ModuleLibrary } from '../../../src/project/modules/library.ts';
@@ -49,13 +49,13 @@ const project = scratchProject({
 function open(python: string, bridged: string[] = []) {
   const env = { HOME: project.home, RUNNER_BRIDGE_PYTHON: project.path(python) };
   const settings = loadSettings({ env, cwd: project.dir, warn: () => {} });
-  const shelves = new Shelves(settings, () => {});
+  const pluginPaths = new PluginPaths(settings, () => {});
   const never = () => Promise.reject(new Error('nothing is loaded'));
   const ours = ['ansible.builtin.ping', 'ansible.builtin.stat', 'community.general.ini_file', 'runner.cluster.audit'];
   const notices: string[] = [];
   const library = new ModuleLibrary({
     catalog: Object.fromEntries(ours.map((name) => [name, never])),
-    bridge: new ForeignModules(shelves, never),
+    bridge: new ForeignModules(pluginPaths, never),
     bridged,
     files: undefined as never,
     warn: () => {},
@@ -67,11 +67,11 @@ function open(python: string, bridged: string[] = []) {
     const entry = library.find(name, where(collections));
     return entry && [entry.origin, entry.name, ...(entry.lacks ?? [])].join(' ');
   };
-  return { library, shelves, where, meaning, notices };
+  return { library, pluginPaths, where, meaning, notices };
 }
 
 describe('with Ansible installed', () => {
-  const { library, shelves, where, meaning, notices } = open('venv/bin/python');
+  const { library, pluginPaths, where, meaning, notices } = open('venv/bin/python');
 
   test.for<[string, string | undefined, string[]?]>([
     ['ping', 'builtin ansible.builtin.ping'],
@@ -122,7 +122,7 @@ describe('with Ansible installed', () => {
 
   test('a module takes along what it imports, and no more', () => {
     const module = { name: 'acme.shop.total', path: project.path(`${SHOP}/plugins/modules/total.py`) };
-    const paths = [...bundle(module, shelves, shelves.ansible!).files.keys()];
+    const paths = [...bundle(module, pluginPaths, pluginPaths.ansible!).files.keys()];
     const short = paths.map((path) => path.replace(/^ansible_collections\/acme\/(\w+)\/plugins\//, '$1:'));
     expect(short.filter((path) => /:.*\/.*[^_]\.py$|own|old/.test(path)).toSorted()).toEqual([
       'ansible/module_utils/own.py',

@@ -2,8 +2,8 @@ import fs from 'node:fs';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { verifyFiles } from '../../../src/install/collections/manifest.ts';
-import { chooseVersions, type Need } from '../../../src/install/collections/resolve.ts';
-import { compareVersions, Range } from '../../../src/install/versions.ts';
+import { chooseVersions, type Constraint } from '../../../src/install/collections/resolve.ts';
+import { compareVersions, VersionRange } from '../../../src/install/versions.ts';
 import { collectionArchive, Galaxy } from '../../support/galaxy.ts';
 import { installer } from './support.ts';
 
@@ -21,7 +21,7 @@ test('versions are ordered as semver.org lists them', () => {
 
 test('the resolver finds an answer exactly when there is one', async () => {
   const names = ['a', 'b', 'c', 'd'];
-  const range = fc.constantFrom('*', '1', '2', '3', '<3', '>1', '!=2').map((text) => new Range(text));
+  const range = fc.constantFrom('*', '1', '2', '3', '<3', '>1', '!=2').map((text) => new VersionRange(text));
   const needs = fc.array(fc.tuple(fc.constantFrom(...names), range), { maxLength: 2 }).map((pairs) => new Map(pairs));
   const property = fc.asyncProperty(fc.array(needs, { minLength: 12, maxLength: 12 }), needs, async (table, listed) => {
     const needsOf = (name: string, version: string) => table[names.indexOf(name) * 3 + Number(version) - 1]!;
@@ -38,7 +38,7 @@ test('the resolver finds an answer exactly when there is one', async () => {
             .filter(([, version]) => version !== '0'),
         ),
     );
-    async function* offer(name: string, asked: readonly Need[]) {
+    async function* offer(name: string, asked: readonly Constraint[]) {
       for (const version of ['3', '2', '1']) {
         if (asked.every((need) => need.range.allows(version)))
           yield { name, version, dependencies: async () => needsOf(name, version) };

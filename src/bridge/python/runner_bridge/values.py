@@ -1,4 +1,4 @@
-"""Values as JSON. What JSON cannot hold is {TAG: kind, "value": ...}. ../../plugins/wire.ts is the other end."""
+"""Values as JSON. What JSON cannot hold is {TAG: kind, "value": ...}. ../../plugins/codec.ts is the other end."""
 
 from __future__ import annotations
 

@@ -2,7 +2,7 @@
 import { createHash } from 'node:crypto';
 import type { Problem } from '../../../errors/error.ts';
 import { duration, foldHosts, wouldRun } from '../../wording.ts';
-import { notesOf, unpredictedTasks, type Step, type Summary } from '../summary.ts';
+import { notesOf, unpredictedTasks, type TaskSummary, type Summary } from '../summary.ts';
 import type { Cell, Ending } from '../timelines.ts';
 import { SCRIPT } from './script.ts';
 import { STYLE } from './style.ts';
@@ -56,7 +56,7 @@ function dataOf(summary: Summary, caveats: readonly Problem[]): object {
   const { playbooks, check, slice } = runs[0]!.start!;
   const hosts = [...recap.keys()];
   const numbers = new Map(hosts.map((host, number) => [host, number]));
-  const taskOf = (play: string, step: Step): object => {
+  const taskOf = (play: string, step: TaskSummary): object => {
     const cells = hosts.map((host) => step.cells.get(host));
     return {
       play,

@@ -128,13 +128,13 @@ export async function runOnModel(
   const env = { HOME: project.home, RUNNER_STATE_DIR: project.path('state'), ANSIBLE_LIBRARY: library.dir };
   const settings = loadSettings({ env, cwd: project.dir, warn });
   const prompter = { interactive: false, ask: async () => undefined };
-  const surroundings = { settings, secrets: new Secrets(), prompter, warn };
+  const commandContext = { settings, secrets: new Secrets(), prompter, warn };
   const flags = { inventory: [project.path('inventory')], output: 'plain' as const };
   const playbooks = [project.path('site.yml')];
-  const workspace = await openWorkspace(surroundings, flags, playbooks);
+  const workspace = await openWorkspace(commandContext, flags, playbooks);
   const plays = loadPlaybook(workspace.project, playbooks[0]!);
   const request = { runId: newRunId(), key: 'k'.repeat(32), playbooks, flags, resume };
-  const kept = (await openJournal(request, workspace, surroundings))!;
+  const kept = (await openJournal(request, workspace, commandContext))!;
 
   const [stop, kill] = [new AbortController(), new AbortController()];
   const [journals, frozen] = [project.path('state/journals'), project.path('frozen')];
@@ -154,7 +154,7 @@ export async function runOnModel(
   };
   const status = await runPlays(plays, {
     ...workspace,
-    connections: new Connections({ ...surroundings, passwords: {} }),
+    connections: new Connections({ ...commandContext, passwords: {} }),
     prompter,
     emit: (event) => 'problem' in event && event.problem && warn(event.problem),
     signal: stop.signal,

@@ -40,14 +40,14 @@ export interface Result {
   warnings: string[];
 }
 
-interface Surroundings {
+interface CommandContext {
   variables?: Fields;
   check?: boolean;
   signal?: AbortSignal;
 }
 
-export async function reserve(ec2: FakeEc2, given: Fields = {}, surroundings: Surroundings = {}): Promise<Result> {
-  const { variables = { guid: 'demo' }, check = false, signal = new AbortController().signal } = surroundings;
+export async function reserve(ec2: FakeEc2, given: Fields = {}, commandContext: CommandContext = {}): Promise<Result> {
+  const { variables = { guid: 'demo' }, check = false, signal = new AbortController().signal } = commandContext;
   const warnings: string[] = [];
   const variable = (name: string) => (name in variables ? Data.of(variables[name]) : undefined);
   const task = { check, signal, variable, warn: (message: string) => void warnings.push(message) } as Task;

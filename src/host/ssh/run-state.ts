@@ -10,7 +10,7 @@ const HANDSHAKES_PER_SERVER = 5;
 const HANDSHAKES_IN_ALL = 100;
 
 /** What all SSH connections of a run have in common. */
-export class SshShared {
+export class SshRunState {
   readonly configs: ConfigResolver;
   /** The passphrases given to `ssh` processes, by prompt. */
   readonly passphrases = new Map<string, Promise<string | undefined>>();
@@ -22,7 +22,7 @@ export class SshShared {
   }
 
   /** Runs a handshake within both limits. `through` names a proxy that each handshake logs in to, and so must limit. */
-  pace<T>(config: SshConfig, through: string | undefined, handshake: () => Promise<T>): Promise<T> {
+  limitHandshakes<T>(config: SshConfig, through: string | undefined, handshake: () => Promise<T>): Promise<T> {
     const server = through ?? `${config.hostname} ${config.port}`;
     const limit = remember(this.servers, server, () => pLimit(HANDSHAKES_PER_SERVER));
     return limit(() =>
@@ -35,8 +35,8 @@ export class SshShared {
 }
 
 /** Memoises `make` for each key, for as long as the key is alive. */
-export function onePer<Key extends object, Thing>(make: (key: Key) => Thing): (key: Key) => Thing {
-  const made = new WeakMap<Key, Thing>();
+export function memoiseByKey<Key extends object, Item>(make: (key: Key) => Item): (key: Key) => Item {
+  const made = new WeakMap<Key, Item>();
   return (key) => remember(made, key, () => make(key));
 }
 

@@ -6,19 +6,19 @@ import type { Level } from '../../report/problem.ts';
 import type { PlayVariables } from '../../vars/play-variables.ts';
 import type { RunVariables } from '../../vars/run-variables.ts';
 import type { Findings } from '../findings.ts';
-import type { Setters } from './definitions.ts';
+import type { RuntimeVariables } from './definitions.ts';
 
 /** The state that all plays of a scan share. */
-export interface Survey {
+export interface ProjectScan {
   readonly project: Project;
   readonly run: RunVariables;
   readonly findings: Findings;
-  readonly setters: Setters;
+  readonly runtimeVars: RuntimeVariables;
   /** The one host that the scan follows, evaluating conditions for it. Without a host, every branch is scanned. */
   readonly host: string | undefined;
 }
 
-export interface Stage extends Survey {
+export interface PlayScan extends ProjectScan {
   readonly play: Play;
   readonly loading: Loading;
   readonly variables: PlayVariables;
@@ -33,7 +33,7 @@ export interface Stage extends Survey {
 }
 
 /** How a task is reached. */
-export interface Route {
+export interface Reachability {
   /** The task is in a file that only matches a pattern, so a run may never reach it. */
   readonly guessed: boolean;
   /** The task runs only under a condition that the scan cannot decide. */
@@ -44,13 +44,13 @@ export interface Route {
   readonly locals: readonly Layer[];
 }
 
-export interface Place extends Route {
-  readonly stage: Stage;
+export interface TaskVisit extends Reachability {
+  readonly playScan: PlayScan;
   readonly task: Task;
 }
 
 /** The level at which to report a mistake that makes the task fail once a host reaches it. */
-export function levelAt({ guessed, task }: Place): Level {
-  const isExcused = (task.context.keywords.get('ignore_errors')?.value ?? false) !== false;
-  return guessed || isExcused ? 'warning' : 'error';
+export function levelAt({ guessed, task }: TaskVisit): Level {
+  const isIgnored = (task.context.keywords.get('ignore_errors')?.value ?? false) !== false;
+  return guessed || isIgnored ? 'warning' : 'error';
 }

@@ -8,19 +8,19 @@ import type { Value } from '../../values/value.ts';
 import type { Scope } from '../../vars/scope.ts';
 import { orUndefined, unknowable } from '../unknowable.ts';
 import type { Definition } from './definitions.ts';
-import type { Stage } from './place.ts';
+import type { PlayScan } from './state.ts';
 
 /** Names that facts and the run itself bring. */
 export const RUN_TIME_NAME =
   /^(?:ansible_|getent_|facter_|ohai_|discovered_interpreter_|(?:packages|services|module_setup|gather_subset|play_hosts|vars)$)/;
 
-export class Knowledge implements Variables {
+export class StaticVariables implements Variables {
   private knownScope: Scope | undefined;
   /** Every name that has been read, in order. */
   readonly read = new Set<string>();
 
   constructor(
-    private readonly stage: Stage,
+    private readonly playScan: PlayScan,
     private readonly context: Context,
     private readonly host: string | undefined,
     private readonly locals: readonly Layer[] = [],
@@ -28,13 +28,13 @@ export class Knowledge implements Variables {
 
   /** The scope is built on first use, since most names and values are constants that need none. */
   private get scope(): Scope {
-    return (this.knownScope ??= this.stage.variables.scope(this.context, this.host).with(...this.locals));
+    return (this.knownScope ??= this.playScan.variables.scope(this.context, this.host).with(...this.locals));
   }
 
   /** All definitions of the name, highest precedence first. */
   definitions(name: string): Definition[] {
-    const { run, setters, prompts, loading } = this.stage;
-    const { included, set } = setters.of(name);
+    const { run, runtimeVars, prompts, loading } = this.playScan;
+    const { included, set } = runtimeVars.of(name);
     const prompt = prompts.get(name);
     const [ofIncludeVars, ofSetFact] = this.host === undefined ? [] : run.memoryOf(this.host).runtimeLayers;
     const { layers } = this.scope;
@@ -50,7 +50,7 @@ export class Knowledge implements Variables {
           ? []
           : [{ origin, value, at: keySpan(values, name) ?? valueSpan(values, name) }];
       const isAsked = prompt && values === loading.play.vars;
-      return isAsked ? [...own, { origin: 'vars_prompt', at: prompt.at, value: undefined, isLate: true }] : own;
+      return isAsked ? [...own, { origin: 'vars_prompt', at: prompt.at, value: undefined, isRuntime: true }] : own;
     });
     return (this.host === undefined ? [...all, ...included, ...set] : all).toReversed();
   }
@@ -58,7 +58,7 @@ export class Knowledge implements Variables {
   find(name: string): Variable | undefined {
     this.read.add(name);
     const [top] = this.definitions(name);
-    if (top?.isLate) {
+    if (top?.isRuntime) {
       if (top.conditional || top.value === undefined) throw unknowable(`"${name}" from ${top.origin}`);
       return { value: top.value, tainted: false };
     }
@@ -69,11 +69,11 @@ export class Knowledge implements Variables {
 
   names(): Iterable<string> {
     // The names are used only for a "did you mean" hint, which is slow to compute and which only `explain` shows.
-    return this.stage.host === undefined ? [] : this.scope.names();
+    return this.playScan.host === undefined ? [] : this.scope.names();
   }
 
   /** Whether all that has been read here, apart from a loop's item, is the same for another host. */
-  agreesWith(other: Knowledge): boolean {
+  agreesWith(other: StaticVariables): boolean {
     const isLocal = (name: string): boolean => this.locals.some(({ values }) => values.has(name));
     return [...this.read].every(
       (name) => isLocal(name) || this.scope.find(name)?.value === other.scope.find(name)?.value,
@@ -101,8 +101,8 @@ export class Knowledge implements Variables {
 
   /** Renders with warnings dropped, because a real run may never render this value. */
   private quietly<T>(work: (templar: Templar) => T): T {
-    const templar = new Templar(this.stage.run.templates, this, this.context.searchPath);
-    return this.stage.findings.diverting(
+    const templar = new Templar(this.playScan.run.templates, this, this.context.searchPath);
+    return this.playScan.findings.redirectWarnings(
       () => {},
       () => work(templar),
     );

@@ -5,18 +5,18 @@ import type { PythonProcess } from './process.ts';
 export interface Worker {
   readonly python: PythonProcess;
   /** The call that it is answering, if any. */
-  busyWith: Transcript | undefined;
+  busyWith: ExchangeLog | undefined;
   /** When the current call began, in milliseconds. It is infinite until the worker has loaded Ansible. */
   busySince: number;
   /** The version of the plugin paths that the worker was last sent. It is undefined until the worker has loaded Ansible. */
-  told: number | undefined;
+  pathsVersion: number | undefined;
 }
 
-export class Transcript {
+export class ExchangeLog {
   /** What the process has printed since the call began. */
   readonly printed: () => string;
   /** The enclosing call, if this one is made to answer a request of that call's. */
-  private readonly outer: Transcript | undefined;
+  private readonly outer: ExchangeLog | undefined;
   private readonly answers: (string | undefined)[] = [];
   private sent = 0;
   private isOver = false;

@@ -8,7 +8,7 @@ import type { Channel, Endpoint, Link } from './transport.ts';
 
 const PROBE_MS = 10_000;
 
-export interface Entrance {
+export interface ExecTarget {
   readonly transport: string;
   readonly address: string;
   readonly user: string | undefined;
@@ -19,10 +19,10 @@ export interface Entrance {
   readonly env?: Readonly<Record<string, string>>;
 }
 
-export function entranceEndpoint(entrance: Entrance, connect = (): Link => entranceLink(entrance)): Endpoint {
-  const { transport, address, user, before, after } = entrance;
+export function execEndpoint(execTarget: ExecTarget, connect = (): Link => execLink(execTarget)): Endpoint {
+  const { transport, address, user, before, after } = execTarget;
   return {
-    identity: entrance,
+    identity: execTarget,
     machine: `${transport} ${address}`,
     user,
     create: () => ({
@@ -33,7 +33,7 @@ export function entranceEndpoint(entrance: Entrance, connect = (): Link => entra
   };
 }
 
-export function entranceLink({ transport, address, before, after, env: extra }: Entrance): Link {
+export function execLink({ transport, address, before, after, env: extra }: ExecTarget): Link {
   const env = { ...process.env, ...extra };
   // These programs' own exit codes cannot be told from a command's. So after a failure, see whether the way is open.
   const lost = async (code: number | null): Promise<Unreachable | undefined> => {

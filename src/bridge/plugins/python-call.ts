@@ -4,7 +4,7 @@ import { Unreachable } from '../../host/failure.ts';
 import { UNDEFINED_VARIABLE } from '../../values/markers.ts';
 import { toText } from '../../values/print.ts';
 import { Dict, DictView, type Value } from '../../values/value.ts';
-import { Wire } from './wire.ts';
+import { Codec } from './codec.ts';
 
 /** The plugin call that a request is made for. */
 export interface Caller {
@@ -19,8 +19,8 @@ export function textOf(message: Dict, field: string): string {
   return toText(message.get(field) ?? '');
 }
 
-export class Conversation {
-  readonly wire = new Wire();
+export class PythonCall {
+  readonly codec = new Codec();
 
   constructor(
     private readonly caller: Caller,
@@ -30,29 +30,29 @@ export class Conversation {
   /** The line that answers one of the questions that any plugin may ask. */
   reply(question: Dict): string {
     try {
-      return this.wire.write(Dict.of({ result: this.answer(question) }), true);
+      return this.codec.write(Dict.of({ result: this.answer(question) }), true);
     } catch (error) {
-      return this.refusal(error);
+      return this.errorReply(error);
     }
   }
 
-  refusal(error: unknown): string {
+  errorReply(error: unknown): string {
     if (!(error instanceof RunnerError)) throw error;
-    return this.wire.write(Dict.of({ error: error.message, kind: error instanceof Unreachable ? 'unreachable' : '' }));
+    return this.codec.write(Dict.of({ error: error.message, kind: error instanceof Unreachable ? 'unreachable' : '' }));
   }
 
   /** The result in Python's last message, or the plugin's error. */
-  conclude(message: Dict): Value {
+  resultOf(message: Dict): Value {
     if (!message.has('error')) return message.get('result') ?? null;
-    const [text, kind, place] = [textOf(message, 'error'), textOf(message, 'kind'), textOf(message, 'place')];
+    const [text, kind, location] = [textOf(message, 'error'), textOf(message, 'kind'), textOf(message, 'place')];
     if (kind === 'unreachable') throw new Unreachable(text);
     if (kind === 'undefined') throw new RunnerError(UNDEFINED_VARIABLE, text);
-    const hint = place ? `It was raised at ${place}.` : undefined;
+    const hint = location ? `It was raised at ${location}.` : undefined;
     throw new RunnerError('plugin-failed', `${this.caller.subject} failed: ${text}`, { hint });
   }
 
   /** The error for a process that ended without an answer. `printed` is its output. */
-  crash(printed: string): RunnerError {
+  crashError(printed: string): RunnerError {
     const [, cause, file, line] =
       /^(Timeout \(.*|Fatal Python error: .*)\n(?:.*\n)*? {2}File "(.*)", line (\d+)/m.exec(printed) ?? [];
     const { subject } = this.caller;
@@ -60,8 +60,8 @@ export class Conversation {
       const hint = 'If it needs longer, raise RUNNER_BRIDGE_TIMEOUT.';
       return new RunnerError('plugin-failed', `${subject} did not answer in time; it was at ${file}:${line}`, { hint });
     }
-    const lastWords = cause ? `${cause} at ${file}:${line}` : printed.trim().split('\n').at(-1);
-    return new RunnerError('plugin-failed', `${subject} ended its Python process${lastWords ? `: ${lastWords}` : ''}`);
+    const detail = cause ? `${cause} at ${file}:${line}` : printed.trim().split('\n').at(-1);
+    return new RunnerError('plugin-failed', `${subject} ended its Python process${detail ? `: ${detail}` : ''}`);
   }
 
   private scope(): Dict {
@@ -74,7 +74,7 @@ export class Conversation {
 
   private answer(question: Dict): Value {
     const what = textOf(question, 'do');
-    if (what === 'member') return this.wire.member(question);
+    if (what === 'member') return this.codec.member(question);
     if (what === 'scope') return this.scope();
     if (what === 'warn') this.caller.warn(textOf(question, 'text'));
     else this.say(textOf(question, 'text'));

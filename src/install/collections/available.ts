@@ -1,37 +1,37 @@
 // Which versions of a collection are on offer, and in what order of preference.
 import type { GalaxyServer } from '../galaxy/api.ts';
-import { isForced, onBehalfOf, type Job } from '../job.ts';
+import { isForced, withRequirementSpan, type InstallContext } from '../context.ts';
 import { compareVersions, isPrerelease, isVersion } from '../versions.ts';
-import type { Need } from './resolve.ts';
-import { galaxySource, installedSource, type Source } from './sources.ts';
+import type { Constraint } from './resolve.ts';
+import { galaxySource, installedSource, type CollectionSource } from './sources.ts';
 
 const VERSIONS_SHOWN = 10;
 
-export class Offers {
+export class AvailableVersions {
   /** Collections that came from git, an archive or a folder. No other version of them is considered. */
-  readonly fetched = new Map<string, Source>();
+  readonly fetched = new Map<string, CollectionSource>();
   /** The server that a requirement names for a collection. */
   readonly servers = new Map<string, string | undefined>();
-  private readonly published = new Map<string, Source[]>();
+  private readonly published = new Map<string, CollectionSource[]>();
 
-  constructor(private readonly job: Job) {}
+  constructor(private readonly context: InstallContext) {}
 
   /** Yields the versions that meet the constraints, best first. A server is asked only if the installed version will not do. */
-  async *of(name: string, needs: readonly Need[]): AsyncGenerator<Source> {
-    const fits = ({ version }: Source): boolean => needs.every(({ range }) => range.allows(version));
+  async *of(name: string, constraints: readonly Constraint[]): AsyncGenerator<CollectionSource> {
+    const fits = ({ version }: CollectionSource): boolean => constraints.every(({ range }) => range.allows(version));
     const fetched = this.fetched.get(name);
     if (fetched) return yield* [fetched].filter(fits);
 
-    const isListed = needs.some(({ by }) => by === undefined);
-    const present = isForced(this.job, isListed) ? undefined : installedSource(name, this.job);
+    const isListed = constraints.some(({ by }) => by === undefined);
+    const present = isForced(this.context, isListed) ? undefined : installedSource(name, this.context);
     const installed = present && fits(present) ? present : undefined;
-    if (installed && !this.job.upgrade) yield installed;
+    if (installed && !this.context.upgrade) yield installed;
 
-    const isPinned = needs.some(({ range }) => range.isPinned);
-    const published = (await onBehalfOf(needs[0]!.at, () => this.publishedOf(name))).filter(
+    const isPinned = constraints.some(({ range }) => range.isPinned);
+    const published = (await withRequirementSpan(constraints[0]!.at, () => this.publishedOf(name))).filter(
       (source) => fits(source) && (isPinned || !isPrerelease(source.version)) && source.version !== installed?.version,
     );
-    if (!installed || !this.job.upgrade) return yield* published;
+    if (!installed || !this.context.upgrade) return yield* published;
     yield* isVersion(installed.version) ? [installed, ...published].sort(newestFirst) : [installed, ...published];
   }
 
@@ -45,12 +45,12 @@ export class Offers {
     return `Its versions are ${versions.slice(0, VERSIONS_SHOWN).join(', ')}${more}.`;
   }
 
-  private async publishedOf(name: string): Promise<Source[]> {
+  private async publishedOf(name: string): Promise<CollectionSource[]> {
     if (!this.published.has(name)) {
-      const found = new Map<string, Source>();
+      const found = new Map<string, CollectionSource>();
       for (const server of this.serversOf(name)) {
         for (const version of await server.collectionVersions(name)) {
-          if (!found.has(version)) found.set(version, galaxySource(server, name, version, this.job));
+          if (!found.has(version)) found.set(version, galaxySource(server, name, version, this.context));
         }
       }
       this.published.set(name, [...found.values()].sort(newestFirst));
@@ -59,10 +59,10 @@ export class Offers {
   }
 
   private serversOf(name: string): GalaxyServer[] {
-    return this.job.servers.list(this.servers.get(name));
+    return this.context.servers.list(this.servers.get(name));
   }
 }
 
-function newestFirst(left: Source, right: Source): number {
+function newestFirst(left: CollectionSource, right: CollectionSource): number {
   return compareVersions(right.version, left.version);
 }

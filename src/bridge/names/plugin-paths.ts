@@ -3,12 +3,12 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Settings } from '../../config/settings.ts';
 import { isFile, isFolder } from '../../files/search.ts';
-import { findAnsible, hasAnsibleProgram, seeAnsible, type Ansible } from '../../project/ansible.ts';
+import { findAnsible, hasAnsibleProgram, findAnsibleInFiles, type Ansible } from '../../project/ansible.ts';
 import { collectionIn, splitQualified } from '../../project/collections.ts';
 import { ANSIBLE_CORE } from '../../project/modules/missing.ts';
 import { remember } from '../../values/remember.ts';
 import { Routing, type PluginType } from './routing.ts';
-import { BUILTIN } from './spelling.ts';
+import { BUILTIN } from './qualified.ts';
 
 /** The folder beside a playbook or in a role, and the setting that names further ones. */
 const OWN_FOLDERS = {
@@ -25,7 +25,7 @@ const TYPES = Object.keys(OWN_FOLDERS) as PluginType[];
 const NO_MODULE = /^\.|^__init__\.|~$|\.(?:py[co]|swp|bak|orig|rpm|md|txt|rst|ya?ml|ini|cfg|retry)$/;
 
 /** What a fully qualified name resolves to. */
-export interface Destination {
+export interface ResolvedPlugin {
   /** The name after all redirects. */
   readonly name: string;
   readonly path?: string | undefined;
@@ -37,7 +37,7 @@ export interface Destination {
   readonly removed?: string;
 }
 
-export class Shelves {
+export class PluginPaths {
   /** Incremented whenever a folder is added, since cached lookups of names may then be wrong. */
   version = 0;
   /** The `collections` folders beside playbooks. */
@@ -101,8 +101,8 @@ export class Shelves {
     for (const name of names) {
       const counts = !NO_MODULE.test(name) && (type === 'modules' || name.endsWith('.py'));
       const stem = name.replace(/\.\w+$/, '');
-      const rival = files.get(stem);
-      const isTaken = rival !== undefined && !rival.endsWith('.ps1') && !this.configured.has(rival);
+      const existing = files.get(stem);
+      const isTaken = existing !== undefined && !existing.endsWith('.ps1') && !this.configured.has(existing);
       if (!counts || !isFile(join(folder, name))) continue;
       this.paths.get(type)!.push(join(folder, name));
       if (!isTaken) files.set(stem, join(folder, name));
@@ -132,7 +132,7 @@ export class Shelves {
 
   /** A collection's folder, or ansible-core's. Unless `mayAsk`, no program is started to find it. */
   collection(name: string, mayAsk = true): string | undefined {
-    const ansible = (): Ansible | undefined => (mayAsk ? findAnsible : seeAnsible)(this.settings);
+    const ansible = (): Ansible | undefined => (mayAsk ? findAnsible : findAnsibleInFiles)(this.settings);
     if (name === BUILTIN) return ansible()?.core;
     return collectionIn(this.roots, name) ?? collectionIn(ansible()?.packageFolders ?? [], name);
   }
@@ -144,7 +144,7 @@ export class Shelves {
   }
 
   /** Follows redirects, stopping early at a name that `isOurs`. */
-  follow(type: PluginType, start: string, isOurs: (name: string) => boolean = () => false): Destination {
+  follow(type: PluginType, start: string, isOurs: (name: string) => boolean = () => false): ResolvedPlugin {
     let action: string | undefined;
     const visited = new Set<string>();
     for (let name = start; !visited.has(name);) {

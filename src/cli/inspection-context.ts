@@ -7,21 +7,21 @@ import { isFile } from '../files/search.ts';
 import { neverAskForAnsible } from '../project/ansible.ts';
 import { Secrets } from '../values/secrets.ts';
 import type { ModuleFlags } from './flags.ts';
-import { readSettings, type Surroundings } from './surroundings.ts';
+import { readSettings, type CommandContext } from './context.ts';
 import { TerminalPrompter } from './terminal-prompter.ts';
 
 /** The same exit code as for a playbook that does not load. */
 export const EXIT_ON_ERRORS = 4;
 
-export interface Inspecting extends Surroundings {
+export interface InspectionContext extends CommandContext {
   readonly inspection: Inspection;
   readonly findings: Findings;
 }
 
-export function inspecting(flags: ModuleFlags): Inspecting {
+export function inspectionContext(flags: ModuleFlags): InspectionContext {
   const findings = new Findings();
   const { warn } = findings;
-  const settings = withVaultsAtHand(readSettings(warn, flags.modulePath));
+  const settings = withoutMissingPasswords(readSettings(warn, flags.modulePath));
   neverAskForAnsible(settings);
   return {
     findings,
@@ -34,7 +34,7 @@ export function inspecting(flags: ModuleFlags): Inspecting {
 }
 
 /** Drops the configured vault passwords that are missing, as they often are in CI. One that a flag names is still required. */
-function withVaultsAtHand(settings: Settings): Settings {
+function withoutMissingPasswords(settings: Settings): Settings {
   const exists = (source: string): boolean => isFile(resolvePath(source, { env: process.env, cwd: process.cwd() }));
   const file = settings.get('DEFAULT_VAULT_PASSWORD_FILE');
   return settings.with({

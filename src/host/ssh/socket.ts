@@ -7,18 +7,18 @@ import { quoteWord } from '../../text/words.ts';
 import { lastWordsOf, startProcess } from '../transports/process.ts';
 import type { SshConfig } from './config.ts';
 
-export interface Wire {
+export interface SshSocket {
   readonly stream: Duplex;
   /** The last of what a proxy command has printed on standard error. */
-  remarks?(): string;
+  stderr?(): string;
 }
 
-export function directWire(config: SshConfig): Wire {
+export function directSocket(config: SshConfig): SshSocket {
   const family = { inet: 4, inet6: 6 }[config.get('addressfamily') ?? ''];
   const localAddress = config.get('bindaddress');
   // Node's default gives each of a name's addresses a quarter of a second, which a distant host can miss.
-  const patience = { autoSelectFamilyAttemptTimeout: 2000 };
-  const options = { host: config.hostname, port: config.port, family, localAddress, noDelay: true, ...patience };
+  const attemptTimeout = { autoSelectFamilyAttemptTimeout: 2000 };
+  const options = { host: config.hostname, port: config.port, family, localAddress, noDelay: true, ...attemptTimeout };
   return { stream: gatherWrites(connect(options)) };
 }
 
@@ -35,7 +35,11 @@ function gatherWrites(socket: Socket): Socket {
   return socket;
 }
 
-export async function proxyWire(config: SshConfig, command: string, env: NodeJS.ProcessEnv | undefined): Promise<Wire> {
+export async function proxySocket(
+  config: SshConfig,
+  command: string,
+  env: NodeJS.ProcessEnv | undefined,
+): Promise<SshSocket> {
   const proxy = await startProcess(['/bin/sh', '-c', `exec ${config.fill(command, quoteWord)}`], { env });
   const stream = new Duplex({
     read: () => void proxy.output.resume(),
@@ -44,7 +48,7 @@ export async function proxyWire(config: SshConfig, command: string, env: NodeJS.
   });
   proxy.output.on('data', (chunk: Buffer) => stream.push(chunk) || proxy.output.pause());
   void proxy.ended.then(() => stream.destroy());
-  return { stream, remarks: lastWordsOf(proxy.errors) };
+  return { stream, stderr: lastWordsOf(proxy.errors) };
 }
 
 /** Describes a socket error as `ssh` would, since people know those messages and search for them. */

@@ -9,7 +9,7 @@ import type { Http } from './http.ts';
 import type { Staging } from './staging.ts';
 import { webUrl } from './urls.ts';
 
-export interface Choices {
+export interface InstallChoices {
   readonly rolesFolder: string;
   /** The `ansible_collections` folders that count as installed. New collections go in the first. */
   readonly collectionFolders: readonly [string, ...string[]];
@@ -19,7 +19,7 @@ export interface Choices {
   readonly dependencies: boolean;
 }
 
-export interface Job extends Choices {
+export interface InstallContext extends InstallChoices {
   readonly http: Http;
   readonly servers: Servers;
   readonly staging: Staging;
@@ -36,15 +36,15 @@ export interface Installed {
   readonly isNew: boolean;
 }
 
-export function isForced({ force }: Job, isListed: boolean): boolean {
+export function isForced({ force }: InstallContext, isListed: boolean): boolean {
   return force === 'everything' || (force === 'listed' && isListed);
 }
 
 /** The path of an archive that is given by its path or its URL. */
-export async function fetchArchive(source: string, root: string, job: Job): Promise<string> {
+export async function fetchArchive(source: string, root: string, context: InstallContext): Promise<string> {
   if (/^https?:\/\//.test(source)) {
-    const file = join(job.staging.folder(root), 'archive');
-    await job.http.download(webUrl(source), job.servers.anonymous, file);
+    const file = join(context.staging.folder(root), 'archive');
+    await context.http.download(webUrl(source), context.servers.anonymous, file);
     return file;
   }
   const path = source.startsWith('file:///') ? fileURLToPath(source) : expandHome(source);
@@ -55,7 +55,7 @@ export async function fetchArchive(source: string, root: string, job: Job): Prom
 }
 
 /** Gives an error from `work` the position of the requirement that led to it. */
-export async function onBehalfOf<T>(at: Span | undefined, work: () => Promise<T>): Promise<T> {
+export async function withRequirementSpan<T>(at: Span | undefined, work: () => Promise<T>): Promise<T> {
   try {
     return await work();
   } catch (error) {

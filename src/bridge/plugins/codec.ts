@@ -12,7 +12,7 @@ import { Dict, DictView, MAX_NESTING, PyObject, Tuple, tuple, type Value } from 
 const TAG = '\0';
 
 /** Encodes and decodes the values of one call. */
-export class Wire {
+export class Codec {
   /** Mappings that stay here, and whose members Python asks for one by one. */
   private readonly views: DictView[] = [];
 

@@ -9,12 +9,12 @@ import { Bytes } from '../../template/python/objects.ts';
 import { Dict, type Value } from '../../values/value.ts';
 import type { Keyring } from '../../vault/keyring.ts';
 import { mayWait, once, Pending, pollUntil, takeSlot, whenOver, withoutWaits } from '../../waiting/replay.ts';
-import type { Shelves } from '../names/shelves.ts';
-import { Conversation, type Caller } from './conversation.ts';
+import type { PluginPaths } from '../names/plugin-paths.ts';
+import { PythonCall, type Caller } from './python-call.ts';
 import { PythonProcess } from './process.ts';
-import { Transcript, type Worker } from './transcript.ts';
+import { ExchangeLog, type Worker } from './exchange-log.ts';
 
-export interface HelperOptions {
+export interface WorkerPoolOptions {
   readonly settings: Settings;
   readonly keyring: Keyring;
   /** Prints an informational message if the verbosity is at least this high. */
@@ -25,8 +25,8 @@ type Request = Readonly<Record<string, Value>>;
 
 /** The worker that a call was given, and the setup requests that the worker needs first. */
 interface Assignment {
-  readonly transcript: Transcript;
-  readonly briefing: readonly Request[];
+  readonly exchangeLog: ExchangeLog;
+  readonly setup: readonly Request[];
   readonly version: number;
 }
 
@@ -35,15 +35,15 @@ const SEARCHED = ['action', 'filter', 'test', 'lookup', 'inventory'] as const;
 /** Other calls wait this many milliseconds for a busy worker, which is about what starting a new one takes. */
 const SLOW_CALL = 300;
 
-export class Helper {
+export class WorkerPool {
   private workers: Worker[] = [];
   /** The call whose request from Python is being answered. A plugin that the answer needs runs in the same process. */
-  private asking: Transcript | undefined;
+  private asking: ExchangeLog | undefined;
   private scratch: string | undefined;
 
   constructor(
-    private readonly shelves: Shelves,
-    private readonly options: HelperOptions,
+    private readonly pluginPaths: PluginPaths,
+    private readonly options: WorkerPoolOptions,
   ) {}
 
   /** A private folder for pipes, logs and sockets. When runner exits, the processes are ended and the folder is removed. */
@@ -68,41 +68,41 @@ export class Helper {
 
   /** Makes a call. `printed` returns what the process and its children have printed since the call began. */
   watchedCall(request: Request, caller: Caller): { result: Value; printed: () => string } {
-    const conversation = this.conversation(caller);
-    const first = conversation.wire.write(Dict.of(request));
-    const { transcript, briefing, version } = once(first, () => this.assign(caller));
-    const { worker, printed } = transcript;
+    const pythonCall = this.pythonCall(caller);
+    const first = pythonCall.codec.write(Dict.of(request));
+    const { exchangeLog, setup, version } = once(first, () => this.assign(caller));
+    const { worker, printed } = exchangeLog;
     let position = 0;
-    const converse = (opening: string): Dict => {
+    const roundTrip = (opening: string): Dict => {
       for (let line = opening; ;) {
-        const answer = transcript.exchange(position++, line);
-        if (answer === undefined) throw conversation.crash(printed());
-        const message = conversation.wire.read(answer);
+        const answer = exchangeLog.exchange(position++, line);
+        if (answer === undefined) throw pythonCall.crashError(printed());
+        const message = pythonCall.codec.read(answer);
         if (!message.has('do')) return message;
-        line = this.reply(transcript, () => conversation.reply(message));
+        line = this.reply(exchangeLog, () => pythonCall.reply(message));
       }
     };
     let last: Dict;
     try {
-      for (const part of briefing) conversation.conclude(converse(conversation.wire.write(Dict.of(part))));
-      if (worker.told === undefined) worker.busySince = performance.now();
-      worker.told = Math.max(version, worker.told ?? version);
-      last = converse(first);
+      for (const part of setup) pythonCall.resultOf(roundTrip(pythonCall.codec.write(Dict.of(part))));
+      if (worker.pathsVersion === undefined) worker.busySince = performance.now();
+      worker.pathsVersion = Math.max(version, worker.pathsVersion ?? version);
+      last = roundTrip(first);
     } catch (error) {
-      if (!(error instanceof Pending)) transcript.abandon();
+      if (!(error instanceof Pending)) exchangeLog.abandon();
       throw error;
     }
-    transcript.finish();
-    return { result: conversation.conclude(last), printed };
+    exchangeLog.finish();
+    return { result: pythonCall.resultOf(last), printed };
   }
 
-  conversation(caller: Caller): Conversation {
-    return new Conversation(caller, (text) => once(`say ${text}`, () => this.options.notice(text, 0)));
+  pythonCall(caller: Caller): PythonCall {
+    return new PythonCall(caller, (text) => once(`say ${text}`, () => this.options.notice(text, 0)));
   }
 
-  private reply(transcript: Transcript, answer: () => string): string {
+  private reply(exchangeLog: ExchangeLog, answer: () => string): string {
     const outer = this.asking;
-    this.asking = transcript;
+    this.asking = exchangeLog;
     try {
       return answer();
     } finally {
@@ -112,21 +112,21 @@ export class Helper {
 
   private assign(caller: Caller): Assignment {
     takeSlot();
-    const { shelves, asking } = this;
+    const { pluginPaths, asking } = this;
     const worker = asking && asking.worker.busyWith === asking ? asking.worker : this.freeWorker(caller);
-    const transcript = new Transcript(worker);
-    whenOver(() => transcript.abandon());
-    const briefing: Request[] = [];
-    if (worker.told === undefined) {
+    const exchangeLog = new ExchangeLog(worker);
+    whenOver(() => exchangeLog.abandon());
+    const setup: Request[] = [];
+    if (worker.pathsVersion === undefined) {
       const { settings, keyring } = this.options;
       const vaults = keyring.keys.map(({ label, password }) => [label, new Bytes(password)]);
-      briefing.push({ do: 'start', vaults, verbosity: BigInt(settings.get('DEFAULT_VERBOSITY')) });
+      setup.push({ do: 'start', vaults, verbosity: BigInt(settings.get('DEFAULT_VERBOSITY')) });
     } else worker.busySince = performance.now();
-    if (worker.told !== shelves.version) {
-      const folders = new Dict(SEARCHED.map((type) => [type, shelves.ownFolders(type)]));
-      briefing.push({ do: 'search', playbook_folders: shelves.ownCollectionRoots.map(dirname), folders });
+    if (worker.pathsVersion !== pluginPaths.version) {
+      const folders = new Dict(SEARCHED.map((type) => [type, pluginPaths.ownFolders(type)]));
+      setup.push({ do: 'search', playbook_folders: pluginPaths.ownCollectionRoots.map(dirname), folders });
     }
-    return { transcript, briefing, version: shelves.version };
+    return { exchangeLog, setup, version: pluginPaths.version };
   }
 
   /** An idle worker, or a new one if all are slow. The slots of `withWaits` limit the number of workers. */
@@ -141,7 +141,7 @@ export class Helper {
 
   private start(caller: Caller): Worker {
     const { settings, notice } = this.options;
-    const { ansible } = this.shelves;
+    const { ansible } = this.pluginPaths;
     if (!ansible) {
       const hint = installHint([ANSIBLE_CORE]);
       throw new RunnerError('missing-plugin', `${caller.subject} is written in Python for Ansible`, { hint });
@@ -152,7 +152,7 @@ export class Helper {
     const python = new PythonProcess(ansible.python, folder, settings.get('RUNNER_BRIDGE_TIMEOUT'), {
       ANSIBLE_COLLECTIONS_PATH: settings.get('COLLECTIONS_PATHS').join(':'),
     });
-    const worker = { python, busyWith: undefined, busySince: Infinity, told: undefined };
+    const worker = { python, busyWith: undefined, busySince: Infinity, pathsVersion: undefined };
     this.workers.push(worker);
     return worker;
   }

@@ -3,7 +3,7 @@ import { Encrypted } from '../../values/markers.ts';
 import { Secret } from '../../values/secrets.ts';
 import { Dict, DictView, type Value } from '../../values/value.ts';
 import type { Definition } from './definitions.ts';
-import type { Knowledge } from './knowledge.ts';
+import type { StaticVariables } from './static-variables.ts';
 
 const PASSWORD_VARIABLE = /^ansible_(?:\w+_)?pass(?:word|phrase)?$/;
 
@@ -14,12 +14,12 @@ export function isSecretItself(name: string, { value, at, isSecret }: Defined): 
 }
 
 /** Whether the value, or a variable that it read, is secret. `staticVars` must have rendered this value and nothing else. */
-export function isSecret(definition: Defined, knowledge: Knowledge, name = ''): boolean {
+export function isSecret(definition: Defined, staticVars: StaticVariables, name = ''): boolean {
   const readsSecret = (read: string): boolean =>
-    knowledge
+    staticVars
       .definitions(read)
       .some((one, index) => (index === 0 || one.value instanceof Dict) && isSecretItself(read, one));
-  return isSecretItself(name, definition) || [...knowledge.read].some(readsSecret);
+  return isSecretItself(name, definition) || [...staticVars.read].some(readsSecret);
 }
 
 function holdsVault(value: Value | undefined): boolean {

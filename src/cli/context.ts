@@ -11,7 +11,7 @@ import { wantsColour } from '../report/terminal/palette.ts';
 import { Secrets } from '../values/secrets.ts';
 import { TerminalPrompter } from './terminal-prompter.ts';
 
-export interface Surroundings {
+export interface CommandContext {
   readonly settings: Settings;
   readonly secrets: Secrets;
   readonly prompter: Prompter;
@@ -23,7 +23,7 @@ export interface Surroundings {
 }
 
 /** The context of a command that runs no play and so has no reporter. Each warning is printed once, on standard error. */
-export function plainSurroundings(modulePath?: readonly string[]): Surroundings {
+export function plainContext(modulePath?: readonly string[]): CommandContext {
   const secrets = new Secrets();
   const shown = new Set<string>();
   const warn: Warn = (warning) => {
