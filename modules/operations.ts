@@ -13,4 +13,11 @@ export const operations: Readonly<Record<string, () => Promise<DefinedOperation>
   'user.save': async () => (await import('./system/accounts/user-operations.ts')).saveUser,
 
   download: async () => (await import('./network/get-url/download.ts')).download,
+  'git.checkout': async () => (await import('./network/git/operations.ts')).checkout,
+  'git.clone': async () => (await import('./network/git/operations.ts')).clone,
+  'git.fetch': async () => (await import('./network/git/operations.ts')).fetch,
+  'git.move': async () => (await import('./network/git/operations.ts')).moveGitFolder,
+  'git.submodules': async () => (await import('./network/git/operations.ts')).updateSubmodules,
+  rsync: async () => (await import('./files/synchronize-rsync.ts')).rsync,
+  unpack: async () => (await import('./files/unarchive-unpack.ts')).unpack,
 };

@@ -1,5 +1,5 @@
 import { arg, defineModule, fail, splitWords, type ArgsOf, type Host, type Task } from 'playbook-runner';
-import { detachProgram, programArgs, programReturns, runProgram, type Program } from './program.ts';
+import { detachCommand, programArgs, programReturns, runCommand, type Program } from './program.ts';
 
 const args = {
   cmd: arg.string({
@@ -20,8 +20,8 @@ export default defineModule({
   returns: programReturns,
   example: '- command: make install\n  args:\n    chdir: /srv/app\n    creates: /usr/local/bin/app',
   runsInCheckMode: true,
-  run: async (given, host, task) => runProgram(await programOf(given, host, task), given, host, task.check),
-  detach: async (given, host, task) => detachProgram(await programOf(given, host, task), given, host),
+  run: async (given, host, task) => runCommand(await programOf(given, host, task), given, host, task.check),
+  detach: async (given, host, task) => detachCommand(await programOf(given, host, task), given, host),
 });
 
 async function programOf(given: ArgsOf<typeof args>, host: Host, task: Task): Promise<Program> {

@@ -1,6 +1,8 @@
-// `chdir`, `creates` and `removes`. They travel with the command, so a guarded one is still one round trip.
+// `chdir`, `creates` and `removes`. A real run tests them in the command's own script, which saves a round trip. A preview
+// tests them by inspecting files, like any other reading of the host.
 import { randomUUID } from 'node:crypto';
-import { arg, sh, type ArgsOf, type Script } from 'playbook-runner';
+import { arg, fnmatch, inspectFile, listFolder, sh, type ArgsOf, type Reader, type Script } from 'playbook-runner';
+import { inside } from '../files/shared/paths.ts';
 
 export const guardArgs = {
   chdir: arg.path({ doc: 'The folder to run in.' }),
@@ -13,10 +15,12 @@ export type Guards = ArgsOf<typeof guardArgs>;
 /** Why a command did not start. */
 export type Obstacle = 'chdir' | 'creates' | 'removes' | 'missing' | 'denied';
 
+const WILDCARD = /([*?]|\[[^\]/]+\])/;
+
 const MARK = `\x1enot started ${randomUUID()}: `;
 
-/** For running a guarded command of the user's, whose output people may watch. */
-export const WATCHED = { ok: 'any', live: true, aside: MARK } as const;
+/** The options for running a user's command: its output is shown live, unless it only names an obstacle. */
+export const LIVE_OUTPUT = { ok: 'any', live: true, aside: MARK } as const;
 
 function stop(obstacle: Obstacle): Script {
   return sh`{ printf %s ${MARK + obstacle}; exit 0; }`;
@@ -35,7 +39,44 @@ export function guard({ chdir, creates, removes }: Guards): Script {
     :`;
 }
 
-/** Replaces the shell with the program. The trap is reached only if that fails. */
+/** What `guard` would stop with. */
+export async function readObstacle(host: Reader, { chdir, creates, removes }: Guards): Promise<Obstacle | undefined> {
+  const [folder, isCreated, isRemovable] = await Promise.all([
+    chdir ? inspectFile(host, chdir) : undefined,
+    creates && matchesAny(host, chdir ?? '', creates),
+    !removes || matchesAny(host, chdir ?? '', removes),
+  ]);
+  if (folder && !(folder.isFolder && folder.executable)) return 'chdir';
+  if (isCreated) return 'creates';
+  return isRemovable ? undefined : 'removes';
+}
+
+/** Whether a path, from `folder` on, matches the pattern. A link that leads nowhere counts. */
+async function matchesAny(host: Reader, folder: string, pattern: string): Promise<boolean> {
+  const exists = async (path: string): Promise<boolean> => (await inspectFile(host, path)).exists;
+  const expand = async (base: string, parts: readonly string[]): Promise<string[]> => {
+    const at = parts.findIndex((part) => WILDCARD.test(part));
+    if (at < 0) return [base + parts.join('/')];
+    const [parent, part] = [
+      base +
+        parts
+          .slice(0, at)
+          .map((name) => `${name}/`)
+          .join(''),
+      parts[at]!,
+    ];
+    const { names } = await listFolder(host, parent || '.', { depth: 1 });
+    // As in a shell, a wildcard does not match the dot that starts a name.
+    const matches = names.filter((name) => fnmatch(name, part) && (part.startsWith('.') || !name.startsWith('.')));
+    const rest = ['', ...parts.slice(at + 1)];
+    return (await Promise.all(matches.map((name) => expand(parent + name, rest)))).flat();
+  };
+  const paths = await expand(pattern.startsWith('/') ? '' : inside(folder, ''), pattern.split('/'));
+  // A shell leaves a pattern that matches nothing as it is written.
+  return (await Promise.all((paths.length > 0 ? paths : [inside(folder, pattern)]).map(exists))).includes(true);
+}
+
+/** Replaces the shell with the program. The trap is reached only if `exec` fails. */
 export function launch(words: readonly string[]): Script {
   const explain = sh`[ $? = 127 ] && ${stop('missing')}; ${stop('denied')}`;
   return sh`trap ${explain.text} EXIT; exec ${words}`;
@@ -43,7 +84,7 @@ export function launch(words: readonly string[]): Script {
 
 /** Quotes all but the wildcards. */
 function glob(pattern: string): Script {
-  const parts = pattern.split(/([*?]|\[[^\]/]+\])/).map((part, index) => {
+  const parts = pattern.split(WILDCARD).map((part, index) => {
     return index % 2 === 0 ? sh`${part}`.text : part.replace(/[^\w*?![\]-]/gu, (character) => sh`${character}`.text);
   });
   return sh.raw(parts.join(''));

@@ -1,6 +1,6 @@
 // What `command` and `shell` share: all but how their text becomes a program's arguments.
 import { arg, sh, type ArgsOf, type Detached, type Fields, type Host, type Outcome } from 'playbook-runner';
-import { guard, guardArgs, launch, obstacleIn, WATCHED, type Obstacle } from './guards.ts';
+import { guard, guardArgs, launch, LIVE_OUTPUT, obstacleIn, readObstacle, type Obstacle } from './guards.ts';
 import { timing } from './timing.ts';
 
 export const programArgs = {
@@ -29,16 +29,16 @@ export interface Program {
 
 const NOT_RUN = { changed: false, rc: 0, stdout: '', stderr: '', start: null, end: null, delta: null };
 
-export async function runProgram(program: Program, options: Options, host: Host, check: boolean): Promise<Outcome> {
+export async function runCommand(program: Program, options: Options, host: Host, check: boolean): Promise<Outcome> {
   const { words, cmd } = program;
-  if (check) return (await heldBack(program, options, host)) ?? prediction(program, options);
+  if (check) return notRun(await readObstacle(host, options), program, options) ?? prediction(program, options);
   const start = new Date();
   const { rc, stdout, stderr } = await host.run(sh`${guard(options)}; ${launch(words)}`, {
     stdin: inputOf(options),
-    ...WATCHED,
+    ...LIVE_OUTPUT,
   });
-  const obstacle = obstacleIn(stdout);
-  if (obstacle) return { result: { ...NOT_RUN, cmd, ...explain(obstacle, program, options) } };
+  const stopped = notRun(obstacleIn(stdout), program, options);
+  if (stopped) return stopped;
   const trim = (text: string): string => (options.strip_empty_ends ? withoutFinalNewlines(text) : text);
   const msg = rc === 0 ? '' : 'non-zero return code';
   return {
@@ -46,14 +46,14 @@ export async function runProgram(program: Program, options: Options, host: Host,
   };
 }
 
-export async function detachProgram(program: Program, options: Options, host: Host): Promise<Detached | Outcome> {
+export async function detachCommand(program: Program, options: Options, host: Host): Promise<Detached | Outcome> {
   const command = sh`${guard({ chdir: options.chdir, creates: undefined, removes: undefined })}; exec ${program.words}`;
-  return (await heldBack(program, options, host)) ?? { command, stdin: inputOf(options), result: { cmd: program.cmd } };
+  const isGuarded = options.chdir || options.creates || options.removes;
+  const obstacle = isGuarded ? obstacleIn((await host.query(guard(options))).stdout) : undefined;
+  return notRun(obstacle, program, options) ?? { command, stdin: inputOf(options), result: { cmd: program.cmd } };
 }
 
-async function heldBack(program: Program, options: Options, host: Host): Promise<Outcome | undefined> {
-  if (!(options.chdir || options.creates || options.removes)) return undefined;
-  const obstacle = obstacleIn((await host.query(guard(options))).stdout);
+function notRun(obstacle: Obstacle | undefined, program: Program, options: Options): Outcome | undefined {
   return obstacle && { result: { ...NOT_RUN, cmd: program.cmd, ...explain(obstacle, program, options) } };
 }
 

@@ -3,7 +3,7 @@ import { basename } from 'node:path';
 import { arg, defineModule, fail, sh, splitWords, type Fields, type Script } from 'playbook-runner';
 import { findSource } from '../files/shared/sources.ts';
 import { chosenShell } from '../shared/interpreters.ts';
-import { guard, guardArgs, obstacleIn, WATCHED } from './guards.ts';
+import { guard, guardArgs, LIVE_OUTPUT, obstacleIn, readObstacle } from './guards.ts';
 
 export default defineModule({
   name: 'script',
@@ -35,17 +35,18 @@ export default defineModule({
     const work = sh`mkdir -- ${folder} && cat >${copy} && chmod 700 ${copy} || exit
       ${shell} -c ${sh`${start} ${sh.raw(rest)}`.text} </dev/null
       set -- $?; rm -rf -- ${folder}; exit $1`;
-    const { rc, stdout, stderr } = task.check
-      ? await host.query(guard(args))
-      : await host.run(sh`${guard(args)}; ${work}`, { stdin: content, ...WATCHED });
+    const output = task.check
+      ? undefined
+      : await host.run(sh`${guard(args)}; ${work}`, { stdin: content, ...LIVE_OUTPUT });
 
     const skip = (msg: string): { result: Fields } => ({ result: { skipped: true, msg } });
-    const obstacle = obstacleIn(stdout);
+    const obstacle = output ? obstacleIn(output.stdout) : await readObstacle(host, args);
     if (obstacle === 'creates') return skip(`${creates} exists, matching creates option`);
     if (obstacle === 'removes') return skip(`${removes} does not exist, matching removes option`);
     if (obstacle) fail(`Unable to change directory to ${args.chdir}`);
-    if (task.check && (creates || removes)) return { result: { changed: true } };
-    if (task.check) return { ...skip('script cannot predict what it would do'), unpredicted: true };
+    if (!output && (creates || removes)) return { result: { changed: true } };
+    if (!output) return { ...skip('script cannot predict what it would do'), unpredicted: true };
+    const { rc, stdout, stderr } = output;
     return { result: { changed: true, rc, stdout, stderr, msg: rc === 0 ? undefined : 'non-zero return code' } };
   },
 });

@@ -1,6 +1,6 @@
 import { arg, defineModule, fail, type Task } from 'playbook-runner';
 import { chosenShell } from '../shared/interpreters.ts';
-import { detachProgram, programArgs, programReturns, runProgram, type Program } from './program.ts';
+import { detachCommand, programArgs, programReturns, runCommand, type Program } from './program.ts';
 
 export default defineModule({
   name: 'shell',
@@ -18,8 +18,8 @@ export default defineModule({
   ],
   example: '- shell: ls /srv/releases | sort | tail -n 1\n  register: latest\n  changed_when: false',
   runsInCheckMode: true,
-  run: (given, host, task) => runProgram(programOf(given.cmd, given.executable, task), given, host, task.check),
-  detach: (given, host, task) => detachProgram(programOf(given.cmd, given.executable, task), given, host),
+  run: (given, host, task) => runCommand(programOf(given.cmd, given.executable, task), given, host, task.check),
+  detach: (given, host, task) => detachCommand(programOf(given.cmd, given.executable, task), given, host),
 });
 
 function programOf(cmd: string | undefined, executable: string | undefined, task: Task): Program {

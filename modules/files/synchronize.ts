@@ -1,10 +1,10 @@
-import { spawn } from 'node:child_process';
 import { homedir } from 'node:os';
 import { resolve } from 'node:path';
-import { text } from 'node:stream/consumers';
-import { arg, defineModule, fail, sh, splitWords, type ArgsOf, type Host, type Task } from 'playbook-runner';
+import { arg, defineModule, defineStage, fail, sh, splitWords } from 'playbook-runner';
+import type { ArgsOf, Plan, ReadOnlyHost, Task } from 'playbook-runner';
+import { dryRun, rsync, type Report, type Transfer } from './synchronize-rsync.ts';
 
-const follows = (what: string): { doc: string } => ({ doc: `${what} The default follows archive.` });
+const likeArchive = (what: string): { doc: string } => ({ doc: `${what} The default follows archive.` });
 
 const specs = {
   src: arg.string({ required: true, doc: 'What to copy. With a final slash, only what the folder holds.' }),
@@ -14,12 +14,12 @@ const specs = {
     default: true,
     doc: 'Copy folders whole, and keep links, permissions, times, owners and groups.',
   }),
-  recursive: arg.bool(follows('Go into folders.')),
-  links: arg.bool(follows('Copy links as links.')),
-  perms: arg.bool(follows('Keep permissions.')),
-  times: arg.bool(follows('Keep times.')),
-  owner: arg.bool(follows('Keep owners.')),
-  group: arg.bool(follows('Keep groups.')),
+  recursive: arg.bool(likeArchive('Go into folders.')),
+  links: arg.bool(likeArchive('Copy links as links.')),
+  perms: arg.bool(likeArchive('Keep permissions.')),
+  times: arg.bool(likeArchive('Keep times.')),
+  owner: arg.bool(likeArchive('Keep owners.')),
+  group: arg.bool(likeArchive('Keep groups.')),
   checksum: arg.bool({ default: false, doc: 'Compare by checksum, not by time and size.' }),
   compress: arg.bool({ default: true, doc: 'Compress on the way.' }),
   copy_links: arg.bool({ default: false, doc: 'Copy what links lead to.' }),
@@ -55,7 +55,7 @@ const CHANGE_MARK = '<<CHANGED>>';
 const ARCHIVE_PARTS = ['recursive', 'links', 'perms', 'times', 'owner', 'group'] as const;
 
 /** How rsync gets from where it runs to the host. */
-interface Way {
+interface Connection {
   readonly options: readonly string[];
   /** What goes before a path on the host. */
   readonly prefix: string;
@@ -81,48 +81,58 @@ export default defineModule({
     src: public/
     dest: /var/www/site
     delete: true`,
-  // Only rsync can tell what it would change.
-  runsInCheckMode: true,
-  async run(args, host, task) {
-    const isDelegated = task.delegated;
-    const way = isDelegated ? wayFromDelegate(args, host, task) : await wayFromController(args, host);
-    const near = (path: string, isSource: boolean): Promise<string> | string =>
-      isDelegated ? host.expand(path) : onController(path, isSource, task);
-    const far = async (path: string): Promise<string> => (way.prefix ? way.prefix + path : near(path, false));
-    const place = (path: string, isFar: boolean, isSource: boolean): Promise<string> | string => {
+  async read(args, host, task): Promise<Transfer> {
+    const onController = !task.delegated;
+    const {
+      options,
+      prefix,
+      env = {},
+    } = onController ? await connectionFromController(args, host) : connectionFromDelegate(args, host, task);
+    const operand = async (path: string, isOnHost: boolean, isSource: boolean): Promise<string> => {
       if (/^[^/]*:/.test(path)) return path;
-      return isFar ? far(path) : near(path, isSource);
+      if (isOnHost && prefix) return prefix + path;
+      return onController ? controllerPath(path, isSource && !isOnHost, task) : host.expand(path);
     };
-    const ends = [
-      await place(args.src, args.mode === 'pull', true),
-      await place(args.dest, args.mode === 'push', false),
-    ];
-    const words = [
-      'rsync',
-      ...optionsOf(args, task.check),
-      ...way.options,
-      ...splitWords(args.rsync_opts.join(' ')),
-      `--out-format=${CHANGE_MARK}%i %n%L`,
-      '--',
-      ...ends,
-    ];
-    const cmd = sh`${words}`.text;
-    const { rc, stdout, stderr } = isDelegated
-      ? await host.run(sh`${words}`, { ok: 'any' })
-      : await runHere(words, way.env, task);
-    if (rc !== 0) fail(stderr, { rc, cmd });
-    const changes = stdout.split('\n').filter((line) => line.startsWith(CHANGE_MARK));
-    // With link_dest, a line that starts with a dot is a file that was only linked.
-    const changed = changes.some((line) => args.link_dest.length === 0 || line[CHANGE_MARK.length] !== '.');
-    const msg = stdout.replaceAll(CHANGE_MARK, '');
     return {
-      result: { changed, msg, rc, cmd, stdout_lines: msg.split('\n').filter(Boolean) },
-      differences: changed ? [{ subject: args.dest, note: msg }] : [],
+      source: await operand(args.src, args.mode === 'pull', true),
+      destination: await operand(args.dest, args.mode === 'push', false),
+      options: [
+        ...optionsOf(args),
+        ...options,
+        ...splitWords(args.rsync_opts.join(' ')),
+        `--out-format=${CHANGE_MARK}%i %n%L`,
+      ],
+      onController,
+      env,
+    };
+  },
+  plan(args, transfer, task): Plan {
+    const operation = rsync.plan(transfer);
+    const plan = (report: Report): Plan => planFromReport(args, report);
+    return {
+      changes: [operation],
+      result: { changed: false },
+      next: defineStage({ read: (_, outputOf) => outputOf(operation)!, plan }),
+      preview: defineStage({ read: (host) => dryRun(host, transfer, task.signal), plan }),
     };
   },
 });
 
-function optionsOf(args: Args, check: boolean): string[] {
+function planFromReport({ dest, link_dest }: Args, { rc, cmd, stdout, stderr }: Report): Plan {
+  if (rc !== 0) fail(stderr, { rc, cmd });
+  const itemized = stdout.split('\n').filter((line) => line.startsWith(CHANGE_MARK));
+  // With link_dest, a line that starts with a dot is a file that was only linked.
+  const changed = itemized.some((line) => link_dest.length === 0 || line[CHANGE_MARK.length] !== '.');
+  const msg = stdout.replaceAll(CHANGE_MARK, '');
+  return {
+    changes: [],
+    result: { changed, msg, rc, cmd, stdout_lines: msg.split('\n').filter(Boolean) },
+    differences: changed ? [{ subject: dest, note: msg }] : [],
+    diff: (asked) => (asked ? { prepared: msg } : undefined),
+  };
+}
+
+function optionsOf(args: Args): string[] {
   const parts = ARCHIVE_PARTS.map((part) =>
     args.archive ? args[part] === false && `--no-${part}` : args[part] && `--${part}`,
   );
@@ -130,7 +140,6 @@ function optionsOf(args: Args, check: boolean): string[] {
     args.delay_updates && ['--delay-updates', '-F'],
     args.compress && '--compress',
     args.rsync_timeout > 0 && `--timeout=${args.rsync_timeout}`,
-    check && '--dry-run',
     args.delete && '--delete-after',
     args.existing_only && '--existing',
     args.checksum && '--checksum',
@@ -144,14 +153,14 @@ function optionsOf(args: Args, check: boolean): string[] {
   return options.flat().filter((option) => typeof option === 'string');
 }
 
-function onController(path: string, isSource: boolean, task: Task): string {
+function controllerPath(path: string, isSource: boolean, task: Task): string {
   const expanded = path.replace(/^~(?=\/|$)/, homedir);
   const found =
     isSource && !expanded.startsWith('/') ? task.findFile(expanded, 'files') : resolve(task.playbookFolder, expanded);
   return found.replace(/(?<=.)\/+$/, '') + (path.endsWith('/') ? '/' : '');
 }
 
-async function wayFromController(args: Args, host: Host): Promise<Way> {
+async function connectionFromController(args: Args, host: ReadOnlyHost): Promise<Connection> {
   const {
     transport,
     remoteShell: [program, ...rest],
@@ -160,17 +169,21 @@ async function wayFromController(args: Args, host: Host): Promise<Way> {
   if (program === undefined) return { options: [], prefix: '' };
   const isSsh = transport.includes('ssh');
   const shell = [program, ...(isSsh ? sshOptions(args.dest_port, args.private_key) : []), ...rest];
-  const rsync = sh`${become} ${sh.raw(args.rsync_path ?? 'rsync')}`.text.trim();
+  const remoteRsync = sh`${become} ${sh.raw(args.rsync_path ?? 'rsync')}`.text.trim();
   // rsync adds a host name, which the route has already, and a command that it expects a shell to read.
   const env = { RUNNER_RSH: sh`exec ${shell} ${sh.raw(isSsh ? '"$@"' : 'sh -c "$*"')}`.text };
-  return { options: [`--rsh=sh -c 'shift; eval "$RUNNER_RSH"' rsh`, `--rsync-path=${rsync}`], prefix: 'host:', env };
+  return {
+    options: [`--rsh=sh -c 'shift; eval "$RUNNER_RSH"' rsh`, `--rsync-path=${remoteRsync}`],
+    prefix: 'host:',
+    env,
+  };
 }
 
 function sshOptions(port: number | string | undefined, key: string | undefined): string[] {
   return [...(port === undefined ? [] : ['-o', `Port=${port}`]), ...(key === undefined ? [] : ['-i', key])];
 }
 
-function wayFromDelegate(args: Args, delegate: Host, task: Task): Way {
+function connectionFromDelegate(args: Args, delegate: ReadOnlyHost, task: Task): Connection {
   const variable = (...names: string[]): string | undefined =>
     names.map((name) => task.variable(`ansible_${name}`)?.toText()).find(Boolean);
   if (delegate.name === task.hostName || variable('connection') === 'local') return { options: [], prefix: '' };
@@ -192,27 +205,4 @@ function wayFromDelegate(args: Args, delegate: Host, task: Task): Way {
   const rsh = ssh.map((word) => `'${word.replaceAll("'", "''")}'`).join(' ');
   const options = [`--rsh=${rsh}`, ...(args.rsync_path ? [`--rsync-path=${args.rsync_path}`] : [])];
   return { options, prefix: `${user ? `${user}@` : ''}${address.includes(':') ? `[${address}]` : address}:` };
-}
-
-async function runHere(
-  [program, ...words]: readonly string[],
-  env: Way['env'],
-  task: Task,
-): Promise<{ rc: number; stdout: string; stderr: string }> {
-  const signal = task.check ? task.signal : task.beginChange();
-  const child = spawn(program!, words, {
-    env: { ...process.env, ...env },
-    stdio: ['ignore', 'pipe', 'pipe'],
-    // The terminal's Ctrl-C must not reach it: the run decides how it ends.
-    detached: true,
-    signal,
-  });
-  const ended = new Promise<number>((done, failed) => child.on('error', failed).on('close', (code) => done(code ?? 1)));
-  try {
-    const [rc, stdout, stderr] = await Promise.all([ended, text(child.stdout), text(child.stderr)]);
-    return { rc, stdout, stderr };
-  } catch (error) {
-    signal.throwIfAborted();
-    fail(`rsync could not be started on the controller: ${(error as Error).message}`);
-  }
 }

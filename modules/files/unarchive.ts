@@ -1,12 +1,13 @@
-import { randomBytes } from 'node:crypto';
 import { statSync } from 'node:fs';
-import { applyChanges, arg, defineModule, fail, fileArgs, inspectFile, planFile, planTree, sh } from 'playbook-runner';
-import type { ArgsOf, Change, Fields, Host, Outcome, Task } from 'playbook-runner';
+import { arg, defineModule, defineStage, fail, fileArgs, httpRequest, inspectFile } from 'playbook-runner';
+import { planTree, withoutLogin } from 'playbook-runner';
+import type { ArgsOf, Plan, ReadOnlyHost, Stage, Task } from 'playbook-runner';
 import { attributesOf } from './shared/arguments.ts';
 import { FILE_RETURNS, fileFields } from './shared/fields.ts';
 import { absolute, inside } from './shared/paths.ts';
 import { localContent } from './shared/sources.ts';
-import { openArchive } from './unarchive-formats.ts';
+import { compareArchive, readArchive, type Archive } from './unarchive-formats.ts';
+import { unpack } from './unarchive-unpack.ts';
 
 const specs = {
   src: arg.string({
@@ -46,63 +47,53 @@ export default defineModule({
     'The host needs tar or unzip, and the program for the compression. Unlike Ansible, it may be the tar of BusyBox or BSD.',
     'A zip file, or a tar file with keep_newer or without GNU tar, is compared by unpacking it into the temporary folder first.',
     'As in Ansible, check mode skips a tar file. It skips a URL too.',
+    'Its diff lists the members that are missing or differ.',
   ],
   example: `- unarchive:
     src: app-1.4.tar.gz
     dest: /srv/app
     extra_opts: [--strip-components=1]`,
-  // An action, because it holds a temporary folder from start to end.
-  runsInCheckMode: true,
-  async run(args, host, task): Promise<Outcome> {
-    const { creates } = args;
-    if (args.include.length > 0 && args.exclude.length > 0) fail('parameters are mutually exclusive: include|exclude');
-    const [folder, made] = await Promise.all(
-      [args.dest, creates].map(async (path) => path && inspectFile(host, path, { follow: true })),
-    );
-    if (made && made.exists) return { result: { skipped: true, msg: `skipped, since ${creates} exists` } };
-    if (!folder || !folder.isFolder) fail(`dest '${args.dest}' must be an existing dir`);
-    const workshop = inside((await host.account()).scratch, `unarchive-${randomBytes(6).toString('hex')}`);
-    await host.run(sh`mkdir -m 700 ${workshop}`);
-    try {
-      const result = await unpack(args, workshop, host, task);
-      return { result, unpredicted: result === NO_CHECK_MODE };
-    } finally {
-      // If the host is lost, the folder goes with the shell's own.
-      await host
-        .run(sh`rm -rf ${workshop} 2>/dev/null || { chmod -R u+rwx ${workshop}; rm -rf ${workshop}; }`)
-        .catch(() => {});
-    }
+  slowRead: true,
+  read({ dest, creates, include, exclude }, host) {
+    if (include.length > 0 && exclude.length > 0) fail('parameters are mutually exclusive: include|exclude');
+    return Promise.all([
+      inspectFile(host, dest, { follow: true }),
+      creates ? inspectFile(host, creates, { follow: true }) : undefined,
+    ]);
+  },
+  plan(args, [dest, creates], task): Plan {
+    if (creates?.exists)
+      return { changes: [], result: { skipped: true, msg: `skipped, since ${args.creates} exists` } };
+    if (!dest.isFolder) fail(`dest '${args.dest}' must be an existing dir`);
+    const isRemote = args.remote_src ?? args.copy === false;
+    const next = defineStage({
+      async read(host) {
+        const src = await (isRemote ? locate(args, host) : upload(args, host, task));
+        return readArchive(host, { ...args, src, dest: await absolute(host, args.dest) });
+      },
+      plan: (archive) => ({
+        changes: [],
+        result: {
+          handler: archive.handler,
+          dest: args.dest,
+          src: isRemote ? archive.src : args.src,
+          files: args.list_files ? archive.members : undefined,
+        },
+        checkModeSkip: archive.handler === 'ZipArchive' ? undefined : NO_CHECK_MODE,
+        next: unpackStage(args, archive),
+      }),
+    });
+    return { changes: [], checkModeSkip: isRemote && args.src.includes('://') ? NO_CHECK_MODE : undefined, next };
   },
 });
 
-const NO_CHECK_MODE = { skipped: true, msg: 'remote module (unarchive) does not support check mode for this archive' };
+const NO_CHECK_MODE = 'remote module (unarchive) does not support check mode for this archive';
 
-async function unpack(args: Args, workshop: string, host: Host, task: Task): Promise<Fields> {
-  const isRemote = args.remote_src ?? args.copy === false;
-  if (task.check && isRemote && args.src.includes('://')) return NO_CHECK_MODE;
-  const src = isRemote ? await locate(args, workshop, host, task) : await upload(args, workshop, host, task);
-  const archive = await openArchive(host, { ...args, src, dest: await absolute(host, args.dest), workshop });
-  if (task.check && archive.handler !== 'ZipArchive') return NO_CHECK_MODE;
-  const { differs, paths, extract } = await archive.compare();
-  const extracted = differs && !task.check ? await extract() : undefined;
-  const adjustments = await planAttributes(args, paths, host);
-  if (!task.check) await applyChanges(adjustments, host);
-  return {
-    changed: differs || adjustments.length > 0,
-    handler: archive.handler,
-    dest: args.dest,
-    src: isRemote ? src : args.src,
-    extract_results: extracted,
-    files: args.list_files ? archive.members : undefined,
-    ...fileFields((await inspectFile(host, args.dest)).stat),
-  };
-}
-
-async function locate({ src, validate_certs }: Args, workshop: string, host: Host, task: Task): Promise<string> {
+async function locate({ src, validate_certs }: Args, host: ReadOnlyHost): Promise<string> {
   if (src.includes('://')) {
-    const dest = inside(workshop, 'source');
-    const { result } = await task.call('ansible.builtin.get_url', { url: src, dest, validate_certs });
-    return result.failed ? fail(`Failure downloading ${src}, ${result.msg as string}`) : dest;
+    const folder = await host.temporaryPath();
+    const { status, msg, file } = await httpRequest(host, { url: src, validate_certs, folder, read: false });
+    return status === 200 || status === null ? file : fail(`Failure downloading ${withoutLogin(src)}, ${msg}`);
   }
   const file = await inspectFile(host, await host.expand(src), { follow: true });
   if (!file.exists) fail(`Source '${file.path}' does not exist`);
@@ -111,23 +102,34 @@ async function locate({ src, validate_certs }: Args, workshop: string, host: Hos
   return absolute(host, file.path);
 }
 
-async function upload({ src, decrypt }: Args, workshop: string, host: Host, task: Task): Promise<string> {
+async function upload({ src, decrypt }: Args, host: ReadOnlyHost, task: Task): Promise<string> {
   const local = task.findFile(src, 'files');
   if (!statSync(local).isFile()) fail(`Invalid archive '${local}', it is not a file`);
-  const [content, place] = await Promise.all([
-    localContent(task, local, { decrypt, keep: true }),
-    inspectFile(host, inside(workshop, 'source')),
-  ]);
-  await applyChanges(planFile(place, { content }), host);
-  return place.path;
+  return host.temporaryFile(await localContent(task, local, { decrypt, keep: true }));
+}
+
+function unpackStage(args: Args, archive: Archive): Stage {
+  return defineStage({
+    read: (host) => compareArchive(host, archive),
+    plan: (wanted) => ({
+      changes: wanted.outdated.length > 0 ? [unpack.plan(wanted)] : [],
+      next: attributesStage(args, wanted.paths),
+    }),
+  });
 }
 
 /** The members get the attributes, and so does a top folder that the archive only implies. */
-async function planAttributes(args: Args, paths: readonly string[], host: Host): Promise<Change[]> {
+function attributesStage(args: Args, paths: readonly string[]): Stage {
   const wanted = attributesOf(args);
-  if (Object.values(wanted).every((value) => value === undefined)) return [];
+  const describeDest = defineStage({
+    read: (host) => inspectFile(host, args.dest),
+    plan: ({ stat }) => ({ changes: [], result: fileFields(stat) }),
+  });
+  if (Object.values(wanted).every((value) => value === undefined)) return describeDest;
   const names = paths.map((path) => path.replace(/^\/+|\/+$/g, '')).filter((name) => !name.split('/').includes('..'));
   const all = new Set([...names.map((name) => name.split('/')[0]!), ...names]);
-  const files = await Promise.all(Array.from(all, (name) => inspectFile(host, inside(args.dest, name), wanted)));
-  return planTree(files.map((before) => ({ ...wanted, before })));
+  return defineStage({
+    read: (host) => Promise.all(Array.from(all, (name) => inspectFile(host, inside(args.dest, name), wanted))),
+    plan: (files) => ({ changes: planTree(files.map((before) => ({ ...wanted, before }))), next: describeDest }),
+  });
 }

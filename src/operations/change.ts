@@ -37,6 +37,8 @@ export type OutputOf = <Output>(operation: Change & { readonly output?: Output }
 export interface ApplyContext {
   readonly signal: AbortSignal;
   warn(message: string): void;
+  /** As on the task: call it before changing anything other than with `host.run`. */
+  beginChange(): AbortSignal;
 }
 
 /** The one home of a kind of operation. Its data says what was found and what is wanted. */

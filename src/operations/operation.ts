@@ -72,7 +72,8 @@ export function differencesOf(change: Change): Difference[] {
 
 /** For an action, which applies its own plans. It gives the fields that the changes add to the result. */
 export function applyChanges(changes: readonly Change[], host: Host): Promise<Fields> {
-  return applyInOrder(changes, host, { signal: new AbortController().signal, warn: () => {} }, new Map());
+  const { signal } = new AbortController();
+  return applyInOrder(changes, host, { signal, warn: () => {}, beginChange: () => signal }, new Map());
 }
 
 /** @internal Each change enters `outputs` once it is made, so that a caller can tell how far a failed plan got. */

@@ -55,6 +55,8 @@ export interface PlannedModule<
   State = unknown,
   Shared = unknown,
 > extends Declaration<Specs, Shared> {
+  /** Its `read` transfers files or asks other servers, which is too much to risk in vain. A loop does not read its items ahead. */
+  readonly slowRead?: boolean;
   /** Must change nothing: in a loop it may run ahead of its turn, and run again. */
   read(args: ArgsOf<Specs>, host: ReadOnlyHost, task: Task<Shared>): State | Promise<State>;
   plan(args: ArgsOf<Specs>, before: State, task: Task<Shared>): Plan;

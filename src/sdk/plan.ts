@@ -22,6 +22,8 @@ export interface Plan {
   readonly next?: Stage | Delegation | undefined;
   /** What follows in place of `next` when check mode leaves changes unapplied. */
   readonly preview?: Stage | Partial<Plan> | undefined;
+  /** Check mode goes no further, and skips the task with this message. It is for a module that Ansible's check mode skips. */
+  readonly checkModeSkip?: string | undefined;
   /** What to put right if applying, or anything that follows, fails. Only its changes count, and the failure stands. */
   readonly rescue?: ((error: Error) => Stage) | undefined;
 }

@@ -55,6 +55,10 @@ export class Stages {
     try {
       while (next && !('module' in next) && !pending) {
         const plan: Plan = 'read' in next ? await this.planOf(next) : { changes: [], ...next };
+        if (check && plan.checkModeSkip) {
+          next = { result: { skipped: true, msg: plan.checkModeSkip }, unpredicted: true };
+          continue;
+        }
         if (!check && (plan.changes.length > 0 || plan.problem)) pending = plan;
         else plans.push(plan);
         next = (check && plan.changes.length > 0 && plan.preview) || plan.next;

@@ -80,6 +80,7 @@ export default defineModule({
     dest: /var/cache/app-1.4.tar.gz
     checksum: sha256:https://downloads.example.com/SHA256SUMS
     mode: '0644'`,
+  slowRead: true,
   async read(args, host, task): Promise<State> {
     if (args.tmp_dest) {
       const { isFolder, exists } = await inspectFile(host, args.tmp_dest);

@@ -1,23 +1,16 @@
-import {
-  applyChanges,
-  defineModule,
-  fail,
-  sh,
-  type Difference,
-  type Fields,
-  type Outcome,
-  type Task,
-} from 'playbook-runner';
-import { withoutEmpty } from '../empty-arguments.ts';
+import { defineModule, defineStage, fail, inspectFile, inspectOutput, option, planFile, sh } from 'playbook-runner';
+import type { Plan, Stage, Task } from 'playbook-runner';
 import { gitArgs, type GitArgs } from './arguments.ts';
-import { loginOf, Repository } from './repository.ts';
-import { readClone, readTarget, sameUrl, type Clone, type Target } from './state.ts';
-import { checkOut, clone, fetch, planArchive, setUrl, updateSubmodules, verify } from './steps.ts';
+import { checkout, clone, fetch, moveGitFolder, updateSubmodules, type Checkout } from './operations.ts';
+import { gitScript, loginOf, repositoryOf, type Repository } from './repository.ts';
+import { readClone, readPatch, readSubmodules, readTarget, resolveTarget, verifySignature } from './state.ts';
+import type { Clone, Target } from './state.ts';
 
-interface Result extends Fields {
-  readonly changed: boolean;
-  readonly before: string | null;
-  readonly after: string | null;
+interface State {
+  readonly repository: Repository;
+  readonly found: Clone | undefined;
+  /** Undefined if there is a clone that is not to be updated. */
+  readonly target: Target | undefined;
 }
 
 export default defineModule({
@@ -37,7 +30,7 @@ export default defineModule({
     'The host needs git 2.13 or later.',
     "A login in an http URL stays out of command lines. As in Ansible, it is stored in the clone's configuration.",
     'verify_commit checks the signature before anything is checked out; Ansible checks it afterwards.',
-    'Check mode fetches nothing, so its diff names the two commits. It reports the changes that force would discard.',
+    'Check mode leaves the clone as it is: for --diff it fetches into a temporary one. It reports the changes that force would discard.',
     'A clone made with single_branch can be moved to another branch, and a shallow one keeps following its branch.',
     'separate_git_dir refuses to move a repository that has submodules, which Ansible leaves broken.',
   ],
@@ -46,21 +39,25 @@ export default defineModule({
     dest: /srv/shop
     version: v1.4.0
     depth: 1`,
-  // An action, because what a fetch brings decides the steps after it.
-  runsInCheckMode: true,
-  async run(given, host, task): Promise<Outcome> {
-    checkArguments(given);
-    const args = withoutEmpty(given, ['executable', 'key_file', 'reference', 'refspec', 'separate_git_dir']);
+  slowRead: true,
+  async read(args, host, task): Promise<State> {
+    checkArguments(args);
     const { password } = loginOf(args.repo);
     if (password) task.secret(password);
-    const repository = await Repository.open(host, args);
-    const found = await readClone(repository);
-    const moved = found && (await relocate(repository, found, task));
-    const result = found ? await update(repository, found, task) : await create(repository, task);
-    const archived = (found || args.clone) && (await archive(repository, result, task));
+    const repository = await repositoryOf(host, args);
+    const found = args.dest === undefined ? undefined : await readClone(host, repository);
+    const stays = found && (!args.update || (found.isModified && !args.force));
+    return { repository, found, target: stays ? undefined : await readTarget(host, repository, found) };
+  },
+  plan(args, { repository, found, target }, task): Plan {
+    if (found) return planUpdate(repository, found, target, task);
+    const wanted = { repository, target: target!, before: null, after: target!.commit };
+    const predicted = planCheckout(wanted);
+    if (!args.clone) return { ...predicted, changes: [], differences: checkout.diff(wanted) };
     return {
-      result: { ...result, ...moved, changed: result.changed || archived || moved !== undefined },
-      differences: task.diff ? await differences(repository, result, task) : [],
+      changes: [clone.plan({ repository, target: target! })],
+      next: checkoutStage(repository, undefined, target!, task),
+      preview: predicted,
     };
   },
 });
@@ -75,73 +72,100 @@ function checkArguments({ version, remote, umask, archive: path, archive_prefix,
     fail('parameters are mutually exclusive: accept_hostkey|accept_newhostkey');
 }
 
-async function create(repository: Repository, task: Task): Promise<Result> {
-  const target = await readTarget(repository, undefined);
-  if (task.check || !repository.args.clone) return { changed: true, before: null, after: target.commit };
-  await clone(repository, target, task);
-  return { ...(await settle(repository, target)), changed: true, before: null };
+function planUpdate(repository: Repository, found: Clone, target: Target | undefined, task: Task): Plan {
+  const { commit: before, isModified, gitFolder: from, mustMove } = found;
+  const modified = `Local modifications exist in the destination: ${repository.dest}`;
+  const to = repository.separate_git_dir!;
+  const moves = mustMove ? [moveGitFolder.plan({ repository, from, to })] : [];
+  const result = { before, after: before, ...(mustMove && { git_dir_before: from, git_dir_now: to }) };
+  if (!repository.update) return { changes: moves, result, next: archiveStage(repository, before) };
+  if (!target) fail(`${modified} (force=no).`, { before });
+
+  const plain = (url: string): string => url.replace(/^file:\/\//, '').replace(/\/+$/, '');
+  const remote_url_changed = plain(found.url) !== plain(repository.repo);
+  const isAtTarget = target.kind === 'commit' ? before?.startsWith(target.commit) : before === target.commit;
+  const after = isAtTarget ? before : target.commit;
+  return {
+    changes: [...moves, fetch.plan({ repository, target, oldUrl: remote_url_changed ? found.url : undefined })],
+    // A fetch that moves no commit is no change.
+    result: {
+      ...result,
+      remote_url_changed,
+      msg: isModified ? modified : undefined,
+      changed: mustMove || isModified || remote_url_changed,
+    },
+    next: checkoutStage(repository, found, target, task),
+    preview:
+      isAtTarget && !isModified && !remote_url_changed
+        ? (archiveStage(repository, before) ?? {})
+        : defineStage({
+            read: (host) =>
+              task.diff && before && !isAtTarget ? readPatch(host, repository, found, target) : undefined,
+            plan: (patch) => planCheckout({ repository, target, before, after, patch }),
+          }),
+  };
 }
 
-async function update(repository: Repository, found: Clone, task: Task): Promise<Result> {
-  const { args, dest } = repository;
-  const { commit: before, isModified } = found;
-  if (!args.update) return { changed: false, before, after: before };
-  const modified = `Local modifications exist in the destination: ${dest}`;
-  if (isModified && !args.force) fail(`${modified} (force=no).`, { before });
-  const remote_url_changed = !sameUrl(found.url, repository.storedUrl);
-  const known = { before, remote_url_changed, msg: isModified ? modified : undefined };
-  const target = await readTarget(repository, found);
-  if (task.check) {
-    const isThere = target.kind === 'commit' ? before?.startsWith(target.commit) : before === target.commit;
-    return { ...known, after: isThere ? before : target.commit, changed: !isThere || isModified || remote_url_changed };
-  }
-  if (remote_url_changed) await setUrl(repository);
-  await fetch(repository, target);
-  const settled = await settle(repository, target);
-  const changed = settled.after !== before || isModified || remote_url_changed || settled.submodules_changed === true;
-  return { ...known, ...settled, changed };
+/** Brings the working tree to what was cloned or fetched. */
+function checkoutStage(repository: Repository, found: Clone | undefined, target: Target, task: Task): Stage {
+  const before = found?.commit ?? null;
+  return defineStage({
+    async read(host): Promise<Checkout> {
+      const [after] = await Promise.all([
+        resolveTarget(host, repository, target),
+        repository.verify_commit && verifySignature(host, repository, target),
+      ]);
+      const hasPatch = task.diff && before && after && after !== before;
+      const patch = hasPatch ? await readPatch(host, repository, found!, { ...target, commit: after }) : undefined;
+      return { repository, target, before, after, patch };
+    },
+    plan(wanted) {
+      const archive = archiveStage(repository, wanted.after);
+      const hasSubmodules = repository.recursive && !repository.bare;
+      return { ...planCheckout(wanted), next: hasSubmodules ? submoduleStage(repository, archive) : archive };
+    },
+  });
 }
 
-/** Brings the working tree to what was fetched. */
-async function settle(
-  repository: Repository,
-  target: Target,
-): Promise<{ after: string; submodules_changed: true | undefined }> {
-  const { bare, recursive, verify_commit } = repository.args;
-  if (verify_commit) await verify(repository, target);
-  if (!bare) await checkOut(repository, target);
-  const moved = !bare && recursive && (await updateSubmodules(repository));
-  return { after: await repository.read(['rev-parse', 'HEAD']), submodules_changed: moved || undefined };
+/** It checks out even the commit that is there, since the branch or the files may differ. */
+function planCheckout(wanted: Checkout): Plan {
+  const { repository, before, after } = wanted;
+  const differences = checkout.diff(wanted);
+  return {
+    ...(repository.bare ? { changes: [], differences } : { changes: [checkout.plan(wanted)] }),
+    result: { before, after, changed: after !== before },
+    diff: (asked) => (asked && differences[0] ? { prepared: differences[0].note } : undefined),
+  };
 }
 
-async function relocate(repository: Repository, { gitFolder }: Clone, task: Task): Promise<Fields | undefined> {
-  const wanted = repository.args.separate_git_dir;
-  if (wanted === undefined) return undefined;
-  const { rc } = await repository.ask(sh`[ ${gitFolder} -ef ${wanted} ]`, true);
-  if (rc === 0) return undefined;
-  if (!task.check) {
-    const command = sh`if [ -e ${wanted} ]; then echo 'it already exists' >&2; false
-      elif [ -d ${`${gitFolder}/modules`} ]; then echo 'its submodules would lose their repositories' >&2; false
-      else git init -q --separate-git-dir ${wanted} ${repository.dest}; fi`;
-    await repository.change(command, `Unable to move git dir to ${wanted}`, true);
-  }
-  return { git_dir_before: gitFolder, git_dir_now: wanted };
+function submoduleStage(repository: Repository, next: Stage | undefined): Stage {
+  return defineStage({
+    read: (host) => readSubmodules(host, repository),
+    plan(found) {
+      const mayMove = found !== '' && (repository.track_submodules || /^\S/m.test(found));
+      return {
+        changes: mayMove ? [updateSubmodules.plan({ repository, found })] : [],
+        result: { changed: false },
+        next,
+      };
+    },
+  });
 }
 
-async function archive(repository: Repository, { changed, after }: Result, task: Task): Promise<boolean> {
-  const { archive: path, bare, version } = repository.args;
-  if (!path || (task.check && changed)) return false;
-  const changes = await planArchive(repository, path, bare ? version : (after ?? version));
-  if (!task.check) await applyChanges(changes, repository.host);
-  return changes.length > 0;
-}
-
-async function differences(repository: Repository, { before, after }: Result, task: Task): Promise<Difference[]> {
-  const subject = repository.dest;
-  if (before === after) return [];
-  if (before === null) return [{ subject, note: `>> Newly checked out ${after}` }];
-  const patch = task.check
-    ? undefined
-    : await repository.ask(sh`git diff --no-ext-diff ${before} ${after ?? 'HEAD'} --`);
-  return [patch?.stdout ? { subject, note: patch.stdout } : { subject, before: `${before}\n`, after: `${after}\n` }];
+function archiveStage(repository: Repository, commit: string | null): Stage | undefined {
+  const { archive: path, archive_prefix, bare, version } = repository;
+  if (!path) return undefined;
+  return defineStage({
+    read(host) {
+      const format =
+        /\.(zip|tar|tgz|gz)$/.exec(path)?.[1] ?? fail(`Unable to get file extension from archive file name : ${path}`);
+      const options = ['--format', format === 'gz' ? 'tar.gz' : format, option('--prefix', archive_prefix)];
+      const command = gitScript(repository, sh`git archive ${options} ${bare ? version : (commit ?? version)}`);
+      return Promise.all([
+        inspectFile(host, path, { checksum: true }),
+        inspectOutput(host, sh`(${command})`, { checksum: true }),
+      ]);
+    },
+    plan: ([before, content]) => ({ changes: planFile(before, { content, overwrite: true }) }),
+  });
 }

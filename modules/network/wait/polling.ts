@@ -10,7 +10,7 @@ export class Stopwatch {
     return (performance.now() - this.#started) / 1000;
   }
 
-  /** As results give it. */
+  /** Whole seconds, for a result's `elapsed`. */
   get elapsed(): number {
     return Math.floor(this.seconds);
   }
@@ -34,38 +34,38 @@ export class Stopwatch {
   }
 }
 
-const LATE = 'no answer in time';
+const TIMED_OUT = 'no answer in time';
 
 /** A command's output, or why the host gave none within so many seconds. The next attempt then connects afresh. */
 export async function tryHost(host: Host, command: Script, seconds: number): Promise<Output | string> {
   const timer = new AbortController();
-  const late = sleep(seconds * 1000, LATE, { signal: timer.signal });
+  const timeout = sleep(seconds * 1000, TIMED_OUT, { signal: timer.signal });
   const answer = host.run(command, { ok: 'any' }).catch((error: unknown) => {
     if (isUnreachable(error)) return error.message;
     throw error;
   });
-  const outcome = await Promise.race([answer, late]).finally(() => timer.abort());
+  const outcome = await Promise.race([answer, timeout]).finally(() => timer.abort());
   if (typeof outcome === 'string') await host.disconnect();
   return outcome;
 }
 
 /** Tries commands on a host that may be down. */
-export class Knocker {
+export class HostProbe {
   /** Why the last try failed. */
-  obstacle = '';
+  lastError = '';
 
   constructor(
     private readonly host: Host,
-    private patience: number,
+    private attemptSeconds: number,
   ) {}
 
   /** The output, if the command succeeded. */
-  async knock(command: Script, secondsLeft: number): Promise<Output | undefined> {
-    const outcome = await tryHost(this.host, command, Math.min(Math.max(this.patience, 1), secondsLeft));
+  async attempt(command: Script, secondsLeft: number): Promise<Output | undefined> {
+    const outcome = await tryHost(this.host, command, Math.min(Math.max(this.attemptSeconds, 1), secondsLeft));
     if (typeof outcome !== 'string' && outcome.rc === 0) return outcome;
     // The limit covers the login and the command too, which may simply be slow.
-    if (outcome === LATE) this.patience *= 1.5;
-    this.obstacle = typeof outcome === 'string' ? outcome : outcome.stderr.trim() || `exit code ${outcome.rc}`;
+    if (outcome === TIMED_OUT) this.attemptSeconds *= 1.5;
+    this.lastError = typeof outcome === 'string' ? outcome : outcome.stderr.trim() || `exit code ${outcome.rc}`;
     return undefined;
   }
 }

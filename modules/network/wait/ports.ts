@@ -3,32 +3,32 @@ import ipaddr from 'ipaddr.js';
 import { decodeText, fail, sh, tcpConnector, type Reader } from 'playbook-runner';
 
 /** How much to read once connected: nothing, whatever comes first, or all until the time is up. */
-type Listening = 'none' | 'greeting' | 'all';
+type ReadLimit = 'none' | 'greeting' | 'all';
 
 const READERS = { none: sh`:`, greeting: sh`exec dd bs=65536 count=1 >&3`, all: sh`exec dd bs=65536 count=1024 >&3` };
 
 /** Gives a function that connects, and returns what it read or else undefined. */
-export async function dialer(
+export async function portReader(
   host: Reader,
   endpoint: { readonly hostname: string; readonly port: number },
-): Promise<(listening: Listening, seconds: number) => Promise<string | undefined>> {
+): Promise<(limit: ReadLimit, seconds: number) => Promise<string | undefined>> {
   const connector = await tcpConnector(host);
-  return async (listening, seconds) => {
+  return async (limit, seconds) => {
     const connect =
-      connector(endpoint, sh`printf + >&3; ${READERS[listening]}`) ??
+      connector(endpoint, sh`printf + >&3; ${READERS[limit]}`) ??
       fail('The host needs bash or BusyBox to try a port. Install one in an earlier task.');
     const { bytes } = await host.query(
       sh`${connect} 3>&1 2>/dev/null &
-      talker=$!
-      (trap 'kill $!; exit' TERM; sleep ${seconds} & wait; kill $talker) >/dev/null 2>&1 &
-      wait $talker 2>/dev/null; kill $! 2>/dev/null`,
+      connection=$!
+      (trap 'kill $!; exit' TERM; sleep ${seconds} & wait; kill $connection) >/dev/null 2>&1 &
+      wait $connection 2>/dev/null; kill $! 2>/dev/null`,
       { ok: 'any' },
     );
     return bytes.length > 0 ? decodeText(bytes.subarray(1)) : undefined;
   };
 }
 
-/** By the numbers that Linux gives them. */
+/** The numbers of TCP states in /proc/net/tcp. */
 export const TCP_STATES = { ESTABLISHED: 1, SYN_SENT: 2, SYN_RECV: 3, FIN_WAIT1: 4, FIN_WAIT2: 5, TIME_WAIT: 6 };
 
 interface TcpConnection {
@@ -50,7 +50,7 @@ export async function readConnections(host: Reader): Promise<TcpConnection[]> {
   }));
 }
 
-/** Words of four bytes, each with its lowest first. */
+/** /proc/net/tcp gives an address as little-endian words of four bytes. */
 function fromKernel(hex: string): string {
   return plainAddress(ipaddr.fromByteArray([...Buffer.from(hex, 'hex').swap32()]).toString());
 }
@@ -59,7 +59,7 @@ function plainAddress(text: string): string {
   return ipaddr.process(text).toString();
 }
 
-/** As the host resolves the name. */
+/** The addresses that the name has on the host, which may differ from those on the controller. */
 export async function addressesOf(host: Reader, name: string): Promise<string[]> {
   if (ipaddr.isValid(name)) return [plainAddress(name)];
   const { stdout } = await host.query(sh`getent ahosts ${name}`, { ok: 'any' });

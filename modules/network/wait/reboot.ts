@@ -1,5 +1,5 @@
 import { arg, defineModule, fail, sh, type ArgsOf, type Host, type Outcome, type Script } from 'playbook-runner';
-import { Knocker, Stopwatch, tryHost } from './polling.ts';
+import { HostProbe, Stopwatch, tryHost } from './polling.ts';
 
 const specs = {
   reboot_timeout: arg.int({
@@ -36,7 +36,7 @@ const specs = {
 type Args = ArgsOf<typeof specs>;
 
 /** A container shares its kernel's boot_id, but its first process starts anew. */
-const BOOT_MARK = sh`if [ -d /proc/sys/kernel ]
+const BOOT_ID = sh`if [ -d /proc/sys/kernel ]
   then cat /proc/sys/kernel/random/boot_id && { sed 's/.*) //' /proc/1/stat | cut -d ' ' -f 20; } 2>/dev/null
   else /sbin/sysctl -n kern.boottime; fi`;
 
@@ -64,8 +64,8 @@ export default defineModule({
 
 /** Gives the seconds that it took. */
 async function reboot(host: Host, args: Args, signal: AbortSignal): Promise<number> {
-  const mark = args.boot_time_command ? sh.raw(args.boot_time_command) : BOOT_MARK;
-  const { rc, stdout: before, stderr } = await host.run(mark, { ok: 'any' });
+  const bootId = args.boot_time_command ? sh.raw(args.boot_time_command) : BOOT_ID;
+  const { rc, stdout: before, stderr } = await host.run(bootId, { ok: 'any' });
   if (rc !== 0) fail(`reboot: failed to get host boot time info, rc: ${rc}, stderr: ${stderr}`, { rebooted: false });
   const command = await findCommand(args, host);
 
@@ -73,26 +73,26 @@ async function reboot(host: Host, args: Args, signal: AbortSignal): Promise<numb
   // The host may go down before it has answered.
   const answer = await tryHost(host, command, args.reboot_timeout);
   if (typeof answer !== 'string' && answer.rc !== 0 && answer.rc <= 128) {
-    const complaint = `${answer.stdout.trim()}, ${answer.stderr.trim()}`;
-    fail(`Reboot command failed. Error was: '${complaint}'`, { rebooted: false, elapsed: watch.elapsed });
+    const output = `${answer.stdout.trim()}, ${answer.stderr.trim()}`;
+    fail(`Reboot command failed. Error was: '${output}'`, { rebooted: false, elapsed: watch.elapsed });
   }
   await watch.pause(args.post_reboot_delay);
-  await awaitReturn(host, args, watch, mark, before.trim());
+  await waitForBoot(host, args, watch, bootId, before.trim());
   return watch.elapsed;
 }
 
-/** Waits until `mark` prints something else than `before`, and then for `test_command`. */
-async function awaitReturn(host: Host, args: Args, watch: Stopwatch, mark: Script, before: string): Promise<void> {
+/** Waits until `bootId` prints something else than `before`, and then for `test_command`. */
+async function waitForBoot(host: Host, args: Args, watch: Stopwatch, bootId: Script, before: string): Promise<void> {
   const { reboot_timeout: timeout } = args;
-  const knocker = new Knocker(host, args.connect_timeout ?? 10);
+  const probe = new HostProbe(host, args.connect_timeout ?? 10);
   const waitFor = async (what: string, check: Script, accepts: (stdout: string) => boolean): Promise<void> => {
     const done = await watch.until(watch.seconds + timeout, 1, async (left) => {
-      const output = await knocker.knock(check, left);
+      const output = await probe.attempt(check, left);
       return output && accepts(output.stdout.trim()) ? true : undefined;
     });
     if (!done) fail(`Timed out waiting for ${what} (timeout=${timeout})`, { rebooted: true, elapsed: watch.elapsed });
   };
-  await waitFor('last boot time check', mark, (now) => now !== '' && now !== before);
+  await waitFor('last boot time check', bootId, (now) => now !== '' && now !== before);
   await waitFor('post-reboot test command', sh.raw(args.test_command), () => true);
 }
 

@@ -1,5 +1,5 @@
 import { arg, defineModule, fail, sh, type Outcome } from 'playbook-runner';
-import { Knocker, Stopwatch } from './polling.ts';
+import { HostProbe, Stopwatch } from './polling.ts';
 
 export default defineModule({
   name: 'wait_for_connection',
@@ -18,9 +18,9 @@ export default defineModule({
   async run({ timeout, delay, sleep, connect_timeout }, host, { signal }): Promise<Outcome> {
     const watch = new Stopwatch(signal);
     await watch.pause(delay);
-    const knocker = new Knocker(host, connect_timeout);
-    const answer = await watch.until(delay + timeout, sleep, (left) => knocker.knock(sh`:`, left));
-    if (!answer) fail(`timed out waiting for ping module test: ${knocker.obstacle}`, { elapsed: watch.elapsed });
+    const probe = new HostProbe(host, connect_timeout);
+    const answer = await watch.until(delay + timeout, sleep, (left) => probe.attempt(sh`:`, left));
+    if (!answer) fail(`timed out waiting for ping module test: ${probe.lastError}`, { elapsed: watch.elapsed });
     return { result: { changed: false, elapsed: watch.elapsed } };
   },
 });

@@ -2,7 +2,7 @@ import { arg, decodeText, defineModule, fail, inspectFile, pythonRegex } from 'p
 import type { ArgsOf, Fields, Outcome, Reader } from 'playbook-runner';
 import { fileFields } from '../../files/shared/fields.ts';
 import { Stopwatch } from './polling.ts';
-import { addressesOf, dialer, readConnections, TCP_STATES } from './ports.ts';
+import { addressesOf, portReader, readConnections, TCP_STATES } from './ports.ts';
 
 const STATE_NAMES = Object.keys(TCP_STATES) as (keyof typeof TCP_STATES)[];
 
@@ -36,7 +36,7 @@ interface Condition {
   /** Completes "Timeout when waiting for". */
   readonly subject: string;
   /** Fields for the result, once it holds. */
-  readonly look: (secondsLeft: number) => Promise<Fields | undefined>;
+  readonly test: (secondsLeft: number) => Promise<Fields | undefined>;
 }
 
 export default defineModule({
@@ -62,7 +62,7 @@ export default defineModule({
     const watch = new Stopwatch(signal);
     const condition = await conditionOf(args, host);
     await watch.pause(args.delay + (condition ? 0 : args.timeout));
-    const found = condition && (await watch.until(args.timeout, args.sleep, condition.look));
+    const found = condition && (await watch.until(args.timeout, args.sleep, condition.test));
     if (condition && !found)
       fail(args.msg || `Timeout when waiting for ${condition.subject}`, { elapsed: watch.elapsed });
     const plain = { changed: false, state, port, path, search_regex, match_groups: [], match_groupdict: {} };
@@ -98,13 +98,13 @@ function onPath({ state, search_regex }: Args, path: string, host: Reader): Cond
   if (state === 'absent') {
     return {
       subject: `${path} to be absent.`,
-      look: async () => ((await inspectFile(host, path, { follow: true })).exists ? undefined : {}),
+      test: async () => ((await inspectFile(host, path, { follow: true })).exists ? undefined : {}),
     };
   }
   const match = matcher(search_regex);
   return {
     subject: search_regex ? `search string ${search_regex} in ${path}` : `file ${path}`,
-    async look() {
+    async test() {
       const { exists, parent, stat, link, content } = await inspectFile(host, path, {
         follow: true,
         content: Boolean(search_regex),
@@ -121,24 +121,24 @@ async function onPort(
   port: number,
   host: Reader,
 ): Promise<Condition> {
-  const dial = await dialer(host, { hostname, port });
-  const place = `${hostname}:${port}`;
+  const readPort = await portReader(host, { hostname, port });
+  const address = `${hostname}:${port}`;
   if (state === 'stopped' || state === 'absent') {
     return {
-      subject: `${place} to stop.`,
-      look: async () => ((await dial('none', connect_timeout)) === undefined ? {} : undefined),
+      subject: `${address} to stop.`,
+      test: async () => ((await readPort('none', connect_timeout)) === undefined ? {} : undefined),
     };
   }
   const match = matcher(search_regex);
-  let misses = 0;
+  let mismatches = 0;
   return {
-    subject: search_regex ? `search string ${search_regex} in ${place}` : place,
-    async look(secondsLeft) {
-      // Most servers say it all at once. One that did not is heard out, for longer each time.
-      const listening = search_regex ? (misses === 0 ? 'greeting' : 'all') : 'none';
-      const text = await dial(listening, Math.min(connect_timeout * Math.max(misses, 1), secondsLeft));
+    subject: search_regex ? `search string ${search_regex} in ${address}` : address,
+    async test(secondsLeft) {
+      // Most servers send their greeting in one piece. If that did not match, read until a time limit that grows with each try.
+      const limit = search_regex ? (mismatches === 0 ? 'greeting' : 'all') : 'none';
+      const text = await readPort(limit, Math.min(connect_timeout * Math.max(mismatches, 1), secondsLeft));
       if (text === undefined) return undefined;
-      misses++;
+      mismatches++;
       return match(text);
     },
   };
@@ -153,7 +153,7 @@ async function drained(args: Args, port: number, host: Reader): Promise<Conditio
     own.includes(address) || own.includes(address.includes(':') ? '::' : '0.0.0.0');
   return {
     subject: `${args.host}:${port} to drain`,
-    async look() {
+    async test() {
       const active = (await readConnections(host)).filter(
         (one) => one.port === port && states.includes(one.state) && isOwn(one.local),
       );

@@ -30,7 +30,8 @@ test.each(Object.entries(SAMPLES))('%s is serialised, applied, and applied again
   await applyChanges(restored, host);
   expect(await sample.plan(host, dir)).toEqual([]);
   const again = applyChanges(restored, host);
-  await (sample.again === 'stale' ? expect(again).rejects.toThrow(StalePlan) : again);
+  const refusal = sample.again === 'stale' ? StalePlan : /already exists/;
+  await (sample.again === 'harmless' ? again : expect(again).rejects.toThrow(refusal));
   expect(await sample.plan(host, dir)).toEqual([]);
 });
 

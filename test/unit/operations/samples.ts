@@ -4,14 +4,15 @@ import { inspectFile, planCommand, planFile, planFolder, planLink, planRemoval, 
 import type { Change, Host } from 'playbook-runner';
 import { download } from '../../../modules/network/get-url/download.ts';
 import { SYSTEM_SAMPLES } from './system-samples.ts';
+import { TRANSFER_SAMPLES } from './transfer-samples.ts';
 
 export interface Sample {
   /** What is in the scratch folder at first. Text that starts with `#!` is executable, and `bin` comes first on `PATH`. */
   files?: Record<string, string>;
   /** Reads the local host and plans. Once that is applied, it must plan nothing. */
   plan(host: Host, folder: string): Promise<readonly Change[]>;
-  /** Applying the same operations a second time is refused as stale, or else does no harm. */
-  again: 'stale' | 'harmless';
+  /** Applying the same operations a second time is refused as stale, is refused by the program, or else does no harm. */
+  again: 'stale' | 'refused' | 'harmless';
 }
 
 const look = (host: Host, path: string) => inspectFile(host, path, { content: true });
@@ -28,6 +29,7 @@ export const SAMPLES: Record<string, Sample> = {
     },
     again: 'stale',
   },
+  ...TRANSFER_SAMPLES,
   download: {
     files: { source: 'a' },
     async plan(host, folder) {

@@ -57,7 +57,7 @@ async function canReadAhead({ task, run, host }: Step): Promise<boolean> {
     (['async', 'timeout', 'until', 'retries'] as const).some((name) => keywords.has(name));
   if (isPaced) return false;
   const module = await task.runs.load();
-  return 'read' in module && !module.cluster;
+  return 'read' in module && !module.cluster && !module.slowRead;
 }
 
 /** Whatever goes wrong here is met again, and reported, when the item is reached. */

@@ -60,6 +60,33 @@ test('git', async () => {
   expect((await play(rows, { environment })).status).toBe(0);
 });
 
+test("git's diff is the code, and check mode gets it without touching the clone", async () => {
+  const git = (dest: string, args = {}) => ({ git: { repo: '{{ playbook_dir }}/origin', dest, ...args }, diff: true });
+  const commit = (text: string) =>
+    `(cd origin; echo ${text} >f; git add f; git -c user.name=Ann -c user.email=ann@example.com commit -qm ${text})`;
+  const listing = 'find app shallow bare -type f | sort | xargs cksum';
+  const showsCode = (name: string, task: object): Row[] => [
+    [name, { ...task, register: 'result' }, 'changed'],
+    [`${name} shows the code`, { assert: { that: "result.diff.prepared is search('-one\\s[+]two')" } }, 'ok'],
+  ];
+  await play([
+    prepares('make', `git init -qb main origin; ${commit('one')}`),
+    ['clone', git('app'), 'changed'],
+    ['clone shallow', git('shallow', { depth: 1 }), 'changed'],
+    ['clone bare', git('bare', { bare: true }), 'changed'],
+    prepares('commit', `${commit('two')}; git -C origin rev-parse --short HEAD >id; ${listing} >before`),
+    ...showsCode('check', { ...git('app'), check_mode: true }),
+    ...showsCode('check a commit', { ...git('app', { version: "{{ lookup('file', 'id') }}" }), check_mode: true }),
+    ...showsCode('check shallow', { ...git('shallow', { depth: 1 }), check_mode: true }),
+    ...showsCode('check bare', { ...git('bare', { bare: true }), check_mode: true }),
+    prints('untouched', `${listing} | cmp - before`, ''),
+    ...showsCode('update', git('app')),
+    ...showsCode('update shallow', git('shallow', { depth: 1 })),
+    ...showsCode('update bare', git('bare', { bare: true })),
+    ['again', git('app'), 'ok'],
+  ]);
+});
+
 test('wait_for and wait_for_connection', async () => {
   const server = createServer((socket) => socket.on('error', () => {}).write('SSH-2.0-Demo\r\n'));
   await once(server.listen(0, '127.0.0.1'), 'listening');

@@ -1,0 +1,38 @@
+import { defineOperation, fail, sh, type Fields, type Output } from 'playbook-runner';
+
+export interface Unpack {
+  /** The archive and the folder, as absolute paths on the host. */
+  readonly src: string;
+  readonly dest: string;
+  /** What unpacking leaves, relative to `dest`. */
+  readonly paths: readonly string[];
+  /** Those of them that are missing from `dest`, or differ. */
+  readonly outdated: readonly string[];
+  /** The words of the tar or unzip command. */
+  readonly command: readonly string[];
+}
+
+/** In the C locale, unzip would mangle names beyond ASCII. */
+export const UNICODE = { LC_ALL: 'C.UTF-8' };
+
+export const unpack = defineOperation<Unpack, Fields>({
+  name: 'unpack',
+  resources: ({ dest }) => [`file:${dest}`],
+  diff: ({ dest, outdated }) => [{ subject: dest, note: outdated.map((path) => `unpack ${path}\n`).join('') }],
+  async apply(data, host) {
+    const env = data.command[0] === 'unzip' ? UNICODE : {};
+    return extractResults(data, await host.run(sh`${data.command}`, { ok: 'any', env }));
+  },
+  fields: (extract_results) => ({ extract_results }),
+});
+
+/** Fails the task if the command did. */
+export function extractResults(
+  { src, dest, command }: Omit<Unpack, 'paths' | 'outdated'>,
+  { rc, stdout, stderr }: Output,
+): Fields {
+  const results = { cmd: command, rc, out: stdout, err: stderr };
+  return rc === 0
+    ? results
+    : fail(`failed to unpack ${src} to ${dest}: ${stderr.trim()}`, { extract_results: results });
+}
