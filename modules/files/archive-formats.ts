@@ -12,7 +12,7 @@ export function packCommand(
   root: string,
   paths: readonly string[],
 ): { command: Script; stdin?: Buffer } {
-  // Through a pipe, so that gzip stores no time.
+  // gzip reads from a pipe, so that it stores no time and packing again gives the same bytes.
   if (!isBundle && format !== 'zip' && format !== 'tar')
     return { command: sh.pipe(sh`cat ${asOperand(paths[0] ?? '')}`, COMPRESSORS[format]) };
   const names = paths.map((path) => path.slice(root.length));
@@ -23,7 +23,7 @@ export function packCommand(
     return { command: inRoot(sh.pipe(sh`LC_ALL=C.UTF-8 zip -q -X -nw -fz- - -@`, sh`cat`)), stdin: listed('\n') };
   }
   const tar = sh`tar -c ${TAR_OPTIONS[format]} -f - --no-recursion`;
-  // The tar of BusyBox may be unable to read a list.
+  // The tar of BusyBox may be built without -T, so it gets the names as arguments.
   return tools === 'busybox'
     ? { command: inRoot(sh`${tar} -- ${names}`) }
     : { command: inRoot(sh`${tar} --null -T -`), stdin: listed('\0') };

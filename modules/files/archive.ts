@@ -63,7 +63,7 @@ export default defineModule({
     dest: /var/backups/data.tar.gz`,
   async read(args, host): Promise<State> {
     const { format, owner, group, attributes } = args;
-    const { expanded, excluded, sources, isBundle, dest } = await choose(args, host);
+    const { expanded, excluded, sources, isBundle, dest } = await selectSources(args, host);
     const root = commonFolder(sources.map(({ path }) => path));
     const present = sources.filter(({ exists }) => exists);
     const before = await inspectFile(host, dest, { follow: true, checksum: true, owner, group, attributes });
@@ -107,17 +107,17 @@ export default defineModule({
   },
 });
 
-interface Choice {
+interface Selection {
   /** `path` and `exclude_path`, with their globs expanded. */
   readonly expanded: readonly string[];
   readonly excluded: readonly string[];
   readonly sources: readonly RemoteFile[];
-  /** Otherwise one file is only compressed. */
+  /** Whether the sources are packed into an archive. Otherwise there is one file, which is only compressed. */
   readonly isBundle: boolean;
   readonly dest: string;
 }
 
-async function choose(args: Args, host: Reader): Promise<Choice> {
+async function selectSources(args: Args, host: Reader): Promise<Selection> {
   const [expanded, excluded] = await Promise.all([expandAll(host, args.path), expandAll(host, args.exclude_path)]);
   const paths = [...new Set(expanded)].filter((path) => !excluded.includes(path)).sort();
   if (paths.length === 0) fail('Error, no source paths were found');
@@ -125,9 +125,9 @@ async function choose(args: Args, host: Reader): Promise<Choice> {
   const isBundle = args.force_archive || args.path.some(isGlob) || paths.length > 1 || sources[0]!.isFolder;
   if (isBundle && !args.dest) fail('Error, must specify "dest" when archiving multiple files or trees');
   const dest = args.dest || `${paths[0]}.${args.format}`;
-  const holder = args.remove && sources.find(({ isFolder, path }) => isFolder && dest.startsWith(inside(path, '')));
-  if (holder)
-    fail('Error, created archive can not be contained in source paths when remove=true', { path: holder.path });
+  const container = args.remove && sources.find(({ isFolder, path }) => isFolder && dest.startsWith(inside(path, '')));
+  if (container)
+    fail('Error, created archive can not be contained in source paths when remove=true', { path: container.path });
   return { expanded, excluded, sources, isBundle, dest };
 }
 
@@ -147,7 +147,7 @@ async function expandAll(host: Reader, paths: readonly string[]): Promise<string
   return (await Promise.all(paths.map(expand))).flat();
 }
 
-/** With its final slash; empty for the working folder. */
+/** The deepest folder that holds all the paths, with its final slash. It is empty for the working folder. */
 function commonFolder(paths: readonly string[]): string {
   const folderOf = (path: string): string => path.slice(0, path.lastIndexOf('/') + 1);
   let common = folderOf(paths[0]!);
@@ -155,7 +155,7 @@ function commonFolder(paths: readonly string[]): string {
   return common;
 }
 
-/** A folder is not a member itself, only what it holds. */
+/** The paths that a source adds to the archive: for a folder, what it holds and not the folder itself. */
 async function membersOf(host: Reader, { path, isFolder }: RemoteFile): Promise<string[]> {
   return isFolder ? (await listWhole(host, path)).map((name) => inside(path, name)) : [path];
 }
@@ -166,7 +166,7 @@ function stateOf(before: RemoteFile, present: number, missing: number, isBundle:
   return /\.(tar(\.(gz|bz2|xz))?|tgz|tbz2|zip)$/i.test(before.path) ? 'archive' : 'compress';
 }
 
-/** The outermost paths that hold nothing which was left out. */
+/** What `remove` deletes: the outermost paths that hold no file which was left out of the archive. */
 async function removable(
   host: Reader,
   sources: readonly RemoteFile[],

@@ -14,8 +14,8 @@ import type { Reader, Task } from 'playbook-runner';
 import { backupArg, validateArg } from './shared/arguments.ts';
 import { FILE_RETURNS, planDescribed } from './shared/fields.ts';
 import { inside, listWhole } from './shared/paths.ts';
-import { md5Of } from './shared/placing.ts';
-import { ended } from './shared/lines.ts';
+import { md5Of } from './shared/copying.ts';
+import { withNewline } from './shared/lines.ts';
 import { planOwnAttributes } from './shared/unfollowed.ts';
 
 export default defineModule({
@@ -95,7 +95,7 @@ function localFragments(task: Task, src: string, wants: (name: string) => boolea
 const NEWLINE = Buffer.from('\n');
 const ESCAPES: Readonly<Record<string, string>> = { n: '\n', r: '\r', t: '\t', '\\': '\\', '"': '"', "'": "'" };
 
-/** Python's escapes in a string. */
+/** Decodes Python's backslash escapes, which Ansible allows in `delimiter`. */
 function unescape(text: string): string {
   return text.replace(
     /\\(?:(x[\da-fA-F]{2}|u[\da-fA-F]{4})|([0-7]{1,3})|(.))/g,
@@ -107,7 +107,7 @@ function unescape(text: string): string {
 }
 
 function join(fragments: readonly Buffer[], delimiter = ''): Buffer {
-  const between = encodeText(delimiter && ended(unescape(delimiter)));
+  const between = encodeText(delimiter && withNewline(unescape(delimiter)));
   const parts = fragments.flatMap((fragment, index) => {
     if (index === fragments.length - 1) return [fragment];
     return fragment.at(-1) === NEWLINE[0] ? [fragment, between] : [fragment, NEWLINE, between];

@@ -1,6 +1,6 @@
 import { arg, defineModule, fail, openText, pythonRegex, splitLines, type ArgsOf } from 'playbook-runner';
 import { editArgs, planEdit, readForEdit } from './shared/editing.ts';
-import { ended } from './shared/lines.ts';
+import { withNewline } from './shared/lines.ts';
 
 const specs = {
   ...editArgs,
@@ -66,19 +66,20 @@ function markerLine({ marker }: Args, mark: string): string {
 function putBlock(text: string, block: string, args: Args): string {
   const lines = splitLines(text);
   const markers = [args.marker_begin, args.marker_end].map((mark) => `${markerLine(args, mark)}\n`);
-  const found = markers.map((marker) => lines.findLastIndex((line) => ended(line) === marker));
-  const start = found.includes(-1) ? placeFor(text, lines, args) : Math.min(...found);
+  const found = markers.map((marker) => lines.findLastIndex((line) => withNewline(line) === marker));
+  const start = found.includes(-1) ? insertionLine(text, lines, args) : Math.min(...found);
   const above = lines.slice(0, start).join('');
   const below = lines.slice(found.includes(-1) ? start : Math.max(...found) + 1);
   const isPresent = args.state === 'present';
   const gapAbove = isPresent && args.prepend_newline && start > 0 && lines[start - 1] !== '\n';
   const gapBelow = isPresent && args.append_newline && below.length > 0 && below[0] !== '\n';
-  const inserted = (gapAbove ? '\n' : '') + (block && markers[0] + ended(block) + markers[1]) + (gapBelow ? '\n' : '');
-  return (above && inserted ? ended(above) : above) + inserted + below.join('');
+  const inserted =
+    (gapAbove ? '\n' : '') + (block && markers[0] + withNewline(block) + markers[1]) + (gapBelow ? '\n' : '');
+  return (above && inserted ? withNewline(above) : above) + inserted + below.join('');
 }
 
 /** The number of lines that go before a new block. */
-function placeFor(text: string, lines: readonly string[], { insertafter, insertbefore }: Args): number {
+function insertionLine(text: string, lines: readonly string[], { insertafter, insertbefore }: Args): number {
   if (insertbefore === 'BOF') return 0;
   const pattern = insertafter ?? insertbefore;
   if (pattern === undefined || insertafter === 'EOF') return lines.length;

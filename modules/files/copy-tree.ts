@@ -4,10 +4,10 @@ import { checksumOf, defineStage, fail, inspectFile, planTree } from 'playbook-r
 import type { Fields, Plan, Reader, RemoteFile, Task, TreeEntry } from 'playbook-runner';
 import { fileFields, octal } from './shared/fields.ts';
 import { inside, lastPart, listWhole, withoutFinalSlash } from './shared/paths.ts';
-import { inspectTarget, settingsOf, type PlaceArgs } from './shared/placing.ts';
-import { breathe, listLocal, localContent } from './shared/sources.ts';
+import { inspectTarget, settingsOf, type DestArgs } from './shared/copying.ts';
+import { yieldPeriodically, listLocal, localContent } from './shared/sources.ts';
 
-type Args = PlaceArgs & { readonly decrypt: boolean; readonly local_follow: boolean | undefined };
+type Args = DestArgs & { readonly decrypt: boolean; readonly local_follow: boolean | undefined };
 
 export interface Tree {
   readonly entries: readonly TreeEntry[];
@@ -46,15 +46,15 @@ export async function readLocalTree(
   const { owner, group, directory_mode, decrypt } = args;
   const source = withoutFinalSlash(src);
   const root = withoutFinalSlash(onlyContents ? args.dest : inside(args.dest, lastPart(source)));
-  // The host is logged in to while the folder is listed, and looked at while its files are read.
+  // To save time, the login overlaps with listing the source, and inspecting the host with reading the source's files.
   const [found] = await Promise.all([listLocal(source, args.local_follow ?? true), host.account()]);
-  const looking = Promise.all(
+  const inspecting = Promise.all(
     [root, ...found.map(({ name }) => inside(root, name))].map((path) => inspectTarget(args, host, task, path)),
   );
   const reading = (async () => {
     const contents = [];
     for (const { name, kind, stat } of found) {
-      await breathe(contents.length);
+      await yieldPeriodically(contents.length);
       contents.push(
         kind === 'file'
           ? await localContent(task, inside(source, name), { decrypt, keep: task.diff, stat })
@@ -63,14 +63,14 @@ export async function readLocalTree(
     }
     return contents;
   })();
-  const [[top, ...places], contents] = await Promise.all([looking, reading]);
+  const [[top, ...targets], contents] = await Promise.all([inspecting, reading]);
 
-  // A folder that is there already is left as it is if it holds files; an empty one is settled.
+  // An existing folder keeps its attributes if the source has files below it. Otherwise it gets the task's.
   const holdingFiles = new Set(found.flatMap(({ name, kind }) => (kind === 'file' ? ancestorsOf(name) : [])));
-  const folderAt = (before: RemoteFile, isSettled: boolean): TreeEntry[] =>
-    before.isFolder && !isSettled ? [] : [{ before, folder: true, owner, group, mode: directory_mode }];
+  const folderAt = (before: RemoteFile, getsAttributes: boolean): TreeEntry[] =>
+    before.isFolder && !getsAttributes ? [] : [{ before, folder: true, owner, group, mode: directory_mode }];
   const entries = found.flatMap(({ name, kind, stat, target }, index): TreeEntry[] => {
-    const before = places[index]!;
+    const before = targets[index]!;
     if (kind === 'folder') return folderAt(before, !holdingFiles.has(name));
     if (kind === 'link') return [{ before, target, owner, group }];
     return before.exists && !args.force ? [] : [{ ...settingsOf(args, stat.mode), before, content: contents[index] }];
@@ -94,16 +94,16 @@ export async function readRemoteTree(args: Args, source: RemoteFile, host: Reade
   const dest = withoutFinalSlash(args.dest);
   const root = source.path.endsWith('/') ? dest : inside(dest, lastPart(source.path));
   const names = await listWhole(host, source.path, { follow });
-  const look = (path: string): Promise<RemoteFile> => inspectTarget({ ...args, force: true }, host, task, path);
-  const [outer, top, sources, places] = await Promise.all([
-    look(dest),
-    look(root),
+  const inspect = (path: string): Promise<RemoteFile> => inspectTarget({ ...args, force: true }, host, task, path);
+  const [outer, top, sources, targets] = await Promise.all([
+    inspect(dest),
+    inspect(root),
     Promise.all(
       names.map((name) =>
         inspectFile(host, inside(source.path, name), { follow, checksum: true, content: task.diff && 'for-diff' }),
       ),
     ),
-    Promise.all(names.map((name) => look(inside(root, name)))),
+    Promise.all(names.map((name) => inspect(inside(root, name)))),
   ]);
   const entryFor = (from: RemoteFile, before: RemoteFile): TreeEntry => {
     const mode = from.stat && octal(from.stat.mode);
@@ -121,7 +121,7 @@ export async function readRemoteTree(args: Args, source: RemoteFile, host: Reade
       mode: before.checksum === from.checksum ? undefined : mode,
     };
   };
-  // A folder that is there already only receives the copy; one that is not is itself the destination.
+  // If `dest` is a folder already, the result and `mode` are about the copy inside it. Otherwise they are about `dest`.
   const target = outer.isFolder ? top : outer;
   const result = { src: source.path, dest: outer.isFolder ? inside(args.dest, lastPart(source.path)) : args.dest };
   if (target.exists && !args.force)
@@ -134,7 +134,7 @@ export async function readRemoteTree(args: Args, source: RemoteFile, host: Reade
     ...(target.path === root
       ? [{ ...own, mode: mode ?? own.mode }]
       : [{ before: outer, folder: true, owner, group, mode }, own]),
-    ...sources.map((from, index) => entryFor(from, places[index]!)),
+    ...sources.map((from, index) => entryFor(from, targets[index]!)),
   ];
   return {
     entries,

@@ -3,7 +3,7 @@ import type { ArgsOf, Data, Fields, Plan, Reader, Task } from 'playbook-runner';
 import { planCopiedTree, readLocalTree, readRemoteTree, type Tree } from './copy-tree.ts';
 import { fileFields } from './shared/fields.ts';
 import { isNullDevice, lastPart, withoutFinalSlash } from './shared/paths.ts';
-import { findPlace, PLACE_RETURNS, placeArgs, planPlacement, type Placement } from './shared/placing.ts';
+import { findDest, DEST_RETURNS, destArgs, planCopy, type FileCopy } from './shared/copying.ts';
 import { findSource, localContent } from './shared/sources.ts';
 
 const specs = {
@@ -11,7 +11,7 @@ const specs = {
     doc: 'A file or folder on the controller, sought in files/ first. With a final slash, only what the folder holds.',
   }),
   content: arg.data({ doc: 'The text to write, in place of src. A list or dict is written as JSON.' }),
-  ...placeArgs,
+  ...destArgs,
   remote_src: arg.bool({ default: false, doc: 'src is on the host.' }),
   directory_mode: arg.mode({ doc: 'The permissions of folders that are created.' }),
   local_follow: arg.bool({ doc: 'Copy what links in a folder lead to. That is the default, except with remote_src.' }),
@@ -21,13 +21,13 @@ const specs = {
 
 type CopyArgs = ArgsOf<typeof specs>;
 
-type State = Tree | (Placement & { readonly result?: Fields });
+type State = Tree | (FileCopy & { readonly result?: Fields });
 
 export default defineModule({
   name: 'copy',
   summary: 'Copy a file, a folder or some text to the host.',
   args: specs,
-  returns: { ...PLACE_RETURNS, src: 'The source.', md5sum: 'The MD5 of a file that was written.' },
+  returns: { ...DEST_RETURNS, src: 'The source.', md5sum: 'The MD5 of a file that was written.' },
   notes: [
     `content that renders to None is an error, as in ansible-core 2.20. Up to 2.18, a template that wrote nothing gave an empty file: start it with {{ '' }} for that.`,
     'src in the result is the source itself; in Ansible it is a temporary file that no longer exists.',
@@ -43,13 +43,13 @@ export default defineModule({
   async read(args, host, task): Promise<State> {
     const { src, content } = args;
     if (src && content) fail('src and content are mutually exclusive');
-    if (content) return { content: textOf(content), before: await findPlace(args, host, task, undefined) };
+    if (content) return { content: textOf(content), before: await findDest(args, host, task, undefined) };
     if (!src) fail('src (or content) is required');
     return args.remote_src ? readRemote(args, await host.expand(src), host, task) : readLocal(args, src, host, task);
   },
   plan(args, state): Plan {
     if ('entries' in state) return planCopiedTree(state);
-    const plan = planPlacement(args, state);
+    const plan = planCopy(args, state);
     const checksum = checksumOf(state.content);
     if (args.checksum && args.checksum !== checksum && plan.changes.length > 0) {
       fail('Copied file does not match the expected checksum. Transfer failed.', {
@@ -70,13 +70,13 @@ function textOf(content: Data): Buffer {
 }
 
 async function readLocal(args: CopyArgs, name: string, host: Reader, task: Task): Promise<State> {
-  // Ansible tidies only a path that it need not search for, so only in a relative one is a final `.` like a final slash.
+  // Ansible drops a final `/.` from an absolute path. In a relative one it means the folder's contents, like a final slash.
   const tidy = /^[/~]/.test(name) ? withoutFinalSlash(name.replace(/\/\.$/, '/')) : name;
   const { path: src, stat } = findSource(task, tidy, 'files');
   if (stat.isDirectory()) return readLocalTree(args, src, name.endsWith('/') || lastPart(tidy) === '.', host, task);
   const [content, before] = await Promise.all([
     localContent(task, src, { decrypt: args.decrypt, keep: true, stat }),
-    findPlace(args, host, task, lastPart(src)),
+    findDest(args, host, task, lastPart(src)),
   ]);
   return { before, content, src, mode: stat.mode };
 }
@@ -85,12 +85,12 @@ async function readRemote(args: CopyArgs, src: string, host: Reader, task: Task)
   const [source, { checksum: md5sum }, before] = await Promise.all([
     inspectFile(host, src, { follow: true, checksum: true, content: task.diff && 'for-diff' }),
     inspectFile(host, src, { follow: true, checksum: 'md5' }),
-    findPlace(args, host, task, lastPart(src) || '.'),
+    findDest(args, host, task, lastPart(src) || '.'),
   ]);
   if (!source.exists) fail(`Source ${src} not found`);
   if (!source.readable) fail(`Source ${src} not readable`);
   if (source.isFolder) return readRemoteTree(args, source, host, task);
-  // Such as /dev/null, which people copy to empty a file.
+  // /dev/null is the one device allowed as a source, since people copy it to empty a file.
   const isDevice = isNullDevice(source);
   if (source.kind !== 'file' && !isDevice) fail(`Cannot copy invalid source '${src}': not a file`);
   const kept = !args.force && before.exists;

@@ -55,7 +55,7 @@ export default defineModule({
     for (const name of task.extraArgs.keys()) task.warn(`fetch ignores "${name}"`);
     const { src: file } = args;
     const remote = await inspectFile(host, file, { follow: true, checksum: true });
-    const obstacle = obstacleIn(remote);
+    const obstacle = whyUnreadable(remote);
     if (obstacle && args.fail_on_missing) fail(obstacle, { file });
     if (obstacle) return { result: { changed: false, file, msg: `${obstacle}, not transferring, ignored` } };
     try {
@@ -72,14 +72,14 @@ export default defineModule({
   },
 });
 
-function obstacleIn({ exists, isFolder, kind, readable, parent }: RemoteFile): string | undefined {
+function whyUnreadable({ exists, isFolder, kind, readable, parent }: RemoteFile): string | undefined {
   if (isFolder) return 'remote file is a directory, fetch cannot work on directories';
   if (!exists && !parent.closed) return 'the remote file does not exist';
   if (!readable) return 'no read permission on remote file';
   return kind === 'file' ? undefined : `remote file is a ${kind}, not a regular file`;
 }
 
-/** The host has a say in `src`, through `~`, variables and registered results. It has none in the folder. */
+/** The path on the controller. A host can influence `src` through `~`, variables and results, so `src` must not lead out of `dest`. */
 function destinationOf(src: string, dest: string, flat: boolean, task: Task): string {
   const given = path.resolve(task.playbookFolder, dest.replace(/^~(?=\/|$)/, homedir));
   if (flat && !dest.endsWith('/')) {
@@ -98,7 +98,7 @@ function below(folder: string, name: string): string {
 
 type Sums = { checksum: string; md5sum: string };
 
-function summing(): { add(chunk: Buffer): void; finish(): Sums } {
+function createSums(): { add(chunk: Buffer): void; finish(): Sums } {
   const [sha1, md5] = [createHash('sha1'), createHash('md5')];
   return {
     add: (chunk) => [sha1, md5].forEach((hash) => hash.update(chunk)),
@@ -107,7 +107,7 @@ function summing(): { add(chunk: Buffer): void; finish(): Sums } {
 }
 
 async function sumsOf(file: string): Promise<Sums> {
-  const sums = summing();
+  const sums = createSums();
   for await (const chunk of fs.createReadStream(file)) sums.add(chunk as Buffer);
   return sums.finish();
 }
@@ -137,9 +137,9 @@ async function download(host: Host, remote: RemoteFile, dest: string, validate: 
 }
 
 async function receive(host: Host, file: string, descriptor: number): Promise<Sums> {
-  const sums = summing();
+  const sums = createSums();
   let failure: unknown;
-  // After a failure the rest is let go, so that the shell stays in step.
+  // After a failed write the rest is read and dropped, so that it does not end up in the shell's next reply.
   const write = (chunk: Buffer, _encoding: string, done: () => void): void => {
     try {
       if (failure === undefined) fs.writeFileSync(descriptor, chunk);
@@ -154,7 +154,7 @@ async function receive(host: Host, file: string, descriptor: number): Promise<Su
   return sums.finish();
 }
 
-/** What controllers that were killed left behind. */
+/** Removes the temporary files that killed runs left in the folder. */
 function removeStale(folder: string): void {
   for (const name of fs.readdirSync(folder)) {
     const pid = TEMPORARY.exec(name)?.[1];

@@ -30,11 +30,11 @@ export async function readLinkSource(
   path: string,
   target: string,
   hard: boolean,
-  look: (path: string, follow?: boolean) => Promise<RemoteFile>,
+  inspect: (path: string, follow?: boolean) => Promise<RemoteFile>,
 ): Promise<LinkSource> {
   const [reached, within] = await Promise.all([
-    look(hard ? target : inside(posix.dirname(path), target), true),
-    hard ? look(inside(path, lastPart(target))) : undefined,
+    inspect(hard ? target : inside(posix.dirname(path), target), true),
+    hard ? inspect(inside(path, lastPart(target))) : undefined,
   ]);
   return { target, reached, within };
 }

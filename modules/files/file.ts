@@ -73,11 +73,11 @@ export default defineModule({
   async read(args, host): Promise<State> {
     const { path, src, follow, owner, group, attributes } = args;
     const isLink = args.state === 'link' || args.state === 'hard';
-    const look = (name: string, through = false): Promise<RemoteFile> =>
+    const inspect = (name: string, through = false): Promise<RemoteFile> =>
       inspectFile(host, name, { follow: through, owner, group, attributes });
     const [file, early, atime, mtime] = await Promise.all([
-      look(path, follow && !isLink && args.state !== 'absent'),
-      isLink && src !== undefined ? readLinkSource(path, src, args.state === 'hard', look) : undefined,
+      inspect(path, follow && !isLink && args.state !== 'absent'),
+      isLink && src !== undefined ? readLinkSource(path, src, args.state === 'hard', inspect) : undefined,
       timeOf(host, args.access_time, args.access_time_format, args.state),
       timeOf(host, args.modification_time, args.modification_time_format, args.state),
     ]);
@@ -86,21 +86,21 @@ export default defineModule({
     if (args.recurse && state !== 'directory') fail("recurse option requires state to be 'directory'", { path });
     if (src && state !== 'link' && state !== 'hard')
       fail("src option requires state to be 'link' or 'hard'.", { path });
-    if (state === 'absent' && file.isFolder) await refuseWayThroughLink(path, host);
+    if (state === 'absent' && file.isFolder) await refuseLinkWithSlash(path, host);
     const wanted = { ...attributesOf(args), atime, mtime };
     if (state === 'link' || state === 'hard') {
       const target = src ?? (state === 'link' && follow && !file.link?.dangling ? file.link?.target : undefined);
       const source =
-        early ?? (target === undefined ? undefined : await readLinkSource(path, target, state === 'hard', look));
-      return { state, file: file.link && !isLink ? await look(path) : file, wanted, ...(source && { source }) };
+        early ?? (target === undefined ? undefined : await readLinkSource(path, target, state === 'hard', inspect));
+      return { state, file: file.link && !isLink ? await inspect(path) : file, wanted, ...(source && { source }) };
     }
-    // Times always go through a link.
-    if (state === 'touch' && file.kind === 'link') return { state, file, wanted, below: [await look(path, true)] };
+    // `touch` sets the times of what a link leads to, even without `follow`.
+    if (state === 'touch' && file.kind === 'link') return { state, file, wanted, below: [await inspect(path, true)] };
     return {
       state,
       file,
       wanted,
-      below: args.recurse && file.isFolder ? await readBelow(file.realPath, follow, host, look) : [],
+      below: args.recurse && file.isFolder ? await readBelow(file.realPath, follow, host, inspect) : [],
     };
   },
   plan(args, before, task): Plan {
@@ -132,7 +132,7 @@ function planState(args: Args, before: State, task: Task): Plan {
   }
 }
 
-/** It tells of the path and what a link there leads to, and not of what a folder holds. */
+/** The registered `diff` covers the path and what a link there leads to, but not what a folder holds. */
 function diffOf({ state, file, below = [] }: State, changes: readonly Change[]): Fields | undefined {
   if (state === 'absent' && changes.length === 0) return undefined;
   const own = below.length > 0 ? changes.filter(({ subject }) => subject === file.path) : changes;
@@ -140,7 +140,7 @@ function diffOf({ state, file, below = [] }: State, changes: readonly Change[]):
 }
 
 /** Removing `link/` would empty the folder that it leads to, and leave both in place. */
-async function refuseWayThroughLink(path: string, host: Reader): Promise<void> {
+async function refuseLinkWithSlash(path: string, host: Reader): Promise<void> {
   const name = withoutFinalSlash(path);
   if (name === path || !(await inspectFile(host, name)).link) return;
   fail(`${name} is a link, so ${path} cannot be removed`, { path }, 'To remove the link, leave out the final slash.');
@@ -157,12 +157,12 @@ async function timeOf(
   return time === 'now' ? time : parseHostTime(host, time, format);
 }
 
-/** With `follow`, that is each link and also what it leads to. */
+/** Inspects all that a folder holds. With `follow`, a link gives both itself and what it leads to. */
 async function readBelow(
   folder: string,
   follow: boolean,
   host: Reader,
-  look: (path: string, follow?: boolean) => Promise<RemoteFile>,
+  inspect: (path: string, follow?: boolean) => Promise<RemoteFile>,
 ): Promise<RemoteFile[]> {
   const found = new Map<string, RemoteFile>();
   const listed = new Set<string>();
@@ -171,9 +171,11 @@ async function readBelow(
     const lists = await Promise.all(
       folders.map(async (top) => (await listWhole(host, top)).map((name) => inside(top, name))),
     );
-    const files = await Promise.all(lists.flat().map((path) => look(path)));
+    const files = await Promise.all(lists.flat().map((path) => inspect(path)));
     for (const file of files) if (file.kind === 'directory') listed.add(identity(file));
-    const targets = await Promise.all(files.filter(({ link }) => follow && link).map(({ path }) => look(path, true)));
+    const targets = await Promise.all(
+      files.filter(({ link }) => follow && link).map(({ path }) => inspect(path, true)),
+    );
     for (const file of [...files, ...targets])
       if (file.exists && !found.has(identity(file))) found.set(identity(file), file);
     folders = targets

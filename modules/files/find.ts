@@ -48,7 +48,7 @@ type Args = ArgsOf<typeof specs>;
 
 const SECONDS = { s: 1, m: 60, h: 3600, d: 86_400, w: 604_800 };
 const BYTES = { b: 1, k: 1024, m: 1024 ** 2, g: 1024 ** 3, t: 1024 ** 4 };
-/** How many files are held at once while `contains` is tried. */
+/** How many files are in memory at once while they are searched for `contains`. */
 const READ_TOGETHER = 16;
 
 export default defineModule({
@@ -79,7 +79,7 @@ export default defineModule({
     ]);
     const skipped = searches.filter(({ problem }) => problem).map(({ top, problem }) => [top, problem] as const);
     for (const [top, problem] of skipped) task.warn(`Skipped '${top}' path due to this access issue: ${problem}`);
-    const named = searches.flatMap(({ paths }) => paths).filter((path) => nameSuits(lastPart(path), args));
+    const named = searches.flatMap(({ paths }) => paths).filter((path) => nameMatches(lastPart(path), args));
     const seen = await Promise.all(named.map((path) => inspectFile(host, path)));
     const matches = (
       await withContent(
@@ -115,7 +115,7 @@ async function search(
   return { top, paths, examined: names.length, problem: folder.isFolder ? problems : `'${top}' is not a directory` };
 }
 
-function nameSuits(name: string, { patterns, excludes = [], use_regex, hidden }: Args): boolean {
+function nameMatches(name: string, { patterns, excludes = [], use_regex, hidden }: Args): boolean {
   const fits = (pattern: string): boolean =>
     use_regex ? pythonRegex(pattern).match(name) !== undefined : fnmatch(name, pattern);
   return (hidden || !name.startsWith('.')) && (patterns.length === 0 || patterns.some(fits)) && !excludes.some(fits);

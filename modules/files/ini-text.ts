@@ -1,10 +1,10 @@
 // Editing the text of an INI file, line by line.
 import { fail, splitLines } from 'playbook-runner';
-import { ended } from './shared/lines.ts';
+import { withNewline } from './shared/lines.ts';
 
 interface Condition {
   readonly option: string;
-  /** Any of these will do; if there are none, any value. */
+  /** The option must have one of these values. If the list is empty, any value matches. */
   readonly values: readonly string[];
 }
 
@@ -26,9 +26,9 @@ interface Setting {
   readonly value: string;
 }
 
-/** Undefined if there is nothing to change. */
+/** The edited text and the result's `msg`, or undefined if there is nothing to change. */
 export function editIni(text: string, request: IniRequest): { text: string; msg: string } | undefined {
-  const lines = splitLines(ended(text));
+  const lines = splitLines(withNewline(text));
   const found = findSection(lines, request);
   if (!found) return request.state === 'present' ? addSection(lines, request) : undefined;
   const { header, start, end } = found;
@@ -79,7 +79,7 @@ function isHeaderOf(line: string, section: string): boolean {
   return rest.startsWith(section) && rest.slice(section.length).trimStart().startsWith(']');
 }
 
-function spell(option: string, value: string | undefined, { no_extra_spaces }: IniRequest): string {
+function optionLine(option: string, value: string | undefined, { no_extra_spaces }: IniRequest): string {
   return value === undefined ? `${option}\n` : `${option}${no_extra_spaces ? '=' : ' = '}${value}\n`;
 }
 
@@ -87,7 +87,7 @@ function addSection(lines: readonly string[], request: IniRequest): { text: stri
   const { section, option, values, conditions } = request;
   if (!section) fail('the part before the first section does not meet section_has_values');
   const spellAll = (name: string, all: readonly string[]): string[] =>
-    (all.length > 0 ? all : [undefined]).map((value) => spell(name, value, request));
+    (all.length > 0 ? all : [undefined]).map((value) => optionLine(name, value, request));
   const required = conditions.filter(
     (condition) => condition.option !== option && (condition.values.length > 0 || request.allow_no_value),
   );
@@ -123,7 +123,7 @@ function setOption(body: readonly string[], option: string, request: IniRequest)
   const rewrite = (index: number, value: string | undefined): void => {
     const old = settingIn(lines[index]!, option)!;
     if (!(request.ignore_spaces && old.isActive && old.value === (value ?? '')))
-      lines[index] = spell(option, value, request);
+      lines[index] = optionLine(option, value, request);
   };
   const candidates = body.flatMap((line, index) => {
     const setting = settingIn(line, option);
@@ -144,6 +144,6 @@ function setOption(body: readonly string[], option: string, request: IniRequest)
     else lines[index] = '';
   }
   const place = lines.findLastIndex((line) => line !== '' && !/^[ \t]*([#;].*)?\n$/.test(line)) + 1;
-  lines.splice(place, 0, ...missing.map((value) => spell(option, value, request)));
+  lines.splice(place, 0, ...missing.map((value) => optionLine(option, value, request)));
   return { lines, msg: missing.length > 0 ? 'option added' : 'option changed' };
 }

@@ -10,7 +10,7 @@ import {
   type RemoteFile,
 } from 'playbook-runner';
 import { EDIT_NOTES, editArgs, planEdit, readForEdit } from './shared/editing.ts';
-import { ended } from './shared/lines.ts';
+import { withNewline } from './shared/lines.ts';
 
 const specs = {
   ...editArgs,
@@ -70,7 +70,7 @@ function planPresent(args: Args, before: RemoteFile): Plan {
   if (args.backrefs && args.regexp === undefined) fail('regexp is required with backrefs=true');
   if (args.line === undefined) fail('line is required with state=present');
   if (!before.exists && !args.create) fail(`Destination ${args.path} does not exist !`, { rc: 257 });
-  const file = openText(before.content, args.encoding, isAboutReturns(args));
+  const file = openText(before.content, args.encoding, mentionsCarriageReturn(args));
   const lines = splitLines(file.text);
   const msg = putLine(lines, args.line, args);
   return planEdit(args, before, { content: msg ? file.save(lines.join('')) : undefined, msg, fields: backupField });
@@ -81,7 +81,7 @@ function planAbsent(args: Args, before: RemoteFile): Plan {
   const matches = searchFor(args) ?? (line === undefined ? undefined : (text: string): boolean => bare(text) === line);
   if (!matches) fail('one of line, search_string, or regexp is required with state=absent');
   if (!before.exists) return { changes: [], result: { msg: 'file not present' } };
-  const file = openText(before.content, args.encoding, isAboutReturns(args));
+  const file = openText(before.content, args.encoding, mentionsCarriageReturn(args));
   const lines = splitLines(file.text);
   const kept = lines.filter((text) => !matches(text));
   const found = lines.length - kept.length;
@@ -93,7 +93,7 @@ function planAbsent(args: Args, before: RemoteFile): Plan {
   });
 }
 
-function isAboutReturns({ line, regexp, search_string }: Args): boolean {
+function mentionsCarriageReturn({ line, regexp, search_string }: Args): boolean {
   return `${line}${search_string}${regexp}`.includes('\r') || (regexp?.includes('\\r') ?? false);
 }
 
@@ -108,7 +108,7 @@ function searchFor({
 
 const bare = (text: string): string => text.replace(/\r?\n$/, '');
 
-/** Edits `lines`, and says what it did. */
+/** Edits `lines`, and returns the result's `msg`. */
 function putLine(lines: string[], line: string, args: Args): string {
   const { insertafter, insertbefore, firstmatch, backrefs } = args;
   const find = (test: ((text: string) => boolean) | undefined): number => {
@@ -117,15 +117,17 @@ function putLine(lines: string[], line: string, args: Args): string {
   };
   const isLine = (text: string): boolean => bare(text) === line.replace(/\r$/, '');
   const atStart = insertafter === 'BOF' || insertbefore === 'BOF';
-  const landmark =
+  const anchorPattern =
     atStart || insertafter === 'EOF' ? undefined : ((insertafter || undefined) ?? (insertbefore || undefined));
-  const anchor = find(searchFor({ regexp: landmark }));
+  const anchor = find(searchFor({ regexp: anchorPattern }));
   const match = find(searchFor(args));
-  // The first landmark also ends the search for the line itself.
+  // With `firstmatch`, the line itself is sought only up to the first match of `insertafter` or `insertbefore`.
   const searched = firstmatch && anchor >= 0 ? lines.slice(0, anchor + 1) : lines;
   const at = match >= 0 ? match : searched.findLastIndex(isLine);
   if (at >= 0) {
-    const wanted = ended(backrefs && match >= 0 ? pythonRegex(args.regexp!).search(lines[at]!)!.expand(line) : line);
+    const wanted = withNewline(
+      backrefs && match >= 0 ? pythonRegex(args.regexp!).search(lines[at]!)!.expand(line) : line,
+    );
     if (lines[at] === wanted) return '';
     lines[at] = wanted;
     return 'line replaced';
@@ -133,7 +135,7 @@ function putLine(lines: string[], line: string, args: Args): string {
   if (backrefs) return '';
   const place = atStart ? 0 : anchor < 0 ? lines.length : anchor + (insertafter ? 1 : 0);
   if (!atStart && insertafter && isLine(lines[place] ?? '\0')) return '';
-  if (place > 0) lines[place - 1] = ended(lines[place - 1]!);
+  if (place > 0) lines[place - 1] = withNewline(lines[place - 1]!);
   lines.splice(place, 0, `${line}\n`);
   return 'line added';
 }

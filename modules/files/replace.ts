@@ -58,7 +58,7 @@ function sectionOf(text: string, after = '', before = ''): [number, number] | un
   if (!after && !before) return [0, text.length];
   const middle = after && before ? '.*?' : '.*';
   const regex = pythonRegex(`${grouped(after)}(?P<subsection>${middle})(?P<beyond>${before})`, { dotAll: true });
-  // Without `after`, a search that failed at the start would only fail again, slowly, at every other place.
+  // Without `after`, a search that failed at the start would only fail again, slowly, at every later offset.
   const match = after ? regex.search(text) : regex.match(text);
   const [section, beyond] = [match?.group('subsection'), match?.group('beyond')];
   if (!match || section === undefined || beyond === undefined) return undefined;
@@ -66,7 +66,7 @@ function sectionOf(text: string, after = '', before = ''): [number, number] | un
   return [end - section.length, end];
 }
 
-/** Keeps a `|` in the pattern from reaching past it. Flags have to stay in front. */
+/** Wraps a pattern in a group, so that a `|` in it does not split the larger pattern. Inline flags have to stay in front. */
 function grouped(pattern: string): string {
   return pattern.replace(/^(\(\?[a-z]+\))?(.*)$/s, '$1(?:$2)');
 }

@@ -117,7 +117,7 @@ function flagFields(flags: RemoteFile['flags']): Fields {
   return { version: flags?.version || null, attributes, attr_flags: letters };
 }
 
-/** As Linux packs it. */
+/** Combines the major and minor numbers as Linux's `makedev` does. */
 function deviceNumber({ special: { major, minor } }: FileStat): number {
   return (minor & 0xff) + major * 0x100 + (minor >> 8) * 0x100000;
 }

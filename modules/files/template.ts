@@ -1,6 +1,6 @@
 import { arg, defineModule, fail, openText } from 'playbook-runner';
 import { lastPart } from './shared/paths.ts';
-import { findPlace, PLACE_RETURNS, placeArgs, planPlacement, type Placement } from './shared/placing.ts';
+import { findDest, DEST_RETURNS, destArgs, planCopy, type FileCopy } from './shared/copying.ts';
 import { findSource } from './shared/sources.ts';
 
 const NEWLINES = ['\n', '\r', '\r\n'];
@@ -21,7 +21,7 @@ export default defineModule({
   summary: 'Render a Jinja template into a file on the host.',
   args: {
     src: arg.string({ required: true, doc: 'The template on the controller, sought in templates/ first.' }),
-    ...placeArgs,
+    ...destArgs,
     ...syntaxArgs,
     directory_mode: arg.mode({ doc: 'The permissions of folders that are created.' }),
     remote_src: arg.bool({ doc: 'Has no effect: the template is always on the controller.' }),
@@ -30,13 +30,13 @@ export default defineModule({
     newline_sequence: arg.string({ default: '\n', doc: "What ends the template's own lines: \\n, \\r or \\r\\n." }),
     output_encoding: arg.string({ default: 'utf-8', doc: "The file's encoding. The template is always in UTF-8." }),
   },
-  returns: PLACE_RETURNS,
+  returns: DEST_RETURNS,
   example: `- template:
     src: nginx.conf.j2
     dest: /etc/nginx/nginx.conf
     mode: '0644'
     validate: nginx -t -c %s`,
-  async read(args, host, task): Promise<Placement> {
+  async read(args, host, task): Promise<FileCopy> {
     const newline = args.newline_sequence.replace('\\r', '\r').replace('\\n', '\n');
     if (!NEWLINES.includes(newline)) fail('newline_sequence needs to be one of: \\n, \\r or \\r\\n');
     const { path: src, stat } = findSource(task, args.src, 'templates');
@@ -46,7 +46,7 @@ export default defineModule({
       task.renderFile(src, { variables: { template_destpath: args.dest }, jinja }),
     );
     const content = openText(undefined, args.output_encoding || 'utf-8').save(text);
-    return { before: await findPlace(args, host, task, lastPart(src)), content, src, mode: stat.mode };
+    return { before: await findDest(args, host, task, lastPart(src)), content, src, mode: stat.mode };
   },
-  plan: planPlacement,
+  plan: planCopy,
 });

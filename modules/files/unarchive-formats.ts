@@ -24,7 +24,7 @@ export interface Archive extends Options {
   readonly members: readonly string[];
 }
 
-/** By their first bytes. Anything else is left for tar to recognise. */
+/** Formats by the first bytes of a file. Any other is left for tar to recognise. */
 const FORMATS = [
   { magic: '504b', handler: 'ZipArchive', options: [] },
   { magic: '1f8b', handler: 'TgzArchive', options: ['-z'] },

@@ -3,7 +3,7 @@ import { arg, type ArgsOf, type fileArgs } from 'playbook-runner';
 
 type Attributes = Omit<ArgsOf<typeof fileArgs>, 'unsafe_writes'>;
 
-/** Just the arguments that say what a file is to have. */
+/** The owner, mode and other attributes among a module's arguments. */
 export function attributesOf({
   owner,
   group,

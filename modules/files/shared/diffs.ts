@@ -13,12 +13,12 @@ function attributeSides(
   return { before: side('before'), after: side('after') };
 }
 
-/** As `file` gives it. */
+/** The `diff` of the `file` module. */
 export function stateDiff(path: string, changes: readonly Change[]): Fields {
   return attributeSides(changes, path) ?? { before: { path }, after: { path } };
 }
 
-/** As `copy` and `template` give it for a file that is written. */
+/** The `diff` of `copy` and `template` for a file that is written. */
 export function writtenDiff({ exists }: RemoteFile, { subject, before, after, note }: Change): Fields[] {
   const replaced = exists && note === undefined ? subject : undefined;
   return [{ before_header: replaced, before, after_header: subject, after, prepared: note }];
@@ -28,7 +28,7 @@ export function textDiff(header: string, before: Buffer | undefined, after: Buff
   return { before: before?.toString() ?? '', after: after?.toString() ?? '', ...headers(header) };
 }
 
-/** The first of the two that `lineinfile` and `blockinfile` give, and all that `ini_file` does. */
+/** The diff of a file's text: the first of two in the `diff` of `lineinfile` and `blockinfile`, and the whole `diff` of `ini_file`. */
 export function contentDiff(file: RemoteFile, edited: Buffer | undefined, asked: boolean): Fields {
   const before = asked ? file.content : undefined;
   return textDiff(`${file.path} (content)`, before, asked ? (edited ?? before) : undefined);

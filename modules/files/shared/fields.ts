@@ -5,7 +5,7 @@ export function octal(mode: number): string {
   return `0${mode.toString(8).padStart(3, '0')}`;
 }
 
-/** What `state` calls it: a file with a second name is `hard`. */
+/** A result's `state`. A file with a second name is `hard`. */
 export function stateOf({ kind, links }: FileStat): 'directory' | 'link' | 'hard' | 'file' {
   if (kind === 'directory' || kind === 'link') return kind;
   return links > 1 ? 'hard' : 'file';
@@ -18,7 +18,7 @@ export function fileFields(stat: FileStat | undefined): Fields {
   return { uid, gid, owner, group, mode: octal(stat.mode), state: stateOf(stat), secontext: stat.context, size };
 }
 
-/** A plan whose result describes `stat`, or else what the `own` changes leave in its place. */
+/** A plan whose result has the `fileFields` of one path: from `stat`, or as the path's `own` changes leave it once applied. */
 export function planDescribed(own: readonly Change[], stat: FileStat | undefined, result: Fields, changes = own): Plan {
   return {
     changes,

@@ -1,3 +1,3 @@
-export function ended(text: string): string {
+export function withNewline(text: string): string {
   return text.endsWith('\n') ? text : `${text}\n`;
 }

@@ -6,16 +6,16 @@ import { decodeText, encodeText, fail, type Content, type Task } from 'playbook-
 import { inside } from './paths.ts';
 
 const VAULT = Buffer.from('$ANSIBLE_VAULT');
-/** Anything larger is never held in memory, unless it has to be decrypted. */
+/** A file larger than this is never held in memory, unless it has to be decrypted. */
 const SMALL = 256 * 1024;
 
 export type LocalContent = Extract<Content, Buffer | { localPath: string }>;
 
-export interface Reading {
+export interface ReadOptions {
   readonly decrypt: boolean;
   /** Hold a small file's bytes, as a diff needs. The many files of a tree are otherwise read again if they are sent. */
   readonly keep: boolean;
-  /** If it has just been taken. */
+  /** The file's `stat`, if the caller has it already. */
   readonly stat?: fs.Stats | undefined;
 }
 
@@ -28,13 +28,13 @@ export function findSource(task: Task, name: string, kind: 'files' | 'templates'
   return { path, stat };
 }
 
-/** Checksums by file and version, so that many hosts cost one reading. A vault has none. */
+/** Checksums by inode and times, so that a file is read once for all hosts. A vault has none, since it is sent decrypted. */
 const checksums = new Map<string, Promise<string | undefined>>();
 
-export async function localContent(task: Task, path: string, reading: Reading): Promise<LocalContent> {
+export async function localContent(task: Task, path: string, options: ReadOptions): Promise<LocalContent> {
   const name = encodeText(path);
   try {
-    const { decrypt, keep, stat = fs.statSync(name) } = reading;
+    const { decrypt, keep, stat = fs.statSync(name) } = options;
     const { size } = stat;
     if (size === 0 || (keep && size <= SMALL)) {
       const bytes = fs.readFileSync(name);
@@ -73,8 +73,8 @@ async function checksumUnlessVault(name: Buffer, size: number, decrypt: boolean)
   return sum.digest('hex');
 }
 
-/** Files are read synchronously, which is several times as fast. A pause now and then lets the connections get on meanwhile. */
-export function breathe(filesDone: number): Promise<void> | undefined {
+/** Files are read synchronously, which is several times as fast. Yielding to the event loop keeps the connections working meanwhile. */
+export function yieldPeriodically(filesDone: number): Promise<void> | undefined {
   return filesDone % 32 === 0 ? setImmediate() : undefined;
 }
 
@@ -95,7 +95,7 @@ export async function listLocal(folder: string, follow: boolean): Promise<LocalE
       .readdirSync(encodeText(inside(folder, prefix)), 'buffer')
       .map(decodeText)
       .sort()) {
-      await breathe(entries.length);
+      await yieldPeriodically(entries.length);
       const name = prefix + part;
       const path = encodeText(inside(folder, name));
       const own = fs.lstatSync(path);

@@ -1,4 +1,4 @@
-// Putting one file in its place, as `copy` and `template` do.
+// Writing one file to `dest`, as `copy` and `template` do.
 import { createHash } from 'node:crypto';
 import { posix } from 'node:path';
 import { arg, checksumOf, fail, fileArgs, inspectFile, planFile } from 'playbook-runner';
@@ -8,7 +8,7 @@ import { stateDiff, writtenDiff } from './diffs.ts';
 import { FILE_RETURNS, planDescribed } from './fields.ts';
 import { inside } from './paths.ts';
 
-export const placeArgs = {
+export const destArgs = {
   dest: arg.path({
     required: true,
     doc: 'Where it goes. A folder, or a name that ends in a slash, receives it under its own name.',
@@ -21,23 +21,23 @@ export const placeArgs = {
   mode: arg.mode({ doc: `${fileArgs.mode.doc} "preserve" takes the source's.` }),
 };
 
-export const PLACE_RETURNS = {
+export const DEST_RETURNS = {
   dest: 'The file on the host.',
   checksum: 'The SHA-1 of its content.',
   backup_file: 'The name of the backup, if one was made.',
   ...FILE_RETURNS,
 };
 
-export type PlaceArgs = ArgsOf<typeof placeArgs> & { readonly directory_mode?: string | undefined };
+export type DestArgs = ArgsOf<typeof destArgs> & { readonly directory_mode?: string | undefined };
 
-/** What `planFile` is to make of the arguments, given the source's own mode. */
-export function settingsOf(args: PlaceArgs, sourceMode: number | undefined): WantedFile {
+/** The task's arguments as options for `planFile`. `mode: preserve` takes `sourceMode`. */
+export function settingsOf(args: DestArgs, sourceMode: number | undefined): WantedFile {
   const { backup, validate, unsafe_writes } = args;
   const mode = args.mode === 'preserve' ? ((sourceMode ?? 0o600) & 0o7777).toString(8) : args.mode;
   return { ...attributesOf(args), mode, backup, validate, unsafe_writes, overwrite: args.force };
 }
 
-export function inspectTarget(args: PlaceArgs, host: Reader, task: Task, path: string): Promise<RemoteFile> {
+export function inspectTarget(args: DestArgs, host: Reader, task: Task, path: string): Promise<RemoteFile> {
   const { follow, force, owner, group, attributes } = args;
   return inspectFile(host, path, {
     follow,
@@ -49,9 +49,9 @@ export function inspectTarget(args: PlaceArgs, host: Reader, task: Task, path: s
   });
 }
 
-/** Looks at both places that `dest` may mean, in one round trip. A source with no `name` cannot go into a folder. */
-export async function findPlace(
-  args: PlaceArgs,
+/** Inspects `dest`, and `dest/name` in case that is a folder, in one round trip. A source with no `name` cannot go into a folder. */
+export async function findDest(
+  args: DestArgs,
   host: Reader,
   task: Task,
   name: string | undefined,
@@ -62,13 +62,13 @@ export async function findPlace(
     name === undefined ? undefined : inspectTarget(args, host, task, inside(dest, name)),
   ]);
   // As in Ansible, a link that leads nowhere is replaced, not followed.
-  if (args.follow && given.link && !given.exists) return findPlace({ ...args, follow: false }, host, task, name);
+  if (args.follow && given.link && !given.exists) return findDest({ ...args, follow: false }, host, task, name);
   const isKeptLink = !args.force && given.kind === 'link';
   if (!dest.endsWith('/') && (!given.isFolder || isKeptLink)) return given;
   return within ?? fail('can not use content with a dir as dest');
 }
 
-export interface Placement {
+export interface FileCopy {
   readonly before: RemoteFile;
   readonly content: Content;
   /** The source's path and mode, if it is a file. */
@@ -78,7 +78,7 @@ export interface Placement {
   readonly mtime?: number | undefined;
 }
 
-export function planPlacement(args: PlaceArgs, { before, content, src, mode, mtime }: Placement): Plan {
+export function planCopy(args: DestArgs, { before, content, src, mode, mtime }: FileCopy): Plan {
   if (!args.force && before.exists) return { changes: [], result: { dest: args.dest, src } };
   const createParents = args.dest.endsWith('/') && { owner: args.owner, group: args.group, mode: args.directory_mode };
   const checksum = checksumOf(content);
