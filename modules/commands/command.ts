@@ -1,5 +1,5 @@
-import { arg, defineModule, fail, splitWords, type ArgsOf, type Host, type Task } from 'playbook-runner';
-import { detachCommand, programArgs, programReturns, runCommand, type Program } from './program.ts';
+import { arg, defineModule, fail, splitWords, type ArgsOf, type Reader, type Task } from 'playbook-runner';
+import { detachCommand, previewCommand, programArgs, programReturns, runCommand, type Program } from './program.ts';
 
 const args = {
   cmd: arg.string({
@@ -21,10 +21,11 @@ export default defineModule({
   example: '- command: make install\n  args:\n    chdir: /srv/app\n    creates: /usr/local/bin/app',
   runsInCheckMode: true,
   run: async (given, host, task) => runCommand(await programOf(given, host, task), given, host, task.check),
+  preview: async (given, host, task) => previewCommand(await programOf(given, host, task), given, host),
   detach: async (given, host, task) => detachCommand(await programOf(given, host, task), given, host),
 });
 
-async function programOf(given: ArgsOf<typeof args>, host: Host, task: Task): Promise<Program> {
+async function programOf(given: ArgsOf<typeof args>, host: Reader, task: Task): Promise<Program> {
   if (given.executable) task.warn('command ignores "executable"; shell takes it');
   const cmd = given.argv ?? splitWords(given.cmd ?? '');
   if (cmd.length === 0) fail('no command given', { rc: 256 });

@@ -1,5 +1,16 @@
 // What `command` and `shell` share: all but how their text becomes a program's arguments.
-import { arg, sh, type ArgsOf, type Detached, type Fields, type Host, type Outcome } from 'playbook-runner';
+import { posix } from 'node:path';
+import {
+  arg,
+  sh,
+  type ArgsOf,
+  type Detached,
+  type Fields,
+  type Host,
+  type Outcome,
+  type Preview,
+  type Reader,
+} from 'playbook-runner';
 import { guard, guardArgs, launch, LIVE_OUTPUT, obstacleIn, readObstacle, type Obstacle } from './guards.ts';
 import { timing } from './timing.ts';
 
@@ -51,6 +62,14 @@ export async function detachCommand(program: Program, options: Options, host: Ho
   const isGuarded = options.chdir || options.creates || options.removes;
   const obstacle = isGuarded ? obstacleIn((await host.query(guard(options))).stdout) : undefined;
   return notRun(obstacle, program, options) ?? { command, stdin: inputOf(options), result: { cmd: program.cmd } };
+}
+
+export async function previewCommand(program: Program, options: Options, host: Reader): Promise<Preview> {
+  const { cmd } = program;
+  const { chdir, creates, removes } = options;
+  const result = notRun(await readObstacle(host, options), program, options)?.result;
+  const touches = [creates, removes].flatMap((path) => (path ? [posix.resolve(chdir ?? '/', path)] : []));
+  return { command: typeof cmd === 'string' ? cmd : cmd.join(' '), result, mayRun: true, touches };
 }
 
 function notRun(obstacle: Obstacle | undefined, program: Program, options: Options): Outcome | undefined {

@@ -1,6 +1,6 @@
 import { arg, defineModule, fail, type Task } from 'playbook-runner';
 import { chosenShell } from '../shared/interpreters.ts';
-import { detachCommand, programArgs, programReturns, runCommand, type Program } from './program.ts';
+import { detachCommand, previewCommand, programArgs, programReturns, runCommand, type Program } from './program.ts';
 
 export default defineModule({
   name: 'shell',
@@ -19,6 +19,7 @@ export default defineModule({
   example: '- shell: ls /srv/releases | sort | tail -n 1\n  register: latest\n  changed_when: false',
   runsInCheckMode: true,
   run: (given, host, task) => runCommand(programOf(given.cmd, given.executable, task), given, host, task.check),
+  preview: (given, host, task) => previewCommand(programOf(given.cmd, given.executable, task), given, host),
   detach: (given, host, task) => detachCommand(programOf(given.cmd, given.executable, task), given, host),
 });
 

@@ -11,6 +11,7 @@ export default defineModule({
   example: '- add_host:\n    name: "{{ created.name }}"\n    groups: fresh',
   once: true,
   pure: true,
+  setsVariables: true,
   run(args, _host, { extraArgs }) {
     const [, bracketed, plain, port] = /^(?:\[(.+)\]|([^:]+)):(\d+)$/.exec(args.name) ?? [];
     const name = bracketed ?? plain ?? args.name;

@@ -9,6 +9,7 @@ export default defineModule({
   },
   example: '- group_by:\n    key: "os_{{ ansible_facts.os_family }}"',
   pure: true,
+  setsVariables: true,
   run(args) {
     const name = args.key.replaceAll(' ', '-');
     const parents = args.parents.map((parent) => parent.replaceAll(' ', '-'));

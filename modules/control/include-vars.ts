@@ -30,6 +30,7 @@ export default defineModule({
   notes: ['With file, the arguments that are for dir have no effect. Ansible fails.'],
   example: '- include_vars: "{{ ansible_facts.os_family }}.yml"',
   pure: true,
+  setsVariables: true,
   async run(given, _host, task) {
     const found = find((given.dir ?? given.file ?? given.free_form!).replace(/\n+$/, ''), task);
     const paths = given.dir === undefined ? [found] : filesIn(found, given);

@@ -76,7 +76,7 @@ async function attemptsIn(events: AsyncIterable<RunEvent>): Promise<Attempt[]> {
   for await (const event of events) {
     if (event.event === 'error')
       throw new Error([event.problem.message, event.problem.hint].filter(Boolean).join('\n'));
-    if (event.event === 'result')
+    if (event.event === 'result' && event.status !== 'unknown')
       attempts.push({ status: event.status, result: event.result ?? {}, diff: event.diff ?? '' });
   }
   return attempts;

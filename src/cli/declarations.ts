@@ -7,6 +7,7 @@ import { declareHistory } from './commands/history.ts';
 import { declareInit } from './commands/init.ts';
 import { declareInstall } from './commands/install.ts';
 import { declareInventory } from './commands/inventory.ts';
+import { declarePlan } from './commands/plan.ts';
 import { declarePlay } from './commands/play.ts';
 import { declareReport } from './commands/report.ts';
 import { declareRun } from './commands/run.ts';
@@ -19,6 +20,7 @@ import { declareVault } from './commands/vault.ts';
  */
 export const declarations: readonly ((program: Command) => void)[] = [
   declarePlay,
+  declarePlan,
   declareRun,
   declareCheck,
   declareExplain,

@@ -2,7 +2,7 @@ import type { Play } from '../project/model.ts';
 import { loadPlaybook } from '../project/playbook.ts';
 import type { RunFlags } from './commands/run-flags.ts';
 import { listPlaybooks } from './list.ts';
-import { runSession } from './session/session.ts';
+import { runSession, type Session } from './session/session.ts';
 
 export interface PlayFlags extends RunFlags {
   readonly tags?: string[];
@@ -17,11 +17,15 @@ export interface PlayFlags extends RunFlags {
 }
 
 export function play(playbooks: readonly string[], flags: PlayFlags): Promise<number> {
+  return runSession(playSession(playbooks, flags));
+}
+
+export function playSession(playbooks: readonly string[], flags: PlayFlags): Session {
   const tags = (given: string[] | undefined): string[] | undefined =>
     given?.flatMap((list) => list.split(',')).map((tag) => tag.trim());
   const onlyLists = flags.listHosts || flags.listTasks || flags.listTags || flags.syntaxCheck;
   let loaded: [string, Play[]][] = [];
-  return runSession({
+  return {
     flags,
     playbooks,
     startAt: flags.startAtTask,
@@ -38,5 +42,5 @@ export function play(playbooks: readonly string[], flags: PlayFlags): Promise<nu
       return loaded.flatMap(([, plays]) => plays);
     },
     list: onlyLists ? (_, workspace) => listPlaybooks(loaded, flags, workspace) : undefined,
-  });
+  };
 }

@@ -6,6 +6,7 @@ import type { PlayFacts } from '../vars/magic.ts';
 import { PlayVariables } from '../vars/play-variables.ts';
 import type { Layer } from '../inventory/layer.ts';
 import { remember } from '../values/remember.ts';
+import type { Doubt } from '../values/unknown.ts';
 import type { Run } from './run-state.ts';
 
 /** Why a host takes no further steps, until a block or the end of its role says otherwise. */
@@ -44,6 +45,10 @@ export interface Position {
   readonly guarded: boolean;
   /** The hosts that the same `rescue` or `always` is there for, whether or not they came this very way. */
   readonly peers: readonly string[];
+  /** In a plan: by host, why it may not come here. */
+  readonly doubts?: ReadonlyMap<string, Doubt> | undefined;
+  /** In a plan: these tasks run only after a failure that is not expected, so their changes are shown and not foreseen. */
+  readonly isContingent?: boolean | undefined;
   /** Handlers are running. */
   readonly flushing: boolean;
   /** A host's items of the looping blocks around this position. */

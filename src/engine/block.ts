@@ -10,6 +10,8 @@ import { itemsFor, type LoopItems } from './pipeline/loop-items.ts';
 import { fromError } from './pipeline/result.ts';
 import { NO_RETRIES, retryPolicy } from './pipeline/wrappers/retries.ts';
 import { Step } from './pipeline/step.ts';
+import { previewRescue } from './plan/rescue.ts';
+import { review } from './plan/review.ts';
 import { settle } from './settle.ts';
 
 export async function walkBlock(block: Block, hosts: readonly string[], position: Position, walk: Walk): Promise<void> {
@@ -25,7 +27,8 @@ export async function walkBlock(block: Block, hosts: readonly string[], position
     const going = position.batch.going(hosts).filter((host) => index < (lists.get(host)?.items.length ?? 0));
     if (going.length === 0) return;
     const pause = index > 0 ? lists.get(going[0]!)!.pause : 0;
-    if (pause > 0) await sleep(pause * 1000, undefined, { signal: position.batch.run.options.signal });
+    if (pause > 0 && !position.batch.run.options.planner)
+      await sleep(pause * 1000, undefined, { signal: position.batch.run.options.signal });
     const locals = (host: string): Layer[] => [
       ...position.locals(host),
       ...(lists.has(host) ? [lists.get(host)!.layerOf(index)] : []),
@@ -49,11 +52,14 @@ async function walkOnce(block: Block, hosts: readonly string[], position: Positi
   if (rescue.length === 0 && always.length === 0 && !control) return walk(body, hosts, position);
   const guardedByAlways = always.length > 0 ? { ...position, guarded: true, peers: hosts } : position;
   await asBlock(hosts, batch, async () => {
+    const risksBefore = batch.run.options.planner?.risksOf(hosts);
     await walkBody(block, hosts, rescue.length > 0 ? rescued(position, hosts) : guardedByAlways, walk);
     if (rescue.length > 0) {
+      const passed = batch.going(hosts);
       const failed = batch.revive(hosts);
       batch.run.announce({ type: 'recovery', hosts: failed, kind: 'rescue' });
       await walk(rescue, failed, guardedByAlways);
+      if (risksBefore) await previewRescue(rescue, passed, risksBefore, guardedByAlways, walk);
     }
     if (always.length > 0) await alwaysDo(hosts, position, () => walk(always, hosts, position));
   });
@@ -140,7 +146,9 @@ async function failWhereItThrows(
       await position.batch.run.rendering(() => work(new Step(quiet, host)));
       return [];
     } catch (error) {
-      return [{ host, result: fromError(error) }];
+      const { planner } = position.batch.run.options;
+      const result = fromError(error);
+      return [{ host, result: planner ? await review(planner, new Step(quiet, host), result, true) : result }];
     }
   });
   const failures = (await Promise.all(outcomes)).flat();

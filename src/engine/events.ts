@@ -2,6 +2,7 @@
 import type { Problem } from '../errors/error.ts';
 import type { Span } from '../errors/source.ts';
 import type { SecretSet } from '../values/secret-set.ts';
+import type { Doubt } from '../values/unknown.ts';
 import type { Dict, Value } from '../values/value.ts';
 
 export interface PlayInfo {
@@ -32,13 +33,27 @@ export interface TaskInfo {
   readonly handler: boolean;
 }
 
-export type Status = 'ok' | 'changed' | 'skipped' | 'failed' | 'unreachable';
+/** Only a plan has `unknown`. */
+export type Status = 'ok' | 'changed' | 'skipped' | 'failed' | 'unreachable' | 'unknown';
 
 export interface Diff {
   readonly subject: string;
   readonly before: Value | undefined;
   readonly after: Value | undefined;
   readonly note: string | undefined;
+}
+
+/** What a plan says of a step, beyond its status. */
+export interface PredictionInfo {
+  /** Why the status is `unknown`. */
+  readonly doubt: Doubt | undefined;
+  /** Why the changes may not be exactly as shown. */
+  readonly inexact: Doubt | undefined;
+  /** False for an unknown step that is certain to change nothing. */
+  readonly mayChange: boolean;
+  /** For a loop, the items have them. */
+  readonly changes: readonly { readonly kind: string; readonly resource: string; readonly diffs: readonly Diff[] }[];
+  readonly command: string | undefined;
 }
 
 /** How a task, or one item of its loop, ended on one host. Under `no_log` all of it is already censored. */
@@ -55,6 +70,7 @@ export interface ResultInfo {
   readonly diffs: readonly Diff[];
   /** Why it failed, with the place in the playbook. */
   readonly problem: Problem | undefined;
+  readonly prediction?: PredictionInfo | undefined;
 }
 
 export interface HostCounts {

@@ -13,12 +13,15 @@ import { repr, toText } from '../values/print.ts';
 import { remember } from '../values/remember.ts';
 import { Dict, type Value } from '../values/value.ts';
 import type { Layer } from '../inventory/layer.ts';
+import type { Doubt } from '../values/unknown.ts';
 import type { Position, Walk } from './batch.ts';
 import { digest } from './journal/stamps.ts';
 import { allDone, runOnHost, startTaskRun, throttleOf } from './task-run.ts';
 import { labelOf } from './pipeline/loop.ts';
 import { fromError, skipped, type Result } from './pipeline/result.ts';
 import { orElse, Step } from './pipeline/step.ts';
+import { falseConditionOf } from './plan/conditions.ts';
+import { Reads } from './plan/planner.ts';
 import { settle, spreadFailure } from './settle.ts';
 
 /** What one host asks for, for one item. */
@@ -28,12 +31,15 @@ interface Request {
   readonly source: string;
   readonly label: Value | undefined;
   readonly fields: Dict;
+  /** In a plan, why the host may not go through it. */
+  readonly doubt?: Doubt | undefined;
   load(loading: Loading): PlayNode[];
 }
 
 interface IncludeGroup {
   readonly request: Request;
   readonly hosts: string[];
+  readonly doubts: Map<string, Doubt>;
 }
 
 export async function runInclude(task: Task, hosts: readonly string[], position: Position, walk: Walk): Promise<void> {
@@ -49,16 +55,17 @@ export async function runInclude(task: Task, hosts: readonly string[], position:
   const groups = new IncludeGroups();
   for (const [host, requests] of asked) if (!batch.exits.has(host)) groups.add(host, requests);
 
-  const loaded = groups.inOrder.flatMap(({ request, hosts: members }) => {
+  const loaded = groups.inOrder.flatMap(({ request, hosts: members, doubts }) => {
     try {
       const nodes = request.load(batch.loading);
       for (const host of members) run.count(host, 'ok');
       run.emit({ type: 'included', source: request.source, hosts: members, label: request.label });
-      return [{ nodes, members }];
+      return [{ nodes, members, doubts }];
     } catch (error) {
       // As in Ansible, a file that is not a valid list of tasks ends the run.
       if (error instanceof ParseError || !(error instanceof RunnerError)) throw error;
       for (const step of batch.going(members).map((host) => new Step(taskRun, host))) {
+        if (doubts.has(step.host)) continue;
         // Nor does `ignore_errors` excuse a missing one, and it counts as failed even where it is rescued.
         settle(step, { ...fromError(error), hidden: step.hidden }, { ...position, rescuable: false }, 0);
       }
@@ -67,7 +74,8 @@ export async function runInclude(task: Task, hosts: readonly string[], position:
   });
   run.emit({ type: 'task-end', task: taskRun.info });
   if (!batch.free) await spreadFailure(taskRun, hosts, position);
-  for (const { nodes, members } of loaded) await walk(nodes, members, position);
+  for (const { nodes, members, doubts } of loaded)
+    await walk(nodes, members, run.options.planner ? { ...position, doubts } : position);
 }
 
 /** Groups hosts by what they ask for, such that each host still gets its items in its own order. */
@@ -80,20 +88,22 @@ class IncludeGroups {
     for (const request of requests) {
       const indexes = remember(this.indexesByKey, request.key, () => []);
       const joined = indexes.find((index) => index > last);
-      last = joined ?? this.inOrder.push({ request, hosts: [] }) - 1;
+      last = joined ?? this.inOrder.push({ request, hosts: [], doubts: new Map() }) - 1;
       if (joined === undefined) indexes.push(last);
       this.inOrder[last]!.hosts.push(host);
+      if (request.doubt) this.inOrder[last]!.doubts.set(host, request.doubt);
     }
   }
 }
 
 function ask(step: Step, requests: Request[]): Result {
-  const falseCondition = step.firstFalse(step.task.context.when);
+  const falseCondition = falseConditionOf(step);
   if (falseCondition !== undefined) return skipped(falseCondition);
   const item = step.locals.findLast(({ origin }) => origin === 'loop');
   const request = step.task.runs === 'include_role' ? askForRole(step, item) : askForTasks(step, item);
   const label = item && labelOf(step, item.values.values()[0]!);
-  requests.push({ ...request, label, key: `${request.key} ${item ? itemKey(item) : ''}` });
+  const doubt = step.run.options.planner && step.stateOf(Reads).condition;
+  requests.push({ ...request, label, doubt, key: `${request.key} ${item ? itemKey(item) : ''}` });
   return { fields: request.fields };
 }
 

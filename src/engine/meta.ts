@@ -11,6 +11,8 @@ import { sharingSlice } from './slicing.ts';
 import { targetOf } from './pipeline/connect.ts';
 import { describe, skipped } from './pipeline/result.ts';
 import { Step } from './pipeline/step.ts';
+import { falseConditionOf } from './plan/conditions.ts';
+import { Reads } from './plan/planner.ts';
 
 interface Meta {
   /** Whose `when` counts: each host's own, the first host's for everybody, or nobody's. */
@@ -89,26 +91,33 @@ export async function runMeta(task: Task, hosts: readonly string[], position: Po
   const { subject } = readStatement('meta', task, task.at);
   const action = toMetaAction(toText(await run.rendering(() => steps[0]!.render(subject))), subject.at);
   const meta = ACTIONS[action];
-  const { when } = task.context;
   const asked = meta.condition === 'each' ? steps : steps.slice(0, 1);
   const falseConditions = await Promise.all(
-    asked.map(async (step) => (meta.condition === 'none' ? undefined : run.rendering(() => step.firstFalse(when)))),
+    asked.map(async (step) => (meta.condition === 'none' ? undefined : run.rendering(() => falseConditionOf(step)))),
   );
   const acting = asked.filter((step, index) => {
     const falseCondition = falseConditions[index];
     const silent = falseCondition === undefined;
-    const result = describe(step, silent ? { fields: Dict.of({ changed: false }) } : skipped(falseCondition));
+    const doubt = silent && run.options.planner ? step.stateOf(Reads).condition : undefined;
+    const prediction = doubt && { doubt, mayChange: false, changes: [] };
+    const result = describe(
+      step,
+      silent ? { fields: Dict.of({ changed: false }), prediction } : skipped(falseCondition),
+    );
+    if (doubt && action.startsWith('end_'))
+      for (const host of meta.condition === 'each' ? [step.host] : position.batch.hosts)
+        run.options.planner!.doubtRestOfBatch(position.batch, host, doubt);
     run.emit({
       type: 'host-result',
       ...result,
       looped: false,
       ignored: false,
       rescued: false,
-      silent,
+      silent: silent && !doubt,
       replayed: false,
       milliseconds: 0,
     });
-    return silent;
+    return silent && !doubt;
   });
   run.emit({ type: 'task-end', task: taskRun.info });
   // One host decides for all, and the other slices may decide otherwise.

@@ -16,6 +16,7 @@ import type { FlowEvent } from './flow.ts';
 import type { Journal } from './journal/journal.ts';
 import { EventLoopYield } from './event-loop.ts';
 import { ResourceLocks } from './locks.ts';
+import type { Planner } from './plan/planner.ts';
 
 /** How many hosts are read at once where `forks` is not set. */
 const READING_FORKS = 100;
@@ -37,6 +38,8 @@ export interface RunOptions {
   /** Leaves the hosts that `--limit` allows. */
   readonly limit: HostFilter;
   readonly journal: Journal | undefined;
+  /** Present in `runner plan`. */
+  readonly planner?: Planner | undefined;
   readonly reloadInventory: () => Promise<Inventory>;
   readonly startAt: string | undefined;
   /** Ask before each task. */
@@ -91,7 +94,7 @@ export class Run {
 
   /** Runs work that renders, and lets the run go on while a lookup in it waits. It is then run again from its start. */
   rendering<T>(work: () => T, signal = this.options.signal): T | Promise<T> {
-    return withWaits({ signal, slots: this.lookupLimit }, work);
+    return withWaits({ signal, slots: this.lookupLimit, onChance: this.options.planner?.hearChance }, work);
   }
 
   nextId(): number {

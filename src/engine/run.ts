@@ -1,7 +1,9 @@
+import { RunnerError } from '../errors/error.ts';
 import { didYouMean } from '../errors/suggest.ts';
 import { onAbort } from '../host/waiting.ts';
 import { tasksIn, type Play } from '../project/model.ts';
 import { SPECIAL_TAGS, tagsOf } from '../project/selection.ts';
+import { NOT_KNOWN } from '../values/unknown.ts';
 import { runPlay } from './play.ts';
 import { Run, type RunOptions } from './run-state.ts';
 
@@ -18,7 +20,8 @@ export async function runPlays(plays: readonly Play[], options: RunOptions): Pro
     onAbort(signal, () => run.emit({ type: 'notice', text, verbosity: 0 }));
   const listeners = [sayOn(options.signal, STOPPING), sayOn(options.killSignal, KILLING)];
   try {
-    for (const [number, play] of plays.entries()) if (!(await runPlay(play, number, run))) break;
+    for (const [number, play] of plays.entries())
+      if (!(await runPlay(play, number, run).catch((error) => passOverUnknown(error, play, run)))) break;
     options.variables.slice?.throwIfRefused();
   } catch (error) {
     if (!options.signal.aborted) throw error;
@@ -44,6 +47,21 @@ export async function runPlays(plays: readonly Play[], options: RunOptions): Pro
   return exitCode;
 }
 
+/** A plan goes on past a play whose hosts, keywords or files of variables are not known. */
+function passOverUnknown(error: unknown, play: Play, run: Run): true {
+  if (!(error instanceof RunnerError && error.code === NOT_KNOWN)) throw error;
+  const { planner } = run.options;
+  const doubt = { reason: 'an earlier play could not be planned' };
+  for (const host of run.inventory.hostNames()) planner!.hostDoubts.set(host, doubt);
+  planner!.mayChange = true;
+  run.warn({
+    code: 'play-not-planned',
+    message: `the rest of this play cannot be planned: ${error.message}`,
+    at: play.at,
+  });
+  return true;
+}
+
 function warnOfUnknownTags(plays: readonly Play[], run: Run): void {
   const unmet = run.settings.get('TAGS_RUN').filter((tag) => !run.tagsMet.has(tag) && !SPECIAL_TAGS.includes(tag));
   if (unmet.length === 0) return;
@@ -60,6 +78,7 @@ function exitCodeOf({ dropped, recap, unpredicted, options }: Run): number {
   const reasons = new Set(dropped.values());
   if (reasons.has('unreachable')) return EXIT.unreachable;
   if (reasons.has('failed')) return EXIT.failed;
+  if (options.planner) return options.planner.mayChange ? EXIT.changed : EXIT.ok;
   const mayChange = unpredicted.size > 0 || [...recap.values()].some(({ changed }) => changed > 0);
   return options.failOnChange && mayChange ? EXIT.changed : EXIT.ok;
 }

@@ -8,6 +8,7 @@ import { notify } from './notify.ts';
 import { describe, has, isRefused, statusOf, type Result } from './pipeline/result.ts';
 import { orElse, registeredName, Step, type TaskRun } from './pipeline/step.ts';
 import { isDeclaredUnchanging } from './pipeline/wrappers/change-limit.ts';
+import { registeredFields } from './plan/registered.ts';
 import { renderName } from './task-name.ts';
 
 /** Registers, notifies, counts and reports one host's result, and stops the host if it failed. */
@@ -18,11 +19,11 @@ export function settle(step: Step, result: Result, position: Position, milliseco
   const name = registeredName(step);
   const recipients = taskRun.sharers ?? [host];
   if (name) {
-    const fields = step.handedOn(result.fields);
+    const fields = registeredFields(step, result);
     for (const recipient of recipients) run.options.variables.memoryOf(recipient).set(name, fields, true);
     run.options.variables.slice?.noteLearnt([name]);
   }
-  if (status === 'changed') notify(step, result.notify ?? []);
+  if (status === 'changed' || (status === 'unknown' && result.prediction!.mayChange)) notify(step, result.notify ?? []);
   const { role } = task.context;
   if (role && status !== 'skipped' && status !== 'unreachable') addTo(batch.rolesEntered, role.identity, host);
 
@@ -35,7 +36,7 @@ export function settle(step: Step, result: Result, position: Position, milliseco
   else if (status === 'unreachable' && !ignored) lose(step);
   else if (isRefused(result)) refuse(step);
   else if (status === 'failed' && !ignored) fail(step, result, position);
-  else if (!silent) {
+  else if (!silent && status !== 'unknown') {
     run.count(host, 'ok');
     if (has(result, 'changed')) run.count(host, 'changed');
   }
@@ -59,7 +60,7 @@ export function settle(step: Step, result: Result, position: Position, milliseco
 
 /** With `changed_when: false`, the author has said what the task would change: nothing. */
 function isUnpredicted(step: Step, result: Result): boolean {
-  if (!step.run.options.variables.check) return false;
+  if (!step.run.options.variables.check || step.run.options.planner) return false;
   return (result.items ?? [result]).some((one) => one.unpredicted) && !isDeclaredUnchanging(step);
 }
 

@@ -124,7 +124,8 @@ export async function throttleOf({ task, keywords, run }: Step): Promise<LimitFu
   return throttle;
 }
 
-export async function runOnHost(step: Step, position: Position, work: ItemWork): Promise<Result> {
+export async function runOnHost(given: Step, position: Position, work: ItemWork): Promise<Result> {
+  const step = given.run.options.planner?.observe(given) ?? given;
   const { run, taskRun, host } = step;
   run.options.signal.throwIfAborted();
   run.options.variables.slice?.throwIfRefused();

@@ -47,6 +47,10 @@ export class Connections {
     return this.resolve(target).destination;
   }
 
+  machineOf(target: Target): string {
+    return this.resolve(target).endpoint.machine;
+  }
+
   private resolve(target: Target): { endpoint: Endpoint; shell: ShellOptions; destination: string } {
     const { settings, secrets, passwords } = this.options;
     const variables = new ConnectionVariables(target, secrets);

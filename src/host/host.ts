@@ -1,5 +1,6 @@
 // A host as modules see it. Nothing connects until a method is called, so a module may never touch its host at all.
 import type { Readable, Writable } from 'node:stream';
+import type { Forecast } from './forecast.ts';
 import type { Script } from './script.ts';
 
 /** Who and where the shell is. It is learnt while logging in, and costs no round trip. */
@@ -27,6 +28,8 @@ export interface CommandOptions {
   readonly ok?: readonly number[] | 'any' | undefined;
   /** Secrets go here or in `env`, never in the command. A stream must yield exactly `size` bytes. */
   readonly stdin?: string | Uint8Array | { readonly stream: Readable; readonly size: number } | undefined;
+  /** For `query`: the resources that its answer depends on. In a plan, the step is unknown if one would have changed. By default it is any. */
+  readonly reads?: readonly string[] | undefined;
   /** On top of the task's `environment`. */
   readonly env?: Readonly<Record<string, string>> | undefined;
   /** Receives standard output, of any size, in place of `stdout` and `bytes`. It is not ended. */
@@ -56,6 +59,8 @@ export interface Output {
 export interface Reader {
   /** Its name in the inventory; for a delegated task, the delegate's. */
   readonly name: string;
+  /** Only in `runner plan`: what earlier tasks would have made of the machine. */
+  readonly forecast?: Forecast | undefined;
   /** The same object for as long as the shell lasts. */
   account(): Promise<Account>;
   /** Runs a command that changes nothing, in the C locale. Queries made together share one round trip. */

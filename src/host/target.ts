@@ -1,4 +1,5 @@
 import type { Value } from '../values/value.ts';
+import type { Forecast } from './forecast.ts';
 import type { Account } from './host.ts';
 
 /** The keywords of a task that bear on its connection, already rendered. A host's variables beat them. */
@@ -51,6 +52,7 @@ export interface Target {
   readonly killSignal?: AbortSignal | undefined;
   /** Absent where nothing is changed. */
   readonly change?: ChangeState | undefined;
+  readonly forecast?: Forecast | undefined;
   readonly observer?: HostObserver | undefined;
   /** Hears what `live` commands print while they run. Absent when nobody watches. */
   readonly onOutput?: ((stream: 'stdout' | 'stderr', text: string) => void) | undefined;

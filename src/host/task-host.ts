@@ -4,6 +4,7 @@ import { becomePrefix } from './become.ts';
 import type { Connection } from './connection.ts';
 import { expandPath } from './expand.ts';
 import { CommandFailed } from './failure.ts';
+import type { Forecast } from './forecast.ts';
 import type { Account, CommandOptions, Host, Output, Route } from './host.ts';
 import type { ShellOptions } from './options.ts';
 import { sh, type Script } from './script.ts';
@@ -36,11 +37,16 @@ export class TaskHost implements Host {
     return this.target.name;
   }
 
+  get forecast(): Forecast | undefined {
+    return this.target.forecast;
+  }
+
   account(): Promise<Account> {
     return this.withSession((session) => session.account);
   }
 
   query(command: Script, options: CommandOptions = {}): Promise<Output> {
+    this.forecast?.dependOn(options.reads);
     return this.send('query', command, options, false);
   }
 
@@ -50,7 +56,7 @@ export class TaskHost implements Host {
 
   async expand(text: string): Promise<string> {
     // The variables are those of the shell's login.
-    if (text.includes('$') && (await this.placed()) && this.needsCurrentLogin) await this.query(sh`:`);
+    if (text.includes('$') && (await this.placed()) && this.needsCurrentLogin) await this.query(sh`:`, { reads: [] });
     return expandPath(text, this.target.env, this);
   }
 

@@ -1,5 +1,6 @@
 // What a plan is made of.
-import type { Host } from '../host/host.ts';
+import type { Forecast } from '../host/forecast.ts';
+import type { Host, Reader } from '../host/host.ts';
 import type { Script } from '../host/script.ts';
 
 /** What may be handed back: plain data, maps and `Data`. A whole number is an integer; undefined fields are left out. */
@@ -41,6 +42,12 @@ export interface ApplyContext {
   beginChange(): AbortSignal;
 }
 
+/** What an operation may use while it is foreseen. Its host can only be read. */
+export interface ForeseeContext {
+  readonly forecast: Forecast;
+  readonly host: Reader & { temporaryFolder(): Promise<string> };
+}
+
 /** The one home of a kind of operation. Its data says what was found and what is wanted. */
 export interface OperationKind<Input = unknown, Output = unknown> {
   readonly name: string;
@@ -51,6 +58,11 @@ export interface OperationKind<Input = unknown, Output = unknown> {
   apply(data: Input, host: Host, context: ApplyContext): Promise<Output>;
   /** Takes the place of `apply` for several that follow one another. They then give no output. */
   applyTogether?(all: readonly Input[], host: Host, context: ApplyContext): Promise<void>;
+  /**
+   * In `runner plan`, takes the place of `apply`: it enters what it would leave in a model of the forecast, where later
+   * reads find it. It gives the output if that is known. Without it, its resources are unknown from then on.
+   */
+  foresee?(data: Input, context: ForeseeContext): Output | undefined | Promise<Output | undefined>;
   /** What its output adds to the task's result. */
   fields?(output: Output): Fields;
 }

@@ -47,7 +47,8 @@ export function isOperation(change: Change): change is Operation & { readonly [K
   return KIND in change && !Object.prototype.propertyIsEnumerable.call(change, 'apply');
 }
 
-function partsOf(change: Change): { kind: OperationKind; data: unknown } {
+/** @internal */
+export function partsOf(change: Change): { kind: OperationKind; data: unknown } {
   if (isOperation(change)) return { kind: change[KIND], data: change.data };
   return { kind: change.apply instanceof Script ? opaqueScript : opaqueFunction, data: change.apply };
 }

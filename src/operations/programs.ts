@@ -29,11 +29,11 @@ export function option(name: string, value: string | number | undefined): Word {
 }
 
 /** Whether a shell condition holds. */
-export async function succeeds(host: Reader, condition: Script): Promise<boolean> {
-  return (await queryProgram(host, condition, { ok: 'any' })).rc === 0;
+export async function succeeds(host: Reader, condition: Script, reads?: readonly string[]): Promise<boolean> {
+  return (await queryProgram(host, condition, { ok: 'any', reads })).rc === 0;
 }
 
-export interface ProgramOptions extends Pick<CommandOptions, 'ok' | 'stdin' | 'env'> {
+export interface ProgramOptions extends Pick<CommandOptions, 'ok' | 'stdin' | 'env' | 'reads'> {
   /** For the result of a failure. */
   readonly fields?: Fields | undefined;
   /** Starts the message of a failure, such as `Error mounting /srv`. The result then has no `rc`. */
@@ -42,8 +42,8 @@ export interface ProgramOptions extends Pick<CommandOptions, 'ok' | 'stdin' | 'e
 
 /** Asks a program something. If it fails so does the task, with the program's complaint as `msg`. */
 export async function queryProgram(host: Reader, script: Script, options: ProgramOptions = {}): Promise<Output> {
-  const { stdin, env } = options;
-  return accepted(await host.query(withAdminPath(script), { stdin, env, ok: 'any' }), options);
+  const { stdin, env, reads } = options;
+  return accepted(await host.query(withAdminPath(script), { stdin, env, reads, ok: 'any' }), options);
 }
 
 /** As `queryProgram`, for a program that changes the host. */

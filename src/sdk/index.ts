@@ -4,7 +4,7 @@
 // Declaring a module or a plugin
 export { arg, type Arg, type ArgsOf, type Expression } from './args/arg.ts';
 export { defineModule } from './module.ts';
-export type { Detached, Effect, Module, Outcome } from './module.ts';
+export type { Detached, Effect, Module, Outcome, Preview } from './module.ts';
 export { defineFilter, defineLookup, defineTest, type UserPlugin, type PluginCall } from './plugin.ts';
 
 // The run around it
@@ -14,6 +14,8 @@ export type { Cluster, Task } from './task.ts';
 
 // Plans
 export type { Change, Difference, Operation, OutputOf } from '../operations/change.ts';
+export type { ForeseeContext } from '../operations/change.ts';
+export type { Forecast } from '../host/forecast.ts';
 export { planCommand } from '../operations/command.ts';
 export { applyChanges, defineOperation, type DefinedOperation } from '../operations/operation.ts';
 export { defineStage, type Plan, type Stage } from './plan.ts';

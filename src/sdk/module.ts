@@ -23,6 +23,19 @@ export interface Detached {
   readonly folder?: string | undefined;
 }
 
+/** What an action would do. */
+export interface Preview {
+  /** As the plan shows it. */
+  readonly command: string;
+  /** It would do nothing, and give this result. */
+  readonly result?: Fields | undefined;
+  /** It is a command or only reads, so `check_mode: false` and `--probe` may have it run. */
+  readonly mayRun?: boolean | undefined;
+  readonly onlyReads?: boolean | undefined;
+  /** Paths on the host that it is known to make or remove. */
+  readonly touches?: readonly string[] | undefined;
+}
+
 interface Declaration<Specs extends ArgSpecs, Shared> {
   readonly name: string;
   readonly summary: string;
@@ -39,7 +52,9 @@ interface Declaration<Specs extends ArgSpecs, Shared> {
   readonly once?: boolean;
   /** It touches nothing outside the run, like `debug` and `set_fact`, so `--resume` simply does it again. */
   readonly pure?: boolean;
-  /** An action that only looks at its host, so any number of hosts may run it at once, and `--check` expects no change. */
+  /** A pure module that sets variables or groups other than its own arguments, like `include_vars`. */
+  readonly setsVariables?: boolean;
+  /** It only looks at its host, so any number of hosts may run it at once, and `--check` and plans expect no change. */
   readonly readOnly?: boolean;
   /** For the manual: the result's fields, further remarks, and tasks in YAML. */
   readonly returns?: Readonly<Record<string, string>>;
@@ -67,6 +82,8 @@ export interface ActionModule<Specs extends ArgSpecs = ArgSpecs, Shared = unknow
   /** It changes nothing, or heeds `task.check` itself. Otherwise check mode skips it. */
   readonly runsInCheckMode?: boolean;
   run(args: ArgsOf<Specs>, host: Host, task: Task<Shared>): Outcome | Promise<Outcome>;
+  /** For `runner plan`, which then shows the action and does not run it. */
+  preview?(args: ArgsOf<Specs>, host: ReadOnlyHost, task: Task<Shared>): Preview | Promise<Preview>;
   /** Lets `async` leave the work running on the host. An outcome means that there is nothing to run. */
   detach?(args: ArgsOf<Specs>, host: Host, task: Task<Shared>): Promise<Detached | Outcome>;
 }

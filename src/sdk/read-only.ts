@@ -33,6 +33,7 @@ export function readOnly(host: Host, folders: string[] = []): ReadOnlyHost {
   const refuse = (): never => fail('A module tried to change its host while reading it', {}, READING_HINT);
   const reader: ReadOnlyHost = {
     name: host.name,
+    forecast: host.forecast,
     account: () => host.account(),
     query: (command, options) => host.query(command, options),
     expand: (text) => host.expand(text),
@@ -40,13 +41,13 @@ export function readOnly(host: Host, folders: string[] = []): ReadOnlyHost {
     temporaryPath,
     async temporaryFolder() {
       const [path, make] = await newFolder();
-      await host.query(make);
+      await host.query(make, { reads: [] });
       return path;
     },
     async temporaryFile(content) {
       const [folder, make] = await newFolder();
       const { command, stdin } = supplyOf(content);
-      await host.query(sh`${make} && { ${command}; } >${folder}/file`, { stdin });
+      await host.query(sh`${make} && { ${command}; } >${folder}/file`, { stdin, reads: [] });
       return `${folder}/file`;
     },
   };
@@ -60,6 +61,6 @@ export async function removeTemporary(host: Host, folders: string[]): Promise<vo
   const remove = sh`rm -rf ${paths} 2>/dev/null || { chmod -R u+rwx ${paths}; rm -rf ${paths}; }`;
   await host
     .account()
-    .then((account) => host.query(sh`${usePlainPath(account)}; ${remove}`))
+    .then((account) => host.query(sh`${usePlainPath(account)}; ${remove}`, { reads: [] }))
     .catch(() => {});
 }

@@ -1,6 +1,7 @@
 // Takes a planned module through its stages, and adds up what they give.
 import type { Host } from '../host/host.ts';
 import type { Change, Fields, OutputOf } from '../operations/change.ts';
+import { foreseeInOrder } from '../operations/foresee.ts';
 import { applyInOrder, differencesOf, resourcesOf } from '../operations/operation.ts';
 import { defaultDiff } from './diff-field.ts';
 import { fail, isUnreachable, StalePlan } from './failure.ts';
@@ -47,8 +48,8 @@ export class Stages {
   }
 
   /** Reads and plans up to the first stage that has something to apply, which in check mode is to the end. */
-  async prepare(first: Stage | Delegation): Promise<Prepared> {
-    const { check } = this.given;
+  async prepare(first: NonNullable<Plan['next'] | Plan['preview']>): Promise<Prepared> {
+    const check = this.given.check && !this.given.foresees;
     const plans: Plan[] = [];
     let next: Plan['next'] | Plan['preview'] = first;
     let pending: Plan | undefined;
@@ -81,10 +82,9 @@ export class Stages {
   }
 
   private async finish(plans: Plan[], pending: Plan | undefined, delegation?: Delegation): Promise<Progress> {
-    const fields = pending && (await this.apply(pending));
+    const { fields, next } = pending ? await this.carryOut(pending) : {};
     for (const plan of plans) this.add(outcomeOf(plan));
     if (pending) this.add(outcomeOf(pending, fields));
-    const next = pending?.next;
     if (next) return { ...this.total, next: () => this.prepare(next) };
     if (delegation) this.add(await this.given.call(delegation.module, delegation.args, { delegation }));
     if (this.total.result.failed === true) await this.rescue(new Error(this.total.result.msg as string));
@@ -92,8 +92,24 @@ export class Stages {
     return { ...this.total, diff: this.total.diff ?? defaultDiff(this.total.differences) };
   }
 
-  private async apply({ changes, result, problem, report, rescue }: Plan): Promise<Fields> {
+  private async carryOut(plan: Plan): Promise<{ fields?: Fields; next?: Plan['next'] | Plan['preview'] }> {
+    const { problem } = plan;
     if (problem) fail(problem.message, problem.fields, problem.hint);
+    return this.given.foresees ? this.foresee(plan) : { fields: await this.apply(plan), next: plan.next };
+  }
+
+  /** What depends on the output of an operation can follow only if that output is known. */
+  private async foresee({ changes, result, report, next, preview }: Plan): ReturnType<Stages['carryOut']> {
+    const forecast = this.host.forecast!;
+    if (!forecast.isDoubted && result?.changed !== false) forecast.changesSurely = true;
+    const isForeseen = await foreseeInOrder(changes, { forecast, host: this.reader }, this.outputs);
+    const hasOutputs = isForeseen && changes.every((change) => this.outputs.get(change) !== undefined);
+    if (!hasOutputs) forecast.incomplete ??= { reason: 'its changes are not made' };
+    if (!hasOutputs && preview) forecast.approximate('its later steps depend on what the first would do');
+    return hasOutputs ? { fields: report?.(this.outputOf), next } : { next: preview ?? next };
+  }
+
+  private async apply({ changes, result, report, rescue }: Plan): Promise<Fields> {
     if (rescue) this.rescues.push(rescue);
     this.isApplying = true;
     try {

@@ -68,6 +68,8 @@ export interface Task<Shared = unknown> {
   warn(message: string): void;
   /** Has this text masked in all output from now on. */
   secret(text: string): void;
+  /** @internal In `runner plan`, its changes are foreseen, unless the task would run in check mode anyway. */
+  readonly foresees: boolean;
   /** @internal */
   readonly internals: TaskInternals;
 }

@@ -1,7 +1,7 @@
 // Python's `date` and `datetime`, with fixed offsets as the only time zones.
 import { RunnerError } from '../errors/error.ts';
 import { dayOfYear, formatOffset, formatTime, isoWeek, pad } from '../text/time-format.ts';
-import { once } from '../waiting/replay.ts';
+import { byChance } from '../waiting/replay.ts';
 import { type Arguments, Callable } from './callable.ts';
 import { DAY, floorDivide, SECOND, TimeDelta } from './duration.ts';
 import { toText } from './print.ts';
@@ -218,7 +218,7 @@ export function instantOf(seconds: number): bigint {
 
 /** The present as a naive datetime, as Ansible's `now()` gives it. */
 export function now(utc = false): DateTime {
-  const microseconds = once('now', () => BigInt(Date.now()) * 1000n + ((process.hrtime.bigint() / 1000n) % 1000n));
+  const microseconds = byChance('now', () => BigInt(Date.now()) * 1000n + ((process.hrtime.bigint() / 1000n) % 1000n));
   return naive(microseconds, utc);
 }
 

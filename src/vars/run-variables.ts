@@ -25,6 +25,8 @@ export class RunVariables implements RunFacts {
   readonly extraVars: readonly Layer[];
   readonly templates: TemplateEnvironment;
   readonly slice: Slice | undefined;
+  /** Whether new facts go into the fact cache. */
+  keepsFacts = true;
   private readonly factCache: FactCache | undefined;
   private readonly memories = new Map<string, HostMemory>();
 
@@ -57,6 +59,6 @@ export class RunVariables implements RunFacts {
 
   async replaceFacts(host: string, facts: Dict): Promise<void> {
     this.memoryOf(host).setFacts(facts);
-    await this.factCache?.write(this.inventory.ownName(host), facts);
+    if (this.keepsFacts) await this.factCache?.write(this.inventory.ownName(host), facts);
   }
 }

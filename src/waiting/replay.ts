@@ -9,6 +9,8 @@ export interface WaitOptions {
   readonly signal: AbortSignal;
   /** Bounds how many pieces of work make slow calls at once. Each holds its slot from its first to its end. */
   readonly slots: (hold: () => Promise<void>) => Promise<void>;
+  /** Hears that the work has drawn on the clock or on chance. */
+  readonly onChance?: (() => void) | undefined;
 }
 
 /** Unwinds a pass. Like any exception that is no `RunnerError`, it must be let through. */
@@ -123,6 +125,12 @@ export function once<T>(key: string, call: () => T): T {
     }
   }
   return valueOf(entry.outcome as Outcome<T>);
+}
+
+/** As `once`, for the clock and for chance. */
+export function byChance<T>(key: string, draw: () => T): T {
+  current?.options.onChance?.();
+  return once(key, draw);
 }
 
 export function outcomeOf<T>(call: () => T): Outcome<T> {

@@ -25,7 +25,7 @@ import { withFlags } from './flag-settings.ts';
 import { readPasswords } from './passwords.ts';
 import { saveRetryFile } from './retry-file.ts';
 
-export interface Session extends Partial<Pick<RunOptions, 'startAt' | 'step'>> {
+export interface Session extends Partial<Pick<RunOptions, 'startAt' | 'step' | 'planner'>> {
   readonly flags: RunFlags;
   readonly resume?: boolean | undefined;
   /** The command's own flags, as settings. */
@@ -97,7 +97,7 @@ export async function runSession(session: Session): Promise<number> {
 
 async function execute(
   plays: readonly Play[],
-  { flags, playbooks, startAt, step = false, resume = false }: Session,
+  { flags, playbooks, startAt, step = false, resume = false, planner }: Session,
   workspace: Workspace,
   commandContext: CommandContext,
   {
@@ -109,6 +109,8 @@ async function execute(
   }: Pick<RunOptions, 'emit' | 'wantsOutput'> & { runId: string; key: string | undefined; exitWatch: ExitWatch },
 ): Promise<number> {
   const { variables } = workspace;
+  // Facts as they would be, or as unknown, must not reach later runs.
+  if (planner) variables.keepsFacts = false;
   if (flags.flushCache) {
     for (const host of [...variables.inventory.hostNames(), 'localhost'])
       await variables.replaceFacts(host, new Dict());
@@ -138,6 +140,7 @@ async function execute(
         startAt,
         step,
         failOnChange,
+        planner,
         journal: kept?.journal,
       });
       return status;

@@ -9,9 +9,11 @@ import { changeLimit } from './wrappers/change-limit.ts';
 import { clusterStep } from './wrappers/cluster.ts';
 import { condition } from './wrappers/condition.ts';
 import { effects } from './wrappers/effects.ts';
+import { forecasting, unknownEffects } from './wrappers/forecasting.ts';
 import { interruption } from './wrappers/interruption.ts';
 import { journaling, replayWithoutArguments } from './wrappers/journal.ts';
 import { planning } from './wrappers/planning.ts';
+import { previewing } from './wrappers/previewing.ts';
 import { readAhead } from './wrappers/read-ahead.ts';
 import { rendering } from './wrappers/rendering.ts';
 import { resourceLocks } from './wrappers/resource-locks.ts';
@@ -24,6 +26,7 @@ import { verdict } from './wrappers/verdict.ts';
 const runModule = Chain.of<Call, Outcome>()
   .use(validation)
   .use(clusterStep)
+  .use(previewing)
   .use(planning)
   .use(resourceLocks)
   .around(({ prepared }) => prepared.finish());
@@ -33,12 +36,14 @@ const chain = Chain.of<PendingStep, Result>()
   .use(condition)
   .use(replayWithoutArguments)
   .use(rendering)
+  .use(forecasting)
   .use(changeLimit)
   .use(journaling)
   .use(interruption)
   .use(retries)
   .use(verdict)
   .use(effects)
+  .use(unknownEffects)
   .use(timeout)
   .use(asyncJob)
   .around(runModule);

@@ -10,7 +10,7 @@ import { orElse, type Step } from './step.ts';
 
 export interface TargetOptions extends Pick<
   Target,
-  'signal' | 'killSignal' | 'change' | 'background' | 'unprivileged' | 'party'
+  'signal' | 'killSignal' | 'change' | 'background' | 'unprivileged' | 'party' | 'forecast'
 > {
   /** The host to connect to, where it is not the step's own. */
   readonly delegate?: string | undefined;
@@ -28,13 +28,14 @@ class StepTarget implements Target {
   readonly party: object | undefined;
   readonly localFolder: string;
   readonly observer: HostObserver | undefined;
+  readonly forecast: Target['forecast'];
   private readonly there: Step;
   private environment: Target['env'] | undefined;
   private rendered: ConnectionKeywords | undefined;
 
   constructor(
     private readonly step: Step,
-    { delegate, signal, killSignal, change, background, unprivileged, party, tracker }: TargetOptions,
+    { delegate, signal, killSignal, change, background, unprivileged, party, tracker, forecast }: TargetOptions,
   ) {
     this.there = step.as(delegate ?? step.host);
     this.name = this.there.host;
@@ -45,6 +46,7 @@ class StepTarget implements Target {
     this.unprivileged = unprivileged;
     this.party = party;
     this.observer = tracker;
+    this.forecast = forecast;
     this.localFolder = step.task.context.playbookFolder;
   }
 

@@ -6,6 +6,7 @@ import { UNDEFINED_VARIABLE } from '../../values/markers.ts';
 import { typeName } from '../../values/print.ts';
 import { Dict, type Value } from '../../values/value.ts';
 import type { Layer } from '../../inventory/layer.ts';
+import { NOT_KNOWN } from '../../values/unknown.ts';
 import { KeywordReader } from '../keyword-reader.ts';
 import { orElse, type Step } from './step.ts';
 
@@ -23,7 +24,7 @@ export function itemsFor(step: Step, loop: Loop): LoopItems | { readonly falseCo
     const control = new KeywordReader(loop.control, () => step.templar());
     return { items: found.items, layerOf: itemLayers(found, control), pause: control.number('pause') ?? 0 };
   } catch (error) {
-    const isUndefined = error instanceof RunnerError && error.code === UNDEFINED_VARIABLE;
+    const isUndefined = error instanceof RunnerError && [UNDEFINED_VARIABLE, NOT_KNOWN].includes(error.code);
     const falseCondition = isUndefined ? orElse(undefined, () => step.firstFalse(step.task.context.when)) : undefined;
     if (falseCondition === undefined) throw error;
     return { falseCondition };

@@ -1,9 +1,12 @@
 // Runs a task on one host, once or for each item of its loop.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Keyword } from '../../project/keywords.ts';
-import type { Loop } from '../../project/model.ts';
+import type { Loop, Written } from '../../project/model.ts';
 import { oneOrMany } from '../../project/written.ts';
+import { NotKnown } from '../../values/unknown.ts';
 import { Dict, type Value } from '../../values/value.ts';
+import { registeredFields } from '../plan/registered.ts';
+import { review } from '../plan/review.ts';
 import { itemsFor } from './loop-items.ts';
 import { describe, fromError, has, isRefused, skipped, statusOf, type Result } from './result.ts';
 import { orElse, registeredName, type Step } from './step.ts';
@@ -21,16 +24,18 @@ const ITEMS_KEPT_WHOLE = 100;
 /** Never throws for a fault of the playbook's or the host's: that is a failed result. */
 export function runItems(step: Step, work: ItemWork): Promise<Result> {
   const { loop } = step.task;
-  return settled(step, () => (loop ? runLoop(step, loop, work) : work(step, () => [step])));
+  return settled(step, () => (loop ? runLoop(step, loop, work) : work(step, () => [step])), true);
 }
 
-async function settled(step: Step, work: () => Result | Promise<Result>): Promise<Result> {
+async function settled(step: Step, work: () => Result | Promise<Result>, isWholeTask = false): Promise<Result> {
   let result: Result;
   try {
     result = await work();
   } catch (error) {
     result = fromError(error);
   }
+  const { planner } = step.run.options;
+  if (planner) result = await review(planner, step, result, isWholeTask);
   if (has(result, 'unreachable')) await step.renderAhead(LOSS_KEYWORDS);
   if (result.items?.length) return result;
   await step.renderAhead(has(result, 'failed') ? FAILURE_KEYWORDS : RESULT_KEYWORDS);
@@ -69,32 +74,47 @@ async function runEach(step: Step, loop: Loop, found: Items, work: ItemWork, res
   const breakWhen = oneOrMany(loop.control.get('break_when'));
   let lastSetter: Result | undefined;
   for (const [index, item] of found.items.entries()) {
-    if (index > 0 && pause > 0 && !results[index - 1]!.replayed)
+    if (index > 0 && pause > 0 && !results[index - 1]!.replayed && !run.options.planner)
       await sleep(pause * 1000, undefined, { signal: run.options.signal });
     run.options.signal.throwIfAborted();
     const layer = layerOf(index);
-    const itemStep = (index > 0 ? step.withRegistered(results[index - 1]!.fields) : step).with(layer);
+    const itemStep = (index > 0 ? withResult(step, results[index - 1]!) : step).with(layer);
     const upcoming = (count: number): Step[] =>
       found.items
         .slice(index, index + count)
         .map((_, ahead) => (ahead === 0 ? itemStep : step.with(layerOf(index + ahead))));
     const result = await settled(itemStep, () => work(itemStep, upcoming));
     for (const [name, value] of layer.values) result.fields.set(name, value);
+    if (result.prediction) result.loopFields = layer.values.keys();
     results.push(result);
     if (result.effects && index >= ITEMS_KEPT_WHOLE && !registeredName(step)) {
       if (lastSetter) forgetReplaced(lastSetter, result);
       lastSetter = result;
     }
 
-    const after = itemStep.withRegistered(result.fields);
+    const after = withResult(itemStep, result);
     const isQuiet = typeof task.runs === 'string' && statusOf(result) === 'ok';
     if (!isQuiet) {
       const label = await run.rendering(() => labelOf(after, item, result.hidden));
       run.emit({ type: 'item-result', label, ...describe(itemStep, result) });
     }
     const isLost = isRefused(result) || (has(result, 'unreachable') && !itemStep.ignoresUnreachable);
-    if (isLost || (breakWhen.length > 0 && (await run.rendering(() => after.firstFalse(breakWhen))) === undefined))
-      break;
+    if (isLost || (breakWhen.length > 0 && (await run.rendering(() => breaks(after, breakWhen))))) break;
+  }
+}
+
+function withResult(step: Step, result: Result): Step {
+  return step.withRegistered(result.prediction ? registeredFields(step, result) : result.fields);
+}
+
+/** In a plan that cannot tell, the loop goes on, and the rest of the host's play is in doubt. */
+function breaks(step: Step, conditions: readonly Written[]): boolean {
+  try {
+    return step.firstFalse(conditions) === undefined;
+  } catch (error) {
+    if (!(error instanceof NotKnown)) throw error;
+    step.run.options.planner!.doubtRestOfBatch(step.taskRun.batch, step.host, error.doubt);
+    return false;
   }
 }
 

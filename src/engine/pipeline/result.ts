@@ -1,6 +1,7 @@
 // A task's result on one host: the fields that a playbook sees, and what the engine needs beside them.
 import { Refusal, RunnerError, type Problem } from '../../errors/error.ts';
 import { CommandFailed, Unreachable } from '../../host/failure.ts';
+import { differencesOf, isOperation, resourcesOf } from '../../operations/operation.ts';
 import type { Task } from '../../project/model.ts';
 import { toDict, toValue } from '../../sdk/data.ts';
 import { diffField } from '../../sdk/diff-field.ts';
@@ -9,9 +10,11 @@ import type { Difference, Effect, Outcome } from '../../sdk/module.ts';
 import { splitLines } from '../../template/python/strings.ts';
 import { truthy } from '../../values/compare.ts';
 import { toText } from '../../values/print.ts';
+import { withUnknownsNamed, type Doubt } from '../../values/unknown.ts';
 import { Dict, type Value } from '../../values/value.ts';
 import { NEEDS_ALL_HOSTS } from '../../vars/slice.ts';
-import type { Diff, ResultInfo, Status } from '../events.ts';
+import type { Diff, PredictionInfo, ResultInfo, Status } from '../events.ts';
+import type { Prediction } from '../plan/planner.ts';
 import type { Step } from './step.ts';
 
 /** Each step of the pipeline fills in its part. Once registered, it is left alone. */
@@ -36,6 +39,10 @@ export interface Result {
   effects?: readonly Effect[] | undefined;
   /** Check mode skipped it, and cannot tell what it would do. */
   readonly unpredicted?: boolean | undefined;
+  /** Present in `runner plan`, unless the step is surely skipped. */
+  readonly prediction?: Prediction | undefined;
+  /** The fields that its loop has added. */
+  loopFields?: readonly Value[] | undefined;
   /** It comes from the journal. */
   replayed?: boolean | undefined;
   hidden?: boolean | undefined;
@@ -54,7 +61,8 @@ export function isRefused({ problem, items }: Result): boolean {
 
 export function statusOf(result: Result): Status {
   const flags = ['unreachable', 'failed', 'skipped', 'changed'] as const;
-  return flags.find((flag) => has(result, flag)) ?? 'ok';
+  const status = flags.find((flag) => has(result, flag)) ?? 'ok';
+  return result.prediction?.doubt && status !== 'failed' && status !== 'unreachable' ? 'unknown' : status;
 }
 
 export function skipped(falseCondition: Value): Result {
@@ -126,7 +134,17 @@ export function describe({ taskRun, host, task }: Step, result: Result): ResultI
     // A refusal is runner's own, and holds no values.
     const problem = result.problem instanceof Refusal ? problemOf(result, task) : failure;
     const censored = Dict.of({ censored: CENSORED, changed: has(result, 'changed') });
-    return { task: taskRun.info, host, delegate, status, result: censored, shown: undefined, diffs: [], problem };
+    return {
+      task: taskRun.info,
+      host,
+      delegate,
+      status,
+      result: censored,
+      shown: undefined,
+      diffs: [],
+      problem,
+      prediction: describePrediction(result),
+    };
   }
   const keys = show === 'all' ? fields.keys().filter((key) => key !== 'failed' && key !== 'skipped') : show;
   const shown = keys && status !== 'skipped' ? new Dict(keys.map((key) => [key, fields.get(key) ?? null])) : undefined;
@@ -136,11 +154,26 @@ export function describe({ taskRun, host, task }: Step, result: Result): ResultI
     host,
     delegate,
     status,
-    result: reportedFields(result),
+    result: result.prediction ? (withUnknownsNamed(reportedFields(result)) as Dict) : reportedFields(result),
     shown,
     diffs: result.diffs ?? [],
     problem,
+    prediction: describePrediction(result),
   };
+}
+
+/** Under `no_log` it says only that there is a doubt, and on which task that waits. */
+function describePrediction({ prediction, hidden, diffs }: Result): PredictionInfo | undefined {
+  if (!prediction) return undefined;
+  const { doubt, inexact, mayChange, command } = prediction;
+  const censored = (one: Doubt | undefined): Doubt | undefined => one && { reason: 'no_log hides why', task: one.task };
+  if (hidden) return { doubt: censored(doubt), inexact: censored(inexact), mayChange, changes: [], command: undefined };
+  const changes = prediction.changes.map((change) => ({
+    kind: isOperation(change) ? change.kind : 'opaque',
+    resource: resourcesOf(change)[0] ?? change.subject,
+    diffs: diffs ? differencesOf(change).map(toDiff) : [],
+  }));
+  return { doubt, inexact, mayChange, changes, command };
 }
 
 function reportedFields(result: Result): Dict {

@@ -185,7 +185,8 @@ export class Step {
   }
 
   get check(): boolean {
-    return this.keywords.flag('check_mode') ?? this.run.options.variables.check;
+    const { planner, variables } = this.run.options;
+    return planner !== undefined || (this.keywords.flag('check_mode') ?? variables.check);
   }
 
   get diff(): boolean {

@@ -38,6 +38,9 @@ export function taskApi(call: CheckedCall): Task {
     warn: (message) => void call.warnings.push(message),
     hostName: host,
     check: call.check ?? step.check,
+    get foresees() {
+      return call.forecast !== undefined && !call.check && step.keywords.flag('check_mode') !== true;
+    },
     diff: step.diff,
     verbosity: run.settings.get('DEFAULT_VERBOSITY'),
     playbookFolder,
@@ -74,7 +77,7 @@ export function taskApi(call: CheckedCall): Task {
 
 async function callOther(caller: CheckedCall, name: string, args: Fields, options?: CallOptions): Promise<Outcome> {
   const { step, tainted, delegate, tracker, warnings, background, party, runModule, beforeChange } = caller;
-  const { signal, killSignal, change } = caller;
+  const { signal, killSignal, change, forecast } = caller;
   const entry = step.run.options.project.modules.require(name, step.task.context, step.task.at);
   const passed = Object.entries(args).filter(([, value]) => value !== undefined);
   const given = await step.run.rendering(() => defaultArguments(step, entry, step.templar(), new Map(passed)), signal);
@@ -89,6 +92,7 @@ async function callOther(caller: CheckedCall, name: string, args: Fields, option
     signal,
     killSignal,
     change,
+    forecast,
     background,
     party,
     runModule,

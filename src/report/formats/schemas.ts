@@ -21,7 +21,11 @@ function entry(required: Fields, optional?: Fields): object {
 const place = object({ path: text, line: count, column: count });
 const problem = object({ code: text, message: text }, { hint: text, place });
 const slice = object({ index: count, count }, { rollout: text });
-const outcome = { task: count, host: text, status: { enum: ['ok', 'changed', 'skipped', 'failed', 'unreachable'] } };
+const outcome = {
+  task: count,
+  host: text,
+  status: { enum: ['ok', 'changed', 'skipped', 'failed', 'unreachable', 'unknown'] },
+};
 const contents = { delegate: text, diff: text, problem, result: mapping, shown: mapping };
 const hostCounts = object({ host: text, ...Object.fromEntries(COUNT_NAMES.map((name) => [name, count])) });
 

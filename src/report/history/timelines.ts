@@ -128,7 +128,7 @@ function countEndings(cells: readonly Cell[]): HostCounts {
 }
 
 export function countEnding(counts: HostCounts, ending: Ending): void {
-  if (ending !== 'unfinished') counts[ending]++;
+  if (ending !== 'unfinished' && ending !== 'unknown') counts[ending]++;
   if (ending === 'changed' || ending === 'ignored') counts.ok++;
 }
 

@@ -32,6 +32,7 @@ export class TaskProgress {
     unreachable: 0,
     ignored: 0,
     changed: 0,
+    unknown: 0,
     ok: 0,
     skipped: 0,
   };

@@ -13,6 +13,7 @@ export const ICONS: Readonly<Record<FinalStatus, string>> = {
   unreachable: '✗',
   ignored: '!',
   changed: '●',
+  unknown: '?',
   ok: '✓',
   skipped: '-',
 };

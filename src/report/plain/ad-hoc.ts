@@ -6,7 +6,14 @@ import { harmlessOutput } from '../terminal/harmless.ts';
 import type { Screen } from '../terminal/screen.ts';
 import { isAction, paintDiff, printedFields, streamedLines } from './parts.ts';
 
-const WORDS = { ok: 'SUCCESS', changed: 'CHANGED', failed: 'FAILED!', unreachable: 'UNREACHABLE!', skipped: 'SKIPPED' };
+const WORDS = {
+  ok: 'SUCCESS',
+  changed: 'CHANGED',
+  failed: 'FAILED!',
+  unreachable: 'UNREACHABLE!',
+  skipped: 'SKIPPED',
+  unknown: 'UNKNOWN',
+};
 
 /** Prints what the `ansible` command prints: a result for each host, with no banners and no recap. */
 export class AdHocPrinter implements Listener {

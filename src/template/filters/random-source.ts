@@ -2,7 +2,7 @@
 import { createHash, randomBytes } from 'node:crypto';
 import { typeName } from '../../values/print.ts';
 import type { Value } from '../../values/value.ts';
-import { once } from '../../waiting/replay.ts';
+import { byChance } from '../../waiting/replay.ts';
 import { typeError } from '../python/errors.ts';
 import { exactFraction } from '../python/floats.ts';
 import { asText } from '../python/objects.ts';
@@ -44,7 +44,7 @@ export class Random {
 }
 
 function secureWord(): number {
-  return once('chance', () => randomBytes(4).readUInt32LE());
+  return byChance('chance', () => randomBytes(4).readUInt32LE());
 }
 
 function seedNumber(seed: Value): bigint {

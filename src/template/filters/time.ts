@@ -3,7 +3,7 @@ import { Arguments } from '../../values/callable.ts';
 import { truthy } from '../../values/compare.ts';
 import { DateTime, instantOf, strftime } from '../../values/dates.ts';
 import type { Value } from '../../values/value.ts';
-import { once } from '../../waiting/replay.ts';
+import { byChance } from '../../waiting/replay.ts';
 import type { Filter } from '../plugins.ts';
 import { valueError } from '../python/errors.ts';
 import { expectNumber, expectText } from '../python/expect.ts';
@@ -63,7 +63,7 @@ export const timeFilters: Filters = {
 
   strftime: withArguments({ second: null, utc: false }, (input, { second, utc }) => {
     const seconds =
-      second === null ? once('seconds', Date.now) / 1000 : (floatOf(second) ?? toFloat(expectNumber(second)));
+      second === null ? byChance('seconds', Date.now) / 1000 : (floatOf(second) ?? toFloat(expectNumber(second)));
     const time = DateTime.fromInstant(instantOf(seconds), truthy(utc));
     // This is C's strftime, which leaves Python's two additions as they are.
     const format = expectText(input).replace(/%(?:%|f|:z)/g, (directive) =>

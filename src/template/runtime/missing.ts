@@ -1,6 +1,7 @@
 // Values that are not there, beyond the plain `Undefined`.
 import { RunnerError } from '../../errors/error.ts';
 import { Undefined, UNDEFINED_VARIABLE } from '../../values/markers.ts';
+import { NOT_KNOWN } from '../../values/unknown.ts';
 import { PyObject, type Value } from '../../values/value.ts';
 import { TEMPLATE_LIMIT } from '../python/limits.ts';
 
@@ -44,7 +45,7 @@ export const NO_ELSE = new Undefined(() => ({
 }));
 
 /** These mean that the template is wrong whatever its data, or that its work must not go on. */
-const NEVER_DEFERRED = new Set([TEMPLATE_LIMIT, 'unknown-filter', 'unknown-test']);
+const NEVER_DEFERRED = new Set([TEMPLATE_LIMIT, NOT_KNOWN, 'unknown-filter', 'unknown-test']);
 
 /**
  * As in Ansible, the error of a variable, call, filter or test is kept until its result is used. If something was

@@ -6,6 +6,7 @@ import { Arguments } from '../../values/callable.ts';
 import { truthy } from '../../values/compare.ts';
 import { Undefined, UNDEFINED_VARIABLE } from '../../values/markers.ts';
 import { toText } from '../../values/print.ts';
+import { NOT_KNOWN } from '../../values/unknown.ts';
 import type { Value } from '../../values/value.ts';
 import type { Plugin, PluginKind, Plugins, RenderContext } from '../plugins.ts';
 import { expectText } from '../python/expect.ts';
@@ -138,7 +139,7 @@ export function callLookup({ positional, named }: Arguments, alwaysList: boolean
     return wantsList ? results : collapse(results);
   } catch (error) {
     const isLookupsOwn =
-      error instanceof RunnerError && error.code !== UNDEFINED_VARIABLE && error.code !== TEMPLATE_LIMIT;
+      error instanceof RunnerError && ![UNDEFINED_VARIABLE, TEMPLATE_LIMIT, NOT_KNOWN].includes(error.code);
     if (!isLookupsOwn || (onError !== 'ignore' && onError !== 'warn')) throw error;
     if (onError === 'warn') context.warn(error.code, `the lookup "${name}" failed: ${error.message}`, error.hint);
     return wantsList ? [] : null;

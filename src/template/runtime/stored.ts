@@ -3,6 +3,7 @@ import { Encrypted, Template } from '../../values/markers.ts';
 import { remember } from '../../values/remember.ts';
 import { Secret } from '../../values/secrets.ts';
 import { sharedHeight } from '../../values/shared.ts';
+import { Unknown } from '../../values/unknown.ts';
 import { Dict, DictView, tuple, Tuple, type Value } from '../../values/value.ts';
 import { readsCopies } from '../python/methods/changes.ts';
 
@@ -25,6 +26,7 @@ const lazyLists = new WeakMap<Value[], ReadonlyMap<string | symbol, Value>>();
 export function expose(value: Value, reader: Reader): Value {
   if (typeof value !== 'object' || value === null) return value;
   if (value instanceof Secret) return value.open();
+  if (value instanceof Unknown) return value.raise();
   if (!readsCopies() && sharedHeight(value) !== undefined) return value;
   if (Array.isArray(value)) return exposeList(value, reader);
   if (value instanceof DictView) return exposeView(value, reader);
@@ -44,7 +46,7 @@ function exposeList(stored: Value[], reader: Reader): Value[] {
   if (isFlat(stored)) return copy;
   for (const [index, item] of stored.entries()) {
     if (item instanceof Template || item instanceof Encrypted) defer(copy, index, () => reader.open(item));
-    else if (item instanceof Secret) defer(copy, index, () => item.open());
+    else if (item instanceof Secret || item instanceof Unknown) defer(copy, index, () => expose(item, reader));
     else copy[index] = expose(item, reader);
   }
   return copy;

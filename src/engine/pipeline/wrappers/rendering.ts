@@ -52,7 +52,7 @@ export async function renderCall({ step: undelegated, runModule }: PendingStep):
   const delegate = delegateOf(undelegated);
   const step = undelegated.delegatedTo(delegate);
   const { task, run } = step;
-  const { journal, signal, killSignal } = run.options;
+  const { journal, planner, signal, killSignal } = run.options;
   const tracker = journal && new InputTracker(step);
   const templar = (tracker?.step ?? step).templar();
   const entry = typeof task.runs === 'object' ? task.runs : await run.rendering(() => computedModule(step, templar));
@@ -61,9 +61,23 @@ export async function renderCall({ step: undelegated, runModule }: PendingStep):
   await (module.pure ? step.renderAhead(CALL_KEYWORDS) : step.renderAhead(HOST_KEYWORDS, task.context.environment));
   signal.throwIfAborted();
   const { tainted } = templar;
+  const forecast = planner?.forecastFor(step, delegate);
   const stopping = { signal, killSignal, change: { begun: false } };
   const beforeChange = async (): Promise<void> => throwIfStopped(stopping);
-  return { step, entry, module, given, tainted, delegate, tracker, ...stopping, warnings: [], runModule, beforeChange };
+  return {
+    step,
+    entry,
+    module,
+    given,
+    tainted,
+    delegate,
+    tracker,
+    forecast,
+    ...stopping,
+    warnings: [],
+    runModule,
+    beforeChange,
+  };
 }
 
 function delegateOf({ keywords, run, task }: Step): string | undefined {

@@ -18,7 +18,8 @@ export interface RetryPolicy {
 
 export const NO_RETRIES: RetryPolicy = { until: [], retries: 0, delay: 0 };
 
-export function retryPolicy({ task, keywords }: Step): RetryPolicy {
+export function retryPolicy({ task, keywords, run }: Step): RetryPolicy {
+  if (run.options.planner) return NO_RETRIES;
   const until = oneOrMany(task.context.keywords.get('until'));
   const retries = Math.floor(keywords.number('retries') ?? (until.length > 0 ? 3 : 0));
   if (retries <= 0) return NO_RETRIES;

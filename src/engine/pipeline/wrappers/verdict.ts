@@ -1,11 +1,12 @@
 // `changed_when` and `failed_when`.
 import type { Keyword } from '../../../project/keywords.ts';
 import { oneOrMany } from '../../../project/written.ts';
+import { NotKnown } from '../../../values/unknown.ts';
 import type { Dict } from '../../../values/value.ts';
 import { stopSignalOf, type Call } from '../call.ts';
 import { fromError, has, type Result } from '../result.ts';
-import type { Step } from '../step.ts';
 import type { Next } from '../wrapper.ts';
+import { fieldsToJudge } from './forecasting.ts';
 
 /** A condition that is itself wrong fails the task, whose result is kept all the same. */
 export async function verdict(call: Call, next: Next<Call, Result>): Promise<Result> {
@@ -16,7 +17,7 @@ export async function verdict(call: Call, next: Next<Call, Result>): Promise<Res
   if (!keywords.has('changed_when') && !keywords.has('failed_when')) return result;
   result.unjudged = { changed: has(result, 'changed'), failed: has(result, 'failed') };
   try {
-    await judge(call.step.withRegistered(result.fields), result.fields, stopSignalOf(call));
+    await judge(call, result.fields);
     return result;
   } catch (error) {
     const { problem, fields } = fromError(error);
@@ -25,12 +26,20 @@ export async function verdict(call: Call, next: Next<Call, Result>): Promise<Res
   }
 }
 
-async function judge(step: Step, fields: Dict, signal: AbortSignal): Promise<void> {
-  const holds = (keyword: Keyword): boolean | Promise<boolean> | undefined => {
+async function judge(call: Call, fields: Dict): Promise<void> {
+  const { step, forecast } = call;
+  const holds = async (keyword: Keyword): Promise<boolean | undefined> => {
     const conditions = oneOrMany(step.task.context.keywords.get(keyword));
-    return conditions.length > 0
-      ? step.run.rendering(() => step.firstFalse(conditions) === undefined, signal)
-      : undefined;
+    if (conditions.length === 0) return undefined;
+    const judging = step.withRegistered(fieldsToJudge(call, fields));
+    try {
+      return await step.run.rendering(() => judging.firstFalse(conditions) === undefined, stopSignalOf(call));
+    } catch (error) {
+      if (!(error instanceof NotKnown)) throw error;
+      // A plan goes on as if a step succeeds, unless it is known to fail.
+      if (keyword === 'changed_when') forecast!.unjudged = { reason: '"changed_when" needs its result' };
+      return undefined;
+    }
   };
   const changed = await holds('changed_when');
   if (changed !== undefined) fields.set('changed', changed);

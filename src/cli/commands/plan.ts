@@ -1,0 +1,26 @@
+import type { Command } from 'commander';
+import { perform } from '../perform.ts';
+import type { PlanFlags } from '../plan.ts';
+import { addTaskFlags } from './play.ts';
+import { addRunFlags } from './run-flags.ts';
+
+const EXAMPLES = `
+Exit codes: 0 if nothing will or may change, 3 if something does, 2 if a task would fail.
+
+Examples:
+  runner plan site.yml -i inventory
+  runner plan site.yml -i inventory --probe --limit web`;
+
+export function declarePlan(program: Command): void {
+  const command = program
+    .command('plan')
+    .description('show what a run would do, and change nothing')
+    .argument('<playbook...>')
+    .optionsGroup('Planning:')
+    .option('--probe', 'run the commands that have "changed_when: false"');
+  addRunFlags(addTaskFlags(command))
+    .addHelpText('after', EXAMPLES)
+    .action((playbooks: string[], flags: PlanFlags) =>
+      perform(async () => (await import('../plan.ts')).plan(playbooks, flags)),
+    );
+}

@@ -1,0 +1,128 @@
+// The parts of `runner plan` that wrap a step. Outside a plan a call has no forecast, and they only pass it on.
+import { oneOrMany } from '../../../project/written.ts';
+import { Data } from '../../../sdk/data.ts';
+import type { Effect, Outcome } from '../../../sdk/module.ts';
+import { Unknown, type Doubt } from '../../../values/unknown.ts';
+import { Dict } from '../../../values/value.ts';
+import { Reads, type Prediction, type StepForecast } from '../../plan/planner.ts';
+import { visibleFields } from '../../plan/registered.ts';
+import type { Call } from '../call.ts';
+import { fromError, has, type Result } from '../result.ts';
+import { orElse } from '../step.ts';
+import type { Next } from '../wrapper.ts';
+import { isDeclaredUnchanging } from './change-limit.ts';
+
+/** These facts will be otherwise by the time of the run. */
+const FLEETING_FACTS = /^ansible_(date_time|uptime_seconds|loadavg|memfree_mb|swapfree_mb)$/;
+
+/** Gives the result its prediction. */
+export function forecasting(call: Call, next: Next<Call, Result>): Promise<Result> {
+  return call.forecast ? predict(call, call.forecast, next) : next(call);
+}
+
+async function predict(call: Call, forecast: StepForecast, next: Next<Call, Result>): Promise<Result> {
+  const { step, module } = call;
+  const reads = step.stateOf(Reads);
+  forecast.condition = reads.condition;
+  forecast.isContingent = step.taskRun.position.isContingent ?? false;
+  noteUnsteady(call, forecast);
+  const result = await next(call).catch(fromError);
+  noteUnsteady(call, forecast);
+  if (forecast.hasRead) reads.assumption ??= forecast.machine.latestUnforeseen;
+  const failed = has(result, 'failed');
+  const isChanged = has(result, 'changed');
+  const hasChanges = isChanged || forecast.changes.length > 0 || forecast.isOpaque;
+  const waited = await wouldRetry(call, result, forecast);
+  const isSure = isChanged && !failed && forecast.changesSurely && !forecast.unjudged;
+  const unsure = forecast.doubted ?? forecast.unjudged ?? waited;
+  const doubt =
+    forecast.condition ??
+    (isSure ? undefined : (unsure ?? (isChanged || forecast.command !== undefined ? undefined : forecast.inexact)));
+  const mayAct = !module.pure && !module.readOnly && !isDeclaredUnchanging(step);
+  const prediction: Prediction = {
+    doubt,
+    inexact: doubt ? undefined : (forecast.inexact ?? unsure),
+    incomplete: forecast.incomplete,
+    mayChange: doubt ? (mayAct && (hasChanges || !!(unsure ?? forecast.inexact))) || !!forecast.unjudged : isChanged,
+    changes: forecast.changes,
+    command: forecast.command,
+  };
+  if (doubt) result.fields.set('changed', false).delete('skipped');
+  return { ...result, prediction };
+}
+
+/** A command is shown as it is rendered for check mode, and `debug` changes nothing whatever it reads. */
+function noteUnsteady({ step, module }: Call, forecast: StepForecast): void {
+  const { unsteady } = step.stateOf(Reads);
+  if (!unsteady) return;
+  if ('run' in module && module.preview) forecast.approximate(unsteady.reason);
+  else if (!module.pure || module.extraArgs || module.setsVariables) forecast.doubt(unsteady.reason);
+}
+
+/** A plan tries a step once. What a later try would find is not known. */
+async function wouldRetry({ step }: Call, result: Result, forecast: StepForecast): Promise<Doubt | undefined> {
+  const { keywords } = step.task.context;
+  if (!keywords.has('until') && !keywords.has('retries')) return undefined;
+  const judging = step.withRegistered(fieldsToJudge({ step, forecast }, result.fields));
+  const isMet = (): boolean => orElse(true, () => judging.firstFalse(oneOrMany(keywords.get('until'))) === undefined);
+  const holds = !has(result, 'failed') && (await step.run.rendering(isMet));
+  return holds ? undefined : { reason: 'it would be tried again' };
+}
+
+/** The result as `changed_when`, `failed_when` and `until` see it. */
+export function fieldsToJudge({ step, forecast }: Pick<Call, 'step' | 'forecast'>, fields: Dict): Dict {
+  if (!forecast) return fields;
+  const { doubted: doubt, inexact, incomplete } = forecast;
+  return visibleFields(step, fields, { doubt, inexact, incomplete, mayChange: true });
+}
+
+/** What a step sets is unknown if the step is. */
+export function unknownEffects(call: Call, next: Next<Call, Outcome>): Promise<Outcome> {
+  const { forecast, step } = call;
+  if (!forecast) return next(call);
+  return next(call).then((outcome) => {
+    noteUnsteady(call, forecast);
+    if (forecast.isContingent) return { ...outcome, effects: undefined };
+    const { name } = step.taskRun.info;
+    const doubt = { reason: `it needs a variable that "${name}" sets`, task: name };
+    const isDoubted = forecast.isDoubted || forecast.inexact !== undefined;
+    const effects = outcome.effects?.map((effect) => (isDoubted ? doubted(effect, doubt, call) : steady(effect)));
+    return { ...outcome, effects };
+  });
+}
+
+function steady(effect: Effect): Effect {
+  if (effect.type !== 'facts') return effect;
+  const fleeting = Object.keys(effect.facts).filter((name) => FLEETING_FACTS.test(name));
+  const unknown = (name: string): Data => new Data(new Unknown({ reason: `${name} will be another in the run` }));
+  return {
+    ...effect,
+    facts: { ...effect.facts, ...Object.fromEntries(fleeting.map((name) => [name, unknown(name)])) },
+  };
+}
+
+function doubted(effect: Effect, doubt: Doubt, { step }: Call): Effect {
+  const unknown = new Data(new Unknown(doubt));
+  const { planner, variables } = step.run.options;
+  switch (effect.type) {
+    case 'facts': {
+      // Gathering again what is known already changes nothing, whether it happens or not.
+      const { facts } = variables.memoryOf(step.host);
+      const isKnown = (name: string): boolean => facts.has(name) && step.stateOf(Reads).condition !== undefined;
+      const names = Object.keys(effect.facts).filter((name) => !isKnown(name));
+      return { ...effect, facts: Object.fromEntries(names.map((name) => [name, unknown])) };
+    }
+    case 'variables':
+      return { ...effect, variables: new Map(Array.from(effect.variables.keys(), (name) => [name, unknown])) };
+    case 'included-variables': {
+      const names = effect.variables.entries()?.map(([name]) => name) ?? [];
+      return { ...effect, variables: new Data(new Dict(names.map((name) => [name, unknown.value]))) };
+    }
+    case 'host':
+    case 'group':
+      planner!.hostDoubts.set(effect.type === 'host' ? effect.name : step.host, doubt);
+      return effect;
+    case 'stats':
+      return effect;
+  }
+}

@@ -1,0 +1,44 @@
+// What later tasks see of a result that a plan has foreseen.
+import { PartlyKnown, Unknown } from '../../values/unknown.ts';
+import { Dict, type Value } from '../../values/value.ts';
+import { has, type Result } from '../pipeline/result.ts';
+import { orElse, type Step } from '../pipeline/step.ts';
+import type { Prediction } from './planner.ts';
+
+const STATUS_FIELDS: ReadonlySet<Value> = new Set(['changed', 'failed', 'skipped', 'unreachable', 'results']);
+
+/** The value of the task's `register`. Outside a plan it is the result's fields. */
+export function registeredFields(step: Step, result: Result): Dict {
+  const fields = step.handedOn(result.fields) as Dict;
+  if (!result.prediction) return fields;
+  if (!result.items?.length) return visibleFields(step, fields, result.prediction, result.loopFields);
+  const items = result.items.map((item) => registeredFields(step, item));
+  const whole = new Dict(fields).set('results', items);
+  for (const name of ['changed', 'failed', 'skipped'] as const) {
+    const unknown = items.map((item) => item.get(name)).find((value) => value instanceof Unknown);
+    // One item that surely changes settles `changed`, and one that surely runs settles `skipped`.
+    const isSettled = name === 'skipped' ? items.some((item) => !item.get(name)) : has(result, name);
+    if (unknown && !isSettled) whole.set(name, unknown);
+  }
+  return whole;
+}
+
+/** `alsoKnown` names fields that hold whatever the step does, such as its loop's item. */
+export function visibleFields(
+  step: Step,
+  fields: Dict,
+  { doubt, inexact, incomplete, mayChange }: Omit<Prediction, 'changes'>,
+  alsoKnown: readonly Value[] = [],
+): Dict {
+  const why = doubt ?? inexact ?? incomplete;
+  if (!why) return fields;
+  const { name } = step.taskRun.info;
+  const unknown = new Unknown({ reason: `it needs the result of "${name}"`, task: name });
+  const isKept = (key: Value): boolean => (!doubt && !inexact) || STATUS_FIELDS.has(key) || alsoKnown.includes(key);
+  const known = new Dict(fields.entries().filter(([key]) => isKept(key)));
+  if (doubt && mayChange) known.set('changed', unknown);
+  if (doubt) known.set('skipped', unknown);
+  // Later tasks are reached after a failure only if it is ignored.
+  if (orElse(true, () => step.keywords.flag('ignore_errors'))) known.set('failed', unknown);
+  return new PartlyKnown(known, unknown, STATUS_FIELDS);
+}

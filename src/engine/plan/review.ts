@@ -1,0 +1,121 @@
+// Settles what a plan says of a result: which failures are certain, and what an unknown step leaves in doubt.
+import { readArguments } from '../../project/arguments.ts';
+import type { Written } from '../../project/model.ts';
+import { declaredName } from '../../sdk/args/convert.ts';
+import type { Module } from '../../sdk/module.ts';
+import { toText } from '../../values/print.ts';
+import { remember } from '../../values/remember.ts';
+import { NotKnown, Unknown, type Doubt } from '../../values/unknown.ts';
+import { Dict } from '../../values/value.ts';
+import { has, statusOf, type Result } from '../pipeline/result.ts';
+import { orElse, registeredName, type Step } from '../pipeline/step.ts';
+import { isDeclaredUnchanging } from '../pipeline/wrappers/change-limit.ts';
+import { notifications } from '../pipeline/wrappers/rendering.ts';
+import { Reads, type Planner, type Prediction } from './planner.ts';
+
+/** The arguments by which modules name what they work on. */
+const SUBJECTS = ['path', 'dest', 'name'];
+
+/** For one item, and then for the task as a whole. */
+export async function review(planner: Planner, step: Step, result: Result, isWholeTask: boolean): Promise<Result> {
+  const { host, task } = step;
+  const reviewed = result.items?.length ? ofLoop(result) : await ofStep(planner, step, result);
+  const { doubt, incomplete, changes = [] } = reviewed.prediction ?? {};
+  if (doubt || (incomplete && changes.length === 0)) planner.noteRisk(host, 'unrun');
+  else if (changes.length > 0) planner.noteRisk(host, 'changes');
+  if (!isWholeTask) return reviewed;
+  planner.handled(step);
+  const isChanged = statusOf(reviewed) === 'changed';
+  if (isChanged || reviewed.prediction?.mayChange) {
+    planner.mayChange = true;
+    planner.notify(step, reviewed.notify ?? [], isChanged);
+  }
+  const { assumption } = step.stateOf(Reads);
+  const names = [
+    registeredName(step),
+    ...(assumption && typeof task.runs === 'object' ? variablesSetBy(reviewed) : []),
+  ];
+  for (const name of names.filter((one) => one !== undefined)) {
+    const assumed = remember(planner.assumed, host, () => new Map());
+    if (assumption) assumed.set(name, assumption);
+    else assumed.delete(name);
+  }
+  return reviewed;
+}
+
+function variablesSetBy(result: Result): string[] {
+  const effects = (result.items ?? [result]).flatMap((one) => one.effects ?? []);
+  return effects.flatMap((effect) => (effect.type === 'variables' ? [...effect.variables.keys()] : []));
+}
+
+function ofLoop(result: Result): Result {
+  const all = result.items!.flatMap(({ prediction }) => prediction ?? []);
+  const doubt = all.find((one) => one.doubt)?.doubt;
+  const isSettled = has(result, 'changed') || has(result, 'failed') || has(result, 'unreachable');
+  const prediction: Prediction = {
+    doubt: isSettled ? undefined : doubt,
+    mayChange: all.some(({ mayChange }) => mayChange),
+    changes: [],
+  };
+  return { ...result, prediction };
+}
+
+async function ofStep(planner: Planner, step: Step, result: Result): Promise<Result> {
+  const { condition } = step.stateOf(Reads);
+  if (result.prediction && !has(result, 'failed')) return result;
+  // An include that may not happen. Its tasks are shown, each as unknown.
+  if (statusOf(result) === 'ok' && condition)
+    return { ...result, prediction: { doubt: condition, mayChange: false, changes: [] } };
+  const doubt = has(result, 'failed') ? doubtOfFailure(planner, step, result) : undefined;
+  if (!doubt) return result;
+  const module = typeof step.task.runs === 'object' ? await step.task.runs.load().catch(() => undefined) : undefined;
+  if (module) doubtWhatItTouches(planner, step, module);
+  else planner.unseen.set(step.host, step.taskRun.info.name);
+  const mayChange = !module?.pure && !module?.readOnly && !isDeclaredUnchanging(step);
+  return {
+    fields: Dict.of({ changed: false, failed: false }),
+    delegate: result.delegate,
+    notify: orElse(undefined, () => notifications(step)),
+    prediction: { ...result.prediction, changes: result.prediction?.changes ?? [], doubt, mayChange },
+  };
+}
+
+/** Undefined if the run would fail here too. */
+function doubtOfFailure(planner: Planner, step: Step, { problem, prediction, fields }: Result): Doubt | undefined {
+  const { condition, unsteady, assumption } = step.stateOf(Reads);
+  if (problem instanceof NotKnown) return problem.doubt;
+  const doubt = condition ?? prediction?.doubt ?? prediction?.inexact ?? prediction?.incomplete ?? unsteady;
+  if (doubt) return doubt;
+  const task = assumption ?? planner.unseen.get(step.host);
+  const message = step.hidden ? '' : ` (${toText(fields.get('msg') ?? problem?.message ?? '')})`;
+  return task === undefined ? undefined : { reason: `it fails${message}, unless "${task}" puts that right`, task };
+}
+
+/** The step could not be planned, so what it would have set or changed is unknown from here on. */
+function doubtWhatItTouches(planner: Planner, step: Step, module: Module): void {
+  const { task, host, run, taskRun } = step;
+  const { name } = taskRun.info;
+  const shape = { freeForm: module.freeForm, names: Object.keys(module.args) };
+  const written = orElse(new Map<string, Written>(), () => readArguments(task, shape).named);
+  if (module.pure) {
+    const unknown = new Unknown({ reason: `it needs a variable that "${name}" sets`, task: name });
+    if (module.setsVariables)
+      return void planner.hostDoubts.set(host, { reason: `"${name}" may set any variable`, task: name });
+    const variables = module.extraArgs ? [...written.keys()].filter((key) => !declaredName(module.args, key)) : [];
+    for (const recipient of taskRun.sharers ?? [host])
+      for (const key of variables) run.options.variables.memoryOf(recipient).set(key, unknown, true);
+    for (const key of variables) taskRun.loopVariables.get(host)?.values.set(key, unknown);
+    return;
+  }
+  if (module.readOnly || taskRun.position.isContingent) return;
+  const delegate = orElse(undefined, () => step.keywords.text('delegate_to'));
+  const { machine } = planner.forecastFor(step, delegate);
+  machine.latestUnforeseen = name;
+  if ('run' in module && module.preview) return;
+  machine.latestChange = name;
+  for (const [key, value] of written) {
+    if (!SUBJECTS.includes(declaredName(module.args, key) ?? key)) continue;
+    for (const subject of [orElse([], () => step.render(value))].flat())
+      machine.doubtfulNames.set(toText(subject).replace(/(?<=.)\/$/, ''), name);
+  }
+}

@@ -1,0 +1,114 @@
+// What `runner plan` knows of a machine as the changes planned so far would leave it. Nothing here touches a host.
+import { remember } from '../values/remember.ts';
+import type { Doubt } from '../values/unknown.ts';
+
+interface Planned {
+  readonly task: string;
+  /** What the change leaves is known. */
+  readonly known: boolean;
+}
+
+/** @internal One for each machine, however many hosts and users work on it. */
+export class PlannedMachine {
+  readonly models = new Map<unknown, unknown>();
+  readonly resources = new Map<string, Planned>();
+  /** The paths and names that tasks with unknown arguments would work on, each with its task. */
+  readonly doubtfulNames = new Map<string, string>();
+  /** The latest task that changes anything, commands apart. */
+  latestChange: string | undefined;
+  /** The latest task whose effects are not foreseen. Reads assume that it touched nothing of theirs. */
+  latestUnforeseen: string | undefined;
+}
+
+/** One step's view of its machine, and what it has found that it cannot know. Only `runner plan` has one. */
+export class Forecast {
+  /** @internal Why the step may not run at all. */
+  condition: Doubt | undefined;
+  /** @internal Why it is not known whether the step changes anything. */
+  doubted: Doubt | undefined;
+  /** @internal Why its changes may not be exactly those that are shown. */
+  inexact: Doubt | undefined;
+  /** @internal It runs only after a failure that is not expected, so later steps do not reckon with it. */
+  isContingent = false;
+  /** @internal The step has looked at its machine. */
+  hasRead = false;
+  /** @internal It has planned a change before anything was in doubt. */
+  changesSurely = false;
+  /** @internal Why its result may lack fields that the run will give. */
+  incomplete: Doubt | undefined;
+  /** @internal What it has planned. */
+  readonly changes: object[] = [];
+
+  /** @internal */
+  constructor(
+    private readonly findMachine: () => PlannedMachine,
+    /** The name of the step's task. */
+    readonly task: string,
+  ) {}
+
+  /** @internal */
+  get machine(): PlannedMachine {
+    return this.findMachine();
+  }
+
+  /** Whether the step may be skipped, so that nothing that it leaves can be counted on. */
+  get isConditional(): boolean {
+    return this.condition !== undefined;
+  }
+
+  /** Whether the step has read something that is not known. */
+  get isDoubted(): boolean {
+    return (this.doubted ?? this.condition) !== undefined;
+  }
+
+  /** The machine's one instance of this class, in which a kind of operation keeps what it has foreseen. */
+  model<Model>(kind: new () => Model): Model {
+    return remember(this.machine.models, kind, () => new kind()) as Model;
+  }
+
+  /** The task that would have changed the resource by now. A final `*` stands for any ending, as in `file:/etc/apt/*`. */
+  changedBy(resource: string): string | undefined {
+    const { resources } = this.machine;
+    if (!resource.endsWith('*')) return resources.get(resource)?.task ?? this.unknownBy(resource);
+    const start = resource.slice(0, -1);
+    for (const [name, { task }] of resources) if (name.startsWith(start)) return task;
+    return undefined;
+  }
+
+  /** The task after which the resource's state is not known. */
+  unknownBy(resource: string): string | undefined {
+    const { resources, doubtfulNames } = this.machine;
+    const planned = resources.get(resource);
+    return planned?.known === false ? planned.task : doubtfulNames.get(resource.slice(resource.indexOf(':') + 1));
+  }
+
+  /** For a read that takes the resource from its model: the step is unknown if the resource is. */
+  consult(resource: string): void {
+    const task = this.unknownBy(resource);
+    if (task) this.doubt(`it is not known what "${task}" leaves of ${resource}`, task);
+  }
+
+  /** For a read of the real host: the step is unknown if any of these would have been changed. By default, if anything would. */
+  dependOn(resources?: readonly string[]): void {
+    this.hasRead = true;
+    const task = resources ? resources.map((one) => this.changedBy(one)).find(Boolean) : this.machine.latestChange;
+    if (task) this.doubt(`it looks at the host, which "${task}" would have changed`, task);
+  }
+
+  /** Makes the step unknown. */
+  doubt(reason: string, task?: string): void {
+    this.doubted ??= { reason, task };
+  }
+
+  /** Any changes that the step plans are sure to be made, but may differ in detail. If it plans none, it is unknown. */
+  approximate(reason: string, task?: string): void {
+    this.inexact ??= { reason, task };
+  }
+
+  /** Notes that this step changes a resource, and whether what it leaves is known. */
+  mark(resource: string, known: boolean): void {
+    const { machine, task } = this;
+    machine.resources.set(resource, { task, known: known && !this.isConditional });
+    machine.latestChange = task;
+  }
+}
