@@ -4,8 +4,8 @@ import { ANSIBLE_CORE, installHint } from '../project/modules/missing.ts';
 import { toOutcome } from '../sdk/answer.ts';
 import type { Module } from '../sdk/module.ts';
 import type { Plugins } from '../template/plugins.ts';
-import { authored } from '../values/markers.ts';
-import { Dict, type Value } from '../values/value.ts';
+import { markAuthored } from '../values/markers.ts';
+import type { Value } from '../values/value.ts';
 import type { ModuleRunner } from './modules/runner.ts';
 import { BridgedModules, type Implementation } from './names/modules.ts';
 import { PluginPaths } from './names/plugin-paths.ts';
@@ -58,7 +58,7 @@ export class Bridge {
       { subject: `the inventory plugin "${name}"`, warn },
     );
     // Text from other plugins comes from a service and is never rendered, but a TOML file is written by the author.
-    return name === `${BUILTIN}.toml` ? withTemplates(listing) : listing;
+    return name === `${BUILTIN}.toml` ? markAuthored(listing) : listing;
   }
 
   private inspect(folder: string): void {
@@ -94,10 +94,4 @@ export class Bridge {
     };
     return bridgedModule(implementation, (call) => runAction(name, call, this.pool, modules));
   }
-}
-
-function withTemplates(value: Value): Value {
-  if (Array.isArray(value)) return value.map(withTemplates);
-  if (value instanceof Dict) return new Dict(Array.from(value, ([key, item]) => [key, withTemplates(item)]));
-  return typeof value === 'string' ? authored(value) : value;
 }

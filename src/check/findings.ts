@@ -1,5 +1,5 @@
 // What has been found wrong with a project, and what could not be looked at.
-import { RunnerError, type Problem, type Warn } from '../errors/error.ts';
+import { resultOrError, RunnerError, withPosition, type Problem, type Warn } from '../errors/error.ts';
 import type { Span } from '../errors/source.ts';
 import type { Level } from '../report/problem.ts';
 import { isUnknowable } from './unknowable.ts';
@@ -51,14 +51,10 @@ export class Findings {
 
   /** The result of `work`, or undefined once its error has been reported. */
   attempt<T>(level: Level, at: Span | undefined, work: () => T): T | undefined {
-    try {
-      return work();
-    } catch (error) {
-      if (!(error instanceof RunnerError)) throw error;
-      error.at ??= at;
-      this.report(level, error);
-      return undefined;
-    }
+    const result = resultOrError(() => withPosition(at, work));
+    if (!(result instanceof RunnerError)) return result;
+    this.report(level, result);
+    return undefined;
   }
 
   /** Like `attempt`, and the errors that the loader tolerates meanwhile have this level too. */

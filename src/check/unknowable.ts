@@ -1,5 +1,5 @@
 // Values that only a run can know.
-import { RunnerError } from '../errors/error.ts';
+import { resultOrError, RunnerError } from '../errors/error.ts';
 import { Failed } from '../template/runtime/missing.ts';
 import type { Value } from '../values/value.ts';
 
@@ -21,10 +21,6 @@ export function isUnknowable({ code }: RunnerError): boolean {
 
 /** The result of `work`, or undefined if it fails, where a failure means only that the result cannot be known. */
 export function orUndefined<T>(work: () => T): T | undefined {
-  try {
-    return work();
-  } catch (error) {
-    if (error instanceof RunnerError) return undefined;
-    throw error;
-  }
+  const result = resultOrError(work);
+  return result instanceof RunnerError ? undefined : result;
 }

@@ -46,11 +46,21 @@ export class UsageError extends RunnerError {
 export class Refusal extends RunnerError {}
 
 /** Runs `work`, giving any error from it that has no position this one. */
-export function withPosition<T>(at: Span | undefined, work: () => T): T {
+export function withPosition<T>(at: Span | (() => Span | undefined) | undefined, work: () => T): T {
   try {
     return work();
   } catch (error) {
-    if (error instanceof RunnerError) error.at ??= at;
+    if (error instanceof RunnerError) error.at ??= typeof at === 'function' ? at() : at;
+    throw error;
+  }
+}
+
+/** The result of `work`, or the `RunnerError` that it throws. */
+export function resultOrError<T>(work: () => T): T | RunnerError {
+  try {
+    return work();
+  } catch (error) {
+    if (error instanceof RunnerError) return error;
     throw error;
   }
 }

@@ -1,7 +1,7 @@
 // What every kind of source does to the inventory.
 import { dirname } from 'node:path';
 import type { Settings } from '../config/settings.ts';
-import { ParseError, RunnerError, type Warn } from '../errors/error.ts';
+import { ParseError, withPosition, type Warn } from '../errors/error.ts';
 import type { Span } from '../errors/source.ts';
 import { isFile } from '../files/search.ts';
 import { keySpan, recordPositions, spanOf, valueSpan } from '../values/positions.ts';
@@ -76,7 +76,7 @@ export class Builder {
     const origin = `inventory entry of ${name}`;
     const portLayer = port ? { origin, values: locatedDict([['ansible_port', port, at?.()]]) } : undefined;
     const layer = variables?.size ? { origin, values: markVaulted(variables) } : undefined;
-    withLazySpan(at, () => {
+    withPosition(at, () => {
       for (const one of expandRanges(name)) {
         const host = this.host(one, group, portLayer);
         if (layer) host.layers.push(layer);
@@ -98,16 +98,7 @@ export class Builder {
   }
 
   addChild(parent: Group, child: Group, at?: LazySpan): void {
-    withLazySpan(at, () => this.graph.addChild(parent, child));
-  }
-}
-
-function withLazySpan(at: LazySpan | undefined, work: () => void): void {
-  try {
-    work();
-  } catch (error) {
-    if (error instanceof RunnerError) error.at ??= at?.();
-    throw error;
+    withPosition(at, () => this.graph.addChild(parent, child));
   }
 }
 

@@ -3,7 +3,7 @@ import type { Settings } from '../config/settings.ts';
 import { compareText } from '../values/compare.ts';
 import { Encrypted } from '../values/markers.ts';
 import { toText } from '../values/print.ts';
-import { Dict, type Value } from '../values/value.ts';
+import { Dict, mapMembers, type Value } from '../values/value.ts';
 import { flatten } from './flatten.ts';
 import type { Inventory } from './inventory.ts';
 
@@ -114,11 +114,6 @@ export function markedForJson(value: Value): Value {
 
 function withoutVaults(value: Value): Value {
   return value instanceof Encrypted ? '(encrypted)' : mapMembers(value, withoutVaults);
-}
-
-function mapMembers(value: Value, change: (member: Value) => Value): Value {
-  if (Array.isArray(value)) return value.map(change);
-  return value instanceof Dict ? new Dict(value.entries().map(([key, item]) => [key, change(item)])) : value;
 }
 
 function withoutEmpty(fields: Record<string, Dict | string[]>): Dict {

@@ -3,7 +3,7 @@ import { RunnerError } from '../errors/error.ts';
 import type { Span } from '../errors/source.ts';
 import { compareText } from './compare.ts';
 import { reprString } from './print.ts';
-import { PyObject, type Value } from './value.ts';
+import { mapMembers, PyObject, type Value } from './value.ts';
 
 /** Text that an author wrote with template markers in it. Nothing else is ever rendered: a plain string is data. */
 export class Template extends PyObject {
@@ -131,3 +131,8 @@ class Omit extends PyObject {
 
 /** The `omit` variable: it removes the argument, key or list item that it ends up as. */
 export const OMIT: PyObject = new Omit();
+
+/** Applies `authored` to every text in a value, however deep. */
+export function markAuthored(value: Value, at?: Span): Value {
+  return typeof value === 'string' ? authored(value, at) : mapMembers(value, (member) => markAuthored(member, at));
+}

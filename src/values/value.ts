@@ -177,3 +177,9 @@ function describeSlot(slot: unknown): string {
 export function isHashable(value: Value): boolean {
   return value instanceof Tuple ? value.every(isHashable) : !Array.isArray(value) && !(value instanceof Dict);
 }
+
+/** A copy of a list or dict with each member changed. Any other value is returned as it is. */
+export function mapMembers(value: Value, change: (member: Value) => Value): Value {
+  if (Array.isArray(value)) return value.map(change);
+  return value instanceof Dict ? new Dict(value.entries().map(([key, item]) => [key, change(item)])) : value;
+}

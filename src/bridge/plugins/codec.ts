@@ -1,5 +1,5 @@
 // Values as lines of JSON. What JSON cannot hold is {TAG: kind, value}. python/runner_bridge/values.py is the other end.
-import { RunnerError } from '../../errors/error.ts';
+import { resultOrError, RunnerError } from '../../errors/error.ts';
 import { Failed } from '../../template/runtime/missing.ts';
 import { Bytes } from '../../template/python/objects.ts';
 import { Moment, parseTimestamp } from '../../values/dates.ts';
@@ -7,7 +7,7 @@ import { TimeDelta } from '../../values/duration.ts';
 import { parseJson, toJson } from '../../values/json.ts';
 import { OMIT, Undefined, UNDEFINED_VARIABLE } from '../../values/markers.ts';
 import { toText } from '../../values/print.ts';
-import { Dict, DictView, MAX_NESTING, PyObject, Tuple, tuple, type Value } from '../../values/value.ts';
+import { Dict, DictView, mapMembers, MAX_NESTING, PyObject, tuple, Tuple, type Value } from '../../values/value.ts';
 
 const TAG = '\0';
 
@@ -62,12 +62,8 @@ function encodeObject(value: PyObject): Value | undefined {
 }
 
 function failureOf(missing: Undefined): Dict {
-  try {
-    return missing.raise();
-  } catch (error) {
-    if (!(error instanceof RunnerError)) throw error;
-    return Dict.of({ message: error.message, undefined: error.code === UNDEFINED_VARIABLE });
-  }
+  const error = resultOrError(() => missing.raise());
+  return Dict.of({ message: error.message, undefined: error.code === UNDEFINED_VARIABLE });
 }
 
 const DECODERS: Readonly<Record<string, (value: Value) => Value>> = {
@@ -86,9 +82,7 @@ const DECODERS: Readonly<Record<string, (value: Value) => Value>> = {
 };
 
 function decode(data: Value): Value {
-  if (Array.isArray(data)) return data.map(decode);
-  if (!(data instanceof Dict)) return data;
-  const kind = data.get(TAG);
-  if (kind !== undefined) return DECODERS[toText(kind)]!(decode(data.get('value') ?? null));
-  return new Dict(Array.from(data, ([key, item]) => [key, decode(item)]));
+  const kind = data instanceof Dict ? data.get(TAG) : undefined;
+  if (kind === undefined) return mapMembers(data, decode);
+  return DECODERS[toText(kind)]!(decode((data as Dict).get('value') ?? null));
 }

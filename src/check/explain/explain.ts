@@ -1,6 +1,6 @@
 // `runner explain`: what one variable is for one host, at each task of each play.
 import { findPlayHosts } from '../../engine/play-hosts.ts';
-import { RunnerError } from '../../errors/error.ts';
+import { resultOrError, RunnerError } from '../../errors/error.ts';
 import type { Play } from '../../project/model.ts';
 import { analyse } from '../../template/analyse.ts';
 import { Template } from '../../values/markers.ts';
@@ -78,14 +78,11 @@ function answerAt(visit: TaskVisit, name: string, seen: Set<string>): Answer {
 
 /** The winner's rendered value, assuming that no conditional definition overrides it. */
 function valueOf(name: string, winner: Definition | undefined, staticVars: StaticVariables): Value | RunnerError {
-  try {
+  return resultOrError(() => {
     if (winner?.isRuntime && winner.value === undefined) throw unknowable(`the result of ${winner.origin}`);
     const mayBeOverridden = staticVars.definitions(name)[0]?.conditional === true;
     return staticVars.render(winner && mayBeOverridden ? winner.value! : new Template(`{{ ${name} }}`));
-  } catch (error) {
-    if (error instanceof RunnerError) return error;
-    throw error;
-  }
+  });
 }
 
 function readBy(definition: Definition | undefined): string[] {

@@ -1,7 +1,7 @@
 // A module's arguments, as far as they are written out.
 import type { Span } from '../../errors/source.ts';
 import { readArguments } from '../../project/arguments.ts';
-import type { Task, Written } from '../../project/model.ts';
+import type { Written } from '../../project/model.ts';
 import type { ModuleEntry } from '../../project/modules/entry.ts';
 import { membersOf } from '../../project/written.ts';
 import { convertFields, declaredName } from '../../sdk/args/convert.ts';
@@ -72,7 +72,7 @@ export async function checkArguments(
   // A misspelt name also looks like a missing argument.
   const mayHaveAll = isOpen || found.some(({ code }) => code === 'unknown-argument');
   for (const error of [...found.filter((one) => !isConflict(one)), ...conflicts.filter(isConflict)]) {
-    error.at ??= actionAt(task);
+    error.at ??= task.args.at(-1)?.keyAt ?? task.at;
     if (error.code !== 'missing-argument' || !mayHaveAll)
       playScan.findings.add(mayBeOmitted(error, named) ? 'warning' : levelAt(visit), error);
   }
@@ -82,8 +82,4 @@ export async function checkArguments(
 function mayBeOmitted({ at }: ArgumentError, named: GivenArguments['named']): boolean {
   const { value } = [...named.values()].find(({ keyAt }) => keyAt === at) ?? {};
   return value instanceof Template && /\bomit\b/.test(value.source);
-}
-
-function actionAt({ args, at }: Task): Span | undefined {
-  return args.at(-1)?.keyAt ?? at;
 }

@@ -1,5 +1,5 @@
 // Templates in values and in files: their syntax, and the filters, tests, lookups and other files that they name.
-import { RunnerError } from '../../errors/error.ts';
+import { resultOrError, RunnerError } from '../../errors/error.ts';
 import type { SourceFile, Span } from '../../errors/source.ts';
 import { findFile } from '../../files/search.ts';
 import type { Context, Written } from '../../project/model.ts';
@@ -145,13 +145,8 @@ export class TemplateRules {
     // Looking up the texts themselves is quick, where a key joined from them would be hashed anew each time.
     const ofFile = remember(this.analyses, isInline ? source.at?.file.path : source.path, () => new Map());
     const ofText = remember(ofFile, isInline ? source.source : '', () => new Map());
-    return remember(ofText, `${kind} ${isInline ? source.at?.start : JSON.stringify(options)}`, () => {
-      try {
-        return analyse(source, kind, options);
-      } catch (error) {
-        if (error instanceof RunnerError) return error;
-        throw error;
-      }
-    });
+    return remember(ofText, `${kind} ${isInline ? source.at?.start : JSON.stringify(options)}`, () =>
+      resultOrError(() => analyse(source, kind, options)),
+    );
   }
 }

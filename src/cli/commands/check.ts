@@ -1,7 +1,6 @@
 import { Option, type Command } from 'commander';
-import type { CheckFlags } from '../check.ts';
 import { addInventoryFlags, addModulePathFlag } from '../flags.ts';
-import { perform } from '../perform.ts';
+import { lazyAction } from '../perform.ts';
 
 const EXAMPLES = `
 Examples:
@@ -17,7 +16,5 @@ export function declareCheck(program: Command): void {
     .addOption(new Option('--format <format>', 'how to print them').choices(['text', 'json', 'sarif']).default('text'));
   addInventoryFlags(addModulePathFlag(command))
     .addHelpText('after', EXAMPLES)
-    .action((playbooks: string[], flags: CheckFlags) =>
-      perform(async () => (await import('../check.ts')).check(playbooks, flags)),
-    );
+    .action(lazyAction(async () => (await import('../check.ts')).check));
 }

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { addModuleFlags, type ModuleFlags } from '../flags.ts';
-import { perform } from '../perform.ts';
+import { addModuleFlags } from '../flags.ts';
+import { lazyAction } from '../perform.ts';
 
 const EXAMPLES = `
 Examples:
@@ -15,7 +15,5 @@ export function declareDoc(program: Command): void {
     .argument('[module]');
   addModuleFlags(command)
     .addHelpText('after', EXAMPLES)
-    .action((name: string | undefined, flags: ModuleFlags) =>
-      perform(async () => (await import('../reference.ts')).showDoc(name, flags)),
-    );
+    .action(lazyAction(async () => (await import('../reference.ts')).showDoc));
 }

@@ -1,7 +1,6 @@
 import type { Command } from 'commander';
-import type { ExplainFlags } from '../explain.ts';
 import { addInventoryFlags, addModulePathFlag } from '../flags.ts';
-import { perform } from '../perform.ts';
+import { lazyAction } from '../perform.ts';
 
 const EXAMPLES = `
 Examples:
@@ -19,7 +18,5 @@ export function declareExplain(program: Command): void {
     .option('--show-secrets', 'do not mask vault values and passwords');
   addInventoryFlags(addModulePathFlag(command))
     .addHelpText('after', EXAMPLES)
-    .action((name: string, playbook: string, flags: ExplainFlags) =>
-      perform(async () => (await import('../explain.ts')).explain(name, playbook, flags)),
-    );
+    .action(lazyAction(async () => (await import('../explain.ts')).explain));
 }

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { perform } from '../perform.ts';
+import { lazyAction } from '../perform.ts';
 
 const EXAMPLES = `
 Examples:
@@ -15,10 +15,10 @@ export function declareInit(program: Command): void {
     .command('init')
     .description('write a small project into this folder, overwriting nothing')
     .addHelpText('after', EXAMPLES)
-    .action(() => perform(async () => (await import('../init.ts')).initProject()))
+    .action(lazyAction(async () => (await import('../init.ts')).initProject))
     .command('module')
     .description('write a module and its test')
     .argument('<name>', 'what playbooks will call it')
     .addHelpText('after', MODULE_EXAMPLES)
-    .action((name: string) => perform(async () => (await import('../init.ts')).initModule(name)));
+    .action(lazyAction(async () => (await import('../init.ts')).initModule));
 }

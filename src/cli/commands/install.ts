@@ -1,7 +1,6 @@
 import type { Command } from 'commander';
 import { addAlias, collect } from '../flags.ts';
-import type { InstallFlags } from '../install.ts';
-import { perform } from '../perform.ts';
+import { lazyAction } from '../perform.ts';
 
 const EXAMPLES = `
 Examples:
@@ -33,5 +32,5 @@ export function declareInstall(program: Command): void {
   addAlias(command, '--role-file', '--requirements-file');
   addAlias(command, '--api-key', '--token')
     .addHelpText('after', EXAMPLES)
-    .action((flags: InstallFlags) => perform(async () => (await import('../install.ts')).runInstall(flags)));
+    .action(lazyAction(async () => (await import('../install.ts')).runInstall));
 }

@@ -1,7 +1,6 @@
 import { Option, type Command } from 'commander';
 import { addInventoryFlags } from '../flags.ts';
-import type { InventoryCommandFlags } from '../inventory.ts';
-import { perform } from '../perform.ts';
+import { lazyAction } from '../perform.ts';
 
 const EXAMPLES = `
 Examples:
@@ -24,7 +23,5 @@ export function declareInventory(program: Command): void {
     .option('--playbook-dir <folder>', 'where else group_vars and host_vars are, if not in this folder');
   addInventoryFlags(command)
     .addHelpText('after', EXAMPLES)
-    .action((group: string, flags: InventoryCommandFlags) =>
-      perform(async () => (await import('../inventory.ts')).showInventory(group, flags)),
-    );
+    .action(lazyAction(async () => (await import('../inventory.ts')).showInventory));
 }

@@ -1,7 +1,6 @@
 import type { Command } from 'commander';
 import { collect } from '../flags.ts';
-import { perform } from '../perform.ts';
-import type { PlayFlags } from '../play.ts';
+import { lazyAction } from '../perform.ts';
 import { addRunFlags } from './run-flags.ts';
 
 const EXAMPLES = `
@@ -33,7 +32,5 @@ export function declarePlay(program: Command): void {
     .option('--syntax-check', 'only load the playbooks');
   addRunFlags(command)
     .addHelpText('after', EXAMPLES)
-    .action((playbooks: string[], flags: PlayFlags) =>
-      perform(async () => (await import('../play.ts')).play(playbooks, flags)),
-    );
+    .action(lazyAction(async () => (await import('../play.ts')).play));
 }

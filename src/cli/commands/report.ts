@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { rolloutId } from '../flags.ts';
-import { perform } from '../perform.ts';
+import { lazyAction } from '../perform.ts';
 
 const EXAMPLES = `
 Examples:
@@ -16,7 +16,5 @@ export function declareReport(program: Command): void {
     .option('--rollout <id>', 'report the slices of this rollout, and no others', rolloutId)
     .option('--html <file>', 'also write a self-contained page with a grid, a timeline and diffs')
     .addHelpText('after', EXAMPLES)
-    .action((runs: string[], flags: { html?: string; rollout?: string }) =>
-      perform(async () => (await import('../report.ts')).reportRuns(runs, flags)),
-    );
+    .action(lazyAction(async () => (await import('../report.ts')).reportRuns));
 }

@@ -1,7 +1,6 @@
 import type { Command } from 'commander';
 import { positiveInteger } from '../flags.ts';
-import { perform } from '../perform.ts';
-import type { AdHocFlags } from '../run.ts';
+import { lazyAction } from '../perform.ts';
 import { addRunFlags } from './run-flags.ts';
 
 const EXAMPLES = `
@@ -24,7 +23,5 @@ export function declareRun(program: Command): void {
     .option('--playbook-dir <folder>', 'where to find roles, modules and group_vars');
   addRunFlags(command)
     .addHelpText('after', EXAMPLES)
-    .action((pattern: string, flags: AdHocFlags) =>
-      perform(async () => (await import('../run.ts')).runAdHoc(pattern, flags)),
-    );
+    .action(lazyAction(async () => (await import('../run.ts')).runAdHoc));
 }

@@ -1,7 +1,6 @@
 import type { Command } from 'commander';
 import { addModuleFlags } from '../flags.ts';
-import { perform } from '../perform.ts';
-import type { SchemaFlags } from '../reference.ts';
+import { lazyAction } from '../perform.ts';
 
 const EXAMPLES = `
 Examples:
@@ -15,5 +14,5 @@ export function declareSchema(program: Command): void {
     .option('--tasks', 'describe a file of tasks or handlers instead');
   addModuleFlags(command)
     .addHelpText('after', EXAMPLES)
-    .action((flags: SchemaFlags) => perform(async () => (await import('../reference.ts')).showSchema(flags)));
+    .action(lazyAction(async () => (await import('../reference.ts')).showSchema));
 }

@@ -1,7 +1,6 @@
 // The `constructed` source: variables and groups computed from the hosts that earlier sources gave.
 import type { Settings } from '../../config/settings.ts';
-import { RunnerError } from '../../errors/error.ts';
-import type { Span } from '../../errors/source.ts';
+import { resultOrError, RunnerError } from '../../errors/error.ts';
 import { didYouMean } from '../../errors/suggest.ts';
 import type { Templar } from '../../template/templar.ts';
 import type { Variables } from '../../template/variables.ts';
@@ -152,16 +151,13 @@ class Construction {
 
   /** Unless the source is strict, an expression that fails for a host does not apply to it. */
   private attempt<Result>(host: InventoryHost, work: () => Result): Result | undefined {
-    try {
-      return work();
-    } catch (error) {
-      if (!(error instanceof RunnerError)) throw error;
-      if (this.flag('strict', false))
-        throw invalidInventory(`for the host ${host.name}: ${error.message}`, error.at, error.hint);
-      // A syntax error or an unknown plugin would fail for every host, so it is worth a warning.
-      if (/syntax|^unknown-/.test(error.code)) this.builder.warn(error);
-      return undefined;
-    }
+    const result = resultOrError(work);
+    if (!(result instanceof RunnerError)) return result;
+    if (this.flag('strict', false))
+      throw invalidInventory(`for the host ${host.name}: ${result.message}`, result.at, result.hint);
+    // A syntax error or an unknown plugin would fail for every host, so it is worth a warning.
+    if (/syntax|^unknown-/.test(result.code)) this.builder.warn(result);
+    return undefined;
   }
 
   private flag(name: string, fallback: boolean): boolean {
@@ -198,13 +194,6 @@ function namesFrom(key: Value, entry: Dict, separator: string): string[] | undef
   }
   if (!truthy(key)) return (key === '' || key === null) && fallback !== null ? [named(key)] : undefined;
   if (typeof key === 'string') return [key];
-  throw unusableKey(key, valueSpan(entry, 'key'));
-}
-
-function unusableKey(key: Value, at: Span | undefined): RunnerError {
-  return invalidInventory(
-    `a group cannot be named after the ${typeName(key)} ${repr(key)}`,
-    at,
-    'Add "| string" to the key.',
-  );
+  const message = `a group cannot be named after the ${typeName(key)} ${repr(key)}`;
+  throw invalidInventory(message, valueSpan(entry, 'key'), 'Add "| string" to the key.');
 }

@@ -5,7 +5,7 @@ import { didYouMean } from '../../errors/suggest.ts';
 import { linesOf, type Line } from '../../text/lines.ts';
 import { splitWords } from '../../text/words.ts';
 import { parseLiteral } from '../../values/literal.ts';
-import { authored } from '../../values/markers.ts';
+import { markAuthored } from '../../values/markers.ts';
 import { remember } from '../../values/remember.ts';
 import type { Secrets } from '../../values/secrets.ts';
 import { Dict, type Value } from '../../values/value.ts';
@@ -131,11 +131,4 @@ function readChild(line: Line): string {
 function readValue(text: string, at: Span): Value {
   const literal = parseLiteral(text);
   return markAuthored(literal === undefined ? text : literal, at);
-}
-
-function markAuthored(value: Value, at: Span): Value {
-  if (typeof value === 'string') return authored(value, at);
-  if (Array.isArray(value)) return value.map((item) => markAuthored(item, at));
-  if (!(value instanceof Dict)) return value;
-  return new Dict(value.entries().map(([key, item]) => [key, markAuthored(item, at)]));
 }

@@ -1,6 +1,6 @@
 import { describe, expect, test, vi } from 'vitest';
 import { bundle } from '../../../src/bridge/modules/imports.ts';
-import { ForeignModules } from '../../../src/bridge/names/modules.ts';
+import { BridgedModules } from '../../../src/bridge/names/modules.ts';
 import { PluginPaths } from '../../../src/bridge/names/plugin-paths.ts';
 import { loadSettings } from '../../../src/config/settings.ts';
 import { seeAnsible } from '../../../src/project/ansible.ts';
@@ -55,7 +55,7 @@ function open(python: string, bridged: string[] = []) {
   const notices: string[] = [];
   const library = new ModuleLibrary({
     catalog: Object.fromEntries(ours.map((name) => [name, never])),
-    bridge: new ForeignModules(pluginPaths, never),
+    bridge: new BridgedModules(pluginPaths, never),
     bridged,
     files: undefined as never,
     warn: () => {},

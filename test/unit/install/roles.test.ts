@@ -183,7 +183,7 @@ test('a misspelt key draws a warning', async () => {
 test('a move that fails undoes those before it', () => {
   const project = installer(galaxy, { 'out/a/old': '', 'out/file': '' });
   const [staging, root] = [new Staging(() => {}), project.path('out')];
-  for (const name of ['a', 'new/b', 'file/c']) staging.place(root, name, staging.folder(root));
+  for (const name of ['a', 'new/b', 'file/c']) staging.scheduleMove(root, name, staging.folder(root));
   expect(() => staging.commit()).toThrow('ENOTDIR');
   staging.cleanUp();
   expect([project.list('out'), project.list('out/a')]).toEqual([['a', 'file'], ['old']]);

@@ -6,6 +6,7 @@ import { ProjectFiles } from '../../../src/files/project-files.ts';
 import { flatten } from '../../../src/inventory/flatten.ts';
 import { loadInventory } from '../../../src/inventory/load.ts';
 import { builtinPlugins } from '../../../src/template/library.ts';
+import { VaultAccess } from '../../../src/template/runtime/vaults.ts';
 import { Templar } from '../../../src/template/templar.ts';
 import { parseJson, toJson } from '../../../src/values/json.ts';
 import { Template } from '../../../src/values/markers.ts';
@@ -26,7 +27,15 @@ async function load(given, { sources = ['inventory'], env = {}, plugin, prepare 
   const warn = (warning) => warnings.push(warning);
   const settings = loadSettings({ env, cwd: project.dir, warn });
   const files = new ProjectFiles({ keyring: new Keyring([{ label: 'default', password: PASSWORD }]), secrets, warn });
-  const environment = { plugins: builtinPlugins, files, secrets, warn, matchHosts: () => [], setting: () => undefined };
+  const environment = {
+    plugins: builtinPlugins,
+    vaults: new VaultAccess(),
+    files,
+    secrets,
+    warn,
+    matchHosts: () => [],
+    setting: () => undefined,
+  };
   const inventory = await loadInventory({
     sources: sources.map((source) => (source.includes(',') ? source : project.path(source))),
     templates: (variables) => new Templar(environment, variables, []),

@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { onTestFinished } from 'vitest';
 import type { Problem } from '../../../../src/errors/error.ts';
 import { builtinPlugins } from '../../../../src/template/library.ts';
+import { VaultAccess } from '../../../../src/template/runtime/vaults.ts';
 import { Templar } from '../../../../src/template/templar.ts';
 import { repr } from '../../../../src/values/print.ts';
 import { Secrets } from '../../../../src/values/secrets.ts';
@@ -17,6 +18,7 @@ export function project(files: Files = {}, vars = '') {
   const templar = new Templar(
     {
       plugins: builtinPlugins,
+      vaults: new VaultAccess(),
       files: { bytes: (path) => readFileSync(path), source, data: (path) => yaml(source(path).text) },
       secrets,
       warn: (warning) => warnings.push(warning),
