@@ -1,4 +1,4 @@
-import type { Catalog } from '../shared/catalog.ts';
+import type { Catalog } from 'playbook-runner';
 
 export const cluster: Catalog = {
   'runner.cluster.agnosticd_odcr': () => import('./agnosticd-odcr/agnosticd-odcr.ts'),

@@ -1,9 +1,13 @@
-import type { Catalog } from '../shared/catalog.ts';
+import type { Catalog } from 'playbook-runner';
 
 export const commands: Catalog = {
-  'ansible.builtin.command': () => import('./command.ts'),
+  'ansible.builtin.command': { load: () => import('./command.ts'), printsAs: 'output', needsCommand: true },
   'ansible.builtin.ping': () => import('./ping.ts'),
-  'ansible.builtin.raw': () => import('./raw.ts'),
-  'ansible.builtin.script': () => import('./script.ts'),
-  'ansible.builtin.shell': () => import('./shell.ts'),
+  'ansible.builtin.raw': { load: () => import('./raw.ts'), printsAs: 'output', needsCommand: true },
+  'ansible.builtin.script': {
+    load: () => import('./script.ts'),
+    needsCommand: true,
+    readsLocalFile: { kind: 'files', args: ['free_form', 'cmd'], isCommand: true },
+  },
+  'ansible.builtin.shell': { load: () => import('./shell.ts'), printsAs: 'output', needsCommand: true },
 };

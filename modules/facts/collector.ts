@@ -1,5 +1,5 @@
 import type { Account, Fields } from 'playbook-runner';
-import type { Probe, Survey } from './survey.ts';
+import type { Probe, ProbeResults } from './probe.ts';
 
 /** Facts by name, without the `ansible_` prefix. One that is undefined is left out. */
 export type Facts = Record<string, Fields[string]>;
@@ -18,5 +18,5 @@ export interface Request {
 export interface Collector {
   probe(request: Request): Probe;
   /** `known` has the facts of the subsets that this one requires. */
-  facts(survey: Survey, request: Request, known: Readonly<Facts>): Facts;
+  facts(probed: ProbeResults, request: Request, known: Readonly<Facts>): Facts;
 }

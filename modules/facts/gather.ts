@@ -2,7 +2,7 @@ import { arg, Data, fnmatch, type ArgsOf, type Outcome, type Reader, type Task }
 import { chosenPython } from '../shared/interpreters.ts';
 import type { Facts, Request } from './collector.ts';
 import { chooseCollectors } from './subsets.ts';
-import { surveyHost } from './survey.ts';
+import { probeHost } from './probe.ts';
 
 export const gatherArgs = {
   gather_subset: arg.list(arg.string(), {
@@ -30,12 +30,12 @@ export async function gather(args: ArgsOf<typeof gatherArgs>, host: Reader, task
     python: chosenPython(task),
     warn,
   };
-  const survey = await surveyHost(
+  const probed = await probeHost(
     host,
     collectors.map((collector) => collector.probe(request)),
   );
   const found: Facts = { gather_subset: subsets, module_setup: true };
-  for (const collector of collectors) Object.assign(found, collector.facts(survey, request, found));
+  for (const collector of collectors) Object.assign(found, collector.facts(probed, request, found));
 
   const facts: Record<string, Data> = {};
   for (const [name, value] of Object.entries(found)) {

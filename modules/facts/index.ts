@@ -1,6 +1,6 @@
-import type { Catalog } from '../shared/catalog.ts';
+import type { Catalog } from 'playbook-runner';
 
 export const facts: Catalog = {
-  'ansible.builtin.gather_facts': () => import('./gather-facts.ts'),
-  'ansible.builtin.setup': () => import('./setup.ts'),
+  'ansible.builtin.gather_facts': { load: () => import('./gather-facts.ts'), sets: 'usual-facts' },
+  'ansible.builtin.setup': { load: () => import('./setup.ts'), sets: 'usual-facts' },
 };

@@ -1,10 +1,16 @@
-import type { Catalog } from '../shared/catalog.ts';
+import type { Catalog } from 'playbook-runner';
 
 export const files: Catalog = {
-  'ansible.builtin.assemble': () => import('./assemble.ts'),
+  'ansible.builtin.assemble': {
+    load: () => import('./assemble.ts'),
+    readsLocalFile: { kind: 'files', args: ['src'], when: (flag) => flag('remote_src', true) === false },
+  },
   'ansible.builtin.blockinfile': () => import('./blockinfile.ts'),
-  'ansible.builtin.copy': () => import('./copy.ts'),
-  'ansible.builtin.fetch': () => import('./fetch.ts'),
+  'ansible.builtin.copy': {
+    load: () => import('./copy.ts'),
+    readsLocalFile: { kind: 'files', args: ['src'], when: (flag) => flag('remote_src', false) === false },
+  },
+  'ansible.builtin.fetch': { load: () => import('./fetch.ts'), writesLocalFiles: true },
   'ansible.builtin.file': () => import('./file.ts'),
   'ansible.builtin.find': () => import('./find.ts'),
   'ansible.builtin.lineinfile': () => import('./lineinfile.ts'),
@@ -12,8 +18,18 @@ export const files: Catalog = {
   'ansible.builtin.slurp': () => import('./slurp.ts'),
   'ansible.builtin.stat': () => import('./stat.ts'),
   'ansible.builtin.tempfile': () => import('./tempfile.ts'),
-  'ansible.builtin.template': () => import('./template.ts'),
-  'ansible.builtin.unarchive': () => import('./unarchive.ts'),
+  'ansible.builtin.template': {
+    load: () => import('./template.ts'),
+    readsLocalFile: { kind: 'templates', args: ['src'] },
+  },
+  'ansible.builtin.unarchive': {
+    load: () => import('./unarchive.ts'),
+    readsLocalFile: {
+      kind: 'files',
+      args: ['src'],
+      when: (flag) => flag('remote_src', false) === false && flag('copy', true),
+    },
+  },
   'ansible.posix.synchronize': () => import('./synchronize.ts'),
   'community.general.archive': () => import('./archive.ts'),
   'community.general.ini_file': () => import('./ini-file.ts'),

@@ -1,4 +1,4 @@
-import type { Catalog } from '../shared/catalog.ts';
+import type { Catalog } from 'playbook-runner';
 
 export const network: Catalog = {
   'ansible.builtin.get_url': () => import('./get-url/get-url.ts'),

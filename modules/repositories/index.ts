@@ -1,4 +1,4 @@
-import type { Catalog } from '../shared/catalog.ts';
+import type { Catalog } from 'playbook-runner';
 
 export const repositories: Catalog = {
   'ansible.builtin.apt_key': () => import('./apt/apt-key.ts'),

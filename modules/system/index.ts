@@ -1,8 +1,8 @@
-import type { Catalog } from '../shared/catalog.ts';
+import type { Catalog } from 'playbook-runner';
 
 export const system: Catalog = {
   'ansible.builtin.service': () => import('./service/service.ts'),
-  'ansible.builtin.service_facts': () => import('./service/service-facts.ts'),
+  'ansible.builtin.service_facts': { load: () => import('./service/service-facts.ts'), sets: 'facts' },
   'ansible.builtin.systemd': () => import('./service/systemd.ts'),
   'ansible.builtin.systemd_service': () => import('./service/systemd.ts'),
   'ansible.builtin.user': () => import('./accounts/user.ts'),
@@ -10,7 +10,7 @@ export const system: Catalog = {
   'ansible.builtin.cron': () => import('./cron/cron.ts'),
   'ansible.posix.authorized_key': () => import('./ssh/authorized-key.ts'),
   'community.general.locale_gen': () => import('./locale-gen.ts'),
-  'ansible.builtin.getent': () => import('./getent.ts'),
+  'ansible.builtin.getent': { load: () => import('./getent.ts'), sets: 'facts' },
   'ansible.builtin.hostname': () => import('./hostname.ts'),
   'ansible.builtin.iptables': () => import('./kernel/iptables.ts'),
   'ansible.builtin.known_hosts': () => import('./ssh/known-hosts.ts'),

@@ -8,7 +8,7 @@ import { network } from '../../modules/network/index.ts';
 import { packages } from '../../modules/packages/index.ts';
 import { repositories } from '../../modules/repositories/index.ts';
 import { system } from '../../modules/system/index.ts';
-import type { Catalog } from '../sdk/module.ts';
+import type { Catalog } from '../sdk/catalog.ts';
 
 /** Every built-in module. Each also answers to the last part of its name. */
 export const builtinModules: Catalog = {

@@ -1,11 +1,10 @@
 // `runner run`: a play of one task, made from the command line.
 import { resolve } from 'node:path';
-import type { Settings } from '../config/settings.ts';
 import { findPlayHosts } from '../engine/play-hosts.ts';
 import { UsageError } from '../errors/error.ts';
 import type { Play } from '../project/model.ts';
 import { loadPlays } from '../project/playbook.ts';
-import { builtinName } from '../text/plugin-name.ts';
+import type { Project } from '../project/project.ts';
 import { whole } from '../project/written.ts';
 import { authored } from '../values/markers.ts';
 import { Dict, type Value } from '../values/value.ts';
@@ -23,8 +22,6 @@ export interface AdHocFlags extends RunFlags {
   readonly playbookDir?: string;
 }
 
-const NEED_A_COMMAND: ReadonlySet<string> = new Set(['command', 'shell', 'raw', 'script']);
-
 export function runAdHoc(pattern: string, flags: AdHocFlags): Promise<number> {
   return runSession({
     flags,
@@ -36,26 +33,23 @@ export function runAdHoc(pattern: string, flags: AdHocFlags): Promise<number> {
         TASK_TIMEOUT: flags.taskTimeout,
       }),
     load({ project }) {
+      const folder = resolve(flags.playbookDir ?? project.settings.get('PLAYBOOK_DIR') ?? '.');
       const play = Dict.of({
         name: 'Ansible Ad-Hoc',
         hosts: pattern,
         gather_facts: false,
-        tasks: [taskOf(flags, project.settings)],
+        tasks: [taskOf(flags, project, folder)],
       });
-      return loadPlays(
-        project,
-        whole([play]),
-        resolve(flags.playbookDir ?? project.settings.get('PLAYBOOK_DIR') ?? '.'),
-      );
+      return loadPlays(project, whole([play]), folder);
     },
     list: flags.listHosts ? listHosts : undefined,
   });
 }
 
-function taskOf({ background, poll }: AdHocFlags, settings: Settings): Dict {
+function taskOf({ background, poll }: AdHocFlags, { settings, modules }: Project, playbookFolder: string): Dict {
   const module = settings.get('DEFAULT_MODULE_NAME');
   const text = settings.get('DEFAULT_MODULE_ARGS') ?? '';
-  if (text.trim() === '' && NEED_A_COMMAND.has(builtinName(module))) {
+  if (text.trim() === '' && modules.traitsOf(modules.find(module, { collections: [], playbookFolder })).needsCommand) {
     throw new UsageError('usage', `the module ${module} needs a command to run`, {
       hint: 'Give one, as in -a uptime, or name another module, as in -m ping.',
     });

@@ -1,6 +1,7 @@
 // All that the engine tells the outside. Text in an event may hold secrets and hosts' terminal escapes: `report` deals with both.
 import type { Problem } from '../errors/error.ts';
 import type { Span } from '../errors/source.ts';
+import type { Traits } from '../sdk/catalog.ts';
 import type { SecretSet } from '../values/secret-set.ts';
 import type { Doubt } from '../values/unknown.ts';
 import type { Dict, Value } from '../values/value.ts';
@@ -29,6 +30,7 @@ export interface TaskInfo {
   readonly secrets: SecretSet;
   /** The module or statement, as written. */
   readonly action: string;
+  readonly printsAs?: Traits['printsAs'];
   readonly at: Span | undefined;
   readonly handler: boolean;
 }

@@ -1,5 +1,6 @@
 // Under `--slice`, refuses what needs all of a play's hosts together.
 import { tasksIn, type Play, type Task } from '../project/model.ts';
+import type { ModuleLibrary } from '../project/modules/library.ts';
 import { isSelected, tagsOf } from '../project/selection.ts';
 import { sourceText } from '../project/written.ts';
 import type { Module } from '../sdk/module.ts';
@@ -32,11 +33,12 @@ export function guardPlay(playRun: PlayRun, keywords: KeywordReader): void {
       ),
   );
   const gathers = keywords.flag('gather_facts') ?? run.settings.get('DEFAULT_GATHERING') !== 'explicit';
-  slice.notePlay(wholeHosts, learningOf(tasks, gathers));
+  const { modules } = run.options.project;
+  slice.notePlay(wholeHosts, learningOf(tasks, gathers, modules));
   if (hosts.length === 0) {
     // This slice will not reach the task, but would go on without the hosts or groups that it makes.
-    const edit = tasks.find((task) => task.context.when.length === 0 && /^(add_host|group_by)$/.test(actionOf(task)));
-    if (edit) slice.refuse(actionOf(edit), edit.at);
+    const edit = tasks.find((task) => task.context.when.length === 0 && modules.traitsOf(task.runs).addsToInventory);
+    if (edit) slice.refuse(builtinName(edit.action), edit.at);
     return;
   }
   if (inBatches(wholeHosts, play, keywords).length > 1) refuseKeyword(slice, play, 'serial');
@@ -73,21 +75,21 @@ export function guardTask(taskRun: TaskRun, hosts: readonly string[], module: Mo
   slice.refuse(task.action, task.at);
 }
 
-function learningOf(tasks: readonly Task[], gathers: boolean): Learning {
+function learningOf(tasks: readonly Task[], gathers: boolean, modules: ModuleLibrary): Learning {
   const names = gathers ? ['ansible_facts'] : [];
   let open = false;
   for (const task of tasks) {
     const { runs, context } = task;
-    const action = actionOf(task);
+    const { sets } = modules.traitsOf(runs);
     const register = context.keywords.get('register');
     if (register) names.push(toText(register.value));
-    if (/^(setup|getent|\w+_facts)$/.test(action)) names.push('ansible_facts');
-    const set = action === 'set_fact' ? task.args.flatMap(({ value }) => namesSetBy(value)) : [];
+    if (sets === 'usual-facts' || sets === 'facts') names.push('ansible_facts');
+    const set = sets === 'arguments' ? task.args.flatMap(({ value }) => namesSetBy(value)) : [];
     names.push(...set);
     const isOurs = typeof runs === 'object' ? runs.origin === 'builtin' : runs === 'meta';
     const isComputed =
-      action === 'set_fact' && (task.computedArgs !== undefined || set.some((one) => one.includes('{')));
-    open ||= !isOurs || isComputed || /^(include_vars|getent|(?!gather)\w+_facts)$/.test(action);
+      sets === 'arguments' && (task.computedArgs !== undefined || set.some((one) => one.includes('{')));
+    open ||= !isOurs || isComputed || sets === 'files' || sets === 'facts';
   }
   return { names, open };
 }
@@ -96,8 +98,4 @@ function namesSetBy(args: Value): string[] {
   if (args instanceof Dict) return args.keys().map((key) => sourceText(key) ?? toText(key));
   const { pairs, rest } = parseKeyValue(sourceText(args) ?? toText(args));
   return [...pairs.keys(), ...(rest ? [rest] : [])];
-}
-
-function actionOf({ action }: Task): string {
-  return builtinName(action);
 }

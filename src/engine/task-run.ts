@@ -42,6 +42,7 @@ export function unannouncedRun(task: Task, position: Position): TaskRun {
       writtenName: '',
       secrets: new SecretSet(),
       action,
+      printsAs: batch.run.options.project.modules.traitsOf(task.runs).printsAs,
       at,
       handler: context.handler,
     },

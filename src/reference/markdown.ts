@@ -1,10 +1,11 @@
 // docs/reference.md
-import type { Catalog, Module } from '../sdk/module.ts';
+import { catalogEntries, type Catalog } from '../sdk/catalog.ts';
+import type { Module } from '../sdk/module.ts';
 import { argumentRows, gather, remarksOn, titleOf, type NamedModule } from './manual.ts';
 
 export async function referencePage(catalog: Catalog): Promise<string> {
   const loaded: [string, Module][] = [];
-  for (const [name, load] of Object.entries(catalog)) loaded.push([name, (await load()).default]);
+  for (const [name, { load }] of catalogEntries(catalog)) loaded.push([name, (await load()).default]);
   const modules = gather(loaded);
   const index = modules.map((named) => [`[${titleOf(named)}](#${titleOf(named)})`, named.module.summary]);
   const paragraphs = [

@@ -95,6 +95,3 @@ export function defineModule<Specs extends ArgSpecs, State, Shared = undefined>(
 ): Module {
   return module as unknown as Module;
 }
-
-/** @internal Modules by fully qualified name, each loaded when a playbook first names it. */
-export type Catalog = Readonly<Record<string, () => Promise<{ default: Module }>>>;

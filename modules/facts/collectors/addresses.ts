@@ -1,7 +1,7 @@
 // A Linux host's addresses and default routes, from `ip` or else from /proc.
 import { SocketAddress } from 'node:net';
 import { sh } from 'playbook-runner';
-import type { Survey } from '../survey.ts';
+import type { ProbeResults } from '../probe.ts';
 import { linesOf, wordsOf } from '../text.ts';
 
 export interface Address {
@@ -48,8 +48,8 @@ END
     fi`,
 };
 
-export function readAddressing(survey: Survey): Addressing {
-  return survey.output('ip').trim() ? fromIp(survey.output('ip')) : fromProc(survey);
+export function readAddressing(probed: ProbeResults): Addressing {
+  return probed.output('ip').trim() ? fromIp(probed.output('ip')) : fromProc(probed);
 }
 
 export function toDotted(number: number): string {
@@ -105,9 +105,9 @@ function addressFromIp(row: string[]): Address {
 
 const IPV6_SCOPES: Partial<Record<string, string>> = { '00': 'global', '10': 'host', '20': 'link', '40': 'site' };
 
-function fromProc(survey: Survey): Addressing {
-  const table = (name: string): string[][] => linesOf(survey.output(`net ${name}`)).map(wordsOf);
-  const ipv4 = ipv4FromProc(table('route').slice(1), survey.output('net fib_trie'));
+function fromProc(probed: ProbeResults): Addressing {
+  const table = (name: string): string[][] => linesOf(probed.output(`net ${name}`)).map(wordsOf);
+  const ipv4 = ipv4FromProc(table('route').slice(1), probed.output('net fib_trie'));
   const ipv6 = table('if_inet6').map(([hex = '', , prefix = '', scope = '', , device = '']): Address => ({
     device,
     family: 6,

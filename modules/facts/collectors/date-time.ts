@@ -9,8 +9,8 @@ export const dateTime: Collector = {
     files: ['/etc/localtime'],
     scripts: { date: sh`date '+%s|%N|%Y|%m|%d|%H|%M|%S|%A|%w|%W|%z|%Z|'"\${TZ+set}"` },
   }),
-  facts(survey) {
-    const fields = survey.output('date').trim().split('|');
+  facts(probed) {
+    const fields = probed.output('date').trim().split('|');
     const [epoch, nanoseconds = '', year, month, day, hour, minute, second, ...rest] = fields;
     const [weekday, weekdayNumber, weekNumber, offset, zone, zoneOverridden] = rest;
     if (zone === undefined) return {};
@@ -18,7 +18,7 @@ export const dateTime: Collector = {
     const micro = /^\d{6}/.exec(nanoseconds)?.[0] ?? '000000';
     const utc = new Date(Number(epoch) * 1000).toISOString().slice(0, 19);
     const basic = `${year}${month}${day}T${hour}${minute}${second}`;
-    const [, winter, summer] = (!zoneOverridden && ZONE_RULE.exec(survey.file('/etc/localtime') ?? '')) || [];
+    const [, winter, summer] = (!zoneOverridden && ZONE_RULE.exec(probed.file('/etc/localtime') ?? '')) || [];
     return {
       date_time: {
         year,

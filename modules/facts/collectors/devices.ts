@@ -1,6 +1,6 @@
 import { sh } from 'playbook-runner';
 import type { Collector, Facts } from '../collector.ts';
-import type { Probe, Survey } from '../survey.ts';
+import type { Probe, ProbeResults } from '../probe.ts';
 import { integerOf, linesOf } from '../text.ts';
 
 const DISK_FILES = [
@@ -21,16 +21,16 @@ const deviceProbe: Probe = {
 };
 
 /** For each kind of name, the names of every device that has any. */
-export function readDeviceLinks(survey: Survey): DeviceLinks {
+export function readDeviceLinks(probed: ProbeResults): DeviceLinks {
   const links: DeviceLinks = { ids: new Map(), uuids: new Map(), labels: new Map(), masters: new Map() };
   const add = (kind: LinkKind, device = '', name = ''): void => {
     links[kind].set(device, [...(links[kind].get(device) ?? []), name]);
   };
-  for (const line of linesOf(survey.output('diskLinks'))) {
+  for (const line of linesOf(probed.output('diskLinks'))) {
     const [, kind, name, device] = /\/dev\/disk\/by-(id|uuid|label)\/(.+) -> .*\/(.+)$/.exec(line) ?? [];
     if (kind) add(`${kind}s` as LinkKind, device, name);
   }
-  for (const [device, holder] of survey.find(/^\/sys\/class\/block\/([^/]+)\/holders\/(.+)$/)) {
+  for (const [device, holder] of probed.find(/^\/sys\/class\/block\/([^/]+)\/holders\/(.+)$/)) {
     add('masters', device, holder);
   }
   return links;
@@ -38,35 +38,35 @@ export function readDeviceLinks(survey: Survey): DeviceLinks {
 
 export const devices: Collector = {
   probe: () => deviceProbe,
-  facts(survey) {
-    const links = readDeviceLinks(survey);
-    const names = (pattern: RegExp): string[] => survey.find(pattern).flat();
+  facts(probed) {
+    const links = readDeviceLinks(probed);
+    const names = (pattern: RegExp): string[] => probed.find(pattern).flat();
     const partitions = new Map(names(/^\/sys\/block\/([^/]+)\/removable$/).map((disk) => [disk, [] as string[]]));
     for (const name of names(/^\/sys\/class\/block\/([^/]+)\/start$/)) {
       partitions.get(name.replace(/(?<=\d)p\d+$|\d+$/, ''))?.push(name);
     }
-    const disks = [...partitions].map(([disk, own]) => [disk, describeDisk(survey, links, disk, own)] as const);
+    const disks = [...partitions].map(([disk, own]) => [disk, describeDisk(probed, links, disk, own)] as const);
     return { devices: new Map(disks), device_links: links };
   },
 };
 
-function describeDisk(survey: Survey, links: DeviceLinks, disk: string, partitions: string[]): Facts {
-  const read = (file: string): string | null => survey.file(`/sys/block/${disk}/${file}`) || null;
+function describeDisk(probed: ProbeResults, links: DeviceLinks, disk: string, partitions: string[]): Facts {
+  const read = (file: string): string | null => probed.file(`/sys/block/${disk}/${file}`) || null;
   const sectorSize = read('queue/logical_block_size') ?? '512';
   const describe = (device: string): Facts => {
     const own = (kind: LinkKind): string[] => links[kind].get(device) ?? [];
     // The kernel counts in units of 512 bytes, whatever the size of a sector.
-    const bytes = (integerOf(survey.file(`/sys/class/block/${device}/size`)) ?? 0) * 512;
+    const bytes = (integerOf(probed.file(`/sys/class/block/${device}/size`)) ?? 0) * 512;
     return {
       links: { ids: own('ids'), uuids: own('uuids'), labels: own('labels'), masters: own('masters') },
-      holders: own('masters').map((holder) => survey.file(`/sys/block/${holder}/dm/name`) ?? holder),
+      holders: own('masters').map((holder) => probed.file(`/sys/block/${holder}/dm/name`) ?? holder),
       sectors: Math.floor(bytes / Number(sectorSize)),
       size: humanSize(bytes),
     };
   };
   const describePartition = (name: string): Facts => ({
     ...describe(name),
-    start: survey.file(`/sys/class/block/${name}/start`),
+    start: probed.file(`/sys/class/block/${name}/start`),
     sectorsize: Number(sectorSize),
     uuid: links.uuids.get(name)?.[0] ?? null,
   });

@@ -1,5 +1,5 @@
 // Ansible's names for Linux distributions, by the ID in os-release. Any other gets its NAME as name and family.
-import type { Survey } from '../survey.ts';
+import type { ProbeResults } from '../probe.ts';
 
 export interface Release {
   readonly id: string;
@@ -20,7 +20,7 @@ export interface Distribution {
   /** The file that Ansible says it went by, if not os-release. */
   readonly file?: string;
   /** Corrects what os-release says, where the distribution has a more exact source. */
-  readonly refine?: (release: Release, survey: Survey) => Partial<Release>;
+  readonly refine?: (release: Release, probed: ProbeResults) => Partial<Release>;
 }
 
 const debian = (name?: string): Distribution => ({ name, family: 'Debian', variety: 'Debian' });
@@ -35,14 +35,14 @@ const arch: Distribution = { name: 'Archlinux', family: 'Archlinux', variety: 'A
 
 const minorOf = (version: string | undefined): string | undefined => /^\d+\.(\d+)/.exec(version ?? '')?.[1];
 
-function debianPointRelease({ version }: Release, survey: Survey): Partial<Release> {
-  const exact = survey.file('/etc/debian_version');
+function debianPointRelease({ version }: Release, probed: ProbeResults): Partial<Release> {
+  const exact = probed.file('/etc/debian_version');
   const minor = minorOf(exact);
   return { version: exact && (minor || version === 'NA') ? exact : version, minor };
 }
 
-function centosRelease({ version }: Release, survey: Survey): Partial<Release> {
-  const line = survey.file('/etc/centos-release') ?? '';
+function centosRelease({ version }: Release, probed: ProbeResults): Partial<Release> {
+  const line = probed.file('/etc/centos-release') ?? '';
   if (line.includes('Stream')) return { codename: 'Stream', variety: 'CentOS', file: '/etc/centos-release' };
   return { version: /\d+\.\d+/.exec(line)?.[0] ?? version };
 }
@@ -52,7 +52,7 @@ const servicePack = ({ version }: Release): Partial<Release> => ({ codename: min
 export const DISTRIBUTIONS: ReadonlyMap<string, Distribution> = new Map(
   Object.entries<Distribution>({
     debian: { ...debian('Debian'), refine: debianPointRelease },
-    raspbian: { ...debian('Debian'), refine: (_, survey) => ({ minor: minorOf(survey.file('/etc/debian_version')) }) },
+    raspbian: { ...debian('Debian'), refine: (_, probed) => ({ minor: minorOf(probed.file('/etc/debian_version')) }) },
     ubuntu: debian('Ubuntu'),
     linuxmint: debian('Linux Mint'),
     kali: debian('Kali'),
@@ -95,7 +95,7 @@ export const DISTRIBUTIONS: ReadonlyMap<string, Distribution> = new Map(
       family: 'Alpine',
       variety: 'Alpine',
       file: '/etc/alpine-release',
-      refine: ({ version }, survey) => ({ version: survey.file('/etc/alpine-release') ?? version }),
+      refine: ({ version }, probed) => ({ version: probed.file('/etc/alpine-release') ?? version }),
     },
     arch,
     archarm: arch,

@@ -5,13 +5,13 @@ const PROCESSOR_FIELDS = new Set(['processor', 'Processor', 'vendor_id', 'Vendor
 
 export const processor: Collector = {
   probe: () => ({ files: ['/proc/cpuinfo', '/proc/self/status'] }),
-  facts(survey) {
-    const fields = pairsOf(survey.file('/proc/cpuinfo'), ':');
+  facts(probed) {
+    const fields = pairsOf(probed.file('/proc/cpuinfo'), ':');
     if (fields.length === 0) return {};
     const all = (name: string): string[] => fields.filter(([key]) => key === name).map(([, value]) => value);
     const threads = all('processor').length || (integerOf(all('# processors')[0]) ?? 1);
     const cores = integerOf(all('cpu cores')[0]) ?? 1;
-    const allowed = /^Cpus_allowed_list:\s*(\S+)/m.exec(survey.file('/proc/self/status') ?? '')?.[1];
+    const allowed = /^Cpus_allowed_list:\s*(\S+)/m.exec(probed.file('/proc/self/status') ?? '')?.[1];
     return {
       processor: fields.filter(([key]) => PROCESSOR_FIELDS.has(key)).map(([, value]) => value),
       // Where sockets are not listed, as on Arm, each processor counts as one.
@@ -33,8 +33,8 @@ function countRanges(list: string): number {
 
 export const memory: Collector = {
   probe: () => ({ files: ['/proc/meminfo'] }),
-  facts(survey) {
-    const kilobytes = new Map(pairsOf(survey.file('/proc/meminfo'), ':'));
+  facts(probed) {
+    const kilobytes = new Map(pairsOf(probed.file('/proc/meminfo'), ':'));
     if (kilobytes.size === 0) return {};
     const megabytes = (name: string): number => Math.floor((integerOf(kilobytes.get(name)) ?? 0) / 1024);
     const [total, free] = [megabytes('MemTotal'), megabytes('MemFree')];
@@ -73,8 +73,8 @@ const FORM_FACTORS =
 
 export const firmware: Collector = {
   probe: () => ({ files: [...DMI_FIELDS, 'sys_vendor', 'chassis_type'].map((field) => `${DMI}/${field}`) }),
-  facts(survey) {
-    const read = (field: string): string => survey.file(`${DMI}/${field}`) || 'NA';
+  facts(probed) {
+    const read = (field: string): string => probed.file(`${DMI}/${field}`) || 'NA';
     const facts: Facts = Object.fromEntries(DMI_FIELDS.map((field) => [field, read(field)]));
     return {
       ...facts,
@@ -86,5 +86,5 @@ export const firmware: Collector = {
 
 export const uptime: Collector = {
   probe: () => ({ files: ['/proc/uptime'] }),
-  facts: (survey) => ({ uptime_seconds: integerOf(survey.file('/proc/uptime')) }),
+  facts: (probed) => ({ uptime_seconds: integerOf(probed.file('/proc/uptime')) }),
 };

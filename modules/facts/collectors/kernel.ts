@@ -6,8 +6,8 @@ type Setting = string | true;
 
 export const cmdline: Collector = {
   probe: () => ({ files: ['/proc/cmdline'] }),
-  facts(survey) {
-    const words = survey.file('/proc/cmdline')?.match(/(?:"[^"]*"|\S)+/g);
+  facts(probed) {
+    const words = probed.file('/proc/cmdline')?.match(/(?:"[^"]*"|\S)+/g);
     if (!words) return {};
     const last = new Map<string, Setting>();
     const all = new Map<string, Setting | Setting[]>();
@@ -27,15 +27,15 @@ export const chroot: Collector = {
       chroot: sh`if [ -n "$debian_chroot" ] || { [ -e /proc/1/root/. ] && ! [ / -ef /proc/1/root/. ]; }; then echo yes; fi`,
     },
   }),
-  facts: (survey) => ({ is_chroot: survey.output('chroot') !== '' }),
+  facts: (probed) => ({ is_chroot: probed.output('chroot') !== '' }),
 };
 
 export const loadAverage: Collector = {
   probe: () => ({
     scripts: { load: sh`if read -r _line </proc/loadavg; then echo "$_line"; else sysctl -n vm.loadavg; fi` },
   }),
-  facts(survey) {
-    const loads = survey.output('load').match(/\d+\.\d+/g);
+  facts(probed) {
+    const loads = probed.output('load').match(/\d+\.\d+/g);
     const [one, five, fifteen] = loads?.map((load) => Data.float(Number(load))) ?? [];
     return { loadavg: one && { '1m': one, '5m': five, '15m': fifteen } };
   },
@@ -46,18 +46,18 @@ const NVME_NAME = '/etc/nvme/hostnqn';
 
 export const iscsi: Collector = {
   probe: () => ({ files: [ISCSI_NAME] }),
-  facts: (survey) => ({ iscsi_iqn: assignmentsOf(survey.file(ISCSI_NAME)).InitiatorName ?? '' }),
+  facts: (probed) => ({ iscsi_iqn: assignmentsOf(probed.file(ISCSI_NAME)).InitiatorName ?? '' }),
 };
 
 export const nvme: Collector = {
   probe: () => ({ files: [NVME_NAME] }),
-  facts: (survey) => ({ hostnqn: linesOf(survey.file(NVME_NAME)).find((line) => line.startsWith('nqn.')) ?? '' }),
+  facts: (probed) => ({ hostnqn: linesOf(probed.file(NVME_NAME)).find((line) => line.startsWith('nqn.')) ?? '' }),
 };
 
 export const fibreChannel: Collector = {
   probe: () => ({ files: ['/sys/class/fc_host/*/port_name'] }),
-  facts(survey) {
-    const names = survey.find(/^(\/sys\/class\/fc_host\/.*)/).flatMap(([file = '']) => wordsOf(survey.file(file)));
+  facts(probed) {
+    const names = probed.find(/^(\/sys\/class\/fc_host\/.*)/).flatMap(([file = '']) => wordsOf(probed.file(file)));
     return { fibre_channel_wwn: names.map((name) => name.replace(/^0x/, '')) };
   },
 };

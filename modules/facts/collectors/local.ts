@@ -23,11 +23,11 @@ export const localFacts: Collector = {
         done`,
     },
   }),
-  facts(survey, { factPath, warn }) {
+  facts(probed, { factPath, warn }) {
     const local = new Map<string, Data | string>();
-    for (const [name, text] of survey.sections('fact ')) {
+    for (const [name, text] of probed.sections('fact ')) {
       const file = `${factPath}/${name}.fact`;
-      const status = survey.output(`status ${name}`);
+      const status = probed.output(`status ${name}`);
       const value = status === '0' ? parseFacts(text.replace(/^\uFEFF/, '')) : undefined;
       const problem =
         status === '0'

@@ -9,9 +9,9 @@ const SETTINGS = ['hw.memsize', 'hw.model', 'hw.physicalcpu', 'hw.logicalcpu', '
 
 export const macHardware: Collector = {
   probe: () => ({ scripts: { sysctl: sh`on_linux || sysctl ${SETTINGS}` } }),
-  facts(survey, _request, { system }) {
+  facts(probed, _request, { system }) {
     if (system !== 'Darwin') return {};
-    const settings = new Map(pairsOf(survey.output('sysctl'), ':'));
+    const settings = new Map(pairsOf(probed.output('sysctl'), ':'));
     return {
       model: settings.get('hw.model'),
       product_name: settings.get('hw.model'),
@@ -27,12 +27,12 @@ export const macNetwork: Collector = {
   probe: () => ({
     scripts: { ifconfig: sh`on_linux || ifconfig -a`, defaultRoute: sh`on_linux || route -n get default` },
   }),
-  facts(survey, _request, { system }) {
+  facts(probed, _request, { system }) {
     if (system === 'Linux') return {};
-    const blocks = survey.output('ifconfig').match(/^\S.*(\n\s.*)*/gm) ?? [];
+    const blocks = probed.output('ifconfig').match(/^\S.*(\n\s.*)*/gm) ?? [];
     const links = new Map(blocks.map((block) => [nameOf(block), describeLink(block)]));
     const addresses = blocks.flatMap(addressesOf);
-    const route = new Map(pairsOf(survey.output('defaultRoute'), ':'));
+    const route = new Map(pairsOf(probed.output('defaultRoute'), ':'));
     const source = addresses.find(({ device, family }) => device === route.get('interface') && family === 4);
     const way = source && { interface: source.device, address: source.address, gateway: route.get('gateway') };
     const local = addresses.filter(({ family }) => family === 4).map(({ address }) => address);

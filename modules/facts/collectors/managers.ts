@@ -1,6 +1,6 @@
 import { sh } from 'playbook-runner';
 import type { Collector } from '../collector.ts';
-import type { Survey } from '../survey.ts';
+import type { ProbeResults } from '../probe.ts';
 import { integerOf } from '../text.ts';
 
 /** The first that is installed wins, after the ones of the host's own family. */
@@ -27,10 +27,10 @@ export const packageManager: Collector = {
     paths: PACKAGE_MANAGERS.map(({ path }) => path),
     scripts: { dnf5: sh`for _p in dnf microdnf; do [ /usr/bin/$_p -ef /usr/bin/dnf5 ] && echo "/usr/bin/$_p"; done` },
   }),
-  facts(survey, _request, known) {
-    const installed = PACKAGE_MANAGERS.filter(({ path }) => survey.exists(path));
+  facts(probed, _request, known) {
+    const installed = PACKAGE_MANAGERS.filter(({ path }) => probed.exists(path));
     const found = installed.find(({ family }) => family === known.os_family) ?? installed[0];
-    return { pkg_mgr: found && survey.output('dnf5').includes(found.path) ? 'dnf5' : (found?.name ?? 'unknown') };
+    return { pkg_mgr: found && probed.output('dnf5').includes(found.path) ? 'dnf5' : (found?.name ?? 'unknown') };
   },
 };
 
@@ -48,21 +48,21 @@ export const serviceManager: Collector = {
     paths: [SYSTEMD_RUNNING, '/sbin/initctl', '/etc/init', '/sbin/openrc', '/etc/init.d'],
     scripts: { initIsSystemd: sh`[ /sbin/init -ef /lib/systemd/systemd ] && has systemctl && echo yes` },
   }),
-  facts(survey, _request, { system }) {
-    const first = survey.file('/proc/1/comm');
+  facts(probed, _request, { system }) {
+    const first = probed.file('/proc/1/comm');
     // `init` could be any of them, and a shell is only a container's command.
     if (first && first !== 'init' && !first.endsWith('sh')) return { service_mgr: INIT_NAMES.get(first) ?? first };
-    if (system === 'Linux') return { service_mgr: installedInit(survey) };
+    if (system === 'Linux') return { service_mgr: installedInit(probed) };
     return { service_mgr: system === 'Darwin' ? 'launchd' : 'bsdinit' };
   },
 };
 
-function installedInit(survey: Survey): string {
-  if (survey.exists(SYSTEMD_RUNNING)) return 'systemd';
-  if (survey.exists('/sbin/initctl') && survey.exists('/etc/init')) return 'upstart';
-  if (survey.exists('/sbin/openrc')) return 'openrc';
-  if (survey.output('initIsSystemd')) return 'systemd';
-  return survey.exists('/etc/init.d') ? 'sysvinit' : 'service';
+function installedInit(probed: ProbeResults): string {
+  if (probed.exists(SYSTEMD_RUNNING)) return 'systemd';
+  if (probed.exists('/sbin/initctl') && probed.exists('/etc/init')) return 'upstart';
+  if (probed.exists('/sbin/openrc')) return 'openrc';
+  if (probed.output('initIsSystemd')) return 'systemd';
+  return probed.exists('/etc/init.d') ? 'sysvinit' : 'service';
 }
 
 export const systemd: Collector = {
@@ -73,8 +73,8 @@ export const systemd: Collector = {
       ...['lib', 'lib64', 'lib/*-linux-*'].map((lib) => `/usr/${lib}/systemd/libsystemd-shared-*`),
     ],
   }),
-  facts(survey) {
-    const version = integerOf(survey.find(/libsystemd-shared-(\d+)/)[0]?.[0]);
-    return { systemd: version && survey.exists(SYSTEMD_RUNNING) ? { version } : undefined };
+  facts(probed) {
+    const version = integerOf(probed.find(/libsystemd-shared-(\d+)/)[0]?.[0]);
+    return { systemd: version && probed.exists(SYSTEMD_RUNNING) ? { version } : undefined };
   },
 };

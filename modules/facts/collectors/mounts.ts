@@ -1,6 +1,6 @@
 import { sh, type Script } from 'playbook-runner';
 import type { Collector, Facts } from '../collector.ts';
-import type { Survey } from '../survey.ts';
+import type { ProbeResults } from '../probe.ts';
 import { linesOf, wordsOf } from '../text.ts';
 import { readDeviceLinks } from './devices.ts';
 
@@ -31,12 +31,12 @@ export const mounts: Collector = {
     files: ['/proc/mounts', '/proc/self/mountinfo'],
     scripts: { mountSizes: measureMounts(timeout) },
   }),
-  facts(survey) {
-    const sizes = readSizes(survey);
-    const uuids = readUuids(survey);
-    const bound = readBindMounts(survey);
+  facts(probed) {
+    const sizes = readSizes(probed);
+    const uuids = readUuids(probed);
+    const bound = readBindMounts(probed);
     const found = new Map<string, Facts>();
-    for (const line of linesOf(survey.file('/proc/mounts'))) {
+    for (const line of linesOf(probed.file('/proc/mounts'))) {
       const [device = '', mount = '', fstype, options, dump, passno] = line.split(' ').map(unescape);
       if (!/^[/\\]|:\//.test(device) || fstype === 'none') continue;
       found.set(mount, {
@@ -54,9 +54,9 @@ export const mounts: Collector = {
   },
 };
 
-function readSizes(survey: Survey): Map<string, Facts> {
+function readSizes(probed: ProbeResults): Map<string, Facts> {
   const sizes = new Map<string, Facts>();
-  for (const [, numbers, mount = ''] of survey.output('mountSizes').matchAll(/^((?:\d+ ){6})(.*)$/gm)) {
+  for (const [, numbers, mount = ''] of probed.output('mountSizes').matchAll(/^((?:\d+ ){6})(.*)$/gm)) {
     const [blockSize, unit = 0n, blocks = 0n, freeBlocks = 0n, inodes = 0n, freeInodes = 0n] =
       wordsOf(numbers).map(BigInt);
     sizes.set(mount, {
@@ -75,16 +75,16 @@ function readSizes(survey: Survey): Map<string, Facts> {
 }
 
 /** By the path that /proc/mounts gives for the device. */
-function readUuids(survey: Survey): Map<string, string | undefined> {
+function readUuids(probed: ProbeResults): Map<string, string | undefined> {
   const pathOf = (device: string): string => {
-    const mapped = survey.file(`/sys/block/${device}/dm/name`);
+    const mapped = probed.file(`/sys/block/${device}/dm/name`);
     return mapped ? `/dev/mapper/${mapped}` : `/dev/${device}`;
   };
-  return new Map([...readDeviceLinks(survey).uuids].map(([device, [uuid]]) => [pathOf(device), uuid]));
+  return new Map([...readDeviceLinks(probed).uuids].map(([device, [uuid]]) => [pathOf(device), uuid]));
 }
 
 /** The mount points that show only a part of their file system. */
-function readBindMounts(survey: Survey): Set<string> {
-  const rows = linesOf(survey.file('/proc/self/mountinfo')).map((line) => line.split(' ', 5));
+function readBindMounts(probed: ProbeResults): Set<string> {
+  const rows = linesOf(probed.file('/proc/self/mountinfo')).map((line) => line.split(' ', 5));
   return new Set(rows.filter((row) => row[3] !== '/').map((row) => unescape(row[4] ?? '')));
 }

@@ -28,8 +28,8 @@ const lookUpOwnName = sh`
 
 export const fqdn: Collector = {
   probe: () => ({ scripts: { ownNames: lookUpOwnName } }),
-  facts(survey, _request, { nodename }) {
-    const names = wordsOf(linesOf(survey.output('ownNames'))[0]).slice(1);
+  facts(probed, _request, { nodename }) {
+    const names = wordsOf(linesOf(probed.output('ownNames'))[0]).slice(1);
     const name = names.find((one) => one.includes('.')) ?? names[0] ?? (nodename as string);
     return { fqdn: name, domain: name.split('.').slice(1).join('.') };
   },
@@ -45,9 +45,9 @@ interface Resolver {
 
 export const dns: Collector = {
   probe: () => ({ files: ['/etc/resolv.conf'] }),
-  facts(survey) {
+  facts(probed) {
     const resolver: Resolver = {};
-    for (const [keyword, ...values] of linesOf(survey.file('/etc/resolv.conf')).map(wordsOf)) {
+    for (const [keyword, ...values] of linesOf(probed.file('/etc/resolv.conf')).map(wordsOf)) {
       if (keyword === 'nameserver') (resolver.nameservers ??= []).push(...values);
       if (keyword === 'domain') resolver.domain = values[0];
       if (keyword === 'search' || keyword === 'sortlist') resolver[keyword] = values;

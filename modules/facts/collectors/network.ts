@@ -1,5 +1,5 @@
 import type { Collector, Facts } from '../collector.ts';
-import type { Survey } from '../survey.ts';
+import type { ProbeResults } from '../probe.ts';
 import { integerOf, wordsOf } from '../text.ts';
 import { addressScripts, networkOf, readAddressing, type Address, type Addressing } from './addresses.ts';
 
@@ -34,34 +34,34 @@ export const network: Collector = {
     links: [`${NET}/*/device`, `${NET}/*/device/driver/module`],
     scripts: addressScripts,
   }),
-  facts(survey, _request, { system }) {
+  facts(probed, _request, { system }) {
     if (system !== 'Linux') return {};
-    const devices = survey.find(/^\/sys\/class\/net\/([^/]+)\/mtu$/).map(([device = '']) => device);
+    const devices = probed.find(/^\/sys\/class\/net\/([^/]+)\/mtu$/).map(([device = '']) => device);
     return networkFacts(
-      new Map(devices.map((device) => [device, describeLink(survey, device)])),
-      readAddressing(survey),
+      new Map(devices.map((device) => [device, describeLink(probed, device)])),
+      readAddressing(probed),
     );
   },
 };
 
-function describeLink(survey: Survey, device: string): Facts {
-  const read = (file: string): string | undefined => survey.file(`${NET}/${device}/${file}`);
+function describeLink(probed: ProbeResults, device: string): Facts {
+  const read = (file: string): string | undefined => probed.file(`${NET}/${device}/${file}`);
   const mac = read('address');
   const link: Facts = {
     device,
     macaddress: mac && mac !== '00:00:00:00:00:00' ? mac : undefined,
     mtu: integerOf(read('mtu')),
     active: read('operstate') !== 'down',
-    module: survey.linkName(`${NET}/${device}/device/driver/module`),
+    module: probed.linkName(`${NET}/${device}/device/driver/module`),
     type: LINK_TYPES[read('type') ?? ''] ?? 'unknown',
     perm_macaddress: read('bonding_slave/perm_hwaddr'),
-    pciid: survey.linkName(`${NET}/${device}/device`),
+    pciid: probed.linkName(`${NET}/${device}/device`),
     speed: integerOf(read('speed')),
     promisc: (Number(read('flags')) & PROMISCUOUS) !== 0,
   };
   const id = read('bridge/bridge_id');
   if (id !== undefined) {
-    const ports = survey.find(/^\/sys\/class\/net\/([^/]+)\/brif\/(.+)$/).filter(([bridge]) => bridge === device);
+    const ports = probed.find(/^\/sys\/class\/net\/([^/]+)\/brif\/(.+)$/).filter(([bridge]) => bridge === device);
     return {
       ...link,
       type: 'bridge',

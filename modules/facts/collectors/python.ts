@@ -1,7 +1,7 @@
 import { sh } from 'playbook-runner';
 import { PYTHONS } from '../../shared/interpreters.ts';
 import type { Collector, Request } from '../collector.ts';
-import type { Probe, Survey } from '../survey.ts';
+import type { Probe, ProbeResults } from '../probe.ts';
 import { wordsOf } from '../text.ts';
 
 const RELEASE_LEVELS: Partial<Record<string, string>> = { a: 'alpha', b: 'beta', rc: 'candidate' };
@@ -25,8 +25,10 @@ function probe({ python: chosen }: Request): Probe {
   return { scripts: { python: script } };
 }
 
-function readPython(survey: Survey): { executable: string; text: string; parts: (number | string)[] } | undefined {
-  const found = /^(.+)\nPython ((\d+)\.(\d+)\.(\d+)(?:(a|b|rc)(\d+))?\S*)/m.exec(survey.output('python'));
+function readPython(
+  probed: ProbeResults,
+): { executable: string; text: string; parts: (number | string)[] } | undefined {
+  const found = /^(.+)\nPython ((\d+)\.(\d+)\.(\d+)(?:(a|b|rc)(\d+))?\S*)/m.exec(probed.output('python'));
   if (!found) return undefined;
   const [, executable = '', text = '', major, minor, micro, level = '', serial = 0] = found;
   const parts = [Number(major), Number(minor), Number(micro), RELEASE_LEVELS[level] ?? 'final', Number(serial)];
@@ -35,13 +37,13 @@ function readPython(survey: Survey): { executable: string; text: string; parts: 
 
 export const pythonVersion: Collector = {
   probe,
-  facts: (survey) => ({ python_version: readPython(survey)?.text }),
+  facts: (probed) => ({ python_version: readPython(probed)?.text }),
 };
 
 export const python: Collector = {
   probe,
-  facts(survey, request) {
-    const found = readPython(survey);
+  facts(probed, request) {
+    const found = readPython(probed);
     if (!found) return {};
     const [major, minor, micro, releaselevel, serial] = found.parts;
     return {

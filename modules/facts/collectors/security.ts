@@ -12,27 +12,27 @@ const SELINUX = {
 
 export const apparmor: Collector = {
   probe: () => ({ paths: [APPARMOR] }),
-  facts: (survey) => ({ apparmor: { status: survey.exists(APPARMOR) ? 'enabled' : 'disabled' } }),
+  facts: (probed) => ({ apparmor: { status: probed.exists(APPARMOR) ? 'enabled' : 'disabled' } }),
 };
 
 export const fips: Collector = {
   probe: () => ({ files: [FIPS] }),
-  facts: (survey) => ({ fips: survey.file(FIPS) === '1' }),
+  facts: (probed) => ({ fips: probed.file(FIPS) === '1' }),
 };
 
 export const selinux: Collector = {
   probe: () => ({ files: Object.values(SELINUX) }),
-  facts(survey) {
-    const enforcing = survey.file(SELINUX.enforce);
-    const config = assignmentsOf(survey.file(SELINUX.config));
+  facts(probed) {
+    const enforcing = probed.file(SELINUX.enforce);
+    const config = assignmentsOf(probed.file(SELINUX.config));
     const enabled = {
       status: 'enabled',
-      policyvers: integerOf(survey.file(SELINUX.policy)) ?? 'unknown',
+      policyvers: integerOf(probed.file(SELINUX.policy)) ?? 'unknown',
       config_mode: config.SELINUX ?? 'unknown',
       mode: enforcing === '1' ? 'enforcing' : 'permissive',
       type: config.SELINUXTYPE ?? 'unknown',
     };
-    const isEnabled = enforcing !== undefined && survey.exists(SELINUX.config);
+    const isEnabled = enforcing !== undefined && probed.exists(SELINUX.config);
     // Roles test the second fact before they trust the first.
     return { selinux: isEnabled ? enabled : { status: 'disabled' }, selinux_python_present: true };
   },
@@ -40,8 +40,8 @@ export const selinux: Collector = {
 
 export const capabilities: Collector = {
   probe: () => ({ scripts: { capabilities: sh`has capsh && capsh --print` } }),
-  facts(survey) {
-    const current = /^Current: *(.*)$/m.exec(survey.output('capabilities'))?.[1];
+  facts(probed) {
+    const current = /^Current: *(.*)$/m.exec(probed.output('capabilities'))?.[1];
     if (current === undefined) return { system_capabilities: 'N/A', system_capabilities_enforced: 'N/A' };
     if (current === '=ep') return { system_capabilities: [], system_capabilities_enforced: 'False' };
     const listed = (current.split('=')[1] ?? '').split(',').map((name) => name.trim());
@@ -55,10 +55,10 @@ const keyFiles = (kind: string): string[] =>
 
 export const hostKeys: Collector = {
   probe: () => ({ files: KEY_KINDS.flatMap(keyFiles) }),
-  facts(survey) {
+  facts(probed) {
     const facts: Facts = {};
     for (const kind of KEY_KINDS) {
-      const [type, key] = keyFiles(kind).flatMap((file) => wordsOf(survey.file(file)));
+      const [type, key] = keyFiles(kind).flatMap((file) => wordsOf(probed.file(file)));
       facts[`ssh_host_key_${kind}_public`] = key;
       facts[`ssh_host_key_${kind}_public_keytype`] = type;
     }

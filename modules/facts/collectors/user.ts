@@ -10,9 +10,9 @@ export const user: Collector = {
         if [ -n "$_line" ]; then printf '%s\n' "$_line"; else getent passwd ${account.user} || id -P; fi`,
     },
   }),
-  facts(survey, { account }) {
+  facts(probed, { account }) {
     // A Mac has more fields in the middle.
-    const fields = survey.output('passwd').trim().split(':');
+    const fields = probed.output('passwd').trim().split(':');
     const [gecos = '', home = account.home, shell = ''] = fields.length >= 7 ? fields.slice(-3) : [];
     return {
       user_id: account.user,
@@ -32,8 +32,8 @@ export const user: Collector = {
 export const environment: Collector = {
   // Asked anew, because the task's `environment` belongs in it.
   probe: () => ({ scripts: { env: sh`PATH=$_task_path command -p env -0` } }),
-  facts(survey, { account }) {
-    const entries = [...survey.output('env').matchAll(/([^=\0]+)=([^\0]*)\0/g)];
+  facts(probed, { account }) {
+    const entries = [...probed.output('env').matchAll(/([^=\0]+)=([^\0]*)\0/g)];
     if (entries.length === 0) return { env: account.env };
     const env = new Map<string, string | undefined>(entries.map(([, name = '', value]) => [name, value]));
     // The C locale is the query's own.

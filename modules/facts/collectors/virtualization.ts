@@ -1,6 +1,6 @@
 import { sh } from 'playbook-runner';
 import type { Collector } from '../collector.ts';
-import type { Survey } from '../survey.ts';
+import type { ProbeResults } from '../probe.ts';
 import { DMI } from './hardware.ts';
 
 type Role = 'guest' | 'host';
@@ -66,8 +66,8 @@ export const virtualization: Collector = {
     paths: ['/.dockerenv', '/proc/vz', '/proc/bc', '/proc/lve', '/proc/xen', '/dev/kvm'],
     scripts: { containerVariable },
   }),
-  facts(survey) {
-    const found = findTechnologies(survey);
+  facts(probed) {
+    const found = findTechnologies(probed);
     const named = (wanted: Role): Set<string> =>
       new Set(found.filter(([, role]) => role === wanted).map(([technology]) => technology));
     const [type = 'NA', role = 'NA'] = found[0] ?? [];
@@ -81,26 +81,26 @@ export const virtualization: Collector = {
 };
 
 /** Innermost first: a container in a virtual machine is a container. */
-function findTechnologies(survey: Survey): [string, Role][] {
+function findTechnologies(probed: ProbeResults): [string, Role][] {
   const shown = (signs: readonly Sign[]): string[] =>
     signs
-      .filter(([, file, pattern]) => (pattern ? pattern.test(survey.file(file) ?? '') : survey.exists(file)))
+      .filter(([, file, pattern]) => (pattern ? pattern.test(probed.file(file) ?? '') : probed.exists(file)))
       .map(([technology]) => technology);
   const as = (role: Role, technologies: string[]): [string, Role][] => technologies.map((name) => [name, role]);
 
-  const openvz = survey.exists('/proc/vz') && !survey.exists('/proc/lve') ? ['openvz'] : [];
-  const isOpenvzHost = survey.exists('/proc/bc');
+  const openvz = probed.exists('/proc/vz') && !probed.exists('/proc/lve') ? ['openvz'] : [];
+  const isOpenvzHost = probed.exists('/proc/bc');
   const containers = [
     ...shown(CONTAINER_SIGNS),
-    survey.output('containerVariable').split('\n')[0],
+    probed.output('containerVariable').split('\n')[0],
     ...(isOpenvzHost ? [] : openvz),
-    survey.file(SYSTEMD_CONTAINER),
+    probed.file(SYSTEMD_CONTAINER),
     ...shown([['docker', '/.dockerenv']]),
   ].filter((name): name is string => Boolean(name));
   return [
     ...as('guest', containers.length > 0 ? [...containers, 'container'] : []),
     ...as('host', isOpenvzHost ? openvz : []),
-    ...as(survey.file(XEN_CAPABILITIES)?.includes('control_d') ? 'host' : 'guest', shown([['xen', '/proc/xen']])),
+    ...as(probed.file(XEN_CAPABILITIES)?.includes('control_d') ? 'host' : 'guest', shown([['xen', '/proc/xen']])),
     ...as('guest', shown(GUEST_SIGNS)),
     ...as('host', shown(HOST_SIGNS)),
     ...as('guest', shown(LAST_GUEST_SIGNS)),

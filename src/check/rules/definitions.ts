@@ -10,7 +10,7 @@ import { Dict } from '../../values/value.ts';
 import { StaticVariables } from '../scan/static-variables.ts';
 import { firstMatches, nameOf } from '../scan/names.ts';
 import type { TaskVisit, PlayScan } from '../scan/state.ts';
-import { argumentsOf, runsModule } from '../scan/tasks.ts';
+import { argumentsOf, traitsAt } from '../scan/tasks.ts';
 import { orUndefined } from '../unknowable.ts';
 
 type Values = Pick<Layer, 'values'>;
@@ -66,11 +66,13 @@ function inVarsFiles(playScan: PlayScan): Values[] {
 }
 
 /** What `add_host` gives a host, and what a role's `argument_specs` ask its user for. */
-export function layersOfTask({ playScan, task }: TaskVisit): Values[] {
+export function layersOfTask(visit: TaskVisit): Values[] {
+  const { playScan, task } = visit;
+  const { definesHost, declaresVariablesIn } = traitsAt(visit);
   const { runs } = task;
   const isForeign = typeof runs === 'object' && runs.origin !== 'builtin';
   if (isForeign && /facts?$|vars$/.test(runs.name)) playScan.findings.hasUnknownVariables = true;
-  if (runsModule(task, 'add_host')) return [{ values: dictOf([...argumentsOf(task).named], task.at).value }];
-  const options = runsModule(task, 'validate_argument_spec') && argumentsOf(task).named.get('argument_spec')?.value;
+  if (definesHost) return [{ values: dictOf([...argumentsOf(task).named], task.at).value }];
+  const options = declaresVariablesIn && argumentsOf(task).named.get(declaresVariablesIn)?.value;
   return options instanceof Dict ? [{ values: new Dict(options.keys().map((name) => [name, null])) }] : [];
 }

@@ -11,26 +11,13 @@ import type { ResolvedName } from '../scan/names.ts';
 import { levelAt, type TaskVisit } from '../scan/state.ts';
 import { ScopeChanges } from '../scan/scope-changes.ts';
 import { sourcesOf } from '../scan/sources.ts';
-import { runsModule } from '../scan/tasks.ts';
+import { traitsAt } from '../scan/tasks.ts';
 import { orUndefined } from '../unknowable.ts';
 import { isConstant } from '../values.ts';
 import type { GivenArguments } from './arguments.ts';
 import type { TemplateRules } from './templates.ts';
 
 type Kind = Parameters<typeof sourcesOf>[2];
-
-/** By module: the subfolder, and the argument that names a file on the controller, if one does. */
-const READERS: Readonly<Record<string, readonly [Kind, (args: GivenArguments['named']) => Written | undefined]>> = {
-  template: ['templates', (args) => args.get('src')],
-  include_vars: ['vars', (args) => args.get('file') ?? args.get('free_form') ?? args.get('dir')],
-  copy: ['files', (args) => (flag(args, 'remote_src', false) === false ? args.get('src') : undefined)],
-  assemble: ['files', (args) => (flag(args, 'remote_src', true) === false ? args.get('src') : undefined)],
-  unarchive: [
-    'files',
-    (args) => (flag(args, 'remote_src', false) === false && flag(args, 'copy', true) ? args.get('src') : undefined),
-  ],
-  script: ['files', (args) => firstWord(args.get('free_form') ?? args.get('cmd'))],
-};
 
 export class FileRules {
   /** A task so far may have written files on the controller. */
@@ -41,9 +28,11 @@ export class FileRules {
 
   /** Checks the files that the task names. Returns the variables that its template files read. */
   check(visit: TaskVisit, given: GivenArguments): Use[] {
-    const [kind, pick] = Object.entries(READERS).find(([name]) => runsModule(visit.task, name))?.[1] ?? [];
-    const written = given.isOpen ? undefined : pick?.(given.named);
-    if (!kind || !written || written.value === null) return [];
+    const { kind, args = [], isCommand, when } = traitsAt(visit).readsLocalFile ?? {};
+    if (!kind || given.isOpen || (when && !when((name, fallback) => flag(given.named, name, fallback)))) return [];
+    const argument = args.map((name) => given.named.get(name)).find(Boolean);
+    const written = isCommand ? firstWord(argument) : argument;
+    if (!written || written.value === null) return [];
     return sourcesOf(visit, written, kind).flatMap(({ name, paths = [] }) => {
       if (paths.length === 0 && name.kind !== 'pattern') this.reportMissing(visit, name, kind, written);
       return kind === 'templates'
@@ -59,7 +48,7 @@ export class FileRules {
     const isLocal = (host: string | undefined): boolean =>
       playScan.variables.scope(task.context, host).find('ansible_connection')?.value === 'local';
     this.mayHaveWritten ||=
-      runsModule(task, 'fetch') ||
+      traitsAt(visit).writesLocalFiles ||
       keywords.has('delegate_to') ||
       keywords.get('connection')?.value === 'local' ||
       (this.scopes.hasChanged(visit) && playScan.hosts.some(isLocal));

@@ -6,13 +6,12 @@ import type { Play } from '../../project/model.ts';
 import { sourceText } from '../../project/written.ts';
 import { fnmatch } from '../../text/glob.ts';
 import type { TaskVisit, ProjectScan } from '../scan/state.ts';
-import { argumentsOf, runsModule } from '../scan/tasks.ts';
+import { argumentsOf, traitsAt } from '../scan/tasks.ts';
 import { orUndefined } from '../unknowable.ts';
 import { isConstant } from '../values.ts';
 
 /** Templated file names are rendered for one host of each combination of groups, up to this many hosts. */
 const MAX_SAMPLES = 20;
-const NAMING_ARGUMENTS = ['name', 'host', 'hostname', 'groups', 'group', 'groupname', 'key', 'parents'];
 
 export class HostRules {
   /** Patterns for the hosts and groups that tasks so far may have added. */
@@ -46,10 +45,11 @@ export class HostRules {
     return [...byGroups.values()].reverse().slice(0, MAX_SAMPLES);
   }
 
-  recordAddedHosts({ task }: TaskVisit): void {
-    if (!runsModule(task, 'add_host') && !runsModule(task, 'group_by')) return;
-    const { named, computed } = argumentsOf(task);
-    const values = NAMING_ARGUMENTS.flatMap((name) => [named.get(name)?.value ?? []].flat());
+  recordAddedHosts(visit: TaskVisit): void {
+    const { addsToInventory } = traitsAt(visit);
+    if (!addsToInventory) return;
+    const { named, computed } = argumentsOf(visit.task);
+    const values = addsToInventory.flatMap((name) => [named.get(name)?.value ?? []].flat());
     const texts = values.map((value) => sourceText(value)?.replace(/\{[{%].*[}%]\}/s, '*') ?? '*');
     for (const text of [...texts, ...computed.map(() => '*')].flatMap((one) => one.split(',')))
       this.added.add(text.trim());

@@ -13,13 +13,14 @@ import { nameOf } from './names.ts';
 import { levelAt, type TaskVisit } from './state.ts';
 import { isSecret } from './secrecy.ts';
 import { sourcesOf, type SourceFiles } from './sources.ts';
-import { argumentsOf, runsModule } from './tasks.ts';
+import { argumentsOf, traitsAt } from './tasks.ts';
 
 /** Records the variables that a task sets, for the tasks after it. A skipped task still registers its result. */
 export function recordAssignments(visit: TaskVisit, isSkipped: boolean): void {
   const { task, conditional } = visit;
-  if (!isSkipped && runsModule(task, 'set_fact')) recordFacts(visit);
-  if (!isSkipped && runsModule(task, 'include_vars')) recordVarsFiles(visit);
+  const sets = !isSkipped && traitsAt(visit).sets;
+  if (sets === 'arguments') recordFacts(visit);
+  if (sets === 'files') recordVarsFiles(visit);
   const register = task.context.keywords.get('register');
   const name = register && sourceText(register.value);
   if (name)

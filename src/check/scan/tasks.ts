@@ -1,10 +1,12 @@
 // What a task says, for the rules that know particular modules.
 import { readArguments, type WrittenArguments } from '../../project/arguments.ts';
 import type { Task, Written } from '../../project/model.ts';
+import type { Traits } from '../../sdk/catalog.ts';
 import { orUndefined } from '../unknowable.ts';
+import type { TaskVisit } from './state.ts';
 
-export function runsModule({ runs }: Task, name: string): boolean {
-  return typeof runs === 'object' && runs.name === `ansible.builtin.${name}`;
+export function traitsAt({ playScan, task }: TaskVisit): Traits {
+  return playScan.project.modules.traitsOf(task.runs);
 }
 
 /** A task's arguments. There are none if they cannot be parsed. */

@@ -5,7 +5,8 @@ import { ParseError, RunnerError, type Warn } from '../../errors/error.ts';
 import type { Span } from '../../errors/source.ts';
 import { didYouMean } from '../../errors/suggest.ts';
 import type { FileReader } from '../../files/reader.ts';
-import type { Catalog, Module } from '../../sdk/module.ts';
+import { catalogEntries, type Catalog, type Traits } from '../../sdk/catalog.ts';
+import type { Module } from '../../sdk/module.ts';
 import { splitQualified } from '../collections.ts';
 import { KEYWORDS } from '../keywords.ts';
 import { codeFilesIn, loadUserCode } from '../user-code.ts';
@@ -42,12 +43,14 @@ export class ModuleLibrary {
   private readonly folders = new Set<string>();
   /** Names from the folders that settings name. They give way to a playbook's or role's own. */
   private readonly configured = new Set<string>();
+  private readonly traits = new Map<string, Traits>();
   private readonly mentioned = new Set<string>();
   /** Missing modules that are waiting to be warned of together. */
   private gathered: Map<ModuleEntry, Span | undefined> | undefined;
 
   constructor(private readonly options: LibraryOptions) {
-    for (const [name, load] of Object.entries(options.catalog)) {
+    for (const [name, { load, ...traits }] of catalogEntries(options.catalog)) {
+      this.traits.set(name, traits);
       const entry = lazyEntry(name, 'builtin', async () => (await load()).default);
       const short = name.slice(name.lastIndexOf('.') + 1);
       // Ansible redirects the builtin names of modules that moved to collections.
@@ -124,6 +127,11 @@ export class ModuleLibrary {
     return names.some(
       (name) => !(isCore(name) && isCore(entry.name)) && this.options.bridge.group(name).includes(entry.name),
     );
+  }
+
+  /** Ansible's own module of a built-in's name has the same traits. A statement has none. */
+  traitsOf(runs: ModuleEntry | string | undefined): Traits {
+    return (typeof runs === 'object' && this.traits.get(runs.name)) || {};
   }
 
   /** Every module in TypeScript once, the project's own first. */

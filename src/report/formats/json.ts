@@ -1,9 +1,9 @@
+import { builtinName } from '../../text/plugin-name.ts';
 import { randomUUID } from 'node:crypto';
 import { noCounts, type HostCounts } from '../../engine/events.ts';
 import { remember } from '../../values/remember.ts';
 import { Dict, type Value } from '../../values/value.ts';
 import { countEnding, endingOf } from '../history/timelines.ts';
-import { isAction } from '../plain/parts.ts';
 import { strictJson } from '../print-json.ts';
 import type { HostResult, Listener, Play, Recap, RunEnd, SafeEvent, Task } from '../safe/events.ts';
 import type { SourceLocation, SafeProblem } from '../safe/problem.ts';
@@ -121,7 +121,7 @@ export class JsonDocument implements Listener {
     this.diffs.delete(host);
     record?.running.delete(host);
     if (!event.silent) countEnding(remember(this.counts, host, noCounts), endingOf(event));
-    if (!record || !play || (event.silent && isAction(event, 'meta'))) return;
+    if (!record || !play || (event.silent && builtinName(event.task.action) === 'meta')) return;
     const result = new Dict(event.result()).set('action', task.action);
     for (const flag of ['failed', 'skipped']) {
       if (status === flag) result.set(flag, true);

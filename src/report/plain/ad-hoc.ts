@@ -4,7 +4,7 @@ import { printJson } from '../print-json.ts';
 import type { HostResult, Listener, SafeEvent } from '../safe/events.ts';
 import { harmlessOutput } from '../terminal/harmless.ts';
 import type { Screen } from '../terminal/screen.ts';
-import { isAction, paintDiff, printedFields, streamedLines } from './parts.ts';
+import { paintDiff, printedFields, streamedLines } from './parts.ts';
 
 const WORDS = {
   ok: 'SUCCESS',
@@ -37,7 +37,7 @@ function describe(event: HostResult, verbosity: number): string {
   const { host, status } = event;
   if (status === 'skipped') return `${host} | ${WORDS.skipped}`;
   const result = event.result();
-  if (status === 'unreachable' || !isAction(event, 'command', 'shell', 'raw') || result.has('ansible_job_id')) {
+  if (status === 'unreachable' || event.task.printsAs !== 'output' || result.has('ansible_job_id')) {
     return `${host} | ${WORDS[status]} => ${printJson(printedFields(event, verbosity), true)}`;
   }
   const field = (name: string): string => toText(result.get(name) ?? '');

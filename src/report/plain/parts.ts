@@ -1,5 +1,4 @@
 // Pieces of Ansible's output that several listeners print.
-import { builtinName } from '../../text/plugin-name.ts';
 import { compareText } from '../../values/compare.ts';
 import { Dict } from '../../values/value.ts';
 import { COUNT_NAMES, COUNT_PAINTS, gravestOf } from '../counts.ts';
@@ -9,27 +8,23 @@ import { padTo, widthOf } from '../terminal/width.ts';
 
 const NEVER_PRINTED = new Set(['failed', 'skipped', 'exception', 'warnings', 'deprecations']);
 const PRINTED_FROM_VVV = new Set(['invocation', 'diff']);
-const NOT_FOR_DEBUG = new Set(['changed', 'skip_reason', 'ansible_loop_var']);
+const NOT_IN_MESSAGES = new Set(['changed', 'skip_reason', 'ansible_loop_var']);
 
 export function banner(title: string, columns = 80): string {
   return `\n${title} ${'*'.repeat(Math.max(3, columns - 1 - widthOf(title)))}\n`;
 }
 
-export function isAction({ task }: Outcome, ...names: string[]): boolean {
-  return names.includes(builtinName(task.action));
-}
-
 /** The fields of a result that are worth printing. */
 export function printedFields(outcome: Outcome, verbosity: number): Dict {
-  const debug = isAction(outcome, 'debug');
-  if (debug && outcome.shown) return outcome.shown;
+  const isMessage = outcome.task.printsAs === 'message';
+  if (isMessage && outcome.shown) return outcome.shown;
   const result = outcome.shown ?? outcome.result();
-  if (debug && result.has('msg')) return Dict.of({ msg: result.get('msg') });
+  if (isMessage && result.has('msg')) return Dict.of({ msg: result.get('msg') });
   const isHidden = (key: string): boolean =>
     NEVER_PRINTED.has(key) ||
     key.startsWith('_ansible_') ||
     (verbosity < 3 && PRINTED_FROM_VVV.has(key)) ||
-    (debug && NOT_FOR_DEBUG.has(key));
+    (isMessage && NOT_IN_MESSAGES.has(key));
   return new Dict(result.entries().filter(([key]) => typeof key !== 'string' || !isHidden(key)));
 }
 

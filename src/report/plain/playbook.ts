@@ -8,7 +8,7 @@ import { isFailure, type Listener, type Result, type RunEnd, type SafeEvent, typ
 import { harmlessLine } from '../terminal/harmless.ts';
 import type { Screen } from '../terminal/screen.ts';
 import { foldHosts } from '../wording.ts';
-import { banner, isAction, paintDiff, printedFields, recapLines, streamedLines } from './parts.ts';
+import { banner, paintDiff, printedFields, recapLines, streamedLines } from './parts.ts';
 
 /** Prints what ansible-playbook prints. */
 export class PlaybookPrinter implements Listener {
@@ -129,7 +129,7 @@ function hasLine(event: Result): boolean {
   if (event.type === 'item-result') return true;
   if (event.silent) return false;
   if (!event.looped || event.status === 'skipped' || event.status === 'unreachable') return true;
-  return event.status === 'failed' && isAction(event, 'debug');
+  return event.status === 'failed' && event.task.printsAs === 'message';
 }
 
 function whereOf({ host, delegate }: Pick<Result, 'host' | 'delegate'>): string {

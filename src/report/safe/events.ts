@@ -18,6 +18,7 @@ export interface Task {
   readonly playId: number;
   readonly name: string;
   readonly action: string;
+  readonly printsAs?: 'message' | 'output' | undefined;
   readonly place: SourceLocation | undefined;
   readonly handler: boolean;
   /** The same for every host's turn at one task, under `strategy: free` and in each `serial` batch. */

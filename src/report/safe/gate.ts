@@ -141,10 +141,10 @@ export class Gate {
 
   private task(info: TaskInfo): Task {
     return remember(this.tasks, info, () => {
-      const { id, playId, handler, at } = info;
+      const { id, playId, handler, at, printsAs } = info;
       const [name, action] = [safeText(info.name, this.maskerOf(info)), harmlessLine(info.action)];
       const key = `${at?.file.path} ${at?.start} ${name}`;
-      return { id, playId, name, action, place: placeOf(at), handler, key };
+      return { id, playId, name, action, printsAs, place: placeOf(at), handler, key };
     });
   }
 

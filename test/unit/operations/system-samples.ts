@@ -14,14 +14,13 @@ import { FakeEc2 } from '../../support/fake-ec2.ts';
 import { planOf } from '../../support/plans.ts';
 import { account } from '../modules/system/states.ts';
 import '../modules/cluster/odcr-support.ts';
-import type { Sample } from './samples.ts';
 
 /** The changes are due until `program` has been called with exactly these words. */
-function calling(program: string, words: string, changes, prints = ''): Sample {
+function calling(program: string, words: string, changes, prints = '') {
   return {
     files: { told: '', [`bin/${program}`]: `#!/bin/sh\necho "$*" >"\${0%/*}/../told"; echo '${prints}'` },
     plan: async (_, folder) => (fs.readFileSync(`${folder}/told`, 'utf8') === `${words}\n` ? [] : changes),
-    again: 'harmless',
+    again: 'harmless' as const,
   };
 }
 
@@ -32,7 +31,7 @@ const entry = { src: 'made-up', name: '/made-up', fstype: 'tmpfs', opts: 'defaul
 const stopped = { manager: systemd, found: true, activity: 'stopped', enabled: false, masked: false } as const;
 let ec2: Promise<FakeEc2> | undefined;
 
-export const SYSTEM_SAMPLES: Record<string, Sample> = {
+export const SYSTEM_SAMPLES = {
   'crontab.install': {
     files: {
       table: '',
@@ -42,7 +41,7 @@ export const SYSTEM_SAMPLES: Record<string, Sample> = {
       const [found, content] = [await readCrontab(host, undefined), Buffer.from('@daily true\n')];
       return found.content.equals(content) ? [] : [installCrontab.plan({ subject: 'crontab', found, content })];
     },
-    again: 'stale',
+    again: 'stale' as const,
   },
   'ec2.capacity': {
     async plan() {
@@ -58,7 +57,7 @@ export const SYSTEM_SAMPLES: Record<string, Sample> = {
       );
       return settled ? [] : [reserveCapacity.plan(capacity)];
     },
-    again: 'harmless',
+    again: 'harmless' as const,
   },
   'group.state': calling(
     'groupmod',

@@ -1,5 +1,5 @@
 import { Data } from 'playbook-runner';
-import { Survey } from '../../../../modules/facts/survey.ts';
+import { ProbeResults } from '../../../../modules/facts/probe.ts';
 
 /** What a collector makes of a host that has these files and paths, and whose scripts printed `outputs`. */
 export function collect(
@@ -13,6 +13,6 @@ export function collect(
     paths: paths.join('\n'),
     ...outputs,
   };
-  const facts = collector.facts(new Survey(new Map(Object.entries(sections))), { warn() {} }, known);
+  const facts = collector.facts(new ProbeResults(new Map(Object.entries(sections))), { warn() {} }, known);
   return JSON.parse(Data.of(facts).toJson());
 }

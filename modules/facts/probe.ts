@@ -17,7 +17,7 @@ export interface Probe {
 
 const HEAD_BANNER = /(?:^|\n)==> (\/.+) <==\n/;
 
-export class Survey {
+export class ProbeResults {
   readonly #sections: ReadonlyMap<string, string>;
   readonly #files: ReadonlyMap<string, string>;
   readonly #paths: ReadonlySet<string>;
@@ -67,13 +67,13 @@ export class Survey {
   }
 }
 
-export async function surveyHost(host: Reader, probes: readonly Probe[]): Promise<Survey> {
+export async function probeHost(host: Reader, probes: readonly Probe[]): Promise<ProbeResults> {
   const marker = randomUUID();
-  const { stdout } = await host.query(surveyScript(probes, marker));
-  return new Survey(pairUp(stdout.split(new RegExp(`\n${marker} (.*)\n`)).slice(1)));
+  const { stdout } = await host.query(probeScript(probes, marker));
+  return new ProbeResults(pairUp(stdout.split(new RegExp(`\n${marker} (.*)\n`)).slice(1)));
 }
 
-function surveyScript(probes: readonly Probe[], marker: string): Script {
+function probeScript(probes: readonly Probe[], marker: string): Script {
   const all = (kind: 'files' | 'paths' | 'links'): Script =>
     sh.raw([...new Set(probes.flatMap((probe) => probe[kind] ?? []))].join(' '));
   const scripts: Record<string, Script> = {

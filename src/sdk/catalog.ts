@@ -1,0 +1,39 @@
+// How built-in modules are listed. It is no part of the published API.
+import type { Module } from './module.ts';
+
+/** What the core must know of a module before its code is loaded: to check a playbook, to slice it and to print results. */
+export interface Traits {
+  /** The variables that it sets: the usual facts, facts of its own, its `extraArgs`, or those in the files that it reads. */
+  readonly sets?: 'usual-facts' | 'facts' | 'arguments' | 'files';
+  /** The arguments that name hosts or groups which it adds to the inventory. */
+  readonly addsToInventory?: readonly string[];
+  /** Its `extraArgs` become the variables of a host that it adds. */
+  readonly definesHost?: boolean;
+  /** The argument whose keys name variables that the playbook's user is to supply. */
+  readonly declaresVariablesIn?: string;
+  readonly readsLocalFile?: LocalFile;
+  readonly writesLocalFiles?: boolean;
+  /** Its result is printed as a bare message, or by `runner run` as a command's output. */
+  readonly printsAs?: 'message' | 'output';
+  /** `runner run` refuses it without arguments. */
+  readonly needsCommand?: boolean;
+}
+
+interface LocalFile {
+  readonly kind: 'files' | 'templates' | 'vars';
+  /** The first of these arguments that is given names the file. */
+  readonly args: readonly string[];
+  /** The argument is a command line, which starts with the file. */
+  readonly isCommand?: boolean;
+  /** Whether the file is on the controller. `flag` gives undefined for an argument that is not a constant. */
+  readonly when?: (flag: (name: string, fallback: boolean) => boolean | undefined) => boolean | undefined;
+}
+
+type Load = () => Promise<{ default: Module }>;
+
+/** Modules by fully qualified name, each loaded when a playbook first names it. */
+export type Catalog = Readonly<Record<string, Load | (Traits & { readonly load: Load })>>;
+
+export function catalogEntries(catalog: Catalog): [name: string, entry: Traits & { readonly load: Load }][] {
+  return Object.entries(catalog).map(([name, entry]) => [name, 'load' in entry ? entry : { load: entry }]);
+}
