@@ -1,4 +1,4 @@
-// What a task says, for the rules that know particular modules.
+// What a task says, and the traits of its module.
 import { readArguments, type WrittenArguments } from '../../project/arguments.ts';
 import type { Task, Written } from '../../project/model.ts';
 import type { Traits } from '../../sdk/catalog.ts';
