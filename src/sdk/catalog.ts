@@ -11,7 +11,7 @@ export interface Traits {
   readonly definesHost?: boolean;
   /** The argument whose keys name variables that the playbook's user is to supply. */
   readonly declaresVariablesIn?: string;
-  readonly readsLocalFile?: LocalFile;
+  readonly readsLocalFile?: FileArgument;
   readonly writesLocalFiles?: boolean;
   /** Its result is printed as a bare message, or by `runner run` as a command's output. */
   readonly printsAs?: 'message' | 'output';
@@ -19,7 +19,7 @@ export interface Traits {
   readonly needsCommand?: boolean;
 }
 
-interface LocalFile {
+interface FileArgument {
   readonly kind: 'files' | 'templates' | 'vars';
   /** The first of these arguments that is given names the file. */
   readonly args: readonly string[];

@@ -38,7 +38,16 @@ let lastId = 0;
 const named = (name: string) => ({ name, writtenName: name, secrets: new SecretSet() });
 
 export function task(name: string, more: Partial<TaskInfo> = {}): TaskInfo {
-  return { id: ++lastId, playId: 1, ...named(name), action: 'command', at: undefined, handler: false, ...more };
+  return {
+    id: ++lastId,
+    playId: 1,
+    ...named(name),
+    action: 'command',
+    printsAs: 'output',
+    at: undefined,
+    handler: false,
+    ...more,
+  };
 }
 
 export function play(name: string, hosts: string[]): RunEvent {

@@ -14,7 +14,7 @@ const belowBanner = (events: RunEvent[], display?: Partial<Display>) => plain(ev
 const outline = (text: string) => text.replace(/ \*+$/gm, '').split('\n').filter(Boolean);
 
 const t = task('t');
-const debug = task('d', { action: 'ansible.builtin.debug' });
+const debug = task('d', { action: 'ansible.builtin.debug', printsAs: 'message' });
 const failure = dict({ rc: 1, failed: true, msg: 'hé', changed: false, invocation: {}, exception: 'x' });
 
 test('banners fill 80 columns', () => {
@@ -158,7 +158,7 @@ describe('diffs', () => {
 });
 
 test('ad hoc results look like those of the ansible command', () => {
-  const ping = task('ping', { action: 'ping' });
+  const ping = task('ping', { action: 'ping', printsAs: undefined });
   const events = [
     play('ad hoc', ['a']),
     result(t, 'a', 'changed', { result: dict({ rc: 0, stdout: 'o', stderr: 'e' }) }),
