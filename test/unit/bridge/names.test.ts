@@ -3,7 +3,7 @@ import { bundle } from '../../../src/bridge/modules/imports.ts';
 import { BridgedModules } from '../../../src/bridge/names/modules.ts';
 import { PluginPaths } from '../../../src/bridge/names/plugin-paths.ts';
 import { loadSettings } from '../../../src/config/settings.ts';
-import { seeAnsible } from '../../../src/project/ansible.ts';
+import { findAnsibleInFiles } from '../../../src/project/ansible.ts';
 import { ModuleLibrary } from '../../../src/project/modules/library.ts';
 import { scratchProject } from '../../support/project.ts';
 import { SITE_COLLECTIONS, STAND_IN_ANSIBLE, USES_ANSIBLE } from './support.ts';
@@ -154,7 +154,7 @@ test.for(['#!PYTHON\n', '#! PYTHON -I\n', `#!/bin/sh\n'''exec' "PYTHON" "$0" "$@
   (start) => {
     project.write({ 'bin/ansible-playbook': start.replace('PYTHON', project.path('venv/bin/python')) });
     vi.stubEnv('PATH', project.path('bin'));
-    const found = seeAnsible(loadSettings({ env: { HOME: project.home }, cwd: project.dir, warn: () => {} }));
+    const found = findAnsibleInFiles(loadSettings({ env: { HOME: project.home }, cwd: project.dir, warn: () => {} }));
     vi.unstubAllEnvs();
     expect(found).toMatchObject({ python: project.path('venv/bin/python'), version: '2.20.0' });
   },

@@ -88,7 +88,7 @@ test('the live view', async () => {
   }
   clock.mockReturnValue(41_000);
   // listr2 adds the spinner and the indentation of the task that is running.
-  const running = view['frame']().join('\n');
+  const running = [...view['frame']().values()].join('\n');
   await view.close();
   const squeezed = (text: string) => text.replace(/[ ⠋]+/g, ' ').replace(/^ /gm, '').trim();
   expect(squeezed(screen.replace(/ {2}● nginx[^]*/, '') + running)).toBe(
