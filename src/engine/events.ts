@@ -89,8 +89,20 @@ export function noCounts(): HostCounts {
   return { ok: 0, changed: 0, unreachable: 0, failed: 0, skipped: 0, rescued: 0, ignored: 0 };
 }
 
+export interface RunInfo {
+  readonly playbooks: readonly string[];
+  readonly check: boolean;
+  /** It is `runner plan`. */
+  readonly planning?: boolean | undefined;
+  /** The saved plan that `runner apply` holds the run to. */
+  readonly plan?: { readonly file: string; readonly digest: string } | undefined;
+  readonly limit?: string | undefined;
+  readonly tags?: readonly string[] | undefined;
+  readonly skipTags?: readonly string[] | undefined;
+}
+
 export type RunEvent =
-  | { readonly type: 'run-start'; readonly playbooks: readonly string[]; readonly check: boolean }
+  | ({ readonly type: 'run-start' } & RunInfo)
   /** With no hosts, the pattern matched nothing. */
   | {
       readonly type: 'play-start';
@@ -131,6 +143,8 @@ export type RunEvent =
       readonly silent: boolean;
       /** `--check` skipped it or one of its items, and cannot tell what a real run would do. */
       readonly unpredicted?: boolean | undefined;
+      /** The plan that is being applied called it unknown. */
+      readonly unplanned?: boolean | undefined;
       /** Taken from the journal of the run that is being resumed. */
       readonly replayed: boolean;
       readonly milliseconds: number;

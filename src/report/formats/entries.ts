@@ -1,5 +1,5 @@
 // The lines of `--output ndjson` and of a run's record. Fields may be added to this version, but never changed or removed.
-import type { HostCounts, Status } from '../../engine/events.ts';
+import type { HostCounts, RunInfo, Status } from '../../engine/events.ts';
 import { Dict } from '../../values/value.ts';
 import { COUNT_NAMES, gravestOf } from '../counts.ts';
 import { strictJson } from '../print-json.ts';
@@ -36,6 +36,7 @@ export interface ResultEntry {
   readonly rescued?: true | undefined;
   readonly silent?: true | undefined;
   readonly unpredicted?: true | undefined;
+  readonly unplanned?: true | undefined;
   readonly replayed?: true | undefined;
   readonly milliseconds?: number | undefined;
   readonly diff?: string | undefined;
@@ -51,7 +52,7 @@ interface Named {
 }
 
 export type Body =
-  | ({ event: 'run-start'; playbooks: readonly string[]; check: boolean } & RunDetails)
+  | ({ event: 'run-start' } & RunInfo & RunDetails)
   | ({ event: 'play-start'; play: number } & Named)
   | ({ event: 'task-start'; task: number; play: number; action: string; handler: boolean } & Named)
   | { event: 'output'; task: number; host: string; stream: string; lines: readonly string[] }
@@ -78,8 +79,10 @@ export type Contents = (event: Result) => Pick<ResultEntry, 'result' | 'shown' |
 
 export function bodiesOf(event: SafeEvent, run: RunDetails, contents: Contents): Body[] {
   switch (event.type) {
-    case 'run-start':
-      return [{ event: event.type, ...run, playbooks: event.playbooks, check: event.check }];
+    case 'run-start': {
+      const { type, ...info } = event;
+      return [{ event: type, ...run, ...info }];
+    }
     case 'play-start': {
       const { id, name, place } = event.play;
       return [{ event: event.type, play: id, name, place, hosts: event.hosts }];
@@ -130,6 +133,7 @@ function resultEntry(event: Result, contents: Contents): ResultEntry {
     rescued: whole?.rescued || undefined,
     silent: whole?.silent || undefined,
     unpredicted: whole?.unpredicted || undefined,
+    unplanned: whole?.unplanned || undefined,
     replayed: whole?.replayed || undefined,
     milliseconds: whole && Math.round(whole.milliseconds),
     diff: diff || undefined,

@@ -1,6 +1,6 @@
 // The engine's events as listeners get them. Every text is masked and can go to a terminal as it is, except that
 // strings inside a `Dict` keep their control characters: print those with `printJson` or `harmlessOutput`.
-import type { HostCounts, Status } from '../../engine/events.ts';
+import type { HostCounts, RunInfo, Status } from '../../engine/events.ts';
 import type { Dict } from '../../values/value.ts';
 import type { SourceLocation, SafeProblem } from './problem.ts';
 
@@ -50,6 +50,7 @@ export interface HostResult extends Outcome {
   readonly rescued: boolean;
   readonly silent: boolean;
   readonly unpredicted?: boolean | undefined;
+  readonly unplanned?: boolean | undefined;
   readonly replayed: boolean;
   readonly milliseconds: number;
 }
@@ -75,7 +76,7 @@ export interface RunEnd {
 }
 
 export type SafeEvent =
-  | { readonly type: 'run-start'; readonly playbooks: readonly string[]; readonly check: boolean }
+  | ({ readonly type: 'run-start' } & RunInfo)
   | { readonly type: 'play-start'; readonly play: Play; readonly hosts: readonly string[] }
   | { readonly type: 'no-hosts-left' }
   | { readonly type: 'task-start'; readonly task: Task; readonly hosts: readonly string[] }

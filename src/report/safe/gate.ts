@@ -55,8 +55,18 @@ export class Gate {
 
   private convert(event: RunEvent): SafeEvent | undefined {
     switch (event.type) {
-      case 'run-start':
-        return { ...event, playbooks: event.playbooks.map(harmlessLine) };
+      case 'run-start': {
+        const { playbooks, plan, limit, tags, skipTags } = event;
+        const line = (text: string): string => harmlessLine(this.masker.mask(text));
+        return {
+          ...event,
+          playbooks: playbooks.map(harmlessLine),
+          plan: plan && { file: line(plan.file), digest: plan.digest },
+          limit: limit && line(limit),
+          tags: tags?.map(line),
+          skipTags: skipTags?.map(line),
+        };
+      }
       case 'play-start': {
         const { id, name, at, check, secrets } = event.play;
         const play = {
@@ -88,7 +98,7 @@ export class Gate {
         return Object.assign(this.outcome(event), { type: event.type, label });
       }
       case 'host-result': {
-        const { type, looped, ignored, rescued, silent, unpredicted, replayed, milliseconds } = event;
+        const { type, looped, ignored, rescued, silent, unpredicted, unplanned, replayed, milliseconds } = event;
         return Object.assign(this.outcome(event), {
           type,
           looped,
@@ -96,6 +106,7 @@ export class Gate {
           rescued,
           silent,
           unpredicted,
+          unplanned,
           replayed,
           milliseconds,
         });
