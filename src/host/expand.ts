@@ -1,4 +1,5 @@
 import type { Reader } from './host.ts';
+import { plannedAccount } from './planned-accounts.ts';
 import { sh } from './script.ts';
 
 /** Python's `expanduser(expandvars(text))`, as Ansible applies it to paths. Most paths need no host for it. */
@@ -19,6 +20,10 @@ export async function expandPath(text: string, env: Readonly<Record<string, stri
 async function homeOf(user: string, host: Reader): Promise<string | undefined> {
   // The shell expands only an unquoted name, so it must be one that can mean nothing else.
   if (!/^[A-Za-z_][\w.@-]*$/.test(user)) return undefined;
-  const { stdout } = await host.query(sh`printf %s ~${sh.raw(user)}`);
+  const { forecast } = host;
+  const planned = forecast && plannedAccount(forecast, 'user', user);
+  if (planned !== undefined) return planned?.home;
+  const { stdout } = await host.query(sh`printf %s ~${sh.raw(user)}`, { reads: [] });
+  if (forecast && stdout.startsWith('~')) forecast.dependOn(['package:*']);
   return stdout.startsWith('~') ? undefined : stdout;
 }

@@ -1,6 +1,7 @@
 // What `runner plan` knows of a machine as the changes planned so far would leave it. Nothing here touches a host.
 import { remember } from '../values/remember.ts';
 import type { Doubt } from '../values/unknown.ts';
+import type { PlannedAccount } from './planned-accounts.ts';
 
 interface Planned {
   readonly task: string;
@@ -12,6 +13,7 @@ interface Planned {
 export class PlannedMachine {
   readonly models = new Map<unknown, unknown>();
   readonly resources = new Map<string, Planned>();
+  readonly accounts = new Map<string, PlannedAccount | null>();
   /** The paths and names that tasks with unknown arguments would work on, each with its task. */
   readonly doubtfulNames = new Map<string, string>();
   /** The latest task that changes anything, commands apart. */
@@ -49,6 +51,11 @@ export class Forecast {
   /** @internal */
   get machine(): PlannedMachine {
     return this.findMachine();
+  }
+
+  /** The users and groups that would have been made, changed or (with null) removed, by resource. */
+  get accounts(): Map<string, PlannedAccount | null> {
+    return this.machine.accounts;
   }
 
   /** Whether the step may be skipped, so that nothing that it leaves can be counted on. */

@@ -1,5 +1,6 @@
 import { Readable } from 'node:stream';
 import { encodeUtf8 } from '../text/stray-bytes.ts';
+import { NotKnown } from '../values/unknown.ts';
 import { becomePrefix } from './become.ts';
 import type { Connection } from './connection.ts';
 import { expandPath } from './expand.ts';
@@ -7,6 +8,7 @@ import { CommandFailed } from './failure.ts';
 import type { Forecast } from './forecast.ts';
 import type { Account, CommandOptions, Host, Output, Route } from './host.ts';
 import type { ShellOptions } from './options.ts';
+import { doubtRefusal, plannedIdentity, plannedLogin, type PlannedLogin } from './planned-login.ts';
 import { sh, type Script } from './script.ts';
 import type { Lease } from './session/lease.ts';
 import type { Command } from './session/protocol.ts';
@@ -27,6 +29,8 @@ export class TaskHost implements Host {
   private placing: Placement | Promise<Placement> | undefined;
   private lease: Lease | undefined;
   private hasSent = false;
+  private login: PlannedLogin | undefined;
+  private identity: Account | undefined;
 
   constructor(
     private readonly target: Target,
@@ -42,7 +46,9 @@ export class TaskHost implements Host {
   }
 
   account(): Promise<Account> {
-    return this.withSession((session) => session.account);
+    return this.withSession(({ account }) =>
+      this.login ? (this.identity ??= plannedIdentity(account, this.login)) : account,
+    );
   }
 
   query(command: Script, options: CommandOptions = {}): Promise<Output> {
@@ -72,7 +78,13 @@ export class TaskHost implements Host {
   }
 
   private placed(): Placement | Promise<Placement> {
-    return (this.placing ??= this.target.rendering(() => (this.placement = this.place(this.target))));
+    return (this.placing ??= this.target.rendering(() => (this.placement = this.placeAsPlanned())));
+  }
+
+  private placeAsPlanned(): Placement {
+    const placement = this.place(this.target);
+    this.login = this.forecast && plannedLogin(this.forecast, placement.shell);
+    return this.login ? { ...placement, shell: this.login.shell } : placement;
   }
 
   /** Only at its start: a task that changes sudoers must be able to finish. */
@@ -102,6 +114,8 @@ export class TaskHost implements Host {
       onOutput: kind === 'run' && options.live && onOutput ? without(options.aside, onOutput) : undefined,
     };
     const output = await this.withSession((session) => {
+      if (changes && this.login?.planned.isNew)
+        throw new NotKnown({ reason: `${this.login.user} is not there yet to run it`, task: this.login.task });
       observer?.using(this.name, session.account);
       const onStart = observer && ((pid: number): void => observer.started(this.name, session.account, pid));
       if (changes) this.beginChange();
@@ -122,7 +136,13 @@ export class TaskHost implements Host {
     if (!this.lease?.open) {
       this.lease = connection.pool(shell).lease(party, signal, background);
     }
-    return this.lease.use(work, this);
+    const { forecast } = this;
+    const done = this.lease.use(work, this);
+    if (!forecast) return done;
+    return done.catch((error: unknown) => {
+      doubtRefusal(forecast, shell, error);
+      throw error;
+    });
   }
 
   /** The one that ends this task's commands now. */

@@ -2,6 +2,7 @@
 import type { Fields, Returnable } from '../operations/change.ts';
 import { parseJson, toJson } from '../values/json.ts';
 import { toText } from '../values/print.ts';
+import { PartlyKnown, Unknown } from '../values/unknown.ts';
 import { Dict, PyObject, type Value } from '../values/value.ts';
 import { toYaml } from '../values/yaml/dump.ts';
 import { parseYaml } from '../values/yaml/load.ts';
@@ -28,6 +29,12 @@ export class Data {
   /** A number that is a float even when it is whole. */
   static float(value: number): Data {
     return new Data(value);
+  }
+
+  /** In a plan, what cannot be known after that task. With `known`, it is a dict that may have further keys. */
+  static unknown(task: string, known?: ReadonlyMap<string, Returnable>): Data {
+    const unknown = new Unknown({ reason: `it needs something that "${task}" may change`, task });
+    return new Data(known ? new PartlyKnown(toDict(known), unknown, new Set()) : unknown);
   }
 
   static fromJson(text: string): Data {

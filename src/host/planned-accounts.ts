@@ -1,0 +1,32 @@
+// The users and groups that planned changes would leave, as files, `~name` and `become` need to know them.
+import type { Forecast } from './forecast.ts';
+
+export interface PlannedAccount {
+  readonly id: number;
+  /** A task after which the number is only an estimate, though no other account has it in the plan. */
+  readonly estimatedAfter?: string | undefined;
+  /** These three are for users. One that `isNew` is not on the real host. */
+  readonly gid?: number | undefined;
+  readonly home?: string | undefined;
+  readonly isNew?: boolean | undefined;
+}
+
+export type AccountKind = 'user' | 'group';
+
+/**
+ * @internal What the plan says of a name: its account, null if it would be removed, or undefined if the host must be asked.
+ * The step is unknown if the account is.
+ */
+export function plannedAccount(forecast: Forecast, kind: AccountKind, name: string): PlannedAccount | null | undefined {
+  const account = forecast.accounts.get(`${kind}:${name}`);
+  if (account === undefined) forecast.consult(`${kind}:${name}`);
+  else if (account?.estimatedAfter)
+    forecast.approximate(`the number of the ${kind} ${name} is not known`, account.estimatedAfter);
+  return account;
+}
+
+/** @internal Call it when the host lacks a name that the step needs. */
+export function doubtAbsence(forecast: Forecast, kind: AccountKind, name: string): void {
+  const task = forecast.changedBy('package:*');
+  if (task) forecast.approximate(`"${task}" may bring the ${kind} ${name}`, task);
+}
