@@ -1,5 +1,5 @@
 // `when` and its kin. Text from a host or a lookup is never evaluated, however a conditional is written.
-import { RunnerError } from '../errors/error.ts';
+import { RunnerError, type Problem } from '../errors/error.ts';
 import type { Span } from '../errors/source.ts';
 import { isNumeric, truthy } from '../values/compare.ts';
 import { Encrypted, Template } from '../values/markers.ts';
@@ -94,7 +94,7 @@ export function firstFalse(
   }
   if (!/^\s*\{\{(?:(?!\{\{)[^])*\}\}\s*$/.test(origin.source)) {
     const message = 'this conditional is built from a template, which ansible-core 2.19 and later refuse';
-    renderer.environment.warn({
+    tolerate(renderer, {
       code: 'spliced-conditional',
       message,
       hint: 'Name variables without {{ }}.',
@@ -109,19 +109,26 @@ function holds(renderer: Renderer, condition: Value, at: Span | undefined): bool
   const source = condition === null ? '' : typeof condition === 'string' ? condition.trim() : undefined;
   if (source === undefined) return judge(renderer, condition, at);
   if (source !== '') return judge(renderer, renderer.run({ source, at }, 'expression'), at);
-  const message = 'an empty conditional counts as true; ansible-core 2.19 and later refuse it';
-  renderer.environment.warn({ code: 'empty-conditional', message, at });
+  const message = 'this conditional is empty, which ansible-core 2.19 and later refuse';
+  tolerate(renderer, { code: 'empty-conditional', message, hint: 'Write "true", or leave it out.', at });
   return true;
 }
 
 function judge(renderer: Renderer, result: Value, at: Span | undefined): boolean {
   if (typeof result === 'boolean') return result;
   const isTrue = truthy(result);
-  renderer.environment.warn({
+  tolerate(renderer, {
     code: 'non-boolean-conditional',
     message: `this conditional gives a value of type ${typeName(result)}; ansible-core 2.19 and later want a bool`,
     hint: 'Add a test, such as "| bool", "is truthy" or "| length > 0".',
     at,
   });
   return isTrue;
+}
+
+/** What 2.18 ran and 2.19 refuses draws a warning, unless the settings ask for the error. */
+function tolerate({ environment }: Renderer, problem: Problem): void {
+  if (environment.setting('ALLOW_BROKEN_CONDITIONALS') === false)
+    throw new RunnerError(problem.code, problem.message, problem);
+  environment.warn(problem);
 }

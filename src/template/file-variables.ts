@@ -1,10 +1,12 @@
 // The variables that a template file has on top of the task's. Each is worked out only if it is read.
+import { spawnSync } from 'node:child_process';
 import { statSync } from 'node:fs';
-import { hostname, userInfo } from 'node:os';
+import { hostname } from 'node:os';
 import { resolve } from 'node:path';
 import { DateTime, instantOf, now, strftime } from '../values/dates.ts';
 import { authored } from '../values/markers.ts';
 import { toText } from '../values/print.ts';
+import { remember } from '../values/remember.ts';
 import { Dict, type Value } from '../values/value.ts';
 import type { TemplateEnvironment } from './plugins.ts';
 import { braceFormat } from './python/brace-format.ts';
@@ -30,15 +32,14 @@ function modifiedAt(path: string): DateTime {
   return DateTime.fromInstant(instantOf(statSync(path).mtimeMs / 1000), false);
 }
 
+const userNames = new Map([[0, 'root']]);
+
+/** The number, where the user has no name. Node can look up only the user that it runs as. */
 function ownerOf(path: string): Value {
   const { uid } = statSync(path);
-  if (uid === 0) return 'root';
-  try {
-    return uid === process.getuid?.() ? userInfo().username : BigInt(uid);
-  } catch {
-    // The user has no name, as in many containers.
-    return BigInt(uid);
-  }
+  const lookUp = (): string => spawnSync('id', ['-nu', String(uid)], { encoding: 'utf8' }).stdout?.trim() ?? '';
+  const name = remember(userNames, uid, lookUp);
+  return name === '' || name === String(uid) ? BigInt(uid) : name;
 }
 
 function managedText(path: string, environment: TemplateEnvironment): Value {

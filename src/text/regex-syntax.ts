@@ -17,6 +17,21 @@ export interface Translation {
   /** JavaScript's number for each of Python's groups, from group 0 on. They differ after an atomic group. */
   readonly slots: readonly number[];
   readonly names: ReadonlyMap<string, number>;
+  /** Inner ones first. */
+  readonly repeats: readonly Repeat[];
+  /** For each reference, its group and the slot of an empty group that tells whether a match went through it. */
+  readonly references: readonly { readonly group: number; readonly slot: number }[];
+}
+
+/** A repeated part with groups inside it. JavaScript forgets those at each turn, where Python keeps them. */
+export interface Repeat<Slot = number> {
+  /** One turn, in Python's syntax. */
+  readonly pattern: string;
+  readonly flags: RegexFlags;
+  readonly firstGroup: number;
+  readonly lastGroup: number;
+  readonly allTurns: Slot;
+  readonly lastTurn: Slot;
 }
 
 const FLAG_NAMES = new Map(Object.entries({ i: 'ignoreCase', m: 'multiline', s: 'dotAll', x: 'verbose', a: 'ascii' }));
@@ -41,6 +56,8 @@ class Translator {
   private readonly spellsCases: boolean;
   /** Groups are named while translating and numbered afterwards, because `a++` opens one in front of what was read. */
   private hiddenCount = 0;
+  private readonly repeats: Repeat<string>[] = [];
+  private readonly references: { group: number; label: string }[] = [];
 
   constructor(
     private readonly pattern: string,
@@ -63,7 +80,14 @@ class Translator {
       return '(';
     });
     const slots = this.slots.map((group) => numbers.get(`g${group}`) ?? 0);
-    return { source, flags: flags.ignoreCase && !this.spellsCases ? 'iu' : 'u', slots, names: this.names };
+    const repeats = this.repeats.map((repeat) => ({
+      ...repeat,
+      allTurns: numbers.get(repeat.allTurns)!,
+      lastTurn: numbers.get(repeat.lastTurn)!,
+    }));
+    const references = this.references.map(({ group, label }) => ({ group, slot: numbers.get(label)! }));
+    const letters = (flags.ignoreCase && !this.spellsCases ? 'iu' : 'u') + (repeats.length > 0 ? 'd' : '');
+    return { source, flags: letters, slots, names: this.names, repeats, references };
   }
 
   private take(token: RegExp): RegExpExecArray | null {
@@ -84,7 +108,7 @@ class Translator {
   private alternatives(flags: RegexFlags): string {
     let source = '';
     for (this.skipLayout(flags); !this.take(/$|(?=\))/y); this.skipLayout(flags)) {
-      source += this.take(/\|/y) ? '|' : (this.anchor(flags) ?? this.repeated(this.atom(flags), flags));
+      source += this.take(/\|/y) ? '|' : (this.anchor(flags) ?? this.repeated(flags));
     }
     return source;
   }
@@ -101,18 +125,35 @@ class Translator {
     return mark && (mark === '\\A' ? '^' : '$');
   }
 
-  private repeated(atom: string, flags: RegexFlags): string {
+  private repeated(flags: RegexFlags): string {
+    const [start, firstGroup] = [this.at, this.slots.length];
+    const atom = this.atom(flags);
+    const pattern = this.pattern.slice(start, this.at);
     this.skipLayout(flags);
     const found = this.take(/(?:([*+?])|\{(?!\})(\d*)(,\d*)?\})([?+]?)/y);
     if (!found) return atom;
     const [, sign, least, rest = '', manner] = found;
     if (rest.length > 1 && Number(rest.slice(1)) < Number(least)) this.refuse('min repeat greater than max repeat');
-    const repeat = (/^\(\?<?[=!]/.test(atom) ? `(?:${atom})` : atom) + (sign ?? `{${least || 0}${rest}}`);
-    return manner === '+' ? this.atomic(repeat) : repeat + manner;
+    const count = (sign ?? `{${least || 0}${rest}}`) + (manner === '?' ? '?' : '');
+    const lastGroup = this.slots.length - 1;
+    const hasInnerGroups = lastGroup >= firstGroup + (atom.startsWith(`(?<g${firstGroup}>`) ? 1 : 0);
+    let repeat = (/^\(\?<?[=!]/.test(atom) ? `(?:${atom})` : atom) + count;
+    // Unlike Python, JavaScript's `?` passes over a group that would match the empty text.
+    if (sign === '?' && lastGroup >= firstGroup) repeat = manner === '?' ? `(?:|${atom})` : `(?:${atom}|)`;
+    else if (hasInnerGroups) {
+      const [allTurns, lastTurn] = [this.hiddenLabel(), this.hiddenLabel()];
+      this.repeats.push({ pattern, flags, firstGroup, lastGroup, allTurns, lastTurn });
+      repeat = `(?<${allTurns}>(?<${lastTurn}>${atom})${count})`;
+    }
+    return manner === '+' ? this.atomic(repeat) : repeat;
+  }
+
+  private hiddenLabel(): string {
+    return `h${++this.hiddenCount}`;
   }
 
   private atomic(source: string): string {
-    const label = `h${++this.hiddenCount}`;
+    const label = this.hiddenLabel();
     return `(?:(?=(?<${label}>${source}))\\k<${label}>)`;
   }
 
@@ -159,7 +200,9 @@ class Translator {
 
   private reference(group: number): string {
     if (group >= this.slots.length || this.openGroups.has(group)) this.refuse('invalid group reference');
-    return `\\k<g${group}>`;
+    const label = this.hiddenLabel();
+    this.references.push({ group, label });
+    return `(?:\\k<g${group}>(?<${label}>))`;
   }
 
   private characterClass(flags: RegexFlags): string {

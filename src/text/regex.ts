@@ -1,6 +1,6 @@
 // Python's `re`. Offsets count UTF-16 units, so they suit `slice`.
 import { messageOf, RunnerError } from '../errors/error.ts';
-import { CONTROL_ESCAPES, type RegexFlags, translateRegex, type Translation } from './regex-syntax.ts';
+import { CONTROL_ESCAPES, type RegexFlags, type Repeat, translateRegex, type Translation } from './regex-syntax.ts';
 
 const MAX_CACHED = 5000;
 const cache = new Map<string, PythonRegex>();
@@ -27,22 +27,23 @@ type Replacement = readonly (string | number)[];
 export class RegexMatch {
   readonly text: string;
   readonly end: number;
-  /** From group 1 on, like Python's `groups()`. One that took no part is undefined. */
-  readonly groups: readonly (string | undefined)[];
 
   constructor(
     private readonly regex: PythonRegex,
-    captured: readonly (string | undefined)[],
+    private readonly captured: (group: number) => string | undefined,
     readonly start: number,
   ) {
-    this.text = captured[0]!;
+    this.text = captured(0)!;
     this.end = start + this.text.length;
-    this.groups = captured.slice(1);
+  }
+
+  /** From group 1 on, like Python's `groups()`. One that took no part is undefined. */
+  get groups(): readonly (string | undefined)[] {
+    return Array.from({ length: this.regex.groupCount }, (_, index) => this.captured(index + 1));
   }
 
   group(key: number | string): string | undefined {
-    const number = this.regex.groupNumber(key);
-    return number === 0 ? this.text : this.groups[number - 1];
+    return this.captured(this.regex.groupNumber(key));
   }
 
   /** Fills in `\1` and `\g<name>`. */
@@ -140,8 +141,48 @@ export class PythonRegex {
     regex.lastIndex = at;
     const found = regex.exec(text);
     if (!found) return undefined;
-    const captured = this.forAscii.slots.map((slot) => found[slot]);
+    const { slots, references } = this.forAscii;
+    // In JavaScript such a reference matches the empty text, and in Python it fails.
+    const unset = references.find(({ group, slot }) => found[slot] !== undefined && found[slots[group]!] === undefined);
+    if (unset) {
+      const hint = 'Put the "?" inside the group, as in (a?), so that it always takes part.';
+      throw this.unsupported(`it refers to group ${unset.group}, which took no part in the match`, hint);
+    }
+    const captured = (group: number): string | undefined => found[slots[group]!] ?? this.fromEarlierTurn(found, group);
     return new RegexMatch(this, captured, found.index + offset);
+  }
+
+  /** What a group inside a repeat matched last, where that was not in the last turn. */
+  private fromEarlierTurn(found: RegExpExecArray, group: number): string | undefined {
+    for (const repeat of this.forAscii.repeats) {
+      if (group < repeat.firstGroup || group > repeat.lastGroup) continue;
+      const [all, last] = [found.indices![repeat.allTurns], found.indices![repeat.lastTurn]];
+      const kept = all && last && this.retrace(repeat, group, found.input, all[0], last[0]);
+      if (kept !== undefined) return kept;
+    }
+    return undefined;
+  }
+
+  /** Matches the turns between two offsets one by one. That is the way the match went, if they end at the second. */
+  private retrace(repeat: Repeat, group: number, text: string, start: number, end: number): string | undefined {
+    const hint = 'Make the repeated part one group, and take it apart with a second expression.';
+    const lost = (): RunnerError =>
+      this.unsupported(`group ${group} may have matched in an earlier turn of a repeat`, hint);
+    if (start < end && /\\[1-9]|\(\?P=/.test(repeat.pattern)) throw lost();
+    let kept: string | undefined;
+    for (let at = start; at < end;) {
+      const turn = pythonRegex(repeat.pattern, repeat.flags);
+      const match = turn.run(turn.variant(false, 'y'), text, at);
+      if (!match || match.end === at || match.end > end) throw lost();
+      kept = match.group(group - repeat.firstGroup + 1) ?? kept;
+      at = match.end;
+    }
+    return kept;
+  }
+
+  private unsupported(reason: string, hint: string): RunnerError {
+    const message = `runner cannot apply the regular expression "${this.pattern}" to this text: ${reason}`;
+    return new RunnerError('unsupported-regex', message, { hint });
   }
 
   private variant(ascii: boolean, mode: 'g' | 'y', suffix = ''): RegExp {

@@ -10,11 +10,13 @@ export interface JsonOptions {
   readonly sortKeys?: boolean | undefined;
   /** Escape everything outside ASCII. */
   readonly ascii?: boolean | undefined;
+  /** Refuse NaN and infinity, which JSON proper does not have. */
+  readonly finite?: boolean | undefined;
   /** Between members, and after a key. */
   readonly separators?: readonly [string, string] | undefined;
 }
 
-export function toJson(root: Value, { indent, sortKeys, ascii, separators }: JsonOptions = {}): string {
+export function toJson(root: Value, { indent, sortKeys, ascii, finite, separators }: JsonOptions = {}): string {
   const [comma, colon] = separators ?? [indent === undefined ? ', ' : ',', ': '];
 
   function quote(text: string): string {
@@ -37,7 +39,10 @@ export function toJson(root: Value, { indent, sortKeys, ascii, separators }: Jso
 
   function write(value: Value, depth: number): string {
     if (typeof value === 'string') return quote(value);
-    if (typeof value === 'number') return Number.isFinite(value) ? reprFloat(value) : String(value);
+    if (typeof value === 'number') {
+      if (Number.isFinite(value)) return reprFloat(value);
+      if (finite) throw new RunnerError('value-error', `${value} has no form in strict JSON`);
+    }
     if (value === null || typeof value !== 'object') return String(value);
     checkNesting(depth);
     if (value instanceof PyObject) {

@@ -57,6 +57,8 @@ export abstract class PyObject {
   operate?(operator: ArithmeticOperator, other: Value, reflected: boolean): Value | undefined;
   /** The plain data that stands for it in JSON and in a module's arguments. */
   plain?(): Value;
+  /** Its content, if it is Python's `bytes`. */
+  bytes?(): Buffer;
 }
 
 /** An ordered mapping with Python's keys: `1`, `1.0` and `true` are one key, and tuples are keyed by value. */

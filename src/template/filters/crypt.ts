@@ -3,6 +3,7 @@ import { createHash } from 'node:crypto';
 import { createRequire } from 'node:module';
 import type * as Bcrypt from 'bcryptjs';
 import { encrypt as shaCrypt } from 'unixcrypt';
+import { remember } from '../../values/remember.ts';
 import { valueError } from '../python/errors.ts';
 import { Random } from './random-source.ts';
 
@@ -50,7 +51,7 @@ const SCHEMES = new Map<string, Scheme>([
   ['blowfish', bcrypt],
 ]);
 
-/** A hash takes seconds by design, and a task asks for the same one on every host. */
+/** A hash takes seconds by design, and a task may ask for the same salted one on every host. */
 const remembered = new Map<string, string>();
 
 function schemeNamed(name: string): Scheme {
@@ -66,15 +67,16 @@ export function randomSalt(schemeName: string, size = schemeNamed(schemeName).sa
 
 export function hashPassword(password: string, schemeName: string, options: CryptOptions): string {
   const scheme = schemeNamed(schemeName);
-  const key = JSON.stringify([password, schemeName, options]);
-  let hash = remembered.get(key);
-  if (hash !== undefined) return hash;
   const saltSize = options.salt?.length ?? options.saltSize ?? scheme.saltSize;
   if (!/^[./\da-z]*$/i.test(options.salt ?? '') || saltSize > scheme.saltSize) {
     throw valueError(`a salt for ${schemeName} is at most ${scheme.saltSize} letters, digits, dots and slashes`);
   }
-  remembered.set(key, (hash = scheme.hash(password, options.salt ?? randomSalt(schemeName, saltSize), options)));
-  return hash;
+  const { salt } = options;
+  // Each call gets a salt of its own, or equal hashes would show which accounts share a password.
+  if (salt === undefined) return scheme.hash(password, randomSalt(schemeName, saltSize), options);
+  return remember(remembered, JSON.stringify([password, schemeName, options]), () =>
+    scheme.hash(password, salt, options),
+  );
 }
 
 /** Poul-Henning Kamp's `$1$` scheme. */

@@ -33,6 +33,7 @@ function jsonWriter(defaults: { indent: Value; sort_keys: Value }): Filter {
         indent: jsonIndent(args.indent),
         sortKeys: truthy(args.sort_keys),
         ascii: truthy(args.ensure_ascii),
+        finite: !truthy(args.allow_nan),
         separators: separators as [string, string] | undefined,
       });
     },

@@ -7,30 +7,7 @@ import { expectDict } from '../python/expect.ts';
 import { Markup } from '../python/objects.ts';
 import { splitText } from '../python/strings.ts';
 import { type Filters, simple, withArguments } from './define.ts';
-
-const ENTITIES = new Map(
-  Object.entries({
-    amp: '&',
-    lt: '<',
-    gt: '>',
-    quot: '"',
-    apos: "'",
-    nbsp: '\xa0',
-    copy: '©',
-    reg: '®',
-    trade: '™',
-    euro: '€',
-    ndash: '–',
-    mdash: '—',
-    hellip: '…',
-    laquo: '«',
-    raquo: '»',
-    lsquo: '‘',
-    rsquo: '’',
-    ldquo: '“',
-    rdquo: '”',
-  }),
-);
+import { decodeEntities } from './entities.ts';
 
 function withoutSpans(text: string, open: string, close: string): string {
   let [kept, at] = ['', 0];
@@ -44,12 +21,7 @@ function withoutSpans(text: string, open: string, close: string): string {
 }
 
 function stripTags(html: string): string {
-  const text = splitText(withoutSpans(withoutSpans(html, '<!--', '-->'), '<', '>')).join(' ');
-  return text.replace(/&(?:#(\d+|x[\da-f]+);?|(\w+);)/gi, (whole, number?: string, name?: string) => {
-    if (name !== undefined) return ENTITIES.get(name) ?? whole;
-    const code = Number(`0${number}`);
-    return code > 0 && code <= 0x10ffff ? String.fromCodePoint(code) : '\ufffd';
-  });
+  return decodeEntities(splitText(withoutSpans(withoutSpans(html, '<!--', '-->'), '<', '>')).join(' '));
 }
 
 export const htmlFilters: Filters = {

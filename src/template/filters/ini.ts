@@ -15,13 +15,10 @@ export function readIni(
 ): Map<string, IniSection> {
   const text = rules.allowNoValue ? file.text.replace(LINE_WITHOUT_VALUE, '$&=\x01') : file.text;
   const sections = new Map<string, IniSection>();
-  for (const [name, options] of parseIni({ ...file, text })) {
+  for (const [name, options] of parseIni({ ...file, text }, false)) {
     const entries = Array.from(options, ([key, { value, at }]): [string, string | null] => {
-      const [, written = '', first = ''] = /^(.*?)[=:](.*)$/s.exec(text.slice(at.start, at.end))!;
-      return [
-        rules.caseSensitive ? written.trim() : key,
-        value === '\x01' ? null : value.replace(/.*/, () => first.trim()),
-      ];
+      const written = text.slice(at.start, at.end).split(/[=:]/)[0]!.trim();
+      return [rules.caseSensitive ? written : key, value === '\x01' ? null : value];
     });
     sections.set(name, new Map(entries));
   }

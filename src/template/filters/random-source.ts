@@ -4,9 +4,8 @@ import { typeName } from '../../values/print.ts';
 import type { Value } from '../../values/value.ts';
 import { byChance } from '../../waiting/replay.ts';
 import { typeError } from '../python/errors.ts';
-import { exactFraction } from '../python/floats.ts';
+import { bitLength, exactFraction } from '../python/floats.ts';
 import { asText } from '../python/objects.ts';
-import { bitLength } from '../python/operators.ts';
 
 export class Random {
   private readonly nextWord: () => number;

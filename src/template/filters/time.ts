@@ -1,7 +1,9 @@
 // Dates, times and lengths of time.
+import { spawnSync } from 'node:child_process';
 import { Arguments } from '../../values/callable.ts';
 import { truthy } from '../../values/compare.ts';
 import { DateTime, instantOf, strftime } from '../../values/dates.ts';
+import { remember } from '../../values/remember.ts';
 import type { Value } from '../../values/value.ts';
 import { byChance } from '../../waiting/replay.ts';
 import type { Filter } from '../plugins.ts';
@@ -51,9 +53,17 @@ function toUnit(unit: string): Filter {
     toTimeUnit(input, new Arguments([unit, ...positional], named), context);
 }
 
+const zoneNames = new Map<string, string>();
+
+/** JavaScript knows abbreviations such as CET only for the zones of a locale's own country. */
 function localZoneName({ instant }: DateTime): string {
-  const parts = new Intl.DateTimeFormat('en-US', { timeZoneName: 'short' }).formatToParts(Number(instant / 1000n));
-  return parts.find(({ type }) => type === 'timeZoneName')!.value;
+  const seconds = String(instant / 1_000_000n);
+  const moment = process.platform === 'linux' ? ['-d', `@${seconds}`] : ['-r', seconds];
+  return remember(zoneNames, seconds, () => {
+    const { stdout, status } = spawnSync('date', [...moment, '+%Z'], { encoding: 'utf8' });
+    if (status !== 0) throw valueError('%Z needs the "date" program, to name the time zone', 'Use %z for its offset.');
+    return stdout.trim();
+  });
 }
 
 export const timeFilters: Filters = {

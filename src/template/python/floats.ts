@@ -58,3 +58,7 @@ export function truncateFloat(value: number): bigint {
   if (!Number.isFinite(value)) throw valueError('infinity and NaN cannot become an int');
   return BigInt(Math.trunc(value));
 }
+
+export function bitLength(value: bigint): number {
+  return value === 0n ? 0 : (value < 0n ? -value : value).toString(2).length;
+}

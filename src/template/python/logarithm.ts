@@ -1,5 +1,4 @@
-import { exactFraction } from './floats.ts';
-import { bitLength } from './operators.ts';
+import { bitLength, exactFraction } from './floats.ts';
 
 const FRACTION_BITS = 160n;
 
@@ -14,12 +13,26 @@ function fixedLog(numerator: bigint, denominator: bigint): bigint {
   return 2n * total;
 }
 
-/** Rounded correctly. `Math.log(3)` is off in its last bit, which would put `9 | log(3)` just above 2. */
-export function naturalLog(number: number): number {
-  if (!Number.isFinite(number)) return number;
+function fixedLogOf(number: number): bigint {
   const [numerator, denominator] = exactFraction(number);
   const doublings = BigInt(bitLength(numerator) - bitLength(denominator));
   const rest =
     doublings < 0n ? fixedLog(numerator << -doublings, denominator) : fixedLog(numerator, denominator << doublings);
-  return Number(rest + doublings * fixedLog(2n, 1n)) / Number(1n << FRACTION_BITS);
+  return rest + doublings * fixedLog(2n, 1n);
+}
+
+/** Rounded correctly. `Math.log(3)` is off in its last bit, which would put `9 | log(3)` just above 2. */
+export function naturalLog(number: number): number {
+  return Number.isFinite(number) ? Number(fixedLogOf(number)) / Number(1n << FRACTION_BITS) : number;
+}
+
+/** A positive number's power as a fraction, with far more digits than a float has. It must be within a float's range. */
+export function precisePower(base: number, exponent: number): [bigint, bigint] {
+  const [top, bottom] = exactFraction(Math.abs(exponent));
+  const log = (fixedLogOf(base) * (exponent < 0 ? -top : top)) / bottom;
+  const logOfTwo = fixedLog(2n, 1n);
+  const [doublings, rest, one] = [log / logOfTwo, log % logOfTwo, 1n << FRACTION_BITS];
+  let total = 0n;
+  for (let [term, index] = [one, 1n]; term !== 0n; term = (term * rest) / (one * index++)) total += term;
+  return doublings < 0n ? [total, one << -doublings] : [total << doublings, one];
 }

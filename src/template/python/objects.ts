@@ -80,6 +80,10 @@ export class Bytes extends PyObject {
     return `b${quoted.replace(/[\x80-\xff]/g, escapeCharacter)}`;
   }
 
+  override bytes(): Buffer {
+    return this.buffer;
+  }
+
   override plain(): string {
     return this.buffer.toString();
   }

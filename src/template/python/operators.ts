@@ -6,8 +6,9 @@ import { typeName } from '../../values/print.ts';
 import { joinLists } from '../../values/shared.ts';
 import { type ArithmeticOperator, Dict, PyObject, tuple, Tuple, type Value } from '../../values/value.ts';
 import { defined, typeError, valueError } from './errors.ts';
-import { exactFraction, isNegative, toFloat } from './floats.ts';
+import { bitLength, exactFraction, isNegative, toFloat } from './floats.ts';
 import { checkSize, MAX_INTEGER_BITS, overLimit } from './limits.ts';
+import { precisePower } from './logarithm.ts';
 import { asText, Bytes, Markup, Range } from './objects.ts';
 import { percentFormat } from './percent-format.ts';
 import { repeatText } from './strings.ts';
@@ -44,10 +45,6 @@ function onIntegers(operator: ArithmeticOperator, left: bigint, right: bigint): 
   if (operator === '/') return divideExactly(left, right);
   const quotient = floorDivide(left, right);
   return operator === '%' ? left - quotient * right : quotient;
-}
-
-export function bitLength(value: bigint): number {
-  return value === 0n ? 0 : (value < 0n ? -value : value).toString(2).length;
 }
 
 function checkedProduct(left: bigint, right: bigint): bigint {
@@ -105,12 +102,13 @@ function floatPower(base: number, exponent: number): number {
   throw valueError(Number.isNaN(result) ? 'the result is a complex number' : 'the result is too large for a float');
 }
 
-/** JavaScript's own power can be wrong in the last digit, so the common cases are worked out exactly. */
+/** JavaScript's own power can be wrong in the last digit, so it is worked out with integers. */
 function roundedPower(base: number, exponent: number): number {
   const rough = base ** exponent;
   if (rough === 0 || !Number.isFinite(rough) || !Number.isFinite(base)) return rough;
   if (exponent === 0.5) return Math.sqrt(base);
-  if (!Number.isInteger(exponent) || Math.abs(exponent) > MAX_EXACT_EXPONENT) return rough;
+  if (!Number.isInteger(exponent) || Math.abs(exponent) > MAX_EXACT_EXPONENT)
+    return Math.sign(rough) * divideExactly(...precisePower(Math.abs(base), exponent));
   const [top, bottom] = exactFraction(base).map((part) => part ** BigInt(Math.abs(exponent))) as [bigint, bigint];
   return Math.sign(rough) * (exponent < 0 ? divideExactly(bottom, top) : divideExactly(top, bottom));
 }

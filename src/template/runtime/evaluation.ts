@@ -122,6 +122,7 @@ export class Evaluation {
   }
 
   embedded(site: Site, source: string): Value {
+    if (this.context.environment.setting('ALLOW_EMBEDDED_TEMPLATES') === false) return source;
     this.site = site;
     const hint = 'Name the variable without {{ }}, and join it to text with "~".';
     this.context.warn('nested-template', 'a quoted text inside an expression has a template in it', hint);

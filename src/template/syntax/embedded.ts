@@ -3,7 +3,7 @@ import * as nodes from 'nunjucks/src/nodes.js';
 import type { Node } from 'nunjucks/src/nodes.js';
 import { builtinName } from '../../text/plugin-name.ts';
 import { hasTemplateMarks } from '../../values/markers.ts';
-import { childrenOf, descendantsOf } from './nodes.ts';
+import { Assign, childrenOf, descendantsOf } from './nodes.ts';
 
 /** Global names, though not in `GLOBALS`: each render makes its own. */
 export const LOOKUP_FUNCTIONS: ReadonlySet<string> = new Set(['lookup', 'query', 'q']);
@@ -20,16 +20,31 @@ export function lookupArguments(node: Node): Node[] | undefined {
 
 export function embeddedTemplates(tree: Node, isConditional: boolean): Set<Node> {
   const all = descendantsOf(tree);
-  const candidates = isConditional ? all : all.flatMap((node) => lookupArguments(node) ?? []).flatMap(carried);
+  const candidates = isConditional ? all : reachingLookups(all);
   return new Set(candidates.filter((node) => node.typename === 'Literal' && hasMarks(node as nodes.Literal)));
+}
+
+/** What lookups are given, directly or by the names that `set` gives. */
+function reachingLookups(all: readonly Node[]): Node[] {
+  const reaching = new Set(all.flatMap((node) => lookupArguments(node) ?? []).flatMap(carried));
+  for (const node of reaching) {
+    if (!(node instanceof nodes.Symbol)) continue;
+    for (const value of all.flatMap((other) => assignedTo(node.value, other)).flatMap(carried)) reaching.add(value);
+  }
+  return [...reaching];
+}
+
+function assignedTo(name: string, node: Node): Node[] {
+  if (!(node instanceof Assign)) return [];
+  return node.target instanceof nodes.Symbol && node.target.value === name ? [node.assigned] : [];
 }
 
 function carried(node: Node): Node[] {
   // Added lists keep their items, but added texts are new texts.
   if (node.typename === 'Arithmetic')
     return childrenOf(node).flatMap((part) => (part instanceof nodes.Literal ? [] : carried(part)));
-  const isDefault = node instanceof nodes.Filter && /^(d|default)$/.test(builtinName(node.name.value));
-  return isDefault || CARRIERS.has(node.typename) ? childrenOf(node).flatMap(carried) : [node];
+  const isChoice = node instanceof nodes.Filter && /^(d|default|ternary|mandatory)$/.test(builtinName(node.name.value));
+  return isChoice || CARRIERS.has(node.typename) ? childrenOf(node).flatMap(carried) : [node];
 }
 
 function hasMarks({ value }: nodes.Literal): boolean {

@@ -57,6 +57,14 @@ function buildTree(root: Value, { sortKeys = true, mayAlias }: DumpOptions): Nod
   function build(value: Value, depth: number): Node {
     if (!Array.isArray(value) && !(value instanceof Dict)) {
       if (!(value instanceof PyObject) || value instanceof Moment || value instanceof Encrypted) return scalarOf(value);
+      if (value.bytes)
+        return {
+          text: value
+            .bytes()
+            .toString('base64')
+            .replace(/.{1,76}/g, '$&\n'),
+          tag: '!!binary',
+        };
       if (value.plain) return build(value.plain(), depth);
       throw new RunnerError('type-error', `a value of type ${value.typeName} has no YAML form`);
     }

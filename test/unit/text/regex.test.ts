@@ -64,3 +64,19 @@ test('escaped text matches itself', () => {
     pythonRegex(escapeRegex(text), { verbose: true }).fullMatch(text) !== undefined;
   fc.assert(fc.property(fc.oneof(fc.string(), fc.string({ unit: 'binary' })), matchesItself), { seed: 1 });
 });
+
+test.for([
+  ['(?:(a)|(b))+', 'aab', ['a', 'b']],
+  [String.raw`(\d+(\.)?)+`, '1.2.3', ['3', '.']],
+  ['(?:(?:(a)|(b))+,|(c))*?$', 'ab,b,c', ['a', 'b', 'c']],
+  ['(b?)?a', 'a', ['']],
+  ['(?:(x)|b)+', 'bbb', [undefined]],
+  [String.raw`(a)\1|b`, 'b', [undefined]],
+] as const)('the groups of %s in %j keep what earlier turns matched', ([pattern, text, groups]) => {
+  expect(pythonRegex(pattern).search(text)!.groups).toEqual(groups);
+});
+
+test("where JavaScript's answer may not be Python's, there is none", () => {
+  expect(() => pythonRegex(String.raw`(")?x\1`).search('x')).toThrow('took no part');
+  expect(() => pythonRegex('(?:(a+)|ab)+$').search('aab')!.groups).toThrow('an earlier turn');
+});

@@ -5,7 +5,7 @@ import type { Value } from '../../../values/value.ts';
 import type { Filter } from '../../plugins.ts';
 import { valueError } from '../../python/errors.ts';
 import { expectChoice, expectList } from '../../python/expect.ts';
-import { bitLength } from '../../python/operators.ts';
+import { bitLength } from '../../python/floats.ts';
 import { integerOption } from '../../python/parse-numbers.ts';
 import { type Filters, REQUIRED, withArguments } from '../define.ts';
 import { subjectOf } from './addresses.ts';

@@ -3,10 +3,9 @@ import { reprFloat } from '../../../values/print.ts';
 import { tuple, type Value } from '../../../values/value.ts';
 import { valueError } from '../errors.ts';
 import { expectCount, expectText } from '../expect.ts';
-import { exactFraction, isNegative } from '../floats.ts';
+import { bitLength, exactFraction, isNegative } from '../floats.ts';
 import { checkSize } from '../limits.ts';
 import { Bytes } from '../objects.ts';
-import { bitLength } from '../operators.ts';
 import { methodTable, plain } from './table.ts';
 
 export function numberAttribute(value: Value, name: string): Value | undefined {

@@ -92,3 +92,17 @@ describe('evaluate', () => {
     expect(failure(() => setUp(setup).templar.evaluate(template('{{ out }}'))).code).toBe('untrusted-expression');
   });
 });
+
+test.for(['[1]', '', '{{ 1 }} > 0'])('with allow_broken_conditionals off, %j is an error', (source) => {
+  const { templar } = setUp({ settings: { ALLOW_BROKEN_CONDITIONALS: false } });
+  expect(failure(() => templar.firstFalse([source.includes('{') ? template(source) : source])).code).toMatch(
+    /-conditional$/,
+  );
+  expect(templar.firstFalse(['1 > 0'])).toBeUndefined();
+});
+
+test('a quoted template reaches a lookup through set and ternary, unless allow_embedded_templates is off', () => {
+  const source = "{% set x = '{{ n }}' %}{% set y = x %}{{ lookup('items', y, true | ternary('{{ n }}', '')) }}";
+  expect(setUp({ vars: 'n: v' }).render(source)).toBe('v,v');
+  expect(setUp({ vars: 'n: v', settings: { ALLOW_EMBEDDED_TEMPLATES: false } }).render(source)).toBe('{{ n }},{{ n }}');
+});

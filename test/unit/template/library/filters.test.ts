@@ -74,10 +74,10 @@ test('set operations cope with many dicts', () => {
   expect(evaluate(`${many} | symmetric_difference(${many}[1:]) | unique | length`)).toBe(1n);
 });
 
-test('a password is hashed once, and bcrypt hashes verify', () => {
+test('each hash has a salt of its own, and bcrypt hashes verify', () => {
   const hash = evaluate(`'pw' | password_hash('bcrypt', rounds=4)`) as string;
   expect(compareSync('pw', hash)).toBe(true);
-  expect(evaluate(`'pw' | password_hash('bcrypt', rounds=4)`)).toBe(hash);
+  expect(evaluate(`'pw' | password_hash('bcrypt', rounds=4)`)).not.toBe(hash);
 });
 
 test('any text reads back from YAML as itself', () => {
@@ -135,3 +135,30 @@ test.for(['ghost is iterable', 'ghost is eq 1', '1 is sameas ghost'])(
     expect(failure(() => evaluate(expression)).code).toBe('undefined-variable');
   },
 );
+
+test.for([
+  ["'&eacute;&yuml; &amp &ltx &#150; AT&T R&Dx' | striptags", 'éÿ & <x – AT&T R&Dx'],
+  ["['x'.encode()] | to_yaml", '- !!binary |\n  eA==\n'],
+  [
+    String.raw`('[s]\nk = a ;x\n  b ;y\n\n  c\n  ; z\n  d\n\nj = 1' | community.general.from_ini).s.k`,
+    'a ;x\nb ;y\n\nc\nd',
+  ],
+  ['75.6 | pow(-4.4)', 5.4263037380401174e-9],
+  ['9.4 | pow(-8.5)', 5.350732557130441e-9],
+  ['21.5 | pow(-1.4)', 0.013632834299950198],
+] as const)('%s gives what Python gives', ([expression, expected]) => {
+  expect(evaluate(expression)).toBe(expected);
+});
+
+test.for([
+  ["'&alpha;' | striptags", '&alpha;'],
+  ["['nan' | float] | to_json(allow_nan=false)", 'strict JSON'],
+] as const)('%s is an error', ([expression, message]) => {
+  expect(failure(() => evaluate(expression)).message).toContain(message);
+});
+
+test('%Z names a zone outside the United States', () => {
+  vi.stubEnv('TZ', 'CET-1CEST,M3.5.0,M10.5.0/3');
+  onTestFinished(() => void vi.unstubAllEnvs());
+  expect(evaluate("['%Z' | strftime(1704067200), '%Z' | strftime(1719792000)]")).toEqual(['CET', 'CEST']);
+});
