@@ -40,7 +40,10 @@ export function readSettings(warn: Warn, modulePath: readonly string[] = []): Se
   const cwd = requireFolder(() => process.cwd(), 'the current folder is gone', 'Change to another, or to it again.');
   const settings = loadSettings({ env: process.env, cwd, warn });
   const folders = modulePath.flatMap((list) => list.split(':')).map((folder) => resolve(expandHome(folder)));
-  return settings.with({ DEFAULT_MODULE_PATH: [...folders, ...settings.get('DEFAULT_MODULE_PATH')] });
+  return settings.with({
+    MODULE_PATH_OPTION: folders,
+    DEFAULT_MODULE_PATH: [...folders, ...settings.get('DEFAULT_MODULE_PATH')],
+  });
 }
 
 function requireFolder(find: () => string, message: string, hint: string): string {

@@ -95,7 +95,8 @@ async function openLibraries(
   });
   // Finding a plugin through the bridge may start Python, which an analysis must not do.
   const plugins = new ProjectPlugins(inspection ? builtinPlugins : bridge.plugins, files);
-  for (const folder of settings.get('DEFAULT_MODULE_PATH')) modules.addFolder(folder);
+  for (const folder of settings.get('DEFAULT_MODULE_PATH'))
+    modules.addFolder(folder, !settings.get('MODULE_PATH_OPTION').includes(folder));
   for (const kind of ['FILTER', 'TEST', 'LOOKUP'] as const) {
     for (const folder of settings.get(`DEFAULT_${kind}_PLUGIN_PATH`)) plugins.addFolder(folder);
   }

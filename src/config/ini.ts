@@ -11,17 +11,23 @@ export interface IniOption {
 /** Options by section, then by key in lower case. */
 export type Ini = ReadonlyMap<string, ReadonlyMap<string, IniOption>>;
 
-/** A `;` after a space starts a comment, but a `#` does so only at the start of a line. */
-export function parseIni(file: SourceFile): Ini {
+/** With `inlineComments`, a `;` after a space starts a comment. A `#` does so only at the start of a line. */
+export function parseIni(file: SourceFile, inlineComments = true): Ini {
   const sections = new Map<string, Map<string, IniOption>>();
   let section: Map<string, IniOption> | undefined;
-  let last: { option: { value: string }; indent: number } | undefined;
+  let last: { option: { value: string }; indent: number; end: number } | undefined;
   for (const line of linesOf(file)) {
     if (/^[#;]/.test(line.text)) continue;
-    const text = line.text.replace(/\s;.*/, '').trimEnd();
+    const text = inlineComments ? line.text.replace(/\s;.*/, '').trimEnd() : line.text;
     const header = /^\[(.+)\]/.exec(text)?.[1];
     if (last && line.indent > last.indent) {
-      last.option.value += `\n${text}`;
+      const between = file.text
+        .slice(last.end, line.start)
+        .split(/\r\n?|\n/)
+        .slice(1, -1);
+      const blanks = between.filter((passed) => passed.trim() === '').length;
+      last.option.value += '\n'.repeat(blanks + 1) + text;
+      last.end = line.end;
     } else if (header !== undefined) {
       if (sections.has(header)) throw invalid(line, `the section [${header}] is given twice`, 'Join the two.');
       sections.set(header, (section = new Map()));
@@ -34,7 +40,7 @@ export function parseIni(file: SourceFile): Ini {
       if (section.has(key)) throw invalid(line, `"${key}" is set twice in this section`, 'Remove one of them.');
       const option = { value: text.slice(mark + 1).trim(), at: line };
       section.set(key, option);
-      last = { option, indent: line.indent };
+      last = { option, indent: line.indent, end: line.end };
     }
   }
   return sections;

@@ -52,8 +52,7 @@ export function resolvePath(given: string, { env, cwd, folder }: Pick<Origin, 'e
 
 export const path: Kind<string> = (given, origin) => resolvePath(text(given, origin), origin);
 
-/** For a setting with no default, where an empty value means "none". */
-export const optionalPath: Kind<string | undefined> = (given, origin) => (given ? path(given, origin) : undefined);
+export const optionalPath = optional(path);
 
 export function paths(separator: ':' | ','): Kind<string[]> {
   return (given, origin) => split(given, separator).map((part) => resolvePath(part, origin));
@@ -81,13 +80,32 @@ export function unsupported(hint: string): Kind<undefined> {
   };
 }
 
-/** A behaviour that runner cannot switch off. */
-export function alwaysOn(hint: string): Kind<true> {
-  return (given, origin) => parseBoolean(given) || origin.refuse('is not supported', hint);
+/** For a setting with no default, where an empty value means "none", as `ansible-config init` writes it. */
+export function optional<Type>(read: Kind<Type>): Kind<Type | undefined> {
+  return (given, origin) => (given === '' ? undefined : read(given, origin));
+}
+
+/** Also takes a list of plain texts as Python prints it, which is how `ansible-config init` writes some defaults. */
+export function unbracketed<Type>(read: Kind<Type>): Kind<Type> {
+  return (given, origin) => read(/^\[('[^',]*'(, )?)*\]$/.test(given) ? given.replace(/[[\]']/g, '') : given, origin);
+}
+
+/** A list to which runner can only add. */
+export function including(needed: readonly string[], hint: string): Kind<string[]> {
+  return (given, origin) => {
+    const items = list(given, origin);
+    return needed.every((item) => items.includes(item)) ? items : origin.refuse('is not supported', hint);
+  };
 }
 
 /** For a setting that is refused only where it would apply. The value, which may be a secret, is not kept. */
 export const nameIfSet: Kind<string | undefined> = (given, { name }) => (given === '' ? undefined : name);
+
+/** The same, for one whose default does no harm. */
+export function nameUnless(usual: boolean | number): Kind<string | undefined> {
+  return (given, origin) =>
+    (typeof usual === 'number' ? Number(given) : parseBoolean(given)) === usual ? undefined : nameIfSet(given, origin);
+}
 
 function split(given: string, separator: string): string[] {
   return given

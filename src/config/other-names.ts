@@ -25,6 +25,8 @@ const PASSED_OVER = [
    ssh_connection.sftp_* ANSIBLE_SFTP_* ssh_connection.transfer_method ANSIBLE_SSH_TRANSFER_METHOD admin_users
    ANSIBLE_ADMIN_USERS common_remote_group ANSIBLE_COMMON_REMOTE_GROUP system_tmpdirs ANSIBLE_SYSTEM_TMPDIRS
    allow_world_readable_tmpfiles ANSIBLE_SHELL_ALLOW_WORLD_READABLE_TEMP ANSIBLE_PODMAN_MOUNT_DETECTION`,
+  // Whether Ansible fails a module whose answer is not UTF-8. runner keeps its bytes.
+  'module_strict_utf8_response ANSIBLE_MODULE_STRICT_UTF8_RESPONSE',
   // How Ansible keeps a connection open, and knows a password prompt
   `ssh_connection.control_path ssh_connection.control_path_dir ANSIBLE_SSH_CONTROL_PATH ANSIBLE_SSH_CONTROL_PATH_DIR
    ssh_connection.usetty ANSIBLE_SSH_USETTY use_persistent_connections ANSIBLE_USE_PERSISTENT_CONNECTIONS

@@ -1,6 +1,6 @@
 // Every setting that runner reads or refuses, under Ansible's name for it. other-names.ts has the rest of Ansible's.
-import { alwaysOn, choice, choices, flag, integer, list, nameIfSet, optionalPath, path, paths } from './kinds.ts';
-import { text, unsupported, type Kind } from './kinds.ts';
+import { choice, choices, flag, including, integer, list, nameIfSet, nameUnless, optional } from './kinds.ts';
+import { optionalPath, path, paths, text, unbracketed, unsupported, type Kind } from './kinds.ts';
 import { ROLLOUT_ID } from './rollout.ts';
 import { STRATEGIES, strategyNamed, type Strategy } from './strategy.ts';
 
@@ -37,11 +37,18 @@ function becomeOption(method: string, name: 'user' | 'exe' | 'flags'): Setting<s
 }
 
 function becomePassword(method: string): Setting<string | undefined> {
-  return setting(text, `${method}_become_plugin.password ANSIBLE_BECOME_PASS ANSIBLE_${method.toUpperCase()}_PASS`);
+  return setting(
+    optional(text),
+    `${method}_become_plugin.password ANSIBLE_BECOME_PASS ANSIBLE_${method.toUpperCase()}_PASS`,
+  );
 }
 
 function urlOption(key: string, variable = key): Setting<string | undefined> {
-  return setting(text, `url_lookup.${key} ANSIBLE_LOOKUP_URL_${variable.toUpperCase()}`);
+  return setting(optional(text), `url_lookup.${key} ANSIBLE_LOOKUP_URL_${variable.toUpperCase()}`);
+}
+
+function paramikoOption<Type>(read: Kind<Type>, key: string): Setting<Type | undefined> {
+  return setting(read, `paramiko_connection.${key} ANSIBLE_PARAMIKO_${key.toUpperCase()}`);
 }
 
 const strategy: Kind<Strategy> = (given, origin) =>
@@ -61,8 +68,6 @@ const PRECEDENCE = [
   'groups_plugins_play',
 ] as const;
 
-const SPECIAL_FILE_SYSTEMS = ['fuse', 'nfs', 'vboxsf', 'ramfs', '9p', 'vfat'];
-
 const count = integer(0);
 
 // prettier-ignore
@@ -74,6 +79,8 @@ export const SETTINGS = {
   DEFAULT_ROLES_PATH: setting(paths(':'), 'roles_path ANSIBLE_ROLES_PATH', '$ANSIBLE_HOME/roles:/usr/share/ansible/roles:/etc/ansible/roles'),
   COLLECTIONS_PATHS: setting(paths(':'), 'collections_paths collections_path ANSIBLE_COLLECTIONS_PATHS ANSIBLE_COLLECTIONS_PATH', '$ANSIBLE_HOME/collections:/usr/share/ansible/collections'),
   DEFAULT_MODULE_PATH: pluginPath('modules', 'library ANSIBLE_LIBRARY'),
+  // The folders of `-M`. Unlike the others in DEFAULT_MODULE_PATH, they beat a playbook's and a role's own.
+  MODULE_PATH_OPTION: setting(paths(':'), '', ''),
   DEFAULT_MODULE_UTILS_PATH: pluginPath('module_utils', 'module_utils ANSIBLE_MODULE_UTILS'),
   DEFAULT_FILTER_PLUGIN_PATH: pluginPath('filter'),
   DEFAULT_TEST_PLUGIN_PATH: pluginPath('test'),
@@ -85,17 +92,17 @@ export const SETTINGS = {
   BECOME_PLUGIN_PATH: pluginPath('become'),
   DEFAULT_STRATEGY_PLUGIN_PATH: pluginPath('strategy'),
   DEFAULT_CACHE_PLUGIN_PATH: pluginPath('cache'),
-  COLLECTIONS_SCAN_SYS_PATH: setting(alwaysOn('runner also looks for collections in the Python that Ansible is installed in.'), 'collections_scan_sys_path ANSIBLE_COLLECTIONS_SCAN_SYS_PATH', 'yes'),
-  COLLECTIONS_ON_ANSIBLE_VERSION_MISMATCH: setting(choice('warning', 'ignore'), 'collections_on_ansible_version_mismatch ANSIBLE_COLLECTIONS_ON_ANSIBLE_VERSION_MISMATCH', 'warning'),
-  MODULE_IGNORE_EXTS: setting(unsupported('Move the files that are not modules out of the library.'), 'module_ignore_exts ANSIBLE_MODULE_IGNORE_EXTS'),
+  COLLECTIONS_SCAN_SYS_PATH: setting(flag, 'collections_scan_sys_path ANSIBLE_COLLECTIONS_SCAN_SYS_PATH', 'yes'),
+  COLLECTIONS_ON_ANSIBLE_VERSION_MISMATCH: setting(choice('warning', 'error', 'ignore'), 'collections_on_ansible_version_mismatch ANSIBLE_COLLECTIONS_ON_ANSIBLE_VERSION_MISMATCH', 'warning'),
+  MODULE_IGNORE_EXTS: setting(list, 'module_ignore_exts ANSIBLE_MODULE_IGNORE_EXTS', '.pyc, .pyo, .swp, .bak, ~, .rpm, .md, .txt, .rst, .yaml, .yml, .ini'),
   GALAXY_SERVER: setting(text, 'galaxy.server ANSIBLE_GALAXY_SERVER', 'https://galaxy.ansible.com'),
 
   // Inventory
-  DEFAULT_HOST_LIST: setting(paths(','), 'inventory ANSIBLE_INVENTORY', '/etc/ansible/hosts'),
+  DEFAULT_HOST_LIST: setting(unbracketed(paths(',')), 'inventory ANSIBLE_INVENTORY', '/etc/ansible/hosts'),
   INVENTORY_ENABLED: setting(list, 'inventory.enable_plugins ANSIBLE_INVENTORY_ENABLED', 'host_list, script, auto, yaml, ini, toml'),
   INVENTORY_IGNORE_EXTS: setting(list, 'inventory_ignore_extensions inventory.ignore_extensions ANSIBLE_INVENTORY_IGNORE', '.pyc, .pyo, .swp, .bak, ~, .rpm, .md, .txt, .rst, .orig, .cfg, .retry'),
   INVENTORY_IGNORE_PATTERNS: setting(list, 'inventory_ignore_patterns inventory.ignore_patterns ANSIBLE_INVENTORY_IGNORE_REGEX', ''),
-  INVENTORY_YAML_EXTENSIONS: setting(unsupported('runner knows a YAML inventory by its content. To leave files out, use inventory_ignore_extensions.'), 'inventory_plugin_yaml.yaml_valid_extensions ANSIBLE_INVENTORY_PLUGIN_EXTS'),
+  INVENTORY_YAML_EXTENSIONS: setting(including(['.yaml', '.yml', '.json'], 'runner knows a YAML inventory by its content. To leave files out, use inventory_ignore_extensions.'), 'inventory_plugin_yaml.yaml_valid_extensions ANSIBLE_INVENTORY_PLUGIN_EXTS'),
   INVENTORY_USE_EXTRA_VARS: setting(flag, 'inventory_plugins.use_extra_vars ANSIBLE_INVENTORY_USE_EXTRA_VARS', 'no'),
   INVENTORY_EXPORT: setting(flag, 'inventory.export ANSIBLE_INVENTORY_EXPORT', 'no'),
   INVENTORY_UNPARSED_IS_FAILED: setting(flag, 'inventory.unparsed_is_failed ANSIBLE_INVENTORY_UNPARSED_FAILED', 'no'),
@@ -110,18 +117,18 @@ export const SETTINGS = {
   VARIABLE_PRECEDENCE: setting(choices(...PRECEDENCE), 'precedence ANSIBLE_PRECEDENCE', PRECEDENCE.join()),
   VARIABLE_PLUGINS_ENABLED: setting(choices('host_group_vars'), 'vars_plugins_enabled ANSIBLE_VARS_ENABLED', 'host_group_vars'),
   RUN_VARS_PLUGINS: setting(choice('demand'), 'run_vars_plugins ANSIBLE_RUN_VARS_PLUGINS', 'demand'),
-  VARS_PLUGIN_STAGE: setting(choice('all'), 'vars_host_group_vars.stage ANSIBLE_VARS_PLUGIN_STAGE'),
-  ALLOW_BROKEN_CONDITIONALS: setting(alwaysOn('runner warns of a condition that is not a boolean, and goes on.'), 'allow_broken_conditionals ANSIBLE_ALLOW_BROKEN_CONDITIONALS', 'yes'),
-  ALLOW_EMBEDDED_TEMPLATES: setting(alwaysOn('runner warns of a template inside an expression, and renders it.'), 'allow_embedded_templates ANSIBLE_ALLOW_EMBEDDED_TEMPLATES', 'yes'),
+  VARS_PLUGIN_STAGE: setting(optional(choice('all', 'task')), 'vars_host_group_vars.stage ANSIBLE_VARS_PLUGIN_STAGE'),
+  ALLOW_BROKEN_CONDITIONALS: setting(flag, 'allow_broken_conditionals ANSIBLE_ALLOW_BROKEN_CONDITIONALS', 'yes'),
+  ALLOW_EMBEDDED_TEMPLATES: setting(flag, 'allow_embedded_templates ANSIBLE_ALLOW_EMBEDDED_TEMPLATES', 'yes'),
   PLAYBOOK_VARS_ROOT: setting(choice('top'), 'playbook_vars_root ANSIBLE_PLAYBOOK_VARS_ROOT', 'top'),
   YAML_FILENAME_EXTENSIONS: setting(list, 'yaml_valid_extensions ANSIBLE_YAML_FILENAME_EXT', '.yml, .yaml, .json'),
   DUPLICATE_YAML_DICT_KEY: setting(choice('warn', 'error', 'ignore'), 'duplicate_dict_key ANSIBLE_DUPLICATE_YAML_DICT_KEY', 'warn'),
   DEFAULT_MANAGED_STR: setting(text, 'ansible_managed', 'Ansible managed'),
-  DEFAULT_JINJA2_EXTENSIONS: setting(choices('jinja2.ext.do', 'jinja2.ext.loopcontrols', 'jinja2.ext.i18n'), 'jinja2_extensions ANSIBLE_JINJA2_EXTENSIONS', ''),
+  DEFAULT_JINJA2_EXTENSIONS: setting(unbracketed(choices('jinja2.ext.do', 'jinja2.ext.loopcontrols', 'jinja2.ext.i18n')), 'jinja2_extensions ANSIBLE_JINJA2_EXTENSIONS', ''),
   DEFAULT_GATHERING: setting(choice('implicit', 'explicit', 'smart'), 'gathering ANSIBLE_GATHERING', 'implicit'),
-  DEFAULT_GATHER_SUBSET: setting(list, 'gather_subset ANSIBLE_GATHER_SUBSET'),
-  DEFAULT_GATHER_TIMEOUT: setting(count, 'gather_timeout ANSIBLE_GATHER_TIMEOUT'),
-  DEFAULT_FACT_PATH: setting(text, 'fact_path ANSIBLE_FACT_PATH'),
+  DEFAULT_GATHER_SUBSET: setting(optional(list), 'gather_subset ANSIBLE_GATHER_SUBSET'),
+  DEFAULT_GATHER_TIMEOUT: setting(optional(count), 'gather_timeout ANSIBLE_GATHER_TIMEOUT'),
+  DEFAULT_FACT_PATH: setting(optional(text), 'fact_path ANSIBLE_FACT_PATH'),
   FACTS_MODULES: setting(choices('smart', 'setup'), 'facts_modules ANSIBLE_FACTS_MODULES', 'smart'),
   INJECT_FACTS_AS_VARS: setting(flag, 'inject_facts_as_vars ANSIBLE_INJECT_FACT_VARS', 'yes'),
   CACHE_PLUGIN: setting(choice('memory', 'jsonfile'), 'fact_caching ANSIBLE_CACHE_PLUGIN', 'memory'),
@@ -147,16 +154,14 @@ export const SETTINGS = {
   INTERPRETER_PYTHON: setting(text, 'interpreter_python ANSIBLE_PYTHON_INTERPRETER', 'auto'),
   DEFAULT_SYSLOG_FACILITY: setting(text, 'syslog_facility ANSIBLE_SYSLOG_FACILITY', 'LOG_USER'),
   DEFAULT_NO_TARGET_SYSLOG: setting(flag, 'no_target_syslog ANSIBLE_NO_TARGET_SYSLOG', 'no'),
-  DEFAULT_SELINUX_SPECIAL_FS: setting(choices(...SPECIAL_FILE_SYSTEMS), 'selinux.special_context_filesystems ANSIBLE_SELINUX_SPECIAL_FS', SPECIAL_FILE_SYSTEMS.join()),
-  MODULE_STRICT_UTF8_RESPONSE: setting(alwaysOn('Have the module answer in UTF-8.'), 'module_strict_utf8_response ANSIBLE_MODULE_STRICT_UTF8_RESPONSE', 'yes'),
-  PYTHON_MODULE_RLIMIT_NOFILE: setting(unsupported('Set the limit on the host, or with "ulimit -n" in the command.'), 'python_module_rlimit_nofile ANSIBLE_PYTHON_MODULE_RLIMIT_NOFILE'),
+  DEFAULT_SELINUX_SPECIAL_FS: setting(list, 'selinux.special_context_filesystems ANSIBLE_SELINUX_SPECIAL_FS', 'fuse, nfs, vboxsf, ramfs, 9p, vfat'),
   ENABLE_TASK_DEBUGGER: setting(unsupported('runner has no task debugger.'), 'enable_task_debugger ANSIBLE_ENABLE_TASK_DEBUGGER'),
   PLUGIN_FILTERS_CFG: setting(unsupported('runner cannot block modules by name.'), 'plugin_filters_cfg'),
 
   // Connections
   DEFAULT_TRANSPORT: setting(text, 'transport ANSIBLE_TRANSPORT', 'ssh'),
-  DEFAULT_REMOTE_USER: setting(text, 'remote_user ANSIBLE_REMOTE_USER'),
-  DEFAULT_REMOTE_PORT: setting(integer(1), 'remote_port ANSIBLE_REMOTE_PORT'),
+  DEFAULT_REMOTE_USER: setting(optional(text), 'remote_user ANSIBLE_REMOTE_USER'),
+  DEFAULT_REMOTE_PORT: setting(optional(integer(1)), 'remote_port ANSIBLE_REMOTE_PORT'),
   DEFAULT_PRIVATE_KEY_FILE: setting(optionalPath, 'private_key_file ANSIBLE_PRIVATE_KEY_FILE'),
   DEFAULT_TIMEOUT: setting(count, 'timeout ssh_connection.timeout ANSIBLE_TIMEOUT ANSIBLE_SSH_TIMEOUT', '10'),
   DEFAULT_ASK_PASS: setting(flag, 'ask_pass ANSIBLE_ASK_PASS', 'no'),
@@ -168,34 +173,38 @@ export const SETTINGS = {
   SSH_EXECUTABLE: setting(text, 'ssh_connection.ssh_executable ANSIBLE_SSH_EXECUTABLE'),
   SSH_RETRIES: setting(count, 'connection.retries ssh_connection.retries ANSIBLE_SSH_RETRIES', '0'),
   SSH_AGENT: setting(unsupported('Start the agent yourself, and set SSH_AUTH_SOCK.'), 'connection.ssh_agent ANSIBLE_SSH_AGENT'),
-  SSH_PKCS11_PROVIDER: setting(text, 'ssh_connection.pkcs11_provider ANSIBLE_PKCS11_PROVIDER'),
+  SSH_PKCS11_PROVIDER: setting(optional(text), 'ssh_connection.pkcs11_provider ANSIBLE_PKCS11_PROVIDER'),
   SSH_PASSWORD_MECHANISM: setting(choice('ssh_askpass', 'sshpass', 'disable'), 'ssh_connection.password_mechanism ANSIBLE_SSH_PASSWORD_MECHANISM', 'ssh_askpass'),
   DOCKER_EXTRA_ARGS: setting(text, 'docker_connection.extra_cli_args'),
   DOCKER_WORKING_DIR: setting(text, 'docker_connection.working_dir ANSIBLE_DOCKER_WORKING_DIR'),
   DOCKER_PRIVILEGED: setting(flag, 'docker_connection.privileged ANSIBLE_DOCKER_PRIVILEGED', 'no'),
   PODMAN_EXTRA_ARGS: setting(text, 'podman_extra_args ANSIBLE_PODMAN_EXTRA_ARGS'),
   PODMAN_EXECUTABLE: setting(text, 'podman_executable ANSIBLE_PODMAN_EXECUTABLE', 'podman'),
-  PODMAN_TIMEOUT: setting(unsupported('Use the keyword "timeout", or the setting task_timeout.'), 'podman_timeout ANSIBLE_PODMAN_TIMEOUT'),
   CHROOT_EXE: setting(text, 'chroot_connection.exe ANSIBLE_CHROOT_EXE', 'chroot'),
   REMOTE_TMP: setting(text, 'remote_tmp ANSIBLE_REMOTE_TEMP ANSIBLE_REMOTE_TMP', '~/.ansible/tmp'),
   ASYNC_DIR: setting(text, 'async_dir ANSIBLE_ASYNC_DIR', '~/.ansible_async'),
   DEFAULT_EXECUTABLE: setting(text, 'executable ANSIBLE_EXECUTABLE', '/bin/sh'),
 
-  // Refused only by the connections that they would bear on
+  // Refused only by the modules and connections that they would bear on
+  PYTHON_MODULE_RLIMIT_NOFILE: setting(nameUnless(0), 'python_module_rlimit_nofile ANSIBLE_PYTHON_MODULE_RLIMIT_NOFILE'),
+  PODMAN_TIMEOUT: setting(nameUnless(0), 'podman_timeout ANSIBLE_PODMAN_TIMEOUT'),
   SSH_PRIVATE_KEY: setting(nameIfSet, 'ANSIBLE_PRIVATE_KEY'),
   SSHPASS_PROMPT: setting(nameIfSet, 'ssh_connection.sshpass_prompt ANSIBLE_SSHPASS_PROMPT'),
-  PARAMIKO_OPTION: setting(nameIfSet, [
-    'paramiko_connection.remote_port ANSIBLE_REMOTE_PARAMIKO_PORT',
-    ...['remote_user', 'private_key_file', 'proxy_command', 'host_key_checking', 'host_key_auto_add', 'look_for_keys', 'use_rsa_sha2_algorithms']
-      .map((key) => `paramiko_connection.${key} ANSIBLE_PARAMIKO_${key.toUpperCase()}`),
-  ].join(' ')),
+  PARAMIKO_PORT: setting(optional(integer(1)), 'paramiko_connection.remote_port ANSIBLE_REMOTE_PARAMIKO_PORT'),
+  PARAMIKO_HOST_KEY_CHECKING: paramikoOption(flag, 'host_key_checking'),
+  PARAMIKO_USER: paramikoOption(nameIfSet, 'remote_user'),
+  PARAMIKO_KEY_FILE: paramikoOption(nameIfSet, 'private_key_file'),
+  PARAMIKO_PROXY: paramikoOption(nameIfSet, 'proxy_command'),
+  PARAMIKO_AUTO_ADD: paramikoOption(nameUnless(false), 'host_key_auto_add'),
+  PARAMIKO_LOOK_FOR_KEYS: paramikoOption(nameUnless(true), 'look_for_keys'),
+  PARAMIKO_RSA_SHA2: paramikoOption(nameUnless(true), 'use_rsa_sha2_algorithms'),
 
   // Becoming another user
   DEFAULT_BECOME: setting(flag, 'privilege_escalation.become ANSIBLE_BECOME', 'no'),
   DEFAULT_BECOME_USER: setting(text, 'privilege_escalation.become_user ANSIBLE_BECOME_USER', 'root'),
   DEFAULT_BECOME_METHOD: setting(text, 'privilege_escalation.become_method ANSIBLE_BECOME_METHOD', 'sudo'),
-  DEFAULT_BECOME_FLAGS: setting(text, 'privilege_escalation.become_flags ANSIBLE_BECOME_FLAGS'),
-  DEFAULT_BECOME_EXE: setting(text, 'privilege_escalation.become_exe ANSIBLE_BECOME_EXE'),
+  DEFAULT_BECOME_FLAGS: setting(optional(text), 'privilege_escalation.become_flags ANSIBLE_BECOME_FLAGS'),
+  DEFAULT_BECOME_EXE: setting(optional(text), 'privilege_escalation.become_exe ANSIBLE_BECOME_EXE'),
   DEFAULT_BECOME_ASK_PASS: setting(flag, 'privilege_escalation.become_ask_pass ANSIBLE_BECOME_ASK_PASS', 'no'),
   BECOME_PASSWORD_FILE: setting(optionalPath, 'become_password_file ANSIBLE_BECOME_PASSWORD_FILE'),
   BECOME_ALLOW_SAME_USER: setting(flag, 'privilege_escalation.become_allow_same_user ANSIBLE_BECOME_ALLOW_SAME_USER', 'no'),
@@ -211,7 +220,7 @@ export const SETTINGS = {
   DOAS_EXE: becomeOption('doas', 'exe'),
   DOAS_FLAGS: becomeOption('doas', 'flags'),
   DOAS_PASS: becomePassword('doas'),
-  SUDO_CHDIR: setting(text, 'sudo_become_plugin.chdir ANSIBLE_SUDO_CHDIR'),
+  SUDO_CHDIR: setting(optional(text), 'sudo_become_plugin.chdir ANSIBLE_SUDO_CHDIR'),
 
   // The url lookup
   LOOKUP_URL_AGENT: urlOption('agent'),
@@ -230,10 +239,10 @@ export const SETTINGS = {
   DEFAULT_VAULT_PASSWORD_FILE: setting(optionalPath, 'vault_password_file ANSIBLE_VAULT_PASSWORD_FILE'),
   DEFAULT_VAULT_IDENTITY: setting(text, 'vault_identity ANSIBLE_VAULT_IDENTITY', 'default'),
   DEFAULT_VAULT_IDENTITY_LIST: setting(list, 'vault_identity_list ANSIBLE_VAULT_IDENTITY_LIST', ''),
-  DEFAULT_VAULT_ENCRYPT_IDENTITY: setting(text, 'vault_encrypt_identity ANSIBLE_VAULT_ENCRYPT_IDENTITY'),
+  DEFAULT_VAULT_ENCRYPT_IDENTITY: setting(optional(text), 'vault_encrypt_identity ANSIBLE_VAULT_ENCRYPT_IDENTITY'),
   DEFAULT_VAULT_ID_MATCH: setting(flag, 'vault_id_match ANSIBLE_VAULT_ID_MATCH', 'no'),
   DEFAULT_ASK_VAULT_PASS: setting(flag, 'ask_vault_pass ANSIBLE_ASK_VAULT_PASS', 'no'),
-  VAULT_ENCRYPT_SALT: setting(text, 'vault_encrypt_salt ANSIBLE_VAULT_ENCRYPT_SALT'),
+  VAULT_ENCRYPT_SALT: setting(optional(text), 'vault_encrypt_salt ANSIBLE_VAULT_ENCRYPT_SALT'),
   EDITOR: setting(text, 'editor EDITOR ANSIBLE_EDITOR', 'vi'),
   PAGER: setting(text, 'pager PAGER ANSIBLE_PAGER', 'less'),
 

@@ -7,7 +7,9 @@ import { findAnsible } from './ansible.ts';
 export function findCollection(name: string, playbookFolder: string, settings: Settings): string | undefined {
   return (
     collectionIn([join(playbookFolder, 'collections'), ...settings.get('COLLECTIONS_PATHS')], name) ??
-    collectionIn(findAnsible(settings)?.packageFolders ?? [], name)
+    (settings.get('COLLECTIONS_SCAN_SYS_PATH')
+      ? collectionIn(findAnsible(settings)?.packageFolders ?? [], name)
+      : undefined)
   );
 }
 

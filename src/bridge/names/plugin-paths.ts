@@ -22,7 +22,7 @@ const OWN_FOLDERS = {
 } as const;
 
 const TYPES = Object.keys(OWN_FOLDERS) as PluginType[];
-const NO_MODULE = /^\.|^__init__\.|~$|\.(?:py[co]|swp|bak|orig|rpm|md|txt|rst|ya?ml|ini|cfg|retry)$/;
+const NO_MODULE = /^\.|^__init__\.|\.(?:orig|cfg|retry)$/;
 
 /** What a fully qualified name resolves to. */
 export interface ResolvedPlugin {
@@ -56,8 +56,10 @@ export class PluginPaths {
     /** Called once for each playbook's and role's folder. */
     private readonly visit: (folder: string) => void,
   ) {
+    for (const folder of settings.get('MODULE_PATH_OPTION')) this.addFolder('modules', folder);
+    const fromOption = new Set(this.paths.get('modules'));
     for (const type of TYPES) for (const folder of settings.get(OWN_FOLDERS[type][1])) this.addFolder(type, folder);
-    this.configured = new Set([...this.paths.values()].flat());
+    this.configured = new Set([...this.paths.values()].flat().filter((path) => !fromOption.has(path)));
   }
 
   get ansible(): Ansible | undefined {
@@ -98,8 +100,10 @@ export class PluginPaths {
     this.version++;
     if (type === 'module_utils') return;
     const names = readdirSync(folder).sort();
+    const isIgnored = (name: string): boolean =>
+      this.settings.get('MODULE_IGNORE_EXTS').some((end) => name.endsWith(end));
     for (const name of names) {
-      const counts = !NO_MODULE.test(name) && (type === 'modules' || name.endsWith('.py'));
+      const counts = !NO_MODULE.test(name) && (type === 'modules' ? !isIgnored(name) : name.endsWith('.py'));
       const stem = name.replace(/\.\w+$/, '');
       const existing = files.get(stem);
       const isTaken = existing !== undefined && !existing.endsWith('.ps1') && !this.configured.has(existing);
@@ -134,7 +138,9 @@ export class PluginPaths {
   collection(name: string, mayAsk = true): string | undefined {
     const ansible = (): Ansible | undefined => (mayAsk ? findAnsible : findAnsibleInFiles)(this.settings);
     if (name === BUILTIN) return ansible()?.core;
-    return collectionIn(this.roots, name) ?? collectionIn(ansible()?.packageFolders ?? [], name);
+    const found = collectionIn(this.roots, name);
+    if (found !== undefined || !this.settings.get('COLLECTIONS_SCAN_SYS_PATH')) return found;
+    return collectionIn(ansible()?.packageFolders ?? [], name);
   }
 
   routing(collection: string, root: string): Routing {

@@ -14,7 +14,14 @@ const PARAMIKO_VARIABLES =
 /** runner's SSH stands in for paramiko, but only where none of paramiko's own options says how to log in. */
 export function paramikoEndpoint(variables: ConnectionVariables, context: TransportContext): Endpoint {
   const hint = 'Use the connection "ssh" and its options.';
-  refuseSetting(context.settings.get('PARAMIKO_OPTION'), hint);
+  const { settings } = context;
+  for (const name of ['USER', 'KEY_FILE', 'PROXY', 'AUTO_ADD', 'LOOK_FOR_KEYS', 'RSA_SHA2'] as const)
+    refuseSetting(settings.get(`PARAMIKO_${name}`), hint);
+  const [port, checking] = [settings.get('PARAMIKO_PORT'), settings.get('PARAMIKO_HOST_KEY_CHECKING')];
+  if (port !== undefined && port !== (settings.get('DEFAULT_REMOTE_PORT') ?? 22))
+    refuseSetting('[paramiko_connection] remote_port', hint);
+  if (checking !== undefined && checking !== settings.get('HOST_KEY_CHECKING'))
+    refuseSetting('[paramiko_connection] host_key_checking', hint);
   for (const name of PARAMIKO_VARIABLES) variables.refuse(`paramiko_${name}`, hint);
   return sshEndpoint(variables, context);
 }

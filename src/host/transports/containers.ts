@@ -1,6 +1,6 @@
 // docker, podman and chroot.
 import { splitWords } from '../../text/words.ts';
-import type { ConnectionVariables } from '../variables.ts';
+import { refuseSetting, type ConnectionVariables } from '../variables.ts';
 import { execEndpoint, flag, positional } from './exec.ts';
 import type { Endpoint, TransportContext } from './transport.ts';
 
@@ -33,6 +33,8 @@ function engineEndpoint(
   flags: readonly string[],
 ): Endpoint {
   const { name, keywords } = variables.target;
+  if (engine === 'podman')
+    refuseSetting(settings.get('PODMAN_TIMEOUT'), 'Use the keyword "timeout", or the setting task_timeout.');
   const address = variables.text(`${engine}_host`, 'host') ?? name;
   const user = variables.text(`${engine}_user`, 'user') ?? (keywords.remoteUser || settings.get('DEFAULT_REMOTE_USER'));
   // Given only a name, the engine takes the value from its own environment, so none shows in a command line.

@@ -67,9 +67,9 @@ export class ModuleLibrary {
     this.options.bridge.addBeside(folder);
   }
 
-  /** Where two folders have the same name, the one added first wins. */
-  addFolder(folder: string): void {
-    this.addCode(folder, true);
+  /** Where two folders have the same name, the one added first wins, unless only it `isConfigured`. */
+  addFolder(folder: string, isConfigured = true): void {
+    this.addCode(folder, isConfigured);
     this.options.bridge.addFolder(folder);
   }
 

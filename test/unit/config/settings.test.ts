@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { loadSettings } from '../../../src/config/settings.ts';
 import { SETTINGS } from '../../../src/config/table.ts';
 import { locate } from '../../../src/errors/source.ts';
-import { scratchProject } from '../../support/project.ts';
+import { playbook, scratchProject } from '../../support/project.ts';
 
 function load(files, env = {}, prepare = (_project) => {}) {
   const project = scratchProject(files);
@@ -93,7 +93,7 @@ test.each([
   ['[defaults]\nfact_caching = redis', /fact_caching = redis is not supported/],
   ['[defaults]\nenable_task_debugger = yes', /enable_task_debugger = yes is not supported/],
   ['[defaults]\nrun_vars_plugins = start', /run_vars_plugins = start is not supported/],
-  ['[defaults]\ncollections_scan_sys_path = no', /collections_scan_sys_path = no is not supported/],
+  ['[inventory_plugin_yaml]\nyaml_valid_extensions = .yml', /yaml_valid_extensions = .yml is not supported/],
   ['[defaults]\nforks = many', /not a whole number/],
   ['[defaults]\nforks = 0', /less than 1/],
   ['[defaults]\nforks = 1\nforks = 2', /set twice/],
@@ -110,4 +110,66 @@ test('the manual names every key and variable', () => {
   const manual = fs.readFileSync(new URL('../../../docs/settings.md', import.meta.url), 'utf8');
   const names = Object.values(SETTINGS).flatMap(({ keys, variables }) => [...keys, ...variables]);
   expect(names.filter((name) => !manual.includes(`\`${name.replace(/^defaults\./, '')}\``))).toEqual([]);
+});
+
+test('defaults that are spelt out, as by "ansible-config init", are accepted', () => {
+  const text = `
+    [defaults]
+    allow_broken_conditionals=False
+    inventory=['/etc/ansible/hosts']
+    jinja2_extensions=[]
+    remote_port=
+    gather_subset=
+    gather_timeout=
+    module_ignore_exts=.pyc, .pyo, .swp, .bak, ~, .rpm, .md, .txt, .rst, .yaml, .yml, .ini
+    python_module_rlimit_nofile=0
+    [paramiko_connection]
+    look_for_keys=True
+    host_key_auto_add=False
+    [inventory_plugin_yaml]
+    yaml_valid_extensions=.yaml, .yml, .json
+    [url_lookup]
+    ca_path=
+    [vars_host_group_vars]
+    stage=
+  `;
+  const { settings, warnings } = load({ 'ansible.cfg': text });
+  const unset =
+    'DEFAULT_REMOTE_PORT DEFAULT_GATHER_SUBSET PYTHON_MODULE_RLIMIT_NOFILE PARAMIKO_LOOK_FOR_KEYS LOOKUP_URL_CA_PATH';
+  expect(unset.split(' ').filter((name) => settings.value(name) !== null)).toEqual([]);
+  expect([settings.get('DEFAULT_HOST_LIST'), settings.get('DEFAULT_JINJA2_EXTENSIONS'), warnings]).toEqual([
+    ['/etc/ansible/hosts'],
+    [],
+    [],
+  ]);
+});
+
+test('a setting for Python modules, collections or podman does not stop a run that has none', async () => {
+  const project = scratchProject({
+    'ansible.cfg':
+      '[defaults]\npython_module_rlimit_nofile=4096\npodman_timeout=9\ncollections_on_ansible_version_mismatch=error\nmodule_strict_utf8_response=no\n',
+    'collections/ansible_collections/acme/shop/plugins/modules/order.sh': '#!/bin/sh\necho {}\n',
+    'site.yml': playbook(`
+      - { name: native, ping: }
+      - { name: podman, ping: , vars: { ansible_connection: podman }, ignore_errors: true }
+      - { name: collection, acme.shop.order: }
+    `),
+  });
+  const run = await project.play();
+  expect(run.task('native').status).toBe('ok');
+  expect(run.task('podman').result?.msg).toContain('podman_timeout is not supported');
+  expect(run.task('collection').result?.msg).toContain('version_mismatch = error is not supported');
+});
+
+test('module_ignore_exts hides a module, and -M beats the playbook, which beats the setting', async () => {
+  const says = (text) => `#!/bin/sh\necho '{"msg": "${text}"}'\n`;
+  const project = scratchProject({
+    'library/who.new': says('ignored'),
+    'library/who.sh': says('playbook'),
+    'other/who.sh': says('other'),
+    'site.yml': playbook('- { name: who, who: }'),
+  });
+  const env = { ANSIBLE_MODULE_IGNORE_EXTS: '.new', ANSIBLE_LIBRARY: 'other' };
+  expect((await project.play(['-v'], { env })).task('who').result?.msg).toBe('playbook');
+  expect((await project.play(['-v', '-M', 'other'])).task('who').result?.msg).toBe('other');
 });
