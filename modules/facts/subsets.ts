@@ -7,6 +7,7 @@ import { distribution, lsb } from './collectors/distribution.ts';
 import { firmware, memory, processor, uptime } from './collectors/hardware.ts';
 import { chroot, cmdline, fibreChannel, iscsi, loadAverage, nvme } from './collectors/kernel.ts';
 import { localFacts } from './collectors/local.ts';
+import { lvm } from './collectors/lvm.ts';
 import { macHardware, macNetwork } from './collectors/mac.ts';
 import { packageManager, serviceManager, systemd } from './collectors/managers.ts';
 import { mounts } from './collectors/mounts.ts';
@@ -69,7 +70,7 @@ const SUBSETS: Readonly<Record<string, Subset>> = {
   chroot: { collectors: [chroot], aliases: ['is_chroot'] },
   fibre_channel_wwn: { collectors: [fibreChannel] },
   hardware: {
-    collectors: [processor, memory, firmware, uptime, devices, mounts, macHardware],
+    collectors: [processor, memory, firmware, uptime, devices, lvm, mounts, macHardware],
     aliases: ['processor', 'processor_cores', 'processor_count', 'mounts', 'devices'],
     requires: ['platform'],
   },

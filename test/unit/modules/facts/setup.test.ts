@@ -79,7 +79,11 @@ test('all facts take one query', async () => {
   const query = vi.fn(({ text }) => runProgram(['sh', '-c', text]));
   const host = { name: 'a', query, account: async () => ({ user: os.userInfo().username, env: new Map() }) };
   const args = { gather_subset: ['all'], gather_timeout: 10, filter: [], fact_path: '/absent' };
-  const { effects } = await gather(args, host as never, { warn() {}, connectionVariable() {}, setting() {} } as never);
+  const { effects } = await gather(
+    args,
+    host as never,
+    { warn() {}, rendering: (work) => work(), connectionVariable() {}, setting() {} } as never,
+  );
   expect(effects).toMatchObject([{ facts: { ansible_kernel: { value: os.release() } } }]);
   expect(query).toHaveBeenCalledOnce();
 });
@@ -115,4 +119,27 @@ test('the setting interpreter_python chooses the Python that the facts describe'
   });
   const run = await project.play(['-v'], { env: { ANSIBLE_PYTHON_INTERPRETER: project.path('python') } });
   expect(factsOf(run, 'ask')).toEqual({ ansible_python_version: '3.99.1' });
+});
+
+test("lvm has each group's volumes, for root alone", async () => {
+  const project = scratchProject({
+    'bin/id': '#!/bin/sh\n[ "$*" = -u ] && exec cat "${0%/*}/uid"\nexec /usr/bin/id "$@"\n',
+    'bin/uid': '0\n',
+    'bin/vgs': '#!/bin/sh\necho "  data,20.00,5.00,1,1"\n',
+    'bin/lvs': '#!/bin/sh\necho "  home,15.00,data"\n',
+    'bin/pvs': '#!/bin/sh\necho "  /dev/sdb,20.00,5.00,data"\n',
+    'site.yml': playbook(`
+      - name: facts
+        setup: { gather_subset: hardware, filter: ansible_lvm }
+        environment: { PATH: '{{ playbook_dir }}/bin:/usr/bin:/bin' }
+    `),
+  });
+  const sizes = { size_g: '20.00', free_g: '5.00' };
+  expect(factsOf(await project.play(['-v']), 'facts').ansible_lvm).toEqual({
+    lvs: { home: { size_g: '15.00', vg: 'data' } },
+    vgs: { data: { ...sizes, num_lvs: '1', num_pvs: '1', lvs: { home: { size_g: '15.00' } } } },
+    pvs: { '/dev/sdb': { ...sizes, vg: 'data' } },
+  });
+  project.write({ 'bin/uid': '1000\n' });
+  expect(factsOf(await project.play(['-v']), 'facts').ansible_lvm).toBe('N/A');
 });
