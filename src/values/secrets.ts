@@ -6,9 +6,7 @@ import { isEveryday, namesCredential } from './everyday.ts';
 import { Template } from './markers.ts';
 import { spanOf } from './positions.ts';
 import { repr, toText, typeName } from './print.ts';
-import { remember } from './remember.ts';
 import { MIN_SECRET_LENGTH, SecretSet } from './secret-set.ts';
-import { sharedHeight } from './shared.ts';
 import { Dict, DictView, MAX_NESTING, PyObject, tuple, Tuple, type Value } from './value.ts';
 
 // Rendering is synchronous, so one variable also covers what a template reads through `hostvars` and from files.
@@ -128,9 +126,6 @@ export function markVaulted<Variables extends Value>(variables: Variables): Vari
   return variables;
 }
 
-/** By a task's set, the shared lists and dicts that it has marked: a loop that adds to a list hands on all of it each time. */
-const markedFor = new WeakMap<SecretSet, WeakMap<object, Value>>();
-
 /** For a value that a task leaves to later ones: it takes along those of the task's `secrets` that it holds. */
 export function markDrawn(value: Value, secrets: SecretSet): Value {
   if (secrets.size === 0) return value;
@@ -139,25 +134,17 @@ export function markDrawn(value: Value, secrets: SecretSet): Value {
     const ranges = secrets.find(text);
     return ranges.length > 0 ? new Secret(scalar, [...new Set(ranges.map((range) => text.slice(...range)))]) : scalar;
   }
-  return mapScalars(
-    value,
-    mark,
-    remember(markedFor, secrets, () => new WeakMap()),
-  );
+  return mapScalars(value, mark);
 }
 
-/** Copies only the lists and dicts in which something changes. `done` has the results for those that are shared. */
-function mapScalars(value: Value, change: (scalar: Scalar) => Value, done?: WeakMap<object, Value>, depth = 0): Value {
+/** Copies only the lists and dicts in which something changes. */
+function mapScalars(value: Value, change: (scalar: Scalar) => Value, depth = 0): Value {
   if (isTextOrInteger(value) || typeof value === 'number' || value instanceof Moment) return change(value);
   if (depth > MAX_NESTING || value instanceof DictView || !(Array.isArray(value) || value instanceof Dict))
     return value;
-  const known = done?.get(value);
-  if (known) return known;
   const before = Array.isArray(value) ? value : value.values();
-  const after = before.map((member) => mapScalars(member, change, done, depth + 1));
-  const mapped = after.every((member, index) => Object.is(member, before[index])) ? value : withMembers(value, after);
-  if (sharedHeight(value) !== undefined) done?.set(value, mapped);
-  return mapped;
+  const after = before.map((member) => mapScalars(member, change, depth + 1));
+  return after.every((member, index) => Object.is(member, before[index])) ? value : withMembers(value, after);
 }
 
 function withMembers(container: Value[] | Dict, members: Value[]): Value {

@@ -15,14 +15,36 @@ export function isConnectionVariable(name: string): boolean {
 /** Takes a change back. */
 export type Undo = () => unknown;
 
+type Finish = (value: Value) => Value;
+
+/** Variables that get their last touch when they are first read, which most stages of a list that a loop adds to never are. */
+class LazyVariables extends Dict {
+  private readonly unfinished = new Map<Value, Finish>();
+
+  override get(name: Value): Value | undefined {
+    const finish = this.unfinished.get(name);
+    if (finish) this.put(name, finish(super.get(name)!));
+    return super.get(name);
+  }
+
+  put(name: Value, value: Value | undefined, finish?: Finish): Undo {
+    const [before, finishBefore] = [super.get(name), this.unfinished.get(name)];
+    if (value === undefined) this.delete(name);
+    else this.set(name, value);
+    if (finish) this.unfinished.set(name, finish);
+    else this.unfinished.delete(name);
+    return () => void this.put(name, before, finishBefore);
+  }
+}
+
 export class HostMemory {
   /** Rises whenever the facts change. */
   version = 0;
   /** By the names that modules gave them. Replaced on change, since templates may hold on to it. */
   facts: Dict;
   private namespaced: Dict | undefined;
-  private readonly included = new Dict();
-  private readonly runtime = new Dict();
+  private readonly included = new LazyVariables();
+  private readonly runtime = new LazyVariables();
   private readonly taintedNames = new Set<string>();
 
   readonly factsLayer: Layer;
@@ -59,26 +81,20 @@ export class HostMemory {
     const { included } = this;
     const undos = variables
       .entries()
-      .map(([name, value]) => this.put(included, name, merges ? mergeValues(included.get(name), value) : value));
+      .map(([name, value]) => included.put(name, merges ? mergeValues(included.get(name), value) : value));
     return () => undos.forEach((undo) => undo());
   }
 
-  set(name: string, value: Value, tainted: boolean): Undo {
+  /** `finish` gives what readers get in place of the value. */
+  set(name: string, value: Value, tainted: boolean, finish?: Finish): Undo {
     const wasTainted = this.taintedNames.has(name);
     const mark = (taints: boolean): unknown => (taints ? this.taintedNames.add(name) : this.taintedNames.delete(name));
-    const undo = this.put(this.runtime, name, value);
+    const undo = this.runtime.put(name, value, finish);
     mark(tainted);
     return () => {
       mark(wasTainted);
       undo();
     };
-  }
-
-  private put(dict: Dict, name: Value, value: Value | undefined): Undo {
-    const before = dict.get(name);
-    if (value === undefined) dict.delete(name);
-    else dict.set(name, value);
-    return () => void this.put(dict, name, before);
   }
 }
 

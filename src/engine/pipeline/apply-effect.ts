@@ -6,6 +6,8 @@ import type { Effect } from '../../sdk/module.ts';
 import { arithmetic } from '../../template/python/operators.ts';
 import { toText, typeName } from '../../values/print.ts';
 import { remember } from '../../values/remember.ts';
+import type { SecretSet } from '../../values/secret-set.ts';
+import { markDrawn } from '../../values/secrets.ts';
 import { share } from '../../values/shared.ts';
 import { Dict, type Value } from '../../values/value.ts';
 import { isConnectionVariable, type Undo } from '../../vars/host-memory.ts';
@@ -46,13 +48,12 @@ export async function applyEffect(
       const values = toDict(effect.variables);
       for (const value of values.values()) share(value);
       fields.set('ansible_facts', values);
+      const { secrets } = taskRun.info;
+      const mark = secrets.size > 0 ? marking(secrets) : undefined;
       if (forDelegate || step.task.loop) shareWithNextItems(step, 'set_fact or register', values, tainted);
       for (const recipient of recipients) {
         for (const [name, { value }] of effect.variables)
-          keepFirst(
-            `variable ${name} ${recipient}`,
-            variables.memoryOf(recipient).set(name, step.handedOn(value), tainted),
-          );
+          keepFirst(`variable ${name} ${recipient}`, variables.memoryOf(recipient).set(name, value, tainted, mark));
         if (effect.cacheable)
           keepFirst(`facts ${recipient}`, await variables.addFacts(recipient, asDict(step.handedOn(values))));
       }
@@ -75,6 +76,11 @@ export async function applyEffect(
     case 'stats':
       for (const owner of effect.perHost ? (taskRun.sharers ?? [host]) : ['_run']) addStats(run.stats, owner, effect);
   }
+}
+
+/** As `Step.handedOn`, without keeping the step alive. */
+function marking(secrets: SecretSet): (value: Value) => Value {
+  return (value) => markDrawn(value, secrets);
 }
 
 /** The other slices would not learn of a new host or group. */
