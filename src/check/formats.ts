@@ -3,13 +3,7 @@ import { isAbsolute } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { drawProblem } from '../report/problem.ts';
 import type { Masker } from '../report/safe/masker.ts';
-import {
-  describePath,
-  describePlace,
-  safeProblem,
-  type SourceLocation,
-  type SafeProblem,
-} from '../report/safe/problem.ts';
+import { describePath, describePlace, safeProblem, type Place, type SafeProblem } from '../report/safe/problem.ts';
 import { harmlessLine } from '../report/terminal/harmless.ts';
 import { plural } from '../report/wording.ts';
 import type { CheckReport } from './check.ts';
@@ -96,7 +90,7 @@ export function asSarif({ findings }: SafeReport, version: string, playbook: str
   };
 }
 
-function locationOf({ path, line, column }: SourceLocation): object {
+function locationOf({ path, line, column }: Place): object {
   const shown = describePath(path);
   const uri = isAbsolute(shown) ? pathToFileURL(shown).href : shown.split('/').map(encodeURIComponent).join('/');
   return { artifactLocation: { uri }, region: { startLine: line, startColumn: column } };

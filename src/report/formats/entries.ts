@@ -4,7 +4,7 @@ import { Dict } from '../../values/value.ts';
 import { COUNT_NAMES, gravestOf } from '../counts.ts';
 import { strictJson } from '../print-json.ts';
 import type { Result, RunEnd, SafeEvent } from '../safe/events.ts';
-import type { SourceLocation, SafeProblem } from '../safe/problem.ts';
+import type { Place, SafeProblem } from '../safe/problem.ts';
 
 export const FORMAT_VERSION = 1;
 
@@ -47,7 +47,7 @@ export interface ResultEntry {
 
 interface Named {
   readonly name: string;
-  readonly place?: SourceLocation | undefined;
+  readonly place?: Place | undefined;
   readonly hosts: readonly string[];
 }
 

@@ -6,7 +6,7 @@ import { Dict, type Value } from '../../values/value.ts';
 import { countEnding, endingOf } from '../history/timelines.ts';
 import { strictJson } from '../print-json.ts';
 import type { HostResult, Listener, Play, Recap, RunEnd, SafeEvent, Task } from '../safe/events.ts';
-import type { SourceLocation, SafeProblem } from '../safe/problem.ts';
+import type { Place, SafeProblem } from '../safe/problem.ts';
 import type { Screen } from '../terminal/screen.ts';
 
 interface Timed<Subject> {
@@ -140,7 +140,7 @@ function firstWithout(host: string, { records, next }: Alike): TaskRecord | unde
   return records[index];
 }
 
-function pathOf(place: SourceLocation | undefined): string | undefined {
+function pathOf(place: Place | undefined): string | undefined {
   return place && `${place.path}:${place.line}`;
 }
 

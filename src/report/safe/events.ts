@@ -2,12 +2,12 @@
 // strings inside a `Dict` keep their control characters: print those with `printJson` or `harmlessOutput`.
 import type { HostCounts, RunInfo, Status } from '../../engine/events.ts';
 import type { Dict } from '../../values/value.ts';
-import type { SourceLocation, SafeProblem } from './problem.ts';
+import type { Place, SafeProblem } from './problem.ts';
 
 export interface Play {
   readonly id: number;
   readonly name: string;
-  readonly place: SourceLocation | undefined;
+  readonly place: Place | undefined;
   readonly check: boolean;
   /** Where `serial` makes several. `index` counts from 0. */
   readonly batch?: { readonly index: number; readonly count: number } | undefined;
@@ -19,7 +19,7 @@ export interface Task {
   readonly name: string;
   readonly action: string;
   readonly printsAs?: 'message' | 'output' | undefined;
-  readonly place: SourceLocation | undefined;
+  readonly place: Place | undefined;
   readonly handler: boolean;
   /** The same for every host's turn at one task, under `strategy: free` and in each `serial` batch. */
   readonly key: string;

@@ -4,7 +4,7 @@ import { locate, type Span } from '../../errors/source.ts';
 import { harmlessLine, harmlessOutput } from '../terminal/harmless.ts';
 import type { Masker } from './masker.ts';
 
-export interface SourceLocation {
+export interface Place {
   readonly path: string;
   readonly line: number;
   readonly column: number;
@@ -22,7 +22,7 @@ export interface SafeProblem {
   readonly code: string;
   readonly message: string;
   readonly hint: string | undefined;
-  readonly place: SourceLocation | undefined;
+  readonly place: Place | undefined;
   readonly excerpt: Excerpt | undefined;
 }
 
@@ -36,12 +36,12 @@ export function safeProblem({ code, message, hint, at }: Problem, masker: Masker
   };
 }
 
-export function placeOf(at: Span | undefined): SourceLocation | undefined {
+export function placeOf(at: Span | undefined): Place | undefined {
   return at && { path: harmlessLine(at.file.path), ...locate(at) };
 }
 
 /** `file:line:column`, with a file below the current folder named from there. */
-export function describePlace({ path: file, line, column }: SourceLocation): string {
+export function describePlace({ path: file, line, column }: Place): string {
   return `${describePath(file)}:${line}:${column}`;
 }
 
