@@ -17,7 +17,7 @@ export default defineModule({
   ],
   example: '- raw: uptime',
   async run({ free_form, executable }, host, task) {
-    const shell = executable || (await loginShell(host)) || chosenShell(task);
+    const shell = executable || (await loginShell(host)) || (await chosenShell(task));
     const { rc, stdout, stderr } = await host.run(sh`exec ${shell} -c ${free_form}`, {
       ok: 'any',
       live: true,

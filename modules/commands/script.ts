@@ -1,7 +1,8 @@
 import { randomUUID } from 'node:crypto';
+import { readFileSync } from 'node:fs';
 import { basename } from 'node:path';
 import { arg, defineModule, fail, sh, splitWords, type Fields, type Script } from 'playbook-runner';
-import { findSource } from '../files/shared/sources.ts';
+import { findSource, isVault } from '../files/shared/sources.ts';
 import { chosenShell } from '../shared/interpreters.ts';
 import { guard, guardArgs, LIVE_OUTPUT, obstacleIn, readObstacle } from './guards.ts';
 
@@ -14,7 +15,7 @@ export default defineModule({
       doc: "The script, sought in `files/` first, and its arguments, which the host's shell reads.",
     }),
     executable: arg.string({ doc: 'The program to run it with, in place of its `#!` line.' }),
-    decrypt: arg.bool({ default: true, doc: 'Has no effect: a vault is always opened.' }),
+    decrypt: arg.bool({ default: true, doc: 'Decrypt a script that is a vault.' }),
     ...guardArgs,
   },
   freeForm: 'cmd',
@@ -27,9 +28,11 @@ export default defineModule({
     const [, first = '', rest = ''] = /^\s*((?:"[^"]*"|'[^']*'|\\.|\S)+)(.*)$/s.exec(cmd) ?? [];
     const source = findSource(task, splitWords(first)[0] ?? fail('no script given'), 'files').path;
     const content = task.readFile(source);
+    if (!args.decrypt && isVault(readFileSync(source)))
+      fail(`${source} is a vault, which cannot run with "decrypt: false"`);
     const folder = `${(await host.account()).scratch}/${randomUUID()}`;
     const copy = `${folder}/${basename(source)}`;
-    const shell = chosenShell(task);
+    const shell = await chosenShell(task);
     const start = executable ? sh`${sh.raw(executable)} ${copy}` : startOf(copy, content, shell);
     // The arguments are shell code of the author's, so they get a shell of their own.
     const work = sh`mkdir -- ${folder} && cat >${copy} && chmod 700 ${copy} || exit

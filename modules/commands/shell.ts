@@ -18,12 +18,13 @@ export default defineModule({
   ],
   example: '- shell: ls /srv/releases | sort | tail -n 1\n  register: latest\n  changed_when: false',
   runsInCheckMode: true,
-  run: (given, host, task) => runCommand(programOf(given.cmd, given.executable, task), given, host, task.check),
-  preview: (given, host, task) => previewCommand(programOf(given.cmd, given.executable, task), given, host),
-  detach: (given, host, task) => detachCommand(programOf(given.cmd, given.executable, task), given, host),
+  run: async (given, host, task) =>
+    runCommand(await programOf(given.cmd, given.executable, task), given, host, task.check),
+  preview: async (given, host, task) => previewCommand(await programOf(given.cmd, given.executable, task), given, host),
+  detach: async (given, host, task) => detachCommand(await programOf(given.cmd, given.executable, task), given, host),
 });
 
-function programOf(cmd: string | undefined, executable: string | undefined, task: Task): Program {
+async function programOf(cmd: string | undefined, executable: string | undefined, task: Task): Promise<Program> {
   if (!cmd?.trim()) fail('no command given', { rc: 256 });
-  return { cmd, words: [...(executable ? [executable] : chosenShell(task)), '-c', cmd] };
+  return { cmd, words: [...(executable ? [executable] : await chosenShell(task)), '-c', cmd] };
 }

@@ -21,11 +21,8 @@ export default defineModule({
   runsInCheckMode: true,
   readOnly: true,
   async run(args, _host, task) {
-    const modules =
-      task
-        .variable('ansible_facts_modules')
-        ?.toText()
-        .match(/[\w.]+/g) ?? [];
+    const named = await task.rendering(() => task.variable('ansible_facts_modules'));
+    const modules = named?.toText().match(/[\w.]+/g) ?? [];
     if (!modules.every((name) => /^(ansible\.(builtin|legacy)\.)?(smart|setup)$/.test(name))) {
       fail('the variable ansible_facts_modules may name only smart or setup: call other modules as tasks');
     }

@@ -27,7 +27,7 @@ export async function gather(args: ArgsOf<typeof gatherArgs>, host: Reader, task
     account: await host.account(),
     factPath: args.fact_path,
     timeout: args.gather_timeout,
-    python: chosenPython(task),
+    python: await chosenPython(task),
     warn,
   };
   const probed = await probeHost(

@@ -87,7 +87,9 @@ export default defineModule({
       options,
       prefix,
       env = {},
-    } = onController ? await connectionFromController(args, host) : connectionFromDelegate(args, host, task);
+    } = onController
+      ? await connectionFromController(args, host)
+      : await task.rendering(() => connectionFromDelegate(args, host, task));
     const operand = async (path: string, isOnHost: boolean, isSource: boolean): Promise<string> => {
       if (/^[^/]*:/.test(path)) return path;
       if (isOnHost && prefix) return prefix + path;

@@ -20,9 +20,9 @@ export interface PlayRun {
   readonly number: number;
   readonly name: string;
   /** The hosts of its pattern within `--limit` and `--slice`. */
-  readonly hosts: string[];
+  hosts: string[];
   /** The same, with those of the other slices. */
-  readonly wholeHosts: string[];
+  wholeHosts: string[];
   /** The hosts of its pattern. */
   readonly unlimitedHosts: readonly string[];
   readonly strategy: Strategy;
@@ -70,6 +70,7 @@ export class Batch implements PlayFacts {
   readonly rolesDone = new Map<string, Set<string>>();
   /** The handlers that each name and topic reaches, as of so many lists of handlers. */
   handlerIndex: { readonly lists: number; readonly index: Map<string, Set<Task>> } | undefined;
+  indexingHandlers: Promise<unknown> | undefined;
   /** Set when so many hosts have failed that the run must end. */
   abandoned = false;
   private live: { hosts: string[]; batch: string[] } | undefined;

@@ -18,6 +18,7 @@ import type { Position, Walk } from './batch.ts';
 import { digest } from './journal/stamps.ts';
 import { allDone, runOnHost, startTaskRun, throttleOf } from './task-run.ts';
 import { labelOf } from './pipeline/loop.ts';
+import { statementDefaults } from './pipeline/render-arguments.ts';
 import { fromError, skipped, type Result } from './pipeline/result.ts';
 import { orElse, Step } from './pipeline/step.ts';
 import { falseConditionOf } from './plan/conditions.ts';
@@ -121,7 +122,7 @@ const listDigests = new WeakMap<Value[], string>();
 
 function askForTasks(step: Step, item: Layer | undefined): Omit<Request, 'label'> {
   const { task } = step;
-  const { subject, options } = readStatement('include_tasks', task, task.at);
+  const { subject, options } = readStatement('include_tasks', task, task.at, statementDefaults(step, 'include_tasks'));
   const name = toText(step.render(subject)).trim();
   const find = (): string => findTaskFile(name, subject, task.enclosing);
   const path = orElse(name, find);
@@ -136,7 +137,7 @@ function askForTasks(step: Step, item: Layer | undefined): Omit<Request, 'label'
 
 function askForRole(step: Step, item: Layer | undefined): Omit<Request, 'label'> {
   const { task } = step;
-  const args = readStatement('include_role', task, task.at);
+  const args = readStatement('include_role', task, task.at, statementDefaults(step, 'include_role'));
   const use = includedRole(args, (written) => ({ ...written, value: step.render(written) }), task.vars);
   const name = toText(use.name.value);
   const entries = Object.values(use.entries).map((entry) => entry?.value ?? null);

@@ -29,6 +29,13 @@ export function unknownHandler(name: string, known: Iterable<string>, at: Span |
   return new RunnerError('unknown-handler', `no handler is named "${name}" or listens to it`, { at, hint });
 }
 
+/** Makes the index where a lookup in a name can wait. Hosts that ask meanwhile share the work. */
+export async function indexHandlersAhead(batch: Batch): Promise<void> {
+  if (batch.handlerIndex?.lists === batch.loading.play.additions.handlers.length) return;
+  await (batch.indexingHandlers ??= Promise.resolve(batch.run.rendering(() => handlerIndex(batch))));
+  batch.indexingHandlers = undefined;
+}
+
 /** The handlers that each name and topic reaches. */
 export function handlerIndex(batch: Batch): ReadonlyMap<string, ReadonlySet<Task>> {
   const { handlers } = batch.loading.play.additions;

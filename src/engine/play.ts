@@ -7,6 +7,7 @@ import { nodesFrom } from '../project/selection.ts';
 import { toText } from '../values/print.ts';
 import { SecretSet } from '../values/secret-set.ts';
 import { drawingInto } from '../values/secrets.ts';
+import type { PlayInfo } from './events.ts';
 import { Batch, type Position, type PlayRun } from './batch.ts';
 import { alwaysDo, asBlock } from './block.ts';
 import { flushHandlers } from './handlers.ts';
@@ -19,12 +20,57 @@ import { guardPlay } from './slicing.ts';
 import { withAnswers } from './vars-prompt.ts';
 import { walk } from './walk.ts';
 
+/** What a play's own keywords come to. */
+interface Schedule {
+  readonly playRun: PlayRun;
+  readonly info: Omit<PlayInfo, 'id'>;
+  readonly keywords: KeywordReader;
+  readonly patterns: readonly string[];
+  readonly batches: readonly string[][];
+  /** The one batch, with the hosts of the other slices. */
+  readonly wholeBatch: string[] | undefined;
+}
+
 /** Returns whether the run may go on. */
 export async function runPlay(written: Play, number: number, run: Run): Promise<boolean> {
-  const { variables, limit } = run.options;
   const play = await withAnswers(written, number, run);
+  const { playRun, info, keywords, patterns, batches, wholeBatch } = await run.rendering(() =>
+    schedule(play, number, run),
+  );
+  const [inventory, edits] = [run.inventory, run.inventoryEdits.length];
+  if (batches.length === 0) run.emit({ type: 'play-start', play: { id: run.nextId(), ...info }, hosts: playRun.hosts });
+
+  for (const [index, planned] of batches.entries()) {
+    // An earlier batch may have taken hosts out of the play's pattern.
+    const isChanged = run.inventory !== inventory || run.inventoryEdits.length !== edits;
+    const members = isChanged ? dropUnmatched(playRun, patterns, planned) : planned;
+    if (members.length === 0) continue;
+    const batch = new Batch(playRun, members, wholeBatch);
+    const hadDropped = members.some((host) => run.dropped.has(host));
+    const position = batches.length > 1 ? { index, count: batches.length } : undefined;
+    run.emit({ type: 'play-start', play: { id: batch.id, ...info }, hosts: members, batch: position });
+    await runBatch(batch, await run.rendering(() => keywords.flag('gather_facts')));
+    if (batch.abandoned || (!hadDropped && members.every((host) => run.dropped.has(host)))) return false;
+    if (playRun.ended) break;
+  }
+  return true;
+}
+
+/** Takes the hosts that no longer match out of the play, and returns those of `planned` that are left. */
+function dropUnmatched(playRun: PlayRun, patterns: readonly string[], planned: readonly string[]): string[] {
+  const matching = new Set(playRun.run.inventory.match(patterns));
+  const matches = (host: string): boolean => matching.has(host);
+  playRun.hosts = playRun.hosts.filter(matches);
+  playRun.wholeHosts = playRun.wholeHosts.filter(matches);
+  return planned.filter(matches);
+}
+
+function schedule(play: Play, number: number, run: Run): Schedule {
+  const { variables, limit } = run.options;
   const secrets = new SecretSet();
-  const { name, hosts, wholeHosts, unlimited } = drawingInto(secrets, () => findPlayHosts(play, variables, limit));
+  const { name, patterns, hosts, wholeHosts, unlimited } = drawingInto(secrets, () =>
+    findPlayHosts(play, variables, limit),
+  );
   const keywords = playKeywords(play, variables, { name, wholeHosts });
   const strategy = strategyOf(play, keywords, run);
   const playRun: PlayRun = {
@@ -53,18 +99,7 @@ export async function runPlay(written: Play, number: number, run: Run): Promise<
   // With `serial`, each slice has batches of its own.
   const wholeBatch =
     slice && batches.length === 1 && inBatches(ordered, play, keywords).length === 1 ? ordered : undefined;
-  if (batches.length === 0) run.emit({ type: 'play-start', play: { id: run.nextId(), ...info }, hosts });
-
-  for (const [index, members] of batches.entries()) {
-    const batch = new Batch(playRun, members, wholeBatch);
-    const hadDropped = members.some((host) => run.dropped.has(host));
-    const position = batches.length > 1 ? { index, count: batches.length } : undefined;
-    run.emit({ type: 'play-start', play: { id: batch.id, ...info }, hosts: members, batch: position });
-    await runBatch(batch, keywords.flag('gather_facts'));
-    if (batch.abandoned || (!hadDropped && members.every((host) => run.dropped.has(host)))) return false;
-    if (playRun.ended) break;
-  }
-  return true;
+  return { playRun, info, keywords, patterns, batches, wholeBatch };
 }
 
 export function strategyOf(play: Play, keywords: KeywordReader, run: Pick<Run, 'settings'>): Strategy {

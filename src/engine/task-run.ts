@@ -1,7 +1,7 @@
 // Runs one task on a set of hosts: announces it, and runs its steps on each host.
 import { setImmediate } from 'node:timers/promises';
 import pLimit, { type LimitFunction } from 'p-limit';
-import type { Problem } from '../errors/error.ts';
+import { RunnerError, type Problem } from '../errors/error.ts';
 import type { Span } from '../errors/source.ts';
 import type { Keyword } from '../project/keywords.ts';
 import type { Task } from '../project/model.ts';
@@ -11,12 +11,13 @@ import { remember } from '../values/remember.ts';
 import { SecretSet } from '../values/secret-set.ts';
 import { Barrier } from './barrier.ts';
 import type { Position } from './batch.ts';
+import { indexHandlersAhead } from './notify.ts';
 import { runStep } from './pipeline/chain.ts';
 import { runItems, type ItemWork } from './pipeline/loop.ts';
 import { has, type Result } from './pipeline/result.ts';
 import { orElse, Step, type ClusterMember, type TaskRun } from './pipeline/step.ts';
 import { settle, spreadFailure } from './settle.ts';
-import { guardTask } from './slicing.ts';
+import { guardTask, sharingSlice } from './slicing.ts';
 import { Slots } from './slots.ts';
 import { renderName } from './task-name.ts';
 
@@ -59,12 +60,15 @@ export async function startTaskRun(
   const { batch } = position;
   const { run } = batch;
   const unannounced = unannouncedRun(task, position);
-  guardTask(unannounced, hosts, module);
+  if (sharingSlice(batch.playRun)) await run.rendering(() => guardTask(unannounced, hosts, module));
+  // A result is settled at once, so the names that it may notify are rendered beforehand.
+  if (task.context.keywords.has('notify')) await indexHandlersAhead(batch);
   const first = new Step(unannounced, hosts[0]!);
   const name = await run.rendering(() => fullName(task, (written) => renderName(first, written)));
   await first.renderAhead(START_KEYWORDS);
   const info = { ...unannounced.info, id: run.nextId(), name, writtenName: fullName(task) };
   const runsOnce = orElse(false, () => first.keywords.flag('run_once')) ?? false;
+  if (!runsOnce && !module?.once) await requireAgreement(unannounced, hosts);
   if (batch.free) {
     const idle = (['run_once', 'any_errors_fatal'] as const).filter((keyword) =>
       orElse(false, () => first.keywords.flag(keyword)),
@@ -77,6 +81,20 @@ export async function startTaskRun(
   const runners = represented ? hosts.slice(0, 1) : hosts;
   run.emit({ type: 'task-start', task: info, hosts: runners });
   return { taskRun: { ...unannounced, info, represented, sharers }, runners };
+}
+
+/** Ansible would run the task on the hosts up to the first whose `run_once` holds, and so on an accident of their order. */
+async function requireAgreement(taskRun: TaskRun, hosts: readonly string[]): Promise<void> {
+  const written = taskRun.task.context.keywords.get('run_once');
+  if (typeof written?.value !== 'object') return;
+  for (const host of hosts.slice(1)) {
+    const { keywords, run } = new Step(taskRun, host);
+    if (!(await run.rendering(() => orElse(false, () => keywords.flag('run_once'))))) continue;
+    throw new RunnerError('bad-keyword', `"run_once" is false for ${hosts[0]} and true for ${host}`, {
+      at: written.at,
+      hint: 'Give it the same value for all hosts. To choose a host, use "when".',
+    });
+  }
 }
 
 export function needsLockstep(keyword: string, at: Span | undefined): Problem {

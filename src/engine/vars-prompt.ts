@@ -39,7 +39,7 @@ export function readQuestion(written: Written): Map<string, Written> {
 }
 
 async function answerOf(question: KeywordReader<string>, key: string, run: Run, { at }: Written): Promise<Value> {
-  const written = question.value('default');
+  const written = await run.rendering(() => question.value('default'));
   const fallback = written === undefined ? undefined : toText(written);
   const secret = question.flag('private') ?? true;
   const typed = (await run.recall(key, () => ask(question, secret, fallback, run, at))) as string | null;
@@ -63,7 +63,8 @@ async function ask(
 ): Promise<string | null> {
   const { prompter, signal } = run.options;
   const name = question.text('name')!;
-  const text = `${question.text('prompt') ?? name}${fallback === undefined || secret ? '' : ` [${fallback}]`}: `;
+  const prompt = await run.rendering(() => question.text('prompt'));
+  const text = `${prompt ?? name}${fallback === undefined || secret ? '' : ` [${fallback}]`}: `;
   let typed = await prompter.ask(text, { secret, signal });
   while (
     typed !== undefined &&

@@ -15,7 +15,7 @@ export async function walk(nodes: readonly PlayNode[], hosts: readonly string[],
     batch.run.options.signal.throwIfAborted();
     const going = batch.going(hosts);
     if (going.length === 0) return;
-    if (node.kind === 'block') await walkBlock(underTags(node, position), going, position, walk);
+    if (node.kind === 'block') await walkBlock(await underTags(node, position), going, position, walk);
     else if (node.kind === 'role') await walkRole(node, going, position);
     else await walkTask(node, going, position);
     batch.enforceFailureLimit();
@@ -23,12 +23,13 @@ export async function walk(nodes: readonly PlayNode[], hosts: readonly string[],
 }
 
 /** A `rescue` that the tags leave no task of is as if it were not there: the failure stands. */
-function underTags(block: Block, { flushing, batch }: Position): Block {
+function underTags(block: Block, { flushing, batch }: Position): Block | Promise<Block> {
+  if (flushing || block.rescue.length === 0) return block;
   const isLeft = (node: PlayNode): boolean => {
     if (node.kind === 'block') return [...node.body, ...node.rescue, ...node.always].some(isLeft);
     return node.kind === 'role' || hasWantedTags(node, batch);
   };
-  return flushing || block.rescue.length === 0 || block.rescue.some(isLeft) ? block : { ...block, rescue: [] };
+  return batch.run.rendering(() => (block.rescue.some(isLeft) ? block : { ...block, rescue: [] }));
 }
 
 async function walkRole({ role, body }: RoleRun, hosts: readonly string[], position: Position): Promise<void> {
@@ -67,7 +68,7 @@ function importedRoles(nodes: readonly PlayNode[]): PlayNode[] {
 }
 
 async function walkTask(task: Task, hosts: readonly string[], position: Position): Promise<void> {
-  if (!position.flushing && !hasWantedTags(task, position.batch)) return;
+  if (!position.flushing && !(await position.batch.run.rendering(() => hasWantedTags(task, position.batch)))) return;
   await position.batch.loadVariables();
   if (task.runs === 'meta') return runMeta(task, hosts, position, walk);
   if (position.batch.run.stepping && !(await operatorAgrees(task, position.batch))) return;

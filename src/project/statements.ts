@@ -55,16 +55,18 @@ export function readStatement(
   statement: StatementName,
   task: Pick<Task, 'action' | 'args' | 'computedArgs'>,
   at: Span | undefined,
+  defaults: Iterable<[string, Written]> = [],
 ): StatementArguments {
   const names: string[] = STATEMENT_ARGUMENTS[statement];
-  const { named, computed } = readArguments(task, { freeForm: '', names });
+  const { named: own, computed } = readArguments(task, { freeForm: '', names });
+  const named = new Map([...defaults, ...own]);
   if (computed[0]) throw new ParseError('bad-argument', `the "args" of ${statement} cannot be a template`, computed[0]);
   for (const [name, { keyAt }] of named) {
     if (name === '' || names.includes(name)) continue;
     const hint = didYouMean(name, names) ?? `Variables go under "vars". Its arguments are: ${names.join(', ')}.`;
     throw new ParseError('unknown-argument', `${statement} has no argument "${name}"`, { at: keyAt, hint });
   }
-  const subject = named.get('') ?? named.get('file') ?? named.get('name') ?? named.get('role');
+  const subject = own.get('') ?? own.get('file') ?? own.get('name') ?? own.get('role');
   if (subject && subject.value !== null) return { subject, options: named };
   const missing = names[0] ? `the argument "${names[0]}"` : 'an action, such as flush_handlers';
   throw new ParseError('missing-argument', `${statement} needs ${missing}`, { at });

@@ -18,7 +18,7 @@ export interface Job {
 
 export async function locateJob(host: Reader, task: Task, id = `j${randomInt(1e12)}.${process.pid}`): Promise<Job> {
   if (!/^[\w.-]+$/.test(id)) fail(`"${id}" is not the id of a job`);
-  const folder = task.variable('ansible_async_dir') ?? task.setting('ASYNC_DIR');
+  const folder = (await task.rendering(() => task.variable('ansible_async_dir'))) ?? task.setting('ASYNC_DIR');
   return { id, file: `${await host.expand(folder?.toText() ?? '~/.ansible_async')}/${id}` };
 }
 

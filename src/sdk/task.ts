@@ -1,5 +1,5 @@
 // What a module may know and ask of the run around it.
-import type { Reader } from '../host/host.ts';
+import type { Host, Reader } from '../host/host.ts';
 import type { Dict } from '../values/value.ts';
 import type { Expression } from './args/arg.ts';
 import type { Data, Fields } from './data.ts';
@@ -92,6 +92,8 @@ export interface TaskInternals {
   variables(): Dict;
   /** The keywords that action plugins look at, by their own names. */
   keywords(): Dict;
+  /** The task's host as the login user, whatever `become` says. */
+  loginHost(): Host;
 }
 
 export type Answer<T> = { readonly value: T } | { readonly unreachable: string };

@@ -54,7 +54,7 @@ export function explainLocal(error: unknown): never {
   throw error;
 }
 
-function isVault(bytes: Buffer): boolean {
+export function isVault(bytes: Buffer): boolean {
   return bytes.subarray(0, VAULT.length).equals(VAULT);
 }
 

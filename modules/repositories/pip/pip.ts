@@ -83,7 +83,7 @@ export default defineModule({
 
 /** Leaves the host's Python in `"$@"`. As in Ansible, the task's own PATH has no say in which that is. */
 async function findPython(host: Host, task: Task): Promise<Script> {
-  const chosen = chosenPython(task);
+  const chosen = await chosenPython(task);
   if (chosen) return sh`set -- ${await Promise.all(splitWords(chosen).map((word) => host.expand(word)))}`;
   const path = (await host.account()).env.get('PATH') ?? '/usr/bin:/bin';
   return sh`set -- python3; for name in ${PYTHONS}; do

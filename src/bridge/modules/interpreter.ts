@@ -16,7 +16,9 @@ const discovered = new WeakMap<Account, string>();
 /** The interpreter's command line. `written` is the words of the file's `#!` line. */
 export async function chooseInterpreter(written: readonly string[], host: Host, task: Task): Promise<string[]> {
   const [program = 'python', ...options] = written;
-  const named = toText(task.connectionVariable(`ansible_${basename(program)}_interpreter`)?.value ?? '');
+  const named = toText(
+    (await task.rendering(() => task.connectionVariable(`ansible_${basename(program)}_interpreter`)))?.value ?? '',
+  );
   const isPython = basename(program) === 'python';
   const chosen = named || (isPython ? (task.setting('INTERPRETER_PYTHON')?.toText() ?? 'auto') : program);
   if (/^auto(_legacy)?(_silent)?$/.test(chosen)) return [await discoverPython(host, task), ...options];
@@ -28,7 +30,7 @@ async function discoverPython(host: Host, task: Task): Promise<string> {
   const account = await host.account();
   const known = discovered.get(account);
   if (known !== undefined) return known;
-  const fallback = task.connectionVariable('ansible_interpreter_python_fallback')?.value;
+  const fallback = (await task.rendering(() => task.connectionVariable('ansible_interpreter_python_fallback')))?.value;
   const candidates = Array.isArray(fallback) ? fallback.map(toText) : PYTHONS;
   const probe = sh`for name in ${candidates}; do "$name" -c 'import sys; print(sys.executable)' && break; done`;
   // The login's PATH is used, because a task's PATH is meant for the programs that the module starts.

@@ -88,7 +88,11 @@ export class ModuleRunner {
     }
     const words = style === 'binary' ? [] : await chooseInterpreter(interpreter, host, task);
     const ready = sh`${codeDir.guard}; set -- ${words}`;
-    const args = new Dict([...invocation.args, ...this.controlArguments(invocation, codeDir)]);
+    refuseSettings(invocation, style === 'ansible');
+    const args = new Dict([
+      ...invocation.args,
+      ...(await task.rendering(() => this.controlArguments(invocation, codeDir))),
+    ]);
     if (style !== 'ansible') return plainLaunch(program, { ...invocation, args }, codeDir, ready);
 
     const { main, files } = this.bundleOf(module);
@@ -165,4 +169,15 @@ async function plainLaunch(
   const pairs = (): string =>
     Array.from(args, ([key, value]) => `${toText(key)}=${quoteWord(toText(value))} `).join('');
   return { command, stdin: style === 'pairs' ? pairs() : json };
+}
+
+/** These settings bear only on modules that go through the bridge. */
+function refuseSettings({ module, task }: Invocation, isPython: boolean): void {
+  const limit = isPython && task.setting('PYTHON_MODULE_RLIMIT_NOFILE')?.value;
+  if (typeof limit === 'string') fail(`the setting ${limit} is not supported: set the limit on the host`);
+  const isStrict = task.setting('COLLECTIONS_ON_ANSIBLE_VERSION_MISMATCH')?.value === 'error';
+  if (isStrict && module.path.includes('/ansible_collections/'))
+    fail(
+      `collections_on_ansible_version_mismatch = error is not supported: runner does not check what ${module.name} requires`,
+    );
 }

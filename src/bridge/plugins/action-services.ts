@@ -37,7 +37,8 @@ export class ActionServices {
   readonly effects: Effect[] = [];
 
   readonly handlers: Readonly<Record<string, (request: Dict) => Promise<Value>>> = {
-    command: (request) => this.command(textOf(request, 'text'), request.get('stdin') ?? ''),
+    command: (request) =>
+      this.command(textOf(request, 'text'), request.get('stdin') ?? '', request.get('become') !== false),
     put: (request) => this.put(textOf(request, 'source'), textOf(request, 'target')),
     fetch: (request) => this.fetch(textOf(request, 'source'), textOf(request, 'target')),
     folder: () => this.folder(),
@@ -52,9 +53,10 @@ export class ActionServices {
     private readonly modules: ModuleAccess,
   ) {}
 
-  private async command(text: string, input: Value): Promise<Value> {
+  private async command(text: string, input: Value, becomes: boolean): Promise<Value> {
+    const host = becomes ? this.invocation.host : this.invocation.task.internals.loginHost();
     const stdin = input instanceof Bytes ? input.buffer : toText(input);
-    const { rc, bytes, stderr } = await this.invocation.host.run(sh`sh -c ${text}`, { ok: 'any', stdin });
+    const { rc, bytes, stderr } = await host.run(sh`sh -c ${text}`, { ok: 'any', stdin });
     return [BigInt(rc), new Bytes(bytes), new Bytes(encodeUtf8(stderr))];
   }
 

@@ -31,8 +31,10 @@ export async function runAndRecord(
     pure: module.pure,
     opaque: opaque || undefined,
   };
-  const handlers = (): Promise<string[] | undefined> | string[] | undefined =>
-    notifies ? run.rendering(() => orElse(undefined, () => notifications(step))) : undefined;
+  const handlers = async (): Promise<string[] | undefined> => {
+    await step.renderAhead(new Set(['notify']));
+    return orElse(undefined, () => notifications(step));
+  };
   let begun: StepRecord | undefined;
   let hasEnded = false;
   const touched = new Set<string>();
@@ -57,6 +59,7 @@ export async function runAndRecord(
     return result;
   }
   const failed = has(result, 'failed');
+  if (failed) await step.renderAhead(new Set(['ignore_errors']));
   // A plan of several changes may have failed half way.
   const changed = has(result, 'changed') || (failed && !opaque && touched.size > 1);
   journal.record(host, 'done', {

@@ -11,6 +11,7 @@ import { Data } from '../../sdk/data.ts';
 import type { Module } from '../../sdk/module.ts';
 import type { Templar } from '../../template/templar.ts';
 import { literalFromText } from '../../template/text-literal.ts';
+import { builtinName } from '../../text/plugin-name.ts';
 import { authored, OMIT, Template } from '../../values/markers.ts';
 import { toText } from '../../values/print.ts';
 import { remember } from '../../values/remember.ts';
@@ -94,30 +95,47 @@ export function defaultArguments(
   given: ReadonlyMap<string, unknown>,
 ): Map<string, Written> {
   const defaults = new Map<string, Written>();
-  for (const [name, written] of writtenDefaults(step, entry, templar)) {
+  for (const [name, written] of writtenDefaults(step, entry.name, templar, meansModule(step, entry))) {
     const rendered = given.has(name) ? undefined : render(written, templar);
     if (rendered && rendered.value !== OMIT) defaults.set(name, rendered);
   }
   return defaults;
 }
 
-/** The nearest entry replaces the others whole, and lies over those of groups. */
-function writtenDefaults({ task, run }: Step, entry: ModuleEntry, templar: Templar): [string, Written][] {
+/** What `module_defaults` gives `include_role` or `include_tasks`, not yet rendered. */
+export function statementDefaults(step: Step, statement: string): [string, Written][] {
+  return writtenDefaults(step, statement, step.templar(), (name) => builtinName(name) === statement);
+}
+
+function meansModule({ task, run }: Step, entry: ModuleEntry): (name: string) => boolean {
   const { modules } = run.options.project;
+  return (name) =>
+    name.startsWith('group/')
+      ? modules.isInGroup(entry, name.slice('group/'.length), task.context)
+      : modules.find(name, task.context)?.name === entry.name;
+}
+
+/** The nearest entry replaces the others whole, and lies over those of groups. */
+function writtenDefaults(
+  { task }: Step,
+  subject: string,
+  templar: Templar,
+  applies: (name: string) => boolean,
+): [string, Written][] {
   const groups = new Map<string, Written>();
   let nearest: Written | undefined;
   for (const written of task.context.moduleDefaults) {
     for (const defaults of written.value instanceof Template ? oneOrMany(render(written, templar)) : [written]) {
       for (const [name, args] of membersOf(defaults, '"module_defaults"')) {
-        if (name.startsWith('group/')) {
-          if (modules.isInGroup(entry, name.slice('group/'.length), task.context)) groups.set(name, args);
-        } else if (modules.find(name, task.context)?.name === entry.name) nearest = args;
+        if (!applies(name)) continue;
+        if (name.startsWith('group/')) groups.set(name, args);
+        else nearest = args;
       }
     }
   }
   const layers = [...groups.values(), ...(nearest ? [nearest] : [])].filter(({ value }) => value !== null);
   return layers.flatMap((args) => [
-    ...membersOf(args.value instanceof Dict ? args : render(args, templar), `the module_defaults of ${entry.name}`),
+    ...membersOf(args.value instanceof Dict ? args : render(args, templar), `the module_defaults of ${subject}`),
   ]);
 }
 

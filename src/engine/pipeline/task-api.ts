@@ -70,7 +70,7 @@ export function taskApi(call: CheckedCall): Task {
       run.options.prompter.ask(question, { ...options, signal: options?.signal ?? signal }),
     secret: (text) => step.drawing(() => secrets.add(text)),
     get internals() {
-      return internalsOf(step, signal);
+      return internalsOf(call);
     },
   };
 }
@@ -101,7 +101,8 @@ async function callOther(caller: CheckedCall, name: string, args: Fields, option
   return runModule({ ...inherited, entry, module: await entry.load(), given, caller, check: caller.check, ...options });
 }
 
-function internalsOf(step: Step, signal: AbortSignal): TaskInternals {
+function internalsOf(call: CheckedCall): TaskInternals {
+  const { step, signal } = call;
   const { collections, searchPath } = step.task.context;
   const delegate = step.keywords.text('delegate_to');
   const target = targetOf(step, { delegate, signal });
@@ -110,6 +111,7 @@ function internalsOf(step: Step, signal: AbortSignal): TaskInternals {
     collections,
     searchPath,
     variables: () => step.templar().view(),
+    loginHost: () => step.run.options.connections.host(targetOf(step, { ...call, unprivileged: true })),
     keywords() {
       const { connection, remoteUser, become, becomeUser } = target.keywords;
       const targetOptions = {

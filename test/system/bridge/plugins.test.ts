@@ -115,6 +115,27 @@ describe.concurrent.for(VERSIONS)('ansible-core %s', (version) => {
     expect(ours.stdout).toContain('+two');
   });
 
+  test('a command that is not sudoable runs as the login user', async ({ expect }) => {
+    const project = projectWith({
+      'action_plugins/who.py': `
+        from ansible.plugins.action import ActionBase
+
+        class ActionModule(ActionBase):
+            def run(self, tmp=None, task_vars=None):
+                path = self._transfer_data(self._make_tmp_path() + "/data", "text")
+                self._remote_chmod([path], "u+x")
+                run = self._low_level_execute_command
+                return {"msg": [run("id -un", sudoable=one)["stdout"].strip() for one in (True, False)]}
+      `,
+      'site.yml': playbook('- { name: who, who: , become: true, become_user: nobody, become_method: su }', {
+        hosts: 'a',
+        vars: { ansible_su_flags: '-s /bin/sh' },
+      }),
+    });
+    const run = (await project.play(['-v'], withAnsible(version))).succeeded();
+    expect(run.task('who').result?.msg).toEqual(['nobody', 'root']);
+  });
+
   test('a fault fails its task, and the next one gets a new helper', async ({ expect }) => {
     const attempt = (name: string, expression: string): string =>
       `- { name: ${name}, debug: { msg: "{{ ${expression} }}" }, ignore_errors: true }\n`;

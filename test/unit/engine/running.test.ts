@@ -179,3 +179,59 @@ describe.concurrent('a run', () => {
     expect(project.read('site.retry')).toBe('b\n');
   });
 });
+
+const THREE = ['a', 'b', 'c'].map((host) => `${host} ansible_connection=local\n`).join('');
+
+test('a run_once that holds only for a later host stops the run before the task', async () => {
+  const project = scratchProject({
+    inventory: THREE,
+    'site.yml': playbook(`- { command: touch ran, run_once: "{{ inventory_hostname == 'b' }}" }`),
+  });
+  const { status, stderr } = await project.play();
+  expect([status, project.exists('ran')]).toEqual([1, false]);
+  expect(stderr).toContain('"run_once" is false for a and true for b');
+});
+
+test('a host that has left the pattern before its batch is passed over', async () => {
+  const project = scratchProject({
+    inventory: THREE,
+    'site.yml': playbook(
+      '- add_host: { name: b, groups: retired }\n- debug: { msg: "{{ inventory_hostname }} in {{ ansible_play_hosts | join }}" }',
+      { hosts: 'all:!retired', serial: 1 },
+    ),
+  });
+  expect((await project.play()).succeeded().stdout.match(/\w in \w+/g)).toEqual(['a in abc', 'c in ac']);
+});
+
+test('module_defaults reach include_role and include_tasks', async () => {
+  const project = scratchProject({
+    'roles/r/tasks/main.yml': '- { name: main, debug: }',
+    'roles/r/tasks/other.yml': '- { name: other, debug: }',
+    'more.yml': '- { name: more, debug: }',
+    'site.yml': playbook(
+      `
+      - include_role: { name: r }
+      - include_tasks: more.yml
+    `,
+      {
+        module_defaults: {
+          'ansible.builtin.include_role': { tasks_from: 'other' },
+          include_tasks: { apply: { when: false } },
+        },
+      },
+    ),
+  });
+  const statuses = (await project.play()).succeeded().statuses();
+  expect([statuses['r : main'], statuses['r : other'], statuses.more]).toEqual([undefined, 'ok', 'skipping']);
+});
+
+test('a script that is a vault does not run with decrypt: false', async () => {
+  const project = scratchProject({
+    password: 'open sesame',
+    'job.sh': 'touch ran\n',
+    'site.yml': playbook('- script: { cmd: job.sh, decrypt: false }'),
+  });
+  await project.runner(['vault', 'encrypt', 'job.sh', '--vault-password-file', 'password']);
+  const { stdout } = await project.play(['--vault-password-file', 'password']);
+  expect([stdout.includes('is a vault'), project.exists('ran')]).toEqual([true, false]);
+});

@@ -203,3 +203,21 @@ test.each([
   await vi.waitFor(() => expect(isRunning(pid)).toBe(false), 20_000);
   expect(project.exists('after')).toBe(false);
 });
+
+const STUCK = "{{ lookup('pipe', 'echo $$ >pid; exec sleep 600') }}";
+
+test.for([
+  ["a play's keyword", '- ping:', { serial: STUCK }],
+  ['gather_facts', '- ping:', { gather_facts: STUCK }],
+  ['a tag', `- { ping: , tags: "${STUCK}" }`, {}],
+  ["a handler's name", '- { command: id, notify: x }', { handlers: [{ name: STUCK, ping: null }] }],
+  ["a module's variable", '- shell: id', { vars: { ansible_async_dir: STUCK } }, '\n  async: 9'],
+  ['the Python of a host', '- setup:', { vars: { ansible_python_interpreter: STUCK } }],
+] as const)('Ctrl-C ends a lookup in %s', async ([, task, keywords, more = '']) => {
+  const project = scratchProject({ 'site.yml': playbook(task + more, keywords) });
+  const child = project.start(['play', 'site.yml', '-i', 'inventory']);
+  await vi.waitFor(() => expect(project.read('pid')).toMatch(/\n/), 20_000);
+  child.kill('SIGINT');
+  expect(await once(child, 'exit')).toEqual([99, null]);
+  await vi.waitFor(() => expect(isRunning(Number(project.read('pid')))).toBe(false), 20_000);
+});

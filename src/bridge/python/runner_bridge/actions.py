@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import os
 import shlex
 from typing import Any
@@ -20,7 +21,7 @@ load_action = plugins.action_loader.get
 
 
 class Connection(ConnectionBase):
-    """runner's shell on the host, which is already that of the `become` user."""
+    """runner's shell on the host: that of the `become` user, unless a command is not `sudoable`."""
 
     transport = "ssh"
     has_pipelining = True
@@ -29,7 +30,7 @@ class Connection(ConnectionBase):
         return self
 
     def exec_command(self, cmd: str, in_data: bytes | None = None, sudoable: bool = True) -> tuple[int, bytes, bytes]:
-        rc, stdout, stderr = ask("command", text=cmd, stdin=in_data or b"")
+        rc, stdout, stderr = ask("command", text=cmd, stdin=in_data or b"", become=bool(sudoable))
         return rc, stdout, stderr
 
     def put_file(self, in_path: str, out_path: str) -> None:
@@ -83,7 +84,7 @@ def execute_command(
 ) -> dict[str, Any]:
     if executable:
         cmd = f"{executable} -c {shlex.quote(cmd)}"
-    rc, *streams = self._connection.exec_command(f"cd {chdir} && {cmd}" if chdir else cmd, in_data)
+    rc, *streams = self._connection.exec_command(f"cd {chdir} && {cmd}" if chdir else cmd, in_data, sudoable)
     out, err = (stream.decode(errors="replace") for stream in streams)
     return {"rc": rc, "stdout": out, "stdout_lines": out.splitlines(), "stderr": err, "stderr_lines": err.splitlines()}
 
@@ -100,12 +101,24 @@ def remove_folder(self: Any, tmp_path: str | None, force: bool = False) -> None:
         self._connection._shell.tmpdir = None
 
 
+def as_become_user(method: Any) -> Any:
+    """Files that a plugin transfers belong to the `become` user, so the login user cannot set their permissions."""
+    signature = inspect.signature(method)
+
+    def call(*args: Any, **kwargs: Any) -> Any:
+        return method(**{**signature.bind(*args, **kwargs).arguments, "sudoable": True})
+
+    return call
+
+
 def redirect_to_runner() -> None:
     """Plugins make further actions of their own, so this has to be done to the class."""
     ActionBase._execute_module = execute_module
     ActionBase._low_level_execute_command = execute_command
     ActionBase._make_tmp_path = make_folder
     ActionBase._remove_tmp_path = remove_folder
+    for name in ("_remote_chmod", "_remote_chown", "_remote_chgrp", "_remote_set_user_facl"):
+        setattr(ActionBase, name, as_become_user(getattr(ActionBase, name)))
     plugins.action_loader.get = get_action
 
 
