@@ -19,15 +19,22 @@ lab_on() {
 lab_up() {
   local image=${1:-debian} n
   [[ -d $images/$image/etc ]] || fail "there is no image \"$image\": use debian, no-python or busybox"
+  take_turn
   n=$(claim_number)
   connect_host "$n"
   mount_root "$n" "$image"
   set -m
-  supervise "$n" "$image" </dev/null >"$state/hosts/$n/log" 2>&1 &
+  supervise "$n" "$image" </dev/null >"$state/hosts/$n/log" 2>&1 6>&- &
   set +m
   echo $! >"$state/hosts/$n/pid"
   await_boot "$n" $!
   echo "$n"
+}
+
+# Hosts start and stop one at a time, in all labs of this machine: many containers at once can bring its kernel down.
+take_turn() {
+  exec 6>"$cache/turn"
+  flock 6
 }
 
 # Numbers go round, so that a connection kept open to a stopped host is not mistaken for one to a new host.
@@ -106,6 +113,7 @@ lab_down() {
   local n=${1:?name a host} dir=$state/hosts/$1 supervisor nspawn group
   [[ -e $dir/pid ]] || fail "there is no host $n"
   supervisor=$(<"$dir/pid")
+  take_turn
   # Ending a host's first process ends all of it; nspawn and its supervisor follow.
   while kill -0 "$supervisor" 2>/dev/null; do
     if nspawn=$(pgrep -P "$supervisor"); then pgrep -P "$nspawn" | xargs -r kill -KILL 2>/dev/null || true; fi
