@@ -20,4 +20,9 @@ export const operations: Readonly<Record<string, () => Promise<DefinedOperation>
   'git.submodules': async () => (await import('./network/git/operations.ts')).updateSubmodules,
   rsync: async () => (await import('./files/synchronize-rsync.ts')).rsync,
   unpack: async () => (await import('./files/unarchive-unpack.ts')).unpack,
+  'packages.cache': async () => (await import('./packages/manager/cache.ts')).cache,
+  'packages.document': async () => (await import('./cluster/packages/finalize.ts')).writeDocument,
+  'packages.setting': async () => (await import('./packages/manager/setting.ts')).setting,
+  'packages.transaction': async () => (await import('./packages/manager/transaction.ts')).transaction,
+  'pip.packages': async () => (await import('./repositories/pip/install.ts')).pipPackages,
 };

@@ -1,6 +1,5 @@
-import { arg, defineModule, fail, type Data, type Host, type Task } from 'playbook-runner';
+import { arg, defineModule, defineStage, fail, type Data, type Reader, type Task } from 'playbook-runner';
 import { gatheredFact } from '../shared/facts.ts';
-import { lendSurvey } from './manager/lent-survey.ts';
 import { surveyHost } from './manager/survey.ts';
 
 export default defineModule({
@@ -20,19 +19,23 @@ export default defineModule({
   example: `- package:
     name: [git, rsync]
     state: present`,
-  // It only chooses a module, which sees to check mode.
-  runsInCheckMode: true,
-  async run({ name, state, use }, host, task) {
+  read: ({ use }, host, task) => (use === 'auto' ? configuredManager(host, task) : use),
+  plan({ name, state }, module, task) {
     const args = { name, state, ...Object.fromEntries(task.extraArgs) };
-    const chosen = use === 'auto' ? configuredManager(host, task) : use;
-    if (chosen) return task.call(chosen, args);
-    const survey = await surveyHost(host, { capabilities: namesIn(name ?? task.extraArgs.get('pkg')) });
-    if (!survey.manager) fail('Could not detect a package manager. Name its module with "use".');
-    return lendSurvey(host, survey, () => task.call(survey.manager, args));
+    const detect = defineStage({
+      slow: true,
+      read: (host) => surveyHost(host, { capabilities: namesIn(name ?? task.extraArgs.get('pkg')) }),
+      plan(survey) {
+        if (!survey.manager) fail('Could not detect a package manager. Name its module with "use".');
+        // The manager's module starts from this survey, so detecting the manager costs no round trip.
+        return { changes: [], next: { module: survey.manager, args, shared: survey } };
+      },
+    });
+    return { changes: [], next: module ? { module, args } : detect };
   },
 });
 
-function configuredManager(host: Host, task: Task): string | undefined {
+function configuredManager(host: Reader, task: Task): string | undefined {
   const choices = [task.variable('ansible_package_use'), gatheredFact(host, task, 'pkg_mgr')];
   return choices
     .map((choice) => choice?.toPlain())

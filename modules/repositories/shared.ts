@@ -1,9 +1,6 @@
 import { fail, inspectFile, planFile, planRemoval, sh } from 'playbook-runner';
 import type { Change, Content, Reader, RemoteFile, Script } from 'playbook-runner';
 
-/** How many seconds to wait for another program's lock. */
-export const LOCK_TIMEOUT = 120;
-
 export interface Listed {
   readonly path: string;
   readonly bytes: Buffer;

@@ -32,6 +32,8 @@ export interface Plan {
 export interface Stage<State = unknown> {
   read(host: ReadOnlyHost, outputOf: OutputOf): State | Promise<State>;
   plan(before: State): Plan;
+  /** Its reading takes long, as a simulation does, so a loop does not read it ahead of its item's turn. */
+  readonly slow?: boolean | undefined;
 }
 
 /** Another module does the rest of the task. It gets `shared` as `task.shared`. */

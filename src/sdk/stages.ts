@@ -47,14 +47,15 @@ export class Stages {
     this.task = Object.create(given, { call: { value: call, enumerable: true } }) as Task;
   }
 
-  /** Reads and plans up to the first stage that has something to apply, which in check mode is to the end. */
+  /** Reads and plans up to the first stage that has something to apply or is slow to read. In check mode none has anything to apply. */
   async prepare(first: NonNullable<Plan['next'] | Plan['preview']>): Promise<Prepared> {
     const check = this.given.check && !this.given.foresees;
     const plans: Plan[] = [];
     let next: Plan['next'] | Plan['preview'] = first;
     let pending: Plan | undefined;
+    let slow: Stage | undefined;
     try {
-      while (next && !('module' in next) && !pending) {
+      while (next && !('module' in next) && !pending && !slow) {
         const plan: Plan = 'read' in next ? await this.planOf(next) : { changes: [], ...next };
         if (check && plan.checkModeSkip) {
           next = { result: { skipped: true, msg: plan.checkModeSkip }, unpredicted: true };
@@ -63,16 +64,17 @@ export class Stages {
         if (!check && (plan.changes.length > 0 || plan.problem)) pending = plan;
         else plans.push(plan);
         next = (check && plan.changes.length > 0 && plan.preview) || plan.next;
+        if (next && 'read' in next && next.slow) slow = next;
       }
     } catch (error) {
       await this.abandon(error);
     }
     const delegation = !pending && next && 'module' in next ? next : undefined;
     return {
-      idle: !pending && !delegation && !plans.some(({ effects }) => effects?.length),
+      idle: !pending && !slow && !delegation && !plans.some(({ effects }) => effects?.length),
       applies: Boolean(pending?.changes.length),
       resources: pending ? [...new Set(pending.changes.flatMap(resourcesOf))] : [],
-      finish: () => this.finish(plans, pending, delegation).catch((error) => this.abandon(error)),
+      finish: () => this.finish(plans, pending, delegation ?? slow).catch((error) => this.abandon(error)),
       again: () => this.prepare(first),
     };
   }
@@ -81,8 +83,9 @@ export class Stages {
     return stage.plan(await stage.read(this.reader, this.outputOf));
   }
 
-  private async finish(plans: Plan[], pending: Plan | undefined, delegation?: Delegation): Promise<Progress> {
-    const { fields, next } = pending ? await this.carryOut(pending) : {};
+  private async finish(plans: Plan[], pending: Plan | undefined, rest?: Stage | Delegation): Promise<Progress> {
+    const delegation = rest && 'module' in rest ? rest : undefined;
+    const { fields, next } = pending ? await this.carryOut(pending) : { next: delegation ? undefined : rest };
     for (const plan of plans) this.add(outcomeOf(plan));
     if (pending) this.add(outcomeOf(pending, fields));
     if (next) return { ...this.total, next: () => this.prepare(next) };

@@ -45,17 +45,17 @@ export function associationFor({ association }: AuditArgs, family: Family): Asso
 }
 
 /** The hosts that `new_hosts` leaves out. A selection that matches nobody leaves out everybody. */
-export function findBystanders(cluster: Cluster<AuditArgs>): Set<string> {
+export function hostsLeftOut(cluster: Cluster<AuditArgs>): Set<string> {
   const matched = new Map<string, Set<string>>();
   const isNew = (host: string, pattern: string): boolean => {
     if (!matched.has(pattern)) matched.set(pattern, new Set(cluster.match(pattern)));
     return matched.get(pattern)?.has(host) === true;
   };
-  const bystanders = cluster.members.filter(
+  const leftOut = cluster.members.filter(
     ({ host, args }) => args.new_hosts.length > 0 && !args.new_hosts.some((pattern) => isNew(host, pattern)),
   );
   for (const [pattern, hosts] of matched) if (hosts.size === 0) cluster.warn(`new_hosts: "${pattern}" matches no host`);
-  return new Set(bystanders.map(({ host }) => host));
+  return new Set(leftOut.map(({ host }) => host));
 }
 
 export function needsAuditing(args: AuditArgs, task: Task): boolean {

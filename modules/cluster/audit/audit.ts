@@ -1,18 +1,17 @@
-import { applyChanges, defineModule, fail, inspectFile, sh, withAdminPath } from 'playbook-runner';
-import type { Difference, Host, Outcome, RemoteFile, Task } from 'playbook-runner';
+import { defineModule, defineStage, fail, inspectFile, planCommand, sh } from 'playbook-runner';
+import type { Change, Fields, Plan, Reader, RemoteFile, Stage, Task } from 'playbook-runner';
 import { named } from '../../packages/manager/entries.ts';
 import { managerOf } from '../../packages/manager/manager.ts';
-import { describeMoves } from '../../packages/manager/moves.ts';
 import { surveyHost, type Survey } from '../../packages/manager/survey.ts';
 import type { Service } from '../../system/service/manager.ts';
 import { planService } from '../../system/service/plan.ts';
 import { readService } from '../../system/service/read.ts';
-import { Convergence } from '../packages/converge.ts';
+import { converge } from '../packages/converge.ts';
 import { describeUnsupported, familyOf, isFamily, usesApt } from '../packages/family.ts';
 import { NO_PACKAGES } from '../packages/steps.ts';
-import { associationFor, auditArgs, findBystanders, needsAuditing, ruleItems, type AuditArgs } from './arguments.ts';
+import { associationFor, auditArgs, hostsLeftOut, needsAuditing, ruleItems, type AuditArgs } from './arguments.ts';
 import { readKernel, type Kernel } from './kernel.ts';
-import { planRules, settleRules } from './load.ts';
+import { planRules, planRulesAndLoad } from './load.ts';
 import { checkRules, lacking } from './rules.ts';
 
 export default defineModule({
@@ -32,23 +31,30 @@ export default defineModule({
     rules:
       - -w /usr/bin/containerd -k docker
   become: true`,
-  cluster: (cluster) => Promise.resolve(findBystanders(cluster)),
-  // The service and the rules can be read only once the package is there.
-  runsInCheckMode: true,
-  async run(args, host, task) {
+  cluster: (cluster) => Promise.resolve(hostsLeftOut(cluster)),
+  async read(args, host, task) {
     const items = ruleItems(args);
     const rules = items && checkRules(items);
-    if (!needsAuditing(args, task)) return skipped('This host is in none of the groups that need auditing');
-    if (task.shared.has(task.hostName)) return skipped('This host is not among new_hosts');
-    const job = await prepare(args, rules, host, task);
-    return args.state === 'verified' ? verify(job) : converge(job);
+    if (!needsAuditing(args, task)) return { skipped: 'This host is in none of the groups that need auditing' };
+    if (task.shared.has(task.hostName)) return { skipped: 'This host is not among new_hosts' };
+    return { rules, survey: await surveyHost(host) };
+  },
+  plan(args, { skipped, rules, survey }, task) {
+    if (!survey) return { changes: [], result: { skipped: true, msg: skipped } };
+    const job = jobOf(args, rules, survey, task);
+    if (args.state === 'verified')
+      return {
+        changes: [],
+        next: defineStage({ read: (host) => read(job, host, job.isInstalled), plan: (seen) => verify(job, seen) }),
+      };
+    const installs = args.state === 'present' && !job.isInstalled;
+    return { changes: [], result: blankResult(job), next: installs ? install(job) : configure(job, job.isInstalled) };
   },
 });
 
 interface Job {
   readonly args: AuditArgs;
   readonly rules: readonly string[] | undefined;
-  readonly host: Host;
   readonly task: Task;
   readonly survey: Survey;
   readonly entry: string;
@@ -59,12 +65,7 @@ interface Job {
   readonly path: string;
 }
 
-function skipped(msg: string): Outcome {
-  return { result: { changed: false, skipped: true, msg } };
-}
-
-async function prepare(args: AuditArgs, rules: Job['rules'], host: Host, task: Task): Promise<Job> {
-  const survey = await surveyHost(host);
+function jobOf(args: AuditArgs, rules: Job['rules'], survey: Survey, task: Task): Job {
   const family = familyOf(survey.release);
   if (!isFamily(family)) fail(describeUnsupported(survey.release));
   const association = associationFor(args, family);
@@ -73,10 +74,10 @@ async function prepare(args: AuditArgs, rules: Job['rules'], host: Host, task: T
   const { syntax } = managerOf(survey);
   // Any version will do, once it is there.
   const isInstalled = named(syntax, syntax.parse(entry, survey), survey).length > 0;
-  return { args, rules, host, task, survey, entry, isInstalled, isApt: usesApt(family), serviceName, auditctl, path };
+  return { args, rules, task, survey, entry, isInstalled, isApt: usesApt(family), serviceName, auditctl, path };
 }
 
-function blankResult({ path }: Job): Outcome['result'] {
+function blankResult({ path }: Job): Fields {
   const unchanged = { changed: false, package_changed: false, service_changed: false, rules_changed: false };
   return { ...unchanged, loaded: false, path, active_rules: [], missing_rules: [], reboot_required: false };
 }
@@ -89,8 +90,8 @@ interface Seen {
 }
 
 /** `hasTools` says whether the package is really there. */
-async function read(job: Job, hasTools: boolean): Promise<Seen> {
-  const { args, host, rules } = job;
+async function read(job: Job, host: Reader, hasTools: boolean): Promise<Seen> {
+  const { args, rules } = job;
   const hasRules = rules !== undefined || args.state === 'absent';
   const isLive = hasTools && args.apply !== 'none';
   const [service, kernel, file] = await Promise.all([
@@ -101,50 +102,57 @@ async function read(job: Job, hasTools: boolean): Promise<Seen> {
   return { service, kernel, file };
 }
 
-async function converge(job: Job): Promise<Outcome> {
-  const { args, host, task } = job;
-  const isWanted = args.state === 'present';
-  const installs = isWanted && !job.isInstalled;
-  const differences: Difference[] = installs ? [await install(job)] : [];
-  const before = await read(job, job.isInstalled || (installs && !task.check));
-
-  const wanted = { name: job.serviceName, state: 'started', enabled: true } as const;
-  const starts = isWanted && before.service ? planService(wanted, before.service) : [];
-  if (!task.check) await applyChanges(starts, host);
-  const serviceChanged = starts.length > 0 || (installs && task.check && args.apply !== 'none');
-  const early = { ...blankResult(job), changed: installs || serviceChanged };
-  const result = { ...early, package_changed: installs, service_changed: serviceChanged };
-  if (!before.file) return { result, differences: [...differences, ...starts] };
-
-  // A daemon that has just started has loaded whatever was on disk.
-  const kernel = starts.length > 0 && !task.check ? await readKernel(host, job.auditctl) : before.kernel;
-  const { file, service } = before;
-  const restart = args.apply === 'restart' && service ? () => restartDaemon(job, service) : undefined;
-  const rulesJob = { ...job, rules: isWanted ? job.rules : undefined, file, backup: args.backup, restart };
-  const changes = planRules(rulesJob);
-  const settled = await settleRules(rulesJob, changes, kernel);
-  return {
-    result: { ...result, ...settled, changed: result.changed || settled.changed },
-    differences: [...differences, ...starts, ...changes],
-  };
+function install(job: Job): Stage {
+  const { args, entry, survey, task } = job;
+  return converge({
+    wanted: { managed: [entry], associated: [], install: NO_PACKAGES, upgrade: NO_PACKAGES, remove: NO_PACKAGES },
+    start: survey,
+    allowDowngrade: false,
+    lockTimeout: 1200,
+    warn: (message) => task.warn(message),
+    finish: (_, isPreview) => ({
+      changes: [],
+      // The service and the kernel can be read only once the package is there.
+      result: { changed: true, package_changed: true, service_changed: isPreview && args.apply !== 'none' },
+      next: configure(job, !isPreview),
+    }),
+  });
 }
 
-async function install({ entry, survey, host, task }: Job): Promise<Difference> {
-  const wishes = { managed: [entry], associated: [], install: NO_PACKAGES, upgrade: NO_PACKAGES, remove: NO_PACKAGES };
-  const context = { allow_downgrade: false, lock_timeout: 1200, host, task };
-  return describeMoves(await new Convergence(wishes, survey, context).run());
+/** The service, and then the rules. */
+function configure(job: Job, hasTools: boolean): Stage {
+  const { args } = job;
+  const isWanted = args.state === 'present';
+  const rulesPlan = ({ service, kernel, file }: Seen): Plan => {
+    if (!file) return { changes: [] };
+    const restart = args.apply === 'restart' && service ? [planRestart(job, service)] : [];
+    return planRulesAndLoad(
+      { ...job, rules: isWanted ? job.rules : undefined, file, backup: args.backup, restart },
+      kernel,
+    );
+  };
+  return defineStage({
+    read: (host) => read(job, host, hasTools),
+    plan(seen) {
+      const wanted = { name: job.serviceName, state: 'started', enabled: true } as const;
+      const changes = isWanted && seen.service ? planService(wanted, seen.service) : [];
+      if (changes.length === 0) return rulesPlan(seen);
+      // A daemon that has just started has loaded whatever was on disk, so the kernel is read again.
+      const next = seen.file && defineStage({ read: (host) => read(job, host, hasTools), plan: rulesPlan });
+      return { changes, result: { service_changed: true }, next };
+    },
+  });
 }
 
 /** Red Hat's unit refuses to be stopped through systemctl. */
-async function restartDaemon({ host, isApt, serviceName }: Job, service: Service): Promise<void> {
+function planRestart({ isApt, serviceName }: Job, service: Service): Change {
   const viaSystemd = isApt && service.manager.name === 'systemd';
-  const command = viaSystemd ? sh`systemctl restart ${serviceName}` : sh`service ${serviceName} restart`;
-  await host.run(withAdminPath(command));
+  const script = viaSystemd ? sh`systemctl restart ${serviceName}` : sh`service ${serviceName} restart`;
+  return planCommand({ subject: serviceName, resource: `service:${serviceName}`, script });
 }
 
-async function verify(job: Job): Promise<Outcome> {
+function verify(job: Job, { service, kernel, file }: Seen): Plan {
   const { rules, path, serviceName } = job;
-  const { service, kernel, file } = await read(job, job.isInstalled);
   const missing = kernel ? lacking(rules ?? [], kernel.active) : [];
   const faults = [
     !job.isInstalled && `${job.entry} is not installed`,
@@ -154,11 +162,7 @@ async function verify(job: Job): Promise<Outcome> {
     kernel?.pending && 'the files in rules.d have changed since they were loaded',
     missing.length > 0 && `these rules are not active: ${missing.join('; ')}`,
   ].filter((fault) => typeof fault === 'string');
-  const result = { ...blankResult(job), ...describeKernel(kernel, missing) };
-  return faults.length > 0 ? fail(`Auditing has drifted: ${faults.join(', ')}`, result) : { result };
-}
-
-function describeKernel(kernel: Kernel | undefined, missing: readonly string[]): Outcome['result'] {
-  const reboot = kernel?.locked === true && missing.length > 0;
-  return { active_rules: kernel?.active ?? [], missing_rules: missing, reboot_required: reboot };
+  const reboot_required = kernel?.locked === true && missing.length > 0;
+  const result = { ...blankResult(job), active_rules: kernel?.active ?? [], missing_rules: missing, reboot_required };
+  return faults.length > 0 ? fail(`Auditing has drifted: ${faults.join(', ')}`, result) : { changes: [], result };
 }

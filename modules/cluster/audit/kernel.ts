@@ -1,5 +1,5 @@
 // auditctl and augenrules.
-import { fail, sh, withAdminPath, type Host, type Output, type Reader } from 'playbook-runner';
+import { fail, planCommand, sh, withAdminPath, type Reader } from 'playbook-runner';
 
 export const MERGED_FILE = '/etc/audit/audit.rules';
 
@@ -36,6 +36,12 @@ export async function readMerged(host: Reader): Promise<string[]> {
 }
 
 /** Joins the files in rules.d, and loads the result if asked. Any exit code is returned. */
-export function augenrules(host: Host, { load }: { load: boolean }): Promise<Output> {
-  return host.run(withAdminPath(sh`augenrules ${load && '--load'}`), { ok: 'any', env: { LC_ALL: 'C' } });
+export function planAugenrules({ load }: { load: boolean }): ReturnType<typeof planCommand> {
+  return planCommand({
+    subject: MERGED_FILE,
+    resource: 'audit-rules',
+    script: sh`augenrules ${load && '--load'}`,
+    ok: 'any',
+    env: { LC_ALL: 'C' },
+  });
 }

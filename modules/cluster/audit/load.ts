@@ -1,24 +1,19 @@
 // Getting the rules into their file and from there into the kernel, or else putting things back.
-import { applyChanges, fail, planFile, planRemoval, sh } from 'playbook-runner';
-import type { Change, Fields, Host, Output, RemoteFile, Task } from 'playbook-runner';
-import { restore } from '../../shared/restore.ts';
-import { augenrules, MERGED_FILE, readKernel, readMerged, type Kernel } from './kernel.ts';
+import { defineStage, fail, inspectFile, planCommand, planFile, planRemoval, sh, writtenBy } from 'playbook-runner';
+import type { Change, Output, Plan, RemoteFile, Stage, Task } from 'playbook-runner';
+import { planRestore } from '../../files/restore.ts';
+import { MERGED_FILE, planAugenrules, readKernel, readMerged, type Kernel } from './kernel.ts';
 import { lacking, rulesFile } from './rules.ts';
 
 export interface RulesJob {
-  readonly host: Host;
   readonly task: Task;
   readonly auditctl: string;
   /** Undefined if the file is to go. */
   readonly rules: readonly string[] | undefined;
   readonly file: RemoteFile;
   readonly backup: boolean;
-  /** Restarts the daemon, if that is to precede a load. */
-  readonly restart: (() => Promise<void>) | undefined;
-}
-
-export interface RulesResult extends Fields {
-  readonly changed: boolean;
+  /** The daemon's restart, if that is to precede a load. */
+  readonly restart: readonly Change[];
 }
 
 export function planRules({ file, rules, backup }: Pick<RulesJob, 'file' | 'rules' | 'backup'>): Change[] {
@@ -27,60 +22,95 @@ export function planRules({ file, rules, backup }: Pick<RulesJob, 'file' | 'rule
 }
 
 /** `kernel` is undefined where it is not to be consulted, or cannot be yet. */
-export async function settleRules(job: RulesJob, changes: Change[], kernel: Kernel | undefined): Promise<RulesResult> {
-  const { host, task, rules = [] } = job;
-  const rulesChanged = changes.length > 0;
-  const written = { rules_changed: rulesChanged, ...(task.check ? {} : await applyChanges(changes, host)) };
-  if (!kernel) return { changed: rulesChanged, ...written };
-  const missing = lacking(rules, kernel.active);
-  const isDue = rulesChanged || kernel.pending || missing.length > 0;
-  if (kernel.locked) return { changed: rulesChanged, ...written, ...(await whileLocked(job, kernel, isDue)) };
-  if (!isDue || task.check) {
-    const wouldChange = rulesChanged || missing.length > 0;
-    return { changed: wouldChange, ...written, active_rules: kernel.active, missing_rules: missing };
-  }
-
-  await job.restart?.();
-  const load = await augenrules(host, { load: true });
-  if (load.rc !== 0) await rollBack(job, load, written);
-  const { active, merged } = await readKernel(host, job.auditctl);
-  const stillMissing = lacking(rules, active);
-  if (stillMissing.length > 0) task.warn(`Loaded, but not found among the active rules: ${stillMissing.join('; ')}`);
-  if (!merged.some((line) => /^-D\b/.test(line))) {
-    task.warn(`${MERGED_FILE} has no -D, so rules that are taken out stay active until the next boot`);
-  }
-  const changed = rulesChanged || active.join('\n') !== kernel.active.join('\n');
-  return { changed, ...written, loaded: true, active_rules: active, missing_rules: stillMissing };
+export function planRulesAndLoad(job: RulesJob, kernel: Kernel | undefined): Plan {
+  const changes = planRules(job);
+  const result = { rules_changed: changes.length > 0 };
+  if (!kernel) return { changes, result };
+  const missing = lacking(job.rules ?? [], kernel.active);
+  const isDue = changes.length > 0 || kernel.pending || missing.length > 0;
+  const plan = (): Plan => {
+    if (kernel.locked) return planMerge(job, kernel, isDue);
+    return isDue ? planLoad(job, kernel, changes) : { changes: [] };
+  };
+  return {
+    changes,
+    result: { ...result, active_rules: kernel.active, missing_rules: missing },
+    next: { read() {}, plan },
+  };
 }
 
-async function whileLocked(job: RulesJob, kernel: Kernel, isDue: boolean): Promise<Fields> {
-  const { host, task, rules = [], file } = job;
-  if (isDue && !task.check) {
-    const { rc, stderr } = await augenrules(host, { load: false });
-    if (rc !== 0) fail(`augenrules failed: ${stderr.trim()}`, { rc, stderr });
-  }
-  const dropped = task.check ? lacking(file.content?.toString().split('\n') ?? [], rules) : [];
-  const merged = isDue && !task.check ? await readMerged(host) : lacking(kernel.merged, dropped);
-  const missing = lacking(rules, kernel.active);
-  const differs = missing.length > 0 || lacking(kernel.active, [...merged, ...rules]).length > 0;
-  if (differs) task.warn("The kernel's audit rules are locked (enabled 2): the new ones take effect at the next boot");
-  return { active_rules: kernel.active, missing_rules: missing, reboot_required: differs };
+function planLoad(job: RulesJob, kernel: Kernel, written: readonly Change[]): Plan {
+  const { task, rules = [] } = job;
+  const load = planAugenrules({ load: true });
+  const confirm = defineStage({
+    read: (host) => readKernel(host, job.auditctl),
+    plan({ active, merged }) {
+      const missing = lacking(rules, active);
+      if (missing.length > 0) task.warn(`Loaded, but not found among the active rules: ${missing.join('; ')}`);
+      if (!merged.some((line) => /^-D\b/.test(line)))
+        task.warn(`${MERGED_FILE} has no -D, so rules that are taken out stay active until the next boot`);
+      const changed = active.join('\n') !== kernel.active.join('\n');
+      return { changes: [], result: { changed, loaded: true, active_rules: active, missing_rules: missing } };
+    },
+  });
+  return {
+    changes: [...job.restart, load],
+    result: { changed: false },
+    preview: { result: { changed: lacking(rules, kernel.active).length > 0 } },
+    next: defineStage({
+      read: (_, outputOf) => outputOf(load)!,
+      plan: (output) => ({ changes: [], next: output.rc === 0 ? confirm : rollBack(job, output, written) }),
+    }),
+  };
 }
 
-async function rollBack(job: RulesJob, { rc, stderr }: Output, written: Fields): Promise<never> {
-  const { host, file, rules = [] } = job;
-  const line = Number(/error in line (\d+)/.exec(stderr)?.[1]);
-  const rule = (await readMerged(host))[line - 1]?.trim();
-  const origin = rule && !rules.includes(rule) ? `, from another file; line numbers are those of ${MERGED_FILE}` : '';
-  const cause = `The audit rules could not be loaded${rule ? ` at "${rule}"${origin}` : ''}: ${stderr.trim()}`;
-  if (!written.rules_changed) fail(cause, { rc, stderr, rule });
+/** A locked kernel takes no rules, so they are only merged into the file that the next boot loads. */
+function planMerge({ task, rules = [], file }: RulesJob, kernel: Kernel, isDue: boolean): Plan {
+  const merge = planAugenrules({ load: false });
+  const next = defineStage({
+    read(host, outputOf) {
+      const output = outputOf(merge);
+      if (output?.rc) fail(`augenrules failed: ${output.stderr.trim()}`, { rc: output.rc, stderr: output.stderr });
+      if (output) return readMerged(host);
+      const dropped = lacking(file.content?.toString().split('\n') ?? [], rules);
+      return lacking(kernel.merged, dropped);
+    },
+    plan(merged) {
+      const differs = lacking(rules, kernel.active).length + lacking(kernel.active, [...merged, ...rules]).length > 0;
+      if (differs)
+        task.warn("The kernel's audit rules are locked (enabled 2): the new ones take effect at the next boot");
+      return { changes: [], result: { reboot_required: differs } };
+    },
+  });
+  return { changes: isDue ? [merge] : [], result: { changed: false }, next };
+}
 
-  await restore(host, file);
-  if (typeof written.backup_file === 'string') await host.run(sh`rm -f -- ${written.backup_file}`);
-  const again = await augenrules(host, { load: true });
-  const outcome =
-    again.rc === 0
-      ? 'The previous rules are back'
-      : `The previous file is back, but does not load either: ${again.stderr.trim()}`;
-  return fail(`${cause}\n${outcome}`, { rc, stderr, rule });
+/** Puts the old file back and loads it. The task fails, and says whether that worked. */
+function rollBack({ file, rules = [] }: RulesJob, { rc, stderr }: Output, written: readonly Change[]): Stage {
+  return defineStage({
+    async read(host, outputOf) {
+      const [merged, now] = await Promise.all([readMerged(host), inspectFile(host, file.realPath, { content: true })]);
+      return { merged, now, backup: writtenBy(written, outputOf)?.backup };
+    },
+    plan({ merged, now, backup }) {
+      const rule = merged[Number(/error in line (\d+)/.exec(stderr)?.[1]) - 1]?.trim();
+      const origin =
+        rule && !rules.includes(rule) ? `, from another file; line numbers are those of ${MERGED_FILE}` : '';
+      const cause = `The audit rules could not be loaded${rule ? ` at "${rule}"${origin}` : ''}: ${stderr.trim()}`;
+      if (written.length === 0) fail(cause, { rc, stderr, rule });
+      const reload = planAugenrules({ load: true });
+      const plan = (again: Output): never => {
+        const outcome =
+          again.rc === 0
+            ? 'The previous rules are back'
+            : `The previous file is back, but does not load either: ${again.stderr.trim()}`;
+        return fail(`${cause}\n${outcome}`, { rc, stderr, rule });
+      };
+      const dropBackup = backup ? [planCommand({ subject: backup, script: sh`rm -f -- ${backup}` })] : [];
+      return {
+        changes: [...planRestore(now, file), ...dropBackup, reload],
+        next: defineStage({ read: (_, outputOf) => outputOf(reload)!, plan }),
+      };
+    },
+  });
 }

@@ -1,22 +1,39 @@
-// Carrying out a host's transactions in order, or in check mode predicting them.
-import { fail, type Fields, type Host, type Output, type Task } from 'playbook-runner';
-import { named } from '../../packages/manager/entries.ts';
-import { managerOf, type PackageManager, type Transaction } from '../../packages/manager/manager.ts';
-import { movesBetween, type Move } from '../../packages/manager/moves.ts';
+// A host's transactions in order. Each is planned from what the one before has left, or in check mode would leave.
+import { defineStage, fail, type Fields, type Output, type Plan, type Reader, type Stage } from 'playbook-runner';
+import { cache } from '../../packages/manager/cache.ts';
+import { assumed, simulate, type Command, type Simulation } from '../../packages/manager/command.ts';
+import { named, qualifiedName } from '../../packages/manager/entries.ts';
+import { managerOf, type Transaction } from '../../packages/manager/manager.ts';
+import { deltasBetween, type Delta } from '../../packages/manager/deltas.ts';
+import { planAptMark } from '../../packages/manager/setting.ts';
 import type { Survey } from '../../packages/manager/survey.ts';
-import { installation, removal, surveyFor, unsatisfied, upgrades, type Wishes } from './steps.ts';
+import { planTransaction } from '../../packages/manager/transaction.ts';
+import { installation, missingEntries, removal, upgrades, type WantedPackages } from './steps.ts';
 
-export interface Limits {
-  readonly allow_downgrade: boolean;
-  readonly lock_timeout: number;
+export interface Convergence {
+  readonly wanted: WantedPackages;
+  readonly start: Survey;
+  readonly allowDowngrade: boolean;
+  readonly lockTimeout: number;
+  readonly warn: (message: string) => void;
+  /** The rest of the task, given what has changed or, in a preview, would. */
+  readonly finish: (deltas: readonly Delta[], isPreview: boolean) => Plan;
 }
+
+interface Progress extends Convergence {
+  readonly survey: Survey;
+  readonly isPreview: boolean;
+}
+
+/** Gives the transactions that are due next. */
+type Phase = (progress: Progress, host: Reader) => Transaction[] | Promise<Transaction[]>;
 
 const UNKNOWN_PACKAGE =
   /Unable to locate package|has no installation candidate|was not found|Unable to find a match|No match for argument/;
 
 /** The result's three lists. */
-export function listMoves(moves: readonly Move[]): Fields {
-  const shown = moves
+export function listDeltas(deltas: readonly Delta[]): Fields {
+  const shown = deltas
     .map(({ name, before, after }) => ({ name, before, after }))
     .sort((a, b) => Number(a.name > b.name) - Number(a.name < b.name));
   return {
@@ -26,127 +43,115 @@ export function listMoves(moves: readonly Move[]): Fields {
   };
 }
 
-export class Convergence {
-  readonly #manager: PackageManager;
-  /** The database now; in check mode, as it would be. */
-  #survey: Survey;
+const PHASES: readonly Phase[] = [
+  async ({ wanted, survey }, host) => [await installation({ include: wanted.managed, exclude: [] }, survey, host)],
+  ({ wanted, survey }) => [removal(wanted, withoutPredicted(survey))],
+  async ({ wanted, survey }, host) => [await installation(wanted.install, survey, host)],
+  async (progress, host) => {
+    const { wanted, survey, isPreview } = progress;
+    const missing = isPreview ? [] : (await missingEntries(wanted, survey, host)).map(({ text }) => text);
+    if (missing.length > 0)
+      failAt(progress, `Not installed, although the package manager succeeded: ${missing.join(', ')}`);
+    return upgrades(wanted, withoutPredicted(survey));
+  },
+];
 
-  constructor(
-    private readonly wishes: Wishes,
-    private readonly start: Survey,
-    private readonly context: Limits & { readonly host: Host; readonly task: Task },
-  ) {
-    this.#manager = managerOf(start);
-    this.#survey = start;
-  }
+/** A manager cannot simulate anything about a package that is itself only predicted. */
+function withoutPredicted(survey: Survey): Survey {
+  return { ...survey, packages: survey.packages.filter(({ predicted }) => !predicted) };
+}
 
-  /** Managed associations, `remove`, `install`, `upgrade`. Gives what has changed. */
-  async run(): Promise<Move[]> {
-    const { wishes } = this;
-    const { host, task } = this.context;
-    const managed = { include: wishes.managed, exclude: [] };
-    const { entries: unwanted, spared } = removal(wishes, this.start);
-    for (const name of spared) task.warn(`${name} is not removed, since a managed association needs it`);
-    const mayHaveWork = unwanted.length > 0 || wishes.upgrade.include.length > 0;
-    if (!mayHaveWork && (await this.#missing()).length === 0) return [];
+/** Refreshes the indexes if there may be work, and then goes through the phases. */
+export function converge(convergence: Convergence): Stage {
+  const { wanted, start, lockTimeout, warn, finish } = convergence;
+  const { program, refresh: words } = managerOf(start);
+  const { entries: unwanted, spared } = removal(wanted, start);
+  for (const name of spared) warn(`${name} is not removed, since a managed association needs it`);
+  const refresh = cache.plan({ command: { program, words, lockTimeout } });
+  const next = defineStage({
+    read: (_, outputOf) => outputOf(refresh),
+    plan(output) {
+      const progress = { ...convergence, survey: start, isPreview: !output };
+      if (output) requireSuccess(progress, 'refresh the indexes', output);
+      return planRest(progress, [], PHASES);
+    },
+  });
+  const mayHaveWork = unwanted.length > 0 || wanted.upgrade.include.length > 0;
+  return defineStage({
+    read: async (host) => mayHaveWork || (await missingEntries(wanted, start, host)).length > 0,
+    plan: (isDue) => (isDue ? { changes: [refresh], result: { changed: false }, next } : finish([], false)),
+  });
+}
 
-    if (!task.check) this.#judge('refresh the indexes', await this.#manager.refresh(host, this.#patience));
-    await this.#perform(await installation(managed, this.#survey, host));
-    await this.#perform(removal(wishes, this.#untouched));
-    await this.#perform(await installation(wishes.install, this.#survey, host));
-    const missing = task.check ? [] : await this.#missing();
-    if (missing.length > 0) this.#fail(`Not installed, although the package manager succeeded: ${missing.join(', ')}`);
-    for (const transaction of upgrades(wishes, this.#untouched)) await this.#perform(transaction);
-    return this.#moves;
-  }
+function planRest(progress: Progress, due: readonly Transaction[], phases: readonly Phase[]): Plan {
+  const [transaction, ...others] = due.filter(({ entries }) => entries.length > 0);
+  const [phase, ...later] = phases;
+  if (transaction)
+    return { changes: [], next: transact(progress, transaction, (after) => planRest(after, others, phases)) };
+  if (!phase) return progress.finish(deltasBetween(progress.start, progress.survey), progress.isPreview);
+  return {
+    changes: [],
+    next: defineStage({ read: (host) => phase(progress, host), plan: (found) => planRest(progress, found, later) }),
+  };
+}
 
-  get #moves(): Move[] {
-    return movesBetween(this.start, this.#survey);
-  }
+function transact(progress: Progress, transaction: Transaction, then: (after: Progress) => Plan): Stage {
+  const { start, survey, allowDowngrade, lockTimeout, isPreview } = progress;
+  const { action, entries, keep = [] } = transaction;
+  const manager = managerOf(survey);
+  const command: Command = {
+    program: manager.program,
+    words: manager.words({ ...transaction, allowDowngrade }),
+    lockTimeout,
+  };
+  const afterRemovals = isPreview && deltasBetween(start, survey).some(({ after }) => after === null);
+  // apt-get marks every package on its command line as manually installed, and autoremove would then spare it.
+  const automatic = [...(action === 'upgrade' ? entries : []), ...keep].filter(({ name }) =>
+    survey.automatic.has(name),
+  );
+  return defineStage({
+    read: (host) => simulate(host, { ...command, words: manager.simulationWords(transaction, afterRemovals) }, survey),
+    plan: (simulation) =>
+      planTransaction(command, survey, checked(progress, transaction, simulation), (done) => {
+        const after = { ...progress, survey: done.survey };
+        requireSuccess(after, action, done);
+        const changes = done.applied ? planAptMark('auto', automatic.map(qualifiedName)) : [];
+        return { changes, result: { changed: false }, next: { read() {}, plan: () => then(after) } };
+      }),
+  });
+}
 
-  get #patience(): { lockTimeout: number; signal: AbortSignal } {
-    return { lockTimeout: this.context.lock_timeout, signal: this.context.task.signal };
-  }
-
-  /** A manager cannot predict anything about a package that is itself only predicted. */
-  get #untouched(): Survey {
-    if (!this.context.task.check) return this.#survey;
-    const original = new Set(this.start.packages);
-    return { ...this.#survey, packages: this.#survey.packages.filter((known) => original.has(known)) };
-  }
-
-  async #missing(): Promise<string[]> {
-    const lists = [{ include: this.wishes.managed, exclude: [] }, this.wishes.install];
-    const missing = await Promise.all(lists.map((list) => unsatisfied(list, this.#survey, this.context.host)));
-    return missing.flat().map(({ text }) => text);
-  }
-
-  async #perform(planned: Transaction): Promise<void> {
-    if (planned.entries.length === 0) return;
-    const { host, task, allow_downgrade } = this.context;
-    const transaction = { ...planned, allowDowngrade: allow_downgrade };
-    if (task.check) return this.#predict(transaction);
-    const mayGoDown = planned.entries.some((entry) => entry.version && this.#versionOf(entry) !== null);
-    if (mayGoDown && !allow_downgrade && planned.action !== 'remove') await this.#forecast(transaction);
-    const output = await this.#manager.commit(host, transaction, this.#patience, this.#survey);
-    this.#survey = await surveyFor(host, this.wishes);
-    this.#judge(planned.action, output);
-  }
-
-  /** Fails on a downgrade that is not allowed: apt would refuse it, but dnf would go ahead. */
-  async #forecast(transaction: Transaction): Promise<Output & { moves: Move[] }> {
-    const afterRemovals = this.context.task.check && this.#moves.some(({ after }) => after === null);
-    const asked = { ...transaction, allowDowngrade: true, afterRemovals };
-    const forecast = await this.#manager.forecast(this.context.host, asked, this.#survey);
-    const down = forecast.moves.find(
-      ({ name, before, after }) =>
-        before &&
-        after &&
-        this.#manager.syntax.compare(after, before) < 0 &&
-        this.#versionOf({ text: name, name }) === before,
+/** Fails on a downgrade that is not allowed: apt would refuse it, but dnf would go ahead. */
+function checked(progress: Progress, { entries }: Transaction, simulation: Simulation): Simulation {
+  const { survey, allowDowngrade, isPreview, warn } = progress;
+  const { syntax } = managerOf(survey);
+  const down = simulation.deltas.find(
+    ({ name, before, after }) =>
+      before &&
+      after &&
+      syntax.compare(after, before) < 0 &&
+      named(syntax, { text: name, name }, survey)[0]?.version === before,
+  );
+  if (down && !allowDowngrade)
+    failAt(
+      progress,
+      `${down.name} would be downgraded from ${down.before} to ${down.after}. Set allow_downgrade to let it`,
     );
-    if (down && !transaction.allowDowngrade) {
-      this.#fail(
-        `${down.name} would be downgraded from ${down.before} to ${down.after}. Set allow_downgrade to let it`,
-      );
-    }
-    return forecast;
-  }
+  if (!isPreview || simulation.rc === 0 || !UNKNOWN_PACKAGE.test(simulation.stdout + simulation.stderr))
+    return simulation;
+  warn(
+    `Check mode refreshes no indexes, and assumes that fresh ones would offer: ${entries.map(({ text }) => text).join(', ')}`,
+  );
+  return assumed(entries.map(({ name, version = '*' }) => ({ name, arch: '', before: null, after: version })));
+}
 
-  async #predict(transaction: Transaction): Promise<void> {
-    const forecast = await this.#forecast(transaction);
-    if (forecast.rc === 0 || !UNKNOWN_PACKAGE.test(forecast.stdout + forecast.stderr)) {
-      this.#judge(transaction.action, forecast);
-      return this.#assume(forecast.moves);
-    }
-    const entries = transaction.entries.map(({ text }) => text).join(', ');
-    this.context.task.warn(`Check mode refreshes no indexes, and assumes that fresh ones would offer: ${entries}`);
-    this.#assume(
-      transaction.entries.map(({ name, version = '*' }) => ({ name, arch: '', before: null, after: version })),
-    );
-  }
+function requireSuccess(progress: Progress, action: string, { rc, stdout, stderr }: Output): void {
+  if (rc !== 0)
+    failAt(progress, `${progress.start.manager} failed to ${action}: ${stderr.trim()}`, { rc, stdout, stderr });
+}
 
-  #assume(moves: readonly Move[]): void {
-    const { packages, arch: native } = this.#survey;
-    const arrivals = moves.flatMap(({ name, arch, after }) => {
-      const own = arch || (packages.find((known) => known.name === name)?.arch ?? native);
-      return after === null ? [] : [{ name, arch: own, version: after, status: 'installed', held: false } as const];
-    });
-    const names = new Set(moves.map(({ name }) => name));
-    this.#survey = { ...this.#survey, packages: [...packages.filter(({ name }) => !names.has(name)), ...arrivals] };
-  }
-
-  #versionOf(entry: Transaction['entries'][number]): string | null {
-    return named(this.#manager.syntax, entry, this.#survey)[0]?.version ?? null;
-  }
-
-  #judge(action: string, { rc, stdout, stderr }: Output): void {
-    if (rc !== 0) this.#fail(`${this.start.manager} failed to ${action}: ${stderr.trim()}`, { rc, stdout, stderr });
-  }
-
-  /** Nothing is undone, so a failure tells what did change. */
-  #fail(message: string, fields: Fields = {}): never {
-    const moves = this.#moves;
-    return fail(message, { ...fields, changed: moves.length > 0, ...listMoves(moves) });
-  }
+/** Nothing is undone, so a failure tells what did change. */
+function failAt({ start, survey }: Progress, message: string, fields: Fields = {}): never {
+  const deltas = deltasBetween(start, survey);
+  return fail(message, { ...fields, changed: deltas.length > 0, ...listDeltas(deltas) });
 }

@@ -77,11 +77,11 @@ export function pinAssociations(associations: Associations, findings: readonly F
   );
 }
 
-export function isDivided({ versions }: Finding): boolean {
+export function hasSeveralVersions({ versions }: Finding): boolean {
   return versions.size > 1;
 }
 
-export function describeDivision({ association, entry, versions }: Finding): string {
+export function describeVersions({ association, entry, versions }: Finding): string {
   const sides = Array.from(versions, ([version, hosts]) => `${version} on ${hosts.join(', ')}`);
   const subject = association === undefined ? entry : `${entry} (association ${association})`;
   return `The nodes have different versions of ${subject}: ${sides.join('; ')}`;

@@ -1,38 +1,52 @@
 // The document from which the cluster's packages can be installed again.
 import fs from 'node:fs/promises';
 import { dirname, resolve as resolvePath } from 'node:path';
-import { Data, fail, makeLocalFolder, type Cluster, type Difference, type Fields } from 'playbook-runner';
+import { Data, defineOperation, fail, makeLocalFolder, type Cluster, type Fields } from 'playbook-runner';
 import { resolve, showAssociations, type Associations } from './associations.ts';
 import { pinEntries, type Finding } from './detection.ts';
 import { FAMILIES, type HostFamily } from './family.ts';
 import type { PackageList, Settings } from './settings.ts';
 
-export interface Finalized {
-  readonly document: Fields;
+/** A file on the controller, with the text that it has and the text that it should have. */
+interface Revision {
   readonly dest: string;
-  /** Undefined if the file already said the same. */
-  readonly difference: Difference | undefined;
+  readonly before: string;
+  readonly after: string;
 }
 
-interface Knowledge {
+export interface Finalized extends Revision {
+  readonly document: Fields;
+}
+
+interface Detected {
   /** Of the final nodes. */
   readonly families: ReadonlySet<HostFamily>;
   readonly associations: ReadonlyMap<HostFamily, Associations>;
   readonly findings: readonly Finding[];
 }
 
-export async function finalize(settings: Settings, known: Knowledge, cluster: Cluster<unknown>): Promise<Finalized> {
+export async function finalize(settings: Settings, known: Detected, cluster: Cluster<unknown>): Promise<Finalized> {
   const document = { services: { packages: finalSection(settings, known) } };
   const dest = resolvePath(cluster.playbookFolder, settings.dest);
-  const after = Data.of(document).toYaml();
-  const before = await fs
+  return { document, dest, before: await load(dest), after: Data.of(document).toYaml() };
+}
+
+export const writeDocument = defineOperation<Revision, void>({
+  name: 'packages.document',
+  resources: ({ dest }) => [`controller-file:${dest}`],
+  diff: ({ dest, before, after }) => [{ subject: dest, before, after }],
+  async apply({ dest, after }) {
+    if ((await load(dest)) === after) return;
+    await save(dest, after).catch((error: Error) => fail(`Cannot write ${dest}: ${error.message}`));
+  },
+});
+
+function load(dest: string): Promise<string> {
+  return fs
     .readFile(dest, 'utf8')
     .catch((error: NodeJS.ErrnoException) =>
       error.code === 'ENOENT' ? '' : fail(`Cannot read ${dest}: ${error.message}`),
     );
-  if (before === after) return { document, dest, difference: undefined };
-  if (!cluster.check) await save(dest, after).catch((error: Error) => fail(`Cannot write ${dest}: ${error.message}`));
-  return { document, dest, difference: { subject: dest, before, after } };
 }
 
 /** A failure leaves the old document whole. Its mode is kept, and a link to it. */
@@ -51,7 +65,7 @@ async function save(dest: string, text: string): Promise<void> {
   }
 }
 
-function finalSection(settings: Settings, known: Knowledge): Fields {
+function finalSection(settings: Settings, known: Detected): Fields {
   const { cache_versions, mandatory, install, upgrade, remove } = settings;
   return {
     cache_versions,
@@ -63,7 +77,7 @@ function finalSection(settings: Settings, known: Knowledge): Fields {
   };
 }
 
-function familySections(settings: Settings, { families, associations }: Knowledge): [string, Associations][] {
+function familySections(settings: Settings, { families, associations }: Detected): [string, Associations][] {
   const present = FAMILIES.filter((family) => families.has(family));
   if (present.length > 0) return present.map((family) => [family, associations.get(family) ?? new Map()]);
   // With no node to go by, at least what was written under each family is kept.

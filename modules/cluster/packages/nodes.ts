@@ -22,15 +22,15 @@ export async function findNodes(cluster: Cluster<unknown>, settings: Settings): 
       patterns.flatMap((pattern) => {
         const hosts = cluster.match(pattern);
         if (hosts.length === 0) fail(`${argument}: "${pattern}" matches no host of the inventory`);
-        const stranger = hosts.find((host) => among && !among.has(host));
-        return stranger === undefined ? hosts : fail(`${argument}: ${stranger} is not among cluster_hosts`);
+        const outside = hosts.find((host) => among && !among.has(host));
+        return outside === undefined ? hosts : fail(`${argument}: ${outside} is not among cluster_hosts`);
       }),
     );
   const all = settings.cluster_hosts ? select('cluster_hosts', settings.cluster_hosts) : new Set(cluster.playHosts);
   const joining = select('new_hosts', settings.new_hosts, all);
   const leaving = select('removed_hosts', settings.removed_hosts, all);
-  const torn = [...joining].find((host) => leaving.has(host));
-  if (torn !== undefined) fail(`${torn} is in both new_hosts and removed_hosts`);
+  const inBoth = [...joining].find((host) => leaving.has(host));
+  if (inBoth !== undefined) fail(`${inBoth} is in both new_hosts and removed_hosts`);
 
   const answers = await cluster.ask([...all], (host) =>
     surveyHost(host).catch((error: Error) => {
@@ -57,7 +57,7 @@ export function releaseOf({ family, survey }: Node): string {
 }
 
 /** Why the versions on these nodes cannot be compared, or null if they can. */
-export function obstacleToDetection(nodes: readonly Node[]): string | null {
+export function whyNotComparable(nodes: readonly Node[]): string | null {
   const reachable = nodes.filter(({ survey }) => survey);
   if (reachable.length === 0) return 'no node is reachable';
   const releases = [...new Set(reachable.map(releaseOf))].sort();

@@ -2,10 +2,10 @@
 import { isDeepStrictEqual } from 'node:util';
 import { fail, type Cluster } from 'playbook-runner';
 import { checkAssociations, globalSection, resolve, type Associations } from './associations.ts';
-import { describeDivision, detect, isDivided, pinAssociations, type Finding } from './detection.ts';
+import { describeVersions, detect, hasSeveralVersions, pinAssociations, type Finding } from './detection.ts';
 import { commonFamily, isFamily, type Family, type HostFamily } from './family.ts';
 import { finalize, type Finalized } from './finalize.ts';
-import { appliesTo, findNodes, obstacleToDetection, releaseOf, type Node } from './nodes.ts';
+import { appliesTo, findNodes, whyNotComparable, releaseOf, type Node } from './nodes.ts';
 import { MANDATORY, readSettings, type PackagesArgs, type Settings } from './settings.ts';
 
 export interface Overview {
@@ -45,7 +45,7 @@ export async function takeOverview(cluster: Cluster<PackagesArgs>): Promise<Over
   const final = nodes.filter(({ isLeaving }) => !isLeaving);
   const family = commonFamily(final.map((node) => node.family));
   const view = { settings, members, nodes, associations: resolveAll(settings, nodes, family, warn), warn };
-  const skipped = obstacleToDetection(final);
+  const skipped = whyNotComparable(final);
   const overview = { settings: byHost, nodes: new Map(nodes.map((node) => [node.name, node])), family, skipped };
   const pins = settings.state !== 'finalized' && settings.state !== 'verified' && nodes.some(({ isNew }) => isNew);
 
@@ -59,7 +59,8 @@ export async function takeOverview(cluster: Cluster<PackagesArgs>): Promise<Over
   const unpinned = { ...overview, associations: view.associations, findings };
   if (settings.state === 'verified') return { ...unpinned, drift: findDrift(final, view) };
   if (settings.state !== 'finalized') return unpinned;
-  for (const finding of findings.filter(isDivided)) warn(`${describeDivision(finding)}. It is left as written`);
+  for (const finding of findings.filter(hasSeveralVersions))
+    warn(`${describeVersions(finding)}. It is left as written`);
   const associations = pinFamily(view.associations, family, findings);
   const families = new Set(final.map((node) => node.family));
   return {
@@ -95,7 +96,7 @@ function resolveAll(
     const families = [...new Set(nodes.filter((node) => node.survey && !node.isLeaving).map((node) => node.family))];
     fail(
       `The cluster has several OS families (${families.join(', ')}), so associations cannot be global. ` +
-        `Move ${global.join(', ')} under a family's key, such as associations.${families.find(isFamily) ?? 'debian'}`,
+        `Delta ${global.join(', ')} under a family's key, such as associations.${families.find(isFamily) ?? 'debian'}`,
     );
   }
   // The global section is written for the cluster's family, not for that of a node that is leaving.
@@ -147,14 +148,14 @@ function pinNewNodes(
 
   const isManaged = (name: string): boolean =>
     settings.state === 'resolved' || members.some(({ manage }) => (manage ?? MANDATORY).includes(name));
-  for (const finding of findings.filter(isDivided)) {
+  for (const finding of findings.filter(hasSeveralVersions)) {
     const name = finding.association ?? '';
     const association = cached.get(name);
     const needed =
       association &&
       isManaged(name) &&
       nodes.some((node) => node.isNew && appliesTo(node, name, association, settings));
-    const message = `${describeDivision(finding)}. Align them, or set cache_versions: false for ${name}`;
+    const message = `${describeVersions(finding)}. Align them, or set cache_versions: false for ${name}`;
     if (needed) fail(message);
     warn(message);
   }
@@ -168,8 +169,8 @@ function findDrift(final: readonly Node[], view: View): Finding[] {
     const own = view.associations.get(peers[0]?.family ?? '<undefined>');
     const isCached = ({ association }: Finding): boolean =>
       view.settings.cache_versions && association !== undefined && own?.get(association)?.cache_versions === true;
-    const divided = detectOn(peers, view).filter(isDivided);
-    for (const finding of divided.filter((one) => !isCached(one))) view.warn(describeDivision(finding));
-    return divided.filter(isCached);
+    const differing = detectOn(peers, view).filter(hasSeveralVersions);
+    for (const finding of differing.filter((one) => !isCached(one))) view.warn(describeVersions(finding));
+    return differing.filter(isCached);
   });
 }

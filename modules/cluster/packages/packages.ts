@@ -1,26 +1,27 @@
 import {
-  applyChanges,
   defineModule,
+  defineStage,
   fail,
   inspectFile,
   type Fields,
-  type Host,
-  type Outcome,
+  type Plan,
+  type Stage,
   type Task,
 } from 'playbook-runner';
 import { named } from '../../packages/manager/entries.ts';
 import { managerOf } from '../../packages/manager/manager.ts';
-import { describeMoves } from '../../packages/manager/moves.ts';
+import type { Delta } from '../../packages/manager/deltas.ts';
 import { surveyHost } from '../../packages/manager/survey.ts';
 import { showAssociations, type Association } from './associations.ts';
 import { BLACKLIST, planBlacklist } from './blacklist.ts';
-import { Convergence, listMoves } from './converge.ts';
-import { describeDivision } from './detection.ts';
+import { converge, listDeltas } from './converge.ts';
+import { describeVersions } from './detection.ts';
 import { describeUnsupported } from './family.ts';
+import { writeDocument } from './finalize.ts';
 import { appliesTo, type Node } from './nodes.ts';
 import { takeOverview, type Overview } from './overview.ts';
 import { MANDATORY, packagesArgs, type Settings } from './settings.ts';
-import { surveyFor, unsatisfied, type Wishes } from './steps.ts';
+import { missingEntries, surveyFor, type WantedPackages } from './steps.ts';
 
 export default defineModule({
   name: 'packages',
@@ -43,30 +44,36 @@ export default defineModule({
   become: true
 - packages: { state: finalized, install: [jq] }`,
   cluster: takeOverview,
-  // Each transaction depends on what the one before has left.
-  runsInCheckMode: true,
-  async run(_, host, task) {
+  read() {},
+  plan(_args, _before, task): Plan {
     const overview = task.shared;
     const settings = overview.settings.get(task.hostName) as Settings;
     const node = overview.nodes.get(task.hostName);
     const result = describe(node, overview);
     if (overview.finalized) {
-      const { document, dest, difference } = overview.finalized;
+      const { document, dest, before, after } = overview.finalized;
       const [first] = overview.settings.keys();
-      const differences = difference && first === task.hostName ? [difference] : [];
-      return { result: { ...result, changed: difference !== undefined, finalized: document, dest }, differences };
+      // Every host needs the document and fails without it, but its diff is shown once.
+      const write = {
+        ...writeDocument.plan({ dest, before, after }),
+        ...(first !== task.hostName && { before: undefined, after: undefined }),
+      };
+      return {
+        changes: before === after ? [] : [write],
+        result: { ...result, changed: before !== after, finalized: document, dest },
+      };
     }
-    if (settings.state === 'resolved') return { result };
+    if (settings.state === 'resolved') return { changes: [], result };
     if (!node) fail(`${task.hostName} is not among cluster_hosts`);
-    if (settings.state === 'present' && settings.new_hosts.length > 0 && !node.isNew) return { result };
-
-    // Asking again tells a host that is down from one that was.
-    const { release } = node.survey ?? (await surveyHost(host));
-    if (!node.survey) fail('The host was unreachable when the cluster was surveyed: run the task again');
-    const all = overview.associations.get(node.family) ?? fail(describeUnsupported(release), result);
+    if (settings.state === 'present' && settings.new_hosts.length > 0 && !node.isNew) return { changes: [], result };
+    if (!node.survey) {
+      // Asking again reports a host that is still down as unreachable.
+      const plan = (): never => fail('The host was unreachable when the cluster was surveyed: run the task again');
+      return { changes: [], next: { read: (host) => surveyHost(host), plan } };
+    }
+    const all = overview.associations.get(node.family) ?? fail(describeUnsupported(node.survey.release), result);
     const own = [...all].filter(([name, association]) => appliesTo(node, name, association, settings));
-    const outcome = await (settings.state === 'verified' ? verify : converge)(own, settings, host, task);
-    return { ...outcome, result: { ...result, ...outcome.result } };
+    return { changes: [], result, next: (settings.state === 'verified' ? verify : present)(own, settings, task) };
   },
 });
 
@@ -79,41 +86,65 @@ function describe(node: Node | undefined, overview: Overview): Fields {
     os_family: family,
     cluster_os_family: overview.family,
     associations: showAssociations(overview.associations.get(family) ?? new Map()),
-    ...listMoves([]),
+    ...listDeltas([]),
     detected: new Map(overview.findings.map(({ entry, versions }) => [entry, versions])),
     detection_skipped: overview.skipped,
   };
 }
 
-function wishesOf(own: Own, manage: readonly string[] | undefined, { install, upgrade, remove }: Settings): Wishes {
+function wantedPackages(
+  own: Own,
+  manage: readonly string[] | undefined,
+  { install, upgrade, remove }: Settings,
+): WantedPackages {
   const entries = (associations: Own): string[] => associations.flatMap(([, { package_name }]) => package_name);
   const managed = entries(own.filter(([name]) => manage?.includes(name) ?? true));
   return { managed, associated: entries(own), install, upgrade, remove };
 }
 
-async function converge(own: Own, settings: Settings, host: Host, task: Task<Overview>): Promise<Outcome> {
-  const wishes = wishesOf(own, settings.manage ?? MANDATORY, settings);
-  const [survey, file] = await Promise.all([surveyFor(host, wishes), inspectFile(host, BLACKLIST, { content: true })]);
-  const moves = await new Convergence(wishes, survey, { ...settings, host, task }).run();
+function present(own: Own, settings: Settings, task: Task): Stage {
+  const wanted = wantedPackages(own, settings.manage ?? MANDATORY, settings);
   const cached = own.flatMap(([, each]) => (settings.cache_versions && each.cache_versions ? each.package_name : []));
-  const changes = survey.manager === 'apt' ? planBlacklist(file, cached, survey) : [];
-  if (!task.check) await applyChanges(changes, host);
-  const differences = [...(moves.length > 0 ? [describeMoves(moves)] : []), ...changes];
-  return { result: { changed: differences.length > 0, ...listMoves(moves) }, differences };
+  const limits = { allowDowngrade: settings.allow_downgrade, lockTimeout: settings.lock_timeout };
+  return defineStage({
+    read: (host) => Promise.all([surveyFor(host, wanted), inspectFile(host, BLACKLIST, { content: true })]),
+    plan([start, file]) {
+      const isDue = start.manager === 'apt' && planBlacklist(file, cached, start).length > 0;
+      // The stage that writes the file inspects it anew, since the transactions may have taken long.
+      const blacklist = defineStage({
+        read: (host) => inspectFile(host, BLACKLIST, { content: true }),
+        plan: (now) => ({ changes: planBlacklist(now, cached, start) }),
+      });
+      const finish = (deltas: readonly Delta[]): Plan => ({
+        changes: [],
+        result: { changed: deltas.length > 0, ...listDeltas(deltas) },
+        next: isDue ? blacklist : undefined,
+      });
+      return {
+        changes: [],
+        next: converge({ wanted, start, ...limits, warn: (message) => task.warn(message), finish }),
+      };
+    },
+  });
 }
 
-async function verify(own: Own, settings: Settings, host: Host, task: Task<Overview>): Promise<Outcome> {
-  const wishes = wishesOf(own, settings.manage, settings);
-  const survey = await surveyFor(host, wishes);
-  const lists = [{ include: wishes.managed, exclude: [] }, settings.install];
-  const missing = await Promise.all(lists.map((list) => unsatisfied(list, survey, host)));
-  const faults = missing.flat().map((entry) => {
-    const [found] = named(managerOf(survey).syntax, entry, survey);
-    return found ? `${found.name} is at ${found.version}, outside ${entry.text}` : `${entry.text} is not installed`;
-  });
+function verify(own: Own, settings: Settings, task: Task<Overview>): Stage {
+  const wanted = wantedPackages(own, settings.manage, settings);
   const drift = (task.shared.drift ?? [])
     .filter(({ association = '' }) => settings.manage?.includes(association) ?? true)
     .filter(({ versions }) => [...versions.values()].some((hosts) => hosts.includes(task.hostName)));
-  const problems = [...faults, ...drift.map(describeDivision)];
-  return { result: problems.length > 0 ? { failed: true, msg: problems.join('. ') } : {} };
+  return defineStage({
+    async read(host) {
+      const survey = await surveyFor(host, wanted);
+      return { survey, missing: await missingEntries(wanted, survey, host) };
+    },
+    plan({ survey, missing }) {
+      const faults = missing.map((entry) => {
+        const [found] = named(managerOf(survey).syntax, entry, survey);
+        return found ? `${found.name} is at ${found.version}, outside ${entry.text}` : `${entry.text} is not installed`;
+      });
+      const problems = [...faults, ...drift.map(describeVersions)];
+      return { changes: [], result: problems.length > 0 ? { failed: true, msg: problems.join('. ') } : {} };
+    },
+  });
 }

@@ -6,7 +6,7 @@ import { installedPackages, surveyHost, type Package, type Survey } from '../../
 import { isExcluded } from './detection.ts';
 import type { PackageList } from './settings.ts';
 
-export interface Wishes {
+export interface WantedPackages {
   /** The entries of the associations to install, and of all that apply to the host. */
   readonly managed: readonly string[];
   readonly associated: readonly string[];
@@ -17,7 +17,7 @@ export interface Wishes {
 
 export const NO_PACKAGES: PackageList = { include: [], exclude: [] };
 
-export function surveyFor(host: Reader, { managed, install }: Wishes): Promise<Survey> {
+export function surveyFor(host: Reader, { managed, install }: WantedPackages): Promise<Survey> {
   return surveyHost(host, { capabilities: [...managed, ...install.include] });
 }
 
@@ -27,7 +27,7 @@ function entriesOf(list: PackageList, survey: Survey): Entry[] {
 }
 
 /** The entries that nothing installed satisfies. A provider counts only for a name that no real package has. */
-export async function unsatisfied(list: PackageList, survey: Survey, host: Reader): Promise<Entry[]> {
+async function unsatisfied(list: PackageList, survey: Survey, host: Reader): Promise<Entry[]> {
   const manager = managerOf(survey);
   const missing = entriesOf(list, survey).filter((entry) =>
     satisfying(manager.syntax, entry, survey).every((known) => isExcluded(known, list)),
@@ -35,6 +35,16 @@ export async function unsatisfied(list: PackageList, survey: Survey, host: Reade
   const provided = missing.filter(({ text }) => survey.provided.has(text));
   const real = provided.length > 0 ? await manager.offered(host, provided, survey) : [];
   return missing.filter((entry) => !provided.includes(entry) || real.includes(entry.name));
+}
+
+/** The unsatisfied entries of the managed associations and of `install`. */
+export async function missingEntries(
+  { managed, install }: WantedPackages,
+  survey: Survey,
+  host: Reader,
+): Promise<Entry[]> {
+  const lists = [{ include: managed, exclude: [] }, install];
+  return (await Promise.all(lists.map((list) => unsatisfied(list, survey, host)))).flat();
 }
 
 export async function installation(list: PackageList, survey: Survey, host: Reader): Promise<Transaction> {
@@ -58,10 +68,10 @@ function entryFor({ name, arch }: Package, version?: string): Entry {
 }
 
 /** `spared` are the packages that the list names but a managed association needs. */
-export function removal(wishes: Wishes, survey: Survey): Transaction & { spared: string[] } {
-  const installed = matching(wishes.install, survey);
-  const managed = matching({ include: wishes.managed, exclude: [] }, survey);
-  const listed = matching(wishes.remove, survey).filter((known) => !installed.includes(known));
+export function removal(wanted: WantedPackages, survey: Survey): Transaction & { spared: string[] } {
+  const installed = matching(wanted.install, survey);
+  const managed = matching({ include: wanted.managed, exclude: [] }, survey);
+  const listed = matching(wanted.remove, survey).filter((known) => !installed.includes(known));
   const isRpm = survey.manager !== 'apt';
   return {
     action: 'remove',
@@ -69,13 +79,13 @@ export function removal(wishes: Wishes, survey: Survey): Transaction & { spared:
     entries: listed
       .filter((known) => !managed.includes(known))
       .map((known) => entryFor(known, isRpm ? known.version : undefined)),
-    exclude: wishes.remove.exclude,
+    exclude: wanted.remove.exclude,
     spared: listed.filter((known) => managed.includes(known)).map(({ name }) => name),
   };
 }
 
-/** The moves to a version that is named, and then the upgrades proper. */
-export function upgrades({ upgrade, associated, install }: Wishes, survey: Survey): Transaction[] {
+/** First the packages that must change to a version that is named, and then the other upgrades. */
+export function upgrades({ upgrade, associated, install }: WantedPackages, survey: Survey): Transaction[] {
   const { syntax } = managerOf(survey);
   const pins = [...entriesOf({ include: associated, exclude: [] }, survey), ...entriesOf(install, survey)];
   const versioned = new Set(pins.flatMap((entry) => (entry.version ? named(syntax, entry, survey) : [])));

@@ -1,12 +1,22 @@
-import { defineModule, fail, sh, type Outcome } from 'playbook-runner';
-import { aptGet } from '../manager/apt-get.ts';
+import {
+  defineModule,
+  defineStage,
+  fail,
+  type Fields,
+  type Output,
+  type Plan,
+  type Stage,
+  type Task,
+} from 'playbook-runner';
+import { cache, planAptUpdate } from '../manager/cache.ts';
+import { simulate } from '../manager/command.ts';
 import { qualifiedName, type Entry } from '../manager/entries.ts';
-import { firstSurvey } from '../manager/lent-survey.ts';
-import { aptArgs, aptFlags, installFlags } from './arguments.ts';
+import { planAptMark } from '../manager/setting.ts';
+import { surveyHost, type Survey } from '../manager/survey.ts';
+import { aptArgs, aptFlags, installFlags, type AptArgs } from './arguments.ts';
 import { installDebFiles } from './deb-files.ts';
-import { refreshIfDue, refreshIfNeverDone, wantsRefresh, type IndexState } from './indexes.ts';
-import { expandNames, parseEntries, toInstall, toRemove } from './select.ts';
-import { aptOptions, transact, type Job } from './transact.ts';
+import { expandNames, needsIndexes, parseEntries, toInstall, toRemove } from './select.ts';
+import { aptGet, report, transact, type Job } from './transact.ts';
 
 export default defineModule({
   name: 'apt',
@@ -20,7 +30,9 @@ export default defineModule({
   },
   notes: [
     'python3-apt is neither needed nor installed, and aptitude is never used.',
-    '`--diff` lists each package with its version before and after.',
+    '`--diff` lists each package with its version before and after, dependencies included.',
+    "The registered `diff` is apt-get's summary, also for `deb`, where Ansible gives dpkg's output.",
+    'apt-get simulates first, and is not run if it has nothing to do. `stdout` is then that of the simulation.',
     '`state: fixed` repairs broken dependencies even when no package is named; Ansible then does nothing.',
     'With `state: absent`, a wildcard that matches nothing is no error, and a half-installed package is removed.',
     'A version after a name with a wildcard is heeded, and `>=` fails if only an older version is offered.',
@@ -30,83 +42,122 @@ export default defineModule({
     name: [nginx, 'postgresql-15=15.*']
     update_cache: true
     cache_valid_time: 3600`,
-  // What to do depends on the refreshed indexes, and apt-get makes the plan itself.
-  runsInCheckMode: true,
-  async run(args, host, task) {
-    const job = { args, host, task, survey: await firstSurvey(host, { database: 'dpkg' }) };
-    const names = args.name ?? [];
-    const upgrades = (args.upgrade ?? 'no') !== 'no';
-    const hasSubject = names.length > 0 || upgrades || Boolean(args.deb);
-    if (args.clean && !task.check) await clean(job);
-    if (args.clean && !hasSubject) {
-      warnOfUnused(job, 'clean', ['update_cache', 'autoclean', 'autoremove']);
-      return { result: { changed: true, msg: '', stdout: '', stderr: '' } };
-    }
-    const indexes = await refreshIfDue(job);
-    if (wantsRefresh(job) && !hasSubject) {
-      warnOfUnused(job, 'update_cache', ['autoclean', 'autoremove']);
-      return { result: { changed: indexes.cache_updated, ...indexes } };
-    }
-    await refreshIfNeverDone(job);
-    if (args.deb) return installDebFiles(job, args.deb);
-    if (upgrades || (args.state === 'latest' && names.includes('*'))) return upgradeAll(job);
-    // As in Ansible, a lone `*` means nothing otherwise, and an empty name is never installed.
-    const meant = names.filter((name) => name !== '*' && (name.trim() !== '' || args.state !== 'absent'));
-    const entries = parseEntries(meant, job.survey);
-    if (entries.length === 0 && (args.autoclean || args.autoremove)) return tidy(job);
-    return args.state === 'absent' ? remove(job, entries) : install(job, entries, indexes);
+  async read({ deb }, host, task: Task<Survey | undefined>) {
+    const [survey, downloads] = await Promise.all([
+      task.shared ?? surveyHost(host, { database: 'dpkg' }),
+      deb?.includes('://') ? host.temporaryFolder() : undefined,
+    ]);
+    return { survey, downloads };
+  },
+  plan(args, before, task) {
+    const job = { args, task, ...before };
+    return args.clean ? planClean(job) : planRefresh(job);
   },
 });
 
+const upgrades = ({ upgrade = 'no' }: AptArgs): boolean => upgrade !== 'no';
+const hasPackages = (args: AptArgs): boolean => Boolean(args.name?.length || args.deb) || upgrades(args);
+
 /** Ansible stops after the first of these chores, and a playbook may rely on nothing being removed. */
-function warnOfUnused({ args, task }: Job, done: string, others: readonly (keyof Job['args'])[]): void {
+function warnOfUnused({ args, task }: Job, done: string, others: readonly (keyof AptArgs)[]): void {
   const unused = others.filter((name) => args[name] === true);
   if (unused.length > 0) task.warn(`With ${done} and no packages, apt ignores ${unused.join(' and ')}: use two tasks`);
 }
 
-async function clean(job: Job): Promise<void> {
-  const { rc, stdout, stderr } = await aptGet(job.host, ['clean'], { ...aptOptions(job), policy: undefined });
-  if (rc !== 0) fail(`apt-get clean failed: ${stderr}`, { rc, stdout, stderr });
+function planClean(job: Job): Plan {
+  const clean = cache.plan({ command: { ...aptGet(job.args, ['clean']), policy: undefined } });
+  const plan = (output: Output | undefined): Plan => {
+    if (output?.rc)
+      fail(`apt-get clean failed: ${output.stderr}`, { rc: output.rc, stdout: output.stdout, stderr: output.stderr });
+    if (hasPackages(job.args)) return planRefresh(job);
+    warnOfUnused(job, 'clean', ['update_cache', 'autoclean', 'autoremove']);
+    return { changes: [], result: { changed: true, msg: '', stdout: '', stderr: '' } };
+  };
+  return {
+    changes: [clean],
+    result: { changed: false },
+    next: defineStage({ read: (_, outputOf) => outputOf(clean), plan }),
+  };
 }
 
-async function tidy(job: Job): Promise<Outcome> {
-  const { args } = job;
-  if (!args.autoclean) return transact(job, ['autoremove', ...(args.purge ? ['--purge'] : []), ...aptFlags(args)]);
+function planRefresh(job: Job): Plan {
+  const { args, survey } = job;
+  const isAsked = args.update_cache === true || args.cache_valid_time > 0;
+  const isDue = isAsked && survey.now - survey.refreshed >= args.cache_valid_time;
+  // Ansible refreshes in order to install python3-apt, and so playbooks work on images that have neither it nor indexes.
+  const isBare = !survey.hasIndexes && !survey.packages.some(({ name }) => name === 'python3-apt');
+  const isImplied =
+    isBare && !isAsked && args.update_cache === undefined && args.auto_install_module_deps && args.state !== 'absent';
+  const update = planAptUpdate(args, args.lock_timeout);
+  const next = defineStage({
+    async read(host, outputOf) {
+      if (!isDue || !outputOf(update)) return { cache_updated: isDue, cache_update_time: survey.refreshed };
+      const { refreshed } = await surveyHost(host, { database: 'dpkg' });
+      return { cache_updated: refreshed !== survey.refreshed, cache_update_time: refreshed };
+    },
+    plan(indexes) {
+      if (!isAsked || hasPackages(args)) return { changes: [], next: packagesStage(job, indexes) };
+      warnOfUnused(job, 'update_cache', ['autoclean', 'autoremove']);
+      return { changes: [], result: { changed: indexes.cache_updated, ...indexes } };
+    },
+  });
+  return { changes: isDue || isImplied ? [update] : [], result: { changed: false }, next };
+}
+
+function packagesStage(job: Job, indexes: Fields): Stage | undefined {
+  const { args, survey } = job;
+  const { name: names = [], state } = args;
+  if (args.deb) return installDebFiles(job, args.deb);
+  if (upgrades(args) || (state === 'latest' && names.includes('*'))) return upgradeAll(job);
+  // As in Ansible, a lone `*` means nothing otherwise, and an empty name is never installed.
+  const meant = names.filter((name) => name !== '*' && (name.trim() !== '' || state !== 'absent'));
+  const entries = parseEntries(meant, survey);
+  const removalFlags = [...(args.purge ? ['--purge'] : []), ...aptFlags(args)];
+  if (entries.length === 0 && args.autoclean) return autoclean(job);
+  if (entries.length === 0 && args.autoremove) return transact(job, ['autoremove', ...removalFlags]);
+  if (state !== 'absent') return install(job, entries, indexes);
+  const present = toRemove(entries, args, survey);
+  return present.length > 0 ? transact(job, ['remove', ...removalFlags, ...present]) : undefined;
+}
+
+function autoclean(job: Job): Stage {
   warnOfUnused(job, 'autoclean', ['autoremove']);
-  const { result } = await transact(job, ['autoclean']);
-  return { result: { ...result, changed: typeof result.stdout === 'string' && /^Del /m.test(result.stdout) } };
+  const command = aptGet(job.args, ['autoclean']);
+  const operation = cache.plan({ command });
+  const next = defineStage({
+    read: (host, outputOf) => outputOf(operation) ?? simulate(host, command, job.survey),
+    plan: (output) => report(command.words, { ...output, deltas: [] }, { changed: /^Del /m.test(output.stdout) }),
+  });
+  return { read() {}, plan: () => ({ changes: [operation], result: { changed: false }, next }) };
 }
 
-async function upgradeAll(job: Job): Promise<Outcome> {
+function upgradeAll(job: Job): Stage {
   const { args } = job;
   if (args.name?.some((name) => name !== '*')) fail('"*" cannot be given with other packages when state is latest');
   const command =
     args.upgrade === 'dist' || args.upgrade === 'full' ? ['dist-upgrade'] : ['upgrade', '--with-new-pkgs'];
-  const outcome = await transact(job, [...command, ...installFlags(args)]);
-  return { ...outcome, result: { ...outcome.result, msg: outcome.result.stdout } };
+  const words = [...command, ...installFlags(args)];
+  return transact(job, words, (done) => report(words, done, done.rc === 0 ? { msg: done.stdout } : {}));
 }
 
-async function remove(job: Job, entries: readonly Entry[]): Promise<Outcome> {
-  const present = toRemove(entries, job.args, job.survey);
-  if (present.length === 0) return { result: { changed: false } };
-  return transact(job, ['remove', ...(job.args.purge ? ['--purge'] : []), ...aptFlags(job.args), ...present]);
-}
-
-async function install(job: Job, written: readonly Entry[], indexes: IndexState): Promise<Outcome> {
-  const { args, host, task, survey } = job;
-  const unchanged = { result: { changed: false, ...indexes } };
-  const entries = await expandNames(written, host);
-  if (args.state === 'build-dep') {
-    const sources = entries.map(({ name, version }) => (version ? `${name}=${version}` : name));
-    return sources.length > 0 ? transact(job, ['build-dep', ...installFlags(args), ...sources], indexes) : unchanged;
-  }
-  const missing = await toInstall(entries, args, survey, host);
-  const repair = args.state === 'fixed' ? ['--fix-broken'] : [];
-  const words = ['install', ...installFlags(args), ...repair, ...missing];
-  const outcome = missing.length + repair.length > 0 ? await transact(job, words, indexes) : unchanged;
-  // What a playbook asks for by name must outlast the next autoremove.
-  const automatic = entries.filter(({ name }) => survey.automatic.has(name));
-  if (automatic.length > 0 && !task.check)
-    await host.run(sh`apt-mark manual ${automatic.map(qualifiedName)}`, { uninterruptible: true });
-  return outcome;
+function install(job: Job, written: readonly Entry[], indexes: Fields): Stage {
+  const { args, survey } = job;
+  const isForBuild = args.state === 'build-dep';
+  return defineStage({
+    slow: written.some((entry) => needsIndexes(entry, args, survey)),
+    async read(host) {
+      const entries = await expandNames(written, host);
+      const sources = entries.map(({ name, version }) => (version ? `${name}=${version}` : name));
+      return { entries, missing: isForBuild ? sources : await toInstall(entries, args, survey, host) };
+    },
+    plan({ entries, missing }) {
+      // What a playbook asks for by name must outlast the next autoremove.
+      const automatic = entries.filter(({ name }) => !isForBuild && survey.automatic.has(name));
+      const changes = planAptMark('manual', automatic.map(qualifiedName));
+      const repair = args.state === 'fixed' ? ['--fix-broken'] : [];
+      if (missing.length + repair.length === 0) return { changes, result: { changed: false, ...indexes } };
+      const words = [isForBuild ? 'build-dep' : 'install', ...installFlags(args), ...repair, ...missing];
+      return { changes: [], next: transact(job, words, (done) => ({ ...report(words, done, indexes), changes })) };
+    },
+  });
 }

@@ -32,10 +32,14 @@ export async function expandNames(entries: readonly Entry[], host: Reader): Prom
   });
 }
 
-/** The words for `apt-get install`. The indexes are read only for the entries that the database does not settle. */
+/** Whether the database alone cannot tell that the entry is satisfied. */
+export function needsIndexes(entry: Entry, { state }: AptArgs, survey: Survey): boolean {
+  return state === 'latest' || hasWildcard(entry.version) || satisfying(aptSyntax, entry, survey).length === 0;
+}
+
+/** The words for `apt-get install`. */
 export async function toInstall(entries: Entry[], args: AptArgs, survey: Survey, host: Reader): Promise<string[]> {
-  const follows = (entry: Entry): boolean => args.state === 'latest' || hasWildcard(entry.version);
-  const open = entries.filter((entry) => follows(entry) || satisfying(aptSyntax, entry, survey).length === 0);
+  const open = entries.filter((entry) => needsIndexes(entry, args, survey));
   const offerFor = await readOffers(host, open, { arch: survey.arch, release: args.default_release || undefined });
   return open.flatMap((entry) => choose(entry, offerFor(entry), args, survey) ?? []);
 }

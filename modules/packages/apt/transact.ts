@@ -1,42 +1,53 @@
-import { fail, type Fields, type Host, type Outcome, type Output, type Task } from 'playbook-runner';
-import { aptGet, simulateAptGet, type AptOptions } from '../manager/apt-get.ts';
-import { describeMoves, movesBetween, type Move } from '../manager/moves.ts';
-import { surveyHost, type Survey } from '../manager/survey.ts';
+import { defineStage, fail, type Fields, type Plan, type Stage, type Task } from 'playbook-runner';
+import { simulate, type Command } from '../manager/command.ts';
+import type { Survey } from '../manager/survey.ts';
+import { planTransaction, type Completion } from '../manager/transaction.ts';
 import type { AptArgs } from './arguments.ts';
 
 /** One task's work on one host. */
 export interface Job {
   readonly args: AptArgs;
-  readonly host: Host;
   readonly task: Task;
   readonly survey: Survey;
+  /** Where `deb` is downloaded to, if it is a URL. */
+  readonly downloads: string | undefined;
 }
 
-export function aptOptions({ args, task }: Job): AptOptions {
+export function aptGet({ lock_timeout, dpkg_options, policy_rc_d }: AptArgs, words: readonly string[]): Command {
+  return { program: 'apt-get', words, lockTimeout: lock_timeout, dpkgOptions: dpkg_options, policy: policy_rc_d };
+}
+
+/** The stage that simulates apt-get, and runs it if it has anything to do. */
+export function transact(
+  { args, survey }: Job,
+  words: string[],
+  finish: (done: Completion) => Plan = (done) => report(words, done),
+): Stage {
+  const command = aptGet(args, words);
+  return defineStage({
+    slow: true,
+    read: (host) => simulate(host, command, survey),
+    plan: (simulation) => planTransaction(command, survey, simulation, finish),
+  });
+}
+
+export function report(
+  words: readonly string[],
+  done: Omit<Completion, 'applied' | 'survey'>,
+  fields: Fields = {},
+  program = 'apt-get',
+): Plan {
+  const { rc, stdout, stderr, deltas } = done;
+  if (rc !== 0) fail(`'${program} ${words.join(' ')}' failed: ${stderr}`, { ...fields, rc, stdout, stderr });
   return {
-    lockTimeout: args.lock_timeout,
-    signal: task.signal,
-    dpkgOptions: args.dpkg_options,
-    policy: args.policy_rc_d,
+    changes: [],
+    result: { changed: deltas.length > 0, ...fields, stdout, stderr },
+    diff: (asked) => (asked ? { prepared: summaryIn(stdout) } : {}),
   };
 }
 
-/** Runs apt-get, or in check mode has it simulate, and reports what that does to the database. */
-export async function transact(job: Job, words: readonly string[], fields: Fields = {}): Promise<Outcome> {
-  const label = `apt-get ${words.join(' ')}`;
-  if (!job.task.check) return report(job, label, await aptGet(job.host, words, aptOptions(job)), fields);
-  const simulation = await simulateAptGet(job.host, words);
-  return outcome(label, simulation, simulation.moves, fields);
-}
-
-/** The outcome of a command that has run. */
-export async function report(job: Job, label: string, output: Output, fields: Fields = {}): Promise<Outcome> {
-  const after = await surveyHost(job.host, { database: 'dpkg' });
-  return outcome(label, output, movesBetween(job.survey, after), fields);
-}
-
-function outcome(label: string, { rc, stdout, stderr }: Output, moves: readonly Move[], fields: Fields): Outcome {
-  if (rc !== 0) fail(`'${label}' failed: ${stderr}`, { ...fields, rc, stdout, stderr });
-  const changed = moves.length > 0;
-  return { result: { ...fields, changed, stdout, stderr }, differences: changed ? [describeMoves(moves)] : [] };
+/** Ansible's `diff` is apt-get's own summary, which ends with the line that counts the packages. */
+function summaryIn(stdout: string): string {
+  const text = stdout.split('Reading state information...\n').at(-1)!;
+  return text.replace(/^(\d+ upgraded[^\n]*).*/ms, '$1').trimEnd();
 }

@@ -1,9 +1,10 @@
-import { defineModule, fail, type Host, type Outcome, type Output, type Task } from 'playbook-runner';
-import { dnf, simulateDnf } from '../manager/dnf-command.ts';
+import { defineModule, defineStage, fail, type Output, type Plan, type Stage, type Task } from 'playbook-runner';
+import { cache } from '../manager/cache.ts';
+import { simulate, type Command } from '../manager/command.ts';
 import { checkEntry } from '../manager/entries.ts';
-import { firstSurvey } from '../manager/lent-survey.ts';
-import { describeMoves, movesBetween, type Move } from '../manager/moves.ts';
-import { surveyHost } from '../manager/survey.ts';
+import { describeDeltas, type Delta } from '../manager/deltas.ts';
+import { surveyHost, type Survey } from '../manager/survey.ts';
+import { planTransaction } from '../manager/transaction.ts';
 import { dnfArgs, globalFlags, type DnfArgs } from './arguments.ts';
 import { list } from './list.ts';
 import { chooseCommands, requestedNames } from './select.ts';
@@ -23,6 +24,7 @@ export default defineModule({
   },
   notes: [
     "It runs the host's dnf5, dnf or yum command, and not a Python library.",
+    'dnf simulates first, unless a group is named, and is not run if it has nothing to do.',
     'Installing or removing a group counts as a change only if a package comes or goes.',
     'With `latest`, new packages are installed in one transaction and the others upgraded in a second.',
     '`results` has only the packages that came or went, without remarks such as "No match for argument".',
@@ -31,63 +33,114 @@ export default defineModule({
   example: `- dnf:
     name: [httpd, 'mod_ssl >= 2.4']
     enablerepo: epel`,
-  // What to do depends on the refreshed metadata, and dnf makes the plan itself.
-  runsInCheckMode: true,
-  async run(args, host, task) {
-    const names = requestedNames(args);
-    if (args.update_cache && !task.check) {
-      await commit(args, ['clean', 'expire-cache'], host, task);
-      await commit(args, ['makecache'], host, task);
-    }
-    if (args.list) {
-      const results = await list(checkEntry(args.list), globalFlags(args), host);
-      return { result: { changed: false, msg: '', results } };
-    }
-    if (args.update_cache && names.length === 0) return unchanged('Cache updated');
-    const moves = await transact(args, names, host, task);
-    if (moves.length === 0) return unchanged('Nothing to do');
-    const msg = task.check ? 'Check mode: No changes made, but would have if not in check mode' : '';
-    const results = resultLines(moves, args.download_only ? 'Downloaded' : 'Installed');
-    return { result: { changed: true, msg, rc: 0, results }, differences: [describeMoves(moves)] };
+  read() {},
+  plan(args, _, task: Task<Survey | undefined>) {
+    const next = mainStage(args, requestedNames(args), task.shared);
+    const refresh = (words: string[], then: Stage): Stage => {
+      const operation = cache.plan({ command: dnf(args, words) });
+      const judged = defineStage({
+        read: (_host, outputOf) => requireSuccess(outputOf(operation)),
+        plan: () => ({ changes: [], next: then }),
+      });
+      return { read() {}, plan: () => ({ changes: [operation], result: { changed: false }, next: judged }) };
+    };
+    return {
+      changes: [],
+      next: args.update_cache ? refresh(['clean', 'expire-cache'], refresh(['makecache'], next)) : next,
+    };
   },
 });
 
-function unchanged(msg: string): Outcome {
-  return { result: { changed: false, msg, rc: 0, results: [] } };
+function dnf(args: DnfArgs, words: readonly string[]): Command {
+  return {
+    program: 'dnf',
+    words: [...globalFlags(args), ...words],
+    lockTimeout: args.lock_timeout,
+    root: args.installroot,
+  };
 }
 
-/** Runs the commands that are needed, or in check mode has dnf decline them, and gives what they move. */
-async function transact(args: DnfArgs, names: readonly string[], host: Host, task: Task): Promise<Move[]> {
-  const options = { database: 'rpm', root: args.installroot, capabilities: names } as const;
-  const before = await firstSurvey(host, options);
-  const commands = await chooseCommands(args, before, host);
-  const moves: Move[] = [];
-  for (const command of commands) {
-    // A download leaves no trace in the database.
-    if (task.check || args.download_only) {
-      moves.push(...judge(await simulateDnf(host, [...globalFlags(args), ...command], before)).moves);
-    }
-    if (!task.check) await commit(args, command, host, task);
+function unchanged(msg: string): Plan {
+  return { changes: [], result: { msg, rc: 0, results: [] } };
+}
+
+/** `known` is the survey that `package` made, which is of the root folder `/`. */
+function mainStage(args: DnfArgs, names: readonly string[], known: Survey | undefined): Stage {
+  const { list: what, installroot: root } = args;
+  if (what) {
+    return defineStage({
+      read: (host) => list(checkEntry(what), globalFlags(args), host),
+      plan: (results) => ({ changes: [], result: { msg: '', results } }),
+    });
   }
-  if (commands.length === 0 || task.check) return moves;
-  return [...moves, ...movesBetween(before, await surveyHost(host, options))];
+  if (args.update_cache && names.length === 0) return { read() {}, plan: () => unchanged('Cache updated') };
+  return defineStage({
+    async read(host) {
+      const survey =
+        known && root === '/' ? known : await surveyHost(host, { database: 'rpm', root, capabilities: names });
+      return { survey, commands: await chooseCommands(args, survey, host) };
+    },
+    plan: ({ survey, commands }) => planCommands(args, commands, survey, [], false),
+  });
 }
 
-async function commit(args: DnfArgs, command: readonly string[], host: Host, { signal }: Task): Promise<void> {
-  judge(await dnf(host, [...globalFlags(args), ...command], { lockTimeout: args.lock_timeout, signal }));
+/** Each command is simulated once those before it have run. `deltas` are what those did. */
+function planCommands(
+  args: DnfArgs,
+  [words, ...later]: string[][],
+  survey: Survey,
+  deltas: readonly Delta[],
+  applied: boolean,
+): Plan {
+  if (!words) {
+    if (deltas.length === 0) return unchanged('Nothing to do');
+    const msg = applied ? '' : 'Check mode: No changes made, but would have if not in check mode';
+    return {
+      changes: [],
+      result: {
+        changed: true,
+        msg,
+        rc: 0,
+        results: resultLines(deltas, args.download_only ? 'Downloaded' : 'Installed'),
+      },
+    };
+  }
+  const command = dnf(args, words);
+  const downloads = words.includes('--downloadonly');
+  // Only dnf knows whether a group is complete, so simulating one would make every converged run ask dnf twice.
+  const simulates = downloads || !words.some((word) => word.startsWith('@'));
+  const next = defineStage({
+    slow: true,
+    read: (host) => (simulates ? simulate(host, command, survey) : undefined),
+    plan(simulation) {
+      // A download leaves no trace in the database, so only the simulation tells of it.
+      const downloaded = downloads ? requireSuccess(simulation!).deltas : [];
+      const plan = planTransaction(
+        command,
+        survey,
+        simulation && downloads ? { ...simulation, deltas: [] } : simulation,
+        (done) => {
+          const all = [...deltas, ...downloaded, ...requireSuccess(done).deltas];
+          return planCommands(args, later, done.applied ? done.survey : survey, all, applied || done.applied);
+        },
+      );
+      return { ...plan, differences: describeDeltas(downloaded) };
+    },
+  });
+  return { changes: [], next };
 }
 
-function judge<T extends Output>(output: T): T {
-  const { rc, stdout, stderr } = output;
-  if (rc === 0) return output;
+function requireSuccess<T extends Output | undefined>(output: T): T {
+  if (!output?.rc) return output;
+  const { stdout, stderr } = output;
   const unknown = `${stdout}\n${stderr}`.matchAll(/^(?:No match for argument: (.+)|No package (.+) available\.)$/gm);
   const failures = [...new Set(Array.from(unknown, ([, name, other]) => `No package ${name ?? other} available.`))];
   const msg = failures.length > 0 ? 'Failed to install some of the specified packages' : stderr.trim() || stdout.trim();
   return fail(msg, { failures, rc: 1, results: [], stdout, stderr });
 }
 
-function resultLines(moves: readonly Move[], verb: string): string[] {
+function resultLines(deltas: readonly Delta[], verb: string): string[] {
   const lines = (label: string, side: 'before' | 'after'): string[] =>
-    moves.flatMap((move) => (move[side] === null ? [] : [`${label}: ${move.name}-${move[side]}.${move.arch}`]));
+    deltas.flatMap((delta) => (delta[side] === null ? [] : [`${label}: ${delta.name}-${delta[side]}.${delta.arch}`]));
   return [...lines(verb, 'after'), ...(verb === 'Installed' ? lines('Removed', 'before') : [])];
 }

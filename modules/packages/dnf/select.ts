@@ -29,7 +29,9 @@ export async function chooseCommands(args: DnfArgs, survey: Survey, host: Reader
   if (state === 'absent' || state === 'removed') return [...removal(entries, survey), ...autoremove];
 
   const wanted = await resolveNames(entries, args, survey, host);
-  const missing = wanted.filter((entry) => !isThere(entry, survey) && (args.allow_downgrade || !isPast(entry, survey)));
+  const missing = wanted.filter(
+    (entry) => !isThere(entry, survey) && (args.allow_downgrade || !needsDowngrade(entry, survey)),
+  );
   if (state !== 'latest') return [...command('install', missing), ...autoremove];
   const isOnHost = (entry: Entry): boolean => named(rpmSyntax, entry, survey).length > 0;
   const upgradable = wanted.filter((entry) => (isGroup(entry.text) || isThere(entry, survey)) && !isFile(entry.text));
@@ -94,7 +96,7 @@ function isThere(entry: Wanted, survey: Survey): boolean {
 }
 
 /** Whether only a downgrade could satisfy the entry. A kernel is installed beside the newer ones. */
-function isPast(entry: Entry, survey: Survey): boolean {
+function needsDowngrade(entry: Entry, survey: Survey): boolean {
   const { name, operator, version } = entry;
   if (version === undefined || operator?.startsWith('>') || /^kernel(-(core|devel|modules.*))?$/.test(name))
     return false;

@@ -1,51 +1,24 @@
-// Running apt-get and asking apt-cache.
-import { sh, withAdminPath, type Host, type Output, type Reader, type Script } from 'playbook-runner';
+// The command lines of apt-get and dpkg, and asking apt-cache.
+import { sh, type Reader, type Script } from 'playbook-runner';
 import { qualifiedName, type Entry } from './entries.ts';
-import { whileLocked, type Patience } from './lock.ts';
-import type { Move } from './moves.ts';
+import type { Delta } from './deltas.ts';
 
 export const DEFAULT_DPKG_OPTIONS = 'force-confdef,force-confold';
 
-export interface AptOptions extends Patience {
-  /** dpkg's long options, without their dashes and with commas between them. */
-  readonly dpkgOptions?: string | undefined;
-  /** What `policy-rc.d` answers during the command; 101 keeps packages from starting their services. */
-  readonly policy?: number | undefined;
-}
-
-const UNATTENDED = {
-  DEBIAN_FRONTEND: 'noninteractive',
-  DEBIAN_PRIORITY: 'critical',
-  LC_ALL: 'C.UTF-8',
-  LANGUAGE: 'C',
-};
-
 // Otherwise apt reads a name that it does not know, such as `lib.a`, as a regular expression.
 const EXACT_NAMES = ['-o', 'APT::Cmd::Pattern-Only=true'];
-const LOCK_REFUSAL = /Could not get lock|is another process using it|lock was locked by another process/;
 
-export function dpkgFlags({ dpkgOptions = DEFAULT_DPKG_OPTIONS }: AptOptions): string[] {
-  return dpkgOptions.split(',').flatMap((option) => (option.trim() ? [`--${option.trim()}`] : []));
-}
-
-/** Runs apt-get with nobody to ask. Any exit code is returned. */
-export function aptGet(host: Host, words: readonly string[], options: AptOptions): Promise<Output> {
-  const dpkg = dpkgFlags(options).map((flag) => ['-o', `Dpkg::Options::=${flag}`]);
-  // apt-get waits for dpkg's lock by itself, but not for those of its indexes and downloads.
-  const command = (seconds: number): Script =>
-    sh`apt-get -q -y ${EXACT_NAMES} ${dpkg} -o DPkg::Lock::Timeout=${seconds} ${words}`;
-  return runUnattended(host, command, options);
-}
-
-export function runUnattended(host: Host, command: (seconds: number) => Script, options: AptOptions): Promise<Output> {
-  // dpkg refuses to work without the programs in sbin.
-  const script = (seconds: number): Script =>
-    withAdminPath(sh`${options.policy !== undefined && holdPolicy(options.policy)} ${command(seconds)}`);
-  return whileLocked(
-    (seconds) => host.run(script(seconds), { ok: 'any', live: true, uninterruptible: true, env: UNATTENDED }),
-    LOCK_REFUSAL,
-    options,
-  );
+/** apt-get waits `seconds` for dpkg's lock by itself, but not for those of its indexes and downloads. */
+export function aptScript(
+  command: { program: string; words: readonly string[]; dpkgOptions?: string | undefined; policy?: number | undefined },
+  seconds: number,
+): Script {
+  const { program, words, dpkgOptions = DEFAULT_DPKG_OPTIONS, policy } = command;
+  const flags = dpkgOptions.split(',').flatMap((option) => (option.trim() ? [`--${option.trim()}`] : []));
+  const settings = [...flags.map((flag) => `Dpkg::Options::=${flag}`), `DPkg::Lock::Timeout=${seconds}`];
+  const start =
+    program === 'dpkg' ? sh`dpkg ${flags}` : sh`apt-get -q -y ${EXACT_NAMES} ${settings.map((one) => ['-o', one])}`;
+  return sh`${policy !== undefined && holdPolicy(policy)} ${start} ${words}`;
 }
 
 /** The host's own policy is put back when the command ends, or by the next one if this one is killed outright. */
@@ -61,21 +34,20 @@ function holdPolicy(answer: number): Script {
     `;
 }
 
-/** What apt-get would do. It needs no lock and no privilege. */
-export async function simulateAptGet(host: Reader, words: readonly string[]): Promise<Output & { moves: Move[] }> {
-  const output = await host.query(sh`apt-get -q -y --simulate ${EXACT_NAMES} ${words}`, { ok: 'any' });
-  return { ...output, moves: parseSimulation(output.stdout) };
+/** It needs no lock and no privilege. */
+export function simulationScript(words: readonly string[]): Script {
+  return sh`apt-get -q -y --simulate ${EXACT_NAMES} ${words}`;
 }
 
-export function parseSimulation(output: string): Move[] {
+export function parseSimulation(output: string): Delta[] {
   const steps = output.matchAll(/^(Inst|Conf|Remv|Purg) ([^\s:]+)(?::(\S+))?(?: \[([^\]\s]+)\])?(?: \((\S+) )?/gm);
-  const moves = new Map<string, Move>();
+  const deltas = new Map<string, Delta>();
   for (const [, step, name = '', arch = '', before = null, after = null] of steps) {
     // A package that is only configured was left unfinished before.
-    if (step === 'Conf' && moves.has(`${name}:${arch}`)) continue;
-    moves.set(`${name}:${arch}`, { name, arch, before, after });
+    if (step === 'Conf' && deltas.has(`${name}:${arch}`)) continue;
+    deltas.set(`${name}:${arch}`, { name, arch, before, after });
   }
-  return [...moves.values()];
+  return [...deltas.values()];
 }
 
 /** What the indexes have for a name. A virtual package has no versions. */

@@ -1,23 +1,20 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Output } from 'playbook-runner';
 
-export interface Patience {
-  /** How many seconds to wait for another program's lock. */
-  readonly lockTimeout: number;
-  readonly signal: AbortSignal;
-}
+/** What apt, dpkg, debconf and rpm say when another program's lock stops them before they have done anything. */
+const LOCKED =
+  /Could not get lock|is another process using it|locked by another process|transaction lock.*temporarily unavailable|Failed to obtain.*lock/i;
 
-/** Tries again for as long as a command is turned away, before doing anything, by a lock that it does not wait for. */
+/** Runs a command again for as long as it fails on a lock. As for apt's own setting, a negative timeout means for ever. */
 export async function whileLocked(
   attempt: (secondsLeft: number) => Promise<Output>,
-  refusal: RegExp,
-  { lockTimeout, signal }: Patience,
+  lockTimeout: number,
+  signal: AbortSignal,
 ): Promise<Output> {
-  // As for apt's own setting, a negative timeout means for ever.
   const deadline = lockTimeout < 0 ? Infinity : Date.now() + lockTimeout * 1000;
   for (;;) {
     const output = await attempt(lockTimeout < 0 ? -1 : Math.max(0, Math.ceil((deadline - Date.now()) / 1000)));
-    if (output.rc === 0 || !refusal.test(output.stderr) || Date.now() >= deadline) return output;
+    if (output.rc === 0 || !LOCKED.test(output.stderr) || Date.now() >= deadline) return output;
     await sleep(500, undefined, { signal });
   }
 }

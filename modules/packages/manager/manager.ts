@@ -1,10 +1,9 @@
 // apt and dnf behind one interface, for modules that do not care which a host has.
-import { fail, fnmatch, sh, type Host, type Output, type Reader } from 'playbook-runner';
-import { aptGet, readOffers, readPackageNames, simulateAptGet } from './apt-get.ts';
-import { dnf, listPackages, simulateDnf } from './dnf-command.ts';
+import { fail, fnmatch, type Reader } from 'playbook-runner';
+import { readOffers, readPackageNames } from './apt-get.ts';
+import type { Command } from './command.ts';
+import { listPackages } from './dnf-command.ts';
 import { aptSyntax, hasWildcard, qualifiedName, rpmSyntax, type Entry, type Syntax } from './entries.ts';
-import type { Patience } from './lock.ts';
-import type { Move } from './moves.ts';
 import { databaseOf, type Package, type Survey } from './survey.ts';
 
 export interface Transaction {
@@ -15,18 +14,18 @@ export interface Transaction {
   readonly keep?: readonly Package[] | undefined;
   readonly exclude?: readonly string[] | undefined;
   readonly allowDowngrade?: boolean | undefined;
-  /** For a forecast: earlier removals, only predicted, would have made room. */
-  readonly afterRemovals?: boolean | undefined;
 }
 
 export interface PackageManager {
   readonly syntax: Syntax;
-  refresh(host: Host, patience: Patience): Promise<Output>;
+  readonly program: Command['program'];
+  /** The words that refresh the indexes. */
+  readonly refresh: readonly string[];
   /** The names of the real packages that these entries name, by the indexes as they are. */
   offered(host: Reader, entries: readonly Entry[], survey: Survey): Promise<string[]>;
-  /** Refreshes nothing and writes nothing. */
-  forecast(host: Reader, transaction: Transaction, survey: Survey): Promise<Output & { moves: Move[] }>;
-  commit(host: Host, transaction: Transaction, patience: Patience, survey: Survey): Promise<Output>;
+  words(transaction: Transaction): string[];
+  /** The same for a simulation, which refreshes nothing. `afterRemovals`: removals that were not applied would have made room. */
+  simulationWords(transaction: Transaction, afterRemovals: boolean): string[];
 }
 
 const APT_ACTIONS = { install: ['install'], upgrade: ['install', '--only-upgrade'], remove: ['purge'] };
@@ -39,7 +38,8 @@ function aptWords({ action, entries, keep = [], allowDowngrade }: Transaction): 
 
 const aptManager: PackageManager = {
   syntax: aptSyntax,
-  refresh: (host, patience) => aptGet(host, ['update'], patience),
+  program: 'apt-get',
+  refresh: ['update'],
   async offered(host, entries, survey) {
     if (entries.some(({ name }) => hasWildcard(name))) {
       return (await readPackageNames(host)).filter((known) => entries.some(({ name }) => fnmatch(known, name)));
@@ -47,16 +47,8 @@ const aptManager: PackageManager = {
     const offerFor = await readOffers(host, entries, { arch: survey.arch });
     return entries.filter((entry) => offerFor(entry)?.candidate !== undefined).map(({ name }) => name);
   },
-  forecast: (host, transaction) => simulateAptGet(host, aptWords(transaction)),
-  async commit(host, transaction, patience, { automatic }) {
-    const output = await aptGet(host, aptWords(transaction), patience);
-    // apt-get takes every name on its command line for one that the user wants, and autoremove would then spare it.
-    const passengers = [...(transaction.action === 'upgrade' ? transaction.entries : []), ...(transaction.keep ?? [])];
-    const unmarked = passengers.filter(({ name }) => automatic.has(name)).map(qualifiedName);
-    if (output.rc === 0 && unmarked.length > 0)
-      await host.run(sh`apt-mark auto ${unmarked}`, { uninterruptible: true });
-    return output;
-  },
+  words: aptWords,
+  simulationWords: (transaction) => aptWords({ ...transaction, allowDowngrade: true }),
 };
 
 const NO_REFRESH = ['--setopt=metadata_expire=-1', '--setopt=*.metadata_expire=-1'];
@@ -71,17 +63,18 @@ function dnfWords({ action, entries, keep = [], exclude = [] }: Transaction): st
 
 const dnfManager: PackageManager = {
   syntax: rpmSyntax,
-  refresh: (host, patience) => dnf(host, ['makecache', '--refresh'], patience),
+  program: 'dnf',
+  refresh: ['makecache', '--refresh'],
   async offered(host, entries) {
     const names = entries.map(({ name }) => name);
     const listed = await listPackages(host, [...NO_REFRESH, 'list', ...names]);
     return [...new Set(listed.map(({ name }) => name))].filter((known) => names.some((name) => fnmatch(known, name)));
   },
-  forecast(host, transaction, survey) {
-    const erasing = transaction.afterRemovals && transaction.action !== 'remove' ? ['--allowerasing'] : [];
-    return simulateDnf(host, [...NO_REFRESH, ...dnfWords(transaction), ...erasing], survey);
+  words: dnfWords,
+  simulationWords(transaction, afterRemovals) {
+    const erasing = afterRemovals && transaction.action !== 'remove' ? ['--allowerasing'] : [];
+    return [...NO_REFRESH, ...dnfWords(transaction), ...erasing];
   },
-  commit: (host, transaction, patience) => dnf(host, dnfWords(transaction), patience),
 };
 
 export function managerOf(survey: Survey): PackageManager {

@@ -1,4 +1,4 @@
-// One look at a host: its release, its package manager and everything in that manager's database.
+// The one query about a host's packages: its release, its package manager and everything in that manager's database.
 import { sh, withAdminPath, type Reader, type Script } from 'playbook-runner';
 
 export interface Package {
@@ -9,6 +9,8 @@ export interface Package {
   /** dpkg also knows packages that are half installed, or removed but for their configuration files. */
   readonly status: 'installed' | 'broken' | 'config-files';
   readonly held: boolean;
+  /** It is not on the host: a transaction that was not applied would install it. */
+  readonly predicted?: boolean;
 }
 
 export interface Survey {
@@ -20,6 +22,7 @@ export interface Survey {
   readonly packages: readonly Package[];
   /** Names that something installed provides. From rpm, only among the `capabilities` asked for. */
   readonly provided: ReadonlySet<string>;
+  readonly capabilities?: readonly string[] | undefined;
   /** What apt installed only because something else needed it. */
   readonly automatic: ReadonlySet<string>;
   /** dpkg's native architecture. */
@@ -89,7 +92,7 @@ export async function surveyHost(host: Reader, options: SurveyOptions = {}): Pro
       rpm | dnf5 | dnf | yum) ${readRpm(options)} ;;
     esac
     true`);
-  return parseSurvey(stdout);
+  return { ...parseSurvey(stdout), capabilities: options.capabilities };
 }
 
 export function parseSurvey(output: string): Survey {

@@ -78,22 +78,19 @@ export default defineModule({
     const edits = after
       .filter(({ path, keys }) => !joinKeys(keys).equals(old(path)))
       .map(({ path, keys }) => {
-        const isSpent = keys.length === 0 && path.startsWith(`${MAIN_KEYRING}.d/`);
-        return edit(host, path, isSpent ? undefined : joinKeys(keys, path.endsWith('.asc')));
+        const isEmptied = keys.length === 0 && path.startsWith(`${MAIN_KEYRING}.d/`);
+        return edit(host, path, isEmptied ? undefined : joinKeys(keys, path.endsWith('.asc')));
       });
     return { id, before, after, edits: await Promise.all(edits) };
   },
-  plan(args, { id, before, after, edits }, task): Plan {
+  plan(args, { id, before, after, edits }): Plan {
     const ids = (rings: readonly Keyring[]): string[] =>
       rings
         .flatMap(({ keys }) => keys.flatMap((key) => (key.expired ? [] : key.ids)))
         .map((own) => (id.length === 8 ? own.slice(-8) : own));
     const changes = edits.flatMap((one) => planEdit(one));
     const names = { id: args.id ?? id, key_id: id, fp: id.slice(-16), short_id: id.slice(-8) };
-    return {
-      changes,
-      result: { ...names, before: ids(before), after: changes.length > 0 && !task.check ? ids(after) : undefined },
-    };
+    return { changes, result: { ...names, before: ids(before) }, report: () => ({ after: ids(after) }) };
   },
 });
 

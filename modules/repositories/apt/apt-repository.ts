@@ -1,6 +1,7 @@
-import { arg, decodeText, defineModule, fail, requireProgram, sh } from 'playbook-runner';
-import type { ArgsOf, Change, Host, Plan, Reader, Task } from 'playbook-runner';
-import { restore } from '../../shared/restore.ts';
+import { arg, decodeText, defineModule, defineStage, fail, inspectFile, requireProgram, sh } from 'playbook-runner';
+import type { Plan, Reader, Stage } from 'playbook-runner';
+import { planRestore } from '../../files/restore.ts';
+import { planAptUpdate } from '../../packages/manager/cache.ts';
 import { edit, planEdit, readAll, type Edit } from '../shared.ts';
 import { fetchPpaKey, resolvePpa } from './ppa.ts';
 import { enables, fileNameFor, including, mentions, sourceOf, without } from './source-lines.ts';
@@ -20,8 +21,6 @@ const specs = {
   install_python_apt: arg.bool({ default: true, doc: 'Accepted, and of no effect.' }),
 };
 
-type Args = ArgsOf<typeof specs>;
-
 const PARTS = '/etc/apt/sources.list.d';
 
 export default defineModule({
@@ -37,13 +36,13 @@ export default defineModule({
   notes: [
     'If the indexes cannot be refreshed, the files are put back as they were.',
     'Other lines and files stay byte for byte; Ansible rewrites their spacing. A source that is enabled is not enabled again elsewhere.',
-    "A PPA's key goes into a file of its own in /etc/apt/trusted.gpg.d, and the host needs no gpg.",
+    "A PPA's key goes into a file of its own in /etc/apt/trusted.gpg.d, and the host needs no gpg. Check mode fetches it too, for the diff.",
     "Only apt's usual folders are read, whatever Dir::Etc says.",
   ],
   example: `- apt_repository:
     repo: deb [signed-by=/etc/apt/keyrings/example.gpg] https://packages.example.com/apt stable main
     filename: example`,
-  async read(args, host, task): Promise<{ lists: Edit[]; key?: Edit }> {
+  async read(args, host): Promise<{ lists: Edit[]; key?: Edit }> {
     const [files, ppa] = await Promise.all([
       readAll(host, sh`/etc/apt/sources.list ${PARTS}/*.list`),
       args.repo.startsWith('ppa:') ? resolvePpa(host, args.repo, args.codename) : undefined,
@@ -62,25 +61,17 @@ export default defineModule({
     const path =
       [...texts].find(([, text]) => mentions(text, source))?.[0] ?? (name.includes('/') ? name : `${PARTS}/${name}`);
     const lists = [await append(host, path, source)];
-    if (!ppa || task.check) return { lists };
-    return {
-      lists,
-      key: await edit(
-        host,
-        `/etc/apt/trusted.gpg.d/${ppa.fileName}.gpg`,
-        await fetchPpaKey(host, ppa, args.validate_certs),
-      ),
-    };
+    if (!ppa) return { lists };
+    const key = await fetchPpaKey(host, ppa, args.validate_certs);
+    return { lists, key: await edit(host, `/etc/apt/trusted.gpg.d/${ppa.fileName}.gpg`, key) };
   },
-  plan(args, { lists, key }, task): Plan {
+  plan(args, { lists, key }): Plan {
     const changes = [...(key ? planEdit(key) : []), ...lists.flatMap((list) => planEdit(list, args.mode))];
-    const refresh: Change = {
-      subject: 'indexes',
-      apply: (host) => refreshOrUndo(host, args, key ? [key, ...lists] : lists, task),
-    };
     const paths = (edits: Edit[]): string[] => edits.map(({ before }) => before.path);
     return {
-      changes: changes.length > 0 && args.update_cache ? [...changes, refresh] : changes,
+      changes: changes.length > 0 && args.update_cache ? [...changes, planAptUpdate(args)] : changes,
+      // A source that does not work would make every later refresh fail.
+      rescue: () => restore(key ? [key, ...lists] : lists),
       result: {
         repo: args.repo,
         state: args.state,
@@ -100,18 +91,9 @@ async function append(host: Reader, path: string, source: string): Promise<Edit>
   return { before, content: including(decodeText(before.content ?? Buffer.alloc(0)), source) };
 }
 
-async function refreshOrUndo(host: Host, args: Args, edits: readonly Edit[], task: Task): Promise<void> {
-  try {
-    const { update_cache_retries, update_cache_retry_max_delay } = args;
-    const { result } = await task.call('ansible.builtin.apt', {
-      update_cache: true,
-      update_cache_retries,
-      update_cache_retry_max_delay,
-    });
-    if (result.failed) fail(result.msg as string);
-  } catch (error) {
-    // A source that does not work would make every later refresh fail.
-    for (const { before } of edits) await restore(host, before);
-    throw error;
-  }
+function restore(edits: readonly Edit[]): Stage {
+  return defineStage({
+    read: (host) => Promise.all(edits.map(({ before }) => inspectFile(host, before.realPath, { content: true }))),
+    plan: (files) => ({ changes: files.flatMap((now, index) => planRestore(now, edits[index]!.before)) }),
+  });
 }

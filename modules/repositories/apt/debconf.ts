@@ -1,16 +1,5 @@
-import {
-  arg,
-  defineModule,
-  fail,
-  queryProgram,
-  requireProgram,
-  sh,
-  type ArgsOf,
-  type Host,
-  type Plan,
-} from 'playbook-runner';
-import { whileLocked } from '../../packages/manager/lock.ts';
-import { LOCK_TIMEOUT } from '../shared.ts';
+import { arg, defineModule, fail, queryProgram, requireProgram, sh, type ArgsOf, type Plan } from 'playbook-runner';
+import { setting } from '../../packages/manager/setting.ts';
 
 const TYPES = [
   'boolean',
@@ -76,25 +65,24 @@ export default defineModule({
     if (entry !== undefined) return { shown, stored: /^Value: (.*)$/m.exec(entry)?.[1] ?? '' };
     return { shown, stored: vtype === 'multiselect' ? inOrder(answer.split(',')) : answer };
   },
-  plan(args, { shown, stored }, task): Plan {
+  plan(args, { shown, stored }): Plan {
     const { name, question, vtype, unseen } = args;
     const answer = answerOf(args);
     const comparable = vtype === 'multiselect' ? inOrder(answer.split(',')) : answer.trim();
     if (question === undefined || stored === comparable) return { changes: [], result: { msg: '', current: shown } };
-    const apply = async (host: Host): Promise<void> => {
-      const input = { stdin: `${name} ${question} ${vtype} ${answer}\n`, ok: 'any', uninterruptible: true } as const;
-      const attempt = (): ReturnType<Host['run']> =>
-        host.run(sh`LC_ALL=C debconf-set-selections ${unseen && '-u'}`, input);
-      const { rc, stderr } = await whileLocked(attempt, /is locked by another process/, {
-        lockTimeout: LOCK_TIMEOUT,
-        signal: task.signal,
-      });
-      if (rc !== 0) fail(stderr, { rc });
-    };
     const current = { [question]: vtype === 'password' ? HIDDEN : answer };
+    const [previous, after] = [
+      { ...shown, [question]: shown[question] ?? '' },
+      { ...shown, ...current },
+    ];
+    const command = {
+      script: sh`debconf-set-selections ${unseen && '-u'}`,
+      stdin: `${name} ${question} ${vtype} ${answer}\n`,
+    };
     return {
-      changes: [{ subject: name, before: shown, after: { ...shown, ...current }, apply }],
-      result: { msg: '', current, previous: { ...shown, [question]: shown[question] ?? '' } },
+      changes: [setting.plan({ resources: [`debconf:${question}`], subject: name, before: shown, after, ...command })],
+      result: { msg: '', current, previous },
+      diff: (asked) => (asked ? { before: previous, after } : {}),
     };
   },
 });

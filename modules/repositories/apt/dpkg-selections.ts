@@ -1,6 +1,5 @@
-import { arg, defineModule, fail, queryProgram, requireProgram, sh, type Host, type Plan } from 'playbook-runner';
-import { runUnattended } from '../../packages/manager/apt-get.ts';
-import { LOCK_TIMEOUT } from '../shared.ts';
+import { arg, defineModule, fail, queryProgram, requireProgram, sh, type Plan } from 'playbook-runner';
+import { setting } from '../../packages/manager/setting.ts';
 
 export default defineModule({
   name: 'dpkg_selections',
@@ -23,13 +22,15 @@ export default defineModule({
     const before = /[*?[]/.test(name) ? undefined : stdout.split(/\s+/)[1];
     return before ?? fail(`Failed to find package '${name}' to perform selection '${selection}'.`);
   },
-  plan({ name, selection: after }, before, { signal }): Plan {
-    const apply = async (host: Host): Promise<void> => {
-      const command = sh`printf '%s %s\n' ${name} ${after} | dpkg --set-selections`;
-      const { rc, stdout, stderr } = await runUnattended(host, () => command, { lockTimeout: LOCK_TIMEOUT, signal });
-      if (rc !== 0) fail(stderr.trim(), { rc, stdout, stderr });
-    };
-    const changes = before === after ? [] : [{ subject: name, before: `${before}\n`, after: `${after}\n`, apply }];
-    return { changes, result: { before, after } };
+  plan({ name, selection: after }, before): Plan {
+    const script = sh`printf '%s %s\n' ${name} ${after} | dpkg --set-selections`;
+    const change = setting.plan({
+      resources: [`package-selection:${name}`],
+      subject: name,
+      before: `${before}\n`,
+      after: `${after}\n`,
+      script,
+    });
+    return { changes: before === after ? [] : [change], result: { before, after } };
   },
 });

@@ -28,6 +28,6 @@ export async function fetchPpaKey(host: Reader, { owner, name }: Ppa, verify: bo
   const fingerprint =
     /"signing_key_fingerprint":\s*"([\da-f]{40,})"/i.exec(about.toString())?.[1] ??
     fail(`failed to fetch PPA information: ${owner}/${name} has no signing key`);
-  // The fingerprint vouches for the key, so the keyserver is asked as Ansible asks it.
+  // The key is checked against the fingerprint, so plain HTTP is safe here. Ansible uses it too.
   return joinKeys(await receiveKey(host, 'hkp://keyserver.ubuntu.com:80', plainId(fingerprint)));
 }

@@ -1,7 +1,8 @@
-import { randomUUID } from 'node:crypto';
-import { arg, defineModule, fail, requireProgram, sh, splitWords } from 'playbook-runner';
-import type { ArgsOf, Fields, Host, Outcome, Output, Script, Task } from 'playbook-runner';
+import { arg, defineModule, defineStage, fail, requireProgram, sh, splitWords } from 'playbook-runner';
+import type { ArgsOf, Output, Plan, Reader, Script, Task } from 'playbook-runner';
+import { describeDeltas } from '../../packages/manager/deltas.ts';
 import { chosenPython, PYTHONS } from '../../shared/interpreters.ts';
+import { failWith, LIST, MARK, pipPackages } from './install.ts';
 import { canonicalName, isMet, requirementsOf } from './requirements.ts';
 
 const specs = {
@@ -39,10 +40,6 @@ const ACTIONS = {
   forcereinstall: ['install', '-U', '--force-reinstall'],
 };
 
-/** Separates the parts of the script's output. */
-const MARK = `@${randomUUID()}@`;
-const LIST = sh`"$@" list --format=freeze 2>/dev/null`;
-
 export default defineModule({
   name: 'pip',
   summary: 'Install or remove Python packages.',
@@ -60,6 +57,7 @@ export default defineModule({
   },
   notes: [
     'Without executable or virtualenv it uses the pip of the Python that ansible_python_interpreter or interpreter_python names, by default the newest, or else pip3.',
+    '`--diff` lists the packages that pip says it installed and removed. Check mode lists none.',
     'As in Ansible, check mode predicts a change for requirements, extra_args and state latest.',
     "extra_args is on pip's command line. Put an index with a password into PIP_INDEX_URL, in the task's environment.",
   ],
@@ -67,22 +65,62 @@ export default defineModule({
     name: [gunicorn, 'django>=5,<6']
     virtualenv: /srv/shop/venv
     virtualenv_command: python3 -m venv`,
-  // An action, because only pip can tell what a requirement brings with it.
-  runsInCheckMode: true,
-  async run(args, host, task): Promise<Outcome> {
+  async read(args, host, task) {
+    const { state, requirements, extra_args = '' } = args;
     if (args.umask && !/^[0-7]+$/.test(args.umask)) fail('umask must be an octal integer');
-    if (args.state === 'latest' && args.version) fail('version is incompatible with state=latest');
+    if (state === 'latest' && args.version) fail('version is incompatible with state=latest');
     const packages = requirementsOf(args.name ?? [], args.version);
-    if (packages.length === 0 && !args.requirements) {
+    if (packages.length === 0 && !requirements) return undefined;
+    const shown = [
+      ...ACTIONS[state],
+      ...splitWords(extra_args),
+      ...packages.flatMap((one) => (args.editable && state !== 'absent' ? ['-e', one] : one)),
+      ...(requirements ? ['-r', requirements] : []),
+    ];
+    const words = await Promise.all(shown.map((word) => host.expand(word)));
+    return { packages, shown, words, python: await findPython(host, task) };
+  },
+  plan(args, before, task) {
+    if (!before) {
       task.warn('No valid name or requirements file found.');
-      return { result: { changed: false } };
+      return { changes: [] };
     }
-    return { result: await (task.check ? predict : install)(args, packages, host, task) };
+    const { name = null, version = null, state, requirements, virtualenv } = args;
+    const { python, ...wanted } = before;
+    const operation = pipPackages.plan({
+      ...wanted,
+      environment: virtualenv ?? args.executable ?? 'system',
+      state,
+      requirements,
+      setup: prepare(args, python, sh`${creation(args, python)}; created=yes`),
+      breaksSystem: args.break_system_packages,
+    });
+    const echoed = { name, version, state, requirements: requirements ?? null, virtualenv: virtualenv ?? null };
+    const next = defineStage({
+      read: (_, outputOf) => outputOf(operation)!,
+      plan: ({ result, deltas }) => ({
+        changes: [],
+        result: { ...result, ...echoed },
+        differences: describeDeltas(deltas),
+      }),
+    });
+    const listing = defineStage({
+      read: (host) => host.query(sh`${prepare(args, python, sh`printf %s ${MARK}; exit 0`)}; ${LIST}`, { ok: 'any' }),
+      slow: true,
+      plan: (output) => predict(state, wanted.packages, output),
+    });
+    const isOpen = args.extra_args || requirements || state === 'latest' || state === 'forcereinstall';
+    return {
+      changes: [operation],
+      result: { changed: false },
+      next,
+      preview: isOpen ? { result: { changed: true } } : listing,
+    };
   },
 });
 
 /** Leaves the host's Python in `"$@"`. As in Ansible, the task's own PATH has no say in which that is. */
-async function findPython(host: Host, task: Task): Promise<Script> {
+async function findPython(host: Reader, task: Task): Promise<Script> {
   const chosen = await chosenPython(task);
   if (chosen) return sh`set -- ${await Promise.all(splitWords(chosen).map((word) => host.expand(word)))}`;
   const path = (await host.account()).env.get('PATH') ?? '/usr/bin:/bin';
@@ -122,58 +160,15 @@ function creation(args: Args, python: Script): Script {
     ${program} ${options} ${args.virtualenv_site_packages && '--system-site-packages'} ${!isVenv && sh`"-p$base"`} "$venv" || exit`;
 }
 
-async function install(args: Args, packages: string[], host: Host, task: Task): Promise<Fields> {
-  const { name = null, version = null, state, requirements = null, virtualenv = null, extra_args = '' } = args;
-  const words = [
-    ...ACTIONS[state],
-    ...splitWords(extra_args),
-    ...packages.flatMap((one) => (args.editable && state !== 'absent' ? ['-e', one] : one)),
-    ...(requirements ? ['-r', requirements] : []),
-  ];
-  // pip builds these again each time, and says that it installed them.
-  const compares = Boolean(requirements) || packages.some((one) => /^(svn|git|hg|bzr)\+/.test(one));
-  const expanded = await Promise.all(words.map((word) => host.expand(word)));
-  const python = await findPython(host, task);
-  const output = await host.run(
-    sh`${prepare(args, python, sh`${creation(args, python)}; created=yes`)}
-    printf %s ${MARK}"$created"${MARK}"$*"${MARK}; ${compares && sh`${LIST};`} printf %s ${MARK}
-    "$@" ${expanded}; status=$?
-    printf %s ${MARK}; ${compares && sh`${LIST};`} exit $status`,
-    {
-      ok: 'any',
-      uninterruptible: true,
-      env: { created: '', LC_ALL: 'C.UTF-8', ...(args.break_system_packages && { PIP_BREAK_SYSTEM_PACKAGES: '1' }) },
-    },
-  );
-  const [setup = '', created, pip, before, printed = '', after] = output.stdout.split(MARK);
-  const { rc, stderr } = output;
-  const stdout = setup + printed;
-  if (pip === undefined) refuse({ ...output, stdout });
-  const cmd = [...pip.split(' '), ...words];
-  if (rc !== 0 && !(state === 'absent' && `${stdout}${stderr}`.includes('not installed')))
-    refuse({ ...output, stdout }, { cmd });
-  const reported = printed.includes(state === 'absent' ? 'Successfully uninstalled' : 'Successfully installed');
-  const changed = Boolean(created) || (compares ? before !== after : reported);
-  return { changed, cmd, name, version, state, requirements, virtualenv, stdout, stderr };
-}
-
-async function predict(args: Args, packages: string[], host: Host, task: Task): Promise<Fields> {
-  const { state } = args;
-  if (args.extra_args || args.requirements || state === 'latest' || state === 'forcereinstall')
-    return { changed: true };
-  const python = await findPython(host, task);
-  const output = await host.query(sh`${prepare(args, python, sh`printf %s ${MARK}; exit 0`)}; ${LIST}`, { ok: 'any' });
+function predict(state: Args['state'], packages: readonly string[], output: Output): Plan {
   const { rc, stdout, stderr } = output;
-  if (rc !== 0) refuse(output);
-  if (stdout === MARK) return { changed: true };
+  if (rc !== 0) failWith(output);
+  // The virtual environment is missing.
+  if (stdout === MARK) return { changes: [], result: { changed: true } };
   const lines = stdout.matchAll(/^(.+?)===?(.+)$/gm);
   const installed = new Map(Array.from(lines, ([, name = '', version = '']) => [canonicalName(name), version]));
   // pip removes a package whatever version is asked for.
   const isDue = (one: string): boolean =>
     state === 'absent' ? isMet(one.replace(/[<>=!~].*/, ''), installed) : !isMet(one, installed);
-  return { changed: packages.some(isDue), stdout, stderr };
-}
-
-function refuse({ stdout, stderr }: Pick<Output, 'stdout' | 'stderr'>, fields: Fields = {}): never {
-  fail(`${stdout && `stdout: ${stdout}`}${stderr && `\n:stderr: ${stderr}`}`, fields);
+  return { changes: [], result: { changed: packages.some(isDue), stdout, stderr } };
 }

@@ -9,10 +9,9 @@ import {
   sh,
   withoutLogin,
 } from 'playbook-runner';
-import type { Change, Host, Plan, Reader, Script } from 'playbook-runner';
-import { whileLocked } from '../../packages/manager/lock.ts';
+import type { Change, Plan, Reader } from 'playbook-runner';
+import { setting } from '../../packages/manager/setting.ts';
 import { hasId, joinKeys, parseKeys, plainId, requireKeys, type Certificate } from '../openpgp.ts';
-import { LOCK_TIMEOUT } from '../shared.ts';
 
 interface Installed {
   /** rpm keeps each key as a package. */
@@ -44,27 +43,34 @@ export default defineModule({
     const [installed, given] = await Promise.all([readInstalled(host), obtain(host, key, validate_certs)]);
     return { installed, given };
   },
-  plan({ key, state, fingerprint = [] }, { installed, given }, { signal }): Plan {
+  plan({ key, state, fingerprint = [] }, { installed, given }): Plan {
     const holders = (id: string): Installed[] => installed.filter(({ keys }) => keys.some((own) => hasId(own, id)));
     const ids = given.length > 0 ? given.map(({ fingerprints }) => fingerprints[0]!) : [plainId(key)];
     if (state === 'absent') {
-      const remove = ({ name }: Installed): Change => ({
-        subject: name,
-        before: `${name}\n`,
-        after: '',
-        apply: (host) => runRpm(host, sh`rpm --erase --allmatches ${name}`, signal),
-      });
+      const remove = ({ name, keys }: Installed): Change =>
+        setting.plan({
+          resources: keys.map(resourceOf),
+          subject: name,
+          before: `${name}\n`,
+          after: '',
+          script: sh`rpm --erase --allmatches ${name}`,
+        });
       return { changes: [...new Set(ids.flatMap(holders))].map(remove) };
     }
     if (given.length === 0 && holders(plainId(key)).length === 0)
       fail('When importing a key, a valid file must be given');
-    const missing = vouchedFor(given, fingerprint).filter(({ fingerprints }) => holders(fingerprints[0]!).length === 0);
-    const add = (certificate: Certificate): Change => ({
-      subject: withoutLogin(key),
-      before: '',
-      after: `${certificate.fingerprints[0]}\n`,
-      apply: (host) => importKey(host, certificate, signal),
-    });
+    const missing = withFingerprint(given, fingerprint).filter(
+      ({ fingerprints }) => holders(fingerprints[0]!).length === 0,
+    );
+    const add = (certificate: Certificate): Change =>
+      setting.plan({
+        resources: [resourceOf(certificate)],
+        subject: withoutLogin(key),
+        before: '',
+        after: `${certificate.fingerprints[0]}\n`,
+        script: sh`file=$(mktemp) || exit; trap 'rm -f "$file"' EXIT; cat >"$file" && rpm --import "$file"`,
+        stdin: joinKeys([certificate], true),
+      });
     return { changes: missing.map(add) };
   },
 });
@@ -87,7 +93,7 @@ async function obtain(host: Reader, key: string, verify: boolean): Promise<Certi
   return requireKeys((await inspectFile(host, key, { content: true })).content ?? fail(`Not a valid key ${key}`), key);
 }
 
-function vouchedFor(keys: Certificate[], fingerprints: readonly string[]): Certificate[] {
+function withFingerprint(keys: Certificate[], fingerprints: readonly string[]): Certificate[] {
   const wanted = fingerprints.map(plainId).filter(Boolean);
   if (wanted.length === 0 || keys.length === 0) return keys;
   const matching = keys.filter((key) => key.fingerprints.some((own) => wanted.includes(own)));
@@ -96,17 +102,6 @@ function vouchedFor(keys: Certificate[], fingerprints: readonly string[]): Certi
   return fail(`The specified fingerprint, '${wanted.join(', ')}', does not match any key fingerprints in '${found}'`);
 }
 
-async function importKey(host: Host, key: Certificate, signal: AbortSignal): Promise<void> {
-  const command = sh`file=${(await host.account()).scratch}/key-$$; trap 'rm -f "$file"' EXIT; cat >"$file" && rpm --import "$file"`;
-  await runRpm(host, command, signal, joinKeys([key], true));
-}
-
-async function runRpm(host: Host, command: Script, signal: AbortSignal, stdin?: Buffer): Promise<void> {
-  const attempt = (): ReturnType<Host['run']> =>
-    host.run(command, { ok: 'any', stdin, uninterruptible: true, env: { LC_ALL: 'C' } });
-  const { rc, stderr } = await whileLocked(attempt, /transaction lock.*temporarily unavailable/, {
-    lockTimeout: LOCK_TIMEOUT,
-    signal,
-  });
-  if (rc !== 0) fail(stderr.trim(), { rc });
+function resourceOf({ fingerprints }: Certificate): string {
+  return `rpm-key:${fingerprints[0]}`;
 }

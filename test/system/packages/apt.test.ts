@@ -151,6 +151,20 @@ test('apt heeds its other arguments, and fails clearly', async () => {
   expect((await node.host.attempt('ls /run/injected')).status).not.toBe(0);
 });
 
+test('apt registers the diff that Ansible does', async () => {
+  const project = projectFor([
+    // apt-get prints one line fewer on a host without this file.
+    prepares('same start', 'touch /var/lib/apt/extended_states'),
+    ['install', apt({ name: 'app' }, { register: 'installed', diff: true }), 'changed'],
+    ['remove', apt({ name: ['app', 'lower', 'extra'], state: 'absent' }, { register: 'removed' }), 'changed'],
+    ['show', { debug: { msg: '{{ [installed.diff, removed.diff] }}' } }, 'ok'],
+  ]);
+  await node.reset();
+  const ours = (await project.play()).task('show').result;
+  expect(ours).toEqual({ msg: [{ prepared: expect.stringContaining('newly installed') }, {}] });
+  expect(ours).toEqual((await project.ansible()).task('show').result);
+});
+
 test('apt waits for a lock until its timeout', async () => {
   await node.reset();
   const hold = (file: string) =>

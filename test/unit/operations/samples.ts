@@ -5,6 +5,11 @@ import type { Change, Host } from 'playbook-runner';
 import { download } from '../../../modules/network/get-url/download.ts';
 import { SYSTEM_SAMPLES } from './system-samples.ts';
 import { TRANSFER_SAMPLES } from './transfer-samples.ts';
+import { writeDocument } from '../../../modules/cluster/packages/finalize.ts';
+import { planAptUpdate } from '../../../modules/packages/manager/cache.ts';
+import { planAptMark } from '../../../modules/packages/manager/setting.ts';
+import { transaction } from '../../../modules/packages/manager/transaction.ts';
+import { pipPackages } from '../../../modules/repositories/pip/install.ts';
 
 export interface Sample {
   /** What is in the scratch folder at first. Text that starts with `#!` is executable, and `bin` comes first on `PATH`. */
@@ -16,6 +21,16 @@ export interface Sample {
 }
 
 const look = (host: Host, path: string) => inspectFile(host, path, { content: true });
+
+/** A sample whose program is a stand-in, and which is done once that has been given these last words. */
+function calling(program: string, words: string, plan: () => readonly Change[]): Sample {
+  return {
+    files: { [`bin/${program}`]: '#!/bin/sh\necho "$*" >>"$0.log"', [`bin/${program}.log`]: '' },
+    plan: async (_, folder) =>
+      fs.readFileSync(`${folder}/bin/${program}.log`, 'utf8').includes(`${words}\n`) ? [] : plan(),
+    again: 'harmless',
+  };
+}
 
 export const SAMPLES: Record<string, Sample> = {
   ...SYSTEM_SAMPLES,
@@ -76,4 +91,28 @@ export const SAMPLES: Record<string, Sample> = {
       planFile(await look(host, `${folder}/conf`), { content: Buffer.of(0, 255), mode: '0600' }),
     again: 'stale',
   },
+  'packages.cache': calling('apt-get', 'update', () => [
+    planAptUpdate({ update_cache_retries: 1, update_cache_retry_max_delay: 0 }),
+  ]),
+  'packages.document': {
+    async plan(_, folder) {
+      const dest = `${folder}/new/cluster.yaml`;
+      return fs.existsSync(dest) && fs.readFileSync(dest, 'utf8') === 'a'
+        ? []
+        : [writeDocument.plan({ dest, before: '', after: 'a' })];
+    },
+    again: 'harmless',
+  },
+  'packages.setting': calling('apt-mark', 'manual demo', () => planAptMark('manual', ['demo'])),
+  'packages.transaction': calling('apt-get', 'install demo=1', () => [
+    transaction.plan({
+      command: { program: 'apt-get', words: ['install', 'demo=1'], lockTimeout: 0 },
+      deltas: [{ name: 'demo', arch: '', before: null, after: '1' }],
+    }),
+  ]),
+  'pip.packages': calling('pip', 'install demo', () => {
+    const words = ['install', 'demo'];
+    const wanted = { environment: 'system', state: 'present', packages: ['demo'], requirements: undefined };
+    return [pipPackages.plan({ ...wanted, setup: sh`set -- pip`, words, shown: words, breaksSystem: false })];
+  }),
 };

@@ -115,3 +115,21 @@ test('a temporary file lasts through the stages, and no longer', async () => {
   fs.rmSync(project.path('link'));
   expect((await project.play(['-v'])).succeeded().task('look').result).toMatchObject({ stat: { exists: false } });
 });
+
+test('a loop reads a slow stage once for each item, and never ahead of its turn', async () => {
+  const project = scratchProject({
+    'modules/trial.ts': `
+      import { arg, defineModule, planCommand, sh } from 'playbook-runner';
+      export default defineModule({ name: 'trial', summary: '', args: { n: arg.string() }, read() {}, plan: ({ n }) => ({
+        changes: [],
+        next: {
+          slow: true,
+          read: (host) => host.query(sh\`echo read \${n} >>log\`),
+          plan: () => ({ changes: [planCommand({ subject: n, script: sh\`echo apply \${n} >>log\` })] }),
+        },
+      }) });`,
+    'site.yml': playbook(`- { trial: { n: '{{ item }}' }, loop: [a, b] }`),
+  });
+  (await project.play()).succeeded();
+  expect(project.read('log')).toBe('read a\napply a\nread b\napply b\n');
+});

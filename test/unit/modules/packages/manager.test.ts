@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { parseSimulation } from '../../../../modules/packages/manager/apt-get.ts';
 import { parseTransaction } from '../../../../modules/packages/manager/dnf-command.ts';
 import { aptSyntax, rpmSyntax, satisfying } from '../../../../modules/packages/manager/entries.ts';
-import { movesBetween } from '../../../../modules/packages/manager/moves.ts';
+import { deltasBetween } from '../../../../modules/packages/manager/deltas.ts';
 import { parseSurvey } from '../../../../modules/packages/manager/survey.ts';
 import { compareDebVersions, compareRpmVersions } from '../../../../modules/packages/manager/versions.ts';
 import { parseProperties } from '../../../../modules/system/service/systemctl.ts';
@@ -59,7 +59,7 @@ test.each([
   expect([...met, ...unmet].filter(isMet)).toEqual(met);
 });
 
-test('moves follow from the database', () => {
+test('deltas follow from the database', () => {
   const before = database(
     'kernel x 1',
     'up all 1',
@@ -69,7 +69,7 @@ test('moves follow from the database', () => {
     'same x 1',
   );
   const after = database('kernel x 1', 'kernel x 2', 'up x 2', 'off x 1 config-files', 'half x 1', 'same x 1');
-  expect(movesBetween(before, after).map((move) => `${move.name} ${move.before} ${move.after}`)).toEqual([
+  expect(deltasBetween(before, after).map((delta) => `${delta.name} ${delta.before} ${delta.after}`)).toEqual([
     'kernel null 2',
     'up 1 2',
     'off 1 null',

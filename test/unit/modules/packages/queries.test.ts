@@ -16,16 +16,20 @@ async function queriesFor(module: Module, given: object, stdout: string, check =
     account: async () => account,
     query: async () => (queries++, { rc: 0, stdout, stderr: '' }),
   } as unknown as Host;
-  const run = async (called: Module, args: object) => {
+  const run = async (called: Module, args: object, shared?: unknown) => {
     const defaults = Object.entries(called.args).map(([name, spec]) => [name, spec.default]);
-    return (await prepare(called, { ...Object.fromEntries(defaults), ...args }, host, task)).finish();
+    const own = { ...task, shared };
+    let progress = await (await prepare(called, { ...Object.fromEntries(defaults), ...args }, host, own)).finish();
+    while (progress.next) progress = await (await progress.next()).finish();
+    return progress;
   };
   const task = {
     hostName: 'a',
     check,
     extraArgs: new Map(),
     variable: () => undefined,
-    call: (name: string, args: { name: Data }) => run(name === 'apt' ? apt : dnf, { name: args.name.toPlain() }),
+    call: (name: string, args: { name: Data }, { delegation }) =>
+      run(name === 'apt' ? apt : dnf, { name: args.name.toPlain() }, delegation.shared),
   } as unknown as Task;
   return { changed: (await run(module, given)).result.changed, queries };
 }
@@ -35,6 +39,7 @@ const PACKAGES = 'package\tgit\tall\t1-1\tinstalled\npackage\tjq\tall\t1-1\tinst
 test.each([
   ['package on apt', anyPackage, { name: Data.of(['git', 'jq=1-1']) }, `host\tdebian\t12\tapt-get\n${PACKAGES}`],
   ['package on dnf', anyPackage, { name: Data.of(['git', 'jq-1']) }, `host\trocky\t9\tdnf\n${PACKAGES}`],
+  ['apt, by name', apt, { name: ['git', 'jq>=1'] }, PACKAGES],
   ['removal', apt, { name: ['vim*'], state: 'absent' }, PACKAGES],
   ['fresh indexes', apt, { name: ['git'], cache_valid_time: 60 }, `${PACKAGES}clock\t100\t110\n`],
   [

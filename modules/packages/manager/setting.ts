@@ -1,0 +1,32 @@
+// The operation that changes one record in a package database: a hold, a mark, a debconf answer or a signing key.
+import { defineOperation, fail, sh, withAdminPath, type Change, type Difference, type Script } from 'playbook-runner';
+import { whileLocked } from './lock.ts';
+
+interface Setting extends Difference {
+  readonly resources: readonly string[];
+  readonly script: Script;
+  readonly stdin?: string | Buffer;
+}
+
+const LOCK_TIMEOUT = 120;
+
+export const setting = defineOperation<Setting, void>({
+  name: 'packages.setting',
+  resources: ({ resources }) => resources,
+  diff: ({ subject, before, after }) => [{ subject, before, after }],
+  async apply({ script, stdin }, host, { signal }) {
+    const options = { ok: 'any', stdin, uninterruptible: true, env: { LC_ALL: 'C' } } as const;
+    const { rc, stdout, stderr } = await whileLocked(
+      () => host.run(withAdminPath(script), options),
+      LOCK_TIMEOUT,
+      signal,
+    );
+    if (rc !== 0) fail(stderr.trim(), { rc, stdout, stderr });
+  },
+});
+
+/** `autoremove` takes only the packages that are marked `auto`. */
+export function planAptMark(mark: 'auto' | 'manual', names: readonly string[]): Change[] {
+  const resources = names.map((name) => `package-mark:${name}`);
+  return names.length > 0 ? [setting.plan({ subject: 'marks', resources, script: sh`apt-mark ${mark} ${names}` })] : [];
+}

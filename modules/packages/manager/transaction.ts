@@ -1,0 +1,58 @@
+// The operation that installs, upgrades and removes packages, and the plan around it.
+import { defineOperation, defineStage, type Output, type Plan, type Reader } from 'playbook-runner';
+import { runCommand, simulate, type Command, type Simulation } from './command.ts';
+import { describeDeltas, deltasBetween, withDeltas, type Delta } from './deltas.ts';
+import { surveyHost, type Survey } from './survey.ts';
+
+/** `deltas` are what the simulation told, dependencies included. Any exit code is returned, for the next stage to judge. */
+export const transaction = defineOperation<{ readonly command: Command; readonly deltas: readonly Delta[] }, Output>({
+  name: 'packages.transaction',
+  resources: ({ deltas }) => (deltas.length > 0 ? deltas.map(({ name }) => `package:${name}`) : ['packages']),
+  diff: ({ deltas }) => describeDeltas(deltas),
+  apply: ({ command }, host, { signal }) => runCommand(host, command, signal),
+});
+
+/** What a transaction did or, if it was not `applied`, what it would do. */
+export interface Completion extends Output {
+  readonly applied: boolean;
+  readonly deltas: readonly Delta[];
+  readonly survey: Survey;
+}
+
+/**
+ * Runs the command unless it is needless, and leaves the result to `finish`. A simulation that failed does not stop it,
+ * since another program may have been half way through its own transaction. Without one, only check mode simulates.
+ */
+export function planTransaction(
+  command: Command,
+  before: Survey,
+  simulation: Simulation | undefined,
+  finish: (completion: Completion) => Plan,
+): Plan {
+  if (simulation?.isNeedless) return finish({ ...simulation, applied: false, survey: before });
+  const operation = transaction.plan({ command, deltas: simulation?.deltas ?? [] });
+  const key = (delta: Delta): string => `${delta.name} ${delta.before} ${delta.after}`;
+  const foreseen = new Set(operation.data.deltas.map(key));
+  const plan = (completion: Completion): Plan => {
+    const { differences = [], ...rest } = finish(completion);
+    const unforeseen = completion.deltas.filter((delta) => !foreseen.has(key(delta)));
+    return { ...rest, differences: [...describeDeltas(unforeseen), ...differences] };
+  };
+  const predict = async (host: Reader): Promise<Completion> => {
+    const predicted = simulation ?? (await simulate(host, command, before));
+    return { ...predicted, applied: false, survey: withDeltas(before, predicted.deltas) };
+  };
+  const database = command.program === 'dnf' ? 'rpm' : 'dpkg';
+  return {
+    changes: [operation],
+    result: { changed: false },
+    preview: defineStage({ read: predict, plan }),
+    next: defineStage({
+      async read(host, outputOf) {
+        const survey = await surveyHost(host, { database, root: command.root, capabilities: before.capabilities });
+        return { ...outputOf(operation)!, applied: true, deltas: deltasBetween(before, survey), survey };
+      },
+      plan,
+    }),
+  };
+}
