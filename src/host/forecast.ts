@@ -40,6 +40,14 @@ export class Forecast {
   incomplete: Doubt | undefined;
   /** @internal What it has planned. */
   readonly changes: object[] = [];
+  /** @internal The paths at which it has read something unknown, and whether anything else is in doubt too. */
+  readonly unknownPaths = new Set<string>();
+  /** @internal */
+  hasOtherDoubt = false;
+  /** @internal The resources that it has changed, and whose effect on files nobody has told. */
+  readonly unexplained = new Set<string>();
+  /** @internal It has told what its packages do to files. */
+  explainsPackages = false;
 
   /** @internal */
   constructor(
@@ -104,7 +112,14 @@ export class Forecast {
 
   /** Makes the step unknown. */
   doubt(reason: string, task?: string): void {
+    this.hasOtherDoubt = true;
     this.doubted ??= { reason, task };
+  }
+
+  /** @internal Makes the step unknown, though what it leaves at that path may still be known. */
+  doubtFile(path: string, task: string): void {
+    this.unknownPaths.add(path);
+    this.doubted ??= { reason: `it is not known what "${task}" leaves at ${path}`, task };
   }
 
   /** Any changes that the step plans are sure to be made, but may differ in detail. If it plans none, it is unknown. */
@@ -117,5 +132,6 @@ export class Forecast {
     const { machine, task } = this;
     machine.resources.set(resource, { task, known: known && !this.isConditional });
     machine.latestChange = task;
+    this.unexplained.add(resource);
   }
 }

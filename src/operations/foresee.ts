@@ -1,4 +1,5 @@
 // Takes the place of applying in `runner plan`: each operation enters what it would leave in its machine's forecast.
+import { foreseeUnexplained } from '../host/files/planned/effects.ts';
 import type { Change, ForeseeContext } from './change.ts';
 import { partsOf, resourcesOf } from './operation.ts';
 
@@ -19,5 +20,6 @@ export async function foreseeInOrder(
     else forecast.machine.latestUnforeseen = forecast.task;
     isWhole &&= kind.foresee !== undefined;
   }
+  foreseeUnexplained(forecast);
   return isWhole;
 }

@@ -43,6 +43,7 @@ export { checksumOf, inspectOutput, type Content } from '../host/files/content.t
 export { inspectFile, type InspectOptions, type RemoteFile } from '../host/files/inspect.ts';
 export { listFolder } from '../host/files/listing.ts';
 export { resolveMode } from '../host/files/mode.ts';
+export { foreseeFiles, type BroughtFile, type FileEffects } from '../host/files/planned/effects.ts';
 export type { FileStat } from '../host/files/stat.ts';
 export { fileArgs } from './files-args.ts';
 export {

@@ -4,7 +4,8 @@ import { createReadStream } from 'node:fs';
 import { encodeUtf8 } from '../../text/stray-bytes.ts';
 import type { CommandOptions, Reader } from '../host.ts';
 import { printBytes, sh, type Script } from '../script.ts';
-import { MAX_DIFF_BYTES, type RemoteFile } from './inspect.ts';
+import { MAX_DIFF_BYTES } from './batch.ts';
+import type { RemoteFile } from './inspect.ts';
 import { operand } from './names.ts';
 import { toolsOf } from './tools.ts';
 
@@ -62,7 +63,7 @@ export function checksumOf(content: Content): string | undefined {
 
 /** @internal */
 export function holds(file: RemoteFile, content: Content): boolean {
-  if (file.kind !== 'file') return false;
+  if (file.kind !== 'file' || file.unknown?.content) return false;
   const bytes = bytesOf(content);
   if (bytes && file.content) return bytes.equals(file.content);
   const checksum = checksumOf(file);

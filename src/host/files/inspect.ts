@@ -1,17 +1,13 @@
-// Looking at a file. Inspections made in the same tick on the same shell share their scripts, and one round trip.
+// Looking at a file: as it is, or in a plan as it would be.
 import { posix } from 'node:path';
 import { RunnerError } from '../../errors/error.ts';
-import { remember } from '../../values/remember.ts';
 import type { Account, Reader } from '../host.ts';
-import { sh } from '../script.ts';
-import { MAX_OUTPUT } from '../session/reply.ts';
-import type { FileKind, FileStat } from './stat.ts';
-import { survey, type Depth, type PathStatus } from './survey.ts';
-import { commandLines, operand } from './names.ts';
-import { toolsOf, usePlainPath, type Algorithm } from './tools.ts';
-
-/** Ansible shows no diff of anything larger. */
-export const MAX_DIFF_BYTES = 104_448;
+import { batchFor, type Flags } from './batch.ts';
+import { operand } from './names.ts';
+import { plannedView } from './planned/view.ts';
+import type { Aspect, FileKind, FileStat, Unknowns } from './stat.ts';
+import type { PathStatus } from './survey.ts';
+import type { Algorithm } from './tools.ts';
 
 export interface InspectOptions {
   /** Read it, also through a link. `'for-diff'` reads it only if it is small enough to show. */
@@ -24,6 +20,8 @@ export interface InspectOptions {
   readonly owner?: string | undefined;
   readonly group?: string | undefined;
   readonly attributes?: string | boolean | undefined;
+  /** What the caller's decisions depend on. In a plan, the step is unknown if one of these is. By default: mode, owner, group and what is asked for above. */
+  readonly uses?: readonly Aspect[] | undefined;
 }
 
 export interface RemoteFile {
@@ -55,7 +53,9 @@ export interface RemoteFile {
   readonly content: Buffer | undefined;
   readonly checksum: string | undefined;
   /** What `lsattr` says, if `attributes` were asked for and the file system has them. */
-  readonly flags: { readonly letters: string; readonly version: string } | undefined;
+  readonly flags: Flags | undefined;
+  /** Only in a plan: what is a guess. */
+  readonly unknown?: Unknowns | undefined;
   /** @internal */
   readonly setting: Setting;
 }
@@ -72,18 +72,31 @@ export async function inspectFile(host: Reader, path: string, options: InspectOp
   operand(path); // A name that cannot be spelled must fail alone, not with the batch.
   const account = await host.account();
   const batch = batchFor(host, account);
+  const files = (await plannedView(host)) ?? batch;
   const { checksum, follow = false } = options;
   const [status, content, flags, users, groups] = await Promise.all([
-    batch.sight(path, { follow, algorithm: checksum === true ? 'sha1' : checksum || undefined }),
-    options.content ? batch.read(path, options.content === 'for-diff') : undefined,
-    options.attributes ? batch.flags(path) : undefined,
+    files.sight(path, { follow, algorithm: checksum === true ? 'sha1' : checksum || undefined }),
+    options.content ? files.read(path, options.content === 'for-diff') : undefined,
+    options.attributes ? files.flags(path) : undefined,
     options.owner === undefined ? undefined : batch.number('user', options.owner),
     options.group === undefined ? undefined : batch.number('group', options.group),
   ]);
   const { uid, gid, umask, tools } = account;
   const selinux = status.ancestorTests.includes('s');
   const setting = { account: { uid, gid, umask, tools }, selinux, ids: { ...users, ...groups } };
-  return describe(path, status, follow, { content, flags, setting });
+  const file = describe(path, status, follow, { content, flags, setting });
+  if (!status.unknown) return file;
+  const task = usedBy(options)
+    .map((aspect) => status.unknown![aspect])
+    .find(Boolean);
+  if (task) host.forecast!.doubtFile(path, task);
+  return { ...file, unknown: status.unknown };
+}
+
+function usedBy({ uses, content, checksum, attributes }: InspectOptions): Aspect[] {
+  if (uses) return ['kind', ...uses];
+  const asked = [(content === true || checksum) && 'content', attributes && 'flags'] as const;
+  return ['kind', 'mode', 'owner', 'group', ...asked.filter((aspect) => aspect === 'content' || aspect === 'flags')];
 }
 
 type Extras = Pick<RemoteFile, 'content' | 'flags' | 'setting'>;
@@ -134,85 +147,4 @@ function foldersAbove(path: string, count: number): string[] {
     folders.unshift(rest);
   }
   return folders.filter((folder) => !/(^|\/)\.{0,2}$/.test(folder));
-}
-
-const batches = new WeakMap<Account, Batch>();
-
-function batchFor(host: Reader, account: Account): Batch {
-  let batch = batches.get(account);
-  if (!batch) {
-    // The next tick comes after every promise that is ready now, such as those of a loop's other items.
-    const gathered = new Promise<void>((resolve) => process.nextTick(resolve)).then(() => void batches.delete(account));
-    batches.set(account, (batch = new Batch(host, account, gathered)));
-  }
-  return batch;
-}
-
-const NOT_A_FILE = 3;
-
-function explainSize(path: string): (error: unknown) => never {
-  return (error) => {
-    if (!(error instanceof RunnerError && error.code === 'output-too-large')) throw error;
-    const message = `${path} is larger than ${MAX_OUTPUT / 2 ** 20} MiB, the limit for a file that is read or edited`;
-    throw new RunnerError('file-too-large', message, { hint: 'Use fetch to get it, or a command to edit it.' });
-  };
-}
-
-/** The questions of one tick. Each is asked once. */
-class Batch {
-  readonly #answers = new Map<string, Promise<unknown>>();
-  readonly #paths = new Map<string, Set<string>>();
-
-  constructor(
-    private readonly host: Reader,
-    private readonly account: Account,
-    private readonly gathered: Promise<void>,
-  ) {}
-
-  async sight(path: string, depth: Depth): Promise<PathStatus> {
-    const key = `sight ${depth.follow} ${depth.algorithm}`;
-    const paths = remember(this.#paths, key, () => new Set()).add(path);
-    const statuses = await this.#once(key, async () => {
-      const found = await Promise.all(commandLines(paths).map((line) => survey(this.host, this.account, line, depth)));
-      const inOrder = found.flat();
-      return new Map(Array.from(paths, (name, index) => [name, inOrder[index]!]));
-    });
-    return statuses.get(path)!;
-  }
-
-  read(path: string, forDiff: boolean): Promise<Buffer | undefined> {
-    return this.#once(`read ${forDiff} ${path}`, async () => {
-      const file = operand(path);
-      const print = forDiff ? sh`head -c ${MAX_DIFF_BYTES + 1} ${file} || exit ${NOT_A_FILE}` : sh`cat ${file}`;
-      const script = sh`${usePlainPath(this.account)}; [ -f ${file} ] || exit ${NOT_A_FILE}; ${print}`;
-      const { rc, bytes } = await this.host.query(script, { ok: [0, NOT_A_FILE] }).catch(explainSize(path));
-      return rc === NOT_A_FILE || (forDiff && bytes.length > MAX_DIFF_BYTES) ? undefined : bytes;
-    });
-  }
-
-  flags(path: string): Promise<RemoteFile['flags']> {
-    return this.#once(`flags ${path}`, async () => {
-      const file = operand(path);
-      const script = sh`${usePlainPath(this.account)}; [ -e ${file} ] && { lsattr -vd ${file} || lsattr -d ${file}; }`;
-      const { rc, stdout } = await this.host.query(script, { ok: 'any' });
-      const [, version = '', letters = ''] = /^\s*(?:(\d+)\s+)?(\S*)/.exec(stdout)!;
-      return rc === 0 ? { letters: letters.replaceAll('-', ''), version } : undefined;
-    });
-  }
-
-  async number(kind: 'user' | 'group', name: string): Promise<Setting['ids']> {
-    const { account } = this;
-    if (/^\d+$/.test(name)) return {};
-    if (name === 'root' && (kind === 'user' || account.tools !== 'bsd')) return { [`${kind} root`]: 0 };
-    return this.#once(`${kind} ${name}`, async () => {
-      const find = kind === 'user' ? sh`printf ::; id -u -- "$name"` : toolsOf(account).findGroup;
-      const { stdout } = await this.host.query(sh`${usePlainPath(account)}; name=${name}; ${find}`, { ok: 'any' });
-      const digits = /^[^:]*:[^:]*:(\d+)/.exec(stdout)?.[1];
-      return digits === undefined ? {} : { [`${kind} ${name}`]: Number(digits) };
-    });
-  }
-
-  #once<T>(key: string, ask: () => Promise<T>): Promise<T> {
-    return remember(this.#answers, key, () => this.gathered.then(ask)) as Promise<T>;
-  }
 }

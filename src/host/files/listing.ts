@@ -4,6 +4,8 @@ import { decodeUtf8 } from '../../text/stray-bytes.ts';
 import type { Reader } from '../host.ts';
 import { sh } from '../script.ts';
 import { anchored, word } from './names.ts';
+import { listPlanned } from './planned/listing.ts';
+import { plannedView } from './planned/view.ts';
 import { usePlainPath } from './tools.ts';
 
 export interface ListOptions {
@@ -21,7 +23,13 @@ export interface Listing {
 }
 
 /** Lists what is below `folder`, which may be a link. Anything but a folder has nothing below it. */
-export async function listFolder(host: Reader, folder: string, { depth, follow }: ListOptions = {}): Promise<Listing> {
+export async function listFolder(host: Reader, folder: string, options: ListOptions = {}): Promise<Listing> {
+  const view = await plannedView(host);
+  if (!view) return listOnHost(host, folder, options);
+  return listPlanned(view.tree, folder, options, (path, depth) => listOnHost(host, path, { depth }));
+}
+
+async function listOnHost(host: Reader, folder: string, { depth, follow }: ListOptions): Promise<Listing> {
   const chunks: Buffer[] = [];
   const sink = new Writable({
     write(chunk: Buffer, _encoding, done): void {
@@ -32,7 +40,7 @@ export async function listFolder(host: Reader, folder: string, { depth, follow }
   const find = sh`find ${follow && '-L'} . ${depth !== undefined && ['-maxdepth', depth]} -print0`;
   const script = sh`${usePlainPath(await host.account())}; folder=${word(anchored(folder))}
 [ -d "$folder" ] || exit 0; cd -P "$folder" || exit 1; ${find}`;
-  const { rc, stderr } = await host.query(script, { sink, ok: [0, 1] });
+  const { rc, stderr } = await host.query(script, { sink, ok: [0, 1], reads: [] });
   const found = decodeUtf8(Buffer.concat(chunks)).split('\0');
   const names = found.filter((name) => name.startsWith('./')).map((name) => name.slice(2));
   return { names: names.sort(), problems: rc === 0 ? '' : stderr.trim() };

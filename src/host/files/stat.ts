@@ -29,7 +29,15 @@ export interface FileStat {
   readonly atime: number;
   readonly mtime: number;
   readonly ctime: number;
+  /** Only in a plan: what is a guess. */
+  readonly unknown?: Unknowns | undefined;
 }
+
+/** Something that is or is not known of a path. `kind` includes whether it exists, and where a link leads. */
+export type Aspect = Exclude<keyof FileStat, 'unknown'> | 'content' | 'flags';
+
+/** For each aspect that a plan does not know, the task that it waits on. */
+export type Unknowns = Readonly<Partial<Record<Aspect, string>>>;
 
 const KINDS: Readonly<Record<number, FileKind>> = {
   0o01: 'fifo',

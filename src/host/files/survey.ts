@@ -2,7 +2,7 @@
 import { decodeUtf8 } from '../../text/stray-bytes.ts';
 import type { Account, Reader } from '../host.ts';
 import { sh, type Script } from '../script.ts';
-import { defineFormat, newMarker, parseStats, statCommand, type FileStat } from './stat.ts';
+import { defineFormat, newMarker, parseStats, statCommand, type FileStat, type Unknowns } from './stat.ts';
 import { anchored, operand } from './names.ts';
 import { toolsOf, usePlainPath, type Algorithm } from './tools.ts';
 
@@ -22,6 +22,7 @@ export interface PathStatus {
   readonly resolved: string | undefined;
   readonly followed: FileStat | undefined;
   readonly checksum: string | undefined;
+  readonly unknown?: Unknowns | undefined;
 }
 
 // Built-ins only, and it prints nothing, as each print is a packet.
@@ -56,7 +57,7 @@ done`;
 
 export async function survey(host: Reader, account: Account, paths: string[], depth: Depth): Promise<PathStatus[]> {
   const [section, record] = [newMarker(), newMarker()];
-  const { bytes } = await host.query(surveyScript(account, paths, depth, section, record));
+  const { bytes } = await host.query(surveyScript(account, paths, depth, section, record), { reads: [] });
   const [answers = '', stats = '', sums = '', targets = '', resolved = '', followed = ''] =
     decodeUtf8(bytes).split(section);
   const rows = answers.split(',').map((line) => line.split(' '));

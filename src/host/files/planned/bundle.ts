@@ -1,0 +1,73 @@
+// The files that one change brings, such as a package's. Their index is shared by all the machines that get them.
+import { posix } from 'node:path';
+import { remember } from '../../../values/remember.ts';
+import type { Reader } from '../../host.ts';
+import type { Aspect } from '../stat.ts';
+import { INCIDENTAL, newStat, unknownAfter, type Entry } from './entry.ts';
+
+export interface BroughtFile {
+  readonly path: string;
+  readonly kind: 'file' | 'directory' | 'link';
+  /** Unknown if it is left out. */
+  readonly mode?: number | undefined;
+  /** Names. The default is root. */
+  readonly owner?: string | undefined;
+  readonly group?: string | undefined;
+  readonly target?: string | undefined;
+  /** A function is called when a task first needs the bytes. Without bytes, the content is unknown. */
+  readonly content?: Buffer | ((host: Reader) => Promise<Buffer | undefined>) | undefined;
+}
+
+export class Bundle {
+  private readonly files = new Map<string, BroughtFile>();
+  private readonly entries = new Map<string, Entry>();
+  /** The names in each folder. */
+  readonly names = new Map<string, Set<string>>();
+
+  constructor(files: readonly BroughtFile[]) {
+    for (const file of files) this.add(posix.resolve('/', file.path), file);
+  }
+
+  private add(path: string, file: BroughtFile): void {
+    if (path === '/') return;
+    const folder = posix.dirname(path);
+    this.files.set(path, file);
+    remember(this.names, folder, () => new Set()).add(posix.basename(path));
+    if (!this.files.has(folder)) this.add(folder, { path: folder, kind: 'directory' });
+  }
+
+  entry(path: string, task: string): Entry | undefined {
+    const file = this.files.get(path);
+    return file && remember(this.entries, `${task}\0${path}`, () => entryOf(file, task));
+  }
+}
+
+const bundles = new WeakMap<readonly BroughtFile[], Bundle>();
+
+export function bundleOf(files: readonly BroughtFile[]): Bundle {
+  return remember(bundles, files, () => new Bundle(files));
+}
+
+function entryOf({ kind, mode, owner = 'root', group = 'root', target, content }: BroughtFile, task: string): Entry {
+  const size = Buffer.isBuffer(content) ? content.length : target && Buffer.byteLength(target);
+  const [uid, gid] = [owner === 'root' ? 0 : -1, group === 'root' ? 0 : -1];
+  const missing: Partial<Record<Aspect, boolean>> = {
+    kind: kind === 'link' && target === undefined,
+    mode: mode === undefined && kind !== 'link',
+    uid: uid < 0,
+    gid: gid < 0,
+    size: size === undefined,
+    content: kind === 'file' && !content,
+    links: kind === 'directory',
+  };
+  const aspects = (Object.keys(missing) as Aspect[]).filter((aspect) => missing[aspect]);
+  const usual = { file: 0o644, directory: 0o755, link: 0o777 }[kind];
+  let fetched: Promise<Buffer | undefined> | undefined;
+  return {
+    stat: newStat({ kind, mode: mode ?? usual, uid, gid, owner, group, size: size || 0 }),
+    target: kind === 'link' ? (target ?? '.') : undefined,
+    source: typeof content === 'function' ? (host) => (fetched ??= content(host)) : content,
+    flags: '',
+    unknown: unknownAfter(task, [...INCIDENTAL, ...aspects]),
+  };
+}

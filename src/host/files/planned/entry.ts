@@ -1,0 +1,66 @@
+// What a plan knows of one path.
+import { hash } from 'node:crypto';
+import { remember } from '../../../values/remember.ts';
+import type { Reader } from '../../host.ts';
+import type { Aspect, FileStat, Unknowns } from '../stat.ts';
+
+/** Where a file's bytes are: here, in a file of the real host or of the controller, or with whoever can fetch them. */
+export type Source =
+  | Buffer
+  | { readonly hostPath: string }
+  | { readonly localPath: string; readonly size: number; readonly checksum: string }
+  | ((host: Reader) => Promise<Buffer | undefined>);
+
+export interface Entry {
+  /** Undefined if nothing is there. */
+  readonly stat?: FileStat | undefined;
+  readonly target?: string | undefined;
+  readonly source?: Source | undefined;
+  /** The letters of `lsattr`, if they are not those on the host. */
+  readonly flags?: string | undefined;
+  /** The shell's file tests, for as long as the real host's answer holds. */
+  readonly tests?: string | undefined;
+  readonly unknown?: Unknowns | undefined;
+}
+
+export const ABSENT: Entry = {};
+
+export const TIMES: readonly Aspect[] = ['atime', 'mtime', 'ctime'];
+export const CONTENT: readonly Aspect[] = ['content', 'size', 'blocks', ...TIMES];
+/** What only the host decides when it makes a file. */
+export const INCIDENTAL: readonly Aspect[] = ['inode', 'device', 'blocks', 'blockSize', 'context', 'flags', ...TIMES];
+export const EVERYTHING: readonly Aspect[] = [
+  ...(['kind', 'mode', 'uid', 'gid', 'owner', 'group', 'links', 'special', 'content', 'size'] as const),
+  ...INCIDENTAL,
+];
+
+export function unknownAfter(task: string, aspects: readonly Aspect[]): Unknowns {
+  return Object.fromEntries(aspects.map((aspect) => [aspect, task]));
+}
+
+export function doubted(entry: Entry, task: string, aspects = EVERYTHING): Entry {
+  return { ...entry, unknown: { ...unknownAfter(task, aspects), ...entry.unknown } };
+}
+
+let lastInode = 0n;
+
+/** Its inode is one that no real file has, so that hard links can be told. */
+export function newStat(
+  given: Pick<FileStat, 'kind' | 'mode' | 'uid' | 'gid' | 'owner' | 'group' | 'size'>,
+  inode = --lastInode,
+): FileStat {
+  const now = Math.floor(Date.now() / 1000);
+  const rest = { context: undefined, links: 1, device: 0n, special: { major: 0, minor: 0 }, blocks: 0, blockSize: 0 };
+  return { ...given, ...rest, inode, atime: now, mtime: now, ctime: now };
+}
+
+export function identityOf({ device, inode }: FileStat): string {
+  return `${device} ${inode}`;
+}
+
+const contents = new Map<string, Buffer>();
+
+/** One copy serves all the hosts that get the same bytes. */
+export function shared(bytes: Buffer): Buffer {
+  return remember(contents, hash('sha256', bytes), () => bytes);
+}
