@@ -1,7 +1,7 @@
-import { resolve } from 'node:path';
+import { dirname, resolve } from 'node:path';
 import { reportPage } from '../report/history/page/page.ts';
 import { findRecord, readRecord } from '../report/history/read.ts';
-import { listRuns, type PastRun } from '../report/history/runs.ts';
+import { listRuns, storedGit, type PastRun } from '../report/history/runs.ts';
 import { selectRuns } from '../report/history/slices.ts';
 import { summaryOf } from '../report/history/summary.ts';
 import { reportText, runHeading } from '../report/history/text.ts';
@@ -28,7 +28,7 @@ export async function reportRuns(
       : names;
   const files = (found.length > 0 ? found : [undefined]).map((name) => resolve(findRecord(settings, name)));
   const records: Timelines[] = [];
-  for (const file of new Set(files)) records.push(new Timelines(await readRecord(file)));
+  for (const file of new Set(files)) records.push(new Timelines(await readRecord(file), storedGit(dirname(file))));
   const { runs, caveats, complete } = selectRuns(records, rollout);
   const summary = summaryOf(runs);
   process.stderr.write(runs.map(runHeading).join(''));

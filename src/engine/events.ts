@@ -70,6 +70,8 @@ export interface ResultInfo {
   readonly shown: Dict | undefined;
   /** Empty unless diffs were asked for. */
   readonly diffs: readonly Diff[];
+  /** What its changes are made to, such as `file:/etc/motd`. For a loop, the items have them. */
+  readonly resources?: readonly string[] | undefined;
   /** Why it failed, with the place in the playbook. */
   readonly problem: Problem | undefined;
   readonly prediction?: PredictionInfo | undefined;
@@ -99,6 +101,8 @@ export interface RunInfo {
   readonly limit?: string | undefined;
   readonly tags?: readonly string[] | undefined;
   readonly skipTags?: readonly string[] | undefined;
+  /** A digest that two runs share if their options are the same. Absent where that cannot be told without keeping a value. */
+  readonly options?: string | undefined;
 }
 
 export type RunEvent =

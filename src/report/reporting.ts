@@ -5,12 +5,13 @@ import type { Secrets } from '../values/secrets.ts';
 import type { Display } from './display.ts';
 import { eventLines } from './formats/ndjson.ts';
 import { Outline } from './history/outline.ts';
-import { Recorder, type HistoryOptions } from './history/recorder.ts';
+import { Recorder, storedCommandLine, type HistoryOptions } from './history/recorder.ts';
 import { AdHocPrinter } from './plain/ad-hoc.ts';
 import { LogFile } from './plain/log-file.ts';
 import { streamedLines } from './plain/parts.ts';
 import { PlaybookPrinter } from './plain/playbook.ts';
 import { ProblemPrinter } from './plain/problems.ts';
+import type { ReviewForm } from './plan/view.ts';
 import type { Listener } from './safe/events.ts';
 import { Gate } from './safe/gate.ts';
 import { Masker } from './safe/masker.ts';
@@ -20,7 +21,9 @@ import { StandardStreams } from './terminal/screen.ts';
 
 export interface ReportingOptions {
   /** `auto` is the live view on a terminal, and plain text elsewhere. */
-  readonly format: 'auto' | 'plain' | 'json' | 'ndjson';
+  readonly format: 'auto' | 'plain' | 'json' | 'ndjson' | 'markdown' | 'html';
+  /** For a plan, `auto` is its review, which `full` leaves unshortened. */
+  readonly review?: { readonly full: boolean } | undefined;
   readonly settings: Settings;
   readonly secrets: Secrets;
   /** Print as the `ansible` command does. */
@@ -38,7 +41,7 @@ export interface Reporting {
   readonly wantsOutput: boolean;
   /** Leaves the terminal to `work`, such as a prompt. */
   readonly suspend: <T>(work: () => Promise<T>) => Promise<T>;
-  /** Whether a program may be waiting for a document: JSON, NDJSON or a JUnit file. */
+  /** Whether a program may be waiting for a document: JSON, NDJSON, Markdown, a page or a JUnit file. */
   readonly hasDocument: boolean;
   /** For a process that is exiting and cannot wait: ends each document with this error, unless the run has ended. */
   readonly abandon: (problem: Problem) => void;
@@ -46,7 +49,9 @@ export interface Reporting {
   readonly close: () => Promise<void>;
 }
 
-type Style = 'live' | 'playbook' | 'ad-hoc' | 'json' | 'ndjson';
+type Style = 'live' | 'playbook' | 'ad-hoc' | 'json' | 'ndjson' | ReviewForm;
+
+const DOCUMENTS: readonly Style[] = ['json', 'ndjson', 'markdown', 'html'];
 
 /** What the operator sees while the run goes on. */
 interface View {
@@ -68,7 +73,7 @@ export async function startReporting(options: ReportingOptions): Promise<Reporti
   const outline = recorders.length > 0 && !settings.get('RUNNER_HISTORY_DETAILS') ? new Outline() : undefined;
   const stored = outline ? reports : [...reports, ...recorders];
   const streams = new StandardStreams();
-  const { listeners, aside, suspend } = await openView(style, options, display, streams);
+  const { listeners, aside, suspend } = await openView(style, options, display, streams, masker);
   if (slowest) listeners.push(new SlowestTasks(aside, { count: slowest, ...display, live: style === 'live' }));
 
   const context = settings.get('DIFF_CONTEXT');
@@ -89,7 +94,7 @@ export async function startReporting(options: ReportingOptions): Promise<Reporti
     emit,
     wantsOutput: display.stream || style === 'live',
     suspend: suspend ?? ((work) => (streams.flush(), work())),
-    hasDocument: style === 'json' || style === 'ndjson' || options.junit !== undefined,
+    hasDocument: DOCUMENTS.includes(style) || options.junit !== undefined,
     abandon(problem) {
       streams.block();
       if (!hasEnded) emit({ type: 'error', problem });
@@ -108,21 +113,25 @@ export async function startReporting(options: ReportingOptions): Promise<Reporti
   };
 }
 
-function styleOf({ format, adHoc, settings }: ReportingOptions): Style {
-  if (format === 'json' || format === 'ndjson') return format;
+function styleOf({ format, adHoc, review, settings }: ReportingOptions): Style {
+  if (format !== 'auto' && format !== 'plain') return format;
   if (adHoc) return 'ad-hoc';
   if (format === 'plain') return 'playbook';
   const callback = settings.get('DEFAULT_STDOUT_CALLBACK');
   if (callback === 'json' || callback === 'ansible.posix.json') return 'json';
+  if (review) return 'terminal';
   if (callback === 'minimal' || callback === 'ansible.builtin.minimal') return 'ad-hoc';
-  // A CI job may have a terminal, but its log cannot be redrawn.
-  const inCi = !['', 'false', '0'].includes(process.env.CI ?? '');
-  return isTerminal(process.stdout) && !inCi ? 'live' : 'playbook';
+  return canRedraw(process.stdout) ? 'live' : 'playbook';
+}
+
+/** A CI job may have a terminal, but its log cannot be redrawn. */
+function canRedraw(stream: NodeJS.WriteStream): boolean {
+  return isTerminal(stream) && ['', 'false', '0'].includes(process.env.CI ?? '');
 }
 
 async function displayOf({ settings, stream }: ReportingOptions, style: Style): Promise<Display> {
   return {
-    palette: await loadPalette(style !== 'json' && style !== 'ndjson' && wantsColour(process.stdout, settings)),
+    palette: await loadPalette(!DOCUMENTS.includes(style) && wantsColour(process.stdout, settings)),
     verbosity: settings.get('DEFAULT_VERBOSITY'),
     showOk: settings.get('DISPLAY_OK_HOSTS'),
     showSkipped: settings.get('DISPLAY_SKIPPED_HOSTS'),
@@ -134,9 +143,10 @@ async function displayOf({ settings, stream }: ReportingOptions, style: Style): 
 
 async function openView(
   style: Style,
-  { settings, history }: ReportingOptions,
+  { settings, history, review }: ReportingOptions,
   display: Display,
   streams: StandardStreams,
+  masker: Masker,
 ): Promise<View> {
   if (style === 'live') {
     const { LiveView } = await import('./live/view.ts');
@@ -153,9 +163,30 @@ async function openView(
   const commentary: Listener = {
     handle(event) {
       if (event.type === 'notice' && display.verbosity >= event.verbosity) aside(`${event.text}\n`);
-      if (event.type === 'output' && style === 'json') aside(streamedLines(event, NO_COLOURS));
+      if (event.type === 'output' && style !== 'ndjson') aside(streamedLines(event, NO_COLOURS));
     },
   };
+  if (style !== 'json' && style !== 'ndjson') {
+    const [{ PlanView }, { PlanProgress }] = await Promise.all([
+      import('./plan/view.ts'),
+      import('./plan/progress.ts'),
+    ]);
+    const commandLine = (): string[] => storedCommandLine(history.commandLine, masker);
+    const full = review?.full ?? false;
+    const view = new PlanView(streams, {
+      form: style,
+      full,
+      palette: display.palette,
+      settings,
+      id: history.id,
+      commandLine,
+    });
+    // The review has each failure with its place.
+    const others: Listener = { handle: (event) => ('status' in event ? undefined : problems.handle(event)) };
+    if (!canRedraw(process.stderr) || display.stream) return { listeners: [commentary, others, view], aside };
+    const progress = new PlanProgress();
+    return { listeners: [progress, commentary, others, view], aside, suspend: (work) => progress.suspend(work) };
+  }
   const document =
     style === 'json'
       ? new (await import('./formats/json.ts')).JsonDocument(streams)

@@ -2,6 +2,10 @@ export function plural(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? '' : 's'}`;
 }
 
+export function localTime(time: number): string {
+  return new Date(time).toLocaleString('sv-SE');
+}
+
 // The HTML page runs the next two functions' source, so they may use nothing from outside themselves.
 
 export function duration(milliseconds: number): string {

@@ -17,6 +17,8 @@ export interface Outcome {
   readonly result: Fields;
   readonly effects?: readonly Effect[] | undefined;
   readonly differences?: readonly Difference[] | undefined;
+  /** @internal What its changes are made to, such as `file:/etc/motd`. */
+  readonly resources?: readonly string[] | undefined;
   /** Makes the result's `diff`, if the task is registered or a plugin has called it. `asked` is whether diffs are on. */
   readonly diff?: ((asked: boolean) => Returnable) | undefined;
   /** Check mode skipped work that a real run would do, and cannot tell its effect. */

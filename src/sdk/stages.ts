@@ -131,12 +131,13 @@ export class Stages {
   }
 
   /** A later stage's fields win, except that the task is changed if any stage was. */
-  private add({ result, effects = [], differences = [], diff, show, unpredicted }: Outcome): void {
+  private add({ result, effects = [], differences = [], resources = [], diff, show, unpredicted }: Outcome): void {
     const { total } = this;
     this.total = {
       result: { ...total.result, ...result, changed: total.result.changed || (result.changed ?? false) },
       effects: effects.length > 0 ? [...(total.effects ?? []), ...effects] : total.effects,
       differences: [...(total.differences ?? []), ...differences],
+      resources: [...(total.resources ?? []), ...resources],
       diff: diff ?? total.diff,
       show,
       unpredicted: unpredicted ?? total.unpredicted,
@@ -173,6 +174,7 @@ function outcomeOf({ changes, result, effects, differences = [], diff, unpredict
     result: { changed: changes.length > 0, ...result, ...applied },
     effects,
     differences: [...changes.flatMap(differencesOf), ...differences],
+    resources: changes.map((change) => resourcesOf(change)[0] ?? change.subject),
     diff,
     unpredicted,
   };

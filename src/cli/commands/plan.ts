@@ -1,4 +1,4 @@
-import type { Command } from 'commander';
+import { Option, type Command } from 'commander';
 import { perform } from '../perform.ts';
 import type { PlanFlags } from '../plan.ts';
 import { addTaskFlags } from './play.ts';
@@ -9,7 +9,8 @@ Exit codes: 0 if nothing will or may change, 3 if something does, 2 if a task wo
 
 Examples:
   runner plan site.yml -i inventory
-  runner plan site.yml -i inventory --probe --limit web`;
+  runner plan site.yml -i inventory --probe --limit web
+  runner plan site.yml -i inventory --output markdown > plan.md`;
 
 export function declarePlan(program: Command): void {
   const command = program
@@ -17,8 +18,12 @@ export function declarePlan(program: Command): void {
     .description('show what a run would do, and change nothing')
     .argument('<playbook...>')
     .optionsGroup('Planning:')
-    .option('--probe', 'run the commands that have "changed_when: false"');
-  addRunFlags(addTaskFlags(command))
+    .option('--probe', 'run the commands that have "changed_when: false"')
+    .option('--full', 'show every diff, host and file, however long');
+  const output = new Option('--output <format>', 'auto is the review as text, and plain a line for each task')
+    .choices(['auto', 'markdown', 'html', 'plain', 'json', 'ndjson'])
+    .default('auto');
+  addRunFlags(addTaskFlags(command), output)
     .addHelpText('after', EXAMPLES)
     .action((playbooks: string[], flags: PlanFlags) =>
       perform(async () => (await import('../plan.ts')).plan(playbooks, flags)),

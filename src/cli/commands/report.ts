@@ -11,7 +11,7 @@ Examples:
 export function declareReport(program: Command): void {
   program
     .command('report')
-    .description("show a past run's failures and recap")
+    .description("show a past run's changes, failures and recap")
     .argument('[runs...]', "a run's id or folder, or one for each of its slices; the latest run by default")
     .option('--rollout <id>', 'report the slices of this rollout, and no others', rolloutId)
     .option('--html <file>', 'also write a self-contained page with a grid, a timeline and diffs')

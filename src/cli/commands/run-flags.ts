@@ -41,7 +41,8 @@ export interface RunFlags extends InventoryFlags {
   readonly becomeMethod?: string;
   readonly askBecomePass?: boolean;
   readonly becomePasswordFile?: string;
-  readonly output: 'auto' | 'plain' | 'json' | 'ndjson';
+  readonly output: 'auto' | 'plain' | 'json' | 'ndjson' | 'markdown' | 'html';
+  readonly full?: boolean;
   readonly stream?: boolean;
   readonly slowest?: number;
   readonly junit?: string;
@@ -49,7 +50,13 @@ export interface RunFlags extends InventoryFlags {
   readonly showSecrets?: boolean;
 }
 
-export function addRunFlags(command: Command): Command {
+function outputOption(): Option {
+  return new Option('--output <format>', 'auto is a live view on a terminal, and plain elsewhere')
+    .choices(['auto', 'plain', 'json', 'ndjson'])
+    .default('auto');
+}
+
+export function addRunFlags(command: Command, output = outputOption()): Command {
   addModulePathFlag(command.optionsGroup('Running:'))
     .option('-C, --check', 'change nothing, and say what would change')
     .option('-D, --diff', 'show how files change')
@@ -80,11 +87,7 @@ export function addRunFlags(command: Command): Command {
     .option('-K, --ask-become-pass', 'ask for the password to become that user')
     .option('--become-password-file <file>', 'a file or script that gives that password')
     .optionsGroup('Output:')
-    .addOption(
-      new Option('--output <format>', 'auto is a live view on a terminal, and plain elsewhere')
-        .choices(['auto', 'plain', 'json', 'ndjson'])
-        .default('auto'),
-    )
+    .addOption(output)
     .option('--stream', "print commands' output as it comes")
     .option('--slowest <count>', 'name the slowest tasks after the recap', positiveInteger)
     .option('--junit <file>', 'write a JUnit report')

@@ -45,7 +45,10 @@ export function digestsOf(
   return { playbooks: digest(JSON.stringify(paths)), command: digest(JSON.stringify([paths, hosts])) };
 }
 
-export function identityOf({ flags, startAt, step }: Command, { variables, limit, project }: Workspace): RunIdentity {
+export function optionsOf(
+  { flags, startAt, step }: Command,
+  { variables, project }: Workspace,
+): Record<string, string> {
   const fromSettings = Object.entries(SETTINGS_BY_FLAG).map(([flag, name]) => [flag, project.settings.get(name)]);
   const given = {
     ...(Object.fromEntries(fromSettings) as object),
@@ -56,9 +59,14 @@ export function identityOf({ flags, startAt, step }: Command, { variables, limit
     '--step': step,
   };
   const options = Object.entries(given).map(([flag, value]) => [flag, [value || []].flat().map(String).sort().join()]);
+  return Object.fromEntries(options) as Record<string, string>;
+}
+
+export function identityOf(command: Command, workspace: Workspace): RunIdentity {
+  const { variables, limit } = workspace;
   const extra = variables.extraVars.flatMap(({ values }) => values.entries());
   return {
-    options: Object.fromEntries(options) as Record<string, string>,
+    options: optionsOf(command, workspace),
     variables: Object.fromEntries(extra.map(([name, value]) => [toText(name), digest(fingerprint(value))])),
     hosts: limit([...variables.inventory.hostNames(), 'localhost']),
   };

@@ -24,6 +24,7 @@ import { INTERNAL_ERROR, reportEarlyError, watchExit, type ExitWatch } from './d
 import { withFlags } from './flag-settings.ts';
 import { readPasswords } from './passwords.ts';
 import { saveRetryFile } from './retry-file.ts';
+import { runInfoOf } from './run-info.ts';
 
 export interface Session extends Partial<Pick<RunOptions, 'startAt' | 'step' | 'planner'>> {
   readonly flags: RunFlags;
@@ -46,6 +47,7 @@ export async function runSession(session: Session): Promise<number> {
   const history = { id: runId, commandLine: process.argv.slice(2) };
   const output = {
     adHoc: playbooks.length === 0,
+    review: session.planner && { full: flags.full ?? false },
     ...(list
       ? { format: 'plain' as const }
       : { format: flags.output, stream: flags.stream, slowest: flags.slowest, junit: flags.junit }),
@@ -124,7 +126,7 @@ async function execute(
   const connections = new Connections({ ...commandContext, passwords });
   const { prompter } = commandContext;
   const failOnChange = flags.failOnChange ?? false;
-  emit({ type: 'run-start', playbooks, check: variables.check });
+  emit({ type: 'run-start', ...runInfoOf({ playbooks, flags, startAt, step }, workspace), planning: planner && true });
   return withInterrupt(async (signal, killSignal) => {
     exitWatch.leaveSignals();
     let status: number | undefined;

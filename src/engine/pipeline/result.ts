@@ -22,6 +22,7 @@ export interface Result {
   readonly fields: Dict;
   problem?: Problem | undefined;
   diffs?: readonly Diff[] | undefined;
+  readonly resources?: readonly string[] | undefined;
   /** Its field `diff` is for the playbook alone. Listeners get `diffs`. */
   hasPrivateDiff?: boolean | undefined;
   /** The fields to print without `-v`, or all of them. */
@@ -75,12 +76,15 @@ export function skipped(falseCondition: Value): Result {
   return { fields: Dict.of(fields) };
 }
 
-export function fromOutcome({ result, show, differences, unpredicted }: Outcome, withDiffs: boolean): Result {
+export function fromOutcome(
+  { result, show, differences, resources, unpredicted }: Outcome,
+  withDiffs: boolean,
+): Result {
   const fields = toDict(result);
   const shown =
     show === 'fields' ? fields.keys().filter((key) => key !== 'failed' && key !== 'changed') : show && 'all';
   const diffs = withDiffs ? differences?.map(toDiff) : undefined;
-  return { fields: completed(fields), show: shown, diffs, unpredicted };
+  return { fields: completed(fields), show: shown, diffs, resources, unpredicted };
 }
 
 /** Adds the field `diff`, if the module gives one. */
@@ -157,6 +161,7 @@ export function describe({ taskRun, host, task }: Step, result: Result): ResultI
     result: result.prediction ? (withUnknownsNamed(reportedFields(result)) as Dict) : reportedFields(result),
     shown,
     diffs: result.diffs ?? [],
+    resources: result.resources,
     problem,
     prediction: describePrediction(result),
   };

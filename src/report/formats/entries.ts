@@ -4,6 +4,7 @@ import { Dict } from '../../values/value.ts';
 import { COUNT_NAMES, gravestOf } from '../counts.ts';
 import { strictJson } from '../print-json.ts';
 import type { Result, RunEnd, SafeEvent } from '../safe/events.ts';
+import type { SafeDoubt } from '../safe/prediction.ts';
 import type { Place, SafeProblem } from '../safe/problem.ts';
 
 export const FORMAT_VERSION = 1;
@@ -20,6 +21,9 @@ export interface RunDetails {
   readonly id?: string | undefined;
   readonly commandLine?: readonly string[] | undefined;
   readonly folder?: string | undefined;
+  readonly project?: string | undefined;
+  readonly user?: string | undefined;
+  readonly sudoUser?: string | undefined;
   readonly slice?: Slice | undefined;
 }
 
@@ -40,6 +44,13 @@ export interface ResultEntry {
   readonly replayed?: true | undefined;
   readonly milliseconds?: number | undefined;
   readonly diff?: string | undefined;
+  readonly resources?: readonly string[] | undefined;
+  /** How many more resources there are than the history keeps. */
+  readonly moreResources?: number | undefined;
+  readonly unknown?: SafeDoubt | undefined;
+  readonly inexact?: SafeDoubt | undefined;
+  readonly mayChange?: boolean | undefined;
+  readonly command?: string | undefined;
   readonly problem?: EntryProblem | undefined;
   readonly result?: Dict | undefined;
   readonly shown?: Dict | undefined;
@@ -119,7 +130,7 @@ export function bodiesOf(event: SafeEvent, run: RunDetails, contents: Contents):
 }
 
 function resultEntry(event: Result, contents: Contents): ResultEntry {
-  const { host, status, delegate, problem } = event;
+  const { host, status, delegate, problem, resources, prediction } = event;
   const { result, shown, diff } = contents(event);
   const whole = event.type === 'host-result' ? event : undefined;
   return {
@@ -137,6 +148,11 @@ function resultEntry(event: Result, contents: Contents): ResultEntry {
     replayed: whole?.replayed || undefined,
     milliseconds: whole && Math.round(whole.milliseconds),
     diff: diff || undefined,
+    resources: resources.length > 0 ? resources : undefined,
+    unknown: status === 'unknown' ? prediction?.unknown : undefined,
+    inexact: prediction?.inexact,
+    mayChange: status === 'unknown' ? prediction?.mayChange : undefined,
+    command: prediction?.command,
     problem: problem && entryProblem(problem),
     result,
     shown,

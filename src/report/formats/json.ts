@@ -128,6 +128,9 @@ export class JsonDocument implements Listener {
       else result.delete(flag);
     }
     if (diff !== '') result.set('diff', [Dict.of({ prepared: diff })]);
+    const { unknown, mayChange } = event.prediction ?? {};
+    if (status === 'unknown')
+      result.set('unknown', Dict.of({ reason: unknown?.reason, waits_on: unknown?.waitsOn, may_change: mayChange }));
     record.results.set(host, result);
     record.end = play.end = Date.now();
   }

@@ -65,7 +65,7 @@ function verdictOf({ ending, notes }: Cell): Case['verdict'] {
     .join('\n\n');
   if (ending === 'failed') return { tag: 'failure', type: ending, text };
   if (ending === 'unreachable' || ending === 'unfinished') return { tag: 'error', type: ending, text };
-  return ending === 'skipped' ? { tag: 'skipped', type: ending, text } : undefined;
+  return ending === 'skipped' || ending === 'unknown' ? { tag: 'skipped', type: ending, text } : undefined;
 }
 
 function suiteOf(name: string, cases: readonly Case[], id: number, started: number): string {

@@ -1,5 +1,5 @@
-import { COUNT_NAMES } from '../counts.ts';
 // Version 1 of the entries, as JSON Schemas by the name of the event.
+import { COUNT_NAMES } from '../counts.ts';
 
 type Fields = Record<string, object>;
 
@@ -26,12 +26,18 @@ const outcome = {
   host: text,
   status: { enum: ['ok', 'changed', 'skipped', 'failed', 'unreachable', 'unknown'] },
 };
-const contents = { delegate: text, diff: text, problem, result: mapping, shown: mapping };
+const doubt = object({ reason: text }, { waitsOn: text });
+const changes = { diff: text, resources: texts, moreResources: count };
+const prediction = { unknown: doubt, inexact: doubt, mayChange: flag, command: text };
+const contents = { delegate: text, problem, result: mapping, shown: mapping, ...changes, ...prediction };
+const origin = { id: text, commandLine: texts, folder: text, project: text, user: text, sudoUser: text };
+const plan = object({ file: text, digest: text });
+const choices = { slice, planning: flag, plan, limit: text, tags: texts, skipTags: texts, options: text };
 const hostCounts = object({ host: text, ...Object.fromEntries(COUNT_NAMES.map((name) => [name, count])) });
 
 export const ENTRY_SCHEMAS: ReadonlyMap<string, object> = new Map(
   Object.entries({
-    'run-start': entry({ playbooks: texts, check: flag }, { id: text, commandLine: texts, folder: text, slice }),
+    'run-start': entry({ playbooks: texts, check: flag }, { ...origin, ...choices }),
     'play-start': entry({ play: count, name: text, hosts: texts }, { place }),
     'task-start': entry({ task: count, play: count, name: text, action: text, handler: flag, hosts: texts }, { place }),
     output: entry({ task: count, host: text, stream: text, lines: texts }),
@@ -39,7 +45,7 @@ export const ENTRY_SCHEMAS: ReadonlyMap<string, object> = new Map(
     item: entry({ ...outcome, label: text }, contents),
     result: entry(
       { ...outcome, milliseconds: count },
-      { ...contents, ignored: flag, rescued: flag, silent: flag, unpredicted: flag, replayed: flag },
+      { ...contents, ignored: flag, rescued: flag, silent: flag, unpredicted: flag, unplanned: flag, replayed: flag },
     ),
     'task-end': entry({ task: count }),
     warning: entry({ problem }),

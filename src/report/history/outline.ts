@@ -11,6 +11,7 @@ import { isFailure } from '../safe/events.ts';
 import { causesIn } from './causes.ts';
 
 const NO_FIELDS = new Dict();
+const NO_PREDICTION = { doubt: undefined, inexact: undefined, changes: [], command: undefined };
 /** A program says what went wrong at the end of its output. */
 const SEARCHED_END = 4096;
 
@@ -55,7 +56,7 @@ export class Outline {
   }
 
   private outcome(info: ResultInfo): Omit<ResultInfo, 'host' | 'status'> {
-    const { task, delegate, status, result, diffs } = info;
+    const { task, delegate, status, result, diffs, resources, prediction } = info;
     const problem = info.problem && inShort(info.problem, task.at, result);
     return {
       task: this.task(task),
@@ -63,7 +64,10 @@ export class Outline {
       result: isFailure(status) ? failureFields(result, problem, task.at) : NO_FIELDS,
       shown: undefined,
       diffs: diffs.length === 0 ? diffs : diffs.flatMap(subjectOnly),
+      resources: resources?.map(withoutCredentials),
       problem,
+      // A doubt's reason and a command's text hold values.
+      prediction: prediction && { ...NO_PREDICTION, mayChange: prediction.mayChange },
     };
   }
 }
@@ -75,9 +79,12 @@ function asWritten<Info extends PlayInfo | TaskInfo>(info: Info, otherwise: stri
 
 function subjectOnly({ subject, before, after, note }: Diff): Diff[] {
   if (subject === '' || (note === undefined ? equals(before ?? '', after ?? '') : note === '')) return [];
-  // A URL's login and query are where it carries credentials.
-  const name = subject.replace(/(?<=:\/\/)(?:[^\s/]*@)?([^\s?#]*)\S*/g, '$1');
-  return [{ subject: '', before: undefined, after: undefined, note: `changed: ${name}` }];
+  return [{ subject: '', before: undefined, after: undefined, note: `changed: ${withoutCredentials(subject)}` }];
+}
+
+/** A URL's login and query are where it carries credentials. */
+function withoutCredentials(name: string): string {
+  return name.replace(/(?<=:\/\/)(?:[^\s/]*@)?([^\s?#]*)\S*/g, '$1');
 }
 
 function failureFields(result: Dict, problem: Problem | undefined, task: Span | undefined): Dict {

@@ -1,8 +1,10 @@
-import { createReadStream } from 'node:fs';
+import { createReadStream, statSync } from 'node:fs';
 import path from 'node:path';
 import { createInterface } from 'node:readline';
+import { text as textOf } from 'node:stream/consumers';
 import { Ajv } from 'ajv';
 import type { Settings } from '../../config/settings.ts';
+import type { HostCounts } from '../../engine/events.ts';
 import { messageOf, RunnerError, UsageError } from '../../errors/error.ts';
 import { isFile } from '../../files/search.ts';
 import { parseJson } from '../../values/json.ts';
@@ -10,7 +12,8 @@ import type { Dict } from '../../values/value.ts';
 import { FORMAT_VERSION, VALUE_FIELDS, type Entry } from '../formats/entries.ts';
 import { ENTRY_SCHEMAS } from '../formats/schemas.ts';
 import { harmless } from '../terminal/harmless.ts';
-import { RECORD_FILE, runFolder, runIds, runsFolder } from './runs.ts';
+import { RECORD_FILE, runFolder, runIds, runsFolder, type PastRun } from './runs.ts';
+import { Timelines } from './timelines.ts';
 
 /** The record that `name` means: a run's folder, a record itself, or an id or its start. With no name, the latest. */
 export function findRecord(settings: Settings, name: string | undefined): string {
@@ -25,6 +28,9 @@ export function findRecord(settings: Settings, name: string | undefined): string
   if (name === undefined) throw new RunnerError('no-runs', `there are no runs in ${runsFolder(settings)}`);
   throw new UsageError('unknown-run', `"${name}" is neither a run's id nor a folder with a run's record`, { hint });
 }
+
+/** More than a host's counts take with any usual name. */
+const RECAP_BYTES_PER_HOST = 400;
 
 const ajv = new Ajv({ meta: false, validateSchema: false });
 
@@ -51,6 +57,25 @@ export async function readRecord(file: string): Promise<Entry[]> {
   // One run's recap would cover another's failures.
   if (starts > 1) throw damaged(file, `it holds ${starts} runs, and each needs a file of its own`);
   return entries;
+}
+
+/** Each host's counts, or nothing if the record cannot be read. That of a run which has ended is read only at its end. */
+export async function recapOf({ folder, start, end }: PastRun): Promise<ReadonlyMap<string, HostCounts>> {
+  const file = path.join(folder, RECORD_FILE);
+  if (!start) return new Map();
+  try {
+    if (end) {
+      const from = Math.max(0, statSync(file).size - (end.hosts + 4) * RECAP_BYTES_PER_HOST);
+      const line = (await textOf(createReadStream(file, { start: from }))).split('\n').at(-3) ?? '';
+      const fields = parseLine(line);
+      const [entry] = fields?.event === 'recap' ? entryOf(fields, line, file) : [];
+      if (entry?.event === 'recap') return new Map(entry.hosts.map(({ host, ...counts }) => [host, counts]));
+    }
+    return new Timelines(await readRecord(file)).recap;
+  } catch (error) {
+    if (error instanceof RunnerError || (error as NodeJS.ErrnoException).syscall) return new Map();
+    throw error;
+  }
 }
 
 function parseLine(line: string): Record<string, unknown> | undefined {

@@ -1,15 +1,17 @@
-import { appendFileSync, closeSync, openSync } from 'node:fs';
+import { appendFileSync, closeSync, openSync, writeFileSync } from 'node:fs';
+import { userInfo } from 'node:os';
 import path from 'node:path';
 import { makeLocalFolder } from '../../config/folders.ts';
 import type { Settings } from '../../config/settings.ts';
 import { messageOf, type Warn } from '../../errors/error.ts';
 import { WriteBuffer } from '../write-buffer.ts';
-import { lineOf, type RunDetails, type Slice } from '../formats/entries.ts';
+import { FORMAT_VERSION, lineOf, type RunDetails, type Slice } from '../formats/entries.ts';
 import type { Listener, SafeEvent } from '../safe/events.ts';
 import { MASK, type Masker } from '../safe/masker.ts';
 import { harmlessLine } from '../terminal/harmless.ts';
 import { clip } from '../terminal/width.ts';
-import { pruneRuns, RECORD_FILE, runFolder } from './runs.ts';
+import { projectOf, readGit } from './git.ts';
+import { GIT_FILE, pruneRuns, RECORD_FILE, runFolder } from './runs.ts';
 import { recordedBodies } from './trim.ts';
 
 export interface HistoryOptions {
@@ -28,6 +30,7 @@ export class Recorder implements Listener {
   private readonly buffer = new WriteBuffer((text) => this.attempt(() => appendFileSync(this.descriptor!, text)));
   private descriptor: number | undefined;
   private failed = false;
+  private savingGit: Promise<void> | undefined;
   /** Warnings from before the start. A command that never starts a run leaves no record. */
   private readonly early: SafeEvent[] = [];
 
@@ -45,24 +48,38 @@ export class Recorder implements Listener {
     else this.write(event);
   }
 
-  close(): void {
+  close(): Promise<void> | undefined {
     this.buffer.close();
     if (this.descriptor === undefined) return;
     this.attempt(() => closeSync(this.descriptor!));
     this.attempt(() => pruneRuns(this.settings), 'remove old runs from the history');
+    return this.savingGit;
   }
 
-  private start(event: SafeEvent): void {
+  private start(event: Extract<SafeEvent, { type: 'run-start' }>): void {
     const { id, slice, commandLine } = this.options;
+    const folder = runFolder(this.settings, id);
     this.attempt(() => {
-      const folder = runFolder(this.settings, id);
       makeLocalFolder(folder, 0o700);
       this.descriptor = openSync(path.join(folder, RECORD_FILE), 'ax', 0o600);
     });
-    const folder = harmlessLine(process.cwd());
-    this.write(event, { id, slice, folder, commandLine: storedCommandLine(commandLine, this.masker) });
+    const project = projectOf(event.playbooks);
+    const { SUDO_USER: sudoUser } = process.env;
+    this.write(event, {
+      id,
+      slice,
+      folder: harmlessLine(process.cwd()),
+      project: harmlessLine(project),
+      user: harmlessLine(userName()),
+      sudoUser: sudoUser ? harmlessLine(sudoUser) : undefined,
+      commandLine: storedCommandLine(commandLine, this.masker),
+    });
     for (const early of this.early.splice(0)) this.write(early);
     this.buffer.flush();
+    this.savingGit = readGit(project).then((git) => {
+      const text = `${JSON.stringify({ v: FORMAT_VERSION, ...git })}\n`;
+      if (git) this.attempt(() => writeFileSync(path.join(folder, GIT_FILE), text, { mode: 0o600 }));
+    });
   }
 
   private write(event: SafeEvent, run: RunDetails = {}): void {
@@ -84,7 +101,16 @@ export class Recorder implements Listener {
   }
 }
 
-function storedCommandLine(words: readonly string[], masker: Masker): string[] {
+/** In a container, a user may have only a number. */
+function userName(): string {
+  try {
+    return userInfo().username;
+  } catch {
+    return String(process.getuid?.());
+  }
+}
+
+export function storedCommandLine(words: readonly string[], masker: Masker): string[] {
   return words.slice(0, MOST_ARGUMENTS).map((word, index) => {
     const [, flag, attached = ''] = PRIVATE_FLAG.exec(word) ?? [];
     const isValue = PRIVATE_FLAG.exec(words[index - 1] ?? '')?.[2] === '';

@@ -1,12 +1,15 @@
 // Where past runs are kept: a private folder for each, named by when it began.
-import { closeSync, fstatSync, openSync, readdirSync, readSync, rmSync, statSync } from 'node:fs';
+import { closeSync, fstatSync, openSync, readdirSync, readFileSync, readSync, rmSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import path from 'node:path';
 import type { Settings } from '../../config/settings.ts';
 import { messageOf, RunnerError } from '../../errors/error.ts';
 import { FORMAT_VERSION, type Entry } from '../formats/entries.ts';
+import type { GitState } from './git.ts';
 
 export const RECORD_FILE = 'events.ndjson';
+/** Beside the record, because the run does not wait for git's answer. */
+export const GIT_FILE = 'git.json';
 
 const RUN_ID = /^\d{8}-\d{6}-\d{3}[0-9a-f]{5}$/;
 const KEPT_RUNS = 100;
@@ -28,6 +31,7 @@ export interface PastRun {
   readonly end: RunFinish | undefined;
   /** Whether an error ended it. */
   readonly aborted: boolean;
+  readonly git: GitState | undefined;
 }
 
 /** Sorts by time, to the millisecond: `20261225-133227-041c07e2`, in UTC. */
@@ -55,8 +59,20 @@ export function listRuns(settings: Settings): PastRun[] {
     const folder = runFolder(settings, id);
     const [first, last] = readEdges(path.join(folder, RECORD_FILE));
     const start = first?.event === 'run-start' ? first : undefined;
-    return { id, folder, start, end: last?.event === 'run-end' ? last : undefined, aborted: last?.event === 'error' };
+    const end = last?.event === 'run-end' ? last : undefined;
+    return { id, folder, start, end, aborted: last?.event === 'error', git: storedGit(folder) };
   });
+}
+
+export function storedGit(folder: string): GitState | undefined {
+  try {
+    const { v, commit, dirty } = JSON.parse(readFileSync(path.join(folder, GIT_FILE), 'utf8')) as GitState & {
+      v: unknown;
+    };
+    return v === FORMAT_VERSION && /^[\da-f]+$/.test(commit) ? { commit: String(commit), dirty } : undefined;
+  } catch {
+    return undefined;
+  }
 }
 
 /** Newest first. */

@@ -3,6 +3,7 @@ import type { HostCounts } from '../../engine/events.ts';
 import { compareText } from '../../values/compare.ts';
 import { groupBy } from '../../values/group-by.ts';
 import { remember } from '../../values/remember.ts';
+import { describeResource } from '../review/model.ts';
 import type { Cell, Ending, Note, Timelines } from './timelines.ts';
 
 /** One task on all hosts, across `serial` batches and slices. */
@@ -110,4 +111,26 @@ export function unpredictedTasks({ plays }: Summary): { title: string; hosts: st
       return hosts.length > 0 ? [{ title: `${play} › ${name}`, hosts }] : [];
     }),
   );
+}
+
+/** What a task changed, with the hosts on which it changed the same. A command names no resources. */
+export function changesOf({ cells }: TaskSummary): { resources: string[]; more: number; hosts: string[] }[] {
+  const changing = [...cells].filter(
+    ([, { ending, resources }]) => ending === 'changed' || (resources && ending !== 'unknown'),
+  );
+  const groups = groupBy(changing, ([, cell]) => JSON.stringify([cell.resources, cell.moreResources]));
+  return Array.from(groups.values(), (group) => {
+    const { resources, moreResources = 0 } = group[0]![1];
+    return {
+      resources: [...new Set(resources)].map(describeResource),
+      more: moreResources,
+      hosts: group.map(([host]) => host),
+    };
+  });
+}
+
+/** The hosts on which the applied plan called a task unknown, by how it ended. */
+export function unplannedEndings({ cells }: TaskSummary): Map<string, string[]> {
+  const hosts = [...cells.keys()].filter((host) => cells.get(host)!.unplanned);
+  return groupBy(hosts, (host) => cells.get(host)!.ending);
 }

@@ -1,27 +1,77 @@
-// What `runner history` and `runner report` print.
+// What `runner report` prints.
 import { indent } from '../describe.ts';
 import { banner, recapLines } from '../plain/parts.ts';
 import { harmlessLine } from '../terminal/harmless.ts';
 import type { Palette } from '../terminal/palette.ts';
-import { duration, foldHosts, wouldRun } from '../wording.ts';
-import type { PastRun } from './runs.ts';
-import { notesOf, unpredictedTasks, type TaskSummary, type Summary } from './summary.ts';
+import { duration, foldHosts, localTime, wouldRun } from '../wording.ts';
+import { describeGit } from './git.ts';
+import { describeUser } from './list.ts';
+import { changesOf, notesOf, unplannedEndings, unpredictedTasks, type TaskSummary, type Summary } from './summary.ts';
 import type { Timelines } from './timelines.ts';
 
-export function runHeading({ start, length }: Timelines): string {
-  const { id = 'without an id', time, slice, commandLine } = start!;
+const MOST_RESOURCES = 20;
+
+export function runHeading(run: Timelines): string {
+  const { id = 'without an id', time, slice } = run.start!;
   const rollout = slice?.rollout ? ` of rollout ${harmlessLine(slice.rollout)}` : '';
   const share = slice ? `, slice ${slice.index}/${slice.count}${rollout}` : '';
-  const command = commandLine ? `  runner ${harmlessLine(commandLine.join(' '))}\n` : '';
-  return `Run ${id}${share}: started ${localTime(time)}, took ${duration(length)}\n${command}`;
+  const origin = originOf(run).map((line) => `  ${line}\n`);
+  return `Run ${id}${share}: started ${localTime(time)}, took ${duration(run.length)}\n${origin.join('')}`;
+}
+
+/** The command, and who gave it from where. */
+export function originOf({ start, git }: Timelines): string[] {
+  const { commandLine, project, plan, limit, tags, skipTags } = start!;
+  const user = describeUser(start!);
+  const facts = [
+    user && `by ${user}`,
+    project && `in ${project}`,
+    git && `commit ${describeGit(git)}`,
+    limit && `limit ${limit}`,
+    tags && `tags ${tags.join()}`,
+    skipTags && `without tags ${skipTags.join()}`,
+    plan && `plan ${plan.file} (${plan.digest})`,
+  ];
+  const lines = [commandLine && `runner ${commandLine.join(' ')}`, facts.filter(Boolean).join(', ')];
+  return lines.flatMap((line) => (line ? harmlessLine(line) : []));
 }
 
 /** It holds no ids or times, so the slices of a run give the same text as the whole run would. */
 export function reportText(summary: Summary, palette: Palette): string {
-  const { plays, recap } = summary;
-  const failures = plays.flatMap(({ name, steps }) => steps.flatMap((step) => failuresOf(name, step, palette)));
-  const first = failures.length > 0 ? banner('FAILURES') + failures.join('\n') : '';
-  return `${first}${unpredictedText(summary, palette)}${banner('PLAY RECAP')}${recapLines(recap, palette)}\n`;
+  const { plays, recap, runs } = summary;
+  const section = (title: string, blocksOf: (step: TaskSummary, palette: Palette) => string[], gap = ''): string => {
+    const tasks = plays.flatMap(({ name: play, steps }) =>
+      steps.flatMap((step) => {
+        const blocks = blocksOf(step, palette);
+        const place = step.place === undefined ? '' : `  ${palette.faint(step.place)}`;
+        return blocks.length > 0 ? `${palette.strong(`${play} › ${step.name}`)}${place}\n${blocks.join('')}` : [];
+      }),
+    );
+    return tasks.length > 0 ? banner(title) + tasks.join(gap) : '';
+  };
+  return [
+    section(runs[0]!.start!.check ? 'WOULD CHANGE' : 'CHANGES', changeLines),
+    section('UNKNOWN IN THE PLAN', unplannedLines),
+    section('FAILURES', failureBlocks, '\n'),
+    unpredictedText(summary, palette),
+    `${banner('PLAY RECAP')}${recapLines(recap, palette)}\n`,
+  ].join('');
+}
+
+function changeLines(step: TaskSummary, palette: Palette): string[] {
+  return changesOf(step).map(({ resources, more, hosts }) => {
+    const names = resources.slice(0, MOST_RESOURCES);
+    const rest = resources.length - names.length + more;
+    const lines = [...names, ...(rest > 0 ? [`and ${rest} more`] : [])].map((name) => `    ${name}\n`);
+    return `  ${palette.changed(`changed: ${foldHosts(hosts)}`)}\n${lines.join('')}`;
+  });
+}
+
+function unplannedLines(step: TaskSummary, palette: Palette): string[] {
+  return Array.from(
+    unplannedEndings(step),
+    ([ending, hosts]) => `  ${palette.unknown(`${ending}: ${foldHosts(hosts)}`)}\n`,
+  );
 }
 
 function unpredictedText(summary: Summary, palette: Palette): string {
@@ -31,7 +81,7 @@ function unpredictedText(summary: Summary, palette: Palette): string {
     : '';
 }
 
-function failuresOf(play: string, step: TaskSummary, palette: Palette): string[] {
+function failureBlocks(step: TaskSummary, palette: Palette): string[] {
   const blocks = notesOf(step).flatMap(({ note: { kind, label, text }, ending, hosts }) => {
     if (kind !== 'failure' || ending === 'ignored' || ending === 'rescued') return [];
     const heading = `${ending}: ${foldHosts(hosts)}${label === undefined ? '' : ` (item=${label})`}`;
@@ -39,40 +89,5 @@ function failuresOf(play: string, step: TaskSummary, palette: Palette): string[]
   });
   const unfinished = [...step.cells].filter(([, { ending }]) => ending === 'unfinished').map(([host]) => host);
   if (unfinished.length > 0) blocks.push(`  ${palette.changed(`no result: ${foldHosts(unfinished)}`)}\n`);
-  if (blocks.length === 0) return [];
-  const place = step.place === undefined ? '' : `  ${palette.faint(step.place)}`;
-  return [`${palette.strong(`${play} › ${step.name}`)}${place}\n${blocks.join('')}`];
-}
-
-export function historyText(runs: readonly PastRun[], palette: Palette): string {
-  const rows = [['RUN', 'STARTED', 'TOOK', 'RESULT', 'HOSTS', 'CHANGED', 'FAILED', 'COMMAND'], ...runs.map(rowOf)];
-  const widths = rows[0]!.map((_, column) => rows.reduce((most, row) => Math.max(most, row[column]!.length), 0));
-  const lines = rows.map((row, index) => {
-    const cells = row.map((cell, column) => (column === row.length - 1 ? cell : cell.padEnd(widths[column]!)));
-    if (index > 0) cells[3] = palette[row[3] === 'ok' ? 'ok' : 'failed'](cells[3]!);
-    return (index === 0 ? palette.strong : String)(cells.join('  ').trimEnd());
-  });
-  if (runs.some(({ end }) => end?.unpredicted))
-    lines.push(palette.faint('+? Some tasks would run, with unknown effect.'));
-  return `${lines.join('\n')}\n`;
-}
-
-function rowOf(run: PastRun): string[] {
-  const { id, start, end } = run;
-  const changed = end?.unpredicted ? `${end.changed}+?` : end?.changed;
-  const counts = [end?.hosts, changed, end?.failed].map((count) => String(count ?? '-'));
-  const took = start && end ? duration(end.time - start.time) : '-';
-  const command = [start?.commandLine ?? []].flat().join(' ');
-  return [id, start ? localTime(start.time) : '-', took, resultOf(run), ...counts, command].map(harmlessLine);
-}
-
-function resultOf({ start, end, aborted }: PastRun): string {
-  if (!start) return 'unreadable';
-  if (!end) return aborted ? 'error' : 'unfinished';
-  if (end.interrupted) return 'interrupted';
-  return end.exitCode === 0 ? 'ok' : 'failed';
-}
-
-function localTime(time: number): string {
-  return new Date(time).toLocaleString('sv-SE');
+  return blocks;
 }

@@ -4,6 +4,7 @@ import { remember } from '../../values/remember.ts';
 import { describeResult, describeShown } from '../describe.ts';
 import type { Entry, EntryProblem, ResultEntry } from '../formats/entries.ts';
 import { isFailure } from '../safe/events.ts';
+import type { GitState } from './git.ts';
 import type { RunFinish, RunStart } from './runs.ts';
 
 export type Ending = Status | 'ignored' | 'rescued' | 'unfinished';
@@ -25,6 +26,13 @@ export interface Cell {
   ending: Ending;
   /** Check mode could not tell what it would do. */
   unpredicted?: boolean | undefined;
+  /** A plan could not tell whether it would change anything. */
+  mayChange?: boolean | undefined;
+  /** The plan that was applied called it unknown. */
+  unplanned?: boolean | undefined;
+  /** What it changed, as far as the record names it. */
+  resources?: string[];
+  moreResources?: number;
   milliseconds: number;
   /** Since the run began. */
   ended: number;
@@ -44,7 +52,10 @@ export class Timelines {
   private readonly rounds = new Map<string, number>();
   private readonly open = new Map<number, { task: TaskStart; cells: Map<string, Cell>; silent: Set<string> }>();
 
-  constructor(entries: readonly Entry[]) {
+  constructor(
+    entries: readonly Entry[],
+    readonly git?: GitState,
+  ) {
     for (const entry of entries) this.read(entry);
     for (const [id, { task, silent }] of this.open) {
       for (const host of task.hosts) if (!silent.has(host)) this.cellOf(id, host);
@@ -96,6 +107,8 @@ export class Timelines {
     const cell = this.cellOf(task, host);
     if (!cell) return;
     if (diff) cell.notes.push({ kind: 'diff', label, text: diff.trimEnd() });
+    if (entry.resources) (cell.resources ??= []).push(...entry.resources);
+    if (entry.moreResources) cell.moreResources = (cell.moreResources ?? 0) + entry.moreResources;
     const summedUp = entry.event === 'result' && cell.notes.some((note) => note.label !== undefined);
     if (isFailure(status) && !(summedUp && cell.notes.some(({ kind }) => kind === 'failure'))) {
       const text = (shown ? describeShown(shown) : result && describeResult(result)) || (problem?.message ?? status);
@@ -104,6 +117,8 @@ export class Timelines {
     if (entry.event === 'item') return;
     cell.ending = endingOf(entry);
     cell.unpredicted = entry.unpredicted;
+    cell.mayChange = entry.mayChange;
+    cell.unplanned = entry.unplanned;
     cell.milliseconds = entry.milliseconds ?? 0;
     cell.ended = this.length;
   }

@@ -2,15 +2,26 @@
 import { Dict, type Value } from '../../values/value.ts';
 import { bodiesOf, type Body, type Contents, type RunDetails } from '../formats/entries.ts';
 import { printJson } from '../print-json.ts';
-import { isFailure, type SafeEvent } from '../safe/events.ts';
+import { isFailure, type Result, type SafeEvent } from '../safe/events.ts';
 
 /** In characters, for a diff and for each field of a result. */
 const LONGEST_TEXT = 32 * 1024;
+const MOST_RESOURCES = 100;
 
 export function recordedBodies(event: SafeEvent, run: RunDetails): Body[] {
   if (event.type === 'output' || event.type === 'retry') return [];
-  if (event.type === 'item-result' && !isFailure(event.status) && !event.shown && event.diff === '') return [];
-  return bodiesOf(event, run, trimmed);
+  if (event.type === 'item-result' && saysNothing(event)) return [];
+  return bodiesOf(event, run, trimmed).map(withFewerResources);
+}
+
+function saysNothing({ status, shown, diff, resources }: Result): boolean {
+  return !isFailure(status) && !shown && diff === '' && resources.length === 0;
+}
+
+function withFewerResources(body: Body): Body {
+  if (!('resources' in body) || !body.resources || body.resources.length <= MOST_RESOURCES) return body;
+  const { resources } = body;
+  return { ...body, resources: resources.slice(0, MOST_RESOURCES), moreResources: resources.length - MOST_RESOURCES };
 }
 
 const trimmed: Contents = (event) => {

@@ -94,6 +94,7 @@ export class PlaybookPrinter implements Listener {
 
   private tailOf(event: Result): string {
     const { verbosity } = this.display;
+    if (event.status === 'unknown') return ` => ${event.prediction?.unknown?.reason}`;
     if (!event.shown && verbosity === 0 && !isFailure(event.status)) return '';
     return ` => ${printJson(printedFields(event, verbosity), event.shown !== undefined || verbosity > 2)}`;
   }

@@ -2,6 +2,7 @@
 // strings inside a `Dict` keep their control characters: print those with `printJson` or `harmlessOutput`.
 import type { HostCounts, RunInfo, Status } from '../../engine/events.ts';
 import type { Dict } from '../../values/value.ts';
+import type { Prediction } from './prediction.ts';
 import type { Place, SafeProblem } from './problem.ts';
 
 export interface Play {
@@ -35,7 +36,9 @@ export interface Outcome {
   readonly shown: Dict | undefined;
   /** Unified diffs as whole lines, or the empty string. */
   readonly diff: string;
+  readonly resources: readonly string[];
   readonly problem: SafeProblem | undefined;
+  readonly prediction: Prediction | undefined;
 }
 
 export interface ItemResult extends Outcome {

@@ -8,6 +8,7 @@ import { DiffWriter } from './diff.ts';
 import type { Listener, Outcome, Output, SafeEvent, Task } from './events.ts';
 import type { Masker } from './masker.ts';
 import { OutputLines } from './output-lines.ts';
+import { safePrediction } from './prediction.ts';
 import { placeOf, safeProblem } from './problem.ts';
 import { safeDict, safeValue } from './values.ts';
 
@@ -166,7 +167,7 @@ export class Gate {
   private outcome(info: ResultInfo): Outcome {
     const masker = this.maskerOf(info.task);
     if (info.task.secrets.size > 0 && info.result.has('ansible_stats')) this.counting.add(info.task);
-    const { delegate, shown, problem, diffs } = info;
+    const { delegate, shown, problem, diffs, resources = [], prediction } = info;
     let result: Dict | undefined;
     return {
       task: this.task(info.task),
@@ -177,7 +178,9 @@ export class Gate {
       result: () => (result ??= safeDict(info.result, masker, { ownKeys: !shown })),
       shown: shown && safeDict(shown, masker),
       diff: diffs.length === 0 ? '' : diffs.map((diff) => this.diffs.write(diff, masker)).join(''),
+      resources: Array.from(new Set(resources), (resource) => harmlessLine(masker.mask(resource))),
       problem: problem && safeProblem(problem, masker),
+      prediction: prediction && safePrediction(prediction, masker, this.diffs),
     };
   }
 

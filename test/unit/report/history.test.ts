@@ -1,11 +1,12 @@
 import fs from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import type { RunEvent } from '../../../src/engine/events.ts';
+import { historyText } from '../../../src/report/history/list.ts';
 import { findRecord, readRecord } from '../../../src/report/history/read.ts';
 import { listRuns, runFolder } from '../../../src/report/history/runs.ts';
 import { selectRuns } from '../../../src/report/history/slices.ts';
 import { summaryOf } from '../../../src/report/history/summary.ts';
-import { historyText, reportText } from '../../../src/report/history/text.ts';
+import { reportText } from '../../../src/report/history/text.ts';
 import { Timelines } from '../../../src/report/history/timelines.ts';
 import { NO_COLOURS } from '../../../src/report/terminal/palette.ts';
 import { scratchProject } from '../../support/project.ts';
@@ -112,7 +113,7 @@ test('runs are listed newest first with how they ended, and found by the start o
   const { file } = record(project, [], { id: id(4) });
   fs.writeFileSync(file, 'garbage');
   const rows = historyText(listRuns(settings), NO_COLOURS).trim().split('\n');
-  expect(rows.map((row) => row.split(/ {2,}/).slice(3).join(' '))).toEqual([
+  expect(rows.map((row) => row.split(/ {2,}/).toSpliced(7, 2).slice(3).join(' '))).toEqual([
     'RESULT HOSTS CHANGED FAILED COMMAND',
     'unreadable - - -',
     'unfinished - - - play site.yml',

@@ -6,6 +6,7 @@ const MARKS = {
   rescued: 'R',
   ignored: '!',
   changed: '●',
+  unknown: '~',
   ok: '✓',
   skipped: '–',
 };
@@ -67,9 +68,9 @@ function card({ task, kind, label, text, ending, hosts }) {
   const diffLine = (line) => element('span', { '+': 'added', '-': 'removed', '@': 'faint' }[line[0]] ?? '', line + '\n');
   const item = label === undefined ? undefined : faint('item: ' + label);
   return element('article', '',
-    element('h3', '', badge(ending), task.name, item, task.place && faint(task.place)),
+    element('h3', '', badge(ending), task.name, kind === 'unplanned' ? badge('unknown', 'unknown in the plan') : undefined, item, task.place && faint(task.place)),
     element('p', 'hosts', (hosts.length > 3 ? hosts.length + ' hosts: ' : '') + namesOf(hosts)),
-    element('pre', '', kind === 'diff' ? text.split('\n').map(diffLine) : text));
+    text === '' ? undefined : element('pre', '', kind === 'diff' ? text.split('\n').map(diffLine) : text));
 }
 
 function cards(notes) {
@@ -153,6 +154,8 @@ function draw() {
   const notes = (kind) => rows.flatMap(({ task, hosts }) => notesFor(task, hosts, kind));
   const excused = ({ ending }) => ending === 'ignored' || ending === 'rescued';
   fill('failures', 'Failures', cards(notes('failure').sort((one, other) => excused(one) - excused(other))));
+  fill('changes', run.check ? 'Would change' : 'Changes', cards(notes('change')));
+  fill('unplanned', 'Unknown in the plan', cards(notes('unplanned')));
   fill('grid', 'Hosts by tasks', grid(rows));
   fill('timeline', 'Timeline', timeline(rows));
   fill('diffs', 'Diffs', cards(notes('diff')));
@@ -162,7 +165,9 @@ function draw() {
 function drawHeader() {
   const stateOf = (counts) => ['failed', 'unreachable', 'changed', 'unpredicted'].find((name) => counts[name] > 0) ?? 'ok';
   const words = { failed: 'failed', unreachable: 'unreachable', changed: run.check ? 'would change' : 'changed', unpredicted: 'may change', ok: 'unchanged' };
-  document.title = byId('title').textContent = run.title + (run.check ? ' (check mode)' : '');
+  document.title = byId('title').textContent = run.title + (run.planning ? ' (plan)' : run.check ? ' (check mode)' : '');
+  byId('origin').textContent = run.origin.join('\n');
+  byId('origin').hidden = run.origin.length === 0;
   const about = [new Date(run.started).toLocaleString(), duration(run.length), plural(run.hosts.length, 'host'), plural(run.tasks.length, 'task'), run.id];
   byId('about').textContent = about.filter(Boolean).join(' ${DOT} ');
   for (const [state, word] of Object.entries(words)) {

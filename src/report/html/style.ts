@@ -27,7 +27,7 @@ button { cursor: pointer; }
 .changed { --tint: var(--amber); }
 .ok { --tint: var(--green); }
 .ignored, .rescued { --tint: var(--purple); }
-.unfinished { --tint: var(--blue); }
+.unfinished, .unknown { --tint: var(--blue); }
 .skipped { --tint: var(--faint); }
 .badge, td button, #caveats li { color: var(--tint); background: color-mix(in srgb, var(--tint) 14%, var(--page)); }
 .badge { padding: 1px 9px; border-radius: 12px; font-size: 12px; font-weight: 600; white-space: nowrap; }

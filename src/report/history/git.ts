@@ -1,0 +1,57 @@
+// Which project a run belongs to, and the state of its git repository.
+import { existsSync } from 'node:fs';
+import path from 'node:path';
+import { remember } from '../../values/remember.ts';
+
+export interface GitState {
+  readonly commit: string;
+  /** Whether any file is changed or untracked. Undefined if git took too long to tell. */
+  readonly dirty?: boolean | undefined;
+}
+
+const PATIENCE_MILLISECONDS = 3000;
+const states = new Map<string, Promise<GitState | undefined>>();
+
+/** The git work tree that holds the first playbook, or else its folder. With no playbook, the current folder's. */
+export function projectOf([playbook]: readonly string[]): string {
+  const own = playbook === undefined ? process.cwd() : path.dirname(path.resolve(playbook));
+  for (let folder = own; ; folder = path.dirname(folder)) {
+    if (isWorkTree(folder)) return folder;
+    if (folder === path.dirname(folder)) return own;
+  }
+}
+
+/** Undefined without git, a repository or a commit. Git is asked once, so that a run has one answer. */
+export function readGit(project: string): Promise<GitState | undefined> {
+  return remember(states, project, async () => {
+    if (!isWorkTree(project)) return undefined;
+    const status = await git(project, 'status', '--porcelain=v2', '--branch', '--no-ahead-behind', '-unormal');
+    const listed = /^# branch\.oid ([\da-f]+)$/m.exec(status ?? '')?.[1];
+    if (listed) return { commit: listed, dirty: /^[^#\n]/m.test(status!) };
+    const commit = (await git(project, 'rev-parse', '--verify', 'HEAD'))?.trim();
+    return commit ? { commit } : undefined;
+  });
+}
+
+function isWorkTree(folder: string): boolean {
+  return existsSync(path.join(folder, '.git'));
+}
+
+async function git(cwd: string, ...args: string[]): Promise<string | undefined> {
+  const { execFile } = await import('node:child_process');
+  // Inside a hook, these would point git at another repository.
+  const env = { ...process.env, GIT_DIR: undefined, GIT_WORK_TREE: undefined, GIT_INDEX_FILE: undefined };
+  const options = { cwd, env, timeout: PATIENCE_MILLISECONDS, maxBuffer: 64 * 1024 * 1024 };
+  const quietly = ['--no-optional-locks', '-c', 'core.fsmonitor='];
+  return new Promise<string | undefined>((resolve) =>
+    execFile('git', [...quietly, ...args], options, (error, stdout) => resolve(error ? undefined : stdout)),
+  ).catch(() => undefined);
+}
+
+export function shortCommit({ commit }: GitState): string {
+  return commit.slice(0, 7);
+}
+
+export function describeGit(state: GitState): string {
+  return `${shortCommit(state)}${state.dirty ? '-dirty' : state.dirty === undefined ? '?' : ''}`;
+}

@@ -1,0 +1,70 @@
+import type { Settings } from '../../config/settings.ts';
+import { describeGit, projectOf, readGit } from '../history/git.ts';
+import { reviewMarkdown } from '../review/markdown.ts';
+import type { Review } from '../review/model.ts';
+import { reviewPage } from '../review/page.ts';
+import { reviewText } from '../review/terminal.ts';
+import type { Listener, SafeEvent } from '../safe/events.ts';
+import type { Palette } from '../terminal/palette.ts';
+import type { Screen } from '../terminal/screen.ts';
+import { localTime } from '../wording.ts';
+import { PlanCollector } from './collector.ts';
+import { explainChanges } from './drift.ts';
+
+export type ReviewForm = 'terminal' | 'markdown' | 'html';
+
+interface ViewOptions {
+  readonly form: ReviewForm;
+  readonly full: boolean;
+  readonly palette: Palette;
+  readonly settings: Settings;
+  readonly id: string;
+  /** With its secrets masked. */
+  readonly commandLine: () => readonly string[];
+}
+
+/** Prints a plan's review when the planning has ended. */
+export class PlanView implements Listener {
+  private readonly collector: PlanCollector;
+  private readonly began = Date.now();
+  private hasEnded = false;
+
+  constructor(
+    private readonly screen: Screen,
+    private readonly options: ViewOptions,
+  ) {
+    this.collector = new PlanCollector(options.full);
+  }
+
+  handle(event: SafeEvent): void {
+    this.hasEnded ||= event.type === 'run-end';
+    this.collector.handle(event);
+  }
+
+  /** A plan that was cut short is printed without waiting, since the process may be exiting. */
+  async close(): Promise<void> {
+    const { collector } = this;
+    const { form, settings, id, commandLine } = this.options;
+    const { start } = collector;
+    if (!start && form === 'terminal') return;
+    const about = form === 'terminal' ? [] : [`runner ${commandLine().join(' ')}`, localTime(this.began)];
+    let findings: string[] = [];
+    if (start && this.hasEnded) {
+      const project = projectOf(start.playbooks);
+      const git = await readGit(project);
+      if (git) about.push(`commit ${describeGit(git)}`);
+      // The history only adds to a plan, which must not be lost because that cannot be read.
+      if (git)
+        findings = await explainChanges(settings, { id, start, project, git }, collector.hostsThatChange()).catch(
+          () => [],
+        );
+    }
+    this.screen.out(this.draw(collector.review(about, findings)));
+  }
+
+  private draw(review: Review): string {
+    const { form, full, palette } = this.options;
+    if (form === 'html') return reviewPage(review);
+    return form === 'markdown' ? reviewMarkdown(review, full) : reviewText(review, palette, full);
+  }
+}

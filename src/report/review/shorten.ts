@@ -1,0 +1,121 @@
+// Cuts a review down to what can be read in a minute. Wherever something is left out, it says how much.
+import { groupBy } from '../../values/group-by.ts';
+import { clip } from '../terminal/width.ts';
+import { plural } from '../wording.ts';
+import { subjectKey, type Detail, type Entry, type Review } from './model.ts';
+
+export interface Limits {
+  /** Of one diff or text. */
+  readonly lines: number;
+  /** The lines of one entry or series, after which the rest is only named. */
+  readonly together: number;
+  /** Entries of one subject, each for other hosts. */
+  readonly variants: number;
+}
+
+export const READABLE: Limits = { lines: 20, together: 40, variants: 4 };
+export const MOST_HOST_NAMES = 8;
+const WIDEST_LINE = 300;
+const SHORTENED = 'This is shortened. --full shows all of it, and so does --output html.';
+
+export function shortened(review: Review, limits: Limits): Review {
+  const sections = review.sections.map((section) => ({
+    ...section,
+    entries: fewerInSeries(
+      fewerVariants(section.entries, limits).map((entry) => shortEntry(entry, limits)),
+      limits,
+    ),
+  }));
+  const isWhole = JSON.stringify(sections) === JSON.stringify(review.sections);
+  return isWhole ? review : { ...review, sections, notes: [...review.notes, SHORTENED] };
+}
+
+function fewerVariants(entries: readonly Entry[], { variants }: Limits): Entry[] {
+  return [...groupBy(entries, subjectKey).values()].flatMap((own) => {
+    if (own.length <= variants) return own;
+    const rest = own.slice(variants - 1);
+    const remarks = [`${plural(rest.length, 'other version')}, not shown`];
+    return [...own.slice(0, variants - 1), { ...rest[0]!, hosts: hostsOf(rest), remarks, details: [] }];
+  });
+}
+
+function fewerInSeries(entries: readonly Entry[], limits: Limits): Entry[] {
+  const replacements = new Map<Entry, Entry[]>();
+  for (const [series, own] of groupBy(entries, (entry) => entry.series ?? '')) {
+    const subjects = [...groupBy(own, ({ heading }) => heading)];
+    const rest = subjects.slice(
+      countThatFit(
+        subjects.map(([, variants]) => variants.flatMap(({ details }) => details)),
+        limits,
+      ),
+    );
+    if (series === '' || rest.length === 0) continue;
+    const hidden = rest.flatMap(([, variants]) => variants);
+    for (const entry of hidden) replacements.set(entry, []);
+    const { title, place } = hidden[0]!.details[0] ?? {};
+    const details = [
+      {
+        title,
+        place,
+        text: listOf(
+          rest.map(([heading]) => heading),
+          limits,
+        ),
+      },
+    ];
+    replacements.set(hidden[0]!, [
+      { heading: `and ${rest.length} more`, hosts: hostsOf(hidden), remarks: [], details },
+    ]);
+  }
+  return entries.flatMap((entry) => replacements.get(entry) ?? entry);
+}
+
+function hostsOf(entries: readonly Entry[]): string[] {
+  return [...new Set(entries.flatMap(({ hosts }) => hosts))];
+}
+
+function shortEntry(entry: Entry, limits: Limits): Entry {
+  const details: Detail[] = entry.details.map((detail) => ({
+    ...detail,
+    title: detail.title && clip(detail.title, WIDEST_LINE),
+    remark: detail.remark && clip(detail.remark, WIDEST_LINE),
+    text: detail.text && shortText(detail.text, limits.lines, () => ''),
+    hunks: detail.hunks && shortText(detail.hunks, limits.lines, countChanges),
+  }));
+  const rest = details.splice(
+    countThatFit(
+      details.map((detail) => [detail]),
+      limits,
+    ),
+  );
+  const names = [...new Set(rest.flatMap(({ title }) => title ?? []))];
+  if (rest.length > 0) details.push({ title: `and ${rest.length} more`, text: listOf(names, limits) });
+  return { ...entry, details };
+}
+
+/** Naming a last one would save little, so that is shown too. */
+function countThatFit(parts: readonly (readonly Detail[])[], { together }: Limits): number {
+  let lines = 0;
+  for (const [index, details] of parts.entries()) {
+    if (lines >= together && index < parts.length - 1) return index;
+    for (const { text, hunks } of details) lines += 1 + [text, hunks].filter(Boolean).join('\n').split('\n').length;
+  }
+  return parts.length;
+}
+
+function listOf(names: readonly string[], { lines }: Limits): string {
+  return shortText(names.join('\n'), lines, () => '');
+}
+
+function shortText(text: string, most: number, describe: (rest: readonly string[]) => string): string {
+  const lines = text.split('\n');
+  const kept = lines.length > most + 1 ? lines.slice(0, Math.ceil(most * 0.6)) : lines;
+  const rest = lines.slice(kept.length);
+  const ending = rest.length > 0 ? [`… ${plural(rest.length, 'more line')}${describe(rest)}`] : [];
+  return [...kept.map((line) => clip(line, WIDEST_LINE)), ...ending].join('\n');
+}
+
+function countChanges(lines: readonly string[]): string {
+  const count = (mark: string): number => lines.filter((line) => line.startsWith(mark)).length;
+  return ` (${count('+')} added, ${count('-')} removed)`;
+}
