@@ -21,7 +21,10 @@ export const auditArgs = {
     default: 'load',
     doc: '`load` puts the rules in the kernel; `restart` restarts the daemon first; `none` leaves both alone.',
   }),
-  backup: arg.bool({ default: true, doc: 'Keep the replaced file, under a name that augenrules does not read.' }),
+  backup: arg.bool({
+    default: true,
+    doc: 'Keep the replaced or deleted file, under a name that augenrules does not read.',
+  }),
 };
 
 export type AuditArgs = ArgsOf<typeof auditArgs>;

@@ -96,7 +96,7 @@ async function read(job: Job, host: Reader, hasTools: boolean): Promise<Seen> {
   const isLive = hasTools && args.apply !== 'none';
   const [service, kernel, file] = await Promise.all([
     isLive ? readService(host, { name: job.serviceName }) : undefined,
-    isLive && hasRules ? readKernel(host, job.auditctl) : undefined,
+    isLive && hasRules ? readKernel(host, job.auditctl, job.rules) : undefined,
     hasRules ? inspectFile(host, job.path, { content: true, owner: 'root' }) : undefined,
   ]);
   return { service, kernel, file };
@@ -153,7 +153,7 @@ function planRestart({ isApt, serviceName }: Job, service: Service): Change {
 
 function verify(job: Job, { service, kernel, file }: Seen): Plan {
   const { rules, path, serviceName } = job;
-  const missing = kernel ? lacking(rules ?? [], kernel.active) : [];
+  const missing = kernel ? lacking(rules ?? [], kernel.active, kernel.spell) : [];
   const faults = [
     !job.isInstalled && `${job.entry} is not installed`,
     service && !service.enabled && `${serviceName} is not enabled`,

@@ -1,5 +1,6 @@
 // auditctl and augenrules.
 import { fail, planCommand, sh, withAdminPath, type Reader } from 'playbook-runner';
+import { readSpelling } from './spelling.ts';
 
 export const MERGED_FILE = '/etc/audit/audit.rules';
 
@@ -10,9 +11,11 @@ export interface Kernel {
   /** The lines of the merged file, and whether the files in rules.d have changed since it was made. */
   readonly merged: readonly string[];
   readonly pending: boolean;
+  /** Spells one of the task's rules, or a line of the merged file, as `active` would have it. */
+  readonly spell: (rule: string) => string;
 }
 
-export async function readKernel(host: Reader, auditctl: string): Promise<Kernel> {
+export async function readKernel(host: Reader, auditctl: string, rules: readonly string[] = []): Promise<Kernel> {
   const [status, listing, check, merged] = await Promise.all([
     host.query(withAdminPath(sh`${auditctl} -s`), { ok: 'any' }),
     host.query(withAdminPath(sh`${auditctl} -l`), { ok: 'any' }),
@@ -28,7 +31,8 @@ export async function readKernel(host: Reader, auditctl: string): Promise<Kernel
     fail(`${auditctl} cannot reach the kernel: ${(stderr || stdout).trim()}. ${hint}`, { rc, stderr });
   }
   const active = listing.stdout.split('\n').filter((line) => line !== '' && line !== 'No rules');
-  return { locked: enabled === '2', active, merged, pending: !/No change/.test(check.stdout) };
+  const spell = await readSpelling(host, [...rules, ...merged]);
+  return { locked: enabled === '2', active, merged, spell, pending: !/No change/.test(check.stdout) };
 }
 
 export async function readMerged(host: Reader): Promise<string[]> {

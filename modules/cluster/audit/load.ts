@@ -1,4 +1,5 @@
 // Getting the rules into their file and from there into the kernel, or else putting things back.
+import { createHash } from 'node:crypto';
 import { defineStage, fail, inspectFile, planCommand, planFile, planRemoval, sh, writtenBy } from 'playbook-runner';
 import type { Change, Output, Plan, RemoteFile, Stage, Task } from 'playbook-runner';
 import { planRestore } from '../../files/restore.ts';
@@ -17,16 +18,27 @@ export interface RulesJob {
 }
 
 export function planRules({ file, rules, backup }: Pick<RulesJob, 'file' | 'rules' | 'backup'>): Change[] {
-  if (!rules) return planRemoval(file);
-  return planFile(file, { content: rulesFile(rules), owner: 'root', mode: '0640', backup, createParents: true });
+  if (rules)
+    return planFile(file, { content: rulesFile(rules), owner: 'root', mode: '0640', backup, createParents: true });
+  const copy = backupOfRemoved({ file, rules, backup });
+  const keep = copy ? [planCommand({ subject: copy, script: sh`cp -p ${file.path} ${copy}` })] : [];
+  return [...keep, ...planRemoval(file)];
+}
+
+/** Writing a file makes its own backup, and removing one does not. */
+function backupOfRemoved({ file, rules, backup }: Pick<RulesJob, 'file' | 'rules' | 'backup'>): string | undefined {
+  return backup && !rules && file.content
+    ? `${file.path}.${createHash('sha1').update(file.content).digest('hex').slice(0, 12)}~`
+    : undefined;
 }
 
 /** `kernel` is undefined where it is not to be consulted, or cannot be yet. */
 export function planRulesAndLoad(job: RulesJob, kernel: Kernel | undefined): Plan {
   const changes = planRules(job);
-  const result = { rules_changed: changes.length > 0 };
+  const backup_file = job.task.check ? undefined : backupOfRemoved(job);
+  const result = { rules_changed: changes.length > 0, ...(backup_file && { backup_file }) };
   if (!kernel) return { changes, result };
-  const missing = lacking(job.rules ?? [], kernel.active);
+  const missing = lacking(job.rules ?? [], kernel.active, kernel.spell);
   const isDue = changes.length > 0 || kernel.pending || missing.length > 0;
   const plan = (): Plan => {
     if (kernel.locked) return planMerge(job, kernel, isDue);
@@ -43,9 +55,9 @@ function planLoad(job: RulesJob, kernel: Kernel, written: readonly Change[]): Pl
   const { task, rules = [] } = job;
   const load = planAugenrules({ load: true });
   const confirm = defineStage({
-    read: (host) => readKernel(host, job.auditctl),
-    plan({ active, merged }) {
-      const missing = lacking(rules, active);
+    read: (host) => readKernel(host, job.auditctl, rules),
+    plan({ active, merged, spell }) {
+      const missing = lacking(rules, active, spell);
       if (missing.length > 0) task.warn(`Loaded, but not found among the active rules: ${missing.join('; ')}`);
       if (!merged.some((line) => /^-D\b/.test(line)))
         task.warn(`${MERGED_FILE} has no -D, so rules that are taken out stay active until the next boot`);
@@ -56,7 +68,7 @@ function planLoad(job: RulesJob, kernel: Kernel, written: readonly Change[]): Pl
   return {
     changes: [...job.restart, load],
     result: { changed: false },
-    preview: { result: { changed: lacking(rules, kernel.active).length > 0 } },
+    preview: { result: { changed: lacking(rules, kernel.active, kernel.spell).length > 0 } },
     next: defineStage({
       read: (_, outputOf) => outputOf(load)!,
       plan: (output) => ({ changes: [], next: output.rc === 0 ? confirm : rollBack(job, output, written) }),
@@ -76,7 +88,8 @@ function planMerge({ task, rules = [], file }: RulesJob, kernel: Kernel, isDue: 
       return lacking(kernel.merged, dropped);
     },
     plan(merged) {
-      const differs = lacking(rules, kernel.active).length + lacking(kernel.active, [...merged, ...rules]).length > 0;
+      const { active, spell } = kernel;
+      const differs = lacking(rules, active, spell).length + lacking(active, [...merged, ...rules], spell).length > 0;
       if (differs)
         task.warn("The kernel's audit rules are locked (enabled 2): the new ones take effect at the next boot");
       return { changes: [], result: { reboot_required: differs } };

@@ -1,5 +1,8 @@
 // Lines for auditctl: checking them, and telling when two are the same rule.
+import { constants } from 'node:os';
 import { fail } from 'playbook-runner';
+
+const ERRORS: Readonly<Record<string, number>> = { ...constants.errno };
 
 /** Options that set something in the kernel and add no rule, so that `auditctl -l` never lists them. */
 const SETTING = /^(-[Dbferci]|--backlog_wait_time|--loginuid-immutable|--reset-lost|--reset_backlog_wait_time_actual)/;
@@ -39,14 +42,19 @@ function canonicalField(field: string): string {
   if (name === 'perm') return `perm${operator}${[...new Set(value.match(/./g))].sort().join('')}`;
   // auditctl lists a rule that only watches a file or folder with -w, however it was written.
   if (name === 'path' || name === 'dir') return `path${operator}${value.replace(/(?<=.)\/+$/, '')}`;
+  if (name === 'exit') return `exit${operator}${value.replace(/E\w+/, (code) => String(ERRORS[code] ?? code))}`;
   if (name === 'loginuid') return canonicalField(`auid${operator}${value}`);
   return name.endsWith('id') && ['unset', '4294967295'].includes(value) ? `${name}${operator}-1` : field;
 }
 
 /** The rules among `lines` that are not among `others`. */
-export function lacking(lines: readonly string[], others: readonly string[]): string[] {
-  const present = new Set(others.map(canonical));
-  return lines.filter((line) => canonical(line) !== undefined && !present.has(canonical(line)));
+export function lacking(
+  lines: readonly string[],
+  others: readonly string[],
+  spell = (rule: string): string => rule,
+): string[] {
+  const present = new Set(others.map((line) => canonical(spell(line))));
+  return lines.filter((line) => canonical(line) !== undefined && !present.has(canonical(spell(line))));
 }
 
 /** Gives the items trimmed, or fails at the first that auditctl would not take. */

@@ -189,7 +189,10 @@ test('9: a rule that is listed in another form is found; one that is not recogni
   await given(rules);
   const active_rules = ['-a always,exit -F arch=b64 -S chmod,fchmod -F auid!=-1 -F key=m'];
   await play([['same', audit({ rules }), 'ok', { loaded: false, active_rules }]]);
-  const numbered = ['-a always,exit -F arch=b64 -S 90'];
+  const named = ['-a always,exit -F arch=b32 -S 15 -F auid!=root -F gid=daemon -F exit=-13'];
+  await given(named);
+  await play([['named', audit({ rules: named, state: 'verified' }), 'ok', { missing_rules: [] }]]);
+  const numbered = ['-a always,exit -F arch=b64 -S chmod -F a1=448'];
   await given(numbered);
   const run = await play([['numbered', audit({ rules: numbered }), 'ok', { loaded: true, missing_rules: numbered }]]);
   expect(run.stderr).toContain('not found among the active rules');
@@ -238,11 +241,12 @@ test('13: a locked kernel needs a reboot for as long as its rules differ', async
 
 test('15: absent deletes the file and reloads, once', async () => {
   await given([A]);
-  await play([
+  const run = await play([
     ['first', audit({ state: 'absent' }), 'changed', { loaded: true, active_rules: [] }],
     ['second', audit({ state: 'absent' }), 'ok', { loaded: false }],
   ]);
   expect([exists('d1'), kernels.d1.active]).toEqual([false, []]);
+  expect(read('d1', run.task('first').result?.backup_file)).toBe(`${HEAD}${A}\n`);
 });
 
 test('without audit in the kernel, only apply: none writes the file', async () => {

@@ -11,7 +11,9 @@ const LISTED_AS = {
   '-w /x -k a': '-w /x -p rwxa -k a',
   '-a exit,always -F arch=b64 -S fchmod -S chmod -F auid!=unset -k m':
     '-a always,exit -F arch=b64 -S chmod,fchmod -F auid!=-1 -F key=m',
-  '-a always,exit -F arch=b64 -S 90': '-a always,exit -F arch=b64 -S chmod',
+  '-a always,exit -F arch=b32 -S 15 -F auid!=root -F gid=daemon -F exit=-13':
+    '-a always,exit -F arch=b32 -S chmod -F auid!=0 -F gid=1 -F exit=-EACCES',
+  '-a always,exit -F arch=b64 -S chmod -F a1=448': '-a always,exit -F arch=b64 -S chmod -F a1=0x1C0',
 };
 
 const AUDITCTL = `#!/bin/sh
