@@ -5,7 +5,7 @@ import { toOutcome } from '../sdk/answer.ts';
 import type { Module } from '../sdk/module.ts';
 import type { Plugins } from '../template/plugins.ts';
 import { markAuthored } from '../values/markers.ts';
-import type { Value } from '../values/value.ts';
+import type { Dict, Value } from '../values/value.ts';
 import type { ModuleRunner } from './modules/runner.ts';
 import { BridgedModules, type Implementation } from './names/modules.ts';
 import { PluginPaths } from './names/plugin-paths.ts';
@@ -45,7 +45,7 @@ export class Bridge {
   }
 
   /** What an inventory plugin finds, as a script would print it; undefined if there is no such plugin. */
-  readInventory(path: string, written: string): Value | undefined {
+  readInventory(path: string, written: string, earlier: Dict): Value | undefined {
     const { pluginPaths, options } = this;
     const short = withoutLegacy(written);
     const own = pluginPaths.ownFiles('inventory').get(short);
@@ -54,7 +54,7 @@ export class Bridge {
     options.notice(`The inventory plugin ${name} runs through the bridge: ${file}`, 1);
     const warn = (message: string): void => options.warn({ code: 'plugin-warning', message });
     const listing = this.pool.call(
-      { do: 'inventory', name, path },
+      { do: 'inventory', name, path, earlier },
       { subject: `the inventory plugin "${name}"`, warn },
     );
     // Text from other plugins comes from a service and is never rendered, but a TOML file is written by the author.

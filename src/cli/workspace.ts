@@ -80,7 +80,7 @@ async function openLibraries(
     const entry = modules.find(name, where);
     return entry?.origin === 'builtin' || entry?.origin === 'project' ? entry : undefined;
   };
-  const bridge = new Bridge({ settings, keyring, warn, notice, plugins: builtinPlugins, native });
+  const bridge = new Bridge({ settings, keyring, secrets, warn, notice, plugins: builtinPlugins, native });
   const reading = { keyring, secrets, settings, warn };
   const files = inspection?.files(reading) ?? new ProjectFiles(reading);
   // Inventory plugins may be kept beside a playbook.
@@ -130,7 +130,7 @@ async function openVariables(
       extraVariables,
       onDynamicSource: inspection?.onDynamicSource,
       templates: (scope) => new Templar(templates, scope, [process.cwd()]),
-      plugin: (path, name) => Promise.resolve(bridge.readInventory(path, name)),
+      plugin: (path, name, earlier) => Promise.resolve(bridge.readInventory(path, name, earlier)),
     });
   const inventory = await reloadInventory();
   const slice =

@@ -21,7 +21,7 @@ import { Graph } from './graph.ts';
 import { Inventory } from './inventory.ts';
 import { Precedence } from './precedence.ts';
 import { readIniInventory } from './sources/ini.ts';
-import { readListing } from './sources/listing.ts';
+import { describeGraph, readListing } from './sources/listing.ts';
 import { readYamlInventory } from './sources/yaml.ts';
 import { VarsFolders } from './vars-folders.ts';
 
@@ -32,8 +32,11 @@ export interface InventoryOptions {
   readonly settings: Settings;
   readonly warn: Warn;
   readonly templates: (variables: Variables) => Templar;
-  /** Runs any other inventory plugin on its file. It answers as a script does to `--list`, or undefined if it cannot. */
-  readonly plugin?: ((path: string, name: string) => Promise<Value | undefined>) | undefined;
+  /**
+   * Runs any other inventory plugin on its file and on what `earlier` sources gave. It answers as a script does to `--list`,
+   * or undefined if it cannot.
+   */
+  readonly plugin?: ((path: string, name: string, earlier: Dict) => Promise<Value | undefined>) | undefined;
   /** If set, it is called for each inventory script and plugin, which are then not run. */
   readonly onDynamicSource?: ((source: string) => void) | undefined;
   /** For a `constructed` source with `use_extra_vars`. */
@@ -144,7 +147,7 @@ class SourceReader {
 
   private async readWithPlugin(name: string, builder: Builder, configuration?: Dict): Promise<void> {
     if (this.options.onDynamicSource) return this.options.onDynamicSource(builder.source);
-    const listing = await this.options.plugin?.(builder.source, name);
+    const listing = await this.options.plugin?.(builder.source, name, describeGraph(this.graph, this.options.settings));
     if (listing === undefined) {
       const message = `${builder.source} needs the inventory plugin "${name}", which is not available`;
       const hint = 'Install its collection, or use an inventory script.';

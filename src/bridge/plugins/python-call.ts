@@ -1,9 +1,11 @@
 // One call to Python, including the requests that Python makes back before it answers.
-import { RunnerError } from '../../errors/error.ts';
+import { resultOrError, RunnerError } from '../../errors/error.ts';
 import { Unreachable } from '../../host/failure.ts';
 import { UNDEFINED_VARIABLE } from '../../values/markers.ts';
 import { toText } from '../../values/print.ts';
+import type { Secrets } from '../../values/secrets.ts';
 import { Dict, DictView, type Value } from '../../values/value.ts';
+import { parseYaml } from '../../values/yaml/load.ts';
 import { Codec } from './codec.ts';
 
 /** The plugin call that a request is made for. */
@@ -25,6 +27,7 @@ export class PythonCall {
   constructor(
     private readonly caller: Caller,
     private readonly say: (text: string) => void,
+    private readonly secrets: Secrets,
   ) {}
 
   /** The line that answers one of the questions that any plugin may ask. */
@@ -72,11 +75,19 @@ export class PythonCall {
     return Dict.of({ variables: new DictView(names, (name) => variables.get(name)), base });
   }
 
+  /** A plugin may use the text whole, or read it as variables. */
+  private maskVault(text: string): void {
+    const data = resultOrError(() => parseYaml({ path: 'a vault', text, secret: true }));
+    this.secrets.addVaulted(text);
+    if (data instanceof Dict || Array.isArray(data)) this.secrets.addVaulted(data);
+  }
+
   private answer(question: Dict): Value {
     const what = textOf(question, 'do');
     if (what === 'member') return this.codec.member(question);
     if (what === 'scope') return this.scope();
-    if (what === 'warn') this.caller.warn(textOf(question, 'text'));
+    if (what === 'vault') this.maskVault(textOf(question, 'text'));
+    else if (what === 'warn') this.caller.warn(textOf(question, 'text'));
     else this.say(textOf(question, 'text'));
     return null;
   }

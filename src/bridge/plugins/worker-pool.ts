@@ -6,6 +6,7 @@ import type { Settings } from '../../config/settings.ts';
 import { RunnerError } from '../../errors/error.ts';
 import { ANSIBLE_CORE, installHint } from '../../project/modules/missing.ts';
 import { Bytes } from '../../template/python/objects.ts';
+import type { Secrets } from '../../values/secrets.ts';
 import { Dict, type Value } from '../../values/value.ts';
 import type { Keyring } from '../../vault/keyring.ts';
 import { mayWait, once, Pending, pollUntil, takeSlot, whenOver, withoutWaits } from '../../waiting/replay.ts';
@@ -17,6 +18,7 @@ import { ExchangeLog, type Worker } from './exchange-log.ts';
 export interface WorkerPoolOptions {
   readonly settings: Settings;
   readonly keyring: Keyring;
+  readonly secrets: Secrets;
   /** Prints an informational message if the verbosity is at least this high. */
   readonly notice: (text: string, verbosity: number) => void;
 }
@@ -97,7 +99,11 @@ export class WorkerPool {
   }
 
   pythonCall(caller: Caller): PythonCall {
-    return new PythonCall(caller, (text) => once(`say ${text}`, () => this.options.notice(text, 0)));
+    return new PythonCall(
+      caller,
+      (text) => once(`say ${text}`, () => this.options.notice(text, 0)),
+      this.options.secrets,
+    );
   }
 
   private reply(exchangeLog: ExchangeLog, answer: () => string): string {

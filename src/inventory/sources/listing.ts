@@ -1,9 +1,31 @@
 // What an inventory script prints for `--list`. Inventory plugins answer in the same shape.
+import type { Settings } from '../../config/settings.ts';
+import { Encrypted } from '../../values/markers.ts';
 import { valueSpan } from '../../values/positions.ts';
 import { toText, typeName } from '../../values/print.ts';
-import { Dict, type Value } from '../../values/value.ts';
+import { Dict, mapMembers, type Value } from '../../values/value.ts';
 import { invalidInventory, type Builder } from '../builder.ts';
-import type { InventoryHost } from '../graph.ts';
+import { flatten } from '../flatten.ts';
+import type { Graph, Group, InventoryHost } from '../graph.ts';
+
+/** For a plugin that builds on earlier sources. Templates are as written, and `!vault` values stay closed. */
+export function describeGraph({ groups, hosts }: Graph, settings: Settings): Dict {
+  const closed = (value: Value): Value => (value instanceof Encrypted ? value.envelope : mapMembers(value, closed));
+  const variablesOf = ({ layers }: Group | InventoryHost): Value =>
+    closed(
+      flatten(
+        layers.map(({ values }) => values),
+        settings,
+      ),
+    );
+  const names = (members: Iterable<Group | InventoryHost>): string[] => Array.from(members, ({ name }) => name);
+  const describe = (group: Group): Dict =>
+    Dict.of({ hosts: names(group.hosts), children: names(group.children), vars: variablesOf(group) });
+  return Dict.of({
+    groups: new Dict(Array.from(groups, ([name, group]) => [name, describe(group)])),
+    hosts: new Dict(Array.from(hosts, ([name, host]) => [name, variablesOf(host)])),
+  });
+}
 
 /** Returns the hosts whose variables are still to be asked for: all of them, unless the listing has `_meta.hostvars`. */
 export function readListing(listing: Value, builder: Builder): InventoryHost[] {

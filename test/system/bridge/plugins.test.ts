@@ -176,6 +176,45 @@ describe.concurrent.for(VERSIONS)('ansible-core %s', (version) => {
     expect(run.stdout).not.toContain('this is no answer');
   });
 
+  test('an inventory plugin builds on earlier sources, and a vault that a plugin opens is masked', async ({
+    expect,
+  }) => {
+    const project = scratchProject({
+      inventory:
+        '[web]\na size=big word="{{ 1 + 1 }}"\nb size=small\n[web:vars]\nansible_connection=local\nzone=north\n',
+      'sizes.yml': 'plugin: sizes\n',
+      'inventory_plugins/sizes.py': `
+        from ansible.plugins.inventory import BaseInventoryPlugin
+
+        class InventoryModule(BaseInventoryPlugin):
+            NAME = "sizes"
+
+            def parse(self, inventory, loader, path, cache=True):
+                web = inventory.groups["web"]
+                for host in web.get_hosts():
+                    inventory.add_child(inventory.add_group(host.vars["size"]), host.name)
+                    inventory.set_variable(host.name, "place", web.vars["zone"])
+      `,
+      'lookup_plugins/opened.py': `
+        from ansible.plugins.lookup import LookupBase
+
+        class LookupModule(LookupBase):
+            def run(self, terms, variables=None, **options):
+                return [self._loader.load_from_file(terms[0])["key"]]
+      `,
+      password: 'open sesame',
+      'secret.yml': 'key: kq7-Zx91-pw\n',
+      'site.yml': playbook(
+        `- { name: show, debug: { msg: "{{ word }} {{ place }} {{ lookup('opened', 'secret.yml') }}" } }`,
+        { hosts: 'big' },
+      ),
+    });
+    const flags = ['--vault-password-file', 'password'];
+    await project.runner(['vault', 'encrypt', 'secret.yml', ...flags]);
+    const run = (await project.play(['-i', 'sizes.yml', ...flags], withAnsible(version))).succeeded();
+    expect([Object.keys(run.recap), run.task('show').result?.msg]).toEqual([['a'], '2 north ********']);
+  });
+
   test("a collection's inventory plugin yields what ansible-inventory does", async ({ expect }) => {
     const project = projectWith({
       'ansible.cfg': '[defaults]\ncollections_path = collections\n',

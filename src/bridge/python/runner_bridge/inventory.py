@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import os
 from typing import Any
 
@@ -12,28 +13,52 @@ from ansible.plugins.loader import inventory_loader
 from .runtime import make_loader
 
 
-def read_inventory(name: str, path: str) -> dict[str, Any]:
+def read_inventory(name: str, path: str, earlier: dict[str, Any]) -> dict[str, Any]:
     plugin = inventory_loader.get(name)
     if plugin is None:
         raise AnsibleError("it could not be loaded")
     if not plugin.verify_file(path):
         raise AnsibleError(f"it does not accept {path}: most plugins want a file name with a certain ending")
-    data = InventoryData()
+    data = inventory_of(copy.deepcopy(earlier))
     plugin.parse(data, make_loader(os.getcwd()), path, cache=True)
     if getattr(plugin, "_cache", None) is not None and hasattr(plugin, "update_cache_if_changed"):
         plugin.update_cache_if_changed()
     data.reconcile_inventory()
 
-    listing = {group_name: describe_group(group) for group_name, group in data.groups.items()}
-    ours = ("inventory_file", "inventory_dir")
-    hostvars = {host.name: {k: v for k, v in host.vars.items() if k not in ours} for host in data.hosts.values()}
+    listing = {key: describe_group(group, earlier["groups"].get(key, {})) for key, group in data.groups.items()}
+    # Reconciling has put these under `all`, where a later source may not want them.
+    listing["all"]["children"] = [key for key in listing["all"]["children"] if key not in earlier["groups"]]
+    hostvars = {key: changes(host.vars, earlier["hosts"].get(key, {})) for key, host in data.hosts.items()}
+    for variables in hostvars.values():
+        for ours in ("inventory_file", "inventory_dir"):
+            variables.pop(ours, None)
     return {**listing, "_meta": {"hostvars": hostvars}}
 
 
-def describe_group(group: Any) -> dict[str, Any]:
+def inventory_of(earlier: dict[str, Any]) -> Any:
+    data = InventoryData()
+    for name, variables in earlier["hosts"].items():
+        data.add_host(name)
+        data.hosts[name].vars.update(variables)
+    groups = {name: data.groups[data.add_group(name)] for name in earlier["groups"]}
+    for name, described in earlier["groups"].items():
+        groups[name].vars.update(described["vars"])
+        for child in described["children"]:
+            groups[name].add_child_group(groups[child])
+        for host in described["hosts"]:
+            groups[name].add_host(data.hosts[host])
+    return data
+
+
+def changes(now: dict[str, Any], before: dict[str, Any]) -> dict[str, Any]:
+    """An earlier source's values must stay its own, since a plugin's are never rendered."""
+    return {key: value for key, value in now.items() if key not in before or before[key] != value}
+
+
+def describe_group(group: Any, before: dict[str, Any]) -> dict[str, Any]:
     priority = {} if group.priority == 1 else {"ansible_group_priority": group.priority}
     return {
         "hosts": [host.name for host in group.hosts],
         "children": [child.name for child in group.child_groups],
-        "vars": {**group.vars, **priority},
+        "vars": {**changes(group.vars, before.get("vars", {})), **priority},
     }

@@ -26,6 +26,7 @@ def start(vaults: list[tuple[str, bytes]], verbosity: int) -> None:
     vault_secrets.extend((name, vault.VaultSecret(password)) for name, password in vaults)
     if hasattr(vault, "VaultSecretsContext"):
         vault.VaultSecretsContext.initialize(vault.VaultSecretsContext(vault_secrets))
+    report_vaults()
     if MARKS_TEMPLATES:
         admit_views()
         trust_literals()
@@ -36,6 +37,18 @@ def start(vaults: list[tuple[str, bytes]], verbosity: int) -> None:
     display.error = display.warning
     # These are addressed to a plugin's author, about releases of Ansible to come.
     display.deprecated = lambda *_, **__: None
+
+
+def report_vaults() -> None:
+    """runner masks what a vault holds, so it must hear of those that a plugin opens itself."""
+    decrypt = vault.VaultLib.decrypt_and_get_vault_id
+
+    def reporting(*args: Any, **options: Any) -> Any:
+        opened = decrypt(*args, **options)
+        ask("vault", text=opened[0].decode(errors="replace"))
+        return opened
+
+    vault.VaultLib.decrypt_and_get_vault_id = reporting
 
 
 class Member:

@@ -35,10 +35,10 @@ def fork_action(name: str, address: str) -> int:
         os._exit(1)
 
 
-def read_inventory(name: str, path: str) -> Any:
+def read_inventory(name: str, path: str, earlier: dict[str, Any]) -> Any:
     from . import inventory
 
-    return inventory.read_inventory(name, path)
+    return inventory.read_inventory(name, path, earlier)
 
 
 def serve(timeout: float) -> None:
