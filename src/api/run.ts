@@ -7,7 +7,8 @@ import { join } from 'node:path';
 import type { Readable } from 'node:stream';
 import { fileURLToPath } from 'node:url';
 import type { Entry } from '../report/formats/entries.ts';
-import type { Plain } from '../sdk/data.ts';
+import { toPlain, type Plain } from '../sdk/data.ts';
+import { parseJson } from '../values/json.ts';
 import type { Dict } from '../values/value.ts';
 
 type Parsed<Field> = Field extends Dict ? Record<string, Plain> : Field;
@@ -108,7 +109,7 @@ async function* eventsOf(args: readonly string[], options: PlayOptions): AsyncGe
       // What a module prints by itself shares the stream.
       const start = line.indexOf(EVENT_START);
       if (start === -1) continue;
-      const event = JSON.parse(line.slice(start)) as RunEvent;
+      const event = parseEvent(line.slice(start));
       hasStarted ||= event.event === 'run-start';
       // A signal during loading gives its own reason, and not the command's report of an interruption.
       if (event.event === 'error' && !hasStarted) for (const one of [signal, killSignal]) one?.throwIfAborted();
@@ -138,4 +139,9 @@ async function* linesOf(stream: Readable): AsyncGenerator<string> {
     unfinished = lines.pop()!;
     yield* lines;
   }
+}
+
+/** `JSON.parse` is faster, but rounds an integer of 16 digits or more. */
+function parseEvent(line: string): RunEvent {
+  return (/\d{16}/.test(line) ? toPlain(parseJson(line)) : JSON.parse(line)) as RunEvent;
 }

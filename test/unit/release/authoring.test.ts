@@ -119,6 +119,13 @@ describe('runPlaybook', () => {
     return events;
   }
 
+  test('keeps an integer that a number cannot hold', async () => {
+    project.write({ 'large.yml': playbook('- debug: { msg: "{{ 2 ** 53 + 1 }}" }') });
+    expect((await eventsOf('large.yml')).find(({ event }) => event === 'result').shown).toEqual({
+      msg: 2n ** 53n + 1n,
+    });
+  });
+
   test('yields the events of a run, masked', async () => {
     const events = await eventsOf('site.yml', {
       extraVars: { count: 1, phrase: 'open sesame\u2028' },
