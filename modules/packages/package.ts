@@ -19,7 +19,7 @@ export default defineModule({
   example: `- package:
     name: [git, rsync]
     state: present`,
-  read: ({ use }, host, task) => (use === 'auto' ? configuredManager(host, task) : use),
+  read: ({ use }, host, task) => (use === 'auto' ? task.rendering(() => configuredManager(host, task)) : use),
   plan({ name, state }, module, task) {
     const args = { name, state, ...Object.fromEntries(task.extraArgs) };
     const detect = defineStage({

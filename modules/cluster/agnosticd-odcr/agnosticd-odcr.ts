@@ -30,8 +30,8 @@ export default defineModule({
         - { instance_type: m5.xlarge, instance_platform: Linux/UNIX, instance_count: 3 }
   vars: { guid: demo }
   register: capacity`,
-  read(args, _host, task) {
-    const account = readAccount(args, task);
+  async read(args, _host, task) {
+    const account = await task.rendering(() => readAccount(args, task));
     return readCapacity(account, args.state === 'present' ? readRequest(args) : void readTtl(args.ttl), task);
   },
   plan(_, { capacity, settled }, task) {
