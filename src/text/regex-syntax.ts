@@ -30,6 +30,8 @@ export interface Repeat<Slot = number> {
   readonly flags: RegexFlags;
   readonly firstGroup: number;
   readonly lastGroup: number;
+  /** It is greedy and may match nothing, so Python ends it with an empty turn, which JavaScript never takes. */
+  readonly endsEmpty: boolean;
   readonly allTurns: Slot;
   readonly lastTurn: Slot;
 }
@@ -137,12 +139,13 @@ class Translator {
     const count = (sign ?? `{${least || 0}${rest}}`) + (manner === '?' ? '?' : '');
     const lastGroup = this.slots.length - 1;
     const hasInnerGroups = lastGroup >= firstGroup + (atom.startsWith(`(?<g${firstGroup}>`) ? 1 : 0);
+    const endsEmpty = lastGroup >= firstGroup && /[*+]$|,\}$/.test(count) && matchesEmpty(atom);
     let repeat = (/^\(\?<?[=!]/.test(atom) ? `(?:${atom})` : atom) + count;
     // Unlike Python, JavaScript's `?` passes over a group that would match the empty text.
     if (sign === '?' && lastGroup >= firstGroup) repeat = manner === '?' ? `(?:|${atom})` : `(?:${atom}|)`;
-    else if (hasInnerGroups) {
+    else if (hasInnerGroups || endsEmpty) {
       const [allTurns, lastTurn] = [this.hiddenLabel(), this.hiddenLabel()];
-      this.repeats.push({ pattern, flags, firstGroup, lastGroup, allTurns, lastTurn });
+      this.repeats.push({ pattern, flags, firstGroup, lastGroup, endsEmpty, allTurns, lastTurn });
       repeat = `(?<${allTurns}>(?<${lastTurn}>${atom})${count})`;
     }
     return manner === '+' ? this.atomic(repeat) : repeat;
@@ -262,4 +265,14 @@ class Translator {
 
 function switched(flags: RegexFlags, letters: string, on: boolean): RegexFlags {
   return { ...flags, ...Object.fromEntries(Array.from(letters, (letter) => [FLAG_NAMES.get(letter) ?? letter, on])) };
+}
+
+/** Whether a translated part matches the empty text anywhere: between two characters, and so without an anchor's help. */
+function matchesEmpty(source: string): boolean {
+  try {
+    return new RegExp(`^.${source}.$`, 'u').test('\0\0');
+  } catch {
+    // It refers to a group outside itself, or has a fault that the whole pattern will report.
+    return false;
+  }
 }

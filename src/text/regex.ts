@@ -148,8 +148,21 @@ export class PythonRegex {
       const hint = 'Put the "?" inside the group, as in (a?), so that it always takes part.';
       throw this.unsupported(`it refers to group ${unset.group}, which took no part in the match`, hint);
     }
-    const captured = (group: number): string | undefined => found[slots[group]!] ?? this.fromEarlierTurn(found, group);
+    const captured = (group: number): string | undefined =>
+      this.fromEmptyTurn(found, group) ?? found[slots[group]!] ?? this.fromEarlierTurn(found, group);
     return new RegexMatch(this, captured, found.index + offset);
+  }
+
+  private fromEmptyTurn(found: RegExpExecArray, group: number): string | undefined {
+    const takesPart = ({ endsEmpty, firstGroup, lastGroup, allTurns, pattern, flags }: Repeat): boolean =>
+      endsEmpty &&
+      group >= firstGroup &&
+      group <= lastGroup &&
+      found[allTurns] !== undefined &&
+      pythonRegex(pattern, flags)
+        .match('')
+        ?.group(group - firstGroup + 1) !== undefined;
+    return this.forAscii.repeats.some(takesPart) ? '' : undefined;
   }
 
   /** What a group inside a repeat matched last, where that was not in the last turn. */

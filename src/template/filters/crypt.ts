@@ -4,6 +4,7 @@ import { createRequire } from 'node:module';
 import type * as Bcrypt from 'bcryptjs';
 import { encrypt as shaCrypt } from 'unixcrypt';
 import { remember } from '../../values/remember.ts';
+import { runProgram } from '../../waiting/programs.ts';
 import { valueError } from '../python/errors.ts';
 import { Random } from './random-source.ts';
 
@@ -27,9 +28,22 @@ function shaScheme(id: number, defaultRounds: number): Scheme {
     saltSize: 16,
     hash(password, salt, { rounds = defaultRounds }) {
       if (rounds < 1000 || rounds > 999_999_999) throw valueError('the rounds must be from 1000 to 999999999');
-      return shaCrypt(password, `$${id}$${rounds === 5000 ? '' : `rounds=${rounds}$`}${salt}`);
+      const setting = `${rounds === 5000 ? '' : `rounds=${rounds}$`}${salt}`;
+      const isSlow = rounds > 20_000 && salt !== '';
+      return (isSlow && withOpenssl(password, id, setting)) || shaCrypt(password, `$${id}$${setting}`);
     },
   };
+}
+
+/** It is several times as fast, and other hosts go on meanwhile. Undefined if it is missing, too old, or would cut the password. */
+function withOpenssl(password: string, id: number, setting: string): string | undefined {
+  if (!/^[^\p{Cc}\p{Cs}]+$/u.test(password) || Buffer.byteLength(password) > 250) return undefined;
+  const { stdout } = runProgram('openssl', ['passwd', `-${id}`, '-salt', setting, '-stdin'], {
+    input: `${password}\n`,
+  });
+  // A program that could not be started has no output at all.
+  const hash = String(stdout).trim();
+  return hash.startsWith(`$${id}$${setting}$`) ? hash : undefined;
 }
 
 const bcrypt: Scheme = {

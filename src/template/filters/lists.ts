@@ -6,7 +6,7 @@ import { defined, typeError, valueError } from '../python/errors.ts';
 import { expectCount, optionalCount } from '../python/expect.ts';
 import { toFloat } from '../python/floats.ts';
 import { checkSize } from '../python/limits.ts';
-import { asText, Range } from '../python/objects.ts';
+import { asText, like, Range } from '../python/objects.ts';
 import { arithmetic } from '../python/operators.ts';
 import { reverseText, textLength } from '../python/strings.ts';
 import { attributeGetter } from './attributes.ts';
@@ -95,7 +95,9 @@ export const listFilters: Filters = {
   list: simple((input) => [...iterate(input)]),
   first: simple((input) => endItem(input, 0)),
   last: simple((input) => endItem(input, -1)),
-  reverse: simple((input) => (asText(input) === undefined ? iterate(input).toReversed() : reverseText(toText(input)))),
+  reverse: simple((input) =>
+    asText(input) === undefined ? iterate(input).toReversed() : like(input, reverseText(toText(input))),
+  ),
 
   join: withArguments({ d: '', attribute: null }, (input, { d, attribute }) =>
     iterate(input).map(attributeGetter(attribute)).map(toText).join(toText(d)),

@@ -15,7 +15,7 @@ import {
 import { tuple } from '../../values/value.ts';
 import { valueError } from '../python/errors.ts';
 import { expectList, expectText, optionalText } from '../python/expect.ts';
-import { asText } from '../python/objects.ts';
+import { asText, like } from '../python/objects.ts';
 import { remembered } from '../remembered.ts';
 import { type Filters, onText, simple, withArguments } from './define.ts';
 
@@ -40,8 +40,8 @@ function splitWindowsPath(path: string): [folder: string, name: string] {
 }
 
 export const pathFilters: Filters = {
-  basename: onText(baseName),
-  dirname: onText(directoryName),
+  basename: simple((input) => like(input, baseName(expectText(input)))),
+  dirname: simple((input) => like(input, directoryName(expectText(input)))),
   normpath: onText(normalizePath),
   expanduser: onText(expandUser),
   expandvars: onText(expandVariables),

@@ -1,8 +1,9 @@
 // Chance, repeatable when given a seed.
 import { iterate, truthy } from '../../values/compare.ts';
+import { toText } from '../../values/print.ts';
 import { typeError, valueError } from '../python/errors.ts';
 import { expectInteger, expectText } from '../python/expect.ts';
-import { countInRange, Range } from '../python/objects.ts';
+import { countInRange, like, Markup, Range } from '../python/objects.ts';
 import { type Filters, withArguments } from './define.ts';
 import { isIterable } from './lists.ts';
 import { Random } from './random-source.ts';
@@ -21,6 +22,7 @@ export const randomFilters: Filters = {
       return randomInRange(random, from, BigInt(input), stride);
     }
     if (truthy(start) || truthy(step)) throw typeError('"start" and "step" go only with an int');
+    if (input instanceof Markup) return like(input, toText(random.choice(iterate(input))));
     return input instanceof Range
       ? randomInRange(random, input.start, input.stop, input.step)
       : random.choice(iterate(input));

@@ -3,11 +3,11 @@ import { quoteWord } from '../../text/words.ts';
 import { wrapLine } from '../../text/wrap.ts';
 import { truthy } from '../../values/compare.ts';
 import { toText } from '../../values/print.ts';
-import { Dict, tuple, type Value } from '../../values/value.ts';
+import { Dict, tuple } from '../../values/value.ts';
 import type { Filter } from '../plugins.ts';
 import { typeError, valueError } from '../python/errors.ts';
 import { expectChoice, expectCount, expectText, optionalCount, optionalText } from '../python/expect.ts';
-import { asText, Markup } from '../python/objects.ts';
+import { asText, like } from '../python/objects.ts';
 import { percentFormat } from '../python/percent-format.ts';
 import {
   capitalizeText,
@@ -27,10 +27,6 @@ import { lengthOf } from './lists.ts';
 const TITLE_WORD = new RegExp(`([^-${WHITESPACE}({[<])([^-${WHITESPACE}({[<]*)`, 'gu');
 
 /** Text that was escaped for HTML stays marked so. */
-function like(input: Value, text: string): Value {
-  return input instanceof Markup ? new Markup(text) : text;
-}
-
 function recasing(change: (text: string) => string): Filter {
   return simple((input) => like(input, change(toText(input))));
 }

@@ -68,6 +68,11 @@ export function asText(value: Value | undefined): string | undefined {
   return value instanceof Markup || value instanceof Encrypted ? value.text() : undefined;
 }
 
+/** The text, marked as safe if `input` is. */
+export function like(input: Value, text: string): Value {
+  return input instanceof Markup ? new Markup(text) : text;
+}
+
 export class Bytes extends PyObject {
   readonly typeName = 'bytes';
 

@@ -1,6 +1,8 @@
 import { compareSync } from 'bcryptjs';
 import fc from 'fast-check';
+import { encrypt as shaCrypt } from 'unixcrypt';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { hashPassword } from '../../../../src/template/filters/crypt.ts';
 import { builtinPlugins } from '../../../../src/template/library.ts';
 import { repr } from '../../../../src/values/print.ts';
 import { Dict } from '../../../../src/values/value.ts';
@@ -80,6 +82,17 @@ test('each hash has a salt of its own, and bcrypt hashes verify', () => {
   expect(evaluate(`'pw' | password_hash('bcrypt', rounds=4)`)).not.toBe(hash);
 });
 
+test.for(['plain', ' é$ -x ', 'two\nlines', 'x'.repeat(300)])(
+  'a slow hash of %j is the same by any means',
+  (password) => {
+    const options = { salt: 'salt', rounds: 20_001 };
+    expect(hashPassword(password, 'sha512', options)).toBe(shaCrypt(password, '$6$rounds=20001$salt'));
+    vi.stubEnv('PATH', '/absent');
+    onTestFinished(() => void vi.unstubAllEnvs());
+    expect(hashPassword(password, 'sha256', options)).toBe(shaCrypt(password, '$5$rounds=20001$salt'));
+  },
+);
+
 test('any text reads back from YAML as itself', () => {
   const text = fc.string({ unit: fc.constantFrom(...Array.from('a1 .:-#\'"\n\t\\,[é😀')), maxLength: 60 });
   const property = fc.property(text, text, fc.boolean(), (key, item, flowStyle) => {
@@ -142,6 +155,10 @@ test.for([
   [
     String.raw`('[s]\nk = a ;x\n  b ;y\n\n  c\n  ; z\n  d\n\nj = 1' | community.general.from_ini).s.k`,
     'a ;x\nb ;y\n\nc\nd',
+  ],
+  [
+    "['<a>' | e | reverse, '/x/<a>' | e | basename, '<' | safe | random] | map('e') | join(' ')",
+    ';tg&a;tl& &lt;a&gt; <',
   ],
   ['75.6 | pow(-4.4)', 5.4263037380401174e-9],
   ['9.4 | pow(-8.5)', 5.350732557130441e-9],
