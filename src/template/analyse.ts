@@ -10,7 +10,7 @@ import { withinLimits } from './python/limits.ts';
 import { GLOBALS } from './runtime/globals.ts';
 import { originOf } from './runtime/includes.ts';
 import { Compiler } from './syntax/compiler.ts';
-import { embeddedTemplates, LOOKUP_FUNCTIONS, lookupArguments } from './syntax/embedded.ts';
+import { embeddedTemplates, LOOKUP_FUNCTIONS, lookupArguments, type Embedded } from './syntax/embedded.ts';
 import { childrenOf, siteOf } from './syntax/nodes.ts';
 import { DEFAULT_OPTIONS } from './syntax/options.ts';
 import { type Origin, spanIn } from './syntax/origin.ts';
@@ -71,7 +71,7 @@ const FORGIVING = new Set(['default', 'd', 'defined', 'undefined']);
 
 class Walker {
   private readonly tree: Node;
-  private readonly embedded: ReadonlySet<Node>;
+  private readonly embedded: Embedded;
   /** Macros and blocks run later, and see the names that are set after them. */
   private readonly postponed: (() => void)[] = [];
 

@@ -3,7 +3,7 @@
 // set of the task that is being rendered, and only that task's events have it masked.
 import { Moment } from './dates.ts';
 import { isEveryday, namesCredential } from './everyday.ts';
-import { Template } from './markers.ts';
+import { Template, type Encrypted } from './markers.ts';
 import { spanOf } from './positions.ts';
 import { repr, toText, typeName } from './print.ts';
 import { MIN_SECRET_LENGTH, SecretSet } from './secret-set.ts';
@@ -28,7 +28,7 @@ export function drawnSecrets(): SecretSet | undefined {
   return drawn;
 }
 
-type Scalar = string | bigint | number | Moment;
+export type Scalar = string | bigint | number | Moment;
 
 /** A stored text, number or date that is or holds secrets which are not masked everywhere. Templates get the value itself. */
 export class Secret extends PyObject {
@@ -39,6 +39,8 @@ export class Secret extends PyObject {
     private readonly parts: readonly string[] = value instanceof Moment
       ? [value.text(), toText(value.plain())]
       : [toText(value)],
+    /** The `!vault` value that it is the text of. */
+    readonly envelope?: Encrypted,
   ) {
     super();
     this.typeName = typeName(value);
@@ -46,7 +48,7 @@ export class Secret extends PyObject {
 
   open(): Scalar {
     for (const part of this.parts) drawn?.add(part);
-    return this.value;
+    return this.envelope?.open() ?? this.value;
   }
 
   secrets(): SecretSet {
@@ -138,7 +140,7 @@ export function markDrawn(value: Value, secrets: SecretSet): Value {
 }
 
 /** Copies only the lists and dicts in which something changes. */
-function mapScalars(value: Value, change: (scalar: Scalar) => Value, depth = 0): Value {
+export function mapScalars(value: Value, change: (scalar: Scalar) => Value, depth = 0): Value {
   if (isTextOrInteger(value) || typeof value === 'number' || value instanceof Moment) return change(value);
   if (depth > MAX_NESTING || value instanceof DictView || !(Array.isArray(value) || value instanceof Dict))
     return value;

@@ -4,6 +4,7 @@ import type { Inventory } from '../../inventory/inventory.ts';
 import { toDict } from '../../sdk/data.ts';
 import type { Effect } from '../../sdk/module.ts';
 import { arithmetic } from '../../template/python/operators.ts';
+import { keepEnvelopes } from '../../values/envelopes.ts';
 import { toText, typeName } from '../../values/print.ts';
 import { remember } from '../../values/remember.ts';
 import type { SecretSet } from '../../values/secret-set.ts';
@@ -48,8 +49,7 @@ export async function applyEffect(
       const values = toDict(effect.variables);
       for (const value of values.values()) share(value);
       fields.set('ansible_facts', values);
-      const { secrets } = taskRun.info;
-      const mark = secrets.size > 0 ? marking(secrets) : undefined;
+      const mark = marking(taskRun.info.secrets);
       if (forDelegate || step.task.loop) shareWithNextItems(step, 'set_fact or register', values, tainted);
       for (const recipient of recipients) {
         for (const [name, { value }] of effect.variables)
@@ -78,9 +78,9 @@ export async function applyEffect(
   }
 }
 
-/** As `Step.handedOn`, without keeping the step alive. */
+/** Gives a variable as later tasks must get it, without keeping the step alive. */
 function marking(secrets: SecretSet): (value: Value) => Value {
-  return (value) => markDrawn(value, secrets);
+  return (value) => markDrawn(keepEnvelopes(value, secrets), secrets);
 }
 
 /** The other slices would not learn of a new host or group. */

@@ -2,6 +2,7 @@
 import { RunnerError, withPosition } from '../../errors/error.ts';
 import type { Loop, Written } from '../../project/model.ts';
 import { literalFromText } from '../../template/text-literal.ts';
+import { keepEnvelopes } from '../../values/envelopes.ts';
 import { UNDEFINED_VARIABLE } from '../../values/markers.ts';
 import { typeName } from '../../values/print.ts';
 import { Dict, type Value } from '../../values/value.ts';
@@ -43,7 +44,11 @@ function listItems(step: Step, { source, lookup }: Loop): Items {
     lookup ? templar.loopLookup(lookup, source.value, folderFor(task.action), source.at) : templar.render(source.value),
   );
   const items = typeof value === 'string' ? literalFromText(value, run.warn.bind(run), source.at) : value;
-  if (Array.isArray(items)) return { items: step.handedOn(items) as Value[], tainted: templar.tainted };
+  if (Array.isArray(items))
+    return {
+      items: step.handedOn(keepEnvelopes(items, step.taskRun.info.secrets)) as Value[],
+      tainted: templar.tainted,
+    };
   throw badLoop({ value, at: source.at });
 }
 

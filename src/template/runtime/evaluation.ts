@@ -4,8 +4,10 @@ import type { Span } from '../../errors/source.ts';
 import { didYouMean } from '../../errors/suggest.ts';
 import { Arguments, Callable } from '../../values/callable.ts';
 import { iterate, truthy } from '../../values/compare.ts';
+import { forgetEnvelopes } from '../../values/envelopes.ts';
 import { Undefined } from '../../values/markers.ts';
 import { toText, typeName } from '../../values/print.ts';
+import { mapScalars } from '../../values/secrets.ts';
 import { type ArithmeticOperator, Dict, tuple, type Value } from '../../values/value.ts';
 import type { RenderContext } from '../plugins.ts';
 import { defined, typeError } from '../python/errors.ts';
@@ -129,6 +131,13 @@ export class Evaluation {
     return this.scope.renderValue({ source, at: this.position });
   }
 
+  /** A lookup's argument, in which any text that is one of the template's own `sources` is rendered. */
+  embeddedIn(site: Site, value: Value, ...sources: string[]): Value {
+    return mapScalars(value, (one) =>
+      typeof one === 'string' && sources.includes(one) ? this.embedded(site, one) : one,
+    );
+  }
+
   attribute(site: Site, owner: Value, name: string): Value {
     this.site = site;
     return this.member(
@@ -156,6 +165,7 @@ export class Evaluation {
 
   private derived<Result extends Value>(inputs: Value[], result: Result): Result {
     const { secrets } = this.scope.environment;
+    if (typeof result === 'string') forgetEnvelopes(result);
     if (anySecrets(secrets)) followSecrets(secrets, inputs, result);
     return result;
   }
@@ -186,6 +196,7 @@ export class Evaluation {
     this.site = site;
     try {
       const result = arithmetic(operator, this.vaults.opened(left), this.vaults.opened(right));
+      if (typeof result === 'string') forgetEnvelopes(result);
       // Joining two texts leaves both as they are spelt.
       return operator === '+' && isText(result)
         ? result
@@ -207,7 +218,9 @@ export class Evaluation {
 
   concat(site: Site, left: Value, right: Value): string {
     this.site = site;
-    return toText(left) + toText(right);
+    const joined = toText(left) + toText(right);
+    forgetEnvelopes(joined);
+    return joined;
   }
 
   compare(site: Site, operator: Comparison, left: Value, right: Value): boolean {

@@ -39,9 +39,9 @@ export function applyPlugin(
   context: RenderContext,
 ): Value {
   const result = callPlugin(kind, name, given, args, context);
-  const { secrets } = context.environment;
+  const { secrets, vaults } = context.environment;
   if (kind === 'filter' && anySecrets(secrets)) followFilter(secrets, builtinName(name), given, args, result);
-  return result;
+  return kind === 'filter' ? vaults.resultOf(name, given, result) : result;
 }
 
 function callPlugin(
@@ -66,7 +66,7 @@ function callPlugin(
           vaults.openedArguments(args, (value) => asArgument(open(value))),
           context,
         )
-      : plugin(input, args, context);
+      : plugin(vaults.inputFor(name, input), args, context);
     // As in Ansible, a range that has been through a filter is a list.
     return result instanceof Range ? result.items() : result;
   } catch (error) {

@@ -25,7 +25,7 @@ const lazyLists = new WeakMap<Value[], ReadonlyMap<string | symbol, Value>>();
 
 export function expose(value: Value, reader: Reader): Value {
   if (typeof value !== 'object' || value === null) return value;
-  if (value instanceof Secret) return value.open();
+  if (value instanceof Secret) return value.envelope ? reader.open(value.envelope) : value.open();
   if (value instanceof Unknown) return value.raise();
   if (!readsCopies() && sharedHeight(value) !== undefined) return value;
   if (Array.isArray(value)) return exposeList(value, reader);

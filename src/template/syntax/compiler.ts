@@ -3,6 +3,7 @@
 // oxlint-disable no-unused-expressions -- The `code` tag emits.
 import * as nodes from 'nunjucks/src/nodes.js';
 import type { Node } from 'nunjucks/src/nodes.js';
+import type { Embedded } from './embedded.ts';
 import { ExpressionCompiler } from './expression-compiler.ts';
 import { descendantsOf, siteOf } from './nodes.ts';
 import { type Origin, syntaxError } from './origin.ts';
@@ -24,7 +25,7 @@ export class Compiler extends ExpressionCompiler {
 
   constructor(
     private readonly origin: Origin,
-    embedded: ReadonlySet<Node>,
+    embedded: Embedded,
     shadowed: ReadonlySet<Node>,
   ) {
     super(embedded, shadowed);

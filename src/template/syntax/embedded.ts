@@ -18,20 +18,25 @@ export function lookupArguments(node: Node): Node[] | undefined {
   return name instanceof nodes.Symbol && LOOKUP_FUNCTIONS.has(name.value) ? args.children : undefined;
 }
 
-export function embeddedTemplates(tree: Node, isConditional: boolean): Set<Node> {
+/** Quoted texts that are rendered where they stand, and names in a lookup's arguments, each with the texts that it may hold. */
+export type Embedded = ReadonlyMap<Node, readonly string[]>;
+
+export function embeddedTemplates(tree: Node, isConditional: boolean): Embedded {
   const all = descendantsOf(tree);
-  const candidates = isConditional ? all : reachingLookups(all);
-  return new Set(candidates.filter((node) => node.typename === 'Literal' && hasMarks(node as nodes.Literal)));
+  const candidates = isConditional ? all : all.flatMap((node) => lookupArguments(node) ?? []).flatMap(carried);
+  const found = candidates.map((node) => [node, templatesIn(node, isConditional ? [] : all)] as const);
+  return new Map(found.filter(([, sources]) => sources.length > 0));
 }
 
-/** What lookups are given, directly or by the names that `set` gives. */
-function reachingLookups(all: readonly Node[]): Node[] {
-  const reaching = new Set(all.flatMap((node) => lookupArguments(node) ?? []).flatMap(carried));
+/** The quoted templates that a node is, or that `set` gives it among `all`. */
+function templatesIn(start: Node, all: readonly Node[]): string[] {
+  const reaching = new Set([start]);
   for (const node of reaching) {
     if (!(node instanceof nodes.Symbol)) continue;
     for (const value of all.flatMap((other) => assignedTo(node.value, other)).flatMap(carried)) reaching.add(value);
   }
-  return [...reaching];
+  const literals = [...reaching].filter((node): node is nodes.Literal => node.typename === 'Literal');
+  return literals.filter(hasMarks).map(({ value }) => value as string);
 }
 
 function assignedTo(name: string, node: Node): Node[] {

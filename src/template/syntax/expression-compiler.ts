@@ -4,6 +4,7 @@
 import nunjucks from 'nunjucks/src/compiler.js';
 import * as nodes from 'nunjucks/src/nodes.js';
 import { Node } from 'nunjucks/src/nodes.js';
+import type { Embedded } from './embedded.ts';
 import { type Arithmetic, type Attr, type Site, siteOf, type Slice, Star, type Test, type Tuple } from './nodes.ts';
 
 /** Nodes are compiled, functions are run for what they emit, and the rest is emitted as JSON. */
@@ -13,7 +14,7 @@ export class ExpressionCompiler extends nunjucks.Compiler {
   readonly sites: Site[] = [];
 
   constructor(
-    private readonly embedded: ReadonlySet<Node>,
+    private readonly embedded: Embedded,
     private readonly shadowed: ReadonlySet<Node>,
   ) {
     super();
@@ -48,8 +49,13 @@ export class ExpressionCompiler extends nunjucks.Compiler {
   }
 
   compileSymbol(node: nodes.Symbol): void {
-    if (this.shadowed.has(node)) this.code`r.local(${this.site(node)},f,${node.value})`;
-    else this.code`r.name(${this.site(node)},f,${node.value})`;
+    const read = (): void => {
+      if (this.shadowed.has(node)) this.code`r.local(${this.site(node)},f,${node.value})`;
+      else this.code`r.name(${this.site(node)},f,${node.value})`;
+    };
+    const sources = this.embedded.get(node);
+    if (!sources) return read();
+    this.code`r.embeddedIn(${this.site(node)},${read}${this.each(sources, (source) => this.code`,${source}`)})`;
   }
 
   override compileArray(node: nodes.NodeList): void {

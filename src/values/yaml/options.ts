@@ -1,5 +1,6 @@
 import { RunnerError, type Warn } from '../../errors/error.ts';
 import type { Span } from '../../errors/source.ts';
+import { noteEnvelope } from '../envelopes.ts';
 import { Encrypted } from '../markers.ts';
 
 export interface YamlOptions {
@@ -12,8 +13,11 @@ export interface YamlOptions {
 
 export function vaultValue(envelope: string, locate: () => Span, { openVault }: YamlOptions): Encrypted {
   let open: (() => string) | undefined;
-  return new Encrypted(envelope, () => {
+  const value: Encrypted = new Encrypted(envelope, () => {
     if (!openVault) throw new RunnerError('vault-locked', 'a !vault value cannot be opened here', { at: locate() });
-    return (open ??= openVault(envelope, locate()))();
+    const text = (open ??= openVault(envelope, locate()))();
+    noteEnvelope(text, value);
+    return text;
   });
+  return value;
 }

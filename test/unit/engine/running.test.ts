@@ -235,3 +235,46 @@ test('a script that is a vault does not run with decrypt: false', async () => {
   const { stdout } = await project.play(['--vault-password-file', 'password']);
   expect([stdout.includes('is a vault'), project.exists('ran')]).toEqual([true, false]);
 });
+
+test('a !vault value stays encrypted for to_yaml until a new text is made of it', async () => {
+  const kept = ['fact', 'again', 'whole.key', 'item', 'secret | string', '[secret] | sort', '[secret] | unique'];
+  const plain = ['trimmed', 'joined', 'parsed', 'secret | trim'];
+  const project = scratchProject({
+    password: 'open sesame',
+    'inner.j2': '{{ secret | to_yaml }}',
+    'outer.j2': '{{ secret | length }}{% include "inner.j2" %}',
+    'site.yml': playbook(
+      `
+      - set_fact: { fact: '{{ secret }}', whole: "{{ {} | combine({'key': secret}) }}" }
+      - set_fact: { again: '{{ fact }}' }
+      - set_fact: { trimmed: '{{ secret | trim }}' }
+      - set_fact: { joined: "{{ secret ~ '' }}" }
+      - set_fact: { parsed: '{{ [secret] | to_json | from_json }}' }
+      - copy:
+          dest: '{{ playbook_dir }}/out'
+          content: "${[...kept, ...plain].map((one) => `{{ ${one} | to_yaml }}`).join('~')}~{{ lookup('template', 'outer.j2') }}~{{ fact }}"
+        loop: ['{{ secret }}']
+    `,
+      { vars_files: ['vars.yml'] },
+    ),
+  });
+  const flags = ['--vault-password-file', 'password'];
+  const { stdout } = await project.runner(['vault', 'encrypt_string', '--name', 'secret', 'hunter2', ...flags]);
+  project.write({ 'vars.yml': stdout });
+  expect((await project.play(['-v', ...flags])).succeeded().stdout).not.toContain('hunter2');
+  const isPlain = project
+    .read('out')
+    .split('~')
+    .map((part) => part.includes('hunter2'));
+  expect(isPlain).toEqual([...kept.map(() => false), ...plain.map(() => true), false, true]);
+});
+
+test('hosts that hash one password get different hashes', async () => {
+  const project = scratchProject({
+    inventory: THREE,
+    'site.yml': playbook(
+      `- debug: { msg: "{{ 'pw' | password_hash(rounds=30000) }} {{ lookup('password', '/dev/null', encrypt='sha256_crypt') | length }}" }`,
+    ),
+  });
+  expect(new Set((await project.play()).succeeded().stdout.match(/\$6\$rounds=30000\$\S+/g)).size).toBe(3);
+});

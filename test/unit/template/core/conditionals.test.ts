@@ -103,6 +103,6 @@ test.for(['[1]', '', '{{ 1 }} > 0'])('with allow_broken_conditionals off, %j is 
 
 test('a quoted template reaches a lookup through set and ternary, unless allow_embedded_templates is off', () => {
   const source = "{% set x = '{{ n }}' %}{% set y = x %}{{ lookup('items', y, true | ternary('{{ n }}', '')) }}";
-  expect(setUp({ vars: 'n: v' }).render(source)).toBe('v,v');
+  expect(setUp({ vars: 'n: v' }).render(`${source} {{ x }}`)).toBe('v,v {{ n }}');
   expect(setUp({ vars: 'n: v', settings: { ALLOW_EMBEDDED_TEMPLATES: false } }).render(source)).toBe('{{ n }},{{ n }}');
 });
