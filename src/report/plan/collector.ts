@@ -57,7 +57,7 @@ export class PlanCollector implements Listener {
     const count = (wanted: SectionName): number =>
       new Set(sections.flatMap(({ name, entries }) => (name === wanted ? entries.map(subjectKey) : []))).size;
     const byStanding = groupBy(standings.keys(), (host) => standings.get(host)!);
-    const totals = ORDER.filter((standing) => byStanding.has(standing)).map(
+    const totals = ORDER.filter((standing) => byStanding.has(standing) && (standing !== 'ok' || !this.ending)).map(
       (standing) => `${STANDINGS[standing]}: ${describeHosts(byStanding.get(standing)!, MOST_HOST_NAMES)}`,
     );
     const { size: harmless } = sorted.harmless;

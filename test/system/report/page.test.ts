@@ -46,6 +46,8 @@ test('three hosts: the grid, timeline, diffs and failures, with markup as text',
   expect((await texts('#grid td')).join('')).toBe('✓✓✓●–––✗–');
   expect(await texts('.lane > span:first-child')).toEqual([`Greet ${MARKUP}`, 'Write', 'Check']);
   expect(await texts('#failures pre')).toEqual([`disk full ${MARKUP}`]);
+  expect(await page.innerText('#origin')).toMatch(/^runner play site.yml .*--diff -e @vars.json\nby root, in \//);
+  expect(await texts('#changes pre')).toEqual([expect.stringMatching(/^file \/.*\/out$/)]);
   expect(await texts('#diffs .added')).toContain(`+${MARKUP}\n`);
 
   await page.click('#grid button.failed');
@@ -74,4 +76,24 @@ test('500 hosts: those that did the same share a column, and the filter narrows 
   expect(await texts('#grid tbody tr:not(.play) th')).toEqual(['Write']);
   await page.fill('#filter', 'no such thing');
   expect(await page.innerText('#grid')).toContain('Nothing matches');
+});
+
+test("a plan's page has markup as text, and folds what is long", async () => {
+  const project = scratchProject({
+    'vars.json': JSON.stringify({ markup: MARKUP }),
+    'site.yml': playbook(`
+      - name: 'Write {{ markup }}'
+        copy: { dest: '{{ playbook_dir }}/<b>', content: "{{ (markup + '\\n') * 50 }}last" }
+    `),
+  });
+  const { stdout } = await project.runner(['plan', 'site.yml', '-i', 'inventory', '-e', '@vars.json', '--output=html']);
+  const page = await browser.newPage();
+  const troubles: string[] = [];
+  page.on('console', (message) => troubles.push(message.text()));
+  await page.setContent(stdout);
+  expect(await page.innerText('article')).toContain(`Write ${MARKUP}`);
+  expect(await page.isVisible('text=+last')).toBe(false);
+  await page.click('summary');
+  expect(await page.isVisible('text=+last')).toBe(true);
+  expect([troubles, await page.locator('img, b, script').count()]).toEqual([[], 0]);
 });

@@ -63,6 +63,17 @@ test.concurrent('slices, the history and reports', async () => {
   expect(project.read('run.html')).toContain('<html');
 });
 
+test.concurrent('a plan, in each form', async () => {
+  const project = scratchProject({ inventory: '[web]\nweb[1:4] ansible_connection=local\n' });
+  const inProject = (text: string) => text.replaceAll('/srv/', project.path('srv') + '/');
+  project.write({ 'site.yml': inProject(example('docs/plan.md', 'name: Set the port')) });
+  for (const host of [1, 2, 3, 4]) project.write({ [`srv/web${host}.conf`]: 'port = 80\n' });
+  const run = await project.runner(['plan', 'site.yml', '-i', 'inventory']);
+  expect(run).toMatchObject({ status: 3, stdout: inProject(example('docs/plan.md', 'Plan of site.yml for 4 hosts')) });
+  await shell(project, example('docs/plan.md', '--output markdown'));
+  for (const name of ['plan.md', 'plan.html']) expect(project.read(name)).toContain('+port = 8080');
+});
+
 test.concurrent("the editor's comment names the schema that the command writes", async () => {
   const project = scratchProject();
   await shell(project, example('docs/check.md', 'runner schema'));
