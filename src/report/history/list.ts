@@ -19,6 +19,20 @@ const PAINTS = {
   unreadable: 'failed',
 } as const satisfies Record<string, keyof Palette>;
 
+const LISTED_FIELDS = [
+  'user',
+  'sudoUser',
+  'project',
+  'folder',
+  'playbooks',
+  'commandLine',
+  'limit',
+  'tags',
+  'skipTags',
+  'plan',
+  'slice',
+] as const;
+
 export interface ListedRun extends PastRun {
   /** Those of the one host that was asked for. The result and the counts are then that host's. */
   readonly counts?: HostCounts | undefined;
@@ -42,7 +56,6 @@ export function historyText(runs: readonly ListedRun[], palette: Palette, withPr
 export function historyJson(runs: readonly ListedRun[]): string {
   const listed = runs.map((run) => {
     const { id, start, end, git } = run;
-    const { user, sudoUser, project, folder, playbooks, commandLine, limit, tags, skipTags, plan, slice } = start ?? {};
     return {
       id,
       started: start && new Date(start.time).toISOString(),
@@ -51,7 +64,8 @@ export function historyJson(runs: readonly ListedRun[]): string {
       result: resultOf(run),
       exitCode: end?.exitCode,
       ...totalsOf(run),
-      ...{ user, sudoUser, project, folder, git, playbooks, commandLine, limit, tags, skipTags, plan, slice },
+      git,
+      ...Object.fromEntries(LISTED_FIELDS.map((name) => [name, start?.[name]])),
     };
   });
   return `${harmlessJson(JSON.stringify({ v: 1, runs: listed }, undefined, 2))}\n`;
