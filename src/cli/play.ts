@@ -9,6 +9,7 @@ export interface PlayFlags extends RunFlags {
   readonly skipTags?: string[];
   readonly startAtTask?: string;
   readonly resume?: boolean;
+  readonly startOver?: boolean;
   readonly step?: boolean;
   readonly forceHandlers?: boolean;
   readonly listTasks?: boolean;
@@ -31,6 +32,7 @@ export function playSession(playbooks: readonly string[], flags: PlayFlags): Ses
     startAt: flags.startAtTask,
     step: flags.step,
     resume: flags.resume,
+    startOver: flags.startOver,
     overrides: (settings) =>
       settings.with({
         TAGS_RUN: tags(flags.tags),

@@ -11,14 +11,20 @@ export interface RemoteProcess {
   readonly bootId: string;
 }
 
+export type Recovery = 'rescue' | 'always' | 'retry';
+
 export type FlowEvent =
   /** A block that can go on after a failure. With `force_handlers`, a section of a play is one too. */
   | { readonly type: 'block-start'; readonly hosts: readonly string[] }
+  /** A step has failed, and `ignore_errors` does not excuse it. */
+  | { readonly type: 'failure'; readonly host: string; readonly position: Position }
   /** These hosts have failed in the block, and go on in it because of that. */
-  | { readonly type: 'recovery'; readonly hosts: readonly string[]; readonly kind: 'rescue' | 'always' | 'retry' }
+  | { readonly type: 'recovery'; readonly hosts: readonly string[]; readonly kind: Recovery }
   | { readonly type: 'block-end'; readonly hosts: readonly string[]; readonly hasFailed: (host: string) => boolean }
   /** The hosts are at the end of a section, and about to run their handlers. */
   | { readonly type: 'handlers-due'; readonly hosts: readonly string[]; readonly position: Position }
+  /** The hosts have run all the handlers that they had notified. */
+  | { readonly type: 'handlers-done'; readonly hosts: readonly string[] }
   /** A step is about to use a shell on this machine. */
   | { readonly type: 'machine'; readonly target: string; readonly destination: string; readonly machineId: string }
   /** A host's step has started a command. */

@@ -19,6 +19,7 @@ export async function flushHandlers(hosts: readonly string[], outer: Position, w
   }
   await collect(hosts, position, pending);
   for (const [handler, notifiers] of pending) for (const host of notifiers) addTo(batch.notified, host, handler);
+  batch.run.announce({ type: 'handlers-done', hosts: batch.going(hosts).filter((host) => !batch.notified.has(host)) });
 }
 
 /** Moves the hosts' notifications into `pending`, as the handlers that they mean now. */

@@ -78,6 +78,7 @@ function fail(step: Step, { fields, args, hidden }: Result, position: Position):
   const { run, taskRun, task, host } = step;
   run.count(host, position.rescuable ? 'rescued' : 'failed');
   taskRun.batch.fail(host, position);
+  run.announce({ type: 'failure', host, position });
   if (!position.rescuable) return;
   const name = task.name ? ownName(task, (written) => renderName(step, written)) : '';
   const asWritten = (list: readonly Written[]): Value[] => list.map(({ value }) => sourceText(value) ?? value);

@@ -16,6 +16,8 @@ export interface RunVariablesOptions extends RunFacts {
   readonly slice?: Slice | undefined;
 }
 
+type RecallFacts = (host: string, read: () => Dict) => Dict;
+
 export class RunVariables implements RunFacts {
   readonly settings: Settings;
   /** Replaced by `meta: refresh_inventory`. */
@@ -29,6 +31,7 @@ export class RunVariables implements RunFacts {
   keepsFacts = true;
   private readonly factCache: FactCache | undefined;
   private readonly memories = new Map<string, HostMemory>();
+  private recall: RecallFacts = (_, read) => read();
 
   constructor(options: RunVariablesOptions) {
     this.settings = options.settings;
@@ -45,10 +48,18 @@ export class RunVariables implements RunFacts {
     const host = this.inventory.ownName(name);
     let memory = this.memories.get(host);
     if (!memory) {
-      memory = new HostMemory(this.factCache?.read(host) ?? new Dict(), this.settings.get('INJECT_FACTS_AS_VARS'));
+      const { factCache } = this;
+      const cached = factCache ? this.recall(host, () => factCache.read(host)) : new Dict();
+      memory = new HostMemory(cached, this.settings.get('INJECT_FACTS_AS_VARS'));
       this.memories.set(host, memory);
     }
     return memory;
+  }
+
+  /** Lets the journal keep what each host starts with from the fact cache, and give the same to a resume. */
+  recallCachedFacts(recall: RecallFacts): void {
+    this.recall = recall;
+    if (this.factCache) for (const [host, memory] of this.memories) memory.setFacts(recall(host, () => memory.facts));
   }
 
   async addFacts(host: string, facts: Dict): Promise<Undo> {

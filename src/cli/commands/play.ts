@@ -1,4 +1,4 @@
-import type { Command } from 'commander';
+import { Option, type Command } from 'commander';
 import { collect } from '../flags.ts';
 import { lazyAction } from '../perform.ts';
 import { addRunFlags } from './run-flags.ts';
@@ -26,6 +26,11 @@ export function declarePlay(program: Command): void {
     .argument('<playbook...>');
   addTaskFlags(command)
     .option('--resume', 'go on from where the last run of this command stopped')
+    .addOption(
+      new Option('--start-over', 'run from the top, keeping the handlers that a stopped run left due').conflicts(
+        'resume',
+      ),
+    )
     .option('--step', 'ask before each task')
     .option('--list-tasks', 'only list the tasks')
     .option('--list-tags', 'only list the tags')

@@ -1,11 +1,12 @@
 // Opens a run's journal: takes over the one that is resumed, and keeps the new one for as long as it can be of use.
 import { renameSync } from 'node:fs';
+import type { EarlierRun } from '../../engine/journal/checkpoint.ts';
 import type { Entry } from '../../engine/journal/format.ts';
 import { Journal, type JournalSink } from '../../engine/journal/journal.ts';
 import { messageOf, RunnerError, type Warn } from '../../errors/error.ts';
 import type { CommandContext } from '../context.ts';
 import type { Workspace } from '../workspace.ts';
-import { digestsOf, identityOf, type Command } from './identity.ts';
+import { digestsOf, identityOf, type Command, type RunIdentity } from './identity.ts';
 import { journalKey } from './key.ts';
 import { OtherRuns } from './others.ts';
 import { HEARTBEAT_MS, thisProcess } from './owner.ts';
@@ -16,6 +17,7 @@ import { SealedWriter } from './writer.ts';
 export interface JournalRequest extends Command {
   readonly runId: string;
   readonly resume: boolean;
+  readonly startOver?: boolean | undefined;
   /** From the environment. */
   readonly key: string | undefined;
 }
@@ -34,12 +36,15 @@ export async function openJournal(
 ): Promise<OpenJournal | undefined> {
   const { settings } = commandContext;
   const writes = settings.get('RUNNER_JOURNAL') && !workspace.variables.check && request.playbooks.length > 0;
-  if (!writes && !request.resume) return undefined;
+  if (!writes && !request.resume && !request.startOver) return undefined;
   try {
-    return await open(request, workspace, commandContext);
+    const opened = await open(request, workspace, commandContext);
+    workspace.variables.recallCachedFacts((host, read) => opened.journal.recallFacts(host, read));
+    return opened;
   } catch (error) {
     if (error instanceof RunnerError) throw error;
-    if (request.resume) throw new RunnerError('bad-journal', `the journal cannot be taken over: ${messageOf(error)}`);
+    if (request.resume || request.startOver)
+      throw new RunnerError('bad-journal', `the journal cannot be taken over: ${messageOf(error)}`);
     warnUnwritable(error, commandContext.warn);
     return undefined;
   }
@@ -53,18 +58,19 @@ async function open(
   const { settings, warn } = commandContext;
   const { runId } = request;
   const key = journalKey(request.key, settings);
-  sealOldJournals(settings, key);
   const digests = digestsOf(request, workspace);
+  for (const { id, pid } of sealOldJournals(settings, key).filter(({ command }) => command === digests.command)) {
+    const [message, hint] = [`run ${id} is still going, as process ${pid}`, 'Wait for it, or stop it.'];
+    if (request.resume) throw new RunnerError('still-running', message, { hint });
+    warn({ code: 'concurrent-run', message, hint: "The two may undo each other's work. Ctrl-C stops this one." });
+  }
   const listRelated = (): StoredJournal[] =>
     listJournals(settings).filter(
       ({ id, header }) =>
         id !== runId && (header.playbooks === digests.playbooks || header.command === digests.command),
     );
   const identity = identityOf(request, workspace);
-  const resuming = request.resume ? await import('./resume.ts') : undefined;
-  const resumed = resuming?.findJournal(listRelated(), identity, key);
-  const earlier = resumed && resuming!.readJournal(resumed, key);
-  if (earlier) resuming!.announceResume(resumed.id, earlier, commandContext);
+  const { resumed, earlier } = await takeUp(request, listRelated(), identity, key, commandContext);
   // A check changes nothing, so the real run before it remains the one to resume.
   if (workspace.variables.check)
     return { journal: new Journal({ append() {}, flush() {}, changing() {} }, earlier), close() {} };
@@ -80,6 +86,28 @@ async function open(
   resumed?.remove();
   file.others = new OtherRuns(listRelated(), identity, key, warn);
   return { journal, close: (finished) => file.close(finished ? undefined : journalPath(settings, runId, 'journal')) };
+}
+
+/** What this run takes over from those that have stopped. Most runs have none, so that code is loaded on demand. */
+async function takeUp(
+  { resume, startOver }: JournalRequest,
+  related: readonly StoredJournal[],
+  identity: RunIdentity,
+  key: string,
+  commandContext: CommandContext,
+): Promise<{ resumed?: StoredJournal; earlier?: EarlierRun }> {
+  if (resume) {
+    const { findJournal, readJournal, announceResume } = await import('./resume.ts');
+    const resumed = findJournal(related, identity, key);
+    const earlier = readJournal(resumed, key);
+    announceResume(resumed.id, earlier, commandContext);
+    return { resumed, earlier };
+  }
+  if (related.length === 0) return {};
+  const debts = await import('./start-over.ts');
+  if (startOver) return { earlier: debts.startOver(related, identity, key, commandContext) };
+  debts.warnOfDueHandlers(related, identity, key, commandContext.warn);
+  return {};
 }
 
 /** Of two resumes that start together, only one can rename the journal. */

@@ -17,7 +17,7 @@ export class OtherRuns {
   constructor(related: readonly StoredJournal[], own: RunIdentity, key: string, warn: Warn) {
     for (const journal of related) {
       const identity = journal.identity(key);
-      if (!identity || inventoryOf(identity, own) !== inventoryOf(own, own)) continue;
+      if (!identity || !isOfSameHosts(identity, own)) continue;
       const isRunning = journal.state === 'running';
       if (isRunning) warnOfOverlap({ journal, identity }, own, warn);
       if (!isRunning && differences(identity, own).length === 0) this.replaced.push(journal);
@@ -36,12 +36,12 @@ export class OtherRuns {
   }
 }
 
-function inventoryOf({ options }: RunIdentity, own: RunIdentity): string | undefined {
-  return (options ?? own.options)!['--inventory'];
+export function isOfSameHosts({ options }: RunIdentity, own: RunIdentity): boolean {
+  return !options || options['--inventory'] === own.options!['--inventory'];
 }
 
 /** A run of some tags is a repair beside the unfinished run, and not another attempt at it. */
-function runsOtherTasks({ options }: RunIdentity, other: RunIdentity): boolean {
+export function runsOtherTasks({ options }: RunIdentity, other: RunIdentity): boolean {
   return TASK_FLAGS.some((flag) => options![flag] && options![flag] !== other.options?.[flag]);
 }
 

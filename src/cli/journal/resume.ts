@@ -1,7 +1,7 @@
 // Finds the run that `--resume` goes on with, and says what the operator has to know about it.
 import { readBack, type EarlierRun } from '../../engine/journal/checkpoint.ts';
 import type { Entry } from '../../engine/journal/format.ts';
-import { START_AFRESH } from '../../engine/journal/guards.ts';
+import { START_OVER } from '../../engine/journal/hints.ts';
 import { migrateVersion1 } from '../../engine/journal/version-1.ts';
 import { RunnerError, type Problem } from '../../errors/error.ts';
 import { listRuns, type PastRun } from '../../report/history/runs.ts';
@@ -27,7 +27,7 @@ export function findJournal(related: readonly StoredJournal[], identity: RunIden
   if (latest) {
     const message = `run ${latest.journal.id} was another command: ${latest.unlike.join('; ')}`;
     throw new RunnerError('other-run', message, {
-      hint: 'Give the same options and variables, or leave out --resume.',
+      hint: 'Give the same options and variables, or --start-over in place of --resume.',
     });
   }
   if (known[0]) {
@@ -51,7 +51,7 @@ function requireDead({ id, state, header: { owner } }: StoredJournal): void {
   }
   if (state === 'restarted') {
     const message = `this machine went down during run ${id}, so its journal may lack the last steps that ran`;
-    throw new RunnerError('bad-journal', message, { hint: 'Run without --resume.' });
+    throw new RunnerError('bad-journal', message, { hint: START_OVER });
   }
 }
 
@@ -59,7 +59,7 @@ export function readJournal(journal: StoredJournal, key: string): EarlierRun {
   const texts = journal.texts(key);
   const earlier = readBack(journal.header.holds ? migrateVersion1(texts, journal.path) : entriesIn(texts));
   const checkpoints = new Map(earlier.checkpoints);
-  const objection = { message: 'a later run of the same playbooks has changed the host', hint: START_AFRESH };
+  const objection = { message: 'a later run of the same playbooks has changed the host', hint: START_OVER };
   for (const host of journal.overtakenHosts) {
     const checkpoint = checkpoints.get(host);
     if (checkpoint) checkpoints.set(host, { ...checkpoint, objection });
@@ -104,6 +104,6 @@ function laterRuns(resumed: PastRun, later: readonly PastRun[]): Problem[] {
   });
   if (changing.length === 0) return [];
   const message = `${plural(changing.length, 'later run')} from the same folder may have changed hosts, and steps that are replayed do not look at them again`;
-  const hint = '"runner history" lists the runs. Leave out --resume to run everything again.';
+  const hint = '"runner history" lists the runs. --start-over runs everything again.';
   return [{ code: 'resume-overtaken', message, hint }];
 }

@@ -29,6 +29,7 @@ import { runInfoOf } from './run-info.ts';
 export interface Session extends Partial<Pick<RunOptions, 'startAt' | 'step' | 'planner'>> {
   readonly flags: RunFlags;
   readonly resume?: boolean | undefined;
+  readonly startOver?: boolean | undefined;
   /** The command's own flags, as settings. */
   readonly overrides: (settings: Settings) => Settings;
   /** Their names; none for a one-off task. */
@@ -99,7 +100,7 @@ export async function runSession(session: Session): Promise<number> {
 
 async function execute(
   plays: readonly Play[],
-  { flags, playbooks, startAt, step = false, resume = false, planner }: Session,
+  { flags, playbooks, startAt, step = false, resume = false, startOver, planner }: Session,
   workspace: Workspace,
   commandContext: CommandContext,
   {
@@ -122,7 +123,11 @@ async function execute(
     commandContext.warn({ code: 'slice-no-rollout', message, hint: ROLLOUT_HINT });
   }
   const passwords = await readPasswords(commandContext);
-  const kept = await openJournal({ runId, key, playbooks, flags, startAt, step, resume }, workspace, commandContext);
+  const kept = await openJournal(
+    { runId, key, playbooks, flags, startAt, step, resume, startOver },
+    workspace,
+    commandContext,
+  );
   const connections = new Connections({ ...commandContext, passwords });
   const { prompter } = commandContext;
   const failOnChange = flags.failOnChange ?? false;

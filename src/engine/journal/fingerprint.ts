@@ -45,7 +45,7 @@ export function fingerprintOf(call: Call, written: WrittenTask, digests: Map<str
   // An unregistered result is not kept whole, so a step that gains `register` is another step.
   const setting = fingerprint([module.name, registeredName(step) !== undefined, keywords, environment]);
   const args = fingerprint(new Dict(Array.from(given, ([name, { value }]) => [name, value])));
-  const rendering = tracker!.fingerprint(setting + args, written.task + module.name);
+  const rendering = tracker!.fingerprint(setting + args, written.task + module.name, module.pure);
   return { ...written, ...rendering, setting: remember(digests, setting, () => digest(setting)), item };
 }
 
@@ -57,10 +57,31 @@ export async function isSameCall(record: StepRecord, print: Fingerprint, call: C
 }
 
 export async function isSameDestination({ destination }: StepRecord, call: Call, host: string): Promise<boolean> {
-  if (destination === undefined) return true;
-  const { run } = call.step;
-  const target = targetOf(call.step.as(host), { signal: call.signal, delegate: call.delegate });
-  return (await run.rendering(() => orElse('', () => run.options.connections.destinationOf(target)))) === destination;
+  return destination === undefined || (await destinationOf(call, host)) === destination;
+}
+
+/** What a step whose task is as it was would now get that it did not have. */
+export async function differenceOf(record: StepRecord, print: Fingerprint, call: Call, host: string): Promise<string> {
+  if (record.target !== (call.delegate ?? host)) return 'another delegate';
+  if (record.destination !== undefined) {
+    const [before, now] = [partsOf(record.destination), partsOf(await destinationOf(call, host))];
+    if (before.address !== now.address) return 'another address, port or connection';
+    if (before.login !== now.login) return 'another login';
+    if (before.become !== now.become) return 'another "become" user';
+  }
+  if ((record.setting ?? print.setting) !== print.setting)
+    return 'other values for "become", "check_mode" or "environment"';
+  return isSame(record, print) ? 'other values in its template' : 'other values in its arguments';
+}
+
+export function partsOf(destination: string): Record<'address' | 'login' | 'become', string> {
+  const [, address = '', login = '', become = ''] = /^(.*) (\S*) (\S*)$/s.exec(destination) ?? [];
+  return { address, login, become };
+}
+
+async function destinationOf({ step, signal, delegate }: Call, host: string): Promise<string> {
+  const target = targetOf(step.as(host), { signal, delegate });
+  return step.run.rendering(() => orElse('', () => step.run.options.connections.destinationOf(target)));
 }
 
 /** A file that is gone was most likely a temporary one, removed by a later step. */

@@ -1,5 +1,5 @@
 // What a journal holds. `cli/journal` seals the entries and puts them on disk.
-import type { RemoteProcess } from '../flow.ts';
+import type { Recovery, RemoteProcess } from '../flow.ts';
 import type { Stored } from './stored-values.ts';
 
 /** Digests of a text as rendered, and of what it was rendered from if that drew on chance or the clock. */
@@ -35,8 +35,27 @@ export interface BlockStart {
   readonly depth: number;
 }
 
+export interface Footprint {
+  /** Present if it may have changed its host: the resources of its plan, or the operands of its command. */
+  readonly touched?: readonly string[] | undefined;
+  /** The files that its command only added to, and the path on the controller that it fetched into. */
+  readonly appended?: readonly string[] | undefined;
+  readonly fetched?: string | undefined;
+  /** An action that only adds to files, or is meant to change nothing, or has the name of a check. */
+  readonly nature?: 'logs' | 'probes' | 'checks' | undefined;
+}
+
+/** Absent in version 1. */
+export interface Timing {
+  /** How often the run had been resumed when the step ran, and how many steps of all hosts came before it. */
+  readonly attempt?: number | undefined;
+  readonly order?: number | undefined;
+  /** It had ended in an earlier attempt, and ran again because another host had caught up. */
+  readonly redone?: boolean | undefined;
+}
+
 /** A step that has begun, or come to its end. */
-export interface StepRecord extends Fingerprint {
+export interface StepRecord extends Fingerprint, Footprint, Timing {
   readonly name: string;
   /** The play and its section, such as `post_tasks`, by their numbers. */
   readonly section?: string | undefined;
@@ -52,17 +71,31 @@ export interface StepRecord extends Fingerprint {
   readonly handler?: boolean | undefined;
   /** It touches nothing outside the run, and is kept only because it drew on chance or the clock. */
   readonly pure?: boolean | undefined;
-  /** Present if it may have changed its host: the resources of its plan, or the operands of its command. */
-  readonly touched?: readonly string[] | undefined;
+  /** Where relative paths start on that host. */
+  readonly folder?: string | undefined;
+  /** The variable that its result went into, which for facts is `ansible_facts`. */
+  readonly registers?: string | undefined;
+  /** Only in a block that may start again: the words of its `when`, and the paths that a reading names. */
+  readonly conditions?: readonly string[] | undefined;
+  readonly mentions?: readonly string[] | undefined;
+  /** It may have been there to wait for something. */
+  readonly waits?: boolean | undefined;
+  /** The `async` job that it started, or found to have failed. */
+  readonly job?: string | undefined;
+  readonly failedJob?: string | undefined;
+  /** It is registered, and `ignore_errors` or `failed_when: false` excused its failure. */
+  readonly failureIgnored?: boolean | undefined;
   /** It was an action, so `touched` is only a guess. */
   readonly opaque?: boolean | undefined;
   /** It counts as a change, for handlers and `register`. */
   readonly changed?: boolean | undefined;
   readonly notify?: readonly string[] | undefined;
+  /** The host has been through its handlers since. */
+  readonly handled?: boolean | undefined;
   /** It failed, or never ended, and nothing has excused that. */
   readonly unfinished?: boolean | undefined;
   /** It ran because of a failure in this block, which has not been got over. */
-  readonly recovering?: (BlockStart & { readonly rescue: boolean }) | undefined;
+  readonly recovering?: (BlockStart & { readonly kind: Recovery }) | undefined;
   readonly outcome?: StoredOutcome | undefined;
 }
 
@@ -91,6 +124,8 @@ export interface Checkpoint {
   /** Steps that changed something and are to run again. They still count as changed if they then find nothing to do. */
   readonly owed: readonly StepRecord[];
   readonly objection?: Objection | undefined;
+  /** A `rescue` may have undone earlier steps. That is an objection unless the host goes through a `rescue` again. */
+  readonly rollback?: Objection | undefined;
   /** A command that may still be running on the host. */
   readonly process?: RemoteProcess | undefined;
 }
@@ -103,6 +138,10 @@ export type HostEntry =
   | { readonly op: 'process'; readonly process: RemoteProcess }
   /** The host has come out of this block in good order. */
   | ({ readonly op: 'recovered' } & BlockStart)
+  /** A step has failed in the play with this number. */
+  | { readonly op: 'failure'; readonly play: string }
+  /** The host has run all the handlers that it had notified. */
+  | { readonly op: 'handled' }
   /** An `async` job that runs in the controller, and so dies with it. */
   | { readonly op: 'job-start' | 'job-end' };
 

@@ -2,8 +2,8 @@
 // `pipeline/wrappers/journal.ts`, and it follows blocks and handlers by listening to the walk.
 import type { Task } from '../../project/model.ts';
 import { remember } from '../../values/remember.ts';
-import type { Value } from '../../values/value.ts';
-import type { FlowEvent } from '../flow.ts';
+import type { Dict, Value } from '../../values/value.ts';
+import type { FlowEvent, Recovery } from '../flow.ts';
 import type { EarlierRun } from './checkpoint.ts';
 import { describeTask, type WrittenTask } from './fingerprint.ts';
 import type { Entry, HostEntry, StepRecord } from './format.ts';
@@ -23,11 +23,11 @@ export interface JournalSink {
 /** A block that a host is in, and what it is doing there because of a failure. */
 interface OpenBlock {
   readonly from: number;
-  recovery?: Extract<FlowEvent, { type: 'recovery' }>['kind'];
+  recovery?: Recovery;
 }
 
 export class Journal {
-  /** Present under `--resume`. */
+  /** Present under `--resume` and `--start-over`. */
   readonly resumption: Resumption | undefined;
   readonly digests = new Map<string, string>();
   private readonly hosts = new Map<string, Progress>();
@@ -35,11 +35,14 @@ export class Journal {
   private readonly tasks = new WeakMap<Task, WrittenTask>();
   private readonly notes: Map<string, Stored>;
   private readonly changedHosts = new Set<string>();
+  private readonly attempt: number;
+  private steps: number;
 
   constructor(
     private readonly sink: JournalSink,
     earlier?: EarlierRun,
   ) {
+    [this.attempt, this.steps] = [earlier?.attempt ?? 0, earlier?.steps ?? 0];
     // All that it takes over is written again, so that this run can be resumed however early it stops.
     this.notes = new Map(earlier?.notes);
     for (const [key, value] of this.notes) sink.append({ op: 'note', key, value });
@@ -67,7 +70,9 @@ export class Journal {
       this.changedHosts.add(host);
       this.sink.changing(host);
     }
-    this.write(host, { op, step: { ...step, recovering: this.recoveryOf(host) } });
+    const timed = { attempt: this.attempt, order: this.steps++, ...step, recovering: this.recoveryOf(host) };
+    this.write(host, { op, step: timed });
+    if (op === 'done') this.resumption?.lateChanges.pass(host, timed);
     if (step.touched) this.sink.flush();
   }
 
@@ -80,10 +85,26 @@ export class Journal {
     return value;
   }
 
+  /** The facts that the host had in the cache when the run began, which the run itself may since have replaced there. */
+  recallFacts(host: string, read: () => Dict): Dict {
+    const key = `facts ${host}`;
+    const known = this.notes.get(key);
+    if (known !== undefined) return restore(known, key) as Dict;
+    const facts = read();
+    this.note(key, store(facts));
+    return facts;
+  }
+
   hear(event: FlowEvent): void {
     switch (event.type) {
       case 'block-start':
         for (const host of event.hosts) this.blocksOf(host).push({ from: this.progressOf(host).doneCount });
+        return;
+      case 'failure':
+        return this.write(event.host, { op: 'failure', play: `${event.position.batch.playRun.number}` });
+      case 'handlers-done':
+        for (const host of event.hosts)
+          if (this.progressOf(host).unhandledFrom !== undefined) this.write(host, { op: 'handled' });
         return;
       case 'recovery':
         for (const host of event.hosts) this.blocksOf(host).at(-1)!.recovery = event.kind;
@@ -126,10 +147,11 @@ export class Journal {
     this.sink.append({ op: 'note', key, value });
   }
 
-  private recoveryOf(host: string): StepRecord['recovering'] {
+  recoveryOf(host: string): StepRecord['recovering'] {
     const open = this.blocksOf(host);
     const depth = open.findIndex(({ recovery }) => recovery);
     if (depth === -1) return undefined;
-    return { from: open[depth]!.from, depth, rescue: open.some(({ recovery }) => recovery === 'rescue') };
+    const kinds = open.flatMap(({ recovery }) => recovery ?? []);
+    return { from: open[depth]!.from, depth, kind: kinds.includes('rescue') ? 'rescue' : kinds.at(-1)! };
   }
 }

@@ -8,7 +8,12 @@ export class Progress {
   readonly items = new Map<number, StepRecord>();
   readonly owed = new Map<number, StepRecord>();
   objection: Objection | undefined;
+  rollback: Objection | undefined;
   process: RemoteProcess | undefined;
+  /** The number of the play in which it has failed, if that stands. */
+  failedIn: string | undefined;
+  /** The place of the first step whose handlers have not run. */
+  unhandledFrom: number | undefined;
   /** What this run has done or replayed. Only a journal that is being read back keeps the steps themselves. */
   readonly done: StepRecord[] = [];
   doneCount = 0;
@@ -37,8 +42,15 @@ export class Progress {
       case 'done':
         if (this.inFlight && entry.step.outcome) this.process = undefined;
         this.inFlight = undefined;
+        if (entry.step.touched && entry.step.recovering?.kind === 'rescue') this.rollback = undefined;
         return this.add(entry.step);
+      case 'failure':
+        this.failedIn = entry.play;
+        return;
+      case 'handled':
+        return this.markHandled();
       case 'recovered':
+        this.failedIn = undefined;
         return this.excuse(entry.from, entry.depth);
       case 'job-start':
       case 'job-end':
@@ -46,12 +58,13 @@ export class Progress {
     }
   }
 
-  private start({ queue, items, owed, objection, process }: Checkpoint): void {
+  private start({ queue, items, owed, objection, rollback, process }: Checkpoint): void {
     let id = 0;
     for (const step of queue) this.queue.set(id++, step);
     for (const step of items) this.items.set(id++, step);
     for (const step of owed) this.owed.set(id++, step);
     this.objection = objection;
+    this.rollback = rollback;
     this.process = process;
   }
 
@@ -64,7 +77,14 @@ export class Progress {
 
   private add(step: StepRecord): void {
     if (this.keepsDone) this.done.push(step);
+    if (step.notify) this.unhandledFrom ??= this.doneCount;
     this.doneCount++;
+  }
+
+  private markHandled(): void {
+    for (let index = this.unhandledFrom ?? Infinity; index < this.done.length; index++)
+      if (this.done[index]!.notify) this.done[index] = { ...this.done[index]!, handled: true };
+    this.unhandledFrom = undefined;
   }
 
   /** The failures in a block have been dealt with. A block around it may still be recovering from one of its own. */

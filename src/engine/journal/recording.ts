@@ -1,20 +1,22 @@
 // Runs a step, and writes down that it has begun and how it ended.
+import { oneOrMany, sourceText } from '../../project/written.ts';
+import { truthy } from '../../values/compare.ts';
 import { toText } from '../../values/print.ts';
 import type { Call } from '../pipeline/call.ts';
 import { fromError, has, type Result } from '../pipeline/result.ts';
-import { orElse, type Step } from '../pipeline/step.ts';
+import { orElse, registeredName, type Step } from '../pipeline/step.ts';
 import type { Next } from '../pipeline/wrapper.ts';
 import { isDeclaredUnchanging } from '../pipeline/wrappers/change-limit.ts';
 import { notifications } from '../pipeline/wrappers/rendering.ts';
-import type { Fingerprint, StepRecord } from './format.ts';
-import { operandsOf } from './guards.ts';
+import { folderOf, footprintOf, mentionsOf } from './footprint.ts';
+import type { Fingerprint, Footprint, StepRecord, Timing } from './format.ts';
 import type { Journal } from './journal.ts';
 import { storeOutcome } from './outcome.ts';
 
 export async function runAndRecord(
   journal: Journal,
   call: Call,
-  print: Fingerprint,
+  print: Fingerprint & Timing,
   next: Next<Call, Result>,
 ): Promise<Result> {
   const { step, module, tracker } = call;
@@ -30,22 +32,36 @@ export async function runAndRecord(
     handler: taskRun.info.handler || undefined,
     pure: module.pure,
     opaque: opaque || undefined,
+    registers: registeredName(step),
+    conditions: taskRun.position.guarded ? conditionWords(step) : undefined,
   };
   const handlers = async (): Promise<string[] | undefined> => {
     await step.renderAhead(new Set(['notify']));
     return orElse(undefined, () => notifications(step));
   };
   let begun: StepRecord | undefined;
+  let footprint: Footprint | undefined;
   let hasEnded = false;
   const touched = new Set<string>();
 
   const beforeChange: Call['beforeChange'] = async (resources) => {
     await call.beforeChange(resources);
-    for (const resource of opaque ? operands(call) : resources) touched.add(resource);
+    footprint ??= opaque ? footprintOf(call) : { touched: [] };
+    if (!footprint.touched) return;
+    for (const resource of [...footprint.touched, ...resources]) touched.add(resource);
     if (begun || hasEnded) return;
     // If the step is cut short, nobody knows what it changed. A handler too many does less harm than one too few.
     const changed = (!opaque || notifies) && !isDeclaredUnchanging(step);
-    begun = { ...known, touched: [...touched], changed, notify: await handlers(), unfinished: true };
+    const notify = changed ? await handlers() : undefined;
+    begun = {
+      ...known,
+      ...footprint,
+      touched: [...touched],
+      folder: folderOf(call),
+      changed,
+      notify,
+      unfinished: true,
+    };
     journal.record(host, 'begin', begun);
   };
   const jobsBefore = run.jobs.length;
@@ -64,6 +80,9 @@ export async function runAndRecord(
   const changed = has(result, 'changed') || (failed && !opaque && touched.size > 1);
   journal.record(host, 'done', {
     ...known,
+    ...footprint,
+    ...readingOf(call, result),
+    folder: folderOf(call),
     destination: tracker!.destination,
     files: tracker!.files,
     templates: tracker!.templates.length > 0 ? tracker!.templates : undefined,
@@ -80,9 +99,30 @@ export function ignoresErrors({ keywords }: Step): boolean {
   return orElse(false, () => keywords.flag('ignore_errors')) ?? false;
 }
 
-function operands({ module, given }: Call): string[] {
-  const command = module.freeForm && given.get(module.freeForm);
-  return command ? operandsOf(toText(command.value)) : [];
+function conditionWords({ task }: Step): string[] | undefined {
+  const words = task.context.when.flatMap(({ value }) => (sourceText(value) ?? '').match(/\w+/g) ?? []);
+  return words.length > 0 ? words : undefined;
+}
+
+/** What tells a resume whether to read again. */
+function readingOf(call: Call, result: Result): Partial<StepRecord> {
+  const { step, module } = call;
+  const { keywords } = step.task.context;
+  const hasFailed = result.unjudged?.failed ?? has(result, 'failed');
+  const id = result.fields.get('ansible_job_id');
+  const job = id === undefined ? undefined : toText(id);
+  const hasJobFailed = hasFailed && module.readOnly && truthy(result.fields.get('finished') ?? false);
+  const jobs = { job: keywords.has('async') ? job : undefined, failedJob: hasJobFailed ? job : undefined };
+  const registers = registeredName(step) ?? (result.effects?.length && !module.pure ? 'ansible_facts' : undefined);
+  if (!registers) return jobs;
+  const neverFails = oneOrMany(keywords.get('failed_when')).some(({ value }) => value === false);
+  return {
+    ...jobs,
+    registers,
+    mentions: step.taskRun.position.guarded ? mentionsOf(call) : undefined,
+    waits: keywords.has('until') || (module.readOnly && !result.effects?.length) || undefined,
+    failureIgnored: (hasFailed && (neverFails || ignoresErrors(step))) || undefined,
+  };
 }
 
 function followJobs(journal: Journal, { host, run }: Step, jobs: Step['run']['jobs']): void {

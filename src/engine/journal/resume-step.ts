@@ -10,18 +10,22 @@ import { isDeclaredUnchanging } from '../pipeline/wrappers/change-limit.ts';
 import { checkCall } from '../pipeline/wrappers/validation.ts';
 import { verdict } from '../pipeline/wrappers/verdict.ts';
 import { checkArguments } from '../pipeline/render-arguments.ts';
-import { hasSameFiles, hasSameSources, isSameCall, isSameDestination } from './fingerprint.ts';
-import type { Fingerprint, StepRecord } from './format.ts';
-import { overlaps } from './guards.ts';
+import { differenceOf, hasSameFiles, hasSameSources, isSameCall, isSameDestination } from './fingerprint.ts';
+import { footprintOf } from './footprint.ts';
+import type { Fingerprint, StepRecord, Timing } from './format.ts';
+import { orStartOver, START_OVER } from './hints.ts';
+import { isCheck } from './guards.ts';
+import { isInert, overlaps } from './marks.ts';
 import { awaitOrphan } from './orphan.ts';
 import { restoreEffects, restoreResult } from './outcome.ts';
 import { ignoresErrors, runAndRecord } from './recording.ts';
 import type { Found, Resumption } from './resumption.ts';
+import type { Involvement } from './shared-guards.ts';
 
 interface Resuming {
   readonly resumption: Resumption;
   readonly call: Call;
-  readonly print: Fingerprint;
+  readonly print: Fingerprint & Timing;
   readonly next: Next<Call, Result>;
 }
 
@@ -29,6 +33,8 @@ export async function resumeStep(resuming: Resuming): Promise<Result> {
   const { resumption, call, print, next } = resuming;
   const { step, module } = call;
   for (const found of resumption.candidates(step, print, module.pure ?? false)) {
+    const late = await missedChange(found, resuming);
+    if (late !== undefined) return redo(resuming, found, late);
     const result = await resultIfSame(found, resuming);
     if (!result) continue;
     resumption.replay(found, step);
@@ -38,6 +44,39 @@ export async function resumeStep(resuming: Resuming): Promise<Result> {
   const previous = resumption.previousVersion(step, print);
   const ahead = resumption.changesAhead(previous?.record.touched ? previous.host : step.host);
   return ahead.length === 0 ? goOn(resuming) : reconcile(resuming, previous, ahead);
+}
+
+/** The host that has caught up since the step ran, and changed something that it draws on. */
+async function missedChange(
+  { host, record }: Found,
+  { resumption, call, print }: Resuming,
+): Promise<string | undefined> {
+  if (record.task !== print.task) return undefined;
+  const involvementOf = (other: string): Involvement => resumption.involvementIn(call.step)(other);
+  const late = resumption.lateChanges.missedBy({ host, step: record }, call, involvementOf);
+  return late !== undefined && (await isSameCall(record, print, call, host)) ? late : undefined;
+}
+
+/** Runs a finished step again in its place, unless it is a command that may not bear that, or others have built on it. */
+function redo(resuming: Resuming, found: Found, late: string): Promise<Result> {
+  const { resumption, call, print } = resuming;
+  const { step } = call;
+  const { record } = found;
+  const targets = [record.target, call.delegate ?? step.host];
+  const followsAgain = ({ task, handler, once, name }: StepRecord): boolean | undefined =>
+    task === record.task ||
+    (handler && ((record.handler && once) || record.notify?.includes(name.replace(/^.* : /, ''))));
+  const later = [found.host, step.host]
+    .flatMap((host) => resumption.changesAhead(host))
+    .find((change) => targets.includes(change.target) && !isInert(change) && !followsAgain(change));
+  const isCommand = record.opaque && !record.handler && record.touched && (record.appended || !isInert(record));
+  if (later || isCommand) {
+    const obstacle = later ? `"${later.name}" has followed it` : 'may not be safe to repeat';
+    const message = `"${record.name}" ran before ${late} had caught up, and ${obstacle}`;
+    throw resumption.refuse(step, { message, hint: START_OVER });
+  }
+  resumption.admit(step, found);
+  return runLive({ ...resuming, print: { ...print, redone: true } });
 }
 
 /** The recorded result, if the step is still what it was and the result still means the same. */
@@ -67,12 +106,16 @@ async function replay(record: StepRecord, call: Call, result: Result): Promise<R
 }
 
 /** The host has come to where it stopped, or is past it. */
-async function goOn({ resumption, call, print, next }: Resuming): Promise<Result> {
-  const { step } = call;
-  resumption.admit(step);
+function goOn(resuming: Resuming): Promise<Result> {
+  resuming.resumption.admit(resuming.call.step);
+  return runLive(resuming);
+}
+
+async function runLive({ resumption, call, print, next }: Resuming): Promise<Result> {
+  const { step, module } = call;
   await awaitOrphan(resumption.journal.progressOf(step.host).process, call);
   const beforeChange: Call['beforeChange'] = async (resources) => {
-    resumption.checkGuards(step);
+    resumption.checkGuards(step, 'run' in module && isCheck(footprintOf(call)));
     await call.beforeChange(resources);
   };
   return runAndRecord(resumption.journal, { ...call, beforeChange }, print, async (inner) => {
@@ -104,11 +147,15 @@ async function reconcile(
   const name = `"${step.taskRun.info.name}"`;
   const isEdited =
     !record || record.task !== print.task || record.keywords !== print.keywords || !hasSameFiles(record, step);
-  if (!isEdited) throw resumption.refuse(step, `${name} has run, but with other values or on another machine than now`);
+  if (!isEdited) {
+    const message = `${name} has run, and would now have ${await differenceOf(record, print, call, previous.host)}`;
+    throw resumption.refuse(step, { message, hint: orStartOver('Restore that') });
+  }
   // The playbook was mended for another host's sake. This one is left as it is, and the others can go on.
   resumption.leaveAlone(
     step.host,
     record ? `${name} has been edited since it ran` : `${name} is new, and later steps have run`,
+    orStartOver('Take back the edit'),
   );
   if (!previous) return { fields: Dict.of({ changed: false, skipped: true }), replayed: true };
   resumption.replay(previous, step);
@@ -143,14 +190,19 @@ async function probe(
   const beforeChange = 'plan' in call.module ? () => Promise.reject(wouldChange) : call.beforeChange;
   const result = await next({ ...call, beforeChange }).catch(fromError);
   if (statusOf(result) !== 'ok' || result.effects) return undefined;
-  const { changed, touched } = previous?.record ?? {};
+  const { changed, touched, attempt, order } = previous?.record ?? {};
   if (changed) countAsChanged(result);
   if (previous) resumption.drop(previous, call.step);
   // It stands in the journal for the change that its earlier version made.
-  return runAndRecord(resumption.journal, { ...call, beforeChange: async () => {} }, print, async (inner) => {
-    if (touched) await inner.beforeChange(touched);
-    return result;
-  });
+  return runAndRecord(
+    resumption.journal,
+    { ...call, beforeChange: async () => {} },
+    { ...print, attempt, order },
+    async (inner) => {
+      if (touched) await inner.beforeChange(touched);
+      return result;
+    },
+  );
 }
 
 function countAsChanged(result: Result): void {

@@ -7,9 +7,12 @@ import { handlerIndex } from '../notify.ts';
 import { orElse, type Step } from '../pipeline/step.ts';
 import type { Run } from '../run-state.ts';
 import type { EarlierRun } from './checkpoint.ts';
+import { dueSteps, handlerNames } from './due-handlers.ts';
 import type { Fingerprint, Objection, StepRecord } from './format.ts';
-import { SharedGuards, START_AFRESH, type GuardPair, type Involvement } from './guards.ts';
+import { RUN_BY_HAND, START_OVER } from './hints.ts';
 import type { Journal } from './journal.ts';
+import { LateChanges } from './late-changes.ts';
+import { SharedGuards, type GuardPair, type Involvement } from './shared-guards.ts';
 
 /** A step in a host's checkpoint. */
 export interface Found {
@@ -19,7 +22,9 @@ export interface Found {
 }
 
 export class Resumption {
-  private readonly guards = new SharedGuards();
+  readonly lateChanges = new LateChanges();
+  private readonly guards: SharedGuards;
+  private readonly involvements = new WeakMap<object, (host: string) => Involvement>();
   private readonly guardPairs = new WeakMap<object, readonly GuardPair[]>();
   /** By host, the tasks that it has replayed or run. */
   private readonly tasksDone = new Map<string, Set<string>>();
@@ -33,10 +38,8 @@ export class Resumption {
     readonly journal: Journal,
     private readonly earlier: EarlierRun,
   ) {
-    for (const [host, { queue, objection }] of earlier.checkpoints) {
-      for (const record of queue) this.guards.expect(host, record);
-      if (objection) this.objections.set(host, objection);
-    }
+    this.guards = new SharedGuards(earlier.checkpoints);
+    for (const [host, { objection }] of earlier.checkpoints) if (objection) this.objections.set(host, objection);
   }
 
   isReplaying(host: string): boolean {
@@ -93,29 +96,38 @@ export class Resumption {
     const { host } = step;
     if (this.objections.has(host)) throw this.refuse(step);
     addTo(this.tasksDone, host, this.journal.describe(step.task).task);
-    if (redone) return this.take('owe', redone);
+    if (redone) {
+      this.skipTo(redone, step);
+      if (this.objections.has(host)) throw this.refuse(step);
+      return this.take('owe', redone);
+    }
     for (const [id, record] of this.journal.progressOf(host).queue) this.take('drop', { host, id, record });
   }
 
-  /** Throws if the step needs a guard that was set for its host by others, and that they have lifted since. */
-  checkGuards(step: Step): void {
-    const { taskRun, task, host } = step;
-    const findPairs = (): GuardPair[] => {
+  /** What other hosts have to do with the step's task. */
+  involvementIn(step: Step): (host: string) => Involvement {
+    const { taskRun, task } = step;
+    return remember(this.involvements, taskRun.batch.free ? task : taskRun, () => {
       const members = new Set(taskRun.batch.allHosts);
-      const involvements = new Map<string, Involvement>();
+      const known = new Map<string, Involvement>();
       const runsTask = (other: string): boolean => orElse(true, () => !step.as(other).firstFalse(task.context.when));
-      const involvementOf = (other: string): Involvement =>
-        !members.has(other) ? 'outsider' : runsTask(other) ? 'peer' : 'bystander';
-      return this.guards.pairs((other) => remember(involvements, other, () => involvementOf(other)));
-    };
+      return (other) =>
+        remember(known, other, () => (!members.has(other) ? 'outsider' : runsTask(other) ? 'peer' : 'bystander'));
+    });
+  }
+
+  /** Throws if the step needs a guard that others have lifted since, or would build on what a `rescue` has rolled back. */
+  checkGuards(step: Step, isCheck: boolean): void {
+    const { taskRun, task, host } = step;
+    const { free } = taskRun.batch;
     const own = this.tasksDone.get(host);
-    const lifted = remember(this.guardPairs, taskRun.batch.free ? task : taskRun, findPairs).find(
+    const pairs = remember(this.guardPairs, free ? task : taskRun, () => this.guards.pairs(this.involvementIn(step)));
+    const objection =
       // A task that the host has done for itself too was no guard on its behalf.
-      ({ guard }) => guard.step.once || !own?.has(guard.step.task),
-    );
-    if (!lifted) return;
-    this.objections.set(host, lifted.objection);
-    throw this.refuse(step);
+      pairs.find(({ guard }) => guard.step.once || !own?.has(guard.step.task))?.objection ??
+      this.guards.liftedOnDelegate(host, this.journal.describe(task).task, !free) ??
+      (isCheck || this.journal.recoveryOf(host) ? undefined : this.journal.progressOf(host).rollback);
+    if (objection) throw this.refuse(step, objection);
   }
 
   /** Whether the step changed something when it ran before. That is then settled, since its new record says so. */
@@ -142,27 +154,29 @@ export class Resumption {
     }
   }
 
-  /** Throws if the host has been changed by the first run, and another machine now answers in its place. */
+  /** Throws if steps stand for the host, and another machine now answers in its place. */
   checkMachine(key: string, host: string, machineId: string): void {
-    const changed = this.earlier.checkpoints.get(host)?.queue.some(({ touched }) => touched);
+    const hasRun = this.earlier.checkpoints.get(host)?.queue.some(({ pure }) => !pure);
     // Later on, the playbook itself may replace the machine.
-    if (changed && !this.machinesSeen.has(key) && (this.earlier.notes.get(key) ?? machineId) !== machineId)
-      throw new Refusal('cannot-resume', `${host} is not the machine that the run began on`, { hint: START_AFRESH });
+    if (hasRun && !this.machinesSeen.has(key) && (this.earlier.notes.get(key) ?? machineId) !== machineId)
+      throw new Refusal('cannot-resume', `${host} is not the machine that the run began on`, { hint: START_OVER });
     this.machinesSeen.add(key);
   }
 
   /** From now on the host is only replayed. It fails at the end, or as soon as it has a step to run. */
-  leaveAlone(host: string, message: string): void {
-    if (!this.objections.has(host)) this.objections.set(host, { message, hint: START_AFRESH });
+  leaveAlone(host: string, message: string, hint = START_OVER): void {
+    if (!this.objections.has(host)) this.objections.set(host, { message, hint });
   }
 
   /** The error that stops the step's host. */
-  refuse({ host }: Step, reason?: string): Refusal {
-    if (reason) this.leaveAlone(host, reason);
+  refuse({ host }: Step, objection?: Objection): Refusal {
+    if (objection) this.leaveAlone(host, objection.message, objection.hint);
     this.stopped.add(host);
     const { message, hint } = this.objections.get(host)!;
+    const checkpoint = this.earlier.checkpoints.get(host);
+    const due = checkpoint && handlerNames(dueSteps(checkpoint));
     return new Refusal('cannot-resume', `the run cannot go on safely: ${message}`, {
-      hint: hint + this.dueHandlers(host),
+      hint: due ? `${hint} Unlike a plain run, that keeps the handlers that are still due: ${due}.` : hint,
     });
   }
 
@@ -176,7 +190,10 @@ export class Resumption {
       const left = this.changesAhead(host).find(({ changed }) => changed);
       if (left) this.leaveAlone(host, noLongerRuns(left));
       const owing = this.owingHandlers(host).find((record) => !this.notified.has(record));
-      if (owing) this.leaveAlone(host, `"${owing.name}" notified ${owing.notify!.join(', ')}, which has not run`);
+      if (owing)
+        this.leaveAlone(host, `"${owing.name}" notified ${owing.notify!.join(', ')}, which has not run`, RUN_BY_HAND);
+      const { rollback } = this.journal.progressOf(host);
+      if (rollback) this.leaveAlone(host, rollback.message);
     }
     const failing = hosts.filter((host) => this.objections.has(host) && !run.dropped.has(host));
     for (const host of failing) {
@@ -187,7 +204,7 @@ export class Resumption {
       run.warn({
         code: 'cannot-resume',
         message: `${named.join(', ')}: left as it was, since ${message}`,
-        hint: START_AFRESH,
+        hint: this.objections.get(named[0]!)!.hint,
       });
   }
 
@@ -205,6 +222,7 @@ export class Resumption {
 
   private take(op: 'replay' | 'drop' | 'owe', { host, id, record }: Found): void {
     this.guards.pass(host, record, op === 'replay');
+    if (op === 'replay') this.lateChanges.pass(host, record);
     this.journal.write(host, { op, id });
   }
 
@@ -212,19 +230,8 @@ export class Resumption {
   private owingHandlers(host: string): StepRecord[] {
     const { owed, items } = this.journal.progressOf(host);
     return [...owed.values(), ...items.values()].filter(
-      ({ notify, recovering }) => notify?.length && !recovering?.rescue,
+      ({ notify, recovering }) => notify?.length && recovering?.kind !== 'rescue',
     );
-  }
-
-  /** A run that starts afresh finds these changes made, and so notifies nothing. */
-  private dueHandlers(host: string): string {
-    const { queue = [], items = [], owed = [] } = this.earlier.checkpoints.get(host) ?? {};
-    const due = new Set<string>();
-    for (const { name, notify = [] } of [...queue, ...items, ...owed]) {
-      due.delete(name.replace(/^.* : /, ''));
-      for (const handler of notify) due.add(handler);
-    }
-    return due.size > 0 ? ` That will not run the handlers that are still due: ${[...due].join(', ')}.` : '';
   }
 }
 

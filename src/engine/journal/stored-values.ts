@@ -5,6 +5,7 @@ import { Moment, parseTimestamp } from '../../values/dates.ts';
 import { TimeDelta } from '../../values/duration.ts';
 import { Encrypted, Template } from '../../values/markers.ts';
 import { Dict, tuple, Tuple, type Value } from '../../values/value.ts';
+import { START_OVER } from './hints.ts';
 
 /** A whole number stands for an integer. Every other type is an object with one key. */
 export type Stored = null | boolean | number | string | readonly Stored[] | Tagged;
@@ -66,8 +67,7 @@ export function restore(stored: Stored, origin: string): Value {
 /** Like a vault value that cannot be opened, it stops only what uses it, and `default` does not cover that up. */
 export function withheld(origin: string): Value {
   return new Encrypted('', () => {
-    const hint = 'Run the playbook without --resume.';
-    throw new Refusal(WITHHELD, `this needs a value from ${origin} and so is not in the journal`, { hint });
+    throw new Refusal(WITHHELD, `this needs a value from ${origin} and so is not in the journal`, { hint: START_OVER });
   });
 }
 

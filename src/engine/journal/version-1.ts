@@ -4,7 +4,7 @@ import { RunnerError } from '../../errors/error.ts';
 import { parseJson } from '../../values/json.ts';
 import { remember } from '../../values/remember.ts';
 import type { Checkpoint, Entry, StepRecord } from './format.ts';
-import { START_AFRESH } from './guards.ts';
+import { START_OVER } from './hints.ts';
 import { store, type Stored } from './stored-values.ts';
 
 interface OldStep extends Pick<StepRecord, 'task' | 'rendered' | 'inputs' | 'files' | 'templates'> {
@@ -94,14 +94,16 @@ class OldProgress {
     const isRepeated = (task: string): boolean => !standing.some((step) => step.task === task && step.changed);
     const owing = [...[...this.notifiers].filter(isRepeated), ...(this.begun?.notifier ? [this.begun.notifier] : [])];
     const message = 'steps ran after a failure, and the release that wrote this journal did not note what they undid';
+    const withDue = (step: StepRecord): StepRecord =>
+      step.changed && this.notifiers.has(step.task) ? { ...step, notify: [] } : step;
     return {
-      queue: standing.filter((step) => !loose.has(step)),
+      queue: standing.filter((step) => !loose.has(step)).map(withDue),
       items: [
         ...standing.filter((step) => loose.has(step)),
         ...done.slice(from, to).filter((step) => !hasFailed(step)),
-      ],
-      owed: owing.map((task) => ({ task, rendered: '', name: NAME, target: host, changed: true })),
-      objection: hasRecovered ? { message, hint: START_AFRESH } : undefined,
+      ].map(withDue),
+      owed: owing.map((task) => ({ task, rendered: '', name: NAME, target: host, changed: true, notify: [] })),
+      objection: hasRecovered ? { message, hint: START_OVER } : undefined,
     };
   }
 

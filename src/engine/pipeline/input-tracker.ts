@@ -3,6 +3,7 @@ import type { Account } from '../../host/host.ts';
 import type { HostObserver } from '../../host/target.ts';
 import { DictView } from '../../values/value.ts';
 import { fingerprint } from '../../values/fingerprint.ts';
+import { toText } from '../../values/print.ts';
 import type { Rendering, TemplateRecord } from '../journal/format.ts';
 import { digest, stamp } from '../journal/stamps.ts';
 import type { Step } from './step.ts';
@@ -15,6 +16,11 @@ const VOLATILE = {
   test: [] as string[],
 };
 
+/** These lookups report on the world, so another answer is another value, unless a command draws on chance or the clock. */
+const REPORTING = /(^|\.)(pipe|lines|url)$/;
+const BY_CHANCE =
+  /(^|[;&|(`])\s*(\S*\/)?(date|uuidgen|mktemp|mcookie|pwgen|shuf|openssl rand)(?![\w./-])|\$\{?RANDOM|\/u?random\b/;
+
 export class InputTracker implements HostObserver {
   /** The step to render with. */
   readonly step: Step;
@@ -23,6 +29,8 @@ export class InputTracker implements HostObserver {
   readonly templates: TemplateRecord[] = [];
   /** How the module's host was reached, once it has been. */
   destination: string | undefined;
+  cwd: string | undefined;
+  private readonly answers = new Set<string>();
   private readonly names = new Set<string>();
   private readonly filesRead = new Set<string>();
   private isVolatile = false;
@@ -40,6 +48,11 @@ export class InputTracker implements HostObserver {
         this.readsEnvironment ||= kind === 'lookup' && short === 'env';
       },
       file: (path) => this.filesRead.add(path),
+      answer: (name, terms, results) => {
+        if (!REPORTING.test(name)) return;
+        const isByChance = !name.endsWith('url') && terms.some((term) => BY_CHANCE.test(toText(term)));
+        if (!isByChance) this.answers.add(digest(fingerprint(results)));
+      },
     });
   }
 
@@ -51,7 +64,8 @@ export class InputTracker implements HostObserver {
     this.destination = destination;
   }
 
-  using(target: string, { machineId }: Account): void {
+  using(target: string, { machineId, cwd }: Account): void {
+    this.cwd = cwd;
     this.step.run.announce({ type: 'machine', target, destination: this.destination!, machineId });
   }
 
@@ -64,9 +78,10 @@ export class InputTracker implements HostObserver {
     if (seen) this.files[path] = seen;
   }
 
-  /** For `text`, which was rendered from `written` with this tracker's step. */
-  fingerprint(text: string, written: string): Rendering {
-    return { rendered: digest(text), inputs: this.isVolatile ? this.inputs(written) : undefined };
+  /** For `text`, which was rendered from `written` with this tracker's step. A `pure` step gets its old answers back. */
+  fingerprint(text: string, written: string, pure = false): Rendering {
+    const sources = [written, ...(pure ? [] : this.answers)].join('\n');
+    return { rendered: digest(text), inputs: this.isVolatile ? this.inputs(sources) : undefined };
   }
 
   /** Undefined where something was read that cannot be summed up, such as other hosts' variables. */

@@ -59,7 +59,16 @@ test.concurrent('the examples that need only a project work in that of "runner i
   const project = scratchProject({ ...PROJECT_FILES });
   const lines = helpExamples().filter((line) => /^(play|run|explain|inventory) /.test(line));
   expect(lines.length).toBeGreaterThan(10);
-  for (const line of new Set(lines)) (await project.runner(split(line))).succeeded();
+  const site = project.read('site.yml');
+  for (const line of new Set(lines)) {
+    if (line.includes('--resume')) {
+      // There must be a run that has failed, and then been mended.
+      project.write({ 'site.yml': `${site}\n- { hosts: all, gather_facts: false, tasks: [{ fail: }] }\n` });
+      expect((await project.runner(split(line.replace('--resume', '')))).status).toBe(2);
+      project.write({ 'site.yml': site });
+    }
+    (await project.runner(split(line))).succeeded();
+  }
 });
 
 test.concurrent.each([

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { operandsOf } from '../../../../src/engine/journal/guards.ts';
+import { readCommandLine } from '../../../../src/engine/journal/command-line.ts';
 import { playbook, scratchProject } from '../../../support/project.ts';
 import { failAndFix, logOf, TWO_HOSTS } from './support.ts';
 
@@ -104,7 +104,7 @@ describe.concurrent('a step is refused where its guard has been lifted and canno
     await failAndFix(project);
     const refused = await project.play(['--resume']);
     expect([refused.status, logOf(project)]).toEqual([2, '']);
-    expect(refused.stderr).toMatch(/may have undone[^]*without --resume/);
+    expect(refused.stderr).toMatch(/may have undone[^]*--start-over/);
   });
 
   test('but not where other plays have only gone on with their own hosts', async () => {
@@ -115,6 +115,56 @@ describe.concurrent('a step is refused where its guard has been lifted and canno
     await failAndFix(project);
     (await project.play(['--resume'])).succeeded();
     expect(logOf(project)).toBe('common common common own upgrade-live');
+  });
+});
+
+describe.concurrent('a block that may have undone what came before it', () => {
+  const scripts = Object.fromEntries(['deploy', 'revert', 'health'].map((name) => [name, '#!/bin/sh\ntest -d .']));
+  const CHECK = '{ command: test -e fixed }';
+  const WORK = '{ command: touch work }';
+  const rescued = (before: string, body: string, rescue: string) =>
+    `- ${before}\n- block: [${body}]\n  rescue: [${rescue}, { fail: }]`;
+
+  test.for([
+    [
+      'a rescue names the same file from another folder',
+      rescued('copy: { content: v2, dest: app/v }', `${WORK}, ${CHECK}`, '{ shell: { cmd: echo v1 > v, chdir: app } }'),
+    ],
+    ['a rescue goes there by cd', rescued('command: touch app/v', `${WORK}, ${CHECK}`, '{ shell: cd app && rm v }')],
+    [
+      'a rescue replaces the folder',
+      rescued('copy: { content: v2, dest: app/v }', `${WORK}, ${CHECK}`, '{ file: { path: app, state: absent } }'),
+    ],
+    ['the body only checks', rescued('command: ./deploy', CHECK, '{ command: ./revert }')],
+    [
+      'the body is called a check',
+      rescued('command: ./deploy', '{ shell: ./health && test -e fixed }', '{ command: ./revert }'),
+    ],
+    [
+      'an always has nothing in the block to undo',
+      '- command: ./deploy\n- block: [{ shell: test -e fixed && touch work }]\n  always: [{ command: ./revert }]',
+    ],
+  ])('is refused where %s', async ([, tasks]) => {
+    const project = scratchProject({ ...scripts, 'app/': '', 'site.yml': playbook(`${tasks}\n- command: touch last`) });
+    await failAndFix(project);
+    const refused = await project.play(['--resume']);
+    expect([refused.status, project.exists('last')]).toEqual([2, false]);
+    expect(refused.stderr).toContain('may have undone');
+  });
+
+  test.for([
+    ['the body makes the change', rescued(WORK, '{ shell: test -e fixed && ./deploy }', '{ command: ./revert }')],
+    ['nothing came before', rescued('command: echo', CHECK, '{ command: ./revert }')],
+    ['the rescue only logs', rescued('command: ./deploy', CHECK, `{ ${say('failed')} }`)],
+    [
+      'the rescue is a repair, and runs again',
+      `- ${WORK}\n- block: [{ command: test -e installed }]\n  rescue: [{ shell: test -e fixed && touch installed }]`,
+    ],
+  ])('goes on where %s', async ([, tasks]) => {
+    const project = scratchProject({ ...scripts, 'site.yml': playbook(`${tasks}\n- command: touch last`) });
+    await failAndFix(project);
+    (await project.play(['--resume'])).succeeded();
+    expect(project.exists('last')).toBe(true);
   });
 });
 
@@ -136,7 +186,7 @@ describe.concurrent('a finished step that would now be another', () => {
     project.write({ 'group_vars/all.yml': 'v: 2' });
     const refused = await project.play(['--resume']);
     expect([refused.status, logOf(project)]).toEqual([2, FIRST]);
-    expect(refused.stderr).toContain('with other values');
+    expect(refused.stderr).toContain('other values in its arguments');
   });
 
   test('leaves its host alone, and says so, if the task was mended for another', async () => {
@@ -149,9 +199,9 @@ describe.concurrent('a finished step that would now be another', () => {
   });
 
   test.for([
-    'ansible_connection=ssh ansible_host=127.0.0.1 ansible_port=1',
-    'ansible_connection=local ansible_become=true ansible_become_user=nobody',
-  ])('is not taken for done with %s', async (variables) => {
+    ['ansible_connection=ssh ansible_host=127.0.0.1 ansible_port=1', 'another address'],
+    ['ansible_connection=local ansible_become=true ansible_become_user=nobody', 'another "become" user'],
+  ])('is not taken for done with %s, until that is restored', async ([variables, difference]) => {
     const project = scratchProject({
       'site.yml': playbook(`- ${say('first')}\n- command: test -e fixed\n- ${say('last')}`),
     });
@@ -159,7 +209,10 @@ describe.concurrent('a finished step that would now be another', () => {
     project.write({ inventory: `a ${variables}\n` });
     const refused = await project.play(['--resume']);
     expect([refused.status, logOf(project)]).toEqual([2, 'first']);
-    expect(refused.stderr).toContain('on another machine');
+    expect(refused.stderr).toMatch(new RegExp(`${difference}[^]*Restore that and resume`));
+    project.write({ inventory: 'a ansible_connection=local\n' });
+    (await project.play(['--resume'])).succeeded();
+    expect(logOf(project)).toBe('first last');
   });
 
   test('starts no rescue, whatever ignore_errors and any_errors_fatal say', async () => {
@@ -190,6 +243,9 @@ test.for([
   ['systemctl stop app && echo stopped >> log 2>/dev/null', ['app']],
   ['/opt/lb drain "web1"', ['/opt/lb', 'web1']],
   ['test -e flag; echo 1 > /etc/flag', ['/etc/flag']],
+  ['if ! grep -q x /a 2>&1; then /bin/cat /b; fi', []],
+  ['echo $(rm /a) `rm /b`', ['/a', '/b']],
+  ['cd /srv && rm old', ['old', '/srv/old']],
 ] as const)('%s works on %j', ([command, operands]) => {
-  expect(operandsOf(command)).toEqual(operands);
+  expect(readCommandLine(command).operands).toEqual(operands);
 });

@@ -75,3 +75,37 @@ describe.concurrent('handlers across --resume', () => {
     expect([project.read('a'), project.read('b')]).toEqual(Array(2).fill('job\nin1\nin2\nrestart\n'));
   });
 });
+
+describe.concurrent('a run from the top', () => {
+  const site = (word: string) =>
+    playbook(
+      `
+        - { copy: { content: new, dest: early }, notify: topic }
+        - meta: flush_handlers
+        - shell: echo ${word} >> log
+        - { copy: { content: new, dest: conf }, notify: restart }
+        - command: test -e fixed
+        - meta: flush_handlers
+        - shell: echo end >> log
+      `,
+      { handlers: [...handlers, { name: 'reload', listen: 'topic', shell: 'echo reload >> log' }] },
+    );
+
+  test('keeps the handlers that are due with --start-over, through a refusal and another failure', async () => {
+    const project = scratchProject({ 'site.yml': site('one') });
+    expect((await project.play()).status).toBe(2);
+    project.write({ 'site.yml': site('two') });
+    expect((await project.play(['--resume'])).stderr).toMatch(/--start-over.*still due: restart\./);
+    await failAndFix(project, ['--start-over']);
+    (await project.play(['--start-over', '-e', 'other=1'])).succeeded();
+    (await project.play(['--start-over'])).succeeded();
+    expect(logOf(project)).toBe('reload one two two restart end two end');
+  });
+
+  test('warns without it', async () => {
+    const project = scratchProject({ 'site.yml': site('one') });
+    await failAndFix(project);
+    expect((await project.play()).succeeded().stderr).toMatch(/warning\[handlers-due\].* on a: restart\n/);
+    expect((await project.play()).succeeded().stderr).toBe('');
+  });
+});

@@ -15,6 +15,8 @@ interface Scope {
   /** A resume may start what is here again. */
   repeatable: boolean;
   linear: boolean;
+  /** After a passing failure, the next try finds changes made, and so differs from an unbroken run, resumed or not. */
+  retried?: boolean;
 }
 
 export class Generator {
@@ -140,7 +142,7 @@ export class Generator {
         this.handlers.push({ name: key, act: { command: `load ${key}`, steady } });
       }
     }
-    if (!loop && this.chance(0.3)) {
+    if (!loop && this.chance(0.3) && !scope.retried) {
       task.register = key;
       const command = `set ${key}.seen {{ ${key}.value }}-${key}`;
       after.push({ act: { command, guards, steady }, when: `${key} is changed` });
@@ -190,7 +192,7 @@ export class Generator {
         return [{ include_tasks: name, ...(this.chance(0.3) && { when: "inventory_hostname != 'b'" }) }];
       }
       case 'retried':
-        return [{ block: this.tasks({ ...scope, repeatable: true }), retries: 1, delay: 0 }];
+        return [{ block: this.tasks({ ...scope, repeatable: true, retried: true }), retries: 1, delay: 0 }];
       case 'flush':
         return [{ meta: 'flush_handlers' }];
       case 'outside':
@@ -200,7 +202,7 @@ export class Generator {
         // Only at the top do all hosts reach both ends together.
         if (!scope.linear || outer.depth > 0 || outer.repeatable) break;
         this.mayBeRefused = true;
-        const once = { run_once: true };
+        const once = this.pick([{ run_once: true }, { delegate_to: 'lb' }]);
         return [step(`set all.${guard}`, once), ...guarded({}, `all.${guard}`), step(`unset all.${guard}`, once)];
     }
     return [step(`set ${guard}`), ...guarded({}), step(`unset ${guard}`)];

@@ -54,7 +54,7 @@ describe.concurrent('--resume', () => {
 
   test.for([
     ['a template that later changes relied on', { 'conf.j2': 'other' }, 'has been edited'],
-    ['a variable that only a template reads', { 'group_vars/all.yml': 'word: other' }, 'with other values'],
+    ['a variable that only a template reads', { 'group_vars/all.yml': 'word: other' }, 'other values in its template'],
     ['a change that is now skipped', { 'group_vars/all.yml': '{ word: one, wanted: false }' }, 'no longer part of'],
   ] as const)('refuses after an edit to %s', async ([, edit, reason]) => {
     const project = scratchProject({

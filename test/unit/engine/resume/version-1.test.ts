@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { closeSync, openSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { digest } from '../../../../src/engine/journal/stamps.ts';
@@ -41,6 +41,21 @@ describe.concurrent('a journal of version 1', () => {
     const { project } = stoppedWith(fixture('journal-v1-no-log.ndjson'), { site: 'journal-v1-no-log.yml' });
     (await project.play(['--resume'])).succeeded();
     expect(logOf(project)).toBe('last restart');
+  });
+
+  test('is neither sealed nor resumed while its run has it open', async () => {
+    const { project, path } = stoppedWith(JOURNAL);
+    const descriptor = openSync(path, 'a');
+    const refused = await project.play(['--resume']).finally(() => closeSync(descriptor));
+    expect([refused.status, logOf(project), project.exists(path)]).toEqual([1, '', true]);
+    expect(refused.stderr).toContain(`is still going, as process ${process.pid}`);
+    (await project.play(['--resume'])).succeeded();
+  });
+
+  test('tells a run from the top that handlers are due', async () => {
+    const { project } = stoppedWith(JOURNAL);
+    expect((await project.play(['--check', '--start-over'])).stdout).toContain('handlers that are due on a');
+    expect((await project.play()).succeeded().stderr).toContain('warning[handlers-due]');
   });
 
   test('is removed if its run had ended well', async () => {
