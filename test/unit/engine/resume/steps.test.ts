@@ -122,7 +122,7 @@ describe.concurrent('--resume', () => {
     const site = (last: string) =>
       playbook(`
         - { command: head -c 20000000 /dev/zero, register: big }
-        - command: test -e fixed
+        - shell: test -e fixed && touch done
         - block: [{ debug: { msg: "{{ ${last} }}" } }]
           rescue: [{ shell: echo rollback >> log }]
       `);

@@ -53,7 +53,7 @@ describe.concurrent('a journal of version 1', () => {
   });
 
   test('tells a run from the top that handlers are due', async () => {
-    const { project } = stoppedWith(JOURNAL);
+    const { project } = stoppedWith(fixture('journal-v1-no-log.ndjson'), { site: 'journal-v1-no-log.yml' });
     expect((await project.play(['--check', '--start-over'])).stdout).toContain('handlers that are due on a');
     expect((await project.play()).succeeded().stderr).toContain('warning[handlers-due]');
   });
