@@ -63,7 +63,7 @@ test.concurrent('a current folder that was removed is named as the cause', async
 });
 
 test.concurrent('a resume warns that a later run left no record', async ({ expect }) => {
-  const project = scratchProject({ 'site.yml': playbook('- command: "true"') });
+  const project = scratchProject({ 'site.yml': playbook('- command: "false"') });
   await inShell(project, `export RUNNER_STATE_DIR=state; ${PLAY}; ulimit -f 0; ${PLAY}`);
   expect(fs.readdirSync(project.path('state/runs'))).toHaveLength(2);
   const { stderr } = await inShell(project, `RUNNER_STATE_DIR=state ${PLAY} --resume`);
