@@ -8,7 +8,9 @@ export const operations: Readonly<Record<string, () => Promise<DefinedOperation>
   'kube.await-node': async () => (await import('./cluster/kube-upgrade-state/kubectl.ts')).awaitNode,
   'mount.state': async () => (await import('./system/kernel/mount-commands.ts')).changeMount,
   'service.state': async () => (await import('./system/service/operations.ts')).changeService,
+  setting: async () => (await import('./system/setting.ts')).changeSetting,
   'systemd.reload': async () => (await import('./system/service/operations.ts')).reloadSystemd,
+  'user.home': async () => (await import('./system/accounts/home.ts')).makeHome,
   'user.remove': async () => (await import('./system/accounts/user-operations.ts')).removeUser,
   'user.save': async () => (await import('./system/accounts/user-operations.ts')).saveUser,
 

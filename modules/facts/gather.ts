@@ -1,6 +1,7 @@
 import { arg, Data, fnmatch, type ArgsOf, type Outcome, type Reader, type Task } from 'playbook-runner';
 import { chosenPython } from '../shared/interpreters.ts';
 import type { Facts, Request } from './collector.ts';
+import { plannedFacts } from './planned.ts';
 import { chooseCollectors } from './subsets.ts';
 import { probeHost } from './probe.ts';
 
@@ -36,6 +37,7 @@ export async function gather(args: ArgsOf<typeof gatherArgs>, host: Reader, task
   );
   const found: Facts = { gather_subset: subsets, module_setup: true };
   for (const collector of collectors) Object.assign(found, collector.facts(probed, request, found));
+  if (host.forecast) Object.assign(found, await plannedFacts(host, host.forecast, found, request));
 
   const facts: Record<string, Data> = {};
   for (const [name, value] of Object.entries(found)) {

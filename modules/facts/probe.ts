@@ -69,7 +69,7 @@ export class ProbeResults {
 
 export async function probeHost(host: Reader, probes: readonly Probe[]): Promise<ProbeResults> {
   const marker = randomUUID();
-  const { stdout } = await host.query(probeScript(probes, marker));
+  const { stdout } = await host.query(probeScript(probes, marker), { reads: [] });
   return new ProbeResults(pairUp(stdout.split(new RegExp(`\n${marker} (.*)\n`)).slice(1)));
 }
 

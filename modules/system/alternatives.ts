@@ -1,15 +1,8 @@
-import {
-  arg,
-  defineModule,
-  fail,
-  option,
-  planCommand,
-  queryProgram,
-  requireProgram,
-  sh,
-  succeeds,
-} from 'playbook-runner';
-import type { ArgsOf, Word } from 'playbook-runner';
+import { arg, defineModule, fail, inspectFile, option, requireProgram, sh } from 'playbook-runner';
+import type { ArgsOf, Reader, Word } from 'playbook-runner';
+import { changeSetting, plannedValues, queryTool } from './setting.ts';
+
+const DEFAULT_PRIORITY = 50;
 
 const follower = {
   name: arg.string({ required: true, doc: "The follower's name." }),
@@ -53,7 +46,7 @@ interface Group {
 /** One run of update-alternatives. */
 interface Invocation {
   readonly msg: string;
-  readonly words: Word;
+  readonly words: readonly [verb: string, ...Word[]];
   readonly before: object;
   readonly after: object;
 }
@@ -69,20 +62,36 @@ export default defineModule({
     name: editor
     path: /usr/bin/vim.basic`,
   async read({ name, path }, host) {
-    const [{ stdout }, hasPath] = await Promise.all([
-      queryProgram(host, sh`${requireProgram('update-alternatives')}; update-alternatives --display ${name}`, {
+    const [{ stdout }, file] = await Promise.all([
+      queryTool(host, sh`${requireProgram('update-alternatives')}; update-alternatives --display ${name}`, {
         ok: [0, 2],
+        // Packages install alternatives of their own.
+        reads: ['package:*', `file:/var/lib/dpkg/alternatives/${name}`],
       }),
-      path !== undefined && succeeds(host, sh`[ -e ${path} ]`),
+      path === undefined ? undefined : inspectFile(host, path, { follow: true }),
     ]);
-    return { group: parseGroup(stdout), hasPath };
+    return { group: plannedGroup(host, name, parseGroup(stdout)), hasPath: file?.exists ?? false };
   },
   plan(args, { group, hasPath }) {
     const runs = [planInstallation(args, group, hasPath) ?? [], planChoice(args, group) ?? []].flat();
     const names = { subject: `alternatives for ${args.name}`, resource: `alternatives:${args.name}` };
+    const { name, path, link, priority, family, subcommands = [] } = args;
+    const links = [link, ...group.links.values(), ...subcommands.map((one) => one.link)];
+    const touches = [
+      ...links,
+      ...[name, ...subcommands.map((one) => one.name)].map((one) => `/etc/alternatives/${one}`),
+    ];
+    const isPlain = family === undefined && subcommands.length === 0;
     return {
       changes: runs.map(({ words, before, after }) =>
-        planCommand({ ...names, before, after, script: sh`update-alternatives ${words}` }),
+        changeSetting.plan({
+          ...names,
+          before,
+          after,
+          script: sh`update-alternatives ${words}`,
+          leaves: { name, verb: words[0], path, link, priority, isPlain },
+          touches,
+        }),
       ),
       result: { msg: runs.map(({ msg }) => msg).join(' ') },
     };
@@ -99,7 +108,7 @@ function planInstallation(args: Args, group: Group, hasPath: boolean): Invocatio
   }
   if (isInstalled(args, present, group)) return undefined;
   if (!hasPath) fail(`Specified path ${path} does not exist`);
-  const priority = args.priority ?? present?.priority ?? 50;
+  const priority = args.priority ?? present?.priority ?? DEFAULT_PRIORITY;
   return {
     msg: `Install alternative '${path}' for '${name}'.`,
     words: installation(args, group, priority),
@@ -127,6 +136,33 @@ function planChoice(
   const choice = path ?? family;
   const msg = `Set alternative '${choice}' for '${name}'.`;
   return { msg, words: ['--set', name, choice], before: { selected: current }, after: { selected: choice } };
+}
+
+/** The group after what earlier tasks would do to it. Followers and families are not foreseen. */
+function plannedGroup(host: Reader, name: string, group: Group): Group {
+  const resource = `alternatives:${name}`;
+  const [links, alternatives] = [new Map(group.links), new Map(group.alternatives)];
+  let { isManual, current } = group;
+  for (const { verb, link, priority, isPlain, ...planned } of plannedValues(host, resource)) {
+    if (planned.name !== name) continue;
+    if (!isPlain) host.forecast?.dependOn([resource]);
+    const path = String(planned.path);
+    if (verb === '--install') {
+      const rank = Number(priority ?? alternatives.get(path)?.priority ?? DEFAULT_PRIORITY);
+      alternatives.set(path, { priority: rank, family: undefined, followers: new Map() });
+      if (link) links.set(name, String(link));
+    } else if (verb === '--remove') alternatives.delete(path);
+    if (verb === '--set') [isManual, current] = [true, path];
+    else if (verb === '--auto' || !alternatives.has(current ?? '')) isManual = false;
+    // In automatic mode the highest priority wins, and the present choice a tie.
+    const rankOf = (one: string | undefined): number => alternatives.get(one ?? '')?.priority ?? -Infinity;
+    if (!isManual)
+      current = [...alternatives.keys()].reduce<string | undefined>(
+        (best, one) => (rankOf(one) > rankOf(best) ? one : best),
+        alternatives.has(current ?? '') ? current : undefined,
+      );
+  }
+  return { isManual, current, links, alternatives };
 }
 
 function parseGroup(display: string): Group {
@@ -157,7 +193,11 @@ function isInstalled({ priority, subcommands }: Args, present: Alternative | und
   return follows && subcommands.length === present.followers.size;
 }
 
-function installation({ name, path, link, family, subcommands = [] }: Args, { links }: Group, priority: number): Word {
+function installation(
+  { name, path, link, family, subcommands = [] }: Args,
+  { links }: Group,
+  priority: number,
+): Invocation['words'] {
   const master =
     link ??
     links.get(name) ??

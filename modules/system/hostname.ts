@@ -1,6 +1,7 @@
-import { arg, defineModule, fail, hasProgram, planCommand, queryProgram, sh, succeeds } from 'playbook-runner';
+import { arg, Data, defineModule, fail, hasProgram, queryProgram, sh, succeeds } from 'playbook-runner';
 import type { Change, Reader, RemoteFile } from 'playbook-runner';
 import { linesOf, planLines, readConfig } from './config-lines.ts';
+import { changeSetting, plannedValue } from './setting.ts';
 
 const LONGEST_NAME = 64;
 const STRATEGIES = [
@@ -58,19 +59,21 @@ export default defineModule({
       use === undefined ? PLAIN : (NAME_FILES[use] ?? fail(`use: ${use} is not supported, since it is not for Linux`));
     const [file, current, hasSystemd, fqdn] = await Promise.all([
       readConfig(host, nameFile.path),
-      queryProgram(host, sh`read -r name </proc/sys/kernel/hostname && printf %s "$name"`),
-      succeeds(host, sh`[ -d /run/systemd/system ] && ${hasProgram('hostnamectl')}`),
+      queryProgram(host, sh`read -r name </proc/sys/kernel/hostname && printf %s "$name"`, { reads: [] }),
+      succeeds(host, sh`[ -d /run/systemd/system ] && ${hasProgram('hostnamectl')}`, []),
       qualify(host, name),
     ]);
     const usesSystemd = use === 'systemd' || (hasSystemd && (use ?? 'debian') === 'debian');
-    return { nameFile, file, current: current.stdout, usesSystemd, fqdn };
+    const renamedBy = host.forecast?.changedBy('file:/etc/hosts') ?? host.forecast?.changedBy('hostname');
+    const planned = plannedValue(host, 'hostname', 'name')?.toString();
+    return { nameFile, file, current: planned ?? current.stdout, usesSystemd, fqdn, renamedBy };
   },
-  plan({ name }, { nameFile, file, current, usesSystemd, fqdn }) {
+  plan({ name }, { nameFile, file, current, usesSystemd, fqdn, renamedBy }) {
     const facts = {
       ansible_hostname: name.split('.')[0],
       ansible_nodename: name,
-      ansible_fqdn: fqdn,
-      ansible_domain: fqdn.split('.').slice(1).join('.'),
+      ansible_fqdn: renamedBy ? Data.unknown(renamedBy) : fqdn,
+      ansible_domain: renamedBy ? Data.unknown(renamedBy) : fqdn.split('.').slice(1).join('.'),
     };
     const writes = planNameFile(file, nameFile, name);
     const command = usesSystemd
@@ -78,7 +81,20 @@ export default defineModule({
       : sh`hostname ${name}`;
     const old = current === name ? file.content?.toString().trim() : current;
     const diff = { before: `hostname = ${old ?? ''}\n`, after: `hostname = ${name}\n` };
-    const set = planCommand({ subject: 'hostname', ...diff, script: command });
+    // hostnamectl simplifies any other name for the file.
+    const isPlain = /^[a-z\d]+([.-][a-z\d]+)*$/i.test(name);
+    const set = changeSetting.plan({
+      subject: 'hostname',
+      resource: 'hostname',
+      ...diff,
+      script: command,
+      leaves: { name },
+      writes:
+        usesSystemd && isPlain
+          ? [{ path: PLAIN.path, kind: 'file', mode: 0o644, content: Buffer.from(`${name}\n`) }]
+          : undefined,
+      touches: usesSystemd ? ['/etc/machine-info', isPlain ? undefined : PLAIN.path] : [],
+    });
     const sets = current !== name || (usesSystemd && writes.length > 0);
     return {
       changes: [...(sets ? [set] : []), ...(usesSystemd ? [] : writes)],
@@ -93,6 +109,7 @@ export default defineModule({
 async function qualify(host: Reader, name: string): Promise<string> {
   const { stdout } = await queryProgram(host, sh`found=$(getent ahosts ${name}) && getent hosts "\${found%% *}"`, {
     ok: 'any',
+    reads: [],
   });
   const names = stdout.split('\n')[0]!.trim().split(/\s+/).slice(1);
   return names.find((one) => one.includes('.')) ?? names[0] ?? name;

@@ -1,9 +1,11 @@
-import { arg, defineModule, fail, planCommand, queryProgram, requireProgram, sh, succeeds } from 'playbook-runner';
-import type { Change, Reader, RemoteFile } from 'playbook-runner';
+import { arg, defineModule, fail, inspectFile, requireProgram, sh } from 'playbook-runner';
+import type { Reader, RemoteFile } from 'playbook-runner';
 import { linesOf, planLines, readConfig, type Line } from './config-lines.ts';
+import { changeSetting, plannedValues, queryTool } from './setting.ts';
 
 const SUPPORTED = ['/usr/share/i18n/SUPPORTED', '/usr/local/share/i18n/SUPPORTED'];
 const LEGACY_FOLDER = '/var/lib/locales/supported.d';
+const GENERATING_PACKAGES = ['package:locales*', 'package:language-pack*', 'package:glibc-*'];
 
 export default defineModule({
   name: 'locale_gen',
@@ -21,19 +23,19 @@ export default defineModule({
   example: `- community.general.locale_gen:
     name: [en_GB.UTF-8, de_DE.UTF-8]`,
   async read({ name }, host) {
-    const [config, hasLegacyFolder, generated, supported] = await Promise.all([
+    const [config, legacyFolder, listed, supported] = await Promise.all([
       readConfig(host, '/etc/locale.gen'),
-      succeeds(host, sh`[ -d ${LEGACY_FOLDER} ]`),
-      queryProgram(host, sh`${requireProgram('locale')}; locale -a`),
+      inspectFile(host, LEGACY_FOLDER),
+      queryTool(host, sh`${requireProgram('locale')}; locale -a`, { reads: GENERATING_PACKAGES }),
       readSupported(host, name),
     ]);
-    if (!config.exists && !hasLegacyFolder)
+    if (!config.exists && !legacyFolder.isFolder)
       fail(`${LEGACY_FOLDER} and /etc/locale.gen are missing. Is the package "locales" installed?`);
     const file = config.exists ? config : await readConfig(host, `${LEGACY_FOLDER}/local`);
     return {
       file,
       isLegacy: !config.exists,
-      generated: new Set(generated.stdout.split('\n').map(normalName)),
+      generated: plannedLocales(host, name, new Set(listed.stdout.split('\n').map(normalName))),
       supported,
     };
   },
@@ -45,15 +47,28 @@ export default defineModule({
     const result = { name: names, ubuntu_mode: isLegacy, mechanism: isLegacy ? 'ubuntu_legacy' : 'glibc' };
     const wrong = names.filter((name) => isThere(name) !== (state === 'present'));
     if (wrong.length === 0) return { changes: [], result };
-    const generate = planCommand({
+    const lines = editList(file, names, state === 'present', supported);
+    const entries = lines.flatMap(({ text }) => (text.trimStart().startsWith('#') ? [] : (entryOf(text) ?? [])));
+    const generate = changeSetting.plan({
       subject: 'locales',
+      resource: 'locales',
+      leaves: Object.fromEntries(entries.map((entry) => [normalName(entry.name), true])),
+      touches: ['/usr/lib/locale/locale-archive'],
       before: Object.fromEntries(wrong.map((name) => [name, state === 'present' ? 'absent' : 'present'])),
       after: Object.fromEntries(wrong.map((name) => [name, state])),
       script: sh`${requireProgram('locale-gen')}; locale-gen ${isLegacy && state === 'absent' && '--purge'}`,
     });
-    return { changes: [...planList(file, names, state === 'present', supported), generate], result };
+    return { changes: [...planLines(file, lines), generate], result };
   },
 });
+
+/** locale-gen makes all that its list has. Whether it keeps other locales depends on where they came from. */
+function plannedLocales(host: Reader, names: readonly string[], generated: Set<string>): Set<string> {
+  const planned = plannedValues(host, 'locales').at(-1);
+  if (!planned) return generated;
+  if (names.map(normalName).some((name) => generated.has(name) && !planned[name])) host.forecast?.dependOn(['locales']);
+  return new Set([...generated, ...Object.keys(planned)]);
+}
 
 /** glibc lists `en_GB.UTF-8` as `en_GB.utf8`. */
 function normalName(name: string): string {
@@ -63,7 +78,10 @@ function normalName(name: string): string {
 /** The character set of each of these locales that the host can generate. */
 async function readSupported(host: Reader, names: readonly string[]): Promise<Map<string, string>> {
   const patterns = names.map((name) => ['-e', name]);
-  const { stdout } = await host.query(sh`grep -hsF -e '#' ${patterns} ${SUPPORTED}`, { ok: 'any' });
+  const { stdout } = await host.query(sh`grep -hsF -e '#' ${patterns} ${SUPPORTED}`, {
+    ok: 'any',
+    reads: SUPPORTED.map((path) => `file:${path}`),
+  });
   return new Map(
     stdout
       .split('\n')
@@ -77,12 +95,12 @@ function entryOf(text: string): { name: string; charset: string } | undefined {
   return name && charset ? { name, charset } : undefined;
 }
 
-function planList(
+function editList(
   file: RemoteFile,
   names: readonly string[],
   enable: boolean,
   supported: ReadonlyMap<string, string>,
-): Change[] {
+): Line[] {
   const wanted = new Set(names.map(normalName));
   const listed = new Set<string>();
   const lines = linesOf(file.content).map((line): Line => {
@@ -93,5 +111,5 @@ function planList(
     return isEnabled === enable ? line : { ...line, text: `${enable ? '' : '# '}${entry.name} ${entry.charset}` };
   });
   const missing = enable ? names.filter((name) => !listed.has(name) && supported.has(name)) : [];
-  return planLines(file, [...lines, ...missing.map((name) => ({ text: `${name} ${supported.get(name)}` }))]);
+  return [...lines, ...missing.map((name) => ({ text: `${name} ${supported.get(name)}` }))];
 }

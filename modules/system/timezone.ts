@@ -1,7 +1,8 @@
-import { arg, defineModule, fail, hasProgram, inspectFile, planCommand, planFile, planLink } from 'playbook-runner';
+import { arg, defineModule, fail, hasProgram, inspectFile, planFile, planLink } from 'playbook-runner';
 import { queryProgram, requireProgram, sh, succeeds } from 'playbook-runner';
 import type { Change, Plan, Reader, RemoteFile } from 'playbook-runner';
 import { linesOf, planLines, readConfig } from './config-lines.ts';
+import { changeSetting } from './setting.ts';
 
 const ZONES = '/usr/share/zoneinfo';
 
@@ -38,13 +39,14 @@ export default defineModule({
     name: Europe/Berlin`,
   async read({ name }, host) {
     const [status, files, keepsName] = await Promise.all([
-      queryProgram(host, sh`${hasProgram('timedatectl')} && timedatectl status`, { ok: 'any' }),
+      queryProgram(host, sh`${hasProgram('timedatectl')} && timedatectl status`, { ok: 'any', reads: [] }),
       readFiles(host, name),
-      succeeds(host, sh`[ -e /etc/alpine-release ]`),
+      succeeds(host, sh`[ -e /etc/alpine-release ]`, []),
     ]);
     if (name !== undefined && (files.zone.kind !== 'file' || name.split('/').includes('..'))) {
       fail(`given timezone "${name}" is not available`);
     }
+    if (status.rc === 0) host.forecast?.dependOn(['file:/etc/localtime', 'file:/etc/adjtime']);
     return { status: status.rc === 0 ? status.stdout : undefined, files, keepsName };
   },
   plan({ name, hwclock }, { status, files, keepsName }) {
@@ -98,11 +100,13 @@ function planWithSystemd(found: Settings, name: string | undefined, hwclock: Clo
   const wrong = settings.filter(({ present, wanted }) => wanted !== undefined && wanted !== present);
   return {
     changes: wrong.map(({ key, present, wanted, words }) =>
-      planCommand({
+      changeSetting.plan({
         subject: 'timezone',
+        resource: 'timezone',
         before: { [key]: present },
         after: { [key]: wanted },
         script: sh`timedatectl ${words}`,
+        touches: key === 'name' ? ['/etc/localtime', '/etc/timezone'] : ['/etc/adjtime'],
       }),
     ),
     report: () => ({ msg: `executed \`timedatectl ${wrong.at(-1)!.words.join(' ')}\`` }),
@@ -127,5 +131,14 @@ function planZone({ localtime, zone, debian, redHat }: Files, name: string, keep
 function planClock(present: Clock, hwclock: Clock): Change[] {
   if (present === hwclock) return [];
   const script = sh`${requireProgram('hwclock')}; hwclock --systohc ${hwclock === 'local' ? '--localtime' : '--utc'}`;
-  return [planCommand({ subject: 'timezone', before: { hwclock: present }, after: { hwclock }, script })];
+  return [
+    changeSetting.plan({
+      subject: 'timezone',
+      resource: 'timezone',
+      before: { hwclock: present },
+      after: { hwclock },
+      script,
+      touches: ['/etc/adjtime'],
+    }),
+  ];
 }

@@ -1,12 +1,21 @@
 // What `runner plan` knows of a machine as the changes planned so far would leave it. Nothing here touches a host.
 import { remember } from '../values/remember.ts';
 import type { Doubt } from '../values/unknown.ts';
-import type { PlannedAccount } from './planned-accounts.ts';
 
 interface Planned {
   readonly task: string;
   /** What the change leaves is known. */
   readonly known: boolean;
+}
+
+export interface PlannedAccount {
+  readonly id: number;
+  /** A task after which the number is only an estimate, though no other account has it in the plan. */
+  readonly estimatedAfter?: string | undefined;
+  /** These three are for users. One that `isNew` is not on the real host. */
+  readonly gid?: number | undefined;
+  readonly home?: string | undefined;
+  readonly isNew?: boolean | undefined;
 }
 
 /** @internal One for each machine, however many hosts and users work on it. */
@@ -120,6 +129,19 @@ export class Forecast {
   doubtFile(path: string, task: string): void {
     this.unknownPaths.add(path);
     this.doubted ??= { reason: `it is not known what "${task}" leaves at ${path}`, task };
+  }
+
+  /** Does some reading without making the step unknown. `doubtedBy` is the task that would have. */
+  async apart<T>(read: () => Promise<T>): Promise<{ value: T; doubtedBy: string | undefined }> {
+    const { doubted, hasOtherDoubt } = this;
+    this.doubted = undefined;
+    try {
+      const value = await read();
+      const doubt = this.doubted as Doubt | undefined;
+      return { value, doubtedBy: doubt && (doubt.task ?? this.task) };
+    } finally {
+      Object.assign(this, { doubted, hasOtherDoubt });
+    }
   }
 
   /** Any changes that the step plans are sure to be made, but may differ in detail. If it plans none, it is unknown. */

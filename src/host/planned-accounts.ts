@@ -1,15 +1,5 @@
 // The users and groups that planned changes would leave, as files, `~name` and `become` need to know them.
-import type { Forecast } from './forecast.ts';
-
-export interface PlannedAccount {
-  readonly id: number;
-  /** A task after which the number is only an estimate, though no other account has it in the plan. */
-  readonly estimatedAfter?: string | undefined;
-  /** These three are for users. One that `isNew` is not on the real host. */
-  readonly gid?: number | undefined;
-  readonly home?: string | undefined;
-  readonly isNew?: boolean | undefined;
-}
+import type { Forecast, PlannedAccount } from './forecast.ts';
 
 export type AccountKind = 'user' | 'group';
 

@@ -1,9 +1,8 @@
 // `become` in a plan, for a user whom an earlier task would make or change.
 import { RunnerError } from '../errors/error.ts';
-import type { Forecast } from './forecast.ts';
+import type { Forecast, PlannedAccount } from './forecast.ts';
 import type { Account } from './host.ts';
 import type { ShellOptions } from './options.ts';
-import type { PlannedAccount } from './planned-accounts.ts';
 
 export interface PlannedLogin {
   readonly user: string;
@@ -18,6 +17,7 @@ export function plannedLogin(forecast: Forecast, shell: ShellOptions): PlannedLo
   if (!become) return undefined;
   const { user } = become;
   const [planned, task] = [forecast.accounts.get(`user:${user}`), forecast.changedBy(`user:${user}`)];
+  forecast.consult(`user:${user}`);
   if (planned === null) forecast.doubt(`"${task}" would remove ${user}`, task);
   if (!planned || (planned.id === 0 && !planned.isNew)) return undefined;
   forecast.approximate(`it runs as ${user}, whose account "${task}" would ${planned.isNew ? 'make' : 'change'}`, task);

@@ -1,6 +1,6 @@
 import { defineModule, defineStage } from 'playbook-runner';
 import { odcrArgs, readAccount, readTtl } from './arguments.ts';
-import { converge, readCapacity, reserveCapacity } from './capacity.ts';
+import { converge, readCapacity, reserveCapacity, resourceOf } from './capacity.ts';
 import { readRequest } from './request.ts';
 
 export default defineModule({
@@ -30,8 +30,9 @@ export default defineModule({
         - { instance_type: m5.xlarge, instance_platform: Linux/UNIX, instance_count: 3 }
   vars: { guid: demo }
   register: capacity`,
-  async read(args, _host, task) {
+  async read(args, host, task) {
     const account = await task.rendering(() => readAccount(args, task));
+    host.forecast?.dependOn([resourceOf(account)]);
     return readCapacity(account, args.state === 'present' ? readRequest(args) : void readTtl(args.ttl), task);
   },
   plan(_, { capacity, settled }, task) {

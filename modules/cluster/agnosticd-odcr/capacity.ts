@@ -1,5 +1,4 @@
 // Reading the reservations of one guid, and the operation that makes them fit a request.
-import pLimit from 'p-limit';
 import { defineOperation, fail, type Fields, type Task } from 'playbook-runner';
 import type { Account } from './arguments.ts';
 import { book, type Booking } from './booking.ts';
@@ -18,17 +17,16 @@ export interface Capacity {
 
 type Context = Pick<Task, 'signal' | 'warn'>;
 
-// Hosts that share a guid would otherwise each find nothing held, and each book. Resource locks cover only one machine.
-const oneAtATime = pLimit(1);
-
 type Listing = Awaited<ReturnType<typeof listHoldings>>;
 
-/** The listings that were made since this process last changed a reservation, and so need not be made again. */
-let freshListings = new WeakMap<Capacity, Listing>();
+/** Hosts that share a guid take turns, whatever their machines. Otherwise each would find nothing held, and each book. */
+export function resourceOf({ ownerTags }: Account): string {
+  return `global:ec2-capacity:${ownerTags.guid}`;
+}
 
 export const reserveCapacity = defineOperation<Capacity, Fields>({
   name: 'ec2.capacity',
-  resources: ({ account }) => [`ec2-capacity:${account.ownerTags.guid}`],
+  resources: ({ account }) => [resourceOf(account)],
   diff({ account, request, found }) {
     const lines = (group: string | undefined, entries: readonly Entry[]): string[] =>
       merge(entries).map(
@@ -65,7 +63,6 @@ export function readCapacity(
     if (holdings.length === 0) throw unlisted(failures);
     const found = holdings.flatMap(({ reservations }) => reservations.map((held) => ({ ...held, end: undefined })));
     const capacity = { account, request, found };
-    freshListings.set(capacity, { holdings, failures });
     const kept = request && (await keep(holdings, request, ledger));
     const isSettled = failures.length === 0 && !ledger.changed && (request ? kept : found.length === 0);
     return {
@@ -75,18 +72,11 @@ export function readCapacity(
   });
 }
 
-/** It lists the reservations anew unless the plan's listing is fresh, so that it never books twice. A dry run only describes. */
+/** It lists the reservations anew, so that it never books twice. A dry run only describes. */
 export function converge(capacity: Capacity, context: Context, isDry: boolean): Promise<Fields> {
   const { account, request } = capacity;
   return allOrNothing(account, context, isDry, async (regions, ledger) => {
-    const { holdings, failures } = freshListings.get(capacity) ?? (await listHoldings(regions, context.signal));
-    if (!isDry) freshListings = new WeakMap();
-    // The clients that made an earlier listing are closed.
-    const reopened = holdings.map((held) => ({
-      ...held,
-      region: regions.find(({ name }) => name === held.region.name)!,
-    }));
-    const listing = { holdings: reopened, failures };
+    const listing = await listHoldings(regions, context.signal);
     return {
       ...(await (request ? reserve(listing, request, ledger, context) : release(listing, ledger))),
       ...ledger.fields(),
@@ -95,35 +85,33 @@ export function converge(capacity: Capacity, context: Context, isDry: boolean): 
 }
 
 /** If `work` fails or is interrupted, all that it has reserved is cancelled. */
-function allOrNothing<T>(
+async function allOrNothing<T>(
   account: Account,
   task: Context,
   isDry: boolean,
   work: (regions: Region[], ledger: Ledger) => Promise<T>,
 ): Promise<T> {
-  return oneAtATime(async () => {
-    const { Region } = await import('./ec2.ts');
-    const regions = account.regions.map((name) => new Region(name, account));
-    const ledger = new Ledger(isDry, task.signal);
-    try {
-      const done = await work(regions, ledger);
-      // Nobody would learn the result of an interrupted task.
-      task.signal.throwIfAborted();
-      return done;
-    } catch (error) {
-      await ledger.rollBack();
-      const leftovers =
-        ledger.leftovers.length > 0 ? `Possibly still active, and billed: ${ledger.leftovers.join('; ')}` : '';
-      const isExpected = error instanceof Ec2Error || error instanceof BookingError;
-      // Only warnings are shown after an interrupt.
-      if (leftovers && (task.signal.aborted || !isExpected)) task.warn(leftovers);
-      if (!isExpected && !task.signal.aborted) throw error;
-      const message = [isExpected ? error.message : 'Interrupted', leftovers].filter(Boolean).join('. ');
-      return fail(message, { error: message, region: isExpected ? error.region : undefined, ...ledger.fields() });
-    } finally {
-      for (const region of regions) region.close();
-    }
-  });
+  const { Region } = await import('./ec2.ts');
+  const regions = account.regions.map((name) => new Region(name, account));
+  const ledger = new Ledger(isDry, task.signal);
+  try {
+    const done = await work(regions, ledger);
+    // Nobody would learn the result of an interrupted task.
+    task.signal.throwIfAborted();
+    return done;
+  } catch (error) {
+    await ledger.rollBack();
+    const leftovers =
+      ledger.leftovers.length > 0 ? `Possibly still active, and billed: ${ledger.leftovers.join('; ')}` : '';
+    const isExpected = error instanceof Ec2Error || error instanceof BookingError;
+    // Only warnings are shown after an interrupt.
+    if (leftovers && (task.signal.aborted || !isExpected)) task.warn(leftovers);
+    if (!isExpected && !task.signal.aborted) throw error;
+    const message = [isExpected ? error.message : 'Interrupted', leftovers].filter(Boolean).join('. ');
+    return fail(message, { error: message, region: isExpected ? error.region : undefined, ...ledger.fields() });
+  } finally {
+    for (const region of regions) region.close();
+  }
 }
 
 async function reserve(

@@ -44,6 +44,7 @@ export const awaitNode = defineOperation<NodeWait, true>({
   resources: () => [],
   diff: () => [],
   apply: (wait, host, { signal }) => waitForNode(wait, host, signal),
+  foresee: () => true,
 });
 
 type NodeWait = Client & Pick<Settings, 'target' | 'wait_timeout'> & { readonly name: string };
@@ -87,7 +88,8 @@ async function askUntil(
 
 async function ask({ kubectl, kubeconfig, request_timeout }: Client, host: Reader): Promise<Answer> {
   const options = [`--request-timeout=${request_timeout}s`, kubeconfig ? `--kubeconfig=${kubeconfig}` : undefined];
-  const { rc, stdout, stderr } = await host.query(sh`${kubectl} get nodes -o json ${options}`, { ok: 'any' });
+  const reads = ['package:kube*', 'service:kubelet', 'file:/etc/kubernetes/*', `file:${kubectl}`, `file:${kubeconfig}`];
+  const { rc, stdout, stderr } = await host.query(sh`${kubectl} get nodes -o json ${options}`, { ok: 'any', reads });
   const failure = (problem: string, isFinal = false): QueryFailure => ({ problem, rc, stderr, isFinal });
   if (CANNOT_RUN.includes(rc)) return failure(`${kubectl} cannot be run on ${host.name}: ${stderr.trim()}`, true);
   // A kubectl that fails can still print a well-formed, empty list.

@@ -1,6 +1,6 @@
 // The facts that a host's owner keeps in facts.d.
-import { Data, sh } from 'playbook-runner';
-import type { Collector } from '../collector.ts';
+import { Data, inspectFile, listFolder, sh, type Forecast, type Reader } from 'playbook-runner';
+import type { Collector, Request } from '../collector.ts';
 
 export const localFacts: Collector = {
   probe: ({ factPath }) => ({
@@ -29,16 +29,47 @@ export const localFacts: Collector = {
       const file = `${factPath}/${name}.fact`;
       const status = probed.output(`status ${name}`);
       const value = status === '0' ? parseFacts(text.replace(/^\uFEFF/, '')) : undefined;
-      const problem =
-        status === '0'
-          ? `error loading facts as JSON or ini - please check content: ${file}`
-          : `Failure executing fact script (${file}), rc: ${status}`;
+      const problem = status === '0' ? unreadable(file) : `Failure executing fact script (${file}), rc: ${status}`;
       if (!value) warn(problem);
       local.set(name, value ?? problem);
     }
     return { local };
   },
 };
+
+function unreadable(file: string): string {
+  return `error loading facts as JSON or ini - please check content: ${file}`;
+}
+
+/** Reads the files as they would be. What a program prints is not known once it, or anything else, would have changed. */
+export async function plannedLocalFacts(
+  host: Reader,
+  forecast: Forecast,
+  real: ReadonlyMap<string, Data | string>,
+  { factPath }: Request,
+): Promise<ReadonlyMap<string, Data | string> | Data> {
+  const latest = forecast.changedBy('*');
+  const writer = forecast.changedBy(`file:${factPath}/*`);
+  if (!latest || (!writer && real.size === 0)) return real;
+  // What is not known of these files must not make the other facts unknown.
+  const { value, doubtedBy } = await forecast.apart(async () => {
+    const { names } = writer
+      ? await listFolder(host, factPath, { depth: 1 })
+      : { names: Array.from(real.keys(), (name) => `${name}.fact`) };
+    const local = new Map<string, Data | string>();
+    for (const name of names.filter((one) => /^[^.].*\.fact$/.test(one))) {
+      const { path, kind, executable, content } = await inspectFile(host, `${factPath}/${name}`, {
+        content: true,
+        follow: true,
+      });
+      const parsed = (): Data | string => parseFacts(String(content).replace(/^\uFEFF/, '')) ?? unreadable(path);
+      if (kind === 'file')
+        local.set(name.slice(0, -'.fact'.length), executable ? Data.unknown(writer ?? latest) : parsed());
+    }
+    return local;
+  });
+  return doubtedBy ? Data.unknown(doubtedBy) : value;
+}
 
 function parseFacts(text: string): Data | undefined {
   try {

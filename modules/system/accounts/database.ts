@@ -1,5 +1,6 @@
 // Looking up users and groups, through the name service or in the local files alone.
 import { hasProgram, queryProgram, sh, succeeds, type Reader, type Script } from 'playbook-runner';
+import { plannedRows, type Database, type Key, type Row } from './planned.ts';
 
 export interface User {
   readonly name: string;
@@ -17,6 +18,17 @@ export interface Group {
   readonly members: readonly string[];
 }
 
+export interface GroupChange {
+  readonly name: string;
+  readonly busyBox: boolean;
+  readonly found: Group | undefined;
+  readonly state: 'absent' | 'present';
+  readonly gid: number | undefined;
+  readonly options: Readonly<Record<'system' | 'non_unique' | 'force', boolean>>;
+  /** The numbers that a new group may get. */
+  readonly range: { readonly min: number | undefined; readonly max: number | undefined };
+}
+
 /** Days are as the file has them: digits, or empty for no limit. */
 export interface Shadow {
   readonly password: string;
@@ -28,8 +40,6 @@ export interface Shadow {
 }
 
 const NOT_FOUND = 2;
-
-type Database = 'passwd' | 'group' | 'shadow';
 
 /** Prints the entry for a name or a number, or all entries. Like `getent`, it ends with 2 if there is none. */
 export function printEntry(database: Database, key: string | undefined, local: boolean): Script {
@@ -49,15 +59,22 @@ function searchFile(database: Database, key: string, isNumber: boolean): Script 
 done <${`/etc/${database}`}; exit ${NOT_FOUND})`;
 }
 
-function rowsOf(text: string): string[][] {
+export function rowsOf(text: string): string[][] {
   return text
     .split('\n')
     .filter((line) => line.includes(':'))
     .map((line) => line.split(':'));
 }
 
-async function lookUp(host: Reader, script: Script): Promise<string[][]> {
-  return rowsOf((await queryProgram(host, script, { ok: [0, NOT_FOUND] })).stdout);
+/** In a plan, the rows are as they would be. Whether they are certain is for the caller to ask. */
+async function lookUp(host: Reader, database: Database, key: Key, script: Script): Promise<Row[]> {
+  const rows = rowsOf((await queryProgram(host, script, { ok: [0, NOT_FOUND], reads: [] })).stdout);
+  return host.forecast ? plannedRows(host.forecast, database, key, rows) : rows;
+}
+
+export async function findRow(host: Reader, database: Database, name: string, local = false): Promise<Row | undefined> {
+  const [row] = await lookUp(host, database, { text: name, isNumber: false }, printNamed(database, name, local));
+  return row;
 }
 
 /** No account has such a name, and programs would take it for an option or for several fields. */
@@ -65,9 +82,14 @@ export function isPossibleName(name: string): boolean {
   return /^[^-:\n][^:\n]*$/.test(name);
 }
 
-export async function findUser(host: Reader, wanted: string): Promise<User | undefined> {
-  const [row] = isPossibleName(wanted) ? await lookUp(host, printNamed('passwd', wanted, false)) : [];
+export async function findUser(host: Reader, wanted: string, local = false): Promise<User | undefined> {
+  const row = isPossibleName(wanted) ? await findRow(host, 'passwd', wanted, local) : undefined;
   return row && userOf(row);
+}
+
+export async function listUsers(host: Reader): Promise<User[]> {
+  const rows = await lookUp(host, 'passwd', undefined, printEntry('passwd', undefined, false));
+  return rows.flatMap((row) => userOf(row) ?? []);
 }
 
 export function userOf(row: readonly string[]): User | undefined {
@@ -81,24 +103,29 @@ function groupOf([name = '', , gid, members = '']: readonly string[]): Group {
 }
 
 export async function findGroup(host: Reader, nameOrNumber: string, local = false): Promise<Group | undefined> {
-  const [row] = isPossibleName(nameOrNumber) ? await lookUp(host, printEntry('group', nameOrNumber, local)) : [];
+  const key = { text: nameOrNumber, isNumber: /^\d+$/.test(nameOrNumber) };
+  const [row] = isPossibleName(nameOrNumber)
+    ? await lookUp(host, 'group', key, printEntry('group', nameOrNumber, local))
+    : [];
   return row && groupOf(row);
 }
 
 export async function findGroupNamed(host: Reader, name: string, local: boolean): Promise<Group | undefined> {
-  const [row] = await lookUp(host, printNamed('group', name, local));
+  const row = await findRow(host, 'group', name, local);
   return row && groupOf(row);
 }
 
 /** A directory service may leave its groups out of this list. */
 export async function listGroups(host: Reader, local: boolean): Promise<Group[]> {
-  return (await lookUp(host, printEntry('group', undefined, local))).map(groupOf);
+  return (await lookUp(host, 'group', undefined, printEntry('group', undefined, local))).map(groupOf);
 }
 
 export async function findShadow(host: Reader, name: string): Promise<Shadow | undefined> {
   const complaint = 'The password and its ageing cannot be compared: /etc/shadow is not readable. Use become.';
   const [row] = await lookUp(
     host,
+    'shadow',
+    { text: name, isNumber: false },
     sh`[ -e /etc/shadow ] || exit 0; [ -r /etc/shadow ] || { echo ${complaint} >&2; exit 1; }
 ${printEntry('shadow', name, true)} || getent shadow ${name} 2>/dev/null || :`,
   );
@@ -109,5 +136,5 @@ ${printEntry('shadow', name, true)} || getent shadow ${name} 2>/dev/null || :`,
 
 /** Whether accounts are managed with BusyBox's `adduser` and its kin, for want of `useradd`. */
 export function usesBusyBox(host: Reader): Promise<boolean> {
-  return succeeds(host, sh`! ${hasProgram('useradd')} && ${hasProgram('busybox')}`);
+  return succeeds(host, sh`! ${hasProgram('useradd')} && ${hasProgram('busybox')}`, []);
 }

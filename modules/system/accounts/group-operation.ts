@@ -1,17 +1,7 @@
 import { defineOperation, fail, option, runProgram, sh } from 'playbook-runner';
-import { findGroup, findGroupNamed, type Group } from './database.ts';
+import { findGroup, findGroupNamed, type GroupChange } from './database.ts';
+import { foreseeGroup } from './foresee.ts';
 import { setFields } from './tables.ts';
-
-interface GroupChange {
-  readonly name: string;
-  readonly busyBox: boolean;
-  readonly found: Group | undefined;
-  readonly state: 'absent' | 'present';
-  readonly gid: number | undefined;
-  readonly options: Readonly<Record<'system' | 'non_unique' | 'force', boolean>>;
-  /** The numbers that a new group may get. */
-  readonly range: { readonly min: number | undefined; readonly max: number | undefined };
-}
 
 /** Creates, renumbers or removes a group. Its output is the group's number. */
 export const changeGroup = defineOperation<GroupChange, number | undefined>({
@@ -41,5 +31,6 @@ export const changeGroup = defineOperation<GroupChange, number | undefined>({
     else await setFields(host, '/etc/group', name, { 2: gid });
     return gid ?? (await findGroupNamed(host, name, true))?.gid;
   },
+  foresee: foreseeGroup,
   fields: (gid) => ({ gid }),
 });

@@ -1,6 +1,7 @@
-import { arg, defineModule, fail } from 'playbook-runner';
+import { arg, Data, defineModule, fail } from 'playbook-runner';
 import { findGroupNamed, isPossibleName, usesBusyBox } from './database.ts';
 import { changeGroup } from './group-operation.ts';
+import { consultSubject, unsureAfter } from './planned.ts';
 
 const specs = {
   name: arg.string({ required: true, doc: "The group's name." }),
@@ -31,12 +32,17 @@ export default defineModule({
   example: `- group:
     name: deploy
     gid: 1500`,
-  async read({ name, local }, host) {
+  async read({ name, local, state, gid }, host) {
     if (!isPossibleName(name)) fail(`"${name}" is not a valid group name`, { name });
     const [group, busyBox] = await Promise.all([findGroupNamed(host, name, local), usesBusyBox(host)]);
-    return { group, busyBox };
+    const { forecast } = host;
+    consultSubject(forecast, 'group', name, { exists: group !== undefined, isWanted: state === 'present' });
+    const estimatedAfter = group && unsureAfter(forecast, 'group', name, true);
+    if (estimatedAfter && (gid !== undefined || state === 'absent'))
+      forecast!.approximate(`the number of the group ${name} is not known`, estimatedAfter);
+    return { group, busyBox, estimatedAfter };
   },
-  plan(args, { group, busyBox }) {
+  plan(args, { group, busyBox, estimatedAfter }) {
     const { name, state, gid, system, force, local, non_unique } = args;
     if (force && local) fail('force is not a valid option for local, force=True and local=True are mutually exclusive');
     if (local && (args.gid_min ?? args.gid_max) !== undefined)
@@ -47,8 +53,8 @@ export default defineModule({
     ];
     const changes = [changeGroup.plan({ name, busyBox, found: group, state, gid, options, range })];
     if (state === 'absent') return { changes: group ? changes : [], result: { name, state } };
-    const result = { name, state, system, gid: gid ?? group?.gid };
-    if (group && group.gid === result.gid) return { changes: [], result };
+    const result = { name, state, system, gid: gid ?? (estimatedAfter ? Data.unknown(estimatedAfter) : group?.gid) };
+    if (group && group.gid === (gid ?? group.gid)) return { changes: [], result };
     const beyondBusyBox = (['gid_min', 'gid_max', 'non_unique'] as const).find((key) => args[key]);
     if (busyBox && beyondBusyBox) fail(`${beyondBusyBox} needs groupadd, and this host has only BusyBox`, { name });
     return { changes, result };

@@ -1,8 +1,8 @@
 // Changing accounts where BusyBox is all there is, as on Alpine.
 import { fail, option, runProgram, sh, type Host, type Output, type Script } from 'playbook-runner';
 import type { User } from './database.ts';
+import { makeParent } from './home.ts';
 import { setFields } from './tables.ts';
-import { makeParent } from './user-commands.ts';
 import { isSet, type UserChange } from './user-state.ts';
 
 export async function saveWithBusyBox(host: Host, change: UserChange): Promise<Output> {

@@ -1,8 +1,7 @@
 // Changing accounts with the shadow suite, as Debian and the RHEL family have it.
-import { posix } from 'node:path';
-import { option, planCommand, runProgram, sh } from 'playbook-runner';
-import type { Change, Host, Output, Script, Word } from 'playbook-runner';
-import type { User } from './database.ts';
+import { option, runProgram, sh } from 'playbook-runner';
+import type { Host, Output, Script, Word } from 'playbook-runner';
+import { makeParent } from './home.ts';
 import { isSet, SECONDS_A_DAY, type UserChange } from './user-state.ts';
 
 export function saveWithShadowSuite(host: Host, change: UserChange): Promise<Output> {
@@ -52,11 +51,6 @@ function create(change: UserChange): Script[] {
   return [...(home && create_home ? [makeParent(home)] : []), sh`useradd ${options} ${name}`];
 }
 
-export function makeParent(path: string): Script {
-  const parent = posix.dirname(path);
-  return sh`[ -d ${parent} ] || mkdir -p -- ${parent}`;
-}
-
 function modify(change: UserChange): Script[] {
   const { name, found, edits, options: args } = change;
   const { groups, locked } = edits;
@@ -68,23 +62,4 @@ function modify(change: UserChange): Script[] {
     locked !== undefined && (locked ? '-L' : '-U'),
   ];
   return options.some(Boolean) ? [sh`usermod ${options} ${name}`] : [];
-}
-
-/** Gives an account that exists a home, as `useradd` would have. */
-export function planHome({ name, home, uid, gid }: User, skeleton = '/etc/skel'): Change {
-  const owner = `${uid}:${gid}`;
-  const script = sh`mask=; mode=
-[ ! -r /etc/login.defs ] || while read -r key value rest; do
-  case $key in UMASK) mask=$value;; HOME_MODE) mode=$value; esac
-done </etc/login.defs
-[ -n "$mode" ] || [ -z "$mask" ] || mode=$(printf %o $((0777 & ~0$mask)))
-${sh.all([
-  makeParent(home),
-  sh`if [ -d ${skeleton} ]; then cp -RPp -- ${`${skeleton}/.`} ${home}; else mkdir -- ${home}; fi`,
-  sh`[ -z "$mode" ] || chmod -- "$mode" ${home}`,
-  sh`chown -hR -- ${owner} ${home}`,
-  sh`[ ! -e /sys/fs/selinux/enforce ] || restorecon -R ${home} 2>/dev/null || :`,
-])}`;
-  const after = { state: 'directory', owner: uid, group: gid };
-  return planCommand({ subject: home, before: { state: 'absent' }, after, script, fields: { name } });
 }

@@ -1,14 +1,7 @@
 // A user's own SSH key.
 import { posix } from 'node:path';
-import {
-  planCommand,
-  requireProgram,
-  sh,
-  type Change,
-  type Difference,
-  type Fields,
-  type Script,
-} from 'playbook-runner';
+import { requireProgram, sh, type Change, type Difference, type Fields, type Script } from 'playbook-runner';
+import { changeSetting } from '../setting.ts';
 import type { User } from './database.ts';
 import type { UserArgs } from './user-arguments.ts';
 
@@ -77,5 +70,12 @@ export function planKey(args: UserArgs, { name, home, uid, gid }: User, key: Key
     sh`[ ! -e /sys/fs/selinux/enforce ] || restorecon ${folder} ${path} ${`${path}.pub`} 2>/dev/null || :`,
   ];
   const stdin = passphrase ? `${passphrase}\n${passphrase}\n` : undefined;
-  return planCommand({ ...keyDifference(args, home, key), script: sh.all(commands), stdin, fields: { name } });
+  return changeSetting.plan({
+    ...keyDifference(args, home, key),
+    resource: `file:${path}`,
+    touches: [`${path}.pub`],
+    script: sh.all(commands),
+    stdin,
+    fields: { name },
+  });
 }

@@ -1,6 +1,8 @@
 // The operations on a user's account.
 import { defineOperation, runProgram, sh, type Fields, type Output } from 'playbook-runner';
+import { SILENT_SUCCESS } from '../setting.ts';
 import type { User } from './database.ts';
+import { foreseeRemoval, foreseeUser } from './foresee.ts';
 import { saveWithBusyBox } from './user-busybox.ts';
 import { saveWithShadowSuite } from './user-commands.ts';
 import { isSet, type UserChange } from './user-state.ts';
@@ -32,6 +34,7 @@ export const saveUser = defineOperation<UserChange, Output>({
     await host.disconnect(change.name);
     return (change.busyBox ? saveWithBusyBox : saveWithShadowSuite)(host, change);
   },
+  foresee: (change, context) => foreseeUser(change, context).then(() => SILENT_SUCCESS),
   fields: printed,
 });
 
@@ -50,6 +53,8 @@ export const removeUser = defineOperation<{ found: User; busyBox: boolean; force
     const program = busyBox ? sh`deluser ${remove && '--remove-home'}` : sh`userdel ${force && '-f'} ${remove && '-r'}`;
     return runProgram(host, sh`${program} ${name}`, { fields: { name } });
   },
+  // What userdel prints is not known.
+  foresee: (removal, context) => foreseeRemoval(removal, context).then(() => undefined),
   fields: printed,
 });
 

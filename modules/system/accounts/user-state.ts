@@ -1,9 +1,10 @@
 // What an account is like now, and which of its settings differ from those asked for.
-import { queryProgram, sh, type Reader, type Task } from 'playbook-runner';
-import { findGroup, findShadow, listGroups, printNamed, userOf, usesBusyBox } from './database.ts';
+import { inspectFile, queryProgram, sh, type Forecast, type Reader, type Task } from 'playbook-runner';
+import { findGroup, findShadow, findUser, listGroups, printNamed, userOf, usesBusyBox } from './database.ts';
 import type { Group, Shadow, User } from './database.ts';
+import { consultSubject, unsureAfter } from './planned.ts';
 import { groupNames, type UserArgs } from './user-arguments.ts';
-import { keyOf, printKey, type Key } from './user-key.ts';
+import { keyOf, keyPath, printKey, type Key } from './user-key.ts';
 
 export interface Presence {
   readonly user: User | undefined;
@@ -12,6 +13,8 @@ export interface Presence {
   readonly key: Key;
   /** The shell's private folder, in which a new key is made. */
   readonly scratch: string;
+  /** In a plan, a task after which the user's numbers are not known. */
+  readonly estimatedAfter?: string | undefined;
 }
 
 export interface UserState extends Presence {
@@ -21,6 +24,8 @@ export interface UserState extends Presence {
   /** The names of the groups that list the user as a member. */
   readonly memberOf: readonly string[];
   readonly busyBox: boolean;
+  /** In a plan, those of `groups` that are missing, but that an earlier task may bring. */
+  readonly expected?: readonly string[] | undefined;
 }
 
 /** The settings to change. Days are digits, or empty for no limit. */
@@ -68,11 +73,36 @@ export interface UserChange {
 export const SECONDS_A_DAY = 86_400;
 
 export async function readPresence(args: UserArgs, host: Reader): Promise<Presence> {
+  const { forecast } = host;
+  if (!forecast) return readRealPresence(args, host);
+  const { name } = args;
+  const user = await findUser(host, name, args.local);
+  consultSubject(forecast, 'user', name, { exists: user !== undefined, isWanted: args.state === 'present' });
+  const home = args.home ?? user?.home;
+  const needsHome = user && args.state === 'present' && (args.create_home || args.move_home);
+  const [real, folder] = await Promise.all([
+    readRealPresence({ ...args, home }, host),
+    needsHome ? inspectFile(host, home!, { follow: true, uses: [] }) : undefined,
+  ]);
+  const key = user && args.generate_ssh_key && (await readPlannedKey(host, keyPath(args, home!), real.key));
+  const estimatedAfter = user && unsureAfter(forecast, 'user', name, true);
+  return { ...real, user, hasHome: folder?.exists ?? real.hasHome, key: key || real.key, estimatedAfter };
+}
+
+/** The fingerprint of a key that a plan would write is not known. */
+async function readPlannedKey(host: Reader, path: string, real: Key): Promise<Key> {
+  const halves = [path, `${path}.pub`];
+  const files = await Promise.all(halves.map((half) => inspectFile(host, half, { follow: true, uses: [] })));
+  host.forecast!.dependOn(halves.map((half) => `file:${half}`));
+  return { ...real, exists: files.some(({ exists }) => exists) };
+}
+
+async function readRealPresence(args: UserArgs, host: Reader): Promise<Presence> {
   const home = args.home === undefined ? sh`\${entry%:*}; home=\${home##*:}` : sh`${args.home}`;
   const script = sh`entry=$( ${printNamed('passwd', args.name, args.local)}) || [ $? = 2 ] || exit
 home=${home}; printf '%s\0' "$entry"; [ ! -e "$home" ] || printf home; printf '\0'
 ${args.generate_ssh_key && printKey(args)}`;
-  const [entry = '', hasHome, ...key] = (await queryProgram(host, script)).stdout.split('\0');
+  const [entry = '', hasHome, ...key] = (await queryProgram(host, script, { reads: [] })).stdout.split('\0');
   const { scratch } = await host.account();
   return { user: userOf(entry.split(':')), hasHome: hasHome === 'home', key: keyOf(key), scratch };
 }
@@ -93,7 +123,25 @@ export async function readUser(args: UserArgs, host: Reader): Promise<UserState>
   ]);
   const known = [...all, ...groups.flatMap(([, group]) => group ?? [])];
   const memberOf = [...new Set(known.filter(({ members }) => members.includes(name)).map((group) => group.name))];
-  return { ...presence, shadow, groups: new Map(groups), memberOf, busyBox };
+  const state = { ...presence, shadow, groups: new Map(groups), memberOf, busyBox };
+  return host.forecast ? { ...state, expected: weighGroups(host.forecast, args, state) } : state;
+}
+
+/** A number or a group that is not certain leaves the changes that are planned certain. Gives the groups that may yet come. */
+function weighGroups(forecast: Forecast, args: UserArgs, { user, groups, estimatedAfter }: UserState): string[] {
+  if (estimatedAfter && (isSet(args.uid) || args.state === 'absent'))
+    forecast.approximate(`the number of the user ${args.name} is not known`, estimatedAfter);
+  const expected: string[] = [];
+  for (const [key, group] of groups) {
+    const isNamed = key === args.group || groupNames(args).includes(key);
+    // The group that is named like a new user matters only in that it is there or not.
+    const task = isNamed ? unsureAfter(forecast, 'group', group?.name ?? key, group !== undefined) : undefined;
+    const unknown = isNamed || !user ? forecast.unknownBy(`group:${group?.name ?? key}`) : undefined;
+    const cause = unknown ?? (key === args.group || !group ? task : undefined);
+    if (cause) forecast.approximate(`it is not known what "${cause}" leaves of the group ${key}`, cause);
+    if (cause && !group) expected.push(key);
+  }
+  return expected;
 }
 
 export function isSet(value: unknown): boolean {

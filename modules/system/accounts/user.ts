@@ -1,6 +1,6 @@
-import { defineModule, defineStage, fail, type Fields, type Plan, type Stage, type Task } from 'playbook-runner';
+import { Data, defineModule, defineStage, fail, type Fields, type Plan, type Stage, type Task } from 'playbook-runner';
+import { makeHome } from './home.ts';
 import { checkUserArgs, groupNames, userArgs, warnOfUserArgs, type UserArgs } from './user-arguments.ts';
-import { planHome } from './user-commands.ts';
 import { keyDifference, keyFields, planKey } from './user-key.ts';
 import { removeUser, saveUser } from './user-operations.ts';
 import { editsFor, isSet, readPresence, readUser, type Presence, type UserState } from './user-state.ts';
@@ -51,7 +51,9 @@ function planPresent(args: UserArgs, state: UserState, task: Task): Plan {
   const { name, system, create_home, append, move_home, non_unique, seuser, skeleton, umask, uid_min, uid_max } = args;
   const { user, shadow, memberOf, hasHome, busyBox, groups } = state;
   warnOfUserArgs(args, task);
-  const missing = [...groupNames(args), args.group].find((key) => key !== undefined && !groups.get(key));
+  const missing = [...groupNames(args), args.group].find(
+    (key) => key !== undefined && !groups.get(key) && !state.expected?.includes(key),
+  );
   // In check mode an earlier task may only have pretended to create the groups of a new user.
   const problem = missing === undefined ? undefined : { message: `Group ${missing} does not exist` };
   if (problem && user) fail(problem.message);
@@ -85,7 +87,7 @@ function planPresent(args: UserArgs, state: UserState, task: Task): Plan {
 function planFiles(args: UserArgs, presence: Presence): Plan {
   const { name } = args;
   const user = presence.user ?? fail(`${name} was created, but the name service does not know it`, { name });
-  const changes = args.create_home && !presence.hasHome ? [planHome(user, args.skeleton)] : [];
+  const changes = args.create_home && !presence.hasHome ? [makeHome.plan({ user, skeleton: args.skeleton })] : [];
   if (!lacksKey(args, presence)) return { changes };
   const key = planKey(args, user, presence.key, presence.scratch);
   return { changes: [...changes, key], next: readAgain(args, () => ({ changes: [] })), preview: {} };
@@ -103,8 +105,17 @@ function lacksKey({ generate_ssh_key, force }: UserArgs, { key }: Presence): boo
   return generate_ssh_key && (force || !key.exists);
 }
 
-function describe(args: UserArgs, { user, key }: Presence): Fields {
+function describe(args: UserArgs, { user, key, estimatedAfter }: Presence): Fields {
   if (!user) return {};
   const { uid, gid, comment, home, shell } = user;
-  return { uid, group: gid, comment, home, shell, groups: args.groups?.join(','), ...keyFields(args, home, key) };
+  const unknown = estimatedAfter ? Data.unknown(estimatedAfter) : undefined;
+  return {
+    uid: unknown ?? uid,
+    group: unknown ?? gid,
+    comment,
+    home,
+    shell,
+    groups: args.groups?.join(','),
+    ...keyFields(args, home, key),
+  };
 }

@@ -1,15 +1,15 @@
-import { defineModule, fail, option, planCommand, queryProgram, requireProgram, sh } from 'playbook-runner';
-import type { Change, Reader, Script, Word } from 'playbook-runner';
+import { defineModule, fail, option, requireProgram, sh } from 'playbook-runner';
+import type { Change, Forecast, Reader, Script, Word } from 'playbook-runner';
+import { changeSetting, queryTool, unlessDisturbed } from '../setting.ts';
+import { plannedChain, type Chain } from './iptables-planned.ts';
 import { iptablesArgs, ruleOf, type IptablesArgs } from './iptables-rule.ts';
 
 type Version = 'ipv4' | 'ipv6';
 
-interface Firewall {
+interface Firewall extends Chain {
   readonly version: Version;
   readonly rule: readonly string[];
-  readonly hasRule: boolean;
-  /** The chain as `iptables -S` prints it, if it is there and was asked about. */
-  readonly listing: string | undefined;
+  readonly forecast?: Forecast | undefined;
 }
 
 const PROGRAMS = { ipv4: 'iptables', ipv6: 'ip6tables' };
@@ -43,8 +43,10 @@ export default defineModule({
   plan(args, firewalls) {
     const { ip_version, table, chain = null, flush, state, chain_management, wait = null } = args;
     const rule = firewalls[0]!.rule.join(' ');
+    const changes = firewalls.flatMap((firewall) => changesFor(args, firewall));
     return {
-      changes: firewalls.flatMap((firewall) => changesFor(args, firewall)),
+      // Services and packages bring rules of their own, or load saved ones.
+      changes: unlessDisturbed(changes, firewalls[0]!.forecast, ['package:*', 'service:*']),
       result: { ip_version, table, chain, flush, rule, state, chain_management, wait },
     };
   },
@@ -59,22 +61,29 @@ async function readFirewall(host: Reader, args: IptablesArgs, version: Version):
   const rule = ruleOf(args, version);
   const isAboutRule = rule.length > 0 && !flush && !policy;
   const ask = async (words: Word): Promise<string | undefined> => {
-    const { rc, stdout } = await queryProgram(host, command(args, version, words), { ok: ANSWERS });
+    const { rc, stdout } = await queryTool(host, command(args, version, words), { ok: ANSWERS });
     return rc === 0 ? stdout : undefined;
   };
   const [found, listing] = await Promise.all([
     isAboutRule ? ask(['-C', chain, rule]) : undefined,
     !isAboutRule || chain_management ? ask(['-S', chain]) : undefined,
   ]);
-  return { version, rule, hasRule: found !== undefined, listing };
+  const asked = { chain, rule: isAboutRule ? rule.join(' ') : '', isWanted: args.state === 'present' };
+  const planned = plannedChain(host, `${PROGRAMS[version]}:${args.table}`, asked, {
+    hasRule: found !== undefined,
+    listing,
+  });
+  return { version, rule, ...planned, forecast: host.forecast };
 }
 
 function changesFor(args: IptablesArgs, { version, rule, hasRule, listing }: Firewall): Change[] {
   const { table, chain, policy, chain_management } = args;
   const isWanted = args.state === 'present';
   const names = { subject: `${PROGRAMS[version]} -t ${table}`, resource: `${PROGRAMS[version]}:${table}` };
-  const change = (words: Word, before: string, after: string): Change =>
-    planCommand({ ...names, before, after, script: command(args, version, words) });
+  const change = (words: [verb: string, ...Word[]], before: string, after: string): Change => {
+    const leaves = { resource: names.resource, verb: words[0], chain, operand: policy ?? rule.join(' ') };
+    return changeSetting.plan({ ...names, before, after, script: command(args, version, words), leaves });
+  };
   if (args.flush) return [change(['-F', chain], listing?.match(/^-A .*\n/gm)?.join('') ?? '', '')];
   if (policy) {
     const present =
@@ -90,7 +99,7 @@ function changesFor(args: IptablesArgs, { version, rule, hasRule, listing }: Fir
   if (hasRule === isWanted) return [];
   const shown = `-A ${chain} ${rule.join(' ')}\n`;
   if (!isWanted) return [change(['-D', chain, rule], shown, '')];
-  const insertion = args.action === 'insert' ? ['-I', chain, args.rule_num || undefined] : ['-A', chain];
+  const [verb, place] = args.action === 'insert' ? ['-I', args.rule_num || undefined] : ['-A'];
   const counters = args.set_counters ? ['-c', args.set_counters.trim().split(/[\s,]+/)] : [];
-  return [...creation, change([insertion, rule, counters], '', shown)];
+  return [...creation, change([verb, chain, place, rule, counters], '', shown)];
 }

@@ -2,8 +2,8 @@ import {
   arg,
   defineModule,
   fail,
-  planCommand,
-  queryProgram,
+  inspectFile,
+  listFolder,
   requireProgram,
   sh,
   splitWords,
@@ -11,6 +11,7 @@ import {
 } from 'playbook-runner';
 import type { ArgsOf, Change, Reader, RemoteFile, Stage } from 'playbook-runner';
 import { linesOf, planLines, readConfig, requireOneLine, type Line } from '../config-lines.ts';
+import { changeSetting, plannedValue, queryTool, unlessDisturbed } from '../setting.ts';
 
 const specs = {
   name: arg.string({ required: true, doc: 'The kernel module.' }),
@@ -55,15 +56,24 @@ export default defineModule({
       isLoaded(host, args.name),
       ...settingsFor(args).map((setting) => findRewrite(host, args.name, setting)),
     ]);
-    return { loaded, rewrites: rewrites.filter((rewrite) => rewrite !== undefined) };
+    // Modules are loaded and unloaded along with those that need them, and services load what they use.
+    const unloading = plannedValue(host, resourceOf(args.name), 'any unloaded') ? ['kernel-module:*'] : [];
+    const disturbers = loaded ? unloading : ['kernel-module:*', 'package:*', 'service:*'];
+    return {
+      loaded,
+      rewrites: rewrites.filter((rewrite) => rewrite !== undefined),
+      forecast: host.forecast,
+      disturbers,
+    };
   },
-  plan({ name, state, params }, { loaded, rewrites }) {
+  plan({ name, state, params }, { loaded, rewrites, forecast, disturbers }) {
     const result = { name, params, state };
     const writes = rewrites.flatMap((rewrite) => planRewrite(name, rewrite));
-    if (loaded === (state === 'present')) return { changes: writes, result };
-    const command = planCommand({
+    if (loaded === (state === 'present')) return { changes: unlessDisturbed(writes, forecast, disturbers), result };
+    const command = changeSetting.plan({
       subject: `module ${name}`,
-      resource: `kernel-module:${normalName(name)}`,
+      resource: resourceOf(name),
+      leaves: { [normalName(name)]: !loaded, 'any unloaded': loaded || undefined },
       before: { state: loaded ? 'present' : 'absent' },
       after: { state, params: (!loaded && params) || undefined },
       script: sh`${requireProgram('modprobe')}; modprobe ${loaded ? ['-r', name] : [name, splitWords(params)]}`,
@@ -84,6 +94,10 @@ function normalName(name = ''): string {
   return name.replaceAll('-', '_');
 }
 
+function resourceOf(name: string): string {
+  return `kernel-module:${normalName(name)}`;
+}
+
 function patternFor(name: string): string {
   return name.replace(/[.*^$[\\]/g, String.raw`\$&`).replace(/[-_]/g, '[-_]');
 }
@@ -91,12 +105,15 @@ function patternFor(name: string): string {
 async function isLoaded(host: Reader, name: string): Promise<boolean> {
   const [{ stdout }, isBuiltIn] = await Promise.all([
     // A kernel without loadable modules has no list of them.
-    queryProgram(host, sh`${requireProgram('lsmod')}; lsmod || [ ! -e /proc/modules ]`),
+    queryTool(host, sh`${requireProgram('lsmod')}; lsmod || [ ! -e /proc/modules ]`),
     succeeds(
       host,
       sh`read -r release </proc/sys/kernel/osrelease; grep -qs ${`/${patternFor(name)}\\.ko$`} "/lib/modules/$release/modules.builtin"`,
+      [],
     ),
   ]);
+  const planned = plannedValue(host, resourceOf(name), normalName(name));
+  if (planned !== undefined) return planned === true;
   return isBuiltIn || stdout.split('\n').some((line) => line.startsWith(`${normalName(name)} `));
 }
 
@@ -121,14 +138,21 @@ function settingsFor({ name, params, persistent }: Args): Setting[] {
   return [loading, options];
 }
 
+/** At least the lines that mention the module, each after its file. grep cannot see the files that a plan would write. */
+async function linesAbout(host: Reader, name: string, folder: string): Promise<(readonly [string, string])[]> {
+  if (host.forecast?.changedBy(`file:${folder}*`)) {
+    const names = (await listFolder(host, folder, { depth: 1 })).names.filter((one) => one.endsWith('.conf'));
+    const files = await Promise.all(names.map((one) => inspectFile(host, `${folder}/${one}`, { content: true })));
+    return files.flatMap(({ path, content }) => linesOf(content).map(({ text }) => [path, text] as const));
+  }
+  const { stdout } = await host.query(sh`grep -sH -e ${patternFor(name)} ${folder}/*.conf`, { ok: 'any', reads: [] });
+  return Array.from(stdout.matchAll(/^(.*?\.conf):(.*)/gm), ([, path, line]) => [path!, line!]);
+}
+
 /** Reads the files to change, if the folder says anything but what is wanted. */
 async function findRewrite(host: Reader, name: string, setting: Setting): Promise<Rewrite | undefined> {
   const { folder, wanted } = setting;
-  const { stdout } = await host.query(sh`grep -sH -e ${patternFor(name)} ${folder}/*.conf`, { ok: 'any' });
-  const found = Array.from(stdout.matchAll(/^(.*?\.conf):(.*)/gm), ([, path, line]) => ({
-    path: path!,
-    said: setting.said(line!),
-  }));
+  const found = (await linesAbout(host, name, folder)).map(([path, line]) => ({ path, said: setting.said(line) }));
   const said = new Set(found.flatMap((line) => line.said));
   if (said.size === new Set(wanted).size && wanted.every((line) => said.has(line))) return undefined;
   const paths = new Set([

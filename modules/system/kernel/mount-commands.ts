@@ -1,5 +1,5 @@
 // Asking the kernel what is mounted, and changing that.
-import { defineOperation, runProgram, sh, type Reader, type Script } from 'playbook-runner';
+import { defineOperation, foreseeFiles, runProgram, sh, type Reader, type Script } from 'playbook-runner';
 import { unescapeField, withoutFinalSlash, type Entry } from './fstab.ts';
 
 export interface Mounted {
@@ -7,13 +7,23 @@ export interface Mounted {
   readonly isSource: boolean;
 }
 
+/** By mount point: the source, or null once it is unmounted. */
+class PlannedMounts extends Map<string, string | null> {}
+
 export async function findMount(host: Reader, path: string, src = ''): Promise<Mounted | undefined> {
-  const { stdout } = await host.query(sh`cd -P -- ${path} 2>/dev/null && printf %s "$PWD"; printf '\0'
+  const point = withoutFinalSlash(path);
+  host.forecast?.consult(`mount:${point}`);
+  const planned = host.forecast?.model(PlannedMounts).get(point);
+  if (planned !== undefined) return planned === null ? undefined : { isSource: planned === src };
+  const { stdout } = await host.query(
+    sh`cd -P -- ${path} 2>/dev/null && printf %s "$PWD"; printf '\0'
 [ ! -L ${src} ] || printf %s "$(readlink -f -- ${src})"; printf '\0'
-[ ! ${src} -ef ${path} ] || printf bound; printf '\0'; cat /proc/self/mounts`);
+[ ! ${src} -ef ${path} ] || printf bound; printf '\0'; cat /proc/self/mounts`,
+    { reads: [] },
+  );
   const [folder, device, bound, table = ''] = stdout.split('\0');
   const rows = table.split('\n').map((row) => row.split(' ').map(unescapeField));
-  const [source] = rows.findLast(([, point]) => point === (folder || withoutFinalSlash(path))) ?? [];
+  const [source] = rows.findLast(([, one]) => one === (folder || point)) ?? [];
   return source === undefined ? undefined : { isSource: bound === 'bound' || source === src || source === device };
 }
 
@@ -31,7 +41,7 @@ function operands({ entry: { src, name, fstype, opts }, fstab, state }: MountCha
   return sh`${fstab !== undefined && fstab !== '/etc/fstab' && ['-T', fstab]} -- ${name}`;
 }
 
-export const changeMount = defineOperation<MountChange, void>({
+export const changeMount = defineOperation<MountChange, true>({
   name: 'mount.state',
   resources: ({ entry }) => [`mount:${withoutFinalSlash(entry.name)}`],
   diff: ({ entry, wasMounted, wanted }) => [
@@ -50,10 +60,19 @@ export const changeMount = defineOperation<MountChange, void>({
       const command = sh`mount -o ${['remount', extra || fromTable].filter(Boolean).join(',')} ${operands(change)}`;
       // What cannot be remounted is mounted afresh, unless that would lose extra options which no table has.
       const { rc } = await runProgram(host, command, { ok: extra ? [0] : 'any', failure: `Error remounting ${name}` });
-      if (rc === 0) return;
+      if (rc === 0) return true;
     }
     if (wanted !== 'mounted') await runProgram(host, sh`umount -- ${name}`, { failure: `Error unmounting ${name}` });
     if (wanted !== 'unmounted')
       await runProgram(host, sh`mount ${operands(change)}`, { failure: `Error mounting ${name}` });
+    return true;
+  },
+  async foresee({ entry, wanted, wasMounted }, context): Promise<true> {
+    const point = withoutFinalSlash(entry.name);
+    if (wanted === 'remounted' && wasMounted) return true;
+    context.forecast.model(PlannedMounts).set(point, wanted === 'unmounted' ? null : (entry.src ?? ''));
+    // Other files come into sight there, in a folder with attributes of its own.
+    await foreseeFiles(context, { mayEdit: [point] });
+    return true;
   },
 });

@@ -1,6 +1,7 @@
-import { arg, defineModule, fail, planCommand, queryProgram, requireProgram, sh } from 'playbook-runner';
-import type { Script } from 'playbook-runner';
+import { arg, defineModule, fail, requireProgram, sh } from 'playbook-runner';
+import type { Reader, Script } from 'playbook-runner';
 import { linesOf, planLines, readConfig, requireOneLine, type Line } from '../config-lines.ts';
+import { changeSetting, plannedValue, queryTool, unlessDisturbed } from '../setting.ts';
 
 export default defineModule({
   name: 'sysctl',
@@ -31,36 +32,61 @@ export default defineModule({
     const asksKernel = state === 'present' && (reload || sysctl_set);
     const [file, live] = await Promise.all([
       readConfig(host, sysctl_file),
-      asksKernel ? queryProgram(host, sh`${requireProgram('sysctl')}; sysctl -e -n -- ${name.trim()} || :`) : undefined,
+      asksKernel ? readLive(host, name.trim()) : undefined,
     ]);
-    return { file, live: live?.stdout.trim() };
+    return { file, live, forecast: host.forecast };
   },
-  plan(args, { file, live }) {
+  plan(args, { file, live, forecast }) {
     const name = args.name.trim();
     const value = args.state === 'present' ? normalValue(args.value!) : undefined;
     if (name === '') fail('name cannot be blank');
     if (value === '') fail('value cannot be blank');
     requireOneLine({ name, value });
-    const writes = planLines(file, withSetting(linesOf(file.content), name, value));
+    const lines = withSetting(linesOf(file.content), name, value);
+    const writes = planLines(file, lines);
     const isStale = live !== undefined && live.replace(/\s+/g, ' ') !== value?.replace(/\s+/g, ' ');
     const names = { subject: name, resource: `sysctl:${name}` };
     const shown = isStale ? { ...names, before: `${live}\n`, after: `${value}\n` } : names;
     const sysctl = (...words: string[]): Script => strictly(sh`sysctl ${args.ignoreerrors && '-e'} ${words}`);
     // Setting comes first, so that a value which the kernel refuses stays out of the file.
-    const set = planCommand({
+    const set = changeSetting.plan({
       ...shown,
+      leaves: { [dotted(name)]: value },
       script: sysctl('-w', '--', `${name}=${value}`),
       failure: `setting ${name} failed`,
     });
-    const reload = planCommand({
+    const reload = changeSetting.plan({
       ...(args.sysctl_set ? names : shown),
+      leaves: valuesIn(lines),
       script: sysctl('-p', file.path),
       failure: 'Failed to reload sysctl',
     });
     const reloads = args.reload && (isStale || writes.length > 0);
-    return { changes: [...(args.sysctl_set && isStale ? [set] : []), ...writes, ...(reloads ? [reload] : [])] };
+    const changes = [...(args.sysctl_set && isStale ? [set] : []), ...writes, ...(reloads ? [reload] : [])];
+    // A parameter that the kernel lacks may come with a module.
+    if (live === '' && writes.length === 0) forecast?.dependOn(['kernel-module:*', 'package:*']);
+    return { changes: unlessDisturbed(changes, forecast, live === undefined ? [] : ['package:*', 'service:*']) };
   },
 });
+
+async function readLive(host: Reader, name: string): Promise<string> {
+  const { stdout } = await queryTool(host, sh`${requireProgram('sysctl')}; sysctl -e -n -- ${name} || :`);
+  const planned = plannedValue(host, `sysctl:${name}`, dotted(name));
+  // Setting one network parameter may set others, as `all` does those of each interface.
+  const protocol = /^net\.\w+\./.exec(dotted(name))?.[0];
+  const neighbour = planned === undefined && protocol && host.forecast?.changedBy(`sysctl:${protocol}*`);
+  if (neighbour) host.forecast?.approximate(`"${neighbour}" may set this parameter too`, neighbour);
+  return stdout && String(planned ?? stdout.trim());
+}
+
+function dotted(name: string): string {
+  return name.replaceAll('/', '.');
+}
+
+function valuesIn(lines: readonly Line[]): Record<string, string> {
+  const settings = lines.map(({ text }) => /^\s*-?([^\s#;=]+)\s*=(.*)/.exec(text)).filter((match) => match !== null);
+  return Object.fromEntries(settings.map(([, name, value]) => [dotted(name!), value!.trim()]));
+}
 
 function normalValue(value: string): string {
   if (/^(y|yes|on|t|true)$/i.test(value)) return '1';

@@ -1,8 +1,19 @@
 // What `service` and `systemd` both do.
-import { arg, defineStage, fail, succeeds, type ArgsOf, type Plan, type Stage, type Task } from 'playbook-runner';
-import type { ManagerName, Service } from './manager.ts';
+import {
+  arg,
+  defineStage,
+  fail,
+  succeeds,
+  type ArgsOf,
+  type Plan,
+  type Reader,
+  type Stage,
+  type Task,
+} from 'playbook-runner';
+import type { ManagerName, Service, Wanted } from './manager.ts';
 import { reloadSystemd } from './operations.ts';
-import { planService, type Wanted } from './plan.ts';
+import { planService } from './plan.ts';
+import { readPlannedService } from './planned.ts';
 import { readService } from './read.ts';
 import { IS_OFFLINE } from './systemctl.ts';
 
@@ -44,10 +55,14 @@ export function planRequest(request: Request, use: ManagerName | undefined, task
   if (!name) return { changes, result: { changed: false, name: null, status: {} } };
   const wanted = { ...request, name };
   const next = defineStage({
-    read: (host) => readService(host, wanted, use),
+    read: (host) => read(host, wanted, use),
     plan: (service) => planFound(wanted, service, task),
   });
   return { changes, result: { changed: false }, next };
+}
+
+function read(host: Reader, wanted: Wanted, use: ManagerName | undefined): Promise<Service> {
+  return host.forecast ? readPlannedService(host, host.forecast, wanted, use) : readService(host, wanted, use);
 }
 
 function planFound(wanted: Wanted, service: Service, task: Task): Plan {
@@ -70,7 +85,7 @@ function planFound(wanted: Wanted, service: Service, task: Task): Plan {
   return {
     changes: planService({ ...wanted, enabled: undefined, state: undefined }, service),
     result,
-    next: defineStage({ read: (host) => readService(host, wanted, 'systemd'), plan: planRest }),
+    next: defineStage({ read: (host) => read(host, wanted, 'systemd'), plan: planRest }),
     preview: planRest({ ...service, enabled }),
   };
 }
@@ -78,7 +93,7 @@ function planFound(wanted: Wanted, service: Service, task: Task): Plan {
 /** It comes last, because a unit can be enabled even where systemd cannot start it. */
 function offlineStage({ status }: Service, task: Task): Stage {
   return defineStage({
-    read: (host) => succeeds(host, IS_OFFLINE),
+    read: (host) => succeeds(host, IS_OFFLINE, []),
     plan(isOffline) {
       if (!isOffline) fail('Service is in unknown state', { status });
       task.warn('systemd is offline or this is a chroot, so no service is started or stopped');

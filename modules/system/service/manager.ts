@@ -1,5 +1,5 @@
 // The one interface to systemd, OpenRC and SysV init.
-import type { Fields, Script } from 'playbook-runner';
+import type { Data, Fields, Script } from 'playbook-runner';
 
 export type ManagerName = 'systemd' | 'openrc' | 'sysvinit';
 export type Action = 'start' | 'stop' | 'restart' | 'reload' | 'enable' | 'disable' | 'mask' | 'unmask';
@@ -17,6 +17,12 @@ export interface ServiceOptions {
   readonly runlevel?: string | undefined;
 }
 
+export interface Wanted extends ServiceOptions {
+  readonly state?: 'started' | 'stopped' | 'restarted' | 'reloaded' | undefined;
+  readonly enabled?: boolean | undefined;
+  readonly masked?: boolean | undefined;
+}
+
 export interface Service {
   readonly manager: ServiceManager;
   readonly found: boolean;
@@ -25,7 +31,14 @@ export interface Service {
   readonly enabled: boolean;
   readonly masked: boolean;
   /** The properties of a systemd unit. */
-  readonly status?: Fields | undefined;
+  readonly status?: Fields | Data | undefined;
+}
+
+export interface ServiceChange {
+  readonly manager: ManagerName;
+  readonly options: ServiceOptions;
+  readonly found: Pick<Service, 'activity' | 'enabled' | 'masked'>;
+  readonly action: Action;
 }
 
 export interface ServiceManager {

@@ -1,15 +1,10 @@
 // The operations on a service and on systemd itself.
 import { defineOperation, fail, runProgram, sh, succeeds } from 'playbook-runner';
-import type { Action, ManagerName, Service, ServiceOptions } from './manager.ts';
+import { foreseeService } from './foresee.ts';
+import type { ServiceChange, ServiceOptions } from './manager.ts';
 import { MANAGERS } from './read.ts';
 import { IS_OFFLINE, systemctl } from './systemctl.ts';
-
-interface ServiceChange {
-  readonly manager: ManagerName;
-  readonly options: ServiceOptions;
-  readonly found: Pick<Service, 'activity' | 'enabled' | 'masked'>;
-  readonly action: Action;
-}
+import { resourceOf } from './unit-files.ts';
 
 const RESULTS = {
   start: ['state', 'started'],
@@ -24,7 +19,7 @@ const RESULTS = {
 
 export const changeService = defineOperation<ServiceChange, unknown>({
   name: 'service.state',
-  resources: ({ options }) => [`service:${options.name.replace(/\.service$/, '')}`],
+  resources: ({ options }) => [resourceOf(options.name)],
   diff({ options, found, action }) {
     const [property, wanted] = RESULTS[action];
     const present = { ...found, state: found.activity === 'running' ? 'started' : 'stopped' };
@@ -34,16 +29,20 @@ export const changeService = defineOperation<ServiceChange, unknown>({
     runProgram(host, MANAGERS[manager].command(action, options), {
       failure: `Unable to ${action} service ${options.name}`,
     }),
+  foresee: foreseeService,
 });
 
-export const reloadSystemd = defineOperation<{ command: string } & Omit<ServiceOptions, 'name'>, void>({
+export const reloadSystemd = defineOperation<{ command: string } & Omit<ServiceOptions, 'name'>, true>({
   name: 'systemd.reload',
-  resources: () => ['systemd'],
+  // It changes nothing that a later read depends on.
+  resources: () => [],
   diff: () => [],
   async apply({ command, ...options }, host, context) {
     const { rc, stderr } = await runProgram(host, sh`${systemctl(options)} ${command}`, { ok: 'any' });
-    if (rc === 0) return;
+    if (rc === 0) return true;
     if (!(await succeeds(host, IS_OFFLINE))) fail(`failure ${rc} during ${command}: ${stderr}`);
     context.warn(`${command} failed, as systemd is offline or this is a chroot`);
+    return true;
   },
+  foresee: () => true,
 });

@@ -1,13 +1,7 @@
 // From what a service is like to the changes that it needs, whichever manager it has.
 import { fail, type Change } from 'playbook-runner';
-import type { Action, Service, ServiceOptions } from './manager.ts';
+import type { Action, Service, Wanted } from './manager.ts';
 import { changeService } from './operations.ts';
-
-export interface Wanted extends ServiceOptions {
-  readonly state?: 'started' | 'stopped' | 'restarted' | 'reloaded' | undefined;
-  readonly enabled?: boolean | undefined;
-  readonly masked?: boolean | undefined;
-}
 
 /** Masking comes first, then enabling, then starting or stopping. */
 export function planService(wanted: Wanted, service: Service): Change[] {

@@ -23,6 +23,7 @@ export async function readService(host: Reader, options: ServiceOptions, use?: M
     withAdminPath(sh`${use ? sh`manager=${use}` : detectManager(options.name)}
     echo $manager
     case $manager in ${branches} esac`),
+    { reads: use ? [] : ['package:openrc'] },
   );
   const end = stdout.indexOf('\n');
   const manager = MANAGERS[stdout.slice(0, end) as ManagerName];

@@ -1,4 +1,16 @@
-import { defineModule, hasProgram, sh, withAdminPath, type Fields, type Reader } from 'playbook-runner';
+import {
+  Data,
+  defineModule,
+  hasProgram,
+  sh,
+  withAdminPath,
+  type Fields,
+  type Forecast,
+  type Reader,
+} from 'playbook-runner';
+import { unseenPackages } from '../planned-packages.ts';
+import { PlannedServices } from './planned.ts';
+import { resourceOf, unitFolders, unitName, unitPaths } from './unit-files.ts';
 
 type Entry = Fields & { readonly name: string };
 
@@ -14,13 +26,53 @@ export default defineModule({
   example: `- service_facts:
 - service: { name: firewalld, state: stopped }
   when: "'firewalld.service' in ansible_facts.services"`,
-  read: async (_, host) => (await Promise.all([initScripts(host), openrcServices(host), units(host)])).flat(),
-  plan(_, found) {
-    if (found.length === 0) return { changes: [], result: { skipped: true, msg: 'Failed to find any services.' } };
+  async read(_, host) {
+    const found = (await Promise.all([initScripts(host), openrcServices(host), units(host)])).flat();
     const services = new Map(found.map((entry) => [entry.name, entry]));
+    return host.forecast ? plannedServices(host, host.forecast, services) : services;
+  },
+  plan(_, services) {
+    if (services instanceof Map && services.size === 0)
+      return { changes: [], result: { skipped: true, msg: 'Failed to find any services.' } };
     return { changes: [], effects: [{ type: 'facts', facts: { services } }] };
   },
 });
+
+/** The state of a service that a planned change may bear on is unknown, and so are the names that it may add or remove. */
+async function plannedServices(
+  host: Reader,
+  forecast: Forecast,
+  services: Map<string, Entry>,
+): Promise<Map<string, Entry> | Data> {
+  const { mayStart, mayStop, states } = forecast.model(PlannedServices);
+  const folders = await unitFolders(host, { name: '' });
+  const changedBy = (resources: string[]): string | undefined =>
+    resources.map((one) => forecast.changedBy(one)).find(Boolean);
+  const planned = new Map<string, Entry>();
+  for (const [name, entry] of services) {
+    const unit = unitName(name);
+    const files = [...unitPaths(folders, unit), `/etc/init.d/${name}`].map((path) => `file:${path}`);
+    if (changedBy(files) ?? forecast.unknownBy(resourceOf(name))) continue;
+    const own =
+      forecast.changedBy(resourceOf(name)) ?? (states.has(unit) ? forecast.changedBy('service:*') : undefined);
+    const mover = entry.state === 'running' ? mayStop.get(unit) : (mayStart.get(unit) ?? unseenPackages(forecast));
+    const unknown = (task: string | undefined, field: string): Fields =>
+      task && entry[field] ? { [field]: Data.unknown(task) } : {};
+    planned.set(name, {
+      ...entry,
+      ...unknown(own ?? mover, 'state'),
+      ...unknown(own, 'status'),
+      ...unknown(own, 'runlevels'),
+    });
+  }
+  const adder = changedBy([
+    'package:*',
+    'service:*',
+    ...[...folders, '/etc/init.d'].map((folder) => `file:${folder}/*`),
+  ]);
+  const task = adder ?? [...services.keys()].map((name) => forecast.unknownBy(resourceOf(name))).find(Boolean);
+  return task ? Data.unknown(task, planned) : planned;
+}
 
 async function initScripts(host: Reader): Promise<Entry[]> {
   // Red Hat's `service` has no list of its own, but its chkconfig has.
@@ -33,6 +85,7 @@ async function initScripts(host: Reader): Promise<Entry[]> {
       done
     elif ${hasProgram('service')} && ! ${hasProgram('rc-status')}; then service --status-all 2>/dev/null
     fi; true`),
+    { reads: [] },
   );
   return Array.from(stdout.matchAll(/^ *\[ ([+-]) \] +(\S+)(?: 3:(\w+))?$/gm), ([, sign, name = '', level3]) => ({
     name,
@@ -46,6 +99,7 @@ async function openrcServices(host: Reader): Promise<Entry[]> {
   const { stdout } = await host.query(
     withAdminPath(sh`${hasProgram('rc-status')} || exit 0
     rc-update show -v 2>/dev/null; rc-status --nocolor --servicelist 2>/dev/null; true`),
+    { reads: [] },
   );
   const levels = stdout.matchAll(/^ *(\S+) \|(.*)$/gm);
   const runlevels = new Map(Array.from(levels, ([, name, list = '']) => [name, list.match(/\S+/g)]));
@@ -59,8 +113,11 @@ async function openrcServices(host: Reader): Promise<Entry[]> {
 
 async function units(host: Reader): Promise<Entry[]> {
   const list = async (what: string): Promise<string[][]> => {
-    const { stdout } = await host.query(sh`[ -d /run/systemd/system ] || exit 0
-      systemctl ${what} --type service --all --plain --full --no-legend --no-pager`);
+    const { stdout } = await host.query(
+      sh`[ -d /run/systemd/system ] || exit 0
+      systemctl ${what} --type service --all --plain --full --no-legend --no-pager`,
+      { reads: [] },
+    );
     return stdout.match(/.+/g)?.map((line) => line.trim().split(/\s+/)) ?? [];
   };
   const [loaded, files] = await Promise.all([list('list-units'), list('list-unit-files')]);
@@ -88,7 +145,7 @@ async function statesOfUnlisted(
     (name) => !isTemplate(name) && ['alias', 'enabled', 'static'].includes(settings.get(name) ?? ''),
   );
   const output =
-    aliases.length > 0 ? await host.query(sh`systemctl is-active -- ${aliases}`, { ok: 'any' }) : undefined;
+    aliases.length > 0 ? await host.query(sh`systemctl is-active -- ${aliases}`, { ok: 'any', reads: [] }) : undefined;
   const states = output?.stdout.split('\n') ?? [];
   return (name) => (isTemplate(name) ? 'unknown' : states[aliases.indexOf(name)] || 'inactive');
 }

@@ -3,6 +3,7 @@ import { arg, defineModule, download, fail, inspectFile, isUnreachable, planFold
 import type { ArgsOf, Fields, Reader, RemoteFile } from 'playbook-runner';
 import { fileFields } from '../../files/shared/fields.ts';
 import { findUser, type User } from '../accounts/database.ts';
+import { unsureAfter } from '../accounts/planned.ts';
 import { linesOf, planLines, readConfig, requireOneLine, type Line } from '../config-lines.ts';
 import { formatKeyLine, isSameLine, parseKeyLine, parseOptions, type KeyLine } from './key-line.ts';
 
@@ -50,13 +51,16 @@ export default defineModule({
     key: "{{ lookup('file', 'deploy.pub') }}"`,
   async read(args, host) {
     requireOneLine({ key_options: args.key_options, comment: args.comment });
-    // Looking at the likely path along with the account saves a round trip.
+    // Looking at the likely path along with the account saves a round trip, but in a plan a wrong one may be unknown.
     const likely = pathFor(args, args.user === 'root' ? '/root' : `/home/${args.user}`);
     const [user, guessed, keys] = await Promise.all([
       findUser(host, args.user),
-      inspectKeyFiles(host, likely, args).catch(() => undefined),
+      host.forecast ? undefined : inspectKeyFiles(host, likely, args).catch(() => undefined),
       /^(https?|file):\/\//.test(args.key) ? fetchKeys(host, args.key.trim(), args.validate_certs) : args.key,
     ]);
+    const unsure = unsureAfter(host.forecast, 'user', args.user, user !== undefined);
+    host.forecast?.consult(`user:${args.user}`);
+    if (unsure) host.forecast!.approximate(`it is not known what "${unsure}" leaves of the user ${args.user}`, unsure);
     if (!user && !args.path) fail(noSuchUser(args), {}, 'In check mode, give path for a user who does not exist yet.');
     const path = pathFor(args, user?.home ?? '');
     return { user, keys, ...((path === likely && guessed) || (await inspectKeyFiles(host, path, args))) };

@@ -1,15 +1,18 @@
 // Samples for the system and cluster modules. Stand-ins for their programs keep what they are told in the scratch folder.
 import fs from 'node:fs';
+import { sh } from 'playbook-runner';
 import { reserveCapacity, readCapacity } from '../../../modules/cluster/agnosticd-odcr/capacity.ts';
 import { awaitNode } from '../../../modules/cluster/kube-upgrade-state/kubectl.ts';
 import { parseVersion } from '../../../modules/cluster/kube-upgrade-state/versions.ts';
 import { installCrontab, readCrontab } from '../../../modules/system/cron/crontab.ts';
 import group from '../../../modules/system/accounts/group.ts';
+import { makeHome } from '../../../modules/system/accounts/home.ts';
 import user from '../../../modules/system/accounts/user.ts';
 import { changeMount } from '../../../modules/system/kernel/mount-commands.ts';
 import { reloadSystemd } from '../../../modules/system/service/operations.ts';
 import { planService } from '../../../modules/system/service/plan.ts';
 import { systemd } from '../../../modules/system/service/systemctl.ts';
+import { changeSetting } from '../../../modules/system/setting.ts';
 import { FakeEc2 } from '../../support/fake-ec2.ts';
 import { planOf } from '../../support/plans.ts';
 import { account } from '../modules/system/states.ts';
@@ -78,7 +81,16 @@ export const SYSTEM_SAMPLES = {
     'start -- made-up',
     planService({ name: 'made-up', state: 'started' }, stopped),
   ),
+  setting: calling('made-up', 'on', [changeSetting.plan({ subject: 'it', resource: 'it', script: sh`made-up on` })]),
   'systemd.reload': calling('systemctl', 'daemon-reload', [reloadSystemd.plan({ command: 'daemon-reload' })]),
+  'user.home': {
+    files: { 'skeleton/.profile': 'a' },
+    async plan(_, folder) {
+      const user = { ...account().user, home: `${folder}/home`, uid: process.getuid!(), gid: process.getgid!() };
+      return fs.existsSync(`${user.home}/.profile`) ? [] : [makeHome.plan({ user, skeleton: `${folder}/skeleton` })];
+    },
+    again: 'harmless' as const,
+  },
   'user.remove': calling('userdel', 'made-up', planOf(user, { name: 'made-up', state: 'absent' }, account()).changes),
   'user.save': calling(
     'usermod',

@@ -10,7 +10,9 @@ export async function resourceLocks(call: PlannedCall, next: Next<PlannedCall, P
   const { prepared } = call;
   if (prepared.resources.length === 0 || isPartOfPlan(call)) return next(call);
   const machine = await machineOf(call.host);
-  const resources = prepared.resources.map((resource) => `${machine} ${resource}`);
+  const resources = prepared.resources.map((resource) =>
+    resource.startsWith('global:') ? resource : `${machine} ${resource}`,
+  );
   return call.step.run.locks.holding(resources, async () => {
     throwIfStopped(call);
     return next(call.isOutdated(resources) ? await planCall(call, prepared.again) : call);

@@ -6,6 +6,7 @@ import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { FakeEc2, type FakeOptions } from '../../../support/fake-ec2.ts';
 import { playbook, scratchProject } from '../../../support/project.ts';
+import { resultsOf } from '../../plan/support.ts';
 
 const CREATE = 'CreateCapacityReservation';
 const regions = { 'us-east-1': 'abc', 'us-west-2': 'abc' };
@@ -153,4 +154,23 @@ test("the role, with agnosticd's variables", async () => {
 
   const pinned = await project.play(['-e', 'aws_region=us-east-1'], { env: { AWS_ENDPOINT_URL: ec2.url } });
   expect([pinned.status, pinned.stdout]).toEqual([2, expect.stringContaining('holds aws_region at us-east-1')]);
+});
+
+test('two hosts on different machines book once, and a plan does not take the release after that for nothing', async () => {
+  const ec2 = await FakeEc2.start();
+  const account = `regions: [us-east-1], aws_access_key_id: dummykey, aws_secret_access_key: dummysecret, endpoint_url: '${ec2.url}'`;
+  const project = scratchProject({
+    // The module never connects to its host.
+    inventory: `a ansible_connection=local guid=demo\nb ansible_host=127.0.0.1 ansible_port=${new URL(ec2.url).port} guid=demo\n`,
+    'site.yml': playbook(`
+      - name: reserve
+        agnosticd_odcr: { ${account}, reservations: { g: [{ instance_type: t3.large, instance_count: 1, instance_platform: Linux/UNIX }] } }
+      - name: release
+        agnosticd_odcr: { ${account}, state: absent }
+    `),
+  });
+  expect((await resultsOf(project)).statuses).toEqual({ reserve: 'changed', release: 'unknown' });
+  const run = (await project.play()).succeeded();
+  expect(['a', 'b'].map((host) => run.statuses(host).reserve).sort()).toEqual(['changed', 'ok']);
+  expect(ec2.sent(CREATE)).toHaveLength(1);
 });

@@ -335,13 +335,6 @@ describe('running again', () => {
     expect(await reserve(ec2, { ttl: '1d' })).toMatchObject({ failed: false, cancelled_ids: { length: 4 } });
   });
 
-  test('two hosts at once book once', async () => {
-    const ec2 = await FakeEc2.start();
-    const results = await Promise.all([reserve(ec2), reserve(ec2)]);
-    expect(results.filter(({ changed }) => changed)).toHaveLength(1);
-    expect(ec2.reservations).toHaveLength(4);
-  });
-
   test('absent cancels only ours, on every page and in every region', async () => {
     const ec2 = await FakeEc2.start({ ...TWO_REGIONS, pageSize: 2 });
     const tags = { ...OURS, uuid: 'u-1' };

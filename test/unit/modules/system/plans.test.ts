@@ -55,7 +55,7 @@ test.each([
     user,
     { name },
     account({ hasHome: false }),
-    [['command file:/home/made-up', [absent, { state: 'directory', owner: 1500, group: 1500 }]]],
+    [['user.home file:/home/made-up', [absent, { state: 'directory', owner: 1500, group: 1500 }]]],
   ],
   ['a new group', group, { name, gid: 7 }, {}, [['group.state group:made-up', [absent, { ...present, gid: 7 }]]]],
   ['a group that is gone', group, { name, ...absent }, {}, []],
@@ -71,49 +71,49 @@ test.each([
     sysctl,
     { name: 'a.b', value: '1' },
     { file: seen('/s', { text: 'a.b=1\n' }), live: '0' },
-    [['command sysctl:a.b', ['0\n', '1\n']]],
+    [['setting sysctl:a.b', ['0\n', '1\n']]],
   ],
   [
     'a kernel module',
     modprobe,
     { name, params: 'a=1' },
     { loaded: false, rewrites: [] },
-    [['command kernel-module:made_up', [absent, { ...present, params: 'a=1' }]]],
+    [['setting kernel-module:made_up', [absent, { ...present, params: 'a=1' }]]],
   ],
   [
     'a rule',
     iptables,
     { chain: 'INPUT' },
     [{ version: 'ipv4', rule: ['-j', 'DROP'], hasRule: false }],
-    [['command iptables:filter', ['', '-A INPUT -j DROP\n']]],
+    [['setting iptables:filter', ['', '-A INPUT -j DROP\n']]],
   ],
   [
     'a time zone',
     timezone,
     { name: 'UTC' },
     { status: 'Time zone: Asia/Tokyo' },
-    [['command timezone', [{ name: 'Asia/Tokyo' }, { name: 'UTC' }]]],
+    [['setting timezone', [{ name: 'Asia/Tokyo' }, { name: 'UTC' }]]],
   ],
   [
     'a host name',
     hostname,
     { name },
     { nameFile: {}, file: seen('/h'), current: 'old', usesSystemd: true, fqdn: name },
-    [['command hostname', ['hostname = old\n', 'hostname = made-up\n']]],
+    [['setting hostname', ['hostname = old\n', 'hostname = made-up\n']]],
   ],
   [
     'a locale',
     localeGen,
     { name: ['de'] },
     { file: seen('/l', { text: 'de UTF-8\n' }), generated: new Set(), supported: new Map([['de', 'UTF-8']]) },
-    [['command locales', [{ de: 'absent' }, { de: 'present' }]]],
+    [['setting locales', [{ de: 'absent' }, { de: 'present' }]]],
   ],
   [
     'an alternative',
     alternatives,
     { name, path: '/b' },
-    { group: { current: '/a', alternatives: new Map([['/b', { priority: 1 }]]) } },
-    [['command alternatives:made-up', [{ selected: '/a' }, { selected: '/b' }]]],
+    { group: { current: '/a', links: new Map(), alternatives: new Map([['/b', { priority: 1 }]]) } },
+    [['setting alternatives:made-up', [{ selected: '/a' }, { selected: '/b' }]]],
   ],
 ])('%s', (_, module, args, state, expected) => {
   const plan = planOf(module, args, state);
@@ -152,7 +152,7 @@ test('what an earlier task may supply is a problem only for a real run', () => {
 test('systemd is reloaded, the unit unmasked, and only then is it judged to be enabled', () => {
   const masked = { manager: systemd, found: true, activity: 'stopped', enabled: false, masked: true };
   const reload = planOf(service, { name, masked: false, enabled: true, state: 'started', daemon_reload: true }, 'auto');
-  expect([summaryOf(reload), reload.result]).toEqual([[['systemd.reload systemd']], { changed: false }]);
+  expect([summaryOf(reload), reload.result]).toEqual([[['systemd.reload']], { changed: false }]);
   const unmask = following(reload, masked);
   expect(summaryOf(unmask)).toEqual([['service.state service:made-up', [{ masked: true }, { masked: false }]]]);
   const rest = (enabled) => following(unmask, { ...masked, masked: false, enabled }).changes.map(({ after }) => after);
@@ -182,7 +182,7 @@ test('reservations that are to go are shown, and odcr_DRYRUN plans no operation'
   const found = [{ group: 'a', count: 2, type: 't3', platform: 'Linux', tenancy: 'default', matchCriteria: 'open' }];
   const state = { capacity: { account: { ownerTags: { guid: 'demo' } }, found } };
   expect(summaryOf(planOf(odcr, {}, state, { variable: () => undefined }))).toEqual([
-    ['ec2.capacity ec2-capacity:demo', ['a: 2 t3, Linux, default, open\n', '']],
+    ['ec2.capacity global:ec2-capacity:demo', ['a: 2 t3, Linux, default, open\n', '']],
   ]);
   expect(planOf(odcr, {}, state, { variable: () => true }).changes).toEqual([]);
 });
