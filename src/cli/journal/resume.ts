@@ -99,8 +99,10 @@ export function announceResume(id: string, earlier: EarlierRun, { settings, warn
 function laterRuns(resumed: PastRun, later: readonly PastRun[]): Problem[] {
   const { folder, slice } = resumed.start ?? {};
   const changing = later.filter(({ start, end }) => {
-    const isOtherSlice = slice && start?.slice?.count === slice.count && start.slice.index !== slice.index;
-    return start?.folder === folder && !start?.check && !isOtherSlice && end?.changed !== 0;
+    // One that could not write its record may have done anything.
+    if (!start) return true;
+    const isOtherSlice = slice && start.slice?.count === slice.count && start.slice.index !== slice.index;
+    return start.folder === folder && !start.check && !isOtherSlice && end?.changed !== 0;
   });
   if (changing.length === 0) return [];
   const message = `${plural(changing.length, 'later run')} from the same folder may have changed hosts, and steps that are replayed do not look at them again`;

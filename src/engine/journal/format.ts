@@ -57,6 +57,8 @@ export interface Timing {
 /** A step that has begun, or come to its end. */
 export interface StepRecord extends Fingerprint, Footprint, Timing {
   readonly name: string;
+  /** The file and line of a task that has no name of its own. */
+  readonly place?: string | undefined;
   /** The play and its section, such as `post_tasks`, by their numbers. */
   readonly section?: string | undefined;
   /** The host that it worked on, which with `delegate_to` is not its own. */

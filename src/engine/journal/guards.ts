@@ -70,7 +70,11 @@ export function isController(target: string): boolean {
 
 export function undone(guard: StepRecord, later: StepRecord): Objection {
   return {
-    message: `"${later.name}" has run since the failure, and may have undone "${guard.name}"`,
+    message: `${titleOf(later)} has run since the failure, and may have undone ${titleOf(guard)}`,
     hint: START_OVER,
   };
+}
+
+export function titleOf({ name, place }: StepRecord): string {
+  return place ? `"${name}" at ${place}` : `"${name}"`;
 }

@@ -1,4 +1,6 @@
 // Runs a step, and writes down that it has begun and how it ended.
+import { basename } from 'node:path';
+import { locate, type Span } from '../../errors/source.ts';
 import { oneOrMany, sourceText } from '../../project/written.ts';
 import { truthy } from '../../values/compare.ts';
 import { toText } from '../../values/print.ts';
@@ -26,6 +28,7 @@ export async function runAndRecord(
   const known: StepRecord = {
     ...print,
     name: taskRun.info.name,
+    place: step.task.name ? undefined : placeOf(step.task.at),
     section: taskRun.position.section,
     target: call.delegate ?? host,
     once: taskRun.represented && !taskRun.batch.free ? true : undefined,
@@ -97,6 +100,10 @@ export async function runAndRecord(
 
 export function ignoresErrors({ keywords }: Step): boolean {
   return orElse(false, () => keywords.flag('ignore_errors')) ?? false;
+}
+
+function placeOf(at: Span | undefined): string | undefined {
+  return at && `${basename(at.file.path)}:${locate(at).line}`;
 }
 
 function conditionWords({ task }: Step): string[] | undefined {

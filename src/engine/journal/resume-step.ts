@@ -14,7 +14,7 @@ import { differenceOf, hasSameFiles, hasSameSources, isSameCall, isSameDestinati
 import { footprintOf } from './footprint.ts';
 import type { Fingerprint, StepRecord, Timing } from './format.ts';
 import { orStartOver, START_OVER } from './hints.ts';
-import { isCheck } from './guards.ts';
+import { isCheck, titleOf } from './guards.ts';
 import { isInert, overlaps } from './marks.ts';
 import { awaitOrphan } from './orphan.ts';
 import { restoreEffects, restoreResult } from './outcome.ts';
@@ -71,7 +71,7 @@ function redo(resuming: Resuming, found: Found, late: string): Promise<Result> {
     .find((change) => targets.includes(change.target) && !isInert(change) && !followsAgain(change));
   const isCommand = record.opaque && !record.handler && record.touched && (record.appended || !isInert(record));
   if (later || isCommand) {
-    const obstacle = later ? `"${later.name}" has followed it` : 'may not be safe to repeat';
+    const obstacle = later ? `${titleOf(later)} has followed it` : 'may not be safe to repeat';
     const message = `"${record.name}" ran before ${late} had caught up, and ${obstacle}`;
     throw resumption.refuse(step, { message, hint: START_OVER });
   }

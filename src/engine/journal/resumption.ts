@@ -9,6 +9,7 @@ import type { Run } from '../run-state.ts';
 import type { EarlierRun } from './checkpoint.ts';
 import { dueSteps, handlerNames } from './due-handlers.ts';
 import type { Fingerprint, Objection, StepRecord } from './format.ts';
+import { titleOf } from './guards.ts';
 import { RUN_BY_HAND, START_OVER } from './hints.ts';
 import type { Journal } from './journal.ts';
 import { LateChanges } from './late-changes.ts';
@@ -245,6 +246,6 @@ function isVersionOf(record: StepRecord, print: Fingerprint): boolean {
   return isSameItem && (record.task === print.task || record.label === print.label);
 }
 
-function noLongerRuns({ name }: StepRecord): string {
-  return `"${name}" has made a change, and is no longer part of the run`;
+function noLongerRuns(record: StepRecord): string {
+  return `${titleOf(record)} has made a change, and is no longer part of the run`;
 }

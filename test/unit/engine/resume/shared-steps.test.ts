@@ -6,7 +6,8 @@ import { failAndFix, logOf } from './support.ts';
 const inventory = '[web]\na\nb\n[balancer]\nlb\n[all:vars]\nansible_connection=local\n';
 const onWeb = (tasks: string, keywords = {}) => playbook(tasks, { hosts: 'web', ...keywords });
 const failOn = (host: string) => `command: test -e fixed -o {{ inventory_hostname }} != ${host}`;
-const UPGRADE = 'shell: test -e fixed -o {{ inventory_hostname }} = a && echo up-{{ inventory_hostname }} >> log';
+const UPGRADE =
+  'shell: echo >> tried-{{ inventory_hostname }}; test -e fixed -o {{ inventory_hostname }} = a && echo up-{{ inventory_hostname }} >> log';
 
 describe.concurrent('a guard that each host sets on a delegate', () => {
   const site = (on: string, off: string, delegate: string, keywords = {}) =>
@@ -15,6 +16,10 @@ describe.concurrent('a guard that each host sets on a delegate', () => {
 
   test.for([
     ['by commands with no word in common', site('command: ./on', 'command: ./off', 'lb', { serial: 2 })],
+    [
+      'with no lockstep',
+      site('command: ./on', 'shell: "until [ -e tried-b ]; do sleep 0.05; done; ./off"', 'lb', { strategy: 'free' }),
+    ],
     ['by a file', site('copy: { content: x, dest: flag }', 'file: { path: flag, state: absent }', 'lb')],
     ['on the controller', site('command: ./on maintenance', 'command: ./off maintenance', 'localhost')],
   ])('is missed once another host has lifted it: %s', async ([, site]) => {
@@ -22,7 +27,7 @@ describe.concurrent('a guard that each host sets on a delegate', () => {
     await failAndFix(project);
     const refused = await project.play(['--resume']);
     expect([refused.status, logOf(project)]).toEqual([2, 'up-a']);
-    expect(refused.stderr).toContain('may have undone');
+    expect(refused.stderr).toMatch(/at site.yml:\d+ has run since the failure, and may have undone .* at site.yml:\d+/);
   });
 
   test.for([
