@@ -1,6 +1,4 @@
-import type { Catalog } from 'playbook-runner';
-
-export const commands: Catalog = {
+export const commands = {
   'ansible.builtin.command': { load: () => import('./command.ts'), printsAs: 'output', needsCommand: true },
   'ansible.builtin.ping': () => import('./ping.ts'),
   'ansible.builtin.raw': { load: () => import('./raw.ts'), printsAs: 'output', needsCommand: true },
@@ -10,4 +8,4 @@ export const commands: Catalog = {
     readsLocalFile: { kind: 'files', args: ['free_form', 'cmd'], isCommand: true },
   },
   'ansible.builtin.shell': { load: () => import('./shell.ts'), printsAs: 'output', needsCommand: true },
-};
+} as const;

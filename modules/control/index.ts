@@ -1,6 +1,4 @@
-import type { Catalog } from 'playbook-runner';
-
-export const control: Catalog = {
+export const control = {
   'ansible.builtin.add_host': {
     load: () => import('./add-host.ts'),
     addsToInventory: ['name', 'host', 'hostname', 'groups', 'group', 'groupname'],
@@ -22,4 +20,4 @@ export const control: Catalog = {
     load: () => import('./validate-argument-spec.ts'),
     declaresVariablesIn: 'argument_spec',
   },
-};
+} as const;

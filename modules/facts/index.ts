@@ -1,6 +1,4 @@
-import type { Catalog } from 'playbook-runner';
-
-export const facts: Catalog = {
+export const facts = {
   'ansible.builtin.gather_facts': { load: () => import('./gather-facts.ts'), sets: 'usual-facts' },
   'ansible.builtin.setup': { load: () => import('./setup.ts'), sets: 'usual-facts' },
-};
+} as const;

@@ -1,14 +1,14 @@
-import type { Catalog } from 'playbook-runner';
+const LOCAL_SOURCE = { flag: 'remote_src', is: false, default: false };
 
-export const files: Catalog = {
+export const files = {
   'ansible.builtin.assemble': {
     load: () => import('./assemble.ts'),
-    readsLocalFile: { kind: 'files', args: ['src'], when: (flag) => flag('remote_src', true) === false },
+    readsLocalFile: { kind: 'files', args: ['src'], localIf: [{ flag: 'remote_src', is: false, default: true }] },
   },
   'ansible.builtin.blockinfile': () => import('./blockinfile.ts'),
   'ansible.builtin.copy': {
     load: () => import('./copy.ts'),
-    readsLocalFile: { kind: 'files', args: ['src'], when: (flag) => flag('remote_src', false) === false },
+    readsLocalFile: { kind: 'files', args: ['src'], localIf: [LOCAL_SOURCE] },
   },
   'ansible.builtin.fetch': { load: () => import('./fetch.ts'), writesLocalFiles: true },
   'ansible.builtin.file': () => import('./file.ts'),
@@ -27,10 +27,10 @@ export const files: Catalog = {
     readsLocalFile: {
       kind: 'files',
       args: ['src'],
-      when: (flag) => flag('remote_src', false) === false && flag('copy', true),
+      localIf: [LOCAL_SOURCE, { flag: 'copy', is: true, default: true }],
     },
   },
   'ansible.posix.synchronize': () => import('./synchronize.ts'),
   'community.general.archive': () => import('./archive.ts'),
   'community.general.ini_file': () => import('./ini-file.ts'),
-};
+} as const;

@@ -1,10 +1,8 @@
-import type { Catalog } from 'playbook-runner';
-
-export const packages: Catalog = {
+export const packages = {
   'ansible.builtin.apt': () => import('./apt/apt.ts'),
   'ansible.builtin.dnf': () => import('./dnf/dnf.ts'),
   'ansible.builtin.dnf5': () => import('./dnf/dnf.ts'),
   'ansible.builtin.package': () => import('./package.ts'),
   'ansible.builtin.package_facts': { load: () => import('./package-facts.ts'), sets: 'facts' },
   'ansible.builtin.yum': () => import('./dnf/dnf.ts'),
-};
+} as const;

@@ -1,6 +1,4 @@
-import type { Catalog } from 'playbook-runner';
-
-export const repositories: Catalog = {
+export const repositories = {
   'ansible.builtin.apt_key': () => import('./apt/apt-key.ts'),
   'ansible.builtin.apt_repository': () => import('./apt/apt-repository.ts'),
   'ansible.builtin.deb822_repository': () => import('./apt/deb822-repository.ts'),
@@ -9,4 +7,4 @@ export const repositories: Catalog = {
   'ansible.builtin.pip': () => import('./pip/pip.ts'),
   'ansible.builtin.rpm_key': () => import('./rpm/rpm-key.ts'),
   'ansible.builtin.yum_repository': () => import('./rpm/yum-repository.ts'),
-};
+} as const;

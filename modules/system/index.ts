@@ -1,6 +1,4 @@
-import type { Catalog } from 'playbook-runner';
-
-export const system: Catalog = {
+export const system = {
   'ansible.builtin.service': () => import('./service/service.ts'),
   'ansible.builtin.service_facts': { load: () => import('./service/service-facts.ts'), sets: 'facts' },
   'ansible.builtin.systemd': () => import('./service/systemd.ts'),
@@ -19,4 +17,4 @@ export const system: Catalog = {
   'community.general.alternatives': () => import('./alternatives.ts'),
   'community.general.modprobe': () => import('./kernel/modprobe.ts'),
   'community.general.timezone': () => import('./timezone.ts'),
-};
+} as const;

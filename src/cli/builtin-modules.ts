@@ -8,10 +8,9 @@ import { network } from '../../modules/network/index.ts';
 import { packages } from '../../modules/packages/index.ts';
 import { repositories } from '../../modules/repositories/index.ts';
 import { system } from '../../modules/system/index.ts';
-import type { Catalog } from '../sdk/catalog.ts';
+import type { Catalog, Traits } from '../sdk/catalog.ts';
 
-/** Every built-in module. Each also answers to the last part of its name. */
-export const builtinModules: Catalog = {
+const all = {
   'ansible.builtin.async_status': () => import('../sdk/async-status.ts'),
   ...control,
   ...commands,
@@ -23,3 +22,9 @@ export const builtinModules: Catalog = {
   ...network,
   ...cluster,
 };
+
+/** The folders' lists cannot import `Catalog`, which is not published, so a misspelt trait is refused here. */
+type KnownTraits<T> = { [Name in keyof T]: Record<Exclude<keyof T[Name], keyof Traits | 'load'>, never> };
+
+/** Every built-in module. Each also answers to the last part of its name. */
+export const builtinModules: Catalog = all satisfies KnownTraits<typeof all>;

@@ -25,8 +25,8 @@ interface FileArgument {
   readonly args: readonly string[];
   /** The argument is a command line, which starts with the file. */
   readonly isCommand?: boolean;
-  /** Whether the file is on the controller. `flag` gives undefined for an argument that is not a constant. */
-  readonly when?: (flag: (name: string, fallback: boolean) => boolean | undefined) => boolean | undefined;
+  /** The file is on the controller only if these boolean arguments have these values. */
+  readonly localIf?: readonly { readonly flag: string; readonly is: boolean; readonly default: boolean }[];
 }
 
 type Load = () => Promise<{ default: Module }>;

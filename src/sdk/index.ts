@@ -3,8 +3,6 @@
 
 // Declaring a module or a plugin
 export { arg, type Arg, type ArgsOf, type Expression } from './args/arg.ts';
-/** @internal */
-export type { Catalog } from './catalog.ts';
 export { defineModule } from './module.ts';
 export type { Detached, Effect, Module, Outcome, Preview } from './module.ts';
 export { defineFilter, defineLookup, defineTest, type UserPlugin, type PluginCall } from './plugin.ts';

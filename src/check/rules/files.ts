@@ -28,8 +28,9 @@ export class FileRules {
 
   /** Checks the files that the task names. Returns the variables that its template files read. */
   check(visit: TaskVisit, given: GivenArguments): Use[] {
-    const { kind, args = [], isCommand, when } = traitsAt(visit).readsLocalFile ?? {};
-    if (!kind || given.isOpen || (when && !when((name, fallback) => flag(given.named, name, fallback)))) return [];
+    const { kind, args = [], isCommand, localIf = [] } = traitsAt(visit).readsLocalFile ?? {};
+    const isLocal = localIf.every((test) => flag(given.named, test.flag, test.default) === test.is);
+    if (!kind || given.isOpen || !isLocal) return [];
     const argument = args.map((name) => given.named.get(name)).find(Boolean);
     const written = isCommand ? firstWord(argument) : argument;
     if (!written || written.value === null) return [];
