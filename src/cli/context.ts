@@ -18,6 +18,8 @@ export interface CommandContext {
   readonly warn: Warn;
   /** Prints an informational message if the verbosity is at least this high. */
   readonly notice?: (text: string, verbosity: number) => void;
+  /** Hears of each of the project's files that is read, as it is on disk. */
+  readonly onRead?: ((path: string, bytes: Buffer) => void) | undefined;
   /** Set by `check` and `explain`, which run nothing. */
   readonly inspection?: Inspection;
 }

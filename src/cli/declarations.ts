@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { declareApply } from './commands/apply.ts';
 import { declareCheck } from './commands/check.ts';
 import { declareCompletion } from './commands/completion.ts';
 import { declareDoc } from './commands/doc.ts';
@@ -21,6 +22,7 @@ import { declareVault } from './commands/vault.ts';
 export const declarations: readonly ((program: Command) => void)[] = [
   declarePlay,
   declarePlan,
+  declareApply,
   declareRun,
   declareCheck,
   declareExplain,

@@ -38,6 +38,8 @@ export interface Workspace {
   readonly variables: RunVariables;
   readonly limit: HostFilter;
   readonly reloadInventory: () => Promise<Inventory>;
+  /** The same files, vaults and modules with an inventory and variables of its own, for a plan that comes before the run. */
+  readonly forPlan: () => Promise<Workspace>;
 }
 
 type WorkspaceFlags = InventoryFlags & Pick<RunFlags, 'check' | 'slice'>;
@@ -58,7 +60,15 @@ export async function openWorkspace(
   const { settings } = given;
   const warn = settings.get('DEPRECATION_WARNINGS') ? given.warn : withoutDeprecations(given.warn);
   const commandContext = { ...given, warn };
-  const libraries = await openLibraries(commandContext, flags, playbooks);
+  return workspaceOf(commandContext, flags, await openLibraries(commandContext, flags, playbooks));
+}
+
+async function workspaceOf(
+  commandContext: CommandContext,
+  flags: WorkspaceFlags,
+  libraries: Libraries,
+): Promise<Workspace> {
+  const { settings, warn } = commandContext;
   const { variables, reloadInventory } = await openVariables(commandContext, flags, libraries);
   checkInventory(variables.inventory, flags.limit);
   const { files, modules, plugins } = libraries;
@@ -66,7 +76,12 @@ export async function openWorkspace(
   const shippedRoles = fileURLToPath(new URL('../roles', import.meta.url));
   const renderEarly = earlyRenderer(variables);
   const project: Project = { files, settings, modules, plugins, shippedRoles, warn, renderEarly };
-  return { project, variables, limit: hostFilter(variables, flags), reloadInventory };
+  const forPlan = async (): Promise<Workspace> => {
+    const planning = await workspaceOf(commandContext, { ...flags, check: true }, libraries);
+    planning.variables.keepsFacts = false;
+    return planning;
+  };
+  return { project, variables, limit: hostFilter(variables, flags), reloadInventory, forPlan };
 }
 
 async function openLibraries(
@@ -81,7 +96,7 @@ async function openLibraries(
     return entry?.origin === 'builtin' || entry?.origin === 'project' ? entry : undefined;
   };
   const bridge = new Bridge({ settings, keyring, secrets, warn, notice, plugins: builtinPlugins, native });
-  const reading = { keyring, secrets, settings, warn };
+  const reading = { keyring, secrets, settings, warn, onRead: commandContext.onRead };
   const files = inspection?.files(reading) ?? new ProjectFiles(reading);
   // Inventory plugins may be kept beside a playbook.
   for (const playbook of playbooks) bridge.modules.addBeside(dirname(resolve(playbook)));

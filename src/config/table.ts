@@ -264,6 +264,7 @@ export const SETTINGS = {
   RUNNER_SHOW_SECRETS: setting(flag, 'runner.show_secrets RUNNER_SHOW_SECRETS', 'no'),
   RUNNER_JOURNAL: setting(flag, 'runner.journal RUNNER_JOURNAL', 'yes'),
   RUNNER_HISTORY_DETAILS: setting(flag, 'runner.history_details RUNNER_HISTORY_DETAILS', 'no'),
+  RUNNER_LOCK_FOLDER: setting(text, 'runner.lock_folder RUNNER_LOCK_FOLDER', '/tmp'),
   RUNNER_JOURNAL_DAYS: setting(integer(1), 'runner.journal_days RUNNER_JOURNAL_DAYS', '7'),
   RUNNER_JOURNAL_KEY_FILE: setting(optionalPath, 'runner.journal_key_file RUNNER_JOURNAL_KEY_FILE'),
   RUNNER_STATE_DIR: setting(optionalPath, 'runner.state_dir RUNNER_STATE_DIR'),

@@ -1,5 +1,5 @@
 // Which hosts a play takes, in what order and in what batches.
-import { randomInt } from 'node:crypto';
+import { hash, randomUUID } from 'node:crypto';
 import { ParseError, RunnerError } from '../errors/error.ts';
 import type { Play } from '../project/model.ts';
 import { asParseError } from '../project/project.ts';
@@ -71,7 +71,8 @@ function patternsOf(keywords: KeywordReader): string[] {
   }
 }
 
-export function inOrder(hosts: readonly string[], keywords: KeywordReader): string[] {
+/** The same `seed` shuffles the same way. */
+export function inOrder(hosts: readonly string[], keywords: KeywordReader, seed: string = randomUUID()): string[] {
   switch (
     keywords.choice('order', ['inventory', 'reverse_inventory', 'sorted', 'reverse_sorted', 'shuffle']) ??
     'inventory'
@@ -85,8 +86,8 @@ export function inOrder(hosts: readonly string[], keywords: KeywordReader): stri
     case 'reverse_sorted':
       return hosts.toSorted(compareText).reverse();
     case 'shuffle': {
-      const lots = hosts.map((host) => ({ host, lot: randomInt(2 ** 40) }));
-      return lots.sort((one, other) => one.lot - other.lot).map(({ host }) => host);
+      const lots = hosts.map((host) => ({ host, lot: hash('sha1', `${seed} ${host}`) }));
+      return lots.sort((one, other) => compareText(one.lot, other.lot)).map(({ host }) => host);
     }
   }
 }

@@ -93,7 +93,7 @@ function schedule(play: Play, number: number, run: Run): Schedule {
   const writtenName = [play.keywords.get('name')?.value ?? play.keywords.get('hosts')!.value].flat().map(toText).join();
   const info = { name, writtenName, secrets, at: play.at, check };
   guardPlay(playRun, keywords);
-  const ordered = inOrder(wholeHosts, keywords);
+  const ordered = inOrder(wholeHosts, keywords, run.planRecord && `${run.planRecord.seed} ${number}`);
   const { slice } = variables;
   const batches = inBatches(slice ? ordered.filter((host) => slice.has(host)) : ordered, play, keywords);
   // With `serial`, each slice has batches of its own.

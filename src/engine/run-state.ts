@@ -11,6 +11,8 @@ import { remember } from '../values/remember.ts';
 import { Dict, type Value } from '../values/value.ts';
 import type { RunVariables } from '../vars/run-variables.ts';
 import { withWaits } from '../waiting/replay.ts';
+import type { Approval } from './approval/approval.ts';
+import type { PlanRecord } from './approval/record.ts';
 import { noCounts, type Emit, type HostCounts } from './events.ts';
 import type { FlowEvent } from './flow.ts';
 import type { Journal } from './journal/journal.ts';
@@ -40,6 +42,8 @@ export interface RunOptions {
   readonly journal: Journal | undefined;
   /** Present in `runner plan`. */
   readonly planner?: Planner | undefined;
+  /** Present in `runner apply`. */
+  readonly approval?: Approval | undefined;
   readonly reloadInventory: () => Promise<Inventory>;
   readonly startAt: string | undefined;
   /** Ask before each task. */
@@ -92,6 +96,11 @@ export class Run {
     return this.options.variables.inventory;
   }
 
+  /** Of the plan that is being recorded, or that the run is held to. */
+  get planRecord(): PlanRecord | undefined {
+    return this.options.planner?.record ?? this.options.approval?.record;
+  }
+
   /** Runs work that renders, and lets the run go on while a lookup in it waits. It is then run again from its start. */
   rendering<T>(work: () => T, signal = this.options.signal): T | Promise<T> {
     return withWaits({ signal, slots: this.lookupLimit, onChance: this.options.planner?.hearChance }, work);
@@ -107,6 +116,7 @@ export class Run {
 
   announce(event: FlowEvent): void {
     this.options.journal?.hear(event);
+    this.options.approval?.hear(event);
   }
 
   /** For what cannot be worked out twice alike, such as an answer: a resume gets the value that its run had. */

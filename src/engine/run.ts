@@ -21,7 +21,7 @@ export async function runPlays(plays: readonly Play[], options: RunOptions): Pro
   const listeners = [sayOn(options.signal, STOPPING), sayOn(options.killSignal, KILLING)];
   try {
     for (const [number, play] of plays.entries())
-      if (!(await runPlay(play, number, run).catch((error) => passOverUnknown(error, play, run)))) break;
+      if (!(await runPlay(play, number, run).catch((error) => passOverUnknown(error, play, number, run)))) break;
     options.variables.slice?.throwIfRefused();
   } catch (error) {
     if (!options.signal.aborted) throw error;
@@ -48,12 +48,13 @@ export async function runPlays(plays: readonly Play[], options: RunOptions): Pro
 }
 
 /** A plan goes on past a play whose hosts, keywords or files of variables are not known. */
-function passOverUnknown(error: unknown, play: Play, run: Run): true {
+function passOverUnknown(error: unknown, play: Play, number: number, run: Run): true {
   if (!(error instanceof RunnerError && error.code === NOT_KNOWN)) throw error;
   const { planner } = run.options;
   const doubt = { reason: 'an earlier play could not be planned' };
   for (const host of run.inventory.hostNames()) planner!.hostDoubts.set(host, doubt);
   planner!.mayChange = true;
+  planner!.record?.passOver(number);
   run.warn({
     code: 'play-not-planned',
     message: `the rest of this play cannot be planned: ${error.message}`,

@@ -53,6 +53,7 @@ export function settle(step: Step, result: Result, position: Position, milliseco
     rescued,
     silent,
     unpredicted,
+    unplanned: (result.items ?? [result]).some((one) => one.unplanned) || undefined,
     replayed,
     milliseconds,
   });

@@ -5,6 +5,8 @@ import type { Play, Written } from '../project/model.ts';
 import { membersOf, oneOrMany } from '../project/written.ts';
 import { authored } from '../values/markers.ts';
 import { toText } from '../values/print.ts';
+import { remember } from '../values/remember.ts';
+import { Unknown } from '../values/unknown.ts';
 import { Dict, type Value } from '../values/value.ts';
 import { Templar } from '../template/templar.ts';
 import { MIN_SECRET_LENGTH } from '../values/secret-set.ts';
@@ -42,12 +44,17 @@ async function answerOf(question: KeywordReader<string>, key: string, run: Run, 
   const written = await run.rendering(() => question.value('default'));
   const fallback = written === undefined ? undefined : toText(written);
   const secret = question.flag('private') ?? true;
-  const typed = (await run.recall(key, () => ask(question, secret, fallback, run, at))) as string | null;
+  const askOperator = (): Promise<string | null> => ask(question, secret, fallback, run, at);
+  const answers = run.planRecord?.answers;
+  const typed = (await run.recall(key, () => (answers ? remember(answers, key, askOperator) : askOperator()))) as
+    string | null;
   if (secret) run.options.variables.templates.secrets.add(typed);
 
   const isShortSecret = secret && typed && typed.trim().length < MIN_SECRET_LENGTH;
   const answer = isShortSecret ? new Secret(typed) : typed ? typed : (fallback ?? typed);
   const scheme = question.text('encrypt');
+  if (scheme && run.options.planner && !question.value('salt'))
+    return new Unknown({ reason: 'it needs an answer that is hashed with a random salt' });
   if (scheme) return run.recall(`${key} hashed`, async () => hash(answer, scheme, question, run));
   // What the operator types is as trusted as the playbook, unless the playbook says otherwise.
   return typed && !isShortSecret && !question.flag('unsafe') ? authored(typed) : answer;

@@ -19,6 +19,7 @@ export interface ProjectFilesOptions {
   readonly warn: Warn;
   /** For `duplicate_dict_key`. */
   readonly settings?: Settings | undefined;
+  readonly onRead?: ((path: string, bytes: Buffer) => void) | undefined;
 }
 
 interface Entry {
@@ -84,6 +85,7 @@ export class ProjectFiles implements FileReader {
 
   private read(path: string, limit: number): { bytes: Buffer; secret: boolean } {
     const bytes = readBytes(path, limit);
+    this.options.onRead?.(path, bytes);
     if (!isVault(bytes)) return { bytes, secret: false };
     checkLength(bytes.length, READ_LIMITS.vault, path);
     return { bytes: this.options.keyring.open(bytes.toString(), path).plain, secret: true };

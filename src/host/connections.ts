@@ -3,9 +3,10 @@ import { remember } from '../values/remember.ts';
 import { Connection } from './connection.ts';
 import { Unreachable } from './failure.ts';
 import type { Host } from './host.ts';
+import type { MachineLocks, Placement } from './lock.ts';
 import { becomePasswordsIn, shellOptions, type ShellOptions } from './options.ts';
 import type { Target } from './target.ts';
-import { TaskHost, type Placement } from './task-host.ts';
+import { TaskHost } from './task-host.ts';
 import { endpointOf } from './transports/catalog.ts';
 import type { Endpoint, TransportContext } from './transports/transport.ts';
 import { ConnectionVariables } from './variables.ts';
@@ -16,6 +17,8 @@ export interface ConnectionsOptions extends TransportContext {
 
 /** A run's connections: one for each host and set of connection options. */
 export class Connections {
+  /** Set for a run that locks its machines. */
+  locks: MachineLocks | undefined;
   private readonly connections = new Map<string, Connection>();
   private trips = 0;
   private closed = false;
@@ -32,12 +35,13 @@ export class Connections {
 
   /** Nothing is read or connected until the host is used. */
   host(target: Target): Host {
-    return new TaskHost(target, this.place);
+    return new TaskHost(target, this.place, this.locks);
   }
 
   /** Ends every command, shell and connection, and removes the scratch folders. */
   async close(): Promise<void> {
     this.closed = true;
+    await this.locks?.release();
     await Promise.all([...this.connections.values()].map((connection) => connection.close({ forGood: true })));
     this.connections.clear();
   }
@@ -66,6 +70,6 @@ export class Connections {
     target.observer?.placed(destination);
     const key = JSON.stringify([target.name, endpoint.identity]);
     const connect = (): Connection => new Connection(endpoint.create(), prompter, () => this.trips++);
-    return { connection: remember(this.connections, key, connect), shell };
+    return { connection: remember(this.connections, key, connect), shell, machine: endpoint.machine };
   };
 }

@@ -31,6 +31,8 @@ export interface HostObserver {
 /** Where one task is to run, and how. */
 export interface Target {
   readonly name: string;
+  /** The task is another host's. */
+  readonly isDelegate?: boolean | undefined;
   /** A connection variable such as `ansible_host`, rendered. */
   variable(name: string): Value | undefined;
   readonly keywords: ConnectionKeywords;

@@ -2,26 +2,21 @@ import { Readable } from 'node:stream';
 import { encodeUtf8 } from '../text/stray-bytes.ts';
 import { NotKnown } from '../values/unknown.ts';
 import { becomePrefix } from './become.ts';
-import type { Connection } from './connection.ts';
 import { expandPath } from './expand.ts';
 import { CommandFailed } from './failure.ts';
 import type { Forecast } from './forecast.ts';
 import type { Account, CommandOptions, Host, Output, Route } from './host.ts';
-import type { ShellOptions } from './options.ts';
+import type { MachineLocks, Placement } from './lock.ts';
 import { doubtRefusal, plannedIdentity, plannedLogin, type PlannedLogin } from './planned-login.ts';
 import { sh, type Script } from './script.ts';
 import type { Lease } from './session/lease.ts';
 import type { Command } from './session/protocol.ts';
 import type { Session } from './session/session.ts';
 import type { Target } from './target.ts';
+import { unlessAborted } from './waiting.ts';
 
 /** Input up to this size travels inside the request. More is streamed, which takes a second round trip. */
 const MAX_INLINE_INPUT = 48 * 1024;
-
-export interface Placement {
-  readonly connection: Connection;
-  readonly shell: ShellOptions;
-}
 
 /** A host as one task sees it. */
 export class TaskHost implements Host {
@@ -35,6 +30,7 @@ export class TaskHost implements Host {
   constructor(
     private readonly target: Target,
     private readonly place: (target: Target) => Placement,
+    private readonly locks: MachineLocks | undefined,
   ) {}
 
   get name(): string {
@@ -132,7 +128,10 @@ export class TaskHost implements Host {
     const { signal } = this;
     signal.throwIfAborted();
     const placed = this.placed();
-    const { connection, shell } = placed instanceof Promise ? await placed : placed;
+    const placement = placed instanceof Promise ? await placed : placed;
+    const { connection, shell } = placement;
+    const locking = this.lease?.open ? undefined : this.locks?.hold(this.target, placement);
+    if (locking) await unlessAborted(locking, signal);
     if (!this.lease?.open) {
       this.lease = connection.pool(shell).lease(party, signal, background);
     }

@@ -28,3 +28,11 @@ export function atMost(ms: number, work: Promise<unknown>): Promise<void> {
     work.then(done, done);
   });
 }
+
+/** Waits for `work`, but rejects as soon as the signal aborts. The work goes on. */
+export function unlessAborted(work: Promise<void>, signal: AbortSignal): Promise<void> {
+  return new Promise((resolve, reject) => {
+    const stopListening = onAbort(signal, () => reject(signal.reason));
+    work.then(resolve, reject).finally(stopListening);
+  });
+}

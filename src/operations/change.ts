@@ -55,6 +55,8 @@ export interface OperationKind<Input = unknown, Output = unknown> {
   resources(data: Input): readonly string[];
   /** All that it changes, the main thing first. */
   diff(data: Input): readonly Difference[];
+  /** @internal Of what it finds and leaves, for a change whose diff is only a note. */
+  checksums?(data: Input): readonly (string | undefined)[];
   apply(data: Input, host: Host, context: ApplyContext): Promise<Output>;
   /** Takes the place of `apply` for several that follow one another. They then give no output. */
   applyTogether?(all: readonly Input[], host: Host, context: ApplyContext): Promise<void>;

@@ -31,6 +31,6 @@ export async function prepare(module: Module, args: ArgsOf<ArgSpecs>, host: Host
     }
   };
   const applies = !module.pure && !module.readOnly;
-  const prepared: Prepared = { idle: false, applies, resources: [], finish, again: async () => prepared };
+  const prepared: Prepared = { idle: false, applies, resources: [], changes: [], finish, again: async () => prepared };
   return prepared;
 }

@@ -16,6 +16,7 @@ export interface Prepared {
   /** Finishing may change the host. A plan tells which resources. */
   readonly applies: boolean;
   readonly resources: readonly string[];
+  readonly changes: readonly Change[];
   finish(): Promise<Progress>;
   /** Reads and plans the same anew. */
   readonly again: () => Promise<Prepared>;
@@ -74,6 +75,7 @@ export class Stages {
       idle: !pending && !slow && !delegation && !plans.some(({ effects }) => effects?.length),
       applies: Boolean(pending?.changes.length),
       resources: pending ? [...new Set(pending.changes.flatMap(resourcesOf))] : [],
+      changes: pending?.changes ?? [],
       finish: () => this.finish(plans, pending, delegation ?? slow).catch((error) => this.abandon(error)),
       again: () => this.prepare(first),
     };

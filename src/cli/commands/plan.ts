@@ -1,8 +1,13 @@
 import { Option, type Command } from 'commander';
 import { perform } from '../perform.ts';
-import type { PlanFlags } from '../plan.ts';
+import type { PlayFlags } from '../play.ts';
 import { addTaskFlags } from './play.ts';
 import { addRunFlags } from './run-flags.ts';
+
+export interface PlanFlags extends PlayFlags {
+  readonly probe?: boolean;
+  readonly out?: string;
+}
 
 const EXAMPLES = `
 Exit codes: 0 if nothing will or may change, 3 if something does, 2 if a task would fail.
@@ -10,6 +15,7 @@ Exit codes: 0 if nothing will or may change, 3 if something does, 2 if a task wo
 Examples:
   runner plan site.yml -i inventory
   runner plan site.yml -i inventory --probe --limit web
+  runner plan site.yml -i inventory --out release.plan
   runner plan site.yml -i inventory --output markdown > plan.md`;
 
 export function declarePlan(program: Command): void {
@@ -18,6 +24,7 @@ export function declarePlan(program: Command): void {
     .description('show what a run would do, and change nothing')
     .argument('<playbook...>')
     .optionsGroup('Planning:')
+    .option('--out <file>', 'save the plan for "runner apply"')
     .option('--probe', 'run the commands that have "changed_when: false"')
     .option('--full', 'show every diff, host and file, however long');
   const output = new Option('--output <format>', 'auto is the review as text, and plain a line for each task')

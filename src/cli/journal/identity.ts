@@ -20,6 +20,8 @@ export interface Command {
   readonly flags: RunFlags;
   readonly startAt?: string | undefined;
   readonly step?: boolean | undefined;
+  /** Present in `runner apply`. */
+  readonly plan?: object | undefined;
 }
 
 const SETTINGS_BY_FLAG = {
@@ -66,7 +68,8 @@ export function identityOf(command: Command, workspace: Workspace): RunIdentity 
   const { variables, limit } = workspace;
   const extra = variables.extraVars.flatMap(({ values }) => values.entries());
   return {
-    options: optionsOf(command, workspace),
+    // `play --resume` must not take an apply further than its plan.
+    options: { ...optionsOf(command, workspace), ...(command.plan && { 'a saved plan to keep to': 'true' }) },
     variables: Object.fromEntries(extra.map(([name, value]) => [toText(name), digest(fingerprint(value))])),
     hosts: limit([...variables.inventory.hostNames(), 'localhost']),
   };

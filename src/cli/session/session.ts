@@ -1,6 +1,6 @@
 // One run from the command line: settings, reporting, connections and Ctrl-C, around the engine.
 import type { Settings } from '../../config/settings.ts';
-import type { Emit } from '../../engine/events.ts';
+import type { Emit, RunInfo } from '../../engine/events.ts';
 import type { RunOptions } from '../../engine/run-state.ts';
 import { EXIT, runPlays } from '../../engine/run.ts';
 import { RunnerError, type Problem } from '../../errors/error.ts';
@@ -26,7 +26,11 @@ import { readPasswords } from './passwords.ts';
 import { saveRetryFile } from './retry-file.ts';
 import { runInfoOf } from './run-info.ts';
 
-export interface Session extends Partial<Pick<RunOptions, 'startAt' | 'step' | 'planner'>> {
+export interface Session
+  extends
+    Partial<Pick<RunOptions, 'startAt' | 'step' | 'planner'>>,
+    Pick<CommandContext, 'onRead'>,
+    Pick<RunInfo, 'plan'> {
   readonly flags: RunFlags;
   readonly resume?: boolean | undefined;
   readonly startOver?: boolean | undefined;
@@ -35,6 +39,10 @@ export interface Session extends Partial<Pick<RunOptions, 'startAt' | 'step' | '
   /** Their names; none for a one-off task. */
   readonly playbooks: readonly string[];
   load(workspace: Workspace): Play[];
+  /** The user's key, if the command has taken it from the environment already. */
+  readonly key?: string | undefined;
+  /** Takes the place of `runPlays`. */
+  readonly run?: (plays: readonly Play[], options: RunOptions, workspace: Workspace) => Promise<number>;
   /** What to print in place of running, for `--list-hosts` and its kin. */
   readonly list?: ((plays: readonly Play[], workspace: Workspace) => string) | undefined;
 }
@@ -44,7 +52,7 @@ export async function runSession(session: Session): Promise<number> {
   const early: Problem[] = [];
   const secrets = new Secrets();
   const runId = newRunId();
-  const key = takeKeyFromEnvironment();
+  const key = session.key ?? takeKeyFromEnvironment();
   const history = { id: runId, commandLine: process.argv.slice(2) };
   const output = {
     adHoc: playbooks.length === 0,
@@ -75,6 +83,7 @@ export async function runSession(session: Session): Promise<number> {
     prompter: new TerminalPrompter(reporting.suspend),
     warn: (problem) => emit({ type: 'warning', problem }),
     notice: (text, verbosity) => emit({ type: 'notice', text, verbosity }),
+    onRead: session.onRead,
   };
   let status = 0;
   try {
@@ -100,7 +109,7 @@ export async function runSession(session: Session): Promise<number> {
 
 async function execute(
   plays: readonly Play[],
-  { flags, playbooks, startAt, step = false, resume = false, startOver, planner }: Session,
+  { flags, playbooks, startAt, step = false, resume = false, startOver, planner, plan, run = runPlays }: Session,
   workspace: Workspace,
   commandContext: CommandContext,
   {
@@ -124,19 +133,24 @@ async function execute(
   }
   const passwords = await readPasswords(commandContext);
   const kept = await openJournal(
-    { runId, key, playbooks, flags, startAt, step, resume, startOver },
+    { runId, key, playbooks, flags, startAt, step, resume, startOver, plan },
     workspace,
     commandContext,
   );
   const connections = new Connections({ ...commandContext, passwords });
   const { prompter } = commandContext;
   const failOnChange = flags.failOnChange ?? false;
-  emit({ type: 'run-start', ...runInfoOf({ playbooks, flags, startAt, step }, workspace), planning: planner && true });
+  emit({
+    type: 'run-start',
+    ...runInfoOf({ playbooks, flags, startAt, step }, workspace),
+    planning: planner && true,
+    plan,
+  });
   return withInterrupt(async (signal, killSignal) => {
     exitWatch.leaveSignals();
     let status: number | undefined;
     try {
-      status = await runPlays(plays, {
+      const options: RunOptions = {
         ...workspace,
         connections,
         prompter,
@@ -149,7 +163,8 @@ async function execute(
         failOnChange,
         planner,
         journal: kept?.journal,
-      });
+      };
+      status = await run(plays, options, workspace);
       return status;
     } finally {
       kept?.close(status === EXIT.ok || status === EXIT.changed);

@@ -13,6 +13,7 @@ import { inModule, type Call } from './call.ts';
 import { fromError } from './result.ts';
 import { taskApi } from './task-api.ts';
 import type { Next } from './wrapper.ts';
+import { requireApprovedAction } from './wrappers/approval.ts';
 import { withDeadline } from './wrappers/timeout.ts';
 import { checkCall } from './wrappers/validation.ts';
 
@@ -23,6 +24,7 @@ export async function runAsJob(call: Call, seconds: number, next: RunModule): Pr
   const poll = step.keywords.number('poll') ?? step.run.settings.get('DEFAULT_POLL_INTERVAL');
   const checked = await checkCall(call);
   const [{ args, host }, task] = [checked, taskApi(checked)];
+  await requireApprovedAction(checked, next);
   await call.beforeChange([]);
   const job = await locateJob(host, task);
 

@@ -10,6 +10,7 @@ import type { Data } from '../../sdk/data.ts';
 import type { Module, Outcome } from '../../sdk/module.ts';
 import type { Prepared } from '../../sdk/stages.ts';
 import type { CallOptions } from '../../sdk/task.ts';
+import type { Permit } from '../approval/approval.ts';
 import type { StepForecast } from '../plan/planner.ts';
 import type { TargetOptions } from './connect.ts';
 import type { InputTracker } from './input-tracker.ts';
@@ -42,6 +43,8 @@ export interface Call extends TargetOptions, CallOptions {
   readonly tracker: InputTracker | undefined;
   /** Present in `runner plan`. */
   readonly forecast?: StepForecast | undefined;
+  /** Present in `runner apply`, on the step's own call. */
+  readonly permit?: Permit | undefined;
   /** Counts from 1, in a task that has retries. */
   readonly attempt?: number | undefined;
   /** The call whose module made this one with `task.call`. */

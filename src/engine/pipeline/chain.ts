@@ -4,6 +4,7 @@ import type { Call, PendingStep } from './call.ts';
 import type { Result } from './result.ts';
 import type { Step } from './step.ts';
 import { Chain } from './wrapper.ts';
+import { approval, approvedAction, approvedChanges } from './wrappers/approval.ts';
 import { asyncJob } from './wrappers/async.ts';
 import { changeLimit } from './wrappers/change-limit.ts';
 import { clusterStep } from './wrappers/cluster.ts';
@@ -27,8 +28,10 @@ const runModule = Chain.of<Call, Outcome>()
   .use(validation)
   .use(clusterStep)
   .use(previewing)
+  .use(approvedAction)
   .use(planning)
   .use(resourceLocks)
+  .use(approvedChanges)
   .around(({ prepared }) => prepared.finish());
 
 const chain = Chain.of<PendingStep, Result>()
@@ -37,6 +40,7 @@ const chain = Chain.of<PendingStep, Result>()
   .use(replayWithoutArguments)
   .use(rendering)
   .use(forecasting)
+  .use(approval)
   .use(changeLimit)
   .use(journaling)
   .use(interruption)

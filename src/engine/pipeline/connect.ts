@@ -20,6 +20,7 @@ export interface TargetOptions extends Pick<
 /** Everything is worked out on demand: a module that never touches its host must not fail over what only that needs. */
 class StepTarget implements Target {
   readonly name: string;
+  readonly isDelegate: boolean;
   readonly signal: AbortSignal;
   readonly killSignal: AbortSignal | undefined;
   readonly change: Target['change'];
@@ -39,6 +40,7 @@ class StepTarget implements Target {
   ) {
     this.there = step.as(delegate ?? step.host);
     this.name = this.there.host;
+    this.isDelegate = this.name !== step.host;
     this.signal = signal;
     this.killSignal = killSignal;
     this.change = change;

@@ -44,6 +44,8 @@ export interface Result {
   readonly prediction?: Prediction | undefined;
   /** The fields that its loop has added. */
   loopFields?: readonly Value[] | undefined;
+  /** The plan that is being applied called it unknown. */
+  unplanned?: boolean | undefined;
   /** It comes from the journal. */
   replayed?: boolean | undefined;
   hidden?: boolean | undefined;

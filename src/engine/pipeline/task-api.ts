@@ -55,6 +55,7 @@ export function taskApi(call: CheckedCall): Task {
       const found = findFile(searchPath, kind, name);
       if (found === undefined) throw missingFile(name, candidates(searchPath, kind, name), undefined);
       tracker?.sawFile(found);
+      run.options.planner?.record?.files.add(found);
       return found;
     },
     readFile: (path) => step.drawing(() => files.bytes(path, READ_LIMITS.content)),

@@ -4,6 +4,7 @@ import type { Change } from '../../operations/change.ts';
 import type { Task } from '../../project/model.ts';
 import { remember } from '../../values/remember.ts';
 import type { Doubt } from '../../values/unknown.ts';
+import type { PlanRecord } from '../approval/record.ts';
 import type { Batch } from '../batch.ts';
 import { handlerIndex } from '../notify.ts';
 import { targetOf } from '../pipeline/connect.ts';
@@ -21,6 +22,8 @@ export interface Prediction {
   readonly changes: readonly Change[];
   /** The text of a command that the plan has not run. */
   readonly command?: string | undefined;
+  /** It runs an action, whose changes nobody can list. */
+  readonly isOpaque?: boolean | undefined;
 }
 
 /** A step's forecast, with what the engine gathers about the step. */
@@ -69,8 +72,11 @@ export class Planner {
   /** Rendering is synchronous, so chance is drawn on by the step that read something last. */
   private reading: Reads | undefined;
 
-  /** `probes` runs the commands that have `changed_when: false`. */
-  constructor(readonly probes: boolean) {}
+  /** `probes` runs the commands that have `changed_when: false`. `record` is for a plan that is saved or applied. */
+  constructor(
+    readonly probes: boolean,
+    readonly record?: PlanRecord,
+  ) {}
 
   /** The step, such that what its templates draw on is noted in its `Reads`. */
   observe(step: Step): Step {
@@ -79,6 +85,7 @@ export class Planner {
     const hear = (): unknown => (this.reading = reads);
     const variable = (name: string): void => {
       hear();
+      this.record?.variables.add(name);
       if (name === 'ansible_check_mode') reads.unsteady ??= CHECK_MODE;
       reads.assumption ??= assumed?.get(name);
     };

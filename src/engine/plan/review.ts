@@ -20,6 +20,7 @@ const SUBJECTS = ['path', 'dest', 'name'];
 export async function review(planner: Planner, step: Step, result: Result, isWholeTask: boolean): Promise<Result> {
   const { host, task } = step;
   const reviewed = result.items?.length ? ofLoop(result) : await ofStep(planner, step, result);
+  if (!result.items?.length) await planner.record?.add(step, reviewed, step.stateOf(Reads).unsteady !== undefined);
   const { doubt, incomplete, changes = [] } = reviewed.prediction ?? {};
   if (doubt || (incomplete && changes.length === 0)) planner.noteRisk(host, 'unrun');
   else if (changes.length > 0) planner.noteRisk(host, 'changes');

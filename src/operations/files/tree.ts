@@ -27,6 +27,7 @@ export const treeMember = defineOperation<Member, void>({
     kindOf(member)
       .diff(member.data)
       .slice(0, member.kind === makeFolder.name ? 1 : undefined),
+  checksums: (member) => kindOf(member).checksums?.(member.data) ?? [],
   async apply(member, host, context) {
     await kindOf(member).apply(member.data, host, context);
   },

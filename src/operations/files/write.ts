@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { adjustmentsFor, type Adjustment, type Attributes } from '../../host/files/attributes.ts';
 import { makeFolders, presentOf, presentWhenMade } from '../../host/files/change.ts';
-import { comparison, supplyOf, type Content } from '../../host/files/content.ts';
+import { checksumOf, comparison, supplyOf, type Content } from '../../host/files/content.ts';
 import { operand } from '../../host/files/names.ts';
 import { ValidationFailed, writeFile, type WriteOptions, type Written } from '../../host/files/write.ts';
 import { sh, type Script } from '../../host/script.ts';
@@ -35,6 +35,7 @@ export const write = defineOperation<Write, Written>({
       ...(parents ? found.parent.missing.map((path) => newFolderDiff(path, { found, wanted: parents })) : []),
     ];
   },
+  checksums: ({ found, content }) => [checksumOf(found), checksumOf(content)],
   async apply(data, host) {
     const { found, content, wanted, parents } = data;
     const first = parents ? makeFolders(found, found.parent.missing, parents) : [];

@@ -46,6 +46,7 @@ async function predict(call: Call, forecast: StepForecast, next: Next<Call, Resu
     mayChange: doubt ? (mayAct && (hasChanges || !!(unsure ?? forecast.inexact))) || !!forecast.unjudged : isChanged,
     changes: forecast.changes,
     command: forecast.command,
+    isOpaque: forecast.isOpaque,
   };
   if (doubt) result.fields.set('changed', false).delete('skipped');
   return { ...result, prediction };

@@ -1,0 +1,61 @@
+// `runner apply`: plans again, and then runs the playbooks held to that plan.
+import { existsSync } from 'node:fs';
+import { Approval } from '../engine/approval/approval.ts';
+import { runPlays } from '../engine/run.ts';
+import { RunnerError, UsageError } from '../errors/error.ts';
+import { newRunId } from '../report/history/runs.ts';
+import type { ApplyFlags } from './commands/apply.ts';
+import { readSettings } from './context.ts';
+import { journalKey, takeKeyFromEnvironment } from './journal/key.ts';
+import { readPlanFile } from './plan-file/format.ts';
+import { withSavedOptions } from './plan-file/options.ts';
+import { Recording } from './plan-file/recording.ts';
+import { verifyPlan } from './plan-file/verify.ts';
+import { playSession } from './play.ts';
+import { reportEarlyError } from './session/documents.ts';
+import { lockMachines } from './session/locks.ts';
+import { runSession, type Session } from './session/session.ts';
+
+export async function apply(path: string, flags: ApplyFlags): Promise<number> {
+  let session: Session;
+  try {
+    session = applySession(path, flags);
+  } catch (error) {
+    const history = { id: newRunId(), commandLine: process.argv.slice(2) };
+    return reportEarlyError(error, { format: flags.output, junit: flags.junit, history });
+  }
+  return runSession(session);
+}
+
+function applySession(path: string, flags: ApplyFlags): Session {
+  if (flags.resume) {
+    throw new UsageError('usage', 'an apply cannot be resumed, since its hosts are no longer as the plan found them', {
+      hint: 'Plan again. The new plan has what is left to do.',
+    });
+  }
+  // The session warns of the settings when it reads them.
+  const key = journalKey(
+    takeKeyFromEnvironment(),
+    readSettings(() => {}),
+  );
+  const saved = readPlanFile(path, key);
+  const missing = saved.playbooks.find((playbook) => !existsSync(playbook));
+  if (missing !== undefined) {
+    throw new RunnerError('file-not-found', `the plan is for ${missing}, which is not here`, {
+      hint: `It was made in ${saved.folder}. Apply it there, or in the same folder of another checkout.`,
+    });
+  }
+  const recording = new Recording(saved.options.probe ?? false, saved.salt, saved.folder);
+  const { record, planner, inputs } = recording;
+  const run: Session['run'] = async (plays, options, workspace) => {
+    const locks = lockMachines(options.connections, options.project.settings, 'runner apply');
+    options.emit({ type: 'notice', verbosity: 0, text: `Checking that ${path} still holds` });
+    const planning = { ...options, ...(await workspace.forPlan()), planner, journal: undefined };
+    await verifyPlan(saved, recording, plays, planning, locks);
+    // After Ctrl-C this only ends the run.
+    return runPlays(plays, { ...options, approval: new Approval(record) });
+  };
+  // Modules read more for a diff, and tasks can tell, so the run has diffs on as its plan had.
+  const session = playSession(saved.playbooks, { ...withSavedOptions(flags, saved.options), diff: true });
+  return { ...session, key, plan: { file: path, digest: saved.digest }, onRead: inputs.onRead, run };
+}

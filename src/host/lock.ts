@@ -1,0 +1,120 @@
+// Keeps two runs that both ask for it, such as those of `runner apply`, from working on one machine at once.
+import { randomBytes, randomInt } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Refusal } from '../errors/error.ts';
+import { remember } from '../values/remember.ts';
+import type { Connection } from './connection.ts';
+import type { Account, Output } from './host.ts';
+import { claimCode, CLAIM_SECONDS, HELD, releaseCode, type Claim } from './lock-code.ts';
+import type { ShellOptions } from './options.ts';
+import type { Script } from './script.ts';
+import { FAREWELL_MS, type Session } from './session/session.ts';
+import type { Target } from './target.ts';
+import { atMost } from './waiting.ts';
+
+const RENEWAL_MS = (CLAIM_SECONDS * 1000) / 4;
+
+export interface Placement {
+  readonly connection: Connection;
+  readonly shell: ShellOptions;
+  /** Which machine that is. */
+  readonly machine: string;
+}
+
+interface Lock {
+  /** The latest way to the machine that a task has used. */
+  name: string;
+  placement: Placement;
+  /** The shell whose life is the claim's. It is unset after an attempt that failed. */
+  session?: Session | undefined;
+  renewed: number;
+  claiming?: Promise<void> | undefined;
+  refusal?: Refusal;
+}
+
+type Answer = Output & { readonly session: Session };
+
+export class MachineLocks {
+  private readonly locks = new Map<string, Lock>();
+  private readonly claim: Claim;
+  private readonly life = new AbortController();
+  private readonly renewals = setInterval(() => this.renewAll(), RENEWAL_MS).unref();
+
+  /** `holder` says who holds the locks and since when. `folder` is where the machines keep them. */
+  constructor(holder: string, folder: string) {
+    this.claim = { holder: holder.replace(/\p{Cc}/gu, ' '), folder, id: randomBytes(8).toString('hex') };
+  }
+
+  /** By host, why its machine's lock could not be had. */
+  get refusals(): Map<string, Refusal> {
+    return new Map([...this.locks.values()].flatMap(({ name, refusal }) => (refusal ? [[name, refusal]] : [])));
+  }
+
+  /** Takes the lock, or regains it after a restart or a new connection. There is nothing to wait for while it is held. */
+  hold({ name, isDelegate }: Target, placement: Placement): Promise<void> | undefined {
+    // Runs on different sites share their controller, and delegate to it.
+    if (isDelegate && placement.machine === 'local') return undefined;
+    const lock = remember(this.locks, placement.machine, (): Lock => ({ name, placement, renewed: 0 }));
+    if (lock.refusal) return Promise.reject(lock.refusal);
+    Object.assign(lock, { name, placement });
+    return isHeld(lock) ? undefined : this.renew(lock);
+  }
+
+  /** A claim that cannot be removed ends with its shell. */
+  async release(): Promise<void> {
+    clearInterval(this.renewals);
+    const releases = Array.from(this.locks.values(), async (lock) => {
+      await lock.claiming;
+      if (lock.session?.usable) await this.send(lock, (account) => releaseCode(this.claim, account));
+    });
+    await atMost(FAREWELL_MS, Promise.allSettled(releases));
+    this.life.abort(new Error('the locks have been released'));
+  }
+
+  /** A login that has failed is not tried again until a task needs it, since hosts ban those who keep trying. */
+  private renewAll(): void {
+    for (const lock of this.locks.values()) if (lock.session) this.renew(lock).catch(() => {});
+  }
+
+  private renew(lock: Lock): Promise<void> {
+    return (lock.claiming ??= this.take(lock).finally(() => (lock.claiming = undefined)));
+  }
+
+  private async take(lock: Lock): Promise<void> {
+    const { name } = lock;
+    try {
+      const started = Date.now();
+      const claim = (): Promise<Answer> => this.send(lock, (account) => claimCode(this.claim, account, isHeld(lock)));
+      const first = await claim();
+      // Two runs that claim at the same moment both give way.
+      const { session, rc, stdout, stderr } = first.rc === HELD ? await sleep(randomInt(20, 300)).then(claim) : first;
+      if (rc === 0) return void Object.assign(lock, { session, renewed: started });
+      throw (lock.refusal =
+        rc === HELD
+          ? new Refusal('host-locked', `${name} is locked by ${stdout}`, {
+              hint: 'Wait for that run to end. The lock goes with it, however it ends.',
+            })
+          : new Refusal('lock-unwritable', `${name} cannot be locked: ${stderr.trim()}`, {
+              hint: 'Set RUNNER_LOCK_FOLDER to a folder that every login user can write to.',
+            }));
+    } catch (error) {
+      lock.session = undefined;
+      throw error;
+    }
+  }
+
+  /** As the login user, since the shells of `become` come and go. */
+  private send({ placement }: Lock, code: (account: Account) => Script): Promise<Answer> {
+    const { signal } = this.life;
+    const lease = placement.connection.pool({ ...placement.shell, become: undefined }).lease({}, signal);
+    const work = async (session: Session): Promise<Answer> => ({
+      ...(await session.send({ kind: 'query', code: code(session.account).text, env: {} })),
+      session,
+    });
+    return lease.use(work, { signal });
+  }
+}
+
+function isHeld({ session, renewed }: Lock): boolean {
+  return session?.usable === true && Date.now() - renewed < 3 * RENEWAL_MS;
+}
