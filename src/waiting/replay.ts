@@ -129,8 +129,12 @@ export function once<T>(key: string, call: () => T): T {
 
 /** As `once`, for the clock and for chance. */
 export function byChance<T>(key: string, draw: () => T): T {
-  current?.options.onChance?.();
+  noteChance();
   return once(key, draw);
+}
+
+export function noteChance(): void {
+  current?.options.onChance?.();
 }
 
 export function outcomeOf<T>(call: () => T): Outcome<T> {

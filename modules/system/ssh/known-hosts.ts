@@ -1,4 +1,4 @@
-import { createHmac, randomBytes } from 'node:crypto';
+import { createHmac } from 'node:crypto';
 import { arg, defineModule, fail, fnmatch, type ArgsOf, type RemoteFile } from 'playbook-runner';
 import { fileFields } from '../../files/shared/fields.ts';
 import { bytesOf, linesOf, planLines, readConfig, type Line } from '../config-lines.ts';
@@ -140,6 +140,7 @@ function withKeys(lines: readonly Line[], name: string, given: readonly Entry[],
 }
 
 function hashed(key: Entry, name: string): Entry {
-  const hosts = hashOf(name, randomBytes(20));
+  // A salt is public, and need only differ from entry to entry. This one is the same in a plan and in its run.
+  const hosts = hashOf(name, createHmac('sha1', key.blob).update(name).digest());
   return { ...key, hosts, text: key.text.replace(key.hosts, hosts) };
 }

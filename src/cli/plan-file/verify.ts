@@ -1,19 +1,21 @@
 // The second plan of `runner apply`, which must come out as the saved one before anything is changed.
-import { Summary } from '../../engine/approval/summary.ts';
+import pLimit from 'p-limit';
+import { Summary, type Mismatch } from '../../engine/approval/summary.ts';
 import type { RunEvent } from '../../engine/events.ts';
 import type { RunOptions } from '../../engine/run-state.ts';
 import { EXIT, runPlays } from '../../engine/run.ts';
 import { RunnerError } from '../../errors/error.ts';
 import type { MachineLocks } from '../../host/lock.ts';
+import type { Target } from '../../host/target.ts';
 import type { Play } from '../../project/model.ts';
 import { foldHosts } from '../../report/wording.ts';
 import { groupBy } from '../../values/group-by.ts';
-import type { Mismatch } from '../../engine/approval/summary.ts';
 import type { SavedPlan } from './format.ts';
 import { fileMismatches } from './inputs.ts';
 import type { Recording } from './recording.ts';
 
 const MOST_LINES = 30;
+const LOGINS_AT_ONCE = 20;
 
 /** `options` are those of a plan. It throws unless the run may start, or was interrupted. */
 export async function verifyPlan(
@@ -35,11 +37,7 @@ export async function verifyPlan(
   };
   const status = await runPlays(plays, { ...options, emit, wantsOutput: false });
   if (status === EXIT.interrupted) return;
-  // A plan need not connect to a machine on which only commands will run. The run says so if one cannot be reached.
-  if (locks.refusals.size === 0)
-    await Promise.allSettled(
-      Array.from(record.targets.values(), (target) => options.connections.host(target).account()),
-    );
+  if (locks.refusals.size === 0) await lockUnread(record.targets.values(), options);
   if (options.signal.aborted) return;
   const [refusal, ...others] = locks.refusals.values();
   if (refusal) {
@@ -62,6 +60,12 @@ export async function verifyPlan(
       hint: 'Plan again, and review that.',
     },
   );
+}
+
+/** A plan need not connect to a machine on which only commands will run. The run says so if one cannot be reached. */
+async function lockUnread(targets: Iterable<Target>, { connections }: RunOptions): Promise<void> {
+  const limit = pLimit(LOGINS_AT_ONCE);
+  await Promise.allSettled(Array.from(targets, (target) => limit(() => connections.host(target).account())));
 }
 
 function byHosts(mismatches: readonly Mismatch[]): string[] {

@@ -1,15 +1,18 @@
 // The output of commands run on the controller, in the playbook's folder.
 import { RunnerError } from '../../errors/error.ts';
+import { drawsOnChance } from '../../text/chance.ts';
 import { decodeText } from '../../text/encodings.ts';
 import { toText } from '../../values/print.ts';
 import type { Value } from '../../values/value.ts';
 import { runProgram } from '../../waiting/programs.ts';
+import { noteChance } from '../../waiting/replay.ts';
 import type { RenderContext } from '../plugins.ts';
 import { stripText } from '../python/strings.ts';
 import type { Lookups } from './define.ts';
 
 function run(term: Value, context: RenderContext): string {
   const command = toText(term);
+  if (drawsOnChance(command)) noteChance();
   const cwd = context.searchPath.at(-1);
   const { status, signal, failure, stdout, stderr } = runProgram('/bin/sh', ['-c', command], { cwd });
   const complaint = failure ?? stderr.toString().trim();

@@ -5,10 +5,12 @@ import { readOnly } from '../../../sdk/read-only.ts';
 import type { Progress } from '../../../sdk/stages.ts';
 import { truthy } from '../../../values/compare.ts';
 import type { Permit } from '../../approval/approval.ts';
+import { Planner } from '../../plan/planner.ts';
 import { inModule, type Call, type CheckedCall, type PlannedCall } from '../call.ts';
 import type { Result } from '../result.ts';
 import { taskApi } from '../task-api.ts';
 import type { Next } from '../wrapper.ts';
+import { checkCall } from './validation.ts';
 
 /** Notes the call in a plan that is recorded, and gives it its permit in a run that is held to one. */
 export function approval(call: Call, next: Next<Call, Result>): Promise<Result> {
@@ -41,8 +43,13 @@ export async function requireApprovedAction(call: CheckedCall, next: Next<Checke
 
 async function isIdle(call: CheckedCall, module: ActionModule, next: Next<CheckedCall, Outcome>): Promise<boolean> {
   if (module.preview) {
-    const preview = await inModule(call, async () => module.preview!(call.args, readOnly(call.host), taskApi(call)));
-    return preview.result !== undefined || preview.onlyReads === true;
+    // With nothing planned, a forecast shows the host as it is.
+    const asking = await checkCall({ ...call, forecast: new Planner(false).forecastFor(call.step, call.delegate) });
+    const { args, host } = asking;
+    const { result, onlyReads } = await inModule(call, async () =>
+      module.preview!(args, readOnly(host), taskApi(asking)),
+    );
+    return result ? result.changed !== true : onlyReads === true;
   }
   if (!module.runsInCheckMode) return false;
   const { result } = await next({ ...call, check: true });

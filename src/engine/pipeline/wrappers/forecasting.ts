@@ -1,9 +1,9 @@
 // The parts of `runner plan` that wrap a step. Outside a plan a call has no forecast, and they only pass it on.
 import { oneOrMany } from '../../../project/written.ts';
-import { Data } from '../../../sdk/data.ts';
+import { Data, toValue, type Returnable } from '../../../sdk/data.ts';
 import type { Effect, Outcome } from '../../../sdk/module.ts';
 import { Unknown, type Doubt } from '../../../values/unknown.ts';
-import { Dict } from '../../../values/value.ts';
+import { Dict, type Value } from '../../../values/value.ts';
 import { Reads, type Prediction, type StepForecast } from '../../plan/planner.ts';
 import { visibleFields } from '../../plan/registered.ts';
 import type { Call } from '../call.ts';
@@ -14,6 +14,9 @@ import { isDeclaredUnchanging } from './change-limit.ts';
 
 /** These facts will be otherwise by the time of the run. */
 const FLEETING_FACTS = /^ansible_(date_time|uptime_seconds|loadavg|memfree_mb|swapfree_mb)$/;
+/** So will these keys, at any depth of these facts. */
+const USAGE_KEYS = /(^|_)(free|used|cached|available)$/;
+const USAGE_FACTS = /^ansible_(memory_mb|mounts)$/;
 
 /** Gives the result its prediction. */
 export function forecasting(call: Call, next: Next<Call, Result>): Promise<Result> {
@@ -94,12 +97,21 @@ export function unknownEffects(call: Call, next: Next<Call, Outcome>): Promise<O
 
 function steady(effect: Effect): Effect {
   if (effect.type !== 'facts') return effect;
-  const fleeting = Object.keys(effect.facts).filter((name) => FLEETING_FACTS.test(name));
-  const unknown = (name: string): Data => new Data(new Unknown({ reason: `${name} will be another in the run` }));
-  return {
-    ...effect,
-    facts: { ...effect.facts, ...Object.fromEntries(fleeting.map((name) => [name, unknown(name)])) },
-  };
+  const facts = Object.entries(effect.facts).map(([name, value]): [string, Returnable] => {
+    const unknown = (): Unknown => new Unknown({ reason: `${name} will be another in the run` });
+    if (FLEETING_FACTS.test(name)) return [name, new Data(unknown())];
+    return [name, USAGE_FACTS.test(name) ? new Data(withoutUsage(toValue(value), unknown())) : value];
+  });
+  return { ...effect, facts: Object.fromEntries(facts) };
+}
+
+function withoutUsage(value: Value, unknown: Unknown): Value {
+  if (Array.isArray(value)) return value.map((member) => withoutUsage(member, unknown));
+  if (!(value instanceof Dict)) return value;
+  const isUsage = (key: Value): boolean => typeof key === 'string' && USAGE_KEYS.test(key);
+  return new Dict(
+    value.entries().map(([key, member]) => [key, isUsage(key) ? unknown : withoutUsage(member, unknown)]),
+  );
 }
 
 function doubted(effect: Effect, doubt: Doubt, { step }: Call): Effect {

@@ -2,6 +2,7 @@
 import { toValue, type Returnable } from '../../../sdk/data.ts';
 import type { ActionModule, Outcome, Preview } from '../../../sdk/module.ts';
 import { readOnly } from '../../../sdk/read-only.ts';
+import { drawsOnChance } from '../../../text/chance.ts';
 import { truthy } from '../../../values/compare.ts';
 import type { StepForecast } from '../../plan/planner.ts';
 import { inModule, type CheckedCall } from '../call.ts';
@@ -63,7 +64,7 @@ async function runNow(
     (hasFailed ? (latestChange ?? latestUnforeseen) : undefined);
   forecast.command = command;
   forecast.hasRead = true;
-  if (task === undefined && !forecast.inexact) return outcome;
+  if (task === undefined && !forecast.inexact && !drawsOnChance(command)) return outcome;
   forecast.incomplete = { reason: 'it has run on the host as it is, and not as it will be', task };
   return { result: { changed: outcome.result.changed } };
 }

@@ -1,0 +1,118 @@
+import fs from 'node:fs';
+import { expect, test } from 'vitest';
+import { playbook, type ProjectFolder } from '../../support/project.ts';
+import { describeTree } from '../../support/tree.ts';
+import { apply, savePlan, site } from './support.ts';
+
+const VAULT = ['--vault-password-file', 'password'];
+
+const SITE = playbook(
+  `
+  - name: first
+    command: touch host/{{ inventory_hostname }}.ran
+  - name: configure
+    template: { src: app.j2, dest: 'host/{{ inventory_hostname }}.conf' }
+  - name: settled
+    copy: { content: settled, dest: 'host/{{ inventory_hostname }}.settled' }
+  - name: binary
+    copy: { src: logo, dest: 'host/{{ inventory_hostname }}.logo' }
+  - name: from the environment
+    command: echo {{ lookup('env', 'RELEASE') }}
+  `,
+  { vars_files: ['secrets.yml'] },
+);
+
+async function writeVault(project: ProjectFolder, token: string) {
+  project.write({ 'secrets.yml': `token: ${token}\n` });
+  (await project.runner(['vault', 'encrypt', ...VAULT, 'secrets.yml'])).succeeded();
+}
+
+test('apply changes nothing after any edit, and applies once that is taken back', async () => {
+  const project = site({
+    'site.yml': SITE,
+    inventory: '#!/bin/sh\ncat hosts.json',
+    'hosts.json': JSON.stringify({
+      all: { hosts: ['a', 'b'], vars: { ansible_connection: 'local', colour: 'red', seen: 1 } },
+      _meta: { hostvars: {} },
+    }),
+    'group_vars/all.yml': 'port: 80\n',
+    'extra.yml': 'size: 1\n',
+    'app.j2': '{{ port }} {{ token }} {{ colour }} {{ size }} {{ word }}\n',
+    logo: '\0new',
+    password: 'sesame',
+    'host/a.conf': 'old\n',
+    'host/a.logo': '\0old',
+    'host/a.settled': 'settled',
+    'host/b.settled': 'settled',
+  });
+  await writeVault(project, 'first-token');
+  await savePlan(project, ...VAULT, '-e', '@extra.yml', '-e', 'word=hi');
+
+  const refuses = async (file: string, edit: (text: string) => unknown, ...said: string[]) => {
+    const original = project.exists(file) ? project.read(file) : undefined;
+    const edited = await edit(original ?? '');
+    if (typeof edited === 'string') project.write({ [file]: edited });
+    const before = describeTree(project.path('host'));
+    const run = await apply(project);
+    for (const text of said) expect(run.stderr).toContain(text);
+    expect(run).toMatchObject({ status: 1, stderr: expect.stringContaining('nothing was changed') });
+    expect(run.stderr).not.toMatch(/first-token|other-token/);
+    expect(describeTree(project.path('host'))).toEqual(before);
+    if (original === undefined) fs.rmSync(project.path(file));
+    else project.write({ [file]: original });
+  };
+  await refuses('host/b.settled', () => 'drifted', 'b: "settled" was ok in the plan, and is now changed (file:');
+  await refuses('host/a.conf', () => 'edited by hand\n', '"configure" would not do what the plan showed');
+  await refuses('host/a.logo', () => '\0other', '"binary" would not do what the plan showed');
+  await refuses('site.yml', (text) => text.replace('touch', 'rm'), 'site.yml has changed', 'a, b: "first" would not');
+  await refuses('logo', () => '\0newer', 'logo has changed');
+  await refuses('group_vars/all.yml', () => 'port: 81\n', 'group_vars/all.yml has changed');
+  await refuses('host_vars/a.yml', () => 'unused: 1\n', 'host_vars/a.yml was not read by the plan');
+  await refuses('extra.yml', () => 'size: 2\n', 'extra.yml has changed');
+  await refuses('secrets.yml', () => writeVault(project, 'other-token'), 'secrets.yml has changed');
+  await refuses('hosts.json', (text) => text.replace('red', 'blue'), 'a, b: the variable colour has another value');
+  await refuses(
+    'hosts.json',
+    (text) => text.replace('"b"', '"c"'),
+    'b: is no longer in the run',
+    'c: is not in the plan',
+  );
+  await refuses('app.j2', () => '{{ nowhere }}', 'app.j2 has changed', 'a, b: "configure" would fail');
+  const otherEnvironment = await project.runner(['apply', 'release.plan'], { env: { RELEASE: '2' } });
+  expect(otherEnvironment.stderr).toContain('"from the environment" would not do what the plan showed');
+
+  project.write({ 'hosts.json': project.read('hosts.json').replace('"seen":1', '"seen":2') });
+  expect((await apply(project)).succeeded().recap.b).toMatchObject({ changed: 4 });
+  expect(project.read('host/b.conf')).toBe('80 first-token red 1 hi\n');
+  expect((await apply(project)).stderr).toContain('"configure" was changed in the plan, and is now ok');
+});
+
+test('what differs every time does not make it refuse', async () => {
+  const project = site({
+    inventory: 'h[1:4] ansible_connection=local\n',
+    'host/old': '',
+    'site.yml': playbook(
+      `
+      - copy: { content: '{{ now().isoformat() }} {{ 99999 | random }}', dest: 'host/{{ inventory_hostname }}.now' }
+      - copy: { content: '{{ ansible_date_time.iso8601_micro }}', dest: 'host/{{ inventory_hostname }}.fact' }
+      - copy: { content: '{{ ansible_memory_mb.real | default({}) }}', dest: 'host/{{ inventory_hostname }}.memory' }
+      - file: { path: "host/{{ lookup('pipe', 'date +%N') }}", state: directory }
+      - { command: date +%N, check_mode: false, changed_when: false, register: stamp }
+      - command: echo {{ stamp.stdout }}
+      - command: echo {{ now() }}
+      - file: { path: host/old, state: touch }
+      - { tempfile: { path: host }, register: temporary }
+      - copy: { content: x, dest: '{{ temporary.path }}' }
+      - command: rm {{ temporary.path }}
+      - copy: { content: "{{ lookup('password', 'stored') }}", dest: 'host/{{ inventory_hostname }}.password' }
+      - known_hosts: { path: 'host/{{ inventory_hostname }}.known', name: git, key: git ssh-ed25519 AAAA, hash_host: true }
+      - { command: 'touch host/{{ inventory_hostname }}.once', run_once: true }
+      `,
+      { gather_facts: true, gather_subset: ['hardware'], order: 'shuffle', serial: 2 },
+    ),
+  });
+  await savePlan(project);
+  fs.utimesSync(project.path('host/old'), 1, 1);
+  (await apply(project)).succeeded();
+  expect(fs.readdirSync(project.path('host')).filter((name) => name.endsWith('.once'))).toHaveLength(2);
+});
