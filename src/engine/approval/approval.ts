@@ -83,21 +83,29 @@ export class Permit {
   /** `found` is empty for a step that would run a command. */
   refuse(found: readonly ChangeDigest[]): never {
     const { step } = this.call;
-    const isPrivate = step.hidden || step.taskRun.info.secrets.size > 0;
-    const finding = found.length > 0 ? `make a change${resourcesIn({ changes: found, isPrivate })}` : 'run';
-    const refusal = new Refusal('not-planned', `${this.describePlanned(finding)}, so ${step.host} is stopped`, {
+    const refusal = new Refusal('not-planned', `${this.describe(found)}, so ${step.host} is stopped`, {
       hint: 'A command, or something outside the run, has changed the host since it was planned. Plan again.',
     });
     this.approval.stops.set(step.host, refusal);
     throw refusal;
   }
 
-  private describePlanned(finding: string): string {
+  private describe(found: readonly ChangeDigest[]): string {
+    const { step } = this.call;
+    const resources = resourcesIn({ changes: found, isPrivate: step.hidden || step.taskRun.info.secrets.size > 0 });
+    const finding = found.length > 0 ? `make a change${resources}` : 'run';
     const planned = this.own ?? this.candidates.find((one) => !this.taken.has(one));
     if (!planned) return `the plan does not have this step, which would ${finding}`;
-    if (planned.runs) return `the plan showed this step with other arguments, or for another machine or user`;
-    if (planned.changes.length === 0) return `the plan called this step ${planned.status}, but it would ${finding}`;
-    return `the plan showed another change${resourcesIn(planned)}, and this step would now ${finding}`;
+    if (!planned.runs && planned.changes.length === 0)
+      return `the plan called this step ${planned.status}, but it would ${finding}`;
+    if (planned.call?.destination !== this.digest!.destination)
+      return 'the plan had this step for another machine or user';
+    if (planned.runs) return 'the plan showed this step with other arguments';
+    const shown = new Map(planned.changes.map((change) => [change.operation, change]));
+    if (found.length === 0 || !found.every(({ operation }) => shown.has(operation)))
+      return `the plan showed another change${resourcesIn(planned)}, and this step would ${finding}`;
+    const findsOther = found.some(({ operation, before }) => shown.get(operation)!.before !== before);
+    return `the plan showed another change${resources}: ${findsOther ? 'the content is no longer what it found' : 'this one has another diff'}`;
   }
 
   /** Takes a planned step that fits, or else an inexact one, and keeps it from here on. */

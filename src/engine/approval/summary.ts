@@ -24,8 +24,8 @@ export interface StepSummary {
   readonly status: Status;
   /** Of what it does. Absent if that is nothing, or unknown. */
   readonly digest?: string | undefined;
-  /** Other hosts do the task on the same machine. With `pooled`, the digest is of what they all do. */
-  readonly sharing?: 'pooled' | 'unknown' | undefined;
+  /** Where several hosts do the task on one machine: the digest of what they all do, or `unknown` if one of them is. */
+  readonly together?: string | undefined;
 }
 
 export interface Mismatch {
@@ -98,10 +98,10 @@ export class Summary {
 
   private ofStep(task: PlannedTask, step: PlannedStep): StepSummary {
     const work = this.sharing.workOn(task, step.call?.machine);
-    const sharing = work && (work.hasUnknown ? 'unknown' : 'pooled');
-    const digest =
-      sharing === 'pooled' ? remember(this.pools, work!, () => this.digestOf(work!.steps)) : this.digestOf([step]);
-    const summary: StepSummary = { play: task.play, task: task.name, status: step.status, digest, sharing };
+    const together =
+      work && (work.hasUnknown ? 'unknown' : remember(this.pools, work, () => this.digestOf(work.steps)));
+    const { status } = step;
+    const summary: StepSummary = { play: task.play, task: task.name, status, digest: this.digestOf([step]), together };
     this.origins.set(summary, step);
     return summary;
   }
@@ -147,9 +147,9 @@ function isAsPlanned(was: StepSummary | undefined, is: StepSummary | undefined):
   if (was?.status === 'unknown') return true;
   if (!was || !is) return false;
   // The hosts that come after an unknown one may be unknown too.
-  if (is.status === 'unknown') return was.sharing === 'unknown';
-  const isPooled = was.sharing === 'pooled' && is.sharing === 'pooled' && was.digest !== undefined;
-  return was.digest === is.digest && (isPooled || was.status === is.status);
+  if (is.status === 'unknown') return was.together === 'unknown';
+  if (was.digest === is.digest && was.status === is.status) return true;
+  return was.together !== undefined && was.together !== 'unknown' && was.together === is.together;
 }
 
 /** By play and name, and then in order. */

@@ -45,7 +45,7 @@ test('a claim that is not renewed, or whose process is another, is dead', async 
   claim('garbled', 'x y z');
   (await apply(project)).succeeded();
   claim('alive', `${process.pid} ${started} ${now} someone \x1b[31m`);
-  expect((await apply(project)).stderr).toMatch(/locked by someone [^\x1b]*$/);
+  expect((await apply(project)).stderr).toMatch(/locked by someone[^\x1b]*$/);
   const nowhere = await project.runner(['apply', 'release.plan'], {
     env: { RUNNER_LOCK_FOLDER: project.path('none') },
   });
