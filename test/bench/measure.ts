@@ -19,7 +19,8 @@ export async function measureRow(row: Row, { tools, rounds, scale }: Settings): 
   const contenders = chosen.map((tool) => new Contender(tool, work));
   const runner = contenders.find(({ tool }) => tool === 'runner');
   const tenth = runner && row.growth ? new Contender('runner', await row.work(Math.ceil(size / 10))) : undefined;
-  const all = tenth ? [...contenders, tenth] : contenders;
+  const real = runner && row.timesRun ? new Contender('runner', { ...work, plans: false }) : undefined;
+  const all = [...contenders, tenth, real].filter((one) => one !== undefined);
   try {
     await converge(all);
     for (let round = 0; round < rounds; round++) {
@@ -29,8 +30,10 @@ export async function measureRow(row: Row, { tools, rounds, scale }: Settings): 
       }
     }
     checkResults(contenders);
-    for (const one of all) printFigures(one === tenth ? 'a tenth' : one.tool, one);
+    for (const one of all) printFigures(one === tenth ? 'a tenth' : one === real ? 'a run' : one.tool, one);
     if (runner) await printTargets(row, runner, contenders, tenth);
+    if (real)
+      judge('times as long as a run', runner!.median('seconds') / real.median('seconds'), 'at most', row.timesRun!);
   } finally {
     await Promise.all(all.map((one) => one.remove()));
     await Promise.all([work.finish?.(), tenth?.work.finish?.()]);
@@ -41,7 +44,8 @@ export async function measureRow(row: Row, { tools, rounds, scale }: Settings): 
 async function converge(contenders: readonly Contender[]): Promise<void> {
   const done = new Set<Work>();
   for (const one of contenders) {
-    if (one.work.converged && (!done.has(one.work) || one.tool === 'rsync')) await one.run();
+    if (one.work.converged && (!done.has(one.work) || one.tool === 'rsync'))
+      await one.run({ ...one.work, plans: false });
     done.add(one.work);
   }
 }

@@ -12,6 +12,8 @@ export interface Row {
   readonly peers?: Partial<Record<Tool, number>>;
   /** runner also does a tenth of the work, and the whole may cost at most this many times as much. */
   readonly growth?: number;
+  /** For a plan: runner also runs the playbook, and the plan may take at most this many times as long. */
+  readonly timesRun?: number;
   readonly limits?: { readonly megabytes?: number; readonly cpuSeconds?: number; readonly roundTrips?: number };
 }
 
@@ -45,6 +47,20 @@ export const ROWS: readonly Row[] = [
     work: (hosts) => work.site(hosts, 'converged'),
     growth: 11,
     limits: { megabytes: 400, cpuSeconds: 20 },
+  },
+  {
+    name: 'plan',
+    title: 'runner plan of the benchmark playbook on # SSH hosts, converged',
+    size: 10,
+    work: work.plannedSite,
+    timesRun: 1.5,
+  },
+  {
+    name: 'plan-fleet',
+    title: 'runner plan of the benchmark playbook on # SSH hosts, converged',
+    size: 1000,
+    work: work.plannedSite,
+    growth: 11,
   },
   {
     name: 'set-fact',

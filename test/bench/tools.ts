@@ -28,7 +28,7 @@ function commandOf(tool: Tool, work: Work): string[] {
   const args = ['site.yml', '-i', 'inventory', ...(work.args ?? [])];
   switch (tool) {
     case 'runner':
-      return [...RUNNER, 'play', ...args];
+      return [...RUNNER, ...(work.plans ? ['plan', '--out', '../site.plan'] : ['play']), ...args];
     case 'ansible':
       return [...TUNED_ANSIBLE, ansibleTool('ansible-playbook'), ...args];
     case 'mitogen':
@@ -52,8 +52,7 @@ export class Contender {
     giveLabKeys(this.#project.home);
   }
 
-  async run(): Promise<Sample> {
-    const { work } = this;
+  async run(work = this.work): Promise<Sample> {
     work.beforeEachRun?.();
     work.relay?.takeRoundTrips();
     const command = ['/usr/bin/time', '--format=%U %S %M', '--output=../usage', ...commandOf(this.tool, work)];

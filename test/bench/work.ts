@@ -16,6 +16,8 @@ export interface Work {
   readonly rsync?: readonly string[];
   /** The job is done once before any run is timed. */
   readonly converged?: boolean;
+  /** runner plans it, and does not run it. */
+  readonly plans?: boolean;
   readonly relay?: Relay;
   beforeEachRun?(): void;
   /** What must be the same whichever tool ran. */
@@ -60,6 +62,11 @@ export async function site(hosts: number, state: State): Promise<Work> {
   const host = await LabHost.boot();
   const addresses = times(hosts, (at) => host.alias(at));
   return siteAt(host, addresses, state);
+}
+
+/** The plan is saved, as for `runner apply`, and must leave the hosts as they are. */
+export async function plannedSite(hosts: number): Promise<Work> {
+  return { ...(await site(hosts, 'converged')), plans: true };
 }
 
 export async function distantSite(hosts: number, roundTripMs: number): Promise<Work> {

@@ -72,6 +72,10 @@ test.concurrent('a plan, in each form', async () => {
   expect(run).toMatchObject({ status: 3, stdout: inProject(example('docs/plan.md', 'Plan of site.yml for 4 hosts')) });
   await shell(project, example('docs/plan.md', '--output markdown'));
   for (const name of ['plan.md', 'plan.html']) expect(project.read(name)).toContain('+port = 8080');
+  project.write({ 'srv/migrate': '#!/bin/sh\nprintf 7', 'srv/reload': '#!/bin/sh' });
+  project.env.RUNNER_LOCK_FOLDER = project.home;
+  await shell(project, example('docs/plan.md', 'runner apply'));
+  expect([project.read('srv/web4.conf'), project.read('srv/schema')]).toEqual(['port = 8080\n', '7']);
 });
 
 test.concurrent("the editor's comment names the schema that the command writes", async () => {
