@@ -4,7 +4,7 @@ import { Approval } from '../engine/approval/approval.ts';
 import { runPlays } from '../engine/run.ts';
 import { RunnerError, UsageError } from '../errors/error.ts';
 import { newRunId } from '../report/history/runs.ts';
-import type { ApplyFlags } from './commands/apply.ts';
+import type { RunFlags } from './commands/run-flags.ts';
 import { readSettings } from './context.ts';
 import { journalKey, takeKeyFromEnvironment } from './journal/key.ts';
 import { readPlanFile } from './plan-file/format.ts';
@@ -15,6 +15,10 @@ import { playSession } from './play.ts';
 import { reportEarlyError } from './session/documents.ts';
 import { lockMachines } from './session/locks.ts';
 import { runSession, type Session } from './session/session.ts';
+
+export interface ApplyFlags extends RunFlags {
+  readonly resume?: boolean;
+}
 
 export async function apply(path: string, flags: ApplyFlags): Promise<number> {
   let session: Session;

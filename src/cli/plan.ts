@@ -1,6 +1,5 @@
 import { Planner } from '../engine/plan/planner.ts';
-import type { PlanFlags } from './commands/plan.ts';
-import { playSession } from './play.ts';
+import { playSession, type PlanFlags } from './play.ts';
 import { runSession } from './session/session.ts';
 
 export async function plan(playbooks: readonly string[], flags: PlanFlags): Promise<number> {

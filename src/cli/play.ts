@@ -17,6 +17,11 @@ export interface PlayFlags extends RunFlags {
   readonly syntaxCheck?: boolean;
 }
 
+export interface PlanFlags extends PlayFlags {
+  readonly probe?: boolean;
+  readonly out?: string;
+}
+
 export function play(playbooks: readonly string[], flags: PlayFlags): Promise<number> {
   return runSession(playSession(playbooks, flags));
 }

@@ -1,5 +1,5 @@
 import { createHmac } from 'node:crypto';
-import { arg, defineModule, fail, fnmatch, type ArgsOf, type RemoteFile } from 'playbook-runner';
+import { arg, defineModule, fail, fnmatch, type ArgsOf } from 'playbook-runner';
 import { fileFields } from '../../files/shared/fields.ts';
 import { bytesOf, linesOf, planLines, readConfig, type Line } from '../config-lines.ts';
 
@@ -38,14 +38,13 @@ export default defineModule({
     path: /etc/ssh/ssh_known_hosts
     name: git.example.com
     key: "{{ lookup('file', 'git.example.com.keys') }}"`,
-  async read(args, host) {
-    const file = await readConfig(host, args.path);
-    if (host.forecast && args.hash_host && planLines(file, edit(file, args)).length > 0)
-      host.forecast.approximate("the hash of the host's name has a random salt");
-    return file;
-  },
+  read: ({ path }, host) => readConfig(host, path),
   plan(args, file) {
-    const lines = edit(file, args);
+    const name = args.name.toLowerCase();
+    const keys = wantedKeys(name, args);
+    let lines = linesOf(file.content);
+    if (keys.length === 0) lines = lines.filter(({ text }) => entryFor(name, text)?.marker !== '');
+    else lines = args.state === 'absent' ? withoutKeys(lines, name, keys) : withKeys(lines, name, keys, args.hash_host);
     return {
       changes: planLines(file, lines, { report: ({ stat }) => fileFields(stat) }),
       result: { ...args, key: args.key ?? null, ...fileFields(file.stat) },
@@ -58,14 +57,6 @@ export default defineModule({
     };
   },
 });
-
-function edit(file: RemoteFile, args: ArgsOf<typeof specs>): Line[] {
-  const name = args.name.toLowerCase();
-  const keys = wantedKeys(name, args);
-  const lines = linesOf(file.content);
-  if (keys.length === 0) return lines.filter(({ text }) => entryFor(name, text)?.marker !== '');
-  return args.state === 'absent' ? withoutKeys(lines, name, keys) : withKeys(lines, name, keys, args.hash_host);
-}
 
 function wantedKeys(name: string, { key = '', state }: ArgsOf<typeof specs>): Entry[] {
   const lines = key.split(/\r?\n/).filter((line) => !/^\s*(#|$)/.test(line));

@@ -1,10 +1,6 @@
 import { Command, Option } from 'commander';
 import { lazyAction } from '../perform.ts';
-import { addRunFlags, type RunFlags } from './run-flags.ts';
-
-export interface ApplyFlags extends RunFlags {
-  readonly resume?: boolean;
-}
+import { addRunFlags } from './run-flags.ts';
 
 /** The flags of a run that say how to get in and what to print. What is done is the plan's to say. */
 const RUN_FLAGS = `

@@ -1,13 +1,8 @@
 import { Option, type Command } from 'commander';
 import { perform } from '../perform.ts';
-import type { PlayFlags } from '../play.ts';
+import type { PlanFlags } from '../play.ts';
 import { addTaskFlags } from './play.ts';
 import { addRunFlags } from './run-flags.ts';
-
-export interface PlanFlags extends PlayFlags {
-  readonly probe?: boolean;
-  readonly out?: string;
-}
 
 const EXAMPLES = `
 Exit codes: 0 if nothing will or may change, 3 if something does, 2 if a task would fail.

@@ -1,6 +1,6 @@
 // The options that a saved plan keeps for `runner apply`.
 import { isAbsolute, relative } from 'node:path';
-import type { PlanFlags } from '../commands/plan.ts';
+import type { PlanFlags } from '../play.ts';
 
 const KEPT = [
   'inventory',

@@ -6,7 +6,7 @@ import { Summary } from '../../engine/approval/summary.ts';
 import { EXIT, runPlays } from '../../engine/run.ts';
 import { UsageError } from '../../errors/error.ts';
 import { quoteWord } from '../../text/words.ts';
-import type { PlanFlags } from '../commands/plan.ts';
+import type { PlanFlags } from '../play.ts';
 import { journalKey, takeKeyFromEnvironment } from '../journal/key.ts';
 import type { Session } from '../session/session.ts';
 import { writePlanFile } from './format.ts';
