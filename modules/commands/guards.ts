@@ -2,7 +2,7 @@
 // tests them by inspecting files, like any other reading of the host.
 import { randomUUID } from 'node:crypto';
 import { arg, fnmatch, inspectFile, listFolder, sh, type ArgsOf, type Reader, type Script } from 'playbook-runner';
-import { inside } from '../files/shared/paths.ts';
+import { absolute, inside } from '../files/shared/paths.ts';
 
 export const guardArgs = {
   chdir: arg.path({ doc: 'The folder to run in.' }),
@@ -42,18 +42,25 @@ export function guard({ chdir, creates, removes }: Guards): Script {
 /** What `guard` would stop with. */
 export async function readObstacle(host: Reader, { chdir, creates, removes }: Guards): Promise<Obstacle | undefined> {
   const [folder, isCreated, isRemovable] = await Promise.all([
-    chdir ? inspectFile(host, chdir) : undefined,
+    chdir ? inspectFile(host, chdir, { uses: [] }) : undefined,
     creates && matchesAny(host, chdir ?? '', creates),
     !removes || matchesAny(host, chdir ?? '', removes),
   ]);
-  if (folder && !(folder.isFolder && folder.executable)) return 'chdir';
+  // A folder that a plan cannot be sure of is taken to be there: the command then runs, or the run fails.
+  if (folder && !folder.unknown?.kind && !(folder.isFolder && folder.executable)) return 'chdir';
   if (isCreated) return 'creates';
   return isRemovable ? undefined : 'removes';
 }
 
+/** The paths that a command is known to make or remove. */
+export async function guardedPaths(host: Reader, { chdir, creates, removes }: Guards): Promise<string[]> {
+  const paths = [creates, removes].flatMap((path) => (path ? [inside(chdir ?? '', path)] : []));
+  return Promise.all(paths.map((path) => absolute(host, path)));
+}
+
 /** Whether a path, from `folder` on, matches the pattern. A link that leads nowhere counts. */
 async function matchesAny(host: Reader, folder: string, pattern: string): Promise<boolean> {
-  const exists = async (path: string): Promise<boolean> => (await inspectFile(host, path)).exists;
+  const exists = async (path: string): Promise<boolean> => (await inspectFile(host, path, { uses: ['kind'] })).exists;
   const expand = async (base: string, parts: readonly string[]): Promise<string[]> => {
     const at = parts.findIndex((part) => WILDCARD.test(part));
     if (at < 0) return [base + parts.join('/')];

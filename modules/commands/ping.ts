@@ -6,6 +6,6 @@ export default defineModule({
   args: { data: arg.string({ default: 'pong', doc: 'What to answer. `crash` fails the task.' }) },
   returns: { ping: 'The value of `data`.' },
   example: '- ping:',
-  read: (_, host) => host.query(sh`:`),
+  read: (_, host) => host.query(sh`:`, { reads: [] }),
   plan: ({ data }) => (data === 'crash' ? fail('boom') : { changes: [], result: { ping: data } }),
 });

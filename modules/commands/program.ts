@@ -1,5 +1,4 @@
 // What `command` and `shell` share: all but how their text becomes a program's arguments.
-import { posix } from 'node:path';
 import {
   arg,
   sh,
@@ -11,7 +10,16 @@ import {
   type Preview,
   type Reader,
 } from 'playbook-runner';
-import { guard, guardArgs, launch, LIVE_OUTPUT, obstacleIn, readObstacle, type Obstacle } from './guards.ts';
+import {
+  guard,
+  guardArgs,
+  guardedPaths,
+  launch,
+  LIVE_OUTPUT,
+  obstacleIn,
+  readObstacle,
+  type Obstacle,
+} from './guards.ts';
 import { timing } from './timing.ts';
 
 export const programArgs = {
@@ -66,9 +74,8 @@ export async function detachCommand(program: Program, options: Options, host: Ho
 
 export async function previewCommand(program: Program, options: Options, host: Reader): Promise<Preview> {
   const { cmd } = program;
-  const { chdir, creates, removes } = options;
   const result = notRun(await readObstacle(host, options), program, options)?.result;
-  const touches = [creates, removes].flatMap((path) => (path ? [posix.resolve(chdir ?? '/', path)] : []));
+  const touches = await guardedPaths(host, options);
   return { command: typeof cmd === 'string' ? cmd : cmd.join(' '), result, mayRun: true, touches };
 }
 

@@ -16,6 +16,7 @@ export default defineModule({
     'It needs a POSIX shell on the host, like every module, and gets no terminal: lines end in LF, and `stderr` stays apart.',
   ],
   example: '- raw: uptime',
+  preview: ({ free_form }) => ({ command: free_form, mayRun: true }),
   async run({ free_form, executable }, host, task) {
     const shell = executable || (await loginShell(host)) || (await chosenShell(task));
     const { rc, stdout, stderr } = await host.run(sh`exec ${shell} -c ${free_form}`, {

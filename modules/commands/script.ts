@@ -1,10 +1,19 @@
 import { randomUUID } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { basename } from 'node:path';
-import { arg, defineModule, fail, sh, splitWords, type Fields, type Script } from 'playbook-runner';
+import { arg, defineModule, fail, sh, splitWords, type Fields, type Script, type Task } from 'playbook-runner';
 import { findSource, isVault } from '../files/shared/sources.ts';
 import { chosenShell } from '../shared/interpreters.ts';
-import { guard, guardArgs, LIVE_OUTPUT, obstacleIn, readObstacle } from './guards.ts';
+import {
+  guard,
+  guardArgs,
+  guardedPaths,
+  LIVE_OUTPUT,
+  obstacleIn,
+  readObstacle,
+  type Guards,
+  type Obstacle,
+} from './guards.ts';
 
 export default defineModule({
   name: 'script',
@@ -23,10 +32,14 @@ export default defineModule({
   notes: ['The script gets no terminal: lines end in LF, and `stderr` stays apart.'],
   example: '- script: migrate.sh --all\n  args:\n    creates: /srv/app/migrated',
   runsInCheckMode: true,
+  async preview(args, host, task) {
+    findScript(args.cmd, task);
+    const result = notRun(await readObstacle(host, args), args);
+    return { command: args.cmd, result, mayRun: true, touches: await guardedPaths(host, args) };
+  },
   async run(args, host, task) {
     const { cmd, executable, creates, removes } = args;
-    const [, first = '', rest = ''] = /^\s*((?:"[^"]*"|'[^']*'|\\.|\S)+)(.*)$/s.exec(cmd) ?? [];
-    const source = findSource(task, splitWords(first)[0] ?? fail('no script given'), 'files').path;
+    const { source, rest } = findScript(cmd, task);
     const content = task.readFile(source);
     if (!args.decrypt && isVault(readFileSync(source)))
       fail(`${source} is a vault, which cannot run with "decrypt: false"`);
@@ -42,17 +55,26 @@ export default defineModule({
       ? undefined
       : await host.run(sh`${guard(args)}; ${work}`, { stdin: content, ...LIVE_OUTPUT });
 
-    const skip = (msg: string): { result: Fields } => ({ result: { skipped: true, msg } });
-    const obstacle = output ? obstacleIn(output.stdout) : await readObstacle(host, args);
-    if (obstacle === 'creates') return skip(`${creates} exists, matching creates option`);
-    if (obstacle === 'removes') return skip(`${removes} does not exist, matching removes option`);
-    if (obstacle) fail(`Unable to change directory to ${args.chdir}`);
+    const stopped = notRun(output ? obstacleIn(output.stdout) : await readObstacle(host, args), args);
+    if (stopped) return { result: stopped };
     if (!output && (creates || removes)) return { result: { changed: true } };
-    if (!output) return { ...skip('script cannot predict what it would do'), unpredicted: true };
+    if (!output) return { result: { skipped: true, msg: 'script cannot predict what it would do' }, unpredicted: true };
     const { rc, stdout, stderr } = output;
     return { result: { changed: true, rc, stdout, stderr, msg: rc === 0 ? undefined : 'non-zero return code' } };
   },
 });
+
+/** The script on the controller, and the text of its arguments. */
+function findScript(cmd: string, task: Task): { source: string; rest: string } {
+  const [, first = '', rest = ''] = /^\s*((?:"[^"]*"|'[^']*'|\\.|\S)+)(.*)$/s.exec(cmd) ?? [];
+  return { source: findSource(task, splitWords(first)[0] ?? fail('no script given'), 'files').path, rest };
+}
+
+function notRun(obstacle: Obstacle | undefined, { chdir, creates, removes }: Guards): Fields | undefined {
+  if (obstacle === 'creates') return { skipped: true, msg: `${creates} exists, matching creates option` };
+  if (obstacle === 'removes') return { skipped: true, msg: `${removes} does not exist, matching removes option` };
+  return obstacle && fail(`Unable to change directory to ${chdir}`);
+}
 
 /** Follows a `#!` line as the kernel would, so that a folder mounted `noexec` is no obstacle. */
 function startOf(path: string, content: Buffer, shell: readonly string[]): Script {

@@ -18,6 +18,13 @@ export default defineModule({
   once: true,
   runsInCheckMode: true,
   readOnly: true,
+  preview: ({ seconds, minutes, prompt }) => ({
+    command:
+      (seconds ?? minutes) === undefined
+        ? `ask: ${prompt ?? 'Press enter to continue'}`
+        : `pause for ${seconds ?? minutes! * 60} seconds`,
+    onlyReads: true,
+  }),
   async run({ seconds, minutes, prompt, echo }, _host, task) {
     const start = new Date();
     const wait = seconds ?? (minutes === undefined ? undefined : Math.trunc(minutes) * 60);

@@ -14,7 +14,8 @@ import {
 import type { ArgsOf, Content, Fields, Reader, RemoteFile } from 'playbook-runner';
 import { packCommand } from './archive-formats.ts';
 import { FILE_RETURNS, planDescribed } from './shared/fields.ts';
-import { inside, listWhole } from './shared/paths.ts';
+import { absolute, inside, listWhole, resourcesBelow } from './shared/paths.ts';
+import { usedBy } from './shared/arguments.ts';
 
 const specs = {
   path: arg.list(arg.path(), { required: true, doc: 'The files and folders on the host. * and ? are expanded.' }),
@@ -66,7 +67,14 @@ export default defineModule({
     const { expanded, excluded, sources, isBundle, dest } = await selectSources(args, host);
     const root = commonFolder(sources.map(({ path }) => path));
     const present = sources.filter(({ exists }) => exists);
-    const before = await inspectFile(host, dest, { follow: true, checksum: true, owner, group, attributes });
+    const before = await inspectFile(host, dest, {
+      follow: true,
+      checksum: true,
+      owner,
+      group,
+      attributes,
+      uses: usedBy(args, 'content'),
+    });
     const all = (await Promise.all(present.map((source) => membersOf(host, source))))
       .flat()
       .filter((path) => path !== dest);
@@ -74,10 +82,11 @@ export default defineModule({
       (args.exclusion_patterns ?? []).some((glob) => fnmatch(format === 'zip' ? path : path.slice(root.length), glob));
     const archived = isBundle ? all.filter((path) => !isLeftOut(path)) : all;
     const packing = packCommand(await host.account(), format, isBundle, root, archived);
+    const reads = (await Promise.all(present.map(({ path }) => absolute(host, path)))).flatMap(resourcesBelow);
     const content =
       present.length === 0
         ? undefined
-        : await inspectOutput(host, packing.command, { stdin: packing.stdin, checksum: before.exists });
+        : await inspectOutput(host, packing.command, { stdin: packing.stdin, checksum: before.exists, reads });
     const missing = sources.filter(({ exists }) => !exists).map(({ path }) => path);
     const dest_state = stateOf(
       before,
@@ -139,6 +148,7 @@ async function expandAll(host: Reader, paths: readonly string[]): Promise<string
     const parts = path.split(/([*?]|\[!?[\w.,+-]+\])/).map((part, index) => (index % 2 ? part : sh`${part}`.text));
     const { bytes } = await host.query(
       sh`for p in ${sh.raw(parts.join(''))}; do if [ -e "$p" ] || [ -L "$p" ]; then printf '%s\0' "$p"; fi; done`,
+      { reads: resourcesBelow(await absolute(host, path.replace(/[^/]*[*?[].*/s, ''))) },
     );
     return decodeText(bytes)
       .split('\0')

@@ -11,7 +11,7 @@ import {
   pythonRegex,
 } from 'playbook-runner';
 import type { Reader, Task } from 'playbook-runner';
-import { backupArg, validateArg } from './shared/arguments.ts';
+import { backupArg, usedBy, validateArg } from './shared/arguments.ts';
 import { FILE_RETURNS, planDescribed } from './shared/fields.ts';
 import { inside, listWhole } from './shared/paths.ts';
 import { md5Of } from './shared/copying.ts';
@@ -54,6 +54,7 @@ export default defineModule({
         owner,
         group,
         attributes,
+        uses: usedBy(args, 'content'),
       }),
     ]);
     return { src, before, content: join(fragments, args.delimiter) };
@@ -71,12 +72,14 @@ export default defineModule({
 
 async function remoteFragments(host: Reader, src: string, wants: (name: string) => boolean): Promise<Buffer[]> {
   const [folder, names] = await Promise.all([
-    inspectFile(host, src, { follow: true }),
+    inspectFile(host, src, { follow: true, uses: ['kind'] }),
     listWhole(host, src, { depth: 1 }),
   ]);
   if (!folder.isFolder) fail(`Source (${src}) ${folder.exists ? 'is not a directory' : 'does not exist'}`);
   const files = await Promise.all(
-    names.filter(wants).map((name) => inspectFile(host, inside(src, name), { content: true })),
+    names
+      .filter(wants)
+      .map((name) => inspectFile(host, inside(src, name), { content: true, uses: ['kind', 'content'] })),
   );
   return files.flatMap(({ content }) => (content ? [content] : []));
 }

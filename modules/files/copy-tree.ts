@@ -23,7 +23,7 @@ export function planCopiedTree({ entries, result, described, problem }: Tree): P
   const plan = { changes, problem, diff: () => undefined, result: { ...result, ...fileFields(described?.stat) } };
   if (!described || changes.length === 0) return plan;
   const next = defineStage({
-    read: (host) => inspectFile(host, described.path),
+    read: (host) => inspectFile(host, described.path, { uses: [] }),
     plan: ({ stat }) => ({ changes: [], result: fileFields(stat) }),
   });
   return { ...plan, next, preview: {} };
@@ -118,7 +118,7 @@ export async function readRemoteTree(args: Args, source: RemoteFile, host: Reade
       overwrite: true,
       owner,
       group,
-      mode: before.checksum === from.checksum ? undefined : mode,
+      mode: from.checksum !== undefined && before.checksum === from.checksum ? undefined : mode,
     };
   };
   // If `dest` is a folder already, the result and `mode` are about the copy inside it. Otherwise they are about `dest`.

@@ -82,9 +82,10 @@ async function readLocal(args: CopyArgs, name: string, host: Reader, task: Task)
 }
 
 async function readRemote(args: CopyArgs, src: string, host: Reader, task: Task): Promise<State> {
+  const uses = args.mode === 'preserve' ? (['kind', 'content', 'mode'] as const) : (['kind', 'content'] as const);
   const [source, { checksum: md5sum }, before] = await Promise.all([
-    inspectFile(host, src, { follow: true, checksum: true, content: task.diff && 'for-diff' }),
-    inspectFile(host, src, { follow: true, checksum: 'md5' }),
+    inspectFile(host, src, { follow: true, checksum: true, content: task.diff && 'for-diff', uses }),
+    inspectFile(host, src, { follow: true, checksum: 'md5', uses }),
     findDest(args, host, task, lastPart(src) || '.'),
   ]);
   if (!source.exists) fail(`Source ${src} not found`);
@@ -102,7 +103,7 @@ async function readRemote(args: CopyArgs, src: string, host: Reader, task: Task)
     content: isDevice ? Buffer.alloc(0) : source,
     src,
     mode: source.stat?.mode,
-    mtime: source.stat?.mtime,
+    mtime: source.unknown?.mtime ? 'now' : source.stat?.mtime,
     result,
   };
 }

@@ -10,7 +10,10 @@ import {
   inspectFile,
   makeLocalFolder,
   sh,
+  type ArgsOf,
+  type Fields,
   type Host,
+  type Reader,
   type RemoteFile,
   type Task,
 } from 'playbook-runner';
@@ -18,25 +21,27 @@ import { withBasicPath } from '../shared/basic-path.ts';
 import { asOperand, lastPart } from './shared/paths.ts';
 import { explainLocal } from './shared/sources.ts';
 
+const specs = {
+  src: arg.path({ required: true, doc: 'The file on the host.' }),
+  dest: arg.string({
+    required: true,
+    doc: "A folder on the controller. The file goes to the host's name and src below it.",
+  }),
+  flat: arg.bool({
+    default: false,
+    doc: 'dest is the file itself or, if it ends in a slash, the folder that receives it.',
+  }),
+  fail_on_missing: arg.bool({ default: true, doc: 'Fail if the file is missing or cannot be read.' }),
+  validate_checksum: arg.bool({
+    default: true,
+    doc: 'Fail if what arrives differs from what was on the host a moment before.',
+  }),
+};
+
 export default defineModule({
   name: 'fetch',
   summary: 'Copy a file from the host to the controller.',
-  args: {
-    src: arg.path({ required: true, doc: 'The file on the host.' }),
-    dest: arg.string({
-      required: true,
-      doc: "A folder on the controller. The file goes to the host's name and src below it.",
-    }),
-    flat: arg.bool({
-      default: false,
-      doc: 'dest is the file itself or, if it ends in a slash, the folder that receives it.',
-    }),
-    fail_on_missing: arg.bool({ default: true, doc: 'Fail if the file is missing or cannot be read.' }),
-    validate_checksum: arg.bool({
-      default: true,
-      doc: 'Fail if what arrives differs from what was on the host a moment before.',
-    }),
-  },
+  args: specs,
   extraArgs: 'Any other argument, such as mode, has no effect, as in Ansible, and draws a warning.',
   returns: {
     dest: 'The file on the controller.',
@@ -51,26 +56,54 @@ export default defineModule({
   example: `- fetch:
     src: /var/log/app.log
     dest: logs/`,
+  async preview(args, host, task) {
+    const { remote, dest, result } = await compare(args, host, task);
+    const command = `fetch ${args.src} to ${dest ?? args.dest}`;
+    return {
+      command,
+      fetches: result ? [] : [dest!],
+      result: result ?? { changed: true, file: args.src, dest, checksum: remote.checksum },
+    };
+  },
   async run(args, host, task) {
-    for (const name of task.extraArgs.keys()) task.warn(`fetch ignores "${name}"`);
-    const { src: file } = args;
-    const remote = await inspectFile(host, file, { follow: true, checksum: true });
-    const obstacle = whyUnreadable(remote);
-    if (obstacle && args.fail_on_missing) fail(obstacle, { file });
-    if (obstacle) return { result: { changed: false, file, msg: `${obstacle}, not transferring, ignored` } };
-    try {
-      const dest = destinationOf(file, args.dest, args.flat, task);
-      const there = fs.statSync(dest, { throwIfNoEntry: false });
-      if (there && !there.isFile()) fail(`${dest} on the controller is not a regular file`);
-      const held = there && (await sumsOf(dest));
-      if (held && held.checksum === remote.checksum) return { result: { changed: false, file, dest, ...held } };
-      const sums = await download(host, remote, dest, args.validate_checksum);
-      return { result: { changed: true, file, dest, ...sums, remote_checksum: remote.checksum, remote_md5sum: null } };
-    } catch (error) {
-      return explainLocal(error);
-    }
+    const { remote, dest, result } = await compare(args, host, task);
+    if (result) return { result };
+    const sums = await download(host, remote, dest!, args.validate_checksum).catch(explainLocal);
+    return {
+      result: { changed: true, file: args.src, dest, ...sums, remote_checksum: remote.checksum, remote_md5sum: null },
+    };
   },
 });
+
+/** There is a `result` if nothing is to be fetched. */
+async function compare(
+  args: ArgsOf<typeof specs>,
+  host: Reader,
+  task: Task,
+): Promise<{ remote: RemoteFile; dest?: string; result?: Fields }> {
+  for (const name of task.extraArgs.keys()) task.warn(`fetch ignores "${name}"`);
+  const { src: file } = args;
+  const remote = await inspectFile(host, file, { follow: true, checksum: true, uses: ['kind'] });
+  const obstacle = remote.unknown?.kind ? undefined : whyUnreadable(remote);
+  if (obstacle && args.fail_on_missing) fail(obstacle, { file });
+  if (obstacle) return { remote, result: { changed: false, file, msg: `${obstacle}, not transferring, ignored` } };
+  try {
+    const dest = destinationOf(file, args.dest, args.flat, task);
+    const there = fs.statSync(dest, { throwIfNoEntry: false });
+    if (there && !there.isFile()) fail(`${dest} on the controller is not a regular file`);
+    const guessed = remote.unknown?.content;
+    if (there && guessed) host.forecast!.doubt(`it is not known what "${guessed}" leaves in ${file}`, guessed);
+    if (guessed && !there) host.forecast!.approximate(`it is not known what "${guessed}" leaves in ${file}`, guessed);
+    const held = there && (await sumsOf(dest));
+    return {
+      remote,
+      dest,
+      result: held && held.checksum === remote.checksum ? { changed: false, file, dest, ...held } : undefined,
+    };
+  } catch (error) {
+    return explainLocal(error);
+  }
+}
 
 function whyUnreadable({ exists, isFolder, kind, readable, parent }: RemoteFile): string | undefined {
   if (isFolder) return 'remote file is a directory, fetch cannot work on directories';

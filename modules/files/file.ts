@@ -12,7 +12,7 @@ import {
 } from 'playbook-runner';
 import type { ArgsOf, Change, Fields, Plan, Reader, RemoteFile, Task, WantedFile } from 'playbook-runner';
 import { planHardLink, planSymbolicLink, readLinkSource, type LinkSource } from './file-links.ts';
-import { attributesOf } from './shared/arguments.ts';
+import { attributesOf, usedBy } from './shared/arguments.ts';
 import { stateDiff } from './shared/diffs.ts';
 import { FILE_RETURNS, fileFields, planDescribed, stateOf } from './shared/fields.ts';
 import { inside, listWhole, withoutFinalSlash } from './shared/paths.ts';
@@ -73,8 +73,11 @@ export default defineModule({
   async read(args, host): Promise<State> {
     const { path, src, follow, owner, group, attributes } = args;
     const isLink = args.state === 'link' || args.state === 'hard';
+    const isSet = (time: string | undefined): boolean => time !== undefined && time !== 'preserve' && time !== 'now';
+    const times = [isSet(args.access_time) && 'atime', isSet(args.modification_time) && 'mtime'] as const;
+    const uses = args.state === 'absent' ? (['kind'] as const) : usedBy(args, ...times);
     const inspect = (name: string, through = false): Promise<RemoteFile> =>
-      inspectFile(host, name, { follow: through, owner, group, attributes });
+      inspectFile(host, name, { follow: through, owner, group, attributes, uses });
     const [file, early, atime, mtime] = await Promise.all([
       inspect(path, follow && !isLink && args.state !== 'absent'),
       isLink && src !== undefined ? readLinkSource(path, src, args.state === 'hard', inspect) : undefined,
@@ -142,7 +145,7 @@ function diffOf({ state, file, below = [] }: State, changes: readonly Change[]):
 /** Removing `link/` would empty the folder that it leads to, and leave both in place. */
 async function refuseLinkWithSlash(path: string, host: Reader): Promise<void> {
   const name = withoutFinalSlash(path);
-  if (name === path || !(await inspectFile(host, name)).link) return;
+  if (name === path || !(await inspectFile(host, name, { uses: ['kind'] })).link) return;
   fail(`${name} is a link, so ${path} cannot be removed`, { path }, 'To remove the link, leave out the final slash.');
 }
 
@@ -187,7 +190,7 @@ async function readBelow(
 
 function planDirectory({ file, wanted, below = [] }: State): Plan {
   const path = file.realPath;
-  if (file.exists && file.kind !== 'directory')
+  if (file.exists && file.kind !== 'directory' && !file.unknown?.kind)
     fail(`${path} already exists as a ${stateOf(file.stat!)}`, { path, ...fileFields(file.stat) });
   const own = planFolder(file, wanted);
   return planDescribed(own, file.stat, { path }, [...own, ...planTree(below.map((before) => ({ ...wanted, before })))]);

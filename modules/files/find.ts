@@ -15,7 +15,7 @@ import {
 import type { ArgsOf, Fields, FileStat, Reader, RemoteFile } from 'playbook-runner';
 import { withBasicPath } from '../shared/basic-path.ts';
 import { checksumAlgorithmArg } from './shared/arguments.ts';
-import { statFields } from './shared/fields.ts';
+import { statFields, withoutGuesses } from './shared/fields.ts';
 import { inside, lastPart } from './shared/paths.ts';
 
 const specs = {
@@ -70,6 +70,7 @@ export default defineModule({
     patterns: '*.gz'
     age: 4w
   register: old_logs`,
+  readOnly: true,
   async read(args, host, task): Promise<Fields> {
     const { limit } = args;
     if (limit !== undefined && limit <= 0) fail(`limit cannot be ${limit} (use None for unlimited)`);
@@ -80,7 +81,13 @@ export default defineModule({
     const skipped = searches.filter(({ problem }) => problem).map(({ top, problem }) => [top, problem] as const);
     for (const [top, problem] of skipped) task.warn(`Skipped '${top}' path due to this access issue: ${problem}`);
     const named = searches.flatMap(({ paths }) => paths).filter((path) => nameMatches(lastPart(path), args));
-    const seen = await Promise.all(named.map((path) => inspectFile(host, path)));
+    const filters = [
+      args.age !== undefined && args.age_stamp,
+      args.size !== undefined && 'size',
+      !!args.mode && 'mode',
+    ] as const;
+    const uses = ['kind' as const, ...filters.filter((aspect) => aspect !== false)];
+    const seen = await Promise.all(named.map((path) => inspectFile(host, path, { uses })));
     const matches = (
       await withContent(
         seen.filter(({ stat }) => stat && suits(stat)),
@@ -106,7 +113,7 @@ async function search(
   // Ansible counts the level below the last as examined.
   const reach = recurse ? levels + 1 : 1;
   const [folder, { names, problems }] = await Promise.all([
-    inspectFile(host, top),
+    inspectFile(host, top, { uses: ['kind'] }),
     listFolder(host, top, { follow, depth: reach === Infinity ? undefined : Math.max(reach, 1) }),
   ]);
   const paths = names
@@ -134,7 +141,8 @@ async function statTest(args: Args, host: Reader): Promise<(stat: FileStat) => b
   const [isOld, isLarge] = [bound('age', args.age, SECONDS), bound('size', args.size, BYTES)];
   const umask = args.mode ? (await host.account()).umask : 0;
   const bits = args.mode ? resolveMode(args.mode, { mode: 0, isFolder: false, umask }) : undefined;
-  const now = args.age === undefined ? 0 : Number((await host.query(withBasicPath(sh`date +%s`))).stdout);
+  const now =
+    args.age === undefined ? 0 : Number((await host.query(withBasicPath(sh`date +%s`), { reads: [] })).stdout);
   return (stat) =>
     (args.file_type === 'any' || args.file_type === stat.kind) &&
     isOld(now - Math.floor(stat[args.age_stamp])) &&
@@ -147,7 +155,10 @@ async function withContent(files: RemoteFile[], args: Args, host: Reader): Promi
   const regex = pythonRegex(args.contains);
   const holdsMatch = async ({ path, readable }: RemoteFile): Promise<boolean> => {
     if (!readable) return false;
-    const { text } = openText((await inspectFile(host, path, { content: true })).content, args.encoding ?? 'utf-8');
+    const { text } = openText(
+      (await inspectFile(host, path, { content: true, uses: ['content'] })).content,
+      args.encoding ?? 'utf-8',
+    );
     return args.read_whole_file ? regex.search(text) !== undefined : splitLines(text).some((line) => regex.match(line));
   };
   const verdicts: boolean[] = [];
@@ -162,12 +173,8 @@ async function withContent(files: RemoteFile[], args: Args, host: Reader): Promi
 async function describe({ path, stat }: RemoteFile, args: Args, host: Reader): Promise<Fields> {
   const summed =
     args.get_checksum && stat!.kind === 'file'
-      ? await inspectFile(host, path, { checksum: args.checksum_algorithm })
+      ? await inspectFile(host, path, { checksum: args.checksum_algorithm, uses: ['content'] })
       : undefined;
-  return {
-    ...statFields(path, stat!),
-    pw_name: stat!.owner ?? '',
-    gr_name: stat!.group ?? '',
-    checksum: summed?.checksum,
-  };
+  const names = withoutGuesses({ pw_name: stat!.owner ?? '', gr_name: stat!.group ?? '' }, stat!);
+  return { ...statFields(path, stat!), ...names, checksum: summed?.checksum };
 }

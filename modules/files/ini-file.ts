@@ -2,6 +2,7 @@ import { arg, defineModule, fail, fileArgs, inspectFile, openText, planFile, req
 import type { Change, RemoteFile, WantedFile } from 'playbook-runner';
 import { editIni } from './ini-text.ts';
 import { backupArg } from './shared/arguments.ts';
+import { usedBy } from './shared/arguments.ts';
 import { contentDiff } from './shared/diffs.ts';
 import { EDIT_NOTES } from './shared/editing.ts';
 import { FILE_RETURNS, planDescribed } from './shared/fields.ts';
@@ -52,8 +53,13 @@ export default defineModule({
     section: PHP
     option: memory_limit
     value: 256M`,
-  read: async ({ path, owner, group, attributes }, host) =>
-    requireEditable(await inspectFile(host, path, { content: true, follow: true, owner, group, attributes })),
+  async read(args, host) {
+    const { path, owner, group, attributes } = args;
+    const uses = usedBy(args, 'content');
+    return requireEditable(
+      await inspectFile(host, path, { content: true, follow: true, owner, group, attributes, uses }),
+    );
+  },
   plan(args, before) {
     const { path, value, section_has_values = [] } = args;
     const values = value === undefined ? (args.values ?? []) : [value];

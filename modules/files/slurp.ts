@@ -1,4 +1,4 @@
-import { arg, defineModule, fail, inspectFile, sh } from 'playbook-runner';
+import { arg, defineModule, fail, inspectFile, sh, type RemoteFile } from 'playbook-runner';
 import { withBasicPath } from '../shared/basic-path.ts';
 import { asOperand, isNullDevice } from './shared/paths.ts';
 
@@ -14,22 +14,30 @@ export default defineModule({
   register: machine
 - debug:
     msg: '{{ machine.content | b64decode | trim }}'`,
+  readOnly: true,
   async read({ src }, host) {
+    // In a plan the file may not be written yet, so that only an inspection can read it.
+    const planned =
+      host.forecast && (await inspectFile(host, src, { content: true, follow: true, uses: ['kind', 'content'] }));
+    if (planned) return planned.content ?? explainUnreadable(planned);
     const path = asOperand(src);
     const script = withBasicPath(sh`[ -r ${path} ] && [ -f ${path} ] || exit ${UNREADABLE}; cat ${path}`);
     const { rc, bytes } = await host.query(script, { ok: [0, UNREADABLE] }).catch((error: { code?: string }) => {
       if (error.code !== 'output-too-large') throw error;
       fail(`${src} is larger than 64 MiB, the limit for slurp`, {}, 'Use fetch to get it.');
     });
-    if (rc === 0) return bytes;
-    const file = await inspectFile(host, src, { follow: true });
-    if (isNullDevice(file)) return Buffer.alloc(0);
-    if (file.isFolder) fail(`Source is a directory and must be a file: ${src}`);
-    if (file.exists && file.kind !== 'file') fail(`${src} is a ${file.kind}, not a regular file`);
-    fail(file.exists || file.parent.closed ? `File is not readable: ${src}` : `File not found: ${src}`);
+    return rc === 0 ? bytes : explainUnreadable(await inspectFile(host, src, { follow: true }));
   },
   plan: ({ src }, bytes) => ({
     changes: [],
     result: { content: bytes.toString('base64'), source: src, encoding: 'base64' },
   }),
 });
+
+function explainUnreadable(file: RemoteFile): Buffer {
+  const src = file.path;
+  if (isNullDevice(file)) return Buffer.alloc(0);
+  if (file.isFolder) fail(`Source is a directory and must be a file: ${src}`);
+  if (file.exists && file.kind !== 'file') fail(`${src} is a ${file.kind}, not a regular file`);
+  fail(file.exists || file.parent.closed ? `File is not readable: ${src}` : `File not found: ${src}`);
+}

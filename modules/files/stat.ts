@@ -10,7 +10,7 @@ import {
   type RemoteFile,
 } from 'playbook-runner';
 import { checksumAlgorithmArg } from './shared/arguments.ts';
-import { statFields } from './shared/fields.ts';
+import { statFields, withoutGuesses } from './shared/fields.ts';
 import { asOperand } from './shared/paths.ts';
 
 /** Ansible's words for the letters of `lsattr`. */
@@ -69,11 +69,12 @@ export default defineModule({
   register: conf
 - command: app --init
   when: not conf.stat.exists`,
+  readOnly: true,
   async read(args, host): Promise<Fields> {
     const { path, follow, get_attributes: attributes } = args;
     const checksum = args.get_checksum && args.checksum_algorithm;
     const [file, mime] = await Promise.all([
-      inspectFile(host, path, { follow, checksum, attributes }),
+      inspectFile(host, path, { follow, checksum, attributes, uses: ['kind'] }),
       args.get_mime ? mimeOf(host, path) : {},
     ]);
     if (file.parent.closed && !file.exists) fail('Permission denied');
@@ -81,7 +82,7 @@ export default defineModule({
     if (!file.stat) return { exists: false };
     const isLink = file.kind === 'link';
     const [user = null, role = null, type = null, ...level] = file.stat.context?.split(':') ?? [];
-    return {
+    const fields = {
       exists: true,
       ...statFields(path, file.stat),
       blocks: file.stat.blocks,
@@ -90,15 +91,16 @@ export default defineModule({
       readable: file.readable,
       writeable: file.writable,
       executable: file.executable,
-      lnk_source: isLink ? (await inspectFile(host, path, { follow: true })).realPath : undefined,
+      lnk_source: isLink ? (await inspectFile(host, path, { follow: true, uses: ['kind'] })).realPath : undefined,
       lnk_target: isLink ? file.link?.target : undefined,
-      checksum: file.checksum,
+      ...(checksum && file.kind === 'file' && { checksum: file.checksum }),
       ...mime,
       ...(attributes && flagFields(isLink ? undefined : file.flags)),
       selinux_context: args.get_selinux_context
         ? [user, role, type, ...(level.length > 0 ? [level.join(':')] : [])]
         : undefined,
     };
+    return withoutGuesses(fields, file.stat);
   },
   plan: (_args, stat) => ({ changes: [], result: { stat } }),
 });
@@ -106,7 +108,7 @@ export default defineModule({
 async function mimeOf(host: Reader, path: string): Promise<Fields> {
   const name = asOperand(path);
   const script = sh`{ [ -e ${name} ] || [ -L ${name} ]; } && file -b --mime-type --mime-encoding ${name}`;
-  const { stdout } = await host.query(script, { ok: 'any' });
+  const { stdout } = await host.query(script, { ok: 'any', reads: [] });
   const [, mimetype = 'unknown', charset = 'unknown'] = /^(\S+); charset=(\S+)/.exec(stdout) ?? [];
   return { mimetype, charset };
 }

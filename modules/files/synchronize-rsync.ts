@@ -1,7 +1,7 @@
 // Running rsync, on the controller or on a delegate.
 import { spawn } from 'node:child_process';
 import { text } from 'node:stream/consumers';
-import { defineOperation, fail, sh, type Output, type Reader } from 'playbook-runner';
+import { defineOperation, fail, foreseeFiles, sh, type Output, type Reader } from 'playbook-runner';
 
 export interface Transfer {
   /** As rsync takes them: a path on another machine has its name in front. */
@@ -11,6 +11,8 @@ export interface Transfer {
   /** Otherwise it runs on the task's host, which is a delegate. */
   readonly onController: boolean;
   readonly env: Readonly<Record<string, string>>;
+  /** Only in a plan: where it writes on the task's host. */
+  readonly foreseen?: { readonly writes: readonly string[] } | undefined;
 }
 
 export interface Report extends Omit<Output, 'bytes'> {
@@ -22,6 +24,7 @@ export const rsync = defineOperation<Transfer, Report>({
   name: 'rsync',
   resources: ({ destination }) => [`rsync:${destination}`],
   diff: () => [],
+  foresee: ({ foreseen }, context) => foreseeFiles(context, { mayEdit: foreseen?.writes }).then(() => null),
   async apply(transfer, host, context) {
     const words = wordsOf(transfer);
     const output = transfer.onController
@@ -36,7 +39,7 @@ export async function dryRun(host: Reader, transfer: Transfer, signal: AbortSign
   // In the C locale of a query, rsync would escape names beyond ASCII.
   const output = transfer.onController
     ? await runOnController(words, transfer.env, signal)
-    : await host.query(sh`${words}`, { ok: 'any', env: { LC_ALL: '' } });
+    : await host.query(sh`${words}`, { ok: 'any', env: { LC_ALL: '' }, reads: [] });
   return { ...output, cmd: sh`${words}`.text };
 }
 

@@ -1,8 +1,9 @@
 import { homedir } from 'node:os';
 import { resolve } from 'node:path';
-import { arg, defineModule, defineStage, fail, sh, splitWords } from 'playbook-runner';
-import type { ArgsOf, Plan, ReadOnlyHost, Task } from 'playbook-runner';
+import { arg, defineModule, defineStage, fail, sh, splitWords, inspectFile } from 'playbook-runner';
+import type { ArgsOf, Plan, ReadOnlyHost, Stage, Task } from 'playbook-runner';
 import { dryRun, rsync, type Report, type Transfer } from './synchronize-rsync.ts';
+import { absolute, resourcesBelow } from './shared/paths.ts';
 
 const likeArchive = (what: string): { doc: string } => ({ doc: `${what} The default follows archive.` });
 
@@ -95,7 +96,7 @@ export default defineModule({
       if (isOnHost && prefix) return prefix + path;
       return onController ? controllerPath(path, isSource && !isOnHost, task) : host.expand(path);
     };
-    return {
+    const transfer = {
       source: await operand(args.src, args.mode === 'pull', true),
       destination: await operand(args.dest, args.mode === 'push', false),
       options: [
@@ -107,10 +108,15 @@ export default defineModule({
       onController,
       env,
     };
+    if (!host.forecast) return transfer;
+    const writes =
+      prefix === '' || (onController && args.mode === 'push') ? [transfer.destination.slice(prefix.length)] : [];
+    return { ...transfer, foreseen: { writes } };
   },
   plan(args, transfer, task): Plan {
     const operation = rsync.plan(transfer);
     const plan = (report: Report): Plan => planFromReport(args, report);
+    if (transfer.foreseen) return { changes: [], next: foreseeTransfer(args, transfer, task) };
     return {
       changes: [operation],
       result: { changed: false },
@@ -119,6 +125,26 @@ export default defineModule({
     };
   },
 });
+
+/** rsync's dry run sees the real host, so it counts only where no planned change bears on the host's side. */
+function foreseeTransfer(args: Args, transfer: Transfer, task: Task): Stage {
+  return defineStage({
+    async read(host) {
+      const forecast = host.forecast!;
+      const own = await absolute(host, await host.expand(args.mode === 'push' ? args.dest : args.src));
+      const [report] = await Promise.all([
+        dryRun(host, transfer, task.signal),
+        inspectFile(host, own, { uses: ['kind'] }),
+      ]);
+      forecast.dependOn(report.rc === 0 && transfer.onController ? resourcesBelow(own) : undefined);
+      return { report, mayDiffer: forecast.isDoubted };
+    },
+    plan({ report, mayDiffer }) {
+      const plan = planFromReport(args, report);
+      return { ...plan, changes: mayDiffer || plan.result?.changed ? [rsync.plan(transfer)] : [] };
+    },
+  });
+}
 
 function planFromReport({ dest, link_dest }: Args, { rc, cmd, stdout, stderr }: Report): Plan {
   if (rc !== 0) fail(stderr, { rc, cmd });

@@ -1,29 +1,46 @@
 import { randomBytes } from 'node:crypto';
 import { posix } from 'node:path';
-import { arg, defineModule, inspectFile, sh } from 'playbook-runner';
+import { arg, defineModule, fail, foreseeFiles, inspectFile, sh, type ArgsOf, type Reader } from 'playbook-runner';
 import { withBasicPath } from '../shared/basic-path.ts';
 import { FILE_RETURNS, fileFields } from './shared/fields.ts';
 import { absolute, inside } from './shared/paths.ts';
 
+const specs = {
+  state: arg.choice(['file', 'directory'], { default: 'file', doc: 'Which to create.' }),
+  path: arg.path({ doc: "The folder to create it in. The default is the host's TMPDIR, or /tmp." }),
+  prefix: arg.string({ default: 'ansible.', doc: 'The start of its name.' }),
+  suffix: arg.string({ default: '', doc: 'The end of its name.' }),
+};
+
 export default defineModule({
   name: 'tempfile',
   summary: 'Create a private temporary file or folder. It is not removed for you.',
-  args: {
-    state: arg.choice(['file', 'directory'], { default: 'file', doc: 'Which to create.' }),
-    path: arg.path({ doc: "The folder to create it in. The default is the host's TMPDIR, or /tmp." }),
-    prefix: arg.string({ default: 'ansible.', doc: 'The start of its name.' }),
-    suffix: arg.string({ default: '', doc: 'The end of its name.' }),
-  },
+  args: specs,
   returns: { path: 'What was created.', ...FILE_RETURNS },
   example: `- tempfile:
     state: directory
     suffix: .build
   register: workspace`,
-  async run({ state, path: given, prefix, suffix }, host) {
-    const usual = sh`for place in "$TMPDIR" "$TEMP" "$TMP" /tmp /var/tmp .; do [ -d "$place" ] && [ -w "$place" ] && break; done; printf %s "$place"`;
-    const folder = await absolute(host, given ?? (await host.query(usual)).stdout);
-    const path = posix.normalize(inside(folder, prefix + randomBytes(4).toString('hex') + suffix));
+  async preview(args, host) {
+    const forecast = host.forecast!;
+    const [path, { uid, gid }] = await Promise.all([pathFor(args, forecast.standInName(), host), host.account()]);
+    const folder = await inspectFile(host, posix.dirname(path), { uses: [] });
+    if (!folder.isFolder && !folder.unknown?.kind) fail(`${folder.path} is not a directory`);
+    const made = args.state === 'file' ? { mode: 0o600, content: Buffer.alloc(0) } : { mode: 0o700 };
+    const file = { path, kind: args.state, owner: String(uid), group: String(gid), ...made };
+    await foreseeFiles({ forecast, host }, { brings: [file] });
+    return { command: `create a temporary ${args.state} in ${folder.path}`, result: { changed: true, path } };
+  },
+  async run(args, host) {
+    const { state } = args;
+    const path = await pathFor(args, randomBytes(4).toString('hex'), host);
     await host.run(sh`umask 077; ${state === 'file' ? sh`set -C; true >${path}` : withBasicPath(sh`mkdir ${path}`)}`);
     return { result: { changed: true, path, ...fileFields((await inspectFile(host, path)).stat) } };
   },
 });
+
+async function pathFor({ path, prefix, suffix }: ArgsOf<typeof specs>, name: string, host: Reader): Promise<string> {
+  const usual = sh`for place in "$TMPDIR" "$TEMP" "$TMP" /tmp /var/tmp .; do [ -d "$place" ] && [ -w "$place" ] && break; done; printf %s "$place"`;
+  const folder = await absolute(host, path ?? (await host.query(usual, { reads: [] })).stdout);
+  return posix.normalize(inside(folder, prefix + name + suffix));
+}

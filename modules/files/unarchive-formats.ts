@@ -2,8 +2,9 @@
 import { posix } from 'node:path';
 import { decodeText, fail, fnmatch, inspectFile, sh } from 'playbook-runner';
 import type { Output, Reader, ReadOnlyHost, RemoteFile } from 'playbook-runner';
-import { inside, listWhole } from './shared/paths.ts';
-import { extractResults, UNICODE, type Unpack } from './unarchive-unpack.ts';
+import { inside, listWhole, resourcesBelow } from './shared/paths.ts';
+import { UNICODE } from './unarchive-trial.ts';
+import { extractResults, type Unpack } from './unarchive-unpack.ts';
 
 /** The task's arguments, with `src` and `dest` as absolute paths on the host. */
 interface Options extends Pick<Unpack, 'src' | 'dest'> {
@@ -24,6 +25,9 @@ export interface Archive extends Options {
   readonly members: readonly string[];
 }
 
+/** The archive is a real file even in a plan, which compares a changed `dest` by inspecting it. */
+const ANY_CODE = { ok: 'any', reads: [] } as const;
+
 /** Formats by the first bytes of a file. Any other is left for tar to recognise. */
 const FORMATS = [
   { magic: '504b', handler: 'ZipArchive', options: [] },
@@ -35,8 +39,8 @@ const FORMATS = [
 export async function readArchive(host: Reader, options: Options): Promise<Archive> {
   const [account, start, version] = await Promise.all([
     host.account(),
-    host.query(sh`head -c 262 ${options.src}`),
-    host.query(sh`gtar --version 2>/dev/null && echo gtar || tar --version`, { ok: 'any' }),
+    host.query(sh`head -c 262 ${options.src}`, { reads: [] }),
+    host.query(sh`gtar --version 2>/dev/null && echo gtar || tar --version`, ANY_CODE),
   ]);
   const isPlainTar = start.bytes.toString('latin1', 257) === 'ustar';
   const format = isPlainTar ? undefined : FORMATS.find(({ magic }) => start.bytes.toString('hex').startsWith(magic));
@@ -51,14 +55,17 @@ export async function readArchive(host: Reader, options: Options): Promise<Archi
 
 async function listMembers(host: Reader, archive: Archive): Promise<string[]> {
   const { tool, tar, src, dest, include, exclude } = archive;
-  if (tool === 'other-tar') return linesOf(await host.query(sh`${tar} -t ${selectionOf(archive)}`, { ok: 'any' }), src);
+  if (tool === 'other-tar') return linesOf(await host.query(sh`${tar} -t ${selectionOf(archive)}`, ANY_CODE), src);
   if (tool === 'gnu-tar') {
-    const listing = await host.query(sh`${gnuTar(archive, '--list', dest, '--show-transformed-names')}`, { ok: 'any' });
+    const listing = await host.query(
+      sh`${gnuTar(archive, '--list', host.forecast ? '/' : dest, '--show-transformed-names')}`,
+      ANY_CODE,
+    );
     return linesOf(listing, src).map((line) => unescapeName(line).replace(/^\/+/, ''));
   }
   const isWanted = (name: string): boolean =>
     include.length > 0 ? include.some((glob) => fnmatch(name, glob)) : !exclude.some((glob) => fnmatch(name, glob));
-  return linesOf(await host.query(sh`unzip -l ${src}`, { ok: 'any', env: UNICODE }), src, 1)
+  return linesOf(await host.query(sh`unzip -l ${src}`, { ...ANY_CODE, env: UNICODE }), src, 1)
     .flatMap((line) => /^ *\d+ +[\d-]+ \d\d:\d\d {3}(.*)$/s.exec(line)?.[1] ?? [])
     .filter(isWanted);
 }
@@ -112,7 +119,10 @@ function extractCommand(archive: Archive, folder: string, newer: readonly string
 export async function compareArchive(host: ReadOnlyHost, archive: Archive): Promise<Unpack> {
   const { tool, src, dest, members } = archive;
   // tar's own comparison does not say which side is newer.
-  if (tool === 'gnu-tar' && !archive.keep_newer) {
+  const isPlanned = resourcesBelow(dest).some(
+    (resource) => host.forecast?.changedBy(resource) ?? host.forecast?.changedBy('package:*'),
+  );
+  if (tool === 'gnu-tar' && !archive.keep_newer && !isPlanned) {
     const outdated = await compareWithTar(host, archive);
     return { src, dest, paths: members, outdated, command: extractCommand(archive, dest) };
   }
@@ -134,7 +144,7 @@ async function compareWithTar(host: Reader, archive: Archive): Promise<string[]>
     isRoot && archive.group === undefined && 'Gid differs',
     archive.mode === undefined && 'Mode differs',
   ];
-  const { stdout, stderr } = await host.query(sh`${gnuTar(archive, '--diff', archive.dest)}`, { ok: 'any' });
+  const { stdout, stderr } = await host.query(sh`${gnuTar(archive, '--diff', archive.dest)}`, ANY_CODE);
   // A folder whose whole name was stripped is sought under an empty one.
   const report = `${stdout}\n${stderr}`.replaceAll(/^.*: : .*$/gm, '');
   const line = new RegExp(`^(?:\\S*tar: )?(.*?): (?:Warning: )?(?:${matters.filter(Boolean).join('|')})$`, 'gm');
@@ -148,11 +158,15 @@ async function compareByTrial(
 ): Promise<Record<'unpacked' | 'outdated' | 'newer', readonly string[]>> {
   const [account, trial] = await Promise.all([host.account(), host.temporaryFolder()]);
   const command = extractCommand({ ...archive, keep_newer: false }, trial);
-  extractResults({ ...archive, command }, await host.query(sh`${command}`, { ok: 'any', env: UNICODE }));
+  extractResults({ ...archive, command }, await host.query(sh`${command}`, { ...ANY_CODE, env: UNICODE }));
   const unpacked = await listWhole(host, trial);
   const inspect = (folder: string): Promise<RemoteFile[]> =>
-    Promise.all(unpacked.map((path) => inspectFile(host, inside(folder, path), { checksum: true })));
+    Promise.all(unpacked.map((path) => inspectFile(host, inside(folder, path), { checksum: true, uses: ['kind'] })));
   const [wanted, found] = await Promise.all([inspect(trial), inspect(archive.dest)]);
+  const guessed = found
+    .map(({ kind, unknown: is }) => kind === 'file' && (is?.content ?? is?.mtime ?? is?.mode ?? is?.uid ?? is?.gid))
+    .find(Boolean);
+  if (guessed) host.forecast!.doubt(`it is not known what "${guessed}" leaves in ${archive.dest}`, guessed);
   const isNewer = (_: string, index: number): boolean =>
     archive.keep_newer && found[index]!.kind === 'file' && found[index]!.stat!.mtime > wanted[index]!.stat!.mtime;
   // The unzip of BusyBox does not set times.

@@ -1,4 +1,5 @@
 import { defineOperation, fail, sh, type Fields, type Output } from 'playbook-runner';
+import { foreseeUnpacking, UNICODE } from './unarchive-trial.ts';
 
 export interface Unpack {
   /** The archive and the folder, as absolute paths on the host. */
@@ -12,13 +13,11 @@ export interface Unpack {
   readonly command: readonly string[];
 }
 
-/** In the C locale, unzip would mangle names beyond ASCII. */
-export const UNICODE = { LC_ALL: 'C.UTF-8' };
-
 export const unpack = defineOperation<Unpack, Fields>({
   name: 'unpack',
   resources: ({ dest }) => [`file:${dest}`],
   diff: ({ dest, outdated }) => [{ subject: dest, note: outdated.map((path) => `unpack ${path}\n`).join('') }],
+  foresee: foreseeUnpacking,
   async apply(data, host) {
     const env = data.command[0] === 'unzip' ? UNICODE : {};
     return extractResults(data, await host.run(sh`${data.command}`, { ok: 'any', env }));

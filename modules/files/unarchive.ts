@@ -1,12 +1,13 @@
 import { statSync } from 'node:fs';
 import { arg, defineModule, defineStage, fail, fileArgs, httpRequest, inspectFile } from 'playbook-runner';
-import { planTree, withoutLogin } from 'playbook-runner';
+import { isUnreachable, listFolder, planTree, withoutLogin } from 'playbook-runner';
 import type { ArgsOf, Plan, ReadOnlyHost, Stage, Task } from 'playbook-runner';
-import { attributesOf } from './shared/arguments.ts';
+import { attributesOf, usedBy } from './shared/arguments.ts';
 import { FILE_RETURNS, fileFields } from './shared/fields.ts';
 import { absolute, inside } from './shared/paths.ts';
 import { localContent } from './shared/sources.ts';
 import { compareArchive, readArchive, type Archive } from './unarchive-formats.ts';
+import { mayTryOut } from './unarchive-trial.ts';
 import { unpack } from './unarchive-unpack.ts';
 
 const specs = {
@@ -57,31 +58,49 @@ export default defineModule({
   read({ dest, creates, include, exclude }, host) {
     if (include.length > 0 && exclude.length > 0) fail('parameters are mutually exclusive: include|exclude');
     return Promise.all([
-      inspectFile(host, dest, { follow: true }),
-      creates ? inspectFile(host, creates, { follow: true }) : undefined,
+      inspectFile(host, dest, { follow: true, uses: ['kind'] }),
+      creates ? inspectFile(host, creates, { follow: true, uses: ['kind'] }) : undefined,
     ]);
   },
   plan(args, [dest, creates], task): Plan {
     if (creates?.exists)
       return { changes: [], result: { skipped: true, msg: `skipped, since ${args.creates} exists` } };
-    if (!dest.isFolder) fail(`dest '${args.dest}' must be an existing dir`);
+    if (!dest.isFolder && !dest.unknown?.kind) fail(`dest '${args.dest}' must be an existing dir`);
     const isRemote = args.remote_src ?? args.copy === false;
     const next = defineStage({
       async read(host) {
-        const src = await (isRemote ? locate(args, host) : upload(args, host, task));
-        return readArchive(host, { ...args, src, dest: await absolute(host, args.dest) });
+        const folder = await absolute(host, args.dest);
+        const open = async (): Promise<Archive | undefined> => {
+          const src = await (isRemote ? locate(args, host) : upload(args, host, task));
+          return src === undefined ? undefined : readArchive(host, { ...args, src, dest: folder });
+        };
+        return { folder, archive: await (host.forecast ? openInPlan(args, host, open) : open()) };
       },
-      plan: (archive) => ({
-        changes: [],
-        result: {
-          handler: archive.handler,
-          dest: args.dest,
-          src: isRemote ? archive.src : args.src,
-          files: args.list_files ? archive.members : undefined,
-        },
-        checkModeSkip: archive.handler === 'ZipArchive' ? undefined : NO_CHECK_MODE,
-        next: unpackStage(args, archive),
-      }),
+      plan({ folder, archive }): Plan {
+        if (!archive)
+          return {
+            changes: [
+              unpack.plan({
+                src: withoutLogin(args.src),
+                dest: folder,
+                paths: [],
+                outdated: [withoutLogin(args.src)],
+                command: [],
+              }),
+            ],
+          };
+        return {
+          changes: [],
+          result: {
+            handler: archive.handler,
+            dest: args.dest,
+            src: isRemote ? archive.src : args.src,
+            files: args.list_files ? archive.members : undefined,
+          },
+          checkModeSkip: archive.handler === 'ZipArchive' ? undefined : NO_CHECK_MODE,
+          next: unpackStage(args, archive),
+        };
+      },
     });
     return { changes: [], checkModeSkip: isRemote && args.src.includes('://') ? NO_CHECK_MODE : undefined, next };
   },
@@ -89,15 +108,41 @@ export default defineModule({
 
 const NO_CHECK_MODE = 'remote module (unarchive) does not support check mode for this archive';
 
-async function locate({ src, validate_certs }: Args, host: ReadOnlyHost): Promise<string> {
+/** Undefined if the archive cannot be read before the run. It is then sure to be unpacked only if `dest` lacks what it brings. */
+async function openInPlan(
+  { dest, creates, extra_opts }: Args,
+  host: ReadOnlyHost,
+  open: () => Promise<Archive | undefined>,
+): Promise<Archive | undefined> {
+  const forecast = host.forecast!;
+  const earlier = forecast.changedBy('*');
+  // An earlier task may be meant to bring the program that fetches or unpacks it.
+  const excuse = (error: unknown): undefined => {
+    if (isUnreachable(error) || !(forecast.isDoubted || forecast.changedBy('package:*'))) throw error;
+  };
+  const archive = mayTryOut(extra_opts) ? await open().catch(excuse) : undefined;
+  if (archive) return archive;
+  const isLacking =
+    creates?.startsWith(inside(dest, '')) || (await listFolder(host, dest, { depth: 1 })).names.length === 0;
+  forecast[isLacking ? 'approximate' : 'doubt']('what the archive holds is not known', earlier);
+  return undefined;
+}
+
+/** Undefined in a plan, for a file whose content is not known. */
+async function locate({ src, validate_certs }: Args, host: ReadOnlyHost): Promise<string | undefined> {
   if (src.includes('://')) {
     const folder = await host.temporaryPath();
     const { status, msg, file } = await httpRequest(host, { url: src, validate_certs, folder, read: false });
     return status === 200 || status === null ? file : fail(`Failure downloading ${withoutLogin(src)}, ${msg}`);
   }
-  const file = await inspectFile(host, await host.expand(src), { follow: true });
+  const file = await inspectFile(host, await host.expand(src), { follow: true, uses: ['kind'] });
+  if (file.unknown?.content) return undefined;
   if (!file.exists) fail(`Source '${file.path}' does not exist`);
   if (!file.readable) fail(`Source '${file.path}' not readable`);
+  if (file.kind === 'file' && file.unknown?.inode) {
+    const { content } = await inspectFile(host, file.path, { follow: true, content: true, uses: ['content'] });
+    return host.temporaryFile(content!);
+  }
   if (file.kind !== 'file' || file.stat?.size === 0) fail(`Invalid archive '${file.path}', it is empty or not a file`);
   return absolute(host, file.path);
 }
@@ -122,14 +167,17 @@ function unpackStage(args: Args, archive: Archive): Stage {
 function attributesStage(args: Args, paths: readonly string[]): Stage {
   const wanted = attributesOf(args);
   const describeDest = defineStage({
-    read: (host) => inspectFile(host, args.dest),
+    read: (host) => inspectFile(host, args.dest, { uses: [] }),
     plan: ({ stat }) => ({ changes: [], result: fileFields(stat) }),
   });
   if (Object.values(wanted).every((value) => value === undefined)) return describeDest;
   const names = paths.map((path) => path.replace(/^\/+|\/+$/g, '')).filter((name) => !name.split('/').includes('..'));
   const all = new Set([...names.map((name) => name.split('/')[0]!), ...names]);
   return defineStage({
-    read: (host) => Promise.all(Array.from(all, (name) => inspectFile(host, inside(args.dest, name), wanted))),
+    read: (host) =>
+      Promise.all(
+        Array.from(all, (name) => inspectFile(host, inside(args.dest, name), { ...wanted, uses: usedBy(args) })),
+      ),
     plan: (files) => ({ changes: planTree(files.map((before) => ({ ...wanted, before }))), next: describeDest }),
   });
 }

@@ -3,6 +3,7 @@ import { posix } from 'node:path';
 import { unescape } from 'node:querystring';
 import { inspectFile, planFile, withoutLogin, type ArgsOf, type fileArgs } from 'playbook-runner';
 import type { Change, HttpResponse, Reader, RemoteFile, Task, WantedFile } from 'playbook-runner';
+import { usedBy } from '../files/shared/arguments.ts';
 import { fileFields } from '../files/shared/fields.ts';
 import { planOwnAttributes } from '../files/shared/unfollowed.ts';
 
@@ -17,8 +18,14 @@ export interface Destination {
 
 export async function inspectDest(host: Reader, path: string, args: Attributes, task: Task): Promise<Destination> {
   const [file, own] = await Promise.all([
-    inspectFile(host, path, { ...args, follow: true, checksum: true, content: task.diff && 'for-diff' }),
-    inspectFile(host, path, { ...args, checksum: false }),
+    inspectFile(host, path, {
+      ...args,
+      follow: true,
+      checksum: true,
+      content: task.diff && 'for-diff',
+      uses: usedBy(args, 'content'),
+    }),
+    inspectFile(host, path, { ...args, checksum: false, uses: usedBy(args) }),
   ]);
   return { file, replaced: file.link ? own : file };
 }

@@ -18,17 +18,23 @@ export interface PlannedAccount {
   readonly isNew?: boolean | undefined;
 }
 
+/** @internal Stands in a plan for the part of a name that the run draws by chance, as for a temporary file. */
+export const UNNAMED = 'not-yet-named';
+
 /** @internal One for each machine, however many hosts and users work on it. */
 export class PlannedMachine {
   readonly models = new Map<unknown, unknown>();
   readonly resources = new Map<string, Planned>();
   readonly accounts = new Map<string, PlannedAccount | null>();
+  /** The model of its files, which also knows of removed folders and of what packages bring. */
+  files: { changedBy(path: string): string | undefined } | undefined;
   /** The paths and names that tasks with unknown arguments would work on, each with its task. */
   readonly doubtfulNames = new Map<string, string>();
   /** The latest task that changes anything, commands apart. */
   latestChange: string | undefined;
   /** The latest task whose effects are not foreseen. Reads assume that it touched nothing of theirs. */
   latestUnforeseen: string | undefined;
+  standIns = 0;
 }
 
 /** One step's view of its machine, and what it has found that it cannot know. Only `runner plan` has one. */
@@ -57,6 +63,8 @@ export class Forecast {
   readonly unexplained = new Set<string>();
   /** @internal It has told what its packages do to files. */
   explainsPackages = false;
+  /** @internal Whether its templates have so far drawn on something that will be otherwise in the run. */
+  isUnsteady = (): boolean => false;
 
   /** @internal */
   constructor(
@@ -85,6 +93,11 @@ export class Forecast {
     return (this.doubted ?? this.condition) !== undefined;
   }
 
+  /** Stands for a name that the run will draw by chance. A step that is given it is not shown exactly. */
+  standInName(): string {
+    return `${UNNAMED}-${++this.machine.standIns}`;
+  }
+
   /** The machine's one instance of this class, in which a kind of operation keeps what it has foreseen. */
   model<Model>(kind: new () => Model): Model {
     return remember(this.machine.models, kind, () => new kind()) as Model;
@@ -92,7 +105,9 @@ export class Forecast {
 
   /** The task that would have changed the resource by now. A final `*` stands for any ending, as in `file:/etc/apt/*`. */
   changedBy(resource: string): string | undefined {
-    const { resources } = this.machine;
+    const { resources, files } = this.machine;
+    const inModel = resource.startsWith('file:/') ? files?.changedBy(resource.slice('file:'.length)) : undefined;
+    if (inModel !== undefined) return inModel;
     if (!resource.endsWith('*')) return resources.get(resource)?.task ?? this.unknownBy(resource);
     const start = resource.slice(0, -1);
     for (const [name, { task }] of resources) if (name.startsWith(start)) return task;

@@ -62,9 +62,9 @@ export interface OperationKind<Input = unknown, Output = unknown> {
   applyTogether?(all: readonly Input[], host: Host, context: ApplyContext): Promise<void>;
   /**
    * In `runner plan`, takes the place of `apply`: it enters what it would leave in a model of the forecast, where later
-   * reads find it. It gives the output if that is known. Without it, its resources are unknown from then on.
+   * reads find it. It gives the output if that is known, or null if there is none. Without it, its resources are unknown from then on.
    */
-  foresee?(data: Input, context: ForeseeContext): Output | undefined | Promise<Output | undefined>;
+  foresee?(data: Input, context: ForeseeContext): Output | null | undefined | Promise<Output | null | undefined>;
   /** What its output adds to the task's result. */
   fields?(output: Output): Fields;
 }

@@ -42,8 +42,9 @@ export function planFile(found: RemoteFile, wanted: WantedFile): Change[] {
 
 /** Makes a folder and those above it. Each folder that is made gets the attributes. */
 export function planFolder(found: RemoteFile, wanted: WantedAttributes = {}): Change[] {
-  if (found.isFolder) return planAttributes(found, wanted);
-  if (found.exists) fail(`${found.path} already exists as a ${found.kind}`, { path: found.path });
+  const isKnown = !found.unknown?.kind;
+  if (found.isFolder && isKnown) return planAttributes(found, wanted);
+  if (found.exists && isKnown) fail(`${found.path} already exists as a ${found.kind}`, { path: found.path });
   return planned(makeFolder, { found, wanted: attributesOf(wanted) }, wanted);
 }
 
@@ -55,14 +56,14 @@ export interface WantedLink extends WantedAttributes {
 /** Makes a link in place of whatever is there, except a folder that holds anything. Attributes go to the link itself. */
 export function planLink(found: RemoteFile, wanted: WantedLink): Change[] {
   const { target, hard = false } = wanted;
-  if (!hard && found.link?.target === target)
+  if (!hard && found.link?.target === target && !found.link.stat.unknown?.kind)
     return planAttributes({ ...found, realPath: found.path, stat: found.link.stat }, wanted);
   return planned(link, { found, target, hard, wanted: attributesOf(wanted) }, wanted);
 }
 
 /** Removes it, with all that it holds. A link is removed itself, even if it was followed. */
 export function planRemoval(found: RemoteFile): Change[] {
-  return found.exists || found.link ? [remove.plan({ found })] : [];
+  return found.exists || found.link || found.unknown?.kind ? [remove.plan({ found })] : [];
 }
 
 export interface TreeEntry extends Omit<WantedFile, 'report' | 'createParents'> {

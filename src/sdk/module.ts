@@ -27,13 +27,15 @@ export interface Detached {
 export interface Preview {
   /** As the plan shows it. */
   readonly command: string;
-  /** It would do nothing, and give this result. */
+  /** Its result is known. Unless that is `changed`, it would do nothing. */
   readonly result?: Fields | undefined;
   /** It is a command or only reads, so `check_mode: false` and `--probe` may have it run. */
   readonly mayRun?: boolean | undefined;
   readonly onlyReads?: boolean | undefined;
   /** Paths on the host that it is known to make or remove. */
   readonly touches?: readonly string[] | undefined;
+  /** Paths on the controller that it would write. */
+  readonly fetches?: readonly string[] | undefined;
 }
 
 interface Declaration<Specs extends ArgSpecs, Shared> {

@@ -22,7 +22,9 @@ export const READING_HINT = 'Return the change from plan, or make the module an 
 /** @internal The temporary folders that it makes are added to `folders`. */
 export function readOnly(host: Host, folders: string[] = []): ReadOnlyHost {
   const temporaryPath = async (parent?: string): Promise<string> => {
-    const path = anchored(`${parent ?? (await host.account()).scratch}/.runner-${randomBytes(8).toString('hex')}`);
+    // A plan must not even change the times of a folder.
+    const folder = (host.forecast ? undefined : parent) ?? (await host.account()).scratch;
+    const path = anchored(`${folder}/.runner-${randomBytes(8).toString('hex')}`);
     folders.push(path);
     return path;
   };

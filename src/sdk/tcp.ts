@@ -4,9 +4,12 @@ import { sh, type Script } from '../host/script.ts';
 
 /** @internal The programs that the host has, of those that can make connections. */
 export async function connectingPrograms(host: Reader): Promise<ReadonlySet<string>> {
-  const { stdout } = await host.query(sh`for program in curl openssl bash busybox; do
+  const { stdout } = await host.query(
+    sh`for program in curl openssl bash busybox; do
     ! command -v $program >/dev/null 2>&1 || echo $program
-  done`);
+  done`,
+    { reads: [] },
+  );
   return new Set(stdout.split('\n'));
 }
 

@@ -1,5 +1,5 @@
 // Arguments that several of the file modules take.
-import { arg, type ArgsOf, type fileArgs } from 'playbook-runner';
+import { arg, type ArgsOf, type fileArgs, type InspectOptions } from 'playbook-runner';
 
 type Attributes = Omit<ArgsOf<typeof fileArgs>, 'unsafe_writes'>;
 
@@ -27,3 +27,13 @@ export const backupArg = arg.bool({ default: false, doc: 'Keep the old file besi
 export const validateArg = arg.string({
   doc: 'A command, with %s for the new file, that must succeed before it is installed. No shell runs it.',
 });
+
+type Uses = NonNullable<InspectOptions['uses']>;
+
+/** What a task with these arguments compares, for `inspectFile`. A plan need not know the rest. */
+export function usedBy(args: Attributes, ...more: (Uses[number] | false | undefined)[]): Uses {
+  const { owner, group, mode, seuser, serole, setype, selevel, attributes } = args;
+  const given = { owner, group, mode, context: seuser ?? serole ?? setype ?? selevel, flags: attributes };
+  const aspects = (Object.keys(given) as (keyof typeof given)[]).filter((aspect) => given[aspect] !== undefined);
+  return ['kind', ...aspects, ...more.filter((aspect) => typeof aspect === 'string')];
+}

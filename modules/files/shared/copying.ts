@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import { posix } from 'node:path';
 import { arg, checksumOf, fail, fileArgs, inspectFile, planFile } from 'playbook-runner';
 import type { ArgsOf, Content, Plan, Reader, RemoteFile, Task, WantedFile } from 'playbook-runner';
-import { attributesOf, backupArg, validateArg } from './arguments.ts';
+import { attributesOf, backupArg, usedBy, validateArg } from './arguments.ts';
 import { stateDiff, writtenDiff } from './diffs.ts';
 import { FILE_RETURNS, planDescribed } from './fields.ts';
 import { inside } from './paths.ts';
@@ -45,6 +45,7 @@ export function inspectTarget(args: DestArgs, host: Reader, task: Task, path: st
     group,
     attributes,
     checksum: force,
+    uses: force ? usedBy(args, 'content') : ['kind'],
     content: task.diff && 'for-diff',
   });
 }
@@ -75,7 +76,7 @@ export interface FileCopy {
   readonly src?: string | undefined;
   readonly mode?: number | undefined;
   /** The time that the file gets if it is new. */
-  readonly mtime?: number | undefined;
+  readonly mtime?: WantedFile['mtime'];
 }
 
 export function planCopy(args: DestArgs, { before, content, src, mode, mtime }: FileCopy): Plan {
@@ -83,7 +84,7 @@ export function planCopy(args: DestArgs, { before, content, src, mode, mtime }: 
   const createParents = args.dest.endsWith('/') && { owner: args.owner, group: args.group, mode: args.directory_mode };
   const checksum = checksumOf(content);
   const dest = before.realPath;
-  const isSame = before.kind === 'file' && before.checksum === checksum;
+  const isSame = before.kind === 'file' && !before.unknown?.content && before.checksum === checksum;
   // The backup goes beside the file, and not beside a link that was followed.
   const changes = planFile(
     { ...before, path: dest },
@@ -100,10 +101,11 @@ export function planCopy(args: DestArgs, { before, content, src, mode, mtime }: 
 }
 
 function obstacleToWriting(
-  { path, link, parent }: RemoteFile,
+  { path, link, parent, unknown }: RemoteFile,
   createParents: boolean,
   inPlace: boolean,
 ): Plan['problem'] {
+  if (unknown?.kind) return undefined;
   const folder = posix.dirname(path);
   const hint = 'Does the task need "become: true"?';
   if (parent.closed) return { message: `Destination directory ${folder} is not accessible`, hint };

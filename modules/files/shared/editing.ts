@@ -11,7 +11,7 @@ import {
   type ArgsOf,
 } from 'playbook-runner';
 import type { Fields, Plan, Reader, RemoteFile } from 'playbook-runner';
-import { attributesOf, backupArg, validateArg } from './arguments.ts';
+import { attributesOf, backupArg, usedBy, validateArg } from './arguments.ts';
 import { attributesDiff, contentDiff } from './diffs.ts';
 
 export const editArgs = {
@@ -32,8 +32,16 @@ export const EDIT_NOTES = [
 
 type EditArgs = ArgsOf<typeof editArgs>;
 
-export async function readForEdit({ path, owner, group, attributes }: EditArgs, host: Reader): Promise<RemoteFile> {
-  const file = await inspectFile(host, path, { content: true, follow: true, owner, group, attributes });
+export async function readForEdit(args: EditArgs, host: Reader): Promise<RemoteFile> {
+  const { path, owner, group, attributes } = args;
+  const file = await inspectFile(host, path, {
+    content: true,
+    follow: true,
+    owner,
+    group,
+    attributes,
+    uses: usedBy(args, 'content'),
+  });
   if (file.isFolder) fail(`Path ${path} is a directory !`, { rc: 256 });
   return requireEditable(file);
 }

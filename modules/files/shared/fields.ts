@@ -15,7 +15,17 @@ export function stateOf({ kind, links }: FileStat): 'directory' | 'link' | 'hard
 export function fileFields(stat: FileStat | undefined): Fields {
   if (!stat) return {};
   const { uid, gid, owner = String(uid), group = String(gid), size } = stat;
-  return { uid, gid, owner, group, mode: octal(stat.mode), state: stateOf(stat), secontext: stat.context, size };
+  const fields = {
+    uid,
+    gid,
+    owner,
+    group,
+    mode: octal(stat.mode),
+    state: stateOf(stat),
+    secontext: stat.context,
+    size,
+  };
+  return withoutGuesses(fields, stat);
 }
 
 /** A plan whose result has the `fileFields` of one path: from `stat`, or as the path's `own` changes leave it once applied. */
@@ -42,7 +52,7 @@ const BITS = ['xoth', 'woth', 'roth', 'xgrp', 'wgrp', 'rgrp', 'xusr', 'wusr', 'r
 /** The fields that `stat` and `find` share. */
 export function statFields(path: string, stat: FileStat): Fields {
   const { kind, mode, uid, gid, size, inode, atime, mtime, ctime } = stat;
-  return {
+  const fields = {
     path,
     mode: octal(mode),
     isdir: kind === 'directory',
@@ -67,4 +77,34 @@ export function statFields(path: string, stat: FileStat): Fields {
     pw_name: stat.owner,
     gr_name: stat.group,
   };
+  return withoutGuesses(fields, stat);
+}
+
+type Aspect = keyof NonNullable<FileStat['unknown']>;
+
+/** The fields of results that follow from each aspect of a file, apart from the one with its name. */
+const FIELDS_OF: Partial<Record<Aspect, readonly string[]>> = {
+  kind: ['state'],
+  mode: [...BITS, 'isuid', 'isgid', 'readable', 'writeable', 'executable'],
+  owner: ['pw_name'],
+  group: ['gr_name'],
+  device: ['dev'],
+  links: ['nlink'],
+  blockSize: ['block_size'],
+  content: ['checksum'],
+  flags: ['version', 'attributes', 'attr_flags'],
+  context: ['secontext', 'selinux_context'],
+  // Only a file that is not made yet has an unknown inode, and no program can look into it.
+  inode: ['mimetype', 'charset'],
+};
+
+/** In a plan, makes the fields unknown that are only guessed of this file. */
+export function withoutGuesses(fields: Fields, { unknown }: FileStat): Fields {
+  if (!unknown) return fields;
+  const guessed = Object.entries(unknown).flatMap(([aspect, task]) =>
+    [aspect, ...(FIELDS_OF[aspect as Aspect] ?? [])]
+      .filter((name) => fields[name] !== undefined || (name === 'checksum' && name in fields))
+      .map((name) => [name, Data.unknown(task)] as const),
+  );
+  return { ...fields, ...Object.fromEntries(guessed) };
 }

@@ -33,3 +33,8 @@ export async function listWhole(...request: Parameters<typeof listFolder>): Prom
 export async function absolute(host: Reader, path: string): Promise<string> {
   return path.startsWith('/') ? path : inside((await host.account()).cwd, path.replace(/^(\.\/+)+/, ''));
 }
+
+/** The `reads` of a query that looks at an absolute path and all that it holds. */
+export function resourcesBelow(path: string): string[] {
+  return [`file:${withoutFinalSlash(path)}`, `file:${inside(path, '*')}`];
+}

@@ -7,9 +7,12 @@ import {
   fileArgs,
   httpRequest,
   inspectFile,
+  inspectOutput,
+  planFile,
+  sh,
   withoutLogin,
 } from 'playbook-runner';
-import type { ArgsOf, Fields, HttpResponse, Plan, Reader, RemoteFile, Task } from 'playbook-runner';
+import type { ArgsOf, Fields, HttpRequest, HttpResponse, Plan, Reader, RemoteFile, Stage, Task } from 'playbook-runner';
 import { FILE_RETURNS, fileFields } from '../../files/shared/fields.ts';
 import { HTTP_NOTES, httpArgs, requestOf } from '../http-arguments.ts';
 import { fileIn, inspectBody, inspectDest, planSave, type Destination } from '../save-response.ts';
@@ -39,6 +42,7 @@ interface State {
   /** Where to download to. It is undefined if `dest` has the checksum already. */
   readonly folder: string | undefined;
   readonly started: number;
+  readonly isPlan: boolean;
 }
 
 interface Downloaded {
@@ -83,7 +87,7 @@ export default defineModule({
   slowRead: true,
   async read(args, host, task): Promise<State> {
     if (args.tmp_dest) {
-      const { isFolder, exists } = await inspectFile(host, args.tmp_dest);
+      const { isFolder, exists } = await inspectFile(host, args.tmp_dest, { uses: ['kind'] });
       if (!isFolder)
         fail(`${args.tmp_dest} ${exists ? 'is a file but should be a directory.' : 'directory does not exist.'}`);
     }
@@ -99,7 +103,7 @@ export default defineModule({
     ]);
     const isCurrent = checksum && !args.force && digest === checksum.digits;
     const folder = isCurrent ? undefined : await host.temporaryPath(args.tmp_dest || undefined);
-    return { dest, checksum, folder, started: Date.now() };
+    return { dest, checksum, folder, started: Date.now(), isPlan: host.forecast !== undefined };
   },
   plan(args, state, task): Plan {
     const { dest, checksum, folder } = state;
@@ -118,6 +122,20 @@ export default defineModule({
     const operation = download.plan({ request, dest: dest.file.realPath });
     const read = (host: Reader, response: HttpResponse): Promise<Downloaded> =>
       readDownloaded({ ...args, force }, state, response, host, task);
+    if (state.isPlan) {
+      // Only the server's answer can tell whether a file without a checksum stays as it is.
+      const isCompared =
+        dest.file.exists && !dest.file.unknown?.content && !(checksum && dest.file.kind === 'file' && !args.force);
+      const compare = defineStage({
+        read: async (host) => read(host, await httpRequest(host, request)),
+        plan: (downloaded) => planInstall(args, checksum, downloaded),
+      });
+      return {
+        changes: [],
+        result,
+        next: isCompared || /^file:/i.test(args.url) ? compare : foreseeDownload(args, dest, request),
+      };
+    }
     return {
       changes: [operation],
       result: { ...result, changed: false },
@@ -140,6 +158,25 @@ export default defineModule({
     };
   },
 });
+
+/** The file is sure to be written, with content that a plan does not fetch. */
+function foreseeDownload(args: Args, dest: Destination, request: HttpRequest): Stage {
+  return defineStage({
+    async read(host) {
+      const forecast = host.forecast!;
+      const head = await httpRequest(host, { ...request, method: 'HEAD', reads: [] });
+      // Some servers refuse only HEAD, and an earlier task may bring what the request needs.
+      if ([-1, 404, 410].includes(head.status ?? 200) && !forecast.changedBy('*')) requireSuccess(args, head);
+      forecast.approximate('what it would download is not known');
+      return inspectOutput(host, sh`false`, { checksum: false });
+    },
+    plan(content) {
+      const note = `download ${withoutLogin(args.url)}`;
+      const changes = planFile(dest.replaced, { ...args, content, overwrite: true });
+      return { changes: changes.map((change) => ({ ...change, before: undefined, after: undefined, note })) };
+    },
+  });
+}
 
 async function readDownloaded(
   args: Args,
@@ -181,7 +218,10 @@ function downloadFields({ response, elapsed, dest: { file }, body }: Downloaded)
 }
 
 async function digestOf(host: Reader, path: string, checksum: Checksum | undefined): Promise<string | undefined> {
-  return checksum && (await inspectFile(host, path, { follow: true, checksum: checksum.algorithm })).checksum;
+  return (
+    checksum &&
+    (await inspectFile(host, path, { follow: true, checksum: checksum.algorithm, uses: ['kind', 'content'] })).checksum
+  );
 }
 
 function requireSuccess({ dest }: Args, response: HttpResponse, fields: Fields = {}): HttpResponse {

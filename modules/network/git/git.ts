@@ -1,5 +1,6 @@
 import { defineModule, defineStage, fail, inspectFile, inspectOutput, option, planFile, sh } from 'playbook-runner';
 import type { Plan, Stage, Task } from 'playbook-runner';
+import { resourcesBelow } from '../../files/shared/paths.ts';
 import { gitArgs, type GitArgs } from './arguments.ts';
 import { checkout, clone, fetch, moveGitFolder, updateSubmodules, type Checkout } from './operations.ts';
 import { gitScript, loginOf, repositoryOf, type Repository } from './repository.ts';
@@ -11,6 +12,8 @@ interface State {
   readonly found: Clone | undefined;
   /** Undefined if there is a clone that is not to be updated. */
   readonly target: Target | undefined;
+  /** Only in a plan: whether the step has read something unknown. */
+  readonly isDoubted: boolean | undefined;
 }
 
 export default defineModule({
@@ -47,10 +50,12 @@ export default defineModule({
     const repository = await repositoryOf(host, args);
     const found = args.dest === undefined ? undefined : await readClone(host, repository);
     const stays = found && (!args.update || (found.isModified && !args.force));
-    return { repository, found, target: stays ? undefined : await readTarget(host, repository, found) };
+    const target = stays ? undefined : await readTarget(host, repository, found);
+    return { repository, found, target, isDoubted: host.forecast?.isDoubted };
   },
-  plan(args, { repository, found, target }, task): Plan {
-    if (found) return planUpdate(repository, found, target, task);
+  plan(args, state, task): Plan {
+    const { repository, found, target } = state;
+    if (found) return planUpdate(state, found, task);
     const wanted = { repository, target: target!, before: null, after: target!.commit };
     const predicted = planCheckout(wanted);
     if (!args.clone) return { ...predicted, changes: [], differences: checkout.diff(wanted) };
@@ -72,7 +77,7 @@ function checkArguments({ version, remote, umask, archive: path, archive_prefix,
     fail('parameters are mutually exclusive: accept_hostkey|accept_newhostkey');
 }
 
-function planUpdate(repository: Repository, found: Clone, target: Target | undefined, task: Task): Plan {
+function planUpdate({ repository, target, isDoubted }: State, found: Clone, task: Task): Plan {
   const { commit: before, isModified, gitFolder: from, mustMove } = found;
   const modified = `Local modifications exist in the destination: ${repository.dest}`;
   const to = repository.separate_git_dir!;
@@ -85,6 +90,10 @@ function planUpdate(repository: Repository, found: Clone, target: Target | undef
   const remote_url_changed = plain(found.url) !== plain(repository.repo);
   const isAtTarget = target.kind === 'commit' ? before?.startsWith(target.commit) : before === target.commit;
   const after = isAtTarget ? before : target.commit;
+  const isCurrent = isAtTarget && !isModified && !remote_url_changed;
+  // A plan leaves out the fetch and the checkout that would move nothing.
+  if (isCurrent && isDoubted === false)
+    return { changes: moves, result: { ...result, remote_url_changed }, next: afterCheckout(repository, before) };
   return {
     changes: [...moves, fetch.plan({ repository, target, oldUrl: remote_url_changed ? found.url : undefined })],
     // A fetch that moves no commit is no change.
@@ -95,14 +104,12 @@ function planUpdate(repository: Repository, found: Clone, target: Target | undef
       changed: mustMove || isModified || remote_url_changed,
     },
     next: checkoutStage(repository, found, target, task),
-    preview:
-      isAtTarget && !isModified && !remote_url_changed
-        ? (archiveStage(repository, before) ?? {})
-        : defineStage({
-            read: (host) =>
-              task.diff && before && !isAtTarget ? readPatch(host, repository, found, target) : undefined,
-            plan: (patch) => planCheckout({ repository, target, before, after, patch }),
-          }),
+    preview: isCurrent
+      ? (archiveStage(repository, before) ?? {})
+      : defineStage({
+          read: (host) => (task.diff && before && !isAtTarget ? readPatch(host, repository, found, target) : undefined),
+          plan: (patch) => planCheckout({ repository, target, before, after, patch }),
+        }),
   };
 }
 
@@ -119,12 +126,13 @@ function checkoutStage(repository: Repository, found: Clone | undefined, target:
       const patch = hasPatch ? await readPatch(host, repository, found!, { ...target, commit: after }) : undefined;
       return { repository, target, before, after, patch };
     },
-    plan(wanted) {
-      const archive = archiveStage(repository, wanted.after);
-      const hasSubmodules = repository.recursive && !repository.bare;
-      return { ...planCheckout(wanted), next: hasSubmodules ? submoduleStage(repository, archive) : archive };
-    },
+    plan: (wanted) => ({ ...planCheckout(wanted), next: afterCheckout(repository, wanted.after) }),
   });
+}
+
+function afterCheckout(repository: Repository, commit: string | null): Stage | undefined {
+  const archive = archiveStage(repository, commit);
+  return repository.recursive && !repository.bare ? submoduleStage(repository, archive) : archive;
 }
 
 /** It checks out even the commit that is there, since the branch or the files may differ. */
@@ -163,7 +171,7 @@ function archiveStage(repository: Repository, commit: string | null): Stage | un
       const command = gitScript(repository, sh`git archive ${options} ${bare ? version : (commit ?? version)}`);
       return Promise.all([
         inspectFile(host, path, { checksum: true }),
-        inspectOutput(host, sh`(${command})`, { checksum: true }),
+        inspectOutput(host, sh`(${command})`, { checksum: true, reads: resourcesBelow(repository.dest) }),
       ]);
     },
     plan: ([before, content]) => ({ changes: planFile(before, { content, overwrite: true }) }),

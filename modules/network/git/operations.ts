@@ -1,6 +1,15 @@
 // The operations that change a clone.
 import { posix } from 'node:path';
-import { applyChanges, defineOperation, inspectFile, option, planFile, sh, withoutLogin } from 'playbook-runner';
+import {
+  applyChanges,
+  defineOperation,
+  foreseeFiles,
+  inspectFile,
+  option,
+  planFile,
+  sh,
+  withoutLogin,
+} from 'playbook-runner';
 import type { Host } from 'playbook-runner';
 import { queryGit, requireSuccess, runGit, type Repository } from './repository.ts';
 import { SUBMODULE_STATUS, type Target } from './state.ts';
@@ -22,6 +31,11 @@ export const clone = defineOperation<TargetChange, void>({
   name: 'git.clone',
   resources,
   diff: () => [],
+  async foresee({ repository: { dest, bare, separate_git_dir } }, context) {
+    const own = !bare && !separate_git_dir ? [{ path: `${dest}/.git`, kind: 'directory' } as const] : [];
+    const mayMake = separate_git_dir ? [dest, separate_git_dir] : [dest];
+    await foreseeFiles(context, { mayMake, brings: [{ path: dest, kind: 'directory' }, ...own] });
+  },
   async apply({ repository, target }, host, context) {
     const { url, dest, remote, refspec, bare, single_branch, version } = repository;
     const isNamed = target.kind !== 'commit';
@@ -62,6 +76,8 @@ export const fetch = defineOperation<TargetChange & { readonly oldUrl?: string |
       ? []
       : [{ subject, before: `${withoutLogin(oldUrl)}\n`, after: `${withoutLogin(url)}\n` }];
   },
+  foresee: ({ repository: { dest, bare } }, context) =>
+    foreseeFiles(context, { mayEdit: [bare ? `${dest}/` : `${dest}/.git/`] }),
   async apply({ repository, target: { kind, name }, oldUrl }, host) {
     const { url, remote, refspec, depth, bare, force } = repository;
     if (oldUrl !== undefined) {
@@ -106,6 +122,9 @@ export const checkout = defineOperation<Checkout, void>({
     const note = before === null ? `>> Newly checked out ${after}` : patch;
     return before === after ? [] : [{ subject: repository.dest, note }];
   },
+  async foresee({ repository: { dest }, before }, context) {
+    if (before !== null) await foreseeFiles(context, { mayEdit: [`${dest}/`] });
+  },
   async apply({ repository, target: { kind, name } }, host) {
     const upstream = `refs/remotes/${repository.remote}/${name}`;
     const command =
@@ -123,6 +142,11 @@ export const updateSubmodules = defineOperation<GitChange & { readonly found: st
   name: 'git.submodules',
   resources,
   diff: () => [],
+  async foresee({ repository }, context) {
+    context.forecast.doubt('only updating the submodules can tell whether they move');
+    await foreseeFiles(context, { mayEdit: [`${repository.dest}/`] });
+    return undefined;
+  },
   async apply({ repository, found }, host) {
     const { track_submodules, force } = repository;
     const update = sh`git submodule -q update --init --recursive ${track_submodules && '--remote'} ${force && '--force'}`;

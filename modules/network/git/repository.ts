@@ -2,6 +2,7 @@
 import { unescape } from 'node:querystring';
 import { fail, requireProgram, sh, splitWords, withoutLogin } from 'playbook-runner';
 import type { Host, Output, Reader, Script } from 'playbook-runner';
+import { resourcesBelow } from '../../files/shared/paths.ts';
 import type { GitArgs } from './arguments.ts';
 
 /** The task's arguments, with `repo` as the clone's configuration keeps it and an absolute `dest`. */
@@ -36,9 +37,15 @@ export function gitScript(repository: Repository, commands: Script, outside = fa
     ${commands}`;
 }
 
-/** Any exit code is returned. */
-export function queryGit(host: Reader, repository: Repository, commands: Script, outside = false): Promise<Output> {
-  return host.query(gitScript(repository, commands, outside), { ok: 'any', env: environmentOf(repository) });
+/** Any exit code is returned. By default its answer depends on the clone. */
+export function queryGit(
+  host: Reader,
+  repository: Repository,
+  commands: Script,
+  outside = false,
+  reads = resourcesBelow(repository.dest),
+): Promise<Output> {
+  return host.query(gitScript(repository, commands, outside), { ok: 'any', env: environmentOf(repository), reads });
 }
 
 export function runGit(host: Host, repository: Repository, commands: Script, outside = false): Promise<Output> {

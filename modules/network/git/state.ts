@@ -1,5 +1,6 @@
 // What the clone and the remote hold.
-import { fail, option, sh, type Reader, type ReadOnlyHost } from 'playbook-runner';
+import { fail, inspectFile, option, sh, type Reader, type ReadOnlyHost } from 'playbook-runner';
+import { resourcesBelow } from '../../files/shared/paths.ts';
 import { queryGit, requireSuccess, type Repository } from './repository.ts';
 
 export interface Clone {
@@ -18,7 +19,9 @@ const NO_CLONE = 9;
 
 export async function readClone(host: Reader, repository: Repository): Promise<Clone | undefined> {
   const { dest, bare, remote, separate_git_dir } = repository;
-  const script = sh`[ -e ${`${dest}/${bare ? 'config' : '.git'}`} ] || exit ${NO_CLONE}
+  const marker = `${dest}/${bare ? 'config' : '.git'}`;
+  if (host.forecast && !(await inspectFile(host, marker, { follow: true, uses: ['kind'] })).exists) return undefined;
+  const script = sh`[ -e ${marker} ] || exit ${NO_CLONE}
     folder=$(cd ${dest} && git rev-parse --absolute-git-dir) || exit
     printf '%s\n' "$folder"
     ${separate_git_dir ? sh`[ "$folder" -ef ${separate_git_dir} ] || printf elsewhere` : false}
@@ -54,9 +57,13 @@ export async function readTarget(host: Reader, repository: Repository, clone: Cl
   const name = (version === 'HEAD' && clone?.branch) || version;
   const patterns = name === 'HEAD' ? [name] : [`refs/heads/${name}`, `refs/tags/${name}`, `refs/tags/${name}^{}`];
   // A clone's own settings, such as a proxy or a key, count too.
-  const stdout = requireSuccess(
-    await queryGit(host, repository, sh`git ls-remote --symref -- ${url} ${patterns}`, !clone),
-  );
+  const reads = url.startsWith('file://') ? resourcesBelow(url.slice('file://'.length)) : [];
+  const output = await queryGit(host, repository, sh`git ls-remote --symref -- ${url} ${patterns}`, !clone, reads);
+  // In a plan, an earlier task may be meant to bring git or a key. A first clone is made whatever the remote holds.
+  const earlier = output.rc === 0 ? undefined : host.forecast?.changedBy('*');
+  if (earlier)
+    host.forecast![clone ? 'doubt' : 'approximate'](`the remote cannot be asked before "${earlier}"`, earlier);
+  const stdout = earlier ? '' : requireSuccess(output);
   const commits = new Map(Array.from(stdout.matchAll(/^(\w+)\t(.*)$/gm), ([, commit, ref]) => [ref, commit]));
   const head = /^ref: refs\/heads\/(.*)\tHEAD$/m.exec(stdout)?.[1];
   const branch = head === undefined ? commits.get(`refs/heads/${name}`) : commits.get('HEAD');

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { applyChanges, arg, Data, decodeText, defineModule, fail, fileArgs } from 'playbook-runner';
 import { httpRequest, inspectFile, planFile, sh, withoutLogin } from 'playbook-runner';
-import type { ArgsOf, Fields, Host, HttpRequest, HttpResponse, Outcome, Task } from 'playbook-runner';
+import type { ArgsOf, Fields, Host, HttpRequest, HttpResponse, Outcome, Preview, Reader, Task } from 'playbook-runner';
 import { fileFields } from '../../files/shared/fields.ts';
 import { localContent } from '../../files/shared/sources.ts';
 import { HTTP_NOTES, httpArgs, requestOf } from '../http-arguments.ts';
@@ -64,23 +64,46 @@ export default defineModule({
   until: health.status == 200
   retries: 30
   delay: 2`,
-  async run(args, host, task): Promise<Outcome> {
-    const [creates, removes, dest] = await Promise.all([
-      args.creates ? inspectFile(host, args.creates, { follow: true }) : undefined,
-      args.removes === undefined ? undefined : inspectFile(host, args.removes, { follow: true }),
+  async preview(args, host, task): Promise<Preview> {
+    const forecast = host.forecast!;
+    const method = args.method.toUpperCase();
+    const command = `${method} ${withoutLogin(args.url)}`;
+    const [result, dest] = await Promise.all([
+      reasonToSkip(args, host),
       args.dest ? inspectDest(host, args.dest, args, task) : undefined,
     ]);
-    if (creates?.exists) return { result: { changed: false, stdout: `skipped, since '${args.creates}' exists` } };
-    if (removes?.exists === false)
-      return { result: { changed: false, stdout: `skipped, since '${args.removes}' does not exist` } };
+    const onlyReads = !dest && (method === 'GET' || method === 'HEAD');
+    // The run reports a change only for a file that it saves, whatever the server does.
+    if (!result && !onlyReads && dest?.file.exists !== false)
+      forecast.doubt('only the server knows what the request changes');
+    const touches = [args.dest, args.creates, args.removes].flatMap((path) => path || []);
+    return { command, result, onlyReads, mayRun: onlyReads && !forecast.changedBy('*'), touches };
+  },
+  async run(args, host, task): Promise<Outcome> {
+    const [result, dest] = await Promise.all([
+      reasonToSkip(args, host),
+      args.dest ? inspectDest(host, args.dest, args, task) : undefined,
+    ]);
+    if (result) return { result };
     const folder = `${(await host.account()).scratch}/uri-${randomUUID()}`;
     try {
       return await call(args, dest, folder, host, task);
     } finally {
-      await host.query(sh`rm -rf -- ${folder}`);
+      await host.query(sh`rm -rf -- ${folder}`, { reads: [] });
     }
   },
 });
+
+async function reasonToSkip(args: Args, host: Reader): Promise<Fields | undefined> {
+  const options = { follow: true, uses: ['kind'] } as const;
+  const [creates, removes] = await Promise.all([
+    args.creates ? inspectFile(host, args.creates, options) : undefined,
+    args.removes === undefined ? undefined : inspectFile(host, args.removes, options),
+  ]);
+  if (creates?.exists) return { changed: false, stdout: `skipped, since '${args.creates}' exists` };
+  if (removes?.exists !== false) return undefined;
+  return { changed: false, stdout: `skipped, since '${args.removes}' does not exist` };
+}
 
 async function call(
   args: Args,

@@ -54,13 +54,21 @@ export default defineModule({
     reboot_timeout: 300
     test_command: systemctl is-active nginx`,
   runsInCheckMode: true,
+  async preview({ reboot_command }, host) {
+    await refuseController(host);
+    return { command: reboot_command ?? 'reboot' };
+  },
   async run(args, host, { check, signal }): Promise<Outcome> {
-    if ((await host.route()).transport === 'local') {
-      fail('Running reboot with local connection would reboot the control node.', { elapsed: 0, rebooted: false });
-    }
+    await refuseController(host);
     return { result: { changed: true, rebooted: true, elapsed: check ? 0 : await reboot(host, args, signal) } };
   },
 });
+
+async function refuseController(host: Pick<Host, 'route'>): Promise<void> {
+  if ((await host.route()).transport === 'local') {
+    fail('Running reboot with local connection would reboot the control node.', { elapsed: 0, rebooted: false });
+  }
+}
 
 /** Gives the seconds that it took. */
 async function reboot(host: Host, args: Args, signal: AbortSignal): Promise<number> {

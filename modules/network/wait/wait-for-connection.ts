@@ -15,6 +15,7 @@ export default defineModule({
   example: `- wait_for_connection:
     timeout: 300`,
   readOnly: true,
+  preview: () => ({ command: 'wait for a connection', onlyReads: true }),
   async run({ timeout, delay, sleep, connect_timeout }, host, { signal }): Promise<Outcome> {
     const watch = new Stopwatch(signal);
     await watch.pause(delay);

@@ -57,6 +57,10 @@ export default defineModule({
     port: 5432
     timeout: 60`,
   readOnly: true,
+  preview: ({ path, port, host, timeout, state }) => ({
+    command: `wait for ${path || port ? `${path || `${host}:${port}`} to be ${state}` : `${timeout} seconds`}`,
+    onlyReads: true,
+  }),
   async run(args, host, { signal }): Promise<Outcome> {
     const { state, port = null, path = null, search_regex = null } = args;
     const watch = new Stopwatch(signal);

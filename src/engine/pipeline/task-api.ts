@@ -53,6 +53,11 @@ export function taskApi(call: CheckedCall): Task {
     rendering: async (work) => run.rendering(work, signal),
     findFile(name, kind) {
       const found = findFile(searchPath, kind, name);
+      const { planner } = run.options;
+      for (const path of !planner ? [] : found === undefined ? candidates(searchPath, kind, name) : [found]) {
+        const doubt = planner!.doubtOfLocalFile(path);
+        if (doubt) call.forecast?.doubt(doubt.reason, doubt.task);
+      }
       if (found === undefined) throw missingFile(name, candidates(searchPath, kind, name), undefined);
       tracker?.sawFile(found);
       run.options.planner?.record?.files.add(found);

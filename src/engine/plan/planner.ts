@@ -1,5 +1,6 @@
 // The state of `runner plan`, which walks a playbook as a run would but only foresees its changes.
 import { Forecast, PlannedMachine } from '../../host/forecast.ts';
+import { LOCAL_MACHINE } from '../../host/transports/transport.ts';
 import type { Change } from '../../operations/change.ts';
 import type { Task } from '../../project/model.ts';
 import { remember } from '../../values/remember.ts';
@@ -89,7 +90,23 @@ export class Planner {
       if (name === 'ansible_check_mode') reads.unsteady ??= CHECK_MODE;
       reads.assumption ??= assumed?.get(name);
     };
-    return step.observed({ variable, plugin: hear, file: hear });
+    const file = (path: string): void => {
+      hear();
+      reads.unsteady ??= this.doubtOfLocalFile(path);
+    };
+    return step.observed({ variable, plugin: hear, file });
+  }
+
+  get controller(): PlannedMachine {
+    return remember(this.machines, LOCAL_MACHINE, () => new PlannedMachine());
+  }
+
+  /** Templates and sources are read from the real controller, where an earlier task may have been meant to put them. */
+  doubtOfLocalFile(path: string): Doubt | undefined {
+    const { files, doubtfulNames } = this.controller;
+    const named = [...doubtfulNames].find(([name]) => `${path}/`.startsWith(`${name}/`) || name.startsWith(`${path}/`));
+    const task = files?.changedBy(path) ?? files?.changedBy(`${path}/*`) ?? named?.[1];
+    return task === undefined ? undefined : { reason: `it reads ${path}, which "${task}" would change`, task };
   }
 
   readonly hearChance = (): void => {

@@ -87,6 +87,9 @@ function doubtOfFailure(planner: Planner, step: Step, { problem, prediction, fie
   if (problem instanceof NotKnown) return problem.doubt;
   const doubt = condition ?? prediction?.doubt ?? prediction?.inexact ?? prediction?.incomplete ?? unsteady;
   if (doubt) return doubt;
+  const missing = problem?.code === 'missing-file' ? problem.hint?.match(/\/[^,]+/g) : undefined;
+  const local = missing?.map((path) => planner.doubtOfLocalFile(path)).find(Boolean);
+  if (local) return local;
   const task = assumption ?? planner.unseen.get(step.host);
   const message = step.hidden ? '' : ` (${toText(fields.get('msg') ?? problem?.message ?? '')})`;
   return task === undefined ? undefined : { reason: `it fails${message}, unless "${task}" puts that right`, task };

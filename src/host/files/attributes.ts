@@ -2,7 +2,7 @@
 import { sh, type Script, type Word } from '../script.ts';
 import type { Setting } from './inspect.ts';
 import { formatMode, resolveMode } from './mode.ts';
-import type { FileStat } from './stat.ts';
+import type { Aspect, FileStat } from './stat.ts';
 import { toolsOf } from './tools.ts';
 
 export interface Attributes {
@@ -32,12 +32,12 @@ export interface Adjustment {
 /** What `wanted` would change, in the order in which it has to be done. */
 export function adjustmentsFor(present: Present, wanted: Attributes, setting: Setting): Adjustment[] {
   const owners = [
-    numberFor('owner', wanted.owner, present.uid, present.owner, setting.ids),
-    numberFor('group', wanted.group, present.gid, present.group, setting.ids),
+    numberFor('owner', wanted.owner, sure(present, 'uid'), sure(present, 'owner'), setting.ids),
+    numberFor('group', wanted.group, sure(present, 'gid'), sure(present, 'group'), setting.ids),
   ];
   const mode = modeFor(present, wanted.mode, setting.account.umask, owners.some(Boolean));
   const times = (['atime', 'mtime'] as const).map((name) => {
-    const [before, after] = [present[name], wanted[name]];
+    const [before, after] = [sure(present, name), wanted[name]];
     return after === undefined || after === before || present.kind === 'link' ? undefined : { name, before, after };
   });
   const all = [
@@ -48,6 +48,11 @@ export function adjustmentsFor(present: Present, wanted: Attributes, setting: Se
     flagsFor(present, wanted.attributes),
   ];
   return all.filter((adjustment) => adjustment !== undefined);
+}
+
+/** What a plan only guesses is taken to differ from anything, so that it is set and known from then on. */
+function sure<Key extends keyof FileStat & Aspect>(present: Present, key: Key): Present[Key] | undefined {
+  return present.unknown?.[key] ? undefined : present[key];
 }
 
 function numberFor(
@@ -61,7 +66,9 @@ function numberFor(
   const after = /^\d+$/.test(wanted)
     ? Number(wanted)
     : (known[`${name === 'owner' ? 'user' : 'group'} ${wanted}`] ?? wanted);
-  return after === number || after === named ? undefined : { name, before: number, after };
+  return after === number || (wanted === named && (number === undefined || after === wanted))
+    ? undefined
+    : { name, before: number, after };
 }
 
 function modeFor(
@@ -73,13 +80,13 @@ function modeFor(
   if (wanted === undefined) return undefined;
   const mode = resolveMode(wanted, { mode: present.mode, isFolder: present.kind === 'directory', umask });
   // A change of owner clears the setuid and setgid bits.
-  if (present.kind === 'link' || (mode === present.mode && !(chowned && mode & 0o6000))) return undefined;
+  if (present.kind === 'link' || (mode === sure(present, 'mode') && !(chowned && mode & 0o6000))) return undefined;
   return { name: 'mode', before: formatMode(present.mode), after: formatMode(mode) };
 }
 
 function contextFor(present: Present, { seuser, serole, setype, selevel }: Attributes): Adjustment | undefined {
   const wanted = [seuser, serole, setype, selevel];
-  const isNew = present.inode === undefined;
+  const isNew = sure(present, 'inode') === undefined;
   if (wanted.every((part) => part === undefined) || (present.context === undefined && !isNew)) return undefined;
   const [user = '', role = '', type = '', ...level] = present.context?.split(':') ?? [];
   const before = [user, role, type, level.join(':')];

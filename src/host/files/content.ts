@@ -39,10 +39,14 @@ export interface Supply {
 export async function inspectOutput(
   host: Reader,
   command: Script,
-  { stdin, checksum }: { readonly stdin?: Buffer | undefined; readonly checksum: boolean },
+  {
+    stdin,
+    checksum,
+    reads,
+  }: Pick<CommandOptions, 'reads'> & { readonly stdin?: Buffer | undefined; readonly checksum: boolean },
 ): Promise<Content> {
   const sum = toolsOf(await host.account()).checksum('sha1');
-  const output = checksum ? await host.query(sh.pipe(command, sum), { stdin }) : undefined;
+  const output = checksum ? await host.query(sh.pipe(command, sum), { stdin, reads }) : undefined;
   return { command, stdin, checksum: output?.stdout.split(' ')[0] };
 }
 
@@ -64,6 +68,7 @@ export function checksumOf(content: Content): string | undefined {
 /** @internal */
 export function holds(file: RemoteFile, content: Content): boolean {
   if (file.kind !== 'file' || file.unknown?.content) return false;
+  if (typeof content === 'object' && 'realPath' in content && content.unknown?.content) return false;
   const bytes = bytesOf(content);
   if (bytes && file.content) return bytes.equals(file.content);
   const checksum = checksumOf(file);

@@ -4,6 +4,7 @@ import { RunnerError } from '../../errors/error.ts';
 import type { Account, Reader } from '../host.ts';
 import { batchFor, type Flags } from './batch.ts';
 import { operand } from './names.ts';
+import { numberOfName } from './planned/accounts.ts';
 import { plannedView } from './planned/view.ts';
 import type { Aspect, FileKind, FileStat, Unknowns } from './stat.ts';
 import type { PathStatus } from './survey.ts';
@@ -20,7 +21,7 @@ export interface InspectOptions {
   readonly owner?: string | undefined;
   readonly group?: string | undefined;
   readonly attributes?: string | boolean | undefined;
-  /** What the caller's decisions depend on. In a plan, the step is unknown if one of these is. By default: mode, owner, group and what is asked for above. */
+  /** What the caller's decisions depend on. In a plan, the step is unknown if one of these is. By default: kind, mode, owner, group and what is asked for above. */
   readonly uses?: readonly Aspect[] | undefined;
 }
 
@@ -71,32 +72,42 @@ export interface Setting {
 export async function inspectFile(host: Reader, path: string, options: InspectOptions = {}): Promise<RemoteFile> {
   operand(path); // A name that cannot be spelled must fail alone, not with the batch.
   const account = await host.account();
+  const view = host.forecast && (await plannedView(host, path));
   const batch = batchFor(host, account);
-  const files = (await plannedView(host)) ?? batch;
+  const files = view ?? batch;
   const { checksum, follow = false } = options;
   const [status, content, flags, users, groups] = await Promise.all([
     files.sight(path, { follow, algorithm: checksum === true ? 'sha1' : checksum || undefined }),
     options.content ? files.read(path, options.content === 'for-diff') : undefined,
     options.attributes ? files.flags(path) : undefined,
-    options.owner === undefined ? undefined : batch.number('user', options.owner),
-    options.group === undefined ? undefined : batch.number('group', options.group),
+    options.owner === undefined ? undefined : numberOfName(host.forecast, batch, 'user', options.owner),
+    options.group === undefined ? undefined : numberOfName(host.forecast, batch, 'group', options.group),
   ]);
   const { uid, gid, umask, tools } = account;
   const selinux = status.ancestorTests.includes('s');
   const setting = { account: { uid, gid, umask, tools }, selinux, ids: { ...users, ...groups } };
   const file = describe(path, status, follow, { content, flags, setting });
   if (!status.unknown) return file;
-  const task = usedBy(options)
-    .map((aspect) => status.unknown![aspect])
-    .find(Boolean);
+  const task = unknownAmong(usedBy(options), status.unknown, options);
   if (task) host.forecast!.doubtFile(path, task);
   return { ...file, unknown: status.unknown };
 }
 
-function usedBy({ uses, content, checksum, attributes }: InspectOptions): Aspect[] {
-  if (uses) return ['kind', ...uses];
+function usedBy({ uses, content, checksum, attributes }: InspectOptions): readonly Aspect[] {
   const asked = [(content === true || checksum) && 'content', attributes && 'flags'] as const;
-  return ['kind', 'mode', 'owner', 'group', ...asked.filter((aspect) => aspect === 'content' || aspect === 'flags')];
+  return (
+    uses ?? ['kind', 'mode', 'owner', 'group', ...asked.filter((aspect) => aspect === 'content' || aspect === 'flags')]
+  );
+}
+
+/** An owner that is wanted by its name can be compared with either its name or its number. */
+function unknownAmong(aspects: readonly Aspect[], unknown: Unknowns, options: InspectOptions): string | undefined {
+  const guessedAfter = (aspect: Aspect): string | undefined => {
+    if (aspect !== 'owner' && aspect !== 'group') return unknown[aspect];
+    const number = unknown[aspect === 'owner' ? 'uid' : 'gid'];
+    return /^\d+$/.test(options[aspect] ?? '') ? number : number && unknown[aspect];
+  };
+  return aspects.map(guessedAfter).find(Boolean);
 }
 
 type Extras = Pick<RemoteFile, 'content' | 'flags' | 'setting'>;

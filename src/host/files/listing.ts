@@ -24,7 +24,7 @@ export interface Listing {
 
 /** Lists what is below `folder`, which may be a link. Anything but a folder has nothing below it. */
 export async function listFolder(host: Reader, folder: string, options: ListOptions = {}): Promise<Listing> {
-  const view = await plannedView(host);
+  const view = await plannedView(host, folder);
   if (!view) return listOnHost(host, folder, options);
   return listPlanned(view.tree, folder, options, (path, depth) => listOnHost(host, path, { depth }));
 }

@@ -7,6 +7,8 @@ export async function parseHostTime(host: Reader, text: string, format: string):
   const { parseTime } = await import('../../template/filters/time-parsing.ts');
   const clock = parseTime(text, format).wall.toISOString().slice(0, 19).replace('T', ' ');
   const account = await host.account();
-  const { stdout } = await host.query(sh`${usePlainPath(account)}; ${toolsOf(account).secondsAt(clock)}`);
+  const { stdout } = await host.query(sh`${usePlainPath(account)}; ${toolsOf(account).secondsAt(clock)}`, {
+    reads: ['file:/etc/localtime'],
+  });
   return Number(stdout);
 }

@@ -5,7 +5,7 @@ import { posix } from 'node:path';
 import { RunnerError } from '../../errors/error.ts';
 import { decodeUtf8 } from '../../text/stray-bytes.ts';
 import { splitWords } from '../../text/words.ts';
-import type { Account, Host } from '../host.ts';
+import type { Account, Host, Reader } from '../host.ts';
 import { sh, type Script } from '../script.ts';
 import { adjustCommands, adjustmentsFor, type Attributes, type Present } from './attributes.ts';
 import type { Supply } from './content.ts';
@@ -165,14 +165,18 @@ export function checkValidator(validate: string): void {
   if (!validate.includes('%s')) throw new RunnerError('failed', `validate must contain %s: ${validate}`);
 }
 
-/** As in Ansible it is split into words and run without a shell. A refusal prints `verdict` and the exit code. */
-async function validation(host: Host, validate: string, verdict: string): Promise<Script> {
+/** As in Ansible it is split into words and run without a shell. `$temporary` is the file. */
+export async function validatorWords(host: Reader, validate: string): Promise<Script[]> {
   const words = await Promise.all(splitWords(validate).map((text) => host.expand(text)));
-  const spelled = words.map((text) => {
+  return words.map((text) => {
     const parts = text.split(/(%[s%])/).map((part) => (part === '%s' ? TEMPORARY : word(part === '%%' ? '%' : part)));
     return sh.raw(parts.map((part) => part.text).join(''));
   });
-  return sh`(PATH=$taskPath; exec ${spelled}) </dev/null || { printf %s ${verdict}$?; exit 0; }`;
+}
+
+/** A refusal prints `verdict` and the exit code. */
+async function validation(host: Host, validate: string, verdict: string): Promise<Script> {
+  return sh`(PATH=$taskPath; exec ${await validatorWords(host, validate)}) </dev/null || { printf %s ${verdict}$?; exit 0; }`;
 }
 
 /** Named as Ansible names them, such as `app.conf.4711.2026-01-31@12:00:00~`. */

@@ -3,6 +3,7 @@ import { commandLine } from '../script.ts';
 import type { ConnectionVariables } from '../variables.ts';
 import { startProcess } from './process.ts';
 import type { Endpoint, Link, Transport } from './transport.ts';
+import { LOCAL_MACHINE } from './transport.ts';
 
 let ownName: string | undefined;
 
@@ -14,7 +15,7 @@ export function localEndpoint({ target }: ConnectionVariables): Endpoint {
   }
   return {
     identity: ['local', target.localFolder],
-    machine: 'local',
+    machine: LOCAL_MACHINE,
     user: ownName,
     create: () => localTransport(target.localFolder),
   };

@@ -64,3 +64,6 @@ export interface TransportContext {
 
 /** How long after a program's exit its last words are waited for. Its children may hold the streams open for ever. */
 export const LAST_WORDS_MS = 500;
+
+/** The `machine` that is the controller itself. */
+export const LOCAL_MACHINE = 'local';

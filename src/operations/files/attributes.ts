@@ -3,6 +3,7 @@ import { presentOf, runAndStat } from '../../host/files/change.ts';
 import { operand } from '../../host/files/names.ts';
 import type { Written } from '../../host/files/write.ts';
 import { defineOperation } from '../operation.ts';
+import { foreseeAttributes } from './foreseen/kinds.ts';
 import { difference, fileResources, type FileChange } from './shared.ts';
 
 /** Empty for a file that is absent. */
@@ -15,6 +16,7 @@ export const setAttributes = defineOperation<FileChange, Written>({
   name: 'file.attributes',
   resources: fileResources,
   diff: (data) => [difference(data.found.path, adjustmentsOf(data))],
+  foresee: foreseeAttributes,
   async apply(data, host) {
     const { realPath, setting } = data.found;
     const commands = adjustCommands(adjustmentsOf(data), operand(realPath), setting.account);

@@ -3,6 +3,7 @@ import { makeFolders, presentWhenMade, runAndStat } from '../../host/files/chang
 import type { Written } from '../../host/files/write.ts';
 import type { Difference } from '../change.ts';
 import { defineOperation } from '../operation.ts';
+import { foreseeFolder } from './foreseen/kinds.ts';
 import { difference, fileResources, type FileChange } from './shared.ts';
 
 /** For a folder at `path`, which is `found` or one above it. */
@@ -16,6 +17,7 @@ export const makeFolder = defineOperation<FileChange, Written>({
   name: 'file.folder',
   resources: fileResources,
   diff: (data) => [data.found.path, ...data.found.parent.missing].map((path) => newFolderDiff(path, data)),
+  foresee: foreseeFolder,
   async apply({ found, wanted }, host) {
     const commands = makeFolders(found, [...found.parent.missing, found.realPath], wanted);
     return { stat: await runAndStat(host, commands, found.realPath) };

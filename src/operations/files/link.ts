@@ -3,6 +3,7 @@ import { makeLink, presentWhenMade, runAndStat } from '../../host/files/change.t
 import { operand } from '../../host/files/names.ts';
 import type { Written } from '../../host/files/write.ts';
 import { defineOperation } from '../operation.ts';
+import { foreseeLink } from './foreseen/kinds.ts';
 import { difference, type FileChange } from './shared.ts';
 
 export interface Link extends FileChange {
@@ -25,6 +26,7 @@ export const link = defineOperation<Link, Written>({
     // The first is all that Ansible tells of a new link.
     return [difference(found.path, [state, ...adjustmentsOf(data)]), difference(found.path, [src])];
   },
+  foresee: foreseeLink,
   async apply(data, host) {
     const { found, target, hard } = data;
     const settle = adjustCommands(adjustmentsOf(data), operand(found.path), found.setting.account);

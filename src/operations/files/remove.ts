@@ -6,6 +6,7 @@ import { usePlainPath } from '../../host/files/tools.ts';
 import type { Host } from '../../host/host.ts';
 import { sh } from '../../host/script.ts';
 import { defineOperation } from '../operation.ts';
+import { foreseeRemoval } from './foreseen/kinds.ts';
 import { difference } from './shared.ts';
 
 interface Removal {
@@ -21,6 +22,7 @@ export const remove = defineOperation<Removal, void>({
     if (content) return [{ subject: path, ...comparison(found, '') }];
     return [difference(path, [{ name: 'state', before: link ? 'link' : kind, after: 'absent' }])];
   },
+  foresee: foreseeRemoval,
   apply: (data, host) => removeAll([data], host),
   applyTogether: removeAll,
 });

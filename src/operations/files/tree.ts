@@ -28,6 +28,7 @@ export const treeMember = defineOperation<Member, void>({
       .diff(member.data)
       .slice(0, member.kind === makeFolder.name ? 1 : undefined),
   checksums: (member) => kindOf(member).checksums?.(member.data) ?? [],
+  foresee: async (member, context) => (await kindOf(member).foresee!(member.data, context), null),
   async apply(member, host, context) {
     await kindOf(member).apply(member.data, host, context);
   },

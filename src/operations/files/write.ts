@@ -8,6 +8,7 @@ import { sh, type Script } from '../../host/script.ts';
 import { fail } from '../failure.ts';
 import { defineOperation } from '../operation.ts';
 import { newFolderDiff } from './folder.ts';
+import { foreseeWrite } from './foreseen/write.ts';
 import { difference, fileResources, type FileChange } from './shared.ts';
 
 export interface Write extends FileChange<WriteOptions> {
@@ -36,6 +37,7 @@ export const write = defineOperation<Write, Written>({
     ];
   },
   checksums: ({ found, content }) => [checksumOf(found), checksumOf(content)],
+  foresee: (data, context) => foreseeWrite(data, context).catch(explain),
   async apply(data, host) {
     const { found, content, wanted, parents } = data;
     const first = parents ? makeFolders(found, found.parent.missing, parents) : [];

@@ -37,14 +37,14 @@ export async function send(host: Reader, request: HttpRequest): Promise<HttpResp
   const [{ scratch }, programs, { stdout: netrc }] = await Promise.all([
     host.account(),
     connectingPrograms(host),
-    host.query(sh`file=\${NETRC:-$HOME/.netrc}; [ -f "$file" ] && cat "$file"`, { ok: 'any' }),
+    host.query(sh`file=\${NETRC:-$HOME/.netrc}; [ -f "$file" ] && cat "$file"`, { ok: 'any', reads: [] }),
   ]);
   const backend: Backend = programs.has('curl') ? curl : (single) => withoutCurl(programs, single);
   const folder = request.folder ?? `${scratch}/http-${randomUUID()}`;
   try {
     return await followRedirects({ host, request, backend, netrc, folder, cookies: new CookieJar() }, first);
   } finally {
-    if (request.folder === undefined) await host.query(sh`rm -rf -- ${folder}`);
+    if (request.folder === undefined) await host.query(sh`rm -rf -- ${folder}`, { reads: [] });
   }
 }
 
@@ -104,6 +104,7 @@ async function responseOf(session: Session, { address, method }: Hop, reply: Rep
   if (!isCompressed || session.request.decompress === false) return response;
   const { bytes } = await session.host.query(
     sh`file=${file}; { [ ! -s "$file" ] || gzip -dc <"$file"; } >"$file.plain" ${content.length > 0 && sh`&& cat "$file.plain"`}`,
+    { reads: [] },
   );
   return { ...response, file: `${file}.plain`, content: bytes };
 }

@@ -37,7 +37,7 @@ export async function exchange(
       tail -c ${`+${start.length + 1}`} "$dir/input" >"$dir/payload" && : >"$dir/head" && : >"$dir/body" || exit
     (${script}) || exit
     echo $(wc -c <"$dir/head") $(wc -c <"$dir/body"); cat "$dir/head"; if ${wantsBody}; then cat "$dir/body"; fi`,
-    { ok: 'any', env, stdin: Buffer.concat(Buffer.isBuffer(payload) ? [start, payload] : [start]) },
+    { ok: 'any', reads: [], env, stdin: Buffer.concat(Buffer.isBuffer(payload) ? [start, payload] : [start]) },
   );
   return rc === 0 ? parseReply(request, bytes) : noReply(stderr);
 }

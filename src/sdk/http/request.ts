@@ -23,6 +23,8 @@ export interface HttpRequest extends ConnectionOptions {
   readonly read?: boolean | 'json-or-error' | undefined;
   /** A folder on the host in which the response's body stays. It is made if need be, and the caller removes it. */
   readonly folder?: string | undefined;
+  /** As for a query. By default a failure, or an answer from the host itself, depends on everything, and any other on nothing. */
+  readonly reads?: readonly string[] | undefined;
   readonly follow_redirects?: 'all' | 'yes' | 'safe' | 'urllib2' | 'no' | 'none' | undefined;
   readonly unredirected_headers?: readonly string[] | undefined;
   readonly url_username?: string | undefined;

@@ -4,10 +4,15 @@ import { fail } from '../failure.ts';
 import type { Header, HttpRequest, HttpResponse } from './request.ts';
 import { withoutLogin } from './url.ts';
 
+const OWN_HOST = /^\s*(file:|\w+:\/\/(localhost|127\.[\d.]+|\[::1\])([:/]|$))/i;
+
 export async function httpRequest(host: Reader, request: HttpRequest): Promise<HttpResponse> {
   // Most runs make no request, and are spared loading node:http.
   const { send } = await import('./client.ts');
-  return send(host, request);
+  const response = await send(host, request);
+  const isIndependent = (response.ok || response.status === 304) && !OWN_HOST.test(withoutLogin(request.url));
+  host.forecast?.dependOn(request.reads ?? (isIndependent ? [] : undefined));
+  return response;
 }
 
 /** The whole of something small, such as a key. Any status but success fails the task. */

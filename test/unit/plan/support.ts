@@ -17,3 +17,9 @@ export async function resultsOf(project: ProjectFolder, flags: string[] = [], { 
   const statuses = Object.fromEntries(Object.entries(results).map(([name, { status }]) => [name, status]));
   return { run, events, results, statuses };
 }
+
+/** Everything below a folder, with its attributes, times and checksum. */
+export async function snapshot(project: ProjectFolder, folder: string): Promise<string> {
+  const list = ['find', folder, '-printf', '%p %y %m %U %G %i %n %T@ %C@ %l\\n', '-type', 'f', '-exec', 'cksum', '{}', '+'];
+  return (await project.run(list)).stdout;
+}

@@ -1,4 +1,5 @@
 // The parts of `runner plan` that wrap a step. Outside a plan a call has no forecast, and they only pass it on.
+import { UNNAMED } from '../../../host/forecast.ts';
 import { oneOrMany } from '../../../project/written.ts';
 import { Data, toValue, type Returnable } from '../../../sdk/data.ts';
 import type { Effect, Outcome } from '../../../sdk/module.ts';
@@ -28,9 +29,12 @@ async function predict(call: Call, forecast: StepForecast, next: Next<Call, Resu
   const reads = step.stateOf(Reads);
   forecast.condition = reads.condition;
   forecast.isContingent = step.taskRun.position.isContingent ?? false;
+  noteStandIns(call, forecast);
+  forecast.isUnsteady = () => reads.unsteady !== undefined;
   noteUnsteady(call, forecast);
   const result = await next(call).catch(fromError);
   noteUnsteady(call, forecast);
+  doubtDestination(call, forecast);
   if (forecast.hasRead) reads.assumption ??= forecast.machine.latestUnforeseen;
   const failed = has(result, 'failed');
   const isChanged = has(result, 'changed');
@@ -61,6 +65,27 @@ function noteUnsteady({ step, module }: Call, forecast: StepForecast): void {
   if (!unsteady) return;
   if ('run' in module && module.preview) forecast.approximate(unsteady.reason);
   else if (!module.pure || module.extraArgs || module.setsVariables) forecast.doubt(unsteady.reason);
+}
+
+function noteStandIns({ given, module }: Call, forecast: StepForecast): void {
+  const values = Array.from(given.values(), ({ value }) => value).flat();
+  if (!module.pure && values.some((value) => typeof value === 'string' && value.includes(UNNAMED)))
+    forecast.approximate('it needs a name that only the run will choose');
+}
+
+/** By its guess at another file the step leaves its `dest` alone, which the run may not. */
+function doubtDestination({ given, module }: Call, forecast: StepForecast): void {
+  const dest = given.get('dest')?.value;
+  if (
+    typeof dest !== 'string' ||
+    module.readOnly ||
+    'run' in module ||
+    forecast.changes.length > 0 ||
+    forecast.isContingent
+  )
+    return;
+  if (forecast.hasOtherDoubt || [...forecast.unknownPaths].some((path) => !path.startsWith(dest)))
+    forecast.machine.doubtfulNames.set(dest, forecast.task);
 }
 
 /** A plan tries a step once. What a later try would find is not known. */

@@ -1,4 +1,5 @@
 // What `runner plan` does with an action, which has no plan to foresee: it is shown, asked in check mode, or unknown.
+import { UNNAMED } from '../../../host/forecast.ts';
 import { toValue, type Returnable } from '../../../sdk/data.ts';
 import type { ActionModule, Outcome, Preview } from '../../../sdk/module.ts';
 import { readOnly } from '../../../sdk/read-only.ts';
@@ -26,6 +27,13 @@ async function showOrRun(
 ): Promise<Outcome> {
   const { args, host } = call;
   const preview = await inModule(call, async () => module.preview!(args, readOnly(host), taskApi(call)));
+  for (const path of forecast.isContingent ? [] : (preview.fetches ?? []))
+    call.step.run.options.planner!.controller.doubtfulNames.set(path, forecast.task);
+  if (preview.result?.changed === true) {
+    forecast.changesSurely = !forecast.isDoubted;
+    forecast.command = preview.command;
+    forecast.incomplete = { reason: 'it is not run' };
+  }
   if (preview.result) return { result: preview.result };
   if (!forecast.isDoubted) forecast.changesSurely = true;
   if (mayRun(call, preview, forecast)) return runNow(call, preview, forecast, next);
@@ -42,7 +50,7 @@ async function showOrRun(
 
 /** Only what `--check` would run for real, and what `--probe` allows. */
 function mayRun({ step, check }: CheckedCall, preview: Preview, forecast: StepForecast): boolean {
-  if (check || forecast.isDoubted || !preview.mayRun) return false;
+  if (check || forecast.isDoubted || !preview.mayRun || preview.command.includes(UNNAMED)) return false;
   const keyword = step.keywords.flag('check_mode');
   return keyword === false || (keyword === undefined && step.run.options.planner!.probes && isDeclaredUnchanging(step));
 }

@@ -3,14 +3,16 @@ import { posix } from 'node:path';
 import { remember } from '../../../values/remember.ts';
 import type { Reader } from '../../host.ts';
 import type { Aspect } from '../stat.ts';
-import { INCIDENTAL, newStat, unknownAfter, type Entry } from './entry.ts';
+import { INCIDENTAL, newStat, shared, unknownAfter, type Entry } from './entry.ts';
 
 export interface BroughtFile {
   readonly path: string;
   readonly kind: 'file' | 'directory' | 'link';
   /** Unknown if it is left out. */
   readonly mode?: number | undefined;
-  /** Names. The default is root. */
+  /** For a folder: one that exists gets this mode and owner too. */
+  readonly resets?: boolean | undefined;
+  /** Names or numbers. The default is root. */
   readonly owner?: string | undefined;
   readonly group?: string | undefined;
   readonly target?: string | undefined;
@@ -18,9 +20,11 @@ export interface BroughtFile {
   readonly content?: Buffer | ((host: Reader) => Promise<Buffer | undefined>) | undefined;
 }
 
+type Brought = Entry & Pick<BroughtFile, 'resets'>;
+
 export class Bundle {
   private readonly files = new Map<string, BroughtFile>();
-  private readonly entries = new Map<string, Entry>();
+  private readonly entries = new Map<string, Brought>();
   /** The names in each folder. */
   readonly names = new Map<string, Set<string>>();
 
@@ -36,7 +40,7 @@ export class Bundle {
     if (!this.files.has(folder)) this.add(folder, { path: folder, kind: 'directory' });
   }
 
-  entry(path: string, task: string): Entry | undefined {
+  entry(path: string, task: string): Brought | undefined {
     const file = this.files.get(path);
     return file && remember(this.entries, `${task}\0${path}`, () => entryOf(file, task));
   }
@@ -48,12 +52,18 @@ export function bundleOf(files: readonly BroughtFile[]): Bundle {
   return remember(bundles, files, () => new Bundle(files));
 }
 
-function entryOf({ kind, mode, owner = 'root', group = 'root', target, content }: BroughtFile, task: string): Entry {
+const numberOf = (name: string): number => (name === 'root' ? 0 : /^\d+$/.test(name) ? Number(name) : -1);
+
+function entryOf(file: BroughtFile, task: string): Brought {
+  const { kind, mode, target, content, resets } = file;
+  const [owner = 'root', group = 'root'] = [file.owner, file.group].map((name) => (name === '0' ? undefined : name));
   const size = Buffer.isBuffer(content) ? content.length : target && Buffer.byteLength(target);
-  const [uid, gid] = [owner === 'root' ? 0 : -1, group === 'root' ? 0 : -1];
+  const [uid, gid] = [numberOf(owner), numberOf(group)];
   const missing: Partial<Record<Aspect, boolean>> = {
     kind: kind === 'link' && target === undefined,
     mode: mode === undefined && kind !== 'link',
+    owner: /^\d+$/.test(owner),
+    group: /^\d+$/.test(group),
     uid: uid < 0,
     gid: gid < 0,
     size: size === undefined,
@@ -66,8 +76,9 @@ function entryOf({ kind, mode, owner = 'root', group = 'root', target, content }
   return {
     stat: newStat({ kind, mode: mode ?? usual, uid, gid, owner, group, size: size || 0 }),
     target: kind === 'link' ? (target ?? '.') : undefined,
-    source: typeof content === 'function' ? (host) => (fetched ??= content(host)) : content,
+    source: typeof content === 'function' ? (host) => (fetched ??= content(host)) : content && shared(content),
     flags: '',
+    resets,
     unknown: unknownAfter(task, [...INCIDENTAL, ...aspects]),
   };
 }

@@ -4,12 +4,12 @@ import type { Forecast } from '../../forecast.ts';
 import type { Reader } from '../../host.ts';
 import { bundleOf, type BroughtFile, type Bundle } from './bundle.ts';
 import { ABSENT } from './entry.ts';
-import { PlannedFiles } from './model.ts';
+import { filesOf } from './model.ts';
 import { plannedTree, type PlannedTree } from './tree.ts';
 
 export type { BroughtFile };
 
-/** Paths with all that is below them, or a test of an absolute path without links. */
+/** Paths with all that is below them, which with a final slash is only that, or a test of an absolute path without links. */
 type Paths = readonly string[] | ((path: string) => boolean);
 
 /** They count in this order. */
@@ -28,6 +28,7 @@ export async function foreseeFiles(
   { forecast, host }: { readonly forecast: Forecast; readonly host: Reader },
   { removes = [], mayMake = [], mayEdit = [], brings }: FileEffects,
 ): Promise<void> {
+  if (forecast.isContingent) return;
   const tree = await plannedTree(host, forecast);
   const { files } = tree;
   const { task, isDoubted } = forecast;
@@ -38,8 +39,8 @@ export async function foreseeFiles(
     return (await Promise.all(paths.map((path) => tree.find(path, follow)))).map(({ path }) => path);
   };
   for (const path of await locate(removes, false)) {
-    if (isDoubted) files.doubtTree(path, task, true);
-    else files.put(path, ABSENT);
+    if (isDoubted) files.doubtTree(path, task, { edits: true });
+    else files.put(path, ABSENT, task);
     files.touch(posix.dirname(path), task);
   }
   for (const [paths, edits] of [
@@ -47,7 +48,9 @@ export async function foreseeFiles(
     [mayEdit, true],
   ] as const) {
     if (typeof paths === 'function') files.doubtMatches(paths, task, edits);
-    else for (const path of await locate(paths, true)) files.doubtTree(path, task, edits);
+    else
+      for (const [index, path] of (await locate(paths, true)).entries())
+        files.doubtTree(path, task, { edits, onlyBelow: paths[index]!.endsWith('/') });
   }
   if (!brings) return;
   for (const { path } of brings) explain(path);
@@ -83,7 +86,7 @@ export function foreseeUnexplained(forecast: Forecast): void {
     if (resource.startsWith('file:')) machine.doubtfulNames.set(resource.slice('file:'.length), task);
     if (!resource.startsWith('package:') || forecast.explainsPackages) continue;
     forecast.explainsPackages = true;
-    forecast.model(PlannedFiles).doubtMatches((path) => !PERSONAL.test(path), task, false);
+    filesOf(forecast).doubtMatches((path) => !PERSONAL.test(path), task, false);
   }
   unexplained.clear();
 }

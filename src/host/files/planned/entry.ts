@@ -26,6 +26,7 @@ export interface Entry {
 export const ABSENT: Entry = {};
 
 export const TIMES: readonly Aspect[] = ['atime', 'mtime', 'ctime'];
+export const OWNERSHIP: readonly Aspect[] = ['uid', 'gid', 'owner', 'group'];
 export const CONTENT: readonly Aspect[] = ['content', 'size', 'blocks', ...TIMES];
 /** What only the host decides when it makes a file. */
 export const INCIDENTAL: readonly Aspect[] = ['inode', 'device', 'blocks', 'blockSize', 'context', 'flags', ...TIMES];
@@ -38,8 +39,29 @@ export function unknownAfter(task: string, aspects: readonly Aspect[]): Unknowns
   return Object.fromEntries(aspects.map((aspect) => [aspect, task]));
 }
 
-export function doubted(entry: Entry, task: string, aspects = EVERYTHING): Entry {
+export function doubted<Some extends Entry>(entry: Some, task: string, aspects = EVERYTHING): Some {
   return { ...entry, unknown: { ...unknownAfter(task, aspects), ...entry.unknown } };
+}
+
+export function known(entry: Entry, aspects: readonly Aspect[]): Entry {
+  const rest = Object.entries(entry.unknown ?? {}).filter(([aspect]) => !aspects.includes(aspect as Aspect));
+  return { ...entry, unknown: Object.fromEntries(rest) };
+}
+
+/** What is known if the task may or may not turn the one into the other. */
+export function either(old: Entry, next: Entry, task: string): Entry {
+  const [before, after] = [old.stat, next.stat];
+  if (!before || !after || before.kind !== after.kind || old.target !== next.target)
+    return doubted(after ? next : old, task);
+  const differs = (aspect: Aspect): boolean => {
+    if (aspect === 'content') return old.source !== next.source;
+    return aspect === 'flags' ? old.flags !== next.flags : aspect !== 'special' && before[aspect] !== after[aspect];
+  };
+  return doubted({ ...next, unknown: { ...old.unknown, ...next.unknown } }, task, EVERYTHING.filter(differs));
+}
+
+export function statOf({ stat, unknown }: Entry): FileStat | undefined {
+  return stat && unknown ? { ...stat, unknown } : stat;
 }
 
 let lastInode = 0n;

@@ -2,14 +2,17 @@
 // Everything has a time, its place in the order of changes, and the latest counts. The real host's time is 0.
 import { posix } from 'node:path';
 import { remember } from '../../../values/remember.ts';
+import type { Forecast } from '../../forecast.ts';
 import type { Bundle } from './bundle.ts';
-import { ABSENT, doubted, identityOf, TIMES, type Entry } from './entry.ts';
+import { ABSENT, doubted, either, identityOf, TIMES, type Entry } from './entry.ts';
 
 /** Paths that a task may have made or, if it `edits`, changed in any way. */
 interface Uncertainty {
   readonly time: number;
   readonly task: string;
   readonly edits: boolean;
+  /** For a tree: its top is not affected. */
+  readonly onlyBelow?: boolean | undefined;
 }
 
 interface Delivery {
@@ -34,6 +37,9 @@ export class PlannedFiles {
   /** By folder: the names in it that have entries or lead to one, and the latest change to its names. */
   private readonly names = new Map<string, Set<string>>();
   private readonly touched = new Map<string, { readonly time: number; readonly task: string }>();
+  /** The latest task that would change a path, and the latest that would change it or anything below it. */
+  private readonly changedItself = new Map<string, string>();
+  private readonly changedWithin = new Map<string, string>();
   /** By inode, the latest state of files that have several names. */
   private readonly hardLinked = new Map<string, Entry>();
   private readonly uncertainTrees = new Map<string, Uncertainty[]>();
@@ -50,11 +56,11 @@ export class PlannedFiles {
     return this.time === 0;
   }
 
-  put(path: string, entry: Entry): void {
+  put(path: string, entry: Entry, task: string): void {
     const time = ++this.time;
     this.entries.set(path, { time, entry });
     if (entry.stat?.kind !== 'directory') this.emptied.set(path, time);
-    this.register(path);
+    this.register(path, task);
     this.putInode(entry);
   }
 
@@ -70,12 +76,14 @@ export class PlannedFiles {
     this.touched.set(folder, { time: ++this.time, task });
   }
 
-  doubtTree(path: string, task: string, edits: boolean): void {
+  doubtTree(path: string, task: string, { edits, onlyBelow }: Pick<Uncertainty, 'edits' | 'onlyBelow'>): void {
     const time = ++this.time;
-    const earlier = this.uncertainTrees.get(path)?.filter((one) => one.edits && !edits) ?? [];
-    this.uncertainTrees.set(path, [...earlier, { time, task, edits }]);
+    const isCovered = (one: Uncertainty): boolean => (edits || !one.edits) && (!onlyBelow || !!one.onlyBelow);
+    const earlier = this.uncertainTrees.get(path)?.filter((one) => !isCovered(one)) ?? [];
+    this.uncertainTrees.set(path, [...earlier, { time, task, edits, onlyBelow }]);
+    this.register(path, task);
+    if (onlyBelow) return this.touch(path, task);
     for (const folder of lineage(path).slice(0, -1)) this.uncertainFolders.set(folder, { time, task, edits: false });
-    this.register(path);
     this.touch(posix.dirname(path), task);
   }
 
@@ -87,7 +95,9 @@ export class PlannedFiles {
     this.deliveries.push({ ...delivery, time: ++this.time });
   }
 
-  private register(path: string): void {
+  private register(path: string, task: string): void {
+    for (const one of lineage(path)) this.changedWithin.set(one, task);
+    this.changedItself.set(path, task);
     for (const one of lineage(path).slice(1))
       remember(this.names, posix.dirname(one), () => new Set()).add(posix.basename(one));
   }
@@ -120,10 +130,27 @@ export class PlannedFiles {
 
   private uncertaintiesOf(path: string): Uncertainty[] {
     return [
-      ...lineage(path).flatMap((one) => this.uncertainTrees.get(one) ?? []),
+      ...lineage(path).flatMap(
+        (top) => this.uncertainTrees.get(top)?.filter(({ onlyBelow }) => !onlyBelow || top !== path) ?? [],
+      ),
       ...this.uncertainMatches.filter(({ test }) => test(path)),
       ...(this.uncertainFolders.has(path) ? [this.uncertainFolders.get(path)!] : []),
     ];
+  }
+
+  /** A task that would change the path, or with `/*` something in it. This goes by names alone, as it cannot ask the host. */
+  changedBy(pattern: string): string | undefined {
+    const isFolder = pattern.endsWith('/*');
+    const path = posix.resolve('/', isFolder ? pattern.slice(0, -1) : pattern);
+    const replaced = lineage(path).find((one) => this.emptied.has(one));
+    const isBrought = ({ bundle, task }: Delivery, one: string): boolean =>
+      isFolder ? bundle.names.has(one) : (bundle.entry(one, task)?.stat!.kind ?? 'directory') !== 'directory';
+    return (
+      (isFolder ? this.changedWithin : this.changedItself).get(path) ??
+      (replaced && this.changedItself.get(replaced)) ??
+      this.uncertaintiesOf(isFolder ? posix.join(path, '*') : path).findLast(({ edits }) => edits)?.task ??
+      this.deliveries.findLast((delivery) => spellings(delivery, path).some((one) => isBrought(delivery, one)))?.task
+    );
   }
 
   /** The names in a folder that may differ from the real host's. */
@@ -141,6 +168,12 @@ export class PlannedFiles {
   }
 }
 
+export function filesOf(forecast: Forecast): PlannedFiles {
+  const files = forecast.model(PlannedFiles);
+  forecast.machine.files = files;
+  return files;
+}
+
 function spellings({ aliases }: Delivery, path: string): string[] {
   const others = aliases.filter(([real]) => path === real || path.startsWith(`${real}/`));
   return [path, ...others.map(([real, written]) => written + path.slice(real.length))];
@@ -154,7 +187,13 @@ function delivered(delivery: Delivery, path: string, old: Entry): Entry {
   if (!entry) return old;
   if (!delivery.isCertain && !(old.stat && entry.stat!.kind === 'directory')) return doubted(entry, task);
   if (entry.stat!.kind !== 'directory') return entry;
-  if (old.stat) return old.stat.kind === 'directory' ? doubted(old, task, [...TIMES, 'links']) : old;
+  if (entry.resets && old.stat?.kind === 'directory' && !old.unknown?.kind)
+    return delivery.isCertain ? entry : either(old, entry, task);
+  if (old.stat && !old.unknown?.kind)
+    return old.stat.kind === 'directory' ? doubted(old, task, [...TIMES, 'links']) : old;
+  if (!delivery.isCertain || (old.stat && old.stat.kind !== 'directory')) return old;
   // The folder is there in any case, but if it was there before it keeps its attributes.
-  return old.unknown?.kind ? doubted(entry, old.unknown.kind, ['mode', 'uid', 'gid', 'owner', 'group']) : entry;
+  return old.unknown?.kind && !entry.resets
+    ? doubted(entry, old.unknown.kind, ['mode', 'uid', 'gid', 'owner', 'group'])
+    : entry;
 }

@@ -5,7 +5,7 @@ import type { Account, Reader } from '../../host.ts';
 import { batchFor, type Batch } from '../batch.ts';
 import type { PathStatus } from '../survey.ts';
 import { ABSENT, doubted, type Entry } from './entry.ts';
-import { lineage, PlannedFiles } from './model.ts';
+import { filesOf, lineage, type PlannedFiles } from './model.ts';
 
 /** Where a path leads. */
 export interface Place {
@@ -30,7 +30,7 @@ export class PlannedTree {
     readonly account: Account,
     readonly forecast: Forecast,
   ) {
-    this.files = forecast.model(PlannedFiles);
+    this.files = filesOf(forecast);
   }
 
   get batch(): Batch {
@@ -133,6 +133,11 @@ export function realEntry(path: string, { stat, target, tests }: Pick<PathStatus
   };
 }
 
+/** What is in the shell's private folder is really there, even in a plan. */
+export function isScratch({ scratch }: Account, path: string): boolean {
+  return path.startsWith(`${scratch}/`);
+}
+
 /** A final slash demands a folder, as a final dot does. */
 function partsOf(path: string): string[] {
   const parts = path.split('/').filter(Boolean);
@@ -152,7 +157,7 @@ export async function plannedTree(host: Reader, forecast: Forecast): Promise<Pla
     // What a pattern stands for is somewhere in the folder before its first wildcard.
     const path = (await host.expand(name)).replace(/[^/]*[*?[].*/s, '').replace(/(?<=.)\/+$/, '');
     const places = await Promise.all([tree.find(path, false), tree.find(path, true)]);
-    for (const place of places) tree.files.doubtTree(place.path, task, true);
+    for (const place of places) tree.files.doubtTree(place.path, task, { edits: true });
   };
   const { files } = tree;
   if (named.length > 0) {

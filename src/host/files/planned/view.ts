@@ -6,19 +6,18 @@ import { encodeUtf8 } from '../../../text/stray-bytes.ts';
 import { remember } from '../../../values/remember.ts';
 import type { Reader } from '../../host.ts';
 import { MAX_DIFF_BYTES, type Flags } from '../batch.ts';
-import type { FileStat } from '../stat.ts';
 import type { Depth, PathStatus } from '../survey.ts';
 import type { Algorithm } from '../tools.ts';
-import { doubted, type Entry } from './entry.ts';
-import { PlannedFiles } from './model.ts';
-import { plannedTree, realEntry, type Place, type PlannedTree } from './tree.ts';
+import { doubted, statOf, type Entry } from './entry.ts';
+import { filesOf } from './model.ts';
+import { isScratch, plannedTree, realEntry, type Place, type PlannedTree } from './tree.ts';
 
-/** Undefined outside a plan, and while no planned change bears on the machine's files. */
-export async function plannedView(host: Reader): Promise<PlannedView | undefined> {
+/** Undefined outside a plan, for runner's own temporary files, and while no planned change bears on the machine's files. */
+export async function plannedView(host: Reader, path: string): Promise<PlannedView | undefined> {
   const { forecast } = host;
-  if (!forecast) return undefined;
+  if (!forecast || isScratch(await host.account(), path)) return undefined;
   forecast.hasRead = true;
-  const files = forecast.model(PlannedFiles);
+  const files = filesOf(forecast);
   await files.ready;
   if (files.isEmpty && forecast.machine.doubtfulNames.size === 0) return undefined;
   return new PlannedView(await plannedTree(host, forecast));
@@ -144,8 +143,4 @@ export class PlannedView {
 /** Whether the real host gives the same bytes for the path that led here. */
 function isAsOnHost({ path, entry: { source }, isRedirected }: Place): boolean {
   return !isRedirected && !!source && 'hostPath' in source && source.hostPath === path;
-}
-
-function statOf({ stat, unknown }: Entry): FileStat | undefined {
-  return stat && unknown ? { ...stat, unknown } : stat;
 }
