@@ -28,8 +28,10 @@ export async function foreseeUnpacking(
 ): Promise<undefined> {
   const { host } = context;
   const unknown = { mayEdit: [inside(dest, '')], brings: [{ path: dest, kind: 'directory' } as const] };
-  if (command.length === 0 || command.includes('--keep-newer-files'))
-    return void (await foreseeFiles(context, unknown));
+  if (command.length === 0 || command.includes('--keep-newer-files')) {
+    await foreseeFiles(context, unknown);
+    return undefined;
+  }
   const trial = await host.temporaryFolder();
   const words = command.map((word, index) => (word === dest && /^-[Cd]$/.test(command[index - 1]!) ? trial : word));
   await host.query(sh`${words}`, { env: UNICODE, reads: [] });

@@ -47,6 +47,8 @@ export class Forecast {
   inexact: Doubt | undefined;
   /** @internal It runs only after a failure that is not expected, so later steps do not reckon with it. */
   isContingent = false;
+  /** @internal The run goes on if it fails, so later steps cannot count on its having worked. */
+  mayFail = false;
   /** @internal The step has looked at its machine. */
   hasRead = false;
   /** @internal It has planned a change before anything was in doubt. */

@@ -20,7 +20,8 @@ const anyPath = fc.constantFrom(...PATHS);
 const mostly = (paths: string[]) => fc.oneof({ weight: 7, arbitrary: fc.constantFrom(...paths) }, anyPath);
 const [file, folder] = [mostly(FILES), mostly(FOLDERS)];
 const sometimes = <T>(...values: T[]) => fc.option(fc.constantFrom(...values), { nil: undefined, freq: 2 });
-const rarely = <T>(...values: T[]) => fc.oneof({ weight: 4, arbitrary: fc.constant(undefined) }, fc.constantFrom(...values));
+const rarely = <T>(...values: T[]) =>
+  fc.oneof({ weight: 4, arbitrary: fc.constant(undefined) }, fc.constantFrom(...values));
 const word = fc.constantFrom('one', 'two', 'three');
 
 const isRoot = process.getuid?.() === 0;
@@ -30,13 +31,28 @@ const attributes = {
 };
 
 function task(module: string, args: Record<string, unknown>): fc.Arbitrary<GeneratedTask> {
-  const members = Object.entries(args).map(([name, value]) => [name, value instanceof fc.Arbitrary ? value : fc.constant(value)]);
+  const members = Object.entries(args).map(([name, value]) => [
+    name,
+    value instanceof fc.Arbitrary ? value : fc.constant(value),
+  ]);
   return fc.record(Object.fromEntries(members)).map((given) => ({ [module]: given }));
 }
 
-const writeFile = task('copy', { dest: file, content: word.map((text) => `${text}\n`), force: rarely(false), follow: rarely(true), ...attributes });
+const writeFile = task('copy', {
+  dest: file,
+  content: word.map((text) => `${text}\n`),
+  force: rarely(false),
+  follow: rarely(true),
+  ...attributes,
+});
 const makeFolder = task('file', { path: folder, state: 'directory', recurse: rarely(true), ...attributes });
-const linkFolder = task('file', { path: '@/l', state: 'link', src: fc.constantFrom('d', '@/e', 'd/s', 'e/../d'), force: true, follow: false });
+const linkFolder = task('file', {
+  path: '@/l',
+  state: 'link',
+  src: fc.constantFrom('d', '@/e', 'd/s', 'e/../d'),
+  force: true,
+  follow: false,
+});
 
 /** What the file tasks need beside the playbook. */
 export const FILE_SOURCES: Files = {
@@ -58,7 +74,13 @@ export const fileChanges: fc.Arbitrary<GeneratedTask>[] = [
   task('file', { path: anyPath, state: 'absent' }),
   task('file', { path: anyPath, follow: rarely(false), ...attributes }),
   task('file', { path: file, state: 'touch', modification_time: 'preserve', access_time: 'preserve', ...attributes }),
-  task('file', { path: file, state: 'link', src: fc.constantFrom('f', '@/d/f', '../g'), force: sometimes(true), follow: sometimes(false) }),
+  task('file', {
+    path: file,
+    state: 'link',
+    src: fc.constantFrom('f', '@/d/f', '../g'),
+    force: sometimes(true),
+    follow: sometimes(false),
+  }),
   task('file', { path: file, state: 'hard', src: fc.constantFrom('@/f', '@/g'), force: sometimes(true) }),
   task('lineinfile', { path: file, line: word, regexp: sometimes('^t'), create: sometimes(true), ...attributes }),
   task('lineinfile', { path: file, line: word, state: 'absent' }),
@@ -71,12 +93,20 @@ export const fileChanges: fc.Arbitrary<GeneratedTask>[] = [
 export const fileReads: fc.Arbitrary<GeneratedTask>[] = [
   task('stat', { path: anyPath, follow: sometimes(true), get_mime: false, get_attributes: false }),
   task('slurp', { src: file }),
-  task('find', { paths: fc.constantFrom('@', ...FOLDERS), recurse: true, file_type: sometimes('any'), contains: rarely('two') }),
+  task('find', {
+    paths: fc.constantFrom('@', ...FOLDERS),
+    recurse: true,
+    file_type: sometimes('any'),
+    contains: rarely('two'),
+  }),
 ];
 
 export const fileSetup: fc.Arbitrary<GeneratedTask>[] = [makeFolder, writeFile, writeFile, linkFolder];
 
-export function sequences(setup: fc.Arbitrary<GeneratedTask>[], tasks: fc.Arbitrary<GeneratedTask>[]): fc.Arbitrary<Sequence> {
+export function sequences(
+  setup: fc.Arbitrary<GeneratedTask>[],
+  tasks: fc.Arbitrary<GeneratedTask>[],
+): fc.Arbitrary<Sequence> {
   return fc.record({
     setup: fc.array(fc.oneof(...setup), { maxLength: 8, size: 'max' }),
     tasks: fc.array(fc.oneof(...tasks), { minLength: 6, maxLength: 16, size: 'max' }),
@@ -84,7 +114,12 @@ export function sequences(setup: fc.Arbitrary<GeneratedTask>[], tasks: fc.Arbitr
 }
 
 /** A playbook of one part of each sequence. Task `3.5` is the fifth of the third, which works in `top/3`. Failures are ignored. */
-export function playbookOf(all: readonly Sequence[], part: keyof Sequence, top: string, first: GeneratedTask[] = []): string {
+export function playbookOf(
+  all: readonly Sequence[],
+  part: keyof Sequence,
+  top: string,
+  first: GeneratedTask[] = [],
+): string {
   const tasks = all.flatMap((sequence, number) => {
     const start = part === 'setup' ? [{ file: { path: '@', state: 'directory' } }] : [];
     const placed = JSON.stringify([...start, ...sequence[part]]).replaceAll('@', `${top}/${number}`);

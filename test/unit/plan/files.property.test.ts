@@ -2,7 +2,16 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { scratchProject } from '../../support/project.ts';
-import { FILE_SOURCES, fileChanges, fileReads, fileSetup, PATHS, playbookOf, sequences, type Sequence } from '../../support/task-sequences.ts';
+import {
+  FILE_SOURCES,
+  fileChanges,
+  fileReads,
+  fileSetup,
+  PATHS,
+  playbookOf,
+  sequences,
+  type Sequence,
+} from '../../support/task-sequences.ts';
 import { resultsOf, snapshot, type PlannedResult } from './support.ts';
 
 const SEEDS = Array.from({ length: Number(process.env.PLAN_ROUNDS ?? 1) }, (_, index) => index + 1);
@@ -26,7 +35,9 @@ async function planAndRun(generated: Sequence[], first: Record<string, unknown>[
     const [number, index] = name.split('.').map(Number);
     if (index === undefined) return [];
     const { setup, tasks } = all[number!]!;
-    const story = [...setup, 'then', ...tasks.slice(0, index + 1).filter((one, at) => at === index || !one.stat)].map((one) => JSON.stringify(one));
+    const story = [...setup, 'then', ...tasks.slice(0, index + 1).filter((one, at) => at === index || !one.stat)].map(
+      (one) => JSON.stringify(one),
+    );
     return [{ planned: plan.results[name]!, ran: run.results[name]!, story: story.join('\n') }];
   });
 }
@@ -56,11 +67,15 @@ test.for(SEEDS)('a plan of file tasks changes nothing, and equals the run (seed 
 });
 
 test.for(SEEDS)('after tasks that may not run, what a plan still claims is true (seed %i)', async (seed) => {
-  const conditional = fc.tuple(fc.oneof(...fileChanges), fc.constantFrom(0, 1)).map(([task, rc]) => ({ ...task, when: `asked.rc == ${rc}` }));
+  const conditional = fc
+    .tuple(fc.oneof(...fileChanges), fc.constantFrom(0, 1))
+    .map(([task, rc]) => ({ ...task, when: `asked.rc == ${rc}` }));
   const tasks = [...fileChanges, ...fileReads, conditional, conditional, conditional, conditional];
   const steps = await planAndRun(fc.sample(sequences(fileSetup, tasks), { seed, numRuns: PER_ROUND }), [ASK]);
   // A task that a plan calls changed may fail where a folder that it needs turns out to be missing.
-  const claims = steps.filter(({ planned, ran }) => planned.status !== 'unknown' && !(planned.status === 'changed' && ran.status === 'ignored'));
+  const claims = steps.filter(
+    ({ planned, ran }) => planned.status !== 'unknown' && !(planned.status === 'changed' && ran.status === 'ignored'),
+  );
   for (const { planned, ran, story } of claims) expectSameResult(planned, ran, story);
   expect(claims.length).toBeGreaterThan(steps.length / 3);
 });

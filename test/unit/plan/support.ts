@@ -20,6 +20,17 @@ export async function resultsOf(project: ProjectFolder, flags: string[] = [], { 
 
 /** Everything below a folder, with its attributes, times and checksum. */
 export async function snapshot(project: ProjectFolder, folder: string): Promise<string> {
-  const list = ['find', folder, '-printf', '%p %y %m %U %G %i %n %T@ %C@ %l\\n', '-type', 'f', '-exec', 'cksum', '{}', '+'];
+  const list = [
+    'find',
+    folder,
+    '-printf',
+    '%p %y %m %U %G %i %n %T@ %C@ %l\\n',
+    '-type',
+    'f',
+    '-exec',
+    'cksum',
+    '{}',
+    '+',
+  ];
   return (await project.run(list)).stdout;
 }

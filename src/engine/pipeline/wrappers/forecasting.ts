@@ -29,6 +29,8 @@ async function predict(call: Call, forecast: StepForecast, next: Next<Call, Resu
   const reads = step.stateOf(Reads);
   forecast.condition = reads.condition;
   forecast.isContingent = step.taskRun.position.isContingent ?? false;
+  forecast.mayFail =
+    step.task.context.keywords.has('failed_when') || orElse(true, () => step.keywords.flag('ignore_errors') ?? false);
   noteStandIns(call, forecast);
   forecast.isUnsteady = () => reads.unsteady !== undefined;
   noteUnsteady(call, forecast);

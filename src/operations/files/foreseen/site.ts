@@ -39,7 +39,12 @@ export class Site {
       [name, found.path].some((own) => isWithin(own, path) || isWithin(path, own)) ||
       (path === source?.path && !source.unknown?.kind);
     const isCertain = !forecast.isConditional && !forecast.hasOtherDoubt && [...forecast.unknownPaths].every(isOwn);
-    return new Site(tree, name, place, isCertain && !place.isAstray);
+    return new Site(
+      tree,
+      name,
+      place,
+      isCertain && !place.isAstray && !(forecast.mayFail && place.entry.unknown?.kind),
+    );
   }
 
   /** Another path of the same operation. */
