@@ -8,7 +8,7 @@ import { absolute, inside } from './shared/paths.ts';
 import { localContent } from './shared/sources.ts';
 import { compareArchive, readArchive, type Archive } from './unarchive-formats.ts';
 import { mayTryOut } from './unarchive-trial.ts';
-import { unpack } from './unarchive-unpack.ts';
+import { unpack, type Unpack } from './unarchive-unpack.ts';
 
 const specs = {
   src: arg.string({
@@ -68,45 +68,37 @@ export default defineModule({
     if (!dest.isFolder && !dest.unknown?.kind) fail(`dest '${args.dest}' must be an existing dir`);
     const isRemote = args.remote_src ?? args.copy === false;
     const next = defineStage({
-      async read(host) {
+      async read(host): Promise<Archive | Unpack> {
         const folder = await absolute(host, args.dest);
         const open = async (): Promise<Archive | undefined> => {
           const src = await (isRemote ? locate(args, host) : upload(args, host, task));
           return src === undefined ? undefined : readArchive(host, { ...args, src, dest: folder });
         };
-        return { folder, archive: await (host.forecast ? openInPlan(args, host, open) : open()) };
+        const src = withoutLogin(args.src);
+        const unread = { src, dest: folder, paths: [], outdated: [src], command: [] };
+        return (await (host.forecast ? openInPlan(args, host, open) : open())) ?? unread;
       },
-      plan({ folder, archive }): Plan {
-        if (!archive)
-          return {
-            changes: [
-              unpack.plan({
-                src: withoutLogin(args.src),
-                dest: folder,
-                paths: [],
-                outdated: [withoutLogin(args.src)],
-                command: [],
-              }),
-            ],
-          };
-        return {
-          changes: [],
-          result: {
-            handler: archive.handler,
-            dest: args.dest,
-            src: isRemote ? archive.src : args.src,
-            files: args.list_files ? archive.members : undefined,
-          },
-          checkModeSkip: archive.handler === 'ZipArchive' ? undefined : NO_CHECK_MODE,
-          next: unpackStage(args, archive),
-        };
-      },
+      plan: (found) => ('handler' in found ? planArchive(args, found, isRemote) : { changes: [unpack.plan(found)] }),
     });
     return { changes: [], checkModeSkip: isRemote && args.src.includes('://') ? NO_CHECK_MODE : undefined, next };
   },
 });
 
 const NO_CHECK_MODE = 'remote module (unarchive) does not support check mode for this archive';
+
+function planArchive(args: Args, archive: Archive, isRemote: boolean): Plan {
+  return {
+    changes: [],
+    result: {
+      handler: archive.handler,
+      dest: args.dest,
+      src: isRemote ? archive.src : args.src,
+      files: args.list_files ? archive.members : undefined,
+    },
+    checkModeSkip: archive.handler === 'ZipArchive' ? undefined : NO_CHECK_MODE,
+    next: unpackStage(args, archive),
+  };
+}
 
 /** Undefined if the archive cannot be read before the run. It is then sure to be unpacked only if `dest` lacks what it brings. */
 async function openInPlan(

@@ -1,7 +1,7 @@
 // Each task's name ends in the status that the plan must give it. `@` stands for the folder that plays the host.
 import { afterAll, describe, expect, test } from 'vitest';
 import { playbook, scratchProject, type Files } from '../../support/project.ts';
-import { webServer } from '../../support/web-server.ts';
+import { startWebServer } from '../../support/web-server.ts';
 import { resultsOf, snapshot } from './support.ts';
 
 interface Options {
@@ -59,7 +59,7 @@ const PACKAGE = `
   });
 `;
 
-const server = await webServer({ files: { '/tool': 'one\n' } });
+const server = await startWebServer({ files: { '/tool': 'one\n' } });
 afterAll(() => server.close());
 
 describe.concurrent('a plan', () => {
