@@ -87,10 +87,11 @@ function doubtOfFailure(planner: Planner, step: Step, { problem, prediction, fie
   if (problem instanceof NotKnown) return problem.doubt;
   const doubt = condition ?? prediction?.doubt ?? prediction?.inexact ?? prediction?.incomplete ?? unsteady;
   if (doubt) return doubt;
-  const missing = problem?.code === 'missing-file' ? problem.hint?.match(/\/[^,]+/g) : undefined;
-  const local = missing?.map((path) => planner.doubtOfLocalFile(path)).find(Boolean);
+  // The hint lists the places on the controller where the file was sought.
+  const sought = problem?.code === 'missing-file' ? (problem.hint?.match(/\/.*?(?=, |\.?$)/g) ?? []) : undefined;
+  const local = sought?.map((path) => planner.doubtOfLocalFile(path)).find(Boolean);
   if (local) return local;
-  const task = assumption ?? planner.unseen.get(step.host);
+  const task = assumption ?? planner.unseen.get(step.host) ?? (sought && planner.controller.latestUnforeseen);
   const message = step.hidden ? '' : ` (${toText(fields.get('msg') ?? problem?.message ?? '')})`;
   return task === undefined ? undefined : { reason: `it fails${message}, unless "${task}" puts that right`, task };
 }

@@ -14,11 +14,8 @@ interface Options {
 
 async function expectPlan(lines: string[], { files = {}, prepare = ':', run = true }: Options = {}) {
   const project = scratchProject({ 'host/': '', ...files });
-  const write = (tasks: string[]) => {
-    const text = tasks.map((task) => `- { ${task.replaceAll('@', project.path('host'))} }\n`).join('');
-    project.write({ 'site.yml': playbook(text) });
-  };
-  write(lines);
+  const text = lines.map((task) => `- { ${task.replaceAll('@', project.path('host'))} }\n`).join('');
+  project.write({ 'site.yml': playbook(text) });
   expect((await project.run(['sh', '-ec', prepare])).stderr).toBe('');
   const before = await snapshot(project, project.dir);
   const plan = await resultsOf(project, ['--diff', '-v']);
@@ -151,10 +148,10 @@ describe.concurrent('a plan', () => {
         'name: unpack changed, unarchive: { src: @/app.tgz, dest: @/app, remote_src: true, extra_opts: [--strip-components=1] }',
         'name: member ok, lineinfile: { path: @/app/etc/conf, line: one }',
         'name: no member ok, file: { path: @/app/etc/other, state: absent }',
-        'name: odd option unknown, unarchive: { src: app.tgz, dest: @/app, extra_opts: [--index-file=@/index] }',
         'name: clone changed, git: { repo: @/origin, dest: @/deep/new }',
         'name: cloned ok, command: { cmd: "false", creates: @/deep/new/.git }',
         'name: in clone unknown, file: { path: @/deep/new/readme, state: absent }',
+        'name: odd option unknown, unarchive: { src: app.tgz, dest: @/app, extra_opts: [--index-file=@/index] }',
       ],
       {
         files: { 'app-1/etc/conf': 'one\n', 'host/origin/readme': '' },
