@@ -37,3 +37,4 @@ cpSync('src/bridge/python', 'dist/python', {
   recursive: true,
   filter: (path) => !/cache|\.toml$/.test(basename(path)),
 });
+cpSync('src/undo/shell', 'dist/shell', { recursive: true });

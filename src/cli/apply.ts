@@ -54,12 +54,16 @@ function applySession(path: string, flags: ApplyFlags): Session {
   const run: Session['run'] = async (plays, options, workspace) => {
     const locks = lockMachines(options.connections, options.project.settings, 'runner apply');
     options.emit({ type: 'notice', verbosity: 0, text: `Checking that ${path} still holds` });
-    const planning = { ...options, ...(await workspace.forPlan()), planner, journal: undefined };
+    const planning = { ...options, ...(await workspace.forPlan()), planner, journal: undefined, undo: undefined };
     await verifyPlan(saved, recording, plays, planning, locks);
     // After Ctrl-C this only ends the run.
     return runPlays(plays, { ...options, approval: new Approval(record) });
   };
   // Modules read more for a diff, and tasks can tell, so the run has diffs on as its plan had.
-  const session = playSession(saved.playbooks, { ...withSavedOptions(flags, saved.options), diff: true });
+  const session = playSession(saved.playbooks, {
+    ...withSavedOptions(flags, saved.options),
+    diff: true,
+    undoable: true,
+  });
   return { ...session, key, plan: { file: path, digest: saved.digest }, onRead: inputs.onRead, run };
 }

@@ -13,6 +13,7 @@ import { declarePlay } from './commands/play.ts';
 import { declareReport } from './commands/report.ts';
 import { declareRun } from './commands/run.ts';
 import { declareSchema } from './commands/schema.ts';
+import { declareUndo } from './commands/undo.ts';
 import { declareVault } from './commands/vault.ts';
 
 /**
@@ -23,6 +24,7 @@ export const declarations: readonly ((program: Command) => void)[] = [
   declarePlay,
   declarePlan,
   declareApply,
+  declareUndo,
   declareRun,
   declareCheck,
   declareExplain,

@@ -52,6 +52,12 @@ export function resolvePath(given: string, { env, cwd, folder }: Pick<Origin, 'e
 
 export const path: Kind<string> = (given, origin) => resolvePath(text(given, origin), origin);
 
+/** A folder on the hosts, so nothing in it is expanded here. */
+export const hostFolder: Kind<string> = (given, origin) => {
+  const folder = text(given, origin).replace(/\/+$/, '');
+  return /^\/[^\n]+$/.test(folder) ? folder : origin.refuse('is not the absolute path of a folder');
+};
+
 export const optionalPath = optional(path);
 
 export function paths(separator: ':' | ','): Kind<string[]> {

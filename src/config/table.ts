@@ -1,6 +1,6 @@
 // Every setting that runner reads or refuses, under Ansible's name for it. other-names.ts has the rest of Ansible's.
 import { choice, choices, flag, including, integer, list, nameIfSet, nameUnless, optional } from './kinds.ts';
-import { optionalPath, path, paths, text, unbracketed, unsupported, type Kind } from './kinds.ts';
+import { hostFolder, optionalPath, path, paths, text, unbracketed, unsupported, type Kind } from './kinds.ts';
 import { ROLLOUT_ID } from './rollout.ts';
 import { STRATEGIES, strategyNamed, type Strategy } from './strategy.ts';
 
@@ -267,6 +267,11 @@ export const SETTINGS = {
   RUNNER_LOCK_FOLDER: setting(text, 'runner.lock_folder RUNNER_LOCK_FOLDER', '/tmp'),
   RUNNER_JOURNAL_DAYS: setting(integer(1), 'runner.journal_days RUNNER_JOURNAL_DAYS', '7'),
   RUNNER_JOURNAL_KEY_FILE: setting(optionalPath, 'runner.journal_key_file RUNNER_JOURNAL_KEY_FILE'),
+  RUNNER_UNDOABLE: setting(flag, 'runner.undoable RUNNER_UNDOABLE', 'no'),
+  RUNNER_UNDO_DAYS: setting(integer(1), 'runner.undo_days RUNNER_UNDO_DAYS', '7'),
+  RUNNER_UNDO_MEGABYTES: setting(integer(1), 'runner.undo_megabytes RUNNER_UNDO_MEGABYTES', '2048'),
+  RUNNER_UNDO_DIR: setting(optional(hostFolder), 'runner.undo_dir RUNNER_UNDO_DIR'),
+  RUNNER_ROLLBACK_SECONDS: setting(integer(3), 'runner.rollback_seconds RUNNER_ROLLBACK_SECONDS', '60'),
   RUNNER_STATE_DIR: setting(optionalPath, 'runner.state_dir RUNNER_STATE_DIR'),
   RUNNER_INDEPENDENT_SLICES: setting(flag, 'runner.independent_slices RUNNER_INDEPENDENT_SLICES', 'no'),
   // Not a key of the file, where it would be the same for every rollout.

@@ -61,7 +61,8 @@ const ACTIONS: Readonly<Record<MetaAction, Meta>> = {
     condition: 'first',
     act(_, { batch }) {
       // They are back for the next play, not for this one.
-      for (const host of batch.hosts) if (batch.run.dropped.delete(host)) batch.end(host);
+      const rolledBack = batch.run.options.undo?.rollback?.rolledBack;
+      for (const host of batch.hosts) if (!rolledBack?.has(host) && batch.run.dropped.delete(host)) batch.end(host);
     },
   },
   refresh_inventory: {

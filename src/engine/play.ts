@@ -32,7 +32,7 @@ interface Schedule {
 }
 
 /** Returns whether the run may go on. */
-export async function runPlay(written: Play, number: number, run: Run): Promise<boolean> {
+export async function runPlay(written: Play, number: number, run: Run, isLast: boolean): Promise<boolean> {
   const play = await withAnswers(written, number, run);
   const { playRun, info, keywords, patterns, batches, wholeBatch } = await run.rendering(() =>
     schedule(play, number, run),
@@ -50,6 +50,7 @@ export async function runPlay(written: Play, number: number, run: Run): Promise<
     const position = batches.length > 1 ? { index, count: batches.length } : undefined;
     run.emit({ type: 'play-start', play: { id: batch.id, ...info }, hosts: members, batch: position });
     await runBatch(batch, await run.rendering(() => keywords.flag('gather_facts')));
+    await run.options.undo?.rollback?.afterBatch(batch, isLast);
     if (batch.abandoned || (!hadDropped && members.every((host) => run.dropped.has(host)))) return false;
     if (playRun.ended) break;
   }

@@ -19,6 +19,7 @@ import type { Journal } from './journal/journal.ts';
 import { EventLoopYield } from './event-loop.ts';
 import { ResourceLocks } from './locks.ts';
 import type { Planner } from './plan/planner.ts';
+import type { UndoRecorder } from './undo/recorder.ts';
 
 /** How many hosts are read at once where `forks` is not set. */
 const READING_FORKS = 100;
@@ -44,6 +45,8 @@ export interface RunOptions {
   readonly planner?: Planner | undefined;
   /** Present in `runner apply`. */
   readonly approval?: Approval | undefined;
+  /** Present in an undoable run. */
+  readonly undo?: UndoRecorder | undefined;
   readonly reloadInventory: () => Promise<Inventory>;
   readonly startAt: string | undefined;
   /** Ask before each task. */

@@ -19,14 +19,19 @@ export async function runPlays(plays: readonly Play[], options: RunOptions): Pro
   const sayOn = (signal: AbortSignal, text: string): (() => void) =>
     onAbort(signal, () => run.emit({ type: 'notice', text, verbosity: 0 }));
   const listeners = [sayOn(options.signal, STOPPING), sayOn(options.killSignal, KILLING)];
+  let isCutShort = true;
   try {
-    for (const [number, play] of plays.entries())
-      if (!(await runPlay(play, number, run).catch((error) => passOverUnknown(error, play, number, run)))) break;
+    for (const [number, play] of plays.entries()) {
+      const running = runPlay(play, number, run, number === plays.length - 1);
+      if (!(await running.catch((error) => passOverUnknown(error, play, number, run)))) break;
+    }
     options.variables.slice?.throwIfRefused();
+    isCutShort = options.signal.aborted;
   } catch (error) {
     if (!options.signal.aborted) throw error;
   } finally {
     await Promise.all(run.jobs.map(({ ended }) => ended));
+    await options.undo?.end(run, isCutShort);
     for (const stopListening of listeners) stopListening();
   }
   if (run.startAt !== undefined) {

@@ -51,6 +51,16 @@ export class Connections {
     return this.resolve(target).destination;
   }
 
+  /** Equal for targets that log in the same way. It may hold a password. */
+  loginOf(target: Target): string {
+    return JSON.stringify(this.resolve(target).endpoint.identity);
+  }
+
+  /** Further connections, each of which is a new login. */
+  anew(): Connections {
+    return new Connections({ ...this.options, sharesNoLogin: true });
+  }
+
   machineOf(target: Target): string {
     return this.resolve(target).endpoint.machine;
   }

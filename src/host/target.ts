@@ -42,6 +42,8 @@ export interface Target {
   readonly unprivileged?: boolean | undefined;
   /** Use a shell that no other task waits for, because this one goes on in the background. */
   readonly background?: boolean | undefined;
+  /** An open shell of `become` is used even if a new one would differ. */
+  readonly keepsLogin?: boolean | undefined;
   /** Targets of one party share a shell while their calls overlap, as the items of a loop do. */
   readonly party?: object | undefined;
   /** Where a local shell starts: the playbook's folder. */

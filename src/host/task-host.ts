@@ -85,7 +85,7 @@ export class TaskHost implements Host {
 
   /** Only at its start: a task that changes sudoers must be able to finish. */
   private get needsCurrentLogin(): boolean {
-    return !this.hasSent && this.placement?.shell.become !== undefined;
+    return !this.hasSent && !this.target.keepsLogin && this.placement?.shell.become !== undefined;
   }
 
   private async send(

@@ -1,7 +1,8 @@
 // What a plan is made of.
 import type { Forecast } from '../host/forecast.ts';
-import type { Host, Reader } from '../host/host.ts';
+import type { Account, Host, Reader } from '../host/host.ts';
 import type { Script } from '../host/script.ts';
+import type { FileInverse, Inverse } from './inverse.ts';
 
 /** What may be handed back: plain data, maps and `Data`. A whole number is an integer; undefined fields are left out. */
 export type Returnable = null | undefined | boolean | number | bigint | string | object;
@@ -21,6 +22,8 @@ export interface Difference {
 export interface Change extends Difference {
   /** Never reached in check mode. Commands that follow one another share a round trip. Returned fields join the result. */
   readonly apply: Script | ((host: Host) => Promise<Fields | void>);
+  /** How `runner undo` takes it back. A plain command runs once, if the change is known to have been made. */
+  readonly undo?: Script | readonly Inverse[] | undefined;
 }
 
 /** A change that is data: everything about it follows from its `kind` and its `data`. */
@@ -40,7 +43,16 @@ export interface ApplyContext {
   warn(message: string): void;
   /** As on the task: call it before changing anything other than with `host.run`. */
   beginChange(): AbortSignal;
+  /** @internal Present in an undoable run. */
+  readonly recordAndApply?: RecordAndApply | undefined;
 }
+
+/** @internal Records the inverses of changes that are made together, and has `apply` make them on the host that it passes. */
+export type RecordAndApply = <T>(
+  changes: readonly Change[],
+  host: Host,
+  apply: (host: Host) => Promise<T>,
+) => Promise<T>;
 
 /** What an operation may use while it is foreseen. Its host can only be read. */
 export interface ForeseeContext {
@@ -65,6 +77,8 @@ export interface OperationKind<Input = unknown, Output = unknown> {
    * reads find it. It gives the output if that is known, or null if there is none. Without it, its resources are unknown from then on.
    */
   foresee?(data: Input, context: ForeseeContext): Output | null | undefined | Promise<Output | null | undefined>;
+  /** How it is taken back, in the order in which it does things. Empty if it leaves nothing to undo. Without it, undo names the change. */
+  inverse?(data: Input, account: Account): readonly (Inverse | FileInverse)[];
   /** What its output adds to the task's result. */
   fields?(output: Output): Fields;
 }

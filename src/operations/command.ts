@@ -3,11 +3,12 @@ import { lockFolder, requireOutput } from '../host/files/guard.ts';
 import { usePlainPath } from '../host/files/tools.ts';
 import type { Output } from '../host/host.ts';
 import { sh, type Script } from '../host/script.ts';
-import type { Difference, Operation } from './change.ts';
+import type { Change, Difference, Operation } from './change.ts';
+import { inversesFrom, noInverse } from './inverse.ts';
 import { defineOperation, resourceNamed } from './operation.ts';
 import { runProgram, type ProgramOptions } from './programs.ts';
 
-export interface WantedCommand extends Difference, ProgramOptions {
+export interface WantedCommand extends Difference, ProgramOptions, Pick<Change, 'undo'> {
   readonly script: Script;
   readonly stdin?: string | Buffer | undefined;
   /** By default, the subject. */
@@ -21,6 +22,7 @@ export const command = defineOperation<WantedCommand, Output>({
   name: 'command',
   resources: ({ resource, subject }) => [resource ?? resourceNamed(subject)],
   diff: ({ subject, before, after, note }) => [{ subject, before, after, note }],
+  inverse: ({ subject, undo }) => (undo ? inversesFrom(subject, undo) : noInverse(subject)),
   async apply(data, host) {
     const { script, subject, expects } = data;
     if (!expects) return runProgram(host, script, data);

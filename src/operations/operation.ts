@@ -4,6 +4,7 @@ import type { Host } from '../host/host.ts';
 import { Script, sh } from '../host/script.ts';
 import type { ApplyContext, Change, Difference, Fields, Operation, OperationKind } from './change.ts';
 import { StalePlan } from './failure.ts';
+import { inversesFrom, noInverse, type AnyInverse } from './inverse.ts';
 
 /** An operation's way to its kind. A symbol survives spreading, and stays out of JSON and of clones. */
 const KIND = Symbol('kind');
@@ -58,6 +59,13 @@ export function resourcesOf(change: Change): readonly string[] {
   return isOperation(change) ? change[KIND].resources(change.data) : [resourceNamed(change.subject)];
 }
 
+/** @internal A change that has nothing to do with the host does not need a way to it. */
+export async function inversesOf(change: Change, host: Host): Promise<readonly AnyInverse[]> {
+  const { kind, data } = partsOf(change);
+  if (change.undo) return inversesFrom(change.subject, change.undo);
+  return kind.inverse ? kind.inverse(data, await host.account()) : noInverse(change.subject);
+}
+
 /** @internal The resource of a change that has only a subject, which for a file is its path. */
 export function resourceNamed(subject: string): string {
   return subject.startsWith('/') ? `file:${subject}` : subject;
@@ -89,9 +97,11 @@ export async function applyInOrder(
   try {
     for (let start = 0, end = 1; start < changes.length; start = end++) {
       const { kind, data } = parts[start]!;
-      while (kind.applyTogether && parts[end]?.kind === kind) end++;
+      while (kind.applyTogether && parts[end]?.kind === kind && !changes[start]!.undo && !changes[end]!.undo) end++;
       const all = parts.slice(start, end).map((part) => part.data);
-      const output = await (all.length > 1 ? kind.applyTogether!(all, host, context) : kind.apply(data, host, context));
+      const apply = (on: Host): Promise<unknown> =>
+        all.length > 1 ? kind.applyTogether!(all, on, context) : kind.apply(data, on, context);
+      const output = await (context.recordAndApply?.(changes.slice(start, end), host, apply) ?? apply(host));
       if (all.length === 1) Object.assign(fields, kind.fields?.(output));
       for (const change of changes.slice(start, end)) outputs.set(change, output);
     }

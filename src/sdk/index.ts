@@ -16,6 +16,7 @@ export type { Cluster, Task } from './task.ts';
 export type { Change, Difference, Operation, OutputOf } from '../operations/change.ts';
 export type { ForeseeContext } from '../operations/change.ts';
 export type { Forecast } from '../host/forecast.ts';
+export type { Inverse } from '../operations/inverse.ts';
 export { planCommand } from '../operations/command.ts';
 export { applyChanges, defineOperation, type DefinedOperation } from '../operations/operation.ts';
 export { defineStage, type Plan, type Stage } from './plan.ts';

@@ -1,5 +1,6 @@
 // What a module may know and ask of the run around it.
 import type { Host, Reader } from '../host/host.ts';
+import type { RecordAndApply } from '../operations/change.ts';
 import type { Dict } from '../values/value.ts';
 import type { Expression } from './args/arg.ts';
 import type { Data, Fields } from './data.ts';
@@ -70,6 +71,8 @@ export interface Task<Shared = unknown> {
   secret(text: string): void;
   /** @internal In `runner plan`, its changes are foreseen, unless the task would run in check mode anyway. */
   readonly foresees: boolean;
+  /** @internal */
+  readonly recordAndApply?: RecordAndApply | undefined;
   /** @internal */
   readonly internals: TaskInternals;
 }

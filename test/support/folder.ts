@@ -67,8 +67,9 @@ export class ProjectFolder {
   }
 
   /** Starts runner with its output thrown away, for a test that sends it a signal. */
-  start(args: readonly string[]): ChildProcess {
-    return spawn(process.execPath, [...RUNNER.slice(1), ...args], { cwd: this.dir, env: this.env, stdio: 'ignore' });
+  start(args: readonly string[], options: Pick<RunOptions, 'env'> = {}): ChildProcess {
+    const env = { ...this.env, ...options.env };
+    return spawn(process.execPath, [...RUNNER.slice(1), ...args], { cwd: this.dir, env, stdio: 'ignore' });
   }
 
   /** Runs any program in this folder. */
@@ -91,6 +92,8 @@ function isolatedEnvironment(home: string): Record<string, string | undefined> {
     HOME: home,
     // Shared, so that each run does not compile runner anew.
     XDG_CACHE_HOME: path.join(os.tmpdir(), `runner-test-cache-${username}`),
+    // The local host must not get a store in /var.
+    RUNNER_UNDO_DIR: path.join(home, 'undo'),
     USER: username,
     LOGNAME: username,
     LC_ALL: 'C.UTF-8',

@@ -1,11 +1,11 @@
 import { Command, Option } from 'commander';
 import { lazyAction } from '../perform.ts';
-import { addRunFlags } from './run-flags.ts';
+import { addRunFlags, addUndoFlags } from './run-flags.ts';
 
 /** The flags of a run that say how to get in and what to print. What is done is the plan's to say. */
 const RUN_FLAGS = `
   forks verbose vault-id vault-password-file ask-vault-pass rollout timeout private-key ask-pass connection-password-file
-  ssh-common-args ssh-extra-args ask-become-pass become-password-file output stream slowest junit show-secrets`
+  ssh-common-args ssh-extra-args ask-become-pass become-password-file output stream slowest junit show-secrets rollback`
   .trim()
   .split(/\s+/);
 
@@ -22,7 +22,7 @@ export function declareApply(program: Command): void {
     .description('do what a saved plan shows, and nothing else')
     .argument('<file>', 'a plan from "runner plan --out"')
     .addOption(new Option('--resume').hideHelp());
-  for (const option of addRunFlags(new Command()).options)
+  for (const option of addRunFlags(addUndoFlags(new Command())).options)
     if (RUN_FLAGS.includes(option.name())) command.addOption(option);
   command.addHelpText('after', EXAMPLES).action(lazyAction(async () => (await import('../apply.ts')).apply));
 }

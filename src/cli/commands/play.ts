@@ -1,7 +1,7 @@
 import { Option, type Command } from 'commander';
 import { collect } from '../flags.ts';
 import { lazyAction } from '../perform.ts';
-import { addRunFlags } from './run-flags.ts';
+import { addRunFlags, addUndoFlags } from './run-flags.ts';
 
 const EXAMPLES = `
 Examples:
@@ -35,7 +35,7 @@ export function declarePlay(program: Command): void {
     .option('--list-tasks', 'only list the tasks')
     .option('--list-tags', 'only list the tags')
     .option('--syntax-check', 'only load the playbooks');
-  addRunFlags(command)
+  addRunFlags(addUndoFlags(command))
     .addHelpText('after', EXAMPLES)
     .action(lazyAction(async () => (await import('../play.ts')).play));
 }

@@ -48,6 +48,8 @@ export interface RunFlags extends InventoryFlags {
   readonly junit?: string;
   readonly failOnChange?: boolean;
   readonly showSecrets?: boolean;
+  readonly undoable?: boolean;
+  readonly rollback?: boolean;
 }
 
 function outputOption(): Option {
@@ -68,7 +70,23 @@ export function addRunFlags(command: Command, output = outputOption()): Command 
     .optionsGroup('Hosts and variables:')
     .option('--slice <K/N>', 'keep to share K of N of the hosts', parseSlice)
     .option('--rollout <id>', 'what the slices of one run share, for "runner report"', rolloutId)
-    .option('--independent-slices', 'let run_once, serial and their kin hold within each slice')
+    .option('--independent-slices', 'let run_once, serial and their kin hold within each slice');
+  addConnectionFlags(command)
+    .option('-b, --become', 'run tasks as another user')
+    .option('--become-user <name>', 'that user (default: root)')
+    .optionsGroup('Output:')
+    .addOption(output)
+    .option('--stream', "print commands' output as it comes")
+    .option('--slowest <count>', 'name the slowest tasks after the recap', positiveInteger)
+    .option('--junit <file>', 'write a JUnit report')
+    .option('--show-secrets', 'do not mask vault values and passwords')
+    .optionsGroup('Options:')
+    .version(manifest.version, '--version');
+  return allowAbbreviations(command);
+}
+
+export function addConnectionFlags(command: Command): Command {
+  command
     .optionsGroup('Connection:')
     .option('-u, --user <name>', 'log in as this user')
     .option('-c, --connection <transport>', 'ssh, local, docker, podman, kubectl or chroot')
@@ -81,21 +99,18 @@ export function addRunFlags(command: Command, output = outputOption()): Command 
     // runner uses neither scp nor sftp, so their options cannot matter.
     .addOption(new Option('--scp-extra-args <args>').hideHelp())
     .addOption(new Option('--sftp-extra-args <args>').hideHelp())
-    .option('-b, --become', 'run tasks as another user')
-    .option('--become-user <name>', 'that user (default: root)')
     .option('--become-method <method>', 'sudo, su or doas (default: sudo)')
-    .option('-K, --ask-become-pass', 'ask for the password to become that user')
-    .option('--become-password-file <file>', 'a file or script that gives that password')
-    .optionsGroup('Output:')
-    .addOption(output)
-    .option('--stream', "print commands' output as it comes")
-    .option('--slowest <count>', 'name the slowest tasks after the recap', positiveInteger)
-    .option('--junit <file>', 'write a JUnit report')
-    .option('--show-secrets', 'do not mask vault values and passwords')
-    .optionsGroup('Options:')
-    .version(manifest.version, '--version');
+    .option('-K, --ask-become-pass', 'ask for the password to become another user')
+    .option('--become-password-file <file>', 'a file or script that gives that password');
   addAlias(command, '--key-file', '--private-key');
   addAlias(command, '--conn-pass-file', '--connection-password-file');
   addAlias(command, '--become-pass-file', '--become-password-file');
-  return allowAbbreviations(command);
+  return command;
+}
+
+export function addUndoFlags(command: Command): Command {
+  return command
+    .optionsGroup('Going back:')
+    .option('--undoable', 'keep on each host what "runner undo" needs')
+    .option('--rollback', 'also undo the run on a host that fails or can no longer be reached');
 }

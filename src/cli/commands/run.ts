@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { positiveInteger } from '../flags.ts';
 import { lazyAction } from '../perform.ts';
-import { addRunFlags } from './run-flags.ts';
+import { addRunFlags, addUndoFlags } from './run-flags.ts';
 
 const EXAMPLES = `
 Examples:
@@ -21,7 +21,7 @@ export function declareRun(program: Command): void {
     .option('-P, --poll <seconds>', 'how often to look at that job; 0 for never')
     .option('--task-timeout <seconds>', 'fail it after this long', positiveInteger)
     .option('--playbook-dir <folder>', 'where to find roles, modules and group_vars');
-  addRunFlags(command)
+  addRunFlags(addUndoFlags(command))
     .addHelpText('after', EXAMPLES)
     .action(lazyAction(async () => (await import('../run.ts')).runAdHoc));
 }

@@ -53,6 +53,7 @@ export function optionsOf(
 ): Record<string, string> {
   const fromSettings = Object.entries(SETTINGS_BY_FLAG).map(([flag, name]) => [flag, project.settings.get(name)]);
   const given = {
+    '--rollback': flags.rollback,
     ...(Object.fromEntries(fromSettings) as object),
     '--inventory': variables.inventory.sources.join(),
     '--limit': flags.limit,

@@ -59,7 +59,10 @@ export function readJournal(journal: StoredJournal, key: string): EarlierRun {
   const texts = journal.texts(key);
   const earlier = readBack(journal.header.holds ? migrateVersion1(texts, journal.path) : entriesIn(texts));
   const checkpoints = new Map(earlier.checkpoints);
-  const objection = { message: 'a later run of the same playbooks has changed the host', hint: START_OVER };
+  const objection = {
+    message: 'a later run of the same playbooks, or an undo, has changed the host',
+    hint: START_OVER,
+  };
   for (const host of journal.overtakenHosts) {
     const checkpoint = checkpoints.get(host);
     if (checkpoint) checkpoints.set(host, { ...checkpoint, objection });

@@ -5,7 +5,7 @@ import type { RunFlags } from '../commands/run-flags.ts';
 import { STANDARD_INPUT } from './passwords.ts';
 
 /** A flag that stands for a setting takes its place, so that the rest of runner reads only settings. */
-export function withFlags(settings: Settings, flags: RunFlags): Settings {
+export function withFlags(settings: Settings, flags: Omit<RunFlags, 'output'>): Settings {
   const path = (given: string | undefined): string | undefined => given && resolve(expandHome(given));
   const passwordFile = (given: string | undefined): string | undefined =>
     given === STANDARD_INPUT ? given : path(given);
@@ -32,5 +32,6 @@ export function withFlags(settings: Settings, flags: RunFlags): Settings {
     RUNNER_INDEPENDENT_SLICES: flags.independentSlices,
     RUNNER_ROLLOUT: flags.rollout,
     RUNNER_SHOW_SECRETS: flags.showSecrets,
+    RUNNER_UNDOABLE: flags.rollback ?? flags.undoable,
   });
 }

@@ -3,7 +3,7 @@ import type { Settings } from '../../config/settings.ts';
 import type { Emit, RunInfo } from '../../engine/events.ts';
 import type { RunOptions } from '../../engine/run-state.ts';
 import { EXIT, runPlays } from '../../engine/run.ts';
-import { RunnerError, type Problem } from '../../errors/error.ts';
+import { RunnerError, UsageError, type Problem } from '../../errors/error.ts';
 import { Connections } from '../../host/connections.ts';
 import type { Play } from '../../project/model.ts';
 import { newRunId } from '../../report/history/runs.ts';
@@ -132,13 +132,14 @@ async function execute(
     commandContext.warn({ code: 'slice-no-rollout', message, hint: ROLLOUT_HINT });
   }
   const passwords = await readPasswords(commandContext);
-  const kept = await openJournal(
-    { runId, key, playbooks, flags, startAt, step, resume, startOver, plan },
-    workspace,
-    commandContext,
-  );
+  if (flags.rollback && resume)
+    throw new UsageError('usage', '--rollback cannot go with --resume: such a run either finishes or is undone');
+  const request = { runId, key, playbooks, flags, startAt, step, resume, startOver, plan };
+  const kept = await openJournal(request, workspace, commandContext);
   const connections = new Connections({ ...commandContext, passwords });
-  const { prompter } = commandContext;
+  const { prompter, settings } = commandContext;
+  const isUndoable = settings.get('RUNNER_UNDOABLE') && !planner;
+  const undo = isUndoable ? (await import('../undo/open.ts')).openUndo(request, settings, connections) : undefined;
   const failOnChange = flags.failOnChange ?? false;
   emit({
     type: 'run-start',
@@ -163,12 +164,14 @@ async function execute(
         failOnChange,
         planner,
         journal: kept?.journal,
+        undo: undo?.recorder,
       };
       status = await run(plays, options, workspace);
       return status;
     } finally {
-      kept?.close(status === EXIT.ok || status === EXIT.changed);
+      kept?.close(flags.rollback === true || status === EXIT.ok || status === EXIT.changed);
       await connections.close();
+      undo?.close(emit);
     }
   });
 }

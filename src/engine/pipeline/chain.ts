@@ -20,6 +20,7 @@ import { rendering } from './wrappers/rendering.ts';
 import { resourceLocks } from './wrappers/resource-locks.ts';
 import { retries } from './wrappers/retries.ts';
 import { timeout } from './wrappers/timeout.ts';
+import { calledAction, undoRecording } from './wrappers/undo.ts';
 import { validation } from './wrappers/validation.ts';
 import { verdict } from './wrappers/verdict.ts';
 
@@ -29,6 +30,7 @@ const runModule = Chain.of<Call, Outcome>()
   .use(clusterStep)
   .use(previewing)
   .use(approvedAction)
+  .use(calledAction)
   .use(planning)
   .use(resourceLocks)
   .use(approvedChanges)
@@ -43,6 +45,7 @@ const chain = Chain.of<PendingStep, Result>()
   .use(approval)
   .use(changeLimit)
   .use(journaling)
+  .use(undoRecording)
   .use(interruption)
   .use(retries)
   .use(verdict)

@@ -24,6 +24,7 @@ export function taskApi(call: CheckedCall): Task {
   const { run, task, host } = step;
   const { files, secrets } = run.options.variables.templates;
   const { searchPath, playbookFolder } = task.context;
+  const { undo } = run.options;
   return {
     signal,
     beginChange() {
@@ -31,6 +32,7 @@ export function taskApi(call: CheckedCall): Task {
       call.change.begun = true;
       return call.killSignal;
     },
+    recordAndApply: undo && ((changes, on, apply) => undo.apply(call, changes, on, apply)),
     delegated: delegate !== undefined,
     extraArgs,
     shared: shared ?? call.delegation?.shared,

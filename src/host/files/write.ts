@@ -6,6 +6,7 @@ import { RunnerError } from '../../errors/error.ts';
 import { decodeUtf8 } from '../../text/stray-bytes.ts';
 import { splitWords } from '../../text/words.ts';
 import type { Account, Host, Reader } from '../host.ts';
+import { remember } from '../../values/remember.ts';
 import { sh, type Script } from '../script.ts';
 import { adjustCommands, adjustmentsFor, type Attributes, type Present } from './attributes.ts';
 import type { Supply } from './content.ts';
@@ -52,7 +53,7 @@ export async function writeFile(
   const account = await host.account();
   const [marker, verdict] = [newMarker(), newMarker()];
   const target = operand(before.realPath);
-  const backup = options.backup && before.exists && !before.link?.dangling ? backupName(before.path) : undefined;
+  const backup = backupOf(before, options);
   const { early, late, birthMode } = attributeCommands(before, options);
   const measure = (file: Script): Script => sh`seen=$(${statCommand(account)} ${file})`;
   const adjust = sh.all([...early, measure(TEMPORARY)]);
@@ -177,6 +178,14 @@ export async function validatorWords(host: Reader, validate: string): Promise<Sc
 /** A refusal prints `verdict` and the exit code. */
 async function validation(host: Host, validate: string, verdict: string): Promise<Script> {
   return sh`(PATH=$taskPath; exec ${await validatorWords(host, validate)}) </dev/null || { printf %s ${verdict}$?; exit 0; }`;
+}
+
+const backups = new WeakMap<RemoteFile, string>();
+
+/** The backup that a write makes. It is the same whenever it is asked for, so that an undo can know it beforehand. */
+export function backupOf(before: RemoteFile, { backup }: WriteOptions): string | undefined {
+  if (!backup || !before.exists || before.link?.dangling) return undefined;
+  return remember(backups, before, () => backupName(before.path));
 }
 
 /** Named as Ansible names them, such as `app.conf.4711.2026-01-31@12:00:00~`. */

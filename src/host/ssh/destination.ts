@@ -46,6 +46,7 @@ export function sshEndpoint(variables: ConnectionVariables, context: TransportCo
 
   // In Ansible's order, which matters because `ssh` keeps the first value of an option.
   const args = [
+    ...option('ControlPath', context.sharesNoLogin ? 'none' : undefined),
     ...words('ssh_args', settings.get('SSH_ARGS')),
     ...option('StrictHostKeyChecking', checking ? undefined : 'no'),
     ...option('Port', port),

@@ -59,6 +59,8 @@ export interface TransportContext {
   readonly settings: Settings;
   readonly secrets: Secrets;
   readonly warn: Warn;
+  /** An open ControlMaster connection of the operator's is not used. */
+  readonly sharesNoLogin?: boolean | undefined;
   readonly passwords: { readonly connection?: string | undefined; readonly become?: string | undefined };
 }
 

@@ -5,6 +5,7 @@ import type { Written } from '../../host/files/write.ts';
 import { defineOperation } from '../operation.ts';
 import { foreseeAttributes } from './foreseen/kinds.ts';
 import { difference, fileResources, type FileChange } from './shared.ts';
+import { unadjust } from './inverse.ts';
 
 /** Empty for a file that is absent. */
 export function adjustmentsOf({ found, wanted }: FileChange): Adjustment[] {
@@ -17,6 +18,7 @@ export const setAttributes = defineOperation<FileChange, Written>({
   resources: fileResources,
   diff: (data) => [difference(data.found.path, adjustmentsOf(data))],
   foresee: foreseeAttributes,
+  inverse: (data, account) => unadjust(data.found, adjustmentsOf(data), account),
   async apply(data, host) {
     const { realPath, setting } = data.found;
     const commands = adjustCommands(adjustmentsOf(data), operand(realPath), setting.account);

@@ -5,6 +5,7 @@ import type { Difference } from '../change.ts';
 import { defineOperation } from '../operation.ts';
 import { foreseeFolder } from './foreseen/kinds.ts';
 import { difference, fileResources, type FileChange } from './shared.ts';
+import { unmakeFolders } from './inverse.ts';
 
 /** For a folder at `path`, which is `found` or one above it. */
 export function newFolderDiff(path: string, { found, wanted }: FileChange): Difference {
@@ -18,6 +19,7 @@ export const makeFolder = defineOperation<FileChange, Written>({
   resources: fileResources,
   diff: (data) => [data.found.path, ...data.found.parent.missing].map((path) => newFolderDiff(path, data)),
   foresee: foreseeFolder,
+  inverse: ({ found }, account) => unmakeFolders([...found.parent.missing, found.realPath], account),
   async apply({ found, wanted }, host) {
     const commands = makeFolders(found, [...found.parent.missing, found.realPath], wanted);
     return { stat: await runAndStat(host, commands, found.realPath) };

@@ -5,6 +5,7 @@ import type { Written } from '../../host/files/write.ts';
 import { defineOperation } from '../operation.ts';
 import { foreseeLink } from './foreseen/kinds.ts';
 import { difference, type FileChange } from './shared.ts';
+import { unlink } from './inverse.ts';
 
 export interface Link extends FileChange {
   readonly target: string;
@@ -27,6 +28,7 @@ export const link = defineOperation<Link, Written>({
     return [difference(found.path, [state, ...adjustmentsOf(data)]), difference(found.path, [src])];
   },
   foresee: foreseeLink,
+  inverse: ({ found, target, hard }, account) => [unlink(found, target, hard, account)],
   async apply(data, host) {
     const { found, target, hard } = data;
     const settle = adjustCommands(adjustmentsOf(data), operand(found.path), found.setting.account);

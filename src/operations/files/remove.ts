@@ -8,6 +8,7 @@ import { sh } from '../../host/script.ts';
 import { defineOperation } from '../operation.ts';
 import { foreseeRemoval } from './foreseen/kinds.ts';
 import { difference } from './shared.ts';
+import { unreplace } from './inverse.ts';
 
 interface Removal {
   readonly found: RemoteFile;
@@ -23,6 +24,7 @@ export const remove = defineOperation<Removal, void>({
     return [difference(path, [{ name: 'state', before: link ? 'link' : kind, after: 'absent' }])];
   },
   foresee: foreseeRemoval,
+  inverse: ({ found }, account) => [unreplace(found, { kind: 'absent' }, account)],
   apply: (data, host) => removeAll([data], host),
   applyTogether: removeAll,
 });

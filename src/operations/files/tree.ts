@@ -29,6 +29,8 @@ export const treeMember = defineOperation<Member, void>({
       .slice(0, member.kind === makeFolder.name ? 1 : undefined),
   checksums: (member) => kindOf(member).checksums?.(member.data) ?? [],
   foresee: async (member, context) => (await kindOf(member).foresee!(member.data, context), null),
+  inverse: (member, account) =>
+    kindOf(member).inverse!(member.data, account).slice(member.kind === makeFolder.name ? -1 : 0),
   async apply(member, host, context) {
     await kindOf(member).apply(member.data, host, context);
   },

@@ -10,6 +10,7 @@ import { defineOperation } from '../operation.ts';
 import { newFolderDiff } from './folder.ts';
 import { foreseeWrite } from './foreseen/write.ts';
 import { difference, fileResources, type FileChange } from './shared.ts';
+import { unmakeFolders, unwrite } from './inverse.ts';
 
 export interface Write extends FileChange<WriteOptions> {
   readonly content: Content;
@@ -38,6 +39,10 @@ export const write = defineOperation<Write, Written>({
   },
   checksums: ({ found, content }) => [checksumOf(found), checksumOf(content)],
   foresee: (data, context) => foreseeWrite(data, context).catch(explain),
+  inverse: ({ found, content, wanted, parents }, account) => [
+    ...unmakeFolders(parents ? found.parent.missing : [], account),
+    ...unwrite(found, content, wanted, account),
+  ],
   async apply(data, host) {
     const { found, content, wanted, parents } = data;
     const first = parents ? makeFolders(found, found.parent.missing, parents) : [];

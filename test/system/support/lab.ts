@@ -30,6 +30,7 @@ export async function bootHost(options?: HostOptions): Promise<LabHost> {
 export function scratchProject(files?: Files): LabProject {
   const project = localProject(files);
   giveLabKeys(project.home);
+  delete project.env.RUNNER_UNDO_DIR;
   const ansible: LabProject['ansible'] = (args = [], { version, env, ...options } = {}) =>
     project.run([ansibleTool('ansible-playbook', version), 'site.yml', '-i', 'inventory', ...args], {
       ...options,

@@ -1,0 +1,57 @@
+// What `runner undo` prints. Hosts with the same to say stand together.
+import { harmlessJson, harmlessLine } from '../../report/terminal/harmless.ts';
+import type { Palette } from '../../report/terminal/palette.ts';
+import { foldHosts } from '../../report/wording.ts';
+import { groupBy } from '../../values/group-by.ts';
+
+export interface HostAccount {
+  readonly host: string;
+  /** What will be done, or was. */
+  readonly undone: readonly string[];
+  /** What has an inverse, but stays. */
+  readonly left: readonly string[];
+  readonly irreversible: readonly string[];
+  readonly error: string | undefined;
+  readonly unreachable: boolean;
+}
+
+const MOST_LINES = 40;
+
+export function isBack({ left, irreversible, error }: HostAccount): boolean {
+  return left.length === 0 && irreversible.length === 0 && error === undefined;
+}
+
+export interface Style {
+  readonly palette: Palette;
+  readonly isVerbose: boolean;
+}
+
+export function drawAccounts(
+  accounts: readonly HostAccount[],
+  isCheck: boolean,
+  { palette, isVerbose }: Style,
+): string {
+  const bodyOf = ({ undone, left, irreversible, error }: HostAccount): string => {
+    const shown = isVerbose || undone.length <= MOST_LINES ? undone : undone.slice(0, MOST_LINES / 2);
+    const more = shown.length < undone.length ? [`and ${undone.length - shown.length} more, which -v shows`] : [];
+    const lines = [
+      ...[...shown, ...more].map((line) => palette.changed(harmlessLine(line))),
+      ...left.map((line) => palette.failed(harmlessLine(`${isCheck ? 'leave' : 'left'} ${line}`))),
+      ...irreversible.map((line) => palette.failed(harmlessLine(`cannot undo ${line}`))),
+      ...(error === undefined ? [] : [palette.failed(harmlessLine(error))]),
+    ];
+    return (lines.length > 0 ? lines : ['it is as before the run']).map((line) => `  ${line}\n`).join('');
+  };
+  const groups = Array.from(groupBy(accounts, bodyOf), ([body, alike]) => {
+    const heading = harmlessLine(foldHosts(alike.map(({ host }) => host)));
+    return `${palette.strong(heading)}\n${body}`;
+  });
+  const back = accounts.filter(isBack).length;
+  const verb = isCheck ? 'would be' : back === 1 ? 'is' : 'are';
+  return `${groups.join('\n')}\n${back} of ${accounts.length} host${accounts.length === 1 ? '' : 's'} ${verb} wholly back.\n`;
+}
+
+export function accountsAsJson(run: string, check: boolean, accounts: readonly HostAccount[]): string {
+  const hosts = Object.fromEntries(accounts.map((one) => [one.host, { ...one, host: undefined, back: isBack(one) }]));
+  return `${harmlessJson(JSON.stringify({ v: 1, run, check, hosts }, undefined, 2))}\n`;
+}

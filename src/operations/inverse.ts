@@ -1,0 +1,81 @@
+// How a change is taken back. Inverses are shell code, so that a host can undo a run with no controller.
+import { sh, type Script } from '../host/script.ts';
+
+/**
+ * Its scripts run on the host as the user who made the change, with a plain environment, in a private folder of their
+ * own. `$shared` is a folder that all inverses of the run share.
+ */
+export interface ScriptedInverse {
+  /** What undo calls it, such as `package`. The names from `state` are added to it. */
+  readonly subject: string;
+  /**
+   * Prints a line of `name<TAB>value` for each thing that the change may alter. It runs before and after the change, and
+   * its output is kept in the files `before` and `after`. Undo restores the names whose value is still the one from after.
+   */
+  readonly state?: Script | undefined;
+  /** Runs before the change, to save what `restore` needs. */
+  readonly keep?: Script | undefined;
+  /** Gets the input of `restore`, changes nothing, and prints `name<TAB>reason` for each name that must be left. */
+  readonly obstacles?: Script | undefined;
+  /** Reads lines of `name<TAB>before<TAB>after`, where `-` means absent. Without `state` it simply runs once. */
+  readonly restore?: Script | undefined;
+  /** Runs when all else is restored, in the order of the run. The same script runs only once. */
+  readonly afterwards?: Script | undefined;
+}
+
+export interface Irreversible {
+  readonly subject: string;
+  /** Why it cannot be undone. */
+  readonly irreversible: string;
+}
+
+/** What a file operation leaves is known beforehand, so recording it costs no round trip. */
+export type FileInverse = { readonly subject: string } & (
+  | {
+      readonly file: 'replace';
+      /** The uid and gid of what is there. */
+      readonly owner: readonly [number, number] | undefined;
+      readonly size: number;
+      /** The old file has other names, and is not written in place. */
+      readonly isLinked?: boolean | undefined;
+      readonly leaves: Leftover;
+    }
+  | { readonly file: 'folder' }
+  | {
+      readonly file: 'attributes';
+      readonly kind: 'file' | 'directory' | 'link';
+      readonly before: Permissions;
+      /** Only those that change. */
+      readonly after: { readonly [Name in keyof Permissions]?: number | 'unknown' | undefined };
+    }
+);
+
+export interface Permissions {
+  readonly mode: number;
+  readonly uid: number;
+  readonly gid: number;
+}
+
+export type Leftover =
+  | { readonly kind: 'absent' }
+  | { readonly kind: 'link' | 'hard'; readonly target: string }
+  | ({ readonly kind: 'file'; readonly checksum: string | undefined } & Partial<Permissions>)
+  /** A copy of what the inverse before this one keeps. */
+  | { readonly kind: 'copy' };
+
+export type Inverse = ScriptedInverse | Irreversible;
+
+/** @internal */
+export type AnyInverse = Inverse | FileInverse;
+
+/** @internal Nobody can tell whether a module's own command still fits, so it runs only after a change that was completed. */
+export function inversesFrom(subject: string, undo: Script | readonly Inverse[]): readonly Inverse[] {
+  if (!('text' in undo)) return undo;
+  const isApplied = sh`[ -e applied ] || { echo 'the change failed or was cut off, so it is not known what it did' >&2; exit 1; }`;
+  return [{ subject, restore: sh.all([isApplied, undo]) }];
+}
+
+/** @internal */
+export function noInverse(subject: string): Inverse[] {
+  return [{ subject, irreversible: 'it has no inverse' }];
+}

@@ -1,0 +1,66 @@
+// The way to a host that a run took, kept so that an undo can take it too.
+import type { Connections } from '../host/connections.ts';
+import type { Host } from '../host/host.ts';
+import type { ConnectionKeywords, Target } from '../host/target.ts';
+import { parseJson, toJson } from '../values/json.ts';
+import { SecretSet } from '../values/secret-set.ts';
+import { drawingInto, type Secrets } from '../values/secrets.ts';
+import type { Value } from '../values/value.ts';
+import type { Store } from './store.ts';
+
+export interface Access {
+  /** The connection variables that were set, as JSON. One that is secret is null, and must be found again. */
+  readonly variables: Readonly<Record<string, string | null>>;
+  readonly keywords: ConnectionKeywords;
+}
+
+const PASSWORD = /pass(word|phrase)?$|token$|private_key$/;
+
+export function accessOf(target: Target, connections: Connections, secrets: Secrets): Access {
+  const variables: Record<string, string | null> = {};
+  const variable = (name: string): Value | undefined => {
+    const drawn = new SecretSet();
+    const value = drawingInto(drawn, () => target.variable(name));
+    if (value === undefined) return undefined;
+    const json = toJson(value);
+    variables[name] = PASSWORD.test(name) || drawn.size > 0 || secrets.texts.find(json).length > 0 ? null : json;
+    return value;
+  };
+  // An undo may have to become a user that this step did not.
+  connections.destinationOf(
+    withChanges(target, { variable: (name) => (name === 'ansible_become' ? true : variable(name)) }),
+  );
+  return { variables, keywords: target.keywords };
+}
+
+/** `find` gives the variables that the run's record does not hold. */
+export function variableOf({ variables }: Access, name: string, find: Target['variable']): Value | undefined {
+  const json = variables[name];
+  return typeof json === 'string' ? parseJson(json) : json === null || PASSWORD.test(name) ? find(name) : undefined;
+}
+
+export function withChanges(target: Target, changes: Partial<Target>): Target {
+  const { name, keywords, localFolder, signal, background, keepsLogin } = target;
+  const variable: Target['variable'] = (wanted) => target.variable(wanted);
+  return {
+    name,
+    keywords,
+    localFolder,
+    signal,
+    background,
+    keepsLogin,
+    env: {},
+    variable,
+    rendering: (work) => target.rendering(work),
+    ...changes,
+  };
+}
+
+/** The host as the store's user, who is either the one that logs in or one to become. */
+export async function reach(target: Target, { user, uid }: Store, connections: Connections): Promise<Host> {
+  const login = connections.host(withChanges(target, { unprivileged: true }));
+  if ((await login.account()).uid === uid) return login;
+  const variable = (name: string): Value | undefined =>
+    name === 'ansible_become' ? true : /^ansible_(become|sudo|su|doas)_user$/.test(name) ? user : target.variable(name);
+  return connections.host(withChanges(target, { variable }));
+}

@@ -1,0 +1,59 @@
+// Undoing a run on one machine, where it may have worked as several users.
+import { RunnerError } from '../errors/error.ts';
+import type { Host } from '../host/host.ts';
+import { isObstacle, summarise, type Finding } from './findings.ts';
+import { runInStore, type Store } from './store.ts';
+
+export type Reach = (store: Store) => Promise<Host>;
+
+/** Root's program acts for the other users too, and so keeps the order among them. */
+export function leadingStores(stores: readonly Store[]): readonly Store[] {
+  const root = stores.find(({ uid }) => uid === 0);
+  return root ? [root] : stores.toReversed();
+}
+
+/** The first of the ways that works. If none does, the first one's error stands. */
+export async function firstWay<T>(ways: readonly (() => Promise<T>)[]): Promise<T> {
+  let failure: RunnerError | undefined;
+  for (const way of ways) {
+    try {
+      return await way();
+    } catch (error) {
+      if (!(error instanceof RunnerError)) throw error;
+      failure ??= error;
+    }
+  }
+  throw failure!;
+}
+
+/** `roll_back` also sees to it that sshd uses a restored configuration. */
+export async function undoMachine(
+  stores: readonly Store[],
+  reach: Reach,
+  hosts: readonly string[],
+  how: 'check' | 'restore' | 'roll_back',
+): Promise<Finding[]> {
+  const leading = leadingStores(stores);
+  const pass = async (): Promise<Finding[]> => {
+    const findings: Finding[][] = [];
+    for (const store of leading) {
+      const program = how === 'roll_back' ? 'timer.sh' : 'undo.sh';
+      const answer = await runInStore(await reach(store), store, [program, how], { hosts });
+      if (answer.rc !== 0) throw new RunnerError('undo-failed', `${store.folder}/${program} ended with ${answer.rc}`);
+      findings.push(answer.findings);
+    }
+    return summarise(findings.flat());
+  };
+  let findings = await pass();
+  // Without root, one user's change may have to wait for another's.
+  for (let isGaining = how !== 'check' && leading.length > 1; isGaining && findings.some(isObstacle);) {
+    const again = await pass();
+    isGaining = again.some(({ outcome }) => outcome === 'done');
+    findings = [...findings.filter((one) => !isObstacle(one)), ...again];
+  }
+  return findings;
+}
+
+export async function forgetMachine(stores: readonly Store[], reach: Reach): Promise<void> {
+  for (const store of leadingStores(stores)) await runInStore(await reach(store), store, ['undo.sh', 'forget']);
+}

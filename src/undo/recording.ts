@@ -1,0 +1,84 @@
+// Applies changes such that their inverses are on the host before anything is changed.
+import { RunnerError } from '../errors/error.ts';
+import { CommandFailed, Unreachable } from '../host/failure.ts';
+import type { CommandOptions, Host, Output } from '../host/host.ts';
+import { sh, type Script } from '../host/script.ts';
+import { fileName, recordCode, sealCode, type EntryFile } from './entries.ts';
+import { recording, type Store } from './store.ts';
+
+/** ENOSPC. Other programs use it too, so the mark must match as well. */
+const UNRECORDED = 28;
+const MARK = '[runner: not recorded]';
+
+export function unrecorded(reason: string): RunnerError {
+  return new RunnerError(
+    'undo-unrecorded',
+    `nothing was changed, since the way back could not be recorded: ${reason}`,
+    {
+      hint: 'Make room on the host, or see the settings undo_dir and undo_megabytes.',
+    },
+  );
+}
+
+/** `roomKb`, if not 0, is checked against the store's limit. */
+export async function applyRecorded<T>(
+  host: Host,
+  store: Store,
+  file: EntryFile,
+  roomKb: number,
+  apply: (host: Host) => Promise<T>,
+): Promise<T> {
+  const scripted = file.inverses.flatMap((inverse, index) => ('file' in inverse ? [] : [file.first + index]));
+  const seal = sealCode(file);
+  let pending: Script | undefined =
+    sh`${recording(store, recordCode(file, roomKb))} >&2 || { echo ${MARK} >&2; exit ${UNRECORDED}; }`;
+  let isRecorded = false;
+
+  async function send(script: Script, options: CommandOptions = {}): Promise<Output> {
+    const first = pending;
+    pending = undefined;
+    const output = await host.run(sh`${first}${sh.raw('\n')}${script}`, { ...options, ok: 'any' });
+    const { rc, stderr } = output;
+    if (first && rc === UNRECORDED && stderr.trimEnd().endsWith(MARK)) {
+      pending = first;
+      throw unrecorded(stderr.slice(0, stderr.lastIndexOf(MARK)).trim());
+    }
+    isRecorded = true;
+    const { ok = [0] } = options;
+    if (ok !== 'any' && !ok.includes(rc)) throw new CommandFailed(output);
+    return output;
+  }
+
+  // The seal shares the change's request, so that it is made even if the change cuts the connection.
+  const sealed = (script: Script): Script =>
+    seal ? sh`(${script}${sh.raw('\n')}); set -- $?; ${recording(store, seal)} >/dev/null 2>&1; exit "$1"` : script;
+  // File operations change nothing but through `run`, so their first command can take the record along.
+  if (scripted.length > 0) await send(sh`:`);
+  let output: T;
+  try {
+    output = await apply(withRun(host, (script, options) => send(sealed(script), options)));
+  } catch (error) {
+    if (isRecorded && error instanceof RunnerError && !(error instanceof Unreachable)) await discard(host, store, file);
+    throw error;
+  }
+  if (scripted.length > 0) await host.run(recording(store, sh`complete ${scripted}`), { brief: true });
+  return output;
+}
+
+/** Closes the entries of a failed change that have nothing to undo, so that later edits are not put down to the run. */
+async function discard(host: Host, { folder }: Store, file: EntryFile): Promise<void> {
+  // The failure of the change is the one to report.
+  await host.run(sh`sh ${folder}/undo.sh discard ${fileName(file)}`).catch(() => undefined);
+}
+
+function withRun(host: Host, run: Host['run']): Host {
+  return {
+    name: host.name,
+    account: () => host.account(),
+    query: (command, options) => host.query(command, options),
+    expand: (text) => host.expand(text),
+    disconnect: (user) => host.disconnect(user),
+    route: () => host.route(),
+    run,
+  };
+}

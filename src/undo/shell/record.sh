@@ -1,0 +1,103 @@
+# Records inverses in the run's folder `$run`, just before their changes are made. It is sourced in a subshell.
+# docs/architecture.md describes the folder.
+# shellcheck shell=sh disable=SC2154
+
+# shellcheck source=/dev/null
+. "$run/settings"
+
+# begin: fails once an undo has started, since it would miss what follows.
+begin() {
+  umask 077
+  [ ! -e "$run/expired" ] || { echo 'the host has rolled this run back' >&2 && return 1; }
+}
+
+# make_room KB: removes the oldest other runs until so much more fits within the limit.
+make_room() {
+  for other in "${run%/*}"/*; do
+    used=$(du -sk "${run%/*}")
+    [ $((${used%%[!0-9]*} + $1)) -gt "$most_kb" ] || return 0
+    [ "$other" = "$run" ] || [ -e "$other/armed" ] || rm -rf "$other"
+  done
+  used=$(du -sk "${run%/*}")
+  [ $((${used%%[!0-9]*} + $1)) -le "$most_kb" ] && return
+  echo "it would take more than the $((most_kb / 1024)) MB that undo_megabytes allows" >&2
+  return 1
+}
+
+# locate N PATH: notes where the path really is, if a link leads there. The link may lead elsewhere by the time of an undo.
+locate() {
+  folder=${2%/*} below=
+  while [ -n "$folder" ] && ! cd -P "$folder" 2>/dev/null; do
+    below=/${folder##*/}$below folder=${folder%/*}
+  done
+  real=${folder:+${PWD%/}}$below/${2##*/}
+  [ "$real" = "$2" ] || printf %s "$real" >"$run/$1.path"
+}
+
+# keep N PATH [link]: saves what is there. With `link`, the file has other names, and stays one with them.
+keep() {
+  locate "$1" "$2" || return
+  [ -e "$2" ] || [ -L "$2" ] || return 0
+  if [ -d "$2" ] && [ ! -L "$2" ]; then
+    size=$(du -sk "$2") && make_room "${size%%[!0-9]*}" || return
+  fi
+  { [ -n "${3-}" ] && ln "$2" "$run/$1.old" 2>/dev/null; } || cp -a "$2" "$run/$1.old"
+}
+
+# expect_absent N PATH: a folder that is there already is none of the run's.
+expect_absent() {
+  locate "$1" "$2" || return
+  [ ! -e "$2" ] || : >"$run/$1.done"
+}
+
+# call N SCRIPT: runs one of an inverse's scripts in its folder, always with the same environment.
+call() {
+  (
+    cd "$run/$1" && umask 022 &&
+      exec env -i PATH="$PATH" HOME="$HOME" USER="$USER" LOGNAME="$USER" LC_ALL=C shared="$run/shared" sh "./$2"
+  )
+}
+
+# observe N: notes the state before the change, and saves what it takes to bring that back.
+observe() {
+  [ ! -e "$run/$1/state" ] || call "$1" state >"$run/$1/before" || return
+  [ ! -e "$run/$1/keep" ] || { call "$1" keep >/dev/null && make_room 0; }
+}
+
+# seal N...: notes the state that the change has left so far.
+seal() {
+  for number; do
+    [ -e "$run/$number/state" ] || continue
+    call "$number" state >"$run/$number/after.new" && mv -f "$run/$number/after.new" "$run/$number/after"
+  done
+}
+
+# seal_content N PATH: for a file whose new content was not known beforehand.
+seal_content() {
+  sum=$({ sha1sum || shasum; } <"$2") && echo "${sum%% *}" >"$run/$1.sum"
+}
+
+# complete N...: the change has been made.
+complete() {
+  for number; do
+    [ -e "$run/$number/after" ] || seal "$number"
+    : >"$run/$number/applied"
+  done
+}
+
+# abandon FILE FIRST LAST: removes what could not be recorded whole.
+abandon() {
+  rm -f "$run/$1"
+  number=$2
+  while [ "$number" -le "$3" ]; do
+    if [ -e "$run/$number" ] || [ -e "$run/$number.old" ]; then remove_tree "$run/$number" "$run/$number.old"; fi
+    number=$((number + 1))
+  done
+}
+
+# remove_tree PATH...: a copy may hold folders that its owner cannot write to.
+remove_tree() {
+  rm -rf "$@" 2>/dev/null && return
+  find "$@" -type d -exec chmod u+rwx {} \; 2>/dev/null
+  rm -rf "$@"
+}

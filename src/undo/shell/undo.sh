@@ -1,0 +1,127 @@
+#!/bin/sh
+# Undoes what one run of runner changed on this machine. It needs nothing but the folder that it is in.
+#   sh undo.sh check      says what it would do
+#   sh undo.sh restore    does it
+# Root's also undoes what the run did as other users, each part as that user. runner itself sets `records` for output
+# that it can read, `only` to the lines of the hosts that it means, and `from` to the first entry.
+# shellcheck source-path=SCRIPTDIR
+
+run=$(cd -P "$(dirname "$0")" && pwd) || exit
+records=${records-} only=${only-} from=${from:-0}
+. "$run/record.sh"
+. "$run/entries.sh"
+umask 077
+cd / || exit
+
+# undo_file NAME: a file that lacks its last line was not written whole, so its change was never made.
+undo_file() {
+  [ "$(tail -n 1 "$run/$1")" = '# end' ] || return 0
+  # shellcheck source=/dev/null
+  (. "$run/$1")
+}
+
+# for_host NAME LABEL: the first line of a file. LABEL stands for its subjects if they must not be shown.
+for_host() {
+  host=$1 hidden=$2
+  [ -z "$only" ] || printf '%s\n' "$only" | grep -Fxq -e "$1" || exit 0
+}
+
+# Prints the run's folders that this user can act for.
+folders() {
+  printf '%s\n' "$run"
+  [ "$(id -u)" = 0 ] || return 0
+  # shellcheck disable=SC2154
+  for folder in "$others"/runner-undo-[1-9]*/"${run##*/}"; do
+    store=${folder%/*}
+    if [ ! -d "$folder" ] || [ -L "$store" ] || [ -L "$folder" ]; then continue; fi
+    case $(permissions "$store") in "700 ${store##*-} "*) printf '%s\n' "$folder" ;; esac
+  done
+}
+
+# as_owner FOLDER ARGUMENT...: that user could have written anything into the folder, so root never runs it.
+as_owner() {
+  folder=$1
+  shift
+  [ "$folder" != "$run" ] || { "$@" && return 0; } || return 0
+  # shellcheck disable=SC2046
+  set -- $(permissions "$folder") "$@"
+  uid=$2 gid=$3 name=$(id -nu "$2" 2>/dev/null)
+  shift 3
+  # shellcheck disable=SC2016
+  set -- env phase="$phase" records="$records" only="$only" sh "$folder/undo.sh" "$@"
+  if setpriv --reuid "$uid" --regid "$gid" --clear-groups true 2>/dev/null; then
+    if [ -n "$name" ]; then groups=--init-groups; else groups=--clear-groups; fi
+    setpriv --reuid "$uid" --regid "$gid" "$groups" "$@"
+  else
+    # shellcheck disable=SC2016
+    su -s /bin/sh -c 'exec "$@"' -- "$name" sh "$@"
+  fi || {
+    host='' hidden='' subject="the changes made as user ${name:-$uid}"
+    report restore failed 'that user could not undo them'
+  }
+}
+
+# each_file SORT_OPTION
+each_file() {
+  folders | while IFS= read -r folder; do
+    for file in "$folder"/*.entry; do [ ! -f "$file" ] || printf '%s\n' "${file##*/} $folder"; done
+  done | sort "$1" | while read -r name folder; do
+    case $name in *[!0-9]*.entry) continue ;; esac
+    [ "${name%.entry}" -lt "$from" ] || as_owner "$folder" undo_file "$name" </dev/null
+  done
+}
+
+in_each_folder() {
+  folders | while IFS= read -r folder; do as_owner "$folder" "$@" </dev/null; done
+}
+
+start_pass() {
+  rm -f "$run/left" "$run"/shared/finished.*
+}
+
+# Services that an earlier undo has restarted must see what this one has restored.
+reopen() {
+  rm -f "$run"/*/finished "$run/unfinished"
+}
+
+# Waits for another undo of the same run, such as one whose controller was killed.
+take_lock() {
+  until ln -s "$$" "$run/lock" 2>/dev/null; do
+    # Without room for a lock, it is better to undo than to wait.
+    holder=$(readlink "$run/lock") || return 0
+    if [ -d /proc/self ]; then grep -qs 'undo\.sh' "/proc/$holder/cmdline"; else kill -0 "$holder" 2>/dev/null; fi ||
+      { rm -f "$run/lock" && continue; }
+    sleep 1
+  done
+  trap 'rm -f "$run/lock"' EXIT
+}
+
+restore() {
+  take_lock
+  in_each_folder start_pass
+  each_file -rn
+  if folders | while IFS= read -r folder; do [ ! -e "$folder/unfinished" ] || echo yes; done | grep -q .; then
+    in_each_folder reopen
+  fi
+  phase=finish
+  each_file -n
+}
+
+# Removes the run's folders, with all old content.
+forget() {
+  folders | while IFS= read -r folder; do
+    remove_tree "$folder"
+    rmdir "${folder%/*}" 2>/dev/null
+  done
+  true
+}
+
+case ${1-} in
+  check) phase=check && each_file -rn ;;
+  restore) phase=restore && restore ;;
+  discard) phase=discard && undo_file "$2" ;;
+  forget) forget ;;
+  probe) ;;
+  undo_file | start_pass | reopen) "$@" ;;
+  *) sed -n '2,4s/^# //p' "$run/undo.sh" >&2 && exit 2 ;;
+esac
