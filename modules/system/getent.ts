@@ -80,7 +80,7 @@ function plannedAnswer(forecast: Forecast, database: Database, key: string | und
   const incompleteAfter = tables.incompleteAfter ?? unseenPackages(forecast);
   if (asked) {
     const name = rows[0]?.[0] ?? asked.text;
-    forecast.consult(`${kind}:${name}`);
+    forecast.doubtIfUnknown(`${kind}:${name}`);
     const task = rows.length === 0 ? unseenPackages(forecast) : undefined;
     const cause =
       task ?? (asked.isNumber && (unsureAfter(forecast, kind, name, true) ?? (rows.length === 0 && incompleteAfter)));

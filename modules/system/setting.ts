@@ -44,7 +44,7 @@ function familyOf(resource: string): string {
  * if the resource is.
  */
 export function plannedValues({ forecast }: Pick<Reader, 'forecast'>, resource: string): readonly Values[] {
-  forecast?.consult(resource);
+  forecast?.doubtIfUnknown(resource);
   return forecast?.model(PlannedSettings).get(familyOf(resource)) ?? [];
 }
 

@@ -124,7 +124,7 @@ export class Forecast {
   }
 
   /** For a read that takes the resource from its model: the step is unknown if the resource is. */
-  consult(resource: string): void {
+  doubtIfUnknown(resource: string): void {
     const task = this.unknownBy(resource);
     if (task) this.doubt(`it is not known what "${task}" leaves of ${resource}`, task);
   }

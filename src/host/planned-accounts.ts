@@ -9,7 +9,7 @@ export type AccountKind = 'user' | 'group';
  */
 export function plannedAccount(forecast: Forecast, kind: AccountKind, name: string): PlannedAccount | null | undefined {
   const account = forecast.accounts.get(`${kind}:${name}`);
-  if (account === undefined) forecast.consult(`${kind}:${name}`);
+  if (account === undefined) forecast.doubtIfUnknown(`${kind}:${name}`);
   else if (account?.estimatedAfter)
     forecast.approximate(`the number of the ${kind} ${name} is not known`, account.estimatedAfter);
   return account;

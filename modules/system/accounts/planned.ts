@@ -51,7 +51,7 @@ export function consultSubject(
   name: string,
   { exists, isWanted }: { exists: boolean; isWanted: boolean },
 ): void {
-  forecast?.consult(`${kind}:${name}`);
+  forecast?.doubtIfUnknown(`${kind}:${name}`);
   const task = forecast && !exists && unseenPackages(forecast);
   if (!task) return;
   const namesake = namesakePackages(forecast, name);

@@ -55,7 +55,7 @@ export default defineModule({
   async read(args, host): Promise<Table> {
     check(args);
     // An earlier task of this name may have had an unknown job.
-    host.forecast?.consult(`cron-job:${args.name}`);
+    host.forecast?.doubtIfUnknown(`cron-job:${args.name}`);
     if (!args.cron_file) return readCrontab(host, args.user);
     const file = await readConfig(host, posix.resolve('/etc/cron.d', args.cron_file));
     if (file.path === '/etc/crontab') fail('Will not manage /etc/crontab via cron_file: it belongs to the system.');

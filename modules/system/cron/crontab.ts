@@ -40,7 +40,7 @@ export async function readCrontab(host: Reader, named: string | undefined): Prom
   const { forecast } = host;
   const reads = SPOOLS.map((folder) => `file:${folder}/${owner.user}`);
   const planned = forecast?.model(PlannedCrontabs).get(owner.user);
-  forecast?.consult(`crontab:${owner.user}`);
+  forecast?.doubtIfUnknown(`crontab:${owner.user}`);
   // A task that has written the table's file since then makes the step unknown, below.
   if (planned && reads.every((file) => forecast!.changedBy(file) === planned.task))
     return { ...owner, content: planned.content, checksum: checksumOf(planned.content)! };

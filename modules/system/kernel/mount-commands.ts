@@ -12,7 +12,7 @@ class PlannedMounts extends Map<string, string | null> {}
 
 export async function findMount(host: Reader, path: string, src = ''): Promise<Mounted | undefined> {
   const point = withoutFinalSlash(path);
-  host.forecast?.consult(`mount:${point}`);
+  host.forecast?.doubtIfUnknown(`mount:${point}`);
   const planned = host.forecast?.model(PlannedMounts).get(point);
   if (planned !== undefined) return planned === null ? undefined : { isSource: planned === src };
   const { stdout } = await host.query(

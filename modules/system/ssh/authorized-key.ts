@@ -59,7 +59,7 @@ export default defineModule({
       /^(https?|file):\/\//.test(args.key) ? fetchKeys(host, args.key.trim(), args.validate_certs) : args.key,
     ]);
     const unsure = unsureAfter(host.forecast, 'user', args.user, user !== undefined);
-    host.forecast?.consult(`user:${args.user}`);
+    host.forecast?.doubtIfUnknown(`user:${args.user}`);
     if (unsure) host.forecast!.approximate(`it is not known what "${unsure}" leaves of the user ${args.user}`, unsure);
     if (!user && !args.path) fail(noSuchUser(args), {}, 'In check mode, give path for a user who does not exist yet.');
     const path = pathFor(args, user?.home ?? '');
