@@ -6,7 +6,7 @@ import type { Play, PlayNode } from '../project/model.ts';
 import { nodesFrom } from '../project/selection.ts';
 import { toText } from '../values/print.ts';
 import { SecretSet } from '../values/secret-set.ts';
-import { drawingInto } from '../values/secrets.ts';
+import { collectingSecrets } from '../values/secrets.ts';
 import type { PlayInfo } from './events.ts';
 import { Batch, type Position, type PlayRun } from './batch.ts';
 import { alwaysDo, asBlock } from './block.ts';
@@ -69,7 +69,7 @@ function dropUnmatched(playRun: PlayRun, patterns: readonly string[], planned: r
 function schedule(play: Play, number: number, run: Run): Schedule {
   const { variables, limit } = run.options;
   const secrets = new SecretSet();
-  const { name, patterns, hosts, wholeHosts, unlimited } = drawingInto(secrets, () =>
+  const { name, patterns, hosts, wholeHosts, unlimited } = collectingSecrets(secrets, () =>
     findPlayHosts(play, variables, limit),
   );
   const keywords = playKeywords(play, variables, { name, wholeHosts });

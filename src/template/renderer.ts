@@ -4,7 +4,7 @@ import type { Span } from '../errors/source.ts';
 import type { SearchPath } from '../files/search.ts';
 import { namesCredential } from '../values/everyday.ts';
 import { Encrypted, type Template } from '../values/markers.ts';
-import { drawnSecrets } from '../values/secrets.ts';
+import { collectedSecrets } from '../values/secrets.ts';
 import type { Value } from '../values/value.ts';
 import { fileVariables } from './file-variables.ts';
 import type { FileOptions, RenderContext, TemplateEnvironment } from './plugins.ts';
@@ -71,7 +71,7 @@ export class Renderer implements Scope, Reader {
     if (variable.tainted) this.taint();
     const value = expose(variable.value, this);
     if (typeof value !== 'string') return value;
-    const isPassword = PASSWORD_VARIABLES.has(name) || (drawnSecrets()?.has(value) && namesCredential(name));
+    const isPassword = PASSWORD_VARIABLES.has(name) || (collectedSecrets()?.has(value) && namesCredential(name));
     if (isPassword) this.environment.secrets.add(value);
     return value;
   }
@@ -103,7 +103,7 @@ export class Renderer implements Scope, Reader {
     opening.add(template);
     try {
       const value = this.renderValue(template);
-      if (template.at?.file.secret && typeof value === 'string') drawnSecrets()?.add(value);
+      if (template.at?.file.secret && typeof value === 'string') collectedSecrets()?.add(value);
       return value;
     } finally {
       opening.delete(template);

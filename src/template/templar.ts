@@ -3,7 +3,7 @@ import type { SearchPath } from '../files/search.ts';
 import { builtinName } from '../text/plugin-name.ts';
 import { Encrypted, OMIT, Template } from '../values/markers.ts';
 import { SecretSet } from '../values/secret-set.ts';
-import { drawingInto, Secret } from '../values/secrets.ts';
+import { collectingSecrets, Secret } from '../values/secrets.ts';
 import type { DictView, PyObject, Value } from '../values/value.ts';
 import { firstFalse, splice } from './conditionals.ts';
 import type { FileOptions, TemplateEnvironment } from './plugins.ts';
@@ -24,7 +24,7 @@ export class Templar {
     variables: Variables,
     searchPath: SearchPath,
     /** Gets the short and everyday secrets that its templates read or make. */
-    private readonly drawn = new SecretSet(),
+    private readonly collected = new SecretSet(),
   ) {
     this.renderer = new Renderer(environment, variables, searchPath);
   }
@@ -89,12 +89,12 @@ export class Templar {
     const { renderer } = this;
     return new VariablesView(
       () => renderer.variableNames(),
-      (name) => drawingInto(this.drawn, () => renderer.variable(name)),
+      (name) => collectingSecrets(this.collected, () => renderer.variable(name)),
     );
   }
 
   private run<Result>(work: () => Result, at?: Span): Result {
-    return drawingInto(this.drawn, () => withinLimits(work, at));
+    return collectingSecrets(this.collected, () => withinLimits(work, at));
   }
 }
 

@@ -4,7 +4,7 @@ import type { Host } from '../host/host.ts';
 import type { ConnectionKeywords, Target } from '../host/target.ts';
 import { parseJson, toJson } from '../values/json.ts';
 import { SecretSet } from '../values/secret-set.ts';
-import { drawingInto, type Secrets } from '../values/secrets.ts';
+import { collectingSecrets, type Secrets } from '../values/secrets.ts';
 import type { Value } from '../values/value.ts';
 import type { Store } from './store.ts';
 
@@ -20,7 +20,7 @@ export function accessOf(target: Target, connections: Connections, secrets: Secr
   const variables: Record<string, string | null> = {};
   const variable = (name: string): Value | undefined => {
     const drawn = new SecretSet();
-    const value = drawingInto(drawn, () => target.variable(name));
+    const value = collectingSecrets(drawn, () => target.variable(name));
     if (value === undefined) return undefined;
     const json = toJson(value);
     variables[name] = PASSWORD.test(name) || drawn.size > 0 || secrets.texts.find(json).length > 0 ? null : json;

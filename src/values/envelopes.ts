@@ -3,19 +3,19 @@
 import type { Encrypted } from './markers.ts';
 import { remember } from './remember.ts';
 import type { SecretSet } from './secret-set.ts';
-import { drawnSecrets, mapScalars, Secret } from './secrets.ts';
+import { collectedSecrets, mapScalars, Secret } from './secrets.ts';
 import type { Value } from './value.ts';
 
 /** By a task's secrets. Null stands for a text that the task has also made anew, which is how authors ask for the plain one. */
 const opened = new WeakMap<SecretSet, Map<string, Encrypted | null>>();
 
 function openedNow(): Map<string, Encrypted | null> | undefined {
-  const task = drawnSecrets();
+  const task = collectedSecrets();
   return task && opened.get(task);
 }
 
 export function noteEnvelope(text: string, envelope: Encrypted): void {
-  const task = drawnSecrets();
+  const task = collectedSecrets();
   const known = task && remember(opened, task, () => new Map<string, Encrypted | null>());
   if (known && !known.has(text)) known.set(text, envelope);
 }

@@ -10,22 +10,22 @@ import { MIN_SECRET_LENGTH, SecretSet } from './secret-set.ts';
 import { Dict, DictView, MAX_NESTING, PyObject, tuple, Tuple, type Value } from './value.ts';
 
 // Rendering is synchronous, so one variable also covers what a template reads through `hostvars` and from files.
-let drawn: SecretSet | undefined;
+let collected: SecretSet | undefined;
 
 /** Collects in `set` the secrets that `work` reads. Inside another such call, the outer set gets them. */
-export function drawingInto<Result>(set: SecretSet, work: () => Result): Result {
-  if (drawn) return work();
-  drawn = set;
+export function collectingSecrets<Result>(set: SecretSet, work: () => Result): Result {
+  if (collected) return work();
+  collected = set;
   try {
     return work();
   } finally {
-    drawn = undefined;
+    collected = undefined;
   }
 }
 
 /** The set that collects secrets now, if any does. */
-export function drawnSecrets(): SecretSet | undefined {
-  return drawn;
+export function collectedSecrets(): SecretSet | undefined {
+  return collected;
 }
 
 export type Scalar = string | bigint | number | Moment;
@@ -47,7 +47,7 @@ export class Secret extends PyObject {
   }
 
   open(): Scalar {
-    for (const part of this.parts) drawn?.add(part);
+    for (const part of this.parts) collected?.add(part);
     return this.envelope?.open() ?? this.value;
   }
 
@@ -94,7 +94,7 @@ export class Secrets {
   }
 
   private place(text: string, isEverywhere: boolean): void {
-    (isEverywhere ? this.texts : drawn)?.add(text);
+    (isEverywhere ? this.texts : collected)?.add(text);
   }
 }
 
@@ -129,7 +129,7 @@ export function markVaulted<Variables extends Value>(variables: Variables): Vari
 }
 
 /** For a value that a task leaves to later ones: it takes along those of the task's `secrets` that it holds. */
-export function markDrawn(value: Value, secrets: SecretSet): Value {
+export function markCollected(value: Value, secrets: SecretSet): Value {
   if (secrets.size === 0) return value;
   function mark(scalar: Scalar): Value {
     const text = toText(scalar);

@@ -5,7 +5,7 @@ import type { Play } from '../../project/model.ts';
 import { analyse } from '../../template/analyse.ts';
 import { Template } from '../../values/markers.ts';
 import { SecretSet } from '../../values/secret-set.ts';
-import { drawingInto } from '../../values/secrets.ts';
+import { collectingSecrets } from '../../values/secrets.ts';
 import type { Value } from '../../values/value.ts';
 import type { Definition } from '../scan/definitions.ts';
 import { StaticVariables } from '../scan/static-variables.ts';
@@ -61,14 +61,14 @@ function answerAt(visit: TaskVisit, name: string, seen: Set<string>): Answer {
   const definitions = staticVars.definitions(name);
   const index = definitions.findIndex(({ conditional }) => !conditional);
   const winner = definitions[index];
-  const drawn = new SecretSet();
-  const value = drawingInto(drawn, () => valueOf(name, winner, staticVars));
+  const collected = new SecretSet();
+  const value = collectingSecrets(collected, () => valueOf(name, winner, staticVars));
   const unseen = readBy(winner).filter((part) => !seen.has(part));
   for (const part of unseen) seen.add(part);
   return {
     name,
     value,
-    isSecret: drawn.size > 0 || isSecret(winner ?? { value: undefined, at: undefined }, staticVars, name),
+    isSecret: collected.size > 0 || isSecret(winner ?? { value: undefined, at: undefined }, staticVars, name),
     conditionals: index === -1 ? definitions : definitions.slice(0, index),
     winner,
     overridden: index === -1 ? [] : definitions.slice(index + 1),

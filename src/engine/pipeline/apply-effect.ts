@@ -8,7 +8,7 @@ import { keepEnvelopes } from '../../values/envelopes.ts';
 import { toText, typeName } from '../../values/print.ts';
 import { remember } from '../../values/remember.ts';
 import type { SecretSet } from '../../values/secret-set.ts';
-import { markDrawn } from '../../values/secrets.ts';
+import { markCollected } from '../../values/secrets.ts';
 import { share } from '../../values/shared.ts';
 import { Dict, type Value } from '../../values/value.ts';
 import { isConnectionVariable, type Undo } from '../../vars/host-memory.ts';
@@ -80,7 +80,7 @@ export async function applyEffect(
 
 /** Gives a variable as later tasks must get it, without keeping the step alive. */
 function marking(secrets: SecretSet): (value: Value) => Value {
-  return (value) => markDrawn(keepEnvelopes(value, secrets), secrets);
+  return (value) => markCollected(keepEnvelopes(value, secrets), secrets);
 }
 
 /** The other slices would not learn of a new host or group. */

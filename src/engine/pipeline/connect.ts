@@ -4,7 +4,7 @@ import { literalFromText } from '../../template/text-literal.ts';
 import { OMIT } from '../../values/markers.ts';
 import { toText, typeName } from '../../values/print.ts';
 import { SecretSet } from '../../values/secret-set.ts';
-import { drawingInto } from '../../values/secrets.ts';
+import { collectingSecrets } from '../../values/secrets.ts';
 import { Dict, type Value } from '../../values/value.ts';
 import { orElse, type Step } from './step.ts';
 
@@ -55,7 +55,7 @@ class StepTarget implements Target {
   variable(name: string): Value | undefined {
     if (!this.there.scope.isSet(name)) return undefined;
     // A task does not draw on the way to its host: a login from a vault would be masked in all that the host says.
-    const value = drawingInto(new SecretSet(), () => this.there.variable(name));
+    const value = collectingSecrets(new SecretSet(), () => this.there.variable(name));
     return value === OMIT ? undefined : value;
   }
 

@@ -10,7 +10,7 @@ import { toText } from '../../values/print.ts';
 import { remember } from '../../values/remember.ts';
 import { Dict, DictView, type Value } from '../../values/value.ts';
 import type { Layer } from '../../inventory/layer.ts';
-import { drawingInto, markDrawn } from '../../values/secrets.ts';
+import { collectingSecrets, markCollected } from '../../values/secrets.ts';
 import type { Undo } from '../../vars/host-memory.ts';
 import type { Scope } from '../../vars/scope.ts';
 import { outcomeOf, type Outcome } from '../../waiting/replay.ts';
@@ -142,12 +142,12 @@ export class Step {
 
   /** For work outside a template that may come upon a secret. */
   drawing<Result>(work: () => Result): Result {
-    return drawingInto(this.taskRun.info.secrets, work);
+    return collectingSecrets(this.taskRun.info.secrets, work);
   }
 
   /** The value as later tasks must get it, so that the secrets in it stay masked there. */
   handedOn(value: Value): Value {
-    return markDrawn(value, this.taskRun.info.secrets);
+    return markCollected(value, this.taskRun.info.secrets);
   }
 
   render(written: Written): Value {

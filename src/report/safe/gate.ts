@@ -143,9 +143,9 @@ export class Gate {
 
   private maskerOfAll(tasks: ReadonlySet<TaskInfo>): Masker {
     if (tasks.size === 1) return this.maskerOf([...tasks][0]!);
-    const drawn = new SecretSet();
-    for (const { secrets } of tasks) for (const text of secrets) drawn.add(text);
-    return this.masker.with(drawn);
+    const collected = new SecretSet();
+    for (const { secrets } of tasks) for (const text of secrets) collected.add(text);
+    return this.masker.with(collected);
   }
 
   /** Names in the inventory tell results apart, so they are never masked. */

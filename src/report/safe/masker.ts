@@ -4,31 +4,31 @@ import { withoutEscapes } from '../terminal/harmless.ts';
 
 export const MASK = '********';
 
-/** Covers the run's secrets, and those that one task drew on. */
+/** Covers the run's secrets, and those that one task has read. */
 export class Masker {
   /** Without `secrets`, it changes nothing. */
   constructor(
     private readonly secrets?: Secrets,
-    private readonly drawn?: SecretSet,
+    private readonly collected?: SecretSet,
   ) {}
 
   /** Changes whenever there are new secrets. */
   get generation(): number {
-    return (this.secrets?.texts.size ?? 0) + (this.drawn?.size ?? 0);
+    return (this.secrets?.texts.size ?? 0) + (this.collected?.size ?? 0);
   }
 
   get longest(): number {
-    return Math.max(this.secrets?.texts.longest ?? 0, this.drawn?.longest ?? 0);
+    return Math.max(this.secrets?.texts.longest ?? 0, this.collected?.longest ?? 0);
   }
 
   /** One that covers these beside the run's secrets. */
-  with(drawn: SecretSet): Masker {
-    return this.secrets ? new Masker(this.secrets, drawn) : this;
+  with(collected: SecretSet): Masker {
+    return this.secrets ? new Masker(this.secrets, collected) : this;
   }
 
   /** Whether the two cover the same secrets for now. */
-  isLike({ secrets, drawn }: Masker): boolean {
-    return secrets === this.secrets && (drawn === this.drawn || (!drawn?.size && !this.drawn?.size));
+  isLike({ secrets, collected }: Masker): boolean {
+    return secrets === this.secrets && (collected === this.collected || (!collected?.size && !this.collected?.size));
   }
 
   mask(text: string): string {
@@ -50,12 +50,12 @@ export class Masker {
 
   /** Where the secrets are, in order. Those that overlap make one range. */
   find(text: string): Range[] {
-    return findSecrets(text, this.secrets?.texts, this.drawn);
+    return findSecrets(text, this.secrets?.texts, this.collected);
   }
 
   /** In whole lines of output, where a secret of several lines has begun that the next lines may finish. */
   unfinishedSecret(lines: string): number | undefined {
-    const start = Math.min(...[this.secrets?.texts, this.drawn].map((set) => set?.unfinished(lines) ?? Infinity));
+    const start = Math.min(...[this.secrets?.texts, this.collected].map((set) => set?.unfinished(lines) ?? Infinity));
     return start === Infinity ? undefined : start;
   }
 

@@ -3,7 +3,7 @@ import type { Arguments } from '../../values/callable.ts';
 import { Moment } from '../../values/dates.ts';
 import { toText } from '../../values/print.ts';
 import { findSecrets, replaceRanges } from '../../values/secret-set.ts';
-import { drawnSecrets, type Secrets } from '../../values/secrets.ts';
+import { collectedSecrets, type Secrets } from '../../values/secrets.ts';
 import { Dict, MAX_NESTING, type Value } from '../../values/value.ts';
 import { Bytes, Markup } from '../python/objects.ts';
 import { membersRead } from './stored.ts';
@@ -17,7 +17,7 @@ const PICKING_ITEMS = new Set('first last random min max'.split(' '));
 const LITERALS = ['null', 'none', 'true', 'false'];
 
 export function anySecrets(secrets: Secrets): boolean {
-  return secrets.texts.size > 0 || (drawnSecrets()?.size ?? 0) > 0;
+  return secrets.texts.size > 0 || (collectedSecrets()?.size ?? 0) > 0;
 }
 
 /**
@@ -30,9 +30,9 @@ export function followSecrets(secrets: Secrets, inputs: readonly Value[], result
   if (isCollection(result) && isCollection(inputs[0]!)) return;
   const made = textsIn(result, false);
   if (made.length === 0) return;
-  const drawn = drawnSecrets();
+  const collected = collectedSecrets();
   const withoutSecrets = (text: string): string =>
-    replaceRanges(text, findSecrets(text, secrets.texts, drawn), () => ' ');
+    replaceRanges(text, findSecrets(text, secrets.texts, collected), () => ' ');
   const given = inputs.flatMap((input) => textsIn(input, true));
   const rests = given.map(withoutSecrets);
   const holders = given.filter((text, index) => text !== rests[index]);
@@ -46,7 +46,7 @@ export function followSecrets(secrets: Secrets, inputs: readonly Value[], result
     if (isAllSecret ? rest.trim() === '' : wordsOf(rest).every((word) => innocent.has(word))) continue;
     // A document that merely has a secret in it must not blank out its ordinary lines all over the run.
     if (isAllSecret || (fromPassword && !text.trim().includes('\n'))) secrets.addVaulted(text);
-    else drawn?.add(text);
+    else collected?.add(text);
   }
 }
 
@@ -54,7 +54,8 @@ export function followFilter(secrets: Secrets, name: string, input: Value, args:
   if (PICKING.has(name) || (PICKING_ITEMS.has(name) && Array.isArray(input))) return;
   // Decoding a slurped file only brings the secret in it back to its own spelling.
   const restores = name === 'b64decode' && typeof input === 'string' && !secrets.texts.has(input.trim());
-  if (restores && typeof result === 'string' && findSecrets(result, secrets.texts, drawnSecrets()).length > 0) return;
+  if (restores && typeof result === 'string' && findSecrets(result, secrets.texts, collectedSecrets()).length > 0)
+    return;
   followSecrets(secrets, [input, ...args.positional, ...args.named.values()], result);
 }
 
