@@ -53,7 +53,7 @@ export class BecomeDialogue {
   ) {}
 
   /** Takes all that was said so far, a character for each byte. */
-  hear(said: string): void {
+  onOutput(said: string): void {
     const { method, password } = this.become;
     if (!this.isPrompt(said.slice(this.answeredAt))) return;
     if (password === undefined) throw this.missing();

@@ -10,7 +10,7 @@ import type { Attempt, Link, Transport } from './transports/transport.ts';
 export class Connection {
   private readonly pools = new Map<string, ShellPool>();
   private retired = false;
-  private life = new AbortController();
+  private closed = new AbortController();
   private link: Link | undefined;
   private connecting: Promise<Link> | undefined;
 
@@ -33,8 +33,8 @@ export class Connection {
     await Promise.all(pools.map((pool) => pool.close()));
     // Another task may have come to the host meanwhile.
     if (this.pools.size > 0) return this.close();
-    this.life.abort(new Unreachable('the connection was closed'));
-    this.life = new AbortController();
+    this.closed.abort(new Unreachable('the connection was closed'));
+    this.closed = new AbortController();
     this.link?.close();
     this.link = this.connecting = undefined;
   }
@@ -45,7 +45,7 @@ export class Connection {
     await Promise.all(theirs.map(([, pool]) => pool.close()));
   }
 
-  private makePool({ become, executable, scratchParent, patience }: ShellOptions): ShellPool {
+  private makePool({ become, executable, scratchParent, timeoutSeconds }: ShellOptions): ShellPool {
     // doas reads a password only from a terminal. Other needs for one show when logging in.
     let terminal = become?.method === 'doas' && become.password !== undefined;
     return new ShellPool({
@@ -54,7 +54,14 @@ export class Connection {
       countRoundTrip: this.countRoundTrip,
       isConnected: () => this.link?.alive ?? false,
       logIn: async (scratch, signal) => {
-        const shell = await logIn(await this.connect(), { become, executable, terminal, scratch, patience, signal });
+        const shell = await logIn(await this.connect(), {
+          become,
+          executable,
+          terminal,
+          scratch,
+          timeoutSeconds,
+          signal,
+        });
         terminal = shell.terminal;
         return shell;
       },
@@ -65,7 +72,7 @@ export class Connection {
     if (this.link?.alive) return Promise.resolve(this.link);
     this.link?.close();
     this.link = undefined;
-    return (this.connecting ??= this.establish(this.life.signal));
+    return (this.connecting ??= this.establish(this.closed.signal));
   }
 
   private async establish(signal: AbortSignal): Promise<Link> {

@@ -77,7 +77,7 @@ export class Connections {
     if (this.closed) throw new Unreachable('the connection was closed');
     const { prompter } = this.options;
     const { endpoint, shell, destination } = this.resolve(target);
-    target.observer?.placed(destination);
+    target.observer?.onDestination(destination);
     const key = JSON.stringify([target.name, endpoint.identity]);
     const connect = (): Connection => new Connection(endpoint.create(), prompter, () => this.trips++);
     return { connection: remember(this.connections, key, connect), shell, machine: endpoint.machine };

@@ -8,7 +8,7 @@ import type { Account, Output } from './host.ts';
 import { claimCode, CLAIM_SECONDS, HELD, releaseCode, type Claim } from './lock-code.ts';
 import type { ShellOptions } from './options.ts';
 import type { Script } from './script.ts';
-import { FAREWELL_MS, type Session } from './session/session.ts';
+import { SHUTDOWN_TIMEOUT_MS, type ShellSession } from './session/session.ts';
 import type { Target } from './target.ts';
 import { atMost } from './waiting.ts';
 
@@ -26,18 +26,18 @@ interface Lock {
   name: string;
   placement: Placement;
   /** The shell whose life is the claim's. It is unset after an attempt that failed. */
-  session?: Session | undefined;
+  session?: ShellSession | undefined;
   renewed: number;
   claiming?: Promise<void> | undefined;
   refusal?: Refusal;
 }
 
-type Answer = Output & { readonly session: Session };
+type Answer = Output & { readonly session: ShellSession };
 
 export class MachineLocks {
   private readonly locks = new Map<string, Lock>();
   private readonly claim: Claim;
-  private readonly life = new AbortController();
+  private readonly closed = new AbortController();
   private readonly renewals = setInterval(() => this.renewAll(), RENEWAL_MS).unref();
 
   /** `holder` says who holds the locks and since when. `folder` is where the machines keep them. */
@@ -67,8 +67,8 @@ export class MachineLocks {
       await lock.claiming;
       if (lock.session?.usable) await this.send(lock, (account) => releaseCode(this.claim, account));
     });
-    await atMost(FAREWELL_MS, Promise.allSettled(releases));
-    this.life.abort(new Error('the locks have been released'));
+    await atMost(SHUTDOWN_TIMEOUT_MS, Promise.allSettled(releases));
+    this.closed.abort(new Error('the locks have been released'));
   }
 
   /** A login that has failed is not tried again until a task needs it, since hosts ban those who keep trying. */
@@ -105,9 +105,9 @@ export class MachineLocks {
 
   /** As the login user, since the shells of `become` come and go. */
   private send({ placement }: Lock, code: (account: Account) => Script): Promise<Answer> {
-    const { signal } = this.life;
+    const { signal } = this.closed;
     const lease = placement.connection.pool({ ...placement.shell, become: undefined }).lease({}, signal);
-    const work = async (session: Session): Promise<Answer> => ({
+    const work = async (session: ShellSession): Promise<Answer> => ({
       ...(await session.send({ kind: 'query', code: code(session.account).text, env: {} })),
       session,
     });

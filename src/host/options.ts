@@ -12,7 +12,7 @@ export interface ShellOptions {
   readonly executable: string;
   readonly scratchParent: string;
   /** How many seconds a shell may take to start. */
-  readonly patience: number;
+  readonly timeoutSeconds: number;
 }
 
 export interface ShellContext {
@@ -42,7 +42,7 @@ export function shellOptions(variables: ConnectionVariables, context: ShellConte
     become: becomeOf(variables, context),
     executable: /^[\w/.+-]+$/.test(executable) && /(^|\/)(|ba|da|a)sh$/.test(executable) ? executable : '/bin/sh',
     scratchParent: variables.text('remote_tmp') ?? settings.get('REMOTE_TMP'),
-    patience: TIMEOUTS_OF_SILENCE * timeoutOf(variables, settings),
+    timeoutSeconds: TIMEOUTS_OF_SILENCE * timeoutOf(variables, settings),
   };
 }
 

@@ -22,7 +22,7 @@ export interface ChangeState {
 /** Hears how a task uses its host. */
 export interface HostObserver {
   /** `destination` says which machine and user the task's variables and keywords come to. */
-  placed(destination: string): void;
+  onDestination(destination: string): void;
   /** A request is about to go to a shell of this account. It may throw to stop that. */
   using(host: string, account: Account): void;
   started(host: string, account: Account, pid: number): void;
@@ -44,8 +44,8 @@ export interface Target {
   readonly background?: boolean | undefined;
   /** An open shell of `become` is used even if a new one would differ. */
   readonly keepsLogin?: boolean | undefined;
-  /** Targets of one party share a shell while their calls overlap, as the items of a loop do. */
-  readonly party?: object | undefined;
+  /** Targets with the same key share a shell while their calls overlap, as the items of a loop do. */
+  readonly shellKey?: object | undefined;
   /** Where a local shell starts: the playbook's folder. */
   readonly localFolder: string;
   /** The task's `environment`. */

@@ -11,7 +11,7 @@ import { doubtRefusal, plannedIdentity, plannedLogin, type PlannedLogin } from '
 import { sh, type Script } from './script.ts';
 import type { Lease } from './session/lease.ts';
 import type { Command } from './session/protocol.ts';
-import type { Session } from './session/session.ts';
+import type { ShellSession } from './session/session.ts';
 import type { Target } from './target.ts';
 import { unlessAborted } from './waiting.ts';
 
@@ -58,22 +58,22 @@ export class TaskHost implements Host {
 
   async expand(text: string): Promise<string> {
     // The variables are those of the shell's login.
-    if (text.includes('$') && (await this.placed()) && this.needsCurrentLogin) await this.query(sh`:`, { reads: [] });
+    if (text.includes('$') && (await this.locate()) && this.needsCurrentLogin) await this.query(sh`:`, { reads: [] });
     return expandPath(text, this.target.env, this);
   }
 
   async disconnect(user?: string): Promise<void> {
-    const { connection, shell } = await this.placed();
+    const { connection, shell } = await this.locate();
     if (user === undefined) await connection.close();
     else if (user !== shell.become?.user) await connection.closeShellsOf(user);
   }
 
   async route(): Promise<Route> {
-    const { connection, shell } = await this.placed();
+    const { connection, shell } = await this.locate();
     return { ...connection.transport.route(), become: shell.become ? becomePrefix(shell.become) : [] };
   }
 
-  private placed(): Placement | Promise<Placement> {
+  private locate(): Placement | Promise<Placement> {
     return (this.placing ??= this.target.rendering(() => (this.placement = this.placeAsPlanned())));
   }
 
@@ -123,17 +123,17 @@ export class TaskHost implements Host {
     return output;
   }
 
-  private async withSession<T>(work: (session: Session) => T | Promise<T>): Promise<T> {
-    const { background, party = this } = this.target;
+  private async withSession<T>(work: (session: ShellSession) => T | Promise<T>): Promise<T> {
+    const { background, shellKey = this } = this.target;
     const { signal } = this;
     signal.throwIfAborted();
-    const placed = this.placed();
+    const placed = this.locate();
     const placement = placed instanceof Promise ? await placed : placed;
     const { connection, shell } = placement;
     const locking = this.lease?.open ? undefined : this.locks?.hold(this.target, placement);
     if (locking) await unlessAborted(locking, signal);
     if (!this.lease?.open) {
-      this.lease = connection.pool(shell).lease(party, signal, background);
+      this.lease = connection.pool(shell).lease(shellKey, signal, background);
     }
     const { forecast } = this;
     const done = this.lease.use(work, this);

@@ -10,7 +10,7 @@ import { orElse, type Step } from './step.ts';
 
 export interface TargetOptions extends Pick<
   Target,
-  'signal' | 'killSignal' | 'change' | 'background' | 'unprivileged' | 'party' | 'forecast'
+  'signal' | 'killSignal' | 'change' | 'background' | 'unprivileged' | 'shellKey' | 'forecast'
 > {
   /** The host to connect to, where it is not the step's own. */
   readonly delegate?: string | undefined;
@@ -26,7 +26,7 @@ class StepTarget implements Target {
   readonly change: Target['change'];
   readonly background: boolean | undefined;
   readonly unprivileged: boolean | undefined;
-  readonly party: object | undefined;
+  readonly shellKey: object | undefined;
   readonly localFolder: string;
   readonly observer: HostObserver | undefined;
   readonly forecast: Target['forecast'];
@@ -36,7 +36,7 @@ class StepTarget implements Target {
 
   constructor(
     private readonly step: Step,
-    { delegate, signal, killSignal, change, background, unprivileged, party, tracker, forecast }: TargetOptions,
+    { delegate, signal, killSignal, change, background, unprivileged, shellKey, tracker, forecast }: TargetOptions,
   ) {
     this.there = step.as(delegate ?? step.host);
     this.name = this.there.host;
@@ -46,7 +46,7 @@ class StepTarget implements Target {
     this.change = change;
     this.background = background;
     this.unprivileged = unprivileged;
-    this.party = party;
+    this.shellKey = shellKey;
     this.observer = tracker;
     this.forecast = forecast;
     this.localFolder = step.task.context.playbookFolder;

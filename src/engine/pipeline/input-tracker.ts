@@ -60,7 +60,7 @@ export class InputTracker implements HostObserver {
     return this.isVolatile;
   }
 
-  placed(destination: string): void {
+  onDestination(destination: string): void {
     this.destination = destination;
   }
 

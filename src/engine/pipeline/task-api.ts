@@ -84,7 +84,7 @@ export function taskApi(call: CheckedCall): Task {
 }
 
 async function callOther(caller: CheckedCall, name: string, args: Fields, options?: CallOptions): Promise<Outcome> {
-  const { step, tainted, delegate, tracker, warnings, background, party, runModule, beforeChange } = caller;
+  const { step, tainted, delegate, tracker, warnings, background, shellKey, runModule, beforeChange } = caller;
   const { signal, killSignal, change, forecast } = caller;
   const entry = step.run.options.project.modules.require(name, step.task.context, step.task.at);
   const passed = Object.entries(args).filter(([, value]) => value !== undefined);
@@ -102,7 +102,7 @@ async function callOther(caller: CheckedCall, name: string, args: Fields, option
     change,
     forecast,
     background,
-    party,
+    shellKey,
     runModule,
     beforeChange,
   };

@@ -1,11 +1,11 @@
 import { remember } from '../../values/remember.ts';
 import { onAbort } from '../waiting.ts';
 import { Outdated } from './outdated.ts';
-import type { Session } from './session.ts';
+import type { ShellSession } from './session.ts';
 
-export interface Lender {
-  acquire(): Promise<Session>;
-  release(session: Session): void;
+export interface ShellSource {
+  acquire(): Promise<ShellSession>;
+  release(session: ShellSession): void;
   ended(): void;
 }
 
@@ -16,13 +16,13 @@ export interface Caller {
 
 /** A shell that is held for as long as calls are open on it. Once they have all ended, the lease is over. */
 export class Lease {
-  private session: Promise<Session>;
-  private held: Session | undefined;
+  private session: Promise<ShellSession>;
+  private held: ShellSession | undefined;
   /** One for each open call. */
   private readonly callers: Caller[] = [];
   private readonly watched = new Map<AbortSignal, () => void>();
 
-  constructor(private readonly lender: Lender) {
+  constructor(private readonly lender: ShellSource) {
     this.session = this.take();
   }
 
@@ -30,7 +30,7 @@ export class Lease {
     return this.callers.length > 0;
   }
 
-  async use<T>(work: (session: Session) => T | Promise<T>, caller: Caller): Promise<T> {
+  async use<T>(work: (session: ShellSession) => T | Promise<T>, caller: Caller): Promise<T> {
     this.callers.push(caller);
     const taking = this.session;
     try {
@@ -72,7 +72,7 @@ export class Lease {
   }
 
   /** In place of the shell that is held, if there is one. */
-  private async take(): Promise<Session> {
+  private async take(): Promise<ShellSession> {
     this.giveBack();
     return (this.held = await this.lender.acquire());
   }

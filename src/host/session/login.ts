@@ -18,16 +18,16 @@ export interface LoginOptions {
   readonly terminal: boolean;
   readonly scratch: ScratchPlan;
   /** How many seconds the whole of it may take. */
-  readonly patience: number;
+  readonly timeoutSeconds: number;
   readonly signal: AbortSignal;
 }
 
-interface Welcome extends Greeting {
+interface LoginReply extends Greeting {
   /** Whether its output comes in frames. */
   readonly framed: boolean;
 }
 
-export interface Shell extends ShellSetup, Welcome {
+export interface Shell extends ShellSetup, LoginReply {
   readonly channel: Channel;
 }
 
@@ -50,17 +50,17 @@ export async function logIn(link: Link, options: LoginOptions): Promise<Shell> {
   }
 }
 
-function converse(channel: Channel, started: string, setup: ShellSetup, options: LoginOptions): Promise<Welcome> {
-  const { become, scratch, patience, signal } = options;
+function converse(channel: Channel, started: string, setup: ShellSetup, options: LoginOptions): Promise<LoginReply> {
+  const { become, scratch, timeoutSeconds, signal } = options;
   const dialogue = become && new BecomeDialogue(become, (line) => channel.input.write(line));
   const mark = (word: string): string => `${setup.marker.bytes.toString()}${word}\n`;
   const startedLine = new RegExp(`${started}\r*\n`);
   const heard = { output: '', errors: '' };
   let running = false;
 
-  const lastWords = (): string =>
+  const outputTail = (): string =>
     Buffer.from(`${heard.output}\n${heard.errors}`, 'latin1').toString().trim().slice(-1000);
-  const advance = (): Welcome | undefined => {
+  const advance = (): LoginReply | undefined => {
     if (heard.output.length + heard.errors.length > MAX_LOGIN_OUTPUT) {
       throw new Unreachable(`the host printed more than ${MAX_LOGIN_OUTPUT / 2 ** 20} MiB while logging in`);
     }
@@ -68,7 +68,7 @@ function converse(channel: Channel, started: string, setup: ShellSetup, options:
       running = true;
       channel.input.write(loginCode(setup, scratch, become));
     }
-    if (!running) dialogue?.hear(setup.terminal ? heard.output : heard.errors);
+    if (!running) dialogue?.onOutput(setup.terminal ? heard.output : heard.errors);
     const [, frames] = heard.output.split(mark(FRAMED));
     const framed = frames !== undefined;
     const { output, errors } = framed ? unframe(setup.marker, frames) : heard;
@@ -80,15 +80,15 @@ function converse(channel: Channel, started: string, setup: ShellSetup, options:
   };
   const refusal = (): RunnerError =>
     dialogue && !running
-      ? dialogue.refusal(lastWords())
-      : new Unreachable(`the host did not start ${setup.executable}: ${lastWords() || 'it gave no reason'}`);
+      ? dialogue.refusal(outputTail())
+      : new Unreachable(`the host did not start ${setup.executable}: ${outputTail() || 'it gave no reason'}`);
   const silence = (): RunnerError =>
     dialogue && !running
-      ? dialogue.silence(patience, lastWords())
-      : new Unreachable(`the host's shell did not answer within ${patience} seconds. ${lastWords()}`.trim());
+      ? dialogue.silence(timeoutSeconds, outputTail())
+      : new Unreachable(`the host's shell did not answer within ${timeoutSeconds} seconds. ${outputTail()}`.trim());
 
   const cleanups: (() => void)[] = [];
-  return new Promise<Welcome>((resolve, reject) => {
+  return new Promise<LoginReply>((resolve, reject) => {
     for (const name of ['output', 'errors'] as const) {
       const listener = (chunk: Buffer): void => {
         heard[name] += chunk.toString('latin1');
@@ -102,7 +102,7 @@ function converse(channel: Channel, started: string, setup: ShellSetup, options:
       channel[name].on('data', listener);
       cleanups.push(() => channel[name].off('data', listener));
     }
-    const timer = setTimeout(() => reject(silence()), patience * 1000);
+    const timer = setTimeout(() => reject(silence()), timeoutSeconds * 1000);
     cleanups.push(
       () => clearTimeout(timer),
       onAbort(signal, () => reject(signal.reason)),

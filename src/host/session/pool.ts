@@ -2,10 +2,10 @@ import { randomBytes } from 'node:crypto';
 import { remember } from '../../values/remember.ts';
 import { Unreachable } from '../failure.ts';
 import { atMost, onAbort } from '../waiting.ts';
-import { Lease, type Lender } from './lease.ts';
+import { Lease, type ShellSource } from './lease.ts';
 import type { Shell } from './login.ts';
 import type { ScratchPlan } from './protocol.ts';
-import { FAREWELL_MS, Session, type SessionOwner } from './session.ts';
+import { SHUTDOWN_TIMEOUT_MS, ShellSession, type SessionOwner } from './session.ts';
 
 export interface PoolOptions {
   readonly maxShells: number;
@@ -17,7 +17,7 @@ export interface PoolOptions {
 }
 
 interface Waiter {
-  resolve(session: Session): void;
+  resolve(session: ShellSession): void;
   reject(error: unknown): void;
 }
 
@@ -26,13 +26,13 @@ interface Waiter {
  * background, or several hosts' tasks delegated here. They share a scratch folder.
  */
 export class ShellPool implements SessionOwner {
-  private readonly sessions = new Set<Session>();
-  private readonly idle: Session[] = [];
+  private readonly sessions = new Set<ShellSession>();
+  private readonly idle: ShellSession[] = [];
   private readonly leases = new Map<object, Lease>();
   private readonly waiters = new Set<Waiter>();
   /** Shells that tasks hold in the background. They do not count towards the limit. */
-  private readonly background = new Set<Session>();
-  private readonly life = new AbortController();
+  private readonly background = new Set<ShellSession>();
+  private readonly closed = new AbortController();
   /** The scratch folders that may still exist. */
   private readonly folders = new Set<string>();
   private scratchName = '';
@@ -45,19 +45,19 @@ export class ShellPool implements SessionOwner {
     this.limit = options.maxShells;
   }
 
-  /** A shell for this party alone. Its calls that overlap share the shell. `signal` gives up the wait for one. */
-  lease(party: object, signal: AbortSignal, background = false): Lease {
-    return remember(this.leases, party, () => {
-      const lender: Lender = {
+  /** A shell for the callers with this key alone. Their calls that overlap share the shell. `signal` gives up the wait for one. */
+  lease(shellKey: object, signal: AbortSignal, background = false): Lease {
+    return remember(this.leases, shellKey, () => {
+      const lender: ShellSource = {
         acquire: () => this.acquire(signal, background),
         release: (session) => this.release(session),
-        ended: () => this.leases.delete(party),
+        ended: () => this.leases.delete(shellKey),
       };
       return new Lease(lender);
     });
   }
 
-  private acquire(signal: AbortSignal, background: boolean): Promise<Session> {
+  private acquire(signal: AbortSignal, background: boolean): Promise<ShellSession> {
     const ready = this.takeIdle();
     const taken = ready ? Promise.resolve(ready) : this.wait(signal);
     if (!background) return taken;
@@ -68,7 +68,7 @@ export class ShellPool implements SessionOwner {
     });
   }
 
-  private release(session: Session): void {
+  private release(session: ShellSession): void {
     this.background.delete(session);
     const [waiter] = this.waiters;
     if (!session.usable) this.grow();
@@ -80,7 +80,7 @@ export class ShellPool implements SessionOwner {
     this.options.countRoundTrip();
   }
 
-  async aside(code: () => string | undefined): Promise<void> {
+  async runInOtherShell(code: () => string | undefined): Promise<void> {
     // On a new connection the host may have started afresh, and given the processes' numbers to others.
     if (!this.options.isConnected()) throw new Unreachable('the connection was lost');
     const session = this.takeIdle() ?? (await this.open());
@@ -101,21 +101,21 @@ export class ShellPool implements SessionOwner {
     // Only a shell can remove what a killed one left. One that is just logging in has made its folder already.
     if (this.options.isConnected()) {
       const orphaned = this.folders.size > 0 && !tidy.includes(true) && !this.idle.some(({ usable }) => usable);
-      await atMost(FAREWELL_MS, this.growing ?? (orphaned ? this.open() : Promise.resolve()));
+      await atMost(SHUTDOWN_TIMEOUT_MS, this.growing ?? (orphaned ? this.open() : Promise.resolve()));
     }
-    this.life.abort(reason);
+    this.closed.abort(reason);
     await Promise.all([...this.sessions].map((session) => session.close()));
   }
 
-  private takeIdle(): Session | undefined {
+  private takeIdle(): ShellSession | undefined {
     let session = this.idle.pop();
     while (session && !session.usable) session = this.idle.pop();
     return session;
   }
 
-  private wait(signal: AbortSignal): Promise<Session> {
+  private wait(signal: AbortSignal): Promise<ShellSession> {
     return new Promise((resolve, reject) => {
-      this.life.signal.throwIfAborted();
+      this.closed.signal.throwIfAborted();
       signal.throwIfAborted();
       const leaving =
         <T>(settle: (value: T) => void) =>
@@ -149,13 +149,13 @@ export class ShellPool implements SessionOwner {
     );
   }
 
-  private async open(): Promise<Session> {
+  private async open(): Promise<ShellSession> {
     // A lost shell may yet wake up and remove its folder, so a fresh start takes a fresh name.
     const fresh = this.sessions.size === 0 && !this.isScratchHandedOn;
     if (fresh) this.scratchName = `runner-${randomBytes(8).toString('hex')}`;
     const stale = fresh ? [...this.folders] : [];
     const plan = { name: this.scratchName, parent: this.options.scratchParent, stale };
-    const session = new Session(await this.options.logIn(plan, this.life.signal), this);
+    const session = new ShellSession(await this.options.logIn(plan, this.closed.signal), this);
     for (const folder of stale) this.folders.delete(folder);
     this.folders.add(session.account.scratch);
     this.sessions.add(session);

@@ -15,14 +15,14 @@ import { Reply, type Listeners, type StreamName } from './reply.ts';
 import { sendUpload } from './upload.ts';
 
 /** As in Ansible, what a command leaves running has this long to finish printing. */
-const STRAGGLER_MS = 1000;
+const BACKGROUND_OUTPUT_MS = 1000;
 /** How long a host gets to end a command or a shell before it is left to itself. */
-export const FAREWELL_MS = 5000;
+export const SHUTDOWN_TIMEOUT_MS = 5000;
 
 export interface SessionOwner {
   countRoundTrip(): void;
   /** Runs code in another shell of the same account, because this one is busy. By then it may be needed no more. */
-  aside(code: () => string | undefined): Promise<void>;
+  runInOtherShell(code: () => string | undefined): Promise<void>;
 }
 
 interface Request {
@@ -43,15 +43,15 @@ interface Request {
   uploadState?: 'sending' | 'sent';
 }
 
-export class Session {
+export class ShellSession {
   /** Resolves when the shell is gone: with the cause, if the connection went with it. */
   readonly ended: Promise<Unreachable | undefined>;
   private readonly unsent: Request[] = [];
   private readonly outstanding: Request[] = [];
-  /** The requests whose replies each stream still owes. */
-  private readonly owed: Record<StreamName, Request[]> = { stdout: [], stderr: [] };
+  /** For each stream, the requests whose replies have not ended on it. */
+  private readonly awaiting: Record<StreamName, Request[]> = { stdout: [], stderr: [] };
   /** Aborted, with the reason, once the session takes no more requests. */
-  private readonly life = new AbortController();
+  private readonly closed = new AbortController();
   private stopping: Promise<void> | undefined;
   private gone = false;
 
@@ -70,7 +70,9 @@ export class Session {
     }
     this.ended = channel.ended.then((lost) => {
       this.gone = true;
-      this.life.abort(lost ?? new RunnerError('shell-lost', 'the shell on the host ended in the middle of a command'));
+      this.closed.abort(
+        lost ?? new RunnerError('shell-lost', 'the shell on the host ended in the middle of a command'),
+      );
       if (!this.stopping) this.abandon();
       return lost;
     });
@@ -81,17 +83,17 @@ export class Session {
   }
 
   get usable(): boolean {
-    return !this.life.signal.aborted;
+    return !this.closed.signal.aborted;
   }
 
   get outdated(): boolean {
-    return this.life.signal.reason instanceof Outdated;
+    return this.closed.signal.reason instanceof Outdated;
   }
 
   /** Requests made in one tick are written together. */
   send(command: Command, listeners: Listeners = {}): Promise<Output> {
     return new Promise((resolve, reject) => {
-      this.life.signal.throwIfAborted();
+      this.closed.signal.throwIfAborted();
       const { shell } = this;
       const code = requestCode(shell, command, shell.account);
       const upload = Buffer.isBuffer(command.stdin) ? undefined : command.stdin;
@@ -110,9 +112,9 @@ export class Session {
    */
   interrupt(reason: unknown): Promise<void> {
     if (!this.usable) return this.stopping ?? Promise.resolve();
-    this.life.abort(reason);
+    this.closed.abort(reason);
     this.shell.channel.output.resume();
-    this.stopping = atMost(FAREWELL_MS, this.kill()).then(() => this.abandon());
+    this.stopping = atMost(SHUTDOWN_TIMEOUT_MS, this.kill()).then(() => this.abandon());
     return this.stopping;
   }
 
@@ -120,9 +122,9 @@ export class Session {
   async close(): Promise<boolean> {
     const reason = new Unreachable('the connection was closed');
     if (!this.usable || this.outstanding.length > 0) return this.interrupt(reason).then(() => false);
-    this.life.abort(reason);
+    this.closed.abort(reason);
     this.shell.channel.input.end('exit\n');
-    await atMost(FAREWELL_MS, this.ended);
+    await atMost(SHUTDOWN_TIMEOUT_MS, this.ended);
     this.abandon();
     return true;
   }
@@ -134,7 +136,7 @@ export class Session {
       this.outstanding.flatMap(({ group }) => (group && !killed.has(group) ? [group] : []));
     // A command that was only just starting names its group during the first pass.
     do {
-      await this.owner.aside(() => {
+      await this.owner.runInOtherShell(() => {
         if (this.outstanding.length === 0 || (this.gone && groups().length === 0)) return undefined;
         const code = killCode(this.shell.pid, groups());
         for (const group of groups()) killed.add(group);
@@ -149,7 +151,7 @@ export class Session {
       clearTimeout(request.stragglerTimer);
       request.reply.detach();
       if (!this.outdated) request.upload?.stream.destroy();
-      request.reject(this.life.signal.reason);
+      request.reject(this.closed.signal.reason);
     }
   }
 
@@ -158,7 +160,7 @@ export class Session {
     let code = '';
     while (this.usable && this.unsent.length > 0 && this.maySend(this.unsent[0]!)) {
       const request = this.unsent.shift()!;
-      for (const queue of [this.outstanding, this.owed.stdout, this.owed.stderr]) queue.push(request);
+      for (const queue of [this.outstanding, this.awaiting.stdout, this.awaiting.stderr]) queue.push(request);
       code += request.code;
     }
     if (code === '') return;
@@ -176,7 +178,7 @@ export class Session {
   private reader(stream: StreamName): (chunk: Buffer) => void {
     const reader = new MarkReader(this.shell.marker, {
       data: (bytes) => {
-        if (this.usable) this.owed[stream][0]?.reply.add(stream, bytes);
+        if (this.usable) this.awaiting[stream][0]?.reply.add(stream, bytes);
       },
       mark: ([word, ...values]) => this.onMark(stream, word, values),
     });
@@ -184,7 +186,7 @@ export class Session {
   }
 
   private onMark(stream: StreamName, word: string | undefined, values: string[]): void {
-    const request = this.owed[stream][0];
+    const request = this.awaiting[stream][0];
     if (request && word === 'end') this.onEnd(request, stream, values[0]);
     else if (request && word === 'group' && values.every(isProcessId)) this.onGroup(request, Number(values[0]));
     else if (request && word === 'exit' && values.every(isProcessId)) this.onExit(request, values);
@@ -201,7 +203,7 @@ export class Session {
   private onReady(request: Request, upload: Upload): void {
     request.uploadState = 'sending';
     this.owner.countRoundTrip();
-    sendUpload(upload, this.shell.channel.input, this.life.signal).then(
+    sendUpload(upload, this.shell.channel.input, this.closed.signal).then(
       () => {
         request.uploadState = 'sent';
         this.settle();
@@ -216,15 +218,15 @@ export class Session {
     if (--request.exitsDue !== 0) return;
     request.stragglerTimer = setTimeout(() => {
       this.owner
-        .aside(() => (this.usable && request.endsDue > 0 ? `kill ${request.relays?.join(' ')}` : undefined))
+        .runInOtherShell(() => (this.usable && request.endsDue > 0 ? `kill ${request.relays?.join(' ')}` : undefined))
         .catch((error: unknown) => (request.endsDue > 0 ? this.interrupt(error) : undefined));
-    }, STRAGGLER_MS);
+    }, BACKGROUND_OUTPUT_MS);
   }
 
   private onEnd(request: Request, stream: StreamName, rc = ''): void {
     if (stream === 'stdout' && !/^\d{1,3}$/.test(rc)) return this.garbled();
     if (stream === 'stdout') request.rc = Number(rc);
-    this.owed[stream].shift();
+    this.awaiting[stream].shift();
     request.endsDue--;
     this.settle();
   }
@@ -234,7 +236,7 @@ export class Session {
       endsDue === 0 && (!upload || uploadState === 'sent' || refused === true);
     while (this.usable && this.outstanding[0] && isDone(this.outstanding[0])) {
       if (this.outstanding[0].refused) {
-        this.life.abort(new Outdated());
+        this.closed.abort(new Outdated());
         return this.abandon();
       }
       const request = this.outstanding.shift()!;

@@ -2,7 +2,7 @@ import type { ClientChannel, ExecOptions } from 'ssh2';
 import { messageOf } from '../../errors/error.ts';
 import { Unreachable } from '../failure.ts';
 import { commandLine } from '../script.ts';
-import { LAST_WORDS_MS, type Channel, type Link } from '../transports/transport.ts';
+import { DRAIN_TIMEOUT_MS, type Channel, type Link } from '../transports/transport.ts';
 import { wildcard } from './config-files.ts';
 import type { SshConfig } from './config.ts';
 import { ConnectFailed } from './failure.ts';
@@ -129,7 +129,7 @@ export class SshLink implements Link {
       this.lossListeners.add(end);
     });
     stream.on('error', () => {}).once('close', () => end(this.lost));
-    stream.once('exit', () => setTimeout(() => end(), LAST_WORDS_MS).unref());
+    stream.once('exit', () => setTimeout(() => end(), DRAIN_TIMEOUT_MS).unref());
     const destroy = (): void => {
       if (this.alive) stream.resume().close();
       end();

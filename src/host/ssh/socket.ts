@@ -4,7 +4,7 @@ import { Duplex } from 'node:stream';
 import { getSystemErrorMap } from 'node:util';
 import { messageOf } from '../../errors/error.ts';
 import { quoteWord } from '../../text/words.ts';
-import { lastWordsOf, startProcess } from '../transports/process.ts';
+import { tailOf, startProcess } from '../transports/process.ts';
 import type { SshConfig } from './config.ts';
 
 export interface SshSocket {
@@ -48,7 +48,7 @@ export async function proxySocket(
   });
   proxy.output.on('data', (chunk: Buffer) => stream.push(chunk) || proxy.output.pause());
   void proxy.ended.then(() => stream.destroy());
-  return { stream, stderr: lastWordsOf(proxy.errors) };
+  return { stream, stderr: tailOf(proxy.errors) };
 }
 
 /** Describes a socket error as `ssh` would, since people know those messages and search for them. */

@@ -5,8 +5,8 @@ import { join } from 'node:path';
 import { Unreachable } from '../failure.ts';
 import { TIMEOUTS_OF_SILENCE } from '../options.ts';
 import { commandLine } from '../script.ts';
-import { lastWordsOf, startProcess } from '../transports/process.ts';
-import { LAST_WORDS_MS, type Attempt, type Channel, type Link } from '../transports/transport.ts';
+import { tailOf, startProcess } from '../transports/process.ts';
+import { DRAIN_TIMEOUT_MS, type Attempt, type Channel, type Link } from '../transports/transport.ts';
 import { atMost, onAbort } from '../waiting.ts';
 import { option, type Destination } from './arguments.ts';
 import { operatorAnswerer, startAskpass, type Answerer } from './askpass.ts';
@@ -62,7 +62,7 @@ export async function connectSystem(
   void master.channel.ended.then(() => (alive = false));
   const lost = async (code: number | null): Promise<Unreachable | undefined> => {
     // `ssh` also exits with 255 when only the remote shell was killed, so wait to see whether the master ends too.
-    if (code === SSH_FAILED) await atMost(LAST_WORDS_MS, master.channel.ended);
+    if (code === SSH_FAILED) await atMost(DRAIN_TIMEOUT_MS, master.channel.ended);
     return alive ? undefined : new Unreachable(`the connection to ${host} was lost: ${master.stderr()}`);
   };
   return {
@@ -105,13 +105,13 @@ async function startMaster(
   let stopListening: (() => void) | undefined;
   try {
     channel = await startProcess(command, { env: askpass?.env });
-    const [output, stderr] = [lastWordsOf(channel.output), lastWordsOf(channel.errors)];
+    const [output, stderr] = [tailOf(channel.output), tailOf(channel.errors)];
     channel.output.on('data', () => output().includes(CONNECTED) && resolve());
     void channel.ended.then(() => reject(new ConnectFailed(stderr() || output(), failureKindOf(stderr()))));
     stopListening = onAbort(attempt.signal, () => reject(attempt.signal.reason));
     deadline.restart((1 + TIMEOUTS_OF_SILENCE) * timeout);
     await connected;
-    const sinceLogin = lastWordsOf(channel.errors);
+    const sinceLogin = tailOf(channel.errors);
     return { channel, stderr: () => sinceLogin() || 'the host closed it' };
   } catch (error) {
     channel?.destroy();

@@ -3,7 +3,7 @@ import { messageOf } from '../../errors/error.ts';
 import { Unreachable } from '../failure.ts';
 import { atMost } from '../waiting.ts';
 import { onTerminal } from './local.ts';
-import { lastWordsOf, startProcess } from './process.ts';
+import { tailOf, startProcess } from './process.ts';
 import type { Channel, Endpoint, Link } from './transport.ts';
 
 const PROBE_MS = 10_000;
@@ -46,7 +46,7 @@ export function execLink({ transport, address, before, after, env: extra }: Exec
     } catch (error) {
       return unreachable(messageOf(error));
     }
-    const [answer, remarks] = [lastWordsOf(probe.output), lastWordsOf(probe.errors)];
+    const [answer, remarks] = [tailOf(probe.output), tailOf(probe.errors)];
     probe.input.end();
     await atMost(PROBE_MS, probe.ended);
     probe.destroy();

@@ -4,7 +4,7 @@ import type { Readable } from 'node:stream';
 import { messageOf } from '../../errors/error.ts';
 import { checkDescriptors, exhaustion } from '../descriptors.ts';
 import { Unreachable } from '../failure.ts';
-import { LAST_WORDS_MS, type Channel } from './transport.ts';
+import { DRAIN_TIMEOUT_MS, type Channel } from './transport.ts';
 
 export interface ProcessOptions extends Pick<SpawnOptions, 'cwd' | 'env'> {
   /** Tells from the exit code whether the program lost its way to the host. */
@@ -25,7 +25,7 @@ export async function startProcess(command: readonly string[], options: ProcessO
   // A broken pipe means that the program is gone, which `ended` reports.
   for (const emitter of [child, ...streams]) emitter.on('error', () => {});
   const closeStreams = (): void => streams.forEach((stream) => stream.destroy());
-  child.once('exit', () => setTimeout(() => setImmediate(closeStreams), LAST_WORDS_MS).unref());
+  child.once('exit', () => setTimeout(() => setImmediate(closeStreams), DRAIN_TIMEOUT_MS).unref());
   let destroyed = false;
   return {
     input: child.stdin,
@@ -42,7 +42,7 @@ export async function startProcess(command: readonly string[], options: ProcessO
 }
 
 /** Keeps the end of what a program prints, to explain a failure with. */
-export function lastWordsOf(stream: Readable): () => string {
+export function tailOf(stream: Readable): () => string {
   let words = '';
   stream.on('data', (chunk: Buffer) => (words = (words + chunk.toString()).slice(-2000)));
   return () => words.trim();

@@ -64,8 +64,8 @@ export interface TransportContext {
   readonly passwords: { readonly connection?: string | undefined; readonly become?: string | undefined };
 }
 
-/** How long after a program's exit its last words are waited for. Its children may hold the streams open for ever. */
-export const LAST_WORDS_MS = 500;
+/** How long after a program's exit the rest of its output is waited for. Its children may hold the streams open for ever. */
+export const DRAIN_TIMEOUT_MS = 500;
 
 /** The `machine` that is the controller itself. */
 export const LOCAL_MACHINE = 'local';

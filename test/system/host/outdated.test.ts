@@ -81,8 +81,8 @@ test('a task that takes its own right away finishes, and the next is refused', a
 test('a file from the future does not keep a task from getting its shell', async () => {
   const { host } = become('deploy');
   await lab.sh('touch -d tomorrow /etc/environment');
-  const party = {};
-  const shells = await Promise.all([1, 2, 3].map(() => host({ party }).query(sh`echo $$`)));
+  const shellKey = {};
+  const shells = await Promise.all([1, 2, 3].map(() => host({ shellKey }).query(sh`echo $$`)));
   await lab.sh('touch /etc/environment');
   expect(new Set(shells.map(({ stdout }) => stdout)).size).toBe(1);
 });

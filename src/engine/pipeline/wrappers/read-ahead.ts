@@ -61,7 +61,7 @@ async function canReadAhead({ task, run, host }: Step): Promise<boolean> {
 }
 
 /** Whatever goes wrong here is met again, and reported, when the item is reached. */
-async function prefetch(pending: PendingStep, party: object): Promise<Prefetch> {
+async function prefetch(pending: PendingStep, shellKey: object): Promise<Prefetch> {
   let [isEarly, spoiled] = [true, false];
   const refuseEarly = (): undefined => {
     if (!isEarly) return undefined;
@@ -77,7 +77,7 @@ async function prefetch(pending: PendingStep, party: object): Promise<Prefetch> 
   try {
     if ((await step.run.rendering(() => step.firstFalse(step.task.context.when))) !== undefined)
       return { idle: !spoiled };
-    const call = await planCall(await checkCall({ ...(await renderCall({ ...pending, step })), party }));
+    const call = await planCall(await checkCall({ ...(await renderCall({ ...pending, step })), shellKey }));
     return spoiled ? { idle: false } : { call, idle: call.prepared.idle };
   } catch (error) {
     return error instanceof Unreachable ? { lost: error, idle: false } : { idle: false };
