@@ -8,7 +8,7 @@ import { unquote } from '../values/key-value.ts';
 export type Environment = Readonly<Record<string, string | undefined>>;
 
 /** Where a setting's text was found. */
-export interface Origin {
+export interface SettingOrigin {
   /** The variable, or the key as `[section] key`. */
   readonly name: string;
   readonly env: Environment;
@@ -20,7 +20,7 @@ export interface Origin {
   warn(complaint: string, hint: string): void;
 }
 
-export type Kind<Type> = (text: string, origin: Origin) => Type;
+export type Kind<Type> = (text: string, origin: SettingOrigin) => Type;
 
 export const text: Kind<string> = (given, { folder }) => (folder === undefined ? given : unquote(given));
 
@@ -42,7 +42,10 @@ export function integer(least: number): Kind<number> {
 }
 
 /** With `~` and `$NAME` expanded, and relative to the settings file if it was written there. */
-export function resolvePath(given: string, { env, cwd, folder }: Pick<Origin, 'env' | 'cwd' | 'folder'>): string {
+export function resolvePath(
+  given: string,
+  { env, cwd, folder }: Pick<SettingOrigin, 'env' | 'cwd' | 'folder'>,
+): string {
   const expanded = given
     .replaceAll('{{CWD}}', () => cwd)
     .replace(/\$(?:(\w+)|\{([^}]*)\})/g, (whole, bare?: string, braced?: string) => env[bare ?? braced!] ?? whole)

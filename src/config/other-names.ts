@@ -1,7 +1,7 @@
 // The names of Ansible's settings that are not in the table of those that runner reads.
 // Each is a key of ansible.cfg or an environment variable, written as in that table. `*` stands for any ending.
 
-export type Standing = 'passed-over' | 'callback' | 'read-elsewhere';
+export type UnreadKind = 'passed-over' | 'callback' | 'read-elsewhere';
 
 /** These cannot change what a run does. */
 const PASSED_OVER = [
@@ -78,14 +78,14 @@ const READ_ELSEWHERE = [
   'inventory.cache* ANSIBLE_INVENTORY_CACHE*',
 ];
 
-const LISTS: readonly [Standing, string][] = [
+const LISTS: readonly [UnreadKind, string][] = [
   ['passed-over', PASSED_OVER.join(' ')],
   ['callback', CALLBACKS],
   ['read-elsewhere', READ_ELSEWHERE.join(' ')],
 ];
 
 /** `name` is a variable or `section.key`. Undefined if no list has it. */
-export function standingOf(name: string): Standing | undefined {
+export function unreadKindOf(name: string): UnreadKind | undefined {
   const short = name.replace(/^defaults\./, '');
   const fits = (pattern: string): boolean =>
     pattern.endsWith('*') ? short.startsWith(pattern.slice(0, -1)) : short === pattern;

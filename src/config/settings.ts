@@ -7,8 +7,8 @@ import { didYouMean } from '../errors/suggest.ts';
 import { decodeFile } from '../text/utf8.ts';
 import type { Value } from '../values/value.ts';
 import { findOption, parseIni, type Ini } from './ini.ts';
-import { resolvePath, type Environment, type Origin } from './kinds.ts';
-import { standingOf } from './other-names.ts';
+import { resolvePath, type Environment, type SettingOrigin } from './kinds.ts';
+import { unreadKindOf } from './other-names.ts';
 import { readBytes } from './read.ts';
 import { SETTINGS, type Setting, type SettingName, type SettingValues } from './table.ts';
 
@@ -110,7 +110,7 @@ function isGiven({ variables, keys }: Setting<unknown>, ini: Ini, env: Environme
 function readSetting<Type>(setting: Setting<Type>, ini: Ini, sources: SettingsSources, forDefaults: Environment): Type {
   const { env, cwd, warn } = sources;
 
-  function read(name: string, text: string, more: Partial<Origin>, at?: Span): Type {
+  function read(name: string, text: string, more: Partial<SettingOrigin>, at?: Span): Type {
     const subject = `the setting ${name} = ${text}`;
     return setting.read(text, {
       name,
@@ -141,8 +141,8 @@ function findUnread(ini: Ini, { env, warn }: SettingsSources): UnreadSettings {
   const known = new Set(Object.values(SETTINGS).flatMap(({ keys, variables }) => [...keys, ...variables]));
   const unread: UnreadSettings = { 'passed-over': [], callback: [], unknown: [] };
   const sort = (name: string, shown: string): void => {
-    const standing = standingOf(name) ?? 'unknown';
-    if (standing !== 'read-elsewhere') unread[standing].push(shown);
+    const kind = unreadKindOf(name) ?? 'unknown';
+    if (kind !== 'read-elsewhere') unread[kind].push(shown);
   };
   for (const [section, options] of ini) {
     for (const [key, { at }] of options) {

@@ -7,14 +7,14 @@ import { parseBoolean } from '../values/boolean.ts';
 import { OMIT } from '../values/markers.ts';
 import { repr, toText } from '../values/print.ts';
 import type { Value } from '../values/value.ts';
-import { valueOf, type Outcome } from '../waiting/replay.ts';
+import { valueOf, type Settled } from '../waiting/replay.ts';
 
 export class KeywordReader<Name extends string = Keyword> {
   constructor(
     private readonly keywords: ReadonlyMap<Name, Written>,
     private readonly templar: () => Templar,
     /** What has been rendered ahead. */
-    private readonly rendered?: ReadonlyMap<Written, Outcome<Value>>,
+    private readonly rendered?: ReadonlyMap<Written, Settled<Value>>,
   ) {}
 
   /** Undefined if it is not given, or renders to nothing. */

@@ -118,8 +118,8 @@ export class Run {
   }
 
   announce(event: FlowEvent): void {
-    this.options.journal?.hear(event);
-    this.options.approval?.hear(event);
+    this.options.journal?.onFlow(event);
+    this.options.approval?.onFlow(event);
   }
 
   /** For what cannot be worked out twice alike, such as an answer: a resume gets the value that its run had. */

@@ -8,7 +8,7 @@ import { builtinName } from '../text/plugin-name.ts';
 import { parseKeyValue } from '../values/key-value.ts';
 import { toText } from '../values/print.ts';
 import { Dict, type Value } from '../values/value.ts';
-import type { Learning, Slice } from '../vars/slice.ts';
+import type { PlayAssignments, Slice } from '../vars/slice.ts';
 import type { PlayRun } from './batch.ts';
 import type { KeywordReader } from './keyword-reader.ts';
 import { orElse, Step, type TaskRun } from './pipeline/step.ts';
@@ -75,7 +75,7 @@ export function guardTask(taskRun: TaskRun, hosts: readonly string[], module: Mo
   slice.refuse(task.action, task.at);
 }
 
-function learningOf(tasks: readonly Task[], gathers: boolean, modules: ModuleLibrary): Learning {
+function learningOf(tasks: readonly Task[], gathers: boolean, modules: ModuleLibrary): PlayAssignments {
   const names = gathers ? ['ansible_facts'] : [];
   let open = false;
   for (const task of tasks) {

@@ -32,7 +32,7 @@ export function unannouncedRun(task: Task, position: Position): TaskRun {
     task,
     position,
     stamps: new Map(),
-    undos: new Map(),
+    variableUndos: new Map(),
     loopVariables: new Map(),
     states: new Map(),
     changeSlots: new Slots(batch.run.changeLimit),
@@ -158,8 +158,8 @@ export async function runOnHost(given: Step, position: Position, work: ItemWork)
   // A rescue is told the name as this host renders it.
   if (position.rescuable && step.task.name && has(result, 'failed'))
     await step.renderAhead(new Set(), [step.task.name]);
-  for (const undo of has(result, 'failed') ? (taskRun.undos.get(host) ?? []).toReversed() : []) await undo();
-  taskRun.undos.delete(host);
+  for (const undo of has(result, 'failed') ? (taskRun.variableUndos.get(host) ?? []).toReversed() : []) await undo();
+  taskRun.variableUndos.delete(host);
   settle(step, result, position, performance.now() - started);
   return result;
 }

@@ -8,7 +8,7 @@ import type { Filter, Lookup, Plugin, PluginKind, Plugins, RenderContext } from 
 import { callKey, copyOf } from '../template/remembered.ts';
 import { iterate } from '../values/compare.ts';
 import type { Value } from '../values/value.ts';
-import { once, outcomeOf, valueOf, withoutWaits, type Outcome } from '../waiting/replay.ts';
+import { once, tryCall, valueOf, withoutWaits, type Settled } from '../waiting/replay.ts';
 import { codeFilesIn, loadUserCode } from './user-code.ts';
 
 const KINDS = ['filter', 'test', 'lookup'] as const;
@@ -84,14 +84,14 @@ function callOnce(
   const plain = args.map(toPlain);
   const options = Object.fromEntries(Array.from(named, ([option, value]) => [option, toPlain(value)]));
   const key = callKey(`${plugin.kind} ${name}`, args);
-  const made = once(key, (): { reads: string[]; outcome?: Outcome<Value> } => ({ reads: [] }));
+  const made = once(key, (): { reads: string[]; outcome?: Settled<Value> } => ({ reads: [] }));
   function read(variable: string): Plain | undefined {
     const value = context.variable(variable);
     return value === undefined ? undefined : toPlain(value);
   }
-  if (made.outcome) for (const variable of made.reads) outcomeOf(() => read(variable));
+  if (made.outcome) for (const variable of made.reads) tryCall(() => read(variable));
   const noting = (variable: string): Plain | undefined => (made.reads.push(variable), read(variable));
-  made.outcome ??= outcomeOf(() => withoutWaits(() => call(name, plugin, plain, { options, variable: noting })));
+  made.outcome ??= tryCall(() => withoutWaits(() => call(name, plugin, plain, { options, variable: noting })));
   return copyOf(valueOf(made.outcome));
 }
 

@@ -57,7 +57,7 @@ const DOCUMENTS: readonly Style[] = ['json', 'ndjson', 'markdown', 'html'];
 interface View {
   readonly listeners: Listener[];
   /** For text that is not part of a document. */
-  readonly aside: (text: string) => void;
+  readonly printMessage: (text: string) => void;
   readonly suspend?: Reporting['suspend'];
 }
 
@@ -73,8 +73,8 @@ export async function startReporting(options: ReportingOptions): Promise<Reporti
   const outline = recorders.length > 0 && !settings.get('RUNNER_HISTORY_DETAILS') ? new Outline() : undefined;
   const stored = outline ? reports : [...reports, ...recorders];
   const streams = new StandardStreams();
-  const { listeners, aside, suspend } = await openView(style, options, display, streams, masker);
-  if (slowest) listeners.push(new SlowestTasks(aside, { count: slowest, ...display, live: style === 'live' }));
+  const { listeners, printMessage, suspend } = await openView(style, options, display, streams, masker);
+  if (slowest) listeners.push(new SlowestTasks(printMessage, { count: slowest, ...display, live: style === 'live' }));
 
   const context = settings.get('DIFF_CONTEXT');
   const gates = settings.get('RUNNER_SHOW_SECRETS')
@@ -152,18 +152,18 @@ async function openView(
     const { LiveView } = await import('./live/view.ts');
     const view = new LiveView(streams, display);
     const { screen } = view;
-    return { listeners: [view], aside: (text) => screen.out(text), suspend: (work) => screen.suspend(work) };
+    return { listeners: [view], printMessage: (text) => screen.out(text), suspend: (work) => screen.suspend(work) };
   }
   const problems = new ProblemPrinter(streams, wantsColour(process.stderr, settings));
   if (style === 'playbook' || style === 'ad-hoc') {
     const printer = new (style === 'ad-hoc' ? AdHocPrinter : PlaybookPrinter)(streams, display);
-    return { listeners: [printer, problems], aside: (text) => streams.out(text) };
+    return { listeners: [printer, problems], printMessage: (text) => streams.out(text) };
   }
-  const aside = (text: string): void => streams.error(text);
+  const printMessage = (text: string): void => streams.error(text);
   const commentary: Listener = {
     handle(event) {
-      if (event.type === 'notice' && display.verbosity >= event.verbosity) aside(`${event.text}\n`);
-      if (event.type === 'output' && style !== 'ndjson') aside(streamedLines(event, NO_COLOURS));
+      if (event.type === 'notice' && display.verbosity >= event.verbosity) printMessage(`${event.text}\n`);
+      if (event.type === 'output' && style !== 'ndjson') printMessage(streamedLines(event, NO_COLOURS));
     },
   };
   if (style !== 'json' && style !== 'ndjson') {
@@ -183,15 +183,15 @@ async function openView(
     });
     // The review has each failure with its place.
     const others: Listener = { handle: (event) => ('status' in event ? undefined : problems.handle(event)) };
-    if (!canRedraw(process.stderr) || display.stream) return { listeners: [commentary, others, view], aside };
+    if (!canRedraw(process.stderr) || display.stream) return { listeners: [commentary, others, view], printMessage };
     const progress = new PlanProgress();
-    return { listeners: [progress, commentary, others, view], aside, suspend: (work) => progress.suspend(work) };
+    return { listeners: [progress, commentary, others, view], printMessage, suspend: (work) => progress.suspend(work) };
   }
   const document =
     style === 'json'
       ? new (await import('./formats/json.ts')).JsonDocument(streams)
       : eventLines(streams, { id: history.id, slice: history.slice });
-  return { listeners: [document, commentary, problems], aside };
+  return { listeners: [document, commentary, problems], printMessage };
 }
 
 /** Those that write the files that the operator asked for. Their secrets are always masked. */

@@ -1,5 +1,5 @@
 const FULL = 64 * 1024;
-const PATIENCE_MILLISECONDS = 20;
+const FLUSH_DELAY_MS = 20;
 
 /** Gathers small writes into large ones. None waits long, and none is lost when the process exits. */
 export class WriteBuffer {
@@ -13,7 +13,7 @@ export class WriteBuffer {
   readonly write = (text: string): void => {
     this.pending += text;
     if (this.pending.length >= FULL) this.flush();
-    else this.timer ??= setTimeout(this.flush, PATIENCE_MILLISECONDS).unref();
+    else this.timer ??= setTimeout(this.flush, FLUSH_DELAY_MS).unref();
   };
 
   readonly flush = (): void => {

@@ -12,13 +12,13 @@ import { deeper } from './python/limits.ts';
 import { withCopies } from './python/methods/changes.ts';
 import { asText } from './python/objects.ts';
 import type { Names } from './runtime/evaluation.ts';
-import { Execution, type Run } from './runtime/execution.ts';
+import { Execution, type SharedState } from './runtime/execution.ts';
 import { finish } from './runtime/finish.ts';
 import { includeFolders, originOf } from './runtime/includes.ts';
 import { deferred, Failed, NOTHING } from './runtime/missing.ts';
 import { applyPlugin } from './runtime/plugin-calls.ts';
-import type { Scope } from './runtime/scope.ts';
-import { expose, type Reader } from './runtime/stored.ts';
+import type { RenderServices } from './runtime/services.ts';
+import { expose, type TemplateOpener } from './runtime/stored.ts';
 import { DEFAULT_OPTIONS, HEADER, openingMarks, withOptions } from './syntax/options.ts';
 import type { Origin } from './syntax/origin.ts';
 import { compile, countFinalNewlines, type Kind } from './syntax/program.ts';
@@ -28,7 +28,7 @@ import type { Variables } from './variables.ts';
 class RememberedNames implements Names {
   private readonly known = new Map<string, Value>();
 
-  constructor(private readonly scope: Scope) {}
+  constructor(private readonly scope: RenderServices) {}
 
   read(name: string): Value | undefined {
     let value = this.known.get(name);
@@ -44,7 +44,7 @@ const PASSWORD_VARIABLES = new Set(
   ),
 );
 
-export class Renderer implements Scope, Reader {
+export class Renderer implements RenderServices, TemplateOpener {
   /** The stored templates that are being rendered. */
   private opening: Set<Template> | undefined;
 
@@ -115,7 +115,7 @@ export class Renderer implements Scope, Reader {
   }
 
   /** The result may be `Undefined`. */
-  run(origin: Origin, kind: Kind, special?: Partial<Run>, options = DEFAULT_OPTIONS): Value {
+  run(origin: Origin, kind: Kind, special?: Partial<SharedState>, options = DEFAULT_OPTIONS): Value {
     const program = compile(origin, kind, options);
     const run = { scope: this, names: new RememberedNames(this), folders: this.searchPath, ...special };
     const evaluate = (): Value => deeper(() => new Execution(run, origin, program).result());

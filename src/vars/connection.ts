@@ -13,7 +13,7 @@ export interface Reached {
   isTainted(variable: string): boolean;
 }
 
-interface Situation {
+interface ConnectionSources {
   readonly context: Context;
   readonly settings: Settings;
   /** Asked only if one of these variables is. */
@@ -24,7 +24,7 @@ interface Option {
   /** One that is set gives its value to the others. */
   readonly spellings: readonly string[];
   /** For when none of them is. */
-  readonly fallback?: (situation: Situation) => Value | undefined;
+  readonly fallback?: (situation: ConnectionSources) => Value | undefined;
 }
 
 const OPTIONS: readonly Option[] = [
@@ -57,7 +57,7 @@ const OPTIONS: readonly Option[] = [
 
 const BY_SPELLING = new Map(OPTIONS.flatMap((option) => option.spellings.map((name) => [name, option])));
 
-export function describeConnection(situation: Situation): Layer {
+export function describeConnection(situation: ConnectionSources): Layer {
   const tainted = {
     has: (name: string) => BY_SPELLING.get(name)?.spellings.some((one) => situation.reached().isTainted(one)) ?? false,
   };
@@ -71,7 +71,7 @@ export function describeConnection(situation: Situation): Layer {
   };
 }
 
-function read(name: string, situation: Situation): Value | undefined {
+function read(name: string, situation: ConnectionSources): Value | undefined {
   const option = BY_SPELLING.get(name);
   if (option) {
     const { variables } = situation.reached();
@@ -83,7 +83,7 @@ function read(name: string, situation: Situation): Value | undefined {
 }
 
 /** Nothing is rendered for this, so that a listing of names opens no vault. */
-function namesIn(situation: Situation): string[] {
+function namesIn(situation: ConnectionSources): string[] {
   const set = new Set(situation.reached().variables.keys());
   const isDefined = ({ spellings, fallback }: Option): boolean =>
     spellings.some((name) => set.has(name)) || (fallback?.(situation) ?? null) !== null;

@@ -12,7 +12,7 @@ export class Scope implements Variables {
     /** `hash_behaviour = merge`: a dict is merged into those it would otherwise hide. */
     private readonly mergesDicts: boolean,
     /** How many of the highest layers came from `with`, and so replace a dict whatever the setting. */
-    private readonly laidOver = 0,
+    private readonly overrideCount = 0,
   ) {}
 
   find(name: string): Variable | undefined {
@@ -31,14 +31,14 @@ export class Scope implements Variables {
   }
 
   with(...above: Layer[]): Scope {
-    return new Scope([...this.layers, ...above], this.mergesDicts, this.laidOver + above.length);
+    return new Scope([...this.layers, ...above], this.mergesDicts, this.overrideCount + above.length);
   }
 
   without(unseen: readonly Layer[]): Scope {
     return new Scope(
       this.layers.filter((layer) => !unseen.includes(layer)),
       this.mergesDicts,
-      this.laidOver,
+      this.overrideCount,
     );
   }
 
@@ -48,7 +48,7 @@ export class Scope implements Variables {
       const value = layer.values.get(name);
       if (value === undefined) continue;
       const tainted = typeof layer.tainted === 'object' ? layer.tainted.has(name) : (layer.tainted ?? false);
-      const merges = this.mergesDicts && index < this.layers.length - this.laidOver;
+      const merges = this.mergesDicts && index < this.layers.length - this.overrideCount;
       const hidden = merges && value instanceof Dict ? this.findBelow(name, index) : undefined;
       return hidden
         ? { value: mergeValues(hidden.value, value), tainted: tainted || hidden.tainted }

@@ -22,7 +22,7 @@ export interface SliceOptions {
 }
 
 /** What a play's tasks may teach its hosts. */
-export interface Learning {
+export interface PlayAssignments {
   readonly names: readonly string[];
   /** Some names cannot be told without running it, as with `include_vars` or a dynamic include. */
   readonly open: boolean;
@@ -33,7 +33,7 @@ export class Slice {
   readonly guarded: boolean;
   private readonly others: ReadonlySet<string>;
   /** The other slices' hosts that the plays so far have run on, and what each of those plays may have taught them. */
-  private readonly played = new Map<string, Learning[]>();
+  private readonly played = new Map<string, PlayAssignments[]>();
   /** The names of the facts and variables that this slice's hosts have been given. Other slices run the same tasks. */
   private readonly learnt = new Set<string>();
   private refusal: RunnerError | undefined;
@@ -59,7 +59,7 @@ export class Slice {
     if (this.refusal) throw this.refusal;
   }
 
-  notePlay(hosts: readonly string[], learning: Learning): void {
+  notePlay(hosts: readonly string[], learning: PlayAssignments): void {
     for (const host of hosts) if (!this.has(host)) this.played.set(host, [...(this.played.get(host) ?? []), learning]);
   }
 

@@ -18,10 +18,10 @@ export class Pending {
   constructor(readonly ready: Promise<unknown>) {}
 }
 
-export type Outcome<T> = { readonly value: T } | { readonly error: unknown };
+export type Settled<T> = { readonly value: T } | { readonly error: unknown };
 
 interface Entry {
-  outcome?: Outcome<unknown>;
+  outcome?: Settled<unknown>;
   /** The calls that this one made in its turn. */
   calls?: Calls;
 }
@@ -30,7 +30,7 @@ interface Entry {
 type Calls = Map<string, { pass: number; next: number; readonly entries: Entry[] }>;
 
 /** For this many milliseconds a pass may wait in place, which for a quick answer is cheaper than another pass. */
-const PATIENCE = 10;
+const BLOCKING_WAIT_MS = 10;
 const LONGEST_PAUSE = 5;
 
 class Replay {
@@ -118,13 +118,13 @@ export function once<T>(key: string, call: () => T): T {
   if (!entry.outcome) {
     replay.entry = entry;
     try {
-      entry.outcome = outcomeOf(call);
+      entry.outcome = tryCall(call);
       delete entry.calls;
     } finally {
       replay.entry = outer;
     }
   }
-  return valueOf(entry.outcome as Outcome<T>);
+  return valueOf(entry.outcome as Settled<T>);
 }
 
 /** As `once`, for the clock and for chance. */
@@ -137,7 +137,7 @@ export function noteChance(): void {
   current?.options.onChance?.();
 }
 
-export function outcomeOf<T>(call: () => T): Outcome<T> {
+export function tryCall<T>(call: () => T): Settled<T> {
   try {
     return { value: call() };
   } catch (error) {
@@ -146,7 +146,7 @@ export function outcomeOf<T>(call: () => T): Outcome<T> {
   }
 }
 
-export function valueOf<T>(outcome: Outcome<T>): T {
+export function valueOf<T>(outcome: Settled<T>): T {
   if ('error' in outcome) throw outcome.error;
   return outcome.value;
 }
@@ -184,9 +184,9 @@ export function takeSlot(): void {
 
 /** The answer of a slow call, made once: by `start` where the work may wait, and otherwise by `block`. */
 export function waitFor<T>(key: string, start: (signal: AbortSignal) => Promise<T>, block: () => T): T {
-  const call = once(key, (): { outcome?: Outcome<T> } => ({}));
+  const call = once(key, (): { outcome?: Settled<T> } => ({}));
   if (call.outcome) return valueOf(call.outcome);
-  if (!current?.mayWait) return valueOf((call.outcome = outcomeOf(block)));
+  if (!current?.mayWait) return valueOf((call.outcome = tryCall(block)));
   takeSlot();
   throw new Pending(
     start(current.options.signal).then(
@@ -207,7 +207,7 @@ export function pollUntil(isReady: () => boolean): void {
   for (let pause = 0.02; !isReady(); pause = Math.min(pause * 1.5, LONGEST_PAUSE)) {
     if (replay) {
       const now = performance.now();
-      replay.deadline ??= now + Math.max(PATIENCE, now - replay.passStart);
+      replay.deadline ??= now + Math.max(BLOCKING_WAIT_MS, now - replay.passStart);
       if (now > replay.deadline) throw new Pending(poll(isReady, replay.options.signal));
     }
     Atomics.wait(sleeper, 0, 0, pause);

@@ -37,7 +37,7 @@ export class Approval {
   }
 
   /** A block that is tried again makes its changes again. */
-  hear(event: FlowEvent): void {
+  onFlow(event: FlowEvent): void {
     if (event.type === 'recovery' && event.kind === 'retry') for (const host of event.hosts) this.taken.delete(host);
   }
 }

@@ -95,7 +95,7 @@ export class Journal {
     return facts;
   }
 
-  hear(event: FlowEvent): void {
+  onFlow(event: FlowEvent): void {
     switch (event.type) {
       case 'block-start':
         for (const host of event.hosts) this.blocksOf(host).push({ from: this.progressOf(host).doneCount });

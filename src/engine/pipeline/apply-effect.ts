@@ -28,7 +28,7 @@ export async function applyEffect(
 ): Promise<void> {
   const { run, taskRun, host } = step;
   const { variables } = run.options;
-  const undos = remember(taskRun.undos, host, () => []);
+  const undos = remember(taskRun.variableUndos, host, () => []);
   const changed = step.stateOf(Changed);
   // The first undo of a thing is enough, and later ones would keep every value that a loop has given it.
   const keepFirst = (subject: string, undo: Undo): void => {

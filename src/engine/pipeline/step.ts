@@ -13,7 +13,7 @@ import type { Layer } from '../../inventory/layer.ts';
 import { collectingSecrets, markCollected } from '../../values/secrets.ts';
 import type { Undo } from '../../vars/host-memory.ts';
 import type { Scope } from '../../vars/scope.ts';
-import { outcomeOf, type Outcome } from '../../waiting/replay.ts';
+import { tryCall, type Settled } from '../../waiting/replay.ts';
 import type { Barrier } from '../barrier.ts';
 import type { Batch, Position } from '../batch.ts';
 import type { TaskInfo } from '../events.ts';
@@ -32,7 +32,7 @@ export interface TaskRun {
   /** Where one host runs the task in the name of several: all of them. */
   readonly represented?: readonly string[] | undefined;
   /** By host, how to forget what it has learnt in this task. The next item sees that at once, but a task that fails leaves nothing. */
-  readonly undos: Map<string, Undo[]>;
+  readonly variableUndos: Map<string, Undo[]>;
   /** By host, the variables that its items have set so far, for itself or for its delegates. */
   readonly loopVariables: Map<string, Layer & { readonly tainted: Set<string> }>;
   /** By host, what the wrappers keep from one item to the next. */
@@ -53,11 +53,11 @@ export interface ClusterMember {
 }
 
 /** What `delegate_to` has rendered to. */
-interface Delegation {
+interface DelegateTo {
   readonly to: string | undefined;
 }
 
-const UNDELEGATED: Delegation = { to: undefined };
+const UNDELEGATED: DelegateTo = { to: undefined };
 
 export class Step {
   readonly run: Run;
@@ -71,8 +71,8 @@ export class Step {
     /** On top of everything else, such as the loop's item. */
     readonly locals: readonly Layer[] = [],
     private readonly templates: TemplateEnvironment = taskRun.batch.run.options.variables.templates,
-    private readonly delegation?: Delegation,
-    private readonly rendered = new Map<Written, Outcome<Value>>(),
+    private readonly delegation?: DelegateTo,
+    private readonly rendered = new Map<Written, Settled<Value>>(),
   ) {
     this.run = taskRun.batch.run;
     this.task = taskRun.task;
@@ -163,7 +163,7 @@ export class Step {
     for (const [name, written] of this.task.context.keywords) if (names.has(name)) waiting.push(written);
     for (const written of waiting) {
       if (typeof written.value !== 'object' || this.rendered.has(written)) continue;
-      const outcome = await this.run.rendering(() => outcomeOf(() => this.render(written)));
+      const outcome = await this.run.rendering(() => tryCall(() => this.render(written)));
       this.rendered.set(written, outcome);
       if (written.outer && 'value' in outcome && outcome.value === OMIT) waiting.push(written.outer);
     }

@@ -9,7 +9,7 @@ export interface GitState {
   readonly dirty?: boolean | undefined;
 }
 
-const PATIENCE_MILLISECONDS = 3000;
+const GIT_TIMEOUT_MS = 3000;
 const states = new Map<string, Promise<GitState | undefined>>();
 
 /** The git work tree that holds the first playbook, or else its folder. With no playbook, the current folder's. */
@@ -41,7 +41,7 @@ async function git(cwd: string, ...args: string[]): Promise<string | undefined> 
   const { execFile } = await import('node:child_process');
   // Inside a hook, these would point git at another repository.
   const env = { ...process.env, GIT_DIR: undefined, GIT_WORK_TREE: undefined, GIT_INDEX_FILE: undefined };
-  const options = { cwd, env, timeout: PATIENCE_MILLISECONDS, maxBuffer: 64 * 1024 * 1024 };
+  const options = { cwd, env, timeout: GIT_TIMEOUT_MS, maxBuffer: 64 * 1024 * 1024 };
   const quietly = ['--no-optional-locks', '-c', 'core.fsmonitor='];
   return new Promise<string | undefined>((resolve) =>
     execFile('git', [...quietly, ...args], options, (error, stdout) => resolve(error ? undefined : stdout)),

@@ -25,7 +25,7 @@ import { Loop } from './loop.ts';
 import { type Locals, Macro } from './macro.ts';
 import { deferred, NOTHING } from './missing.ts';
 import { applyPlugin, callLookup, retryWithLiterals, undefinedArgument } from './plugin-calls.ts';
-import type { Scope } from './scope.ts';
+import type { RenderServices } from './services.ts';
 import type { VaultAccess } from './vaults.ts';
 
 /** The variables as one template and those it includes read them. */
@@ -59,7 +59,7 @@ export class Evaluation {
   private pluginContext: RenderContext | undefined;
 
   constructor(
-    protected readonly scope: Scope,
+    protected readonly scope: RenderServices,
     protected readonly origin: Origin,
     protected readonly names: Names,
   ) {}
@@ -85,7 +85,7 @@ export class Evaluation {
   }
 
   /** Gives an error that has no position the place of the last step. */
-  protected placed(error: unknown): unknown {
+  protected withSite(error: unknown): unknown {
     if (error instanceof RunnerError) error.at ??= this.position;
     return error;
   }
@@ -257,7 +257,7 @@ export class Evaluation {
         return missing ?? callee.call(this.vaults.openedArguments(args, (one) => this.vaults.opened(one)));
       throw typeError(`a value of type ${typeName(callee)} cannot be called`);
     } catch (error) {
-      return deferred(this.placed(error));
+      return deferred(this.withSite(error));
     }
   }
 
@@ -266,7 +266,7 @@ export class Evaluation {
     try {
       return applyPlugin(kind, name, input, args, this.context);
     } catch (error) {
-      return deferred(this.placed(error));
+      return deferred(this.withSite(error));
     }
   }
 }

@@ -17,7 +17,7 @@ import { findIncluded, includedNotFound } from './includes.ts';
 import { Loop } from './loop.ts';
 import { type Locals, Macro, type MacroCode } from './macro.ts';
 import { Output, printed } from './output.ts';
-import type { Scope } from './scope.ts';
+import type { RenderServices } from './services.ts';
 
 type Body = (execution: Execution, frame: Locals, output: Output, blockContext: Locals) => void;
 
@@ -39,8 +39,8 @@ interface LoopCode {
 }
 
 /** What a template shares with those it includes, imports and extends. */
-export interface Run {
-  readonly scope: Scope;
+export interface SharedState {
+  readonly scope: RenderServices;
   readonly names: Names;
   /** Where other templates are sought. */
   readonly folders: readonly string[];
@@ -60,7 +60,7 @@ export class Execution extends Evaluation {
   private importedNames: Set<string> | undefined;
 
   constructor(
-    private readonly run: Run,
+    private readonly run: SharedState,
     origin: Origin,
     private readonly program: Program,
     /** The names set at the top level. */
@@ -86,7 +86,7 @@ export class Execution extends Evaluation {
       const { parent } = this;
       if (parent) deeper(() => parent.writeTo(output));
     } catch (error) {
-      throw this.placed(error);
+      throw this.withSite(error);
     }
   }
 
@@ -158,7 +158,7 @@ export class Execution extends Evaluation {
     try {
       work();
     } catch (error) {
-      throw this.placed(error);
+      throw this.withSite(error);
     }
   }
 
@@ -227,7 +227,7 @@ export class Execution extends Evaluation {
     return this.load(names, frame ? this.run : { ...this.run, names: NO_VARIABLES }, frame?.push());
   }
 
-  private load(names: Value, run: Run, top: Locals | undefined): Execution | undefined {
+  private load(names: Value, run: SharedState, top: Locals | undefined): Execution | undefined {
     const origin = findIncluded(names, run.folders, this.scope.environment.files);
     return origin && new Execution(run, origin, compile(origin, 'included', this.program.options), top);
   }

@@ -8,7 +8,7 @@ import { Dict, DictView, tuple, Tuple, type Value } from '../../values/value.ts'
 import { readsCopies } from '../python/methods/changes.ts';
 
 /** What a copy needs from the render that reads it. */
-export interface Reader {
+export interface TemplateOpener {
   /** Never throws for a fault of the value's own: that becomes an `Undefined`, which fails when it is used. */
   open(value: Template | Encrypted): Value;
   taint(): void;
@@ -23,7 +23,7 @@ const SHORT_LIST = 64;
 /** Of each lazy list, the items that have been read, by their index. */
 const lazyLists = new WeakMap<Value[], ReadonlyMap<string | symbol, Value>>();
 
-export function expose(value: Value, reader: Reader): Value {
+export function expose(value: Value, reader: TemplateOpener): Value {
   if (typeof value !== 'object' || value === null) return value;
   if (value instanceof Secret) return value.envelope ? reader.open(value.envelope) : value.open();
   if (value instanceof Unknown) return value.raise();
@@ -40,7 +40,7 @@ function isFlat(list: Value[]): boolean {
   return flat;
 }
 
-function exposeList(stored: Value[], reader: Reader): Value[] {
+function exposeList(stored: Value[], reader: TemplateOpener): Value[] {
   if (stored.length > SHORT_LIST && !readsCopies()) return isFlat(stored) ? stored : lazyList(stored, reader);
   const copy = stored instanceof Tuple ? tuple(stored) : stored.slice();
   if (isFlat(stored)) return copy;
@@ -53,7 +53,7 @@ function exposeList(stored: Value[], reader: Reader): Value[] {
 }
 
 /** Costs nothing to make, however long the list is, so that a loop can index it. It must not be changed. */
-function lazyList(stored: Value[], reader: Reader): Value[] {
+function lazyList(stored: Value[], reader: TemplateOpener): Value[] {
   const exposed = new Map<string | symbol, Value>();
   const proxy = new Proxy(stored, {
     get(list, key) {
@@ -74,7 +74,7 @@ function defer(list: Value[], index: number, compute: () => Value): void {
   Object.defineProperty(list, index, { get: () => settle(compute()), set: settle });
 }
 
-function exposeView(view: DictView, reader: Reader): DictView {
+function exposeView(view: DictView, reader: TemplateOpener): DictView {
   function names(): string[] {
     reader.taint();
     return view.keys() as string[];
@@ -106,7 +106,7 @@ export class LazyDict extends Dict {
   constructor(
     /** Undefined once everything has been copied. Until then the base class holds only the members read so far. */
     private stored: Dict | undefined,
-    private readonly reader: Reader,
+    private readonly reader: TemplateOpener,
   ) {
     super();
   }

@@ -11,7 +11,7 @@ import { vaultValue, type YamlOptions } from './options.ts';
 import { composeDocuments } from './syntax.ts';
 
 /** The same container as the YAML parser reads it, for its positions. It is parsed only if one is asked for. */
-type Twin = () => Dict | Value[] | undefined;
+type YamlEquivalent = () => Dict | Value[] | undefined;
 
 /** The file's value, or undefined if it is not JSON. */
 export function readJsonFile(file: SourceFile, options: YamlOptions): Value | undefined {
@@ -24,41 +24,41 @@ export function readJsonFile(file: SourceFile, options: YamlOptions): Value | un
     return (asYaml ??= [attempt(() => new Constructor(file, {}).build(composeDocuments(file)[0]!.contents)) ?? null]);
   }
 
-  function adopt(value: Value, parent: Twin, key: Value): Value {
+  function adopt(value: Value, parent: YamlEquivalent, key: Value): Value {
     if (typeof value === 'string') {
       return options.authored && hasTemplateMarks(value) ? authored(value, place(parent, key)) : value;
     }
     if (!Array.isArray(value) && !(value instanceof Dict)) return value;
-    const twin: Twin = () => memberOf(parent(), key);
+    const equivalent: YamlEquivalent = () => memberOf(parent(), key);
     if (Array.isArray(value))
       return located(
-        value.map((item, index) => adopt(item, twin, index)),
-        twin,
+        value.map((item, index) => adopt(item, equivalent, index)),
+        equivalent,
       );
     const [unsafe, envelope] = [value.get('__ansible_unsafe'), value.get('__ansible_vault')];
     if (typeof unsafe === 'string') return unsafe;
     if (typeof envelope === 'string') return vaultValue(envelope, () => place(parent, key), options);
     const dict = new Dict();
-    for (const [name, item] of value) dict.set(adopt(name, twin, name), adopt(item, twin, name));
-    return located(dict, twin);
+    for (const [name, item] of value) dict.set(adopt(name, equivalent, name), adopt(item, equivalent, name));
+    return located(dict, equivalent);
   }
 
-  function place(twin: Twin, key: Value): Span {
-    const container = twin();
+  function place(equivalent: YamlEquivalent, key: Value): Span {
+    const container = equivalent();
     return (container && valueSpan(container, key)) ?? whole;
   }
 
-  function located(container: Dict | Value[], twin: Twin): Value {
+  function located(container: Dict | Value[], equivalent: YamlEquivalent): Value {
     recordPositions(container, {
       get whole() {
-        const found = twin();
+        const found = equivalent();
         return (found && spanOf(found)) ?? whole;
       },
       member(key) {
-        const found = twin();
-        if (!(found instanceof Dict)) return { value: place(twin, key) };
+        const found = equivalent();
+        if (!(found instanceof Dict)) return { value: place(equivalent, key) };
         const at = keySpan(found, toText(key));
-        return at && { key: at, value: place(twin, toText(key)) };
+        return at && { key: at, value: place(equivalent, toText(key)) };
       },
     });
     return container;

@@ -2,7 +2,7 @@
 import { execFileSync } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { standingOf } from '../../../src/config/other-names.ts';
+import { unreadKindOf } from '../../../src/config/other-names.ts';
 import { SETTINGS } from '../../../src/config/table.ts';
 import { rig } from '../../unit/host/support.ts';
 import { ansibleTool, scratchProject } from '../support/lab.ts';
@@ -95,13 +95,13 @@ describe.each(['2.20', '2.14'])('Ansible %s', (version) => {
   test('each key and environment variable is read, refused or known not to matter', () => {
     const names = new Set(options().flatMap((option) => option.names));
     expect(names.size).toBeGreaterThan(500);
-    expect([...names].filter((name) => !READ.has(name) && !standingOf(name))).toEqual([]);
+    expect([...names].filter((name) => !READ.has(name) && !unreadKindOf(name))).toEqual([]);
   });
 
   test("no callback's option is said not to matter", () => {
     const names = options().flatMap((one) => (/^(default|minimal|junit|tree)$/.test(one.plugin!) ? one.names : []));
     expect(names).toContain('ANSIBLE_CHECK_MODE_MARKERS');
-    expect(names.filter((name) => !READ.has(name) && standingOf(name) !== 'callback')).toEqual([]);
+    expect(names.filter((name) => !READ.has(name) && unreadKindOf(name) !== 'callback')).toEqual([]);
   });
 
   test('each variable is read, refused or known not to matter', async () => {
@@ -119,7 +119,7 @@ describe.each(['2.20', '2.14'])('Ansible %s', (version) => {
       (name.startsWith('ansible_lookup_url_') && READ.has(name.toUpperCase()));
     const open = options()
       .filter(({ plugin }) => !REFUSED_PLUGINS.includes(plugin!))
-      .filter(({ names }) => !names.some((name) => !READ.has(name) && standingOf(name) === 'passed-over'))
+      .filter(({ names }) => !names.some((name) => !READ.has(name) && unreadKindOf(name) === 'passed-over'))
       .flatMap(({ variables }) => variables);
     expect(open).toContain('ansible_sudo_user');
     expect(open.filter((name) => !isRead(name) && !PASSED_OVER_VARIABLES.includes(name))).toEqual([]);

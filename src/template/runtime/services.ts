@@ -4,7 +4,7 @@ import type { Value } from '../../values/value.ts';
 import type { RenderContext, TemplateEnvironment } from '../plugins.ts';
 import type { Origin } from '../syntax/origin.ts';
 
-export interface Scope {
+export interface RenderServices {
   readonly environment: TemplateEnvironment;
   /** Notes that something tainted was read. */
   taint(): void;
