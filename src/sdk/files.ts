@@ -2,8 +2,8 @@
 import type { Attributes } from '../host/files/attributes.ts';
 import { holds, type Content } from '../host/files/content.ts';
 import type { RemoteFile } from '../host/files/inspect.ts';
-import type { Arrival } from '../host/files/tree.ts';
-import { checkValidator, type WriteOptions, type Written } from '../host/files/write.ts';
+import type { TreeItem } from '../host/files/tree.ts';
+import { checkValidator, type WriteOptions, type WriteResult } from '../host/files/write.ts';
 import type { Change, Fields, Operation, OperationKind, OutputOf } from '../operations/change.ts';
 import { adjustmentsOf, setAttributes } from '../operations/files/attributes.ts';
 import { makeFolder } from '../operations/files/folder.ts';
@@ -16,7 +16,7 @@ import { fail } from './failure.ts';
 
 export interface WantedAttributes extends Attributes {
   /** The fields that the change adds to the task's result. By default that is only `backup_file`. */
-  readonly report?: ((done: Written) => Fields) | undefined;
+  readonly report?: ((done: WriteResult) => Fields) | undefined;
 }
 
 export interface WantedFile extends WriteOptions, WantedAttributes {
@@ -68,7 +68,7 @@ export function planRemoval(found: RemoteFile): Change[] {
 
 export interface TreeEntry extends Omit<WantedFile, 'report' | 'createParents'> {
   readonly before: RemoteFile;
-  readonly content?: Arrival['content'];
+  readonly content?: TreeItem['content'];
   /** It is to be a folder, a link to this target, or a file with `content`. Otherwise only attributes are settled. */
   readonly folder?: boolean | undefined;
   readonly target?: string | undefined;
@@ -88,8 +88,8 @@ export function planTree(entries: readonly TreeEntry[]): Change[] {
 }
 
 /** What `planFile`, `planFolder` or `planLink` left, once its changes are applied. */
-export function writtenBy([change]: readonly Change[], outputOf: OutputOf): Written | undefined {
-  return change && outputOf<Written>(change);
+export function writtenBy([change]: readonly Change[], outputOf: OutputOf): WriteResult | undefined {
+  return change && outputOf<WriteResult>(change);
 }
 
 function planAttributes(found: RemoteFile, wanted: WantedAttributes): Change[] {
@@ -97,7 +97,7 @@ function planAttributes(found: RemoteFile, wanted: WantedAttributes): Change[] {
   return adjustmentsOf(data).length > 0 ? planned(setAttributes, data, wanted) : [];
 }
 
-function planned<Input>(kind: OperationKind<Input, Written>, data: Input, { report }: WantedAttributes): Change[] {
+function planned<Input>(kind: OperationKind<Input, WriteResult>, data: Input, { report }: WantedAttributes): Change[] {
   return [operationOf(report ? { ...kind, fields: report } : kind, data)];
 }
 

@@ -1,22 +1,22 @@
-// A long list that is added to in constant time. Every stage of it is a read-only view of the start of one array.
+// A long list that is added to in constant time. Every snapshot of it is a read-only view of the start of one array.
 import type { Value } from './value.ts';
 
 interface Parts {
   items: Value[];
-  /** How many of `items` belong to this stage. */
+  /** How many of `items` belong to this snapshot. */
   count: number;
   /** What follows them, until it has been moved into `items`. */
   rest: Value[];
 }
 
-const stages = new WeakMap<Value[], Parts>();
+const snapshots = new WeakMap<Value[], Parts>();
 
 /** `start + rest`. `start` must never change. */
 export function grow(start: Value[], rest: Value[]): Value[] {
   const parts = { items: arrayOf(start), count: start.length, rest: rest.slice() };
   const indexOf = (key: string | symbol): number => (typeof key === 'string' ? Number(key) : NaN);
   const length = parts.count + rest.length;
-  const stage: Value[] = new Proxy<Value[]>([], {
+  const snapshot: Value[] = new Proxy<Value[]>([], {
     get(empty, key) {
       if (key === 'length') return length;
       const index = indexOf(key);
@@ -26,20 +26,20 @@ export function grow(start: Value[], rest: Value[]): Value[] {
     has: (empty, key) => indexOf(key) < length || key in empty,
     getOwnPropertyDescriptor: (empty, key) =>
       indexOf(key) < length
-        ? { value: stage[indexOf(key)], enumerable: true, configurable: true }
+        ? { value: snapshot[indexOf(key)], enumerable: true, configurable: true }
         : Reflect.getOwnPropertyDescriptor(empty, key),
     set: () => false,
   });
-  stages.set(stage, parts);
-  return stage;
+  snapshots.set(snapshot, parts);
+  return snapshot;
 }
 
 /** An array that begins with the list's items. */
 function arrayOf(list: Value[]): Value[] {
-  const parts = stages.get(list);
+  const parts = snapshots.get(list);
   if (!parts) return list.slice();
   if (parts.rest.length === 0) return parts.items;
-  // Another stage that grew from the same one may have taken the places that follow.
+  // Another snapshot that grew from the same one may have taken the places that follow.
   if (parts.items.length > parts.count) parts.items = parts.items.slice(0, parts.count);
   for (const item of parts.rest) parts.items.push(item);
   [parts.count, parts.rest] = [parts.items.length, []];

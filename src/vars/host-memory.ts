@@ -17,7 +17,7 @@ export type Undo = () => unknown;
 
 type Finish = (value: Value) => Value;
 
-/** Variables that get their last touch when they are first read, which most stages of a list that a loop adds to never are. */
+/** Variables whose values are finished only when first read. A loop that adds to a list stores many that never are. */
 class LazyVariables extends Dict {
   private readonly unfinished = new Map<Value, Finish>();
 

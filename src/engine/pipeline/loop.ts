@@ -118,7 +118,7 @@ function breaks(step: Step, conditions: readonly Written[]): boolean {
   }
 }
 
-/** Keeping every stage of a list that a loop adds to would take the square of its length. */
+/** Keeping every snapshot of a list that a loop adds to would take the square of its length. */
 function forgetReplaced(earlier: Result, later: Result): void {
   const [before, after] = [earlier, later].map(({ fields }) => fields.get('ansible_facts'));
   if (!(before instanceof Dict && after instanceof Dict)) return;

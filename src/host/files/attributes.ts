@@ -1,6 +1,6 @@
 // Owner, group, mode, SELinux context and file system attributes: what differs, and the commands that settle it.
 import { sh, type Script, type Word } from '../script.ts';
-import type { Setting } from './inspect.ts';
+import type { FileSystemInfo } from './inspect.ts';
 import { formatMode, resolveMode } from './mode.ts';
 import type { Aspect, FileStat } from './stat.ts';
 import { toolsOf } from './tools.ts';
@@ -30,7 +30,7 @@ export interface Adjustment {
 }
 
 /** What `wanted` would change, in the order in which it has to be done. */
-export function adjustmentsFor(present: Present, wanted: Attributes, setting: Setting): Adjustment[] {
+export function adjustmentsFor(present: Present, wanted: Attributes, setting: FileSystemInfo): Adjustment[] {
   const owners = [
     numberFor('owner', wanted.owner, sure(present, 'uid'), sure(present, 'owner'), setting.ids),
     numberFor('group', wanted.group, sure(present, 'gid'), sure(present, 'group'), setting.ids),
@@ -60,7 +60,7 @@ function numberFor(
   wanted: string | undefined,
   number: number | undefined,
   named: string | undefined,
-  known: Setting['ids'],
+  known: FileSystemInfo['ids'],
 ): Adjustment | undefined {
   if (wanted === undefined) return undefined;
   const after = /^\d+$/.test(wanted)
@@ -110,7 +110,11 @@ function flagsFor({ flags = '' }: Present, wanted: string | undefined): Adjustme
 }
 
 /** Commands that make the same adjustments to each of `files`. */
-export function adjustCommands(adjustments: readonly Adjustment[], files: Word, account: Setting['account']): Script[] {
+export function adjustCommands(
+  adjustments: readonly Adjustment[],
+  files: Word,
+  account: FileSystemInfo['account'],
+): Script[] {
   const after = Object.fromEntries(adjustments.map((adjustment) => [adjustment.name, adjustment.after]));
   const { secontext, owner, group, mode, attributes } = after;
   const commands: Script[] = [];

@@ -16,14 +16,14 @@ export interface Flags {
   readonly version: string;
 }
 
-const batches = new WeakMap<Account, Batch>();
+const batches = new WeakMap<Account, InspectionBatch>();
 
-export function batchFor(host: Reader, account: Account): Batch {
+export function batchFor(host: Reader, account: Account): InspectionBatch {
   let batch = batches.get(account);
   if (!batch) {
     // The next tick comes after every promise that is ready now, such as those of a loop's other items.
     const gathered = new Promise<void>((resolve) => process.nextTick(resolve)).then(() => void batches.delete(account));
-    batches.set(account, (batch = new Batch(host, account, gathered)));
+    batches.set(account, (batch = new InspectionBatch(host, account, gathered)));
   }
   return batch;
 }
@@ -39,7 +39,7 @@ function explainSize(path: string): (error: unknown) => never {
 }
 
 /** The questions of one tick. Each is asked once. */
-export class Batch {
+export class InspectionBatch {
   readonly #answers = new Map<string, Promise<unknown>>();
   readonly #paths = new Map<string, Set<string>>();
 

@@ -58,11 +58,11 @@ export interface RemoteFile {
   /** Only in a plan: what is a guess. */
   readonly unknown?: Unknowns | undefined;
   /** @internal */
-  readonly setting: Setting;
+  readonly setting: FileSystemInfo;
 }
 
 /** What planning needs to know of the host, as plain data. */
-export interface Setting {
+export interface FileSystemInfo {
   readonly account: Pick<Account, 'uid' | 'gid' | 'umask' | 'tools'>;
   readonly selinux: boolean;
   /** The numbers of the names that were looked up and found, under keys such as `user deploy` and `group adm`. */

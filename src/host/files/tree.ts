@@ -9,7 +9,7 @@ import { adjustCommands, adjustmentsFor, type Adjustment, type Attributes, type 
 import { presentWhenMade } from './change.ts';
 import type { Content, Printed } from './content.ts';
 import { lockFolder, requireUnchanged } from './guard.ts';
-import type { RemoteFile, Setting } from './inspect.ts';
+import type { RemoteFile, FileSystemInfo } from './inspect.ts';
 import { formatMode, resolveMode } from './mode.ts';
 import { commandLines, operand, word } from './names.ts';
 import { defineFormat } from './stat.ts';
@@ -18,7 +18,7 @@ import { claimTemporary } from './temporary.ts';
 import type { WriteOptions } from './write.ts';
 
 /** A file to write or, without content, a folder to make. */
-export interface Arrival {
+export interface TreeItem {
   readonly before: RemoteFile;
   readonly content: Exclude<Content, Printed> | undefined;
   readonly wanted: WriteOptions;
@@ -27,7 +27,7 @@ export interface Arrival {
 export type Adjusted = readonly (readonly [path: string, adjustments: readonly Adjustment[]])[];
 
 /** One command serves all the paths that need the same. */
-export function adjustTogether(files: Adjusted, { account }: Setting, spell = operand): Script[] {
+export function adjustTogether(files: Adjusted, { account }: FileSystemInfo, spell = operand): Script[] {
   const alike = groupBy(files, ([, adjustments]) =>
     JSON.stringify(adjustments.map(({ name, after }) => [name, after])),
   );
@@ -37,7 +37,7 @@ export function adjustTogether(files: Adjusted, { account }: Setting, spell = op
 }
 
 /** The arrivals by the nearest folder that is there already. Made in it, they inherit its group, ACL and label. */
-export function byNearestFolder(arrivals: readonly Arrival[]): Map<string, Arrival[]> {
+export function byNearestFolder(arrivals: readonly TreeItem[]): Map<string, TreeItem[]> {
   return groupBy(arrivals, ({ before }) => posix.dirname(before.parent.missing[0] ?? before.path));
 }
 
@@ -46,7 +46,7 @@ const STAGED = 'new';
 const LAST_MEMBER = 'end';
 
 /** Folders must come before what they hold. False if nothing was done because the host has no `tar`. */
-export async function deliver(host: Host, folder: string, arrivals: readonly Arrival[]): Promise<boolean> {
+export async function deliver(host: Host, folder: string, arrivals: readonly TreeItem[]): Promise<boolean> {
   const { setting } = arrivals[0]!.before;
   const account = await host.account();
   const prefix = folder === '.' ? /^(\.\/)?/ : new RegExp(`^[^]{${folder.length}}/*`);
@@ -98,13 +98,13 @@ export async function deliver(host: Host, folder: string, arrivals: readonly Arr
   return (await host.run(script, { stdin, ok: [0, NO_TAR] })).rc === 0;
 }
 
-type Item = Arrival & { readonly name: string };
+type Item = TreeItem & { readonly name: string };
 
 function isOnHost(content: Content | undefined): content is RemoteFile {
   return typeof content === 'object' && 'realPath' in content;
 }
 
-function memberFor({ before, content, wanted }: Arrival, name: string): Member[] {
+function memberFor({ before, content, wanted }: TreeItem, name: string): Member[] {
   if (isOnHost(content)) return [];
   const mode = content === undefined ? presentWhenMade(before, 'directory').mode : finalMode(before, wanted);
   return [{ name: `${STAGED}/${name}`, mode, body: typeof content === 'string' ? encodeUtf8(content) : content }];
@@ -115,7 +115,7 @@ function finalMode(before: RemoteFile, wanted: Attributes): number {
   return resolveMode(wanted.mode ?? formatMode(mode), { mode, isFolder: false, umask: before.setting.account.umask });
 }
 
-function fileAdjustments({ before, content, wanted }: Arrival): Adjustment[] {
+function fileAdjustments({ before, content, wanted }: TreeItem): Adjustment[] {
   const mode = finalMode(before, wanted);
   const isNew = before.kind !== 'file';
   // Only a new file from the archive is known to have its mode.

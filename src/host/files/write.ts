@@ -29,7 +29,7 @@ export interface WriteOptions extends Attributes {
   readonly overwrite?: boolean | undefined;
 }
 
-export interface Written {
+export interface WriteResult {
   readonly stat: FileStat | undefined;
   readonly backup?: string | undefined;
   /** For a file that was written: whether its attributes differ from those that it would have had anyway. */
@@ -49,7 +49,7 @@ export async function writeFile(
   supply: Supply,
   options: WriteOptions,
   first: readonly Script[],
-): Promise<Written> {
+): Promise<WriteResult> {
   const account = await host.account();
   const [marker, verdict] = [newMarker(), newMarker()];
   const target = operand(before.realPath);

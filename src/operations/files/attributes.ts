@@ -1,7 +1,7 @@
 import { adjustCommands, adjustmentsFor, type Adjustment } from '../../host/files/attributes.ts';
 import { presentOf, runAndStat } from '../../host/files/change.ts';
 import { operand } from '../../host/files/names.ts';
-import type { Written } from '../../host/files/write.ts';
+import type { WriteResult } from '../../host/files/write.ts';
 import { defineOperation } from '../operation.ts';
 import { foreseeAttributes } from './foreseen/kinds.ts';
 import { difference, fileResources, type FileChange } from './shared.ts';
@@ -13,7 +13,7 @@ export function adjustmentsOf({ found, wanted }: FileChange): Adjustment[] {
   return present ? adjustmentsFor(present, wanted, found.setting) : [];
 }
 
-export const setAttributes = defineOperation<FileChange, Written>({
+export const setAttributes = defineOperation<FileChange, WriteResult>({
   name: 'file.attributes',
   resources: fileResources,
   diff: (data) => [difference(data.found.path, adjustmentsOf(data))],

@@ -1,6 +1,6 @@
 import { adjustmentsFor } from '../../host/files/attributes.ts';
 import { makeFolders, presentWhenMade, runAndStat } from '../../host/files/change.ts';
-import type { Written } from '../../host/files/write.ts';
+import type { WriteResult } from '../../host/files/write.ts';
 import type { Difference } from '../change.ts';
 import { defineOperation } from '../operation.ts';
 import { foreseeFolder } from './foreseen/kinds.ts';
@@ -14,7 +14,7 @@ export function newFolderDiff(path: string, { found, wanted }: FileChange): Diff
 }
 
 /** Makes a folder and those above it. Each gets the attributes. */
-export const makeFolder = defineOperation<FileChange, Written>({
+export const makeFolder = defineOperation<FileChange, WriteResult>({
   name: 'file.folder',
   resources: fileResources,
   diff: (data) => [data.found.path, ...data.found.parent.missing].map((path) => newFolderDiff(path, data)),

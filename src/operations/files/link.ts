@@ -1,7 +1,7 @@
 import { adjustCommands, adjustmentsFor, type Adjustment } from '../../host/files/attributes.ts';
 import { makeLink, presentWhenMade, runAndStat } from '../../host/files/change.ts';
 import { operand } from '../../host/files/names.ts';
-import type { Written } from '../../host/files/write.ts';
+import type { WriteResult } from '../../host/files/write.ts';
 import { defineOperation } from '../operation.ts';
 import { foreseeLink } from './foreseen/kinds.ts';
 import { difference, type FileChange } from './shared.ts';
@@ -16,7 +16,7 @@ function adjustmentsOf({ found, wanted }: Link): Adjustment[] {
   return adjustmentsFor(presentWhenMade(found, 'link'), wanted, found.setting);
 }
 
-export const link = defineOperation<Link, Written>({
+export const link = defineOperation<Link, WriteResult>({
   name: 'file.link',
   resources: ({ found }) => [`file:${found.path}`],
   diff(data) {

@@ -1,7 +1,7 @@
 // A member of a tree is another file operation. Members that follow one another are applied with far fewer commands.
 import { MAX_MEMBER_BYTES } from '../../host/files/archive.ts';
 import { runAndStat } from '../../host/files/change.ts';
-import { adjustTogether, byNearestFolder, deliver, type Arrival } from '../../host/files/tree.ts';
+import { adjustTogether, byNearestFolder, deliver, type TreeItem } from '../../host/files/tree.ts';
 import type { Host } from '../../host/host.ts';
 import type { ApplyContext, OperationKind } from '../change.ts';
 import { defineOperation } from '../operation.ts';
@@ -61,7 +61,7 @@ function routeOf({ kind, data: { found, content, wanted } }: Member): Route {
 /** False if the host has no `tar`. */
 async function deliverAll(members: readonly Member[], host: Host): Promise<boolean> {
   const arrivals = members.map(
-    ({ data: { found, content, wanted } }) => ({ before: found, content, wanted }) as Arrival,
+    ({ data: { found, content, wanted } }) => ({ before: found, content, wanted }) as TreeItem,
   );
   for (const [folder, group] of byNearestFolder(arrivals)) if (!(await deliver(host, folder, group))) return false;
   return true;

@@ -3,7 +3,7 @@ import { adjustmentsFor, type Adjustment, type Attributes } from '../../host/fil
 import { makeFolders, presentOf, presentWhenMade } from '../../host/files/change.ts';
 import { checksumOf, comparison, supplyOf, type Content } from '../../host/files/content.ts';
 import { operand } from '../../host/files/names.ts';
-import { ValidationFailed, writeFile, type WriteOptions, type Written } from '../../host/files/write.ts';
+import { ValidationFailed, writeFile, type WriteOptions, type WriteResult } from '../../host/files/write.ts';
 import { sh, type Script } from '../../host/script.ts';
 import { fail } from '../failure.ts';
 import { defineOperation } from '../operation.ts';
@@ -25,7 +25,7 @@ function adjustmentsOf({ found, wanted }: Write): Adjustment[] {
 }
 
 /** Unless it is to `overwrite`, it expects the file to be as it was found. */
-export const write = defineOperation<Write, Written>({
+export const write = defineOperation<Write, WriteResult>({
   name: 'file.write',
   resources: fileResources,
   diff(data) {

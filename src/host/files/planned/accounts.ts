@@ -3,14 +3,14 @@ import { remember } from '../../../values/remember.ts';
 import type { Forecast } from '../../forecast.ts';
 import type { AccountKind } from '../../planned-accounts.ts';
 import { sh } from '../../script.ts';
-import type { Batch } from '../batch.ts';
+import type { InspectionBatch } from '../batch.ts';
 import { toolsOf, usePlainPath } from '../tools.ts';
 import type { PlannedTree } from './tree.ts';
 
 /** Under a key such as `user deploy`, if the name is known. */
 export async function numberOfName(
   forecast: Forecast | undefined,
-  batch: Batch,
+  batch: InspectionBatch,
   kind: AccountKind,
   name: string,
 ): Promise<Record<string, number>> {

@@ -2,13 +2,13 @@
 import { posix } from 'node:path';
 import type { Forecast } from '../../forecast.ts';
 import type { Account, Reader } from '../../host.ts';
-import { batchFor, type Batch } from '../batch.ts';
+import { batchFor, type InspectionBatch } from '../batch.ts';
 import type { PathStatus } from '../survey.ts';
 import { ABSENT, doubted, type Entry } from './entry.ts';
 import { filesOf, lineage, type PlannedFiles } from './model.ts';
 
 /** Where a path leads. */
-export interface Place {
+export interface ResolvedPath {
   /** Absolute and without links, as far as it exists. */
   readonly path: string;
   readonly entry: Entry;
@@ -33,7 +33,7 @@ export class PlannedTree {
     this.files = filesOf(forecast);
   }
 
-  get batch(): Batch {
+  get batch(): InspectionBatch {
     return batchFor(this.host, this.account);
   }
 
@@ -42,9 +42,9 @@ export class PlannedTree {
   }
 
   /** `real` is what the real host has at the path, not followed, if the caller has asked already. */
-  async find(path: string, follow: boolean, real?: Promise<Entry> | Entry): Promise<Place> {
+  async find(path: string, follow: boolean, real?: Promise<Entry> | Entry): Promise<ResolvedPath> {
     const parts = partsOf(this.absolute(path));
-    let place: Place = { path: '/', entry: ABSENT, isRedirected: false, isAstray: false };
+    let place: ResolvedPath = { path: '/', entry: ABSENT, isRedirected: false, isAstray: false };
     if (path === '') return place;
     this.askAhead(parts.slice(0, real ? -1 : undefined));
     let last = real;

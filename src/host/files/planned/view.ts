@@ -10,7 +10,7 @@ import type { Depth, PathStatus } from '../survey.ts';
 import type { Algorithm } from '../tools.ts';
 import { doubted, statOf, type Entry } from './entry.ts';
 import { filesOf } from './model.ts';
-import { isScratch, plannedTree, realEntry, type Place, type PlannedTree } from './tree.ts';
+import { isScratch, plannedTree, realEntry, type ResolvedPath, type PlannedTree } from './tree.ts';
 
 /** Undefined outside a plan, for runner's own temporary files, and while no planned change bears on the machine's files. */
 export async function plannedView(host: Reader, path: string): Promise<PlannedView | undefined> {
@@ -25,7 +25,7 @@ export async function plannedView(host: Reader, path: string): Promise<PlannedVi
 
 /** For one inspection. Each question goes to the real host at once, so that an untouched path costs no further round trip. */
 export class PlannedView {
-  private readonly places = new Map<string, Promise<readonly [own: Place, reached: Place]>>();
+  private readonly places = new Map<string, Promise<readonly [own: ResolvedPath, reached: ResolvedPath]>>();
 
   constructor(readonly tree: PlannedTree) {}
 
@@ -95,7 +95,7 @@ export class PlannedView {
     return known.tests!.includes('s');
   }
 
-  private placesOf(path: string, status?: Promise<PathStatus>): Promise<readonly [Place, Place]> {
+  private placesOf(path: string, status?: Promise<PathStatus>): Promise<readonly [ResolvedPath, ResolvedPath]> {
     return remember(this.places, path, async () => {
       const real = status?.then((found) => realEntry(path, found));
       real?.catch(() => {});
@@ -122,7 +122,7 @@ export class PlannedView {
     return isNeeded && typeof source === 'function' && !(await source(this.tree.host));
   }
 
-  private async checksum(place: Place, algorithm: Algorithm, real?: PathStatus): Promise<string | undefined> {
+  private async checksum(place: ResolvedPath, algorithm: Algorithm, real?: PathStatus): Promise<string | undefined> {
     const { source, unknown } = place.entry;
     if (!source || unknown?.content) return undefined;
     if ('hostPath' in source) {
@@ -141,6 +141,6 @@ export class PlannedView {
 }
 
 /** Whether the real host gives the same bytes for the path that led here. */
-function isAsOnHost({ path, entry: { source }, isRedirected }: Place): boolean {
+function isAsOnHost({ path, entry: { source }, isRedirected }: ResolvedPath): boolean {
   return !isRedirected && !!source && 'hostPath' in source && source.hostPath === path;
 }

@@ -4,14 +4,14 @@ import type { Attributes } from '../../../host/files/attributes.ts';
 import type { RemoteFile } from '../../../host/files/inspect.ts';
 import { listFolder } from '../../../host/files/listing.ts';
 import { ABSENT, doubted, OWNERSHIP, statOf } from '../../../host/files/planned/entry.ts';
-import type { Written } from '../../../host/files/write.ts';
+import type { WriteResult } from '../../../host/files/write.ts';
 import type { ForeseeContext } from '../../change.ts';
 import { fail } from '../../failure.ts';
 import type { FileChange } from '../shared.ts';
 import { adjustmentsOfEntry, guessedAfter, newEntry, withAttributes } from './attributes.ts';
 import { Site } from './site.ts';
 
-export async function foreseeAttributes({ found, wanted }: FileChange, context: ForeseeContext): Promise<Written> {
+export async function foreseeAttributes({ found, wanted }: FileChange, context: ForeseeContext): Promise<WriteResult> {
   const site = await Site.at(context, found.realPath, found);
   const { old, tree } = site;
   if (!old.stat) return { stat: found.stat };
@@ -23,7 +23,7 @@ export async function foreseeAttributes({ found, wanted }: FileChange, context: 
   return { stat: statOf(site.enter(await withAttributes(tree, old, wanted, found))) };
 }
 
-export async function foreseeFolder({ found, wanted }: FileChange, context: ForeseeContext): Promise<Written> {
+export async function foreseeFolder({ found, wanted }: FileChange, context: ForeseeContext): Promise<WriteResult> {
   const site = await Site.at(context, found.realPath, found);
   await foreseeFolders(site, found, found.parent.missing, wanted);
   await makeFolder(site, found, wanted);
@@ -70,7 +70,10 @@ interface Link extends FileChange {
   readonly hard: boolean;
 }
 
-export async function foreseeLink({ found, wanted, target, hard }: Link, context: ForeseeContext): Promise<Written> {
+export async function foreseeLink(
+  { found, wanted, target, hard }: Link,
+  context: ForeseeContext,
+): Promise<WriteResult> {
   const site = await Site.at(context, found.path, found);
   const { tree, old } = site;
   await site.requireFolder();

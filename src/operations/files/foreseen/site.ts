@@ -11,7 +11,7 @@ import {
   type Entry,
 } from '../../../host/files/planned/entry.ts';
 import { lineage } from '../../../host/files/planned/model.ts';
-import { plannedTree, realEntry, type Place, type PlannedTree } from '../../../host/files/planned/tree.ts';
+import { plannedTree, realEntry, type ResolvedPath, type PlannedTree } from '../../../host/files/planned/tree.ts';
 import type { ForeseeContext } from '../../change.ts';
 import { fail } from '../../failure.ts';
 
@@ -20,7 +20,7 @@ export class Site {
     readonly tree: PlannedTree,
     /** As the task wrote it. */
     readonly name: string,
-    private readonly place: Place,
+    private readonly place: ResolvedPath,
     /** The operation is made if it is needed, so that afterwards the path is as wanted, whatever was there. */
     readonly isCertain: boolean,
   ) {}

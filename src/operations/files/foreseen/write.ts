@@ -13,7 +13,7 @@ import {
   type Entry,
 } from '../../../host/files/planned/entry.ts';
 import { isScratch, type PlannedTree } from '../../../host/files/planned/tree.ts';
-import type { WriteOptions, Written } from '../../../host/files/write.ts';
+import type { WriteOptions, WriteResult } from '../../../host/files/write.ts';
 import { UNNAMED } from '../../../host/forecast.ts';
 import type { ForeseeContext } from '../../change.ts';
 import type { FileChange } from '../shared.ts';
@@ -30,7 +30,7 @@ interface Write extends FileChange<WriteOptions> {
 export async function foreseeWrite(
   { found, wanted, content, parents }: Write,
   context: ForeseeContext,
-): Promise<Written> {
+): Promise<WriteResult> {
   const { forecast } = context;
   const copied = typeof content === 'object' && 'realPath' in content ? content : undefined;
   const site = await Site.at(context, found.realPath, found, copied);
