@@ -66,6 +66,6 @@ export function seen(path: string, { text, folder = false, target, mode, missing
     parent: { exists: missing.length === 0, missing, blocked: false, closed: false, writable: true, setgid: false },
     content,
     checksum: content && checksumOf(content),
-    setting: { account: { uid: 0, gid: 0, umask: 0o022, tools: 'gnu' }, selinux, ids: { 'user app': 1000 } },
+    fileSystem: { account: { uid: 0, gid: 0, umask: 0o022, tools: 'gnu' }, selinux, ids: { 'user app': 1000 } },
   } as RemoteFile;
 }

@@ -30,18 +30,18 @@ export interface Adjustment {
 }
 
 /** What `wanted` would change, in the order in which it has to be done. */
-export function adjustmentsFor(present: Present, wanted: Attributes, setting: FileSystemInfo): Adjustment[] {
+export function adjustmentsFor(present: Present, wanted: Attributes, fileSystem: FileSystemInfo): Adjustment[] {
   const owners = [
-    numberFor('owner', wanted.owner, sure(present, 'uid'), sure(present, 'owner'), setting.ids),
-    numberFor('group', wanted.group, sure(present, 'gid'), sure(present, 'group'), setting.ids),
+    numberFor('owner', wanted.owner, sure(present, 'uid'), sure(present, 'owner'), fileSystem.ids),
+    numberFor('group', wanted.group, sure(present, 'gid'), sure(present, 'group'), fileSystem.ids),
   ];
-  const mode = modeFor(present, wanted.mode, setting.account.umask, owners.some(Boolean));
+  const mode = modeFor(present, wanted.mode, fileSystem.account.umask, owners.some(Boolean));
   const times = (['atime', 'mtime'] as const).map((name) => {
     const [before, after] = [sure(present, name), wanted[name]];
     return after === undefined || after === before || present.kind === 'link' ? undefined : { name, before, after };
   });
   const all = [
-    setting.selinux ? contextFor(present, wanted) : undefined,
+    fileSystem.selinux ? contextFor(present, wanted) : undefined,
     ...owners,
     mode,
     ...times,

@@ -16,7 +16,7 @@ export function presentOf({ stat, flags }: RemoteFile): Present | undefined {
 
 /** What something will have when it is made at `place`. */
 export function presentWhenMade(place: RemoteFile, kind: 'file' | 'directory' | 'link'): Present {
-  const { uid, gid, umask, tools } = place.setting.account;
+  const { uid, gid, umask, tools } = place.fileSystem.account;
   const { setgid } = place.parent;
   const mode = kind === 'directory' ? (0o777 & ~umask) | (setgid ? 0o2000 : 0) : 0o666 & ~umask;
   return { kind, mode, uid, gid: setgid || tools === 'bsd' ? undefined : gid };
@@ -25,10 +25,10 @@ export function presentWhenMade(place: RemoteFile, kind: 'file' | 'directory' | 
 /** Makes `folders`, given outermost first, on the way to `place`. Each gets the attributes. */
 export function makeFolders(place: RemoteFile, folders: readonly string[], wanted: Attributes): Script[] {
   if (folders.length === 0) return [];
-  const adjustments = adjustmentsFor(presentWhenMade(place, 'directory'), wanted, place.setting);
+  const adjustments = adjustmentsFor(presentWhenMade(place, 'directory'), wanted, place.fileSystem);
   // The innermost first, in case the new mode shuts us out.
   const operands = folders.map(operand).reverse();
-  return [sh`mkdir -p ${operands}`, ...adjustCommands(adjustments, operands, place.setting.account)];
+  return [sh`mkdir -p ${operands}`, ...adjustCommands(adjustments, operands, place.fileSystem.account)];
 }
 
 /** Makes a link, replacing what is there in one step. */
@@ -41,7 +41,7 @@ export function makeLink(host: Host, place: RemoteFile, target: string, hard: bo
     claimTemporary(host, word(posix.dirname(anchored(place.path)))),
     link(TEMPORARY),
     ...(place.kind === 'directory' && !place.link ? [sh`rmdir ${path}`] : []),
-    toolsOf(place.setting.account).rename(TEMPORARY, path),
+    toolsOf(place.fileSystem.account).rename(TEMPORARY, path),
   ];
 }
 

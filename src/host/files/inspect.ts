@@ -58,7 +58,7 @@ export interface RemoteFile {
   /** Only in a plan: what is a guess. */
   readonly unknown?: Unknowns | undefined;
   /** @internal */
-  readonly setting: FileSystemInfo;
+  readonly fileSystem: FileSystemInfo;
 }
 
 /** What planning needs to know of the host, as plain data. */
@@ -85,8 +85,8 @@ export async function inspectFile(host: Reader, path: string, options: InspectOp
   ]);
   const { uid, gid, umask, tools } = account;
   const selinux = status.ancestorTests.includes('s');
-  const setting = { account: { uid, gid, umask, tools }, selinux, ids: { ...users, ...groups } };
-  const file = describe(path, status, follow, { content, flags, setting });
+  const fileSystem = { account: { uid, gid, umask, tools }, selinux, ids: { ...users, ...groups } };
+  const file = describe(path, status, follow, { content, flags, fileSystem });
   if (!status.unknown) return file;
   const task = unknownAmong(usedBy(options), status.unknown, options);
   if (task) host.forecast!.doubtFile(path, task);
@@ -110,9 +110,9 @@ function unknownAmong(aspects: readonly Aspect[], unknown: Unknowns, options: In
   return aspects.map(guessedAfter).find(Boolean);
 }
 
-type Extras = Pick<RemoteFile, 'content' | 'flags' | 'setting'>;
+type Extras = Pick<RemoteFile, 'content' | 'flags' | 'fileSystem'>;
 
-function describe(path: string, seen: PathStatus, follow: boolean, { content, flags, setting }: Extras): RemoteFile {
+function describe(path: string, seen: PathStatus, follow: boolean, { content, flags, fileSystem }: Extras): RemoteFile {
   const { tests, ancestorTests, target } = seen;
   if (seen.stat?.kind === 'link' && target === undefined) {
     throw new RunnerError('failed', `the link ${path} could not be read, or changed meanwhile`);
@@ -142,7 +142,7 @@ function describe(path: string, seen: PathStatus, follow: boolean, { content, fl
     checksum: seen.checksum,
     content,
     flags,
-    setting,
+    fileSystem,
   };
 }
 

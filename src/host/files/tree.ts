@@ -47,7 +47,7 @@ const LAST_MEMBER = 'end';
 
 /** Folders must come before what they hold. False if nothing was done because the host has no `tar`. */
 export async function deliver(host: Host, folder: string, arrivals: readonly TreeItem[]): Promise<boolean> {
-  const { setting } = arrivals[0]!.before;
+  const { fileSystem } = arrivals[0]!.before;
   const account = await host.account();
   const prefix = folder === '.' ? /^(\.\/)?/ : new RegExp(`^[^]{${folder.length}}/*`);
   const items = arrivals.map((arrival) => ({ ...arrival, name: arrival.before.path.replace(prefix, '') }));
@@ -73,7 +73,7 @@ export async function deliver(host: Host, folder: string, arrivals: readonly Tre
     ...keepOwners(replaced, staged),
     ...adjustTogether(
       files.map((item) => [item.name, fileAdjustments(item)]),
-      setting,
+      fileSystem,
       staged,
     ),
     lockFolder(operand(folder)),
@@ -87,10 +87,10 @@ export async function deliver(host: Host, folder: string, arrivals: readonly Tre
       folders
         .map(
           ({ before, wanted }) =>
-            [before.path, adjustmentsFor(presentWhenMade(before, 'directory'), wanted, setting)] as const,
+            [before.path, adjustmentsFor(presentWhenMade(before, 'directory'), wanted, fileSystem)] as const,
         )
         .reverse(),
-      setting,
+      fileSystem,
     ),
   ];
   const script = sh`${usePlainPath(account)}; unset TAR_OPTIONS; command -v tar >/dev/null || exit ${NO_TAR}; ${sh.all(steps)}`;
@@ -112,7 +112,11 @@ function memberFor({ before, content, wanted }: TreeItem, name: string): Member[
 
 function finalMode(before: RemoteFile, wanted: Attributes): number {
   const { mode } = before.stat?.kind === 'file' ? before.stat : presentWhenMade(before, 'file');
-  return resolveMode(wanted.mode ?? formatMode(mode), { mode, isFolder: false, umask: before.setting.account.umask });
+  return resolveMode(wanted.mode ?? formatMode(mode), {
+    mode,
+    isFolder: false,
+    umask: before.fileSystem.account.umask,
+  });
 }
 
 function fileAdjustments({ before, content, wanted }: TreeItem): Adjustment[] {
@@ -121,7 +125,7 @@ function fileAdjustments({ before, content, wanted }: TreeItem): Adjustment[] {
   // Only a new file from the archive is known to have its mode.
   const present: Present = isNew ? presentWhenMade(before, 'file') : { kind: 'file', mode };
   const known = { ...present, mode: isNew && !isOnHost(content) ? mode : -1 };
-  return adjustmentsFor(known, { ...wanted, mode: formatMode(mode), attributes: undefined }, before.setting);
+  return adjustmentsFor(known, { ...wanted, mode: formatMode(mode), attributes: undefined }, before.fileSystem);
 }
 
 function copyOnHost(files: readonly Item[], staged: (name: string) => Script): Script[] {

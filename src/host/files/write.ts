@@ -115,8 +115,8 @@ interface AttributeCommands {
 }
 
 function attributeCommands(before: RemoteFile, wanted: WriteOptions): AttributeCommands {
-  const { setting } = before;
-  const { account } = setting;
+  const { fileSystem } = before;
+  const { account } = fileSystem;
   const old = before.stat?.kind === 'file' ? before.stat : undefined;
   const inherited = old?.mode ?? 0o666 & ~account.umask;
   const mode = resolveMode(wanted.mode ?? formatMode(inherited), {
@@ -129,7 +129,7 @@ function attributeCommands(before: RemoteFile, wanted: WriteOptions): AttributeC
   const fresh: Present = { kind: 'file', mode: -1, uid: account.uid, gid };
   const keepsOwner = old && (old.uid !== fresh.uid || old.gid !== fresh.gid);
   const present = keepsOwner ? { ...fresh, uid: undefined, gid: undefined } : fresh;
-  const adjustments = adjustmentsFor(present, { ...wanted, mode: formatMode(mode), attributes: undefined }, setting);
+  const adjustments = adjustmentsFor(present, { ...wanted, mode: formatMode(mode), attributes: undefined }, fileSystem);
   const [ownership, permissions] = [false, true].map((isMode) =>
     adjustments.filter(({ name }) => (name === 'mode') === isMode),
   );
@@ -144,8 +144,9 @@ function attributeCommands(before: RemoteFile, wanted: WriteOptions): AttributeC
     ...adjustCommands(permissions!, TEMPORARY, account),
   ];
   const target = operand(before.realPath);
-  const inPlace = wanted.unsafe_writes && old ? adjustmentsFor(old, { ...wanted, attributes: undefined }, setting) : [];
-  const flags = adjustmentsFor(fresh, { attributes: wanted.attributes }, setting);
+  const inPlace =
+    wanted.unsafe_writes && old ? adjustmentsFor(old, { ...wanted, attributes: undefined }, fileSystem) : [];
+  const flags = adjustmentsFor(fresh, { attributes: wanted.attributes }, fileSystem);
   return {
     early: early.filter((command) => typeof command === 'object'),
     late: adjustCommands([...inPlace, ...flags], target, account),

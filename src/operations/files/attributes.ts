@@ -10,7 +10,7 @@ import { unadjust } from './inverse.ts';
 /** Empty for a file that is absent. */
 export function adjustmentsOf({ found, wanted }: FileChange): Adjustment[] {
   const present = presentOf(found);
-  return present ? adjustmentsFor(present, wanted, found.setting) : [];
+  return present ? adjustmentsFor(present, wanted, found.fileSystem) : [];
 }
 
 export const setAttributes = defineOperation<FileChange, WriteResult>({
@@ -20,8 +20,8 @@ export const setAttributes = defineOperation<FileChange, WriteResult>({
   foresee: foreseeAttributes,
   inverse: (data, account) => unadjust(data.found, adjustmentsOf(data), account),
   async apply(data, host) {
-    const { realPath, setting } = data.found;
-    const commands = adjustCommands(adjustmentsOf(data), operand(realPath), setting.account);
+    const { realPath, fileSystem } = data.found;
+    const commands = adjustCommands(adjustmentsOf(data), operand(realPath), fileSystem.account);
     return { stat: await runAndStat(host, commands, realPath) };
   },
 });

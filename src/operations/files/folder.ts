@@ -9,7 +9,7 @@ import { unmakeFolders } from './inverse.ts';
 
 /** For a folder at `path`, which is `found` or one above it. */
 export function newFolderDiff(path: string, { found, wanted }: FileChange): Difference {
-  const adjustments = adjustmentsFor(presentWhenMade(found, 'directory'), wanted, found.setting);
+  const adjustments = adjustmentsFor(presentWhenMade(found, 'directory'), wanted, found.fileSystem);
   return difference(path, [{ name: 'state', before: 'absent', after: 'directory' }, ...adjustments]);
 }
 

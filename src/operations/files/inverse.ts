@@ -41,7 +41,7 @@ export function unlink(found: RemoteFile, target: string, hard: boolean, account
 export function unwrite(found: RemoteFile, content: Content, wanted: WriteOptions, account: Account): AnyInverse[] {
   const path = absolute(found.realPath, account);
   const backup = backupOf(found, wanted);
-  const flags = adjustmentsFor({ kind: 'file', mode: 0 }, { attributes: wanted.attributes }, found.setting);
+  const flags = adjustmentsFor({ kind: 'file', mode: 0 }, { attributes: wanted.attributes }, found.fileSystem);
   return [
     replacement(path, found.stat, writtenFile(found, content, wanted), !wanted.unsafe_writes),
     ...(backup ? [replacement(absolute(backup, account), undefined, backupLeft(found), false)] : []),
@@ -54,15 +54,15 @@ function backupLeft(found: RemoteFile): Leftover {
   return found.stat?.kind === 'link' ? { kind: 'file', checksum: checksumOf(found) } : { kind: 'copy' };
 }
 
-function writtenFile({ stat, setting, parent, link }: RemoteFile, content: Content, wanted: Attributes): Leftover {
-  const { uid, gid, umask, tools } = setting.account;
+function writtenFile({ stat, fileSystem, parent, link }: RemoteFile, content: Content, wanted: Attributes): Leftover {
+  const { uid, gid, umask, tools } = fileSystem.account;
   const old = stat?.kind === 'file' ? stat : undefined;
   const inherited = old?.mode ?? 0o666 & ~umask;
   const mode = wanted.mode ? resolveMode(wanted.mode, { mode: inherited, isFolder: false, umask }) : inherited;
   const ownGroup = parent.setgid || link || tools === 'bsd' ? undefined : gid;
   // Only root is sure to keep a file's owner.
   const owner = old ? (uid === 0 ? old : {}) : { uid, gid: ownGroup };
-  const chosen = permissionsAfter(adjustmentsFor({ kind: 'file', mode }, wanted, setting));
+  const chosen = permissionsAfter(adjustmentsFor({ kind: 'file', mode }, wanted, fileSystem));
   const id = (name: 'uid' | 'gid'): number | undefined =>
     chosen[name] === 'unknown' ? undefined : (chosen[name] ?? (owner as { uid?: number; gid?: number })[name]);
   // A command need not print the same twice.

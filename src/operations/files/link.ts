@@ -13,7 +13,7 @@ export interface Link extends FileChange {
 }
 
 function adjustmentsOf({ found, wanted }: Link): Adjustment[] {
-  return adjustmentsFor(presentWhenMade(found, 'link'), wanted, found.setting);
+  return adjustmentsFor(presentWhenMade(found, 'link'), wanted, found.fileSystem);
 }
 
 export const link = defineOperation<Link, WriteResult>({
@@ -31,7 +31,7 @@ export const link = defineOperation<Link, WriteResult>({
   inverse: ({ found, target, hard }, account) => [unlink(found, target, hard, account)],
   async apply(data, host) {
     const { found, target, hard } = data;
-    const settle = adjustCommands(adjustmentsOf(data), operand(found.path), found.setting.account);
+    const settle = adjustCommands(adjustmentsOf(data), operand(found.path), found.fileSystem.account);
     return { stat: await runAndStat(host, [...makeLink(host, found, target, hard), ...settle], found.path) };
   },
 });

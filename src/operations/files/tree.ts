@@ -44,7 +44,8 @@ async function applyTree(members: readonly Member[], host: Host, context: ApplyC
   for (const member of [...unsent, ...going('alone')]) await kindOf(member).apply(member.data, host, context);
   const adjusted = going('attributes').map(({ data }) => [data.found.realPath, adjustmentsOf(data)] as const);
   // The innermost first, in case a folder's new mode shuts us out.
-  if (adjusted.length > 0) await runAndStat(host, adjustTogether(adjusted.reverse(), members[0]!.data.found.setting));
+  if (adjusted.length > 0)
+    await runAndStat(host, adjustTogether(adjusted.reverse(), members[0]!.data.found.fileSystem));
 }
 
 type Route = 'archive' | 'alone' | 'attributes';

@@ -21,7 +21,7 @@ export interface Write extends FileChange<WriteOptions> {
 /** How its attributes will differ from those that it would have had anyway. */
 function adjustmentsOf({ found, wanted }: Write): Adjustment[] {
   const inherited = found.kind === 'file' ? presentOf(found)! : presentWhenMade(found, 'file');
-  return adjustmentsFor(inherited, wanted, found.setting);
+  return adjustmentsFor(inherited, wanted, found.fileSystem);
 }
 
 /** Unless it is to `overwrite`, it expects the file to be as it was found. */

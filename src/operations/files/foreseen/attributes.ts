@@ -54,7 +54,7 @@ export function adjustmentsOfEntry(
   wanted: Attributes,
   found: RemoteFile,
 ): Adjustment[] {
-  return adjustmentsFor({ ...stat!, unknown, flags: flags ?? found.flags?.letters }, wanted, found.setting);
+  return adjustmentsFor({ ...stat!, unknown, flags: flags ?? found.flags?.letters }, wanted, found.fileSystem);
 }
 
 /** The task because of which it is not known what the adjustment replaces. */
