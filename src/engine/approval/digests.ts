@@ -1,4 +1,5 @@
 // Digests of steps and changes that are equal from one plan to the next, and in the run, while the site is untouched.
+import { UNNAMED } from '../../host/forecast.ts';
 import type { Layer } from '../../inventory/layer.ts';
 import type { Change, Difference } from '../../operations/change.ts';
 import { differencesOf, partsOf, resourcesOf } from '../../operations/operation.ts';
@@ -22,11 +23,14 @@ export interface ChangeDigest {
   /** The texts that it finds and leaves. */
   readonly before: string | undefined;
   readonly after: string | undefined;
+  /** It holds the plan's stand-in for a name that the run will choose. */
+  readonly hasStandIn: boolean;
 }
 
 export interface CallDigest {
   /** Of its module, arguments and environment. */
   readonly input: string;
+  readonly hasStandIn: boolean;
   /** Undefined if there is no way to one. */
   readonly machine: string | undefined;
   /** The machine, and the users that it logs in as and becomes. */
@@ -71,6 +75,7 @@ export class Digests {
       notes: differences.flatMap(({ note }) => (note === undefined ? [] : [this.of(note)])),
       before: typeof before === 'string' ? this.of(before) : undefined,
       after: typeof after === 'string' ? this.of(after) : undefined,
+      hasStandIn: [before, after, ...resources].some((text) => typeof text === 'string' && text.includes(UNNAMED)),
     };
   }
 
@@ -80,8 +85,10 @@ export class Digests {
     const target = targetOf(step, { delegate, signal });
     const args = new Dict(Array.from(given, ([name, { value }]) => [name, value]));
     const environment = orElse('', () => JSON.stringify(target.env));
+    const input = [module.name, orElse('', () => fingerprint(args)), environment].join('\n');
     return {
-      input: this.of([module.name, orElse('', () => fingerprint(args)), environment].join('\n')),
+      input: this.of(input),
+      hasStandIn: input.includes(UNNAMED),
       machine: orElse(undefined, () => connections.machineOf(target)),
       // Whoever applies a plan need not be who made it, and a local shell is always their own.
       destination: orElse(undefined, () => connections.destinationOf(target).replace(/^local \S*/, 'local')),

@@ -21,7 +21,7 @@ export interface PlannedStep {
   /** It runs a command, or another module that has no plan. */
   readonly runs: boolean;
   readonly isInexact: boolean;
-  /** It draws on the clock or on chance. */
+  /** It draws on the clock or on chance, as for a temporary file's name. */
   readonly isUnsteady: boolean;
   /** The names of its resources may hold a secret. */
   readonly isPrivate: boolean;
@@ -94,15 +94,17 @@ export class PlanRecord {
     if (module?.setsVariables && status === 'unknown') this.regroupedFrom = Math.min(this.regroupedFrom, play);
     if (module?.pure || module?.readOnly) return;
     const { changes = [], command, inexact, isOpaque = false } = result.prediction ?? {};
+    const digests = changes.map((change) => this.digests.ofChange(change));
+    const hasStandIn = [call, ...digests].some((one) => one?.hasStandIn);
     const planned: PlannedStep = {
       host,
       item: this.digests.ofItem(step),
       status,
       call,
-      changes: changes.map((change) => this.digests.ofChange(change)),
+      changes: digests,
       runs: isOpaque || command !== undefined,
-      isInexact: inexact !== undefined,
-      isUnsteady,
+      isInexact: inexact !== undefined || (hasStandIn && (digests.length > 0 || command !== undefined)),
+      isUnsteady: isUnsteady || hasStandIn,
       isPrivate: step.hidden || taskRun.info.secrets.size > 0,
     };
     const { byHost, byMachine } = remember(this.tasks, keyOf(play, task), () => ({

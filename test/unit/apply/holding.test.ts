@@ -123,7 +123,7 @@ test.concurrent.each([{ serial: 2 }, { strategy: 'free' }])(
       - file: { path: '{{ own }}/deep', state: directory }
       - { include_tasks: part.yml, loop: [one, two, one], loop_control: { loop_var: part } }
       - meta: flush_handlers
-      - { lineinfile: { path: '{{ own }}/list', line: '{{ item }}', create: true }, loop: [x], notify: restart }
+      - { lineinfile: { path: '{{ own }}/list', line: '{{ item }}', create: true }, loop: [x, y, x], notify: restart }
       - copy: { src: tree, dest: '{{ own }}' }
       - { file: { path: host/shared, state: directory }, delegate_to: localhost }
       - { lineinfile: { path: host/shared/all, line: '{{ inventory_hostname }}', create: true }, delegate_to: localhost }

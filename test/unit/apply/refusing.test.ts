@@ -103,6 +103,7 @@ test('what differs every time does not make it refuse', async () => {
       - file: { path: host/old, state: touch }
       - { tempfile: { path: host }, register: temporary }
       - copy: { content: x, dest: '{{ temporary.path }}' }
+      - copy: { content: '{{ temporary.path }}', dest: 'host/{{ inventory_hostname }}.named' }
       - command: rm {{ temporary.path }}
       - copy: { content: "{{ lookup('password', 'stored') }}", dest: 'host/{{ inventory_hostname }}.password' }
       - known_hosts: { path: 'host/{{ inventory_hostname }}.known', name: git, key: git ssh-ed25519 AAAA, hash_host: true }
