@@ -30,7 +30,7 @@ function documentOf(review: Review, mostNames: number, mostBytes: number): strin
   const lines = (all: readonly string[]): string =>
     fence((isCut ? all.slice(-MOST_NOTES).map((line) => line.slice(0, LONGEST_SPAN)) : all).join('\n'), 'text');
   const head = [
-    `## ${code(title)}`,
+    `## ${prose(title)}`,
     `**${prose(verdict)}**`,
     ...(about.length > 0 ? [about.map(code).join(' · ')] : []),
   ];
@@ -66,15 +66,13 @@ function entryOf(entry: Entry, mostNames: number, code: (text: string) => string
   return lines.length > 0 ? `${head}\n${fence(lines.join('\n'), 'diff')}` : head;
 }
 
-/** A sentence of runner's own. From its first unusual word to its last, such as a host's name or a path, it is code. */
+/** A sentence of runner's own. Whatever in it is quoted or is no plain word, such as a path, becomes code. */
 function prose(text: string): string {
-  const plain = /^\(?(?:[a-z\d]+(?:[-'][a-z\d]+)*|\d\d:\d\d:\d\d|--[a-z]+)\)?[.,:;]?$/i;
-  return text
-    .split(' ')
-    .map((word) => (plain.test(word) ? word : `\0${word}\0`))
-    .join(' ')
-    .replaceAll('\0 \0', ' ')
-    .replace(/\0([^\0]*?)([.,:;]?)\0/g, (_, words: string, stop: string) => span(words) + stop);
+  const plain = /^\(?(?:[a-z\d]+(?:[-'][a-z\d]+)*|\d\d:\d\d:\d\d|--[a-z]+)\)?$/i;
+  return text.replace(/\s+/g, ' ').replace(/(?:"[^"]*"|\S)+/g, (token) => {
+    const word = token.replace(/(?<=.)[.,:;]$/, '');
+    return plain.test(word) ? token : span(word) + token.slice(word.length);
+  });
 }
 
 function span(text: string): string {
