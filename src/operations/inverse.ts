@@ -21,6 +21,11 @@ export interface ScriptedInverse {
   readonly restore?: Script | undefined;
   /** Runs when all else is restored, in the order of the run. The same script runs only once. */
   readonly afterwards?: Script | undefined;
+  /**
+   * Changes nothing, and prints what `afterwards` will do to the subject: a verb such as `restart`, `verb<TAB>reason` if
+   * that must be left, or nothing. `afterwards` then prints the same of what it did.
+   */
+  readonly preview?: Script | undefined;
 }
 
 export interface Irreversible {

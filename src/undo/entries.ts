@@ -15,7 +15,7 @@ export interface EntryFile {
   readonly label: string | undefined;
 }
 
-const SCRIPTS = ['state', 'keep', 'obstacles', 'restore', 'afterwards'] as const;
+const SCRIPTS = ['state', 'keep', 'obstacles', 'restore', 'afterwards', 'preview'] as const;
 
 export function fileName({ first }: EntryFile): string {
   return `${first}.entry`;

@@ -11,6 +11,7 @@ export interface Finding {
   readonly action: 'restore' | 'remove' | 'run' | 'afterwards';
   /** `ready` is from a check, and `same` was as before already. `holds` names a member of a folder. */
   readonly outcome: 'ready' | 'done' | 'same' | 'left' | 'failed' | 'holds';
+  /** Why it is left or has failed, or else the verb of an `afterwards`. */
   readonly detail: string;
 }
 
@@ -57,6 +58,10 @@ function withFoldersJudged(findings: readonly Finding[]): Finding[] {
   const isInRestoredTree = (path: string): boolean =>
     path.startsWith('/') && path !== '/' && (planned.get(path) === 'restore' || isInRestoredTree(posix.dirname(path)));
   for (const finding of findings) {
+    if (finding.action === 'afterwards') {
+      judged.push(finding);
+      continue;
+    }
     if (finding.outcome === 'holds') {
       members.push(finding.detail);
       continue;
@@ -79,7 +84,6 @@ const VERBS = {
   restore: ['restore', 'restored'],
   remove: ['remove', 'removed'],
   run: ['undo', 'undid'],
-  afterwards: ['then apply to', 'then applied to'],
 } as const;
 
 export function describeFinding(finding: Finding): string {
@@ -87,5 +91,7 @@ export function describeFinding(finding: Finding): string {
   // What a program says of a secret subject may well spell it.
   const why = label && outcome === 'failed' ? 'it failed' : detail.trim();
   if (isObstacle(finding)) return `${label ?? subject}: ${why || 'it failed'}`;
+  if (action === 'afterwards')
+    return `then ${outcome === 'ready' ? detail : detail.replace(/e?$/, 'ed')} ${label ?? subject}`;
   return `${VERBS[action][outcome === 'ready' ? 0 : 1]} ${label ?? subject}`;
 }

@@ -6,6 +6,7 @@ export const sysvinit: ServiceManager = {
   name: 'sysvinit',
   inspect: (options) => inspect(options, sysvScript(options), startsAtBoot(options.name)),
   parse,
+  activity: (options) => activity(options, sysvScript(options)),
   command(action, options) {
     if (action !== 'enable' && action !== 'disable') return control(action, options, sysvScript(options));
     const { name } = options;
@@ -19,6 +20,7 @@ export const openrc: ServiceManager = {
   inspect: (options) =>
     inspect(options, sh`rc-service ${options.name}`, sh`[ -L /etc/runlevels/${runlevel(options)}/${options.name} ]`),
   parse,
+  activity: (options) => activity(options, sh`rc-service ${options.name}`),
   command(action, options) {
     const { name } = options;
     if (action === 'enable') return sh`rc-update add ${name} ${runlevel(options)}`;
@@ -64,6 +66,16 @@ function inspect(options: ServiceOptions, script: Script, isEnabled: Script): Sc
   return sh`[ -f /etc/init.d/${name} ] || exit 0
     if ${isEnabled}; then echo enabled=yes; fi
     ${pattern ? processes : status}`;
+}
+
+/** 1 and 2 are LSB's codes for a service that has died, and 32 is OpenRC's. */
+function activity(options: ServiceOptions, script: Script): Script {
+  return sh`case $(${inspect(options, script, sh`false`)}) in
+    *'dead but'* | *exit=[12] | *exit=32) echo failed ;;
+    *[Nn]'ot running'* | *'is stopped'*) echo stopped ;;
+    *exit=0) echo running ;;
+    *) echo stopped ;;
+  esac`;
 }
 
 function parse(output: string): Omit<Service, 'manager'> {

@@ -46,5 +46,7 @@ export interface ServiceManager {
   /** Prints what `parse` reads, and succeeds whether or not the service exists. */
   inspect(options: ServiceOptions): Script;
   parse(output: string, options: ServiceOptions): Omit<Service, 'manager'>;
+  /** Prints running, stopped or failed. */
+  activity(options: ServiceOptions): Script;
   command(action: Action, options: ServiceOptions): Script;
 }

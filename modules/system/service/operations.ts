@@ -1,6 +1,7 @@
 // The operations on a service and on systemd itself.
 import { defineOperation, fail, runProgram, sh, succeeds } from 'playbook-runner';
 import { foreseeService } from './foresee.ts';
+import { undoReload, undoService } from './inverse.ts';
 import type { ServiceChange, ServiceOptions } from './manager.ts';
 import { MANAGERS } from './read.ts';
 import { IS_OFFLINE, systemctl } from './systemctl.ts';
@@ -30,6 +31,7 @@ export const changeService = defineOperation<ServiceChange, unknown>({
       failure: `Unable to ${action} service ${options.name}`,
     }),
   foresee: foreseeService,
+  inverse: undoService,
 });
 
 export const reloadSystemd = defineOperation<{ command: string } & Omit<ServiceOptions, 'name'>, true>({
@@ -45,4 +47,5 @@ export const reloadSystemd = defineOperation<{ command: string } & Omit<ServiceO
     return true;
   },
   foresee: () => true,
+  inverse: undoReload,
 });

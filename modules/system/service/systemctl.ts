@@ -51,6 +51,13 @@ export const systemd: ServiceManager = {
       status,
     };
   },
+  // A unit that waits for its job to start counts as running.
+  activity: (options) => sh`case $(${systemctl(options)} show -p ActiveState -p Job -- ${options.name} 2>/dev/null) in
+    *=deactivating*) echo stopped ;;
+    *=activ* | *=reloading* | *=refreshing* | *Job=[1-9]*) echo running ;;
+    *=failed*) echo failed ;;
+    *) echo stopped ;;
+  esac`,
   command: (action, options) => sh`${systemctl(options)} ${action} -- ${options.name}`,
 };
 

@@ -39,6 +39,7 @@ export class UndoRecorder {
   private readonly accessNoted = new Set<string>();
   /** By step, the note of its action. */
   private readonly actions = new WeakMap<ChangeState, number>();
+  private readonly changedHosts = new Set<string>();
   private lastNumber = 0;
 
   /** `write` must keep the note even if the run is killed right after. */
@@ -80,6 +81,9 @@ export class UndoRecorder {
     for (const reason of new Set(reasons)) this.omit(call, reason);
     const inverses = all.filter((one): one is Recordable => !('irreversible' in one));
     if (inverses.length === 0) return apply(host);
+    // A run that only has systemd read its files again, say, has left nothing to undo.
+    if (inverses.every(onlyFollows) && !this.changedHosts.has(host.name)) return apply(host);
+    this.changedHosts.add(host.name);
 
     const { machine, store } = await this.open(call, host);
     const first = this.lastNumber + 1;
@@ -164,6 +168,10 @@ export class UndoRecorder {
     this.note({ store, machine: number });
     return store;
   }
+}
+
+function onlyFollows(inverse: Recordable): boolean {
+  return !('file' in inverse) && !inverse.state && !inverse.keep && !inverse.restore;
 }
 
 function transportOf(address: string): string {

@@ -1,6 +1,6 @@
 # Undoes the entries of one file. An entry is a call of one of the functions replace, folder, attributes and scripted.
-# `$phase` is check, discard, restore or finish. Each entry first compares what it finds with what the run left, so it
-# destroys nothing that came later, and may be repeated.
+# `$phase` is check and then preview, restore and then finish, or discard. Each entry first compares what it finds
+# with what the run left, so it destroys nothing that came later, and may be repeated.
 # shellcheck shell=sh disable=SC2154
 
 tab=$(printf '\t')
@@ -48,7 +48,7 @@ attempt() {
 
 # open_entry N PATH ACTION: sets `$path` and `$subject`, and fails if there is nothing more to do.
 open_entry() {
-  [ "$phase" != finish ] || return
+  [ "$phase" != finish ] && [ "$phase" != preview ] || return
   path=$2
   [ ! -e "$run/$1.path" ] || { path=$(cat "$run/$1.path" && echo .) && path=${path%.}; }
   subject=$path
@@ -179,18 +179,17 @@ set_attributes() {
 # scripted N SUBJECT
 scripted() {
   subject=$2 own=$run/$1
-  if [ "$phase" = finish ]; then
+  if [ "$phase" = finish ] || [ "$phase" = preview ]; then
     finish "$1"
   elif [ -e "$run/$1.done" ]; then
     :
+  elif [ -e "$own/state" ] && [ -e "$own/afterwards" ] && [ ! -e "$own/restore" ]; then
+    [ "$phase" = discard ] || call "$1" state >"$own/now" 2>/dev/null
+    [ "$phase" != restore ] || true >"$run/$1.done"
   elif [ -e "$own/state" ]; then
     restore_state "$1" "$2"
   elif [ -e "$own/restore" ] && [ "$phase" != discard ]; then
     attempt "$1" run run_restore "$1"
-  fi
-  if [ "$phase" = check ] && [ -e "$own/afterwards" ] && [ ! -e "$own/finished" ]; then
-    subject=$2
-    report afterwards ready
   fi
 }
 
@@ -259,6 +258,11 @@ restore_state() {
 # finish N: the same script of several entries runs once.
 finish() {
   [ -e "$own/afterwards" ] && [ ! -e "$own/finished" ] || return 0
+  if [ "$phase" = preview ]; then
+    [ ! -e "$own/preview" ] || call "$1" preview >"$own/verb" 2>/dev/null
+    report_verb ready
+    return
+  fi
   sum=$("$sha1" <"$own/afterwards")
   once=$run/shared/finished.${sum%% *}
   if [ -e "$once" ]; then
@@ -266,10 +270,17 @@ finish() {
     return
   fi
   true >"$once"
-  if call "$1" afterwards >/dev/null 2>"$own/said"; then
-    touch "$once.well" "$own/finished"
-    report afterwards 'done'
-  else
+  if ! call "$1" afterwards >"$own/verb" 2>"$own/said"; then
     report afterwards failed "$(tail -n 3 "$own/said")"
+  elif report_verb 'done'; then
+    touch "$once.well" "$own/finished"
   fi
+}
+
+# report_verb OUTCOME: passes on what `preview` or `afterwards` has printed, and fails if that says why it is left.
+report_verb() {
+  verb=refresh reason=
+  [ ! -e "$own/preview" ] || IFS=$tab read -r verb reason <"$own/verb"
+  [ -z "$reason" ] || { report afterwards left "$reason" && return 1; }
+  [ -z "$verb" ] || report afterwards "$1" "$verb"
 }

@@ -117,7 +117,7 @@ forget() {
 }
 
 case ${1-} in
-  check) phase=check && each_file -rn ;;
+  check) phase=check && each_file -rn; phase=preview && each_file -n ;;
   restore) phase=restore && restore ;;
   discard) phase=discard && undo_file "$2" ;;
   forget) forget ;;

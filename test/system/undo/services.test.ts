@@ -1,0 +1,83 @@
+import { expect, test } from 'vitest';
+import { bootHost, playbook, scratchProject } from '../support/lab.ts';
+import { writeTree } from '../support/tiny-packages.ts';
+
+const unit = (name: string) => `[Service]
+ExecStartPre=/bin/sh -c 'echo start $(cat /etc/demo.conf) >>/run/${name}.log; ! grep -q ${name} /etc/demo.conf'
+ExecStart=/bin/sleep infinity
+ExecReload=/bin/sh -c 'echo reload $(cat /etc/demo.conf) >>/run/${name}.log'
+[Install]
+WantedBy=multi-user.target
+Alias=${name}-alias.service
+`;
+
+const INIT_SCRIPT = `#!/bin/sh
+### BEGIN INIT INFO
+# Provides: old
+# Required-Start:
+# Required-Stop:
+# Default-Start: 2 3 4 5
+# Default-Stop: 0 1 6
+### END INIT INFO
+case $1 in start) cp /etc/demo.conf /run/old.on ;; stop) rm -f /run/old.on ;; status) [ -e /run/old.on ] || exit 3 ;; esac
+`;
+
+const RUNNING = ['restarted', 'reloaded', 'stopped', 'broken', 'cycled', 'halted'];
+const UNITS = [...RUNNING, 'started', 'revived'];
+
+test('services go back, each once and after their files, unless somebody has changed them since', async () => {
+  const host = await bootHost();
+  writeTree(host.root, {
+    ...Object.fromEntries(UNITS.map((name) => [`/lib/systemd/system/${name}.service`, unit(name)])),
+    '/etc/init.d/old': INIT_SCRIPT,
+    '/etc/demo.conf': 'old',
+  });
+  await host.sh(`systemctl enable --now ${RUNNING.join(' ')}; /etc/init.d/old start`);
+  const snapshot = () =>
+    host.sh(`systemctl is-active ${UNITS.join(' ')} fresh; systemctl show -p Description restarted; cat /run/old.on
+      find /etc/systemd/system /etc/rc?.d -printf '%p %l\\n' | sort`);
+  const before = await snapshot();
+  const project = scratchProject({
+    inventory: host.inventoryLine(),
+    'fresh.service': unit('fresh'),
+    'reload.yml': playbook('- systemd: { daemon_reload: true }'),
+    'site.yml': playbook(`
+      - service: { name: cycled, state: stopped }
+      - service: { name: restarted, state: reloaded }
+      - copy: { content: broken, dest: /etc/demo.conf }
+      - copy: { src: fresh.service, dest: /etc/systemd/system/ }
+      - lineinfile: { path: /lib/systemd/system/restarted.service, line: "[Unit]\\nDescription=new" }
+      - systemd: { name: fresh, state: started, enabled: true, daemon_reload: true }
+      - systemd: { name: stopped, state: stopped, enabled: false, masked: true }
+      - service: { name: started, state: started, enabled: true }
+      - service: { name: "{{ item }}", state: restarted }
+        loop: [restarted, restarted-alias, started-alias, fresh, cycled, halted, revived]
+      - service: { name: revived, state: stopped }
+      - service: { name: reloaded, state: reloaded }
+      - service: { name: old, state: restarted, enabled: true, use: sysvinit }
+      - service: { name: broken, state: restarted }`),
+  });
+  (await project.runner(['play', 'reload.yml', '-i', 'inventory', '--undoable'])).succeeded();
+  expect(await host.sh('ls /var/lib')).not.toContain('runner-undo');
+
+  expect((await project.play(['--undoable'])).stdout).toContain('Unable to restart service broken');
+  await host.sh('systemctl stop halted; systemctl start revived; rm /run/*.log');
+  const first = await project.runner(['undo']);
+  expect(first.status, first.stdout).toBe(2);
+  for (const line of [
+    'then restart restarted',
+    'then reloaded reloaded',
+    'then started stopped',
+    'then restarted broken',
+    'halted: it has been stopped since the run',
+    'revived running state: it has been started since the run',
+  ])
+    expect(first.stdout).toContain(line);
+  expect(await host.sh('cd /run; grep . *.log; systemctl is-active halted revived; true')).toBe(
+    'broken.log:start old\ncycled.log:start old\nreloaded.log:reload old\nrestarted.log:start old\nstopped.log:start old\ninactive\nactive\n',
+  );
+
+  await host.sh('systemctl start halted; systemctl stop revived');
+  (await project.runner(['undo'])).succeeded();
+  expect(await snapshot()).toBe(before);
+});
