@@ -32,7 +32,7 @@ test('services go back, each once and after their files, unless somebody has cha
     '/etc/init.d/old': INIT_SCRIPT,
     '/etc/demo.conf': 'old',
   });
-  await host.sh(`systemctl enable --now ${RUNNING.join(' ')}; /etc/init.d/old start`);
+  await host.sh(`systemctl enable --now ${RUNNING.join(' ')}; service old start`);
   const snapshot = () =>
     host.sh(`systemctl is-active ${UNITS.join(' ')} fresh; systemctl show -p Description restarted; cat /run/old.on
       find /etc/systemd/system /etc/rc?.d -printf '%p %l\\n' | sort`);
