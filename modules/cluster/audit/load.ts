@@ -35,9 +35,10 @@ function backupOfRemoved({ file, rules, backup }: Pick<RulesJob, 'file' | 'rules
 /** `kernel` is undefined where it is not to be consulted, or cannot be yet. */
 export function planRulesAndLoad(job: RulesJob, kernel: Kernel | undefined): Plan {
   const changes = planRules(job);
-  const backup_file = job.task.check ? undefined : backupOfRemoved(job);
-  const result = { rules_changed: changes.length > 0, ...(backup_file && { backup_file }) };
-  if (!kernel) return { changes, result };
+  const backup_file = backupOfRemoved(job);
+  const report = backup_file ? () => ({ backup_file }) : undefined;
+  const result = { rules_changed: changes.length > 0 };
+  if (!kernel) return { changes, result, report };
   const missing = lacking(job.rules ?? [], kernel.active, kernel.spell);
   const isDue = changes.length > 0 || kernel.pending || missing.length > 0;
   const plan = (): Plan => {
@@ -47,6 +48,7 @@ export function planRulesAndLoad(job: RulesJob, kernel: Kernel | undefined): Pla
   return {
     changes,
     result: { ...result, active_rules: kernel.active, missing_rules: missing },
+    report,
     next: { read() {}, plan },
   };
 }
