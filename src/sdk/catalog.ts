@@ -13,6 +13,8 @@ export interface Traits {
   readonly declaresVariablesIn?: string;
   readonly readsLocalFile?: FileArgument;
   readonly writesLocalFiles?: boolean;
+  /** It does no more than its command line, or its HTTP `method` and `dest`, say. A resume judges its effects by those. */
+  readonly performs?: 'command-line' | 'http-request';
   /** Its result is printed as a bare message, or by `runner run` as a command's output. */
   readonly printsAs?: 'message' | 'output';
   /** `runner run` refuses it without arguments. */

@@ -6,21 +6,20 @@ import { isDeclaredUnchanging } from '../pipeline/wrappers/change-limit.ts';
 import { readCommandLine, type CommandLine } from './command-line.ts';
 import type { Footprint } from './format.ts';
 
-const COMMAND_MODULES = new Set(['command', 'shell', 'raw']);
 const CHECKING = /\b(health|verif|validat|smoke|probe|wait|(curl|ping|status|tests?|ready)\b)|check(?!out)/i;
 const LONGEST_PATH = 4096;
 
 /** Of an action. `touched` is absent if it surely only reads. */
 export function footprintOf(call: Call): Footprint {
-  const { step, module } = call;
+  const { step, entry } = call;
+  const { performs, writesLocalFiles } = step.run.options.project.modules.traitsOf(entry);
   const { operands, appended, acting } = commandLineOf(call);
   const added = appended.length > 0 ? appended : undefined;
-  if (COMMAND_MODULES.has(module.name) && acting.length + operands.length === 0)
+  if (performs === 'command-line' && acting.length + operands.length === 0)
     return added ? { touched: [], appended, nature: 'logs' } : {};
   const dest = textOf(call, 'dest');
-  const isFetch = step.run.options.project.modules.traitsOf(call.entry).writesLocalFiles;
-  const fetched = isFetch && dest ? resolve(step.task.context.playbookFolder, dest) : undefined;
-  const isRequest = module.name === 'uri' && !dest && /^(GET|HEAD)$/i.test(textOf(call, 'method') ?? 'GET');
+  const fetched = writesLocalFiles && dest ? resolve(step.task.context.playbookFolder, dest) : undefined;
+  const isRequest = performs === 'http-request' && !dest && /^(GET|HEAD)$/i.test(textOf(call, 'method') ?? 'GET');
   const words = [step.taskRun.info.name, ...acting.map((word) => posix.basename(word))];
   const checks = step.task.context.keywords.has('until') || words.some((word) => CHECKING.test(word));
   const nature = isRequest || isDeclaredUnchanging(step) ? 'probes' : checks ? 'checks' : undefined;
