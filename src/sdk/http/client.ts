@@ -2,8 +2,9 @@
 import { randomUUID } from 'node:crypto';
 import type { Reader } from '../../host/host.ts';
 import { sh } from '../../host/script.ts';
+import { netrcLogin } from '../../text/netrc.ts';
 import { connectingPrograms } from '../tcp.ts';
-import { answerChallenge, basic, netrcLogin } from './authentication.ts';
+import { answerChallenge, basic } from './authentication.ts';
 import type { Backend } from './backend.ts';
 import { CookieJar } from './cookies.ts';
 import { curl } from './curl.ts';

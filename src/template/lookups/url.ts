@@ -6,6 +6,7 @@ import { readBytes } from '../../config/read.ts';
 import { RunnerError } from '../../errors/error.ts';
 import { expandHome, isFile } from '../../files/search.ts';
 import { decodeText } from '../../text/encodings.ts';
+import { netrcLogin } from '../../text/netrc.ts';
 import { truthy } from '../../values/compare.ts';
 import { toText } from '../../values/print.ts';
 import { Dict, type Value } from '../../values/value.ts';
@@ -67,25 +68,17 @@ get(new URL(job.url), job.headers, job.redirects).then(
   (error) => process.stderr.write(error.message || error.code, () => process.exit(1)),
 );`;
 
-function netrcLogin(host: string): string | undefined {
+function storedLogin(host: string): string | undefined {
   const path = process.env.NETRC ?? join(homedir(), '.netrc');
-  const entries = isFile(path)
-    ? readBytes(path)
-        .toString()
-        .replace(/^\s*#.*/gm, '')
-        .split(/(?<!\S)(?=machine\s|default\s)/)
-    : [];
-  const words = entries.map((entry) => entry.split(/\s+/)).find(([kind, name]) => kind === 'default' || name === host);
-  return (
-    words && ['login', 'password'].map((key) => (words.includes(key) ? words[words.indexOf(key) + 1] : '')).join(':')
-  );
+  const login = isFile(path) ? netrcLogin(readBytes(path).toString(), host) : undefined;
+  return login && `${login.user}:${login.password}`;
 }
 
 function describeRequest(url: URL, options: UrlOptions): object {
   if (booleanOption(options.use_gssapi)) throw valueError('"use_gssapi" is not supported by the url lookup');
   const inUrl = url.username ? decodeURIComponent(`${url.username}:${url.password}`) : undefined;
   const given = truthy(options.username) ? `${toText(options.username)}:${toText(options.password ?? '')}` : inUrl;
-  const login = given ?? (booleanOption(options.use_netrc) ? netrcLogin(url.hostname) : undefined);
+  const login = given ?? (booleanOption(options.use_netrc) ? storedLogin(url.hostname) : undefined);
   const authorization = login && `Basic ${Buffer.from(login).toString('base64')}`;
   const extra = Array.from(expectDict(options.headers), ([name, value]) => [toText(name).toLowerCase(), toText(value)]);
   const redirects = expectChoice('follow_redirects', toText(options.follow_redirects), [
