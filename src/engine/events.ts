@@ -105,6 +105,25 @@ export interface RunInfo {
   readonly options?: string | undefined;
 }
 
+/** What a host's result has beyond that of an item. */
+export interface HostResultInfo {
+  /** Its items have been reported one by one. */
+  readonly looped: boolean;
+  /** A failure that `ignore_errors` or `ignore_unreachable` excuses. */
+  readonly ignored: boolean;
+  /** A failure that leads to a `rescue`, or to another try of its block. */
+  readonly rescued: boolean;
+  /** An include or `meta` step that went well, for which Ansible prints no result line. */
+  readonly silent: boolean;
+  /** `--check` skipped it or one of its items, and cannot tell what a real run would do. */
+  readonly unpredicted?: boolean | undefined;
+  /** The plan that is being applied called it unknown. */
+  readonly unplanned?: boolean | undefined;
+  /** Taken from the journal of the run that is being resumed. */
+  readonly replayed: boolean;
+  readonly milliseconds: number;
+}
+
 export type RunEvent =
   | ({ readonly type: 'run-start' } & RunInfo)
   /** With no hosts, the pattern matched nothing. */
@@ -135,24 +154,7 @@ export type RunEvent =
       readonly retriesLeft: number;
     }
   | ({ readonly type: 'item-result'; readonly label: Value } & ResultInfo)
-  | ({
-      readonly type: 'host-result';
-      /** Its items have been reported one by one. */
-      readonly looped: boolean;
-      /** A failure that `ignore_errors` or `ignore_unreachable` excuses. */
-      readonly ignored: boolean;
-      /** A failure that leads to a `rescue`, or to another try of its block. */
-      readonly rescued: boolean;
-      /** An include or `meta` step that went well, for which Ansible prints no result line. */
-      readonly silent: boolean;
-      /** `--check` skipped it or one of its items, and cannot tell what a real run would do. */
-      readonly unpredicted?: boolean | undefined;
-      /** The plan that is being applied called it unknown. */
-      readonly unplanned?: boolean | undefined;
-      /** Taken from the journal of the run that is being resumed. */
-      readonly replayed: boolean;
-      readonly milliseconds: number;
-    } & ResultInfo)
+  | ({ readonly type: 'host-result' } & ResultInfo & HostResultInfo)
   /** `source` is a file's path or a role's name; `label` is the loop item's. */
   | { readonly type: 'included'; readonly source: string; readonly hosts: readonly string[]; readonly label?: Value }
   | { readonly type: 'task-end'; readonly task: TaskInfo }

@@ -9,7 +9,7 @@ import { roleChain, type Context, type Written } from './model.ts';
 import { oneOrMany, pieceOf, sourceText, wrongShape } from './written.ts';
 
 /** The limit on nested includes. Real projects stay below 20, and an endless recursion reaches it quickly. */
-export const MAX_DEPTH = 256;
+const MAX_DEPTH = 256;
 
 export function rootContext(playbookFolder: string): Context {
   return {

@@ -1,5 +1,6 @@
 // The answer of a module that is a program of its own: the JSON that it prints, as Ansible reads it.
 import { RunnerError } from '../errors/error.ts';
+import { splitLines } from '../template/python/strings.ts';
 import { truthy } from '../values/compare.ts';
 import { parseJson } from '../values/json.ts';
 import { toText } from '../values/print.ts';
@@ -67,4 +68,13 @@ function toDifferences(diff: Value): Difference[] {
     ...(isCompared ? [{ subject, before: new Data(before ?? ''), after: new Data(after ?? '') }] : []),
     ...(prepared ? [{ subject, note: toText(prepared) }] : []),
   ];
+}
+
+/** Adds `stdout_lines` and `stderr_lines` in place. */
+export function withLines(fields: Dict): Dict {
+  for (const stream of ['stdout', 'stderr']) {
+    const text = fields.get(stream);
+    if (typeof text === 'string' && !fields.has(`${stream}_lines`)) fields.set(`${stream}_lines`, splitLines(text));
+  }
+  return fields;
 }

@@ -78,19 +78,9 @@ export class Encrypted extends PyObject {
 
 export const UNDEFINED_VARIABLE = 'undefined-variable';
 
-/** A missing name or member. It passes through attribute access and filters, and fails when it is used. */
-export class Undefined extends PyObject {
-  readonly typeName = 'UndefinedMarker';
-
-  /** `explain` is a function because most of these end in `default`, and a hint takes work. */
-  constructor(private readonly explain: () => { message: string; hint?: string | undefined; at?: Span | undefined }) {
-    super();
-  }
-
-  raise(): never {
-    const { message, ...details } = this.explain();
-    throw new RunnerError(UNDEFINED_VARIABLE, message, details);
-  }
+/** A value that throws wherever it is used. */
+export abstract class Unusable extends PyObject {
+  abstract raise(): never;
 
   repr(): never {
     return this.raise();
@@ -118,6 +108,21 @@ export class Undefined extends PyObject {
 
   override plain(): never {
     return this.raise();
+  }
+}
+
+/** A missing name or member. It passes through attribute access and filters, and fails when it is used. */
+export class Undefined extends Unusable {
+  readonly typeName = 'UndefinedMarker';
+
+  /** `explain` is a function because most of these end in `default`, and a hint takes work. */
+  constructor(private readonly explain: () => { message: string; hint?: string | undefined; at?: Span | undefined }) {
+    super();
+  }
+
+  raise(): never {
+    const { message, ...details } = this.explain();
+    throw new RunnerError(UNDEFINED_VARIABLE, message, details);
   }
 }
 

@@ -1,6 +1,7 @@
 // In `runner plan`, what only the run itself can tell is a value of its own. Whatever needs it is unknown too.
 import { RunnerError } from '../errors/error.ts';
-import { Dict, PyObject, type Value } from './value.ts';
+import { Unusable } from './markers.ts';
+import { Dict, type Value } from './value.ts';
 
 /** Why something cannot be known before the run. */
 export interface Doubt {
@@ -18,7 +19,7 @@ export class NotKnown extends RunnerError {
 }
 
 /** Reading it throws `NotKnown`, which neither `default` nor `is defined` catches. */
-export class Unknown extends PyObject {
+export class Unknown extends Unusable {
   readonly typeName = 'unknown';
 
   constructor(readonly doubt: Doubt) {
@@ -27,22 +28,6 @@ export class Unknown extends PyObject {
 
   raise(): never {
     throw new NotKnown(this.doubt);
-  }
-
-  repr(): never {
-    return this.raise();
-  }
-
-  override truthy(): never {
-    return this.raise();
-  }
-
-  override equals(): never {
-    return this.raise();
-  }
-
-  override plain(): never {
-    return this.raise();
   }
 }
 

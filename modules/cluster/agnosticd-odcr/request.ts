@@ -27,7 +27,7 @@ export interface Request {
   readonly ttl: number;
 }
 
-export const MERGED_GROUP = 'az1';
+const MERGED_GROUP = 'az1';
 
 /** The most that EC2 puts in one reservation. */
 const MAX_PART = 1000;

@@ -52,11 +52,11 @@ export function readAddressing(probed: ProbeResults): Addressing {
   return probed.output('ip').trim() ? fromIp(probed.output('ip')) : fromProc(probed);
 }
 
-export function toDotted(number: number): string {
+function toDotted(number: number): string {
   return [24, 16, 8, 0].map((shift) => (number >>> shift) & 255).join('.');
 }
 
-export function toNumber(dotted: string): number {
+function toNumber(dotted: string): number {
   return dotted.split('.').reduce((number, part) => number * 256 + Number(part), 0);
 }
 

@@ -7,6 +7,7 @@ import { Unreachable } from '../../host/failure.ts';
 import { sh } from '../../host/script.ts';
 import type { LookupContext } from '../../project/modules/bridge.ts';
 import type { ModuleEntry } from '../../project/modules/entry.ts';
+import { withLines } from '../../sdk/answer.ts';
 import { declaredName } from '../../sdk/args/convert.ts';
 import { Data, toDict, toValue } from '../../sdk/data.ts';
 import { asAnsibleDiff, diffField, replaceTexts } from '../../sdk/diff-field.ts';
@@ -14,7 +15,6 @@ import { fail, ModuleFailure } from '../../sdk/failure.ts';
 import type { Effect, Outcome } from '../../sdk/module.ts';
 import { encodeUtf8 } from '../../text/stray-bytes.ts';
 import { Bytes } from '../../template/python/objects.ts';
-import { splitLines } from '../../template/python/strings.ts';
 import { truthy } from '../../values/compare.ts';
 import { toText } from '../../values/print.ts';
 import { Dict, type Value } from '../../values/value.ts';
@@ -140,12 +140,4 @@ export class ActionServices {
     const unasked = diffField(outcome, true, false);
     return unasked && replaceTexts(unasked, () => ({ before: '', after: '' }));
   }
-}
-
-function withLines(fields: Dict): Dict {
-  for (const stream of ['stdout', 'stderr']) {
-    const text = fields.get(stream);
-    if (typeof text === 'string' && !fields.has(`${stream}_lines`)) fields.set(`${stream}_lines`, splitLines(text));
-  }
-  return fields;
 }

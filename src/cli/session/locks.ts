@@ -1,5 +1,6 @@
-import { hostname, userInfo } from 'node:os';
+import { hostname } from 'node:os';
 import type { Settings } from '../../config/settings.ts';
+import { userName } from '../../config/user.ts';
 import type { Connections } from '../../host/connections.ts';
 import { MachineLocks } from '../../host/lock.ts';
 
@@ -11,13 +12,4 @@ export function lockMachines(connections: Connections, settings: Settings, comma
   const since = new Date().toISOString().replace(/T(.*)\..*/, ' $1 UTC');
   const holder = `${userName()}@${hostname()} (${command}, process ${process.pid}) since ${since}`;
   return (connections.locks = new MachineLocks(holder, settings.get('RUNNER_LOCK_FOLDER')));
-}
-
-function userName(): string {
-  try {
-    return userInfo().username;
-  } catch {
-    // In a container the user may have a number and no name.
-    return String(process.getuid?.());
-  }
 }

@@ -24,7 +24,7 @@ interface Tagged {
   readonly withheld?: string;
 }
 
-export const WITHHELD = 'withheld';
+const WITHHELD = 'withheld';
 
 /** `seeText` is shown every text that is stored. */
 export function store(value: Value, seeText?: (text: string) => void): Stored {

@@ -3,11 +3,11 @@ import { Refusal, RunnerError, type Problem } from '../../errors/error.ts';
 import { CommandFailed, Unreachable } from '../../host/failure.ts';
 import { differencesOf, isOperation, resourcesOf } from '../../operations/operation.ts';
 import type { Task } from '../../project/model.ts';
+import { withLines } from '../../sdk/answer.ts';
 import { toDict, toValue } from '../../sdk/data.ts';
 import { diffField } from '../../sdk/diff-field.ts';
 import { ModuleFailure } from '../../sdk/failure.ts';
 import type { Difference, Effect, Outcome } from '../../sdk/module.ts';
-import { splitLines } from '../../template/python/strings.ts';
 import { truthy } from '../../values/compare.ts';
 import { toText } from '../../values/print.ts';
 import { withUnknownsNamed, type Doubt } from '../../values/unknown.ts';
@@ -119,10 +119,7 @@ function pickOutput({ output: { rc, stdout, stderr } }: CommandFailed): Outcome[
 
 /** Adds what Ansible adds to every module's result. */
 function completed(fields: Dict): Dict {
-  for (const stream of ['stdout', 'stderr']) {
-    const text = fields.get(stream);
-    if (typeof text === 'string' && !fields.has(`${stream}_lines`)) fields.set(`${stream}_lines`, splitLines(text));
-  }
+  withLines(fields);
   if (!fields.has('failed')) fields.set('failed', !['0', 'None'].includes(toText(fields.get('rc') ?? 0n)));
   if (!fields.has('changed')) fields.set('changed', false);
   return fields;

@@ -2,6 +2,7 @@ import { hostname } from 'node:os';
 import { summaryOf, type TaskSummary, type Summary } from '../history/summary.ts';
 import { Timelines, type Cell } from '../history/timelines.ts';
 import { recordedBodies } from '../history/trim.ts';
+import { escapeMarkup } from '../html/escape.ts';
 import type { Listener, SafeEvent } from '../safe/events.ts';
 import { writeReport } from '../write-report.ts';
 import type { Entry } from './entries.ts';
@@ -104,5 +105,5 @@ function attributes(values: Record<string, string | number>): string {
 
 /** XML cannot hold U+FFFE and U+FFFF at all. Nor control characters, but none gets this far. */
 function escapeXml(text: string): string {
-  return text.replace(/[&<>"]/g, (mark) => `&#${mark.charCodeAt(0)};`).replace(/[\ufffe\uffff]/g, '\ufffd');
+  return escapeMarkup(text).replace(/[\ufffe\uffff]/g, '\ufffd');
 }

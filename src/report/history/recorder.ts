@@ -1,8 +1,8 @@
 import { appendFileSync, closeSync, openSync, writeFileSync } from 'node:fs';
-import { userInfo } from 'node:os';
 import path from 'node:path';
 import { makeLocalFolder } from '../../config/folders.ts';
 import type { Settings } from '../../config/settings.ts';
+import { userName } from '../../config/user.ts';
 import { messageOf, type Warn } from '../../errors/error.ts';
 import { WriteBuffer } from '../write-buffer.ts';
 import { FORMAT_VERSION, lineOf, type RunDetails, type Slice } from '../formats/entries.ts';
@@ -98,15 +98,6 @@ export class Recorder implements Listener {
         hint: 'Set RUNNER_STATE_DIR to a folder that you can write to, or RUNNER_JOURNAL=false to keep no history.',
       });
     }
-  }
-}
-
-/** In a container, a user may have only a number. */
-function userName(): string {
-  try {
-    return userInfo().username;
-  } catch {
-    return String(process.getuid?.());
   }
 }
 

@@ -1,5 +1,6 @@
 // A review as one page that loads nothing and has no script. It leaves nothing out: what is long is folded.
 import { groupBy } from '../../values/group-by.ts';
+import { escapeMarkup } from '../html/escape.ts';
 import { htmlPage } from '../html/page.ts';
 import { plural } from '../wording.ts';
 import { captionOf, describeHosts, subjectKey, type Detail, type Entry, type Review, type Section } from './model.ts';
@@ -23,7 +24,7 @@ const LINE_CLASSES: Readonly<Record<string, string>> = { '+': 'added', '-': 'rem
 
 export function reviewPage({ title, about, sections, notes, verdict, tone, totals }: Review): string {
   const links = sections.map(
-    (section, index) => `<a class="badge ${section.tone}" href="#s${index}">${escaped(section.title)}</a>`,
+    (section, index) => `<a class="badge ${section.tone}" href="#s${index}">${escapeMarkup(section.title)}</a>`,
   );
   const body = `<header>
 ${element('h1', '', title)}${element('p', 'faint', about.join(' · '))}${element('p', `verdict ${tone}`, verdict)}
@@ -32,7 +33,7 @@ ${element('h1', '', title)}${element('p', 'faint', about.join(' · '))}${element
 <main>${sections.map(sectionOf).join('\n')}</main>
 <footer><h2>Totals</h2>${[verdict, ...totals].map((line) => element('p', '', line)).join('')}
 ${notes.map((note) => element('p', 'faint', note)).join('')}</footer>`;
-  return htmlPage({ title: escaped(title), style: STYLE, body });
+  return htmlPage({ title: escapeMarkup(title), style: STYLE, body });
 }
 
 function sectionOf({ title, tone, entries }: Section, index: number): string {
@@ -75,9 +76,5 @@ function folded(parts: readonly string[], most: number, noun: string, wrap = (ht
 }
 
 function element(tag: string, className: string, text: string): string {
-  return `<${tag}${className && ` class="${className}"`}>${escaped(text)}</${tag}>`;
-}
-
-function escaped(text: string): string {
-  return text.replace(/[&<>"]/g, (mark) => `&#${mark.charCodeAt(0)};`);
+  return `<${tag}${className && ` class="${className}"`}>${escapeMarkup(text)}</${tag}>`;
 }

@@ -1,6 +1,6 @@
 // The engine's events as listeners get them. Every text is masked and can go to a terminal as it is, except that
 // strings inside a `Dict` keep their control characters: print those with `printJson` or `harmlessOutput`.
-import type { HostCounts, RunInfo, Status } from '../../engine/events.ts';
+import type { HostCounts, HostResultInfo, RunInfo, Status } from '../../engine/events.ts';
 import type { Dict } from '../../values/value.ts';
 import type { Prediction } from './prediction.ts';
 import type { Place, SafeProblem } from './problem.ts';
@@ -46,16 +46,8 @@ export interface ItemResult extends Outcome {
   readonly label: string;
 }
 
-export interface HostResult extends Outcome {
+export interface HostResult extends Outcome, HostResultInfo {
   readonly type: 'host-result';
-  readonly looped: boolean;
-  readonly ignored: boolean;
-  readonly rescued: boolean;
-  readonly silent: boolean;
-  readonly unpredicted?: boolean | undefined;
-  readonly unplanned?: boolean | undefined;
-  readonly replayed: boolean;
-  readonly milliseconds: number;
 }
 
 export type Result = ItemResult | HostResult;

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
+import { scratchProject } from '../../../support/project.ts';
 import { failure } from '../core/harness.ts';
 import { project } from './project.ts';
 
@@ -64,4 +65,10 @@ test.for([
 test('goes through the proxy unless told not to', () => {
   vi.stubEnv('http_proxy', proxy);
   expect([fetched('/lines'), fetched('/lines', 'use_proxy=false')]).toEqual(["['proxied']", "['a', 'é']"]);
+});
+
+test("takes the host's entry in .netrc before the default one, and reads quoted words", () => {
+  const netrc = 'default login any password other\nmachine 127.0.0.1 login me password "a b"\n';
+  vi.stubEnv('NETRC', scratchProject({ netrc }).path('netrc'));
+  expect(project({}, '').show(`q('url', '${site}/private')`)).toBe(`['Basic ${btoa('me:a b')}']`);
 });
