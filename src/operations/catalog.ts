@@ -3,7 +3,7 @@ import type { DefinedOperation } from './operation.ts';
 /** Kinds of operation by name, each loaded when a stored operation first names it. */
 export type OperationCatalog = Readonly<Record<string, () => Promise<DefinedOperation>>>;
 
-/** Those of the SDK. `modules/operations.ts` has the rest. */
+/** Those of the SDK. `modules/shared/operations.ts` has the rest. */
 export const KINDS: OperationCatalog = {
   command: async () => (await import('./command.ts')).command,
   'file.attributes': async () => (await import('./files/attributes.ts')).setAttributes,

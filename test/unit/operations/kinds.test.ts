@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { applyChanges, inspectFile, planCommand, planFile, sh } from 'playbook-runner';
 import { expect, test } from 'vitest';
-import { operations } from '../../../modules/operations.ts';
+import { operations } from '../../../modules/shared/operations.ts';
 import { KINDS } from '../../../src/operations/catalog.ts';
 import { StalePlan } from '../../../src/operations/failure.ts';
 import { differencesOf, resourcesOf } from '../../../src/operations/operation.ts';

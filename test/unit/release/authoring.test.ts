@@ -9,6 +9,10 @@ const PACKAGE = fileURLToPath(new URL('../../..', import.meta.url));
 const { runPlaybook }: typeof import('../../../src/api/run.ts') = await import(`${PACKAGE}dist/run.js`);
 const { tryModule }: typeof import('../../../src/api/testing.ts') = await import(`${PACKAGE}dist/testing.js`);
 
+test('the top of modules/ has only folders, since runner started in this repository takes files there for modules', () => {
+  expect(fs.readdirSync(`${PACKAGE}modules`).filter((name) => name.endsWith('.ts'))).toEqual([]);
+});
+
 describe('runner init', () => {
   test('writes a project that runs, and overwrites nothing', async () => {
     const project = scratchProject();
