@@ -4,6 +4,7 @@ import { messageOf, type Problem, type Warn } from '../errors/error.ts';
 import type { Secrets } from '../values/secrets.ts';
 import type { Display } from './display.ts';
 import { eventLines } from './formats/ndjson.ts';
+import { gitReader, type GitReader } from './history/git.ts';
 import { Outline } from './history/outline.ts';
 import { Recorder, storedCommandLine, type HistoryOptions } from './history/recorder.ts';
 import { AdHocPrinter } from './plain/ad-hoc.ts';
@@ -69,11 +70,14 @@ export async function startReporting(options: ReportingOptions): Promise<Reporti
   const warn: Warn = (problem) => queueMicrotask(() => emit({ type: 'warning', problem }));
   const display = await displayOf(options, style);
   const reports = await reportListeners(options, display, warn);
-  const recorders = settings.get('RUNNER_JOURNAL') ? [new Recorder(settings, options.history, masker, warn)] : [];
+  const readGit = gitReader();
+  const recorders = settings.get('RUNNER_JOURNAL')
+    ? [new Recorder(settings, options.history, masker, warn, readGit)]
+    : [];
   const outline = recorders.length > 0 && !settings.get('RUNNER_HISTORY_DETAILS') ? new Outline() : undefined;
   const stored = outline ? reports : [...reports, ...recorders];
   const streams = new StandardStreams();
-  const { listeners, printMessage, suspend } = await openView(style, options, display, streams, masker);
+  const { listeners, printMessage, suspend } = await openView(style, options, display, streams, masker, readGit);
   if (slowest) listeners.push(new SlowestTasks(printMessage, { count: slowest, ...display, live: style === 'live' }));
 
   const context = settings.get('DIFF_CONTEXT');
@@ -147,6 +151,7 @@ async function openView(
   display: Display,
   streams: StandardStreams,
   masker: Masker,
+  readGit: GitReader,
 ): Promise<View> {
   if (style === 'live') {
     const { LiveView } = await import('./live/view.ts');
@@ -179,6 +184,7 @@ async function openView(
       palette: display.palette,
       settings,
       id: history.id,
+      readGit,
       commandLine,
     });
     // The review has each failure with its place.

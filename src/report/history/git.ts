@@ -10,7 +10,6 @@ export interface GitState {
 }
 
 const GIT_TIMEOUT_MS = 3000;
-const states = new Map<string, Promise<GitState | undefined>>();
 
 /** The git work tree that holds the first playbook, or else its folder. With no playbook, the current folder's. */
 export function projectOf([playbook]: readonly string[]): string {
@@ -21,16 +20,22 @@ export function projectOf([playbook]: readonly string[]): string {
   }
 }
 
-/** Undefined without git, a repository or a commit. Git is asked once, so that a run has one answer. */
-export function readGit(project: string): Promise<GitState | undefined> {
-  return remember(states, project, async () => {
-    if (!isWorkTree(project)) return undefined;
-    const status = await git(project, 'status', '--porcelain=v2', '--branch', '--no-ahead-behind', '-unormal');
-    const listed = /^# branch\.oid ([\da-f]+)$/m.exec(status ?? '')?.[1];
-    if (listed) return { commit: listed, dirty: /^[^#\n]/m.test(status!) };
-    const commit = (await git(project, 'rev-parse', '--verify', 'HEAD'))?.trim();
-    return commit ? { commit } : undefined;
-  });
+/** Gives undefined without git, a repository or a commit. */
+export type GitReader = (project: string) => Promise<GitState | undefined>;
+
+/** It asks git once, so that a run has one answer. */
+export function gitReader(): GitReader {
+  const states = new Map<string, Promise<GitState | undefined>>();
+  return (project) => remember(states, project, () => readGit(project));
+}
+
+async function readGit(project: string): Promise<GitState | undefined> {
+  if (!isWorkTree(project)) return undefined;
+  const status = await git(project, 'status', '--porcelain=v2', '--branch', '--no-ahead-behind', '-unormal');
+  const listed = /^# branch\.oid ([\da-f]+)$/m.exec(status ?? '')?.[1];
+  if (listed) return { commit: listed, dirty: /^[^#\n]/m.test(status!) };
+  const commit = (await git(project, 'rev-parse', '--verify', 'HEAD'))?.trim();
+  return commit ? { commit } : undefined;
 }
 
 function isWorkTree(folder: string): boolean {

@@ -10,7 +10,7 @@ import type { Listener, SafeEvent } from '../safe/events.ts';
 import { MASK, type Masker } from '../safe/masker.ts';
 import { harmlessLine } from '../terminal/harmless.ts';
 import { clip } from '../terminal/width.ts';
-import { projectOf, readGit } from './git.ts';
+import { gitReader, projectOf } from './git.ts';
 import { GIT_FILE, pruneRuns, RECORD_FILE, runFolder } from './runs.ts';
 import { recordedBodies } from './trim.ts';
 
@@ -39,6 +39,7 @@ export class Recorder implements Listener {
     private readonly options: HistoryOptions,
     private readonly masker: Masker,
     private readonly warn: Warn,
+    private readonly readGit = gitReader(),
   ) {}
 
   handle(event: SafeEvent): void {
@@ -76,7 +77,7 @@ export class Recorder implements Listener {
     });
     for (const early of this.early.splice(0)) this.write(early);
     this.buffer.flush();
-    this.savingGit = readGit(project).then((git) => {
+    this.savingGit = this.readGit(project).then((git) => {
       const text = `${JSON.stringify({ v: FORMAT_VERSION, ...git })}\n`;
       if (git) this.attempt(() => writeFileSync(path.join(folder, GIT_FILE), text, { mode: 0o600 }));
     });

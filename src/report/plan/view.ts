@@ -1,5 +1,5 @@
 import type { Settings } from '../../config/settings.ts';
-import { describeGit, projectOf, readGit } from '../history/git.ts';
+import { describeGit, projectOf, type GitReader } from '../history/git.ts';
 import { reviewMarkdown } from '../review/markdown.ts';
 import type { Review } from '../review/model.ts';
 import { reviewPage } from '../review/page.ts';
@@ -19,6 +19,7 @@ interface ViewOptions {
   readonly palette: Palette;
   readonly settings: Settings;
   readonly id: string;
+  readonly readGit: GitReader;
   /** With its secrets masked. */
   readonly commandLine: () => readonly string[];
 }
@@ -44,7 +45,7 @@ export class PlanView implements Listener {
   /** A plan that was cut short is printed without waiting, since the process may be exiting. */
   async close(): Promise<void> {
     const { collector } = this;
-    const { form, settings, id, commandLine } = this.options;
+    const { form, settings, id, commandLine, readGit } = this.options;
     const { start } = collector;
     if (!start && form === 'terminal') return;
     const about = form === 'terminal' ? [] : [`runner ${commandLine().join(' ')}`, localTime(this.began)];

@@ -1,6 +1,5 @@
 // What a plan knows of one path.
 import { hash } from 'node:crypto';
-import { remember } from '../../../values/remember.ts';
 import type { Reader } from '../../host.ts';
 import type { Aspect, FileStat, Unknowns } from '../stat.ts';
 
@@ -80,9 +79,12 @@ export function identityOf({ device, inode }: FileStat): string {
   return `${device} ${inode}`;
 }
 
-const contents = new Map<string, Buffer>();
+const contents = new Map<string, WeakRef<Buffer>>();
 
-/** One copy serves all the hosts that get the same bytes. */
+/** One copy serves all the hosts that get the same bytes. It is freed with the last plan that holds it. */
 export function shared(bytes: Buffer): Buffer {
-  return remember(contents, hash('sha256', bytes), () => bytes);
+  const key = hash('sha256', bytes);
+  const known = contents.get(key)?.deref();
+  if (!known) contents.set(key, new WeakRef(bytes));
+  return known ?? bytes;
 }
