@@ -24,7 +24,10 @@ import { calledAction, undoRecording } from './wrappers/undo.ts';
 import { validation } from './wrappers/validation.ts';
 import { verdict } from './wrappers/verdict.ts';
 
-/** The inner part of the chain. A module that calls another with `task.call` enters here. */
+/**
+ * The inner part of the chain, which runs for each attempt. A module that calls another with `task.call` enters here.
+ * The wrappers after `planning` run for each stage, and see its plan before it is applied.
+ */
 const runModule = Chain.of<Call, Outcome>()
   .use(validation)
   .use(clusterStep)
@@ -36,6 +39,10 @@ const runModule = Chain.of<Call, Outcome>()
   .use(approvedChanges)
   .around(({ prepared }) => prepared.finish());
 
+/**
+ * The outer part, outermost first. The wrappers after `rendering` get a `Call`, and those after `retries` run for each
+ * attempt. Those before `effects` get back a `Result`, and the rest the module's own `Outcome`.
+ */
 const chain = Chain.of<PendingStep, Result>()
   .use(readAhead)
   .use(condition)
