@@ -14,9 +14,3 @@ export function plannedAccount(forecast: Forecast, kind: AccountKind, name: stri
     forecast.approximate(`the number of the ${kind} ${name} is not known`, account.estimatedAfter);
   return account;
 }
-
-/** @internal Call it when the host lacks a name that the step needs. */
-export function doubtAbsence(forecast: Forecast, kind: AccountKind, name: string): void {
-  const task = forecast.changedBy('package:*');
-  if (task) forecast.approximate(`"${task}" may bring the ${kind} ${name}`, task);
-}

@@ -70,5 +70,5 @@ test('goes through the proxy unless told not to', () => {
 test("takes the host's entry in .netrc before the default one, and reads quoted words", () => {
   const netrc = 'default login any password other\nmachine 127.0.0.1 login me password "a b"\n';
   vi.stubEnv('NETRC', scratchProject({ netrc }).path('netrc'));
-  expect(project({}, '').show(`q('url', '${site}/private')`)).toBe(`['Basic ${btoa('me:a b')}']`);
+  expect(project({}, '').show(`q('url', '${site}/private', use_proxy=false)`)).toBe(`['Basic ${btoa('me:a b')}']`);
 });
