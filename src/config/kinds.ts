@@ -110,7 +110,7 @@ export function including(needed: readonly string[], hint: string): Kind<string[
 /** For a setting that is refused only where it would apply. The value, which may be a secret, is not kept. */
 export const nameIfSet: Kind<string | undefined> = (given, { name }) => (given === '' ? undefined : name);
 
-/** The same, for one whose default does no harm. */
+/** Like `nameIfSet`, except that the `usual` value counts as not set. */
 export function nameUnless(usual: boolean | number): Kind<string | undefined> {
   return (given, origin) =>
     (typeof usual === 'number' ? Number(given) : parseBoolean(given)) === usual ? undefined : nameIfSet(given, origin);

@@ -68,7 +68,7 @@ export class Batch implements PlayFacts {
   /** By a role's identity: the hosts on which any of its tasks ran, and those that have been through all of it. */
   readonly rolesEntered = new Map<string, Set<string>>();
   readonly rolesDone = new Map<string, Set<string>>();
-  /** The handlers that each name and topic reaches, as of so many lists of handlers. */
+  /** The handlers that each name and topic reaches. The index is made again when an include adds a list of handlers. */
   handlerIndex: { readonly lists: number; readonly index: Map<string, Set<Task>> } | undefined;
   indexingHandlers: Promise<unknown> | undefined;
   /** Set when so many hosts have failed that the run must end. */

@@ -14,7 +14,7 @@ export class EventLoopYield {
   }
 
   private async pause(): Promise<void> {
-    // The first may fire before the loop has looked for signals.
+    // One `setImmediate` may fire before the event loop has looked for signals, so there are two.
     await setImmediate();
     await setImmediate();
     this.lastEnded = performance.now();

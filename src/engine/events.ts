@@ -12,7 +12,7 @@ export interface PlayInfo {
   readonly name: string;
   /** Its name before rendering. */
   readonly writtenName: string;
-  /** The short and everyday secrets that its name drew on. */
+  /** The short and everyday secrets that its name has read. */
   readonly secrets: SecretSet;
   readonly at: Span | undefined;
   readonly check: boolean;
@@ -26,7 +26,7 @@ export interface TaskInfo {
   readonly name: string;
   /** Its name before rendering. */
   readonly writtenName: string;
-  /** The short and everyday secrets that it has drawn on so far, which only its own events have masked. */
+  /** The short and everyday secrets that it has read so far, which only its own events have masked. */
   readonly secrets: SecretSet;
   /** The module or statement, as written. */
   readonly action: string;

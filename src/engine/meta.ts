@@ -60,7 +60,7 @@ const ACTIONS: Readonly<Record<MetaAction, Meta>> = {
   clear_host_errors: {
     condition: 'first',
     act(_, { batch }) {
-      // They are back for the next play, not for this one.
+      // The cleared hosts return for the next play, not for this one.
       const rolledBack = batch.run.options.undo?.rollback?.rolledBack;
       for (const host of batch.hosts) if (!rolledBack?.has(host) && batch.run.dropped.delete(host)) batch.end(host);
     },

@@ -94,8 +94,8 @@ function fail(step: Step, { fields, args, hidden }: Result, position: Position):
   });
   for (const recipient of taskRun.sharers ?? [host]) {
     const memory = run.options.variables.memoryOf(recipient);
-    memory.set('ansible_failed_task', step.handedOn(failedTask), true);
-    memory.set('ansible_failed_result', step.handedOn(fields), true);
+    memory.set('ansible_failed_task', step.withSecretsMarked(failedTask), true);
+    memory.set('ansible_failed_result', step.withSecretsMarked(fields), true);
   }
 }
 

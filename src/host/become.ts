@@ -17,7 +17,7 @@ const SUDO_PROMPT = '[runner] become password:';
 // su and doas speak the host's language and take no prompt of ours. Theirs is an unfinished line that ends in a colon.
 const ANY_PROMPT = /(?::|\xef\xbc\x9a) ?$/;
 const ENGLISH_PROMPT = /password[^\n]*: ?$/i;
-/** Known for a prompt even when a background job of the login has printed after it. */
+/** These prompts are recognised even when a background job of the login has printed after them. */
 const USUAL_PROMPT = /^(?:Password: |\r?doas \(\S+\) password: )/m;
 
 /** The method works only on a terminal. */

@@ -25,7 +25,7 @@ export class Connection {
     return remember(this.pools, JSON.stringify(options), () => this.makePool(options));
   }
 
-  /** Unless it is for good, the next task connects again. */
+  /** The next task connects again, unless the connection is closed `forGood`. */
   async close({ forGood = false } = {}): Promise<void> {
     this.retired ||= forGood;
     const pools = [...this.pools.values()];

@@ -19,7 +19,7 @@ export interface ChangeState {
   begun: boolean;
 }
 
-/** Hears how a task uses its host. */
+/** Is told how a task uses its host. */
 export interface HostObserver {
   /** `destination` says which machine and user the task's variables and keywords come to. */
   onDestination(destination: string): void;
@@ -58,6 +58,6 @@ export interface Target {
   readonly change?: ChangeState | undefined;
   readonly forecast?: Forecast | undefined;
   readonly observer?: HostObserver | undefined;
-  /** Hears what `live` commands print while they run. Absent when nobody watches. */
+  /** Receives what `live` commands print while they run. Absent when nobody watches. */
   readonly onOutput?: ((stream: 'stdout' | 'stderr', text: string) => void) | undefined;
 }

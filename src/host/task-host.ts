@@ -83,7 +83,7 @@ export class TaskHost implements Host {
     return this.login ? { ...placement, shell: this.login.shell } : placement;
   }
 
-  /** Only at its start: a task that changes sudoers must be able to finish. */
+  /** Only a task's first request may be refused by an outdated shell, so that a task that changes sudoers can finish. */
   private get needsCurrentLogin(): boolean {
     return !this.hasSent && !this.target.keepsLogin && this.placement?.shell.become !== undefined;
   }

@@ -6,7 +6,7 @@ import type { SecretSet } from './secret-set.ts';
 import { collectedSecrets, mapScalars, Secret } from './secrets.ts';
 import type { Value } from './value.ts';
 
-/** By a task's secrets. Null stands for a text that the task has also made anew, which is how authors ask for the plain one. */
+/** The envelopes of each task, keyed by the task's set of secrets. Null stands for a text that the task has also made anew, which is how authors ask for the plain one. */
 const opened = new WeakMap<SecretSet, Map<string, Encrypted | null>>();
 
 function openedNow(): Map<string, Encrypted | null> | undefined {

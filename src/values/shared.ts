@@ -77,7 +77,7 @@ export class LayeredDict extends Dict {
   private count: number | undefined;
 
   constructor(
-    /** Shared. */
+    /** A shared dict, which never changes. */
     public base: Dict,
     public top: Dict,
   ) {

@@ -16,19 +16,19 @@ export interface Reached {
 interface ConnectionSources {
   readonly context: Context;
   readonly settings: Settings;
-  /** Asked only if one of these variables is. */
+  /** Called only when a template reads a connection variable. */
   reached(): Reached;
 }
 
 interface Option {
-  /** One that is set gives its value to the others. */
+  /** The names of one option. A name that is set gives its value to the others. */
   readonly spellings: readonly string[];
-  /** For when none of them is. */
-  readonly fallback?: (situation: ConnectionSources) => Value | undefined;
+  /** The value when no spelling is set. */
+  readonly fallback?: (sources: ConnectionSources) => Value | undefined;
 }
 
 const OPTIONS: readonly Option[] = [
-  { spellings: ['ansible_host', 'ansible_ssh_host'], fallback: (situation) => situation.reached().name },
+  { spellings: ['ansible_host', 'ansible_ssh_host'], fallback: (sources) => sources.reached().name },
   {
     spellings: ['ansible_user', 'ansible_ssh_user'],
     fallback: ({ context, settings }) =>
@@ -57,35 +57,35 @@ const OPTIONS: readonly Option[] = [
 
 const BY_SPELLING = new Map(OPTIONS.flatMap((option) => option.spellings.map((name) => [name, option])));
 
-export function describeConnection(situation: ConnectionSources): Layer {
+export function describeConnection(sources: ConnectionSources): Layer {
   const tainted = {
-    has: (name: string) => BY_SPELLING.get(name)?.spellings.some((one) => situation.reached().isTainted(one)) ?? false,
+    has: (name: string) => BY_SPELLING.get(name)?.spellings.some((one) => sources.reached().isTainted(one)) ?? false,
   };
   return {
     origin: 'runner itself',
     values: new DictView(
-      () => namesIn(situation),
-      (name) => read(name, situation),
+      () => namesIn(sources),
+      (name) => read(name, sources),
     ),
     tainted,
   };
 }
 
-function read(name: string, situation: ConnectionSources): Value | undefined {
+function read(name: string, sources: ConnectionSources): Value | undefined {
   const option = BY_SPELLING.get(name);
   if (option) {
-    const { variables } = situation.reached();
+    const { variables } = sources.reached();
     const set = option.spellings.find((spelling) => variables.has(spelling));
-    return set ? variables.get(set) : (option.fallback?.(situation) ?? undefined);
+    return set ? variables.get(set) : (option.fallback?.(sources) ?? undefined);
   }
-  const reached = name === 'ansible_delegated_vars' ? situation.reached() : undefined;
+  const reached = name === 'ansible_delegated_vars' ? sources.reached() : undefined;
   return reached?.delegated ? new Dict([[reached.name, reached.variables]]) : undefined;
 }
 
 /** Nothing is rendered for this, so that a listing of names opens no vault. */
-function namesIn(situation: ConnectionSources): string[] {
-  const set = new Set(situation.reached().variables.keys());
+function namesIn(sources: ConnectionSources): string[] {
+  const set = new Set(sources.reached().variables.keys());
   const isDefined = ({ spellings, fallback }: Option): boolean =>
-    spellings.some((name) => set.has(name)) || (fallback?.(situation) ?? null) !== null;
+    spellings.some((name) => set.has(name)) || (fallback?.(sources) ?? null) !== null;
   return OPTIONS.filter(isDefined).flatMap(({ spellings }) => spellings);
 }

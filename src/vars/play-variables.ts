@@ -13,7 +13,7 @@ import type { RunVariables } from './run-variables.ts';
 import { Scope } from './scope.ts';
 import { hasTemplatedName, loadVarsFiles } from './vars-files.ts';
 
-/** What the play's public roles give, while there are so many of them. */
+/** The cached layers of the play's public roles. They are made again when the count of those roles changes. */
 interface Exported {
   readonly publicRoles: number;
   readonly defaults: readonly Layer[];

@@ -21,7 +21,7 @@ export interface SliceOptions {
   readonly independent: boolean;
 }
 
-/** What a play's tasks may teach its hosts. */
+/** The variables and facts that a play's tasks may set on its hosts. */
 export interface PlayAssignments {
   readonly names: readonly string[];
   /** Some names cannot be told without running it, as with `include_vars` or a dynamic include. */
@@ -32,7 +32,7 @@ export class Slice {
   /** Whether what needs all hosts together is an error. */
   readonly guarded: boolean;
   private readonly others: ReadonlySet<string>;
-  /** The other slices' hosts that the plays so far have run on, and what each of those plays may have taught them. */
+  /** The other slices' hosts that the plays so far have run on, and what each of those plays may have set on them. */
   private readonly played = new Map<string, PlayAssignments[]>();
   /** The names of the facts and variables that this slice's hosts have been given. Other slices run the same tasks. */
   private readonly learnt = new Set<string>();
@@ -59,8 +59,9 @@ export class Slice {
     if (this.refusal) throw this.refusal;
   }
 
-  notePlay(hosts: readonly string[], learning: PlayAssignments): void {
-    for (const host of hosts) if (!this.has(host)) this.played.set(host, [...(this.played.get(host) ?? []), learning]);
+  notePlay(hosts: readonly string[], assignments: PlayAssignments): void {
+    for (const host of hosts)
+      if (!this.has(host)) this.played.set(host, [...(this.played.get(host) ?? []), assignments]);
   }
 
   noteLearnt(names: Iterable<string>): void {

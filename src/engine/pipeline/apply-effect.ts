@@ -55,7 +55,7 @@ export async function applyEffect(
         for (const [name, { value }] of effect.variables)
           keepFirst(`variable ${name} ${recipient}`, variables.memoryOf(recipient).set(name, value, tainted, mark));
         if (effect.cacheable)
-          keepFirst(`facts ${recipient}`, await variables.addFacts(recipient, asDict(step.handedOn(values))));
+          keepFirst(`facts ${recipient}`, await variables.addFacts(recipient, asDict(step.withSecretsMarked(values))));
       }
       return;
     }
@@ -69,7 +69,12 @@ export async function applyEffect(
     }
     case 'host':
       return editInventory(run, fields, (inventory) =>
-        inventory.addHost(effect.name, [...effect.groups], asDict(step.handedOn(effect.variables.value)), tainted),
+        inventory.addHost(
+          effect.name,
+          [...effect.groups],
+          asDict(step.withSecretsMarked(effect.variables.value)),
+          tainted,
+        ),
       );
     case 'group':
       return editInventory(run, fields, (inventory) => inventory.addToGroup(host, effect.name, [...effect.parents]));

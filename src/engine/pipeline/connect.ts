@@ -54,7 +54,7 @@ class StepTarget implements Target {
 
   variable(name: string): Value | undefined {
     if (!this.there.scope.isSet(name)) return undefined;
-    // A task does not draw on the way to its host: a login from a vault would be masked in all that the host says.
+    // Connection variables do not count among the task's secrets, or a user name from a vault would be masked in all its output.
     const value = collectingSecrets(new SecretSet(), () => this.there.variable(name));
     return value === OMIT ? undefined : value;
   }

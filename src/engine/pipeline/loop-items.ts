@@ -46,7 +46,7 @@ function listItems(step: Step, { source, lookup }: Loop): Items {
   const items = typeof value === 'string' ? literalFromText(value, run.warn.bind(run), source.at) : value;
   if (Array.isArray(items))
     return {
-      items: step.handedOn(keepEnvelopes(items, step.taskRun.info.secrets)) as Value[],
+      items: step.withSecretsMarked(keepEnvelopes(items, step.taskRun.info.secrets)) as Value[],
       tainted: templar.tainted,
     };
   throw badLoop({ value, at: source.at });

@@ -155,7 +155,7 @@ export async function checkArguments(
   }
   const conversion = {
     literal: (text: string) => literalFromText(text, warn, task.at),
-    secret: (value: Value) => step.drawing(() => secrets.add(value)),
+    secret: (value: Value) => step.collecting(() => secrets.add(value)),
   };
   const declared = convertFields(module.args, known, conversion);
   const [error] = await findArgumentErrors(module, declared, (name, part) => {

@@ -31,7 +31,7 @@ export interface TaskRun {
   readonly sharers?: readonly string[] | undefined;
   /** Where one host runs the task in the name of several: all of them. */
   readonly represented?: readonly string[] | undefined;
-  /** By host, how to forget what it has learnt in this task. The next item sees that at once, but a task that fails leaves nothing. */
+  /** By host, how to take back the variables that this task has set. The next item sees them at once, but a task that fails leaves none. */
   readonly variableUndos: Map<string, Undo[]>;
   /** By host, the variables that its items have set so far, for itself or for its delegates. */
   readonly loopVariables: Map<string, Layer & { readonly tainted: Set<string> }>;
@@ -140,13 +140,13 @@ export class Step {
     return new Templar(this.templates, this.scope, this.task.context.searchPath, this.taskRun.info.secrets);
   }
 
-  /** For work outside a template that may come upon a secret. */
-  drawing<Result>(work: () => Result): Result {
+  /** Adds to the task's secrets those that `work` reads outside a template. */
+  collecting<Result>(work: () => Result): Result {
     return collectingSecrets(this.taskRun.info.secrets, work);
   }
 
   /** The value as later tasks must get it, so that the secrets in it stay masked there. */
-  handedOn(value: Value): Value {
+  withSecretsMarked(value: Value): Value {
     return markCollected(value, this.taskRun.info.secrets);
   }
 

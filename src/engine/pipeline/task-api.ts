@@ -65,7 +65,7 @@ export function taskApi(call: CheckedCall): Task {
       run.options.planner?.record?.files.add(found);
       return found;
     },
-    readFile: (path) => step.drawing(() => files.bytes(path, READ_LIMITS.content)),
+    readFile: (path) => step.collecting(() => files.bytes(path, READ_LIMITS.content)),
     readVariables: (path) => new Data(readVariableFile(files, path)),
     renderFile(path, given = {}) {
       const options = toDict(given);
@@ -76,7 +76,7 @@ export function taskApi(call: CheckedCall): Task {
     },
     prompt: (question, options) =>
       run.options.prompter.ask(question, { ...options, signal: options?.signal ?? signal }),
-    secret: (text) => step.drawing(() => secrets.add(text)),
+    secret: (text) => step.collecting(() => secrets.add(text)),
     get internals() {
       return internalsOf(call);
     },

@@ -9,7 +9,7 @@ const STATUS_FIELDS: ReadonlySet<Value> = new Set(['changed', 'failed', 'skipped
 
 /** The value of the task's `register`. Outside a plan it is the result's fields. */
 export function registeredFields(step: Step, result: Result): Dict {
-  const fields = step.handedOn(result.fields) as Dict;
+  const fields = step.withSecretsMarked(result.fields) as Dict;
   if (!result.prediction) return fields;
   if (!result.items?.length) return visibleFields(step, fields, result.prediction, result.loopFields);
   const items = result.items.map((item) => registeredFields(step, item));

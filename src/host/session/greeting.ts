@@ -43,7 +43,7 @@ export function parseGreeting(text: string, scratchName: string): Greeting {
   };
 }
 
-/** To `kill`, 0 and -1 mean whole crowds of processes. */
+/** To `kill`, 0 and -1 mean a whole group, or every process. */
 export function isProcessId(word: string): boolean {
   return /^\d{1,10}$/.test(word) && Number(word) > 1;
 }

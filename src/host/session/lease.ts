@@ -22,7 +22,7 @@ export class Lease {
   private readonly callers: Caller[] = [];
   private readonly watched = new Map<AbortSignal, () => void>();
 
-  constructor(private readonly lender: ShellSource) {
+  constructor(private readonly source: ShellSource) {
     this.session = this.take();
   }
 
@@ -49,7 +49,7 @@ export class Lease {
     }
   }
 
-  /** Heeds a signal that a caller has now. */
+  /** Listens to a caller's current signal, which is replaced once its change has begun. */
   watch(signal: AbortSignal): void {
     remember(this.watched, signal, () => onAbort(signal, () => this.interruptIfUnwanted()));
   }
@@ -62,18 +62,18 @@ export class Lease {
 
   private end(): void {
     for (const stopListening of this.watched.values()) stopListening();
-    this.lender.ended();
+    this.source.ended();
     this.giveBack();
   }
 
   private giveBack(): void {
-    if (this.held) this.lender.release(this.held);
+    if (this.held) this.source.release(this.held);
     this.held = undefined;
   }
 
   /** In place of the shell that is held, if there is one. */
   private async take(): Promise<ShellSession> {
     this.giveBack();
-    return (this.held = await this.lender.acquire());
+    return (this.held = await this.source.acquire());
   }
 }

@@ -13,7 +13,7 @@ export type StreamName = 'stdout' | 'stderr';
 export interface Listeners {
   readonly sink?: Writable | undefined;
   readonly onOutput?: Target['onOutput'];
-  /** Hears the number of a command's process, if it has one of its own. */
+  /** Called with the id of a command's process, if it has one of its own. */
   readonly onStart?: ((pid: number) => void) | undefined;
 }
 

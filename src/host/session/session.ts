@@ -21,7 +21,7 @@ export const SHUTDOWN_TIMEOUT_MS = 5000;
 
 export interface SessionOwner {
   countRoundTrip(): void;
-  /** Runs code in another shell of the same account, because this one is busy. By then it may be needed no more. */
+  /** Runs code in another shell of the same account, because this one is busy. `code` gives undefined if it is no longer needed. */
   runInOtherShell(code: () => string | undefined): Promise<void>;
 }
 

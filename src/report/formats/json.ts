@@ -25,7 +25,7 @@ interface TaskRecord extends Timed<Task> {
 /** The entries of one task that ran several times. */
 interface Alike {
   readonly records: TaskRecord[];
-  /** By host, the first that it may not have joined yet. */
+  /** For each host, the index of the first entry that may still lack its result. */
   readonly next: Map<string, number>;
 }
 

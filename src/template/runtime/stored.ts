@@ -7,7 +7,7 @@ import { Unknown } from '../../values/unknown.ts';
 import { Dict, DictView, tuple, Tuple, type Value } from '../../values/value.ts';
 import { readsCopies } from '../python/methods/changes.ts';
 
-/** What a copy needs from the render that reads it. */
+/** Renders a variable's templates and opens its vaults, when a template first reads them. */
 export interface TemplateOpener {
   /** Never throws for a fault of the value's own: that becomes an `Undefined`, which fails when it is used. */
   open(value: Template | Encrypted): Value;

@@ -14,7 +14,7 @@ const WIDEST = 64;
 
 interface Prefetch {
   readonly call?: PlannedCall;
-  /** Finding again that the host is lost would take as long again. */
+  /** The error of an unreachable host, kept so that the item does not wait for the same timeout again. */
   readonly lost?: Unreachable;
   /** The item will leave alone whatever later ones have read. */
   readonly idle: boolean;
