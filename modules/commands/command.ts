@@ -29,5 +29,9 @@ async function programOf(given: ArgsOf<typeof args>, host: Reader, task: Task): 
   if (given.executable) task.warn('command ignores "executable"; shell takes it');
   const cmd = given.argv ?? splitWords(given.cmd ?? '');
   if (cmd.length === 0) fail('no command given', { rc: 256 });
-  return { cmd, words: given.expand_argument_vars ? await Promise.all(cmd.map((word) => host.expand(word))) : cmd };
+  return {
+    cmd,
+    written: given.cmd,
+    words: given.expand_argument_vars ? await Promise.all(cmd.map((word) => host.expand(word))) : cmd,
+  };
 }

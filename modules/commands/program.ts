@@ -44,6 +44,8 @@ export interface Program {
   readonly words: readonly string[];
   /** For the result. */
   readonly cmd: string | readonly string[];
+  /** As its author wrote it, if `cmd` is that text's words. */
+  readonly written?: string | undefined;
 }
 
 const NOT_RUN = { changed: false, rc: 0, stdout: '', stderr: '', start: null, end: null, delta: null };
@@ -73,10 +75,10 @@ export async function detachCommand(program: Program, options: Options, host: Ho
 }
 
 export async function previewCommand(program: Program, options: Options, host: Reader): Promise<Preview> {
-  const { cmd } = program;
+  const { cmd, written } = program;
   const result = notRun(await readObstacle(host, options), program, options)?.result;
   const touches = await guardedPaths(host, options);
-  return { command: typeof cmd === 'string' ? cmd : cmd.join(' '), result, mayRun: true, touches };
+  return { command: written ?? (typeof cmd === 'string' ? cmd : sh`${cmd}`.text), result, mayRun: true, touches };
 }
 
 function notRun(obstacle: Obstacle | undefined, program: Program, options: Options): Outcome | undefined {

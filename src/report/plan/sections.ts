@@ -1,4 +1,5 @@
 // Sorts a plan's results into the sections of its review.
+import { groupBy } from '../../values/group-by.ts';
 import { remember } from '../../values/remember.ts';
 import { describeResult, describeShown } from '../describe.ts';
 import { EntryList, type Subject } from '../review/entries.ts';
@@ -84,7 +85,7 @@ export class PlanSections {
   private addStep(result: Result): void {
     const { task, status, prediction, diff } = result;
     const { unknown, inexact, command, mayChange } = prediction ?? {};
-    const changes = prediction?.changes() ?? [];
+    const changes = byResource(prediction?.changes() ?? []);
     const isQuiet = changes.length === 0 && command === undefined;
     if (isQuiet && status === 'ok') return;
     const cause = unknown?.waitsOn && (this.causes.get(unknown.waitsOn) ?? unknown.waitsOn);
@@ -99,13 +100,9 @@ export class PlanSections {
       for (const change of changes) this.addChange(result, change, remark);
       if (command === undefined) return;
     }
-    const text =
-      command === undefined
-        ? isQuiet && diff === ''
-          ? silenceOf(result)
-          : undefined
-        : `$ ${command.replaceAll('\n', '\n  ')}`;
-    const own = { title, remark, text, hunks: isQuiet ? diff.trimEnd() : undefined };
+    const own = isQuiet
+      ? { title, remark, text: diff === '' ? silenceOf(result) : undefined, hunks: diff.trimEnd() }
+      : { title, remark, text: command && `$ ${command.replaceAll('\n', '\n  ')}` };
     const effects = changes.map((change) => ({ title: describeResource(change.resource), ...bodyOf(change) }));
     if (task.handler) this.addToTask('handlers', result, [own, ...effects]);
     else if (unknown) this.addToTask('unknown', result, [own, ...effects], cause);
@@ -138,6 +135,15 @@ export class PlanSections {
 
 function subjectOf({ name, place, id }: Task): Subject {
   return { heading: harmlessLine(name), place: lineOf(place), rank: id };
+}
+
+/** One step may make several changes to a resource, such as enabling and starting a service. */
+function byResource(changes: readonly SafeChange[]): SafeChange[] {
+  return Array.from(groupBy(changes, ({ resource }) => resource).values(), (own) => ({
+    ...own.at(-1)!,
+    lines: own.flatMap(({ lines }) => lines),
+    hunks: own.flatMap(({ hunks }) => hunks || []).join('\n'),
+  }));
 }
 
 function titleOf(result: Result): string | undefined {

@@ -43,28 +43,17 @@ function fewerInSeries(entries: readonly Entry[], limits: Limits): Entry[] {
   const replacements = new Map<Entry, Entry[]>();
   for (const [series, own] of groupBy(entries, (entry) => entry.series ?? '')) {
     const subjects = [...groupBy(own, ({ heading }) => heading)];
-    const rest = subjects.slice(
-      countThatFit(
-        subjects.map(([, variants]) => variants.flatMap(({ details }) => details)),
-        limits,
-      ),
-    );
-    if (series === '' || rest.length === 0) continue;
+    const parts = subjects.map(([, variants]) => variants.flatMap(({ details }) => details));
+    if (series === '' || countThatFit(parts, limits.together) === parts.length) continue;
+    // A few are enough to show what the rest of a tree is like.
+    const rest = subjects.slice(countThatFit(parts, limits.together / 4));
     const hidden = rest.flatMap(([, variants]) => variants);
     for (const entry of hidden) replacements.set(entry, []);
     const { title, place } = hidden[0]!.details[0] ?? {};
-    const details = [
-      {
-        title,
-        place,
-        text: listOf(
-          rest.map(([heading]) => heading),
-          limits,
-        ),
-      },
-    ];
+    const names = rest.map(([heading]) => heading);
+    const details = [{ title, place, text: listOf(names, limits) }];
     replacements.set(hidden[0]!, [
-      { heading: `and ${rest.length} more`, hosts: hostsOf(hidden), remarks: [], details },
+      { heading: `and ${plural(rest.length, 'more resource')}`, hosts: hostsOf(hidden), remarks: [], details },
     ]);
   }
   return entries.flatMap((entry) => replacements.get(entry) ?? entry);
@@ -82,29 +71,25 @@ function shortEntry(entry: Entry, limits: Limits): Entry {
     text: detail.text && shortText(detail.text, limits.lines, () => ''),
     hunks: detail.hunks && shortText(detail.hunks, limits.lines, countChanges),
   }));
-  const rest = details.splice(
-    countThatFit(
-      details.map((detail) => [detail]),
-      limits,
-    ),
-  );
+  const parts = details.map((detail) => [detail]);
+  const rest = details.splice(countThatFit(parts, limits.together));
   const names = [...new Set(rest.flatMap(({ title }) => title ?? []))];
   if (rest.length > 0) details.push({ title: `and ${rest.length} more`, text: listOf(names, limits) });
   return { ...entry, details };
 }
 
 /** Naming a last one would save little, so that is shown too. */
-function countThatFit(parts: readonly (readonly Detail[])[], { together }: Limits): number {
+function countThatFit(parts: readonly (readonly Detail[])[], most: number): number {
   let lines = 0;
   for (const [index, details] of parts.entries()) {
-    if (lines >= together && index < parts.length - 1) return index;
+    if (lines >= most && index < parts.length - 1) return index;
     for (const { text, hunks } of details) lines += 1 + [text, hunks].filter(Boolean).join('\n').split('\n').length;
   }
   return parts.length;
 }
 
 function listOf(names: readonly string[], { lines }: Limits): string {
-  return shortText(names.join('\n'), lines, () => '');
+  return shortText(names.join('\n'), lines / 2, () => '');
 }
 
 function shortText(text: string, most: number, describe: (rest: readonly string[]) => string): string {

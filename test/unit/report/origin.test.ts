@@ -127,3 +127,17 @@ test.concurrent('the history of release 0.1.0 still opens', async () => {
   expect(await history(project, '--all', '--host=web1')).toMatchObject([{ result: 'ok' }, { result: 'drift' }]);
   expect((await project.runner(['report'])).succeeded().stdout).toMatch(/changed: web1, web2\n[^]*failed: web2\n/);
 });
+
+test.concurrent("a plan shows a command's words as they would be split, and masks a secret among them", async () => {
+  const project = scratchProject({
+    'site.yml': playbook(`
+      - command: psql -c "select 1"
+      - command: { argv: [rm, my file, "--key={{ token }}"] }
+    `),
+    'vault.yml': `token: it's hunter22`,
+    password: 'open sesame',
+  });
+  (await project.runner(['vault', 'encrypt', 'vault.yml', '--vault-password-file=password'])).succeeded();
+  const { stdout } = await plan(project, '-e@vault.yml', '--vault-password-file=password');
+  expect(stdout.match(/\$ .*/g)).toEqual(['$ psql -c "select 1"', "$ 'rm' 'my file' '--key=********'"]);
+});

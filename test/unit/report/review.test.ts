@@ -95,7 +95,12 @@ test('a long diff and a tree are cut, with a way to see all', () => {
   const events = [writes(task('Copy'), 'a', ...files)];
   const { text } = forms(['a'], events);
   expect(text.split('\n').length).toBeLessThan(80);
-  for (const part of ['… 89 more lines (89 added, 0 removed)', 'and 497 more', '--full', '500 resources to change'])
+  for (const part of [
+    '… 89 more lines (89 added, 0 removed)',
+    'and 499 more resources',
+    '--full',
+    '500 resources to change',
+  ])
     expect(text).toContain(part);
   expect(forms(['a'], events, { full: true }).text.match(/\+line/g)).toHaveLength(50_000);
 });
