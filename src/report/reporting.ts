@@ -22,7 +22,7 @@ import { StandardStreams } from './terminal/screen.ts';
 
 export interface ReportingOptions {
   /** `auto` is the live view on a terminal, and plain text elsewhere. */
-  readonly format: 'auto' | 'plain' | 'json' | 'ndjson' | 'markdown' | 'html';
+  readonly format: 'auto' | 'plain' | 'json' | 'ndjson' | 'markdown' | 'html' | 'none';
   /** For a plan, `auto` is its review, which `full` leaves unshortened. */
   readonly review?: { readonly full: boolean } | undefined;
   readonly settings: Settings;
@@ -50,7 +50,7 @@ export interface Reporting {
   readonly close: () => Promise<void>;
 }
 
-type Style = 'live' | 'playbook' | 'ad-hoc' | 'json' | 'ndjson' | ReviewForm;
+type Style = 'none' | 'live' | 'playbook' | 'ad-hoc' | 'json' | 'ndjson' | ReviewForm;
 
 const DOCUMENTS: readonly Style[] = ['json', 'ndjson', 'markdown', 'html'];
 
@@ -153,6 +153,7 @@ async function openView(
   masker: Masker,
   readGit: GitReader,
 ): Promise<View> {
+  if (style === 'none') return { listeners: [], printMessage() {} };
   if (style === 'live') {
     const { LiveView } = await import('./live/view.ts');
     const view = new LiveView(streams, display);

@@ -1,5 +1,6 @@
 // What a host says of the entries of a run, and what that comes to for each thing that the run changed.
 import { posix } from 'node:path';
+import { resourceNamed } from '../operations/operation.ts';
 import { groupBy } from '../values/group-by.ts';
 
 export interface Finding {
@@ -94,4 +95,11 @@ export function describeFinding(finding: Finding): string {
   if (action === 'afterwards')
     return `then ${outcome === 'ready' ? detail : detail.replace(/e?$/, 'ed')} ${label ?? subject}`;
   return `${VERBS[action][outcome === 'ready' ? 0 : 1]} ${label ?? subject}`;
+}
+
+/** For the history, which keeps no secret name. */
+export function resourcesUndone(findings: readonly Finding[]): string[] {
+  return findings.flatMap(({ subject, label, outcome }) =>
+    outcome === 'done' && !label ? [resourceNamed(subject)] : [],
+  );
 }

@@ -3,27 +3,21 @@ import { harmlessJson, harmlessLine } from '../../report/terminal/harmless.ts';
 import type { Palette } from '../../report/terminal/palette.ts';
 import { foldHosts } from '../../report/wording.ts';
 import { groupBy } from '../../values/group-by.ts';
-
-export interface HostAccount {
-  readonly host: string;
-  /** What will be done, or was. */
-  readonly undone: readonly string[];
-  /** What has an inverse, but stays. */
-  readonly left: readonly string[];
-  readonly irreversible: readonly string[];
-  readonly error: string | undefined;
-  readonly unreachable: boolean;
-}
+import { isBack, type HostAccount } from './accounts.ts';
+import type { ChosenRun } from './choose.ts';
 
 const MOST_LINES = 40;
-
-export function isBack({ left, irreversible, error }: HostAccount): boolean {
-  return left.length === 0 && irreversible.length === 0 && error === undefined;
-}
 
 export interface Style {
   readonly palette: Palette;
   readonly isVerbose: boolean;
+}
+
+export function headingOf({ file, header }: ChosenRun): string {
+  const what = header.playbooks.join(' ') || 'a one-off task';
+  return harmlessLine(
+    `Run ${file.id}: ${what}, started ${new Date(header.time).toISOString().slice(0, 19).replace('T', ' ')} UTC`,
+  );
 }
 
 export function drawAccounts(
@@ -52,6 +46,8 @@ export function drawAccounts(
 }
 
 export function accountsAsJson(run: string, check: boolean, accounts: readonly HostAccount[]): string {
-  const hosts = Object.fromEntries(accounts.map((one) => [one.host, { ...one, host: undefined, back: isBack(one) }]));
+  const hosts = Object.fromEntries(
+    accounts.map((one) => [one.host, { ...one, host: undefined, resources: undefined, back: isBack(one) }]),
+  );
   return `${harmlessJson(JSON.stringify({ v: 1, run, check, hosts }, undefined, 2))}\n`;
 }

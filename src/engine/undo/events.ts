@@ -1,11 +1,11 @@
 // Tells what `--rollback` did, as tasks of its own, so that every reporter shows it.
 import type { Problem } from '../../errors/error.ts';
-import { describeFinding, isObstacle, type Finding } from '../../undo/findings.ts';
+import { describeFinding, isObstacle, resourcesUndone, type Finding } from '../../undo/findings.ts';
 import { describeOmission, type RunRecord } from '../../undo/record.ts';
 import { groupBy } from '../../values/group-by.ts';
 import { SecretSet } from '../../values/secret-set.ts';
 import { Dict } from '../../values/value.ts';
-import type { ResultInfo } from '../events.ts';
+import type { Emit, ResultInfo, TaskInfo } from '../events.ts';
 import type { Run } from '../run-state.ts';
 
 export interface Rolled {
@@ -15,7 +15,7 @@ export interface Rolled {
   readonly byTimer?: boolean | undefined;
 }
 
-type HostResult = Pick<ResultInfo, 'host' | 'status' | 'result' | 'problem'>;
+export type HostResult = Pick<ResultInfo, 'host' | 'status' | 'result' | 'problem' | 'resources'>;
 
 const INTENDED =
   'If the run is meant to change the way in, say so with a variable such as runner_confirm_port or runner_confirm_user.';
@@ -25,7 +25,7 @@ export function reportLockOut(run: Run, playId: number, lockOuts: ReadonlyMap<st
     const problem = { code: 'locked-out', message: `after the run, ${message}`, hint: INTENDED };
     return { host, status: 'failed', result: Dict.of({ changed: false, msg: problem.message }), problem };
   });
-  emitTask(run, playId, 'Log in anew', results);
+  emitTask(run.emit, { id: run.nextId(), playId, name: 'Log in anew' }, results);
 }
 
 export function reportRollback(run: Run, playId: number, rolled: ReadonlyMap<string, Rolled>, record: RunRecord): void {
@@ -42,30 +42,32 @@ export function reportRollback(run: Run, playId: number, rolled: ReadonlyMap<str
     const hint = problem && 'Once it can be reached, "runner undo" says what is left.';
     return {
       host,
+      resources: resourcesUndone(findings),
       status: isBack ? 'changed' : 'failed',
       result: Dict.of({ changed: !problem, msg, undone, left }),
       problem: isBack ? undefined : { code: 'not-rolled-back', message: msg, hint },
     };
   });
-  emitTask(run, playId, 'Roll back', results);
+  emitTask(run.emit, { id: run.nextId(), playId, name: 'Roll back' }, results);
 }
 
-function emitTask(run: Run, playId: number, name: string, results: readonly HostResult[]): void {
+export function emitTask(
+  emit: Emit,
+  info: Pick<TaskInfo, 'id' | 'playId' | 'name'>,
+  results: readonly HostResult[],
+): void {
   if (results.length === 0) return;
-  const id = run.nextId();
   const task = {
-    id,
-    playId,
-    name,
-    writtenName: name,
+    ...info,
+    writtenName: info.name,
     secrets: new SecretSet(),
-    action: 'rollback',
+    action: 'undo',
     at: undefined,
     handler: false,
   };
-  run.emit({ type: 'task-start', task, hosts: results.map(({ host }) => host) });
+  emit({ type: 'task-start', task, hosts: results.map(({ host }) => host) });
   const plain = { looped: false, ignored: false, rescued: false, silent: false, replayed: false, milliseconds: 0 };
   for (const one of results)
-    run.emit({ type: 'host-result', task, ...one, ...plain, shown: one.result, diffs: [], delegate: undefined });
-  run.emit({ type: 'task-end', task });
+    emit({ type: 'host-result', task, ...one, ...plain, shown: one.result, diffs: [], delegate: undefined });
+  emit({ type: 'task-end', task });
 }

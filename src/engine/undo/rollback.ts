@@ -112,6 +112,7 @@ export class Rollback {
       run.dropped.set(host, 'failed');
       run.count(host, 'failed');
     }
+    if (rolled.size === 0) return;
     reportLockOut(run, this.playId, lockOuts);
     reportRollback(run, this.playId, rolled, this.recorder.record);
   }

@@ -36,7 +36,7 @@ function prepared() {
 }
 
 test('undo puts back files, links, folders and trees, and then keeps nothing', async () => {
-  const { state, play, undo, stored } = prepared();
+  const { project, state, play, undo, stored } = prepared();
   const before = state();
   (await play()).succeeded();
   const after = state();
@@ -51,6 +51,8 @@ test('undo puts back files, links, folders and trees, and then keeps nothing', a
   expect(state()).toEqual(before);
   expect(stored()).toEqual([]);
   expect((await undo()).stderr).toMatch(/no run from .* is left to undo/);
+  expect((await project.runner(['history'])).stdout).toMatch(/undo[^]*play site.yml/);
+  expect((await project.runner(['report'])).stdout).toMatch(/Undo run[^]*work\/twin/);
 });
 
 test('a plain run and a converged one keep nothing', async () => {
