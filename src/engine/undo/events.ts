@@ -22,8 +22,13 @@ const INTENDED =
 
 export function reportLockOut(run: Run, playId: number, lockOuts: ReadonlyMap<string, Problem>): void {
   const results = Array.from(lockOuts, ([host, { message }]): HostResult => {
-    const problem = { code: 'locked-out', message: `after the run, ${message}`, hint: INTENDED };
-    return { host, status: 'failed', result: Dict.of({ changed: false, msg: problem.message }), problem };
+    const problem = { code: 'locked-out', message: `the run has closed the way in: ${message}`, hint: INTENDED };
+    return {
+      host,
+      status: 'failed',
+      result: Dict.of({ changed: false, msg: problem.message, hint: INTENDED }),
+      problem,
+    };
   });
   emitTask(run.emit, { id: run.nextId(), playId, name: 'Log in anew' }, results);
 }

@@ -129,8 +129,7 @@ export class Rollback {
       });
       const hosts = await Promise.all(timers.map(({ store }) => find(store)));
       const inTime = await Promise.all(timers.map((timer, index) => timer.disarm(hosts[index]!)));
-      if (inTime.includes(false))
-        return new RunnerError('locked-out', `the host heard nothing of the run for ${this.seconds} s, and undid it`);
+      if (inTime.includes(false)) return new RunnerError('locked-out', `the host heard nothing for ${this.seconds} s`);
       this.guarded.delete(machine);
       return undefined;
     };
