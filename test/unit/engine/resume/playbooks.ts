@@ -28,7 +28,7 @@ export class Generator {
   readonly repeatable = new Set<string>();
   /** It has a guard that a failure lifts and that a resume cannot set again, so a refusal is a right answer. */
   mayBeRefused = false;
-  private readonly leaves: { task: Node; list: Node[]; scope: Scope }[] = [];
+  private readonly leaves: { task: Node; list: Node[]; scope: Scope; handlers: Node[] }[] = [];
   private handlers: Node[] = [];
   private names = 0;
 
@@ -72,7 +72,8 @@ export class Generator {
 
   /** Edits, adds or removes a task anywhere, finished or not. Nothing can take back what a removed task did `inFlight`. */
   edit(inFlight: boolean): void {
-    const { task, list, scope } = this.pick(this.leaves);
+    const { task, list, scope, handlers } = this.pick(this.leaves);
+    this.handlers = handlers;
     const how = this.pick(['value', 'comment', 'insert', ...(inFlight ? [] : ['remove'])]);
     const index = list.indexOf(task);
     if (how === 'value' && task.setting && !task.when) task.setting.value = this.name('edited');
@@ -147,7 +148,7 @@ export class Generator {
       const command = `set ${key}.seen {{ ${key}.value }}-${key}`;
       after.push({ act: { command, guards, steady }, when: `${key} is changed` });
     }
-    this.leaves.push({ task, list, scope });
+    this.leaves.push({ task, list, scope, handlers: this.handlers });
     return [task, ...after];
   }
 

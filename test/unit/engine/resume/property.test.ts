@@ -70,6 +70,9 @@ test(
       const project = new ProjectFolder({ inventory });
       try {
         outcomes[await tryCase(seed, project)]++;
+      } catch (error) {
+        // A long run goes on, so that it names every seed that fails.
+        expect.soft(error, `seed ${seed}`).toBeUndefined();
       } finally {
         await project.remove();
       }
