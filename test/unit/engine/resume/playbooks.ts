@@ -17,6 +17,7 @@ interface Scope {
   linear: boolean;
   /** After a passing failure, the next try finds changes made, and so differs from an unbroken run, resumed or not. */
   retried?: boolean;
+  rescuing?: boolean;
 }
 
 export class Generator {
@@ -72,6 +73,7 @@ export class Generator {
 
   /** Edits, adds or removes a task anywhere, finished or not. Nothing can take back what a removed task did `inFlight`. */
   edit(inFlight: boolean): void {
+    if (this.leaves.length === 0) return;
     const { task, list, scope, handlers } = this.pick(this.leaves);
     this.handlers = handlers;
     const how = this.pick(['value', 'comment', 'insert', ...(inFlight ? [] : ['remove'])]);
@@ -183,7 +185,7 @@ export class Generator {
       }
       case 'handled': {
         const block = [...this.tasks({ ...scope, steady: true, repeatable: true }), this.failing()];
-        return [{ block, rescue: this.tasks({ ...scope, repeatable: true }) }];
+        return [{ block, rescue: this.tasks({ ...scope, repeatable: true, rescuing: true }) }];
       }
       case 'ignored':
         return [{ ...this.failing(), ignore_errors: true }];
@@ -195,6 +197,8 @@ export class Generator {
       case 'retried':
         return [{ block: this.tasks({ ...scope, repeatable: true, retried: true }), retries: 1, delay: 0 }];
       case 'flush':
+        // A handler that runs after the failure cannot be told from one that lifts the guard which notified it.
+        this.mayBeRefused ||= scope.rescuing === true;
         return [{ meta: 'flush_handlers' }];
       case 'outside':
         this.mayBeRefused = true;
