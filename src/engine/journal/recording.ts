@@ -127,7 +127,7 @@ function readingOf(call: Call, result: Result): Partial<StepRecord> {
     ...jobs,
     registers,
     mentions: step.taskRun.position.guarded ? mentionsOf(call) : undefined,
-    waits: keywords.has('until') || (module.readOnly && !result.effects?.length) || undefined,
+    waits: keywords.has('until') || ('run' in module && module.readOnly && !result.effects?.length) || undefined,
     failureIgnored: (hasFailed && (neverFails || ignoresErrors(step))) || undefined,
   };
 }
