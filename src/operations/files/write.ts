@@ -30,7 +30,10 @@ export const write = defineOperation<Write, WriteResult>({
   resources: fileResources,
   diff(data) {
     const { found, content, parents } = data;
-    const adjustments = adjustmentsOf(data).map((one) => (found.kind === 'file' ? one : { ...one, before: undefined }));
+    // A copy takes the time of its source, which a plan cannot know if it writes the source too.
+    const isCopy = typeof content === 'object' && 'realPath' in content;
+    const shown = adjustmentsOf(data).filter(({ name }) => !(isCopy && name === 'mtime'));
+    const adjustments = shown.map((one) => (found.kind === 'file' ? one : { ...one, before: undefined }));
     return [
       { subject: found.path, ...comparison(found, content) },
       ...(adjustments.length > 0 ? [difference(found.path, adjustments)] : []),

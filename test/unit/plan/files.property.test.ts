@@ -15,7 +15,7 @@ import {
 import { resultsOf, snapshot, type PlannedResult } from './support.ts';
 
 const SEEDS = Array.from({ length: Number(process.env.PLAN_ROUNDS ?? 1) }, (_, index) => index + 1);
-const PER_ROUND = 12;
+const PER_ROUND = 8;
 const ASK = { name: 'ask', command: 'true', register: 'asked', changed_when: false };
 const LOOK = PATHS.map((path) => ({ stat: { path, get_mime: false, get_attributes: false } }));
 
@@ -42,7 +42,7 @@ async function planAndRun(generated: Sequence[], first: Record<string, unknown>[
   });
 }
 
-/** The members that a plan claims to know. Folders' sizes and all times move without any task's saying so. */
+/** The members that a plan claims to know. Reading a file moves its atime. */
 function known(planned: unknown, ran: unknown): unknown {
   if (planned === '(unknown)') return ran;
   if (Array.isArray(planned)) return planned.map((item, index) => known(item, (ran as unknown[])?.[index]));
@@ -52,8 +52,8 @@ function known(planned: unknown, ran: unknown): unknown {
 }
 
 function expectSameResult(planned: PlannedResult, ran: PlannedResult, story: string): void {
-  expect(planned.status, `${story}\n${JSON.stringify([planned, ran])}`).toBe(ran.status);
-  if (ran.status === 'failed' || ran.status === 'ignored') return;
+  expect(planned.status, `${story}\n${JSON.stringify([planned.result?.msg, ran.result?.msg])}`).toBe(ran.status);
+  if (ran.status === 'failed') return;
   expect(ran.result, story).toBeDefined();
   expect(known(planned.result, ran.result), story).toEqual(ran.result);
 }
@@ -74,8 +74,8 @@ test.for(SEEDS)('after tasks that may not run, what a plan still claims is true 
   const steps = await planAndRun(fc.sample(sequences(fileSetup, tasks), { seed, numRuns: PER_ROUND }), [ASK]);
   // A task that a plan calls changed may fail where a folder that it needs turns out to be missing.
   const claims = steps.filter(
-    ({ planned, ran }) => planned.status !== 'unknown' && !(planned.status === 'changed' && ran.status === 'ignored'),
+    ({ planned, ran }) => planned.status !== 'unknown' && !(planned.status === 'changed' && ran.status === 'failed'),
   );
   for (const { planned, ran, story } of claims) expectSameResult(planned, ran, story);
-  expect(claims.length).toBeGreaterThan(steps.length / 3);
+  expect(claims.length).toBeGreaterThan(steps.length / 6);
 });

@@ -24,6 +24,9 @@ interface Delivery {
   readonly aliases: readonly (readonly [real: string, written: string])[];
 }
 
+/** What changes about a folder when a name in it comes or goes. */
+const OF_NAMES = [...TIMES, 'links', 'size', 'blocks'] as const;
+
 /** A path and those above it, the root first. */
 export function lineage(path: string): string[] {
   return path === '/' ? ['/'] : [...lineage(posix.dirname(path)), path];
@@ -125,7 +128,7 @@ export class PlannedFiles {
       else if (event.edits || !entry.stat) entry = doubted(entry, event.task);
     }
     const touch = this.touched.get(path);
-    return touch && touch.time > start.time && entry.stat ? doubted(entry, touch.task, [...TIMES, 'links']) : entry;
+    return touch && touch.time > start.time && entry.stat ? doubted(entry, touch.task, OF_NAMES) : entry;
   }
 
   private uncertaintiesOf(path: string): Uncertainty[] {
@@ -189,8 +192,7 @@ function delivered(delivery: Delivery, path: string, old: Entry): Entry {
   if (entry.stat!.kind !== 'directory') return entry;
   if (entry.resets && old.stat?.kind === 'directory' && !old.unknown?.kind)
     return delivery.isCertain ? entry : either(old, entry, task);
-  if (old.stat && !old.unknown?.kind)
-    return old.stat.kind === 'directory' ? doubted(old, task, [...TIMES, 'links']) : old;
+  if (old.stat && !old.unknown?.kind) return old.stat.kind === 'directory' ? doubted(old, task, OF_NAMES) : old;
   if (!delivery.isCertain || (old.stat && old.stat.kind !== 'directory')) return old;
   // The folder is there in any case, but if it was there before it keeps its attributes.
   return old.unknown?.kind && !entry.resets

@@ -81,6 +81,10 @@ export async function foreseeLink(
     fail(`failed to remove ${found.path}: Directory not empty`);
   if (!old.unknown?.kind) site.confirm();
   if (!hard) {
+    const reached = await tree.find(target.startsWith('/') ? target : `${posix.dirname(site.path)}/${target}`, true);
+    // GNU's mv refuses to replace a file with a link to it.
+    if (old.stat?.kind === 'file' && reached.path === site.path && tree.account.tools === 'gnu')
+      fail(`${found.path} and ${target} are the same file`);
     const { stat, ...made } = await newEntry(tree, found, 'link');
     const link = { ...made, target, stat: { ...stat!, size: Buffer.byteLength(target) } };
     return { stat: statOf(site.enter(await withAttributes(tree, link, wanted, found))) };

@@ -38,7 +38,8 @@ export class Site {
     const isOwn = (path: string): boolean =>
       [name, found.path].some((own) => isWithin(own, path) || isWithin(path, own)) ||
       (path === source?.path && !source.unknown?.kind);
-    const isCertain = !forecast.isConditional && !forecast.hasOtherDoubt && [...forecast.unknownPaths].every(isOwn);
+    let isCertain = !forecast.isConditional && !forecast.hasOtherDoubt;
+    for (const path of forecast.unknownPaths) if (!(isCertain &&= isOwn(path))) break;
     return new Site(
       tree,
       name,
@@ -74,6 +75,8 @@ export class Site {
     if (entry.stat?.kind !== 'directory') fail(`Destination directory ${folder} does not exist`);
     if (mustWrite && !entry.unknown?.mode && !tree.testsOf(entry).includes('w'))
       fail(`${this.name}: Permission denied`, {}, 'Does the task need "become: true"?');
+    // Even an operation that goes on to fail makes a temporary file there.
+    tree.files.touch(posix.dirname(this.path), tree.forecast.task);
   }
 
   /** The run goes on only if the folders above the path are there. */

@@ -11,7 +11,7 @@ const TASKS = `
 `;
 const COUNT = 5;
 
-async function roundTrips(tasks: string, runs: number, files = {}) {
+async function roundTrips(tasks: string, runs: number, files = {}, thenPlan = false) {
   const server = await SshServer.start();
   onTestFinished(() => server.stop());
   const project = scratchProject({
@@ -27,12 +27,16 @@ async function roundTrips(tasks: string, runs: number, files = {}) {
     counts.push({ changed, roundTrips: server.roundTrips - before });
     expect(server.commands, 'one shell a run').toHaveLength(run + 1);
   }
-  return counts;
+  if (!thenPlan) return counts;
+  const before = server.roundTrips;
+  (await project.runner(['plan', 'site.yml', '-i', 'inventory'])).succeeded();
+  return [...counts, { changed: 0, roundTrips: server.roundTrips - before }];
 }
 
-test('a changed file takes two round trips, and an unchanged one takes one', async () => {
-  expect(await roundTrips(TASKS, 2)).toEqual([
+test('a changed file takes two round trips, and an unchanged one takes one, in a plan too', async () => {
+  expect(await roundTrips(TASKS, 2, {}, true)).toEqual([
     { changed: COUNT, roundTrips: 2 * COUNT },
+    { changed: 0, roundTrips: COUNT },
     { changed: 0, roundTrips: COUNT },
   ]);
 });
