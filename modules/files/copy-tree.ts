@@ -9,6 +9,8 @@ import { yieldPeriodically, listLocal, localContent } from './shared/sources.ts'
 
 type Args = DestArgs & { readonly decrypt: boolean; readonly local_follow: boolean | undefined };
 
+const NO_DIFF = { diff: false };
+
 export interface Tree {
   readonly entries: readonly TreeEntry[];
   readonly result: Fields;
@@ -49,7 +51,7 @@ export async function readLocalTree(
   // To save time, the login overlaps with listing the source, and inspecting the host with reading the source's files.
   const [found] = await Promise.all([listLocal(source, args.local_follow ?? true), host.account()]);
   const inspecting = Promise.all(
-    [root, ...found.map(({ name }) => inside(root, name))].map((path) => inspectTarget(args, host, task, path)),
+    [root, ...found.map(({ name }) => inside(root, name))].map((path) => inspectTarget(args, host, NO_DIFF, path)),
   );
   const reading = (async () => {
     const contents = [];
@@ -63,7 +65,15 @@ export async function readLocalTree(
     }
     return contents;
   })();
-  const [[top, ...targets], contents] = await Promise.all([inspecting, reading]);
+  const [[top, ...compared], contents] = await Promise.all([inspecting, reading]);
+  // Reading a file costs the host a process, so only those that differ are read for the diff.
+  const targets = await Promise.all(
+    compared.map(async (before, index) => {
+      const content = contents[index];
+      const isShown = task.diff && args.force && content && before.exists && before.checksum !== checksumOf(content);
+      return isShown ? inspectTarget(args, host, task, before.path) : before;
+    }),
+  );
 
   // An existing folder keeps its attributes if the source has files below it. Otherwise it gets the task's.
   const holdingFiles = new Set(found.flatMap(({ name, kind }) => (kind === 'file' ? ancestorsOf(name) : [])));

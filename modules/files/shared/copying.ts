@@ -37,7 +37,12 @@ export function settingsOf(args: DestArgs, sourceMode: number | undefined): Want
   return { ...attributesOf(args), mode, backup, validate, unsafe_writes, overwrite: args.force };
 }
 
-export function inspectTarget(args: DestArgs, host: Reader, task: Task, path: string): Promise<RemoteFile> {
+export function inspectTarget(
+  args: DestArgs,
+  host: Reader,
+  task: Pick<Task, 'diff'>,
+  path: string,
+): Promise<RemoteFile> {
   const { follow, force, owner, group, attributes } = args;
   return inspectFile(host, path, {
     follow,

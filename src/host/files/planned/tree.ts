@@ -12,7 +12,7 @@ export interface ResolvedPath {
   /** Absolute and without links, as far as it exists. */
   readonly path: string;
   readonly entry: Entry;
-  /** A planned link is on the way, so the real host takes the path to mean something else. */
+  /** A planned link or folder is on the way, so the real host takes the path to mean something else. */
   readonly isRedirected: boolean;
   /** It is not known where a link on the way leads. */
   readonly isAstray: boolean;
@@ -62,6 +62,9 @@ export class PlannedTree {
         place = { ...place, path: rest, entry: ABSENT };
         break;
       }
+      // The real host cannot leave a folder that is not made yet, and may not be let into one whose mode is to change.
+      const isAdjusted = this.account.uid !== 0 && !holder.unknown?.inode;
+      if (holder.tests === undefined && (part === '..' || isAdjusted)) place = { ...place, isRedirected: true };
       const isGiven = parts.length === 0 && !place.isRedirected && part !== '.' && part !== '..';
       const entry = await this.entryAt(next, isGiven ? last : undefined);
       if (parts.length === 0) last = undefined;

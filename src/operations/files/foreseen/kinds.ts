@@ -15,7 +15,12 @@ export async function foreseeAttributes({ found, wanted }: FileChange, context: 
   const site = await Site.at(context, found.realPath, found);
   const { old, tree } = site;
   if (!old.stat) return { stat: found.stat };
-  for (const adjustment of adjustmentsOfEntry(old, wanted, found)) {
+  const { uid } = tree.account;
+  const adjustments = adjustmentsOfEntry(old, wanted, found);
+  const needsOwner = adjustments.some((one) => one.after !== 'now' && !guessedAfter(old, one));
+  if (needsOwner && uid !== 0 && uid !== old.stat.uid && !old.unknown?.uid)
+    fail(`${found.path}: Operation not permitted`, {}, 'Does the task need "become: true"?');
+  for (const adjustment of adjustments) {
     const task = guessedAfter(old, adjustment);
     if (task) context.forecast.approximate(`the ${adjustment.name} of ${found.path} is not known`, task);
     if (!old.unknown?.kind && (!task || adjustment.after === 'now')) site.confirm();
