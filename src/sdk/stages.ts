@@ -176,7 +176,7 @@ function outcomeOf({ changes, result, effects, differences = [], diff, unpredict
     result: { changed: changes.length > 0, ...result, ...applied },
     effects,
     differences: [...changes.flatMap(differencesOf), ...differences],
-    resources: changes.map((change) => resourcesOf(change)[0] ?? change.subject),
+    resources: changes.flatMap(resourcesOf),
     diff,
     unpredicted,
   };

@@ -1,6 +1,7 @@
 // A task's result on one host: the fields that a playbook sees, and what the engine needs beside them.
 import { Refusal, RunnerError, type Problem } from '../../errors/error.ts';
 import { CommandFailed, Unreachable } from '../../host/failure.ts';
+import type { Change } from '../../operations/change.ts';
 import { differencesOf, isOperation, resourcesOf } from '../../operations/operation.ts';
 import type { Task } from '../../project/model.ts';
 import { withLines } from '../../sdk/answer.ts';
@@ -174,10 +175,17 @@ function describePrediction({ prediction, hidden, diffs }: Result): PredictionIn
   if (hidden) return { doubt: censored(doubt), inexact: censored(inexact), mayChange, changes: [], command: undefined };
   const changes = prediction.changes.map((change) => ({
     kind: isOperation(change) ? change.kind : 'opaque',
-    resource: resourcesOf(change)[0] ?? change.subject,
+    resource: headingOf(change),
     diffs: diffs ? differencesOf(change).map(toDiff) : [],
   }));
   return { doubt, inexact, mayChange, changes, command };
+}
+
+/** No one of several resources can stand for the others: the first of a transaction may be a mere dependency. */
+function headingOf(change: Change): string {
+  const resources = resourcesOf(change);
+  const isToldByDiff = resources.length > 1 && differencesOf(change).length > 0;
+  return isToldByDiff ? change.subject : resources.join(', ') || change.subject;
 }
 
 function reportedFields(result: Result): Dict {

@@ -158,7 +158,7 @@ function titleOf(result: Result): string | undefined {
 function bodyOf({ kind, lines, hunks }: SafeChange): Pick<Detail, 'text' | 'hunks'> {
   // The diff of a file that is removed looks like that of one that is emptied.
   const text = kind === 'file.remove' && lines.length === 0 ? 'removed' : lines.join('\n');
-  return { text: text || (hunks ? undefined : `${kind}, with no diff to show`), hunks };
+  return { text: text || (hunks ? undefined : '(no diff to show)'), hunks };
 }
 
 function silenceOf({ status, result }: Result): string | undefined {

@@ -9,7 +9,7 @@ export interface Limits {
   readonly lines: number;
   /** The lines of one entry or series, after which the rest is only named. */
   readonly together: number;
-  /** Entries of one subject, each for other hosts. */
+  /** Entries of one subject and the same tasks, each for other hosts. */
   readonly variants: number;
 }
 
@@ -31,7 +31,9 @@ export function shortened(review: Review, limits: Limits): Review {
 }
 
 function fewerVariants(entries: readonly Entry[], { variants }: Limits): Entry[] {
-  return [...groupBy(entries, subjectKey).values()].flatMap((own) => {
+  // What other tasks do to a resource, such as another tier's packages, is no mere version of the same.
+  const keyOf = (entry: Entry): string => subjectKey(entry) + entry.details.map(({ place }) => place).join();
+  return [...groupBy(entries, keyOf).values()].flatMap((own) => {
     if (own.length <= variants) return own;
     const rest = own.slice(variants - 1);
     const remarks = [`${plural(rest.length, 'other version')}, not shown`];
@@ -68,7 +70,7 @@ function shortEntry(entry: Entry, limits: Limits): Entry {
     ...detail,
     title: detail.title && clip(detail.title, WIDEST_LINE),
     remark: detail.remark && clip(detail.remark, WIDEST_LINE),
-    text: detail.text && shortText(detail.text, limits.lines, () => ''),
+    text: detail.text && shortText(detail.text, limits.lines, countLines),
     hunks: detail.hunks && shortText(detail.hunks, limits.lines, countChanges),
   }));
   const parts = details.map((detail) => [detail]);
@@ -89,18 +91,22 @@ function countThatFit(parts: readonly (readonly Detail[])[], most: number): numb
 }
 
 function listOf(names: readonly string[], { lines }: Limits): string {
-  return shortText(names.join('\n'), lines / 2, () => '');
+  return shortText(names.join('\n'), lines / 2, ({ length }) => `${length} more`);
 }
 
 function shortText(text: string, most: number, describe: (rest: readonly string[]) => string): string {
   const lines = text.split('\n');
   const kept = lines.length > most + 1 ? lines.slice(0, Math.ceil(most * 0.6)) : lines;
   const rest = lines.slice(kept.length);
-  const ending = rest.length > 0 ? [`… ${plural(rest.length, 'more line')}${describe(rest)}`] : [];
+  const ending = rest.length > 0 ? [`… ${describe(rest)}`] : [];
   return [...kept.map((line) => clip(line, WIDEST_LINE)), ...ending].join('\n');
+}
+
+function countLines(lines: readonly string[]): string {
+  return plural(lines.length, 'more line');
 }
 
 function countChanges(lines: readonly string[]): string {
   const count = (mark: string): number => lines.filter((line) => line.startsWith(mark)).length;
-  return ` (${count('+')} added, ${count('-')} removed)`;
+  return `${countLines(lines)} (${count('+')} added, ${count('-')} removed)`;
 }

@@ -63,6 +63,13 @@ describe('hosts', () => {
     expect(forms(Object.keys(after), events).text).toMatch(/on web2, web3\n[^]*\+<host>\n.*on web1\n[^]*\+web10\n/);
   });
 
+  test('whose changes come from different tasks are all shown', () => {
+    const hosts = hostsUpTo(6);
+    const own = (host: string) => task('Install', { at: span('t', 't', `${host}0.yml`) });
+    const events = hosts.map((host, n) => writes(own(host), host, change('/f', '', `id ${n}\n`)));
+    expect(forms(hosts, events).text.match(/\+id/g)).toHaveLength(6);
+  });
+
   test('that all differ are counted after the first three', () => {
     const hosts = hostsUpTo(300);
     const { text, page } = forms(
