@@ -1,18 +1,25 @@
 import {
   arg,
+  Data,
   defineModule,
   fail,
   hasProgram,
   sh,
+  succeeds,
   withAdminPath,
   type Fields,
+  type Forecast,
   type Reader,
   type Script,
 } from 'playbook-runner';
+import { splitVersion } from './manager/versions.ts';
+import { aptPrograms } from './planned/apt.ts';
+import { aside, PlannedPackages } from './planned/model.ts';
+import { workspaceOf } from './planned/workspace.ts';
 
 interface Source {
   readonly program: string;
-  readonly list: Script;
+  readonly list: Script | ((host: Reader) => Promise<Script>);
   readonly parse: (output: string) => Described[];
 }
 
@@ -33,8 +40,14 @@ const SOURCES: Readonly<Record<string, Source>> = {
   },
   apt: {
     program: 'dpkg-query',
-    list: sh`dpkg-query -W -f '\${db:Status-Status}\t\${Package}\t\${Version}\t\${Architecture}\t\${Section}\n' &&
-      echo && apt-cache policy && echo && apt-cache policy $(dpkg-query -W -f '\${binary:Package} ')`,
+    async list(host) {
+      const isDebian = !host.forecast || (await succeeds(host, hasProgram('dpkg-query'), []));
+      const aptCache = isDebian ? (await aptPrograms(host.forecast ? aside(host) : host))('apt-cache') : sh`false`;
+      // In a plan, apt's copy of the database has the planned packages.
+      const copy = host.forecast && `--admindir=${await workspaceOf(host)}`;
+      return sh`dpkg-query ${copy} -W -f '\${db:Status-Status}\t\${Package}\t\${Version}\t\${Architecture}\t\${Section}\n' &&
+        echo && ${aptCache} policy && echo && ${aptCache} policy $(dpkg-query ${copy} -W -f '\${binary:Package} ')`;
+    },
     parse: parseDebian,
   },
   pacman: {
@@ -90,12 +103,17 @@ export default defineModule({
     const lists = (await Promise.all(names.map((name) => readSource(name, host)))).filter(({ length }) => length > 0);
     if (lists.length === 0)
       fail(`Could not detect a supported package manager from the following list: ${names.join(', ')}`);
-    return (strategy === 'first' ? lists.slice(0, 1) : lists).flat();
+    const { doubtful = new Map<string, string>(), unlistedAfter } = host.forecast?.model(PlannedPackages) ?? {};
+    if (unlistedAfter) host.forecast!.doubt(`it is not known which packages "${unlistedAfter}" leaves`, unlistedAfter);
+    return { found: (strategy === 'first' ? lists.slice(0, 1) : lists).flat(), doubtful };
   },
-  plan(_, found) {
+  plan(_, { found, doubtful }) {
     const packages = new Map<string, Described[]>();
     for (const item of found) packages.set(item.name, [...(packages.get(item.name) ?? []), item]);
-    return { changes: [], effects: [{ type: 'facts', facts: { packages } }] };
+    for (const name of doubtful.keys()) packages.delete(name);
+    const [task] = doubtful.values();
+    const facts = { packages: task === undefined ? packages : Data.unknown(task, packages) };
+    return { changes: [], effects: [{ type: 'facts', facts }] };
   },
 });
 
@@ -108,8 +126,22 @@ function sourceNames(managers: readonly string[]): string[] {
 
 async function readSource(source: string, host: Reader): Promise<Described[]> {
   const { program, list, parse } = SOURCES[source] as Source;
-  const { stdout } = await host.query(withAdminPath(sh`${hasProgram(program)} || exit 0; ${list}`));
-  return stdout ? parse(stdout).map((item) => ({ ...item, source })) : [];
+  const script = sh`${hasProgram(program)} || exit 0; ${typeof list === 'function' ? await list(host) : list}`;
+  const { stdout } = await host.query(withAdminPath(script), { reads: [] });
+  if (!stdout) return [];
+  // Only apt can be asked about the host as it would be.
+  if (source !== 'apt' && source !== 'rpm') host.forecast?.dependOn();
+  const found = source === 'rpm' && host.forecast ? withPlannedRpms(parse(stdout), host.forecast) : parse(stdout);
+  return found.map((item) => ({ ...item, source }));
+}
+
+function withPlannedRpms(real: readonly Described[], forecast: Forecast): Described[] {
+  const planned = [...forecast.model(PlannedPackages).packages.values()];
+  const added = planned.flatMap(({ name, arch, version, status }) => {
+    const { epoch, upstream, release } = splitVersion(version);
+    return status === 'installed' ? [{ name, version: upstream, release, epoch: Number(epoch) || null, arch }] : [];
+  });
+  return [...real.filter((item) => !planned.some(({ name }) => name === item.name)), ...added];
 }
 
 /** A package's origin is that of the first index which offers its installed version. */

@@ -1,13 +1,18 @@
-import { fail, inspectFile, planFile, planRemoval, sh } from 'playbook-runner';
-import type { Change, Content, Reader, RemoteFile, Script } from 'playbook-runner';
+import { fail, fnmatch, inspectFile, listFolder, planFile, planRemoval, sh } from 'playbook-runner';
+import type { Change, Content, Reader, RemoteFile } from 'playbook-runner';
 
 export interface Listed {
   readonly path: string;
   readonly bytes: Buffer;
 }
 
-/** The files among `paths`, which may hold wildcards, in one round trip. */
-export async function readAll(host: Reader, paths: Script): Promise<Listed[]> {
+/** A file, or those in a folder whose names have this ending. */
+export type Selection = string | { readonly folder: string; readonly ending: string };
+
+/** The files that exist, in one round trip unless this is a plan. */
+export async function readAll(host: Reader, selections: readonly Selection[]): Promise<Listed[]> {
+  if (host.forecast) return (await Promise.all(selections.map((one) => readAsPlanned(host, one)))).flat();
+  const paths = selections.map((one) => (typeof one === 'string' ? one : sh`${one.folder}/*${one.ending}`));
   const { bytes } = await host.query(
     sh`for file in ${paths}; do
       [ ! -f "$file" ] || { printf '%s\0' "$file" $(wc -c <"$file") && cat "$file"; } || exit
@@ -24,6 +29,17 @@ export async function readAll(host: Reader, paths: Script): Promise<Listed[]> {
     at = start + size;
   }
   return files;
+}
+
+async function readAsPlanned(host: Reader, selection: Selection): Promise<Listed[]> {
+  if (typeof selection === 'string') {
+    const { content } = await inspectFile(host, selection, { content: true, follow: true, uses: ['content'] });
+    return content ? [{ path: selection, bytes: content }] : [];
+  }
+  const { folder, ending } = selection;
+  const { names } = await listFolder(host, folder, { depth: 1 });
+  const chosen = names.filter((name) => fnmatch(name, `[!.]*${ending}`));
+  return (await Promise.all(chosen.map((name) => readAsPlanned(host, `${folder}/${name}`)))).flat();
 }
 
 /** A file that is to hold `content`, or to go if that is undefined. */

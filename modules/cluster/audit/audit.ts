@@ -94,6 +94,7 @@ async function read(job: Job, host: Reader, hasTools: boolean): Promise<Seen> {
   const { args, rules } = job;
   const hasRules = rules !== undefined || args.state === 'absent';
   const isLive = hasTools && args.apply !== 'none';
+  if (!hasTools && args.state === 'present') host.forecast?.approximate('the audit tools are not there to ask');
   const [service, kernel, file] = await Promise.all([
     isLive ? readService(host, { name: job.serviceName }) : undefined,
     isLive && hasRules ? readKernel(host, job.auditctl, job.rules) : undefined,

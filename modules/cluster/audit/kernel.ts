@@ -4,6 +4,8 @@ import { readSpelling } from './spelling.ts';
 
 export const MERGED_FILE = '/etc/audit/audit.rules';
 
+const ASKING = { ok: 'any', reads: ['audit-rules', 'file:/etc/audit/*', 'package:audit*', 'service:audit*'] } as const;
+
 export interface Kernel {
   /** Its rules cannot change until the next boot. */
   readonly locked: boolean;
@@ -17,9 +19,9 @@ export interface Kernel {
 
 export async function readKernel(host: Reader, auditctl: string, rules: readonly string[] = []): Promise<Kernel> {
   const [status, listing, check, merged] = await Promise.all([
-    host.query(withAdminPath(sh`${auditctl} -s`), { ok: 'any' }),
-    host.query(withAdminPath(sh`${auditctl} -l`), { ok: 'any' }),
-    host.query(withAdminPath(sh`augenrules --check`), { ok: 'any' }),
+    host.query(withAdminPath(sh`${auditctl} -s`), ASKING),
+    host.query(withAdminPath(sh`${auditctl} -l`), ASKING),
+    host.query(withAdminPath(sh`augenrules --check`), ASKING),
     readMerged(host),
   ]);
   // Some versions say that they were refused, and exit with 0.
@@ -36,7 +38,7 @@ export async function readKernel(host: Reader, auditctl: string, rules: readonly
 }
 
 export async function readMerged(host: Reader): Promise<string[]> {
-  return (await host.query(sh`cat ${MERGED_FILE}`, { ok: 'any' })).stdout.split('\n');
+  return (await host.query(sh`cat ${MERGED_FILE}`, ASKING)).stdout.split('\n');
 }
 
 /** Joins the files in rules.d, and loads the result if asked. Any exit code is returned. */

@@ -23,6 +23,8 @@ export interface Convergence {
 interface Progress extends Convergence {
   readonly survey: Survey;
   readonly isPreview: boolean;
+  /** In a plan, the steps go on as in a run, but the host does not follow. */
+  readonly isForeseen: boolean;
 }
 
 /** Gives the transactions that are due next. */
@@ -71,7 +73,12 @@ export function converge(convergence: Convergence): Stage {
   const next = defineStage({
     read: (_, outputOf) => outputOf(refresh),
     plan(output) {
-      const progress = { ...convergence, survey: start, isPreview: !output };
+      const progress = {
+        ...convergence,
+        survey: start,
+        isPreview: !output,
+        isForeseen: output?.foreseenBy !== undefined,
+      };
       if (output) requireSuccess(progress, 'refresh the indexes', output);
       return planRest(progress, [], PHASES);
     },
@@ -88,7 +95,8 @@ function planRest(progress: Progress, due: readonly Transaction[], phases: reado
   const [phase, ...later] = phases;
   if (transaction)
     return { changes: [], next: transact(progress, transaction, (after) => planRest(after, others, phases)) };
-  if (!phase) return progress.finish(deltasBetween(progress.start, progress.survey), progress.isPreview);
+  if (!phase)
+    return progress.finish(deltasBetween(progress.start, progress.survey), progress.isPreview || progress.isForeseen);
   return {
     changes: [],
     next: defineStage({ read: (host) => phase(progress, host), plan: (found) => planRest(progress, found, later) }),

@@ -35,6 +35,8 @@ export const writeDocument = defineOperation<Revision, void>({
   name: 'packages.document',
   resources: ({ dest }) => [`controller-file:${dest}`],
   diff: ({ dest, before, after }) => [{ subject: dest, before, after }],
+  // No task reads the document.
+  foresee() {},
   async apply({ dest, after }) {
     if ((await load(dest)) === after) return;
     await save(dest, after).catch((error: Error) => fail(`Cannot write ${dest}: ${error.message}`));

@@ -44,7 +44,10 @@ export default defineModule({
   become: true
 - packages: { state: finalized, install: [jq] }`,
   cluster: takeOverview,
-  read() {},
+  read({ state }, host) {
+    // The cluster step has surveyed the nodes as they are.
+    if (state === 'finalized' || state === 'verified') host.forecast?.dependOn(['package:*']);
+  },
   plan(_args, _before, task): Plan {
     const overview = task.shared;
     const settings = overview.settings.get(task.hostName) as Settings;

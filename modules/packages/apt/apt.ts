@@ -1,4 +1,5 @@
 import {
+  Data,
   defineModule,
   defineStage,
   fail,
@@ -13,6 +14,7 @@ import { simulate } from '../manager/command.ts';
 import { qualifiedName, type Entry } from '../manager/entries.ts';
 import { planAptMark } from '../manager/setting.ts';
 import { surveyHost, type Survey } from '../manager/survey.ts';
+import { printed, type Foreseen } from '../planned/model.ts';
 import { aptArgs, aptFlags, installFlags, type AptArgs } from './arguments.ts';
 import { installDebFiles } from './deb-files.ts';
 import { expandNames, needsIndexes, parseEntries, toInstall, toRemove } from './select.ts';
@@ -42,9 +44,9 @@ export default defineModule({
     name: [nginx, 'postgresql-15=15.*']
     update_cache: true
     cache_valid_time: 3600`,
-  async read({ deb }, host, task: Task<Survey | undefined>) {
+  async read({ deb, name = [] }, host, task: Task<Survey | undefined>) {
     const [survey, downloads] = await Promise.all([
-      task.shared ?? surveyHost(host, { database: 'dpkg' }),
+      task.shared ?? surveyHost(host, { database: 'dpkg', about: name }),
       deb?.includes('://') ? host.temporaryFolder() : undefined,
     ]);
     return { survey, downloads };
@@ -92,6 +94,7 @@ function planRefresh(job: Job): Plan {
   const next = defineStage({
     async read(host, outputOf) {
       if (!isDue || !outputOf(update)) return { cache_updated: isDue, cache_update_time: survey.refreshed };
+      if (host.forecast) return { cache_updated: true, cache_update_time: Data.unknown(host.forecast.task) };
       const { refreshed } = await surveyHost(host, { database: 'dpkg' });
       return { cache_updated: refreshed !== survey.refreshed, cache_update_time: refreshed };
     },
@@ -125,7 +128,7 @@ function autoclean(job: Job): Stage {
   const command = aptGet(job.args, ['autoclean']);
   const operation = cache.plan({ command });
   const next = defineStage({
-    read: (host, outputOf) => outputOf(operation) ?? simulate(host, command, job.survey),
+    read: async (host, outputOf): Promise<Foreseen> => outputOf(operation) ?? simulate(host, command, job.survey),
     plan: (output) => report(command.words, { ...output, deltas: [] }, { changed: /^Del /m.test(output.stdout) }),
   });
   return { read() {}, plan: () => ({ changes: [operation], result: { changed: false }, next }) };
@@ -137,7 +140,7 @@ function upgradeAll(job: Job): Stage {
   const command =
     args.upgrade === 'dist' || args.upgrade === 'full' ? ['dist-upgrade'] : ['upgrade', '--with-new-pkgs'];
   const words = [...command, ...installFlags(args)];
-  return transact(job, words, (done) => report(words, done, done.rc === 0 ? { msg: done.stdout } : {}));
+  return transact(job, words, (done) => report(words, done, done.rc === 0 ? { msg: printed(done).stdout } : {}));
 }
 
 function install(job: Job, written: readonly Entry[], indexes: Fields): Stage {

@@ -1,10 +1,12 @@
 // The `deb` argument.
 import { randomUUID } from 'node:crypto';
-import { defineStage, fail, sh, type Plan, type Reader, type Stage } from 'playbook-runner';
+import { defineStage, fail, sh, type Plan, type ReadOnlyHost, type Stage } from 'playbook-runner';
 import { assumed, simulate, type Simulation } from '../manager/command.ts';
 import { aptSyntax, named } from '../manager/entries.ts';
 import type { Delta } from '../manager/deltas.ts';
 import { planTransaction } from '../manager/transaction.ts';
+import { consultPackages } from '../planned/model.ts';
+import { plannedPath } from '../planned/workspace.ts';
 import { installFlags } from './arguments.ts';
 import { aptGet, report, type Job } from './transact.ts';
 
@@ -20,7 +22,9 @@ export function installDebFiles(job: Job, deb: string): Stage {
     slow: true,
     read: (host) =>
       Promise.all((deb.includes('://') ? [deb] : deb.split(',')).map((source) => readDeb(job, source, host))),
-    plan(files) {
+    plan(found) {
+      const files = found.filter((file) => file !== undefined);
+      if (files.length < found.length) return planUnseen(job);
       const wanted = files.filter(({ before, after }) => !before || aptSyntax.compare(before, after) !== 0);
       return wanted.length > 0
         ? { changes: [], next: install(job, wanted) }
@@ -29,19 +33,30 @@ export function installDebFiles(job: Job, deb: string): Stage {
   });
 }
 
-/** apt-get tells a file from a name only by a path that ends in .deb, so each gets one. */
-async function readDeb({ survey, downloads }: Job, source: string, host: Reader): Promise<DebFile> {
+/** For a plan that cannot read the file: any package may come. */
+function planUnseen({ args, survey }: Job): Plan {
+  return planTransaction(aptGet(args, ['install']), survey, { ...assumed([]), isGuess: true }, () => ({ changes: [] }));
+}
+
+/** apt-get tells a file from a name only by a path that ends in .deb, so each gets one. Undefined if a plan cannot read it. */
+async function readDeb({ survey, downloads }: Job, source: string, host: ReadOnlyHost): Promise<DebFile | undefined> {
+  const local = source.includes('://') ? source : await plannedPath(host, source);
+  if (local === undefined) return undefined;
   const path = `${downloads ?? (await host.account()).scratch}/${randomUUID()}.deb`;
   const fetch = source.includes('://')
     ? sh`/usr/lib/apt/apt-helper -o APT::Sandbox::User="$(id -un)" download-file ${source} ${path} >/dev/null`
-    : sh`source=$(realpath -e -- ${source}) && ln -s -- "$source" ${path}`;
+    : sh`source=$(realpath -e -- ${local}) && ln -s -- "$source" ${path}`;
   const { rc, stdout, stderr } = await host.query(
     sh`${fetch} &&
       dpkg-deb -W --showformat '\${Package}\t\${Architecture}\t\${Version}\t\${Replaces}' ${path}`,
-    { ok: 'any' },
+    { ok: 'any', reads: [] },
   );
+  // In a plan, the way to the file may be among the changes that are not made.
+  if (rc !== 0) host.forecast?.dependOn();
+  if (rc !== 0 && host.forecast?.isDoubted) return undefined;
   if (rc !== 0) fail(`Unable to install package: ${stderr.trim().replaceAll(path, source)}`);
   const [name = '', arch = '', version = '', replaces = ''] = stdout.split('\t');
+  if (host.forecast) consultPackages(host.forecast, [name]);
   const before = named(aptSyntax, { text: name, name, arch }, survey)[0]?.version ?? null;
   return { path, name, arch, before, after: version, replaces: replaces.match(/(?<=^|, )[^\s,]+/g) ?? [] };
 }

@@ -11,6 +11,7 @@ import {
   type Entry,
 } from '../manager/entries.ts';
 import type { Survey } from '../manager/survey.ts';
+import { PlannedPackages } from '../planned/model.ts';
 import type { AptArgs } from './arguments.ts';
 
 export function parseEntries(names: readonly string[], survey: Survey): Entry[] {
@@ -41,7 +42,13 @@ export function needsIndexes(entry: Entry, { state }: AptArgs, survey: Survey): 
 export async function toInstall(entries: Entry[], args: AptArgs, survey: Survey, host: Reader): Promise<string[]> {
   const open = entries.filter((entry) => needsIndexes(entry, args, survey));
   const offerFor = await readOffers(host, open, { arch: survey.arch, release: args.default_release || undefined });
-  return open.flatMap((entry) => choose(entry, offerFor(entry), args, survey) ?? []);
+  // Where a plan does not know the indexes, it takes a missing package to be on offer.
+  const isBlind = host.forecast?.model(PlannedPackages).unknownIndexesAfter !== undefined && !args.only_upgrade;
+  const isMissing = (entry: Entry): boolean =>
+    named(aptSyntax, entry, survey).length === 0 && !survey.provided.has(entry.name);
+  return open.flatMap((entry) =>
+    isBlind && isMissing(entry) ? entry.text.replace(/>=.*/, '') : (choose(entry, offerFor(entry), args, survey) ?? []),
+  );
 }
 
 function choose(entry: Entry, offer: Offer | undefined, args: AptArgs, survey: Survey): string | undefined {

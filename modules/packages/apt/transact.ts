@@ -2,6 +2,7 @@ import { defineStage, fail, type Fields, type Plan, type Stage, type Task } from
 import { simulate, type Command } from '../manager/command.ts';
 import type { Survey } from '../manager/survey.ts';
 import { planTransaction, type Completion } from '../manager/transaction.ts';
+import { printed } from '../planned/model.ts';
 import type { AptArgs } from './arguments.ts';
 
 /** One task's work on one host. */
@@ -41,7 +42,7 @@ export function report(
   if (rc !== 0) fail(`'${program} ${words.join(' ')}' failed: ${stderr}`, { ...fields, rc, stdout, stderr });
   return {
     changes: [],
-    result: { changed: deltas.length > 0, ...fields, stdout, stderr },
+    result: { changed: deltas.length > 0, ...fields, ...printed(done) },
     diff: (asked) => (asked ? { prepared: summaryIn(stdout) } : {}),
   };
 }

@@ -69,7 +69,10 @@ function mainStage(args: DnfArgs, names: readonly string[], known: Survey | unde
   const { list: what, installroot: root } = args;
   if (what) {
     return defineStage({
-      read: (host) => list(checkEntry(what), globalFlags(args), host),
+      read(host) {
+        host.forecast?.dependOn(['package:*']);
+        return list(checkEntry(what), globalFlags(args), host);
+      },
       plan: (results) => ({ changes: [], result: { msg: '', results } }),
     });
   }
@@ -111,7 +114,7 @@ function planCommands(
   const simulates = downloads || !words.some((word) => word.startsWith('@'));
   const next = defineStage({
     slow: true,
-    read: (host) => (simulates ? simulate(host, command, survey) : undefined),
+    read: (host) => (simulates || host.forecast ? simulate(host, command, survey) : undefined),
     plan(simulation) {
       // A download leaves no trace in the database, so only the simulation tells of it.
       const downloaded = downloads ? requireSuccess(simulation!).deltas : [];

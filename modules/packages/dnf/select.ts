@@ -43,7 +43,10 @@ export async function chooseCommands(args: DnfArgs, survey: Survey, host: Reader
 async function readEntry(text: string, survey: Survey, host: Reader): Promise<Entry> {
   if (isGroup(text)) return { text, name: text };
   if (!isFile(text)) return rpmSyntax.parse(text, survey);
-  const { stdout } = await host.query(sh`rpm -qp --nosignature --qf ${RPM_RECORD} -- ${text}`, { ok: 'any' });
+  const { stdout } = await host.query(sh`rpm -qp --nosignature --qf ${RPM_RECORD} -- ${text}`, {
+    ok: 'any',
+    reads: [`file:${text}`],
+  });
   // dnf may be able to fetch what rpm could not, and otherwise says why.
   const [{ name, arch, version } = { name: text, arch: undefined, version: undefined }] = parseSurvey(stdout).packages;
   return { text, name, arch, version };

@@ -1,5 +1,6 @@
 // The command lines of apt-get and dpkg, and asking apt-cache.
-import { sh, type Reader, type Script } from 'playbook-runner';
+import { sh, withAdminPath, type Output, type Reader, type Script } from 'playbook-runner';
+import { aptPrograms } from '../planned/apt.ts';
 import { qualifiedName, type Entry } from './entries.ts';
 import type { Delta } from './deltas.ts';
 
@@ -35,8 +36,10 @@ function holdPolicy(answer: number): Script {
 }
 
 /** It needs no lock and no privilege. */
-export function simulationScript(words: readonly string[]): Script {
-  return sh`apt-get -q -y --simulate ${EXACT_NAMES} ${words}`;
+export async function simulateApt(host: Reader, words: readonly string[]): Promise<Output> {
+  const apt = await aptPrograms(host);
+  const script = sh`${apt('apt-get')} -q -y --simulate ${EXACT_NAMES} ${words}`;
+  return host.query(withAdminPath(script), { ok: 'any', reads: [] });
 }
 
 export function parseSimulation(output: string): Delta[] {
@@ -66,8 +69,10 @@ export async function readOffers(
   const heading = ({ name, arch }: Entry): string =>
     arch === undefined || [native, 'all', 'any', 'native'].includes(arch) ? name : qualifiedName({ name, arch });
   if (entries.length === 0) return () => undefined;
+  const apt = await aptPrograms(host);
   const { stdout } = await host.query(
-    sh`apt-cache ${EXACT_NAMES} ${release !== undefined && ['-t', release]} policy -- ${entries.map(heading)}`,
+    sh`${apt('apt-cache')} ${EXACT_NAMES} ${release !== undefined && ['-t', release]} policy -- ${entries.map(heading)}`,
+    { reads: [] },
   );
   const offers = new Map(stdout.split(/^(?=\S)/m).map(parseOffer));
   return (entry) => offers.get(heading(entry));
@@ -81,6 +86,7 @@ function parseOffer(block: string): [string, Offer] {
 
 /** The names of all real packages, installed or offered. */
 export async function readPackageNames(host: Reader): Promise<string[]> {
-  const { stdout } = await host.query(sh`apt-cache pkgnames`);
+  const apt = await aptPrograms(host);
+  const { stdout } = await host.query(sh`${apt('apt-cache')} pkgnames`, { reads: [] });
   return stdout.split('\n').filter(Boolean).sort();
 }

@@ -1,6 +1,8 @@
 // The operation that refreshes a manager's indexes or empties its cache. No package changes.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { defineOperation, fail, type Operation, type Output } from 'playbook-runner';
+import { defineOperation, fail, type Operation } from 'playbook-runner';
+import { foreseeCache } from '../planned/cache.ts';
+import type { Foreseen } from '../planned/model.ts';
 import { runCommand, type Command } from './command.ts';
 
 interface Retries {
@@ -9,10 +11,11 @@ interface Retries {
 }
 
 /** With `retries` it fails if apt's indexes cannot be refreshed. Without, any exit code is returned for the next stage to judge. */
-export const cache = defineOperation<{ readonly command: Command; readonly retries?: Retries }, Output>({
+export const cache = defineOperation<{ readonly command: Command; readonly retries?: Retries }, Foreseen>({
   name: 'packages.cache',
   resources: () => ['package-cache'],
   diff: () => [],
+  foresee: ({ command }, context) => foreseeCache(command, context),
   async apply({ command, retries }, host, context) {
     for (let tries = 1; ; tries++) {
       const output = await runCommand(host, command, context.signal);

@@ -1,7 +1,8 @@
 // A package manager's command line as data, and running or simulating it.
 import { withAdminPath, type Host, type Output, type Reader } from 'playbook-runner';
-import { aptScript, parseSimulation, simulationScript } from './apt-get.ts';
-import { dnfScript, parseTransaction } from './dnf-command.ts';
+import { plannedSimulation } from '../planned/simulation.ts';
+import { aptScript, parseSimulation, simulateApt } from './apt-get.ts';
+import { askDnf, dnfScript, parseTransaction } from './dnf-command.ts';
 import { whileLocked } from './lock.ts';
 import type { Delta } from './deltas.ts';
 import type { Survey } from './survey.ts';
@@ -24,6 +25,8 @@ export interface Simulation extends Output {
   readonly deltas: readonly Delta[];
   /** The manager is sure that the command has nothing to do. */
   readonly isNeedless: boolean;
+  /** The manager could not be asked, so there may be further deltas. */
+  readonly isGuess?: boolean | undefined;
 }
 
 const UNATTENDED = { DEBIAN_FRONTEND: 'noninteractive', DEBIAN_PRIORITY: 'critical', LC_ALL: 'C.UTF-8', LANGUAGE: 'C' };
@@ -44,9 +47,13 @@ export function assumed(deltas: readonly Delta[]): Simulation {
 }
 
 /** Asks apt-get or dnf what the command would do. */
-export async function simulate(host: Reader, { program, words }: Command, survey: Survey): Promise<Simulation> {
-  const script = program === 'dnf' ? dnfScript(['--assumeno', ...words]) : simulationScript(words);
-  const output = await host.query(withAdminPath(script), { ok: 'any' });
+export async function simulate(host: Reader, command: Command, survey: Survey): Promise<Simulation> {
+  const simulation = await ask(host, command, survey);
+  return host.forecast ? plannedSimulation(simulation, command, survey, host.forecast) : simulation;
+}
+
+async function ask(host: Reader, { program, words }: Command, survey: Survey): Promise<Simulation> {
+  const output = await (program === 'dnf' ? askDnf(host, ['--assumeno', ...words]) : simulateApt(host, words));
   const { rc, stdout, stderr } = output;
   if (program !== 'dnf') {
     const deltas = parseSimulation(stdout);

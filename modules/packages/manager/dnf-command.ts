@@ -1,14 +1,16 @@
 // The command line that dnf, dnf5 and yum share, and what they print.
-import { fail, sh, withAdminPath, type Reader, type Script } from 'playbook-runner';
+import { fail, sh, withAdminPath, type Output, type Reader, type Script } from 'playbook-runner';
+import { dnfRedirection } from '../planned/dnf.ts';
 import type { Delta } from './deltas.ts';
 import type { Survey } from './survey.ts';
 
 const FIND_PROGRAM = sh`for dnf in dnf5 dnf yum; do command -v $dnf >/dev/null && break; done`;
 
-export function dnfScript(words: readonly string[]): Script {
+export function dnfScript(words: readonly string[], redirection?: Script): Script {
   // yum would pass over a name that it does not know, and succeed.
   return sh`${FIND_PROGRAM}
     if [ $dnf = yum ]; then set -- --setopt=skip_missing_names_on_install=0; else set --; fi
+    ${redirection}
     $dnf --setopt=color=never "$@" ${words}`;
 }
 
@@ -39,8 +41,13 @@ export async function listPackages(host: Reader, words: readonly string[]): Prom
   return Array.from(rows, ([, name = '', arch = '', version = '', repo = '']) => ({ name, arch, version, repo }));
 }
 
+/** For a command that changes no package. Any exit code is returned. */
+export async function askDnf(host: Reader, words: readonly string[]): Promise<Output> {
+  return host.query(withAdminPath(dnfScript(words, await dnfRedirection(host, words))), { ok: 'any', reads: [] });
+}
+
 export async function queryDnf(host: Reader, words: readonly string[]): Promise<string> {
-  const { rc, stdout, stderr } = await host.query(withAdminPath(dnfScript(['-q', ...words])), { ok: 'any' });
+  const { rc, stdout, stderr } = await askDnf(host, ['-q', ...words]);
   if (rc !== 0 && !/No matching packages/i.test(stderr)) fail(stderr.trim(), { rc, stderr });
   return stdout;
 }

@@ -1,16 +1,19 @@
 // The operation that changes one record in a package database: a hold, a mark, a debconf answer or a signing key.
 import { defineOperation, fail, sh, withAdminPath, type Change, type Difference, type Script } from 'playbook-runner';
+import { PlannedPackages } from '../planned/model.ts';
 import { whileLocked } from './lock.ts';
 
 interface Setting extends Difference {
   readonly resources: readonly string[];
+  /** What each resource then holds, for the module's later reads in a plan. */
+  readonly value: unknown;
   readonly script: Script;
   readonly stdin?: string | Buffer;
 }
 
 const LOCK_TIMEOUT = 120;
 
-export const setting = defineOperation<Setting, void>({
+export const setting = defineOperation<Setting, null>({
   name: 'packages.setting',
   resources: ({ resources }) => resources,
   diff: ({ subject, before, after }) => [{ subject, before, after }],
@@ -22,11 +25,23 @@ export const setting = defineOperation<Setting, void>({
       signal,
     );
     if (rc !== 0) fail(stderr.trim(), { rc, stdout, stderr });
+    return null;
+  },
+  foresee({ resources, value }, { forecast }) {
+    const { settings, doubtful } = forecast.model(PlannedPackages);
+    for (const resource of resources) {
+      const [, name] = /^package-\w+:(.*)/.exec(resource) ?? [];
+      if (!forecast.isDoubted) settings.set(resource, value);
+      else if (name) doubtful.set(name, forecast.task);
+    }
+    return null;
   },
 });
 
 /** `autoremove` takes only the packages that are marked `auto`. */
 export function planAptMark(mark: 'auto' | 'manual', names: readonly string[]): Change[] {
   const resources = names.map((name) => `package-mark:${name}`);
-  return names.length > 0 ? [setting.plan({ subject: 'marks', resources, script: sh`apt-mark ${mark} ${names}` })] : [];
+  return names.length > 0
+    ? [setting.plan({ subject: 'marks', resources, value: mark, script: sh`apt-mark ${mark} ${names}` })]
+    : [];
 }

@@ -1,5 +1,6 @@
 // The one query about a host's packages: its release, its package manager and everything in that manager's database.
 import { sh, withAdminPath, type Reader, type Script } from 'playbook-runner';
+import { asPlanned, consultPackages } from '../planned/model.ts';
 
 export interface Package {
   readonly name: string;
@@ -9,6 +10,8 @@ export interface Package {
   /** dpkg also knows packages that are half installed, or removed but for their configuration files. */
   readonly status: 'installed' | 'broken' | 'config-files';
   readonly held: boolean;
+  /** The virtual names that dpkg has for it. */
+  readonly provides?: readonly string[] | undefined;
   /** It is not on the host: a transaction that was not applied would install it. */
   readonly predicted?: boolean;
 }
@@ -39,6 +42,8 @@ export interface SurveyOptions {
   readonly database?: 'dpkg' | 'rpm' | undefined;
   /** Virtual names and files to look up in rpm, which has too many to list. */
   readonly capabilities?: readonly string[] | undefined;
+  /** For a plan, the entries that the caller's decisions depend on. By default the capabilities, or else everything. */
+  readonly about?: readonly string[] | undefined;
   /** rpm's root folder. */
   readonly root?: string | undefined;
 }
@@ -86,13 +91,18 @@ function readRpm({ capabilities = [], root = '/' }: SurveyOptions): Script {
 }
 
 export async function surveyHost(host: Reader, options: SurveyOptions = {}): Promise<Survey> {
-  const { stdout } = await host.query(sh`${DETECT_MANAGER}
+  const script = sh`${DETECT_MANAGER}
     case ${options.database ?? sh`$manager`} in
       dpkg | apt-get) ${READ_DPKG} ;;
       rpm | dnf5 | dnf | yum) ${readRpm(options)} ;;
     esac
-    true`);
-  return { ...parseSurvey(stdout), capabilities: options.capabilities };
+    true`;
+  const { stdout } = await host.query(script, { reads: [] });
+  const survey = { ...parseSurvey(stdout), capabilities: options.capabilities };
+  const { forecast } = host;
+  if (!forecast) return survey;
+  consultPackages(forecast, options.about ?? options.capabilities);
+  return asPlanned(survey, forecast);
 }
 
 export function parseSurvey(output: string): Survey {
@@ -102,9 +112,7 @@ export function parseSurvey(output: string): Survey {
   const [refreshed = 0, now = 0] = records('clock')[0] ?? [];
   const known = records('package').filter(([, , , status]) => status !== 'not-installed');
   const packages = known.map(toPackage);
-  const virtualNames = known.flatMap(([, , , status, , provides = '']) =>
-    status === 'installed' ? (provides.match(/(?<=^|, )[^\s,]+/g) ?? []) : [],
-  );
+  const virtualNames = packages.flatMap(({ provides = [] }) => provides);
   const automatic = output.matchAll(/^Package: (\S+)\n(?:Architecture: .*\n)?Auto-Installed: 1$/gm);
   return {
     release: { id, version },
@@ -119,9 +127,10 @@ export function parseSurvey(output: string): Survey {
   };
 }
 
-function toPackage([name = '', arch = '', version = '', status, wanted]: string[]): Package {
+function toPackage([name = '', arch = '', version = '', status, wanted, provides]: string[]): Package {
   const known = status === 'installed' || status === 'config-files';
-  return { name, arch, version, status: known ? status : 'broken', held: wanted === 'hold' };
+  const virtual = status === 'installed' && provides ? { provides: provides.match(/(?<=^|, )[^\s,]+/g)! } : {};
+  return { name, arch, version, status: known ? status : 'broken', held: wanted === 'hold', ...virtual };
 }
 
 export function installedPackages(survey: Survey): Package[] {

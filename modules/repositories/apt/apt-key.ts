@@ -4,7 +4,6 @@ import {
   download,
   fail,
   inspectFile,
-  sh,
   withoutLogin,
   type ArgsOf,
   type Plan,
@@ -95,8 +94,8 @@ export default defineModule({
 });
 
 async function readKeyrings({ keyring }: Args, host: Reader): Promise<Keyring[]> {
-  const parts = `${MAIN_KEYRING}.d`;
-  const files = await readAll(host, keyring ? sh`${keyring}` : sh`${MAIN_KEYRING} ${parts}/*.gpg ${parts}/*.asc`);
+  const parts = ['.gpg', '.asc'].map((ending) => ({ folder: `${MAIN_KEYRING}.d`, ending }));
+  const files = await readAll(host, keyring ? [keyring] : [MAIN_KEYRING, ...parts]);
   return files.map(({ path, bytes }) => {
     const keys = parseKeys(bytes);
     if (!keys && path === (keyring ?? MAIN_KEYRING)) fail(`${path} is not a keyring that apt can read`);

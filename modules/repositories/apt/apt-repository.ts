@@ -1,4 +1,4 @@
-import { arg, decodeText, defineModule, defineStage, fail, inspectFile, requireProgram, sh } from 'playbook-runner';
+import { arg, decodeText, defineModule, defineStage, fail, inspectFile, requireProgram } from 'playbook-runner';
 import type { Plan, Reader, Stage } from 'playbook-runner';
 import { planRestore } from '../../files/restore.ts';
 import { planAptUpdate } from '../../packages/manager/cache.ts';
@@ -44,9 +44,9 @@ export default defineModule({
     filename: example`,
   async read(args, host): Promise<{ lists: Edit[]; key?: Edit }> {
     const [files, ppa] = await Promise.all([
-      readAll(host, sh`/etc/apt/sources.list ${PARTS}/*.list`),
+      readAll(host, ['/etc/apt/sources.list', { folder: PARTS, ending: '.list' }]),
       args.repo.startsWith('ppa:') ? resolvePpa(host, args.repo, args.codename) : undefined,
-      host.query(requireProgram('apt-get')),
+      host.query(requireProgram('apt-get'), { reads: [] }),
     ]);
     const source = ppa?.source ?? validSource(args.repo);
     const texts = new Map(files.map(({ path, bytes }) => [path, decodeText(bytes)]));

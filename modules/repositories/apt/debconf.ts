@@ -1,5 +1,6 @@
 import { arg, defineModule, fail, queryProgram, requireProgram, sh, type ArgsOf, type Plan } from 'playbook-runner';
 import { setting } from '../../packages/manager/setting.ts';
+import { plannedSettings } from '../../packages/planned/model.ts';
 
 const TYPES = [
   'boolean',
@@ -33,6 +34,13 @@ interface State {
   readonly stored: string | undefined;
 }
 
+/** What a planned answer leaves. */
+interface Answer {
+  readonly owner: string;
+  readonly visible: string;
+  readonly stored: string;
+}
+
 const HIDDEN = '(password omitted)';
 
 export default defineModule({
@@ -53,12 +61,19 @@ export default defineModule({
     if (vtype === 'password') task.secret(answerOf(args));
     if (/\s/.test(`${name}${question}`) || answerOf(args).includes('\n'))
       fail('name and question must be one word each, and value one line');
+    // A package registers its questions, and may answer them, when it is installed.
+    const reads = [`package:${name}`];
+    host.forecast?.consult(`debconf:${question}`);
     const [listing, passwords] = await Promise.all([
-      queryProgram(host, sh`${requireProgram('debconf-show')}; debconf-show -- ${name}`),
-      vtype === 'password' ? host.query(sh`cat /var/cache/debconf/passwords.dat`, { ok: 'any' }) : undefined,
+      queryProgram(host, sh`${requireProgram('debconf-show')}; debconf-show -- ${name}`, { reads }),
+      vtype === 'password' ? host.query(sh`cat /var/cache/debconf/passwords.dat`, { ok: 'any', reads }) : undefined,
     ]);
     const lines = listing.stdout.matchAll(/^[* ] ([^:\n]+):(.*)$/gm);
     const shown = Object.fromEntries(Array.from(lines, ([, key = '', value = '']) => [key, value.trim()]));
+    const planned = [...plannedSettings<Answer>(host.forecast, 'debconf')].filter(([, { owner }]) => owner === name);
+    for (const [key, { visible }] of planned) shown[key] = visible;
+    const own = planned.find(([key]) => key === question);
+    if (own) return { shown, stored: own[1].stored };
     const answer = shown[question ?? ''];
     if (answer === undefined) return { shown, stored: undefined };
     const entry = passwords?.stdout.split('\n\n').find((stanza) => stanza.startsWith(`Name: ${question}\n`));
@@ -76,6 +91,7 @@ export default defineModule({
       { ...shown, ...current },
     ];
     const command = {
+      value: { owner: name, visible: current[question]!.trim(), stored: comparable } satisfies Answer,
       script: sh`debconf-set-selections ${unseen && '-u'}`,
       stdin: `${name} ${question} ${vtype} ${answer}\n`,
     };

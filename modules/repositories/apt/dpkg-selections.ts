@@ -1,5 +1,6 @@
-import { arg, defineModule, fail, queryProgram, requireProgram, sh, type Plan } from 'playbook-runner';
+import { arg, defineModule, fail, queryProgram, requireProgram, sh, type Forecast, type Plan } from 'playbook-runner';
 import { setting } from '../../packages/manager/setting.ts';
+import { consultPackages, PlannedPackages, plannedSettings } from '../../packages/planned/model.ts';
 
 export default defineModule({
   name: 'dpkg_selections',
@@ -17,7 +18,9 @@ export default defineModule({
     name: postgresql-15
     selection: hold`,
   async read({ name, selection }, host): Promise<string> {
-    const { stdout } = await queryProgram(host, sh`${requireProgram('dpkg')}; dpkg --get-selections -- ${name}`);
+    const planned = host.forecast && plannedSelection(host.forecast, name);
+    const script = sh`${requireProgram('dpkg')}; dpkg --get-selections -- ${name}`;
+    const stdout = planned ?? (await queryProgram(host, script, { reads: [] })).stdout;
     // dpkg would list what a wildcard matches, but selects only by name.
     const before = /[*?[]/.test(name) ? undefined : stdout.split(/\s+/)[1];
     return before ?? fail(`Failed to find package '${name}' to perform selection '${selection}'.`);
@@ -26,6 +29,7 @@ export default defineModule({
     const script = sh`printf '%s %s\n' ${name} ${after} | dpkg --set-selections`;
     const change = setting.plan({
       resources: [`package-selection:${name}`],
+      value: after,
       subject: name,
       before: `${before}\n`,
       after: `${after}\n`,
@@ -34,3 +38,14 @@ export default defineModule({
     return { changes: before === after ? [] : [change], result: { before, after } };
   },
 });
+
+/** What dpkg would print, if a planned change bears on the package. */
+function plannedSelection(forecast: Forecast, name: string): string | undefined {
+  forecast.consult(`package-selection:${name}`);
+  consultPackages(forecast, [name]);
+  const status = forecast.model(PlannedPackages).packages.get(name)?.status;
+  if (status === 'not-installed') return '';
+  const usual = status && (status === 'installed' ? 'install' : 'deinstall');
+  const selection = plannedSettings(forecast, 'package-selection').get(name) ?? usual;
+  return selection && `${name} ${selection}`;
+}

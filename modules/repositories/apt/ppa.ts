@@ -15,7 +15,8 @@ export async function resolvePpa(host: Reader, repo: string, given: string | und
   const [, owner = '', name = 'ppa'] =
     /^ppa:([\w.+-]+)(?:\/(?:ubuntu\/)?([\w.+-]+))?$/.exec(repo.trim()) ?? fail(`Invalid repository string: ${repo}`);
   const codename =
-    given || (await host.query(sh`. /etc/os-release; printf %s "\${UBUNTU_CODENAME:-$VERSION_CODENAME}"`)).stdout;
+    given ||
+    (await host.query(sh`. /etc/os-release; printf %s "\${UBUNTU_CODENAME:-$VERSION_CODENAME}"`, { reads: [] })).stdout;
   if (!codename) fail('This host does not name its release. Give codename.');
   const source = `deb https://ppa.launchpadcontent.net/${owner}/${name}/ubuntu ${codename} main`;
   return { owner, name, source, fileName: fileNameFor(`${repo.trim()}_${codename}`) };

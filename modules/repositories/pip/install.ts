@@ -1,18 +1,15 @@
 // The operation that runs pip. Only pip can tell what a requirement brings with it, so its output says what changed.
 import { randomUUID } from 'node:crypto';
-import { defineOperation, fail, sh, type Fields, type Output, type Script } from 'playbook-runner';
+import { Data, defineOperation, fail, sh, type Fields, type Output, type Script } from 'playbook-runner';
 import type { Delta } from '../../packages/manager/deltas.ts';
+import { foreseePip, type Foreseeable } from './planned.ts';
 import { canonicalName } from './requirements.ts';
 
 /** Separates the parts of a script's output. */
 export const MARK = `@${randomUUID()}@`;
 export const LIST = sh`"$@" list --format=freeze 2>/dev/null`;
 
-interface Wanted {
-  /** The virtual environment or the pip program, or `system`. */
-  readonly environment: string;
-  readonly state: string;
-  readonly packages: readonly string[];
+interface Wanted extends Foreseeable {
   readonly requirements: string | undefined;
   /** Leaves the pip command in `"$@"`, and sets `$created` if it has made the environment. */
   readonly setup: Script;
@@ -26,6 +23,11 @@ export const pipPackages = defineOperation<Wanted, { result: Fields; deltas: Del
   name: 'pip.packages',
   resources: ({ environment }) => [`pip:${environment}`],
   diff: () => [],
+  async foresee(data, context) {
+    const changed = await foreseePip(data, context);
+    const unknown = Data.unknown(context.forecast.task);
+    return { result: { changed, cmd: unknown, stdout: unknown, stderr: unknown }, deltas: [] };
+  },
   async apply({ state, packages, requirements, setup, words, shown, breaksSystem }, host) {
     // pip builds these again each time, and says that it installed them.
     const compares = Boolean(requirements) || packages.some((one) => /^(svn|git|hg|bzr)\+/.test(one));

@@ -1,9 +1,10 @@
+import { posix } from 'node:path';
 import { arg, defineModule, defineStage, fail, requireProgram, sh, splitWords } from 'playbook-runner';
 import type { ArgsOf, Output, Plan, Reader, Script, Task } from 'playbook-runner';
 import { describeDeltas } from '../../packages/manager/deltas.ts';
 import { chosenPython, PYTHONS } from '../../shared/interpreters.ts';
 import { failWith, LIST, MARK, pipPackages } from './install.ts';
-import { canonicalName, isMet, requirementsOf } from './requirements.ts';
+import { isMet, parseFreeze, requirementsOf } from './requirements.ts';
 
 const specs = {
   name: arg.list(arg.string(), { doc: 'Packages, with or without versions, or their URLs or paths.' }),
@@ -87,8 +88,13 @@ export default defineModule({
     }
     const { name = null, version = null, state, requirements, virtualenv } = args;
     const { python, ...wanted } = before;
+    const isOpen = Boolean(args.extra_args || requirements) || state === 'latest' || state === 'forcereinstall';
+    const script = sh`${prepare(args, python, sh`printf %s ${MARK}; exit 0`)}; ${LIST}`;
     const operation = pipPackages.plan({
       ...wanted,
+      isOpen,
+      listing: script,
+      virtualenv: virtualenv && !virtualenv.startsWith('/') ? posix.join(args.chdir ?? '', virtualenv) : virtualenv,
       environment: virtualenv ?? args.executable ?? 'system',
       state,
       requirements,
@@ -105,11 +111,10 @@ export default defineModule({
       }),
     });
     const listing = defineStage({
-      read: (host) => host.query(sh`${prepare(args, python, sh`printf %s ${MARK}; exit 0`)}; ${LIST}`, { ok: 'any' }),
+      read: (host) => host.query(script, { ok: 'any' }),
       slow: true,
       plan: (output) => predict(state, wanted.packages, output),
     });
-    const isOpen = args.extra_args || requirements || state === 'latest' || state === 'forcereinstall';
     return {
       changes: [operation],
       result: { changed: false },
@@ -165,8 +170,7 @@ function predict(state: Args['state'], packages: readonly string[], output: Outp
   if (rc !== 0) failWith(output);
   // The virtual environment is missing.
   if (stdout === MARK) return { changes: [], result: { changed: true } };
-  const lines = stdout.matchAll(/^(.+?)===?(.+)$/gm);
-  const installed = new Map(Array.from(lines, ([, name = '', version = '']) => [canonicalName(name), version]));
+  const installed = parseFreeze(stdout);
   // pip removes a package whatever version is asked for.
   const isDue = (one: string): boolean =>
     state === 'absent' ? isMet(one.replace(/[<>=!~].*/, ''), installed) : !isMet(one, installed);

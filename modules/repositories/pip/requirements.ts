@@ -24,6 +24,12 @@ export function canonicalName(name: string): string {
   return name.toLowerCase().replace(/[-_.]+/g, '-');
 }
 
+/** The output of `pip list --format=freeze`, as versions by canonical name. */
+export function parseFreeze(output: string): Map<string, string> {
+  const lines = output.matchAll(/^(.+?)===?(.+)$/gm);
+  return new Map(Array.from(lines, ([, name = '', version = '']) => [canonicalName(name), version]));
+}
+
 /** `installed` has versions by canonical name. A URL or path is never known to be met. */
 export function isMet(requirement: string, installed: ReadonlyMap<string, string>): boolean {
   const [, name = '', clauses = ''] = /^([\w.-]+)\s*(?:\[.*\])?\s*([<>=!~][^;]*)?(?:;.*)?$/.exec(requirement) ?? [];

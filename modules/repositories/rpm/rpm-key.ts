@@ -11,6 +11,7 @@ import {
 } from 'playbook-runner';
 import type { Change, Plan, Reader } from 'playbook-runner';
 import { setting } from '../../packages/manager/setting.ts';
+import { plannedSettings } from '../../packages/planned/model.ts';
 import { hasId, joinKeys, parseKeys, plainId, requireKeys, type Certificate } from '../openpgp.ts';
 
 interface Installed {
@@ -39,8 +40,15 @@ export default defineModule({
   example: `- rpm_key:
     key: https://packages.example.com/RPM-GPG-KEY
     fingerprint: EBC6 E12C 62B1 C734 026B 2122 A20E 5214 6B8D 79E6`,
-  async read({ key, validate_certs }, host): Promise<{ installed: Installed[]; given: Certificate[] }> {
+  async read({ key, state, validate_certs }, host): Promise<{ installed: Installed[]; given: Certificate[] }> {
     const [installed, given] = await Promise.all([readInstalled(host), obtain(host, key, validate_certs)]);
+    const { forecast } = host;
+    for (const certificate of given) forecast?.consult(resourceOf(certificate));
+    // dnf imports a repository's key when it first installs from there.
+    const isThere =
+      given.length > 0 &&
+      given.every(({ fingerprints }) => installed.some(({ keys }) => keys.some((own) => hasId(own, fingerprints[0]!))));
+    if (!isThere || state === 'absent') forecast?.dependOn(['package:*']);
     return { installed, given };
   },
   plan({ key, state, fingerprint = [] }, { installed, given }): Plan {
@@ -50,6 +58,7 @@ export default defineModule({
       const remove = ({ name, keys }: Installed): Change =>
         setting.plan({
           resources: keys.map(resourceOf),
+          value: null,
           subject: name,
           before: `${name}\n`,
           after: '',
@@ -65,6 +74,7 @@ export default defineModule({
     const add = (certificate: Certificate): Change =>
       setting.plan({
         resources: [resourceOf(certificate)],
+        value: joinKeys([certificate]),
         subject: withoutLogin(key),
         before: '',
         after: `${certificate.fingerprints[0]}\n`,
@@ -79,11 +89,17 @@ async function readInstalled(host: Reader): Promise<Installed[]> {
   const { stdout } = await queryProgram(
     host,
     sh`${requireProgram('rpm')}; rpm -qa gpg-pubkey --qf '@@%{NAME}-%{VERSION}-%{RELEASE}\n%{DESCRIPTION}\n'`,
+    { reads: [] },
   );
-  return stdout
+  const real = stdout
     .split(/^@@/m)
     .slice(1)
     .map((entry) => ({ name: entry.slice(0, entry.indexOf('\n')), keys: parseKeys(Buffer.from(entry)) ?? [] }));
+  const planned = plannedSettings<Buffer | null>(host.forecast, 'rpm-key');
+  const added = [...planned].flatMap(([fingerprint, bytes]) =>
+    bytes ? [{ name: `gpg-pubkey-${fingerprint.slice(-8).toLowerCase()}`, keys: parseKeys(bytes) ?? [] }] : [],
+  );
+  return [...real.filter(({ keys }) => !keys.some(({ fingerprints }) => planned.has(fingerprints[0]!))), ...added];
 }
 
 /** None for a bare ID. */

@@ -112,7 +112,15 @@ export const SAMPLES: Record<string, Sample> = {
   ]),
   'pip.packages': calling('pip', 'install demo', () => {
     const words = ['install', 'demo'];
-    const wanted = { environment: 'system', state: 'present', packages: ['demo'], requirements: undefined };
+    const wanted = {
+      environment: 'system',
+      state: 'present',
+      packages: ['demo'],
+      requirements: undefined,
+      virtualenv: undefined,
+      isOpen: false,
+      listing: sh`:`,
+    };
     return [pipPackages.plan({ ...wanted, setup: sh`set -- pip`, words, shown: words, breaksSystem: false })];
   }),
 };

@@ -1,0 +1,108 @@
+// What the changes planned so far would do to one machine's package database. Only `runner plan` has one.
+import { Data, fnmatch, type Fields, type Forecast, type Output, type Reader } from 'playbook-runner';
+import type { Package, Survey } from '../manager/survey.ts';
+
+export interface PlannedPackage extends Pick<Package, 'name' | 'arch' | 'version'> {
+  readonly status: 'installed' | 'config-files' | 'not-installed';
+  /** Its fields as apt shows them, if they are known. */
+  readonly control: string;
+  readonly paths: readonly string[];
+}
+
+export class PlannedPackages {
+  /** By `keyOf`. */
+  readonly packages = new Map<string, PlannedPackage>();
+  /** What each resource of a `setting` would hold. */
+  readonly settings = new Map<string, unknown>();
+  /** The names that may or may not have been changed, each with its task. */
+  readonly doubtful = new Map<string, string>();
+  /** A task that may have installed, upgraded or removed packages that nobody can list. */
+  unlistedAfter: string | undefined;
+  /** How often the indexes would have been refreshed. */
+  refreshes = 0;
+  /** A task that may or may not refresh them, and one whose refresh cannot be tried out. */
+  perhapsRefreshedBy: string | undefined;
+  unknownIndexesAfter: string | undefined;
+}
+
+/** The name, with the architecture if that is not the native one. */
+export function keyOf({ name, arch }: Pick<Package, 'name' | 'arch'>, native: string): string {
+  return ['', 'all', 'noarch', native].includes(arch) ? name : `${name}:${arch}`;
+}
+
+export function fieldOf(control: string, name: string): string | undefined {
+  return new RegExp(`^${name}: *(.*)`, 'm').exec(control)?.[1];
+}
+
+export function providedBy(control: string): string[] {
+  return fieldOf(control, 'Provides')?.match(/(?<=^|, )[^\s,]+/g) ?? [];
+}
+
+/** The planned values of one sort of setting, such as `package-mark`, by what follows the colon. */
+export function plannedSettings<Value = string>(forecast: Forecast | undefined, sort: string): Map<string, Value> {
+  const own = [...(forecast?.model(PlannedPackages).settings ?? [])].filter(([key]) => key.startsWith(`${sort}:`));
+  return new Map(own.map(([key, value]) => [key.slice(sort.length + 1), value as Value]));
+}
+
+export function asPlanned(survey: Survey, forecast: Forecast): Survey {
+  const { packages, refreshes, perhapsRefreshedBy } = forecast.model(PlannedPackages);
+  const selections = plannedSettings(forecast, 'package-selection');
+  const marks = plannedSettings(forecast, 'package-mark');
+  const kept = survey.packages.filter((known) => !packages.has(keyOf(known, survey.arch)));
+  const planned = [...packages.values()].flatMap(({ name, arch, version, status }): Package[] =>
+    status === 'not-installed' ? [] : [{ name, arch, version, status, held: false }],
+  );
+  const virtual = [
+    ...kept.flatMap(({ provides = [] }) => provides),
+    ...[...packages.values()].flatMap(({ control }) => providedBy(control)),
+  ];
+  const isAutomatic = (name: string): boolean => marks.get(name) !== 'manual';
+  const isHeld = ({ name, held }: Package): boolean => (selections.has(name) ? selections.get(name) === 'hold' : held);
+  return {
+    ...survey,
+    packages: [...kept, ...planned].map((known) => ({ ...known, held: isHeld(known) })),
+    provided: survey.arch ? new Set(virtual) : survey.provided,
+    automatic: new Set([...survey.automatic, ...marks.keys()].filter(isAutomatic)),
+    hasIndexes: survey.hasIndexes || refreshes > 0,
+    refreshed: refreshes > 0 && !perhapsRefreshedBy ? survey.now : survey.refreshed,
+  };
+}
+
+/** A step that finds nothing to do is unknown if one of the packages that its entries name is. Without entries, if any is. */
+export function consultPackages(forecast: Forecast, entries?: readonly string[]): void {
+  if (entries?.length === 0) return;
+  const { doubtful, unlistedAfter } = forecast.model(PlannedPackages);
+  const isNamed = (name: string): boolean =>
+    entries?.some((entry) => fnmatch(name, entry) || isAbout(entry, name)) ?? true;
+  const task =
+    unlistedAfter ??
+    [...doubtful].find(([name]) => isNamed(name))?.[1] ??
+    entries?.map((entry) => forecast.unknownBy(`package:${entry}`)).find(Boolean);
+  if (task) forecast.approximate(`it is not known which packages "${task}" leaves`, task);
+}
+
+/** Whether the entry is that name, alone or with a version or architecture as either manager spells them. */
+export function isAbout(entry: string, name: string): boolean {
+  return entry.startsWith(name) && /^($|[ :<=>]|-[\d*]|\.\w+$)/.test(entry.slice(name.length));
+}
+
+/** The same host for reads that only add to what is known. Their doubts are its forecast's, and not the step's. */
+export function aside(host: Reader): Reader {
+  return Object.create(host, { forecast: { value: host.forecast!.aside() } }) as Reader;
+}
+
+/** The output of a command that a plan has not run. */
+export interface Foreseen extends Output {
+  readonly foreseenBy?: string | undefined;
+}
+
+export function foreseenOutput({ task }: Forecast): Foreseen {
+  return { rc: 0, stdout: '', stderr: '', bytes: Buffer.alloc(0), foreseenBy: task };
+}
+
+/** The result's fields for what a command printed. */
+export function printed({ stdout, stderr, foreseenBy }: Omit<Foreseen, 'rc' | 'bytes'>): Fields {
+  return foreseenBy === undefined
+    ? { stdout, stderr }
+    : { stdout: Data.unknown(foreseenBy), stderr: Data.unknown(foreseenBy) };
+}

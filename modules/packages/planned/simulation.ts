@@ -1,0 +1,58 @@
+// What a manager's simulation is worth in a plan, where the packages or the indexes may not be known.
+import type { Forecast } from 'playbook-runner';
+import type { Command, Simulation } from '../manager/command.ts';
+import type { Delta } from '../manager/deltas.ts';
+import { aptSyntax, hasWildcard, named, rpmSyntax } from '../manager/entries.ts';
+import type { Survey } from '../manager/survey.ts';
+import { consultPackages, isAbout, PlannedPackages } from './model.ts';
+
+/** A command's verb, and the entries after it. */
+export function operandsOf({ words }: Command): [verb: string, ...entries: string[]] {
+  const [verb = '', ...entries] = words.filter((word) => !word.startsWith('-'));
+  return [verb, ...entries];
+}
+
+export function plannedSimulation(found: Simulation, command: Command, survey: Survey, forecast: Forecast): Simulation {
+  const { doubtful, unlistedAfter, unknownIndexesAfter } = forecast.model(PlannedPackages);
+  const [, ...entries] = operandsOf(command);
+  const earlier = command.program === 'dnf' ? forecast.changedBy('package:*') : undefined;
+  let simulation = earlier ? despitePlanned(found, command, survey) : found;
+  if (simulation.rc !== 0 && unknownIndexesAfter) simulation = guessed(simulation, command, survey);
+  // A package file that is only planned cannot be read.
+  if (simulation.rc !== 0 && forecast.isDoubted) simulation = { ...simulation, isGuess: true };
+  consultPackages(forecast);
+  if (earlier) forecast.approximate(`dnf cannot be told what "${earlier}" would have changed`, earlier);
+  // Something that the task names, and that is surely not as it should be, makes the change certain.
+  const isNamed = ({ name }: Delta): boolean => entries.some((entry) => isAbout(entry, name));
+  const wanted = simulation.deltas.filter(isNamed).map(({ name }) => forecast.unknownBy(`package:${name}`));
+  const unsure = wanted.includes(undefined) ? undefined : (wanted[0] ?? [...doubtful.values()][0]);
+  const task = unlistedAfter ?? unsure;
+  if (task) forecast.doubt(`it is not known which packages "${task}" leaves`, task);
+  return simulation;
+}
+
+/** dnf has answered for the real database. What would have been done already is left out, and what it cannot know is guessed. */
+function despitePlanned(simulation: Simulation, command: Command, survey: Survey): Simulation {
+  const versionOf = (name: string): string | null => survey.packages.find((one) => one.name === name)?.version ?? null;
+  const deltas = simulation.deltas.filter(({ name, after }) => versionOf(name) !== after);
+  const guess = guessed(simulation, command, survey);
+  const isMissed = guess.deltas.some(({ name }) => !deltas.some((delta) => delta.name === name));
+  if (simulation.rc === 0 && isMissed && deltas.length === 0) return guess;
+  return { ...simulation, deltas, isNeedless: simulation.rc === 0 && deltas.length === 0 };
+}
+
+/** Only that the named packages come or go. If that is none, the simulation stands. */
+function guessed(simulation: Simulation, command: Command, survey: Survey): Simulation {
+  const syntax = command.program === 'dnf' ? rpmSyntax : aptSyntax;
+  const [verb, ...entries] = operandsOf(command);
+  const deltas = entries.flatMap((text): Delta[] => {
+    const entry = syntax.parse(text, survey);
+    const installed = named(syntax, entry, survey);
+    if (verb === 'remove')
+      return installed.map(({ name, arch, version }) => ({ name, arch, before: version, after: null }));
+    const isMissing =
+      verb === 'install' && installed.length === 0 && /^\w[^/]*$/.test(text) && !hasWildcard(entry.name);
+    return isMissing ? [{ name: entry.name, arch: '', before: null, after: entry.version ?? '*' }] : [];
+  });
+  return deltas.length > 0 ? { ...simulation, rc: 0, deltas, isNeedless: false, isGuess: true } : simulation;
+}
