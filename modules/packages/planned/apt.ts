@@ -93,7 +93,9 @@ function plannedRecords({ packages }: PlannedPackages): string {
   const records = [...packages.values()].filter(({ status }) => status !== 'not-installed');
   return records
     .map(({ name, arch, version, status, control }) => {
-      const fields = control.replace(/^(Package|Status|Architecture|Version):.*\n?/gm, '').trim();
+      const fields = control
+        .replace(/^(Package|Status|Architecture|Version|Filename|Size|MD5sum|SHA\d+):.*\n?/gm, '')
+        .trim();
       const state = `${status === 'installed' ? 'install' : 'deinstall'} ok ${status}`;
       return `Package: ${name}\nStatus: ${state}\nArchitecture: ${arch}\nVersion: ${version}\n${fields}\n\n`;
     })

@@ -48,7 +48,9 @@ export function mentionsIn(script: string): Mention[] {
     const effect = name === 'mkdir' ? 'make' : ADJUSTING.test(name) ? 'adjust' : 'write';
     const hasFlag = words.some((word) => /^(-[a-z]*r[a-z]*|--recursive)$/i.test(word));
     const isRecursive = hasFlag && /^(rm|cp|chown|chmod|chgrp)$/.test(name);
-    for (const word of [program, ...words]) {
+    const operands = words.filter((word) => /^[^->\d]/.test(word));
+    const sources = /^(cp|ln|install|ucf)$/.test(name) && !words.includes('-d') ? operands.slice(0, -1) : [];
+    for (const word of [program, ...words].filter((one) => !sources.includes(one))) {
       for (const path of expand(word, values).flatMap(pathsIn)) {
         if (word.startsWith('>')) add(path, 'write');
         else if (word !== program && !READING.test(name)) add(path, effect, isRecursive);

@@ -19,10 +19,10 @@ const repository = new TinyRepository([
 /** A task, its status in the plan, and its status in the run if that is another. */
 type Row = [name: string, task: object, planned: string, real?: string];
 
-/** Every path with its size, mode and time. A login writes to the journal and its like, and the shell has a folder in /tmp. */
+/** Every path with its size, mode and time. A login writes to the journal and its like, and the shell works in ~/.ansible/tmp. */
 function snapshot(host: LabHost): Promise<string> {
   return host.sh(`find /etc /var /usr/local /usr/lib/python3 /opt /root /home /tmp \\
-    \\( -path /var/log/journal -o -name lastlog -o -name wtmp -o -name 'rpmdb.sqlite-*' \\) -prune -o \\
+    \\( -path /var/log/journal -o -name .ansible -o -name lastlog -o -name wtmp -o -name 'rpmdb.sqlite-*' \\) -prune -o \\
     -type d -printf '%p %m\\n' -o -printf '%p %s %m %T@\\n' | sort`);
 }
 
@@ -34,6 +34,7 @@ async function expectPlanOfRun({ host }: PackageNode, rows: Row[]) {
   const before = await snapshot(host);
   const plan = await resultsOf(project, ['--diff']);
   expect.soft(await snapshot(host)).toBe(before);
+  expect.soft(await host.sh('find /root -name packages')).toBe('');
   const run = await resultsOf(project, ['--diff'], { command: 'play' });
   for (const [name, , planned, real = planned] of rows) {
     const { status, ...rest } = plan.results[name]!;
