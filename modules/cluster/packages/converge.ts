@@ -1,7 +1,8 @@
 // A host's transactions in order. Each is planned from what the one before has left, or in check mode would leave.
 import { defineStage, fail, type Fields, type Output, type Plan, type Reader, type Stage } from 'playbook-runner';
 import { cache } from '../../packages/manager/cache.ts';
-import { assumed, simulate, type Command, type Simulation } from '../../packages/manager/command.ts';
+import { assumed, type Command, type Simulation } from '../../packages/manager/command.ts';
+import { simulate } from '../../packages/manager/simulate.ts';
 import { named, qualifiedName } from '../../packages/manager/entries.ts';
 import { managerOf, type Transaction } from '../../packages/manager/manager.ts';
 import { deltasBetween, type Delta } from '../../packages/manager/deltas.ts';

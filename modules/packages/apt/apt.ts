@@ -10,7 +10,7 @@ import {
   type Task,
 } from 'playbook-runner';
 import { cache, planAptUpdate } from '../manager/cache.ts';
-import { simulate } from '../manager/command.ts';
+import { simulate } from '../manager/simulate.ts';
 import { qualifiedName, type Entry } from '../manager/entries.ts';
 import { planAptMark } from '../manager/setting.ts';
 import { surveyHost, type Survey } from '../manager/survey.ts';

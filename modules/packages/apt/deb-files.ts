@@ -1,7 +1,8 @@
 // The `deb` argument.
 import { randomUUID } from 'node:crypto';
 import { defineStage, fail, sh, type Plan, type ReadOnlyHost, type Stage } from 'playbook-runner';
-import { assumed, simulate, type Simulation } from '../manager/command.ts';
+import { assumed, type Simulation } from '../manager/command.ts';
+import { simulate } from '../manager/simulate.ts';
 import { aptSyntax, named } from '../manager/entries.ts';
 import type { Delta } from '../manager/deltas.ts';
 import { planTransaction } from '../manager/transaction.ts';

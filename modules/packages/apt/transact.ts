@@ -1,5 +1,6 @@
 import { defineStage, fail, type Fields, type Plan, type Stage, type Task } from 'playbook-runner';
-import { simulate, type Command } from '../manager/command.ts';
+import type { Command } from '../manager/command.ts';
+import { simulate } from '../manager/simulate.ts';
 import type { Survey } from '../manager/survey.ts';
 import { planTransaction, type Completion } from '../manager/transaction.ts';
 import { printed } from '../planned/model.ts';

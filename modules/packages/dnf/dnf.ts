@@ -1,6 +1,7 @@
 import { defineModule, defineStage, fail, type Output, type Plan, type Stage, type Task } from 'playbook-runner';
 import { cache } from '../manager/cache.ts';
-import { simulate, type Command } from '../manager/command.ts';
+import type { Command } from '../manager/command.ts';
+import { simulate } from '../manager/simulate.ts';
 import { checkEntry } from '../manager/entries.ts';
 import { describeDeltas, type Delta } from '../manager/deltas.ts';
 import { surveyHost, type Survey } from '../manager/survey.ts';

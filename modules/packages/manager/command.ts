@@ -1,11 +1,9 @@
-// A package manager's command line as data, and running or simulating it.
-import { withAdminPath, type Host, type Output, type Reader } from 'playbook-runner';
-import { plannedSimulation } from '../planned/simulation.ts';
-import { aptScript, parseSimulation, simulateApt } from './apt-get.ts';
-import { askDnf, dnfScript, parseTransaction } from './dnf-command.ts';
+// A package manager's command line as data, and running it.
+import { withAdminPath, type Host, type Output } from 'playbook-runner';
+import { aptScript } from './apt-get.ts';
+import { dnfScript } from './dnf-command.ts';
 import { whileLocked } from './lock.ts';
 import type { Delta } from './deltas.ts';
-import type { Survey } from './survey.ts';
 
 export interface Command {
   /** `dnf` stands for dnf5 and yum too. */
@@ -44,28 +42,4 @@ export function runCommand(host: Host, command: Command, signal: AbortSignal): P
 /** Stands in for a simulation that the manager cannot make. */
 export function assumed(deltas: readonly Delta[]): Simulation {
   return { rc: 0, stdout: '', stderr: '', bytes: Buffer.alloc(0), deltas, isNeedless: false };
-}
-
-/** Asks apt-get or dnf what the command would do. */
-export async function simulate(host: Reader, command: Command, survey: Survey): Promise<Simulation> {
-  const simulation = await ask(host, command, survey);
-  return host.forecast ? plannedSimulation(simulation, command, survey, host.forecast) : simulation;
-}
-
-async function ask(host: Reader, { program, words }: Command, survey: Survey): Promise<Simulation> {
-  const output = await (program === 'dnf' ? askDnf(host, ['--assumeno', ...words]) : simulateApt(host, words));
-  const { rc, stdout, stderr } = output;
-  if (program !== 'dnf') {
-    const deltas = parseSimulation(stdout);
-    return { ...output, deltas, isNeedless: rc === 0 && deltas.length === 0 };
-  }
-  // Declining a transaction makes dnf exit with 1.
-  if (/^Transaction Summary/m.test(stdout))
-    return { ...output, rc: 0, deltas: parseTransaction(stdout, survey), isNeedless: false };
-  // It also declines to import a repository's key, and may then go on without that repository.
-  return {
-    ...output,
-    deltas: [],
-    isNeedless: rc === 0 && !/Importing .*key|Ignoring repositories/i.test(stdout + stderr),
-  };
 }

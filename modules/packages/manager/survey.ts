@@ -1,6 +1,6 @@
 // The one query about a host's packages: its release, its package manager and everything in that manager's database.
-import { sh, withAdminPath, type Reader, type Script } from 'playbook-runner';
-import { asPlanned, consultPackages } from '../planned/model.ts';
+import { sh, withAdminPath, type Forecast, type Reader, type Script } from 'playbook-runner';
+import { consultPackages, keyOf, PlannedPackages, plannedSettings, providedBy } from '../planned/model.ts';
 
 export interface Package {
   readonly name: string;
@@ -103,6 +103,30 @@ export async function surveyHost(host: Reader, options: SurveyOptions = {}): Pro
   if (!forecast) return survey;
   consultPackages(forecast, options.about ?? options.capabilities);
   return asPlanned(survey, forecast);
+}
+
+function asPlanned(survey: Survey, forecast: Forecast): Survey {
+  const { packages, refreshes, perhapsRefreshedBy } = forecast.model(PlannedPackages);
+  const selections = plannedSettings(forecast, 'package-selection');
+  const marks = plannedSettings(forecast, 'package-mark');
+  const kept = survey.packages.filter((known) => !packages.has(keyOf(known, survey.arch)));
+  const planned = [...packages.values()].flatMap(({ name, arch, version, status }): Package[] =>
+    status === 'not-installed' ? [] : [{ name, arch, version, status, held: false }],
+  );
+  const virtual = [
+    ...kept.flatMap(({ provides = [] }) => provides),
+    ...[...packages.values()].flatMap(({ control }) => providedBy(control)),
+  ];
+  const isAutomatic = (name: string): boolean => marks.get(name) !== 'manual';
+  const isHeld = ({ name, held }: Package): boolean => (selections.has(name) ? selections.get(name) === 'hold' : held);
+  return {
+    ...survey,
+    packages: [...kept, ...planned].map((known) => ({ ...known, held: isHeld(known) })),
+    provided: survey.arch ? new Set(virtual) : survey.provided,
+    automatic: new Set([...survey.automatic, ...marks.keys()].filter(isAutomatic)),
+    hasIndexes: survey.hasIndexes || refreshes > 0,
+    refreshed: refreshes > 0 && !perhapsRefreshedBy ? survey.now : survey.refreshed,
+  };
 }
 
 export function parseSurvey(output: string): Survey {

@@ -2,7 +2,8 @@
 import { defineOperation, defineStage, type Plan, type Reader } from 'playbook-runner';
 import { foreseenOutput, type Foreseen } from '../planned/model.ts';
 import { foreseeTransaction, type Foreseeable } from '../planned/transaction.ts';
-import { runCommand, simulate, type Command, type Simulation } from './command.ts';
+import { runCommand, type Command, type Simulation } from './command.ts';
+import { simulate } from './simulate.ts';
 import { describeDeltas, deltasBetween, withDeltas, type Delta } from './deltas.ts';
 import { surveyHost, type Survey } from './survey.ts';
 

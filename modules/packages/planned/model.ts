@@ -1,8 +1,10 @@
 // What the changes planned so far would do to one machine's package database. Only `runner plan` has one.
 import { Data, fnmatch, type Fields, type Forecast, type Output, type Reader } from 'playbook-runner';
-import type { Package, Survey } from '../manager/survey.ts';
 
-export interface PlannedPackage extends Pick<Package, 'name' | 'arch' | 'version'> {
+export interface PlannedPackage {
+  readonly name: string;
+  readonly arch: string;
+  readonly version: string;
   readonly status: 'installed' | 'config-files' | 'not-installed';
   /** Its fields as apt shows them, if they are known. */
   readonly control: string;
@@ -26,7 +28,7 @@ export class PlannedPackages {
 }
 
 /** The name, with the architecture if that is not the native one. */
-export function keyOf({ name, arch }: Pick<Package, 'name' | 'arch'>, native: string): string {
+export function keyOf({ name, arch }: Pick<PlannedPackage, 'name' | 'arch'>, native: string): string {
   return ['', 'all', 'noarch', native].includes(arch) ? name : `${name}:${arch}`;
 }
 
@@ -42,30 +44,6 @@ export function providedBy(control: string): string[] {
 export function plannedSettings<Value = string>(forecast: Forecast | undefined, sort: string): Map<string, Value> {
   const own = [...(forecast?.model(PlannedPackages).settings ?? [])].filter(([key]) => key.startsWith(`${sort}:`));
   return new Map(own.map(([key, value]) => [key.slice(sort.length + 1), value as Value]));
-}
-
-export function asPlanned(survey: Survey, forecast: Forecast): Survey {
-  const { packages, refreshes, perhapsRefreshedBy } = forecast.model(PlannedPackages);
-  const selections = plannedSettings(forecast, 'package-selection');
-  const marks = plannedSettings(forecast, 'package-mark');
-  const kept = survey.packages.filter((known) => !packages.has(keyOf(known, survey.arch)));
-  const planned = [...packages.values()].flatMap(({ name, arch, version, status }): Package[] =>
-    status === 'not-installed' ? [] : [{ name, arch, version, status, held: false }],
-  );
-  const virtual = [
-    ...kept.flatMap(({ provides = [] }) => provides),
-    ...[...packages.values()].flatMap(({ control }) => providedBy(control)),
-  ];
-  const isAutomatic = (name: string): boolean => marks.get(name) !== 'manual';
-  const isHeld = ({ name, held }: Package): boolean => (selections.has(name) ? selections.get(name) === 'hold' : held);
-  return {
-    ...survey,
-    packages: [...kept, ...planned].map((known) => ({ ...known, held: isHeld(known) })),
-    provided: survey.arch ? new Set(virtual) : survey.provided,
-    automatic: new Set([...survey.automatic, ...marks.keys()].filter(isAutomatic)),
-    hasIndexes: survey.hasIndexes || refreshes > 0,
-    refreshed: refreshes > 0 && !perhapsRefreshedBy ? survey.now : survey.refreshed,
-  };
 }
 
 /** A step that finds nothing to do is unknown if one of the packages that its entries name is. Without entries, if any is. */
