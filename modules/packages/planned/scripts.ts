@@ -14,7 +14,7 @@ const READING =
 const ADJUSTING = /^(chown|chmod|chgrp|dpkg-statoverride|setcap|restorecon)$/;
 const PATH = /(?<![\w.*/-])\/[a-z][\w.+@*-]*(?:\/+[\w.+@*-]+)*/g;
 /** A pattern such as /etc/* comes from a variable that is not known, and says nothing. */
-const SPECIFIC = /^\/[^/*]+\/[^/*]{3}/;
+const SPECIFIC = /^\/[^/*]+\/([^/*]+(\/|$)|[^/*]{3})/;
 const VARIABLE = /\$(?:\{(\w+)[^}]*\}|(\w+))/;
 
 /** What common programs of the host change, beyond the paths that they are given. */
