@@ -14,7 +14,7 @@ import {
 } from 'playbook-runner';
 import { splitVersion } from './manager/versions.ts';
 import { aptPrograms } from './planned/apt.ts';
-import { aside, PlannedPackages } from './planned/model.ts';
+import { PlannedPackages } from './planned/model.ts';
 import { workspaceOf } from './planned/workspace.ts';
 
 interface Source {
@@ -42,7 +42,7 @@ const SOURCES: Readonly<Record<string, Source>> = {
     program: 'dpkg-query',
     async list(host) {
       const isDebian = !host.forecast || (await succeeds(host, hasProgram('dpkg-query'), []));
-      const aptCache = isDebian ? (await aptPrograms(host.forecast ? aside(host) : host))('apt-cache') : sh`false`;
+      const aptCache = isDebian ? (await aptPrograms(host, { usesIndexes: false }))('apt-cache') : sh`false`;
       // In a plan, apt's copy of the database has the planned packages.
       const copy = host.forecast && `--admindir=${await workspaceOf(host)}`;
       return sh`dpkg-query ${copy} -W -f '\${db:Status-Status}\t\${Package}\t\${Version}\t\${Architecture}\t\${Section}\n' &&

@@ -20,7 +20,10 @@ const HOOKS = ['Pre-Invoke', 'Post-Invoke', 'Post-Invoke-Success', 'Post-Invoke-
  * Gives the start of a command line for apt-get or apt-cache that only asks. In a plan it answers for the host as it would be, and
  * writes nowhere but in the workspace.
  */
-export async function aptPrograms(host: Reader): Promise<(program: 'apt-get' | 'apt-cache') => Script> {
+export async function aptPrograms(
+  host: Reader,
+  { usesIndexes = true } = {},
+): Promise<(program: 'apt-get' | 'apt-cache') => Script> {
   const { forecast } = host;
   if (!forecast) return (program) => sh`${program}`;
   const model = forecast.model(PlannedPackages);
@@ -38,17 +41,14 @@ export async function aptPrograms(host: Reader): Promise<(program: 'apt-get' | '
   if (rc !== 0 || /^W: (Some index files failed|Failed to fetch)/m.test(stderr) || !knowsSources)
     model.unknownIndexesAfter ??= forecast.task;
   const task = model.unknownIndexesAfter ?? model.perhapsRefreshedBy;
-  if (task) forecast.approximate(`it is not known what apt's indexes offer after "${task}"`, task);
+  if (task && usesIndexes) forecast.approximate(`it is not known what apt's indexes offer after "${task}"`, task);
   return start;
 }
 
 /** Returns whether the sources are known. A key that is not shows when the indexes are refreshed. */
 async function copyConfiguration(host: Reader, root: string): Promise<boolean> {
-  const [sources, settings, keyrings] = await Promise.all([
-    readPlanned(host, SOURCES),
-    readPlanned(host, SETTINGS),
-    readPlanned(host, KEYRINGS),
-  ]);
+  const sources = await readPlanned(host, SOURCES);
+  const settings = await readPlanned(host, SETTINGS);
   if (!settings.isWhole) host.forecast!.approximate("it is not known what apt's settings would be");
   const named: string[] = [];
   const move = (path: string): string => (path.startsWith('/') && named.push(path) ? root + path : path);
@@ -56,7 +56,7 @@ async function copyConfiguration(host: Reader, root: string): Promise<boolean> {
     const text = bytes.toString('latin1').replace(SIGNED_BY, (paths) => paths.split(',').map(move).join());
     sources.files.set(path, Buffer.from(text, 'latin1'));
   }
-  const copies = [sources, settings, keyrings, await readPlanned(host, named)];
+  const copies = [sources, settings, await readPlanned(host, [...KEYRINGS, ...named])];
   await writeCopy(host, root, new Map(copies.flatMap(({ files }) => [...files])));
   return sources.isWhole;
 }

@@ -1,9 +1,8 @@
 // Tells a plan what a transaction does to files.
 import { posix } from 'node:path';
 import { decodeText, fnmatch, foreseeFiles, inspectFile, type BroughtFile, type ForeseeContext } from 'playbook-runner';
-import type { Reader } from 'playbook-runner';
+import type { Reader, RemoteFile } from 'playbook-runner';
 import type { Deb } from './debs.ts';
-import { aside } from './model.ts';
 import { mayBeMade, mentionsIn, type Mention } from './scripts.ts';
 
 /** What goes, or is replaced by another version. */
@@ -22,6 +21,11 @@ const MERGED = /^\/(?=(bin|sbin|lib\w*)\/)/;
 
 /** Most systems have /bin and /lib as links into /usr, and a plan asks about paths without links. */
 const spellings = (path: string): string[] => [path, path.replace(MERGED, '/usr/')];
+
+/** The step does not depend on what is found. */
+async function look({ forecast, host }: ForeseeContext, paths: readonly string[]): Promise<RemoteFile[]> {
+  return (await forecast.apart(() => Promise.all(paths.map((path) => inspectFile(host, path))))).value;
+}
 
 /** The paths that hold no other of the list. */
 function leavesOf(paths: readonly string[]): string[] {
@@ -53,7 +57,7 @@ export async function foreseeListed(context: ForeseeContext, names: string[], pa
   const listed = new Set([...leaves].flatMap(spellings));
   const isMade = mayBeMade({ names, text: '', paths });
   const settings = [...leaves].filter((path) => path.startsWith('/etc/'));
-  const found = await Promise.all(settings.map((path) => inspectFile(aside(context.host), path)));
+  const found = await look(context, settings);
   await foreseeFiles(context, {
     mayMake: (path) => listed.has(path) || isMade(path) || path.endsWith('/*'),
     mayEdit: [...ACCOUNTS, ...found.filter(({ kind }) => kind === 'file').map(({ path }) => path)],
@@ -69,17 +73,16 @@ export async function foreseeDebs(
   debs: readonly Deb[],
   { replaced, keepsOwn }: { replaced: readonly string[]; keepsOwn: boolean },
 ): Promise<void> {
-  const host = aside(context.host);
   const all = debs.flatMap(({ files }) => files);
   const scripts = debs.map((deb) => deb.scripts).join('\n');
   // What dpkg does with the configuration file of an earlier version depends on whether that was edited or deleted.
   const unsettled = debs.flatMap(({ name, conffiles }) => (replaced.includes(name) ? conffiles : []));
   const conffiles = debs.flatMap((deb) => deb.conffiles);
-  const found = await Promise.all(conffiles.map((path) => inspectFile(host, path)));
+  const found = await look(context, conffiles);
   const existing = found.filter(({ exists, unknown }) => exists || unknown?.kind).map(({ path }) => path);
   const omitted = new Set([...unsettled, ...existing]);
   const files = all.filter(({ path }) => !omitted.has(path) && !DOCUMENTATION.test(path));
-  const helpers = await readHelpers(host, all, scripts);
+  const helpers = await readHelpers(context.host, all, scripts);
   const paths = all.map(({ path }) => path).filter((path) => !DOCUMENTATION.test(path));
   const isMade = mayBeMade({ names: debs.map(({ name }) => name), text: `${scripts}\n${helpers.text}`, paths });
   const hasAccounts = paths.some((path) => path.includes('/sysusers.d/'));
@@ -95,20 +98,25 @@ async function foreseeScripts(context: ForeseeContext, scripts: string, files: r
   const mentions = mentionsIn(scripts);
   const kinds = new Map(files.map(({ path, kind }) => [path, kind]));
   const plain = mentions.filter(({ path }) => !path.includes('*'));
-  const found = await Promise.all(plain.map(({ path }) => inspectFile(aside(context.host), path)));
+  const found = await look(
+    context,
+    plain.map(({ path }) => path),
+  );
   const isEdited = ({ path, effect, isRecursive }: Mention, index: number): boolean => {
     const { exists, isFolder } = found[index]!;
     // A folder in doubt takes all that it holds along, and programs are given /etc/default without changing it.
-    if (isFolder) return (effect === 'adjust' || isRecursive) && path.split('/').length > 3;
+    if (isFolder) return isRecursive && path.split('/').length > 3;
     if (kinds.has(path)) return effect === 'write' && kinds.get(path) !== 'directory';
     return effect !== 'make' || !exists;
   };
   const adjusting = mentions.filter(({ effect }) => effect !== 'make');
   const isAdjusted = (path: string): boolean =>
     adjusting.some((one) => matches(path, one.path) || (one.isRecursive && path.startsWith(`${one.path}/`)));
-  await foreseeFiles(context, {
-    brings: files.map((file) => (isAdjusted(file.path) ? { ...file, ...UNKNOWN_ATTRIBUTES } : file)),
-  });
+  const reset = plain
+    .filter(({ effect }, index) => effect === 'adjust' && found[index]!.isFolder && !found[index]!.link)
+    .map(({ path }): BroughtFile => ({ path, kind: 'directory', resets: true, ...UNKNOWN_ATTRIBUTES }));
+  const own = files.map((file) => (isAdjusted(file.path) ? { ...file, ...UNKNOWN_ATTRIBUTES } : file));
+  await foreseeFiles(context, { brings: [...own, ...reset] });
   await foreseeFiles(context, { mayEdit: plain.filter(isEdited).map(({ path }) => path) });
   const patterns = mentions.filter(({ path, effect }) => effect === 'write' && path.includes('*'));
   const folders = new Set([...kinds].flatMap(([path, kind]) => (kind === 'directory' ? [path] : [])));

@@ -1,5 +1,5 @@
 // What the changes planned so far would do to one machine's package database. Only `runner plan` has one.
-import { Data, fnmatch, type Fields, type Forecast, type Output, type Reader } from 'playbook-runner';
+import { Data, fnmatch, type Fields, type Forecast, type Output } from 'playbook-runner';
 
 export interface PlannedPackage {
   readonly name: string;
@@ -62,11 +62,6 @@ export function consultPackages(forecast: Forecast, entries?: readonly string[])
 /** Whether the entry is that name, alone or with a version or architecture as either manager spells them. */
 export function isAbout(entry: string, name: string): boolean {
   return entry.startsWith(name) && /^($|[ :<=>]|-[\d*]|\.\w+$)/.test(entry.slice(name.length));
-}
-
-/** The same host for reads that only add to what is known. Their doubts are its forecast's, and not the step's. */
-export function aside(host: Reader): Reader {
-  return Object.create(host, { forecast: { value: host.forecast!.aside() } }) as Reader;
 }
 
 /** The output of a command that a plan has not run. */

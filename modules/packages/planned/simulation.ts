@@ -51,7 +51,11 @@ function guessed(simulation: Simulation, command: Command, survey: Survey): Simu
     if (verb === 'remove')
       return installed.map(({ name, arch, version }) => ({ name, arch, before: version, after: null }));
     const isMissing =
-      verb === 'install' && installed.length === 0 && /^\w[^/]*$/.test(text) && !hasWildcard(entry.name);
+      verb === 'install' &&
+      installed.length === 0 &&
+      !survey.provided.has(text) &&
+      /^\w[^/]*$/.test(text) &&
+      !hasWildcard(entry.name);
     return isMissing ? [{ name: entry.name, arch: '', before: null, after: entry.version ?? '*' }] : [];
   });
   return deltas.length > 0 ? { ...simulation, rc: 0, deltas, isNeedless: false, isGuess: true } : simulation;

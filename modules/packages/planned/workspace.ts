@@ -1,7 +1,6 @@
 // The folder in which a plan lets a package manager work, so that the host's own caches and logs stay as they are.
 import { posix } from 'node:path';
 import { checksumOf, inspectFile, listFolder, sh, type Reader, type ReadOnlyHost } from 'playbook-runner';
-import { aside } from './model.ts';
 
 /** It is in the shell's private folder, which goes however the plan ends. */
 export async function workspaceOf(host: Reader): Promise<string> {
@@ -14,9 +13,8 @@ export interface PlannedCopy {
   readonly isWhole: boolean;
 }
 
-/** These files, and those directly in these folders, as they would be. */
-export async function readPlanned(given: Reader, paths: readonly string[]): Promise<PlannedCopy> {
-  const host = aside(given);
+/** These files, and those directly in these folders, as they would be. Make one such call at a time. */
+export async function readPlanned(host: Reader, paths: readonly string[]): Promise<PlannedCopy> {
   const files = new Map<string, Buffer>();
   const read = async (path: string): Promise<void> => {
     const { content, unknown } = await inspectFile(host, path, { content: true, follow: true, uses: ['content'] });
@@ -27,8 +25,8 @@ export async function readPlanned(given: Reader, paths: readonly string[]): Prom
     const { names } = await listFolder(host, path, { depth: 1 });
     await Promise.all(names.map((name) => read(path + name)));
   };
-  await Promise.all(paths.map(visit));
-  return { files, isWhole: !host.forecast!.isDoubted };
+  const { doubtedBy } = await host.forecast!.apart(() => Promise.all(paths.map(visit)));
+  return { files, isWhole: doubtedBy === undefined };
 }
 
 /** Where a program finds what would be in the file: there, or in a plan perhaps in a copy. Undefined if that is not known. */

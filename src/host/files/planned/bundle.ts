@@ -12,9 +12,9 @@ export interface BroughtFile {
   readonly mode?: number | undefined;
   /** For a folder: one that exists gets this mode and owner too. */
   readonly resets?: boolean | undefined;
-  /** Names or numbers. The default is root. */
-  readonly owner?: string | undefined;
-  readonly group?: string | undefined;
+  /** Names or numbers. The default is root, and null is unknown. */
+  readonly owner?: string | null | undefined;
+  readonly group?: string | null | undefined;
   readonly target?: string | undefined;
   /** A function is called when a task first needs the bytes. Without bytes, the content is unknown. */
   readonly content?: Buffer | ((host: Reader) => Promise<Buffer | undefined>) | undefined;
@@ -56,14 +56,16 @@ const numberOf = (name: string): number => (name === 'root' ? 0 : /^\d+$/.test(n
 
 function entryOf(file: BroughtFile, task: string): Brought {
   const { kind, mode, target, content, resets } = file;
-  const [owner = 'root', group = 'root'] = [file.owner, file.group].map((name) => (name === '0' ? undefined : name));
+  const [owner = 'root', group = 'root'] = [file.owner, file.group].map((name) =>
+    name === '0' ? undefined : name === null ? '-1' : name,
+  );
   const size = Buffer.isBuffer(content) ? content.length : target && Buffer.byteLength(target);
   const [uid, gid] = [numberOf(owner), numberOf(group)];
   const missing: Partial<Record<Aspect, boolean>> = {
     kind: kind === 'link' && target === undefined,
     mode: mode === undefined && kind !== 'link',
-    owner: /^\d+$/.test(owner),
-    group: /^\d+$/.test(group),
+    owner: /^-?\d+$/.test(owner),
+    group: /^-?\d+$/.test(group),
     uid: uid < 0,
     gid: gid < 0,
     size: size === undefined,
