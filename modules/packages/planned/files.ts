@@ -54,14 +54,15 @@ export function foreseeUnseen(context: ForeseeContext): Promise<void> {
 /** For packages of which only the paths are known. */
 export async function foreseeListed(context: ForeseeContext, names: string[], paths: string[]): Promise<void> {
   const leaves = new Set(leavesOf(paths));
-  const listed = new Set([...leaves].flatMap(spellings));
+  const listed = new Set([...leaves].flatMap((path) => [path, `${posix.dirname(path)}/*`]).flatMap(spellings));
+  const folders = [...new Set(paths.map((path) => posix.dirname(path)))];
   const isMade = mayBeMade({ names, text: '', paths });
   const settings = [...leaves].filter((path) => path.startsWith('/etc/'));
   const found = await look(context, settings);
   await foreseeFiles(context, {
-    mayMake: (path) => listed.has(path) || isMade(path) || path.endsWith('/*'),
+    mayMake: (path) => listed.has(path) || isMade(path),
     mayEdit: [...ACCOUNTS, ...found.filter(({ kind }) => kind === 'file').map(({ path }) => path)],
-    brings: paths.flatMap((path) => (leaves.has(path) ? [] : [{ path, kind: 'directory', ...UNKNOWN_ATTRIBUTES }])),
+    brings: folders.map((path) => ({ path, kind: 'directory', ...UNKNOWN_ATTRIBUTES })),
   });
 }
 

@@ -4,8 +4,9 @@ import { createServer } from 'node:http';
 import { createServer as createTlsServer } from 'node:https';
 import { expect, onTestFinished, test } from 'vitest';
 import { startWebServer } from '../../support/web-server.ts';
-import { bootHost, CONTROLLER_ADDRESS as address } from '../support/lab.ts';
-import { prepares, prints, says, type Row } from '../../support/task-table.ts';
+import { bootHost, CONTROLLER_ADDRESS as address, scratchProject } from '../support/lab.ts';
+import { prepares, prints, says, tablePlaybook, type Row } from '../../support/task-table.ts';
+import { resultsOf } from '../../unit/plan/support.ts';
 import { makeCertificate, makeKey, playRows } from './support.ts';
 
 /** Check mode predicts a change and makes none, so the first run makes it, and the second has nothing to do. */
@@ -159,4 +160,17 @@ test('pip', async () => {
     ['unknown', pip({ name: 'nothing' }), 'failed', says('No matching distribution')],
   ]);
   expect(run.status).toBe(0);
+
+  const planned: Row[] = [
+    ['there', pip({ name: 'setuptools>1' }), 'ok'],
+    ['missing', pip({ name: 'wheel' }), 'changed'],
+    ['again', pip({ name: 'wheel' }), 'ok'],
+    ['new', pip({ name: 'wheel', virtualenv: '/srv/other' }), 'changed'],
+    ['a dependency, perhaps', pip({ name: 'six' }), 'changed'],
+  ];
+  const project = scratchProject({ inventory: host.inventoryLine('root', 'a'), 'site.yml': tablePlaybook(planned) });
+  await host.sh('touch /run/before');
+  const { statuses } = await resultsOf(project);
+  expect(Object.values(statuses)).toEqual(['ok', 'changed', 'ok', 'changed', 'unknown']);
+  expect(await host.sh('find /srv/venv /usr/lib/python3* -newer /run/before')).toBe('');
 });

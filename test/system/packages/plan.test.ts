@@ -21,7 +21,7 @@ type Row = [name: string, task: object, planned: string, real?: string];
 
 /** Every path with its size, mode and time. A login writes to the journal and its like, and the shell works in ~/.ansible/tmp. */
 function snapshot(host: LabHost): Promise<string> {
-  return host.sh(`find /etc /var /usr/local /usr/lib/python3 /opt /root /home /tmp \\
+  return host.sh(`find /etc /var /root /home /tmp \\
     \\( -path /var/log/journal -o -name .ansible -o -name lastlog -o -name wtmp -o -name 'rpmdb.sqlite-*' \\) -prune -o \\
     -type d -printf '%p %m\\n' -o -printf '%p %s %m %T@\\n' | sort`);
 }
@@ -50,10 +50,9 @@ test('a plan foresees apt on a host without indexes, and leaves it untouched', a
   writeTree(node.host.root, { '/etc/apt/apt.conf.d/hook': 'APT::Update::Post-Invoke { "touch /var/hooked"; };\n' });
   const answer = { debconf: { name: 'other', question: 'other/port', vtype: 'string', value: '1' } };
   const hold = { dpkg_selections: { name: 'demo', selection: 'hold' } };
-  const pip = { pip: { name: 'pip', virtualenv: '/opt/venv', virtualenv_command: 'python3 -m venv' } };
   const line = (path: string, text: string) => ({ lineinfile: { path, line: text } });
   const { plan, run } = await expectPlanOfRun(node, [
-    ['nginx', { apt: { name: ['nginx', 'python3-venv'], update_cache: true } }, 'changed'],
+    ['nginx', { apt: { name: 'nginx', update_cache: true } }, 'changed'],
     ['fresh', { apt: { update_cache: true, cache_valid_time: 3600 } }, 'ok'],
     ['a dependency', { package: { name: 'nginx-common', state: 'latest' } }, 'ok'],
     ['a line that it has', line('/etc/nginx/nginx.conf', 'user www-data;'), 'ok'],
@@ -84,8 +83,6 @@ test('a plan foresees apt on a host without indexes, and leaves it untouched', a
     ['show', { debug: { msg: "{{ [packages.demo, packages.nginx, packages.loose, 'lower' in packages] }}" } }, 'ok'],
     ['answer', answer, 'changed'],
     ['answer again', answer, 'ok'],
-    ['pip', pip, 'changed'],
-    ['pip again', pip, 'ok'],
     ['ask', { command: 'true', register: 'asked' }, 'changed'],
     ['conditional', { apt: { name: 'perhaps' }, when: 'asked.rc == 1' }, 'unknown', 'skipped'],
     ['after that', { apt: { name: 'perhaps' } }, 'unknown', 'changed'],
