@@ -117,12 +117,17 @@ function asPlanned(survey: Survey, forecast: Forecast): Survey {
     ...kept.flatMap(({ provides = [] }) => provides),
     ...[...packages.values()].flatMap(({ control }) => providedBy(control)),
   ];
+  const removed = [...packages.values()].flatMap(({ name, status }) => (status === 'installed' ? [] : [name]));
+  // rpm has told what is provided, and not by which package.
+  const isVirtual = (name: string): boolean => !survey.packages.some((known) => known.name === name);
+  if (!survey.arch && removed.length > 0 && [...survey.provided].some(isVirtual))
+    forecast.dependOn(removed.map((name) => `package:${name}`));
   const isAutomatic = (name: string): boolean => marks.get(name) !== 'manual';
   const isHeld = ({ name, held }: Package): boolean => (selections.has(name) ? selections.get(name) === 'hold' : held);
   return {
     ...survey,
     packages: [...kept, ...planned].map((known) => ({ ...known, held: isHeld(known) })),
-    provided: survey.arch ? new Set(virtual) : survey.provided,
+    provided: new Set(survey.arch ? virtual : [...survey.provided].filter((name) => !removed.includes(name))),
     automatic: new Set([...survey.automatic, ...marks.keys()].filter(isAutomatic)),
     hasIndexes: survey.hasIndexes || refreshes > 0,
     refreshed: refreshes > 0 && !perhapsRefreshedBy ? survey.now : survey.refreshed,
