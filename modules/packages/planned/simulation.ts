@@ -16,8 +16,9 @@ export function plannedSimulation(found: Simulation, command: Command, survey: S
   const { doubtful, unlistedAfter, unknownIndexesAfter } = forecast.model(PlannedPackages);
   const [, ...entries] = operandsOf(command);
   const earlier = command.program === 'dnf' ? forecast.changedBy('package:*') : undefined;
-  let simulation = earlier ? despitePlanned(found, command, survey) : found;
-  if (simulation.rc !== 0 && unknownIndexesAfter) simulation = guessed(simulation, command, survey);
+  let simulation = earlier ? despitePlanned(found, command, survey, forecast) : found;
+  const guess = simulation.rc !== 0 && unknownIndexesAfter ? namedDeltas(command, survey) : [];
+  if (guess.length > 0) simulation = { ...simulation, rc: 0, deltas: guess, isGuess: true };
   // A package file that is only planned cannot be read.
   if (simulation.rc !== 0 && forecast.isDoubted) simulation = { ...simulation, isGuess: true };
   consultPackages(forecast);
@@ -32,20 +33,27 @@ export function plannedSimulation(found: Simulation, command: Command, survey: S
 }
 
 /** dnf has answered for the real database. What would have been done already is left out, and what it cannot know is guessed. */
-function despitePlanned(simulation: Simulation, command: Command, survey: Survey): Simulation {
+function despitePlanned(simulation: Simulation, command: Command, survey: Survey, forecast: Forecast): Simulation {
   const versionOf = (name: string): string | null => survey.packages.find((one) => one.name === name)?.version ?? null;
   const deltas = simulation.deltas.filter(({ name, after }) => versionOf(name) !== after);
-  const guess = guessed(simulation, command, survey);
-  const isMissed = guess.deltas.some(({ name }) => !deltas.some((delta) => delta.name === name));
-  if (simulation.rc === 0 && isMissed && deltas.length === 0) return guess;
-  return { ...simulation, deltas, isNeedless: simulation.rc === 0 && deltas.length === 0 };
+  const isMissed = ({ name }: Delta): boolean => !deltas.some((delta) => delta.name === name);
+  // A name that dnf does not show is either virtual, or that of a package which only the plan has changed.
+  const isPlanned = ({ name }: Delta): boolean => forecast.changedBy(`package:${name}`) !== undefined;
+  const missed = simulation.rc === 0 ? namedDeltas(command, survey).filter(isMissed).filter(isPlanned) : [];
+  const all = [...deltas, ...missed];
+  return {
+    ...simulation,
+    deltas: all,
+    isNeedless: simulation.rc === 0 && all.length === 0,
+    isGuess: missed.length > 0,
+  };
 }
 
-/** Only that the named packages come or go. If that is none, the simulation stands. */
-function guessed(simulation: Simulation, command: Command, survey: Survey): Simulation {
+/** What the command does at least: the packages that it names come or go. */
+function namedDeltas(command: Command, survey: Survey): Delta[] {
   const syntax = command.program === 'dnf' ? rpmSyntax : aptSyntax;
   const [verb, ...entries] = operandsOf(command);
-  const deltas = entries.flatMap((text): Delta[] => {
+  return entries.flatMap((text): Delta[] => {
     const entry = syntax.parse(text, survey);
     const installed = named(syntax, entry, survey);
     if (verb === 'remove')
@@ -58,5 +66,4 @@ function guessed(simulation: Simulation, command: Command, survey: Survey): Simu
       !hasWildcard(entry.name);
     return isMissing ? [{ name: entry.name, arch: '', before: null, after: entry.version ?? '*' }] : [];
   });
-  return deltas.length > 0 ? { ...simulation, rc: 0, deltas, isNeedless: false, isGuess: true } : simulation;
 }

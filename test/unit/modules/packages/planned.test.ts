@@ -1,6 +1,10 @@
 import { expect, test } from 'vitest';
+import { assumed } from '../../../../modules/packages/manager/command.ts';
+import { parseSurvey } from '../../../../modules/packages/manager/survey.ts';
 import { parseListing } from '../../../../modules/packages/planned/debs.ts';
 import { mayBeMade, mentionsIn } from '../../../../modules/packages/planned/scripts.ts';
+import { plannedSimulation } from '../../../../modules/packages/planned/simulation.ts';
+import { Forecast, PlannedMachine } from '../../../../src/host/forecast.ts';
 
 test.each([
   ['ln -s /etc/a/available/x /etc/a/enabled/x', ['write /etc/a/enabled/x']],
@@ -53,4 +57,23 @@ test("a package's listing gives each file's kind, mode, owner and target", () =>
     { path: '/usr/two', kind: 'file', mode: 0o644 },
     { path: '/usr/link', kind: 'link', target: '../etc/x' },
   ]);
+});
+
+const comes = (name: string) => ({ name, arch: 'noarch', before: null, after: '1-1' });
+const goes = (name: string) => ({ name, arch: 'noarch', before: '1-1', after: null });
+
+test.each([
+  ['install app', [comes('app'), comes('added')], ['app']],
+  ['install any-app', [comes('app')], ['app']],
+  ['remove dropped', [goes('dropped')], []],
+  ['install app dropped', [comes('app')], ['app', 'dropped']],
+  ['remove added', [], ['added']],
+])("dnf's answer to %s is corrected for a planned install and removal", (line, answer, expected) => {
+  const machine = new PlannedMachine();
+  const forecast = new Forecast(() => machine, 'earlier');
+  for (const name of ['added', 'dropped']) forecast.mark(`package:${name}`, true);
+  const command = { program: 'dnf', words: line.split(' '), lockTimeout: 0 } as const;
+  const survey = parseSurvey('package\tadded\tnoarch\t1-1\tinstalled\n');
+  const { deltas } = plannedSimulation(assumed(answer), command, survey, forecast);
+  expect(deltas.map(({ name }) => name)).toEqual(expected);
 });
