@@ -58,6 +58,8 @@ test('a plan foresees apt on a host without indexes, and leaves it untouched', a
     ['a line that it has', line('/etc/nginx/nginx.conf', 'user www-data;'), 'ok'],
     ['a new line', line('/etc/nginx/nginx.conf', '# ours'), 'changed'],
     ['made by a script', { file: { path: '/etc/nginx/sites-enabled/default', state: 'absent' } }, 'unknown', 'changed'],
+    ['started by a script', { service: { name: 'nginx', state: 'started' } }, 'unknown', 'ok'],
+    ['restart', { service: { name: 'nginx', state: 'restarted' } }, 'changed'],
     ['listed', { file: { path: '/etc/nginx/sites-available/default', state: 'absent' } }, 'changed'],
     ['our own', { copy: { dest: '/etc/nginx/conf.d/shop.conf', content: '' } }, 'changed'],
     ['unrelated', { file: { path: '/etc/shop', state: 'absent' } }, 'ok'],
