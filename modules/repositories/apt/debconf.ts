@@ -63,7 +63,7 @@ export default defineModule({
       fail('name and question must be one word each, and value one line');
     // A package registers its questions, and may answer them, when it is installed.
     const reads = [`package:${name}`];
-    host.forecast?.consult(`debconf:${question}`);
+    host.forecast?.doubtIfUnknown(`debconf:${question}`);
     const [listing, passwords] = await Promise.all([
       queryProgram(host, sh`${requireProgram('debconf-show')}; debconf-show -- ${name}`, { reads }),
       vtype === 'password' ? host.query(sh`cat /var/cache/debconf/passwords.dat`, { ok: 'any', reads }) : undefined,

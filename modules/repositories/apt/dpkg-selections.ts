@@ -41,7 +41,7 @@ export default defineModule({
 
 /** What dpkg would print, if a planned change bears on the package. */
 function plannedSelection(forecast: Forecast, name: string): string | undefined {
-  forecast.consult(`package-selection:${name}`);
+  forecast.doubtIfUnknown(`package-selection:${name}`);
   consultPackages(forecast, [name]);
   const status = forecast.model(PlannedPackages).packages.get(name)?.status;
   if (status === 'not-installed') return '';

@@ -43,7 +43,7 @@ export default defineModule({
   async read({ key, state, validate_certs }, host): Promise<{ installed: Installed[]; given: Certificate[] }> {
     const [installed, given] = await Promise.all([readInstalled(host), obtain(host, key, validate_certs)]);
     const { forecast } = host;
-    for (const certificate of given) forecast?.consult(resourceOf(certificate));
+    for (const certificate of given) forecast?.doubtIfUnknown(resourceOf(certificate));
     // dnf imports a repository's key when it first installs from there.
     const isThere =
       given.length > 0 &&

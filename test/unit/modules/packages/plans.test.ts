@@ -122,7 +122,7 @@ test.each([
   ['not in the file', [], { active: [] }, ['file.write file:/a.rules', 'command audit-rules']],
 ])('audit rules: %s', (_, written, kernel, expected) => {
   const file = seen('/a.rules', { text: rulesFile(written), mode: 0o640 });
-  Object.assign(file['setting'].ids, { 'user root': 0 });
+  Object.assign(file['fileSystem'].ids, { 'user root': 0 });
   const plan = planRulesAndLoad({ file, rules: [RULE], restart: [] } as never, kernel as never);
   expect(through(plan, [undefined]).map(([name]) => name)).toEqual(expected);
 });

@@ -28,6 +28,7 @@ async function queriesFor(module: Module, given: object, stdout: string, check =
     check,
     extraArgs: new Map(),
     variable: () => undefined,
+    rendering: async (work: () => unknown) => work(),
     call: (name: string, args: { name: Data }, { delegation }) =>
       run(name === 'apt' ? apt : dnf, { name: args.name.toPlain() }, delegation.shared),
   } as unknown as Task;
