@@ -1,5 +1,6 @@
 // A guard is a step that makes a later one safe, as draining a host does for its upgrade. A playbook does not say which
 // steps are guards, so these functions look for signs that what a host ran after its failure has undone an earlier step.
+import { posix } from 'node:path';
 import type { Objection, StepRecord } from './format.ts';
 import { START_OVER } from './hints.ts';
 import { isInert, MarkIndex, marksOf, overlaps } from './marks.ts';
@@ -45,7 +46,7 @@ function commonKeys(steps: readonly StepRecord[], keysOf: (step: StepRecord) => 
  */
 export function undoneFromOutside({ before, repeated, after }: AroundFailure): Objection | undefined {
   const changes = repeated.filter((step) => !isCheck(step));
-  if (changes.some(({ unfinished }) => !unfinished)) return undefined;
+  const hasChanged = changes.some(({ unfinished }) => !unfinished);
   const own = new Set(changes.flatMap(marksOf));
   const earlier = before.filter((step) => !isInert(step));
   for (const step of after) {
@@ -53,10 +54,17 @@ export function undoneFromOutside({ before, repeated, after }: AroundFailure): O
     if (isInert(step) || kind === 'retry' || (kind === 'rescue' && changes.length > 0)) continue;
     const marks = marksOf(step);
     if (marks.length > 0 && marks.every((mark) => own.has(mark))) continue;
-    const guard = earlier.findLast(({ opaque }) => opaque || step.opaque);
+    if (hasChanged && (!step.opaque || marks.some((mark) => [...own].some((one) => areAlike(one, mark))))) continue;
+    const guard = earlier.findLast(({ opaque }) => (hasChanged ? opaque : opaque || step.opaque));
     if (guard) return undone(guard, step);
   }
   return undefined;
+}
+
+/** As `drain.sh` and `undrain.sh` are. */
+function areAlike(one: string, other: string): boolean {
+  const [short = '', long = ''] = [one, other].map((mark) => posix.basename(mark)).sort((a, b) => a.length - b.length);
+  return one === other || (short.length > 3 && long.includes(short));
 }
 
 /** Whether it seems only to look at the host. */

@@ -144,6 +144,10 @@ describe.concurrent('a block that may have undone what came before it', () => {
       'an always has nothing in the block to undo',
       '- command: ./deploy\n- block: [{ shell: test -e fixed && touch work }]\n  always: [{ command: ./revert }]',
     ],
+    [
+      'an always runs a command that nothing in its block accounts for',
+      `- command: ./deploy\n- block: [${WORK}, ${CHECK}]\n  always: [{ command: ./revert }]`,
+    ],
   ])('is refused where %s', async ([, tasks]) => {
     const project = scratchProject({ ...scripts, 'app/': '', 'site.yml': playbook(`${tasks}\n- command: touch last`) });
     await failAndFix(project);
@@ -154,6 +158,10 @@ describe.concurrent('a block that may have undone what came before it', () => {
 
   test.for([
     ['the body makes the change', rescued(WORK, '{ shell: test -e fixed && ./deploy }', '{ command: ./revert }')],
+    [
+      'the always answers a command in its block',
+      `- ${WORK}\n- block: [{ command: ./deploy }, ${CHECK}]\n  always: [{ command: ./deploy back }]`,
+    ],
     ['nothing came before', rescued('command: echo', CHECK, '{ command: ./revert }')],
     ['the rescue only logs', rescued('command: ./deploy', CHECK, `{ ${say('failed')} }`)],
     [
