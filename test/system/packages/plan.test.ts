@@ -96,6 +96,8 @@ test('a plan foresees apt on a host without indexes, and leaves it untouched', a
 
   await node.reset();
   await expectPlanOfRun(node, [
+    ['cluster', { packages: { manage: [], install: ['early'] } }, 'changed'],
+    ['cluster again', { packages: { manage: [], install: ['early'] } }, 'ok'],
     ['serve', { shell: 'ln -s tiny /srv/later' }, 'changed'],
     ['source', { apt_repository: { repo: 'deb [trusted=yes] file:/srv/later ./' } }, 'changed'],
     ['unseen', { apt: { name: 'app' } }, 'changed'],
