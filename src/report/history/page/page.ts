@@ -29,8 +29,8 @@ const BODY = `<header>
 <label><input id="group" type="checkbox"> Group hosts that did the same</label>
 </form>
 <main>
-<section id="failures"></section><section id="changes"></section><section id="unplanned"></section>
-<section id="grid"></section><section id="timeline"></section>
+<section id="failures"></section><section id="grid"></section>
+<section id="changes"></section><section id="unplanned"></section><section id="timeline"></section>
 <section id="diffs"></section><section id="messages"></section><section id="warnings"></section>
 </main>
 <dialog id="detail"><form method="dialog"><button>Close</button></form><div></div></dialog>
