@@ -209,7 +209,7 @@ describe.concurrent('a plan', () => {
     });
     const { events, statuses } = await resultsOf(project);
     const all = events.filter(({ event }) => event === 'result').map(({ status }) => status);
-    expect(all.slice(0, 2).sort()).toEqual(['changed', 'ok']);
+    expect(new Set(all.slice(0, 2))).toEqual(new Set(['changed', 'ok']));
     expect(statuses.both).toBe('ok');
   });
 });
