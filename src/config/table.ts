@@ -267,6 +267,7 @@ export const SETTINGS = {
   RUNNER_LOCK_FOLDER: setting(text, 'runner.lock_folder RUNNER_LOCK_FOLDER', '/tmp'),
   RUNNER_JOURNAL_DAYS: setting(integer(1), 'runner.journal_days RUNNER_JOURNAL_DAYS', '7'),
   RUNNER_JOURNAL_KEY_FILE: setting(optionalPath, 'runner.journal_key_file RUNNER_JOURNAL_KEY_FILE'),
+  RUNNER_READ_AHEAD_MS: setting(integer(0), 'runner.read_ahead_ms RUNNER_READ_AHEAD_MS', '20'),
   RUNNER_UNDOABLE: setting(flag, 'runner.undoable RUNNER_UNDOABLE', 'no'),
   RUNNER_UNDO_DAYS: setting(integer(1), 'runner.undo_days RUNNER_UNDO_DAYS', '7'),
   RUNNER_UNDO_MEGABYTES: setting(integer(1), 'runner.undo_megabytes RUNNER_UNDO_MEGABYTES', '2048'),

@@ -49,6 +49,8 @@ export interface Position {
   readonly doubts?: ReadonlyMap<string, Doubt> | undefined;
   /** In a plan: these tasks run only after a failure that is not expected, so their changes are shown and not foreseen. */
   readonly isContingent?: boolean | undefined;
+  /** What comes after the nodes that are being walked, if nothing fails. */
+  readonly following?: (() => Iterable<PlayNode>) | undefined;
   /** Handlers are running. */
   readonly flushing: boolean;
   /** A host's items of the looping blocks around this position. */

@@ -20,6 +20,7 @@ import { EventLoopYield } from './event-loop.ts';
 import { ResourceLocks } from './locks.ts';
 import type { Planner } from './plan/planner.ts';
 import type { UndoRecorder } from './undo/recorder.ts';
+import { Windows } from './windows.ts';
 
 /** How many hosts are read at once where `forks` is not set. */
 const READING_FORKS = 100;
@@ -69,6 +70,7 @@ export class Run {
   /** The positions of the tasks that `--check` skipped without knowing their effect. */
   readonly unpredicted = new Set<string>();
   readonly stats = new Dict();
+  readonly windows = new Windows();
   readonly locks = new ResourceLocks();
   readonly throttles = new WeakMap<Task, LimitFunction>();
   readonly eventLoop = new EventLoopYield();

@@ -5,21 +5,28 @@ import { fullName, isSelected, tagsOf } from '../project/selection.ts';
 import { addTo, type Batch, type Position } from './batch.ts';
 import { walkBlock } from './block.ts';
 import { runInclude } from './include.ts';
+import { lookAhead } from './look-ahead.ts';
 import { runModuleTask } from './task-run.ts';
 import { runMeta } from './meta.ts';
 
 /** Takes each node with the hosts that are still going. Why the others stopped is in the batch's `exits`. */
 export async function walk(nodes: readonly PlayNode[], hosts: readonly string[], position: Position): Promise<void> {
   const { batch } = position;
-  for (const node of nodes) {
+  for (const [index, node] of nodes.entries()) {
     batch.run.options.signal.throwIfAborted();
     const going = batch.going(hosts);
     if (going.length === 0) return;
-    if (node.kind === 'block') await walkBlock(await underTags(node, position), going, position, walk);
-    else if (node.kind === 'role') await walkRole(node, going, position);
-    else await walkTask(node, going, position);
+    const here = { ...position, following: () => nodesAfter(nodes, index, position) };
+    if (node.kind === 'block') await walkBlock(await underTags(node, here), going, here, walk);
+    else if (node.kind === 'role') await walkRole(node, going, here);
+    else await walkTask(node, going, here);
     batch.enforceFailureLimit();
   }
+}
+
+function* nodesAfter(nodes: readonly PlayNode[], index: number, { following }: Position): Generator<PlayNode> {
+  for (let next = index + 1; next < nodes.length; next++) yield nodes[next]!;
+  yield* following?.() ?? [];
 }
 
 /** A `rescue` that the tags leave no task of is as if it were not there: the failure stands. */
@@ -70,6 +77,7 @@ function importedRoles(nodes: readonly PlayNode[]): PlayNode[] {
 async function walkTask(task: Task, hosts: readonly string[], position: Position): Promise<void> {
   if (!position.flushing && !(await position.batch.run.rendering(() => hasWantedTags(task, position.batch)))) return;
   await position.batch.loadVariables();
+  await lookAhead(task, hosts, position);
   if (task.runs === 'meta') return runMeta(task, hosts, position, walk);
   if (position.batch.run.stepping && !(await operatorAgrees(task, position.batch))) return;
   return typeof task.runs === 'string' ? runInclude(task, hosts, position, walk) : runModuleTask(task, hosts, position);

@@ -25,6 +25,10 @@ export class Connection {
     return remember(this.pools, JSON.stringify(options), () => this.makePool(options));
   }
 
+  hasShell(options: ShellOptions): boolean {
+    return this.link?.alive === true && this.pools.get(JSON.stringify(options))?.hasShell === true;
+  }
+
   /** The next task connects again, unless the connection is closed `forGood`. */
   async close({ forGood = false } = {}): Promise<void> {
     this.retired ||= forGood;

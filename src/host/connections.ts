@@ -1,6 +1,7 @@
 import type { Prompter } from '../config/prompter.ts';
 import { remember } from '../values/remember.ts';
 import { Connection } from './connection.ts';
+import { EarlyReads } from './early-reads.ts';
 import { Unreachable } from './failure.ts';
 import type { Host } from './host.ts';
 import type { MachineLocks, Placement } from './lock.ts';
@@ -19,6 +20,7 @@ export interface ConnectionsOptions extends TransportContext {
 export class Connections {
   /** Set for a run that locks its machines. */
   locks: MachineLocks | undefined;
+  readonly earlyReads = new EarlyReads();
   private readonly connections = new Map<string, Connection>();
   private trips = 0;
   private closed = false;
@@ -35,7 +37,7 @@ export class Connections {
 
   /** Nothing is read or connected until the host is used. */
   host(target: Target): Host {
-    return new TaskHost(target, this.place, this.locks);
+    return new TaskHost(target, this.place, this.locks, this.earlyReads);
   }
 
   /** Ends every command, shell and connection, and removes the scratch folders. */

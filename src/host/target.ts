@@ -42,6 +42,8 @@ export interface Target {
   readonly unprivileged?: boolean | undefined;
   /** Use a shell that no other task waits for, because this one goes on in the background. */
   readonly background?: boolean | undefined;
+  /** It reads ahead of its task's turn, and so may neither log in nor change anything. */
+  readonly isEarly?: boolean | undefined;
   /** An open shell of `become` is used even if a new one would differ. */
   readonly keepsLogin?: boolean | undefined;
   /** Targets with the same key share a shell while their calls overlap, as the items of a loop do. */

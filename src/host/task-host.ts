@@ -1,7 +1,9 @@
 import { Readable } from 'node:stream';
+import { RunnerError } from '../errors/error.ts';
 import { encodeUtf8 } from '../text/stray-bytes.ts';
 import { NotKnown } from '../values/unknown.ts';
 import { becomePrefix } from './become.ts';
+import type { EarlyReads } from './early-reads.ts';
 import { expandPath } from './expand.ts';
 import { CommandFailed } from './failure.ts';
 import type { Forecast } from './forecast.ts';
@@ -31,6 +33,7 @@ export class TaskHost implements Host {
     private readonly target: Target,
     private readonly place: (target: Target) => Placement,
     private readonly locks: MachineLocks | undefined,
+    private readonly earlyReads: EarlyReads,
   ) {}
 
   get name(): string {
@@ -110,6 +113,7 @@ export class TaskHost implements Host {
       onOutput: kind === 'run' && options.live && onOutput ? without(options.aside, onOutput) : undefined,
     };
     const output = await this.withSession((session) => {
+      if (changes && this.target.isEarly) throw tooEarly();
       if (changes && this.login?.planned.isNew)
         throw new NotKnown({ reason: `${this.login.user} is not there yet to run it`, task: this.login.task });
       observer?.using(this.name, session.account);
@@ -117,9 +121,27 @@ export class TaskHost implements Host {
       if (changes) this.beginChange();
       const { needsCurrentLogin } = this;
       this.hasSent = true;
-      return session.send(needsCurrentLogin ? { ...command, needsCurrentLogin } : command, { ...listeners, onStart });
+      const send = (): Promise<Output> =>
+        session.send(needsCurrentLogin ? { ...command, needsCurrentLogin } : command, { ...listeners, onStart });
+      return changes || sink || command.stdin ? send() : this.answer(command, session.account, send);
     });
     if (ok !== 'any' && !ok.includes(output.rc)) throw new CommandFailed(output);
+    return output;
+  }
+
+  /** The answer that was read ahead, if there is one. */
+  private async answer({ code, env }: Command, account: Account, send: () => Promise<Output>): Promise<Output> {
+    const { name, earlyReads, placement } = this;
+    const query = (): string => JSON.stringify([placement!.machine, account.uid, placement!.shell, env, code]);
+    if (this.target.isEarly) {
+      const keep = earlyReads.expect(name, query());
+      return send().then((output) => (keep(output), output));
+    }
+    const early = earlyReads.has(name) ? earlyReads.take(name, query()) : undefined;
+    if (early) return early;
+    const started = performance.now();
+    const output = await send();
+    earlyReads.noteDelay(name, placement!.machine === 'local' ? 0 : performance.now() - started);
     return output;
   }
 
@@ -130,6 +152,7 @@ export class TaskHost implements Host {
     const placed = this.locate();
     const placement = placed instanceof Promise ? await placed : placed;
     const { connection, shell } = placement;
+    if (this.target.isEarly && !connection.hasShell(shell)) throw tooEarly();
     const locking = this.lease?.open ? undefined : this.locks?.hold(this.target, placement);
     if (locking) await unlessAborted(locking, signal);
     if (!this.lease?.open) {
@@ -155,6 +178,10 @@ export class TaskHost implements Host {
     if (change) change.begun = true;
     this.lease?.watch(this.signal);
   }
+}
+
+function tooEarly(): RunnerError {
+  return new RunnerError('too-early', 'this must wait for its task');
 }
 
 function inputOf({ stdin }: CommandOptions): Command['stdin'] {

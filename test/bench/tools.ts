@@ -57,7 +57,8 @@ export class Contender {
     work.relay?.takeRoundTrips();
     const command = ['/usr/bin/time', '--format=%U %S %M', '--output=../usage', ...commandOf(this.tool, work)];
     const start = performance.now();
-    const finished = await runProgram(command, { cwd: this.#project.dir, env: this.#project.env, timeout: AN_HOUR });
+    const env = { ...this.#project.env, RUNNER_READ_AHEAD_MS: undefined };
+    const finished = await runProgram(command, { cwd: this.#project.dir, env, timeout: AN_HOUR });
     const seconds = (performance.now() - start) / 1000;
     const run = new Run(finished).succeeded();
     const [user = 0, system = 0, kilobytes = 0] = this.#project.read('../usage').split(' ').map(Number);

@@ -94,6 +94,8 @@ function isolatedEnvironment(home: string): Record<string, string | undefined> {
     XDG_CACHE_HOME: path.join(os.tmpdir(), `runner-test-cache-${username}`),
     // The local host must not get a store in /var.
     RUNNER_UNDO_DIR: path.join(home, 'undo'),
+    // How a run reads must not depend on how busy the machine is.
+    RUNNER_READ_AHEAD_MS: process.env.RUNNER_READ_AHEAD_MS ?? '60000',
     USER: username,
     LOGNAME: username,
     LC_ALL: 'C.UTF-8',

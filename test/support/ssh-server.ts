@@ -20,6 +20,8 @@ export interface SshServerOptions {
   maxSessions?: number;
   /** Hangs up on this many connections first, as a busy sshd does. */
   drop?: number;
+  /** How many milliseconds a shell's input takes to reach it. */
+  delay?: number;
 }
 
 /** A new ECDSA key: the private half as PEM, and the public as in `authorized_keys`. */
@@ -154,7 +156,10 @@ export class SshServer {
       if (answered && turns++ > 0 && chunk.toString() !== 'exit\n') this.roundTrips++;
       answered = false;
     });
-    channel.pipe(child.stdin.on('error', () => {}));
+    const { delay } = this.#options;
+    child.stdin.on('error', () => {});
+    if (delay === undefined) channel.pipe(child.stdin);
+    else channel.on('data', (chunk: Buffer) => setTimeout(() => child.stdin.write(chunk), delay));
     channel.once('close', () => [child.stdin, child.stdout, child.stderr].forEach((stream) => stream.destroy()));
     child.once('exit', (code, signal) => (signal ? channel.exit(signal) : channel.exit(code ?? 0)));
     child.once('close', () => {

@@ -9,6 +9,7 @@ import { asyncJob } from './wrappers/async.ts';
 import { changeLimit } from './wrappers/change-limit.ts';
 import { clusterStep } from './wrappers/cluster.ts';
 import { condition } from './wrappers/condition.ts';
+import { dropEarlyReads } from './wrappers/early-reads.ts';
 import { effects } from './wrappers/effects.ts';
 import { forecasting, unknownEffects } from './wrappers/forecasting.ts';
 import { interruption } from './wrappers/interruption.ts';
@@ -28,7 +29,7 @@ import { verdict } from './wrappers/verdict.ts';
  * The inner part of the chain, which runs for each attempt. A module that calls another with `task.call` enters here.
  * The wrappers after `planning` run for each stage, and see its plan before it is applied.
  */
-const runModule = Chain.of<Call, Outcome>()
+export const runModule = Chain.of<Call, Outcome>()
   .use(validation)
   .use(clusterStep)
   .use(previewing)
@@ -51,6 +52,7 @@ const chain = Chain.of<PendingStep, Result>()
   .use(forecasting)
   .use(approval)
   .use(changeLimit)
+  .use(dropEarlyReads)
   .use(journaling)
   .use(undoRecording)
   .use(interruption)

@@ -10,7 +10,7 @@ import { orElse, type Step } from './step.ts';
 
 export interface TargetOptions extends Pick<
   Target,
-  'signal' | 'killSignal' | 'change' | 'background' | 'unprivileged' | 'shellKey' | 'forecast'
+  'signal' | 'killSignal' | 'change' | 'background' | 'unprivileged' | 'shellKey' | 'isEarly' | 'forecast'
 > {
   /** The host to connect to, where it is not the step's own. */
   readonly delegate?: string | undefined;
@@ -27,6 +27,7 @@ class StepTarget implements Target {
   readonly background: boolean | undefined;
   readonly unprivileged: boolean | undefined;
   readonly shellKey: object | undefined;
+  readonly isEarly: boolean | undefined;
   readonly localFolder: string;
   readonly observer: HostObserver | undefined;
   readonly forecast: Target['forecast'];
@@ -36,7 +37,18 @@ class StepTarget implements Target {
 
   constructor(
     private readonly step: Step,
-    { delegate, signal, killSignal, change, background, unprivileged, shellKey, tracker, forecast }: TargetOptions,
+    {
+      delegate,
+      signal,
+      killSignal,
+      change,
+      background,
+      unprivileged,
+      shellKey,
+      isEarly,
+      tracker,
+      forecast,
+    }: TargetOptions,
   ) {
     this.there = step.as(delegate ?? step.host);
     this.name = this.there.host;
@@ -47,6 +59,7 @@ class StepTarget implements Target {
     this.background = background;
     this.unprivileged = unprivileged;
     this.shellKey = shellKey;
+    this.isEarly = isEarly;
     this.observer = tracker;
     this.forecast = forecast;
     this.localFolder = step.task.context.playbookFolder;

@@ -76,6 +76,10 @@ export class ShellPool implements SessionOwner {
     else this.idle.push(session);
   }
 
+  get hasShell(): boolean {
+    return [...this.sessions].some(({ usable }) => usable);
+  }
+
   countRoundTrip(): void {
     this.options.countRoundTrip();
   }

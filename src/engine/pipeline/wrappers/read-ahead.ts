@@ -10,7 +10,7 @@ import { planCall } from './planning.ts';
 import { renderCall } from './rendering.ts';
 import { checkCall } from './validation.ts';
 
-const WIDEST = 64;
+export const WIDEST = 64;
 
 interface Prefetch {
   readonly call?: PlannedCall;

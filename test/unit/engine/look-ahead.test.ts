@@ -1,0 +1,70 @@
+import { expect, onTestFinished, test } from 'vitest';
+import { playbook, scratchProject } from '../../support/project.ts';
+import { SshServer } from '../../support/ssh-server.ts';
+
+const AHEAD = { env: { RUNNER_READ_AHEAD_MS: '0' } };
+const VARS = { vars: { w: '{{ playbook_dir }}' } };
+
+test('converged tasks share a round trip, through blocks, loops and skipped commands', async () => {
+  const server = await SshServer.start({ delay: 200 });
+  onTestFinished(() => server.stop());
+  const tasks = `
+    - file: { path: '{{ w }}/folder', state: directory }
+    - block:
+        - copy: { content: '{{ item }}', dest: '{{ w }}/folder/{{ item }}' }
+          loop: [a, b, c]
+        - { command: 'false', when: w is undefined }
+        - debug:
+    - template: { src: one, dest: '{{ w }}/rendered' }
+    - lineinfile: { path: '{{ w }}/lines', line: a, create: true }
+    - file: { path: '{{ w }}/link', src: folder, state: link }
+  `;
+  const project = scratchProject({ inventory: server.inventoryLine(), 'site.yml': playbook(tasks, VARS), one: '1' });
+  expect((await project.play([], AHEAD)).succeeded().recap.a!.changed).toBe(5);
+  const count = async (options = {}) => {
+    const before = server.roundTrips;
+    expect((await project.play([], options)).succeeded().recap.a!.changed).toBe(0);
+    return server.roundTrips - before;
+  };
+  expect(await count()).toBe(5);
+  // The first task logs in, and on a busy machine a reply may overtake the last of the other queries.
+  expect(await count(AHEAD)).toBeOneOf([2, 3]);
+});
+
+test('an answer is not used after a change, on the same host or another', async () => {
+  const project = scratchProject({
+    inventory: 'a ansible_connection=local\nb ansible_connection=local',
+    'site.yml': playbook(
+      `
+      - ping:
+      - stat: { path: '{{ w }}' }
+      - { copy: { content: new, dest: '{{ w }}/f' }, when: inventory_hostname == 'a' }
+      - { stat: { path: '{{ w }}/f' }, register: written }
+      - { shell: 'rm {{ w }}/f', changed_when: false, when: inventory_hostname == 'b' }
+      - { stat: { path: '{{ w }}/f' }, register: removed }
+      - assert: { that: [written.stat.exists, not removed.stat.exists] }
+    `,
+      VARS,
+    ),
+  });
+  (await project.play([], AHEAD)).succeeded();
+});
+
+test('nothing is looked up early, and no task is read for with a variable that is yet to be set', async () => {
+  const project = scratchProject({
+    old: 'old',
+    new: 'new',
+    'site.yml': playbook(
+      `
+      - stat: { path: '{{ w }}' }
+      - set_fact: { file: new }
+      - { slurp: { src: '{{ w }}/{{ file | default("old") }}' }, register: read }
+      - stat: { path: "{{ lookup('pipe', 'echo once | tee -a log') }}" }
+      - assert: { that: read.content | b64decode == 'new' }
+    `,
+      VARS,
+    ),
+  });
+  (await project.play([], AHEAD)).succeeded();
+  expect(project.read('log')).toBe('once\n');
+});
