@@ -92,7 +92,8 @@ function isolatedEnvironment(home: string): Record<string, string | undefined> {
     HOME: home,
     // Shared, so that each run does not compile runner anew.
     XDG_CACHE_HOME: path.join(os.tmpdir(), `runner-test-cache-${username}`),
-    // The local host must not get a store in /var.
+    // Tests that run side by side share the local host, which must not get a store in /var either.
+    RUNNER_LOCK_FOLDER: home,
     RUNNER_UNDO_DIR: path.join(home, 'undo'),
     // How a run reads must not depend on how busy the machine is.
     RUNNER_READ_AHEAD_MS: process.env.RUNNER_READ_AHEAD_MS ?? '60000',

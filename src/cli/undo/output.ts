@@ -41,7 +41,7 @@ export function drawAccounts(
     return `${palette.strong(heading)}\n${body}`;
   });
   const back = accounts.filter(isBack).length;
-  const verb = isCheck ? 'would be' : back === 1 ? 'is' : 'are';
+  const verb = isCheck ? 'would be' : back === 1 || accounts.length === 1 ? 'is' : 'are';
   return `${groups.join('\n')}\n${back} of ${accounts.length} host${accounts.length === 1 ? '' : 's'} ${verb} wholly back.\n`;
 }
 

@@ -31,6 +31,7 @@ export function scratchProject(files?: Files): LabProject {
   const project = localProject(files);
   giveLabKeys(project.home);
   delete project.env.RUNNER_UNDO_DIR;
+  delete project.env.RUNNER_LOCK_FOLDER;
   const ansible: LabProject['ansible'] = (args = [], { version, env, ...options } = {}) =>
     project.run([ansibleTool('ansible-playbook', version), 'site.yml', '-i', 'inventory', ...args], {
       ...options,
