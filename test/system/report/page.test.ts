@@ -25,7 +25,7 @@ async function openReport(hosts: string) {
       - { name: Check, fail: { msg: 'disk full {{ markup }}' }, when: inventory_hostname.endswith('02') }
     `),
   });
-  await project.play(['--diff', '-e', '@vars.json']);
+  await project.play(['--diff', '-e', '@vars.json'], { env: { RUNNER_HISTORY_DETAILS: 'yes' } });
   (await project.runner(['report', '--html', 'page.html'])).succeeded();
   const page = await browser.newPage();
   page.setDefaultTimeout(120_000);
