@@ -17,6 +17,7 @@ import {
   type RemoteFile,
   type Task,
 } from 'playbook-runner';
+import { declareIrreversible } from '../shared/irreversible.ts';
 import { withBasicPath } from '../shared/basic-path.ts';
 import { asOperand, lastPart } from './shared/paths.ts';
 import { explainLocal } from './shared/sources.ts';
@@ -56,6 +57,7 @@ export default defineModule({
   example: `- fetch:
     src: /var/log/app.log
     dest: logs/`,
+  declaresChanges: true,
   async preview(args, host, task) {
     const { remote, dest, result } = await compare(args, host, task);
     const command = `fetch ${args.src} to ${dest ?? args.dest}`;
@@ -68,6 +70,7 @@ export default defineModule({
   async run(args, host, task) {
     const { remote, dest, result } = await compare(args, host, task);
     if (result) return { result };
+    await declareIrreversible(dest!, 'it is on the controller, where undo changes nothing', host, task);
     const sums = await download(host, remote, dest!, args.validate_checksum).catch(explainLocal);
     return {
       result: { changed: true, file: args.src, dest, ...sums, remote_checksum: remote.checksum, remote_md5sum: null },

@@ -30,7 +30,7 @@ export const rsync = defineOperation<Transfer, Report>({
     const output = transfer.onController
       ? await runOnController(words, transfer.env, context.beginChange())
       : await host.run(sh`${words}`, { ok: 'any' });
-    return { ...output, cmd: sh`${words}`.text };
+    return { ...output, cmd: commandOf(transfer) };
   },
 });
 
@@ -41,6 +41,10 @@ export async function dryRun(host: Reader, transfer: Transfer, signal: AbortSign
     ? await runOnController(words, transfer.env, signal)
     : await host.query(sh`${words}`, { ok: 'any', env: { LC_ALL: '' }, reads: [] });
   return { ...output, cmd: sh`${words}`.text };
+}
+
+export function commandOf(transfer: Transfer): string {
+  return sh`${wordsOf(transfer)}`.text;
 }
 
 function wordsOf({ options, source, destination }: Transfer): string[] {

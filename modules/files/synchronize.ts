@@ -1,8 +1,9 @@
 import { homedir } from 'node:os';
 import { resolve } from 'node:path';
 import { arg, defineModule, defineStage, fail, sh, splitWords, inspectFile } from 'playbook-runner';
-import type { ArgsOf, Plan, ReadOnlyHost, Stage, Task } from 'playbook-runner';
-import { dryRun, rsync, type Report, type Transfer } from './synchronize-rsync.ts';
+import type { ArgsOf, Inverse, Plan, ReadOnlyHost, Stage, Task } from 'playbook-runner';
+import { unknownOptions, unsynchronize } from './synchronize-inverse.ts';
+import { commandOf, dryRun, rsync, type Report, type Transfer } from './synchronize-rsync.ts';
 import { absolute, resourcesBelow } from './shared/paths.ts';
 
 const likeArchive = (what: string): { doc: string } => ({ doc: `${what} The default follows archive.` });
@@ -52,6 +53,12 @@ const specs = {
 
 type Args = ArgsOf<typeof specs>;
 
+interface State {
+  readonly transfer: Transfer;
+  /** The destination, if it is on the task's host. */
+  readonly written: string | undefined;
+}
+
 const CHANGE_MARK = '<<CHANGED>>';
 const ARCHIVE_PARTS = ['recursive', 'links', 'perms', 'times', 'owner', 'group'] as const;
 
@@ -82,7 +89,7 @@ export default defineModule({
     src: public/
     dest: /var/www/site
     delete: true`,
-  async read(args, host, task): Promise<Transfer> {
+  async read(args, host, task): Promise<State> {
     const onController = !task.delegated;
     const {
       options,
@@ -108,23 +115,59 @@ export default defineModule({
       onController,
       env,
     };
-    if (!host.forecast) return transfer;
-    const writes =
-      prefix === '' || (onController && args.mode === 'push') ? [transfer.destination.slice(prefix.length)] : [];
-    return { ...transfer, foreseen: { writes } };
+    const isToHost = (prefix === '' || (onController && args.mode === 'push')) && !/^[^/]*:/.test(args.dest);
+    const written = isToHost ? transfer.destination.slice(prefix.length) : undefined;
+    return { transfer: host.forecast ? { ...transfer, foreseen: { writes: written ? [written] : [] } } : transfer, written };
   },
-  plan(args, transfer, task): Plan {
-    const operation = rsync.plan(transfer);
-    const plan = (report: Report): Plan => planFromReport(args, report);
+  plan(args, state, task): Plan {
+    const { transfer } = state;
     if (transfer.foreseen) return { changes: [], next: foreseeTransfer(args, transfer, task) };
-    return {
-      changes: [operation],
-      result: { changed: false },
-      next: defineStage({ read: (_, outputOf) => outputOf(operation)!, plan }),
-      preview: defineStage({ read: (host) => dryRun(host, transfer, task.signal), plan }),
-    };
+    if (task.undoable && !task.check) return { changes: [], next: undoableTransfer(args, state, task) };
+    return planTransfer(args, transfer, task);
   },
 });
+
+function planTransfer(args: Args, transfer: Transfer, task: Task, undo?: Inverse[]): Plan {
+  const operation = { ...rsync.plan(transfer), undo };
+  const plan = (report: Report): Plan => planFromReport(args, report);
+  return {
+    changes: [operation],
+    result: { changed: false },
+    next: defineStage({ read: (_, outputOf) => outputOf(operation)!, plan }),
+    preview: defineStage({ read: (host) => dryRun(host, transfer, task.signal), plan }),
+  };
+}
+
+/** If the dry run finds nothing to do, it takes the place of the transfer. */
+function undoableTransfer(args: Args, { transfer, written }: State, task: Task): Stage {
+  return defineStage({
+    slow: true,
+    read: (host) =>
+      Promise.all([
+        dryRun(host, transfer, task.signal),
+        written === undefined ? undefined : placeOnHost(written, transfer, host),
+      ]),
+    plan([report, dest]) {
+      const [lines, options] = [itemsOf(report.stdout), splitWords(args.rsync_opts.join(' '))];
+      if (lines.length === 0 && report.rc === 0 && unknownOptions(options).length === 0)
+        return planFromReport(args, { ...report, cmd: commandOf(transfer) });
+      const elsewhere = { subject: args.dest, irreversible: 'it is not on the host where the task ran' };
+      const unlisted = { subject: args.dest, irreversible: "rsync's dry run failed, so not all that it changed is known" };
+      const undo = dest ? [...unsynchronize(dest, lines, options), ...(report.rc === 0 ? [] : [unlisted])] : [elsewhere];
+      return planTransfer(args, transfer, task, undo);
+    },
+  });
+}
+
+/** An rsync that is reached over SSH starts in the login's folder, as the host's shell does. */
+async function placeOnHost(path: string, { destination }: Transfer, host: ReadOnlyHost): Promise<string> {
+  if (path === destination) return absolute(host, path);
+  return absolute(host, /^~[^/]/.test(path) ? await host.expand(path) : path.replace(/^~/, '.'));
+}
+
+function itemsOf(stdout: string): string[] {
+  return stdout.split('\n').flatMap((line) => (line.startsWith(CHANGE_MARK) ? [line.slice(CHANGE_MARK.length)] : []));
+}
 
 /** rsync's dry run sees the real host, so it counts only where no planned change bears on the host's side. */
 function foreseeTransfer(args: Args, transfer: Transfer, task: Task): Stage {
@@ -148,9 +191,8 @@ function foreseeTransfer(args: Args, transfer: Transfer, task: Task): Stage {
 
 function planFromReport({ dest, link_dest }: Args, { rc, cmd, stdout, stderr }: Report): Plan {
   if (rc !== 0) fail(stderr, { rc, cmd });
-  const itemized = stdout.split('\n').filter((line) => line.startsWith(CHANGE_MARK));
   // With link_dest, a line that starts with a dot is a file that was only linked.
-  const changed = itemized.some((line) => link_dest.length === 0 || line[CHANGE_MARK.length] !== '.');
+  const changed = itemsOf(stdout).some((line) => link_dest.length === 0 || !line.startsWith('.'));
   const msg = stdout.replaceAll(CHANGE_MARK, '');
   return {
     changes: [],

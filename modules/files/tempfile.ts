@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { posix } from 'node:path';
-import { arg, defineModule, fail, foreseeFiles, inspectFile, sh, type ArgsOf, type Reader } from 'playbook-runner';
+import { applyChanges, arg, defineModule, fail, foreseeFiles, inspectFile, sh, type ArgsOf, type Reader } from 'playbook-runner';
 import { withBasicPath } from '../shared/basic-path.ts';
 import { FILE_RETURNS, fileFields } from './shared/fields.ts';
 import { absolute, inside } from './shared/paths.ts';
@@ -21,6 +21,7 @@ export default defineModule({
     state: directory
     suffix: .build
   register: workspace`,
+  declaresChanges: true,
   async preview(args, host) {
     const forecast = host.forecast!;
     const [path, { uid, gid }] = await Promise.all([pathFor(args, forecast.standInName(), host), host.account()]);
@@ -31,10 +32,11 @@ export default defineModule({
     await foreseeFiles({ forecast, host }, { brings: [file] });
     return { command: `create a temporary ${args.state} in ${folder.path}`, result: { changed: true, path } };
   },
-  async run(args, host) {
+  async run(args, host, task) {
     const { state } = args;
     const path = await pathFor(args, randomBytes(4).toString('hex'), host);
-    await host.run(sh`umask 077; ${state === 'file' ? sh`set -C; true >${path}` : withBasicPath(sh`mkdir ${path}`)}`);
+    const apply = sh`umask 077; ${state === 'file' ? sh`set -C; true >${path}` : withBasicPath(sh`mkdir ${path}`)}`;
+    await applyChanges([{ subject: path, apply, undo: [{ subject: path, members: [], temporary: true }] }], host, task);
     return { result: { changed: true, path, ...fileFields((await inspectFile(host, path)).stat) } };
   },
 });

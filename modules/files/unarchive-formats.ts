@@ -117,14 +117,14 @@ function extractCommand(archive: Archive, folder: string, newer: readonly string
 
 /** What unpacking would do to `dest`. */
 export async function compareArchive(host: ReadOnlyHost, archive: Archive): Promise<Unpack> {
-  const { tool, src, dest, members } = archive;
+  const { tool, src, dest, members, extra_opts } = archive;
   // tar's own comparison does not say which side is newer.
   const isPlanned = resourcesBelow(dest).some(
     (resource) => host.forecast?.changedBy(resource) ?? host.forecast?.changedBy('package:*'),
   );
   if (tool === 'gnu-tar' && !archive.keep_newer && !isPlanned) {
     const outdated = await compareWithTar(host, archive);
-    return { src, dest, paths: members, outdated, command: extractCommand(archive, dest) };
+    return { src, dest, paths: members, outdated, command: extractCommand(archive, dest), extra_opts };
   }
   const { unpacked, outdated, newer } = await compareByTrial(host, archive);
   // As in Ansible, a folder that a zip file does not list is no member of it.
@@ -132,7 +132,7 @@ export async function compareArchive(host: ReadOnlyHost, archive: Archive): Prom
   const folders = tool === 'unzip' ? unpacked.map((path) => posix.dirname(path)) : [];
   const implied = new Set(folders.filter((folder) => !listed.has(`${folder}/`)));
   const paths = tool === 'gnu-tar' ? members : unpacked.filter((path) => !implied.has(path));
-  return { src, dest, paths, outdated, command: extractCommand(archive, dest, newer) };
+  return { src, dest, paths, outdated, command: extractCommand(archive, dest, newer), extra_opts };
 }
 
 /** The members that `tar --diff` finds to differ in a way that the task does not override. */

@@ -1,5 +1,5 @@
 import { defineOperation, fail, sh, type Fields, type Output } from 'playbook-runner';
-import { foreseeUnpacking, UNICODE } from './unarchive-trial.ts';
+import { foreseeUnpacking, mayTryOut, UNICODE } from './unarchive-trial.ts';
 
 export interface Unpack {
   /** The archive and the folder, as absolute paths on the host. */
@@ -11,6 +11,8 @@ export interface Unpack {
   readonly outdated: readonly string[];
   /** The words of the tar or unzip command. */
   readonly command: readonly string[];
+  /** The task's own options among them. */
+  readonly extra_opts?: readonly string[] | undefined;
 }
 
 export const unpack = defineOperation<Unpack, Fields>({
@@ -18,12 +20,23 @@ export const unpack = defineOperation<Unpack, Fields>({
   resources: ({ dest }) => [`file:${dest}`],
   diff: ({ dest, outdated }) => [{ subject: dest, note: outdated.map((path) => `unpack ${path}\n`).join('') }],
   foresee: foreseeUnpacking,
+  inverse: ({ dest, paths, extra_opts = [] }) => [
+    { subject: dest, members: paths },
+    ...extra_opts.filter(mayGoBeyondMembers).map((option) => ({
+      subject: `the option ${option.split('=')[0]}`,
+      irreversible: 'it may change more than the members of the archive',
+    })),
+  ],
   async apply(data, host) {
     const env = data.command[0] === 'unzip' ? UNICODE : {};
     return extractResults(data, await host.run(sh`${data.command}`, { ok: 'any', env }));
   },
   fields: (extract_results) => ({ extract_results }),
 });
+
+function mayGoBeyondMembers(option: string): boolean {
+  return !mayTryOut([option]) && !/^(?:-[akmnuvzJ]+|--(?:keep-|skip-old|touch|verbose|warning|gzip|bzip2|xz|zstd).*)$/.test(option);
+}
 
 /** Fails the task if the command did. */
 export function extractResults(

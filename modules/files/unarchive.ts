@@ -150,13 +150,13 @@ function unpackStage(args: Args, archive: Archive): Stage {
     read: (host) => compareArchive(host, archive),
     plan: (wanted) => ({
       changes: wanted.outdated.length > 0 ? [unpack.plan(wanted)] : [],
-      next: attributesStage(args, wanted.paths),
+      next: attributesStage(args, wanted),
     }),
   });
 }
 
 /** The members get the attributes, and so does a top folder that the archive only implies. */
-function attributesStage(args: Args, paths: readonly string[]): Stage {
+function attributesStage(args: Args, { dest, paths }: Unpack): Stage {
   const wanted = attributesOf(args);
   const describeDest = defineStage({
     read: (host) => inspectFile(host, args.dest, { uses: [] }),
@@ -170,6 +170,12 @@ function attributesStage(args: Args, paths: readonly string[]): Stage {
       Promise.all(
         Array.from(all, (name) => inspectFile(host, inside(args.dest, name), { ...wanted, uses: usedBy(args) })),
       ),
-    plan: (files) => ({ changes: planTree(files.map((before) => ({ ...wanted, before }))), next: describeDest }),
+    plan(files) {
+      const changes = planTree(files.map((before) => ({ ...wanted, before })));
+      // One inverse for all spares an undo several programs for each member. It knows no labels or flags.
+      const isPlain = (args.attributes ?? args.seuser ?? args.serole ?? args.setype ?? args.selevel) === undefined;
+      const undo = isPlain ? [{ subject: dest, members: [...all], attributesOnly: true }] : undefined;
+      return { changes: changes.map((change) => ({ ...change, undo })), next: describeDest };
+    },
   });
 }

@@ -15,7 +15,10 @@ export interface ScriptedInverse {
   readonly state?: Script | undefined;
   /** Runs before the change, to save what `restore` needs. */
   readonly keep?: Script | undefined;
-  /** Gets the input of `restore`, changes nothing, and prints `name<TAB>reason` for each name that must be left. */
+  /**
+   * Gets the input of `restore`, changes nothing, and prints `name<TAB>reason` for each name that must be left. A third
+   * field names a file that is in the way, which `--check` disregards if the undo will have put it back by then.
+   */
   readonly obstacles?: Script | undefined;
   /** Reads lines of `name<TAB>before<TAB>after`, where `-` means absent. Without `state` it simply runs once. */
   readonly restore?: Script | undefined;
@@ -26,6 +29,18 @@ export interface ScriptedInverse {
    * that must be left, or nothing. `afterwards` then prints the same of what it did.
    */
   readonly preview?: Script | undefined;
+}
+
+/** For a program that changes files. The host looks at them before and after, and saves those that are there. */
+export interface MembersInverse {
+  /** An absolute path. It counts as a member itself, and so do the folders above each member. */
+  readonly subject: string;
+  /** All that the change may make, replace or remove, relative to the subject. */
+  readonly members: readonly string[];
+  /** Only modes and owners change, so nothing is saved. */
+  readonly attributesOnly?: boolean | undefined;
+  /** The subject is new and only serves the run. Once it has gone, nothing in it is brought back. */
+  readonly temporary?: boolean | undefined;
 }
 
 export interface Irreversible {
@@ -68,7 +83,7 @@ export type Leftover =
   /** A copy of what the inverse before this one keeps. */
   | { readonly kind: 'copy' };
 
-export type Inverse = ScriptedInverse | Irreversible;
+export type Inverse = ScriptedInverse | MembersInverse | Irreversible;
 
 /** @internal */
 export type AnyInverse = Inverse | FileInverse;

@@ -79,10 +79,15 @@ export function differencesOf(change: Change): Difference[] {
     .filter(({ before, after, note }) => (before ?? after ?? note) !== undefined);
 }
 
-/** For an action, which applies its own plans. It gives the fields that the changes add to the result. */
-export function applyChanges(changes: readonly Change[], host: Host): Promise<Fields> {
+/** For an action, which applies its own plans. It gives the fields that the changes add to the result. With the task, they can be undone. */
+export function applyChanges(changes: readonly Change[], host: Host, task?: ApplyContext): Promise<Fields> {
   const { signal } = new AbortController();
-  return applyInOrder(changes, host, { signal, warn: () => {}, beginChange: () => signal }, new Map());
+  return applyInOrder(changes, host, task ?? { signal, warn: () => {}, beginChange: () => signal }, new Map());
+}
+
+/** Changes with the very same list of inverses are recorded as one. */
+function shareUndo(one: Change, other: Change): boolean {
+  return one.undo === other.undo && !(one.undo instanceof Script);
 }
 
 /** @internal Each change enters `outputs` once it is made, so that a caller can tell how far a failed plan got. */
@@ -97,7 +102,7 @@ export async function applyInOrder(
   try {
     for (let start = 0, end = 1; start < changes.length; start = end++) {
       const { kind, data } = parts[start]!;
-      while (kind.applyTogether && parts[end]?.kind === kind && !changes[start]!.undo && !changes[end]!.undo) end++;
+      while (kind.applyTogether && parts[end]?.kind === kind && shareUndo(changes[start]!, changes[end]!)) end++;
       const all = parts.slice(start, end).map((part) => part.data);
       const apply = (on: Host): Promise<unknown> =>
         all.length > 1 ? kind.applyTogether!(all, on, context) : kind.apply(data, on, context);

@@ -83,6 +83,8 @@ export interface PlannedModule<
 export interface ActionModule<Specs extends ArgSpecs = ArgSpecs, Shared = unknown> extends Declaration<Specs, Shared> {
   /** It changes nothing, or heeds `task.check` itself. Otherwise check mode skips it. */
   readonly runsInCheckMode?: boolean;
+  /** It changes nothing but with `applyChanges(changes, host, task)`, so undo goes by those changes. */
+  readonly declaresChanges?: boolean;
   run(args: ArgsOf<Specs>, host: Host, task: Task<Shared>): Outcome | Promise<Outcome>;
   /** For `runner plan`, which then shows the action and does not run it. */
   preview?(args: ArgsOf<Specs>, host: ReadOnlyHost, task: Task<Shared>): Preview | Promise<Preview>;

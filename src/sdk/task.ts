@@ -14,6 +14,8 @@ export interface Task<Shared = unknown> {
   readonly check: boolean;
   /** Whether diffs are shown, and so worth reading a file for. */
   readonly diff: boolean;
+  /** Whether inverses are recorded, and so worth reading for. */
+  readonly undoable: boolean;
   readonly verbosity: number;
   readonly playbookFolder: string;
   /** Fires on a timeout or the first Ctrl-C. Pass it to any wait. Commands need none: a change is left to end. */

@@ -1,9 +1,12 @@
 // Turns inverses into the shell code that records them. `shell/entries.sh` reads what that writes.
 import { word } from '../host/files/names.ts';
 import { sh, type Script } from '../host/script.ts';
-import type { FileInverse, Leftover, ScriptedInverse } from '../operations/inverse.ts';
+import type { FileInverse, Leftover, MembersInverse, ScriptedInverse } from '../operations/inverse.ts';
 
-export type Recordable = FileInverse | ScriptedInverse;
+export type Recordable = (FileInverse | MembersInverse | ScriptedInverse) & {
+  /** The temporary file or folder that the subject is in. The entry holds only while that exists. */
+  readonly within?: string | undefined;
+};
 
 /** The inverses of one change, or of several that are made together. */
 export interface EntryFile {
@@ -24,7 +27,9 @@ export function fileName({ first }: EntryFile): string {
 /** Saves what the inverses need and then writes their file, or else leaves nothing and fails. */
 export function recordCode(file: EntryFile, roomKb: number): Script {
   const { first, inverses, host, label = '' } = file;
-  const entries = inverses.map((inverse, index) => entryOf(inverse, first + index).text).reverse();
+  const entries = inverses
+    .map((inverse, index) => sh`${inverse.within !== undefined && sh`has_gone ${first + index} ${word(inverse.within)} || `}${entryOf(inverse, first + index)}`.text)
+    .reverse();
   const text = [sh`for_host ${host} ${label}`.text, ...entries, '# end'].join('\n');
   const steps = [
     sh`begin`,
@@ -40,7 +45,7 @@ export function recordCode(file: EntryFile, roomKb: number): Script {
 /** Notes what the change has left where that could not be known beforehand. It sees the change's exit code as `$1`. */
 export function sealCode({ first, inverses }: EntryFile): Script | undefined {
   const steps = inverses.flatMap((inverse, index) => {
-    if (!('file' in inverse)) return inverse.state ? [sh`seal ${first + index}`] : [];
+    if (!('file' in inverse)) return 'members' in inverse || inverse.state ? [sh`seal ${first + index}`] : [];
     const isUnknown = inverse.file === 'replace' && inverse.leaves.kind === 'file' && !inverse.leaves.checksum;
     return isUnknown ? [sh`[ "$1" != 0 ] || seal_content ${first + index} ${word(inverse.subject)}`] : [];
   });
@@ -49,7 +54,7 @@ export function sealCode({ first, inverses }: EntryFile): Script | undefined {
 
 /** Only `cat` says why a write failed, as on a full disk. */
 function put(text: string, path: Script): Script {
-  return sh`{ text=${text}; printf '%s\n' "$text" 2>/dev/null >${path} || { printf '%s\n' "$text" | cat >${path}; false; }; }`;
+  return sh`{ text=${word(text)}; printf '%s\n' "$text" 2>/dev/null >${path} || { printf '%s\n' "$text" | cat >${path}; false; }; }`;
 }
 
 function savingOf(inverse: Recordable, number: number): Script {
@@ -57,6 +62,11 @@ function savingOf(inverse: Recordable, number: number): Script {
     const path = word(inverse.subject);
     if (inverse.file === 'replace') return sh`keep ${number} ${path} ${inverse.isLinked && 'link'}`;
     return sh`${inverse.file === 'folder' ? 'expect_absent' : 'locate'} ${number} ${path}`;
+  }
+  if ('members' in inverse) {
+    const names = put([inverse.subject, ...inverse.members].join('\n'), sh`"$run"/${number}/names`);
+    const keep = sh`with_members keep_members ${number} ${inverse.attributesOnly && 'attributes'}`;
+    return sh.all([sh`mkdir "$run"/${number}`, names, keep]);
   }
   const scripts = SCRIPTS.flatMap((name) =>
     inverse[name] ? [put(inverse[name].text, sh`"$run"/${number}/${name}`)] : [],
@@ -66,7 +76,7 @@ function savingOf(inverse: Recordable, number: number): Script {
 
 function entryOf(inverse: Recordable, number: number): Script {
   const subject = word(inverse.subject);
-  if (!('file' in inverse)) return sh`scripted ${number} ${subject}`;
+  if (!('file' in inverse)) return sh`${sh.raw('members' in inverse ? 'members' : 'scripted')} ${number} ${subject}`;
   switch (inverse.file) {
     case 'folder':
       return sh`folder ${number} ${subject}`;

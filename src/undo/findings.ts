@@ -10,9 +10,9 @@ export interface Finding {
   readonly label: string | undefined;
   /** `run` is a module's own undo, and `afterwards` what follows all else, such as a restart. */
   readonly action: 'restore' | 'remove' | 'run' | 'afterwards';
-  /** `ready` is from a check, and `same` was as before already. `holds` names a member of a folder. */
+  /** `ready` is from a check, and `same` was as before already. `holds` names a file that the next finding's turn must find removed, or with `restore` undone. */
   readonly outcome: 'ready' | 'done' | 'same' | 'left' | 'failed' | 'holds';
-  /** Why it is left or has failed, or else the verb of an `afterwards`. */
+  /** Why it is left or has failed, or would be if a `holds` stays; the verb of an `afterwards`; or `attributes` if only those are `ready`. */
   readonly detail: string;
 }
 
@@ -40,11 +40,11 @@ export function summarise(findings: readonly Finding[]): Finding[] {
   return Array.from(groupBy(entries, keyOf).values(), ofSubject).filter(({ outcome }) => outcome !== 'same');
 }
 
-/** The oldest entry says what the subject goes back to, and the newest that is still open whether it can. */
+/** The oldest entry says what the subject goes back to, and those that are still open whether it can. */
 function ofSubject(newestFirst: readonly Finding[]): Finding {
   const oldest = newestFirst.at(-1)!;
   const isSettled = ({ outcome }: Finding): boolean => outcome === 'done' || outcome === 'same';
-  const open = newestFirst.find((one) => !isSettled(one));
+  const open = newestFirst.find(isObstacle) ?? newestFirst.find((one) => !isSettled(one));
   // A check cannot see past a newer entry, so `same` is then no news.
   if (open && (open.outcome === 'ready' || !isSettled(oldest) || oldest.action === 'afterwards'))
     return { ...open, action: oldest.action };
@@ -55,7 +55,7 @@ function ofSubject(newestFirst: readonly Finding[]): Finding {
 function withFoldersJudged(findings: readonly Finding[]): Finding[] {
   const planned = new Map<string, Finding['action'] | 'left'>();
   const judged: Finding[] = [];
-  let members: string[] = [];
+  let members: Finding[] = [];
   const isInRestoredTree = (path: string): boolean =>
     path.startsWith('/') && path !== '/' && (planned.get(path) === 'restore' || isInRestoredTree(posix.dirname(path)));
   for (const finding of findings) {
@@ -64,17 +64,18 @@ function withFoldersJudged(findings: readonly Finding[]): Finding[] {
       continue;
     }
     if (finding.outcome === 'holds') {
-      members.push(finding.detail);
+      members.push(finding);
       continue;
     }
     const { subject } = finding;
     let one = finding;
     if (planned.has(subject) && planned.get(subject) !== 'left') one = { ...one, outcome: 'ready', detail: '' };
     else if (isObstacle(one) && isInRestoredTree(subject)) one = { ...one, outcome: 'ready', detail: '' };
-    else if (members.some((member) => planned.get(member) !== 'remove'))
-      one = { ...one, outcome: 'left', detail: 'it holds other data' };
+    else if (members.some(({ detail, action }) => ![action, 'remove'].includes(planned.get(detail) ?? '')))
+      one = { ...one, outcome: 'left', detail: one.detail || 'it holds other data' };
     members = [];
-    if (one.outcome === 'ready') planned.set(subject, planned.get(subject) === 'left' ? 'left' : one.action);
+    // The host has already allowed for attributes in what it says of older entries.
+    if (one.outcome === 'ready' && one.detail !== 'attributes') planned.set(subject, one.action);
     else if (isObstacle(one)) planned.set(subject, 'left');
     judged.push(one);
   }

@@ -20,9 +20,9 @@ export function unrecorded(reason: string): RunnerError {
   );
 }
 
-/** `roomKb`, if not 0, is checked against the store's limit. */
+/** `roomKb`, if not 0, is checked against the store's limit. `spare` is a way to the host that outlasts the task's timeout. */
 export async function applyRecorded<T>(
-  host: Host,
+  { host, spare }: { readonly host: Host; readonly spare: () => Host },
   store: Store,
   file: EntryFile,
   roomKb: number,
@@ -32,7 +32,6 @@ export async function applyRecorded<T>(
   const seal = sealCode(file);
   let pending: Script | undefined =
     sh`${recording(store, recordCode(file, roomKb))} >&2 || { echo ${MARK} >&2; exit ${UNRECORDED}; }`;
-  let isRecorded = false;
 
   async function send(script: Script, options: CommandOptions = {}): Promise<Output> {
     const first = pending;
@@ -43,7 +42,6 @@ export async function applyRecorded<T>(
       pending = first;
       throw unrecorded(stderr.slice(0, stderr.lastIndexOf(MARK)).trim());
     }
-    isRecorded = true;
     const { ok = [0] } = options;
     if (ok !== 'any' && !ok.includes(rc)) throw new CommandFailed(output);
     return output;
@@ -58,17 +56,21 @@ export async function applyRecorded<T>(
   try {
     output = await apply(withRun(host, (script, options) => send(sealed(script), options)));
   } catch (error) {
-    if (isRecorded && error instanceof RunnerError && !(error instanceof Unreachable)) await discard(host, store, file);
+    if (!pending && error instanceof RunnerError && !(error instanceof Unreachable)) await discard(spare(), store, file);
     throw error;
   }
   if (scripted.length > 0) await host.run(recording(store, sh`complete ${scripted}`), { brief: true });
   return output;
 }
 
-/** Closes the entries of a failed change that have nothing to undo, so that later edits are not put down to the run. */
-async function discard(host: Host, { folder }: Store, file: EntryFile): Promise<void> {
+/**
+ * Notes what a failed change has left, since one that was killed has not. Then it closes the entries that have nothing
+ * to undo, so that later edits are not put down to the run.
+ */
+async function discard(host: Host, store: Store, file: EntryFile): Promise<void> {
+  const seal = recording(store, sealCode(file) ?? sh`:`);
   // The failure of the change is the one to report.
-  await host.run(sh`sh ${folder}/undo.sh discard ${fileName(file)}`).catch(() => undefined);
+  await host.run(sh`set -- 1; ${seal}; sh ${store.folder}/undo.sh discard ${fileName(file)}`).catch(() => undefined);
 }
 
 function withRun(host: Host, run: Host['run']): Host {

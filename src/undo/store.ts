@@ -40,7 +40,7 @@ export function openCode({ folder }: Store, account: Account, limits: StoreLimit
     sh`${usePlainPath(account)} HOME=${account.home} USER=${account.user}; export PATH HOME USER`,
     sh`export LC_ALL=C; most_kb=${limits.megabytes * 1024} others=${limits.parent ?? '/var/tmp'}`,
   ];
-  const names = ['record.sh', 'entries.sh', 'undo.sh', ...(withTimer ? ['timer.sh'] : [])];
+  const names = ['record.sh', 'entries.sh', 'members.sh', 'undo.sh', ...(withTimer ? ['timer.sh'] : [])];
   const files = [
     ['settings', `${settings.map(({ text }) => text).join('\n')}\n`],
     ...names.map((name) => [name, program(name)]),

@@ -54,6 +54,8 @@ const linkFolder = task('file', {
   follow: false,
 });
 
+export const linkHard = task('file', { path: file, state: 'hard', src: fc.constantFrom('@/f', '@/g'), force: sometimes(true) });
+
 /** What the file tasks need beside the playbook. */
 export const FILE_SOURCES: Files = {
   'templates/t.j2': 'one\n{{ 1 + 1 }}\n',
@@ -81,7 +83,7 @@ export const fileChanges: fc.Arbitrary<GeneratedTask>[] = [
     force: sometimes(true),
     follow: sometimes(false),
   }),
-  task('file', { path: file, state: 'hard', src: fc.constantFrom('@/f', '@/g'), force: sometimes(true) }),
+  linkHard,
   task('lineinfile', { path: file, line: word, regexp: sometimes('^t'), create: sometimes(true), ...attributes }),
   task('lineinfile', { path: file, line: word, state: 'absent' }),
   task('blockinfile', { path: file, block: word, create: sometimes(true) }),
@@ -89,6 +91,9 @@ export const fileChanges: fc.Arbitrary<GeneratedTask>[] = [
   task('ini_file', { path: file, section: 'main', option: word, value: word }),
   task('assemble', { src: folder, dest: file, ...attributes }),
 ];
+
+/** It needs `files/tree.tar`. */
+export const unpacking = task('unarchive', { src: 'tree.tar', dest: fc.constantFrom('@', ...FOLDERS), ...attributes });
 
 export const fileReads: fc.Arbitrary<GeneratedTask>[] = [
   task('stat', { path: anyPath, follow: sometimes(true), get_mime: false, get_attributes: false }),

@@ -12,5 +12,6 @@ export const download = defineOperation<Download, HttpResponse>({
   name: 'download',
   resources: ({ dest }) => [`file:${dest}`],
   diff: () => [],
+  inverse: () => [],
   apply: ({ request }, host) => httpRequest(host, request),
 });

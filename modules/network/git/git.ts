@@ -1,10 +1,11 @@
 import { defineModule, defineStage, fail, inspectFile, inspectOutput, option, planFile, sh } from 'playbook-runner';
-import type { Plan, Stage, Task } from 'playbook-runner';
+import type { Inverse, Plan, Stage, Task } from 'playbook-runner';
 import { resourcesBelow } from '../../files/shared/paths.ts';
 import { gitArgs, type GitArgs } from './arguments.ts';
+import { moveSubmodulesBack, removeClone, uncheckout, unfetch } from './inverse.ts';
 import { checkout, clone, fetch, moveGitFolder, updateSubmodules, type Checkout } from './operations.ts';
 import { gitScript, loginOf, repositoryOf, type Repository } from './repository.ts';
-import { readClone, readPatch, readSubmodules, readTarget, resolveTarget, verifySignature } from './state.ts';
+import { readClone, readOverwritten, readPatch, readSubmodules, readTarget, resolveTarget, verifySignature } from './state.ts';
 import type { Clone, Target } from './state.ts';
 
 interface State {
@@ -93,9 +94,10 @@ function planUpdate({ repository, target, isDoubted }: State, found: Clone, task
   const isCurrent = isAtTarget && !isModified && !remote_url_changed;
   // A plan leaves out the fetch and the checkout that would move nothing.
   if (isCurrent && isDoubted === false)
-    return { changes: moves, result: { ...result, remote_url_changed }, next: afterCheckout(repository, before) };
+    return { changes: moves, result: { ...result, remote_url_changed }, next: afterCheckout(repository, found, before) };
+  const fetching = fetch.plan({ repository, target, oldUrl: remote_url_changed ? found.url : undefined });
   return {
-    changes: [...moves, fetch.plan({ repository, target, oldUrl: remote_url_changed ? found.url : undefined })],
+    changes: [...moves, { ...fetching, undo: unfetch(repository, found, target, remote_url_changed) }],
     // A fetch that moves no commit is no change.
     result: {
       ...result,
@@ -117,42 +119,46 @@ function planUpdate({ repository, target, isDoubted }: State, found: Clone, task
 function checkoutStage(repository: Repository, found: Clone | undefined, target: Target, task: Task): Stage {
   const before = found?.commit ?? null;
   return defineStage({
-    async read(host): Promise<Checkout> {
+    async read(host): Promise<{ wanted: Checkout; undo: Inverse[] }> {
       const [after] = await Promise.all([
         resolveTarget(host, repository, target),
         repository.verify_commit && verifySignature(host, repository, target),
       ]);
       const hasPatch = task.diff && before && after && after !== before;
       const patch = hasPatch ? await readPatch(host, repository, found!, { ...target, commit: after }) : undefined;
-      return { repository, target, before, after, patch };
+      const isMoved = task.undoable && !repository.bare && before && after && after !== before;
+      const overwritten = isMoved ? await readOverwritten(host, repository, after) : [];
+      const undo = found ? uncheckout(repository, found, { ...target, commit: after ?? '' }, overwritten) : removeClone(repository);
+      return { wanted: { repository, target, before, after, patch }, undo };
     },
-    plan: (wanted) => ({ ...planCheckout(wanted), next: afterCheckout(repository, wanted.after) }),
+    plan: ({ wanted, undo }) => ({ ...planCheckout(wanted, undo), next: afterCheckout(repository, found, wanted.after) }),
   });
 }
 
-function afterCheckout(repository: Repository, commit: string | null): Stage | undefined {
+function afterCheckout(repository: Repository, found: Clone | undefined, commit: string | null): Stage | undefined {
   const archive = archiveStage(repository, commit);
-  return repository.recursive && !repository.bare ? submoduleStage(repository, archive) : archive;
+  if (!repository.recursive || repository.bare) return archive;
+  return submoduleStage(repository, found ? moveSubmodulesBack(repository) : removeClone(repository), archive);
 }
 
 /** It checks out even the commit that is there, since the branch or the files may differ. */
-function planCheckout(wanted: Checkout): Plan {
+function planCheckout(wanted: Checkout, undo?: Inverse[]): Plan {
   const { repository, before, after } = wanted;
   const differences = checkout.diff(wanted);
   return {
-    ...(repository.bare ? { changes: [], differences } : { changes: [checkout.plan(wanted)] }),
+    ...(repository.bare ? { changes: [], differences } : { changes: [{ ...checkout.plan(wanted), undo }] }),
     result: { before, after, changed: after !== before },
     diff: (asked) => (asked && differences[0] ? { prepared: differences[0].note } : undefined),
   };
 }
 
-function submoduleStage(repository: Repository, next: Stage | undefined): Stage {
+function submoduleStage(repository: Repository, undo: Inverse[], next: Stage | undefined): Stage {
   return defineStage({
     read: (host) => readSubmodules(host, repository),
     plan(found) {
       const mayMove = found !== '' && (repository.track_submodules || /^\S/m.test(found));
       return {
-        changes: mayMove ? [updateSubmodules.plan({ repository, found })] : [],
+        changes: mayMove ? [{ ...updateSubmodules.plan({ repository, found }), undo }] : [],
         result: { changed: false },
         next,
       };

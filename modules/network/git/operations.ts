@@ -11,6 +11,7 @@ import {
   withoutLogin,
 } from 'playbook-runner';
 import type { Host } from 'playbook-runner';
+import { removeClone } from './inverse.ts';
 import { queryGit, requireSuccess, runGit, type Repository } from './repository.ts';
 import { SUBMODULE_STATUS, type Target } from './state.ts';
 
@@ -36,6 +37,7 @@ export const clone = defineOperation<TargetChange, void>({
     const mayMake = separate_git_dir ? [dest, separate_git_dir] : [dest];
     await foreseeFiles(context, { mayMake, brings: [{ path: dest, kind: 'directory' }, ...own] });
   },
+  inverse: ({ repository }) => [{ subject: repository.dest, members: [] }, ...removeClone(repository)],
   async apply({ repository, target }, host, context) {
     const { url, dest, remote, refspec, bare, single_branch, version } = repository;
     const isNamed = target.kind !== 'commit';
@@ -161,6 +163,7 @@ export const moveGitFolder = defineOperation<GitChange & { readonly from: string
   name: 'git.move',
   resources,
   diff: ({ repository, from, to }) => [{ subject: `${repository.dest}/.git`, before: `${from}\n`, after: `${to}\n` }],
+  inverse: ({ to }) => [{ subject: to, irreversible: 'a repository that separate_git_dir has moved is not moved back' }],
   async apply({ repository, from, to }, host) {
     const command = sh`if [ -e ${to} ]; then echo 'it already exists' >&2; false
       elif [ -d ${`${from}/modules`} ]; then echo 'its submodules would lose their repositories' >&2; false

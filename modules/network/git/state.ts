@@ -10,6 +10,8 @@ export interface Clone {
   readonly isModified: boolean;
   /** The branch that is checked out, or else the remote's default as of the time of cloning. */
   readonly branch: string;
+  /** It is on no branch. */
+  readonly isDetached: boolean;
   readonly gitFolder: string;
   /** `separate_git_dir` names another folder than `gitFolder`. */
   readonly mustMove: boolean;
@@ -39,6 +41,7 @@ export async function readClone(host: Reader, repository: Repository): Promise<C
     commit: commit || null,
     url,
     branch,
+    isDetached: !head.startsWith('refs/heads/'),
     isModified: Boolean(modified),
     mustMove: Boolean(elsewhere),
   };
@@ -122,6 +125,13 @@ export async function readPatch(
   const { rc, stdout, stderr } = await queryGit(host, repository, script);
   if (rc !== 0) return `>> The diff between ${before} and ${after} could not be made:\n>> ${stderr}`;
   return stdout || `>> ${before} and ${after} have the same files`;
+}
+
+/** The files that git does not track, and that checking out `commit` would overwrite. */
+export async function readOverwritten(host: Reader, repository: Repository, commit: string): Promise<string[]> {
+  const script = sh`git diff --name-only --no-renames --diff-filter=A -z HEAD ${commit} -- |
+    xargs -0 sh -c 'for name; do if [ -f "$name" ] || [ -L "$name" ]; then printf "%s\0" "$name"; fi; done' sh`;
+  return (await queryGit(host, repository, script)).stdout.split('\0').filter(Boolean);
 }
 
 export const SUBMODULE_STATUS = sh`[ ! -e .gitmodules ] || git submodule status --recursive`;

@@ -4,6 +4,7 @@ import { httpRequest, inspectFile, planFile, sh, withoutLogin } from 'playbook-r
 import type { ArgsOf, Fields, Host, HttpRequest, HttpResponse, Outcome, Preview, Reader, Task } from 'playbook-runner';
 import { fileFields } from '../../files/shared/fields.ts';
 import { localContent } from '../../files/shared/sources.ts';
+import { declareIrreversible } from '../../shared/irreversible.ts';
 import { HTTP_NOTES, httpArgs, requestOf } from '../http-arguments.ts';
 import { fileIn, inspectBody, inspectDest, planSave, type Destination } from '../save-response.ts';
 import { BODY_FORMATS, encodeBody } from './body.ts';
@@ -64,6 +65,7 @@ export default defineModule({
   until: health.status == 200
   retries: 30
   delay: 2`,
+  declaresChanges: true,
   async preview(args, host, task): Promise<Preview> {
     const forecast = host.forecast!;
     const method = args.method.toUpperCase();
@@ -115,7 +117,10 @@ async function call(
   const started = Date.now();
   const method = args.method.toUpperCase();
   const request = await withBody(requestOf(args, found?.file), args, folder, host, task);
-  if (method !== 'GET' && method !== 'HEAD') task.beginChange();
+  if (!['GET', 'HEAD', 'OPTIONS'].includes(method)) {
+    task.beginChange();
+    await declareIrreversible(`the ${method} request`, 'only the server knows what it changed', host, task);
+  }
   const response = await httpRequest(host, {
     ...request,
     method,
@@ -137,7 +142,7 @@ async function call(
   }
   if (!dest || status === 304) return { result: unsaved };
   const changes = planSave(dest, args, await inspectBody(host, response, task));
-  const saved = { ...fileFields(dest.replaced.stat), ...(await applyChanges(changes, host)) };
+  const saved = { ...fileFields(dest.replaced.stat), ...(await applyChanges(changes, host, task)) };
   return { result: { ...unsaved, ...saved, changed: true }, differences: changes };
 }
 

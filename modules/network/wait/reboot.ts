@@ -1,4 +1,5 @@
 import { arg, defineModule, fail, sh, type ArgsOf, type Host, type Outcome, type Script } from 'playbook-runner';
+import { declareIrreversible } from '../../shared/irreversible.ts';
 import { HostProbe, Stopwatch, tryHost } from './polling.ts';
 
 const specs = {
@@ -54,12 +55,15 @@ export default defineModule({
     reboot_timeout: 300
     test_command: systemctl is-active nginx`,
   runsInCheckMode: true,
+  declaresChanges: true,
   async preview({ reboot_command }, host) {
     await refuseController(host);
     return { command: reboot_command ?? 'reboot' };
   },
-  async run(args, host, { check, signal }): Promise<Outcome> {
+  async run(args, host, task): Promise<Outcome> {
+    const { check, signal } = task;
     await refuseController(host);
+    if (!check) await declareIrreversible('the reboot', 'it cannot be taken back, and undo does not reboot again', host, task);
     return { result: { changed: true, rebooted: true, elapsed: check ? 0 : await reboot(host, args, signal) } };
   },
 });

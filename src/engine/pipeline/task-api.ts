@@ -44,6 +44,7 @@ export function taskApi(call: CheckedCall): Task {
       return call.forecast !== undefined && !call.check && step.keywords.flag('check_mode') !== true;
     },
     diff: step.diff,
+    undoable: undo !== undefined,
     verbosity: run.settings.get('DEFAULT_VERBOSITY'),
     playbookFolder,
     variable: (name) => asData(step.variable(name)),

@@ -3,10 +3,12 @@ import { relative } from 'node:path';
 import { locate } from '../../errors/source.ts';
 import type { Account, Host } from '../../host/host.ts';
 import type { ChangeState, Target } from '../../host/target.ts';
+import { atMost, onAbort } from '../../host/waiting.ts';
 import type { Change } from '../../operations/change.ts';
 import { inversesOf } from '../../operations/operation.ts';
 import { accessOf } from '../../undo/access.ts';
 import type { Recordable } from '../../undo/entries.ts';
+import { withListableMembers } from '../../undo/members.ts';
 import { RunRecord, type Note } from '../../undo/record.ts';
 import { applyRecorded, unrecorded } from '../../undo/recording.ts';
 import { openCode, storeFor, type Store, type StoreLimits } from '../../undo/store.ts';
@@ -24,10 +26,17 @@ export interface Machine {
   readonly targets: Map<string, Target>;
   /** The bytes of old files that are not yet counted against the limit. */
   uncounted: number;
+  /** The temporary files and folders that the run has made. */
+  readonly temporary: string[];
+  /** Changes whose step has timed out. They are closed before anything else is recorded. */
+  readonly abandoned: Set<Promise<unknown>>;
 }
 
 /** The size of a store is measured each time that this much has been added. */
 const COUNTED_BYTES = 1024 * 1024;
+
+/** A module's own `apply` need not heed a timeout, so the wait for one has a limit. */
+const CLOSING_MS = 60_000;
 
 export class UndoRecorder {
   readonly record = new RunRecord();
@@ -74,34 +83,38 @@ export class UndoRecorder {
 
   async apply<T>(call: Call, changes: readonly Change[], host: Host, apply: (host: Host) => Promise<T>): Promise<T> {
     const { step } = call;
-    const all = (await Promise.all(changes.map((change) => inversesOf(change, host)))).flat();
+    const given = await Promise.all(changes.map((change) => inversesOf(change, host)));
+    const all = [...new Set(given)].flat().flatMap(withListableMembers);
     const reasons = all.flatMap((one) =>
       'irreversible' in one ? [`${labelOf(step, [one]) ?? one.subject}: ${one.irreversible}`] : [],
     );
     for (const reason of new Set(reasons)) this.omit(call, reason);
-    const inverses = all.filter((one): one is Recordable => !('irreversible' in one));
-    if (inverses.length === 0) return apply(host);
+    const reversible = all.filter((one): one is Recordable => !('irreversible' in one));
+    if (reversible.length === 0) return apply(host);
     // A run that only has systemd read its files again, say, has left nothing to undo.
-    if (inverses.every(onlyFollows) && !this.changedHosts.has(host.name)) return apply(host);
+    if (reversible.every(onlyFollows) && !this.changedHosts.has(host.name)) return apply(host);
     this.changedHosts.add(host.name);
 
     const { machine, store } = await this.open(call, host);
+    await Promise.all(machine.abandoned);
+    const inverses = placeInTemporary(reversible, machine.temporary);
+    if (inverses.length === 0) return apply(host);
     const first = this.lastNumber + 1;
     this.lastNumber += inverses.length;
     await this.rollback?.beforeChange(machine, store, host, first);
     for (const inverse of inverses) if ('size' in inverse) machine.uncounted += inverse.size;
     const roomKb = machine.uncounted < COUNTED_BYTES ? 0 : Math.ceil(machine.uncounted / 1024);
     if (roomKb > 0) machine.uncounted = 0;
-    return applyRecorded(
-      host,
-      store,
-      { first, inverses, host: host.name, label: labelOf(step, inverses) },
-      roomKb,
-      apply,
-    );
+    const file = { first, inverses, host: host.name, label: labelOf(step, inverses) };
+    const { connections, killSignal } = step.run.options;
+    const spare = (): Host => connections.host(targetOf(step, { delegate: call.delegate, signal: killSignal }));
+    const applying = applyRecorded({ host, spare }, store, file, roomKb, apply);
+    const stopListening = onAbort(call.killSignal, () => machine.abandoned.add(atMost(CLOSING_MS, applying.catch(() => undefined))));
+    return applying.finally(stopListening);
   }
 
   async end(run: Run, isCutShort: boolean): Promise<void> {
+    for (const machine of this.machines) await Promise.all(machine.abandoned);
     for (const machine of this.machines)
       for (const target of this.latestTargets(machine)) await this.noteAccess(run, target, machine);
     await this.rollback?.end(run, isCutShort);
@@ -154,7 +167,7 @@ export class UndoRecorder {
   private machineAt(address: string, host: string, { machineId }: Account): Machine {
     const identity = `${transportOf(address)} ${host} ${machineId}`;
     const known = this.byAddress.get(address) ?? (machineId ? this.byAddress.get(identity) : undefined);
-    const machine = known ?? { number: this.machines.size + 1, stores: new Map(), targets: new Map(), uncounted: 0 };
+    const machine: Machine = known ?? { number: this.machines.size + 1, stores: new Map(), targets: new Map(), uncounted: 0, temporary: [], abandoned: new Set() };
     this.machines.add(machine);
     this.byAddress.set(address, machine).set(identity, machine);
     return machine;
@@ -170,8 +183,19 @@ export class UndoRecorder {
   }
 }
 
+/** Tells each inverse which temporary path it is in, and enters new ones. The removal of one is never undone. */
+function placeInTemporary(inverses: readonly Recordable[], temporary: string[]): Recordable[] {
+  return inverses.flatMap((inverse) => {
+    const { subject } = inverse;
+    const within = temporary.find((path) => `${subject}/`.startsWith(`${path}/`));
+    if ('temporary' in inverse && inverse.temporary) temporary.push(subject);
+    const isRemoval = 'leaves' in inverse && inverse.leaves.kind === 'absent';
+    return isRemoval && subject === within ? [] : [{ ...inverse, within }];
+  });
+}
+
 function onlyFollows(inverse: Recordable): boolean {
-  return !('file' in inverse) && !inverse.state && !inverse.keep && !inverse.restore;
+  return !('file' in inverse || 'members' in inverse) && !inverse.state && !inverse.keep && !inverse.restore;
 }
 
 function transportOf(address: string): string {

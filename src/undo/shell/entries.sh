@@ -1,19 +1,31 @@
-# Undoes the entries of one file. An entry is a call of one of the functions replace, folder, attributes and scripted.
+# Undoes the entries of one file. An entry is a call of replace, folder, attributes, members or scripted.
 # `$phase` is check and then preview, restore and then finish, or discard. Each entry first compares what it finds
 # with what the run left, so it destroys nothing that came later, and may be repeated.
 # shellcheck shell=sh disable=SC2154
 
-tab=$(printf '\t')
 changed='it has changed since the run'
+cut_off='the run was cut off while changing it, so its own part is not known'
 
 if stat -c %a / >/dev/null 2>&1; then
-  permissions() { stat -c '%a %u %g' "$@"; }
+  identify() { stat -c '%d:%i %a %u %g' "$@"; }
   list_tree() { find . -exec stat -c '%f %u %g %N' {} +; }
 else
-  permissions() { stat -f '%Mp%Lp %u %g' "$@" | sed 's/^0*\(.\)/\1/'; }
+  identify() { stat -f '%d:%i %Mp%Lp %u %g' "$@" | sed 's/ 0*\([0-7]\)/ \1/'; }
   list_tree() { find . -exec stat -f '%p %u %g %N %Y' {} +; }
 fi
 if command -v sha1sum >/dev/null; then sha1=sha1sum; else sha1=shasum; fi
+
+# permissions PATH: prints mode, uid and gid. In a check, they are those that newer entries will have set by now.
+permissions() {
+  found=$(identify "$1") || return
+  [ "${phase-}" != check ] || [ ! -s "$run/assumed/${found%% *}" ] || read -r found <"$run/assumed/${found%% *}"
+  echo "${found#* }"
+}
+
+# assume INODE MODE UID GID
+assume() {
+  { echo "$*" >"$run/assumed/$1"; } 2>/dev/null
+}
 
 # report ACTION OUTCOME [DETAIL]: one record about `$subject`.
 report() {
@@ -46,6 +58,11 @@ attempt() {
   if said=$("$@" 2>&1); then settle "$number" "$action" 'done'; else report "$action" failed "$said"; fi
 }
 
+# has_gone N TEMPORARY: the entry is about something in a temporary path that is no longer there, and no link led out of it.
+has_gone() {
+  [ ! -e "$2" ] && { [ ! -e "$run/$1.path" ] || grep -Fq -e "/${2##*/}" "$run/$1.path"; }
+}
+
 # open_entry N PATH ACTION: sets `$path` and `$subject`, and fails if there is nothing more to do.
 open_entry() {
   [ "$phase" != finish ] && [ "$phase" != preview ] || return
@@ -59,6 +76,24 @@ open_entry() {
     cd / && return 1
   fi
   cd /
+  [ "$phase" != restore ] || [ "${swept-}" = "${path%/*}/" ] || { swept=${path%/*}/ && sweep "$swept"; }
+}
+
+# sweep FOLDER/: removes the temporary file and the lock that a write leaves if its shell is killed.
+sweep() {
+  for stale in "$1".runner-????????-[0-9]*-*; do
+    if is_stale "$stale"; then remove_tree "$stale"; fi
+  done
+  [ ! -d "$1.runner-lock" ] || rmdir "$1.runner-lock" 2>/dev/null
+  true
+}
+
+# is_stale PATH: its name has a digest of this host's name, and the number of a process that has ended.
+is_stale() {
+  [ -e "$1" ] || [ -L "$1" ] || return
+  set -- "${1##*/}" ".runner-$(printf %s "$host" | "$sha1" | cut -c 1-8)-"
+  pid=${1#"$2"}
+  [ "$pid" != "$1" ] && { grep -qs ') Z ' "/proc/${pid%%-*}/stat" || ! kill -0 "${pid%%-*}" 2>/dev/null; }
 }
 
 # describe PATH: text that differs if the kind, content, mode or owner does.
@@ -97,6 +132,10 @@ replace() {
     copy) [ "$now" != "$(describe "$run/$5.old")" ] || is_ours=1 ;;
     *) case $now in $4) is_ours=1 ;; esac ;;
   esac
+  # A folder and a file cannot swap places in one step, so a run or an undo may have been killed in between.
+  if [ "$now" = absent ] && { [ -e "$run/$1.begun" ] || { [ -d "$old" ] && [ ! -L "$old" ] && [ -z "$(ls -A "$old")" ]; }; }; then
+    is_ours=1
+  fi
   if [ -z "$is_ours" ] && [ "$now" = "$(describe "$old")" ]; then
     [ "$now" = directory ] || { settle "$1" "$action" same && return; }
     manifest "$old" >"$run/manifest"
@@ -106,6 +145,11 @@ replace() {
   fi
   if [ -n "$is_ours" ]; then
     if [ "$action" = remove ]; then attempt "$1" remove rm -f "$path"; else attempt "$1" restore put_back "$3"; fi
+  elif [ "$phase" = check ] && [ "$4" = hard ] && [ "${now%% *}" = file ]; then
+    # Its other name may be one file with it again by its turn.
+    resolve "$5"
+    report restore holds "$real"
+    report "$action" ready "$changed"
   elif [ "$action" = remove ]; then
     leave remove "$changed"
   else
@@ -115,9 +159,11 @@ replace() {
 
 # put_back OWNER: a link needs no room, so this works on a full disk too.
 put_back() {
-  { [ -f "$old" ] && [ ! -L "$old" ] && ln "$old" "$draft" 2>/dev/null; } || cp -a "$old" "$draft" ||
-    { remove_tree "$draft" && return 1; }
-  if [ -d "$path" ] || { [ -d "$old" ] && [ ! -L "$old" ]; }; then remove_tree "$path" || return; fi
+  link_or_copy "$old" "$draft" || { remove_tree "$draft" && return 1; }
+  if [ -d "$path" ] || { [ -d "$old" ] && [ ! -L "$old" ]; }; then
+    true 2>/dev/null >"${old%.old}.begun"
+    remove_tree "$path" || return
+  fi
   # A file that is a mount point can only be written in place.
   mv -f "$draft" "$path" 2>/dev/null || { remove_tree "$draft" && [ -f "$path" ] && cat "$old" >"$path"; } || return
   # shellcheck disable=SC2254
@@ -132,10 +178,7 @@ folder() {
   elif [ -L "$path" ] || [ ! -d "$path" ]; then
     leave remove "$changed"
   elif [ "$phase" = check ]; then
-    # Whether these will be gone by then follows from the other records.
-    for member in "$path"/* "$path"/.[!.]* "$path"/..?*; do
-      if [ -e "$member" ] || [ -L "$member" ]; then report remove holds "$member"; fi
-    done
+    report_holds "$path"
     report remove ready
   elif [ -n "$(ls -A "$path" 2>/dev/null)" ]; then
     leave remove 'it holds other data'
@@ -144,11 +187,28 @@ folder() {
   fi
 }
 
+# report_holds PATH: whether a folder's members will be gone by its turn follows from the other records.
+report_holds() {
+  [ ! -L "$1" ] || return 0
+  for member in "$1"/* "$1"/.[!.]* "$1"/..?*; do
+    case ${member##*/} in
+      .runner-lock | .runner-undo-[0-9]*) continue ;;
+      .runner-*) ! is_stale "$member" || continue ;;
+    esac
+    if [ -e "$member" ] || [ -L "$member" ]; then report remove holds "$member"; fi
+  done
+}
+
+# members N SUBJECT
+members() {
+  with_members undo_members "$@"
+}
+
 # attributes N PATH KIND MODE UID GID, then the patterns of the three that the run left, with `-` for one that it did not change.
 attributes() {
   open_entry "$1" "$2" restore || return 0
   if [ -L "$path" ]; then now='link'; elif [ -d "$path" ]; then now=directory; elif [ -e "$path" ]; then now='file'; else now=; fi
-  if [ "$now" != "$3" ] || { [ -s "$run/left" ] && grep -Fxq -e "$path" "$run/left"; }; then
+  if [ "$now" != "$3" ] || { [ "$phase" = restore ] && [ -s "$run/left" ] && grep -Fxq -e "$path" "$run/left"; }; then
     leave restore "$changed"
     return
   fi
@@ -158,6 +218,10 @@ attributes() {
     leave restore 'its mode or owner has changed since the run'
   elif [ -z "$mode$uid$wanted" ]; then
     settle "$1" restore same
+  elif [ "$phase" = check ]; then
+    inode=$(identify "$path")
+    assume "${inode%% *}" "${mode:-${10}}" "${uid:-${11}}" "${wanted:-${12}}"
+    report restore ready attributes
   else
     attempt "$1" restore set_attributes "$mode" "$uid${wanted:+:$wanted}"
   fi
@@ -218,7 +282,7 @@ restore_state() {
     if [ "$(call "$1" state)" = "$(cat "$own/before")" ]; then
       settle "$1" restore same
     else
-      leave restore 'the run was cut off while changing it, so its own part is not known'
+      leave restore "$cut_off"
     fi
     return
   fi
@@ -228,6 +292,13 @@ restore_state() {
   if [ -s "$own/ready" ] && [ -e "$own/obstacles" ]; then
     call "$1" obstacles <"$own/ready" >"$own/reasons" 2>"$own/said" ||
       { report restore failed "$(tail -n 3 "$own/said")" && return; }
+  fi
+  : >"$own/awaited"
+  if [ "$phase" = check ]; then
+    # Whether a file will still be in the way follows from the other records.
+    grep "$tab.*$tab" "$own/reasons" >"$own/awaited"
+    grep -v "$tab.*$tab" "$own/reasons" >"$own/sure"
+    mv -f "$own/sure" "$own/reasons"
   fi
   awk -F "$tab" 'FILENAME == ARGV[1] { barred[$1]; next } !($1 in barred)' "$own/reasons" "$own/ready" >"$own/chosen"
   outcome=ready said=
@@ -240,13 +311,16 @@ restore_state() {
   awk -F "$tab" -v OFS="$tab" -v outcome="$outcome" -v changed="$changed" '
     FILENAME == ARGV[1] { reason[$1] = $2; next }
     FILENAME == ARGV[2] { chosen[$1]; next }
+    FILENAME == ARGV[3] { path[$1, ++paths[$1]] = $3; unless[$1] = $2; next }
     {
       action = $3 == "-" ? "remove" : "restore"
       if ($1 == "same") print action, ($2 in chosen) ? "done" : "same", $2
       else if ($2 in reason) print action, "left", $2, reason[$2]
-      else if ($2 in chosen) print action, outcome, $2
-      else print action, "left", $2, changed
-    }' "$own/reasons" "$own/chosen" "$own/compared" |
+      else if ($2 in chosen) {
+        for (at = 1; at <= paths[$2]; at++) print "restore", "holds", $2, path[$2, at]
+        print action, outcome, $2, unless[$2]
+      } else print action, "left", $2, changed
+    }' "$own/reasons" "$own/chosen" "$own/awaited" "$own/compared" |
     while IFS=$tab read -r action outcome name reason; do
       subject=${2:+$2 }$name
       [ "$outcome" != failed ] || reason=${said:-it did not come back}

@@ -4,6 +4,8 @@
 
 # shellcheck source=/dev/null
 . "$run/settings"
+# shellcheck disable=SC2034
+tab='	'
 
 # begin: fails once an undo has started, since it would miss what follows.
 begin() {
@@ -14,6 +16,8 @@ begin() {
 # make_room KB: removes the oldest other runs until so much more fits within the limit.
 make_room() {
   for other in "${run%/*}"/*; do
+    # No run makes way for what would not fit by itself.
+    [ "$1" -le "$most_kb" ] || break
     used=$(du -sk "${run%/*}")
     [ $((${used%%[!0-9]*} + $1)) -gt "$most_kb" ] || return 0
     [ "$other" = "$run" ] || [ -e "$other/armed" ] || rm -rf "$other"
@@ -24,30 +28,49 @@ make_room() {
   return 1
 }
 
-# locate N PATH: notes where the path really is, if a link leads there. The link may lead elsewhere by the time of an undo.
-locate() {
-  folder=${2%/*} below=
+# resolve PATH: sets `$real` to where the links above it lead.
+resolve() {
+  folder=${1%/*} below=
   while [ -n "$folder" ] && ! cd -P "$folder" 2>/dev/null; do
     below=/${folder##*/}$below folder=${folder%/*}
   done
-  real=${folder:+${PWD%/}}$below/${2##*/}
+  real=${folder:+${PWD%/}}$below/${1##*/}
+}
+
+# locate N PATH: notes where the path really is, if a link leads there. The link may lead elsewhere by the time of an undo.
+locate() {
+  resolve "$2"
   [ "$real" = "$2" ] || printf %s "$real" >"$run/$1.path"
 }
 
-# keep N PATH [link]: saves what is there. With `link`, the file has other names, and stays one with them.
+# keep N PATH [link]: saves what is there. With `link` its files stay one with their other names, as those of a tree do.
 keep() {
   locate "$1" "$2" || return
   [ -e "$2" ] || [ -L "$2" ] || return 0
   if [ -d "$2" ] && [ ! -L "$2" ]; then
-    size=$(du -sk "$2") && make_room "${size%%[!0-9]*}" || return
+    size=$(du -sk "$2") && make_room "${size%%[!0-9]*}" && link_or_copy "$2" "$run/$1.old"
+  elif [ -n "${3-}" ]; then
+    link_or_copy "$2" "$run/$1.old"
+  else
+    cp -a "$2" "$run/$1.old"
   fi
-  { [ -n "${3-}" ] && ln "$2" "$run/$1.old" 2>/dev/null; } || cp -a "$2" "$run/$1.old"
+}
+
+# link_or_copy FROM TO: links cannot lead to another file system.
+link_or_copy() {
+  cp -al "$1" "$2" 2>/dev/null || { remove_tree "$2" && cp -a "$1" "$2"; }
 }
 
 # expect_absent N PATH: a folder that is there already is none of the run's.
 expect_absent() {
   locate "$1" "$2" || return
   [ ! -e "$2" ] || : >"$run/$1.done"
+}
+
+# with_members FUNCTION ARGUMENT...: few changes need members.sh, so it is read only then.
+with_members() {
+  # shellcheck source=/dev/null
+  (. "$run/members.sh" && "$@")
 }
 
 # call N SCRIPT: runs one of an inverse's scripts in its folder, always with the same environment.
@@ -67,6 +90,7 @@ observe() {
 # seal N...: notes the state that the change has left so far.
 seal() {
   for number; do
+    [ ! -e "$run/$number/paths" ] || with_members seal_members "$number"
     [ -e "$run/$number/state" ] || continue
     call "$number" state >"$run/$number/after.new" && mv -f "$run/$number/after.new" "$run/$number/after"
   done

@@ -75,6 +75,12 @@ in_each_folder() {
   folders | while IFS= read -r folder; do as_owner "$folder" "$@" </dev/null; done
 }
 
+start_check() {
+  rm -rf "$run/assumed"
+  mkdir "$run/assumed" 2>/dev/null
+  true
+}
+
 start_pass() {
   rm -f "$run/left" "$run"/shared/finished.*
 }
@@ -117,11 +123,11 @@ forget() {
 }
 
 case ${1-} in
-  check) phase=check && each_file -rn; phase=preview && each_file -n ;;
+  check) phase=check && in_each_folder start_check; each_file -rn; phase=preview && each_file -n ;;
   restore) phase=restore && restore ;;
   discard) phase=discard && undo_file "$2" ;;
   forget) forget ;;
   probe) ;;
-  undo_file | start_pass | reopen) "$@" ;;
+  undo_file | start_check | start_pass | reopen) "$@" ;;
   *) sed -n '2,4s/^# //p' "$run/undo.sh" >&2 && exit 2 ;;
 esac

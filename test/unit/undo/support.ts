@@ -3,15 +3,21 @@ import { lstatSync, readdirSync, readFileSync, readlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { playbook, scratchProject } from '../../support/project.ts';
 
-/** Each path below the folder, with its kind, mode, owner and content. */
+function pathsBelow(folder: string): string[] {
+  return readdirSync(folder, { withFileTypes: true }).flatMap((one) => {
+    const path = join(folder, one.name);
+    return one.isDirectory() ? [path, ...pathsBelow(path)] : [path];
+  });
+}
+
+/** Each path below the folder, with its kind, mode, owner and content, and for a file the first of its names. */
 export function snapshot(folder: string): Record<string, string> {
-  const names = readdirSync(folder, { recursive: true, withFileTypes: true }).map((one) =>
-    join(one.parentPath, one.name),
-  );
-  const entries = names.map((path) => {
+  const firstNames = new Map<number, string>();
+  const entries = pathsBelow(folder).toSorted().map((path) => {
     const stat = lstatSync(path);
+    if (!firstNames.has(stat.ino)) firstNames.set(stat.ino, path.slice(folder.length + 1));
     const sum = () => createHash('sha1').update(readFileSync(path)).digest('hex');
-    const content = stat.isSymbolicLink() ? readlinkSync(path) : stat.isFile() ? `${sum()} ${stat.nlink}` : '';
+    const content = stat.isSymbolicLink() ? readlinkSync(path) : stat.isFile() ? `${sum()} ${firstNames.get(stat.ino)}` : '';
     return [path.slice(folder.length + 1), `${stat.mode.toString(8)} ${stat.uid}:${stat.gid} ${content}`];
   });
   return Object.fromEntries(entries);

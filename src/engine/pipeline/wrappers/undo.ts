@@ -33,6 +33,6 @@ export function calledAction(call: CheckedCall, next: Next<CheckedCall, Outcome>
 function noteAction(call: Call): void {
   const { module, step } = call;
   const { undo } = step.run.options;
-  if (!undo || !('run' in module) || module.pure || module.readOnly) return;
+  if (!undo || !('run' in module) || module.pure || module.readOnly || module.declaresChanges) return;
   if (!(call.check ?? step.check) && !isDeclaredUnchanging(step)) undo.noteAction(call);
 }
