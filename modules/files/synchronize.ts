@@ -117,7 +117,10 @@ export default defineModule({
     };
     const isToHost = (prefix === '' || (onController && args.mode === 'push')) && !/^[^/]*:/.test(args.dest);
     const written = isToHost ? transfer.destination.slice(prefix.length) : undefined;
-    return { transfer: host.forecast ? { ...transfer, foreseen: { writes: written ? [written] : [] } } : transfer, written };
+    return {
+      transfer: host.forecast ? { ...transfer, foreseen: { writes: written ? [written] : [] } } : transfer,
+      written,
+    };
   },
   plan(args, state, task): Plan {
     const { transfer } = state;
@@ -152,8 +155,13 @@ function undoableTransfer(args: Args, { transfer, written }: State, task: Task):
       if (lines.length === 0 && report.rc === 0 && unknownOptions(options).length === 0)
         return planFromReport(args, { ...report, cmd: commandOf(transfer) });
       const elsewhere = { subject: args.dest, irreversible: 'it is not on the host where the task ran' };
-      const unlisted = { subject: args.dest, irreversible: "rsync's dry run failed, so not all that it changed is known" };
-      const undo = dest ? [...unsynchronize(dest, lines, options), ...(report.rc === 0 ? [] : [unlisted])] : [elsewhere];
+      const unlisted = {
+        subject: args.dest,
+        irreversible: "rsync's dry run failed, so not all that it changed is known",
+      };
+      const undo = dest
+        ? [...unsynchronize(dest, lines, options), ...(report.rc === 0 ? [] : [unlisted])]
+        : [elsewhere];
       return planTransfer(args, transfer, task, undo);
     },
   });

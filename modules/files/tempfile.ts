@@ -1,6 +1,16 @@
 import { randomBytes } from 'node:crypto';
 import { posix } from 'node:path';
-import { applyChanges, arg, defineModule, fail, foreseeFiles, inspectFile, sh, type ArgsOf, type Reader } from 'playbook-runner';
+import {
+  applyChanges,
+  arg,
+  defineModule,
+  fail,
+  foreseeFiles,
+  inspectFile,
+  sh,
+  type ArgsOf,
+  type Reader,
+} from 'playbook-runner';
 import { withBasicPath } from '../shared/basic-path.ts';
 import { FILE_RETURNS, fileFields } from './shared/fields.ts';
 import { absolute, inside } from './shared/paths.ts';

@@ -35,7 +35,10 @@ export const unpack = defineOperation<Unpack, Fields>({
 });
 
 function mayGoBeyondMembers(option: string): boolean {
-  return !mayTryOut([option]) && !/^(?:-[akmnuvzJ]+|--(?:keep-|skip-old|touch|verbose|warning|gzip|bzip2|xz|zstd).*)$/.test(option);
+  return (
+    !mayTryOut([option]) &&
+    !/^(?:-[akmnuvzJ]+|--(?:keep-|skip-old|touch|verbose|warning|gzip|bzip2|xz|zstd).*)$/.test(option)
+  );
 }
 
 /** Fails the task if the command did. */

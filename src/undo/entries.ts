@@ -28,7 +28,11 @@ export function fileName({ first }: EntryFile): string {
 export function recordCode(file: EntryFile, roomKb: number): Script {
   const { first, inverses, host, label = '' } = file;
   const entries = inverses
-    .map((inverse, index) => sh`${inverse.within !== undefined && sh`has_gone ${first + index} ${word(inverse.within)} || `}${entryOf(inverse, first + index)}`.text)
+    .map(
+      (inverse, index) =>
+        sh`${inverse.within !== undefined && sh`has_gone ${first + index} ${word(inverse.within)} || `}${entryOf(inverse, first + index)}`
+          .text,
+    )
     .reverse();
   const text = [sh`for_host ${host} ${label}`.text, ...entries, '# end'].join('\n');
   const steps = [

@@ -44,6 +44,7 @@ export function summarise(findings: readonly Finding[]): Finding[] {
 function ofSubject(newestFirst: readonly Finding[]): Finding {
   const oldest = newestFirst.at(-1)!;
   const isSettled = ({ outcome }: Finding): boolean => outcome === 'done' || outcome === 'same';
+  if (oldest.outcome === 'ready' && oldest.action !== 'afterwards') return oldest;
   const open = newestFirst.find(isObstacle) ?? newestFirst.find((one) => !isSettled(one));
   // A check cannot see past a newer entry, so `same` is then no news.
   if (open && (open.outcome === 'ready' || !isSettled(oldest) || oldest.action === 'afterwards'))
@@ -70,6 +71,7 @@ function withFoldersJudged(findings: readonly Finding[]): Finding[] {
     const { subject } = finding;
     let one = finding;
     if (planned.has(subject) && planned.get(subject) !== 'left') one = { ...one, outcome: 'ready', detail: '' };
+    else if (planned.has(subject) && one.detail === 'attributes') one = { ...one, outcome: 'left' };
     else if (isObstacle(one) && isInRestoredTree(subject)) one = { ...one, outcome: 'ready', detail: '' };
     else if (members.some(({ detail, action }) => ![action, 'remove'].includes(planned.get(detail) ?? '')))
       one = { ...one, outcome: 'left', detail: one.detail || 'it holds other data' };

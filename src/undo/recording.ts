@@ -56,7 +56,8 @@ export async function applyRecorded<T>(
   try {
     output = await apply(withRun(host, (script, options) => send(sealed(script), options)));
   } catch (error) {
-    if (!pending && error instanceof RunnerError && !(error instanceof Unreachable)) await discard(spare(), store, file);
+    if (!pending && error instanceof RunnerError && !(error instanceof Unreachable))
+      await discard(spare(), store, file);
     throw error;
   }
   if (scripted.length > 0) await host.run(recording(store, sh`complete ${scripted}`), { brief: true });

@@ -54,7 +54,12 @@ const linkFolder = task('file', {
   follow: false,
 });
 
-export const linkHard = task('file', { path: file, state: 'hard', src: fc.constantFrom('@/f', '@/g'), force: sometimes(true) });
+export const linkHard = task('file', {
+  path: file,
+  state: 'hard',
+  src: fc.constantFrom('@/f', '@/g'),
+  force: sometimes(true),
+});
 
 /** What the file tasks need beside the playbook. */
 export const FILE_SOURCES: Files = {

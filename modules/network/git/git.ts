@@ -5,7 +5,15 @@ import { gitArgs, type GitArgs } from './arguments.ts';
 import { moveSubmodulesBack, removeClone, uncheckout, unfetch } from './inverse.ts';
 import { checkout, clone, fetch, moveGitFolder, updateSubmodules, type Checkout } from './operations.ts';
 import { gitScript, loginOf, repositoryOf, type Repository } from './repository.ts';
-import { readClone, readOverwritten, readPatch, readSubmodules, readTarget, resolveTarget, verifySignature } from './state.ts';
+import {
+  readClone,
+  readOverwritten,
+  readPatch,
+  readSubmodules,
+  readTarget,
+  resolveTarget,
+  verifySignature,
+} from './state.ts';
 import type { Clone, Target } from './state.ts';
 
 interface State {
@@ -94,7 +102,11 @@ function planUpdate({ repository, target, isDoubted }: State, found: Clone, task
   const isCurrent = isAtTarget && !isModified && !remote_url_changed;
   // A plan leaves out the fetch and the checkout that would move nothing.
   if (isCurrent && isDoubted === false)
-    return { changes: moves, result: { ...result, remote_url_changed }, next: afterCheckout(repository, found, before) };
+    return {
+      changes: moves,
+      result: { ...result, remote_url_changed },
+      next: afterCheckout(repository, found, before),
+    };
   const fetching = fetch.plan({ repository, target, oldUrl: remote_url_changed ? found.url : undefined });
   return {
     changes: [...moves, { ...fetching, undo: unfetch(repository, found, target, remote_url_changed) }],
@@ -128,10 +140,15 @@ function checkoutStage(repository: Repository, found: Clone | undefined, target:
       const patch = hasPatch ? await readPatch(host, repository, found!, { ...target, commit: after }) : undefined;
       const isMoved = task.undoable && !repository.bare && before && after && after !== before;
       const overwritten = isMoved ? await readOverwritten(host, repository, after) : [];
-      const undo = found ? uncheckout(repository, found, { ...target, commit: after ?? '' }, overwritten) : removeClone(repository);
+      const undo = found
+        ? uncheckout(repository, found, { ...target, commit: after ?? '' }, overwritten)
+        : removeClone(repository);
       return { wanted: { repository, target, before, after, patch }, undo };
     },
-    plan: ({ wanted, undo }) => ({ ...planCheckout(wanted, undo), next: afterCheckout(repository, found, wanted.after) }),
+    plan: ({ wanted, undo }) => ({
+      ...planCheckout(wanted, undo),
+      next: afterCheckout(repository, found, wanted.after),
+    }),
   });
 }
 

@@ -78,9 +78,17 @@ export function unfetch(repository: Repository, found: Clone, target: Target, is
 }
 
 /** `overwritten` are the files that git does not track and replaces all the same. */
-export function uncheckout(repository: Repository, found: Clone, target: Target, overwritten: readonly string[]): Inverse[] {
+export function uncheckout(
+  repository: Repository,
+  found: Clone,
+  target: Target,
+  overwritten: readonly string[],
+): Inverse[] {
   const { dest } = repository;
-  const lost = overwritten.map((name) => ({ subject: `${dest}/${name}`, irreversible: 'git did not track it, and overwrote it' }));
+  const lost = overwritten.map((name) => ({
+    subject: `${dest}/${name}`,
+    irreversible: 'git did not track it, and overwrote it',
+  }));
   if (found.isModified) lost.push({ subject: dest, irreversible: 'force discarded its local changes' });
   if (found.commit === target.commit && isOnTarget(found, target)) return lost;
   if (found.commit === null) return [{ subject: dest, irreversible: 'it had no commit to go back to' }];

@@ -163,7 +163,9 @@ export const moveGitFolder = defineOperation<GitChange & { readonly from: string
   name: 'git.move',
   resources,
   diff: ({ repository, from, to }) => [{ subject: `${repository.dest}/.git`, before: `${from}\n`, after: `${to}\n` }],
-  inverse: ({ to }) => [{ subject: to, irreversible: 'a repository that separate_git_dir has moved is not moved back' }],
+  inverse: ({ to }) => [
+    { subject: to, irreversible: 'a repository that separate_git_dir has moved is not moved back' },
+  ],
   async apply({ repository, from, to }, host) {
     const command = sh`if [ -e ${to} ]; then echo 'it already exists' >&2; false
       elif [ -d ${`${from}/modules`} ]; then echo 'its submodules would lose their repositories' >&2; false

@@ -63,7 +63,8 @@ export default defineModule({
   async run(args, host, task): Promise<Outcome> {
     const { check, signal } = task;
     await refuseController(host);
-    if (!check) await declareIrreversible('the reboot', 'it cannot be taken back, and undo does not reboot again', host, task);
+    if (!check)
+      await declareIrreversible('the reboot', 'it cannot be taken back, and undo does not reboot again', host, task);
     return { result: { changed: true, rebooted: true, elapsed: check ? 0 : await reboot(host, args, signal) } };
   },
 });

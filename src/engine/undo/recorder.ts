@@ -109,7 +109,14 @@ export class UndoRecorder {
     const { connections, killSignal } = step.run.options;
     const spare = (): Host => connections.host(targetOf(step, { delegate: call.delegate, signal: killSignal }));
     const applying = applyRecorded({ host, spare }, store, file, roomKb, apply);
-    const stopListening = onAbort(call.killSignal, () => machine.abandoned.add(atMost(CLOSING_MS, applying.catch(() => undefined))));
+    const stopListening = onAbort(call.killSignal, () =>
+      machine.abandoned.add(
+        atMost(
+          CLOSING_MS,
+          applying.catch(() => undefined),
+        ),
+      ),
+    );
     return applying.finally(stopListening);
   }
 
@@ -167,7 +174,14 @@ export class UndoRecorder {
   private machineAt(address: string, host: string, { machineId }: Account): Machine {
     const identity = `${transportOf(address)} ${host} ${machineId}`;
     const known = this.byAddress.get(address) ?? (machineId ? this.byAddress.get(identity) : undefined);
-    const machine: Machine = known ?? { number: this.machines.size + 1, stores: new Map(), targets: new Map(), uncounted: 0, temporary: [], abandoned: new Set() };
+    const machine: Machine = known ?? {
+      number: this.machines.size + 1,
+      stores: new Map(),
+      targets: new Map(),
+      uncounted: 0,
+      temporary: [],
+      abandoned: new Set(),
+    };
     this.machines.add(machine);
     this.byAddress.set(address, machine).set(identity, machine);
     return machine;

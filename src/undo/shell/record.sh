@@ -64,7 +64,7 @@ link_or_copy() {
 # expect_absent N PATH: a folder that is there already is none of the run's.
 expect_absent() {
   locate "$1" "$2" || return
-  [ ! -e "$2" ] || : >"$run/$1.done"
+  if [ -e "$2" ] || [ -L "$2" ]; then : >"$run/$1.done"; fi
 }
 
 # with_members FUNCTION ARGUMENT...: few changes need members.sh, so it is read only then.

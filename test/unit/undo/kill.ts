@@ -37,7 +37,12 @@ function descendantsOf(pid: number, all = processes()): number[] {
 }
 
 /** Runs runner to its end or to that point, and waits for all that it started. It gives the number of programs. */
-export async function runUntil(project: ProjectFolder, args: string[], limit = Infinity, ending?: Ending): Promise<number> {
+export async function runUntil(
+  project: ProjectFolder,
+  args: string[],
+  limit = Infinity,
+  ending?: Ending,
+): Promise<number> {
   project.write({ count: '0\n', limit: `${limit}\n` });
   const runner = project.start(args);
   const ended = once(runner, 'exit');

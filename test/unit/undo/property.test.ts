@@ -4,7 +4,15 @@ import { dirname } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { scratchProject } from '../../support/project.ts';
-import { FILE_SOURCES, fileChanges, fileSetup, linkHard, playbookOf, sequences, unpacking } from '../../support/task-sequences.ts';
+import {
+  FILE_SOURCES,
+  fileChanges,
+  fileSetup,
+  linkHard,
+  playbookOf,
+  sequences,
+  unpacking,
+} from '../../support/task-sequences.ts';
 import type { Sequence } from '../../support/task-sequences.ts';
 import { countPrograms, ENDINGS, runUntil } from './kill.ts';
 import { snapshot } from './support.ts';
@@ -65,7 +73,8 @@ function differences(one: State, other: State): string[] {
 
 /** A check may list a file that the run changed and then changed back. */
 function mispredictions(expected: Account, found: Account): string[] {
-  const lacking = (lines: string[], others: string[]) => lines.filter((line) => !others.map(pathOf).includes(pathOf(line)));
+  const lacking = (lines: string[], others: string[]) =>
+    lines.filter((line) => !others.map(pathOf).includes(pathOf(line)));
   return [
     ...lacking(expected.left, found.left).map((line) => `${line} (only in the check)`),
     ...lacking(found.left, expected.left),
@@ -127,7 +136,10 @@ test.for(SEEDS)('later edits survive and are named, as a check predicts (seed %i
   expectNone(differences(edited, checked), 'changed by the check');
   const survives = ({ name, isMode }: (typeof edits)[number]) =>
     isMode ? now[name]?.startsWith('100604') : now[name] && readFileSync(`${top}/${name}`, 'utf8').endsWith('later');
-  expectNone(edits.filter((edit) => !survives(edit)).map(({ name }) => name), `destroyed ${context}`);
+  expectNone(
+    edits.filter((edit) => !survives(edit)).map(({ name }) => name),
+    `destroyed ${context}`,
+  );
   expectNone(mispredictions(expected, found), `not predicted ${context}`);
 
   // Each trait that the run changed is back, unless the path or a folder above it is named.
@@ -138,5 +150,8 @@ test.for(SEEDS)('later edits survive and are named, as a check predicts (seed %i
       const [was, left, is] = [before, after, now].map((one) => one[name]?.split(' ')[index]);
       return was === left || was === is;
     });
-  expectNone(Object.keys({ ...before, ...after }).filter((name) => !isBack(name) && !isNamed(name)), `not named ${context}`);
+  expectNone(
+    Object.keys({ ...before, ...after }).filter((name) => !isBack(name) && !isNamed(name)),
+    `not named ${context}`,
+  );
 });

@@ -13,13 +13,19 @@ function pathsBelow(folder: string): string[] {
 /** Each path below the folder, with its kind, mode, owner and content, and for a file the first of its names. */
 export function snapshot(folder: string): Record<string, string> {
   const firstNames = new Map<number, string>();
-  const entries = pathsBelow(folder).toSorted().map((path) => {
-    const stat = lstatSync(path);
-    if (!firstNames.has(stat.ino)) firstNames.set(stat.ino, path.slice(folder.length + 1));
-    const sum = () => createHash('sha1').update(readFileSync(path)).digest('hex');
-    const content = stat.isSymbolicLink() ? readlinkSync(path) : stat.isFile() ? `${sum()} ${firstNames.get(stat.ino)}` : '';
-    return [path.slice(folder.length + 1), `${stat.mode.toString(8)} ${stat.uid}:${stat.gid} ${content}`];
-  });
+  const entries = pathsBelow(folder)
+    .toSorted()
+    .map((path) => {
+      const stat = lstatSync(path);
+      if (!firstNames.has(stat.ino)) firstNames.set(stat.ino, path.slice(folder.length + 1));
+      const sum = () => createHash('sha1').update(readFileSync(path)).digest('hex');
+      const content = stat.isSymbolicLink()
+        ? readlinkSync(path)
+        : stat.isFile()
+          ? `${sum()} ${firstNames.get(stat.ino)}`
+          : '';
+      return [path.slice(folder.length + 1), `${stat.mode.toString(8)} ${stat.uid}:${stat.gid} ${content}`];
+    });
   return Object.fromEntries(entries);
 }
 

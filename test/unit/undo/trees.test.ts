@@ -17,7 +17,9 @@ async function prepared(tasks: string, setup: string, files = {}) {
     expect(expected.left).toEqual(found.left);
     const lines: string[] = [...found.left, ...found.irreversible];
     expect(real.status).toBe(lines.length > 0 ? 2 : 0);
-    return lines.map((line) => line.replaceAll(`${made.project.dir}/`, '').replace(/^".*?\): |; what it replaced.*/gs, ''));
+    return lines.map((line) =>
+      line.replaceAll(`${made.project.dir}/`, '').replace(/^".*?\): |; what it replaced.*/gs, ''),
+    );
   }
   return { ...made, shell, left };
 }
@@ -46,7 +48,11 @@ test('members that were edited since stay, and so do their folders', async () =>
   (await play()).succeeded();
   await shell('cd work/app; echo mine >lib/a; echo mine >fresh/mine');
   expect(await left()).toEqual(['work/app/lib/a: it has changed since the run', 'work/app/fresh: it holds other data']);
-  expect(['lib/a', 'fresh/mine', 'twin'].map((name) => project.read(`work/app/${name}`))).toEqual(['mine\n', 'mine\n', 'old\n']);
+  expect(['lib/a', 'fresh/mine', 'twin'].map((name) => project.read(`work/app/${name}`))).toEqual([
+    'mine\n',
+    'mine\n',
+    'old\n',
+  ]);
   expect(project.exists('work/app/fresh/deep')).toBe(false);
 });
 
@@ -59,7 +65,8 @@ test('a member with a line break in its name is named', async () => {
 });
 
 test('an archive whose old members do not fit changes nothing', async () => {
-  const setup = 'mkdir new work/app; echo 1 >new/big; tar -cf new.tar -C new .; head -c 2000000 /dev/zero >work/app/big';
+  const setup =
+    'mkdir new work/app; echo 1 >new/big; tar -cf new.tar -C new .; head -c 2000000 /dev/zero >work/app/big';
   const { state, play } = await prepared(UNPACK, setup, { 'ansible.cfg': '[runner]\nundo_megabytes = 1\n' });
   const before = state();
   expect((await play()).stdout).toMatch(/nothing was changed.*1 MB that undo_megabytes allows/);
@@ -140,7 +147,9 @@ test('a new clone goes unless somebody has worked in it', async () => {
     `${ORIGIN}; mkdir work/empty`,
   );
   (await play()).succeeded();
-  await shell(`cd work; git -C empty fetch; echo mine >edited/f; echo mine >added/g; ${commit('f', 'mine', 'committed')}`);
+  await shell(
+    `cd work; git -C empty fetch; echo mine >edited/f; echo mine >added/g; ${commit('f', 'mine', 'committed')}`,
+  );
   const worked = Object.entries(state()).filter(([name]) => /^(edited|added|committed|empty$)/.test(name));
   expect(await left()).toEqual([
     'work/committed: it has changed since the run',
@@ -155,13 +164,15 @@ test('a clone goes back to its commit and branch, and what force discarded is na
   const { play, left, shell } = await prepared(
     `
     - ${git(`dest: '{{ w }}/{{ item }}', force: true, version: '{{ "side" if item == "switched" else "main" }}'`)}
-      loop: [${names}]
+      loop: [${names.join(', ')}]
     `,
     `${ORIGIN}; for name in ${names.join(' ')}; do git clone -q origin work/$name; done; git -C work/detached checkout -q --detach
     git -C work/moved remote set-url origin "$PWD/origin/.git"; ${commit('g', 'two')}; ${commit('f', 'three')}`,
   );
   const look = () =>
-    shell(`for name in ${names.slice(0, -1).join(' ')}; do (cd work/$name; git branch -v --no-abbrev | sed 's/.behind 2. //'; cat .git/config *); done`);
+    shell(
+      `for name in ${names.slice(0, -1).join(' ')}; do (cd work/$name; git branch -v --no-abbrev | sed 's/.behind 2. //'; cat .git/config *); done`,
+    );
   const before = await look();
   await shell('echo lost >work/forced/f; echo lost >work/forced/g');
   (await play()).succeeded();

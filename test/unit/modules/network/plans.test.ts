@@ -73,7 +73,7 @@ test.each([
   ['a file', [], '<<CHANGED>>>f+++++++++ a\n', true],
   ['a file that is only linked', ['/old'], '<<CHANGED>>.f          a\n', false],
 ])('synchronize: rsync reports %s', (_, link_dest, stdout, changed) => {
-  const plan = planOf(synchronize, { dest: '/d', link_dest }, { destination: 'host:/d' });
+  const plan = planOf(synchronize, { dest: '/d', link_dest }, { transfer: { destination: 'host:/d' } });
   expect(summaryOf(plan)).toEqual([['rsync rsync:host:/d']]);
   for (const stage of [plan.next, plan.preview]) expect(after(stage, { rc: 0, stdout }).result?.changed).toBe(changed);
 });
