@@ -25,7 +25,7 @@ export default defineModule({
   async read({ name }, host) {
     const [config, legacyFolder, listed, supported] = await Promise.all([
       readConfig(host, '/etc/locale.gen'),
-      inspectFile(host, LEGACY_FOLDER),
+      inspectFile(host, LEGACY_FOLDER, { uses: [] }),
       queryTool(host, sh`${requireProgram('locale')}; locale -a`, { reads: GENERATING_PACKAGES }),
       readSupported(host, name),
     ]);

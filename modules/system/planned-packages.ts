@@ -11,3 +11,9 @@ export function namesakePackages(forecast: Forecast, name: string): string | und
   const stem = /^(?:_|debian-)?([a-z]+)/.exec(name.toLowerCase())?.[1]?.replace(/(?<=...)d$/, '');
   return stem && unseenPackages(forecast) ? forecast.changedBy(`package:${stem}*`) : undefined;
 }
+
+export function packagesBearingOn(forecast: Forecast, unit: string, isThere: boolean): string | undefined {
+  return isThere ? namesakePackages(forecast, unit) : unseenPackages(forecast);
+}
+
+export const packagesStartingServices = unseenPackages;

@@ -49,7 +49,10 @@ export async function foreseeHome(
   mode: number,
 ): Promise<void> {
   const { host } = context;
-  const [folder, primary] = await Promise.all([inspectFile(host, home, { uses: [] }), findGroup(host, String(gid))]);
+  const [folder, primary] = await Promise.all([
+    inspectFile(host, home, { uses: ['kind'] }),
+    findGroup(host, String(gid)),
+  ]);
   if (folder.exists) return;
   const owners = { owner, group: primary?.name ?? String(gid) };
   // The folder comes first, so that it is known even if the skeleton is not.

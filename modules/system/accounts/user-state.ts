@@ -82,7 +82,7 @@ export async function readPresence(args: UserArgs, host: Reader): Promise<Presen
   const needsHome = user && args.state === 'present' && (args.create_home || args.move_home);
   const [real, folder] = await Promise.all([
     readRealPresence({ ...args, home }, host),
-    needsHome ? inspectFile(host, home!, { follow: true, uses: [] }) : undefined,
+    needsHome ? inspectFile(host, home!, { follow: true, uses: ['kind'] }) : undefined,
   ]);
   const key = user && args.generate_ssh_key && (await readPlannedKey(host, keyPath(args, home!), real.key));
   const estimatedAfter = user && unsureAfter(forecast, 'user', name, true);
@@ -92,7 +92,7 @@ export async function readPresence(args: UserArgs, host: Reader): Promise<Presen
 /** The fingerprint of a key that a plan would write is not known. */
 async function readPlannedKey(host: Reader, path: string, real: Key): Promise<Key> {
   const halves = [path, `${path}.pub`];
-  const files = await Promise.all(halves.map((half) => inspectFile(host, half, { follow: true, uses: [] })));
+  const files = await Promise.all(halves.map((half) => inspectFile(host, half, { follow: true, uses: ['kind'] })));
   host.forecast!.dependOn(halves.map((half) => `file:${half}`));
   return { ...real, exists: files.some(({ exists }) => exists) };
 }

@@ -66,7 +66,7 @@ export default defineModule({
     if (opts && opts_no_log) task.secret(opts);
     const [table, point, mounted] = await Promise.all([
       readConfig(host, fstab),
-      inspectFile(host, path, { uses: [] }),
+      inspectFile(host, path, { uses: ['kind'] }),
       findMount(host, path, src),
     ]);
     return { table, point, mounted };

@@ -33,7 +33,7 @@ export async function foreseeService(
   else if (property === 'enabled' && !followsLinks(reading, options)) state.enabled = value || unsure;
   if (action === 'disable' && !reading.text && reading.status.UnitFileState === 'static') state.enabled = true;
   services.states.set(reading.key, state);
-  services.marks.set(resourceOf(options.name), task);
+  services.tasks.add(task);
   if (property === 'activity') {
     services.mayStart.delete(reading.key);
     services.mayStop.delete(reading.key);
@@ -54,8 +54,8 @@ async function refuseAsSystemd(
   const refuse = (reason: string): never => fail(`Unable to ${action} service ${name}: ${reason}`);
   if (masked === true && ['start', 'restart', 'reload', 'enable'].includes(action)) refuse(`${unit} is masked`);
   if (action !== 'mask' || force) return;
-  const { value: file, doubtedBy } = await forecast.apart(() => inspectFile(host, `${folder}/${unit}`, { uses: [] }));
-  if (file.kind === 'file' && !doubtedBy) refuse(`${file.path} already exists`);
+  const file = await inspectFile(host, `${folder}/${unit}`, { uses: [] });
+  if (file.kind === 'file' && !file.unknown?.kind) refuse(`${file.path} already exists`);
 }
 
 function isBootLink(path: string, name: string): boolean {
@@ -132,16 +132,22 @@ async function foreseeLinks(
   context: ForeseeContext,
 ): Promise<void> {
   const { forecast, host } = context;
-  const { marks, states } = forecast.model(PlannedServices);
+  const { states, expected } = forecast.model(PlannedServices);
   const isMask = action === 'mask' || action === 'unmask';
   const text = isMask || !path ? undefined : (planned ?? (await readUnitText(host, path)));
-  const links = (isMask ? [unit] : (text?.links(unit) ?? [])).map((link) => `${folder}/${link}`);
+  const links = (isMask ? [unit] : ((action === 'enable' ? text?.links(unit) : text?.possibleLinks(unit)) ?? [])).map(
+    (link) => `${folder}/${link}`,
+  );
   for (const other of text?.words('Also') ?? []) {
     const key = await keyOf(host, options, other);
     states.set(key, { ...states.get(key), enabled: { after: forecast.task } });
   }
-  for (const alias of text?.words('Alias') ?? []) forecast.mark(resourceOf(alias), false);
-  for (const link of links) marks.set(`file:${link}`, forecast.task);
+  // Another name comes and goes with its link.
+  for (const alias of text?.words('Alias') ?? []) {
+    const key = await keyOf(host, options, alias);
+    states.set(key, { activity: { after: forecast.task }, enabled: { after: forecast.task } });
+    expected.add(key);
+  }
   if (action === 'disable' || action === 'unmask') await foreseeFiles(context, { removes: links });
   else
     await foreseeFiles(context, {

@@ -1,14 +1,10 @@
 // A service as planned changes would leave it: to the service itself, to its files, to other units and to packages.
-import { Data, inspectFile, type Forecast, type Reader } from 'playbook-runner';
-import { namesakePackages, unseenPackages } from '../planned-packages.ts';
+import { Data, type Forecast, type Reader } from 'playbook-runner';
+import { packagesBearingOn, packagesStartingServices } from '../planned-packages.ts';
 import type { ManagerName, Service, Wanted } from './manager.ts';
+import { plannedFiles, type Unsure } from './planned-files.ts';
 import { readService } from './read.ts';
-import { readUnitText, resourceOf, unitFolders, unitName, unitPaths, type UnitText } from './unit-files.ts';
-
-/** The task after which a property is not known. */
-export interface Unsure {
-  readonly after: string;
-}
+import { resourceOf, unitFolders, unitName, type UnitText } from './unit-files.ts';
 
 export interface State {
   activity: Service['activity'] | Unsure;
@@ -40,8 +36,10 @@ export class PlannedServices {
   readonly mayStop = new Map<string, string>();
   /** By the name that a task gave. */
   readonly readings = new Map<string, Reading>();
-  /** The resources that these operations have marked, each with the latest task. */
-  readonly marks = new Map<string, string>();
+  /** The keys of those that may have come to be, by means that a plan cannot follow. */
+  readonly expected = new Set<string>();
+  /** The tasks that change services, to tell their changes from those of others. */
+  readonly tasks = new Set<string>();
 }
 
 export async function keyOf(host: Reader, { scope = 'system' }: Pick<Wanted, 'scope'>, unit: string): Promise<string> {
@@ -64,102 +62,44 @@ export async function readPlannedService(
   const status = (real.status ?? {}) as Reading['status'];
   const unit = status.Id ?? unitName(name);
   const key = await keyOf(host, wanted, unit);
-  const file = await plannedFile(host, forecast, real, name, unitPaths(folders, unit));
-  services.readings.set(name, {
-    unit,
-    key,
-    status,
-    isMasked: file.state?.masked === true || (real.masked && !file.task),
-    isUnseen: file.unknownAfter !== undefined || !file.isThere,
-    folders,
-    path: file.path,
-    text: file.text,
-  });
-
-  const foreign = (resource: string, task: string | undefined): string | undefined =>
-    task === services.marks.get(resource) ? undefined : task;
   const own = services.states.get(key);
-  const names = [...new Set([name, unit])].map(resourceOf);
-  const unknown =
-    names.map((resource) => foreign(resource, forecast.unknownBy(resource))).find(Boolean) ??
-    (own ? undefined : file.unknownAfter) ??
-    (real.found || own ? undefined : file.isThere ? namesakePackages(forecast, name) : unseenPackages(forecast));
-  if (unknown)
-    services.states.set(key, { activity: { after: unknown }, enabled: { after: unknown }, masked: real.masked });
-  const state: State = { ...real, ...file.state };
-  // A mask hides whether the unit is enabled.
-  if (real.masked) state.enabled = { after: forecast.task };
-  Object.assign(state, services.states.get(key));
+  const files = await plannedFiles(host, forecast, real, {
+    name,
+    unit,
+    folders,
+    isUnmasked: own?.masked === false,
+    ownTasks: services.tasks,
+  });
+  const { path, text } = files;
+  const isUnseen = files.unknownAfter !== undefined || !files.isThere;
+  services.readings.set(name, { unit, key, status, isMasked: files.masked, isUnseen, folders, path, text });
 
-  const links = [`multi-user.target.wants/${unit}`, ...(file.text?.links(unit) ?? [])];
-  const hasScript = real.manager.name !== 'systemd' || status.SourcePath?.startsWith('/etc/init.d/');
-  const linked = [...links.map((link) => `file:${folders[0]}/${link}`), ...(hasScript ? BOOT_LINKS : [])]
-    .map((resource) => foreign(resource, forecast.changedBy(resource)))
-    .find(Boolean);
-  if (linked) state.enabled = { after: linked };
-  if (file.text && !file.text.isInstallable) state.enabled = true;
+  const resources = [...new Set([name, unit])].map(resourceOf);
+  const unknown =
+    resources.map((resource) => forecast.unknownBy(resource)).find((task) => task && !services.tasks.has(task)) ??
+    (own ? undefined : (files.unknownAfter ?? packagesBearingOn(forecast, unit, files.isThere)));
+  if (unknown) {
+    services.states.set(key, { activity: { after: unknown }, enabled: { after: unknown } });
+    services.expected.add(key);
+  }
+  const { activity = real.activity, masked, enabled } = files;
+  const state: State = { activity, masked, enabled, ...services.states.get(key) };
+  if (files.isRelinked) state.enabled = enabled;
+  if (text && !text.isInstallable) state.enabled = true;
   if (state.masked === true) state.enabled = false;
 
-  const starter = services.mayStart.get(key) ?? (state.masked === true ? undefined : unseenPackages(forecast));
+  const starter =
+    services.mayStart.get(key) ?? (state.masked === true ? undefined : packagesStartingServices(forecast));
   const mover = state.activity === 'running' ? services.mayStop.get(key) : starter;
   if (mover && state.activity !== 'offline') state.activity = { after: mover };
 
-  const changer = unknown ?? mover ?? file.task ?? names.map((resource) => forecast.changedBy(resource)).find(Boolean);
-  const found = file.isThere || unknown !== undefined || own !== undefined;
-  const service = { ...real, found, status: changer && real.status ? Data.unknown(changer) : real.status };
-  return { ...service, ...assume(forecast, wanted, state) };
-}
-
-const BOOT_LINKS = ['file:/etc/rc*', 'file:/etc/runlevels/*'];
-
-interface PlannedFile {
-  readonly isThere: boolean;
-  readonly path?: string | undefined;
-  /** The task that would change it, and what follows from that. */
-  readonly task?: string | undefined;
-  readonly unknownAfter?: string | undefined;
-  readonly text?: UnitText | undefined;
-  readonly state?: Partial<State> | undefined;
-}
-
-/** Finds the file that would define the service. Only paths that a planned change names are looked at. */
-async function plannedFile(
-  host: Reader,
-  forecast: Forecast,
-  real: Service,
-  name: string,
-  unitFiles: readonly string[],
-): Promise<PlannedFile> {
-  const { FragmentPath, UnitFileState } = (real.status ?? {}) as Reading['status'];
-  const isSystemd = real.manager.name === 'systemd';
-  const script = `/etc/init.d/${name}`;
-  const { marks } = forecast.model(PlannedServices);
-  let removedBy: string | undefined;
-  for (const path of isSystemd ? [...(name.startsWith('/') ? [name] : unitFiles), script] : [script]) {
-    const task = forecast.changedBy(`file:${path}`);
-    if (!task || task === marks.get(`file:${path}`)) {
-      if (path === FragmentPath && !task) break;
-      continue;
-    }
-    if (forecast.unknownBy(`file:${path}`)) return { isThere: true, task, unknownAfter: task };
-    const file = await inspectFile(host, path, { uses: [] });
-    if (!file.exists) removedBy = task;
-    else if (file.link?.target === '/dev/null') return { isThere: true, task, state: { masked: true } };
-    else if (file.link || real.masked) return { isThere: true, task, unknownAfter: task };
-    else if (path === script)
-      return {
-        isThere: true,
-        task,
-        state: isSystemd ? {} : { activity: real.found ? real.activity : { after: task } },
-      };
-    else {
-      const state = UnitFileState === 'static' ? { enabled: false } : {};
-      return { isThere: true, path, task, text: await readUnitText(host, path), state };
-    }
-  }
-  // systemd remembers a unit until it is reloaded, and while it runs.
-  if (removedBy && real.found) return { isThere: true, task: removedBy, unknownAfter: removedBy };
-  return { isThere: real.found, path: FragmentPath || undefined };
+  const changer = unknown ?? mover ?? files.task ?? resources.map((one) => forecast.changedBy(one)).find(Boolean);
+  return {
+    ...real,
+    found: files.isThere || state.masked === true || services.expected.has(key),
+    status: changer && real.status ? Data.unknown(changer) : real.status,
+    ...assume(forecast, wanted, state),
+  };
 }
 
 /** Takes what is not known to need a change, so that the plan shows it. The step is unknown unless another change is certain. */

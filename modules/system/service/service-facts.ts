@@ -8,7 +8,7 @@ import {
   type Forecast,
   type Reader,
 } from 'playbook-runner';
-import { unseenPackages } from '../planned-packages.ts';
+import { packagesStartingServices } from '../planned-packages.ts';
 import { PlannedServices } from './planned.ts';
 import { resourceOf, unitFolders, unitName, unitPaths } from './unit-files.ts';
 
@@ -55,7 +55,8 @@ async function plannedServices(
     if (changedBy(files) ?? forecast.unknownBy(resourceOf(name))) continue;
     const own =
       forecast.changedBy(resourceOf(name)) ?? (states.has(unit) ? forecast.changedBy('service:*') : undefined);
-    const mover = entry.state === 'running' ? mayStop.get(unit) : (mayStart.get(unit) ?? unseenPackages(forecast));
+    const mover =
+      entry.state === 'running' ? mayStop.get(unit) : (mayStart.get(unit) ?? packagesStartingServices(forecast));
     const unknown = (task: string | undefined, field: string): Fields =>
       task && entry[field] ? { [field]: Data.unknown(task) } : {};
     planned.set(name, {

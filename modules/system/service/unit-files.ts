@@ -47,6 +47,11 @@ export class UnitText {
       ...this.words('Alias'),
     ];
   }
+
+  /** Those, and the usual one, which an earlier version of the file may have left. */
+  possibleLinks(unit: string): string[] {
+    return [...new Set([...this.links(unit), `multi-user.target.wants/${unit}`])];
+  }
 }
 
 export async function readUnitText(host: Reader, path: string): Promise<UnitText> {
