@@ -66,9 +66,12 @@ export default defineModule({
     if (opts && opts_no_log) task.secret(opts);
     const [table, point, mounted] = await Promise.all([
       readConfig(host, fstab),
-      inspectFile(host, path, { uses: ['kind'] }),
+      inspectFile(host, path, { uses: [] }),
       findMount(host, path, src),
     ]);
+    // Whatever is not known of a mount point, it is there.
+    const unsure = mounted ? undefined : point.unknown?.kind;
+    if (unsure) host.forecast!.doubt(`it is not known what "${unsure}" leaves at ${path}`, unsure);
     return { table, point, mounted };
   },
   plan(args, state, task) {

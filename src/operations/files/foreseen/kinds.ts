@@ -30,8 +30,14 @@ export async function foreseeAttributes({ found, wanted }: FileChange, context: 
 
 export async function foreseeFolder({ found, wanted }: FileChange, context: ForeseeContext): Promise<WriteResult> {
   const site = await Site.at(context, found.realPath, found);
-  await foreseeFolders(site, found, found.parent.missing, wanted);
-  await makeFolder(site, found, wanted);
+  try {
+    await foreseeFolders(site, found, found.parent.missing, wanted);
+    await makeFolder(site, found, wanted);
+  } catch (error) {
+    // The folders are made before their owner is looked up, and stay if there is none.
+    await makeFolder(site, found, {});
+    throw error;
+  }
   return { stat: statOf(await site.tree.entryAt(site.path)) };
 }
 
@@ -92,7 +98,11 @@ export async function foreseeLink(
       fail(`${found.path} and ${target} are the same file`);
     const { stat, ...made } = await newEntry(tree, found, 'link');
     const link = { ...made, target, stat: { ...stat!, size: Buffer.byteLength(target) } };
-    return { stat: statOf(site.enter(await withAttributes(tree, link, wanted, found))) };
+    const settled = await withAttributes(tree, link, wanted, found).catch((error: unknown) => {
+      site.enter(link);
+      throw error;
+    });
+    return { stat: statOf(site.enter(settled)) };
   }
   const { entry } = await tree.find(target, false);
   if (!entry.stat || entry.stat.kind === 'directory') fail(`${target} is not a file that can have a hard link`);
