@@ -2,7 +2,7 @@ import { arg, Data, defineModule, fail, hasProgram, option, queryProgram, requir
 import type { Forecast, Returnable } from 'playbook-runner';
 import { printEntry, rowsOf } from './accounts/database.ts';
 import { plannedRows, PlannedTables, unsureAfter, type Database } from './accounts/planned.ts';
-import { unseenPackages } from './planned-packages.ts';
+import { packagesChangingAccounts } from '../shared/package-scripts.ts';
 
 const NOT_FOUND = 2;
 const COMPLAINTS: Readonly<Record<number, string>> = {
@@ -77,11 +77,11 @@ function plannedAnswer(forecast: Forecast, database: Database, key: string | und
   const asked = key === undefined ? undefined : { text: key, isNumber: /^\d+$/.test(key) && database !== 'shadow' };
   const rows = plannedRows(forecast, database, asked, rowsOf(printed));
   const tables = forecast.model(PlannedTables);
-  const incompleteAfter = tables.incompleteAfter ?? unseenPackages(forecast);
+  const incompleteAfter = tables.incompleteAfter ?? packagesChangingAccounts(forecast);
   if (asked) {
     const name = rows[0]?.[0] ?? asked.text;
     forecast.doubtIfUnknown(`${kind}:${name}`);
-    const task = rows.length === 0 ? unseenPackages(forecast) : undefined;
+    const task = rows.length === 0 ? packagesChangingAccounts(forecast) : undefined;
     const cause =
       task ?? (asked.isNumber && (unsureAfter(forecast, kind, name, true) ?? (rows.length === 0 && incompleteAfter)));
     if (cause) forecast.doubt(`it is not known whether "${cause}" leaves a ${kind} ${key}`, cause);

@@ -22,7 +22,7 @@ async function homeOf(user: string, host: Reader): Promise<string | undefined> {
   if (!/^[A-Za-z_][\w.@-]*$/.test(user)) return undefined;
   const { forecast } = host;
   const planned = forecast && plannedAccount(forecast, 'user', user);
-  forecast?.doubtIfUnknown(`user:${user}`);
+  if (planned) forecast?.doubtIfUnknown(`user:${user}`);
   if (planned !== undefined) return planned?.home;
   const { stdout } = await host.query(sh`printf %s ~${sh.raw(user)}`, { reads: [] });
   if (forecast && stdout.startsWith('~')) forecast.dependOn(['package:*']);

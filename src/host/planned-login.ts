@@ -17,7 +17,7 @@ export function plannedLogin(forecast: Forecast, shell: ShellOptions): PlannedLo
   if (!become) return undefined;
   const { user } = become;
   const [planned, task] = [forecast.accounts.get(`user:${user}`), forecast.changedBy(`user:${user}`)];
-  forecast.doubtIfUnknown(`user:${user}`);
+  if (planned?.isNew) forecast.doubtIfUnknown(`user:${user}`);
   if (planned === null) forecast.doubt(`"${task}" would remove ${user}`, task);
   if (!planned || (planned.id === 0 && !planned.isNew)) return undefined;
   forecast.approximate(`it runs as ${user}, whose account "${task}" would ${planned.isNew ? 'make' : 'change'}`, task);

@@ -2,6 +2,7 @@
 import { posix } from 'node:path';
 import { decodeText, fnmatch, foreseeFiles, inspectFile, type BroughtFile, type ForeseeContext } from 'playbook-runner';
 import type { Reader, RemoteFile } from 'playbook-runner';
+import { notePackageScripts } from '../../shared/package-scripts.ts';
 import type { Deb } from './debs.ts';
 import { mayBeMade, mentionsIn, type Mention } from './scripts.ts';
 
@@ -42,12 +43,14 @@ export async function foreseeOutgoing(context: ForeseeContext, { names, paths, s
   const gone = new Set(paths.filter((path) => !isShared(path)).flatMap(spellings));
   const links = /^\/etc\/(alternatives|rc.\.d|systemd\/\w+\/[^/]+\.wants)\/./;
   await foreseeFiles(context, { mayEdit: (path) => gone.has(path) || (links.test(path) && isOwn(path)) });
+  notePackageScripts(context.forecast, scripts);
   await foreseeScripts(context, scripts, []);
 }
 
 /** For packages that could not be looked into. */
 export function foreseeUnseen(context: ForeseeContext): Promise<void> {
   const mayMake = (path: string): boolean => !/^\/(home|root|tmp)(\/|$)/.test(path);
+  notePackageScripts(context.forecast);
   return foreseeFiles(context, { mayMake, mayEdit: [...DATABASES, ...ACCOUNTS] });
 }
 
@@ -59,6 +62,7 @@ export async function foreseeListed(context: ForeseeContext, names: string[], pa
   const isMade = mayBeMade({ names, text: '', paths });
   const settings = [...leaves].filter((path) => path.startsWith('/etc/'));
   const found = await look(context, settings);
+  notePackageScripts(context.forecast);
   await foreseeFiles(context, {
     mayMake: (path) => listed.has(path) || isMade(path),
     mayEdit: [...ACCOUNTS, ...found.filter(({ kind }) => kind === 'file').map(({ path }) => path)],
@@ -87,6 +91,7 @@ export async function foreseeDebs(
   const paths = all.map(({ path }) => path).filter((path) => !DOCUMENTATION.test(path));
   const isMade = mayBeMade({ names: debs.map(({ name }) => name), text: `${scripts}\n${helpers.text}`, paths });
   const hasAccounts = paths.some((path) => path.includes('/sysusers.d/'));
+  notePackageScripts(context.forecast, `${scripts}\n${helpers.text}${hasAccounts ? '\nsystemd-sysusers' : ''}`);
   await foreseeFiles(context, {
     mayEdit: [...DATABASES, ...unsettled, ...(keepsOwn ? [] : existing), ...(hasAccounts ? ACCOUNTS : [])],
   });

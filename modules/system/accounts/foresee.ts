@@ -1,6 +1,6 @@
 // What the operations on users and groups would leave, as the shadow suite does them.
 import { fail, foreseeFiles, type Forecast, type ForeseeContext } from 'playbook-runner';
-import { unseenPackages } from '../planned-packages.ts';
+import { packagesChangingAccounts } from '../../shared/package-scripts.ts';
 import { findRow, listGroups, listUsers, type Group, type GroupChange, type User } from './database.ts';
 import { freeNumber, homeMode, readDefaults, type Defaults } from './defaults.ts';
 import { foreseeHome } from './home.ts';
@@ -42,7 +42,7 @@ class Edit {
   estimateAfter(system: boolean): string | undefined {
     const { forecast, tables } = this;
     if (!this.isKnown) tables.numbersUnknownAfter.set(system, forecast.task);
-    return tables.numbersUnknownAfter.get(system) ?? (system ? unseenPackages(forecast) : undefined);
+    return tables.numbersUnknownAfter.get(system) ?? (system ? packagesChangingAccounts(forecast) : undefined);
   }
 
   /** Fails as the program would, if another account surely has the number. */
@@ -186,7 +186,8 @@ function modify(edit: Edit, { name, edits, primaryGroup }: UserChange, old: User
   const { uid = old.uid, group = old.gid, comment = old.comment, home = old.home, shell = old.shell } = edits;
   const gid = typeof group === 'number' ? group : edit.expectGroup(group, []);
   const estimatedAfter =
-    unsureAfter(forecast, 'user', name, true) ??
+    forecast.accounts.get(`user:${name}`)?.estimatedAfter ??
+    (!edit.isKnown && (edits.uid ?? edits.group) !== undefined ? forecast.task : undefined) ??
     (edits.group === undefined ? undefined : unsureAfter(forecast, 'group', primaryGroup ?? String(group), true));
   const user = { ...old, uid, gid, comment, home, shell };
   edit.setUser(user, estimatedAfter);

@@ -44,7 +44,7 @@ ${sh.all([
 /** A home that exists is left as it is. */
 export async function foreseeHome(
   context: ForeseeContext,
-  { name: owner, gid, home }: User,
+  { name: owner, uid, gid, home }: User,
   skeleton = SKELETON,
   mode: number,
 ): Promise<void> {
@@ -54,7 +54,8 @@ export async function foreseeHome(
     findGroup(host, String(gid)),
   ]);
   if (folder.exists) return;
-  const owners = { owner, group: primary?.name ?? String(gid) };
+  const numbers = context.forecast.accounts.get(`user:${owner}`)?.estimatedAfter ? {} : { uid, gid };
+  const owners = { owner, group: primary?.name ?? String(gid), ...numbers };
   // The folder comes first, so that it is known even if the skeleton is not.
   await foreseeFiles(context, { brings: [{ path: home, kind: 'directory', mode, ...owners }] });
   const copy = async (name: string): Promise<BroughtFile[]> => {

@@ -1,6 +1,6 @@
 // The tables of users, groups and passwords as planned changes would leave them.
 import type { Forecast } from 'playbook-runner';
-import { namesakePackages, unseenPackages } from '../planned-packages.ts';
+import { isPackageTask, packagesChangingAccounts, packagesRemovingAccount } from '../../shared/package-scripts.ts';
 
 export type Database = 'passwd' | 'group' | 'shadow';
 export type Kind = 'user' | 'group';
@@ -29,7 +29,9 @@ const SOURCES = ['/etc/passwd', '/etc/group', '/etc/shadow', '/etc/nsswitch.conf
 export function plannedRows(forecast: Forecast, database: Database, key: Key, real: readonly Row[]): Row[] {
   const tables = forecast.model(PlannedTables);
   const editors = SOURCES.map((path) => forecast.changedBy(`file:${path}`));
-  const editor = (tables.editedBy ??= editors.find((task) => task && !tables.tasks.has(task)));
+  const editor = (tables.editedBy ??= editors.find(
+    (task) => task && !tables.tasks.has(task) && !isPackageTask(forecast, task),
+  ));
   if (editor) forecast.doubt(`"${editor}" would change the files that hold the accounts`, editor);
   const planned = tables.rows[database];
   const names = new Set(real.map(([name]) => name));
@@ -52,10 +54,13 @@ export function consultSubject(
   { exists, isWanted }: { exists: boolean; isWanted: boolean },
 ): void {
   forecast?.doubtIfUnknown(`${kind}:${name}`);
-  const task = forecast && !exists && unseenPackages(forecast);
-  if (!task) return;
-  const namesake = namesakePackages(forecast, name);
-  if (namesake || !isWanted) forecast.doubt(`"${namesake ?? task}" may bring the ${kind} ${name}`, namesake ?? task);
+  if (!forecast || name === 'root') return;
+  // Scripts also change users that exist, by adding them to groups.
+  const task =
+    exists && kind === 'group'
+      ? packagesRemovingAccount(forecast, name)
+      : packagesChangingAccounts(forecast, exists || isWanted ? name : undefined);
+  if (task) forecast.doubt(`the packages of "${task}" may make or change the ${kind} ${name}`, task);
 }
 
 /** For a step that only needs the account. Gives the task after which the account, or its number, is not known. */
@@ -69,6 +74,9 @@ export function unsureAfter(
   const resource = `${kind}:${name}`;
   return (
     forecast.unknownBy(resource) ??
-    (exists ? forecast.accounts.get(resource)?.estimatedAfter : unseenPackages(forecast))
+    (exists
+      ? (forecast.accounts.get(resource)?.estimatedAfter ??
+        (name === 'root' ? undefined : packagesRemovingAccount(forecast, name)))
+      : packagesChangingAccounts(forecast))
   );
 }

@@ -132,7 +132,7 @@ async function foreseeLinks(
   context: ForeseeContext,
 ): Promise<void> {
   const { forecast, host } = context;
-  const { states, expected } = forecast.model(PlannedServices);
+  const { states, doubts } = forecast.model(PlannedServices);
   const isMask = action === 'mask' || action === 'unmask';
   const text = isMask || !path ? undefined : (planned ?? (await readUnitText(host, path)));
   const links = (isMask ? [unit] : ((action === 'enable' ? text?.links(unit) : text?.possibleLinks(unit)) ?? [])).map(
@@ -146,7 +146,7 @@ async function foreseeLinks(
   for (const alias of text?.words('Alias') ?? []) {
     const key = await keyOf(host, options, alias);
     states.set(key, { activity: { after: forecast.task }, enabled: { after: forecast.task } });
-    expected.add(key);
+    doubts.set(key, doubts.get(key) ?? []);
   }
   if (action === 'disable' || action === 'unmask') await foreseeFiles(context, { removes: links });
   else

@@ -1,6 +1,6 @@
 // A service as planned changes would leave it: to the service itself, to its files, to other units and to packages.
 import { Data, type Forecast, type Reader } from 'playbook-runner';
-import { packagesBearingOn, packagesStartingServices } from '../planned-packages.ts';
+import { packagesChangingService, packagesStartingServices } from '../../shared/package-scripts.ts';
 import type { ManagerName, Service, Wanted } from './manager.ts';
 import { plannedFiles, type Unsure } from './planned-files.ts';
 import { readService } from './read.ts';
@@ -36,8 +36,8 @@ export class PlannedServices {
   readonly mayStop = new Map<string, string>();
   /** By the name that a task gave. */
   readonly readings = new Map<string, Reading>();
-  /** The keys of those that may have come to be, by means that a plan cannot follow. */
-  readonly expected = new Set<string>();
+  /** By key, the tasks after which nothing was known of it, not even whether it is there. */
+  readonly doubts = new Map<string, string[]>();
   /** The tasks that change services, to tell their changes from those of others. */
   readonly tasks = new Set<string>();
 }
@@ -75,12 +75,17 @@ export async function readPlannedService(
   services.readings.set(name, { unit, key, status, isMasked: files.masked, isUnseen, folders, path, text });
 
   const resources = [...new Set([name, unit])].map(resourceOf);
-  const unknown =
-    resources.map((resource) => forecast.unknownBy(resource)).find((task) => task && !services.tasks.has(task)) ??
-    (own ? undefined : (files.unknownAfter ?? packagesBearingOn(forecast, unit, files.isThere)));
+  const causes = [
+    ...resources.map((resource) => forecast.unknownBy(resource)).filter((task) => !services.tasks.has(task ?? '')),
+    files.unknownAfter,
+    ...packagesChangingService(forecast, unit, files.isThere),
+  ].filter((task) => task !== undefined);
+  // What operations have left since an earlier doubt still holds.
+  const unknown = causes.find((task) => !services.doubts.get(key)?.includes(task));
   if (unknown) {
-    services.states.set(key, { activity: { after: unknown }, enabled: { after: unknown } });
-    services.expected.add(key);
+    const unsure = { after: unknown };
+    services.states.set(key, { activity: unsure, enabled: unsure, masked: unsure });
+    services.doubts.set(key, [...(services.doubts.get(key) ?? []), ...causes]);
   }
   const { activity = real.activity, masked, enabled } = files;
   const state: State = { activity, masked, enabled, ...services.states.get(key) };
@@ -93,10 +98,10 @@ export async function readPlannedService(
   const mover = state.activity === 'running' ? services.mayStop.get(key) : starter;
   if (mover && state.activity !== 'offline') state.activity = { after: mover };
 
-  const changer = unknown ?? mover ?? files.task ?? resources.map((one) => forecast.changedBy(one)).find(Boolean);
+  const changer = causes[0] ?? mover ?? files.task ?? resources.map((one) => forecast.changedBy(one)).find(Boolean);
   return {
     ...real,
-    found: files.isThere || state.masked === true || services.expected.has(key),
+    found: files.isThere || state.masked === true || services.doubts.has(key),
     status: changer && real.status ? Data.unknown(changer) : real.status,
     ...assume(forecast, wanted, state),
   };

@@ -8,7 +8,7 @@ import {
   type Forecast,
   type Reader,
 } from 'playbook-runner';
-import { packagesStartingServices } from '../planned-packages.ts';
+import { packagesChangingService, packagesStartingServices } from '../../shared/package-scripts.ts';
 import { PlannedServices } from './planned.ts';
 import { resourceOf, unitFolders, unitName, unitPaths } from './unit-files.ts';
 
@@ -52,7 +52,8 @@ async function plannedServices(
   for (const [name, entry] of services) {
     const unit = unitName(name);
     const files = [...unitPaths(folders, unit), `/etc/init.d/${name}`].map((path) => `file:${path}`);
-    if (changedBy(files) ?? forecast.unknownBy(resourceOf(name))) continue;
+    if (changedBy(files) ?? packagesChangingService(forecast, unit, true)[0] ?? forecast.unknownBy(resourceOf(name)))
+      continue;
     const own =
       forecast.changedBy(resourceOf(name)) ?? (states.has(unit) ? forecast.changedBy('service:*') : undefined);
     const mover =

@@ -30,7 +30,9 @@ test(
       for (const [index, { task, planned, ran }] of outcomes.entries()) {
         const pair = `${planned.status}/${ran.status}`;
         counts[pair] = (counts[pair] ?? 0) + 1;
-        const isExcused = followsPackage && (planned.status === 'unknown' || planned.inexact !== undefined);
+        const isExcused =
+          followsPackage &&
+          (planned.status === 'unknown' || (planned.inexact !== undefined && planned.status === 'changed'));
         const isSame = planned.status === ran.status && (ran.status === 'failed' || planned.diff === ran.diff);
         if (!isSame && !isExcused) faults.push({ seed, task, planned, ran });
         followsPackage ||= tasks[index]!.subject === 'package' && planned.status !== 'ok';

@@ -15,6 +15,9 @@ export interface BroughtFile {
   /** Names or numbers. The default is root, and null is unknown. */
   readonly owner?: string | null | undefined;
   readonly group?: string | null | undefined;
+  /** The numbers of those names, if they are known. */
+  readonly uid?: number | undefined;
+  readonly gid?: number | undefined;
   readonly target?: string | undefined;
   /** A function is called when a task first needs the bytes. Without bytes, the content is unknown. */
   readonly content?: Buffer | ((host: Reader) => Promise<Buffer | undefined>) | undefined;
@@ -60,7 +63,7 @@ function entryOf(file: BroughtFile, task: string): Brought {
     name === '0' ? undefined : name === null ? '-1' : name,
   );
   const size = Buffer.isBuffer(content) ? content.length : target && Buffer.byteLength(target);
-  const [uid, gid] = [numberOf(owner), numberOf(group)];
+  const { uid = numberOf(owner), gid = numberOf(group) } = file;
   const missing: Partial<Record<Aspect, boolean>> = {
     kind: kind === 'link' && target === undefined,
     mode: mode === undefined && kind !== 'link',

@@ -1,0 +1,68 @@
+// What the scripts of planned packages may do to accounts and services, judged from their text.
+import type { Forecast } from 'playbook-runner';
+
+interface Scripts {
+  readonly task: string;
+  /** Undefined if they could not be read, so that they may do anything. */
+  readonly text: string | undefined;
+}
+
+class PlannedScripts {
+  readonly all: Scripts[] = [];
+}
+
+const ACCOUNTS = /\b((add|del)(user|group)|(user|group)(add|mod|del)|gpasswd|systemd-sysusers)\b/;
+const REMOVAL = /\b(del(user|group)|(user|group)del|groupmod)\b/;
+const SERVICES =
+  /\b(systemctl|deb-systemd-\w+|invoke-rc\.d|update-rc\.d|service|rc-service|chkconfig)\s|\/etc\/init\.d\//;
+
+export function notePackageScripts(forecast: Forecast, text?: string): void {
+  forecast.model(PlannedScripts).all.push({ task: forecast.task, text: text?.replace(/(^|\s)#.*/g, '$1') });
+}
+
+function scriptsThat(forecast: Forecast, programs?: RegExp): Scripts[] {
+  const { all } = forecast.model(PlannedScripts);
+  // A module of somebody else's tells nothing of its packages.
+  const task = all.length === 0 ? forecast.changedBy('package:*') : undefined;
+  return task
+    ? [{ task, text: undefined }]
+    : all.filter(({ text }) => text === undefined || (programs?.test(text) ?? true));
+}
+
+/** Scripts that were not read are taken to name what is named like a planned package, as `postgres` is like `postgresql`. */
+function names(forecast: Forecast, { text }: Scripts, name: string): boolean {
+  if (text !== undefined)
+    return (
+      new RegExp(`(?<![\\w-])${name.replace(/\W/g, '\\$&')}(?![\\w-])`).test(text) ||
+      (/sysusers/.test(text) && isNamesake(forecast, name))
+    );
+  return isNamesake(forecast, name);
+}
+
+function isNamesake(forecast: Forecast, name: string): boolean {
+  const stem = /^(?:_|debian-)?([a-z]+)/.exec(name.toLowerCase())?.[1]?.replace(/(?<=...)d$/, '');
+  return stem !== undefined && forecast.changedBy(`package:${stem}*`) !== undefined;
+}
+
+export function isPackageTask(forecast: Forecast, task: string): boolean {
+  return scriptsThat(forecast).some((scripts) => scripts.task === task);
+}
+
+/** A task whose packages may change any account, and with a `name` one whose packages are likely to change that. */
+export function packagesChangingAccounts(forecast: Forecast, name?: string): string | undefined {
+  return scriptsThat(forecast, ACCOUNTS).find((one) => name === undefined || names(forecast, one, name))?.task;
+}
+
+export function packagesRemovingAccount(forecast: Forecast, name: string): string | undefined {
+  return scriptsThat(forecast, REMOVAL).find((one) => one.text !== undefined && names(forecast, one, name))?.task;
+}
+
+export function packagesStartingServices(forecast: Forecast): string | undefined {
+  return scriptsThat(forecast, SERVICES)[0]?.task;
+}
+
+/** The tasks whose packages may start, stop or enable the unit, or bring it unless it `isThere`. */
+export function packagesChangingService(forecast: Forecast, unit: string, isThere: boolean): string[] {
+  const name = unit.replace(/(@.*)?\.service$/, '');
+  return scriptsThat(forecast, SERVICES).flatMap((one) => (!isThere || names(forecast, one, name) ? one.task : []));
+}
