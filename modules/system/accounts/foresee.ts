@@ -1,5 +1,5 @@
 // What the operations on users and groups would leave, as the shadow suite does them.
-import { fail, foreseeFiles, type Forecast, type ForeseeContext } from 'playbook-runner';
+import { fail, foreseeFiles, inspectFile, type Forecast, type ForeseeContext } from 'playbook-runner';
 import { packagesChangingAccounts } from '../../shared/package-scripts.ts';
 import { findRow, listGroups, listUsers, type Group, type GroupChange, type User } from './database.ts';
 import { freeNumber, homeMode, readDefaults, type Defaults } from './defaults.ts';
@@ -223,10 +223,10 @@ function editShadow(row: Row, { edits }: UserChange): Row {
 }
 
 export async function foreseeRemoval(
-  { found, busyBox, remove }: { found: User; busyBox: boolean; remove: boolean },
+  { found, busyBox, force, remove }: { found: User; busyBox: boolean; force: boolean; remove: boolean },
   context: ForeseeContext,
 ): Promise<void> {
-  const { name, gid, home } = found;
+  const { name, uid, gid, home } = found;
   const edit = await Edit.begin(context, busyBox);
   edit.setMemberships(name, []);
   edit.remove('user', name);
@@ -235,5 +235,11 @@ export async function foreseeRemoval(
   const others = [...(own?.members ?? []), ...edit.users.filter((user) => user.gid === gid).map((user) => user.name)];
   if (own && edit.defaults.USERGROUPS_ENAB === 'yes' && others.every((other) => other === name))
     edit.remove('group', name);
-  if (remove) await foreseeFiles(context, { removes: [home, `${edit.defaults.MAIL_DIR ?? '/var/mail'}/${name}`] });
+  if (!remove) return;
+  const { stat } = await inspectFile(context.host, home, { follow: true, owner: name, uses: ['kind', 'owner'] });
+  // userdel leaves a home that is somebody else's, and fails once the account is gone.
+  const isOthers = stat !== undefined && stat.uid !== uid && stat.owner !== name && !force && !busyBox;
+  const mail = `${edit.defaults.MAIL_DIR ?? '/var/mail'}/${name}`;
+  await foreseeFiles(context, { removes: isOthers && edit.isKnown ? [mail] : [home, mail] });
+  if (isOthers) fail(`${home} is not owned by ${name}, so it is not removed`, { name });
 }

@@ -28,7 +28,7 @@ const OWN_HEADER =
 const SPOOLS = ['/var/spool/cron/crontabs', '/var/spool/cron', '/etc/crontabs'];
 
 /** By user. */
-class PlannedCrontabs extends Map<string, { content: Buffer; task: string }> {}
+class PlannedCrontabs extends Map<string, { content: Buffer; tasks: string[] }> {}
 
 function crontab({ user, isOwn }: Pick<Crontab, 'user' | 'isOwn'>): Script {
   return sh`crontab ${!isOwn && ['-u', user]}`;
@@ -42,7 +42,7 @@ export async function readCrontab(host: Reader, named: string | undefined): Prom
   const planned = forecast?.model(PlannedCrontabs).get(owner.user);
   forecast?.doubtIfUnknown(`crontab:${owner.user}`);
   // A task that has written the table's file since then makes the step unknown, below.
-  if (planned && reads.every((file) => forecast!.changedBy(file) === planned.task))
+  if (planned && reads.every((file) => planned.tasks.includes(forecast!.changedBy(file)!)))
     return { ...owner, content: planned.content, checksum: checksumOf(planned.content)! };
   // The program may come with a planned package, which brings no user's table.
   const mayCome = forecast?.changedBy('package:*') !== undefined;
@@ -64,7 +64,8 @@ printf %s "$table" | ${crontab(found)} -`;
     return applyChanges([planCommand({ subject, script, stdin: content, expects })], host);
   },
   foresee({ found: { user }, content }, { forecast }) {
-    forecast.model(PlannedCrontabs).set(user, { content, task: forecast.task });
+    const planned = forecast.model(PlannedCrontabs);
+    planned.set(user, { content, tasks: [...(planned.get(user)?.tasks ?? []), forecast.task] });
     for (const folder of SPOOLS) forecast.mark(`file:${folder}/${user}`, false);
     return SILENT_SUCCESS;
   },

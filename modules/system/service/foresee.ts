@@ -31,7 +31,6 @@ export async function foreseeService(
   if (forecast.isConditional) state[property] = unsure;
   else if (manager === 'systemd' && value === 'running') state.activity = afterStart(reading, context, options);
   else if (property === 'enabled' && !followsLinks(reading, options)) state.enabled = value || unsure;
-  if (action === 'disable' && !reading.text && reading.status.UnitFileState === 'static') state.enabled = true;
   services.states.set(reading.key, state);
   services.tasks.add(task);
   if (property === 'activity') {
@@ -126,7 +125,7 @@ async function foreseeOtherUnits(
 }
 
 async function foreseeLinks(
-  { unit, status, folders: [folder], path, text: planned }: Reading,
+  { unit, key: own, status, folders: [folder], path, text: planned }: Reading,
   action: Action,
   options: ServiceOptions,
   context: ForeseeContext,
@@ -138,6 +137,9 @@ async function foreseeLinks(
   const links = (isMask ? [unit] : ((action === 'enable' ? text?.links(unit) : text?.possibleLinks(unit)) ?? [])).map(
     (link) => `${folder}/${link}`,
   );
+  // Without its links such a unit is static, which counts as enabled.
+  if (action === 'disable' && text && !text.isInstallable && status.UnitFileState !== 'generated')
+    states.set(own, { ...states.get(own), enabled: true });
   for (const other of text?.words('Also') ?? []) {
     const key = await keyOf(host, options, other);
     states.set(key, { ...states.get(key), enabled: { after: forecast.task } });

@@ -35,7 +35,7 @@ interface ServiceFiles {
 
 const BOOT_LINKS = ['/etc/rc2.d/S01', '/etc/rc3.d/S01', '/etc/runlevels/default/'];
 
-/** The host's own answer stands unless a planned change bears on one of the files. */
+/** The host's own answer stands unless a planned change bears on one of the files, or systemd has yet to read them. */
 export async function plannedFiles(
   host: Reader,
   forecast: Forecast,
@@ -43,7 +43,7 @@ export async function plannedFiles(
   subject: Subject,
 ): Promise<ServiceFiles> {
   const { name, unit, folders, isUnmasked, ownTasks } = subject;
-  const { FragmentPath, UnitFileState } = (real.status ?? {}) as Partial<Record<string, string>>;
+  const { FragmentPath, UnitFileState, NeedDaemonReload } = (real.status ?? {}) as Partial<Record<string, string>>;
   const changedBy = (paths: readonly string[]): string | undefined =>
     paths.map((path) => forecast.changedBy(`file:${path}`)).find((task) => task && !ownTasks.has(task));
   const look = (paths: readonly string[]): Promise<RemoteFile[]> =>
@@ -65,7 +65,7 @@ export async function plannedFiles(
     path: FragmentPath || undefined,
     isRelinked: !!relinkedBy,
   };
-  if (!task && !relinkedBy && !(real.masked && isUnmasked)) return asItIs;
+  if (!task && !relinkedBy && !(real.masked && isUnmasked) && NeedDaemonReload !== 'yes') return asItIs;
 
   const cause = task ?? relinkedBy ?? forecast.task;
   const present = (await look(paths)).filter((file) => file.exists || (changedBy([file.path]) && file.unknown?.kind));

@@ -26,6 +26,8 @@ test(
         project,
         tasks.map(({ action }) => action),
       );
+      // A real package would do this when it is removed.
+      await host.sh('systemctl daemon-reload');
       let followsPackage = false;
       for (const [index, { task, planned, ran }] of outcomes.entries()) {
         const pair = `${planned.status}/${ran.status}`;

@@ -1,7 +1,10 @@
 // All that reaches the kernel here stays in the host's own network, mount and name namespaces.
 import { beforeAll, expect, test } from 'vitest';
-import { bootHost, scratchProject, type LabHost } from '../support/lab.ts';
+import { scratchProject, type LabHost } from '../support/lab.ts';
+import { PackageNode } from '../support/package-nodes.ts';
+import { TinyRepository } from '../support/tiny-packages.ts';
 import { planAndRun } from './compare.ts';
+import { PACKAGES } from './sequences.ts';
 
 /** A task with its status in the plan, and in the run if that is another. */
 type Row = [task: object, planned: string, ran?: string];
@@ -9,8 +12,11 @@ type Row = [task: object, planned: string, ran?: string];
 let host: LabHost;
 
 beforeAll(async () => {
-  host = await bootHost({ packages: ['iptables', 'locales', 'tzdata'] });
-  await host.sh('dpkg --purge --force-depends cron cron-daemon-common && groupdel crontab');
+  // This package stands in for cron, which the host has from the start.
+  const scheduler = { name: 'scheduler', version: '1.0-1', afterInstall: 'mv /root/crontab /usr/bin' };
+  ({ host } = await PackageNode.apt(new TinyRepository([...PACKAGES, scheduler]), { withDebian: true }));
+  await host.sh(`mv /usr/bin/crontab /root
+    DEBIAN_FRONTEND=noninteractive apt-get -qq -y --no-install-recommends install iptables locales tzdata`);
 });
 
 async function compare(rows: Row[]): Promise<void> {
@@ -100,13 +106,14 @@ test('a unit takes others along, and a package may bring one', () => {
     [{ service_facts: {} }, 'ok'],
     holds("services['ssh.service'].state == 'running'"),
     holds("'main.service' in services", 'unknown'),
-    [{ apt: { name: 'cron' } }, 'changed'],
-    [{ service: { name: 'cron', state: 'started', enabled: true } }, 'unknown', 'ok'],
-    [{ service: { name: 'cron', state: 'restarted' } }, 'changed'],
+    [{ apt: { name: ['keeper', 'scheduler'] } }, 'changed'],
+    [{ service: { name: 'keeper', state: 'started', enabled: true } }, 'unknown', 'ok'],
+    [{ service: { name: 'keeper', state: 'restarted' } }, 'changed'],
     [{ service: { name: 'ssh', state: 'started', enabled: true } }, 'ok'],
     ...twice({ cron: { name: 'never', job: 'true', month: 2, day: 31 } }),
-    [{ group: { name: 'crontab', system: true } }, 'unknown', 'ok'],
-    [{ user: { name: 'exporter', system: true, groups: 'crontab', create_home: false } }, 'changed'],
+    [{ user: { name: 'keeper' } }, 'unknown', 'changed'],
+    [{ user: { name: 'stranger', state: 'absent' } }, 'unknown', 'ok'],
+    [{ user: { name: 'exporter', system: true, create_home: false } }, 'changed'],
     [{ setup: {} }, 'ok'],
     holds("ansible_pkg_mgr == 'apt' and ansible_service_mgr == 'systemd' and ansible_local.site.a.b == 'c'"),
   ]);
