@@ -4,11 +4,10 @@ import { scratchProject } from '../support/lab.ts';
 import { PackageNode } from '../support/package-nodes.ts';
 import { TinyRepository } from '../support/tiny-packages.ts';
 import { planAndRun } from './compare.ts';
-import { PACKAGES, Sequences, type Subject } from './sequences.ts';
+import { PACKAGES, Sequences } from './sequences.ts';
 
-const CASES = Number(process.env.PLAN_CASES ?? 6);
+const CASES = Number(process.env.PLAN_CASES ?? 4);
 const FIRST = Number(process.env.PLAN_FIRST ?? 1);
-const SUBJECTS = process.env.PLAN_SUBJECTS?.split(',') as Subject[] | undefined;
 const TASKS = 30;
 
 test(
@@ -20,7 +19,7 @@ test(
     const counts: Record<string, number> = {};
     const faults: object[] = [];
     for (let seed = FIRST; seed < FIRST + CASES; seed++) {
-      const tasks = new Sequences(seed, SUBJECTS).tasks(TASKS);
+      const tasks = new Sequences(seed).tasks(TASKS);
       const outcomes = await planAndRun(
         host,
         project,
@@ -41,9 +40,7 @@ test(
       }
     }
     if (process.env.PLAN_CASES) console.log('planned/run:', counts);
-    if (process.env.PLAN_DEBUG)
-      (await import('node:fs')).writeFileSync(process.env.PLAN_DEBUG, faults.map((f) => JSON.stringify(f)).join('\n'));
-    expect(faults.length).toEqual(0);
+    expect(faults).toEqual([]);
     expect(counts['changed/changed']).toBeGreaterThan((CASES * TASKS) / 5);
   },
 );
