@@ -15,6 +15,8 @@ export interface ScriptedInverse {
   readonly state?: Script | undefined;
   /** Runs before the change, to save what `restore` needs. */
   readonly keep?: Script | undefined;
+  /** Runs each time that `after` has been written, to note what else the change has left. It may correct that file. */
+  readonly note?: Script | undefined;
   /**
    * Gets the input of `restore`, changes nothing, and prints `name<TAB>reason` for each name that must be left. A third
    * field names a file that is in the way, which `--check` disregards if the undo will have put it back by then.
@@ -29,6 +31,11 @@ export interface ScriptedInverse {
    * that must be left, or nothing. `afterwards` then prints the same of what it did.
    */
   readonly preview?: Script | undefined;
+  /**
+   * Changes nothing, and prints `subject<TAB>reason` for each thing that no undo will take back. It runs last, in a check
+   * too. The file `undone` exists once all names are restored.
+   */
+  readonly remains?: Script | undefined;
 }
 
 /** For a program that changes files. The host looks at them before and after, and saves those that are there. */

@@ -18,7 +18,7 @@ export interface EntryFile {
   readonly label: string | undefined;
 }
 
-const SCRIPTS = ['state', 'keep', 'obstacles', 'restore', 'afterwards', 'preview'] as const;
+const SCRIPTS = ['state', 'keep', 'note', 'obstacles', 'restore', 'afterwards', 'preview', 'remains'] as const;
 
 export function fileName({ first }: EntryFile): string {
   return `${first}.entry`;

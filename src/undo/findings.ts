@@ -10,8 +10,8 @@ export interface Finding {
   readonly label: string | undefined;
   /** `run` is a module's own undo, and `afterwards` what follows all else, such as a restart. */
   readonly action: 'restore' | 'remove' | 'run' | 'afterwards';
-  /** `ready` is from a check, and `same` was as before already. `holds` names a file that the next finding's turn must find removed, or with `restore` undone. */
-  readonly outcome: 'ready' | 'done' | 'same' | 'left' | 'failed' | 'holds';
+  /** `ready` is from a check, and `same` was as before already. `holds` names a file that the next finding's turn must find removed, or with `restore` undone. What `stays` is past any retry. */
+  readonly outcome: 'ready' | 'done' | 'same' | 'left' | 'failed' | 'holds' | 'stays';
   /** Why it is left or has failed, or would be if a `holds` stays; the verb of an `afterwards`; or `attributes` if only those are `ready`. */
   readonly detail: string;
 }
@@ -29,6 +29,15 @@ export function readFindings(output: string): Finding[] {
 
 export function isObstacle({ outcome }: Finding): boolean {
   return outcome === 'left' || outcome === 'failed';
+}
+
+export function isRemainder({ outcome }: Finding): boolean {
+  return outcome === 'stays';
+}
+
+/** It has been undone, or will be. */
+export function isUndone(finding: Finding): boolean {
+  return !isObstacle(finding) && !isRemainder(finding);
 }
 
 /** One finding for each subject of one machine, without those that were as before. */
@@ -94,7 +103,7 @@ export function describeFinding(finding: Finding): string {
   const { subject, label, action, outcome, detail } = finding;
   // What a program says of a secret subject may well spell it.
   const why = label && outcome === 'failed' ? 'it failed' : detail.trim();
-  if (isObstacle(finding)) return `${label ?? subject}: ${why || 'it failed'}`;
+  if (!isUndone(finding)) return `${label ?? subject}: ${why || 'it failed'}`;
   if (action === 'afterwards')
     return `then ${outcome === 'ready' ? detail : detail.replace(/e?$/, 'ed')} ${label ?? subject}`;
   return `${VERBS[action][outcome === 'ready' ? 0 : 1]} ${label ?? subject}`;

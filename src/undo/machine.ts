@@ -1,7 +1,7 @@
 // Undoing a run on one machine, where it may have worked as several users.
 import { RunnerError } from '../errors/error.ts';
 import type { Host } from '../host/host.ts';
-import { isObstacle, summarise, type Finding } from './findings.ts';
+import { isObstacle, isUndone, summarise, type Finding } from './findings.ts';
 import { runInStore, type Store } from './store.ts';
 
 export type Reach = (store: Store) => Promise<Host>;
@@ -49,7 +49,7 @@ export async function undoMachine(
   for (let isGaining = how !== 'check' && leading.length > 1; isGaining && findings.some(isObstacle);) {
     const again = await pass();
     isGaining = again.some(({ outcome }) => outcome === 'done');
-    findings = [...findings.filter((one) => !isObstacle(one)), ...again];
+    findings = [...findings.filter(isUndone), ...again];
   }
   return findings;
 }

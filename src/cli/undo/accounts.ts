@@ -1,7 +1,7 @@
 // What an undo comes to for each host.
 import { EXIT } from '../../engine/run.ts';
 import { Unreachable } from '../../host/failure.ts';
-import { describeFinding, isObstacle, resourcesUndone } from '../../undo/findings.ts';
+import { describeFinding, isObstacle, isRemainder, isUndone, resourcesUndone } from '../../undo/findings.ts';
 import { describeOmission, type RunRecord } from '../../undo/record.ts';
 import { groupBy } from '../../values/group-by.ts';
 import type { UndoMachine } from './hosts.ts';
@@ -45,10 +45,13 @@ export function accountsOf(
     );
     return {
       host,
-      undone: findings.filter((one) => !isObstacle(one)).map(describeFinding),
+      undone: findings.filter(isUndone).map(describeFinding),
       resources: resourcesUndone(findings),
       left: findings.filter(isObstacle).map(describeFinding),
-      irreversible: [...new Set(omissions.get(host)?.map(describeOmission))],
+      irreversible: [
+        ...new Set(omissions.get(host)?.map(describeOmission)),
+        ...findings.filter(isRemainder).map(describeFinding),
+      ],
       error: problem?.message,
       unreachable: problem instanceof Unreachable,
     };

@@ -1,6 +1,6 @@
 // Tells what `--rollback` did, as tasks of its own, so that every reporter shows it.
 import type { Problem } from '../../errors/error.ts';
-import { describeFinding, isObstacle, resourcesUndone, type Finding } from '../../undo/findings.ts';
+import { describeFinding, isUndone, resourcesUndone, type Finding } from '../../undo/findings.ts';
 import { describeOmission, type RunRecord } from '../../undo/record.ts';
 import { groupBy } from '../../values/group-by.ts';
 import { SecretSet } from '../../values/secret-set.ts';
@@ -36,9 +36,9 @@ export function reportLockOut(run: Run, playId: number, lockOuts: ReadonlyMap<st
 export function reportRollback(run: Run, playId: number, rolled: ReadonlyMap<string, Rolled>, record: RunRecord): void {
   const omissions = groupBy(record.omissions.values(), ({ host }) => host);
   const results = Array.from(rolled, ([host, { findings, problem, byTimer }]): HostResult => {
-    const undone = findings.filter((one) => !isObstacle(one)).map(describeFinding);
+    const undone = findings.filter(isUndone).map(describeFinding);
     const omitted = new Set(omissions.get(host)?.map(describeOmission));
-    const left = [...findings.filter(isObstacle).map(describeFinding), ...omitted];
+    const left = [...findings.filter((one) => !isUndone(one)).map(describeFinding), ...omitted];
     const how = byTimer ? 'the host has undone the run by itself' : 'the run is undone';
     const msg = problem
       ? `it is not known whether the host is back: ${problem.message}`

@@ -245,6 +245,7 @@ scripted() {
   subject=$2 own=$run/$1
   if [ "$phase" = finish ] || [ "$phase" = preview ]; then
     finish "$1"
+    report_remains "$1"
   elif [ -e "$run/$1.done" ]; then
     :
   elif [ -e "$own/state" ] && [ -e "$own/afterwards" ] && [ ! -e "$own/restore" ]; then
@@ -349,6 +350,13 @@ finish() {
   elif report_verb 'done'; then
     touch "$once.well" "$own/finished"
   fi
+}
+
+# report_remains N: names what no further undo will take back.
+report_remains() {
+  [ -e "$own/remains" ] || return 0
+  [ ! -e "$run/$1.done" ] || true 2>/dev/null >"$own/undone"
+  call "$1" remains 2>/dev/null | while IFS=$tab read -r subject reason; do report afterwards stays "$reason"; done
 }
 
 # report_verb OUTCOME: passes on what `preview` or `afterwards` has printed, and fails if that says why it is left.

@@ -93,6 +93,7 @@ seal() {
     [ ! -e "$run/$number/paths" ] || with_members seal_members "$number"
     [ -e "$run/$number/state" ] || continue
     call "$number" state >"$run/$number/after.new" && mv -f "$run/$number/after.new" "$run/$number/after"
+    [ ! -e "$run/$number/note" ] || call "$number" note
   done
 }
 
