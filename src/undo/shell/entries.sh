@@ -302,6 +302,7 @@ restore_state() {
     mv -f "$own/sure" "$own/reasons"
   fi
   awk -F "$tab" 'FILENAME == ARGV[1] { barred[$1]; next } !($1 in barred)' "$own/reasons" "$own/ready" >"$own/chosen"
+  [ "$phase" != check ] || of=$2 awk '{ print ENVIRON["of"] "\t" $0 }' "$own/chosen" >>"$run/shared/expected"
   outcome=ready said=
   if [ "$phase" = restore ] && [ -s "$own/chosen" ]; then
     true >"$run/unfinished"

@@ -78,11 +78,12 @@ in_each_folder() {
 start_check() {
   rm -rf "$run/assumed"
   mkdir "$run/assumed" 2>/dev/null
+  true 2>/dev/null >"$run/shared/expected"
   true
 }
 
 start_pass() {
-  rm -f "$run/left" "$run"/shared/finished.*
+  rm -f "$run/left" "$run/shared/expected" "$run"/shared/finished.*
 }
 
 # Services that an earlier undo has restarted must see what this one has restored.
