@@ -1,6 +1,7 @@
 import { arg, defineModule, fail, inspectFile, option, requireProgram, sh } from 'playbook-runner';
-import type { ArgsOf, Reader, Word } from 'playbook-runner';
+import type { ArgsOf, Reader, Script, Word } from 'playbook-runner';
 import { changeSetting, plannedValues, queryTool } from './setting.ts';
+import { undoFiles } from './undo/files.ts';
 
 const DEFAULT_PRIORITY = 50;
 
@@ -91,12 +92,23 @@ export default defineModule({
           script: sh`update-alternatives ${words}`,
           leaves: { name, verb: words[0], path, link, priority, isPlain },
           touches,
+          undo: [undoFiles({ name: names.subject, paths: filesOf(name, group, touches) })],
         }),
       ),
       result: { msg: runs.map(({ msg }) => msg).join(' ') },
     };
   },
 });
+
+/** Prints the group's record and its links. On the RHEL family, only the record says where those are. */
+function filesOf(name: string, { alternatives }: Group, touched: readonly (string | undefined)[]): Script {
+  const followers = [...alternatives.values()].flatMap((one) => [...one.followers.keys()]);
+  const records = [`/var/lib/dpkg/alternatives/${name}`, `/var/lib/alternatives/${name}`];
+  return sh`printf '%s\n' ${[...new Set([...records, ...touched, ...followers.map((one) => `/etc/alternatives/${one}`)])]}
+grep -s ^/ ${records[1]} | while IFS= read -r path; do
+  case $(readlink "$path") in /etc/alternatives/*) printf '%s\n' "$path" ;; esac
+done`;
+}
 
 function planInstallation(args: Args, group: Group, hasPath: boolean): Invocation | undefined {
   const { name, path } = args;

@@ -1,7 +1,9 @@
 import { arg, Data, defineModule, fail, hasProgram, queryProgram, sh, succeeds } from 'playbook-runner';
-import type { Change, Reader, RemoteFile } from 'playbook-runner';
+import type { Change, Inverse, Reader, RemoteFile } from 'playbook-runner';
 import { linesOf, planLines, readConfig } from './config-lines.ts';
 import { changeSetting, plannedValue } from './setting.ts';
+import { undoFiles } from './undo/files.ts';
+import { printState } from './undo/shell.ts';
 
 const LONGEST_NAME = 64;
 const STRATEGIES = [
@@ -34,6 +36,13 @@ const NAME_FILES: Partial<Record<(typeof STRATEGIES)[number], NameFile>> = {
   sles: { path: '/etc/HOSTNAME' },
   redhat: { path: '/etc/sysconfig/network', variable: 'HOSTNAME' },
   openrc: { path: '/etc/conf.d/hostname', variable: 'hostname' },
+};
+
+const UNDO_SYSTEMD_FILES = undoFiles({ name: PLAIN.path, paths: [PLAIN.path, '/etc/machine-info'] });
+const UNDO_LIVE_NAME: Inverse = {
+  subject: '',
+  state: printState('hostname', sh`"$(uname -n)"`),
+  restore: sh`read -r _ before _ && hostname "$before"`,
 };
 
 export default defineModule({
@@ -88,6 +97,7 @@ export default defineModule({
       resource: 'hostname',
       ...diff,
       script: command,
+      undo: [...(usesSystemd ? [UNDO_SYSTEMD_FILES] : []), UNDO_LIVE_NAME],
       leaves: { name },
       writes:
         usesSystemd && isPlain

@@ -2,9 +2,11 @@ import { arg, defineModule, fail, inspectFile, requireProgram, sh } from 'playbo
 import type { Reader, RemoteFile } from 'playbook-runner';
 import { linesOf, planLines, readConfig, type Line } from './config-lines.ts';
 import { changeSetting, plannedValues, queryTool } from './setting.ts';
+import { undoFiles } from './undo/files.ts';
 
 const SUPPORTED = ['/usr/share/i18n/SUPPORTED', '/usr/local/share/i18n/SUPPORTED'];
 const LEGACY_FOLDER = '/var/lib/locales/supported.d';
+const ARCHIVE = '/usr/lib/locale/locale-archive';
 const GENERATING_PACKAGES = ['package:locales*', 'package:language-pack*', 'package:glibc-*'];
 
 export default defineModule({
@@ -53,7 +55,8 @@ export default defineModule({
       subject: 'locales',
       resource: 'locales',
       leaves: Object.fromEntries(entries.map((entry) => [normalName(entry.name), true])),
-      touches: ['/usr/lib/locale/locale-archive'],
+      touches: [ARCHIVE],
+      undo: [undoFiles({ name: ARCHIVE, paths: [ARCHIVE] })],
       before: Object.fromEntries(wrong.map((name) => [name, state === 'present' ? 'absent' : 'present'])),
       after: Object.fromEntries(wrong.map((name) => [name, state])),
       script: sh`${requireProgram('locale-gen')}; locale-gen ${isLegacy && state === 'absent' && '--purge'}`,

@@ -1,10 +1,11 @@
 // A command that changes a setting of the system, and says what it leaves, so that a plan can answer later reads.
 import { defineOperation, foreseeFiles, queryProgram, runProgram } from 'playbook-runner';
-import type { BroughtFile, Change, Forecast, Output, planCommand, Reader } from 'playbook-runner';
+import type { BroughtFile, Change, Forecast, Inverse, Output, planCommand, Reader } from 'playbook-runner';
 
 type Values = Readonly<Record<string, string | number | boolean | undefined>>;
 
 interface SettingChange extends Omit<Parameters<typeof planCommand>[0], 'expects'> {
+  readonly undo: readonly Inverse[];
   readonly resource: string;
   /** In terms of the module's own. */
   readonly leaves?: Values | undefined;
@@ -24,6 +25,7 @@ export const changeSetting = defineOperation<SettingChange, Output>({
   resources: ({ resource }) => [resource],
   diff: ({ subject, before, after, note }) => [{ subject, before, after, note }],
   apply: (change, host) => runProgram(host, change.script, change),
+  inverse: ({ undo }) => undo,
   async foresee({ resource, leaves = {}, writes, touches = [] }, context) {
     const { forecast } = context;
     const settings = forecast.model(PlannedSettings);

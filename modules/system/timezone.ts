@@ -1,10 +1,20 @@
 import { arg, defineModule, fail, hasProgram, inspectFile, planFile, planLink } from 'playbook-runner';
-import { queryProgram, requireProgram, sh, succeeds } from 'playbook-runner';
-import type { Change, Plan, Reader, RemoteFile } from 'playbook-runner';
+import { queryProgram, requireProgram, sh, succeeds, withAdminPath } from 'playbook-runner';
+import type { Change, Inverse, Plan, Reader, RemoteFile, Script } from 'playbook-runner';
 import { linesOf, planLines, readConfig } from './config-lines.ts';
 import { changeSetting } from './setting.ts';
+import { undoFiles } from './undo/files.ts';
+import { printState } from './undo/shell.ts';
 
 const ZONES = '/usr/share/zoneinfo';
+const ZONE_FILES = ['/etc/localtime', '/etc/timezone'];
+
+/** timedated remembers the zone for as long as it runs. */
+const UNDO_ZONE = undoFiles({
+  name: 'time zone',
+  paths: ZONE_FILES,
+  notify: sh`systemctl try-restart systemd-timedated`,
+});
 
 type Clock = 'local' | 'UTC';
 
@@ -106,7 +116,10 @@ function planWithSystemd(found: Settings, name: string | undefined, hwclock: Clo
         before: { [key]: present },
         after: { [key]: wanted },
         script: sh`timedatectl ${words}`,
-        touches: key === 'name' ? ['/etc/localtime', '/etc/timezone'] : ['/etc/adjtime'],
+        undo: [
+          key === 'name' ? UNDO_ZONE : undoClock(sh`timedatectl set-local-rtc yes`, sh`timedatectl set-local-rtc no`),
+        ],
+        touches: key === 'name' ? ZONE_FILES : ['/etc/adjtime'],
       }),
     ),
     report: () => ({ msg: `executed \`timedatectl ${wrong.at(-1)!.words.join(' ')}\`` }),
@@ -138,7 +151,16 @@ function planClock(present: Clock, hwclock: Clock): Change[] {
       before: { hwclock: present },
       after: { hwclock },
       script,
+      undo: [undoClock(sh`hwclock --systohc --localtime`, sh`hwclock --systohc --utc`)],
       touches: ['/etc/adjtime'],
     }),
   ];
+}
+
+function undoClock(toLocal: Script, toUtc: Script): Inverse {
+  return {
+    subject: '',
+    state: printState('hardware clock', sh`"$(grep -sx LOCAL /etc/adjtime || echo UTC)"`),
+    restore: withAdminPath(sh`if [ "$(cut -f 2)" = LOCAL ]; then ${toLocal}; else ${toUtc}; fi`),
+  };
 }

@@ -42,7 +42,11 @@ export default defineModule({
       plan: (result) => ({ changes: [], result }),
     });
     if (task.variable('odcr_DRYRUN') !== undefined) return { changes: [], next: preview };
+    const change = reserveCapacity.plan(capacity);
+    const undo = [
+      { subject: change.subject, irreversible: 'they are in AWS, where a cancelled one may not be had again' },
+    ];
     // Only applying or previewing tells whether anything changes: another host may book the same first.
-    return { changes: [reserveCapacity.plan(capacity)], result: { changed: false }, preview };
+    return { changes: [{ ...change, undo }], result: { changed: false }, preview };
   },
 });

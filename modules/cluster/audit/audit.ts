@@ -1,9 +1,10 @@
-import { defineModule, defineStage, fail, inspectFile, planCommand, sh } from 'playbook-runner';
+import { defineModule, defineStage, fail, inspectFile, planCommand, sh, withAdminPath } from 'playbook-runner';
 import type { Change, Fields, Plan, Reader, RemoteFile, Stage, Task } from 'playbook-runner';
 import { named } from '../../packages/manager/entries.ts';
 import { managerOf } from '../../packages/manager/manager.ts';
 import { surveyHost, type Survey } from '../../packages/manager/survey.ts';
 import type { Service } from '../../system/service/manager.ts';
+import { undoService } from '../../system/service/inverse.ts';
 import { planService } from '../../system/service/plan.ts';
 import { readService } from '../../system/service/read.ts';
 import { converge } from '../packages/converge.ts';
@@ -149,7 +150,11 @@ function configure(job: Job, hasTools: boolean): Stage {
 function planRestart({ isApt, serviceName }: Job, service: Service): Change {
   const viaSystemd = isApt && service.manager.name === 'systemd';
   const script = viaSystemd ? sh`systemctl restart ${serviceName}` : sh`service ${serviceName} restart`;
-  return planCommand({ subject: serviceName, resource: `service:${serviceName}`, script });
+  const afterwards = withAdminPath(sh`service ${serviceName} status >&2 || exit 0; ${script} >&2 && echo restart`);
+  const undo = viaSystemd
+    ? undoService({ manager: 'systemd', options: { name: serviceName }, action: 'restart' })
+    : [{ subject: serviceName, afterwards, preview: sh`echo restart` }];
+  return planCommand({ subject: serviceName, resource: `service:${serviceName}`, script, undo });
 }
 
 function verify(job: Job, { service, kernel, file }: Seen): Plan {

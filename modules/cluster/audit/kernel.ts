@@ -1,5 +1,7 @@
 // auditctl and augenrules.
 import { fail, planCommand, sh, withAdminPath, type Reader } from 'playbook-runner';
+import { undoFiles } from '../../system/undo/files.ts';
+import { undoLoad } from './inverse.ts';
 import { readSpelling } from './spelling.ts';
 
 export const MERGED_FILE = '/etc/audit/audit.rules';
@@ -41,12 +43,16 @@ export async function readMerged(host: Reader): Promise<string[]> {
   return (await host.query(sh`cat ${MERGED_FILE}`, ASKING)).stdout.split('\n');
 }
 
-/** Joins the files in rules.d, and loads the result if asked. Any exit code is returned. */
-export function planAugenrules({ load }: { load: boolean }): ReturnType<typeof planCommand> {
+/** Joins the files in rules.d, and loads the result if there is an `auditctl`. Any exit code is returned. */
+export function planAugenrules(auditctl?: string): ReturnType<typeof planCommand> {
   return planCommand({
     subject: MERGED_FILE,
     resource: 'audit-rules',
-    script: sh`augenrules ${load && '--load'}`,
+    script: sh`augenrules ${auditctl !== undefined && '--load'}`,
+    undo: [
+      undoFiles({ name: MERGED_FILE, paths: [MERGED_FILE, `${MERGED_FILE}.prev`] }),
+      ...(auditctl ? [undoLoad(auditctl)] : []),
+    ],
     ok: 'any',
     env: { LC_ALL: 'C' },
   });

@@ -3,6 +3,7 @@ import { createHash } from 'node:crypto';
 import { defineStage, fail, inspectFile, planCommand, planFile, planRemoval, sh, writtenBy } from 'playbook-runner';
 import type { Change, Output, Plan, RemoteFile, Stage, Task } from 'playbook-runner';
 import { planRestore } from '../../files/restore.ts';
+import { undoFiles } from '../../system/undo/files.ts';
 import { MERGED_FILE, planAugenrules, readKernel, readMerged, type Kernel } from './kernel.ts';
 import { lacking, rulesFile } from './rules.ts';
 
@@ -21,8 +22,9 @@ export function planRules({ file, rules, backup }: Pick<RulesJob, 'file' | 'rule
   if (rules)
     return planFile(file, { content: rulesFile(rules), owner: 'root', mode: '0640', backup, createParents: true });
   const copy = backupOfRemoved({ file, rules, backup });
-  const keep = copy ? [planCommand({ subject: copy, script: sh`cp -p ${file.path} ${copy}` })] : [];
-  return [...keep, ...planRemoval(file)];
+  if (!copy) return planRemoval(file);
+  const undo = [undoFiles({ name: copy, paths: [copy] })];
+  return [planCommand({ subject: copy, script: sh`cp -p ${file.path} ${copy}`, undo }), ...planRemoval(file)];
 }
 
 /** Writing a file makes its own backup, and removing one does not. */
@@ -55,7 +57,7 @@ export function planRulesAndLoad(job: RulesJob, kernel: Kernel | undefined): Pla
 
 function planLoad(job: RulesJob, kernel: Kernel, written: readonly Change[]): Plan {
   const { task, rules = [] } = job;
-  const load = planAugenrules({ load: true });
+  const load = planAugenrules(job.auditctl);
   const confirm = defineStage({
     read: (host) => readKernel(host, job.auditctl, rules),
     plan({ active, merged, spell }) {
@@ -80,7 +82,7 @@ function planLoad(job: RulesJob, kernel: Kernel, written: readonly Change[]): Pl
 
 /** A locked kernel takes no rules, so they are only merged into the file that the next boot loads. */
 function planMerge({ task, rules = [], file }: RulesJob, kernel: Kernel, isDue: boolean): Plan {
-  const merge = planAugenrules({ load: false });
+  const merge = planAugenrules();
   const next = defineStage({
     read(host, outputOf) {
       const output = outputOf(merge);
@@ -101,7 +103,7 @@ function planMerge({ task, rules = [], file }: RulesJob, kernel: Kernel, isDue: 
 }
 
 /** Puts the old file back and loads it. The task fails, and says whether that worked. */
-function rollBack({ file, rules = [] }: RulesJob, { rc, stderr }: Output, written: readonly Change[]): Stage {
+function rollBack({ auditctl, file, rules = [] }: RulesJob, { rc, stderr }: Output, written: readonly Change[]): Stage {
   return defineStage({
     async read(host, outputOf) {
       const [merged, now] = await Promise.all([readMerged(host), inspectFile(host, file.realPath, { content: true })]);
@@ -113,7 +115,7 @@ function rollBack({ file, rules = [] }: RulesJob, { rc, stderr }: Output, writte
         rule && !rules.includes(rule) ? `, from another file; line numbers are those of ${MERGED_FILE}` : '';
       const cause = `The audit rules could not be loaded${rule ? ` at "${rule}"${origin}` : ''}: ${stderr.trim()}`;
       if (written.length === 0) fail(cause, { rc, stderr, rule });
-      const reload = planAugenrules({ load: true });
+      const reload = planAugenrules(auditctl);
       const plan = (again: Output): never => {
         const outcome =
           again.rc === 0
@@ -121,7 +123,7 @@ function rollBack({ file, rules = [] }: RulesJob, { rc, stderr }: Output, writte
             : `The previous file is back, but does not load either: ${again.stderr.trim()}`;
         return fail(`${cause}\n${outcome}`, { rc, stderr, rule });
       };
-      const dropBackup = backup ? [planCommand({ subject: backup, script: sh`rm -f -- ${backup}` })] : [];
+      const dropBackup = backup ? [planCommand({ subject: backup, script: sh`rm -f -- ${backup}`, undo: [] })] : [];
       return {
         changes: [...planRestore(now, file), ...dropBackup, reload],
         next: defineStage({ read: (_, outputOf) => outputOf(reload)!, plan }),

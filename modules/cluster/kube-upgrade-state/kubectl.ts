@@ -44,6 +44,7 @@ export const awaitNode = defineOperation<NodeWait, true>({
   resources: () => [],
   diff: () => [],
   apply: (wait, host, { signal }) => waitForNode(wait, host, signal),
+  inverse: () => [],
   foresee: () => true,
 });
 

@@ -2,6 +2,7 @@ import { defineOperation, fail, option, runProgram, sh } from 'playbook-runner';
 import { findGroup, findGroupNamed, type GroupChange } from './database.ts';
 import { foreseeGroup } from './foresee.ts';
 import { setFields } from './tables.ts';
+import { undoGroup } from './undo-group.ts';
 
 /** Creates, renumbers or removes a group. Its output is the group's number. */
 export const changeGroup = defineOperation<GroupChange, number | undefined>({
@@ -31,6 +32,7 @@ export const changeGroup = defineOperation<GroupChange, number | undefined>({
     else await setFields(host, '/etc/group', name, { 2: gid });
     return gid ?? (await findGroupNamed(host, name, true))?.gid;
   },
+  inverse: ({ name }) => [undoGroup(name)],
   foresee: foreseeGroup,
   fields: (gid) => ({ gid }),
 });

@@ -5,6 +5,7 @@ import type { BroughtFile, ForeseeContext, Output, Script } from 'playbook-runne
 import { SILENT_SUCCESS } from '../setting.ts';
 import { findGroup, type User } from './database.ts';
 import { homeMode, readDefaults } from './defaults.ts';
+import { undoHome } from './undo-home.ts';
 
 const SKELETON = '/etc/skel';
 
@@ -35,6 +36,7 @@ ${sh.all([
 ])}`;
     return runProgram(host, script, { fields: { name } });
   },
+  inverse: ({ user }) => undoHome(user.name, user.home),
   async foresee({ user, skeleton }, context) {
     await foreseeHome(context, user, skeleton, homeMode(await readDefaults(context.host)));
     return SILENT_SUCCESS;

@@ -2,6 +2,8 @@
 import { posix } from 'node:path';
 import { requireProgram, sh, type Change, type Difference, type Fields, type Script } from 'playbook-runner';
 import { changeSetting } from '../setting.ts';
+import { undoFiles } from '../undo/files.ts';
+import { undoFolder } from '../undo/folders.ts';
 import type { User } from './database.ts';
 import type { UserArgs } from './user-arguments.ts';
 
@@ -75,6 +77,7 @@ export function planKey(args: UserArgs, { name, home, uid, gid }: User, key: Key
     resource: `file:${path}`,
     touches: [`${path}.pub`],
     script: sh.all(commands),
+    undo: [undoFolder(folder), undoFiles({ name: path, paths: [path, `${path}.pub`] })],
     stdin,
     fields: { name },
   });

@@ -3,6 +3,7 @@ import { defineOperation, runProgram, sh, type Fields, type Output } from 'playb
 import { SILENT_SUCCESS } from '../setting.ts';
 import type { User } from './database.ts';
 import { foreseeRemoval, foreseeUser } from './foresee.ts';
+import { undoRemoval, undoSave } from './undo-user.ts';
 import { saveWithBusyBox } from './user-busybox.ts';
 import { saveWithShadowSuite } from './user-commands.ts';
 import { isSet, type UserChange } from './user-state.ts';
@@ -34,6 +35,7 @@ export const saveUser = defineOperation<UserChange, Output>({
     await host.disconnect(change.name);
     return (change.busyBox ? saveWithBusyBox : saveWithShadowSuite)(host, change);
   },
+  inverse: undoSave,
   foresee: (change, context) => foreseeUser(change, context).then(() => SILENT_SUCCESS),
   fields: printed,
 });
@@ -53,6 +55,7 @@ export const removeUser = defineOperation<{ found: User; busyBox: boolean; force
     const program = busyBox ? sh`deluser ${remove && '--remove-home'}` : sh`userdel ${force && '-f'} ${remove && '-r'}`;
     return runProgram(host, sh`${program} ${name}`, { fields: { name } });
   },
+  inverse: ({ found, busyBox, force, remove }) => undoRemoval(found, remove, force || busyBox),
   // What userdel prints is not known.
   foresee: (removal, context) => foreseeRemoval(removal, context).then(() => undefined),
   fields: printed,

@@ -79,7 +79,9 @@ export default defineModule({
     const changes = isRemoved
       ? planRemoval(table).map((change) => ({ ...change, ...removal }))
       : planTable(args, table, lines);
-    const backup = planCommand({ subject: 'crontab backup', script: SAVE_BACKUP, stdin: table.content ?? '' });
+    const subject = 'crontab backup';
+    const undo = [{ subject, irreversible: 'it stays among the temporary files' }];
+    const backup = planCommand({ subject, script: SAVE_BACKUP, stdin: table.content ?? '', undo });
     return {
       changes: args.backup && changes.length > 0 ? [backup, ...changes] : changes,
       result: {

@@ -11,6 +11,7 @@ import {
 } from 'playbook-runner';
 import type { Reader, Script } from 'playbook-runner';
 import { SILENT_SUCCESS } from '../setting.ts';
+import { undoCrontab } from './inverse.ts';
 
 export interface Crontab {
   readonly user: string;
@@ -63,6 +64,7 @@ printf %s "$table" | ${crontab(found)} -`;
     const expects = { query: sh`${crontab(found)} -l 2>/dev/null`, checksum: found.checksum };
     return applyChanges([planCommand({ subject, script, stdin: content, expects })], host);
   },
+  inverse: ({ found }) => [undoCrontab(found.user, crontab(found))],
   foresee({ found: { user }, content }, { forecast }) {
     const planned = forecast.model(PlannedCrontabs);
     planned.set(user, { content, tasks: [...(planned.get(user)?.tasks ?? []), forecast.task] });

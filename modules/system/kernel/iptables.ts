@@ -1,6 +1,7 @@
 import { defineModule, fail, option, requireProgram, sh } from 'playbook-runner';
 import type { Change, Forecast, Reader, Script, Word } from 'playbook-runner';
 import { changeSetting, queryTool, unlessDisturbed } from '../setting.ts';
+import { undoRules } from './iptables-inverse.ts';
 import { plannedChain, type Chain } from './iptables-planned.ts';
 import { iptablesArgs, ruleOf, type IptablesArgs } from './iptables-rule.ts';
 
@@ -82,7 +83,8 @@ function changesFor(args: IptablesArgs, { version, rule, hasRule, listing }: Fir
   const names = { subject: `${PROGRAMS[version]} -t ${table}`, resource: `${PROGRAMS[version]}:${table}` };
   const change = (words: [verb: string, ...Word[]], before: string, after: string): Change => {
     const leaves = { resource: names.resource, verb: words[0], chain, operand: policy ?? rule.join(' ') };
-    return changeSetting.plan({ ...names, before, after, script: command(args, version, words), leaves });
+    const undo = [undoRules(PROGRAMS[version], table, chain, args.wait || undefined)];
+    return changeSetting.plan({ ...names, before, after, script: command(args, version, words), leaves, undo });
   };
   if (args.flush) return [change(['-F', chain], listing?.match(/^-A .*\n/gm)?.join('') ?? '', '')];
   if (policy) {

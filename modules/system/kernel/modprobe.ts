@@ -12,6 +12,7 @@ import {
 import type { ArgsOf, Change, Reader, RemoteFile, Stage } from 'playbook-runner';
 import { linesOf, planLines, readConfig, requireOneLine, type Line } from '../config-lines.ts';
 import { changeSetting, plannedValue, queryTool, unlessDisturbed } from '../setting.ts';
+import { UNDO_MODULES } from './inverses.ts';
 
 const specs = {
   name: arg.string({ required: true, doc: 'The kernel module.' }),
@@ -77,6 +78,7 @@ export default defineModule({
       before: { state: loaded ? 'present' : 'absent' },
       after: { state, params: (!loaded && params) || undefined },
       script: sh`${requireProgram('modprobe')}; modprobe ${loaded ? ['-r', name] : [name, splitWords(params)]}`,
+      undo: [UNDO_MODULES],
       fields: result,
     });
     if (loaded || writes.length > 0) return { changes: [command, ...writes], result };

@@ -1,10 +1,13 @@
 // Asking the kernel what is mounted, and changing that.
 import { defineOperation, foreseeFiles, runProgram, sh, type Reader, type Script } from 'playbook-runner';
 import { unescapeField, withoutFinalSlash, type Entry } from './fstab.ts';
+import { undoMount } from './mount-inverse.ts';
 
 export interface Mounted {
   /** Whether it is `src` that is mounted there. */
   readonly isSource: boolean;
+  /** Its files are in memory, and go when it is unmounted. */
+  readonly isVolatile?: boolean | undefined;
 }
 
 /** By mount point: the source, or null once it is unmounted. */
@@ -23,8 +26,10 @@ export async function findMount(host: Reader, path: string, src = ''): Promise<M
   );
   const [folder, device, bound, table = ''] = stdout.split('\0');
   const rows = table.split('\n').map((row) => row.split(' ').map(unescapeField));
-  const [source] = rows.findLast(([, one]) => one === (folder || point)) ?? [];
-  return source === undefined ? undefined : { isSource: bound === 'bound' || source === src || source === device };
+  const [source, , type] = rows.findLast(([, one]) => one === (folder || point)) ?? [];
+  if (source === undefined) return undefined;
+  const isSource = bound === 'bound' || source === src || source === device;
+  return { isSource, isVolatile: type === 'tmpfs' || type === 'ramfs' };
 }
 
 export interface MountChange {
@@ -33,6 +38,7 @@ export interface MountChange {
   /** The task's `state`. With `ephemeral`, `mount` gets the entry on its command line, and otherwise from the table. */
   readonly state: string;
   readonly wasMounted: boolean;
+  readonly wasVolatile?: boolean | undefined;
   readonly wanted: 'mounted' | 'remounted' | 'unmounted';
 }
 
@@ -66,6 +72,10 @@ export const changeMount = defineOperation<MountChange, true>({
     if (wanted !== 'unmounted')
       await runProgram(host, sh`mount ${operands(change)}`, { failure: `Error mounting ${name}` });
     return true;
+  },
+  inverse({ entry: { name }, fstab, wanted, wasVolatile }) {
+    const lost = { subject: name, irreversible: 'it is mounted again, but the files that it had in memory are gone' };
+    return [undoMount(name, fstab), ...(wanted === 'unmounted' && wasVolatile ? [lost] : [])];
   },
   async foresee({ entry, wanted, wasMounted }, context): Promise<true> {
     const point = withoutFinalSlash(entry.name);

@@ -12,6 +12,7 @@ import {
 } from 'playbook-runner';
 import type { ArgsOf, Change, Plan, RemoteFile, Stage, Task } from 'playbook-runner';
 import { linesOf, planLines, readConfig, type Line } from '../config-lines.ts';
+import { undoFolder } from '../undo/folders.ts';
 import { withEntry, withoutEntry, type Entry } from './fstab.ts';
 import { changeMount, findMount, type MountChange, type Mounted } from './mount-commands.ts';
 
@@ -98,7 +99,14 @@ function planMount(args: Args, state: State, entry: Entry): Plan {
   const { table, point, mounted } = state;
   const { path, backup } = args;
   const change = (wanted: MountChange['wanted']): Change =>
-    changeMount.plan({ entry, fstab: args.fstab, state: args.state, wasMounted: Boolean(mounted), wanted });
+    changeMount.plan({
+      entry,
+      fstab: args.fstab,
+      state: args.state,
+      wasMounted: Boolean(mounted),
+      wasVolatile: mounted?.isVolatile,
+      wanted,
+    });
   const write = (edit: (lines: Line[], entry: Entry) => Line[]): Change[] =>
     planLines(table, edit(linesOf(table.content), entry), {
       backup,
@@ -124,7 +132,8 @@ function planMount(args: Args, state: State, entry: Entry): Plan {
     case 'absent': {
       const writes = write(withoutEntry);
       const shown = { subject: path, before: { state: 'directory' }, after: { state: 'absent' } };
-      const removal = point.kind === 'directory' ? [planCommand({ ...shown, script: sh`rmdir -- ${path}` })] : [];
+      const undo = [undoFolder(path)];
+      const removal = point.kind === 'directory' ? [planCommand({ ...shown, script: sh`rmdir -- ${path}`, undo })] : [];
       return { changes: writes.length > 0 ? [...unmounting, ...writes, ...removal] : [] };
     }
     case 'remounted':
@@ -142,7 +151,9 @@ function planMount(args: Args, state: State, entry: Entry): Plan {
 /** An entry that cannot be mounted could stop the next boot, so a failure puts the table back. */
 function undoStage({ table: { path, content }, point }: State, [write]: Change[]): Stage {
   const made = [...point.parent.missing, point.path].toReversed();
-  const removal = point.exists ? [] : [planCommand({ subject: point.path, script: sh`rmdir -- ${made}`, ok: 'any' })];
+  const removal = point.exists
+    ? []
+    : [planCommand({ subject: point.path, script: sh`rmdir -- ${made}`, ok: 'any', undo: [] })];
   return defineStage({
     read: (host, outputOf) => (write && outputOf(write) ? readConfig(host, path) : undefined),
     plan: (now) => ({

@@ -2,6 +2,7 @@ import { arg, defineModule, fail, requireProgram, sh } from 'playbook-runner';
 import type { Reader, Script } from 'playbook-runner';
 import { linesOf, planLines, readConfig, requireOneLine, type Line } from '../config-lines.ts';
 import { changeSetting, plannedValue, queryTool, unlessDisturbed } from '../setting.ts';
+import { undoParameters } from './inverses.ts';
 
 export default defineModule({
   name: 'sysctl',
@@ -53,12 +54,14 @@ export default defineModule({
       ...shown,
       leaves: { [dotted(name)]: value },
       script: sysctl('-w', '--', `${name}=${value}`),
+      undo: undoParameters([name]),
       failure: `setting ${name} failed`,
     });
     const reload = changeSetting.plan({
       ...(args.sysctl_set ? names : shown),
       leaves: valuesIn(lines),
       script: sysctl('-p', file.path),
+      undo: undoParameters(settingsIn(lines).map(([key]) => key)),
       failure: 'Failed to reload sysctl',
     });
     const reloads = args.reload && (isStale || writes.length > 0);
@@ -83,9 +86,13 @@ function dotted(name: string): string {
   return name.replaceAll('/', '.');
 }
 
-function valuesIn(lines: readonly Line[]): Record<string, string> {
+function settingsIn(lines: readonly Line[]): [name: string, value: string][] {
   const settings = lines.map(({ text }) => /^\s*-?([^\s#;=]+)\s*=(.*)/.exec(text)).filter((match) => match !== null);
-  return Object.fromEntries(settings.map(([, name, value]) => [dotted(name!), value!.trim()]));
+  return settings.map(([, name, value]) => [name!, value!.trim()]);
+}
+
+function valuesIn(lines: readonly Line[]): Record<string, string> {
+  return Object.fromEntries(settingsIn(lines).map(([name, value]) => [dotted(name), value]));
 }
 
 function normalValue(value: string): string {

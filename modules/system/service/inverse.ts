@@ -1,6 +1,6 @@
 // How changes of services are undone. Stopping happens in its turn; starting waits until all else is back.
 import { sh, withAdminPath, type Inverse, type Script } from 'playbook-runner';
-import { undoLinks } from '../links-inverse.ts';
+import { undoLinks } from '../undo/links.ts';
 import type { ManagerName, ServiceChange, ServiceOptions } from './manager.ts';
 import { MANAGERS } from './read.ts';
 import { systemctl } from './systemctl.ts';
@@ -18,7 +18,7 @@ function readUnitsAgain({ scope }: Scoped): Script {
   return sh`${systemctl({ scope })} daemon-reload >/dev/null 2>&1`;
 }
 
-export function undoService({ manager, action, options: given }: ServiceChange): Inverse[] {
+export function undoService({ manager, action, options: given }: Omit<ServiceChange, 'found'>): Inverse[] {
   const options = { ...given, force: undefined, no_block: undefined };
   if (['enable', 'disable', 'mask', 'unmask'].includes(action)) return [undoBootLinks(manager, options)];
   const { name } = options;

@@ -30,6 +30,7 @@ assume() {
 # report ACTION OUTCOME [DETAIL]: one record about `$subject`.
 report() {
   [ "$phase" != discard ] || return 0
+  [ "$phase:$2" != check:ready ] || printf '%s\n' "$subject" 2>/dev/null >>"$planned"
   if [ -n "$records" ]; then
     printf '%s\0' "$host" "$subject" "$hidden" "$1" "$2" "${3-}"
   elif [ "$2" != same ] && [ "$2" != holds ]; then

@@ -77,7 +77,8 @@ with_members() {
 call() {
   (
     cd "$run/$1" && umask 022 &&
-      exec env -i PATH="$PATH" HOME="$HOME" USER="$USER" LOGNAME="$USER" LC_ALL=C shared="$run/shared" sh "./$2"
+      exec env -i PATH="$PATH" HOME="$HOME" USER="$USER" LOGNAME="$USER" LC_ALL=C shared="$run/shared" \
+        planned="${planned:-/dev/null}" most_kb="$most_kb" sh "./$2"
   )
 }
 

@@ -16,6 +16,7 @@ cd / || exit
 # undo_file NAME: a file that lacks its last line was not written whole, so its change was never made.
 undo_file() {
   [ "$(tail -n 1 "$run/$1")" = '# end' ] || return 0
+  if [ "$phase" = check ] && [ -e "$run/planned" ]; then planned=$run/planned; else planned=/dev/null; fi
   # shellcheck source=/dev/null
   (. "$run/$1")
 }
@@ -68,6 +69,7 @@ each_file() {
   done | sort "$1" | while read -r name folder; do
     case $name in *[!0-9]*.entry) continue ;; esac
     [ "${name%.entry}" -lt "$from" ] || as_owner "$folder" undo_file "$name" </dev/null
+    if [ "$phase" = check ] && [ "$folder" != "$run" ]; then as_owner "$folder" newly_planned </dev/null >>"$run/planned"; fi
   done
 }
 
@@ -79,7 +81,12 @@ start_check() {
   rm -rf "$run/assumed"
   mkdir "$run/assumed" 2>/dev/null
   true 2>/dev/null >"$run/shared/expected"
-  true
+  for list in planned planned.told; do true 2>/dev/null >"$run/$list" || true; done
+}
+
+# Tells root what the check of this user's entries has added.
+newly_planned() {
+  tail -n "+$(($(wc -l <"$run/planned.told") + 1))" "$run/planned" | tee -a "$run/planned.told" || true
 }
 
 start_pass() {
@@ -129,6 +136,6 @@ case ${1-} in
   discard) phase=discard && undo_file "$2" ;;
   forget) forget ;;
   probe) ;;
-  undo_file | start_check | start_pass | reopen) "$@" ;;
+  undo_file | start_check | newly_planned | start_pass | reopen) "$@" ;;
   *) sed -n '2,4s/^# //p' "$run/undo.sh" >&2 && exit 2 ;;
 esac

@@ -172,6 +172,19 @@ test('7: a rule that is dropped leaves the file and the kernel', async () => {
   expect(read('d1', String(run.task('one').result?.backup_file))).toBe(`${HEAD}${A}\n\n# why\n${B}\n`);
 });
 
+test("undo gives the kernel its old rules, and the daemon's files their old content", async () => {
+  await given([A]);
+  const before = [read('d1'), read('d1', '/etc/audit/audit.rules'), kernels.d1.active];
+  const project = scratchProject({
+    inventory: `[worker]\n${nodes.d1.host.inventoryLine('root', 'd1')}`,
+    'site.yml': tablePlaybook([['load', audit({ rules: [B, C] }), 'changed']]),
+  });
+  (await project.play(['--undoable'])).succeeded();
+  expect(kernels.d1.active).toEqual([B, C]);
+  (await project.runner(['undo'])).succeeded();
+  expect([read('d1'), read('d1', '/etc/audit/audit.rules'), kernels.d1.active]).toEqual(before);
+});
+
 test('8: a deleted file is written again, and an emptied kernel loaded again', async () => {
   await given([A]);
   await play([

@@ -112,7 +112,13 @@ test.each([
     'an alternative',
     alternatives,
     { name, path: '/b' },
-    { group: { current: '/a', links: new Map(), alternatives: new Map([['/b', { priority: 1 }]]) } },
+    {
+      group: {
+        current: '/a',
+        links: new Map(),
+        alternatives: new Map([['/b', { priority: 1, followers: new Map() }]]),
+      },
+    },
     [['setting alternatives:made-up', [{ selected: '/a' }, { selected: '/b' }]]],
   ],
 ])('%s', (_, module, args, state, expected) => {
