@@ -8,6 +8,7 @@ import { splitQualified } from '../../project/collections.ts';
 import type { PluginFile } from '../names/modules.ts';
 import type { PluginPaths } from '../names/plugin-paths.ts';
 import { BUILTIN } from '../names/qualified.ts';
+import { pythonFile } from '../python-files.ts';
 
 export interface Bundle {
   /** The module's name in Python. */
@@ -31,6 +32,9 @@ const ALWAYS = [
   '_internal._json._profiles._module_legacy_c2m',
   '_internal._json._profiles._module_legacy_m2c',
 ];
+
+/** What the launcher imports to keep Python warm. */
+const OURS = ['runner_host/__init__.py', 'runner_host/server.py', 'runner_host/state.py'];
 
 const IMPORT = /(?:^|[:;])[ \t]*(?:from[ \t]+([\w.]+)[ \t]+)?import\b[ \t]*(\([^)]*\)|(?:\\\r?\n|[^\n;])*)/gm;
 
@@ -61,6 +65,7 @@ export function bundle(module: PluginFile, pluginPaths: PluginPaths, ansible: An
   add(main, { text: readFileSync(module.path, 'latin1'), isPackage: false });
   for (const name of ALWAYS) visit(`${CORE_UTILS}.${name}`);
   files.set('ansible/__init__.py', `__version__ = '${ansible.version}'\n__author__ = 'Ansible, Inc.'\n`);
+  for (const name of OURS) files.set(name, readFileSync(pythonFile(name), 'latin1'));
   return { main, files };
 }
 

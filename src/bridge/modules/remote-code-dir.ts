@@ -7,6 +7,8 @@ import { sh, type Script } from '../../host/script.ts';
 export const CODE_MISSING = 'runner: the code is gone';
 
 export class RemoteCodeDir {
+  /** Numbers each pair of a Python and an `environment` that has run code from here. */
+  readonly setups = new Map<string, number>();
   private readonly sent = new Set<string>();
   private queue: Promise<unknown> = Promise.resolve();
 

@@ -24,6 +24,7 @@ import { RemoteCodeDir, RemoteCodeDirs, CODE_MISSING } from './remote-code-dir.t
 import { bundle, type Bundle } from './imports.ts';
 import { chooseInterpreter } from './interpreter.ts';
 import { JSON_ARGS_MARK, readProgram, type ModuleProgram } from './program.ts';
+import { launcherCall, warmPython } from './warm-python.ts';
 
 /** One call of a module. */
 export interface Invocation {
@@ -46,6 +47,7 @@ export class ModuleRunner {
   private readonly codeDirs = new RemoteCodeDirs();
   private readonly programs = new Map<string, ModuleProgram>();
   private readonly bundles = new Map<string, Bundle>();
+  private launcher: Buffer | undefined;
   /** The last archive is kept, since most hosts need the same files as the one before. */
   private lastArchive: { readonly key: string; readonly bytes: Buffer } | undefined;
 
@@ -64,12 +66,12 @@ export class ModuleRunner {
   /** An async job may outlast the run, so it gets a code directory of its own. */
   async detach(invocation: Invocation): Promise<Detached> {
     const codeDir = new RemoteCodeDir(`${(await locateJob(invocation.host, invocation.task)).file}.code`);
-    return { ...(await this.prepare(invocation, codeDir, false)), result: {}, answers: true, folder: codeDir.folder };
+    return { ...(await this.prepare(invocation, codeDir, true)), result: {}, answers: true, folder: codeDir.folder };
   }
 
   private async attempt(invocation: Invocation, codeDir: RemoteCodeDir): Promise<Omit<Output, 'bytes'>> {
     try {
-      const { command, stdin } = await this.prepare(invocation, codeDir, true);
+      const { command, stdin } = await this.prepare(invocation, codeDir, false);
       return await invocation.host.run(command, { stdin, ok: 'any' });
     } catch (error) {
       if (error instanceof CommandFailed) return error.output;
@@ -78,7 +80,7 @@ export class ModuleRunner {
   }
 
   /** Uploads the code that the host lacks, and returns the command that runs the module. */
-  private async prepare(invocation: Invocation, codeDir: RemoteCodeDir, tellSecrets: boolean): Promise<Launch> {
+  private async prepare(invocation: Invocation, codeDir: RemoteCodeDir, isJob: boolean): Promise<Launch> {
     const { module, host, task } = invocation;
     const program = remember(this.programs, module.path, () => readProgram(module.path));
     const { style, interpreter } = program;
@@ -96,13 +98,14 @@ export class ModuleRunner {
     if (style !== 'ansible') return plainLaunch(program, { ...invocation, args }, codeDir, ready);
 
     const { main, files } = this.bundleOf(module);
-    const launcher = sh`${ready}; exec "$@" ${codeDir.folder}`;
-    await codeDir.store(host, LAUNCHER, readFileSync(pythonFile('launcher.py')));
+    const warm = isJob ? undefined : await warmPython(words, codeDir, invocation);
+    const launch = (...request: string[]): Script => sh`${ready}; ${launcherCall(codeDir, warm, request)}`;
+    await codeDir.store(host, LAUNCHER, (this.launcher ??= readFileSync(pythonFile('launcher.py'))));
     await codeDir.uploadMissing(files.keys(), (missing) =>
-      host.run(sh`${launcher} unpack`, { stdin: this.archive(missing, files) }),
+      host.run(launch('unpack', main), { stdin: this.archive(missing, files) }),
     );
     const stdin = toJson(Dict.of({ ANSIBLE_MODULE_ARGS: args }), { ascii: true });
-    return { command: sh`${launcher} run ${main} ${tellSecrets && 'tell-secrets'}`, stdin };
+    return { command: launch(isJob ? 'run' : 'run-telling-secrets', main), stdin };
   }
 
   private bundleOf(module: PluginFile): Bundle {

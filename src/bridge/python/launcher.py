@@ -1,9 +1,10 @@
 """Runs on the host, as the __main__.py of the folder that holds the modules and their module_utils.
 
-    python FOLDER unpack                       stores the files that arrive on standard input
-    python FOLDER run MODULE [tell-secrets]    runs a module with the arguments on standard input
+    python FOLDER unpack MODULE                 stores the files that arrive on standard input
+    python FOLDER run MODULE                    runs a module with the arguments on standard input
+    python FOLDER run-telling-secrets MODULE    also prints the values of its no_log arguments, for runner to mask
 
-Hosts may have Python 3.6.
+Any further arguments are for runner_host.server.start, which leaves a warm Python behind. Hosts may have Python 3.6.
 """
 
 import json
@@ -27,8 +28,6 @@ def unpack() -> None:
 
 
 def run(name: str, tell_secrets: bool) -> None:
-    # Byte code is worth keeping whatever the environment says, as it goes when the folder does.
-    sys.dont_write_bytecode = False
     from ansible.module_utils import basic
 
     basic._ANSIBLE_ARGS = sys.stdin.buffer.read()
@@ -52,7 +51,20 @@ def run(name: str, tell_secrets: bool) -> None:
             sys.stderr.write("\nrunner-secrets " + json.dumps(secrets) + "\n")
 
 
-if sys.argv[1] == "unpack":
-    unpack()
-else:
-    run(sys.argv[2], "tell-secrets" in sys.argv)
+def main(action: str, name: str, *warm: str) -> None:
+    # Byte code is worth keeping whatever the environment says, as it goes when the folder does.
+    sys.dont_write_bytecode = False
+    if warm and action != "unpack":
+        import ansible.module_utils.basic  # noqa: F401
+
+        from runner_host import server
+
+        # This returns once here, and once in a new process for each later call.
+        action, name = server.start(*warm) or (action, name)
+    if action == "unpack":
+        unpack()
+    else:
+        run(name, action == "run-telling-secrets")
+
+
+main(*sys.argv[1:])

@@ -6,8 +6,9 @@ type ProcessId = number | `$${string}`;
 /**
  * Ends these processes, all that descend from them, and their groups. They get a second to tidy up.
  * A package manager among them is spared with its descendants, and something is left to read what it prints.
+ * `stopped` lists processes that count as the shell's children, and get no time to tidy up.
  */
-export function killCode(shell: ProcessId, groups: readonly ProcessId[]): string {
+export function killCode(shell: ProcessId, groups: readonly ProcessId[], stopped: `$${string}` | '' = ''): string {
   return `pairs=$(if [ -r /proc/self/status ]
   then grep -s '^PPid:' /proc/[0-9]*/status | sed 's,^/proc/,,; s,/status:PPid:[^0-9]*,:,'
   else ps -A -o pid= -o ppid= | sed 's,^ *,,; s,  *,:,'
@@ -29,7 +30,7 @@ is_package_manager() {
     *) return 1 ;;
   esac
 }
-descend ${[shell, ...groups].join(' ')}
+descend ${[shell, ...groups, stopped].join(' ')}
 all=\${family# ${shell} } spared= targets=
 for pid in $all; do
   case $spared in *" $pid "*) continue ;; esac
@@ -46,7 +47,7 @@ for pid in $all; do
   family="$family $pid" targets="$targets $pid"
   [ -n "$spared" ] || targets="-$pid $targets"
 done
-kill -9 ${shell}
+kill -9 ${shell} ${stopped}
 signal() { for target in $targets; do kill "-$1" "$target"; done; }
 alive() {
   for pid in $family; do

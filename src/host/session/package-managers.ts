@@ -1,5 +1,6 @@
 // A package manager that is killed leaves its database half written, and every later one refuses to work.
 import { quote } from '../script.ts';
+import { END_RESIDENT, FIND_RESIDENT } from './residents.ts';
 
 /** By the names of their processes, which Linux cuts at 15 characters. */
 export const PACKAGE_MANAGERS = [
@@ -31,8 +32,11 @@ ${relay} <"$1-err" >&2 2>/dev/null &
 set -- $? "$1"; rm -f "$2" "$2-out" "$2-err"; exit "$1"`;
 }
 
-/** Defines `__runner_remove`, which removes a scratch folder unless such a command still runs with it. */
-export const REMOVE_SCRATCH = `__runner_remove() {
+/** Defines `__runner_remove`, which ends a scratch folder's residents, and removes it unless such a command still runs. */
+export const REMOVE_SCRATCH = `${FIND_RESIDENT}
+${END_RESIDENT}
+__runner_remove() {
+  for __runner_file in "$1"/.resident.*; do __runner_end_resident "$__runner_file"; done
   for __runner_file in "$1"/.keep.*[0-9]; do kill -0 "\${__runner_file##*.}" && return; done
   rm -rf "$1"
 }`;

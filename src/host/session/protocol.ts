@@ -17,6 +17,7 @@ import { framingCode } from './frames.ts';
 import type { Marker } from './marks.ts';
 import { CHECK_IF_OUTDATED, watchCode } from './outdated.ts';
 import { namesPackageManager, outlivingSession, REMOVE_SCRATCH } from './package-managers.ts';
+import { OWNER } from './residents.ts';
 import { privacyCode } from './shared-output.ts';
 
 export interface Upload {
@@ -159,7 +160,7 @@ export function requestCode({ marker, terminal }: ShellSetup, command: Command, 
   const guarded = mustOutliveSession(command) ? outlivingSession(work, account.scratch) : work;
   // The braces make the shell read all of the script before it replaces its input.
   const script = `{ ${marker.print('group $$')}; exec ${input}; ${guarded}; exit; }`;
-  const start = `printf '%s\\n' ${quote(script)} | __runner_shell`;
+  const start = `printf '%s\\n' ${OWNER}=$$ ${quote(script)} | __runner_shell`;
   if (!upload) return `${prepare}; __runner_open; ${start}; __runner_close\n`;
 
   // The shell reads ahead, so the bytes wait for the `ready` mark. Any that `head` left would be read as commands:

@@ -12,6 +12,7 @@ import { MarkReader } from './marks.ts';
 import { Outdated } from './outdated.ts';
 import { requestCode, type Command, type Upload } from './protocol.ts';
 import { Reply, type Listeners, type StreamName } from './reply.ts';
+import { stopResidentsCode } from './residents.ts';
 import { sendUpload } from './upload.ts';
 
 /** As in Ansible, what a command leaves running has this long to finish printing. */
@@ -138,7 +139,7 @@ export class ShellSession {
     do {
       await this.owner.runInOtherShell(() => {
         if (this.outstanding.length === 0 || (this.gone && groups().length === 0)) return undefined;
-        const code = killCode(this.shell.pid, groups());
+        const code = `${stopResidentsCode(this.shell.pid)}\n${killCode(this.shell.pid, groups(), '$residents')}`;
         for (const group of groups()) killed.add(group);
         return code;
       });
