@@ -34,7 +34,7 @@ const ALWAYS = [
 ];
 
 /** What the launcher imports to keep Python warm. */
-const OURS = ['runner_host/__init__.py', 'runner_host/server.py', 'runner_host/state.py'];
+const OURS = ['__init__', 'leave', 'server', 'state'].map((name) => `runner_host/${name}.py`);
 
 const IMPORT = /(?:^|[:;])[ \t]*(?:from[ \t]+([\w.]+)[ \t]+)?import\b[ \t]*(\([^)]*\)|(?:\\\r?\n|[^\n;])*)/gm;
 

@@ -51,20 +51,27 @@ def run(name: str, tell_secrets: bool) -> None:
             sys.stderr.write("\nrunner-secrets " + json.dumps(secrets) + "\n")
 
 
+def perform(action: str, name: str) -> None:
+    if action == "unpack":
+        unpack()
+    else:
+        run(name, action == "run-telling-secrets")
+
+
 def main(action: str, name: str, *warm: str) -> None:
     # Byte code is worth keeping whatever the environment says, as it goes when the folder does.
     sys.dont_write_bytecode = False
     if warm and action != "unpack":
         import ansible.module_utils.basic  # noqa: F401
 
-        from runner_host import server
+        from runner_host import leave, server
 
         # This returns once here, and once in a new process for each later call.
-        action, name = server.start(*warm) or (action, name)
-    if action == "unpack":
-        unpack()
-    else:
-        run(name, action == "run-telling-secrets")
+        request = server.start(*warm)
+        if request:
+            leave.run_and_leave(lambda: perform(*request))
+            return
+    perform(action, name)
 
 
 main(*sys.argv[1:])
