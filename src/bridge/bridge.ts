@@ -1,5 +1,6 @@
-// Runs modules and plugins that are not written in TypeScript. No process starts until one of them is used.
-import type { Warn } from '../errors/error.ts';
+// Runs modules and plugins that are not written in TypeScript. No process starts unless a task needs it.
+import { resultOrError, type Warn } from '../errors/error.ts';
+import type { PlayNode } from '../project/model.ts';
 import { ANSIBLE_CORE, installHint } from '../project/modules/missing.ts';
 import { toOutcome } from '../sdk/answer.ts';
 import type { Module } from '../sdk/module.ts';
@@ -12,6 +13,7 @@ import { PluginPaths } from './names/plugin-paths.ts';
 import { BUILTIN, qualified, withoutLegacy } from './names/qualified.ts';
 import { refuseReplacements, refuseUnsupportedBeside, refuseVarsPlugins } from './names/unsupported.ts';
 import type { ModuleAccess } from './plugins/action-services.ts';
+import { pluginsUsed } from './plugins/demand.ts';
 import { WorkerPool, type WorkerPoolOptions } from './plugins/worker-pool.ts';
 import { PythonPlugins } from './plugins/templates.ts';
 
@@ -25,10 +27,11 @@ export interface BridgeOptions extends WorkerPoolOptions {
 export class Bridge {
   readonly modules: BridgedModules;
   /** The native plugins together with those in Python. */
-  readonly plugins: Plugins;
+  readonly plugins: PythonPlugins;
   private readonly pluginPaths: PluginPaths;
   private readonly pool: WorkerPool;
   private runner: ModuleRunner | undefined;
+  private readonly searched = new WeakSet<PlayNode>();
   private hasWarned = false;
 
   constructor(private readonly options: BridgeOptions) {
@@ -42,6 +45,20 @@ export class Bridge {
     this.pool = new WorkerPool(this.pluginPaths, options);
     this.modules = new BridgedModules(this.pluginPaths, (implementation) => this.load(implementation));
     this.plugins = new PythonPlugins(options.plugins, this.pluginPaths, this.pool, options);
+  }
+
+  /** Starts Python if these tasks will call a plugin, so that it loads Ansible while hosts log in and earlier tasks run. */
+  prepareFor(nodes: readonly PlayNode[], playVars: Dict): void {
+    const { pool, searched } = this;
+    if (pool.hasStarted || !this.pluginPaths.mayHaveAnsible) return;
+    const unsearched = nodes.filter((node) => !searched.has(node) && searched.add(node));
+    for (const { kind, name } of pluginsUsed(unsearched, playVars, this.options.settings)) {
+      // An error in a collection's files is left to the task that meets it.
+      const isPython =
+        kind === 'action' ? this.modules.actionFiles.has(name) : resultOrError(() => this.plugins.isPython(kind, name));
+      if (isPython === true)
+        return pool.startEarly(kind === 'action' ? `the action plugin ${name}` : `the ${kind} "${name}"`);
+    }
   }
 
   /** What an inventory plugin finds, as a script would print it; undefined if there is no such plugin. */

@@ -3,7 +3,7 @@ import { dirname, isAbsolute, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { Bridge } from '../bridge/bridge.ts';
 import { refuseVarsPlugins } from '../bridge/names/unsupported.ts';
-import type { HostFilter } from '../engine/run-state.ts';
+import type { HostFilter, RunOptions } from '../engine/run-state.ts';
 import { RunnerError, withPosition } from '../errors/error.ts';
 import { withoutDeprecations } from '../errors/deprecations.ts';
 import { didYouMean } from '../errors/suggest.ts';
@@ -38,6 +38,7 @@ export interface Workspace {
   readonly variables: RunVariables;
   readonly limit: HostFilter;
   readonly reloadInventory: () => Promise<Inventory>;
+  readonly prepareFor: RunOptions['prepareFor'];
   /** The same files, vaults and modules with an inventory and variables of its own, for a plan that comes before the run. */
   readonly forPlan: () => Promise<Workspace>;
 }
@@ -71,7 +72,7 @@ async function workspaceOf(
   const { settings, warn } = commandContext;
   const { variables, reloadInventory } = await openVariables(commandContext, flags, libraries);
   checkInventory(variables.inventory, flags.limit);
-  const { files, modules, plugins } = libraries;
+  const { files, modules, plugins, bridge } = libraries;
   // The bundle is in dist/, beside the roles.
   const shippedRoles = fileURLToPath(new URL('../roles', import.meta.url));
   const renderEarly = earlyRenderer(variables);
@@ -81,7 +82,8 @@ async function workspaceOf(
     planning.variables.keepsFacts = false;
     return planning;
   };
-  return { project, variables, limit: hostFilter(variables, flags), reloadInventory, forPlan };
+  const prepareFor: Workspace['prepareFor'] = (nodes, playVars) => bridge.prepareFor(nodes, playVars);
+  return { project, variables, limit: hostFilter(variables, flags), reloadInventory, prepareFor, forPlan };
 }
 
 async function openLibraries(

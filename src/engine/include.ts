@@ -59,6 +59,7 @@ export async function runInclude(task: Task, hosts: readonly string[], position:
   const loaded = groups.inOrder.flatMap(({ request, hosts: members, doubts }) => {
     try {
       const nodes = request.load(batch.loading);
+      run.options.prepareFor?.(nodes, batch.playRun.play.vars);
       for (const host of members) run.count(host, 'ok');
       run.emit({ type: 'included', source: request.source, hosts: members, label: request.label });
       return [{ nodes, members, doubts }];

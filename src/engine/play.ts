@@ -115,6 +115,7 @@ async function runBatch(batch: Batch, gatherFacts: boolean | undefined): Promise
   const { run, playRun } = batch;
   const sections = sectionsToRun(playRun);
   if (!sections) return;
+  run.options.prepareFor?.(sections.flat(), playRun.play.vars);
   const position: Position = {
     batch,
     section: `${playRun.number}`,

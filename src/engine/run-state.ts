@@ -5,7 +5,7 @@ import type { Settings } from '../config/settings.ts';
 import type { Problem } from '../errors/error.ts';
 import type { Connections } from '../host/connections.ts';
 import type { Inventory } from '../inventory/inventory.ts';
-import type { Task } from '../project/model.ts';
+import type { PlayNode, Task } from '../project/model.ts';
 import type { Project } from '../project/project.ts';
 import { remember } from '../values/remember.ts';
 import { Dict, type Value } from '../values/value.ts';
@@ -49,6 +49,8 @@ export interface RunOptions {
   /** Present in an undoable run. */
   readonly undo?: UndoRecorder | undefined;
   readonly reloadInventory: () => Promise<Inventory>;
+  /** Told of tasks that hosts are about to reach, so that what they need can start meanwhile. */
+  readonly prepareFor?: ((nodes: readonly PlayNode[], playVars: Dict) => void) | undefined;
   readonly startAt: string | undefined;
   /** Ask before each task. */
   readonly step: boolean;

@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { isFile, isFolder } from '../../files/search.ts';
 import type { Ansible } from '../../project/ansible.ts';
 import { splitQualified } from '../../project/collections.ts';
+import { remember } from '../../values/remember.ts';
 import type { PluginFile } from '../names/modules.ts';
 import type { PluginPaths } from '../names/plugin-paths.ts';
 import { BUILTIN } from '../names/qualified.ts';
@@ -22,6 +23,12 @@ interface PythonSource {
   readonly isPackage: boolean;
 }
 
+interface ScannedSource extends PythonSource {
+  readonly imports: readonly string[];
+}
+
+export type Sources = Map<string, ScannedSource | undefined>;
+
 const CORE_UTILS = 'ansible.module_utils';
 const COLLECTION_FILE = /^ansible_collections\.(\w+\.\w+)\.plugins\.(\w+)\.?(.*)$/;
 const EMPTY_PACKAGE: PythonSource = { text: '', isPackage: true };
@@ -38,14 +45,15 @@ const OURS = ['__init__', 'leave', 'server', 'state'].map((name) => `runner_host
 
 const IMPORT = /(?:^|[:;])[ \t]*(?:from[ \t]+([\w.]+)[ \t]+)?import\b[ \t]*(\([^)]*\)|(?:\\\r?\n|[^\n;])*)/gm;
 
-export function bundle(module: PluginFile, pluginPaths: PluginPaths, ansible: Ansible): Bundle {
+/** `sources` holds what earlier bundles found under each name, since most of their files are the same. */
+export function bundle(module: PluginFile, pluginPaths: PluginPaths, ansible: Ansible, sources: Sources): Bundle {
   const main = pythonName(module.name);
   const files = new Map<string, string>();
   const visited = new Set([main]);
 
-  function add(name: string, { text, isPackage }: PythonSource): void {
+  function add(name: string, { text, isPackage, imports }: ScannedSource): void {
     files.set(name.replaceAll('.', '/') + (isPackage ? '/__init__.py' : '.py'), text);
-    for (const imported of importsOf(text, isPackage ? name : parentOf(name))) visit(imported);
+    for (const imported of imports) visit(imported);
     for (let parent = parentOf(name); parent !== ''; parent = parentOf(parent)) {
       visit(parent);
       const path = `${parent.replaceAll('.', '/')}/__init__.py`;
@@ -56,17 +64,24 @@ export function bundle(module: PluginFile, pluginPaths: PluginPaths, ansible: An
   function visit(name: string): void {
     if (visited.has(name)) return;
     visited.add(name);
-    const source = findSource(name, pluginPaths, ansible);
+    const source = remember(sources, `${pluginPaths.version} ${name}`, () => {
+      const found = findSource(name, pluginPaths, ansible);
+      return found && scanned(name, found);
+    });
     if (source) add(name, source);
     // The name may be a member of a module, or be created at run time like `six.moves`, so try its parent.
     else if (name.includes('.')) visit(parentOf(name));
   }
 
-  add(main, { text: readFileSync(module.path, 'latin1'), isPackage: false });
+  add(main, scanned(main, { text: readFileSync(module.path, 'latin1'), isPackage: false }));
   for (const name of ALWAYS) visit(`${CORE_UTILS}.${name}`);
   files.set('ansible/__init__.py', `__version__ = '${ansible.version}'\n__author__ = 'Ansible, Inc.'\n`);
   for (const name of OURS) files.set(name, readFileSync(pythonFile(name), 'latin1'));
   return { main, files };
+}
+
+function scanned(name: string, source: PythonSource): ScannedSource {
+  return { ...source, imports: importsOf(source.text, source.isPackage ? name : parentOf(name)) };
 }
 
 function pythonName(name: string): string {

@@ -2,6 +2,7 @@
 import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { basename } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
 import { gzipSync } from 'node:zlib';
 import { CommandFailed } from '../../host/failure.ts';
 import type { Host, Output } from '../../host/host.ts';
@@ -21,7 +22,7 @@ import type { PluginFile } from '../names/modules.ts';
 import type { PluginPaths } from '../names/plugin-paths.ts';
 import { pythonFile } from '../python-files.ts';
 import { RemoteCodeDir, RemoteCodeDirs, CODE_MISSING } from './remote-code-dir.ts';
-import { bundle, type Bundle } from './imports.ts';
+import { bundle, type Bundle, type Sources } from './imports.ts';
 import { chooseInterpreter } from './interpreter.ts';
 import { JSON_ARGS_MARK, readProgram, type ModuleProgram } from './program.ts';
 import { launcherCall, warmPython } from './warm-python.ts';
@@ -46,7 +47,8 @@ const LAUNCHER = '__main__.py';
 export class ModuleRunner {
   private readonly codeDirs = new RemoteCodeDirs();
   private readonly programs = new Map<string, ModuleProgram>();
-  private readonly bundles = new Map<string, Bundle>();
+  private readonly bundles = new Map<string, Promise<Bundle>>();
+  private readonly sources: Sources = new Map();
   private launcher: Buffer | undefined;
   /** The last archive is kept, since most hosts need the same files as the one before. */
   private lastArchive: { readonly key: string; readonly bytes: Buffer } | undefined;
@@ -88,19 +90,26 @@ export class ModuleRunner {
     if (style !== 'ansible' && style !== 'binary' && interpreter.length === 0) {
       fail(`${module.path} does not say what runs it: its first line must be like #!/bin/sh`);
     }
-    const words = style === 'binary' ? [] : await chooseInterpreter(interpreter, host, task);
-    const ready = sh`${codeDir.guard}; set -- ${words}`;
     refuseSettings(invocation, style === 'ansible');
+    const storeLauncher = (): Promise<void> =>
+      codeDir.store(host, LAUNCHER, (this.launcher ??= readFileSync(pythonFile('launcher.py'))));
+    // On a first call these share one round trip. A job's folder waits, as nothing would remove it if there is no Python.
+    const [words, bundled] = await Promise.all([
+      style === 'binary' ? [] : chooseInterpreter(interpreter, host, task),
+      style === 'ansible' && this.bundleOf(module),
+      style === 'ansible' && !isJob && storeLauncher(),
+    ]);
+    const ready = sh`${codeDir.guard}; set -- ${words}`;
     const args = new Dict([
       ...invocation.args,
       ...(await task.rendering(() => this.controlArguments(invocation, codeDir))),
     ]);
-    if (style !== 'ansible') return plainLaunch(program, { ...invocation, args }, codeDir, ready);
+    if (!bundled) return plainLaunch(program, { ...invocation, args }, codeDir, ready);
 
-    const { main, files } = this.bundleOf(module);
+    const { main, files } = bundled;
     const warm = isJob ? undefined : await warmPython(words, codeDir, invocation);
     const launch = (...request: string[]): Script => sh`${ready}; ${launcherCall(codeDir, warm, request)}`;
-    await codeDir.store(host, LAUNCHER, (this.launcher ??= readFileSync(pythonFile('launcher.py'))));
+    await storeLauncher();
     await codeDir.uploadMissing(files.keys(), (missing) =>
       host.run(launch('unpack', main), { stdin: this.archive(missing, files) }),
     );
@@ -108,10 +117,14 @@ export class ModuleRunner {
     return { command: launch(isJob ? 'run' : 'run-telling-secrets', main), stdin };
   }
 
-  private bundleOf(module: PluginFile): Bundle {
+  /** It begins once requests have been sent, and so uses the time until they are answered. */
+  private async bundleOf(module: PluginFile): Promise<Bundle> {
     const { pluginPaths } = this;
     const ansible = pluginPaths.ansible ?? fail(`${module.name} needs ansible-core on the controller`);
-    return remember(this.bundles, module.path, () => bundle(module, pluginPaths, ansible));
+    return remember(this.bundles, module.path, async () => {
+      await setImmediate();
+      return bundle(module, pluginPaths, ansible, this.sources);
+    });
   }
 
   private archive(paths: readonly string[], files: Bundle['files']): Buffer {

@@ -27,6 +27,8 @@ export interface Implementation {
 }
 
 export class BridgedModules implements ModuleBridge {
+  /** The files of the action plugins that names have led to. */
+  readonly actionFiles = new Set<string>();
   private readonly entries = new Map<string, ModuleEntry>();
   private readonly answers = new Map<string, unknown>();
 
@@ -149,6 +151,7 @@ export class BridgedModules implements ModuleBridge {
     const { name, kind, found } = implementation;
     const known = this.entries.get(name);
     if (known?.path === found.path) return known;
+    if (kind === 'action') this.actionFiles.add(found.path);
     const needsCore = kind === 'action' || readProgram(found.path).style === 'ansible';
     const made =
       needsCore && !this.pluginPaths.ansible

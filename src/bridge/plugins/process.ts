@@ -13,11 +13,13 @@ export class PythonProcess {
   private readonly answers: number;
   private readonly buffer = Buffer.allocUnsafe(64 * 1024);
   private received = '';
+  private isWatched = false;
   private isComplete = false;
 
   /** The process exits if it works for `timeout` seconds without sending a message, which bounds every wait for an answer. */
   constructor(python: string, folder: string, timeout: number, env: Readonly<Record<string, string>>) {
     this.log = join(folder, 'log');
+    execFileSync('mkfifo', [join(folder, 'requests'), join(folder, 'answers')]);
     const requests = pipeAt(join(folder, 'requests'), 0);
     const answers = pipeAt(join(folder, 'answers'), constants.O_NONBLOCK);
     const log = openSync(this.log, 'a');
@@ -65,9 +67,10 @@ export class PythonProcess {
     return line;
   }
 
-  /** Gives a function that returns what it and its children have printed from now on. */
+  /** Gives a function that returns what it and its children have printed from now on, or for the first call ever. */
   watch(): () => string {
-    const start = statSync(this.log).size;
+    const start = this.isWatched ? statSync(this.log).size : 0;
+    this.isWatched = true;
     return () => readFileSync(this.log).toString('utf8', start);
   }
 
@@ -87,7 +90,6 @@ export class PythonProcess {
 
 /** Both ends of a named pipe. Node's own pipes can be used only through the event loop. */
 function pipeAt(path: string, readFlags: number): { reading: number; writing: number } {
-  execFileSync('mkfifo', [path]);
   // Opening one end of a named pipe blocks until the other is open, so it is first opened for both.
   const bothEnds = openSync(path, constants.O_RDWR);
   const ends = { reading: openSync(path, constants.O_RDONLY | readFlags), writing: openSync(path, 'w') };

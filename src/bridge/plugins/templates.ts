@@ -53,6 +53,18 @@ export class PythonPlugins implements Plugins {
       : installHint([ANSIBLE_CORE]);
   }
 
+  /** Whether files alone show that the name is a plugin in Python. It starts no program. */
+  isPython(kind: PluginKind, name: string): boolean {
+    const { pluginPaths, ours } = this;
+    const short = withoutLegacy(name);
+    if (!splitQualified(short)) {
+      if (kind === 'lookup') return pluginPaths.ownFiles(kind).has(short);
+      return pluginPaths.ownPaths(kind).some((path) => declares(pluginPaths.sourceOf(path), kind, short));
+    }
+    if (ours.find(kind, name) || pluginPaths.collection(BUILTIN, false) === undefined) return false;
+    return this.find(kind, name) !== undefined && !ours.find(kind, this.follow(kind, name).name);
+  }
+
   private resolve(kind: PluginKind, name: string): Filter | Lookup | undefined {
     const short = withoutLegacy(name);
     const ours = this.ours.find(kind, name);

@@ -1,4 +1,4 @@
-// The Python processes that call plugins. One starts when it is first needed, and more only while calls are slow.
+// The Python processes that call plugins. One starts when a task is seen to need it, and more only while calls are slow.
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
@@ -57,6 +57,15 @@ export class WorkerPool {
       rmSync(folder, { recursive: true, force: true, maxRetries: 2 });
     });
     return folder;
+  }
+
+  get hasStarted(): boolean {
+    return this.workers.length > 0;
+  }
+
+  /** Without ansible-core it does nothing, and the call itself will fail. */
+  startEarly(subject: string): void {
+    if (this.pluginPaths.ansible) this.start({ subject });
   }
 
   call(request: Request, caller: Caller): Value {
@@ -145,7 +154,7 @@ export class WorkerPool {
     return alive().find(isIdle) ?? this.start(caller);
   }
 
-  private start(caller: Caller): Worker {
+  private start(caller: Pick<Caller, 'subject'>): Worker {
     const { settings, notice } = this.options;
     const { ansible } = this.pluginPaths;
     if (!ansible) {

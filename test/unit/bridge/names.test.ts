@@ -122,7 +122,7 @@ describe('with Ansible installed', () => {
 
   test('a module takes along what it imports, and no more', () => {
     const module = { name: 'acme.shop.total', path: project.path(`${SHOP}/plugins/modules/total.py`) };
-    const paths = [...bundle(module, pluginPaths, pluginPaths.ansible!).files.keys()];
+    const paths = [...bundle(module, pluginPaths, pluginPaths.ansible!, new Map()).files.keys()];
     const short = paths.map((path) => path.replace(/^ansible_collections\/acme\/(\w+)\/plugins\//, '$1:'));
     expect(short.filter((path) => /:.*\/.*[^_]\.py$|own|old/.test(path)).toSorted()).toEqual([
       'ansible/module_utils/own.py',

@@ -107,6 +107,36 @@ test.concurrent('a run of native modules and filters starts no Python', async ({
   expect([needy.task('python').status, project.exists('started')]).toEqual(['failed', true]);
 });
 
+const WRAP = `debug: { msg: "{{ 'a' | wrap }}" }`;
+
+test.concurrent.for([
+  [WRAP, true],
+  ['debug: { msg: "{{ derived }}" }', true],
+  ['template: { src: page.j2, dest: out }', true],
+  [`debug: {}, when: "'a' | wrap"`, true],
+  ['debug: {}, with_acme.shop.prices: []', true],
+  ['shout: {}', true],
+  [`${WRAP}, when: inventory_hostname == 'b'`, false],
+  [`${WRAP}, tags: never`, false],
+  [`block: [debug: {}], rescue: [{ ${WRAP} }]`, false],
+  [`shell: "echo {{ 'a' | upper }} | wrap {# 'a' | wrap #}"`, false],
+  [`debug: { msg: "{{ {} | community.general.json_query('a') | acme.shop.absent }}" }`, false],
+  ['acme.shop.total: {}', false],
+] as const)('Python starts ahead of the task {%s}: %s', async ([task, starts], { expect }) => {
+  const project = scratchProject({
+    ...STAND_IN_ANSIBLE,
+    [`${SITE_COLLECTIONS}/acme/shop/plugins/modules/total.py`]: USES_ANSIBLE,
+    [`${SITE_COLLECTIONS}/acme/shop/plugins/lookup/prices.py`]: '',
+    'filter_plugins/own.py': "class FilterModule:\n  def filters(self): return {'wrap': 1}",
+    'action_plugins/shout.py': '',
+    'templates/page.j2': '{% set line = derived %}',
+    'site.yml': playbook(`- fail: {}\n- { ${task} }`, { vars: { derived: '{{ [first] }}', first: '{{ 1 | wrap }}' } }),
+  });
+  project.write({ 'bin/ansible-playbook': `#!${project.path('venv/bin/python')}\n` });
+  const run = await project.play(['-v'], barePath(project));
+  expect([run.status, run.stdout.includes(`Starting ${project.path('venv/bin/python')}`)]).toEqual([2, starts]);
+});
+
 test.concurrent.for([
   ['vars_plugins/extra.py', 'class VarsModule: pass', 4],
   ['vars_plugins/extra.py', 'class VarsModule:\n  REQUIRES_ENABLED = True', 0],
