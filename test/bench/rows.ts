@@ -91,6 +91,13 @@ export const ROWS: readonly Row[] = [
     work: work.pythonModules,
     peers: { ansible: 1 },
   },
+  {
+    name: 'bridge-warm',
+    title: 'A bridged module, after the first call: # tasks and as many loop items',
+    size: 50,
+    work: work.laterCalls,
+    peers: { mitogen: 1 },
+  },
   { name: 'startup', title: 'One debug task on localhost', size: 1, work: work.oneTask, peers: { ansible: 4 } },
   {
     name: 'inventory',

@@ -53,6 +53,11 @@ export class Contender {
   }
 
   async run(work = this.work): Promise<Sample> {
+    if (work.beginning) {
+      const start = await this.run({ ...work, beginning: undefined, args: work.beginning });
+      const whole = await this.run({ ...work, beginning: undefined });
+      return { ...whole, seconds: whole.seconds - start.seconds, cpuSeconds: whole.cpuSeconds - start.cpuSeconds };
+    }
     work.beforeEachRun?.();
     work.relay?.takeRoundTrips();
     const command = ['/usr/bin/time', '--format=%U %S %M', '--output=../usage', ...commandOf(this.tool, work)];

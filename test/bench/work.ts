@@ -18,6 +18,8 @@ export interface Work {
   readonly converged?: boolean;
   /** runner plans it, and does not run it. */
   readonly plans?: boolean;
+  /** Arguments for a run of only the job's beginning, whose time is taken off the whole. */
+  readonly beginning?: readonly string[] | undefined;
   readonly relay?: Relay;
   beforeEachRun?(): void;
   /** What must be the same whichever tool ran. */
@@ -118,6 +120,13 @@ export async function pythonModules(hosts: number): Promise<Work> {
   const settings = `[runner]\nbridge_python = ${condaTool('ansible', 'python3')}\n`;
   const files = { inventory, 'ansible.cfg': settings, 'site.yml': play(tasks) };
   return { ...work, files, result: (run) => [...recapOf(run), ...work.result(run)] };
+}
+
+export async function laterCalls(count: number): Promise<Work> {
+  const work = await pythonModules(1);
+  const call = { 'community.general.filesize': { path: '/var/tmp/python/file', size: '1KiB', blocksize: '1KiB' } };
+  const tasks = [{ ...call, tags: 'first' }, ...times(count, () => call), { ...call, loop: times(count, String) }];
+  return { ...work, files: { ...work.files, 'site.yml': play(tasks) }, beginning: ['--tags', 'first'] };
 }
 
 const localHosts = (count: number): string =>

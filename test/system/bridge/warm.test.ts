@@ -75,7 +75,7 @@ const ENDINGS = [
   "sys.exit('in words')",
   'os.kill(os.getpid(), signal.SIGKILL)',
   "atexit.register(print, 'handler'); threading.Timer(0.1, print, ['thread']).start(); sys.exit(4)",
-  "left = open('/dev/stdout', 'w'); left.write('not closed'); sys.exit(5)",
+  "basic.left = open('/dev/stdout', 'w'); basic.left.write('not closed'); sys.exit(5)",
   "class Last:\n  def __del__(self, write=os.write): write(1, b'freed')\nlast = Last(); sys.exit(6)",
   "import ctypes; ctypes.CDLL(None).puts(b'from C'); sys.exit(7)",
   "subprocess.Popen(['sleep', '30']); answer = 'holds the output'",

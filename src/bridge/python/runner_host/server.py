@@ -26,7 +26,7 @@ CLIENT_STREAMS = ((5, os.O_RDONLY), (6, os.O_WRONLY), (7, os.O_WRONLY))
 def start(program: str, shell: str, file: str, setup: str) -> Optional[List[str]]:
     """Leaves a server behind where that is safe, and returns None. Returns again in each fork, with its request."""
     try:
-        if not (state.is_started_by(program) and state.may_fork() and state.holds_only_mounts_of(shell)):
+        if not (state.is_started_by(program) and state.may_stay(shell)):
             return None
         began = state.process_began()
         flush()
@@ -132,9 +132,9 @@ class Server:
             importlib.import_module(name)
         flush()
         added = [sys.modules[name] for name in set(sys.modules) - before]
-        return (
-            not any(map(state.is_third_party, added)) and state.may_fork(self.pipes) and self.watched.add_loaded(began)
-        )
+        if any(map(state.is_third_party, added)):
+            return False
+        return state.may_stay(self.shell, self.pipes) and self.watched.add_loaded(began)
 
 
 def report_imports(pid: int, preloaded: Set[str], imported: mmap.mmap) -> None:

@@ -51,7 +51,11 @@ def is_started_by(program: str) -> bool:
     return not is_copy and os.path.samefile(shutil.which(program) or "", "/proc/self/exe")
 
 
-def may_fork(own: Sequence[int] = ()) -> bool:
+def may_stay(shell: str, own_descriptors: Sequence[int] = ()) -> bool:
+    return may_fork(own_descriptors) and holds_only_mounts_of(shell)
+
+
+def may_fork(own: Sequence[int]) -> bool:
     """A fork would lose other threads, and share what Python has opened, which it marks as not inheritable."""
     descriptors = [int(name) for name in os.listdir("/proc/self/fd")]
     opened = [one for one in descriptors if os.path.lexists(f"/proc/self/fd/{one}") and not os.get_inheritable(one)]
