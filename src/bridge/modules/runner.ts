@@ -91,7 +91,7 @@ export class ModuleRunner {
       fail(`${module.path} does not say what runs it: its first line must be like #!/bin/sh`);
     }
     refuseSettings(invocation, style === 'ansible');
-    const storeLauncher = (): Promise<void> =>
+    const storeLauncher = async (): Promise<void> =>
       codeDir.store(host, LAUNCHER, (this.launcher ??= readFileSync(pythonFile('launcher.py'))));
     // On a first call these share one round trip. A job's folder waits, as nothing would remove it if there is no Python.
     const [words, bundled] = await Promise.all([
@@ -107,7 +107,7 @@ export class ModuleRunner {
     if (!bundled) return plainLaunch(program, { ...invocation, args }, codeDir, ready);
 
     const { main, files } = bundled;
-    const warm = isJob ? undefined : await warmPython(words, codeDir, invocation);
+    const warm = isJob ? undefined : await warmPython(words, codeDir, host, task);
     const launch = (...request: string[]): Script => sh`${ready}; ${launcherCall(codeDir, warm, request)}`;
     await storeLauncher();
     await codeDir.uploadMissing(files.keys(), (missing) =>

@@ -1,12 +1,13 @@
 // Hands a call to the Python that an earlier call left on the host, if there is one. `runner_host/server.py` is its side.
 import { basename } from 'node:path';
-import { sh, type Script } from '../../host/script.ts';
+import type { Host } from '../../host/host.ts';
+import { sh, type Script, type Word } from '../../host/script.ts';
 import { END_RESIDENT, FIND_RESIDENT, OWNER, residentFile } from '../../host/session/residents.ts';
+import type { Task } from '../../sdk/task.ts';
 import { toJson } from '../../values/json.ts';
 import { remember } from '../../values/remember.ts';
 import { Dict } from '../../values/value.ts';
 import type { RemoteCodeDir } from './remote-code-dir.ts';
-import type { Invocation } from './runner.ts';
 
 export interface WarmPython {
   /** The interpreter, as a path or a name on `PATH`. */
@@ -23,7 +24,8 @@ const MAX_PYTHONS = 4;
 export async function warmPython(
   words: readonly string[],
   codeDir: RemoteCodeDir,
-  { host, task }: Invocation,
+  host: Host,
+  task: Task,
 ): Promise<WarmPython | undefined> {
   const [program, ...options] = basename(words[0] ?? '') === 'env' ? words.slice(1) : words;
   if (program === undefined || options.some((word) => !word.startsWith('-'))) return undefined;
@@ -38,22 +40,24 @@ export async function warmPython(
 
 /** Runs launcher.py with the interpreter in `"$@"`, unless the warm Python takes the request. */
 export function launcherCall({ folder }: RemoteCodeDir, warm: WarmPython | undefined, request: string[]): Script {
-  const afresh = sh`exec "$@" ${folder} ${request}`;
-  if (!warm) return afresh;
+  // There is no `exec`: if this shell were killed with the module, bash would print its pipeline, which has the arguments.
+  const afresh = (...more: Word[]): Script => sh`"$@" ${folder} ${request} ${more}; exit`;
+  if (!warm) return afresh();
   const { program, setup, file } = warm;
   const owner = sh.raw(`"$${OWNER}"`);
   return sh`${sh.raw(FIND_RESIDENT)}
 ${sh.raw(END_RESIDENT)}
 if __runner_resident ${file} && [ "\${__runner_rest#* }" = ${setup} ]; then
-  { ${askServer(request)}; } 5<&0 6>&1 7>&2 2>/dev/null 8<"/proc/$__runner_pid/fd/\${__runner_rest% *}"
+  { ${askServer(request)}; } 5</proc/self/fd/0 6>&1 7>&2 2>/dev/null 8<"/proc/$__runner_pid/fd/\${__runner_rest% *}"
 fi
 __runner_end_resident ${file}
-${afresh} ${program} ${owner} ${file} ${setup}`;
+${afresh(program, owner, file, setup)}`;
 }
 
 /**
- * Ends the script as the module ends, by the same signal if it was killed. It goes on only if the module has not begun.
- * The module gets descriptors 5 to 7 as its standard streams, and the answers come on 8. Only built-ins are used.
+ * Ends the script as the module ends, and goes on only if it has not begun. A signal is repeated on a child, for the
+ * shell to name. The module's standard streams are descriptors 5 to 7, and the answers come on 8. Descriptor 5 is opened
+ * anew, because bash crashes if it copies an input that has replaced its script.
  */
 function askServer(request: string[]): Script {
   return sh`read -r __runner_self __runner_line </proc/self/stat
@@ -65,8 +69,8 @@ function askServer(request: string[]): Script {
     [ "$__runner_status" = begun ] || break
   done
   case $__runner_status in
-    begun) kill -9 "$__runner_self" ;;
-    -*) ulimit -c 0; kill "$__runner_status" "$__runner_self"; exit $((128 - __runner_status)) ;;
+    begun) exit 137 ;;
+    -*) ulimit -c 0; { /bin/sh -c 'kill "$1" $$' sh "$__runner_status"; exit; } 2>&7 ;;
     ?*) exit "$__runner_status" ;;
   esac`;
 }

@@ -1,6 +1,6 @@
 import { beforeAll, expect, test, vi } from 'vitest';
 import { bootHost, playbook, scratchProject, type LabHost } from '../support/lab.ts';
-import { printed, withAnsible } from './support.ts';
+import { printed, VERSIONS, withAnsible } from './support.ts';
 
 let host: LabHost;
 
@@ -167,6 +167,26 @@ test('a timeout ends the module and its commands, and no account or mount is kep
   expect(run.task('left').result?.stdout).toBe('sleep 601');
   for (const name of ['passing', 'scratch']) expect(run.task(name).items[1]?.result?.server).toMatch(/\d/);
 });
+
+test.for(VERSIONS)(
+  'bash passes on large arguments and tells none of a crash, with ansible-core %s',
+  async (version) => {
+    const crash = "run: { code: 'os.kill(os.getpid(), 9) # hunter-two' }, ignore_errors: true";
+    const tasks = `
+    - { name: fresh, ${crash} }
+    - { ${WARM_UP} }
+    - { name: forked, ${crash} }
+    - { name: large, run: { code: "answer = len('{{ 'x' * 100000 }}')" } }
+  `;
+    const args = ['-v', '-e', 'ansible_shell_executable=/bin/bash'];
+    const run = (await project(tasks).play(args, withAnsible(version))).succeeded();
+    expect(run.task('large').result).toMatchObject({ answer: 100000, server: expect.any(String) });
+    for (const name of ['fresh', 'forked']) {
+      expect(run.task(name).result).toMatchObject({ rc: 137, msg: expect.stringContaining('Killed') });
+      expect(JSON.stringify(run.task(name).result)).not.toContain('hunter-two');
+    }
+  },
+);
 
 test('calls that hosts delegate to one machine run side by side', async () => {
   const names = ['a', 'b', 'c'];

@@ -31,7 +31,7 @@ def start(program: str, shell: str, file: str, setup: str) -> Optional[List[str]
         began = state.process_began()
         flush()
         child = os.fork()
-    except OSError:
+    except Exception:
         return None
     if child:
         os.waitpid(child, 0)

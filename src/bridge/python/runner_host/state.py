@@ -57,9 +57,10 @@ def may_stay(shell: str, own_descriptors: Sequence[int] = ()) -> bool:
 
 def may_fork(own: Sequence[int]) -> bool:
     """A fork would lose other threads, and share what Python has opened, which it marks as not inheritable."""
-    descriptors = [int(name) for name in os.listdir("/proc/self/fd")]
-    opened = [one for one in descriptors if os.path.lexists(f"/proc/self/fd/{one}") and not os.get_inheritable(one)]
-    return set(opened) <= set(own) and len(os.listdir("/proc/self/task")) == 1
+    paths = {int(name): f"/proc/self/fd/{name}" for name in os.listdir("/proc/self/fd")}
+    # The listing's own descriptor has gone by now. Python keeps /dev/urandom open where there is no getrandom().
+    files = [one for one, path in paths.items() if os.path.lexists(path) and os.readlink(path) != "/dev/urandom"]
+    return all(one in own or os.get_inheritable(one) for one in files) and len(os.listdir("/proc/self/task")) == 1
 
 
 def holds_only_mounts_of(shell: str) -> bool:
@@ -69,7 +70,7 @@ def holds_only_mounts_of(shell: str) -> bool:
 
 
 def mount_of(path: str) -> str:
-    descriptor = os.open(path, os.O_PATH)
+    descriptor = os.open(path, os.O_RDONLY)
     try:
         with open(f"/proc/self/fdinfo/{descriptor}") as file:
             return "".join(line for line in file if line.startswith("mnt_id:"))
