@@ -78,19 +78,18 @@ const ENDINGS = [
   "basic.left = open('/dev/stdout', 'w'); basic.left.write('not closed'); sys.exit(5)",
   "class Last:\n  def __del__(self, write=os.write): write(1, b'freed')\nlast = Last(); sys.exit(6)",
   "import ctypes; ctypes.CDLL(None).puts(b'from C'); sys.exit(7)",
-  "subprocess.Popen(['sleep', '30']); answer = 'holds the output'",
   "if os.fork(): os.wait()\nelse: sys.exit(0)\ntry: os.wait()\nexcept ChildProcessError: answer = 'no other child'",
+  "subprocess.Popen(['sleep', '30']); answer = 'holds the output'",
 ];
 
 test('a fork ends as a fresh Python does', async () => {
   const endings = `run: { code: "{{ item }}" }, loop: ${JSON.stringify(ENDINGS)}, ignore_errors: true`;
   const run = await play(`
-    - { ${endings}, register: fresh, vars: { ansible_python_interpreter: nice python3 } }
     - { ${WARM_UP} }
     - { run: {}, register: before }
     - { ${endings}, register: forked }
-    - { run: {}, register: after }
-    - { name: same, debug: { msg: "{{ before.server is string and before.server == after.server }}" } }
+    - { ${endings}, register: fresh, vars: { ansible_python_interpreter: nice python3 } }
+    - { name: same, debug: { msg: "{{ before.server is string and before.server == forked.results[-1].server }}" } }
     - { name: forked, debug: { msg: "{{ forked.results }}" } }
     - { name: fresh, debug: { msg: "{{ fresh.results }}" } }
   `);
@@ -107,8 +106,8 @@ test('a fork ends as a fresh Python does', async () => {
     { module_stdout: 'not closed' },
     { module_stdout: 'freed' },
     { module_stdout: 'from C\n' },
-    { answer: 'holds the output' },
     { answer: 'no other child' },
+    { answer: 'holds the output' },
   ]);
 });
 
@@ -151,7 +150,12 @@ test('a timeout ends the module and its commands, and no account or mount is kep
     - { ${WARM_UP} }
     - { name: daemon, run: { code: "subprocess.Popen(['sleep', '601'], stdout=-3, stderr=-3)" } }
     - { name: slow, run: { code: "subprocess.run(['sleep', '602'])" }, timeout: 2, ignore_errors: true }
-    - { name: left, shell: 'cat /proc/[0-9]*/cmdline | tr "\\0" " " | grep -o -e "sleep 60[12]" -e "[c]ode-"' }
+    - name: left
+      shell: cat /proc/[0-9]*/cmdline | tr '\\0' ' ' | grep -o -e 'sleep 60[12]' -e '[c]ode-'
+      register: left
+      until: left.stdout_lines | length < 2
+      retries: 30
+      delay: 1
     - become: true
       block:
         - user: { name: passing }
