@@ -42,10 +42,10 @@ export class Sequences {
   ) {}
 
   tasks(count: number): GeneratedTask[] {
-    // Most sequences have no package, since one may leave much of what follows unknown.
-    const hasPackages = this.chance(0.4);
+    // Only odd seeds have packages, since one may leave much of what follows unknown.
+    const hasPackages = this.state % 2 === 1;
     const often = this.subjects.filter((subject) => subject !== 'package');
-    const pool = [...often, ...often, ...(hasPackages ? this.subjects : [])];
+    const pool = hasPackages ? this.subjects : often;
     return Array.from({ length: count }, () => {
       const subject = this.pick(pool);
       return { subject, action: this.pick(this.choices[subject])() };
