@@ -75,7 +75,7 @@ async function foreseeLeaving(
     program === 'dnf'
       ? sh`rpm -ql -- ${names}; printf '\0\0'; ${removed.length > 0 && sh`rpm -q --scripts -- ${removed}`}`
       : sh`for name in ${names}; do cat ${inInfo('list')}; done; printf '\0'
-        for name in ${removed}; do for file in ${inInfo('conffiles')} ${inInfo('postrm')}; do [ ! -e "$file" ] || echo "$name"; done; done
+        for name in ${removed}; do for file in ${inInfo('conffiles')} ${inInfo('postrm')}; do [ ! -s "$file" ] || echo "$name"; done; done
         printf '\0'; for name in ${removed}; do cat ${inInfo('prerm')} ${inInfo('postrm')}; done`;
   const { stdout } = await context.host.query(script, { ok: 'any', reads: [] });
   const [listing = '', remembered = '', scripts = ''] = stdout.split('\0');
