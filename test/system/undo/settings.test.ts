@@ -74,3 +74,21 @@ test('settings go back, and later changes stay', async () => {
   expect(await snapshot()).toBe(before);
   second.succeeded();
 });
+
+test('mounts and the name go back with only BusyBox', async () => {
+  const host = await bootHost({ image: 'busybox' });
+  await host.sh('mkdir -p /mnt/options; mount -t tmpfs -o size=1m none /mnt/options; touch /etc/fstab');
+  const snapshot = () => host.sh("hostname; ls /mnt; cat /etc/fstab /etc/hostname; grep ' /mnt/' /proc/mounts");
+  const before = await snapshot();
+  const project = scratchProject({
+    inventory: host.inventoryLine(),
+    'site.yml': playbook(`
+      - hostname: { name: web1 }
+      - mount: { path: /mnt/new, src: none, fstype: tmpfs, state: mounted }
+      - copy: { content: hello, dest: /mnt/new/file }
+      - mount: { path: /mnt/options, opts: "noexec,size=2m", state: remounted }`),
+  });
+  (await project.play(['--undoable'])).succeeded();
+  (await project.runner(['undo'])).succeeded();
+  expect(await snapshot()).toBe(before);
+});
