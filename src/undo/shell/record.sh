@@ -85,7 +85,10 @@ call() {
 # observe N: notes the state before the change, and saves what it takes to bring that back.
 observe() {
   [ ! -e "$run/$1/state" ] || call "$1" state >"$run/$1/before" || return
-  [ ! -e "$run/$1/keep" ] || { call "$1" keep >/dev/null && make_room 0; }
+  [ -e "$run/$1/keep" ] || return 0
+  call "$1" keep >/dev/null && size=$(du -sk "$run/$1") || return
+  # Measuring the whole store for each small entry would take longer with every change.
+  [ "${size%%[!0-9]*}" -lt 256 ] || make_room 0
 }
 
 # seal N...: notes the state that the change has left so far.
