@@ -1,43 +1,94 @@
 // Runs one row and prints its figures.
-import type { Row } from './rows.ts';
-import { Contender, type Tool } from './tools.ts';
+import type { Row, SuiteRow } from './rows.ts';
+import { suitePlaybook } from './suite.ts';
+import { Contender, median, type Tool } from './tools.ts';
 import { oneTask, type Work } from './work.ts';
 
 export interface Settings {
   readonly tools: readonly Tool[];
   readonly rounds: number;
   readonly scale: number;
+  readonly playbooks: readonly string[];
 }
 
 export async function measureRow(row: Row, { tools, rounds, scale }: Settings): Promise<void> {
   const chosen = tools.filter((tool) => tool === 'runner' || row.peers?.[tool]);
   if (chosen.length === 0) return;
-  const size = Math.ceil(row.size * scale);
-  console.log(`\n${row.name}: ${row.title.replace('#', size.toLocaleString('en'))}`);
+  const size = announce(row, scale);
 
   const work = await row.work(size);
   const contenders = chosen.map((tool) => new Contender(tool, work));
   const runner = contenders.find(({ tool }) => tool === 'runner');
   const tenth = runner && row.growth ? new Contender('runner', await row.work(Math.ceil(size / 10))) : undefined;
   const real = runner && row.timesRun ? new Contender('runner', { ...work, plans: false }) : undefined;
-  const all = [...contenders, tenth, real].filter((one) => one !== undefined);
+  const first = row.afterFirst ? await row.work(1) : undefined;
+  const firsts = first ? chosen.map((tool) => new Contender(tool, first)) : [];
+  const all = [...contenders, tenth, real, ...firsts].filter((one) => one !== undefined);
   try {
-    await converge(all);
-    for (let round = 0; round < rounds; round++) {
-      for (const one of all) {
-        await warmUp(one.tool);
-        one.samples.push(await one.run());
-      }
-    }
+    await takeSamples(all, rounds);
     checkResults(contenders);
-    for (const one of all) printFigures(one === tenth ? 'a tenth' : one === real ? 'a run' : one.tool, one);
-    if (runner) await printTargets(row, runner, contenders, tenth);
+    for (const one of contenders) printFigures(one.tool, one);
+    if (tenth) printFigures('a tenth', tenth);
+    if (real) printFigures('a run', real);
+    for (const one of firsts) printFigures(`${one.tool}, one`, one);
+    if (runner) await printTargets(row, runner, contenders, firsts, tenth);
     if (real)
       judge('times as long as a run', runner!.median('seconds') / real.median('seconds'), 'at most', row.timesRun!);
   } finally {
-    await Promise.all(all.map((one) => one.remove()));
-    await Promise.all([work.finish?.(), tenth?.work.finish?.()]);
+    await cleanUp(all);
   }
+}
+
+export async function measureSuite(row: SuiteRow, { tools, rounds, scale, playbooks }: Settings): Promise<void> {
+  const peers = tools.filter((tool) => tool === 'mitogen');
+  const size = announce(row, scale);
+  const ratios: number[] = [];
+  for (const name of playbooks) {
+    const work = await suitePlaybook(name, size, row.roundTripMs);
+    // runner always takes part, since it converges the host.
+    const runner = new Contender('runner', work);
+    const others = peers.map((tool) => new Contender(tool, work));
+    try {
+      await takeSamples([runner, ...others], rounds);
+      checkResults([runner, ...others]);
+    } finally {
+      await cleanUp([runner, ...others]);
+    }
+    console.log(`  ${name}`);
+    for (const one of [runner, ...others]) printFigures(`  ${one.tool}`, one);
+    for (const peer of others) {
+      const ratio = peer.median('seconds') / runner.median('seconds');
+      console.log(`    ${ratio.toFixed(1)} times as fast`);
+      ratios.push(ratio);
+    }
+  }
+  if (ratios.length === 0) return;
+  judge(`times as fast as mitogen, the median of ${ratios.length}`, median(ratios), 'at least', row.median);
+  const least = Math.min(...ratios);
+  const unit = `times as fast as mitogen on ${playbooks[ratios.indexOf(least)]}, the least`;
+  judge(unit, least, 'at least', row.least ?? 1);
+}
+
+/** Prints the row's heading and gives its size. */
+function announce(row: Row | SuiteRow, scale: number): number {
+  const size = Math.ceil(row.size * scale);
+  console.log(`\n${row.name}: ${row.title.replace('#', size.toLocaleString('en'))}`);
+  return size;
+}
+
+async function takeSamples(contenders: readonly Contender[], rounds: number): Promise<void> {
+  await converge(contenders);
+  for (let round = 0; round < rounds; round++) {
+    for (const one of contenders) {
+      await warmUp(one.tool);
+      one.samples.push(await one.run());
+    }
+  }
+}
+
+async function cleanUp(contenders: readonly Contender[]): Promise<void> {
+  await Promise.all(contenders.map((one) => one.remove()));
+  for (const work of new Set(contenders.map((one) => one.work))) await work.finish?.();
 }
 
 /** One tool's run serves for all, except for rsync, which also wants the files' times to be its own. */
@@ -45,7 +96,7 @@ async function converge(contenders: readonly Contender[]): Promise<void> {
   const done = new Set<Work>();
   for (const one of contenders) {
     if (one.work.converged && (!done.has(one.work) || one.tool === 'rsync'))
-      await one.run({ ...one.work, plans: false });
+      await one.run({ ...one.work, plans: false, args: [...(one.work.args ?? []), ...(one.work.convergeArgs ?? [])] });
     done.add(one.work);
   }
 }
@@ -72,13 +123,22 @@ function printFigures(label: string, one: Contender): void {
   const column = (figure: number, digits: number): string => figure.toFixed(digits).padStart(8);
   const each = one.samples.map(({ seconds }) => seconds.toFixed(2)).join(' ');
   const time = `${column(one.median('seconds'), 2)} s ${column(one.median('cpuSeconds'), 2)} s CPU`;
-  console.log(`  ${label.padEnd(8)}${time} ${column(one.median('megabytes'), 0)} MB   (${each})`);
+  const trips = one.work.relay ? `${column(one.median('roundTrips'), 0)} round trips` : '';
+  console.log(`  ${label.padEnd(12)}${time} ${column(one.median('megabytes'), 0)} MB${trips}   (${each})`);
 }
 
-async function printTargets(row: Row, runner: Contender, all: Contender[], tenth?: Contender): Promise<void> {
+async function printTargets(
+  row: Row,
+  runner: Contender,
+  all: Contender[],
+  firsts: Contender[],
+  tenth?: Contender,
+): Promise<void> {
+  const seconds = (one: Contender): number =>
+    one.median('seconds') - (firsts.find(({ tool }) => tool === one.tool)?.median('seconds') ?? 0);
   for (const peer of all) {
     const target = row.peers?.[peer.tool];
-    const speed = peer.median('seconds') / runner.median('seconds');
+    const speed = seconds(peer) / seconds(runner);
     if (target && target >= 1) judge(`times as fast as ${peer.tool}`, speed, 'at least', target);
     else if (target) judge(`times as long as ${peer.tool}`, 1 / speed, 'at most', 1 / target);
   }

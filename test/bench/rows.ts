@@ -17,13 +17,33 @@ export interface Row {
   readonly limits?: { readonly megabytes?: number; readonly cpuSeconds?: number; readonly roundTrips?: number };
 }
 
+/** A row that runs each playbook of the suite, converged, beside Mitogen. */
+export interface SuiteRow extends Pick<Row, 'name' | 'title' | 'size'> {
+  readonly roundTripMs?: number;
+  /** How many times as fast as Mitogen runner is to be on the median playbook, and on every one. */
+  readonly median: number;
+  readonly least?: number;
+}
+
+export const SUITE_ROWS: readonly SuiteRow[] = [
+  { name: 'roles', title: 'Playbooks of roles on # SSH host, converged', size: 1, median: 15, least: 8 },
+  { name: 'roles-fleet', title: 'Playbooks of roles on # SSH hosts, converged', size: 20, median: 25 },
+  {
+    name: 'roles-latency',
+    title: 'Playbooks of roles on # SSH host, converged, with a 50 ms round trip',
+    size: 1,
+    roundTripMs: 50,
+    median: 20,
+  },
+];
+
 export const ROWS: readonly Row[] = [
   {
     name: 'converged',
     title: 'Benchmark playbook on # SSH hosts, converged',
     size: 10,
     work: (hosts) => work.site(hosts, 'converged'),
-    peers: { mitogen: 15, ansible: 80 },
+    peers: { mitogen: 15, ansible: 100 },
   },
   {
     name: 'fresh',
@@ -36,7 +56,7 @@ export const ROWS: readonly Row[] = [
     name: 'latency',
     title: 'Benchmark playbook on # SSH hosts, converged, with a 50 ms round trip',
     size: 10,
-    work: (hosts) => work.distantSite(hosts, 50),
+    work: (hosts) => work.site(hosts, 'converged', 50),
     peers: { mitogen: 5 },
     limits: { roundTrips: 30 },
   },

@@ -3,7 +3,7 @@ import { ProjectFolder } from '../support/folder.ts';
 import { RUNNER, runProgram } from '../support/process.ts';
 import { Run } from '../support/run.ts';
 import { giveLabKeys } from '../system/support/host.ts';
-import { ansibleTool } from '../system/support/tools.ts';
+import { ansibleTool, inCache } from '../system/support/tools.ts';
 import type { Work } from './work.ts';
 
 export const TOOLS = ['runner', 'ansible', 'mitogen', 'rsync'] as const;
@@ -24,6 +24,11 @@ export interface Sample {
 const TUNED_ANSIBLE = ['env', 'ANSIBLE_PIPELINING=true', 'ANSIBLE_FORKS=10'];
 const AN_HOUR = 3_600_000;
 
+function mitogenSettings(): string[] {
+  const packages = inCache('unstable/usr/lib/python3/dist-packages');
+  return [`ANSIBLE_STRATEGY_PLUGINS=${packages}/ansible_mitogen/plugins/strategy`, 'ANSIBLE_STRATEGY=mitogen_linear'];
+}
+
 function commandOf(tool: Tool, work: Work): string[] {
   const args = ['site.yml', '-i', 'inventory', ...(work.args ?? [])];
   switch (tool) {
@@ -32,10 +37,16 @@ function commandOf(tool: Tool, work: Work): string[] {
     case 'ansible':
       return [...TUNED_ANSIBLE, ansibleTool('ansible-playbook'), ...args];
     case 'mitogen':
-      return [...TUNED_ANSIBLE, 'ANSIBLE_STRATEGY=mitogen_linear', ansibleTool('ansible-playbook', '2.14'), ...args];
+      return [...TUNED_ANSIBLE, ...mitogenSettings(), ansibleTool('ansible-playbook'), ...args];
     case 'rsync':
       return ['rsync', ...(work.rsync ?? [])];
   }
+}
+
+export function median(figures: readonly number[]): number {
+  const sorted = figures.toSorted((one, other) => one - other);
+  const middle = (sorted.length - 1) / 2;
+  return ((sorted[Math.floor(middle)] ?? NaN) + (sorted[Math.ceil(middle)] ?? NaN)) / 2;
 }
 
 /** One tool at one job, in a folder of its own. */
@@ -72,9 +83,7 @@ export class Contender {
   }
 
   median(figure: Exclude<keyof Sample, 'result'>): number {
-    const sorted = this.samples.map((sample) => sample[figure]).toSorted((one, other) => one - other);
-    const middle = (sorted.length - 1) / 2;
-    return ((sorted[Math.floor(middle)] ?? NaN) + (sorted[Math.ceil(middle)] ?? NaN)) / 2;
+    return median(this.samples.map((sample) => sample[figure]));
   }
 
   remove(): Promise<void> {

@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import type { Files } from '../support/folder.ts';
 import type { Run } from '../support/run.ts';
 import { describeTree } from '../support/tree.ts';
-import { LabHost } from '../system/support/host.ts';
+import { LabHost, type User } from '../system/support/host.ts';
 import { condaTool } from '../system/support/tools.ts';
 import { Relay } from './relay.ts';
 import { SITE_FILES, SITE_FOLDER } from './site.ts';
@@ -16,6 +16,8 @@ export interface Work {
   readonly rsync?: readonly string[];
   /** The job is done once before any run is timed. */
   readonly converged?: boolean;
+  /** Further arguments for that first run. */
+  readonly convergeArgs?: readonly string[];
   /** runner plans it, and does not run it. */
   readonly plans?: boolean;
   /** Arguments for a run of only the job's beginning, whose time is taken off the whole. */
@@ -32,7 +34,7 @@ type State = 'fresh' | 'converged';
 const times = <T>(count: number, make: (index: number) => T): T[] => Array.from({ length: count }, (_, at) => make(at));
 const play = (tasks: object[], hosts = 'all'): string => JSON.stringify([{ hosts, gather_facts: false, tasks }]);
 
-const recapOf = ({ recap }: Run): string[] =>
+export const recapOf = ({ recap }: Run): string[] =>
   Object.entries(recap)
     .map((entry) => JSON.stringify(entry))
     .toSorted();
@@ -53,33 +55,38 @@ function onHost(host: LabHost, folder: string, state: State): Omit<Work, 'files'
   };
 }
 
-function siteAt(host: LabHost, addresses: string[], state: State): Work {
-  const work = onHost(host, SITE_FOLDER, state);
-  const inventory = addresses.map((address, at) => `web${at} ansible_host=${address} ansible_user=root\n`).join('');
-  return { ...work, files: { ...SITE_FILES, inventory }, result: (run) => [...recapOf(run), ...work.result(run)] };
+export const inventoryOf = (addresses: readonly string[], user: User = 'root'): string =>
+  addresses.map((address, at) => `web${at} ansible_host=${address} ansible_user=${user}\n`).join('');
+
+/** An ansible.cfg that has runner use the same Ansible for Python modules as its peers. */
+export const bridgeSettings = (): string => `[runner]\nbridge_python = ${condaTool('ansible', 'python3')}\n`;
+
+/** So many addresses of one lab host, behind a relay if they are to be distant. */
+export async function reach(
+  host: LabHost,
+  count: number,
+  roundTripMs = 0,
+): Promise<Pick<Work, 'relay' | 'finish'> & { addresses: string[] }> {
+  const targets = times(count, (at) => host.alias(at));
+  const relay = roundTripMs > 0 ? await Relay.start(targets, roundTripMs / 2) : undefined;
+  const finish = (): Promise<void> => {
+    relay?.close();
+    return host.stop();
+  };
+  return { addresses: relay?.addresses ?? targets, relay, finish };
 }
 
-/** The hosts are so many addresses of one lab host. */
-export async function site(hosts: number, state: State): Promise<Work> {
+export async function site(hosts: number, state: State, roundTripMs = 0): Promise<Work> {
   const host = await LabHost.boot();
-  const addresses = times(hosts, (at) => host.alias(at));
-  return siteAt(host, addresses, state);
+  const { addresses, relay, finish } = await reach(host, hosts, roundTripMs);
+  const work = onHost(host, SITE_FOLDER, state);
+  const files = { ...SITE_FILES, inventory: inventoryOf(addresses) };
+  return { ...work, files, relay, finish, result: (run) => [...recapOf(run), ...work.result(run)] };
 }
 
 /** The plan is saved, as for `runner apply`, and must leave the hosts as they are. */
 export async function plannedSite(hosts: number): Promise<Work> {
   return { ...(await site(hosts, 'converged')), plans: true };
-}
-
-export async function distantSite(hosts: number, roundTripMs: number): Promise<Work> {
-  const host = await LabHost.boot();
-  const targets = times(hosts, (at) => host.alias(at));
-  const relay = await Relay.start(targets, roundTripMs / 2);
-  const finish = (): Promise<void> => {
-    relay.close();
-    return host.stop();
-  };
-  return { ...siteAt(host, relay.addresses, 'converged'), relay, finish };
 }
 
 export async function tree(count: number, state: State): Promise<Work> {
@@ -98,11 +105,11 @@ export async function tree(count: number, state: State): Promise<Work> {
 }
 
 /** Modules that runner does not have, so that both tools run the same Python on the hosts. */
-export async function pythonModules(hosts: number): Promise<Work> {
+export async function pythonModules(hosts: number, calls = 10): Promise<Work> {
   const host = await LabHost.boot();
   const folder = '/var/tmp/python';
   const own = `${folder}/{{ inventory_hostname }}`;
-  const tasks = times(5, (at) => [
+  const tasks = times(calls, (at) => [
     {
       'community.general.pam_limits': {
         dest: `${own}.conf`,
@@ -113,12 +120,13 @@ export async function pythonModules(hosts: number): Promise<Work> {
       },
     },
     { 'community.general.filesize': { path: `${own}.${at}`, size: '1KiB', blocksize: '1KiB' } },
-  ]).flat();
-  const inventory = times(hosts, (at) => `web${at} ansible_host=${host.alias(at)} ansible_user=root\n`).join('');
+  ])
+    .flat()
+    .slice(0, calls);
+  const inventory = inventoryOf(times(hosts, (at) => host.alias(at)));
   const work = onHost(host, folder, 'converged');
   await host.sh(`mkdir ${folder}`);
-  const settings = `[runner]\nbridge_python = ${condaTool('ansible', 'python3')}\n`;
-  const files = { inventory, 'ansible.cfg': settings, 'site.yml': play(tasks) };
+  const files = { inventory, 'ansible.cfg': bridgeSettings(), 'site.yml': play(tasks) };
   return { ...work, files, result: (run) => [...recapOf(run), ...work.result(run)] };
 }
 

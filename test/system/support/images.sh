@@ -19,9 +19,7 @@ build_images() {
 # bootstrap VARIANT PACKAGES ROOT, from the mirror that this machine uses.
 bootstrap() {
   local mirror
-  # shellcheck disable=SC2016
-  mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Release: bookworm' 'Component: main' | sed -n 1p)
-  [[ $mirror ]] || fail "this machine's apt has no source for Debian 12 (bookworm)"
+  mirror=$(debian_mirror)
   mmdebstrap --quiet --variant="$1" --include="$2" bookworm "$3" "deb $mirror bookworm main"
 }
 

@@ -14,13 +14,14 @@ install_needs() {
   local lists
   mapfile -t lists < <(find "$here" -name needs.txt)
   lists+=("$@")
-  if grep -HnvE '^(#|$|(controller|repository|conda): )' "${lists[@]}" >&2; then
-    fail 'a need starts with "controller: ", "repository: " or "conda: "'
+  if grep -HnvE '^(#|$|(controller|repository|conda|unstable): )' "${lists[@]}" >&2; then
+    fail 'a need starts with "controller: ", "repository: ", "conda: " or "unstable: "'
   fi
   provide controller has_debian_package install_debian_packages
   [[ -e $images/built ]] || locked build_images
   provide repository is_in_repository add_to_repository
   provide conda has_conda_package install_conda_packages
+  provide unstable is_unpacked unpack_from_unstable
 }
 
 # provide KIND CHECK INSTALL. The lock is taken only when something is missing.
@@ -40,6 +41,12 @@ refresh_package_lists() {
   [[ -n $(find "$cache/refreshed" -mmin -60 2>/dev/null) ]] && return
   apt_get update
   touch "$cache/refreshed"
+}
+
+debian_mirror() {
+  # shellcheck disable=SC2016
+  apt-get indextargets --format '$(REPO_URI)' 'Release: bookworm' 'Component: main' | sed -n 1p | grep . ||
+    fail "this machine's apt has no source for Debian 12 (bookworm)"
 }
 
 has_debian_package() {
@@ -87,4 +94,28 @@ install_conda_packages() {
     rm -rf "$cache/conda/${package%%=*}"
     micromamba create -q -y -p "$cache/conda/${package%%=*}" -c conda-forge "$package"
   done
+}
+
+is_unpacked() {
+  [[ -d $cache/unstable/usr/share/doc/$1 ]]
+}
+
+# Unpacks packages of Debian unstable into the cache, without their dependencies. That serves for pure Python.
+unpack_from_unstable() {
+  local package file mirror folder=$cache/unstable
+  echo "lab: unpacking $* from Debian unstable"
+  refresh_package_lists
+  mirror=$(debian_mirror)
+  mkdir -p "$folder"
+  /usr/lib/apt/apt-helper -qq -o APT::Sandbox::User=root download-file \
+    "${mirror%/}/dists/sid/main/binary-$(dpkg --print-architecture)/Packages.xz" "$folder/Packages.xz"
+  for package; do
+    file=$(xz -dc "$folder/Packages.xz" |
+      awk -v wanted="$package" '$1 == "Package:" { name = $2 } name == wanted && $1 == "Filename:" { file = $2 } END { print file }')
+    [[ $file ]] || fail "Debian unstable has no package $package"
+    /usr/lib/apt/apt-helper -qq -o APT::Sandbox::User=root download-file "${mirror%/}/$file" "$folder/package.deb"
+    dpkg -x "$folder/package.deb" "$folder"
+    rm "$folder/package.deb"
+  done
+  rm "$folder/Packages.xz"
 }

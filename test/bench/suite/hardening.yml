@@ -1,0 +1,3 @@
+- hosts: all
+  become: true
+  roles: [hardening]

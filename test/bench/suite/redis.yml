@@ -1,0 +1,4 @@
+- hosts: all
+  become: true
+  roles:
+    - { role: redis, redis_memory: 64mb }

@@ -1,0 +1,3 @@
+apache_service: httpd
+apache_folder: /etc/httpd
+apache_default_packages: [httpd, mod_ssl]

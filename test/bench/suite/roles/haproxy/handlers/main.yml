@@ -1,0 +1,2 @@
+- name: Restart HAProxy
+  systemd: { name: haproxy, state: restarted, daemon_reload: true }

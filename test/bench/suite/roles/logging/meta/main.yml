@@ -1,0 +1,2 @@
+dependencies:
+  - { role: base, base_packages: [rsyslog, logrotate] }

@@ -1,0 +1,2 @@
+- name: Restart MariaDB
+  ansible.builtin.service: { name: mariadb, state: restarted }

@@ -1,0 +1,2 @@
+- name: Install nginx
+  dnf: { name: "{{ nginx_packages }}" }

@@ -1,0 +1,3 @@
+nginx_packages: [nginx]
+nginx_default_account: nginx
+nginx_sites_folder: /etc/nginx/conf.d

@@ -1,0 +1,2 @@
+- name: Restart PostgreSQL
+  service: { name: postgresql, state: restarted }

@@ -1,0 +1,2 @@
+- name: Restart Redis
+  service: name={{ redis_service }} state=restarted

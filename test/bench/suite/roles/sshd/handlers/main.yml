@@ -1,0 +1,2 @@
+- name: Reload sshd
+  ansible.builtin.service: { name: "{{ sshd_service }}", state: reloaded }

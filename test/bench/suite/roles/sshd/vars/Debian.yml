@@ -1,0 +1,2 @@
+sshd_packages: [openssh-server, openssh-client]
+sshd_service: ssh

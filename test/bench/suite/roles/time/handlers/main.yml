@@ -1,0 +1,2 @@
+- name: Restart cron
+  service: { name: cron, state: restarted }

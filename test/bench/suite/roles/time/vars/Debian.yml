@@ -1,0 +1,1 @@
+time_packages: { timesyncd: systemd-timesyncd, chrony: chrony }

@@ -1,0 +1,5 @@
+- hosts: all
+  become: true
+  vars:
+    time_zone: Europe/Lisbon
+  roles: [time]
