@@ -34,6 +34,7 @@ function statusesOf(run: Run): string[] {
 /** One playbook on a lab host of its own, whose addresses stand for `hosts` hosts. */
 export async function suitePlaybook(name: string, hosts: number, roundTripMs = 0): Promise<Work> {
   const host = await LabHost.boot();
+  await host.sh('apt-get -qq update');
   const { addresses, relay, finish } = await reach(host, hosts, roundTripMs);
   return {
     files: {
