@@ -26,7 +26,11 @@ const AN_HOUR = 3_600_000;
 
 function mitogenSettings(): string[] {
   const packages = inCache('unstable/usr/lib/python3/dist-packages');
-  return [`ANSIBLE_STRATEGY_PLUGINS=${packages}/ansible_mitogen/plugins/strategy`, 'ANSIBLE_STRATEGY=mitogen_linear'];
+  return [
+    `PYTHONPATH=${packages}`,
+    `ANSIBLE_STRATEGY_PLUGINS=${packages}/ansible_mitogen/plugins/strategy`,
+    'ANSIBLE_STRATEGY=mitogen_linear',
+  ];
 }
 
 function commandOf(tool: Tool, work: Work): string[] {
