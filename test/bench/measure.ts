@@ -21,17 +21,14 @@ export async function measureRow(row: Row, { tools, rounds, scale }: Settings): 
   const runner = contenders.find(({ tool }) => tool === 'runner');
   const tenth = runner && row.growth ? new Contender('runner', await row.work(Math.ceil(size / 10))) : undefined;
   const real = runner && row.timesRun ? new Contender('runner', { ...work, plans: false }) : undefined;
-  const first = row.afterFirst ? await row.work(1) : undefined;
-  const firsts = first ? chosen.map((tool) => new Contender(tool, first)) : [];
-  const all = [...contenders, tenth, real, ...firsts].filter((one) => one !== undefined);
+  const all = [...contenders, tenth, real].filter((one) => one !== undefined);
   try {
     await takeSamples(all, rounds);
     checkResults(contenders);
     for (const one of contenders) printFigures(one.tool, one);
     if (tenth) printFigures('a tenth', tenth);
     if (real) printFigures('a run', real);
-    for (const one of firsts) printFigures(`${one.tool}, one`, one);
-    if (runner) await printTargets(row, runner, contenders, firsts, tenth);
+    if (runner) await printTargets(row, runner, contenders, tenth);
     if (real)
       judge('times as long as a run', runner!.median('seconds') / real.median('seconds'), 'at most', row.timesRun!);
   } finally {
@@ -127,18 +124,10 @@ function printFigures(label: string, one: Contender): void {
   console.log(`  ${label.padEnd(12)}${time} ${column(one.median('megabytes'), 0)} MB${trips}   (${each})`);
 }
 
-async function printTargets(
-  row: Row,
-  runner: Contender,
-  all: Contender[],
-  firsts: Contender[],
-  tenth?: Contender,
-): Promise<void> {
-  const seconds = (one: Contender): number =>
-    one.median('seconds') - (firsts.find(({ tool }) => tool === one.tool)?.median('seconds') ?? 0);
+async function printTargets(row: Row, runner: Contender, all: Contender[], tenth?: Contender): Promise<void> {
   for (const peer of all) {
     const target = row.peers?.[peer.tool];
-    const speed = seconds(peer) / seconds(runner);
+    const speed = peer.median('seconds') / runner.median('seconds');
     if (target && target >= 1) judge(`times as fast as ${peer.tool}`, speed, 'at least', target);
     else if (target) judge(`times as long as ${peer.tool}`, 1 / speed, 'at most', 1 / target);
   }

@@ -105,11 +105,11 @@ export async function tree(count: number, state: State): Promise<Work> {
 }
 
 /** Modules that runner does not have, so that both tools run the same Python on the hosts. */
-export async function pythonModules(hosts: number, calls = 10): Promise<Work> {
+export async function pythonModules(hosts: number): Promise<Work> {
   const host = await LabHost.boot();
   const folder = '/var/tmp/python';
   const own = `${folder}/{{ inventory_hostname }}`;
-  const tasks = times(calls, (at) => [
+  const tasks = times(5, (at) => [
     {
       'community.general.pam_limits': {
         dest: `${own}.conf`,
@@ -120,9 +120,7 @@ export async function pythonModules(hosts: number, calls = 10): Promise<Work> {
       },
     },
     { 'community.general.filesize': { path: `${own}.${at}`, size: '1KiB', blocksize: '1KiB' } },
-  ])
-    .flat()
-    .slice(0, calls);
+  ]).flat();
   const inventory = inventoryOf(times(hosts, (at) => host.alias(at)));
   const work = onHost(host, folder, 'converged');
   await host.sh(`mkdir ${folder}`);
