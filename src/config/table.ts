@@ -1,4 +1,5 @@
 // Every setting that runner reads or refuses, under Ansible's name for it. other-names.ts has the rest of Ansible's.
+import { release } from './ansible-release.ts';
 import { choice, choices, flag, including, integer, list, nameIfSet, nameUnless, optional } from './kinds.ts';
 import { hostFolder, optionalPath, path, paths, text, unbracketed, unsupported, type Kind } from './kinds.ts';
 import { ROLLOUT_ID } from './rollout.ts';
@@ -261,6 +262,7 @@ export const SETTINGS = {
   DEPRECATION_WARNINGS: setting(flag, 'deprecation_warnings ANSIBLE_DEPRECATION_WARNINGS', 'yes'),
 
   // Our own
+  RUNNER_ANSIBLE_VERSION: setting(release, 'runner.ansible_version RUNNER_ANSIBLE_VERSION', '2.20.3'),
   RUNNER_SHOW_SECRETS: setting(flag, 'runner.show_secrets RUNNER_SHOW_SECRETS', 'no'),
   RUNNER_JOURNAL: setting(flag, 'runner.journal RUNNER_JOURNAL', 'yes'),
   RUNNER_HISTORY_DETAILS: setting(flag, 'runner.history_details RUNNER_HISTORY_DETAILS', 'no'),

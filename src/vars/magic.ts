@@ -30,8 +30,10 @@ export interface RunFacts {
   readonly limit: string | undefined;
 }
 
-/** The release whose answers runner gives. Roles compare against it. */
-const ANSIBLE_VERSION = Dict.of({ full: '2.20.3', major: 2n, minor: 20n, revision: 3n, string: '2.20.3' });
+function describeVersion(full: string): Dict {
+  const [major, minor, revision] = full.split('.').map(BigInt);
+  return Dict.of({ full, major, minor, revision, string: full });
+}
 
 /** What is the same for every host and task of a playbook. */
 export interface MagicContext {
@@ -43,7 +45,7 @@ export interface MagicContext {
 const RUN_VARIABLES: Table<MagicContext> = {
   hostvars: ({ hostvars }) => hostvars,
   groups: ({ run }) => run.inventory.groups(),
-  ansible_version: () => ANSIBLE_VERSION,
+  ansible_version: ({ run }) => describeVersion(run.settings.get('RUNNER_ANSIBLE_VERSION')),
   ansible_check_mode: ({ run }) => run.check,
   ansible_diff_mode: ({ run }) => run.settings.get('DIFF_ALWAYS'),
   ansible_forks: ({ run }) => run.settings.value('DEFAULT_FORKS'),
