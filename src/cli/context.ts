@@ -44,7 +44,7 @@ export function readSettings(warn: Warn, modulePath: readonly string[] = []): Se
   const folders = modulePath.flatMap((list) => list.split(':')).map((folder) => resolve(expandHome(folder)));
   return settings.with({
     MODULE_PATH_OPTION: folders,
-    DEFAULT_MODULE_PATH: [...folders, ...settings.get('DEFAULT_MODULE_PATH')],
+    DEFAULT_MODULE_PATH: settings.get('DEFAULT_MODULE_PATH').filter((folder) => !folders.includes(folder)),
   });
 }
 

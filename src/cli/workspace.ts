@@ -100,8 +100,6 @@ async function openLibraries(
   const bridge = new Bridge({ settings, keyring, secrets, warn, notice, plugins: builtinPlugins, native });
   const reading = { keyring, secrets, settings, warn, onRead: commandContext.onRead };
   const files = inspection?.files(reading) ?? new ProjectFiles(reading);
-  // Inventory plugins may be kept beside a playbook.
-  for (const playbook of playbooks) bridge.modules.addBeside(dirname(resolve(playbook)));
   const modules: ModuleLibrary = new ModuleLibrary({
     catalog: builtinModules,
     bridge: bridge.modules,
@@ -112,8 +110,10 @@ async function openLibraries(
   });
   // Finding a plugin through the bridge may start Python, which an analysis must not do.
   const plugins = new ProjectPlugins(inspection ? builtinPlugins : bridge.plugins, files);
-  for (const folder of settings.get('DEFAULT_MODULE_PATH'))
-    modules.addFolder(folder, !settings.get('MODULE_PATH_OPTION').includes(folder));
+  // A playbook's own modules beat those of `-M`, and inventory plugins may be kept beside it too.
+  for (const playbook of playbooks) modules.addBeside(dirname(resolve(playbook)));
+  for (const folder of settings.get('MODULE_PATH_OPTION')) modules.addFolder(folder, false);
+  for (const folder of settings.get('DEFAULT_MODULE_PATH')) modules.addFolder(folder);
   for (const kind of ['FILTER', 'TEST', 'LOOKUP'] as const) {
     for (const folder of settings.get(`DEFAULT_${kind}_PLUGIN_PATH`)) plugins.addFolder(folder);
   }

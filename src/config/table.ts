@@ -80,7 +80,7 @@ export const SETTINGS = {
   DEFAULT_ROLES_PATH: setting(paths(':'), 'roles_path ANSIBLE_ROLES_PATH', '$ANSIBLE_HOME/roles:/usr/share/ansible/roles:/etc/ansible/roles'),
   COLLECTIONS_PATHS: setting(paths(':'), 'collections_paths collections_path ANSIBLE_COLLECTIONS_PATHS ANSIBLE_COLLECTIONS_PATH', '$ANSIBLE_HOME/collections:/usr/share/ansible/collections'),
   DEFAULT_MODULE_PATH: pluginPath('modules', 'library ANSIBLE_LIBRARY'),
-  // The folders of `-M`. Unlike the others in DEFAULT_MODULE_PATH, they beat a playbook's and a role's own.
+  // The folders of `-M`. Unlike those of DEFAULT_MODULE_PATH, they beat a role's own.
   MODULE_PATH_OPTION: setting(paths(':'), '', ''),
   DEFAULT_MODULE_UTILS_PATH: pluginPath('module_utils', 'module_utils ANSIBLE_MODULE_UTILS'),
   DEFAULT_FILTER_PLUGIN_PATH: pluginPath('filter'),

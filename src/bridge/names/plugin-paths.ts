@@ -56,10 +56,8 @@ export class PluginPaths {
     /** Called once for each playbook's and role's folder. */
     private readonly visit: (folder: string) => void,
   ) {
-    for (const folder of settings.get('MODULE_PATH_OPTION')) this.addFolder('modules', folder);
-    const fromOption = new Set(this.paths.get('modules'));
     for (const type of TYPES) for (const folder of settings.get(OWN_FOLDERS[type][1])) this.addFolder(type, folder);
-    this.configured = new Set([...this.paths.values()].flat().filter((path) => !fromOption.has(path)));
+    this.configured = new Set([...this.paths.values()].flat());
   }
 
   get ansible(): Ansible | undefined {

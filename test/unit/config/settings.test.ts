@@ -161,15 +161,20 @@ test('a setting for Python modules, collections or podman does not stop a run th
   expect(run.task('collection').result?.msg).toContain('version_mismatch = error is not supported');
 });
 
-test('module_ignore_exts hides a module, and -M beats the playbook, which beats the setting', async () => {
+test('module_ignore_exts hides a module, and the order is the playbook, -M, a role, the setting', async () => {
   const says = (text) => `#!/bin/sh\necho '{"msg": "${text}"}'\n`;
   const project = scratchProject({
     'library/who.new': says('ignored'),
     'library/who.sh': says('playbook'),
     'other/who.sh': says('other'),
-    'site.yml': playbook('- { name: who, who: }'),
+    'other/whose.sh': says('other'),
+    'roles/app/library/whose.sh': says('role'),
+    'site.yml': playbook('[{ who: }, { whose: }]', { roles: ['app'] }),
   });
-  const env = { ANSIBLE_MODULE_IGNORE_EXTS: '.new', ANSIBLE_LIBRARY: 'other' };
-  expect((await project.play(['-v'], { env })).task('who').result?.msg).toBe('playbook');
-  expect((await project.play(['-v', '-M', 'other'])).task('who').result?.msg).toBe('other');
+  const answers = async (args, env) => {
+    const run = await project.play(['-v', ...args], { env: { ANSIBLE_MODULE_IGNORE_EXTS: '.new', ...env } });
+    return ['who', 'whose'].map((name) => run.task(name).result?.msg);
+  };
+  expect(await answers([], { ANSIBLE_LIBRARY: 'other' })).toEqual(['playbook', 'role']);
+  expect(await answers(['-M', 'other'], {})).toEqual(['playbook', 'other']);
 });

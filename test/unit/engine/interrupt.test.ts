@@ -86,9 +86,10 @@ test('the second Ctrl-C kills the command, which a resume runs again', async () 
 });
 
 test('the third exits without waiting for the run', async () => {
-  const module = `import { defineModule, sh } from 'playbook-runner';
+  const module = `import { defineModule } from 'playbook-runner';
+    import { writeFileSync } from 'node:fs';
     export default defineModule({ name: 'deaf', summary: 'Heeds no signal.', args: {},
-      run: (args, host) => host.run(sh\`echo >began\`).then(() => new Promise((done) => setTimeout(done, 3_600_000))),
+      run: () => new Promise((done) => { setTimeout(done, 3_600_000); writeFileSync('began', '\\n'); }),
     });`;
   const { send, ended, press } = await begin('- deaf: {}', { 'library/deaf.ts': module });
   await press('SIGQUIT', 'Killing what is running');

@@ -86,10 +86,17 @@ test('an interrupt does not wait for the ssh that git started', async () => {
 });
 
 test('an interrupt that comes while files are copied is heeded', async () => {
-  const project = scratchProject({ 'kit/': '' });
-  // Opening the pipe waits until runner reads it, which runner does without a pause.
-  const line = `mkfifo kit/galaxy.yml; "$@" install --collection ./kit -p c &
-    { kill $!; echo '{namespace: acme, name: kit, version: 1.0.0}'; } > kit/galaxy.yml; wait $!`;
-  const { status } = await project.run(['sh', '-c', line, '-', ...RUNNER]);
+  const project = scratchProject({
+    'kit/galaxy.yml': '{namespace: acme, name: kit, version: 1.0.0}',
+    'kit/README.md': '',
+    // Copying is synchronous, so only runner's own process can send a signal that is sure to arrive during it.
+    'signal.cjs': `
+      const fs = require('node:fs');
+      const { copyFileSync } = fs;
+      fs.copyFileSync = (...args) => (process.kill(process.pid), copyFileSync(...args));
+    `,
+  });
+  const env = { NODE_OPTIONS: '--require ./signal.cjs' };
+  const { status } = await project.run([...RUNNER, 'install', '--collection', './kit', '-p', 'c'], { env });
   expect([status, project.exists('c')]).toEqual([99, false]);
 });

@@ -146,7 +146,7 @@ test("the role, with agnosticd's variables", async () => {
   const [list, zones, offerings] = ['CapacityReservations', 'AvailabilityZones', 'InstanceTypeOfferings'].map(
     (what) => `Describe${what}`,
   );
-  expect(ec2.calls.map(({ action }) => action)).toEqual([list, list, zones, offerings, CREATE]);
+  expect(ec2.calls.map(({ action }) => action)).toEqual([list, list, list, zones, offerings, CREATE]);
   expect(ec2.calls.filter(({ accessKey }) => accessKey !== 'dummykey')).toEqual([]);
   expect(ec2.held).toMatchObject([{ tags: { guid: 'demo' } }]);
   const madeAt = Date.parse(ec2.held[0]!.end) - 600_000;
