@@ -171,6 +171,6 @@ test('two hosts on different machines book once, and a plan does not take the re
   });
   expect((await resultsOf(project)).statuses).toEqual({ reserve: 'changed', release: 'unknown' });
   const run = (await project.play()).succeeded();
-  expect(['a', 'b'].map((host) => run.statuses(host).reserve).sort()).toEqual(['changed', 'ok']);
+  expect(new Set(['a', 'b'].map((host) => run.statuses(host).reserve))).toEqual(new Set(['changed', 'ok']));
   expect(ec2.sent(CREATE)).toHaveLength(1);
 });
