@@ -28,7 +28,7 @@ export class Bridge {
   readonly modules: BridgedModules;
   /** The native plugins together with those in Python. */
   readonly plugins: PythonPlugins;
-  private readonly pluginPaths: PluginPaths;
+  readonly pluginPaths: PluginPaths;
   private readonly pool: WorkerPool;
   private runner: ModuleRunner | undefined;
   private readonly searched = new WeakSet<PlayNode>();

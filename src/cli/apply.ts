@@ -54,7 +54,14 @@ function applySession(path: string, flags: ApplyFlags): Session {
   const run: Session['run'] = async (plays, options, workspace) => {
     const locks = lockMachines(options.connections, options.project.settings, 'runner apply');
     options.emit({ type: 'notice', verbosity: 0, text: `Checking that ${path} still holds` });
-    const planning = { ...options, ...(await workspace.forPlan()), planner, journal: undefined, undo: undefined };
+    const planning = {
+      ...options,
+      ...(await workspace.forPlan()),
+      planner,
+      journal: undefined,
+      undo: undefined,
+      callbacks: undefined,
+    };
     await verifyPlan(saved, recording, plays, planning, locks);
     // After Ctrl-C this only ends the run.
     return runPlays(plays, { ...options, approval: new Approval(record) });

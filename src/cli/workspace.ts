@@ -37,6 +37,7 @@ export interface Workspace {
   readonly project: Project;
   readonly variables: RunVariables;
   readonly limit: HostFilter;
+  readonly pluginPaths: Bridge['pluginPaths'];
   readonly reloadInventory: () => Promise<Inventory>;
   readonly prepareFor: RunOptions['prepareFor'];
   /** The same files, vaults and modules with an inventory and variables of its own, for a plan that comes before the run. */
@@ -83,7 +84,8 @@ async function workspaceOf(
     return planning;
   };
   const prepareFor: Workspace['prepareFor'] = (nodes, playVars) => bridge.prepareFor(nodes, playVars);
-  return { project, variables, limit: hostFilter(variables, flags), reloadInventory, prepareFor, forPlan };
+  const { pluginPaths } = bridge;
+  return { project, variables, limit: hostFilter(variables, flags), pluginPaths, reloadInventory, prepareFor, forPlan };
 }
 
 async function openLibraries(

@@ -58,12 +58,11 @@ const PASSED_OVER = [
   'inventory.any_unparsed_is_failed ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED',
 ];
 
-/** Callback plugins and their options. runner does not run them. */
+/** Options of callback plugins that runner's own output does not have. */
 const CALLBACKS = `
-  callbacks_enabled ANSIBLE_CALLBACKS_ENABLED callback_* ANSIBLE_CALLBACK_* bin_ansible_callbacks
-  ANSIBLE_LOAD_CALLBACK_PLUGINS check_mode_markers ANSIBLE_CHECK_MODE_MARKERS display_failed_stderr
+  callback_* ANSIBLE_CALLBACK_* check_mode_markers ANSIBLE_CHECK_MODE_MARKERS display_failed_stderr
   ANSIBLE_DISPLAY_FAILED_STDERR show_per_host_start ANSIBLE_SHOW_PER_HOST_START show_task_path_on_failure
-  ANSIBLE_SHOW_TASK_PATH_ON_FAILURE JUNIT_*`;
+  ANSIBLE_SHOW_TASK_PATH_ON_FAILURE`;
 
 const READ_ELSEWHERE = [
   // settings.ts

@@ -70,6 +70,7 @@ const PRECEDENCE = [
 ] as const;
 
 const count = integer(0);
+const countOrAll: Kind<number> = (given, origin) => (given === 'all' ? Infinity : count(given, origin));
 
 // prettier-ignore
 export const SETTINGS = {
@@ -88,6 +89,7 @@ export const SETTINGS = {
   DEFAULT_LOOKUP_PLUGIN_PATH: pluginPath('lookup'),
   DEFAULT_ACTION_PLUGIN_PATH: pluginPath('action'),
   DEFAULT_INVENTORY_PLUGIN_PATH: pluginPath('inventory'),
+  DEFAULT_CALLBACK_PLUGIN_PATH: pluginPath('callback'),
   DEFAULT_VARS_PLUGIN_PATH: pluginPath('vars'),
   DEFAULT_CONNECTION_PLUGIN_PATH: pluginPath('connection'),
   BECOME_PLUGIN_PATH: pluginPath('become'),
@@ -261,8 +263,27 @@ export const SETTINGS = {
   ANSIBLE_FORCE_COLOR: setting(flag, 'force_color ANSIBLE_FORCE_COLOR', 'no'),
   DEPRECATION_WARNINGS: setting(flag, 'deprecation_warnings ANSIBLE_DEPRECATION_WARNINGS', 'yes'),
 
+  // Callbacks
+  CALLBACKS_ENABLED: setting(unbracketed(list), 'callback_whitelist callbacks_enabled ANSIBLE_CALLBACK_WHITELIST ANSIBLE_CALLBACKS_ENABLED', ''),
+  DEFAULT_LOAD_CALLBACK_PLUGINS: setting(flag, 'bin_ansible_callbacks ANSIBLE_LOAD_CALLBACK_PLUGINS', 'no'),
+  CALLBACK_RESULT_FORMAT: setting(choice('json', 'yaml'), 'callback_result_format ANSIBLE_CALLBACK_RESULT_FORMAT', 'json'),
+  CALLBACK_FORMAT_PRETTY: setting(optional(flag), 'callback_format_pretty ANSIBLE_CALLBACK_FORMAT_PRETTY'),
+  PROFILE_TASKS_OUTPUT_LIMIT: setting(countOrAll, 'callback_profile_tasks.task_output_limit PROFILE_TASKS_TASK_OUTPUT_LIMIT', '20'),
+  PROFILE_TASKS_SORT_ORDER: setting(choice('descending', 'ascending', 'none'), 'callback_profile_tasks.sort_order PROFILE_TASKS_SORT_ORDER', 'descending'),
+  PROFILE_TASKS_SUMMARY_ONLY: setting(flag, 'callback_profile_tasks.summary_only PROFILE_TASKS_SUMMARY_ONLY', 'no'),
+  JUNIT_OUTPUT_DIR: setting(path, 'JUNIT_OUTPUT_DIR', '~/.ansible.log'),
+  JUNIT_TASK_CLASS: setting(flag, 'JUNIT_TASK_CLASS', 'no'),
+  JUNIT_TASK_RELATIVE_PATH: setting(optionalPath, 'JUNIT_TASK_RELATIVE_PATH'),
+  JUNIT_REPLACE_OUT_OF_TREE_PATH: setting(text, 'JUNIT_REPLACE_OUT_OF_TREE_PATH'),
+  JUNIT_FAIL_ON_CHANGE: setting(flag, 'JUNIT_FAIL_ON_CHANGE', 'no'),
+  JUNIT_FAIL_ON_IGNORE: setting(flag, 'JUNIT_FAIL_ON_IGNORE', 'no'),
+  JUNIT_INCLUDE_SETUP_TASKS: setting(flag, 'JUNIT_INCLUDE_SETUP_TASKS_IN_REPORT', 'yes'),
+  JUNIT_HIDE_TASK_ARGUMENTS: setting(flag, 'JUNIT_HIDE_TASK_ARGUMENTS', 'no'),
+  JUNIT_TEST_CASE_PREFIX: setting(text, 'JUNIT_TEST_CASE_PREFIX', ''),
+
   // Our own
   RUNNER_ANSIBLE_VERSION: setting(release, 'runner.ansible_version RUNNER_ANSIBLE_VERSION', '2.20.3'),
+  RUNNER_CALLBACKS: setting(flag, 'runner.callbacks RUNNER_CALLBACKS', 'yes'),
   RUNNER_SHOW_SECRETS: setting(flag, 'runner.show_secrets RUNNER_SHOW_SECRETS', 'no'),
   RUNNER_JOURNAL: setting(flag, 'runner.journal RUNNER_JOURNAL', 'yes'),
   RUNNER_HISTORY_DETAILS: setting(flag, 'runner.history_details RUNNER_HISTORY_DETAILS', 'no'),

@@ -5,6 +5,7 @@ import type { Traits } from '../sdk/catalog.ts';
 import type { SecretSet } from '../values/secret-set.ts';
 import type { Doubt } from '../values/unknown.ts';
 import type { Dict, Value } from '../values/value.ts';
+import type { Definition } from './definitions.ts';
 
 export interface PlayInfo {
   /** Counts up through the run. Each `serial` batch is a play of its own. */
@@ -16,6 +17,7 @@ export interface PlayInfo {
   readonly secrets: SecretSet;
   readonly at: Span | undefined;
   readonly check: boolean;
+  readonly definition?: () => Definition;
 }
 
 export interface TaskInfo {
@@ -33,6 +35,7 @@ export interface TaskInfo {
   readonly printsAs?: Traits['printsAs'];
   readonly at: Span | undefined;
   readonly handler: boolean;
+  readonly definition?: () => Definition;
 }
 
 /** Only a plan has `unknown`. */
@@ -66,6 +69,8 @@ export interface ResultInfo {
   readonly status: Status;
   /** What `register` would keep. */
   readonly result: Dict;
+  /** Its rendered arguments, if it failed or the run has callbacks in Python. */
+  readonly args?: Dict | undefined;
   /** What to print even without `-v`, as for `debug`. */
   readonly shown: Dict | undefined;
   /** Empty unless diffs were asked for. */

@@ -10,6 +10,7 @@ import { collectingSecrets } from '../values/secrets.ts';
 import type { PlayInfo } from './events.ts';
 import { Batch, type Position, type PlayRun } from './batch.ts';
 import { alwaysDo, asBlock } from './block.ts';
+import { playDefinition } from './definitions.ts';
 import { flushHandlers } from './handlers.ts';
 import type { KeywordReader } from './keyword-reader.ts';
 import { allDone, needsLockstep } from './task-run.ts';
@@ -38,7 +39,15 @@ export async function runPlay(written: Play, number: number, run: Run, isLast: b
     schedule(play, number, run),
   );
   const [inventory, edits] = [run.inventory, run.inventoryEdits.length];
-  if (batches.length === 0) run.emit({ type: 'play-start', play: { id: run.nextId(), ...info }, hosts: playRun.hosts });
+  const announce = async (
+    { id, variables }: Batch,
+    hosts: readonly string[],
+    batch?: { index: number; count: number },
+  ): Promise<void> => {
+    run.emit({ type: 'play-start', play: { id, ...info }, hosts, batch });
+    await run.options.callbacks?.playStarted({ id, play, variables }, run.options.signal);
+  };
+  if (batches.length === 0) await announce(new Batch(playRun, [], undefined), playRun.hosts);
 
   for (const [index, planned] of batches.entries()) {
     // An earlier batch may have taken hosts out of the play's pattern.
@@ -48,7 +57,7 @@ export async function runPlay(written: Play, number: number, run: Run, isLast: b
     const batch = new Batch(playRun, members, wholeBatch);
     const hadDropped = members.some((host) => run.dropped.has(host));
     const position = batches.length > 1 ? { index, count: batches.length } : undefined;
-    run.emit({ type: 'play-start', play: { id: batch.id, ...info }, hosts: members, batch: position });
+    await announce(batch, members, position);
     await runBatch(batch, await run.rendering(() => keywords.flag('gather_facts')));
     await run.options.undo?.rollback?.afterBatch(batch, isLast);
     if (batch.abandoned || (!hadDropped && members.every((host) => run.dropped.has(host)))) return false;
@@ -92,7 +101,7 @@ function schedule(play: Play, number: number, run: Run): Schedule {
   if (limitAt && strategy !== 'linear') run.warn(needsLockstep('max_fail_percentage', limitAt));
   const check = orElse(undefined, () => keywords.flag('check_mode')) ?? variables.check;
   const writtenName = [play.keywords.get('name')?.value ?? play.keywords.get('hosts')!.value].flat().map(toText).join();
-  const info = { name, writtenName, secrets, at: play.at, check };
+  const info = { name, writtenName, secrets, at: play.at, check, definition: () => playDefinition(play) };
   guardPlay(playRun, keywords);
   const ordered = inOrder(wholeHosts, keywords, run.planRecord && `${run.planRecord.seed} ${number}`);
   const { slice } = variables;

@@ -1,5 +1,6 @@
 // What lasts for a whole run.
 import pLimit, { type LimitFunction } from 'p-limit';
+import type { StartedPlay } from '../bridge/callbacks/run-access.ts';
 import type { Prompter } from '../config/prompter.ts';
 import type { Settings } from '../config/settings.ts';
 import type { Problem } from '../errors/error.ts';
@@ -27,6 +28,12 @@ const READING_FORKS = 100;
 
 export type HostFilter = (hosts: readonly string[]) => string[];
 
+/** Callback plugins may change variables or end the run, so the engine lets them finish where that could matter. */
+export interface CallbackHooks {
+  playStarted(started: StartedPlay, signal: AbortSignal): Promise<void>;
+  taskStarted(signal: AbortSignal): Promise<void>;
+}
+
 export interface RunOptions {
   readonly project: Project;
   readonly variables: RunVariables;
@@ -48,6 +55,7 @@ export interface RunOptions {
   readonly approval?: Approval | undefined;
   /** Present in an undoable run. */
   readonly undo?: UndoRecorder | undefined;
+  readonly callbacks?: CallbackHooks | undefined;
   readonly reloadInventory: () => Promise<Inventory>;
   /** Told of tasks that hosts are about to reach, so that what they need can start meanwhile. */
   readonly prepareFor?: ((nodes: readonly PlayNode[], playVars: Dict) => void) | undefined;

@@ -11,6 +11,7 @@ import { remember } from '../values/remember.ts';
 import { SecretSet } from '../values/secret-set.ts';
 import { Barrier } from './barrier.ts';
 import type { Position } from './batch.ts';
+import { taskDefinition, type Definition } from './definitions.ts';
 import { indexHandlersAhead } from './notify.ts';
 import { runStep } from './pipeline/chain.ts';
 import { runItems, type ItemWork } from './pipeline/loop.ts';
@@ -66,7 +67,8 @@ export async function startTaskRun(
   const first = new Step(unannounced, hosts[0]!);
   const name = await run.rendering(() => fullName(task, (written) => renderName(first, written)));
   await first.renderAhead(START_KEYWORDS);
-  const info = { ...unannounced.info, id: run.nextId(), name, writtenName: fullName(task) };
+  const definition = (): Definition => taskDefinition(task, run.settings, module?.freeForm !== undefined);
+  const info = { ...unannounced.info, id: run.nextId(), name, writtenName: fullName(task), definition };
   const runsOnce = orElse(false, () => first.keywords.flag('run_once')) ?? false;
   if (!runsOnce && !module?.once) await requireAgreement(unannounced, hosts);
   if (batch.free) {
@@ -80,6 +82,7 @@ export async function startTaskRun(
   const sharers = runsOnce && !batch.free ? batch.hosts : undefined;
   const runners = represented ? hosts.slice(0, 1) : hosts;
   run.emit({ type: 'task-start', task: info, hosts: runners });
+  if (run.options.callbacks) await run.options.callbacks.taskStarted(run.options.signal);
   return { taskRun: { ...unannounced, info, represented, sharers }, runners };
 }
 

@@ -132,6 +132,35 @@ export class Inventory {
     return owner ? this.parts.precedence.ownLayers(`${kind}_vars`, owner, playbookDirs) : [];
   }
 
+  /** Only the variables that the inventory's sources give that host or group, without `host_vars` and `group_vars`. */
+  sourceLayers(kind: 'host' | 'group', name: string): readonly Layer[] {
+    return (kind === 'host' ? this.find(name) : this.graph.groups.get(name))?.layers ?? [];
+  }
+
+  /** Adds variables as a last source would. */
+  setVariables(kind: 'host' | 'group', name: string, layer: Layer): void {
+    const host = kind === 'host' ? this.find(name) : undefined;
+    const owner = kind === 'host' ? host : this.graph.groups.get(name);
+    if (!owner) throw new RunnerError(`no-such-${kind}`, `the inventory has no ${kind} "${name}"`);
+    owner.layers.push(layer);
+    this.forgetLayers(host);
+  }
+
+  setPriority(name: string, priority: number): void {
+    const group = this.graph.groups.get(name);
+    if (!group) throw new RunnerError('no-such-group', `the inventory has no group "${name}"`);
+    group.priority = priority;
+    this.forgetLayers();
+  }
+
+  /** Of one host, or of all. */
+  private forgetLayers(host?: InventoryHost): void {
+    this.version++;
+    if (host) return void this.layersByHost.delete(host);
+    this.layersByHost.clear();
+    this.layersByGroups.clear();
+  }
+
   /** What `add_host` does. Tells whether anything changed. */
   addHost(name: string, groups: readonly string[], variables: Dict, tainted = false): boolean {
     const isNew = !this.graph.hosts.has(name);

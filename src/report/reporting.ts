@@ -29,6 +29,8 @@ export interface ReportingOptions {
   readonly secrets: Secrets;
   /** Print as the `ansible` command does. */
   readonly adHoc?: boolean | undefined;
+  /** `stdout_callback` names a plugin in Python. */
+  readonly stdoutPlugin?: boolean | undefined;
   readonly stream?: boolean | undefined;
   /** How many of the slowest tasks to name after the recap. */
   readonly slowest?: number | undefined;
@@ -38,6 +40,15 @@ export interface ReportingOptions {
 
 export interface Reporting {
   readonly emit: Emit;
+  readonly display: Display;
+  /** Adds a listener before the run starts. One that `isStored` has secrets masked even under `--show-secrets`. */
+  readonly attach: (listener: Listener, isStored?: boolean) => void;
+  /** Prints text that is not part of a document. */
+  readonly printMessage: (text: string) => void;
+  /** The same for a plugin's text, which is masked. Its escapes are kept, since ansible-runner reads events from them. */
+  readonly printForPlugin: (text: string, stream: 'out' | 'error') => void;
+  /** Whether the plugin of `stdout_callback` is to print the run. */
+  readonly leavesOutputToPlugin: boolean;
   /** Whether anyone listens to `output` events. */
   readonly wantsOutput: boolean;
   /** Leaves the terminal to `work`, such as a prompt. */
@@ -50,7 +61,7 @@ export interface Reporting {
   readonly close: () => Promise<void>;
 }
 
-type Style = 'none' | 'live' | 'playbook' | 'ad-hoc' | 'json' | 'ndjson' | ReviewForm;
+type Style = 'none' | 'plugin' | 'live' | 'playbook' | 'ad-hoc' | 'json' | 'ndjson' | ReviewForm;
 
 const DOCUMENTS: readonly Style[] = ['json', 'ndjson', 'markdown', 'html'];
 
@@ -81,9 +92,12 @@ export async function startReporting(options: ReportingOptions): Promise<Reporti
   if (slowest) listeners.push(new SlowestTasks(printMessage, { count: slowest, ...display, live: style === 'live' }));
 
   const context = settings.get('DIFF_CONTEXT');
-  const gates = settings.get('RUNNER_SHOW_SECRETS')
-    ? [new Gate(new Masker(), listeners, context), new Gate(masker, stored, context)]
-    : [new Gate(masker, [...listeners, ...stored], context)];
+  const shownMasker = settings.get('RUNNER_SHOW_SECRETS') ? new Masker() : masker;
+  // Without `--show-secrets` one gate serves both kinds of listener.
+  const shown = shownMasker === masker ? [...listeners, ...stored] : [...listeners];
+  const kept = shownMasker === masker ? shown : [...stored];
+  const gates = [new Gate(shownMasker, shown, context), ...(kept === shown ? [] : [new Gate(masker, kept, context)])];
+  const attached: Listener[] = [];
   let hasEnded = false;
   const outlineGate = new Gate(masker, recorders, context);
   const emit: Emit = (event) => {
@@ -96,8 +110,23 @@ export async function startReporting(options: ReportingOptions): Promise<Reporti
   };
   return {
     emit,
+    display,
+    attach(listener, isStored) {
+      attached.push(listener);
+      (isStored ? kept : shown).push(listener);
+    },
+    printMessage,
+    printForPlugin: (text, stream) =>
+      stream === 'error' && style !== 'live'
+        ? streams.error(shownMasker.mask(text))
+        : printMessage(shownMasker.mask(text)),
+    leavesOutputToPlugin: style === 'plugin',
     wantsOutput: display.stream || style === 'live',
-    suspend: suspend ?? ((work) => (streams.flush(), work())),
+    async suspend(work) {
+      for (const listener of attached) await listener.caughtUp?.();
+      streams.flush();
+      return suspend ? suspend(work) : work();
+    },
     hasDocument: DOCUMENTS.includes(style) || options.junit !== undefined,
     abandon(problem) {
       streams.block();
@@ -107,7 +136,9 @@ export async function startReporting(options: ReportingOptions): Promise<Reporti
     },
     async close() {
       try {
+        const closings = await Promise.allSettled(attached.map(async (listener) => listener.close?.()));
         for (const listener of [...recorders, ...reports]) await listener.close?.();
+        for (const closing of closings) if (closing.status === 'rejected') throw closing.reason;
       } finally {
         for (const listener of listeners) await listener.close?.();
         await streams.close();
@@ -117,15 +148,18 @@ export async function startReporting(options: ReportingOptions): Promise<Reporti
   };
 }
 
-function styleOf({ format, adHoc, review, settings }: ReportingOptions): Style {
+function styleOf({ format, adHoc, review, settings, stdoutPlugin }: ReportingOptions): Style {
   if (format !== 'auto' && format !== 'plain') return format;
-  if (adHoc) return 'ad-hoc';
-  if (format === 'plain') return 'playbook';
+  if (format === 'plain') return adHoc ? 'ad-hoc' : 'playbook';
+  if (adHoc && !settings.get('DEFAULT_LOAD_CALLBACK_PLUGINS')) return 'ad-hoc';
+  if (stdoutPlugin && !review) return 'plugin';
   const callback = settings.get('DEFAULT_STDOUT_CALLBACK');
   if (callback === 'json' || callback === 'ansible.posix.json') return 'json';
   if (review) return 'terminal';
   if (callback === 'minimal' || callback === 'ansible.builtin.minimal') return 'ad-hoc';
-  return canRedraw(process.stdout) ? 'live' : 'playbook';
+  // Whoever asks for these wants Ansible's lines.
+  const wantsLines = adHoc || resultsOf(settings).format === 'yaml';
+  return canRedraw(process.stdout) && !wantsLines ? 'live' : 'playbook';
 }
 
 /** A CI job may have a terminal, but its log cannot be redrawn. */
@@ -142,7 +176,15 @@ async function displayOf({ settings, stream }: ReportingOptions, style: Style): 
     showStats: settings.get('SHOW_CUSTOM_STATS'),
     stream: stream ?? false,
     columns: Math.max(80, process.stdout.columns ?? 0),
+    results: resultsOf(settings),
   };
+}
+
+function resultsOf(settings: Settings): Display['results'] {
+  const pretty = settings.get('CALLBACK_FORMAT_PRETTY');
+  if (/^(?:community\.general\.)?yaml$/.test(settings.get('DEFAULT_STDOUT_CALLBACK')))
+    return { format: 'yaml', pretty, indent: 2 };
+  return { format: settings.get('CALLBACK_RESULT_FORMAT'), pretty, indent: 4 };
 }
 
 async function openView(
@@ -172,6 +214,7 @@ async function openView(
       if (event.type === 'output' && style !== 'ndjson') printMessage(streamedLines(event, NO_COLOURS));
     },
   };
+  if (style === 'plugin') return { listeners: [commentary, problems], printMessage: (text) => streams.out(text) };
   if (style !== 'json' && style !== 'ndjson') {
     const [{ PlanView }, { PlanProgress }] = await Promise.all([
       import('./plan/view.ts'),

@@ -19,6 +19,7 @@ const OWN_FOLDERS = {
   test: ['test_plugins', 'DEFAULT_TEST_PLUGIN_PATH'],
   lookup: ['lookup_plugins', 'DEFAULT_LOOKUP_PLUGIN_PATH'],
   inventory: ['inventory_plugins', 'DEFAULT_INVENTORY_PLUGIN_PATH'],
+  callback: ['callback_plugins', 'DEFAULT_CALLBACK_PLUGIN_PATH'],
 } as const;
 
 const TYPES = Object.keys(OWN_FOLDERS) as PluginType[];

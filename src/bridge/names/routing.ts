@@ -4,7 +4,8 @@ import { isFile } from '../../files/search.ts';
 import { toPlain } from '../../sdk/data.ts';
 import { parseYaml } from '../../values/yaml/load.ts';
 
-export type PluginType = 'modules' | 'module_utils' | 'action' | 'filter' | 'test' | 'lookup' | 'inventory';
+export type PluginType =
+  'modules' | 'module_utils' | 'action' | 'filter' | 'test' | 'lookup' | 'inventory' | 'callback';
 
 export interface RoutingEntry {
   readonly redirect?: string;

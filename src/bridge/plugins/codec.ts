@@ -5,7 +5,7 @@ import { Bytes } from '../../template/python/objects.ts';
 import { Moment, parseTimestamp } from '../../values/dates.ts';
 import { TimeDelta } from '../../values/duration.ts';
 import { parseJson, toJson } from '../../values/json.ts';
-import { OMIT, Undefined, UNDEFINED_VARIABLE } from '../../values/markers.ts';
+import { authored, OMIT, Template, Undefined, UNDEFINED_VARIABLE } from '../../values/markers.ts';
 import { toText } from '../../values/print.ts';
 import { Dict, DictView, mapMembers, MAX_NESTING, PyObject, tuple, Tuple, type Value } from '../../values/value.ts';
 
@@ -15,6 +15,9 @@ const TAG = '\0';
 export class Codec {
   /** Mappings that stay here, and whose members Python asks for one by one. */
   private readonly views: DictView[] = [];
+
+  /** With `keepsTemplates`, what is not rendered yet arrives as a template, and not as its text. */
+  constructor(private readonly options: { readonly keepsTemplates?: boolean } = {}) {}
 
   /** `ofVariables` means that the message holds a variable's value, whose errors count only if Python uses it. */
   write(message: Dict, ofVariables = false): string {
@@ -45,6 +48,7 @@ export class Codec {
         ? new Dict(entries)
         : tagged('pairs', entries);
     }
+    if (value instanceof Template && this.options.keepsTemplates) return tagged('template', value.source);
     if (value instanceof Undefined) return tagged(ofVariables ? 'unrendered' : 'undefined', failureOf(value));
     return encodeObject(value) ?? (value.plain ? inner(value.plain()) : value.text());
   }
@@ -74,6 +78,7 @@ const DECODERS: Readonly<Record<string, (value: Value) => Value>> = {
   datetime: (text) => parseTimestamp(toText(text)) ?? text,
   timedelta: (microseconds) => new TimeDelta(microseconds as bigint),
   omit: () => OMIT,
+  template: (source) => authored(toText(source)),
   undefined(failure) {
     const message = toText((failure as Dict).get('message') ?? '');
     const isUndefined = (failure as Dict).get('undefined') === true;

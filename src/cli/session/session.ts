@@ -1,4 +1,6 @@
 // One run from the command line: settings, reporting, connections and Ctrl-C, around the engine.
+import { dirname } from 'node:path';
+import { hasStdoutPlugin } from '../../bridge/callbacks/choose.ts';
 import type { Settings } from '../../config/settings.ts';
 import type { Emit, RunInfo } from '../../engine/events.ts';
 import type { RunOptions } from '../../engine/run-state.ts';
@@ -20,6 +22,7 @@ import { printError } from '../perform.ts';
 import { readSettings, type CommandContext } from '../context.ts';
 import { TerminalPrompter } from '../terminal-prompter.ts';
 import { openWorkspace, type Workspace } from '../workspace.ts';
+import { openCallbacks } from './callbacks.ts';
 import { INTERNAL_ERROR, reportEarlyError, watchExit, type ExitWatch } from './documents.ts';
 import { withFlags } from './flag-settings.ts';
 import { readPasswords } from './passwords.ts';
@@ -67,7 +70,8 @@ export async function runSession(session: Session): Promise<number> {
     const loaded = readSettings((problem) => early.push(problem), flags.modulePath);
     settings = session.overrides(withFlags(loaded, flags));
     const slice = flags.slice && { ...flags.slice, rollout: settings.get('RUNNER_ROLLOUT') };
-    reporting = await startReporting({ ...output, settings, secrets, history: { ...history, slice } });
+    const stdoutPlugin = hasStdoutPlugin(settings, playbooks.map(dirname));
+    reporting = await startReporting({ ...output, settings, secrets, stdoutPlugin, history: { ...history, slice } });
   } catch (error) {
     return reportEarlyError(error, { ...output, history });
   }
@@ -92,8 +96,17 @@ export async function runSession(session: Session): Promise<number> {
     const workspace = await openWorkspace(commandContext, flags, playbooks);
     const plays = workspace.project.modules.withOneWarning(() => session.load(workspace));
     if (list) print(list(plays, workspace));
-    else
-      status = await execute(plays, session, workspace, commandContext, { ...reporting, emit, runId, key, exitWatch });
+    else {
+      const callbacks = await openCallbacks(session, workspace, commandContext, reporting);
+      status = await execute(plays, session, workspace, commandContext, {
+        ...reporting,
+        emit,
+        callbacks,
+        runId,
+        key,
+        exitWatch,
+      });
+    }
   } catch (error) {
     emit({ type: 'error', problem: error instanceof RunnerError ? error : INTERNAL_ERROR });
     if (!(error instanceof RunnerError)) throw error;
@@ -115,10 +128,15 @@ async function execute(
   {
     emit,
     wantsOutput,
+    callbacks,
     runId,
     key,
     exitWatch,
-  }: Pick<RunOptions, 'emit' | 'wantsOutput'> & { runId: string; key: string | undefined; exitWatch: ExitWatch },
+  }: Pick<RunOptions, 'emit' | 'wantsOutput' | 'callbacks'> & {
+    runId: string;
+    key: string | undefined;
+    exitWatch: ExitWatch;
+  },
 ): Promise<number> {
   const { variables } = workspace;
   // Facts as they would be, or as unknown, must not reach later runs.
@@ -163,6 +181,7 @@ async function execute(
         step,
         failOnChange,
         planner,
+        callbacks,
         journal: kept?.journal,
         undo: undo?.recorder,
       };
@@ -178,7 +197,7 @@ async function execute(
 
 const UNREAD_HEADINGS = [
   ['passed-over', 'These settings cannot matter to runner'],
-  ['callback', 'These settings are not applied, because runner runs no callback plugins'],
+  ['callback', 'Only a callback written in Python applies these settings'],
   ['unknown', 'runner does not know these settings, so only a plugin written in Python can apply them'],
 ] as const;
 

@@ -29,8 +29,8 @@ export interface Result {
   /** The fields to print without `-v`, or all of them. */
   show?: readonly Value[] | 'all' | undefined;
   delegate?: string | undefined;
-  /** The arguments of a call that failed, for `ansible_failed_task`. */
-  readonly args?: Dict | undefined;
+  /** The arguments of a call that failed, for `ansible_failed_task`, and of any call for callbacks. */
+  args?: Dict | undefined;
   /** The handlers to notify if it changed. */
   notify?: readonly string[] | undefined;
   /** What the module itself said, where `changed_when` or `failed_when` have had their say. */
@@ -159,6 +159,7 @@ export function describe({ taskRun, host, task }: Step, result: Result): ResultI
     delegate,
     status,
     result: result.prediction ? (withUnknownsNamed(reportedFields(result)) as Dict) : reportedFields(result),
+    args: result.prediction ? undefined : result.args,
     shown,
     diffs: result.diffs ?? [],
     resources: result.resources,

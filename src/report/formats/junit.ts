@@ -96,7 +96,7 @@ function caseOf({ name, classname, seconds, verdict }: Case): string {
   return `<testcase${head}><${tag}${about}>${escapeXml(text)}</${tag}></testcase>`;
 }
 
-function attributes(values: Record<string, string | number>): string {
+export function attributes(values: Record<string, string | number>): string {
   const quoted = (value: string | number): string => escapeXml(String(value)).replaceAll('\n', '&#10;');
   return Object.entries(values)
     .map(([name, value]) => ` ${name}="${quoted(value)}"`)
@@ -104,6 +104,6 @@ function attributes(values: Record<string, string | number>): string {
 }
 
 /** XML cannot hold U+FFFE and U+FFFF at all. Nor control characters, but none gets this far. */
-function escapeXml(text: string): string {
+export function escapeXml(text: string): string {
   return escapeMarkup(text).replace(/[\ufffe\uffff]/g, '\ufffd');
 }

@@ -1,10 +1,10 @@
 import { toText } from '../../values/print.ts';
 import type { Display } from '../display.ts';
-import { printJson } from '../print-json.ts';
 import type { HostResult, Listener, SafeEvent } from '../safe/events.ts';
 import { harmlessOutput } from '../terminal/harmless.ts';
 import type { Screen } from '../terminal/screen.ts';
 import { paintDiff, printedFields, streamedLines } from './parts.ts';
+import { resultText } from './result-text.ts';
 
 const WORDS = {
   ok: 'SUCCESS',
@@ -28,17 +28,17 @@ export class AdHocPrinter implements Listener {
     if (event.type === 'notice' && verbosity >= event.verbosity) this.screen.out(`${event.text}\n`);
     if (event.type === 'item-result' || event.type === 'host-result') this.screen.out(paintDiff(event.diff, palette));
     if (event.type === 'host-result' && !event.silent) {
-      this.screen.out(`${palette[event.status](describe(event, verbosity))}\n`);
+      this.screen.out(`${palette[event.status](describe(event, this.display))}\n`);
     }
   }
 }
 
-function describe(event: HostResult, verbosity: number): string {
+function describe(event: HostResult, display: Display): string {
   const { host, status } = event;
   if (status === 'skipped') return `${host} | ${WORDS.skipped}`;
   const result = event.result();
   if (status === 'unreachable' || event.task.printsAs !== 'output' || result.has('ansible_job_id')) {
-    return `${host} | ${WORDS[status]} => ${printJson(printedFields(event, verbosity), true)}`;
+    return `${host} | ${WORDS[status]} => ${resultText(printedFields(event, display.verbosity), true, display)}`;
   }
   const field = (name: string): string => toText(result.get(name) ?? '');
   const printed = [field('stdout') + field('stderr'), field('msg')].filter(Boolean).join('\n');

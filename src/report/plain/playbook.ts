@@ -9,6 +9,7 @@ import { harmlessLine } from '../terminal/harmless.ts';
 import type { Screen } from '../terminal/screen.ts';
 import { foldHosts } from '../wording.ts';
 import { banner, paintDiff, printedFields, recapLines, streamedLines } from './parts.ts';
+import { resultText } from './result-text.ts';
 
 /** Prints what ansible-playbook prints. */
 export class PlaybookPrinter implements Listener {
@@ -96,7 +97,7 @@ export class PlaybookPrinter implements Listener {
     const { verbosity } = this.display;
     if (event.status === 'unknown') return ` => ${event.prediction?.unknown?.reason}`;
     if (!event.shown && verbosity === 0 && !isFailure(event.status)) return '';
-    return ` => ${printJson(printedFields(event, verbosity), event.shown !== undefined || verbosity > 2)}`;
+    return ` => ${resultText(printedFields(event, verbosity), event.shown !== undefined || verbosity > 2, this.display)}`;
   }
 
   private recap({ recap, stats }: RunEnd): void {

@@ -1,5 +1,6 @@
 // The engine's events as listeners get them. Every text is masked and can go to a terminal as it is, except that
 // strings inside a `Dict` keep their control characters: print those with `printJson` or `harmlessOutput`.
+import type { Definition } from '../../engine/definitions.ts';
 import type { HostCounts, HostResultInfo, RunInfo, Status } from '../../engine/events.ts';
 import type { Dict } from '../../values/value.ts';
 import type { Prediction } from './prediction.ts';
@@ -10,6 +11,7 @@ export interface Play {
   readonly name: string;
   readonly place: Place | undefined;
   readonly check: boolean;
+  readonly definition: () => Definition;
   /** Where `serial` makes several. `index` counts from 0. */
   readonly batch?: { readonly index: number; readonly count: number } | undefined;
 }
@@ -24,6 +26,7 @@ export interface Task {
   readonly handler: boolean;
   /** The same for every host's turn at one task, under `strategy: free` and in each `serial` batch. */
   readonly key: string;
+  readonly definition: () => Definition;
 }
 
 export interface Outcome {
@@ -33,6 +36,7 @@ export interface Outcome {
   readonly status: Status;
   /** Masking a large result takes time, so it waits until someone asks. */
   readonly result: () => Dict;
+  readonly args: () => Dict | undefined;
   readonly shown: Dict | undefined;
   /** Unified diffs as whole lines, or the empty string. */
   readonly diff: string;
@@ -98,6 +102,8 @@ export type SafeEvent =
 
 export interface Listener {
   handle(event: SafeEvent): void;
+  /** For one that works in the background. It is awaited before a prompt. */
+  caughtUp?(): Promise<void>;
   close?(): void | Promise<void>;
 }
 

@@ -1,8 +1,9 @@
-import type { ResultInfo, RunEvent, TaskInfo } from '../../engine/events.ts';
+import type { Definition } from '../../engine/definitions.ts';
+import type { PlayInfo, ResultInfo, RunEvent, TaskInfo } from '../../engine/events.ts';
 import { toText } from '../../values/print.ts';
 import { remember } from '../../values/remember.ts';
 import { SecretSet } from '../../values/secret-set.ts';
-import type { Dict, Value } from '../../values/value.ts';
+import { Dict, type Value } from '../../values/value.ts';
 import { harmless, harmlessLine, harmlessOutput } from '../terminal/harmless.ts';
 import { DiffWriter } from './diff.ts';
 import type { Listener, Outcome, Output, SafeEvent, Task } from './events.ts';
@@ -76,6 +77,7 @@ export class Gate {
           place: placeOf(at),
           check,
           batch: event.batch,
+          definition: () => safeDefinition(event.play, this.masker.with(secrets)),
         };
         return { type: event.type, play, hosts: event.hosts.map(this.host) };
       }
@@ -156,7 +158,8 @@ export class Gate {
       const { id, playId, handler, at, printsAs } = info;
       const [name, action] = [safeText(info.name, this.maskerOf(info)), harmlessLine(info.action)];
       const key = `${at?.file.path} ${at?.start} ${name}`;
-      return { id, playId, name, action, printsAs, place: placeOf(at), handler, key };
+      const definition = (): Definition => safeDefinition(info, this.maskerOf(info));
+      return { id, playId, name, action, printsAs, place: placeOf(at), handler, key, definition };
     });
   }
 
@@ -176,6 +179,7 @@ export class Gate {
       status: info.status,
       // In a shown result, a key may be whatever `debug` was given as `var`.
       result: () => (result ??= safeDict(info.result, masker, { ownKeys: !shown })),
+      args: () => info.args && safeDict(info.args, masker, { ownKeys: true }),
       shown: shown && safeDict(shown, masker),
       diff: diffs.length === 0 ? '' : diffs.map((diff) => this.diffs.write(diff, masker)).join(''),
       resources: Array.from(new Set(resources), (resource) => harmlessLine(masker.mask(resource))),
@@ -205,6 +209,11 @@ export class Gate {
       if (rest) this.send(rest);
     }
   }
+}
+
+function safeDefinition(info: PlayInfo | TaskInfo, masker: Masker): Definition {
+  const { keywords = new Dict(), roles = [] } = info.definition?.() ?? {};
+  return { keywords: safeDict(keywords, masker, { ownKeys: true }), roles };
 }
 
 function safeText(text: string, masker: Masker): string {

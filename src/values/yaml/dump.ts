@@ -16,6 +16,8 @@ export interface DumpOptions {
   /** True is `[a, b]` everywhere, false (the default) nowhere, and null for lists and dicts that hold only scalars. */
   readonly flowStyle?: boolean | null | undefined;
   readonly scalarStyle?: ScalarStyle | undefined;
+  /** Whether a text of several lines is a literal block wherever it can be. */
+  readonly blocks?: boolean | undefined;
   /** True by default. */
   readonly sortKeys?: boolean | undefined;
   /** True by default. */
@@ -151,9 +153,10 @@ class Writer {
   }
 
   private scalar({ text, typed, tag }: Scalar, { indent, inFlow, isKey = false }: Context): void {
-    const { allowUnicode = true, scalarStyle } = this.options;
+    const { allowUnicode = true, scalarStyle, blocks } = this.options;
     const place = { indent: Math.max(indent, 0) + this.step, inFlow, isKey, allowUnicode };
-    const wanted = tag ? '|' : scalarStyle || (!typed && looksTyped(text) ? "'" : '');
+    const wanted =
+      tag || (blocks && text.includes('\n')) ? '|' : scalarStyle || (!typed && looksTyped(text) ? "'" : '');
     const style = chooseStyle(text, wanted, place);
     if (tag || (typed && style)) this.page.word(tag ?? '!');
     if (style === '|') this.openEnded = /(^|\n)\n$/.test(text);

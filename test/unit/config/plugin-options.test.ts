@@ -82,11 +82,11 @@ test('ansible_facts_modules is refused if it names another module', async () => 
 
 test('-v says that a setting cannot matter only if that is known', async () => {
   const project = scratchProject({
-    'ansible.cfg': '[defaults]\nnocows=1\ncallbacks_enabled=timer\nnovel=1\n[galaxy]\nserver_list=a\n',
+    'ansible.cfg': '[defaults]\nnocows=1\ncheck_mode_markers=1\nnovel=1\n[galaxy]\nserver_list=a\n',
     'site.yml': playbook('- ping:'),
   });
   const { stdout } = await project.play(['-v']);
   expect(stdout).toMatch(/cannot matter to runner: \[defaults\] nocows$/m);
-  expect(stdout).toMatch(/runs no callback plugins: \[defaults\] callbacks_enabled$/m);
+  expect(stdout).toMatch(/in Python applies these settings: \[defaults\] check_mode_markers$/m);
   expect(stdout).toMatch(/does not know .*: \[defaults\] novel$/m);
 });

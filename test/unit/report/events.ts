@@ -20,6 +20,7 @@ export const DISPLAY: Display = {
   verbosity: 0,
   showOk: true,
   showSkipped: true,
+  results: { format: 'json', pretty: undefined, indent: 4 },
   showStats: false,
   stream: false,
   columns: 80,

@@ -135,6 +135,8 @@ DECODERS: dict[str, Callable[[Any], Any]] = {
     "datetime": datetime.datetime.fromisoformat,
     "timedelta": lambda microseconds: datetime.timedelta(microseconds=microseconds),
     "omit": lambda _: OMIT,
+    # Joining its characters takes off the mark that `decode` has given it as data.
+    "template": lambda source: as_template("".join(list(source))),
     "undefined": lambda failure: StrictUndefined(hint=failure["message"]),
     "unrendered": failing_template,
 }

@@ -43,6 +43,7 @@ export async function rendering(pending: PendingStep, next: Next<Call, Result>):
   step.run.options.signal.throwIfAborted();
   const result = await next(call).catch(fromError);
   const reported = has(result, 'failed') ? { ...withMessage(result), args: argumentsOf(call) } : result;
+  if (step.run.options.callbacks) reported.args ??= argumentsOf(call);
   const notify = await step.run.rendering(() => notifications(step));
   return Object.assign(reported, { delegate: call.delegate, notify });
 }

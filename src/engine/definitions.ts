@@ -1,0 +1,65 @@
+// Plays and tasks as their authors wrote them, for callback plugins.
+import type { Settings } from '../config/settings.ts';
+import { readArguments } from '../project/arguments.ts';
+import type { Keyword } from '../project/keywords.ts';
+import type { Context, Play, Role, Task, Written } from '../project/model.ts';
+import { parseKeyValue } from '../values/key-value.ts';
+import { toText } from '../values/print.ts';
+import { Dict, type Value } from '../values/value.ts';
+import { orElse } from './pipeline/step.ts';
+
+export type RoleInfo = Pick<Role, 'name' | 'shortName' | 'collection' | 'path'>;
+
+export interface Definition {
+  /** Not rendered. A task has those that it inherits too, and `args` unless `no_log` may hold. */
+  readonly keywords: Dict;
+  /** A task's own role, or those that a play lists. */
+  readonly roles: readonly RoleInfo[];
+}
+
+export function playDefinition({ keywords, context, roles }: Play): Definition {
+  const own = [...keywords].filter(([name]) => name !== 'vars_prompt');
+  return { keywords: keywordsOf(own, context), roles };
+}
+
+export function taskDefinition(task: Task, settings: Settings, takesCommand: boolean): Definition {
+  const { context, loop } = task;
+  const noLog = context.keywords.get('no_log')?.value ?? settings.get('DEFAULT_NO_LOG');
+  const keywords = keywordsOf(context.keywords, context)
+    .set('when', valuesOf(context.when))
+    .set('args', noLog === false ? orElse(new Dict(), () => argumentsOf(task, takesCommand)) : new Dict());
+  if (loop) keywords.set('loop', noLog === false ? loop.source.value : '(censored due to no_log)');
+  if (loop?.lookup !== undefined) keywords.set('loop_with', loop.lookup);
+  return { keywords, roles: context.role ? [context.role] : [] };
+}
+
+/** The keywords that may hold passwords, or that Ansible makes objects of. */
+const LEFT_OUT = new Set<string>([
+  'vars',
+  'environment',
+  'module_defaults',
+  'args',
+  'loop',
+  'loop_control',
+  'roles',
+  'tasks',
+  'pre_tasks',
+  'post_tasks',
+  'handlers',
+]);
+
+function keywordsOf(written: Iterable<readonly [Keyword, Written]>, { tags }: Context): Dict {
+  const kept = [...written].filter(([name]) => !LEFT_OUT.has(name));
+  return new Dict(kept.map(([name, { value }]) => [name, value])).set('tags', [...new Set(valuesOf(tags))]);
+}
+
+function valuesOf(list: readonly Written[]): Value[] {
+  return list.map(({ value }) => value);
+}
+
+function argumentsOf(task: Task, takesCommand: boolean): Dict {
+  const texts = takesCommand ? [] : task.args.filter(({ value }) => !(value instanceof Dict));
+  const names = texts.flatMap(({ value }) => Array.from(parseKeyValue(toText(value)).pairs, ([name]) => name));
+  const { named } = readArguments(task, { freeForm: '_raw_params', names });
+  return new Dict(Array.from(named, ([name, { value }]) => [name, value]));
+}
