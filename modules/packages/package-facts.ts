@@ -14,7 +14,7 @@ import {
 } from 'playbook-runner';
 import { splitVersion } from './manager/versions.ts';
 import { aptPrograms } from './planned/apt.ts';
-import { PlannedPackages } from './planned/model.ts';
+import { PlannedPackages, unlistedPackages } from './planned/model.ts';
 import { workspaceOf } from './planned/workspace.ts';
 
 interface Source {
@@ -78,6 +78,8 @@ const MANAGERS = ['auto', 'apk', 'apt', 'pacman', 'rpm', 'dnf', 'dnf5', 'yum', '
 
 export default defineModule({
   name: 'package_facts',
+  readOnly: true,
+  facts: () => ['packages'],
   summary: 'List the installed packages as the fact `packages`.',
   args: {
     manager: arg.list(arg.string(), { default: ['auto'], doc: `The databases to read: ${MANAGERS.join(', ')}.` }),
@@ -103,7 +105,8 @@ export default defineModule({
     const lists = (await Promise.all(names.map((name) => readSource(name, host)))).filter(({ length }) => length > 0);
     if (lists.length === 0)
       fail(`Could not detect a supported package manager from the following list: ${names.join(', ')}`);
-    const { doubtful = new Map<string, string>(), unlistedAfter } = host.forecast?.model(PlannedPackages) ?? {};
+    const doubtful = host.forecast?.model(PlannedPackages).doubtful ?? new Map<string, string>();
+    const unlistedAfter = host.forecast && unlistedPackages(host.forecast);
     if (unlistedAfter) host.forecast!.doubt(`it is not known which packages "${unlistedAfter}" leaves`, unlistedAfter);
     return { found: (strategy === 'first' ? lists.slice(0, 1) : lists).flat(), doubtful };
   },

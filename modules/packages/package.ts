@@ -4,6 +4,7 @@ import { surveyHost } from './manager/survey.ts';
 
 export default defineModule({
   name: 'package',
+  manages: 'package',
   summary: "Install, upgrade or remove packages with the host's own package manager.",
   args: {
     name: arg.data({ doc: 'A package or a list of them, as the manager spells them.' }),

@@ -22,6 +22,8 @@ export function notePackageScripts(forecast: Forecast, text?: string): void {
 
 function scriptsThat(forecast: Forecast, programs?: RegExp): Scripts[] {
   const { all } = forecast.model(PlannedScripts);
+  const unnamed = forecast.unknownBy('package:?');
+  if (unnamed) return [...all, { task: unnamed, text: undefined }];
   // A module of somebody else's tells nothing of its packages.
   const task = all.length === 0 ? forecast.changedBy('package:*') : undefined;
   return task
@@ -40,6 +42,7 @@ function names(forecast: Forecast, { text }: Scripts, name: string): boolean {
 }
 
 function isNamesake(forecast: Forecast, name: string): boolean {
+  if (forecast.unknownBy('package:?')) return true;
   const stem = /^(?:_|debian-)?([a-z]+)/.exec(name.toLowerCase())?.[1]?.replace(/(?<=...)d$/, '');
   return stem !== undefined && forecast.changedBy(`package:${stem}*`) !== undefined;
 }

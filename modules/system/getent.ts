@@ -11,6 +11,10 @@ const COMPLAINTS: Readonly<Record<number, string>> = {
   3: 'Enumeration not supported on this database.',
 };
 
+const DATABASES =
+  `ahosts ahostsv4 ahostsv6 aliases ethers group gshadow hosts initgroups netgroup networks passwd protocols
+  rpc services shadow`.split(/\s+/);
+
 const NAME_SOURCES = ['file:/etc/nsswitch.conf', 'file:/etc/resolv.conf', 'hostname', 'package:libnss*'];
 
 interface Answer {
@@ -30,6 +34,11 @@ export default defineModule({
     service: arg.string({ doc: 'Ask only this service, such as files.' }),
     split: arg.string({ doc: 'What separates the fields. The default is a colon for accounts, and otherwise spaces.' }),
     fail_key: arg.bool({ default: true, doc: 'Fail if the key is not found.' }),
+  },
+  readOnly: true,
+  facts(given) {
+    const database = given('database');
+    return (database ? [database] : DATABASES).map((name) => `getent_${name}`);
   },
   returns: {
     ansible_facts:

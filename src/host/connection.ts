@@ -49,12 +49,13 @@ export class Connection {
     await Promise.all(theirs.map(([, pool]) => pool.close()));
   }
 
-  private makePool({ become, executable, scratchParent, timeoutSeconds }: ShellOptions): ShellPool {
+  private makePool({ become, executable, scratchParent, makesScratchParent, timeoutSeconds }: ShellOptions): ShellPool {
     // doas reads a password only from a terminal. Other needs for one show when logging in.
     let terminal = become?.method === 'doas' && become.password !== undefined;
     return new ShellPool({
       maxShells: this.transport.maxShells,
       scratchParent,
+      makesScratchParent,
       countRoundTrip: this.countRoundTrip,
       isConnected: () => this.link?.alive ?? false,
       logIn: async (scratch, signal) => {

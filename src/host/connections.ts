@@ -14,6 +14,8 @@ import { ConnectionVariables } from './variables.ts';
 
 export interface ConnectionsOptions extends TransportContext {
   readonly prompter: Prompter;
+  /** For a plan, which must not even make the folder for temporary files. */
+  readonly leavesNothing?: boolean | undefined;
 }
 
 /** A run's connections: one for each host and set of connection options. */
@@ -68,10 +70,15 @@ export class Connections {
   }
 
   private resolve(target: Target): { endpoint: Endpoint; shell: ShellOptions; destination: string } {
-    const { settings, secrets, passwords } = this.options;
+    const { settings, secrets, passwords, leavesNothing } = this.options;
     const variables = new ConnectionVariables(target, secrets);
     const endpoint = endpointOf(variables, this.options);
-    const shell = shellOptions(variables, { settings, loginUser: endpoint.user, becomePassword: passwords.become });
+    const shell = shellOptions(variables, {
+      settings,
+      loginUser: endpoint.user,
+      becomePassword: passwords.become,
+      leavesNothing,
+    });
     return { endpoint, shell, destination: `${endpoint.machine} ${endpoint.user ?? ''} ${shell.become?.user ?? ''}` };
   }
 

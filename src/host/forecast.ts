@@ -120,7 +120,10 @@ export class Forecast {
   unknownBy(resource: string): string | undefined {
     const { resources, doubtfulNames } = this.machine;
     const planned = resources.get(resource);
-    return planned?.known === false ? planned.task : doubtfulNames.get(resource.slice(resource.indexOf(':') + 1));
+    if (planned?.known === false) return planned.task;
+    const sort = resource.slice(0, resource.indexOf(':') + 1);
+    // A resource such as `user:?` stands for those that nobody can name.
+    return doubtfulNames.get(resource.slice(sort.length)) ?? resources.get(`${sort}?`)?.task;
   }
 
   /** For a read that takes the resource from its model: the step is unknown if the resource is. */

@@ -11,6 +11,7 @@ export interface ShellOptions {
   readonly become: Become | undefined;
   readonly executable: string;
   readonly scratchParent: string;
+  readonly makesScratchParent: boolean;
   /** How many seconds a shell may take to start. */
   readonly timeoutSeconds: number;
 }
@@ -20,6 +21,7 @@ export interface ShellContext {
   /** Known only if it was given to runner, and not left to `ssh` or a container's image. */
   readonly loginUser: string | undefined;
   readonly becomePassword: string | undefined;
+  readonly leavesNothing?: boolean | undefined;
 }
 
 /** A host is given up after this many timeouts of silence. */
@@ -42,6 +44,7 @@ export function shellOptions(variables: ConnectionVariables, context: ShellConte
     become: becomeOf(variables, context),
     executable: /^[\w/.+-]+$/.test(executable) && /(^|\/)(|ba|da|a)sh$/.test(executable) ? executable : '/bin/sh',
     scratchParent: variables.text('remote_tmp') ?? settings.get('REMOTE_TMP'),
+    makesScratchParent: !context.leavesNothing,
     timeoutSeconds: TIMEOUTS_OF_SILENCE * timeoutOf(variables, settings),
   };
 }

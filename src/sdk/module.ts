@@ -56,6 +56,10 @@ interface Declaration<Specs extends ArgSpecs, Shared> {
   readonly pure?: boolean;
   /** A pure module that sets variables or groups other than its own arguments, like `include_vars`. */
   readonly setsVariables?: boolean;
+  /** For a plan in which its arguments are not known: the sort of resource that its `name` names, such as `package`. */
+  readonly manages?: string;
+  /** Likewise, the names of the facts that it sets. `given` has the text of an argument, if that is known. */
+  facts?(given: (argument: string) => string | undefined): readonly string[];
   /** It only looks at its host, so any number of hosts may run it at once, and `--check` and plans expect no change. */
   readonly readOnly?: boolean;
   /** For the manual: the result's fields, further remarks, and tasks in YAML. */

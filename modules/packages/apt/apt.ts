@@ -14,7 +14,8 @@ import { simulate } from '../manager/simulate.ts';
 import { qualifiedName, type Entry } from '../manager/entries.ts';
 import { planAptMark } from '../manager/setting.ts';
 import { surveyHost, type Survey } from '../manager/survey.ts';
-import { printed, type Foreseen } from '../planned/model.ts';
+import { movesRefreshTime } from '../planned/apt.ts';
+import { PlannedPackages, printed, type Foreseen } from '../planned/model.ts';
 import { aptArgs, aptFlags, installFlags, type AptArgs } from './arguments.ts';
 import { installDebFiles } from './deb-files.ts';
 import { expandNames, needsIndexes, parseEntries, toInstall, toRemove } from './select.ts';
@@ -22,6 +23,7 @@ import { aptGet, report, transact, type Job } from './transact.ts';
 
 export default defineModule({
   name: 'apt',
+  manages: 'package',
   summary: 'Install, upgrade or remove packages on Debian, Ubuntu and their kin.',
   args: aptArgs,
   exclusive: [['deb', 'name', 'upgrade']],
@@ -94,7 +96,10 @@ function planRefresh(job: Job): Plan {
   const next = defineStage({
     async read(host, outputOf) {
       if (!isDue || !outputOf(update)) return { cache_updated: isDue, cache_update_time: survey.refreshed };
-      if (host.forecast) return { cache_updated: true, cache_update_time: Data.unknown(host.forecast.task) };
+      if (host.forecast) {
+        const isMoved = await movesRefreshTime(host, host.forecast.model(PlannedPackages));
+        return { cache_updated: isMoved, cache_update_time: Data.unknown(host.forecast.task) };
+      }
       const { refreshed } = await surveyHost(host, { database: 'dpkg' });
       return { cache_updated: refreshed !== survey.refreshed, cache_update_time: refreshed };
     },

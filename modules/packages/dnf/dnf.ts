@@ -12,6 +12,7 @@ import { chooseCommands, requestedNames } from './select.ts';
 
 export default defineModule({
   name: 'dnf',
+  manages: 'package',
   summary: 'Install, upgrade or remove packages on Fedora, RHEL and their kin. Also named dnf5 and yum.',
   args: dnfArgs,
   exclusive: [

@@ -1,5 +1,5 @@
 // apt as it would be: its configuration, indexes and database are copies in the workspace, with the planned changes in them.
-import { sh, withAdminPath, type Forecast, type Reader, type Script } from 'playbook-runner';
+import { sh, succeeds, withAdminPath, type Forecast, type Reader, type Script } from 'playbook-runner';
 import { PlannedPackages, plannedSettings } from './model.ts';
 import { readPlanned, workspaceOf, writeCopy } from './workspace.ts';
 
@@ -84,7 +84,7 @@ function configure(folder: string, root: string, isRefreshed: boolean): Script {
     ...Object.entries(settings).map(([name, value]) => `${name} "${value}";`),
   ];
   const parts = [...SOURCES, ...SETTINGS, ...KEYRINGS].filter((path) => path.endsWith('/'));
-  return sh`mkdir -p cache/archives/partial lists/partial ${root !== '' && parts.map((path) => root + path)} &&
+  return sh`mkdir -p cache/archives/partial lists/partial lists/auxfiles ${root !== '' && parts.map((path) => root + path)} &&
     { [ -z "$APT_CONFIG" ] || cat "$APT_CONFIG"; echo ${`Dir::Etc "${root}/etc/apt";`}; } >first.conf &&
     printf '%s\n' ${last} >last.conf || exit`;
 }
@@ -129,9 +129,18 @@ function copyDatabase(forecast: Forecast): Script {
 /** It starts from the host's own indexes, so that it fetches no more than the run will. */
 function refresh(aptGet: Script, count: number): Script {
   return sh`[ ! -e refreshed.${count} ] || exit 0
-    : >refreshed.${count}
-    for index in /var/lib/apt/lists/*Release* /var/lib/apt/lists/*Packages* /var/lib/apt/lists/*Sources*; do
+    for index in /var/lib/apt/lists/*_*; do
+      case $index in *_Translation-*) continue ;; esac
       [ ! -f "$index" ] || [ -e "lists/\${index##*/}" ] || cp -pL "$index" lists || exit
     done
+    touch -t 200001010000 lists refreshed.${count}
     ${aptGet} -q update`;
+}
+
+/** Whether the latest refresh would move the time that apt's module goes by: that of a hook's stamp, or else of the indexes' folder. */
+export async function movesRefreshTime(host: Reader, { refreshes }: PlannedPackages): Promise<boolean> {
+  const folder = await workspaceOf(host);
+  const script = sh`APT_CONFIG=${folder}/first.conf apt-config dump | grep -q update-success-stamp ||
+    { [ ! -e /var/lib/apt/periodic/update-success-stamp ] && [ ${folder}/lists -nt ${folder}/refreshed.${refreshes} ]; }`;
+  return succeeds(host, script, []);
 }

@@ -18,7 +18,7 @@ export class PlannedPackages {
   readonly settings = new Map<string, unknown>();
   /** The names that may or may not have been changed, each with its task. */
   readonly doubtful = new Map<string, string>();
-  /** A task that may have installed, upgraded or removed packages that nobody can list. */
+  /** A transaction that may have installed, upgraded or removed more than it could list. */
   unlistedAfter: string | undefined;
   /** How often the indexes would have been refreshed. */
   refreshes = 0;
@@ -46,14 +46,19 @@ export function plannedSettings<Value = string>(forecast: Forecast | undefined, 
   return new Map(own.map(([key, value]) => [key.slice(sort.length + 1), value as Value]));
 }
 
+/** A task that may have changed packages which nobody can list. */
+export function unlistedPackages(forecast: Forecast): string | undefined {
+  return forecast.model(PlannedPackages).unlistedAfter ?? forecast.unknownBy('package:?');
+}
+
 /** A step that finds nothing to do is unknown if one of the packages that its entries name is. Without entries, if any is. */
 export function consultPackages(forecast: Forecast, entries?: readonly string[]): void {
   if (entries?.length === 0) return;
-  const { doubtful, unlistedAfter } = forecast.model(PlannedPackages);
+  const { doubtful } = forecast.model(PlannedPackages);
   const isNamed = (name: string): boolean =>
     entries?.some((entry) => fnmatch(name, entry) || isAbout(entry, name)) ?? true;
   const task =
-    unlistedAfter ??
+    unlistedPackages(forecast) ??
     [...doubtful].find(([name]) => isNamed(name))?.[1] ??
     entries?.map((entry) => forecast.unknownBy(`package:${entry}`)).find(Boolean);
   if (task) forecast.approximate(`it is not known which packages "${task}" leaves`, task);

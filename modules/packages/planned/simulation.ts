@@ -4,7 +4,7 @@ import type { Command, Simulation } from '../manager/command.ts';
 import type { Delta } from '../manager/deltas.ts';
 import { aptSyntax, hasWildcard, named, rpmSyntax } from '../manager/entries.ts';
 import type { Survey } from '../manager/survey.ts';
-import { consultPackages, isAbout, PlannedPackages } from './model.ts';
+import { consultPackages, isAbout, PlannedPackages, unlistedPackages } from './model.ts';
 
 /** A command's verb, and the entries after it. */
 export function operandsOf({ words }: Command): [verb: string, ...entries: string[]] {
@@ -13,7 +13,7 @@ export function operandsOf({ words }: Command): [verb: string, ...entries: strin
 }
 
 export function plannedSimulation(found: Simulation, command: Command, survey: Survey, forecast: Forecast): Simulation {
-  const { doubtful, unlistedAfter, unknownIndexesAfter } = forecast.model(PlannedPackages);
+  const { doubtful, unknownIndexesAfter } = forecast.model(PlannedPackages);
   const [, ...entries] = operandsOf(command);
   const earlier = command.program === 'dnf' ? forecast.changedBy('package:*') : undefined;
   let simulation = earlier ? despitePlanned(found, command, survey, forecast) : found;
@@ -27,7 +27,7 @@ export function plannedSimulation(found: Simulation, command: Command, survey: S
   const isNamed = ({ name }: Delta): boolean => entries.some((entry) => isAbout(entry, name));
   const wanted = simulation.deltas.filter(isNamed).map(({ name }) => forecast.unknownBy(`package:${name}`));
   const unsure = wanted.includes(undefined) ? undefined : (wanted[0] ?? [...doubtful.values()][0]);
-  const task = unlistedAfter ?? unsure;
+  const task = unlistedPackages(forecast) ?? unsure;
   if (task) forecast.doubt(`it is not known which packages "${task}" leaves`, task);
   return simulation;
 }

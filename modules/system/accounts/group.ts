@@ -17,6 +17,7 @@ const specs = {
 
 export default defineModule({
   name: 'group',
+  manages: 'group',
   summary: 'Create, renumber or remove a group.',
   args: specs,
   returns: {

@@ -7,6 +7,7 @@ import { editsFor, isSet, readPresence, readUser, type Presence, type UserState 
 
 export default defineModule({
   name: 'user',
+  manages: 'user',
   summary: 'Create, change or remove a user account.',
   args: userArgs,
   returns: {

@@ -16,6 +16,8 @@ type Entry = Fields & { readonly name: string };
 
 export default defineModule({
   name: 'service_facts',
+  readOnly: true,
+  facts: () => ['services'],
   summary: "List the host's services and their states as the fact `services`.",
   args: {},
   returns: {

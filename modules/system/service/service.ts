@@ -15,6 +15,7 @@ const BUILT_IN: Readonly<Record<string, ManagerName | undefined>> = {
 
 export default defineModule({
   name: 'service',
+  manages: 'service',
   summary: "Start, stop or enable a service with the host's own service manager: systemd, OpenRC or SysV init.",
   args: {
     ...serviceArgs,

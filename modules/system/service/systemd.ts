@@ -3,6 +3,7 @@ import { planRequest, serviceArgs, serviceReturns } from './converge.ts';
 
 export default defineModule({
   name: 'systemd_service',
+  manages: 'service',
   summary: 'Start, stop, enable or mask a systemd unit. Also named systemd.',
   args: serviceArgs,
   returns: serviceReturns,

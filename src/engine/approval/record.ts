@@ -99,7 +99,8 @@ export class PlanRecord {
     const planned: PlannedStep = {
       host,
       item: this.digests.ofItem(step),
-      status,
+      // Whether a refresh of indexes reports a change depends on the hour, and it is made either way.
+      status: status === 'ok' && changes.length > 0 ? 'changed' : status,
       call,
       changes: digests,
       runs: isOpaque || command !== undefined,

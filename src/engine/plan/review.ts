@@ -1,20 +1,14 @@
 // Settles what a plan says of a result: which failures are certain, and what an unknown step leaves in doubt.
-import { readArguments } from '../../project/arguments.ts';
-import type { Written } from '../../project/model.ts';
-import { declaredName } from '../../sdk/args/convert.ts';
-import type { Module } from '../../sdk/module.ts';
 import { toText } from '../../values/print.ts';
 import { remember } from '../../values/remember.ts';
-import { NotKnown, Unknown, type Doubt } from '../../values/unknown.ts';
+import { NotKnown, type Doubt } from '../../values/unknown.ts';
 import { Dict } from '../../values/value.ts';
 import { has, statusOf, type Result } from '../pipeline/result.ts';
 import { orElse, registeredName, type Step } from '../pipeline/step.ts';
 import { isDeclaredUnchanging } from '../pipeline/wrappers/change-limit.ts';
 import { notifications } from '../pipeline/wrappers/rendering.ts';
 import { Reads, type Planner, type Prediction } from './planner.ts';
-
-/** The arguments by which modules name what they work on. */
-const SUBJECTS = ['path', 'dest', 'name'];
+import { doubtWhatItTouches } from './unplanned.ts';
 
 /** For one item, and then for the task as a whole. */
 export async function review(planner: Planner, step: Step, result: Result, isWholeTask: boolean): Promise<Result> {
@@ -70,7 +64,7 @@ async function ofStep(planner: Planner, step: Step, result: Result): Promise<Res
   const doubt = has(result, 'failed') ? doubtOfFailure(planner, step, result) : undefined;
   if (!doubt) return result;
   const module = typeof step.task.runs === 'object' ? await step.task.runs.load().catch(() => undefined) : undefined;
-  if (module) doubtWhatItTouches(planner, step, module);
+  if (module) await doubtWhatItTouches(planner, step, module, result.problem instanceof NotKnown);
   else planner.unseen.set(step.host, step.taskRun.info.name);
   const mayChange = !module?.pure && !module?.readOnly && !isDeclaredUnchanging(step);
   return {
@@ -94,33 +88,4 @@ function doubtOfFailure(planner: Planner, step: Step, { problem, prediction, fie
   const task = assumption ?? planner.unseen.get(step.host) ?? (sought && planner.controller.latestUnforeseen);
   const message = step.hidden ? '' : ` (${toText(fields.get('msg') ?? problem?.message ?? '')})`;
   return task === undefined ? undefined : { reason: `it fails${message}, unless "${task}" puts that right`, task };
-}
-
-/** The step could not be planned, so what it would have set or changed is unknown from here on. */
-function doubtWhatItTouches(planner: Planner, step: Step, module: Module): void {
-  const { task, host, run, taskRun } = step;
-  const { name } = taskRun.info;
-  const shape = { freeForm: module.freeForm, names: Object.keys(module.args) };
-  const written = orElse(new Map<string, Written>(), () => readArguments(task, shape).named);
-  if (module.pure) {
-    const unknown = new Unknown({ reason: `it needs a variable that "${name}" sets`, task: name });
-    if (module.setsVariables)
-      return void planner.hostDoubts.set(host, { reason: `"${name}" may set any variable`, task: name });
-    const variables = module.extraArgs ? [...written.keys()].filter((key) => !declaredName(module.args, key)) : [];
-    for (const recipient of taskRun.sharers ?? [host])
-      for (const key of variables) run.options.variables.memoryOf(recipient).set(key, unknown, true);
-    for (const key of variables) taskRun.loopVariables.get(host)?.values.set(key, unknown);
-    return;
-  }
-  if (module.readOnly || taskRun.position.isContingent) return;
-  const delegate = orElse(undefined, () => step.keywords.text('delegate_to'));
-  const { machine } = planner.forecastFor(step, delegate);
-  machine.latestUnforeseen = name;
-  if ('run' in module && module.preview) return;
-  machine.latestChange = name;
-  for (const [key, value] of written) {
-    if (!SUBJECTS.includes(declaredName(module.args, key) ?? key)) continue;
-    for (const subject of [orElse([], () => step.render(value))].flat())
-      machine.doubtfulNames.set(toText(subject).replace(/(?<=.)\/$/, ''), name);
-  }
 }

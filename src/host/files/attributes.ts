@@ -68,7 +68,7 @@ function numberFor(
     : (known[`${name === 'owner' ? 'user' : 'group'} ${wanted}`] ?? wanted);
   return after === number || (wanted === named && (number === undefined || after === wanted))
     ? undefined
-    : { name, before: number, after };
+    : { name, before: number ?? named, after };
 }
 
 function modeFor(

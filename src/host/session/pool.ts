@@ -10,6 +10,7 @@ import { SHUTDOWN_TIMEOUT_MS, ShellSession, type SessionOwner } from './session.
 export interface PoolOptions {
   readonly maxShells: number;
   readonly scratchParent: string;
+  readonly makesScratchParent: boolean;
   logIn(scratch: ScratchPlan, signal: AbortSignal): Promise<Shell>;
   /** Whether a shell can be had without connecting anew. */
   isConnected(): boolean;
@@ -158,7 +159,8 @@ export class ShellPool implements SessionOwner {
     const fresh = this.sessions.size === 0 && !this.isScratchHandedOn;
     if (fresh) this.scratchName = `runner-${randomBytes(8).toString('hex')}`;
     const stale = fresh ? [...this.folders] : [];
-    const plan = { name: this.scratchName, parent: this.options.scratchParent, stale };
+    const { scratchParent: parent, makesScratchParent: makesParent } = this.options;
+    const plan = { name: this.scratchName, parent, makesParent, stale };
     const session = new ShellSession(await this.options.logIn(plan, this.closed.signal), this);
     for (const folder of stale) this.folders.delete(folder);
     this.folders.add(session.account.scratch);

@@ -49,6 +49,8 @@ export interface ScratchPlan {
   readonly name: string;
   /** Where to try first. It may start with `~`. */
   readonly parent: string;
+  /** Whether to make it if it is missing. It then stays. */
+  readonly makesParent: boolean;
   /** Left by shells that were killed. */
   readonly stale: readonly string[];
 }
@@ -84,7 +86,7 @@ ${marker.print('welcome')}
 /** A `become` user is often shut out of the login's home, where find, git and others would fail. Ansible leaves it too. */
 const LEAVE_CLOSED_FOLDER = '[ -r "$PWD" ] || cd "$__runner_scratch"';
 
-function scratchCode(marker: Marker, { name, parent, stale }: ScratchPlan): string {
+function scratchCode(marker: Marker, { name, parent, makesParent, stale }: ScratchPlan): string {
   // Under a `become` that keeps HOME, the home folder is somebody else's.
   const first = /^(~|\$HOME)(\/|$)/.test(parent)
     ? `[ -O "$HOME" ] && __runner_try "$HOME"${quote(parent.replace(/^(~|\$HOME)/, ''))}`
@@ -98,6 +100,7 @@ function scratchCode(marker: Marker, { name, parent, stale }: ScratchPlan): stri
 }
 __runner_try() {
   case $1 in /*) ;; *) set -- "$PWD/$1" ;; esac
+  ${makesParent ? '' : '[ -d "$1" ] || return'}
   __runner_scratch=\${1%/}/${name}
   __runner_pipe=$__runner_scratch/.${marker.token.slice(0, 8)}
   __runner_prepare

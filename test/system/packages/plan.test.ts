@@ -1,9 +1,14 @@
+import fs from 'node:fs';
+import { posix } from 'node:path';
 import { expect, test } from 'vitest';
+import { serve } from '../../support/serve.ts';
 import { tablePlaybook } from '../../support/task-table.ts';
 import { resultsOf } from '../../unit/plan/support.ts';
-import { scratchProject, type LabHost } from '../support/lab.ts';
+import { CONTROLLER_ADDRESS, scratchProject, type LabHost } from '../support/lab.ts';
 import { PackageNode } from '../support/package-nodes.ts';
 import { tiny, TinyRepository, writeTree } from '../support/tiny-packages.ts';
+
+const UNIT = '[Service]\nExecStart=/bin/sleep 1d\n[Install]\nWantedBy=multi-user.target\n';
 
 const repository = new TinyRepository([
   ...tiny('demo', '1.0-1', '2.0-1'),
@@ -14,15 +19,21 @@ const repository = new TinyRepository([
   { name: 'app', version: '1.0-1', depends: ['lower'], files: { '/etc/app/app.conf': 'port 1\n' } },
   { name: 'early', version: '1.0-1', files: { '/etc/early.conf': 'theirs\n' } },
   { name: 'mailer', version: '1.0-1', provides: ['any-mailer'] },
+  {
+    name: 'suite',
+    version: '1.0-1',
+    files: { '/lib/systemd/system/worker.service': UNIT },
+    afterInstall: 'useradd -r toiler; systemctl enable --now worker.service',
+  },
 ]);
 
 /** A task, its status in the plan, and its status in the run if that is another. */
 type Row = [name: string, task: object, planned: string, real?: string];
 
-/** Every path with its size, mode and time. A login writes to the journal and its like, and the shell works in ~/.ansible/tmp. */
+/** Every path with its size, mode and time. A login writes to the journal and its like. */
 function snapshot(host: LabHost): Promise<string> {
   return host.sh(`find /etc /var /root /home /tmp \\
-    \\( -path /var/log/journal -o -name .ansible -o -name lastlog -o -name wtmp -o -name 'rpmdb.sqlite-*' \\) -prune -o \\
+    \\( -path /var/log/journal -o -name lastlog -o -name wtmp -o -name 'rpmdb.sqlite-*' \\) -prune -o \\
     -type d -printf '%p %m\\n' -o -printf '%p %s %m %T@\\n' | sort`);
 }
 
@@ -34,7 +45,6 @@ async function expectPlanOfRun({ host }: PackageNode, rows: Row[]) {
   const before = await snapshot(host);
   const plan = await resultsOf(project, ['--diff']);
   expect.soft(await snapshot(host)).toBe(before);
-  expect.soft(await host.sh('find /root -name packages')).toBe('');
   const run = await resultsOf(project, ['--diff'], { command: 'play' });
   for (const [name, , planned, real = planned] of rows) {
     const { status, ...rest } = plan.results[name]!;
@@ -103,6 +113,39 @@ test('a plan foresees apt on a host without indexes, and leaves it untouched', a
     ['unseen', { apt: { name: 'app' } }, 'changed'],
     ['what it may bring', { apt: { name: 'lower' } }, 'unknown', 'ok'],
   ]);
+
+  await node.reset();
+  const later = await expectPlanOfRun(node, [
+    ['suite', { apt: { name: 'suite' } }, 'changed'],
+    ['a unit by another name', { service: { name: 'worker', enabled: false } }, 'unknown', 'changed'],
+    ['an account by another name', { user: { name: 'toiler' } }, 'unknown', 'ok'],
+    ['our unit', { copy: { dest: '/etc/systemd/system/shop.service', content: UNIT } }, 'changed'],
+    ['ours is not started', { service: { name: 'shop', state: 'started' } }, 'changed'],
+    ['our account', { user: { name: 'shop', system: true } }, 'changed'],
+    ['its folder', { file: { path: '/etc/shop', state: 'directory', owner: 'shop' } }, 'changed'],
+    ['ask', { command: 'echo demo', register: 'asked' }, 'changed'],
+    ['unnamed', { package: { name: '{{ asked.stdout }}' } }, 'unknown', 'changed'],
+    ['what it may be', { apt: { name: 'demo', state: 'absent' } }, 'unknown', 'changed'],
+    ['what it may hold', { file: { path: '/etc/demo.conf', state: 'absent' } }, 'unknown', 'ok'],
+    ['facts', { package_facts: {} }, 'unknown', 'ok'],
+    ['show', { debug: {}, when: "'demo' in packages | default({})" }, 'unknown', 'skipped'],
+    ['unnamed service', { service: { name: "{{ asked.stdout and 'shop' }}", state: 'stopped' } }, 'unknown', 'changed'],
+    ['which it may be', { service: { name: 'shop', state: 'started' } }, 'unknown', 'changed'],
+  ]);
+  expect(later.plan['its folder']!.diff).toMatch(/^\+.*owner\W+shop/m);
+
+  const url = await serve((request, response) => {
+    const file = node.host.path(`/srv/tiny/${posix.basename(request.url!)}`);
+    const status = !fs.existsSync(file) ? 404 : request.headers['if-modified-since'] ? 304 : 200;
+    response.writeHead(status).end(status === 200 ? fs.readFileSync(file) : undefined);
+  }, CONTROLLER_ADDRESS);
+  await node.host.sh(`cd /srv/tiny; printf 'Date: %s\\nSHA256:\\n %s %s Packages\\n' "$(date -Ru)" \\
+    "$(sha256sum <Packages | cut -c-64)" "$(wc -c <Packages)" >Release
+    rm /etc/apt/sources.list.d/*; echo 'deb [trusted=yes] ${url} ./' >/etc/apt/sources.list`);
+  for (const status of ['changed', 'ok']) {
+    await node.host.sh('touch -d yesterday /var/lib/apt/lists');
+    await expectPlanOfRun(node, [['refresh', { apt: { update_cache: true } }, status]]);
+  }
 });
 
 test('a plan foresees dnf, and leaves its cache and logs untouched', async () => {

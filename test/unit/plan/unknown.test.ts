@@ -67,6 +67,36 @@ describe.concurrent('a plan', () => {
     await expectPlan(ASK + tasks, 3, { keywords: { vars: { derived: '{{ r.rc }}' } } });
   });
 
+  test('takes the facts of a task that it cannot plan to be unknown, and not undefined', async () => {
+    const tasks = lines(
+      'name: list unknown, package_facts: { manager: "{{ r.stdout }}" }',
+      'name: look unknown, getent: { database: passwd, key: "{{ r.stdout }}" }',
+      'name: a unknown, debug: {}, when: packages is defined',
+      'name: b unknown, debug: {}, when: ansible_facts.getent_passwd | default(false)',
+      'name: c skipped, debug: {}, when: getent_group is defined',
+    );
+    await expectPlan(ASK + tasks, 0);
+  });
+
+  test('keeps a fact that may be gathered again only if it would be the same', async () => {
+    const tasks = lines(
+      'name: first ok, getent: { database: passwd, key: root }',
+      'name: same unknown, getent: { database: passwd, key: root }, when: r.rc == 0',
+      'name: a ok, debug: {}, when: getent_passwd.root is defined',
+      'name: other unknown, getent: { database: passwd, key: nosuch, fail_key: false }, when: r.rc == 0',
+      'name: b unknown, debug: {}, when: getent_passwd.root is defined',
+    );
+    await expectPlan(ASK + tasks, 0);
+  });
+
+  test('does not make the folder for temporary files', async () => {
+    const files = { inventory: 'a ansible_connection=local ansible_remote_tmp={{playbook_dir}}/scratch/tmp' };
+    const { project } = await expectPlan(lines('name: look ok, stat: { path: / }'), 0, { files });
+    expect(project.exists('scratch')).toBe(false);
+    await project.play();
+    expect(project.exists('scratch/tmp')).toBe(true);
+  });
+
   test('answers what does not need the unknown part', async () => {
     const tasks = lines(
       'name: a skipped, command: /bin/true, when: [r.rc == 0, false]',

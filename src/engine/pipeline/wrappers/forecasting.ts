@@ -3,6 +3,7 @@ import { UNNAMED } from '../../../host/forecast.ts';
 import { oneOrMany } from '../../../project/written.ts';
 import { Data, toValue, type Returnable } from '../../../sdk/data.ts';
 import type { Effect, Outcome } from '../../../sdk/module.ts';
+import { equals } from '../../../values/compare.ts';
 import { Unknown, type Doubt } from '../../../values/unknown.ts';
 import { Dict, type Value } from '../../../values/value.ts';
 import { Reads, type Prediction, type StepForecast } from '../../plan/planner.ts';
@@ -141,14 +142,16 @@ function withoutUsage(value: Value, unknown: Unknown): Value {
   );
 }
 
-function doubted(effect: Effect, doubt: Doubt, { step }: Call): Effect {
+function doubted(effect: Effect, doubt: Doubt, { step, forecast }: Call): Effect {
   const unknown = new Data(new Unknown(doubt));
   const { planner, variables } = step.run.options;
   switch (effect.type) {
     case 'facts': {
-      // Gathering again what is known already changes nothing, whether it happens or not.
+      // Finding again what is known already changes nothing, whether it happens or not.
       const { facts } = variables.memoryOf(step.host);
-      const isKnown = (name: string): boolean => facts.has(name) && step.stateOf(Reads).condition !== undefined;
+      const isSame = (name: string): boolean => equals(facts.get(name)!, toValue(effect.facts[name]));
+      const isKnown = (name: string): boolean =>
+        facts.has(name) && !forecast!.doubted && !forecast!.inexact && orElse(false, () => isSame(name));
       const names = Object.keys(effect.facts).filter((name) => !isKnown(name));
       return { ...effect, facts: Object.fromEntries(names.map((name) => [name, unknown])) };
     }

@@ -7,7 +7,7 @@ import type { InspectionBatch } from '../batch.ts';
 import { toolsOf, usePlainPath } from '../tools.ts';
 import type { PlannedTree } from './tree.ts';
 
-/** Under a key such as `user deploy`, if the name is known. */
+/** Under a key such as `user deploy`, if its number is known. A diff then has the name in place of a guess. */
 export async function numberOfName(
   forecast: Forecast | undefined,
   batch: InspectionBatch,
@@ -16,7 +16,7 @@ export async function numberOfName(
 ): Promise<Record<string, number>> {
   const planned = forecast?.accounts.get(`${kind}:${name}`);
   if (planned === undefined) return batch.number(kind, name);
-  return planned ? { [`${kind} ${name}`]: planned.id } : {};
+  return planned && !planned.estimatedAfter ? { [`${kind} ${name}`]: planned.id } : {};
 }
 
 /** What the real host calls each number. */

@@ -119,13 +119,15 @@ async function accountFor(
 ): Promise<Owner> {
   const { forecast, account } = tree;
   const program = kind === 'user' ? 'chown' : 'chgrp';
+  const resource = `${kind}:${given}`;
+  const planned = forecast.accounts.get(resource);
   const id =
-    typeof after === 'number' ? after : (await numberOfName(forecast, tree.batch, kind, given))[`${kind} ${given}`];
+    typeof after === 'number'
+      ? after
+      : (planned?.id ?? (await numberOfName(forecast, tree.batch, kind, given))[`${kind} ${given}`]);
   if (kind === 'user' && account.uid !== 0 && id !== undefined && id !== account.uid)
     fail(`${program} failed: Operation not permitted`, {}, 'Does the task need "become: true"?');
   if (/^\d+$/.test(given)) return { id: id!, name: await nameOfId(tree, kind, id!) };
-  const resource = `${kind}:${given}`;
-  const planned = forecast.accounts.get(resource);
   const bringer = (planned === null ? undefined : forecast.changedBy(resource)) ?? forecast.changedBy('package:*');
   if (id === undefined && !bringer) fail(`${program} failed: failed to look up ${kind} ${given}`);
   const unnumberedAfter = id === undefined ? bringer : planned?.estimatedAfter;
