@@ -60,6 +60,8 @@ interface Declaration<Specs extends ArgSpecs, Shared> {
   readonly manages?: string;
   /** Likewise, the names of the facts that it sets. `given` has the text of an argument, if that is known. */
   facts?(given: (argument: string) => string | undefined): readonly string[];
+  /** @internal Whether it may set facts whose names only running it would tell. */
+  maySetFacts?(): boolean;
   /** It only looks at its host, so any number of hosts may run it at once, and `--check` and plans expect no change. */
   readonly readOnly?: boolean;
   /** For the manual: the result's fields, further remarks, and tasks in YAML. */

@@ -2,6 +2,7 @@
 import { mergeValues } from '../inventory/flatten.ts';
 import type { Layer } from '../inventory/layer.ts';
 import { toText } from '../values/print.ts';
+import { PartlyKnown, type Unknown } from '../values/unknown.ts';
 import { Dict, DictView, type Value } from '../values/value.ts';
 
 /** A host must not be able to redirect its own connection, so facts with these names are dropped. */
@@ -43,6 +44,8 @@ export class HostMemory {
   /** By the names that modules gave them. Replaced on change, since templates may hold on to it. */
   facts: Dict;
   private namespaced: Dict | undefined;
+  /** In a plan, what stands for any fact that is not listed. */
+  private otherFacts: Unknown | undefined;
   private readonly included = new LazyVariables();
   private readonly runtime = new LazyVariables();
   private readonly taintedNames = new Set<string>();
@@ -59,7 +62,7 @@ export class HostMemory {
     const isVisible = (name: string): boolean => injectsFacts || name === 'ansible_local';
     const names = (): string[] => ['ansible_facts', ...this.facts.keys().map(toText).filter(isVisible)];
     const read = (name: string): Value | undefined => {
-      if (name === 'ansible_facts') return (this.namespaced ??= withoutPrefix(this.facts));
+      if (name === 'ansible_facts') return (this.namespaced ??= this.namespacedFacts());
       return isVisible(name) ? this.facts.get(name) : undefined;
     };
     this.factsLayer = { origin: 'facts', values: new DictView(names, read), tainted: true };
@@ -74,6 +77,16 @@ export class HostMemory {
     this.facts = facts;
     this.namespaced = undefined;
     this.version++;
+  }
+
+  doubtOtherFacts(unknown: Unknown): void {
+    this.otherFacts = unknown;
+    this.setFacts(this.facts);
+  }
+
+  private namespacedFacts(): Dict {
+    const facts = withoutPrefix(this.facts);
+    return this.otherFacts ? new PartlyKnown(facts, this.otherFacts, new Set()) : facts;
   }
 
   /** `merges` is for `hash_behaviour = merge`, which joins the dicts of several `include_vars` but not of `set_fact`. */

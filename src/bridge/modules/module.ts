@@ -1,4 +1,5 @@
 // A module or action plugin in another language, as an ordinary module of ours.
+import { readFileSync } from 'node:fs';
 import { arg, type ArgSpecs } from '../../sdk/args/arg.ts';
 import { toDict, toValue, type Fields } from '../../sdk/data.ts';
 import type { Host } from '../../host/host.ts';
@@ -27,6 +28,7 @@ export function bridgedModule(
     return { module: found, args: given, host, task };
   }
 
+  let mentionsFacts: boolean | undefined;
   const module: ActionModule = {
     name,
     summary: `Runs ${found.path}.`,
@@ -35,6 +37,7 @@ export function bridgedModule(
     ...(isFreeForm && { freeForm: '_raw_params' }),
     // The module is told about check mode, and skips itself if it does not support it.
     runsInCheckMode: true,
+    maySetFacts: () => (mentionsFacts ??= readFileSync(found.path).includes('ansible_facts')),
     async run(declared, host, task) {
       const outcome = await run(invocation(declared, host, task));
       // The module's result does not say why it skipped itself, so any skip in check mode may hide a change.

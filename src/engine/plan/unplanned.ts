@@ -64,7 +64,18 @@ function doubtVariables(planner: Planner, step: Step, module: Module, written: A
   for (const key of variables) taskRun.loopVariables.get(host)?.values.set(key, setBy(step));
 }
 
+/** For a module in another language that has not been run. A variable that is then undefined may be one of its facts. */
+export function doubtUnnamedFacts(step: Step, module: Module): void {
+  if (!module.maySetFacts?.()) return;
+  const { variables, planner } = step.run.options;
+  for (const recipient of step.taskRun.sharers ?? [step.host]) {
+    variables.memoryOf(recipient).doubtOtherFacts(setBy(step));
+    planner!.unseen.set(recipient, step.taskRun.info.name);
+  }
+}
+
 async function doubtFacts(step: Step, module: Module, written: Arguments, delegate: string | undefined): Promise<void> {
+  doubtUnnamedFacts(step, module);
   const names = module.facts?.((argument) => textsOf(step, written.get(argument))?.[0]);
   if (!names) return;
   const isForDelegate = delegate !== undefined && orElse(false, () => step.keywords.flag('delegate_facts'));

@@ -165,6 +165,8 @@ describe.concurrent('a plan', () => {
       [
         'name: make changed, tempfile: { state: directory, path: @ }, register: made',
         'name: write changed, copy: { dest: "{{ made.path }}/f", content: one }',
+        'name: checked there changed, copy: { dest: @/new, content: one, validate: "cmp %s {{ made.path }}/f" }',
+        'name: checked there again ok, copy: { dest: @/new, content: one, validate: "cmp %s {{ made.path }}/f" }',
         'name: remove changed, file: { path: "{{ made.path }}", state: absent }',
         'name: source changed, copy: { dest: @/key, content: one }',
         'name: fetch changed, fetch: { src: @/key, dest: fetched/, flat: true }',

@@ -78,6 +78,17 @@ describe.concurrent('a plan', () => {
     await expectPlan(ASK + tasks, 0);
   });
 
+  test('takes a module in another language that it does not ask to set any fact', async () => {
+    const files = { 'library/survey': `#!/bin/sh\n# WANT_JSON\necho '{"ansible_facts": {"rack": 4}}'\n` };
+    const tasks = lines(
+      'name: write changed, copy: { dest: "{{ playbook_dir }}/new", content: one }',
+      'name: survey unknown, survey: {}',
+      'name: a unknown, debug: {}, when: ansible_facts.rack is defined',
+      'name: b unknown, debug: { msg: "{{ rack }}" }',
+    );
+    await expectPlan(tasks, 3, { files });
+  });
+
   test('keeps a fact that may be gathered again only if it would be the same', async () => {
     const tasks = lines(
       'name: first ok, getent: { database: passwd, key: root }',

@@ -71,7 +71,8 @@ function noteUnsteady({ step, module }: Call, forecast: StepForecast): void {
 }
 
 function noteStandIns({ given, module }: Call, forecast: StepForecast): void {
-  const values = Array.from(given.values(), ({ value }) => value).flat();
+  // What checks a file has no say in whether it changes, or how.
+  const values = [...given].flatMap(([name, { value }]) => (name === 'validate' ? [] : value));
   if (!module.pure && values.some((value) => typeof value === 'string' && value.includes(UNNAMED)))
     forecast.approximate('it needs a name that only the run will choose');
 }

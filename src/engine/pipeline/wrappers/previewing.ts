@@ -6,6 +6,7 @@ import { readOnly } from '../../../sdk/read-only.ts';
 import { drawsOnChance } from '../../../text/chance.ts';
 import { truthy } from '../../../values/compare.ts';
 import type { StepForecast } from '../../plan/planner.ts';
+import { doubtUnnamedFacts } from '../../plan/unplanned.ts';
 import { inModule, type CheckedCall } from '../call.ts';
 import { taskApi } from '../task-api.ts';
 import type { Next } from '../wrapper.ts';
@@ -92,8 +93,10 @@ async function askInCheckMode(
   }
   forecast.dependOn();
   const outcome = forecast.doubted || !module.runsInCheckMode ? undefined : await next({ ...call, check: true });
-  if (!outcome || isTrue(outcome.result.skipped)) forecast.doubt(`${module.name} cannot say what it would do`);
-  else if (!isTrue(outcome.result.changed)) return outcome;
+  if (!outcome || isTrue(outcome.result.skipped)) {
+    forecast.doubt(`${module.name} cannot say what it would do`);
+    if (!forecast.isContingent) doubtUnnamedFacts(call.step, module);
+  } else if (!isTrue(outcome.result.changed)) return outcome;
   else {
     forecast.changesSurely = !forecast.isDoubted;
     forecast.approximate(`${module.name} says only that it would change something`);

@@ -7,6 +7,7 @@ import type { Entry, Source } from '../../../host/files/planned/entry.ts';
 import type { PlannedTree } from '../../../host/files/planned/tree.ts';
 import { validatorWords, ValidationFailed } from '../../../host/files/write.ts';
 import { usePlainPath } from '../../../host/files/tools.ts';
+import { UNNAMED } from '../../../host/forecast.ts';
 import type { Output } from '../../../host/host.ts';
 import { sh } from '../../../host/script.ts';
 import type { Site } from './site.ts';
@@ -20,7 +21,7 @@ export async function foreseeValidation(
   validate: string,
   site: Site,
 ): Promise<void> {
-  if (!source || unknown?.content) return;
+  if (!source || unknown?.content || validate.includes(UNNAMED)) return;
   const { forecast } = tree;
   const { resources, latestUnforeseen } = forecast.machine;
   const output = await runValidator(tree, source, validate, site.name);
