@@ -1,4 +1,4 @@
-import { arg, defineModule, fail, openText } from 'playbook-runner';
+import { arg, defineModule, fail, openText, type RemoteFile } from 'playbook-runner';
 import { lastPart } from './shared/paths.ts';
 import { findDest, DEST_RETURNS, destArgs, planCopy, type FileCopy } from './shared/copying.ts';
 import { findSource } from './shared/sources.ts';
@@ -42,11 +42,16 @@ export default defineModule({
     const { path: src, stat } = findSource(task, args.src, 'templates');
     const syntax = Object.keys(syntaxArgs).map((name) => [name, args[name as keyof typeof syntaxArgs]] as const);
     const jinja = { ...Object.fromEntries(syntax), newline_sequence: newline };
-    const text = await task.rendering(() =>
-      task.renderFile(src, { variables: { template_destpath: args.dest }, jinja }),
-    );
+    const render = (): Promise<string> =>
+      task.rendering(() => task.renderFile(src, { variables: { template_destpath: args.dest }, jinja }));
+    const find = (): Promise<RemoteFile> => findDest(args, host, task, lastPart(src));
+    const planned = host.forecast && (await find());
+    const isNew = planned && !planned.exists && !planned.unknown?.kind;
+    const text = isNew
+      ? ((await host.forecast!.unlessUnknown(render)) ?? '(not known before the run)\n')
+      : await render();
     const content = openText(undefined, args.output_encoding || 'utf-8').save(text);
-    return { before: await findDest(args, host, task, lastPart(src)), content, src, mode: stat.mode };
+    return { before: planned ?? (await find()), content, src, mode: stat.mode };
   },
   plan: planCopy,
 });

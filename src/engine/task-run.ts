@@ -147,7 +147,8 @@ export async function throttleOf({ task, keywords, run }: Step): Promise<LimitFu
 }
 
 export async function runOnHost(given: Step, position: Position, work: ItemWork): Promise<Result> {
-  const step = given.run.options.planner?.observe(given) ?? given;
+  const { planner } = given.run.options;
+  const step = planner ? await planner.observe(given) : given;
   const { run, taskRun, host } = step;
   run.options.signal.throwIfAborted();
   run.options.variables.slice?.throwIfRefused();

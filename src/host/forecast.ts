@@ -1,6 +1,6 @@
 // What `runner plan` knows of a machine as the changes planned so far would leave it. Nothing here touches a host.
 import { remember } from '../values/remember.ts';
-import type { Doubt } from '../values/unknown.ts';
+import { NotKnown, type Doubt } from '../values/unknown.ts';
 
 interface Planned {
   readonly task: string;
@@ -67,6 +67,10 @@ export class Forecast {
   explainsPackages = false;
   /** @internal Whether its templates have so far drawn on something that will be otherwise in the run. */
   isUnsteady = (): boolean => false;
+
+  private marks = 0;
+  /** What the step's first mark has replaced. */
+  private earlier: { planned: Planned | undefined; latestChange: string | undefined } | undefined;
 
   /** @internal */
   constructor(
@@ -164,6 +168,18 @@ export class Forecast {
     }
   }
 
+  /** For content that is written whatever it is. Gives undefined if rendering it needs what is not known. */
+  async unlessUnknown<T>(render: () => Promise<T>): Promise<T | undefined> {
+    try {
+      return await render();
+    } catch (error) {
+      if (!(error instanceof NotKnown)) throw error;
+      this.inexact ??= error.doubt;
+      this.isUnsteady = () => true;
+      return undefined;
+    }
+  }
+
   /** Any changes that the step plans are sure to be made, but may differ in detail. If it plans none, it is unknown. */
   approximate(reason: string, task?: string): void {
     this.inexact ??= { reason, task };
@@ -172,8 +188,19 @@ export class Forecast {
   /** Notes that this step changes a resource, and whether what it leaves is known. */
   mark(resource: string, known: boolean): void {
     const { machine, task } = this;
+    this.marks++;
+    this.earlier ??= { planned: machine.resources.get(resource), latestChange: machine.latestChange };
     machine.resources.set(resource, { task, known: known && !this.isConditional });
     machine.latestChange = task;
     this.unexplained.add(resource);
+  }
+
+  /** Takes back the step's mark if that is its only one so far, for an operation that turns out to leave its resource as it is. */
+  unmark(resource: string): void {
+    const { machine, earlier } = this;
+    if (!earlier || this.marks > 1) return;
+    if (earlier.planned) machine.resources.set(resource, earlier.planned);
+    else machine.resources.delete(resource);
+    machine.latestChange = earlier.latestChange;
   }
 }

@@ -14,7 +14,6 @@ import { simulate } from '../manager/simulate.ts';
 import { qualifiedName, type Entry } from '../manager/entries.ts';
 import { planAptMark } from '../manager/setting.ts';
 import { surveyHost, type Survey } from '../manager/survey.ts';
-import { movesRefreshTime } from '../planned/apt.ts';
 import { PlannedPackages, printed, type Foreseen } from '../planned/model.ts';
 import { aptArgs, aptFlags, installFlags, type AptArgs } from './arguments.ts';
 import { installDebFiles } from './deb-files.ts';
@@ -97,8 +96,8 @@ function planRefresh(job: Job): Plan {
     async read(host, outputOf) {
       if (!isDue || !outputOf(update)) return { cache_updated: isDue, cache_update_time: survey.refreshed };
       if (host.forecast) {
-        const isMoved = await movesRefreshTime(host, host.forecast.model(PlannedPackages));
-        return { cache_updated: isMoved, cache_update_time: Data.unknown(host.forecast.task) };
+        const { refreshMovesTime } = host.forecast.model(PlannedPackages);
+        return { cache_updated: refreshMovesTime, cache_update_time: Data.unknown(host.forecast.task) };
       }
       const { refreshed } = await surveyHost(host, { database: 'dpkg' });
       return { cache_updated: refreshed !== survey.refreshed, cache_update_time: refreshed };

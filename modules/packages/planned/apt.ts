@@ -137,10 +137,13 @@ function refresh(aptGet: Script, count: number): Script {
     ${aptGet} -q update`;
 }
 
-/** Whether the latest refresh would move the time that apt's module goes by: that of a hook's stamp, or else of the indexes' folder. */
-export async function movesRefreshTime(host: Reader, { refreshes }: PlannedPackages): Promise<boolean> {
+/** What the latest refresh does: whether it changes an index, and whether it moves the time that apt's module goes by. */
+export async function readRefresh(host: Reader, count: number): Promise<{ fetches: boolean; movesTime: boolean }> {
   const folder = await workspaceOf(host);
-  const script = sh`APT_CONFIG=${folder}/first.conf apt-config dump | grep -q update-success-stamp ||
-    { [ ! -e /var/lib/apt/periodic/update-success-stamp ] && [ ${folder}/lists -nt ${folder}/refreshed.${refreshes} ]; }`;
-  return succeeds(host, script, []);
+  const [fetches, hasStamp, isStamped] = await Promise.all([
+    succeeds(host, sh`[ ${folder}/lists -nt ${folder}/refreshed.${count} ]`, []),
+    succeeds(host, sh`[ -e /var/lib/apt/periodic/update-success-stamp ]`, []),
+    succeeds(host, sh`APT_CONFIG=${folder}/first.conf apt-config dump | grep -q update-success-stamp`, []),
+  ]);
+  return { fetches, movesTime: isStamped || (fetches && !hasStamp) };
 }

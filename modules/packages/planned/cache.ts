@@ -3,7 +3,7 @@ import type { ForeseeContext } from 'playbook-runner';
 import { simulateApt } from '../manager/apt-get.ts';
 import type { Command } from '../manager/command.ts';
 import { askDnf } from '../manager/dnf-command.ts';
-import { aptPrograms } from './apt.ts';
+import { aptPrograms, readRefresh } from './apt.ts';
 import { foreseenOutput, PlannedPackages, type Foreseen } from './model.ts';
 
 /** A refresh that fails here may succeed in the run, after the changes that are not made. So it only leaves the indexes unknown. */
@@ -20,6 +20,9 @@ export async function foreseeCache({ program, words }: Command, { forecast, host
     model.perhapsRefreshedBy = forecast.isConditional ? forecast.task : undefined;
     if (!forecast.isConditional) model.unknownIndexesAfter = undefined;
     await aptPrograms(host);
+    const { fetches, movesTime } = await readRefresh(host, model.refreshes);
+    model.refreshMovesTime = movesTime;
+    if (!fetches && !model.unknownIndexesAfter) forecast.unmark('package-cache');
   }
   return output;
 }

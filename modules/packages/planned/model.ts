@@ -22,6 +22,8 @@ export class PlannedPackages {
   unlistedAfter: string | undefined;
   /** How often the indexes would have been refreshed. */
   refreshes = 0;
+  /** Whether the latest of those would be reported as a change. */
+  refreshMovesTime = false;
   /** A task that may or may not refresh them, and one whose refresh cannot be tried out. */
   perhapsRefreshedBy: string | undefined;
   unknownIndexesAfter: string | undefined;

@@ -1,10 +1,13 @@
 // The state of `runner plan`, which walks a playbook as a run would but only foresees its changes.
 import { Forecast, PlannedMachine } from '../../host/forecast.ts';
 import { LOCAL_MACHINE } from '../../host/transports/transport.ts';
+import type { Layer } from '../../inventory/layer.ts';
 import type { Change } from '../../operations/change.ts';
 import type { Task } from '../../project/model.ts';
+import type { PluginKind } from '../../template/plugins.ts';
 import { remember } from '../../values/remember.ts';
-import type { Doubt } from '../../values/unknown.ts';
+import { NotKnown, type Doubt } from '../../values/unknown.ts';
+import { Dict } from '../../values/value.ts';
 import type { PlanRecord } from '../approval/record.ts';
 import type { Batch } from '../batch.ts';
 import { handlerIndex } from '../notify.ts';
@@ -55,6 +58,9 @@ export interface Risks {
 
 const CHANCE: Doubt = { reason: 'it draws on the clock or on chance' };
 export const CHECK_MODE: Doubt = { reason: 'it depends on ansible_check_mode' };
+const AS_IN_RUN: Layer = { origin: 'runner itself', values: Dict.of({ ansible_check_mode: false }) };
+/** Any other lookup may act, once it has been told that this is not check mode. */
+const READING_LOOKUPS = /^(ansible\.builtin\.)?(env|file|fileglob|first_found|template|vars)$/;
 
 export class Planner {
   /** Something would or might change. */
@@ -80,21 +86,30 @@ export class Planner {
   ) {}
 
   /** The step, such that what its templates draw on is noted in its `Reads`. */
-  observe(step: Step): Step {
+  async observe(step: Step): Promise<Step> {
+    const module = typeof step.task.runs === 'object' ? await step.task.runs.load().catch(() => undefined) : undefined;
+    // A module that reads and plans cannot act in a plan, so it is given the arguments that the run will give it.
+    const isAsInRun = module !== undefined && !('run' in module) && !module.pure;
+    let hasReadCheckMode = false;
     const reads = step.stateOf(Reads);
     const assumed = this.assumed.get(step.host);
     const hear = (): unknown => (this.reading = reads);
     const variable = (name: string): void => {
       hear();
       this.record?.variables.add(name);
-      if (name === 'ansible_check_mode') reads.unsteady ??= CHECK_MODE;
+      if (name === 'ansible_check_mode' && isAsInRun) hasReadCheckMode = true;
+      else if (name === 'ansible_check_mode') reads.unsteady ??= CHECK_MODE;
       reads.assumption ??= assumed?.get(name);
     };
     const file = (path: string): void => {
       hear();
       reads.unsteady ??= this.doubtOfLocalFile(path);
     };
-    return step.observed({ variable, plugin: hear, file });
+    const plugin = (kind: PluginKind, name: string): void => {
+      hear();
+      if (hasReadCheckMode && kind === 'lookup' && !READING_LOOKUPS.test(name)) throw new NotKnown(CHECK_MODE);
+    };
+    return (isAsInRun ? step.with(AS_IN_RUN) : step).observed({ variable, plugin, file });
   }
 
   get controller(): PlannedMachine {

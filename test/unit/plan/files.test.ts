@@ -118,6 +118,30 @@ describe.concurrent('a plan', () => {
     );
   });
 
+  test('gives a module that plans what the run will give it for ansible_check_mode, but no lookup that may act', async () => {
+    const dry = `('true' if ansible_check_mode else 'touch @/wet')`;
+    await expectPlan([
+      'name: link changed, file: { src: /etc, dest: @/link, state: link, force: "{{ ansible_check_mode }}" }',
+      'name: write changed, copy: { dest: @/mode, content: "is {{ ansible_check_mode }}" }',
+      'name: same ok, copy: { dest: @/mode, content: is False }',
+      `name: look up unknown, copy: { dest: @/piped, content: "{{ lookup('pipe', ${dry}) }}" }`,
+      'name: broken failed, file: { path: @/nosuch }, ignore_errors: "{{ ansible_check_mode }}"',
+    ]);
+  });
+
+  test('knows that a template makes a missing file, whatever it will say', async () => {
+    const files = { 'answer.j2': '{{ asked.stdout }}', 'host/old': '4' };
+    await expectPlan(
+      [
+        'name: ask changed, command: echo 4, register: asked',
+        'name: new changed, template: { src: answer.j2, dest: @/new, validate: grep -q 4 %s }',
+        'name: old unknown, template: { src: answer.j2, dest: @/old }',
+        'name: its content unknown, lineinfile: { path: @/new, line: (not known before the run) }',
+      ],
+      { files },
+    );
+  });
+
   test('knows that a download is there, but not what it holds', async () => {
     const get = (name: string, path: string) =>
       `name: ${name}, get_url: { url: "${server.url}/tool", dest: @/${path}, mode: "0755", tmp_dest: @ }`;
