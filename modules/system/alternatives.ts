@@ -54,6 +54,8 @@ interface Invocation {
 
 export default defineModule({
   name: 'alternatives',
+  manages: 'alternatives',
+  touches: (name, given) => [`alternatives:${name}`, `/etc/alternatives/${name}`, given('link') ?? []].flat(),
   summary: 'Install, choose or remove an alternative with update-alternatives.',
   args: specs,
   oneOf: [['path', 'family']],

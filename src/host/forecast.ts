@@ -28,7 +28,7 @@ export class PlannedMachine {
   readonly accounts = new Map<string, PlannedAccount | null>();
   /** The model of its files, which also knows of removed folders and of what packages bring. */
   files: { changedBy(path: string): string | undefined } | undefined;
-  /** The paths and names that tasks with unknown arguments would work on, each with its task. */
+  /** What tasks with unknown arguments would work on, each with its task: a path, a resource, or a name of any sort. */
   readonly doubtfulNames = new Map<string, string>();
   /** The latest task that changes anything, commands apart. */
   latestChange: string | undefined;
@@ -127,7 +127,9 @@ export class Forecast {
     if (planned?.known === false) return planned.task;
     const sort = resource.slice(0, resource.indexOf(':') + 1);
     // A resource such as `user:?` stands for those that nobody can name.
-    return doubtfulNames.get(resource.slice(sort.length)) ?? resources.get(`${sort}?`)?.task;
+    return (
+      doubtfulNames.get(resource) ?? doubtfulNames.get(resource.slice(sort.length)) ?? resources.get(`${sort}?`)?.task
+    );
   }
 
   /** For a read that takes the resource from its model: the step is unknown if the resource is. */

@@ -1,5 +1,6 @@
 // The host's side of a machine's lock. Each run writes a claim of its own, and then gives way to any other that is alive.
 // No run has to remove another's file, so it works among different users in a sticky folder, and needs no `flock`.
+// Anybody can write a claim into /tmp, so there only root's and the reader's own count.
 import { randomBytes } from 'node:crypto';
 import { usePlainPath } from './files/tools.ts';
 import type { Account } from './host.ts';
@@ -22,10 +23,10 @@ export interface Claim {
 }
 
 /**
- * Makes the claim for the shell that runs it: its process, when that started, the time, and the holder.
- * A run that holds the lock already gives way to nobody.
+ * Makes the claim for a process, by default the shell that runs it: its number, when it started, the time, and the holder.
+ * It prints that number. A run that holds the lock already gives way to nobody.
  */
-export function claimCode(claim: Claim, account: Account, isRenewal: boolean): Script {
+export function claimCode(claim: Claim, account: Account, isRenewal: boolean, process?: string): Script {
   const { folder, id, holder } = claim;
   const own = pathOf(claim, account);
   const draft = `${folder}/${PREFIX}-${randomBytes(8).toString('hex')}`;
@@ -39,19 +40,24 @@ is_alive() {
 }
 { read -r now rest </proc/uptime; } 2>/dev/null || now=$(date +%s)
 now=\${now%.*}
-start_of $$ || start=-
-printf '%s %s %s %s\n' $$ "$start" "$now" ${holder} >${draft} && mv -f ${draft} ${own} || { rm -f ${draft}; exit 1; }
-${isRenewal && sh`exit 0`}
+self=${process ?? sh`$$`}
+start_of "$self" || start=-
+printf '%s %s %s %s\n' "$self" "$start" "$now" ${holder} >${draft} && mv -f ${draft} ${own} || { rm -f ${draft}; exit 1; }
+${isRenewal && sh`printf %s "$self"; exit 0`}
+case $(ls -ldnL ${folder}) in ????????-*) is_open=false ;; *) is_open=true ;; esac
+is_trusted() {
+  ls -ldn "$1" | { read -r mode links owner rest && case $is_open:$owner:$mode in false:*:-* | *:0:-* | *:${String(account.uid)}:-*) ;; *) false ;; esac; }
+} 2>/dev/null
 for claim in ${`${folder}/${PREFIX}.`}*; do
   case $claim in *${`.${id}.`}*) continue ;; esac
-  [ -f "$claim" ] && { read -r pid started renewed holder <"$claim"; } 2>/dev/null || continue
+  is_trusted "$claim" && { read -r pid started renewed holder <"$claim"; } 2>/dev/null || continue
   case $pid:$renewed in *[!0-9:]* | *:*:* | 0* | *:0?* | :* | *: | *:????????????*) continue ;; esac
   if [ "$renewed" -gt $((now - ${sh.raw(String(CLAIM_SECONDS))})) ] && is_alive "$pid" "$started"; then
     rm -f ${own}; printf '%.300s' "$holder"; exit ${HELD}
   fi
   rm -f "$claim" 2>/dev/null
 done
-exit 0`;
+printf %s "$self"`;
 }
 
 export function releaseCode({ folder, id }: Claim, account: Account): Script {

@@ -25,8 +25,11 @@ interface Lock {
   /** The latest way to the machine that a task has used. */
   name: string;
   placement: Placement;
+  /** For root's claim, the login user's. The shells of `become` come and go, so both last as long as the login shell. */
+  readonly login?: Lock | undefined;
   /** The shell whose life is the claim's. It is unset after an attempt that failed. */
   session?: ShellSession | undefined;
+  process?: string;
   renewed: number;
   claiming?: Promise<void> | undefined;
   refusal?: Refusal;
@@ -54,7 +57,17 @@ export class MachineLocks {
   hold({ name, isDelegate }: Target, placement: Placement): Promise<void> | undefined {
     // Runs on different sites share their controller, and delegate to it.
     if (isDelegate && placement.machine === 'local') return undefined;
-    const lock = remember(this.locks, placement.machine, (): Lock => ({ name, placement, renewed: 0 }));
+    const { machine, shell } = placement;
+    const asLogin = this.holdAs(machine, name, { ...placement, shell: { ...shell, become: undefined } });
+    if (shell.become?.user !== 'root') return asLogin;
+    // Other login users heed only root's claim.
+    const asRoot = (): Promise<void> | undefined =>
+      this.holdAs(`root on ${machine}`, name, placement, this.locks.get(machine));
+    return asLogin ? asLogin.then(asRoot) : asRoot();
+  }
+
+  private holdAs(key: string, name: string, placement: Placement, login?: Lock): Promise<void> | undefined {
+    const lock = remember(this.locks, key, (): Lock => ({ name, placement, login, renewed: 0 }));
     if (lock.refusal) return Promise.reject(lock.refusal);
     Object.assign(lock, { name, placement });
     return isHeld(lock) ? undefined : this.renew(lock);
@@ -81,15 +94,22 @@ export class MachineLocks {
   }
 
   private async take(lock: Lock): Promise<void> {
-    const { name } = lock;
+    const { name, login } = lock;
     try {
+      await login?.claiming;
       const started = Date.now();
-      const claim = (): Promise<Answer> => this.send(lock, (account) => claimCode(this.claim, account, isHeld(lock)));
+      const claim = (): Promise<Answer> =>
+        this.send(lock, (account) => claimCode(this.claim, account, isHeld(lock), login?.process));
       const first = await claim();
       // Two runs that claim at the same moment both give way.
       const { session, rc, stdout, stderr } = first.rc === HELD ? await sleep(randomInt(20, 300)).then(claim) : first;
-      if (rc === 0) return void Object.assign(lock, { session, renewed: started });
-      throw (lock.refusal =
+      if (rc === 0)
+        return void Object.assign(lock, {
+          session: login ? login.session : session,
+          process: stdout,
+          renewed: started,
+        });
+      throw ((login ?? lock).refusal =
         rc === HELD
           ? new Refusal('host-locked', `${name} is locked by ${stdout}`, {
               hint: 'Wait for that run to end. The lock goes with it, however it ends.',
@@ -103,10 +123,9 @@ export class MachineLocks {
     }
   }
 
-  /** As the login user, since the shells of `become` come and go. */
   private send({ placement }: Lock, code: (account: Account) => Script): Promise<Answer> {
     const { signal } = this.closed;
-    const lease = placement.connection.pool({ ...placement.shell, become: undefined }).lease({}, signal);
+    const lease = placement.connection.pool(placement.shell).lease({}, signal);
     const work = async (session: ShellSession): Promise<Answer> => ({
       ...(await session.send({ kind: 'query', code: code(session.account).text, env: {} })),
       session,
@@ -115,6 +134,7 @@ export class MachineLocks {
   }
 }
 
-function isHeld({ session, renewed }: Lock): boolean {
+function isHeld({ session, renewed, login }: Lock): boolean {
+  if (login && login.session !== session) return false;
   return session?.usable === true && Date.now() - renewed < 3 * RENEWAL_MS;
 }

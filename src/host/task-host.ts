@@ -154,17 +154,17 @@ export class TaskHost implements Host {
     const { connection, shell } = placement;
     if (this.target.isEarly && !connection.hasShell(shell)) throw tooEarly();
     const locking = this.lease?.open ? undefined : this.locks?.hold(this.target, placement);
-    if (locking) await unlessAborted(locking, signal);
+    const { forecast } = this;
+    const explain = (error: unknown): never => {
+      if (forecast) doubtRefusal(forecast, shell, error);
+      throw error;
+    };
+    if (locking) await unlessAborted(locking, signal).catch(explain);
     if (!this.lease?.open) {
       this.lease = connection.pool(shell).lease(shellKey, signal, background);
     }
-    const { forecast } = this;
     const done = this.lease.use(work, this);
-    if (!forecast) return done;
-    return done.catch((error: unknown) => {
-      doubtRefusal(forecast, shell, error);
-      throw error;
-    });
+    return forecast ? done.catch(explain) : done;
   }
 
   /** The one that ends this task's commands now. */

@@ -58,6 +58,8 @@ interface Declaration<Specs extends ArgSpecs, Shared> {
   readonly setsVariables?: boolean;
   /** For a plan in which its arguments are not known: the sort of resource that its `name` names, such as `package`. */
   readonly manages?: string;
+  /** Likewise, the resources and paths that it may change under that name, if they are others than `SORT:NAME`. */
+  touches?(name: string, given: (argument: string) => string | undefined): readonly string[];
   /** Likewise, the names of the facts that it sets. `given` has the text of an argument, if that is known. */
   facts?(given: (argument: string) => string | undefined): readonly string[];
   /** @internal Whether it may set facts whose names only running it would tell. */

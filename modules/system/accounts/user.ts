@@ -8,6 +8,7 @@ import { editsFor, isSet, readPresence, readUser, type Presence, type UserState 
 export default defineModule({
   name: 'user',
   manages: 'user',
+  touches: (name, given) => [`user:${name}`, `group:${name}`, given('home') ?? `/home/${name}`],
   summary: 'Create, change or remove a user account.',
   args: userArgs,
   returns: {

@@ -34,6 +34,7 @@ const SAVE_BACKUP = sh`backup=$(mktemp "\${TMPDIR:-/tmp}/crontabXXXXXX") && cat 
 
 export default defineModule({
   name: 'cron',
+  manages: 'cron-job',
   summary: 'Add, change or remove a job or a variable in a crontab.',
   args: specs,
   exclusive: [['insertafter', 'insertbefore']],

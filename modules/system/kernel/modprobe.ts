@@ -40,6 +40,8 @@ interface Rewrite extends Setting {
 
 export default defineModule({
   name: 'modprobe',
+  manages: 'kernel-module',
+  touches: (name) => [resourceOf(name)],
   summary: 'Load or unload a kernel module, now and at boot.',
   args: specs,
   returns: { name: 'The module.', params: 'Its parameters.', state: 'The state asked for.' },

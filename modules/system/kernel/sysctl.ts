@@ -6,6 +6,7 @@ import { undoParameters } from './inverses.ts';
 
 export default defineModule({
   name: 'sysctl',
+  manages: 'sysctl',
   summary: 'Set a kernel parameter in a sysctl file, and in the running kernel.',
   args: {
     name: arg.string({ required: true, aliases: ['key'], doc: 'The parameter, such as net.ipv4.ip_forward.' }),

@@ -2,6 +2,7 @@ import { arg, defineModule, type Reader, type Task } from 'playbook-runner';
 import { gatheredFact } from '../../shared/facts.ts';
 import { planRequest, serviceArgs, serviceReturns } from './converge.ts';
 import type { ManagerName } from './manager.ts';
+import { resourceOf } from './unit-files.ts';
 
 const BUILT_IN: Readonly<Record<string, ManagerName | undefined>> = {
   auto: undefined,
@@ -16,6 +17,7 @@ const BUILT_IN: Readonly<Record<string, ManagerName | undefined>> = {
 export default defineModule({
   name: 'service',
   manages: 'service',
+  touches: (name) => [resourceOf(name)],
   summary: "Start, stop or enable a service with the host's own service manager: systemd, OpenRC or SysV init.",
   args: {
     ...serviceArgs,

@@ -1,9 +1,11 @@
 import { defineModule } from 'playbook-runner';
 import { planRequest, serviceArgs, serviceReturns } from './converge.ts';
+import { resourceOf } from './unit-files.ts';
 
 export default defineModule({
   name: 'systemd_service',
   manages: 'service',
+  touches: (name) => [resourceOf(name)],
   summary: 'Start, stop, enable or mask a systemd unit. Also named systemd.',
   args: serviceArgs,
   returns: serviceReturns,

@@ -1,8 +1,10 @@
 // The controller's files that a plan has read.
 import { createHash, hash } from 'node:crypto';
-import { createReadStream, statSync } from 'node:fs';
-import { basename, resolve } from 'node:path';
+import { accessSync, constants, createReadStream, realpathSync, statSync } from 'node:fs';
+import { basename, join, resolve } from 'node:path';
 import { unreadable } from '../../config/unreadable.ts';
+import { isFolder, listFolder } from '../../files/search.ts';
+import { glob } from '../../text/glob.ts';
 import { inCheckout } from './options.ts';
 
 export type FileDigest = readonly [path: string, digest: string];
@@ -25,6 +27,29 @@ export class PlanInputs {
   }
 }
 
+/** With all that the folders among them hold, except what cannot be read and what git, editors and Python keep there. */
+export function filesMatching(patterns: Iterable<string>): string[] {
+  const seen = new Set<string>();
+  const below = (path: string): string[] => {
+    if (!isReadable(path) || basename(path) === '__pycache__') return [];
+    if (!isFolder(path)) return [resolve(path)];
+    const real = realpathSync(path);
+    if (seen.has(real)) return [];
+    seen.add(real);
+    return listFolder(path).flatMap((name) => (/^\.git$|^\..*\.sw.$|~$/.test(name) ? [] : below(join(path, name))));
+  };
+  return [...patterns].sort().flatMap(glob).flatMap(below);
+}
+
+function isReadable(path: string): boolean {
+  try {
+    accessSync(path, constants.R_OK);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
 /** A file outside the checkout, such as an installed role's, may be elsewhere on another machine. */
 export function fileMismatches(saved: readonly FileDigest[], now: readonly FileDigest[]): string[] {
   const keyOf = ([path, digest]: FileDigest): string => `${path.startsWith('/') ? basename(path) : path} ${digest}`;
@@ -34,7 +59,7 @@ export function fileMismatches(saved: readonly FileDigest[], now: readonly FileD
   };
   const [gone, come] = [lacking(saved, now), lacking(now, saved)];
   const verdict = (path: string): string =>
-    !come.has(path) ? 'is no longer read' : gone.has(path) ? 'has changed' : 'was not read by the plan';
+    !come.has(path) ? 'is gone or no longer read' : gone.has(path) ? 'has changed' : 'was not read by the plan';
   return [...new Set([...gone, ...come])].sort().map((path) => `${path} ${verdict(path)}`);
 }
 

@@ -4,7 +4,7 @@ import { Digests } from '../../engine/approval/digests.ts';
 import { PlanRecord } from '../../engine/approval/record.ts';
 import { Planner } from '../../engine/plan/planner.ts';
 import type { Settings } from '../../config/settings.ts';
-import { PlanInputs, type FileDigest } from './inputs.ts';
+import { filesMatching, PlanInputs, type FileDigest } from './inputs.ts';
 import { inCheckout } from './options.ts';
 
 export class Recording {
@@ -19,6 +19,7 @@ export class Recording {
 
   /** An ansible.cfg outside the checkout is the user's or the machine's own. */
   files({ file }: Settings): Promise<FileDigest[]> {
-    return this.inputs.list([...this.record.files, ...(file && !isAbsolute(inCheckout(file)) ? [file] : [])]);
+    const settings = file && !isAbsolute(inCheckout(file)) ? [file] : [];
+    return this.inputs.list([...this.record.files, ...filesMatching(this.record.possibleFiles), ...settings]);
   }
 }

@@ -8,8 +8,9 @@ import type { Status } from '../events.ts';
 import type { Call } from '../pipeline/call.ts';
 import { targetOf } from '../pipeline/connect.ts';
 import { statusOf, type Result } from '../pipeline/result.ts';
-import type { Step } from '../pipeline/step.ts';
+import { orElse, type Step } from '../pipeline/step.ts';
 import type { CallDigest, ChangeDigest, Digests } from './digests.ts';
+import { possibleFilesOf } from './possible-files.ts';
 
 export interface PlannedStep {
   readonly host: string;
@@ -47,12 +48,14 @@ export class PlanRecord {
   readonly plays = new Map<string, Set<number>>();
   /** By host, the machines that its own steps reach. */
   readonly machines = new Map<string, Set<string>>();
-  /** By machine, a way to it. */
+  /** A way to each machine, for each user that tasks become there. */
   readonly targets = new Map<string, Target>();
   /** The names of the variables that any step has asked for. */
   readonly variables = new Set<string>();
   /** The controller's files that modules have used. */
   readonly files = new Set<string>();
+  /** Patterns for the controller's files and folders that steps which are not known exactly may read in the run. */
+  readonly possibleFiles = new Set<string>();
   /** What the operator has typed, so that the run does not ask again. */
   readonly answers = new Map<string, Promise<Value>>();
   /** By host, the first play in which it may come to tasks that the plan could not load. */
@@ -74,7 +77,9 @@ export class PlanRecord {
     if (entry.origin === 'project' && entry.path) this.files.add(entry.path);
     if (digest.machine === undefined || call.module.readOnly) return;
     if (delegate === undefined) remember(this.machines, step.host, () => new Set()).add(digest.machine);
-    remember(this.targets, digest.machine, () => targetOf(step, { delegate, signal, unprivileged: true }));
+    const { keywords } = step;
+    const way = [digest.machine, keywords.flag('become'), orElse(undefined, () => keywords.text('become_user'))];
+    remember(this.targets, way.join(), () => targetOf(step, { delegate, signal }));
   }
 
   /** For each item of a loop, and for a task that has none. */
@@ -86,6 +91,8 @@ export class PlanRecord {
     latest.digest = undefined;
     remember(this.plays, host, () => new Set()).add(play);
     const status = statusOf(result);
+    if (status === 'unknown' || result.prediction?.inexact)
+      for (const pattern of await possibleFilesOf(step)) this.possibleFiles.add(pattern);
     if (typeof task.runs === 'string') {
       if (status === 'unknown' && !result.fields.has('include_args')) remember(this.unseenFrom, host, () => play);
       return;

@@ -8,10 +8,7 @@ import { toText } from '../../values/print.ts';
 import { Unknown } from '../../values/unknown.ts';
 import { Dict } from '../../values/value.ts';
 import { orElse, type Step } from '../pipeline/step.ts';
-import type { Planner } from './planner.ts';
-
-/** The arguments by which modules name what they work on. */
-const SUBJECTS = ['path', 'dest', 'name'];
+import { Reads, type Planner } from './planner.ts';
 
 type Arguments = ReadonlyMap<string, Written>;
 
@@ -34,13 +31,20 @@ export async function doubtWhatItTouches(
   machine.latestUnforeseen = task;
   if ('run' in module && module.preview) return;
   machine.latestChange = task;
-  const subjects = [...written]
-    .filter(([key]) => SUBJECTS.includes(declaredName(module.args, key) ?? key))
-    .flatMap(([, value]) => textsOf(step, value) ?? []);
-  for (const subject of subjects) machine.doubtfulNames.set(subject.replace(/(?<=.)\/$/, ''), task);
-  // Even a package whose name is known brings others.
-  if (module.manages && lacksArguments && (subjects.length === 0 || module.manages === 'package')) {
-    forecast.mark(`${module.manages}:?`, false);
+  const { manages } = module;
+  const isConditional = step.stateOf(Reads).condition !== undefined;
+  const texts = (argument: string): string[] =>
+    [...written].flatMap(([key, value]) =>
+      (declaredName(module.args, key) ?? key) === argument ? (textsOf(step, value) ?? []) : [],
+    );
+  const names = texts('name');
+  const resourcesOf = (name: string): readonly string[] =>
+    module.touches?.(name, (argument) => texts(argument)[0]) ?? [manages ? `${manages}:${name}` : name];
+  for (const subject of [...texts('path'), ...texts('dest'), ...names.flatMap(resourcesOf)])
+    machine.doubtfulNames.set(subject.replace(/(?<=.)\/$/, ''), task);
+  // Even a package whose name is known brings others. One that is not found now may be in the run.
+  if (manages === 'package' ? lacksArguments || !isConditional : manages && lacksArguments && names.length === 0) {
+    forecast.mark(`${manages}:?`, false);
     foreseeUnexplained(forecast);
   }
 }

@@ -28,8 +28,8 @@ test('a fresh host is held to its plan, and stays locked against another user th
     - systemd: { name: app, state: started, enabled: true, daemon_reload: true }
     - reboot:
     ${WAIT}`;
-  const first = await planned(host, 'root', playbook(tasks));
-  const second = await planned(host, 'deploy', playbook('- command: touch /tmp/second'));
+  const first = await planned(host, 'deploy', playbook(tasks, { become: true }));
+  const second = await planned(host, 'root', playbook('- command: touch /tmp/second'));
   const running = first.runner(APPLY);
   await Promise.race([vi.waitUntil(() => has(host, '/tmp/waiting'), PATIENCE), running.then((run) => run.succeeded())]);
   const refused = await second.runner(APPLY);
@@ -40,7 +40,14 @@ test('a fresh host is held to its plan, and stays locked against another user th
     /one\ntwo\nactive\n$/,
   );
   expect(await host.sh('ls -A /tmp')).not.toMatch(/runner-lock|second/);
+
+  const claim = `echo 1 $(cut -d ' ' -f 22 /proc/1/stat) $(cut -d . -f 1 /proc/uptime) a stranger`;
+  await host.sh(`${claim} | runuser -u app tee /tmp/.runner-lock.forged.0
+    ${claim} >/root/claim; runuser -u app -- ln -s /root/claim /tmp/.runner-lock.linked.0`);
   (await second.runner(APPLY)).succeeded();
+  await host.sh(`install -d -m 1770 -g app /run/locks; ${claim} | runuser -u app tee /run/locks/.runner-lock.member.0`);
+  const inGroup = await second.runner(APPLY, { env: { RUNNER_LOCK_FOLDER: '/run/locks' } });
+  expect(inGroup.stderr).toContain('is locked by a stranger');
   await host.stop();
 });
 

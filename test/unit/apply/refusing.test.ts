@@ -87,6 +87,36 @@ test('apply changes nothing after any edit, and applies once that is taken back'
   expect((await apply(project)).stderr).toContain('"configure" was changed in the plan, and is now ok');
 });
 
+test('apply notices an edit to a file that only an unknown task will read', async () => {
+  const files = {
+    'logo.png': '1',
+    'conf/4.conf': '1',
+    'templates/part.j2': '1',
+    'roles/app/files/4': '1',
+    'steps/4.yml': '- debug: {}\n',
+  };
+  const project = site({
+    ...files,
+    'notes.md': '',
+    'whole.j2': '{{ r.stdout }}{% include "part.j2" %}',
+    'roles/app/tasks/main.yml': '- copy: { src: "{{ r.stdout }}", dest: host/of-role }',
+    'site.yml': playbook(`
+      - { command: echo 4, register: r }
+      - copy: { src: logo.png, dest: 'host/{{ r.stdout }}' }
+      - copy: { src: 'conf/{{ r.stdout }}.conf', dest: host/conf }
+      - template: { src: whole.j2, dest: host/whole }
+      - import_role: { name: app }
+      - include_tasks: 'steps/{{ r.stdout }}.yml'
+    `),
+  });
+  await savePlan(project);
+  project.write(Object.fromEntries(Object.entries(files).map(([name, text]) => [name, `${text}#`])));
+  const { status, stderr } = await apply(project);
+  expect([status, stderr.match(/\S+(?= has changed)/g)]).toEqual([1, Object.keys(files).sort()]);
+  project.write({ ...files, 'notes.md': 'edited' });
+  (await apply(project)).succeeded();
+});
+
 test('what differs every time does not make it refuse', async () => {
   const project = site({
     inventory: 'h[1:4] ansible_connection=local\n',

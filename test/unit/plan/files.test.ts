@@ -125,8 +125,12 @@ describe.concurrent('a plan', () => {
       'name: write changed, copy: { dest: @/mode, content: "is {{ ansible_check_mode }}" }',
       'name: same ok, copy: { dest: @/mode, content: is False }',
       `name: look up unknown, copy: { dest: @/piped, content: "{{ lookup('pipe', ${dry}) }}" }`,
-      'name: broken failed, file: { path: @/nosuch }, ignore_errors: "{{ ansible_check_mode }}"',
     ]);
+  });
+
+  test('does not ignore a failure that only check mode ignores', async () => {
+    const site = playbook(`- { file: { path: nosuch }, ignore_errors: "{{ ansible_check_mode }}" }`);
+    expect((await resultsOf(scratchProject({ 'site.yml': site }))).run.status).toBe(2);
   });
 
   test('knows that a template makes a missing file, whatever it will say', async () => {

@@ -89,6 +89,18 @@ describe.concurrent('a plan', () => {
     await expectPlan(tasks, 3, { files });
   });
 
+  test('doubts a name only for the sort of thing that a task manages, and all that goes with a user', async () => {
+    const tasks = lines(
+      'name: job unknown, cron: { "name": root, job: "{{ r.stdout }}" }',
+      'name: user ok, getent: { database: passwd, key: root }',
+      'name: account unknown, user: { "name": toiler, comment: "{{ r.stdout }}" }',
+      'name: its group unknown, getent: { database: group, key: toiler, fail_key: false }',
+      'name: its home unknown, file: { path: /home/toiler, state: absent }',
+      'name: another home ok, file: { path: /home/idler, state: absent }',
+    );
+    await expectPlan(ASK + tasks, 3);
+  });
+
   test('keeps a fact that may be gathered again only if it would be the same', async () => {
     const tasks = lines(
       'name: first ok, getent: { database: passwd, key: root }',
