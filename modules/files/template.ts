@@ -45,13 +45,10 @@ export default defineModule({
     const render = (): Promise<string> =>
       task.rendering(() => task.renderFile(src, { variables: { template_destpath: args.dest }, jinja }));
     const find = (): Promise<RemoteFile> => findDest(args, host, task, lastPart(src));
-    const planned = host.forecast && (await find());
-    const isNew = planned && !planned.exists && !planned.unknown?.kind;
-    const text = isNew
-      ? ((await host.forecast!.unlessUnknown(render)) ?? '(not known before the run)\n')
-      : await render();
+    const isNew = (): Promise<boolean> => find().then(({ exists, unknown }) => !exists && !unknown?.kind);
+    const text = (await (host.forecast?.unlessUnknown(render, isNew) ?? render())) ?? '(not known before the run)\n';
     const content = openText(undefined, args.output_encoding || 'utf-8').save(text);
-    return { before: planned ?? (await find()), content, src, mode: stat.mode };
+    return { before: await find(), content, src, mode: stat.mode };
   },
   plan: planCopy,
 });

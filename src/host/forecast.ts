@@ -170,12 +170,12 @@ export class Forecast {
     }
   }
 
-  /** For content that is written whatever it is. Gives undefined if rendering it needs what is not known. */
-  async unlessUnknown<T>(render: () => Promise<T>): Promise<T | undefined> {
+  /** Gives undefined if rendering needs what is not known, and the content `isWritten` whatever it is. */
+  async unlessUnknown<T>(render: () => Promise<T>, isWritten: () => Promise<boolean>): Promise<T | undefined> {
     try {
       return await render();
     } catch (error) {
-      if (!(error instanceof NotKnown)) throw error;
+      if (!(error instanceof NotKnown) || !(await isWritten())) throw error;
       this.inexact ??= error.doubt;
       this.isUnsteady = () => true;
       return undefined;
