@@ -101,6 +101,15 @@ describe.concurrent('a plan', () => {
     await expectPlan(ASK + tasks, 3);
   });
 
+  test('is sure of a command with creates for only one of the hosts that share a machine', async () => {
+    const site = playbook('- command: touch made creates=made');
+    const { events } = await resultsOf(
+      scratchProject({ inventory: 'h[1:3] ansible_connection=local', 'site.yml': site }),
+    );
+    const statuses = events.flatMap(({ event, status }) => (event === 'result' ? [status as string] : []));
+    expect(statuses.sort()).toEqual(['changed', 'unknown', 'unknown']);
+  });
+
   test('keeps a fact that may be gathered again only if it would be the same', async () => {
     const tasks = lines(
       'name: first ok, getent: { database: passwd, key: root }',

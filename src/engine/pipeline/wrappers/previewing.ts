@@ -36,6 +36,9 @@ async function showOrRun(
     forecast.incomplete = { reason: 'it is not run' };
   }
   if (preview.result) return { result: preview.result };
+  // Another host's step on this machine may have got ahead during the look, and the plan must not depend on that timing.
+  for (const path of preview.touches ?? [])
+    if (forecast.unknownBy(`file:${path}`) === forecast.task) forecast.doubtIfUnknown(`file:${path}`);
   if (!forecast.isDoubted) forecast.changesSurely = true;
   if (mayRun(call, preview, forecast)) return runNow(call, preview, forecast, next);
   forecast.command = preview.command;
