@@ -1,6 +1,7 @@
 // Loads a playbook file into plays.
 import { dirname, join, resolve } from 'node:path';
 import { ParseError, RunnerError } from '../errors/error.ts';
+import { isSavedPlan } from '../files/saved-plan.ts';
 import { expandHome, isFile } from '../files/search.ts';
 import { builtinName } from '../text/plugin-name.ts';
 import { toText } from '../values/print.ts';
@@ -45,6 +46,12 @@ export function loadPlays(project: Project, list: Written, folder: string, impor
 function loadFile(project: Project, name: Written, imports: Imports): Play[] {
   const { path, collection } = findPlaybook(project, name, imports.context.playbookFolder);
   const list = whole(project.files.data(path), { file: project.files.source(path), start: 0, end: 0 });
+  if (list.value instanceof Dict && isSavedPlan(path)) {
+    throw new ParseError('wrong-shape', 'this is a saved plan, and not a playbook', {
+      at: list.at,
+      hint: 'Carry it out with "runner apply".',
+    });
+  }
   if (list.value === null || (Array.isArray(list.value) && list.value.length === 0)) {
     throw new ParseError('empty-playbook', 'this playbook has no plays', {
       at: list.at,

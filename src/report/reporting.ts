@@ -222,7 +222,7 @@ async function openView(
     ]);
     const commandLine = (): string[] => storedCommandLine(history.commandLine, masker);
     const full = review?.full ?? false;
-    const view = new PlanView(streams, {
+    const view = new PlanView(streams, commentary, {
       form: style,
       full,
       palette: display.palette,
@@ -233,9 +233,10 @@ async function openView(
     });
     // The review has each failure with its place.
     const others: Listener = { handle: (event) => ('status' in event ? undefined : problems.handle(event)) };
-    if (!canRedraw(process.stderr) || display.stream) return { listeners: [commentary, others, view], printMessage };
+    const listeners = [others, view];
+    if (!canRedraw(process.stderr) || display.stream) return { listeners, printMessage };
     const progress = new PlanProgress();
-    return { listeners: [progress, commentary, others, view], printMessage, suspend: (work) => progress.suspend(work) };
+    return { listeners: [progress, ...listeners], printMessage, suspend: (work) => progress.suspend(work) };
   }
   const document =
     style === 'json'

@@ -8,6 +8,10 @@ export function hasWildcard(pattern: string): boolean {
   return /[*?[]/.test(pattern);
 }
 
+export function escapeWildcards(path: string): string {
+  return path.replace(/[*?[]/g, '[$&]');
+}
+
 /** Case counts, and `*` matches slashes and leading dots too. */
 export function fnmatch(name: string, pattern: string): boolean {
   let regex = compiled.get(pattern);

@@ -7,11 +7,11 @@ import { READ_LIMITS, readBytes } from '../../config/read.ts';
 import { replaceFile } from '../../config/replace.ts';
 import type { HostSummary } from '../../engine/approval/summary.ts';
 import { messageOf, RunnerError } from '../../errors/error.ts';
+import { PLAN_FORMAT } from '../../files/saved-plan.ts';
 import { Seal } from '../journal/sealing.ts';
 import type { FileDigest } from './inputs.ts';
 import { PRIVATE_OPTIONS, type SavedOptions } from './options.ts';
 
-const FORMAT = 'runner plan';
 const VERSION = 1;
 
 export interface SavedPlan {
@@ -41,7 +41,7 @@ export function writePlanFile(path: string, { salt, playbooks, options, ...rest 
   const optionsThat = (arePrivate: boolean): SavedOptions =>
     Object.fromEntries(Object.entries(options).filter(([name]) => PRIVATE_OPTIONS.includes(name) === arePrivate));
   const header: Header = {
-    format: FORMAT,
+    format: PLAN_FORMAT,
     version: VERSION,
     created: new Date().toISOString(),
     playbooks,
@@ -85,10 +85,10 @@ function parse(path: string): Header & { readonly sealed: unknown; readonly chec
   const bytes = readBytes(path, READ_LIMITS.lookup);
   // The decoder drops a byte order mark. Windows PowerShell writes UTF-16.
   const text = new TextDecoder(bytes[0] === 0xff && bytes[1] === 0xfe ? 'utf-16le' : 'utf-8').decode(bytes);
-  const isOurs = text.trim() === '' || text.includes(JSON.stringify(FORMAT));
+  const isOurs = text.trim() === '' || text.includes(JSON.stringify(PLAN_FORMAT));
   try {
     const file = JSON.parse(text) as ReturnType<typeof parse> | null;
-    if (file?.format === FORMAT) return file;
+    if (file?.format === PLAN_FORMAT) return file;
   } catch {
     if (isOurs) throw damaged(path);
   }
@@ -108,5 +108,5 @@ function checksumOf(header: Header, sealed: string): string {
 }
 
 function keyId(key: string, salt: string): string {
-  return Buffer.from(hkdfSync('sha256', key, salt, FORMAT, 8)).toString('hex');
+  return Buffer.from(hkdfSync('sha256', key, salt, PLAN_FORMAT, 8)).toString('hex');
 }

@@ -3,6 +3,7 @@ import { createHash, hash } from 'node:crypto';
 import { accessSync, constants, createReadStream, realpathSync, statSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { unreadable } from '../../config/unreadable.ts';
+import { isSavedPlan } from '../../files/saved-plan.ts';
 import { isFolder, listFolder } from '../../files/search.ts';
 import { glob } from '../../text/glob.ts';
 import { inCheckout } from './options.ts';
@@ -27,12 +28,12 @@ export class PlanInputs {
   }
 }
 
-/** With all that the folders among them hold, except what cannot be read and what git, editors and Python keep there. */
+/** With all that the folders among them hold, except what cannot be read and what runner, git, editors and Python keep there. */
 export function filesMatching(patterns: Iterable<string>): string[] {
   const seen = new Set<string>();
   const below = (path: string): string[] => {
     if (!isReadable(path) || basename(path) === '__pycache__') return [];
-    if (!isFolder(path)) return [resolve(path)];
+    if (!isFolder(path)) return isSavedPlan(path) ? [] : [resolve(path)];
     const real = realpathSync(path);
     if (seen.has(real)) return [];
     seen.add(real);

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { candidates } from '../../files/search.ts';
 import { readArguments } from '../../project/arguments.ts';
 import type { Written } from '../../project/model.ts';
+import { escapeWildcards as literal } from '../../text/glob.ts';
 import { toText } from '../../values/print.ts';
 import { orElse, type Step } from '../pipeline/step.ts';
 
@@ -10,8 +11,6 @@ const KINDS = ['files', 'templates', 'vars'];
 const ROLE_FOLDERS = [...KINDS, 'tasks', 'handlers', 'defaults', 'meta', 'library', 'module_utils'];
 /** The arguments that name a file on the controller. */
 const SOURCES = ['src', 'file', 'dir'];
-
-const literal = (path: string): string => path.replace(/[*?[]/g, '[$&]');
 
 /** Patterns for `glob`. A folder stands for all that it holds. */
 export async function possibleFilesOf(step: Step): Promise<string[]> {

@@ -28,19 +28,21 @@ export async function doubtWhatItTouches(
   if (module.readOnly) return;
   const forecast = planner.forecastFor(step, delegate);
   const { machine, task } = forecast;
-  machine.latestUnforeseen = task;
-  if ('run' in module && module.preview) return;
-  machine.latestChange = task;
   const { manages } = module;
   const isConditional = step.stateOf(Reads).condition !== undefined;
   const texts = (argument: string): string[] =>
     [...written].flatMap(([key, value]) =>
       (declaredName(module.args, key) ?? key) === argument ? (textsOf(step, value) ?? []) : [],
     );
-  const names = texts('name');
+  const [names, paths] = [texts('name'), [...texts('path'), ...texts('dest')]];
+  // A module that plans keeps to the paths that it is given, so it cannot put right a later failure elsewhere.
+  if ('run' in module || manages || paths.length === 0 || !paths.every((path) => /^[/~]/.test(path)))
+    machine.latestUnforeseen = task;
+  if ('run' in module && module.preview) return;
+  machine.latestChange = task;
   const resourcesOf = (name: string): readonly string[] =>
     module.touches?.(name, (argument) => texts(argument)[0]) ?? [manages ? `${manages}:${name}` : name];
-  for (const subject of [...texts('path'), ...texts('dest'), ...names.flatMap(resourcesOf)])
+  for (const subject of [...paths, ...names.flatMap(resourcesOf)])
     machine.doubtfulNames.set(subject.replace(/(?<=.)\/$/, ''), task);
   // Even a package whose name is known brings others. One that is not found now may be in the run.
   if (manages === 'package' ? lacksArguments || !isConditional : manages && lacksArguments && names.length === 0) {

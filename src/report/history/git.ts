@@ -1,11 +1,13 @@
 // Which project a run belongs to, and the state of its git repository.
 import { existsSync } from 'node:fs';
 import path from 'node:path';
+import { isSavedPlan } from '../../files/saved-plan.ts';
+import { escapeWildcards, glob } from '../../text/glob.ts';
 import { remember } from '../../values/remember.ts';
 
 export interface GitState {
   readonly commit: string;
-  /** Whether any file is changed or untracked. Undefined if git took too long to tell. */
+  /** Whether any file but a saved plan is changed or untracked. Undefined if git took too long to tell. */
   readonly dirty?: boolean | undefined;
 }
 
@@ -31,11 +33,19 @@ export function gitReader(): GitReader {
 
 async function readGit(project: string): Promise<GitState | undefined> {
   if (!isWorkTree(project)) return undefined;
-  const status = await git(project, 'status', '--porcelain=v2', '--branch', '--no-ahead-behind', '-unormal');
-  const listed = /^# branch\.oid ([\da-f]+)$/m.exec(status ?? '')?.[1];
-  if (listed) return { commit: listed, dirty: /^[^#\n]/m.test(status!) };
+  const status = await git(project, 'status', '--porcelain=v2', '--branch', '--no-ahead-behind', '-unormal', '-z');
+  const listed = /^# branch\.oid ([\da-f]+)\0/.exec(status ?? '')?.[1];
+  const isClean = (entry: string): boolean =>
+    /^(#|$)/.test(entry) || (entry.startsWith('? ') && holdsOnlyPlans(path.join(project, entry.slice(2))));
+  if (listed) return { commit: listed, dirty: !status!.split('\0').every(isClean) };
   const commit = (await git(project, 'rev-parse', '--verify', 'HEAD'))?.trim();
   return commit ? { commit } : undefined;
+}
+
+/** A plan is usually saved in the checkout from which it is applied, and is no change to the project. */
+function holdsOnlyPlans(untracked: string): boolean {
+  const files = untracked.endsWith('/') ? glob(`${escapeWildcards(untracked)}*`) : [untracked];
+  return files.length > 0 && files.every(isSavedPlan);
 }
 
 function isWorkTree(folder: string): boolean {

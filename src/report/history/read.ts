@@ -6,6 +6,7 @@ import { Ajv } from 'ajv';
 import type { Settings } from '../../config/settings.ts';
 import type { HostCounts } from '../../engine/events.ts';
 import { messageOf, RunnerError, UsageError } from '../../errors/error.ts';
+import { isSavedPlan } from '../../files/saved-plan.ts';
 import { isFile } from '../../files/search.ts';
 import { parseJson } from '../../values/json.ts';
 import type { Dict } from '../../values/value.ts';
@@ -18,6 +19,11 @@ import { Timelines } from './timelines.ts';
 /** The record that `name` means: a run's folder, a record itself, or an id or its start. With no name, the latest. */
 export function findRecord(settings: Settings, name: string | undefined): string {
   const given = name === undefined ? undefined : [path.join(name, RECORD_FILE), name].find(isFile);
+  if (given && isSavedPlan(given)) {
+    throw new UsageError('unknown-run', `${given} is a saved plan, which holds digests and no changes to show`, {
+      hint: 'Report the run that made or applied it, which "runner history" lists.',
+    });
+  }
   if (given) return given;
   const ids = runIds(settings).filter((id) => id.startsWith(name ?? ''));
   const hint = 'Run "runner history" to list the runs.';

@@ -23,6 +23,8 @@ const ORDER = Object.keys(STANDINGS) as Standing[];
 
 const ASSUMPTION = 'Commands are not run for a plan. What is read after a command assumes that it touched nothing.';
 
+const PROBING = 'With --probe, commands that have changed_when: false are run, and more may be previewed.';
+
 export class PlanCollector implements Listener {
   start: RunInfo | undefined;
   private readonly sorted: PlanSections;
@@ -31,7 +33,10 @@ export class PlanCollector implements Listener {
   private readonly items = new Map<string, ItemResult[]>();
   private ending: string | undefined = 'it was cut short';
 
-  constructor(exact: boolean) {
+  constructor(
+    exact: boolean,
+    private readonly probes = false,
+  ) {
     this.sorted = new PlanSections(exact);
   }
 
@@ -66,6 +71,7 @@ export class PlanCollector implements Listener {
       ...(harmless > 0 ? [`Also unknown, but unable to change anything: ${plural(harmless, 'task')}.`] : []),
       ...(count('failures') > 0 ? ['A host is not planned beyond its failure.'] : []),
       ...(sorted.assumes ? [ASSUMPTION] : []),
+      ...(sorted.wouldGainByProbing && !this.probes ? [PROBING] : []),
       ...findings,
     ];
     const title = this.start

@@ -28,6 +28,9 @@ export interface PlanSection extends Section {
 export class PlanSections {
   /** A command or another opaque step is not run, so later reads may be wrong. */
   assumes = false;
+  /** A task that may change something waits on a command that `--probe` could run. */
+  wouldGainByProbing = false;
+  private readonly queries = new Set<string>();
   /** The keys of the unknown tasks that cannot change anything, such as a `debug` of a command's output. */
   readonly harmless = new Set<string>();
   /** By the name of an unknown task, the first in the chain of those that it waits on. */
@@ -92,6 +95,8 @@ export class PlanSections {
     if (cause) this.causes.set(harmlessLine(task.name), cause);
     if (isQuiet && unknown && !mayChange) return void this.harmless.add(task.key);
     if (command !== undefined && status !== 'ok') this.assumes = true;
+    if (command !== undefined && status === 'ok') this.queries.add(harmlessLine(task.name));
+    if (cause && mayChange && this.queries.has(cause)) this.wouldGainByProbing = true;
     const title = titleOf(result);
     const remark = unknown
       ? `${task.handler ? 'unknown: ' : ''}${unknown.reason}`

@@ -29,15 +29,20 @@ export class PlanView implements Listener {
   private readonly collector: PlanCollector;
   private readonly began = Date.now();
   private hasEnded = false;
+  /** What is said of the finished plan, such as where it is saved, would scroll away above the review. */
+  private readonly closingEvents: SafeEvent[] = [];
 
   constructor(
     private readonly screen: Screen,
+    private readonly commentary: Listener,
     private readonly options: ViewOptions,
   ) {
-    this.collector = new PlanCollector(options.full);
+    this.collector = new PlanCollector(options.full, options.commandLine().includes('--probe'));
   }
 
   handle(event: SafeEvent): void {
+    if (this.hasEnded) this.closingEvents.push(event);
+    else this.commentary.handle(event);
     this.hasEnded ||= event.type === 'run-end';
     this.collector.handle(event);
   }
@@ -61,6 +66,7 @@ export class PlanView implements Listener {
         );
     }
     this.screen.out(this.draw(collector.review(about, findings)));
+    for (const event of this.closingEvents) this.commentary.handle(event);
   }
 
   private draw(review: Review): string {

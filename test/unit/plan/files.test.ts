@@ -128,6 +128,14 @@ describe.concurrent('a plan', () => {
     ]);
   });
 
+  test('does not excuse a failure by an unknown edit of another file', async () => {
+    await expectPlan([
+      'name: write unknown, copy: { dest: @/stamp, content: "{{ now() }}" }',
+      'name: edit unknown, lineinfile: { path: @/stamp, line: "{{ now().nosuch }}" }, ignore_errors: true',
+      'name: broken failed, file: { path: @/nosuch }',
+    ]);
+  });
+
   test('does not ignore a failure that only check mode ignores', async () => {
     const site = playbook(`- { file: { path: nosuch }, ignore_errors: "{{ ansible_check_mode }}" }`);
     expect((await resultsOf(scratchProject({ 'site.yml': site }))).run.status).toBe(2);

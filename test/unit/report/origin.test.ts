@@ -5,6 +5,7 @@ import { fileURLToPath } from 'node:url';
 import { Ajv } from 'ajv';
 import { expect, test } from 'vitest';
 import { ENTRY_SCHEMAS } from '../../../src/report/formats/schemas.ts';
+import { RUNNER } from '../../support/process.ts';
 import { playbook, scratchProject, type ProjectFolder } from '../../support/project.ts';
 import { during, play, result, runEnd, task } from './events.ts';
 import { record } from './records.ts';
@@ -54,6 +55,41 @@ test.concurrent('the history says who ran what from which commit, and tells drif
   expect(await history(project, '--host', 'a')).toMatchObject([{ result: 'ok', changed: 0 }, { changed: 1 }]);
   const stored = await project.run(['grep', '-r', 'aardvark', project.home]);
   expect([stored.status, stored.stdout]).toEqual([1, '']);
+});
+
+test.concurrent('a saved plan leaves its checkout clean, and is not taken for a playbook or a run', async () => {
+  const project = scratchProject({ inventory, 'site.yml': writing('one'), '.gitignore': 'out-*' });
+  await commit(project);
+  await plan(project, '--out', 'plans/ü.plan');
+  const both = await project.run([
+    'sh',
+    '-c',
+    '"$@" 2>&1',
+    'sh',
+    ...RUNNER,
+    'plan',
+    'site.yml',
+    '-iinventory',
+    '--out',
+    'a.plan',
+  ]);
+  expect(both.stdout).toMatch(/Would change: a, b\nSaved.* runner apply a.plan\n$/);
+  expect((await project.runner(['play', 'a.plan'])).stderr).toContain('Carry it out with "runner apply"');
+  expect((await project.runner(['report', 'a.plan'])).stderr).toContain('a.plan is a saved plan');
+  await plan(project);
+  project.write({ 'plans/notes': '' });
+  await plan(project);
+  expect((await history(project, '-n', '2')).map(({ git }: { git: object }) => git)).toMatchObject([
+    { dirty: true },
+    { dirty: false },
+  ]);
+});
+
+test.concurrent('a plan that waits only on a query points to --probe', async () => {
+  const tasks = `- { command: 'true', register: r, changed_when: false }\n- { command: 'true', when: r.rc == 1 }`;
+  const project = scratchProject({ 'site.yml': playbook(tasks) });
+  expect((await plan(project)).stdout).toContain('With --probe');
+  expect(await plan(project, '--probe')).toMatchObject({ status: 0, stdout: expect.not.stringContaining('--probe') });
 });
 
 test.concurrent('a plan says whether the host or the project has moved, only where that is known', async () => {
