@@ -9,6 +9,10 @@ interface Scripts {
 
 class PlannedScripts {
   readonly all: Scripts[] = [];
+  /** The units that the packages hold, as `stemOf` gives them. */
+  readonly units = new Set<string>();
+  /** Another task has written a unit before one of the packages, whose own units may want it. */
+  followsUnits = false;
 }
 
 const ACCOUNTS = /\b((add|del)(user|group)|(user|group)(add|mod|del)|gpasswd|systemd-sysusers)\b/;
@@ -16,8 +20,18 @@ const REMOVAL = /\b(del(user|group)|(user|group)del|groupmod)\b/;
 const SERVICES =
   /\b(systemctl|deb-systemd-\w+|invoke-rc\.d|update-rc\.d|service|rc-service|chkconfig)\s|\/etc\/init\.d\//;
 
-export function notePackageScripts(forecast: Forecast, text?: string): void {
-  forecast.model(PlannedScripts).all.push({ task: forecast.task, text: text?.replace(/(^|\s)#.*/g, '$1') });
+const UNIT_FOLDERS = ['/etc/systemd', '/lib/systemd', '/usr/lib/systemd', '/usr/local/lib/systemd', '/etc/init.d'];
+
+/** Without the folder, instance and type, since `a.socket` starts `a.service`. */
+const stemOf = (unit: string): string => unit.replace(/^.*\/|(@[^/]*)?(\.\w+)?$/g, '');
+
+/** `paths` are those that the packages hold. */
+export function notePackageScripts(forecast: Forecast, text?: string, paths: readonly string[] = []): void {
+  const model = forecast.model(PlannedScripts);
+  model.all.push({ task: forecast.task, text: text?.replace(/(^|\s)#.*/g, '$1') });
+  for (const path of paths) if (/\/(systemd|init\.d)\//.test(path)) model.units.add(stemOf(path));
+  const writers = UNIT_FOLDERS.map((folder) => forecast.changedBy(`file:${folder}/*`));
+  model.followsUnits ||= writers.some((task) => task !== undefined && !isPackageTask(forecast, task));
 }
 
 function scriptsThat(forecast: Forecast, programs?: RegExp): Scripts[] {
@@ -60,8 +74,11 @@ export function packagesRemovingAccount(forecast: Forecast, name: string): strin
   return scriptsThat(forecast, REMOVAL).find((one) => one.text !== undefined && names(forecast, one, name))?.task;
 }
 
-export function packagesStartingServices(forecast: Forecast): string | undefined {
-  return scriptsThat(forecast, SERVICES)[0]?.task;
+/** A task whose packages may start any unit. They cannot start a `newUnit`, which the real host lacks, that is written after them. */
+export function packagesStartingServices(forecast: Forecast, newUnit?: string): string | undefined {
+  const { units, followsUnits } = forecast.model(PlannedScripts);
+  const mayBeThere = newUnit === undefined || followsUnits || units.has(stemOf(newUnit));
+  return scriptsThat(forecast, SERVICES).find(({ text }) => mayBeThere || text === undefined)?.task;
 }
 
 /** The tasks whose packages may start, stop or enable the unit, or bring it unless it `isThere`. */

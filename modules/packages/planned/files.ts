@@ -91,7 +91,7 @@ export async function foreseeDebs(
   const paths = all.map(({ path }) => path).filter((path) => !DOCUMENTATION.test(path));
   const isMade = mayBeMade({ names: debs.map(({ name }) => name), text: `${scripts}\n${helpers.text}`, paths });
   const hasAccounts = paths.some((path) => path.includes('/sysusers.d/'));
-  notePackageScripts(context.forecast, `${scripts}\n${helpers.text}${hasAccounts ? '\nsystemd-sysusers' : ''}`);
+  notePackageScripts(context.forecast, `${scripts}\n${helpers.text}${hasAccounts ? '\nsystemd-sysusers' : ''}`, paths);
   await foreseeFiles(context, {
     mayEdit: [...DATABASES, ...unsettled, ...(keepsOwn ? [] : existing), ...(hasAccounts ? ACCOUNTS : [])],
   });

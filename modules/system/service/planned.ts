@@ -94,7 +94,8 @@ export async function readPlannedService(
   if (state.masked === true) state.enabled = false;
 
   const starter =
-    services.mayStart.get(key) ?? (state.masked === true ? undefined : packagesStartingServices(forecast));
+    services.mayStart.get(key) ??
+    (state.masked === true ? undefined : packagesStartingServices(forecast, real.found ? undefined : unit));
   const mover = state.activity === 'running' ? services.mayStop.get(key) : starter;
   if (mover && state.activity !== 'offline') state.activity = { after: mover };
 

@@ -118,7 +118,7 @@ test('a plan foresees apt on a host without indexes, and leaves it untouched', a
   const later = await expectPlanOfRun(node, [
     ['suite', { apt: { name: 'suite' } }, 'changed'],
     ['a unit by another name', { service: { name: 'worker', enabled: false } }, 'unknown', 'changed'],
-    ['an account by another name', { user: { name: 'toiler' } }, 'unknown', 'ok'],
+    ['an account by another name', { user: { name: 'toiler' } }, 'unknown', 'changed'],
     ['our unit', { copy: { dest: '/etc/systemd/system/shop.service', content: UNIT } }, 'changed'],
     ['ours is not started', { service: { name: 'shop', state: 'started' } }, 'changed'],
     ['our account', { user: { name: 'shop', system: true } }, 'changed'],
