@@ -2,11 +2,11 @@
 import { createHash } from 'node:crypto';
 import { createRequire } from 'node:module';
 import type * as Bcrypt from 'bcryptjs';
-import { encrypt as shaCrypt } from 'unixcrypt';
 import { remember } from '../../values/remember.ts';
 import { runProgram } from '../../waiting/programs.ts';
 import { valueError } from '../python/errors.ts';
 import { Random } from './random-source.ts';
+import { ALPHABET, shaCrypt, type ShaAlgorithm } from './sha-crypt.ts';
 
 export interface CryptOptions {
   readonly salt?: string | undefined;
@@ -21,29 +21,29 @@ interface Scheme {
   hash(password: string, salt: string, options: CryptOptions): string;
 }
 
-const ALPHABET = './0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz';
-
-function shaScheme(id: number, defaultRounds: number): Scheme {
+function shaScheme(algorithm: ShaAlgorithm, id: number, defaultRounds: number): Scheme {
   return {
     saltSize: 16,
     hash(password, salt, { rounds = defaultRounds }) {
       if (rounds < 1000 || rounds > 999_999_999) throw valueError('the rounds must be from 1000 to 999999999');
-      const setting = `${rounds === 5000 ? '' : `rounds=${rounds}$`}${salt}`;
-      const isSlow = rounds > 20_000 && salt !== '';
-      return (isSlow && withOpenssl(password, id, setting)) || shaCrypt(password, `$${id}$${setting}`);
+      const setting = `$${id}$${rounds === 5000 ? '' : `rounds=${rounds}$`}${salt}$`;
+      const fast = rounds > 20_000 ? withSystemCrypt(password, setting) : undefined;
+      return fast ?? setting + shaCrypt(algorithm, Buffer.from(password), Buffer.from(salt), rounds);
     },
   };
 }
 
-/** It is several times as fast, and other hosts go on meanwhile. Undefined if it is missing, too old, or would cut the password. */
-function withOpenssl(password: string, id: number, setting: string): string | undefined {
-  if (!/^[^\p{Cc}\p{Cs}]+$/u.test(password) || Buffer.byteLength(password) > 250) return undefined;
-  const { stdout } = runProgram('openssl', ['passwd', `-${id}`, '-salt', setting, '-stdin'], {
-    input: `${password}\n`,
-  });
+/**
+ * The C library's `crypt`, which Ansible uses too, takes half the time, and other hosts go on meanwhile. Perl is the
+ * commonest program that calls it. Undefined without Perl, or if the library lacks the scheme or would cut the password.
+ */
+function withSystemCrypt(password: string, setting: string): string | undefined {
+  if (password.includes('\0')) return undefined;
+  const program = 'binmode STDIN; local $/; print crypt(<STDIN>, $ARGV[0])';
+  const { stdout } = runProgram('perl', ['-e', program, setting], { input: password });
   // A program that could not be started has no output at all.
-  const hash = String(stdout).trim();
-  return hash.startsWith(`$${id}$${setting}$`) ? hash : undefined;
+  const hash = String(stdout);
+  return hash.startsWith(setting) ? hash : undefined;
 }
 
 const bcrypt: Scheme = {
@@ -59,8 +59,8 @@ const bcrypt: Scheme = {
 
 const SCHEMES = new Map<string, Scheme>([
   ['md5', { saltSize: 8, hash: md5Crypt }],
-  ['sha256', shaScheme(5, 535_000)],
-  ['sha512', shaScheme(6, 656_000)],
+  ['sha256', shaScheme('sha256', 5, 535_000)],
+  ['sha512', shaScheme('sha512', 6, 656_000)],
   ['bcrypt', bcrypt],
   ['blowfish', bcrypt],
 ]);

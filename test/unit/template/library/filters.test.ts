@@ -1,8 +1,8 @@
 import { compareSync } from 'bcryptjs';
 import fc from 'fast-check';
-import { encrypt as shaCrypt } from 'unixcrypt';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { hashPassword } from '../../../../src/template/filters/crypt.ts';
+import { shaCrypt, type ShaAlgorithm } from '../../../../src/template/filters/sha-crypt.ts';
 import { builtinPlugins } from '../../../../src/template/library.ts';
 import { repr } from '../../../../src/values/print.ts';
 import { Dict } from '../../../../src/values/value.ts';
@@ -82,14 +82,29 @@ test('each hash has a salt of its own, and bcrypt hashes verify', () => {
   expect(evaluate(`'pw' | password_hash('bcrypt', rounds=4)`)).not.toBe(hash);
 });
 
-test.for(['plain', ' é$ -x ', 'two\nlines', 'x'.repeat(300)])(
+// The answers are libxcrypt's. The lengths lie around multiples of the digest's.
+test.for([
+  ['sha256', 0, '$5$salt$HrcUzzoef72uxM/YhTU5BAi419Fblqlq//zyM.rIOG0'],
+  ['sha256', 31, '$5$salt$qLuprqxZrrlsfR3JAL/ocVjpkYQ/.edFktc.Vt1JMR7'],
+  ['sha256', 32, '$5$salt$AQonpl1Z0pkAqXhEsOhv8UzvU5BhS/GMjXS.2FNyrF8'],
+  ['sha256', 64, '$5$salt$04a.SsDOX7E5smetx3GNakMHRa7F4pH8/w1hExO9/2C'],
+  ['sha512', 1, '$6$salt$TfbP0Ge1gqNJmxZYvNhvDmmKx9BigkML6b3w1kfEiAHpkKpCRu.SKIYV70wlcWGmbdh1koH3a0UmC0b0AcWDQ0'],
+  ['sha512', 64, '$6$salt$ShXmBksv1N2SV.aggOsympDqCNl/ZR7JEY.wK.aFTm0jtphNeJkSLXOlKeQ6n0y6pYqTHuCMOeYbduHE6tNua.'],
+  ['sha512', 65, '$6$salt$4wBGHMlm48oEMAF6r3/QvRvDmy.2L71ARusqVXc99HXUkU2Y60J.XKiO52Q3J2PpkBrAlNgy6NMyp.g9gOkYI.'],
+  ['sha512', 128, '$6$salt$IAAMIFbyY1KF5Dfp4D13NDiBqN15v5T1.6MTtz0pb/aRORqwejYvsk4dJAtMkc07cNYsRhfftFHTJZDzj.uHM1'],
+] as const)('the %s hash of a password of %i bytes', ([scheme, length, hash]) => {
+  expect(hashPassword(''.padEnd(length, 'abcdefg'), scheme, { salt: 'salt', rounds: 5000 })).toBe(hash);
+});
+
+test.for(['', 'plain', ' é$ -x ', 'two\nlines\n', 'a\0b', 'x'.repeat(600)])(
   'a slow hash of %j is the same by any means',
   (password) => {
     const options = { salt: 'salt', rounds: 20_001 };
-    expect(hashPassword(password, 'sha512', options)).toBe(shaCrypt(password, '$6$rounds=20001$salt'));
+    const own = (scheme: ShaAlgorithm): string => shaCrypt(scheme, Buffer.from(password), Buffer.from('salt'), 20_001);
+    expect(hashPassword(password, 'sha512', options)).toBe(`$6$rounds=20001$salt$${own('sha512')}`);
     vi.stubEnv('PATH', '/absent');
     onTestFinished(() => void vi.unstubAllEnvs());
-    expect(hashPassword(password, 'sha256', options)).toBe(shaCrypt(password, '$5$rounds=20001$salt'));
+    expect(hashPassword(password, 'sha256', options)).toBe(`$5$rounds=20001$salt$${own('sha256')}`);
   },
 );
 
