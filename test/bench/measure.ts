@@ -8,6 +8,7 @@ export interface Settings {
   readonly tools: readonly Tool[];
   readonly rounds: number;
   readonly scale: number;
+  readonly suite: string;
   readonly playbooks: readonly string[];
 }
 
@@ -36,18 +37,22 @@ export async function measureRow(row: Row, { tools, rounds, scale }: Settings): 
   }
 }
 
-export async function measureSuite(row: SuiteRow, { tools, rounds, scale, playbooks }: Settings): Promise<void> {
+export async function measureSuite(row: SuiteRow, { tools, rounds, scale, suite, playbooks }: Settings): Promise<void> {
   const peers = tools.filter((tool) => tool === 'mitogen');
   const size = announce(row, scale);
-  const ratios: number[] = [];
+  const ratios = new Map<string, number>();
+  const faults: string[] = [];
   for (const name of playbooks) {
-    const work = await suitePlaybook(name, size, row.roundTripMs);
+    const work = await suitePlaybook(suite, name, size, row.roundTripMs);
     // runner always takes part, since it converges the host.
     const runner = new Contender('runner', work);
     const others = peers.map((tool) => new Contender(tool, work));
     try {
       await takeSamples([runner, ...others], rounds);
       checkResults([runner, ...others]);
+    } catch (error) {
+      faults.push(`${name}: ${(error as Error).message}`);
+      continue;
     } finally {
       await cleanUp([runner, ...others]);
     }
@@ -56,14 +61,20 @@ export async function measureSuite(row: SuiteRow, { tools, rounds, scale, playbo
     for (const peer of others) {
       const ratio = peer.median('seconds') / runner.median('seconds');
       console.log(`    ${ratio.toFixed(1)} times as fast`);
-      ratios.push(ratio);
+      ratios.set(name, ratio);
     }
   }
-  if (ratios.length === 0) return;
-  judge(`times as fast as mitogen, the median of ${ratios.length}`, median(ratios), 'at least', row.median);
-  const least = Math.min(...ratios);
-  const unit = `times as fast as mitogen on ${playbooks[ratios.indexOf(least)]}, the least`;
-  judge(unit, least, 'at least', row.least ?? 1);
+  if (ratios.size > 0) {
+    const [name, least] = [...ratios].toSorted(([, one], [, other]) => one - other)[0]!;
+    judge(
+      `times as fast as mitogen, the median of ${ratios.size}`,
+      median([...ratios.values()]),
+      'at least',
+      row.median,
+    );
+    judge(`times as fast as mitogen on ${name}, the least`, least, 'at least', row.least ?? 1);
+  }
+  if (faults.length > 0) throw new Error(faults.join('\n'));
 }
 
 /** Prints the row's heading and gives its size. */

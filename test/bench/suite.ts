@@ -8,22 +8,28 @@ import { describeTree } from '../support/tree.ts';
 import { LabHost } from '../system/support/host.ts';
 import { bridgeSettings, inventoryOf, reach, recapOf, type Work } from './work.ts';
 
-const FOLDER = path.join(import.meta.dirname, 'suite');
+export const OWN_SUITE = path.join(import.meta.dirname, 'suite');
 
-export const PLAYBOOKS = fs
-  .readdirSync(FOLDER)
-  .filter((name) => name.endsWith('.yml'))
-  .map((name) => path.basename(name, '.yml'));
+export function playbooksIn(folder: string): string[] {
+  return fs
+    .readdirSync(folder)
+    .filter((name) => name.endsWith('.yml'))
+    .map((name) => path.basename(name, '.yml'));
+}
 
-function suiteFiles(): Files {
-  const names = fs.readdirSync(FOLDER, { recursive: true, encoding: 'utf8' });
-  const files = names.filter((name) => fs.statSync(path.join(FOLDER, name)).isFile());
-  // bash gives the agent's release the weight of a compiled program.
-  const contents = ['-C', path.join(FOLDER, 'agent'), 'bin', '-C', '/bin', '--transform=s,^bash,bin/shell,', 'bash'];
+function suiteFiles(folder: string): Files {
+  const names = fs.readdirSync(folder, { recursive: true, encoding: 'utf8' });
+  const files = names.filter((name) => fs.statSync(path.join(folder, name)).isFile());
   return {
-    ...Object.fromEntries(files.map((name) => [name, fs.readFileSync(path.join(FOLDER, name))])),
-    'roles/monitoring/files/agent.tar.gz': execFileSync('tar', ['-cz', '--owner=0', '--group=0', ...contents]),
+    ...Object.fromEntries(files.map((name) => [name, fs.readFileSync(path.join(folder, name))])),
+    ...(folder === OWN_SUITE && { 'roles/monitoring/files/agent.tar.gz': agentRelease() }),
   };
+}
+
+/** bash gives it the weight of a compiled program. */
+function agentRelease(): Buffer {
+  const contents = ['-C', path.join(OWN_SUITE, 'agent'), 'bin', '-C', '/bin', '--transform=s,^bash,bin/shell,', 'bash'];
+  return execFileSync('tar', ['-cz', '--owner=0', '--group=0', ...contents]);
 }
 
 function statusesOf(run: Run): string[] {
@@ -32,14 +38,14 @@ function statusesOf(run: Run): string[] {
 }
 
 /** One playbook on a lab host of its own, whose addresses stand for `hosts` hosts. */
-export async function suitePlaybook(name: string, hosts: number, roundTripMs = 0): Promise<Work> {
+export async function suitePlaybook(folder: string, name: string, hosts: number, roundTripMs = 0): Promise<Work> {
   const host = await LabHost.boot();
   await host.sh('apt-get -qq update');
   const { addresses, relay, finish } = await reach(host, hosts, roundTripMs);
   return {
     files: {
-      ...suiteFiles(),
-      'site.yml': fs.readFileSync(path.join(FOLDER, `${name}.yml`)),
+      ...suiteFiles(folder),
+      'site.yml': fs.readFileSync(path.join(folder, `${name}.yml`)),
       'ansible.cfg': bridgeSettings(),
       inventory: inventoryOf(addresses, 'deploy'),
     },

@@ -24,13 +24,13 @@ export interface Sample {
 const TUNED_ANSIBLE = ['env', 'ANSIBLE_PIPELINING=true', 'ANSIBLE_FORKS=10'];
 const AN_HOUR = 3_600_000;
 
-function mitogenSettings(): string[] {
+function ansibleCommand(withMitogen: boolean): string[] {
   const packages = inCache('unstable/usr/lib/python3/dist-packages');
-  return [
-    `PYTHONPATH=${packages}`,
+  const mitogen = [
     `ANSIBLE_STRATEGY_PLUGINS=${packages}/ansible_mitogen/plugins/strategy`,
     'ANSIBLE_STRATEGY=mitogen_linear',
   ];
+  return [...TUNED_ANSIBLE, `PYTHONPATH=${packages}`, ...(withMitogen ? mitogen : []), ansibleTool('ansible-playbook')];
 }
 
 function commandOf(tool: Tool, work: Work): string[] {
@@ -39,9 +39,8 @@ function commandOf(tool: Tool, work: Work): string[] {
     case 'runner':
       return [...RUNNER, ...(work.plans ? ['plan', '--out', '../site.plan'] : ['play']), ...args];
     case 'ansible':
-      return [...TUNED_ANSIBLE, ansibleTool('ansible-playbook'), ...args];
     case 'mitogen':
-      return [...TUNED_ANSIBLE, ...mitogenSettings(), ansibleTool('ansible-playbook'), ...args];
+      return [...ansibleCommand(tool === 'mitogen'), ...args];
     case 'rsync':
       return ['rsync', ...(work.rsync ?? [])];
   }

@@ -31,7 +31,8 @@ export interface Work {
 
 type State = 'fresh' | 'converged';
 
-const times = <T>(count: number, make: (index: number) => T): T[] => Array.from({ length: count }, (_, at) => make(at));
+export const times = <T>(count: number, make: (index: number) => T): T[] =>
+  Array.from({ length: count }, (_, at) => make(at));
 const play = (tasks: object[], hosts = 'all'): string => JSON.stringify([{ hosts, gather_facts: false, tasks }]);
 
 export const recapOf = ({ recap }: Run): string[] =>
