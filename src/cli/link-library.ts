@@ -10,6 +10,8 @@ const SUBSTITUTES = new Map<string, unknown>([
   // Without its optional native code, ssh2 works the same whether or not there was a compiler when it was installed.
   ['cpu-features', undefined],
   ['./crypto/build/Release/sshcrypto.node', undefined],
+  // ssh2 would compile WebAssembly before its first connection, for a cipher that runner never offers.
+  ['./crypto/poly1305.js', () => ({ _malloc() {}, cwrap() {} })],
   // yaml would read two debugging variables from the environment for each token, and print what it parses.
   ['process', { env: {} }],
 ]);

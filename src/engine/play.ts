@@ -20,6 +20,7 @@ import type { Run } from './run-state.ts';
 import { guardPlay } from './slicing.ts';
 import { withAnswers } from './vars-prompt.ts';
 import { walk } from './walk.ts';
+import { warmUpDuring } from './warm-up.ts';
 
 /** What a play's own keywords come to. */
 interface Schedule {
@@ -136,7 +137,8 @@ async function runBatch(batch: Batch, gatherFacts: boolean | undefined): Promise
   };
   const goThrough = async (hosts: readonly string[]): Promise<void> => {
     const ungathered = hosts.filter((host) => gathers(host, gatherFacts, run));
-    await walk([playRun.play.gatherFacts], ungathered, position);
+    const gathering = walk([playRun.play.gatherFacts], ungathered, position);
+    await (ungathered[0] === batch.hosts[0] ? warmUpDuring(gathering, sections.flat()) : gathering);
     for (const [index, nodes] of sections.entries())
       await runSection(nodes, batch.going(hosts), { ...position, section: `${playRun.number}.${index}` });
   };

@@ -99,7 +99,7 @@ async function foreseeOtherUnits(
   const reached = async (units: string[], flag?: string): Promise<string[]> => {
     const script = sh`${systemctl(options)} list-dependencies --all --plain --no-pager ${flag} -- ${units}`;
     const { stdout } = await queryProgram(host, script, { ok: 'any', reads: [] });
-    return [...units, ...(stdout.match(/[^\s●○×*]+/g) ?? [])];
+    return [...units, ...(stdout.match(/[^\s\u25cf\u25cb\xd7*]+/g) ?? [])];
   };
   const note = async (tasks: Map<string, string>, units: readonly string[]): Promise<void> => {
     for (const other of await Promise.all(units.map((one) => keyOf(host, options, one))))

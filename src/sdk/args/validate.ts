@@ -24,14 +24,18 @@ async function loadAjv(): Promise<Ajv> {
   return new library.default.Ajv({ ...options, allErrors: true, verbose: true, messages: false });
 }
 
+export async function validatorOf(module: Module): Promise<ValidateFunction> {
+  const compiler = await (ajv ??= loadAjv());
+  return remember(validators, module, () => compiler.compile(moduleSchema(module)));
+}
+
 /** Everything that is wrong with the arguments, the likeliest cause first. */
 export async function findArgumentErrors(
   module: Module,
   args: object,
   places: ArgumentPlaces,
 ): Promise<ArgumentError[]> {
-  const compiler = await (ajv ??= loadAjv());
-  const validate = remember(validators, module, () => compiler.compile(moduleSchema(module)));
+  const validate = validators.get(module) ?? (await validatorOf(module));
   if (validate(args)) return [];
   // A misspelt name also looks like a missing argument, so it goes first. `anyOf` speaks for its branches.
   const findings = validate.errors!.filter(
