@@ -7,6 +7,7 @@ import {
   type Fields,
   type Forecast,
   type Reader,
+  type Script,
 } from 'playbook-runner';
 import { packagesChangingService, packagesStartingServices } from '../../shared/package-scripts.ts';
 import { PlannedServices } from './planned.ts';
@@ -29,7 +30,12 @@ export default defineModule({
 - service: { name: firewalld, state: stopped }
   when: "'firewalld.service' in ansible_facts.services"`,
   async read(_, host) {
-    const found = (await Promise.all([initScripts(host), openrcServices(host), units(host)])).flat();
+    const [[scripts, files], openrc, loaded] = await Promise.all([
+      slowLists(host),
+      openrcServices(host),
+      host.query(listFromSystemd('list-units'), { reads: [] }),
+    ]);
+    const found = [...initScripts(scripts), ...openrc, ...(await units(host, rowsOf(loaded.stdout), rowsOf(files)))];
     const services = new Map(found.map((entry) => [entry.name, entry]));
     return host.forecast ? plannedServices(host, host.forecast, services) : services;
   },
@@ -78,20 +84,34 @@ async function plannedServices(
   return task ? Data.unknown(task, planned) : planned;
 }
 
-async function initScripts(host: Reader): Promise<Entry[]> {
-  // Red Hat's `service` has no list of its own, but its chkconfig has.
-  const { stdout } = await host.query(
-    withAdminPath(sh`if ${hasProgram('chkconfig')}; then
-      chkconfig --list 2>/dev/null | while read -r name _ _ _ level3 _; do
-        case $level3 in 3:*) ;; *) continue ;; esac
-        if service "$name" status >/dev/null 2>&1 </dev/null; then sign=+; else sign=-; fi
-        echo " [ $sign ]  $name $level3"
-      done
-    elif ${hasProgram('service')} && ! ${hasProgram('rc-status')}; then service --status-all 2>/dev/null
-    fi; true`),
-    { reads: [] },
-  );
-  return Array.from(stdout.matchAll(/^ *\[ ([+-]) \] +(\S+)(?: 3:(\w+))?$/gm), ([, sign, name = '', level3]) => ({
+// Red Hat's `service` has no list of its own, but its chkconfig has.
+const LIST_INIT_SCRIPTS = withAdminPath(sh`if ${hasProgram('chkconfig')}; then
+  chkconfig --list 2>/dev/null | while read -r name _ _ _ level3 _; do
+    case $level3 in 3:*) ;; *) continue ;; esac
+    if service "$name" status >/dev/null 2>&1 </dev/null; then sign=+; else sign=-; fi
+    echo " [ $sign ]  $name $level3"
+  done
+elif ${hasProgram('service')} && ! ${hasProgram('rc-status')}; then service --status-all 2>/dev/null
+fi`);
+
+function listFromSystemd(what: string): Script {
+  return sh`[ ! -d /run/systemd/system ] || systemctl ${what} --type service --all --plain --full --no-legend --no-pager`;
+}
+
+/** Each takes tenths of a second, so the host makes them side by side. */
+async function slowLists(host: Reader): Promise<[initScripts: string, unitFiles: string]> {
+  const script = sh`{ ${LIST_INIT_SCRIPTS}
+    } | { ${listFromSystemd('list-unit-files')} </dev/null && printf '\0' && cat; }`;
+  const [files = '', scripts = ''] = (await host.query(script, { reads: [] })).stdout.split('\0');
+  return [scripts, files];
+}
+
+function rowsOf(listing: string): string[][] {
+  return listing.match(/.+/g)?.map((line) => line.trim().split(/\s+/)) ?? [];
+}
+
+function initScripts(listing: string): Entry[] {
+  return Array.from(listing.matchAll(/^ *\[ ([+-]) \] +(\S+)(?: 3:(\w+))?$/gm), ([, sign, name = '', level3]) => ({
     name,
     state: sign === '+' ? 'running' : 'stopped',
     status: level3 && (level3 === 'on' ? 'enabled' : 'disabled'),
@@ -115,16 +135,7 @@ async function openrcServices(host: Reader): Promise<Entry[]> {
   }));
 }
 
-async function units(host: Reader): Promise<Entry[]> {
-  const list = async (what: string): Promise<string[][]> => {
-    const { stdout } = await host.query(
-      sh`[ -d /run/systemd/system ] || exit 0
-      systemctl ${what} --type service --all --plain --full --no-legend --no-pager`,
-      { reads: [] },
-    );
-    return stdout.match(/.+/g)?.map((line) => line.trim().split(/\s+/)) ?? [];
-  };
-  const [loaded, files] = await Promise.all([list('list-units'), list('list-unit-files')]);
+async function units(host: Reader, loaded: string[][], files: string[][]): Promise<Entry[]> {
   const settings = new Map(files.map(([name = '', setting]) => [name, setting]));
   const entries = loaded.map(([name = '', load = '', active = '', detail]) => {
     const fault = [load, active].find((word) => ['not-found', 'masked', 'failed'].includes(word));
