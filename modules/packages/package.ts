@@ -20,8 +20,13 @@ export default defineModule({
   example: `- package:
     name: [git, rsync]
     state: present`,
-  read: ({ use }, host, task) => (use === 'auto' ? task.rendering(() => configuredManager(host, task)) : use),
-  plan({ name, state }, module, task) {
+  async read({ use }, host, task) {
+    const module = use === 'auto' ? await task.rendering(() => configuredManager(host, task)) : use;
+    // Reading here, on apt's behalf, lets the items of a loop share one query.
+    const shared = module === 'apt' && !host.forecast ? await surveyHost(host, { database: 'dpkg' }) : undefined;
+    return { module, shared };
+  },
+  plan({ name, state }, { module, shared }, task) {
     const args = { name, state, ...Object.fromEntries(task.extraArgs) };
     const detect = defineStage({
       slow: true,
@@ -32,7 +37,7 @@ export default defineModule({
         return { changes: [], next: { module: survey.manager, args, shared: survey } };
       },
     });
-    return { changes: [], next: module ? { module, args } : detect };
+    return { changes: [], next: module ? { module, args, shared } : detect };
   },
 });
 

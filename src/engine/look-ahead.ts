@@ -7,7 +7,7 @@ import type { PlayNode, Task } from '../project/model.ts';
 import { isSelected, tagsOf } from '../project/selection.ts';
 import type { Module } from '../sdk/module.ts';
 import type { Position } from './batch.ts';
-import { runModule } from './pipeline/chain.ts';
+import type { Call } from './pipeline/call.ts';
 import { itemsFor } from './pipeline/loop-items.ts';
 import { orElse, registeredName, Step } from './pipeline/step.ts';
 import { planCall } from './pipeline/wrappers/planning.ts';
@@ -126,10 +126,20 @@ async function readEarly(step: Step, shellKey: object): Promise<void> {
   const items = found ? found.items.slice(0, WIDEST).map((_, index) => step.with(found.layerOf(index))) : [step];
   const readItem = async (item: Step): Promise<void> => {
     if ((await item.run.rendering(() => item.firstFalse(context.when))) !== undefined) return;
-    const call = await renderCall({ step: item, upcoming: () => [], runModule });
-    await planCall(await checkCall({ ...call, tracker: undefined, shellKey, isEarly: true }));
+    const call = await renderCall({ step: item, upcoming: () => [], runModule: readCall });
+    await readCall({ ...call, tracker: undefined, shellKey });
   };
   await Promise.all(items.map((item) => readItem(item).catch(passOver)));
+}
+
+/** It follows a module that hands its task to another, as `package` does, and gives no outcome. */
+async function readCall(call: Call): Promise<never> {
+  const { entry, module } = call;
+  if (entry.origin === 'builtin' && 'read' in module && !module.slowRead) {
+    const { prepared } = await planCall(await checkCall({ ...call, isEarly: true }));
+    if (prepared.delegates) await prepared.finish();
+  }
+  throw new RunnerError('too-early', 'this must wait for its task');
 }
 
 /** Whatever goes wrong is met again, and reported, when the task is reached. */

@@ -107,6 +107,8 @@ export class TaskHost implements Host {
       env: { ...taskEnv, ...locale, ...options.env },
       stdin: inputOf(options),
       uninterruptible,
+      changes,
+      shared: !changes && options.shared,
     };
     const listeners = {
       sink,

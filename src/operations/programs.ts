@@ -34,6 +34,8 @@ export async function succeeds(host: Reader, condition: Script, reads?: readonly
 }
 
 export interface ProgramOptions extends Pick<CommandOptions, 'ok' | 'stdin' | 'env' | 'reads'> {
+  /** @internal See `CommandOptions`. */
+  readonly shared?: boolean | undefined;
   /** For the result of a failure. */
   readonly fields?: Fields | undefined;
   /** Starts the message of a failure, such as `Error mounting /srv`. The result then has no `rc`. */
@@ -42,8 +44,8 @@ export interface ProgramOptions extends Pick<CommandOptions, 'ok' | 'stdin' | 'e
 
 /** Asks a program something. If it fails so does the task, with the program's complaint as `msg`. */
 export async function queryProgram(host: Reader, script: Script, options: ProgramOptions = {}): Promise<Output> {
-  const { stdin, env, reads } = options;
-  return accepted(await host.query(withAdminPath(script), { stdin, env, reads, ok: 'any' }), options);
+  const { stdin, env, reads, shared } = options;
+  return accepted(await host.query(withAdminPath(script), { stdin, env, reads, shared, ok: 'any' }), options);
 }
 
 /** As `queryProgram`, for a program that changes the host. */

@@ -15,6 +15,8 @@ export interface Prepared {
   readonly idle: boolean;
   /** Finishing may change the host. A plan tells which resources. */
   readonly applies: boolean;
+  /** Finishing only calls another module. */
+  readonly delegates?: boolean;
   readonly resources: readonly string[];
   readonly changes: readonly Change[];
   finish(): Promise<Progress>;
@@ -74,6 +76,7 @@ export class Stages {
     return {
       idle: !pending && !slow && !delegation && !plans.some(({ effects }) => effects?.length),
       applies: Boolean(pending?.changes.length),
+      delegates: delegation !== undefined,
       resources: pending ? [...new Set(pending.changes.flatMap(resourcesOf))] : [],
       changes: pending?.changes ?? [],
       finish: () => this.finish(plans, pending, delegation ?? slow).catch((error) => this.abandon(error)),

@@ -97,7 +97,7 @@ export async function surveyHost(host: Reader, options: SurveyOptions = {}): Pro
       rpm | dnf5 | dnf | yum) ${readRpm(options)} ;;
     esac
     true`;
-  const { stdout } = await host.query(script, { reads: [] });
+  const { stdout } = await host.query(script, { reads: [], shared: true });
   const survey = { ...parseSurvey(stdout), capabilities: options.capabilities };
   const { forecast } = host;
   if (!forecast) return survey;

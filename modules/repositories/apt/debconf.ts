@@ -65,7 +65,7 @@ export default defineModule({
     const reads = [`package:${name}`];
     host.forecast?.doubtIfUnknown(`debconf:${question}`);
     const [listing, passwords] = await Promise.all([
-      queryProgram(host, sh`${requireProgram('debconf-show')}; debconf-show -- ${name}`, { reads }),
+      queryProgram(host, sh`${requireProgram('debconf-show')}; debconf-show -- ${name}`, { reads, shared: true }),
       vtype === 'password' ? host.query(sh`cat /var/cache/debconf/passwords.dat`, { ok: 'any', reads }) : undefined,
     ]);
     const lines = listing.stdout.matchAll(/^[* ] ([^:\n]+):(.*)$/gm);

@@ -1,5 +1,5 @@
 // Looking up users and groups, through the name service or in the local files alone.
-import { hasProgram, queryProgram, sh, succeeds, type Reader, type Script } from 'playbook-runner';
+import { hasProgram, queryProgram, sh, type Reader, type Script } from 'playbook-runner';
 import { plannedRows, type Database, type Key, type Row } from './planned.ts';
 
 export interface User {
@@ -68,7 +68,7 @@ export function rowsOf(text: string): string[][] {
 
 /** In a plan, the rows are as they would be. Whether they are certain is for the caller to ask. */
 async function lookUp(host: Reader, database: Database, key: Key, script: Script): Promise<Row[]> {
-  const rows = rowsOf((await queryProgram(host, script, { ok: [0, NOT_FOUND], reads: [] })).stdout);
+  const rows = rowsOf((await queryProgram(host, script, { ok: [0, NOT_FOUND], reads: [], shared: true })).stdout);
   return host.forecast ? plannedRows(host.forecast, database, key, rows) : rows;
 }
 
@@ -135,6 +135,7 @@ ${printEntry('shadow', name, true)} || getent shadow ${name} 2>/dev/null || :`,
 }
 
 /** Whether accounts are managed with BusyBox's `adduser` and its kin, for want of `useradd`. */
-export function usesBusyBox(host: Reader): Promise<boolean> {
-  return succeeds(host, sh`! ${hasProgram('useradd')} && ${hasProgram('busybox')}`, []);
+export async function usesBusyBox(host: Reader): Promise<boolean> {
+  const test = sh`! ${hasProgram('useradd')} && ${hasProgram('busybox')}`;
+  return (await queryProgram(host, test, { ok: 'any', reads: [], shared: true })).rc === 0;
 }

@@ -48,7 +48,11 @@ export async function readCrontab(host: Reader, named: string | undefined): Prom
   // The program may come with a planned package, which brings no user's table.
   const mayCome = forecast?.changedBy('package:*') !== undefined;
   const missing = mayCome ? sh`${hasProgram('crontab')} || exit 1` : requireProgram('crontab');
-  const { rc, bytes } = await queryProgram(host, sh`${missing}; ${crontab(owner)} -l`, { ok: [0, 1], reads });
+  const { rc, bytes } = await queryProgram(host, sh`${missing}; ${crontab(owner)} -l`, {
+    ok: [0, 1],
+    reads,
+    shared: true,
+  });
   const header = OWN_HEADER.exec(bytes.toString('latin1'))?.[0] ?? '';
   return { ...owner, content: bytes.subarray(rc === 0 ? header.length : bytes.length), checksum: checksumOf(bytes)! };
 }

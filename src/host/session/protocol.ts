@@ -32,6 +32,10 @@ export interface Command {
   readonly stdin?: Buffer | Upload | undefined;
   /** See `CommandOptions`. */
   readonly uninterruptible?: boolean | undefined;
+  /** See `CommandOptions`. */
+  readonly shared?: boolean | undefined;
+  /** It may change the host, whatever its kind. */
+  readonly changes?: boolean;
   /** An outdated shell refuses it. Only for a shell of `become`. */
   readonly needsCurrentLogin?: boolean;
 }

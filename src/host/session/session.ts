@@ -1,6 +1,7 @@
 // The controller's side of one long-lived shell. `protocol.ts` has the other.
 import { RunnerError } from '../../errors/error.ts';
 import { encodeUtf8 } from '../../text/stray-bytes.ts';
+import { remember } from '../../values/remember.ts';
 import { Unreachable } from '../failure.ts';
 import type { Account, Output } from '../host.ts';
 import { atMost } from '../waiting.ts';
@@ -48,6 +49,8 @@ export class ShellSession {
   /** Resolves when the shell is gone: with the cause, if the connection went with it. */
   readonly ended: Promise<Unreachable | undefined>;
   private readonly unsent: Request[] = [];
+  /** Of the shared queries that have not been sent yet. */
+  private readonly sharedAnswers = new Map<string, Promise<Output>>();
   private readonly outstanding: Request[] = [];
   /** For each stream, the requests whose replies have not ended on it. */
   private readonly awaiting: Record<StreamName, Request[]> = { stdout: [], stderr: [] };
@@ -93,6 +96,13 @@ export class ShellSession {
 
   /** Requests made in one tick are written together. */
   send(command: Command, listeners: Listeners = {}): Promise<Output> {
+    if (command.changes) this.sharedAnswers.clear();
+    if (!command.shared) return this.enqueue(command, listeners);
+    const key = JSON.stringify([command.env, command.needsCurrentLogin, command.code]);
+    return remember(this.sharedAnswers, key, () => this.enqueue(command, listeners));
+  }
+
+  private enqueue(command: Command, listeners: Listeners): Promise<Output> {
     return new Promise((resolve, reject) => {
       this.closed.signal.throwIfAborted();
       const { shell } = this;
@@ -157,6 +167,7 @@ export class ShellSession {
   }
 
   private flush(): void {
+    this.sharedAnswers.clear();
     const wasIdle = this.outstanding.length === 0;
     let code = '';
     while (this.usable && this.unsent.length > 0 && this.maySend(this.unsent[0]!)) {

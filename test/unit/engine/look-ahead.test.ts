@@ -68,3 +68,31 @@ test('nothing is looked up early, and no task is read for with a variable that i
   (await project.play([], AHEAD)).succeeded();
   expect(project.read('log')).toBe('once\n');
 });
+
+test('the items of a loop share a query, through the module that they are handed to, until one of them changes something', async () => {
+  const installed = String.raw`printf 'package\t%s\tall\t1\tinstalled\tinstall\n' one two three python3-apt`;
+  const project = scratchProject({
+    'site.yml': playbook(`- { package: { use: apt, name: '{{ item }}' }, loop: [one, two, three] }`, {
+      environment: { PATH: '{{ playbook_dir }}/bin:/usr/bin:/bin', LOG: '{{ playbook_dir }}/log' },
+    }),
+    'bin/dpkg-query': `#!/bin/sh\necho asked >>"$LOG"; ${installed}\n`,
+  });
+  const queries = async (): Promise<number> => {
+    project.write({ log: '' });
+    (await project.play()).succeeded();
+    return project.read('log').split('\n').length - 1;
+  };
+  expect(await queries()).toBe(1);
+  // This module runs a program and says that nothing has changed, which does not make the later reads good.
+  project.write({ 'library/apt': `#!/bin/sh\n# WANT_JSON\necho '{"changed": false}'\n` });
+  expect(await queries()).toBe(3);
+});
+
+test('the module to which a task is handed is read ahead too', async () => {
+  const server = await SshServer.start({ delay: 200 });
+  onTestFinished(() => server.stop());
+  const tasks = ['/', '/etc', '/usr', '/dev'].map((path) => `- package: { use: file, path: ${path} }`).join('\n');
+  const project = scratchProject({ inventory: server.inventoryLine(), 'site.yml': playbook(tasks) });
+  (await project.play([], AHEAD)).succeeded();
+  expect(server.roundTrips).toBeOneOf([2, 3]);
+});

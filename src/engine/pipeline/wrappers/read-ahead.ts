@@ -33,14 +33,21 @@ export async function readAhead(pending: PendingStep, next: Next<PendingStep, Re
   if (window.waiting.length === 0 && window.width > 1)
     window.waiting = pending.upcoming(window.width).map((item) => prefetch({ ...pending, step: item }, window));
   const ahead = await window.waiting.shift();
-  const isExact = ahead?.idle ?? true;
-  if (!isExact) window.waiting = [];
+  const { waiting, width } = window;
   // A host that is being changed item by item would waste every look ahead, so the window shuts and opens slowly.
-  window.width = isExact ? Math.min(window.width * 2, WIDEST) : 1;
+  [window.waiting, window.width] = [[], 1];
   if (ahead?.lost) return { ...fromError(ahead.lost), delegate: step.keywords.text('delegate_to') };
   const result = await next({ ...pending, prefetched: ahead?.call });
-  if (statusOf(result) === 'changed' && !ahead) window.width = 1;
+  if (ahead ? ahead.idle || wasIdle(ahead, result) : statusOf(result) !== 'changed')
+    [window.waiting, window.width] = [waiting, Math.min(width * 2, WIDEST)];
   return result;
+}
+
+/** Of an item that hands its work to another module, that is known only afterwards. */
+function wasIdle({ call }: Prefetch, result: Result): boolean {
+  return (
+    call?.prepared.delegates === true && !call.change.begun && statusOf(result) === 'ok' && !result.effects?.length
+  );
 }
 
 async function canReadAhead({ task, run, host }: Step): Promise<boolean> {
