@@ -21,3 +21,13 @@ export function condaTool(condaPackage: string, program = condaPackage): string 
 export function ansibleTool(program: string, version: AnsibleVersion = '2.20'): string {
   return version === '2.20' ? condaTool('ansible', program) : `/usr/bin/${program}`;
 }
+
+/** Variables, as `NAME=value`, that make Ansible 2.20 use Mitogen. Some needs.txt must list it under `unstable:`. */
+export function mitogenSettings(): string[] {
+  const packages = inCache('unstable/usr/lib/python3/dist-packages');
+  return [
+    `PYTHONPATH=${packages}`,
+    `ANSIBLE_STRATEGY_PLUGINS=${packages}/ansible_mitogen/plugins/strategy`,
+    'ANSIBLE_STRATEGY=mitogen_linear',
+  ];
+}

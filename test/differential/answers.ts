@@ -1,0 +1,89 @@
+// Runs a batch of cases with one tool on a fresh host, and collects what each registered and left.
+import { createHash } from 'node:crypto';
+import fs from 'node:fs';
+import path from 'node:path';
+import { ProjectFolder } from '../support/folder.ts';
+import { RUNNER } from '../support/process.ts';
+import { giveLabKeys, LabHost } from '../system/support/host.ts';
+import { ansibleTool, inCache, mitogenSettings } from '../system/support/tools.ts';
+import { CASES_FOLDER, type Case, type Family } from './case.ts';
+
+export type Tool = 'runner' | 'ansible' | 'mitogen';
+
+export interface Answer {
+  readonly result: Record<string, unknown>;
+  /** A description of each path in the case's folder. */
+  readonly files: Record<string, string>;
+  readonly observed: string;
+}
+
+const AN_HOUR = 3_600_000;
+/** The time of every file of a starting state, so that a needless write shows. */
+const STARTING_TIME = 1_577_836_800;
+
+/** Ansible's answers are kept, since it takes most of the time and does not change with runner. */
+export async function keptAnswers(tool: Tool, family: Family, cases: readonly Case[]): Promise<Answer[]> {
+  const question = JSON.stringify([tool, family, cases, fs.readdirSync(inCache('conda/ansible/conda-meta'))]);
+  const file = inCache('differential', `${createHash('sha256').update(question).digest('hex')}.json`);
+  if (fs.existsSync(file)) return JSON.parse(fs.readFileSync(file, 'utf8')) as Answer[];
+  const answers = await answersOf(tool, family, cases);
+  fs.mkdirSync(path.dirname(file), { recursive: true });
+  fs.writeFileSync(file, JSON.stringify(answers));
+  return answers;
+}
+
+export async function answersOf(tool: Tool, family: Family, cases: readonly Case[]): Promise<Answer[]> {
+  const host = await LabHost.boot({ packages: family.packages ?? [] });
+  const project = new ProjectFolder({
+    inventory: `${host.inventoryLine('root', 'a').trim()} ansible_python_interpreter=/usr/bin/python3\n`,
+    'site.yml': JSON.stringify(playbookOf(cases)),
+    ...Object.fromEntries(cases.flatMap(({ files = {} }) => Object.entries(files))),
+  });
+  try {
+    giveLabKeys(project.home);
+    await host.sh('bash >/dev/null 2>&1; true', { input: setupCode(family, cases), timeout: AN_HOUR });
+    (await project.run([...commandOf(tool), 'site.yml', '-i', 'inventory'], { timeout: AN_HOUR })).succeeded();
+    const results = JSON.parse(project.read('results.json').replaceAll(project.dir, 'PROJECT')) as Answer['result'][];
+    const observing = cases.map(({ dir, observe }) => `${observe ? `(cd ${dir}; ${observe}) </dev/null;` : ''} printf '\\0'`);
+    const observed = (await host.sh('bash 2>/dev/null', { input: observing.join('\n') })).split('\0');
+    return cases.map(({ id, dir }, index) => ({
+      result: results[index]!,
+      files: { ...survey(host.path(dir), '.'), ...survey(project.path(`fetched/${id}`), 'fetched') },
+      observed: observed[index]!,
+    }));
+  } finally {
+    await Promise.all([host.stop(), project.remove()]);
+  }
+}
+
+function commandOf(tool: Tool): string[] {
+  if (tool === 'runner') return [...RUNNER, 'play'];
+  const settings = ['ANSIBLE_PIPELINING=true', 'ANSIBLE_TIMEOUT=120', ...(tool === 'mitogen' ? mitogenSettings() : [])];
+  return ['env', ...settings, ansibleTool('ansible-playbook')];
+}
+
+function playbookOf(cases: readonly Case[]): unknown {
+  const tasks = cases.map(({ id, module, args, keywords }) => ({ name: id, [module]: args, register: id, ignore_errors: true, ...keywords }));
+  const content = `{{ [${cases.map(({ id }) => id).join(', ')}] | to_json }}`;
+  const save = { copy: { content, dest: '{{ playbook_dir }}/results.json' }, delegate_to: 'localhost' };
+  return [{ hosts: 'all', gather_facts: false, tasks: [...tasks, save] }];
+}
+
+function setupCode({ before = '', after = '' }: Family, cases: readonly Case[]): string {
+  const own = cases.map(({ dir, setup }) => `(cd ${dir} || exit\n${setup ?? ''}\n) </dev/null`);
+  const age = `find ${CASES_FOLDER} -newermt 2020-01-01 -exec touch -h -d @${STARTING_TIME} {} +`;
+  return [`mkdir -p ${cases.map(({ dir }) => dir).join(' ')}`, before, ...own, after, age].join('\n');
+}
+
+function survey(file: string, name: string): Record<string, string> {
+  const stat = fs.lstatSync(file, { throwIfNoEntry: false });
+  if (!stat) return {};
+  const owned = `${(stat.mode & 0o7777).toString(8)} ${stat.uid}:${stat.gid}`;
+  if (stat.isSymbolicLink()) return { [name]: `link ${stat.uid}:${stat.gid} to ${fs.readlinkSync(file)}` };
+  if (stat.isDirectory()) {
+    const held = fs.readdirSync(file).map((entry) => survey(path.join(file, entry), `${name}/${entry}`));
+    return Object.assign({ [name]: `folder ${owned}` }, ...held) as Record<string, string>;
+  }
+  const age = name.startsWith('fetched') || Date.now() - stat.mtimeMs < AN_HOUR ? 'new' : stat.mtime.toISOString().slice(0, 10);
+  return { [name]: `file ${owned} ${stat.nlink} ${age} ${JSON.stringify(fs.readFileSync(file, 'latin1'))}` };
+}

@@ -1,0 +1,61 @@
+import type { Answer } from './answers.ts';
+import type { Case } from './case.ts';
+
+export interface Difference {
+  /** `status`, `host`, `wording` for the message of a failure, or the path of a result's field. */
+  readonly aspect: string;
+  readonly ansible: unknown;
+  readonly runner: unknown;
+}
+
+/** Fields whose values differ between any two runs. Only their presence is compared. */
+const VOLATILE = /(^|\.)(start|end|delta|elapsed|inode|dev|[amc]time|ansible_job_id|results_file|version|status\.\w+)$/;
+
+/** Takes out of a text what is chosen by chance or by the clock. */
+function steady(text: string): string {
+  return text.replace(/\.\d+\.\d{4}-\d\d-\d\d@[\d:]{8}~/g, '.BACKUP~').replace(/temporary\.\w{8}/g, 'temporary.NAME');
+}
+
+function flatten(value: unknown, path: string): [string, unknown][] {
+  if (value === null || typeof value !== 'object' || Object.keys(value).length === 0) {
+    const isVolatile = VOLATILE.test(path) && value !== null;
+    return [[path, isVolatile ? 'any' : steady(JSON.stringify(value))]];
+  }
+  return Object.entries(value).flatMap(([key, member]) => flatten(member, path ? `${path}.${key}` : key));
+}
+
+function statusOf({ failed, skipped, changed }: Answer['result']): string {
+  return failed ? 'failed' : skipped ? 'skipped' : changed ? 'changed' : 'ok';
+}
+
+function fieldsOf({ module }: Case, result: Answer['result']): Map<string, unknown> {
+  const byPath = (one: { path: string }, other: { path: string }): number => one.path.localeCompare(other.path);
+  // Ansible lists what it finds in the order of the file system.
+  const files = module === 'find' && (result.files as { path: string }[] | undefined)?.toSorted(byPath);
+  return new Map(flatten({ ...result, ...(files && { files }) }, ''));
+}
+
+function differing(ansible: Map<string, unknown>, runner: Map<string, unknown>): string[] {
+  return [...new Set([...ansible.keys(), ...runner.keys()])].filter((key) => ansible.get(key) !== runner.get(key));
+}
+
+/** The fields of the results are compared only if the statuses agree. */
+export function compare(one: Case, ansible: Answer, runner: Answer): Difference[] {
+  const [wanted, left] = [ansible, runner].map(
+    ({ files, observed }) => new Map(Object.entries({ ...files, observed }).map(([name, text]) => [steady(name), text])),
+  ) as [Map<string, string>, Map<string, string>];
+  const paths = differing(wanted, left);
+  const only = (state: Map<string, string>): unknown => Object.fromEntries(paths.map((name) => [name, state.get(name)]));
+  const host = paths.length > 0 ? [{ aspect: 'host', ansible: only(wanted), runner: only(left) }] : [];
+  if (statusOf(ansible.result) !== statusOf(runner.result)) {
+    const told = ({ result }: Answer): string => `${statusOf(result)} ${JSON.stringify(result.msg ?? '')}`;
+    return [{ aspect: 'status', ansible: told(ansible), runner: told(runner) }, ...host];
+  }
+  const [theirs, ours] = [fieldsOf(one, ansible.result), fieldsOf(one, runner.result)];
+  const fields = differing(theirs, ours).map((key) => ({
+    aspect: key === 'msg' && ansible.result.failed ? 'wording' : key.replace(/\.\d+/g, '[]'),
+    ansible: theirs.get(key),
+    runner: ours.get(key),
+  }));
+  return [...host, ...fields];
+}

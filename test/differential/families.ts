@@ -1,0 +1,22 @@
+import type { Family } from './case.ts';
+import { ACCOUNTS } from './modules/accounts.ts';
+import { COMMANDS } from './modules/commands.ts';
+import { ARCHIVES, FILES, READERS } from './modules/files.ts';
+import { NETWORK } from './modules/network.ts';
+import { PACKAGES, REPOSITORIES } from './modules/packages.ts';
+import { SERVICES, SYSTEM } from './modules/system.ts';
+import { TEXT } from './modules/text.ts';
+
+export const FAMILIES: readonly Family[] = [
+  FILES,
+  TEXT,
+  READERS,
+  ARCHIVES,
+  COMMANDS,
+  ACCOUNTS,
+  SYSTEM,
+  SERVICES,
+  PACKAGES,
+  REPOSITORIES,
+  NETWORK,
+];
