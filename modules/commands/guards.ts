@@ -10,7 +10,10 @@ export const guardArgs = {
   removes: arg.path({ doc: 'Do nothing unless this file or glob exists.' }),
 };
 
-export type Guards = ArgsOf<typeof guardArgs>;
+export type Guards = ArgsOf<typeof guardArgs> & {
+  /** `creates` and `removes` are plain paths, and no globs. */
+  readonly literal?: boolean;
+};
 
 /** Why a command did not start. */
 export type Obstacle = 'chdir' | 'creates' | 'removes' | 'missing' | 'denied';
@@ -31,20 +34,29 @@ export function obstacleIn(stdout: string): Obstacle | undefined {
 }
 
 /** Enters the folder, or stops with an obstacle. */
-export function guard({ chdir, creates, removes }: Guards): Script {
-  const exists = (pattern: string): Script => sh`{ set -- ${glob(pattern)}; [ -e "$1" ] || [ -L "$1" ]; }`;
-  return sh`${chdir ? sh`cd -P -- ${chdir} 2>/dev/null || ${stop('chdir')}` : false}
+export function guard({ chdir, creates, removes, literal }: Guards): Script {
+  const exists = (pattern: string): Script =>
+    literal ? sh`[ -e ${pattern} ]` : sh`{ set -- ${glob(pattern)}; [ -e "$1" ] || [ -L "$1" ]; }`;
+  // With a leading dot, cd neither searches CDPATH nor takes `-` for the last folder.
+  return sh`${chdir ? sh`cd -P ${chdir.startsWith('/') ? chdir : `./${chdir}`} 2>/dev/null || ${stop('chdir')}` : false}
     ${creates ? sh`${exists(creates)} && ${stop('creates')}` : false}
     ${removes ? sh`${exists(removes)} || ${stop('removes')}` : false}
     :`;
 }
 
 /** What `guard` would stop with. */
-export async function readObstacle(host: Reader, { chdir, creates, removes }: Guards): Promise<Obstacle | undefined> {
+export async function readObstacle(
+  host: Reader,
+  { chdir, creates, removes, literal }: Guards,
+): Promise<Obstacle | undefined> {
+  const exists = async (path: string): Promise<boolean> =>
+    literal
+      ? (await inspectFile(host, inside(chdir ?? '', path), { follow: true, uses: ['kind'] })).exists
+      : matchesAny(host, chdir ?? '', path);
   const [folder, isCreated, isRemovable] = await Promise.all([
     chdir ? inspectFile(host, chdir, { uses: [] }) : undefined,
-    creates && matchesAny(host, chdir ?? '', creates),
-    !removes || matchesAny(host, chdir ?? '', removes),
+    creates && exists(creates),
+    !removes || exists(removes),
   ]);
   // A folder that a plan cannot be sure of is taken to be there: the command then runs, or the run fails.
   if (folder && !folder.unknown?.kind && !(folder.isFolder && folder.executable)) return 'chdir';

@@ -2,6 +2,7 @@
 import {
   arg,
   sh,
+  timing,
   type ArgsOf,
   type Detached,
   type Fields,
@@ -20,7 +21,6 @@ import {
   readObstacle,
   type Obstacle,
 } from './guards.ts';
-import { timing } from './timing.ts';
 
 export const programArgs = {
   ...guardArgs,
@@ -71,7 +71,14 @@ export async function detachCommand(program: Program, options: Options, host: Ho
   const command = sh`${guard({ chdir: options.chdir, creates: undefined, removes: undefined })}; exec ${program.words}`;
   const isGuarded = options.chdir || options.creates || options.removes;
   const obstacle = isGuarded ? obstacleIn((await host.query(guard(options))).stdout) : undefined;
-  return notRun(obstacle, program, options) ?? { command, stdin: inputOf(options), result: { cmd: program.cmd } };
+  return (
+    notRun(obstacle, program, options) ?? {
+      command,
+      stdin: inputOf(options),
+      keepsEnds: !options.strip_empty_ends,
+      result: { cmd: program.cmd },
+    }
+  );
 }
 
 export async function previewCommand(program: Program, options: Options, host: Reader): Promise<Preview> {

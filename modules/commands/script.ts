@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import { basename } from 'node:path';
 import { arg, defineModule, fail, sh, splitWords, type Fields, type Script, type Task } from 'playbook-runner';
 import { findSource, isVault } from '../files/shared/sources.ts';
+import { withBasicPath } from '../shared/basic-path.ts';
 import { chosenShell } from '../shared/interpreters.ts';
 import {
   guard,
@@ -26,6 +27,8 @@ export default defineModule({
     executable: arg.string({ doc: 'The program to run it with, in place of its `#!` line.' }),
     decrypt: arg.bool({ default: true, doc: 'Decrypt a script that is a vault.' }),
     ...guardArgs,
+    creates: arg.path({ doc: 'Do nothing if this file exists.' }),
+    removes: arg.path({ doc: 'Do nothing unless this file exists.' }),
   },
   freeForm: 'cmd',
   returns: { rc: 'The exit code.', stdout: 'Standard output.', stderr: 'Standard error.' },
@@ -34,7 +37,7 @@ export default defineModule({
   runsInCheckMode: true,
   async preview(args, host, task) {
     findScript(args.cmd, task);
-    const result = notRun(await readObstacle(host, args), args);
+    const result = notRun(await readObstacle(host, { ...args, literal: true }), args);
     return { command: args.cmd, result, mayRun: true, touches: await guardedPaths(host, args) };
   },
   async run(args, host, task) {
@@ -48,14 +51,17 @@ export default defineModule({
     const shell = await chosenShell(task);
     const start = executable ? sh`${sh.raw(executable)} ${copy}` : startOf(copy, content, shell);
     // The arguments are shell code of the author's, so they get a shell of their own.
-    const work = sh`mkdir -- ${folder} && cat >${copy} && chmod 700 ${copy} || exit
+    const work = sh`(${withBasicPath(sh`mkdir -- ${folder} && cat >${copy} && chmod 700 ${copy}`)}) || exit
       ${shell} -c ${sh`${start} ${sh.raw(rest)}`.text} </dev/null
-      set -- $?; rm -rf -- ${folder}; exit $1`;
+      set -- $?; ${withBasicPath(sh`rm -rf -- ${folder}`)}; exit $1`;
     const output = task.check
       ? undefined
-      : await host.run(sh`${guard(args)}; ${work}`, { stdin: content, ...LIVE_OUTPUT });
+      : await host.run(sh`${guard({ ...args, literal: true })}; ${work}`, { stdin: content, ...LIVE_OUTPUT });
 
-    const stopped = notRun(output ? obstacleIn(output.stdout) : await readObstacle(host, args), args);
+    const stopped = notRun(
+      output ? obstacleIn(output.stdout) : await readObstacle(host, { ...args, literal: true }),
+      args,
+    );
     if (stopped) return { result: stopped };
     if (!output && (creates || removes)) return { result: { changed: true } };
     if (!output) return { result: { skipped: true, msg: 'script cannot predict what it would do' }, unpredicted: true };

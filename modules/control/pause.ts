@@ -1,6 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { arg, defineModule, type Task } from 'playbook-runner';
-import { timestamp } from '../commands/timing.ts';
+import { arg, defineModule, type Task, timestamp } from 'playbook-runner';
 
 export default defineModule({
   name: 'pause',

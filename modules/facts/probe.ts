@@ -69,7 +69,7 @@ export class ProbeResults {
 
 export async function probeHost(host: Reader, probes: readonly Probe[]): Promise<ProbeResults> {
   const marker = randomUUID();
-  const { stdout } = await host.query(probeScript(probes, marker), { reads: [] });
+  const { stdout } = await host.query(probeScript(probes, marker), { reads: [], exactEnvironment: true });
   return new ProbeResults(pairUp(stdout.split(new RegExp(`\n${marker} (.*)\n`)).slice(1)));
 }
 
@@ -82,7 +82,7 @@ function probeScript(probes: readonly Probe[], marker: string): Script {
     paths: gathered(sh`for _p in ${all('paths')}; do [ -e "$_p" ] && _lines=$_lines$_p$_nl; done`),
     ...Object.assign({}, ...probes.map((probe) => probe.scripts)),
     // Last, because it leaves the working folder.
-    links: gathered(sh`for _p in ${all('links')}; do cd -P "$_p" && _lines=$_lines$_p$_nl$PWD$_nl; done`),
+    links: gathered(sh`for _p in ${all('links')}; do CDPATH= cd -P "$_p" && _lines=$_lines$_p$_nl$PWD$_nl; done`),
   };
   const sections = Object.entries(scripts).map(([name, script]) => sh`section ${name}; ${script}`.text);
   return sh`

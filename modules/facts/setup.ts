@@ -8,7 +8,7 @@ export default defineModule({
   returns: { ansible_facts: 'The facts, each with the prefix ansible_.' },
   notes: [
     'Needs no Python. The python facts exist only where Python does, and take it to be CPython with SSL. The shims of pyenv and its kin come last.',
-    'Not gathered: facter, ohai, the features of interfaces and of systemd, and the controller (host) of a disk.',
+    'Not gathered: facter, ohai, the features of interfaces, and the controller (host) of a disk.',
     'Without ip, addresses come from /proc and have no broadcast address or label. Ansible has none at all there.',
     'On a Mac or BSD only the commonly read facts are gathered. This was tested on sample output, and on no such machine.',
   ],

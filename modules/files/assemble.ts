@@ -57,7 +57,7 @@ export default defineModule({
         uses: usedBy(args, 'content'),
       }),
     ]);
-    return { src, before, content: join(fragments, args.delimiter) };
+    return { src, before, content: join(fragments, args.delimiter, args.remote_src) };
   },
   plan(args, { src, before, content }) {
     const sums = { checksum: checksumOf(content), md5sum: md5Of(content) };
@@ -109,8 +109,10 @@ function unescape(text: string): string {
   );
 }
 
-function join(fragments: readonly Buffer[], delimiter = ''): Buffer {
-  const between = encodeText(delimiter && withNewline(unescape(delimiter)));
+function join(fragments: readonly Buffer[], delimiter: string | undefined, onHost: boolean): Buffer {
+  // On the controller, Ansible adds a line break even to a delimiter that ends in one.
+  const line = (text: string): string => (onHost ? withNewline(text) : `${text}\n`);
+  const between = encodeText(delimiter ? line(unescape(delimiter)) : '');
   const parts = fragments.flatMap((fragment, index) => {
     if (index === fragments.length - 1) return [fragment];
     return fragment.at(-1) === NEWLINE[0] ? [fragment, between] : [fragment, NEWLINE, between];

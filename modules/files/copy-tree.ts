@@ -132,15 +132,20 @@ export async function readRemoteTree(args: Args, source: RemoteFile, host: Reade
     };
   };
   // If `dest` is a folder already, the result and `mode` are about the copy inside it. Otherwise they are about `dest`.
-  const target = outer.isFolder ? top : outer;
-  const result = { src: source.path, dest: outer.isFolder ? inside(args.dest, lastPart(source.path)) : args.dest };
+  // One that ends in a slash is made first, like the folders above it.
+  const isInto = outer.isFolder || (args.dest.endsWith('/') && !outer.exists);
+  const target = isInto ? top : outer;
+  const result = { src: source.path, dest: isInto ? inside(args.dest, lastPart(source.path)) : args.dest };
   if (target.exists && !args.force)
     return { entries: [], result: { ...result, msg: 'file already exists' }, described: target };
   const lacksParent = !outer.parent.exists && !args.dest.endsWith('/');
-  const own = entryFor(source, top);
+  const madeFirst =
+    isInto && !outer.exists ? { before: outer, folder: true, owner, group, mode: args.directory_mode } : undefined;
+  const own = madeFirst && root === dest ? madeFirst : entryFor(source, top);
   const { mode } = settingsOf(args, source.stat?.mode);
   const entries = [
     ...(await foldersAbove(outer, args, host)),
+    ...(madeFirst && own !== madeFirst ? [madeFirst] : []),
     ...(target.path === root
       ? [{ ...own, mode: mode ?? own.mode }]
       : [{ before: outer, folder: true, owner, group, mode }, own]),

@@ -18,7 +18,6 @@ import {
   type Task,
 } from 'playbook-runner';
 import { declareIrreversible } from '../shared/irreversible.ts';
-import { withBasicPath } from '../shared/basic-path.ts';
 import { asOperand, lastPart } from './shared/paths.ts';
 import { explainLocal } from './shared/sources.ts';
 
@@ -185,7 +184,7 @@ async function receive(host: Host, file: string, descriptor: number): Promise<Su
     }
     done();
   };
-  await host.query(withBasicPath(sh`cat ${asOperand(file)}`), { sink: new Writable({ write }) });
+  await host.query(sh`cat ${asOperand(file)}`, { sink: new Writable({ write }) });
   if (failure !== undefined) throw failure;
   return sums.finish();
 }

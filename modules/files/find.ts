@@ -13,7 +13,6 @@ import {
   splitLines,
 } from 'playbook-runner';
 import type { ArgsOf, Fields, FileStat, Reader, RemoteFile } from 'playbook-runner';
-import { withBasicPath } from '../shared/basic-path.ts';
 import { checksumAlgorithmArg } from './shared/arguments.ts';
 import { statFields, withoutGuesses } from './shared/fields.ts';
 import { inside, lastPart } from './shared/paths.ts';
@@ -141,8 +140,7 @@ async function statTest(args: Args, host: Reader): Promise<(stat: FileStat) => b
   const [isOld, isLarge] = [bound('age', args.age, SECONDS), bound('size', args.size, BYTES)];
   const umask = args.mode ? (await host.account()).umask : 0;
   const bits = args.mode ? resolveMode(args.mode, { mode: 0, isFolder: false, umask }) : undefined;
-  const now =
-    args.age === undefined ? 0 : Number((await host.query(withBasicPath(sh`date +%s`), { reads: [] })).stdout);
+  const now = args.age === undefined ? 0 : Number((await host.query(sh`date +%s`, { reads: [] })).stdout);
   return (stat) =>
     (args.file_type === 'any' || args.file_type === stat.kind) &&
     isOld(now - Math.floor(stat[args.age_stamp])) &&

@@ -1,5 +1,4 @@
 import { arg, defineModule, fail, inspectFile, sh, type RemoteFile } from 'playbook-runner';
-import { withBasicPath } from '../shared/basic-path.ts';
 import { asOperand, isNullDevice } from './shared/paths.ts';
 
 const UNREADABLE = 3;
@@ -21,7 +20,7 @@ export default defineModule({
       host.forecast && (await inspectFile(host, src, { content: true, follow: true, uses: ['kind', 'content'] }));
     if (planned) return planned.content ?? explainUnreadable(planned);
     const path = asOperand(src);
-    const script = withBasicPath(sh`[ -r ${path} ] && [ -f ${path} ] || exit ${UNREADABLE}; cat ${path}`);
+    const script = sh`[ -r ${path} ] && [ -f ${path} ] || exit ${UNREADABLE}; cat ${path}`;
     const { rc, bytes } = await host.query(script, { ok: [0, UNREADABLE] }).catch((error: { code?: string }) => {
       if (error.code !== 'output-too-large') throw error;
       fail(`${src} is larger than 64 MiB, the limit for slurp`, {}, 'Use fetch to get it.');

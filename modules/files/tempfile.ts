@@ -11,7 +11,6 @@ import {
   type ArgsOf,
   type Reader,
 } from 'playbook-runner';
-import { withBasicPath } from '../shared/basic-path.ts';
 import { FILE_RETURNS, fileFields } from './shared/fields.ts';
 import { absolute, inside } from './shared/paths.ts';
 
@@ -45,7 +44,7 @@ export default defineModule({
   async run(args, host, task) {
     const { state } = args;
     const path = await pathFor(args, randomBytes(4).toString('hex'), host);
-    const apply = sh`umask 077; ${state === 'file' ? sh`set -C; true >${path}` : withBasicPath(sh`mkdir ${path}`)}`;
+    const apply = sh`umask 077; ${state === 'file' ? sh`set -C; true >${path}` : sh`mkdir ${path}`}`;
     await applyChanges([{ subject: path, apply, undo: [{ subject: path, members: [], temporary: true }] }], host, task);
     return { result: { changed: true, path, ...fileFields((await inspectFile(host, path)).stat) } };
   },

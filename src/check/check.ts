@@ -39,6 +39,7 @@ export async function checkPlays(
   const checker = new Checker(scan, options);
   for (const play of plays) await checker.checkPlay(play);
   checker.variables.finish();
+  checker.hosts.finish();
   const findings = scan.findings.all();
   return { findings, ...checker.support.totals(findings) };
 }
@@ -57,7 +58,7 @@ class Checker {
   readonly variables: VariableRules;
   private readonly templates: TemplateRules;
   private readonly files: FileRules;
-  private readonly hosts: HostRules;
+  readonly hosts: HostRules;
   /** Each task is analysed once, because a role that many others use is reached thousands of times. */
   private readonly taskAnalyses = new Map<string, TaskAnalysis>();
 

@@ -4,11 +4,13 @@ import { Unreachable } from './failure.ts';
 import type { ShellOptions } from './options.ts';
 import { logIn } from './session/login.ts';
 import { ShellPool } from './session/pool.ts';
+import type { SudoLimit } from './session/sudo-limit.ts';
 import type { Attempt, Link, Transport } from './transports/transport.ts';
 
 /** One host, reached one way: its link, opened again whenever it is found lost, and the shells on it. */
 export class Connection {
   private readonly pools = new Map<string, ShellPool>();
+  private readonly sudoLimit: SudoLimit = { isKnown: false, isSuspected: false };
   private retired = false;
   private closed = new AbortController();
   private link: Link | undefined;
@@ -43,8 +45,20 @@ export class Connection {
     this.link = this.connecting = undefined;
   }
 
-  async closeShellsOf(user: string): Promise<void> {
-    const theirs = [...this.pools].filter(([key]) => (JSON.parse(key) as ShellOptions).become?.user === user);
+  closeShellsOf(user: string): Promise<void> {
+    return this.closePools((other) => other === user);
+  }
+
+  /** Closes the shells of `become` that no task is using, apart from root's and this user's. */
+  closeIdleShells(keptUser: string | undefined): Promise<void> {
+    return this.closePools((user, pool) => user !== keptUser && user !== 'root' && pool.isIdle);
+  }
+
+  private async closePools(isChosen: (becomeUser: string, pool: ShellPool) => boolean): Promise<void> {
+    const theirs = [...this.pools].filter(([key, pool]) => {
+      const { become } = JSON.parse(key) as ShellOptions;
+      return become !== undefined && isChosen(become.user, pool);
+    });
     for (const [key] of theirs) this.pools.delete(key);
     await Promise.all(theirs.map(([, pool]) => pool.close()));
   }
@@ -56,6 +70,7 @@ export class Connection {
       maxShells: this.transport.maxShells,
       scratchParent,
       makesScratchParent,
+      sudoLimit: become?.method === 'sudo' ? this.sudoLimit : undefined,
       countRoundTrip: this.countRoundTrip,
       isConnected: () => this.link?.alive ?? false,
       logIn: async (scratch, signal) => {

@@ -11,6 +11,8 @@ import type { Account, CommandOptions, Host, Output, Route } from './host.ts';
 import type { MachineLocks, Placement } from './lock.ts';
 import { doubtRefusal, plannedIdentity, plannedLogin, type PlannedLogin } from './planned-login.ts';
 import { sh, type Script } from './script.ts';
+import { forOwnCommand } from './session/environment.ts';
+import { needsIdleUsersOut } from './session/idle-users.ts';
 import type { Lease } from './session/lease.ts';
 import type { Command } from './session/protocol.ts';
 import type { ShellSession } from './session/session.ts';
@@ -76,6 +78,11 @@ export class TaskHost implements Host {
     return { ...connection.transport.route(), become: shell.become ? becomePrefix(shell.become) : [] };
   }
 
+  private async closeIdleShells(): Promise<void> {
+    const { connection, shell } = await this.locate();
+    await connection.closeIdleShells(shell.become?.user);
+  }
+
   private locate(): Placement | Promise<Placement> {
     return (this.placing ??= this.target.rendering(() => (this.placement = this.placeAsPlanned())));
   }
@@ -88,7 +95,7 @@ export class TaskHost implements Host {
 
   /** Only a task's first request may be refused by an outdated shell, so that a task that changes sudoers can finish. */
   private get needsCurrentLogin(): boolean {
-    return !this.hasSent && !this.target.keepsLogin && this.placement?.shell.become !== undefined;
+    return !this.hasSent && !this.target.keepsLogin;
   }
 
   private async send(
@@ -101,20 +108,15 @@ export class TaskHost implements Host {
     const uninterruptible = kind === 'run' && options.uninterruptible;
     const { env: taskEnv, onOutput, observer } = this.target;
     const locale = kind === 'query' && 'LC_ALL' in taskEnv ? { LC_ALL: 'C' } : undefined;
-    const command = {
-      kind,
-      code: text,
-      env: { ...taskEnv, ...locale, ...options.env },
-      stdin: inputOf(options),
-      uninterruptible,
-      changes,
-      shared: !changes && options.shared,
-    };
+    const stdin = inputOf(options);
     const listeners = {
       sink,
       onOutput: kind === 'run' && options.live && onOutput ? without(options.aside, onOutput) : undefined,
     };
+    if (options.live && needsIdleUsersOut(text, stdin)) await this.closeIdleShells();
     const output = await this.withSession((session) => {
+      const env = options.live || options.exactEnvironment ? taskEnv : forOwnCommand(taskEnv, session.account.env);
+      const command = { kind, code: text, env: { ...env, ...locale, ...options.env }, stdin, uninterruptible, changes, shared: !changes && options.shared };
       if (changes && this.target.isEarly) throw tooEarly();
       if (changes && this.login?.planned.isNew)
         throw new NotKnown({ reason: `${this.login.user} is not there yet to run it`, task: this.login.task });
@@ -173,6 +175,11 @@ export class TaskHost implements Host {
   get signal(): AbortSignal {
     const { signal, killSignal = signal, change } = this.target;
     return change?.begun ? killSignal : signal;
+  }
+
+  /** The machine's lock ends with the login user's shell, and must be regained before that is replaced. */
+  beforeNewShell(): Promise<void> | undefined {
+    return this.locks?.hold(this.target, this.placement!);
   }
 
   private beginChange(): void {

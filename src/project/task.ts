@@ -1,6 +1,7 @@
 // Builds one task from its keywords.
-import { ParseError } from '../errors/error.ts';
+import { ParseError, resultOrError, withPosition } from '../errors/error.ts';
 import type { Span } from '../errors/source.ts';
+import { splitArguments } from '../values/key-value.ts';
 import { toText } from '../values/print.ts';
 import type { Value } from '../values/value.ts';
 import type { Action } from './action.ts';
@@ -9,7 +10,7 @@ import { isKeyword, KEYWORDS, LOOP_CONTROLS, OWN_TO_TASK, unknownKeyword } from 
 import type { Context, Loop, Task, Written } from './model.ts';
 import { throwOrTolerate, type Project } from './project.ts';
 import { readStatement, toMetaAction } from './statements.ts';
-import { membersOf, whole, type Members } from './written.ts';
+import { membersOf, sourceText, whole, type Members } from './written.ts';
 
 export function buildTask(
   project: Project,
@@ -20,6 +21,7 @@ export function buildTask(
   at: Span | undefined,
 ): Task {
   checkKeywords(project, own, enclosing);
+  checkQuotes(project, action);
   const keywords = own.has('local_action') ? new Map([...own, ['delegate_to', whole('localhost', at)]]) : own;
   const vars = { origin: 'task vars', values: readVars(own.get('vars'), project.warn) };
   const context = withVars(enclose(enclosing, keywords, OWN_TO_TASK), vars);
@@ -75,6 +77,16 @@ export function checkIncludeKeywords(project: Project, own: Members, statement: 
     });
     if (project.settings.get('INVALID_TASK_ATTRIBUTE_FAILED')) throwOrTolerate(project, error);
     else project.warn(error);
+  }
+}
+
+/** As in Ansible, arguments that cannot be split stop the run before an earlier task has changed anything. */
+function checkQuotes(project: Project, { args }: Action): void {
+  for (const { value, at } of args) {
+    const text = sourceText(value);
+    if (text === undefined || !/["'{]/.test(text)) continue;
+    const split = resultOrError(() => withPosition(at, () => splitArguments(text)));
+    if (split instanceof ParseError) throwOrTolerate(project, split);
   }
 }
 

@@ -63,5 +63,6 @@ export { withoutLogin } from './http/url.ts';
 export { tcpConnector } from './tcp.ts';
 
 // Text
+export { timestamp, timing } from '../text/timing.ts';
 export { openText, requireEditable, splitLines } from './text-file.ts';
 export { decodeText, encodeText, fnmatch, pythonRegex, splitWords } from './text.ts';

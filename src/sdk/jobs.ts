@@ -1,8 +1,10 @@
-// `async` jobs, as files on the host: ID holds the fields known so far; a running command has ID.out, ID.err and, at its end, ID.rc.
+// `async` jobs, as files on the host: ID holds the fields known so far; a running command has ID.out, ID.err and, at its end, ID.rc
+// with the exit code and the times at which it started and ended.
 import { randomInt } from 'node:crypto';
 import type { Host, Reader } from '../host/host.ts';
 import { sh, type Script } from '../host/script.ts';
 import { killCode } from '../host/session/kill.ts';
+import { timing } from '../text/timing.ts';
 import { readAnswer, toOutcome } from './answer.ts';
 import { Data, type Fields } from './data.ts';
 import { fail } from './failure.ts';
@@ -36,31 +38,37 @@ export async function recordJob(
   { file }: Job,
   fields: Fields,
   finished: boolean,
-  answers?: boolean,
+  reading: Pick<Detached, 'answers' | 'keepsEnds'> = {},
 ): Promise<void> {
-  await host.run(save(file), { stdin: Data.of({ version: VERSION, finished, fields, answers }).toJson() });
+  await host.run(save(file), { stdin: Data.of({ version: VERSION, finished, fields, ...reading }).toJson() });
 }
 
 /** @internal Leaves the command running in a session of its own, beside a timer that kills it after `seconds`. */
 export async function startJob(
   host: Host,
   job: Job,
-  { command, stdin = '', result, answers, folder = '' }: Detached,
+  { command, stdin = '', result, answers, keepsEnds, folder = '' }: Detached,
   seconds: number,
 ): Promise<void> {
-  const work = `sh "$1.sh" <"$1.in" >"$1.out" 2>"$1.err"; echo $? >"$1.rc"; kill "$2"`;
-  const watch = `trap '' HUP; sleep "$2" & timer=$!
-    $3 sh -c "$4" sh "$1" $timer & work=$!
-    if wait $timer; then (${killCode('$work', ['$work'])}); echo late >"$1.rc"; fi
-    rm -rf "$1.sh" "$1.in" \${5:+"$5"}`;
+  const tidy = 'rm -rf "$1.sh" "$1.in" ${3:+"$3"}';
+  const timer = `trap 'kill $!; exit' TERM; sleep "$2" & wait $!; trap '' TERM
+    job=$4; (${killCode('$job', ['$job'])}); echo late >"$1.rc"; ${tidy}`;
+  const work = `timer=$($(command -v setsid) sh -c "$4" sh "$1" "$2" "$3" $$ >/dev/null & echo $!)
+    shell=$(command -v sh) start=$(date +%s.%N)
+    PATH=$5 "$shell" "$1.sh" <"$1.in" >"$1.out" 2>"$1.err"
+    echo $? "$start" "$(date +%s.%N)" >"$1.rc"; kill $timer; ${tidy}`;
   await Promise.all([
-    recordJob(host, job, result, false, answers),
+    recordJob(host, job, result, false, { answers, keepsEnds }),
     ...Object.entries({ sh: command.text, in: stdin, out: '', err: '' }).map(([ending, text]) =>
       host.run(save(`${job.file}.${ending}`), { stdin: text }),
     ),
   ]);
+  // What a shell starts with `&` ignores SIGINT and SIGQUIT for good. The second setsid leads a session, and so forks instead.
   await host.run(
-    sh`apart=$(command -v setsid); $apart sh -c ${watch} sh ${job.file} ${seconds} "$apart" ${work} ${folder} </dev/null >/dev/null 2>&1 &`,
+    sh`set -- sh -c ${work} sh ${job.file} ${seconds} ${folder} ${timer} "$PATH"
+    PATH=\${PATH:+$PATH:}/usr/bin:/bin; exec </dev/null >/dev/null 2>&1
+    if command -v setsid; then setsid setsid "$@"; else trap '' HUP; "$@" & fi`,
+    { exactEnvironment: true },
   );
 }
 
@@ -78,9 +86,10 @@ export async function readJob(host: Reader, task: Task, id: string): Promise<Fie
   if (!ending.endsWith('\n')) return { stdout: '', stderr: '', ...progress(job, false) };
   if (ending === 'late\n') fail('async task did not complete within the requested time', progress(job, true));
   const [stdout, stderr] = (await Promise.all([read('.out'), read('.err')])).map((text) =>
-    text.replace(/[\r\n]+$/, ''),
+    saved.get('keepsEnds')?.toPlain() ? text : text.replace(/[\r\n]+$/, ''),
   );
-  const rc = Number(ending);
+  // A `date` without `%N` gives whole seconds.
+  const [rc = NaN, start, end] = ending.split(' ').map((word) => parseFloat(word));
   if (saved.get('answers')?.toPlain()) {
     return { ...toOutcome(readAnswer(rc, stdout!, stderr!), task).result, ...progress(job, true) };
   }
@@ -90,6 +99,7 @@ export async function readJob(host: Reader, task: Task, id: string): Promise<Fie
     rc,
     stdout,
     stderr,
+    ...(start && end && timing(new Date(start * 1000), new Date(end * 1000))),
     msg: rc === 0 ? '' : 'non-zero return code',
     ...progress(job, true),
   };

@@ -5,7 +5,7 @@ import { byChance } from '../waiting/replay.ts';
 import { type Arguments, Callable } from './callable.ts';
 import { DAY, floorDivide, SECOND, TimeDelta } from './duration.ts';
 import { toText } from './print.ts';
-import { type ArithmeticOperator, PyObject, tuple, type Value } from './value.ts';
+import { type ArithmeticOperator, namedTuple, PyObject, type Value } from './value.ts';
 
 const FIELDS = ['year', 'month', 'day', 'hour', 'minute', 'second', 'microsecond'];
 const [EARLIEST, END] = [-62_135_596_800n * SECOND, 253_402_300_800n * SECOND];
@@ -169,9 +169,10 @@ const MOMENT_METHODS = new Map(
     replace: (self, args) => self.replace(args),
     weekday: (self) => BigInt(isoWeek(self.wall).weekday - 1),
     isoweekday: (self) => BigInt(isoWeek(self.wall).weekday),
-    isocalendar: (self) => tuple(Object.values(isoWeek(self.wall)).map(BigInt)),
+    isocalendar: (self) => namedTuple(['year', 'week', 'weekday'], Object.values(isoWeek(self.wall)).map(BigInt)),
     toordinal: (self) => (self.clock - EARLIEST) / DAY + 1n,
-    timetuple: ({ wall }) => tuple([...fieldsOf(wall), isoWeek(wall).weekday - 1, dayOfYear(wall), -1].map(BigInt)),
+    timetuple: (self) => timeTuple(self.wall, -1),
+    today: (self) => (self instanceof PlainDate ? new PlainDate(floorDivide(now().clock, DAY) * DAY) : now()),
   }),
 );
 
@@ -184,6 +185,7 @@ const DATETIME_METHODS = new Map(
     timestamp: (self) => Number(self.instant) / 1e6,
     date: (self) => new PlainDate(floorDivide(self.clock, DAY) * DAY),
     time: (self) => new DateTime(self.clock).isoFormat().slice(11),
+    utctimetuple: (self) => timeTuple(new DateTime(self.offset === undefined ? self.clock : self.instant).wall, 0),
     utcoffset: (self) => self.utcOffset(),
     tzname: (self) => zoneName(self.offset) || null,
     astimezone(self, args) {
@@ -244,6 +246,11 @@ export function parseTimestamp(text: string): Value | undefined {
   const clock = clockOf([...found.slice(1, 7), fraction.slice(0, 6).padEnd(6, '0')].map(Number));
   const offset = (sign === '-' ? -60 : 60) * (Number(hours) * 60 + Number(minutes)) || 0;
   return new DateTime(clock, zone === undefined ? undefined : offset);
+}
+
+function timeTuple(wall: Date, isDst: number): Value {
+  const names = ['year', 'mon', 'mday', 'hour', 'min', 'sec', 'wday', 'yday', 'isdst'].map((name) => `tm_${name}`);
+  return namedTuple(names, [...fieldsOf(wall), isoWeek(wall).weekday - 1, dayOfYear(wall), isDst].map(BigInt));
 }
 
 function naive(instant: bigint, utc: boolean): DateTime {

@@ -7,7 +7,8 @@ import { checkNesting, Dict, PyObject, type Value } from './value.ts';
 export interface JsonOptions {
   /** A member a line, indented by this text for each level. */
   readonly indent?: string | undefined;
-  readonly sortKeys?: boolean | undefined;
+  /** With `as-text`, keys are sorted as they are written, so 443 comes before 80. */
+  readonly sortKeys?: boolean | 'as-text' | undefined;
   /** Escape everything outside ASCII. */
   readonly ascii?: boolean | undefined;
   /** Refuse NaN and infinity, which JSON proper does not have. */
@@ -37,6 +38,10 @@ export function toJson(root: Value, { indent, sortKeys, ascii, finite, separator
     return written.startsWith('"') ? written : `"${written}"`;
   }
 
+  function sortKeyOf(key: Value): Value {
+    return sortKeys === 'as-text' && typeof key !== 'string' ? (JSON.parse(writeKey(key)) as string) : key;
+  }
+
   function write(value: Value, depth: number): string {
     if (typeof value === 'string') return quote(value);
     if (typeof value === 'number') {
@@ -54,7 +59,7 @@ export function toJson(root: Value, { indent, sortKeys, ascii, finite, separator
       return enclose('[', items, ']', depth);
     }
     const entries = value.entries();
-    if (sortKeys) entries.sort(([left], [right]) => compare(left, right));
+    if (sortKeys) entries.sort(([left], [right]) => compare(sortKeyOf(left), sortKeyOf(right)));
     const members = entries.map(([key, item]) => writeKey(key) + colon + write(item, depth + 1));
     return enclose('{', members, '}', depth);
   }

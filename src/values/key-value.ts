@@ -60,7 +60,7 @@ class Enclosure {
 }
 
 /** Splits at spaces outside quotes and templates. Further spaces, and newlines, stay on the word before them. */
-function splitArguments(text: string): string[] {
+export function splitArguments(text: string): string[] {
   const words: string[] = [];
   const enclosure = new Enclosure();
   const extend = (more: string): number => words.push((words.pop() ?? '') + more);

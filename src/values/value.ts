@@ -27,6 +27,15 @@ export function tuple(items: Iterable<Value>): Tuple {
   return made;
 }
 
+/** A tuple whose items can also be read by name, such as a time's `tm_year`. */
+export class NamedTuple extends Tuple {
+  names: readonly string[] = [];
+}
+
+export function namedTuple(names: readonly string[], items: readonly Value[]): NamedTuple {
+  return Object.assign(new NamedTuple(), items, { names });
+}
+
 export type ArithmeticOperator = '+' | '-' | '*' | '/' | '//' | '%' | '**';
 
 /** Every value that is not plain data: dates, bytes, ranges, callables, markers. Templates see only these methods. */

@@ -44,7 +44,9 @@ export async function answersOf(tool: Tool, family: Family, cases: readonly Case
     await host.sh('bash >/dev/null 2>&1; true', { input: setupCode(family, cases), timeout: AN_HOUR });
     (await project.run([...commandOf(tool), 'site.yml', '-i', 'inventory'], { timeout: AN_HOUR })).succeeded();
     const results = JSON.parse(project.read('results.json').replaceAll(project.dir, 'PROJECT')) as Answer['result'][];
-    const observing = cases.map(({ dir, observe }) => `${observe ? `(cd ${dir}; ${observe}) </dev/null;` : ''} printf '\\0'`);
+    const observing = cases.map(
+      ({ dir, observe }) => `${observe ? `(cd ${dir}; ${observe}) </dev/null;` : ''} printf '\\0'`,
+    );
     const observed = (await host.sh('bash 2>/dev/null', { input: observing.join('\n') })).split('\0');
     return cases.map(({ id, dir }, index) => ({
       result: results[index]!,
@@ -63,7 +65,13 @@ function commandOf(tool: Tool): string[] {
 }
 
 function playbookOf(cases: readonly Case[]): unknown {
-  const tasks = cases.map(({ id, module, args, keywords }) => ({ name: id, [module]: args, register: id, ignore_errors: true, ...keywords }));
+  const tasks = cases.map(({ id, module, args, keywords }) => ({
+    name: id,
+    [module]: args,
+    register: id,
+    ignore_errors: true,
+    ...keywords,
+  }));
   const content = `{{ [${cases.map(({ id }) => id).join(', ')}] | to_json }}`;
   const save = { copy: { content, dest: '{{ playbook_dir }}/results.json' }, delegate_to: 'localhost' };
   return [{ hosts: 'all', gather_facts: false, tasks: [...tasks, save] }];
@@ -84,6 +92,7 @@ function survey(file: string, name: string): Record<string, string> {
     const held = fs.readdirSync(file).map((entry) => survey(path.join(file, entry), `${name}/${entry}`));
     return Object.assign({ [name]: `folder ${owned}` }, ...held) as Record<string, string>;
   }
-  const age = name.startsWith('fetched') || Date.now() - stat.mtimeMs < AN_HOUR ? 'new' : stat.mtime.toISOString().slice(0, 10);
+  const age =
+    name.startsWith('fetched') || Date.now() - stat.mtimeMs < AN_HOUR ? 'new' : stat.mtime.toISOString().slice(0, 10);
   return { [name]: `file ${owned} ${stat.nlink} ${age} ${JSON.stringify(fs.readFileSync(file, 'latin1'))}` };
 }

@@ -42,10 +42,12 @@ function differing(ansible: Map<string, unknown>, runner: Map<string, unknown>):
 /** The fields of the results are compared only if the statuses agree. */
 export function compare(one: Case, ansible: Answer, runner: Answer): Difference[] {
   const [wanted, left] = [ansible, runner].map(
-    ({ files, observed }) => new Map(Object.entries({ ...files, observed }).map(([name, text]) => [steady(name), text])),
+    ({ files, observed }) =>
+      new Map(Object.entries({ ...files, observed }).map(([name, text]) => [steady(name), text])),
   ) as [Map<string, string>, Map<string, string>];
   const paths = differing(wanted, left);
-  const only = (state: Map<string, string>): unknown => Object.fromEntries(paths.map((name) => [name, state.get(name)]));
+  const only = (state: Map<string, string>): unknown =>
+    Object.fromEntries(paths.map((name) => [name, state.get(name)]));
   const host = paths.length > 0 ? [{ aspect: 'host', ansible: only(wanted), runner: only(left) }] : [];
   if (statusOf(ansible.result) !== statusOf(runner.result)) {
     const told = ({ result }: Answer): string => `${statusOf(result)} ${JSON.stringify(result.msg ?? '')}`;

@@ -17,7 +17,9 @@ function parseCount(text: string): number {
 
 const command = new Command('npm run test:differential --')
   .description('Runs generated tasks with runner and with Ansible, and compares the results and the hosts.')
-  .addArgument(new Argument('[modules...]', 'all by default').choices(FAMILIES.flatMap(({ modules }) => Object.keys(modules))))
+  .addArgument(
+    new Argument('[modules...]', 'all by default').choices(FAMILIES.flatMap(({ modules }) => Object.keys(modules))),
+  )
   .option('--cases <count>', 'for each module', parseCount, 20)
   .option('--first <seed>', 'the seed of the first case', parseCount, 1)
   .option('--mitogen', 'run Ansible with Mitogen, which is quicker')
@@ -33,22 +35,32 @@ const totals = { same: 0, known: 0, unexplained: 0 };
 for (const family of FAMILIES) {
   const cases = Object.entries(family.modules)
     .filter(([module]) => command.args.length === 0 || command.args.includes(module))
-    .flatMap(([module, generate]) => Array.from({ length: options.cases }, (_, at) => makeCase(module, generate, options.first + at)));
+    .flatMap(([module, generate]) =>
+      Array.from({ length: options.cases }, (_, at) => makeCase(module, generate, options.first + at)),
+    );
   if (cases.length === 0) continue;
   const theirs = await keptAnswers(options.mitogen ? 'mitogen' : 'ansible', family, cases);
   const ours = await answersOf('runner', family, cases);
   for (const [index, one] of cases.entries()) {
     const answers = { ansible: theirs[index]!, runner: ours[index]! };
-    const findings = compare(one, answers.ansible, answers.runner).map((found): Finding => ({ ...found, case: one, answers }));
+    const findings = compare(one, answers.ansible, answers.runner).map((found): Finding => ({
+      ...found,
+      case: one,
+      answers,
+    }));
     const unexplained = findings.filter((finding) => knownReason(finding) === undefined);
     totals[unexplained.length > 0 ? 'unexplained' : findings.length > 0 ? 'known' : 'same']++;
     if (options.out) fs.appendFileSync(options.out, `${JSON.stringify({ case: one, ...answers })}\n`);
     if (unexplained.length === 0) continue;
-    console.log(`${one.module} ${one.seed}: ${JSON.stringify({ ...one.args, ...one.keywords })}\n  after: ${one.setup ?? ''}`);
+    console.log(
+      `${one.module} ${one.seed}: ${JSON.stringify({ ...one.args, ...one.keywords })}\n  after: ${one.setup ?? ''}`,
+    );
     for (const { aspect, ansible, runner } of unexplained) {
       console.log(`  ${aspect}\n    Ansible: ${JSON.stringify(ansible)}\n    runner:  ${JSON.stringify(runner)}`);
     }
   }
 }
-console.log(`${totals.same} cases alike, ${totals.known} with known differences only, ${totals.unexplained} with others`);
+console.log(
+  `${totals.same} cases alike, ${totals.known} with known differences only, ${totals.unexplained} with others`,
+);
 process.exitCode = totals.unexplained > 0 ? 1 : 0;

@@ -7,16 +7,20 @@ export const localFacts: Collector = {
     scripts: {
       local: sh`
         for _file in ${factPath}/*.fact; do
-          [ -f "$_file" ] || continue
-          _name=\${_file##*/}
+          [ -e "$_file" ] || [ -L "$_file" ] || continue
+          _name=\${_file##*/} _first=
           section "fact \${_name%.fact}"
-          if [ -x "$_file" ]; then
-            # Through a file, so that a job which the script leaves running cannot print into later replies.
-            _output=$(mktemp) && PATH=$_task_path "$_file" </dev/null >"$_output"
-            _status=$?
-            cat "$_output"; rm -f "$_output"
+          if [ ! -e "$_file" ]; then _status=missing
+          elif [ ! -f "$_file" ]; then _status=denied
+          elif [ ! -x "$_file" ]; then cat "$_file"; _status=0
+          # The shell would take a file of data for a script, where the kernel refuses it.
+          elif [ -r "$_file" ] && { read -r _first <"$_file"; case $_first in '#!'* | ?ELF*) false; esac; }; then _status=format
           else
-            cat "$_file"; _status=$?
+            # Through files, so that a job which the script leaves running cannot print into later replies.
+            _output=$(mktemp) && _errors=$(mktemp) && PATH=$_task_path "$_file" </dev/null >"$_output" 2>"$_errors"
+            _status="exit $?"
+            if [ "$_status" = 'exit 0' ]; then cat "$_output"; else cat "$_errors"; fi
+            rm -f "$_output" "$_errors"
           fi
           section "status \${_name%.fact}"
           printf %s "$_status"
@@ -27,15 +31,23 @@ export const localFacts: Collector = {
     const local = new Map<string, Data | string>();
     for (const [name, text] of probed.sections('fact ')) {
       const file = `${factPath}/${name}.fact`;
-      const status = probed.output(`status ${name}`);
-      const value = status === '0' ? parseFacts(text.replace(/^\uFEFF/, '')) : undefined;
-      const problem = status === '0' ? unreadable(file) : `Failure executing fact script (${file}), rc: ${status}`;
-      if (!value) warn(problem);
-      local.set(name, value ?? problem);
+      const failure = failureOf(file, probed.output(`status ${name}`), text);
+      const value = failure ? undefined : parseFacts(text.replace(/^\uFEFF/, ''));
+      if (!value) warn(failure ?? unreadable(file));
+      local.set(name, value ?? failure ?? unreadable(file));
     }
     return { local };
   },
 };
+
+/** The fact that stands for a file which gave nothing. As in Ansible, one that may not be read counts as empty. */
+function failureOf(file: string, status: string, errors: string): string | undefined {
+  if (status === '0' || status === 'exit 0') return undefined;
+  if (status === 'missing') return `Could not stat fact (${file}): [Errno 2] No such file or directory: '${file}'`;
+  if (status.startsWith('exit'))
+    return `Failure executing fact script (${file}), rc: ${status.slice(5)}, err: ${errors}`;
+  return `Could not execute fact script (${file}): ${status === 'format' ? 'Exec format error' : 'Permission denied'}`;
+}
 
 function unreadable(file: string): string {
   return `error loading facts as JSON or ini - please check content: ${file}`;

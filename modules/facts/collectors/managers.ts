@@ -65,16 +65,23 @@ function installedInit(probed: ProbeResults): string {
   return probed.exists('/etc/init.d') ? 'sysvinit' : 'service';
 }
 
+const SYSTEMD_LIBRARIES = ['lib', 'lib64', 'lib/*-linux-*'].map((lib) => `/usr/${lib}/systemd/libsystemd-shared-*`);
+
 export const systemd: Collector = {
-  // The name of its library gives the version for nothing, whereas `systemctl --version` is slow to start.
+  // Its library has the version in its name and the features in its text, whereas `systemctl --version` is slow to start.
   probe: () => ({
-    paths: [
-      SYSTEMD_RUNNING,
-      ...['lib', 'lib64', 'lib/*-linux-*'].map((lib) => `/usr/${lib}/systemd/libsystemd-shared-*`),
-    ],
+    paths: [SYSTEMD_RUNNING, ...SYSTEMD_LIBRARIES],
+    scripts: {
+      systemdFeatures: sh`for _p in ${sh.raw(SYSTEMD_LIBRARIES.join(' '))}; do
+        [ -d ${SYSTEMD_RUNNING} ] && [ -f "$_p" ] || continue
+        grep -azm 1 '^[-+]PAM [-+]' "$_p" || systemctl --version
+        break
+      done`,
+    },
   }),
   facts(probed) {
     const version = integerOf(probed.find(/libsystemd-shared-(\d+)/)[0]?.[0]);
-    return { systemd: version && probed.exists(SYSTEMD_RUNNING) ? { version } : undefined };
+    const features = /^[-+]PAM [ -~]*/m.exec(probed.output('systemdFeatures'))?.[0];
+    return { systemd: version && probed.exists(SYSTEMD_RUNNING) ? { features, version } : undefined };
   },
 };

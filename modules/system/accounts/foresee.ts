@@ -151,7 +151,8 @@ export async function foreseeUser(change: UserChange, context: ForeseeContext): 
   if (edit.defaults.CREATE_MAIL_SPOOL === 'yes' && !options.system)
     await foreseeFiles(context, { mayMake: [`/var/spool/mail/${name}`] });
   const skeleton = options.skeleton ?? edit.defaults.SKEL;
-  if (options.create_home) await foreseeHome(context, user, skeleton, homeMode(edit.defaults, options.umask));
+  const mode = options.local ? 0o700 : homeMode(edit.defaults, options.umask);
+  if (options.create_home) await foreseeHome(context, user, skeleton, mode);
 }
 
 function create(edit: Edit, { name, edits, primaryGroup, options }: UserChange): User {

@@ -4,6 +4,9 @@ import type { Host, Output, Script, Word } from 'playbook-runner';
 import { makeParent } from './home.ts';
 import { isSet, SECONDS_A_DAY, type UserChange } from './user-state.ts';
 
+/** libuser, which Ansible uses for `local`, makes every home 0700. A useradd that knows no HOME_MODE refuses to set it. */
+const PRIVATE_HOME = sh`-K UMASK=077 $(grep -qs '^[[:space:]]*HOME_MODE' /etc/login.defs && echo -K HOME_MODE=0700)`;
+
 export function saveWithShadowSuite(host: Host, change: UserChange): Promise<Output> {
   const { name } = change;
   const { password, min, max, warn } = change.edits;
@@ -43,7 +46,7 @@ function create(change: UserChange): Script[] {
     edits.group === undefined && isSet(primaryGroup) && '-N',
     option('-G', edits.groups?.join(',')),
     option('-Z', args.seuser),
-    create_home ? ['-m', option('-k', args.skeleton), setting('UMASK', args.umask)] : '-M',
+    create_home ? ['-m', option('-k', args.skeleton), args.local ? PRIVATE_HOME : setting('UMASK', args.umask)] : '-M',
     args.system && '-r',
     setting('UID_MIN', args.uid_min),
     setting('UID_MAX', args.uid_max),

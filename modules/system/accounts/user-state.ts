@@ -54,6 +54,7 @@ type Option =
   | 'move_home'
   | 'append'
   | 'system'
+  | 'local'
   | 'seuser'
   | 'skeleton'
   | 'umask'

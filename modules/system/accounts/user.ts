@@ -68,7 +68,19 @@ function planPresent(args: UserArgs, state: UserState, task: Task): Plan {
     ...describe(args, state),
   };
   if (user && !Object.values(edits).some(isSet)) return { ...planFiles(args, state), result };
-  const options = { system, create_home, append, move_home, non_unique, seuser, skeleton, umask, uid_min, uid_max };
+  const options = {
+    system,
+    local: args.local,
+    create_home,
+    append,
+    move_home,
+    non_unique,
+    seuser,
+    skeleton,
+    umask,
+    uid_min,
+    uid_max,
+  };
   const [found, primaryGroup] = [{ user, shadow, memberOf, hasHome }, groups.get(args.group ?? name)?.name];
   const home = args.home ?? user?.home ?? '~';
   const edited = user && { ...user, home, uid: args.uid ?? user.uid, gid: Number(edits.group ?? user.gid) };

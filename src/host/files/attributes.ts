@@ -31,11 +31,8 @@ export interface Adjustment {
 
 /** What `wanted` would change, in the order in which it has to be done. */
 export function adjustmentsFor(present: Present, wanted: Attributes, fileSystem: FileSystemInfo): Adjustment[] {
-  const owners = [
-    numberFor('owner', wanted.owner, sure(present, 'uid'), sure(present, 'owner'), fileSystem.ids),
-    numberFor('group', wanted.group, sure(present, 'gid'), sure(present, 'group'), fileSystem.ids),
-  ];
-  const mode = modeFor(present, wanted.mode, fileSystem.account.umask, owners.some(Boolean));
+  const owners = ownersFor(present, wanted, fileSystem);
+  const mode = modeFor(present, wanted, fileSystem, owners.length > 0);
   const times = (['atime', 'mtime'] as const).map((name) => {
     const [before, after] = [sure(present, name), wanted[name]];
     return after === undefined || after === before || present.kind === 'link' ? undefined : { name, before, after };
@@ -48,6 +45,25 @@ export function adjustmentsFor(present: Present, wanted: Attributes, fileSystem:
     flagsFor(present, wanted.attributes),
   ];
   return all.filter((adjustment) => adjustment !== undefined);
+}
+
+/** The mode that it ends with. As in Ansible, a symbolic one starts from what a change of owner has left. */
+export function modeAfter(present: Present, wanted: Attributes, fileSystem: FileSystemInfo): number {
+  const mode = ownersFor(present, wanted, fileSystem).length > 0 ? modeAfterChown(present) : present.mode;
+  if (wanted.mode === undefined) return mode;
+  return resolveMode(wanted.mode, { mode, isFolder: present.kind === 'directory', umask: fileSystem.account.umask });
+}
+
+/** A change of owner or group takes a file's setuid bit, and its setgid bit if the group may run it. */
+export function modeAfterChown({ kind, mode }: Present): number {
+  return kind === 'directory' ? mode : mode & ~(mode & 0o010 ? 0o6000 : 0o4000);
+}
+
+function ownersFor(present: Present, { owner, group }: Attributes, { ids }: FileSystemInfo): Adjustment[] {
+  return [
+    numberFor('owner', owner, sure(present, 'uid'), sure(present, 'owner'), ids),
+    numberFor('group', group, sure(present, 'gid'), sure(present, 'group'), ids),
+  ].filter((adjustment) => adjustment !== undefined);
 }
 
 /** What a plan only guesses is taken to differ from anything, so that it is set and known from then on. */
@@ -73,12 +89,12 @@ function numberFor(
 
 function modeFor(
   present: Present,
-  wanted: string | undefined,
-  umask: number,
+  wanted: Attributes,
+  fileSystem: FileSystemInfo,
   chowned: boolean,
 ): Adjustment | undefined {
-  if (wanted === undefined) return undefined;
-  const mode = resolveMode(wanted, { mode: present.mode, isFolder: present.kind === 'directory', umask });
+  if (wanted.mode === undefined) return undefined;
+  const mode = modeAfter(present, wanted, fileSystem);
   // A change of owner clears the setuid and setgid bits.
   if (present.kind === 'link' || (mode === sure(present, 'mode') && !(chowned && mode & 0o6000))) return undefined;
   return { name: 'mode', before: formatMode(present.mode), after: formatMode(mode) };
@@ -132,7 +148,10 @@ export function adjustCommands(
   }
   // With fewer than five digits, GNU's chmod keeps a folder's setgid bit.
   if (typeof mode === 'string') commands.push(sh`chmod ${mode.padStart(5, '0')} ${files}`);
-  for (const which of ['a', 'm'] as const) {
+  // Whoever may write a file may set both of its times to the present, but only its owner may set one of them.
+  const isTouch = after.atime === 'now' && after.mtime === 'now';
+  if (isTouch) commands.push(sh`touch -ch ${files}`);
+  for (const which of isTouch ? [] : (['a', 'm'] as const)) {
     const time = after[`${which}time`];
     if (time === 'now') commands.push(sh`touch -ch ${`-${which}`} ${files}`);
     if (typeof time === 'number') commands.push(toolsOf(account).setTime(which, time, sh`${files}`));

@@ -3,7 +3,7 @@ import { posix } from 'node:path';
 import { decodeUtf8 } from '../../text/stray-bytes.ts';
 import type { Host } from '../host.ts';
 import { sh, type Script } from '../script.ts';
-import { adjustCommands, adjustmentsFor, type Attributes, type Present } from './attributes.ts';
+import { adjustCommands, adjustmentsFor, modeAfter, type Attributes, type Present } from './attributes.ts';
 import type { RemoteFile } from './inspect.ts';
 import { defineFormat, newMarker, parseStats, statCommand, type FileStat } from './stat.ts';
 import { anchored, operand, word } from './names.ts';
@@ -20,6 +20,17 @@ export function presentWhenMade(place: RemoteFile, kind: 'file' | 'directory' | 
   const { setgid } = place.parent;
   const mode = kind === 'directory' ? (0o777 & ~umask) | (setgid ? 0o2000 : 0) : 0o666 & ~umask;
   return { kind, mode, uid, gid: setgid || tools === 'bsd' ? undefined : gid };
+}
+
+/** The mode of the file that is written at `place`. One that is replaced hands on its own. */
+export function modeWhenWritten(place: RemoteFile, wanted: Attributes): number {
+  const start = place.stat?.kind === 'file' ? place.stat : presentWhenMade(place, 'file');
+  return modeAfter(start, wanted, place.fileSystem);
+}
+
+/** Whether a new folder with these attributes drops the setgid bit of the one above, so that those in it do not get its group. */
+export function endsGroupInheritance(place: RemoteFile, wanted: Attributes): boolean {
+  return place.parent.setgid && !(modeAfter(presentWhenMade(place, 'directory'), wanted, place.fileSystem) & 0o2000);
 }
 
 /** Makes `folders`, given outermost first, on the way to `place`. Each gets the attributes. */

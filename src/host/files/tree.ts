@@ -5,12 +5,12 @@ import { groupBy } from '../../values/group-by.ts';
 import type { Host } from '../host.ts';
 import { sh, type Script } from '../script.ts';
 import { tarStream, type Member } from './archive.ts';
-import { adjustCommands, adjustmentsFor, type Adjustment, type Attributes, type Present } from './attributes.ts';
-import { presentWhenMade } from './change.ts';
+import { adjustCommands, adjustmentsFor, type Adjustment, type Present } from './attributes.ts';
+import { modeWhenWritten, presentWhenMade } from './change.ts';
 import type { Content, Printed } from './content.ts';
 import { lockFolder, requireUnchanged } from './guard.ts';
 import type { RemoteFile, FileSystemInfo } from './inspect.ts';
-import { formatMode, resolveMode } from './mode.ts';
+import { formatMode } from './mode.ts';
 import { commandLines, operand, word } from './names.ts';
 import { defineFormat } from './stat.ts';
 import { toolsOf, usePlainPath } from './tools.ts';
@@ -106,21 +106,12 @@ function isOnHost(content: Content | undefined): content is RemoteFile {
 
 function memberFor({ before, content, wanted }: TreeItem, name: string): Member[] {
   if (isOnHost(content)) return [];
-  const mode = content === undefined ? presentWhenMade(before, 'directory').mode : finalMode(before, wanted);
+  const mode = content === undefined ? presentWhenMade(before, 'directory').mode : modeWhenWritten(before, wanted);
   return [{ name: `${STAGED}/${name}`, mode, body: typeof content === 'string' ? encodeUtf8(content) : content }];
 }
 
-function finalMode(before: RemoteFile, wanted: Attributes): number {
-  const { mode } = before.stat?.kind === 'file' ? before.stat : presentWhenMade(before, 'file');
-  return resolveMode(wanted.mode ?? formatMode(mode), {
-    mode,
-    isFolder: false,
-    umask: before.fileSystem.account.umask,
-  });
-}
-
 function fileAdjustments({ before, content, wanted }: TreeItem): Adjustment[] {
-  const mode = finalMode(before, wanted);
+  const mode = modeWhenWritten(before, wanted);
   const isNew = before.kind !== 'file';
   // Only a new file from the archive is known to have its mode.
   const present: Present = isNew ? presentWhenMade(before, 'file') : { kind: 'file', mode };

@@ -9,10 +9,11 @@ import type { Account, Host, Reader } from '../host.ts';
 import { remember } from '../../values/remember.ts';
 import { sh, type Script } from '../script.ts';
 import { adjustCommands, adjustmentsFor, type Attributes, type Present } from './attributes.ts';
+import { modeWhenWritten } from './change.ts';
 import type { Supply } from './content.ts';
 import { lockFolder, requireUnchanged } from './guard.ts';
 import type { RemoteFile } from './inspect.ts';
-import { formatMode, resolveMode } from './mode.ts';
+import { formatMode } from './mode.ts';
 import { defineFormat, newMarker, parseStats, statCommand, type FileStat } from './stat.ts';
 import { anchored, operand, word } from './names.ts';
 import { claimTemporary, TEMPORARY } from './temporary.ts';
@@ -118,12 +119,7 @@ function attributeCommands(before: RemoteFile, wanted: WriteOptions): AttributeC
   const { fileSystem } = before;
   const { account } = fileSystem;
   const old = before.stat?.kind === 'file' ? before.stat : undefined;
-  const inherited = old?.mode ?? 0o666 & ~account.umask;
-  const mode = resolveMode(wanted.mode ?? formatMode(inherited), {
-    mode: inherited,
-    isFolder: false,
-    umask: account.umask,
-  });
+  const mode = modeWhenWritten(before, wanted);
   const gid = before.parent.setgid || before.link || account.tools === 'bsd' ? undefined : account.gid;
   // The mode that it is made with is not certain, so there is always a command to set it.
   const fresh: Present = { kind: 'file', mode: -1, uid: account.uid, gid };

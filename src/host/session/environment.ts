@@ -5,6 +5,17 @@ export type Environment = Readonly<Record<string, string>>;
 
 const IDENTIFIER = /^[A-Za-z_]\w*$/;
 
+/**
+ * The task's variables for a command of runner's own. Ansible needs no `cat` or `mkdir`, so these must be found whatever
+ * the task does to `PATH`, and `cd` must not search `CDPATH`.
+ */
+export function forOwnCommand(env: Environment, login: ReadonlyMap<string, string>): Environment {
+  const missing =
+    env.PATH === undefined ? [] : ['/usr/bin', '/bin'].filter((one) => !env.PATH!.split(':').includes(one));
+  const path = missing.length > 0 && { PATH: [env.PATH, ...missing].filter(Boolean).join(':') };
+  return { ...env, ...path, ...((env.CDPATH ?? login.get('CDPATH')) && { CDPATH: '' }) };
+}
+
 /** Shell code that runs `code` with these variables. Only built-ins see the values, so no command line holds them. */
 export function withEnvironment(env: Environment, code: string): string {
   const entries = Object.entries(env);

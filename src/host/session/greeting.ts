@@ -6,12 +6,14 @@ export interface Greeting {
   /** The shell's process. */
   readonly pid: number;
   readonly account: Account;
+  readonly hasSudoLimit: boolean;
 }
 
 /** Reads what `loginCode` prints. `scratchName` is the name that the scratch folder was to get. */
 export function parseGreeting(text: string, scratchName: string): Greeting {
-  const [pid = '', scratch = '', cwd = '', umask = '', id = '', stat = '', machineId = '', bootId = '', ...variables] =
+  const [pid = '', scratch = '', cwd = '', umask = '', id = '', stat = '', machineId = '', bootId = '', ...rest] =
     text.split('\0');
+  const [limitingFiles, ...variables] = rest;
   const identity = /uid=(\d+)(?:\((.*?)\))? gid=(\d+)/.exec(id);
   if (!identity || !isProcessId(pid)) {
     throw new Unreachable('the host has no working POSIX shell and tools: "id" gave no answer');
@@ -27,6 +29,7 @@ export function parseGreeting(text: string, scratchName: string): Greeting {
   const tools = /coreutils/i.test(stat) ? 'gnu' : /busybox|procfs/i.test(stat) ? 'busybox' : 'bsd';
   return {
     pid: Number(pid),
+    hasSudoLimit: Boolean(limitingFiles),
     account: {
       user,
       uid: Number(uid),

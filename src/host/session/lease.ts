@@ -12,6 +12,8 @@ export interface ShellSource {
 export interface Caller {
   /** Asks for its commands to be ended. It may be replaced while they run: see `Lease.watch`. */
   readonly signal: AbortSignal;
+  /** Called when its shell turns out to be outdated, before another is taken. */
+  beforeNewShell?(): Promise<void> | undefined;
 }
 
 /** A shell that is held for as long as calls are open on it. Once they have all ended, the lease is over. */
@@ -40,7 +42,7 @@ export class Lease {
       return await work(session);
     } catch (error) {
       if (!(error instanceof Outdated)) throw error;
-      if (this.session === taking) this.session = this.take();
+      if (this.session === taking) this.session = Promise.resolve(caller.beforeNewShell?.()).then(() => this.take());
       return await this.use(work, caller);
     } finally {
       this.callers.splice(this.callers.indexOf(caller), 1);

@@ -6,11 +6,14 @@ import { Lease, type ShellSource } from './lease.ts';
 import type { Shell } from './login.ts';
 import type { ScratchPlan } from './protocol.ts';
 import { SHUTDOWN_TIMEOUT_MS, ShellSession, type SessionOwner } from './session.ts';
+import type { SudoLimit } from './sudo-limit.ts';
 
 export interface PoolOptions {
   readonly maxShells: number;
   readonly scratchParent: string;
   readonly makesScratchParent: boolean;
+  /** Only for the shells of sudo. */
+  readonly sudoLimit?: SudoLimit | undefined;
   logIn(scratch: ScratchPlan, signal: AbortSignal): Promise<Shell>;
   /** Whether a shell can be had without connecting anew. */
   isConnected(): boolean;
@@ -79,6 +82,14 @@ export class ShellPool implements SessionOwner {
 
   get hasShell(): boolean {
     return [...this.sessions].some(({ usable }) => usable);
+  }
+
+  get isIdle(): boolean {
+    return this.leases.size === 0;
+  }
+
+  get sudoLimit(): SudoLimit | undefined {
+    return this.options.sudoLimit;
   }
 
   countRoundTrip(): void {

@@ -15,10 +15,11 @@ import { printBytes, quote } from '../script.ts';
 import { withEnvironment, type Environment } from './environment.ts';
 import { framingCode } from './frames.ts';
 import type { Marker } from './marks.ts';
-import { CHECK_IF_OUTDATED, watchCode } from './outdated.ts';
+import { CHECK_IF_OUTDATED, RETIRE, watchCode } from './outdated.ts';
 import { namesPackageManager, outlivingSession, REMOVE_SCRATCH } from './package-managers.ts';
 import { OWNER } from './residents.ts';
 import { privacyCode } from './shared-output.ts';
+import { FIND_SUDO_LIMIT } from './sudo-limit.ts';
 
 export interface Upload {
   readonly stream: Readable;
@@ -36,7 +37,7 @@ export interface Command {
   readonly shared?: boolean | undefined;
   /** It may change the host, whatever its kind. */
   readonly changes?: boolean;
-  /** An outdated shell refuses it. Only for a shell of `become`. */
+  /** An outdated shell refuses it. */
   readonly needsCurrentLogin?: boolean;
 }
 
@@ -68,10 +69,11 @@ ${privacyCode(setup.starter)}
 ${framingCode(marker)}
 __runner_is_private; __runner_shared=$?
 ${scratchCode(marker, scratch)}
+__runner_login_folder=$PWD
 ${LEAVE_CLOSED_FOLDER}
 [ "$__runner_shared" = 0 ] || [ -z "$__runner_scratch" ] || __runner_start_framing
 ${replyCode(setup)}
-${become ? watchCode(marker, become) : ''}
+${watchCode(marker, become)}
 ${marker.print('hello')}
 printf '%s\\0' "$$" "$__runner_scratch" "$PWD"
 umask; printf '\\0'
@@ -79,6 +81,7 @@ LC_ALL=C id; printf '\\0'
 LC_ALL=C stat --version 2>&1; [ -d /proc/self ] && echo procfs; printf '\\0'
 read -r __runner_machine </etc/machine-id; read -r __runner_boot </proc/sys/kernel/random/boot_id
 printf '%s\\0' "$__runner_machine" "$__runner_boot"
+${become?.method === 'sudo' ? FIND_SUDO_LIMIT : ':'}; printf '\\0'
 env -0 || env
 export LC_ALL=C
 ${marker.print('welcome')} >&4
@@ -149,12 +152,17 @@ __runner_close() {
 }
 
 /** One request, as one list of commands: the shell runs none of it until all of it has arrived. */
-export function requestCode({ marker, terminal }: ShellSetup, command: Command, account: Account): string {
+export function requestCode(
+  { marker, terminal }: ShellSetup,
+  command: Command,
+  account: Account,
+  isOutdated = false,
+): string {
   const { kind, code, env, stdin } = command;
   const body = withEnvironment(env, code);
   const fed = Buffer.isBuffer(stdin) ? `${printBytes(stdin).text} | { ${body}; }` : body;
   const upload = Buffer.isBuffer(stdin) ? undefined : stdin;
-  const prepare = `__runner_prepare || exit${command.needsCurrentLogin ? `; ${CHECK_IF_OUTDATED}` : ''}`;
+  const prepare = `__runner_prepare || exit${command.needsCurrentLogin ? `; ${isOutdated ? RETIRE : CHECK_IF_OUTDATED}` : ''}`;
   // A subshell would keep the terminal, on which a program could ask a question that nobody answers.
   if (kind === 'query' && !upload && !terminal) {
     return `${prepare}; ( ${fed} ) </dev/null 2>&4 4>&-; __runner_end $?\n`;

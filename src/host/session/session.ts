@@ -1,5 +1,4 @@
 // The controller's side of one long-lived shell. `protocol.ts` has the other.
-import { RunnerError } from '../../errors/error.ts';
 import { encodeUtf8 } from '../../text/stray-bytes.ts';
 import { remember } from '../../values/remember.ts';
 import { Unreachable } from '../failure.ts';
@@ -14,6 +13,7 @@ import { Outdated } from './outdated.ts';
 import { requestCode, type Command, type Upload } from './protocol.ts';
 import { Reply, type Listeners, type StreamName } from './reply.ts';
 import { stopResidentsCode } from './residents.ts';
+import { FRESH_SHELL_MS, shellLost, type SudoLimit } from './sudo-limit.ts';
 import { sendUpload } from './upload.ts';
 
 /** As in Ansible, what a command leaves running has this long to finish printing. */
@@ -22,6 +22,7 @@ const BACKGROUND_OUTPUT_MS = 1000;
 export const SHUTDOWN_TIMEOUT_MS = 5000;
 
 export interface SessionOwner {
+  readonly sudoLimit?: SudoLimit | undefined;
   countRoundTrip(): void;
   /** Runs code in another shell of the same account, because this one is busy. `code` gives undefined if it is no longer needed. */
   runInOtherShell(code: () => string | undefined): Promise<void>;
@@ -58,6 +59,7 @@ export class ShellSession {
   private readonly closed = new AbortController();
   private stopping: Promise<void> | undefined;
   private gone = false;
+  private readonly started = performance.now();
 
   constructor(
     private readonly shell: Shell,
@@ -72,11 +74,12 @@ export class ShellSession {
       channel.output.on('data', readers.stdout);
       channel.errors.on('data', readers.stderr);
     }
+    const { sudoLimit } = owner;
+    if (sudoLimit && shell.hasSudoLimit) sudoLimit.isKnown = true;
     this.ended = channel.ended.then((lost) => {
       this.gone = true;
-      this.closed.abort(
-        lost ?? new RunnerError('shell-lost', 'the shell on the host ended in the middle of a command'),
-      );
+      if (sudoLimit && this.usable && !lost) sudoLimit.isSuspected = true;
+      this.closed.abort(lost ?? shellLost(sudoLimit, performance.now() - this.started));
       if (!this.stopping) this.abandon();
       return lost;
     });
@@ -94,6 +97,11 @@ export class ShellSession {
     return this.closed.signal.reason instanceof Outdated;
   }
 
+  private get isRunningOut(): boolean {
+    const { isKnown = false, isSuspected = false } = this.owner.sudoLimit ?? {};
+    return (isKnown || isSuspected) && performance.now() - this.started > FRESH_SHELL_MS;
+  }
+
   /** Requests made in one tick are written together. */
   send(command: Command, listeners: Listeners = {}): Promise<Output> {
     if (command.changes) this.sharedAnswers.clear();
@@ -106,7 +114,7 @@ export class ShellSession {
     return new Promise((resolve, reject) => {
       this.closed.signal.throwIfAborted();
       const { shell } = this;
-      const code = requestCode(shell, command, shell.account);
+      const code = requestCode(shell, command, shell.account, this.isRunningOut);
       const upload = Buffer.isBuffer(command.stdin) ? undefined : command.stdin;
       const fail = (error: unknown): void => void this.interrupt(error);
       upload?.stream.on('error', fail);

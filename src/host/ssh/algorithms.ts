@@ -39,6 +39,15 @@ export function chooseAlgorithms(config: SshConfig, knownTypes: readonly string[
   };
 }
 
+/** Whether a public key, in SSH's encoding, is an RSA key with fewer bits than `RequiredRSASize`. */
+export function isShortRsaKey(config: SshConfig, key: Buffer): boolean {
+  let at = 0;
+  const field = (): Buffer => key.subarray(at + 4, (at += 4 + key.readUInt32BE(at)));
+  if (field().toString() !== 'ssh-rsa') return false;
+  const [, modulus] = [field(), field()];
+  return BigInt(`0x0${modulus.toString('hex')}`).toString(2).length < Number(config.get('requiredrsasize') ?? 1024);
+}
+
 function allowed<Name extends string>(config: SshConfig, option: string, ours: readonly Name[]): Name[] {
   const list = config.get(option);
   const names = ours.filter((name) => list === undefined || /^[+^]/.test(list) || list.split(',').includes(name));

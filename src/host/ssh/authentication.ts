@@ -21,8 +21,6 @@ export class Authentication {
   private offered: readonly string[] | undefined;
   private readonly identities: Identity[];
   private passwordSent = false;
-  /** The server accepted a key but the login is not complete, so it must be asked which methods remain. */
-  private mustAskServer = false;
   private readonly notes: string[] = [];
 
   constructor(
@@ -33,18 +31,14 @@ export class Authentication {
   }
 
   /** The next method to try. `offered` is the server's latest list of the methods that it accepts. */
-  async next(offered: readonly string[] | null): Promise<AnyAuthMethod | false> {
+  async next(offered: readonly string[] | undefined): Promise<AnyAuthMethod | false> {
     const { config, credentials } = this;
     const username = config.user;
-    this.offered = offered ?? undefined;
-    const identity =
-      this.mustAskServer || !this.allows('publickey', 'pubkeyauthentication') ? undefined : this.identities.shift();
+    this.offered = offered;
+    const identity = this.allows('publickey', 'pubkeyauthentication') ? this.identities.shift() : undefined;
     if (identity) return { type: 'agent', username, agent: new Signer(identity, credentials.ask, this.onSigned) };
-    // ssh2 does not pass on the server's list of methods while keys are tried, so the method "none" fetches it.
-    if (this.mustAskServer || !offered) {
-      this.mustAskServer = false;
-      return { type: 'none', username };
-    }
+    // The method "none" fetches the server's list. Only as the first attempt does it not count towards MaxAuthTries.
+    if (!offered) return { type: 'none', username };
     if (!credentials.isTrusted() || config.isOn('batchmode')) return false;
     if (credentials.password !== undefined && this.shouldTry('password', 'passwordauthentication')) {
       this.passwordSent = true;
@@ -78,7 +72,6 @@ export class Authentication {
 
   private readonly onSigned = (error?: unknown): void => {
     if (error) this.notes.push(messageOf(error));
-    else this.mustAskServer = true;
   };
 
   private allows(method: string, option: string): boolean {

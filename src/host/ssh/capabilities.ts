@@ -26,7 +26,6 @@ const BEYOND_BUILT_IN = [
 export function checkBuiltInCanServe(config: SshConfig): void {
   const option = BEYOND_BUILT_IN.find((name) => config.isOn(name));
   if (option) throw new NeedsSystemSsh(`the option ${option}`);
-  if (Number(config.get('requiredrsasize')) > 1024) throw new NeedsSystemSsh('the option requiredrsasize');
   if (Number(config.get('connectionattempts')) > 1) throw new NeedsSystemSsh('the option connectionattempts');
   if (config.sshInstalled && hasOpenMaster(config)) throw new NeedsSystemSsh('a control socket');
 }

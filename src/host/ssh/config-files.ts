@@ -7,10 +7,14 @@ const MAX_INCLUDE_DEPTH = 16;
 
 /** Options whose value `ssh -G` works out from the host's name. */
 const HOST_SPECIFIC =
-  /^(match\b|canonicalizehostname\W+(?!no)|(hostname|user|userknownhostsfile|identityagent|forwardagent|setenv)\b.*%)/i;
+  /^(canonicalizehostname\W+(?!no)|(hostname|user|userknownhostsfile|identityagent|forwardagent|setenv)\b.*%)/i;
+
+/** `Match` criteria that are the same for all hosts with the same arguments, or that go by a list of patterns. */
+const PLAIN_MATCH =
+  /^match[\s=]+(?:!?(?:all|final|canonical|(?:host|originalhost|user|localuser|tagged)\s+[\w.*?!,:-]+)(?:\s+|$))+$/i;
 
 export interface ConfigSummary {
-  /** The patterns of all `Host` lines. Two hosts that match the same patterns get the same options. */
+  /** The patterns of all `Host` and `Match` lines. Two hosts that match the same patterns get the same options. */
   readonly patterns: RegExp[];
   /** Some option depends on the host's name, so hosts cannot share an answer even if they match the same patterns. */
   hostSpecific: boolean;
@@ -67,7 +71,11 @@ function summariseFile(summary: ConfigSummary, file: string, folder: string, dep
     const [, keyword = '', rest = ''] = /^(host|hostname|include)[\s=]+(.*)/i.exec(line) ?? [];
     const words = Array.from(rest.matchAll(/"([^"]*)"|'([^']*)'|\S+/g), (word) => word[1] ?? word[2] ?? word[0]);
     if (HOST_SPECIFIC.test(line) || line.startsWith('"') || /[%$[\\]|~\w/.test(rest)) summary.hostSpecific = true;
-    if (/^host$/i.test(keyword)) summary.patterns.push(...words.map((word) => wildcard(word.replace(/^!/, ''))));
+    if (PLAIN_MATCH.test(line)) {
+      const lists = Array.from(line.matchAll(/host\s+(\S+)/gi), (found) => found[1]!.split(','));
+      summary.patterns.push(...lists.flat().map((word) => wildcard(word.replace(/^!/, ''), 'i')));
+    } else if (/^match\b/i.test(line)) summary.hostSpecific = true;
+    else if (/^host$/i.test(keyword)) summary.patterns.push(...words.map((word) => wildcard(word.replace(/^!/, ''))));
     else if (/^hostname$/i.test(keyword)) summary.hostnames.add(words[0]?.toLowerCase() ?? '');
     else {
       const included = words.flatMap((word) => filesMatching(summary, resolve(folder, expandTilde(word))));

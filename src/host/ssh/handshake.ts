@@ -3,7 +3,7 @@ import { exhaustion } from '../descriptors.ts';
 import { TIMEOUTS_OF_SILENCE } from '../options.ts';
 import type { Attempt } from '../transports/transport.ts';
 import { onAbort } from '../waiting.ts';
-import { chooseAlgorithms } from './algorithms.ts';
+import { chooseAlgorithms, isShortRsaKey } from './algorithms.ts';
 import { Authentication } from './authentication.ts';
 import type { SshConfig } from './config.ts';
 import { Deadline } from './deadline.ts';
@@ -61,9 +61,11 @@ export async function performHandshake(handshake: Handshake): Promise<LoggedIn> 
     // Signing may wait for a passphrase prompt, even another host's, or for an agent's confirmation.
     sign: (data, hash) => deadline.pauseFor(identity.sign(data, hash, attempt.ask)),
   });
+  const usable = identities.filter(({ publicKey }) => !isShortRsaKey(config, publicKey.getPublicSSH()));
   const isTrusted = (): boolean => !hostKey.keyMismatch;
-  const authentication = new Authentication(config, { identities: identities.map(sign), password, isTrusted, ask });
-  const authHandler: AuthHandlerMiddleware = (offered, _partial, next) => {
+  const authentication = new Authentication(config, { identities: usable.map(sign), password, isTrusted, ask });
+  let offered: readonly string[] | undefined;
+  const authHandler: AuthHandlerMiddleware = (_offered, _partial, next) => {
     authentication
       .next(offered)
       .then((method) => (method ? next(method) : fail(() => authentication.failure())))
@@ -72,6 +74,7 @@ export async function performHandshake(handshake: Handshake): Promise<LoggedIn> 
   // The verifier must return a plain boolean: ssh2 treats any promise as approval.
   const hostVerifier = (key: Buffer): boolean => {
     try {
+      if (isShortRsaKey(config, key)) throw new NeedsSystemSsh('a host key that is shorter than RequiredRSASize');
       hostKey.verify(key);
       return (verified = true);
     } catch (error) {
@@ -106,6 +109,7 @@ export async function performHandshake(handshake: Handshake): Promise<LoggedIn> 
       const pings = { keepaliveInterval: keepalive(config, timeout).interval * 1000, keepaliveCountMax: Infinity };
       const security = { algorithms, hostVerifier, authHandler, agent: forwardedAgent(config) };
       client.connect({ sock: sock.stream, username: config.user, readyTimeout: 0, ...pings, ...security });
+      onMethodsOffered(client, (methods) => (offered = methods));
       sock.stream.once('data', () => deadline.restart(TIMEOUTS_OF_SILENCE * timeout));
     })
     .catch((error: unknown) => fail(() => error));
@@ -139,6 +143,17 @@ function skipHostKeyProofs(client: Client): void {
  */
 function acknowledgeAtOnce(client: Client): void {
   (client as Client & { _protocol: { ping(): void } })._protocol.ping();
+}
+
+/** ssh2 drops the server's list of methods when a key is refused or is not enough, so this reads it from a private handler. */
+function onMethodsOffered(client: Client, listener: (methods: string[]) => void): void {
+  type Handlers = { USERAUTH_FAILURE: (protocol: unknown, methods: string[], isPartial: boolean) => void };
+  const handlers = (client as Client & { _protocol: { _handlers: Handlers } })._protocol._handlers;
+  const own = handlers.USERAUTH_FAILURE;
+  handlers.USERAUTH_FAILURE = (protocol, methods, isPartial) => {
+    listener(methods);
+    own(protocol, methods, isPartial);
+  };
 }
 
 /** The socket of the agent that the host may use, if any. */

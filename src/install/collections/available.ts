@@ -1,4 +1,5 @@
 // Which versions of a collection are on offer, and in what order of preference.
+import { RunnerError } from '../../errors/error.ts';
 import type { GalaxyServer } from '../galaxy/api.ts';
 import { isForced, withRequirementSpan, type InstallContext } from '../context.ts';
 import { compareVersions, isPrerelease, isVersion } from '../versions.ts';
@@ -48,10 +49,20 @@ export class AvailableVersions {
   private async publishedOf(name: string): Promise<CollectionSource[]> {
     if (!this.published.has(name)) {
       const found = new Map<string, CollectionSource>();
+      const failures = new Map<GalaxyServer, RunnerError>();
       for (const server of this.serversOf(name)) {
-        for (const version of await server.collectionVersions(name)) {
+        const versions = await server.collectionVersions(name).catch((error: unknown) => {
+          if (!(error instanceof RunnerError) || this.context.signal.aborted) throw error;
+          failures.set(server, error);
+          return [];
+        });
+        for (const version of versions) {
           if (!found.has(version)) found.set(version, galaxySource(server, name, version, this.context));
         }
+      }
+      for (const [{ label }, error] of failures) {
+        if (found.size === 0) throw error;
+        this.context.warn({ code: 'server-skipped', message: `${label} is passed over for ${name}: ${error.message}` });
       }
       this.published.set(name, [...found.values()].sort(newestFirst));
     }

@@ -109,7 +109,7 @@ export class Servers {
     const form = new URLSearchParams({
       client_id: section('client_id') ?? 'cloud-services',
       ...(secret
-        ? { grant_type: 'client_credentials', client_secret: secret }
+        ? { grant_type: 'client_credentials', client_secret: secret, scope: 'api.console' }
         : { grant_type: 'refresh_token', refresh_token: token ?? '' }),
     });
     let granted = { header: '', until: 0 };
@@ -118,7 +118,8 @@ export class Servers {
       const url = webUrl(authUrl);
       const reply = new JsonReply(await this.http.json(url, access, form), url);
       const halfLife = Number(reply.at('expires_in').optionalText() ?? 60) / 2;
-      granted = { header: `Bearer ${reply.at('access_token').text()}`, until: Date.now() + halfLife * 1000 };
+      const type = reply.at('token_type').optionalText() || 'Bearer';
+      granted = { header: `${type} ${reply.at('access_token').text()}`, until: Date.now() + halfLife * 1000 };
       return granted.header;
     };
   }

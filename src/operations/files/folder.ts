@@ -1,6 +1,8 @@
 import { adjustmentsFor } from '../../host/files/attributes.ts';
-import { makeFolders, presentWhenMade, runAndStat } from '../../host/files/change.ts';
+import { endsGroupInheritance, makeFolders, presentWhenMade, runAndStat } from '../../host/files/change.ts';
+import { operand } from '../../host/files/names.ts';
 import type { WriteResult } from '../../host/files/write.ts';
+import { sh } from '../../host/script.ts';
 import type { Difference } from '../change.ts';
 import { defineOperation } from '../operation.ts';
 import { foreseeFolder } from './foreseen/kinds.ts';
@@ -22,6 +24,10 @@ export const makeFolder = defineOperation<FileChange, WriteResult>({
   inverse: ({ found }, account) => unmakeFolders([...found.parent.missing, found.realPath], account),
   async apply({ found, wanted }, host) {
     const commands = makeFolders(found, [...found.parent.missing, found.realPath], wanted);
+    // Ansible gives each folder its mode before it makes the next.
+    const outermost = found.parent.missing.slice(0, 1).map(operand);
+    if (outermost.length > 0 && endsGroupInheritance(found, wanted))
+      commands.unshift(sh`mkdir -p ${outermost} && chmod g-s ${outermost}`);
     return { stat: await runAndStat(host, commands, found.realPath) };
   },
 });

@@ -1,9 +1,9 @@
 // The inverses of the file operations, each list in the order in which the changes are made.
 import { posix } from 'node:path';
 import { adjustmentsFor, type Adjustment, type Attributes } from '../../host/files/attributes.ts';
+import { modeWhenWritten } from '../../host/files/change.ts';
 import { checksumOf, type Content } from '../../host/files/content.ts';
 import type { RemoteFile } from '../../host/files/inspect.ts';
-import { resolveMode } from '../../host/files/mode.ts';
 import { word } from '../../host/files/names.ts';
 import { backupOf, type WriteOptions } from '../../host/files/write.ts';
 import type { Account } from '../../host/host.ts';
@@ -54,11 +54,11 @@ function backupLeft(found: RemoteFile): Leftover {
   return found.stat?.kind === 'link' ? { kind: 'file', checksum: checksumOf(found) } : { kind: 'copy' };
 }
 
-function writtenFile({ stat, fileSystem, parent, link }: RemoteFile, content: Content, wanted: Attributes): Leftover {
-  const { uid, gid, umask, tools } = fileSystem.account;
+function writtenFile(found: RemoteFile, content: Content, wanted: Attributes): Leftover {
+  const { stat, fileSystem, parent, link } = found;
+  const { uid, gid, tools } = fileSystem.account;
   const old = stat?.kind === 'file' ? stat : undefined;
-  const inherited = old?.mode ?? 0o666 & ~umask;
-  const mode = wanted.mode ? resolveMode(wanted.mode, { mode: inherited, isFolder: false, umask }) : inherited;
+  const mode = modeWhenWritten(found, wanted);
   const ownGroup = parent.setgid || link || tools === 'bsd' ? undefined : gid;
   // Only root is sure to keep a file's owner.
   const owner = old ? (uid === 0 ? old : {}) : { uid, gid: ownGroup };

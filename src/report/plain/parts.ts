@@ -17,7 +17,8 @@ export function banner(title: string, columns = 80): string {
 /** The fields of a result that are worth printing. */
 export function printedFields(outcome: Outcome, verbosity: number): Dict {
   const isMessage = outcome.task.printsAs === 'message';
-  if (isMessage && outcome.shown) return outcome.shown;
+  if (isMessage && outcome.shown)
+    return outcome.shown.has('msg') ? outcome.shown : withLoopFields(outcome.shown, outcome.result());
   const result = outcome.shown ?? outcome.result();
   if (isMessage && result.has('msg')) return Dict.of({ msg: result.get('msg') });
   const isHidden = (key: string): boolean =>
@@ -26,6 +27,11 @@ export function printedFields(outcome: Outcome, verbosity: number): Dict {
     (verbosity < 3 && PRINTED_FROM_VVV.has(key)) ||
     (isMessage && NOT_IN_MESSAGES.has(key));
   return new Dict(result.entries().filter(([key]) => typeof key !== 'string' || !isHidden(key)));
+}
+
+function withLoopFields(shown: Dict, result: Dict): Dict {
+  const names = ['ansible_loop_var', 'ansible_index_var'].map((key) => result.get(key));
+  return new Dict([...result.entries().filter(([key]) => names.includes(key)), ...shown]);
 }
 
 export function paintDiff(diff: string, palette: Palette): string {

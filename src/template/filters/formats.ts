@@ -22,16 +22,18 @@ function jsonIndent(indent: Value): string | undefined {
   return indent === null ? undefined : (asText(indent) ?? repeatText(' ', expectCount(indent)));
 }
 
-function jsonWriter(defaults: { indent: Value; sort_keys: Value }): Filter {
+/** `fixedSeparators` take the place of any that are given. */
+function jsonWriter(defaults: { indent: Value; sort_keys: Value }, fixedSeparators?: string[]): Filter {
   const withoutEffect = { vault_to_text: null, preprocess_unsafe: null, check_circular: null, skipkeys: null };
   return withArguments(
     { ...defaults, ensure_ascii: true, separators: null, allow_nan: true, ...withoutEffect },
     (input, args) => {
-      const separators = args.separators === null ? undefined : iterate(args.separators).map(expectText);
+      const separators =
+        fixedSeparators ?? (args.separators === null ? undefined : iterate(args.separators).map(expectText));
       if (separators && separators.length !== 2) throw valueError('"separators" is a pair, such as (",", ":")');
       return toJson(input, {
         indent: jsonIndent(args.indent),
-        sortKeys: truthy(args.sort_keys),
+        sortKeys: truthy(args.sort_keys) && 'as-text',
         ascii: truthy(args.ensure_ascii),
         finite: !truthy(args.allow_nan),
         separators: separators as [string, string] | undefined,
@@ -101,7 +103,7 @@ function toIni(sections: Dict): string {
 
 export const formatFilters: Filters = {
   to_json: jsonWriter({ indent: null, sort_keys: false }),
-  to_nice_json: jsonWriter({ indent: 4n, sort_keys: true }),
+  to_nice_json: jsonWriter({ indent: 4n, sort_keys: true }, [',', ': ']),
   from_json: simple((input) => parseJson(input instanceof Bytes ? input.plain() : expectText(input))),
 
   tojson: withArguments({ indent: null }, (input, { indent }) => {

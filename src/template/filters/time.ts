@@ -12,7 +12,7 @@ import { expectNumber, expectText } from '../python/expect.ts';
 import { toFloat } from '../python/floats.ts';
 import { floatOf } from '../python/parse-numbers.ts';
 import { type Filters, withArguments } from './define.ts';
-import { parseTime } from './time-parsing.ts';
+import { parseTime } from '../python/time-parsing.ts';
 
 const UNIT_NAMES = [
   /^(ms|msecs?|msecond(s)?|milliseconds?)$/,

@@ -3,7 +3,7 @@ import type { Span } from '../../errors/source.ts';
 import { didYouMean } from '../../errors/suggest.ts';
 import { Undefined } from '../../values/markers.ts';
 import { repr, typeName } from '../../values/print.ts';
-import { Dict, isHashable, PyObject, type Value } from '../../values/value.ts';
+import { Dict, isHashable, NamedTuple, PyObject, type Value } from '../../values/value.ts';
 import { methodOf } from './methods/bind.ts';
 import { numberAttribute } from './methods/numbers.ts';
 import { Bytes, Markup, Range } from './objects.ts';
@@ -40,6 +40,7 @@ export function getItem(value: Value, key: Value, access?: Access): Value {
 
 /** Python's `getattr`, which never looks at keys. */
 export function attributeOf(value: Value, name: string): Value | undefined {
+  if (value instanceof NamedTuple && value.names.includes(name)) return value[value.names.indexOf(name)];
   return (
     methodOf(value, name, MEMBERS) ?? (value instanceof PyObject ? value.member?.(name) : numberAttribute(value, name))
   );

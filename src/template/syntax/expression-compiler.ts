@@ -155,7 +155,11 @@ export class ExpressionCompiler extends nunjucks.Compiler {
       all.filter((node) => !isNamed(node)),
       (node) => this.code`${node},`,
     );
-    const named = this.each(all.filter(isNamed), (node) => this.code`${node},`);
+    const named = this.each(
+      // In Jinja, what is unpacked with `**` comes after the keywords that are written out.
+      all.filter(isNamed).sort((one, other) => Number(one instanceof Star) - Number(other instanceof Star)),
+      (node) => this.code`${node},`,
+    );
     return () => this.code`r.arguments([${positional}],[${named}])`;
   }
 

@@ -82,7 +82,10 @@ const authorized_key: Generator = (random, { id, dir }) => {
       user: id,
       key: random.pick([`${A} one`, `${A} other`, B, `${A} one\n# c\n${C}\n`, `no-pty ${B} two`, 'nonsense']),
       ...random.some({ state: ['absent'], exclusive: [true], comment: ['new é'], manage_dir: [false] }, 0.2),
-      ...random.some({ key_options: ['no-pty', 'command="a b",no-pty'], path: [`${dir}/keys/all`], follow: [true] }, 0.15),
+      ...random.some(
+        { key_options: ['no-pty', 'command="a b",no-pty'], path: [`${dir}/keys/all`], follow: [true] },
+        0.15,
+      ),
     },
   };
 };

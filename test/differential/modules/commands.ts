@@ -32,7 +32,14 @@ function running(random: Random, draft: Draft): Draft {
 }
 
 const command: Generator = (random, { dir }) => {
-  const lines = ['/bin/echo $WORD ~ "a  b" * \\$HOME ${NONE}', 'touch made', '/bin/cat', './noexec', 'nosuch', '/bin/pwd'];
+  const lines = [
+    '/bin/echo $WORD ~ "a  b" * \\$HOME ${NONE}',
+    'touch made',
+    '/bin/cat',
+    './noexec',
+    'nosuch',
+    '/bin/pwd',
+  ];
   const program = random.pick([
     { cmd: random.pick(lines) },
     { argv: ['/bin/sh', '-c', random.pick(SHELL_CODE)] },
@@ -60,7 +67,10 @@ const wait_for: Generator = (random, { dir }) => ({
   args: {
     path: `${dir}/${random.pick(['log', 'log', 'nosuch'])}`,
     timeout: 1,
-    ...random.some({ state: ['absent', 'present'], search_regex: ['(?P<word>\\w+) (\\d+)', 'none'], msg: ['late'] }, 0.4),
+    ...random.some(
+      { state: ['absent', 'present'], search_regex: ['(?P<word>\\w+) (\\d+)', 'none'], msg: ['late'] },
+      0.4,
+    ),
   },
 });
 

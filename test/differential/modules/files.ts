@@ -77,7 +77,12 @@ const copy: Generator = (random, { id, dir }) => {
     { src: `${dir}/${random.pick(['tree', 'tree/'])}`, remote_src: true },
   ]);
   const tree = 'mkdir -p tree/sub; echo 1 >tree/a; echo 3 >tree/sub/b; chmod 700 tree; chmod 750 tree/sub tree/a';
-  const local = { one: random.pick(['new\n', 'old\n', '#!new\n']), 'tree/a': '1\n', 'tree/sub/b': '#!3\n', 'empty/': '' };
+  const local = {
+    one: random.pick(['new\n', 'old\n', '#!new\n']),
+    'tree/a': '1\n',
+    'tree/sub/b': '#!3\n',
+    'empty/': '',
+  };
   const remote = `echo new >one; chmod 750 one; ${tree}; ${anything(random, 's', 'new\n')}`;
   return {
     setup: `${anything(random, 't')}; ${'remote_src' in source ? remote : ':'}`,

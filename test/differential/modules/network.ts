@@ -17,10 +17,17 @@ export const answer: RequestListener = (request, response) => {
     response.writeHead(status, { 'content-length': Buffer.byteLength(body), connection: 'close', ...more }).end(body);
   };
   void text(request).then((body) => {
-    const echo = JSON.stringify({ method, body, type: headers['content-type'], login: headers.authorization, x: headers['x-a'] });
+    const echo = JSON.stringify({
+      method,
+      body,
+      type: headers['content-type'],
+      login: headers.authorization,
+      x: headers['x-a'],
+    });
     if (url.startsWith('/moved')) reply(Number(url.slice(-3)), '', { location: '/echo' });
     else if (url === '/locked' && !headers.authorization) reply(401, 'no', { 'www-authenticate': 'Basic realm="a"' });
-    else if (url === '/echo' || url === '/locked') reply(200, echo, { 'content-type': 'application/json', 'set-cookie': 'a=1' });
+    else if (url === '/echo' || url === '/locked')
+      reply(200, echo, { 'content-type': 'application/json', 'set-cookie': 'a=1' });
     else if (url === '/named') reply(200, 'new\n', { 'content-disposition': 'attachment; filename="given.txt"' });
     else if (url === '/sums') reply(200, `${SUM}  file\n`);
     else if (url === '/old' && headers['if-modified-since']) reply(304, '');
@@ -55,7 +62,11 @@ const uri: Generator = (random, { dir }) => ({
       { body: random.pick([{ a: 'x y', b: [1, 2] }, [['a', '&']]]), body_format: 'form-urlencoded' },
     ]),
     ...(random.chance(0.3) && { ...LOGIN, force_basic_auth: random.chance(0.5) }),
-    ...random.some({ follow_redirects: ['all', 'none'], status_code: [[200, 404], 302], headers: [{ 'X-A': 1 }, { 'content-type': 'a/b' }] }),
+    ...random.some({
+      follow_redirects: ['all', 'none'],
+      status_code: [[200, 404], 302],
+      headers: [{ 'X-A': 1 }, { 'content-type': 'a/b' }],
+    }),
     ...random.some({ dest: [`${dir}/t`], creates: [`${dir}/t`], removes: [`${dir}/t`] }, 0.1),
   },
 });

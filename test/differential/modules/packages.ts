@@ -14,10 +14,18 @@ deb() (
 
 function installed(random: Random, id: string): string {
   const install = (version: number): string => `dpkg -i /srv/debs/${id}_${version}.deb`;
-  return random.pick([':', ':', install(1), install(2), `${install(1)}; dpkg -r ${id}`, `${install(1)}; echo ${id} hold | dpkg --set-selections`]);
+  return random.pick([
+    ':',
+    ':',
+    install(1),
+    install(2),
+    `${install(1)}; dpkg -r ${id}`,
+    `${install(1)}; echo ${id} hold | dpkg --set-selections`,
+  ]);
 }
 
-const status = (id: string): string => `dpkg-query -W -f '\${Package} \${Version} \${Status}\\n' '${id}*'; cat /etc/${id}*.conf`;
+const status = (id: string): string =>
+  `dpkg-query -W -f '\${Package} \${Version} \${Status}\\n' '${id}*'; cat /etc/${id}*.conf`;
 
 const apt: Generator = (random, { id }) => ({
   setup: `deb ${id} 1; deb ${id} 2 'Provides: ${id}virtual'; deb ${id}top 1 '${random.pick(['Depends', 'Recommends'])}: ${id}'; ${installed(random, id)}`,
@@ -26,7 +34,18 @@ const apt: Generator = (random, { id }) => ({
     ...(random.chance(0.15)
       ? { deb: `/srv/debs/${id}_${random.pick([1, 2])}.deb` }
       : {
-          name: random.pick([id, id, `${id}=1`, `${id}=3`, `${id}>=2`, `${id}top`, [id, `${id}top`], `${id}*`, `${id}virtual`, `${id}nosuch`]),
+          name: random.pick([
+            id,
+            id,
+            `${id}=1`,
+            `${id}=3`,
+            `${id}>=2`,
+            `${id}top`,
+            [id, `${id}top`],
+            `${id}*`,
+            `${id}virtual`,
+            `${id}nosuch`,
+          ]),
           ...random.some({ state: ['latest', 'absent'] }, 0.55),
         }),
     ...random.some({ purge: [true], allow_downgrade: [true], install_recommends: [false, true] }),
@@ -41,10 +60,19 @@ const dpkg_selections: Generator = (random, { id }) => ({
 });
 
 const debconf: Generator = (random, { id }) => {
-  const answers = [['string', 'a b'], ['string', ''], ['boolean', 'true'], ['boolean', 'True'], ['multiselect', 'a, b'], ['select', 'a']];
+  const answers = [
+    ['string', 'a b'],
+    ['string', ''],
+    ['boolean', 'true'],
+    ['boolean', 'True'],
+    ['multiselect', 'a, b'],
+    ['select', 'a'],
+  ];
   const [vtype, value] = random.pick(answers);
   return {
-    setup: random.chance(0.4) ? ':' : `echo ${id} ${id}/q ${random.pick([[vtype, value], random.pick(answers)]).join(' ')} | debconf-set-selections`,
+    setup: random.chance(0.4)
+      ? ':'
+      : `echo ${id} ${id}/q ${random.pick([[vtype, value], random.pick(answers)]).join(' ')} | debconf-set-selections`,
     observe: `debconf-show ${id}`,
     args: {
       name: id,
@@ -64,7 +92,13 @@ const apt_repository: Generator = (random, { id }) => {
     setup: held && write(`/etc/apt/sources.list.d/${id}.list`, held),
     observe: inFolder('/etc/apt/sources.list.d', id),
     args: {
-      repo: random.pick([source, source, `deb [arch=amd64]  file:/srv/${id} stable main`, `${source} # why`, 'nonsense']),
+      repo: random.pick([
+        source,
+        source,
+        `deb [arch=amd64]  file:/srv/${id} stable main`,
+        `${source} # why`,
+        'nonsense',
+      ]),
       update_cache: false,
       ...random.some({ state: ['absent'], filename: [id, `${id}.other`], mode: ['0600'] }, 0.3),
     },
@@ -72,7 +106,9 @@ const apt_repository: Generator = (random, { id }) => {
 };
 
 const deb822_repository: Generator = (random, { id }) => ({
-  setup: random.chance(0.6) ? ':' : write(`/etc/apt/sources.list.d/${id}.sources`, `Types: deb\nURIs: file:/srv/x\nSuites: ./\n`),
+  setup: random.chance(0.6)
+    ? ':'
+    : write(`/etc/apt/sources.list.d/${id}.sources`, `Types: deb\nURIs: file:/srv/x\nSuites: ./\n`),
   observe: inFolder('/etc/apt/sources.list.d', id),
   args: {
     name: random.pick([id, `${id} My_Repo`]),
@@ -80,20 +116,29 @@ const deb822_repository: Generator = (random, { id }) => ({
     suites: 'stable',
     components: ['main', 'extra'],
     ...random.some({ state: ['absent'], types: [['deb', 'deb-src']], enabled: [false, true], trusted: [true] }),
-    ...random.some({ architectures: ['amd64'], by_hash: [false], date_max_future: [5], signed_by: ['/etc/passwd'], mode: ['0600'] }, 0.15),
+    ...random.some(
+      { architectures: ['amd64'], by_hash: [false], date_max_future: [5], signed_by: ['/etc/passwd'], mode: ['0600'] },
+      0.15,
+    ),
   },
 });
 
 const yum_repository: Generator = (random, { dir }) => ({
   setup: random.chance(0.4)
     ? ':'
-    : write('one.repo', random.several(['[one]\nbaseurl = file:///a\nname = One\n\n', '[two]\nname=Two\n\n'], 1).join('')),
+    : write(
+        'one.repo',
+        random.several(['[one]\nbaseurl = file:///a\nname = One\n\n', '[two]\nname=Two\n\n'], 1).join(''),
+      ),
   args: {
     name: random.pick(['one', 'one', 'new']),
     reposdir: dir,
     ...random.some({ description: ['One'], baseurl: ['file:///a', ['file:///a', 'file:///b']] }, 0.9),
     ...random.some({ file: ['one'], state: ['absent'], enabled: [true, false], gpgcheck: [false], mode: ['0600'] }),
-    ...random.some({ exclude: [['a', 'b*']], gpgkey: [['file:///k', 'file:///l']], priority: [5], module_hotfixes: [true] }, 0.15),
+    ...random.some(
+      { exclude: [['a', 'b*']], gpgkey: [['file:///k', 'file:///l']], priority: [5], module_hotfixes: [true] },
+      0.15,
+    ),
   },
 });
 

@@ -3,7 +3,13 @@ import { lines, write, type Family, type Generator } from '../case.ts';
 const cron: Generator = (random, { id, dir }) => {
   const inFile = random.chance(0.5);
   const by = inFile ? 'root ' : '';
-  const pool = [`#Ansible: one\n0 1 * * * ${by}true`, `#Ansible: two\n#@daily ${by}true`, 'one="1"', 'B=2', `1 1 1 1 * ${by}true`];
+  const pool = [
+    `#Ansible: one\n0 1 * * * ${by}true`,
+    `#Ansible: two\n#@daily ${by}true`,
+    'one="1"',
+    'B=2',
+    `1 1 1 1 * ${by}true`,
+  ];
   const held = write('t', lines(random.several(pool, 4)));
   const install = inFile ? ':' : `crontab -u ${id} t`;
   const job = random.pick([
@@ -58,7 +64,13 @@ const sysctl: Generator = (random, { dir }) => ({
 });
 
 const mount: Generator = (random, { dir }) => {
-  const held = [`tmpfs ${dir}/m tmpfs defaults 0 0`, `none  ${dir}/a\\040b tmpfs ro 0 2`, '# note', '', '/x none swap sw 0 0'];
+  const held = [
+    `tmpfs ${dir}/m tmpfs defaults 0 0`,
+    `none  ${dir}/a\\040b tmpfs ro 0 2`,
+    '# note',
+    '',
+    '/x none swap sw 0 0',
+  ];
   return {
     setup: random.chance(0.1) ? ':' : write('t', lines(random.several(held, 4))),
     args: {
@@ -66,7 +78,10 @@ const mount: Generator = (random, { dir }) => {
       fstab: `${dir}/t`,
       state: random.pick(['present', 'present', 'absent_from_fstab', 'absent', 'unmounted']),
       ...random.some({ src: ['tmpfs', 'none'], fstype: ['tmpfs'] }, 0.95),
-      ...random.some({ opts: ['ro', 'size=1m,noauto'], dump: ['1', 0], passno: ['2'], boot: [false], backup: [true] }, 0.2),
+      ...random.some(
+        { opts: ['ro', 'size=1m,noauto'], dump: ['1', 0], passno: ['2'], boot: [false], backup: [true] },
+        0.2,
+      ),
     },
   };
 };
@@ -94,9 +109,16 @@ const iptables: Generator = (random, { id }) => ({
   args: {
     chain: id,
     jump: random.pick(['ACCEPT', 'ACCEPT', 'DROP']),
-    ...random.pick([{}, { protocol: 'tcp', destination_port: '22' }, { protocol: 'udp', destination_ports: ['1', '5:7'] }]),
+    ...random.pick([
+      {},
+      { protocol: 'tcp', destination_port: '22' },
+      { protocol: 'udp', destination_ports: ['1', '5:7'] },
+    ]),
     ...random.some({ state: ['absent'], action: ['insert'] }),
-    ...random.some({ source: ['127.0.0.0/8', '!127.0.0.2'], comment: ['a b'], ctstate: [['NEW']], in_interface: ['lo'] }, 0.12),
+    ...random.some(
+      { source: ['127.0.0.0/8', '!127.0.0.2'], comment: ['a b'], ctstate: [['NEW']], in_interface: ['lo'] },
+      0.12,
+    ),
   },
 });
 

@@ -18,7 +18,11 @@ const SETTINGS = ['Port 22', '#Port 22', 'Port 2222', 'Host a', '  Port 22', '',
 const PLACES = ['^Host', 'Port', '^# end$', 'nowhere', '^$'];
 
 const place = (random: Random): Record<string, unknown> =>
-  random.pick([{}, { insertafter: random.pick([...PLACES, 'EOF']) }, { insertbefore: random.pick([...PLACES, 'BOF']) }]);
+  random.pick([
+    {},
+    { insertafter: random.pick([...PLACES, 'EOF']) },
+    { insertbefore: random.pick([...PLACES, 'BOF']) },
+  ]);
 
 const lineinfile: Generator = (random, { dir }) => ({
   setup: textFile(random, SETTINGS),
@@ -40,7 +44,14 @@ const lineinfile: Generator = (random, { dir }) => ({
 const [BEGIN, END] = ['BEGIN', 'END'].map((word) => `# ${word} ANSIBLE MANAGED BLOCK`) as [string, string];
 
 const blockinfile: Generator = (random, { dir }) => ({
-  setup: textFile(random, [...SETTINGS, `${BEGIN}\none\n${END}`, `${BEGIN}\nold\n${END}`, BEGIN, END, '<BEGIN>\n<END>']),
+  setup: textFile(random, [
+    ...SETTINGS,
+    `${BEGIN}\none\n${END}`,
+    `${BEGIN}\nold\n${END}`,
+    BEGIN,
+    END,
+    '<BEGIN>\n<END>',
+  ]),
   args: {
     ...editing(random, dir),
     ...random.some({ block: ['one', 'one\n', 'one\ntwo\n\n', '', '  é \\1'] }, 0.92),
@@ -60,7 +71,22 @@ const replace: Generator = (random, { dir }) => ({
   },
 });
 
-const INI = ['[a]', '[a]', '[b]', '[ a ]', 'k = 1', 'k=2', '#k = 3', '; k = 1', 'k', 'j = 1', '', '  k = 1', 'kk = 1', '# x'];
+const INI = [
+  '[a]',
+  '[a]',
+  '[b]',
+  '[ a ]',
+  'k = 1',
+  'k=2',
+  '#k = 3',
+  '; k = 1',
+  'k',
+  'j = 1',
+  '',
+  '  k = 1',
+  'kk = 1',
+  '# x',
+];
 
 const ini_file: Generator = (random, { dir }) => ({
   setup: textFile(random, INI),

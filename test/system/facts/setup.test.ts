@@ -33,7 +33,7 @@ const SHOW_FACTS = playbook(`
 const UNSTABLE =
   /^ansible_(uptime_seconds|memfree_mb|swapfree_mb|loadavg\..*|memory_mb\.\w+\.(free|used|cached)|date_time\.(?!tz).*|mounts\.\d+\.\w+_(used|available))$/;
 /** What the module's notes say is not gathered, and variables that a login sets for itself. */
-const LEFT_OUT = /^ansible_(systemd\.features|devices\.[^.]+\.host|env\.(?!HOME$|PATH$|USER$).*)$/;
+const LEFT_OUT = /^ansible_(devices\.[^.]+\.host|env\.(?!HOME$|PATH$|USER$).*)$/;
 const UNORDERED = /^ansible_(interfaces|virtualization_tech_\w+|all_ipv._addresses|locally_reachable_ips\.\w+)$/;
 
 function flatten(value, path = ''): [string, unknown][] {

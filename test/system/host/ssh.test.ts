@@ -21,6 +21,8 @@ const SERVERS = {
   2205: 'MaxSessions 1\nAllowAgentForwarding no',
   2206: 'TrustedUserCAKeys /etc/ssh/ssh_host_ecdsa_key.pub\nHostCertificate /etc/ssh/ssh_host_ed25519_key-cert.pub',
   2207: 'LogLevel DEBUG1',
+  2208: 'MaxAuthTries 2',
+  2209: 'MaxAuthTries 1\nAuthenticationMethods publickey,password',
 };
 let lab: LabHost;
 
@@ -105,6 +107,13 @@ describe.each(CLIENTS)('with %s', (_, client) => {
     expect(await whoami(host({ vars: { ansible_password: PASSWORD } }))).toBe('typist');
     await expect(whoami(host({ vars: { ansible_password: 'wrong one' } }))).rejects.toThrow('Permission denied');
     await expect(whoami(host())).rejects.toThrow('Permission denied');
+  });
+
+  test('a password follows a wrong key, or a key that is not enough, with no try to spare', async () => {
+    const { host } = reach(lab, { ...client, ansible_user: 'typist', ansible_password: PASSWORD });
+    const wrongKey = { ansible_port: 2208n, ansible_private_key_file: await newKey('-t', 'ed25519') };
+    expect(await whoami(host({ vars: wrongKey }))).toBe('typist');
+    expect(await whoami(host({ vars: { ansible_port: 2209n, ansible_private_key_file: LAB_KEY } }))).toBe('typist');
   });
 
   test('an encrypted key is asked for once', async () => {
@@ -209,6 +218,21 @@ describe('the built-in client', () => {
     expect(users).toEqual(['root', 'typist']);
   });
 
+  test("serves all hosts after one question to ssh under RHEL's settings, and offers no RSA key that is too short", async () => {
+    const config = temporaryFile('Match final all\n  RequiredRSASize 2048\n  GSSAPIAuthentication yes\n');
+    const [short, long] = [
+      await authorizedKey('-t', 'rsa', '-b', '1024'),
+      await authorizedKey('-t', 'rsa', '-b', '2048'),
+    ];
+    const ssh = watchSsh();
+    const { host } = reach(lab, { ansible_host: undefined, ansible_ssh_args: `-F ${config}` });
+    const using = (key: string, index: number) =>
+      whoami(host({ name: lab.alias(index), vars: { ansible_private_key_file: key } }));
+    expect(await Promise.all([0, 1, 2].map((index) => using(long, index)))).toEqual(['deploy', 'deploy', 'deploy']);
+    expect(ssh.calls()).toHaveLength(1);
+    await expect(using(short, 3)).rejects.toThrow('Permission denied');
+  });
+
   test('sees what a play has written to ssh_config, or to a file that it includes, since the last login', async () => {
     const parts = temporaryFolder();
     const entry = (names: string, user: string) => `Host ${names}\n  HostName ${lab.address}\n  User ${user}\n`;
@@ -278,6 +302,11 @@ describe('the system ssh takes over for', () => {
     const ssh = watchSsh();
     expect(await whoami(reach(lab, { ...(await variables()) }).host())).toBe('deploy');
     expect(ssh.connected()).toBe(true);
+  });
+
+  test('a host key that is shorter than RequiredRSASize, which it refuses', async () => {
+    const variables = { ansible_ssh_extra_args: '-o RequiredRSASize=8192', ...knowing(`* ${hostKey('rsa')}`) };
+    await expect(whoami(reach(lab, variables).host())).rejects.toThrow(/Invalid key length/);
   });
 
   test("the operator's own open connection", async () => {

@@ -64,6 +64,31 @@ test('auth_url trades the token for a short-lived one', async () => {
   expect(forms).toEqual(['client_id=cloud-services&grant_type=refresh_token&refresh_token=lasting']);
 });
 
+test('client_secret asks for the scope of the console, and the type of the token is heeded', async () => {
+  const galaxy = await stocked('Other brief');
+  const forms: string[] = [];
+  const signOn = await serve(async (request, response) => {
+    forms.push(await text(request));
+    response.end('{"access_token": "brief", "token_type": "Other"}');
+  });
+  const keys = `url = ${galaxy.url}\nauth_url = ${signOn}\nclient_id = me\nclient_secret = mine`;
+  await installer(galaxy, listing(keys)).install(BASE);
+  expect(forms).toEqual(['client_id=me&grant_type=client_credentials&client_secret=mine&scope=api.console']);
+});
+
+test.each(['up, down', 'down, up'])(
+  'a server that is down is passed over if another has the collection: %s',
+  async (list) => {
+    const galaxy = await stocked();
+    const down = await serve((_, response) => response.writeHead(403).end());
+    const servers = `[galaxy_server.up]\nurl = ${galaxy.url}\n[galaxy_server.down]\nurl = ${down}`;
+    const { install, warnings } = installer(galaxy, { 'ansible.cfg': `[galaxy]\nserver_list = ${list}\n${servers}` });
+    expect(await install(BASE)).toEqual(['acme.base 1.0.0']);
+    expect(JSON.stringify(warnings)).toContain('is passed over for acme.base');
+    await expect(install('collections: [acme.other]')).rejects.toThrow('403');
+  },
+);
+
 test('a busy server is asked again', async () => {
   const galaxy = await stocked();
   const statuses = [429, 200];

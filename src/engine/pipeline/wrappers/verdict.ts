@@ -1,4 +1,5 @@
 // `changed_when` and `failed_when`.
+import { RunnerError } from '../../../errors/error.ts';
 import type { Keyword } from '../../../project/keywords.ts';
 import { oneOrMany } from '../../../project/written.ts';
 import { NotKnown } from '../../../values/unknown.ts';
@@ -35,7 +36,10 @@ async function judge(call: Call, fields: Dict): Promise<void> {
     try {
       return await step.run.rendering(() => judging.firstFalse(conditions) === undefined, stopSignalOf(call));
     } catch (error) {
-      if (!(error instanceof NotKnown)) throw error;
+      if (!(error instanceof NotKnown)) {
+        if (error instanceof RunnerError) fields.set(`${keyword}_result`, error.message);
+        throw error;
+      }
       // A plan goes on as if a step succeeds, unless it is known to fail.
       if (keyword === 'changed_when') forecast!.unjudged = { reason: '"changed_when" needs its result' };
       return undefined;

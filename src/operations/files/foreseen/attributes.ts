@@ -1,6 +1,6 @@
 // The owner, mode and other attributes that an operation would leave.
 import { posix } from 'node:path';
-import { adjustmentsFor, type Adjustment, type Attributes } from '../../../host/files/attributes.ts';
+import { adjustmentsFor, modeAfterChown, type Adjustment, type Attributes } from '../../../host/files/attributes.ts';
 import { presentWhenMade } from '../../../host/files/change.ts';
 import type { RemoteFile } from '../../../host/files/inspect.ts';
 import { nameOfId, numberOfName } from '../../../host/files/planned/accounts.ts';
@@ -78,7 +78,7 @@ export async function withAttributes(
       const account = await accountFor(tree, name === 'owner' ? 'user' : 'group', wanted[name]!, after);
       set(name === 'owner' ? { uid: account.id, owner: account.name } : { gid: account.id, group: account.name });
       if (account.unnumberedAfter) entry = doubted(entry, account.unnumberedAfter, [REPLACED[name]]);
-      entry = withoutSetId(entry);
+      entry = { ...entry, stat: { ...entry.stat!, mode: modeAfterChown(entry.stat!) } };
     } else if (name === 'mode') {
       const guessed = /^\s*\d/.test(wanted.mode!) ? undefined : start.unknown?.mode;
       set({ mode: parseInt(after as string, 8) });
@@ -88,13 +88,6 @@ export async function withAttributes(
     else entry = doubted(entry, task, [REPLACED[name]]);
   }
   return doubted(entry, task, ['ctime']);
-}
-
-/** A change of owner takes a program's setuid and setgid bits. */
-function withoutSetId(entry: Entry): Entry {
-  const stat = entry.stat!;
-  const lost = stat.kind === 'directory' ? 0 : stat.mode & 0o010 ? 0o6000 : 0o4000;
-  return { ...entry, stat: { ...stat, mode: stat.mode & ~lost } };
 }
 
 function withFlags(entry: Entry, change: string, found: RemoteFile): Entry {

@@ -1,6 +1,7 @@
 // What folders, links, attributes and removals would leave.
 import { posix } from 'node:path';
 import type { Attributes } from '../../../host/files/attributes.ts';
+import { endsGroupInheritance } from '../../../host/files/change.ts';
 import type { RemoteFile } from '../../../host/files/inspect.ts';
 import { listFolder } from '../../../host/files/listing.ts';
 import { ABSENT, doubted, OWNERSHIP, statOf } from '../../../host/files/planned/entry.ts';
@@ -17,7 +18,8 @@ export async function foreseeAttributes({ found, wanted }: FileChange, context: 
   if (!old.stat) return { stat: found.stat };
   const { uid } = tree.account;
   const adjustments = adjustmentsOfEntry(old, wanted, found);
-  const needsOwner = adjustments.some((one) => one.after !== 'now' && !guessedAfter(old, one));
+  const isTouch = wanted.atime === 'now' && wanted.mtime === 'now' && found.writable;
+  const needsOwner = adjustments.some((one) => !(isTouch && one.after === 'now') && !guessedAfter(old, one));
   if (needsOwner && uid !== 0 && uid !== old.stat.uid && !old.unknown?.uid)
     fail(`${found.path}: Operation not permitted`, {}, 'Does the task need "become: true"?');
   for (const adjustment of adjustments) {
@@ -30,9 +32,13 @@ export async function foreseeAttributes({ found, wanted }: FileChange, context: 
 
 export async function foreseeFolder({ found, wanted }: FileChange, context: ForeseeContext): Promise<WriteResult> {
   const site = await Site.at(context, found.realPath, found);
+  const { missing } = found.parent;
+  const isCutOff = missing.length > 0 && endsGroupInheritance(found, wanted);
+  const inner = isCutOff ? { ...found, parent: { ...found.parent, setgid: false } } : found;
   try {
-    await foreseeFolders(site, found, found.parent.missing, wanted);
-    await makeFolder(site, found, wanted);
+    await foreseeFolders(site, found, missing.slice(0, 1), wanted);
+    await foreseeFolders(site, inner, missing.slice(1), wanted);
+    await makeFolder(site, inner, wanted);
   } catch (error) {
     // The folders are made before their owner is looked up, and stay if there is none.
     await makeFolder(site, found, {});

@@ -49,14 +49,7 @@ export async function foreseeWrite(
   const adjustments = adjustmentsOfEntry(start, wanted, found);
   const inexact = adjustments.map((adjustment) => found.exists && guessedAfter(start, adjustment)).find(Boolean);
   if (inexact) forecast.approximate(`the attributes of ${found.path} are not known`, inexact);
-  // The mode is set after the owner, so a replaced file keeps its setuid bit.
-  const owned = await withAttributes(tree, start, { ...wanted, mode: undefined }, found);
-  const entry = await withAttributes(
-    tree,
-    { ...owned, stat: { ...owned.stat!, mode: start.stat!.mode } },
-    { mode: wanted.mode },
-    found,
-  );
+  const entry = await withAttributes(tree, start, wanted, found);
   // A file that may be missing is not made by an edit that only removes something.
   const mayStayMissing = found.unknown?.kind && found.exists && !wanted.overwrite;
   const left = site.enter(mayStayMissing ? doubted(entry, found.unknown.kind!) : entry);

@@ -1,10 +1,12 @@
 import { Arguments, Callable } from '../../../values/callable.ts';
+import { Moment } from '../../../values/dates.ts';
 import { Dict, Tuple, tuple, type Value } from '../../../values/value.ts';
 import { braceFormat, type Fields } from '../brace-format.ts';
 import { typeError } from '../errors.ts';
 import { Bytes, Markup, Range } from '../objects.ts';
 import { BYTES_METHODS } from './bytes.ts';
 import { checkMayCall } from './changes.ts';
+import { DATE_METHODS } from './dates.ts';
 import { DICT_METHODS } from './dicts.ts';
 import { LIST_METHODS, SEQUENCE_METHODS } from './lists.ts';
 import { FLOAT_METHODS, INTEGER_METHODS } from './numbers.ts';
@@ -21,6 +23,7 @@ export function methodOf(value: Value, name: string, members: MemberReader): Cal
   if (Array.isArray(value)) return bind(value instanceof Tuple ? SEQUENCE_METHODS : LIST_METHODS, value, name);
   if (typeof value === 'bigint' || typeof value === 'boolean') return bind(INTEGER_METHODS, BigInt(value), name);
   if (typeof value === 'number') return bind(FLOAT_METHODS, value, name);
+  if (value instanceof Moment) return bind(DATE_METHODS, value, name);
   if (value instanceof Bytes) return bind(BYTES_METHODS, value.buffer, name);
   if (value instanceof Range && SEQUENCE_METHODS.has(name)) return bind(SEQUENCE_METHODS, value.items(), name);
   return value instanceof Markup ? markupMethod(value, name, members) : undefined;

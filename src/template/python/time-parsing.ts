@@ -2,7 +2,7 @@
 import { escapeRegex, pythonRegex } from '../../text/regex.ts';
 import { clockOf, DateTime, PlainDate } from '../../values/dates.ts';
 import { DAY } from '../../values/duration.ts';
-import { valueError } from '../python/errors.ts';
+import { valueError } from './errors.ts';
 
 const MONTHS = 'january february march april may june july august september october november december'.split(' ');
 const WEEKDAYS = 'monday tuesday wednesday thursday friday saturday sunday'.split(' ');
