@@ -4,11 +4,18 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { ProjectFolder } from '../support/folder.ts';
 import { RUNNER } from '../support/process.ts';
-import { giveLabKeys, LabHost } from '../system/support/host.ts';
+import { giveLabKeys } from '../system/support/host.ts';
 import { ansibleTool, inCache, mitogenSettings } from '../system/support/tools.ts';
-import { CASES_FOLDER, type Case, type Family } from './case.ts';
+import type { Case, Family } from './case.ts';
+import { AN_HOUR, casesFolder, startMachine } from './machine.ts';
 
 export type Tool = 'runner' | 'ansible' | 'mitogen';
+
+export interface Batch {
+  readonly family: Family;
+  readonly cases: readonly Case[];
+  readonly isLocal: boolean;
+}
 
 export interface Answer {
   readonly result: Record<string, unknown>;
@@ -17,37 +24,37 @@ export interface Answer {
   readonly observed: string;
 }
 
-const AN_HOUR = 3_600_000;
 /** The time of every file of a starting state, so that a needless write shows. */
 const STARTING_TIME = 1_577_836_800;
 
 /** Ansible's answers are kept, since it takes most of the time and does not change with runner. */
-export async function keptAnswers(tool: Tool, family: Family, cases: readonly Case[]): Promise<Answer[]> {
-  const question = JSON.stringify([tool, family, cases, fs.readdirSync(inCache('conda/ansible/conda-meta'))]);
+export async function keptAnswers(tool: Tool, batch: Batch): Promise<Answer[]> {
+  const question = JSON.stringify([tool, batch, fs.readdirSync(inCache('conda/ansible/conda-meta'))]);
   const file = inCache('differential', `${createHash('sha256').update(question).digest('hex')}.json`);
   if (fs.existsSync(file)) return JSON.parse(fs.readFileSync(file, 'utf8')) as Answer[];
-  const answers = await answersOf(tool, family, cases);
+  const answers = await answersOf(tool, batch);
   fs.mkdirSync(path.dirname(file), { recursive: true });
   fs.writeFileSync(file, JSON.stringify(answers));
   return answers;
 }
 
-export async function answersOf(tool: Tool, family: Family, cases: readonly Case[]): Promise<Answer[]> {
-  const host = await LabHost.boot({ packages: family.packages ?? [] });
+export async function answersOf(tool: Tool, batch: Batch): Promise<Answer[]> {
+  const { family, cases, isLocal } = batch;
+  const host = await startMachine(family, isLocal);
   const project = new ProjectFolder({
-    inventory: `${host.inventoryLine('root', 'a').trim()} ansible_python_interpreter=/usr/bin/python3\n`,
+    inventory: `a ${host.variables} ansible_python_interpreter=/usr/bin/python3\n`,
     'site.yml': JSON.stringify(playbookOf(cases)),
     ...Object.fromEntries(cases.flatMap(({ files = {} }) => Object.entries(files))),
   });
   try {
     giveLabKeys(project.home);
-    await host.sh('bash >/dev/null 2>&1; true', { input: setupCode(family, cases), timeout: AN_HOUR });
+    await host.bash(setupCode(batch));
     (await project.run([...commandOf(tool), 'site.yml', '-i', 'inventory'], { timeout: AN_HOUR })).succeeded();
     const results = JSON.parse(project.read('results.json').replaceAll(project.dir, 'PROJECT')) as Answer['result'][];
     const observing = cases.map(
       ({ dir, observe }) => `${observe ? `(cd ${dir}; ${observe}) </dev/null;` : ''} printf '\\0'`,
     );
-    const observed = (await host.sh('bash 2>/dev/null', { input: observing.join('\n') })).split('\0');
+    const observed = (await host.bash(observing.join('\n'))).split('\0');
     return cases.map(({ id, dir }, index) => ({
       result: results[index]!,
       files: { ...survey(host.path(dir), '.'), ...survey(project.path(`fetched/${id}`), 'fetched') },
@@ -77,9 +84,9 @@ function playbookOf(cases: readonly Case[]): unknown {
   return [{ hosts: 'all', gather_facts: false, tasks: [...tasks, save] }];
 }
 
-function setupCode({ before = '', after = '' }: Family, cases: readonly Case[]): string {
+function setupCode({ family: { before = '', after = '' }, cases, isLocal }: Batch): string {
   const own = cases.map(({ dir, setup }) => `(cd ${dir} || exit\n${setup ?? ''}\n) </dev/null`);
-  const age = `find ${CASES_FOLDER} -newermt 2020-01-01 -exec touch -h -d @${STARTING_TIME} {} +`;
+  const age = `find ${casesFolder(isLocal)} -newermt 2020-01-01 -exec touch -h -d @${STARTING_TIME} {} +`;
   return [`mkdir -p ${cases.map(({ dir }) => dir).join(' ')}`, before, ...own, after, age].join('\n');
 }
 

@@ -27,6 +27,8 @@ export type Generator = (random: Random, names: Names) => Draft;
 export interface Family {
   readonly modules: Record<string, Generator>;
   readonly packages?: string[];
+  /** Its cases change nothing outside their own folders, so they may run on this machine. */
+  readonly isContained?: boolean;
   /** Shell code for before and after the cases' own setup. */
   readonly before?: string;
   readonly after?: string;
@@ -37,12 +39,10 @@ export interface Case extends Draft, Names {
   readonly keywords: Record<string, unknown>;
 }
 
-export const CASES_FOLDER = '/srv/cases';
-
-export function makeCase(module: string, generate: Generator, seed: number): Case {
+export function makeCase(module: string, generate: Generator, seed: number, folder: string): Case {
   const random = new Random(`${module} ${seed}`);
   const id = `${module.replaceAll('_', '')}x${seed}x`;
-  const names = { id, dir: `${CASES_FOLDER}/${id}`, seed };
+  const names = { id, dir: `${folder}/${id}`, seed };
   const draft = generate(random, names);
   return { module, ...names, ...draft, keywords: { ...random.some({ check_mode: [true] }, 0.15), ...draft.keywords } };
 }

@@ -8,6 +8,7 @@ import { makeCase } from './case.ts';
 import { compare } from './compare.ts';
 import { FAMILIES } from './families.ts';
 import { knownReason, type Finding } from './known.ts';
+import { casesFolder } from './machine.ts';
 import { answer, WEB_PORT } from './modules/network.ts';
 
 function parseCount(text: string): number {
@@ -23,9 +24,12 @@ const command = new Command('npm run test:differential --')
   .option('--cases <count>', 'for each module', parseCount, 20)
   .option('--first <seed>', 'the seed of the first case', parseCount, 1)
   .option('--mitogen', 'run Ansible with Mitogen, which is quicker')
+  .option('--local', 'use this machine in place of a lab host, for the modules of files and commands')
   .option('--out <file>', 'append every case, with both answers and the differences, as lines of JSON')
   .parse();
-const options = command.opts<{ cases: number; first: number; mitogen?: true; out?: string }>();
+const options = command.opts<{ cases: number; first: number; mitogen?: true; local?: true; out?: string }>();
+
+const isLocal = options.local ?? false;
 
 process.umask(0o022);
 const server = createServer(answer).listen(WEB_PORT, CONTROLLER_ADDRESS).unref();
@@ -33,14 +37,18 @@ await once(server, 'listening');
 
 const totals = { same: 0, known: 0, unexplained: 0 };
 for (const family of FAMILIES) {
-  const cases = Object.entries(family.modules)
+  const made = Object.entries(family.modules)
     .filter(([module]) => command.args.length === 0 || command.args.includes(module))
     .flatMap(([module, generate]) =>
-      Array.from({ length: options.cases }, (_, at) => makeCase(module, generate, options.first + at)),
+      Array.from({ length: options.cases }, (_, at) =>
+        makeCase(module, generate, options.first + at, casesFolder(isLocal)),
+      ),
     );
-  if (cases.length === 0) continue;
-  const theirs = await keptAnswers(options.mitogen ? 'mitogen' : 'ansible', family, cases);
-  const ours = await answersOf('runner', family, cases);
+  // Only a lab host has the user to become.
+  const cases = made.filter(({ keywords }) => !(isLocal && keywords.become));
+  if (cases.length === 0 || (isLocal && !family.isContained)) continue;
+  const theirs = await keptAnswers(options.mitogen ? 'mitogen' : 'ansible', { family, cases, isLocal });
+  const ours = await answersOf('runner', { family, cases, isLocal });
   for (const [index, one] of cases.entries()) {
     const answers = { ansible: theirs[index]!, runner: ours[index]! };
     const findings = compare(one, answers.ansible, answers.runner).map((found): Finding => ({

@@ -74,4 +74,4 @@ const wait_for: Generator = (random, { dir }) => ({
   },
 });
 
-export const COMMANDS: Family = { modules: { command, shell, script, wait_for } };
+export const COMMANDS: Family = { isContained: true, modules: { command, shell, script, wait_for } };

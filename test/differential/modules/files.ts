@@ -4,7 +4,7 @@ import type { Random } from '../random.ts';
 const MODES = ['0644', '0600', '755', '2750', '4755', '1777', 'u+x', 'go-rwx', 'a=rX', 'u=rw,g=u,o=', 'g+s', '+x', 420];
 
 export function attributes(random: Random, probability = 0.25): Record<string, unknown> {
-  const owners = { owner: ['deploy', 'root', '4242', 'daemon'], group: ['deploy', 'root', '4242', 'adm'] };
+  const owners = { owner: ['bin', 'root', '4242', 'daemon'], group: ['bin', 'root', '4242', 'adm'] };
   return { ...random.some({ ...owners, mode: MODES }, probability), ...random.some({ owner: ['nosuch'] }, 0.01) };
 }
 
@@ -17,7 +17,7 @@ export function anything(random: Random, path: string, text = 'old\n'): string {
     file,
     file,
     `${file}; chmod ${random.pick(['600', '4755', '2755', '444', '666'])} ${path}`,
-    `${file}; chown deploy:adm ${path}; chmod ${random.pick(['640', '6755'])} ${path}`,
+    `${file}; chown bin:adm ${path}; chmod ${random.pick(['640', '6755'])} ${path}`,
     `${file}; ln ${path} ${path}.twin`,
     `mkdir ${path}`,
     `mkdir -m ${random.pick(['700', '2775'])} ${path}; chgrp adm ${path}`,
@@ -200,7 +200,7 @@ const unarchive: Generator = (random, { dir }) => {
     ['p.zip', 'zip -qry'],
   ] as const);
   const there = 'cp -a in out';
-  const changes = ['echo 9 >out/app/conf', 'chmod 600 out/top.txt', 'rm out/top.txt', 'chown deploy out/app/conf'];
+  const changes = ['echo 9 >out/app/conf', 'chmod 600 out/top.txt', 'rm out/top.txt', 'chown bin out/app/conf'];
   const start = random.pick(['mkdir out', 'mkdir out', there, `${there}; ${random.pick(changes)}`]);
   return {
     setup: `${PACKED}; (cd in; ${pack} ../${name} app top.txt); ${random.chance(0.05) ? ':' : start}; rm -r in`,
@@ -211,7 +211,7 @@ const unarchive: Generator = (random, { dir }) => {
       ...random.pick([{}, {}, { exclude: random.pick([['top.txt'], ['app/bin/*']]) }, { include: ['app/conf'] }]),
       ...random.some({ list_files: [true], keep_newer: [true], creates: [`${dir}/out/top.txt`] }, 0.15),
       ...(name !== 'p.zip' && random.some({ extra_opts: [['--strip-components=1']] }, 0.15)),
-      ...random.some({ owner: ['deploy'], group: ['adm'], mode: ['0750', 'go-rwx', 'u=rwX,g=rX,o='] }, 0.2),
+      ...random.some({ owner: ['bin'], group: ['adm'], mode: ['0750', 'go-rwx', 'u=rwX,g=rX,o='] }, 0.2),
     },
   };
 };
@@ -228,13 +228,17 @@ const archive: Generator = (random, { dir }) => ({
     ...random.some({ dest: [`${dir}/made`] }, 0.85),
     ...random.some({ format: ['zip', 'tar', 'xz'] }, 0.5),
     ...random.some({ force_archive: [true], remove: [true], exclude_path: [[`${dir}/in/top.txt`]] }, 0.2),
-    ...random.some({ exclusion_patterns: [['*run']], mode: ['0600'], owner: ['deploy'] }, 0.15),
+    ...random.some({ exclusion_patterns: [['*run']], mode: ['0600'], owner: ['bin'] }, 0.15),
   },
 });
 
 const anyones = (modules: Family['modules']): Family['modules'] =>
   Object.fromEntries(Object.entries(modules).map(([name, generate]) => [name, asAnyone(generate)]));
 
-export const FILES: Family = { modules: anyones({ file, copy, template, assemble }) };
-export const READERS: Family = { modules: anyones({ find, stat, slurp, fetch, tempfile }) };
-export const ARCHIVES: Family = { modules: { unarchive, archive }, packages: ['zip', 'unzip', 'xz-utils'] };
+export const FILES: Family = { isContained: true, modules: anyones({ file, copy, template, assemble }) };
+export const READERS: Family = { isContained: true, modules: anyones({ find, stat, slurp, fetch, tempfile }) };
+export const ARCHIVES: Family = {
+  isContained: true,
+  modules: { unarchive, archive },
+  packages: ['zip', 'unzip', 'xz-utils'],
+};

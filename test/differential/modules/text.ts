@@ -111,6 +111,7 @@ const ini_file: Generator = (random, { dir }) => ({
 });
 
 export const TEXT: Family = {
+  isContained: true,
   modules: {
     lineinfile: asAnyone(lineinfile),
     blockinfile: asAnyone(blockinfile),

@@ -102,7 +102,7 @@ test('SARIF gives each result its rule, level and place', async () => {
 });
 
 test('many plays whose hosts match nothing are one warning, which starts with a likely misspelling', async () => {
-  const patterns = [...Array.from({ length: 12 }, (_, index) => `optional_service_${index}`), 'wbe'];
+  const patterns = Array.from({ length: 12 }, (_, index) => `optional_service_${index}`).toSpliced(2, 0, 'wbe');
   const site = patterns.map((hosts) => `- hosts: ${hosts}\n`).join('');
   const { problems } = await check(scratchProject({ inventory: 'web\n', 'site.yml': site }), ['-i', 'inventory']);
   expect(problems).toMatchObject([

@@ -57,8 +57,8 @@ test('an exit code that was not expected fails with the output', async () => {
 test("the task's environment applies to both kinds of command, but only a run gets its locale", async () => {
   const host = local().host({ env: { PATH: '/nowhere', LC_ALL: 'POSIX', A: 'task' } });
   const show = sh`echo $PATH $LC_ALL $A`;
-  expect((await host.query(show)).stdout).toBe('/nowhere C task\n');
-  expect((await host.run(show, { env: { A: 'call' } })).stdout).toBe('/nowhere POSIX call\n');
+  expect((await host.query(show)).stdout).toBe('/nowhere:/usr/bin:/bin C task\n');
+  expect((await host.run(show, { env: { A: 'call' }, live: true })).stdout).toBe('/nowhere POSIX call\n');
   expect(
     (
       await local()

@@ -35,7 +35,7 @@ test.each([
 test('a login whose jobs cannot print pays for no frames', async () => {
   const host = rig(afterLoginScript('echo welcome; sleep 2 >/dev/null 2>&1 &')).host();
   const { scratch } = await host.account();
-  expect(fs.readdirSync(scratch).map((name) => name.split('.').at(-1))).toEqual(['err', 'out']);
+  expect(fs.readdirSync(scratch).map((name) => name.split('.').at(-1))).toEqual(['err', 'login', 'out']);
 });
 
 test("a job's output reaches no file, fact or result", async () => {

@@ -1,3 +1,4 @@
+import fs from 'node:fs';
 import os from 'node:os';
 import { expect, test, vi } from 'vitest';
 import { gather } from '../../../../modules/facts/gather.ts';
@@ -62,14 +63,17 @@ test('fact_path holds JSON, INI and programs, and a broken one is a warning', as
     "it's here/ini.fact": '[Web]\r\n# note\r\nPort = 80\r\n',
     "it's here/program.fact": '#!/bin/sh\ncat; echo "[true]"',
     "it's here/failing.fact": '#!/bin/sh\necho "{}"; exit 3',
+    "it's here/data.fact": 'touch ran',
     "it's here/other.txt": '{}',
     'site.yml': playbook(`- { name: local, setup: { fact_path: "{{ playbook_dir }}/it's here", filter: local } }`),
   });
+  fs.chmodSync(project.path("it's here/data.fact"), 0o755);
   const run = (await project.play(['-v'])).succeeded();
   expect(factsOf(run, 'local').ansible_local).toEqual({
     json: { port: 80 },
     ini: { Web: { port: '80' } },
     program: [true],
+    data: expect.stringContaining('Exec format error'),
     failing: expect.stringContaining('rc: 3'),
   });
   expect(run.stderr).toContain('failing.fact');
