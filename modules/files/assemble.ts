@@ -48,7 +48,7 @@ export default defineModule({
     const [fragments, before] = await Promise.all([
       args.remote_src ? remoteFragments(host, src, wants) : localFragments(task, src, wants, args.decrypt),
       inspectFile(host, args.dest, {
-        follow: true,
+        follow: args.remote_src,
         checksum: true,
         content: task.diff && 'for-diff',
         owner,
@@ -61,8 +61,8 @@ export default defineModule({
   },
   plan(args, { src, before, content }) {
     const sums = { checksum: checksumOf(content), md5sum: md5Of(content) };
-    // As in Ansible, a link is compared by what it leads to, and is replaced by a file with the attributes of that.
-    const isSame = before.checksum === sums.checksum;
+    // As in Ansible, with remote_src a link is compared by what it leads to, and is replaced by a file with the attributes of that.
+    const isSame = before.kind === 'file' && before.checksum === sums.checksum;
     const changes = isSame
       ? planOwnAttributes(before, args)
       : planFile({ ...before, realPath: before.path }, { ...args, content });

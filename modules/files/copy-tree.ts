@@ -122,14 +122,9 @@ export async function readRemoteTree(args: Args, source: RemoteFile, host: Reade
     if (from.link && from.kind !== 'file') return { before, target: from.link.target, owner, group };
     if (from.kind !== 'file' || !from.readable) fail(`${from.path} is not a file that can be read`);
 
-    return {
-      before,
-      content: from,
-      overwrite: true,
-      owner,
-      group,
-      mode: from.checksum !== undefined && before.checksum === from.checksum ? undefined : mode,
-    };
+    const isSame = from.checksum !== undefined && before.checksum === from.checksum;
+    const mtime = from.unknown?.mtime ? 'now' : from.stat?.mtime;
+    return { before, content: from, overwrite: true, owner, group, ...(!isSame && { mode, mtime }) };
   };
   // If `dest` is a folder already, the result and `mode` are about the copy inside it. Otherwise they are about `dest`.
   // One that ends in a slash is made first, like the folders above it.

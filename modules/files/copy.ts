@@ -33,7 +33,6 @@ export default defineModule({
     'src in the result is the source itself; in Ansible it is a temporary file that no longer exists.',
     'md5sum is left out for a file from the controller that is larger than 256 kB.',
     "With remote_src, a file that is replaced keeps its owner and mode, as it does without. ansible-core 2.20 gives it the source's mode and the task's user.",
-    'Files copied from a folder with remote_src get the time of copying.',
   ],
   example: `- copy:
     src: motd

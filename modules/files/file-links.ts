@@ -29,11 +29,11 @@ interface Options {
 export async function readLinkSource(
   path: string,
   target: string,
-  hard: boolean,
+  { hard, follow }: { hard: boolean; follow: boolean },
   inspect: (path: string, follow?: boolean) => Promise<RemoteFile>,
 ): Promise<LinkSource> {
   const [reached, within] = await Promise.all([
-    inspect(hard ? target : inside(posix.dirname(path), target), true),
+    inspect(hard ? target : inside(posix.dirname(path), target), follow || !hard),
     hard ? inspect(inside(path, lastPart(target))) : undefined,
   ]);
   return { target, reached, within };
@@ -50,7 +50,7 @@ export function planSymbolicLink(
   const target = source?.target ?? file.link?.target ?? fail('src is required for creating new symlinks', { path });
   const refuse = (msg: string): never => fail(msg, { path, src: target, ...fileFields(stat) });
   if (source && !force && !source.reached.exists) {
-    refuse(`src file does not exist, use "force=yes" if you really want to create the link: ${source.reached.path}`);
+    refuse(`src file does not exist, use 'force=yes' if you really want to create the link: ${source.reached.path}`);
   }
   if (stat && !file.link && !force) refuse(`refusing to convert from ${stateOf(stat)} to symlink for ${path}`);
   const own = planLink(file, { ...(!follow && wanted), target });
@@ -59,7 +59,7 @@ export function planSymbolicLink(
   if (follow && source?.reached.exists) changes.push(...planFile(source.reached, wanted));
   else if (follow && Object.values(wanted).some((value) => value !== undefined)) {
     task.warn(
-      `No attributes were set through the link ${path}: its target is missing. Use follow: false to set its own.`,
+      `Cannot set fs attributes on a non-existent symlink target of ${path}. Use follow: false to set the link's own.`,
     );
   }
   return planDescribed(own, stat, { dest: path, src: source?.target ?? null }, changes);
@@ -85,5 +85,7 @@ export function planHardLink(
   if (state === 'hard' && !force) fail('Cannot link, different hard link exists at destination', result);
   if (state && state !== 'link' && !force) fail(`Cannot link, ${state} exists at destination`, result);
   const link = planLink(file, { target: source.reached.realPath, hard: true });
-  return planDescribed(link, stat, result, [...planFile(source.reached, wanted), ...link]);
+  // The attributes are the source's too, so they must wait until the link is known to be possible.
+  const attributes = planFile(source.reached, wanted);
+  return planDescribed(attributes.length > 0 ? attributes : link, stat, result, [...link, ...attributes]);
 }

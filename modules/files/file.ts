@@ -70,7 +70,7 @@ export default defineModule({
     state: directory
     owner: app
     mode: '0750'`,
-  async read(args, host): Promise<State> {
+  async read(args, host, task): Promise<State> {
     const { path, src, follow, owner, group, attributes } = args;
     const isLink = args.state === 'link' || args.state === 'hard';
     const isSet = (time: string | undefined): boolean => time !== undefined && time !== 'preserve' && time !== 'now';
@@ -80,7 +80,9 @@ export default defineModule({
       inspectFile(host, name, { follow: through, owner, group, attributes, uses });
     const [file, early, atime, mtime] = await Promise.all([
       inspect(path, follow && !isLink && args.state !== 'absent'),
-      isLink && src !== undefined ? readLinkSource(path, src, args.state === 'hard', inspect) : undefined,
+      isLink && src !== undefined
+        ? readLinkSource(path, src, { hard: args.state === 'hard', follow }, inspect)
+        : undefined,
       timeOf(host, args.access_time, args.access_time_format, args.state),
       timeOf(host, args.modification_time, args.modification_time_format, args.state),
     ]);
@@ -90,11 +92,15 @@ export default defineModule({
     if (src && state !== 'link' && state !== 'hard')
       fail("src option requires state to be 'link' or 'hard'.", { path });
     if (state === 'absent' && file.isFolder) await refuseLinkWithSlash(path, host);
+    if (task.check && !host.forecast && state !== 'absent') warnOfMissingAccounts(args, file, task);
     const wanted = { ...attributesOf(args), atime, mtime };
     if (state === 'link' || state === 'hard') {
       const target = src ?? (state === 'link' && follow && !file.link?.dangling ? file.link?.target : undefined);
       const source =
-        early ?? (target === undefined ? undefined : await readLinkSource(path, target, state === 'hard', inspect));
+        early ??
+        (target === undefined
+          ? undefined
+          : await readLinkSource(path, target, { hard: state === 'hard', follow }, inspect));
       return { state, file: file.link && !isLink ? await inspect(path) : file, wanted, ...(source && { source }) };
     }
     // `touch` sets the times of what a link leads to, even without `follow`.
@@ -140,6 +146,14 @@ function diffOf({ state, file, below = [] }: State, changes: readonly Change[]):
   if (state === 'absent' && changes.length === 0) return undefined;
   const own = below.length > 0 ? changes.filter(({ subject }) => subject === file.path) : changes;
   return stateDiff(state === 'file' || state === 'directory' ? file.realPath : file.path, own);
+}
+
+/** A real run would fail, unless an earlier task makes the account. */
+function warnOfMissingAccounts({ owner, group }: Args, { fileSystem }: RemoteFile, task: Task): void {
+  for (const [kind, name] of Object.entries({ user: owner, group })) {
+    if (name !== undefined && !/^\d+$/.test(name) && fileSystem.ids[`${kind} ${name}`] === undefined)
+      task.warn(`failed to look up ${kind} ${name}. In a real run, an earlier task must create it.`);
+  }
 }
 
 /** Removing `link/` would empty the folder that it leads to, and leave both in place. */

@@ -77,7 +77,7 @@ export default defineModule({
       statTest(args, host),
       Promise.all(args.paths.map((top) => search(top, args, host))),
     ]);
-    const skipped = searches.filter(({ problem }) => problem).map(({ top, problem }) => [top, problem] as const);
+    const skipped = searches.flatMap(({ top, problem }) => skippedPaths(top, problem));
     for (const [top, problem] of skipped) task.warn(`Skipped '${top}' path due to this access issue: ${problem}`);
     const named = searches.flatMap(({ paths }) => paths).filter((path) => nameMatches(lastPart(path), args));
     const filters = [
@@ -119,6 +119,14 @@ async function search(
     .filter((name) => name.split('/').length <= levels)
     .map((name) => posix.normalize(inside(top, name)));
   return { top, paths, examined: names.length, problem: folder.isFolder ? problems : `'${top}' is not a directory` };
+}
+
+/** The folders that the host's complaints name, or else `top`, each with its reason. */
+function skippedPaths(top: string, problems: string): (readonly [string, string])[] {
+  return splitLines(problems).map((line) => {
+    const [, name, reason] = /^find: '?\.\/(.*?)'?: ([^:]+)$/.exec(line.trimEnd()) ?? [];
+    return name === undefined ? [top, line.trimEnd()] : [inside(top, name), `${reason}: '${inside(top, name)}'`];
+  });
 }
 
 function nameMatches(name: string, { patterns, excludes = [], use_regex, hidden }: Args): boolean {

@@ -69,7 +69,7 @@ export function asParseError(error: unknown): unknown {
 }
 
 export function missingFile(name: string, tried: readonly string[], at: Span | undefined): RunnerError {
-  return new RunnerError('missing-file', `could not find "${name}"`, {
+  return new RunnerError('missing-file', `Could not find or access '${name}'`, {
     at,
     hint: `Looked for: ${[...new Set(tried)].join(', ')}`,
   });

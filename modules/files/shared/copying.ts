@@ -80,7 +80,7 @@ export interface FileCopy {
   /** The source's path and mode, if it is a file. */
   readonly src?: string | undefined;
   readonly mode?: number | undefined;
-  /** The time that the file gets if it is new. */
+  /** The time that the file gets if it is written. */
   readonly mtime?: WantedFile['mtime'];
 }
 
@@ -93,7 +93,7 @@ export function planCopy(args: DestArgs, { before, content, src, mode, mtime }: 
   // The backup goes beside the file, and not beside a link that was followed.
   const changes = planFile(
     { ...before, path: dest },
-    { ...settingsOf(args, mode), content, mtime: before.exists ? undefined : mtime, createParents },
+    { ...settingsOf(args, mode), content, mtime: isSame ? undefined : mtime, createParents },
   );
   const result = { dest, checksum, ...(isSame ? { path: dest } : { src, md5sum: md5Of(content) }) };
   const obstacle = !isSame && obstacleToWriting(before, Boolean(createParents), args.unsafe_writes);

@@ -5,6 +5,7 @@ import type { Change } from '../../operations/change.ts';
 import { differencesOf, isOperation, resourcesOf } from '../../operations/operation.ts';
 import type { Task } from '../../project/model.ts';
 import { withLines } from '../../sdk/answer.ts';
+import { ArgumentError } from '../../sdk/args/validate.ts';
 import { toDict, toValue } from '../../sdk/data.ts';
 import { diffField } from '../../sdk/diff-field.ts';
 import { ModuleFailure } from '../../sdk/failure.ts';
@@ -111,7 +112,9 @@ export function fromError(error: unknown): Result {
   }
   const details =
     error instanceof CommandFailed ? pickOutput(error) : error instanceof ModuleFailure ? error.fields : {};
-  return { fields: completed(toDict({ ...details, failed: true, msg: error.message })), problem: error };
+  const msg =
+    error instanceof ArgumentError && error.keyPhrase ? `${error.message} (${error.keyPhrase})` : error.message;
+  return { fields: completed(toDict({ ...details, failed: true, msg })), problem: error };
 }
 
 function pickOutput({ output: { rc, stdout, stderr } }: CommandFailed): Outcome['result'] {

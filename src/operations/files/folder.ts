@@ -6,7 +6,7 @@ import { sh } from '../../host/script.ts';
 import type { Difference } from '../change.ts';
 import { defineOperation } from '../operation.ts';
 import { foreseeFolder } from './foreseen/kinds.ts';
-import { difference, fileResources, type FileChange } from './shared.ts';
+import { difference, failingWith, fileResources, type FileChange } from './shared.ts';
 import { unmakeFolders } from './inverse.ts';
 
 /** For a folder at `path`, which is `found` or one above it. */
@@ -28,6 +28,7 @@ export const makeFolder = defineOperation<FileChange, WriteResult>({
     const outermost = found.parent.missing.slice(0, 1).map(operand);
     if (outermost.length > 0 && endsGroupInheritance(found, wanted))
       commands.unshift(sh`mkdir -p ${outermost} && chmod g-s ${outermost}`);
-    return { stat: await runAndStat(host, commands, found.realPath) };
+    const explain = failingWith(`There was an issue creating ${found.path} as requested`, found.path);
+    return { stat: await runAndStat(host, commands, found.realPath).catch(explain) };
   },
 });

@@ -4,7 +4,7 @@ import { operand } from '../../host/files/names.ts';
 import type { WriteResult } from '../../host/files/write.ts';
 import { defineOperation } from '../operation.ts';
 import { foreseeLink } from './foreseen/kinds.ts';
-import { difference, type FileChange } from './shared.ts';
+import { difference, failingWith, type FileChange } from './shared.ts';
 import { unlink } from './inverse.ts';
 
 export interface Link extends FileChange {
@@ -32,6 +32,7 @@ export const link = defineOperation<Link, WriteResult>({
   async apply(data, host) {
     const { found, target, hard } = data;
     const settle = adjustCommands(adjustmentsOf(data), operand(found.path), found.fileSystem.account);
-    return { stat: await runAndStat(host, [...makeLink(host, found, target, hard), ...settle], found.path) };
+    const made = runAndStat(host, [...makeLink(host, found, target, hard), ...settle], found.path);
+    return { stat: await made.catch(failingWith('Error while linking', found.path)) };
   },
 });

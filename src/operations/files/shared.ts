@@ -1,3 +1,5 @@
+import { CommandFailed } from '../../host/failure.ts';
+import { fail } from '../failure.ts';
 // What the kinds of file operation have in common.
 import type { Adjustment, Attributes } from '../../host/files/attributes.ts';
 import type { RemoteFile } from '../../host/files/inspect.ts';
@@ -21,4 +23,13 @@ export function difference(
     ...Object.fromEntries(changes.map((change) => [change.name, change[which]])),
   });
   return { subject: path, before: side('before'), after: side('after') };
+}
+
+/** For `catch`: puts the phrase by which playbooks know this failure before the words of the host's program. */
+export function failingWith(phrase: string, path: string): (error: unknown) => never {
+  return (error) => {
+    if (!(error instanceof CommandFailed)) throw error;
+    const { rc, stdout, stderr } = error.output;
+    fail(`${phrase}: ${error.message}`, { path, rc, stdout, stderr });
+  };
 }

@@ -9,7 +9,10 @@ import { toValue, type Returnable } from '../data.ts';
 import type { Module } from '../module.ts';
 import { moduleSchema } from './schema.ts';
 
-export class ArgumentError extends RunnerError {}
+export class ArgumentError extends RunnerError {
+  /** Ansible's words for it, which a playbook may look for in `msg`. */
+  keyPhrase?: string | undefined;
+}
 
 /** Where an argument's name or value was written. */
 export type ArgumentPlaces = (name: string, part: 'key' | 'value') => Span | undefined;
@@ -42,7 +45,9 @@ export async function findArgumentErrors(
     ({ keyword, schemaPath }) => keyword !== 'if' && !schemaPath.includes('/anyOf/'),
   );
   findings.sort((one, other) => Number(isUnknownName(other)) - Number(isUnknownName(one)));
-  return findings.map((finding) => explain(module, finding, places));
+  return findings.map((finding) =>
+    Object.assign(explain(module, finding, places), { keyPhrase: keyPhraseOf(module, finding) }),
+  );
 }
 
 function isUnknownName({ keyword }: ErrorObject): boolean {
@@ -98,6 +103,15 @@ function explain(module: Module, finding: ErrorObject, places: ArgumentPlaces): 
     default:
       return error('bad-argument', `needs ${TYPE_WORDS[params.type!]} for ${named()}, not ${describe(finding.data)}`);
   }
+}
+
+function keyPhraseOf({ name }: Module, { keyword, params, schema, instancePath }: ErrorObject): string | undefined {
+  const { additionalProperty, missingProperty } = params as Readonly<Record<string, string>>;
+  if (keyword === 'additionalProperties') return `Unsupported parameters for (${name}) module: ${additionalProperty}`;
+  if (keyword === 'required') return `missing required arguments: ${missingProperty}`;
+  if (keyword === 'enum') return `value of ${instancePath.slice(1)} must be one of: ${(schema as string[]).join(', ')}`;
+  if (keyword !== 'not') return undefined;
+  return `parameters are mutually exclusive: ${(schema as { required: string[] }).required.join('|')}`;
 }
 
 function describe(data: unknown): string {
