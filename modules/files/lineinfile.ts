@@ -59,7 +59,9 @@ export default defineModule({
   plan(args, before, task) {
     if (args.backrefs && args.search_string !== undefined)
       fail('parameters are mutually exclusive: backrefs|search_string');
-    if ((args.regexp ?? args.search_string) === '') task.warn('An empty regexp or search_string matches every line.');
+    const sought = args.regexp === undefined ? 'search string' : 'regular expression';
+    if ((args.regexp ?? args.search_string) === '')
+      task.warn(`The ${sought} is an empty string, so every line matches.`);
     return args.state === 'present' ? planPresent(args, before) : planAbsent(args, before);
   },
 });

@@ -122,6 +122,10 @@ export class Batch implements PlayFacts {
     return this.whoIsLive().batch;
   }
 
+  get failedHosts(): string[] {
+    return this.hosts.filter((host) => this.run.dropped.get(host) === 'failed');
+  }
+
   /** Reads the hosts' files of variables before the first task, so that `ignore_errors` cannot excuse a broken or locked one. */
   loadVariables(): Promise<void> {
     return (this.loadingVariables ??= this.readVariableFiles());

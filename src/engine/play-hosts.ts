@@ -59,7 +59,7 @@ export function playKeywords(
   variables: RunVariables,
   { name, wholeHosts: hosts }: Pick<PlayHosts, 'name' | 'wholeHosts'>,
 ): KeywordReader {
-  const facts = { name, allHosts: hosts, liveHosts: hosts, liveBatch: hosts };
+  const facts = { name, allHosts: hosts, liveHosts: hosts, liveBatch: hosts, failedHosts: [] };
   return new KeywordReader(play.keywords, playTemplar(play, variables, facts));
 }
 

@@ -66,6 +66,8 @@ export interface PlayFacts {
   readonly allHosts: string[];
   readonly liveHosts: string[];
   readonly liveBatch: string[];
+  /** Those of the batch. */
+  readonly failedHosts: string[];
 }
 
 interface TaskMagicContext extends MagicContext {
@@ -105,6 +107,8 @@ export const describeTask = describer<TaskMagicContext>({
   ansible_play_hosts_all: ({ play }) => play?.allHosts,
   ansible_play_hosts: ({ play }) => play?.liveHosts,
   ansible_play_batch: ({ play }) => play?.liveBatch,
+  ansible_current_hosts: ({ play }) => play?.liveBatch,
+  ansible_failed_hosts: ({ play }) => play?.failedHosts,
   play_hosts: ({ play }) => play?.liveBatch,
 });
 

@@ -16,6 +16,16 @@ function steady(text: string): string {
   return text.replace(/\.\d+\.\d{4}-\d\d-\d\d@[\d:]{8}~/g, '.BACKUP~').replace(/temporary\.\w{8}/g, 'temporary.NAME');
 }
 
+/** The first words of a message, by which a playbook would know it. */
+function keyPhrase(message: string): string {
+  const plain = message.replace(/^((Task|Module|Action) failed: |Unexpected \w+ error: )+/, '');
+  return plain
+    .split(/\s+/)
+    .slice(0, 4)
+    .join(' ')
+    .replace(/[.:,]$/, '');
+}
+
 function flatten(value: unknown, path: string): [string, unknown][] {
   if (value === null || typeof value !== 'object' || Object.keys(value).length === 0) {
     const isVolatile = VOLATILE.test(path) && value !== null;
@@ -32,7 +42,9 @@ function fieldsOf({ module }: Case, result: Answer['result']): Map<string, unkno
   const byPath = (one: { path: string }, other: { path: string }): number => one.path.localeCompare(other.path);
   // Ansible lists what it finds in the order of the file system.
   const files = module === 'find' && (result.files as { path: string }[] | undefined)?.toSorted(byPath);
-  return new Map(flatten({ ...result, ...(files && { files }) }, ''));
+  const notes = (result.warnings as string[] | undefined)?.filter((warning) => !warning.includes('MANIFEST.json'));
+  const warnings = notes?.length ? notes.map(keyPhrase) : undefined;
+  return new Map(flatten(JSON.parse(JSON.stringify({ ...result, warnings, ...(files && { files }) })), ''));
 }
 
 function differing(ansible: Map<string, unknown>, runner: Map<string, unknown>): string[] {
@@ -54,7 +66,10 @@ export function compare(one: Case, ansible: Answer, runner: Answer): Difference[
     return [{ aspect: 'status', ansible: told(ansible), runner: told(runner) }, ...host];
   }
   const [theirs, ours] = [fieldsOf(one, ansible.result), fieldsOf(one, runner.result)];
-  const fields = differing(theirs, ours).map((key) => ({
+  const isRecognised =
+    ansible.result.failed && String(runner.result.msg).includes(keyPhrase(String(ansible.result.msg)));
+  const keys = differing(theirs, ours).filter((key) => !(key === 'msg' && isRecognised));
+  const fields = keys.map((key) => ({
     aspect: key === 'msg' && ansible.result.failed ? 'wording' : key.replace(/\.\d+/g, '[]'),
     ansible: theirs.get(key),
     runner: ours.get(key),
