@@ -35,8 +35,11 @@ export function obstacleIn(stdout: string): Obstacle | undefined {
 
 /** Enters the folder, or stops with an obstacle. */
 export function guard({ chdir, creates, removes, literal }: Guards): Script {
+  // A shell leaves a pattern that matches nothing as it is written, which may be the name of a file.
   const exists = (pattern: string): Script =>
-    literal ? sh`[ -e ${pattern} ]` : sh`{ set -- ${glob(pattern)}; [ -e "$1" ] || [ -L "$1" ]; }`;
+    literal
+      ? sh`[ -e ${pattern} ]`
+      : sh`{ set -- ${glob(pattern)}; case $1 in ${glob(pattern)}) [ -e "$1" ] || [ -L "$1" ] ;; *) [ "$1" != ${pattern} ]; esac; }`;
   // With a leading dot, cd neither searches CDPATH nor takes `-` for the last folder.
   return sh`${chdir ? sh`cd -P ${chdir.startsWith('/') ? chdir : `./${chdir}`} 2>/dev/null || ${stop('chdir')}` : false}
     ${creates ? sh`${exists(creates)} && ${stop('creates')}` : false}
@@ -91,8 +94,7 @@ async function matchesAny(host: Reader, folder: string, pattern: string): Promis
     return (await Promise.all(matches.map((name) => expand(parent + name, rest)))).flat();
   };
   const paths = await expand(pattern.startsWith('/') ? '' : inside(folder, ''), pattern.split('/'));
-  // A shell leaves a pattern that matches nothing as it is written.
-  return (await Promise.all((paths.length > 0 ? paths : [inside(folder, pattern)]).map(exists))).includes(true);
+  return (await Promise.all(paths.map(exists))).includes(true);
 }
 
 /** Replaces the shell with the program. The trap is reached only if `exec` fails. */

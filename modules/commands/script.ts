@@ -1,7 +1,17 @@
 import { randomUUID } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { basename } from 'node:path';
-import { arg, defineModule, fail, sh, splitWords, type Fields, type Script, type Task } from 'playbook-runner';
+import {
+  arg,
+  defineModule,
+  fail,
+  sh,
+  splitWords,
+  type Fields,
+  type Reader,
+  type Script,
+  type Task,
+} from 'playbook-runner';
 import { findSource, isVault } from '../files/shared/sources.ts';
 import { withBasicPath } from '../shared/basic-path.ts';
 import { chosenShell } from '../shared/interpreters.ts';
@@ -32,13 +42,16 @@ export default defineModule({
   },
   freeForm: 'cmd',
   returns: { rc: 'The exit code.', stdout: 'Standard output.', stderr: 'Standard error.' },
-  notes: ['The script gets no terminal: lines end in LF, and `stderr` stays apart.'],
+  notes: [
+    'The script gets no terminal: lines end in LF, and `stderr` stays apart.',
+    '`~` and `$NAME` in `creates` and `removes` are expanded. Ansible takes them as written.',
+  ],
   example: '- script: migrate.sh --all\n  args:\n    creates: /srv/app/migrated',
   runsInCheckMode: true,
   async preview(args, host, task) {
     findScript(args.cmd, task);
-    const result = notRun(await readObstacle(host, { ...args, literal: true }), args);
-    return { command: args.cmd, result, mayRun: true, touches: await guardedPaths(host, args) };
+    const result = notRun(await obstacleFor(host, args), args);
+    return { command: args.cmd, result, mayRun: true, touches: await guardedPaths(host, testsOf(args)) };
   },
   async run(args, host, task) {
     const { cmd, executable, creates, removes } = args;
@@ -56,19 +69,34 @@ export default defineModule({
       set -- $?; ${withBasicPath(sh`rm -rf -- ${folder}`)}; exit $1`;
     const output = task.check
       ? undefined
-      : await host.run(sh`${guard({ ...args, literal: true })}; ${work}`, { stdin: content, ...LIVE_OUTPUT });
+      : await host.run(sh`${guard(testsOf(args))}; ${guard(folderOf(args))}; ${work}`, {
+          stdin: content,
+          ...LIVE_OUTPUT,
+        });
 
-    const stopped = notRun(
-      output ? obstacleIn(output.stdout) : await readObstacle(host, { ...args, literal: true }),
-      args,
-    );
+    const stopped = notRun(output ? obstacleIn(output.stdout) : await obstacleFor(host, args), args);
     if (stopped) return { result: stopped };
     if (!output && (creates || removes)) return { result: { changed: true } };
-    if (!output) return { result: { skipped: true, msg: 'script cannot predict what it would do' }, unpredicted: true };
+    if (!output)
+      return { result: { skipped: true, msg: 'Check mode is not supported for this task.' }, unpredicted: true };
     const { rc, stdout, stderr } = output;
     return { result: { changed: true, rc, stdout, stderr, msg: rc === 0 ? undefined : 'non-zero return code' } };
   },
 });
+
+/** As in Ansible, `creates` and `removes` are plain paths, and are tested before `chdir` is entered. */
+function testsOf({ creates, removes }: Guards): Guards {
+  return { creates, removes, chdir: undefined, literal: true };
+}
+
+function folderOf({ chdir }: Guards): Guards {
+  return { creates: undefined, removes: undefined, chdir };
+}
+
+async function obstacleFor(host: Reader, guards: Guards): Promise<Obstacle | undefined> {
+  const [tested, entered] = await Promise.all([testsOf, folderOf].map((part) => readObstacle(host, part(guards))));
+  return tested ?? entered;
+}
 
 /** The script on the controller, and the text of its arguments. */
 function findScript(cmd: string, task: Task): { source: string; rest: string } {

@@ -19,7 +19,7 @@ export async function prepare(module: Module, args: ArgsOf<ArgSpecs>, host: Host
   const finish = async (): Promise<Outcome> => {
     if (given.check && !module.runsInCheckMode && !module.pure)
       return {
-        result: { skipped: true, msg: `${module.name} cannot predict what it would do, so check mode skips it` },
+        result: { skipped: true, msg: `remote module (${module.name}) does not support check mode` },
         unpredicted: !module.readOnly,
       };
     try {

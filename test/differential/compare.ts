@@ -13,7 +13,10 @@ const VOLATILE = /(^|\.)(start|end|delta|elapsed|inode|dev|[amc]time|ansible_job
 
 /** Takes out of a text what is chosen by chance or by the clock. */
 function steady(text: string): string {
-  return text.replace(/\.\d+\.\d{4}-\d\d-\d\d@[\d:]{8}~/g, '.BACKUP~').replace(/temporary\.\w{8}/g, 'temporary.NAME');
+  return text
+    .replace(/\.\d+\.\d{4}-\d\d-\d\d@[\d:]{8}~/g, '.BACKUP~')
+    .replace(/temporary\.\w{8}/g, 'temporary.NAME')
+    .replace(/runner-test-\w+/g, 'SCRATCH');
 }
 
 /** The first words of a message, by which a playbook would know it. */
@@ -40,11 +43,19 @@ function statusOf({ failed, skipped, changed }: Answer['result']): string {
 
 function fieldsOf({ module }: Case, result: Answer['result']): Map<string, unknown> {
   const byPath = (one: { path: string }, other: { path: string }): number => one.path.localeCompare(other.path);
-  // Ansible lists what it finds in the order of the file system.
+  // Ansible lists what it finds or packs in the order of the file system.
   const files = module === 'find' && (result.files as { path: string }[] | undefined)?.toSorted(byPath);
+  const lists =
+    module === 'archive' &&
+    ['archived', 'expanded_paths'].map((key) => [key, (result[key] as string[] | undefined)?.toSorted()]);
   const notes = (result.warnings as string[] | undefined)?.filter((warning) => !warning.includes('MANIFEST.json'));
   const warnings = notes?.length ? notes.map(keyPhrase) : undefined;
-  return new Map(flatten(JSON.parse(JSON.stringify({ ...result, warnings, ...(files && { files }) })), ''));
+  return new Map(
+    flatten(
+      JSON.parse(JSON.stringify({ ...result, warnings, ...(files && { files }), ...Object.fromEntries(lists || []) })),
+      '',
+    ),
+  );
 }
 
 function differing(ansible: Map<string, unknown>, runner: Map<string, unknown>): string[] {

@@ -54,7 +54,7 @@ export function statFields(path: string, stat: FileStat): Fields {
   const { kind, mode, uid, gid, size, inode, atime, mtime, ctime } = stat;
   const fields = {
     path,
-    mode: octal(mode),
+    mode: mode.toString(8).padStart(4, '0'),
     isdir: kind === 'directory',
     ischr: kind === 'character',
     isblk: kind === 'block',

@@ -22,6 +22,9 @@ export class Lease {
   private held: ShellSession | undefined;
   /** One for each open call. */
   private readonly callers: Caller[] = [];
+  private turns = 0;
+  /** The calls that an outdated shell has refused. */
+  private readonly refused: { turn: number; resume(): void }[] = [];
   private readonly watched = new Map<AbortSignal, () => void>();
 
   constructor(private readonly source: ShellSource) {
@@ -34,7 +37,7 @@ export class Lease {
 
   async use<T>(work: (session: ShellSession) => T | Promise<T>, caller: Caller): Promise<T> {
     this.callers.push(caller);
-    const taking = this.session;
+    const [taking, turn] = [this.session, this.turns++];
     try {
       const session = await taking;
       caller.signal.throwIfAborted();
@@ -43,12 +46,23 @@ export class Lease {
     } catch (error) {
       if (!(error instanceof Outdated)) throw error;
       if (this.session === taking) this.session = Promise.resolve(caller.beforeNewShell?.()).then(() => this.take());
+      await this.inOrder(turn);
       return await this.use(work, caller);
     } finally {
       this.callers.splice(this.callers.indexOf(caller), 1);
       if (this.open) this.interruptIfUnwanted();
       else this.end();
     }
+  }
+
+  /** Refused calls learn of it in any order, and must be sent again in the one in which they were made. */
+  private inOrder(turn: number): Promise<void> {
+    return new Promise((resume) => {
+      if (this.refused.push({ turn, resume }) > 1) return;
+      setImmediate(() => {
+        for (const call of this.refused.splice(0).sort((one, other) => one.turn - other.turn)) call.resume();
+      });
+    });
   }
 
   /** Listens to a caller's current signal, which is replaced once its change has begun. */

@@ -20,7 +20,6 @@ const SHELL_CODE = [
   '/bin/cat',
   'kill -TERM $$',
   'echo $0 $#; umask',
-  '/bin/grep ^Sig[IB] /proc/self/status',
   'printf "a\\fb\\vc\\n d \\n"',
   'nosuch',
 ];

@@ -204,6 +204,7 @@ const unarchive: Generator = (random, { dir }) => {
   const start = random.pick(['mkdir out', 'mkdir out', there, `${there}; ${random.pick(changes)}`]);
   return {
     setup: `${PACKED}; (cd in; ${pack} ../${name} app top.txt); ${random.chance(0.05) ? ':' : start}; rm -r in`,
+    observe: `rm ${name}`,
     args: {
       src: `${dir}/${name}`,
       dest: `${dir}/out`,

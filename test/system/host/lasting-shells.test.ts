@@ -21,7 +21,7 @@ test("a task sees what an earlier one added to the login's .bashrc, in a run tha
   const project = projectFor(
     'coder',
     `
-      - lineinfile: { path: ~/.bashrc, line: 'PATH=/opt/{{ tool }}:$PATH', insertbefore: BOF }
+      - lineinfile: { path: ~/.bashrc, line: 'PATH=/opt/{{ tool }}:$PATH', regexp: ^PATH=/opt, insertbefore: BOF }
       - { name: look, shell: 'echo "\${PATH%%:*}"; for f in /*/.runner-lock.* /*/*/.runner-lock.*; do [ ! -f $f ] || { read p _ <$f; kill -0 $p && echo locked; }; done' }
     `,
   );
