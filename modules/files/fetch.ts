@@ -155,8 +155,9 @@ async function download(host: Host, remote: RemoteFile, dest: string, validate: 
   removeStale(folder);
   const temporary = path.join(folder, `.runner-fetch-${process.pid}-${randomBytes(6).toString('hex')}`);
   const old = fs.statSync(dest, { throwIfNoEntry: false });
-  // Ansible's sftp gives a new file the permissions of the host's. Under `become` it writes the file itself.
-  const mode = (await host.route()).become.length > 0 ? 0o666 : ((remote.stat?.mode ?? 0o666) & 0o777) | 0o200;
+  // Ansible's sftp gives a new file the permissions of the host's. It is not used under `become`.
+  const { transport, become } = await host.route();
+  const mode = transport === 'ssh' && become.length === 0 ? ((remote.stat?.mode ?? 0o666) & 0o777) | 0o200 : 0o666;
   const descriptor = fs.openSync(temporary, 'wx', old ? 0o600 : mode);
   try {
     const sums = await receive(host, remote.path, descriptor);

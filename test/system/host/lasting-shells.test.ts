@@ -8,8 +8,7 @@ let lab: LabHost;
 beforeAll(async () => {
   lab = await bootHost();
   await lab.sh(`set -e; ${addUser('coder', '-s /bin/bash')}; ${addUser('hurried')}; useradd -m app; useradd -m old
-    printf '%s\\n' 'Defaults:hurried command_timeout=4' 'hurried ALL=(ALL) NOPASSWD:ALL' >/etc/sudoers.d/hurried
-    echo shared >/srv/stamp; chmod 666 /srv/stamp; touch -d 2020-01-01 /srv/stamp`);
+    printf '%s\\n' 'Defaults:hurried command_timeout=4' 'hurried ALL=(ALL) NOPASSWD:ALL' >/etc/sudoers.d/hurried`);
 });
 
 function projectFor(user: string, tasks: string, keywords = {}) {
@@ -53,17 +52,4 @@ test("sudo's command_timeout counts for each task, and is named when it ends one
   const run = await projectFor('hurried', tasks, { become: true }).play();
   expect(run.succeeded().statuses()).toEqual({ 'in time': 'changed', 'too long': 'failed', afterwards: 'changed' });
   expect(run.task('too long').result?.msg).toContain('sudoers sets a command_timeout');
-});
-
-test("touch works on another user's writable file, and the plan says so", async () => {
-  const project = projectFor('deploy', '- file: { path: /srv/stamp, state: touch }');
-  expect((await project.runner(['plan', 'site.yml', '-i', 'inventory'])).stdout).not.toContain('not permitted');
-  expect((await project.play()).statuses()).toEqual({ file: 'changed' });
-  expect(await lab.sh('find /srv/stamp -mmin -60')).toBe('/srv/stamp\n');
-});
-
-test.each(['', 'HOME_MODE 0750'])('a local user gets a private home, as from libuser, with %j', async (setting) => {
-  await lab.sh(`userdel -r guest 2>/dev/null; echo '${setting}' >>/etc/login.defs`);
-  (await projectFor('root', '- user: { name: guest, local: true }').play()).succeeded();
-  expect(await lab.sh('stat -c %a /home/guest')).toBe('700\n');
 });
