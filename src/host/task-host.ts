@@ -116,7 +116,15 @@ export class TaskHost implements Host {
     if (options.live && needsIdleUsersOut(text, stdin)) await this.closeIdleShells();
     const output = await this.withSession((session) => {
       const env = options.live || options.exactEnvironment ? taskEnv : forOwnCommand(taskEnv, session.account.env);
-      const command = { kind, code: text, env: { ...env, ...locale, ...options.env }, stdin, uninterruptible, changes, shared: !changes && options.shared };
+      const command = {
+        kind,
+        code: text,
+        env: { ...env, ...locale, ...options.env },
+        stdin,
+        uninterruptible,
+        changes,
+        shared: !changes && options.shared,
+      };
       if (changes && this.target.isEarly) throw tooEarly();
       if (changes && this.login?.planned.isNew)
         throw new NotKnown({ reason: `${this.login.user} is not there yet to run it`, task: this.login.task });

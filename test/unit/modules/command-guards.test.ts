@@ -15,12 +15,12 @@ const THERE = [
   '[c-e]',
   '[!a-e]',
   'link/*.txt',
-  'odd[1]',
+  'odd[[]1]',
   '*/',
   'd/../f',
   'dang*',
 ];
-const MISSING = ['none', 'f/', 'f/x', 'none/*', 'd/*hidden', '*/b.txt', 'empty/*', 'f*/', '[x-z]'];
+const MISSING = ['none', 'f/', 'f/x', 'none/*', 'd/*hidden', '*/b.txt', 'empty/*', 'f*/', '[x-z]', 'odd[1]'];
 
 test('a preview judges chdir, creates and removes as the shell of a real run does', async () => {
   const project = scratchProject({ f: '', 'd/a.txt': '', 'd/.hidden': '', 'd/e/x': '', 'odd[1]': '', 'empty/': '' });
