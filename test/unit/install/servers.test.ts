@@ -82,10 +82,10 @@ test.each(['up, down', 'down, up'])(
     const galaxy = await stocked();
     const down = await serve((_, response) => response.writeHead(403).end());
     const servers = `[galaxy_server.up]\nurl = ${galaxy.url}\n[galaxy_server.down]\nurl = ${down}`;
-    const { install, warnings } = installer(galaxy, { 'ansible.cfg': `[galaxy]\nserver_list = ${list}\n${servers}` });
-    expect(await install(BASE)).toEqual(['acme.base 1.0.0']);
-    expect(JSON.stringify(warnings)).toContain('is passed over for acme.base');
-    await expect(install('collections: [acme.other]')).rejects.toThrow('403');
+    const project = installer(galaxy, { 'ansible.cfg': `[galaxy]\nserver_list = ${list}\n${servers}` });
+    expect(await project.install(BASE)).toEqual(['acme.base 1.0.0']);
+    expect(JSON.stringify(project.warnings)).toContain('is passed over for acme.base');
+    await expect(project.install('collections: [acme.other]')).rejects.toThrow('403');
   },
 );
 
