@@ -33,18 +33,18 @@ export function wrapLine(line: string, width: number, options: WrapOptions): str
       } else if (taken.length === 0) taken.push(pending.pop()!);
     }
     if (taken.length > 0 && isBlank(taken.at(-1)!)) taken.pop();
-    if (taken.length > 0) lines.push(taken.flatMap((chunk) => chunk.toReversed()).join(''));
+    if (taken.length > 0) lines.push(taken.map((chunk) => chunk.toReversed().join('')).join(''));
   }
   return lines;
 }
 
 /** Words and runs of spaces, each as its code points in reverse, so that cutting the start off a long one is cheap. */
 function chunksOf(line: string, breakOnHyphens: boolean): string[][] {
-  return line
-    .split(/([ \t-\r]+)/)
-    .flatMap((word) => (breakOnHyphens && word.includes('-') ? pythonRegex(HYPHEN_BREAK).split(word) : [word]))
-    .filter(Boolean)
-    .map((chunk) => Array.from(chunk!).toReversed());
+  const words = line.split(/([ \t-\r]+)/);
+  const pieces = (word: string): (string | null | undefined)[] =>
+    word.includes('-') ? pythonRegex(HYPHEN_BREAK).split(word) : [word];
+  const chunks = breakOnHyphens && line.includes('-') ? words.flatMap(pieces) : words;
+  return chunks.filter(Boolean).map((chunk) => Array.from(chunk!).toReversed());
 }
 
 /** Takes from a word as much as fits, or less if that ends the line with a hyphen. */

@@ -25,11 +25,13 @@ export function runProgram(file: string, args: readonly string[], options: Progr
   return waitFor(
     JSON.stringify([file, args, options]),
     (signal) => runAlongside(file, args, options, signal),
-    () => {
-      const { error, ...result } = spawnSync(file, args, { ...options, maxBuffer: MAX_OUTPUT });
-      return { ...result, failure: (error as NodeJS.ErrnoException)?.code === 'ENOBUFS' ? TOO_MUCH : error?.message };
-    },
+    () => runProgramBlocking(file, args, options),
   );
+}
+
+export function runProgramBlocking(file: string, args: readonly string[], options: ProgramOptions): ProgramResult {
+  const { error, ...result } = spawnSync(file, args, { ...options, maxBuffer: MAX_OUTPUT });
+  return { ...result, failure: (error as NodeJS.ErrnoException)?.code === 'ENOBUFS' ? TOO_MUCH : error?.message };
 }
 
 function runAlongside(

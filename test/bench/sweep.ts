@@ -197,7 +197,7 @@ function projectFiles(server: string): Files {
     public_key: 'ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEB',
   };
   return {
-    'ansible.cfg': '[defaults]\nstdout_callback = json\n',
+    'ansible.cfg': '[defaults]\nstdout_callback = json\n[runner]\nshow_secrets = true\n',
     inventory: 'web0 ansible_connection=local\n',
     'group_vars/all.json': JSON.stringify(variables),
     'data.yml': stringify({ records }),

@@ -36,14 +36,15 @@ function shaScheme(algorithm: ShaAlgorithm, id: number, defaultRounds: number): 
 /**
  * The C library's `crypt`, which Ansible uses too, takes half the time, and other hosts go on meanwhile. Perl is the
  * commonest program that calls it. Undefined without Perl, or if the library lacks the scheme or would cut the password.
+ * `start` is how a good answer begins.
  */
-function withSystemCrypt(password: string, setting: string): string | undefined {
+function withSystemCrypt(password: string, setting: string, start = setting): string | undefined {
   if (password.includes('\0')) return undefined;
   const program = 'binmode STDIN; local $/; print crypt(<STDIN>, $ARGV[0])';
   const { stdout } = runProgram('perl', ['-e', program, setting], { input: password });
   // A program that could not be started has no output at all.
   const hash = String(stdout);
-  return hash.startsWith(setting) ? hash : undefined;
+  return hash.startsWith(start) ? hash : undefined;
 }
 
 const bcrypt: Scheme = {
@@ -52,8 +53,11 @@ const bcrypt: Scheme = {
     if (salt.length !== 22) throw valueError('a salt for bcrypt has exactly 22 characters');
     if (rounds < 4 || rounds > 31) throw valueError('the rounds for bcrypt must be from 4 to 31');
     if (!/^2[aby]?$/.test(ident)) throw valueError('"ident" must be one of: 2, 2a, 2b, 2y');
-    const library = createRequire(import.meta.url)('bcryptjs') as typeof Bcrypt;
-    return library.hashSync(password, `$${ident}$${String(rounds).padStart(2, '0')}$${salt}`);
+    const setting = `$${ident}$${String(rounds).padStart(2, '0')}$${salt}`;
+    // The C library gives `2a` another meaning for some bytes beyond ASCII.
+    const fast =
+      rounds >= 8 && /[by]/.test(ident) ? withSystemCrypt(password, setting, setting.slice(0, -1)) : undefined;
+    return fast ?? (createRequire(import.meta.url)('bcryptjs') as typeof Bcrypt).hashSync(password, setting);
   },
 };
 

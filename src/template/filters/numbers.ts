@@ -54,7 +54,7 @@ export const numberFilters: Filters = {
 
   log: withArguments({ base: Math.E }, (input, { base }) => {
     if (Number(expectNumber(base)) === 10) return logarithm(input, Math.log10);
-    return arithmetic('/', logarithm(input), logarithm(base));
+    return base === Math.E ? logarithm(input) : arithmetic('/', logarithm(input), logarithm(base));
   }),
 
   pow: withArguments({ y: REQUIRED }, (input, { y }) =>

@@ -40,6 +40,7 @@ function link(word: string, { attributes, limit, schemes }: LinkStyle): string {
 
 /** Punctuation around an address stays outside the link, unless it closes a bracket that the address opens. */
 function linkWithin(word: string, style: LinkStyle): string {
+  if (style.schemes.length === 0 && !/[.:]./.test(word)) return word;
   const [head] = /^(?:\(|&lt;)*/.exec(word)!;
   // Looking back from the end reads the tail once, however long it is.
   let tail = /$(?<=((?:[).,]|&gt;)*))/.exec(word.slice(head.length))![1]!;

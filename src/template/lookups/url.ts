@@ -1,5 +1,4 @@
 // The text at a URL, fetched by the controller.
-import { createRequire } from 'node:module';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { readBytes } from '../../config/read.ts';
@@ -10,13 +9,13 @@ import { netrcLogin } from '../../text/netrc.ts';
 import { truthy } from '../../values/compare.ts';
 import { toText } from '../../values/print.ts';
 import { Dict, type Value } from '../../values/value.ts';
-import { runProgram } from '../../waiting/programs.ts';
 import type { RenderContext } from '../plugins.ts';
 import { valueError } from '../python/errors.ts';
 import { expectChoice, expectDict, expectText } from '../python/expect.ts';
 import { floatOf } from '../python/parse-numbers.ts';
 import { splitOutput } from './commands.ts';
 import { booleanOption, listOption, type Lookups, type Options, withOptions } from './define.ts';
+import { requestUrl, type UrlRequest } from './url-request.ts';
 
 const OPTIONS = {
   validate_certs: true,
@@ -44,37 +43,13 @@ const SETTABLE =
   'force timeout http_agent force_basic_auth follow_redirects use_gssapi use_netrc unix_socket ca_path unredirected_headers ciphers';
 const SETTING_NAMES = new Map(Object.entries({ http_agent: 'agent', unredirected_headers: 'unredir_headers' }));
 
-/** A child makes the request, since a render cannot always wait for a promise. Secrets stay private on its stdin. */
-const FETCHER = `
-const job = JSON.parse(require('node:fs').readFileSync(0, 'utf8'));
-const { Agent, EnvHttpProxyAgent, request } = require(job.undici);
-const connect = { ...job.connect, timeout: job.timeout };
-const dispatcher = new (job.useProxy ? EnvHttpProxyAgent : Agent)({ connect, requestTls: connect });
-async function get(url, headers, redirects) {
-  const reply = await request(url, { headers, dispatcher, headersTimeout: job.timeout, bodyTimeout: job.timeout });
-  const body = Buffer.from(await reply.body.arrayBuffer());
-  if (reply.statusCode < 300) return body;
-  const isHome = url.origin === new URL(job.url).origin;
-  if (reply.statusCode === 401 && isHome && job.authorization && !headers.authorization) {
-    return get(url, { ...headers, authorization: job.authorization }, redirects);
-  }
-  if (reply.statusCode >= 400 || !reply.headers.location || redirects === 0) throw new Error('HTTP Error ' + reply.statusCode);
-  const next = new URL(reply.headers.location, url);
-  const dropped = [...job.unredirected, ...(next.origin === url.origin ? [] : ['authorization', 'cookie'])];
-  return get(next, Object.fromEntries(Object.entries(headers).filter(([name]) => !dropped.includes(name))), redirects - 1);
-}
-get(new URL(job.url), job.headers, job.redirects).then(
-  (body) => process.stdout.write(body, () => process.exit(0)),
-  (error) => process.stderr.write(error.message || error.code, () => process.exit(1)),
-);`;
-
 function storedLogin(host: string): string | undefined {
   const path = process.env.NETRC ?? join(homedir(), '.netrc');
   const login = isFile(path) ? netrcLogin(readBytes(path).toString(), host) : undefined;
   return login && `${login.user}:${login.password}`;
 }
 
-function describeRequest(url: URL, options: UrlOptions): object {
+function describeRequest(url: URL, options: UrlOptions): UrlRequest {
   if (booleanOption(options.use_gssapi)) throw valueError('"use_gssapi" is not supported by the url lookup');
   const inUrl = url.username ? decodeURIComponent(`${url.username}:${url.password}`) : undefined;
   const given = truthy(options.username) ? `${toText(options.username)}:${toText(options.password ?? '')}` : inUrl;
@@ -90,7 +65,6 @@ function describeRequest(url: URL, options: UrlOptions): object {
     'no',
   ]);
   return {
-    undici: createRequire(import.meta.url).resolve('undici'),
     url: url.origin + url.pathname + url.search,
     authorization,
     headers: {
@@ -118,11 +92,9 @@ function fetchText(address: string, options: UrlOptions, { environment }: Render
   if (!url || !/^https?:$/.test(url.protocol)) throw valueError('the url lookup needs an http, https or file URL');
   if (options.ca_path !== null && !isFile(expandHome(toText(options.ca_path))))
     throw valueError('"ca_path" names no file');
-  const input = JSON.stringify(describeRequest(url, options));
-  const child = runProgram(process.execPath, ['--no-warnings', '-e', FETCHER], { input });
-  if (child.status === 0 && !child.failure) return decodeText(child.stdout);
-  const reason = child.failure ?? child.stderr.toString();
-  throw new RunnerError('url-failed', `could not fetch ${url.origin}${url.pathname}: ${reason}`);
+  const answer = requestUrl(describeRequest(url, options));
+  if ('body' in answer) return decodeText(answer.body);
+  throw new RunnerError('url-failed', `could not fetch ${url.origin}${url.pathname}: ${answer.failure}`);
 }
 
 function settingsFrom(context: RenderContext): [string, Value][] {

@@ -13,12 +13,15 @@ function fixedLog(numerator: bigint, denominator: bigint): bigint {
   return 2n * total;
 }
 
+let knownLogOfTwo: bigint | undefined;
+const logOfTwo = (): bigint => (knownLogOfTwo ??= fixedLog(2n, 1n));
+
 function fixedLogOf(number: number): bigint {
   const [numerator, denominator] = exactFraction(number);
   const doublings = BigInt(bitLength(numerator) - bitLength(denominator));
   const rest =
     doublings < 0n ? fixedLog(numerator << -doublings, denominator) : fixedLog(numerator, denominator << doublings);
-  return rest + doublings * fixedLog(2n, 1n);
+  return rest + doublings * logOfTwo();
 }
 
 /** Rounded correctly. `Math.log(3)` is off in its last bit, which would put `9 | log(3)` just above 2. */
@@ -30,8 +33,7 @@ export function naturalLog(number: number): number {
 export function precisePower(base: number, exponent: number): [bigint, bigint] {
   const [top, bottom] = exactFraction(Math.abs(exponent));
   const log = (fixedLogOf(base) * (exponent < 0 ? -top : top)) / bottom;
-  const logOfTwo = fixedLog(2n, 1n);
-  const [doublings, rest, one] = [log / logOfTwo, log % logOfTwo, 1n << FRACTION_BITS];
+  const [doublings, rest, one] = [log / logOfTwo(), log % logOfTwo(), 1n << FRACTION_BITS];
   let total = 0n;
   for (let [term, index] = [one, 1n]; term !== 0n; term = (term * rest) / (one * index++)) total += term;
   return doublings < 0n ? [total, one << -doublings] : [total << doublings, one];

@@ -167,12 +167,12 @@ filter:
   community.general.to_months: duration | community.general.to_months
   community.general.to_years: duration | community.general.to_years
   urlize: text | urlize
+  # The lab's Ansible has no library for bcrypt.
   password_hash:
     - word | password_hash('sha512', 'salt')
     - word | password_hash('sha256', 'salt')
     - word | password_hash('sha512', 'salt', rounds=5000)
     - word | password_hash('md5', 'salt')
-    - word | password_hash('bcrypt', 'saltsaltsaltsaltsaltse')
   vault:
     - text | vault('secret', salt='salt') | length
   unvault:
@@ -190,7 +190,8 @@ lookup:
   nested: query('nested', words, few)
   together: query('together', words, numbers)
   random_choice: query('random_choice', *words) | length
-  subelements: query('subelements', records, 'tags')
+  # Ansible's takes the key out of the dicts that it is given.
+  subelements: query('subelements', json | from_json, 'tags')
   dict: query('dict', table)
   community.general.cartesian: query('community.general.cartesian', words, few)
   community.general.flattened: query('community.general.flattened', pairs)

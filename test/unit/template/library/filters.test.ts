@@ -1,4 +1,4 @@
-import { compareSync } from 'bcryptjs';
+import { compareSync, hashSync } from 'bcryptjs';
 import fc from 'fast-check';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { hashPassword } from '../../../../src/template/filters/crypt.ts';
@@ -80,6 +80,12 @@ test('each hash has a salt of its own, and bcrypt hashes verify', () => {
   const hash = evaluate(`'pw' | password_hash('bcrypt', rounds=4)`) as string;
   expect(compareSync('pw', hash)).toBe(true);
   expect(evaluate(`'pw' | password_hash('bcrypt', rounds=4)`)).not.toBe(hash);
+});
+
+test.for(['', 'pé', 'x'.repeat(80)])('a slow bcrypt hash of %j is the same by any means', (password) => {
+  // Most bits of the salt's last character are not used, and the hash has them as zeros.
+  const salt = 'z'.repeat(22);
+  expect(hashPassword(password, 'bcrypt', { salt, rounds: 8 })).toBe(hashSync(password, `$2b$08$${salt}`));
 });
 
 // The answers are libxcrypt's. The lengths lie around multiples of the digest's.
