@@ -1,7 +1,6 @@
 // Loads and compiles what a play's tasks will need, in the time that hosts take to log in and report their facts.
 import { setImmediate } from 'node:timers/promises';
 import { tasksIn, type PlayNode } from '../project/model.ts';
-import { validatorOf } from '../sdk/args/validate.ts';
 import { compile } from '../template/syntax/program.ts';
 import { Template } from '../values/markers.ts';
 import { Dict, type Value } from '../values/value.ts';
@@ -14,7 +13,7 @@ export async function warmUpDuring(wait: Promise<void>, nodes: readonly PlayNode
     for (const { runs, args, loop, context } of tasksIn(nodes)) {
       await setImmediate();
       if (isOver) return;
-      if (typeof runs === 'object' && runs.origin === 'builtin') await validatorOf(await runs.load());
+      if (typeof runs === 'object' && runs.origin === 'builtin') await runs.load();
       for (const { value, at } of context.when)
         if (typeof value === 'string') orElse(undefined, () => compile({ source: value.trim(), at }, 'expression'));
       for (const { value } of loop ? [loop.source, ...args] : args) compileAll(value);

@@ -1,9 +1,9 @@
 // The JSON Schema of a module's arguments once they have been converted.
-import type { SchemaObject } from 'ajv';
 import type { Module } from '../module.ts';
 import type { Arg, ArgSpecs } from './arg.ts';
+import type { ArgsSchema } from './fits.ts';
 
-export function moduleSchema({ args, exclusive = [], oneOf = [] }: Module): SchemaObject {
+export function moduleSchema({ args, exclusive = [], oneOf = [] }: Module): ArgsSchema {
   const rules = [
     ...exclusive.flatMap(pairsOf).map((pair) => ({ not: { required: pair, properties: beyondDefaults(pair, args) } })),
     ...oneOf.map((names) => ({ anyOf: names.map((name) => ({ required: [name] })) })),
@@ -12,12 +12,12 @@ export function moduleSchema({ args, exclusive = [], oneOf = [] }: Module): Sche
 }
 
 /** An argument that has its default does not count as given. */
-function beyondDefaults(names: readonly string[], specs: ArgSpecs): Record<string, SchemaObject> {
+function beyondDefaults(names: readonly string[], specs: ArgSpecs): Record<string, ArgsSchema> {
   const defaulted = names.filter((name) => specs[name]?.default !== undefined);
   return Object.fromEntries(defaulted.map((name) => [name, { not: { const: specs[name]!.default } }]));
 }
 
-function objectSchema(specs: ArgSpecs, otherRules: SchemaObject[] = []): SchemaObject {
+function objectSchema(specs: ArgSpecs, otherRules: ArgsSchema[] = []): ArgsSchema {
   const entries = Object.entries(specs);
   const rules = [...entries.flatMap(([name, spec]) => requiredIfRule(name, spec)), ...otherRules];
   return {
@@ -29,14 +29,14 @@ function objectSchema(specs: ArgSpecs, otherRules: SchemaObject[] = []): SchemaO
   };
 }
 
-function requiredIfRule(name: string, { requiredIf }: Arg): SchemaObject[] {
+function requiredIfRule(name: string, { requiredIf }: Arg): ArgsSchema[] {
   if (!requiredIf) return [];
   const properties = Object.entries(requiredIf).map(([other, values]) => [other, { enum: [values].flat() }] as const);
   const applies = { properties: Object.fromEntries(properties), required: Object.keys(requiredIf) };
   return [{ if: { not: applies }, else: { required: [name] } }];
 }
 
-function argSchema({ shape }: Arg): SchemaObject {
+function argSchema({ shape }: Arg): ArgsSchema {
   switch (shape.kind) {
     case 'string':
     case 'path':

@@ -1,5 +1,5 @@
 // Checks converted arguments with ajv, and puts its findings into a playbook author's terms.
-import type { Ajv, ErrorObject, ValidateFunction } from 'ajv';
+import type { Ajv, ErrorObject } from 'ajv';
 import { RunnerError, type ErrorDetails } from '../../errors/error.ts';
 import type { Span } from '../../errors/source.ts';
 import { didYouMean } from '../../errors/suggest.ts';
@@ -7,6 +7,7 @@ import { repr } from '../../values/print.ts';
 import { remember } from '../../values/remember.ts';
 import { toValue, type Returnable } from '../data.ts';
 import type { Module } from '../module.ts';
+import { fits, type ArgsSchema } from './fits.ts';
 import { moduleSchema } from './schema.ts';
 
 export class ArgumentError extends RunnerError {
@@ -18,7 +19,7 @@ export class ArgumentError extends RunnerError {
 export type ArgumentPlaces = (name: string, part: 'key' | 'value') => Span | undefined;
 
 let ajv: Promise<Ajv> | undefined;
-const validators = new WeakMap<Module, ValidateFunction>();
+const schemas = new WeakMap<Module, ArgsSchema>();
 
 async function loadAjv(): Promise<Ajv> {
   const library = await import('ajv');
@@ -27,18 +28,16 @@ async function loadAjv(): Promise<Ajv> {
   return new library.default.Ajv({ ...options, allErrors: true, verbose: true, messages: false });
 }
 
-export async function validatorOf(module: Module): Promise<ValidateFunction> {
-  const compiler = await (ajv ??= loadAjv());
-  return remember(validators, module, () => compiler.compile(moduleSchema(module)));
-}
-
 /** Everything that is wrong with the arguments, the likeliest cause first. */
 export async function findArgumentErrors(
   module: Module,
   args: object,
   places: ArgumentPlaces,
 ): Promise<ArgumentError[]> {
-  const validate = validators.get(module) ?? (await validatorOf(module));
+  const schema = remember(schemas, module, () => moduleSchema(module));
+  if (fits(schema, args)) return [];
+  // ajv keeps what it has compiled for each schema.
+  const validate = (await (ajv ??= loadAjv())).compile(schema);
   if (validate(args)) return [];
   // A misspelt name also looks like a missing argument, so it goes first. `anyOf` speaks for its branches.
   const findings = validate.errors!.filter(
