@@ -41,7 +41,7 @@ function spell(word: Word): string {
 
 export function quote(text: string): string {
   if (text.includes('\0')) throw new RunnerError('bad-value', 'a command or file name cannot contain a NUL character');
-  return `'${text.replaceAll("'", String.raw`'\''`)}'`;
+  return `'${text.includes("'") ? text.replaceAll("'", "'\\''") : text}'`;
 }
 
 /** Prints any bytes with a built-in, so no command line shows them. */

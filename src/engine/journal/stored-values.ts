@@ -28,13 +28,19 @@ const WITHHELD = 'withheld';
 
 /** `seeText` is shown every text that is stored. */
 export function store(value: Value, seeText?: (text: string) => void): Stored {
-  const storeAll = (items: readonly Value[]): Stored[] => items.map((item) => store(item, seeText));
   if (typeof value === 'string') seeText?.(value);
   if (value === null || typeof value === 'string' || typeof value === 'boolean') return value;
   if (typeof value === 'bigint') return Number.isSafeInteger(Number(value)) ? Number(value) : { int: String(value) };
   if (typeof value === 'number') return { float: Object.is(value, -0) ? '-0' : String(value) };
-  if (Array.isArray(value)) return value instanceof Tuple ? { tuple: storeAll(value) } : storeAll(value);
-  if (value instanceof Dict) return { dict: storeAll(value.entries().flat()) };
+  if (Array.isArray(value)) {
+    const items = value.map((item) => store(item, seeText));
+    return value instanceof Tuple ? { tuple: items } : items;
+  }
+  if (value instanceof Dict) {
+    const dict: Stored[] = [];
+    for (const key of value.keys()) dict.push(store(key, seeText), store(value.get(key) ?? null, seeText));
+    return { dict };
+  }
   if (value instanceof Moment) return { date: value.isoFormat() };
   if (value instanceof TimeDelta) return { microseconds: String(value.microseconds) };
   if (value instanceof Bytes) return { base64: value.buffer.toString('base64') };
