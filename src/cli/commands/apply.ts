@@ -21,6 +21,7 @@ export function declareApply(program: Command): void {
     .command('apply')
     .description('do what a saved plan shows, and nothing else')
     .argument('<file>', 'a plan from "runner plan --out"')
+    .showHelpAfterError('Hosts, tags and variables are given to "runner plan". Add --help to see the options.')
     .addOption(new Option('--resume').hideHelp());
   for (const option of addRunFlags(addUndoFlags(new Command())).options)
     if (RUN_FLAGS.includes(option.name())) command.addOption(option);

@@ -42,6 +42,7 @@ test.concurrent('a file that is damaged, foreign, newer or sealed with another k
     env: { RUNNER_JOURNAL_KEY: '' },
   });
   expect(stranger.stdout).toContain('release.plan is sealed with another key');
+  expect((await apply(project, '--limit', 'a')).stderr).toContain('are given to "runner plan"');
   expect(project.exists('host/out')).toBe(false);
   project.write({ 'release.plan': `\uFEFF${text.replaceAll('\n', '\r\n')}` });
   (await apply(project)).succeeded();
