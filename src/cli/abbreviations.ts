@@ -9,8 +9,8 @@ const ANSIBLE_FLAGS = `
   args ask-become-pass ask-pass ask-vault-pass|ask-vault-password background become become-method
   become-password-file|become-pass-file become-user check connection connection-password-file|conn-pass-file diff
   extra-vars flush-cache force-handlers forks inventory|inventory-file limit list-hosts list-tags list-tasks
-  module-name module-path playbook-dir poll private-key|key-file scp-extra-args sftp-extra-args skip-tags
-  ssh-common-args ssh-extra-args start-at-task step syntax-check tags task-timeout timeout user vault-id
+  module-name module-path one-line playbook-dir poll private-key|key-file scp-extra-args sftp-extra-args skip-tags
+  ssh-common-args ssh-extra-args start-at-task step syntax-check tags task-timeout timeout tree user vault-id
   vault-password-file|vault-pass-file verbose version`
   .trim()
   .split(/\s+/)
@@ -31,7 +31,8 @@ function spellOut(words: readonly string[], command: Command): string[] {
       const fitting = ANSIBLE_FLAGS.filter((names) => find(names[0]!) && names.some((name) => name.startsWith(start)));
       return fitting.length === 1 && !find(start) ? fitting[0]![0]! : start;
     });
-    spelled[index] = word;
+    // Python's parser takes `-i=hosts` for `-i hosts`.
+    spelled[index] = /^-\w=./.test(word) && find(word.slice(0, 2))?.required ? word.replace('=', '') : word;
     // The next word is this flag's value, whatever it looks like.
     if (find(word)?.required) index++;
   }

@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 import { declareApply } from './commands/apply.ts';
 import { declareCheck } from './commands/check.ts';
 import { declareCompletion } from './commands/completion.ts';
+import { declareConfig } from './commands/config.ts';
 import { declareDoc } from './commands/doc.ts';
 import { declareExplain } from './commands/explain.ts';
 import { declareHistory } from './commands/history.ts';
@@ -10,9 +11,11 @@ import { declareInstall } from './commands/install.ts';
 import { declareInventory } from './commands/inventory.ts';
 import { declarePlan } from './commands/plan.ts';
 import { declarePlay } from './commands/play.ts';
+import { declarePull } from './commands/pull.ts';
 import { declareReport } from './commands/report.ts';
 import { declareRun } from './commands/run.ts';
 import { declareSchema } from './commands/schema.ts';
+import { declareShims } from './commands/shims.ts';
 import { declareUndo } from './commands/undo.ts';
 import { declareVault } from './commands/vault.ts';
 
@@ -26,15 +29,18 @@ export const declarations: readonly ((program: Command) => void)[] = [
   declareApply,
   declareUndo,
   declareRun,
+  declarePull,
   declareCheck,
   declareExplain,
   declareDoc,
   declareSchema,
   declareInventory,
   declareVault,
+  declareConfig,
   declareHistory,
   declareReport,
   declareInstall,
   declareInit,
+  declareShims,
   declareCompletion,
 ];

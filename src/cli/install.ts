@@ -14,7 +14,7 @@ import {
 import { harmlessLine } from '../report/terminal/harmless.ts';
 import { print } from '../report/terminal/print.ts';
 import { INTERRUPTED, withInterrupt } from './interrupt.ts';
-import { plainContext } from './context.ts';
+import { plainContext, type CommandContext } from './context.ts';
 
 export interface InstallFlags extends ServerFlags {
   readonly requirementsFile?: string[];
@@ -22,6 +22,7 @@ export interface InstallFlags extends ServerFlags {
   readonly collection?: string[];
   readonly deps: boolean;
   readonly upgrade?: boolean;
+  readonly pre?: boolean;
   readonly force?: boolean;
   readonly forceWithDeps?: boolean;
   readonly path?: string;
@@ -30,14 +31,23 @@ export interface InstallFlags extends ServerFlags {
 }
 
 export function runInstall(flags: InstallFlags): Promise<number> {
+  const context = plainContext();
+  const report = (installed: readonly Installed[]): string => installed.map(lineOf).join('') || 'Nothing is listed.\n';
+  return installAndReport(gatherRequirements(flags, context.warn), flags, context, report);
+}
+
+export function installAndReport(
+  requirements: Requirements,
+  flags: InstallFlags,
+  { settings, warn }: CommandContext,
+  report: (installed: readonly Installed[]) => string,
+): Promise<number> {
   const { env } = process;
-  const { settings, warn } = plainContext();
-  const requirements = gather(flags, warn);
   const choices = choicesOf(flags, requirements, settings);
   return withInterrupt(async (signal) => {
     try {
       const installed = await install(requirements, { ...flags, ...choices, settings, env, signal, warn });
-      print(installed.map(lineOf).join('') || 'Nothing is listed.\n');
+      print(report(installed));
       return 0;
     } catch (error) {
       if (!signal.aborted) throw error;
@@ -47,7 +57,10 @@ export function runInstall(flags: InstallFlags): Promise<number> {
   });
 }
 
-function gather({ requirementsFile = [], role = [], collection = [] }: InstallFlags, warn: Warn): Requirements {
+export function gatherRequirements(
+  { requirementsFile = [], role = [], collection = [] }: InstallFlags,
+  warn: Warn,
+): Requirements {
   if (requirementsFile.length + role.length + collection.length === 0) {
     throw new UsageError('nothing-to-install', 'there is nothing to install', {
       hint: 'Give -r requirements.yml, --role or --collection.',

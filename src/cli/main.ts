@@ -1,5 +1,6 @@
 import { Command } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
+import { startedAs } from '../config/shims.ts';
 import { didYouMean } from '../errors/suggest.ts';
 import { declarations } from './declarations.ts';
 
@@ -36,6 +37,12 @@ program.on('command:*', ([word = '']: string[]) => {
   program.error([`error: unknown command '${word}'`, guess].filter(Boolean).join('\n'));
 });
 
-for (const declare of declarations) declare(program);
+async function start(): Promise<void> {
+  const ansibleProgram = startedAs();
+  if (ansibleProgram) return (await import('./ansible/programs.ts')).runAs(ansibleProgram, process.argv.slice(3));
+  for (const declare of declarations) declare(program);
+  await program.parseAsync();
+}
+
 // A failure here is our own bug, and Node prints its stack.
-void program.parseAsync();
+void start();

@@ -22,9 +22,13 @@ export interface SchemaFlags extends ModuleFlags {
 
 const WIDEST_TEXT = 110;
 
+export function textWidth(): number {
+  return Math.min(process.stdout.columns || WIDEST_TEXT, WIDEST_TEXT);
+}
+
 export async function showDoc(name: string | undefined, flags: ModuleFlags): Promise<number> {
   const { modules, folder, warn } = await openLibrary(flags);
-  const width = Math.min(process.stdout.columns || WIDEST_TEXT, WIDEST_TEXT);
+  const width = textWidth();
   const lines =
     name === undefined
       ? listModules(await loadAll(modules.entries(), warn), width)
@@ -56,7 +60,7 @@ async function describe(name: string, modules: ModuleLibrary, folder: string, wi
 }
 
 /** Finds the built-in modules and the project's: beside its playbooks, in its roles and on the module path. */
-async function openLibrary(flags: ModuleFlags): Promise<{ modules: ModuleLibrary; folder: string; warn: Warn }> {
+export async function openLibrary(flags: ModuleFlags): Promise<{ modules: ModuleLibrary; folder: string; warn: Warn }> {
   const commandContext = plainContext(flags.modulePath);
   // Documentation needs no hosts or vaults, so no password is asked for and no inventory script is run.
   const settings = commandContext.settings.with({
@@ -74,7 +78,7 @@ async function openLibrary(flags: ModuleFlags): Promise<{ modules: ModuleLibrary
 }
 
 /** Loads every module. One that fails to load gives a warning, and the rest are still listed. */
-async function loadAll(entries: readonly ModuleEntry[], warn: Warn): Promise<NamedModule[]> {
+export async function loadAll(entries: readonly ModuleEntry[], warn: Warn): Promise<NamedModule[]> {
   const loaded = entries.map(async (entry) => {
     try {
       return [[entry.name, await entry.load(), entry.path] as const];

@@ -1,6 +1,8 @@
 export interface PromptOptions {
   /** Do not echo the answer. */
   readonly secret?: boolean | undefined;
+  /** One of the run's own passwords. Under Ansible's names, it is asked for even if standard input is no terminal. */
+  readonly isPassword?: boolean | undefined;
   readonly signal?: AbortSignal | undefined;
 }
 

@@ -16,6 +16,8 @@ export interface InstallChoices {
   /** What is fetched again although it is installed. */
   readonly force: 'nothing' | 'listed' | 'everything';
   readonly upgrade: boolean;
+  /** Whether a collection's pre-release fits a range that does not name it. */
+  readonly pre?: boolean | undefined;
   readonly dependencies: boolean;
 }
 

@@ -89,7 +89,7 @@ function warnOfOtherVersion(
   context.warn({ code: 'other-version', message, hint });
 }
 
-function installedVersion(path: string): string | undefined {
+export function installedVersion(path: string): string | undefined {
   const info = isFile(join(path, INSTALL_INFO)) ? readYaml(join(path, INSTALL_INFO)) : null;
   return info instanceof Dict ? textOf(info, 'version') : undefined;
 }

@@ -4,6 +4,7 @@ import { existsSync, readdirSync, readFileSync, realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, delimiter, dirname, join, resolve } from 'node:path';
 import type { Settings } from '../config/settings.ts';
+import { realProgram } from '../config/shims.ts';
 import { expandHome, isFile, isFolder } from '../files/search.ts';
 import { remember } from '../values/remember.ts';
 
@@ -22,7 +23,7 @@ const found = new WeakMap<Settings, Ansible | undefined>();
 /** The installation, if its files show where it is. Starts no program. */
 export function findAnsibleInFiles(settings: Settings): Ansible | undefined {
   if (!seen.has(settings)) {
-    const python = namedPython(settings) ?? pythonOf(onPath('ansible-playbook'));
+    const python = namedPython(settings) ?? pythonOf(realProgram('ansible-playbook'));
     seen.set(settings, python === undefined ? undefined : installationIn(python, packageFoldersOf(python)));
   }
   return seen.get(settings);
@@ -34,7 +35,7 @@ export function findAnsible(settings: Settings): Ansible | undefined {
 }
 
 export function hasAnsibleProgram(settings: Settings): boolean {
-  return (namedPython(settings) ?? onPath('ansible-playbook')) !== undefined;
+  return (namedPython(settings) ?? realProgram('ansible-playbook')) !== undefined;
 }
 
 /** Makes `findAnsible` rely on files alone for these settings, so that it starts no program. */
@@ -45,12 +46,7 @@ export function neverAskForAnsible(settings: Settings): void {
 function namedPython(settings: Settings): string | undefined {
   const name = settings.get('RUNNER_BRIDGE_PYTHON');
   if (!name) return undefined;
-  return name.includes('/') ? resolve(expandHome(name)) : (onPath(name) ?? name);
-}
-
-function onPath(program: string): string | undefined {
-  const folders = (process.env.PATH ?? '').split(delimiter).filter(Boolean);
-  return folders.map((folder) => resolve(folder, program)).find(isFile);
+  return name.includes('/') ? resolve(expandHome(name)) : (realProgram(name) ?? name);
 }
 
 /** The interpreter in a script's first line, or in its second where pip had to go through `sh`. */
@@ -61,7 +57,7 @@ function pythonOf(script: string | undefined): string | undefined {
   );
   const program = start?.[1] ?? start?.[2];
   if (program === undefined || !basename(program).startsWith('python')) return undefined;
-  return program.includes('/') ? program : onPath(program);
+  return program.includes('/') ? program : realProgram(program);
 }
 
 function packageFoldersOf(python: string): string[] {
@@ -96,7 +92,7 @@ function ask(settings: Settings): Ansible | undefined {
   if (named !== undefined) {
     return installationIn(named, output(named, '-c', 'import sys; print(*sys.path[1:], sep="\\n")').split('\n'));
   }
-  const program = onPath('ansible-playbook');
+  const program = realProgram('ansible-playbook');
   const report = program === undefined ? '' : output(program, '--version');
   const core = /module location = (.+)/.exec(report)?.[1];
   const python = /python version = .*\((\/.+)\)$/m.exec(report)?.[1];

@@ -9,6 +9,7 @@ export interface Display {
   readonly showStats: boolean;
   readonly stream: boolean;
   readonly columns: number;
+  readonly oneLine?: boolean | undefined;
   /** How a result's fields are printed. Unless `pretty` is set, the task and the verbosity decide. */
   readonly results: { readonly format: 'json' | 'yaml'; readonly pretty: boolean | undefined; readonly indent: number };
 }

@@ -1,4 +1,5 @@
 import { styleText } from 'node:util';
+import { startedAs } from '../config/shims.ts';
 import type { Problem } from '../errors/error.ts';
 import type { Secrets } from '../values/secrets.ts';
 import { Masker } from './safe/masker.ts';
@@ -23,7 +24,9 @@ export function formatProblem(
 
 export function drawProblem(problem: SafeProblem, level: Level, colour: boolean): string {
   const style = styleFor(colour);
-  const heading = `${style(['bold', tintOf(level)], `${level}[${problem.code}]`)}: ${problem.message.trimEnd()}`;
+  // Scripts that start Ansible look for its own labels.
+  const label = startedAs() ? `[${level.toUpperCase()}]` : `${level}[${problem.code}]`;
+  const heading = `${style(['bold', tintOf(level)], label)}: ${problem.message.trimEnd()}`;
   return [heading, ...drawOrigin(problem, level, colour, process.stderr.columns || Infinity)].join('\n');
 }
 

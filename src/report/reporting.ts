@@ -1,4 +1,5 @@
 import type { Settings } from '../config/settings.ts';
+import { startedAs } from '../config/shims.ts';
 import type { Emit } from '../engine/events.ts';
 import { messageOf, type Problem, type Warn } from '../errors/error.ts';
 import type { Secrets } from '../values/secrets.ts';
@@ -29,6 +30,8 @@ export interface ReportingOptions {
   readonly secrets: Secrets;
   /** Print as the `ansible` command does. */
   readonly adHoc?: boolean | undefined;
+  readonly oneLine?: boolean | undefined;
+  readonly tree?: string | undefined;
   /** `stdout_callback` names a plugin in Python. */
   readonly stdoutPlugin?: boolean | undefined;
   readonly stream?: boolean | undefined;
@@ -88,7 +91,15 @@ export async function startReporting(options: ReportingOptions): Promise<Reporti
   const outline = recorders.length > 0 && !settings.get('RUNNER_HISTORY_DETAILS') ? new Outline() : undefined;
   const stored = outline ? reports : [...reports, ...recorders];
   const streams = new StandardStreams();
-  const { listeners, printMessage, suspend } = await openView(style, options, display, streams, masker, readGit);
+  const attached: Listener[] = [];
+  const inTurn = (work: () => void): void => {
+    const background = attached.find((listener) => 'inTurn' in listener);
+    return background ? background.inTurn!(work) : work();
+  };
+  const { listeners, printMessage, suspend } =
+    style === 'plugin'
+      ? pluginView(streams, inTurn, display.verbosity, wantsColour(process.stderr, settings))
+      : await openView(style, options, display, streams, masker, readGit);
   if (slowest) listeners.push(new SlowestTasks(printMessage, { count: slowest, ...display, live: style === 'live' }));
 
   const context = settings.get('DIFF_CONTEXT');
@@ -97,7 +108,6 @@ export async function startReporting(options: ReportingOptions): Promise<Reporti
   const shown = shownMasker === masker ? [...listeners, ...stored] : [...listeners];
   const kept = shownMasker === masker ? shown : [...stored];
   const gates = [new Gate(shownMasker, shown, context), ...(kept === shown ? [] : [new Gate(masker, kept, context)])];
-  const attached: Listener[] = [];
   let hasEnded = false;
   const outlineGate = new Gate(masker, recorders, context);
   const emit: Emit = (event) => {
@@ -115,7 +125,7 @@ export async function startReporting(options: ReportingOptions): Promise<Reporti
       attached.push(listener);
       (isStored ? kept : shown).push(listener);
     },
-    printMessage,
+    printMessage: style === 'plugin' ? (text) => inTurn(() => printMessage(text)) : printMessage,
     printForPlugin: (text, stream) =>
       stream === 'error' && style !== 'live'
         ? streams.error(shownMasker.mask(text))
@@ -130,6 +140,8 @@ export async function startReporting(options: ReportingOptions): Promise<Reporti
     hasDocument: DOCUMENTS.includes(style) || options.junit !== undefined,
     abandon(problem) {
       streams.block();
+      // There is no time left to wait for a plugin's lines.
+      attached.length = 0;
       if (!hasEnded) emit({ type: 'error', problem });
       for (const listener of [...listeners, ...recorders, ...reports]) void listener.close?.();
       streams.flush();
@@ -148,17 +160,17 @@ export async function startReporting(options: ReportingOptions): Promise<Reporti
   };
 }
 
-function styleOf({ format, adHoc, review, settings, stdoutPlugin }: ReportingOptions): Style {
+function styleOf({ format, adHoc, oneLine, review, settings, stdoutPlugin }: ReportingOptions): Style {
   if (format !== 'auto' && format !== 'plain') return format;
   if (format === 'plain') return adHoc ? 'ad-hoc' : 'playbook';
-  if (adHoc && !settings.get('DEFAULT_LOAD_CALLBACK_PLUGINS')) return 'ad-hoc';
+  if (oneLine || (adHoc && !settings.get('DEFAULT_LOAD_CALLBACK_PLUGINS'))) return 'ad-hoc';
   if (stdoutPlugin && !review) return 'plugin';
   const callback = settings.get('DEFAULT_STDOUT_CALLBACK');
   if (callback === 'json' || callback === 'ansible.posix.json') return 'json';
   if (review) return 'terminal';
   if (callback === 'minimal' || callback === 'ansible.builtin.minimal') return 'ad-hoc';
   // Whoever asks for these wants Ansible's lines.
-  const wantsLines = adHoc || resultsOf(settings).format === 'yaml';
+  const wantsLines = adHoc || startedAs() !== undefined || resultsOf(settings).format === 'yaml';
   return canRedraw(process.stdout) && !wantsLines ? 'live' : 'playbook';
 }
 
@@ -167,7 +179,7 @@ function canRedraw(stream: NodeJS.WriteStream): boolean {
   return isTerminal(stream) && ['', 'false', '0'].includes(process.env.CI ?? '');
 }
 
-async function displayOf({ settings, stream }: ReportingOptions, style: Style): Promise<Display> {
+async function displayOf({ settings, stream, oneLine }: ReportingOptions, style: Style): Promise<Display> {
   return {
     palette: await loadPalette(!DOCUMENTS.includes(style) && wantsColour(process.stdout, settings)),
     verbosity: settings.get('DEFAULT_VERBOSITY'),
@@ -177,6 +189,7 @@ async function displayOf({ settings, stream }: ReportingOptions, style: Style): 
     stream: stream ?? false,
     columns: Math.max(80, process.stdout.columns ?? 0),
     results: resultsOf(settings),
+    oneLine,
   };
 }
 
@@ -187,8 +200,27 @@ function resultsOf(settings: Settings): Display['results'] {
   return { format: settings.get('CALLBACK_RESULT_FORMAT'), pretty, indent: 4 };
 }
 
+/** A stdout callback prints the results. runner's own lines keep their place among them, or AWX files them under other events. */
+function pluginView(
+  streams: StandardStreams,
+  inTurn: (work: () => void) => void,
+  verbosity: number,
+  colour: boolean,
+): View {
+  const print = (text: string): void => inTurn(() => streams.error(text));
+  const problems = new ProblemPrinter({ out: print, error: print }, colour);
+  const ownLines: Listener = {
+    handle(event) {
+      if (event.type === 'notice' && verbosity >= event.verbosity) print(`${event.text}\n`);
+      else if (event.type === 'output') print(streamedLines(event, NO_COLOURS));
+      else if (!('status' in event)) problems.handle(event);
+    },
+  };
+  return { listeners: [ownLines], printMessage: (text) => streams.out(text) };
+}
+
 async function openView(
-  style: Style,
+  style: Exclude<Style, 'plugin'>,
   { settings, history, review }: ReportingOptions,
   display: Display,
   streams: StandardStreams,
@@ -214,7 +246,6 @@ async function openView(
       if (event.type === 'output' && style !== 'ndjson') printMessage(streamedLines(event, NO_COLOURS));
     },
   };
-  if (style === 'plugin') return { listeners: [commentary, problems], printMessage: (text) => streams.out(text) };
   if (style !== 'json' && style !== 'ndjson') {
     const [{ PlanView }, { PlanProgress }] = await Promise.all([
       import('./plan/view.ts'),
@@ -247,7 +278,7 @@ async function openView(
 
 /** Those that write the files that the operator asked for. Their secrets are always masked. */
 async function reportListeners(
-  { settings, junit, adHoc }: ReportingOptions,
+  { settings, junit, tree, adHoc }: ReportingOptions,
   display: Display,
   warn: Warn,
 ): Promise<Listener[]> {
@@ -261,5 +292,6 @@ async function reportListeners(
     listeners.push(printer, new ProblemPrinter(log, false), { handle() {}, close: () => log.close() });
   }
   if (junit !== undefined) listeners.push(new (await import('./formats/junit.ts')).JunitFile(junit));
+  if (tree !== undefined) listeners.push(new (await import('./formats/tree.ts')).ResultTree(tree));
   return listeners;
 }

@@ -45,7 +45,10 @@ function runPasswordScript(path: string, label: string | undefined): Buffer {
 /** A new password is asked for twice. */
 export async function askPassword(prompter: Prompter, label: string | undefined, isNew: boolean): Promise<Buffer> {
   async function ask(question: string): Promise<string> {
-    const answer = await prompter.ask(`${question}${label === undefined ? '' : ` (${label})`}: `, { secret: true });
+    const answer = await prompter.ask(`${question}${label === undefined ? '' : ` (${label})`}: `, {
+      secret: true,
+      isPassword: true,
+    });
     if (answer !== undefined) return answer;
     throw new RunnerError('vault-password', 'a vault password is needed, and there is no terminal to ask on', {
       hint: 'Use --vault-password-file.',

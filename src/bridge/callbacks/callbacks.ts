@@ -88,6 +88,10 @@ export class PythonCallbacks {
     return this.process.caughtUp();
   }
 
+  inTurn(work: () => void): void {
+    this.process.inTurn(work);
+  }
+
   /** Every plugin is awaited at the first play, so that one that cannot run stops the run before a host is touched. */
   async playStarted(started: StartedPlay, signal: AbortSignal): Promise<void> {
     this.options.access.add(started);

@@ -72,9 +72,14 @@ export class CallbackProcess {
 
   /** Resolves when the plugins have had every event so far, or the process has ended. */
   caughtUp(): Promise<void> {
-    if (this.hasEnded) return Promise.resolve();
+    return new Promise((resolve) => this.inTurn(resolve));
+  }
+
+  /** Does `work` after what the plugins print for the events so far, and before what they print for later ones. */
+  inTurn(work: () => void): void {
+    if (this.hasEnded) return work();
     this.send(Dict.of({ event: 'wait' }));
-    return new Promise((resolve) => this.waiting.push(resolve));
+    this.waiting.push(work);
   }
 
   async end(): Promise<void> {

@@ -19,6 +19,7 @@ export function declareInstall(program: Command): void {
     .option('--collection <source>', 'a collection, as NAME[:RANGE], a URL or a path; may be repeated', collect)
     .option('-n, --no-deps', 'leave out what they depend on')
     .option('-U, --upgrade', 'take the newest collections that fit')
+    .option('--pre', 'take pre-releases of collections too')
     .option('-f, --force', 'fetch what is listed again, although it is installed')
     .option('--force-with-deps', 'and what it depends on too')
     .optionsGroup('Where to:')

@@ -46,13 +46,15 @@ export interface RunFlags extends InventoryFlags {
   readonly stream?: boolean;
   readonly slowest?: number;
   readonly junit?: string;
+  readonly oneLine?: boolean;
+  readonly tree?: string;
   readonly failOnChange?: boolean;
   readonly showSecrets?: boolean;
   readonly undoable?: boolean;
   readonly rollback?: boolean;
 }
 
-function outputOption(): Option {
+export function outputOption(): Option {
   return new Option('--output <format>', 'auto is a live view on a terminal, and plain elsewhere')
     .choices(['auto', 'plain', 'json', 'ndjson'])
     .default('auto');

@@ -22,6 +22,9 @@ export function declareRun(program: Command): void {
     .option('--task-timeout <seconds>', 'fail it after this long', positiveInteger)
     .option('--playbook-dir <folder>', 'where to find roles, modules and group_vars');
   addRunFlags(addUndoFlags(command))
+    .optionsGroup('Output:')
+    .option('-o, --one-line', "print each host's result on one line")
+    .option('-t, --tree <folder>', "also write each host's result to a file there")
     .addHelpText('after', EXAMPLES)
     .action(lazyAction(async () => (await import('../run.ts')).runAdHoc));
 }

@@ -20,17 +20,28 @@ interface Command extends Partial<Pick<RunOptions, 'startAt' | 'step' | 'planner
 
 export async function openCallbacks(
   session: Command,
+  workspace: Workspace,
+  context: CommandContext,
+  reporting: Reporting,
+): Promise<RunOptions['callbacks']> {
+  const { settings } = context;
+  if (session.playbooks.length === 0 && !settings.get('DEFAULT_LOAD_CALLBACK_PLUGINS')) return undefined;
+  const { native, python } = chooseCallbacks(settings, workspace.pluginPaths);
+  const stdout: Wanted = [withoutLegacy(settings.get('DEFAULT_STDOUT_CALLBACK')), 'stdout'];
+  const wanted = reporting.leavesOutputToPlugin ? [stdout, ...python] : python;
+  const callbacks = wanted.length > 0 ? await startPython(wanted, session, workspace, context, reporting) : undefined;
+  // These print below the stdout callback's line for the same event.
+  for (const name of native) reporting.attach(await nativeCallback(name, settings, reporting), name === 'junit');
+  return callbacks;
+}
+
+async function startPython(
+  wanted: readonly Wanted[],
+  session: Command,
   { pluginPaths: paths, variables, limit }: Workspace,
   { settings, warn, notice }: CommandContext,
   reporting: Reporting,
 ): Promise<RunOptions['callbacks']> {
-  if (session.playbooks.length === 0 && !settings.get('DEFAULT_LOAD_CALLBACK_PLUGINS')) return undefined;
-  const { native, python } = chooseCallbacks(settings, paths);
-  for (const name of native) reporting.attach(await nativeCallback(name, settings, reporting), name === 'junit');
-  const stdout: Wanted = [withoutLegacy(settings.get('DEFAULT_STDOUT_CALLBACK')), 'stdout'];
-  const wanted = reporting.leavesOutputToPlugin ? [stdout, ...python] : python;
-  if (wanted.length === 0) return undefined;
-
   const [{ PythonCallbacks }, { RunAccess }, { CallbackFeed }] = await Promise.all([
     import('../../bridge/callbacks/callbacks.ts'),
     import('../../bridge/callbacks/run-access.ts'),
@@ -53,6 +64,7 @@ export async function openCallbacks(
   reporting.attach({
     handle: (event) => feed.handle(event),
     caughtUp: () => callbacks.caughtUp(),
+    inTurn: (work) => callbacks.inTurn(work),
     close: () => callbacks.close(),
   });
   return callbacks;

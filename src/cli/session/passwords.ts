@@ -14,7 +14,7 @@ export async function readPasswords({
   const read = async (asks: boolean, question: string, file: string | undefined): Promise<string | undefined> => {
     if (!asks && file === STANDARD_INPUT) return trimBytes(await buffer(process.stdin), '\r\n').toString();
     if (!asks) return file && readPasswordFile(file).toString();
-    const answer = await prompter.ask(question, { secret: true });
+    const answer = await prompter.ask(question, { secret: true, isPassword: true });
     if (answer !== undefined) return answer;
     throw new RunnerError('no-terminal', 'there is no terminal to ask for a password on', {
       hint: 'Use --connection-password-file or --become-password-file.',

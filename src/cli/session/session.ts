@@ -59,10 +59,11 @@ export async function runSession(session: Session): Promise<number> {
   const history = { id: runId, commandLine: process.argv.slice(2) };
   const output = {
     adHoc: playbooks.length === 0,
+    oneLine: flags.oneLine,
     review: session.planner && { full: flags.full ?? false },
     ...(list
       ? { format: 'plain' as const }
-      : { format: flags.output, stream: flags.stream, slowest: flags.slowest, junit: flags.junit }),
+      : { format: flags.output, stream: flags.stream, slowest: flags.slowest, junit: flags.junit, tree: flags.tree }),
   };
   let settings: Settings;
   let reporting: Reporting;

@@ -28,9 +28,9 @@ export class AvailableVersions {
     const installed = present && fits(present) ? present : undefined;
     if (installed && !this.context.upgrade) yield installed;
 
-    const isPinned = constraints.some(({ range }) => range.isPinned);
+    const takesAny = this.context.pre === true || constraints.some(({ range }) => range.isPinned);
     const published = (await withRequirementSpan(constraints[0]!.at, () => this.publishedOf(name))).filter(
-      (source) => fits(source) && (isPinned || !isPrerelease(source.version)) && source.version !== installed?.version,
+      (source) => fits(source) && (takesAny || !isPrerelease(source.version)) && source.version !== installed?.version,
     );
     if (!installed || !this.context.upgrade) return yield* published;
     yield* isVersion(installed.version) ? [installed, ...published].sort(newestFirst) : [installed, ...published];

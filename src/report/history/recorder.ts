@@ -23,7 +23,7 @@ export interface HistoryOptions {
 const MOST_ARGUMENTS = 40;
 const LONGEST_ARGUMENT = 160;
 /** Extra variables and the arguments of a module or of ssh, where people put passwords that nothing marks as secret. The long flags may be abbreviated. */
-const PRIVATE_FLAG = /^(-[vbkKJCD]*[ea]|--(?:e|ar|ssh|scp|sftp)[a-z-]*=?)(.*)$/s;
+const PRIVATE_FLAG = /^(-[vbkKJCDof]*[eaU]|--(?:e|ar|url|ssh|scp|sftp)[a-z-]*=?)(.*)$/s;
 
 /** Appends a run's events to its record. A record that cannot be written costs one warning, and the run goes on. */
 export class Recorder implements Listener {

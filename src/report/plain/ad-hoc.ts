@@ -3,6 +3,7 @@ import type { Display } from '../display.ts';
 import type { HostResult, Listener, SafeEvent } from '../safe/events.ts';
 import { harmlessOutput } from '../terminal/harmless.ts';
 import type { Screen } from '../terminal/screen.ts';
+import { oneLine } from './one-line.ts';
 import { paintDiff, printedFields, streamedLines } from './parts.ts';
 import { resultText } from './result-text.ts';
 
@@ -35,6 +36,7 @@ export class AdHocPrinter implements Listener {
 
 function describe(event: HostResult, display: Display): string {
   const { host, status } = event;
+  if (display.oneLine) return oneLine(event, WORDS[status], display);
   if (status === 'skipped') return `${host} | ${WORDS.skipped}`;
   const result = event.result();
   if (status === 'unreachable' || event.task.printsAs !== 'output' || result.has('ansible_job_id')) {

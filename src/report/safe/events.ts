@@ -104,6 +104,8 @@ export interface Listener {
   handle(event: SafeEvent): void;
   /** For one that works in the background. It is awaited before a prompt. */
   caughtUp?(): Promise<void>;
+  /** For one that prints in the background: does `work` once it has printed the events so far. */
+  inTurn?(work: () => void): void;
   close?(): void | Promise<void>;
 }
 
