@@ -12,6 +12,11 @@ export interface Settings {
   readonly playbooks: readonly string[];
 }
 
+/** A shorter run is timed three times in each round, since a moment's disturbance would decide it. */
+const SHORT_SECONDS = 2;
+const STAYS_WARM_MS = 30_000;
+const lastRuns = new Map<Tool, number>();
+
 export async function measureRow(row: Row, { tools, rounds, scale }: Settings): Promise<void> {
   const chosen = tools.filter((tool) => tool === 'runner' || row.peers?.[tool]);
   if (chosen.length === 0) return;
@@ -88,8 +93,11 @@ async function takeSamples(contenders: readonly Contender[], rounds: number): Pr
   await converge(contenders);
   for (let round = 0; round < rounds; round++) {
     for (const one of contenders) {
-      await warmUp(one.tool);
-      one.samples.push(await one.run());
+      if (performance.now() - (lastRuns.get(one.tool) ?? -Infinity) > STAYS_WARM_MS) await warmUp(one.tool);
+      const first = await one.run();
+      one.samples.push(first);
+      if (first.seconds < SHORT_SECONDS) one.samples.push(await one.run(), await one.run());
+      lastRuns.set(one.tool, performance.now());
     }
   }
 }
@@ -103,8 +111,10 @@ async function cleanUp(contenders: readonly Contender[]): Promise<void> {
 async function converge(contenders: readonly Contender[]): Promise<void> {
   const done = new Set<Work>();
   for (const one of contenders) {
-    if (one.work.converged && (!done.has(one.work) || one.tool === 'rsync'))
+    if (one.work.converged && (!done.has(one.work) || one.tool === 'rsync')) {
       await one.run({ ...one.work, plans: false, args: [...(one.work.args ?? []), ...(one.work.convergeArgs ?? [])] });
+      one.work.afterConverging?.();
+    }
     done.add(one.work);
   }
 }
@@ -157,7 +167,9 @@ async function printTargets(row: Row, runner: Contender, all: Contender[], tenth
 
 /** The relay cannot see where a login ends, so it counts a run of one command and takes that command away. */
 async function loginRoundTrips(work: Work): Promise<number> {
-  const playbook = JSON.stringify([{ hosts: 'all', gather_facts: false, tasks: [{ raw: 'exit 0' }] }]);
+  const playbook = JSON.stringify([
+    { hosts: 'all', gather_facts: false, tasks: [{ raw: 'exit 0', changed_when: false }] },
+  ]);
   const oneCommand = new Contender('runner', { ...work, files: { ...work.files, 'site.yml': playbook } });
   try {
     return (await oneCommand.run()).roundTrips - 1;

@@ -6,7 +6,7 @@ import { describeTree } from '../support/tree.ts';
 import { LabHost, type User } from '../system/support/host.ts';
 import { condaTool } from '../system/support/tools.ts';
 import { Relay } from './relay.ts';
-import { SITE_FILES, SITE_FOLDER } from './site.ts';
+import { copyRenamed, SITE_FILES, SITE_FOLDER } from './site.ts';
 
 export interface Work {
   /** With `site.yml` and `inventory`. */
@@ -18,6 +18,8 @@ export interface Work {
   readonly converged?: boolean;
   /** Further arguments for that first run. */
   readonly convergeArgs?: readonly string[];
+  /** Does for the other hosts what that run did for one. */
+  afterConverging?(): void;
   /** runner plans it, and does not run it. */
   readonly plans?: boolean;
   /** Arguments for a run of only the job's beginning, whose time is taken off the whole. */
@@ -82,7 +84,23 @@ export async function site(hosts: number, state: State, roundTripMs = 0): Promis
   const { addresses, relay, finish } = await reach(host, hosts, roundTripMs);
   const work = onHost(host, SITE_FOLDER, state);
   const files = { ...SITE_FILES, inventory: inventoryOf(addresses) };
-  return { ...work, files, relay, finish, result: (run) => [...recapOf(run), ...work.result(run)] };
+  const result = (run: Run): string[] => [...recapOf(run), ...work.result(run)];
+  if (state === 'fresh') return { ...work, files, relay, finish, result };
+  return {
+    ...work,
+    files,
+    relay,
+    finish,
+    // Converging a thousand hosts would take three times as long as the run that is timed.
+    convergeArgs: ['--limit', 'web0'],
+    afterConverging() {
+      for (let at = 1; at < hosts; at++) copyRenamed(host.path(`${SITE_FOLDER}/web0`), `web${at}`);
+    },
+    result(run) {
+      if (run.recap.web1?.changed) throw new Error('The hosts were not converged');
+      return result(run);
+    },
+  };
 }
 
 /** The plan is saved, as for `runner apply`, and must leave the hosts as they are. */
