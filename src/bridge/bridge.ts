@@ -1,4 +1,5 @@
 // Runs modules and plugins that are not written in TypeScript. No process starts unless a task needs it.
+import { join } from 'node:path';
 import { resultOrError, type Warn } from '../errors/error.ts';
 import type { PlayNode } from '../project/model.ts';
 import { ANSIBLE_CORE, installHint } from '../project/modules/missing.ts';
@@ -7,13 +8,17 @@ import type { Module } from '../sdk/module.ts';
 import type { Plugins } from '../template/plugins.ts';
 import { markAuthored } from '../values/markers.ts';
 import type { Dict, Value } from '../values/value.ts';
+import type { FactStore } from '../vars/fact-cache.ts';
+import { PythonHostPlugins } from './connections/host-plugins.ts';
 import type { ModuleRunner } from './modules/runner.ts';
 import { BridgedModules, type Implementation } from './names/modules.ts';
 import { PluginPaths } from './names/plugin-paths.ts';
-import { BUILTIN, qualified, withoutLegacy } from './names/qualified.ts';
-import { refuseReplacements, refuseUnsupportedBeside, refuseVarsPlugins } from './names/unsupported.ts';
+import { BUILTIN } from './names/qualified.ts';
+import { refuseStrategiesIn } from './names/unsupported.ts';
 import type { ModuleAccess } from './plugins/action-services.ts';
 import { pluginsUsed } from './plugins/demand.ts';
+import { PluginFactCache } from './plugins/fact-cache.ts';
+import { PythonVarsPlugins } from './plugins/vars.ts';
 import { WorkerPool, type WorkerPoolOptions } from './plugins/worker-pool.ts';
 import { PythonPlugins } from './plugins/templates.ts';
 
@@ -28,6 +33,8 @@ export class Bridge {
   readonly modules: BridgedModules;
   /** The native plugins together with those in Python. */
   readonly plugins: PythonPlugins;
+  readonly varsPlugins: PythonVarsPlugins;
+  readonly hostPlugins: PythonHostPlugins;
   readonly pluginPaths: PluginPaths;
   private readonly pool: WorkerPool;
   private runner: ModuleRunner | undefined;
@@ -36,15 +43,21 @@ export class Bridge {
 
   constructor(private readonly options: BridgeOptions) {
     const { settings } = options;
-    settings.get('DEFAULT_VARS_PLUGIN_PATH').forEach(refuseVarsPlugins);
-    for (const folder of settings.get('DEFAULT_CONNECTION_PLUGIN_PATH')) refuseReplacements('connection', folder);
-    for (const folder of settings.get('BECOME_PLUGIN_PATH')) refuseReplacements('become', folder);
-    for (const folder of settings.get('DEFAULT_STRATEGY_PLUGIN_PATH')) refuseReplacements('strategy', folder);
-    for (const folder of settings.get('DEFAULT_CACHE_PLUGIN_PATH')) refuseReplacements('cache', folder);
+    settings.get('DEFAULT_STRATEGY_PLUGIN_PATH').forEach(refuseStrategiesIn);
     this.pluginPaths = new PluginPaths(settings, (folder) => this.inspect(folder));
     this.pool = new WorkerPool(this.pluginPaths, options);
     this.modules = new BridgedModules(this.pluginPaths, (implementation) => this.load(implementation));
     this.plugins = new PythonPlugins(options.plugins, this.pluginPaths, this.pool, options);
+    this.varsPlugins = new PythonVarsPlugins(this.pluginPaths, this.pool, options);
+    this.hostPlugins = new PythonHostPlugins(this.pluginPaths, this.pool, options);
+  }
+
+  /** Undefined if `fact_caching` names one of runner's own, and the project does not replace it. */
+  factCache(): FactStore | undefined {
+    const { settings, warn } = this.options;
+    const name = settings.get('CACHE_PLUGIN');
+    const isOurs = ['memory', 'jsonfile'].includes(name) && !this.pluginPaths.ownFiles('cache').has(name);
+    return isOurs ? undefined : new PluginFactCache(name, this.pluginPaths, this.pool, warn);
   }
 
   /** Starts Python if these tasks will call a plugin, so that it loads Ansible while hosts log in and earlier tasks run. */
@@ -64,9 +77,7 @@ export class Bridge {
   /** What an inventory plugin finds, as a script would print it; undefined if there is no such plugin. */
   readInventory(path: string, written: string, earlier: Dict): Value | undefined {
     const { pluginPaths, options } = this;
-    const short = withoutLegacy(written);
-    const own = pluginPaths.ownFiles('inventory').get(short);
-    const { name, path: file } = own ? { name: short, path: own } : pluginPaths.follow('inventory', qualified(short));
+    const { name, path: file } = pluginPaths.find('inventory', written);
     if (file === undefined) return undefined;
     options.notice(`The inventory plugin ${name} runs through the bridge: ${file}`, 1);
     const warn = (message: string): void => options.warn({ code: 'plugin-warning', message });
@@ -79,7 +90,7 @@ export class Bridge {
   }
 
   private inspect(folder: string): void {
-    refuseUnsupportedBeside(folder);
+    refuseStrategiesIn(join(folder, 'strategy_plugins'));
     const [path] = (['filter', 'test', 'lookup'] as const).flatMap((kind) => this.pluginPaths.ownPaths(kind));
     // Only files are looked at here, as this run may need no Python.
     if (path === undefined || this.hasWarned || this.pluginPaths.mayHaveAnsible) return;

@@ -16,6 +16,8 @@ export interface Inspection {
   plugins(native: Plugins): Plugins;
   /** If set, it is called for each inventory script and plugin, which are then not run. */
   readonly onDynamicSource?: ((source: string) => void) | undefined;
+  /** The same for vars plugins. If set, no cache plugin is run either. */
+  readonly onVarsPlugin?: ((name: string) => void) | undefined;
 }
 
 export function inspection(findings: Findings): Inspection {

@@ -50,9 +50,16 @@ async function open(
       message: `${describePath(source)} is passed over: it would have to be run`,
     });
   };
+  const onVarsPlugin = (name: string): void => {
+    findings.hasUnknownVariables = true;
+    findings.reportUnchecked({
+      code: 'vars-plugin',
+      message: `the vars plugin "${name}" is passed over: it would have to be run`,
+    });
+  };
   const isNeedless = (code: string): boolean => code === 'no-inventory' || (code === 'unmatched-pattern' && !isWhole);
   const warn: Warn = (warning) => (isNeedless(warning.code) ? undefined : context.warn(warning));
-  const commandContext = { ...context, warn, inspection: { ...context.inspection, onDynamicSource } };
+  const commandContext = { ...context, warn, inspection: { ...context.inspection, onDynamicSource, onVarsPlugin } };
   try {
     const workspace = await openWorkspace(commandContext, flags, playbooks);
     return { ...workspace, hasInventory: isWhole && workspace.variables.inventory.hostNames().length > 0 };

@@ -20,7 +20,11 @@ export async function undo(given: string | undefined, ownFlags: UndoFlags): Prom
   const context = { ...plain, settings: withFlags(plain.settings, flags) };
   const workspace = await openWorkspace(context, { ...flags, limit: undefined }, run.header.playbooks);
   const hosts = hostsOf(run, workspace, flags.limit);
-  const connections = new Connections({ ...context, passwords: await readPasswords(context) });
+  const connections = new Connections({
+    ...context,
+    passwords: await readPasswords(context),
+    plugins: workspace.hostPlugins,
+  });
   if (!flags.check) lockMachines(connections, context.settings, 'runner undo');
   return withInterrupt(async (signal, killSignal) => {
     const undoContext = { header: run.header, variables: workspace.variables, connections, signal: killSignal };

@@ -1,14 +1,13 @@
 // Puts together everything that loading a playbook needs: files, vaults, inventory, modules, plugins and variables.
-import { dirname, isAbsolute, join, resolve } from 'node:path';
+import { dirname, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { Bridge } from '../bridge/bridge.ts';
-import { refuseVarsPlugins } from '../bridge/names/unsupported.ts';
 import type { HostFilter, RunOptions } from '../engine/run-state.ts';
 import { RunnerError, withPosition } from '../errors/error.ts';
 import { withoutDeprecations } from '../errors/deprecations.ts';
 import { didYouMean } from '../errors/suggest.ts';
 import { ProjectFiles } from '../files/project-files.ts';
-import { isFolder } from '../files/search.ts';
+import type { HostPlugins } from '../host/plugins.ts';
 import type { Inventory } from '../inventory/inventory.ts';
 import { loadInventory } from '../inventory/load.ts';
 import type { ModuleEntry } from '../project/modules/entry.ts';
@@ -38,6 +37,7 @@ export interface Workspace {
   readonly variables: RunVariables;
   readonly limit: HostFilter;
   readonly pluginPaths: Bridge['pluginPaths'];
+  readonly hostPlugins: HostPlugins;
   readonly reloadInventory: () => Promise<Inventory>;
   readonly prepareFor: RunOptions['prepareFor'];
   /** The same files, vaults and modules with an inventory and variables of its own, for a plan that comes before the run. */
@@ -72,7 +72,7 @@ async function workspaceOf(
 ): Promise<Workspace> {
   const { settings, warn } = commandContext;
   const { variables, reloadInventory } = await openVariables(commandContext, flags, libraries);
-  checkInventory(variables.inventory, flags.limit);
+  checkLimit(variables.inventory, flags.limit);
   const { files, modules, plugins, bridge } = libraries;
   // The bundle is in dist/, beside the roles.
   const shippedRoles = fileURLToPath(new URL('../roles', import.meta.url));
@@ -84,8 +84,17 @@ async function workspaceOf(
     return planning;
   };
   const prepareFor: Workspace['prepareFor'] = (nodes, playVars) => bridge.prepareFor(nodes, playVars);
-  const { pluginPaths } = bridge;
-  return { project, variables, limit: hostFilter(variables, flags), pluginPaths, reloadInventory, prepareFor, forPlan };
+  const { pluginPaths, hostPlugins } = bridge;
+  return {
+    project,
+    variables,
+    limit: hostFilter(variables, flags),
+    pluginPaths,
+    hostPlugins,
+    reloadInventory,
+    prepareFor,
+    forPlan,
+  };
 }
 
 async function openLibraries(
@@ -147,6 +156,9 @@ async function openVariables(
       settings,
       warn,
       extraVariables,
+      varsPlugins: inspection?.onVarsPlugin
+        ? bridge.varsPlugins.passedOver(inspection.onVarsPlugin)
+        : bridge.varsPlugins,
       onDynamicSource: inspection?.onDynamicSource,
       templates: (scope) => new Templar(templates, scope, [process.cwd()]),
       plugin: (path, name, earlier) => Promise.resolve(bridge.readInventory(path, name, earlier)),
@@ -167,14 +179,12 @@ async function openVariables(
     limit: flags.limit,
     extraVars,
     templates,
-    factCache: FactCache.open(settings, warn),
+    factCache: (inspection?.onVarsPlugin ? undefined : bridge.factCache()) ?? FactCache.open(settings, warn),
   });
   return { variables, reloadInventory };
 }
 
-function checkInventory(inventory: Inventory, limit: string | undefined): void {
-  for (const source of inventory.sources.filter(isAbsolute))
-    refuseVarsPlugins(join(isFolder(source) ? source : dirname(source), 'vars_plugins'));
+function checkLimit(inventory: Inventory, limit: string | undefined): void {
   if (!limit || inventory.match(limit).length > 0 || inventory.hostNames().length === 0) return;
   const guess = didYouMean(limit, [...inventory.groups().keys().map(toText), ...inventory.hostNames()]);
   throw new RunnerError('empty-limit', `--limit ${limit} leaves no hosts`, {

@@ -24,6 +24,9 @@ export type Kind<Type> = (text: string, origin: SettingOrigin) => Type;
 
 export const text: Kind<string> = (given, { folder }) => (folder === undefined ? given : unquote(given));
 
+/** One of ansible-core's may be written in full. */
+export const pluginName: Kind<string> = (given, origin) => builtinName(text(given, origin));
+
 export const list: Kind<string[]> = (given) => split(given, ',').map(unquote);
 
 export const flag: Kind<boolean> = (given, origin) => {

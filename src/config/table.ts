@@ -1,7 +1,17 @@
 // Every setting that runner reads or refuses, under Ansible's name for it. other-names.ts has the rest of Ansible's.
 import { release } from './ansible-release.ts';
 import { choice, choices, flag, including, integer, list, nameIfSet, nameUnless, optional } from './kinds.ts';
-import { hostFolder, optionalPath, path, paths, text, unbracketed, unsupported, type Kind } from './kinds.ts';
+import {
+  hostFolder,
+  optionalPath,
+  path,
+  paths,
+  pluginName,
+  text,
+  unbracketed,
+  unsupported,
+  type Kind,
+} from './kinds.ts';
 import { ROLLOUT_ID } from './rollout.ts';
 import { STRATEGIES, strategyNamed, type Strategy } from './strategy.ts';
 
@@ -118,9 +128,9 @@ export const SETTINGS = {
   DEFAULT_HASH_BEHAVIOUR: setting(choice('replace', 'merge'), 'hash_behaviour ANSIBLE_HASH_BEHAVIOUR', 'replace'),
   DEFAULT_PRIVATE_ROLE_VARS: setting(flag, 'private_role_vars ANSIBLE_PRIVATE_ROLE_VARS'),
   VARIABLE_PRECEDENCE: setting(choices(...PRECEDENCE), 'precedence ANSIBLE_PRECEDENCE', PRECEDENCE.join()),
-  VARIABLE_PLUGINS_ENABLED: setting(choices('host_group_vars'), 'vars_plugins_enabled ANSIBLE_VARS_ENABLED', 'host_group_vars'),
-  RUN_VARS_PLUGINS: setting(choice('demand'), 'run_vars_plugins ANSIBLE_RUN_VARS_PLUGINS', 'demand'),
-  VARS_PLUGIN_STAGE: setting(optional(choice('all', 'task')), 'vars_host_group_vars.stage ANSIBLE_VARS_PLUGIN_STAGE'),
+  VARIABLE_PLUGINS_ENABLED: setting(unbracketed(list), 'vars_plugins_enabled ANSIBLE_VARS_ENABLED', 'host_group_vars'),
+  RUN_VARS_PLUGINS: setting(choice('demand', 'start'), 'run_vars_plugins ANSIBLE_RUN_VARS_PLUGINS', 'demand'),
+  VARS_PLUGIN_STAGE: setting(optional(choice('all', 'task', 'inventory')), 'vars_host_group_vars.stage ANSIBLE_VARS_PLUGIN_STAGE'),
   ALLOW_BROKEN_CONDITIONALS: setting(flag, 'allow_broken_conditionals ANSIBLE_ALLOW_BROKEN_CONDITIONALS', 'yes'),
   ALLOW_EMBEDDED_TEMPLATES: setting(flag, 'allow_embedded_templates ANSIBLE_ALLOW_EMBEDDED_TEMPLATES', 'yes'),
   PLAYBOOK_VARS_ROOT: setting(choice('top'), 'playbook_vars_root ANSIBLE_PLAYBOOK_VARS_ROOT', 'top'),
@@ -134,7 +144,7 @@ export const SETTINGS = {
   DEFAULT_FACT_PATH: setting(optional(text), 'fact_path ANSIBLE_FACT_PATH'),
   FACTS_MODULES: setting(choices('smart', 'setup'), 'facts_modules ANSIBLE_FACTS_MODULES', 'smart'),
   INJECT_FACTS_AS_VARS: setting(flag, 'inject_facts_as_vars ANSIBLE_INJECT_FACT_VARS', 'yes'),
-  CACHE_PLUGIN: setting(choice('memory', 'jsonfile'), 'fact_caching ANSIBLE_CACHE_PLUGIN', 'memory'),
+  CACHE_PLUGIN: setting(pluginName, 'fact_caching ANSIBLE_CACHE_PLUGIN', 'memory'),
   CACHE_PLUGIN_CONNECTION: setting(optionalPath, 'fact_caching_connection ANSIBLE_CACHE_PLUGIN_CONNECTION'),
   CACHE_PLUGIN_PREFIX: setting(text, 'fact_caching_prefix ANSIBLE_CACHE_PLUGIN_PREFIX', ''),
   CACHE_PLUGIN_TIMEOUT: setting(count, 'fact_caching_timeout ANSIBLE_CACHE_PLUGIN_TIMEOUT', '86400'),
@@ -302,6 +312,7 @@ export const SETTINGS = {
   RUNNER_ROLLOUT: setting(rollout, 'RUNNER_ROLLOUT'),
   RUNNER_BRIDGE_PYTHON: setting(text, 'runner.bridge_python RUNNER_BRIDGE_PYTHON'),
   RUNNER_BRIDGE_MODULES: setting(list, 'runner.bridge_modules RUNNER_BRIDGE_MODULES', ''),
+  RUNNER_SECRET_VARS_PLUGINS: setting(list, 'runner.secret_vars_plugins RUNNER_SECRET_VARS_PLUGINS', ''),
   RUNNER_BRIDGE_TIMEOUT: setting(count, 'runner.bridge_timeout RUNNER_BRIDGE_TIMEOUT', '300'),
 };
 

@@ -135,7 +135,14 @@ export class Batch implements PlayFacts {
     const { context } = this.playRun.play;
     const hosts = this.going(this.hosts);
     try {
-      for (const host of hosts) this.run.inventory.layers(host, [context.playbookFolder]);
+      let done = 0;
+      await this.run.rendering(() => {
+        // A pass that had to wait for a vars or cache plugin goes on with the host that it had come to.
+        for (let host; (host = hosts[done]) !== undefined; done++) {
+          this.run.inventory.layers(host, [context.playbookFolder]);
+          this.run.options.variables.memoryOf(host);
+        }
+      });
     } catch (error) {
       throw asParseError(error);
     }

@@ -17,9 +17,10 @@ export interface Definition {
   readonly roles: readonly RoleInfo[];
 }
 
-export function playDefinition({ keywords, context, roles }: Play): Definition {
+/** As in Ansible, a play's `hosts` are rendered by the time it starts. */
+export function playDefinition({ keywords, context, roles }: Play, patterns: readonly string[]): Definition {
   const own = [...keywords].filter(([name]) => name !== 'vars_prompt');
-  return { keywords: keywordsOf(own, context), roles };
+  return { keywords: keywordsOf(own, context).set('hosts', [...patterns]), roles };
 }
 
 export function taskDefinition(task: Task, settings: Settings, takesCommand: boolean): Definition {

@@ -55,7 +55,9 @@ const ACTIONS: Readonly<Record<MetaAction, Meta>> = {
   clear_facts: {
     condition: 'first',
     act: (_, { batch }) =>
-      allDone(batch.hosts.map((host) => batch.run.options.variables.replaceFacts(host, new Dict()))),
+      allDone(
+        batch.hosts.map((host) => batch.run.options.variables.replaceFacts(host, new Dict(), batch.run.options.signal)),
+      ),
   },
   clear_host_errors: {
     condition: 'first',

@@ -102,7 +102,7 @@ function schedule(play: Play, number: number, run: Run): Schedule {
   if (limitAt && strategy !== 'linear') run.warn(needsLockstep('max_fail_percentage', limitAt));
   const check = orElse(undefined, () => keywords.flag('check_mode')) ?? variables.check;
   const writtenName = [play.keywords.get('name')?.value ?? play.keywords.get('hosts')!.value].flat().map(toText).join();
-  const info = { name, writtenName, secrets, at: play.at, check, definition: () => playDefinition(play) };
+  const info = { name, writtenName, secrets, at: play.at, check, definition: () => playDefinition(play, patterns) };
   guardPlay(playRun, keywords);
   const ordered = inOrder(wholeHosts, keywords, run.planRecord && `${run.planRecord.seed} ${number}`);
   const { slice } = variables;

@@ -1,5 +1,6 @@
 import type { Prompter } from '../config/prompter.ts';
 import { remember } from '../values/remember.ts';
+import { startsOnTerminal } from './become.ts';
 import { Unreachable } from './failure.ts';
 import type { ShellOptions } from './options.ts';
 import { logIn } from './session/login.ts';
@@ -20,6 +21,7 @@ export class Connection {
     readonly transport: Transport,
     private readonly prompter: Prompter,
     private readonly countRoundTrip: () => void,
+    private readonly becomesSameUser = false,
   ) {}
 
   pool(options: ShellOptions): ShellPool {
@@ -41,8 +43,9 @@ export class Connection {
     if (this.pools.size > 0) return this.close();
     this.closed.abort(new Unreachable('the connection was closed'));
     this.closed = new AbortController();
-    this.link?.close();
+    const { link } = this;
     this.link = this.connecting = undefined;
+    await link?.close();
   }
 
   closeShellsOf(user: string): Promise<void> {
@@ -64,8 +67,7 @@ export class Connection {
   }
 
   private makePool({ become, executable, scratchParent, makesScratchParent, timeoutSeconds }: ShellOptions): ShellPool {
-    // doas reads a password only from a terminal. Other needs for one show when logging in.
-    let terminal = become?.method === 'doas' && become.password !== undefined;
+    let terminal = become !== undefined && startsOnTerminal(become);
     return new ShellPool({
       maxShells: this.transport.maxShells,
       scratchParent,
@@ -74,10 +76,13 @@ export class Connection {
       countRoundTrip: this.countRoundTrip,
       isConnected: () => this.link?.alive ?? false,
       logIn: async (scratch, signal) => {
-        const shell = await logIn(await this.connect(), {
+        const link = await this.connect();
+        const isUserAlready = become !== undefined && become.user === link.user && !this.becomesSameUser;
+        const shell = await logIn(link, {
           become,
+          isUserAlready,
           executable,
-          terminal,
+          terminal: terminal && !isUserAlready,
           scratch,
           timeoutSeconds,
           signal,
@@ -90,7 +95,7 @@ export class Connection {
 
   private connect(): Promise<Link> {
     if (this.link?.alive) return Promise.resolve(this.link);
-    this.link?.close();
+    void this.link?.close();
     this.link = undefined;
     return (this.connecting ??= this.establish(this.closed.signal));
   }
@@ -103,7 +108,7 @@ export class Connection {
     };
     try {
       const link = await this.transport.connect(attempt);
-      if (signal.aborted) link.close();
+      if (signal.aborted) await link.close();
       signal.throwIfAborted();
       return (this.link = link);
     } finally {

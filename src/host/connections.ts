@@ -6,6 +6,7 @@ import { Unreachable } from './failure.ts';
 import type { Host } from './host.ts';
 import type { MachineLocks, Placement } from './lock.ts';
 import { becomePasswordsIn, shellOptions, type ShellOptions } from './options.ts';
+import type { HostPlugins } from './plugins.ts';
 import type { Target } from './target.ts';
 import { TaskHost } from './task-host.ts';
 import { endpointOf } from './transports/catalog.ts';
@@ -16,6 +17,7 @@ export interface ConnectionsOptions extends TransportContext {
   readonly prompter: Prompter;
   /** For a plan, which must not even make the folder for temporary files. */
   readonly leavesNothing?: boolean | undefined;
+  readonly plugins?: HostPlugins | undefined;
 }
 
 /** A run's connections: one for each host and set of connection options. */
@@ -70,25 +72,29 @@ export class Connections {
   }
 
   private resolve(target: Target): { endpoint: Endpoint; shell: ShellOptions; destination: string } {
-    const { settings, secrets, passwords, leavesNothing } = this.options;
+    const { settings, secrets, passwords, leavesNothing, plugins } = this.options;
     const variables = new ConnectionVariables(target, secrets);
-    const endpoint = endpointOf(variables, this.options);
-    const shell = shellOptions(variables, {
-      settings,
-      loginUser: endpoint.user,
-      becomePassword: passwords.become,
-      leavesNothing,
-    });
-    return { endpoint, shell, destination: `${endpoint.machine} ${endpoint.user ?? ''} ${shell.become?.user ?? ''}` };
+    const endpoint = endpointOf(variables, this.options, plugins);
+    const shell = shellOptions(
+      variables,
+      { settings, loginUser: endpoint.user, becomePassword: passwords.become, leavesNothing },
+      plugins?.become.bind(plugins),
+    );
+    return {
+      endpoint,
+      shell,
+      destination: `${endpoint.machine} ${endpoint.user ?? endpoint.givenUser ?? ''} ${shell.become?.user ?? ''}`,
+    };
   }
 
   private readonly place = (target: Target): Placement => {
     if (this.closed) throw new Unreachable('the connection was closed');
-    const { prompter } = this.options;
+    const { prompter, settings } = this.options;
     const { endpoint, shell, destination } = this.resolve(target);
     target.observer?.onDestination(destination);
     const key = JSON.stringify([target.name, endpoint.identity]);
-    const connect = (): Connection => new Connection(endpoint.create(), prompter, () => this.trips++);
+    const connect = (): Connection =>
+      new Connection(endpoint.create(), prompter, () => this.trips++, settings.get('BECOME_ALLOW_SAME_USER'));
     return { connection: remember(this.connections, key, connect), shell, machine: endpoint.machine };
   };
 }

@@ -3,7 +3,7 @@ import type { Settings } from '../config/settings.ts';
 import { RunnerError } from '../errors/error.ts';
 import { builtinName } from '../text/plugin-name.ts';
 import { splitWords } from '../text/words.ts';
-import { BECOME_METHODS, type Become } from './become.ts';
+import { BECOME_METHODS, type Become, type OwnBecome, type PluginBecome } from './become.ts';
 import type { ConnectionVariables } from './variables.ts';
 
 /** Tasks whose options are equal share a shell. */
@@ -27,7 +27,19 @@ export interface ShellContext {
 /** A host is given up after this many timeouts of silence. */
 export const TIMEOUTS_OF_SILENCE = 3;
 
-export function shellOptions(variables: ConnectionVariables, context: ShellContext): ShellOptions {
+/** See `HostPlugins`. */
+export type FindBecomePlugin = (
+  name: string,
+  isOurs: boolean,
+  variables: ConnectionVariables,
+  context: ShellContext,
+) => PluginBecome | undefined;
+
+export function shellOptions(
+  variables: ConnectionVariables,
+  context: ShellContext,
+  findPlugin?: FindBecomePlugin,
+): ShellOptions {
   const { settings } = context;
   const executable = variables.text('shell_executable', 'executable') ?? settings.get('DEFAULT_EXECUTABLE');
   const shellType = variables.text('shell_type');
@@ -41,7 +53,7 @@ export function shellOptions(variables: ConnectionVariables, context: ShellConte
     variables.refuse('python_module_rlimit_nofile', 'Set the limit on the host, or with "ulimit -n" in the command.');
   }
   return {
-    become: becomeOf(variables, context),
+    become: becomeOf(variables, context, findPlugin),
     executable: /^[\w/.+-]+$/.test(executable) && /(^|\/)(|ba|da|a)sh$/.test(executable) ? executable : '/bin/sh',
     scratchParent: variables.text('remote_tmp') ?? settings.get('REMOTE_TMP'),
     makesScratchParent: !context.leavesNothing,
@@ -62,44 +74,62 @@ export function becomePasswordsIn(settings: Settings): (string | undefined)[] {
   return Object.values(SETTING_PREFIXES).map((prefix) => settings.get(`${prefix}_PASS`));
 }
 
-function becomeOf(variables: ConnectionVariables, context: ShellContext): Become | undefined {
-  const { settings, loginUser, becomePassword } = context;
-  const { keywords, unprivileged } = variables.target;
-  if (unprivileged || !(variables.flag('become') ?? keywords.become ?? settings.get('DEFAULT_BECOME')))
+function becomeOf(
+  variables: ConnectionVariables,
+  context: ShellContext,
+  findPlugin?: FindBecomePlugin,
+): Become | undefined {
+  const { settings, loginUser } = context;
+  const { keywords, unprivileged, becomes } = variables.target;
+  if (unprivileged || !(becomes ?? variables.flag('become') ?? keywords.become ?? settings.get('DEFAULT_BECOME')))
     return undefined;
 
-  const method = methodOf(
-    variables.text('become_method') ?? keywords.becomeMethod ?? settings.get('DEFAULT_BECOME_METHOD'),
-  );
-  const option = (name: string): string | undefined => variables.text(`${method}_${name}`, `become_${name}`);
-  const prefix = SETTING_PREFIXES[method];
-  const user = option('user') ?? (keywords.becomeUser || settings.get(`${prefix}_USER`) || 'root');
+  const name = variables.text('become_method') ?? keywords.becomeMethod ?? settings.get('DEFAULT_BECOME_METHOD');
+  const short = builtinName(name).replace(/^community\.general\./, '');
+  const method = BECOME_METHODS.find((known) => known === short);
+  const plugin = findPlugin?.(name, method !== undefined, variables, context);
+  if (!plugin && !method) {
+    throw new RunnerError('unsupported-become', `the become method "${name}" is not supported`, {
+      hint: `Use one of: ${BECOME_METHODS.join(', ')}.`,
+    });
+  }
+  const user = becomes ?? plugin?.user ?? userOf(method!, variables, settings);
   if (user === loginUser && !settings.get('BECOME_ALLOW_SAME_USER')) return undefined;
   if (user.startsWith('-')) throw new RunnerError('become-failed', `"${user}" is not the name of a user`);
-
-  const givenFlags = option('flags') ?? keywords.becomeFlags ?? settings.get(`${prefix}_FLAGS`);
-  const folder = method === 'sudo' ? (variables.text('sudo_chdir') ?? settings.get('SUDO_CHDIR')) : undefined;
-  const password =
-    variables.secret(`${method}_pass`, 'become_pass', 'become_password') ??
-    (becomePassword || settings.get(`${prefix}_PASS`) || undefined);
+  const become = plugin ?? ownBecome(method!, variables, context);
+  const { password } = become;
   // What followed a line break would be left for the shell to run.
   if (password !== undefined && /[\r\n]./s.test(password)) {
     throw new RunnerError('become-failed', 'the become password has more than one line');
   }
-  return {
-    method,
-    user,
-    exe: splitWords(option('exe') ?? (keywords.becomeExe || settings.get(`${prefix}_EXE`) || method)),
-    flags: [...splitWords(givenFlags ?? (method === 'sudo' ? '-H -S -n' : '')), ...(folder ? ['-D', folder] : [])],
-    password: password?.replace(/[\r\n]$/, ''),
-  };
+  return { ...become, user, password: password?.replace(/[\r\n]$/, '') };
 }
 
-function methodOf(name: string): Become['method'] {
-  const short = builtinName(name).replace(/^community\.general\./, '');
-  const method = BECOME_METHODS.find((known) => known === short);
-  if (method) return method;
-  throw new RunnerError('unsupported-become', `the become method "${name}" is not supported`, {
-    hint: `Use one of: ${BECOME_METHODS.join(', ')}.`,
-  });
+function userOf(method: OwnBecome['method'], variables: ConnectionVariables, settings: Settings): string {
+  const keyword = variables.target.keywords.becomeUser;
+  return (
+    variables.text(`${method}_user`, 'become_user') ??
+    (keyword || settings.get(`${SETTING_PREFIXES[method]}_USER`) || 'root')
+  );
+}
+
+function ownBecome(
+  method: OwnBecome['method'],
+  variables: ConnectionVariables,
+  context: ShellContext,
+): Omit<OwnBecome, 'user'> {
+  const { settings, becomePassword } = context;
+  const { keywords } = variables.target;
+  const option = (name: string): string | undefined => variables.text(`${method}_${name}`, `become_${name}`);
+  const prefix = SETTING_PREFIXES[method];
+  const givenFlags = option('flags') ?? keywords.becomeFlags ?? settings.get(`${prefix}_FLAGS`);
+  const folder = method === 'sudo' ? (variables.text('sudo_chdir') ?? settings.get('SUDO_CHDIR')) : undefined;
+  return {
+    method,
+    exe: splitWords(option('exe') ?? (keywords.becomeExe || settings.get(`${prefix}_EXE`) || method)),
+    flags: [...splitWords(givenFlags ?? (method === 'sudo' ? '-H -S -n' : '')), ...(folder ? ['-D', folder] : [])],
+    password:
+      variables.secret(`${method}_pass`, 'become_pass', 'become_password') ??
+      (becomePassword || settings.get(`${prefix}_PASS`) || undefined),
+  };
 }

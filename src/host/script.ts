@@ -54,3 +54,8 @@ export function printBytes(bytes: Buffer): Script {
 export function commandLine(words: readonly string[]): string {
   return words.map((word) => (/^[\w/.:@+,-]+$/.test(word) ? word : quote(word))).join(' ');
 }
+
+/** For a `Route` that has no command line. Whatever is run through these words fails, and says why. */
+export function failingCommand(reason: string): string[] {
+  return ['sh', '-c', 'echo "$0" >&2; exit 1', reason];
+}

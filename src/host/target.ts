@@ -40,6 +40,8 @@ export interface Target {
   rendering<T>(work: () => T): T | Promise<T>;
   /** Stay the login user, whatever variables, keywords and settings say. */
   readonly unprivileged?: boolean | undefined;
+  /** Become this user, whatever they say. */
+  readonly becomes?: string | undefined;
   /** Use a shell that no other task waits for, because this one goes on in the background. */
   readonly background?: boolean | undefined;
   /** It reads ahead of its task's turn, and so may neither log in nor change anything. */

@@ -63,6 +63,11 @@ export class ConnectionVariables {
   }
 }
 
+/** Whether a connection's variable or option of this name holds a password, a token or a key. */
+export function isSecretName(name: string): boolean {
+  return /pass(word|wd|phrase)?$|token$|secret|(private|api|access)_key(_id)?$/.test(name);
+}
+
 /** Fails if a setting that would change this connection is set. `name` is how it was set, if it was. */
 export function refuseSetting(name: string | undefined, hint: string): void {
   if (name !== undefined) throw new RunnerError('bad-setting', `the setting ${name} is not supported`, { hint });

@@ -35,6 +35,8 @@ export class Graph {
   readonly ungrouped = this.group('ungrouped');
   /** The first listed host with one of localhost's names. It answers to the others too. */
   localhost: InventoryHost | undefined;
+  /** Rises whenever a task or a callback changes the inventory. */
+  revision = 0;
 
   constructor() {
     this.addChild(this.all, this.ungrouped);

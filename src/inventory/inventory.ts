@@ -38,8 +38,6 @@ const MAX_SUGGESTIONS = 10;
 /** The hosts and groups of a run. */
 export class Inventory {
   readonly sources: readonly string[];
-  /** Incremented whenever a host, a group or a variable is added. */
-  version = 0;
 
   private readonly graph: Graph;
   private implicitHost: InventoryHost | undefined;
@@ -59,6 +57,11 @@ export class Inventory {
   constructor(private readonly parts: InventoryParts) {
     this.sources = parts.sources;
     this.graph = parts.graph;
+  }
+
+  /** Incremented whenever a host, a group or a variable is added. */
+  get version(): number {
+    return this.graph.revision;
   }
 
   /** In the order in which they were first listed. */
@@ -113,7 +116,7 @@ export class Inventory {
   /** A host's variables, weakest first. A name that is not listed, as a delegate's may be, gets those of `all`. */
   layers(name: string, playbookDirs: readonly string[]): readonly Layer[] {
     const host = this.find(name) ?? { name, implicit: true, groups: new Set(), layers: [] };
-    const dirs = playbookDirs.join('\0');
+    const dirs = `${this.parts.precedence.pluginsVersion}\0${playbookDirs.join('\0')}`;
     const known = this.layersByHost.get(host);
     if (known?.dirs === dirs) return known.layers;
     const { precedence } = this.parts;
@@ -155,7 +158,7 @@ export class Inventory {
 
   /** Of one host, or of all. */
   private forgetLayers(host?: InventoryHost): void {
-    this.version++;
+    this.graph.revision++;
     if (host) return void this.layersByHost.delete(host);
     this.layersByHost.clear();
     this.layersByGroups.clear();
@@ -199,7 +202,7 @@ export class Inventory {
   private reconcile(host: InventoryHost, changed: boolean): boolean {
     if (!changed) return false;
     this.graph.reconcileHost(host);
-    this.version++;
+    this.graph.revision++;
     this.names = this.members = undefined;
     this.matches.clear();
     this.layersByHost.delete(host);

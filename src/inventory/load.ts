@@ -4,7 +4,7 @@ import { basename, dirname, join } from 'node:path';
 import { resolvePath } from '../config/kinds.ts';
 import { isProgram } from '../config/program.ts';
 import type { Settings } from '../config/settings.ts';
-import { RunnerError, type Warn } from '../errors/error.ts';
+import { ParseError, RunnerError, type Warn } from '../errors/error.ts';
 import type { SourceFile } from '../errors/source.ts';
 import { didYouMean } from '../errors/suggest.ts';
 import type { ProjectFiles } from '../files/project-files.ts';
@@ -16,6 +16,7 @@ import { builtinName } from '../text/plugin-name.ts';
 import { pythonRegex } from '../text/regex.ts';
 import { spanOf, valueSpan } from '../values/positions.ts';
 import { Dict, type Value } from '../values/value.ts';
+import { inTurn } from '../waiting/in-turn.ts';
 import { Builder, invalidInventory } from './builder.ts';
 import { Graph } from './graph.ts';
 import { Inventory } from './inventory.ts';
@@ -24,6 +25,7 @@ import { readIniInventory } from './sources/ini.ts';
 import { describeGraph, readListing } from './sources/listing.ts';
 import { readYamlInventory } from './sources/yaml.ts';
 import { VarsFolders } from './vars-folders.ts';
+import type { VarsPlugins } from './vars-plugins.ts';
 
 export interface InventoryOptions {
   /** Files, folders, scripts and comma lists. If there are none, the `inventory` setting names them. */
@@ -37,6 +39,7 @@ export interface InventoryOptions {
    * or undefined if it cannot.
    */
   readonly plugin?: ((path: string, name: string, earlier: Dict) => Promise<Value | undefined>) | undefined;
+  readonly varsPlugins?: VarsPlugins | undefined;
   /** If set, it is called for each inventory script and plugin, which are then not run. */
   readonly onDynamicSource?: ((source: string) => void) | undefined;
   /** For a `constructed` source with `use_extra_vars`. */
@@ -55,7 +58,7 @@ export async function loadInventory(options: InventoryOptions): Promise<Inventor
 
   const graph = new Graph();
   const folders = new VarsFolders(files, settings.get('YAML_FILENAME_EXTENSIONS'), warn);
-  const precedence = new Precedence(graph, folders, settings, dirs);
+  const precedence = new Precedence(graph, folders, settings, dirs, options.varsPlugins);
   const reader = new SourceReader(graph, precedence, options);
   const present = sources.filter((source) => source !== SYSTEM_INVENTORY || existsSync(source));
   for (const source of present) await reader.read(source);
@@ -66,7 +69,23 @@ export async function loadInventory(options: InventoryOptions): Promise<Inventor
   for (const name of graph.groups.keys()) {
     if (graph.hosts.has(name)) warn({ code: 'ambiguous-name', message: `"${name}" is both a group and a host` });
   }
+  await addInventoryStage(graph, precedence);
   return new Inventory({ sources, graph, precedence, files, settings, warn });
+}
+
+/** What vars plugins give at the stage `inventory` counts as the inventory's own variables. */
+async function addInventoryStage({ groups, hosts }: Graph, precedence: Precedence): Promise<void> {
+  const owners = [...groups.values(), ...hosts.values()];
+  let done = 0;
+  await inTurn()(() => {
+    // A pass that had to wait for a plugin goes on with the owner that it had come to.
+    for (let owner; (owner = owners[done]); done++)
+      owner.layers.push(
+        ...precedence.inventoryLayers('inventory', 'groups' in owner ? 'host_vars' : 'group_vars', [owner]),
+      );
+  }).catch((error: unknown) => {
+    throw error instanceof RunnerError ? new ParseError(error.code, error.message, error) : error;
+  });
 }
 
 function isHostList(source: string): boolean {

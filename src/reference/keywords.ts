@@ -25,7 +25,7 @@ export const KEYWORD_MANUAL: Readonly<Record<Keyword, readonly [type: KeywordTyp
   become: ['flag', 'Run as another user.'],
   become_exe: ['text', 'The program that changes user.'],
   become_flags: ['text', 'Options for the program that changes user.'],
-  become_method: ['text', 'How to change user: sudo, su or doas.'],
+  become_method: ['text', 'How to change user: sudo, su, doas or a become plugin.'],
   become_user: ['text', 'The user to become.'],
   block: ['tasks', 'Tasks that share these keywords.'],
   changed_when: ['condition', 'When the task counts as changed.'],

@@ -2,6 +2,7 @@
 import type { Connections } from '../host/connections.ts';
 import type { Host } from '../host/host.ts';
 import type { ConnectionKeywords, Target } from '../host/target.ts';
+import { isSecretName } from '../host/variables.ts';
 import { parseJson, toJson } from '../values/json.ts';
 import { SecretSet } from '../values/secret-set.ts';
 import { collectingSecrets, type Secrets } from '../values/secrets.ts';
@@ -14,8 +15,6 @@ export interface Access {
   readonly keywords: ConnectionKeywords;
 }
 
-const PASSWORD = /pass(word|phrase)?$|token$|private_key$/;
-
 export function accessOf(target: Target, connections: Connections, secrets: Secrets): Access {
   const variables: Record<string, string | null> = {};
   const variable = (name: string): Value | undefined => {
@@ -23,7 +22,7 @@ export function accessOf(target: Target, connections: Connections, secrets: Secr
     const value = collectingSecrets(drawn, () => target.variable(name));
     if (value === undefined) return undefined;
     const json = toJson(value);
-    variables[name] = PASSWORD.test(name) || drawn.size > 0 || secrets.texts.find(json).length > 0 ? null : json;
+    variables[name] = isSecretName(name) || drawn.size > 0 || secrets.texts.find(json).length > 0 ? null : json;
     return value;
   };
   // An undo may have to become a user that this step did not.
@@ -36,11 +35,11 @@ export function accessOf(target: Target, connections: Connections, secrets: Secr
 /** `find` gives the variables that the run's record does not hold. */
 export function variableOf({ variables }: Access, name: string, find: Target['variable']): Value | undefined {
   const json = variables[name];
-  return typeof json === 'string' ? parseJson(json) : json === null || PASSWORD.test(name) ? find(name) : undefined;
+  return typeof json === 'string' ? parseJson(json) : json === null || isSecretName(name) ? find(name) : undefined;
 }
 
 export function withChanges(target: Target, changes: Partial<Target>): Target {
-  const { name, keywords, localFolder, signal, background, keepsLogin } = target;
+  const { name, keywords, localFolder, signal, background, keepsLogin, becomes } = target;
   const variable: Target['variable'] = (wanted) => target.variable(wanted);
   return {
     name,
@@ -49,6 +48,7 @@ export function withChanges(target: Target, changes: Partial<Target>): Target {
     signal,
     background,
     keepsLogin,
+    becomes,
     env: {},
     variable,
     rendering: (work) => target.rendering(work),
@@ -60,7 +60,5 @@ export function withChanges(target: Target, changes: Partial<Target>): Target {
 export async function reach(target: Target, { user, uid }: Store, connections: Connections): Promise<Host> {
   const login = connections.host(withChanges(target, { unprivileged: true }));
   if ((await login.account()).uid === uid) return login;
-  const variable = (name: string): Value | undefined =>
-    name === 'ansible_become' ? true : /^ansible_(become|sudo|su|doas)_user$/.test(name) ? user : target.variable(name);
-  return connections.host(withChanges(target, { variable }));
+  return connections.host(withChanges(target, { becomes: user }));
 }

@@ -118,7 +118,12 @@ function eachText(value: Value, path: string, visit: (text: string, path: string
 
 /** If these variables were written in a vault file, makes a `Secret` of each short or everyday value, in place. */
 export function markVaulted<Variables extends Value>(variables: Variables): Variables {
-  if (!(variables instanceof Dict) || !spanOf(variables)?.file.secret) return variables;
+  if (variables instanceof Dict && spanOf(variables)?.file.secret) markDecrypted(variables);
+  return variables;
+}
+
+/** The same for variables that are secret wherever they were written. */
+export function markDecrypted(variables: Dict): Dict {
   for (const [name, value] of variables.entries()) {
     const marked = mapScalars(value, (scalar) =>
       isTextOrInteger(scalar) && isDistinctive(String(scalar).trim(), '') ? scalar : new Secret(scalar),

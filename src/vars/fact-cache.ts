@@ -18,7 +18,15 @@ interface Saved {
   readonly savedAt: number;
 }
 
-export class FactCache {
+/** Where facts are kept from run to run. */
+export interface FactStore {
+  /** It may have to wait, as a lookup does. */
+  read(host: string): Dict;
+  /** No facts remove the host's entry. */
+  write(host: string, facts: Dict, signal?: AbortSignal): Promise<void>;
+}
+
+export class FactCache implements FactStore {
   /** Files of a later release, which are neither used nor replaced. */
   private readonly newer = new Set<string>();
 
@@ -28,9 +36,9 @@ export class FactCache {
     private readonly warn: Warn,
   ) {}
 
-  /** Undefined where facts are kept in memory only. */
+  /** Undefined unless `fact_caching` is `jsonfile`. */
   static open(settings: Settings, warn: Warn): FactCache | undefined {
-    if (settings.get('CACHE_PLUGIN') === 'memory') return undefined;
+    if (settings.get('CACHE_PLUGIN') !== 'jsonfile') return undefined;
     const folder = settings.get('CACHE_PLUGIN_CONNECTION');
     if (folder) return new FactCache(folder, settings, warn);
     throw new UsageError('bad-setting', 'the jsonfile fact cache has no folder', {

@@ -4,7 +4,7 @@ import type { Inventory } from '../inventory/inventory.ts';
 import type { Layer } from '../inventory/layer.ts';
 import type { TemplateEnvironment } from '../template/plugins.ts';
 import { Dict } from '../values/value.ts';
-import type { FactCache } from './fact-cache.ts';
+import type { FactStore } from './fact-cache.ts';
 import { HostMemory, type Undo } from './host-memory.ts';
 import type { RunFacts } from './magic.ts';
 import type { Slice } from './slice.ts';
@@ -12,7 +12,7 @@ import type { Slice } from './slice.ts';
 export interface RunVariablesOptions extends RunFacts {
   readonly extraVars: readonly Layer[];
   readonly templates: TemplateEnvironment;
-  readonly factCache: FactCache | undefined;
+  readonly factCache: FactStore | undefined;
   readonly slice?: Slice | undefined;
 }
 
@@ -29,7 +29,7 @@ export class RunVariables implements RunFacts {
   readonly slice: Slice | undefined;
   /** Whether new facts go into the fact cache. */
   keepsFacts = true;
-  private readonly factCache: FactCache | undefined;
+  private readonly factCache: FactStore | undefined;
   private readonly memories = new Map<string, HostMemory>();
   private recall: RecallFacts = (_, read) => read();
 
@@ -62,14 +62,15 @@ export class RunVariables implements RunFacts {
     if (this.factCache) for (const [host, memory] of this.memories) memory.setFacts(recall(host, () => memory.facts));
   }
 
-  async addFacts(host: string, facts: Dict): Promise<Undo> {
+  async addFacts(host: string, facts: Dict, signal?: AbortSignal): Promise<Undo> {
     const before = this.memoryOf(host).facts;
-    await this.replaceFacts(host, new Dict([...before, ...facts]));
-    return () => this.replaceFacts(host, before);
+    await this.replaceFacts(host, new Dict([...before, ...facts]), signal);
+    return () => this.replaceFacts(host, before, signal);
   }
 
-  async replaceFacts(host: string, facts: Dict): Promise<void> {
+  /** `signal` gives up writing them to the fact cache. */
+  async replaceFacts(host: string, facts: Dict, signal?: AbortSignal): Promise<void> {
     this.memoryOf(host).setFacts(facts);
-    if (this.keepsFacts) await this.factCache?.write(this.inventory.ownName(host), facts);
+    if (this.keepsFacts) await this.factCache?.write(this.inventory.ownName(host), facts, signal);
   }
 }

@@ -8,7 +8,7 @@ import { collectionIn, splitQualified } from '../../project/collections.ts';
 import { ANSIBLE_CORE } from '../../project/modules/missing.ts';
 import { remember } from '../../values/remember.ts';
 import { Routing, type PluginType } from './routing.ts';
-import { BUILTIN } from './qualified.ts';
+import { BUILTIN, qualified, withoutLegacy } from './qualified.ts';
 
 /** The folder beside a playbook or in a role, and the setting that names further ones. */
 const OWN_FOLDERS = {
@@ -20,6 +20,10 @@ const OWN_FOLDERS = {
   lookup: ['lookup_plugins', 'DEFAULT_LOOKUP_PLUGIN_PATH'],
   inventory: ['inventory_plugins', 'DEFAULT_INVENTORY_PLUGIN_PATH'],
   callback: ['callback_plugins', 'DEFAULT_CALLBACK_PLUGIN_PATH'],
+  vars: ['vars_plugins', 'DEFAULT_VARS_PLUGIN_PATH'],
+  connection: ['connection_plugins', 'DEFAULT_CONNECTION_PLUGIN_PATH'],
+  become: ['become_plugins', 'BECOME_PLUGIN_PATH'],
+  cache: ['cache_plugins', 'DEFAULT_CACHE_PLUGIN_PATH'],
 } as const;
 
 const TYPES = Object.keys(OWN_FOLDERS) as PluginType[];
@@ -146,6 +150,14 @@ export class PluginPaths {
     const isCore = collection === BUILTIN;
     const path = join(root, isCore ? 'config/ansible_builtin_runtime.yml' : 'meta/runtime.yml');
     return remember(this.routings, path, () => new Routing(path, isCore));
+  }
+
+  /** The project's own plugin of that name, or else ansible-core's or a collection's. */
+  find(type: PluginType, written: string): ResolvedPlugin {
+    const name = withoutLegacy(written);
+    const own = this.ownFiles(type).get(name);
+    const found = own ? { name, path: own } : this.follow(type, qualified(name));
+    return found.path === undefined || this.ansible ? found : { ...found, lacks: this.lacksCore };
   }
 
   /** Follows redirects, stopping early at a name that `isOurs`. */

@@ -5,7 +5,18 @@ import { toPlain } from '../../sdk/data.ts';
 import { parseYaml } from '../../values/yaml/load.ts';
 
 export type PluginType =
-  'modules' | 'module_utils' | 'action' | 'filter' | 'test' | 'lookup' | 'inventory' | 'callback';
+  | 'modules'
+  | 'module_utils'
+  | 'action'
+  | 'filter'
+  | 'test'
+  | 'lookup'
+  | 'inventory'
+  | 'callback'
+  | 'vars'
+  | 'connection'
+  | 'become'
+  | 'cache';
 
 export interface RoutingEntry {
   readonly redirect?: string;

@@ -32,7 +32,7 @@ interface Assignment {
   readonly version: number;
 }
 
-const SEARCHED = ['action', 'filter', 'test', 'lookup', 'inventory'] as const;
+const SEARCHED = ['action', 'filter', 'test', 'lookup', 'inventory', 'vars', 'connection', 'become', 'cache'] as const;
 
 /** Other calls wait this many milliseconds for a busy worker, which is about what starting a new one takes. */
 const SLOW_CALL = 300;
@@ -53,7 +53,7 @@ export class WorkerPool {
     if (this.scratch !== undefined) return this.scratch;
     const folder = (this.scratch = mkdtempSync(join(tmpdir(), 'runner-')));
     process.once('exit', () => {
-      for (const { python } of this.workers) python.end();
+      for (const { python, busyWith } of this.workers) python[busyWith ? 'interrupt' : 'end']();
       rmSync(folder, { recursive: true, force: true, maxRetries: 2 });
     });
     return folder;

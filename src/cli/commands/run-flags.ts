@@ -101,7 +101,7 @@ export function addConnectionFlags(command: Command): Command {
     // runner uses neither scp nor sftp, so their options cannot matter.
     .addOption(new Option('--scp-extra-args <args>').hideHelp())
     .addOption(new Option('--sftp-extra-args <args>').hideHelp())
-    .option('--become-method <method>', 'sudo, su or doas (default: sudo)')
+    .option('--become-method <method>', 'sudo, su, doas or a plugin (default: sudo)')
     .option('-K, --ask-become-pass', 'ask for the password to become another user')
     .option('--become-password-file <file>', 'a file or script that gives that password');
   addAlias(command, '--key-file', '--private-key');

@@ -155,7 +155,12 @@ async function execute(
     throw new UsageError('usage', '--rollback cannot go with --resume: such a run either finishes or is undone');
   const request = { runId, key, playbooks, flags, startAt, step, resume, startOver, plan };
   const kept = await openJournal(request, workspace, commandContext);
-  const connections = new Connections({ ...commandContext, passwords, leavesNothing: planner !== undefined });
+  const connections = new Connections({
+    ...commandContext,
+    passwords,
+    plugins: workspace.hostPlugins,
+    leavesNothing: planner !== undefined,
+  });
   const { prompter, settings } = commandContext;
   const isUndoable = settings.get('RUNNER_UNDOABLE') && !planner;
   const undo = isUndoable ? (await import('../undo/open.ts')).openUndo(request, settings, connections) : undefined;

@@ -14,6 +14,7 @@ import { remember } from '../../values/remember.ts';
 import type { Value } from '../../values/value.ts';
 import type { RunVariables } from '../../vars/run-variables.ts';
 import { Scope } from '../../vars/scope.ts';
+import { withWaits } from '../../waiting/replay.ts';
 import type { Header } from './records.ts';
 
 export interface UndoContext {
@@ -83,7 +84,7 @@ export class UndoMachine {
       name,
       keywords: access.keywords,
       variable: (variable) => (isGiven(variable) ? find(variable) : variableOf(access, variable, find)),
-      rendering: (work) => work(),
+      rendering: (work) => withWaits({ signal, slots: (hold) => hold() }, work),
       // The undo may take away the very rule that let us in, and must still be able to finish.
       keepsLogin: true,
       localFolder,

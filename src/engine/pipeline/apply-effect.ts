@@ -42,7 +42,8 @@ export async function applyEffect(
     case 'facts': {
       const facts = withoutConnectionVariables(toDict(effect.facts), run);
       fields.set('ansible_facts', facts);
-      for (const recipient of recipients) keepFirst(`facts ${recipient}`, await variables.addFacts(recipient, facts));
+      for (const recipient of recipients)
+        keepFirst(`facts ${recipient}`, await variables.addFacts(recipient, facts, step.run.options.killSignal));
       return;
     }
     case 'variables': {
@@ -55,7 +56,10 @@ export async function applyEffect(
         for (const [name, { value }] of effect.variables)
           keepFirst(`variable ${name} ${recipient}`, variables.memoryOf(recipient).set(name, value, tainted, mark));
         if (effect.cacheable)
-          keepFirst(`facts ${recipient}`, await variables.addFacts(recipient, asDict(step.withSecretsMarked(values))));
+          keepFirst(
+            `facts ${recipient}`,
+            await variables.addFacts(recipient, asDict(step.withSecretsMarked(values)), step.run.options.killSignal),
+          );
       }
       return;
     }

@@ -66,9 +66,10 @@ class StepTarget implements Target {
   }
 
   variable(name: string): Value | undefined {
-    if (!this.there.scope.isSet(name)) return undefined;
+    const { there } = this;
+    if (!there.scope.isSet(name)) return undefined;
     // Connection variables do not count among the task's secrets, or a user name from a vault would be masked in all its output.
-    const value = collectingSecrets(new SecretSet(), () => this.there.variable(name));
+    const value = collectingSecrets(new SecretSet(), () => there.variableApartFromFacts(name));
     return value === OMIT ? undefined : value;
   }
 

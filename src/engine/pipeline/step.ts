@@ -176,6 +176,14 @@ export class Step {
     return this.templar().render(found.value);
   }
 
+  /** For a connection's variables. Plugins have names for them that runner cannot know, and a host must not set one. */
+  variableApartFromFacts(name: string): Value | undefined {
+    const { factsLayer } = this.run.options.variables.memoryOf(this.host);
+    if (!factsLayer.values.has(name)) return this.variable(name);
+    const found = this.scope.without([factsLayer]).find(name);
+    return found && this.templar().render(found.value);
+  }
+
   firstFalse(conditions: readonly Written[]): Value | undefined {
     for (const { value, at } of conditions) {
       const failing = value === true ? undefined : withPosition(at, () => this.templar().firstFalse([value], at));

@@ -1,8 +1,10 @@
 // From a connection to a shell that is ready for requests: past login scripts, through `become`.
 import { RunnerError } from '../../errors/error.ts';
 import { decodeUtf8 } from '../../text/stray-bytes.ts';
-import { becomeCommand, BecomeDialogue, NeedsTerminal, type Become } from '../become.ts';
+import { becomeCommand, BecomeDialogue, NeedsTerminal, type Become, type Dialogue } from '../become.ts';
 import { Unreachable } from '../failure.ts';
+import { PluginDialogue } from '../plugin-dialogue.ts';
+import { commandLine } from '../script.ts';
 import type { Channel, Link } from '../transports/transport.ts';
 import { onAbort } from '../waiting.ts';
 import { FRAMED, frameReader } from './frames.ts';
@@ -15,6 +17,8 @@ const MAX_LOGIN_OUTPUT = 4 * 1024 * 1024;
 export interface LoginOptions {
   readonly executable: string;
   readonly become: Become | undefined;
+  /** The login is that of the user to become, so the method is not run. */
+  readonly isUserAlready?: boolean;
   readonly terminal: boolean;
   readonly scratch: ScratchPlan;
   /** How many seconds the whole of it may take. */
@@ -39,10 +43,22 @@ export async function logIn(link: Link, options: LoginOptions): Promise<Shell> {
   const code = terminal
     ? `stty raw -echo -iexten; echo ${started}; exec ${executable} +i 2>/dev/null`
     : `echo ${started}; exec ${executable}`;
-  const command = [executable, '-c', code];
-  const channel = await link.open(become ? becomeCommand(become, command) : command, terminal);
+  const { command, dialogue } = await withBecome(code, options);
+  const channel = await link.open(command, terminal);
+  const type = (line: string): void => {
+    if (link.storesInput) {
+      throw new RunnerError(
+        'become-failed',
+        `${become!.method} wants a password, and this connection could carry it only in a file`,
+        {
+          hint: 'Let the login user become without a password.',
+        },
+      );
+    }
+    channel.input.write(line);
+  };
   try {
-    return { ...setup, channel, ...(await converse(channel, started, setup, options)) };
+    return { ...setup, channel, ...(await converse(channel, started, setup, options, { dialogue, type })) };
   } catch (error) {
     channel.destroy();
     if (error instanceof NeedsTerminal && !terminal) return logIn(link, { ...options, terminal: true });
@@ -50,9 +66,37 @@ export async function logIn(link: Link, options: LoginOptions): Promise<Shell> {
   }
 }
 
-function converse(channel: Channel, started: string, setup: ShellSetup, options: LoginOptions): Promise<LoginReply> {
+type Type = (line: string) => void;
+
+interface Start {
+  readonly command: readonly string[];
+  readonly dialogue?: ((type: Type) => Dialogue) | undefined;
+}
+
+/** A plugin's program may put the shell on a terminal of its own, as machinectl does. `refusalOf` knows these words. */
+const REFUSE_TERMINAL = '[ ! -t 0 ] || { echo tty is required; exit; }';
+
+async function withBecome(code: string, options: LoginOptions): Promise<Start> {
+  const { executable, become, isUserAlready, terminal, signal } = options;
+  const command = [executable, '-c', code];
+  if (!become || isUserAlready) return { command };
+  if (!('wrap' in become))
+    return { command: becomeCommand(become, command), dialogue: (type) => new BecomeDialogue(become, type) };
+  const inner = commandLine([executable, '-c', terminal ? code : `${REFUSE_TERMINAL}; ${code}`]);
+  const wrapped = await become.wrap({ command: inner, executable, user: become.user, signal });
+  return { command: [executable, '-c', wrapped.text], dialogue: (type) => new PluginDialogue(become, wrapped, type) };
+}
+
+function converse(
+  channel: Channel,
+  started: string,
+  setup: ShellSetup,
+  options: LoginOptions,
+  prompts: Pick<Start, 'dialogue'> & { readonly type: Type },
+): Promise<LoginReply> {
   const { become, scratch, timeoutSeconds, signal } = options;
-  const dialogue = become && new BecomeDialogue(become, (line) => channel.input.write(line));
+  // A plugin takes time to recognise a prompt, and a shell that has started meanwhile would run the password.
+  const dialogue = prompts.dialogue?.((line) => running || prompts.type(line));
   const mark = (word: string): string => `${setup.marker.bytes.toString()}${word}\n`;
   const startedLine = new RegExp(`${started}\r*\n`);
   const heard = { output: '', errors: '' };
@@ -60,7 +104,7 @@ function converse(channel: Channel, started: string, setup: ShellSetup, options:
 
   const outputTail = (): string =>
     Buffer.from(`${heard.output}\n${heard.errors}`, 'latin1').toString().trim().slice(-1000);
-  const advance = (): LoginReply | undefined => {
+  const advance = (fail: (error: unknown) => void): LoginReply | undefined => {
     if (heard.output.length + heard.errors.length > MAX_LOGIN_OUTPUT) {
       throw new Unreachable(`the host printed more than ${MAX_LOGIN_OUTPUT / 2 ** 20} MiB while logging in`);
     }
@@ -68,7 +112,8 @@ function converse(channel: Channel, started: string, setup: ShellSetup, options:
       running = true;
       channel.input.write(loginCode(setup, scratch, become));
     }
-    if (!running) dialogue?.onOutput(setup.terminal ? heard.output : heard.errors);
+    if (!running)
+      dialogue?.onOutput(setup.terminal ? heard.output : heard.errors)?.catch((error) => running || fail(error));
     const [, frames] = heard.output.split(mark(FRAMED));
     const framed = frames !== undefined;
     const { output, errors } = framed ? unframe(setup.marker, frames) : heard;
@@ -78,13 +123,16 @@ function converse(channel: Channel, started: string, setup: ShellSetup, options:
     const fields = output.slice(output.indexOf(mark('hello')) + mark('hello').length, end);
     return { ...parseGreeting(decodeUtf8(Buffer.from(fields, 'latin1')), scratch.name), framed };
   };
-  const refusal = (): RunnerError =>
+  const refusal = async (): Promise<RunnerError> =>
     dialogue && !running
       ? dialogue.refusal(outputTail())
       : new Unreachable(`the host did not start ${setup.executable}: ${outputTail() || 'it gave no reason'}`);
   const silence = (): RunnerError =>
     dialogue && !running
-      ? dialogue.silence(timeoutSeconds, outputTail())
+      ? new RunnerError(
+          'become-failed',
+          `Timeout (${timeoutSeconds}s) waiting for privilege escalation prompt: ${outputTail()}`.trim(),
+        )
       : new Unreachable(`the host's shell did not answer within ${timeoutSeconds} seconds. ${outputTail()}`.trim());
 
   const cleanups: (() => void)[] = [];
@@ -93,7 +141,7 @@ function converse(channel: Channel, started: string, setup: ShellSetup, options:
       const listener = (chunk: Buffer): void => {
         heard[name] += chunk.toString('latin1');
         try {
-          const greeting = advance();
+          const greeting = advance(reject);
           if (greeting) resolve(greeting);
         } catch (error) {
           reject(error);
@@ -107,7 +155,7 @@ function converse(channel: Channel, started: string, setup: ShellSetup, options:
       () => clearTimeout(timer),
       onAbort(signal, () => reject(signal.reason)),
     );
-    void channel.ended.then((lost) => cleanups.length > 0 && reject(lost ?? refusal()));
+    channel.ended.then(async (lost) => cleanups.length > 0 && reject(lost ?? (await refusal()))).catch(reject);
   }).finally(() => {
     for (const cleanup of cleanups.splice(0)) cleanup();
     heard.output = heard.errors = '';

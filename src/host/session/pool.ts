@@ -4,6 +4,7 @@ import { Unreachable } from '../failure.ts';
 import { atMost, onAbort } from '../waiting.ts';
 import { Lease, type ShellSource } from './lease.ts';
 import type { Shell } from './login.ts';
+import { Outdated } from './outdated.ts';
 import type { ScratchPlan } from './protocol.ts';
 import { SHUTDOWN_TIMEOUT_MS, ShellSession, type SessionOwner } from './session.ts';
 import type { SudoLimit } from './sudo-limit.ts';
@@ -103,6 +104,9 @@ export class ShellPool implements SessionOwner {
     try {
       const text = code();
       if (text !== undefined) await session.send({ kind: 'query', code: text, env: {} });
+    } catch (error) {
+      // The caller's own request has been sent, and must not pass for one that can be sent again.
+      throw error instanceof Outdated ? new Unreachable('the connection was lost') : error;
     } finally {
       this.release(session);
     }

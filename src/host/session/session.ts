@@ -3,6 +3,7 @@ import { encodeUtf8 } from '../../text/stray-bytes.ts';
 import { remember } from '../../values/remember.ts';
 import { Unreachable } from '../failure.ts';
 import type { Account, Output } from '../host.ts';
+import type { Channel } from '../transports/transport.ts';
 import { atMost } from '../waiting.ts';
 import { frameReader } from './frames.ts';
 import { isProcessId } from './greeting.ts';
@@ -48,7 +49,7 @@ interface Request {
 
 export class ShellSession {
   /** Resolves when the shell is gone: with the cause, if the connection went with it. */
-  readonly ended: Promise<Unreachable | undefined>;
+  readonly ended: Channel['ended'];
   private readonly unsent: Request[] = [];
   /** Of the shared queries that have not been sent yet. */
   private readonly sharedAnswers = new Map<string, Promise<Output>>();
@@ -76,6 +77,7 @@ export class ShellSession {
     }
     const { sudoLimit } = owner;
     if (sudoLimit && shell.hasSudoLimit) sudoLimit.isKnown = true;
+    channel.expectOutput?.(false);
     this.ended = channel.ended.then((lost) => {
       this.gone = true;
       if (sudoLimit && this.usable && !lost) sudoLimit.isSuspected = true;
@@ -185,6 +187,7 @@ export class ShellSession {
     }
     if (code === '') return;
     if (wasIdle) this.owner.countRoundTrip();
+    this.shell.channel.expectOutput?.(true);
     this.shell.channel.input.write(encodeUtf8(code));
   }
 
@@ -263,6 +266,7 @@ export class ShellSession {
       clearTimeout(request.stragglerTimer);
       request.reply.detach();
       request.resolve(request.reply.output(request.rc!));
+      if (this.outstanding.length === 0) this.shell.channel.expectOutput?.(false);
       if (this.outstanding.length === 0 && this.unsent.length > 0) this.flush();
     }
   }

@@ -38,7 +38,10 @@ function localTransport(folder: string): Transport {
 
 /** Node cannot make a terminal; `script` can. */
 export function onTerminal(command: readonly string[]): string[] {
-  return process.platform === 'linux'
-    ? ['script', '-qec', commandLine(command), '/dev/null']
-    : ['script', '-q', '/dev/null', ...command];
+  return process.platform === 'linux' ? onHostTerminal(command) : ['script', '-q', '/dev/null', ...command];
+}
+
+/** The same on a Linux host, for a connection that has no terminal to give. */
+export function onHostTerminal(command: readonly string[]): string[] {
+  return ['script', '-qec', commandLine(command), '/dev/null'];
 }

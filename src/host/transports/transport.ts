@@ -6,6 +6,7 @@ import type { Warn } from '../../errors/error.ts';
 import type { Secrets } from '../../values/secrets.ts';
 import type { Unreachable } from '../failure.ts';
 import type { Route } from '../host.ts';
+import type { Outdated } from '../session/outdated.ts';
 
 /** A running program. */
 export interface Channel {
@@ -13,8 +14,13 @@ export interface Channel {
   readonly output: Readable;
   /** Silent on a terminal, where everything arrives on `output`. */
   readonly errors: Readable;
-  /** Resolves when the program is gone: with the cause, if that is because the connection was lost. */
-  readonly ended: Promise<Unreachable | undefined>;
+  /**
+   * Resolves when the program is gone: with the cause, if that is because the connection was lost, or with `Outdated` if
+   * it was found gone before it got any of the open requests.
+   */
+  readonly ended: Promise<Unreachable | Outdated | undefined>;
+  /** For a transport that has to fetch output: whether a request is open. Until the first call, output is expected. */
+  expectOutput?(isExpected: boolean): void;
   destroy(): void;
 }
 
@@ -23,8 +29,12 @@ export interface Link {
   readonly alive: boolean;
   /** The controller's process id, if the programs that it opens are its own descendants. */
   readonly starter?: number | undefined;
+  /** Who has logged in, where the endpoint could not know. Nothing is run to become this user. */
+  readonly user?: string | undefined;
+  /** Input passes through files on its way, so no password may be typed. */
+  readonly storesInput?: boolean;
   open(command: readonly string[], terminal: boolean): Promise<Channel>;
-  close(): void;
+  close(): void | Promise<void>;
 }
 
 export interface Attempt {
@@ -51,6 +61,8 @@ export interface Endpoint {
   readonly machine: string;
   /** Who logs in, unless that is left to `ssh` or a container's image. */
   readonly user: string | undefined;
+  /** Who a plugin is told to log in as. */
+  readonly givenUser?: string | undefined;
   create(): Transport;
 }
 

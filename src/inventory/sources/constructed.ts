@@ -131,9 +131,9 @@ class Construction {
     const withFiles = this.flag('use_vars_plugins', false);
     const layers = [
       ...groups.flatMap((group) => group.layers),
-      ...(withFiles ? precedence.fileLayers('group_vars', groups) : []),
+      ...(withFiles ? precedence.inventoryLayers('all', 'group_vars', groups) : []),
       ...host.layers,
-      ...(withFiles ? precedence.fileLayers('host_vars', [host]) : []),
+      ...(withFiles ? precedence.inventoryLayers('all', 'host_vars', [host]) : []),
     ];
     const magic = Dict.of({
       inventory_hostname: host.name,

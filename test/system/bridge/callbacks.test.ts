@@ -82,7 +82,9 @@ describe.each(VERSIONS)('with ansible-core %s', (version) => {
       inventory: '[production]\na ansible_connection=local\n[staging]\na',
       'group_vars/production.yml': "password: of-production\nraw: { text: '{{ kept }}' }\nkept: rendered",
       'group_vars/staging.yml': 'password: of-staging',
-      'site.yml': playbook(`- { name: show, debug: { msg: '{{ [password, copied.text, plain, of_play] }}' } }`),
+      'site.yml': playbook(`- { name: show, debug: { msg: '{{ [password, copied.text, plain, of_play] }}' } }`, {
+        hosts: 'all:&{{ env }}',
+      }),
       'callback_plugins/steer.py': plugin(
         'def v2_playbook_on_play_start(self, play):',
         '    manager = play.get_variable_manager()',

@@ -140,10 +140,46 @@ test.concurrent.for([
 test.concurrent.for([
   ['vars_plugins/extra.py', 'class VarsModule: pass', 4],
   ['vars_plugins/extra.py', 'class VarsModule:\n  REQUIRES_ENABLED = True', 0],
-  ['connection_plugins/ssh.py', '', 4],
+  ['strategy_plugins/linear.py', '', 4],
   ['connection_plugins/unused.py', '', 0],
 ] as const)('%s with %j ends with %i', async ([file, text, status], { expect }) => {
   const project = scratchProject({ [file]: text, 'site.yml': playbook('- debug: {}') });
   const run = await project.play([], barePath(project));
   expect([run.status, run.stderr.includes(file)]).toEqual([status, status !== 0]);
+});
+
+test.concurrent.for([
+  [{ connection: 'local' }, 'the connection "local" is not installed', 'pipx install ansible-core'],
+  [{ connection: 'acme.cloud.shell' }, 'the connection "acme.cloud.shell" is not installed', 'install acme.cloud'],
+  [{ connection: 'ansible.netcommon.network_cli' }, 'is not supported', 'runner needs a POSIX shell'],
+  [{ connection: 'ansible.builtin.local', become: true, become_method: 'dzdo' }, '"dzdo" is not installed', 'pipx'],
+] as const)('without Ansible, %j fails its task', async ([keywords, message, hint], { expect }) => {
+  const project = scratchProject({
+    inventory: 'a\n',
+    'connection_plugins/local.py': '',
+    'site.yml': playbook('- command: /bin/true', keywords),
+  });
+  const run = await project.play([], barePath(project));
+  expect(run.status).toBe(2);
+  for (const text of [message, hint]) expect((run.stdout + run.stderr).replaceAll('\\"', '"')).toContain(text);
+});
+
+test("a collection's vars plugin that is enabled and missing stops the run, and a missing cache plugin warns", async ({
+  expect,
+}) => {
+  const project = scratchProject({ 'site.yml': playbook('- debug: {}') });
+  const { env } = barePath(project);
+  const run = await project.play([], { env: { ...env, ANSIBLE_VARS_ENABLED: 'host_group_vars,community.sops.sops' } });
+  expect([run.status, run.stderr]).toEqual([4, expect.stringContaining('collection install community.sops')]);
+  const cached = await project.play([], { env: { ...env, ANSIBLE_CACHE_PLUGIN: 'community.general.redis' } });
+  expect([cached.status, cached.stderr]).toEqual([0, expect.stringContaining('facts are kept only for this run')]);
+});
+
+test('check runs no vars plugin, and takes no variable for undefined that one may give', async ({ expect }) => {
+  const project = scratchProject({
+    'vars_plugins/extra.py': 'class VarsModule: pass',
+    'site.yml': playbook('- debug: { msg: "{{ from_plugin }}" }'),
+  });
+  const run = await project.runner(['check', 'site.yml', '-i', 'inventory'], barePath(project));
+  expect([run.status, (run.stdout + run.stderr).match(/^\w+\[.*\]/gm)]).toEqual([0, ['note[vars-plugin]']]);
 });

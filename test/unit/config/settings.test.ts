@@ -90,9 +90,8 @@ test('settings that cannot matter are listed, and doubtful ones draw a warning',
 });
 
 test.each([
-  ['[defaults]\nfact_caching = redis', /fact_caching = redis is not supported/],
   ['[defaults]\nenable_task_debugger = yes', /enable_task_debugger = yes is not supported/],
-  ['[defaults]\nrun_vars_plugins = start', /run_vars_plugins = start is not supported/],
+  ['[defaults]\nrun_vars_plugins = never', /run_vars_plugins = never is not supported/],
   ['[inventory_plugin_yaml]\nyaml_valid_extensions = .yml', /yaml_valid_extensions = .yml is not supported/],
   ['[defaults]\nforks = many', /not a whole number/],
   ['[defaults]\nforks = 0', /less than 1/],

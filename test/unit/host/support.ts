@@ -2,8 +2,10 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { onTestFinished } from 'vitest';
-import { loadSettings } from '../../../src/config/settings.ts';
+import { loadSettings, type Settings } from '../../../src/config/settings.ts';
+import type { Warn } from '../../../src/errors/error.ts';
 import { Connections } from '../../../src/host/connections.ts';
+import type { HostPlugins } from '../../../src/host/plugins.ts';
 import type { Target } from '../../../src/host/target.ts';
 import { Secrets } from '../../../src/values/secrets.ts';
 import type { Value } from '../../../src/values/value.ts';
@@ -16,6 +18,7 @@ export interface RigOptions {
   /** What the operator types, in turn. Without it there is no terminal. */
   answers?: string[];
   passwords?: { connection?: string; become?: string };
+  plugins?: (context: { settings: Settings; secrets: Secrets; warn: Warn }) => HostPlugins;
 }
 
 export function temporaryFolder() {
@@ -37,7 +40,15 @@ export function rig(variables: Variables = {}, options: RigOptions = {}) {
     interactive: options.answers !== undefined,
     ask: async (question: string) => (questions.push(question), options.answers?.shift()),
   };
-  const connections = new Connections({ settings, prompter, secrets, warn, passwords: options.passwords ?? {} });
+  const plugins = options.plugins?.({ settings, secrets, warn });
+  const connections = new Connections({
+    settings,
+    prompter,
+    secrets,
+    warn,
+    plugins,
+    passwords: options.passwords ?? {},
+  });
   onTestFinished(() => connections.close());
 
   const target = ({ vars, ...rest }: Partial<Target> & { vars?: Variables } = {}): Target => {

@@ -26,6 +26,7 @@ class Channel:
         self.reader, self.writer, self.handlers, self.timeout = reader, writer, handlers, timeout
         # An answer does not name its question, so a plugin's threads have to ask in turn.
         self.turn = threading.RLock()
+        self.at_end: Callable[[], None] = lambda: None
         Channel.current = self
 
     def listen(self) -> Any:
@@ -37,6 +38,7 @@ class Channel:
             if "do" not in message:
                 return decode(message, ask)
             self.send(self.answer(message))
+        self.at_end()
         # runner has gone, and a plugin must not be able to catch that.
         os._exit(0)
 

@@ -17,6 +17,7 @@ from .channel import ask
 from .values import MARKS_TEMPLATES, View, as_template
 
 vault_secrets: list[tuple[str, Any]] = []
+vaults_opened = 0
 
 
 def start(vaults: list[tuple[str, bytes]], verbosity: int) -> None:
@@ -44,7 +45,9 @@ def report_vaults() -> None:
     decrypt = vault.VaultLib.decrypt_and_get_vault_id
 
     def reporting(*args: Any, **options: Any) -> Any:
+        global vaults_opened
         opened = decrypt(*args, **options)
+        vaults_opened += 1
         ask("vault", text=opened[0].decode(errors="replace"))
         return opened
 

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import faulthandler
+import importlib
 import os
 import socket
-from typing import Any
+from typing import Any, Callable
+
+from ansible.plugins import loader as plugins
 
 from . import runtime, templates
 from .channel import Channel
@@ -35,10 +38,38 @@ def fork_action(name: str, address: str) -> int:
         os._exit(1)
 
 
-def read_inventory(name: str, path: str, earlier: dict[str, Any]) -> Any:
-    from . import inventory
+def fork_connection(name: str, address: str) -> int:
+    """Starts the process of one host's connection, and gives its group. It is no child, so it outlives this one."""
+    from . import connection
 
-    return inventory.read_inventory(name, path, earlier)
+    plugins.connection_loader.get(name, class_only=True)
+    plugins.shell_loader.get("sh")
+    faulthandler.cancel_dump_traceback_later()
+    with socket.socket(socket.AF_UNIX) as link:
+        link.connect(address)
+        if pid := os.fork():
+            os.waitpid(pid, 0)
+            return pid
+        host = connection.HostConnection()
+        try:
+            os.setsid()
+            if os.fork():
+                os._exit(0)
+            worker = Channel.current
+            worker.reader.close()
+            worker.writer.close()
+            channel = Channel(link.makefile("rb"), link.makefile("wb"), host.handlers(), worker.timeout)
+            channel.at_end = host.close
+            channel.listen()
+        except OSError:
+            host.close()
+        finally:
+            os._exit(1)
+
+
+def on_demand(module: str, function: str) -> Callable[..., Any]:
+    """A handler whose module is imported when it is first called, since most runs need few of them."""
+    return lambda **request: getattr(importlib.import_module(f".{module}", __package__), function)(**request)
 
 
 def serve(timeout: float) -> None:
@@ -51,7 +82,16 @@ def serve(timeout: float) -> None:
         "locate": templates.locate,
         "apply": templates.apply,
         "lookup": templates.lookup,
-        "inventory": read_inventory,
+        "inventory": on_demand("inventory", "read_inventory"),
+        "vars": on_demand("vars", "read_vars"),
+        "open-cache": on_demand("fact_store", "open_cache"),
+        "read-facts": on_demand("fact_store", "read_facts"),
+        "write-facts": on_demand("fact_store", "write_facts"),
+        "describe": on_demand("options", "describe_plugin"),
+        "settle-become": on_demand("become", "settle"),
+        "build-become": on_demand("become", "build"),
+        "recognise-become": on_demand("become", "recognise"),
         "fork": fork_action,
+        "fork-connection": fork_connection,
     }
     Channel(os.fdopen(3, "rb"), os.fdopen(4, "wb"), handlers, timeout).listen()

@@ -142,6 +142,13 @@ DECODERS: dict[str, Callable[[Any], Any]] = {
 }
 
 
+class Encoded:
+    """A part of a value that has been encoded already."""
+
+    def __init__(self, data: Any) -> None:
+        self.data = data
+
+
 def encode(value: Any) -> Any:
     if isinstance(value, Undefined):
         return tagged("undefined", {"message": value._undefined_message, "undefined": True})
@@ -158,7 +165,21 @@ def encode(value: Any) -> Any:
     return encode_object(value)
 
 
+def as_written(value: Any) -> Any:
+    """Encodes a value, and says which of its texts are templates."""
+    if isinstance(value, Mapping):
+        return tagged("pairs", [[encode(key), as_written(value[key])] for key in value])
+    if isinstance(value, list):
+        return [as_written(item) for item in value]
+    if isinstance(value, str) and "{" in value:
+        is_template = template.is_trusted_as_template(value) if MARKS_TEMPLATES else not hasattr(value, "__UNSAFE__")
+        return tagged("template", value) if is_template else value
+    return encode(value)
+
+
 def encode_object(value: Any) -> Any:
+    if isinstance(value, Encoded):
+        return value.data
     if isinstance(value, (bytes, bytearray)):
         return tagged("bytes", base64.b64encode(value).decode())
     if isinstance(value, datetime.date):

@@ -3,30 +3,17 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
 from typing import Any
 
-from ansible import constants, context, template
+from ansible import constants, context
 
-from ..values import MARKS_TEMPLATES, encode, tagged
+from ..values import as_written
 
 # These only decide what callbacks print.
 COSMETIC = ("COLOR_", "DISPLAY_", "SHOW_", "ANSIBLE_NOCO", "ANSIBLE_FORCE_COLOR", "ANSIBLE_COW", "TREE_DIR")
 
 # What runner is to do: {"kind": ..., "owner": ..., "name": ..., "value": ...}, or {"refused": "what was changed"}.
 found: list[dict[str, Any]] = []
-
-
-def as_written(value: Any) -> Any:
-    """Encodes a value, and says which of its texts are templates."""
-    if isinstance(value, Mapping):
-        return tagged("pairs", [[encode(key), as_written(value[key])] for key in value])
-    if isinstance(value, list):
-        return [as_written(item) for item in value]
-    if isinstance(value, str) and "{" in value:
-        is_template = template.is_trusted_as_template(value) if MARKS_TEMPLATES else not hasattr(value, "__UNSAFE__")
-        return tagged("template", value) if is_template else value
-    return encode(value)
 
 
 class Watch:
