@@ -22,6 +22,7 @@ install_needs() {
   provide repository is_in_repository add_to_repository
   provide conda has_conda_package install_conda_packages
   provide unstable is_unpacked unpack_from_unstable
+  [[ -e $cache/ansible-2.22/bin/ansible-playbook ]] || locked make_newest_ansible
 }
 
 # provide KIND CHECK INSTALL. The lock is taken only when something is missing.
@@ -96,8 +97,13 @@ install_conda_packages() {
   done
 }
 
+# ansible-core is kept apart, because the shared folder goes on the PYTHONPATH of conda-forge's Ansible.
+unpacked_in() {
+  if [[ $1 == ansible-core ]]; then echo "$cache/unstable-ansible"; else echo "$cache/unstable"; fi
+}
+
 is_unpacked() {
-  [[ -d $cache/unstable/usr/share/doc/$1 ]]
+  [[ -d $(unpacked_in "$1")/usr/share/doc/$1 ]]
 }
 
 # Unpacks packages of Debian unstable into the cache, without their dependencies. That serves for pure Python.
@@ -114,8 +120,22 @@ unpack_from_unstable() {
       awk -v wanted="$package" '$1 == "Package:" { name = $2 } name == wanted && $1 == "Filename:" { file = $2 } END { print file }')
     [[ $file ]] || fail "Debian unstable has no package $package"
     /usr/lib/apt/apt-helper -qq -o APT::Sandbox::User=root download-file "${mirror%/}/$file" "$folder/package.deb"
-    dpkg -x "$folder/package.deb" "$folder"
+    dpkg -x "$folder/package.deb" "$(unpacked_in "$package")"
     rm "$folder/package.deb"
   done
   rm "$folder/Packages.xz"
+}
+
+# Debian unstable's ansible-core in a virtual environment, with the Python, libraries and collections of conda-forge's.
+make_newest_ansible() {
+  local program packages folder=$cache/ansible-2.22 core=$cache/unstable-ansible/usr conda=$cache/conda/ansible
+  [[ ! -e $folder/bin/ansible-playbook ]] || return 0
+  rm -rf "$folder"
+  "$conda/bin/python" -m venv --system-site-packages --without-pip "$folder"
+  packages=$("$folder/bin/python" -c 'import site; print(site.getsitepackages()[0])')
+  ln -s "$core"/lib/python3/dist-packages/{ansible,ansible_core-*} "$conda${packages#"$folder"}/ansible_collections" "$packages"
+  "$folder/bin/python" -m compileall -q "$packages/ansible/"
+  for program in ansible ansible-{config,doc,galaxy,inventory,vault,playbook}; do
+    { echo "#!$folder/bin/python" && tail -n +2 "$core/bin/$program"; } | install -m 755 /dev/stdin "$folder/bin/$program"
+  done
 }

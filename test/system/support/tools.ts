@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 
-export type AnsibleVersion = '2.20' | '2.14';
+export type AnsibleVersion = '2.22' | '2.20' | '2.14';
 
 /** A path in the lab's cache of images, keys and programs. */
 export function inCache(...names: string[]): string {
@@ -17,8 +17,9 @@ export function condaTool(condaPackage: string, program = condaPackage): string 
   return file;
 }
 
-/** The path of one of Ansible's programs, such as `ansible-playbook`. 2.20 has the community collections. */
+/** The path of one of Ansible's programs, such as `ansible-playbook`. 2.20 and 2.22 have the same community collections. */
 export function ansibleTool(program: string, version: AnsibleVersion = '2.20'): string {
+  if (version === '2.22') return inCache('ansible-2.22', 'bin', program);
   return version === '2.20' ? condaTool('ansible', program) : `/usr/bin/${program}`;
 }
 
