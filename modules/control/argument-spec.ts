@@ -44,6 +44,22 @@ export function checkOptions(options: Mapping, values: Mapping, within: string):
   ];
 }
 
+/** The texts and numbers in the options that have `no_log`, their defaults included. */
+export function secretsIn(options: Mapping, values: Mapping): string[] {
+  return Object.entries(options).flatMap(([name, spec]) => {
+    if (!isMapping(spec)) return [];
+    const given = [name, ...namesOf(spec.aliases)].flatMap((spelling) => values[spelling] ?? []);
+    if (isTrue(spec.no_log)) return [...given, spec.default ?? null].flatMap(textsIn);
+    const inner = spec.options;
+    return isMapping(inner) ? given.filter(isMapping).flatMap((value) => secretsIn(inner, value)) : [];
+  });
+}
+
+function textsIn(value: Plain): string[] {
+  if (value === null || typeof value === 'boolean') return [];
+  return typeof value === 'object' ? Object.values(value).flatMap(textsIn) : [asText(value)];
+}
+
 function checkValue(name: string, spec: Mapping, value: Plain): string[] {
   const type = spec.type ?? 'str';
   if (FITS.get(type)?.(value) === false)

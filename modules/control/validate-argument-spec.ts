@@ -1,5 +1,5 @@
 import { arg, defineModule, fail } from 'playbook-runner';
-import { checkOptions } from './argument-spec.ts';
+import { checkOptions, secretsIn } from './argument-spec.ts';
 
 export default defineModule({
   name: 'validate_argument_spec',
@@ -7,7 +7,7 @@ export default defineModule({
   args: {
     argument_spec: arg.dict({
       required: true,
-      doc: 'Each option with its `type`, `required`, `choices`, `elements` and `options`.',
+      doc: 'Each option with its `type`, `required`, `choices`, `elements`, `options` and `no_log`.',
     }),
     provided_arguments: arg.dict({ default: {}, doc: "Values to check in place of the host's variables." }),
   },
@@ -19,6 +19,7 @@ export default defineModule({
     const variables = await task.rendering(() =>
       Object.fromEntries(unprovided.map((name) => [name, task.variable(name)?.toPlain()])),
     );
+    for (const secret of secretsIn(argument_spec, { ...variables, ...provided_arguments })) task.secret(secret);
     const errors = checkOptions(argument_spec, { ...variables, ...provided_arguments }, '');
     if (errors.length > 0) fail(`Validation of arguments failed:\n${errors.join('\n')}`, { argument_errors: errors });
     return { result: { msg: 'The arg spec validation passed' } };

@@ -37,7 +37,13 @@ const SUBSETS: Readonly<Record<string, Subset>> = {
   distribution: {
     collectors: [distribution],
     minimal: true,
-    aliases: ['distribution_version', 'distribution_release', 'distribution_major_version', 'os_family'],
+    aliases: [
+      'distribution_version',
+      'distribution_release',
+      'distribution_major_version',
+      'distribution_cpe_name',
+      'os_family',
+    ],
   },
   apparmor: { collectors: [apparmor], minimal: true },
   caps: { collectors: [capabilities], minimal: true, aliases: ['system_capabilities', 'system_capabilities_enforced'] },

@@ -2,6 +2,7 @@
 import { posix } from 'node:path';
 import { checksumOf, defineStage, fail, inspectFile, planTree } from 'playbook-runner';
 import type { Fields, Plan, Reader, RemoteFile, Task, TreeEntry } from 'playbook-runner';
+import { isSince } from '../shared/release.ts';
 import { fileFields, octal } from './shared/fields.ts';
 import { inside, lastPart, listWhole, withoutFinalSlash } from './shared/paths.ts';
 import { inspectTarget, settingsOf, type DestArgs } from './shared/copying.ts';
@@ -137,7 +138,7 @@ export async function readRemoteTree(args: Args, source: RemoteFile, host: Reade
   const madeFirst =
     isInto && !outer.exists ? { before: outer, folder: true, owner, group, mode: args.directory_mode } : undefined;
   const own = madeFirst && root === dest ? madeFirst : entryFor(source, top);
-  const { mode } = settingsOf(args, source.stat?.mode);
+  const mode = (isSince(task, '2.21') ? args.directory_mode : undefined) ?? settingsOf(args, source.stat?.mode).mode;
   const entries = [
     ...(await foldersAbove(outer, args, host)),
     ...(madeFirst && own !== madeFirst ? [madeFirst] : []),

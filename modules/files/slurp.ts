@@ -1,4 +1,4 @@
-import { arg, defineModule, fail, inspectFile, sh, type RemoteFile } from 'playbook-runner';
+import { arg, decodeText, defineModule, fail, inspectFile, sh, type RemoteFile } from 'playbook-runner';
 import { asOperand, isNullDevice } from './shared/paths.ts';
 
 const UNREADABLE = 3;
@@ -6,8 +6,15 @@ const UNREADABLE = 3;
 export default defineModule({
   name: 'slurp',
   summary: 'Read a file from the host.',
-  args: { src: arg.path({ required: true, aliases: ['path'], doc: 'The file.' }) },
-  returns: { content: 'Its bytes, in Base64.', encoding: 'Always base64.', source: 'Its path.' },
+  args: {
+    src: arg.path({ required: true, aliases: ['path'], doc: 'The file.' }),
+    armor: arg.bool({ default: true, doc: 'Give the content in Base64. Without it, the content is text.' }),
+  },
+  returns: {
+    content: 'Its bytes in Base64, or its text.',
+    encoding: 'base64, or without `armor` utf-8.',
+    source: 'Its path.',
+  },
   example: `- slurp:
     src: /etc/machine-id
   register: machine
@@ -27,9 +34,13 @@ export default defineModule({
     });
     return rc === 0 ? bytes : explainUnreadable(await inspectFile(host, src, { follow: true }));
   },
-  plan: ({ src }, bytes) => ({
+  plan: ({ src, armor }, bytes) => ({
     changes: [],
-    result: { content: bytes.toString('base64'), source: src, encoding: 'base64' },
+    result: {
+      content: armor ? bytes.toString('base64') : decodeText(bytes),
+      source: src,
+      encoding: armor ? 'base64' : 'utf-8',
+    },
   }),
 });
 

@@ -70,13 +70,13 @@ function showSecretQuestion(text: string): void {
 async function readAnswer(
   input: ReadStream,
   question: string,
-  { secret, signal }: PromptOptions,
+  { secret, signal, preface, history }: PromptOptions,
 ): Promise<string | undefined> {
   const { createInterface } = await import('node:readline');
   if (signal?.aborted || input.readableEnded) return undefined;
   const output = secret ? new Writable({ write: (_chunk, _encoding, done) => done() }) : process.stderr;
   // This turns the terminal's own echo off, before the question invites any typing.
-  const reader = createInterface({ input, output, terminal: true, historySize: 0, signal });
+  const reader = createInterface({ input, output, terminal: true, history, historySize: history ? 100 : 0, signal });
   return new Promise((resolve) => {
     let answer: string | undefined;
     reader.once('close', () => {
@@ -93,6 +93,7 @@ async function readAnswer(
       reader.close();
       process.kill(process.pid, 'SIGINT');
     });
+    if (preface) process.stderr.write(`${harmlessOutput(preface)}\n`);
     if (secret) showSecretQuestion(question);
     reader.setPrompt(question);
     reader.prompt();

@@ -1,6 +1,8 @@
 // The release of ansible-core that runner reports, and whose answer it gives where releases disagree.
 import { text, type Kind } from './kinds.ts';
 
+export const DEFAULT_RELEASE = '2.20.3';
+
 const [OLDEST_MINOR, NEWEST_MINOR] = [14, 22];
 
 /** Always with three numbers, as in `2.21.0`. */

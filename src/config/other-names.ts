@@ -18,13 +18,15 @@ const PASSED_OVER = [
    validate_action_group_metadata ANSIBLE_VALIDATE_ACTION_GROUP_METADATA`,
   // Ansible's worker processes and plugin loader
   `internal_poll_interval ANSIBLE_WORKER_SHUTDOWN_POLL_* old_plugin_cache_clear ANSIBLE_OLD_PLUGIN_CACHE_CLEAR
-   doc_fragment_plugins ANSIBLE_DOC_FRAGMENT_PLUGINS`,
+   doc_fragment_plugins ANSIBLE_DOC_FRAGMENT_PLUGINS worker_session_isolation ANSIBLE_WORKER_SESSION_ISOLATION`,
   // How Ansible gets a module to a host, and hands its files to another user
   `pipelining connection.pipelining ssh_connection.pipelining ANSIBLE_PIPELINING ANSIBLE_SSH_PIPELINING
    module_compression keep_remote_files ANSIBLE_KEEP_REMOTE_FILES ssh_connection.scp_* ANSIBLE_SCP_*
    ssh_connection.sftp_* ANSIBLE_SFTP_* ssh_connection.transfer_method ANSIBLE_SSH_TRANSFER_METHOD admin_users
    ANSIBLE_ADMIN_USERS common_remote_group ANSIBLE_COMMON_REMOTE_GROUP system_tmpdirs ANSIBLE_SYSTEM_TMPDIRS
    allow_world_readable_tmpfiles ANSIBLE_SHELL_ALLOW_WORLD_READABLE_TEMP ANSIBLE_PODMAN_MOUNT_DETECTION`,
+  // Whether Ansible's cache of facts has its own annotations. runner writes none.
+  'jsonfile_cache.persist_metadata ANSIBLE_CACHE_JSONFILE_PERSIST_METADATA',
   // Whether Ansible fails a module whose answer is not UTF-8. runner keeps its bytes.
   'module_strict_utf8_response ANSIBLE_MODULE_STRICT_UTF8_RESPONSE',
   // How Ansible keeps a connection open, and knows a password prompt
@@ -36,12 +38,12 @@ const PASSED_OVER = [
    docker_connection.timeout ANSIBLE_DOCKER_TIMEOUT chroot_connection.disable_root_check
    ANSIBLE_CHROOT_DISABLE_ROOT_CHECK su_become_plugin.localized_prompts ANSIBLE_SU_PROMPT_L10N
    doas_become_plugin.localized_prompts ANSIBLE_DOAS_PROMPT_L10N`,
-  // Options of what runner refuses when it is asked for: Windows, network devices, the debugger, an agent, signatures
+  // Options of what runner refuses when it is asked for: Windows, network devices, an agent, signatures
   `runas_become_plugin.* ANSIBLE_RUNAS_* winrm.* powershell.* win_async_startup_timeout ANSIBLE_WIN_ASYNC_STARTUP_TIMEOUT
    network_group_modules ANSIBLE_NETWORK_GROUP_MODULES netconf_connection.* netconf_plugins ANSIBLE_NETCONF_*
    cliconf_plugins ANSIBLE_CLICONF_PLUGINS httpapi_plugins ANSIBLE_HTTPAPI_PLUGINS terminal_plugins
-   ANSIBLE_TERMINAL_PLUGINS selinux.libvirt_lxc_noseclabel ANSIBLE_LIBVIRT_LXC_NOSECLABEL task_debugger_ignore_errors
-   ANSIBLE_TASK_DEBUGGER_IGNORE_ERRORS connection.ssh_agent_* ANSIBLE_SSH_AGENT_* ANSIBLE_PRIVATE_KEY_PASSPHRASE
+   ANSIBLE_TERMINAL_PLUGINS selinux.libvirt_lxc_noseclabel ANSIBLE_LIBVIRT_LXC_NOSECLABEL
+   connection.ssh_agent_* ANSIBLE_SSH_AGENT_* ANSIBLE_PRIVATE_KEY_PASSPHRASE
    galaxy.ignore_signature_status_codes ANSIBLE_GALAXY_IGNORE_SIGNATURE_STATUS_CODES
    galaxy.required_valid_signature_count ANSIBLE_GALAXY_REQUIRED_VALID_SIGNATURE_COUNT`,
   // What ansible-galaxy caches, prints, scaffolds and publishes

@@ -3,6 +3,10 @@ export interface PromptOptions {
   readonly secret?: boolean | undefined;
   /** One of the run's own passwords. Under Ansible's names, it is asked for even if standard input is no terminal. */
   readonly isPassword?: boolean | undefined;
+  /** Lines to print before the question. */
+  readonly preface?: string | undefined;
+  /** Earlier answers for the arrow keys, the newest first. This answer is added. */
+  readonly history?: string[] | undefined;
   readonly signal?: AbortSignal | undefined;
 }
 

@@ -10,3 +10,7 @@ export function strategyNamed(name: string): Strategy | undefined {
     .replace(/^(?:debug|mitogen)$/, 'linear');
   return STRATEGIES.find((strategy) => strategy === plain);
 }
+
+export function isDebugStrategy(name: string): boolean {
+  return builtinName(name) === 'debug';
+}

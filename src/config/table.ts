@@ -1,5 +1,5 @@
 // Every setting that runner reads or refuses, under Ansible's name for it. other-names.ts has the rest of Ansible's.
-import { release } from './ansible-release.ts';
+import { DEFAULT_RELEASE, release } from './ansible-release.ts';
 import { choice, choices, flag, including, integer, list, nameIfSet, nameUnless, optional } from './kinds.ts';
 import {
   hostFolder,
@@ -13,7 +13,7 @@ import {
   type Kind,
 } from './kinds.ts';
 import { ROLLOUT_ID } from './rollout.ts';
-import { STRATEGIES, strategyNamed, type Strategy } from './strategy.ts';
+import { isDebugStrategy, STRATEGIES, strategyNamed, type Strategy } from './strategy.ts';
 
 export interface Setting<Type> {
   readonly read: Kind<Type>;
@@ -62,8 +62,9 @@ function paramikoOption<Type>(read: Kind<Type>, key: string): Setting<Type | und
   return setting(read, `paramiko_connection.${key} ANSIBLE_PARAMIKO_${key.toUpperCase()}`);
 }
 
-const strategy: Kind<Strategy> = (given, origin) =>
-  strategyNamed(text(given, origin)) ?? choice(...STRATEGIES)(given, origin);
+const strategy: Kind<Strategy | 'debug'> = (given, origin) =>
+  (isDebugStrategy(text(given, origin)) ? 'debug' : strategyNamed(text(given, origin))) ??
+  choice(...STRATEGIES)(given, origin);
 
 const rollout: Kind<string | undefined> = (given, origin) => {
   if (given === '') return undefined;
@@ -168,7 +169,9 @@ export const SETTINGS = {
   DEFAULT_SYSLOG_FACILITY: setting(text, 'syslog_facility ANSIBLE_SYSLOG_FACILITY', 'LOG_USER'),
   DEFAULT_NO_TARGET_SYSLOG: setting(flag, 'no_target_syslog ANSIBLE_NO_TARGET_SYSLOG', 'no'),
   DEFAULT_SELINUX_SPECIAL_FS: setting(list, 'selinux.special_context_filesystems ANSIBLE_SELINUX_SPECIAL_FS', 'fuse, nfs, vboxsf, ramfs, 9p, vfat'),
-  ENABLE_TASK_DEBUGGER: setting(unsupported('runner has no task debugger.'), 'enable_task_debugger ANSIBLE_ENABLE_TASK_DEBUGGER'),
+  INJECT_INVOCATION: setting(flag, 'inject_invocation ANSIBLE_INJECT_INVOCATION', 'no'),
+  ENABLE_TASK_DEBUGGER: setting(flag, 'enable_task_debugger ANSIBLE_ENABLE_TASK_DEBUGGER', 'no'),
+  TASK_DEBUGGER_IGNORE_ERRORS: setting(flag, 'task_debugger_ignore_errors ANSIBLE_TASK_DEBUGGER_IGNORE_ERRORS', 'yes'),
   PLUGIN_FILTERS_CFG: setting(unsupported('runner cannot block modules by name.'), 'plugin_filters_cfg'),
 
   // Connections
@@ -265,6 +268,7 @@ export const SETTINGS = {
   DIFF_ALWAYS: setting(flag, 'diff.always ANSIBLE_DIFF_ALWAYS', 'no'),
   DIFF_CONTEXT: setting(count, 'diff.context ANSIBLE_DIFF_CONTEXT', '3'),
   DISPLAY_SKIPPED_HOSTS: setting(flag, 'display_skipped_hosts ANSIBLE_DISPLAY_SKIPPED_HOSTS', 'yes'),
+  DISPLAY_INCLUDED_HOSTS: setting(flag, 'display_included_hosts ANSIBLE_DISPLAY_INCLUDED_HOSTS', 'yes'),
   DISPLAY_OK_HOSTS: setting(flag, 'display_ok_hosts ANSIBLE_DISPLAY_OK_HOSTS', 'yes'),
   SHOW_CUSTOM_STATS: setting(flag, 'show_custom_stats ANSIBLE_SHOW_CUSTOM_STATS', 'no'),
   DEFAULT_STDOUT_CALLBACK: setting(text, 'stdout_callback ANSIBLE_STDOUT_CALLBACK', 'default'),
@@ -292,7 +296,7 @@ export const SETTINGS = {
   JUNIT_TEST_CASE_PREFIX: setting(text, 'JUNIT_TEST_CASE_PREFIX', ''),
 
   // Our own
-  RUNNER_ANSIBLE_VERSION: setting(release, 'runner.ansible_version RUNNER_ANSIBLE_VERSION', '2.20.3'),
+  RUNNER_ANSIBLE_VERSION: setting(release, 'runner.ansible_version RUNNER_ANSIBLE_VERSION', DEFAULT_RELEASE),
   RUNNER_CALLBACKS: setting(flag, 'runner.callbacks RUNNER_CALLBACKS', 'yes'),
   RUNNER_SHOW_SECRETS: setting(flag, 'runner.show_secrets RUNNER_SHOW_SECRETS', 'no'),
   RUNNER_JOURNAL: setting(flag, 'runner.journal RUNNER_JOURNAL', 'yes'),

@@ -26,6 +26,8 @@ export interface PlayRun {
   /** The hosts of its pattern. */
   readonly unlimitedHosts: readonly string[];
   readonly strategy: Strategy;
+  /** Failures stop in the debugger, whether or not their task asks for it. */
+  readonly debugsFailures: boolean;
   readonly maxFailPercentage: number | undefined;
   readonly forceHandlers: boolean;
   /** What each module's cluster step keeps. */

@@ -165,7 +165,15 @@ export type RunEvent =
   | { readonly type: 'task-end'; readonly task: TaskInfo }
   | { readonly type: 'warning'; readonly problem: Problem }
   /** For runs with at least this many `-v`. */
-  | { readonly type: 'notice'; readonly text: string; readonly verbosity: number }
+  | {
+      readonly type: 'notice';
+      readonly text: string;
+      readonly verbosity: number;
+      /** Printed after the text. */
+      readonly value?: Value | undefined;
+      /** The short and everyday secrets in it, in place of those of the tasks that are running. */
+      readonly secrets?: SecretSet | undefined;
+    }
   /** The run cannot go on, and no `run-end` follows. */
   | { readonly type: 'error'; readonly problem: Problem }
   | {

@@ -21,6 +21,10 @@ export type FlowEvent =
   /** These hosts have failed in the block, and go on in it because of that. */
   | { readonly type: 'recovery'; readonly hosts: readonly string[]; readonly kind: Recovery }
   | { readonly type: 'block-end'; readonly hosts: readonly string[]; readonly hasFailed: (host: string) => boolean }
+  /** The hosts start a task that the debugger may run again. */
+  | { readonly type: 'redo-point'; readonly hosts: readonly string[] }
+  /** The host does that task again, in place of what it has done since. */
+  | { readonly type: 'redo'; readonly host: string }
   /** The hosts are at the end of a section, and about to run their handlers. */
   | { readonly type: 'handlers-due'; readonly hosts: readonly string[]; readonly position: Position }
   /** The hosts have run all the handlers that they had notified. */

@@ -1,9 +1,10 @@
 // `include_tasks` and `include_role`: each host says what it wants, then those that want the same go through it together.
+import { isAtLeast } from '../config/ansible-release.ts';
 import { ParseError, RunnerError } from '../errors/error.ts';
 import { withIncludeParams, withVars } from '../project/context.ts';
 import type { Context, PlayNode, Task, Written } from '../project/model.ts';
 import type { Loading } from '../project/project.ts';
-import { addRoleToPlay, loadRole } from '../project/roles/load.ts';
+import { addRoleToPlay, loadRole, type LoadedRole } from '../project/roles/load.ts';
 import { includedRole, type RoleUse } from '../project/roles/use.ts';
 import { readStatement } from '../project/statements.ts';
 import { blockContext, checkBlockKeywords, loadTaskFile } from '../project/task-lists.ts';
@@ -146,7 +147,7 @@ function askForRole(step: Step, item: Layer | undefined): Omit<Request, 'label'>
     entry ? [[`${part}_from`, entry.value] as const] : [],
   );
   return {
-    key: repr([name, ...entries, use.public ?? null, use.repeatable ?? null, use.validate]),
+    key: repr([name, ...entries, use.public ?? null, use.repeatable ?? null, use.validate, use.rescuable ?? null]),
     source: name,
     fields: Dict.of({ changed: false, failed: false, include_args: new Dict([['name', name], ...given]) }),
     load: (loading) => loadIncludedRole(loading, task, use, args.options.get('apply'), item),
@@ -161,7 +162,15 @@ export function loadIncludedRole(
   item: Layer | undefined,
 ): PlayNode[] {
   const context = { ...innerContext(loading, task, apply, item), collections: task.context.collections };
-  const loaded = loadRole(loading, { ...use, item: item && itemKey(item) }, context, loadTaskFile);
+  const rescuable =
+    use.rescuable ?? (isAtLeast(loading.project.settings.get('RUNNER_ANSIBLE_VERSION'), '2.21') || undefined);
+  let loaded: LoadedRole;
+  try {
+    loaded = loadRole(loading, { ...use, rescuable, item: item && itemKey(item) }, context, loadTaskFile);
+  } catch (error) {
+    const endsRun = rescuable === false && error instanceof RunnerError && error.code === 'missing-role';
+    throw endsRun ? new ParseError(error.code, error.message, error) : error;
+  }
   addRoleToPlay(loading, loaded, use.public ?? loading.project.settings.get('DEFAULT_PRIVATE_ROLE_VARS') === false);
   return loaded.nodes;
 }

@@ -4,12 +4,13 @@ import { setImmediate } from 'node:timers/promises';
 import { RunnerError } from '../errors/error.ts';
 import { readArguments } from '../project/arguments.ts';
 import type { PlayNode, Task } from '../project/model.ts';
+import { registerOf } from '../project/register.ts';
 import { isSelected, tagsOf } from '../project/selection.ts';
 import type { Module } from '../sdk/module.ts';
 import type { Position } from './batch.ts';
 import type { Call } from './pipeline/call.ts';
 import { itemsFor } from './pipeline/loop-items.ts';
-import { orElse, registeredName, Step } from './pipeline/step.ts';
+import { orElse, Step } from './pipeline/step.ts';
 import { planCall } from './pipeline/wrappers/planning.ts';
 import { WIDEST } from './pipeline/wrappers/read-ahead.ts';
 import { renderCall } from './pipeline/wrappers/rendering.ts';
@@ -116,7 +117,7 @@ function variablesSetBy(step: Step, module: Module | undefined): string[] {
   const shape =
     module?.pure && module.extraArgs ? { freeForm: module.freeForm, names: Object.keys(module.args) } : undefined;
   const facts = shape ? orElse([], () => [...readArguments(step.task, shape).named.keys()]) : [];
-  return [...facts, registeredName(step) ?? []].flat();
+  return [...facts, ...registerOf(step.task).names];
 }
 
 async function readEarly(step: Step, shellKey: object): Promise<void> {

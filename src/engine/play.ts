@@ -1,6 +1,6 @@
 // Runs one play: its batches, and in each the facts, the sections and their handlers.
 import pLimit from 'p-limit';
-import { strategyNamed, type Strategy } from '../config/strategy.ts';
+import { isDebugStrategy, strategyNamed, type Strategy } from '../config/strategy.ts';
 import { RunnerError } from '../errors/error.ts';
 import type { Play, PlayNode } from '../project/model.ts';
 import { nodesFrom } from '../project/selection.ts';
@@ -93,6 +93,9 @@ function schedule(play: Play, number: number, run: Run): Schedule {
     wholeHosts,
     unlimitedHosts: unlimited,
     strategy,
+    debugsFailures:
+      run.settings.get('ENABLE_TASK_DEBUGGER') ||
+      isDebugStrategy(keywords.text('strategy') ?? run.settings.get('DEFAULT_STRATEGY')),
     maxFailPercentage: strategy === 'linear' ? keywords.number('max_fail_percentage') : undefined,
     forceHandlers: keywords.flag('force_handlers') ?? run.settings.get('DEFAULT_FORCE_HANDLERS'),
     stores: new Map(),

@@ -14,6 +14,7 @@ import type { RunVariables } from '../vars/run-variables.ts';
 import { withWaits } from '../waiting/replay.ts';
 import type { Approval } from './approval/approval.ts';
 import type { PlanRecord } from './approval/record.ts';
+import type { Debugger } from './debugging.ts';
 import { noCounts, type Emit, type HostCounts } from './events.ts';
 import type { FlowEvent } from './flow.ts';
 import type { Journal } from './journal/journal.ts';
@@ -39,6 +40,8 @@ export interface RunOptions {
   readonly variables: RunVariables;
   readonly connections: Connections;
   readonly prompter: Prompter;
+  /** Needed where the prompter is interactive. */
+  readonly debugger?: Debugger | undefined;
   readonly emit: Emit;
   /** Fires on the first Ctrl-C: nothing new starts, and reads and waits stop. */
   readonly signal: AbortSignal;
@@ -83,6 +86,8 @@ export class Run {
   readonly windows = new Windows();
   readonly locks = new ResourceLocks();
   readonly throttles = new WeakMap<Task, LimitFunction>();
+  /** Under `strategy: free`, several hosts may stop in the debugger at once. */
+  readonly debuggerTurn = pLimit(1);
   readonly eventLoop = new EventLoopYield();
   /** What `add_host` and `group_by` did, to be done again to a reloaded inventory. */
   readonly inventoryEdits: ((inventory: Inventory) => boolean)[] = [];

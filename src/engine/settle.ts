@@ -1,12 +1,14 @@
 // What follows from a host's result, for that host and for the others.
 import type { Written } from '../project/model.ts';
+import { registerOf } from '../project/register.ts';
 import { ownName } from '../project/selection.ts';
 import { sourceText } from '../project/written.ts';
-import { Dict, type Value } from '../values/value.ts';
+import { toText } from '../values/print.ts';
+import { Dict, mapMembers, type Value } from '../values/value.ts';
 import { addTo, type Position } from './batch.ts';
 import { notify } from './notify.ts';
 import { describe, has, isRefused, statusOf, type Result } from './pipeline/result.ts';
-import { orElse, registeredName, Step, type TaskRun } from './pipeline/step.ts';
+import { orElse, Step, type TaskRun } from './pipeline/step.ts';
 import { isDeclaredUnchanging } from './pipeline/wrappers/change-limit.ts';
 import { registeredFields } from './plan/registered.ts';
 import { renderName } from './task-name.ts';
@@ -16,19 +18,20 @@ export function settle(step: Step, result: Result, position: Position, milliseco
   const { run, taskRun, task, host } = step;
   const { batch } = taskRun;
   const status = statusOf(result);
-  const name = registeredName(step);
+  const { name } = registerOf(task);
   const recipients = taskRun.sharers ?? [host];
-  if (name) {
-    const fields = registeredFields(step, result);
-    for (const recipient of recipients) run.options.variables.memoryOf(recipient).set(name, fields, true);
-    run.options.variables.slice?.noteLearnt([name]);
+  for (const [key, value] of name ? [[name, registeredFields(step, result)]] : (result.projected ?? [])) {
+    for (const recipient of recipients) run.options.variables.memoryOf(recipient).set(toText(key!), value!, true);
+    run.options.variables.slice?.noteLearnt([toText(key!)]);
   }
   if (status === 'changed' || (status === 'unknown' && result.prediction!.mayChange)) notify(step, result.notify ?? []);
   const { role } = task.context;
   if (role && status !== 'skipped' && status !== 'unreachable') addTo(batch.rolesEntered, role.identity, host);
 
   const ignored =
-    (status === 'failed' ? result.ignoreErrors : status === 'unreachable' && step.ignoresUnreachable) ?? false;
+    (status === 'failed'
+      ? result.ignoreErrors
+      : status === 'unreachable' && (result.ignoreUnreachable || step.ignoresUnreachable)) ?? false;
   // An include is counted for each file that it brings in.
   const silent = typeof task.runs === 'string' && status === 'ok';
   if (ignored) run.count(host, 'ignored');
@@ -44,7 +47,7 @@ export function settle(step: Step, result: Result, position: Position, milliseco
   const rescued = status === 'failed' && !ignored && !isRefused(result) && position.rescuable;
   const unpredicted = isUnpredicted(step, result);
   if (unpredicted) run.unpredicted.add(`${task.at?.file.path}:${task.at?.start}`);
-  const looped = Boolean(result.items?.length);
+  const looped = Boolean(result.items?.length) && !result.failsAsWhole;
   run.emit({
     type: 'host-result',
     ...describe(step, result),
@@ -89,7 +92,7 @@ function fail(step: Step, { fields, args, hidden }: Result, position: Position):
     args: (hidden ? undefined : args) ?? new Dict(),
     tags: asWritten(task.context.tags),
     when: asWritten(task.context.when),
-    register: registeredName(step) ?? null,
+    register: mapMembers(task.context.keywords.get('register')?.value ?? null, (value) => sourceText(value) ?? value),
     no_log: hidden ?? false,
   });
   for (const recipient of taskRun.sharers ?? [host]) {

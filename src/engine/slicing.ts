@@ -1,6 +1,7 @@
 // Under `--slice`, refuses what needs all of a play's hosts together.
 import { tasksIn, type Play, type Task } from '../project/model.ts';
 import type { ModuleLibrary } from '../project/modules/library.ts';
+import { registerOf } from '../project/register.ts';
 import { isSelected, tagsOf } from '../project/selection.ts';
 import { sourceText } from '../project/written.ts';
 import type { Module } from '../sdk/module.ts';
@@ -79,10 +80,9 @@ function learningOf(tasks: readonly Task[], gathers: boolean, modules: ModuleLib
   const names = gathers ? ['ansible_facts'] : [];
   let open = false;
   for (const task of tasks) {
-    const { runs, context } = task;
+    const { runs } = task;
     const { sets } = modules.traitsOf(runs);
-    const register = context.keywords.get('register');
-    if (register) names.push(toText(register.value));
+    names.push(...registerOf(task).names);
     if (sets === 'usual-facts' || sets === 'facts') names.push('ansible_facts');
     const set = sets === 'arguments' ? task.args.flatMap(({ value }) => namesSetBy(value)) : [];
     names.push(...set);

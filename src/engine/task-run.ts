@@ -12,10 +12,11 @@ import { SecretSet } from '../values/secret-set.ts';
 import { Barrier } from './barrier.ts';
 import type { Position } from './batch.ts';
 import { taskDefinition, type Definition } from './definitions.ts';
+import { debugAndSettle, mayStop, stopsAt, type Attempt } from './debugging.ts';
 import { indexHandlersAhead } from './notify.ts';
 import { runStep } from './pipeline/chain.ts';
 import { runItems, type ItemWork } from './pipeline/loop.ts';
-import { has, type Result } from './pipeline/result.ts';
+import { has } from './pipeline/result.ts';
 import { orElse, Step, type ClusterMember, type TaskRun } from './pipeline/step.ts';
 import { settle, spreadFailure } from './settle.ts';
 import { guardTask, sharingSlice } from './slicing.ts';
@@ -114,19 +115,34 @@ export async function runModuleTask(task: Task, hosts: readonly string[], positi
   const taskRun = { ...started, barrier };
   const throttle = barrier ? undefined : await throttleOf(new Step(taskRun, runners[0]!));
 
+  const release = (host: string): void => {
+    taskRun.changeSlots.release(host);
+    taskRun.states.delete(host);
+  };
+  const stopped = mayStop(taskRun) ? new Map<string, Attempt>() : undefined;
+  if (stopped) run.announce({ type: 'redo-point', hosts: runners });
   const runHost = async (host: string): Promise<void> => {
     // One host's request leaves before the next is worked out. Pure tasks start together, and so see no other's result.
     if (!module?.pure) await setImmediate();
     try {
-      await runOnHost(new Step(taskRun, host), position, runStep);
+      const attempt = await attemptOnHost(new Step(taskRun, host), position, runStep);
+      if (stopped && (await stopsAt(attempt))) stopped.set(host, attempt);
+      else settle(attempt.step, attempt.result, position, attempt.milliseconds);
     } finally {
       barrier?.leave();
-      taskRun.changeSlots.release(host);
-      taskRun.states.delete(host);
+      release(host);
     }
   };
   const inFork = barrier ? runHost : (host: string) => run.forks(runHost, host);
-  await allDone(runners.map((host) => (throttle ? throttle(inFork, host) : inFork(host))));
+  try {
+    await allDone(runners.map((host) => (throttle ? throttle(inFork, host) : inFork(host))));
+  } finally {
+    // The prompt waits for the other hosts, whose lines would break into it.
+    const redo = (step: Step): Promise<Attempt> =>
+      attemptOnHost(step, position, runStep).finally(() => release(step.host));
+    for (const host of stopped ? runners.filter((one) => stopped.has(one)) : [])
+      await debugAndSettle(stopped!.get(host)!, redo);
+  }
   run.emit({ type: 'task-end', task: taskRun.info });
   if (!free) await spreadFailure(taskRun, hosts, position);
 }
@@ -146,7 +162,12 @@ export async function throttleOf({ task, keywords, run }: Step): Promise<LimitFu
   return throttle;
 }
 
-export async function runOnHost(given: Step, position: Position, work: ItemWork): Promise<Result> {
+export async function runOnHost(given: Step, position: Position, work: ItemWork): Promise<void> {
+  const { step, result, milliseconds } = await attemptOnHost(given, position, work);
+  settle(step, result, position, milliseconds);
+}
+
+async function attemptOnHost(given: Step, position: Position, work: ItemWork): Promise<Attempt> {
   const { planner } = given.run.options;
   const step = planner ? await planner.observe(given) : given;
   const { run, taskRun, host } = step;
@@ -164,6 +185,5 @@ export async function runOnHost(given: Step, position: Position, work: ItemWork)
     await step.renderAhead(new Set(), [step.task.name]);
   for (const undo of has(result, 'failed') ? (taskRun.variableUndos.get(host) ?? []).toReversed() : []) await undo();
   taskRun.variableUndos.delete(host);
-  settle(step, result, position, performance.now() - started);
-  return result;
+  return { step, result, milliseconds: performance.now() - started };
 }

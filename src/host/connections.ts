@@ -1,9 +1,10 @@
 import type { Prompter } from '../config/prompter.ts';
 import { remember } from '../values/remember.ts';
+import { becomePrefix } from './become.ts';
 import { Connection } from './connection.ts';
 import { EarlyReads } from './early-reads.ts';
 import { Unreachable } from './failure.ts';
-import type { Host } from './host.ts';
+import type { Host, Route } from './host.ts';
 import type { MachineLocks, Placement } from './lock.ts';
 import { becomePasswordsIn, shellOptions, type ShellOptions } from './options.ts';
 import type { HostPlugins } from './plugins.ts';
@@ -65,6 +66,12 @@ export class Connections {
   /** Further connections, each of which is a new login. */
   anew(): Connections {
     return new Connections({ ...this.options, sharesNoLogin: true });
+  }
+
+  /** Nothing is connected. */
+  routeOf(target: Target): Route {
+    const { endpoint, shell } = this.resolve(target);
+    return { ...endpoint.create().route(), become: shell.become ? becomePrefix(shell.become) : [] };
   }
 
   machineOf(target: Target): string {

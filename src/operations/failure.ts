@@ -8,8 +8,9 @@ export class ModuleFailure extends RunnerError {
     message: string,
     readonly fields: Fields,
     hint?: string,
+    code = 'failed',
   ) {
-    super('failed', message, { hint });
+    super(code, message, { hint });
   }
 }
 

@@ -65,6 +65,7 @@ const PLAY_ONLY = [
   'strategy',
   'tasks',
   'user',
+  'validate_argspec',
   'vars_files',
   'vars_prompt',
 ] as const;
@@ -103,6 +104,8 @@ export type Keyword = (typeof KEYWORDS)[keyof typeof KEYWORDS][number];
 
 export const INHERITED: readonly Keyword[] = [...EVERYWHERE_INHERITED, ...DELEGATION, 'notify'];
 export const OWN_TO_TASK: readonly Keyword[] = TASK_ONLY;
+
+export const DEBUGGER_CHOICES = ['always', 'never', 'on_failed', 'on_unreachable', 'on_skipped'] as const;
 
 export const LOOP_CONTROLS = ['break_when', 'extended', 'extended_allitems', 'index_var', 'label', 'loop_var', 'pause'];
 

@@ -12,6 +12,7 @@ import { gatherTask } from './gathering.ts';
 import { isKeyword, KEYWORDS, unknownKeyword, type Keyword } from './keywords.ts';
 import { splitInlineVars } from './legacy-include.ts';
 import { noAdditions, tasksIn, type Context, type Play, type Written } from './model.ts';
+import { argumentValidation } from './play-arguments.ts';
 import { throwOrTolerate, earlyRender, loadEach, missingFile, type Loading, type Project } from './project.ts';
 import { addRoleToPlay, loadRole } from './roles/load.ts';
 import { listedRole } from './roles/use.ts';
@@ -122,7 +123,11 @@ function loadPlay(project: Project, members: ReadonlyMap<string, Written>, item:
   const preTasks = loadNodes(loading, own.get('pre_tasks'), context);
   const postTasks = loadNodes(loading, own.get('post_tasks'), context);
   const tasks = loadNodes(loading, own.get('tasks'), context);
-  const sections = [preTasks, [...roles.flatMap(({ nodes }) => nodes), ...tasks], postTasks];
+  const sections = [
+    [...argumentValidation(project, own, context, render), ...preTasks],
+    [...roles.flatMap(({ nodes }) => nodes), ...tasks],
+    postTasks,
+  ];
   const gatherFacts = gatherTask(project, own, context, item);
   return {
     at: item.at,

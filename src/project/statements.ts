@@ -34,7 +34,7 @@ const ROLE_ARGUMENTS = [
 export const STATEMENT_ARGUMENTS = {
   include_tasks: ['file', 'apply'],
   import_tasks: ['file'],
-  include_role: [...ROLE_ARGUMENTS, 'apply'],
+  include_role: [...ROLE_ARGUMENTS, 'apply', 'rescuable'],
   import_role: ROLE_ARGUMENTS,
   meta: [],
 } satisfies Record<string, string[]>;

@@ -2,13 +2,13 @@
 import { ParseError, resultOrError, withPosition } from '../errors/error.ts';
 import type { Span } from '../errors/source.ts';
 import { splitArguments } from '../values/key-value.ts';
-import { toText } from '../values/print.ts';
 import type { Value } from '../values/value.ts';
 import type { Action } from './action.ts';
 import { enclose, readVars, withIncludeParams, withVars } from './context.ts';
 import { isKeyword, KEYWORDS, LOOP_CONTROLS, OWN_TO_TASK, unknownKeyword } from './keywords.ts';
 import type { Context, Loop, Task, Written } from './model.ts';
 import { throwOrTolerate, type Project } from './project.ts';
+import { readRegister } from './register.ts';
 import { readStatement, toMetaAction } from './statements.ts';
 import { membersOf, sourceText, whole, type Members } from './written.ts';
 
@@ -20,7 +20,7 @@ export function buildTask(
   enclosing: Context,
   at: Span | undefined,
 ): Task {
-  checkKeywords(project, own, enclosing);
+  checkKeywords(own, enclosing);
   checkQuotes(project, action);
   const keywords = own.has('local_action') ? new Map([...own, ['delegate_to', whole('localhost', at)]]) : own;
   const vars = { origin: 'task vars', values: readVars(own.get('vars'), project.warn) };
@@ -90,25 +90,11 @@ function checkQuotes(project: Project, { args }: Action): void {
   }
 }
 
-function checkKeywords({ warn }: Project, own: Members, { handler }: Context): void {
+function checkKeywords(own: Members, { handler }: Context): void {
   const listen = own.get('listen');
   if (listen && !handler) throw unknownKeyword('listen', listen, 'a task that is no handler', KEYWORDS.task);
   const register = own.get('register');
-  if (register && register.value !== null && !/^[\p{L}_][\p{L}\p{N}_]*$/u.test(toText(register.value))) {
-    throw new ParseError('bad-name', `"${toText(register.value)}" cannot be the name of a variable`, {
-      at: register.at,
-      hint: 'Use letters, digits and underscores, and no template.',
-    });
-  }
-  const debugging = own.get('debugger');
-  if (debugging && debugging.value !== 'never') {
-    warn({
-      code: 'no-debugger',
-      message: 'runner has no task debugger',
-      at: debugging.keyAt,
-      hint: 'Try --step or --resume.',
-    });
-  }
+  if (register) readRegister(register);
 }
 
 export function readLoop(own: Members): Loop | undefined {

@@ -1,5 +1,5 @@
 // What each keyword takes and means, for editors and for `runner check`.
-import type { Keyword } from '../project/keywords.ts';
+import { DEBUGGER_CHOICES, type Keyword } from '../project/keywords.ts';
 
 export type KeywordType =
   | 'text'
@@ -12,6 +12,7 @@ export type KeywordType =
   | 'tasks'
   | 'roles'
   | 'loop_control'
+  | 'register'
   | 'any'
   /** The choices. */
   | readonly string[];
@@ -32,7 +33,7 @@ export const KEYWORD_MANUAL: Readonly<Record<Keyword, readonly [type: KeywordTyp
   check_mode: ['flag', 'Always or never run in check mode, whatever --check says.'],
   collections: ['texts', 'Collections in which short names are sought first.'],
   connection: ['text', 'How to reach the host, such as ssh or local.'],
-  debugger: ['text', 'Accepted and ignored.'],
+  debugger: [DEBUGGER_CHOICES, 'When to stop in the debugger.'],
   delay: ['number', 'Seconds between retries.'],
   delegate_facts: ['flag', 'Give the facts to the delegate, and not to the host.'],
   delegate_to: ['text', "Run on this host, with the current host's variables."],
@@ -62,7 +63,7 @@ export const KEYWORD_MANUAL: Readonly<Record<Keyword, readonly [type: KeywordTyp
   port: ['number', 'The port to connect to.'],
   post_tasks: ['tasks', 'Tasks that run last.'],
   pre_tasks: ['tasks', 'Tasks that run before the roles.'],
-  register: ['text', 'The variable that keeps the result.'],
+  register: ['register', 'The variable that keeps the result, or variables and the expression for each.'],
   remote_user: ['text', 'The user to log in as.'],
   rescue: ['tasks', 'Tasks that run if the block fails.'],
   retries: ['number', 'How many more times to try.'],
@@ -77,6 +78,7 @@ export const KEYWORD_MANUAL: Readonly<Record<Keyword, readonly [type: KeywordTyp
   timeout: ['number', 'Seconds that a task may take.'],
   until: ['condition', 'Try again until this holds.'],
   user: ['text', 'An old name for remote_user.'],
+  validate_argspec: ['any', "Check the play's variables against its specification in NAME.meta.yml."],
   vars: ['dicts', 'Variables.'],
   vars_files: ['any', 'Files of variables. Of a nested list, the first that exists.'],
   vars_prompt: ['dicts', 'Variables to ask the operator for.'],

@@ -99,6 +99,8 @@ function keywordSchema(type: KeywordType): SchemaObject {
       return listOf('role');
     case 'loop_control':
       return { ...closed(Object.fromEntries(LOOP_CONTROLS.map((name) => [name, {}]))), type: ['object', 'null'] };
+    case 'register':
+      return { type: ['string', 'object', 'null'], additionalProperties: { type: 'string' } };
     case 'any':
       return {};
   }

@@ -6,6 +6,7 @@ export interface Display {
   readonly verbosity: number;
   readonly showOk: boolean;
   readonly showSkipped: boolean;
+  readonly showIncluded?: boolean;
   readonly showStats: boolean;
   readonly stream: boolean;
   readonly columns: number;

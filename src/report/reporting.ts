@@ -185,6 +185,7 @@ async function displayOf({ settings, stream, oneLine }: ReportingOptions, style:
     verbosity: settings.get('DEFAULT_VERBOSITY'),
     showOk: settings.get('DISPLAY_OK_HOSTS'),
     showSkipped: settings.get('DISPLAY_SKIPPED_HOSTS'),
+    showIncluded: settings.get('DISPLAY_INCLUDED_HOSTS'),
     showStats: settings.get('SHOW_CUSTOM_STATS'),
     stream: stream ?? false,
     columns: Math.max(80, process.stdout.columns ?? 0),

@@ -28,8 +28,16 @@ export function readAnswer(rc: number, stdout: string, stderr: string): Dict {
   }
 }
 
-/** Takes warnings, facts and diffs for what they are. */
+/** Since ansible-core 2.22, a module leaves its secrets in its answer and lists them there. */
+export function takeSecrets(answer: Dict, task: Task): Dict {
+  for (const secret of listOf(answer.get('_ansible_new_secrets'))) task.secret(toText(secret));
+  answer.delete('_ansible_new_secrets');
+  return answer;
+}
+
+/** Takes secrets, warnings, facts and diffs for what they are. */
 export function toOutcome(answer: Dict, task: Task): Outcome {
+  takeSecrets(answer, task);
   const notices = ['warnings', ...(task.setting('DEPRECATION_WARNINGS')?.toPlain() ? ['deprecations'] : [])];
   for (const notice of notices.flatMap((name) => listOf(answer.get(name)))) task.warn(summaryOf(notice));
   const kept = answer

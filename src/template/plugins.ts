@@ -68,6 +68,8 @@ export interface RenderContext {
   readonly searchPath: SearchPath;
   /** Whether a lookup runs for a `with_*` keyword, and the subfolder that the task's module would search. */
   readonly loopFolder: string | undefined;
+  /** The subfolder that the task's module would search, in a loop or not. */
+  readonly actionFolder?: string | undefined;
   /** A variable as a template would see it. */
   variable(name: string): Value | undefined;
   variableNames(): Iterable<string>;

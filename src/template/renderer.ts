@@ -52,6 +52,7 @@ export class Renderer implements RenderServices, TemplateOpener {
     readonly environment: TemplateEnvironment,
     private readonly variables: Variables,
     private readonly searchPath: SearchPath,
+    private readonly actionFolder?: string,
     /** Shared with the renderers of the files that this one renders. */
     private readonly tally = { taints: 0 },
   ) {}
@@ -144,7 +145,7 @@ export class Renderer implements RenderServices, TemplateOpener {
     // Like Ansible, leave a file that is not a template exactly as it is, line endings included.
     if (!source.startsWith(HEADER) && !openingMarks(options).some((mark) => source.includes(mark))) return source;
     const layered = fileVariables(path, variables, this.variables, this.environment);
-    const renderer = new Renderer(this.environment, layered, this.searchPath, this.tally);
+    const renderer = new Renderer(this.environment, layered, this.searchPath, this.actionFolder, this.tally);
     const folders = includeFolders(this.searchPath, path, besideFirst);
     return this.finish(renderer.run(origin, 'file', { folders }, options), origin.at);
   }
@@ -154,6 +155,7 @@ export class Renderer implements RenderServices, TemplateOpener {
       environment: this.environment,
       searchPath: this.searchPath,
       loopFolder,
+      actionFolder: this.actionFolder,
       variable: (name) => this.variable(name),
       variableNames: () => this.variableNames(),
       apply: (kind, name, input, args) => applyPlugin(kind, name, input, args, context),

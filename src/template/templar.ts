@@ -25,8 +25,10 @@ export class Templar {
     searchPath: SearchPath,
     /** Gets the short and everyday secrets that its templates read or make. */
     private readonly collected = new SecretSet(),
+    /** The subfolder that the task's module would search. */
+    actionFolder?: string,
   ) {
-    this.renderer = new Renderer(environment, variables, searchPath);
+    this.renderer = new Renderer(environment, variables, searchPath, actionFolder);
   }
 
   /** Whether anything rendered so far read something tainted. Any lookup, and any read through a view, taints. */

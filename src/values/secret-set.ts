@@ -13,6 +13,7 @@ export class SecretSet {
   private known: Set<string> | undefined;
   private unindexed: string[] | undefined;
   private index: Index | undefined;
+  private words: string[] = [];
 
   /** Texts under `shortest` characters are passed over. */
   constructor(private readonly shortest: 1 | typeof MIN_SECRET_LENGTH = 1) {}
@@ -24,7 +25,7 @@ export class SecretSet {
 
   /** The length of the longest spelling. */
   get longest(): number {
-    return this.indexed()?.longest ?? 0;
+    return Math.max(this.indexed()?.longest ?? 0, this.words.length > 0 ? MIN_SECRET_LENGTH : 0);
   }
 
   [Symbol.iterator](): Iterator<string> {
@@ -42,9 +43,22 @@ export class SecretSet {
     (this.unindexed ??= []).push(text);
   }
 
+  /** Adds a short text, which is found only where no letter or digit touches it. */
+  addWord(given: string): void {
+    const word = given.trim();
+    if (word === '' || this.has(word)) return;
+    (this.known ??= new Set()).add(word);
+    this.words = [...new Set([...this.words, ...spellingsOf(word)])];
+  }
+
   /** Where the secrets are, in order. Those that overlap make one range. */
   find(text: string): Range[] {
-    return this.indexed()?.find(text) ?? [];
+    const found = this.indexed()?.find(text) ?? [];
+    if (this.words.length === 0) return found;
+    return mergeRanges(
+      found,
+      this.words.flatMap((word) => findWord(text, word)),
+    );
   }
 
   /** In whole lines of output, where a secret of several lines has begun that the next lines may finish. */
@@ -59,6 +73,17 @@ export class SecretSet {
     this.unindexed = undefined;
     return this.index;
   }
+}
+
+function findWord(text: string, word: string): Range[] {
+  const ranges: Range[] = [];
+  for (let start = text.indexOf(word); start !== -1; start = text.indexOf(word, start + 1)) {
+    const end = start + word.length;
+    // The letter of an escape such as `\n` is no part of a word.
+    const isJoined = /(?<!\\)[\p{L}\p{N}]$/u.test(text.slice(Math.max(0, start - 2), start));
+    if (!isJoined && !/[\p{L}\p{N}]/u.test(text.charAt(end))) ranges.push([start, end]);
+  }
+  return ranges;
 }
 
 /** Where the secrets of either set are, in order and without overlaps. */

@@ -83,6 +83,12 @@ export class Secrets {
     eachText(value, '', (text) => this.place(text, text.length >= MIN_SECRET_LENGTH));
   }
 
+  /** Adds a text that its author calls a secret. One too short to be masked inside other words is masked as a word. */
+  declare(text: string): void {
+    if (text.trim().length >= MIN_SECRET_LENGTH) this.texts.add(text);
+    else this.texts.addWord(text);
+  }
+
   /** Adds what a vault holds, which need not be a password. `name` is that of its variable or file. */
   addVaulted(value: Value, name = ''): void {
     eachText(value, name, (text, path) => this.place(text, isDistinctive(text, path)));

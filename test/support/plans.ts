@@ -9,6 +9,7 @@ export function planOf(module: Module, args: object, state: unknown, task: objec
   const defaults = Object.fromEntries(Object.entries(module.args).map(([name, spec]) => [name, spec.default]));
   const fake = {
     warn() {},
+    setting: () => undefined,
     ...task,
     get check() {
       throw new Error(`${module.name} reads task.check`);

@@ -10,24 +10,32 @@ const DISK_FILES = [
   ...['vendor', 'model', 'serial', 'sas_address', 'sas_device_handle'].map((name) => `device/${name}`),
 ];
 
-type LinkKind = 'ids' | 'uuids' | 'labels' | 'masters';
+type LinkKind = 'ids' | 'uuids' | 'labels' | 'masters' | 'paths';
 type DeviceLinks = Record<LinkKind, Map<string, string[]>>;
 
 const deviceProbe: Probe = {
   // /sys/class/block lists partitions beside disks, which is far cheaper than searching each disk's folder.
   files: [...DISK_FILES.map((file) => `/sys/block/*/${file}`), '/sys/class/block/*/size', '/sys/class/block/*/start'],
   paths: ['/sys/class/block/*/holders/*'],
-  scripts: { diskLinks: sh`[ -d /dev/disk ] && ls -ln /dev/disk/by-id/* /dev/disk/by-uuid/* /dev/disk/by-label/*` },
+  scripts: {
+    diskLinks: sh`[ -d /dev/disk ] && ls -ln /dev/disk/by-id/* /dev/disk/by-uuid/* /dev/disk/by-label/* /dev/disk/by-path/*`,
+  },
 };
 
 /** For each kind of name, the names of every device that has any. */
 export function readDeviceLinks(probed: ProbeResults): DeviceLinks {
-  const links: DeviceLinks = { ids: new Map(), uuids: new Map(), labels: new Map(), masters: new Map() };
+  const links: DeviceLinks = {
+    ids: new Map(),
+    uuids: new Map(),
+    labels: new Map(),
+    masters: new Map(),
+    paths: new Map(),
+  };
   const add = (kind: LinkKind, device = '', name = ''): void => {
     links[kind].set(device, [...(links[kind].get(device) ?? []), name]);
   };
   for (const line of linesOf(probed.output('diskLinks'))) {
-    const [, kind, name, device] = /\/dev\/disk\/by-(id|uuid|label)\/(.+) -> .*\/(.+)$/.exec(line) ?? [];
+    const [, kind, name, device] = /\/dev\/disk\/by-(id|uuid|label|path)\/(.+) -> .*\/(.+)$/.exec(line) ?? [];
     if (kind) add(`${kind}s` as LinkKind, device, name);
   }
   for (const [device, holder] of probed.find(/^\/sys\/class\/block\/([^/]+)\/holders\/(.+)$/)) {
@@ -58,7 +66,13 @@ function describeDisk(probed: ProbeResults, links: DeviceLinks, disk: string, pa
     // The kernel counts in units of 512 bytes, whatever the size of a sector.
     const bytes = (integerOf(probed.file(`/sys/class/block/${device}/size`)) ?? 0) * 512;
     return {
-      links: { ids: own('ids'), uuids: own('uuids'), labels: own('labels'), masters: own('masters') },
+      links: {
+        ids: own('ids'),
+        uuids: own('uuids'),
+        labels: own('labels'),
+        masters: own('masters'),
+        paths: own('paths'),
+      },
       holders: own('masters').map((holder) => probed.file(`/sys/block/${holder}/dm/name`) ?? holder),
       sectors: Math.floor(bytes / Number(sectorSize)),
       size: humanSize(bytes),

@@ -32,13 +32,17 @@ export const distribution: Collector = {
 function linuxFacts(probed: ProbeResults): Facts {
   const os = readOsRelease(probed);
   const generic = genericRelease(os, probed);
-  const known: Distribution | undefined = DISTRIBUTIONS.get(generic.id);
+  // UnionTech's server is built on RPM, and may share its ID with the desktop, which is built on Debian.
+  const known: Distribution | undefined = DISTRIBUTIONS.get(
+    os.PLATFORM_ID?.startsWith('platform:uel') ? 'uniontech' : generic.id,
+  );
   const release = { ...generic, ...known?.refine?.(generic, probed) };
   const name = release.name ?? known?.name ?? os.NAME ?? 'OtherLinux';
   const file = release.file ?? known?.file;
   return {
     ...versionFacts(name, known?.family ?? name, release.version, release.codename),
     distribution_minor_version: release.minor,
+    distribution_cpe_name: os.CPE_NAME || null,
     distribution_file_path: file && probed.exists(file) ? file : '/etc/os-release',
     distribution_file_variety: release.variety ?? known?.variety ?? 'NA',
     distribution_file_parsed: true,

@@ -73,6 +73,7 @@ export const DISTRIBUTIONS: ReadonlyMap<string, Distribution> = new Map(
     eurolinux: redHat('EuroLinux'),
     virtuozzo: redHat('Virtuozzo'),
     alinux: redHat('Alibaba'),
+    uniontech: { name: 'UnionTech', family: 'RedHat', variety: 'UnionTech', file: '/etc/redhat-release' },
     openeuler: { family: 'RedHat' },
     ol: { name: 'OracleLinux', family: 'RedHat', variety: 'OracleLinux', file: '/etc/oracle-release' },
     amzn: {

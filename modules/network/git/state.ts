@@ -134,6 +134,13 @@ export async function readOverwritten(host: Reader, repository: Repository, comm
   return (await queryGit(host, repository, script)).stdout.split('\0').filter(Boolean);
 }
 
+/** The newest commit of a local branch that no remote has, nor had before the last fetch. Empty if there is none. */
+export async function readLocalCommit(host: Reader, repository: Repository, branch: string): Promise<string> {
+  const earlier = `refs/remotes/${repository.remote}/${branch}@{1}`;
+  const script = sh`git rev-list -1 ${`refs/heads/${branch}`} --not --remotes $(git rev-parse -q --verify ${earlier}) --`;
+  return (await queryGit(host, repository, script)).stdout.trim();
+}
+
 export const SUBMODULE_STATUS = sh`[ ! -e .gitmodules ] || git submodule status --recursive`;
 
 /** A line for each submodule. It starts with a space if that is at the recorded commit. */

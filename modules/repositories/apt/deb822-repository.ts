@@ -1,6 +1,7 @@
 import { arg, defineModule, download, fail, inspectFile, planFile, planRemoval, withoutLogin } from 'playbook-runner';
-import type { ArgsOf, Plan, Reader, RemoteFile } from 'playbook-runner';
+import type { ArgsOf, Plan, Reader, RemoteFile, Task } from 'playbook-runner';
 import { fileFields } from '../../files/shared/fields.ts';
+import { isSince } from '../../shared/release.ts';
 import { isArmored, requireKeys } from '../openpgp.ts';
 import { edit, type Edit } from '../shared.ts';
 
@@ -16,6 +17,8 @@ const fields = {
   components: arg.list(arg.string(), { doc: 'Such as main.' }),
   date_max_future: arg.int({ doc: 'How many seconds ahead its date may be.' }),
   enabled: arg.bool({ doc: 'Whether apt uses it.' }),
+  exclude: arg.list(arg.string(), { doc: 'Packages that apt 3.1 or later does not take from it.' }),
+  include: arg.list(arg.string(), { doc: 'The only packages that apt 3.1 or later takes from it.' }),
   inrelease_path: arg.string({ doc: 'Where its InRelease file is.' }),
   languages: arg.list(arg.string(), { doc: 'The translations to fetch.' }),
   name: arg.string({ required: true, doc: 'Its name, which also names its files.' }),
@@ -46,23 +49,24 @@ export default defineModule({
     mode: arg.mode({ default: '0644', doc: "The file's permissions." }),
     install_python_debian: arg.bool({ default: false, doc: 'Accepted, and of no effect.' }),
   },
+  exclusive: [['exclude', 'include']],
   returns: { repo: 'The text of the file.', dest: 'The file.', key_filename: 'The key that was downloaded.' },
-  notes: ['As in Ansible, the indexes are not refreshed.', 'A download that is not a public key is an error.'],
+  notes: [
+    'As in Ansible, the indexes are not refreshed.',
+    'A download that is not a public key is an error.',
+    'A new file is named in lower case with dashes, or as `name` is spelt where `runner.ansible_version` is 2.21 or later.',
+  ],
   example: `- deb822_repository:
     name: example
     uris: https://packages.example.com/apt
     suites: stable
     components: main
     signed_by: https://packages.example.com/key.asc`,
-  async read({ name, state, signed_by = '' }, host): Promise<State> {
-    const slug = name
-      .toLowerCase()
-      .replace(/[_\s]+/g, '-')
-      .replace(/[^a-z\d-]/g, '');
-    if (!slug) fail('name needs a letter or digit to name its file by');
+  async read({ name, state, signed_by = '' }, host, task): Promise<State> {
+    const slug = await fileNameOf(name, host, task);
     const keyStem = `/etc/apt/keyrings/${slug}`;
     const [file, stale, key] = await Promise.all([
-      inspectFile(host, `/etc/apt/sources.list.d/${slug}.sources`, { content: true, follow: true }),
+      inspectFile(host, sourcesFile(slug), { content: true, follow: true }),
       Promise.all((state === 'absent' ? ['asc', 'gpg'] : []).map((type) => inspectFile(host, `${keyStem}.${type}`))),
       state === 'present' && /^\w+:\/\//.test(signed_by) ? fetchKey(host, signed_by, keyStem) : undefined,
     ]);
@@ -83,6 +87,26 @@ export default defineModule({
     };
   },
 });
+
+function sourcesFile(slug: string): string {
+  return `/etc/apt/sources.list.d/${slug}.sources`;
+}
+
+/** Since 2.21, Ansible keeps a name's capitals, dots and underscores. A file that is there keeps its name. */
+async function fileNameOf(name: string, host: Reader, task: Task): Promise<string> {
+  const older = name
+    .toLowerCase()
+    .replace(/[_\s]+/g, '-')
+    .replace(/[^a-z\d-]/g, '');
+  if (!older) fail('name needs a letter or digit to name its file by');
+  const newer = name.replaceAll(' ', '-');
+  // apt passes over a file with any other character in its name.
+  if (newer === older || !/^\w[\w.:-]*$/.test(newer)) return older;
+  const [asOlder, asNewer] = await Promise.all(
+    [older, newer].map((slug) => inspectFile(host, sourcesFile(slug), { uses: ['kind'] })),
+  );
+  return !asOlder!.exists && (asNewer!.exists || isSince(task, '2.21')) ? newer : older;
+}
 
 async function fetchKey(host: Reader, url: string, stem: string): Promise<Edit> {
   const bytes = await download(host, url);

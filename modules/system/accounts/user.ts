@@ -1,9 +1,10 @@
 import { Data, defineModule, defineStage, fail, type Fields, type Plan, type Stage, type Task } from 'playbook-runner';
+import { isSince } from '../../shared/release.ts';
 import { makeHome } from './home.ts';
 import { checkUserArgs, groupNames, userArgs, warnOfUserArgs, type UserArgs } from './user-arguments.ts';
 import { keyDifference, keyFields, planKey } from './user-key.ts';
 import { removeUser, saveUser } from './user-operations.ts';
-import { editsFor, isSet, readPresence, readUser, type Presence, type UserState } from './user-state.ts';
+import { editsFor, isSet, readPresence, readUser, type Edits, type Presence, type UserState } from './user-state.ts';
 
 export default defineModule({
   name: 'user',
@@ -66,6 +67,7 @@ function planPresent(args: UserArgs, state: UserState, task: Task): Plan {
     ...(user ? { append, move_home } : { system, create_home }),
     password: isSet(args.password) ? 'NOT_LOGGING_PASSWORD' : undefined,
     ...describe(args, state),
+    groups: (isSince(task, '2.21') ? membershipAfter(args, state, edits) : args.groups)?.join(','),
   };
   if (user && !Object.values(edits).some(isSet)) return { ...planFiles(args, state), result };
   const options = {
@@ -95,6 +97,16 @@ function planPresent(args: UserArgs, state: UserState, task: Task): Plan {
       ? { changes: planFiles(args, { ...state, user: edited, hasHome: hasHome || isMoved }).changes }
       : { differences: lacksKey(args, state) ? [keyDifference(args, home, state.key)] : [] },
   };
+}
+
+/** The groups that the user is then in, apart from its primary one. */
+function membershipAfter(args: UserArgs, { user, memberOf, groups }: UserState, edits: Edits): string[] {
+  const wanted = edits.groups ?? memberOf;
+  const kept = memberOf.filter((name) => args.append || wanted.includes(name));
+  const primary = args.group === undefined ? (user ?? groups.get(args.name))?.gid : groups.get(args.group)?.gid;
+  return [...new Set([...kept, ...wanted])].filter(
+    (name) => primary === undefined || groups.get(name)?.gid !== primary,
+  );
 }
 
 /** The home folder and the SSH key. */
@@ -129,7 +141,6 @@ function describe(args: UserArgs, { user, key, estimatedAfter }: Presence): Fiel
     comment,
     home,
     shell,
-    groups: args.groups?.join(','),
     ...keyFields(args, home, key),
   };
 }

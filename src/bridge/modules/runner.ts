@@ -7,7 +7,7 @@ import { gzipSync } from 'node:zlib';
 import { CommandFailed } from '../../host/failure.ts';
 import type { Host, Output } from '../../host/host.ts';
 import { sh, type Script } from '../../host/script.ts';
-import { readAnswer } from '../../sdk/answer.ts';
+import { readAnswer, takeSecrets } from '../../sdk/answer.ts';
 import { fail } from '../../sdk/failure.ts';
 import { locateJob } from '../../sdk/jobs.ts';
 import type { Detached } from '../../sdk/module.ts';
@@ -62,7 +62,7 @@ export class ModuleRunner {
     let output = await this.attempt(invocation, codeDir);
     if (output.stderr === CODE_MISSING) output = await this.attempt(invocation, await this.codeDirs.of(host, codeDir));
     for (const secret of JSON.parse(SECRETS.exec(output.stderr)?.[1] ?? '[]') as string[]) task.secret(secret);
-    return readAnswer(output.rc, output.stdout, output.stderr.replace(SECRETS, ''));
+    return takeSecrets(readAnswer(output.rc, output.stdout, output.stderr.replace(SECRETS, '')), task);
   }
 
   /** An async job may outlast the run, so it gets a code directory of its own. */

@@ -46,6 +46,7 @@ export class ActionServices {
     'is-native': (request) => Promise.resolve(this.entryFor(request) !== undefined),
     action: (request) => this.native(textOf(request, 'name'), request.get('args') as Dict),
     module: (request) => this.module(request),
+    register: (request) => Promise.resolve(this.register(request)),
   };
 
   constructor(
@@ -73,6 +74,15 @@ export class ActionServices {
     await this.invocation.host.query(sh`cat -- ${source}`, { sink }).finally(() => sink.end());
     const error = await written;
     return error ? fail(error.message) : null;
+  }
+
+  /** `register_host_variables`, of ansible-core 2.21. */
+  private register(request: Dict): null {
+    const variables =
+      new Data(request.get('variables')!).entries() ?? fail('the variables to register are no dictionary');
+    if (request.get('facts') === true) this.effects.push({ type: 'facts', facts: Object.fromEntries(variables) });
+    else this.effects.push({ type: 'variables', variables: new Map(variables) });
+    return null;
   }
 
   private async folder(): Promise<string> {

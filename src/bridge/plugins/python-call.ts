@@ -1,6 +1,7 @@
 // One call to Python, including the requests that Python makes back before it answers.
 import { resultOrError, RunnerError } from '../../errors/error.ts';
 import { Unreachable } from '../../host/failure.ts';
+import { iterate } from '../../values/compare.ts';
 import { UNDEFINED_VARIABLE } from '../../values/markers.ts';
 import { toText } from '../../values/print.ts';
 import type { Secrets } from '../../values/secrets.ts';
@@ -87,6 +88,7 @@ export class PythonCall {
     if (what === 'member') return this.codec.member(question);
     if (what === 'scope') return this.scope();
     if (what === 'vault') this.maskVault(textOf(question, 'text'));
+    else if (what === 'secrets') for (const text of iterate(question.get('texts')!)) this.secrets.declare(toText(text));
     else if (what === 'warn') this.caller.warn(textOf(question, 'text'));
     else this.say(textOf(question, 'text'));
     return null;

@@ -85,7 +85,7 @@ function valueOf(name: string, winner: Definition | undefined, staticVars: Stati
   });
 }
 
-function readBy(definition: Definition | undefined): string[] {
+export function readBy(definition: Definition | undefined): string[] {
   const templates = [...templatesIn(definition?.value ?? null)];
   const uses = templates.flatMap((template) => orUndefined(() => analyse(template, 'value').variables) ?? []);
   return [...new Set(uses.map(({ name }) => name))];

@@ -67,7 +67,7 @@ function drawWhere(ranges: readonly (readonly TaskAnswer[])[]): string[] {
   return [...lines, ...(rest > 0 ? [`and ${plural(rest, 'other task')}`] : [])];
 }
 
-function drawAnswer(answer: Answer, layout: Layout): string[] {
+export function drawAnswer(answer: Answer, layout: Layout): string[] {
   const { name, conditionals, winner, overridden, parts } = answer;
   const draw = (definitions: readonly Definition[]): string[] => {
     const lines = definitions.slice(0, MOST_DEFINITIONS).map((one) => drawDefinition(name, one, layout));

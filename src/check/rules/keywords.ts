@@ -3,6 +3,7 @@ import { KeywordReader } from '../../engine/keyword-reader.ts';
 import { badLoop } from '../../engine/pipeline/loop-items.ts';
 import type { Keyword } from '../../project/keywords.ts';
 import type { Loop, Written } from '../../project/model.ts';
+import { readRegister } from '../../project/register.ts';
 import { KEYWORD_MANUAL } from '../../reference/keywords.ts';
 import type { Use } from '../../template/analyse.ts';
 import { Templar } from '../../template/templar.ts';
@@ -32,6 +33,8 @@ export function checkKeywords(
     const [type] = KEYWORD_MANUAL[name];
     if (STRUCTURE.includes(name)) return [];
     if (type === 'condition') return templates.conditions(written, site);
+    if (type === 'register')
+      return [...readRegister(written).projections.values()].flatMap((one) => templates.conditions(one, site));
     if (typeof written.value === 'object') return templates.value(written.value, site);
     scan.findings.attempt(site.level, written.at, () => {
       if (type === 'flag' || type === 'number') reader[type](name);

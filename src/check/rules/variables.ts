@@ -17,7 +17,7 @@ import type { TemplateRules } from './templates.ts';
 
 /** What runner itself provides, apart from the names that start with `ansible_`. */
 const DESCRIPTIONS =
-  /^(?:inventory_(?:hostname(?:_short)?|file|dir)|groups|group_names|hostvars|role_(?:names?|path|uuid)|playbook_dir|environment|item)$/;
+  /^(?:inventory_(?:hostname(?:_short)?|file|dir)|groups|group_names|hostvars|role_(?:names?|path|uuid)|playbook_dir|environment|item|_task)$/;
 
 /** A name counts as defined if it is defined anywhere: in any play, for any host, before or after its use. */
 export class VariableRules {

@@ -3,6 +3,7 @@ import { lstatSync } from 'node:fs';
 import { join } from 'node:path';
 import { isFile, isFolder, listFolder } from '../../files/search.ts';
 import { readVariableFile } from '../../files/variable-files.ts';
+import { registerOf } from '../../project/register.ts';
 import { membersOf, sourceText, whole } from '../../project/written.ts';
 import { authored } from '../../values/markers.ts';
 import type { Dict } from '../../values/value.ts';
@@ -21,10 +22,11 @@ export function recordAssignments(visit: TaskVisit, isSkipped: boolean): void {
   const sets = !isSkipped && traitsAt(visit).sets;
   if (sets === 'arguments') recordFacts(visit);
   if (sets === 'files') recordVarsFiles(visit);
-  const register = task.context.keywords.get('register');
-  const name = register && sourceText(register.value);
-  if (name)
-    visit.playScan.runtimeVars.add('set', name, { origin: 'register', at: register.at, value: undefined, conditional });
+  const { names, projections } = registerOf(task);
+  for (const name of names) {
+    const at = projections.get(name)?.keyAt ?? task.context.keywords.get('register')!.at;
+    visit.playScan.runtimeVars.add('set', name, { origin: 'register', at, value: undefined, conditional });
+  }
 }
 
 function recordFacts(visit: TaskVisit): void {

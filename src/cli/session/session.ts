@@ -179,6 +179,7 @@ async function execute(
         ...workspace,
         connections,
         prompter,
+        debugger: async (stopped) => (await import('../debugger/prompt.ts')).promptAt(stopped),
         emit,
         signal,
         killSignal,

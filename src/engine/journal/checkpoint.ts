@@ -61,7 +61,8 @@ function checkpointOf(steps: readonly StepRecord[], progress: Progress, host: st
   const again = new Set<number>();
   for (const [index, step] of steps.entries()) {
     const isInRestart = index >= restart && !kept.has(step);
-    if (step.unfinished || step.recovering || isInRestart || index >= (reread ?? Infinity)) again.add(index);
+    if (step.unfinished || step.superseded || step.recovering || isInRestart || index >= (reread ?? Infinity))
+      again.add(index);
   }
   const siblings = itemsBesideFailures(steps, again);
   const isLoose = (index: number): boolean => !again.has(index) && (siblings.has(index) || kept.has(steps[index]!));
@@ -70,11 +71,15 @@ function checkpointOf(steps: readonly StepRecord[], progress: Progress, host: st
   return {
     queue: [...where((index) => !again.has(index) && !isLoose(index)), ...progress.queue.values()],
     items: [...where(isLoose), ...progress.items.values()],
-    owed: [...where((index) => again.has(index) && steps[index]!.changed === true), ...progress.owed.values()],
+    owed: [...where((index) => again.has(index) && isOwed(steps[index]!)), ...progress.owed.values()],
     objection: progress.objection ?? lostJob(progress) ?? objection,
     rollback: progress.rollback ?? rollback,
     process: progress.process,
   };
+}
+
+function isOwed({ changed, superseded, notify, handled }: StepRecord): boolean {
+  return changed === true && (!superseded || (notify !== undefined && !handled));
 }
 
 /** The start of the block whose `rescue`, `always` or retry has changed the host because of a failure, or else the end. */

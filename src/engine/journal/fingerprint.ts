@@ -1,5 +1,6 @@
 // Tells whether a step would do now what a record says that it did.
 import type { Task } from '../../project/model.ts';
+import { keepsResult } from '../../project/register.ts';
 import { fingerprint } from '../../values/fingerprint.ts';
 import { parseJson } from '../../values/json.ts';
 import { remember } from '../../values/remember.ts';
@@ -7,7 +8,7 @@ import { Dict } from '../../values/value.ts';
 import type { Call } from '../pipeline/call.ts';
 import { targetOf } from '../pipeline/connect.ts';
 import { isSame } from '../pipeline/input-tracker.ts';
-import { orElse, registeredName, type Step } from '../pipeline/step.ts';
+import { orElse, type Step } from '../pipeline/step.ts';
 import { trackedRender } from '../pipeline/task-api.ts';
 import type { Fingerprint, StepRecord, TemplateRecord } from './format.ts';
 import { digest, stamp } from './stamps.ts';
@@ -43,7 +44,7 @@ export function fingerprintOf(call: Call, written: WrittenTask, digests: Map<str
   const keywords = BEARING.map((name) => orElse(null, () => step.keywords.value(name) ?? null));
   const environment = step.task.context.environment.map((one) => orElse(null, () => step.render(one)));
   // An unregistered result is not kept whole, so a step that gains `register` is another step.
-  const setting = fingerprint([module.name, registeredName(step) !== undefined, keywords, environment]);
+  const setting = fingerprint([module.name, keepsResult(step.task), keywords, environment]);
   const args = fingerprint(new Dict(Array.from(given, ([name, { value }]) => [name, value])));
   const rendering = tracker!.fingerprint(setting + args, written.task + module.name, module.pure);
   return { ...written, ...rendering, setting: remember(digests, setting, () => digest(setting)), item };

@@ -75,7 +75,7 @@ export interface StepRecord extends Fingerprint, Footprint, Timing {
   readonly pure?: boolean | undefined;
   /** Where relative paths start on that host. */
   readonly folder?: string | undefined;
-  /** The variable that its result went into, which for facts is `ansible_facts`. */
+  /** The variables that its result went into, with spaces between. For facts it is `ansible_facts`. */
   readonly registers?: string | undefined;
   /** Only in a block that may start again: the words of its `when`, and the paths that a reading names. */
   readonly conditions?: readonly string[] | undefined;
@@ -96,6 +96,8 @@ export interface StepRecord extends Fingerprint, Footprint, Timing {
   readonly handled?: boolean | undefined;
   /** It failed, or never ended, and nothing has excused that. */
   readonly unfinished?: boolean | undefined;
+  /** The debugger has done its task again, so all that is left of it is its handlers. */
+  readonly superseded?: boolean | undefined;
   /** It ran because of a failure in this block, which has not been got over. */
   readonly recovering?: (BlockStart & { readonly kind: Recovery }) | undefined;
   readonly outcome?: StoredOutcome | undefined;
@@ -140,6 +142,8 @@ export type HostEntry =
   | { readonly op: 'process'; readonly process: RemoteProcess }
   /** The host has come out of this block in good order. */
   | ({ readonly op: 'recovered' } & BlockStart)
+  /** The debugger does the steps from this place on again. */
+  | { readonly op: 'redo'; readonly from: number }
   /** A step has failed in the play with this number. */
   | { readonly op: 'failure'; readonly play: string }
   /** The host has run all the handlers that it had notified. */

@@ -32,6 +32,7 @@ export class Journal {
   readonly digests = new Map<string, string>();
   private readonly hosts = new Map<string, Progress>();
   private readonly blocks = new Map<string, OpenBlock[]>();
+  private readonly redoPoints = new Map<string, number>();
   private readonly tasks = new WeakMap<Task, WrittenTask>();
   private readonly notes: Map<string, Stored>;
   private readonly changedHosts = new Set<string>();
@@ -112,6 +113,11 @@ export class Journal {
       case 'block-end':
         for (const host of event.hosts) this.leaveBlock(host, event.hasFailed(host));
         return;
+      case 'redo-point':
+        for (const host of event.hosts) this.redoPoints.set(host, this.progressOf(host).doneCount);
+        return;
+      case 'redo':
+        return this.write(event.host, { op: 'redo', from: this.redoPoints.get(event.host)! });
       case 'handlers-due':
         return this.resumption?.notifyOwed(event.hosts, event.position);
       case 'machine':

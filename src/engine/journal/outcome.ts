@@ -1,4 +1,5 @@
 // A step's result and effects, as the journal keeps them and as a resume brings them back.
+import { keepsResult } from '../../project/register.ts';
 import { Data, toValue } from '../../sdk/data.ts';
 import type { Effect } from '../../sdk/module.ts';
 import { iterate } from '../../values/compare.ts';
@@ -8,7 +9,7 @@ import { Dict, type Value } from '../../values/value.ts';
 import { applyEffect } from '../pipeline/apply-effect.ts';
 import type { Call } from '../pipeline/call.ts';
 import { has, type Result } from '../pipeline/result.ts';
-import { registeredName, type Step } from '../pipeline/step.ts';
+import type { Step } from '../pipeline/step.ts';
 import type { StepRecord, StoredOutcome } from './format.ts';
 import { restore, sizeOf, store, type Stored } from './stored-values.ts';
 
@@ -19,7 +20,7 @@ const LARGEST_FIELD = 16 << 20;
 
 export function storeOutcome(step: Step, result: Result): StoredOutcome {
   // A `rescue` can read the result of a failure, registered or not. Facts come back with their effect.
-  const isWhole = has(result, 'failed') || registeredName(step) !== undefined;
+  const isWhole = has(result, 'failed') || keepsResult(step.task);
   const keys = result.fields.keys().filter((key) => (isWhole ? key !== 'ansible_facts' : STATUS_FIELDS.has(key)));
   const sets = [step.run.options.variables.templates.secrets.texts, step.taskRun.info.secrets];
   const found = [new Set<string>(), new Set<string>()] as const;
@@ -49,7 +50,7 @@ export async function restoreEffects(
   { fields }: Result,
 ): Promise<void> {
   const { effects, secrets: [everywhere, followed] = [[], []] } = outcome!;
-  for (const text of everywhere) step.run.options.variables.templates.secrets.texts.add(text);
+  for (const text of everywhere) step.run.options.variables.templates.secrets.declare(text);
   for (const text of followed) step.taskRun.info.secrets.add(text);
   const changed = fields.get('changed') ?? false;
   for (const stored of effects ? iterate(opened(restore(effects, `the task "${name}"`))) : [])

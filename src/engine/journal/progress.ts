@@ -52,6 +52,8 @@ export class Progress {
       case 'recovered':
         this.failedIn = undefined;
         return this.excuse(entry.from, entry.depth);
+      case 'redo':
+        return this.supersede(entry.from);
       case 'job-start':
       case 'job-end':
         this.jobs += entry.op === 'job-start' ? 1 : -1;
@@ -85,6 +87,11 @@ export class Progress {
     for (let index = this.unhandledFrom ?? Infinity; index < this.done.length; index++)
       if (this.done[index]!.notify) this.done[index] = { ...this.done[index]!, handled: true };
     this.unhandledFrom = undefined;
+  }
+
+  private supersede(from: number): void {
+    for (let index = from; index < this.done.length; index++)
+      this.done[index] = { ...this.done[index]!, unfinished: undefined, superseded: true };
   }
 
   /** The failures in a block have been dealt with. A block around it may still be recovering from one of its own. */

@@ -52,7 +52,9 @@ export function readsToKeep(block: readonly StepRecord[]): Set<StepRecord> {
       if (!step.unfinished) for (const name of step.conditions ?? []) conditions.add(name);
     } else if (changeFollows && step.registers && isRead(step) && !step.unfinished) {
       const paths = marksOf({ ...step, touched: step.mentions });
-      const wasChanged = conditions.has(step.registers) || paths.some((path) => changed.related(step.target, path)[0]);
+      const wasChanged =
+        step.registers.split(' ').some((name) => conditions.has(name)) ||
+        paths.some((path) => changed.related(step.target, path)[0]);
       if (firstChange === -1 || index < firstChange || (wasChanged && !step.waits)) kept.add(step);
     }
   }

@@ -1,12 +1,13 @@
 // Runs a step, and writes down that it has begun and how it ended.
 import { basename } from 'node:path';
 import { locate, type Span } from '../../errors/source.ts';
+import { registerOf } from '../../project/register.ts';
 import { oneOrMany, sourceText } from '../../project/written.ts';
 import { truthy } from '../../values/compare.ts';
 import { toText } from '../../values/print.ts';
 import type { Call } from '../pipeline/call.ts';
 import { fromError, has, type Result } from '../pipeline/result.ts';
-import { orElse, registeredName, type Step } from '../pipeline/step.ts';
+import { orElse, type Step } from '../pipeline/step.ts';
 import type { Next } from '../pipeline/wrapper.ts';
 import { isDeclaredUnchanging } from '../pipeline/wrappers/change-limit.ts';
 import { notifications } from '../pipeline/wrappers/rendering.ts';
@@ -35,7 +36,7 @@ export async function runAndRecord(
     handler: taskRun.info.handler || undefined,
     pure: module.pure,
     opaque: opaque || undefined,
-    registers: registeredName(step),
+    registers: registeredNames(step),
     conditions: taskRun.position.guarded ? conditionWords(step) : undefined,
   };
   const handlers = async (): Promise<string[] | undefined> => {
@@ -102,6 +103,10 @@ export function ignoresErrors({ keywords }: Step): boolean {
   return orElse(false, () => keywords.flag('ignore_errors')) ?? false;
 }
 
+function registeredNames({ task }: Step): string | undefined {
+  return registerOf(task).names.join(' ') || undefined;
+}
+
 function placeOf(at: Span | undefined): string | undefined {
   return at && `${basename(at.file.path)}:${locate(at).line}`;
 }
@@ -120,7 +125,7 @@ function readingOf(call: Call, result: Result): Partial<StepRecord> {
   const job = id === undefined ? undefined : toText(id);
   const hasJobFailed = hasFailed && module.readOnly && truthy(result.fields.get('finished') ?? false);
   const jobs = { job: keywords.has('async') ? job : undefined, failedJob: hasJobFailed ? job : undefined };
-  const registers = registeredName(step) ?? (result.effects?.length && !module.pure ? 'ansible_facts' : undefined);
+  const registers = registeredNames(step) ?? (result.effects?.length && !module.pure ? 'ansible_facts' : undefined);
   if (!registers) return jobs;
   const neverFails = oneOrMany(keywords.get('failed_when')).some(({ value }) => value === false);
   return {

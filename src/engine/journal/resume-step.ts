@@ -1,10 +1,10 @@
 // One step of a resume: it is replayed, or runs, or the host stops. While finished changes lie ahead of a host in the
 // journal, nothing may change it, since one of those may have lifted a guard.
 import { Refusal } from '../../errors/error.ts';
+import { keepsResult } from '../../project/register.ts';
 import { Dict } from '../../values/value.ts';
 import type { Call } from '../pipeline/call.ts';
-import { fromError, has, statusOf, type Result } from '../pipeline/result.ts';
-import { registeredName } from '../pipeline/step.ts';
+import { countAsChanged, fromError, has, statusOf, type Result } from '../pipeline/result.ts';
 import type { Next } from '../pipeline/wrapper.ts';
 import { isDeclaredUnchanging } from '../pipeline/wrappers/change-limit.ts';
 import { checkCall } from '../pipeline/wrappers/validation.ts';
@@ -173,7 +173,7 @@ async function canProbe(
   const { step, module } = call;
   const record = previous?.record;
   // What it would register comes from a host that later steps have changed.
-  if (registeredName(step) && ahead.some((later) => later !== record)) return false;
+  if (keepsResult(step.task) && ahead.some((later) => later !== record)) return false;
   if (record?.changed && (record.opaque || ahead.some((later) => later !== record && overlaps(later, record))))
     return false;
   if (record && has(restoreResult(record), 'failed')) return false;
@@ -203,9 +203,4 @@ async function probe(
       return result;
     },
   );
-}
-
-function countAsChanged(result: Result): void {
-  result.fields.set('changed', true);
-  if (result.unjudged) result.unjudged = { ...result.unjudged, changed: true };
 }

@@ -10,6 +10,7 @@ import type { Data } from '../../sdk/data.ts';
 import type { Module, Outcome } from '../../sdk/module.ts';
 import type { Prepared } from '../../sdk/stages.ts';
 import type { CallOptions } from '../../sdk/task.ts';
+import { Dict } from '../../values/value.ts';
 import type { Permit } from '../approval/approval.ts';
 import type { StepForecast } from '../plan/planner.ts';
 import type { TargetOptions } from './connect.ts';
@@ -66,6 +67,11 @@ export interface PlannedCall extends CheckedCall {
   readonly prepared: Prepared;
   /** Whether another host has changed any of these resources since the plan's reading began. */
   readonly isOutdated: (resources: readonly string[]) => boolean;
+}
+
+/** As rendered, under Ansible's names. */
+export function argumentsOf({ given, module }: Call): Dict {
+  return new Dict(Array.from(given, ([name, { value }]) => [name === module.freeForm ? '_raw_params' : name, value]));
 }
 
 export function isChecked(call: Call): call is CheckedCall {

@@ -13,14 +13,17 @@ import { dropEarlyReads } from './wrappers/early-reads.ts';
 import { effects } from './wrappers/effects.ts';
 import { forecasting, unknownEffects } from './wrappers/forecasting.ts';
 import { interruption } from './wrappers/interruption.ts';
+import { invocation } from './wrappers/invocation.ts';
 import { journaling, replayWithoutArguments } from './wrappers/journal.ts';
 import { planning } from './wrappers/planning.ts';
 import { previewing } from './wrappers/previewing.ts';
 import { readAhead } from './wrappers/read-ahead.ts';
+import { redone } from './wrappers/redone.ts';
 import { rendering } from './wrappers/rendering.ts';
 import { resourceLocks } from './wrappers/resource-locks.ts';
 import { retries } from './wrappers/retries.ts';
 import { timeout } from './wrappers/timeout.ts';
+import { tracing } from './wrappers/tracing.ts';
 import { calledAction, undoRecording } from './wrappers/undo.ts';
 import { validation } from './wrappers/validation.ts';
 import { verdict } from './wrappers/verdict.ts';
@@ -30,6 +33,7 @@ import { verdict } from './wrappers/verdict.ts';
  * The wrappers after `planning` run for each stage, and see its plan before it is applied.
  */
 export const runModule = Chain.of<Call, Outcome>()
+  .use(tracing)
   .use(validation)
   .use(clusterStep)
   .use(previewing)
@@ -54,10 +58,12 @@ const chain = Chain.of<PendingStep, Result>()
   .use(changeLimit)
   .use(dropEarlyReads)
   .use(journaling)
+  .use(redone)
   .use(undoRecording)
   .use(interruption)
   .use(retries)
   .use(verdict)
+  .use(invocation)
   .use(effects)
   .use(unknownEffects)
   .use(timeout)

@@ -1,5 +1,6 @@
 // Works out where a step runs, and hands it that host.
 import type { ConnectionKeywords, HostObserver, Target } from '../../host/target.ts';
+import { registerOf } from '../../project/register.ts';
 import { literalFromText } from '../../template/text-literal.ts';
 import { OMIT } from '../../values/markers.ts';
 import { toText, typeName } from '../../values/print.ts';
@@ -98,6 +99,7 @@ class StepTarget implements Target {
   get onOutput(): Target['onOutput'] {
     const { run, taskRun, host } = this.step;
     if (!run.options.wantsOutput || this.background || this.step.hidden) return undefined;
+    if (registerOf(taskRun.task).secretNames.length > 0) return undefined;
     return (stream, text) => run.emit({ type: 'output', task: taskRun.info, host, stream, text });
   }
 }

@@ -9,7 +9,7 @@ import { Dict, type Value } from '../../values/value.ts';
 import type { Layer } from '../../inventory/layer.ts';
 import { NOT_KNOWN } from '../../values/unknown.ts';
 import { KeywordReader } from '../keyword-reader.ts';
-import { orElse, type Step } from './step.ts';
+import { folderFor, orElse, type Step } from './step.ts';
 
 export interface LoopItems {
   readonly items: readonly Value[];
@@ -58,12 +58,6 @@ export function badLoop({ value, at }: Written): RunnerError {
       ? 'Use "| dict2items".'
       : 'Write "{{ name }}" for a variable, and query() in place of lookup().';
   return new RunnerError('bad-loop', `"loop" needs a list, but got a value of type ${typeName(value)}`, { at, hint });
-}
-
-/** Ansible guesses the subfolder for `with_first_found` from the module's name. */
-function folderFor(action: string): string {
-  if (action.includes('template')) return 'templates';
-  return action.includes('var') ? 'vars' : 'files';
 }
 
 function itemLayers({ items, tainted }: Items, control: KeywordReader<string>): (index: number) => Layer {

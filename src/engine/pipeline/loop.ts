@@ -1,15 +1,21 @@
 // Runs a task on one host, once or for each item of its loop.
 import { setTimeout as sleep } from 'node:timers/promises';
+import { isAtLeast } from '../../config/ansible-release.ts';
+import type { Layer } from '../../inventory/layer.ts';
 import type { Keyword } from '../../project/keywords.ts';
 import type { Loop, Written } from '../../project/model.ts';
+import { keepsResult, registerOf } from '../../project/register.ts';
 import { oneOrMany } from '../../project/written.ts';
 import { NotKnown } from '../../values/unknown.ts';
 import { Dict, type Value } from '../../values/value.ts';
+import { withheld } from '../journal/stored-values.ts';
 import { registeredFields } from '../plan/registered.ts';
 import { review } from '../plan/review.ts';
 import { itemsFor } from './loop-items.ts';
+import type { OwnResults } from './own-results.ts';
+import { registerSecretsOf, withProjections } from './projections.ts';
 import { describe, fromError, has, isRefused, skipped, statusOf, type Result } from './result.ts';
-import { orElse, registeredName, type Step } from './step.ts';
+import { orElse, type Step } from './step.ts';
 
 /** Does one item. `upcoming` gives up to so many steps, starting with this one. */
 export type ItemWork = (step: Step, upcoming: (count: number) => Step[]) => Result | Promise<Result>;
@@ -24,7 +30,8 @@ const ITEMS_KEPT_WHOLE = 100;
 /** Never throws for a fault of the playbook's or the host's: that is a failed result. */
 export function runItems(step: Step, work: ItemWork): Promise<Result> {
   const { loop } = step.task;
-  return settled(step, () => (loop ? runLoop(step, loop, work) : work(step, () => [step])), true);
+  const result = settled(step, () => (loop ? runLoop(step, loop, work) : work(step, () => [step])), true);
+  return registerOf(step.task).projections.size > 0 ? result.then((ended) => withProjections(step, ended)) : result;
 }
 
 async function settled(step: Step, work: () => Result | Promise<Result>, isWholeTask = false): Promise<Result> {
@@ -38,9 +45,9 @@ async function settled(step: Step, work: () => Result | Promise<Result>, isWhole
   if (planner) result = await review(planner, step, result, isWholeTask);
   if (has(result, 'unreachable')) await step.renderAhead(LOSS_KEYWORDS);
   if (result.items?.length) return result;
-  await step.renderAhead(has(result, 'failed') ? FAILURE_KEYWORDS : RESULT_KEYWORDS);
-  const ignoreErrors =
-    has(result, 'failed') && !isRefused(result) && orElse(false, () => step.keywords.flag('ignore_errors'));
+  const mayExcuse = has(result, 'failed') || (!isWholeTask && isSince(step, '2.21'));
+  await step.renderAhead(mayExcuse ? FAILURE_KEYWORDS : RESULT_KEYWORDS);
+  const ignoreErrors = mayExcuse && !isRefused(result) && orElse(false, () => step.keywords.flag('ignore_errors'));
   return Object.assign(result, { hidden: step.hidden, ignoreErrors });
 }
 
@@ -54,7 +61,10 @@ async function runLoop(step: Step, loop: Loop, work: ItemWork): Promise<Result> 
     if (step.run.options.signal.aborted) countUnfinished(step, results);
     throw error;
   }
-  return combine(results);
+  const whole = combine(step, results);
+  if (!isSince(step, '2.21') || results.length === 0) return whole;
+  // Since then, one item's `ignore_errors` excuses them all.
+  return { ...whole, ignoreErrors: !isRefused(whole) && results.some(({ ignoreErrors }) => ignoreErrors) };
 }
 
 /** A loop that Ctrl-C cuts short has no result, but the recap must show what its items did. */
@@ -78,44 +88,73 @@ async function runEach(step: Step, loop: Loop, found: Items, work: ItemWork, res
       await sleep(pause * 1000, undefined, { signal: run.options.signal });
     run.options.signal.throwIfAborted();
     const layer = layerOf(index);
-    const itemStep = (index > 0 ? withResult(step, results[index - 1]!) : step).with(layer);
+    const itemStep = step.withResults(resultsOf(step, results, layer)).with(layer);
     const upcoming = (count: number): Step[] =>
       found.items
         .slice(index, index + count)
         .map((_, ahead) => (ahead === 0 ? itemStep : step.with(layerOf(index + ahead))));
     const result = await settled(itemStep, () => work(itemStep, upcoming));
     for (const [name, value] of layer.values) result.fields.set(name, value);
-    if (result.prediction) result.loopFields = layer.values.keys();
+    result.item = layer;
     results.push(result);
-    if (result.effects && index >= ITEMS_KEPT_WHOLE && !registeredName(step)) {
+    if (result.effects && index >= ITEMS_KEPT_WHOLE && !keepsResult(task)) {
       if (lastSetter) forgetReplaced(lastSetter, result);
       lastSetter = result;
     }
 
-    const after = withResult(itemStep, result);
+    const after = itemStep.withResults(resultsOf(step, results));
+    if (registerOf(task).secretNames.length > 0) await run.rendering(() => registerSecretsOf(after));
+    const isLost = isRefused(result) || (has(result, 'unreachable') && !itemStep.ignoresUnreachable);
+    if (isSince(step, '2.21')) result.ignoreUnreachable = await run.rendering(() => itemStep.ignoresUnreachable);
+    const isLast = isLost || (breakWhen.length > 0 && (await breaks(after, breakWhen, result)));
     const isQuiet = typeof task.runs === 'string' && statusOf(result) === 'ok';
     if (!isQuiet) {
       const label = await run.rendering(() => labelOf(after, item, result.hidden));
       run.emit({ type: 'item-result', label, ...describe(itemStep, result) });
     }
-    const isLost = isRefused(result) || (has(result, 'unreachable') && !itemStep.ignoresUnreachable);
-    if (isLost || (breakWhen.length > 0 && (await run.rendering(() => breaks(after, breakWhen))))) break;
+    if (isLast) break;
   }
 }
 
-function withResult(step: Step, result: Result): Step {
-  return step.withRegistered(result.prediction ? registeredFields(step, result) : result.fields);
+/** What expressions see of the items that have ended so far. `item` is the one that runs next. */
+function resultsOf(step: Step, results: readonly Result[], item?: Layer): OwnResults {
+  const { length } = results;
+  const visible = (result: Result): Dict => (result.prediction ? registeredFields(step, result) : result.fields);
+  // The journal keeps only the status of a result that the task's own text does not read.
+  const isPartial = ({ replayed }: Result): boolean => replayed === true && !keepsResult(step.task);
+  const lacking = (): Value => withheld('an earlier item, whose task does not name "_task" itself');
+  const latest = (): Value => (isPartial(results[length - 1]!) ? lacking() : visible(results[length - 1]!));
+  const loop = (current?: Dict): Value => {
+    const ended = results.slice(0, length);
+    if (ended.some(isPartial)) return lacking();
+    const items = [...ended.map(visible), ...(current ? [current] : [])].map((fields) => ({ fields }));
+    return combine(step, items).fields;
+  };
+  return { latest: length > 0 ? latest : undefined, loop, item };
 }
 
-/** In a plan that cannot tell, the loop goes on, and the rest of the host's play is in doubt. */
-function breaks(step: Step, conditions: readonly Written[]): boolean {
+/** A condition that is itself wrong fails the item and ends the loop, whose results are kept. */
+async function breaks(step: Step, conditions: readonly Written[], result: Result): Promise<boolean> {
+  const { run, taskRun, host } = step;
   try {
-    return step.firstFalse(conditions) === undefined;
+    const holds = await run.rendering(() => step.firstFalse(conditions) === undefined);
+    result.fields.set('break_when_result', holds);
+    return holds;
   } catch (error) {
-    if (!(error instanceof NotKnown)) throw error;
-    step.run.options.planner!.doubtRestOfBatch(step.taskRun.batch, step.host, error.doubt);
-    return false;
+    // In a plan that cannot tell, the loop goes on, and the rest of the host's play is in doubt.
+    if (error instanceof NotKnown) run.options.planner!.doubtRestOfBatch(taskRun.batch, host, error.doubt);
+    if (error instanceof NotKnown) return false;
+    const { problem } = fromError(error);
+    result.fields.set('failed', true).set('break_when_result', problem!.message).delete('failed_when_result');
+    result.problem = problem;
+    const ignores = (): boolean | undefined => orElse(false, () => step.keywords.flag('ignore_errors'));
+    result.ignoreErrors = !isRefused(result) && (await run.rendering(ignores));
+    return true;
   }
+}
+
+function isSince({ run }: Step, release: '2.21'): boolean {
+  return isAtLeast(run.settings.get('RUNNER_ANSIBLE_VERSION'), release);
 }
 
 /** Keeping every snapshot of a list that a loop adds to would take the square of its length. */
@@ -136,12 +175,11 @@ export function labelOf(step: Step, item: Value, hidden = step.hidden): Value {
   return label && label.value !== null ? orElse(item, () => step.render(label)) : item;
 }
 
-function combine(items: readonly Result[]): Result {
+function combine(step: Step, items: readonly Result[]): Result {
   if (items.length === 0) {
-    return {
-      fields: Dict.of({ changed: false, skipped: true, skipped_reason: 'No items in the list', results: [] }),
-      items,
-    };
+    const reason = 'No items in the list';
+    const fields = { changed: false, skipped: true, skip_reason: reason, skipped_reason: reason, results: [] };
+    return { fields: Dict.of(fields), items };
   }
   const failures = items.filter((item) => has(item, 'failed') || has(item, 'unreachable'));
   const allSkipped = items.every((item) => has(item, 'skipped'));
@@ -149,7 +187,7 @@ function combine(items: readonly Result[]): Result {
     items.some((item) => has(item, flag)) || undefined;
   const fields = Dict.of({
     results: items.map((item) => item.fields),
-    skipped: allSkipped,
+    skipped: allSkipped || (isSince(step, '2.21') ? undefined : false),
     failed: some('failed'),
     unreachable: some('unreachable'),
     changed: some('changed') ?? false,
@@ -160,6 +198,7 @@ function combine(items: readonly Result[]): Result {
     items,
     notify: items.flatMap(({ notify }) => notify ?? []),
     hidden: items.some(({ hidden }) => hidden),
+    ignoreUnreachable: items.some(({ ignoreUnreachable }) => ignoreUnreachable),
     ignoreErrors: failures.every(({ ignoreErrors }) => ignoreErrors),
   };
 }

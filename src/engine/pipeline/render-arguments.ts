@@ -26,11 +26,20 @@ export interface ModuleArguments {
 
 const parsed = new WeakMap<Task, WeakMap<Module, WrittenArguments>>();
 
-function writtenArguments(task: Task, module: Module): WrittenArguments {
+export function writtenArguments({ task, taskRun }: Step, module: Module): WrittenArguments {
   const byModule = remember(parsed, task, () => new WeakMap());
-  return remember(byModule, module, () =>
+  const written = remember(byModule, module, () =>
     readArguments(task, { freeForm: module.freeForm, names: Object.keys(module.args) }),
   );
+  if (!taskRun.editedArguments) return written;
+  const meant = (name: string): string =>
+    (name === '_raw_params' ? module.freeForm : declaredName(module.args, name)) ?? name;
+  const named = new Map(written.named);
+  for (const [name, value] of taskRun.editedArguments) {
+    const spelling = [...named.keys()].findLast((other) => meant(other) === meant(name));
+    named.set(spelling ?? meant(name), value);
+  }
+  return { ...written, named };
 }
 
 /** The task's arguments by name, rendered with `templar`, over its `module_defaults`. One that is `omit` loses its default too. */
@@ -41,7 +50,7 @@ export function renderArguments(
   templar: Templar,
 ): Map<string, Written> {
   const { task } = step;
-  const { named, computed } = writtenArguments(task, module);
+  const { named, computed } = writtenArguments(step, module);
   const rendered = defaultArguments(step, entry, templar, named);
   for (const written of computed) {
     for (const [name, member] of membersOf(render(written, templar), `the arguments of ${task.action}`)) {
@@ -76,7 +85,7 @@ function renderOrWithhold(written: Written, templar: Templar): Written {
   }
 }
 
-function isExpression({ args }: Module, name: string): boolean {
+export function isExpression({ args }: Module, name: string): boolean {
   return args[declaredName(args, name) ?? '']?.shape.kind === 'expression';
 }
 

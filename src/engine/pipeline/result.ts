@@ -1,6 +1,7 @@
 // A task's result on one host: the fields that a playbook sees, and what the engine needs beside them.
 import { Refusal, RunnerError, type Problem } from '../../errors/error.ts';
 import { CommandFailed, Unreachable } from '../../host/failure.ts';
+import type { Layer } from '../../inventory/layer.ts';
 import type { Change } from '../../operations/change.ts';
 import { differencesOf, isOperation, resourcesOf } from '../../operations/operation.ts';
 import type { Task } from '../../project/model.ts';
@@ -44,8 +45,14 @@ export interface Result {
   readonly unpredicted?: boolean | undefined;
   /** Present in `runner plan`, unless the step is surely skipped. */
   readonly prediction?: Prediction | undefined;
-  /** The fields that its loop has added. */
-  loopFields?: readonly Value[] | undefined;
+  /** The variables of its loop's item, which are among its fields too. */
+  item?: Layer | undefined;
+  /** What a `register` that is a mapping has made of it. */
+  readonly projected?: Dict | undefined;
+  /** It failed after its loop's items were reported, so no item tells why. */
+  readonly failsAsWhole?: boolean | undefined;
+  /** Whether `ignore_unreachable` held for any item of its loop. */
+  ignoreUnreachable?: boolean | undefined;
   /** The plan that is being applied called it unknown. */
   unplanned?: boolean | undefined;
   /** It comes from the journal. */
@@ -58,6 +65,12 @@ export function has({ fields }: Result, flag: 'changed' | 'failed' | 'skipped' |
   // `failed_when` has the last word, even over retries that ran out.
   const verdict = flag === 'failed' ? fields.get('failed_when_result') : undefined;
   return truthy(verdict ?? fields.get(flag) ?? false);
+}
+
+/** For a step that finds nothing to do because an earlier try of it made the change. */
+export function countAsChanged(result: Result): void {
+  result.fields.set('changed', true);
+  if (result.unjudged) result.unjudged = { ...result.unjudged, changed: true };
 }
 
 export function isRefused({ problem, items }: Result): boolean {

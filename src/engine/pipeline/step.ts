@@ -2,13 +2,14 @@
 import { RunnerError, withPosition } from '../../errors/error.ts';
 import type { Keyword } from '../../project/keywords.ts';
 import type { Task, Written } from '../../project/model.ts';
+import { OWN_TASK, registerOf } from '../../project/register.ts';
 import type { ArgsOf, ArgSpecs } from '../../sdk/args/arg.ts';
 import type { TemplateEnvironment } from '../../template/plugins.ts';
+import { deferred } from '../../template/runtime/missing.ts';
 import { Templar } from '../../template/templar.ts';
 import { OMIT } from '../../values/markers.ts';
-import { toText } from '../../values/print.ts';
 import { remember } from '../../values/remember.ts';
-import { Dict, DictView, type Value } from '../../values/value.ts';
+import { DictView, type Dict, type Value } from '../../values/value.ts';
 import type { Layer } from '../../inventory/layer.ts';
 import { collectingSecrets, markCollected } from '../../values/secrets.ts';
 import type { Undo } from '../../vars/host-memory.ts';
@@ -21,6 +22,7 @@ import { KeywordReader } from '../keyword-reader.ts';
 import type { Run } from '../run-state.ts';
 import type { Slots } from '../slots.ts';
 import { observedTemplates, observingLayer, type Observer } from './observer.ts';
+import { describeResults, evaluateProjection, ResultsLayer, withLatest, type OwnResults } from './own-results.ts';
 
 /** One task being run on a set of hosts. */
 export interface TaskRun {
@@ -43,6 +45,10 @@ export interface TaskRun {
   /** Stamps of the controller's files that its modules have used, by path. */
   readonly stamps: Map<string, string | undefined>;
   readonly position: Position;
+  /** What the operator has put in place of its arguments, in the debugger. */
+  readonly editedArguments?: ReadonlyMap<string, Written> | undefined;
+  /** The items that the tries before a redo have changed. */
+  readonly changedItems?: ReadonlySet<string> | undefined;
 }
 
 export interface ClusterMember {
@@ -83,10 +89,39 @@ export class Step {
     return new Step(this.taskRun, this.host, [...this.locals, layer], this.templates, this.delegation);
   }
 
-  /** The step with these fields under the task's `register` name. */
+  /** The step once it has ended with these fields, as `changed_when` and its kin see it. */
   withRegistered(fields: Dict): Step {
-    const name = registeredName(this);
-    return name ? this.with({ origin: 'register', values: new Dict([[name, fields]]), tainted: true }) : this;
+    return this.with(new ResultsLayer(withLatest(this.results ?? {}, fields), registerOf(this.task).name, fields));
+  }
+
+  withResults(results: OwnResults): Step {
+    return this.with(new ResultsLayer(results, registerOf(this.task).name));
+  }
+
+  private get results(): OwnResults | undefined {
+    return this.locals.findLast((layer) => layer instanceof ResultsLayer)?.results;
+  }
+
+  /** The value of one name in a `register` that is a mapping. */
+  project(name: string): Value {
+    return evaluateProjection(name, registerOf(this.task).projections.get(name)!, this.templar(), this.results ?? {});
+  }
+
+  /** `_task` and the projections. A project's own `_task`, which is older than Ansible's, is left in place. */
+  private resultLayers(base: Scope): Layer[] {
+    const { results } = this;
+    if (!results) return [];
+    const { projections } = registerOf(this.task);
+    const read = (name: string): Value | undefined => {
+      if (name === OWN_TASK) return projections.size > 0 || !base.find(name) ? describeResults(results) : undefined;
+      if (!results.latest || !projections.has(name)) return undefined;
+      try {
+        return this.project(name);
+      } catch (error) {
+        return deferred(error);
+      }
+    };
+    return [{ origin: 'register', values: new DictView(() => [], read), tainted: true }];
   }
 
   /** The one instance of this class that the host's items of this task share. */
@@ -131,13 +166,15 @@ export class Step {
       { origin: 'runner itself', values: vars },
       ...this.taskRun.position.locals(this.host),
       ...(loopVariables ? [loopVariables] : []),
+      ...this.resultLayers(base),
       ...this.locals,
     ));
   }
 
   /** A fresh one each time, since a templar remembers what it has read. */
   templar(): Templar {
-    return new Templar(this.templates, this.scope, this.task.context.searchPath, this.taskRun.info.secrets);
+    const { context, action } = this.task;
+    return new Templar(this.templates, this.scope, context.searchPath, this.taskRun.info.secrets, folderFor(action));
   }
 
   /** Adds to the task's secrets those that `work` reads outside a template. */
@@ -211,9 +248,10 @@ export class Step {
   }
 }
 
-export function registeredName({ task }: Step): string | undefined {
-  const register = task.context.keywords.get('register');
-  return register && toText(register.value);
+/** Ansible guesses the subfolder for `first_found` from the module's name. */
+export function folderFor(action: string): string {
+  if (action.includes('template')) return 'templates';
+  return action.includes('var') ? 'vars' : 'files';
 }
 
 /** For what is only shown, or is reported elsewhere if it is wrong. */

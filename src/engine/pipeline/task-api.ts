@@ -1,10 +1,12 @@
 // The SDK's `Task`, served from a step.
+import { isAtLeast } from '../../config/ansible-release.ts';
 import { READ_LIMITS } from '../../config/read.ts';
 import { candidates, findFile } from '../../files/search.ts';
 import { missingFile } from '../../project/project.ts';
 import { readVariableFile } from '../../files/variable-files.ts';
 import { whole } from '../../project/written.ts';
 import { Data, toDict, toValue, type Fields } from '../../sdk/data.ts';
+import { ModuleFailure } from '../../sdk/failure.ts';
 import type { Outcome } from '../../sdk/module.ts';
 import type { CallOptions, Task, TaskInternals } from '../../sdk/task.ts';
 import { toJson } from '../../values/json.ts';
@@ -61,7 +63,12 @@ export function taskApi(call: CheckedCall): Task {
         const doubt = planner!.doubtOfLocalFile(path);
         if (doubt) call.forecast?.doubt(doubt.reason, doubt.task);
       }
-      if (found === undefined) throw missingFile(name, candidates(searchPath, kind, name), undefined);
+      if (found === undefined) {
+        const missing = missingFile(name, candidates(searchPath, kind, name), undefined);
+        // Since 2.22, `failed_when` has a say over a template that is missing.
+        const isJudged = kind === 'templates' && isAtLeast(run.settings.get('RUNNER_ANSIBLE_VERSION'), '2.22');
+        throw isJudged ? new ModuleFailure(missing.message, {}, missing.hint, missing.code) : missing;
+      }
       tracker?.sawFile(found);
       run.options.planner?.record?.files.add(found);
       return found;

@@ -1,9 +1,10 @@
 // What later tasks see of a result that a plan has foreseen.
-import { PartlyKnown, Unknown } from '../../values/unknown.ts';
+import { RunnerError } from '../../errors/error.ts';
+import { NotKnown, PartlyKnown, Unknown } from '../../values/unknown.ts';
 import { Dict, type Value } from '../../values/value.ts';
 import { has, type Result } from '../pipeline/result.ts';
 import { orElse, type Step } from '../pipeline/step.ts';
-import type { Prediction } from './planner.ts';
+import { Reads, type Planner, type Prediction } from './planner.ts';
 
 const STATUS_FIELDS: ReadonlySet<Value> = new Set(['changed', 'failed', 'skipped', 'unreachable', 'results']);
 
@@ -11,7 +12,7 @@ const STATUS_FIELDS: ReadonlySet<Value> = new Set(['changed', 'failed', 'skipped
 export function registeredFields(step: Step, result: Result): Dict {
   const fields = step.withSecretsMarked(result.fields) as Dict;
   if (!result.prediction) return fields;
-  if (!result.items?.length) return visibleFields(step, fields, result.prediction, result.loopFields);
+  if (!result.items?.length) return visibleFields(step, fields, result.prediction, result.item?.values.keys());
   const items = result.items.map((item) => registeredFields(step, item));
   const whole = new Dict(fields).set('results', items);
   for (const name of ['changed', 'failed', 'skipped'] as const) {
@@ -21,6 +22,28 @@ export function registeredFields(step: Step, result: Result): Dict {
     if (unknown && !isSettled) whole.set(name, unknown);
   }
   return whole;
+}
+
+/** The value of one expression in `register`. It fails only if it would in the run, and is otherwise unknown. */
+export function foreseenProjection(planner: Planner, step: Step, result: Result, evaluate: () => Value): Value {
+  const { name } = step.taskRun.info;
+  const unknown = new Unknown({ reason: `it needs the result of "${name}"`, task: name });
+  if (planner.doubtOfReaching(step)) return unknown;
+  const reads = step.stateOf(Reads);
+  try {
+    const value = evaluate();
+    return reads.unsteady ? unknown : value;
+  } catch (error) {
+    const isDoubted = (result.items ?? [result]).some(
+      ({ prediction }) => prediction?.doubt ?? prediction?.inexact ?? prediction?.incomplete,
+    );
+    if (
+      error instanceof NotKnown ||
+      (error instanceof RunnerError && (isDoubted || reads.unsteady || reads.assumption))
+    )
+      return unknown;
+    throw error;
+  }
 }
 
 /** `alsoKnown` names fields that hold whatever the step does, such as its loop's item. */

@@ -1,10 +1,11 @@
 // Settles what a plan says of a result: which failures are certain, and what an unknown step leaves in doubt.
+import { registerOf } from '../../project/register.ts';
 import { toText } from '../../values/print.ts';
 import { remember } from '../../values/remember.ts';
 import { NotKnown, type Doubt } from '../../values/unknown.ts';
 import { Dict } from '../../values/value.ts';
 import { has, statusOf, type Result } from '../pipeline/result.ts';
-import { orElse, registeredName, type Step } from '../pipeline/step.ts';
+import { orElse, type Step } from '../pipeline/step.ts';
 import { isDeclaredUnchanging } from '../pipeline/wrappers/change-limit.ts';
 import { notifications } from '../pipeline/wrappers/rendering.ts';
 import { Reads, type Planner, type Prediction } from './planner.ts';
@@ -25,17 +26,19 @@ export async function review(planner: Planner, step: Step, result: Result, isWho
     planner.mayChange = true;
     planner.notify(step, reviewed.notify ?? [], isChanged);
   }
+  const setsAssumed = step.stateOf(Reads).assumption && typeof task.runs === 'object';
+  noteAssumption(planner, step, [...registerOf(task).names, ...(setsAssumed ? variablesSetBy(reviewed) : [])]);
+  return reviewed;
+}
+
+/** The variables that a step sets assume whatever the step does. */
+export function noteAssumption(planner: Planner, step: Step, names: readonly string[]): void {
   const { assumption } = step.stateOf(Reads);
-  const names = [
-    registeredName(step),
-    ...(assumption && typeof task.runs === 'object' ? variablesSetBy(reviewed) : []),
-  ];
-  for (const name of names.filter((one) => one !== undefined)) {
-    const assumed = remember(planner.assumed, host, () => new Map());
+  for (const name of names) {
+    const assumed = remember(planner.assumed, step.host, () => new Map());
     if (assumption) assumed.set(name, assumption);
     else assumed.delete(name);
   }
-  return reviewed;
 }
 
 function variablesSetBy(result: Result): string[] {

@@ -1,6 +1,7 @@
 // Loads one use of a role, with its dependencies, into nodes.
 import { join } from 'node:path';
-import { ParseError, withPosition } from '../../errors/error.ts';
+import { isAtLeast } from '../../config/ansible-release.ts';
+import { ParseError, RunnerError, withPosition } from '../../errors/error.ts';
 import { isFolder } from '../../files/search.ts';
 import { readVariableFile } from '../../files/variable-files.ts';
 import type { Layer } from '../../inventory/layer.ts';
@@ -105,13 +106,15 @@ function entryName({ entries }: RoleUse, part: RolePart): string {
   return toText(entries[part]?.value ?? 'main');
 }
 
-/** `main` may be missing; a file that was asked for by name may not, unless its whole folder is. */
-function refuseMissingEntry({ warn }: Project, path: string, use: RoleUse, part: RolePart): void {
+/** `main` may be missing; a file that was asked for by name may not, unless its whole folder is, before 2.21. */
+function refuseMissingEntry({ warn, settings }: Project, path: string, use: RoleUse, part: RolePart): void {
   const name = entryName(use, part);
   if (name === 'main') return;
   const details = { at: use.entries[part]?.at, hint: `Looked in ${join(path, part)}.` };
   const error = new ParseError('missing-file', `the role has no ${part} file "${name}"`, details);
-  if (isFolder(join(path, part))) throw error;
+  const isStrict = use.rescuable !== undefined || isAtLeast(settings.get('RUNNER_ANSIBLE_VERSION'), '2.21');
+  if (use.rescuable) throw new RunnerError(error.code, error.message, details);
+  if (isStrict || isFolder(join(path, part))) throw error;
   warn(error);
 }
 

@@ -27,6 +27,8 @@ export interface RoleUse {
   readonly repeatable?: boolean | undefined;
   readonly public?: boolean | undefined;
   readonly validate: boolean;
+  /** Whether a role or file that is missing fails the task, or else ends the run. Unset, the reported release decides. */
+  readonly rescuable?: boolean | undefined;
 }
 
 /** An item of `roles` or of `dependencies`. */
@@ -80,5 +82,6 @@ export function includedRole({ subject, options }: StatementArguments, render: R
     repeatable: flag('allow_duplicates') ?? true,
     public: flag('public'),
     validate: flag('rolespec_validate') ?? true,
+    rescuable: flag('rescuable'),
   };
 }

@@ -57,6 +57,7 @@ export class PlaybookPrinter implements Listener {
       case 'host-result':
         return this.result(event);
       case 'included': {
+        if (this.display.showIncluded === false) return;
         const item = event.label === undefined ? '' : ` => (item=${event.label})`;
         return this.line(palette.note(`included: ${event.source} for ${event.hosts.join(', ')}${item}`));
       }

@@ -4,6 +4,7 @@ import { toText } from '../../values/print.ts';
 import { remember } from '../../values/remember.ts';
 import { SecretSet } from '../../values/secret-set.ts';
 import { Dict, type Value } from '../../values/value.ts';
+import { printJson } from '../print-json.ts';
 import { harmless, harmlessLine, harmlessOutput } from '../terminal/harmless.ts';
 import { DiffWriter } from './diff.ts';
 import type { Listener, Outcome, Output, SafeEvent, Task } from './events.ts';
@@ -130,8 +131,11 @@ export class Gate {
       }
       case 'error':
         return { type: event.type, problem: safeProblem(event.problem, this.maskerOfAll(this.open)) };
-      case 'notice':
-        return { ...event, text: safeText(event.text, this.maskerOfAll(this.open)) };
+      case 'notice': {
+        const masker = event.secrets ? this.masker.with(event.secrets) : this.maskerOfAll(this.open);
+        const value = event.value === undefined ? '' : ` ${printJson(safeValue(event.value, masker))}`;
+        return { type: event.type, verbosity: event.verbosity, text: safeText(event.text, masker) + value };
+      }
       case 'run-end': {
         const recap = new Map(Array.from(event.recap, ([host, counts]) => [this.host(host), counts]));
         return { ...event, recap, stats: safeDict(event.stats, this.maskerOfAll(this.counting), { ownKeys: true }) };

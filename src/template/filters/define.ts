@@ -1,4 +1,5 @@
 // How a filter or test declares its arguments.
+import { DEFAULT_RELEASE, isAtLeast } from '../../config/ansible-release.ts';
 import { Undefined } from '../../values/markers.ts';
 import { toText } from '../../values/print.ts';
 import type { Value } from '../../values/value.ts';
@@ -47,6 +48,11 @@ export function acceptingUndefined(filter: Filter): Filter {
 
 export function undefinedBecause(message: string): Undefined {
   return new Undefined(() => ({ message }));
+}
+
+/** Whether the release of ansible-core that runner reports is this one or a later. */
+export function isSince({ environment }: RenderContext, release: `2.${number}`): boolean {
+  return isAtLeast(toText(environment.setting('RUNNER_ANSIBLE_VERSION') ?? DEFAULT_RELEASE), release);
 }
 
 /** Like `toText`, but bytes give the text that they hold. */

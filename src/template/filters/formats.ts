@@ -5,17 +5,18 @@ import { parseCsv } from '../../text/csv.ts';
 import { Arguments } from '../../values/callable.ts';
 import { iterate, truthy } from '../../values/compare.ts';
 import { parseJson, toJson } from '../../values/json.ts';
+import type { Encrypted } from '../../values/markers.ts';
 import { toText } from '../../values/print.ts';
 import { Dict, type Value } from '../../values/value.ts';
 import { toYaml } from '../../values/yaml/dump.ts';
 import { parseYamlDocuments } from '../../values/yaml/load.ts';
-import type { Filter } from '../plugins.ts';
+import type { Filter, RenderContext } from '../plugins.ts';
 import { valueError } from '../python/errors.ts';
 import { expectChoice, expectCount, expectDict, expectText, optionalCount } from '../python/expect.ts';
 import { asText, Bytes, Markup } from '../python/objects.ts';
 import { repeatText } from '../python/strings.ts';
 import { mayAlias } from '../runtime/literals.ts';
-import { type Filters, onText, simple, withArguments } from './define.ts';
+import { type Filters, isSince, onText, simple, withArguments } from './define.ts';
 import { readIni } from './ini.ts';
 
 function jsonIndent(indent: Value): string | undefined {
@@ -45,8 +46,8 @@ function jsonWriter(defaults: { indent: Value; sort_keys: Value }, fixedSeparato
 function yamlWriter(defaults: { indent: Value; default_flow_style: Value }): Filter {
   const common = { width: null, sort_keys: true, allow_unicode: true, explicit_start: false, explicit_end: false };
   return withArguments(
-    { ...defaults, ...common, default_style: null, encoding: null, line_break: null },
-    (input, args) => {
+    { ...defaults, ...common, default_style: null, encoding: null, line_break: null, vault_behavior: null },
+    (input, args, context) => {
       const text = toYaml(input, {
         indent: optionalCount(args.indent),
         width: typeof args.width === 'number' ? args.width : optionalCount(args.width),
@@ -57,10 +58,22 @@ function yamlWriter(defaults: { indent: Value; default_flow_style: Value }): Fil
         explicitStart: truthy(args.explicit_start),
         explicitEnd: truthy(args.explicit_end),
         mayAlias,
+        vaulted: vaultWriter(args.vault_behavior, context),
       });
       return args.line_break === '\r\n' || args.line_break === '\r' ? text.replaceAll('\n', args.line_break) : text;
     },
   );
+}
+
+/** What stands for a `!vault` value. Only ansible-core 2.19 and 2.20 keep it encrypted unasked. */
+function vaultWriter(behaviour: Value, context: RenderContext): (value: Encrypted) => string | Encrypted {
+  const usual = isSince(context, '2.21') || !isSince(context, '2.19') ? 'decrypt' : 'keep_encrypted';
+  const choices = ['decrypt', 'keep_encrypted', 'redact', 'fail'] as const;
+  const choice = expectChoice('vault_behavior', truthy(behaviour) ? behaviour : usual, choices);
+  return (value) => {
+    if (choice === 'fail') throw valueError('this value holds a vaulted one, and vault_behavior is "fail"');
+    return choice === 'decrypt' ? value.open() : choice === 'redact' ? '<redacted>' : value;
+  };
 }
 
 /** Ansible ignores what `to_yaml` is given by position. */

@@ -50,7 +50,8 @@ export const regexFilters: Filters = {
   },
 
   regex_escape: withArguments({ re_type: 'python' }, (input, { re_type }) => {
-    const isPython = expectChoice('re_type', re_type, ['python', 'posix_basic']) === 'python';
-    return isPython ? escapeRegex(textOf(input)) : textOf(input).replace(/[\].[^$*\\]/g, '\\$&');
+    const type = expectChoice('re_type', re_type, ['python', 'posix_basic', 'posix_extended']);
+    if (type === 'python') return escapeRegex(textOf(input));
+    return textOf(input).replace(type === 'posix_basic' ? /[\].[^$*\\]/g : /[\].[^$*\\+?|(){}]/g, '\\$&');
   }),
 };

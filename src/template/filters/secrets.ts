@@ -4,13 +4,18 @@ import { decodeText } from '../../text/encodings.ts';
 import { truthy } from '../../values/compare.ts';
 import { Encrypted } from '../../values/markers.ts';
 import { toText } from '../../values/print.ts';
+import { findSecrets, replaceRanges } from '../../values/secret-set.ts';
+import { collectedSecrets } from '../../values/secrets.ts';
 import type { Value } from '../../values/value.ts';
 import { decrypt, encrypt, isVault, parseEnvelope } from '../../vault/cipher.ts';
-import { expectText, optionalCount, optionalText } from '../python/expect.ts';
-import { Bytes } from '../python/objects.ts';
+import { valueError } from '../python/errors.ts';
+import { expectChoice, expectText, optionalCount, optionalText } from '../python/expect.ts';
+import { asText, Bytes } from '../python/objects.ts';
 import { hashPassword } from './crypt.ts';
 import { type Filters, REQUIRED, withArguments } from './define.ts';
 import { bytesOf } from './encoding.ts';
+
+const SHORTEST_DECLARED = 4;
 
 function expectBytes(value: Value): Buffer {
   return bytesOf(value instanceof Bytes ? value : expectText(value));
@@ -27,6 +32,23 @@ export const secretFilters: Filters = {
         ident: optionalText(args.ident),
       }),
   ),
+
+  register_secret: withArguments({ validation_action: 'error' }, (input, args, context) => {
+    const action = expectChoice('validation_action', args.validation_action, ['error', 'warn', 'ignore']);
+    const text = asText(input);
+    if (text !== undefined && text.trim().length >= SHORTEST_DECLARED) context.environment.secrets.declare(text);
+    else if (action !== 'ignore') {
+      const message = `only a text of at least ${SHORTEST_DECLARED} characters can be registered as a secret`;
+      if (action === 'error') throw valueError(message, 'Add "| string", or "validation_action=\'ignore\'".');
+      context.warn('not-a-secret', message, 'It is shown as it is.');
+    }
+    return input;
+  }),
+
+  mask_secrets: withArguments({ mask_placeholder: '$REDACTED$' }, (input, args, { environment }) => {
+    const [text, placeholder] = [expectText(input), expectText(args.mask_placeholder)];
+    return replaceRanges(text, findSecrets(text, environment.secrets.texts, collectedSecrets()), () => placeholder);
+  }),
 
   vault: withArguments(
     { secret: REQUIRED, salt: null, vault_id: 'filter_default', wrap_object: false },

@@ -11,7 +11,7 @@ import { valueError } from '../python/errors.ts';
 import { expectNumber, expectText } from '../python/expect.ts';
 import { toFloat } from '../python/floats.ts';
 import { floatOf } from '../python/parse-numbers.ts';
-import { type Filters, withArguments } from './define.ts';
+import { type Filters, isSince, withArguments } from './define.ts';
 import { parseTime } from '../python/time-parsing.ts';
 
 const UNIT_NAMES = [
@@ -71,10 +71,12 @@ export const timeFilters: Filters = {
     parseTime(expectText(input), expectText(format)),
   ),
 
-  strftime: withArguments({ second: null, utc: false }, (input, { second, utc }) => {
+  strftime: withArguments({ second: null, utc: false }, (input, { second, utc }, context) => {
     const seconds =
       second === null ? byChance('seconds', Date.now) / 1000 : (floatOf(second) ?? toFloat(expectNumber(second)));
     const time = DateTime.fromInstant(instantOf(seconds), truthy(utc));
+    // Since 2.21 it is Python's, to which a local time has no zone.
+    if (isSince(context, '2.21')) return strftime(expectText(input), truthy(utc) ? time : new DateTime(time.clock));
     // This is C's strftime, which leaves Python's two additions as they are.
     const format = expectText(input).replace(/%(?:%|f|:z)/g, (directive) =>
       directive === '%%' ? directive : `%${directive}`,

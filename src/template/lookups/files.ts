@@ -7,6 +7,7 @@ import { glob } from '../../text/glob.ts';
 import { baseName, directoryName, joinPaths, normalizePath } from '../../text/paths.ts';
 import { Undefined } from '../../values/markers.ts';
 import { Dict, type Value } from '../../values/value.ts';
+import { isSince } from '../filters/define.ts';
 import type { Lookup, RenderContext } from '../plugins.ts';
 import { expectDict, expectText } from '../python/expect.ts';
 import { stripText } from '../python/strings.ts';
@@ -56,9 +57,10 @@ const firstFound: Lookup = withOptions({ files: [], paths: [], skip: false }, (t
     return folders.length > 0 ? folders.flatMap((folder) => files.map((file) => joinPaths(folder, file))) : files;
   }
   const names = expand(terms.length > 0 ? [...terms] : options.files);
-  const found = firstExisting(names, context.loopFolder ?? '', context);
+  const folder = context.loopFolder ?? (isSince(context, '2.21') ? (context.actionFolder ?? 'files') : undefined);
+  const found = firstExisting(names, folder ?? '', context);
   if (found !== undefined || booleanOption(skip)) return found === undefined ? [] : [found];
-  const inFiles = context.loopFolder === undefined ? firstExisting(names, 'files', context) : undefined;
+  const inFiles = folder === undefined ? firstExisting(names, 'files', context) : undefined;
   if (inFiles !== undefined) {
     const message = 'first_found found this only under files/, where ansible-core 2.20 does not look';
     context.warn('first-found-in-files', message, 'Add "files" to its paths.');

@@ -8,8 +8,8 @@ import { Dict, MAX_NESTING, type Value } from '../../values/value.ts';
 import { Bytes, Markup } from '../python/objects.ts';
 import { membersRead } from './stored.ts';
 
-/** Filters that pick among their inputs or only count them. Passing over them keeps a pick from a long list cheap. */
-const PICKING = new Set('d default mandatory ternary extract length count type_debug'.split(' '));
+/** Filters that pick among their inputs, only count them, or take their secrets out. Passing over them keeps a pick from a long list cheap. */
+const PICKING = new Set('d default mandatory ternary extract length count type_debug mask_secrets'.split(' '));
 /** The same for lists, though of a text they pick a character. */
 const PICKING_ITEMS = new Set('first last random min max'.split(' '));
 

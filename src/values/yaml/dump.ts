@@ -9,6 +9,8 @@ import { chooseStyle, LINE_BREAK, Page, type ScalarStyle, writeScalar } from './
 import { resolvePlain } from './scalars.ts';
 
 export interface DumpOptions {
+  /** What to write in place of a `!vault` value. */
+  readonly vaulted?: (value: Encrypted) => string | Encrypted;
   /** From 2, the default, to 9. */
   readonly indent?: number | undefined;
   /** Lines fold after this column: 80 by default, never if it is negative. */
@@ -52,13 +54,14 @@ export function toYaml(value: Value, options: DumpOptions = {}): string {
   return new Writer(options).document(buildTree(value, options));
 }
 
-function buildTree(root: Value, { sortKeys = true, mayAlias }: DumpOptions): Node {
+function buildTree(root: Value, { sortKeys = true, mayAlias, vaulted }: DumpOptions): Node {
   const seen = new Map<Value, Collection>();
   let anchors = 0;
 
   function build(value: Value, depth: number): Node {
     if (!Array.isArray(value) && !(value instanceof Dict)) {
-      if (!(value instanceof PyObject) || value instanceof Moment || value instanceof Encrypted) return scalarOf(value);
+      if (value instanceof Encrypted) return scalarOf(vaulted?.(value) ?? value);
+      if (!(value instanceof PyObject) || value instanceof Moment) return scalarOf(value);
       if (value.bytes)
         return {
           text: value

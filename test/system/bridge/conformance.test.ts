@@ -5,7 +5,9 @@ import { RUNNER } from '../../support/process.ts';
 import { VERSIONS, withAnsible } from './support.ts';
 
 const folder = path.join(import.meta.dirname, '../../conformance/cases/playbooks/bridge');
-const cases = VERSIONS.flatMap((version) => findCases(folder).map((file) => [path.basename(file), version] as const));
+const cases = [...new Set([...VERSIONS, '2.22' as const])].flatMap((version) =>
+  findCases(folder).map((file) => [path.basename(file), version] as const),
+);
 
 test.concurrent.for(cases)('%s with ansible-core %s', async ([name, version], { expect }) => {
   const tool = ['env', `PATH=${withAnsible(version).env.PATH}`, ...RUNNER, 'play'];

@@ -3,11 +3,15 @@ import path from 'node:path';
 import type { Run } from '../../support/run.ts';
 import { ansibleTool, inCache, type AnsibleVersion } from '../support/tools.ts';
 
-export const VERSIONS: AnsibleVersion[] = ['2.20', '2.14'];
+/** Takes the place of 2.20 in every test, for the long run. */
+const ASKED = process.env.BRIDGE_ANSIBLE as AnsibleVersion | undefined;
+
+export const VERSIONS: AnsibleVersion[] = ASKED ? [ASKED] : ['2.20', '2.14'];
 
 /** The environment in which runner finds that release of Ansible. */
 export function withAnsible(version: AnsibleVersion, env: Record<string, string> = {}) {
-  return { env: { PATH: `${path.dirname(ansibleTool('ansible-playbook', version))}:${process.env.PATH}`, ...env } };
+  const program = ansibleTool('ansible-playbook', version === '2.20' ? ASKED : version);
+  return { env: { PATH: `${path.dirname(program)}:${process.env.PATH}`, ...env } };
 }
 
 /** Links the libraries of a conda-forge package that is pure Python into `folder`, for the `PYTHONPATH` of either Ansible. */

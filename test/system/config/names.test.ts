@@ -88,7 +88,7 @@ async function connectionVariables() {
 
 const READ = new Set(Object.values(SETTINGS).flatMap(({ keys, variables }) => [...keys, ...variables]));
 
-describe.each(['2.20', '2.14'])('Ansible %s', (version) => {
+describe.each(['2.22', '2.20', '2.14'])('Ansible %s', (version) => {
   let listed: Option[] | undefined;
   const options = () => (listed ??= optionsOf(version));
 

@@ -34,10 +34,12 @@ const UNSTABLE =
   /^ansible_(uptime_seconds|memfree_mb|swapfree_mb|loadavg\..*|memory_mb\.\w+\.(free|used|cached)|date_time\.(?!tz).*|mounts\.\d+\.\w+_(used|available))$/;
 /** What the module's notes say is not gathered, and variables that a login sets for itself. */
 const LEFT_OUT = /^ansible_(devices\.[^.]+\.host|env\.(?!HOME$|PATH$|USER$).*)$/;
+/** What ansible-core 2.22 added, and 2.20 lacks. */
+const NEWER = /^ansible_(distribution_cpe_name|device_links\.paths|devices\..*\.links\.paths)$/;
 const UNORDERED = /^ansible_(interfaces|virtualization_tech_\w+|all_ipv._addresses|locally_reachable_ips\.\w+)$/;
 
 function flatten(value, path = ''): [string, unknown][] {
-  if (LEFT_OUT.test(path)) return [];
+  if (LEFT_OUT.test(path) || NEWER.test(path)) return [];
   if (UNSTABLE.test(path)) return [[path, typeof value]];
   if (UNORDERED.test(path)) return [[path, new Set(value)]];
   if (value === null || typeof value !== 'object' || Object.keys(value).length === 0) return [[path, value]];

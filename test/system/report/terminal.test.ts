@@ -1,32 +1,10 @@
 // The live view and prompts, in a real terminal.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { expect, onTestFinished, test } from 'vitest';
-import { RUNNER } from '../../support/process.ts';
-import { playbook, scratchProject, type ProjectFolder } from '../../support/project.ts';
+import { expect, test } from 'vitest';
+import { playbook, scratchProject } from '../../support/project.ts';
+import { openTerminal } from './terminal.ts';
 
 const WAIT = `'cd {{ playbook_dir }}; echo working; while [ -e site.yml -a ! -e go ]; do sleep 0.1; done'`;
-
-async function openTerminal(project: ProjectFolder, environment = '', flags = '') {
-  const tmux = async (...args: string[]) =>
-    (await project.run(['tmux', '-u', '-S', 'tmux.socket', ...args])).succeeded().stdout;
-  project.write({
-    'play.sh': `trap : INT; ${environment} "$@" play site.yml -i inventory ${flags}; echo "exit $?"; exec cat`,
-  });
-  await tmux('new-session', '-d', '-x', '100', '-y', '40', 'sh', 'play.sh', ...RUNNER);
-  onTestFinished(async () => {
-    await tmux('kill-server');
-  });
-  const screen = async (...flags: string[]) => (await tmux('capture-pane', '-p', '-S', '-', ...flags)).trim();
-  return {
-    screen,
-    resize: (columns: number) => tmux('resize-window', '-x', String(columns)),
-    type: (...keys: string[]) => tmux('send-keys', ...keys),
-    async shows(pattern: RegExp) {
-      await expect.poll(screen, { timeout: 200_000, interval: 200 }).toMatch(pattern);
-      return (await screen()).replace(/ +\d[\d.]*m?s$/gm, '').replace(/(?<=\S) {2,}/g, '  ');
-    },
-  };
-}
 
 test('200 hosts: it names those it waits for, then leaves a line a task and grouped failures', async () => {
   const project = scratchProject({

@@ -90,7 +90,8 @@ test('settings that cannot matter are listed, and doubtful ones draw a warning',
 });
 
 test.each([
-  ['[defaults]\nenable_task_debugger = yes', /enable_task_debugger = yes is not supported/],
+  ['[connection]\nssh_agent = auto', /ssh_agent = auto is not supported/],
+  ['[runner]\nansible_version = 9.1.0', /is not a release of ansible-core that runner knows/],
   ['[defaults]\nrun_vars_plugins = never', /run_vars_plugins = never is not supported/],
   ['[inventory_plugin_yaml]\nyaml_valid_extensions = .yml', /yaml_valid_extensions = .yml is not supported/],
   ['[defaults]\nforks = many', /not a whole number/],

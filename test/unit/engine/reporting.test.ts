@@ -28,7 +28,7 @@ describe.concurrent('what a run says', () => {
     });
     const codes = async (env = {}) =>
       (await project.play([], { env })).succeeded().stderr.match(/(?<=warning\[)[\w-]+/g);
-    expect(await codes()).toEqual(['bare-include', 'no-debugger', 'non-boolean-conditional', 'empty-delegate']);
+    expect(await codes()).toEqual(['bare-include', 'non-boolean-conditional', 'empty-delegate', 'no-debugger']);
     expect(await codes({ ANSIBLE_DEPRECATION_WARNINGS: 'False' })).toEqual(['no-debugger']);
   });
 

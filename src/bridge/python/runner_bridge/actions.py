@@ -19,6 +19,10 @@ from .runtime import make_templar
 
 load_action = plugins.action_loader.get
 
+# By layer, the variables that the action has registered. Higher layers outrank lower ones, and `register` is the highest.
+registered: dict[int, dict[str, Any]] = {}
+REGISTER_VARS = 4
+
 
 class Connection(ConnectionBase):
     """runner's shell on the host: that of the `become` user, unless a command is not `sudoable`."""
@@ -101,6 +105,10 @@ def remove_folder(self: Any, tmp_path: str | None, force: bool = False) -> None:
         self._connection._shell.tmpdir = None
 
 
+def register_host_variables(self: Any, variables: dict[str, Any], layer: int = REGISTER_VARS) -> None:
+    registered[layer] = variables
+
+
 def as_become_user(method: Any) -> Any:
     """Files that a plugin transfers belong to the `become` user, so the login user cannot set their permissions."""
     signature = inspect.signature(method)
@@ -119,6 +127,8 @@ def redirect_to_runner() -> None:
     ActionBase._remove_tmp_path = remove_folder
     for name in ("_remote_chmod", "_remote_chown", "_remote_chgrp", "_remote_set_user_facl"):
         setattr(ActionBase, name, as_become_user(getattr(ActionBase, name)))
+    if hasattr(ActionBase, "register_host_variables"):
+        ActionBase.register_host_variables = register_host_variables
     plugins.action_loader.get = get_action
 
 
@@ -152,7 +162,10 @@ def run_action(name: str, keywords: dict[str, Any], connection: dict[str, Any], 
         shared_loader_obj=plugins,
     )
     try:
-        return action.run(task_vars=scope["variables"])
+        result = action.run(task_vars=scope["variables"])
+        for layer, variables in sorted(registered.items()):
+            ask("register", facts=getattr(layer, "name", "") == "CACHEABLE_FACT", variables=variables)
+        return result
     except AnsibleAction as outcome:
         return {"msg": outcome.message, **outcome.result}
     finally:

@@ -14,6 +14,14 @@ from jinja2 import UndefinedError
 
 from .values import decode, encode
 
+try:
+    from ansible.module_utils._internal._secrets import _secret_masker
+
+    new_secrets = _secret_masker.track_new_secrets()
+except ImportError:
+    # Before ansible-core 2.22, a plugin has no way to register a secret.
+    new_secrets = None
+
 Handlers = dict[str, Callable[..., Any]]
 
 
@@ -37,7 +45,9 @@ class Channel:
             message = json.loads(line)
             if "do" not in message:
                 return decode(message, ask)
-            self.send(self.answer(message))
+            answer = self.answer(message)
+            tell_secrets()
+            self.send(answer)
         self.at_end()
         # runner has gone, and a plugin must not be able to catch that.
         os._exit(0)
@@ -58,11 +68,18 @@ class Channel:
 def ask(what: str, **details: Any) -> Any:
     channel = Channel.current
     with channel.turn:
+        tell_secrets()
         channel.send(encode({"do": what, **details}))
         reply = channel.listen()
     if "error" in reply:
         raise (AnsibleConnectionFailure if reply["kind"] == "unreachable" else AnsibleError)(reply["error"])
     return reply["result"]
+
+
+def tell_secrets() -> None:
+    """runner must know what a plugin has registered as secret before it gets any message that may hold it."""
+    if texts := new_secrets and new_secrets.flush():
+        ask("secrets", texts=list(texts))
 
 
 def describe(error: BaseException) -> dict[str, Any]:

@@ -1,12 +1,12 @@
 // Makes a result of a module's outcome, and carries out its effects on the run, such as new facts.
 import { CommandFailed } from '../../../host/failure.ts';
+import { keepsResult } from '../../../project/register.ts';
 import { ArgumentError } from '../../../sdk/args/validate.ts';
 import { ModuleFailure } from '../../../sdk/failure.ts';
 import type { Outcome } from '../../../sdk/module.ts';
 import { applyEffect } from '../apply-effect.ts';
 import type { Call } from '../call.ts';
 import { addDiff, fromError, fromOutcome, has, type Result } from '../result.ts';
-import { registeredName } from '../step.ts';
 import type { Next } from '../wrapper.ts';
 import { TimedOut } from './timeout.ts';
 
@@ -17,9 +17,11 @@ export async function effects(call: Call, next: Next<Call, Outcome>): Promise<Re
   try {
     const outcome = await next(call);
     result = fromOutcome(outcome, step.diff);
-    if (outcome.diff && registeredName(step)) addDiff(result, outcome, step);
+    if (outcome.diff && keepsResult(step.task)) addDiff(result, outcome, step);
     if (outcome.effects && !has(result, 'failed')) result.effects = outcome.effects;
-    for (const effect of result.effects ?? []) await applyEffect(effect, call, result.fields);
+    // What a plugin sets may have come from a host, whatever its arguments were.
+    const source = result.effects && call.entry.origin === 'bridge' ? { ...call, tainted: true } : call;
+    for (const effect of result.effects ?? []) await applyEffect(effect, source, result.fields);
   } catch (error) {
     const isOwn = error instanceof ModuleFailure || error instanceof CommandFailed || error instanceof ArgumentError;
     if (!isOwn || error instanceof TimedOut) throw error;

@@ -2,9 +2,10 @@
 // exact until an item changes something; it is then thrown away.
 import { RunnerError } from '../../../errors/error.ts';
 import { Unreachable } from '../../../host/failure.ts';
+import { OWN_TASK, registerOf } from '../../../project/register.ts';
 import type { PendingStep, PlannedCall } from '../call.ts';
 import { fromError, statusOf, type Result } from '../result.ts';
-import { registeredName, type Step } from '../step.ts';
+import type { Step } from '../step.ts';
 import type { Next } from '../wrapper.ts';
 import { planCall } from './planning.ts';
 import { renderCall } from './rendering.ts';
@@ -75,10 +76,10 @@ async function prefetch(pending: PendingStep, shellKey: object): Promise<Prefetc
     spoiled = true;
     throw new RunnerError('too-early', 'this cannot be known before the earlier items have run');
   };
-  // A lookup may have effects of its own, and the registered name holds the result of the item before.
-  const name = registeredName(pending.step);
+  // A lookup may have effects of its own, and the registered names hold the result of the item before.
+  const { names } = registerOf(pending.step.task);
   const step = pending.step.observed({
-    variable: (asked) => asked === name && refuseEarly(),
+    variable: (asked) => (asked === OWN_TASK || names.includes(asked)) && refuseEarly(),
     plugin: (kind) => kind === 'lookup' && refuseEarly(),
   });
   try {

@@ -4,8 +4,7 @@ import type { ModuleEntry } from '../../../project/modules/entry.ts';
 import type { Templar } from '../../../template/templar.ts';
 import { authored } from '../../../values/markers.ts';
 import { toText } from '../../../values/print.ts';
-import { Dict } from '../../../values/value.ts';
-import { throwIfStopped, type Call, type PendingStep } from '../call.ts';
+import { argumentsOf, throwIfStopped, type Call, type PendingStep } from '../call.ts';
 import { InputTracker } from '../input-tracker.ts';
 import { renderArguments } from '../render-arguments.ts';
 import { fromError, has, withMessage, type Result } from '../result.ts';
@@ -96,10 +95,6 @@ function delegateOf({ keywords, run, task }: Step): string | undefined {
 function computedModule({ task, run }: Step, templar: Templar): ModuleEntry {
   const name = toText(templar.render(authored(task.action, task.at)));
   return run.options.project.modules.require(name, task.context, task.at);
-}
-
-function argumentsOf({ given, module }: Call): Dict {
-  return new Dict(Array.from(given, ([name, { value }]) => [name === module.freeForm ? '_raw_params' : name, value]));
 }
 
 export function notifications({ keywords }: Step): string[] | undefined {

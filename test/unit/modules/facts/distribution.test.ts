@@ -8,7 +8,19 @@ import { collect } from './support.ts';
 test.for(Object.entries(recorded))('%s', ([, { files, facts }]) => {
   // These two describe Ansible's own search, and not the host.
   const aside = { distribution_file_search_string: undefined, distribution_file_parsed: undefined };
-  expect({ ...collect(distribution, { files }), ...aside }).toEqual({ ...facts, ...aside });
+  const newer = { distribution_cpe_name: undefined };
+  expect({ ...collect(distribution, { files }), ...aside, ...newer }).toEqual({ ...facts, ...aside });
+});
+
+test("the CPE name, and UnionTech's server, which ansible-core 2.22 added", () => {
+  const factsOf = (text: string) => collect(distribution, { files: { '/etc/os-release': text } });
+  expect(factsOf('ID=rocky\nCPE_NAME="cpe:/o:rocky:rocky:9"\n').distribution_cpe_name).toBe('cpe:/o:rocky:rocky:9');
+  expect(factsOf('ID=uos\nVERSION_ID="20"\nVERSION_CODENAME=kongzi\nPLATFORM_ID="platform:uelc20"\n')).toMatchObject({
+    distribution: 'UnionTech',
+    os_family: 'RedHat',
+    distribution_release: 'kongzi',
+    distribution_cpe_name: null,
+  });
 });
 
 test('a host with no release file is OtherLinux', () => {

@@ -61,7 +61,8 @@ describe('a partitioned disk under LVM', () => {
     },
     paths: ['/sys/class/block/nvme0n1p1/holders/dm-0'],
     outputs: {
-      diskLinks: 'lrwxrwxrwx 1 0 0 10 Jan  1 00:00 /dev/disk/by-uuid/1234-abcd -> ../../dm-0\n',
+      diskLinks:
+        'lrwxrwxrwx 1 0 0 10 Jan  1 00:00 /dev/disk/by-uuid/1234-abcd -> ../../dm-0\nlrwxrwxrwx 1 0 0 10 Jan  1 00:00 /dev/disk/by-path/pci-0 -> ../../dm-0\n',
       mountSizes: '4096 4096 1000 250 80 60 /\n',
     },
   };
@@ -73,7 +74,7 @@ describe('a partitioned disk under LVM', () => {
         scheduler_mode: 'none',
         partitions: { nvme0n1p1: { start: '2048', size: '512.00 MB', holders: ['vg-root'] } },
       },
-      'dm-0': { links: { uuids: ['1234-abcd'] } },
+      'dm-0': { links: { uuids: ['1234-abcd'], paths: ['pci-0'] } },
     });
   });
 

@@ -18,7 +18,7 @@ import authorizedKey from '../../../../modules/system/ssh/authorized-key.ts';
 import knownHosts from '../../../../modules/system/ssh/known-hosts.ts';
 import timezone from '../../../../modules/system/timezone.ts';
 import { serialise } from '../../../../src/operations/serialise.ts';
-import type { Plan, Stage } from '../../../../src/sdk/index.ts';
+import { Data, type Plan, type Stage } from '../../../../src/sdk/index.ts';
 import { planOf, seen, summaryOf } from '../../../support/plans.ts';
 import { account } from './states.ts';
 import { ANN } from './steps.ts';
@@ -191,4 +191,14 @@ test('reservations that are to go are shown, and odcr_DRYRUN plans no operation'
     ['ec2.capacity global:ec2-capacity:demo', ['a: 2 t3, Linux, default, open\n', '']],
   ]);
   expect(planOf(odcr, {}, state, { variable: () => true }).changes).toEqual([]);
+});
+
+test.for([
+  ['2.20.3', { groups: ['sudo'], append: true }, 'sudo'],
+  ['2.21.0', { groups: ['sudo'], append: true }, 'adm,sudo'],
+  ['2.21.0', { groups: ['sudo'] }, 'sudo'],
+  ['2.21.0', {}, 'adm'],
+] as const)('as %s, a user with %j gives the groups %s', ([release, args, groups]) => {
+  const plan = planOf(user, { name, ...args }, account({ memberOf: ['adm'] }), { setting: () => Data.of(release) });
+  expect(plan.result).toMatchObject({ groups });
 });

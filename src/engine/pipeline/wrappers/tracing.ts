@@ -1,0 +1,83 @@
+// `-vvv`: how a step's host is reached, and the arguments that its module got.
+import { CommandFailed } from '../../../host/failure.ts';
+import type { ModuleEntry } from '../../../project/modules/entry.ts';
+import { ModuleFailure } from '../../../sdk/failure.ts';
+import type { Outcome } from '../../../sdk/module.ts';
+import { quoteWord } from '../../../text/words.ts';
+import { namesCredential } from '../../../values/everyday.ts';
+import { toText } from '../../../values/print.ts';
+import { SecretSet } from '../../../values/secret-set.ts';
+import { collectingSecrets, mapScalars, Secret } from '../../../values/secrets.ts';
+import { withUnknownsNamed } from '../../../values/unknown.ts';
+import { Dict, mapMembers, type Value } from '../../../values/value.ts';
+import { argumentsOf, type Call } from '../call.ts';
+import { targetOf } from '../connect.ts';
+import { orElse } from '../step.ts';
+import type { Next } from '../wrapper.ts';
+
+const VERBOSITY = 3;
+
+export function tracing(call: Call, next: Next<Call, Outcome>): Promise<Outcome> {
+  return call.step.run.settings.get('DEFAULT_VERBOSITY') < VERBOSITY || call.caller ? next(call) : traced(call, next);
+}
+
+/** The arguments come last, because only the module can say which of them are secret. */
+async function traced(call: Call, next: Next<Call, Outcome>): Promise<Outcome> {
+  if (!call.module.pure) await sayRoute(call);
+  try {
+    const outcome = await next(call);
+    sayArguments(call, true);
+    return outcome;
+  } catch (error) {
+    sayArguments(call, error instanceof ModuleFailure || error instanceof CommandFailed);
+    throw error;
+  }
+}
+
+async function sayRoute(call: Call): Promise<void> {
+  const { run, taskRun } = call.step;
+  // A connection's variables do not count among the task's secrets, so those of these lines are collected apart.
+  const secrets = new SecretSet();
+  for (const text of taskRun.info.secrets) secrets.add(text);
+  const route = await run.rendering(() =>
+    collectingSecrets(secrets, () =>
+      orElse(undefined, () => run.options.connections.routeOf(targetOf(call.step, call))),
+    ),
+  );
+  if (!route) return;
+  const { transport, address, user, remoteShell, become } = route;
+  const words = (command: readonly string[]): string => command.map(quoteWord).join(' ');
+  const way = remoteShell.length === 0 ? '' : ` to ${address}${user ? ` as ${user}` : ''}, like: ${words(remoteShell)}`;
+  say(call, `connection: ${transport}${way}`, secrets);
+  if (become.length > 0) say(call, `become: ${words(become)}`, secrets);
+}
+
+function sayArguments(call: Call, hasRun: boolean): void {
+  const { step, module, entry } = call;
+  const { secrets } = step.taskRun.info;
+  const args = withUnknownsNamed(argumentsOf(call)) as Dict;
+  const heading = `arguments of ${module.name}:`;
+  if (step.hidden) say(call, `${heading} hidden by no_log`, secrets);
+  else if (!hasRun) say(call, `${heading} ${args.keys().map(toText).join(', ')}`, secrets);
+  else say(call, heading, secrets, withUndeclaredSecretsMarked(args, entry));
+}
+
+/** A password in a URL is no argument of its own, and an action plugin has no way to declare its secrets. */
+export function withUndeclaredSecretsMarked(args: Dict, { origin }: ModuleEntry): Value {
+  return mapScalars(origin === 'bridge' ? withCredentialsMarked(args) : args, (scalar) => {
+    const passwords = Array.from(toText(scalar).matchAll(/:\/\/[^\s/:@]*:([^\s/]+)@/g), ([, password]) => password!);
+    return passwords.length > 0 ? new Secret(scalar, passwords) : scalar;
+  });
+}
+
+function withCredentialsMarked(value: Value): Value {
+  if (!(value instanceof Dict)) return mapMembers(value, withCredentialsMarked);
+  const mark = (key: Value, member: Value): Value =>
+    namesCredential(toText(key)) ? mapScalars(member, (scalar) => new Secret(scalar)) : withCredentialsMarked(member);
+  return new Dict(value.entries().map(([key, member]) => [key, mark(key, member)]));
+}
+
+function say({ step, delegate }: Call, text: string, secrets: SecretSet, value?: Value): void {
+  const where = delegate === undefined ? step.host : `${step.host} -> ${delegate}`;
+  step.run.emit({ type: 'notice', verbosity: VERBOSITY, text: `<${where}> ${text}`, secrets, value });
+}

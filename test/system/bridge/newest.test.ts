@@ -1,0 +1,61 @@
+// A short set for ansible-core 2.22. BRIDGE_ANSIBLE=2.22 runs all of this folder with it.
+import { expect, test } from 'vitest';
+import { playbook, scratchProject } from '../support/lab.ts';
+import { printed, withAnsible } from './support.ts';
+
+const FILES = {
+  inventory: 'a ansible_connection=local ansible_python_interpreter=/usr/bin/python3',
+  'library/login.py': `
+    from ansible.module_utils.basic import AnsibleModule
+    from ansible.module_utils.secrets import register_secret
+
+    module = AnsibleModule({"word": {"no_log": True}})
+    word = module.params["word"]
+    module.exit_json(word=word, made=register_secret(word[::-1]), release=module.ansible_version)
+  `,
+  'lookup_plugins/issued.py': `
+    from ansible.module_utils.secrets import register_secret
+    from ansible.plugins.lookup import LookupBase
+
+    class LookupModule(LookupBase):
+        def run(self, terms, variables=None, **options):
+            return [register_secret("issued-" + terms[0])]
+  `,
+  'action_plugins/renew.py': `
+    from ansible.module_utils.secrets import register_secret
+    from ansible.plugins.action import ActionBase
+
+    class ActionModule(ActionBase):
+        def run(self, tmp=None, task_vars=None):
+            self._display.warning("renewing " + register_secret("renewed-" + "token"))
+            self.register_host_variables({"renewed": len(self._task.args["api_key"])})
+            return self._execute_module("login", {"word": "inner-" + "word"}, task_vars=task_vars)
+  `,
+};
+
+test('a module, a lookup, a filter and an action run, and what they register as secret is masked', async () => {
+  const project = scratchProject({
+    ...FILES,
+    'site.yml': playbook(`
+      - { login: { word: plain-word }, register: plain }
+      - { login: { word: async-word }, async: 60, poll: 1, register: job }
+      - { renew: { api_key: action-key }, register: inner }
+      - name: show
+        debug:
+          msg:
+            release: "{{ plain.release[:4] is version('2.22', '>=') }}"
+            usable: "{{ [plain.word, job.word, inner.word] | map('length') | list + [renewed] }}"
+            masked: "{{ [plain.word, plain.made, job.word, job.made, inner.made, lookup('issued', 'x')] }}"
+            filtered: "{{ 'aab' | community.general.counter }}"
+    `),
+  });
+  const run = (await project.play(['-vvv'], withAnsible('2.22'))).succeeded();
+  expect(printed(run).show).toEqual({
+    release: true,
+    usable: [10, 10, 10, 10],
+    masked: Array(6).fill('********'),
+    filtered: { a: 2, b: 1 },
+  });
+  expect(run.stderr).toContain('renewing ********');
+  expect(run.stdout + run.stderr).not.toMatch(/\w-word|drow-|issued-x|renewed-token|action-key/);
+});
