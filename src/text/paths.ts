@@ -1,5 +1,5 @@
 // Python's `os.path`, where Node's `path` answers otherwise: mostly about trailing slashes and `..`.
-import { readFileSync, readlinkSync } from 'node:fs';
+import { lstatSync, readFileSync, readlinkSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { posix } from 'node:path';
 
@@ -73,7 +73,8 @@ export function accounts(list: 'passwd' | 'group'): string[][] {
 
 function linkTarget(path: string): string | undefined {
   try {
-    return readlinkSync(path);
+    // Most paths are no links, and an exception for each would take most of the time.
+    return lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() ? readlinkSync(path) : undefined;
   } catch {
     return undefined;
   }
