@@ -127,6 +127,23 @@ test('a plan, its apply, an undo and a resume keep no secret, and notice one tha
   expect((await project.play(['--resume'])).succeeded().stdout).toContain('replayed');
 });
 
+test('what the lookup, the filter and load_vars of community.sops decrypt is masked too', async () => {
+  const { project, encrypt } = await sopsProject(
+    '2.20',
+    `
+    - community.sops.load_vars: { file: loaded.yml }
+    - name: shown
+      debug:
+        msg:
+          - "{{ phrase }}"
+          - "{{ (lookup('community.sops.sops', 'looked.yml') | from_yaml).phrase }}"
+          - "{{ (lookup('file', 'filtered.yml') | community.sops.decrypt | from_yaml).phrase }}"`,
+  );
+  for (const name of ['loaded', 'looked', 'filtered']) await encrypt(`${name}.yml`, `phrase: ${name}-horse-battery`);
+  const run = (await project.play(['-v'])).succeeded();
+  expect([printed(run).shown, run.stdout.includes('horse')]).toEqual([Array(3).fill('********'), false]);
+});
+
 test('a file that sops cannot decrypt stops the run before its first task', async () => {
   const { project } = await sopsProject('2.20', '- { file: { path: ran, state: touch }, ignore_errors: true }');
   project.write({ 'age.key': '' });

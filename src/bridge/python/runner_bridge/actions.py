@@ -15,7 +15,7 @@ from ansible.plugins.action import ActionBase
 from ansible.plugins.connection import ConnectionBase
 
 from .channel import ask
-from .runtime import make_templar
+from .runtime import make_templar, report_sops
 
 load_action = plugins.action_loader.get
 
@@ -135,6 +135,7 @@ def redirect_to_runner() -> None:
 def preload(name: str) -> None:
     if load_action(name, class_only=True) is None:
         raise AnsibleError("it could not be loaded")
+    report_sops()
     plugins.shell_loader.get("sh")
 
 

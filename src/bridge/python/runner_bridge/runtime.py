@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import sys
 import warnings
 from typing import Any
@@ -52,6 +53,22 @@ def report_vaults() -> None:
         return opened
 
     vault.VaultLib.decrypt_and_get_vault_id = reporting
+
+
+def report_sops() -> None:
+    """The same for what community.sops decrypts. It must follow the loading of each plugin."""
+    module = sys.modules.get("ansible_collections.community.sops.plugins.module_utils.sops")
+    if module is None or hasattr(module.Sops.decrypt, "__wrapped__"):
+        return
+    decrypt = module.Sops.decrypt
+
+    @functools.wraps(decrypt)
+    def reporting(*args: Any, **options: Any) -> Any:
+        plain = decrypt(*args, **options)
+        ask("vault", text=plain.decode(errors="replace") if isinstance(plain, bytes) else str(plain))
+        return plain
+
+    module.Sops.decrypt = staticmethod(reporting)
 
 
 class Member:

@@ -13,7 +13,7 @@ from ansible.plugins import loader as plugins
 from jinja2 import pass_context
 
 from .channel import ask
-from .runtime import make_templar
+from .runtime import make_templar, report_sops
 from .values import as_template
 
 Function = Callable[..., Any]
@@ -48,6 +48,7 @@ def installed(kind: str, name: str) -> Any:
     plugin = getattr(plugins, f"{kind}_loader").get(name)
     if plugin is None:
         raise AnsibleError(f"its collection has no such {kind}")
+    report_sops()
     return plugin.j2_function
 
 
@@ -84,6 +85,7 @@ def lookup(name: str, terms: list[Any], options: dict[str, Any], subfolder: str 
     plugin = plugins.lookup_loader.get(name, loader=loader, templar=templar)
     if plugin is None:
         raise AnsibleError("it could not be loaded")
+    report_sops()
     if subfolder:
         plugin._subdir = subfolder
     return plugin.run(terms, variables=scope["variables"], **options)
