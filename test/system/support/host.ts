@@ -22,11 +22,32 @@ export function giveLabKeys(home: string): void {
 export type User = 'root' | 'deploy';
 
 export interface HostOptions {
-  /** `debian` has systemd, OpenSSH, sudo and Python; `no-python` lacks the last; `busybox` has only that and Dropbear. */
-  image?: 'debian' | 'no-python' | 'busybox';
+  /**
+   * `debian` has systemd, OpenSSH, sudo and Python; `no-python` lacks the last; `minimal` also lacks find, tar, awk and
+   * the like; `busybox` has only that and Dropbear.
+   */
+  image?: 'debian' | 'no-python' | 'minimal' | 'busybox';
   /** Packages to install first. Some needs.txt must list each under `repository:`. */
   packages?: string[];
 }
+
+export interface MachineOptions {
+  /** Packages that its disk comes with. Some needs.txt must list each under `repository:`. */
+  packages?: string[];
+  /** In megabytes: 1024 and 2048 by default. */
+  memory?: number;
+  disk?: number;
+  /** Off by default. */
+  selinux?: 'enforcing' | 'permissive';
+  /** TCP ports that the controller can reach at its address, besides 22. */
+  ports?: number[];
+}
+
+/** The controller cannot see a virtual machine's files, and it has one address. */
+export type LabMachine = Omit<LabHost, 'root' | 'path' | 'alias'>;
+
+/** The release that the Debian images are of. */
+export const SYSTEM = (process.env.RUNNER_LAB_SYSTEM || 'bookworm') as 'bookworm' | 'trixie' | 'sid';
 
 export class LabHost {
   /** Its host name, and its name in `inventoryLine` by default. */
@@ -52,6 +73,12 @@ export class LabHost {
       await host.sh(`apt-get -qq update && ${INSTALL} ${packages.join(' ')}`);
     }
     return host;
+  }
+
+  static async bootMachine({ packages = [], ports = [], ...settings }: MachineOptions = {}): Promise<LabMachine> {
+    inCache();
+    const words = [...Object.entries(settings).map((pair) => pair.join('=')), ...ports.map((port) => `port=${port}`)];
+    return new LabHost(Number(await outputOf([...LAB, 'up', 'machine', ...words, ...packages], { timeout: 1_800_000 })));
   }
 
   inventoryLine(user: User = 'root', name = this.name): string {

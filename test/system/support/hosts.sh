@@ -17,14 +17,27 @@ lab_on() {
 }
 
 lab_up() {
-  local image=${1:-debian} n
-  [[ -d $images/$image/etc ]] || fail "there is no image \"$image\": use debian, no-python or busybox"
+  local image=${1:-debian} system=${RUNNER_LAB_SYSTEM-} n lower repository=$images/repository
+  case $image in
+    machine) boot_machine "${@:2}"; return ;;
+    busybox) lower=$images/busybox system= ;;
+    debian) lower=$images/debian ;;
+    no-python | minimal) lower=$images/no-python ;;
+    *) fail "there is no image \"$image\": use debian, no-python, minimal, busybox or machine" ;;
+  esac
+  if [[ $system ]]; then
+    [[ -e $systems/$system/built ]] || fail "run \"lab build $system\" first"
+    lower=$systems/$system/root repository=$systems/$system/repository
+    # systemd 258 and later refuse to start with the first version of control groups.
+    export SYSTEMD_NSPAWN_UNIFIED_HIERARCHY=1
+  fi
   take_turn
   n=$(claim_number)
   connect_host "$n"
-  mount_root "$n" "$image"
+  mount_root "$n" "$lower"
+  remove_programs "$state/hosts/$n/root" "$image"
   set -m
-  supervise "$n" "$image" </dev/null >"$state/hosts/$n/log" 2>&1 6>&- &
+  supervise "$n" "$image" "$repository" </dev/null >"$state/hosts/$n/log" 2>&1 6>&- &
   set +m
   echo $! >"$state/hosts/$n/pid"
   await_boot "$n" $!
@@ -70,10 +83,17 @@ END
 mount_root() {
   local dir=$state/hosts/$1
   mkdir "$dir"/{upper,work,root}
-  mount -t overlay overlay -o "lowerdir=$images/$2,upperdir=$dir/upper,workdir=$dir/work" "$dir/root"
+  mount -t overlay overlay -o "lowerdir=$2,upperdir=$dir/upper,workdir=$dir/work" "$dir/root"
   echo "host$1" >"$dir/root/etc/hostname"
   echo "127.0.0.1 localhost host$1" >"$dir/root/etc/hosts"
   : >"$dir/root/etc/resolv.conf"
+}
+
+# `minimal` lacks what the smallest images of RHEL and Fedora lack.
+remove_programs() {
+  [[ $2 == no-python || $2 == minimal ]] || return 0
+  rm -f "$1"/usr/bin/python*
+  [[ $2 != minimal ]] || rm -f "$1"/usr/bin/{find,xargs,tar,gzip,which*,perl*,cmp,diff,*awk,ps,hostname}
 }
 
 supervise() {
@@ -92,14 +112,14 @@ supervise() {
     SYSTEMD_NSPAWN_TMPFS_TMP=0 SYSTEMD_NSPAWN_API_VFS_WRITABLE=network nsenter --net="/run/netns/host$n" \
       systemd-nspawn --quiet --directory="$state/hosts/$n/root" --machine="host$n" \
       --register=no --keep-unit --resolv-conf=off --timezone=off --link-journal=no --console=read-only \
-      --network-namespace-path="/run/netns/host$n" --bind-ro="$images/repository:/srv/repo" \
+      --network-namespace-path="/run/netns/host$n" --bind-ro="$3:/srv/repo" \
       --drop-capability=CAP_SYS_MODULE,CAP_SYS_TIME,CAP_AUDIT_CONTROL --system-call-filter='~@swap @module' \
       --capability=CAP_NET_ADMIN "${start[@]}" || status=$?
   done
 }
 
 await_boot() {
-  local deadline=$((SECONDS + 180))
+  local deadline=$((SECONDS + ${3:-180}))
   # sshd answers before systemd lets in anyone but root.
   until lab_on "$1" '[ ! -d /run/systemd/system ] || systemctl is-system-running --wait; true' &>/dev/null </dev/null; do
     if ((SECONDS > deadline)) || ! kill -0 "$2" 2>/dev/null; then
@@ -112,6 +132,7 @@ await_boot() {
 lab_down() {
   local n=${1:?name a host} dir=$state/hosts/$1 supervisor nspawn group
   [[ -e $dir/pid ]] || fail "there is no host $n"
+  if [[ -e $dir/machine ]]; then stop_machine "$n"; return; fi
   supervisor=$(<"$dir/pid")
   take_turn
   # Ending a host's first process ends all of it; nspawn and its supervisor follow.

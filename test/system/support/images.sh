@@ -29,9 +29,15 @@ authorize_key() {
   chown -R 1000:1000 "$1/home/deploy"
 }
 
+debian_packages=systemd-sysv,dbus,openssh-server,sudo,python3,python3-apt,acl,ca-certificates
+
 build_debian() {
+  bootstrap important "$debian_packages" "$1"
+  configure_debian "$1"
+}
+
+configure_debian() {
   local root=$1
-  bootstrap important systemd-sysv,dbus,openssh-server,sudo,python3,python3-apt,acl,ca-certificates "$root"
   chroot "$root" useradd -m -u 1000 -s /bin/bash deploy
   authorize_key "$root"
   echo 'deploy ALL=(ALL) NOPASSWD:ALL' >"$root/etc/sudoers.d/deploy"

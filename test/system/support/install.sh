@@ -74,9 +74,13 @@ add_to_repository() {
     apt_get install --download-only -o Dir::State::status="$images/no-python/var/lib/dpkg/status" \
       -o Dir::Cache::archives="$repository" -o APT::Sandbox::User=root "$package" >/dev/null
   done
-  # Running hosts read the index, so it is replaced whole.
-  (cd "$repository" && dpkg-scanpackages -m . >Packages.new 2>/dev/null && mv Packages.new Packages)
+  index_repository "$repository"
   printf '%s\n' "$@" >>"$repository/requested"
+}
+
+# Running hosts read the index, so it is replaced whole.
+index_repository() {
+  (cd "$1" && dpkg-scanpackages -m . >Packages.new 2>/dev/null && mv Packages.new Packages)
 }
 
 # Takes NAME or NAME=VERSION.

@@ -3,11 +3,11 @@ import { afterAll } from 'vitest';
 import type { RunOptions } from '../../support/folder.ts';
 import { scratchProject as localProject, type Files, type ProjectFolder } from '../../support/project.ts';
 import type { Run } from '../../support/run.ts';
-import { giveLabKeys, LabHost, type HostOptions } from './host.ts';
+import { giveLabKeys, LabHost, type HostOptions, type LabMachine, type MachineOptions } from './host.ts';
 import { ansibleTool, type AnsibleVersion } from './tools.ts';
 
 export { dedent, playbook } from '../../support/project.ts';
-export { CONTROLLER_ADDRESS, LAB_KEY, type LabHost } from './host.ts';
+export { CONTROLLER_ADDRESS, LAB_KEY, SYSTEM, type LabHost, type LabMachine } from './host.ts';
 export { ansibleTool, condaTool } from './tools.ts';
 
 export interface LabProject extends ProjectFolder {
@@ -15,7 +15,7 @@ export interface LabProject extends ProjectFolder {
   ansible(args?: readonly string[], options?: RunOptions & { version?: AnsibleVersion }): Promise<Run>;
 }
 
-const hosts: LabHost[] = [];
+const hosts: LabMachine[] = [];
 
 afterAll(() => Promise.all(hosts.splice(0).map((host) => host.stop())));
 
@@ -24,6 +24,13 @@ export async function bootHost(options?: HostOptions): Promise<LabHost> {
   const host = await LabHost.boot(options);
   hosts.push(host);
   return host;
+}
+
+/** As `bootHost`, for a virtual machine with a kernel of its own. Only tests in test/hosts/machine may boot one. */
+export async function bootMachine(options?: MachineOptions): Promise<LabMachine> {
+  const machine = await LabHost.bootMachine(options);
+  hosts.push(machine);
+  return machine;
 }
 
 /** A scratch project whose home folder has the lab's key and known_hosts in `.ssh`. */
