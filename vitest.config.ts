@@ -8,6 +8,16 @@ const resolve = { alias: { 'playbook-runner': fileURLToPath(new URL('src/sdk/ind
 // Time limits only end a test that hangs: they leave room for a heavily loaded machine.
 const limits = { testTimeout: 300_000, hookTimeout: 300_000, maxConcurrency: availableParallelism() };
 
+/** The system tests that "npm run test:hosts" repeats on newer releases of Debian. */
+const ON_EVERY_RELEASE = [
+  'test/system/packages/{apt,dnf,plan}.test.ts',
+  'test/system/{services,system-modules,facts}/*.test.ts',
+  'test/system/files/{hosts,faults}.test.ts',
+  'test/system/network/repositories.test.ts',
+  'test/system/plan/system.test.ts',
+  'test/system/undo/*.test.ts',
+];
+
 export default defineConfig({
   test: {
     globalSetup: 'test/support/global-setup.ts',
@@ -16,6 +26,15 @@ export default defineConfig({
     projects: [
       { resolve, test: { ...limits, name: 'unit', include: ['test/{unit,conformance}/**/*.test.ts'] } },
       { resolve, test: { ...limits, name: 'system', include: ['test/system/**/*.test.ts'] } },
+      ...['trixie', 'sid'].map((name) => ({
+        resolve,
+        test: { ...limits, name, env: { RUNNER_LAB_SYSTEM: name }, include: [...ON_EVERY_RELEASE, `test/hosts/{modern,${name}}/*.test.ts`] },
+      })),
+      // The emulated processor is slow, and there is one machine at a time.
+      {
+        resolve,
+        test: { name: 'machine', testTimeout: 1_800_000, hookTimeout: 1_800_000, fileParallelism: false, include: ['test/hosts/machine/*.test.ts'] },
+      },
     ],
   },
 });

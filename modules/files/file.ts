@@ -62,7 +62,6 @@ export default defineModule({
   notes: [
     'attributes such as +i and -i report a change only when there is one.',
     'absent refuses a link that is written with a final slash. Ansible empties the folder that it leads to, and then fails.',
-    'The SELinux label _default is not supported.',
     'That a folder is too full for a link to replace it shows only in a real run, not in check mode.',
   ],
   example: `- file:

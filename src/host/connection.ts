@@ -66,7 +66,14 @@ export class Connection {
     await Promise.all(theirs.map(([, pool]) => pool.close()));
   }
 
-  private makePool({ become, executable, scratchParent, makesScratchParent, timeoutSeconds }: ShellOptions): ShellPool {
+  private makePool({
+    become,
+    executable,
+    scratchParent,
+    makesScratchParent,
+    specialFilesystems,
+    timeoutSeconds,
+  }: ShellOptions): ShellPool {
     let terminal = become !== undefined && startsOnTerminal(become);
     return new ShellPool({
       maxShells: this.transport.maxShells,
@@ -82,6 +89,7 @@ export class Connection {
           become,
           isUserAlready,
           executable,
+          specialFilesystems,
           terminal: terminal && !isUserAlready,
           scratch,
           timeoutSeconds,

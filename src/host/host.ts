@@ -21,6 +21,8 @@ export interface Account {
   readonly machineId: string;
   /** @internal */
   readonly bootId: string;
+  /** @internal The types of file system on which SELinux labels are left alone. */
+  readonly specialFilesystems: readonly string[];
 }
 
 export interface CommandOptions {

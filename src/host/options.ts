@@ -12,6 +12,7 @@ export interface ShellOptions {
   readonly executable: string;
   readonly scratchParent: string;
   readonly makesScratchParent: boolean;
+  readonly specialFilesystems: readonly string[];
   /** How many seconds a shell may take to start. */
   readonly timeoutSeconds: number;
 }
@@ -57,6 +58,7 @@ export function shellOptions(
     executable: /^[\w/.+-]+$/.test(executable) && /(^|\/)(|ba|da|a)sh$/.test(executable) ? executable : '/bin/sh',
     scratchParent: variables.text('remote_tmp') ?? settings.get('REMOTE_TMP'),
     makesScratchParent: !context.leavesNothing,
+    specialFilesystems: settings.get('DEFAULT_SELINUX_SPECIAL_FS'),
     timeoutSeconds: TIMEOUTS_OF_SILENCE * timeoutOf(variables, settings),
   };
 }

@@ -70,12 +70,18 @@ function savingOf(inverse: Recordable, number: number): Script {
   if ('members' in inverse) {
     const names = put([inverse.subject, ...inverse.members].join('\n'), sh`"$run"/${number}/names`);
     const keep = sh`with_members keep_members ${number} ${inverse.attributesOnly && 'attributes'}`;
-    return sh.all([sh`mkdir "$run"/${number}`, names, keep]);
+    return sh.all([sh`need awk find xargs`, sh`mkdir "$run"/${number}`, names, keep]);
   }
   const scripts = SCRIPTS.flatMap((name) =>
     inverse[name] ? [put(inverse[name].text, sh`"$run"/${number}/${name}`)] : [],
   );
-  return sh.all([sh`mkdir "$run"/${number}`, ...scripts, sh`observe ${number}`]);
+  return sh.all([sh`need ${programsOf(inverse)}`, sh`mkdir "$run"/${number}`, ...scripts, sh`observe ${number}`]);
+}
+
+/** Of the programs that small images leave out, those that it takes to undo it. States are compared with awk. */
+function programsOf(inverse: ScriptedInverse): string[] {
+  const code = SCRIPTS.map((name) => inverse[name]?.text).join('\n');
+  return [...new Set([...(inverse.state ? ['awk'] : []), ...(code.match(/(?<=^|[\s(|;])(awk|find|xargs)(?= [-"'/$])/g) ?? [])])];
 }
 
 function entryOf(inverse: Recordable, number: number): Script {

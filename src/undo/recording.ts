@@ -15,7 +15,9 @@ export function unrecorded(reason: string): RunnerError {
     'undo-unrecorded',
     `nothing was changed, since the way back could not be recorded: ${reason}`,
     {
-      hint: 'Make room on the host, or see the settings undo_dir and undo_megabytes.',
+      hint: reason.endsWith('which the host lacks')
+        ? 'Install it first (find and xargs are in findutils), or run without undo.'
+        : 'Make room on the host, or see the settings undo_dir and undo_megabytes.',
     },
   );
 }

@@ -53,7 +53,7 @@ chmod 700 "$store" && mkdir -p "$run/shared" || exit
 ${sh.all(files.map(([name, text]) => sh`printf %s ${text} >"$run"/${name}`))} || { rm -rf "$run"; echo "there is no room in $store" >&2; exit 1; }
 . "$run/record.sh"
 for other in "$store"/*; do
-  [ "$other" = "$run" ] || [ -e "$other/armed" ] || [ -z "$(find "$other" -prune -mtime +${limits.days - 1})" ] || remove_tree "$other"
+  [ "$other" = "$run" ] || [ -e "$other/armed" ] || ! is_older "$other" ${limits.days} || remove_tree "$other"
 done`;
 }
 

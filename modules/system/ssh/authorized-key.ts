@@ -36,6 +36,9 @@ interface KeyFiles {
   readonly folder: RemoteFile;
 }
 
+/** sshd reads no keys from a folder that has another label. */
+const POLICY_LABEL = { seuser: '_default', serole: '_default', setype: '_default', selevel: '_default' };
+
 export default defineModule({
   name: 'authorized_key',
   summary: 'Add or remove the SSH keys that may log in as a user.',
@@ -78,7 +81,7 @@ export default defineModule({
     const message = user ? noFolder : noSuchUser(args);
     const unset = { path: null, key_options: null, comment: null };
     return {
-      changes: [...(managesFolder ? planFolder(folder, { ...owners, mode: '0700' }) : []), ...writes],
+      changes: [...(managesFolder ? planFolder(folder, { ...owners, ...(!folder.exists && POLICY_LABEL), mode: '0700' }) : []), ...writes],
       result: { ...unset, ...args, keyfile: file.path, ...report(file) },
       problem: message ? { message } : undefined,
     };
@@ -98,7 +101,8 @@ async function inspectKeyFiles(host: Reader, path: string, { follow }: Args): Pr
     readConfig(host, path, follow),
     inspectFile(host, posix.dirname(path), { follow }),
   ]);
-  return { file, folder };
+  const needsLabel = !folder.exists && folder.fileSystem.selinux;
+  return { file, folder: needsLabel ? await inspectFile(host, folder.path, { follow, labels: true }) : folder };
 }
 
 function ownersOf(user: User | undefined): { owner?: string; group?: string } {

@@ -38,7 +38,7 @@ export function adjustmentsFor(present: Present, wanted: Attributes, fileSystem:
     return after === undefined || after === before || present.kind === 'link' ? undefined : { name, before, after };
   });
   const all = [
-    fileSystem.selinux ? contextFor(present, wanted) : undefined,
+    fileSystem.selinux ? contextFor(present, wanted, fileSystem) : undefined,
     ...owners,
     mode,
     ...times,
@@ -100,12 +100,23 @@ function modeFor(
   return { name: 'mode', before: formatMode(present.mode), after: formatMode(mode) };
 }
 
-function contextFor(present: Present, { seuser, serole, setype, selevel }: Attributes): Adjustment | undefined {
-  const wanted = [seuser, serole, setype, selevel];
+function partsOf(context: string | undefined): string[] {
+  const [user = '', role = '', type = '', ...level] = context?.split(':') ?? [];
+  return [user, role, type, level.join(':')];
+}
+
+function contextFor(
+  present: Present,
+  { seuser, serole, setype, selevel }: Attributes,
+  { labels }: FileSystemInfo,
+): Adjustment | undefined {
+  if (labels?.isFixed) return undefined;
+  const wanted = [seuser, serole, setype, selevel].map((part, index) =>
+    part === '_default' && labels ? partsOf(labels.policy)[index] || undefined : part,
+  );
   const isNew = sure(present, 'inode') === undefined;
   if (wanted.every((part) => part === undefined) || (present.context === undefined && !isNew)) return undefined;
-  const [user = '', role = '', type = '', ...level] = present.context?.split(':') ?? [];
-  const before = [user, role, type, level.join(':')];
+  const before = partsOf(present.context);
   const after = before.map((part, index) => wanted[index] ?? part);
   return after.every((part, index) => part === before[index]) ? undefined : { name: 'secontext', before, after };
 }
@@ -136,7 +147,7 @@ export function adjustCommands(
   const commands: Script[] = [];
   if (typeof secontext === 'object') {
     const options = secontext.flatMap((part, index) => (part ? [`-${'urtl'[index]}`, part] : []));
-    const refusal = sh`{ echo 'the SELinux label _default is not supported: name the label' >&2; false; }`;
+    const refusal = sh`{ echo 'this module does not take the SELinux label _default: name the label' >&2; false; }`;
     const relabel = secontext.includes('_default') ? refusal : sh`chcon -h ${options} ${files}`;
     commands.push(relabel);
   }

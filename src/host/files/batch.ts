@@ -4,6 +4,7 @@ import { remember } from '../../values/remember.ts';
 import type { Account, Reader } from '../host.ts';
 import { sh } from '../script.ts';
 import { MAX_OUTPUT } from '../session/reply.ts';
+import { readLabelRules, type LabelRules } from './labels.ts';
 import { commandLines, operand } from './names.ts';
 import { survey, type Depth, type PathStatus } from './survey.ts';
 import { toolsOf, usePlainPath } from './tools.ts';
@@ -49,15 +50,13 @@ export class InspectionBatch {
     private readonly gathered: Promise<void>,
   ) {}
 
-  async sight(path: string, depth: Depth): Promise<PathStatus> {
+  sight(path: string, depth: Depth): Promise<PathStatus> {
     const key = `sight ${depth.follow} ${depth.algorithm}`;
-    const paths = remember(this.#paths, key, () => new Set()).add(path);
-    const statuses = await this.#once(key, async () => {
-      const found = await Promise.all(commandLines(paths).map((line) => survey(this.host, this.account, line, depth)));
-      const inOrder = found.flat();
-      return new Map(Array.from(paths, (name, index) => [name, inOrder[index]!]));
-    });
-    return statuses.get(path)!;
+    return this.#together(key, path, (line) => survey(this.host, this.account, line, depth));
+  }
+
+  labelRules(path: string): Promise<LabelRules> {
+    return this.#together('labels', path, (line) => readLabelRules(this.host, this.account, line));
   }
 
   read(path: string, forDiff: boolean): Promise<Buffer | undefined> {
@@ -93,6 +92,15 @@ export class InspectionBatch {
       const digits = /^[^:]*:[^:]*:(\d+)/.exec(stdout)?.[1];
       return digits === undefined ? {} : { [`${kind} ${name}`]: Number(digits) };
     });
+  }
+
+  async #together<T>(key: string, path: string, ask: (paths: string[]) => Promise<T[]>): Promise<T> {
+    const paths = remember(this.#paths, key, () => new Set()).add(path);
+    const answers = await this.#once(key, async () => {
+      const inOrder = (await Promise.all(commandLines(paths).map(ask))).flat();
+      return new Map(Array.from(paths, (name, index) => [name, inOrder[index]!]));
+    });
+    return answers.get(path)!;
   }
 
   #once<T>(key: string, ask: () => Promise<T>): Promise<T> {

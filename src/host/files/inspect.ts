@@ -3,6 +3,7 @@ import { posix } from 'node:path';
 import { RunnerError } from '../../errors/error.ts';
 import type { Account, Reader } from '../host.ts';
 import { batchFor, type Flags } from './batch.ts';
+import type { LabelRules } from './labels.ts';
 import { operand } from './names.ts';
 import { numberOfName } from './planned/accounts.ts';
 import { plannedView } from './planned/view.ts';
@@ -21,6 +22,8 @@ export interface InspectOptions {
   readonly owner?: string | undefined;
   readonly group?: string | undefined;
   readonly attributes?: string | boolean | undefined;
+  /** An SELinux label will be planned, so `_default` and file systems without labels are looked up. By default, if `uses` has `context`. */
+  readonly labels?: boolean | undefined;
   /** What the caller's decisions depend on. In a plan, the step is unknown if one of these is. By default: kind, mode, owner, group and what is asked for above. */
   readonly uses?: readonly Aspect[] | undefined;
 }
@@ -65,6 +68,8 @@ export interface RemoteFile {
 export interface FileSystemInfo {
   readonly account: Pick<Account, 'uid' | 'gid' | 'umask' | 'tools'>;
   readonly selinux: boolean;
+  /** Read only where SELinux is on, and `labels` were asked for. */
+  readonly labels?: LabelRules;
   /** The numbers of the names that were looked up and found, under keys such as `user deploy` and `group adm`. */
   readonly ids: Readonly<Record<string, number>>;
 }
@@ -86,7 +91,9 @@ export async function inspectFile(host: Reader, path: string, options: InspectOp
   const { uid, gid, umask, tools } = account;
   const selinux = status.ancestorTests.includes('s');
   const fileSystem = { account: { uid, gid, umask, tools }, selinux, ids: { ...users, ...groups } };
-  const file = describe(path, status, follow, { content, flags, fileSystem });
+  let file = describe(path, status, follow, { content, flags, fileSystem });
+  if (selinux && (options.labels ?? options.uses?.includes('context')))
+    file = { ...file, fileSystem: { ...fileSystem, labels: await batchFor(host, account).labelRules(file.realPath) } };
   if (!status.unknown) return file;
   const task = unknownAmong(usedBy(options), status.unknown, options);
   if (task) host.forecast!.doubtFile(path, task);

@@ -2,7 +2,7 @@
 import { Writable } from 'node:stream';
 import { decodeUtf8 } from '../../text/stray-bytes.ts';
 import type { Reader } from '../host.ts';
-import { sh } from '../script.ts';
+import { sh, type Script } from '../script.ts';
 import { anchored, word } from './names.ts';
 import { listPlanned } from './planned/listing.ts';
 import { plannedView } from './planned/view.ts';
@@ -39,9 +39,31 @@ async function listOnHost(host: Reader, folder: string, { depth, follow }: ListO
   });
   const find = sh`find ${follow && '-L'} . ${depth !== undefined && ['-maxdepth', depth]} -print0`;
   const script = sh`${usePlainPath(await host.account())}; folder=${word(anchored(folder))}
-[ -d "$folder" ] || exit 0; cd -P "$folder" || exit 1; ${find}`;
+[ -d "$folder" ] || exit 0; cd -P "$folder" || exit 1
+if command -v find >/dev/null; then ${find}; else ${walk({ depth, follow })}; fi`;
   const { rc, stderr } = await host.query(script, { sink, ok: [0, 1], reads: [] });
   const found = decodeUtf8(Buffer.concat(chunks)).split('\0');
   const names = found.filter((name) => name.startsWith('./')).map((name) => name.slice(2));
   return { names: names.sort(), problems: rc === 0 ? '' : stderr.trim() };
+}
+
+/** For a host without `find`. The function takes a folder, then the folders above it, and prints as `find` would. */
+function walk({ depth, follow }: ListOptions): Script {
+  return sh`walk() {
+  ${depth !== undefined && sh`[ $# -le ${depth} ] || return 0`}
+  [ -r "$1" ] && [ -x "$1" ] || { printf '%s: Permission denied\n' "$1" >&2; failed=1; return; }
+  for name in "$1"/* "$1"/.[!.]* "$1"/..?*; do
+    [ -e "$name" ] || [ -L "$name" ] || continue
+    if [ -d "$name" ] ${!follow && sh`&& [ ! -L "$name" ]`}; then
+      for above; do
+        [ ! "$name" -ef "$above" ] || { printf '%s: File system loop detected\n' "$name" >&2; failed=1; continue 2; }
+      done
+      printf '%s\0' "$name"
+      walk "$name" "$@"
+    else
+      printf '%s\0' "$name"
+    fi
+  done
+}
+failed=0; walk .; exit $failed`;
 }

@@ -41,6 +41,10 @@ const renameOverLink = (from: Script, to: Script): Script =>
 const secondsAt = (clock: string): Script => sh`date -d ${clock} +%s`;
 const sum = (algorithm: Algorithm): Script => sh`${`${algorithm}sum`}`;
 
+/** `shasum` comes with Perl, which FreeBSD and NetBSD do not. Each has `openssl`. */
+const shaOfBsd = (algorithm: Algorithm): Script =>
+  sh`$(command -v shasum >/dev/null && echo shasum -a ${algorithm.slice('sha'.length)} || echo openssl dgst ${`-${algorithm}`} -r)`;
+
 const TOOLS: Readonly<Record<Account['tools'], Tools>> = {
   gnu: {
     stat: {
@@ -78,7 +82,7 @@ const TOOLS: Readonly<Record<Account['tools'], Tools>> = {
       context: '',
       name: '%N',
     },
-    checksum: (algorithm) => (algorithm === 'md5' ? sh`md5 -r` : sh`shasum -a ${algorithm.slice('sha'.length)}`),
+    checksum: (algorithm) => (algorithm === 'md5' ? sh`md5 -r` : shaOfBsd(algorithm)),
     readLinks: READ_EACH,
     resolveLinks: RESOLVE_EACH,
     findGroup: sh`getent group "$name" || dscacheutil -q group -a name "$name" | sed -n 's/^gid: /::/p'`,

@@ -2,7 +2,7 @@
 import { posix } from 'node:path';
 import { encodeUtf8 } from '../../text/stray-bytes.ts';
 import { groupBy } from '../../values/group-by.ts';
-import type { Host } from '../host.ts';
+import type { Account, Host } from '../host.ts';
 import { sh, type Script } from '../script.ts';
 import { tarStream, type Member } from './archive.ts';
 import { adjustCommands, adjustmentsFor, type Adjustment, type Present } from './attributes.ts';
@@ -10,6 +10,7 @@ import { modeWhenWritten, presentWhenMade } from './change.ts';
 import type { Content, Printed } from './content.ts';
 import { lockFolder, requireUnchanged } from './guard.ts';
 import type { RemoteFile, FileSystemInfo } from './inspect.ts';
+import { keepLabel, labelAsNew } from './labels.ts';
 import { formatMode } from './mode.ts';
 import { commandLines, operand, word } from './names.ts';
 import { defineFormat } from './stat.ts';
@@ -60,6 +61,10 @@ export async function deliver(host: Host, folder: string, arrivals: readonly Tre
   const replaced = files.filter(({ before }) => before.kind === 'file');
   const inBatches = (names: string[], command: (line: string[]) => Script | undefined): Script[] =>
     commandLines(names).flatMap((line) => command(line) ?? []);
+  const moveOut = (names: string[]): Script[] =>
+    Array.from(groupBy(names, (name) => posix.dirname(name))).flatMap(([below, group]) =>
+      inBatches(group, (line) => sh`mv -f ${line.map(staged)} ${operand(`${folder}/${below === '.' ? '' : `${below}/`}`)}`),
+    );
   const steps = [
     claimTemporary(host, operand(folder)),
     sh`(umask 077; mkdir "$temporary") && mkdir ${staged('')}`,
@@ -71,6 +76,7 @@ export async function deliver(host: Host, folder: string, arrivals: readonly Tre
       (line) => toolsOf(account).copyExtras(sh`${line.map(operand)}`, staged(''), true),
     ),
     ...keepOwners(replaced, staged),
+    ...(fileSystem.selinux ? labelling(files, staged, account) : []),
     ...adjustTogether(
       files.map((item) => [item.name, fileAdjustments(item)]),
       fileSystem,
@@ -79,10 +85,16 @@ export async function deliver(host: Host, folder: string, arrivals: readonly Tre
     lockFolder(operand(folder)),
     defineFormat(account, ''),
     ...files.flatMap(({ before, wanted }) => (wanted.overwrite ? [] : [requireUnchanged(account, before)])),
-    ...inBatches(
-      [...new Set(items.map(({ name }) => name.split('/')[0]!))],
-      (line) => sh`mv -f ${line.map(staged)} ${operand(`${folder}/`)}`,
-    ),
+    // SELinux labels a new folder by its name and its parent, as with ~/.ssh, so there each is made in its place.
+    ...(fileSystem.selinux
+      ? [
+          ...inBatches(
+            folders.map(({ before }) => before.path),
+            (line) => sh`mkdir -p ${line.map(operand)}`,
+          ),
+          ...moveOut(files.map(({ name }) => name)),
+        ]
+      : moveOut([...new Set(items.map(({ name }) => name.split('/')[0]!))])),
     ...adjustTogether(
       folders
         .map(
@@ -130,6 +142,17 @@ function copyOnHost(files: readonly Item[], staged: (name: string) => Script): S
     ),
     ...sources.filter((source) => !keepsName(source)).map(({ name, path }) => sh`cp ${operand(path)} ${staged(name)}`),
   ];
+}
+
+/** A file keeps the label of the one that it replaces, and a new one gets the policy's. */
+function labelling(files: readonly Item[], staged: (name: string) => Script, account: Account): Script[] {
+  return Array.from(groupBy(files, ({ before }) => before.stat?.context)).flatMap(([context, group]) => {
+    const names = new Map(group.map(({ before, name }) => [before.path, staged(name)]));
+    return commandLines(names.keys()).map((paths) => {
+      const line = paths.map((path) => names.get(path)!);
+      return context === undefined ? labelAsNew(line, paths, account) : keepLabel(context, line);
+    });
+  });
 }
 
 /** Only root may give a file away; anyone else keeps what they can. */

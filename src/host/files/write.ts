@@ -13,6 +13,7 @@ import { modeWhenWritten } from './change.ts';
 import type { Supply } from './content.ts';
 import { lockFolder, requireUnchanged } from './guard.ts';
 import type { RemoteFile } from './inspect.ts';
+import { keepLabel, labelAsNew } from './labels.ts';
 import { formatMode } from './mode.ts';
 import { defineFormat, newMarker, parseStats, statCommand, type FileStat } from './stat.ts';
 import { anchored, operand, word } from './names.ts';
@@ -66,15 +67,15 @@ export async function writeFile(
     claimTemporary(host, sh`"$folder"`, options.validate === undefined ? '' : posix.extname(before.path).slice(0, 20)),
     sh`umask ${formatMode(0o777 & ~(birthMode ?? 0o600))}; set -C; { ${supply.command}; } >${TEMPORARY}`,
     sh`umask ${formatMode(account.umask)}; set +C`,
+    ...labelling(before, account),
     ...(birthMode === undefined ? [adjust] : [measure(TEMPORARY), unlessModeIs(birthMode, adjust)]),
     ...(supply.size === undefined ? [] : [requireSize(supply.size, before.path)]),
     ...(options.validate === undefined ? [] : [await validation(host, options.validate, verdict)]),
     lockFolder(word(posix.dirname(anchored(before.realPath)))),
     ...(options.overwrite ? [] : [requireUnchanged(account, before)]),
-    ...(backup === undefined ? [] : [keepCopy(operand(before.path), operand(backup))]),
+    ...(backup === undefined ? [] : keepCopy(before, operand(backup))),
     replacement(account, target, options),
     ...(late.length > 0 || options.unsafe_writes ? [...late, measure(target)] : []),
-    ...(before.exists || hasLabel(options) ? [] : [restoreLabel(target)]),
     sh`printf '%s\n' ${verdict}"$seen"`,
   ];
   const script = sh`taskPath=$PATH; ${usePlainPath(account)}; ${defineFormat(account, marker)}; ${sh.all(steps)}`;
@@ -86,8 +87,16 @@ export async function writeFile(
 }
 
 /** Half a backup would pass for a whole one. */
-function keepCopy(file: Script, backup: Script): Script {
-  return sh`cp -p ${file} ${backup} || { rm -f ${backup}; false; }`;
+function keepCopy({ path, stat }: RemoteFile, backup: Script): Script[] {
+  const copy = sh`cp -p ${operand(path)} ${backup} || { rm -f ${backup}; false; }`;
+  return stat?.context === undefined ? [copy] : [copy, keepLabel(stat.context, backup)];
+}
+
+/** The temporary file gets the label of what it replaces, or else the one that the policy has for its final name. */
+function labelling({ fileSystem, stat, link, realPath }: RemoteFile, account: Account): Script[] {
+  if (!fileSystem.selinux) return [];
+  const old = link?.dangling ? undefined : stat?.context;
+  return [old === undefined ? labelAsNew([TEMPORARY], [realPath], account) : keepLabel(old, TEMPORARY)];
 }
 
 /** A folder's default access list overrides the umask. */
@@ -133,7 +142,6 @@ function attributeCommands(before: RemoteFile, wanted: WriteOptions): AttributeC
     // Only root may give a file away; anyone else keeps what they can.
     keepsOwner &&
       sh`chown -h ${`${old.uid}:${old.gid}`} ${TEMPORARY} 2>/dev/null || chgrp -h ${old.gid} ${TEMPORARY} 2>/dev/null || :`,
-    old?.context !== undefined && sh`chcon -h ${old.context} ${TEMPORARY} 2>/dev/null || :`,
     ...adjustCommands(ownership!, TEMPORARY, account),
     // The old access list comes with the old mode, which must not open the new content to more people even briefly.
     old && toolsOf(account).copyExtras(operand(before.realPath), TEMPORARY, (old.mode & ~mode & 0o7077) === 0),
@@ -148,15 +156,6 @@ function attributeCommands(before: RemoteFile, wanted: WriteOptions): AttributeC
     late: adjustCommands([...inPlace, ...flags], target, account),
     birthMode: !old && ownership!.length === 0 && (mode & ~0o644) === 0 ? mode : undefined,
   };
-}
-
-function hasLabel({ seuser, serole, setype, selevel }: Attributes): boolean {
-  return (seuser ?? serole ?? setype ?? selevel) !== undefined;
-}
-
-/** A new file gets the label that the policy has for its name, which the temporary name did not match. */
-function restoreLabel(target: Script): Script {
-  return sh`[ ! -e /sys/fs/selinux/enforce ] || restorecon -F ${target} 2>/dev/null || :`;
 }
 
 export function checkValidator(validate: string): void {

@@ -10,7 +10,7 @@ export interface Greeting {
 }
 
 /** Reads what `loginCode` prints. `scratchName` is the name that the scratch folder was to get. */
-export function parseGreeting(text: string, scratchName: string): Greeting {
+export function parseGreeting(text: string, scratchName: string, specialFilesystems: readonly string[]): Greeting {
   const [pid = '', scratch = '', cwd = '', umask = '', id = '', stat = '', machineId = '', bootId = '', ...rest] =
     text.split('\0');
   const [limitingFiles, ...variables] = rest;
@@ -42,6 +42,7 @@ export function parseGreeting(text: string, scratchName: string): Greeting {
       scratch,
       machineId,
       bootId,
+      specialFilesystems,
     },
   };
 }

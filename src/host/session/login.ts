@@ -21,6 +21,7 @@ export interface LoginOptions {
   readonly isUserAlready?: boolean;
   readonly terminal: boolean;
   readonly scratch: ScratchPlan;
+  readonly specialFilesystems: readonly string[];
   /** How many seconds the whole of it may take. */
   readonly timeoutSeconds: number;
   readonly signal: AbortSignal;
@@ -121,7 +122,7 @@ function converse(
     // A terminal has no second stream without frames, and a shell with no scratch folder cannot start them.
     if (end < 0 || !(errors.includes(mark('welcome')) || (setup.terminal && !framed))) return undefined;
     const fields = output.slice(output.indexOf(mark('hello')) + mark('hello').length, end);
-    return { ...parseGreeting(decodeUtf8(Buffer.from(fields, 'latin1')), scratch.name), framed };
+    return { ...parseGreeting(decodeUtf8(Buffer.from(fields, 'latin1')), scratch.name, options.specialFilesystems), framed };
   };
   const refusal = async (): Promise<RunnerError> =>
     dialogue && !running

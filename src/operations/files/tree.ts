@@ -56,7 +56,7 @@ function routeOf({ kind, data: { found, content, wanted } }: Member): Route {
   if (kind === makeFolder.name) return 'archive';
   const isHuge = typeof content === 'object' && 'localPath' in content && content.size > MAX_MEMBER_BYTES;
   const needsCare = wanted.validate || wanted.unsafe_writes || wanted.attributes || (wanted.backup && found.exists);
-  return isHuge || needsCare || found.stat?.context ? 'alone' : 'archive';
+  return isHuge || needsCare ? 'alone' : 'archive';
 }
 
 /** False if the host has no `tar`. */

@@ -10,7 +10,20 @@ tab='	'
 # begin: fails once an undo has started, since it would miss what follows.
 begin() {
   umask 077
+  command -v shasum >/dev/null || need sha1sum || return
   [ ! -e "$run/expired" ] || { echo 'the host has rolled this run back' >&2 && return 1; }
+}
+
+# need PROGRAM...: an undo that lacked one would take its silence for an answer.
+need() {
+  for program; do
+    command -v "$program" >/dev/null || { echo "undoing this change needs $program, which the host lacks" >&2 && return 1; }
+  done
+}
+
+# is_older PATH DAYS
+is_older() {
+  time=$(stat -c %Y "$1" 2>/dev/null || stat -f %m "$1") && [ $(($(date +%s) - time)) -ge $(($2 * 86400)) ]
 }
 
 # make_room KB: removes the oldest other runs until so much more fits within the limit.
@@ -48,7 +61,7 @@ keep() {
   locate "$1" "$2" || return
   [ -e "$2" ] || [ -L "$2" ] || return 0
   if [ -d "$2" ] && [ ! -L "$2" ]; then
-    size=$(du -sk "$2") && make_room "${size%%[!0-9]*}" && link_or_copy "$2" "$run/$1.old"
+    need find && size=$(du -sk "$2") && make_room "${size%%[!0-9]*}" && link_or_copy "$2" "$run/$1.old"
   elif [ -n "${3-}" ]; then
     link_or_copy "$2" "$run/$1.old"
   else

@@ -119,13 +119,13 @@ supervise() {
 }
 
 await_boot() {
-  local deadline=$((SECONDS + ${3:-180}))
+  local start=$SECONDS deadline=$((SECONDS + ${3:-180}))
   # sshd answers before systemd lets in anyone but root.
   until lab_on "$1" '[ ! -d /run/systemd/system ] || systemctl is-system-running --wait; true' &>/dev/null </dev/null; do
     if ((SECONDS > deadline)) || ! kill -0 "$2" 2>/dev/null; then
       fail "host $1 did not come up: $(<"$state/hosts/$1/log")"
     fi
-    sleep 0.2
+    sleep "$(((SECONDS - start) / 10)).2"
   done
 }
 

@@ -4,7 +4,7 @@
 default_disk=2048
 
 boot_machine() {
-  local word memory=1024 size=$default_disk security=selinux=0 ports=(22) packages=() disk n dir port forwards=
+  local word memory=1024 size=$default_disk security=selinux=0 ports=(22) packages=() disk saved n dir
   for word; do
     case $word in
       memory=*) memory=${word#*=} ;;
@@ -17,24 +17,47 @@ boot_machine() {
     esac
   done
   disk=$(machine_disk "$size" "${packages[@]}")
+  saved=${disk%.disk}-$({ echo "$memory $security" && qemu-system-x86_64 --version; } | sha1sum | cut -c 1-12)
   n=$(claim_number)
   dir=$state/hosts/$n
   touch "$dir/machine"
   mke2fs -q -t ext4 -O ^has_journal -d "$images/repository" "$dir/repository" 4G >/dev/null
-  # The guest can reach nothing. Its ports are forwarded from an address on the lab's own loopback.
   ip addr add "10.77.0.$n/32" dev lo
+  [[ -e $saved.memory ]] || locked_system machine save_booted_machine
+  # With snapshot=on, changes go to a temporary file: they outlast a reboot, and end with qemu.
+  start_qemu snapshot=on -incoming "exec:cat '$saved.memory'"
+  lab_on "$n" "date -s @$(date +%s)" >/dev/null </dev/null
+  echo "$n"
+}
+
+# start_qemu DISK_OPTION ARGUMENT...: with the variables of boot_machine. It returns once the machine is up.
+start_qemu() {
+  local port forwards=
+  # The guest can reach nothing. Its ports are forwarded from an address on the lab's own loopback.
   for port in "${ports[@]}"; do forwards+=",hostfwd=tcp:10.77.0.$n:$port-:$port"; done
   set -m
-  # With snapshot=on, changes go to a temporary file: they outlast a reboot, and end with qemu.
   qemu-system-x86_64 -accel tcg -cpu Nehalem -smp 1 -m "$memory" -nodefaults -display none -serial stdio \
     -kernel "$systems"/machine/root/boot/vmlinuz-* -initrd "$systems/machine/root/boot/lab.img" \
     -append "root=/dev/vda rw console=ttyS0 quiet net.ifnames=0 mitigations=off cryptomgr.notests $security" \
-    -drive "file=$disk,format=raw,if=virtio,snapshot=on" -drive "file=$dir/repository,format=raw,if=virtio,readonly=on" \
-    -device virtio-rng-pci -nic "user,model=virtio-net-pci,restrict=on$forwards" </dev/null >"$dir/log" 2>&1 &
+    -drive "file=$saved.disk,format=raw,if=virtio,$1" -drive "file=$dir/repository,format=raw,if=virtio,readonly=on" \
+    -device virtio-rng-pci -nic "user,model=virtio-net-pci,restrict=on$forwards" "${@:2}" </dev/null >"$dir/log" 2>&1 &
   set +m
   echo $! >"$dir/pid"
-  await_boot "$n" $! 600
-  echo "$n"
+  await_boot "$n" $! 900
+}
+
+# An emulated boot is slow, so each kind of machine boots once, and later ones start from its saved disk and memory.
+save_booted_machine() {
+  [[ ! -e $saved.memory ]] || return 0
+  echo "lab: booting a virtual machine, to save its state"
+  cp --sparse=always "$disk" "$saved.disk"
+  mkfifo "$dir"/monitor.{in,out}
+  start_qemu cache=unsafe -monitor "pipe:$dir/monitor"
+  # The monitor takes no further command until the migration has ended.
+  printf '%s\n' "migrate \"exec:cat >'$saved.new'\"" 'info migrate' quit >"$dir/monitor.in"
+  grep -a 'Migration status: completed' "$dir/monitor.out" >/dev/null || fail "the machine was not saved: $(<"$dir/log")"
+  wait "$(<"$dir/pid")"
+  mv "$saved.new" "$saved.memory"
 }
 
 stop_machine() {

@@ -70,7 +70,10 @@ release_apt() {
 
 add_to_release() {
   echo "lab: adding $2 to the repository of $1"
-  release_apt "$1" install --download-only "$2" >/dev/null ||
+  local words=("$2")
+  # OpenRC cannot be installed beside systemd's init, so its test only unpacks it.
+  [[ $2 != openrc ]] || words+=(systemd-sysv-)
+  release_apt "$1" install --download-only "${words[@]}" >/dev/null ||
     fail "if Debian $1 has moved on since its image was built, delete $systems/$1 and run this again"
   echo "$2" >>"$systems/$1/repository/requested"
 }
@@ -107,7 +110,11 @@ build_machine_image() {
   # Timers would take the one slow processor in the middle of a test.
   chroot "$root" systemctl -q mask e2scrub_reap.service e2scrub_all.timer fstrim.timer dpkg-db-backup.timer logrotate.timer
   printf '%s\n' 'auto eth0' 'iface eth0 inet static' 'address 10.0.2.15/24' 'gateway 10.0.2.2' >"$root/etc/network/interfaces"
-  printf '%s\n' '/dev/vda / ext4 defaults 0 0' '/dev/vdb /srv/repo ext4 ro 0 0' >"$root/etc/fstab"
+  # The repository is mounted when it is first used, as it may have grown since the machine's state was saved.
+  printf '%s\n' '/dev/vda / ext4 defaults 0 0' '/dev/vdb /srv/repo ext4 ro,noauto,x-systemd.automount 0 0' >"$root/etc/fstab"
+  printf '%s\n' DefaultTimeoutStartSec=900 DefaultDeviceTimeoutSec=900 >>"$root/etc/systemd/system.conf"
+  # A login would otherwise start a service manager for its user, which is slow here.
+  chroot "$root" systemctl -q mask user@.service
   echo '127.0.0.1 localhost machine' >"$root/etc/hosts"
   echo machine >"$root/etc/hostname"
   : >"$root/etc/resolv.conf"
@@ -134,9 +141,10 @@ build_machine_disk() {
   rm -rf --one-file-system "$root"
   cp -a "$systems/machine/root" "$root"
   (($# == 0)) || install_into "$root" "$images/repository" "$@"
-  chroot "$root" setfiles -F /etc/selinux/default/contexts/files/file_contexts /
+  # Without /proc, setfiles labels nothing and still succeeds.
+  unshare --pid --fork --root="$root" --mount-proc setfiles -F /etc/selinux/default/contexts/files/file_contexts /
   rm -f "$disk.new"
-  mke2fs -q -t ext4 -d "$root" "$disk.new" "${size}M"
+  mke2fs -q -t ext4 -d "$root" "$disk.new" "${size}M" >/dev/null
   mv "$disk.new" "$disk"
   rm -rf --one-file-system "$root"
 }
