@@ -28,12 +28,23 @@ export default defineConfig({
       { resolve, test: { ...limits, name: 'system', include: ['test/system/**/*.test.ts'] } },
       ...['trixie', 'sid'].map((name) => ({
         resolve,
-        test: { ...limits, name, env: { RUNNER_LAB_SYSTEM: name }, include: [...ON_EVERY_RELEASE, `test/hosts/{modern,${name}}/*.test.ts`] },
+        test: {
+          ...limits,
+          name,
+          env: { RUNNER_LAB_SYSTEM: name },
+          include: [...ON_EVERY_RELEASE, `test/hosts/{modern,${name}}/*.test.ts`],
+        },
       })),
       // The emulated processor is slow, and there is one machine at a time.
       {
         resolve,
-        test: { name: 'machine', testTimeout: 1_800_000, hookTimeout: 1_800_000, fileParallelism: false, include: ['test/hosts/machine/*.test.ts'] },
+        test: {
+          name: 'machine',
+          testTimeout: 1_800_000,
+          hookTimeout: 1_800_000,
+          fileParallelism: false,
+          include: ['test/hosts/machine/*.test.ts'],
+        },
       },
     ],
   },

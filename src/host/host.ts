@@ -14,7 +14,7 @@ export interface Account {
   /** The shell's own, without the task's `environment`. */
   readonly env: ReadonlyMap<string, string>;
   /** Whose `stat`, `sed` and kin the host has. */
-  readonly tools: 'gnu' | 'busybox' | 'bsd';
+  readonly tools: 'gnu' | 'uutils' | 'busybox' | 'bsd';
   /** A private folder for temporary files, removed when the run ends. It may be mounted `noexec`. */
   readonly scratch: string;
   /** @internal They tell a machine that was built anew, and one that has restarted. Empty where the system has none. */

@@ -81,7 +81,12 @@ function savingOf(inverse: Recordable, number: number): Script {
 /** Of the programs that small images leave out, those that it takes to undo it. States are compared with awk. */
 function programsOf(inverse: ScriptedInverse): string[] {
   const code = SCRIPTS.map((name) => inverse[name]?.text).join('\n');
-  return [...new Set([...(inverse.state ? ['awk'] : []), ...(code.match(/(?<=^|[\s(|;])(awk|find|xargs)(?= [-"'/$])/g) ?? [])])];
+  return [
+    ...new Set([
+      ...(inverse.state ? ['awk'] : []),
+      ...(code.match(/(?<=^|[\s(|;])(awk|find|xargs)(?= [-"'/$])/g) ?? []),
+    ]),
+  ];
 }
 
 function entryOf(inverse: Recordable, number: number): Script {

@@ -30,7 +30,8 @@ export default defineModule({
     'Installing or removing a group counts as a change only if a package comes or goes.',
     'With `latest`, new packages are installed in one transaction and the others upgraded in a second.',
     '`results` has only the packages that came or went, without remarks such as "No match for argument".',
-    'Tested with dnf 4.14. dnf5 and yum 3 get the same command line, and have not been tested.',
+    'Removing a module, such as `@nodejs:18`, also resets its stream, so that another can be installed.',
+    "Tested with Debian's builds of dnf 4.14, dnf 4.23 and dnf5 5.4. yum 3 gets dnf 4's command line, and has not been tested.",
   ],
   example: `- dnf:
     name: [httpd, 'mod_ssl >= 2.4']
@@ -96,9 +97,10 @@ function planCommands(
   survey: Survey,
   deltas: readonly Delta[],
   applied: boolean,
+  resets: readonly string[] = [],
 ): Plan {
   if (!words) {
-    if (deltas.length === 0) return unchanged('Nothing to do');
+    if (deltas.length + resets.length === 0) return unchanged('Nothing to do');
     const msg = applied ? '' : 'Check mode: No changes made, but would have if not in check mode';
     return {
       changes: [],
@@ -106,7 +108,10 @@ function planCommands(
         changed: true,
         msg,
         rc: 0,
-        results: resultLines(deltas, args.download_only ? 'Downloaded' : 'Installed'),
+        results: [
+          ...resets.map((name) => `Module ${name} removed.`),
+          ...resultLines(deltas, args.download_only ? 'Downloaded' : 'Installed'),
+        ],
       },
     };
   }
@@ -118,6 +123,9 @@ function planCommands(
     slow: true,
     read: (host) => (simulates || host.forecast ? simulate(host, command, survey) : undefined),
     plan(simulation) {
+      // dnf 4 fails if all that it is to upgrade is excluded.
+      if (args.update_only && simulation?.stderr.includes('No packages marked for upgrade'))
+        return planCommands(args, later, survey, deltas, applied, resets);
       // A download leaves no trace in the database, so only the simulation tells of it.
       const downloaded = downloads ? requireSuccess(simulation!).deltas : [];
       const plan = planTransaction(
@@ -126,7 +134,10 @@ function planCommands(
         simulation && downloads ? { ...simulation, deltas: [] } : simulation,
         (done) => {
           const all = [...deltas, ...downloaded, ...requireSuccess(done).deltas];
-          return planCommands(args, later, done.applied ? done.survey : survey, all, applied || done.applied);
+          return planCommands(args, later, done.applied ? done.survey : survey, all, applied || done.applied, [
+            ...resets,
+            ...(words[0] === 'module' ? words.slice(2) : []),
+          ]);
         },
       );
       return { ...plan, differences: describeDeltas(downloaded) };
@@ -138,9 +149,15 @@ function planCommands(
 function requireSuccess<T extends Output | undefined>(output: T): T {
   if (!output?.rc) return output;
   const { stdout, stderr } = output;
-  const unknown = `${stdout}\n${stderr}`.matchAll(/^(?:No match for argument: (.+)|No package (.+) available\.)$/gm);
-  const failures = [...new Set(Array.from(unknown, ([, name, other]) => `No package ${name ?? other} available.`))];
-  const msg = failures.length > 0 ? 'Failed to install some of the specified packages' : stderr.trim() || stdout.trim();
+  const unknown = `${stdout}\n${stderr}`.matchAll(
+    /^(?:No match for argument: (.+)|No package (.+) available\.|Argument '(.+)' matches only excluded packages\.)$/gm,
+  );
+  const failures = [...new Set(Array.from(unknown, ([, ...names]) => `No package ${names.find(Boolean)} available.`))];
+  const said = `${/^ ?Problem\b/m.test(stderr) ? 'Depsolve Error occurred: ' : ''}${stderr.trim() || stdout.trim()}`;
+  const msg =
+    failures.length > 0
+      ? 'Failed to install some of the specified packages'
+      : said || `dnf ended with code ${output.rc}`;
   return fail(msg, { failures, rc: 1, results: [], stdout, stderr });
 }
 

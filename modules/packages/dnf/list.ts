@@ -1,6 +1,6 @@
 // The `list` argument.
 import type { Fields, Reader } from 'playbook-runner';
-import { listPackages, queryDnf, type Listed } from '../manager/dnf-command.ts';
+import { parseListing, queryDnf, type Listed } from '../manager/dnf-command.ts';
 import { splitVersion } from '../manager/versions.ts';
 
 const SELECTIONS: Readonly<Record<string, string[]>> = {
@@ -16,13 +16,15 @@ export async function list(what: string, flags: readonly string[], host: Reader)
     return rows.map((repoid) => ({ repoid, state: 'enabled' }));
   }
   const selection = SELECTIONS[what] ?? ['--showduplicates', what];
-  const listed = await listPackages(host, [...flags, 'list', ...selection]);
-  return listed.map((row) => describe(row, what === 'installed' || row.repo.startsWith('@')));
+  const output = await queryDnf(host, [...flags, 'list', ...selection]);
+  // dnf 4 and yum capitalise both words of a heading.
+  const isDnf5 = /^(Installed|Available) [a-z]/m.test(output);
+  return parseListing(output).map((row) => describe(row, isDnf5));
 }
 
-function describe({ name, arch, version, repo }: Listed, isInstalled: boolean): Fields {
+function describe({ name, arch, version, repo, isInstalled }: Listed, isDnf5: boolean): Fields {
   const { epoch, upstream, release } = splitVersion(version);
-  const envra = `${epoch}:${name}-${upstream}-${release}.${arch}`;
+  const envra = isDnf5 ? `${name}-${version}.${arch}` : `${epoch}:${name}-${upstream}-${release}.${arch}`;
   return {
     name,
     arch,
@@ -31,7 +33,7 @@ function describe({ name, arch, version, repo }: Listed, isInstalled: boolean): 
     release,
     repo: isInstalled ? '@System' : repo,
     envra,
-    // Despite its name, Ansible puts the epoch first here too.
+    // Despite their names, Ansible gives both the same form, and another one with dnf5.
     nevra: envra,
     yumstate: isInstalled ? 'installed' : 'available',
   };

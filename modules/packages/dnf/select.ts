@@ -1,12 +1,12 @@
 // From the entries that a task names to the dnf commands that are needed.
 import { fail, fnmatch, sh, type Reader } from 'playbook-runner';
-import { listPackages } from '../manager/dnf-command.ts';
+import { listPackages, SKIP_UNAVAILABLE } from '../manager/dnf-command.ts';
 import { checkEntry, hasWildcard, named, rpmSyntax, satisfying, type Entry } from '../manager/entries.ts';
 import { parseSurvey, RPM_RECORD, type Survey } from '../manager/survey.ts';
 import { withoutEpoch } from '../manager/versions.ts';
 import { globalFlags, transactionFlags, type DnfArgs } from './arguments.ts';
+import { isGroup, streamResets, withGroupIds } from './groups.ts';
 
-const isGroup = (text: string): boolean => text.startsWith('@');
 const isFile = (text: string): boolean => text.endsWith('.rpm') || text.includes('://');
 
 export function requestedNames(args: DnfArgs): string[] {
@@ -19,14 +19,21 @@ export function requestedNames(args: DnfArgs): string[] {
 /** Each command is a subcommand and its arguments. */
 export async function chooseCommands(args: DnfArgs, survey: Survey, host: Reader): Promise<string[][]> {
   const state = args.state ?? (args.autoremove ? 'absent' : 'present');
-  const names = requestedNames(args);
-  const command = (verb: 'install' | 'upgrade', entries: readonly Entry[]): string[][] =>
-    entries.length > 0 ? [[verb, ...transactionFlags(args, verb), ...entries.map(({ text }) => text)]] : [];
+  const names = await withGroupIds(requestedNames(args), globalFlags(args), survey, host);
+  const mayFindNothing = args.security || args.bugfix || args.update_only || names.some(isGroup);
+  const command = (verb: 'install' | 'upgrade', entries: readonly Entry[]): string[][] => {
+    const flags = [
+      ...transactionFlags(args, verb),
+      ...(verb === 'upgrade' && mayFindNothing ? [SKIP_UNAVAILABLE] : []),
+    ];
+    return entries.length > 0 ? [[verb, ...flags, ...entries.map(({ text }) => text)]] : [];
+  };
   if (state === 'latest' && names.join() === '*') return [['upgrade', ...transactionFlags(args, 'upgrade')]];
 
   const entries = await Promise.all(names.map((name) => readEntry(name, survey, host)));
   const autoremove = args.autoremove ? [['autoremove']] : [];
-  if (state === 'absent' || state === 'removed') return [...removal(entries, survey), ...autoremove];
+  if (state === 'absent' || state === 'removed')
+    return [...removal(entries, survey), ...(await streamResets(names, args.installroot, host)), ...autoremove];
 
   const wanted = await resolveNames(entries, args, survey, host);
   const missing = wanted.filter(

@@ -1,7 +1,7 @@
 // A package manager's command line as data, and running it.
-import { withAdminPath, type Host, type Output } from 'playbook-runner';
+import { withAdminPath, type Host, type Output, type Script } from 'playbook-runner';
 import { aptScript } from './apt-get.ts';
-import { dnfScript } from './dnf-command.ts';
+import { dnfScript, withKnownRepositories } from './dnf-command.ts';
 import { whileLocked } from './lock.ts';
 import type { Delta } from './deltas.ts';
 
@@ -31,11 +31,13 @@ const UNATTENDED = { DEBIAN_FRONTEND: 'noninteractive', DEBIAN_PRIORITY: 'critic
 
 /** Runs it with nobody to ask. Any exit code is returned. */
 export function runCommand(host: Host, command: Command, signal: AbortSignal): Promise<Output> {
-  const attempt = (seconds: number): Promise<Output> => {
-    const script = command.program === 'dnf' ? dnfScript(['-y', ...command.words]) : aptScript(command, seconds);
-    // dpkg refuses to work without the programs in sbin.
-    return host.run(withAdminPath(script), { ok: 'any', live: true, uninterruptible: true, env: UNATTENDED });
-  };
+  // dpkg refuses to work without the programs in sbin.
+  const run = (script: Script): Promise<Output> =>
+    host.run(withAdminPath(script), { ok: 'any', live: true, uninterruptible: true, env: UNATTENDED });
+  const attempt = (seconds: number): Promise<Output> =>
+    command.program === 'dnf'
+      ? withKnownRepositories(command.words, (words) => run(dnfScript(['-y', ...words])))
+      : run(aptScript(command, seconds));
   return whileLocked(attempt, command.lockTimeout, signal);
 }
 

@@ -11,7 +11,28 @@ export function dnfScript(words: readonly string[], redirection?: Script): Scrip
   return sh`${FIND_PROGRAM}
     if [ $dnf = yum ]; then set -- --setopt=skip_missing_names_on_install=0; else set --; fi
     ${redirection}
-    $dnf --setopt=color=never "$@" ${words}`;
+    if [ $dnf = dnf5 ]; then set -- "$@" ${words.flatMap(forDnf5)}; else set -- "$@" ${words.filter((word) => word !== SKIP_UNAVAILABLE)}; fi
+    $dnf --setopt=color=never "$@"`;
+}
+
+/** Only dnf5 has it, and needs it to pass over a name for which `upgrade` finds nothing. */
+export const SKIP_UNAVAILABLE = '--skip-unavailable';
+
+function forDnf5(word: string): string[] {
+  if (word === '--setopt=disable_excludes=all') return ['--setopt=disable_excludes=*'];
+  // Unlike dnf 4, it does not fall back on the host's repositories.
+  return word.startsWith('--installroot=') ? [word, '--use-host-config'] : [word];
+}
+
+/** dnf refuses to enable a repository that it does not know, and dnf5 to disable one. Ansible passes over both. */
+export async function withKnownRepositories(
+  words: readonly string[],
+  attempt: (words: readonly string[]) => Promise<Output>,
+): Promise<Output> {
+  const output = await attempt(words);
+  const [, four, five] = /Unknown repo: '(.+)'$|^No matching repositories for (.+?)\. Add /m.exec(output.stderr) ?? [];
+  const rest = words.filter((word) => !['en', 'dis'].some((verb) => word === `--${verb}ablerepo=${four ?? five}`));
+  return output.rc === 0 || rest.length === words.length ? output : withKnownRepositories(rest, attempt);
 }
 
 export function parseTransaction(output: string, survey: Survey): Delta[] {
@@ -30,24 +51,42 @@ export interface Listed {
   readonly name: string;
   readonly arch: string;
   readonly version: string;
-  /** Starts with `@` for an installed package. */
   readonly repo: string;
+  readonly isInstalled: boolean;
 }
 
 /** The rows of `dnf list`. */
 export async function listPackages(host: Reader, words: readonly string[]): Promise<Listed[]> {
-  const output = await queryDnf(host, words);
-  const rows = output.matchAll(/^(\S+)\.(\w+)\s+(\S+-\S+)\s+(\S+)/gm);
-  return Array.from(rows, ([, name = '', arch = '', version = '', repo = '']) => ({ name, arch, version, repo }));
+  return parseListing(await queryDnf(host, words));
+}
+
+export function parseListing(output: string): Listed[] {
+  // Only its heading tells that a package is installed: dnf5 names the repository that it came from.
+  return output.split(/^(?=(?:Installed|Available) (?:packages|upgrades))/im).flatMap((section) => {
+    const isInstalled = section.startsWith('Installed ');
+    const rows = section.matchAll(/^(\S+)\.(\w+)\s+(\S+-\S+)\s+(\S+)/gm);
+    return Array.from(rows, ([, name = '', arch = '', version = '', repo = '']) => ({
+      name,
+      arch,
+      version,
+      repo,
+      isInstalled,
+    }));
+  });
 }
 
 /** For a command that changes no package. Any exit code is returned. */
 export async function askDnf(host: Reader, words: readonly string[]): Promise<Output> {
-  return host.query(withAdminPath(dnfScript(words, await dnfRedirection(host, words))), { ok: 'any', reads: [] });
+  const redirection = await dnfRedirection(host, words);
+  return withKnownRepositories(words, (known) =>
+    host.query(withAdminPath(dnfScript(known, redirection)), { ok: 'any', reads: [] }),
+  );
 }
 
 export async function queryDnf(host: Reader, words: readonly string[]): Promise<string> {
   const { rc, stdout, stderr } = await askDnf(host, ['-q', ...words]);
-  if (rc !== 0 && !/No matching packages/i.test(stderr)) fail(stderr.trim(), { rc, stderr });
+  // A quiet dnf5 says nothing at all when nothing matches.
+  const isEmpty = rc === 1 && (stderr.trim() === '' || /No matching packages/i.test(stderr));
+  if (rc !== 0 && !isEmpty) fail(stderr.trim() || `dnf ended with code ${rc}`, { rc, stderr });
   return stdout;
 }

@@ -4,6 +4,8 @@ import {
   download,
   fail,
   inspectFile,
+  sh,
+  succeeds,
   withoutLogin,
   type ArgsOf,
   type Plan,
@@ -56,23 +58,35 @@ export default defineModule({
   notes: [
     'The host needs neither apt-key nor gpg. A key that has expired is replaced by the one given, without merging.',
     'A whole fingerprint in id must match wholly, and nothing is added unless the key has that id.',
-    'apt 3 no longer reads /etc/apt/trusted.gpg. There, name a keyring in /etc/apt/trusted.gpg.d, or use deb822_repository.',
+    'apt 3 no longer reads /etc/apt/trusted.gpg, so there a key goes into /etc/apt/trusted.gpg.d/ID.gpg. Ansible fails, for want of apt-key.',
   ],
   example: `- apt_key:
     url: https://packages.example.com/key.asc
     keyring: /etc/apt/keyrings/example.gpg`,
   async read(args, host): Promise<State> {
     if (args.keyserver && !args.id) fail('Missing key_id, required with keyserver.');
-    const [before, given] = await Promise.all([readKeyrings(args, host), args.id ? undefined : obtain(args, host)]);
+    const [rings, given, isMainIgnored] = await Promise.all([
+      readKeyrings(args, host),
+      args.id ? undefined : obtain(args, host),
+      args.state === 'present' && (args.keyring ?? MAIN_KEYRING) === MAIN_KEYRING && ignoresMainKeyring(host),
+    ]);
+    if (isMainIgnored && args.keyring)
+      fail(
+        `This host's apt does not read ${MAIN_KEYRING}`,
+        {},
+        `Leave keyring out, or name a file in ${MAIN_KEYRING}.d.`,
+      );
+    const before = rings.filter(({ path }) => !isMainIgnored || path !== MAIN_KEYRING);
     const id = given?.[0]?.ids[0] ?? plainId(args.id ?? '');
     if (!/^([\dA-F]{8}|[\dA-F]{16,})$/.test(id)) fail('Invalid key_id', { id: args.id });
+    const target = args.keyring ?? (isMainIgnored ? `${MAIN_KEYRING}.d/${id.slice(-16)}.gpg` : MAIN_KEYRING);
     const isThere = before.some(({ keys }) => keys.some((key) => !key.expired && hasId(key, id)));
     const after =
       args.state === 'absent'
         ? before.map((ring) => ({ ...ring, keys: ring.keys.filter((key) => !hasId(key, id)) }))
         : isThere
           ? before
-          : added(before, args.keyring ?? MAIN_KEYRING, given ?? (await obtain(args, host)), id);
+          : added(before, target, given ?? (await obtain(args, host)), id);
     const old = (path: string): Buffer => joinKeys(before.find((ring) => ring.path === path)?.keys ?? []);
     const edits = after
       .filter(({ path, keys }) => !joinKeys(keys).equals(old(path)))
@@ -92,6 +106,11 @@ export default defineModule({
     return { changes, result: { ...names, before: ids(before) }, report: () => ({ after: ids(after) }) };
   },
 });
+
+/** Since apt 2.9.24 that setting has no default. */
+function ignoresMainKeyring(host: Reader): Promise<boolean> {
+  return succeeds(host, sh`set=$(apt-config shell file Dir::Etc::trusted) && [ -z "$set" ]`, []);
+}
 
 async function readKeyrings({ keyring }: Args, host: Reader): Promise<Keyring[]> {
   const parts = ['.gpg', '.asc'].map((ending) => ({ folder: `${MAIN_KEYRING}.d`, ending }));

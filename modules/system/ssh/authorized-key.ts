@@ -81,7 +81,10 @@ export default defineModule({
     const message = user ? noFolder : noSuchUser(args);
     const unset = { path: null, key_options: null, comment: null };
     return {
-      changes: [...(managesFolder ? planFolder(folder, { ...owners, ...(!folder.exists && POLICY_LABEL), mode: '0700' }) : []), ...writes],
+      changes: [
+        ...(managesFolder ? planFolder(folder, { ...owners, ...(!folder.exists && POLICY_LABEL), mode: '0700' }) : []),
+        ...writes,
+      ],
       result: { ...unset, ...args, keyfile: file.path, ...report(file) },
       problem: message ? { message } : undefined,
     };

@@ -29,7 +29,9 @@ df --output=fstype "$@"; printf '\0'; ${policyOf(paths, account)}`,
     { ok: 'any', reads: [] },
   );
   const [types = [], policies = []] = stdout.split('\0').map((part) => part.split('\n').slice(0, -1));
-  const [ownTypes, ownPolicies] = [types.slice(1), policies].map((lines) => (lines.length === paths.length ? lines : []));
+  const [ownTypes, ownPolicies] = [types.slice(1), policies].map((lines) =>
+    lines.length === paths.length ? lines : [],
+  );
   return paths.map((_, index) => {
     const policy = ownPolicies![index];
     return {

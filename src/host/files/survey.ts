@@ -1,5 +1,7 @@
 // One script that looks at many paths, starting as few programs as it can.
-import { decodeUtf8 } from '../../text/stray-bytes.ts';
+import { RunnerError } from '../../errors/error.ts';
+import { decodeUtf8, encodeUtf8 } from '../../text/stray-bytes.ts';
+import { groupBy } from '../../values/group-by.ts';
 import type { Account, Reader } from '../host.ts';
 import { sh, type Script } from '../script.ts';
 import { defineFormat, newMarker, parseStats, statCommand, type FileStat, type Unknowns } from './stat.ts';
@@ -70,6 +72,10 @@ export async function survey(host: Reader, account: Account, paths: string[], de
     resolved: pairUp(having('L'), resolved),
     followed: parseStats(followed, record),
   };
+  if (account.tools === 'uutils') {
+    respell(found.stats, new Set([...having('e'), ...having('L')]));
+    if (depth.follow) respell(found.followed, new Set(having('Le')));
+  }
   return names.map((name, index) => ({
     tests: rows[index]?.[0] ?? '',
     missingFolders: Number(rows[index]?.[1]),
@@ -80,6 +86,22 @@ export async function survey(host: Reader, account: Account, paths: string[], de
     followed: found.followed.get(name),
     checksum: found.sums.get(name),
   }));
+}
+
+/** uutils prints U+FFFD for a byte that is not UTF-8, or refuses the name. Such a file must not pass for absent. */
+function respell(stats: Map<string, FileStat>, names: ReadonlySet<string>): void {
+  const printed = groupBy(names, (name) => encodeUtf8(name).toString());
+  for (const [spelling, [name, ...alike]] of printed) {
+    if (stats.has(name!) && alike.every((other) => stats.has(other))) continue;
+    if (name === spelling && alike.length === 0) continue;
+    const stat = alike.length === 0 ? stats.get(spelling) : undefined;
+    if (!stat)
+      throw new RunnerError(
+        'failed',
+        `the host's stat, from uutils, cannot describe ${spelling}: its name is not UTF-8`,
+      );
+    stats.set(name!, stat);
+  }
 }
 
 function surveyScript(account: Account, paths: string[], depth: Depth, section: string, record: string): Script {

@@ -1,4 +1,4 @@
-// Everything in which GNU, BusyBox and BSD tools differ.
+// Everything in which GNU, uutils, BusyBox and BSD tools differ.
 import type { Account } from '../host.ts';
 import { sh, type Script } from '../script.ts';
 
@@ -45,23 +45,37 @@ const sum = (algorithm: Algorithm): Script => sh`${`${algorithm}sum`}`;
 const shaOfBsd = (algorithm: Algorithm): Script =>
   sh`$(command -v shasum >/dev/null && echo shasum -a ${algorithm.slice('sha'.length)} || echo openssl dgst ${`-${algorithm}`} -r)`;
 
+const GNU: Tools = {
+  stat: {
+    option: '-c',
+    fields: '%s %f %u %g %h %i %d %t %T %b %o %.9X %.9Y %.9Z\n%U\n%G',
+    context: '%C',
+    name: '%n',
+  },
+  checksum: sum,
+  readLinks: sh`readlink -z "$@"`,
+  resolveLinks: sh`readlink -zm "$@"`,
+  findGroup: sh`getent group "$name"`,
+  rename: (from, to) => sh`mv -fT ${from} ${to}`,
+  copyExtras: (from, to, withAccess) =>
+    sh`cp --attributes-only ${withAccess ? '--preserve=xattr,mode' : '--preserve=xattr'} ${from} ${to} 2>/dev/null || :`,
+  setTime: (which, seconds, path) => sh`touch -ch ${`-${which}`} -d ${`@${seconds}`} ${path}`,
+  secondsAt,
+};
+
 const TOOLS: Readonly<Record<Account['tools'], Tools>> = {
-  gnu: {
-    stat: {
-      option: '-c',
-      fields: '%s %f %u %g %h %i %d %t %T %b %o %.9X %.9Y %.9Z\n%U\n%G',
-      context: '%C',
-      name: '%n',
-    },
-    checksum: sum,
-    readLinks: sh`readlink -z "$@"`,
-    resolveLinks: sh`readlink -zm "$@"`,
-    findGroup: sh`getent group "$name"`,
-    rename: (from, to) => sh`mv -fT ${from} ${to}`,
+  gnu: GNU,
+  uutils: {
+    ...GNU,
+    // Its cp takes the access list along with the extended attributes. An empty file in between has the list shut first.
     copyExtras: (from, to, withAccess) =>
-      sh`cp --attributes-only ${withAccess ? '--preserve=xattr,mode' : '--preserve=xattr'} ${from} ${to} 2>/dev/null || :`,
-    setTime: (which, seconds, path) => sh`touch -ch ${`-${which}`} -d ${`@${seconds}`} ${path}`,
-    secondsAt,
+      withAccess
+        ? GNU.copyExtras(from, to, true)
+        : sh`(umask 077; set -C; : >${to}.extras) && {
+  cp --attributes-only --preserve=xattr ${from} ${to}.extras && chmod 600 ${to}.extras &&
+    cp --attributes-only --preserve=xattr ${to}.extras ${to}
+  rm -f ${to}.extras
+} 2>/dev/null`,
   },
   busybox: {
     stat: { option: '-c', fields: '%s %f %u %g %h %i %d %t %T %b %o %X %Y %Z\n%U\n%G', context: '', name: '%n' },

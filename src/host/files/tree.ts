@@ -63,7 +63,10 @@ export async function deliver(host: Host, folder: string, arrivals: readonly Tre
     commandLines(names).flatMap((line) => command(line) ?? []);
   const moveOut = (names: string[]): Script[] =>
     Array.from(groupBy(names, (name) => posix.dirname(name))).flatMap(([below, group]) =>
-      inBatches(group, (line) => sh`mv -f ${line.map(staged)} ${operand(`${folder}/${below === '.' ? '' : `${below}/`}`)}`),
+      inBatches(
+        group,
+        (line) => sh`mv -f ${line.map(staged)} ${operand(`${folder}/${below === '.' ? '' : `${below}/`}`)}`,
+      ),
     );
   const steps = [
     claimTemporary(host, operand(folder)),
@@ -146,11 +149,11 @@ function copyOnHost(files: readonly Item[], staged: (name: string) => Script): S
 
 /** A file keeps the label of the one that it replaces, and a new one gets the policy's. */
 function labelling(files: readonly Item[], staged: (name: string) => Script, account: Account): Script[] {
-  return Array.from(groupBy(files, ({ before }) => before.stat?.context)).flatMap(([context, group]) => {
+  return Array.from(groupBy(files, ({ before }) => before.stat?.context ?? '')).flatMap(([context, group]) => {
     const names = new Map(group.map(({ before, name }) => [before.path, staged(name)]));
     return commandLines(names.keys()).map((paths) => {
       const line = paths.map((path) => names.get(path)!);
-      return context === undefined ? labelAsNew(line, paths, account) : keepLabel(context, line);
+      return context ? keepLabel(context, line) : labelAsNew(line, paths, account);
     });
   });
 }

@@ -26,7 +26,6 @@ export function parseGreeting(text: string, scratchName: string, specialFilesyst
   const [, uid = '', user = uid, gid = ''] = identity;
   const env = parseVariables(variables);
   const home = env.get('HOME') ?? '/';
-  const tools = /coreutils/i.test(stat) ? 'gnu' : /busybox|procfs/i.test(stat) ? 'busybox' : 'bsd';
   return {
     pid: Number(pid),
     hasSudoLimit: Boolean(limitingFiles),
@@ -38,13 +37,19 @@ export function parseGreeting(text: string, scratchName: string, specialFilesyst
       cwd,
       umask: parseInt(umask, 8),
       env,
-      tools,
+      tools: toolsBy(stat),
       scratch,
       machineId,
       bootId,
       specialFilesystems,
     },
   };
+}
+
+/** From what `stat --version` says. That of uutils before 0.1 gives only its name and number. */
+function toolsBy(version: string): Account['tools'] {
+  if (/uutils|^\S*stat \d/.test(version)) return 'uutils';
+  return /coreutils/i.test(version) ? 'gnu' : /busybox|procfs/i.test(version) ? 'busybox' : 'bsd';
 }
 
 /** To `kill`, 0 and -1 mean a whole group, or every process. */

@@ -122,7 +122,10 @@ function converse(
     // A terminal has no second stream without frames, and a shell with no scratch folder cannot start them.
     if (end < 0 || !(errors.includes(mark('welcome')) || (setup.terminal && !framed))) return undefined;
     const fields = output.slice(output.indexOf(mark('hello')) + mark('hello').length, end);
-    return { ...parseGreeting(decodeUtf8(Buffer.from(fields, 'latin1')), scratch.name, options.specialFilesystems), framed };
+    return {
+      ...parseGreeting(decodeUtf8(Buffer.from(fields, 'latin1')), scratch.name, options.specialFilesystems),
+      framed,
+    };
   };
   const refusal = async (): Promise<RunnerError> =>
     dialogue && !running

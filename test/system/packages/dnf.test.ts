@@ -1,5 +1,6 @@
-import { test } from 'vitest';
-import { scratchProject } from '../support/lab.ts';
+import { beforeAll, test } from 'vitest';
+import { CHOICE_PACKAGES, CHOICES } from './dnf-choices.ts';
+import { scratchProject, SYSTEM } from '../support/lab.ts';
 import { PackageNode } from '../support/package-nodes.ts';
 import { expectTable, prepares, prints, says, tablePlaybook, type Row } from '../../support/task-table.ts';
 import { tiny, TinyRepository } from '../support/tiny-packages.ts';
@@ -13,6 +14,7 @@ const repository = new TinyRepository([
   { name: 'app', version: '1.0-1', depends: ['base'], recommends: ['extra'] },
   { name: 'mailer', version: '1.0-1', provides: ['any-mailer', 'extra'], files: { '/usr/bin/mailer': '#!/bin/sh\n' } },
   { name: 'rival', version: '1.0-1', conflicts: ['base'] },
+  ...CHOICE_PACKAGES,
 ]);
 
 const dnf = (args: object, keywords = {}) => ({ dnf: args, ...keywords });
@@ -65,7 +67,12 @@ const ROWS: Row[] = [
   ['elsewhere again', dnf({ name: 'plug-a', installroot: '/srv/root', releasever: 9 }), 'ok'],
   has('not here', 'demo-2.0'),
   ['refresh', dnf({ update_cache: true }), 'ok', { msg: 'Cache updated' }],
-  ['list', dnf({ list: 'installed' }), 'ok', { results: [{ nevra: '0:demo-2.0-1.noarch', yumstate: 'installed' }] }],
+  [
+    'list',
+    dnf({ list: 'installed' }),
+    'ok',
+    { results: [{ nevra: `${SYSTEM === 'sid' ? '' : '0:'}demo-2.0-1.noarch`, yumstate: 'installed' }] },
+  ],
   ['repos', dnf({ list: 'repos' }), 'ok', { results: [{ repoid: 'tiny', state: 'enabled' }] }],
   prepares(
     'hold rpm',
@@ -84,11 +91,20 @@ file = open("/var/lib/rpm/.rpm.lock", "w"); fcntl.lockf(file, fcntl.LOCK_EX); op
   ],
 ];
 
-test('dnf installs, upgrades, removes and lists', async () => {
-  const node = await PackageNode.dnf(repository);
+let node: PackageNode;
+
+beforeAll(async () => {
+  node = await PackageNode.dnf(repository);
+});
+
+test.for([
+  ['installs, upgrades, removes and lists', ROWS],
+  ['chooses among repositories, advisories, groups and streams', CHOICES],
+] as const)('dnf %s', async ([, rows]) => {
+  await node.reset();
   const project = scratchProject({
     inventory: node.host.inventoryLine('deploy'),
-    'site.yml': tablePlaybook(ROWS, { become: true }),
+    'site.yml': tablePlaybook(rows, { become: true }),
   });
-  expectTable(await project.play(['-v']), ROWS);
+  expectTable(await project.play(['-v']), rows);
 });

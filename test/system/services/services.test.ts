@@ -144,7 +144,7 @@ test('service and service_facts work with OpenRC', async () => {
   const host = await bootHost({ image: 'no-python' });
   // Installing it would make it the init system, in place of the one that the host is running.
   await host.sh(`cd /srv/repo; mkdir -p /etc/runlevels/boot /etc/runlevels/default
-    for deb in openrc_* librc1_* libeinfo1_*; do dpkg-deb --fsys-tarfile $deb | tar -xC / --keep-directory-symlink; done`);
+    for deb in openrc_* librc1* libeinfo1_*; do dpkg-deb --fsys-tarfile $deb | tar -xC / --keep-directory-symlink; done`);
   writeTree(host.root, {
     '/etc/init.d/modern':
       '#!/sbin/openrc-run\nstart() { echo up >>/tmp/modern.log; }\nstop() { echo down >>/tmp/modern.log; }\n',

@@ -78,7 +78,9 @@ export class LabHost {
   static async bootMachine({ packages = [], ports = [], ...settings }: MachineOptions = {}): Promise<LabMachine> {
     inCache();
     const words = [...Object.entries(settings).map((pair) => pair.join('=')), ...ports.map((port) => `port=${port}`)];
-    return new LabHost(Number(await outputOf([...LAB, 'up', 'machine', ...words, ...packages], { timeout: 1_800_000 })));
+    return new LabHost(
+      Number(await outputOf([...LAB, 'up', 'machine', ...words, ...packages], { timeout: 1_800_000 })),
+    );
   }
 
   inventoryLine(user: User = 'root', name = this.name): string {

@@ -1,6 +1,6 @@
 // Lab hosts whose package manager, apt or dnf, sees a repository of tiny packages.
 import fs from 'node:fs';
-import { bootHost, type LabHost } from './lab.ts';
+import { bootHost, SYSTEM, type LabHost } from './lab.ts';
 import { writeTree, type TinyRepository } from './tiny-packages.ts';
 
 /** Where a node has its repository. */
@@ -27,9 +27,10 @@ export class PackageNode {
     return new PackageNode(host, 'apt', new Set(names.split('\n')));
   }
 
-  /** Debian's builds of dnf and rpm, on a host that says it is Rocky Linux 9. */
+  /** Debian's builds of dnf and rpm, on a host that says it is Rocky Linux 9. On sid it is dnf5. */
   static async dnf(repository: TinyRepository): Promise<PackageNode> {
-    const [host, rpms] = await Promise.all([bootHost({ packages: ['dnf', 'rpm'] }), repository.rpms()]);
+    const packages = SYSTEM === 'sid' ? ['dnf5', 'python3-libdnf5', 'rpm'] : ['dnf', 'rpm'];
+    const [host, rpms] = await Promise.all([bootHost({ packages }), repository.rpms()]);
     fs.cpSync(rpms, host.path(TINY_REPOSITORY), { recursive: true });
     writeTree(host.root, {
       // Debian's rpm would give each user a database of their own.

@@ -4,6 +4,7 @@ import os from 'node:os';
 import path from 'node:path';
 import { afterAll } from 'vitest';
 import { outputOf } from '../../support/process.ts';
+import { rpmIndexCommand } from './rpm-metadata.ts';
 
 export interface TinyPackage {
   name: string;
@@ -17,6 +18,10 @@ export interface TinyPackage {
   files?: Record<string, string>;
   /** Shell commands to run once it is installed. */
   afterInstall?: string;
+  /** For an rpm: the name of a group that has it, the stream of the module of its own name, and whether it is a security update. */
+  group?: string;
+  stream?: string;
+  isSecurityUpdate?: boolean;
 }
 
 /** `tiny('demo', '1.0-1', '2.0-1')` is one package in two versions. */
@@ -42,7 +47,7 @@ export class TinyRepository {
 
   /** A folder of `NAME-VERSION.noarch.rpm` files, with their metadata. */
   rpms(): Promise<string> {
-    return (this.#rpms ??= this.#build(buildRpm, 'createrepo_c -q --no-database .'));
+    return (this.#rpms ??= this.#build(buildRpm, rpmIndexCommand(this.packages)));
   }
 
   async #build(build: typeof buildDeb, index: string): Promise<string> {
@@ -106,6 +111,7 @@ async function buildRpm(item: TinyPackage, work: string, repository: string): Pr
     Release: release,
     BuildArch: 'noarch',
     Summary: 'A test package',
+    ModularityLabel: item.stream && `${name}:${item.stream}:1:c0`,
     License: 'MIT',
     AutoReqProv: 'no',
     Requires: item.depends,

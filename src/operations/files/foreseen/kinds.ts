@@ -100,7 +100,7 @@ export async function foreseeLink(
   if (!hard) {
     const reached = await tree.find(target.startsWith('/') ? target : `${posix.dirname(site.path)}/${target}`, true);
     // GNU's mv refuses to replace a file with a link to it.
-    if (old.stat?.kind === 'file' && reached.path === site.path && tree.account.tools === 'gnu')
+    if (old.stat?.kind === 'file' && reached.path === site.path && ['gnu', 'uutils'].includes(tree.account.tools))
       fail(`${found.path} and ${target} are the same file`);
     const { stat, ...made } = await newEntry(tree, found, 'link');
     const link = { ...made, target, stat: { ...stat!, size: Buffer.byteLength(target) } };
