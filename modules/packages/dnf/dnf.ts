@@ -146,6 +146,12 @@ function planCommands(
   return { changes: [], next };
 }
 
+/** Playbooks match on how Ansible's messages start. */
+const KEY_PHRASES: readonly (readonly [RegExp, string])[] = [
+  [/^ ?Problem\b/m, 'Depsolve Error occurred: '],
+  [/GPG check FAILED|Signature verification failed/, 'Failed to validate GPG signature: '],
+];
+
 function requireSuccess<T extends Output | undefined>(output: T): T {
   if (!output?.rc) return output;
   const { stdout, stderr } = output;
@@ -153,7 +159,7 @@ function requireSuccess<T extends Output | undefined>(output: T): T {
     /^(?:No match for argument: (.+)|No package (.+) available\.|Argument '(.+)' matches only excluded packages\.)$/gm,
   );
   const failures = [...new Set(Array.from(unknown, ([, ...names]) => `No package ${names.find(Boolean)} available.`))];
-  const said = `${/^ ?Problem\b/m.test(stderr) ? 'Depsolve Error occurred: ' : ''}${stderr.trim() || stdout.trim()}`;
+  const said = `${KEY_PHRASES.find(([pattern]) => pattern.test(stderr))?.[1] ?? ''}${stderr.trim() || stdout.trim()}`;
   const msg =
     failures.length > 0
       ? 'Failed to install some of the specified packages'

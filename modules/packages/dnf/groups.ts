@@ -1,6 +1,6 @@
 // The entries that start with `@`: groups, environments and module streams.
 import { inspectFile, type Reader } from 'playbook-runner';
-import { askDnf } from '../manager/dnf-command.ts';
+import { askDnf, mayBeDnf5 } from '../manager/dnf-command.ts';
 import type { Survey } from '../manager/survey.ts';
 
 export function isGroup(text: string): boolean {
@@ -11,10 +11,10 @@ export function isGroup(text: string): boolean {
 export async function withGroupIds(
   names: readonly string[],
   flags: readonly string[],
-  { manager }: Survey,
+  survey: Survey,
   host: Reader,
 ): Promise<readonly string[]> {
-  if (manager === 'dnf' || manager === 'yum' || !names.some(isGroup)) return names;
+  if (!mayBeDnf5(survey) || !names.some(isGroup)) return names;
   const lists = await Promise.all([
     askDnf(host, ['-q', ...flags, 'group', 'list', '--hidden']),
     askDnf(host, ['-q', ...flags, 'environment', 'list']),

@@ -1,6 +1,6 @@
 // From the entries that a task names to the dnf commands that are needed.
 import { fail, fnmatch, sh, type Reader } from 'playbook-runner';
-import { listPackages, SKIP_UNAVAILABLE } from '../manager/dnf-command.ts';
+import { listPackages, mayBeDnf5, SKIP_UNAVAILABLE } from '../manager/dnf-command.ts';
 import { checkEntry, hasWildcard, named, rpmSyntax, satisfying, type Entry } from '../manager/entries.ts';
 import { parseSurvey, RPM_RECORD, type Survey } from '../manager/survey.ts';
 import { withoutEpoch } from '../manager/versions.ts';
@@ -33,7 +33,11 @@ export async function chooseCommands(args: DnfArgs, survey: Survey, host: Reader
   const entries = await Promise.all(names.map((name) => readEntry(name, survey, host)));
   const autoremove = args.autoremove ? [['autoremove']] : [];
   if (state === 'absent' || state === 'removed')
-    return [...removal(entries, survey), ...(await streamResets(names, args.installroot, host)), ...autoremove];
+    return [
+      ...removal(await withProviders(entries, args, survey, host), survey),
+      ...(await streamResets(names, args.installroot, host)),
+      ...autoremove,
+    ];
 
   const wanted = await resolveNames(entries, args, survey, host);
   const missing = wanted.filter(
@@ -57,6 +61,23 @@ async function readEntry(text: string, survey: Survey, host: Reader): Promise<En
   // dnf may be able to fetch what rpm could not, and otherwise says why.
   const [{ name, arch, version } = { name: text, arch: undefined, version: undefined }] = parseSurvey(stdout).packages;
   return { text, name, arch, version };
+}
+
+/** dnf5 removes nothing for a name that is only provided, so that stands for the packages that provide it. */
+async function withProviders(entries: Entry[], args: DnfArgs, survey: Survey, host: Reader): Promise<Entry[]> {
+  const virtual = entries.filter((entry) => isOnlyProvided(entry, survey));
+  if (virtual.length === 0 || !mayBeDnf5(survey)) return entries;
+  const { stdout } = await host.query(
+    sh`rpm --root ${args.installroot} -q --whatprovides --qf ${RPM_RECORD} -- ${virtual.map(({ text }) => text)}`,
+    { reads: [] },
+  );
+  const providers = parseSurvey(stdout).packages.map(({ name, arch, version }) => ({
+    text: name,
+    name,
+    arch,
+    version,
+  }));
+  return [...entries.filter((entry) => !virtual.includes(entry)), ...providers];
 }
 
 function removal(entries: readonly Entry[], survey: Survey): string[][] {

@@ -18,6 +18,11 @@ export function dnfScript(words: readonly string[], redirection?: Script): Scrip
 /** Only dnf5 has it, and needs it to pass over a name for which `upgrade` finds nothing. */
 export const SKIP_UNAVAILABLE = '--skip-unavailable';
 
+/** The survey names only the host's own manager, and Debian may have dnf5 beside apt. */
+export function mayBeDnf5({ manager }: Survey): boolean {
+  return manager !== 'dnf' && manager !== 'yum';
+}
+
 function forDnf5(word: string): string[] {
   if (word === '--setopt=disable_excludes=all') return ['--setopt=disable_excludes=*'];
   // Unlike dnf 4, it does not fall back on the host's repositories.
@@ -31,7 +36,8 @@ export async function withKnownRepositories(
 ): Promise<Output> {
   const output = await attempt(words);
   const [, four, five] = /Unknown repo: '(.+)'$|^No matching repositories for (.+?)\. Add /m.exec(output.stderr) ?? [];
-  const rest = words.filter((word) => !['en', 'dis'].some((verb) => word === `--${verb}ablerepo=${four ?? five}`));
+  const unknown = (four ?? five)?.split(', ').flatMap((name) => [`--enablerepo=${name}`, `--disablerepo=${name}`]);
+  const rest = words.filter((word) => !unknown?.includes(word));
   return output.rc === 0 || rest.length === words.length ? output : withKnownRepositories(rest, attempt);
 }
 

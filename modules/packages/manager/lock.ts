@@ -5,6 +5,9 @@ import type { Output } from 'playbook-runner';
 const LOCKED =
   /Could not get lock|is another process using it|locked by another process|transaction lock.*temporarily unavailable|Failed to obtain.*lock/i;
 
+/** When rpm's lock is held, dnf5 fails before its first step and gives no reason. */
+const NOT_BEGUN = /^Running transaction\nTransaction failed: Rpm transaction failed\.$(?!\n +-)/m;
+
 /** Runs a command again for as long as it fails on a lock. As for apt's own setting, a negative timeout means for ever. */
 export async function whileLocked(
   attempt: (secondsLeft: number) => Promise<Output>,
@@ -14,7 +17,8 @@ export async function whileLocked(
   const deadline = lockTimeout < 0 ? Infinity : Date.now() + lockTimeout * 1000;
   for (;;) {
     const output = await attempt(lockTimeout < 0 ? -1 : Math.max(0, Math.ceil((deadline - Date.now()) / 1000)));
-    if (output.rc === 0 || !LOCKED.test(output.stderr) || Date.now() >= deadline) return output;
+    const isLocked = LOCKED.test(output.stderr) || NOT_BEGUN.test(output.stderr);
+    if (output.rc === 0 || !isLocked || Date.now() >= deadline) return output;
     await sleep(500, undefined, { signal });
   }
 }

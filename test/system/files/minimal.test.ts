@@ -1,5 +1,7 @@
 // A host without find, xargs, tar, gzip, awk, cmp, diff, ps, which, Perl or Python.
+import { createHash } from 'node:crypto';
 import { beforeAll, expect, test } from 'vitest';
+import { toolsOf } from '../../../src/host/files/tools.ts';
 import { expectTable, prints, says, tablePlaybook, type Row } from '../../support/task-table.ts';
 import { resultsOf } from '../../unit/plan/support.ts';
 import { bootHost, scratchProject, type LabHost } from '../support/lab.ts';
@@ -59,4 +61,10 @@ test('files are undone, and a change whose undo needs a missing program is not m
   expectTable(await project.play(['-v', '--undoable']), rows);
   (await project.runner(['undo'])).succeeded();
   expect(await host.sh('cat /srv/old; [ ! -e /srv/new ]')).toBe('old\n');
+});
+
+test('the checksums of BSD hosts need no Perl', async () => {
+  const command = toolsOf({ tools: 'bsd' }).checksum('sha256').text;
+  const sum = createHash('sha256').update('1\n').digest('hex');
+  expect(await host.sh(`! command -v shasum && ${command} /srv/from/a`)).toBe(`${sum} */srv/from/a\n`);
 });

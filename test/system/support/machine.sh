@@ -1,10 +1,8 @@
 # Boots and stops a virtual machine, inside a lab. Its kernel is its own, so a test may change anything in it. Part of ../lab.
 # shellcheck shell=bash disable=SC2154
 
-default_disk=2048
-
 boot_machine() {
-  local word memory=1024 size=$default_disk security=selinux=0 ports=(22) packages=() disk saved n dir
+  local word memory=1024 size=2048 security=selinux=0 ports=(22) packages=() disk saved n dir
   for word; do
     case $word in
       memory=*) memory=${word#*=} ;;

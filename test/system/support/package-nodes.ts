@@ -39,6 +39,8 @@ export class PackageNode {
       '/etc/dnf/vars/releasever': '9\n',
       '/etc/yum.repos.d/tiny.repo': `[tiny]\nname=Tiny\nbaseurl=file://${TINY_REPOSITORY}\ngpgcheck=0\n`,
     });
+    // Debian's dnf5 comes with this plugin on, and it fails without createrepo.
+    fs.rmSync(host.path('/etc/dnf/libdnf5-plugins/local.conf'), { force: true });
     // Gathered facts go by these files as well as by os-release.
     await host.sh(`rpm --initdb && rm /etc/debian_version && echo 'Rocky Linux release 9.4' >/etc/redhat-release`);
     const node = new PackageNode(host, 'dnf', new Set());

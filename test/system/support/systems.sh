@@ -2,11 +2,15 @@
 # Each has a folder and a lock of its own, so a long build keeps no other test waiting. Part of ../lab.
 # shellcheck shell=bash disable=SC2154
 
-# lab_build SYSTEM PACKAGE...
+# lab_build SYSTEM WORD...
 lab_build() {
   case ${1-} in
     trixie | sid) locked_system "$1" build_release "$@" ;;
-    machine) machine_disk "$default_disk" "${@:2}" >/dev/null ;;
+    machine)
+      locked_system machine build_machine_image
+      # The first machine of a kind leaves its disk and its saved state in the cache.
+      (($# == 1)) || isolate bash "$self" up "$@" >/dev/null
+      ;;
     *) usage ;;
   esac
 }
@@ -95,6 +99,7 @@ install_into() {
 build_machine_image() {
   local folder=$systems/machine root=$systems/machine/root
   local packages=(linux-image-cloud-amd64 tiny-initramfs selinux-policy-default policycoreutils)
+  [[ ! -e $folder/built ]] || return 0
   echo "lab: building the virtual machine's image in $folder"
   rm -rf --one-file-system "$folder"
   mkdir -p "$folder/repository/partial"
@@ -135,7 +140,7 @@ machine_disk() {
 build_machine_disk() {
   local disk=$1 size=$2 root=$systems/machine/work
   shift 2
-  [[ -e $systems/machine/built ]] || build_machine_image
+  [[ -e $systems/machine/built ]] || fail 'run "lab build machine" first'
   [[ ! -e $disk ]] || return 0
   echo "lab: building a disk of $size MB${1:+ with $*}"
   rm -rf --one-file-system "$root"
