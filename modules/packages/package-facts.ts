@@ -94,7 +94,7 @@ export default defineModule({
   },
   notes: [
     'The databases of portage, FreeBSD and OpenBSD are not supported.',
-    'apk and pacman have been tested only against samples of their output.',
+    'apk has been tested only against a sample of its output.',
   ],
   example: `- package_facts:
 - debug:

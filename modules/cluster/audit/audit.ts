@@ -27,7 +27,7 @@ export default defineModule({
     missing_rules: 'The wanted rules that are not among them.',
     reboot_required: "Whether the kernel's rules are locked, and differ from those on disk.",
   },
-  notes: ['docs/modules/audit.md has the rules, a worked example, and what was tested only against a stand-in.'],
+  notes: ['docs/modules/audit.md has the rules, a worked example, and how it was tested.'],
   example: `- audit:
     rules:
       - -w /usr/bin/containerd -k docker

@@ -24,7 +24,7 @@ export default defineModule({
   exclusive: [['set_dscp_mark', 'set_dscp_mark_class']],
   returns: { rule: 'The rule, as iptables takes it.', chain: 'The chain.', table: 'The table.' },
   notes: [
-    'It has been tested in the network namespace of a container, without ipsets.',
+    'It has not been tested with ipsets.',
     'With chain_management a rule brings its chain along, and the DSCP arguments need no jump. Ansible 2.20 fails in both cases.',
     'As in Ansible, flush always reports a change.',
     'If iptables may not read the rules, the task fails. Ansible takes the rule to be absent.',

@@ -46,7 +46,6 @@ export default defineModule({
   args: specs,
   returns: { name: 'The module.', params: 'Its parameters.', state: 'The state asked for.' },
   notes: [
-    'Loading and unloading have been tested only against stand-ins for modprobe and lsmod.',
     'Other lines of NAME.conf in /etc/modules-load.d and /etc/modprobe.d are kept. Ansible overwrites those files.',
   ],
   example: `- community.general.modprobe:

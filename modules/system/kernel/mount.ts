@@ -52,7 +52,7 @@ export default defineModule({
     backup_file: 'The backup, if one was made.',
   },
   notes: [
-    'Only Linux hosts are supported. It has been tested with tmpfs and bind mounts in a container, and with no block device or network file system.',
+    'Only Linux hosts are supported. It has been tested with tmpfs, bind mounts and ext4 on a loop device, and with no network file system.',
     'An entry that leaves out its last fields has their defaults, and is not rewritten for that. Empty opts mean defaults.',
     'A mount point is the same with or without a final slash, and a comment after an entry is kept.',
     'With state absent the entry stays until the file system is unmounted, so a failed task can be run again.',

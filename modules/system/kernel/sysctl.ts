@@ -24,7 +24,6 @@ export default defineModule({
   notes: [
     'Lines about other parameters keep their bytes. Ansible respaces them, and keeps only one line for each.',
     'As in Ansible, a parameter that the kernel does not have counts as changed whenever reload or sysctl_set is on.',
-    'The tests use a stand-in for the sysctl program, and set nothing in a real kernel.',
   ],
   example: `- ansible.posix.sysctl:
     name: net.ipv4.ip_forward

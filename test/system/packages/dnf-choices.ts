@@ -42,9 +42,9 @@ const GROUPS: Row[] = [
 ];
 
 const MODULES: Row[] = [
-  ['stream', dnf({ name: '@node:18' }), 'changed'],
+  ['stream', dnf({ name: '@node:18/default' }), 'changed'],
   ['no stream', dnf({ name: '@node:18', state: 'absent' }), 'changed'],
-  ['other stream', dnf({ name: '@node:20' }), 'changed'],
+  ['other stream', dnf({ name: '@node:20/default' }), 'changed'],
   has('has switched', 'node', 'node-20'),
 ];
 

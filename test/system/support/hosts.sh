@@ -93,7 +93,7 @@ mount_root() {
 remove_programs() {
   [[ $2 == no-python || $2 == minimal ]] || return 0
   rm -f "$1"/usr/bin/python*
-  [[ $2 != minimal ]] || rm -f "$1"/usr/bin/{find,xargs,tar,gzip,which*,perl*,cmp,diff,*awk,ps,hostname}
+  [[ $2 != minimal ]] || rm -f "$1"/usr/bin/{find,xargs,tar,gzip,which*,perl*,shasum,cmp,diff,*awk,ps,hostname}
 }
 
 supervise() {
@@ -119,13 +119,13 @@ supervise() {
 }
 
 await_boot() {
-  local start=$SECONDS deadline=$((SECONDS + ${3:-180}))
+  local begun=$SECONDS deadline=$((SECONDS + ${3:-180}))
   # sshd answers before systemd lets in anyone but root.
   until lab_on "$1" '[ ! -d /run/systemd/system ] || systemctl is-system-running --wait; true' &>/dev/null </dev/null; do
     if ((SECONDS > deadline)) || ! kill -0 "$2" 2>/dev/null; then
       fail "host $1 did not come up: $(<"$state/hosts/$1/log")"
     fi
-    sleep "$(((SECONDS - start) / 10)).2"
+    sleep "$(((SECONDS - begun) / 10)).2"
   done
 }
 

@@ -13,10 +13,7 @@ document: modulemd
 version: 2
 data: { name: ${name}, stream: "${stream}", version: 1, context: c0, arch: noarch, summary: A, description: A, license: { module: [MIT] },
   profiles: { default: { rpms: [${name}] } }, artifacts: { rpms: ["${name}-0:${version}.noarch"] } }
----
-document: modulemd-defaults
-version: 1
-data: { module: ${name}, profiles: { "${stream}": [default] } }
+...
 `;
 }
 
