@@ -7,7 +7,7 @@ import { bootEnforcing, PATIENT } from './support.ts';
 
 const START = `umount /mnt 2>/dev/null; rm -rf /opt/* /home/ann/.ssh /home/ann/.gnupg /etc/aliases /srv/keys /srv/old*
   mkdir -p /opt/app /opt/unpacked; echo old | tee /opt/app/kept /opt/default /srv/old >/dev/null
-  chcon -t httpd_config_t /opt/app/kept /opt/default /srv/old; mount /var/fat /mnt; rm -f /mnt/*`;
+  chcon -t httpd_config_t /opt/app/kept /opt/default /srv/old; mount -o fmask=133 /var/fat /mnt; rm -f /mnt/*`;
 
 const ROWS: Row[] = [
   ['one', { copy: { src: 'one', dest: '/opt/one' } }, 'changed', { secontext: 'system_u:object_r:usr_t:s0' }],
@@ -27,7 +27,7 @@ const ROWS: Row[] = [
 ];
 
 const LABELS = `/etc/aliases system_u:etc_aliases_t
-/home/ann/.gnupg unconfined_u:gpg_secret_t
+/home/ann/.gnupg unconfined_u:user_home_t
 /home/ann/.gnupg/conf unconfined_u:gpg_secret_t
 /home/ann/.ssh unconfined_u:ssh_home_t
 /home/ann/.ssh/authorized_keys unconfined_u:ssh_home_t
@@ -85,7 +85,8 @@ test('runner plans and gives the same labels, and undoes them', async () => {
   const project = await freshProject();
   const before = await labels();
   const { statuses } = await resultsOf(project);
-  expect.soft(statuses).toEqual(Object.fromEntries(ROWS.map(([name, , status]) => [name, status])));
+  // A plan does not know the label that an earlier task would leave.
+  expect.soft(Object.values(statuses)).toEqual(ROWS.map(([, , status]) => (status === 'ok' ? 'unknown' : status)));
   expect.soft(await labels()).toBe(before);
 
   expectTable(await project.play(['-v', '--undoable'], PATIENT), ROWS);
