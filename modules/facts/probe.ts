@@ -69,16 +69,20 @@ export class ProbeResults {
 
 export async function probeHost(host: Reader, probes: readonly Probe[]): Promise<ProbeResults> {
   const marker = randomUUID();
-  const { stdout } = await host.query(probeScript(probes, marker), { reads: [], exactEnvironment: true });
+  const { tools } = await host.account();
+  const { stdout } = await host.query(probeScript(probes, marker, tools === 'uutils'), {
+    reads: [],
+    exactEnvironment: true,
+  });
   return new ProbeResults(pairUp(stdout.split(new RegExp(`\n${marker} (.*)\n`)).slice(1)));
 }
 
-function probeScript(probes: readonly Probe[], marker: string): Script {
+function probeScript(probes: readonly Probe[], marker: string, stopsAtError: boolean): Script {
   const all = (kind: 'files' | 'paths' | 'links'): Script =>
     sh.raw([...new Set(probes.flatMap((probe) => probe[kind] ?? []))].join(' '));
   const scripts: Record<string, Script> = {
     // With two files or more, every `head` puts a banner before each.
-    files: sh`head -n 1000000 ${all('files')} /dev/null /dev/null`,
+    files: stopsAtError ? printReadable(all('files')) : sh`head -n 1000000 ${all('files')} /dev/null /dev/null`,
     paths: gathered(sh`for _p in ${all('paths')}; do [ -e "$_p" ] && _lines=$_lines$_p$_nl; done`),
     ...Object.assign({}, ...probes.map((probe) => probe.scripts)),
     // Last, because it leaves the working folder.
@@ -94,6 +98,18 @@ function probeScript(probes: readonly Probe[], marker: string): Script {
       ${withBasicPath(withAdminPath(sh.raw(sections.join('\n'))))}
     } 2>/dev/null
     true`;
+}
+
+/** The `head` of uutils gives up at a file that opens and cannot be read, as many in /sys do. So it gets none of those. */
+function printReadable(files: Script): Script {
+  return sh`(set --; _empty=
+for _p in ${files}; do
+  true <"$_p" || continue
+  _line=; if read -r _line <"$_p" || [ -n "$_line" ]; then set -- "$@" "$_p"; else _empty="$_empty
+==> $_p <==
+"; fi
+done
+head -n 1000000 "$@" /dev/null /dev/null; printf %s "$_empty")`;
 }
 
 /** Prints at once what `loop` adds to `$_lines`, as each write would be a packet of its own. */

@@ -52,7 +52,8 @@ const SOURCES: Readonly<Record<string, Source>> = {
   },
   pacman: {
     program: 'pacman',
-    list: sh`pacman -Qi`,
+    // It fails without a word if its database is empty.
+    list: sh`pacman -Qi || [ -z "$(pacman -Qq 2>&1)" ]`,
     parse: (output) =>
       output.split(/\n\n(?=Name )/).map((block) => {
         const field = (label: string): string => new RegExp(`^${label} *: (.*)`, 'm').exec(block)?.[1] ?? '';

@@ -43,6 +43,9 @@ function canonicalField(field: string): string {
   // auditctl lists a rule that only watches a file or folder with -w, however it was written.
   if (name === 'path' || name === 'dir') return `path${operator}${value.replace(/(?<=.)\/+$/, '')}`;
   if (name === 'exit') return `exit${operator}${value.replace(/E\w+/, (code) => String(ERRORS[code] ?? code))}`;
+  // The arguments of a system call are listed in hexadecimal. As in C, a leading 0 means octal.
+  if (/^a[0-3]$/.test(name) && /^(0x[\da-f]+|0[0-7]*|[1-9]\d*)$/i.test(value))
+    return `${name}${operator}${BigInt(value.replace(/^0(?=\d)/, '0o'))}`;
   if (name === 'loginuid') return canonicalField(`auid${operator}${value}`);
   return name.endsWith('id') && ['unset', '4294967295'].includes(value) ? `${name}${operator}-1` : field;
 }

@@ -7,11 +7,16 @@ import { isSet, SECONDS_A_DAY, type UserChange } from './user-state.ts';
 /** libuser, which Ansible uses for `local`, makes every home 0700. A useradd that knows no HOME_MODE refuses to set it. */
 const PRIVATE_HOME = sh`-K UMASK=077 $(grep -qs '^[[:space:]]*HOME_MODE' /etc/login.defs && echo -K HOME_MODE=0700)`;
 
+/** Newer releases of shadow refuse with `-e` what is no hash, such as `!!`. Ansible's `usermod -p` takes it, in a command line. */
+const SET_PASSWORD = sh`IFS= read -r line && {
+  printf '%s\n' "$line" | chpasswd -e 2>/dev/null || printf '%s\n' "$line" | chpasswd -c NONE
+}`;
+
 export function saveWithShadowSuite(host: Host, change: UserChange): Promise<Output> {
   const { name } = change;
   const { password, min, max, warn } = change.edits;
   const commands = change.found.user ? modify(change) : create(change);
-  if (password !== undefined) commands.push(sh`chpasswd -e`);
+  if (password !== undefined) commands.push(SET_PASSWORD);
   if ([min, max, warn].some(isSet))
     commands.push(sh`chage ${days('-m', min)} ${days('-M', max)} ${days('-W', warn)} ${name}`);
   const stdin = password === undefined ? undefined : `${name}:${password}\n`;

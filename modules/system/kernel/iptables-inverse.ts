@@ -30,14 +30,14 @@ export function undoRules(
   const subject = `${program} -t ${table}`;
   return {
     subject,
-    // It ends with 1 if there is no such chain.
-    state: withAdminPath(sh`${program} ${option('-w', wait)} -t ${table} -S ${chain} >listed || [ $? = 1 ] || exit
-awk ${NAME_LINES} listed`),
+    // It ends with 1 if there is no such chain. SELinux may keep it from a file of ours, but not from a pipe.
+    state: withAdminPath(sh`listed=$(${program} ${option('-w', wait)} -t ${table} -S ${chain}) || [ $? = 1 ] || exit
+printf %s "$listed" | awk ${NAME_LINES}`),
     // Without the rule, a stricter policy could lock everybody out.
     obstacles: sh`grep '^-P .*DROP$' now | grep -vxFf after | cut -f 1 | sed ${`s/^/${subject} /`} | ${UNPLANNED} | grep -q . || exit 0
 awk -F '\t' '$2 == "-" && $1 ~ /^-A / && $1 !~ / -j (DROP|REJECT)/ { print $1 "\tthe policy has become DROP since the run" }'`,
     restore: withAdminPath(sh`cat >input
 { echo ${`*${table}`} && awk -F '\t' ${WRITE_COMMANDS} input now before && echo COMMIT; } >commands &&
-  ${`${program}-restore`} --noflush <commands`),
+  cat commands | ${`${program}-restore`} --noflush`),
   };
 }

@@ -15,6 +15,8 @@ done`,
     obstacles: sh`cat >input
 cut -f 1 input >folders
 while IFS=$(printf '\t') read -r path before _; do
+  # What is mounted on it will have gone by then.
+  ! grep -qxF "mount $path" "$planned" || continue
   [ "$before" != - ] || ! find "$path" -mindepth 1 2>/dev/null | grep -vxFf folders | ${UNPLANNED} | grep -q . ||
     ${printState(sh`"$path"`, sh`'it holds other data'`)}
 done <input`,

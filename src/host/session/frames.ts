@@ -5,6 +5,7 @@
 // A relay such as sudo's terminal cuts writes anew, and stray output can then land inside a frame. So each byte of a
 // frame has its top bit set, and ASCII is dropped wherever it is. Anything else makes the count wrong, which is an error.
 import { MarkReader, type Marker } from './marks.ts';
+import { connectToRelay, startRelay } from './relays.ts';
 import type { StreamName } from './reply.ts';
 
 /** The mark that says that only frames count from here on. */
@@ -14,6 +15,7 @@ const TOP_BIT = 0x80;
 
 /** Defines what sends standard output and descriptor 4 through frames. `dd` takes what has arrived, so output stays live. */
 export function framingCode(marker: Marker): string {
+  const [out, err] = ['"$__runner_pipe.1"', '"$__runner_pipe.2"'];
   return String.raw`__runner_list_frames() {
   for __runner_line in $__runner_text; do
     ${marker.print('$1 $__runner_encoding ${#__runner_line} $__runner_line')}; printf '\t'
@@ -35,8 +37,9 @@ __runner_start_framing() {
   fi
   mkfifo -m 600 "$__runner_pipe.1" "$__runner_pipe.2" 2>&4 || exit
   ${marker.print(FRAMED)}
-  (__runner_frame stdout <"$__runner_pipe.1" & __runner_frame stderr <"$__runner_pipe.2" &) </dev/null 4>&-
-  exec >"$__runner_pipe.1" 4>"$__runner_pipe.2"
+  (${startRelay('__runner_frame stdout', out)}; ${startRelay('__runner_frame stderr', err)}) </dev/null 4>&-
+  ${connectToRelay(1, out)}
+  ${connectToRelay(4, err)}
 }`;
 }
 

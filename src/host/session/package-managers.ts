@@ -1,5 +1,6 @@
 // A package manager that is killed leaves its database half written, and every later one refuses to work.
 import { quote } from '../script.ts';
+import { connectToRelay, startRelay } from './relays.ts';
 import { END_RESIDENT, FIND_RESIDENT } from './residents.ts';
 
 /** By the names of their processes, which Linux cuts at 15 characters. */
@@ -23,12 +24,12 @@ export function namesPackageManager(code: string): boolean {
  * listens any more, so it gets no SIGPIPE, and a `.keep.PID` file holds off the removal of the scratch folder.
  */
 export function outlivingSession(code: string, scratch: string): string {
-  const relay = '{ cat || exec cat >/dev/null 2>&1; } 3<&-';
+  const relay = 'cat || exec cat >/dev/null 2>&1';
   return `set -- ${quote(scratch)}/.keep.$$
 : >"$1" && mkfifo -m 600 "$1-out" "$1-err" || exit
-${relay} <"$1-out" 2>/dev/null &
-${relay} <"$1-err" >&2 2>/dev/null &
-(exec >"$1-out" 2>"$1-err"; set --; ${code})
+${startRelay(relay, '"$1-out"', '3<&- 2>/dev/null')}
+${startRelay(relay, '"$1-err"', '3<&- >&2 2>/dev/null')}
+(${connectToRelay(1, '"$1-out"')}; ${connectToRelay(2, '"$1-err"')}; set --; ${code})
 set -- $? "$1"; rm -f "$2" "$2-out" "$2-err"; exit "$1"`;
 }
 

@@ -17,6 +17,7 @@ import { framingCode } from './frames.ts';
 import type { Marker } from './marks.ts';
 import { CHECK_IF_OUTDATED, RETIRE, watchCode } from './outdated.ts';
 import { namesPackageManager, outlivingSession, REMOVE_SCRATCH } from './package-managers.ts';
+import { connectToRelay, startRelay } from './relays.ts';
 import { OWNER } from './residents.ts';
 import { privacyCode } from './shared-output.ts';
 import { FIND_SUDO_LIMIT } from './sudo-limit.ts';
@@ -129,6 +130,7 @@ function expandable(path: string): string {
 
 function replyCode({ marker, executable }: ShellSetup): string {
   const shell = `${quote(executable)} >&5 2>&6 4>&- 5>&- 6>&-`;
+  const [out, err] = ['"$__runner_pipe.out"', '"$__runner_pipe.err"'];
   // A Mac has no setsid, but its sh has job control without a terminal, which dash and BusyBox lack.
   return `if command -v setsid >/dev/null
 then __runner_shell() { exec setsid ${shell}; }
@@ -136,10 +138,11 @@ else __runner_shell() { set -m; ${shell}; exit; }
 fi
 __runner_end() { ${marker.print('end $1')}; ${marker.print('end')} >&4; }
 __runner_open() {
-  cat <"$__runner_pipe.out" 4>&- &
+  ${startRelay('exec cat', out, '4>&-')}
   __runner_relay=$!
-  cat <"$__runner_pipe.err" >&4 4>&- &
-  exec 5>"$__runner_pipe.out" 6>"$__runner_pipe.err"
+  ${startRelay('exec cat', err, '>&4 4>&-')}
+  ${connectToRelay(5, out)}
+  ${connectToRelay(6, err)}
 }
 __runner_close() {
   set -- "$?" "$__runner_relay" "$!"

@@ -69,6 +69,9 @@ test('sysctl, modprobe, mount and iptables', async () => {
     changes(sysctl('vm.swappiness', 7)),
     keeps({ modprobe: { name: 'ext4' } }),
     fails({ modprobe: { name: 'made-up' } }, /not found/),
+    // The policy confines modprobe. A command that names a package manager has relays of its own.
+    prints('modprobe --version', /^kmod/),
+    prints('modprobe --version; apt-get --version >/dev/null', /^kmod/),
     fails({ modprobe: { name: 'bridge', state: 'absent' } }, /in use/),
     converges({ modprobe: { name: 'dummy', params: 'numdummies=2' } }),
     prints('cat /proc/sys/vm/swappiness; cd /sys/class/net; echo dummy*', '7\ndummy0 dummy1'),
@@ -79,6 +82,15 @@ test('sysctl, modprobe, mount and iptables', async () => {
     converges({ iptables: RULE }),
     prints("bash -c ': </dev/tcp/127.0.0.1/9' 2>/dev/null; iptables -v -S INPUT 1", /--dport 9 -c 1 60 -j REJECT/),
   ]);
+});
+
+test('a confined program is heard when a job of the login shares its output', async () => {
+  await machine.sh(`touch busy; cp .bashrc bashrc; echo '[ -e /root/busy ] && rm /root/busy && (sleep 60 &)' >.bashrc`);
+  try {
+    await play([fails({ modprobe: { name: 'made-up' } }, /not found/), keeps({ modprobe: { name: 'bridge' } })]);
+  } finally {
+    await machine.sh('mv bashrc .bashrc');
+  }
 });
 
 test('audit', async () => {
@@ -97,7 +109,8 @@ test('audit', async () => {
 
 test('reboot, after which what the tests above made to last is in effect', async () => {
   const bootId = 'cat /proc/sys/kernel/random/boot_id';
-  const before = await machine.sh(bootId);
+  // Debian's policy keeps logind from scheduling a shutdown. The next boot is enforcing again.
+  const before = await machine.sh(`setenforce 0; ${bootId}`);
   await play([
     changes(
       { reboot: { reboot_timeout: 1200, test_command: 'systemctl is-system-running --wait; true' } },

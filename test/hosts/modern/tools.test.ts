@@ -13,7 +13,7 @@ beforeAll(async () => {
 });
 
 test('the image has them', async () => {
-  expect(await host.sh('apt-get --version; sudo --version; readlink /usr/bin/cp; ssh -V 2>&1')).toMatch(
+  expect(await host.sh('apt-get --version; sudo --version; readlink /usr/bin/cp; sshd -V 2>&1')).toMatch(
     /^apt 3[^]*^sudo-rs [^]*cargo.*\nOpenSSH_1\d/m,
   );
 });
@@ -83,7 +83,11 @@ test("package_facts reads pacman's database, and facts name zypper", async () =>
     '/srv/pkg/.PKGINFO': 'pkgname = demo\npkgver = 1.0-1\npkgdesc = A test package\narch = any\n',
   });
   await playRows(host, [
-    prepares('install', 'cd /srv/pkg && tar -cf ../demo.pkg.tar .PKGINFO && pacman -U --noconfirm ../demo.pkg.tar'),
+    ['empty', { package_facts: {} }, 'ok'],
+    prepares(
+      'install',
+      'cd /srv/pkg && tar -cf ../demo.pkg.tar .PKGINFO && echo SigLevel = Never >>/etc/pacman.conf && pacman -U --noconfirm ../demo.pkg.tar',
+    ),
     [
       'facts',
       { package_facts: { manager: 'pacman' } },

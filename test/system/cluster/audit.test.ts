@@ -205,7 +205,7 @@ test('9: a rule that is listed in another form is found; one that is not recogni
   const named = ['-a always,exit -F arch=b32 -S 15 -F auid!=root -F gid=daemon -F exit=-13'];
   await given(named);
   await play([['named', audit({ rules: named, state: 'verified' }), 'ok', { missing_rules: [] }]]);
-  const numbered = ['-a always,exit -F arch=b64 -S chmod -F a1=448'];
+  const numbered = ['-a always,exclude -F msgtype=1300'];
   await given(numbered);
   const run = await play([['numbered', audit({ rules: numbered }), 'ok', { loaded: true, missing_rules: numbered }]]);
   expect(run.stderr).toContain('not found among the active rules');

@@ -90,7 +90,7 @@ test('a host with neither Python nor ip', async () => {
   await bare.sh('rm /bin/ip /sbin/ip');
   const facts = factsOf(await projectFor(bare).play());
   expect(facts).toMatchObject({
-    ansible_distribution_release: 'bookworm',
+    ansible_distribution_release: await bare.sh('. /etc/os-release; printf %s $VERSION_CODENAME'),
     'ansible_default_ipv4.address': bare.address,
     'ansible_default_ipv4.gateway': '10.77.0.254',
     'ansible_eth0.ipv4.netmask': '255.255.255.0',

@@ -29,7 +29,7 @@ test('the modules that list folders and send trees work, as planned', async () =
     ['from here', { copy: { src: 'tree/', dest: '/srv/to' } }, 'changed'],
     ['recurse', { file: { path: '/srv/to', recurse: true, owner: 'deploy' } }, 'changed'],
     ['account', { user: { name: 'ann' } }, 'changed'],
-    ['service', { service: { name: 'cron', enabled: false, state: 'stopped' } }, 'changed'],
+    ['service', { service: { name: 'cron', state: 'stopped' } }, 'changed'],
   ];
   const project = projectFor(rows);
   const { statuses } = await resultsOf(project);

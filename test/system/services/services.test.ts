@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { bootHost, scratchProject, type LabHost } from '../support/lab.ts';
+import { bootHost, scratchProject, SYSTEM, type LabHost } from '../support/lab.ts';
 import { expectTable, fieldsOf, prepares, prints, says, tablePlaybook, type Row } from '../../support/task-table.ts';
 import { writeTree } from '../support/tiny-packages.ts';
 
@@ -66,8 +66,9 @@ const AS_ANSIBLE: Row[] = [
   ['glob', systemd({ name: 'de*', state: 'started' }), 'failed'],
   ['global', systemd({ name: 'mine', scope: 'global', enabled: true }), 'changed'],
   ['global again', systemd({ name: 'mine', scope: 'global', enabled: true }), 'ok'],
-  ['script', service({ state: 'started', enabled: true }), 'changed'],
-  ['script again', service({ state: 'started', enabled: true }), 'ok'],
+  // Sid's systemd no longer runs init scripts.
+  ['script', service({ state: 'started', enabled: true }), SYSTEM === 'sid' ? 'failed' : 'changed'],
+  ['script again', service({ state: 'started', enabled: true }), SYSTEM === 'sid' ? 'failed' : 'ok'],
   ['facts', { service_facts: {} }, 'ok'],
   ['show', { debug: { var: 'ansible_facts.services' } }, 'ok'],
 ];
@@ -93,7 +94,7 @@ test('service, systemd and service_facts give what Ansible gives', async () => {
 
 test('service runs SysV scripts where there is no systemd', async () => {
   const rows: Row[] = [
-    prepares('hide systemd', 'mv /run/systemd/system /run/systemd/hidden; ln -sf /bin/true /sbin/init'),
+    prepares('hide systemd', 'mv /run/systemd/system /run/systemd/hidden; ln -sf /bin/true /usr/sbin/init'),
     ['predict', service({ state: 'started', enabled: true }, CHECK), 'changed'],
     [
       'start',

@@ -13,7 +13,7 @@ const LISTED_AS = {
     '-a always,exit -F arch=b64 -S chmod,fchmod -F auid!=-1 -F key=m',
   '-a always,exit -F arch=b32 -S 15 -F auid!=root -F gid=daemon -F exit=-13':
     '-a always,exit -F arch=b32 -S chmod -F auid!=0 -F gid=1 -F exit=-EACCES',
-  '-a always,exit -F arch=b64 -S chmod -F a1=448': '-a always,exit -F arch=b64 -S chmod -F a1=0x1C0',
+  '-a always,exclude -F msgtype=1300': '-a always,exclude -F msgtype=SYSCALL',
 };
 
 const AUDITCTL = `#!/bin/sh

@@ -92,7 +92,10 @@ mount_root() {
 # `minimal` lacks what the smallest images of RHEL and Fedora lack.
 remove_programs() {
   [[ $2 == no-python || $2 == minimal ]] || return 0
-  rm -f "$1"/usr/bin/python*
+  if [[ -L $1/usr/bin/python3 ]]; then
+    rm "$1"/usr/bin/python*
+    sed -i '/^Package: python3-apt$/,/^$/d' "$1/var/lib/dpkg/status"
+  fi
   [[ $2 != minimal ]] || rm -f "$1"/usr/bin/{find,xargs,tar,gzip,which*,perl*,shasum,cmp,diff,*awk,ps,hostname}
 }
 

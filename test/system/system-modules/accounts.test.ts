@@ -110,6 +110,7 @@ test('through sudo: keys, crontabs, and no secret in a command line', async () =
       converges(user({ name: '0', create_home: false })),
       fails({ authorized_key: { user: '0', key: ANN } }, /Failed to create directory/),
       converges(user({ name: 'bob', password: '', local: true })),
+      converges(user({ name: 'bob', password: '!!' })),
       converges(user({ name: 'bob', password: '!' })),
       keeps(user({ name: 'bob', password_lock: false })),
       fails({ ...user({ password_lock: true }), become: false }, /not readable/),
