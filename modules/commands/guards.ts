@@ -13,6 +13,8 @@ export const guardArgs = {
 export type Guards = ArgsOf<typeof guardArgs> & {
   /** `creates` and `removes` are plain paths, and no globs. */
   readonly literal?: boolean;
+  /** `$PWD` keeps the links in `chdir`. */
+  readonly logical?: boolean;
 };
 
 /** Why a command did not start. */
@@ -34,14 +36,14 @@ export function obstacleIn(stdout: string): Obstacle | undefined {
 }
 
 /** Enters the folder, or stops with an obstacle. */
-export function guard({ chdir, creates, removes, literal }: Guards): Script {
+export function guard({ chdir, creates, removes, literal, logical }: Guards): Script {
   // A shell leaves a pattern that matches nothing as it is written, which may be the name of a file.
   const exists = (pattern: string): Script =>
     literal
       ? sh`[ -e ${pattern} ]`
       : sh`{ set -- ${glob(pattern)}; case $1 in ${glob(pattern)}) [ -e "$1" ] || [ -L "$1" ] ;; *) [ "$1" != ${pattern} ]; esac; }`;
   // With a leading dot, cd neither searches CDPATH nor takes `-` for the last folder.
-  return sh`${chdir ? sh`cd -P ${chdir.startsWith('/') ? chdir : `./${chdir}`} 2>/dev/null || ${stop('chdir')}` : false}
+  return sh`${chdir ? sh`cd ${!logical && '-P'} ${chdir.startsWith('/') ? chdir : `./${chdir}`} 2>/dev/null || ${stop('chdir')}` : false}
     ${creates ? sh`${exists(creates)} && ${stop('creates')}` : false}
     ${removes ? sh`${exists(removes)} || ${stop('removes')}` : false}
     :`;

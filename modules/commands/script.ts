@@ -90,7 +90,7 @@ function testsOf({ creates, removes }: Guards): Guards {
 }
 
 function folderOf({ chdir }: Guards): Guards {
-  return { creates: undefined, removes: undefined, chdir };
+  return { creates: undefined, removes: undefined, chdir, logical: true };
 }
 
 async function obstacleFor(host: Reader, guards: Guards): Promise<Obstacle | undefined> {

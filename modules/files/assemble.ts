@@ -60,6 +60,7 @@ export default defineModule({
     return { src, before, content: join(fragments, args.delimiter, args.remote_src) };
   },
   plan(args, { src, before, content }) {
+    if (before.isFolder) fail(`${args.dest} is a directory`, { path: args.dest });
     const sums = { checksum: checksumOf(content), md5sum: md5Of(content) };
     // As in Ansible, with remote_src a link is compared by what it leads to, and is replaced by a file with the attributes of that.
     const isSame = before.kind === 'file' && before.checksum === sums.checksum;

@@ -124,7 +124,9 @@ export async function readRemoteTree(args: Args, source: RemoteFile, host: Reade
     if (from.kind !== 'file' || !from.readable) fail(`${from.path} is not a file that can be read`);
 
     const isSame = from.checksum !== undefined && before.checksum === from.checksum;
-    const mtime = from.unknown?.mtime ? 'now' : from.stat?.mtime;
+    // As in Ansible, a file keeps its time only if it comes along with its folder.
+    const isInNewFolder = !before.parent.exists && !(isInto && posix.dirname(before.path) === dest);
+    const mtime = isInNewFolder && !from.unknown?.mtime ? from.stat?.mtime : undefined;
     return { before, content: from, overwrite: true, owner, group, ...(!isSame && { mode, mtime }) };
   };
   // If `dest` is a folder already, the result and `mode` are about the copy inside it. Otherwise they are about `dest`.

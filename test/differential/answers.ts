@@ -87,7 +87,13 @@ function playbookOf(cases: readonly Case[]): unknown {
 function setupCode({ family: { before = '', after = '' }, cases, isLocal }: Batch): string {
   const own = cases.map(({ dir, setup }) => `(cd ${dir} || exit\n${setup ?? ''}\n) </dev/null`);
   const age = `find ${casesFolder(isLocal)} -newermt 2020-01-01 -exec touch -h -d @${STARTING_TIME} {} +`;
-  return [`mkdir -p ${cases.map(({ dir }) => dir).join(' ')}`, before, ...own, after, age].join('\n');
+  return [
+    `mkdir -p ${cases.map(({ dir }) => dir).join(' ')}; cd ${casesFolder(isLocal)} || exit`,
+    before,
+    ...own,
+    after,
+    age,
+  ].join('\n');
 }
 
 function survey(file: string, name: string): Record<string, string> {

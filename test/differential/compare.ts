@@ -66,7 +66,7 @@ function differing(ansible: Map<string, unknown>, runner: Map<string, unknown>):
 export function compare(one: Case, ansible: Answer, runner: Answer): Difference[] {
   const [wanted, left] = [ansible, runner].map(
     ({ files, observed }) =>
-      new Map(Object.entries({ ...files, observed }).map(([name, text]) => [steady(name), text])),
+      new Map(Object.entries({ ...files, observed }).map(([name, text]) => [steady(name), steady(text)])),
   ) as [Map<string, string>, Map<string, string>];
   const paths = differing(wanted, left);
   const only = (state: Map<string, string>): unknown =>

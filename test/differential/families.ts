@@ -1,7 +1,8 @@
 import type { Family } from './case.ts';
 import { ACCOUNTS } from './modules/accounts.ts';
 import { COMMANDS } from './modules/commands.ts';
-import { ARCHIVES, FILES, READERS } from './modules/files.ts';
+import { ARCHIVES, FILES, READERS, RSYNC } from './modules/files.ts';
+import { LISTS } from './modules/lists.ts';
 import { NETWORK } from './modules/network.ts';
 import { PACKAGES, REPOSITORIES } from './modules/packages.ts';
 import { SERVICES, SYSTEM } from './modules/system.ts';
@@ -12,7 +13,9 @@ export const FAMILIES: readonly Family[] = [
   TEXT,
   READERS,
   ARCHIVES,
+  RSYNC,
   COMMANDS,
+  LISTS,
   ACCOUNTS,
   SYSTEM,
   SERVICES,

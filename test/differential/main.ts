@@ -24,7 +24,7 @@ const command = new Command('npm run test:differential --')
   .option('--cases <count>', 'for each module', parseCount, 20)
   .option('--first <seed>', 'the seed of the first case', parseCount, 1)
   .option('--mitogen', 'run Ansible with Mitogen, which is quicker')
-  .option('--local', 'use this machine in place of a lab host, for the modules of files and commands')
+  .option('--local', 'use this machine in place of a lab host, for the modules whose cases stay in their folders')
   .option('--out <file>', 'append every case, with both answers and the differences, as lines of JSON')
   .parse();
 const options = command.opts<{ cases: number; first: number; mitogen?: true; local?: true; out?: string }>();

@@ -90,7 +90,7 @@ export default defineModule({
 function entryOf({ path, src, fstype, opts, dump, passno, boot, state }: Args, task: Task): Entry {
   if (DESCRIBED.state.includes(state) && !(path && src && fstype)) fail('path, src and fstype cannot be empty');
   const options = (opts || 'defaults').split(',');
-  if (boot && options.includes('noauto')) task.warn('boot has no effect, because opts has noauto.');
+  if (boot && options.includes('noauto')) task.warn("Ignore the 'boot' due to noauto in opts.");
   if (!boot && !options.includes('noauto') && state !== 'ephemeral') options.push('noauto');
   return { src, name: path, fstype, opts: options.join(','), dump: dump || '0', passno: passno || '0' };
 }

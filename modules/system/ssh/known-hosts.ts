@@ -31,6 +31,7 @@ export default defineModule({
   returns: { path: 'The file. Its owner, mode and size and the other arguments are returned too.' },
   notes: [
     'Each line of key is looked for on its own, so all that ssh-keyscan prints can be given. Ansible compares only the first.',
+    'Every line with a key of the same type for the host is replaced or removed. Ansible takes only the first.',
     'Adding a key does not remove a line with a wildcard that covers other hosts too.',
     'It does not need ssh-keygen, and leaves no known_hosts.old behind.',
   ],

@@ -104,9 +104,15 @@ function explain(module: Module, finding: ErrorObject, places: ArgumentPlaces): 
   }
 }
 
-function keyPhraseOf({ name }: Module, { keyword, params, schema, instancePath }: ErrorObject): string | undefined {
+function keyPhraseOf(
+  { name, args }: Module,
+  { keyword, params, schema, instancePath }: ErrorObject,
+): string | undefined {
   const { additionalProperty, missingProperty } = params as Readonly<Record<string, string>>;
   if (keyword === 'additionalProperties') return `Unsupported parameters for (${name}) module: ${additionalProperty}`;
+  const [other, values] = Object.entries(args[missingProperty ?? '']?.requiredIf ?? {})[0] ?? [];
+  if (other)
+    return `${other} is ${[values].flat().join(' or ')} but all of the following are missing: ${missingProperty}`;
   if (keyword === 'required') return `missing required arguments: ${missingProperty}`;
   if (keyword === 'enum') return `value of ${instancePath.slice(1)} must be one of: ${(schema as string[]).join(', ')}`;
   if (keyword !== 'not') return undefined;

@@ -71,7 +71,8 @@ const group: Generator = (random, { id, seed }) => {
   };
 };
 
-const [A, B, C] = ['A', 'B', 'C'].map((letter) => `ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAI${letter.repeat(43)}`);
+export const KEYS = ['A', 'B', 'C'].map((letter) => `ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAI${letter.repeat(43)}`);
+const [A, B, C] = KEYS;
 
 const authorized_key: Generator = (random, { id, dir }) => {
   const held = lines(random.several([`${A} one`, `no-pty ${B} two`, `from="a,b",no-pty ${C}`, '# note', ''], 4));
@@ -90,32 +91,4 @@ const authorized_key: Generator = (random, { id, dir }) => {
   };
 };
 
-const known_hosts: Generator = (random, { dir }) => {
-  const held = [`web ${A}`, `web,db ${B}`, `db ${C} note`, `[web]:2222 ${A}`, `@cert-authority web ${C}`, '# note'];
-  const name = random.pick(['web', 'web', 'db', '[web]:2222', 'WEB']);
-  return {
-    setup: random.chance(0.15) ? ':' : write('t', lines(random.several(held, 4))),
-    // ssh-keygen leaves this behind for Ansible.
-    observe: 'rm -f t.old',
-    args: {
-      name,
-      path: `${dir}/t`,
-      ...random.some({ key: [`${name} ${A}`, `${name} ${B}\n`, `${name},other ${A}`, `other ${A}`] }, 0.85),
-      ...random.some({ state: ['absent'] }, 0.35),
-    },
-  };
-};
-
-const getent: Generator = (random) => ({
-  args: {
-    ...random.pick([
-      { database: 'passwd', key: random.pick(['root', '1', 'nosuch']) },
-      { database: 'group', key: random.pick(['tty', 'nosuch']) },
-      { database: 'hosts', key: 'localhost', service: 'files' },
-      { database: 'nosuch' },
-    ]),
-    ...random.some({ fail_key: [false], split: [':', 'o'] }),
-  },
-});
-
-export const ACCOUNTS: Family = { modules: { user, group, authorized_key, known_hosts, getent } };
+export const ACCOUNTS: Family = { modules: { user, group, authorized_key } };

@@ -233,6 +233,24 @@ const archive: Generator = (random, { dir }) => ({
   },
 });
 
+const synchronize: Generator = (random, { dir }) => ({
+  setup: `${PACKED}; ${random.pick([':', 'mkdir out', 'cp -a in out', 'cp -a in out; echo 9 >out/top.txt; echo 8 >out/more'])}`,
+  // Both ends are on the host.
+  keywords: { delegate_to: 'a' },
+  args: {
+    src: `${dir}/${random.pick(['in', 'in/', 'in/', 'in/top.txt', 'nosuch'])}`,
+    dest: `${dir}/out`,
+    ...random.some(
+      { archive: [false], recursive: [true, false], delete: [true], checksum: [true], times: [false] },
+      0.2,
+    ),
+    ...random.some(
+      { copy_links: [true], existing_only: [true], perms: [false], rsync_opts: [['--exclude=bin']] },
+      0.15,
+    ),
+  },
+});
+
 const anyones = (modules: Family['modules']): Family['modules'] =>
   Object.fromEntries(Object.entries(modules).map(([name, generate]) => [name, asAnyone(generate)]));
 
@@ -243,3 +261,4 @@ export const ARCHIVES: Family = {
   modules: { unarchive, archive },
   packages: ['zip', 'unzip', 'xz-utils'],
 };
+export const RSYNC: Family = { isContained: true, modules: { synchronize }, packages: ['rsync'] };

@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import type { RequestListener } from 'node:http';
+import { posix } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { CONTROLLER_ADDRESS } from '../../system/support/host.ts';
 import type { Family, Generator } from '../case.ts';
@@ -72,18 +73,19 @@ const uri: Generator = (random, { dir }) => ({
 });
 
 const ORIGIN = `export GIT_AUTHOR_DATE=2020-01-01T00:00Z GIT_COMMITTER_DATE=2020-01-01T00:00Z
-git config --global user.name Tests; git config --global user.email tests@example.invalid
-git init -b main /srv/origin; cd /srv/origin; commit() { echo $1 >f; git add f; git commit -m $1; }
+git init -b main origin; cd origin; git config user.name Tests; git config user.email tests@example.invalid
+commit() { echo $1 >f; git add f; git commit -m $1; }
 commit one; git tag v1; commit two; git tag -a v2 -m v2; git checkout -b side; commit side; git checkout main; commit three`;
 
 const git: Generator = (random, { dir }) => {
+  const origin = posix.join(dir, '../origin');
   const steps = ['git reset --hard v1', 'git checkout side', 'git checkout v2', 'echo dirty >f', 'echo 1 >extra'];
-  const cloned = `git clone ${random.pick(['', '', '--depth 1'])} file:///srv/origin t; cd t; ${random.several(steps, 2).join('; ') || ':'}`;
+  const cloned = `git clone ${random.pick(['', '', '--depth 1'])} file://${origin} t; cd t; ${random.several(steps, 2).join('; ') || ':'}`;
   return {
     setup: random.pick([':', 'mkdir t', cloned, cloned, cloned]),
     observe: `cd t && { git rev-parse HEAD --abbrev-ref HEAD; git status --short; git remote -v; git rev-list --count HEAD; cat f; cd ..; rm -r t; }`,
     args: {
-      repo: random.pick(['file:///srv/origin', 'file:///srv/origin', '/srv/origin']),
+      repo: random.pick([`file://${origin}`, `file://${origin}`, origin]),
       dest: `${dir}/t`,
       ...random.some({ version: ['main', 'side', 'v1', 'v2', 'nosuch'] }, 0.7),
       ...random.some({ force: [true], depth: [1] }, 0.3),
@@ -92,4 +94,9 @@ const git: Generator = (random, { dir }) => {
   };
 };
 
-export const NETWORK: Family = { modules: { get_url, uri, git }, packages: ['curl', 'git'], before: ORIGIN };
+export const NETWORK: Family = {
+  isContained: true,
+  modules: { get_url, uri, git },
+  packages: ['curl', 'git'],
+  before: ORIGIN,
+};

@@ -123,25 +123,6 @@ const deb822_repository: Generator = (random, { id }) => ({
   },
 });
 
-const yum_repository: Generator = (random, { dir }) => ({
-  setup: random.chance(0.4)
-    ? ':'
-    : write(
-        'one.repo',
-        random.several(['[one]\nbaseurl = file:///a\nname = One\n\n', '[two]\nname=Two\n\n'], 1).join(''),
-      ),
-  args: {
-    name: random.pick(['one', 'one', 'new']),
-    reposdir: dir,
-    ...random.some({ description: ['One'], baseurl: ['file:///a', ['file:///a', 'file:///b']] }, 0.9),
-    ...random.some({ file: ['one'], state: ['absent'], enabled: [true, false], gpgcheck: [false], mode: ['0600'] }),
-    ...random.some(
-      { exclude: [['a', 'b*']], gpgkey: [['file:///k', 'file:///l']], priority: [5], module_hotfixes: [true] },
-      0.15,
-    ),
-  },
-});
-
 export const PACKAGES: Family = {
   modules: { apt, dpkg_selections, debconf },
   packages: ['python3-apt'],
@@ -150,6 +131,6 @@ export const PACKAGES: Family = {
 };
 
 export const REPOSITORIES: Family = {
-  modules: { apt_repository, deb822_repository, yum_repository },
+  modules: { apt_repository, deb822_repository },
   packages: ['python3-apt', 'python3-debian'],
 };

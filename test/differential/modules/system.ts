@@ -51,41 +51,6 @@ const unit =
     };
   };
 
-const sysctl: Generator = (random, { dir }) => ({
-  setup: random.chance(0.15) ? ':' : write('t', lines(random.several(['a.b=1', 'a.c=1 2', '# a.b=2', '', 'a.d=0'], 3))),
-  args: {
-    name: random.pick(['a.b', 'a.c', 'a.new']),
-    sysctl_file: `${dir}/t`,
-    // Lab hosts share the kernel, so only the file is written.
-    reload: false,
-    ...random.some({ value: ['1', 1, '1 2', '1\t2', true, 'off', ' 0 ', ''] }, 0.92),
-    ...random.some({ state: ['absent'] }),
-  },
-});
-
-const mount: Generator = (random, { dir }) => {
-  const held = [
-    `tmpfs ${dir}/m tmpfs defaults 0 0`,
-    `none  ${dir}/a\\040b tmpfs ro 0 2`,
-    '# note',
-    '',
-    '/x none swap sw 0 0',
-  ];
-  return {
-    setup: random.chance(0.1) ? ':' : write('t', lines(random.several(held, 4))),
-    args: {
-      path: `${dir}/${random.pick(['m', 'm', 'a b', 'new'])}`,
-      fstab: `${dir}/t`,
-      state: random.pick(['present', 'present', 'absent_from_fstab', 'absent', 'unmounted']),
-      ...random.some({ src: ['tmpfs', 'none'], fstype: ['tmpfs'] }, 0.95),
-      ...random.some(
-        { opts: ['ro', 'size=1m,noauto'], dump: ['1', 0], passno: ['2'], boot: [false], backup: [true] },
-        0.2,
-      ),
-    },
-  };
-};
-
 const alternatives: Generator = (random, { id, dir }) => {
   const install = (name: string, priority: number): string =>
     `update-alternatives --install ${dir}/link ${id} ${dir}/${name} ${priority}`;
@@ -123,7 +88,7 @@ const iptables: Generator = (random, { id }) => ({
 });
 
 export const SYSTEM: Family = {
-  modules: { cron, sysctl, mount, alternatives, iptables },
+  modules: { cron, alternatives, iptables },
   packages: ['cron', 'iptables'],
   before: 'systemctl stop cron',
 };
