@@ -34,7 +34,10 @@ export default defineModule({
     ...fileArgs,
   },
   returns: { dest: 'The file.', checksum: 'The SHA-1 of its content.', ...FILE_RETURNS },
-  notes: ['The fragments are joined on the controller, and must fit in its memory.'],
+  notes: [
+    'The fragments are joined on the controller, and must fit in its memory.',
+    'A dest that is a folder is an error. Without remote_src, Ansible writes a file called src there.',
+  ],
   example: `- assemble:
     src: /etc/app/conf.d
     dest: /etc/app/app.conf

@@ -48,6 +48,7 @@ export default defineModule({
     'The host needs tar or unzip, and the program for the compression. Unlike Ansible, it may be the tar of BusyBox or BSD.',
     'A zip file, or a tar file with keep_newer or without GNU tar, is compared by unpacking it into the temporary folder first.',
     'As in Ansible, check mode skips a tar file. It skips a URL too.',
+    'A folder gets owner, group and mode even if all that it holds is excluded. Ansible leaves it.',
     'Its diff lists the members that are missing or differ.',
   ],
   example: `- unarchive:

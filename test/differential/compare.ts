@@ -81,7 +81,10 @@ export function compare(one: Case, ansible: Answer, runner: Answer): Difference[
     ansible.result.failed && String(runner.result.msg).includes(keyPhrase(String(ansible.result.msg)));
   const keys = differing(theirs, ours).filter((key) => !(key === 'msg' && isRecognised));
   const fields = keys.map((key) => ({
-    aspect: key === 'msg' && ansible.result.failed ? 'wording' : key.replace(/\.\d+/g, '[]'),
+    aspect:
+      key === 'msg' && ansible.result.failed
+        ? 'wording'
+        : key.replace(/\.\d+/g, '[]').replace(/^status$/, 'status (the field)'),
     ansible: theirs.get(key),
     runner: ours.get(key),
   }));

@@ -1,4 +1,4 @@
-// The differences from Ansible that are deliberate. The manual has each, in the module's notes or in "Coming from Ansible".
+// The differences from Ansible that are deliberate. Those that change a host are in the module's notes or in "Coming from Ansible".
 import type { Answer } from './answers.ts';
 import type { Case } from './case.ts';
 import type { Difference } from './compare.ts';
@@ -16,24 +16,160 @@ interface Known {
   readonly when?: (finding: Finding) => unknown;
 }
 
+/** Any aspect that is a field of the result. */
+const FIELDS = '(?!status$|host$|wording$)';
+
 const theyFailed = ({ answers }: Finding, phrase = /(?:)/): boolean =>
   answers.ansible.result.failed === true && phrase.test(String(answers.ansible.result.msg));
 const bothFailed = (finding: Finding): boolean => theyFailed(finding) && finding.answers.runner.result.failed === true;
+const hasSetup = ({ case: { setup = '' } }: Finding, state: RegExp): boolean => state.test(setup);
+const isChecked = (finding: Finding): boolean => finding.case.keywords.check_mode === true;
+
+/** Whether the two sides are the same once `pattern` is taken out of both. */
+const apartFrom = ({ ansible, runner }: Finding, pattern: RegExp): boolean =>
+  JSON.stringify(ansible)?.replace(pattern, '') === JSON.stringify(runner)?.replace(pattern, '');
 
 const KNOWN: readonly Known[] = [
+  // Results
   { reason: 'results have no exception or invocation', aspects: 'exception|invocation|deprecations' },
+  { reason: 'a result has further fields', aspects: FIELDS, when: ({ ansible }) => ansible === undefined },
+  { reason: 'a registered diff has another shape', aspects: 'diff' },
+  { reason: 'a rare failure is worded differently', aspects: 'wording' },
   {
     reason: 'a failure has other details',
-    aspects: '(?!status|host|wording)',
-    when: (finding) => bothFailed(finding) && !/^(command|shell|script|uri|get_url)$/.test(finding.case.module),
+    aspects: FIELDS,
+    when: (finding) =>
+      bothFailed(finding) &&
+      !(/^(command|shell|uri|get_url)$/.test(finding.case.module) && /^(rc|status)/.test(finding.aspect)),
   },
   {
-    reason: 'Ansible crashes',
-    when: (finding) => theyFailed(finding, /^Module result deserialization failed|^Task failed: Module failed/),
+    reason: 'the reason for a skip is worded differently',
+    aspects: 'msg',
+    when: ({ answers }) => answers.ansible.result.skipped,
   },
-  { reason: 'a result has further fields', aspects: '(?!status|host)', when: ({ ansible }) => ansible === undefined },
-  { reason: "src is not Ansible's temporary file", modules: 'copy|template|assemble', aspects: 'src' },
-  { reason: 'a registered diff has another shape', aspects: 'diff' },
+  { reason: "src is not Ansible's temporary file", modules: 'copy|template|assemble|get_url', aspects: 'src' },
+  { reason: 'a command line is spelt differently', modules: 'unarchive|synchronize', aspects: 'cmd|extract_results' },
+  { reason: 'an async result has no data', modules: 'command|shell', aspects: 'data' },
+  {
+    reason: 'rc is 128 plus the signal',
+    modules: 'command|shell',
+    aspects: 'rc',
+    when: ({ ansible }) => ansible === '-15',
+  },
+  { reason: 'an archive is packed by another program', modules: 'archive', aspects: 'size' },
+  {
+    reason: 'check mode describes its result differently',
+    modules: 'archive|copy|get_url|assemble',
+    aspects: FIELDS,
+    when: isChecked,
+  },
+  {
+    reason: 'a folder that holds one file has no md5sum',
+    modules: 'copy',
+    aspects: 'md5sum',
+    when: ({ runner }) => !runner,
+  },
+  {
+    reason: 'check mode does not warn of a number without a name',
+    modules: 'file',
+    aspects: 'warnings',
+    when: isChecked,
+  },
+
+  // Where Ansible fails
+  {
+    reason: 'Ansible crashes',
+    when: (finding) =>
+      theyFailed(finding, /^Module result deserialization failed|^Task failed: Module failed|mitogen\.core/) ||
+      (theyFailed(finding, /^Error executing command/) && finding.answers.ansible.result.rc === 32),
+  },
+  {
+    reason: 'check mode does not know what earlier tasks would have made of a missing folder or account',
+    aspects: 'status',
+    when: (finding) => isChecked(finding) && theyFailed(finding, /Not a directory|does not exist|failed to look up/),
+  },
+  {
+    reason: 'a file is not written if its owner does not exist',
+    aspects: 'host',
+    when: (finding) => bothFailed(finding) && finding.case.args.owner === 'nosuch',
+  },
+  {
+    reason: 'a link that leads nowhere is touched through, and outlives a failed write',
+    modules: 'file|copy|template',
+    when: (finding) => hasSetup(finding, /t\.gone/) && theyFailed(finding, /^Error while updating|^failed to validate/),
+  },
+
+  // Hosts
+  {
+    reason: 'a rewritten file keeps its setuid bit',
+    aspects: 'host',
+    when: (finding) =>
+      hasSetup(finding, /chown bin:adm \S+; chmod 6755/) && apartFrom(finding, /(?<=file )[246](?=\d{3} )/g),
+  },
+  {
+    reason: 'a file that remote_src replaces keeps its owner and mode',
+    modules: 'copy',
+    aspects: 'host|mode|[ug]id|owner|group',
+    when: (finding) => finding.case.args.remote_src && hasSetup(finding, />t[;.]/),
+  },
+  {
+    reason: 'Ansible takes a file for a folder in check mode',
+    modules: 'copy',
+    when: (finding) =>
+      isChecked(finding) && finding.case.args.force === false && String(finding.case.args.dest).endsWith('/'),
+  },
+  {
+    reason: 'Ansible assembles into a file called src in a folder',
+    modules: 'assemble',
+    when: ({ answers }) => String(answers.ansible.result.dest).endsWith('/src'),
+  },
+  {
+    reason: 'a last line without a line break is a line, and gets none unless something changes',
+    modules: 'lineinfile|blockinfile|ini_file',
+    when: (finding) => hasSetup(finding, /(?<!\\012|')' >t/),
+  },
+  {
+    reason: 'no folder or table is made in order to remove something',
+    modules: 'ini_file|mount',
+    aspects: 'host',
+    when: (finding) =>
+      /^(absent|unmounted)/.test(String(finding.case.args.state)) && JSON.stringify(finding.runner) === '{}',
+  },
+  {
+    reason: 'other lines keep their bytes',
+    modules: 'sysctl|yum_repository',
+    aspects: 'host',
+    when: (finding) => hasSetup(finding, /name=Two|(a\.\w=[\d ]+)\\012.*\1/),
+  },
+  {
+    reason: 'noauto is not given twice',
+    modules: 'mount',
+    aspects: 'host|opts',
+    when: (finding) => apartFrom(finding, /(,noauto)+/g),
+  },
+  {
+    reason: "all of a host's keys of one type are replaced",
+    modules: 'known_hosts',
+    aspects: 'host|size',
+    when: (finding) => hasSetup(finding, /(\bweb\b|\bdb\b).*\\012.*\1/),
+  },
+  {
+    reason: 'script expands its guards',
+    modules: 'script',
+    when: ({ case: { args } }) => /[~$]/.test(JSON.stringify([args.creates, args.removes])),
+  },
+  {
+    reason: 'remove leaves what was not packed',
+    modules: 'archive',
+    aspects: 'host',
+    when: ({ case: { args } }) => args.remove && args.exclusion_patterns,
+  },
+  {
+    reason: 'a folder whose members are all excluded gets the attributes',
+    modules: 'unarchive',
+    aspects: 'host',
+    when: ({ case: { args } }) => String(args.exclude).endsWith('/*'),
+  },
 ];
 
 export function knownReason(finding: Finding): string | undefined {

@@ -9,7 +9,7 @@ import { compare } from './compare.ts';
 import { FAMILIES } from './families.ts';
 import { knownReason, type Finding } from './known.ts';
 import { casesFolder } from './machine.ts';
-import { answer, WEB_PORT } from './modules/network.ts';
+import { answer, NETWORK, WEB_PORT } from './modules/network.ts';
 
 function parseCount(text: string): number {
   if (!/^[1-9]\d{0,3}$/.test(text)) throw new InvalidArgumentError('It must be a whole number from 1 to 9999.');
@@ -32,8 +32,6 @@ const options = command.opts<{ cases: number; first: number; mitogen?: true; loc
 const isLocal = options.local ?? false;
 
 process.umask(0o022);
-const server = createServer(answer).listen(WEB_PORT, CONTROLLER_ADDRESS).unref();
-await once(server, 'listening');
 
 const totals = { same: 0, known: 0, unexplained: 0 };
 for (const family of FAMILIES) {
@@ -47,6 +45,7 @@ for (const family of FAMILIES) {
   // Only a lab host has the user to become.
   const cases = made.filter(({ keywords }) => !(isLocal && keywords.become));
   if (cases.length === 0 || (isLocal && !family.isContained)) continue;
+  if (family === NETWORK) await once(createServer(answer).listen(WEB_PORT, CONTROLLER_ADDRESS).unref(), 'listening');
   const theirs = await keptAnswers(options.mitogen ? 'mitogen' : 'ansible', { family, cases, isLocal });
   const ours = await answersOf('runner', { family, cases, isLocal });
   for (const [index, one] of cases.entries()) {

@@ -37,6 +37,7 @@ export function httpRows(url: string, proxy: string, folder: string): Row[] {
     ['endless redirects', get('/loop', 'l'), 'failed', { status_code: 302 }],
     ['redirect to a file', get(`/reply?status=302&location=file://${folder}/a`, 'f'), 'failed', { status_code: 302 }],
     prints('files', `cd ${folder}; echo $(ls -A); cat a g`, 'a c g n\nhello\nunpacked'),
+    ['HEAD with a body', uri('/echo', { method: 'HEAD', body: 'x', timeout: 5 }), 'ok'],
     ['uri check', { ...uri('/echo', post), check_mode: true }, 'skipping'],
     [
       'json',

@@ -6,8 +6,10 @@ import type { BackendCommand, SingleRequest } from './backend.ts';
 const UNWANTED_HEADERS = ['Accept', 'Expect', 'Proxy-Connection', 'Transfer-Encoding'];
 
 export function curl(request: SingleRequest): BackendCommand {
-  const { address, proxy, method, headers, size, timeout } = request;
+  const { address, proxy, method, size, timeout } = request;
   const isHead = method === 'HEAD';
+  // curl sends no body with HEAD, and a server would wait for one that was announced.
+  const headers = request.headers.filter(([name]) => !(isHead && name.toLowerCase() === 'content-length'));
   const unwanted = UNWANTED_HEADERS.filter(
     (name) => !headers.some(([own]) => own.toLowerCase() === name.toLowerCase()),
   );

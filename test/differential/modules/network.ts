@@ -17,24 +17,27 @@ export const answer: RequestListener = (request, response) => {
     response.sendDate = false;
     response.writeHead(status, { 'content-length': Buffer.byteLength(body), connection: 'close', ...more }).end(body);
   };
-  void text(request).then((body) => {
-    const echo = JSON.stringify({
-      method,
-      body,
-      type: headers['content-type'],
-      login: headers.authorization,
-      x: headers['x-a'],
+  // A client may hang up before it has sent all that it announced.
+  void text(request)
+    .catch(() => 'cut short')
+    .then((body) => {
+      const echo = JSON.stringify({
+        method,
+        body,
+        type: headers['content-type'],
+        login: headers.authorization,
+        x: headers['x-a'],
+      });
+      if (url.startsWith('/moved')) reply(Number(url.slice(-3)), '', { location: '/echo' });
+      else if (url === '/locked' && !headers.authorization) reply(401, 'no', { 'www-authenticate': 'Basic realm="a"' });
+      else if (url === '/echo' || url === '/locked')
+        reply(200, echo, { 'content-type': 'application/json', 'set-cookie': 'a=1' });
+      else if (url === '/named') reply(200, 'new\n', { 'content-disposition': 'attachment; filename="given.txt"' });
+      else if (url === '/sums') reply(200, `${SUM}  file\n`);
+      else if (url === '/old' && headers['if-modified-since']) reply(304, '');
+      else if (url === '/file' || url === '/old') reply(200, 'new\n', { 'content-type': 'text/plain' });
+      else reply(404, 'missing');
     });
-    if (url.startsWith('/moved')) reply(Number(url.slice(-3)), '', { location: '/echo' });
-    else if (url === '/locked' && !headers.authorization) reply(401, 'no', { 'www-authenticate': 'Basic realm="a"' });
-    else if (url === '/echo' || url === '/locked')
-      reply(200, echo, { 'content-type': 'application/json', 'set-cookie': 'a=1' });
-    else if (url === '/named') reply(200, 'new\n', { 'content-disposition': 'attachment; filename="given.txt"' });
-    else if (url === '/sums') reply(200, `${SUM}  file\n`);
-    else if (url === '/old' && headers['if-modified-since']) reply(304, '');
-    else if (url === '/file' || url === '/old') reply(200, 'new\n', { 'content-type': 'text/plain' });
-    else reply(404, 'missing');
-  });
 };
 
 const LOGIN = { url_username: 'ada', url_password: 'made-up' };
