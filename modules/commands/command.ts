@@ -26,7 +26,7 @@ export default defineModule({
 });
 
 async function programOf(given: ArgsOf<typeof args>, host: Reader, task: Task): Promise<Program> {
-  if (given.executable) task.warn('command ignores "executable"; shell takes it');
+  if (given.executable) task.warn('"executable" is no longer supported by command; shell takes it');
   const cmd = given.argv ?? splitWords(given.cmd ?? '');
   if (cmd.length === 0) fail('no command given', { rc: 256 });
   return {

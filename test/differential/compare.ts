@@ -16,7 +16,8 @@ function steady(text: string): string {
   return text
     .replace(/\.\d+\.\d{4}-\d\d-\d\d@[\d:]{8}~/g, '.BACKUP~')
     .replace(/temporary\.\w{8}/g, 'temporary.NAME')
-    .replace(/runner-test-\w+/g, 'SCRATCH');
+    .replace(/runner-test-\w+/g, 'SCRATCH')
+    .replace(/\bhost\d+\b/g, 'HOST');
 }
 
 /** The first words of a message, by which a playbook would know it. */
@@ -34,7 +35,7 @@ function flatten(value: unknown, path: string): [string, unknown][] {
     const isVolatile = VOLATILE.test(path) && value !== null;
     return [[path, isVolatile ? 'any' : steady(JSON.stringify(value))]];
   }
-  return Object.entries(value).flatMap(([key, member]) => flatten(member, path ? `${path}.${key}` : key));
+  return Object.entries(value).flatMap(([key, member]) => flatten(member, path ? `${path}.${steady(key)}` : key));
 }
 
 function statusOf({ failed, skipped, changed }: Answer['result']): string {
@@ -47,7 +48,10 @@ function fieldsOf({ module }: Case, result: Answer['result']): Map<string, unkno
   const files = module === 'find' && (result.files as { path: string }[] | undefined)?.toSorted(byPath);
   const lists =
     module === 'archive' &&
-    ['archived', 'expanded_paths'].map((key) => [key, (result[key] as string[] | undefined)?.toSorted()]);
+    ['archived', 'expanded_paths'].map((key) => [
+      key,
+      Array.isArray(result[key]) ? (result[key] as string[]).toSorted() : result[key],
+    ]);
   const notes = (result.warnings as string[] | undefined)?.filter((warning) => !warning.includes('MANIFEST.json'));
   const warnings = notes?.length ? notes.map(keyPhrase) : undefined;
   return new Map(

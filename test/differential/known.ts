@@ -23,6 +23,10 @@ const theyFailed = ({ answers }: Finding, phrase = /(?:)/): boolean =>
   answers.ansible.result.failed === true && phrase.test(String(answers.ansible.result.msg));
 const bothFailed = (finding: Finding): boolean => theyFailed(finding) && finding.answers.runner.result.failed === true;
 const hasSetup = ({ case: { setup = '' } }: Finding, state: RegExp): boolean => state.test(setup);
+const hasRepeatedLine = ({ case: { setup = '' } }: Finding): boolean => {
+  const lines = /printf '(.*?)\\012'/.exec(setup)?.[1]?.split('\\012') ?? [];
+  return new Set(lines).size < lines.length;
+};
 const isChecked = (finding: Finding): boolean => finding.case.keywords.check_mode === true;
 
 /** Whether the two sides are the same once `pattern` is taken out of both. */
@@ -76,11 +80,24 @@ const KNOWN: readonly Known[] = [
     when: isChecked,
   },
 
+  {
+    reason: 'a link with no attributes to set draws no warning',
+    modules: 'file',
+    aspects: 'warnings',
+    when: ({ ansible }) => String(ansible).includes('Cannot set fs'),
+  },
+  {
+    reason: 'useradd has no home to complain of',
+    modules: 'user',
+    aspects: 'stderr',
+    when: ({ ansible }) => /already exists|Not copying/.test(String(ansible)),
+  },
+
   // Where Ansible fails
   {
     reason: 'Ansible crashes',
     when: (finding) =>
-      theyFailed(finding, /^Module result deserialization failed|^Task failed: Module failed|mitogen\.core/) ||
+      theyFailed(finding, /^Module result deserialization failed|^Task failed: Module failed/) ||
       (theyFailed(finding, /^Error executing command/) && finding.answers.ansible.result.rc === 32),
   },
   {
@@ -101,10 +118,21 @@ const KNOWN: readonly Known[] = [
 
   // Hosts
   {
-    reason: 'a rewritten file keeps its setuid bit',
+    reason: 'lines about other keys keep their bytes, and another name of the file keeps its owner',
+    modules: 'authorized_key',
     aspects: 'host',
+    when: (finding) => hasSetup(finding, /\.twin/) || hasRepeatedLine(finding),
+  },
+  {
+    reason: 'a folder is no file of keys',
+    modules: 'authorized_key',
+    when: ({ answers }) => String(answers.runner.result.msg).includes('is a directory'),
+  },
+  {
+    reason: 'a rewritten file keeps its setuid bit',
+    aspects: 'host|mode',
     when: (finding) =>
-      hasSetup(finding, /chown bin:adm \S+; chmod 6755/) && apartFrom(finding, /(?<=file )[246](?=\d{3} )/g),
+      hasSetup(finding, /chown bin:adm \S+; chmod 6755/) && apartFrom(finding, /(?<=file |"0)[246](?=\d{3}\b)/g),
   },
   {
     reason: 'a file that remote_src replaces keeps its owner and mode',

@@ -11,6 +11,8 @@ import { knownReason, type Finding } from './known.ts';
 import { casesFolder } from './machine.ts';
 import { answer, NETWORK, WEB_PORT } from './modules/network.ts';
 
+const CHANGED_BY_MITOGEN = ['fetch', 'script'];
+
 function parseCount(text: string): number {
   if (!/^[1-9]\d{0,3}$/.test(text)) throw new InvalidArgumentError('It must be a whole number from 1 to 9999.');
   return Number(text);
@@ -37,6 +39,7 @@ const totals = { same: 0, known: 0, unexplained: 0 };
 for (const family of FAMILIES) {
   const made = Object.entries(family.modules)
     .filter(([module]) => command.args.length === 0 || command.args.includes(module))
+    .filter(([module]) => !(options.mitogen && CHANGED_BY_MITOGEN.includes(module)))
     .flatMap(([module, generate]) =>
       Array.from({ length: options.cases }, (_, at) =>
         makeCase(module, generate, options.first + at, casesFolder(isLocal)),

@@ -68,9 +68,9 @@ export function checkUserArgs(args: UserArgs): void {
 
 export function warnOfUserArgs({ password, append, groups }: UserArgs, task: Task): void {
   if (password && !/^(?:[!*]+|!*\$\w+\$.+|[./\w]{13})$/.test(password)) {
-    task.warn('The password does not look like a hash, so nobody can log in with it. Use the password_hash filter.');
+    task.warn('The input password appears not to have been hashed, so nobody can log in with it. Use password_hash.');
   }
-  if (append && groups === undefined) task.warn('append has no effect without groups.');
+  if (append && groups === undefined) task.warn("'append' is set, but no 'groups' are specified, so it has no effect.");
 }
 
 export function groupNames({ groups = [] }: UserArgs): string[] {

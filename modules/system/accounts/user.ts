@@ -41,7 +41,10 @@ export default defineModule({
     checkUserArgs(args);
     return readUser(args, host);
   },
-  plan: (args, state, task) => (args.state === 'absent' ? planAbsent(args, state) : planPresent(args, state, task)),
+  plan(args, state, task) {
+    warnOfUserArgs(args, task);
+    return args.state === 'absent' ? planAbsent(args, state) : planPresent(args, state, task);
+  },
 });
 
 function planAbsent({ name, force, remove }: UserArgs, { user, busyBox }: UserState): Plan {
@@ -53,7 +56,6 @@ function planAbsent({ name, force, remove }: UserArgs, { user, busyBox }: UserSt
 function planPresent(args: UserArgs, state: UserState, task: Task): Plan {
   const { name, system, create_home, append, move_home, non_unique, seuser, skeleton, umask, uid_min, uid_max } = args;
   const { user, shadow, memberOf, hasHome, busyBox, groups } = state;
-  warnOfUserArgs(args, task);
   const missing = [...groupNames(args), args.group].find(
     (key) => key !== undefined && !groups.get(key) && !state.expected?.includes(key),
   );

@@ -80,7 +80,7 @@ export default defineModule({
     const result = {
       ...entry,
       fstab: state.table.path,
-      boot: entry.opts === (args.opts || 'defaults') ? 'yes' : 'no',
+      boot: args.boot || args.state === 'ephemeral' ? 'yes' : 'no',
       backup_file: '',
     };
     return { ...planMount(args, state, entry), result };
