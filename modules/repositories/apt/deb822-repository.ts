@@ -50,7 +50,7 @@ export default defineModule({
     install_python_debian: arg.bool({ default: false, doc: 'Accepted, and of no effect.' }),
   },
   exclusive: [['exclude', 'include']],
-  returns: { repo: 'The text of the file.', dest: 'The file.', key_filename: 'The key that was downloaded.' },
+  returns: { repo: 'The text of the file.', dest: 'The file.', key_filename: 'The file of its key.' },
   notes: [
     'As in Ansible, the indexes are not refreshed.',
     'A download that is not a public key is an error.',
@@ -78,12 +78,13 @@ export default defineModule({
       return { changes: [file, ...stale].flatMap(planRemoval), result: { repo: null, dest: file.path, key_filename } };
     }
     const content = format({ ...args, signed_by: key?.before.path ?? args.signed_by });
+    const key_filename = key?.before.path ?? (args.signed_by?.startsWith('/') ? args.signed_by : null);
     return {
       changes: [
         ...(key ? planFile(key.before, { content: key.content, mode: '0644', createParents: { mode: '0755' } }) : []),
         ...planFile(file, { content, mode: args.mode, report: ({ stat }) => fileFields(stat) }),
       ],
-      result: { repo: content, dest: file.path, key_filename: key?.before.path ?? null, ...fileFields(file.stat) },
+      result: { repo: content, dest: file.path, key_filename, ...fileFields(file.stat) },
     };
   },
 });

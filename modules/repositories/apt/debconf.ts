@@ -82,7 +82,9 @@ export default defineModule({
   },
   plan(args, { shown, stored }): Plan {
     const { name, question, vtype, unseen } = args;
-    const answer = answerOf(args);
+    // Ansible sorts a list when it replaces an answer, and not when it gives the first.
+    const isSorted = vtype === 'multiselect' && stored !== undefined && args.value?.items() !== undefined;
+    const answer = isSorted ? inOrder(answerOf(args).split(',')) : answerOf(args);
     const comparable = vtype === 'multiselect' ? inOrder(answer.split(',')) : answer.trim();
     if (question === undefined || stored === comparable) return { changes: [], result: { msg: '', current: shown } };
     const current = { [question]: vtype === 'password' ? HIDDEN : answer };
