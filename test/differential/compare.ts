@@ -9,7 +9,8 @@ export interface Difference {
 }
 
 /** Fields whose values differ between any two runs. Only their presence is compared. */
-const VOLATILE = /(^|\.)(start|end|delta|elapsed|inode|dev|[amc]time|ansible_job_id|results_file|version|status\.\w+)$/;
+const VOLATILE =
+  /(^|\.)(start|end|delta|elapsed|cache_update_time|inode|dev|[amc]time|ansible_job_id|results_file|version|status\.\w+)$/;
 
 /** Takes out of a text what is chosen by chance or by the clock. */
 function steady(text: string): string {

@@ -117,6 +117,17 @@ const KNOWN: readonly Known[] = [
   },
 
   // Hosts
+  { reason: 'apt-get installs a deb file, and simulates first', modules: 'apt', aspects: 'stdout|stderr' },
+  {
+    reason: 'a virtual name needs a version that provides it',
+    modules: 'apt',
+    when: ({ case: { args, setup = '' } }) => String(args.name).endsWith('virtual') && setup.includes('_1.deb'),
+  },
+  {
+    reason: 'a source is enabled only once',
+    modules: 'apt_repository',
+    when: (finding) => hasSetup(finding, /(deb file:\S+ stable main).*\1/),
+  },
   {
     reason: 'lines about other keys keep their bytes, and another name of the file keeps its owner',
     modules: 'authorized_key',

@@ -39,6 +39,7 @@ export default defineModule({
     '`state: fixed` repairs broken dependencies even when no package is named; Ansible then does nothing.',
     'With `state: absent`, a wildcard that matches nothing is no error, and a half-installed package is removed.',
     'A version after a name with a wildcard is heeded, and `>=` fails if only an older version is offered.',
+    'A virtual name is present only if an installed version provides it. Ansible accepts any version of its one provider.',
     '`deb` is installed by apt-get, which waits for the lock and heeds holds. A URL is fetched with the proxy settings of apt.',
   ],
   example: `- apt:
