@@ -109,13 +109,13 @@ async function cleanUp(contenders: readonly Contender[]): Promise<void> {
 
 /** One tool's run serves for all, except for rsync, which also wants the files' times to be its own. */
 async function converge(contenders: readonly Contender[]): Promise<void> {
-  const done = new Set<Work>();
+  const done = new Set<Work['files']>();
   for (const one of contenders) {
-    if (one.work.converged && (!done.has(one.work) || one.tool === 'rsync')) {
+    if (one.work.converged && (!done.has(one.work.files) || one.tool === 'rsync')) {
       await one.run({ ...one.work, plans: false, args: [...(one.work.args ?? []), ...(one.work.convergeArgs ?? [])] });
       one.work.afterConverging?.();
     }
-    done.add(one.work);
+    done.add(one.work.files);
   }
 }
 
