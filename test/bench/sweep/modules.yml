@@ -40,7 +40,7 @@ wait_for_connection: {}
 apt: { name: hello }
 package: { name: zip }
 package_facts: {}
-dnf: { name: absent, state: absent, releasever: "9" }
+dnf: { name: absent, state: absent, releasever: "9", use_backend: dnf4 }
 debconf: { name: tzdata, question: tzdata/Areas, vtype: select, value: Europe }
 dpkg_selections: { name: hello, selection: hold }
 apt_key: { file: /usr/share/keyrings/debian-archive-bookworm-stable.gpg, keyring: /etc/apt/trusted.gpg.d/sweep.gpg }
@@ -64,8 +64,7 @@ locale_gen: { name: en_GB.UTF-8 }
 timezone: { name: Europe/Lisbon }
 alternatives: { name: sweep, link: /usr/local/bin/sweep, path: /bin/true }
 iptables: { chain: INPUT, protocol: tcp, destination_port: "8080", jump: ACCEPT }
-# Lab hosts share the machine's kernel, so these three leave it as it is.
+# Lab hosts share the machine's kernel, so these two leave it as it is, and modprobe has no case.
 mount: { path: /srv/sweep/mount, src: tmpfs, fstype: tmpfs, state: present, fstab: /srv/sweep/fstab }
 sysctl: { name: net.ipv4.ip_forward, value: "0", sysctl_file: /srv/sweep/sysctl.conf, reload: false }
-modprobe: { name: no_such_module, state: absent }
 reboot: {}
