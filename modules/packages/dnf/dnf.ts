@@ -156,9 +156,13 @@ function requireSuccess<T extends Output | undefined>(output: T): T {
   if (!output?.rc) return output;
   const { stdout, stderr } = output;
   const unknown = `${stdout}\n${stderr}`.matchAll(
-    /^(?:(?:No match|All matches were filtered out by .+) for argument: (.+)|No package (.+) available\.|Argument '(.+)' matches only excluded packages\.)$/gm,
+    /^(?:(?:No match|All matches were filtered out by .+) for argument: (.+)|No package (.+) available\.|Argument '.+' matches only excluded packages\.)$/gm,
   );
-  const failures = [...new Set(Array.from(unknown, ([, ...names]) => `No package ${names.find(Boolean)} available.`))];
+  const failures = [
+    ...new Set(
+      Array.from(unknown, ([line, name, other]) => ((name ?? other) ? `No package ${name ?? other} available.` : line)),
+    ),
+  ];
   const said = `${KEY_PHRASES.find(([pattern]) => pattern.test(stderr))?.[1] ?? ''}${stderr.trim() || stdout.trim()}`;
   const msg =
     failures.length > 0

@@ -18,6 +18,8 @@ const has = (name: string, names: string, stdout: string) =>
   prints(name, `rpm -qa --qf '%{NAME}-%{VERSION}\\n' ${names} | sort | xargs`, stdout);
 const nevra = SYSTEM === 'sid' ? 'server-1.0-1.noarch' : '0:server-1.0-1.noarch';
 
+const excluded = SYSTEM === 'sid' ? "Argument 'tool' matches only excluded packages." : 'No package tool available.';
+
 const SELECTING: Row[] = [
   prepares('start', 'cd /srv/tiny; rpm -i plain-1.0* mended-1.0*'),
   ['unknown repositories', dnf({ name: 'any-server', disablerepo: 'none', enablerepo: 'nor*' }), 'changed'],
@@ -25,7 +27,7 @@ const SELECTING: Row[] = [
   ['list nothing', dnf({ list: 'nothing' }), 'ok', { results: [] }],
   prepares('only installed', `echo 'excludepkgs=server,tool' >>/etc/yum.repos.d/tiny.repo`),
   ['list one', dnf({ list: 'server' }), 'ok', { results: [{ nevra, yumstate: 'installed', repo: '@System' }] }],
-  ['excluded', dnf({ name: 'tool' }), 'failed', { failures: ['No package tool available.'] }],
+  ['excluded', dnf({ name: 'tool' }), 'failed', { failures: [excluded] }],
   ['not excluded', { ...dnf({ name: 'tool', disable_excludes: 'all' }), check_mode: true }, 'changed'],
   prepares('exclude nothing', `sed -i /excludepkgs/d /etc/yum.repos.d/tiny.repo`),
   ['no advisory', dnf({ name: 'plain', state: 'latest', security: true }), 'ok'],

@@ -2,7 +2,7 @@ import { copyFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { serve } from '../../support/serve.ts';
 import { ANN, BOB, changes, converges, fails, keeps, playSteps, prints } from '../../unit/modules/system/steps.ts';
-import { bootHost, CONTROLLER_ADDRESS, scratchProject, type LabHost } from '../support/lab.ts';
+import { bootHost, CONTROLLER_ADDRESS, scratchProject, SYSTEM, type LabHost } from '../support/lab.ts';
 
 const HASH = '$6$salt$first.hash';
 const OTHER_HASH = '$6$salt$other.hash';
@@ -106,11 +106,16 @@ test('through sudo: keys, crontabs, and no secret in a command line', async () =
         'ann:700\nann:600\nann:644\nlocked',
       ),
       keeps(user({ password_lock: false })),
-      converges({ group: { name: '1000' } }, { gid: 1002 }),
-      converges(user({ name: '0', create_home: false })),
-      fails({ authorized_key: { user: '0', key: ANN } }, /Failed to create directory/),
+      // Later releases of shadow refuse a name that is a number.
+      ...(SYSTEM === 'bookworm'
+        ? [
+            converges({ group: { name: '1000' } }, { gid: 1002 }),
+            converges(user({ name: '0', create_home: false })),
+            fails({ authorized_key: { user: '0', key: ANN } }, /Failed to create directory/),
+          ]
+        : []),
       converges(user({ name: 'bob', password: '', local: true })),
-      converges(user({ name: 'bob', password: '!!' })),
+      converges(user({ name: 'bob', password: '*LK*' })),
       converges(user({ name: 'bob', password: '!' })),
       keeps(user({ name: 'bob', password_lock: false })),
       fails({ ...user({ password_lock: true }), become: false }, /not readable/),
