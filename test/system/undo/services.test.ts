@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { bootHost, playbook, scratchProject } from '../support/lab.ts';
+import { bootHost, playbook, scratchProject, SYSTEM } from '../support/lab.ts';
 import { writeTree } from '../support/tiny-packages.ts';
 
 const unit = (name: string) => `[Service]
@@ -32,7 +32,11 @@ test('services go back, each once and after their files, unless somebody has cha
     '/etc/init.d/old': INIT_SCRIPT,
     '/etc/demo.conf': 'old',
   });
-  await host.sh(`systemctl enable --now ${RUNNING.join(' ')}; service old start`);
+  // Sid's systemd no longer runs init scripts.
+  const runsScripts = SYSTEM !== 'sid';
+  await host.sh(
+    `systemctl enable --now ${RUNNING.join(' ')}; ${runsScripts ? 'service old' : '/etc/init.d/old'} start`,
+  );
   const snapshot = () =>
     host.sh(`systemctl is-active ${UNITS.join(' ')} fresh; systemctl show -p Description restarted; cat /run/old.on
       find /etc/systemd/system /etc/rc?.d -printf '%p %l\\n' | sort`);
@@ -55,6 +59,7 @@ test('services go back, each once and after their files, unless somebody has cha
       - service: { name: revived, state: stopped }
       - service: { name: reloaded, state: reloaded }
       - service: { name: old, state: restarted, enabled: true, use: sysvinit }
+        when: ${runsScripts}
       - service: { name: broken, state: restarted }`),
   });
   (await project.runner(['play', 'reload.yml', '-i', 'inventory', '--undoable'])).succeeded();

@@ -15,7 +15,7 @@ function site(tasks: string, on = host, user: 'deploy' | 'root' = 'deploy') {
 
 test('the changes of several users go back in order, and each one alone can read what it replaced', async () => {
   await host.sh(`mkdir -p /srv/w/tree && cd /srv/w && echo old-root >f && echo deep >tree/g && echo old-own >/home/deploy/own &&
-    chown deploy: /home/deploy/own && chown daemon: f && setfacl -m u:nobody:r f tree/g && setfacl -dm u:nobody:rx tree`);
+    chown deploy:deploy /home/deploy/own && chown daemon:daemon f && setfacl -m u:nobody:r f tree/g && setfacl -dm u:nobody:rx tree`);
   const look = () =>
     host.sh('getfacl -R -p /srv/w /home/deploy/own | sort; cat /srv/w/f /srv/w/tree/g /home/deploy/own');
   const before = await look();
