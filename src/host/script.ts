@@ -55,7 +55,13 @@ export function commandLine(words: readonly string[]): string {
   return words.map((word) => (/^[\w/.:@+,-]+$/.test(word) ? word : quote(word))).join(' ');
 }
 
+const FAILING = 'echo "$0" >&2; exit 1';
+
 /** For a `Route` that has no command line. Whatever is run through these words fails, and says why. */
 export function failingCommand(reason: string): string[] {
-  return ['sh', '-c', 'echo "$0" >&2; exit 1', reason];
+  return ['sh', '-c', FAILING, reason];
+}
+
+export function isFailingCommand(words: readonly string[]): boolean {
+  return words[2] === FAILING;
 }

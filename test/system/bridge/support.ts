@@ -1,16 +1,13 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import type { Run } from '../../support/run.ts';
-import { ansibleTool, inCache, type AnsibleVersion } from '../support/tools.ts';
+import { ansibleTool, inCache, USUAL_ANSIBLE, type AnsibleVersion } from '../support/tools.ts';
 
-/** Takes the place of 2.20 in every test, for the long run. */
-const ASKED = process.env.BRIDGE_ANSIBLE as AnsibleVersion | undefined;
-
-export const VERSIONS: AnsibleVersion[] = ASKED ? [ASKED] : ['2.20', '2.14'];
+export const VERSIONS: AnsibleVersion[] = USUAL_ANSIBLE === '2.20' ? ['2.20', '2.14'] : [USUAL_ANSIBLE];
 
 /** The environment in which runner finds that release of Ansible. */
 export function withAnsible(version: AnsibleVersion, env: Record<string, string> = {}) {
-  const program = ansibleTool('ansible-playbook', version === '2.20' ? ASKED : version);
+  const program = ansibleTool('ansible-playbook', version);
   return { env: { PATH: `${path.dirname(program)}:${process.env.PATH}`, ...env } };
 }
 

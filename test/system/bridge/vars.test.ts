@@ -60,7 +60,7 @@ test.for([
 
 const PASSWORD = 'correct-horse-battery';
 
-async function sopsProject(version: '2.20' | '2.14', tasks: string) {
+async function sopsProject(version: (typeof VERSIONS)[number], tasks: string) {
   const project = scratchProject({
     inventory: '[web]\na ansible_connection=local\n',
     'ansible.cfg': example('docs/plugins.md', 'vars_plugins_enabled'),
@@ -166,7 +166,7 @@ test.for(VERSIONS)(
               if entities[0].name != 'a':
                   return {}
               facts = [entities[0].vars['rack'], sorted(group.name for group in entities[0].get_groups())]
-              return {**loader.load_from_file('own.yml', ${version === '2.20' ? 'trusted_as_template=True' : ''}), 'about': facts,
+              return {**loader.load_from_file('own.yml', ${version === '2.14' ? '' : 'trusted_as_template=True'}), 'about': facts,
                       'data': wrap_var('{{ rack }}'), 'db': {'password': 'tiger', 'name': 'shop'}}`,
       'site.yml': playbook(`
       - group_by: { key: late }

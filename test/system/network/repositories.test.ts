@@ -84,6 +84,13 @@ test("apt's sources, keys and answers, without Python, gpg or curl", async () =>
       'failed',
       says('404'),
     ],
+    prepares('a newer name', 'touch /etc/apt/sources.list.d/Big_Shop.sources'),
+    ...converges(
+      'stanza as 2.21 names it',
+      { deb822_repository: { name: 'Big_Shop', uris: site.url, suites: 'a', include: ['x', 'y'] } },
+      { dest: '/etc/apt/sources.list.d/Big_Shop.sources', repo: expect.stringMatching(/^Include: x y$/m) },
+    ),
+    ...converges('that stanza gone', { deb822_repository: { name: 'Big_Shop', state: 'absent' } }),
     ...converges('stanza gone', { deb822_repository: { name: 'My Repo', state: 'absent' } }),
     prints(
       'left',

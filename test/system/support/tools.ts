@@ -3,6 +3,9 @@ import path from 'node:path';
 
 export type AnsibleVersion = '2.22' | '2.20' | '2.14';
 
+/** What a test gets that asks for 2.20. */
+export const USUAL_ANSIBLE: AnsibleVersion = process.env.BRIDGE_ANSIBLE === '2.22' ? '2.22' : '2.20';
+
 /** A path in the lab's cache of images, keys and programs. */
 export function inCache(...names: string[]): string {
   const cache = process.env.RUNNER_LAB_CACHE;
@@ -19,7 +22,7 @@ export function condaTool(condaPackage: string, program = condaPackage): string 
 
 /** The path of one of Ansible's programs, such as `ansible-playbook`. 2.20 and 2.22 have the same community collections. */
 export function ansibleTool(program: string, version: AnsibleVersion = '2.20'): string {
-  if (version === '2.22') return inCache('ansible-2.22', 'bin', program);
+  if ((version === '2.20' ? USUAL_ANSIBLE : version) === '2.22') return inCache('ansible-2.22', 'bin', program);
   return version === '2.20' ? condaTool('ansible', program) : `/usr/bin/${program}`;
 }
 

@@ -1,5 +1,6 @@
 // `-vvv`: how a step's host is reached, and the arguments that its module got.
 import { CommandFailed } from '../../../host/failure.ts';
+import { isFailingCommand } from '../../../host/script.ts';
 import type { ModuleEntry } from '../../../project/modules/entry.ts';
 import { ModuleFailure } from '../../../sdk/failure.ts';
 import type { Outcome } from '../../../sdk/module.ts';
@@ -47,9 +48,10 @@ async function sayRoute(call: Call): Promise<void> {
   if (!route) return;
   const { transport, address, user, remoteShell, become } = route;
   const words = (command: readonly string[]): string => command.map(quoteWord).join(' ');
-  const way = remoteShell.length === 0 ? '' : ` to ${address}${user ? ` as ${user}` : ''}, like: ${words(remoteShell)}`;
-  say(call, `connection: ${transport}${way}`, secrets);
-  if (become.length > 0) say(call, `become: ${words(become)}`, secrets);
+  const login = remoteShell.length === 0 ? '' : ` to ${address}${user ? ` as ${user}` : ''}`;
+  const like = remoteShell.length === 0 || isFailingCommand(remoteShell) ? '' : `, like: ${words(remoteShell)}`;
+  say(call, `connection: ${transport}${login}${like}`, secrets);
+  if (become.length > 0) say(call, `become: ${isFailingCommand(become) ? 'by a plugin' : words(become)}`, secrets);
 }
 
 function sayArguments(call: Call, hasRun: boolean): void {
