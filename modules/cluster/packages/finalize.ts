@@ -35,6 +35,7 @@ export const writeDocument = defineOperation<Revision, void>({
   name: 'packages.document',
   resources: ({ dest }) => [`controller-file:${dest}`],
   diff: ({ dest, before, after }) => [{ subject: dest, before, after }],
+  inverse: ({ dest }) => [{ subject: dest, irreversible: 'it is on the controller' }],
   // No task reads the document.
   foresee() {},
   async apply({ dest, after }) {

@@ -11,7 +11,12 @@ const EXACT_NAMES = ['-o', 'APT::Cmd::Pattern-Only=true'];
 
 /** apt-get waits `seconds` for dpkg's lock by itself, but not for those of its indexes and downloads. */
 export function aptScript(
-  command: { program: string; words: readonly string[]; dpkgOptions?: string | undefined; policy?: number | undefined },
+  command: {
+    program: string;
+    words: readonly (string | Script)[];
+    dpkgOptions?: string | undefined;
+    policy?: number | undefined;
+  },
   seconds: number,
 ): Script {
   const { program, words, dpkgOptions = DEFAULT_DPKG_OPTIONS, policy } = command;

@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { defineOperation, fail, type Operation } from 'playbook-runner';
 import { foreseeCache } from '../planned/cache.ts';
 import type { Foreseen } from '../planned/model.ts';
+import { UNDO_REFRESH } from '../undo/apt.ts';
 import { runCommand, type Command } from './command.ts';
 
 interface Retries {
@@ -16,6 +17,7 @@ export const cache = defineOperation<{ readonly command: Command; readonly retri
   resources: () => ['package-cache'],
   diff: () => [],
   foresee: ({ command }, context) => foreseeCache(command, context),
+  inverse: ({ command }) => (command.program === 'apt-get' && command.words[0] === 'update' ? [UNDO_REFRESH] : []),
   async apply({ command, retries }, host, context) {
     for (let tries = 1; ; tries++) {
       const output = await runCommand(host, command, context.signal);

@@ -6,7 +6,7 @@ import type { Survey } from './survey.ts';
 
 const FIND_PROGRAM = sh`for dnf in dnf5 dnf yum; do command -v $dnf >/dev/null && break; done`;
 
-export function dnfScript(words: readonly string[], redirection?: Script): Script {
+export function dnfScript(words: readonly (string | Script)[], redirection?: Script): Script {
   // yum would pass over a name that it does not know, and succeed.
   return sh`${FIND_PROGRAM}
     if [ $dnf = yum ]; then set -- --setopt=skip_missing_names_on_install=0; else set --; fi

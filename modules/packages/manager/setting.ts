@@ -1,6 +1,16 @@
 // The operation that changes one record in a package database: a hold, a mark, a debconf answer or a signing key.
-import { defineOperation, fail, sh, withAdminPath, type Change, type Difference, type Script } from 'playbook-runner';
+import {
+  defineOperation,
+  fail,
+  sh,
+  withAdminPath,
+  type Change,
+  type Difference,
+  type Inverse,
+  type Script,
+} from 'playbook-runner';
 import { PlannedPackages } from '../planned/model.ts';
+import { UNDO_MARKS } from '../undo/apt.ts';
 import { whileLocked } from './lock.ts';
 
 interface Setting extends Difference {
@@ -9,6 +19,7 @@ interface Setting extends Difference {
   readonly value: unknown;
   readonly script: Script;
   readonly stdin?: string | Buffer;
+  readonly inverse: Inverse;
 }
 
 const LOCK_TIMEOUT = 120;
@@ -17,6 +28,7 @@ export const setting = defineOperation<Setting, null>({
   name: 'packages.setting',
   resources: ({ resources }) => resources,
   diff: ({ subject, before, after }) => [{ subject, before, after }],
+  inverse: ({ inverse }) => [inverse],
   async apply({ script, stdin }, host, { signal }) {
     const options = { ok: 'any', stdin, uninterruptible: true, env: { LC_ALL: 'C' } } as const;
     const { rc, stdout, stderr } = await whileLocked(
@@ -42,6 +54,14 @@ export const setting = defineOperation<Setting, null>({
 export function planAptMark(mark: 'auto' | 'manual', names: readonly string[]): Change[] {
   const resources = names.map((name) => `package-mark:${name}`);
   return names.length > 0
-    ? [setting.plan({ subject: 'marks', resources, value: mark, script: sh`apt-mark ${mark} ${names}` })]
+    ? [
+        setting.plan({
+          subject: 'marks',
+          resources,
+          value: mark,
+          script: sh`apt-mark ${mark} ${names}`,
+          inverse: UNDO_MARKS,
+        }),
+      ]
     : [];
 }

@@ -2,6 +2,8 @@
 import { defineOperation, defineStage, type Plan, type Reader } from 'playbook-runner';
 import { foreseenOutput, type Foreseen } from '../planned/model.ts';
 import { foreseeTransaction, type Foreseeable } from '../planned/transaction.ts';
+import { undoApt } from '../undo/apt.ts';
+import { undoDnf } from '../undo/dnf.ts';
 import { runCommand, type Command, type Simulation } from './command.ts';
 import { simulate } from './simulate.ts';
 import { describeDeltas, deltasBetween, withDeltas, type Delta } from './deltas.ts';
@@ -13,6 +15,7 @@ export const transaction = defineOperation<Foreseeable, Foreseen>({
   resources: ({ deltas }) => (deltas.length > 0 ? deltas.map(({ name }) => `package:${name}`) : ['packages']),
   diff: ({ deltas }) => describeDeltas(deltas),
   apply: ({ command }, host, { signal }) => runCommand(host, command, signal),
+  inverse: ({ command, deltas }) => (command.program === 'dnf' ? undoDnf : undoApt)(command, deltas),
   async foresee(data, context) {
     await foreseeTransaction(data, context);
     return foreseenOutput(context.forecast);

@@ -1,6 +1,7 @@
 import { arg, defineModule, fail, queryProgram, requireProgram, sh, type ArgsOf, type Plan } from 'playbook-runner';
 import { setting } from '../../packages/manager/setting.ts';
 import { plannedSettings } from '../../packages/planned/model.ts';
+import { undoAnswer } from './debconf-inverse.ts';
 
 const TYPES = [
   'boolean',
@@ -96,6 +97,7 @@ export default defineModule({
       value: { owner: name, visible: current[question]!.trim(), stored: comparable } satisfies Answer,
       script: sh`debconf-set-selections ${unseen && '-u'}`,
       stdin: `${name} ${question} ${vtype} ${answer}\n`,
+      inverse: undoAnswer(name, question),
     };
     return {
       changes: [setting.plan({ resources: [`debconf:${question}`], subject: name, before: shown, after, ...command })],

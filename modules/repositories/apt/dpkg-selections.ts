@@ -1,6 +1,7 @@
 import { arg, defineModule, fail, queryProgram, requireProgram, sh, type Forecast, type Plan } from 'playbook-runner';
 import { setting } from '../../packages/manager/setting.ts';
 import { consultPackages, PlannedPackages, plannedSettings } from '../../packages/planned/model.ts';
+import { UNDO_MARKS } from '../../packages/undo/apt.ts';
 
 export default defineModule({
   name: 'dpkg_selections',
@@ -34,6 +35,7 @@ export default defineModule({
       before: `${before}\n`,
       after: `${after}\n`,
       script,
+      inverse: UNDO_MARKS,
     });
     return { changes: before === after ? [] : [change], result: { before, after } };
   },

@@ -2,6 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { Data, defineOperation, fail, sh, type Fields, type Output, type Script } from 'playbook-runner';
 import type { Delta } from '../../packages/manager/deltas.ts';
+import { undoPip, type Undoable } from './inverse.ts';
 import { foreseePip, type Foreseeable } from './planned.ts';
 import { canonicalName } from './requirements.ts';
 
@@ -17,12 +18,14 @@ interface Wanted extends Foreseeable {
   /** The same before `~` and `$NAME` were expanded, for the result: a variable may hold a password. */
   readonly shown: readonly string[];
   readonly breaksSystem: boolean;
+  readonly undoable: Undoable;
 }
 
 export const pipPackages = defineOperation<Wanted, { result: Fields; deltas: Delta[] }>({
   name: 'pip.packages',
   resources: ({ environment }) => [`pip:${environment}`],
   diff: () => [],
+  inverse: ({ undoable }) => undoPip(undoable),
   async foresee(data, context) {
     const changed = await foreseePip(data, context);
     const unknown = Data.unknown(context.forecast.task);

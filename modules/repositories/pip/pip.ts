@@ -79,7 +79,8 @@ export default defineModule({
       ...(requirements ? ['-r', requirements] : []),
     ];
     const words = await Promise.all(shown.map((word) => host.expand(word)));
-    return { packages, shown, words, python: await findPython(host, task) };
+    const [python, surroundings] = await Promise.all([findPython(host, task), readSurroundings(host)]);
+    return { packages, shown, words, python, surroundings };
   },
   plan(args, before, task) {
     if (!before) {
@@ -87,7 +88,7 @@ export default defineModule({
       return { changes: [] };
     }
     const { name = null, version = null, state, requirements, virtualenv } = args;
-    const { python, ...wanted } = before;
+    const { python, surroundings, ...wanted } = before;
     const isOpen = Boolean(args.extra_args || requirements) || state === 'latest' || state === 'forcereinstall';
     const script = sh`${prepare(args, python, sh`printf %s ${MARK}; exit 0`)}; ${LIST}`;
     const operation = pipPackages.plan({
@@ -100,6 +101,13 @@ export default defineModule({
       requirements,
       setup: prepare(args, python, sh`${creation(args, python)}; created=yes`),
       breaksSystem: args.break_system_packages,
+      undoable: {
+        locate: sh`cd -- ${surroundings.folder}; ${prepare(args, python, sh`exit 0`)}`,
+        virtualenv: virtualenv && posix.resolve(surroundings.folder, args.chdir ?? '', virtualenv),
+        variables: surroundings.variables,
+        requirements,
+        words: wanted.words,
+      },
     });
     const echoed = { name, version, state, requirements: requirements ?? null, virtualenv: virtualenv ?? null };
     const next = defineStage({
@@ -123,6 +131,13 @@ export default defineModule({
     };
   },
 });
+
+/** An inverse runs without the task's folder and environment, and needs them to find pip and its indexes. */
+async function readSurroundings(host: Reader): Promise<{ folder: string; variables: string[] }> {
+  const script = sh`pwd; env | grep -E '^(PATH|PYTHON(PATH|USERBASE)|PIP_[A-Z_]+|(https?|no)_proxy|(HTTPS?|NO)_PROXY)='; true`;
+  const [folder = '/', ...variables] = (await host.query(script, { reads: [] })).stdout.trimEnd().split('\n');
+  return { folder, variables };
+}
 
 /** Leaves the host's Python in `"$@"`. As in Ansible, the task's own PATH has no say in which that is. */
 async function findPython(host: Reader, task: Task): Promise<Script> {

@@ -12,6 +12,7 @@ import {
 import type { Change, Plan, Reader } from 'playbook-runner';
 import { setting } from '../../packages/manager/setting.ts';
 import { plannedSettings } from '../../packages/planned/model.ts';
+import { undoRpmKeys } from '../../packages/undo/rpm-keys.ts';
 import { hasId, joinKeys, parseKeys, plainId, requireKeys, type Certificate } from '../openpgp.ts';
 
 interface Installed {
@@ -63,6 +64,7 @@ export default defineModule({
           before: `${name}\n`,
           after: '',
           script: sh`rpm --erase --allmatches ${name}`,
+          inverse: undoRpmKeys({ removed: name }),
         });
       return { changes: [...new Set(ids.flatMap(holders))].map(remove) };
     }
@@ -80,6 +82,7 @@ export default defineModule({
         after: `${certificate.fingerprints[0]}\n`,
         script: sh`file=$(mktemp) || exit; trap 'rm -f "$file"' EXIT; cat >"$file" && rpm --import "$file"`,
         stdin: joinKeys([certificate], true),
+        inverse: undoRpmKeys({}),
       });
     return { changes: missing.map(add) };
   },

@@ -22,6 +22,9 @@ export interface TinyPackage {
   group?: string;
   stream?: string;
   isSecurityUpdate?: boolean;
+  /** Shell commands to run when dpkg purges it. */
+  onPurge?: string;
+  obsoletes?: string[];
 }
 
 /** `tiny('demo', '1.0-1', '2.0-1')` is one package in two versions. */
@@ -78,7 +81,7 @@ function fieldLines(fields: Record<string, string | string[] | undefined>): stri
 }
 
 async function buildDeb(item: TinyPackage, work: string, repository: string): Promise<void> {
-  const { name, version, files = {}, afterInstall } = item;
+  const { name, version, files = {}, afterInstall, onPurge } = item;
   const configuration = Object.keys(files).filter((file) => file.startsWith('/etc/'));
   writeTree(work, {
     ...files,
@@ -96,6 +99,7 @@ async function buildDeb(item: TinyPackage, work: string, repository: string): Pr
     }),
     'DEBIAN/conffiles': configuration.map((file) => `${file}\n`).join(''),
     ...(afterInstall && { 'DEBIAN/postinst': `#!/bin/sh\n${afterInstall}\n` }),
+    ...(onPurge && { 'DEBIAN/postrm': `#!/bin/sh\n[ "$1" != purge ] || { ${onPurge}; }\n` }),
   });
   const file = path.join(repository, `${name}_${version.replace(/^\d+:/, '')}.deb`);
   await outputOf(['dpkg-deb', '-Znone', '--root-owner-group', '-b', work, file]);
@@ -114,6 +118,7 @@ async function buildRpm(item: TinyPackage, work: string, repository: string): Pr
     ModularityLabel: item.stream && `${name}:${item.stream}:1:c0`,
     License: 'MIT',
     AutoReqProv: 'no',
+    Obsoletes: item.obsoletes,
     Requires: item.depends,
     Recommends: item.recommends,
     Provides: item.provides,

@@ -121,6 +121,7 @@ export const SAMPLES: Record<string, Sample> = {
       isOpen: false,
       listing: sh`:`,
     };
-    return [pipPackages.plan({ ...wanted, setup: sh`set -- pip`, words, shown: words, breaksSystem: false })];
+    const undoable = { locate: sh`set -- pip`, virtualenv: undefined, variables: [], requirements: undefined, words };
+    return [pipPackages.plan({ ...wanted, undoable, setup: sh`set -- pip`, words, shown: words, breaksSystem: false })];
   }),
 };

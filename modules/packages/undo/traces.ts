@@ -1,0 +1,86 @@
+// What packages leave on a host apart from their own files: accounts, data folders, logs and changes in /etc.
+import { sh, type Script } from 'playbook-runner';
+
+/** The package managers' own records, and files that only follow from others. */
+const IGNORED = [
+  '^/var/(lib|log|cache)/(apt|dpkg|debconf|ucf|dnf5?|yum|rpm|hawkey|alternatives|ldconfig|man|systemd|runner-undo-[0-9]+)([./]|$)',
+  '^/etc/((passwd|group|g?shadow|sub[ug]id)-?|\\.pwd\\.lock|ld\\.so\\.cache|rc.\\.d/.*|apt/apt\\.conf\\.d/01autoremove-kernels)$',
+].join('|');
+
+/** `look SUFFIX` writes the files `things.SUFFIX` and `sums.SUFFIX`. `existing` passes on the things that are there. */
+const FUNCTIONS = sh`accounts() { sed 's/:.*//; s/^/user /' /etc/passwd; sed 's/:.*//; s/^/group /' /etc/group; }
+look() {
+  {
+    accounts
+    find /etc -xdev -name .git -prune -o -print
+    find /var /var/lib /var/log /var/cache /var/spool /var/www /srv /opt /home -mindepth 1 -maxdepth 1
+    find /var/lib -mindepth 2 -maxdepth 2 -type d
+  } 2>/dev/null | grep -Ev ${IGNORED} | sort -u >things.$1
+  find /etc -xdev -name .git -prune -o -type f -size -512 -exec cksum {} + 2>/dev/null | sort >sums.$1
+}
+existing() {
+  accounts >accounts
+  while IFS= read -r thing; do
+    case $thing in /*) [ -e "$thing" ] || [ -L "$thing" ] ;; *) grep -Fxq -e "$thing" accounts ;; esac && printf '%s\n' "$thing"
+  done
+}`;
+
+export const KEEP_TRACES = sh`${FUNCTIONS}; look before`;
+
+export const NOTE_TRACES = sh`${FUNCTIONS}; look after
+comm -13 things.before things.after >appeared
+comm -23 things.before things.after >vanished
+comm -13 sums.before sums.after |
+  awk 'FILENAME != "-" { old[$0]; next } substr($0, length($1 $2) + 3) in old' things.before - >altered`;
+
+/**
+ * Runs `restore`, and then tidies up after the package manager: a configuration file that it has set aside goes back to
+ * its name, and the new ones that it has offered go. It needs the functions of `databaseFunctions`.
+ */
+export function restoreWithTraces(restore: Script): Script {
+  return sh`${FUNCTIONS}; look start
+(${restore}
+)
+status=$?
+look end
+is_whole=
+read_database && [ -z "$(targets)" ] && ! grep -q ^left compared && [ ! -s reasons ] && is_whole=yes
+sum_in() { file=$2 awk 'substr($0, length($1 $2) + 3) == ENVIRON["file"] { print $1, $2 }' sums.$1; }
+comm -13 things.start things.end | sort -u - appeared | grep -E '\.(dpkg-(old|dist)|rpm(save|orig|new))$' | while IFS= read -r copy; do
+  file=\${copy%.*}
+  [ -f "$copy" ] || continue
+  case $copy in
+    *.dpkg-dist | *.rpmnew) [ -z "$is_whole" ] || rm -f "$copy"; continue ;;
+  esac
+  [ "$(cksum <"$copy")" = "$(sum_in before "$file")" ] || continue
+  if [ ! -e "$file" ] || { [ -n "$is_whole" ] && [ "$(sum_in start "$file")" = "$(sum_in after "$file")" ]; }; then mv -f "$copy" "$file"; fi
+done
+look end
+comm -13 things.start things.end | comm -23 - things.before | sort -u -o appeared - appeared
+comm -23 things.start things.end | comm -12 - things.before | sort -u - vanished | comm -23 - things.end >others && mv -f others vanished
+comm -12 altered sums.end >others && mv -f others altered
+exit $status`;
+}
+
+/** Until the packages have gone, whatever is no link and not among the paths that `owned` prints is expected to stay. */
+export function remainingTraces(owned: Script): Script {
+  return sh`${FUNCTIONS}
+topmost() {
+  awk 'FILENAME != "-" { all[$0]; next }
+    { while ((parent = $0) && sub(/\/[^\/]*$/, "", parent) && parent in all) $0 = parent }
+    !seen[$0]++' "$1" -
+}
+because() { why=$1 awk '{ print $0 "\t" ENVIRON["why"] }'; }
+if [ -e undone ]; then
+  existing <appeared >staying
+  existing <vanished | comm -13 - vanished | topmost vanished | because 'it went with a package, and has not come back'
+  cut -d ' ' -f 3- altered | tr '\n' '\0' | xargs -0r cksum | sort | comm -12 - altered | cut -d ' ' -f 3- |
+    because 'a package has changed it'
+elif [ -s chosen ]; then
+  { ${owned}; } | sort -u | comm -13 - appeared | existing | while IFS= read -r thing; do [ -L "$thing" ] || printf '%s\n' "$thing"; done >staying
+else
+  exit 0
+fi
+grep '^/' staying | topmost appeared | because 'it came with a package, and may hold data or settings'
+grep -v '^/' staying | because 'a package has made it, and files may belong to it'`;
+}

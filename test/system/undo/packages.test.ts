@@ -1,0 +1,155 @@
+import { expect, test } from 'vitest';
+import type { Run } from '../../support/run.ts';
+import { makeKey } from '../network/support.ts';
+import { playbook, scratchProject, type LabHost } from '../support/lab.ts';
+import { PackageNode } from '../support/package-nodes.ts';
+import { tiny, TinyRepository, writeTree } from '../support/tiny-packages.ts';
+
+const repository = new TinyRepository([
+  ...tiny('base', '1.0-1'),
+  ...tiny('spare', '1.0-1'),
+  ...tiny('stranger', '1.0-1'),
+  ...tiny('rare', '1:1.0-1', '1:2.0-1'),
+  ...tiny('moving', '1.0-1', '2.0-1', '3.0-1'),
+  { name: 'lib', version: '1.0-1', provides: ['any-lib'], depends: ['base'] },
+  { name: 'app', version: '1.0-1', depends: ['lib'], files: { '/etc/app/app.conf': 'default\n' } },
+  { name: 'plugin', version: '1.0-1', depends: ['app'], files: { '/etc/plugin.conf': 'default\n' } },
+  { name: 'later', version: '1.0-1', depends: ['any-lib'] },
+  { name: 'demo', version: '1.0-1', files: { '/etc/demo.conf': 'one\n' } },
+  { name: 'demo', version: '2.0-1', depends: ['base'], files: { '/etc/demo.conf': 'two\n' } },
+  { name: 'old', version: '1.0-1', files: { '/etc/old/old.conf': 'default\n' } },
+  { name: 'heir', version: '1.0-1', obsoletes: ['spare'] },
+  { name: 'faulty', version: '1.0-1', afterInstall: 'exit 1' },
+  {
+    name: 'db',
+    version: '1.0-1',
+    files: { '/etc/db.conf': 'default\n' },
+    afterInstall: '/usr/sbin/useradd -r db; mkdir -p /var/lib/db; echo /bin/db >>/etc/shells',
+    onPurge: 'rm -rf /var/lib/db',
+  },
+]);
+
+const ETC = `find /etc -type f ! -name '*-' ! -name ld.so.cache -exec cksum {} + | sort -k 3; find /etc -printf '%p %m %u\\n' | sort`;
+
+function site(host: LabHost, files = {}) {
+  const project = scratchProject({ inventory: host.inventoryLine('root', 'a'), ...files });
+  return {
+    play(tasks: string, keywords = {}) {
+      project.write({ 'site.yml': playbook(tasks, keywords) });
+      return project.play(['--undoable']);
+    },
+    undo: (...flags: string[]) => project.runner(['undo', ...flags]),
+  };
+}
+
+function expectLines(run: Run, status: number, lines: string[]): void {
+  if (process.env.SHOW) console.log(run.stdout);
+  expect(run.status, run.stdout + run.stderr).toBe(status);
+  for (const line of lines) expect(run.stdout).toContain(line);
+}
+
+/** The same for both managers: what came after the run survives, and so does data. */
+async function expectLaterChangesToSurvive(node: PackageNode, install: string, rare: string): Promise<void> {
+  const { host, manager } = node;
+  const { play, undo } = site(host);
+  await node.reset({ rare: '1:1.0-1', moving: '1.0-1' });
+  const moving = (version: string) => `moving${manager === 'apt' ? '=' : '-'}${version}`;
+  (await play(`- ${manager}: { name: [app, db, rare, ${moving('2.0-1')}], state: latest }`)).succeeded();
+  const index = manager === 'apt' ? `sed -i 's/^Version: 1:1.0-1/Version: 1:0.1-1/' Packages; apt-get -qq update` : ':';
+  await host.sh(`${install} later ${moving('3.0-1')}; echo rows >/var/lib/db/table; cd /srv/tiny; ${index}`);
+  const remainders = ['cannot undo /var/lib/db:', 'cannot undo user db:'];
+  expectLines(await undo(), 2, [
+    'removed package app',
+    'removed package db',
+    'left package lib: later needs it',
+    'left package base: lib needs it',
+    'left package moving: it has changed since the run',
+    manager === 'apt' ? 'left package rare: no repository and no cache has its old version' : 'restored package rare',
+    ...remainders,
+  ]);
+  await host.sh(`${rare}; ${install} ${moving('2.0-1')}; ${manager === 'apt' ? 'dpkg -P' : 'rpm -e'} later`);
+  const last = await undo();
+  expectLines(last, 2, ['removed package base', 'cannot undo /etc/shells:', ...remainders, '0 of 1 host are wholly']);
+  expect(last.stdout).not.toMatch(/^ {2}left /m);
+  const configuration = manager === 'apt' ? { db: 'config-files' } : {};
+  expect(await node.packages()).toEqual({ rare: '1:1.0-1', moving: '1.0-1', ...configuration });
+  expect(await host.sh('cat /var/lib/db/table')).toBe('rows\n');
+  expect((await undo()).stderr).toContain('nothing-to-undo');
+}
+
+test('apt: packages, marks, answers and sources go back', async () => {
+  const node = await PackageNode.apt(repository);
+  const { host } = node;
+  const { play, undo } = site(host);
+  await node.reset({ demo: '1.0-1', old: '1.0-1', spare: '1.0-1', moving: '1.0-1' });
+  await host.sh(`apt-mark auto demo old spare; apt-mark hold moving; echo mine | tee /etc/old/old.conf >/etc/demo.conf
+    echo 'demo demo/known string before' | debconf-set-selections -u`);
+  const snapshot = () =>
+    host.sh(
+      `dpkg -l; apt-mark showauto; debconf-show demo; apt-cache pkgnames demo; cat /var/cache/debconf/passwords.dat; ${ETC}`,
+    );
+  const before = await snapshot();
+  const run = await play(`
+    - debconf: { name: demo, question: demo/known, vtype: string, value: after }
+    - debconf: { name: demo, question: demo/new, vtype: password, value: hunter2 }
+    - dpkg_selections: { name: moving, selection: install }
+    - packages: { install: [moving=2.0-1], upgrade: [moving=2.0-1] }
+    - apt: { name: [app, spare] }
+    - apt: { name: plugin }
+    - apt: { name: demo, state: latest, policy_rc_d: 101 }
+    - dpkg_selections: { name: app, selection: hold }
+    - copy: { content: edited, dest: /etc/app/app.conf }
+    - apt: { name: old, state: absent, purge: true }
+    - { apt: { name: faulty }, ignore_errors: true }
+    - apt_repository: { repo: 'deb [trusted=yes] file:/srv/tiny ./', state: absent }`);
+  run.succeeded();
+  expectLines(await undo('--check'), 0, ['remove package base', 'restore /etc/old/old.conf', "then refresh apt's"]);
+  expectLines(await undo(), 0, ['restored package demo', 'restored debconf answer demo/known']);
+  expect(await snapshot()).toBe(before);
+
+  await expectLaterChangesToSurvive(
+    node,
+    'apt-get -qy --allow-downgrades install',
+    'cp /srv/tiny/rare_1.0-1.deb /var/cache/apt/archives/rare_1%3a1.0-1_all.deb',
+  );
+
+  // Another program installs a package while the run waits for its lock.
+  const hold = `open(F, ">>", "/var/lib/dpkg/lock-frontend"); $lock = pack("s s x28", 1, 0); fcntl(F, 6, $lock) or die;
+    print "held\\n"; close STDOUT; select(undef, undef, undef, 0.1) until glob("/var/lib/runner-undo-0/*/*.entry");
+    system("DPKG_FRONTEND_LOCKED=1 dpkg -i /srv/tiny/stranger_1.0-1.deb >/dev/null")`;
+  await host.sh(`echo mine >/etc/app/app.conf 2>/dev/null || { mkdir /etc/app; echo default >/etc/app/app.conf; }
+    (perl -e '${hold}' 2>/dev/null &) | head -n 1`);
+  (await play('- apt: { name: app }\n- apt: { name: db, state: absent, purge: true }')).succeeded();
+  expectLines(await undo(), 2, [
+    'cannot undo package stranger: it changed while the task ran',
+    'cannot undo the configuration of package app',
+    'cannot undo the data of package db',
+    'restored /etc/db.conf',
+  ]);
+  expect(await node.packages()).toEqual({ rare: '1:1.0-1', moving: '1.0-1', stranger: '1.0-1', app: 'config-files' });
+  expect(await host.sh('cat /etc/app/app.conf')).toBe('default\n');
+}, 400_000);
+
+test('dnf: packages, their reasons, keys and repositories go back', async () => {
+  const [node, oldKey, newKey] = await Promise.all([PackageNode.dnf(repository), makeKey(), makeKey()]);
+  const { host } = node;
+  const { play, undo } = site(host);
+  writeTree(host.root, { '/root/old': oldKey.armored, '/root/new': newKey.armored, '/etc/plugin.conf': 'mine\n' });
+  await host.sh(`dnf -qy install demo-1.0 old spare && dnf -qy mark remove old && rpm --import /root/old
+    echo mine | tee /etc/old/old.conf >/etc/demo.conf`);
+  const snapshot = () => host.sh(`rpm -qa | sort; dnf -q repoquery --userinstalled; ${ETC}`);
+  const before = await snapshot();
+  const run = await play(`
+    - rpm_key: { key: /root/new }
+    - rpm_key: { key: /root/old, state: absent }
+    - yum_repository: { name: more, description: More, baseurl: 'file:///srv/tiny', gpgcheck: false }
+    - dnf: { name: demo, state: latest, update_cache: true }
+    - dnf: { name: [plugin, heir] }
+    - dnf: { name: old, state: absent }`);
+  run.succeeded();
+  expectLines(await undo(), 0, ['remove package base', 'restored package demo', 'restored package spare']);
+  expect(await snapshot()).toBe(before);
+
+  await host.sh('rpm -e gpg-pubkey');
+  await expectLaterChangesToSurvive(node, 'dnf -qy install', ':');
+}, 400_000);
