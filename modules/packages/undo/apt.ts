@@ -147,7 +147,7 @@ export function undoApt({ words, policy }: Command, deltas: readonly Delta[]): I
     obstacles,
     restore: detached(
       withAdminPath(
-        sh`${FUNCTIONS}; cat >candidates; read_database || exit; ${restoreWithTraces(restorePackages(policy))}`,
+        sh`${FUNCTIONS}; cat >candidates; read_database || exit; ${restoreWithTraces(restorePackages(policy), sh`dpkg-query -S`)}`,
       ),
     ),
     remains: withAdminPath(REMAINS),

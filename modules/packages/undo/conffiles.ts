@@ -40,7 +40,7 @@ export function undoPurge(names: readonly string[]): Inverse {
 tr '\n' '\0' <files | xargs -0r cksum 2>/dev/null | awk '{ print substr($0, length($1 $2) + 3) "\t" $1, $2 }'`),
     keep: withAdminPath(sh`${FUNCTIONS}
 for name in ${names}; do is_harmless "$name" || printf '%s\n' "$name"; done >scripted
-mkdir saved && cut -f 1 before | tr '\n' '\0' | xargs -0r cp -a --parents -t saved`),
+mkdir saved && cut -f 1 before | cut -c 2- | tr '\n' '\0' | (to=$PWD/saved && cd / && xargs -0r cp -a --parents -t "$to" --)`),
     note: withAdminPath(sh`while read -r name; do
   case $(dpkg-query -W -f '\${db:Status-Status}' -- "$name" 2>/dev/null) in '' | not-installed) printf '%s\n' "$name" ;; esac
 done <scripted >purged`),

@@ -35,7 +35,7 @@ ${isHost ? KEEP_TRACES : sh`true`}`,
     obstacles: withAdminPath(sh`${functions}; ${OBSTACLES}`),
     restore: detached(
       withAdminPath(
-        sh`${functions}; cat >candidates; read_database || exit; ${isHost ? restoreWithTraces(RESTORE) : RESTORE}`,
+        sh`${functions}; cat >candidates; read_database || exit; ${isHost ? restoreWithTraces(RESTORE, sh`rpm -qf`) : RESTORE}`,
       ),
     ),
     remains: withAdminPath(

@@ -7,6 +7,9 @@ const IGNORED = [
   '^/etc/((passwd|group|g?shadow|sub[ug]id)-?|\\.pwd\\.lock|ld\\.so\\.cache|rc.\\.d/.*|apt/apt\\.conf\\.d/01autoremove-kernels)$',
 ].join('|');
 
+/** What a package manager calls its copies of a configuration file. */
+const COPY = '\\.(dpkg-(old|dist)|rpm(save|orig|new))$';
+
 /** `look SUFFIX` writes the files `things.SUFFIX` and `sums.SUFFIX`. `existing` passes on the things that are there. */
 const FUNCTIONS = sh`accounts() { sed 's/:.*//; s/^/user /' /etc/passwd; sed 's/:.*//; s/^/group /' /etc/group; }
 look() {
@@ -35,9 +38,10 @@ comm -13 sums.before sums.after |
 
 /**
  * Runs `restore`, and then tidies up after the package manager: a configuration file that it has set aside goes back to
- * its name, and the new ones that it has offered go. It needs the functions of `databaseFunctions`.
+ * its name, and the new ones that it has offered go. So does a new, empty folder in /etc, unless `isOwned PATH` holds. It
+ * needs the functions of `databaseFunctions`.
  */
-export function restoreWithTraces(restore: Script): Script {
+export function restoreWithTraces(restore: Script, isOwned: Script): Script {
   return sh`${FUNCTIONS}; look start
 (${restore}
 )
@@ -46,7 +50,7 @@ look end
 is_whole=
 read_database && [ -z "$(targets)" ] && ! grep -q ^left compared && [ ! -s reasons ] && is_whole=yes
 sum_in() { file=$2 awk 'substr($0, length($1 $2) + 3) == ENVIRON["file"] { print $1, $2 }' sums.$1; }
-comm -13 things.start things.end | sort -u - appeared | grep -E '\.(dpkg-(old|dist)|rpm(save|orig|new))$' | while IFS= read -r copy; do
+comm -13 things.start things.end | sort -u - appeared | grep -E ${COPY} | while IFS= read -r copy; do
   file=\${copy%.*}
   [ -f "$copy" ] || continue
   case $copy in
@@ -54,6 +58,9 @@ comm -13 things.start things.end | sort -u - appeared | grep -E '\.(dpkg-(old|di
   esac
   [ "$(cksum <"$copy")" = "$(sum_in before "$file")" ] || continue
   if [ ! -e "$file" ] || { [ -n "$is_whole" ] && [ "$(sum_in start "$file")" = "$(sum_in after "$file")" ]; }; then mv -f "$copy" "$file"; fi
+done
+[ -z "$is_whole" ] || grep ^/etc/ appeared | sort -r | while IFS= read -r folder; do
+  [ ! -d "$folder" ] || [ -n "$(ls -A "$folder")" ] || ${isOwned} "$folder" >/dev/null 2>&1 || rmdir "$folder"
 done
 look end
 comm -13 things.start things.end | comm -23 - things.before | sort -u -o appeared - appeared
@@ -77,7 +84,8 @@ if [ -e undone ]; then
   cut -d ' ' -f 3- altered | tr '\n' '\0' | xargs -0r cksum | sort | comm -12 - altered | cut -d ' ' -f 3- |
     because 'a package has changed it'
 elif [ -s chosen ]; then
-  { ${owned}; } | sort -u | comm -13 - appeared | existing | while IFS= read -r thing; do [ -L "$thing" ] || printf '%s\n' "$thing"; done >staying
+  { ${owned}; } | awk '{ do print; while (sub(/\/[^\/]*$/, "")) }' | sort -u | comm -13 - appeared | grep -Ev ${COPY} | existing |
+    while IFS= read -r thing; do [ -L "$thing" ] || printf '%s\n' "$thing"; done >staying
 else
   exit 0
 fi

@@ -79,9 +79,11 @@ if action == 'restore':
     going = [name for name, (before, after) in rows.items() if set(after) - set(before) and not lost[name]]
     status = pip('uninstall', '-y', *going) if going else 0
     for is_own in (False, True):
-        wheels = [wheel_of(name, old[0]) for name, old in lost.items() if old and old[0].startswith(site.getusersitepackages() + '/') == is_own]
-        if wheels:
-            status |= pip('install', '--no-index', '--no-deps', '--force-reinstall', *['--user'] * is_own, *wheels)
+        # pip would record a wheel that is named by its path as coming from there.
+        words = [word for name, old in lost.items() if old and old[0].startswith(site.getusersitepackages() + '/') == is_own
+                 for word in ('-f', 'wheels/' + name, name + '==' + version_of(old[0]))]
+        if words:
+            status |= pip('install', '--no-index', '--no-deps', '--force-reinstall', *['--user'] * is_own, *words)
     sys.exit(status)
 
 def bar(name, reason):

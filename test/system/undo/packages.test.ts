@@ -117,7 +117,7 @@ test('apt: packages, marks, answers and sources go back', async () => {
   const hold = `open(F, ">>", "/var/lib/dpkg/lock-frontend"); $lock = pack("s s x28", 1, 0); fcntl(F, 6, $lock) or die;
     print "held\\n"; close STDOUT; select(undef, undef, undef, 0.1) until glob("/var/lib/runner-undo-0/*/*.entry");
     system("DPKG_FRONTEND_LOCKED=1 dpkg -i /srv/tiny/stranger_1.0-1.deb >/dev/null")`;
-  await host.sh(`echo mine >/etc/app/app.conf 2>/dev/null || { mkdir /etc/app; echo default >/etc/app/app.conf; }
+  await host.sh(`mkdir /etc/app; echo default >/etc/app/app.conf
     (perl -e '${hold}' 2>/dev/null &) | head -n 1`);
   (await play('- apt: { name: app }\n- apt: { name: db, state: absent, purge: true }')).succeeded();
   expectLines(await undo(), 2, [
@@ -135,7 +135,7 @@ test('dnf: packages, their reasons, keys and repositories go back', async () => 
   const { host } = node;
   const { play, undo } = site(host);
   writeTree(host.root, { '/root/old': oldKey.armored, '/root/new': newKey.armored, '/etc/plugin.conf': 'mine\n' });
-  await host.sh(`dnf -qy install demo-1.0 old spare && dnf -qy mark remove old && rpm --import /root/old
+  await host.sh(`dnf -qy install demo-1.0 old && rpm -i /srv/tiny/spare* && dnf -qy mark remove old && rpm --import /root/old
     echo mine | tee /etc/old/old.conf >/etc/demo.conf`);
   const snapshot = () => host.sh(`rpm -qa | sort; dnf -q repoquery --userinstalled; ${ETC}`);
   const before = await snapshot();

@@ -4,7 +4,7 @@ import { writeTree } from '../support/tiny-packages.ts';
 
 /** `wheel NAME VERSION CODE [REQUIREMENT]` */
 const WHEEL = `#!/usr/bin/python3
-import sys, zipfile
+import base64, hashlib, sys, zipfile
 name, version, code, *needs = sys.argv[1:]
 info = f'{name}-{version}.dist-info/'
 files = {
@@ -12,7 +12,6 @@ files = {
     info + 'METADATA': f'Metadata-Version: 2.1\\nName: {name}\\nVersion: {version}\\n' + ''.join(f'Requires-Dist: {one}\\n' for one in needs),
     info + 'WHEEL': 'Wheel-Version: 1.0\\nRoot-Is-Purelib: true\\nTag: py3-none-any\\n',
 }
-import base64, hashlib
 digest = lambda text: base64.urlsafe_b64encode(hashlib.sha256(text.encode()).digest()).decode().rstrip('=')
 files[info + 'RECORD'] = ''.join(f'{path},sha256={digest(text)},{len(text)}\\n' for path, text in files.items()) + info + 'RECORD,,\\n'
 with zipfile.ZipFile(f'/srv/wheels/{name}-{version}-py3-none-any.whl', 'w') as archive:
@@ -42,8 +41,6 @@ test("pip's packages and environments go back, unless something later needs them
     ),
   });
   (await project.play(['--undoable'])).succeeded();
-  expect((await project.runner(['undo', '--check'])).succeeded().stdout).toContain('remove virtualenv /srv/shop/venv');
-
   await host.sh(`${install} later; wheel old 1 forged; echo rows >/srv/shop/venv/data`);
   const first = await project.runner(['undo']);
   expect(first.status, first.stdout).toBe(2);
@@ -57,6 +54,6 @@ test("pip's packages and environments go back, unless something later needs them
     expect(first.stdout).toContain(line);
 
   await host.sh('/srv/venv/bin/pip -q uninstall -y later; wheel old 1 c; rm /srv/shop/venv/data');
-  (await project.runner(['undo'])).succeeded();
+  expect((await project.runner(['undo'])).succeeded().stdout).toContain('removed virtualenv /srv/shop/venv');
   expect(await snapshot()).toBe(before);
 }, 400_000);
