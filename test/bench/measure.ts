@@ -27,16 +27,25 @@ export async function measureRow(row: Row, { tools, rounds, scale }: Settings): 
   const runner = contenders.find(({ tool }) => tool === 'runner');
   const tenth = runner && row.growth ? new Contender('runner', await row.work(Math.ceil(size / 10))) : undefined;
   const real = runner && row.timesRun ? new Contender('runner', { ...work, plans: false }) : undefined;
-  const all = [...contenders, tenth, real].filter((one) => one !== undefined);
+  const plain = runner && row.timesPlain ? new Contender('runner', { ...work, args: [] }) : undefined;
+  const all = [...contenders, tenth, real, plain].filter((one) => one !== undefined);
   try {
     await takeSamples(all, rounds);
-    checkResults(contenders);
+    checkResults(plain ? [...contenders, plain] : contenders);
     for (const one of contenders) printFigures(one.tool, one);
     if (tenth) printFigures('a tenth', tenth);
     if (real) printFigures('a run', real);
+    if (plain) printFigures('plain', plain);
     if (runner) await printTargets(row, runner, contenders, tenth);
     if (real)
       judge('times as long as a run', runner!.median('seconds') / real.median('seconds'), 'at most', row.timesRun!);
+    if (plain)
+      judge(
+        'times as long as a plain run',
+        runner!.median('seconds') / plain.median('seconds'),
+        'at most',
+        row.timesPlain!,
+      );
   } finally {
     await cleanUp(all);
   }
@@ -180,5 +189,7 @@ async function loginRoundTrips(work: Work): Promise<number> {
 
 function judge(unit: string, figure: number, bound: 'at least' | 'at most', target: number): void {
   const met = bound === 'at least' ? figure >= target : figure <= target;
-  console.log(`  ${met ? 'met   ' : 'MISSED'}  ${Number(figure.toFixed(1))} ${unit} (${bound} ${target})`);
+  console.log(
+    `  ${met ? 'met   ' : 'MISSED'}  ${Number(figure.toFixed(figure < 2 ? 2 : 1))} ${unit} (${bound} ${target})`,
+  );
 }

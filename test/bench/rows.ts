@@ -14,6 +14,8 @@ export interface Row {
   readonly growth?: number;
   /** For a plan: runner also runs the playbook, and the plan may take at most this many times as long. */
   readonly timesRun?: number;
+  /** runner also does the work without `--undoable`, and with it may take at most this many times as long. */
+  readonly timesPlain?: number;
   readonly limits?: { readonly megabytes?: number; readonly cpuSeconds?: number; readonly roundTrips?: number };
 }
 
@@ -81,6 +83,21 @@ export const ROWS: readonly Row[] = [
     size: 1000,
     work: work.plannedSite,
     growth: 11,
+  },
+  {
+    name: 'undoable-converged',
+    title: 'Benchmark playbook with --undoable on # SSH hosts, converged',
+    size: 10,
+    work: (hosts) => work.undoableSite(hosts, 'converged'),
+    // It sends the same requests as a plain run, which a test counts. The margin is for noise.
+    timesPlain: 1.05,
+  },
+  {
+    name: 'undoable-fresh',
+    title: 'Benchmark playbook with --undoable on # fresh SSH hosts',
+    size: 10,
+    work: (hosts) => work.undoableSite(hosts, 'fresh'),
+    timesPlain: 1.15,
   },
   {
     name: 'set-fact',

@@ -108,6 +108,10 @@ export async function plannedSite(hosts: number): Promise<Work> {
   return { ...(await site(hosts, 'converged')), plans: true };
 }
 
+export async function undoableSite(hosts: number, state: State): Promise<Work> {
+  return { ...(await site(hosts, state)), args: ['--undoable'] };
+}
+
 export async function tree(count: number, state: State): Promise<Work> {
   const host = await LabHost.boot({ packages: ['rsync'] });
   const folder = '/var/tmp/tree/';

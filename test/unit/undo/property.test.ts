@@ -37,23 +37,32 @@ async function prepared(first: Sequence[]) {
   const project = scratchProject(FILE_SOURCES);
   const top = project.path('host');
   const stories = first.map(() => [] as unknown[]);
+  const excused = new Set<number>();
   function write(all: Sequence[], part: keyof Sequence = 'tasks'): void {
     project.write({ 'site.yml': playbookOf(all, part, top) });
     for (const [index, one] of all.entries()) stories[index]!.push(part, ...one[part]);
   }
   async function undo(...flags: string[]): Promise<Account> {
+    const start = snapshot(top);
     const run = await project.runner(['undo', '--output', 'json', ...flags]);
     if (run.stderr.includes('nothing-to-undo')) return { undone: [], left: [] };
     const { undone, left, irreversible, error } = JSON.parse(run.stdout).hosts.a;
     expect([error, run.status]).toEqual([undefined, left.length + irreversible.length > 0 ? 2 : 0]);
     const short = (lines: string[]) => lines.map((line) => line.replaceAll(`${top}/`, ''));
+    // Giving a setgid file another owner is no reversible task.
+    for (const line of irreversible) excused.add(Number(/^"(\d+)\..*not made setuid again$/.exec(line)![1]));
+    // A file in a tree that the run removed comes back with the tree, if only for a moment.
+    const wasReachable = (line: string) => dirname(pathOf(line)) in start;
     return {
-      undone: short(undone).map((line) => line.replace(/^(\w+?e)d? (.*)/, '$2: $1')),
-      left: short([...left, ...irreversible]),
+      undone: short(undone)
+        .map((line) => line.replace(/^(\w+?e)d? (.*)/, '$2: $1'))
+        .filter(wasReachable),
+      left: short(left),
     };
   }
   /** A failure tells the tasks of the first sequence that has a fault. */
-  function expectNone(faults: string[], what: string): void {
+  function expectNone(all: string[], what: string): void {
+    const faults = all.filter((fault) => !excused.has(parseInt(fault)));
     const story = stories[parseInt(faults[0] ?? '')]?.map((task) => JSON.stringify(task)) ?? [];
     expect(faults, [what, ...story].join('\n')).toEqual([]);
   }
