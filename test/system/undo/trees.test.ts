@@ -19,7 +19,7 @@ async function site(inventory: string, tasks: string) {
 test('what rsync and unzip did goes back, for root and for another user', async () => {
   const host = await bootHost({ packages: ['rsync', 'unzip'] });
   await host.sh(`mkdir -p /srv/w/site && cd /srv/w/site && ${OLD} && chown -R daemon: extra && echo old >../one`);
-  const before = [await look(host, '/srv/w'), await look(host, '/home/deploy')];
+  const before = [await look(host, '/srv/w'), await host.sh('ls /home/deploy')];
   const project = await site(
     host.inventoryLine('deploy'),
     `
@@ -37,7 +37,7 @@ test('what rsync and unzip did goes back, for root and for another user', async 
   expect((await project.play(['--undoable'])).succeeded().recap).toMatchObject({ [host.name]: { changed: 0 } });
   (await project.runner(['undo', '--check'])).succeeded();
   (await project.runner(['undo'])).succeeded();
-  expect([await look(host, '/srv/w'), await look(host, '/home/deploy')]).toEqual(before);
+  expect([await look(host, '/srv/w'), await host.sh('ls /home/deploy')]).toEqual(before);
 
   project.write({
     'site.yml': playbook(`

@@ -14,6 +14,7 @@ test('a run that was recorded in version 1 is undone', async () => {
   const here: Record<string, unknown> = { TOP: dirname(project.dir), UID: uid, GID: gid, USER: username };
   const sample = (name: string) =>
     readFileSync(join(SAMPLE, name), 'utf8').replace(/@([A-Z]+)@/g, (_, key: string) => String(here[key]));
+  project.write({ [`${project.home}/undo/runner-undo-${uid}/${RUN}-1/shared/`]: '' });
   project.write({ [`${project.home}/.local/state/runner/undo/${RUN}.ndjson`]: sample('record.ndjson') });
   for (const name of readdirSync(join(SAMPLE, 'store')))
     project.write({ [`${project.home}/undo/runner-undo-${uid}/${RUN}-1/${name}`]: sample(`store/${name}`) });
