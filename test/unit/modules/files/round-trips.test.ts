@@ -11,7 +11,7 @@ const TASKS = `
 `;
 const COUNT = 5;
 
-async function roundTrips(tasks: string, runs: number, files = {}, thenPlan = false) {
+async function roundTrips(tasks: string, runs: number, files = {}, thenPlan = false, flags: string[] = []) {
   const server = await SshServer.start();
   onTestFinished(() => server.stop());
   const project = scratchProject({
@@ -23,7 +23,7 @@ async function roundTrips(tasks: string, runs: number, files = {}, thenPlan = fa
   const counts = [];
   for (let run = 0; run < runs; run++) {
     const before = server.roundTrips;
-    const { changed } = (await project.play(['--diff'])).succeeded().recap.a!;
+    const { changed } = (await project.play(['--diff', ...flags])).succeeded().recap.a!;
     counts.push({ changed, roundTrips: server.roundTrips - before });
     expect(server.commands, 'one shell a run').toHaveLength(run + 1);
   }
@@ -37,6 +37,13 @@ test('a changed file takes two round trips, and an unchanged one takes one, in a
   expect(await roundTrips(TASKS, 2, {}, true)).toEqual([
     { changed: COUNT, roundTrips: 2 * COUNT },
     { changed: 0, roundTrips: COUNT },
+    { changed: 0, roundTrips: COUNT },
+  ]);
+});
+
+test('recording for undo adds one round trip to a run that changes files, and none to a converged one', async () => {
+  expect(await roundTrips(TASKS, 2, {}, false, ['--undoable'])).toEqual([
+    { changed: COUNT, roundTrips: 2 * COUNT + 1 },
     { changed: 0, roundTrips: COUNT },
   ]);
 });
