@@ -3,6 +3,8 @@ import { existsSync } from 'node:fs';
 import { EXIT } from '../engine/run.ts';
 import { RunnerError } from '../errors/error.ts';
 import { Connections } from '../host/connections.ts';
+import { CLAIM_SECONDS } from '../host/lock-code.ts';
+import { harmlessLine } from '../report/terminal/harmless.ts';
 import { plainContext } from './context.ts';
 import { withInterrupt } from './interrupt.ts';
 import { withFlags } from './session/flag-settings.ts';
@@ -25,7 +27,7 @@ export async function undo(given: string | undefined, ownFlags: UndoFlags): Prom
     passwords: await readPasswords(context),
     plugins: workspace.hostPlugins,
   });
-  if (!flags.check) lockMachines(connections, context.settings, 'runner undo');
+  if (!flags.check) lockMachines(connections, context.settings, 'runner undo', sayWaiting);
   return withInterrupt(async (signal, killSignal) => {
     const undoContext = { header: run.header, variables: workspace.variables, connections, signal: killSignal };
     const machines = [...run.record.machines.values()].flatMap((recorded) => {
@@ -42,6 +44,13 @@ export async function undo(given: string | undefined, ownFlags: UndoFlags): Prom
       await connections.close();
     }
   });
+}
+
+/** A run or an undo that was killed keeps its lock until its last command on the host has ended. */
+function sayWaiting(host: string, holder: string): void {
+  process.stderr.write(
+    `${harmlessLine(`Waiting up to ${CLAIM_SECONDS} seconds for ${host}, which is locked by ${holder}`)}.\n`,
+  );
 }
 
 /** The run's flags and settings hold again, and they name files from where it was started. */

@@ -13,6 +13,10 @@ import type { Target } from './target.ts';
 import { atMost } from './waiting.ts';
 
 const RENEWAL_MS = (CLAIM_SECONDS * 1000) / 4;
+const RETRY_MS = 1000;
+
+/** Is told once for each machine that its lock is being waited for. */
+export type OnWait = (host: string, holder: string) => void;
 
 export interface Placement {
   readonly connection: Connection;
@@ -35,16 +39,24 @@ interface Lock {
   refusal?: Refusal;
 }
 
-type Answer = Output & { readonly session: ShellSession };
+type Answer = Output & { readonly session: ShellSession; readonly started: number };
 
 export class MachineLocks {
   private readonly locks = new Map<string, Lock>();
   private readonly claim: Claim;
+  private isReleased = false;
   private readonly closed = new AbortController();
   private readonly renewals = setInterval(() => this.renewAll(), RENEWAL_MS).unref();
 
-  /** `holder` says who holds the locks and since when. `folder` is where the machines keep them. */
-  constructor(holder: string, folder: string) {
+  /**
+   * `holder` says who holds the locks and since when. `folder` is where the machines keep them. With `onWait`, a lock is
+   * waited for until the claim of a run that was killed must have lapsed.
+   */
+  constructor(
+    holder: string,
+    folder: string,
+    private readonly onWait?: OnWait,
+  ) {
     this.claim = { holder: holder.replace(/\p{Cc}/gu, ' '), folder, id: randomBytes(8).toString('hex') };
   }
 
@@ -76,6 +88,7 @@ export class MachineLocks {
   /** A claim that cannot be removed ends with its shell. */
   async release(): Promise<void> {
     clearInterval(this.renewals);
+    this.isReleased = true;
     const releases = Array.from(this.locks.values(), async (lock) => {
       await lock.claiming;
       if (lock.session?.usable) await this.send(lock, (account) => releaseCode(this.claim, account));
@@ -97,12 +110,7 @@ export class MachineLocks {
     const { name, login } = lock;
     try {
       await login?.claiming;
-      const started = Date.now();
-      const claim = (): Promise<Answer> =>
-        this.send(lock, (account) => claimCode(this.claim, account, isHeld(lock), login?.process));
-      const first = await claim();
-      // Two runs that claim at the same moment both give way.
-      const { session, rc, stdout, stderr } = first.rc === HELD ? await sleep(randomInt(20, 300)).then(claim) : first;
+      const { session, started, rc, stdout, stderr } = await this.contend(lock);
       if (rc === 0)
         return void Object.assign(lock, {
           session: login ? login.session : session,
@@ -123,10 +131,25 @@ export class MachineLocks {
     }
   }
 
+  private async contend(lock: Lock): Promise<Answer> {
+    const claim = (): Promise<Answer> =>
+      this.send(lock, (account) => claimCode(this.claim, account, isHeld(lock), lock.login?.process));
+    let answer = await claim();
+    // Two runs that claim at the same moment both give way.
+    if (answer.rc === HELD) answer = await sleep(randomInt(20, 300)).then(claim);
+    if (answer.rc !== HELD || !this.onWait) return answer;
+    this.onWait(lock.name, answer.stdout);
+    const deadline = Date.now() + CLAIM_SECONDS * 1000 + RETRY_MS;
+    while (answer.rc === HELD && answer.started < deadline && !this.isReleased)
+      answer = await sleep(RETRY_MS).then(claim);
+    return answer;
+  }
+
   private send({ placement }: Lock, code: (account: Account) => Script): Promise<Answer> {
     const { signal } = this.closed;
     const lease = placement.connection.pool(placement.shell).lease({}, signal);
     const work = async (session: ShellSession): Promise<Answer> => ({
+      started: Date.now(),
       ...(await session.send({ kind: 'query', code: code(session.account).text, env: {} })),
       session,
     });

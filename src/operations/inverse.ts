@@ -13,6 +13,8 @@ export interface ScriptedInverse {
    * its output is kept in the files `before` and `after`. Undo restores the names whose value is still the one from after.
    */
   readonly state?: Script | undefined;
+  /** The names are paths and the values `mode uid gid`, so a check knows what older changes will find. */
+  readonly attributesOnly?: boolean | undefined;
   /** Runs before the change, to save what `restore` needs. */
   readonly keep?: Script | undefined;
   /** Runs each time that `after` has been written, to note what else the change has left. It may correct that file. */

@@ -35,10 +35,16 @@ export function recordCode(file: EntryFile, roomKb: number): Script {
     )
     .reverse();
   const text = [sh`for_host ${host} ${label}`.text, ...entries, '# end'].join('\n');
+  const numbersOf = (test: (inverse: Recordable) => unknown): number[] =>
+    inverses.flatMap((inverse, index) => (test(inverse) ? [first + index] : []));
+  const folders = numbersOf((inverse) => !('file' in inverse));
+  const keeping = numbersOf((inverse) => 'keep' in inverse && inverse.keep);
   const steps = [
     sh`begin`,
     ...(roomKb > 0 ? [sh`make_room ${roomKb}`] : []),
+    ...(folders.length > 0 ? [sh`(cd "$run" && exec mkdir ${folders})`] : []),
     ...inverses.map((inverse, index) => savingOf(inverse, first + index)),
+    ...(keeping.length > 0 ? [sh`count_kept ${keeping}`] : []),
     put(text, sh`"$run"/${fileName(file)}`),
   ];
   // A chain of thousands of `&&` would exhaust the shell's stack.
@@ -70,12 +76,12 @@ function savingOf(inverse: Recordable, number: number): Script {
   if ('members' in inverse) {
     const names = put([inverse.subject, ...inverse.members].join('\n'), sh`"$run"/${number}/names`);
     const keep = sh`with_members keep_members ${number} ${inverse.attributesOnly && 'attributes'}`;
-    return sh.all([sh`need awk find xargs`, sh`mkdir "$run"/${number}`, names, keep]);
+    return sh.all([sh`need awk find xargs`, names, keep]);
   }
   const scripts = SCRIPTS.flatMap((name) =>
     inverse[name] ? [put(inverse[name].text, sh`"$run"/${number}/${name}`)] : [],
   );
-  return sh.all([sh`need ${programsOf(inverse)}`, sh`mkdir "$run"/${number}`, ...scripts, sh`observe ${number}`]);
+  return sh.all([sh`need ${programsOf(inverse)}`, ...scripts, sh`observe ${number}`]);
 }
 
 /** Of the programs that small images leave out, those that it takes to undo it. States are compared with awk. */
@@ -91,7 +97,8 @@ function programsOf(inverse: ScriptedInverse): string[] {
 
 function entryOf(inverse: Recordable, number: number): Script {
   const subject = word(inverse.subject);
-  if (!('file' in inverse)) return sh`${sh.raw('members' in inverse ? 'members' : 'scripted')} ${number} ${subject}`;
+  if ('members' in inverse) return sh`members ${number} ${subject}`;
+  if (!('file' in inverse)) return sh`scripted ${number} ${subject} ${inverse.attributesOnly && 'attributes'}`;
   switch (inverse.file) {
     case 'folder':
       return sh`folder ${number} ${subject}`;

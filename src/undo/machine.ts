@@ -45,8 +45,12 @@ export async function undoMachine(
     return summarise(findings.flat());
   };
   let findings = await pass();
-  // Without root, one user's change may have to wait for another's.
-  for (let isGaining = how !== 'check' && leading.length > 1; isGaining && findings.some(isObstacle);) {
+  // Without root, one user's change may have to wait for another's. An old package may have to wait for its source.
+  const isRefreshed = findings.some(({ action, detail }) => action === 'afterwards' && detail === 'refresh');
+  for (
+    let isGaining = how !== 'check' && (leading.length > 1 || isRefreshed);
+    isGaining && findings.some(isObstacle);
+  ) {
     const again = await pass();
     isGaining = again.some(({ outcome }) => outcome === 'done');
     findings = [...findings.filter(isUndone), ...again];

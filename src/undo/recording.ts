@@ -51,19 +51,33 @@ export async function applyRecorded<T>(
 
   // The seal shares the change's request, so that it is made even if the change cuts the connection.
   const sealed = (script: Script): Script =>
-    seal ? sh`(${script}${sh.raw('\n')}); set -- $?; ${recording(store, seal)} >/dev/null 2>&1; exit "$1"` : script;
+    seal
+      ? sh`${markBusy(store, file)}; (${script}${sh.raw('\n')}); set -- $?; ${recording(store, seal)} >/dev/null 2>&1; exit "$1"`
+      : script;
   // File operations change nothing but through `run`, so their first command can take the record along.
-  if (scripted.length > 0) await send(sh`:`);
+  if (scripted.length > 0) await send(sh`:`, { brief: true });
   let output: T;
+  let hasRun = false;
+  const run: Host['run'] = (script, options) => {
+    hasRun = true;
+    return send(sealed(script), options);
+  };
   try {
-    output = await apply(withRun(host, (script, options) => send(sealed(script), options)));
+    output = await apply(withRun(host, run));
   } catch (error) {
     if (!pending && error instanceof RunnerError && !(error instanceof Unreachable))
       await discard(spare(), store, file);
     throw error;
   }
-  if (scripted.length > 0) await host.run(recording(store, sh`complete ${scripted}`), { brief: true });
+  // An inverse that has been sealed needs no further request.
+  const isSealed = hasRun && file.inverses.every((one) => 'file' in one || 'members' in one || one.state);
+  if (scripted.length > 0 && !isSealed) await host.run(recording(store, sh`complete ${scripted}`), { brief: true });
   return output;
+}
+
+/** Notes the process that makes the change, which an undo waits for if the controller is killed meanwhile. */
+function markBusy({ folder }: Store, { first }: EntryFile): Script {
+  return sh`{ read -r __runner_busy </proc/self/stat && printf '%s\n' "$__runner_busy" >${`${folder}/${first}.busy`}; } 2>/dev/null`;
 }
 
 /**

@@ -67,9 +67,13 @@ export class ProjectFolder {
   }
 
   /** Starts runner with its output thrown away, for a test that sends it a signal. */
-  start(args: readonly string[], options: Pick<RunOptions, 'env'> = {}): ChildProcess {
+  start(args: readonly string[], options: Pick<RunOptions, 'env'> & { stdio?: 'pipe' } = {}): ChildProcess {
     const env = { ...this.env, ...options.env };
-    return spawn(process.execPath, [...RUNNER.slice(1), ...args], { cwd: this.dir, env, stdio: 'ignore' });
+    return spawn(process.execPath, [...RUNNER.slice(1), ...args], {
+      cwd: this.dir,
+      env,
+      stdio: options.stdio ?? 'ignore',
+    });
   }
 
   /** Runs any program in this folder. */

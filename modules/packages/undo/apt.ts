@@ -5,6 +5,7 @@ import type { Command } from '../manager/command.ts';
 import type { Delta } from '../manager/deltas.ts';
 import { MAY_PURGE, undoPurge } from './conffiles.ts';
 import { databaseFunctions, detached, keepOwnChanges, LOCK_SECONDS, PATIENTLY, startObstacles } from './database.ts';
+import { undoPermissions } from './permissions.ts';
 import { KEEP_TRACES, NOTE_TRACES, remainingTraces, restoreWithTraces } from './traces.ts';
 
 const SUBJECT = 'package';
@@ -36,6 +37,9 @@ function aptGet(words: readonly (string | Script)[], policy?: number): Script {
   return aptScript({ program: 'apt-get', words, policy }, LOCK_SECONDS);
 }
 
+/** Holds if they have been written since the run began. A file that has gone shows only in its folder's time. */
+const SOURCES_CHANGED = sh`[ -n "$(find /etc/apt -maxdepth 2 \( -path /etc/apt -o -path '/etc/apt/sources.list*' \) -cnewer "$shared/../format")" ]`;
+
 /** `choose_words` writes apt-get's arguments to `words`, and prints the packages whose old version is nowhere. */
 const FUNCTIONS = sh`export DEBIAN_FRONTEND=noninteractive DEBIAN_PRIORITY=critical APT_LISTCHANGES_FRONTEND=none NEEDRESTART_MODE=l
 ${databaseFunctions(SUBJECT, READ)}
@@ -45,13 +49,15 @@ choose_words() {
     real[1] "" != old[1] "" { print $1, old[1] }' >moves
   awk '$2 != "-" { print $1 }' moves | xargs -r apt-cache madison | awk '$NF != "Sources" { print $1 "=" $3 }' >offered
   eval "$(apt-config shell archives Dir::Cache::archives/d)"
+  unless=
+  [ -z "$checking" ] || ! ${SOURCES_CHANGED} || unless=', unless the sources that come back do'
   while read -r name version; do
     if [ "$version" = - ]; then echo "$name-" >&3; continue; fi
     if grep -Fxq -e "$name=$version" offered; then echo "$name=$version" >&3; continue; fi
     case $name in *:*) arch=\${name#*:} ;; *) arch=$(dpkg --print-architecture) ;; esac
     stem=$archives\${name%:*}_$(echo "$version" | sed 's/:/%3a/')
     ls "\${stem}_$arch.deb" "\${stem}_all.deb" 2>/dev/null | head -n 1 | grep . >&3 ||
-      printf '%s\t%s\n' "$name" "no repository and no cache has its old version, $version"
+      printf '%s\t%s\n' "$name" "no repository and no cache has its old version, $version$unless"
   done <moves 3>words
 }`;
 
@@ -129,8 +135,8 @@ read_database
 ${BROUGHT} >brought
 {
   grep -Fx -f brought removed
-  [ ! -e "$shared/expected" ] || [ -e undone ] || cut -f 1 chosen | grep -Fx -f brought | while read -r name; do
-    [ -z "$(conffiles "$name")" ] || is_harmless "$name" || echo "$name"
+  [ -z "$checking" ] || [ -e undone ] || cut -f 1 chosen | grep -Fx -f brought | while read -r name; do
+    is_harmless "$name" || echo "$name"
   done
 } | awk '{ print "the configuration of package " $0 "\tpurging it may delete data or settings" }'
 ${remainingTraces(sh`cut -f 1 after | grep -Fx -f own | grep -Fxv -f removed | xargs -r dpkg-query -L`)}`;
@@ -154,7 +160,7 @@ export function undoApt({ words, policy }: Command, deltas: readonly Delta[]): I
   };
   const going = deltas.flatMap(({ name, arch, after }) => (after === null ? [arch ? `${name}:${arch}` : name] : []));
   const purges = going.length > 0 && (words.includes('purge') || words.includes('--purge'));
-  return purges ? [packages, undoPurge(going)] : [packages];
+  return [undoPermissions(state), packages, ...(purges ? [undoPurge(going)] : [])];
 }
 
 /** For a command that changes only marks or selections. */
@@ -165,13 +171,11 @@ export const UNDO_MARKS: Inverse = {
   restore: withAdminPath(sh`${FUNCTIONS}; cat >candidates; ${RESTORE_MARKS}`),
 };
 
-const SOURCES_CHANGED = sh`[ -n "$(find /etc/apt/sources.list /etc/apt/sources.list.d -cnewer "$shared/../format" 2>/dev/null)" ] || exit 0`;
-
 /** A refresh drops the indexes of sources that have gone, so another must follow once the sources are back. */
 export const UNDO_REFRESH: Inverse = {
   subject: "apt's indexes",
-  preview: sh`${SOURCES_CHANGED}; echo refresh`,
-  afterwards: withAdminPath(sh`${SOURCES_CHANGED}
+  preview: sh`${SOURCES_CHANGED} || exit 0; echo refresh`,
+  afterwards: withAdminPath(sh`${SOURCES_CHANGED} || exit 0
 ${PATIENTLY}
 patiently apt-get -q -o Acquire::Retries=0 -o Acquire::http::Timeout=15 update </dev/null && echo refresh`),
 };

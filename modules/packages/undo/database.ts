@@ -28,11 +28,11 @@ export function databaseFunctions(subject: string, read: Script): Script {
   return sh`tab=$(printf '\t')
 read_database() { { ${read}; } >listing; }
 wanted() {
-  cat "$shared/expected" 2>/dev/null | of=${subject} awk -F '\t' -v OFS='\t' '
+  of=${subject} awk -F '\t' -v OFS='\t' '
     FILENAME == "listing" { real[$1] = value[$1] = $2; next }
     FILENAME == "candidates" { value[$1] = $2; next }
     $1 == ENVIRON["of"] { value[$2] = $3 }
-    END { for (name in value) print name, (name in real) ? real[name] : "-", value[name] }' listing - "$@" | sort
+    END { for (name in value) print name, (name in real) ? real[name] : "-", value[name] }' listing "$expected" "$@" | sort
 }
 current() { read_database && wanted | awk -F '\t' -v OFS='\t' '$3 != "-" { print $1, $3 }'; }
 targets() { wanted candidates | awk -F '\t' '$2 "" != $3 ""'; }`;
@@ -51,7 +51,7 @@ bar() {
   mv -f others candidates && cat barred
 }
 bar_all() { cut -f 1 candidates | why=$1 awk '{ print $0 "\t" ENVIRON["why"] }' | bar; }
-if [ ! -e "$shared/expected" ]; then
+if [ -z "$checking" ]; then
   ${wait}
   read_database || exit
   targets | awk -F '\t' 'FILENAME == "candidates" { left[$1] = $3; next }

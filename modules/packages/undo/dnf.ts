@@ -4,6 +4,7 @@ import type { Command } from '../manager/command.ts';
 import type { Delta } from '../manager/deltas.ts';
 import { dnfScript } from '../manager/dnf-command.ts';
 import { databaseFunctions, detached, keepOwnChanges, LOCK_SECONDS, PATIENTLY, startObstacles } from './database.ts';
+import { undoPermissions } from './permissions.ts';
 import { undoRpmKeys } from './rpm-keys.ts';
 import { KEEP_TRACES, NOTE_TRACES, remainingTraces, restoreWithTraces } from './traces.ts';
 
@@ -25,9 +26,10 @@ export function undoDnf({ words, root = '/' }: Command, deltas: readonly Delta[]
 rpm() { command rpm \${root:+--root "$root"} "$@"; }
 ${databaseFunctions(subject, READ)}`;
   const functions = sh`${database}; ${dnfFunctions(words.filter((word) => SOURCE_OPTION.test(word)))}`;
+  const state = withAdminPath(sh`${database}; current`);
   const packages: Inverse = {
     subject,
-    state: withAdminPath(sh`${database}; current`),
+    state,
     keep: sh`${database}
 ${deltas.some(({ before }) => before !== null) && sh`mkdir history && cp "$root"/var/lib/dnf/history.sqlite* history 2>/dev/null`}
 ${isHost ? KEEP_TRACES : sh`true`}`,
@@ -42,7 +44,7 @@ ${isHost ? KEEP_TRACES : sh`true`}`,
       sh`cat excluded; ${isHost ? remainingTraces(sh`xargs -r rpm -ql <own`) : sh`printf '%s\t%s\n' ${root} 'what the scripts of packages have left there is not known'`}`,
     ),
   };
-  return [keys, packages];
+  return isHost ? [keys, undoPermissions(state), packages] : [keys, packages];
 }
 
 const READ = sh`rpm --nodigest --nosignature -qa --qf ${`%{NAME} ${VERSION}\n`} >database && sort database |

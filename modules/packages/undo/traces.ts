@@ -3,22 +3,26 @@ import { sh, type Script } from 'playbook-runner';
 
 /** The package managers' own records, and files that only follow from others. */
 const IGNORED = [
-  '^/var/(lib|log|cache)/(apt|dpkg|debconf|ucf|dnf5?|yum|rpm|hawkey|alternatives|ldconfig|man|systemd|runner-undo-[0-9]+)([./]|$)',
-  '^/etc/((passwd|group|g?shadow|sub[ug]id)-?|\\.pwd\\.lock|ld\\.so\\.cache|rc.\\.d/.*|apt/apt\\.conf\\.d/01autoremove-kernels)$',
+  '^/var/(lib|log|cache)/(apt|dpkg|debconf|ucf|dnf5?|yum|rpm|hawkey|alternatives|ldconfig|man|systemd|runner-undo-[0-9]+)([./\t]|$)',
+  '^/etc/((passwd|group|g?shadow|sub[ug]id)-?|\\.pwd\\.lock|ld\\.so\\.cache|rc.\\.d/.*|apt/apt\\.conf\\.d/01autoremove-kernels)(\t|$)',
 ].join('|');
 
 /** What a package manager calls its copies of a configuration file. */
 const COPY = '\\.(dpkg-(old|dist)|rpm(save|orig|new))$';
 
+/** Defines `watched ACTION...`, which is `find` over the places where packages leave things, and the filter `unless_ignored`. */
+export const WATCHED_PATHS = sh`watched() {
+  find /etc -xdev -name .git -prune -o "$@"
+  find /var /var/lib /var/log /var/cache /var/spool /var/www /srv /opt /home -mindepth 1 -maxdepth 1 "$@"
+  find /var/lib -mindepth 2 -maxdepth 2 -type d "$@"
+} 2>/dev/null
+unless_ignored() { grep -Ev ${IGNORED} | sort -u; }`;
+
 /** `look SUFFIX` writes the files `things.SUFFIX` and `sums.SUFFIX`. `existing` passes on the things that are there. */
-const FUNCTIONS = sh`accounts() { sed 's/:.*//; s/^/user /' /etc/passwd; sed 's/:.*//; s/^/group /' /etc/group; }
+const FUNCTIONS = sh`${WATCHED_PATHS}
+accounts() { sed 's/:.*//; s/^/user /' /etc/passwd; sed 's/:.*//; s/^/group /' /etc/group; }
 look() {
-  {
-    accounts
-    find /etc -xdev -name .git -prune -o -print
-    find /var /var/lib /var/log /var/cache /var/spool /var/www /srv /opt /home -mindepth 1 -maxdepth 1
-    find /var/lib -mindepth 2 -maxdepth 2 -type d
-  } 2>/dev/null | grep -Ev ${IGNORED} | sort -u >things.$1
+  { accounts; watched -print; } | unless_ignored >things.$1
   find /etc -xdev -name .git -prune -o -type f -size -512 -exec cksum {} + 2>/dev/null | sort >sums.$1
 }
 existing() {

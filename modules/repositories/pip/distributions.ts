@@ -111,7 +111,7 @@ versions, needs = {}, {}
 for one in reversed(list(metadata.distributions())):
     name = canonical(one.metadata['Name'] or '')
     versions[name], needs[name] = one.version, list(requirements(one.requires))
-for subject, name, before, _ in (line.split('\t') for line in lines_of(os.environ['shared'] + '/expected')):
+for subject, name, before, _ in (line.split('\t') for line in lines_of(os.environ['expected'])):
     if subject == os.environ['subject']:
         versions[name], needs[name] = version_of(paths(before)[0]) if paths(before) else None, []
 

@@ -50,7 +50,7 @@ fi
 list | comm -13 earlier - | sort -u - "$made" >all && mv -f all "$made"
 sh ./state >after`,
     obstacles: sh`${functions}
-[ -e "$shared/expected" ] || : >"$made.reached"
+[ -n "$checking" ] || : >"$made.reached"
 list | comm -23 - "$made" | comm -23 - earlier | grep -v '^folder ' | cut -d ' ' -f 3- | head -n 100 |
   venv=$venv awk 'FILENAME != "-" { if (sub(/^folder - /, "")) { sub(/\/$/, ""); own[$0] }; next }
     { folder = $0; sub(/\/[^\/]*$/, "", folder); while (!(folder in own) && sub(/\/[^\/]*$/, "", folder)) continue }
@@ -64,7 +64,7 @@ list | sed -n 's/^folder - //p' | sort -r | venv=$venv awk 'FILENAME != "-" { ol
   grep -F -f folders | cat - parents | tr '\n' '\0' | xargs -0 rmdir 2>/dev/null
 true`,
     remains: sh`${functions}
-[ -e "$made" ] && [ ! -e creator ] && [ ! -e "$made.reached" ] && [ ! -e "$shared/expected" ] && [ -e "$venv/bin/activate" ] || exit 0
+[ -e "$made" ] && [ ! -e creator ] && [ ! -e "$made.reached" ] && [ -z "$checking" ] && [ -e "$venv/bin/activate" ] || exit 0
 [ -z "$(list | comm -13 earlier - | head -n 1)" ] || printf '%s\t%s\n' "the packages in $venv" 'they go only with that environment'`,
   };
 }
@@ -96,6 +96,6 @@ true`,
       sh`${start}; unset PYTHONDONTWRITEBYTECODE PIP_USER PIP_FIND_LINKS PIP_CONSTRAINT
 PIP_CONFIG_FILE=/dev/null PIP_BREAK_SYSTEM_PACKAGES=1 ${python(RESTORE_DISTRIBUTIONS)} restore`,
     ),
-    remains: sh`[ ! -e python ] || [ -s python ] || [ ! -e applied ] || printf '%s\t%s\n' 'what pip did' 'its Python could not be found'`,
+    remains: sh`[ ! -e python ] || [ -s python ] || [ ! -e after ] || printf '%s\t%s\n' 'what pip did' 'its Python could not be found'`,
   };
 }

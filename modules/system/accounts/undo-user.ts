@@ -53,7 +53,11 @@ export function undoSave(change: UserChange): Inverse[] {
  * the groups that the run gave it.
  */
 function undoCreation({ name, edits, options }: UserChange): Inverse {
-  const usualHome = sh`$(sed -n 's/^HOME=//p' /etc/default/useradd 2>/dev/null | tail -n 1); home=\${home:-/home}/$name`;
+  const usualHome = sh`
+[ ! -r /etc/default/useradd ] || while IFS= read -r line || [ -n "$line" ]; do
+  case $line in HOME=*) home=\${line#HOME=} ;; esac
+done </etc/default/useradd
+home=\${home:-/home}/$name`;
   const start = sh`name=${name}; [ ! -e home ] || IFS= read -r home <home`;
   return {
     subject: `user ${name}`,

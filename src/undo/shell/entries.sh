@@ -241,7 +241,7 @@ set_attributes() {
   { [ -z "$2" ] || chown -h "$2" "$path"; } && { [ -z "$1" ] || chmod "$(printf %05d "$1")" "$path"; }
 }
 
-# scripted N SUBJECT
+# scripted N SUBJECT [attributes]
 scripted() {
   subject=$2 own=$run/$1
   if [ "$phase" = finish ] || [ "$phase" = preview ]; then
@@ -253,7 +253,7 @@ scripted() {
     [ "$phase" = discard ] || call "$1" state >"$own/now" 2>/dev/null
     [ "$phase" != restore ] || true >"$run/$1.done"
   elif [ -e "$own/state" ]; then
-    restore_state "$1" "$2"
+    restore_state "$@"
   elif [ -e "$own/restore" ] && [ "$phase" != discard ]; then
     attempt "$1" run run_restore "$1"
   fi
@@ -303,7 +303,12 @@ restore_state() {
     mv -f "$own/sure" "$own/reasons"
   fi
   awk -F "$tab" 'FILENAME == ARGV[1] { barred[$1]; next } !($1 in barred)' "$own/reasons" "$own/ready" >"$own/chosen"
-  [ "$phase" != check ] || of=$2 awk '{ print ENVIRON["of"] "\t" $0 }' "$own/chosen" >>"$run/shared/expected"
+  of=$2 awk '{ print ENVIRON["of"] "\t" $0 }' "$own/chosen" >>"$expected"
+  if [ "$phase:${3-}" = check:attributes ]; then
+    while IFS=$tab read -r name before _; do
+      inode=$(identify "$name") && assume "${inode%% *}" "$before"
+    done <"$own/chosen"
+  fi
   outcome=ready said=
   if [ "$phase" = restore ] && [ -s "$own/chosen" ]; then
     true >"$run/unfinished"
@@ -327,6 +332,7 @@ restore_state() {
     while IFS=$tab read -r action outcome name reason; do
       subject=${2:+$2 }$name
       [ "$outcome" != failed ] || reason=${said:-it did not come back}
+      [ "$outcome" != ready ] || reason=${reason:-${3-}}
       report "$action" "$outcome" "$reason"
     done
   if [ "$phase" != check ] && ! grep -qv '^same' "$own/compared"; then true >"$run/$1.done"; fi

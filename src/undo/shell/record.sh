@@ -6,6 +6,8 @@
 . "$run/settings"
 # shellcheck disable=SC2034
 tab='	'
+# A check sets these, for what newer entries will have undone by an entry's turn.
+checking='' planned=/dev/null expected=/dev/null
 
 # begin: fails once an undo has started, since it would miss what follows.
 begin() {
@@ -91,17 +93,25 @@ call() {
   (
     cd "$run/$1" && umask 022 &&
       exec env -i PATH="$PATH" HOME="$HOME" USER="$USER" LOGNAME="$USER" LC_ALL=C shared="$run/shared" \
-        planned="${planned:-/dev/null}" most_kb="$most_kb" sh "./$2"
+        checking="$checking" planned="$planned" expected="$expected" most_kb="$most_kb" sh "./$2"
   )
 }
 
 # observe N: notes the state before the change, and saves what it takes to bring that back.
 observe() {
   [ ! -e "$run/$1/state" ] || call "$1" state >"$run/$1/before" || return
-  [ -e "$run/$1/keep" ] || return 0
-  call "$1" keep >/dev/null && size=$(du -sk "$run/$1") || return
-  # Measuring the whole store for each small entry would take longer with every change.
-  [ "${size%%[!0-9]*}" -lt 256 ] || make_room 0
+  [ ! -e "$run/$1/keep" ] || call "$1" keep >/dev/null
+}
+
+# count_kept N...: measuring the whole store for each small entry would take longer with every change.
+count_kept() {
+  sizes=$(cd "$run" && exec du -sk "$@") || return
+  # shellcheck disable=SC2086
+  set -- $sizes
+  while [ $# -gt 0 ]; do
+    [ "$1" -lt 256 ] || { make_room 0; return; }
+    shift 2
+  done
 }
 
 # seal N...: notes the state that the change has left so far.

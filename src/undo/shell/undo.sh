@@ -16,15 +16,39 @@ cd / || exit
 # undo_file NAME: a file that lacks its last line was not written whole, so its change was never made.
 undo_file() {
   [ "$(tail -n 1 "$run/$1")" = '# end' ] || return 0
-  if [ "$phase" = check ] && [ -e "$run/planned" ]; then planned=$run/planned; else planned=/dev/null; fi
+  case $phase in check | preview) checking=yes ;; esac
+  if [ -n "$checking" ] && [ -e "$run/planned" ]; then planned=$run/planned expected=$run/expected; fi
+  entry_file=$1
   # shellcheck source=/dev/null
   (. "$run/$1")
+}
+
+# start_of STAT: prints when the process of that line of /proc began, unless it has ended.
+start_of() {
+  # shellcheck disable=SC2086
+  set -- ${1##*) }
+  [ "${1-Z}" = Z ] || echo "${20}"
+}
+
+# await_change N: a change outlives a controller that is killed. It fails if that is still going after five minutes.
+await_change() {
+  case $phase in check | restore) read -r busy 2>/dev/null <"$run/$1.busy" || return 0 ;; *) return 0 ;; esac
+  waited=0
+  while read -r line 2>/dev/null <"/proc/${busy%% *}/stat" && [ "$(start_of "$line")" = "$(start_of "$busy")" ]; do
+    [ "$waited" -lt 300 ] && [ ! -e "$run/$1.overdue" ] || { true 2>/dev/null >"$run/$1.overdue"; return 1; }
+    waited=$((waited + 1))
+    sleep 1
+  done
 }
 
 # for_host NAME LABEL: the first line of a file. LABEL stands for its subjects if they must not be shown.
 for_host() {
   host=$1 hidden=$2
   [ -z "$only" ] || printf '%s\n' "$only" | grep -Fxq -e "$1" || exit 0
+  await_change "${entry_file%.entry}" && return
+  subject="what process ${busy%% *} changes"
+  report restore left 'the run started it, and it has not ended'
+  exit 0
 }
 
 # Prints the run's folders that this user can act for.
@@ -80,8 +104,7 @@ in_each_folder() {
 start_check() {
   rm -rf "$run/assumed"
   mkdir "$run/assumed" 2>/dev/null
-  true 2>/dev/null >"$run/shared/expected"
-  for list in planned planned.told; do true 2>/dev/null >"$run/$list" || true; done
+  for list in expected planned planned.told; do true 2>/dev/null >"$run/$list" || true; done
 }
 
 # Tells root what the check of this user's entries has added.
@@ -90,7 +113,7 @@ newly_planned() {
 }
 
 start_pass() {
-  rm -f "$run/left" "$run/shared/expected" "$run"/shared/finished.*
+  rm -f "$run/left" "$run"/shared/finished.*
 }
 
 # Services that an earlier undo has restarted must see what this one has restored.
@@ -98,7 +121,7 @@ reopen() {
   rm -f "$run"/*/finished "$run/unfinished"
 }
 
-# Waits for another undo of the same run, such as one whose controller was killed.
+# Waits for another undo of the same run, such as one whose controller was killed. A check uses the same working files.
 take_lock() {
   until ln -s "$$" "$run/lock" 2>/dev/null; do
     # Without room for a lock, it is better to undo than to wait.
@@ -108,6 +131,14 @@ take_lock() {
     sleep 1
   done
   trap 'rm -f "$run/lock"' EXIT
+}
+
+check() {
+  take_lock
+  in_each_folder start_check
+  each_file -rn
+  phase=preview
+  each_file -n
 }
 
 restore() {
@@ -123,6 +154,7 @@ restore() {
 
 # Removes the run's folders, with all old content.
 forget() {
+  take_lock
   folders | while IFS= read -r folder; do
     remove_tree "$folder"
     rmdir "${folder%/*}" 2>/dev/null
@@ -131,7 +163,7 @@ forget() {
 }
 
 case ${1-} in
-  check) phase=check && in_each_folder start_check; each_file -rn; phase=preview && each_file -n ;;
+  check) phase=check && check ;;
   restore) phase=restore && restore ;;
   discard) phase=discard && undo_file "$2" ;;
   forget) forget ;;

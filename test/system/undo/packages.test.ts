@@ -18,6 +18,8 @@ const repository = new TinyRepository([
   { name: 'demo', version: '1.0-1', files: { '/etc/demo.conf': 'one\n' } },
   { name: 'demo', version: '2.0-1', depends: ['base'], files: { '/etc/demo.conf': 'two\n' } },
   { name: 'old', version: '1.0-1', files: { '/etc/old/old.conf': 'default\n' } },
+  { name: 'taker', version: '1.0-1', afterInstall: 'chown -R daemon /etc/taker; chmod 600 /etc/issue' },
+  { name: 'needer', version: '1.0-1', depends: ['taker'] },
   { name: 'heir', version: '1.0-1', obsoletes: ['spare'] },
   { name: 'faulty', version: '1.0-1', afterInstall: 'exit 1' },
   {
@@ -43,9 +45,25 @@ function site(host: LabHost, files = {}) {
 }
 
 function expectLines(run: Run, status: number, lines: string[]): void {
-  if (process.env.SHOW) console.log(run.stdout);
   expect(run.status, run.stdout + run.stderr).toBe(status);
   for (const line of lines) expect(run.stdout).toContain(line);
+}
+
+/** A package's script gives away a file that the run wrote just before, and closes an older one. */
+async function expectPermissionsToGoBack({ host, manager }: PackageNode): Promise<void> {
+  const { play, undo } = site(host);
+  const before = await host.sh(ETC);
+  const run = await play(`
+    - file: { path: /etc/taker, state: directory }
+    - copy: { content: mine, dest: /etc/taker/ours.conf }
+    - ${manager}: { name: taker }`);
+  run.succeeded();
+  await host.sh(manager === 'apt' ? 'dpkg -i /srv/tiny/needer*' : 'rpm -i /srv/tiny/needer*');
+  expectLines(await undo(), 2, ['left /etc/issue: a package that stays has given it its mode or owner']);
+  expect(await host.sh('stat -c %U /etc/taker/ours.conf')).toBe('daemon\n');
+  await host.sh(`${manager === 'apt' ? 'dpkg -P' : 'rpm -e'} needer`);
+  expectLines(await undo(), 0, ['remove /etc/taker\n', '1 of 1 host would be wholly', 'restored /etc/issue']);
+  expect(await host.sh(ETC)).toBe(before);
 }
 
 /** The same for both managers: what came after the run survives, and so does data. */
@@ -69,7 +87,7 @@ async function expectLaterChangesToSurvive(node: PackageNode, install: string, r
   ]);
   await host.sh(`${rare}; ${install} ${moving('2.0-1')}; ${manager === 'apt' ? 'dpkg -P' : 'rpm -e'} later`);
   const last = await undo();
-  expectLines(last, 2, ['removed package base', 'cannot undo /etc/shells:', ...remainders, '0 of 1 host are wholly']);
+  expectLines(last, 2, ['removed package base', 'cannot undo /etc/shells:', ...remainders, '0 of 1 host is wholly']);
   expect(last.stdout).not.toMatch(/^ {2}left /m);
   const configuration = manager === 'apt' ? { db: 'config-files' } : {};
   expect(await node.packages()).toEqual({ rare: '1:1.0-1', moving: '1.0-1', ...configuration });
@@ -103,10 +121,16 @@ test('apt: packages, marks, answers and sources go back', async () => {
     - { apt: { name: faulty }, ignore_errors: true }
     - apt_repository: { repo: 'deb [trusted=yes] file:/srv/tiny ./', state: absent }`);
   run.succeeded();
-  expectLines(await undo('--check'), 0, ['remove package base', 'restore /etc/old/old.conf', "then refresh apt's"]);
-  expectLines(await undo(), 0, ['restored package demo', 'restored debconf answer demo/known']);
+  expectLines(await undo('--check'), 2, [
+    'remove package lib',
+    'restore /etc/old/old.conf',
+    "then refresh apt's",
+    'leave package demo: no repository and no cache has its old version, 1.0-1, unless the sources that come back do',
+  ]);
+  expectLines(await undo(), 0, ['removed package base', 'restored package demo', 'restored debconf answer demo/known']);
   expect(await snapshot()).toBe(before);
 
+  await expectPermissionsToGoBack(node);
   await expectLaterChangesToSurvive(
     node,
     'apt-get -qy --allow-downgrades install',
@@ -151,5 +175,6 @@ test('dnf: packages, their reasons, keys and repositories go back', async () => 
   expect(await snapshot()).toBe(before);
 
   await host.sh('rpm -e gpg-pubkey');
+  await expectPermissionsToGoBack(node);
   await expectLaterChangesToSurvive(node, 'dnf -qy install', ':');
 }, 400_000);
