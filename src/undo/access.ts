@@ -38,6 +38,21 @@ export function variableOf({ variables }: Access, name: string, find: Target['va
   return typeof json === 'string' ? parseJson(json) : json === null || isSecretName(name) ? find(name) : undefined;
 }
 
+const MOVABLE = ['host', 'port', 'user', 'private_key_file'].flatMap((name) => [
+  `ansible_${name}`,
+  `ansible_ssh_${name}`,
+]);
+
+/** The way to a host whose address, port, user or key `find` now gives otherwise, if it does. */
+export function movedAccess({ variables, keywords }: Access, find: Target['variable']): Access | undefined {
+  const moved = MOVABLE.filter((name) => {
+    const value = find(name);
+    return value !== undefined && variables[name] !== null && variables[name] !== toJson(value);
+  });
+  if (moved.length === 0) return undefined;
+  return { variables: { ...variables, ...Object.fromEntries(moved.map((name) => [name, null])) }, keywords };
+}
+
 export function withChanges(target: Target, changes: Partial<Target>): Target {
   const { name, keywords, localFolder, signal, background, keepsLogin, becomes } = target;
   const variable: Target['variable'] = (wanted) => target.variable(wanted);

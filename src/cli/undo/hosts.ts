@@ -5,7 +5,7 @@ import type { Connections } from '../../host/connections.ts';
 import type { Host } from '../../host/host.ts';
 import type { Target } from '../../host/target.ts';
 import { Templar } from '../../template/templar.ts';
-import { reach, variableOf, type Access } from '../../undo/access.ts';
+import { movedAccess, reach, variableOf, type Access } from '../../undo/access.ts';
 import type { Finding } from '../../undo/findings.ts';
 import { firstWay, forgetMachine, undoMachine, type Reach } from '../../undo/machine.ts';
 import type { RecordedMachine } from '../../undo/record.ts';
@@ -65,21 +65,37 @@ export class UndoMachine {
         await runInStore(host, store, ['undo.sh', 'probe']);
         return host;
       };
-      return firstWay(ways.map(attempt));
+      // The run may have moved the way in, and the inventory been corrected since. Another machine would lack the store.
+      const moved = (host: string) => (): Promise<Host> => {
+        const access = movedAccess(this.recorded.hosts.get(host)![0]!, this.finder(host));
+        if (!access) throw new RunnerError('unreachable', `the inventory has no other way to ${host}`);
+        return attempt(this.targetOf(host, access))();
+      };
+      return firstWay([...ways.map(attempt), ...this.hosts.map(moved)]);
     });
+
+  private get localFolder(): string {
+    const { cwd, playbooks } = this.context.header;
+    return dirname(resolve(cwd, playbooks[0] ?? 'ad-hoc'));
+  }
+
+  /** Looks in the inventory as it is now, and in `-e`. */
+  private finder(name: string): Target['variable'] {
+    const { inventory, extraVars, templates } = this.context.variables;
+    const folders = [this.localFolder];
+    return (variable): Value | undefined => {
+      const layers = inventory.has(name) ? inventory.layers(name, folders) : [];
+      const scope = new Scope([...layers, ...extraVars], false);
+      const found = scope.find(variable);
+      return found && new Templar(templates, scope, folders).render(found.value);
+    };
+  }
 
   /** `-e` beats what the run had, for a host that has moved since. Secrets come from the inventory again. */
   private targetOf(name: string, access: Access): Target {
-    const { header, variables, signal } = this.context;
-    const { inventory, extraVars, templates } = variables;
-    const localFolder = dirname(resolve(header.cwd, header.playbooks[0] ?? 'ad-hoc'));
-    const find = (variable: string): Value | undefined => {
-      const layers = inventory.has(name) ? inventory.layers(name, [localFolder]) : [];
-      const scope = new Scope([...layers, ...extraVars], false);
-      const found = scope.find(variable);
-      return found && new Templar(templates, scope, [localFolder]).render(found.value);
-    };
-    const isGiven = (variable: string): boolean => extraVars.some(({ values }) => values.has(variable));
+    const { variables, signal } = this.context;
+    const find = this.finder(name);
+    const isGiven = (variable: string): boolean => variables.extraVars.some(({ values }) => values.has(variable));
     return {
       name,
       keywords: access.keywords,
@@ -87,7 +103,7 @@ export class UndoMachine {
       rendering: (work) => withWaits({ signal, slots: (hold) => hold() }, work),
       // The undo may take away the very rule that let us in, and must still be able to finish.
       keepsLogin: true,
-      localFolder,
+      localFolder: this.localFolder,
       env: {},
       signal,
     };

@@ -62,6 +62,10 @@ export async function takeBack(undoing: Undoing): Promise<number> {
   print(isJson ? accountsAsJson(run.file.id, false, accounts) : `\n${drawAccounts(accounts, false, style)}`);
   const finished = accounts.filter(({ left, error }) => left.length === 0 && !error).map(({ host }) => host);
   await close(undoing, finished);
+  if (accounts.some(({ unreachable }) => unreachable))
+    say(
+      'If the run has changed the way in, give the new one in the inventory or with -e, as in -e ansible_port=2222.\n',
+    );
   if (finished.length < hosts.size)
     say('"runner undo" tries the rest again, and "runner undo --forget" gives it up.\n');
   return exitCodeOf(accounts);

@@ -89,4 +89,11 @@ test('a change of port stays if it is named, and can still be undone', async () 
   expect((await host.attempt('true')).status).toBe(255);
   (await project.runner(['undo'], { env })).succeeded();
   await expectBack();
+
+  (await project.play(['--undoable'], { env })).succeeded();
+  const lost = await project.runner(['undo'], { env });
+  expect([lost.status, lost.stdout]).toEqual([4, expect.stringContaining('-e ansible_port=')]);
+  project.write({ 'group_vars/all.yml': 'ansible_port: 2222' });
+  (await project.runner(['undo'], { env })).succeeded();
+  await expectBack();
 });
