@@ -36,8 +36,15 @@ export function undoService({ manager, action, options: given }: Omit<ServiceCha
   if (action !== 'start') return [ending];
   const obstacles = sh`${READ_HISTORY}
 [ "$last_action" != stop ] || ! grep -qs running$ "$last/now" || printf '%s\t%s\n' 'running state' 'it has been started since the run'`;
-  const restore = withAdminPath(sh`read -r history <history; : >"$history.stopped"; ${tool.command('stop', options)}`);
+  const stop = manager === 'systemd' ? stopWithParts(options) : tool.command('stop', options);
+  const restore = withAdminPath(sh`read -r history <history; : >"$history.stopped"; ${stop}`);
   return [{ ...ending, obstacles, restore }];
+}
+
+/** The units that are `PartOf` it stop too, and may need their files to do so. systemctl waits only for those that it is given. */
+function stopWithParts(options: ServiceOptions): Script {
+  const parts = sh`${systemctl(options)} show -p ConsistsOf -- ${options.name} | sed 's/^ConsistsOf=//'`;
+  return sh`set -f; ${systemctl(options)} stop -- ${options.name} $(${parts})`;
 }
 
 /** `enable` and `disable` are not each other's inverse: they also link units, follow `Also`, and remove links made by hand. */

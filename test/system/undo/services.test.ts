@@ -11,6 +11,17 @@ WantedBy=multi-user.target
 Alias=${name}-alias.service
 `;
 
+/** It stops slowly, and fails if the configuration that it started with has gone by then. */
+const PART = `[Unit]
+PartOf=started.service
+Before=started.service
+[Service]
+ExecStart=/bin/sleep infinity
+ExecStop=/bin/sh -c 'sleep 3; grep -q broken /etc/demo.conf'
+[Install]
+WantedBy=started.service
+`;
+
 const INIT_SCRIPT = `#!/bin/sh
 ### BEGIN INIT INFO
 # Provides: old
@@ -29,16 +40,17 @@ test('services go back, each once and after their files, unless somebody has cha
   const host = await bootHost();
   writeTree(host.root, {
     ...Object.fromEntries(UNITS.map((name) => [`/lib/systemd/system/${name}.service`, unit(name)])),
+    '/lib/systemd/system/part.service': PART,
     '/etc/init.d/old': INIT_SCRIPT,
     '/etc/demo.conf': 'old',
   });
   // Sid's systemd no longer runs init scripts.
   const runsScripts = SYSTEM !== 'sid';
   await host.sh(
-    `systemctl enable --now ${RUNNING.join(' ')}; ${runsScripts ? 'service old' : '/etc/init.d/old'} start`,
+    `systemctl enable part; systemctl enable --now ${RUNNING.join(' ')}; ${runsScripts ? 'service old' : '/etc/init.d/old'} start`,
   );
   const snapshot = () =>
-    host.sh(`systemctl is-active ${UNITS.join(' ')} fresh; systemctl show -p Description restarted; cat /run/old.on
+    host.sh(`systemctl is-active ${UNITS.join(' ')} fresh part; systemctl show -p Description restarted; cat /run/old.on
       find /etc/systemd/system /etc/rc?.d -printf '%p %l\\n' | sort`);
   const before = await snapshot();
   const project = scratchProject({
