@@ -38,7 +38,7 @@ function aptGet(words: readonly (string | Script)[], policy?: number): Script {
 }
 
 /** Holds if they have been written since the run began. A file that has gone shows only in its folder's time. */
-const SOURCES_CHANGED = sh`[ -n "$(find /etc/apt -maxdepth 2 \( -path /etc/apt -o -path '/etc/apt/sources.list*' \) -cnewer "$shared/../format")" ]`;
+const SOURCES_CHANGED = sh`[ -n "$(find /etc/apt -maxdepth 2 -path /etc/apt -newer "$shared/../format" -o -path '/etc/apt/sources.list*' -cnewer "$shared/../format")" ]`;
 
 /** `choose_words` writes apt-get's arguments to `words`, and prints the packages whose old version is nowhere. */
 const FUNCTIONS = sh`export DEBIAN_FRONTEND=noninteractive DEBIAN_PRIORITY=critical APT_LISTCHANGES_FRONTEND=none NEEDRESTART_MODE=l

@@ -1,5 +1,6 @@
 // What packages leave on a host apart from their own files: accounts, data folders, logs and changes in /etc.
 import { sh, type Script } from 'playbook-runner';
+import { stoppingOrphans } from './units.ts';
 
 /** The package managers' own records, and files that only follow from others. */
 const IGNORED = [
@@ -47,7 +48,7 @@ comm -13 sums.before sums.after |
  */
 export function restoreWithTraces(restore: Script, isOwned: Script): Script {
   return sh`${FUNCTIONS}; look start
-(${restore}
+(${stoppingOrphans(restore)}
 )
 status=$?
 look end
@@ -73,7 +74,7 @@ comm -12 altered sums.end >others && mv -f others altered
 exit $status`;
 }
 
-/** Until the packages have gone, whatever is no link and not among the paths that `owned` prints is expected to stay. */
+/** Until the packages have gone, whatever is not among the paths that `owned` prints is expected to stay. A check expects links to go. */
 export function remainingTraces(owned: Script): Script {
   return sh`${FUNCTIONS}
 topmost() {
@@ -89,7 +90,7 @@ if [ -e undone ]; then
     because 'a package has changed it'
 elif [ -s chosen ]; then
   { ${owned}; } | awk '{ do print; while (sub(/\/[^\/]*$/, "")) }' | sort -u | comm -13 - appeared | grep -Ev ${COPY} | existing |
-    while IFS= read -r thing; do [ -L "$thing" ] || printf '%s\n' "$thing"; done >staying
+    while IFS= read -r thing; do [ -n "$checking" ] && [ -L "$thing" ] || printf '%s\n' "$thing"; done >staying
 else
   exit 0
 fi

@@ -18,7 +18,12 @@ const repository = new TinyRepository([
   { name: 'demo', version: '1.0-1', files: { '/etc/demo.conf': 'one\n' } },
   { name: 'demo', version: '2.0-1', depends: ['base'], files: { '/etc/demo.conf': 'two\n' } },
   { name: 'old', version: '1.0-1', files: { '/etc/old/old.conf': 'default\n' } },
-  { name: 'taker', version: '1.0-1', afterInstall: 'chown -R daemon /etc/taker; chmod 600 /etc/issue' },
+  {
+    name: 'taker',
+    version: '1.0-1',
+    files: { '/usr/lib/systemd/system/taker.service': '[Service]\nExecStart=/bin/sleep infinity\n' },
+    afterInstall: 'chown -R daemon /etc/taker; chmod 600 /etc/issue; systemctl start taker',
+  },
   { name: 'needer', version: '1.0-1', depends: ['taker'] },
   { name: 'heir', version: '1.0-1', obsoletes: ['spare'] },
   { name: 'faulty', version: '1.0-1', afterInstall: 'exit 1' },
@@ -49,7 +54,7 @@ function expectLines(run: Run, status: number, lines: string[]): void {
   for (const line of lines) expect(run.stdout).toContain(line);
 }
 
-/** A package's script gives away a file that the run wrote just before, and closes an older one. */
+/** A package's script gives away a file that the run wrote just before, closes an older one, and starts a service that nothing stops. */
 async function expectPermissionsToGoBack({ host, manager }: PackageNode): Promise<void> {
   const { play, undo } = site(host);
   const before = await host.sh(ETC);
@@ -60,10 +65,11 @@ async function expectPermissionsToGoBack({ host, manager }: PackageNode): Promis
   run.succeeded();
   await host.sh(manager === 'apt' ? 'dpkg -i /srv/tiny/needer*' : 'rpm -i /srv/tiny/needer*');
   expectLines(await undo(), 2, ['left /etc/issue: a package that stays has given it its mode or owner']);
-  expect(await host.sh('stat -c %U /etc/taker/ours.conf')).toBe('daemon\n');
+  expect(await host.sh('stat -c %U /etc/taker/ours.conf; systemctl is-active taker')).toBe('daemon\nactive\n');
   await host.sh(`${manager === 'apt' ? 'dpkg -P' : 'rpm -e'} needer`);
   expectLines(await undo(), 0, ['remove /etc/taker\n', '1 of 1 host would be wholly', 'restored /etc/issue']);
   expect(await host.sh(ETC)).toBe(before);
+  expect((await host.attempt('systemctl is-active taker')).stdout).toBe('inactive\n');
 }
 
 /** The same for both managers: what came after the run survives, and so does data. */
