@@ -53,7 +53,9 @@ export async function undoMachine(
   ) {
     const again = await pass();
     isGaining = again.some(({ outcome }) => outcome === 'done');
-    findings = [...findings.filter(isUndone), ...again];
+    const isRepeated = ({ action, subject }: Finding): boolean =>
+      action === 'afterwards' && again.some((one) => one.action === action && one.subject === subject);
+    findings = [...findings.filter((one) => isUndone(one) && !isRepeated(one)), ...again];
   }
   return findings;
 }

@@ -6,17 +6,17 @@ import { PackageNode } from '../support/package-nodes.ts';
 import { tiny, TinyRepository, writeTree } from '../support/tiny-packages.ts';
 
 const repository = new TinyRepository([
-  ...tiny('base', '1.0-1'),
+  ...tiny('core', '1.0-1'),
   ...tiny('spare', '1.0-1'),
   ...tiny('stranger', '1.0-1'),
   ...tiny('rare', '1:1.0-1', '1:2.0-1'),
   ...tiny('moving', '1.0-1', '2.0-1', '3.0-1'),
-  { name: 'lib', version: '1.0-1', provides: ['any-lib'], depends: ['base'] },
+  { name: 'lib', version: '1.0-1', provides: ['any-lib'], depends: ['core'] },
   { name: 'app', version: '1.0-1', depends: ['lib'], files: { '/etc/app/app.conf': 'default\n' } },
   { name: 'plugin', version: '1.0-1', depends: ['app'], files: { '/etc/plugin.conf': 'default\n' } },
   { name: 'later', version: '1.0-1', depends: ['any-lib'] },
   { name: 'demo', version: '1.0-1', files: { '/etc/demo.conf': 'one\n' } },
-  { name: 'demo', version: '2.0-1', depends: ['base'], files: { '/etc/demo.conf': 'two\n' } },
+  { name: 'demo', version: '2.0-1', depends: ['core'], files: { '/etc/demo.conf': 'two\n' } },
   { name: 'old', version: '1.0-1', files: { '/etc/old/old.conf': 'default\n' } },
   {
     name: 'taker',
@@ -50,8 +50,8 @@ function site(host: LabHost, files = {}) {
 }
 
 function expectLines(run: Run, status: number, lines: string[]): void {
-  expect(run.status, run.stdout + run.stderr).toBe(status);
-  for (const line of lines) expect(run.stdout).toContain(line);
+  expect.soft(run.status, run.stdout + run.stderr).toBe(status);
+  for (const line of lines) expect.soft(run.stdout).toContain(line);
 }
 
 /** A package's script gives away a file that the run wrote just before, closes an older one, and starts a service that nothing stops. */
@@ -86,14 +86,14 @@ async function expectLaterChangesToSurvive(node: PackageNode, install: string, r
     'removed package app',
     'removed package db',
     'left package lib: later needs it',
-    'left package base: lib needs it',
+    'left package core: lib needs it',
     'left package moving: it has changed since the run',
     manager === 'apt' ? 'left package rare: no repository and no cache has its old version' : 'restored package rare',
     ...remainders,
   ]);
   await host.sh(`${rare}; ${install} ${moving('2.0-1')}; ${manager === 'apt' ? 'dpkg -P' : 'rpm -e'} later`);
   const last = await undo();
-  expectLines(last, 2, ['removed package base', 'cannot undo /etc/shells:', ...remainders, '0 of 1 host is wholly']);
+  expectLines(last, 2, ['removed package core', 'cannot undo /etc/shells:', ...remainders, '0 of 1 host is wholly']);
   expect(last.stdout).not.toMatch(/^ {2}left /m);
   const configuration = manager === 'apt' ? { db: 'config-files' } : {};
   expect(await node.packages()).toEqual({ rare: '1:1.0-1', moving: '1.0-1', ...configuration });
@@ -133,7 +133,7 @@ test('apt: packages, marks, answers and sources go back', async () => {
     "then refresh apt's",
     'leave package demo: no repository and no cache has its old version, 1.0-1, unless the sources that come back do',
   ]);
-  expectLines(await undo(), 0, ['removed package base', 'restored package demo', 'restored debconf answer demo/known']);
+  expectLines(await undo(), 0, ['removed package core', 'restored package demo', 'restored debconf answer demo/known']);
   expect(await snapshot()).toBe(before);
 
   await expectPermissionsToGoBack(node);
@@ -177,7 +177,7 @@ test('dnf: packages, their reasons, keys and repositories go back', async () => 
     - dnf: { name: [plugin, heir] }
     - dnf: { name: old, state: absent }`);
   run.succeeded();
-  expectLines(await undo(), 0, ['remove package base', 'restored package demo', 'restored package spare']);
+  expectLines(await undo(), 0, ['remove package core', 'restored package demo', 'restored package spare']);
   expect(await snapshot()).toBe(before);
 
   await host.sh('rpm -e gpg-pubkey');
