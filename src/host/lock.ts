@@ -15,7 +15,7 @@ import { atMost } from './waiting.ts';
 const RENEWAL_MS = (CLAIM_SECONDS * 1000) / 4;
 const RETRY_MS = 1000;
 
-/** Is told once for each machine that its lock is being waited for. */
+/** Is told when the wait for a lock begins. */
 export type OnWait = (host: string, holder: string) => void;
 
 export interface Placement {

@@ -29,7 +29,9 @@ cat /var/lib/apt/extended_states 2>/dev/null | awk -v native="$native" '
 
 /** Without its resolver, apt-get does exactly what it is told, or says which dependency that would break. */
 const EXACTLY = [
-  ...['--no-install-recommends', '--allow-downgrades', '--allow-change-held-packages'],
+  '--no-install-recommends',
+  '--allow-downgrades',
+  '--allow-change-held-packages',
   ...['CallResolver', 'AutoSolving', 'AutomaticRemove', 'Purge'].flatMap((name) => ['-o', `APT::Get::${name}=false`]),
 ];
 

@@ -35,7 +35,8 @@ await_change() {
   case $phase in check | restore) read -r busy 2>/dev/null <"$run/$1.busy" || return 0 ;; *) return 0 ;; esac
   waited=0
   while read -r line 2>/dev/null <"/proc/${busy%% *}/stat" && [ "$(start_of "$line")" = "$(start_of "$busy")" ]; do
-    [ "$waited" -lt 300 ] && [ ! -e "$run/$1.overdue" ] || { true 2>/dev/null >"$run/$1.overdue"; return 1; }
+    [ ! -e "$run/$1.overdue" ] || return
+    [ "$waited" -lt 300 ] || { true 2>/dev/null >"$run/$1.overdue"; return 1; }
     waited=$((waited + 1))
     sleep 1
   done

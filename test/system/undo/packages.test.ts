@@ -41,7 +41,7 @@ const ETC = `find /etc -type f ! -name '*-' ! -name ld.so.cache -exec cksum {} +
 function site(host: LabHost, files = {}) {
   const project = scratchProject({ inventory: host.inventoryLine('root', 'a'), ...files });
   return {
-    play(tasks: string, keywords = {}) {
+    play: (tasks: string, keywords = {}) => {
       project.write({ 'site.yml': playbook(tasks, keywords) });
       return project.play(['--undoable']);
     },
