@@ -52,9 +52,7 @@ mkdir -p "$store" || exit
 chmod 700 "$store" && mkdir -p "$run/shared" || exit
 ${sh.all(files.map(([name, text]) => sh`printf %s ${text} >"$run"/${name}`))} || { rm -rf "$run"; echo "there is no room in $store" >&2; exit 1; }
 . "$run/record.sh"
-for other in "$store"/*; do
-  [ "$other" = "$run" ] || [ -e "$other/armed" ] || ! is_older "$other" ${limits.days} || remove_tree "$other"
-done`;
+prune ${limits.days}`;
 }
 
 /** Runs code that uses the functions of `record.sh`. */

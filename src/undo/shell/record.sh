@@ -23,9 +23,15 @@ need() {
   done
 }
 
-# is_older PATH DAYS
-is_older() {
-  time=$(stat -c %Y "$1" 2>/dev/null || stat -f %m "$1") && [ $(($(date +%s) - time)) -ge $(($2 * 86400)) ]
+# prune DAYS: removes the other runs that are so old. It starts the same few programs however many there are.
+prune() {
+  oldest=$(($(date +%s) - $1 * 86400))
+  if stat -c %Y / >/dev/null 2>&1; then set -- -c '%Y %n'; else set -- -f '%m %N'; fi
+  stat "$@" "${run%/*}"/* 2>/dev/null | while read -r time other; do
+    if [ "${other%/*}" = "${run%/*}" ] && [ "$time" -le "$oldest" ]; then
+      [ "$other" = "$run" ] || [ -e "$other/armed" ] || remove_tree "$other"
+    fi
+  done
 }
 
 # make_room KB: removes the oldest other runs until so much more fits within the limit.
