@@ -23,7 +23,8 @@ export function mayBeDnf5({ manager }: Survey): boolean {
   return manager !== 'dnf' && manager !== 'yum';
 }
 
-function forDnf5(word: string): string[] {
+function forDnf5(word: string | Script): (string | Script)[] {
+  if (typeof word !== 'string') return [word];
   if (word === '--setopt=disable_excludes=all') return ['--setopt=disable_excludes=*'];
   // Unlike dnf 4, it does not fall back on the host's repositories.
   return word.startsWith('--installroot=') ? [word, '--use-host-config'] : [word];
