@@ -1,6 +1,6 @@
 // Copying a folder: all of it is inspected in one round trip, and what differs is sent as one archive.
 import { posix } from 'node:path';
-import { checksumOf, defineStage, fail, inspectFile, planTree } from 'playbook-runner';
+import { checksumOf, defineStage, fail, inspectFile, planTree, resolveMode } from 'playbook-runner';
 import type { Fields, Plan, Reader, RemoteFile, Task, TreeEntry } from 'playbook-runner';
 import { isSince } from '../shared/release.ts';
 import { fileFields, octal } from './shared/fields.ts';
@@ -145,7 +145,7 @@ export async function readRemoteTree(args: Args, source: RemoteFile, host: Reade
     ...(await foldersAbove(outer, args, host)),
     ...(madeFirst && own !== madeFirst ? [madeFirst] : []),
     ...(target.path === root
-      ? [{ ...own, mode: mode ?? own.mode }]
+      ? [{ ...own, mode: own === madeFirst ? (mode ?? own.mode) : modeOver(own.mode, mode, top) }]
       : [{ before: outer, folder: true, owner, group, mode }, own]),
     ...sources.map((from, index) => entryFor(from, targets[index]!)),
   ];
@@ -155,4 +155,10 @@ export async function readRemoteTree(args: Args, source: RemoteFile, host: Reade
     described: target,
     problem: lacksParent ? { message: `Destination directory ${posix.dirname(dest)} does not exist` } : undefined,
   };
+}
+
+/** A symbolic `mode` starts from the one that a new folder takes from its source. */
+function modeOver(taken: string | undefined, mode: string | undefined, { fileSystem }: RemoteFile): string | undefined {
+  if (taken === undefined || mode === undefined) return mode ?? taken;
+  return octal(resolveMode(mode, { mode: parseInt(taken, 8), isFolder: true, umask: fileSystem.account.umask }));
 }

@@ -29,6 +29,7 @@ export default defineModule({
   args: specs,
   returns: { ...DEST_RETURNS, src: 'The source.', md5sum: 'The MD5 of a file that was written.' },
   notes: [
+    'Content that validate refuses leaves no backup. With remote_src, validate does not give the source the owner and mode, as it does in Ansible.',
     `content that renders to None is an error, as in ansible-core 2.20. Up to 2.18, a template that wrote nothing gave an empty file: start it with {{ '' }} for that.`,
     'src in the result is the source itself; in Ansible it is a temporary file that no longer exists.',
     'md5sum is left out for a file from the controller that is larger than 256 kB.',

@@ -63,6 +63,7 @@ export default defineModule({
     'attributes such as +i and -i report a change only when there is one.',
     'absent refuses a link that is written with a final slash. Ansible empties the folder that it leads to, and then fails.',
     'With recurse, the SELinux label _default is what the policy has for each path. Ansible gives all the label of the top folder.',
+    'With follow, a hard link is made to the file that src leads to, and attributes never go to the target of a link that it replaces.',
     'touch creates the file that a link leads to, if it is missing. Ansible fails.',
     'That a folder is too full for a link to replace it shows only in a real run, not in check mode.',
   ],

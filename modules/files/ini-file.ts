@@ -45,6 +45,7 @@ export default defineModule({
   },
   notes: [
     ...EDIT_NOTES,
+    'Check mode also predicts a change of owner or mode.',
     'A missing final line break is added only when something else changes.',
     'allow_no_value adds a bare option only if no value is given; Ansible adds one beside an option that has its value already.',
   ],

@@ -117,6 +117,47 @@ const KNOWN: readonly Known[] = [
   },
 
   // Hosts
+  {
+    reason: 'no bare option is added beside one with a value',
+    modules: 'ini_file',
+    when: ({ case: { args }, answers }) =>
+      args.allow_no_value && (args.value ?? args.values) !== undefined && answers.ansible.result.msg === 'option added',
+  },
+  {
+    reason: 'no section is made up for the part before the first',
+    modules: 'ini_file',
+    when: ({ answers }) => String(answers.runner.result.msg).startsWith('the part before the first'),
+  },
+  {
+    reason: 'check mode tells of attributes too',
+    modules: 'ini_file',
+    aspects: 'status',
+    when: (finding) => isChecked(finding) && finding.ansible === 'ok "OK"' && finding.runner === 'changed "OK"',
+  },
+  {
+    reason: 'a hard link is made to what its source leads to, and gets the attributes itself',
+    modules: 'file',
+    when: (finding) =>
+      finding.case.args.state === 'hard' && finding.case.args.follow !== false && hasSetup(finding, /ln -s \w\.real/),
+  },
+  {
+    reason: 'a file is no folder, even with a final slash',
+    modules: 'file',
+    aspects: 'status',
+    when: ({ case: { args }, runner }) => args.state === 'directory' && String(runner).includes('File exists'),
+  },
+  {
+    reason: 'content does not go into a linked folder under a temporary name',
+    modules: 'copy',
+    when: ({ answers }) =>
+      String(answers.runner.result.msg).includes('content with a dir') && answers.ansible.result.changed,
+  },
+  {
+    reason: 'validate leaves the source alone, and a refused file gets no backup',
+    aspects: 'host',
+    when: (finding) =>
+      finding.case.args.validate && /^\{"\.\/(one|s|\S*BACKUP~)":"[^:]*:[^:]*\}$/.test(JSON.stringify(finding.ansible)),
+  },
   { reason: 'apt-get installs a deb file, and simulates first', modules: 'apt', aspects: 'stdout|stderr' },
   {
     reason: 'a virtual name needs a version that provides it',
@@ -169,7 +210,7 @@ const KNOWN: readonly Known[] = [
   },
   {
     reason: 'no folder or table is made in order to remove something',
-    modules: 'ini_file|mount',
+    modules: 'ini_file|blockinfile|mount',
     aspects: 'host',
     when: (finding) =>
       /^(absent|unmounted)/.test(String(finding.case.args.state)) && JSON.stringify(finding.runner) === '{}',
