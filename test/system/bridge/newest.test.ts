@@ -1,6 +1,6 @@
 // A short set for ansible-core 2.22. BRIDGE_ANSIBLE=2.22 runs all of this folder with it.
 import { expect, test } from 'vitest';
-import { playbook, scratchProject } from '../support/lab.ts';
+import { playbook, scratchProject } from '../../support/project.ts';
 import { printed, withAnsible } from './support.ts';
 
 const FILES = {
@@ -21,6 +21,14 @@ const FILES = {
         def run(self, terms, variables=None, **options):
             return [register_secret("issued-" + terms[0])]
   `,
+  'action_plugins/stop.py': `
+    from ansible import errors
+    from ansible.plugins.action import ActionBase
+
+    class ActionModule(ActionBase):
+        def run(self, tmp=None, task_vars=None):
+            raise getattr(errors, "AnsibleAction" + self._task.args["how"])("stopped")
+  `,
   'action_plugins/renew.py': `
     from ansible.module_utils.secrets import register_secret
     from ansible.plugins.action import ActionBase
@@ -39,7 +47,10 @@ test('a module, a lookup, a filter and an action run, and what they register as 
     'site.yml': playbook(`
       - { login: { word: plain-word }, register: plain }
       - { login: { word: async-word }, async: 60, poll: 1, register: job }
-      - { renew: { api_key: action-key }, register: inner }
+      - { renew: { api_key: "{{ 'action-' ~ 'key' }}" }, register: inner }
+      - { name: refuses, stop: { how: Fail }, ignore_errors: true }
+      - { name: skips, stop: { how: Skip } }
+      - { name: cannot check, stop: { how: NoCheckMode } }
       - name: show
         debug:
           msg:
@@ -56,6 +67,7 @@ test('a module, a lookup, a filter and an action run, and what they register as 
     masked: Array(6).fill('********'),
     filtered: { a: 2, b: 1 },
   });
+  expect(run.statuses()).toMatchObject({ refuses: 'failed', skips: 'skipping', 'cannot check': 'ok' });
   expect(run.stderr).toContain('renewing ********');
   expect(run.stdout + run.stderr).not.toMatch(/\w-word|drow-|issued-x|renewed-token|action-key/);
 });

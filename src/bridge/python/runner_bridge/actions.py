@@ -7,7 +7,7 @@ import os
 import shlex
 from typing import Any
 
-from ansible.errors import AnsibleAction, AnsibleError
+from ansible.errors import AnsibleAction, AnsibleActionSkip, AnsibleError
 from ansible.playbook.play_context import PlayContext
 from ansible.playbook.task import Task
 from ansible.plugins import loader as plugins
@@ -19,7 +19,7 @@ from .runtime import make_templar, report_sops
 
 load_action = plugins.action_loader.get
 
-# By layer, the variables that the action has registered. Higher layers outrank lower ones, and `register` is the highest.
+# By layer, the variables that the action has registered. That of `register` is the highest.
 registered: dict[int, dict[str, Any]] = {}
 REGISTER_VARS = 4
 
@@ -139,6 +139,13 @@ def preload(name: str) -> None:
     plugins.shell_loader.get("sh")
 
 
+def status_of(outcome: AnsibleAction) -> dict[str, bool]:
+    """Since ansible-core 2.21, the exception's class says how the task ended, and its `result` does not."""
+    if isinstance(outcome, AnsibleActionSkip):
+        return {"skipped": True}
+    return {} if getattr(outcome, "omit_failed_key", True) else {"failed": True}
+
+
 def run_action(name: str, keywords: dict[str, Any], connection: dict[str, Any], search_path: list[str]) -> Any:
     redirect_to_runner()
     scope = ask("scope")
@@ -168,7 +175,7 @@ def run_action(name: str, keywords: dict[str, Any], connection: dict[str, Any], 
             ask("register", facts=getattr(layer, "name", "") == "CACHEABLE_FACT", variables=variables)
         return result
     except AnsibleAction as outcome:
-        return {"msg": outcome.message, **outcome.result}
+        return {"msg": outcome.message, **outcome.result, **status_of(outcome)}
     finally:
         action.cleanup()
         loader.cleanup_all_tmp_files()
