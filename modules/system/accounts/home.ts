@@ -29,7 +29,8 @@ done </etc/login.defs
 [ -n "$mode" ] || [ -z "$mask" ] || mode=$(printf %o $((0777 & ~0$mask)))
 ${sh.all([
   makeParent(home),
-  sh`if [ -d ${skeleton} ]; then cp -RPp -- ${`${skeleton}/.`} ${home}; else mkdir -- ${home}; fi`,
+  sh`mkdir -p -- ${home}`,
+  sh`[ ! -d ${skeleton} ] || cp -RPp -- ${`${skeleton}/.`} ${home}`,
   sh`[ -z "$mode" ] || chmod -- "$mode" ${home}`,
   sh`chown -hR -- ${`${uid}:${gid}`} ${home}`,
   sh`[ ! -e /sys/fs/selinux/enforce ] || restorecon -R ${home} 2>/dev/null || :`,

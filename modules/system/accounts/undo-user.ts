@@ -159,7 +159,7 @@ ${eachFile(sh`[ -e "$path" ] && { [ -e "$old" ] || { [ ! -e passwd ] && ${isRemo
     keep: sh`${eachFile(sh`[ -e "$path" ] && ${isRemovable(uid, force)} || continue
   size=$(du -sk "$path")
   [ "\${size%%[!0-9]*}" -le "$most_kb" ] || { echo "$path is larger than undo_megabytes allows" >&2; exit 1; }
-  cp -a "$path" "$old" || exit`)}
+  (umask 0; cp -a "$path" "$old") || exit`)}
 ${KEEP_TABLES}`,
     obstacles: sh`name=${name}; ${DEFINE_BAR}; ${DEFINE_LOOKUPS}
 [ -z "$(row /etc/passwd)" ] || [ "$(row /etc/passwd)" = "$(row passwd)" ] || bar 'there is another user of that name now'
@@ -177,9 +177,9 @@ done`,
 ${eachFile(sh`grep -qxF "$kind $path" names || continue
   draft=\${path%/}.runner-undo
   if [ -e "$path" ]; then
-    cp -an "$old/." "$path"
+    (umask 0; cp -an "$old/." "$path")
   else
-    rm -rf "$draft" && cp -a "$old" "$draft" && mv -T "$draft" "$path" || rm -rf "$draft"
+    rm -rf "$draft" && (umask 0; cp -a "$old" "$draft") && mv -T "$draft" "$path" || rm -rf "$draft"
   fi`)}`),
   };
   return [account, undoGroup(name)];

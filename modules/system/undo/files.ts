@@ -28,7 +28,7 @@ all=$(while IFS= read -r path; do describe "$path"; done <paths)
     keep: sh`number=0
 while IFS= read -r path; do
   number=$((number + 1))
-  if [ -f "$path" ] || [ -L "$path" ]; then cp -a "$path" "$number.old" || exit; fi
+  if [ -f "$path" ] || [ -L "$path" ]; then (umask 0; cp -a "$path" "$number.old") || exit; fi
 done <paths`,
     obstacles: sh`cat paths >>"$planned"`,
     restore: withAdminPath(sh`${DESCRIBE}
@@ -39,7 +39,7 @@ while IFS= read -r path; do
   if [ "$(describe "$path")" = "$(describe "$old")" ]; then
     :
   elif [ -e "$old" ] || [ -L "$old" ]; then
-    rm -f "$draft" && cp -a "$old" "$draft" && mv -fT "$draft" "$path" || { rm -f "$draft"; false; }
+    rm -f "$draft" && (umask 0; cp -a "$old" "$draft") && mv -fT "$draft" "$path" || { rm -f "$draft"; false; }
   else
     rm -f "$path"
   fi || { [ "$number" != 1 ] || rm -f restoring; exit 1; }

@@ -9,6 +9,9 @@ tab='	'
 # A check sets these, for what newer entries will have undone by an entry's turn.
 checking='' planned=/dev/null expected=/dev/null
 
+# The `cp -a` of uutils 0.0.30 applies the umask, and with -l even to the original.
+cp() (umask 0 && exec cp "$@")
+
 # begin: fails once an undo has started, since it would miss what follows.
 begin() {
   umask 077

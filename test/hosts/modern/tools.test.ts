@@ -13,7 +13,7 @@ beforeAll(async () => {
 });
 
 test('the image has them', async () => {
-  expect(await host.sh('apt-get --version; sudo --version; readlink /usr/bin/cp; sshd -V 2>&1')).toMatch(
+  expect(await host.sh('apt-get --version; sudo --version 2>&1; readlink /usr/bin/cp; sshd -V 2>&1')).toMatch(
     /^apt 3[^]*^sudo-rs [^]*cargo.*\nOpenSSH_1\d/m,
   );
 });

@@ -148,7 +148,7 @@ test.for(faults)('fault $round: $kind', async (fault) => {
   const place = isFull ? '/srv/disk/files' : '/srv/plain';
   const [old, wanted] = [held[place]!, prepare(fault.round)];
   if (isFull)
-    await host.sh(`cat /dev/zero >/srv/disk/ballast 2>/dev/null; truncate -s -${fault.room}K /srv/disk/ballast`);
+    await host.sh(`cat /dev/zero >/srv/disk/ballast 2>/dev/null; truncate --size=-${fault.room}K /srv/disk/ballast`);
 
   if ((await playWithFault(fault, place)) !== 0) interrupted++;
   const left = await contentsOf(place);
