@@ -20,6 +20,7 @@ function play(steps: Step[]) {
 
 const sysctl = (name: string, value: unknown, more = {}) => ({ sysctl: { name, value, ...more } });
 const DISK = { path: '/srv/disk', src: '/var/disk', fstype: 'ext4', opts: 'loop,noexec', state: 'mounted' };
+const MEMORY = { path: '/srv/memory', src: 'tmpfs', fstype: 'tmpfs', opts: 'nofail', state: 'mounted' };
 const RULE = { chain: 'INPUT', protocol: 'tcp', destination_port: 9, jump: 'REJECT', reject_with: 'tcp-reset' };
 /** None of them is listed by auditctl as it is written here. */
 const RULES = [
@@ -79,6 +80,9 @@ test('sysctl, modprobe, mount and iptables', async () => {
     converges({ mount: { ...DISK, opts: 'loop' } }),
     converges({ mount: DISK }),
     prints('grep /srv/disk /proc/mounts', /^\/dev\/loop\d \/srv\/disk ext4 .*noexec/),
+    // The policy would refuse that one at boot.
+    converges({ mount: { ...DISK, state: 'absent' } }),
+    converges({ mount: MEMORY }),
     converges({ iptables: RULE }),
     prints("bash -c ': </dev/tcp/127.0.0.1/9' 2>/dev/null; iptables -v -S INPUT 1", /--dport 9 -c 1 60 -j REJECT/),
   ]);
@@ -119,7 +123,7 @@ test('reboot, after which what the tests above made to last is in effect', async
     keeps({ modprobe: { name: 'br_netfilter', persistent: 'present' } }),
     keeps(sysctl('net.bridge.bridge-nf-call-iptables', 0)),
     keeps(sysctl('vm.swappiness', 7)),
-    keeps({ mount: DISK }),
+    keeps({ mount: MEMORY }),
     keeps(audit(RULES.slice(0, 1)), { reboot_required: false, active_rules: ['-w /etc/hosts -p rwxa -k hosts'] }),
     changes({ iptables: RULE }),
   ]);
