@@ -52,6 +52,7 @@ const OPTIONS: readonly Option[] = [
     fallback: ({ settings }) => settings.value('DEFAULT_TIMEOUT'),
   },
   { spellings: ['ansible_pipelining', 'ansible_ssh_pipelining'], fallback: () => false },
+  { spellings: ['ansible_module_compression'], fallback: () => 'ZIP_DEFLATED' },
   { spellings: ['ansible_shell_executable'], fallback: ({ settings }) => settings.get('DEFAULT_EXECUTABLE') },
 ];
 

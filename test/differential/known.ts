@@ -118,6 +118,12 @@ const KNOWN: readonly Known[] = [
 
   // Hosts
   {
+    reason: 'curl sends no body with HEAD',
+    modules: 'uri',
+    aspects: 'content_length|msg',
+    when: ({ case: { args } }) => args.method === 'HEAD' && args.body,
+  },
+  {
     reason: 'no bare option is added beside one with a value',
     modules: 'ini_file',
     when: ({ case: { args }, answers }) =>

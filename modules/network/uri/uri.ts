@@ -55,6 +55,7 @@ export default defineModule({
   },
   notes: [
     ...HTTP_NOTES,
+    'curl sends no body with HEAD.',
     'The host reads the whole body, so a URL that streams for ever needs a timeout on the task.',
     'A header of the answer never becomes changed, failed or another field that steers the run.',
     'With body_format raw, a list or dict is sent as JSON.',
