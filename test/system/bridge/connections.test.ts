@@ -6,6 +6,7 @@ import { beforeAll, describe, expect, test, vi } from 'vitest';
 import { outputOf } from '../../support/process.ts';
 import { serve } from '../../support/serve.ts';
 import { bootHost, LAB_KEY, playbook, scratchProject, type LabHost } from '../support/lab.ts';
+import type { AnsibleVersion } from '../support/tools.ts';
 import { linkLibraries, printed, VERSIONS, withAnsible } from './support.ts';
 
 let lab: LabHost;
@@ -60,7 +61,7 @@ test.for(VERSIONS)('with %s, lxd and nsenter start their program once for each s
 });
 
 /** Stand-ins for Systems Manager and S3, and for the program that gives a terminal on the instance. */
-async function ssmProject(version: '2.20' | '2.14', tasks: string, variables = '') {
+async function ssmProject(version: AnsibleVersion, tasks: string, variables = '') {
   const objects = new Map<string, Buffer>();
   const calls: string[] = [];
   const url = await serve(async (request, response) => {
