@@ -31,7 +31,9 @@ describe.concurrent("the texts in a registered result's diff", () => {
     expect(project.read('restored')).toBe(`${TEXT}${TEXT}new\nnewer\n`);
     expect(run.stdout).toContain('+newer');
     expect(stored(project)).toHaveLength(1);
-    expect([run.stdout, run.stderr, ...stored(project)].join()).not.toContain('far-away');
+    // The playbook itself hands the texts to `copy`, whose arguments -vvv shows.
+    const printed = run.stdout.replace(/^<a> arguments of copy: .*/m, '');
+    expect([printed, run.stderr, ...stored(project)].join()).not.toContain('far-away');
   });
 
   test('are empty with diff: false, and under no_log tell only whether they differ', async () => {
