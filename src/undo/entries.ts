@@ -114,6 +114,12 @@ function entryOf(inverse: Recordable, number: number): Script {
   }
 }
 
+/** The kernel may drop a setuid or setgid bit, but none of the permissions. */
+function modePattern(mode: number | undefined): string {
+  if (mode === undefined) return '*';
+  return mode & 0o6000 ? `*${(mode & 0o777).toString(8)}` : mode.toString(8);
+}
+
 function leftover(leaves: Leftover, number: number): Script {
   switch (leaves.kind) {
     case 'absent':
@@ -125,7 +131,7 @@ function leftover(leaves: Leftover, number: number): Script {
       return sh`${leaves.kind} ${word(leaves.target)}`;
     case 'file': {
       const { mode, uid, gid, checksum } = leaves;
-      const start = `file ${mode?.toString(8) ?? '*'} ${uid ?? '*'} ${gid ?? '*'} `;
+      const start = `file ${modePattern(mode)} ${uid ?? '*'} ${gid ?? '*'} `;
       return checksum ? sh`${start + checksum}` : sh`${start}"$(cat "$run"/${number}.sum 2>/dev/null || echo none)"`;
     }
   }

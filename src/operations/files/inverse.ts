@@ -67,8 +67,7 @@ function writtenFile(found: RemoteFile, content: Content, wanted: Attributes): L
     chosen[name] === 'unknown' ? undefined : (chosen[name] ?? (owner as { uid?: number; gid?: number })[name]);
   // A command need not print the same twice.
   const checksum = typeof content === 'object' && 'command' in content ? undefined : checksumOf(content);
-  // The kernel may drop a setgid bit.
-  return { kind: 'file', checksum, mode: mode & 0o6000 ? undefined : mode, uid: id('uid'), gid: id('gid') };
+  return { kind: 'file', checksum, mode, uid: id('uid'), gid: id('gid') };
 }
 
 function permissionsAfter(adjustments: readonly Adjustment[]): Extract<FileInverse, { file: 'attributes' }>['after'] {

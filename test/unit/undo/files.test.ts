@@ -214,3 +214,14 @@ test("a module's own undo runs once", async () => {
   expect((await undo()).succeeded().stdout).toContain('undid mark');
   expect(project.read('work/log')).toBe('did\nundid\n');
 });
+
+test('a setgid file that has been given another mode since stays', async () => {
+  const { project, play, undo } = site(`
+    - copy: { content: x, dest: '{{ w }}/{{ item }}', mode: '2755' }
+      loop: [edited, untouched]
+  `);
+  (await play()).succeeded();
+  chmodSync(project.path('work/edited'), 0o600);
+  expect((await undo()).stdout).toMatch(/left .*edited: it has changed since the run/);
+  expect([project.exists('work/edited'), project.exists('work/untouched')]).toEqual([true, false]);
+});

@@ -145,8 +145,11 @@ test.for(SEEDS)('later edits survive and are named, as a check predicts (seed %i
   expectNone(differences(edited, checked), 'changed by the check');
   const survives = ({ name, isMode }: (typeof edits)[number]) =>
     isMode ? now[name]?.startsWith('100604') : now[name] && readFileSync(`${top}/${name}`, 'utf8').endsWith('later');
+  // Undo may remove a hard link that the run made, if the file keeps its other name.
+  const namesOf = (name: string) => Object.keys(edited).filter((other) => other === name || isSameFile(name, other));
+  const isSameFile = (one: string, other: string) => edited[one]!.startsWith('10') && edited[one] === edited[other];
   expectNone(
-    edits.filter((edit) => !survives(edit)).map(({ name }) => name),
+    edits.filter((edit) => !namesOf(edit.name).some((name) => survives({ ...edit, name }))).map(({ name }) => name),
     `destroyed ${context}`,
   );
   expectNone(mispredictions(expected, found), `not predicted ${context}`);
