@@ -63,7 +63,7 @@ const KNOWN: readonly Known[] = [
   { reason: 'an archive is packed by another program', modules: 'archive', aspects: 'size' },
   {
     reason: 'check mode describes its result differently',
-    modules: 'archive|copy|get_url|assemble',
+    modules: 'archive|copy|get_url|assemble|group',
     aspects: FIELDS,
     when: isChecked,
   },
@@ -117,6 +117,11 @@ const KNOWN: readonly Known[] = [
   },
 
   // Hosts
+  {
+    reason: 'the line break after a value is dropped',
+    modules: 'cron',
+    when: ({ case: { args } }) => args.env && String(args.job).endsWith('\n'),
+  },
   {
     reason: 'curl sends no body with HEAD',
     modules: 'uri',
