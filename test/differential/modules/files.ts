@@ -35,7 +35,7 @@ export function asAnyone(generate: Generator): Generator {
     const draft = generate(random, names);
     const keywords = { ...random.some({ diff: [true] }, 0.2), ...draft.keywords };
     if (!random.chance(0.12)) return { ...draft, keywords };
-    const setup = `${draft.setup ?? ':'}; chown -h ${random.pick(['-R', '-R', ''])} deploy:deploy .`;
+    const setup = `${draft.setup ?? ''}\nchown -h ${random.pick(['-R', '-R', ''])} deploy:deploy .`;
     return { ...draft, setup, keywords: { ...keywords, become: true, become_user: 'deploy' } };
   };
 }
