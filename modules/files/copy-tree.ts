@@ -117,7 +117,7 @@ export async function readRemoteTree(args: Args, source: RemoteFile, host: Reade
     Promise.all(names.map((name) => inspect(inside(root, name)))),
   ]);
   const entryFor = (from: RemoteFile, before: RemoteFile): TreeEntry => {
-    const mode = from.stat && octal(from.stat.mode);
+    const mode = from.stat && octal(from.stat.mode & ~bitsLostWithOwner(from, before, args));
     if (from.kind === 'directory')
       return { before, folder: true, owner, group, mode: before.exists ? undefined : mode };
     if (from.link && from.kind !== 'file') return { before, target: from.link.target, owner, group };
@@ -161,4 +161,13 @@ export async function readRemoteTree(args: Args, source: RemoteFile, host: Reade
 function modeOver(taken: string | undefined, mode: string | undefined, { fileSystem }: RemoteFile): string | undefined {
   if (taken === undefined || mode === undefined) return mode ?? taken;
   return octal(resolveMode(mode, { mode: parseInt(taken, 8), isFolder: true, umask: fileSystem.account.umask }));
+}
+
+/** A copy that is given to another owner or group than the copier's loses its setuid and setgid bits. */
+function bitsLostWithOwner({ kind, stat }: RemoteFile, { fileSystem }: RemoteFile, { owner, group }: Args): number {
+  const { account, ids } = fileSystem;
+  const differs = (what: string, name: string | undefined, own: number): boolean =>
+    name !== undefined && (ids[`${what} ${name}`] ?? Number(name)) !== own;
+  if (kind !== 'file' || !(differs('user', owner, account.uid) || differs('group', group, account.gid))) return 0;
+  return stat!.mode & 0o010 ? 0o6000 : 0o4000;
 }

@@ -106,9 +106,9 @@ const KNOWN: readonly Known[] = [
     when: (finding) => isChecked(finding) && theyFailed(finding, /Not a directory|does not exist|failed to look up/),
   },
   {
-    reason: 'a file is not written if its owner does not exist',
+    reason: 'a file is not written if it cannot get its owner',
     aspects: 'host',
-    when: (finding) => bothFailed(finding) && finding.case.args.owner === 'nosuch',
+    when: (finding) => bothFailed(finding) && theyFailed(finding, /^ch(own|grp) failed/),
   },
   {
     reason: 'a link that leads nowhere is touched through, and outlives a failed write',
@@ -117,6 +117,14 @@ const KNOWN: readonly Known[] = [
   },
 
   // Hosts
+  {
+    reason: "another user's file keeps its mode when it is replaced",
+    aspects: 'host|mode',
+    when: (finding) =>
+      finding.case.keywords.become &&
+      /file 600|0600/.test(JSON.stringify(finding.ansible)) &&
+      /file 644|0644/.test(JSON.stringify(finding.runner)),
+  },
   {
     reason: 'the line break after a value is dropped',
     modules: 'cron',
