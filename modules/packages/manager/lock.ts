@@ -3,7 +3,7 @@ import type { Output } from 'playbook-runner';
 
 /** What apt, dpkg, debconf and rpm say when another program's lock stops them before they have done anything. */
 export const LOCKED =
-  /Could not get lock|is another process using it|locked by another process|transaction lock.*temporarily unavailable|Failed to obtain.*lock/i;
+  /Could not get lock|is another process using it|locked by another process|was locked by .* process|transaction lock.*temporarily unavailable|Failed to obtain.*lock/i;
 
 /** When rpm's lock is held, dnf5 fails before its first step and gives no reason. */
 const NOT_BEGUN = /^Running transaction\nTransaction failed: Rpm transaction failed\.$(?!\n +-)/m;
