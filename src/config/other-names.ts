@@ -76,7 +76,7 @@ const READ_ELSEWHERE = [
   // host/transports/kubectl.ts
   'K8S_AUTH_*',
   // Inventory plugins, which run in Ansible's own Python
-  'inventory.cache* ANSIBLE_INVENTORY_CACHE*',
+  'inventory.cache* ANSIBLE_INVENTORY_CACHE* inventory_plugin_generator.* ANSIBLE_GENERATOR_*',
 ];
 
 const LISTS: readonly [UnreadKind, string][] = [

@@ -28,6 +28,8 @@ const PASSED_OVER_VARIABLES = [
   'ansible_podman_ignore_mount_errors',
   // It switches warnings off, and the setting of the same name does so here.
   'ansible_deprecation_warnings',
+  // It only hides lines, as the setting of the same name does here.
+  'ansible_display_skipped_hosts',
 ];
 
 interface Declared {
