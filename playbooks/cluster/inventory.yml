@@ -9,17 +9,16 @@ cluster:
     cluster_packages:
       install: [jq]
 
-    # These must be versions that your repositories offer.
-    cluster_packages_recommended_versions:
-      containerd:
-        v1.34: { debian: 2.2.*, rhel8: 1.6*, rhel9: 1.7*, rhel10: 1.7* }
-      haproxy:
-        default: { debian: 2.*, rhel8: 1.8*, rhel9: 2.4*, rhel10: 3.0* }
-      keepalived:
-        default: { debian: "1:2.*", rhel8: 2.1*, rhel9: 2.2*, rhel10: 2.2* }
+    # Without these, any version will do. They must be versions that your repositories offer.
+    # cluster_packages_recommended_versions:
+    #   containerd:
+    #     v1.34: { debian: 1.6.*, rhel9: 1.7* }
+
+    # A file of tasks that installs your network plugin. No node is Ready without one.
+    # kube_network_tasks: network.yml
 
   children:
-    # The first of these runs kubectl and keeps an upgrade's progress.
+    # The first of these founds the cluster, runs kubectl and keeps an upgrade's progress.
     control_plane:
       hosts:
         cp-1: { ansible_port: 2201 }

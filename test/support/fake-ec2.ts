@@ -157,9 +157,12 @@ export class FakeEc2 {
       case 'CancelCapacityReservation':
         this.#find(call, ['active', 'pending']).state = 'cancelled';
         return '<return>true</return>';
-      case 'ModifyCapacityReservation':
-        this.#find(call, ['active']).end = call.params.EndDate!;
+      case 'ModifyCapacityReservation': {
+        const held = this.#find(call, ['active']);
+        held.end = call.params.EndDate ?? held.end;
+        held.count = Number(call.params.InstanceCount ?? held.count);
         return '<return>true</return>';
+      }
       default:
         throw new Refusal('InvalidAction');
     }

@@ -9,4 +9,5 @@ export {
   ModifyCapacityReservationCommand,
   type CapacityReservation,
   type CreateCapacityReservationRequest,
+  type ModifyCapacityReservationRequest,
 } from '@aws-sdk/client-ec2';

@@ -1,26 +1,18 @@
 // Finding room for the whole request: zone by zone, then region by region.
 import type { Region } from './ec2.ts';
+import { reuse, type Booking, type Holding, type Placement } from './holdings.ts';
 import { BookingError, type Attempt, type Ledger } from './ledger.ts';
 import { partsOf, type Group, type Request } from './request.ts';
 import { Ec2Error } from './retry.ts';
 import { distinctChoices, offeredZones } from './zones.ts';
 
-export interface Placement {
-  readonly zone: string;
-  readonly ids: readonly string[];
-}
-
-export interface Booking {
-  readonly region: string;
-  /** By group name. */
-  readonly placements: ReadonlyMap<string, Placement>;
-}
-
 type Miss = 'zone' | 'region';
 
-export async function book(regions: readonly Region[], request: Request, ledger: Ledger): Promise<Booking> {
-  for (const region of regions) {
-    const placements = await bookRegion(region, request, ledger);
+/** What is held is used where it fits, so its region and zones are tried first. None of it is given up here. */
+export async function book(holdings: readonly Holding[], request: Request, ledger: Ledger): Promise<Booking> {
+  for (const holding of holdings.toSorted((one, other) => other.reservations.length - one.reservations.length)) {
+    const { region } = holding;
+    const placements = await bookRegion(holding, request, ledger);
     if (placements) return { region: region.name, placements };
     await ledger.rollBack();
     ledger.requireClean(region.name);
@@ -29,12 +21,16 @@ export async function book(regions: readonly Region[], request: Request, ledger:
   throw new BookingError(`No region has room for the whole request. ${tried}`);
 }
 
+function preferring<T>(items: readonly T[], isPreferred: (item: T) => boolean): T[] {
+  return [...items.filter(isPreferred), ...items.filter((item) => !isPreferred(item))];
+}
+
 function describeAttempt({ region, zone, group, instance_type, code }: Attempt): string {
   return `${zone ?? region}, ${group}${instance_type ? `, ${instance_type}` : ''}: ${code}`;
 }
 
 async function bookRegion(
-  region: Region,
+  { region, reservations }: Holding,
   request: Request,
   ledger: Ledger,
 ): Promise<Booking['placements'] | undefined> {
@@ -51,7 +47,13 @@ async function bookRegion(
     const taken = Array.from(placements.values(), ({ zone }) => zone);
     const zones = distinct ? distinctChoices(own, later, taken) : own;
     if (zones.length === 0) return giveUp(group, 'NoDistinctZone');
-    const placement = await bookGroup(region, group, zones, request.ttl, ledger);
+    const held = reservations.filter((each) => each.group === group.name);
+    const ofLaterGroups = reservations.filter((each) =>
+      groups.slice(index + 1).some(({ name }) => name === each.group),
+    );
+    const spare = preferring(zones, (zone) => !distinct || !ofLaterGroups.some((each) => each.zone === zone));
+    const order = preferring(spare, (zone) => held.some((each) => each.zone === zone));
+    const placement = await bookGroup({ region, reservations: held }, group, order, request.ttl, ledger);
     if (!placement) return undefined;
     placements.set(group.name, placement);
   }
@@ -59,15 +61,17 @@ async function bookRegion(
 }
 
 async function bookGroup(
-  region: Region,
+  { region, reservations }: Holding,
   group: Group,
   zones: readonly string[],
   ttl: number,
   ledger: Ledger,
 ): Promise<Placement | undefined> {
   for (const zone of zones) {
-    const { ids, miss } = await bookZone(region, group, zone, ttl, ledger);
-    if (!miss) return { zone, ids };
+    const here = { region, reservations: reservations.filter((held) => held.zone === zone) };
+    const { kept, missing } = await reuse(here, group, ttl, ledger);
+    const { ids, miss } = await bookZone(region, { ...group, entries: missing }, zone, ttl, ledger);
+    if (!miss) return { zone, ids: [...kept.map(({ id }) => id), ...ids], kept };
     await ledger.cancel(region, ids);
     ledger.requireClean(region.name);
     if (miss === 'region') break;

@@ -1,9 +1,9 @@
 // Reading the reservations of one guid, and the operation that makes them fit a request.
 import { defineOperation, fail, type Fields, type Task } from 'playbook-runner';
 import type { Account } from './arguments.ts';
-import { book, type Booking } from './booking.ts';
+import { book } from './booking.ts';
 import type { Region, Reservation } from './ec2.ts';
-import { keep, listHoldings, type Holding } from './holdings.ts';
+import { keep, listHoldings, type Booking, type Holding } from './holdings.ts';
 import { Ledger, BookingError } from './ledger.ts';
 import { merge, type Entry, type Request } from './request.ts';
 import { Ec2Error } from './retry.ts';
@@ -124,22 +124,36 @@ async function reserve(
   for (const { region, message } of failures) task.warn(`${region} is skipped, as it cannot be listed: ${message}`);
   const kept = await keep(holdings, request, ledger);
   if (kept) return describe(kept, request);
-  await cancelAll(holdings, ledger);
-  const usable = holdings.map(({ region }) => region);
-  return describe(await book(usable, request, ledger), request);
+  ledger.spare(holdings.flatMap(({ reservations }) => reservations.map(({ id }) => id)));
+  const booking = await book(holdings, request, ledger);
+  ledger.commit();
+  await releaseAllBut(
+    [...booking.placements.values()].flatMap((placement) => placement.kept),
+    holdings,
+    ledger,
+  );
+  return describe(booking, request);
 }
 
 async function release({ holdings, failures }: Listing, ledger: Ledger): Promise<Fields> {
-  await cancelAll(holdings, ledger);
+  await releaseAllBut([], holdings, ledger);
   if (failures.length > 0) throw unlisted(failures);
   return {};
 }
 
-async function cancelAll(holdings: readonly Holding[], ledger: Ledger): Promise<void> {
+async function releaseAllBut(
+  kept: readonly Reservation[],
+  holdings: readonly Holding[],
+  ledger: Ledger,
+): Promise<void> {
+  const counts = new Map(kept.map(({ id, count }) => [id, count]));
   let failedRegion: string | undefined;
   for (const { region, reservations } of holdings) {
-    const ids = reservations.map(({ id }) => id);
-    await ledger.cancel(region, ids);
+    for (const { id, count } of reservations) {
+      const wanted = counts.get(id);
+      if (wanted === undefined) await ledger.cancel(region, [id]);
+      else if (wanted < count) await ledger.shrink(region, id, wanted);
+    }
     if (ledger.leftovers.length > 0) failedRegion ??= region.name;
   }
   if (failedRegion) ledger.requireClean(failedRegion);

@@ -10,6 +10,7 @@ import {
   ModifyCapacityReservationCommand,
   type CapacityReservation,
   type CreateCapacityReservationRequest,
+  type ModifyCapacityReservationRequest,
 } from './aws-sdk.ts';
 import type { Account } from './arguments.ts';
 import { requestHandlerFor } from './proxy.ts';
@@ -107,13 +108,18 @@ export class Region {
     throw new Ec2Error(this.name, action, 'NoReservation', 'the reply names no reservation', false, true);
   }
 
-  async extend(id: string, end: Date, signal: AbortSignal): Promise<void> {
-    const input = { CapacityReservationId: id, EndDate: end, EndDateType: 'limited' } as const;
+  extend(id: string, end: Date, signal: AbortSignal): Promise<void> {
+    return this.#modify({ CapacityReservationId: id, EndDate: end, EndDateType: 'limited' }, signal);
+  }
+
+  resize(id: string, count: number): Promise<void> {
+    return this.#modify({ CapacityReservationId: id, InstanceCount: count }, undefined);
+  }
+
+  async #modify(input: ModifyCapacityReservationRequest, signal: AbortSignal | undefined): Promise<void> {
+    const action = 'ModifyCapacityReservation';
     const send = () => this.#client.send(new ModifyCapacityReservationCommand(input));
-    this.#requireYes(
-      'ModifyCapacityReservation',
-      await withRetries(this.name, 'ModifyCapacityReservation', send, signal),
-    );
+    this.#requireYes(action, await withRetries(this.name, action, send, signal));
   }
 
   async cancel(id: string): Promise<void> {

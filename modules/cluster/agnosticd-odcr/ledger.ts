@@ -34,7 +34,8 @@ export class Ledger {
   readonly leftovers: string[] = [];
   /** Made by this run, and not yet given up. */
   readonly #made = new Map<string, Region>();
-  readonly #givenUp = new Set<string>();
+  /** Given up already, or held before this run. A rollback leaves these alone. */
+  readonly #known = new Set<string>();
   /** Where a create may have succeeded without our learning its id. */
   #uncertain: Region | undefined;
 
@@ -70,11 +71,32 @@ export class Ledger {
     this.changed = true;
   }
 
+  async shrink(region: Region, id: string, count: number): Promise<void> {
+    try {
+      if (!this.isDry) await region.resize(id, count);
+      this.changed = true;
+    } catch (error) {
+      if (!(error instanceof Ec2Error)) throw error;
+      this.leftovers.push(`all of ${id}, of which ${count} are wanted (${error.message})`);
+    }
+  }
+
+  /** Names reservations that no rollback may cancel. */
+  spare(ids: readonly string[]): void {
+    for (const id of ids) this.#known.add(id);
+  }
+
+  /** From here on, what this run has made stays whatever happens, since what it replaces is about to be released. */
+  commit(): void {
+    this.signal.throwIfAborted();
+    this.#made.clear();
+  }
+
   /** Tries every one, whatever becomes of the others. */
   async cancel(region: Region, ids: readonly string[]): Promise<void> {
     for (const id of ids) {
       const isNew = this.#made.delete(id);
-      this.#givenUp.add(id);
+      this.#known.add(id);
       try {
         if (!this.isDry && !(await cancelOne(region, id, isNew))) continue;
         this.changed = true;
@@ -102,7 +124,7 @@ export class Ledger {
   async #cancelUnrecorded(region: Region): Promise<void> {
     try {
       for (let tries = 1; tries <= TRIES_WHILE_LAGGING; tries++) {
-        const strays = (await region.owned()).map(({ id }) => id).filter((id) => !this.#givenUp.has(id));
+        const strays = (await region.owned()).map(({ id }) => id).filter((id) => !this.#known.has(id));
         if (strays.length > 0) return await this.cancel(region, strays);
         if (tries < TRIES_WHILE_LAGGING) await pause(tries);
       }

@@ -2,7 +2,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { defineOperation, fail, sh, type Reader } from 'playbook-runner';
 import type { Settings } from './arguments.ts';
-import { CORDONED, NO_VERSION, reasonFor, sortedByName, type Row } from './rows.ts';
+import { CONTROL_PLANE, rowOf, type NodeObject, type PodObject } from './objects.ts';
+import { reasonFor, sortedByName, type Row } from './rows.ts';
 import { compareVersions, parseVersion } from './versions.ts';
 
 export interface QueryFailure {
@@ -16,15 +17,6 @@ export interface QueryFailure {
 type Client = Pick<Settings, 'kubectl' | 'kubeconfig' | 'request_timeout'>;
 
 export type Answer = readonly Row[] | QueryFailure;
-
-interface NodeObject {
-  readonly metadata: { readonly name: string };
-  readonly spec?: { readonly unschedulable?: boolean };
-  readonly status?: {
-    readonly nodeInfo?: { readonly kubeletVersion?: string };
-    readonly conditions?: readonly { readonly type: string; readonly status: string }[];
-  };
-}
 
 const PAUSE_MS = 2000;
 const CANNOT_RUN = [126, 127];
@@ -87,33 +79,28 @@ async function askUntil(
   }
 }
 
-async function ask({ kubectl, kubeconfig, request_timeout }: Client, host: Reader): Promise<Answer> {
-  const options = [`--request-timeout=${request_timeout}s`, kubeconfig ? `--kubeconfig=${kubeconfig}` : undefined];
+async function ask(client: Client, host: Reader): Promise<Answer> {
+  const nodes = await list<NodeObject>(['nodes'], client, host);
+  if ('problem' in nodes) return nodes;
+  if (nodes.length === 0) return { problem: 'the cluster has no nodes', rc: 0, stderr: '', isFinal: false };
+  const pods = await list<PodObject>(['pods', '--namespace=kube-system', `--selector=${CONTROL_PLANE}`], client, host);
+  return 'problem' in pods ? pods : sortedByName(nodes.map((node) => rowOf(node, pods)));
+}
+
+async function list<Item>(what: readonly string[], client: Client, host: Reader): Promise<Item[] | QueryFailure> {
+  const { kubectl, kubeconfig, request_timeout: seconds } = client;
+  const get = sh`${kubectl} get ${what} -o json ${kubeconfig ? `--kubeconfig=${kubeconfig}` : undefined}`;
+  // In a pod, `--request-timeout` would keep kubectl from using the service account.
+  const command = sh`if [ "$KUBERNETES_SERVICE_HOST" ]; then timeout ${seconds} ${get}; else ${get} ${`--request-timeout=${seconds}s`}; fi`;
   const reads = ['package:kube*', 'service:kubelet', 'file:/etc/kubernetes/*', `file:${kubectl}`, `file:${kubeconfig}`];
-  const { rc, stdout, stderr } = await host.query(sh`${kubectl} get nodes -o json ${options}`, { ok: 'any', reads });
+  const { rc, stdout, stderr } = await host.query(command, { ok: 'any', reads });
   const failure = (problem: string, isFinal = false): QueryFailure => ({ problem, rc, stderr, isFinal });
   if (CANNOT_RUN.includes(rc)) return failure(`${kubectl} cannot be run on ${host.name}: ${stderr.trim()}`, true);
   // A kubectl that fails can still print a well-formed, empty list.
   if (rc !== 0) return failure(`kubectl exited with ${rc}: ${stderr.trim()}`, REFUSED.test(stderr));
-  const rows = readNodes(stdout);
-  if (!rows) return failure('kubectl did not print a list of nodes in JSON');
-  return rows.length > 0 ? sortedByName(rows) : failure('the cluster has no nodes');
-}
-
-function readNodes(json: string): Row[] | undefined {
   try {
-    return (JSON.parse(json) as { items: NodeObject[] }).items.map(rowOf);
+    return [...(JSON.parse(stdout) as { items: Item[] }).items];
   } catch {
-    return undefined;
+    return failure(`kubectl did not print a list of ${what[0]} in JSON`);
   }
-}
-
-function rowOf({ metadata, spec, status }: NodeObject): Row {
-  const isReady = status?.conditions?.some((condition) => condition.type === 'Ready' && condition.status === 'True');
-  return {
-    // A row has three fields, whatever a node says of itself.
-    version: status?.nodeInfo?.kubeletVersion?.match(/\S+/)?.[0] ?? NO_VERSION,
-    name: metadata.name,
-    status: [isReady ? 'Ready' : 'NotReady', ...(spec?.unschedulable ? [CORDONED] : [])].join(','),
-  };
 }

@@ -48,7 +48,7 @@ export function isLeftOver(list: NodeList, target: Version, path: string): boole
   if (names.length === 0) return true;
   return fail(
     `${path} belongs to an upgrade to ${list.target.text}, not ${target.text}, with nodes pending: ${names.join(', ')}. ` +
-      'Finish that one, or plan with "force" to start again',
+      'Finish that one, or start again with "force", which the role kube_upgrade calls kube_upgrade_force',
   );
 }
 

@@ -3,7 +3,10 @@ import { fail } from 'playbook-runner';
 import { compareVersions, parseVersion, type Version } from './versions.ts';
 
 export interface Row {
+  /** That of the node's oldest part: its kubelet, or one of its control plane's pods. */
   readonly version: string;
+  /** That of its newest part. The file does not keep it. */
+  readonly newest?: string | undefined;
   readonly name: string;
   /** Words joined by commas, as `kubectl get nodes` prints them. */
   readonly status: string;
@@ -38,10 +41,11 @@ export function sortedByName(rows: readonly Row[]): Row[] {
 
 /** kubeadm neither goes back nor skips a minor version. */
 export function requireOneStep(rows: readonly Row[], target: Version): void {
-  const faults = rows.flatMap(({ name, version: text }) => {
+  const faults = rows.flatMap(({ name, version: text, newest = text }) => {
     const version = parseVersion(text);
     if (!version) return [];
-    if (compareVersions(version, target) > 0) return [`${name} is at ${text}, above the target`];
+    if (compareVersions(parseVersion(newest) ?? version, target) > 0)
+      return [`${name} is at ${newest}, above the target`];
     const isNear = version.major === target.major && version.minor >= target.minor - 1;
     return isNear ? [] : [`${name} is at ${text}, more than one minor version below the target`];
   });

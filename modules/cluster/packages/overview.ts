@@ -61,6 +61,7 @@ export async function takeOverview(cluster: Cluster<PackagesArgs>): Promise<Over
   if (settings.state !== 'finalized') return unpinned;
   for (const finding of findings.filter(hasSeveralVersions))
     warn(`${describeVersions(finding)}. It is left as written`);
+  requireAnswers(final, view);
   const associations = pinFamily(view.associations, family, findings);
   const families = new Set(final.map((node) => node.family));
   return {
@@ -68,6 +69,17 @@ export async function takeOverview(cluster: Cluster<PackagesArgs>): Promise<Over
     associations,
     finalized: await finalize(settings, { families, associations, findings }, cluster),
   };
+}
+
+/** A document that is written while all the nodes of some role are down would lose their versions. */
+function requireAnswers(final: readonly Node[], { associations, settings }: View): void {
+  const isSilent = (nodes: readonly Node[]): boolean => nodes.length > 0 && nodes.every(({ survey }) => !survey);
+  const refuse = (reason: string): never => fail(`${settings.dest} is left as it is, because ${reason}`);
+  if (isSilent(final)) refuse('no node is reachable');
+  for (const [name, association] of [...associations.values()].flatMap((own) => [...own])) {
+    const holders = final.filter((node) => appliesTo(node, name, association, settings));
+    if (isSilent(holders)) refuse(`no node with ${name} is reachable: ${holders.map((node) => node.name).join(', ')}`);
+  }
 }
 
 const PER_HOST = ['install', 'upgrade', 'remove', 'manage'];
@@ -96,7 +108,7 @@ function resolveAll(
     const families = [...new Set(nodes.filter((node) => node.survey && !node.isLeaving).map((node) => node.family))];
     fail(
       `The cluster has several OS families (${families.join(', ')}), so associations cannot be global. ` +
-        `Delta ${global.join(', ')} under a family's key, such as associations.${families.find(isFamily) ?? 'debian'}`,
+        `Move ${global.join(', ')} under a family's key, such as associations.${families.find(isFamily) ?? 'debian'}`,
     );
   }
   // The global section is written for the cluster's family, not for that of a node that is leaving.

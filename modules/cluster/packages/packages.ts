@@ -32,6 +32,7 @@ export default defineModule({
     cluster_os_family: 'That of the nodes that stay, or `multiple`.',
     associations: "Those of this host's family, resolved and pinned.",
     installed: 'A list of `{name, before, after}`; likewise `upgraded` and `removed`.',
+    unavailable: 'In check mode, the entries of each transaction of which the indexes lack one.',
     detected: 'By entry, then by version, the hosts that have it.',
     detection_skipped: 'Why versions could not be compared, or null.',
     finalized: 'With `state: finalized`, the document; `dest` is its path.',
@@ -118,14 +119,16 @@ function present(own: Own, settings: Settings, task: Task): Stage {
         read: (host) => inspectFile(host, BLACKLIST, { content: true }),
         plan: (now) => ({ changes: planBlacklist(now, cached, start) }),
       });
+      const unavailable: string[] = [];
+      const onUnavailable = (entries: readonly string[]): void => void unavailable.push(...entries);
       const finish = (deltas: readonly Delta[]): Plan => ({
         changes: [],
-        result: { changed: deltas.length > 0, ...listDeltas(deltas) },
+        result: { changed: deltas.length > 0, ...listDeltas(deltas), unavailable },
         next: isDue ? blacklist : undefined,
       });
       return {
         changes: [],
-        next: converge({ wanted, start, ...limits, warn: (message) => task.warn(message), finish }),
+        next: converge({ wanted, start, ...limits, warn: (message) => task.warn(message), onUnavailable, finish }),
       };
     },
   });

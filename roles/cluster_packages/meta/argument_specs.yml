@@ -30,7 +30,7 @@ argument_specs:
       cluster_packages_manage:
         type: list
         elements: str
-        description: The associations to install. The default is the mandatory ones, haproxy, keepalived and the runtime.
+        description: The associations to install. The default is the mandatory ones, haproxy, keepalived, the runtime and your own.
       cluster_packages_recommended_versions:
         type: dict
         default: {}
@@ -45,4 +45,10 @@ argument_specs:
         description: The file to write on the controller, relative to the playbook.
   finalize:
     short_description: Record the versions that the cluster runs.
+    options: *options
+  offered:
+    short_description: Fail unless the node's repositories offer what `main` would install. No package is changed.
+    options: *options
+  verify:
+    short_description: Fail if a package is missing, or its version differs from the pattern or among the nodes.
     options: *options

@@ -1,7 +1,7 @@
 - name: Write cluster_finalized.yaml
   packages:
     state: finalized
-    config: "{{ cluster_packages }}"
+    config: "{{ {'associations': cluster_packages_kubernetes} | combine(cluster_packages_section, recursive=true) }}"
     kubernetes_version: "{{ kubernetes_version | default(omit) }}"
     recommended_versions: "{{ cluster_packages_recommended_versions }}"
     cluster_hosts: "{{ groups[cluster_group] }}"

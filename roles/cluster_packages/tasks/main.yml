@@ -1,14 +1,5 @@
-- name: Install the packages
-  packages:
-    config: "{{ cluster_packages }}"
-    manage: "{{ cluster_packages_manage }}"
-    kubernetes_version: "{{ kubernetes_version | default(omit) }}"
-    recommended_versions: "{{ cluster_packages_recommended_versions }}"
-    cluster_hosts: "{{ groups[cluster_group] }}"
-    new_hosts: "{{ cluster_new_hosts }}"
-    removed_hosts: "{{ cluster_removed_hosts }}"
-    allow_downgrade: "{{ cluster_packages_allow_downgrade }}"
-  register: cluster_packages_result
+- name: Install
+  ansible.builtin.import_tasks: install.yml
 
 - name: Start the container runtime
   when:

@@ -11,5 +11,6 @@ kube_upgrade_drain_timeout: 600
 kube_upgrade_wait_timeout: 300
 kube_upgrade_disable_eviction: false
 kube_upgrade_pull_images: true
-kube_upgrade_image_repository: registry.k8s.io
+kube_upgrade_check_health: true
+kube_upgrade_backup: true
 kube_upgrade_apply_args: []

@@ -1,6 +1,6 @@
 argument_specs:
   plan:
-    short_description: Find the nodes that are still to be upgraded, and pull the new images there.
+    short_description: Check that the upgrade can be done, back up etcd, list the nodes to do, and give them the new kubeadm and images.
     description: Run it on all control-plane nodes and workers together.
     options: &options
       kubernetes_version:
@@ -61,8 +61,15 @@ argument_specs:
         description: Pull the new images before any node is drained.
       kube_upgrade_image_repository:
         type: str
-        default: registry.k8s.io
-        description: The registry to pull them from.
+        description: The registry to pull them from. The default is the cluster's own imageRepository.
+      kube_upgrade_check_health:
+        type: bool
+        default: true
+        description: Refuse to begin while the API server or a node is not ready.
+      kube_upgrade_backup:
+        type: bool
+        default: true
+        description: Save a snapshot of etcd on the first control-plane node before beginning.
       kube_upgrade_apply_args:
         type: list
         elements: str
@@ -73,5 +80,5 @@ argument_specs:
     description: "Run it with `serial: 1` and `any_errors_fatal`, on the control plane and then the workers."
     options: *options
   finish:
-    short_description: Delete the state file. This fails while any node is pending.
+    short_description: Verify the versions of the API server and the nodes, and delete the state file.
     options: *options

@@ -1,7 +1,10 @@
 # A run that continues starts this node over, so every step must be safe to repeat. That rules out handlers.
-- name: Find the package manager
-  ansible.builtin.setup:
-    gather_subset: ["!all", "!min", pkg_mgr]
+# The annotation tells a later run that the cordon is ours, even if that run has no state file.
+- name: Cordon the node
+  when: not kube_upgrade_plan.nodes[kube_node_name].was_cordoned
+  delegate_to: "{{ kube_upgrade_first }}"
+  ansible.builtin.command:
+    argv: "{{ kube_upgrade_patch_argv + [kube_upgrade_cordon | to_json] }}"
 
 - name: Drain the node
   delegate_to: "{{ kube_upgrade_first }}"
@@ -11,11 +14,6 @@
          + ['drain', kube_node_name, '--force', '--ignore-daemonsets', '--delete-emptydir-data', '--grace-period=60']
          + ['--timeout=' ~ kube_upgrade_drain_timeout ~ 's']
          + (['--disable-eviction'] if kube_upgrade_disable_eviction | bool else []) }}
-
-- name: Install the new kubeadm
-  ansible.builtin.include_tasks: install.yml
-  vars:
-    kube_upgrade_tools: [kubeadm]
 
 - name: Upgrade the control plane
   when: inventory_hostname == kube_upgrade_first
@@ -32,9 +30,10 @@
     public: true
 
 - name: Install the new kubelet
-  ansible.builtin.include_tasks: install.yml
+  ansible.builtin.include_role:
+    name: kube_packages
   vars:
-    kube_upgrade_tools: [kubelet, kubectl]
+    kube_packages: [kubelet, kubectl]
 
 - name: Restart the container runtime and the kubelet
   when: not ansible_check_mode
@@ -50,10 +49,9 @@
   when: not kube_upgrade_plan.nodes[kube_node_name].was_cordoned
   delegate_to: "{{ kube_upgrade_first }}"
   ansible.builtin.command:
-    argv: >-
-      {{ kube_upgrade_kubectl_argv + ['uncordon', kube_node_name, '--request-timeout=' ~ kube_upgrade_request_timeout ~ 's'] }}
-  register: kube_upgrade_uncordon
-  until: kube_upgrade_uncordon is succeeded
+    argv: "{{ kube_upgrade_patch_argv + [kube_upgrade_uncordon | to_json] }}"
+  register: kube_upgrade_uncordoned
+  until: kube_upgrade_uncordoned is succeeded
   retries: "{{ kube_upgrade_api_retries }}"
   delay: 2
 

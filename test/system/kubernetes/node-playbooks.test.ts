@@ -1,6 +1,5 @@
 // Preparing nodes, adding one and finalizing. The tests follow one cluster.
 import fs from 'node:fs';
-import { fileURLToPath } from 'node:url';
 import { beforeAll, expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { AuditStandIn } from '../support/audit-nodes.ts';
@@ -9,13 +8,18 @@ import { PackageNode } from '../support/package-nodes.ts';
 import { tiny, TinyRepository } from '../support/tiny-packages.ts';
 import { clusterProject, playArgs, runtime, writeInventory } from './stand-ins.ts';
 
-const EXAMPLE = fileURLToPath(new URL('../../../playbooks/cluster/inventory.yml', import.meta.url));
 const RULE = '-w /usr/bin/containerd -p rwxa -k docker';
 
-// The variables are the example's own. Only the addresses differ.
-const { vars } = parse(fs.readFileSync(EXAMPLE, 'utf8')).cluster;
+const vars = {
+  kubernetes_version: 'v1.34.3',
+  cluster_packages: { install: ['jq'] },
+  cluster_packages_recommended_versions: {
+    containerd: { 'v1.34': { debian: '2.2.*' } },
+    haproxy: { default: { debian: '2.*' } },
+  },
+};
 const repository = new TinyRepository([
-  ...['conntrack', 'iptables', 'curl', 'jq', 'docker-cli'].flatMap((name) => tiny(name, '99.0-1')),
+  ...['conntrack', 'iptables', 'curl', 'jq', 'docker-cli', 'agent'].flatMap((name) => tiny(name, '99.0-1')),
   ...tiny('haproxy', '2.90-1', '3.0-1'),
   ...['2.2.0-1', '2.2.1-1', '2.3.0-1'].map((version) => runtime('containerd', version)),
   runtime('docker-ce', '20.10-1', 'docker'),
@@ -62,7 +66,7 @@ test('prepare gives each node what its roles need', async () => {
 
 test('a new node gets the version that the others run, not the newest', async () => {
   writeInventory(project, { ...groups(), worker: { 'worker-1': worker.host } }, vars);
-  const add = ['add-node.yml', '-e', 'cluster_new_hosts=worker-1'] as const;
+  const add = ['prepare.yml', '-e', 'cluster_new_hosts=worker-1'] as const;
   const unnamed = await project.runner(playArgs('add-node.yml'));
   expect([unnamed.status === 0, unnamed.stdout + unnamed.stderr]).toEqual([
     false,
@@ -89,6 +93,40 @@ test('finalize only writes the file, which can be given back as it is', async ()
   expect(project.read('cluster_finalized.yaml')).toBe(before);
   expect(await changed('finalize.yml')).toEqual([]);
   expect(await changed('prepare.yml', '-e', JSON.stringify({ cluster_packages: parse(before) }))).toEqual([]);
+});
+
+test('a finalized file is used when it is given as extra variables', async () => {
+  project.write({
+    'other.yaml': project.read('cluster_finalized.yaml').replace('containerd=2.2.0-1', 'containerd=2.2.1-1'),
+  });
+  await play('prepare.yml', '-e', '@other.yaml');
+  expect((await worker.packages()).containerd).toBe('2.2.1-1');
+});
+
+test("an association of one's own is installed, and leaving it out of the list is an error", async () => {
+  const own = {
+    cluster_packages: { associations: { debian: { agent: { package_name: 'agent', groups: ['worker'] } } } },
+  };
+  const listed = JSON.stringify({ ...own, cluster_packages_manage: ['containerd'] });
+  expect((await project.runner(playArgs('prepare.yml', '-e', listed))).stdout).toContain(
+    'cluster_packages_manage lacks agent',
+  );
+  await play('prepare.yml', '-e', JSON.stringify(own));
+  expect([(await worker.packages()).agent, (await control.packages()).agent]).toEqual(['99.0-1', undefined]);
+});
+
+test.each([
+  ['every node', { ansible_port: 1 }, 'no node is reachable'],
+  [
+    'the only balancer',
+    { ansible_port: "{{ 1 if 'balancer' in group_names else 22 }}" },
+    'no node with haproxy is reachable',
+  ],
+])('with %s unreachable, finalizing fails and the file is kept', async (_, down, message) => {
+  const before = project.read('cluster_finalized.yaml');
+  const run = await project.runner(playArgs('finalize.yml', '-e', JSON.stringify(down)));
+  expect([run.status, run.stdout]).toEqual([2, expect.stringContaining(message)]);
+  expect(project.read('cluster_finalized.yaml')).toBe(before);
 });
 
 test("the cluster moves to another runtime's packages", async () => {

@@ -1,4 +1,4 @@
-// The upgrade playbook on lab hosts, with real SSH, sudo, apt, dnf, systemd, kubectl, API server and etcd.
+// How the upgrade playbook refuses, fails and continues. kubeadm is a stand-in here, so that it can fail on demand.
 import { once } from 'node:events';
 import fs from 'node:fs';
 import { beforeAll, describe, expect, test, vi } from 'vitest';
@@ -10,9 +10,10 @@ import { TinyRepository, writeTree } from '../support/tiny-packages.ts';
 import { clusterProject, FAILS, HANGS, kubernetesPackages, LOG, playArgs, runtime } from './stand-ins.ts';
 
 const STATE = '/etc/kubernetes/nodes-k8s-versions.txt';
-const PULL = 'config images pull --kubernetes-version=v1.34.3 --image-repository=registry.k8s.io';
+const PULL = 'config images pull --config=/dev/stdin';
 const VARS = {
   kubernetes_version: 'v1.34.3',
+  kube_upgrade_backup: false,
   cluster_packages_manage: ['containerd'],
   cluster_packages_recommended_versions: {
     containerd: { default: { debian: '1.7.*', rhel9: '1.7*' }, 'v1.34': { debian: '2.2.*', rhel9: '2.2*' } },
@@ -28,7 +29,13 @@ const toolsAt = (version: string) => ({
 });
 
 let cluster: KubeCluster;
-beforeAll(async () => void (cluster = await KubeCluster.start(CONTROLLER_ADDRESS)));
+beforeAll(async () => {
+  cluster = await KubeCluster.start(CONTROLLER_ADDRESS);
+  await cluster.request('POST', '/api/v1/namespaces/kube-system/configmaps', {
+    metadata: { name: 'kubeadm-config' },
+    data: { ClusterConfiguration: 'imageRepository: images.invalid' },
+  });
+});
 
 async function join({ host }: PackageNode, name: string, isControlPlane: boolean): Promise<void> {
   fs.copyFileSync(cluster.program, host.path('/usr/local/bin/kubectl'));
@@ -96,7 +103,7 @@ describe('three Debian nodes', () => {
   test('check mode predicts the packages and changes nothing', async () => {
     const before = await standing();
     const run = (await upgrade('--check')).succeeded();
-    expect(run.task('kube_upgrade : Install kubelet and kubectl', 'a').status).toBe('changed');
+    expect(run.task('kube_packages : Install kubelet and kubectl', 'a').status).toBe('changed');
     expect([await standing(), logs(), pending()]).toEqual([before, [[], [], []], undefined]);
     expect(await first.packages()).toEqual({ ...toolsAt('1.33.4'), containerd: '1.7.0-1' });
     expect(project.exists('cluster_finalized.yaml')).toBe(false);
@@ -105,6 +112,31 @@ describe('three Debian nodes', () => {
   test('it fails if a pending node has no host in the play', async () => {
     const run = await upgrade('--check', '--limit', 'a');
     expect([run.status, run.stdout]).toEqual([2, expect.stringContaining('no host in this play: cp-b, cp-z.')]);
+  });
+
+  test.each([
+    [
+      'a worker before the control plane',
+      'kube_upgrade_nodes=a.internal',
+      'add them to kube_upgrade_nodes: cp-b, cp-z',
+    ],
+    [
+      'a second control-plane node before the first',
+      'kube_upgrade_nodes=cp-b',
+      'add them to kube_upgrade_nodes: cp-z.',
+    ],
+    ['a version that no repository has', 'kubernetes_version=v1.34.9', 'kubeadm=1.34.9'],
+    [
+      'a runtime that no repository has',
+      '{"cluster_packages": {"install": ["containerd=9"]}}',
+      'do not offer all of containerd=9',
+    ],
+    ['an etcd that it cannot back up', 'kube_upgrade_backup=true', 'Back it up yourself'],
+  ])('%s is refused before any change', async (_, extra, message) => {
+    const before = await standing();
+    const run = await upgrade('-e', extra);
+    expect([run.status, run.stdout]).toEqual([2, expect.stringContaining(message)]);
+    expect([await standing(), logs(), pending()]).toEqual([before, [[], [], []], undefined]);
   });
 
   test('while etcd is stopped it fails, and leaves no state file', async () => {
@@ -120,13 +152,17 @@ describe('three Debian nodes', () => {
     writeTree(second.host.root, { [FAILS]: '' });
     expect((await upgrade()).status).toBe(2);
     expect(logs()).toEqual([
-      [`kubeadm 1.33.4 ${PULL}`, 'kubeadm 1.34.3 upgrade apply v1.34.3 --yes', 'kubelet 1.34.3'],
-      [`kubeadm 1.33.4 ${PULL}`, 'kubeadm 1.34.3 upgrade node'],
-      [`kubeadm 1.33.4 ${PULL}`],
+      [`kubeadm 1.34.3 ${PULL}`, 'kubeadm 1.34.3 upgrade apply v1.34.3 --yes', 'kubelet 1.34.3'],
+      [`kubeadm 1.34.3 ${PULL}`, 'kubeadm 1.34.3 upgrade node'],
+      [`kubeadm 1.34.3 ${PULL}`],
     ]);
     expect(await standing()).toEqual(['a.internal v1.33.4 cordoned', 'cp-b v1.33.4 cordoned', 'cp-z v1.34.3']);
     expect(pending()).toEqual(['v1.33.4 a.internal Ready,SchedulingDisabled', 'v1.33.4 cp-b Ready']);
     expect(project.exists('cluster_finalized.yaml')).toBe(false);
+    // Even with its progress discarded, the upgrade knows that this cordon is its own.
+    expect((await upgrade('-e', 'kube_upgrade_force=true')).status).toBe(2);
+    expect(pending()).toEqual(['v1.33.4 a.internal Ready,SchedulingDisabled', 'v1.33.4 cp-b Ready']);
+    logs();
     fs.rmSync(second.host.path(FAILS));
   });
 
@@ -143,7 +179,7 @@ describe('three Debian nodes', () => {
     expect(logs()).toEqual([
       [],
       [`kubeadm 1.34.3 ${PULL}`, 'kubeadm 1.34.3 upgrade node', 'kubelet 1.34.3'],
-      [`kubeadm 1.33.4 ${PULL}`, 'kubeadm 1.34.3 upgrade node'],
+      [`kubeadm 1.34.3 ${PULL}`, 'kubeadm 1.34.3 upgrade node'],
     ]);
     expect(pending()).toEqual(['v1.33.4 a.internal Ready,SchedulingDisabled']);
     fs.rmSync(worker.host.path(HANGS));
@@ -162,6 +198,7 @@ describe('three Debian nodes', () => {
     expect(await worker.host.sh('apt-mark showhold')).toBe('kubeadm\nkubectl\nkubelet\n');
     const { associations } = parse(project.read('cluster_finalized.yaml')).services.packages;
     expect(associations.debian.containerd.package_name).toBe('containerd=2.2.0-1');
+    expect(associations.debian.kubernetes.package_name).toContain('kubeadm=1.34.3-1.1');
   });
 
   test('a further run changes nothing', async () => {
@@ -200,7 +237,7 @@ describe('three Debian nodes', () => {
   });
 });
 
-test('a node with dnf goes up two minor versions, a run for each', async () => {
+test('a node with dnf goes up a minor version at a time, and the API server has to follow', async () => {
   const node = await PackageNode.dnf(
     new TinyRepository([...releases('1.32.9', '1.33.4', '1.34.3'), ...runtimes('containerd.io')]),
   );
@@ -210,7 +247,8 @@ test('a node with dnf goes up two minor versions, a run for each', async () => {
   const project = clusterProject({ control_plane: { only: node.host }, worker: { only: node.host } }, VARS);
   const upgrade = (version: string) => project.runner(playArgs('upgrade.yml', '-e', `kubernetes_version=${version}`));
   expect((await upgrade('1.34.3')).stdout).toContain('more than one minor version below');
-  (await upgrade('1.33.4')).succeeded();
+  // The API server of these tests is always 1.34.3.
+  expect((await upgrade('1.33.4')).stdout).toContain('The API server is still at v1.34.3');
   (await upgrade('1.34.3')).succeeded();
   expect(await standing()).toEqual(['only v1.34.3']);
   expect(await node.packages()).toEqual({ ...toolsAt('1.34.3'), 'containerd.io': '2.2.0-1' });

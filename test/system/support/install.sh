@@ -83,11 +83,12 @@ index_repository() {
   (cd "$1" && dpkg-scanpackages -m . >Packages.new 2>/dev/null && mv Packages.new Packages)
 }
 
-# Takes NAME or NAME=VERSION.
+# Takes NAME or NAME=VERSION. A second version of one package needs a folder of its own: FOLDER:NAME=VERSION.
 has_conda_package() {
-  local name=${1%%=*} version='[0-9]*'
+  local package=${1#*:} version='[0-9]*'
+  local name=${package%%=*}
   [[ $1 != *=* ]] || version=${1#*=}
-  compgen -G "$cache/conda/$name/conda-meta/$name-${version}[-.]*json" >/dev/null
+  compgen -G "$cache/conda/${1%%[:=]*}/conda-meta/$name-${version}[-.]*json" >/dev/null
 }
 
 install_conda_packages() {
@@ -96,8 +97,8 @@ install_conda_packages() {
   for package; do
     has_conda_package "$package" && continue
     echo "lab: installing $package from conda-forge"
-    rm -rf "$cache/conda/${package%%=*}"
-    micromamba create -q -y -p "$cache/conda/${package%%=*}" -c conda-forge "$package"
+    rm -rf "$cache/conda/${package%%[:=]*}"
+    micromamba create -q -y -p "$cache/conda/${package%%[:=]*}" -c conda-forge "${package#*:}"
   done
 }
 

@@ -289,42 +289,78 @@ describe('failing', () => {
 });
 
 describe('running again', () => {
-  test('what matches is kept, and a changed count replaces it all', async () => {
-    const ec2 = await FakeEc2.start();
-    const reservations = { ...BASE, masters: [entry('m5.xlarge', 3), entry('t3.large', 1)] };
-    const first = await reserve(ec2, { reservations });
-    expect(await reserve(ec2, { reservations })).toEqual({ ...first, changed: false });
-    const old = idsOf(ec2.held);
-    const replaced = await reserve(ec2, { reservations: { ...reservations, workers2: [entry('m5a.2xlarge', 4)] } });
-    expect(replaced.changed).toBe(true);
-    expect(replaced.cancelled_ids.toSorted()).toEqual(old);
-    expect(ec2.held.map(({ count }) => count)).toEqual([1, 3, 1, 3, 4]);
+  const workers = (count: number, type = 'm5a.2xlarge') => ({
+    reservations: { ...BASE, workers2: [entry(type, count)] },
+  });
+  const counts = (ec2: FakeEc2) => ec2.held.map(({ count }) => count);
+
+  test('what matches is kept, and a changed count reserves or releases only the difference', async () => {
+    const ec2 = await FakeEc2.start({ capacity: () => 7 });
+    const first = await reserve(ec2);
+    expect(await reserve(ec2)).toEqual({ ...first, changed: false });
+    expect(await reserve(ec2, workers(4))).toMatchObject({
+      changed: true,
+      cancelled_ids: [],
+      reservations: { workers2: { availability_zone: 'us-east-1a', reservation_ids: [id, id] } },
+    });
+    expect(counts(ec2)).toEqual([1, 3, 3, 2, 2]);
+    expect((await reserve(ec2, workers(4))).changed).toBe(false);
+    expect(await reserve(ec2, workers(1))).toMatchObject({ changed: true, cancelled_ids: [id] });
+    expect(counts(ec2)).toEqual([1, 3, 3, 1]);
   });
 
-  test.each<[string, (ec2: FakeEc2) => unknown, object]>([
-    ['distinct is now asked for', () => {}, { distinct: true }],
-    ['a group is gone', () => {}, { reservations: { az1: BASE.az1 } }],
-    ['one has expired', (ec2) => (ec2.held[0]!.state = 'expired'), {}],
-    ['one has no group', (ec2) => ec2.add({ tags: OURS }), {}],
+  test.each<[string, FakeOptions, object]>([
+    ['a mistyped type', { offers: (_, type) => type !== 'typo' }, workers(2, 'typo')],
+    ['more than there is room for', { capacity: () => 9 }, workers(20)],
+    ['a fatal error', { fault: failing(CREATE, 'UnauthorizedOperation', (nth) => nth > 4) }, workers(3)],
+    ['lost replies', { fault: failing(CREATE, 'drop', (nth) => nth > 4) }, workers(3)],
+  ])('after %s, all that was held is still held', async (_, options, request) => {
+    const ec2 = await FakeEc2.start(options);
+    await reserve(ec2);
+    const before = structuredClone(ec2.held);
+    expect((await reserve(ec2, { ...request })).failed).toBe(true);
+    expect(ec2.held).toEqual(before);
+  });
+
+  test('a group that has to move is released last, and its replacement stays even if that fails', async () => {
+    const capacity = (zone: string) => (zone.endsWith('a') ? 5 : 9);
+    const ec2 = await FakeEc2.start({ capacity, fault: failing(CANCEL, 'UnauthorizedOperation', (nth) => nth === 1) });
+    await reserve(ec2);
+    expect(await reserve(ec2, workers(4))).toMatchObject({ error: expect.stringContaining(ec2.held[3]!.id) });
+    expect(counts(ec2)).toEqual([1, 3, 3, 2, 4]);
+    expect(zonesOf(await reserve(ec2, workers(4))).workers2).toBe('b');
+    expect(counts(ec2)).toEqual([1, 3, 3, 4]);
+  });
+
+  test.each<[string, (ec2: FakeEc2) => unknown, object, number]>([
+    ['distinct is now asked for', () => {}, { distinct: true }, 3],
+    ['a group is gone', () => {}, { reservations: { az1: BASE.az1 } }, 3],
+    ['one has expired', (ec2) => (ec2.held[0]!.state = 'expired'), {}, 0],
+    ['one has no group', (ec2) => ec2.add({ tags: OURS, region: 'us-west-2' }), {}, 1],
     [
       'one lies in another region',
       (ec2) => Object.assign(ec2.held[0]!, { region: 'us-east-1', zone: 'us-east-1a' }),
       {},
+      1,
     ],
     [
       'a group lies in two zones',
       (ec2) => ec2.add({ ...Object.assign(ec2.held[1]!, { count: 2 }), id: 'cr-1', count: 1, zone: 'us-west-2b' }),
       {},
+      1,
     ],
-  ])('nothing is kept when %s', async (_, alter, args) => {
+  ])('only what no longer fits is cancelled when %s', async (_, alter, args, cancelled) => {
     const ec2 = await FakeEc2.start(TWO_REGIONS);
     await reserve(ec2, { regions: ['us-west-2'] });
     alter(ec2);
-    const old = idsOf(ec2.held);
-    expect((await reserve(ec2, { ...BOTH, ...args })).cancelled_ids.toSorted()).toEqual(old);
+    expect(await reserve(ec2, { ...BOTH, ...args })).toMatchObject({
+      region: 'us-west-2',
+      cancelled_ids: { length: cancelled },
+    });
+    expect((await reserve(ec2, { ...BOTH, ...args })).changed).toBe(false);
   });
 
-  test('with less than half the time left, the end is moved; if EC2 refuses, all is replaced', async () => {
+  test('with less than half the time left, the end is moved; if EC2 refuses, that one is replaced', async () => {
     const ec2 = await FakeEc2.start();
     const first = await reserve(ec2, { ttl: '4h' });
     expect((await reserve(ec2, { ttl: '7h' })).changed).toBe(false);
@@ -332,7 +368,7 @@ describe('running again', () => {
     expect(ec2.held.map(({ end }) => Math.round(secondsAhead(end) / 3600))).toEqual([9, 9, 9, 9]);
     expect(ec2.sent(MODIFY)[0]?.EndDateType).toBe('limited');
     ec2.held[0]!.state = 'pending';
-    expect(await reserve(ec2, { ttl: '1d' })).toMatchObject({ failed: false, cancelled_ids: { length: 4 } });
+    expect(await reserve(ec2, { ttl: '1d' })).toMatchObject({ failed: false, cancelled_ids: [id] });
   });
 
   test('absent cancels only ours, on every page and in every region', async () => {

@@ -1,0 +1,9 @@
+- name: Reload haproxy
+  ansible.builtin.service:
+    name: haproxy
+    state: reloaded
+
+- name: Reload keepalived
+  ansible.builtin.service:
+    name: keepalived
+    state: reloaded

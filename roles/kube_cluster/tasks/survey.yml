@@ -1,0 +1,19 @@
+- name: Gather facts
+  ansible.builtin.setup:
+    gather_subset: [network, hardware]
+
+- name: Look for kubeadm's files
+  ansible.builtin.stat:
+    path: "{{ item }}"
+    get_checksum: false
+  loop: [/etc/kubernetes/kubelet.conf, "{{ kube_unfinished }}"]
+  register: kube_files
+
+- name: Note the node's standing
+  ansible.builtin.set_fact:
+    kube_member:
+      host: "{{ inventory_hostname }}"
+      name: "{{ kube_node_name }}"
+      address: "{{ kube_node_address }}"
+      has_joined: "{{ kube_files.results[0].stat.exists and not kube_files.results[1].stat.exists }}"
+      is_unfinished: "{{ kube_files.results[0].stat.exists and kube_files.results[1].stat.exists }}"

@@ -1,0 +1,1 @@
+kube_etcd_backup_folder: /var/backups/etcd

@@ -1,0 +1,4 @@
+- name: Restart containerd
+  ansible.builtin.service:
+    name: containerd
+    state: restarted

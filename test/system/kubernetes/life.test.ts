@@ -1,0 +1,140 @@
+// One cluster from bare hosts through its life, with the real kubeadm, control plane, etcd, containerd, haproxy and keepalived.
+import { once } from 'node:events';
+import fs from 'node:fs';
+import { fileURLToPath } from 'node:url';
+import { beforeAll, expect, test, vi } from 'vitest';
+import { parse } from 'yaml';
+import { bootHost, type LabHost, type LabProject } from '../support/lab.ts';
+import { writeTree } from '../support/tiny-packages.ts';
+import { condaTool } from '../support/tools.ts';
+import { outputOf } from '../../support/process.ts';
+import { ETCD_TAG, serveImages, serveRepositories } from './real-parts.ts';
+import { clusterProject, playArgs, writeInventory } from './stand-ins.ts';
+
+vi.setConfig({ testTimeout: 600_000 });
+
+const EXAMPLE = fileURLToPath(new URL('../../../playbooks/cluster/inventory.yml', import.meta.url));
+const pulled: string[] = [];
+let first: LabHost, second: LabHost, worker: LabHost;
+let project: LabProject;
+let vars: object;
+
+const play = (...args: [string, ...string[]]) => project.runner(playArgs(...args));
+const changes = async (...args: [string, ...string[]]) =>
+  Object.values((await play(...args)).succeeded().recap).reduce((sum, { changed }) => sum + changed, 0);
+const kubectl = (command: string) => first.sh(`kubectl --kubeconfig=/etc/kubernetes/admin.conf ${command}`);
+const nodes = async () =>
+  (
+    await kubectl(
+      `get nodes -o jsonpath='{range .items[*]}{.metadata.name}:{.status.nodeInfo.kubeletVersion}{.spec.unschedulable} {end}'`,
+    )
+  ).trim();
+const inventory = (control_plane: Record<string, LabHost>) =>
+  writeInventory(
+    project,
+    { control_plane, worker: { w: worker }, balancer: { w: worker }, keepalived: { w: worker } },
+    vars,
+  );
+
+beforeAll(async () => {
+  const [repositories, registry] = await Promise.all([serveRepositories(), serveImages(pulled)]);
+  [first, second, worker] = [await bootHost(), await bootHost(), await bootHost()];
+  for (const host of [first, second, worker]) {
+    writeTree(host.root, {
+      '/etc/containerd/certs.d/images.invalid/hosts.toml': `server = "${registry}"\n`,
+      '/etc/dpkg/dpkg.cfg.d/fast': 'force-unsafe-io\n',
+    });
+    // containerd's overlays cannot lie on the overlay that is a lab host's root.
+    await host.sh('mkdir /var/lib/containerd && mount -t tmpfs tmpfs /var/lib/containerd');
+  }
+  vars = {
+    ...parse(fs.readFileSync(EXAMPLE, 'utf8')).cluster.vars,
+    kubernetes_version: 'v1.33.4',
+    kube_repository: `${repositories}/{{ kube_minor }}`,
+    kube_image_repository: 'images.invalid/own',
+    kube_balancer_address: `10.77.0.${150 + (Number(worker.address.split('.')[3]) % 100)}`,
+    kube_network_tasks: 'network.yml',
+    kube_cluster_configuration: { etcd: { local: { imageTag: ETCD_TAG } } },
+    // Lab hosts share the machine's kernel.
+    kube_node_kernel: 'write',
+    cluster_audit_enable: false,
+    kube_ignore_preflight_errors: ['SystemVerification', 'NumCPU', 'Swap', 'FileContent--proc-sys-net-ipv4-ip_forward'],
+    kube_upgrade_apply_args: ['--ignore-preflight-errors=SystemVerification'],
+  };
+  project = clusterProject({}, vars);
+  project.write({ 'network.yml': '- copy: { dest: /etc/network-plugin, content: "{{ kube_pod_subnet }}" }\n' });
+  inventory({ 'cp-1': first });
+}, 600_000);
+
+test('a plan for bare hosts reaches the end, and shows their packages and files', async () => {
+  const { status, stdout } = await project.runner(['plan', 'install.yml', '-i', 'inventory.yml']);
+  expect([status, stdout]).toEqual([3, expect.stringContaining('/etc/haproxy/haproxy.cfg')]);
+});
+
+test('install builds a cluster behind the shared address, and then changes nothing', async () => {
+  (await play('install.yml')).succeeded();
+  expect(await nodes()).toBe('cp-1:v1.33.4 w:v1.33.4');
+  expect(await kubectl('config view')).toContain('server: https://10.77.0.');
+  expect(
+    await worker.sh('cat /etc/network-plugin; echo; apt-mark showhold; ls /run/kubeadm-join.yaml 2>&1 || true'),
+  ).toMatch(/^10.244.0.0\/16\nkubeadm\nkubectl\nkubelet\n.*No such file/);
+  expect(project.read('cluster_finalized.yaml')).toContain('kubelet=1.33.4-1.1');
+  expect(await changes('install.yml')).toBe(0);
+});
+
+test('a new host at the top of the inventory joins the control plane, at no other version', async () => {
+  inventory({ 'cp-2': second, 'cp-1': first });
+  const add = ['add-node.yml', '-e', 'cluster_new_hosts=cp-2'] as const;
+  expect((await play('check.yml')).stdout).toContain('has not joined');
+  expect((await play(...add, '-e', 'kubernetes_version=v1.34.3')).stdout).toContain('The cluster runs v1.33.4');
+  (await play(...add)).succeeded();
+  expect(await nodes()).toBe('cp-1:v1.33.4 cp-2:v1.33.4 w:v1.33.4');
+  expect(await worker.sh('grep -c "^  server" /etc/haproxy/haproxy.cfg')).toBe('2\n');
+  expect(await changes('check.yml')).toBe(0);
+});
+
+test('that node can be removed again, and the only balancer cannot', async () => {
+  expect((await play('remove-node.yml', '-e', 'cluster_removed_hosts=w')).stdout).toContain('gone without this host');
+  (await play('remove-node.yml', '-e', 'cluster_removed_hosts=cp-2')).succeeded();
+  expect(await nodes()).toBe('cp-1:v1.33.4 w:v1.33.4');
+  await second.stop();
+  // With a second member that is gone, etcd would have no quorum for this.
+  await kubectl('create namespace still-here');
+  inventory({ 'cp-1': first });
+});
+
+test('the upgrade reaches the API server although its kubelet is already new, and survives a kill', async () => {
+  await first.sh(
+    `sed -i s/v1.33.4/v1.34.3/ /usr/lib/systemd/system/kubelet.service && systemctl daemon-reload && systemctl restart kubelet`,
+  );
+  await vi.waitFor(async () => expect(await nodes()).toBe('cp-1:v1.34.3 w:v1.33.4'), {
+    timeout: 200_000,
+    interval: 2000,
+  });
+  await vi.waitFor(() => kubectl('get --raw /readyz'), { timeout: 100_000, interval: 1000 });
+  pulled.length = 0;
+  const upgrade = ['upgrade.yml', '-e', 'kubernetes_version=v1.34.3'] as const;
+  const child = project.start(playArgs(...upgrade));
+  let output = '';
+  child.stdout.on('data', (chunk) => (output += chunk).split('Drain the node').length > 2 && child.kill('SIGKILL'));
+  expect(await once(child, 'exit'), output).toEqual([null, 'SIGKILL']);
+  expect(JSON.parse(await kubectl('get --raw /version')).gitVersion).toBe('v1.34.3');
+  const images = await first.sh(
+    `kubeadm config images list --kubernetes-version=v1.34.3 --image-repository=images.invalid/own`,
+  );
+  const wanted = images.match(/own\/(?!etcd).*/g)!;
+  expect(pulled.slice(0, 14)).toEqual(expect.arrayContaining(wanted));
+
+  (await play(...upgrade)).succeeded();
+  expect(await nodes()).toBe('cp-1:v1.34.3 w:v1.34.3');
+  expect(await worker.sh('ls /etc/apt/sources.list.d')).toBe('runner-kubernetes-v1.34.sources\n');
+  expect(await changes('check.yml', '-e', 'kubernetes_version=v1.34.3')).toBe(0);
+});
+
+test("etcd's own tool restores the snapshot that the upgrade took", async () => {
+  const folder = first.path('/var/backups/etcd');
+  const [snapshot, ...others] = fs.readdirSync(folder).map((name) => `${folder}/${name}`);
+  expect([others, fs.statSync(snapshot!).mode & 0o777]).toEqual([[], 0o600]);
+  await outputOf([condaTool('etcd', 'etcdctl'), 'snapshot', 'restore', snapshot!], { cwd: project.dir });
+  expect(project.read('default.etcd/member/snap/db')).toContain('still-here');
+});
