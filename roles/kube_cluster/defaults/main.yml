@@ -6,7 +6,6 @@ kube_image_repository: registry.k8s.io
 kube_cluster_configuration: {}
 kube_kubelet_configuration: {}
 kube_ignore_preflight_errors: []
-kube_network_tasks: ""
 kube_wait_timeout: 300
 kube_reset_unfinished: false
 kube_remove_unreachable: false

@@ -42,7 +42,6 @@ argument_specs:
         description: Checks of kubeadm's that only warn.
       kube_network_tasks:
         type: str
-        default: ""
         description: A file of tasks that installs the network plugin. It runs on every node.
       kube_wait_timeout:
         type: int

@@ -1,5 +1,5 @@
 - name: Set up the network
-  when: kube_network_tasks | length > 0
+  when: kube_network_tasks is defined
   block:
     - name: Install the network plugin
       ansible.builtin.include_tasks: "{{ [playbook_dir, kube_network_tasks] | path_join }}"

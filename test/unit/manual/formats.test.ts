@@ -40,7 +40,7 @@ test('needs.txt shows needs that the lab really meets', () => {
     [...text.matchAll(/^([^#\n]+): (.*)/gm)].flatMap(([, kind, names]) =>
       names!.split(' ').map((name) => `${kind} ${name}`),
     );
-  const met = ownFiles('test/system', 'needs.txt').map(readOwnFile).flatMap(needsIn);
+  const met = ownFiles('test', 'needs.txt').map(readOwnFile).flatMap(needsIn);
   expect(met).toEqual(expect.arrayContaining(needsIn(example('docs/testing.md', 'controller: '))));
 });
 
