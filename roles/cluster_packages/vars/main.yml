@@ -17,6 +17,7 @@ cluster_packages_kubernetes:
     kubernetes:
       package_name: [kubeadm, kubelet, kubectl]
       groups: [control-plane, worker]
+      cache_versions: false
   ubuntu26.04: *kubernetes
   rhel8: *kubernetes
   rhel9: *kubernetes

@@ -19,7 +19,9 @@ const vars = {
   },
 };
 const repository = new TinyRepository([
-  ...['conntrack', 'iptables', 'curl', 'jq', 'docker-cli', 'agent'].flatMap((name) => tiny(name, '99.0-1')),
+  // Debian's own conntrack has an epoch.
+  ...tiny('conntrack', '9:99.0-1'),
+  ...['iptables', 'curl', 'jq', 'docker-cli', 'agent'].flatMap((name) => tiny(name, '99.0-1')),
   ...tiny('haproxy', '2.90-1', '3.0-1'),
   ...['2.2.0-1', '2.2.1-1', '2.3.0-1'].map((version) => runtime('containerd', version)),
   runtime('docker-ce', '20.10-1', 'docker'),
@@ -49,7 +51,7 @@ test('prepare gives each node what its roles need', async () => {
   expect(project.exists('cluster_finalized.yaml')).toBe(false);
 
   await play('prepare.yml');
-  expect(await control.packages()).toMatchObject({ containerd: '2.2.0-1', conntrack: '99.0-1', jq: '99.0-1' });
+  expect(await control.packages()).toMatchObject({ containerd: '2.2.0-1', conntrack: '9:99.0-1', jq: '99.0-1' });
   expect(await balancer.packages()).toEqual({ haproxy: '2.90-1', curl: '99.0-1', jq: '99.0-1' });
   expect(await control.host.sh('systemctl is-active containerd && systemctl is-enabled containerd')).toBe(
     'active\nenabled\n',

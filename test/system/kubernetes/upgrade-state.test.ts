@@ -224,6 +224,38 @@ test('hosts that strike off at once lose none of the changes', async () => {
   expect(states(project)).toEqual({ list: HEAD + rows.at(-1) });
 });
 
+test("a node is as old as its control plane's oldest pod, and no pod may be above the target", async () => {
+  await cluster.setNodes({ 'cp-1': TARGET, 'w-1': TARGET });
+  const pods = '/api/v1/namespaces/kube-system/pods';
+  await cluster.request('POST', pods, {
+    metadata: { name: 'api', labels: { component: 'kube-apiserver' } },
+    spec: { nodeName: 'cp-1', containers: [{ name: 'api', image: `images.invalid:5000/kube-apiserver:${OLD}` }] },
+  });
+  await check(projectWith(), [
+    ['behind', task('list'), 'changed', { pending: ['cp-1'] }],
+    ['not done', task('list', { state: 'done', node: 'cp-1', wait_timeout: 1 }), 'failed', says(`Ready at ${OLD}`)],
+  ]);
+  await cluster.setNodes({ 'cp-1': 'v1.33.1' });
+  await check(projectWith(), [
+    ['ahead', task('list', { version: 'v1.33.2' }), 'failed', says(`${OLD}, above the target`)],
+  ]);
+  await cluster.request('DELETE', `${pods}/api?gracePeriodSeconds=0`);
+});
+
+test('in a pod, kubectl uses the service account', async () => {
+  await cluster.setNodes({ 'cp-1': OLD });
+  const { clusters } = JSON.parse(cluster.kubeconfigFor('admin'));
+  // The lab's /run is its own.
+  writeTree('/var/run/secrets/kubernetes.io/serviceaccount', {
+    token: 'admin-token',
+    'ca.crt': atob(clusters[0].cluster['certificate-authority-data']),
+  });
+  const { hostname, port } = new URL(cluster.url);
+  const environment = { KUBERNETES_SERVICE_HOST: hostname, KUBERNETES_SERVICE_PORT: port };
+  const step = task('list', { kubeconfig: undefined, query_timeout: 0 }, { environment });
+  await check(projectWith(), [['in a pod', step, 'changed', { pending: ['cp-1'] }]]);
+});
+
 test('a refusal or a missing kubectl is not tried again, and a cluster without nodes is no answer', async () => {
   await cluster.setNodes({});
   const project = projectWith({}, { 'stranger.conf': cluster.kubeconfigFor('stranger') });
@@ -256,7 +288,7 @@ test('while etcd is down nothing is written; once it is back, the plan succeeds'
   ]);
   await vi.waitUntil(() => project.exists('exits'), { timeout: 120_000 });
   await Promise.all([cluster.startServers(), run]);
-  expect(project.read('exits')).toMatch(/^(1\n)+0\n$/);
+  expect(project.read('exits')).toMatch(/^(1\n)+0\n0\n$/);
   expect(states(project)).toEqual({ empty: '', list: `${HEAD}${OLD} cp-1 Ready\n` });
 });
 
@@ -273,36 +305,4 @@ test('with the API server down, a valid file is enough', async () => {
     ['done', task('list', { state: 'done', node: 'w-2', wait_timeout: 1 }), 'failed', says('Cannot tell')],
   ]);
   expect(states(project)).toEqual({ list });
-});
-
-test("a node is as old as its control plane's oldest pod, and no pod may be above the target", async () => {
-  await cluster.setNodes({ 'cp-1': TARGET, 'w-1': TARGET });
-  const pods = '/api/v1/namespaces/kube-system/pods';
-  await cluster.request('POST', pods, {
-    metadata: { name: 'api', labels: { component: 'kube-apiserver' } },
-    spec: { nodeName: 'cp-1', containers: [{ name: 'api', image: `images.invalid:5000/kube-apiserver:${OLD}` }] },
-  });
-  await check(projectWith(), [
-    ['behind', task('list'), 'changed', { pending: ['cp-1'] }],
-    ['not done', task('list', { state: 'done', node: 'cp-1', wait_timeout: 1 }), 'failed', says(`Ready at ${OLD}`)],
-  ]);
-  await cluster.setNodes({ 'cp-1': 'v1.33.1' });
-  await check(projectWith(), [
-    ['ahead', task('list', { version: 'v1.33.2' }), 'failed', says(`${OLD}, above the target`)],
-  ]);
-  await cluster.request('DELETE', `${pods}/api?gracePeriodSeconds=0`);
-});
-
-test('in a pod, kubectl uses the service account', async () => {
-  await cluster.setNodes({ 'cp-1': OLD });
-  const { clusters } = JSON.parse(cluster.kubeconfigFor('admin'));
-  // The lab's /run is its own.
-  writeTree('/var/run/secrets/kubernetes.io/serviceaccount', {
-    token: 'admin-token',
-    'ca.crt': atob(clusters[0].cluster['certificate-authority-data']),
-  });
-  const { hostname, port } = new URL(cluster.url);
-  const environment = { KUBERNETES_SERVICE_HOST: hostname, KUBERNETES_SERVICE_PORT: port };
-  const step = task('list', { kubeconfig: undefined, query_timeout: 0 }, { environment });
-  await check(projectWith(), [['in a pod', step, 'changed', { pending: ['cp-1'] }]]);
 });
