@@ -1,5 +1,5 @@
 kube_node_name: "{{ inventory_hostname }}"
-kube_node_address: "{{ ansible_facts.default_ipv4.address }}"
+kube_node_address: "{{ ansible_facts.default_ipv4.address | default('') }}"
 kube_pod_subnet: 10.244.0.0/16
 kube_service_subnet: 10.96.0.0/12
 kube_image_repository: registry.k8s.io

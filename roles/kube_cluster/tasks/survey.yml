@@ -2,6 +2,12 @@
   ansible.builtin.setup:
     gather_subset: [network, hardware]
 
+- name: Check that the node has an address
+  ansible.builtin.assert:
+    that: kube_node_address | length > 0
+    fail_msg: This host has no default route. Set kube_node_address.
+    quiet: true
+
 - name: Look for kubeadm's files
   ansible.builtin.stat:
     path: "{{ item }}"

@@ -41,7 +41,7 @@ beforeAll(async () => {
   [first, second, worker] = [await bootHost(), await bootHost(), await bootHost()];
   for (const host of [first, second, worker]) {
     writeTree(host.root, {
-      '/etc/containerd/certs.d/images.invalid/hosts.toml': `server = "${registry}"\n`,
+      '/etc/containerd/certs.d/images.invalid/hosts.toml': `server = "${registry}"\n[host."${registry}"]\n`,
       '/etc/dpkg/dpkg.cfg.d/fast': 'force-unsafe-io\n',
     });
     // containerd's overlays cannot lie on the overlay that is a lab host's root.
