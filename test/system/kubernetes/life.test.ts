@@ -14,6 +14,7 @@ import { clusterProject, playArgs, writeInventory } from './stand-ins.ts';
 vi.setConfig({ testTimeout: 600_000 });
 
 const EXAMPLE = fileURLToPath(new URL('../../../playbooks/cluster/inventory.yml', import.meta.url));
+const NO_ELECTION = { extraArgs: [{ name: 'leader-elect', value: 'false' }] };
 const pulled: string[] = [];
 let first: LabHost, second: LabHost, worker: LabHost;
 let project: LabProject;
@@ -54,12 +55,18 @@ beforeAll(async () => {
     kube_image_repository: 'images.invalid/own',
     kube_balancer_address: `10.77.0.${150 + (Number(worker.address.split('.')[3]) % 100)}`,
     kube_network_tasks: 'network.yml',
-    kube_cluster_configuration: { etcd: { local: { imageTag: ETCD_TAG } } },
+    // The stand-in's static pods die with it, and would then wait to be elected again.
+    kube_cluster_configuration: {
+      etcd: { local: { imageTag: ETCD_TAG } },
+      scheduler: NO_ELECTION,
+      controllerManager: NO_ELECTION,
+    },
     // Lab hosts share the machine's kernel.
     kube_node_kernel: 'write',
     cluster_audit_enable: false,
     kube_ignore_preflight_errors: ['SystemVerification', 'NumCPU', 'Swap', 'FileContent--proc-sys-net-ipv4-ip_forward'],
-    kube_upgrade_apply_args: ['--ignore-preflight-errors=SystemVerification'],
+    // kubeadm gives its trial Job 15 s, which a busy machine may not manage.
+    kube_upgrade_apply_args: ['--ignore-preflight-errors=SystemVerification,CreateJob'],
   };
   project = clusterProject({}, vars);
   project.write({ 'network.yml': '- copy: { dest: /etc/network-plugin, content: "{{ kube_pod_subnet }}" }\n' });
@@ -114,10 +121,14 @@ test('the upgrade reaches the API server although its kubelet is already new, an
   await vi.waitFor(() => kubectl('get --raw /readyz'), { timeout: 100_000, interval: 1000 });
   pulled.length = 0;
   const upgrade = ['upgrade.yml', '-e', 'kubernetes_version=v1.34.3'] as const;
+  project.write({ 'ansible.cfg': '[defaults]\nlog_path = log\n' });
   const child = project.start(playArgs(...upgrade));
-  let output = '';
-  child.stdout.on('data', (chunk) => (output += chunk).split('Drain the node').length > 2 && child.kill('SIGKILL'));
-  expect(await once(child, 'exit'), output).toEqual([null, 'SIGKILL']);
+  const exit = once(child, 'exit');
+  const state = first.path('/etc/kubernetes/nodes-k8s-versions.txt');
+  const isHalfway = () => fs.existsSync(state) && !fs.readFileSync(state, 'utf8').includes('cp-1');
+  await vi.waitUntil(() => isHalfway() || child.exitCode !== null, { timeout: 500_000, interval: 100 });
+  child.kill('SIGKILL');
+  expect(await exit, project.read('log').slice(-5000)).toEqual([null, 'SIGKILL']);
   expect(JSON.parse(await kubectl('get --raw /version')).gitVersion).toBe('v1.34.3');
   const images = await first.sh(
     `kubeadm config images list --kubernetes-version=v1.34.3 --image-repository=images.invalid/own`,
