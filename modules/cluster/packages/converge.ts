@@ -18,7 +18,7 @@ export interface Convergence {
   readonly lockTimeout: number;
   readonly warn: (message: string) => void;
   /** Told of the entries of a transaction that a preview cannot find in the indexes. */
-  readonly onUnavailable: (entries: readonly string[]) => void;
+  readonly onUnavailable?: (entries: readonly string[]) => void;
   /** The rest of the task, given what has changed or, in a preview, would. */
   readonly finish: (deltas: readonly Delta[], isPreview: boolean) => Plan;
 }
@@ -153,7 +153,7 @@ function checked(progress: Progress, { entries }: Transaction, simulation: Simul
   warn(
     `Check mode refreshes no indexes, and assumes that fresh ones would offer: ${entries.map(({ text }) => text).join(', ')}`,
   );
-  progress.onUnavailable(entries.map(({ text }) => text));
+  progress.onUnavailable?.(entries.map(({ text }) => text));
   return assumed(entries.map(({ name, version = '*' }) => ({ name, arch: '', before: null, after: version })));
 }
 
