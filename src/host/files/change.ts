@@ -39,7 +39,22 @@ export function makeFolders(place: RemoteFile, folders: readonly string[], wante
   const adjustments = adjustmentsFor(presentWhenMade(place, 'directory'), wanted, place.fileSystem);
   // The innermost first, in case the new mode shuts us out.
   const operands = folders.map(operand).reverse();
-  return [sh`mkdir -p ${operands}`, ...adjustCommands(adjustments, operands, place.fileSystem.account)];
+  const making = dropsSetgid(place)
+    ? operands
+        .toReversed()
+        .map((name, index) => keepingSetgid(sh`mkdir -p ${name}`, name, operand(posix.dirname(folders[index]!))))
+    : [sh`mkdir -p ${operands}`];
+  return [...making, ...adjustCommands(adjustments, operands, place.fileSystem.account)];
+}
+
+/** The `mkdir` of uutils 0.0.30 clears the setgid bit that a new folder inherits, so what is made in it gets another group. */
+export function dropsSetgid({ parent, fileSystem }: RemoteFile): boolean {
+  return parent.setgid && fileSystem.account.tools === 'uutils';
+}
+
+/** Runs `making`, and gives the folder that it makes the setgid bit of its parent. */
+export function keepingSetgid(making: Script, folder: Script, parent: Script): Script {
+  return sh`${making} && { [ -g ${folder} ] || [ ! -g ${parent} ] || chmod g+s ${folder}; }`;
 }
 
 /** Makes a link, replacing what is there in one step. */

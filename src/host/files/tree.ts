@@ -6,7 +6,7 @@ import type { Account, Host } from '../host.ts';
 import { sh, type Script } from '../script.ts';
 import { tarStream, type Member } from './archive.ts';
 import { adjustCommands, adjustmentsFor, type Adjustment, type Present } from './attributes.ts';
-import { modeWhenWritten, presentWhenMade } from './change.ts';
+import { dropsSetgid, keepingSetgid, modeWhenWritten, presentWhenMade } from './change.ts';
 import type { Content, Printed } from './content.ts';
 import { lockFolder, requireUnchanged } from './guard.ts';
 import type { RemoteFile, FileSystemInfo } from './inspect.ts';
@@ -68,9 +68,11 @@ export async function deliver(host: Host, folder: string, arrivals: readonly Tre
         (line) => sh`mv -f ${line.map(staged)} ${operand(`${folder}/${below === '.' ? '' : `${below}/`}`)}`,
       ),
     );
+  const inheriting: typeof keepingSetgid = dropsSetgid(arrivals[0]!.before) ? keepingSetgid : (making) => making;
   const steps = [
     claimTemporary(host, operand(folder)),
-    sh`(umask 077; mkdir "$temporary") && mkdir ${staged('')}`,
+    inheriting(sh`(umask 077; mkdir "$temporary")`, sh`"$temporary"`, operand(folder)),
+    inheriting(sh`mkdir ${staged('')}`, staged(''), sh`"$temporary"`),
     // A stream that is cut between two members looks complete to tar, hence the last one.
     sh`tar -xopmf - -C "$temporary" && [ -e "$temporary"/${LAST_MEMBER} ]`,
     ...copyOnHost(files, staged),

@@ -44,6 +44,7 @@ describe.each(['no-python', 'busybox'] as const)('on %s', (image) => {
       - copy: { src: tree/, dest: /srv/t/tree }
       - copy: { src: tree/, dest: /srv/t/shared, owner: deploy, directory_mode: '0750' }
       - template: { src: tree/one, dest: /srv/t/shared/rendered }
+      - file: { path: /srv/t/shared/a/b, state: directory }
       - file: { path: /srv/t/deep, recurse: true, follow: false, owner: '1234' }
       - unarchive: { src: tree.zip, dest: /srv/t/zip, owner: deploy }
       - unarchive: { src: tree.tgz, dest: /srv/t/tar, group: deploy, extra_opts: [--strip-components=1] }
@@ -65,6 +66,7 @@ describe.each(['no-python', 'busybox'] as const)('on %s', (image) => {
       'shared/sub 1000:9 750',
       'shared/sub/twö 1000:9 644',
       'shared/rendered 0:9 644',
+      'shared/a/b 0:9 2755',
       'deep/er/file 1234:8 644',
       'deep/link 1234:0 777',
       '/etc/passwd 0:0 644',
