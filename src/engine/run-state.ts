@@ -33,6 +33,7 @@ export type HostFilter = (hosts: readonly string[]) => string[];
 export interface CallbackHooks {
   playStarted(started: StartedPlay, signal: AbortSignal): Promise<void>;
   taskStarted(signal: AbortSignal): Promise<void>;
+  ask(request: Dict): Promise<Value>;
 }
 
 export interface RunOptions {

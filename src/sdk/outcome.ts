@@ -23,6 +23,8 @@ export interface Outcome {
   readonly diff?: ((asked: boolean) => Returnable) | undefined;
   /** Check mode skipped work that a real run would do, and cannot tell its effect. */
   readonly unpredicted?: boolean | undefined;
+  /** @internal An action plugin has asked that its result be treated as under `no_log`. */
+  readonly hidden?: boolean | undefined;
   /** Printed even without `-v`: only the fields above, or the whole result with `changed` and the loop's item. */
   readonly show?: 'fields' | 'result' | undefined;
 }

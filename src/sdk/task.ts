@@ -1,7 +1,7 @@
 // What a module may know and ask of the run around it.
 import type { Host, Reader } from '../host/host.ts';
 import type { RecordAndApply } from '../operations/change.ts';
-import type { Dict } from '../values/value.ts';
+import type { Dict, Value } from '../values/value.ts';
 import type { Expression } from './args/arg.ts';
 import type { Data, Fields } from './data.ts';
 import type { Outcome } from './outcome.ts';
@@ -99,6 +99,10 @@ export interface TaskInternals {
   keywords(): Dict;
   /** The task's host as the login user, whatever `become` says. */
   loginHost(): Host;
+  /** Adds the short secrets that `work` comes across to those of the task. */
+  collecting<T>(work: () => T): T;
+  /** The answer of the process of the callbacks in Python, if the run has one. */
+  askCallbacks(request: Dict): Promise<Value> | undefined;
 }
 
 export type Answer<T> = { readonly value: T } | { readonly unreachable: string };

@@ -51,6 +51,7 @@ export class PythonCallbacks {
   /** Lets the run go on, but not end well. */
   private fault: RunnerError | undefined;
   private isReported = false;
+  private readonly answers: Dict[] = [];
 
   constructor(private readonly options: CallbackOptions) {
     const { settings, paths, wanted, colour } = options;
@@ -82,6 +83,15 @@ export class PythonCallbacks {
 
   send(event: Dict): void {
     this.process.send(event);
+  }
+
+  /** Sends an event that has an answer, which comes once the plugins have had the events before it. */
+  async ask(request: Dict): Promise<Value> {
+    this.send(request);
+    const answer = await new Promise<Dict | undefined>((resolve) => this.inTurn(() => resolve(this.answers.shift())));
+    if (!answer) throw this.crashError() ?? new CallbackError(`${this.subject} has ended`);
+    if (answer.has('error')) throw new CallbackError(textOf(answer, 'error'));
+    return answer.get('result') ?? null;
   }
 
   caughtUp(): Promise<void> {
@@ -150,6 +160,7 @@ export class PythonCallbacks {
     const subject = `the callback "${textOf(message, 'plugin')}"`;
     const hint = message.has('place') ? `It was raised at ${textOf(message, 'place')}. ${WITHOUT}` : WITHOUT;
     if (what === 'out' || what === 'error') this.options.print(textOf(message, 'text'), what);
+    else if (what === 'answer') this.answers.push(message);
     else if (what === 'loaded') this.steering = message.get('steering') as Value[];
     else if (what === 'changes') for (const change of message.get('changes') as Dict[]) this.follow(change, subject);
     else if (what === 'unloadable')

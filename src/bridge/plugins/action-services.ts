@@ -47,6 +47,9 @@ export class ActionServices {
     action: (request) => this.native(textOf(request, 'name'), request.get('args') as Dict),
     module: (request) => this.module(request),
     register: (request) => Promise.resolve(this.register(request)),
+    ara: async (request) =>
+      this.invocation.task.internals.askCallbacks(Dict.of({ event: 'ara', call: request.get('call') })) ??
+      fail('the run has no callbacks in Python, so ARA is not recording it'),
   };
 
   constructor(

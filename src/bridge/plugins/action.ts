@@ -9,6 +9,7 @@ import { toOutcome } from '../../sdk/answer.ts';
 import type { Outcome } from '../../sdk/module.ts';
 import type { Task } from '../../sdk/task.ts';
 import { builtinName } from '../../text/plugin-name.ts';
+import { truthy } from '../../values/compare.ts';
 import { toText } from '../../values/print.ts';
 import { Dict, type Value } from '../../values/value.ts';
 import type { Invocation } from '../modules/runner.ts';
@@ -67,7 +68,7 @@ export async function runAction(
       socket.write(
         serve
           ? await serve(message).then(write, (error: unknown) => pythonCall.errorReply(error))
-          : await task.rendering(() => pythonCall.reply(message)),
+          : await task.rendering(() => task.internals.collecting(() => pythonCall.reply(message))),
       );
     }
     throw pythonCall.crashError(printed());
@@ -84,7 +85,7 @@ export async function runAction(
 
 function finish(result: Value, { subject }: Caller, { effects }: ActionServices, task: Task): Outcome {
   if (!(result instanceof Dict)) throw new RunnerError('plugin-failed', `${subject} did not return a dictionary`);
-  const outcome = toOutcome(result, task);
+  const outcome = { ...toOutcome(result, task), hidden: truthy(result.get('_ansible_no_log') ?? false) };
   return effects.length > 0 ? { ...outcome, effects: [...effects, ...(outcome.effects ?? [])] } : outcome;
 }
 

@@ -4,7 +4,7 @@ import { Unreachable } from '../../host/failure.ts';
 import { iterate } from '../../values/compare.ts';
 import { UNDEFINED_VARIABLE } from '../../values/markers.ts';
 import { toText } from '../../values/print.ts';
-import type { Secrets } from '../../values/secrets.ts';
+import { mapScalars, Secret, type Secrets } from '../../values/secrets.ts';
 import { Dict, DictView, type Value } from '../../values/value.ts';
 import { parseYaml } from '../../values/yaml/load.ts';
 import { Codec } from './codec.ts';
@@ -80,7 +80,12 @@ export class PythonCall {
   private maskVault(text: string): void {
     const data = resultOrError(() => parseYaml({ path: 'a vault', text, secret: true }));
     this.secrets.addVaulted(text);
-    if (data instanceof Dict || Array.isArray(data)) this.secrets.addVaulted(data);
+    if (!(data instanceof Dict || Array.isArray(data))) return;
+    this.secrets.addVaulted(data);
+    // Fractions and dates are no texts, and count as secrets of the task once they are opened.
+    mapScalars(data, (scalar) =>
+      typeof scalar === 'string' || typeof scalar === 'bigint' ? scalar : new Secret(scalar).open(),
+    );
   }
 
   private answer(question: Dict): Value {

@@ -111,6 +111,8 @@ export interface StoredOutcome {
   readonly unjudged?: { readonly changed: boolean; readonly failed: boolean } | undefined;
   /** The secrets in it that are masked everywhere, and those that are followed from task to task. */
   readonly secrets?: readonly [everywhere: readonly string[], followed: readonly string[]] | undefined;
+  /** The result itself asked to be hidden. */
+  readonly hidden?: true | undefined;
 }
 
 /** Why a host cannot go on, and what to do instead. */

@@ -32,14 +32,14 @@ export function storeOutcome(step: Step, result: Result): StoredOutcome {
   const fields = { dict: keys.flatMap((key) => [store(key), storeField(result.fields.get(key) ?? null)]) };
   const effects = result.effects?.length ? storeField(toValue(result.effects)) : undefined;
   const secrets = found.some(({ size }) => size > 0) ? ([[...found[0]], [...found[1]]] as const) : undefined;
-  return { fields, effects, unjudged: result.unjudged, secrets };
+  return { fields, effects, unjudged: result.unjudged, secrets, hidden: result.hidden || undefined };
 }
 
 /** The result as it was. Its effects are yet to be carried out. */
 export function restoreResult({ name, outcome }: StepRecord): Result {
   const fields = asDict(restore(outcome!.fields, `the task "${name}"`));
   const problem = { code: 'failed', message: 'it failed in the run that is being resumed' };
-  const result = { fields, hasPrivateDiff: fields.has('diff'), replayed: true };
+  const result = { fields, hasPrivateDiff: fields.has('diff'), replayed: true, hidden: outcome!.hidden };
   return has(result, 'failed') ? { ...result, problem } : result;
 }
 

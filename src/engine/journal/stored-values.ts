@@ -4,6 +4,7 @@ import { Bytes } from '../../template/python/objects.ts';
 import { Moment, parseTimestamp } from '../../values/dates.ts';
 import { TimeDelta } from '../../values/duration.ts';
 import { Encrypted, Template } from '../../values/markers.ts';
+import { toText } from '../../values/print.ts';
 import { Dict, tuple, Tuple, type Value } from '../../values/value.ts';
 import { START_OVER } from './hints.ts';
 
@@ -26,9 +27,10 @@ interface Tagged {
 
 const WITHHELD = 'withheld';
 
-/** `seeText` is shown every text that is stored. */
+/** `seeText` is shown every text that is stored, and how each number and date is printed. */
 export function store(value: Value, seeText?: (text: string) => void): Stored {
   if (typeof value === 'string') seeText?.(value);
+  else if (typeof value === 'bigint' || typeof value === 'number' || value instanceof Moment) seeText?.(toText(value));
   if (value === null || typeof value === 'string' || typeof value === 'boolean') return value;
   if (typeof value === 'bigint') return Number.isSafeInteger(Number(value)) ? Number(value) : { int: String(value) };
   if (typeof value === 'number') return { float: Object.is(value, -0) ? '-0' : String(value) };

@@ -42,8 +42,12 @@ export async function applyEffect(
     case 'facts': {
       const facts = withoutConnectionVariables(toDict(effect.facts), run);
       fields.set('ansible_facts', facts);
+      // Runner's own modules report what the host has. Others, such as `load_vars`, may pass on what was decrypted.
+      const { runs } = step.task;
+      const kept =
+        typeof runs === 'object' && runs.origin === 'builtin' ? facts : asDict(step.withSecretsMarked(facts));
       for (const recipient of recipients)
-        keepFirst(`facts ${recipient}`, await variables.addFacts(recipient, facts, step.run.options.killSignal));
+        keepFirst(`facts ${recipient}`, await variables.addFacts(recipient, kept, step.run.options.killSignal));
       return;
     }
     case 'variables': {

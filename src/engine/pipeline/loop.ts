@@ -48,7 +48,7 @@ async function settled(step: Step, work: () => Result | Promise<Result>, isWhole
   const mayExcuse = has(result, 'failed') || (!isWholeTask && isSince(step, '2.21'));
   await step.renderAhead(mayExcuse ? FAILURE_KEYWORDS : RESULT_KEYWORDS);
   const ignoreErrors = mayExcuse && !isRefused(result) && orElse(false, () => step.keywords.flag('ignore_errors'));
-  return Object.assign(result, { hidden: step.hidden, ignoreErrors });
+  return Object.assign(result, { hidden: result.hidden === true || step.hidden, ignoreErrors });
 }
 
 async function runLoop(step: Step, loop: Loop, work: ItemWork): Promise<Result> {

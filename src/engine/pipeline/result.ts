@@ -94,14 +94,14 @@ export function skipped(falseCondition: Value): Result {
 }
 
 export function fromOutcome(
-  { result, show, differences, resources, unpredicted }: Outcome,
+  { result, show, differences, resources, unpredicted, hidden }: Outcome,
   withDiffs: boolean,
 ): Result {
   const fields = toDict(result);
   const shown =
     show === 'fields' ? fields.keys().filter((key) => key !== 'failed' && key !== 'changed') : show && 'all';
   const diffs = withDiffs ? differences?.map(toDiff) : undefined;
-  return { fields: completed(fields), show: shown, diffs, resources, unpredicted };
+  return { fields: completed(fields), show: shown, diffs, resources, unpredicted, hidden };
 }
 
 /** Adds the field `diff`, if the module gives one. */

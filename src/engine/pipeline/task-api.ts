@@ -128,6 +128,8 @@ function internalsOf(call: CheckedCall): TaskInternals {
     searchPath,
     variables: () => step.templar().view(),
     loginHost: () => step.run.options.connections.host(targetOf(step, { ...call, unprivileged: true })),
+    collecting: (work) => step.collecting(work),
+    askCallbacks: (request) => step.run.options.callbacks?.ask(request),
     keywords() {
       const { connection, remoteUser, become, becomeUser } = target.keywords;
       const targetOptions = {

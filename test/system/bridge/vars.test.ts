@@ -144,6 +144,53 @@ test('what the lookup, the filter and load_vars of community.sops decrypt is mas
   expect([printed(run).shown, run.stdout.includes('horse')]).toEqual([Array(3).fill('********'), false]);
 });
 
+test('short values from load_vars are masked in the tasks that read them, also after a resume', async () => {
+  const { project, encrypt } = await sopsProject(
+    '2.20',
+    `
+    - community.sops.load_vars: { file: loaded.yml }
+    - { fail: {}, when: "'stop' is exists" }
+    - { name: shown, debug: { msg: "{{ code }} {{ ansible_facts.plant.kind }} {{ rate }}" } }
+    - copy: { content: "{{ [code + 1, plant, rate] | to_json }}", dest: "{{ playbook_dir }}/out" }
+    - { name: unrelated, debug: { msg: tulips } }`,
+  );
+  await encrypt('loaded.yml', 'code: 86420\nplant: { kind: tulip }\nrate: 7.0625');
+  const whole = await project.play(['-vvv']);
+  project.write({ stop: '' });
+  expect((await project.play()).status).toBe(2);
+  await project.run(['rm', 'stop', 'out']);
+  const resumed = (await project.play(['--resume'])).succeeded();
+  expect(printed(resumed)).toMatchObject({ shown: '******** ******** ********', unrelated: 'tulips' });
+  expect(whole.succeeded().stdout).not.toMatch(/86420|tulip\b|7\.0625/);
+  expect(project.read('out')).toBe('[86421, {"kind": "tulip"}, 7.0625]');
+});
+
+test("an action plugin's result with _ansible_no_log is hidden, and still registered", async () => {
+  const project = scratchProject({
+    inventory: 'a ansible_connection=local',
+    'action_plugins/quiet.py': `
+from ansible.plugins.action import ActionBase
+
+class ActionModule(ActionBase):
+    def run(self, tmp=None, task_vars=None):
+        return {'msg': 'private' + '-answer', '_ansible_no_log': True, **self._task.args}
+`,
+    'site.yml': playbook(`
+      - { quiet: {}, register: one, changed_when: true }
+      - { quiet: {}, loop: [1, 2] }
+      - { quiet: { failed: true }, ignore_errors: true, until: false, retries: 1, delay: 0 }
+      - { quiet: {}, register: { size: _task.result.msg | length } }
+      - assert: { that: [one.msg | length == 14, size == 14] }
+      - { fail: {}, when: "'go' is not exists" }`),
+  });
+  const run = await project.play(['-vvv', '--junit', 'report.xml'], withAnsible('2.20'));
+  expect([run.status, run.stdout]).toEqual([2, expect.stringContaining('censored')]);
+  project.write({ go: '' });
+  const resumed = (await project.play(['-vvv', '--resume'], withAnsible('2.20'))).succeeded();
+  expect(resumed.stdout).not.toContain('private-answer');
+  expect(run.stdout + run.stderr + project.read('report.xml')).not.toContain('private-answer');
+});
+
 test('a file that sops cannot decrypt stops the run before its first task', async () => {
   const { project } = await sopsProject('2.20', '- { file: { path: ran, state: touch }, ignore_errors: true }');
   project.write({ 'age.key': '' });

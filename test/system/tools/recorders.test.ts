@@ -147,3 +147,26 @@ test("ARA's API shows the run as it shows Ansible's", async () => {
   expect(ours).toEqual(await record(1));
   expect(ours.results).toContain('last b failed false last');
 });
+
+test('ara_record and ara_playbook reach the playbook that ARA is recording', async () => {
+  const project = scratchProject({
+    inventory: HOSTS,
+    'site.yml': playbook(`
+      - { ara_record: { key: "{{ inventory_hostname }}", value: { n: [1, x] }, type: dict }, register: first }
+      - { ara_record: { key: "{{ inventory_hostname }}", value: { n: [1, x] }, type: dict }, register: again }
+      - { ara_playbook: {}, register: found }
+      - assert:
+          that:
+            - first is changed and again is not changed
+            - again.key == inventory_hostname and again.value.n == [1, 'x']
+            - found.playbook.id == first.playbook_id and found.playbook.status == 'running'
+            - found.playbook['items'].records == 2`),
+  });
+  project.env.PATH = `/usr/bin:${project.env.PATH}`;
+  const folderOf = async (kind: string) => (await project.run(['python3', '-m', `ara.setup.${kind}`])).stdout.trim();
+  project.env.ANSIBLE_ACTION_PLUGINS = await folderOf('action_plugins');
+  const unrecorded = await project.play();
+  expect([unrecorded.status, unrecorded.stdout]).toEqual([2, expect.stringContaining('ARA is not recording')]);
+  project.env.ANSIBLE_CALLBACK_PLUGINS = await folderOf('callback_plugins');
+  (await project.play()).succeeded();
+});

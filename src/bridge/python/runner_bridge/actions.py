@@ -14,6 +14,7 @@ from ansible.plugins import loader as plugins
 from ansible.plugins.action import ActionBase
 from ansible.plugins.connection import ConnectionBase
 
+from .ara_client import lend_client
 from .channel import ask
 from .runtime import make_templar, report_sops
 
@@ -160,6 +161,7 @@ def run_action(name: str, keywords: dict[str, Any], connection: dict[str, Any], 
     link = Connection(context, None)
     link.transport = link._load_name = connection["connection"]
     link._shell.set_options()
+    lend_client(load_action(name, class_only=True), task)
     action = load_action(
         name,
         task=task,

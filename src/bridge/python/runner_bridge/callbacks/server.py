@@ -19,9 +19,9 @@ from ansible.plugins import loader
 from ansible.utils.context_objects import CLIArgs
 from ansible.utils.display import Display
 
-from .. import runtime
-from ..channel import ask
-from ..values import MARKS_TEMPLATES, decode
+from .. import ara_client, runtime
+from ..channel import ask, describe
+from ..values import MARKS_TEMPLATES, decode, encode
 from . import changes, objects, plugins
 from .inventory import InventoryManager, VariableManager, host_named
 from .link import connect, flush, tell
@@ -138,6 +138,12 @@ class Events:
                 if count:
                     getattr(stats, COUNTS.get(name, name))[host] = count
         self.send("v2_playbook_on_stats", stats)
+
+    def ara(self, call: dict[str, Any] | None) -> None:
+        try:
+            tell("answer", result=encode(ara_client.answer(call, self.current)))
+        except Exception as error:
+            tell("answer", **describe(error))
 
     def wait(self) -> None:
         flush()
