@@ -3,8 +3,11 @@ import type { Settings } from '../config/settings.ts';
 import { readArguments } from '../project/arguments.ts';
 import type { Keyword } from '../project/keywords.ts';
 import type { Context, Play, Role, Task, Written } from '../project/model.ts';
+import { declaredName } from '../sdk/args/convert.ts';
+import type { Module } from '../sdk/module.ts';
 import { parseKeyValue } from '../values/key-value.ts';
 import { toText } from '../values/print.ts';
+import { MASK } from '../values/secret-set.ts';
 import { Dict, type Value } from '../values/value.ts';
 import { orElse } from './pipeline/step.ts';
 
@@ -23,12 +26,12 @@ export function playDefinition({ keywords, context, roles }: Play, patterns: rea
   return { keywords: keywordsOf(own, context).set('hosts', [...patterns]), roles };
 }
 
-export function taskDefinition(task: Task, settings: Settings, takesCommand: boolean): Definition {
+export function taskDefinition(task: Task, settings: Settings, module: Module | undefined): Definition {
   const { context, loop } = task;
   const noLog = context.keywords.get('no_log')?.value ?? settings.get('DEFAULT_NO_LOG');
   const keywords = keywordsOf(context.keywords, context)
     .set('when', valuesOf(context.when))
-    .set('args', noLog === false ? orElse(new Dict(), () => argumentsOf(task, takesCommand)) : new Dict());
+    .set('args', noLog === false ? orElse(new Dict(), () => argumentsOf(task, module)) : new Dict());
   if (loop) keywords.set('loop', noLog === false ? loop.source.value : '(censored due to no_log)');
   if (loop?.lookup !== undefined) keywords.set('loop_with', loop.lookup);
   return { keywords, roles: context.role ? [context.role] : [] };
@@ -58,9 +61,11 @@ function valuesOf(list: readonly Written[]): Value[] {
   return list.map(({ value }) => value);
 }
 
-function argumentsOf(task: Task, takesCommand: boolean): Dict {
-  const texts = takesCommand ? [] : task.args.filter(({ value }) => !(value instanceof Dict));
+function argumentsOf(task: Task, module: Module | undefined): Dict {
+  const texts = module?.freeForm !== undefined ? [] : task.args.filter(({ value }) => !(value instanceof Dict));
   const names = texts.flatMap(({ value }) => Array.from(parseKeyValue(toText(value)).pairs, ([name]) => name));
   const { named } = readArguments(task, { freeForm: '_raw_params', names });
-  return new Dict(Array.from(named, ([name, { value }]) => [name, value]));
+  // The module has not run yet, so a password that the playbook spells out is not among the known secrets.
+  const isSecret = (name: string): boolean => module?.args[declaredName(module.args, name) ?? name]?.secret === true;
+  return new Dict(Array.from(named, ([name, { value }]) => [name, isSecret(name) ? MASK : value]));
 }

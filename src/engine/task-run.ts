@@ -68,7 +68,7 @@ export async function startTaskRun(
   const first = new Step(unannounced, hosts[0]!);
   const name = await run.rendering(() => fullName(task, (written) => renderName(first, written)));
   await first.renderAhead(START_KEYWORDS);
-  const definition = (): Definition => taskDefinition(task, run.settings, module?.freeForm !== undefined);
+  const definition = (): Definition => taskDefinition(task, run.settings, module);
   const info = { ...unannounced.info, id: run.nextId(), name, writtenName: fullName(task), definition };
   const runsOnce = orElse(false, () => first.keywords.flag('run_once')) ?? false;
   if (!runsOnce && !module?.once) await requireAgreement(unannounced, hosts);

@@ -5,6 +5,8 @@ import { remember } from './remember.ts';
 
 export type Range = [start: number, end: number];
 
+export const MASK = '********';
+
 /** A shorter text turns up by chance in ordinary words and numbers. */
 export const MIN_SECRET_LENGTH = 6;
 

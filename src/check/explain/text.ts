@@ -2,12 +2,12 @@
 import { RunnerError } from '../../errors/error.ts';
 import type { Span } from '../../errors/source.ts';
 import { ownName } from '../../project/selection.ts';
-import { MASK } from '../../report/safe/masker.ts';
 import { describePath, placeOf } from '../../report/safe/problem.ts';
 import { plural } from '../../report/wording.ts';
 import { toJson } from '../../values/json.ts';
 import { Undefined } from '../../values/markers.ts';
 import { remember } from '../../values/remember.ts';
+import { MASK } from '../../values/secret-set.ts';
 import { Dict, DictView, type Value } from '../../values/value.ts';
 import type { Definition } from '../scan/definitions.ts';
 import { RUN_TIME_NAME } from '../scan/static-variables.ts';

@@ -1,3 +1,4 @@
+import { MASK } from '../../values/secret-set.ts';
 import { appendFileSync, closeSync, openSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { makeLocalFolder } from '../../config/folders.ts';
@@ -7,7 +8,7 @@ import { messageOf, type Warn } from '../../errors/error.ts';
 import { WriteBuffer } from '../write-buffer.ts';
 import { FORMAT_VERSION, lineOf, type RunDetails, type Slice } from '../formats/entries.ts';
 import type { Listener, SafeEvent } from '../safe/events.ts';
-import { MASK, type Masker } from '../safe/masker.ts';
+import { type Masker } from '../safe/masker.ts';
 import { harmlessLine } from '../terminal/harmless.ts';
 import { clip } from '../terminal/width.ts';
 import { gitReader, projectOf } from './git.ts';

@@ -1,7 +1,8 @@
 // Unified diffs with their secrets masked. They are compared first, so a secret that changed still shows as a changed line.
+import { MASK } from '../../values/secret-set.ts';
 import { createRequire } from 'node:module';
 import type { StructuredPatchHunk } from 'diff';
-import { MASK, type Masker } from './masker.ts';
+import { type Masker } from './masker.ts';
 import { maskReplaced } from './replaced.ts';
 
 /** Finding the shortest diff takes quadratic time. Past this many changed lines, all lines are shown as replaced. */

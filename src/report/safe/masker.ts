@@ -1,8 +1,6 @@
-import { findSecrets, replaceRanges, type Range, type SecretSet } from '../../values/secret-set.ts';
+import { MASK, findSecrets, replaceRanges, type Range, type SecretSet } from '../../values/secret-set.ts';
 import type { Secrets } from '../../values/secrets.ts';
 import { withoutEscapes } from '../terminal/harmless.ts';
-
-export const MASK = '********';
 
 /** Covers the run's secrets, and those that one task has read. */
 export class Masker {

@@ -1,5 +1,5 @@
+import { MASK } from '../../values/secret-set.ts';
 // A secret's old value is live until the change is made, and nothing marks it: only its place in a diff gives it away.
-import { MASK } from './masker.ts';
 
 /** A line's first word, if it is followed by a value. */
 const KEY = /^\W*\w[\w.-]*["']?\s*[=:\s]\s*/;

@@ -1,10 +1,10 @@
 import { Encrypted, Undefined } from '../../values/markers.ts';
 import { toText } from '../../values/print.ts';
-import { mergeRanges, replaceRanges, type Range } from '../../values/secret-set.ts';
+import { MASK, mergeRanges, replaceRanges, type Range } from '../../values/secret-set.ts';
 import { Secret } from '../../values/secrets.ts';
 import { Dict, MAX_NESTING, PyObject, tuple, Tuple, type Value } from '../../values/value.ts';
 import { maskedNote, maskedSides } from './hunks.ts';
-import { MASK, type Masker } from './masker.ts';
+import { type Masker } from './masker.ts';
 
 /** Leaves room for the documents that a result is put into. */
 const DEEPEST = MAX_NESTING - 10;

@@ -135,3 +135,15 @@ describe('a callback that cannot be honoured', () => {
     expect([run.status, run.recap.a.ok]).toEqual([1, 2]);
   });
 });
+
+test("a secret argument that the playbook spells out is masked at the task's start too", async () => {
+  const project = scratchProject({
+    'callback_plugins/recorder.py': RECORDER,
+    'site.yml': playbook(`
+      - { user: { name: absent-one, password: spelt-out-1, state: absent }, check_mode: true }
+      - { user: name=absent-two password=spelt-out-2 state=absent, check_mode: true }`),
+  });
+  (await project.play([], withAnsible('2.20'))).succeeded();
+  expect(project.read('events')).toMatch(/^task .*'absent-two', 'password': '\*{8}'/m);
+  expect(project.read('events')).not.toContain('spelt-out');
+});
