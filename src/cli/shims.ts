@@ -1,6 +1,7 @@
 // `runner shims`
-import { lstatSync, mkdirSync, realpathSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { lstatSync, realpathSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { makeLocalFolder } from '../config/folders.ts';
 import { ANSIBLE_PROGRAMS, isShim, SHIM_START, type AnsibleProgram } from '../config/shims.ts';
 import { messageOf, RunnerError } from '../errors/error.ts';
 import { expandHome } from '../files/search.ts';
@@ -11,7 +12,7 @@ import { quoteWord } from '../text/words.ts';
 export function writeShims(given: string): number {
   const folder = resolve(expandHome(given));
   try {
-    mkdirSync(folder, { recursive: true });
+    makeLocalFolder(folder);
     refuseOthers(folder);
     for (const name of ANSIBLE_PROGRAMS) writeShim(folder, name);
   } catch (error) {

@@ -45,9 +45,9 @@ export interface CommandOptions {
   readonly uninterruptible?: boolean | undefined;
   /** @internal For `run`: it starts nothing that could outlive it, and so can do without a shell and relays of its own. */
   readonly brief?: boolean | undefined;
-  /** @internal For `query`: its answer depends only on the host's state, so equal queries that leave together are run once. */
+  /** For `query`: its answer depends only on the host's state, so equal queries that leave together are run once. */
   readonly shared?: boolean | undefined;
-  /** @internal The task's `PATH` is not added to, as it is for any other command that is not `live`. */
+  /** The task's `PATH` is not added to, as it is for any other command that is not `live`. */
   readonly exactEnvironment?: boolean | undefined;
   /** With `live`: standard output that starts with this is an answer for the module after all, and is not shown. */
   readonly aside?: string | undefined;

@@ -34,7 +34,7 @@ export async function succeeds(host: Reader, condition: Script, reads?: readonly
 }
 
 export interface ProgramOptions extends Pick<CommandOptions, 'ok' | 'stdin' | 'env' | 'reads'> {
-  /** @internal See `CommandOptions`. */
+  /** See `CommandOptions`. */
   readonly shared?: boolean | undefined;
   /** For the result of a failure. */
   readonly fields?: Fields | undefined;

@@ -51,8 +51,10 @@ export async function startJob(
   seconds: number,
 ): Promise<void> {
   const tidy = 'rm -rf "$1.sh" "$1.in" ${3:+"$3"}';
+  // If the job was killed, the timer is still there, and by now the job's number may be another process's.
+  const isJob = `{ tr '\\0' ' ' <"/proc/$job/cmdline" || ps -ww -o args= -p "$job"; } | grep -qF -e "$1"`;
   const timer = `trap 'kill $!; exit' TERM; sleep "$2" & wait $!; trap '' TERM
-    job=$4; (${killCode('$job', ['$job'])}); echo late >"$1.rc"; ${tidy}`;
+    job=$4; ! ${isJob} || (${killCode('$job', ['$job'])}); echo late >"$1.rc"; ${tidy}`;
   const work = `timer=$($(command -v setsid) sh -c "$4" sh "$1" "$2" "$3" $$ >/dev/null & echo $!)
     shell=$(command -v sh) start=$(date +%s.%N)
     PATH=$5 "$shell" "$1.sh" <"$1.in" >"$1.out" 2>"$1.err"

@@ -17,7 +17,7 @@ export interface Detached {
   readonly stdin?: string | undefined;
   /** The fields known beforehand. The job adds `rc`, `stdout`, `stderr` and its times. */
   readonly result: Fields;
-  /** @internal The line breaks at the end of its output are kept. */
+  /** The line breaks at the end of its output are kept. */
   readonly keepsEnds?: boolean | undefined;
   /** @internal What it prints is a module's answer in JSON, and takes the place of those fields. */
   readonly answers?: boolean | undefined;

@@ -60,7 +60,7 @@ export interface RemoteFile {
   readonly flags: Flags | undefined;
   /** Only in a plan: what is a guess. */
   readonly unknown?: Unknowns | undefined;
-  /** @internal */
+  /** What holds for every file that this user makes on the host. */
   readonly fileSystem: FileSystemInfo;
 }
 
@@ -68,7 +68,7 @@ export interface RemoteFile {
 export interface FileSystemInfo {
   readonly account: Pick<Account, 'uid' | 'gid' | 'umask' | 'tools'>;
   readonly selinux: boolean;
-  /** Read only where SELinux is on, and `labels` were asked for. */
+  /** @internal Read only where SELinux is on, and `labels` were asked for. */
   readonly labels?: LabelRules;
   /** The numbers of the names that were looked up and found, under keys such as `user deploy` and `group adm`. */
   readonly ids: Readonly<Record<string, number>>;

@@ -107,3 +107,11 @@ test("an async job's time limit spares its package manager, and ends the rest", 
   await expect.poll(() => project.exists('done'), PATIENTLY).toBe(true);
   expect(project.exists('later')).toBe(false);
 });
+
+test('the timer of an async job that has been killed signals nobody by its number', async () => {
+  const { project, ended } = await begin(`- { shell: 'kill -9 $PPID; ${HOLD}; : >done', async: 2, poll: 1 }`);
+  expect(await ended).toMatchObject({ status: 2, output: expect.stringContaining('did not complete') });
+  await sleep(1500);
+  project.write({ go: '' });
+  await expect.poll(() => project.exists('done'), PATIENTLY).toBe(true);
+});

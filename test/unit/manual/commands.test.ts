@@ -90,7 +90,8 @@ test.concurrent('the cluster commands name playbooks that load with their invent
   fs.cpSync(`${ROOT}playbooks`, project.path('playbook-runner/playbooks'), { recursive: true });
   const script = [
     'npm() { pwd; }',
-    example('docs/cluster.md', 'cp -r'),
+    // A plan would reach for the hosts.
+    example('docs/cluster.md', 'cp -r').replace('runner plan', 'runner play'),
     example('docs/cluster.md', 'add-node.yml'),
     example('docs/cluster.md', 'upgrade.yml'),
     'cd ../playbook-runner/playbooks/capacity',

@@ -3,6 +3,7 @@ import fs from 'node:fs';
 import { sh } from 'playbook-runner';
 import { reserveCapacity, readCapacity } from '../../../modules/cluster/agnosticd-odcr/capacity.ts';
 import { awaitNode } from '../../../modules/cluster/kube-upgrade-state/kubectl.ts';
+import { CONTROL_PLANE } from '../../../modules/cluster/kube-upgrade-state/objects.ts';
 import { parseVersion } from '../../../modules/cluster/kube-upgrade-state/versions.ts';
 import { installCrontab, readCrontab } from '../../../modules/system/cron/crontab.ts';
 import group from '../../../modules/system/accounts/group.ts';
@@ -69,9 +70,9 @@ export const SYSTEM_SAMPLES = {
   ),
   'kube.await-node': calling(
     'kubectl',
-    'get nodes -o json --request-timeout=1s',
+    `get pods --namespace=kube-system --selector=${CONTROL_PLANE} -o json --request-timeout=1s`,
     [awaitNode.plan(wait)],
-    JSON.stringify({ items: [{ metadata: { name: 'w' }, status }] }),
+    JSON.stringify({ items: [{ metadata: { name: 'w' }, spec: {}, status }] }),
   ),
   'mount.state': calling('umount', '-- /made-up', [
     changeMount.plan({ entry, fstab: undefined, state: 'unmounted', wasMounted: true, wanted: 'unmounted' }),
