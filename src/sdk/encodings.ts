@@ -1,5 +1,5 @@
 // Text in the encodings that playbooks name, by Python's names for them.
-import { fail } from './failure.ts';
+import { fail } from '../operations/failure.ts';
 import { decodeText, encodeText } from './text.ts';
 
 export interface Codec {

@@ -1,7 +1,7 @@
 // Runs a module in two halves, so that a loop can do the harmless half ahead of time.
 import type { Host } from '../host/host.ts';
 import type { ArgsOf, ArgSpecs } from './args/arg.ts';
-import { fail, StalePlan } from './failure.ts';
+import { fail, StalePlan } from '../operations/failure.ts';
 import type { Module, Outcome } from './module.ts';
 import { Stages, type Prepared } from './stages.ts';
 import type { Task } from './task.ts';

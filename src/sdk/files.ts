@@ -12,7 +12,7 @@ import { remove } from '../operations/files/remove.ts';
 import { treeMember, type Member } from '../operations/files/tree.ts';
 import { write } from '../operations/files/write.ts';
 import { operationOf } from '../operations/operation.ts';
-import { fail } from './failure.ts';
+import { fail } from '../operations/failure.ts';
 
 export interface WantedAttributes extends Attributes {
   /** The fields that the change adds to the task's result. By default that is only `backup_file`. */

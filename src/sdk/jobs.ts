@@ -7,7 +7,7 @@ import { killCode } from '../host/session/kill.ts';
 import { timing } from '../text/timing.ts';
 import { readAnswer, toOutcome } from './answer.ts';
 import { Data, type Fields } from './data.ts';
-import { fail } from './failure.ts';
+import { fail } from '../operations/failure.ts';
 import type { Detached } from './module.ts';
 import type { Task } from './task.ts';
 

@@ -5,7 +5,7 @@ import { anchored } from '../host/files/names.ts';
 import { usePlainPath } from '../host/files/tools.ts';
 import type { Host, Reader } from '../host/host.ts';
 import { sh, type Script } from '../host/script.ts';
-import { fail } from './failure.ts';
+import { fail } from '../operations/failure.ts';
 
 export interface ReadOnlyHost extends Reader, Pick<Host, 'route'> {
   /** A new private folder that queries may fill. It is removed when the task ends. */

@@ -4,7 +4,7 @@ import type { Change, Fields, OutputOf } from '../operations/change.ts';
 import { foreseeInOrder } from '../operations/foresee.ts';
 import { applyInOrder, differencesOf, resourcesOf } from '../operations/operation.ts';
 import { defaultDiff } from './diff-field.ts';
-import { fail, isUnreachable, StalePlan } from './failure.ts';
+import { fail, isUnreachable, StalePlan } from '../operations/failure.ts';
 import type { Outcome } from './module.ts';
 import type { Delegation, Plan, Stage } from './plan.ts';
 import { READING_HINT, readOnly, removeTemporary, type ReadOnlyHost } from './read-only.ts';

@@ -1,7 +1,7 @@
 // A file opened for editing. Editors see plain lines; its byte order mark and line endings are put back on saving.
 import type { RemoteFile } from '../host/files/inspect.ts';
 import { codecFor } from './encodings.ts';
-import { fail } from './failure.ts';
+import { fail } from '../operations/failure.ts';
 
 export interface TextFile {
   readonly text: string;

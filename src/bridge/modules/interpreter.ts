@@ -2,7 +2,7 @@
 import { basename } from 'node:path';
 import type { Account, Host } from '../../host/host.ts';
 import { sh } from '../../host/script.ts';
-import { fail } from '../../sdk/failure.ts';
+import { fail } from '../../operations/failure.ts';
 import type { Task } from '../../sdk/task.ts';
 import { splitWords } from '../../text/words.ts';
 import { toText } from '../../values/print.ts';

@@ -8,7 +8,7 @@ import { CommandFailed } from '../../host/failure.ts';
 import type { Host, Output } from '../../host/host.ts';
 import { sh, type Script } from '../../host/script.ts';
 import { readAnswer, takeSecrets } from '../../sdk/answer.ts';
-import { fail } from '../../sdk/failure.ts';
+import { fail } from '../../operations/failure.ts';
 import { locateJob } from '../../sdk/jobs.ts';
 import type { Detached } from '../../sdk/module.ts';
 import type { Task } from '../../sdk/task.ts';

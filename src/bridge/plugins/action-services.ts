@@ -11,7 +11,7 @@ import { withLines } from '../../sdk/answer.ts';
 import { declaredName } from '../../sdk/args/convert.ts';
 import { Data, toDict, toValue } from '../../sdk/data.ts';
 import { asAnsibleDiff, diffField, replaceTexts } from '../../sdk/diff-field.ts';
-import { fail, ModuleFailure } from '../../sdk/failure.ts';
+import { fail, ModuleFailure } from '../../operations/failure.ts';
 import type { Effect, Outcome } from '../../sdk/module.ts';
 import { encodeUtf8 } from '../../text/stray-bytes.ts';
 import { Bytes } from '../../template/python/objects.ts';

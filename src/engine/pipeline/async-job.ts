@@ -5,7 +5,7 @@ import { Unreachable } from '../../host/failure.ts';
 import type { Host } from '../../host/host.ts';
 import { withFacts } from '../../sdk/answer.ts';
 import { Data, type Fields } from '../../sdk/data.ts';
-import { ModuleFailure } from '../../sdk/failure.ts';
+import { ModuleFailure } from '../../operations/failure.ts';
 import { locateJob, progress, readJob, recordJob, removeJob, startJob, type Job } from '../../sdk/jobs.ts';
 import type { Outcome } from '../../sdk/module.ts';
 import type { Task } from '../../sdk/task.ts';

@@ -9,7 +9,7 @@ import { withLines } from '../../sdk/answer.ts';
 import { ArgumentError } from '../../sdk/args/validate.ts';
 import { toDict, toValue } from '../../sdk/data.ts';
 import { diffField } from '../../sdk/diff-field.ts';
-import { ModuleFailure } from '../../sdk/failure.ts';
+import { ModuleFailure } from '../../operations/failure.ts';
 import type { Difference, Effect, Outcome } from '../../sdk/module.ts';
 import { truthy } from '../../values/compare.ts';
 import { toText } from '../../values/print.ts';

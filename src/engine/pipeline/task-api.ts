@@ -6,7 +6,7 @@ import { missingFile } from '../../project/project.ts';
 import { readVariableFile } from '../../files/variable-files.ts';
 import { whole } from '../../project/written.ts';
 import { Data, toDict, toValue, type Fields } from '../../sdk/data.ts';
-import { ModuleFailure } from '../../sdk/failure.ts';
+import { ModuleFailure } from '../../operations/failure.ts';
 import type { Outcome } from '../../sdk/module.ts';
 import type { CallOptions, Task, TaskInternals } from '../../sdk/task.ts';
 import { toJson } from '../../values/json.ts';

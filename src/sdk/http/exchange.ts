@@ -3,7 +3,7 @@ import { STATUS_CODES } from 'node:http';
 import { unescape } from 'node:querystring';
 import type { Reader } from '../../host/host.ts';
 import { sh } from '../../host/script.ts';
-import { fail } from '../failure.ts';
+import { fail } from '../../operations/failure.ts';
 import type { Backend, BackendCommand, SingleRequest } from './backend.ts';
 import type { Header, HttpRequest } from './request.ts';
 

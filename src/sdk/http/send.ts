@@ -1,6 +1,6 @@
 // The two ways in which a module makes a request.
 import type { Reader } from '../../host/host.ts';
-import { fail } from '../failure.ts';
+import { fail } from '../../operations/failure.ts';
 import type { Header, HttpRequest, HttpResponse } from './request.ts';
 import { withoutLogin } from './url.ts';
 

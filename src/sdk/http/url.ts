@@ -1,7 +1,7 @@
 // URLs, and the proxy that the host's environment chooses for one.
 import { unescape } from 'node:querystring';
 import type { Reader } from '../../host/host.ts';
-import { fail } from '../failure.ts';
+import { fail } from '../../operations/failure.ts';
 
 /** @internal */
 export interface Login {

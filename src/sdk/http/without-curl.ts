@@ -3,7 +3,7 @@
 import { isIP } from 'node:net';
 import { sh, type Script } from '../../host/script.ts';
 import { option } from '../../operations/programs.ts';
-import { fail } from '../failure.ts';
+import { fail } from '../../operations/failure.ts';
 import { connectWith } from '../tcp.ts';
 import type { Url } from './url.ts';
 import { basic } from './authentication.ts';

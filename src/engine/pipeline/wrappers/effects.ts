@@ -2,7 +2,7 @@
 import { CommandFailed } from '../../../host/failure.ts';
 import { keepsResult } from '../../../project/register.ts';
 import { ArgumentError } from '../../../sdk/args/validate.ts';
-import { ModuleFailure } from '../../../sdk/failure.ts';
+import { ModuleFailure } from '../../../operations/failure.ts';
 import type { Outcome } from '../../../sdk/module.ts';
 import { applyEffect } from '../apply-effect.ts';
 import type { Call } from '../call.ts';

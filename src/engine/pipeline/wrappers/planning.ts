@@ -1,7 +1,7 @@
 // Lets the module read and plan, which changes nothing, and passes the plan inward to be applied. It goes round again
 // for each further stage, and for a plan that the host found to be stale.
 import { prepare } from '../../../sdk/execute.ts';
-import { fail, StalePlan } from '../../../sdk/failure.ts';
+import { fail, StalePlan } from '../../../operations/failure.ts';
 import type { Outcome } from '../../../sdk/module.ts';
 import type { Prepared, Progress } from '../../../sdk/stages.ts';
 import { inModule, isPlanned, type CheckedCall, type PlannedCall } from '../call.ts';

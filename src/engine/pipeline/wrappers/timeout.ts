@@ -1,6 +1,6 @@
 // The `timeout` keyword.
 import type { RunnerError } from '../../../errors/error.ts';
-import { ModuleFailure } from '../../../sdk/failure.ts';
+import { ModuleFailure } from '../../../operations/failure.ts';
 import type { Outcome } from '../../../sdk/module.ts';
 import type { Call } from '../call.ts';
 import type { Step } from '../step.ts';

@@ -2,7 +2,7 @@
 import { CommandFailed } from '../../../host/failure.ts';
 import { isFailingCommand } from '../../../host/script.ts';
 import type { ModuleEntry } from '../../../project/modules/entry.ts';
-import { ModuleFailure } from '../../../sdk/failure.ts';
+import { ModuleFailure } from '../../../operations/failure.ts';
 import type { Outcome } from '../../../sdk/module.ts';
 import { quoteWord } from '../../../text/words.ts';
 import { namesCredential } from '../../../values/everyday.ts';

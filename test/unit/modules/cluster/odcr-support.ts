@@ -4,7 +4,7 @@ import type { Host } from '../../../../src/host/host.ts';
 import { convertFields } from '../../../../src/sdk/args/convert.ts';
 import { Data, toDict, type Fields } from '../../../../src/sdk/data.ts';
 import { prepare } from '../../../../src/sdk/execute.ts';
-import { ModuleFailure } from '../../../../src/sdk/failure.ts';
+import { ModuleFailure } from '../../../../src/operations/failure.ts';
 import type { Task } from '../../../../src/sdk/task.ts';
 import type { FakeEc2 } from '../../../support/fake-ec2.ts';
 

@@ -1,1 +1,0 @@
-export { fail, isUnreachable, ModuleFailure, StalePlan } from '../operations/failure.ts';
