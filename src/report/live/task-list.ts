@@ -10,6 +10,9 @@ export type Titles = ReadonlyMap<unknown, string>;
 /** The space keeps the cursor out of the top left corner, from where tmux would move the screen into its history. */
 const ERASE_BELOW = '\r \x1b[J';
 
+/** A frame may be drawn for the old width just after a resize. Were its lines to wrap, the cursor would not find its start. */
+const [WRAP_OFF, WRAP_ON] = ['\x1b[?7l', '\x1b[?7h'];
+
 type ListrTask = ConstructorParameters<typeof DefaultRenderer>[0][number];
 
 /** Sends listr2's frames through our buffer. By default listr2 would hold back all other output until its list ends. */
@@ -37,7 +40,7 @@ class ScreenOutput extends ProcessOutput {
     const { columns } = process.stdout;
     const toEnd = (columns === this.columns ? '' : ERASE_BELOW) + '\n'.repeat(this.lines);
     [this.columns, this.lines] = [columns, frame.split('\n').length - 1];
-    this.screen.out(toEnd + frame + (this.lines > 0 ? `\x1b[${this.lines}A` : ''));
+    this.screen.out(toEnd + (this.lines > 0 ? `${WRAP_OFF}${frame}${WRAP_ON}\x1b[${this.lines}A` : frame));
   }
 }
 

@@ -3,7 +3,7 @@ import { scratchProject } from '../../support/project.ts';
 
 /** What is typed before Tab, and the words that it becomes. */
 const CASES = {
-  pl: 'play',
+  hist: 'history',
   'play --sy': 'play --syntax-check',
   'play sit': 'play site.yml',
   'play site.yml -i inv': 'play site.yml -i inventory',

@@ -51,9 +51,10 @@ const SEMAPHORE = `
   out, err, given = os.dup(1), os.dup(2), os.dup(0)
   pid, terminal = pty.fork()
   if pid == 0:
+      # While nobody has the terminal open, reading it fails.
+      keep = os.open('/dev/tty', os.O_RDWR); os.set_inheritable(keep, True)
       os.dup2(out, 1); os.dup2(err, 2)
       if sys.argv[1] == 'piped': os.dup2(given, 0)
-      keep = os.open('/dev/tty', os.O_RDWR); os.set_inheritable(keep, True)
       os.execvp(sys.argv[2], sys.argv[2:])
   try:
       while seen := os.read(terminal, 100):
