@@ -35,6 +35,11 @@ export default defineConfig({
           include: [...ON_EVERY_RELEASE, `test/hosts/{modern,${name}}/*.test.ts`],
         },
       })),
+      // Ansible takes most of the time, twice for each task.
+      {
+        resolve,
+        test: { ...limits, name: 'collections', testTimeout: 1_800_000, include: ['test/hosts/collections/*.test.ts'] },
+      },
       // The emulated processor is slow, and there is one machine at a time.
       {
         resolve,
