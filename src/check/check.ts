@@ -125,7 +125,8 @@ class Checker {
     templates.value(task.name?.value ?? null, { ...site, level: 'warning' });
     const module = entry && (await this.load(entry, visit));
     const given = module && playScan.findings.attempt(site.level, task.at, () => givenArguments(visit, entry, module));
-    if (given) await checkArguments(visit, module, given);
+    const original = given && (await checkArguments(visit, entry, module, given));
+    if (original) this.support.count(site.taskAt, supportOf(original), original.name);
     const uses = [
       ...templates.value(authored(task.action, task.at), site),
       ...(loop ? checkLoop(playScan, templates, loop, site) : []),

@@ -19,6 +19,8 @@ export interface Traits {
   readonly printsAs?: 'message' | 'output';
   /** `runner run` refuses it without arguments. */
   readonly needsCommand?: boolean;
+  /** The collection's module of this name does more, and gets the tasks with an argument or a choice that this one lacks. */
+  readonly partial?: boolean;
 }
 
 interface FileArgument {

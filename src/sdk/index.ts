@@ -10,6 +10,7 @@ export { defineFilter, defineLookup, defineTest, type UserPlugin, type PluginCal
 // The run around it
 export { Data, type Fields, type Plain, type Returnable } from './data.ts';
 export { fail, isUnreachable } from '../operations/failure.ts';
+export { Unsupported } from './unsupported.ts';
 export type { Cluster, Task } from './task.ts';
 
 // Plans

@@ -3,6 +3,7 @@ import type { Span } from '../../errors/source.ts';
 import { readArguments } from '../../project/arguments.ts';
 import type { Written } from '../../project/model.ts';
 import type { ModuleEntry } from '../../project/modules/entry.ts';
+import { handOverText, noBridgeError } from '../../project/modules/partial.ts';
 import { membersOf } from '../../project/written.ts';
 import { convertFields, declaredName } from '../../sdk/args/convert.ts';
 import { findArgumentErrors, type ArgumentError } from '../../sdk/args/validate.ts';
@@ -44,11 +45,13 @@ export function givenArguments({ playScan, task }: TaskVisit, entry: ModuleEntry
 const PLACEHOLDER_AT: Span = { file: { path: '', text: '' }, start: 0, end: 0 };
 const PLACEHOLDER = '?';
 
+/** Gives the collection's module, if the task has an argument for which it is handed over to that one. */
 export async function checkArguments(
   visit: TaskVisit,
+  entry: ModuleEntry,
   module: Module,
   { named, isOpen }: GivenArguments,
-): Promise<void> {
+): Promise<ModuleEntry | undefined> {
   const { playScan, task } = visit;
   const declared = [...named].filter(([name]) => module.extraArgs === undefined || Object.hasOwn(module.args, name));
   const errorsWith = (args: readonly (readonly [string, Written])[]): Promise<ArgumentError[]> => {
@@ -65,6 +68,8 @@ export async function checkArguments(
   };
   const isConflict = ({ code }: ArgumentError): boolean => code === 'conflicting-arguments';
   const found = (await errorsWith(declared)).filter(({ at }) => at !== PLACEHOLDER_AT);
+  const lacked = entry.original ? found.filter(({ gap }) => gap) : [];
+  if (lacked.length > 0) return reportHandOver(visit, entry, lacked, named);
   // A template may render to `omit`, so only literal arguments can be in conflict.
   const conflicts = found.some(isConflict)
     ? await errorsWith(declared.filter(([, { value }]) => isConstant(value)))
@@ -76,6 +81,33 @@ export async function checkArguments(
     if (error.code !== 'missing-argument' || !mayHaveAll)
       playScan.findings.add(mayBeOmitted(error, named) ? 'warning' : levelAt(visit), error);
   }
+  return undefined;
+}
+
+function reportHandOver(
+  visit: TaskVisit,
+  entry: ModuleEntry,
+  errors: readonly ArgumentError[],
+  named: GivenArguments['named'],
+): ModuleEntry | undefined {
+  const { findings } = visit.playScan;
+  const original = entry.original!();
+  const sure = errors.filter((error) => !mayBeOmitted(error, named));
+  for (const error of errors) {
+    const gap = error.gap!;
+    const isSure = sure.includes(error);
+    if (original.origin === 'missing' && isSure) findings.add(levelAt(visit), noBridgeError(entry, original, gap));
+    else {
+      const message = `${handOverText(entry, gap)}${isSure ? '' : ' unless that is omitted'}`;
+      findings.add(gap.suggestion ? 'warning' : 'note', {
+        code: 'handed-over',
+        message,
+        at: gap.at,
+        hint: gap.suggestion,
+      });
+    }
+  }
+  return sure.length > 0 ? original : undefined;
 }
 
 /** Whether the error is about an unknown argument that may render to `omit`, which a run accepts. */

@@ -10,6 +10,7 @@ import type { Data } from '../../sdk/data.ts';
 import type { Module, Outcome } from '../../sdk/module.ts';
 import type { Prepared } from '../../sdk/stages.ts';
 import type { CallOptions } from '../../sdk/task.ts';
+import { Unsupported } from '../../sdk/unsupported.ts';
 import { Dict } from '../../values/value.ts';
 import type { Permit } from '../approval/approval.ts';
 import type { StepForecast } from '../plan/planner.ts';
@@ -78,6 +79,12 @@ export function isChecked(call: Call): call is CheckedCall {
   return 'args' in call;
 }
 
+/** The call as it was before its arguments were checked and its plan was made. */
+export function uncheckedCall(call: Call): Call {
+  const { args: _args, prepared: _prepared, ...unchecked } = call as PlannedCall;
+  return unchecked;
+}
+
 export function isPlanned(call: Call): call is PlannedCall {
   return 'prepared' in call;
 }
@@ -100,6 +107,8 @@ export async function inModule<T>({ step, entry, module }: Call, work: () => Pro
   } catch (error) {
     const { signal, project } = step.run.options;
     if (error instanceof RunnerError || signal.aborted) throw error;
+    if (error instanceof Unsupported)
+      throw Object.assign(new RunnerError('unsupported', `${module.name}: ${error.message}`), { cause: error });
     const { path } = entry;
     const isSystemError = error instanceof Error && 'syscall' in error;
     const isOurBug = path === undefined && !isSystemError && error instanceof Error;

@@ -12,6 +12,7 @@ import { condition } from './wrappers/condition.ts';
 import { dropEarlyReads } from './wrappers/early-reads.ts';
 import { effects } from './wrappers/effects.ts';
 import { forecasting, unknownEffects } from './wrappers/forecasting.ts';
+import { handOver } from './wrappers/hand-over.ts';
 import { interruption } from './wrappers/interruption.ts';
 import { invocation } from './wrappers/invocation.ts';
 import { journaling, replayWithoutArguments } from './wrappers/journal.ts';
@@ -34,6 +35,7 @@ import { verdict } from './wrappers/verdict.ts';
  */
 export const runModule = Chain.of<Call, Outcome>()
   .use(tracing)
+  .use(handOver)
   .use(validation)
   .use(clusterStep)
   .use(previewing)

@@ -10,6 +10,8 @@ export interface ModuleEntry {
   readonly path?: string;
   /** What must be installed for a missing module: `ansible-core`, and collections by name. */
   readonly lacks?: readonly string[];
+  /** For a partial module of ours, the collection's own. It may be `missing`. */
+  readonly original?: () => ModuleEntry;
   load(): Promise<Module>;
 }
 

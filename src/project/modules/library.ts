@@ -12,7 +12,7 @@ import { KEYWORDS } from '../keywords.ts';
 import { codeFilesIn, loadUserCode } from '../user-code.ts';
 import type { ModuleBridge, LookupContext } from './bridge.ts';
 import { lazyEntry, type ModuleEntry } from './entry.ts';
-import { missingWarning } from './missing.ts';
+import { missingEntry, missingWarning } from './missing.ts';
 
 export interface LibraryOptions {
   readonly catalog: Catalog;
@@ -51,8 +51,11 @@ export class ModuleLibrary {
   constructor(private readonly options: LibraryOptions) {
     for (const [name, { load, ...traits }] of catalogEntries(options.catalog)) {
       this.traits.set(name, traits);
-      const entry = lazyEntry(name, 'builtin', async () => (await load()).default);
       const short = name.slice(name.lastIndexOf('.') + 1);
+      const entry = {
+        ...lazyEntry(name, 'builtin', async () => (await load()).default),
+        ...(traits.partial && { original: () => this.original(name, short) }),
+      };
       // Ansible redirects the builtin names of modules that moved to collections.
       const spellings = [name, short, `ansible.builtin.${short}`];
       if (spellings.some((spelling) => options.bridged.includes(spelling))) continue;
@@ -155,6 +158,13 @@ export class ModuleLibrary {
 
   private qualified(name: string): ModuleEntry | undefined {
     return this.builtin.get(name) ?? this.options.bridge.installed(name, (target) => this.builtin.get(target));
+  }
+
+  /** A module that has moved may be installed under another collection's name, to which ansible-core's redirects lead. */
+  private original(name: string, short: string): ModuleEntry {
+    const found = [name, `ansible.builtin.${short}`].map((one) => this.options.bridge.installed(one, () => undefined));
+    const lacks = [splitQualified(name)!.collection];
+    return found.find((entry) => entry?.origin === 'bridge') ?? found[0] ?? missingEntry(name, lacks);
   }
 
   private isFirstMention(name: string): boolean {

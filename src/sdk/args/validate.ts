@@ -10,9 +10,19 @@ import type { Module } from '../module.ts';
 import { fits, type ArgsSchema } from './fits.ts';
 import { moduleSchema } from './schema.ts';
 
+/** Something that a module lacks, such as `the argument "owner"`. */
+export interface Gap {
+  readonly what: string;
+  readonly at?: Span | undefined;
+  /** A question about the name that was meant, if it looks misspelt. */
+  readonly suggestion?: string | undefined;
+}
+
 export class ArgumentError extends RunnerError {
   /** Ansible's words for it, which a playbook may look for in `msg`. */
   keyPhrase?: string | undefined;
+  /** Set for a name or a choice that the module does not have, which a fuller one might. */
+  gap?: Gap | undefined;
 }
 
 /** Where an argument's name or value was written. */
@@ -39,18 +49,18 @@ export async function findArgumentErrors(
   // ajv keeps what it has compiled for each schema.
   const validate = (await (ajv ??= loadAjv())).compile(schema);
   if (validate(args)) return [];
-  // A misspelt name also looks like a missing argument, so it goes first. `anyOf` speaks for its branches.
+  // A misspelt name also looks like a missing argument, so it goes first, and then a wrong choice. `anyOf` speaks for its branches.
   const findings = validate.errors!.filter(
     ({ keyword, schemaPath }) => keyword !== 'if' && !schemaPath.includes('/anyOf/'),
   );
-  findings.sort((one, other) => Number(isUnknownName(other)) - Number(isUnknownName(one)));
+  findings.sort((one, other) => rankOf(one) - rankOf(other));
   return findings.map((finding) =>
     Object.assign(explain(module, finding, places), { keyPhrase: keyPhraseOf(module, finding) }),
   );
 }
 
-function isUnknownName({ keyword }: ErrorObject): boolean {
-  return keyword === 'additionalProperties';
+function rankOf({ keyword }: ErrorObject): number {
+  return keyword === 'additionalProperties' ? 0 : keyword === 'enum' ? 1 : 2;
 }
 
 const TYPE_WORDS: Readonly<Record<string, string>> = {
@@ -77,7 +87,8 @@ function explain(module: Module, finding: ErrorObject, places: ArgumentPlaces): 
     case 'additionalProperties': {
       const name = params.additionalProperty!;
       const hint = didYouMean(name, Object.keys(finding.parentSchema!.properties as object));
-      return error('unknown-argument', `has no argument ${named(name)}`, { at: places(name, 'key'), hint });
+      const unknown = error('unknown-argument', `has no argument ${named(name)}`, { at: places(name, 'key'), hint });
+      return Object.assign(unknown, { gap: { what: `the argument ${named(name)}`, at: unknown.at, suggestion: hint } });
     }
     case 'required': {
       const name = params.missingProperty!;
@@ -96,8 +107,11 @@ function explain(module: Module, finding: ErrorObject, places: ArgumentPlaces): 
     }
     case 'enum': {
       const choices = finding.schema as string[];
-      const hint = didYouMean(String(finding.data), choices) ?? `It must be one of: ${choices.join(', ')}.`;
-      return error('bad-argument', `cannot take ${describe(finding.data)} for ${named()}`, { hint });
+      const suggestion = didYouMean(String(finding.data), choices);
+      const what = `${describe(finding.data)} for ${named()}`;
+      const hint = suggestion ?? `It must be one of: ${choices.join(', ')}.`;
+      const wrong = error('bad-argument', `cannot take ${what}`, { hint });
+      return Object.assign(wrong, { gap: { what, at: wrong.at, suggestion } });
     }
     default:
       return error('bad-argument', `needs ${TYPE_WORDS[params.type!]} for ${named()}, not ${describe(finding.data)}`);
