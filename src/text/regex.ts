@@ -1,6 +1,9 @@
 // Python's `re`. Offsets count UTF-16 units, so they suit `slice`.
 import { messageOf, RunnerError } from '../errors/error.ts';
-import { CONTROL_ESCAPES, type RegexFlags, type Repeat, translateRegex, type Translation } from './regex-syntax.ts';
+import { compileProgram } from './regex/compile.ts';
+import { type Found, Matcher, splitsCharacter } from './regex/matcher.ts';
+import { isNative, nativeSource } from './regex/native.ts';
+import { CONTROL_ESCAPES, parseRegex, type Pattern, type RegexFlags } from './regex/syntax.ts';
 
 const MAX_CACHED = 5000;
 const cache = new Map<string, PythonRegex>();
@@ -26,24 +29,25 @@ type Replacement = readonly (string | number)[];
 
 export class RegexMatch {
   readonly text: string;
+  readonly start: number;
   readonly end: number;
 
   constructor(
     private readonly regex: PythonRegex,
-    private readonly captured: (group: number) => string | undefined,
-    readonly start: number,
+    private readonly found: Found,
   ) {
-    this.text = captured(0)!;
-    this.end = start + this.text.length;
+    this.text = found.groups[0]!;
+    this.start = found.index;
+    this.end = found.index + this.text.length;
   }
 
   /** From group 1 on, like Python's `groups()`. One that took no part is undefined. */
   get groups(): readonly (string | undefined)[] {
-    return Array.from({ length: this.regex.groupCount }, (_, index) => this.captured(index + 1));
+    return this.found.groups.slice(1);
   }
 
   group(key: number | string): string | undefined {
-    return this.captured(this.regex.groupNumber(key));
+    return this.found.groups[this.regex.groupNumber(key)];
   }
 
   /** Fills in `\1` and `\g<name>`. */
@@ -52,26 +56,30 @@ export class RegexMatch {
   }
 }
 
-/** How much text before a position is kept in view when a match is retried there. */
-const LOOKBEHIND = 32;
+/** Where a match is sought: anywhere, only at the start, or only as the whole text. */
+type Mode = 'search' | 'start' | 'whole';
 
 export class PythonRegex {
-  private readonly forAscii: Translation;
-  private readonly compiled = new Map<string, RegExp>();
+  private readonly parsed: Pattern;
+  private readonly isNative: boolean;
+  private readonly natives = new Map<string, RegExp>();
+  /** By whether they are for ASCII text. */
+  private readonly matchers = new Map<boolean, Matcher>();
 
   constructor(
     readonly pattern: string,
-    private readonly flags: RegexFlags,
+    flags: RegexFlags,
   ) {
-    this.forAscii = translateRegex(pattern, flags, true);
+    this.parsed = parseRegex(pattern, flags);
+    this.isNative = isNative(this.parsed.root);
   }
 
   get groupCount(): number {
-    return this.forAscii.slots.length - 1;
+    return this.parsed.groupCount;
   }
 
   get groupNames(): ReadonlyMap<string, number> {
-    return this.forAscii.names;
+    return this.parsed.names;
   }
 
   groupNumber(key: number | string): number {
@@ -81,27 +89,28 @@ export class PythonRegex {
   }
 
   search(text: string): RegexMatch | undefined {
-    return this.run(this.variant(isAscii(text), 'g'), text, 0);
+    return this.find(text, isAscii(text), 'search');
   }
 
   match(text: string): RegexMatch | undefined {
-    return this.run(this.variant(isAscii(text), 'y'), text, 0);
+    return this.find(text, isAscii(text), 'start');
   }
 
   fullMatch(text: string): RegexMatch | undefined {
-    return this.run(this.variant(isAscii(text), 'y', '$'), text, 0);
+    return this.find(text, isAscii(text), 'whole');
   }
 
   /** Every match, like Python's `finditer`; at most `limit` of them unless that is 0. */
   findAll(text: string, limit = 0): RegexMatch[] {
     const ascii = isAscii(text);
-    const regex = this.variant(ascii, 'g');
     const matches: RegexMatch[] = [];
-    let match = limit < 0 ? undefined : this.run(regex, text, 0);
+    let match = limit < 0 ? undefined : this.find(text, ascii, 'search');
     while (match && matches.push(match) !== limit) {
       const { start, end } = match;
-      if (end > start) match = this.run(regex, text, end);
-      else match = this.nonEmptyAt(text, end, ascii) ?? this.run(regex, text, end + widthAt(text, end));
+      // After an empty match Python tries for a longer one at the same place.
+      const longer = start === end && this.matcher(ascii).match(text, end, 'advance');
+      const next = start < end ? end : end + (splitsCharacter(text, end + 1) ? 2 : 1);
+      match = longer ? new RegexMatch(this, longer) : this.find(text, ascii, 'search', next);
     }
     return matches;
   }
@@ -129,97 +138,44 @@ export class PythonRegex {
     return { text: result + text.slice(at), count: matches.length };
   }
 
-  /** After an empty match Python tries for a longer one at the same place, where JavaScript moves on. */
-  private nonEmptyAt(text: string, at: number, ascii: boolean): RegexMatch | undefined {
-    if (!/\||[*+?}]\?/.test(this.pattern)) return undefined;
-    const from = Math.max(0, at - LOOKBEHIND);
-    const regex = this.variant(ascii, 'y', `(?<!^[^]{${Array.from(text.slice(from, at)).length}})`);
-    return this.run(regex, text.slice(from), at - from, from);
-  }
-
-  private run(regex: RegExp, text: string, at: number, offset = 0): RegexMatch | undefined {
-    regex.lastIndex = at;
-    const found = regex.exec(text);
-    if (!found) return undefined;
-    const { slots, references } = this.forAscii;
-    // In JavaScript such a reference matches the empty text, and in Python it fails.
-    const unset = references.find(({ group, slot }) => found[slot] !== undefined && found[slots[group]!] === undefined);
-    if (unset) {
-      const hint = 'Put the "?" inside the group, as in (a?), so that it always takes part.';
-      throw this.unsupported(`it refers to group ${unset.group}, which took no part in the match`, hint);
+  private find(text: string, ascii: boolean, mode: Mode, from = 0): RegexMatch | undefined {
+    if (this.isNative) {
+      const found = this.findNatively(text, ascii, mode, from);
+      if (found !== undefined) return found ? new RegexMatch(this, { index: found.index, groups: found }) : undefined;
     }
-    const captured = (group: number): string | undefined =>
-      this.fromEmptyTurn(found, group) ?? found[slots[group]!] ?? this.fromEarlierTurn(found, group);
-    return new RegexMatch(this, captured, found.index + offset);
+    const matcher = this.matcher(ascii);
+    const found =
+      mode === 'search' ? matcher.search(text, from) : matcher.match(text, 0, mode === 'whole' ? mode : undefined);
+    return found && new RegexMatch(this, found);
   }
 
-  private fromEmptyTurn(found: RegExpExecArray, group: number): string | undefined {
-    const takesPart = ({ endsEmpty, firstGroup, lastGroup, allTurns, pattern, flags }: Repeat): boolean =>
-      endsEmpty &&
-      group >= firstGroup &&
-      group <= lastGroup &&
-      found[allTurns] !== undefined &&
-      pythonRegex(pattern, flags)
-        .match('')
-        ?.group(group - firstGroup + 1) !== undefined;
-    return this.forAscii.repeats.some(takesPart) ? '' : undefined;
-  }
-
-  /** What a group inside a repeat matched last, where that was not in the last turn. */
-  private fromEarlierTurn(found: RegExpExecArray, group: number): string | undefined {
-    for (const repeat of this.forAscii.repeats) {
-      if (group < repeat.firstGroup || group > repeat.lastGroup) continue;
-      const [all, last] = [found.indices![repeat.allTurns], found.indices![repeat.lastTurn]];
-      const kept = all && last && this.retrace(repeat, group, found.input, all[0], last[0]);
-      if (kept !== undefined) return kept;
-    }
-    return undefined;
-  }
-
-  /** Matches the turns between two offsets one by one. That is the way the match went, if they end at the second. */
-  private retrace(repeat: Repeat, group: number, text: string, start: number, end: number): string | undefined {
-    const hint = 'Make the repeated part one group, and take it apart with a second expression.';
-    const lost = (): RunnerError =>
-      this.unsupported(`group ${group} may have matched in an earlier turn of a repeat`, hint);
-    if (start < end && /\\[1-9]|\(\?P=/.test(repeat.pattern)) throw lost();
-    let kept: string | undefined;
-    for (let at = start; at < end;) {
-      const turn = pythonRegex(repeat.pattern, repeat.flags);
-      const match = turn.run(turn.variant(false, 'y'), text, at);
-      if (!match || match.end === at || match.end > end) throw lost();
-      kept = match.group(group - repeat.firstGroup + 1) ?? kept;
-      at = match.end;
-    }
-    return kept;
-  }
-
-  private unsupported(reason: string, hint: string): RunnerError {
-    const message = `runner cannot apply the regular expression "${this.pattern}" to this text: ${reason}`;
-    return new RunnerError('unsupported-regex', message, { hint });
-  }
-
-  private variant(ascii: boolean, mode: 'g' | 'y', suffix = ''): RegExp {
-    const key = `${ascii}${mode}${suffix}`;
-    let regex = this.compiled.get(key);
-    if (regex) return regex;
-    const { source, flags } = ascii ? this.forAscii : translateRegex(this.pattern, this.flags, false);
+  /** Undefined where V8 has no answer: it runs out of stack on a very long match, and may stop inside a character. */
+  private findNatively(text: string, ascii: boolean, mode: Mode, from: number): RegExpExecArray | null | undefined {
+    const key = ascii ? mode : `${mode} in Unicode`;
+    let regex = this.natives.get(key);
     try {
-      regex = new RegExp(`(?:${source})${suffix}`, flags + mode);
+      if (!regex) {
+        const source = nativeSource(this.parsed.root, ascii) + (mode === 'whole' ? '$' : '');
+        this.natives.set(key, (regex = new RegExp(source, mode === 'search' ? 'gu' : 'yu')));
+      }
+      regex.lastIndex = from;
+      const found = regex.exec(text);
+      return found && splitsCharacter(text, found.index) ? undefined : found;
     } catch (error) {
+      if (error instanceof RangeError) return undefined;
       const reason = messageOf(error).split(': ').at(-1);
       throw new RunnerError('invalid-regex', `invalid regular expression "${this.pattern}": ${reason}`);
     }
-    this.compiled.set(key, regex);
-    return regex;
+  }
+
+  private matcher(ascii: boolean): Matcher {
+    if (!this.matchers.has(ascii)) this.matchers.set(ascii, new Matcher(compileProgram(this.parsed, ascii)));
+    return this.matchers.get(ascii)!;
   }
 }
 
 function isAscii(text: string): boolean {
   return !/[\x80-\uffff]/.test(text);
-}
-
-function widthAt(text: string, at: number): number {
-  return (text.codePointAt(at) ?? 0) > 0xffff ? 2 : 1;
 }
 
 function parseReplacement(replacement: string, regex: PythonRegex): Replacement {

@@ -1,6 +1,9 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { escapeRegex, pythonRegex } from '../../../src/text/regex.ts';
+import { RunnerError } from '../../../src/errors/error.ts';
+import { escapeRegex, pythonRegex, type RegexMatch } from '../../../src/text/regex.ts';
 
 test.for([
   [String.raw`\w+`, 'café au_lait', ['café', 'au_lait']],
@@ -19,6 +22,11 @@ test.for([
   ['a++a|(?>b+)(c)\\1', 'aa bcc', ['bcc']],
   ['(?P<n>.)(?P=n)', 'abb', ['bb']],
   ['.*?', 'ab', ['', 'a', '', 'b', '']],
+  ['(a*|b)+', 'ab', ['a', '', 'b', '']],
+  [String.raw`(")?x\1`, 'x "x"', ['"x"']],
+  ['(<)?a(?(1)>|;)', '<a> a; a>', ['<a>', 'a;']],
+  ['(?i)i', 'ıİI', ['ı', 'İ', 'I']],
+  [String.raw`(?i)(é)\1`, 'éÉ', ['éÉ']],
 ] as const)('%s finds what Python finds in %j', ([pattern, text, found]) => {
   expect(
     pythonRegex(pattern)
@@ -37,6 +45,9 @@ test.for([
   [String.raw`\2(a)`, 'invalid group reference'],
   ['(?<n>a)', '(?P<name>...)'],
   ['a(?i)', 'must be at the start'],
+  ['(?<=a+)b', 'fixed width'],
+  ['(?(2)a)(b)', 'invalid group reference'],
+  ['('.repeat(5000), 'nested'],
 ] as const)('%s is refused', ([pattern, reason]) => {
   expect(() => pythonRegex(pattern)).toThrow(reason);
 });
@@ -70,6 +81,7 @@ test.for([
   [String.raw`(\d+(\.)?)+`, '1.2.3', ['3', '.']],
   ['(?:(?:(a)|(b))+,|(c))*?$', 'ab,b,c', ['a', 'b', 'c']],
   ['(a*)+', 'aa', ['']],
+  ['(?:(a+)|ab)+$', 'aab', ['a']],
   ['(?:(a)|(b?))*c', 'abc', ['a', '']],
   ['(b?)?a', 'a', ['']],
   ['(?:(x)|b)+', 'bbb', [undefined]],
@@ -78,7 +90,26 @@ test.for([
   expect(pythonRegex(pattern).search(text)!.groups).toEqual(groups);
 });
 
-test("where JavaScript's answer may not be Python's, there is none", () => {
-  expect(() => pythonRegex(String.raw`(")?x\1`).search('x')).toThrow('took no part');
-  expect(() => pythonRegex('(?:(a+)|ab)+$').search('aab')!.groups).toThrow('an earlier turn');
+test('generated patterns give the matches that Python 3.14 gave', () => {
+  const shown = (match: RegexMatch | undefined) => match && [match.start, match.text, ...match.groups];
+  function answer(pattern: string, text: string): unknown {
+    try {
+      return [pythonRegex(pattern).findAll(text).map(shown), shown(pythonRegex(pattern).fullMatch(text))];
+    } catch (error) {
+      if (error instanceof RunnerError) return 'error';
+      throw error;
+    }
+  }
+  const lines = readFileSync(join(import.meta.dirname, 'fixtures/regex.jsonl'), 'utf8')
+    .trimEnd()
+    .split('\n');
+  const given = lines.map((line) => {
+    const [pattern, text] = JSON.parse(line) as [string, string];
+    return JSON.stringify([pattern, text, answer(pattern, text)]);
+  });
+  expect(given).toEqual(lines);
+});
+
+test.for(['(a*|b)+$', '(?:(a)|b)*?$', '(?:a|b)*$'])('%s matches a long text', (pattern) => {
+  expect(pythonRegex(pattern).match('ab'.repeat(200_000))?.end).toBe(400_000);
 });
