@@ -18,6 +18,19 @@ export function positiveInteger(text: string): number {
   return Number(text);
 }
 
+/** Where Ansible's program has `--output`, it names a file. On runner's own commands it names a format. */
+export function outputFileOption(program: string): Option {
+  const help = `write to this file, as ${program} does; on runner's other commands, --output is a format`;
+  return new Option('--output <file>', help).argParser(outputFile);
+}
+
+/** Someone who means a format would otherwise find secrets in a file called "json". */
+export function outputFile(text: string): string {
+  if (/^(nd)?json$|^(yaml|plain|table)$/.test(text))
+    throw new InvalidArgumentError(`Here it names a file, and no format. For a file of that name, write ./${text}.`);
+  return text;
+}
+
 /** Accepts another spelling of a flag that is already declared. */
 export function addAlias(command: Command, spelling: string, flag: string): Command {
   const { required } = command.options.find(({ long }) => long === flag)!;

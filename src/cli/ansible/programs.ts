@@ -4,6 +4,7 @@ import { Command, CommanderError } from 'commander';
 import type { AnsibleProgram } from '../../config/shims.ts';
 import { allowAbbreviations } from '../abbreviations.ts';
 import { declarations } from '../declarations.ts';
+import { outputFile } from '../flags.ts';
 import { perform } from '../perform.ts';
 import { declareAnsibleConfig, declareAnsibleDoc, declareAnsibleGalaxy } from './declarations.ts';
 
@@ -55,6 +56,8 @@ function adapt(command: Command, writeErr: (text: string) => void): void {
   const has = (flag: string): boolean => command.options.some(({ long }) => long === flag);
   if (!has('--version')) allowAbbreviations(command.option('--version', 'print the version, as Ansible does'));
   if (!has('--verbose')) command.option('-v, --verbose', 'changes nothing here');
+  // Ansible takes any name for a file.
+  for (const option of command.options) if (option.parseArg === outputFile) delete option.parseArg;
   // A command is an event emitter, though its typings hide that.
   (command as unknown as EventEmitter).removeAllListeners('option:version').on('option:version', () => {
     throw new CommanderError(0, VERSION, '');

@@ -1,5 +1,5 @@
 import { Option, type Command } from 'commander';
-import { addInventoryFlags } from '../flags.ts';
+import { addInventoryFlags, outputFileOption } from '../flags.ts';
 import { lazyAction } from '../perform.ts';
 
 const EXAMPLES = `
@@ -19,7 +19,7 @@ export function declareInventory(program: Command): void {
     .option('--vars', 'add variables to --graph')
     .option('-y, --yaml', 'print YAML instead of JSON')
     .option('--export', "keep each group's variables on the group, instead of on its hosts")
-    .option('--output <file>', 'write to a file instead of standard output')
+    .addOption(outputFileOption('ansible-inventory'))
     .option('--playbook-dir <folder>', 'where else group_vars and host_vars are, if not in this folder');
   addInventoryFlags(command)
     .addHelpText('after', EXAMPLES)

@@ -55,7 +55,10 @@ export interface RunFlags extends InventoryFlags {
 }
 
 export function outputOption(): Option {
-  return new Option('--output <format>', 'auto is a live view on a terminal, and plain elsewhere')
+  return new Option(
+    '--output <format>',
+    'what to print, and no file: auto is a live view on a terminal, and plain elsewhere',
+  )
     .choices(['auto', 'plain', 'json', 'ndjson'])
     .default('auto');
 }

@@ -1,5 +1,5 @@
 import { Option, type Command } from 'commander';
-import { addVaultFlags, collect } from '../flags.ts';
+import { addVaultFlags, collect, outputFileOption } from '../flags.ts';
 import { perform } from '../perform.ts';
 import type { VaultCommandFlags } from '../vault-keys.ts';
 import type { VaultAction } from '../vault.ts';
@@ -37,7 +37,7 @@ export function declareVault(program: Command): void {
     );
   }
 
-  const output = new Option('--output <file>', 'write here instead; - is standard output');
+  const output = outputFileOption('ansible-vault');
   const identity = new Option('--encrypt-vault-id <label>', 'which of several vault ids to encrypt with');
   const skipCheck = new Option('--skip-tty-check', 'open the editor even when there is no terminal');
   declare('create', '<file>', 'write a new encrypted file in your editor', identity, skipCheck);

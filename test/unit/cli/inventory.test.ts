@@ -56,3 +56,16 @@ test.concurrent.for([
   const { status, stderr } = await project.runner(['inventory', '-i', 'inventory', ...line.split(' ')]);
   expect([status, stderr]).toEqual([5, expect.stringContaining(said)]);
 });
+
+test('--output takes no format for the name of a file, except under the name of ansible-inventory', async ({
+  expect,
+}) => {
+  const project = scratchProject();
+  const refused = await project.runner(['inventory', '-i', 'inventory', '--list', '--output', 'json']);
+  expect([refused.stderr, project.exists('json')]).toEqual([expect.stringContaining('write ./json'), false]);
+  (await project.runner(['shims', 'bin'])).succeeded();
+  (
+    await project.run([project.path('bin/ansible-inventory'), '-i', 'inventory', '--list', '--output', 'json'])
+  ).succeeded();
+  expect(project.exists('json')).toBe(true);
+});
