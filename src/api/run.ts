@@ -26,7 +26,7 @@ export type RunEvent = Line<Entry>;
 export interface PlayOptions {
   /** Each as for `-i`. */
   readonly inventory?: string | readonly string[] | undefined;
-  /** As for `-e`, so text in them is a template. They appear on no command line. */
+  /** As for `-e`, so text in them is a template: do not pass a stranger's. They appear on no command line. */
   readonly extraVars?: Readonly<Record<string, unknown>> | undefined;
   readonly limit?: string | undefined;
   readonly tags?: readonly string[] | undefined;
@@ -47,8 +47,9 @@ const EVENT_START = '{"v":1,"time":';
 const KEPT_ERROR_CHARACTERS = 8192;
 
 /**
- * Yields a run's events, with secrets masked. The last is `run-end`, or else `error` if the run could not start or go on.
- * It throws only if there is neither, as for an unknown flag.
+ * Yields a run's events, with secrets masked. The last is `run-end`, or else `error` if the run could not start or go
+ * on. It throws only if there is neither, as for an unknown flag. A signal that fires before the run has started
+ * throws its reason. The run is a Node process with no terminal, so nothing can prompt.
  */
 export async function* runPlaybook(playbook: string, options: PlayOptions = {}): AsyncGenerator<RunEvent, void> {
   const scratch = options.extraVars && (await mkdtemp(join(tmpdir(), 'runner-')));

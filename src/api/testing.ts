@@ -27,7 +27,10 @@ export interface Trial {
   readonly again: Attempt;
 }
 
-/** Runs the module in this file three times: in check mode, for real, and again. A failure is a status, and does not throw. */
+/**
+ * Runs the module in this file three times: in check mode, for real, and again. A failure is a status, and does not
+ * throw. The arguments are data, never templates.
+ */
 export async function tryModule(
   file: string | URL,
   args: Readonly<Record<string, unknown>>,

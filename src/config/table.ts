@@ -83,6 +83,7 @@ const PRECEDENCE = [
 const count = integer(0);
 const countOrAll: Kind<number> = (given, origin) => (given === 'all' ? Infinity : count(given, origin));
 
+// The headings and doc comments below are also those of docs/generated/settings.md.
 // prettier-ignore
 export const SETTINGS = {
   // Where things are
@@ -104,9 +105,11 @@ export const SETTINGS = {
   DEFAULT_VARS_PLUGIN_PATH: pluginPath('vars'),
   DEFAULT_CONNECTION_PLUGIN_PATH: pluginPath('connection'),
   BECOME_PLUGIN_PATH: pluginPath('become'),
+  /** A plugin that would replace a built-in strategy is an error. */
   DEFAULT_STRATEGY_PLUGIN_PATH: pluginPath('strategy'),
   DEFAULT_CACHE_PLUGIN_PATH: pluginPath('cache'),
   COLLECTIONS_SCAN_SYS_PATH: setting(flag, 'collections_scan_sys_path ANSIBLE_COLLECTIONS_SCAN_SYS_PATH', 'yes'),
+  /** With `error`, a collection's module is refused. */
   COLLECTIONS_ON_ANSIBLE_VERSION_MISMATCH: setting(choice('warning', 'error', 'ignore'), 'collections_on_ansible_version_mismatch ANSIBLE_COLLECTIONS_ON_ANSIBLE_VERSION_MISMATCH', 'warning'),
   MODULE_IGNORE_EXTS: setting(list, 'module_ignore_exts ANSIBLE_MODULE_IGNORE_EXTS', '.pyc, .pyo, .swp, .bak, ~, .rpm, .md, .txt, .rst, .yaml, .yml, .ini'),
   GALAXY_SERVER: setting(text, 'galaxy.server ANSIBLE_GALAXY_SERVER', 'https://galaxy.ansible.com'),
@@ -116,6 +119,7 @@ export const SETTINGS = {
   INVENTORY_ENABLED: setting(list, 'inventory.enable_plugins ANSIBLE_INVENTORY_ENABLED', 'host_list, script, auto, yaml, ini, toml'),
   INVENTORY_IGNORE_EXTS: setting(list, 'inventory_ignore_extensions inventory.ignore_extensions ANSIBLE_INVENTORY_IGNORE', '.pyc, .pyo, .swp, .bak, ~, .rpm, .md, .txt, .rst, .orig, .cfg, .retry'),
   INVENTORY_IGNORE_PATTERNS: setting(list, 'inventory_ignore_patterns inventory.ignore_patterns ANSIBLE_INVENTORY_IGNORE_REGEX', ''),
+  /** Refused if it lacks `.yaml`, `.yml` or `.json`. */
   INVENTORY_YAML_EXTENSIONS: setting(including(['.yaml', '.yml', '.json'], 'runner knows a YAML inventory by its content. To leave files out, use inventory_ignore_extensions.'), 'inventory_plugin_yaml.yaml_valid_extensions ANSIBLE_INVENTORY_PLUGIN_EXTS'),
   INVENTORY_USE_EXTRA_VARS: setting(flag, 'inventory_plugins.use_extra_vars ANSIBLE_INVENTORY_USE_EXTRA_VARS', 'no'),
   INVENTORY_EXPORT: setting(flag, 'inventory.export ANSIBLE_INVENTORY_EXPORT', 'no'),
@@ -127,11 +131,13 @@ export const SETTINGS = {
 
   // Variables and facts
   DEFAULT_HASH_BEHAVIOUR: setting(choice('replace', 'merge'), 'hash_behaviour ANSIBLE_HASH_BEHAVIOUR', 'replace'),
+  /** Unset, only `include_role` keeps a role's variables to itself. */
   DEFAULT_PRIVATE_ROLE_VARS: setting(flag, 'private_role_vars ANSIBLE_PRIVATE_ROLE_VARS'),
   VARIABLE_PRECEDENCE: setting(choices(...PRECEDENCE), 'precedence ANSIBLE_PRECEDENCE', PRECEDENCE.join()),
   VARIABLE_PLUGINS_ENABLED: setting(unbracketed(list), 'vars_plugins_enabled ANSIBLE_VARS_ENABLED', 'host_group_vars'),
   RUN_VARS_PLUGINS: setting(choice('demand', 'start'), 'run_vars_plugins ANSIBLE_RUN_VARS_PLUGINS', 'demand'),
   VARS_PLUGIN_STAGE: setting(optional(choice('all', 'task', 'inventory')), 'vars_host_group_vars.stage ANSIBLE_VARS_PLUGIN_STAGE'),
+  /** Ansible's default is `no`. */
   ALLOW_BROKEN_CONDITIONALS: setting(flag, 'allow_broken_conditionals ANSIBLE_ALLOW_BROKEN_CONDITIONALS', 'yes'),
   ALLOW_EMBEDDED_TEMPLATES: setting(flag, 'allow_embedded_templates ANSIBLE_ALLOW_EMBEDDED_TEMPLATES', 'yes'),
   PLAYBOOK_VARS_ROOT: setting(choice('top'), 'playbook_vars_root ANSIBLE_PLAYBOOK_VARS_ROOT', 'top'),
@@ -143,14 +149,17 @@ export const SETTINGS = {
   DEFAULT_GATHER_SUBSET: setting(optional(list), 'gather_subset ANSIBLE_GATHER_SUBSET'),
   DEFAULT_GATHER_TIMEOUT: setting(optional(count), 'gather_timeout ANSIBLE_GATHER_TIMEOUT'),
   DEFAULT_FACT_PATH: setting(optional(text), 'fact_path ANSIBLE_FACT_PATH'),
+  /** The variable `ansible_facts_modules` is held to the same values. */
   FACTS_MODULES: setting(choices('smart', 'setup'), 'facts_modules ANSIBLE_FACTS_MODULES', 'smart'),
   INJECT_FACTS_AS_VARS: setting(flag, 'inject_facts_as_vars ANSIBLE_INJECT_FACT_VARS', 'yes'),
+  /** `memory`, `jsonfile`, or the name of a plugin. */
   CACHE_PLUGIN: setting(pluginName, 'fact_caching ANSIBLE_CACHE_PLUGIN', 'memory'),
   CACHE_PLUGIN_CONNECTION: setting(optionalPath, 'fact_caching_connection ANSIBLE_CACHE_PLUGIN_CONNECTION'),
   CACHE_PLUGIN_PREFIX: setting(text, 'fact_caching_prefix ANSIBLE_CACHE_PLUGIN_PREFIX', ''),
   CACHE_PLUGIN_TIMEOUT: setting(count, 'fact_caching_timeout ANSIBLE_CACHE_PLUGIN_TIMEOUT', '86400'),
 
   // Running
+  /** Unset, 5 hosts change at a time and up to 100 are read. Set, it bounds both. */
   DEFAULT_FORKS: setting(integer(1), 'forks ANSIBLE_FORKS', '5'),
   DEFAULT_STRATEGY: setting(strategy, 'strategy ANSIBLE_STRATEGY', 'linear'),
   DEFAULT_FORCE_HANDLERS: setting(flag, 'force_handlers ANSIBLE_FORCE_HANDLERS', 'no'),
@@ -166,12 +175,14 @@ export const SETTINGS = {
   RETRY_FILES_ENABLED: setting(flag, 'retry_files_enabled ANSIBLE_RETRY_FILES_ENABLED', 'no'),
   RETRY_FILES_SAVE_PATH: setting(optionalPath, 'retry_files_save_path ANSIBLE_RETRY_FILES_SAVE_PATH'),
   INTERPRETER_PYTHON: setting(text, 'interpreter_python ANSIBLE_PYTHON_INTERPRETER', 'auto'),
+  /** For Python modules. runner's own write no syslog. */
   DEFAULT_SYSLOG_FACILITY: setting(text, 'syslog_facility ANSIBLE_SYSLOG_FACILITY', 'LOG_USER'),
   DEFAULT_NO_TARGET_SYSLOG: setting(flag, 'no_target_syslog ANSIBLE_NO_TARGET_SYSLOG', 'no'),
   DEFAULT_SELINUX_SPECIAL_FS: setting(list, 'selinux.special_context_filesystems ANSIBLE_SELINUX_SPECIAL_FS', 'fuse, nfs, vboxsf, ramfs, 9p, vfat'),
   INJECT_INVOCATION: setting(flag, 'inject_invocation ANSIBLE_INJECT_INVOCATION', 'no'),
   ENABLE_TASK_DEBUGGER: setting(flag, 'enable_task_debugger ANSIBLE_ENABLE_TASK_DEBUGGER', 'no'),
   TASK_DEBUGGER_IGNORE_ERRORS: setting(flag, 'task_debugger_ignore_errors ANSIBLE_TASK_DEBUGGER_IGNORE_ERRORS', 'yes'),
+  /** Refused. */
   PLUGIN_FILTERS_CFG: setting(unsupported('runner cannot block modules by name.'), 'plugin_filters_cfg'),
 
   // Connections
@@ -188,6 +199,7 @@ export const SETTINGS = {
   SSH_EXTRA_ARGS: setting(text, 'ssh_connection.ssh_extra_args ANSIBLE_SSH_EXTRA_ARGS'),
   SSH_EXECUTABLE: setting(text, 'ssh_connection.ssh_executable ANSIBLE_SSH_EXECUTABLE'),
   SSH_RETRIES: setting(count, 'connection.retries ssh_connection.retries ANSIBLE_SSH_RETRIES', '0'),
+  /** Refused. */
   SSH_AGENT: setting(unsupported('Start the agent yourself, and set SSH_AUTH_SOCK.'), 'connection.ssh_agent ANSIBLE_SSH_AGENT'),
   SSH_PKCS11_PROVIDER: setting(optional(text), 'ssh_connection.pkcs11_provider ANSIBLE_PKCS11_PROVIDER'),
   SSH_PASSWORD_MECHANISM: setting(choice('ssh_askpass', 'sshpass', 'disable'), 'ssh_connection.password_mechanism ANSIBLE_SSH_PASSWORD_MECHANISM', 'ssh_askpass'),
@@ -202,10 +214,15 @@ export const SETTINGS = {
   DEFAULT_EXECUTABLE: setting(text, 'executable ANSIBLE_EXECUTABLE', '/bin/sh'),
 
   // Refused only by the modules and connections that they would bear on
+  /** Refused when a Python module runs. */
   PYTHON_MODULE_RLIMIT_NOFILE: setting(nameUnless(0), 'python_module_rlimit_nofile ANSIBLE_PYTHON_MODULE_RLIMIT_NOFILE'),
+  /** Refused when the connection is `podman`, as is the variable `ansible_podman_privilege_escalation`. */
   PODMAN_TIMEOUT: setting(nameUnless(0), 'podman_timeout ANSIBLE_PODMAN_TIMEOUT'),
+  /** Refused when a host is reached by SSH. Use a file or an agent. */
   SSH_PRIVATE_KEY: setting(nameIfSet, 'ANSIBLE_PRIVATE_KEY'),
+  /** Refused when a host is reached with a password. */
   SSHPASS_PROMPT: setting(nameIfSet, 'ssh_connection.sshpass_prompt ANSIBLE_SSHPASS_PROMPT'),
+  /** This and the following are refused when the connection is `paramiko`. */
   PARAMIKO_PORT: setting(optional(integer(1)), 'paramiko_connection.remote_port ANSIBLE_REMOTE_PARAMIKO_PORT'),
   PARAMIKO_HOST_KEY_CHECKING: paramikoOption(flag, 'host_key_checking'),
   PARAMIKO_USER: paramikoOption(nameIfSet, 'remote_user'),
@@ -271,6 +288,7 @@ export const SETTINGS = {
   DISPLAY_INCLUDED_HOSTS: setting(flag, 'display_included_hosts ANSIBLE_DISPLAY_INCLUDED_HOSTS', 'yes'),
   DISPLAY_OK_HOSTS: setting(flag, 'display_ok_hosts ANSIBLE_DISPLAY_OK_HOSTS', 'yes'),
   SHOW_CUSTOM_STATS: setting(flag, 'show_custom_stats ANSIBLE_SHOW_CUSTOM_STATS', 'no'),
+  /** `json`, `minimal` and `yaml` are built in. Any other name is a callback plugin. */
   DEFAULT_STDOUT_CALLBACK: setting(text, 'stdout_callback ANSIBLE_STDOUT_CALLBACK', 'default'),
   DEFAULT_LOG_PATH: setting(optionalPath, 'log_path ANSIBLE_LOG_PATH'),
   ANSIBLE_NOCOLOR: setting(flag, 'nocolor ANSIBLE_NOCOLOR', 'no'),
@@ -295,28 +313,48 @@ export const SETTINGS = {
   JUNIT_HIDE_TASK_ARGUMENTS: setting(flag, 'JUNIT_HIDE_TASK_ARGUMENTS', 'no'),
   JUNIT_TEST_CASE_PREFIX: setting(text, 'JUNIT_TEST_CASE_PREFIX', ''),
 
-  // Our own
+  // runner's own
+  /** The release that `ansible_version` reports, and whose answers runner gives where releases disagree. */
   RUNNER_ANSIBLE_VERSION: setting(release, 'runner.ansible_version RUNNER_ANSIBLE_VERSION', DEFAULT_RELEASE),
+  /** Run the callback plugins that are written in Python. */
   RUNNER_CALLBACKS: setting(flag, 'runner.callbacks RUNNER_CALLBACKS', 'yes'),
+  /** Print secrets instead of masking them. */
   RUNNER_SHOW_SECRETS: setting(flag, 'runner.show_secrets RUNNER_SHOW_SECRETS', 'no'),
+  /** Keep a history of runs, and a journal for `--resume`. */
   RUNNER_JOURNAL: setting(flag, 'runner.journal RUNNER_JOURNAL', 'yes'),
+  /** Keep diffs, messages and failed results in the history. */
   RUNNER_HISTORY_DETAILS: setting(flag, 'runner.history_details RUNNER_HISTORY_DETAILS', 'no'),
+  /** Where on each host `runner apply` keeps its lock. Every login user must be able to write there. */
   RUNNER_LOCK_FOLDER: setting(text, 'runner.lock_folder RUNNER_LOCK_FOLDER', '/tmp'),
+  /** How long a run can be resumed. */
   RUNNER_JOURNAL_DAYS: setting(integer(1), 'runner.journal_days RUNNER_JOURNAL_DAYS', '7'),
+  /** The key that seals journals and plans, if not `runner/journal.key` in `$XDG_CONFIG_HOME` or `~/.config`. Keep it out of the state folder. */
   RUNNER_JOURNAL_KEY_FILE: setting(optionalPath, 'runner.journal_key_file RUNNER_JOURNAL_KEY_FILE'),
+  /** The round trip from which the reads of coming tasks are sent together. 0 is always. */
   RUNNER_READ_AHEAD_MS: setting(integer(0), 'runner.read_ahead_ms RUNNER_READ_AHEAD_MS', '20'),
+  /** Make every run undoable. */
   RUNNER_UNDOABLE: setting(flag, 'runner.undoable RUNNER_UNDOABLE', 'no'),
+  /** How long a run can be undone. */
   RUNNER_UNDO_DAYS: setting(integer(1), 'runner.undo_days RUNNER_UNDO_DAYS', '7'),
+  /** The most old content that a user keeps on a host. */
   RUNNER_UNDO_MEGABYTES: setting(integer(1), 'runner.undo_megabytes RUNNER_UNDO_MEGABYTES', '2048'),
+  /** Where hosts keep it, if not `/var/lib` for root and `/var/tmp` for others. Every user must be able to write there. */
   RUNNER_UNDO_DIR: setting(optional(hostFolder), 'runner.undo_dir RUNNER_UNDO_DIR'),
+  /** How long a host waits for the controller under `--rollback`. */
   RUNNER_ROLLBACK_SECONDS: setting(integer(3), 'runner.rollback_seconds RUNNER_ROLLBACK_SECONDS', '60'),
+  /** The state folder, which has the history and journals, if not `runner` in `$XDG_STATE_HOME` or `~/.local/state`. */
   RUNNER_STATE_DIR: setting(optionalPath, 'runner.state_dir RUNNER_STATE_DIR'),
+  /** Let `run_once`, `serial` and their kin hold within each slice. */
   RUNNER_INDEPENDENT_SLICES: setting(flag, 'runner.independent_slices RUNNER_INDEPENDENT_SLICES', 'no'),
-  // Not a key of the file, where it would be the same for every rollout.
+  /** What the slices of one run share. It has no key, since a file would give every rollout the same. */
   RUNNER_ROLLOUT: setting(rollout, 'RUNNER_ROLLOUT'),
+  /** The Python whose ansible-core runs plugins, if not the one behind `ansible-playbook`. */
   RUNNER_BRIDGE_PYTHON: setting(text, 'runner.bridge_python RUNNER_BRIDGE_PYTHON'),
+  /** Modules to run from their Python source, even where runner has its own. */
   RUNNER_BRIDGE_MODULES: setting(list, 'runner.bridge_modules RUNNER_BRIDGE_MODULES', ''),
+  /** Further vars plugins all of whose values are masked. */
   RUNNER_SECRET_VARS_PLUGINS: setting(list, 'runner.secret_vars_plugins RUNNER_SECRET_VARS_PLUGINS', ''),
+  /** Seconds that one call of a Python plugin may take, unless it is an action plugin. 0 is no limit. */
   RUNNER_BRIDGE_TIMEOUT: setting(count, 'runner.bridge_timeout RUNNER_BRIDGE_TIMEOUT', '300'),
 };
 

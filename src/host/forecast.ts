@@ -187,7 +187,10 @@ export class Forecast {
     this.inexact ??= { reason, task };
   }
 
-  /** Notes that this step changes a resource, and whether what it leaves is known. */
+  /**
+   * Notes that this step changes a resource, and whether what it leaves is known. runner does so for an operation's
+   * own resources before it calls `foresee`.
+   */
   mark(resource: string, known: boolean): void {
     const { machine, task } = this;
     this.marks++;

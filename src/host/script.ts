@@ -9,7 +9,11 @@ export class Script {
 /** A list becomes separate words. `undefined` and `false` become nothing, for optional flags. */
 export type Word = string | number | Script | undefined | false | readonly Word[];
 
-/** ``sh`rm -f -- ${path}` ``. The literal parts are taken raw, so a backslash reaches the shell as written. */
+/**
+ * ``sh`rm -f -- ${path}` ``. The literal parts are taken raw, so a backslash reaches the shell as written. Every value
+ * is quoted, so data never becomes shell code. `sh.all` runs several scripts and stops at the first that fails.
+ * `sh.pipe` fails if either side does, also without `pipefail`. `sh.raw` quotes nothing: never give it data.
+ */
 export function sh(literals: TemplateStringsArray, ...words: Word[]): Script {
   return new Script(partsOf(literals).reduce((text, part, index) => text + spell(words[index - 1]) + part));
 }

@@ -11,6 +11,10 @@ export type Fields = Readonly<Record<string, Returnable>>;
 
 /** What `--diff` shows. Text is compared line by line, anything else as JSON. */
 export interface Difference {
+  /**
+   * Where hosts share a machine, changes with the same subject take turns. So one that writes back a file that it read
+   * should have the absolute path.
+   */
   readonly subject: string;
   readonly before?: Returnable;
   readonly after?: Returnable;
@@ -22,7 +26,10 @@ export interface Difference {
 export interface Change extends Difference {
   /** Never reached in check mode. Commands that follow one another share a round trip. Returned fields join the result. */
   readonly apply: Script | ((host: Host) => Promise<Fields | void>);
-  /** How `runner undo` takes it back. A plain command runs once, if the change is known to have been made. */
+  /**
+   * How `runner undo` takes it back. A plain command runs once, if the change is known to have been made. Without it,
+   * undo names the change as one that it cannot take back. An empty list says that there is nothing to undo.
+   */
   readonly undo?: Script | readonly Inverse[] | undefined;
 }
 
@@ -60,10 +67,16 @@ export interface ForeseeContext {
   readonly host: Reader & { temporaryFolder(): Promise<string> };
 }
 
-/** The one home of a kind of operation. Its data says what was found and what is wanted. */
+/**
+ * The one home of a kind of operation. Its data says what was found and what is wanted. That may hold what JSON can,
+ * and `bigint`, `Buffer` and `Script`.
+ */
 export interface OperationKind<Input = unknown, Output = unknown> {
   readonly name: string;
-  /** Such as `file:/etc/motd`. Changes to one resource of a machine take turns. */
+  /**
+   * Such as `file:/etc/motd`. Changes to one resource of a machine take turns. Those to one that starts with `global:`
+   * do so on all machines.
+   */
   resources(data: Input): readonly string[];
   /** All that it changes, the main thing first. */
   diff(data: Input): readonly Difference[];

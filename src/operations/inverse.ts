@@ -2,8 +2,12 @@
 import { sh, type Script } from '../host/script.ts';
 
 /**
- * Its scripts run on the host as the user who made the change, with a plain environment, in a private folder of their
- * own. `$shared` is a folder that all inverses of the run share.
+ * Shell code that the host keeps, and runs by itself. Its scripts run as the user who made the change, without the
+ * task's `environment`, in a private folder of their own. `$shared` is a folder that all inverses of the run share,
+ * and `$most_kb` is the most that may be kept. In a check `$checking` is set, and newer changes are still in place.
+ * Two files then say what will have been undone: `$planned` lists the subjects, which `obstacles` should not count and
+ * to which it may add paths, and `$expected` has the input that each `restore` would have got, with the subject as a
+ * further first field.
  */
 export interface ScriptedInverse {
   /** What undo calls it, such as `package`. The names from `state` are added to it. */
@@ -24,13 +28,21 @@ export interface ScriptedInverse {
    * field names a file that is in the way, which `--check` disregards if the undo will have put it back by then.
    */
   readonly obstacles?: Script | undefined;
-  /** Reads lines of `name<TAB>before<TAB>after`, where `-` means absent. Without `state` it simply runs once. */
+  /**
+   * Reads lines of `name<TAB>before<TAB>after`, where `-` means absent. Without `state` it simply runs once. A name
+   * counts as restored only if `state` then prints its old value.
+   */
   readonly restore?: Script | undefined;
-  /** Runs when all else is restored, in the order of the run. The same script runs only once. */
+  /**
+   * Runs when all else is restored, in the order of the run. The same script runs only once. If it stands alone, it is
+   * recorded only once the run has changed something else on the host. With `state` and no `restore`, it finds the
+   * states in the files `before`, `after` and `now`.
+   */
   readonly afterwards?: Script | undefined;
   /**
-   * Changes nothing, and prints what `afterwards` will do to the subject: a verb such as `restart`, `verb<TAB>reason` if
-   * that must be left, or nothing. `afterwards` then prints the same of what it did.
+   * Changes nothing, and prints what `afterwards` will do to the subject: a verb such as `restart`, `verb<TAB>reason`
+   * if that must be left, or nothing. `afterwards` then prints the same of what it did. Without `preview`, the verb is
+   * `refresh`.
    */
   readonly preview?: Script | undefined;
   /**
@@ -92,6 +104,9 @@ export type Leftover =
   /** A copy of what the inverse before this one keeps. */
   | { readonly kind: 'copy' };
 
+/**
+ * How a change is taken back. Operations of one kind that have the very same list as their `undo` are recorded as one.
+ */
 export type Inverse = ScriptedInverse | MembersInverse | Irreversible;
 
 /** @internal */

@@ -13,6 +13,7 @@ export interface DefinedOperation<Input = unknown, Output = unknown> extends Ope
   plan(data: Input): Operation<Input, Output>;
 }
 
+/** Makes a kind of operation of your own, whose `plan(data)` gives a change. */
 export function defineOperation<Input, Output>(kind: OperationKind<Input, Output>): DefinedOperation<Input, Output> {
   return { ...kind, plan: (data) => operationOf(kind, data) };
 }

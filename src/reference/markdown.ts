@@ -38,7 +38,7 @@ function describe(named: NamedModule): string[] {
   ];
 }
 
-function table(heads: readonly string[], rows: readonly (readonly string[])[]): string[] {
+export function table(heads: readonly string[], rows: readonly (readonly string[])[]): string[] {
   const line = (cells: readonly string[]): string =>
     `| ${cells.map((cell) => prose(cell).replaceAll('|', '\\|')).join(' | ')} |`;
   return rows.length > 0 ? [[line(heads), `|${'---|'.repeat(heads.length)}`, ...rows.map(line)].join('\n')] : [];

@@ -26,7 +26,10 @@ export interface WantedFile extends WriteOptions, WantedAttributes {
   readonly createParents?: boolean | Attributes | undefined;
 }
 
-/** Gives a file this content and these attributes. To compare content, inspect it with `content` or `checksum`. */
+/**
+ * Gives a file this content and these attributes. To compare content, inspect it with `content` or `checksum`. The
+ * file is written beside its place, and then renamed.
+ */
 export function planFile(found: RemoteFile, wanted: WantedFile): Change[] {
   const { content, createParents, validate, backup, unsafe_writes, overwrite } = wanted;
   if (content === undefined || holds(found, content)) return planAttributes(found, wanted);

@@ -1,5 +1,5 @@
 // The package's public API. Every export, and every member of an exported type that is not marked as internal, is a
-// promise to its users and is described in docs/writing-modules.md: add with care.
+// promise to its users and is described in docs/generated/sdk.md: add with care.
 
 // Declaring a module or a plugin
 export { arg, type Arg, type ArgsOf, type Expression } from './args/arg.ts';

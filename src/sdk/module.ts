@@ -54,11 +54,17 @@ interface Declaration<Specs extends ArgSpecs, Shared> {
   readonly oneOf?: readonly (readonly (keyof Specs & string)[])[];
   /** Runs for the first host only, like `add_host` and `pause`. */
   readonly once?: boolean;
-  /** It touches nothing outside the run, like `debug` and `set_fact`, so `--resume` simply does it again. */
+  /**
+   * It touches nothing outside the run, like `debug` and `set_fact`, so `--resume` simply does it again. It runs in
+   * check mode too.
+   */
   readonly pure?: boolean;
   /** A pure module that sets variables or groups other than its own arguments, like `include_vars`. */
   readonly setsVariables?: boolean;
-  /** For a plan in which its arguments are not known: the sort of resource that its `name` names, such as `package`. */
+  /**
+   * For a plan in which its arguments are not known: the sort of resource that its `name` names, such as `package`. If
+   * the name is unknown too, every resource of that sort becomes unknown.
+   */
   readonly manages?: string;
   /** Likewise, the resources and paths that it may change under that name, if they are others than `SORT:NAME`. */
   touches?(name: string, given: (argument: string) => string | undefined): readonly string[];
@@ -86,6 +92,7 @@ export interface PlannedModule<
   readonly slowRead?: boolean;
   /** Must change nothing: in a loop it may run ahead of its turn, and run again. */
   read(args: ArgsOf<Specs>, host: ReadOnlyHost, task: Task<Shared>): State | Promise<State>;
+  /** Says what has to change, and changes nothing itself. */
   plan(args: ArgsOf<Specs>, before: State, task: Task<Shared>): Plan;
 }
 
@@ -96,14 +103,21 @@ export interface ActionModule<Specs extends ArgSpecs = ArgSpecs, Shared = unknow
   /** It changes nothing but with `applyChanges(changes, host, task)`, so undo goes by those changes. */
   readonly declaresChanges?: boolean;
   run(args: ArgsOf<Specs>, host: Host, task: Task<Shared>): Outcome | Promise<Outcome>;
-  /** For `runner plan`, which then shows the action and does not run it. */
+  /**
+   * For `runner plan`, which then shows the action and does not run it. Without it, the action is asked in check mode
+   * while nothing on its machine would have changed, and is unknown after that.
+   */
   preview?(args: ArgsOf<Specs>, host: ReadOnlyHost, task: Task<Shared>): Preview | Promise<Preview>;
-  /** Lets `async` leave the work running on the host. An outcome means that there is nothing to run. */
+  /**
+   * Lets `async` leave the work running on the host. An outcome means that there is nothing to run. Without it, an
+   * `async` task goes on in the controller.
+   */
   detach?(args: ArgsOf<Specs>, host: Host, task: Task<Shared>): Promise<Detached | Outcome>;
 }
 
 export type Module = PlannedModule | ActionModule;
 
+/** Declares a module. Make it the default export of a file in `modules/`, whose name is the one that tasks use. */
 export function defineModule<Specs extends ArgSpecs, State, Shared = undefined>(
   module: PlannedModule<Specs, State, Shared> | ActionModule<Specs, Shared>,
 ): Module {

@@ -19,7 +19,11 @@ export interface Outcome {
   readonly differences?: readonly Difference[] | undefined;
   /** @internal What its changes are made to, such as `file:/etc/motd`. */
   readonly resources?: readonly string[] | undefined;
-  /** Makes the result's `diff`, if the task is registered or a plugin has called it. `asked` is whether diffs are on. */
+  /**
+   * Makes the result's `diff`, if the task is registered or a plugin has called it. `asked` is whether diffs are on.
+   * It returns a dict with `before` and `after`, a list of them, or undefined. The field is left out of the task's own
+   * output, and sides that are text are hidden under `no_log`.
+   */
   readonly diff?: ((asked: boolean) => Returnable) | undefined;
   /** Check mode skipped work that a real run would do, and cannot tell its effect. */
   readonly unpredicted?: boolean | undefined;

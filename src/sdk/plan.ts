@@ -3,6 +3,10 @@ import type { Change, Difference, Fields, OutputOf } from '../operations/change.
 import type { Effect, Outcome } from './outcome.ts';
 import type { ReadOnlyHost } from './read-only.ts';
 
+/**
+ * What `plan` returns. Where a task has several stages, a later one's fields win, differences and effects add up, and
+ * the task is changed if any stage is. So give `changed: false` to a stage that only prepares.
+ */
 export interface Plan {
   /** Applied in order. The task is changed if there are any, unless a `changed` field of the result says otherwise. */
   readonly changes: readonly Change[];

@@ -27,16 +27,20 @@ export class UserPlugin {
   }
 }
 
-/** `export const shout = defineFilter((text: string, times: number = 1) => text + '!'.repeat(times));` */
+/**
+ * Export it by name from a file in `filter_plugins/`. It is synchronous, and `this` is a `PluginCall`. For example:
+ * `export const shout = defineFilter((text: string, times: number = 1) => text + '!'.repeat(times));`
+ */
 export function defineFilter(filter: PluginFunction<Returnable>): UserPlugin {
   return new UserPlugin('filter', filter);
 }
 
+/** As `defineFilter`, for a file in `test_plugins/`. */
 export function defineTest(test: PluginFunction<boolean>): UserPlugin {
   return new UserPlugin('test', test);
 }
 
-/** It gets the terms as its arguments, and returns a list. */
+/** As `defineFilter`, for a file in `lookup_plugins/`. It gets the terms as its arguments, and returns a list. */
 export function defineLookup(lookup: PluginFunction<Returnable[]>): UserPlugin {
   return new UserPlugin('lookup', lookup);
 }

@@ -7,12 +7,16 @@ import type { Host, Reader } from '../host/host.ts';
 import { sh, type Script } from '../host/script.ts';
 import { fail } from '../operations/failure.ts';
 
+/** The host that `read` gets. */
 export interface ReadOnlyHost extends Reader, Pick<Host, 'route'> {
   /** A new private folder that queries may fill. It is removed when the task ends. */
   temporaryFolder(): Promise<string>;
   /** Puts the content into a file in such a folder, and gives its path. */
   temporaryFile(content: Content): Promise<string>;
-  /** An unused path, in the private folder or else in `parent`. Whatever is made there is removed when the task ends. */
+  /**
+   * An unused path, in the private folder or else in `parent`. Whatever is made there is removed when the task ends.
+   * It costs no round trip. A plan ignores `parent`.
+   */
   temporaryPath(parent?: string): Promise<string>;
 }
 

@@ -6,6 +6,7 @@ import type { Expression } from './args/arg.ts';
 import type { Data, Fields } from './data.ts';
 import type { Outcome } from './outcome.ts';
 
+/** The run around a module: its host, variables and files on the controller. */
 export interface Task<Shared = unknown> {
   /** The inventory host that the task is for, even when it is delegated. */
   readonly hostName: string;

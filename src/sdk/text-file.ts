@@ -4,7 +4,9 @@ import { codecFor } from './encodings.ts';
 import { fail } from '../operations/failure.ts';
 
 export interface TextFile {
+  /** With plain line feeds. */
   readonly text: string;
+  /** Puts back the line endings and the byte order mark. */
   save(edited: string): Buffer;
 }
 
@@ -13,7 +15,10 @@ export function splitLines(text: string): string[] {
   return text.match(/[^\n]*\n|[^\n]+/g) ?? [];
 }
 
-/** Takes a file that was inspected with its content. One that is masked, by a link to /dev/null, reads as empty. */
+/**
+ * Fails unless a file that was inspected with its content is regular or absent. One that is masked, by a link to
+ * /dev/null, reads as empty.
+ */
 export function requireEditable(file: RemoteFile): RemoteFile {
   if (file.kind === 'character' && file.realPath === '/dev/null') return { ...file, content: Buffer.alloc(0) };
   if (file.exists && !file.content && !file.link?.dangling) fail(`${file.path} is a ${file.kind}, not a regular file`);

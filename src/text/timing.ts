@@ -6,6 +6,7 @@ export function timestamp(time: Date): string {
   return local.toISOString().replace('T', ' ').replace('Z', '000');
 }
 
+/** The fields `start`, `end` and `delta`, as `command` reports them. */
 export function timing(start: Date, end: Date): { start: string; end: string; delta: string } {
   const passed = Math.max(0, end.getTime() - start.getTime());
   const delta = `${Math.floor(passed / 3_600_000)}${new Date(passed).toISOString().slice(13, 23)}000`;

@@ -34,7 +34,10 @@ export function examplesIn(page: string, markdown: string): Example[] {
 }
 
 export const PAGES = ['README.md', ...ownFiles('docs', '.md')];
-export const EXAMPLES = PAGES.flatMap((page) => examplesIn(page, readOwnFile(page)));
+// The code on the pages of docs/generated is the compiler's own output.
+export const EXAMPLES = PAGES.flatMap((page) =>
+  page.startsWith('docs/generated/') ? [] : examplesIn(page, readOwnFile(page)),
+);
 
 /** The text of the one example on the page that has the phrase. Write both as literals, so that the call is found. */
 export function example(page: string, phrase: string): string {

@@ -74,6 +74,10 @@ export interface FileSystemInfo {
   readonly ids: Readonly<Record<string, number>>;
 }
 
+/**
+ * Reads a path in one round trip. In a plan it sees the host as it would be. Where that is not known, it gives a guess
+ * and makes the step unknown.
+ */
 export async function inspectFile(host: Reader, path: string, options: InspectOptions = {}): Promise<RemoteFile> {
   operand(path); // A name that cannot be spelled must fail alone, not with the batch.
   const account = await host.account();

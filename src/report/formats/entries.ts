@@ -17,6 +17,7 @@ export interface Slice {
   readonly rollout?: string | undefined;
 }
 
+/** Only the history has `commandLine`, `project`, `user` and `sudoUser`. */
 export interface RunDetails {
   readonly id?: string | undefined;
   readonly commandLine?: readonly string[] | undefined;
@@ -30,6 +31,7 @@ export interface RunDetails {
 export type EntryProblem = Omit<SafeProblem, 'excerpt'>;
 
 export interface ResultEntry {
+  /** An `item` is one item of a loop, and has a `label`. */
   readonly event: 'item' | 'result';
   readonly task: number;
   readonly host: string;
@@ -38,21 +40,33 @@ export interface ResultEntry {
   readonly label?: string | undefined;
   readonly ignored?: true | undefined;
   readonly rescued?: true | undefined;
+  /** An include or `meta` step that went well. */
   readonly silent?: true | undefined;
+  /** `--check` cannot tell its effect. */
   readonly unpredicted?: true | undefined;
+  /** The applied plan called it unknown. */
   readonly unplanned?: true | undefined;
+  /** `--resume` took it from the journal. */
   readonly replayed?: true | undefined;
   readonly milliseconds?: number | undefined;
+  /** A unified diff. */
   readonly diff?: string | undefined;
+  /** What it changes, such as `file:/etc/motd`. */
   readonly resources?: readonly string[] | undefined;
   /** How many more resources there are than the history keeps. */
   readonly moreResources?: number | undefined;
+  /** In a plan: why its outcome is not known. */
   readonly unknown?: SafeDoubt | undefined;
+  /** In a plan: why the change may not be exactly as shown. */
   readonly inexact?: SafeDoubt | undefined;
+  /** In a plan: false for an unknown task that cannot change anything. */
   readonly mayChange?: boolean | undefined;
+  /** In a plan: the command that would run. */
   readonly command?: string | undefined;
   readonly problem?: EntryProblem | undefined;
+  /** What `register` would keep. */
   readonly result?: Dict | undefined;
+  /** What a task such as `debug` prints. */
   readonly shown?: Dict | undefined;
 }
 
@@ -62,6 +76,11 @@ interface Named {
   readonly hosts: readonly string[];
 }
 
+/**
+ * `play` and `task` are numbers: each `serial` batch has its own, and under `strategy: free` each host's task has.
+ * `output` comes only with `--stream`. An `error` ends the run, and may come before `run-start`. The history leaves
+ * out `output`, `retry` and items with nothing to show.
+ */
 export type Body =
   | ({ event: 'run-start' } & RunInfo & RunDetails)
   | ({ event: 'play-start'; play: number } & Named)
@@ -82,7 +101,10 @@ export type Body =
       unpredicted?: number | undefined;
     };
 
-/** `time` is in milliseconds since 1970. */
+/**
+ * `time` is in milliseconds since 1970. In JSON each also has `v`, which is 1. That version may gain events and
+ * fields, so pass over those that you do not know. None will be changed or removed.
+ */
 export type Entry = Body & { readonly time: number };
 
 /** Picks the fields that hold whole results, and so decides how large the lines are. */

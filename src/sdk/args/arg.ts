@@ -59,6 +59,10 @@ function builder<T>(kind: Exclude<ArgShape['kind'], 'choice' | 'list' | 'object'
   return (options) => ({ ...options, shape: { kind } });
 }
 
+/**
+ * Declares an argument, which gives its type in `read` and `plan`, its conversion and its errors. `runner doc` shows
+ * it. One with neither `required` nor `default` may be undefined.
+ */
 export const arg = {
   /** Numbers and booleans become text. */
   string: builder<string>('string'),
@@ -74,6 +78,7 @@ export const arg = {
   dict: builder<Record<string, Plain>>('dict'),
   /** Any value, unconverted. */
   data: builder<Data>('data'),
+  /** Jinja without braces, for `task.evaluate` or `task.firstFalse`. */
   expression: builder<Expression>('expression'),
 
   choice<const Choice extends string, const Options extends ArgOptions<NoInfer<Choice>> = Always>(

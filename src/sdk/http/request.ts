@@ -13,7 +13,9 @@ export interface ConnectionOptions {
   readonly unix_socket?: string | undefined;
 }
 
+/** The members with underscores are as for the `uri` module. By default a redirected POST becomes a GET. */
 export interface HttpRequest extends ConnectionOptions {
+  /** An http, https, ftp or file URL. */
   readonly url: string;
   readonly method?: string | undefined;
   readonly headers?: readonly Header[] | undefined;

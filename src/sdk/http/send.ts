@@ -6,6 +6,11 @@ import { withoutLogin } from './url.ts';
 
 const OWN_HOST = /^\s*(file:|\w+:\/\/(localhost|127\.[\d.]+|\[::1\])([:/]|$))/i;
 
+/**
+ * Makes a request from the host, with its proxy settings and `.netrc`, and follows redirects. The host needs curl, or
+ * else bash or BusyBox for http and openssl for https. Logins, headers and bodies stay off command lines. A bad status
+ * does not fail the task. Only a request that changes nothing belongs in `read`.
+ */
 export async function httpRequest(host: Reader, request: HttpRequest): Promise<HttpResponse> {
   // Most runs make no request, and are spared loading node:http.
   const { send } = await import('./client.ts');

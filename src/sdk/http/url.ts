@@ -45,6 +45,7 @@ export function parseUrl(text: string): Url {
   };
 }
 
+/** The URL as it may be shown. */
 export function withoutLogin(url: string): string {
   return url.replace(/(?<=:\/\/)[^/]*@/, '');
 }

@@ -107,7 +107,7 @@ test.each([
 });
 
 test('the manual names every key and variable', () => {
-  const manual = fs.readFileSync(new URL('../../../docs/settings.md', import.meta.url), 'utf8');
+  const manual = fs.readFileSync(new URL('../../../docs/generated/settings.md', import.meta.url), 'utf8');
   const names = Object.values(SETTINGS).flatMap(({ keys, variables }) => [...keys, ...variables]);
   expect(names.filter((name) => !manual.includes(`\`${name.replace(/^defaults\./, '')}\``))).toEqual([]);
 });

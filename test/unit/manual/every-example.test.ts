@@ -6,20 +6,26 @@ import { split } from 'shlex';
 import { describe, expect, test } from 'vitest';
 import manifest from '../../../package.json' with { type: 'json' };
 import { declarations } from '../../../src/cli/declarations.ts';
-import { example, EXAMPLES, examplesIn, filesOn, ownFiles, PAGES, readOwnFile, ROOT } from '../../support/manual.ts';
+import { example, EXAMPLES, examplesIn, filesOn, ownFiles, readOwnFile, ROOT } from '../../support/manual.ts';
 import { outputOf } from '../../support/process.ts';
 import { playbook, scratchProject } from '../../support/project.ts';
 import { check } from '../check/support.ts';
 
 const commands = EXAMPLES.filter(({ language }) => language === 'sh');
-const playbooks = EXAMPLES.filter(({ language, text }) => language === 'yaml' && /^(#.*\n)*- /.test(text));
+// guides.test.ts runs a page's sessions, with the files that they use.
+const followed = EXAMPLES.filter(
+  ({ page, language, file }) => language === 'console' || (file && page.startsWith('docs/guides/')),
+);
+const playbooks = EXAMPLES.filter(
+  (one) => one.language === 'yaml' && /^(#.*\n)*- /.test(one.text) && !followed.includes(one),
+);
 const code = EXAMPLES.filter(({ language }) => language === 'ts' || language === 'js');
 const sourcesIn = (...folders: string[]) => folders.flatMap((folder) => ownFiles(folder, '.ts')).map(readOwnFile);
 
 test('every example has a test', () => {
   const calls = sourcesIn('test').flatMap((text) => [...text.matchAll(/\bexample\(\s*'(.+?)',\s*'(.+?)',?\s*\)/g)]);
   const asked = calls.map(([, page, phrase]) => example(page!, phrase!));
-  const others = EXAMPLES.filter((one) => ![...commands, ...playbooks, ...code].includes(one));
+  const others = EXAMPLES.filter((one) => ![...commands, ...followed, ...playbooks, ...code].includes(one));
   expect(others.filter(({ text }) => !asked.includes(text)).map(({ place }) => place)).toEqual([]);
 });
 
@@ -97,14 +103,4 @@ test("code that names no file is quoted from runner's source or its tests", () =
   const sources = sourcesIn('src', 'modules', 'test').map(bare);
   const stray = code.filter(({ file, text }) => !file && !sources.some((source) => source.includes(bare(text))));
   expect(stray.map(({ place }) => place)).toEqual([]);
-});
-
-test('every link between the pages leads to a file', () => {
-  const links = PAGES.flatMap((page) =>
-    Array.from(readOwnFile(page).matchAll(/\]\(([\w./-]+\.\w+|LICENSE)(#[\w-]+)?\)/g), ([, to]) =>
-      path.join(ROOT, path.dirname(page), to!),
-    ),
-  );
-  expect(links.length).toBeGreaterThan(20);
-  expect(links.filter((link) => !fs.existsSync(link))).toEqual([]);
 });

@@ -1,8 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { Ajv } from 'ajv';
 import { expect, test } from 'vitest';
-import { builtinModules } from '../../../src/cli/builtin-modules.ts';
-import { referencePage } from '../../../src/reference/markdown.ts';
 import { Data } from '../../../src/sdk/data.ts';
 import { findCases } from '../../conformance/cases.ts';
 import { scratchProject } from '../../support/project.ts';
@@ -27,10 +25,6 @@ const project = scratchProject({
   'modules/greet.ts': ownModule('greet'),
   'roles/a/modules/wave.ts': ownModule('wave'),
   'elsewhere/nod.ts': ownModule('nod'),
-});
-
-test('docs/reference.md is up to date; if not, run "npm run docs"', async () => {
-  expect(readFileSync('docs/reference.md', 'utf8')).toBe(await referencePage(builtinModules));
 });
 
 test("doc lists the project's modules and ours", async () => {

@@ -69,10 +69,8 @@ describe("the manual's code", () => {
 
   test('comes with a description of every export', () => {
     const names = fs.readFileSync(new URL('pins/exports.txt', import.meta.url), 'utf8').match(/(?<=^ .*)\b\w+$/gm)!;
-    const code = readOwnFile('docs/writing-modules.md')
-      .match(/```[^]*?```|`[^`]*`/g)!
-      .join(' ');
-    expect(names.filter((name) => !new RegExp(`\\b${name}\\b`).test(code))).toEqual([]);
+    const page = readOwnFile('docs/generated/sdk.md');
+    expect(names.filter((name) => !page.includes(`\n### ${name}\n`))).toEqual([]);
   });
 });
 

@@ -3,9 +3,9 @@ import { fileURLToPath } from 'node:url';
 import { Command } from 'commander';
 import { expect, test } from 'vitest';
 import manifest from '../../../package.json' with { type: 'json' };
+import { DeclarationReader, withoutComments } from '../../../scripts/docs/declarations.ts';
 import { declarations } from '../../../src/cli/declarations.ts';
 import { scratchProject } from '../../support/project.ts';
-import { declarationsOf } from './declarations.ts';
 
 const PACKAGE = fileURLToPath(new URL('../../../', import.meta.url));
 
@@ -33,7 +33,7 @@ test("the package's exports are pinned, with their types and those types' member
   const tsc = [`${PACKAGE}node_modules/.bin/tsc`, '-p', `${PACKAGE}scripts/tsconfig.types.json`];
   (await project.run([...tsc, '--outDir', 'dist/types'])).succeeded();
   const lines: string[] = [];
-  const everyName: [file: string, name: string][] = [];
+  const reader = new DeclarationReader();
   for (const [entry, { types, default: built }] of Object.entries(manifest.exports)) {
     const source = project.read(types);
     const values = Object.keys(await import(`${PACKAGE}${built}`));
@@ -42,8 +42,9 @@ test("the package's exports are pinned, with their types and those types' member
     expect(source).not.toMatch(/^export (type )?\*/m);
     const typeNames = names.filter((name) => !values.includes(name)).map((name) => `type ${name}`);
     lines.push(manifest.name + entry.slice(1), ...[...values.sort(), ...typeNames.sort()].map((name) => `  ${name}`));
-    for (const name of [...values, ...names]) everyName.push([project.path(types), name]);
+    for (const name of [...values, ...names]) reader.find(project.path(types), name);
   }
   await expect(`${lines.join('\n')}\n`).toMatchFileSnapshot('pins/exports.txt');
-  await expect(declarationsOf(everyName).join('')).toMatchFileSnapshot('pins/types.txt');
+  const statements = reader.all.flatMap((one) => one.statements.map(({ code }) => withoutComments(code)));
+  await expect([...new Set(statements)].sort().join('')).toMatchFileSnapshot('pins/types.txt');
 });

@@ -9,7 +9,10 @@ import { plannedTree, type PlannedTree } from './tree.ts';
 
 export type { BroughtFile };
 
-/** Paths with all that is below them, which with a final slash is only that, or a test of an absolute path without links. */
+/**
+ * Paths with all that is below them, which with a final slash is only that, or a test of an absolute path without
+ * links. A test is asked about `FOLDER/*` for a listing.
+ */
 type Paths = readonly string[] | ((path: string) => boolean);
 
 /** They count in this order. */
@@ -23,7 +26,11 @@ export interface FileEffects {
   readonly brings?: readonly BroughtFile[] | undefined;
 }
 
-/** If the step is unknown, all the paths that it names become unknown. */
+/**
+ * For the `foresee` of an operation that affects files by other means than `planFile`, as a package manager does.
+ * Without it, the operation's `file:` resources are unknown afterwards, and after a `package:` resource so is every
+ * missing path outside /home, /root and /tmp. If the step is unknown, all the paths that it names become unknown.
+ */
 export async function foreseeFiles(
   { forecast, host }: { readonly forecast: Forecast; readonly host: Reader },
   { removes = [], mayMake = [], mayEdit = [], brings }: FileEffects,
