@@ -2,6 +2,7 @@
 import { RunnerError } from '../errors/error.ts';
 import type { Span } from '../errors/source.ts';
 import type { SearchPath } from '../files/search.ts';
+import { Moment, STORED_MOMENTS } from '../values/dates.ts';
 import { namesCredential } from '../values/everyday.ts';
 import { Encrypted, type Template } from '../values/markers.ts';
 import { collectedSecrets } from '../values/secrets.ts';
@@ -83,7 +84,7 @@ export class Renderer implements RenderServices, TemplateOpener {
 
   open(stored: Template | Encrypted): Value {
     try {
-      if (stored instanceof Encrypted) return this.environment.vaults.closed ? stored : stored.open();
+      if (stored instanceof Encrypted) return this.environment.vaults.read(stored);
       return this.openTemplate(stored);
     } catch (error) {
       // Ansible compiles a variable only when it is read, so even an unknown filter in it may go unnoticed.
@@ -118,10 +119,18 @@ export class Renderer implements RenderServices, TemplateOpener {
   /** The result may be `Undefined`. */
   run(origin: Origin, kind: Kind, special?: Partial<SharedState>, options = DEFAULT_OPTIONS): Value {
     const program = compile(origin, kind, options);
-    const run = { scope: this, names: new RememberedNames(this), folders: this.searchPath, ...special };
-    const evaluate = (): Value => deeper(() => new Execution(run, origin, program).result());
+    const { vaults } = this.environment;
+    const evaluate = (): Value => {
+      const run = { scope: this, names: new RememberedNames(this), folders: this.searchPath, ...special };
+      return deeper(() => new Execution(run, origin, program).result());
+    };
     const execute = program.needsCopies ? (): Value => withCopies(evaluate) : evaluate;
-    const result = program.asksAboutVaults ? this.environment.vaults.whileClosed(execute) : execute();
+    const result = program.asksAboutVaults
+      ? vaults.whileClosed(execute)
+      : program.loadsOthers
+        ? vaults.closingIfNeeded(execute)
+        : execute();
+    if (result instanceof Moment) STORED_MOMENTS.add(result);
     if (kind === 'expression' || kind === 'conditional') return result;
     if (result === NOTHING) return this.finish(result, origin.at);
     const text = program.finalNewlines > 0 ? asText(result) : undefined;
@@ -131,7 +140,7 @@ export class Renderer implements RenderServices, TemplateOpener {
   }
 
   finish(value: Value, at: Span | undefined): Value {
-    return finish(value, (unstorable) => {
+    return finish(value, this.environment.vaults.keeping, (unstorable) => {
       const message = `the result is of type ${unstorable.typeName}, which ansible-core 2.19 and later refuse`;
       const hint = unstorable === NOTHING ? `Add "else ''" to the inline "if".` : 'Add "| list" or "| string".';
       this.environment.warn({ code: 'unstorable-result', message, hint, at });

@@ -46,7 +46,8 @@ export class Templar {
 
   private renderOne(object: PyObject): Value {
     const { renderer } = this;
-    if (object instanceof Encrypted || object instanceof Secret) return object.open();
+    if (object instanceof Encrypted) return renderer.finish(renderer.environment.vaults.read(object), undefined);
+    if (object instanceof Secret) return object.envelope ? this.renderOne(object.envelope) : object.open();
     if (!(object instanceof Template)) return renderer.finish(object, undefined);
     return withinLimits(() => renderer.finish(renderer.renderValue(object), object.at), object.at);
   }

@@ -1,6 +1,7 @@
-// C's `strftime` in the C locale, with Python's `%f`.
+// C's `strftime`, with Python's `%f`.
 import { createRequire } from 'node:module';
 import type strftimeLibrary from 'strftime';
+import { C_LOCALE, timeLocale } from './time-locale.ts';
 
 export interface ClockReading {
   /** What the clock shows, as a `Date` whose UTC fields hold it. */
@@ -8,15 +9,13 @@ export interface ClockReading {
   readonly microsecond: number;
   /** Seconds east of UTC, where the zone is known. */
   readonly offset: number | undefined;
-  readonly zoneName: string;
+  readonly zoneName: () => string;
+  /** It is written in English, whatever the locale. */
+  readonly portable?: boolean;
   readonly epochSeconds: number;
 }
 
 const DAY_MS = 86_400_000;
-
-const SHORTHANDS = new Map(
-  Object.entries({ c: '%a %b %e %H:%M:%S %Y', x: '%m/%d/%y', X: '%H:%M:%S', r: '%I:%M:%S %p', F: '%Y-%m-%d' }),
-);
 
 let library: ((format: string, date: Date) => string) | undefined;
 
@@ -51,15 +50,25 @@ export function pad(number: number, width: number): string {
   return String(number).padStart(width, '0');
 }
 
+function localDirective(letter: string, reading: ClockReading): string {
+  const { names, formats } = reading.portable ? C_LOCALE : timeLocale();
+  const { wall } = reading;
+  if (formats.has(letter)) return formatTime(formats.get(letter)!, reading);
+  if (letter === 'P') return localDirective('p', reading).toLowerCase();
+  const index =
+    letter === 'p' ? Number(wall.getUTCHours() >= 12) : 'aA'.includes(letter) ? wall.getUTCDay() : wall.getUTCMonth();
+  return names.get(letter === 'h' ? 'b' : letter)![index] ?? '';
+}
+
 function directive(letter: string, reading: ClockReading): string | undefined {
   const { wall, offset } = reading;
-  const shorthand = SHORTHANDS.get(letter);
-  if (shorthand) return formatTime(shorthand, reading);
+  if ('aAbBhpPcxXr'.includes(letter)) return localDirective(letter, reading);
+  if (letter === 'F') return formatTime('%Y-%m-%d', reading);
   if (letter === 'f') return pad(reading.microsecond, 6);
   if (letter === 'j') return pad(dayOfYear(wall), 3);
   if (letter === 's') return String(reading.epochSeconds);
   if (letter === 'Y') return pad(wall.getUTCFullYear(), 4);
-  if (letter === 'Z') return reading.zoneName;
+  if (letter === 'Z') return reading.zoneName();
   if (letter.endsWith('z')) return offset === undefined ? '' : formatOffset(offset, letter.slice(0, -1));
   if (letter === 'G') return pad(isoWeek(wall).year, 4);
   if (letter === 'g') return pad(isoWeek(wall).year % 100, 2);
@@ -68,7 +77,7 @@ function directive(letter: string, reading: ClockReading): string | undefined {
     const daysIntoWeek = (wall.getUTCDay() + (letter === 'W' ? 6 : 0)) % 7;
     return pad(Math.floor((dayOfYear(wall) + 6 - daysIntoWeek) / 7), 2);
   }
-  if (!'aAbBCdDehHIklmMnpPRStTuwy%'.includes(letter)) return undefined;
+  if (!'CdDeHIklmMnRStTuwy%'.includes(letter)) return undefined;
   library ??= (createRequire(import.meta.url)('strftime') as typeof strftimeLibrary).timezone(0);
   return library(`%${letter}`, wall);
 }

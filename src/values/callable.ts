@@ -41,11 +41,10 @@ function badCall(complaint: string, parameters: string[]): RunnerError {
 
 /** The only kind of value that a template can call. */
 export class Callable extends PyObject {
-  readonly typeName: string = 'function';
-
   constructor(
     readonly name: string,
     readonly call: (args: Arguments) => Value,
+    readonly typeName = 'function',
   ) {
     super();
   }

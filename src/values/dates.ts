@@ -1,6 +1,6 @@
 // Python's `date` and `datetime`, with fixed offsets as the only time zones.
 import { RunnerError } from '../errors/error.ts';
-import { dayOfYear, formatOffset, formatTime, isoWeek, pad } from '../text/time-format.ts';
+import { type ClockReading, dayOfYear, formatOffset, formatTime, isoWeek, pad } from '../text/time-format.ts';
 import { byChance } from '../waiting/replay.ts';
 import { type Arguments, Callable } from './callable.ts';
 import { DAY, floorDivide, SECOND, TimeDelta } from './duration.ts';
@@ -165,7 +165,7 @@ const MOMENT_METHODS = new Map(
   Object.entries<Method<Moment>>({
     strftime: (self, args) => strftime(toText(args.bind('format')[0]), self),
     isoformat: (self) => self.isoFormat(),
-    ctime: (self) => strftime('%c', self),
+    ctime: (self) => strftime('%c', self, { portable: true }),
     replace: (self, args) => self.replace(args),
     weekday: (self) => BigInt(isoWeek(self.wall).weekday - 1),
     isoweekday: (self) => BigInt(isoWeek(self.wall).weekday),
@@ -224,12 +224,19 @@ export function now(utc = false): DateTime {
   return naive(microseconds, utc);
 }
 
-export function strftime(format: string, moment: Moment, zone = zoneName(moment.offset)): string {
+/** Those that were read from YAML or are a template's result, as against those that a running template has computed. */
+export const STORED_MOMENTS = new WeakSet<Moment>();
+
+export function strftime(
+  format: string,
+  moment: Moment,
+  how?: Partial<Pick<ClockReading, 'zoneName' | 'portable'>>,
+): string {
   const { wall, microsecond, offset } = moment;
   // C's `%s` takes the clock reading as local time, whatever its offset. A local offset still tells a repeated hour apart.
   const isLocal = DateTime.fromInstant(moment.instant, false).clock === moment.clock;
   const epochSeconds = Number(floorDivide((isLocal ? moment : new DateTime(moment.clock)).instant, SECOND));
-  return formatTime(format, { wall, microsecond, offset, zoneName: zone, epochSeconds });
+  return formatTime(format, { wall, microsecond, offset, zoneName: () => zoneName(offset), epochSeconds, ...how });
 }
 
 const DATE = /^(\d{4})-(\d\d)-(\d\d)$/;

@@ -1,6 +1,7 @@
 // Secrets are known in two ways. Passwords and other distinctive texts are the run's, and are masked wherever they are
 // spelt. Short values and everyday words are followed: a variable holds one as a `Secret`, reading that puts it into the
 // set of the task that is being rendered, and only that task's events have it masked.
+import { Bytes } from './bytes.ts';
 import { Moment } from './dates.ts';
 import { isEveryday, namesCredential } from './everyday.ts';
 import { Template, type Encrypted } from './markers.ts';
@@ -28,7 +29,7 @@ export function collectedSecrets(): SecretSet | undefined {
   return collected;
 }
 
-export type Scalar = string | bigint | number | Moment;
+export type Scalar = string | bigint | number | Moment | Bytes;
 
 /** A stored text, number or date that is or holds secrets which are not masked everywhere. Templates get the value itself. */
 export class Secret extends PyObject {
@@ -36,7 +37,7 @@ export class Secret extends PyObject {
 
   constructor(
     readonly value: Scalar,
-    private readonly parts: readonly string[] = value instanceof Moment
+    private readonly parts: readonly string[] = value instanceof PyObject
       ? [value.text(), toText(value.plain())]
       : [toText(value)],
     /** The `!vault` value that it is the text of. */
@@ -66,7 +67,7 @@ export class Secret extends PyObject {
   }
 
   override plain(): Value {
-    return this.value instanceof Moment ? this.value.plain() : this.value;
+    return this.value instanceof PyObject ? this.value.plain() : this.value;
   }
 
   override equals(other: Value): boolean {
@@ -115,6 +116,7 @@ function isTextOrInteger(value: Value): value is string | bigint {
 /** `path` has the keys that lead to the text. */
 function eachText(value: Value, path: string, visit: (text: string, path: string) => unknown): void {
   if (isTextOrInteger(value)) visit(String(value).trim(), path);
+  else if (value instanceof Bytes) eachText(value.plain(), path, visit);
   // The text between its markers is the secret part; it may also be a password that only looks like a template.
   else if (value instanceof Template)
     eachText([value.source, ...value.source.split(/\{[{%#].*?(?:[}%#]\}|$)/s)], path, visit);
@@ -152,7 +154,8 @@ export function markCollected(value: Value, secrets: SecretSet): Value {
 
 /** Copies only the lists and dicts in which something changes. */
 export function mapScalars(value: Value, change: (scalar: Scalar) => Value, depth = 0): Value {
-  if (isTextOrInteger(value) || typeof value === 'number' || value instanceof Moment) return change(value);
+  if (isTextOrInteger(value) || typeof value === 'number' || value instanceof Moment || value instanceof Bytes)
+    return change(value);
   if (depth > MAX_NESTING || value instanceof DictView || !(Array.isArray(value) || value instanceof Dict))
     return value;
   const before = Array.isArray(value) ? value : value.values();
@@ -160,7 +163,7 @@ export function mapScalars(value: Value, change: (scalar: Scalar) => Value, dept
   return after.every((member, index) => Object.is(member, before[index])) ? value : withMembers(value, after);
 }
 
-function withMembers(container: Value[] | Dict, members: Value[]): Value {
+export function withMembers(container: Value[] | Dict, members: Value[]): Value {
   if (container instanceof Dict) return new Dict(container.keys().map((key, index) => [key, members[index]!]));
   return container instanceof Tuple ? tuple(members) : members;
 }

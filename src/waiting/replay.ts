@@ -39,6 +39,8 @@ class Replay {
   entry: Entry = {};
   mayWait = true;
   hasSlot = false;
+  /** A call that was not made before fails. */
+  onlyKnown = false;
   passStart = 0;
   deadline: number | undefined;
   cleanUps: (() => void)[] | undefined;
@@ -116,6 +118,7 @@ export function once<T>(key: string, call: () => T): T {
   if (same.pass !== pass) [same.pass, same.next] = [pass, 0];
   const entry = (same.entries[same.next++] ??= {});
   if (!entry.outcome) {
+    if (replay.onlyKnown) throw new RunnerError('not-retraced', 'this call was not made the first time');
     replay.entry = entry;
     try {
       entry.outcome = tryCall(call);
@@ -125,6 +128,31 @@ export function once<T>(key: string, call: () => T): T {
     }
   }
   return valueOf(entry.outcome as Settled<T>);
+}
+
+/**
+ * For work that may go over its own calls again. After `retrace` they give the answers that they gave before. It returns
+ * false outside `withWaits`, where none are kept.
+ */
+export function retraceable<T>(work: (retrace: (options: { onlyKnown: boolean }) => boolean) => T): T {
+  const replay = current;
+  if (!replay) return work(() => false);
+  const { entry: outer, onlyKnown: before } = replay;
+  const entry = (replay.entry = once('retraceable', (): Entry => ({})));
+  rewind(entry);
+  try {
+    return work(({ onlyKnown }) => {
+      rewind(entry);
+      replay.onlyKnown = before || onlyKnown;
+      return true;
+    });
+  } finally {
+    [replay.entry, replay.onlyKnown] = [outer, before];
+  }
+}
+
+function rewind({ calls }: Entry): void {
+  for (const same of calls?.values() ?? []) same.next = 0;
 }
 
 /** As `once`, for the clock and for chance. */

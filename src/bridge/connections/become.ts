@@ -2,7 +2,7 @@
 import type { BecomeCommand, PluginBecome } from '../../host/become.ts';
 import type { ShellContext } from '../../host/options.ts';
 import type { Target } from '../../host/target.ts';
-import { Bytes } from '../../template/python/objects.ts';
+import { Bytes } from '../../values/bytes.ts';
 import { toJson } from '../../values/json.ts';
 import { remember } from '../../values/remember.ts';
 import type { Secrets } from '../../values/secrets.ts';

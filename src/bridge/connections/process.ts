@@ -10,7 +10,7 @@ import { Unreachable } from '../../host/failure.ts';
 import { commandLine } from '../../host/script.ts';
 import { SHUTDOWN_TIMEOUT_MS } from '../../host/session/session.ts';
 import { atMost } from '../../host/waiting.ts';
-import { Bytes } from '../../template/python/objects.ts';
+import { Bytes } from '../../values/bytes.ts';
 import { Dict, type Value } from '../../values/value.ts';
 import { inTurn } from '../../waiting/in-turn.ts';
 import type { Caller, PythonCall } from '../plugins/python-call.ts';

@@ -14,7 +14,7 @@ import { asAnsibleDiff, diffField, replaceTexts } from '../../sdk/diff-field.ts'
 import { fail, ModuleFailure } from '../../operations/failure.ts';
 import type { Effect, Outcome } from '../../sdk/module.ts';
 import { encodeUtf8 } from '../../text/stray-bytes.ts';
-import { Bytes } from '../../template/python/objects.ts';
+import { Bytes } from '../../values/bytes.ts';
 import { truthy } from '../../values/compare.ts';
 import { toText } from '../../values/print.ts';
 import { Dict, type Value } from '../../values/value.ts';

@@ -1,7 +1,7 @@
 // Values as lines of JSON. What JSON cannot hold is {TAG: kind, value}. python/runner_bridge/values.py is the other end.
 import { resultOrError, RunnerError } from '../../errors/error.ts';
 import { Failed } from '../../template/runtime/missing.ts';
-import { Bytes } from '../../template/python/objects.ts';
+import { Bytes } from '../../values/bytes.ts';
 import { Moment, parseTimestamp } from '../../values/dates.ts';
 import { TimeDelta } from '../../values/duration.ts';
 import { parseJson, toJson } from '../../values/json.ts';

@@ -5,7 +5,7 @@ import { dirname, join } from 'node:path';
 import type { Settings } from '../../config/settings.ts';
 import { RunnerError } from '../../errors/error.ts';
 import { ANSIBLE_CORE, installHint } from '../../project/modules/missing.ts';
-import { Bytes } from '../../template/python/objects.ts';
+import { Bytes } from '../../values/bytes.ts';
 import type { Secrets } from '../../values/secrets.ts';
 import { Dict, type Value } from '../../values/value.ts';
 import type { Keyring } from '../../vault/keyring.ts';

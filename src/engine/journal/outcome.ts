@@ -46,7 +46,7 @@ export function restoreResult({ name, outcome }: StepRecord): Result {
 /** Does to the run what the step did: its effects, and the secrets that it made known. */
 export async function restoreEffects(
   { name, outcome }: StepRecord,
-  { step, delegate }: Pick<Call, 'step' | 'delegate'>,
+  { step, delegate, given }: Pick<Call, 'step' | 'delegate'> & Partial<Pick<Call, 'given'>>,
   { fields }: Result,
 ): Promise<void> {
   const { effects, secrets: [everywhere, followed] = [[], []] } = outcome!;
@@ -54,7 +54,7 @@ export async function restoreEffects(
   for (const text of followed) step.taskRun.info.secrets.add(text);
   const changed = fields.get('changed') ?? false;
   for (const stored of effects ? iterate(opened(restore(effects, `the task "${name}"`))) : [])
-    await applyEffect(toEffect(asDict(stored)), { step, delegate, tainted: true }, fields);
+    await applyEffect(toEffect(asDict(stored)), { step, delegate, given, tainted: true }, fields);
   fields.set('changed', changed);
 }
 

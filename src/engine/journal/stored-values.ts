@@ -1,6 +1,6 @@
 // Values on their way into the journal and back, as JSON that keeps their types.
 import { Refusal } from '../../errors/error.ts';
-import { Bytes } from '../../template/python/objects.ts';
+import { Bytes } from '../../values/bytes.ts';
 import { Moment, parseTimestamp } from '../../values/dates.ts';
 import { TimeDelta } from '../../values/duration.ts';
 import { Encrypted, Template } from '../../values/markers.ts';

@@ -4,7 +4,7 @@ import type { Inventory } from '../../inventory/inventory.ts';
 import { toDict } from '../../sdk/data.ts';
 import type { Effect } from '../../sdk/module.ts';
 import { arithmetic } from '../../template/python/operators.ts';
-import { keepEnvelopes } from '../../values/envelopes.ts';
+import { withEnvelopes } from '../../values/envelopes.ts';
 import { toText, typeName } from '../../values/print.ts';
 import { remember } from '../../values/remember.ts';
 import type { SecretSet } from '../../values/secret-set.ts';
@@ -23,7 +23,12 @@ class Changed extends Set<string> {}
 /** `fields` is the task's result, which says what was done as Ansible's would. */
 export async function applyEffect(
   effect: Effect,
-  { step, delegate, tainted }: Pick<Call, 'step' | 'delegate' | 'tainted'>,
+  {
+    step,
+    delegate,
+    tainted,
+    given,
+  }: Pick<Call, 'step' | 'delegate' | 'tainted'> & { readonly given?: Call['given'] | undefined },
   fields: Dict,
 ): Promise<void> {
   const { run, taskRun, host } = step;
@@ -37,6 +42,8 @@ export async function applyEffect(
   };
   const forDelegate = delegate !== undefined && step.keywords.flag('delegate_facts');
   const recipients = forDelegate ? [delegate] : (taskRun.sharers ?? [host]);
+  const withVaults = (values: Dict): Dict =>
+    new Dict(values.entries().map(([name, value]) => [name, withEnvelopes(value, given?.get(toText(name))?.closed)]));
   if (variables.slice?.guarded) tellSlice(variables.slice, effect, step);
   switch (effect.type) {
     case 'facts': {
@@ -55,10 +62,14 @@ export async function applyEffect(
       for (const value of values.values()) share(value);
       fields.set('ansible_facts', values);
       const mark = marking(taskRun.info.secrets);
-      if (forDelegate || step.task.loop) shareWithNextItems(step, 'set_fact or register', values, tainted);
+      const kept = withVaults(values);
+      if (forDelegate || step.task.loop) shareWithNextItems(step, 'set_fact or register', kept, tainted);
       for (const recipient of recipients) {
-        for (const [name, { value }] of effect.variables)
-          keepFirst(`variable ${name} ${recipient}`, variables.memoryOf(recipient).set(name, value, tainted, mark));
+        for (const name of effect.variables.keys())
+          keepFirst(
+            `variable ${name} ${recipient}`,
+            variables.memoryOf(recipient).set(name, kept.get(name)!, tainted, mark),
+          );
         if (effect.cacheable)
           keepFirst(
             `facts ${recipient}`,
@@ -80,7 +91,7 @@ export async function applyEffect(
         inventory.addHost(
           effect.name,
           [...effect.groups],
-          asDict(step.withSecretsMarked(effect.variables.value)),
+          asDict(step.withSecretsMarked(withVaults(asDict(effect.variables.value)))),
           tainted,
         ),
       );
@@ -93,7 +104,7 @@ export async function applyEffect(
 
 /** Gives a variable as later tasks must get it, without keeping the step alive. */
 function marking(secrets: SecretSet): (value: Value) => Value {
-  return (value) => markCollected(keepEnvelopes(value, secrets), secrets);
+  return (value) => markCollected(value, secrets);
 }
 
 /** The other slices would not learn of a new host or group. */

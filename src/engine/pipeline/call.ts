@@ -2,7 +2,6 @@
 import { messageOf, RunnerError } from '../../errors/error.ts';
 import type { Host } from '../../host/host.ts';
 import type { ChangeState } from '../../host/target.ts';
-import type { Written } from '../../project/model.ts';
 import type { ModuleEntry } from '../../project/modules/entry.ts';
 import { spanOfError } from '../../project/user-code.ts';
 import type { ArgsOf, ArgSpecs } from '../../sdk/args/arg.ts';
@@ -16,6 +15,7 @@ import type { Permit } from '../approval/approval.ts';
 import type { StepForecast } from '../plan/planner.ts';
 import type { TargetOptions } from './connect.ts';
 import type { InputTracker } from './input-tracker.ts';
+import type { RenderedArgument } from './render-arguments.ts';
 import type { Step } from './step.ts';
 import type { Next } from './wrapper.ts';
 
@@ -36,7 +36,7 @@ export interface Call extends TargetOptions, CallOptions {
   readonly change: ChangeState;
   readonly entry: ModuleEntry;
   readonly module: Module;
-  readonly given: ReadonlyMap<string, Written>;
+  readonly given: ReadonlyMap<string, RenderedArgument>;
   /** The arguments drew on something that came from a host or a lookup. */
   readonly tainted: boolean;
   /** What the module has warned of so far. */

@@ -2,7 +2,7 @@
 import { RunnerError, withPosition } from '../../errors/error.ts';
 import type { Loop, Written } from '../../project/model.ts';
 import { literalFromText } from '../../template/text-literal.ts';
-import { keepEnvelopes } from '../../values/envelopes.ts';
+import { withEnvelopes } from '../../values/envelopes.ts';
 import { UNDEFINED_VARIABLE } from '../../values/markers.ts';
 import { typeName } from '../../values/print.ts';
 import { Dict, type Value } from '../../values/value.ts';
@@ -40,13 +40,15 @@ interface Items {
 function listItems(step: Step, { source, lookup }: Loop): Items {
   const { task, run } = step;
   const templar = step.templar();
-  const value = withPosition(source.at, () =>
-    lookup ? templar.loopLookup(lookup, source.value, folderFor(task.action), source.at) : templar.render(source.value),
+  const { value, closed } = withPosition(source.at, () =>
+    step.tracingVaults(templar, (one) =>
+      lookup ? one.loopLookup(lookup, source.value, folderFor(task.action), source.at) : one.render(source.value),
+    ),
   );
   const items = typeof value === 'string' ? literalFromText(value, run.warn.bind(run), source.at) : value;
   if (Array.isArray(items))
     return {
-      items: step.withSecretsMarked(keepEnvelopes(items, step.taskRun.info.secrets)) as Value[],
+      items: step.withSecretsMarked(withEnvelopes(items, closed)) as Value[],
       tainted: templar.tainted,
     };
   throw badLoop({ value, at: source.at });

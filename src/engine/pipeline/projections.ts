@@ -1,7 +1,7 @@
 // `register` as a mapping: its expressions are evaluated once the task has ended on a host.
 import { RunnerError } from '../../errors/error.ts';
 import { registerOf } from '../../project/register.ts';
-import { keepEnvelopes } from '../../values/envelopes.ts';
+import { withEnvelopes } from '../../values/envelopes.ts';
 import { Template } from '../../values/markers.ts';
 import { Dict, type Value } from '../../values/value.ts';
 import { asFirstProjected } from '../journal/projections.ts';
@@ -17,14 +17,17 @@ export async function withProjections(step: Step, result: Result): Promise<Resul
   const { run } = step;
   const { journal, planner } = run.options;
   const tracker = journal && new InputTracker(step);
-  const evaluated = await run.rendering(() => evaluateAll(ended(tracker?.step ?? step, result), result));
+  let errors = new Map<string, RunnerError>();
+  const { value, closed } = await run.rendering(() =>
+    run.options.variables.templates.vaults.trace(
+      () => evaluateAll(ended(tracker?.step ?? step, result), result, (errors = new Map())),
+      () => evaluateAll(ended(step, result), result, new Map()),
+    ),
+  );
   if (planner) noteAssumption(planner, step, registerOf(step.task).names);
-  const { errors } = evaluated;
   const values =
-    tracker?.volatile && errors.size === 0
-      ? await asFirstProjected(step, result, tracker, evaluated.values)
-      : evaluated.values;
-  const projected = step.withSecretsMarked(keepEnvelopes(values, step.taskRun.info.secrets)) as Dict;
+    tracker?.volatile && errors.size === 0 ? await asFirstProjected(step, result, tracker, value as Dict) : value;
+  const projected = step.withSecretsMarked(withEnvelopes(values, closed)) as Dict;
   const [first] = errors;
   // The task's own failure says more than an expression that lacks its result.
   if (!first || has(result, 'failed') || has(result, 'unreachable')) return { ...result, projected };
@@ -42,9 +45,8 @@ function ended(step: Step, result: Result): Step {
   });
 }
 
-function evaluateAll(step: Step, result: Result): { values: Dict; errors: Map<string, RunnerError> } {
+function evaluateAll(step: Step, result: Result, errors: Map<string, RunnerError>): Dict {
   const values = new Dict();
-  const errors = new Map<string, RunnerError>();
   const { planner } = step.run.options;
   for (const [name, { at }] of registerOf(step.task).projections) {
     const evaluate = (): Value => step.project(name);
@@ -57,7 +59,7 @@ function evaluateAll(step: Step, result: Result): { values: Dict; errors: Map<st
       if (!isWithheld(error)) errors.set(name, error);
     }
   }
-  return { values, errors };
+  return values;
 }
 
 async function failedBy(step: Step, result: Result, name: string, error: RunnerError): Promise<Result> {

@@ -9,6 +9,7 @@ import { convertFields, declaredName } from '../../sdk/args/convert.ts';
 import { findArgumentErrors } from '../../sdk/args/validate.ts';
 import { Data } from '../../sdk/data.ts';
 import type { Module } from '../../sdk/module.ts';
+import type { Traced } from '../../template/runtime/vaults.ts';
 import type { Templar } from '../../template/templar.ts';
 import { literalFromText } from '../../template/text-literal.ts';
 import { builtinName } from '../../text/plugin-name.ts';
@@ -23,6 +24,9 @@ export interface ModuleArguments {
   readonly declared: ArgsOf<ArgSpecs>;
   readonly extra: ReadonlyMap<string, Data>;
 }
+
+/** One that becomes a variable also says where its `!vault` values are. */
+export type RenderedArgument = Written & Traced;
 
 const parsed = new WeakMap<Task, WeakMap<Module, WrittenArguments>>();
 
@@ -48,14 +52,15 @@ export function renderArguments(
   entry: ModuleEntry,
   module: Module,
   templar: Templar,
-): Map<string, Written> {
+): Map<string, RenderedArgument> {
   const { task } = step;
   const { named, computed } = writtenArguments(step, module);
-  const rendered = defaultArguments(step, entry, templar, named);
+  const rendered: Map<string, RenderedArgument> = defaultArguments(step, entry, templar, named);
   for (const written of computed) {
-    for (const [name, member] of membersOf(render(written, templar), `the arguments of ${task.action}`)) {
+    const all: RenderedArgument = module.pure ? renderVariable(step, written, templar) : render(written, templar);
+    for (const [name, member] of membersOf(all, `the arguments of ${task.action}`)) {
       if (templar.tainted && isExpression(module, name)) throw untrustedExpression(name, written);
-      rendered.set(name, member);
+      rendered.set(name, all.closed instanceof Dict ? { ...member, closed: all.closed.get(name) } : member);
     }
   }
   for (const [name, written] of named) {
@@ -63,7 +68,9 @@ export function renderArguments(
     const becomesVariable = module.pure && !declaredName(module.args, name);
     const value = isExpression(module, name)
       ? written
-      : (becomesVariable ? renderOrWithhold : render)(written, templar);
+      : becomesVariable
+        ? renderOrWithhold(step, written, templar)
+        : render(written, templar);
     if (value.value === OMIT) rendered.delete(name);
     else rendered.set(key instanceof Template ? toText(templar.render(key)) : key, value);
   }
@@ -75,10 +82,16 @@ function render(written: Written, templar: Templar): Written {
   return typeof value === 'object' ? { value: withPosition(at, () => templar.render(value)), at, keyAt } : written;
 }
 
+function renderVariable(step: Step, written: Written, templar: Templar): RenderedArgument {
+  const { value, at, keyAt } = written;
+  if (typeof value !== 'object') return written;
+  return { ...withPosition(at, () => step.tracingVaults(templar, (one) => one.render(value))), at, keyAt };
+}
+
 /** On a resume, a variable made from a secret that the journal lacks is missing in its turn, and fails only if it is used. */
-function renderOrWithhold(written: Written, templar: Templar): Written {
+function renderOrWithhold(step: Step, written: Written, templar: Templar): RenderedArgument {
   try {
-    return render(written, templar);
+    return renderVariable(step, written, templar);
   } catch (error) {
     if (!isWithheld(error)) throw error;
     return { ...written, value: withheld('an earlier result') };

@@ -6,6 +6,7 @@ import { OWN_TASK, registerOf } from '../../project/register.ts';
 import type { ArgsOf, ArgSpecs } from '../../sdk/args/arg.ts';
 import type { TemplateEnvironment } from '../../template/plugins.ts';
 import { deferred } from '../../template/runtime/missing.ts';
+import type { Traced } from '../../template/runtime/vaults.ts';
 import { Templar } from '../../template/templar.ts';
 import { OMIT } from '../../values/markers.ts';
 import { remember } from '../../values/remember.ts';
@@ -180,6 +181,14 @@ export class Step {
   /** Adds to the task's secrets those that `work` reads outside a template. */
   collecting<Result>(work: () => Result): Result {
     return collectingSecrets(this.taskRun.info.secrets, work);
+  }
+
+  tracingVaults(templar: Templar, render: (templar: Templar) => Value): Traced {
+    // The second render may read more, which must not count as an input of the step.
+    return this.templates.vaults.trace(
+      () => render(templar),
+      () => render(this.templar()),
+    );
   }
 
   /** The value as later tasks must get it, so that the secrets in it stay masked there. */

@@ -1,11 +1,11 @@
 // How a filter or test declares its arguments.
 import { DEFAULT_RELEASE, isAtLeast } from '../../config/ansible-release.ts';
+import { Bytes } from '../../values/bytes.ts';
 import { Undefined } from '../../values/markers.ts';
 import { toText } from '../../values/print.ts';
 import type { Value } from '../../values/value.ts';
 import type { Filter, RenderContext } from '../plugins.ts';
 import { expectText } from '../python/expect.ts';
-import { Bytes } from '../python/objects.ts';
 
 /** By name, or by several with spaces between. One from a collection has its full name: `community.general.dict_kv`. */
 export type Filters = Readonly<Record<string, Filter>>;

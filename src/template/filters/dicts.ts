@@ -83,7 +83,8 @@ export const dictFilters: Filters = {
   ),
 
   items2dict: withArguments({ key_name: 'key', value_name: 'value' }, (input, { key_name, value_name }) => {
-    return new Dict(expectList(input).map((item) => [memberOf(item, key_name), memberOf(item, value_name)]));
+    const keyOf = (item: Value): Value => asText(memberOf(item, key_name)) ?? memberOf(item, key_name);
+    return new Dict(expectList(input).map((item) => [keyOf(item), memberOf(item, value_name)]));
   }),
 
   rekey_on_member: withArguments({ key: REQUIRED, duplicates: 'error' }, (input, { key, duplicates }) => {

@@ -1,6 +1,7 @@
 // Base64 and URLs.
 import { decodeText, encodeText } from '../../text/encodings.ts';
 import { quoteUrl, splitUrl, unquoteUrl } from '../../text/url.ts';
+import { Bytes } from '../../values/bytes.ts';
 import { Arguments } from '../../values/callable.ts';
 import { truthy } from '../../values/compare.ts';
 import { toText } from '../../values/print.ts';
@@ -8,7 +9,6 @@ import { Dict, type Value } from '../../values/value.ts';
 import { valueError } from '../python/errors.ts';
 import { expectChoice, expectText } from '../python/expect.ts';
 import { entriesFrom } from '../python/methods/dicts.ts';
-import { Bytes } from '../python/objects.ts';
 import { type Filters, simple, withArguments } from './define.ts';
 
 export function bytesOf(value: Value, encoding?: string): Buffer {

@@ -2,6 +2,7 @@
 import { RunnerError } from '../../errors/error.ts';
 import { locate, type SourceFile } from '../../errors/source.ts';
 import { parseCsv } from '../../text/csv.ts';
+import { Bytes } from '../../values/bytes.ts';
 import { Arguments } from '../../values/callable.ts';
 import { iterate, truthy } from '../../values/compare.ts';
 import { parseJson, toJson } from '../../values/json.ts';
@@ -13,7 +14,7 @@ import { parseYamlDocuments } from '../../values/yaml/load.ts';
 import type { Filter, RenderContext } from '../plugins.ts';
 import { valueError } from '../python/errors.ts';
 import { expectChoice, expectCount, expectDict, expectText, optionalCount } from '../python/expect.ts';
-import { asText, Bytes, Markup } from '../python/objects.ts';
+import { asText, Markup } from '../python/objects.ts';
 import { repeatText } from '../python/strings.ts';
 import { mayAlias } from '../runtime/literals.ts';
 import { type Filters, isSince, onText, simple, withArguments } from './define.ts';

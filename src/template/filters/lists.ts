@@ -94,7 +94,10 @@ export const listFilters: Filters = {
   'length count': simple((input) => BigInt(lengthOf(input))),
   list: simple((input) => [...iterate(input)]),
   first: simple((input) => endItem(input, 0)),
-  last: simple((input) => endItem(input, -1)),
+  last: simple((input) => {
+    const item = endItem(input, -1);
+    return typeof item === 'string' ? like(input, item) : item;
+  }),
   reverse: simple((input) =>
     asText(input) === undefined ? iterate(input).toReversed() : like(input, reverseText(toText(input))),
   ),

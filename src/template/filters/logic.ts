@@ -1,11 +1,14 @@
 // Defaults, choices and types.
 import { RunnerError } from '../../errors/error.ts';
+import { Callable } from '../../values/callable.ts';
 import { equals, truthy } from '../../values/compare.ts';
 import { Undefined } from '../../values/markers.ts';
 import { toText, typeName } from '../../values/print.ts';
 import type { Value } from '../../values/value.ts';
 import type { RenderContext } from '../plugins.ts';
+import { METHOD_TYPE } from '../python/methods/bind.ts';
 import { asText } from '../python/objects.ts';
+import { UNCALLED_HINT } from '../runtime/finish.ts';
 import { acceptingUndefined, type Filters, REQUIRED, simple, withArguments } from './define.ts';
 
 const TRUE_WORDS = new Set(['yes', 'on', 'true', '1']);
@@ -21,6 +24,13 @@ function toBoolean(input: Value, context: RenderContext): boolean {
   return TRUE_WORDS.has(word);
 }
 
+function typeOf(input: Value, context: RenderContext): string {
+  // Ansible has its own code for some methods of a variable's list or dict, and calls those "method".
+  if (input instanceof Callable && input.typeName === METHOD_TYPE)
+    context.warn('uncalled', `"${input.name}" is a method that is not called`, UNCALLED_HINT);
+  return typeName(input);
+}
+
 const orDefault = acceptingUndefined(
   withArguments({ default_value: '', boolean: false }, (input, { default_value, boolean }) => {
     return input instanceof Undefined || (truthy(boolean) && !truthy(input)) ? default_value : input;
@@ -30,7 +40,7 @@ const orDefault = acceptingUndefined(
 export const logicFilters: Filters = {
   'default d': orDefault,
   bool: simple(toBoolean),
-  type_debug: acceptingUndefined(simple(typeName)),
+  type_debug: acceptingUndefined(simple(typeOf)),
 
   ternary: acceptingUndefined(
     withArguments({ true_val: REQUIRED, false_val: REQUIRED, none_val: null }, (input, args) => {

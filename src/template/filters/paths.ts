@@ -7,15 +7,16 @@ import {
   directoryName,
   expandUser,
   expandVariables,
-  joinPaths,
   normalizePath,
   realPath,
   splitExtension,
 } from '../../text/paths.ts';
-import { tuple } from '../../values/value.ts';
+import { tuple, type Value } from '../../values/value.ts';
+import type { Filter } from '../plugins.ts';
 import { valueError } from '../python/errors.ts';
 import { expectList, expectText, optionalText } from '../python/expect.ts';
 import { asText, like } from '../python/objects.ts';
+import { arithmetic } from '../python/operators.ts';
 import { remembered } from '../remembered.ts';
 import { type Filters, onText, simple, withArguments } from './define.ts';
 
@@ -39,20 +40,38 @@ function splitWindowsPath(path: string): [folder: string, name: string] {
   return [drive + rest.slice(0, cut).replace(/(?<=^.|[^\\/])[\\/]+$/s, ''), rest.slice(cut)];
 }
 
+/** For a function that cuts its result out of the path, which in Python keeps the mark of `safe` or `escape`. */
+function keepingMark(change: (path: string) => string): Filter {
+  return simple((input) => like(input, change(expectText(input))));
+}
+
+/** As Python's `+`, which escapes what it joins to marked text. */
+function joinMarked(path: Value, part: Value): Value {
+  const [start, end] = [expectText(path), expectText(part)];
+  if (end.startsWith('/') || start === '') return part;
+  return arithmetic('+', path, start.endsWith('/') ? part : arithmetic('+', '/', part));
+}
+
 export const pathFilters: Filters = {
-  basename: simple((input) => like(input, baseName(expectText(input)))),
-  dirname: simple((input) => like(input, directoryName(expectText(input)))),
+  basename: keepingMark(baseName),
+  dirname: keepingMark(directoryName),
   normpath: onText(normalizePath),
-  expanduser: onText(expandUser),
-  expandvars: onText(expandVariables),
-  splitext: onText((path) => tuple(splitExtension(path))),
-  ...remembered({ realpath: onText(realPath), fileglob: onText((pattern) => glob(pattern).filter(isFile)) }),
+  expanduser: keepingMark(expandUser),
+  expandvars: simple((input) => {
+    const path = expectText(input);
+    return path.includes('$') ? expandVariables(path) : like(input, path);
+  }),
+  splitext: simple((input) => tuple(splitExtension(expectText(input)).map((part) => like(input, part)))),
+  ...remembered({
+    realpath: simple((input) => (expectText(input) ? like(input, realPath(expectText(input))) : realPath(''))),
+    fileglob: onText((pattern) => glob(pattern).filter(isFile)),
+  }),
   commonpath: simple((input) => commonPath(expectList(input).map(expectText))),
 
   path_join: simple((input) => {
     const parts = asText(input) === undefined ? expectList(input) : [input];
     if (parts.length === 0) throw valueError('there is nothing to join');
-    return joinPaths(...parts.map(expectText));
+    return parts.reduce(joinMarked, '');
   }),
 
   relpath: withArguments({ start: null }, (input, { start }) => {
@@ -60,7 +79,10 @@ export const pathFilters: Filters = {
     return posix.relative(optionalText(start) ?? '.', expectText(input)) || '.';
   }),
 
-  win_basename: onText((path) => splitWindowsPath(path)[1]),
-  win_dirname: onText((path) => splitWindowsPath(path)[0]),
-  win_splitdrive: onText((path) => tuple(splitDrive(path))),
+  win_basename: keepingMark((path) => splitWindowsPath(path)[1]),
+  win_dirname: keepingMark((path) => splitWindowsPath(path)[0]),
+  win_splitdrive: simple((input) => {
+    const [drive, rest] = splitDrive(expectText(input));
+    return tuple([drive && like(input, drive), like(input, rest)]);
+  }),
 };

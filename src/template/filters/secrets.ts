@@ -1,6 +1,7 @@
 // Passwords and vaults.
 import { RunnerError } from '../../errors/error.ts';
 import { decodeText } from '../../text/encodings.ts';
+import { Bytes } from '../../values/bytes.ts';
 import { truthy } from '../../values/compare.ts';
 import { Encrypted } from '../../values/markers.ts';
 import { toText } from '../../values/print.ts';
@@ -10,7 +11,7 @@ import type { Value } from '../../values/value.ts';
 import { decrypt, encrypt, isVault, parseEnvelope } from '../../vault/cipher.ts';
 import { valueError } from '../python/errors.ts';
 import { expectChoice, expectText, optionalCount, optionalText } from '../python/expect.ts';
-import { asText, Bytes } from '../python/objects.ts';
+import { asText } from '../python/objects.ts';
 import { hashPassword } from './crypt.ts';
 import { type Filters, REQUIRED, withArguments } from './define.ts';
 import { bytesOf } from './encoding.ts';

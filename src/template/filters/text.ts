@@ -2,13 +2,14 @@
 import { quoteWord } from '../../text/words.ts';
 import { wrapLine } from '../../text/wrap.ts';
 import { truthy } from '../../values/compare.ts';
+import { Encrypted } from '../../values/markers.ts';
 import { toText } from '../../values/print.ts';
 import { Dict, tuple } from '../../values/value.ts';
 import type { Filter } from '../plugins.ts';
 import { typeError, valueError } from '../python/errors.ts';
 import { expectChoice, expectCount, expectText, optionalCount, optionalText } from '../python/expect.ts';
 import { asText, like } from '../python/objects.ts';
-import { percentFormat } from '../python/percent-format.ts';
+import { arithmetic } from '../python/operators.ts';
 import {
   capitalizeText,
   centerText,
@@ -32,14 +33,17 @@ function recasing(change: (text: string) => string): Filter {
 }
 
 export const textFilters: Filters = {
-  string: recasing((text) => text),
+  string: simple((input) => (input instanceof Encrypted ? input : like(input, toText(input)))),
   lower: recasing((text) => text.toLowerCase()),
   upper: recasing((text) => text.toUpperCase()),
   capitalize: recasing(capitalizeText),
   title: simple((input) =>
     toText(input).replace(TITLE_WORD, (_, first: string, rest: string) => first.toUpperCase() + rest.toLowerCase()),
   ),
-  quote: simple((input) => quoteWord(input === null ? '' : textOf(input))),
+  quote: simple((input) => {
+    const word = input === null ? '' : textOf(input);
+    return quoteWord(word) === word ? like(input, word) : quoteWord(word);
+  }),
   wordcount: simple((input) => BigInt(toText(input).match(/[\p{L}\p{N}_]+/gu)?.length ?? 0)),
   trim: withArguments({ chars: null }, (input, { chars }) =>
     like(input, stripText(toText(input), optionalText(chars))),
@@ -58,7 +62,7 @@ export const textFilters: Filters = {
 
   format(input, { positional, named }) {
     if (positional.length > 0 && named.size > 0) throw typeError('give the values by position or by name, not both');
-    return percentFormat(toText(input), named.size > 0 ? new Dict(named) : tuple(positional));
+    return arithmetic('%', like(input, toText(input)), named.size > 0 ? new Dict(named) : tuple(positional));
   },
 
   indent: withArguments({ width: 4n, first: false, blank: false }, (input, { width, first, blank }) => {
@@ -75,7 +79,8 @@ export const textFilters: Filters = {
     if (leeway < 0) throw valueError('the leeway cannot be negative');
     if (lengthOf(input) <= length + leeway) return input;
     const kept = sliceText(expectText(input), 0, length - textLength(end));
-    return (truthy(args.killwords) || !kept.includes(' ') ? kept : kept.slice(0, kept.lastIndexOf(' '))) + end;
+    const start = truthy(args.killwords) || !kept.includes(' ') ? kept : kept.slice(0, kept.lastIndexOf(' '));
+    return arithmetic('+', like(input, start), args.end);
   }),
 
   wordwrap: withArguments(

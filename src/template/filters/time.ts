@@ -81,7 +81,7 @@ export const timeFilters: Filters = {
     const format = expectText(input).replace(/%(?:%|f|:z)/g, (directive) =>
       directive === '%%' ? directive : `%${directive}`,
     );
-    return strftime(format, time, format.includes('Z') && !truthy(utc) ? localZoneName(time) : 'UTC');
+    return strftime(format, time, { zoneName: () => (truthy(utc) ? 'UTC' : localZoneName(time)) });
   }),
 
   'community.general.to_time_unit': toTimeUnit,

@@ -1,12 +1,13 @@
 // `value.name` and `value[key]`. No JavaScript property is ever read by a name that a template gave.
 import type { Span } from '../../errors/source.ts';
 import { didYouMean } from '../../errors/suggest.ts';
+import { Bytes } from '../../values/bytes.ts';
 import { Undefined } from '../../values/markers.ts';
 import { repr, typeName } from '../../values/print.ts';
 import { Dict, isHashable, NamedTuple, PyObject, type Value } from '../../values/value.ts';
 import { methodOf } from './methods/bind.ts';
 import { numberAttribute } from './methods/numbers.ts';
-import { Bytes, Markup, Range } from './objects.ts';
+import { Markup, Range } from './objects.ts';
 import { codePoints } from './strings.ts';
 
 const BUILT_AS_TEXT = 'This is text that looks like data. Read it with "| from_json" or "| from_yaml".';

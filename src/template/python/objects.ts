@@ -1,5 +1,4 @@
 // Python's types that templates can make, beyond plain data.
-import { escapeCharacter } from '../../text/escapes.ts';
 import { compareText } from '../../values/compare.ts';
 import { Encrypted } from '../../values/markers.ts';
 import { reprString, toText } from '../../values/print.ts';
@@ -71,49 +70,6 @@ export function asText(value: Value | undefined): string | undefined {
 /** The text, marked as safe if `input` is. */
 export function like(input: Value, text: string): Value {
   return input instanceof Markup ? new Markup(text) : text;
-}
-
-export class Bytes extends PyObject {
-  readonly typeName = 'bytes';
-
-  constructor(readonly buffer: Buffer) {
-    super();
-  }
-
-  repr(): string {
-    const quoted = reprString(this.buffer.toString('latin1'));
-    return `b${quoted.replace(/[\x80-\xff]/g, escapeCharacter)}`;
-  }
-
-  override bytes(): Buffer {
-    return this.buffer;
-  }
-
-  override plain(): string {
-    return this.buffer.toString();
-  }
-
-  override truthy(): boolean {
-    return this.buffer.length > 0;
-  }
-
-  override equals(other: Value): boolean {
-    return this.compare(defined(other)) === 0;
-  }
-
-  override compare(other: Value): number | undefined {
-    return other instanceof Bytes ? this.buffer.compare(other.buffer) : undefined;
-  }
-
-  override items(): Value[] {
-    return Array.from(this.buffer, BigInt);
-  }
-
-  override operate(operator: ArithmeticOperator, other: Value): Value | undefined {
-    if (operator === '+' && other instanceof Bytes) return new Bytes(Buffer.concat([this.buffer, other.buffer]));
-    if (operator !== '*' || typeof other !== 'bigint') return undefined;
-    return new Bytes(Buffer.from(repeatText(this.buffer.toString('latin1'), Number(other)), 'latin1'));
-  }
 }
 
 /** Zero or less if the range is empty. */

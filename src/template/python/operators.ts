@@ -1,5 +1,6 @@
 // Python's operators.
 import { RunnerError } from '../../errors/error.ts';
+import { Bytes } from '../../values/bytes.ts';
 import { compare, equals, isNumeric } from '../../values/compare.ts';
 import { floorDivide, TimeDelta } from '../../values/duration.ts';
 import { typeName } from '../../values/print.ts';
@@ -9,7 +10,7 @@ import { defined, typeError, valueError } from './errors.ts';
 import { bitLength, exactFraction, isNegative, toFloat } from './floats.ts';
 import { checkSize, MAX_INTEGER_BITS, overLimit } from './limits.ts';
 import { precisePower } from './logarithm.ts';
-import { asText, Bytes, Markup, Range } from './objects.ts';
+import { asText, Markup, Range } from './objects.ts';
 import { percentFormat } from './percent-format.ts';
 import { repeatText } from './strings.ts';
 
@@ -19,6 +20,11 @@ export function arithmetic(operator: ArithmeticOperator, left: Value, right: Val
   if (isNumeric(left) && isNumeric(right)) {
     if (typeof left === 'number' || typeof right === 'number') return onFloats(operator, toFloat(left), toFloat(right));
     return onIntegers(operator, BigInt(left), BigInt(right));
+  }
+  if (operator === '*' && (left instanceof Bytes || right instanceof Bytes)) {
+    const [bytes, count] = left instanceof Bytes ? [left, right] : [right as Bytes, left];
+    if (typeof count === 'bigint')
+      return new Bytes(Buffer.from(repeatText(bytes.buffer.toString('latin1'), Number(count)), 'latin1'));
   }
   const result =
     onSequences(operator, defined(left), defined(right)) ??

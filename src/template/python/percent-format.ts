@@ -1,5 +1,6 @@
 // Python's `text % values`.
 import { escapeCharacter } from '../../text/escapes.ts';
+import { Bytes } from '../../values/bytes.ts';
 import { isNumeric } from '../../values/compare.ts';
 import { repr, toText, typeName } from '../../values/print.ts';
 import { Dict, Tuple, type Value } from '../../values/value.ts';
@@ -7,7 +8,7 @@ import { defined, typeError, valueError } from './errors.ts';
 import { expectCount, expectInteger } from './expect.ts';
 import { isNegative, toFloat, truncateFloat } from './floats.ts';
 import { characterOf, floatDigits, integerDigits } from './format-numbers.ts';
-import { asText, Bytes, Range } from './objects.ts';
+import { asText, Range } from './objects.ts';
 import { repeatText, sliceText, textLength } from './strings.ts';
 
 const DIRECTIVE = /%(?:\(([^)]*)\)?)?([-+ #0]*)(\*|\d+)?(?:\.(\*|\d*))?[hlL]?(.?)/gs;

@@ -1,10 +1,11 @@
 // `value[start:stop:step]`
+import { Bytes } from '../../values/bytes.ts';
 import { Undefined } from '../../values/markers.ts';
 import { typeName } from '../../values/print.ts';
 import { tuple, Tuple, type Value } from '../../values/value.ts';
 import { typeError, valueError } from './errors.ts';
 import { expectCount } from './expect.ts';
-import { Bytes, Markup, Range } from './objects.ts';
+import { Markup, Range } from './objects.ts';
 import { codePoints } from './strings.ts';
 
 /** `bounds` are the two or three parts between the brackets, with None for those left out. */

@@ -1,11 +1,12 @@
 // What a filter, method, slice or operator makes of a secret is a secret too.
+import { Bytes } from '../../values/bytes.ts';
 import type { Arguments } from '../../values/callable.ts';
 import { Moment } from '../../values/dates.ts';
 import { toText } from '../../values/print.ts';
 import { findSecrets, replaceRanges } from '../../values/secret-set.ts';
 import { collectedSecrets, type Secrets } from '../../values/secrets.ts';
 import { Dict, MAX_NESTING, type Value } from '../../values/value.ts';
-import { Bytes, Markup } from '../python/objects.ts';
+import { Markup } from '../python/objects.ts';
 import { membersRead } from './stored.ts';
 
 /** Filters that pick among their inputs, only count them, or take their secrets out. Passing over them keeps a pick from a long list cheap. */

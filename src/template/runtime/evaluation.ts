@@ -4,7 +4,6 @@ import type { Span } from '../../errors/source.ts';
 import { didYouMean } from '../../errors/suggest.ts';
 import { Arguments, Callable } from '../../values/callable.ts';
 import { iterate, truthy } from '../../values/compare.ts';
-import { forgetEnvelopes } from '../../values/envelopes.ts';
 import { Undefined } from '../../values/markers.ts';
 import { toText, typeName } from '../../values/print.ts';
 import { mapScalars } from '../../values/secrets.ts';
@@ -13,6 +12,8 @@ import type { RenderContext } from '../plugins.ts';
 import { defined, typeError } from '../python/errors.ts';
 import { expectText } from '../python/expect.ts';
 import { type Access, getAttribute, getItem } from '../python/members.ts';
+import { METHOD_TYPE } from '../python/methods/bind.ts';
+import { readsCopies } from '../python/methods/changes.ts';
 import { applySign, arithmetic, comparison, type Comparison } from '../python/operators.ts';
 import { getSlice } from '../python/slices.ts';
 import { LOOKUP_FUNCTIONS } from '../syntax/embedded.ts';
@@ -20,7 +21,7 @@ import type { Site } from '../syntax/nodes.ts';
 import { type Origin, spanIn } from '../syntax/origin.ts';
 import { anySecrets, followSecrets, isText } from './derived.ts';
 import { GLOBALS } from './globals.ts';
-import { asLiteral } from './literals.ts';
+import { asLiteral, handOver, madeOf } from './literals.ts';
 import { Loop } from './loop.ts';
 import { type Locals, Macro } from './macro.ts';
 import { deferred, NOTHING } from './missing.ts';
@@ -112,7 +113,7 @@ export class Evaluation {
 
   private lookup(name: string, args: Arguments): Value {
     this.scope.taint();
-    return callLookup(this.vaults.openedArguments(args), name !== 'lookup', this.context);
+    return callLookup(this.vaults.lookupArguments(args), name !== 'lookup', this.context);
   }
 
   private unknown(site: Site, frame: Locals, name: string): Undefined {
@@ -158,21 +159,22 @@ export class Evaluation {
   private member(owner: Value, member: Value): Value {
     if (!isText(owner) || !anySecrets(this.scope.environment.secrets)) return member;
     if (!(member instanceof Callable)) return this.derived([owner], member);
-    return new Callable(member.name, (args) =>
-      this.derived([owner, ...args.positional, ...args.named.values()], member.call(args)),
+    return new Callable(
+      member.name,
+      (args) => this.derived([owner, ...args.positional, ...args.named.values()], member.call(args)),
+      member.typeName,
     );
   }
 
   private derived<Result extends Value>(inputs: Value[], result: Result): Result {
     const { secrets } = this.scope.environment;
-    if (typeof result === 'string') forgetEnvelopes(result);
     if (anySecrets(secrets)) followSecrets(secrets, inputs, result);
     return result;
   }
 
   slice(site: Site, owner: Value, bounds: Value[]): Value {
     this.site = site;
-    return this.derived([this.vaults.opened(owner)], getSlice(this.vaults.opened(owner), bounds));
+    return this.derived([this.vaults.opened(owner)], madeOf([owner], getSlice(this.vaults.opened(owner), bounds)));
   }
 
   list(items: Value[]): Value {
@@ -180,7 +182,7 @@ export class Evaluation {
   }
 
   tuple(items: Value[]): Value {
-    return tuple(items);
+    return asLiteral(tuple(items));
   }
 
   dict(site: Site, entries: [Value, Value][]): Value {
@@ -196,7 +198,7 @@ export class Evaluation {
     this.site = site;
     try {
       const result = arithmetic(operator, this.vaults.opened(left), this.vaults.opened(right));
-      if (typeof result === 'string') forgetEnvelopes(result);
+      if (Array.isArray(result) && readsCopies()) madeOf([left, right], result);
       // Joining two texts leaves both as they are spelt.
       return operator === '+' && isText(result)
         ? result
@@ -218,9 +220,7 @@ export class Evaluation {
 
   concat(site: Site, left: Value, right: Value): string {
     this.site = site;
-    const joined = toText(left) + toText(right);
-    forgetEnvelopes(joined);
-    return joined;
+    return toText(left) + toText(right);
   }
 
   compare(site: Site, operator: Comparison, left: Value, right: Value): boolean {
@@ -250,6 +250,7 @@ export class Evaluation {
     this.site = site;
     if (callee instanceof Undefined) return callee;
 
+    if (readsCopies() && callee instanceof Callable && callee.typeName !== METHOD_TYPE) handOver(args);
     const missing = callee instanceof Macro || callee instanceof LookupFunction ? undefined : undefinedArgument(args);
     try {
       if (callee instanceof Macro || callee instanceof Loop) return missing ?? callee.call(args);

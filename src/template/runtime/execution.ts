@@ -18,6 +18,7 @@ import { Loop } from './loop.ts';
 import { type Locals, Macro, type MacroCode } from './macro.ts';
 import { Output, printed } from './output.ts';
 import type { RenderServices } from './services.ts';
+import { NeedsClosedVaults } from './vaults.ts';
 
 type Body = (execution: Execution, frame: Locals, output: Output, blockContext: Locals) => void;
 
@@ -229,6 +230,9 @@ export class Execution extends Evaluation {
 
   private load(names: Value, run: SharedState, top: Locals | undefined): Execution | undefined {
     const origin = findIncluded(names, run.folders, this.scope.environment.files);
-    return origin && new Execution(run, origin, compile(origin, 'included', this.program.options), top);
+    if (!origin) return undefined;
+    const program = compile(origin, 'included', this.program.options);
+    if (program.asksAboutVaults && !this.scope.environment.vaults.closed) throw new NeedsClosedVaults();
+    return new Execution(run, origin, program, top);
   }
 }

@@ -40,9 +40,10 @@ export function rebuild(value: Value, convert: (object: PyObject) => Value, dept
 export const UNCALLED_HINT = 'Add "()" to call it. To read a key that has the name of a method, write ["name"].';
 
 /** `onUnstorable` hears of a value that ansible-core 2.19 and later would refuse as a result. */
-export function finish(root: Value, onUnstorable: (value: PyObject) => void): Value {
+export function finish(root: Value, keepsVaults: boolean, onUnstorable: (value: PyObject) => void): Value {
   return rebuild(root, (value) => {
     if (value instanceof Undefined) return value.raise();
+    if (value instanceof Encrypted && keepsVaults) return value;
     if (value instanceof Markup || value instanceof Encrypted || value instanceof Template) return value.text();
     if (value instanceof Callable) throw typeError(`the result is the function "${value.name}"`, UNCALLED_HINT);
     if (value === OMIT || (value.plain && !(value instanceof Range))) return value;

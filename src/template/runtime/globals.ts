@@ -49,11 +49,15 @@ function range(args: Arguments): Range {
 function cycler({ positional: items }: Arguments): Members {
   if (items.length === 0) throw typeError('"cycler" needs something to cycle through');
   let position = 0;
-  const next = new Callable('next', () => items[position++ % items.length]!);
-  const reset = new Callable('reset', () => {
-    position = 0;
-    return null;
-  });
+  const next = new Callable('next', () => items[position++ % items.length]!, 'method');
+  const reset = new Callable(
+    'reset',
+    () => {
+      position = 0;
+      return null;
+    },
+    'method',
+  );
   return new Members('Cycler', (name) => {
     const pos = position % items.length;
     return Dict.of({ next, reset, current: items[pos], items: tuple(items), pos: BigInt(pos) }).get(name);
@@ -63,7 +67,7 @@ function cycler({ positional: items }: Arguments): Members {
 function joiner(args: Arguments): Callable {
   const [separator = ', '] = args.bind('sep?');
   let calls = 0;
-  return new Callable('joiner', () => (calls++ === 0 ? '' : separator));
+  return new Callable('joiner', () => (calls++ === 0 ? '' : separator), 'Joiner');
 }
 
 function currentTime(args: Arguments): Value {
@@ -88,7 +92,12 @@ const FUNCTIONS: Record<string, (args: Arguments) => Value> = {
   undef,
 };
 
+/** Python's names for those that are classes. */
+const CLASSES = new Map(
+  Object.entries({ range: 'range', dict: 'dict', namespace: 'Namespace', cycler: 'Cycler', joiner: 'Joiner' }),
+);
+
 export const GLOBALS: ReadonlyMap<string, Value> = new Map<string, Value>([
-  ...Object.entries(FUNCTIONS).map(([name, call]) => [name, new Callable(name, call)] as const),
+  ...Object.entries(FUNCTIONS).map(([name, call]) => [name, new Callable(name, call, CLASSES.get(name))] as const),
   ['omit', OMIT],
 ]);

@@ -1,30 +1,42 @@
+import { Bytes } from '../../values/bytes.ts';
 import { OMIT, Undefined } from '../../values/markers.ts';
 import { toText } from '../../values/print.ts';
-import type { Value } from '../../values/value.ts';
-import { Bytes } from '../python/objects.ts';
+import { Dict, type Value } from '../../values/value.ts';
+import { readsCopies } from '../python/methods/changes.ts';
 import { rebuild } from './finish.ts';
+import { asPrinted } from './literals.ts';
 
 /** Collects what a template, macro or block writes. None is dropped, one value keeps its type, and several are text. */
 export class Output {
   private count = 0;
   private first: Value = null;
+  /** As in Ansible, a list or dict that the template may still change becomes text only at the end. */
+  private earlier: Value[] | undefined;
   private text = '';
   private missing: Undefined | undefined;
 
   get result(): Value {
-    return this.missing ?? (this.count > 1 ? this.text : this.first);
+    return this.missing ?? (this.count > 1 ? (this.earlier?.map(printed).join('') ?? '') + this.text : this.first);
   }
 
-  write(value: Value): void {
-    if (value === null) return;
+  write(given: Value): void {
+    if (given === null) return;
+    const value = typeof given === 'object' && readsCopies() ? asPrinted(given) : given;
     if (value instanceof Undefined) {
       this.missing ??= value;
     } else if (++this.count === 1) {
       this.first = value;
     } else {
-      if (this.count === 2) this.text = printed(this.first);
-      this.text += printed(value);
+      if (this.count === 2) this.append(this.first);
+      this.append(value);
     }
+  }
+
+  private append(value: Value): void {
+    if (readsCopies() && (Array.isArray(value) || value instanceof Dict)) {
+      (this.earlier ??= []).push(this.text, value);
+      this.text = '';
+    } else this.text += printed(value);
   }
 }
 

@@ -11,10 +11,11 @@ import type { Value } from '../../values/value.ts';
 import type { Plugin, PluginKind, Plugins, RenderContext } from '../plugins.ts';
 import { expectText } from '../python/expect.ts';
 import { TEMPLATE_LIMIT } from '../python/limits.ts';
+import { readsCopies } from '../python/methods/changes.ts';
 import { asText, Range } from '../python/objects.ts';
 import { literalFromText } from '../text-literal.ts';
 import { anySecrets, followFilter } from './derived.ts';
-import { asArgument } from './literals.ts';
+import { asArgument, asPrinted } from './literals.ts';
 import { Failed, firstUndefined, NO_ELSE, NOTHING } from './missing.ts';
 
 export function findPlugin<Kind extends PluginKind>(plugins: Plugins, kind: Kind, name: string): Plugin<Kind> {
@@ -40,8 +41,11 @@ export function applyPlugin(
 ): Value {
   const result = callPlugin(kind, name, given, args, context);
   const { secrets, vaults } = context.environment;
-  if (kind === 'filter' && anySecrets(secrets)) followFilter(secrets, builtinName(name), given, args, result);
-  return kind === 'filter' ? vaults.resultOf(name, given, result) : result;
+  if (kind === 'filter' && anySecrets(secrets) && !(result instanceof Undefined)) {
+    const open = vaults.closed ? vaults.openerFor(name) : (value: Value): Value => value;
+    followFilter(secrets, builtinName(name), open(given), vaults.openedArguments(args, open), result);
+  }
+  return result;
 }
 
 function callPlugin(
@@ -66,9 +70,9 @@ function callPlugin(
           vaults.openedArguments(args, (value) => asArgument(open(value))),
           context,
         )
-      : plugin(vaults.inputFor(name, input), args, context);
+      : plugin(input, args, context);
     // As in Ansible, a range that has been through a filter is a list.
-    return result instanceof Range ? result.items() : result;
+    return result instanceof Range ? result.items() : readsCopies() ? asPrinted(result) : result;
   } catch (error) {
     return retryWithLiterals(error, [input, ...args.positional], context, ([first = null, ...rest]) =>
       plugin(first, new Arguments(rest, args.named), context),

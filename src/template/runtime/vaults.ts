@@ -2,25 +2,71 @@
 // Our strings cannot, so a template that names one of those reads such values closed, and opens each as it is used.
 import { builtinName } from '../../text/plugin-name.ts';
 import { Arguments } from '../../values/callable.ts';
-import { closeAgain, forgetEnvelopes } from '../../values/envelopes.ts';
 import { Encrypted } from '../../values/markers.ts';
+import { toText } from '../../values/print.ts';
 import { Dict, DictView, MAX_NESTING, tuple, Tuple, type Value } from '../../values/value.ts';
+import { retraceable, tryCall } from '../../waiting/replay.ts';
 import { VAULT_PLUGINS } from '../syntax/program.ts';
 
 /** Plugins that may be given a closed value itself. */
-const TAKING_CLOSED = new Set([...VAULT_PLUGINS, 'd', 'default', 'mandatory', 'ternary']);
+const TAKING_CLOSED = new Set([...VAULT_PLUGINS, 'd', 'default', 'mandatory', 'string', 'ternary']);
 /** Filters that move the members of lists and dicts about. They look at one only to compare it, or through a plugin. */
 const REARRANGING = new Set(
-  'combine dict2items extract first flatten last list map reject rejectattr reverse select selectattr zip'.split(' '),
+  `combine dict2items dictsort difference extract first flatten intersect items2dict last list map max min random reject
+  rejectattr reverse select selectattr shuffle sort symmetric_difference union unique zip`.split(/\s+/),
 );
-/** Filters that need the texts themselves, and give some of them back as they are. */
-const CHOOSING = new Set(
-  'dictsort difference intersect items2dict max min random shuffle sort string union unique'.split(' '),
-);
+
+/** Thrown where a template that reads values open includes one that needs them closed. It then starts again. */
+export class NeedsClosedVaults extends Error {}
+
+export interface Traced {
+  readonly value: Value;
+  /** The same value with its `!vault` values unopened, if it has any. */
+  readonly closed?: Value | undefined;
+}
 
 export class VaultAccess {
   /** Rendering is synchronous, so one flag for the run also covers the variables that a template reads, other hosts' included. */
   closed = false;
+  /** Whether values stay closed even in a finished result. */
+  keeping = false;
+  private reads = 0;
+
+  /** What a template gets for a stored value. */
+  read(value: Encrypted): Value {
+    this.reads++;
+    return this.closed ? value : value.open();
+  }
+
+  /** If `render` has read a `!vault` value, `again` renders the same once more, with no lookup made anew, to find its places. */
+  trace(render: () => Value, again: () => Value): Traced {
+    return retraceable((retrace) => {
+      const { reads, closed, keeping } = this;
+      const value = render();
+      if (this.reads === reads || !retrace({ onlyKnown: true })) return { value };
+      this.closed = this.keeping = true;
+      try {
+        const outcome = tryCall(again);
+        return { value, closed: 'value' in outcome ? outcome.value : undefined };
+      } finally {
+        [this.closed, this.keeping] = [closed, keeping];
+      }
+    });
+  }
+
+  /** For a template that includes others. */
+  closingIfNeeded(render: () => Value): Value {
+    if (this.closed) return render();
+    return retraceable((retrace) => {
+      try {
+        return render();
+      } catch (error) {
+        if (!(error instanceof NeedsClosedVaults)) throw error;
+        retrace({ onlyKnown: false });
+        return this.whileClosed(render);
+      }
+    });
+  }
 
   whileClosed(render: () => Value): Value {
     if (this.closed) return render();
@@ -56,18 +102,11 @@ export class VaultAccess {
     );
   }
 
-  /** A template that is included has not been reading values closed. */
-  inputFor(plugin: string, input: Value): Value {
-    return !this.closed && VAULT_PLUGINS.includes(builtinName(plugin)) ? closeAgain(input) : input;
-  }
-
-  /** Texts that a filter only hands on keep their envelopes, and those that it makes have none. */
-  resultOf(filter: string, input: Value, result: Value): Value {
-    const name = builtinName(filter);
-    if (CHOOSING.has(name)) return this.closed ? closeAgain(result, envelopesIn(input)) : result;
-    const isText = typeof input === 'string' || input instanceof Encrypted;
-    if (isText ? !TAKING_CLOSED.has(name) && name !== 'extract' : name === 'join') forgetEnvelopes(result);
-    return result;
+  /** The `template` lookup only hands its `template_vars` on. */
+  lookupArguments(args: Arguments): Arguments {
+    const isTemplate = this.closed && builtinName(toText(args.positional[0] ?? '')) === 'template';
+    const handedOn = isTemplate ? args.named.get('template_vars') : undefined;
+    return this.openedArguments(args, (value) => (value === handedOn ? value : this.openedThroughout(value)));
   }
 
   /** How much of a filter's or test's input and arguments to open for it. */
@@ -76,12 +115,4 @@ export class VaultAccess {
     if (TAKING_CLOSED.has(name)) return (value) => value;
     return REARRANGING.has(name) ? (value) => this.opened(value) : (value) => this.openedThroughout(value);
   }
-}
-
-function envelopesIn(value: Value, found = new Map<string, Encrypted>(), depth = 0): Map<string, Encrypted> {
-  if (value instanceof Encrypted) return found.set(value.open(), value);
-  if (depth > MAX_NESTING || value instanceof DictView) return found;
-  const members = value instanceof Dict ? value.values() : value;
-  if (Array.isArray(members)) for (const member of members) envelopesIn(member, found, depth + 1);
-  return found;
 }

@@ -10,10 +10,12 @@ const LOADING = new Set(['Include', 'Import', 'FromImport', 'Extends']);
 /** Whether a template might change a list or dict, or tell it from an equal one, as `sameas` and YAML's anchors do. */
 export function needsCopies(source: string, all: readonly Node[]): boolean {
   return (
-    CHANGING_NAME.test(source) ||
-    /sameas|to_(nice_)?yaml/.test(source) ||
-    all.some((node) => LOADING.has(node.typename) || callsUnknown(node))
+    CHANGING_NAME.test(source) || /sameas|to_(nice_)?yaml/.test(source) || loadsOthers(all) || all.some(callsUnknown)
   );
+}
+
+export function loadsOthers(all: readonly Node[]): boolean {
+  return all.some((node) => LOADING.has(node.typename));
 }
 
 function callsUnknown(node: Node): boolean {

@@ -2,7 +2,7 @@
 import type { Node } from 'nunjucks/src/nodes.js';
 import { withinLimits } from '../python/limits.ts';
 import { Compiler } from './compiler.ts';
-import { needsCopies } from './copies.ts';
+import { loadsOthers, needsCopies } from './copies.ts';
 import { embeddedTemplates } from './embedded.ts';
 import { descendantsOf, Extension, type Site, siteOf } from './nodes.ts';
 import { DEFAULT_OPTIONS, type Options, readHeader } from './options.ts';
@@ -24,8 +24,9 @@ export interface Program {
   readonly options: Options;
   /** How many newlines the source ends in. */
   readonly finalNewlines: number;
-  /** Whether it names one of the `VAULT_PLUGINS`, if only in quotes for `map`. */
+  /** Whether it names one of the `VAULT_PLUGINS`, if only in quotes for `map`, or hands values to a template that may. */
   readonly asksAboutVaults: boolean;
+  readonly loadsOthers: boolean;
   /** Whether the variables that it reads have to be copied for it. */
   readonly needsCopies: boolean;
   readonly extensionTags: readonly { readonly tag: string; readonly site: Site }[];
@@ -73,7 +74,8 @@ function build(origin: Origin, kind: Kind, base: Options): Program {
     code: define(compiler.sites),
     options,
     finalNewlines: countFinalNewlines(origin.source),
-    asksAboutVaults: VAULT_PLUGINS.some((name) => origin.source.includes(name)),
+    asksAboutVaults: [...VAULT_PLUGINS, 'template_vars'].some((name) => origin.source.includes(name)),
+    loadsOthers: loadsOthers(all),
     needsCopies: needsCopies(origin.source, all),
     extensionTags,
   };

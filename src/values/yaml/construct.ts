@@ -113,7 +113,7 @@ export class Constructor {
   }
 
   private scalar(node: Scalar.Parsed, tag: string | undefined): Value {
-    const text = this.textOf(node);
+    const text = node.source;
     this.weight += Math.floor(text.length / CHARACTERS_PER_VALUE);
     if (tag === undefined && node.type !== 'PLAIN') return text;
     if (tag === '!vault' || tag === '!vault-encrypted') {
@@ -130,18 +130,6 @@ export class Constructor {
         tag === '!!binary' ? '!!binary data must be UTF-8 text' : `this value is not a valid ${tag}`,
       );
     return value;
-  }
-
-  /** The library ends a `|` or `>` block with a newline even where the file has none to give it. */
-  private textOf({ source, type, range }: Scalar.Parsed): string {
-    const { text } = this.file;
-    if (range[1] < text.length || !type?.startsWith('BLOCK') || !source.endsWith('\n')) return source;
-    const lines = text
-      .slice(range[0])
-      .split(/\r\n?|\n/)
-      .slice(1);
-    const indent = lines.find((line) => /[^ ]/.test(line))?.search(/[^ ]/) ?? 0;
-    return (lines.at(-1) ?? '').length > indent ? source.slice(0, -1) : source;
   }
 
   private list(node: YAMLSeq.Parsed, depth: number, trusted: boolean): Value[] {

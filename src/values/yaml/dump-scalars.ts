@@ -49,6 +49,8 @@ export interface ScalarContext {
 }
 
 export const LINE_BREAK = /[\n\r\x85\u2028\u2029]/;
+/** A text that ends in an empty line. */
+export const KEEPS_END = /(^|[\n\u2028\u2029])[\n\u2028\u2029]$/;
 const UNPRINTABLE = /[^\n -~\xa0-\ud7ff\ue000-\ufefe\uff00-\ufffd]/;
 const NOT_ASCII = /[^\n -~]/;
 const BLOCK_INDICATOR = /^(?:---|\.\.\.|[#,[\]{}&*!|>'"%@`]|[-?](?: |$))|:(?: |$)| #|^ | $/;
@@ -118,11 +120,11 @@ function writeEscaped(page: Page, characters: string[], place: ScalarContext): v
 }
 
 function writeLiteral(page: Page, text: string, indent: number, step: number): void {
-  const chomping = /(^|\n)\n$/.test(text) ? '+' : text.endsWith('\n') ? '' : '-';
-  page.word(`|${/^[ \n]/.test(text) ? step : ''}${chomping}`);
-  for (const line of text.split('\n')) {
-    page.lineBreak();
-    if (line === '') continue;
+  const chomping = KEEPS_END.test(text) ? '+' : LINE_BREAK.test(text.at(-1)!) ? '' : '-';
+  page.word(`|${/^[ \n\u2028\u2029]/.test(text) ? step : ''}${chomping}`);
+  for (const [, lineBreak, line] of `\n${text}`.matchAll(/([^])(.*)/g)) {
+    page.lineBreak(lineBreak);
+    if (!line) continue;
     page.indent(indent);
     page.write(line);
   }

@@ -1,11 +1,11 @@
 // YAML as PyYAML writes it through libyaml, to the byte: a file made by `to_yaml` must not change when runner takes over.
 import { RunnerError } from '../../errors/error.ts';
 import { compare } from '../compare.ts';
-import { Moment } from '../dates.ts';
+import { Moment, STORED_MOMENTS } from '../dates.ts';
 import { Encrypted } from '../markers.ts';
 import { reprFloat } from '../print.ts';
 import { checkNesting, Dict, PyObject, type Value } from '../value.ts';
-import { chooseStyle, LINE_BREAK, Page, type ScalarStyle, writeScalar } from './dump-scalars.ts';
+import { chooseStyle, KEEPS_END, LINE_BREAK, Page, type ScalarStyle, writeScalar } from './dump-scalars.ts';
 import { resolvePlain } from './scalars.ts';
 
 export interface DumpOptions {
@@ -30,19 +30,22 @@ export interface DumpOptions {
   readonly mayAlias?: ((container: Value[] | Dict) => boolean) | undefined;
 }
 
-interface Scalar {
+interface Anchored {
+  anchor?: string;
+  written?: boolean;
+}
+
+interface Scalar extends Anchored {
   readonly text: string;
   /** It must be plain to keep its type. */
   readonly typed?: boolean;
   readonly tag?: string;
 }
 
-interface Collection {
+interface Collection extends Anchored {
   /** For a dict, keys and values in turn. */
   readonly children: Node[];
   readonly isDict: boolean;
-  anchor?: string;
-  written?: boolean;
 }
 
 type Node = Scalar | Collection;
@@ -55,10 +58,18 @@ export function toYaml(value: Value, options: DumpOptions = {}): string {
 }
 
 function buildTree(root: Value, { sortKeys = true, mayAlias, vaulted }: DumpOptions): Node {
-  const seen = new Map<Value, Collection>();
+  const seen = new Map<Value, Node>();
   let anchors = 0;
 
   function build(value: Value, depth: number): Node {
+    const earlier = typeof value === 'object' ? seen.get(value) : undefined;
+    if (earlier) {
+      earlier.anchor ??= `id${String(++anchors).padStart(3, '0')}`;
+      return earlier;
+    }
+    // Ansible copies a stored date wherever it turns up.
+    if (value instanceof Moment && mayAlias && !STORED_MOMENTS.has(value))
+      return seen.set(value, scalarOf(value)).get(value)!;
     if (!Array.isArray(value) && !(value instanceof Dict)) {
       if (value instanceof Encrypted) return scalarOf(vaulted?.(value) ?? value);
       if (!(value instanceof PyObject) || value instanceof Moment) return scalarOf(value);
@@ -72,11 +83,6 @@ function buildTree(root: Value, { sortKeys = true, mayAlias, vaulted }: DumpOpti
         };
       if (value.plain) return build(value.plain(), depth);
       throw new RunnerError('type-error', `a value of type ${value.typeName} has no YAML form`);
-    }
-    const earlier = seen.get(value);
-    if (earlier) {
-      earlier.anchor ??= `id${String(++anchors).padStart(3, '0')}`;
-      return earlier;
     }
     checkNesting(depth);
     const node: Collection = { children: [], isDict: value instanceof Dict };
@@ -140,11 +146,11 @@ class Writer {
   }
 
   private node(node: Node, context: Context): void {
-    if ('text' in node) return this.scalar(node, context);
     if (node.anchor) this.page.word((node.written ? '*' : '&') + node.anchor);
     if (node.anchor && node.written) return;
     node.written = true;
-    if (context.inFlow || this.prefersFlow(node)) this.flow(node, context);
+    if ('text' in node) this.scalar(node, context);
+    else if (context.inFlow || this.prefersFlow(node)) this.flow(node, context);
     else if (node.isDict) this.blockDict(node, context);
     else this.blockList(node, context);
   }
@@ -162,7 +168,7 @@ class Writer {
       tag || (blocks && text.includes('\n')) ? '|' : scalarStyle || (!typed && looksTyped(text) ? "'" : '');
     const style = chooseStyle(text, wanted, place);
     if (tag || (typed && style)) this.page.word(tag ?? '!');
-    if (style === '|') this.openEnded = /(^|\n)\n$/.test(text);
+    if (style === '|') this.openEnded = KEEPS_END.test(text);
     writeScalar(this.page, text, style, place, this.step);
   }
 
@@ -201,8 +207,9 @@ class Writer {
   private entry(key: Node, value: Node, context: Context): void {
     const { page } = this;
     if (isSimpleKey(key)) {
+      const isAlias = key.anchor && key.written;
       this.node(key, { ...context, isKey: true });
-      page.write(':');
+      page.write(isAlias ? ' :' : ':');
     } else if (context.inFlow) {
       page.word('?');
       this.node(key, context);

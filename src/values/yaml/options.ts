@@ -1,6 +1,5 @@
 import { RunnerError, type Warn } from '../../errors/error.ts';
 import type { Span } from '../../errors/source.ts';
-import { noteEnvelope } from '../envelopes.ts';
 import { Encrypted } from '../markers.ts';
 
 export interface YamlOptions {
@@ -13,11 +12,8 @@ export interface YamlOptions {
 
 export function vaultValue(envelope: string, locate: () => Span, { openVault }: YamlOptions): Encrypted {
   let open: (() => string) | undefined;
-  const value: Encrypted = new Encrypted(envelope, () => {
+  return new Encrypted(envelope, () => {
     if (!openVault) throw new RunnerError('vault-locked', 'a !vault value cannot be opened here', { at: locate() });
-    const text = (open ??= openVault(envelope, locate()))();
-    noteEnvelope(text, value);
-    return text;
+    return (open ??= openVault(envelope, locate()))();
   });
-  return value;
 }

@@ -1,6 +1,7 @@
 // What unquoted text means in Ansible's YAML, which is version 1.1 without `y`, `n` and `1e3`.
 import { isUtf8 } from 'node:buffer';
-import { parseTimestamp } from '../dates.ts';
+import { Bytes } from '../bytes.ts';
+import { Moment, parseTimestamp, STORED_MOMENTS } from '../dates.ts';
 import type { Value } from '../value.ts';
 
 function spellings(word: string): string[] {
@@ -24,7 +25,13 @@ export function resolvePlain(text: string): Value {
   if (!/^[-+.\d]/.test(text)) return text;
   if (INTEGER.test(text)) return readInteger(text) ?? text;
   if (DECIMAL.test(text) || OTHER_FLOAT.test(text)) return readFloat(text) ?? text;
-  return TIMESTAMP.test(text) ? (parseTimestamp(text) ?? text) : text;
+  return TIMESTAMP.test(text) ? (readTimestamp(text) ?? text) : text;
+}
+
+function readTimestamp(text: string): Value | undefined {
+  const moment = parseTimestamp(text);
+  if (moment instanceof Moment) STORED_MOMENTS.add(moment);
+  return moment;
 }
 
 function readInteger(text: string): bigint | undefined {
@@ -60,10 +67,10 @@ function readBoolean(text: string): boolean | undefined {
   return typeof word === 'boolean' ? word : undefined;
 }
 
-/** Bytes exist only inside templates, so binary data has to be text. */
-function readBinary(text: string): string | undefined {
+/** Modules get bytes as text, which other data would not survive. */
+function readBinary(text: string): Bytes | undefined {
   const bytes = Buffer.from(text, 'base64');
-  return isUtf8(bytes) ? bytes.toString() : undefined;
+  return isUtf8(bytes) ? new Bytes(bytes) : undefined;
 }
 
 /** Readers for tags such as `!!int`. Each gives undefined for text that is not of its type. */
@@ -75,5 +82,5 @@ export const TYPED_SCALARS = new Map<string, (text: string) => Value | undefined
   ['!!int', readInteger],
   ['!!float', readFloat],
   ['!!binary', readBinary],
-  ['!!timestamp', parseTimestamp],
+  ['!!timestamp', readTimestamp],
 ]);

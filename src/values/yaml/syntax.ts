@@ -4,6 +4,7 @@ import { ParseError } from '../../errors/error.ts';
 import type { SourceFile } from '../../errors/source.ts';
 import { MAX_NESTING } from '../value.ts';
 import { explain, invalidYaml, tooDeep } from './mistakes.ts';
+import { mayBeMisread, rereadScalars } from './scalar-text.ts';
 
 /** The private parts of the library's lexer that we rely on. Its version is pinned for their sake. */
 interface LexerInternals extends Pick<Lexer, 'lex'> {
@@ -52,10 +53,18 @@ export function composeDocuments(file: SourceFile): Document.Parsed[] {
     const hint = 'Remove it, or write it as an escape such as "\\e" inside double quotes.';
     throw invalidYaml({ file, start: control, end: control + 1 }, 'a control character is not allowed', hint);
   }
-  const composer = new Composer({ schema: 'failsafe', resolveKnownTags: false, uniqueKeys: false, strict: false });
+  const keepSourceTokens = mayBeMisread(file.text);
+  const composer = new Composer({
+    keepSourceTokens,
+    schema: 'failsafe',
+    resolveKnownTags: false,
+    uniqueKeys: false,
+    strict: false,
+  });
   const documents = [...composer.compose(tokensOf(file))];
   const [error] = [...documents.flatMap(({ errors }) => errors), ...composer.streamInfo().errors];
   if (error) throw explain(file, error, documents);
+  if (keepSourceTokens) rereadScalars(documents, file.text);
   return documents;
 }
 
@@ -83,7 +92,7 @@ function* tokensOf(file: SourceFile): Generator<CST.Token> {
   const [lexer, parser] = [new LenientLexer(), new Parser()];
   // Neither change moves an offset.
   parser.offset = file.text.startsWith(CST.BOM) ? 1 : 0;
-  const text = file.text.slice(parser.offset).replace(/\r(?!\n)/g, '\n');
+  const text = file.text.slice(parser.offset).replace(/\r(?!\n)|[\x85\u2028\u2029]/g, '\n');
   if (text.length > MAX_VALUES) checkValueCount(file, text);
   for (const lexeme of lexer.lex(text)) {
     yield* parser.next(lexeme);

@@ -1,9 +1,10 @@
+import { Bytes } from '../../../values/bytes.ts';
 import { Arguments, Callable } from '../../../values/callable.ts';
 import { Moment } from '../../../values/dates.ts';
 import { Dict, Tuple, tuple, type Value } from '../../../values/value.ts';
 import { braceFormat, type Fields } from '../brace-format.ts';
 import { typeError } from '../errors.ts';
-import { Bytes, Markup, Range } from '../objects.ts';
+import { Markup, Range } from '../objects.ts';
 import { BYTES_METHODS } from './bytes.ts';
 import { checkMayCall } from './changes.ts';
 import { DATE_METHODS } from './dates.ts';
@@ -12,6 +13,8 @@ import { LIST_METHODS, SEQUENCE_METHODS } from './lists.ts';
 import { FLOAT_METHODS, INTEGER_METHODS } from './numbers.ts';
 import { STRING_METHODS } from './strings.ts';
 import type { Method } from './table.ts';
+
+export const METHOD_TYPE = 'builtin_function_or_method';
 
 /** How `format` reads `{0.name}` and `{0[key]}`. */
 export type MemberReader = Pick<Fields, 'attribute' | 'item'>;
@@ -33,10 +36,14 @@ function bind<Self>(table: ReadonlyMap<string, Method<Self>>, self: Self, name: 
   const method = table.get(name);
   return (
     method &&
-    new Callable(name, (args) => {
-      checkMayCall(name);
-      return method(self, args);
-    })
+    new Callable(
+      name,
+      (args) => {
+        checkMayCall(name);
+        return method(self, args);
+      },
+      METHOD_TYPE,
+    )
   );
 }
 
@@ -46,16 +53,22 @@ function formatMethod(
   members: MemberReader & Pick<Fields, 'escape'>,
 ): Callable | undefined {
   if (name === 'format') {
-    return new Callable(name, ({ positional, named }) =>
-      braceFormat(text, { ...members, positional, named: (key) => named.get(key) }),
+    return new Callable(
+      name,
+      ({ positional, named }) => braceFormat(text, { ...members, positional, named: (key) => named.get(key) }),
+      METHOD_TYPE,
     );
   }
   if (name !== 'format_map') return undefined;
-  return new Callable(name, (args) => {
-    const [mapping] = args.bind('mapping');
-    if (!(mapping instanceof Dict)) throw typeError('"format_map" needs a dict');
-    return braceFormat(text, { ...members, positional: [], named: (key) => mapping.get(key) });
-  });
+  return new Callable(
+    name,
+    (args) => {
+      const [mapping] = args.bind('mapping');
+      if (!(mapping instanceof Dict)) throw typeError('"format_map" needs a dict');
+      return braceFormat(text, { ...members, positional: [], named: (key) => mapping.get(key) });
+    },
+    METHOD_TYPE,
+  );
 }
 
 /** The methods of escaped text escape what they put into it. This is the argument that each puts in. */
@@ -67,12 +80,16 @@ function markupMethod({ content }: Markup, name: string, members: MemberReader):
   const escapeAll = (value: Value): Value => (Array.isArray(value) ? value.map(escapeAll) : Markup.escape(value));
   return (
     method &&
-    new Callable(name, ({ positional, named }) => {
-      const escaped = positional.map((value, index) =>
-        index === INSERTED_ARGUMENT.get(name) ? escapeAll(value) : value,
-      );
-      return asMarkup(method.call(new Arguments(escaped, named)));
-    })
+    new Callable(
+      name,
+      ({ positional, named }) => {
+        const escaped = positional.map((value, index) =>
+          index === INSERTED_ARGUMENT.get(name) ? escapeAll(value) : value,
+        );
+        return asMarkup(method.call(new Arguments(escaped, named)));
+      },
+      'method',
+    )
   );
 }
 

@@ -1,10 +1,10 @@
 // `str.encode`, and the methods of bytes that are used to get text back.
 import { canEncode, decodeText, encodeText } from '../../../text/encodings.ts';
 import { unescapeText } from '../../../text/escapes.ts';
+import { Bytes } from '../../../values/bytes.ts';
 import type { Arguments } from '../../../values/callable.ts';
 import { valueError } from '../errors.ts';
 import { expectText } from '../expect.ts';
-import { Bytes } from '../objects.ts';
 import { methodTable, plain } from './table.ts';
 
 function readArguments(args: Arguments): { encoding: string; errors: string } {

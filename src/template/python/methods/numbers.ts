@@ -1,3 +1,4 @@
+import { Bytes } from '../../../values/bytes.ts';
 import { truthy } from '../../../values/compare.ts';
 import { reprFloat } from '../../../values/print.ts';
 import { tuple, type Value } from '../../../values/value.ts';
@@ -5,7 +6,6 @@ import { valueError } from '../errors.ts';
 import { expectCount, expectText } from '../expect.ts';
 import { bitLength, exactFraction, isNegative } from '../floats.ts';
 import { checkSize } from '../limits.ts';
-import { Bytes } from '../objects.ts';
 import { methodTable, plain } from './table.ts';
 
 export function numberAttribute(value: Value, name: string): Value | undefined {

@@ -40,6 +40,8 @@ test.each([
   ["'hunter2' is vault_encrypted", false],
   ["d | dict2items | selectattr('value', 'vault_encrypted') | map(attribute='key')", ['p']],
   ['chosen[0][:4]', 'hunt'],
+  ["['hunter2', s] | sort | map('to_yaml')", ['hunter2\n', BLOCK]],
+  ["[{'key': s, 'value': s}] | items2dict | to_yaml", `hunter2: ${BLOCK}`],
 ])('%s', (expression, answer) => {
   expect(setUp({ vars }).render(`{{ ${expression} }}`)).toEqual(answer);
 });
