@@ -27,7 +27,16 @@ export function gatherTask(
   // Facts are gathered whatever the tags, unless the play itself has tags that leave it out.
   const tags = context.tags.length > 0 ? context.tags : [whole('always')];
   const args = dictOf(options, at).value;
-  return implicitTask(project, 'Gathering Facts', 'ansible.legacy.gather_facts', args, { ...context, tags }, at);
+  // Under a play's `run_once`, every host would get the first one's facts.
+  const keywords = new Map([...context.keywords].filter(([name]) => name !== 'run_once'));
+  return implicitTask(
+    project,
+    'Gathering Facts',
+    'ansible.legacy.gather_facts',
+    args,
+    { ...context, keywords, tags },
+    at,
+  );
 }
 
 /** Unlike the module's argument, the play's keyword is not split at commas: Ansible takes it for one name to leave out. */

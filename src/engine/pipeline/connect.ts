@@ -6,6 +6,7 @@ import { OMIT } from '../../values/markers.ts';
 import { toText, typeName } from '../../values/print.ts';
 import { SecretSet } from '../../values/secret-set.ts';
 import { collectingSecrets } from '../../values/secrets.ts';
+import type { Written } from '../../project/model.ts';
 import { Dict, type Value } from '../../values/value.ts';
 import { orElse, type Step } from './step.ts';
 
@@ -108,12 +109,23 @@ export function targetOf(step: Step, targetOptions: TargetOptions): Target {
   return new StepTarget(step, targetOptions);
 }
 
+/** Leaves out the variables that cannot be rendered yet. */
+function renderDefined(step: Step, written: Written): Value {
+  const render = (value: Value): Value | undefined => orElse(undefined, () => step.render({ ...written, value }));
+  const renderEach = (value: Value): Value => {
+    if (Array.isArray(value)) return value.flatMap(renderEach);
+    if (!(value instanceof Dict)) return render(value) ?? null;
+    return value.entries().map((entry) => render(new Dict([entry])) ?? null);
+  };
+  return renderEach(written.value);
+}
+
 function environmentOf(step: Step): Record<string, string> {
   const { task, run, taskRun } = step;
   const variables = task.context.environment.flatMap((written) => {
     // A play's environment often draws on the very facts that are about to be gathered.
     const gathering = task === taskRun.batch.playRun.play.gatherFacts;
-    const rendered = gathering ? orElse(null, () => step.render(written)) : step.render(written);
+    const rendered = gathering ? renderDefined(step, written) : step.render(written);
     const value =
       typeof rendered === 'string' ? (literalFromText(rendered, run.warn.bind(run), written.at) ?? rendered) : rendered;
     return [value].flat().flatMap((one) => {
