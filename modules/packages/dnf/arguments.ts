@@ -10,7 +10,10 @@ export const dnfArgs = {
   }),
   list: arg.string({ doc: 'Only list: installed, available, updates, repos, or the versions of a package.' }),
   update_cache: arg.bool({ default: false, aliases: ['expire-cache'], doc: 'Refresh the metadata first.' }),
-  update_only: arg.bool({ default: false, doc: 'With latest, leave out the packages that are not installed.' }),
+  update_only: arg.bool({
+    default: false,
+    doc: 'Install nothing new. With dnf 4, what is installed is upgraded even under present.',
+  }),
   security: arg.bool({ default: false, doc: 'With latest, take only security updates.' }),
   bugfix: arg.bool({ default: false, doc: 'With latest, take only bug fixes.' }),
   autoremove: arg.bool({ default: false, doc: 'Remove the dependencies that nothing needs any more.' }),

@@ -7,6 +7,7 @@ import { describeDeltas, type Delta } from '../manager/deltas.ts';
 import { surveyHost, type Survey } from '../manager/survey.ts';
 import { planTransaction } from '../manager/transaction.ts';
 import { dnfArgs, globalFlags, type DnfArgs } from './arguments.ts';
+import { readGroups, recordChanges, type Group } from './groups.ts';
 import { list } from './list.ts';
 import { chooseCommands, requestedNames } from './select.ts';
 
@@ -27,10 +28,9 @@ export default defineModule({
   notes: [
     "It runs the host's dnf5, dnf or yum command, and not a Python library.",
     'dnf simulates first, unless a group is named, and is not run if it has nothing to do.',
-    'Installing or removing a group counts as a change only if a package comes or goes.',
+    'A group whose packages are all there is recorded as installed, which counts as a change. Ansible reports none.',
     'With `latest`, new packages are installed in one transaction and the others upgraded in a second.',
-    '`results` has only the packages that came or went, without remarks such as "No match for argument".',
-    'Removing a module, such as `@nodejs:18`, also resets its stream, so that another can be installed.',
+    '`results` has only the packages, groups and modules that came or went, without remarks such as "No match for argument".',
     "Tested with Debian's builds of dnf 4.14, dnf 4.23 and dnf5 5.4. yum 3 gets dnf 4's command line, and has not been tested.",
   ],
   example: `- dnf:
@@ -84,23 +84,29 @@ function mainStage(args: DnfArgs, names: readonly string[], known: Survey | unde
     async read(host) {
       const survey =
         known && root === '/' ? known : await surveyHost(host, { database: 'rpm', root, capabilities: names });
-      return { survey, commands: await chooseCommands(args, survey, host) };
+      const groups = await readGroups(names, globalFlags(args), survey, host);
+      return { survey, groups, commands: await chooseCommands(args, survey, groups, host) };
     },
-    plan: ({ survey, commands }) => planCommands(args, commands, survey, [], false),
+    plan: ({ survey, groups, commands }) =>
+      planCommands(args, commands, { survey, groups, deltas: [], records: [], applied: false }),
   });
 }
 
-/** Each command is simulated once those before it have run. `deltas` are what those did. */
-function planCommands(
-  args: DnfArgs,
-  [words, ...later]: string[][],
-  survey: Survey,
-  deltas: readonly Delta[],
-  applied: boolean,
-  resets: readonly string[] = [],
-): Plan {
+/** The host as the commands so far have left it, and what they did. */
+interface Progress {
+  readonly survey: Survey;
+  readonly groups: readonly Group[];
+  readonly deltas: readonly Delta[];
+  /** The result's lines about groups and modules. */
+  readonly records: readonly string[];
+  readonly applied: boolean;
+}
+
+/** Each command is simulated once those before it have run. */
+function planCommands(args: DnfArgs, [words, ...later]: string[][], progress: Progress): Plan {
+  const { survey, groups, deltas, records, applied } = progress;
   if (!words) {
-    if (deltas.length + resets.length === 0) return unchanged('Nothing to do');
+    if (deltas.length + records.length === 0) return unchanged('Nothing to do');
     const msg = applied ? '' : 'Check mode: No changes made, but would have if not in check mode';
     return {
       changes: [],
@@ -108,10 +114,7 @@ function planCommands(
         changed: true,
         msg,
         rc: 0,
-        results: [
-          ...resets.map((name) => `Module ${name} removed.`),
-          ...resultLines(deltas, args.download_only ? 'Downloaded' : 'Installed'),
-        ],
+        results: [...records, ...resultLines(deltas, args.download_only ? 'Downloaded' : 'Installed')],
       },
     };
   }
@@ -125,20 +128,21 @@ function planCommands(
     plan(simulation) {
       // dnf 4 fails if all that it is to upgrade is excluded.
       if (args.update_only && simulation?.stderr.includes('No packages marked for upgrade'))
-        return planCommands(args, later, survey, deltas, applied, resets);
+        return planCommands(args, later, progress);
       // A download leaves no trace in the database, so only the simulation tells of it.
       const downloaded = downloads ? requireSuccess(simulation!).deltas : [];
       const plan = planTransaction(
         command,
         survey,
         simulation && downloads ? { ...simulation, deltas: [] } : simulation,
-        (done) => {
-          const all = [...deltas, ...downloaded, ...requireSuccess(done).deltas];
-          return planCommands(args, later, done.applied ? done.survey : survey, all, applied || done.applied, [
-            ...resets,
-            ...(words[0] === 'module' ? words.slice(2) : []),
-          ]);
-        },
+        (done) =>
+          planCommands(args, later, {
+            groups,
+            survey: done.applied ? done.survey : survey,
+            deltas: [...deltas, ...downloaded, ...requireSuccess(done).deltas],
+            records: [...records, ...recordChanges(words, groups, done.stdout)],
+            applied: applied || done.applied,
+          }),
       );
       return { ...plan, differences: describeDeltas(downloaded) };
     },

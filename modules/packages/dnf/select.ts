@@ -5,7 +5,7 @@ import { checkEntry, hasWildcard, named, rpmSyntax, satisfying, type Entry } fro
 import { parseSurvey, RPM_RECORD, type Survey } from '../manager/survey.ts';
 import { withoutEpoch } from '../manager/versions.ts';
 import { globalFlags, transactionFlags, type DnfArgs } from './arguments.ts';
-import { isGroup, streamResets, withGroupIds } from './groups.ts';
+import { isGroup, streamResets, withGroupIds, type Group } from './groups.ts';
 
 const isFile = (text: string): boolean => text.endsWith('.rpm') || text.includes('://');
 
@@ -17,9 +17,14 @@ export function requestedNames(args: DnfArgs): string[] {
 }
 
 /** Each command is a subcommand and its arguments. */
-export async function chooseCommands(args: DnfArgs, survey: Survey, host: Reader): Promise<string[][]> {
+export async function chooseCommands(
+  args: DnfArgs,
+  survey: Survey,
+  groups: readonly Group[],
+  host: Reader,
+): Promise<string[][]> {
   const state = args.state ?? (args.autoremove ? 'absent' : 'present');
-  const names = await withGroupIds(requestedNames(args), globalFlags(args), survey, host);
+  const names = withGroupIds(requestedNames(args), groups, survey);
   const mayFindNothing = args.security || args.bugfix || args.update_only || names.some(isGroup);
   const command = (verb: 'install' | 'upgrade', entries: readonly Entry[]): string[][] => {
     const flags = [
@@ -43,11 +48,19 @@ export async function chooseCommands(args: DnfArgs, survey: Survey, host: Reader
   const missing = wanted.filter(
     (entry) => !isThere(entry, survey) && (args.allow_downgrade || !needsDowngrade(entry, survey)),
   );
-  if (state !== 'latest') return [...command('install', missing), ...autoremove];
   const isOnHost = (entry: Entry): boolean => named(rpmSyntax, entry, survey).length > 0;
-  const upgradable = wanted.filter((entry) => (isGroup(entry.text) || isThere(entry, survey)) && !isFile(entry.text));
-  const added = args.update_only ? missing.filter(isOnHost) : missing;
-  return [...command('install', added), ...command('upgrade', upgradable), ...autoremove];
+  const isAddedAnyway = (entry: Entry): boolean =>
+    isGroup(entry.text) ? state !== 'latest' : isFile(entry.text) && isOnHost(entry);
+  const added = args.update_only ? missing.filter(isAddedAnyway) : missing;
+  // With dnf 4, Ansible upgrades under `update_only` whatever the state is.
+  const upgrades = state === 'latest' || (args.update_only && survey.manager !== 'dnf5');
+  const isUpgradable = (entry: Entry): boolean =>
+    isGroup(entry.text) ? state === 'latest' : isThere(entry, survey) && !isFile(entry.text);
+  return [
+    ...command('install', added),
+    ...command('upgrade', upgrades ? wanted.filter(isUpgradable) : []),
+    ...autoremove,
+  ];
 }
 
 /** A package file stands for the name and version inside it. */

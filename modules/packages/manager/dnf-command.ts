@@ -18,6 +18,9 @@ export function dnfScript(words: readonly (string | Script)[], redirection?: Scr
 /** Only dnf5 has it, and needs it to pass over a name for which `upgrade` finds nothing. */
 export const SKIP_UNAVAILABLE = '--skip-unavailable';
 
+/** Only dnf 4 has it: dnf5 always lists the ids of groups. */
+export const SHOW_IDS = '--ids';
+
 /** The survey names only the host's own manager, and Debian may have dnf5 beside apt. */
 export function mayBeDnf5({ manager }: Survey): boolean {
   return manager !== 'dnf' && manager !== 'yum';
@@ -25,6 +28,7 @@ export function mayBeDnf5({ manager }: Survey): boolean {
 
 function forDnf5(word: string | Script): (string | Script)[] {
   if (typeof word !== 'string') return [word];
+  if (word === SHOW_IDS) return [];
   if (word === '--setopt=disable_excludes=all') return ['--setopt=disable_excludes=*'];
   // Unlike dnf 4, it does not fall back on the host's repositories.
   return word.startsWith('--installroot=') ? [word, '--use-host-config'] : [word];

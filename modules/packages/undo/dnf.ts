@@ -31,7 +31,7 @@ ${databaseFunctions(subject, READ)}`;
     subject,
     state,
     keep: sh`${database}
-${deltas.some(({ before }) => before !== null) && sh`mkdir history && cp "$root"/var/lib/dnf/history.sqlite* history 2>/dev/null`}
+${deltas.some(({ before }) => before !== null) && sh`mkdir history && cp "$root"/var/lib/dnf/history.sqlite* "$root"/usr/lib/sysimage/libdnf5/*.toml history 2>/dev/null`}
 ${isHost ? KEEP_TRACES : sh`true`}`,
     note: withAdminPath(sh`${database}; ${keepOwnChanges(ownNames(deltas))}; ${isHost && NOTE_TRACES}`),
     obstacles: withAdminPath(sh`${functions}; ${OBSTACLES}`),
@@ -77,7 +77,7 @@ choose_words() {
   awk '$1 == "install" { back[$2] }
     $1 == "remove" && (!($2 in back) || $2 ~ /^kernel/) { print $2 "-" $3 }' moves >going
   missing=$(awk '$1 == "install" { print $2 "-" $3 }' moves)
-  [ -z "$missing" ] || run_dnf -q --showduplicates list $missing 2>/dev/null | tr -s ' \n' '\n\n' |
+  [ -z "$missing" ] || run_dnf -q list --showduplicates $missing 2>/dev/null | tr -s ' \n' '\n\n' |
     awk '{ arch = name = last; sub(/.*\./, "", arch); sub(/\.[^.]*$/, "", name); sub(/^0:/, ""); print name "-" $0 "." arch; last = $0 }' >offered
   while read -r verb name version; do
     [ "$verb" = install ] || continue
@@ -127,12 +127,15 @@ while [ -s candidates ]; do
 done
 true`;
 
-/** dnf 4 has the reason for each package in its history, of which `keep` has a copy. */
+/** dnf 4 has the reason for each package in its history, and dnf5 in its system state. `keep` has a copy of either. */
 const RESTORE = sh`choose_words >&2
 [ -s moves ] || exit 0
 patiently change -y || exit
 cat complaint >&2
-[ -s coming ] && [ -z "$root" ] && [ -e history/history.sqlite ] || exit 0
-automatic=$(dnf -q --disablerepo='*' --setopt=persistdir="$PWD/history" repoquery --installed --qf '%{name} %{reason}' $(cut -f 1 candidates) |
-  awk '$2 ~ /dependency$/ { print $1 }')
-[ -z "$automatic" ] || patiently run_dnf -y '--disablerepo=*' mark remove $automatic`;
+[ -s coming ] && [ -z "$root" ] || exit 0
+if command -v dnf5 >/dev/null; then set -- packages.toml system_state_dir dependency; else set -- history.sqlite persistdir remove; fi
+[ -e history/$1 ] || exit 0
+mark=$3
+automatic=$($(command -v dnf5 || echo dnf) -q --disablerepo='*' --setopt=$2="$PWD/history" repoquery --installed --qf '%{name} %{reason}\n' $(cut -f 1 candidates) |
+  awk '/[Dd]ependency$/ { print $1 }')
+[ -z "$automatic" ] || patiently run_dnf -y '--disablerepo=*' mark $mark $automatic`;

@@ -41,10 +41,17 @@ const GROUPS: Row[] = [
   ['group again', dnf({ name: '@tool-group' }), 'ok'],
   ['no group', dnf({ name: '@Dev Tools', state: 'absent' }), 'changed'],
   has('has no tool', 'tool', ''),
+  prepares('its package by hand', 'rpm -i /srv/tiny/tool-1.0*'),
+  ['only the record, predicted', { ...dnf({ name: '@Dev Tools' }), check_mode: true }, 'changed'],
+  ['only the record', dnf({ name: '@Dev Tools' }), 'changed', { results: ['Group tool-group installed.'] }],
+  ['recorded', dnf({ name: '@Dev Tools' }), 'ok'],
+  ['no record', dnf({ name: '@tool-group', state: 'absent' }), 'changed', { results: ['Group tool-group removed.'] }],
+  ['no record again', dnf({ name: '@tool-group', state: 'absent' }), 'ok'],
 ];
 
 const MODULES: Row[] = [
   ['stream', dnf({ name: '@node:18/default' }), 'changed'],
+  ['stream again', dnf({ name: '@node:18/default' }), 'ok'],
   ['no stream', dnf({ name: '@node:18', state: 'absent' }), 'changed'],
   ['other stream', dnf({ name: '@node:20/default' }), 'changed'],
   has('has switched', 'node', 'node-20'),

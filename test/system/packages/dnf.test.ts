@@ -41,6 +41,7 @@ const ROWS: Row[] = [
     'changed',
     { results: ['Installed: demo-2.0-1.noarch', 'Removed: demo-1.1-1.noarch'] },
   ],
+  ['only updates', dnf({ name: 'base', state: 'present', update_only: true }), 'ok'],
   ['downgrade', dnf({ name: 'demo-1.0-1', allow_downgrade: true }), 'changed'],
   ['predict all', dnf({ name: '*', state: 'latest' }, { check_mode: true }), 'changed'],
   ['all', dnf({ name: '*', state: 'latest' }), 'changed'],

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import type { Run } from '../../support/run.ts';
 import { makeKey } from '../network/support.ts';
-import { playbook, scratchProject, type LabHost } from '../support/lab.ts';
+import { playbook, scratchProject, SYSTEM, type LabHost } from '../support/lab.ts';
 import { PackageNode } from '../support/package-nodes.ts';
 import { tiny, TinyRepository, writeTree } from '../support/tiny-packages.ts';
 
@@ -165,9 +165,10 @@ test('dnf: packages, their reasons, keys and repositories go back', async () => 
   const { host } = node;
   const { play, undo } = site(host);
   writeTree(host.root, { '/root/old': oldKey.armored, '/root/new': newKey.armored, '/etc/plugin.conf': 'mine\n' });
-  await host.sh(`dnf -qy install demo-1.0 old && rpm -i /srv/tiny/spare* && dnf -qy mark remove old && rpm --import /root/old
+  const [dnf, asDependency] = SYSTEM === 'sid' ? ['dnf5', 'dependency'] : ['dnf', 'remove'];
+  await host.sh(`${dnf} -qy install demo-1.0 old && rpm -i /srv/tiny/spare* && ${dnf} -qy mark ${asDependency} old && rpm --import /root/old
     echo mine | tee /etc/old/old.conf >/etc/demo.conf`);
-  const snapshot = () => host.sh(`rpm -qa | sort; dnf -q repoquery --userinstalled; ${ETC}`);
+  const snapshot = () => host.sh(`rpm -qa | sort; ${dnf} -q repoquery --userinstalled; ${ETC}`);
   const before = await snapshot();
   const run = await play(`
     - rpm_key: { key: /root/new }
@@ -182,5 +183,5 @@ test('dnf: packages, their reasons, keys and repositories go back', async () => 
 
   await host.sh('rpm -e gpg-pubkey');
   await expectPermissionsToGoBack(node);
-  await expectLaterChangesToSurvive(node, 'dnf -qy install', ':');
+  await expectLaterChangesToSurvive(node, `${dnf} -qy install`, ':');
 }, 400_000);
