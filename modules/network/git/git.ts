@@ -4,7 +4,7 @@ import { resourcesBelow } from '../../files/shared/paths.ts';
 import { isSince } from '../../shared/release.ts';
 import { gitArgs, type GitArgs } from './arguments.ts';
 import { moveSubmodulesBack, removeClone, uncheckout, unfetch } from './inverse.ts';
-import { checkout, clone, fetch, moveGitFolder, updateSubmodules, type Checkout } from './operations.ts';
+import { checkout, clone, fetch, keptRef, moveGitFolder, updateSubmodules, type Checkout } from './operations.ts';
 import { gitScript, loginOf, repositoryOf, type Repository } from './repository.ts';
 import {
   readClone,
@@ -45,7 +45,7 @@ export default defineModule({
     "A login in an http URL stays out of command lines. As in Ansible, it is stored in the clone's configuration.",
     'verify_commit checks the signature before anything is checked out; Ansible checks it afterwards.',
     'Check mode leaves the clone as it is: for --diff it fetches into a temporary one. It reports the changes that force would discard.',
-    'Without force, commits that only the clone has are discarded with a warning. Where `runner.ansible_version` is 2.22 and `version` names the branch, the task fails instead.',
+    'Without force, commits that only the clone has leave the branch with a warning, and are kept under refs/runner/kept. Where `runner.ansible_version` is 2.22 and `version` names the branch, the task fails instead.',
     'A clone made with single_branch can be moved to another branch, and a shallow one keeps following its branch.',
     'separate_git_dir refuses to move a repository that has submodules, which Ansible leaves broken.',
   ],
@@ -139,7 +139,8 @@ function checkoutStage(repository: Repository, found: Clone | undefined, target:
         resolveTarget(host, repository, target),
         repository.verify_commit && verifySignature(host, repository, target),
       ]);
-      if (found && !repository.force && !repository.bare) await guardLocalCommits(host, repository, target, task);
+      const mayLose = found && !repository.force && !repository.bare;
+      const keep = mayLose ? await guardLocalCommits(host, repository, target, task) : undefined;
       const hasPatch = task.diff && before && after && after !== before;
       const patch = hasPatch ? await readPatch(host, repository, found!, { ...target, commit: after }) : undefined;
       const isMoved = task.undoable && !repository.bare && before && after && after !== before;
@@ -147,7 +148,7 @@ function checkoutStage(repository: Repository, found: Clone | undefined, target:
       const undo = found
         ? uncheckout(repository, found, { ...target, commit: after ?? '' }, overwritten)
         : removeClone(repository);
-      return { wanted: { repository, target, before, after, patch }, undo };
+      return { wanted: { repository, target, before, after, patch, keep }, undo };
     },
     plan: ({ wanted, undo }) => ({
       ...planCheckout(wanted, undo),
@@ -156,12 +157,19 @@ function checkoutStage(repository: Repository, found: Clone | undefined, target:
   });
 }
 
-async function guardLocalCommits(host: Reader, repository: Repository, target: Target, task: Task): Promise<void> {
+/** Gives the newest commit that the checkout would take off its branch, if only the clone has it. */
+async function guardLocalCommits(
+  host: Reader,
+  repository: Repository,
+  target: Target,
+  task: Task,
+): Promise<string | undefined> {
   const commit = target.kind === 'branch' && (await readLocalCommit(host, repository, target.name));
-  if (!commit) return;
+  if (!commit) return undefined;
   const message = `Unable to advance to ${repository.remote}/${target.name} because local commits will be lost`;
   if (isSince(task, '2.22') && repository.version !== 'HEAD') fail(message, {}, 'Push them, or set "force: true".');
-  task.warn(`the local commits of ${target.name} are discarded; the newest was ${commit}`);
+  task.warn(`the local commits of ${target.name} leave the branch, and are kept as ${keptRef(commit)}`);
+  return commit;
 }
 
 function afterCheckout(repository: Repository, found: Clone | undefined, commit: string | null): Stage | undefined {

@@ -114,6 +114,12 @@ export interface Checkout extends TargetChange {
   readonly after: string | null;
   /** The code that differs between them. It is read only under `--diff`. */
   readonly patch?: string | undefined;
+  /** A commit that only the clone has, and that would be on no branch afterwards. */
+  readonly keep?: string | undefined;
+}
+
+export function keptRef(commit: string): string {
+  return `refs/runner/kept/${commit.slice(0, 12)}`;
 }
 
 /** It discards changes to tracked files. */
@@ -127,7 +133,8 @@ export const checkout = defineOperation<Checkout, void>({
   async foresee({ repository: { dest }, before }, context) {
     if (before !== null) await foreseeFiles(context, { mayEdit: [`${dest}/`] });
   },
-  async apply({ repository, target: { kind, name } }, host) {
+  async apply({ repository, target: { kind, name }, keep }, host) {
+    const keeping = keep ? [sh`git update-ref ${keptRef(keep)} ${keep}`] : [];
     const upstream = `refs/remotes/${repository.remote}/${name}`;
     const command =
       kind === 'branch'
@@ -135,7 +142,7 @@ export const checkout = defineOperation<Checkout, void>({
           then git checkout --force ${name} -- && git reset --hard ${upstream} --
           else git checkout --force --track -b ${name} ${upstream}; fi`
         : sh`git checkout --force ${name} --`;
-    requireSuccess(await runGit(host, repository, command), `Failed to checkout ${name}`);
+    requireSuccess(await runGit(host, repository, sh.all([...keeping, command])), `Failed to checkout ${name}`);
   },
 });
 
