@@ -10,7 +10,7 @@ export interface Difference {
 
 /** Fields whose values differ between any two runs. Only their presence is compared. */
 const VOLATILE =
-  /(^|\.)(start|end|delta|elapsed|cache_update_time|inode|dev|[amc]time|ansible_job_id|results_file|version|status\.\w+)$/;
+  /(^|\.)(start|end|delta|elapsed|cache_update_time|inode|dev|[amc]time|ansible_job_id|results_file|stat\.version)$|^status\.(?!(Active|Load|Sub|UnitFile)State$)/;
 
 /** Takes out of a text what is chosen by chance or by the clock. */
 function steady(text: string): string {
@@ -53,11 +53,21 @@ function fieldsOf({ module }: Case, result: Answer['result']): Map<string, unkno
       key,
       Array.isArray(result[key]) ? (result[key] as string[]).toSorted() : result[key],
     ]);
+  // dnf's library lists a transaction in no order.
+  const results = module === 'dnf' && (result.results as string[] | undefined)?.toSorted();
   const notes = (result.warnings as string[] | undefined)?.filter((warning) => !warning.includes('MANIFEST.json'));
   const warnings = notes?.length ? notes.map(keyPhrase) : undefined;
   return new Map(
     flatten(
-      JSON.parse(JSON.stringify({ ...result, warnings, ...(files && { files }), ...Object.fromEntries(lists || []) })),
+      JSON.parse(
+        JSON.stringify({
+          ...result,
+          warnings,
+          ...(files && { files }),
+          ...(results && { results }),
+          ...Object.fromEntries(lists || []),
+        }),
+      ),
       '',
     ),
   );

@@ -7,7 +7,8 @@ import { answersOf, keptAnswers } from './answers.ts';
 import { makeCase } from './case.ts';
 import { compare } from './compare.ts';
 import { FAMILIES } from './families.ts';
-import { knownReason, type Finding } from './known.ts';
+import { knownReason } from './known/index.ts';
+import type { Finding } from './known/rule.ts';
 import { casesFolder } from './machine.ts';
 import { answer, NETWORK, WEB_PORT } from './modules/network.ts';
 
