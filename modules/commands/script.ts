@@ -107,7 +107,8 @@ function findScript(cmd: string, task: Task): { source: string; rest: string } {
 function notRun(obstacle: Obstacle | undefined, { chdir, creates, removes }: Guards): Fields | undefined {
   if (obstacle === 'creates') return { skipped: true, msg: `${creates} exists, matching creates option` };
   if (obstacle === 'removes') return { skipped: true, msg: `${removes} does not exist, matching removes option` };
-  return obstacle && fail(`Unable to change directory to ${chdir}`);
+  const stderr = `Unable to change directory to ${chdir}`;
+  return obstacle && fail(`non-zero return code: ${stderr}`, { rc: 2, stdout: '', stderr });
 }
 
 /** Follows a `#!` line as the kernel would, so that a folder mounted `noexec` is no obstacle. */

@@ -34,9 +34,9 @@ export default defineModule({
   async run(given, _host, task) {
     const found = find((given.dir ?? given.file ?? given.free_form!).replace(/\n+$/, ''), task);
     const paths = given.dir === undefined ? [found] : filesIn(found, given);
-    const merges = (given.hash_behaviour ?? task.setting('DEFAULT_HASH_BEHAVIOUR')?.toText()) === 'merge';
+    // As in Ansible, the files of a folder replace each other's variables, whatever `hash_behaviour` says.
     let loaded = Data.of({});
-    for (const path of paths) loaded = combine(loaded, await task.rendering(() => task.readVariables(path)), merges);
+    for (const path of paths) loaded = combine(loaded, await task.rendering(() => task.readVariables(path)), false);
     let variables = given.name ? Data.of({ [given.name]: loaded }) : loaded;
     if (given.hash_behaviour === 'merge') {
       const present = await task.rendering(() =>

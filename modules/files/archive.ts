@@ -14,7 +14,7 @@ import {
 import type { ArgsOf, Content, Fields, Reader, RemoteFile } from 'playbook-runner';
 import { packCommand } from './archive-formats.ts';
 import { FILE_RETURNS, planDescribed } from './shared/fields.ts';
-import { absolute, inside, listWhole, resourcesBelow } from './shared/paths.ts';
+import { absolute, foldersAmong, inside, listWhole, resourcesBelow } from './shared/paths.ts';
 import { usedBy } from './shared/arguments.ts';
 
 const specs = {
@@ -94,6 +94,8 @@ export default defineModule({
       missing.length,
       isBundle || format === 'zip' || format === 'tar',
     );
+    // As in Ansible, the result does not list the folders in a zip file.
+    const unlisted = format === 'zip' ? await foldersAmong(host, archived) : undefined;
     const removals = args.remove ? await removable(host, present, archived, isBundle ? all.filter(isLeftOut) : []) : [];
     return {
       before,
@@ -102,7 +104,7 @@ export default defineModule({
       result: {
         dest,
         dest_state,
-        archived,
+        archived: archived.filter((path) => !unlisted?.has(path)),
         arcroot: root,
         missing,
         expanded_paths: expanded,

@@ -10,11 +10,12 @@ import {
   planFile,
   pythonRegex,
 } from 'playbook-runner';
-import type { Reader, Task } from 'playbook-runner';
+import type { Plan, Reader, Task } from 'playbook-runner';
 import { backupArg, usedBy, validateArg } from './shared/arguments.ts';
 import { FILE_RETURNS, planDescribed } from './shared/fields.ts';
 import { inside, listWhole } from './shared/paths.ts';
 import { md5Of } from './shared/copying.ts';
+import { stateDiff, writtenDiff } from './shared/diffs.ts';
 import { withNewline } from './shared/lines.ts';
 import { planOwnAttributes } from './shared/unfollowed.ts';
 
@@ -70,7 +71,12 @@ export default defineModule({
     const changes = isSame
       ? planOwnAttributes(before, args)
       : planFile({ ...before, realPath: before.path }, { ...args, content });
-    return planDescribed(changes, before.link?.stat ?? before.stat, { src, dest: args.dest, ...sums, msg: 'OK' });
+    const result = { src, dest: args.dest, ...sums, msg: args.remote_src ? 'OK' : undefined };
+    const diff: Plan['diff'] = (asked) => {
+      if (!asked || args.remote_src) return undefined;
+      return isSame ? stateDiff(args.dest, changes) : writtenDiff(before, content);
+    };
+    return { ...planDescribed(changes, before.link?.stat ?? before.stat, result), diff };
   },
 });
 

@@ -5,7 +5,8 @@ import type { Fields, Plan, Reader, RemoteFile, Task, TreeEntry } from 'playbook
 import { isSince } from '../shared/release.ts';
 import { fileFields, octal } from './shared/fields.ts';
 import { inside, lastPart, listWhole, withoutFinalSlash } from './shared/paths.ts';
-import { inspectTarget, settingsOf, type DestArgs } from './shared/copying.ts';
+import { writtenDiff } from './shared/diffs.ts';
+import { inspectTarget, md5Of, refuseFileAsFolder, settingsOf, type DestArgs } from './shared/copying.ts';
 import { yieldPeriodically, listLocal, localContent } from './shared/sources.ts';
 
 type Args = DestArgs & { readonly decrypt: boolean; readonly local_follow: boolean | undefined };
@@ -18,12 +19,13 @@ export interface Tree {
   /** The file or folder that the result describes, if it describes one. */
   readonly described?: RemoteFile | undefined;
   readonly problem?: Plan['problem'];
+  /** As in Ansible, only a folder that holds one file registers a diff. */
+  readonly diff?: Plan['diff'];
 }
 
-export function planCopiedTree({ entries, result, described, problem }: Tree): Plan {
+export function planCopiedTree({ entries, result, described, problem, diff = () => undefined }: Tree): Plan {
   const changes = planTree(entries);
-  // As in Ansible, a folder registers no diff.
-  const plan = { changes, problem, diff: () => undefined, result: { ...result, ...fileFields(described?.stat) } };
+  const plan = { changes, problem, diff, result: { ...result, ...fileFields(described?.stat) } };
   if (!described || changes.length === 0) return plan;
   const next = defineStage({
     read: (host) => inspectFile(host, described.path, { uses: [] }),
@@ -67,6 +69,7 @@ export async function readLocalTree(
     return contents;
   })();
   const [[top, ...compared], contents] = await Promise.all([inspecting, reading]);
+  await refuseFileAsFolder(top!, host);
   // Reading a file costs the host a process, so only those that differ are read for the diff.
   const targets = await Promise.all(
     compared.map(async (before, index) => {
@@ -89,10 +92,22 @@ export async function readLocalTree(
   const all = [...(await foldersAbove(top!, args, host)), ...folderAt(top!, false), ...entries];
   const files = entries.filter(({ content }) => content !== undefined);
   const [only] = files.length === 1 ? files : [];
-  const result = only
-    ? { dest: only.before.path, checksum: checksumOf(only.content!) }
-    : { dest: inside(args.dest, ''), src: onlyContents ? `${source}/` : source };
-  return { entries: found.length > 0 ? all : [], result, described: only?.before };
+  if (!only) {
+    const result = { dest: inside(args.dest, ''), src: onlyContents ? `${source}/` : source };
+    return { entries: found.length > 0 ? all : [], result };
+  }
+  const [before, content] = [only.before, only.content!];
+  const { name, stat } = found[targets.indexOf(before)]!;
+  const file = inside(source, name);
+  const checksum = checksumOf(content);
+  const isWritten = before.checksum !== checksum;
+  const md5sum = isWritten ? md5Of(await localContent(task, file, { decrypt, keep: true, stat })) : undefined;
+  return {
+    entries: all,
+    result: { dest: before.path, checksum, ...(isWritten && { src: file, md5sum }) },
+    described: before,
+    diff: (asked) => (asked && isWritten ? [writtenDiff(before, content, file)] : []),
+  };
 }
 
 function ancestorsOf(name: string): string[] {

@@ -10,7 +10,7 @@ const specs = {
   src: arg.string({
     doc: 'A file or folder on the controller, sought in files/ first. With a final slash, only what the folder holds.',
   }),
-  content: arg.data({ doc: 'The text to write, in place of src. A list or dict is written as JSON.' }),
+  content: arg.data({ unlisted: true, doc: 'The text to write, in place of src. A list or dict is written as JSON.' }),
   ...destArgs,
   remote_src: arg.bool({ default: false, doc: 'src is on the host.' }),
   directory_mode: arg.mode({ doc: 'The permissions of folders that are created.' }),

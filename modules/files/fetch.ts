@@ -57,6 +57,7 @@ export default defineModule({
     src: /var/log/app.log
     dest: logs/`,
   declaresChanges: true,
+  runsInCheckMode: true,
   async preview(args, host, task) {
     const { remote, dest, result } = await compare(args, host, task);
     const command = `fetch ${args.src} to ${dest ?? args.dest}`;
@@ -67,6 +68,8 @@ export default defineModule({
     };
   },
   async run(args, host, task) {
+    if (task.check)
+      return { result: { skipped: true, msg: 'check mode not (yet) supported for this module' }, unpredicted: true };
     const { remote, dest, result } = await compare(args, host, task);
     if (result) return { result };
     await declareIrreversible(dest!, 'it is on the controller, where undo changes nothing', host, task);

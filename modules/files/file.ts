@@ -5,6 +5,7 @@ import {
   fileArgs,
   parseHostTime,
   inspectFile,
+  listFolder,
   planFile,
   planFolder,
   planRemoval,
@@ -15,7 +16,7 @@ import { planHardLink, planSymbolicLink, readLinkSource, type LinkSource } from 
 import { attributesOf, usedBy } from './shared/arguments.ts';
 import { stateDiff } from './shared/diffs.ts';
 import { FILE_RETURNS, fileFields, planDescribed, stateOf } from './shared/fields.ts';
-import { inside, listWhole, withoutFinalSlash } from './shared/paths.ts';
+import { foldersAmong, inside, listWhole, withoutFinalSlash } from './shared/paths.ts';
 
 const TIME_FORMAT = '%Y%m%d%H%M.%S';
 
@@ -47,6 +48,8 @@ interface State {
   readonly source?: LinkSource;
   /** What else is affected: all that a folder holds, or what a touched link leads to. */
   readonly below?: readonly RemoteFile[];
+  /** For the diff, the paths in a folder that is to go. */
+  readonly held?: Fields;
 }
 
 export default defineModule({
@@ -65,7 +68,6 @@ export default defineModule({
     'With recurse, the SELinux label _default is what the policy has for each path. Ansible gives all the label of the top folder.',
     'With follow, a hard link is made to the file that src leads to, and attributes never go to the target of a link that it replaces.',
     'touch creates the file that a link leads to, if it is missing. Ansible fails.',
-    'That a folder is too full for a link to replace it shows only in a real run, not in check mode.',
   ],
   example: `- file:
     path: /srv/app/releases
@@ -96,6 +98,9 @@ export default defineModule({
     if (state === 'absent' && file.isFolder) await refuseLinkWithSlash(path, host);
     if (task.check && !host.forecast && state !== 'absent') warnOfMissingAccounts(args, file, task);
     const wanted = { ...attributesOf(args), atime, mtime };
+    if (state === 'absent' && own?.kind === 'directory' && task.diff && !host.forecast)
+      return { state, file, wanted, held: await readHeld(path, host) };
+    if (state === 'link' && own?.kind === 'directory' && args.force && !host.forecast) await requireEmpty(file, host);
     if (state === 'link' || state === 'hard') {
       const target = src ?? (state === 'link' && follow && !file.link?.dangling ? file.link?.target : undefined);
       const source =
@@ -144,10 +149,35 @@ function planState(args: Args, before: State, task: Task): Plan {
 }
 
 /** The registered `diff` covers the path and what a link there leads to, but not what a folder holds. */
-function diffOf({ state, file, below = [] }: State, changes: readonly Change[]): Fields | undefined {
+function diffOf({ state, file, source, held, below = [] }: State, changes: readonly Change[]): Fields | undefined {
   if (state === 'absent' && changes.length === 0) return undefined;
   const own = below.length > 0 ? changes.filter(({ subject }) => subject === file.path) : changes;
-  return stateDiff(state === 'file' || state === 'directory' ? file.realPath : file.path, own);
+  const isFollowed = state === 'file' || state === 'directory';
+  const stat = isFollowed ? file.stat : (file.link?.stat ?? file.stat);
+  const was = stat ? stateOf(stat) : 'absent';
+  const relinks = state === 'hard' && file.link && source;
+  const created = state === 'touch' && !stat && { atime: 'now', mtime: 'now' };
+  return stateDiff(isFollowed ? file.realPath : file.path, own, {
+    before: {
+      ...(was !== state && { state: was }),
+      ...(relinks && { src: file.link.target }),
+      ...created,
+      path_content: held,
+    },
+    after: { ...(was !== state && { state }), ...(relinks && { src: source.target }), ...created },
+  });
+}
+
+async function readHeld(folder: string, host: Reader): Promise<Fields> {
+  const { names } = await listFolder(host, folder);
+  const paths = names.map((name) => inside(folder, name));
+  const folders = await foldersAmong(host, paths);
+  return { directories: paths.filter((path) => folders.has(path)), files: paths.filter((path) => !folders.has(path)) };
+}
+
+async function requireEmpty({ path, stat }: RemoteFile, host: Reader): Promise<void> {
+  if ((await listFolder(host, path, { depth: 1 })).names.length > 0)
+    fail(`the directory ${path} is not empty, refusing to convert it`, { path, ...fileFields(stat) });
 }
 
 /** A real run would fail, unless an earlier task makes the account. */

@@ -78,7 +78,6 @@ export default defineModule({
       Promise.all(args.paths.map((top) => search(top, args, host))),
     ]);
     const skipped = searches.flatMap(({ top, problem }) => skippedPaths(top, problem));
-    for (const [top, problem] of skipped) task.warn(`Skipped '${top}' path due to this access issue: ${problem}`);
     const named = searches.flatMap(({ paths }) => paths).filter((path) => nameMatches(lastPart(path), args));
     const filters = [
       args.age !== undefined && args.age_stamp,
@@ -92,8 +91,10 @@ export default defineModule({
         seen.filter(({ stat }) => stat && suits(stat)),
         args,
         host,
+        skipped,
       )
     ).slice(0, limit);
+    for (const [top, problem] of skipped) task.warn(`Skipped '${top}' path due to this access issue: ${problem}`);
     const files = await Promise.all(matches.map((file) => describe(file, args, host)));
     const examined = searches.reduce((sum, found) => sum + found.examined, 0);
     const complete = skipped.length > 0 ? 'Not all paths examined, check warnings for details' : 'All paths examined';
@@ -156,15 +157,26 @@ async function statTest(args: Args, host: Reader): Promise<(stat: FileStat) => b
     (bits === undefined || (args.exact_mode ? stat.mode === bits : (stat.mode & bits) !== 0));
 }
 
-async function withContent(files: RemoteFile[], args: Args, host: Reader): Promise<RemoteFile[]> {
+/** Adds to `skipped` the files that are not in the `encoding` that was asked for. */
+async function withContent(
+  files: RemoteFile[],
+  args: Args,
+  host: Reader,
+  skipped: (readonly [string, string])[],
+): Promise<RemoteFile[]> {
   if (args.contains === undefined || args.file_type !== 'file') return files;
   const regex = pythonRegex(args.contains);
   const holdsMatch = async ({ path, readable }: RemoteFile): Promise<boolean> => {
     if (!readable) return false;
-    const { text } = openText(
-      (await inspectFile(host, path, { content: true, uses: ['content'] })).content,
-      args.encoding ?? 'utf-8',
-    );
+    const { content } = await inspectFile(host, path, { content: true, uses: ['content'] });
+    const text = textOf(content, args.encoding);
+    if (text === undefined) {
+      skipped.push([
+        path,
+        `Failed to read the file ${path} due to an encoding error. current encoding: ${args.encoding}`,
+      ]);
+      return false;
+    }
     return args.read_whole_file ? regex.search(text) !== undefined : splitLines(text).some((line) => regex.match(line));
   };
   const verdicts: boolean[] = [];
@@ -174,6 +186,19 @@ async function withContent(files: RemoteFile[], args: Args, host: Reader): Promi
     );
   }
   return files.filter((_, index) => verdicts[index]);
+}
+
+/** These can be read but not written, so `openText` does not have them. */
+const MULTIBYTE = /^(gbk|gb2312|gb18030|big5|shift-jis|sjis|euc-jp|euc-kr)$/;
+
+/** Undefined if the bytes are not valid in an encoding that the task names. */
+function textOf(bytes: Buffer | undefined, encoding: string | undefined): string | undefined {
+  const label = encoding?.toLowerCase().replace('_', '-') ?? '';
+  const text = MULTIBYTE.test(label)
+    ? new TextDecoder(label).decode(bytes).replace(/\r\n/g, '\n').replaceAll('\ufffd', '\udcff')
+    : openText(bytes, encoding ?? 'utf-8').text;
+  // `openText` keeps an invalid byte as a lone surrogate.
+  return encoding && /\p{Surrogate}/u.test(text) ? undefined : text;
 }
 
 async function describe({ path, stat }: RemoteFile, args: Args, host: Reader): Promise<Fields> {

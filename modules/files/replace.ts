@@ -33,10 +33,7 @@ export default defineModule({
       return { changes: [], result: { msg, rc: 0 } };
     }
     const [start, end] = section;
-    const { text, count } = pythonRegex(regexp, { multiline: true }).substitute(
-      file.text.slice(start, end),
-      args.replace,
-    );
+    const { text, count } = substitute(file.text.slice(start, end), regexp, args.replace);
     const content = file.save(file.text.slice(0, start) + text + file.text.slice(end));
     const plan = planEdit(args, remote, {
       content,
@@ -48,6 +45,15 @@ export default defineModule({
     return { ...plan, diff };
   },
 });
+
+function substitute(text: string, regexp: string, replacement: string): { text: string; count: number } {
+  const regex = pythonRegex(regexp, { multiline: true });
+  try {
+    return regex.substitute(text, replacement);
+  } catch (error) {
+    return fail(`Unable to process replace due to error: ${(error as Error).message}`);
+  }
+}
 
 function sectionPattern(after = '', before = ''): string {
   return `${after}(?P<subsection>.*${after && before ? '?' : ''})${before}`;

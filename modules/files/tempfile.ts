@@ -45,7 +45,12 @@ export default defineModule({
     const { state } = args;
     const path = await pathFor(args, randomBytes(4).toString('hex'), host);
     const apply = sh`umask 077; ${state === 'file' ? sh`set -C; true >${path}` : sh`mkdir ${path}`}`;
-    await applyChanges([{ subject: path, apply, undo: [{ subject: path, members: [], temporary: true }] }], host, task);
+    const undo = [{ subject: path, members: [], temporary: true }];
+    await applyChanges([{ subject: path, apply, undo }], host, task).catch(async (error: unknown) => {
+      const folder = await inspectFile(host, posix.dirname(path), { follow: true, uses: [] });
+      if (folder.isFolder) throw error;
+      fail(`${folder.exists ? '[Errno 20] Not a directory' : '[Errno 2] No such file or directory'}: '${path}'`);
+    });
     return { result: { changed: true, path, ...fileFields((await inspectFile(host, path)).stat) } };
   },
 });

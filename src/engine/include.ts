@@ -9,7 +9,7 @@ import { includedRole, type RoleUse } from '../project/roles/use.ts';
 import { readStatement } from '../project/statements.ts';
 import { blockContext, checkBlockKeywords, loadTaskFile } from '../project/task-lists.ts';
 import { findTaskFile } from '../project/task-files.ts';
-import { membersOf } from '../project/written.ts';
+import { asWritten, membersOf } from '../project/written.ts';
 import { repr, toText } from '../values/print.ts';
 import { remember } from '../values/remember.ts';
 import { Dict, type Value } from '../values/value.ts';
@@ -107,7 +107,7 @@ function ask(step: Step, requests: Request[]): Result {
   const label = item && labelOf(step, item.values.values()[0]!);
   const doubt = step.run.options.planner && step.stateOf(Reads).condition;
   requests.push({ ...request, label, doubt, key: `${request.key} ${item ? itemKey(item) : ''}` });
-  return { fields: request.fields };
+  return { fields: item ? request.fields : request.fields.set('changed', false) };
 }
 
 /** Spelling out the whole list for each item of an `extended` loop would cost the square of its length. */
@@ -131,10 +131,18 @@ function askForTasks(step: Step, item: Layer | undefined): Omit<Request, 'label'
   return {
     key: path,
     source: path,
-    fields: Dict.of({ changed: false, failed: false, include: name, include_args: new Dict() }),
+    fields: Dict.of({ include: name, include_args: includeArgs(step, options) }),
     load: (loading) =>
       loadTaskFile(loading, find(), subject, innerContext(loading, task, options.get('apply'), item), name),
   };
+}
+
+/** The options for the result, apart from the file or role. Only `apply` is not rendered yet, and stays as written. */
+function includeArgs(step: Step, options: ReadonlyMap<string, Written>): Dict {
+  const shown = [...options].filter(([name]) => !/^(|file|name|role|\w+_from)$/.test(name));
+  return new Dict(
+    shown.map(([name, written]) => [name, name === 'apply' ? asWritten(written.value) : step.render(written)]),
+  );
 }
 
 function askForRole(step: Step, item: Layer | undefined): Omit<Request, 'label'> {
@@ -149,7 +157,7 @@ function askForRole(step: Step, item: Layer | undefined): Omit<Request, 'label'>
   return {
     key: repr([name, ...entries, use.public ?? null, use.repeatable ?? null, use.validate, use.rescuable ?? null]),
     source: name,
-    fields: Dict.of({ changed: false, failed: false, include_args: new Dict([['name', name], ...given]) }),
+    fields: Dict.of({ include_args: new Dict([['name', name], ...includeArgs(step, args.options), ...given]) }),
     load: (loading) => loadIncludedRole(loading, task, use, args.options.get('apply'), item),
   };
 }

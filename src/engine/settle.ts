@@ -1,17 +1,14 @@
 // What follows from a host's result, for that host and for the others.
-import type { Written } from '../project/model.ts';
 import { registerOf } from '../project/register.ts';
-import { ownName } from '../project/selection.ts';
-import { sourceText } from '../project/written.ts';
 import { toText } from '../values/print.ts';
-import { Dict, mapMembers, type Value } from '../values/value.ts';
+import { Dict } from '../values/value.ts';
 import { addTo, type Position } from './batch.ts';
+import { describeFailedTask } from './failed-task.ts';
 import { notify } from './notify.ts';
 import { describe, has, isRefused, statusOf, type Result } from './pipeline/result.ts';
 import { orElse, Step, type TaskRun } from './pipeline/step.ts';
 import { isDeclaredUnchanging } from './pipeline/wrappers/change-limit.ts';
 import { registeredFields } from './plan/registered.ts';
-import { renderName } from './task-name.ts';
 
 /** Registers, notifies, counts and reports one host's result, and stops the host if it failed. */
 export function settle(step: Step, result: Result, position: Position, milliseconds: number): void {
@@ -78,23 +75,14 @@ function refuse({ run, taskRun, host }: Step): void {
   taskRun.batch.refuse(host);
 }
 
-function fail(step: Step, { fields, args, hidden }: Result, position: Position): void {
-  const { run, taskRun, task, host } = step;
+function fail(step: Step, result: Result, position: Position): void {
+  const { run, taskRun, host } = step;
   run.count(host, position.rescuable ? 'rescued' : 'failed');
   taskRun.batch.fail(host, position);
   run.announce({ type: 'failure', host, position });
   if (!position.rescuable) return;
-  const name = task.name ? ownName(task, (written) => renderName(step, written)) : '';
-  const asWritten = (list: readonly Written[]): Value[] => list.map(({ value }) => sourceText(value) ?? value);
-  const failedTask = Dict.of({
-    name,
-    action: task.action,
-    args: (hidden ? undefined : args) ?? new Dict(),
-    tags: asWritten(task.context.tags),
-    when: asWritten(task.context.when),
-    register: mapMembers(task.context.keywords.get('register')?.value ?? null, (value) => sourceText(value) ?? value),
-    no_log: hidden ?? false,
-  });
+  const failedTask = describeFailedTask(step, result);
+  const fields = result.invocation ? new Dict(result.fields).set('invocation', result.invocation) : result.fields;
   for (const recipient of taskRun.sharers ?? [host]) {
     const memory = run.options.variables.memoryOf(recipient);
     memory.set('ansible_failed_task', step.withSecretsMarked(failedTask), true);

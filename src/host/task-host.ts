@@ -106,7 +106,8 @@ export class TaskHost implements Host {
   ): Promise<Output> {
     const { ok = [0], sink } = options;
     const uninterruptible = kind === 'run' && options.uninterruptible;
-    const { env: taskEnv, onOutput, observer } = this.target;
+    const { onOutput, observer } = this.target;
+    const taskEnv = options.withoutEnvironment ? {} : this.target.env;
     const locale = kind === 'query' && 'LC_ALL' in taskEnv ? { LC_ALL: 'C' } : undefined;
     const stdin = inputOf(options);
     const listeners = {

@@ -4,7 +4,7 @@ import type { Span } from '../errors/source.ts';
 import { authored, Template } from '../values/markers.ts';
 import { keySpan, recordPositions, spanOf, valueSpan } from '../values/positions.ts';
 import { toText, typeName } from '../values/print.ts';
-import { Dict, type Value } from '../values/value.ts';
+import { Dict, mapMembers, type Value } from '../values/value.ts';
 import type { Written } from './model.ts';
 
 /** The members of a dict, by key. */
@@ -69,4 +69,9 @@ export function dictOf(
     recordPositions(value, { whole: at, member });
   }
   return { value, at };
+}
+
+/** A copy in which each template is its own text. */
+export function asWritten(value: Value): Value {
+  return sourceText(value) ?? mapMembers(value, asWritten);
 }

@@ -67,12 +67,21 @@ function summaryOf(notice: Value): string {
   return summaryOf(notice.get('event') ?? notice.get('msg') ?? '');
 }
 
+const DIFF_OBSTACLES = {
+  dst_binary: 'destination file appears to be binary',
+  src_binary: 'source file appears to be binary',
+  dst_larger: 'destination file is too large',
+  src_larger: 'source file is too large',
+};
+
 function toDifferences(diff: Value): Difference[] {
   if (!(diff instanceof Dict)) return [];
   const subject = toText(diff.get('after_header') ?? diff.get('before_header') ?? '');
   const [before, after, prepared] = [diff.get('before'), diff.get('after'), diff.get('prepared')];
   const isCompared = before !== undefined && after !== undefined;
+  const skipped = Object.entries(DIFF_OBSTACLES).filter(([key]) => diff.has(key));
   return [
+    ...skipped.map(([, why]) => ({ subject, note: `diff skipped: ${why}` })),
     ...(isCompared ? [{ subject, before: new Data(before ?? ''), after: new Data(after ?? '') }] : []),
     ...(prepared ? [{ subject, note: toText(prepared) }] : []),
   ];

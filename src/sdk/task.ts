@@ -88,10 +88,12 @@ export interface CallOptions {
   readonly delegation?: { readonly shared?: unknown } | undefined;
 }
 
-/** @internal What the bridge needs beyond the SDK, to stand in for Ansible. */
+/** @internal What the bridge and a few modules need beyond the SDK, to stand in for Ansible. */
 export interface TaskInternals {
   /** Whether the task has `no_log`. */
   readonly hidden: boolean;
+  /** Whether the task, or anything around it, has an `environment`. */
+  readonly hasEnvironment: boolean;
   readonly collections: readonly string[];
   readonly searchPath: readonly string[];
   /** All variables, each rendered when it is read. */

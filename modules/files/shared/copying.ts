@@ -5,7 +5,7 @@ import { arg, checksumOf, fail, fileArgs, inspectFile, planFile } from 'playbook
 import type { ArgsOf, Content, Plan, Reader, RemoteFile, Task, WantedFile } from 'playbook-runner';
 import { attributesOf, backupArg, usedBy, validateArg } from './arguments.ts';
 import { stateDiff, writtenDiff } from './diffs.ts';
-import { FILE_RETURNS, planDescribed } from './fields.ts';
+import { FILE_RETURNS, planDescribed, stateOf } from './fields.ts';
 import { inside } from './paths.ts';
 
 export const destArgs = {
@@ -28,7 +28,10 @@ export const DEST_RETURNS = {
   ...FILE_RETURNS,
 };
 
-export type DestArgs = ArgsOf<typeof destArgs> & { readonly directory_mode?: string | undefined };
+export type DestArgs = ArgsOf<typeof destArgs> & {
+  readonly directory_mode?: string | undefined;
+  readonly remote_src?: boolean | undefined;
+};
 
 /** The task's arguments as options for `planFile`. `mode: preserve` takes `sourceMode`. */
 export function settingsOf(args: DestArgs, sourceMode: number | undefined): WantedFile {
@@ -69,9 +72,17 @@ export async function findDest(
   ]);
   // As in Ansible, a link that leads nowhere is replaced, not followed.
   if (args.follow && given.link && !given.exists) return findDest({ ...args, follow: false }, host, task, name);
+  if (!args.remote_src) await refuseFileAsFolder(dest.endsWith('/') ? (within ?? given) : given, host);
   const isKeptLink = !args.force && given.kind === 'link';
   if (!dest.endsWith('/') && (!given.isFolder || isKeptLink)) return given;
   return within ?? fail('can not use content with a dir as dest');
+}
+
+/** Check mode passes over a missing folder, which an earlier task may make, but not over a file in its place. */
+export async function refuseFileAsFolder({ path, exists, parent }: RemoteFile, host: Reader): Promise<void> {
+  if (exists || parent.exists || host.forecast) return;
+  const first = await inspectFile(host, parent.missing[0] ?? posix.dirname(path), { follow: true, uses: ['kind'] });
+  if (first.exists && !first.isFolder) fail(`Failed to get information on remote file (${path}): Not a directory`);
 }
 
 export interface FileCopy {
@@ -99,7 +110,9 @@ export function planCopy(args: DestArgs, { before, content, src, mode, mtime }: 
   const obstacle = !isSame && obstacleToWriting(before, Boolean(createParents), args.unsafe_writes);
   const diff: Plan['diff'] = (asked) => {
     if (!asked) return [];
-    return isSame ? stateDiff(dest, changes) : changes.flatMap((change) => writtenDiff(before, change));
+    if (!isSame) return [writtenDiff(before, content, src)];
+    const isHard = stateOf(before.stat!) === 'hard';
+    return stateDiff(dest, changes, isHard ? { before: { state: 'hard' }, after: { state: 'file' } } : undefined);
   };
   const problem = obstacle ? { ...obstacle, fields: { checksum } } : undefined;
   return { ...planDescribed(changes, isSame ? before.stat : undefined, result), diff, problem };

@@ -1,5 +1,5 @@
 // The `diff` of a result, in the shapes that Ansible's file modules give it.
-import type { Change, Fields, RemoteFile } from 'playbook-runner';
+import { Data, type Change, type Content, type Fields, type RemoteFile } from 'playbook-runner';
 
 /** What changes about the file at `path`, apart from its text, or undefined if nothing does. */
 function attributeSides(
@@ -13,15 +13,30 @@ function attributeSides(
   return { before: side('before'), after: side('after') };
 }
 
-/** The `diff` of the `file` module. */
-export function stateDiff(path: string, changes: readonly Change[]): Fields {
-  return attributeSides(changes, path) ?? { before: { path }, after: { path } };
+/** The `diff` of the `file` module. `known` is what the changes do not tell of each side. */
+export function stateDiff(path: string, changes: readonly Change[], known?: { before: Fields; after: Fields }): Fields {
+  const { before, after } = attributeSides(changes, path) ?? {};
+  const side = (fields: Fields): Fields => {
+    const times = ['atime', 'mtime'].filter((name) => fields[name] === 'now');
+    return { path, ...fields, ...Object.fromEntries(times.map((name) => [name, Data.float(Date.now() / 1000)])) };
+  };
+  return { before: side({ ...before, ...known?.before }), after: side({ ...after, ...known?.after }) };
 }
 
-/** The `diff` of `copy` and `template` for a file that is written. */
-export function writtenDiff({ exists }: RemoteFile, { subject, before, after, note }: Change): Fields[] {
-  const replaced = exists && note === undefined ? subject : undefined;
-  return [{ before_header: replaced, before, after_header: subject, after, prepared: note }];
+/** Ansible's limit, above which `inspectFile` reads no content for a diff either. */
+const MAX_DIFF_BYTES = 104_448;
+
+/** The `diff` of a file that `copy`, `template` or `assemble` writes. `source` names where the content comes from. */
+export function writtenDiff(file: RemoteFile, content: Content, source = file.realPath): Fields {
+  const side = (end: 'dst' | 'src', bytes: Buffer | undefined, fields: (text: string) => Fields): Fields => {
+    if (!bytes || bytes.length > MAX_DIFF_BYTES) return { [`${end}_larger`]: MAX_DIFF_BYTES };
+    return bytes.includes(0) ? { [`${end}_binary`]: 1 } : fields(bytes.toString());
+  };
+  const before = (text: string): Fields => ({ before_header: file.realPath, before: text });
+  return {
+    ...(file.kind === 'file' ? side('dst', file.content, before) : { before: '' }),
+    ...side('src', Buffer.isBuffer(content) ? content : undefined, (after) => ({ after_header: source, after })),
+  };
 }
 
 export function textDiff(header: string, before: Buffer | undefined, after: Buffer | undefined): Fields {

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { arg, defineModule, fail, fileArgs, inspectFile, openText, planFile, planRemoval } from 'playbook-runner';
-import type { ArgsOf, Plan, RemoteFile } from 'playbook-runner';
+import type { ArgsOf, Fields, Plan, RemoteFile } from 'playbook-runner';
+import { textDiff } from '../../files/shared/diffs.ts';
 import { yumOptions } from './yum-options.ts';
 
 const specs = {
@@ -46,7 +47,9 @@ export default defineModule({
     const isOwn = (section: string): boolean => section.startsWith(`[${name}]`);
     const own = sections.filter(isOwn);
     const wanted = state === 'present' ? [format(args)] : [];
-    if (isDeepStrictEqual(own.map(parse), wanted.map(parse))) return { changes: planFile(before, args), result };
+    const diffTo = (after: string) => (): Fields => textDiff(before.path, before.content, Buffer.from(after));
+    if (isDeepStrictEqual(own.map(parse), wanted.map(parse)))
+      return { changes: planFile(before, args), result, diff: diffTo(file.text) };
     const at = own.length > 0 ? sections.findIndex(isOwn) : sections.length;
     const others = sections.filter((section) => !isOwn(section));
     // The comments at a section's end are about the next one.
@@ -56,9 +59,10 @@ export default defineModule({
       ...wanted,
       ...own.map((section) => /(?<=\n)([#;].*\n)*$/.exec(section)?.[0] ?? ''),
     );
-    if (!edited.some((section) => section.startsWith('['))) return { changes: planRemoval(before), result };
+    if (!edited.some((section) => section.startsWith('[')))
+      return { changes: planRemoval(before), result, diff: diffTo('') };
     const text = edited.map((section) => section.replace(/(?<=[^\n])$/, '\n')).join('');
-    return { changes: planFile(before, { ...args, content: file.save(text) }), result };
+    return { changes: planFile(before, { ...args, content: file.save(text) }), result, diff: diffTo(text) };
   },
 });
 

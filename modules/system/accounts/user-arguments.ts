@@ -67,11 +67,11 @@ export function checkUserArgs(args: UserArgs): void {
 }
 
 export function warnOfUserArgs({ password, append, groups }: UserArgs, task: Task): void {
-  const isCutShort = /^\$[156]\$/.test(password ?? '') && !/^\$(1.*\$.{22}|5.*\$.{43}|6.*\$.{86})$/.test(password!);
-  if (password && (isCutShort || !/^(?:[!*]+|!*\$\w+\$.+|[./\w]{13})$/.test(password))) {
+  if (append && groups === undefined) task.warn("'append' is set, but no 'groups' are specified, so it has no effect.");
+  const isCutShort = /^\$[156y]\$/.test(password ?? '') && !/^\$(1.*\$.{22}|[5y].*\$.{43}|6.*\$.{86})$/.test(password!);
+  if (password && (isCutShort || !/^(?:[!*]+|!*\$\w+\$(?:.*\$)?[./=a-zA-Z\d]+|[./\w]{13})$/.test(password))) {
     task.warn('The input password appears not to have been hashed, so nobody can log in with it. Use password_hash.');
   }
-  if (append && groups === undefined) task.warn("'append' is set, but no 'groups' are specified, so it has no effect.");
 }
 
 export function groupNames({ groups = [] }: UserArgs): string[] {

@@ -110,7 +110,7 @@ function timesOf({ minute, hour, day, month, weekday }: Args): string[] {
 function check(args: Args): void {
   const { name, env, user } = args;
   if (args.special_time && timesOf(args).some((field) => field !== '*'))
-    fail('You must specify time and date fields or special time.');
+    fail('You cannot combine special_time with minute, hour, day, month or weekday.');
   if (env && /[\s=]/.test(name)) fail('Invalid name for environment variable');
   if (args.state === 'absent') return;
   if (args.job === undefined) fail("You must specify 'job' to install a new cron job or variable");

@@ -72,7 +72,12 @@ export default defineModule({
     const lines = edit(linesOf(file.content), wantedKeys(keys, args), args);
     const owners = ownersOf(user);
     const report = ({ stat }: Pick<RemoteFile, 'stat'>): Fields => (args.path ? fileFields(stat) : {});
-    const writes = planLines(file, lines, { ...owners, report, mode: '0600', createParents: !args.manage_dir });
+    const writes = planLines(file, lines, {
+      ...owners,
+      report,
+      mode: '0600',
+      createParents: !args.manage_dir || posix.dirname(file.path) !== folder.path,
+    });
     const managesFolder = writes.length > 0 && args.manage_dir && folder.kind !== 'link';
     const noFolder =
       managesFolder &&
@@ -100,10 +105,12 @@ function pathFor({ path }: Args, home: string): string {
 }
 
 async function inspectKeyFiles(host: Reader, path: string, { follow }: Args): Promise<KeyFiles> {
-  const [file, folder] = await Promise.all([
+  const [given, folder] = await Promise.all([
     readConfig(host, path, follow),
     inspectFile(host, posix.dirname(path), { follow }),
   ]);
+  // What a link leads to may lack its folder too.
+  const file = follow && given.link?.dangling ? await readConfig(host, given.realPath) : given;
   const needsLabel = !folder.exists && folder.fileSystem.selinux;
   return { file, folder: needsLabel ? await inspectFile(host, folder.path, { follow, labels: true }) : folder };
 }

@@ -70,6 +70,8 @@ export interface PlannedCall extends CheckedCall {
   readonly isOutdated: (resources: readonly string[]) => boolean;
 }
 
+export const CENSORED_ARGUMENT = 'VALUE_SPECIFIED_IN_NO_LOG_PARAMETER';
+
 /** As rendered, under Ansible's names. */
 export function argumentsOf({ given, module }: Call): Dict {
   return new Dict(Array.from(given, ([name, { value }]) => [name === module.freeForm ? '_raw_params' : name, value]));

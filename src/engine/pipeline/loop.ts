@@ -185,17 +185,24 @@ function combine(step: Step, items: readonly Result[]): Result {
   const allSkipped = items.every((item) => has(item, 'skipped'));
   const some = (flag: 'changed' | 'failed' | 'unreachable'): true | undefined =>
     items.some((item) => has(item, flag)) || undefined;
+  const isExcused = !some('failed') && items.some(({ fields }) => fields.get('failed') === true);
   const fields = Dict.of({
     results: items.map((item) => item.fields),
     skipped: allSkipped || (isSince(step, '2.21') ? undefined : false),
-    failed: some('failed'),
+    failed: isExcused || some('failed'),
     unreachable: some('unreachable'),
     changed: some('changed') ?? false,
-    msg: failures.length > 0 ? 'One or more items failed' : allSkipped ? 'All items skipped' : 'All items completed',
+    msg:
+      failures.length > 0 || isExcused
+        ? 'One or more items failed'
+        : allSkipped
+          ? 'All items skipped'
+          : 'All items completed',
   });
   return {
     fields,
     items,
+    isExcused,
     notify: items.flatMap(({ notify }) => notify ?? []),
     hidden: items.some(({ hidden }) => hidden),
     ignoreUnreachable: items.some(({ ignoreUnreachable }) => ignoreUnreachable),

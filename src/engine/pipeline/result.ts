@@ -33,6 +33,8 @@ export interface Result {
   delegate?: string | undefined;
   /** The arguments of a call that failed, for `ansible_failed_task`, and of any call for callbacks. */
   args?: Dict | undefined;
+  /** The field `invocation`, where only `ansible_failed_result` has it. */
+  invocation?: Dict | undefined;
   /** The handlers to notify if it changed. */
   notify?: readonly string[] | undefined;
   /** What the module itself said, where `changed_when` or `failed_when` have had their say. */
@@ -51,6 +53,8 @@ export interface Result {
   readonly projected?: Dict | undefined;
   /** It failed after its loop's items were reported, so no item tells why. */
   readonly failsAsWhole?: boolean | undefined;
+  /** Its items have `failed`, but only those that `failed_when` has excused. */
+  readonly isExcused?: boolean | undefined;
   /** Whether `ignore_unreachable` held for any item of its loop. */
   ignoreUnreachable?: boolean | undefined;
   /** The plan that is being applied called it unknown. */
@@ -61,8 +65,10 @@ export interface Result {
   ignoreErrors?: boolean | undefined;
 }
 
-export function has({ fields }: Result, flag: 'changed' | 'failed' | 'skipped' | 'unreachable'): boolean {
-  // `failed_when` has the last word, even over retries that ran out.
+export function has(result: Result, flag: 'changed' | 'failed' | 'skipped' | 'unreachable'): boolean {
+  const { fields, failsAsWhole } = result;
+  // `failed_when` has the last word, even over retries that ran out and have set `failed`.
+  if (flag === 'failed' && !failsAsWhole && result.isExcused) return false;
   const verdict = flag === 'failed' ? fields.get('failed_when_result') : undefined;
   return truthy(verdict ?? fields.get(flag) ?? false);
 }

@@ -127,6 +127,7 @@ function internalsOf(call: CheckedCall): TaskInternals {
     collections,
     searchPath,
     variables: () => step.templar().view(),
+    hasEnvironment: step.task.context.environment.length > 0,
     loginHost: () => step.run.options.connections.host(targetOf(step, { ...call, unprivileged: true })),
     collecting: (work) => step.collecting(work),
     askCallbacks: (request) => step.run.options.callbacks?.ask(request),

@@ -155,7 +155,8 @@ export function adjustCommands(
   if (typeof group === 'string') commands.push(requireAccount('chgrp', 'group', group, files));
   if (typeof owner === 'number' || typeof group === 'number') {
     const ids = `${typeof owner === 'number' ? owner : ''}${typeof group === 'number' ? `:${group}` : ''}`;
-    commands.push(sh`chown -h ${ids} ${files}`);
+    const phrase = typeof owner === 'number' ? 'chown failed' : 'chgrp failed';
+    commands.push(sh`chown -h ${ids} ${files} || { echo ${phrase} >&2; false; }`);
   }
   // With fewer than five digits, GNU's chmod keeps a folder's setgid bit.
   if (typeof mode === 'string') commands.push(sh`chmod ${mode.padStart(5, '0')} ${files}`);
@@ -176,6 +177,6 @@ function requireAccount(program: string, kind: string, name: string, files: Word
   const refusal = sh`{ printf '%s\n' ${`${program} failed: failed to look up ${kind} ${name}`} >&2; false; }`;
   // chown would read these as something other than a name.
   if (name === '' || /^[-+]|:/.test(name)) return refusal;
-  const explain = sh`case $said in *nvalid*|*nknown*|*llegal*) ${refusal};; *) printf '%s\n' "$said" >&2; false; esac`;
+  const explain = sh`case $said in *nvalid*|*nknown*|*llegal*) ${refusal};; *) printf '%s\n' "$said" ${`${program} failed`} >&2; false; esac`;
   return sh`said=$(LC_ALL=C ${program} -h ${name} ${files} 2>&1) || ${explain}`;
 }

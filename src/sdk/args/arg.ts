@@ -13,6 +13,8 @@ export interface ArgOptions<T> {
   readonly nullable?: boolean;
   /** Its value is masked in all output. */
   readonly secret?: boolean;
+  /** @internal Its value is left out where a task's arguments are shown, though it is not masked elsewhere. */
+  readonly unlisted?: boolean;
 }
 
 /** @internal */

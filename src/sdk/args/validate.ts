@@ -3,7 +3,7 @@ import type { Ajv, ErrorObject } from 'ajv';
 import { RunnerError, type ErrorDetails } from '../../errors/error.ts';
 import type { Span } from '../../errors/source.ts';
 import { didYouMean } from '../../errors/suggest.ts';
-import { repr } from '../../values/print.ts';
+import { repr, toText } from '../../values/print.ts';
 import { remember } from '../../values/remember.ts';
 import { toValue, type Returnable } from '../data.ts';
 import type { Module } from '../module.ts';
@@ -55,7 +55,7 @@ export async function findArgumentErrors(
   );
   findings.sort((one, other) => rankOf(one) - rankOf(other));
   return findings.map((finding) =>
-    Object.assign(explain(module, finding, places), { keyPhrase: keyPhraseOf(module, finding) }),
+    Object.assign(explain(module, finding, places), { keyPhrase: keyPhraseOf(module, args, finding) }),
   );
 }
 
@@ -120,13 +120,20 @@ function explain(module: Module, finding: ErrorObject, places: ArgumentPlaces): 
 
 function keyPhraseOf(
   { name, args }: Module,
+  given: object,
   { keyword, params, schema, instancePath }: ErrorObject,
 ): string | undefined {
   const { additionalProperty, missingProperty } = params as Readonly<Record<string, string>>;
   if (keyword === 'additionalProperties') return `Unsupported parameters for (${name}) module: ${additionalProperty}`;
-  const [other, values] = Object.entries(args[missingProperty ?? '']?.requiredIf ?? {})[0] ?? [];
-  if (other)
-    return `${other} is ${[values].flat().join(' or ')} but all of the following are missing: ${missingProperty}`;
+  const [other] = Object.keys(args[missingProperty ?? '']?.requiredIf ?? {});
+  if (other) {
+    const value = toText(toValue((given as Record<string, Returnable>)[other]));
+    return `${other} is ${value} but all of the following are missing: ${missingProperty}`;
+  }
+  if (keyword === 'anyOf') {
+    const names = (schema as { required: string[] }[]).flatMap(({ required }) => required);
+    return `one of the following is required: ${names.join(', ')}`;
+  }
   if (keyword === 'required') return `missing required arguments: ${missingProperty}`;
   if (keyword === 'enum') return `value of ${instancePath.slice(1)} must be one of: ${(schema as string[]).join(', ')}`;
   if (keyword !== 'not') return undefined;

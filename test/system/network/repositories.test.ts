@@ -145,7 +145,8 @@ test('yum_repository and rpm_key', async () => {
       says('does not match'),
     ],
     ...converges('key', { rpm_key: { key: '/root/key', fingerprint: key.fingerprint } }),
-    prints('known to rpm', "rpm -qa --qf '%{VERSION}'", key.fingerprint.slice(-8).toLowerCase()),
+    // rpm 6 gives the whole fingerprint.
+    prints('known to rpm', "rpm -qa --qf '%{VERSION}' | tail -c 8", key.fingerprint.slice(-8).toLowerCase()),
     ...converges('key gone', { rpm_key: { key: key.fingerprint.slice(-8), state: 'absent' } }),
   ]);
   expect(run.status).toBe(0);

@@ -89,7 +89,8 @@ test('through sudo: keys, crontabs, and no secret in a command line', async () =
   await host.sh(`for name in useradd usermod chpasswd ssh-keygen; do
     printf '#!/bin/sh\\necho "$0 $*" >>/var/log/calls; exec %s "$@"\\n' "$(command -v $name)" >/usr/local/sbin/$name
     chmod +x /usr/local/sbin/$name
-  done`);
+  done
+  echo 'Defaults secure_path="/usr/local/sbin:/usr/sbin:/usr/bin:/sbin:/bin"' >/etc/sudoers.d/path`);
   const key = { generate_ssh_key: true, ssh_key_type: 'ed25519' };
   const job = { name: 'report', user: 'ann', job: 'echo "é" 100\\%' };
   await playSteps(

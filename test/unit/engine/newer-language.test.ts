@@ -190,7 +190,8 @@ describe('the reported release', () => {
     await sh(`cd clone; ${commit} -m local`);
     expect((await cloning.play([], newest)).stdout).toMatch(/local commits will be lost/);
     expect(await sh('git -C clone log -1 --format=%s')).toBe('local\n');
-    expect((await cloning.play()).succeeded().stderr).toMatch(/local commits of main are discarded/);
+    expect((await cloning.play()).succeeded().stderr).toMatch(/local commits of main leave the branch/);
+    expect(await sh(`git -C clone for-each-ref --format='%(subject)' refs/runner/kept`)).toBe('local\n');
   });
 
   test('display_included_hosts', async () => {
@@ -204,10 +205,19 @@ describe('-vvv', () => {
   const linesOf = ({ stdout }: { stdout: string }) => stdout.split('\n').filter((line) => line.startsWith('<'));
 
   test("the manual's example", async () => {
-    const tasks = `- copy: { content: "token={{ 'tok-123456' | register_secret }}", dest: out }`;
+    const tasks = `- command: "test token={{ 'tok-123456' | register_secret }}"`;
     const verbose = project(tasks, { inventory: 'web1 ansible_connection=local' });
     expect(linesOf(await verbose.play(['-vvv']))).toEqual(example('docs/debugging.md', '<web1>').trim().split('\n'));
     expect(linesOf(await verbose.play(['-vv']))).toEqual([]);
+  });
+
+  test("leaves out the content of copy, and so does a loop's invocation", async () => {
+    const copying = project(`
+      - { copy: { content: private-words, dest: out }, loop: [1], register: copied }
+      - debug: { var: 'copied.results[0].invocation' }`);
+    const { stdout } = (await copying.play(['-vvv'])).succeeded();
+    expect(stdout).toMatch(/arguments of copy: \{"content": "VALUE_SPECIFIED[^]*debug[^]*"content": "VALUE_SPECIFIED/);
+    expect(stdout).not.toContain('private-words');
   });
 
   test('says how a host is reached, and keeps back what no module has judged', async () => {

@@ -11,7 +11,7 @@ import { SecretSet } from '../../../values/secret-set.ts';
 import { collectingSecrets, mapScalars, Secret } from '../../../values/secrets.ts';
 import { withUnknownsNamed } from '../../../values/unknown.ts';
 import { Dict, mapMembers, type Value } from '../../../values/value.ts';
-import { argumentsOf, type Call } from '../call.ts';
+import { argumentsOf, CENSORED_ARGUMENT, type Call } from '../call.ts';
 import { targetOf } from '../connect.ts';
 import { orElse } from '../step.ts';
 import type { Next } from '../wrapper.ts';
@@ -58,6 +58,7 @@ function sayArguments(call: Call, hasRun: boolean): void {
   const { step, module, entry } = call;
   const { secrets } = step.taskRun.info;
   const args = withUnknownsNamed(argumentsOf(call)) as Dict;
+  for (const name of args.keys()) if (module.args[toText(name)]?.unlisted) args.set(name, CENSORED_ARGUMENT);
   const heading = `arguments of ${module.name}:`;
   if (step.hidden) say(call, `${heading} hidden by no_log`, secrets);
   else if (!hasRun) say(call, `${heading} ${args.keys().map(toText).join(', ')}`, secrets);
