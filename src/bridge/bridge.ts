@@ -9,6 +9,7 @@ import type { Plugins } from '../template/plugins.ts';
 import { markAuthored } from '../values/markers.ts';
 import type { Dict, Value } from '../values/value.ts';
 import type { FactStore } from '../vars/fact-cache.ts';
+import { once } from '../waiting/replay.ts';
 import { PythonHostPlugins } from './connections/host-plugins.ts';
 import type { ModuleRunner } from './modules/runner.ts';
 import { BridgedModules, type Implementation } from './names/modules.ts';
@@ -75,14 +76,14 @@ export class Bridge {
   }
 
   /** What an inventory plugin finds, as a script would print it; undefined if there is no such plugin. */
-  readInventory(path: string, written: string, earlier: Dict): Value | undefined {
+  readInventory(path: string, written: string, earlier: Dict, extra: Dict): Value | undefined {
     const { pluginPaths, options } = this;
     const { name, path: file } = pluginPaths.find('inventory', written);
     if (file === undefined) return undefined;
-    options.notice(`The inventory plugin ${name} runs through the bridge: ${file}`, 1);
+    once(`announce ${name}`, () => options.notice(`The inventory plugin ${name} runs through the bridge: ${file}`, 1));
     const warn = (message: string): void => options.warn({ code: 'plugin-warning', message });
     const listing = this.pool.call(
-      { do: 'inventory', name, path, earlier },
+      { do: 'inventory', name, path, earlier, extra },
       { subject: `the inventory plugin "${name}"`, warn },
     );
     // Text from other plugins comes from a service and is never rendered, but a TOML file is written by the author.

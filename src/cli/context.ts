@@ -12,6 +12,8 @@ import { Secrets } from '../values/secrets.ts';
 import { TerminalPrompter } from './terminal-prompter.ts';
 
 export interface CommandContext {
+  /** Ends the lookups and scripts that loading waits for. */
+  readonly loading?: AbortSignal;
   readonly settings: Settings;
   readonly secrets: Secrets;
   readonly prompter: Prompter;

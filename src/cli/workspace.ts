@@ -38,7 +38,7 @@ export interface Workspace {
   readonly limit: HostFilter;
   readonly pluginPaths: Bridge['pluginPaths'];
   readonly hostPlugins: HostPlugins;
-  readonly reloadInventory: () => Promise<Inventory>;
+  readonly reloadInventory: (signal: AbortSignal) => Promise<Inventory>;
   readonly prepareFor: RunOptions['prepareFor'];
   /** The same files, vaults and modules with an inventory and variables of its own, for a plan that comes before the run. */
   readonly forPlan: () => Promise<Workspace>;
@@ -132,7 +132,7 @@ async function openLibraries(
 }
 
 async function openVariables(
-  { settings, secrets, warn, inspection }: CommandContext,
+  { settings, secrets, warn, inspection, loading }: CommandContext,
   flags: WorkspaceFlags,
   { files, plugins, bridge }: Libraries,
 ): Promise<Pick<Workspace, 'variables' | 'reloadInventory'>> {
@@ -149,21 +149,22 @@ async function openVariables(
   };
   const extraVars = readExtraVars(flags.extraVars ?? [], files, warn);
   const extraVariables = extraVars.map(({ values }) => values);
-  const reloadInventory = (): Promise<Inventory> =>
+  const reloadInventory = (signal: AbortSignal | undefined): Promise<Inventory> =>
     loadInventory({
       sources: flags.inventory ?? [],
       files,
       settings,
       warn,
+      signal,
       extraVariables,
       varsPlugins: inspection?.onVarsPlugin
         ? bridge.varsPlugins.passedOver(inspection.onVarsPlugin)
         : bridge.varsPlugins,
       onDynamicSource: inspection?.onDynamicSource,
       templates: (scope) => new Templar(templates, scope, [process.cwd()]),
-      plugin: (path, name, earlier) => Promise.resolve(bridge.readInventory(path, name, earlier)),
+      plugin: (path, name, earlier, extra) => bridge.readInventory(path, name, earlier, extra),
     });
-  const inventory = await reloadInventory();
+  const inventory = await reloadInventory(loading);
   const slice =
     flags.slice &&
     new Slice({

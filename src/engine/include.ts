@@ -15,6 +15,7 @@ import { remember } from '../values/remember.ts';
 import { Dict, type Value } from '../values/value.ts';
 import type { Layer } from '../inventory/layer.ts';
 import type { Doubt } from '../values/unknown.ts';
+import { Pending } from '../waiting/replay.ts';
 import type { Position, Walk } from './batch.ts';
 import { digest } from './journal/stamps.ts';
 import { allDone, runOnHost, startTaskRun, throttleOf } from './task-run.ts';
@@ -57,13 +58,14 @@ export async function runInclude(task: Task, hosts: readonly string[], position:
   const groups = new IncludeGroups();
   for (const [host, requests] of asked) if (!batch.exits.has(host)) groups.add(host, requests);
 
-  const loaded = groups.inOrder.flatMap(({ request, hosts: members, doubts }) => {
+  const loaded: { nodes: PlayNode[]; members: string[]; doubts: Map<string, Doubt> }[] = [];
+  for (const { request, hosts: members, doubts } of groups.inOrder) {
     try {
-      const nodes = request.load(batch.loading);
+      const nodes = await run.rendering(() => loadWhole(request, batch.loading));
       run.options.prepareFor?.(nodes, batch.playRun.play.vars);
       for (const host of members) run.count(host, 'ok');
       run.emit({ type: 'included', source: request.source, hosts: members, label: request.label });
-      return [{ nodes, members, doubts }];
+      loaded.push({ nodes, members, doubts });
     } catch (error) {
       // As in Ansible, a file that is not a valid list of tasks ends the run.
       if (error instanceof ParseError || !(error instanceof RunnerError)) throw error;
@@ -72,13 +74,25 @@ export async function runInclude(task: Task, hosts: readonly string[], position:
         // Nor does `ignore_errors` excuse a missing one, and it counts as failed even where it is rescued.
         settle(step, { ...fromError(error), hidden: step.hidden }, { ...position, rescuable: false }, 0);
       }
-      return [];
     }
-  });
+  }
   run.emit({ type: 'task-end', task: taskRun.info });
   if (!batch.free) await spreadFailure(taskRun, hosts, position);
   for (const { nodes, members, doubts } of loaded)
     await walk(nodes, members, run.options.planner ? { ...position, doubts } : position);
+}
+
+/** The name of an import in the file may wait for a lookup. The load then starts again, so it takes back what it has added. */
+function loadWhole(request: Request, loading: Loading): PlayNode[] {
+  const lists = Object.values(loading.play.additions) as unknown[][];
+  const before = lists.map((list) => [...list]);
+  try {
+    return request.load(loading);
+  } catch (error) {
+    if (error instanceof Pending)
+      for (const [index, list] of lists.entries()) list.splice(0, Infinity, ...before[index]!);
+    throw error;
+  }
 }
 
 /** Groups hosts by what they ask for, such that each host still gets its items in its own order. */

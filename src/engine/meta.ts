@@ -70,7 +70,7 @@ const ACTIONS: Readonly<Record<MetaAction, Meta>> = {
   refresh_inventory: {
     condition: 'none',
     async act(_, { batch: { run } }) {
-      const inventory = await run.options.reloadInventory();
+      const inventory = await run.options.reloadInventory(run.options.signal);
       for (const edit of run.inventoryEdits) edit(inventory);
       run.options.variables.inventory = inventory;
     },

@@ -60,7 +60,7 @@ export interface RunOptions {
   /** Present in an undoable run. */
   readonly undo?: UndoRecorder | undefined;
   readonly callbacks?: CallbackHooks | undefined;
-  readonly reloadInventory: () => Promise<Inventory>;
+  readonly reloadInventory: (signal: AbortSignal) => Promise<Inventory>;
   /** Told of tasks that hosts are about to reach, so that what they need can start meanwhile. */
   readonly prepareFor?: ((nodes: readonly PlayNode[], playVars: Dict) => void) | undefined;
   readonly startAt: string | undefined;

@@ -14,10 +14,12 @@ import type { Variables } from '../template/variables.ts';
 import { linesOf } from '../text/lines.ts';
 import { builtinName } from '../text/plugin-name.ts';
 import { pythonRegex } from '../text/regex.ts';
+import { parseBoolean } from '../values/boolean.ts';
 import { spanOf, valueSpan } from '../values/positions.ts';
 import { Dict, type Value } from '../values/value.ts';
 import { inTurn } from '../waiting/in-turn.ts';
 import { Builder, invalidInventory } from './builder.ts';
+import { flatten } from './flatten.ts';
 import { Graph } from './graph.ts';
 import { Inventory } from './inventory.ts';
 import { Precedence } from './precedence.ts';
@@ -38,11 +40,14 @@ export interface InventoryOptions {
    * Runs any other inventory plugin on its file and on what `earlier` sources gave. It answers as a script does to `--list`,
    * or undefined if it cannot.
    */
-  readonly plugin?: ((path: string, name: string, earlier: Dict) => Promise<Value | undefined>) | undefined;
+  readonly plugin?:
+    ((path: string, name: string, earlier: Dict, extraVariables: Dict) => Value | undefined) | undefined;
   readonly varsPlugins?: VarsPlugins | undefined;
   /** If set, it is called for each inventory script and plugin, which are then not run. */
   readonly onDynamicSource?: ((source: string) => void) | undefined;
-  /** For a `constructed` source with `use_extra_vars`. */
+  /** Ends the scripts, plugins and lookups that are waited for. */
+  readonly signal?: AbortSignal | undefined;
+  /** For a source with `use_extra_vars`. */
   readonly extraVariables?: readonly Dict[] | undefined;
 }
 
@@ -69,12 +74,16 @@ export async function loadInventory(options: InventoryOptions): Promise<Inventor
   for (const name of graph.groups.keys()) {
     if (graph.hosts.has(name)) warn({ code: 'ambiguous-name', message: `"${name}" is both a group and a host` });
   }
-  await addInventoryStage(graph, precedence);
+  await addInventoryStage(graph, precedence, options.signal);
   return new Inventory({ sources, graph, precedence, files, settings, warn });
 }
 
 /** What vars plugins give at the stage `inventory` counts as the inventory's own variables. */
-async function addInventoryStage({ groups, hosts }: Graph, precedence: Precedence): Promise<void> {
+async function addInventoryStage(
+  { groups, hosts }: Graph,
+  precedence: Precedence,
+  signal?: AbortSignal,
+): Promise<void> {
   const owners = [...groups.values(), ...hosts.values()];
   let done = 0;
   await inTurn()(() => {
@@ -83,7 +92,7 @@ async function addInventoryStage({ groups, hosts }: Graph, precedence: Precedenc
       owner.layers.push(
         ...precedence.inventoryLayers('inventory', 'groups' in owner ? 'host_vars' : 'group_vars', [owner]),
       );
-  }).catch((error: unknown) => {
+  }, signal).catch((error: unknown) => {
     throw error instanceof RunnerError ? new ParseError(error.code, error.message, error) : error;
   });
 }
@@ -127,7 +136,7 @@ class SourceReader {
     if (this.isEnabled('script') && isProgram(source)) {
       if (this.options.onDynamicSource) return this.options.onDynamicSource(source);
       const { readScriptInventory } = await import('./sources/script.ts');
-      return readScriptInventory(source, builder, this.options.files);
+      return readScriptInventory(source, builder, this.options);
     }
     return this.readFile(builder);
   }
@@ -161,12 +170,15 @@ class SourceReader {
     }
     if (builtinName(plugin) !== 'constructed') return this.readWithPlugin(plugin, builder, data);
     const { construct } = await import('./sources/constructed.ts');
-    construct(data, builder, { ...this.options, precedence: this.precedence });
+    return construct(data, builder, { ...this.options, precedence: this.precedence });
   }
 
   private async readWithPlugin(name: string, builder: Builder, configuration?: Dict): Promise<void> {
     if (this.options.onDynamicSource) return this.options.onDynamicSource(builder.source);
-    const listing = await this.options.plugin?.(builder.source, name, describeGraph(this.graph, this.options.settings));
+    const { plugin, settings, signal, extraVariables = [] } = this.options;
+    const usesExtra = parseBoolean(configuration?.get('use_extra_vars') ?? settings.get('INVENTORY_USE_EXTRA_VARS'));
+    const [earlier, extra] = [describeGraph(this.graph, settings), flatten(usesExtra ? extraVariables : [], settings)];
+    const listing = await inTurn()(() => plugin?.(builder.source, name, earlier, extra), signal);
     if (listing === undefined) {
       const message = `${builder.source} needs the inventory plugin "${name}", which is not available`;
       const hint = 'Install its collection, or use an inventory script.';

@@ -76,6 +76,16 @@ export function keepsResult(task: Task): boolean {
   });
 }
 
+/** Whether it has a condition or a later item, which could read `_task` through a variable from elsewhere. */
+export function mayReadResult(task: Task): boolean {
+  const { keywords } = task.context;
+  return (
+    keepsResult(task) ||
+    task.loop !== undefined ||
+    (['until', 'changed_when', 'failed_when'] as const).some((name) => keywords.has(name))
+  );
+}
+
 function namesOwnTask(value: Value): boolean {
   if (Array.isArray(value) || value instanceof Dict) return [...value.values()].some(namesOwnTask);
   return /\b_task\b/.test(sourceText(value) ?? '');

@@ -20,6 +20,7 @@ type Finish = (value: Value) => Value;
 
 /** Variables whose values are finished only when first read. A loop that adds to a list stores many that never are. */
 class LazyVariables extends Dict {
+  readonly tainted = new Set<string>();
   private readonly unfinished = new Map<Value, Finish>();
 
   override get(name: Value): Value | undefined {
@@ -28,13 +29,24 @@ class LazyVariables extends Dict {
     return super.get(name);
   }
 
-  put(name: Value, value: Value | undefined, finish?: Finish): Undo {
+  private put(name: Value, value: Value | undefined, finish?: Finish): Undo {
     const [before, finishBefore] = [super.get(name), this.unfinished.get(name)];
     if (value === undefined) this.delete(name);
     else this.set(name, value);
     if (finish) this.unfinished.set(name, finish);
     else this.unfinished.delete(name);
     return () => void this.put(name, before, finishBefore);
+  }
+
+  store(name: string, value: Value, tainted: boolean, finish?: Finish): Undo {
+    const wasTainted = this.tainted.has(name);
+    const mark = (taints: boolean): unknown => (taints ? this.tainted.add(name) : this.tainted.delete(name));
+    const undo = this.put(name, value, finish);
+    mark(tainted);
+    return () => {
+      mark(wasTainted);
+      undo();
+    };
   }
 }
 
@@ -48,13 +60,12 @@ export class HostMemory {
   private otherFacts: Unknown | undefined;
   private readonly included = new LazyVariables();
   private readonly runtime = new LazyVariables();
-  private readonly taintedNames = new Set<string>();
 
   readonly factsLayer: Layer;
   /** From `include_vars`, then from `set_fact` and `register`. */
   readonly runtimeLayers: readonly Layer[] = [
-    { origin: 'include_vars', values: this.included },
-    { origin: 'set_fact or register', values: this.runtime, tainted: this.taintedNames },
+    { origin: 'include_vars', values: this.included, tainted: this.included.tainted },
+    { origin: 'set_fact or register', values: this.runtime, tainted: this.runtime.tainted },
   ];
 
   constructor(cachedFacts: Dict, injectsFacts: boolean) {
@@ -90,24 +101,25 @@ export class HostMemory {
   }
 
   /** `merges` is for `hash_behaviour = merge`, which joins the dicts of several `include_vars` but not of `set_fact`. */
-  include(variables: Dict, merges: boolean): Undo {
+  include(variables: Dict, merges: boolean, tainted = false): Undo {
     const { included } = this;
     const undos = variables
       .entries()
-      .map(([name, value]) => included.put(name, merges ? mergeValues(included.get(name), value) : value));
+      .map(([name, value]) =>
+        merges
+          ? included.store(
+              toText(name),
+              mergeValues(included.get(name), value),
+              tainted || included.tainted.has(toText(name)),
+            )
+          : included.store(toText(name), value, tainted),
+      );
     return () => undos.forEach((undo) => undo());
   }
 
   /** `finish` gives what readers get in place of the value. */
   set(name: string, value: Value, tainted: boolean, finish?: Finish): Undo {
-    const wasTainted = this.taintedNames.has(name);
-    const mark = (taints: boolean): unknown => (taints ? this.taintedNames.add(name) : this.taintedNames.delete(name));
-    const undo = this.runtime.put(name, value, finish);
-    mark(tainted);
-    return () => {
-      mark(wasTainted);
-      undo();
-    };
+    return this.runtime.store(name, value, tainted, finish);
   }
 }
 

@@ -1,11 +1,11 @@
 // Programs that a render runs on the controller.
-import { spawn, spawnSync } from 'node:child_process';
+import { type ChildProcess, spawn, spawnSync } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
 import { waitFor } from './replay.ts';
 
 const MAX_OUTPUT_MIB = 256;
-const MAX_OUTPUT = MAX_OUTPUT_MIB * 2 ** 20;
-const TOO_MUCH = `it printed more than ${MAX_OUTPUT_MIB} MiB`;
+export const MAX_OUTPUT = MAX_OUTPUT_MIB * 2 ** 20;
+export const TOO_MUCH = `it printed more than ${MAX_OUTPUT_MIB} MiB`;
 
 interface ProgramOptions {
   readonly cwd?: string | undefined;
@@ -45,10 +45,7 @@ function runAlongside(
     const [stdout, stderr]: [Buffer[], Buffer[]] = [[], []];
     let size = 0;
     let failure: string | undefined;
-    function stop(): void {
-      if (child.pid !== undefined && child.exitCode === null && child.signalCode === null) killTree(child.pid);
-      for (const stream of child.stdio) stream?.destroy();
-    }
+    const stop = (): void => stopChild(child);
     const collect = (chunks: Buffer[]) => (chunk: Buffer) => {
       if ((size += chunk.length) <= MAX_OUTPUT) return void chunks.push(chunk);
       failure = TOO_MUCH;
@@ -65,6 +62,11 @@ function runAlongside(
     child.stderr?.on('data', collect(stderr));
     child.stdin?.on('error', () => {}).end(input);
   });
+}
+
+export function stopChild(child: ChildProcess): void {
+  if (child.pid !== undefined && child.exitCode === null && child.signalCode === null) killTree(child.pid);
+  for (const stream of child.stdio) stream?.destroy();
 }
 
 /**

@@ -48,7 +48,7 @@ class Replay {
   constructor(readonly options: WaitOptions) {}
 
   end(): void {
-    if (this.cleanUps) for (const cleanUp of this.cleanUps) cleanUp();
+    if (this.cleanUps) for (const cleanUp of this.cleanUps.splice(0)) cleanUp();
   }
 }
 
@@ -82,7 +82,7 @@ async function resume<T>(replay: Replay, work: () => T, first: Pending): Promise
   let result: T | Pending = first;
   while (result instanceof Pending) {
     try {
-      await unlessAborted(result.ready, signal);
+      await unlessAborted(result.ready, replay);
       // A run of quick answers must not starve signals and other hosts.
       await setImmediate();
       signal.throwIfAborted();
@@ -99,9 +99,11 @@ async function resume<T>(replay: Replay, work: () => T, first: Pending): Promise
   return result;
 }
 
-function unlessAborted(ready: Promise<unknown>, signal: AbortSignal): Promise<unknown> {
+/** The work's processes end at once, since whoever aborts may be about to exit. */
+function unlessAborted(ready: Promise<unknown>, replay: Replay): Promise<unknown> {
+  const { signal } = replay.options;
   return new Promise((resolve, reject) => {
-    const abort = (): void => reject(signal.reason);
+    const abort = (): void => (replay.end(), reject(signal.reason));
     if (signal.aborted) abort();
     signal.addEventListener('abort', abort);
     ready.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
@@ -179,7 +181,7 @@ export function valueOf<T>(outcome: Settled<T>): T {
   return outcome.value;
 }
 
-/** Whether a slow call lets the rest of the run go on. Outside `withWaits`, as while loading, it blocks. */
+/** Whether a slow call lets the rest of the run go on. Outside `withWaits` it blocks. */
 export function mayWait(): boolean {
   return current?.mayWait ?? false;
 }
@@ -228,17 +230,19 @@ const sleeper = new Int32Array(new SharedArrayBuffer(4));
 
 /**
  * Returns when `isReady` holds. A pass waits in place for as long as it took to retrace the earlier ones, so that
- * however many quick calls a template makes, the passes cost no more than the calls.
+ * however many quick calls a template makes, the passes cost no more than the calls. `waitBriefly` is an `isReady` that
+ * may block for a few milliseconds, which is quicker than pausing and asking again.
  */
-export function pollUntil(isReady: () => boolean): void {
+export function pollUntil(isReady: () => boolean, waitBriefly?: () => boolean): void {
   const replay = current?.mayWait ? current : undefined;
-  for (let pause = 0.02; !isReady(); pause = Math.min(pause * 1.5, LONGEST_PAUSE)) {
+  for (let pause = 0.02; waitBriefly || !isReady(); pause = Math.min(pause * 1.5, LONGEST_PAUSE)) {
     if (replay) {
       const now = performance.now();
       replay.deadline ??= now + Math.max(BLOCKING_WAIT_MS, now - replay.passStart);
       if (now > replay.deadline) throw new Pending(poll(isReady, replay.options.signal));
     }
-    Atomics.wait(sleeper, 0, 0, pause);
+    if (!waitBriefly) Atomics.wait(sleeper, 0, 0, pause);
+    else if (waitBriefly()) return;
   }
 }
 

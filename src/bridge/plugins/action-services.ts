@@ -83,7 +83,10 @@ export class ActionServices {
   private register(request: Dict): null {
     const variables =
       new Data(request.get('variables')!).entries() ?? fail('the variables to register are no dictionary');
-    if (request.get('facts') === true) this.effects.push({ type: 'facts', facts: Object.fromEntries(variables) });
+    const layer = request.get('layer');
+    if (layer === 'CACHEABLE_FACT') this.effects.push({ type: 'facts', facts: Object.fromEntries(variables) });
+    else if (layer === 'INCLUDE_VARS')
+      this.effects.push({ type: 'included-variables', variables: new Data(request.get('variables')!) });
     else this.effects.push({ type: 'variables', variables: new Map(variables) });
     return null;
   }

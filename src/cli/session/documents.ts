@@ -27,6 +27,8 @@ export async function reportEarlyError(
 }
 
 export interface ExitWatch {
+  /** Fires on a signal that comes while the project loads. */
+  readonly loading: AbortSignal;
   /** The engine has taken over the signals. */
   leaveSignals(): void;
   stop(): void;
@@ -34,7 +36,11 @@ export interface ExitWatch {
 
 /** Ends the documents if the process exits first: on a signal while the project loads, on a second signal, or in a crash. */
 export function watchExit(reporting: Reporting): ExitWatch {
-  const exit = (): never => process.exit(INTERRUPTED);
+  const loading = new AbortController();
+  function exit(): never {
+    loading.abort();
+    process.exit(INTERRUPTED);
+  }
   const abandon = (status: number): void =>
     reporting.abandon(
       status === INTERRUPTED ? { code: 'interrupted', message: 'the run was interrupted' } : INTERNAL_ERROR,
@@ -45,6 +51,7 @@ export function watchExit(reporting: Reporting): ExitWatch {
   }
   const leaveSignals = (): void => SIGNALS.forEach((name) => process.off(name, exit));
   return {
+    loading: loading.signal,
     leaveSignals,
     stop() {
       leaveSignals();

@@ -14,6 +14,7 @@ import { startReporting, type Reporting } from '../../report/reporting.ts';
 import { print } from '../../report/terminal/print.ts';
 import { Secrets } from '../../values/secrets.ts';
 import { Dict } from '../../values/value.ts';
+import { inTurn } from '../../waiting/in-turn.ts';
 import type { RunFlags } from '../commands/run-flags.ts';
 import { withInterrupt } from '../interrupt.ts';
 import { takeKeyFromEnvironment } from '../journal/key.ts';
@@ -89,13 +90,16 @@ export async function runSession(session: Session): Promise<number> {
     warn: (problem) => emit({ type: 'warning', problem }),
     notice: (text, verbosity) => emit({ type: 'notice', text, verbosity }),
     onRead: session.onRead,
+    loading: exitWatch.loading,
   };
   let status = 0;
   try {
     early.forEach((problem) => commandContext.warn(problem));
     describeSettings(settings, emit);
     const workspace = await openWorkspace(commandContext, flags, playbooks);
-    const plays = workspace.project.modules.withOneWarning(() => session.load(workspace));
+    const plays = await workspace.project.modules.withOneWarning(() =>
+      inTurn()(() => session.load(workspace), exitWatch.loading),
+    );
     if (list) print(list(plays, workspace));
     else {
       const callbacks = await openCallbacks(session, workspace, commandContext, reporting);

@@ -80,10 +80,13 @@ export async function applyEffect(
     }
     case 'included-variables': {
       const values = asDict(effect.variables.value);
+      // A plugin may have taken them from the host, where `include_vars` reads the author's own files.
+      const isPlugin = typeof step.task.runs === 'object' && step.task.runs.origin === 'bridge';
+      const kept = isPlugin ? asDict(step.withSecretsMarked(values)) : values;
       const merges = run.settings.get('DEFAULT_HASH_BEHAVIOUR') === 'merge';
       fields.set('ansible_facts', values);
-      if (step.task.loop) shareWithNextItems(step, 'include_vars', values, false);
-      for (const recipient of recipients) undos.push(variables.memoryOf(recipient).include(values, merges));
+      if (step.task.loop) shareWithNextItems(step, 'include_vars', kept, isPlugin);
+      for (const recipient of recipients) undos.push(variables.memoryOf(recipient).include(kept, merges, isPlugin));
       return;
     }
     case 'host':

@@ -4,6 +4,7 @@ import type { HostObserver } from '../../host/target.ts';
 import { DictView } from '../../values/value.ts';
 import { fingerprint } from '../../values/fingerprint.ts';
 import { toText } from '../../values/print.ts';
+import { once } from '../../waiting/replay.ts';
 import type { Rendering, TemplateRecord } from '../journal/format.ts';
 import { digest, stamp } from '../journal/stamps.ts';
 import type { Step } from './step.ts';
@@ -51,7 +52,8 @@ export class InputTracker implements HostObserver {
       answer: (name, terms, results) => {
         if (!REPORTING.test(name)) return;
         const isByChance = !name.endsWith('url') && terms.some((term) => BY_CHANCE.test(toText(term)));
-        if (!isByChance) this.answers.add(digest(fingerprint(results)));
+        if (!isByChance)
+          this.answers.add(once(`digest ${name} ${fingerprint([...terms])}`, () => digest(fingerprint(results))));
       },
     });
   }

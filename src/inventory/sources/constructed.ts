@@ -10,6 +10,7 @@ import { Template } from '../../values/markers.ts';
 import { keySpan, spanOf, valueSpan } from '../../values/positions.ts';
 import { repr, toText, typeName } from '../../values/print.ts';
 import { Dict, type Value } from '../../values/value.ts';
+import { inTurn } from '../../waiting/in-turn.ts';
 import { shortName } from '../address.ts';
 import { invalidInventory, locatedDict, safeGroupName, type Builder, type LocatedEntry } from '../builder.ts';
 import { flatten } from '../flatten.ts';
@@ -20,6 +21,7 @@ export interface ConstructContext {
   readonly precedence: Precedence;
   readonly settings: Settings;
   readonly templates: (variables: Variables) => Templar;
+  readonly signal?: AbortSignal | undefined;
   readonly extraVariables?: readonly Dict[] | undefined;
 }
 
@@ -34,7 +36,7 @@ const OPTIONS = [
   'use_vars_plugins',
 ];
 
-export function construct(configuration: Dict, builder: Builder, context: ConstructContext): void {
+export async function construct(configuration: Dict, builder: Builder, context: ConstructContext): Promise<void> {
   for (const key of configuration.keys().map(toText)) {
     if (OPTIONS.includes(key)) continue;
     const [at, hint] = [keySpan(configuration, key), didYouMean(key, OPTIONS)];
@@ -42,13 +44,14 @@ export function construct(configuration: Dict, builder: Builder, context: Constr
   }
   builder.tainted = true;
   const construction = new Construction(configuration, builder, context);
-  for (const host of builder.graph.hosts.values()) construction.apply(host);
+  for (const host of builder.graph.hosts.values()) await construction.apply(host);
 }
 
 class Construction {
   private readonly composed: Dict;
   private readonly conditions: Dict;
   private readonly keyed: Dict[];
+  private readonly inTurn = inTurn();
 
   constructor(
     private readonly configuration: Dict,
@@ -76,24 +79,27 @@ class Construction {
   }
 
   /** Composed variables do not see each other, but the groups see them all. */
-  apply(host: InventoryHost): void {
-    const before = this.templarFor(host);
-    const entries = this.composed.keys().flatMap((name): LocatedEntry[] => {
-      const value = this.attempt(host, () => evaluate(before, this.composed, name));
-      return value === undefined ? [] : [[toText(name), value, valueSpan(this.composed, name)]];
-    });
+  async apply(host: InventoryHost): Promise<void> {
+    const templarNow = (): Promise<Templar> => this.inTurn(() => this.templarFor(host), this.context.signal);
+    const before = await templarNow();
+    const entries: LocatedEntry[] = [];
+    for (const name of this.composed.keys()) {
+      const value = await this.attempt(host, () => evaluate(before, this.composed, name));
+      if (value !== undefined) entries.push([toText(name), value, valueSpan(this.composed, name)]);
+    }
     this.builder.hostVariables(host, locatedDict(entries), `constructed for ${host.name}`);
 
-    const templar = entries.length > 0 ? this.templarFor(host) : before;
+    const templar = entries.length > 0 ? await templarNow() : before;
     for (const [name, condition] of this.conditions) {
       const at = valueSpan(this.conditions, name);
-      if (this.attempt(host, () => templar.firstFalse([condition], at) === undefined)) this.join(host, toText(name));
+      if (await this.attempt(host, () => templar.firstFalse([condition], at) === undefined))
+        this.join(host, toText(name));
     }
-    for (const entry of this.keyed) this.addKeyedGroups(host, entry, templar);
+    for (const entry of this.keyed) await this.addKeyedGroups(host, entry, templar);
   }
 
-  private addKeyedGroups(host: InventoryHost, entry: Dict, templar: Templar): void {
-    const key = this.attempt(host, () => evaluate(templar, entry, 'key'));
+  private async addKeyedGroups(host: InventoryHost, entry: Dict, templar: Templar): Promise<void> {
+    const key = await this.attempt(host, () => evaluate(templar, entry, 'key'));
     if (key === undefined) return;
     const [prefix, separator] = [toText(entry.get('prefix') ?? ''), toText(entry.get('separator') ?? '_')];
     const names = namesFrom(key, entry, separator);
@@ -105,7 +111,7 @@ class Construction {
       );
     }
     if (!names?.length) return;
-    const parent = this.attempt(host, () => templar.render(entry.get('parent_group') ?? null));
+    const parent = await this.attempt(host, () => templar.render(entry.get('parent_group') ?? null));
     if (parent === undefined) return;
     const lead = prefix === '' && !this.flag('leading_separator', true) ? '' : prefix + separator;
     for (const name of names) {
@@ -150,8 +156,8 @@ class Construction {
   }
 
   /** Unless the source is strict, an expression that fails for a host does not apply to it. */
-  private attempt<Result>(host: InventoryHost, work: () => Result): Result | undefined {
-    const result = resultOrError(work);
+  private async attempt<Result>(host: InventoryHost, work: () => Result): Promise<Result | undefined> {
+    const result = await this.inTurn(() => resultOrError(work), this.context.signal);
     if (!(result instanceof RunnerError)) return result;
     if (this.flag('strict', false))
       throw invalidInventory(`for the host ${host.name}: ${result.message}`, result.at, result.hint);

@@ -4,14 +4,19 @@ import { RunnerError } from '../../errors/error.ts';
 import type { ProjectFiles } from '../../files/project-files.ts';
 import { decodeFile } from '../../text/utf8.ts';
 import { Dict, type Value } from '../../values/value.ts';
+import { stopChild } from '../../waiting/programs.ts';
 import { invalidInventory, type Builder } from '../builder.ts';
 import { readListing } from './listing.ts';
 
 const MAX_OUTPUT_BYTES = 256 * 1024 * 1024;
 
-export async function readScriptInventory(path: string, builder: Builder, files: ProjectFiles): Promise<void> {
+export async function readScriptInventory(
+  path: string,
+  builder: Builder,
+  { files, signal }: { readonly files: ProjectFiles; readonly signal?: AbortSignal | undefined },
+): Promise<void> {
   async function ask(...args: string[]): Promise<Value> {
-    const { stdout, stderr } = await runScript(path, args);
+    const { stdout, stderr } = await runScript(path, args, signal);
     if (stderr !== '') builder.warn({ code: 'inventory-script', message: `${path} said: ${stderr}` });
     const name = `<output of ${path} ${args.join(' ')}>`;
     return files.parse({ path: name, text: decodeFile(stdout, name) });
@@ -26,9 +31,20 @@ export async function readScriptInventory(path: string, builder: Builder, files:
   }
 }
 
-function runScript(path: string, args: string[]): Promise<{ stdout: Buffer; stderr: string }> {
+function runScript(
+  path: string,
+  args: string[],
+  signal: AbortSignal | undefined,
+): Promise<{ stdout: Buffer; stderr: string }> {
+  signal?.throwIfAborted();
   return new Promise((resolve, reject) => {
+    function stop(): void {
+      stopChild(child);
+      reject(signal!.reason);
+    }
+    signal?.addEventListener('abort', stop);
     const child = execFile(path, args, { encoding: 'buffer', maxBuffer: MAX_OUTPUT_BYTES }, (error, stdout, said) => {
+      signal?.removeEventListener('abort', stop);
       const stderr = said.toString().trim();
       if (!error) return resolve({ stdout, stderr });
       const reason = typeof error.code === 'number' ? `exit code ${error.code}` : (error.signal ?? error.message);

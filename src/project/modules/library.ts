@@ -112,10 +112,10 @@ export class ModuleLibrary {
   }
 
   /** Runs `load`, and then gives one warning for all the missing modules that it met. */
-  withOneWarning<T>(load: () => T): T {
+  async withOneWarning<T>(load: () => Promise<T>): Promise<T> {
     const gathered = (this.gathered = new Map<ModuleEntry, Span | undefined>());
     try {
-      return load();
+      return await load();
     } finally {
       this.gathered = undefined;
       if (gathered.size > 0) this.options.warn(missingWarning(gathered));

@@ -20,7 +20,8 @@ export function rereadScalars(documents: readonly Document.Parsed[], text: strin
       Scalar(_, node) {
         const [token, [start, end]] = [node.srcToken, node.range!];
         const written = text.slice(start, end);
-        if (token?.type === 'block-scalar') node.source = blockText(text, [start, end], token.indent);
+        if (token?.type === 'block-scalar')
+          node.source = readBlock(text, start, node === document.contents ? -1 : token.indent).text;
         else if (CST.isScalar(token) && MISREAD.test(written)) node.source = flowText(token, written);
       },
     });
@@ -45,27 +46,27 @@ function flowText(token: CST.FlowScalar, written: string): string {
   return hasEscapes ? value : value.replaceAll('\0', '\n');
 }
 
-/** The range starts at its `|` or `>`, and may leave out its last blank lines. `outer` is the indentation of the list or dict that holds it. */
-function blockText(text: string, [start, end]: readonly [number, number], outer: number): string {
+/** `start` is at its `|` or `>`. `outer` is the column of the list or dict that holds it, or -1 if none does. */
+export function readBlock(text: string, start: number, outer: number): { text: string; end: number } {
   const line = new RegExp(String.raw`( *)([^\n\r\x85\u2028\u2029]*)(${BREAK}?)`, 'y');
   line.lastIndex = start;
   const [header] = /^\S*/.exec(line.exec(text)![2]!)!;
   const given = /\d/.exec(header);
-  let indent = given ? outer + Number(given[0]) : undefined;
+  let indent = given ? Math.max(outer, 0) + Number(given[0]) : undefined;
   let [content, breaks, mayFold] = ['', [] as string[], false];
-  while (line.lastIndex < text.length) {
+  let end = line.lastIndex;
+  for (; end < text.length; end = line.lastIndex) {
     const [, spaces = '', rest, lineBreak = ''] = line.exec(text)!;
-    if (rest) indent ??= spaces.length;
-    if (rest && (spaces.length < indent! || line.lastIndex - lineBreak.length > end)) break;
-    const kept = indent === undefined ? '' : spaces.slice(indent) + rest;
-    if (kept) {
-      const folds: boolean = header.startsWith('>') && !/^[ \t]/.test(kept);
-      content += (mayFold && folds && breaks[0] === '\n' ? breaks.slice(1).join('') || ' ' : breaks.join('')) + kept;
+    if (rest) indent ??= Math.max(spaces.length, outer + 1);
+    if (rest && (spaces.length < indent! || (!spaces && /^(---|\.\.\.)(\s|$)/.test(rest)))) break;
+    const added = indent === undefined ? '' : spaces.slice(indent) + rest;
+    if (added) {
+      const folds: boolean = header.startsWith('>') && !/^[ \t]/.test(added);
+      content += (mayFold && folds && breaks[0] === '\n' ? breaks.slice(1).join('') || ' ' : breaks.join('')) + added;
       [breaks, mayFold] = [[], folds];
     }
     breaks.push(...breaksIn(lineBreak));
   }
-  return (
-    content + breaks.slice(0, header.includes('+') ? undefined : header.includes('-') || !content ? 0 : 1).join('')
-  );
+  const kept = header.includes('+') ? breaks : header.includes('-') || !content ? [] : breaks.slice(0, 1);
+  return { text: content + kept.join(''), end };
 }

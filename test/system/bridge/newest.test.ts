@@ -41,6 +41,35 @@ const FILES = {
   `,
 };
 
+test('variables that an action registers as included rank below set_fact, and are never evaluated', async () => {
+  const project = scratchProject({
+    'action_plugins/load.py': `
+      from ansible.plugins.action import ActionBase, VariableLayer
+
+      class ActionModule(ActionBase):
+          def run(self, tmp=None, task_vars=None):
+              self.register_host_variables({"one": "loaded", "rule": "1 == 1"}, VariableLayer.INCLUDE_VARS)
+              return {}
+    `,
+    'site.yml': playbook(`
+      - set_fact: { one: set }
+      - load:
+      - { name: show, debug: { msg: '{{ one }} {{ rule }}' } }
+      - { name: judge, debug: , when: '{{ rule }}', ignore_errors: true }
+    `),
+  });
+  const run = (await project.play([], withAnsible('2.22'))).succeeded();
+  expect([printed(run).show, run.statuses().judge]).toEqual(['set 1 == 1', 'failed']);
+});
+
+test('an inventory plugin gets the extra variables if it asks for them', async () => {
+  const project = scratchProject({
+    'made.yml': `{ plugin: generator, use_extra_vars: true, hosts: { name: '{{ site }}_{{ n }}' }, layers: { n: [one] } }`,
+  });
+  const run = await project.runner(['inventory', '-i', 'made.yml', '--graph', '-e', 'site=east'], withAnsible('2.22'));
+  expect(run.succeeded().stdout).toContain('east_one');
+});
+
 test('a module, a lookup, a filter and an action run, and what they register as secret is masked', async () => {
   const project = scratchProject({
     ...FILES,

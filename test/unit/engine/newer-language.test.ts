@@ -252,3 +252,13 @@ test('without a terminal the debugger warns, and the run goes on', async () => {
   const run = await project('- { fail: , debugger: on_failed }').play();
   expect([run.status, run.stderr]).toEqual([2, expect.stringMatching(/there is no terminal/)]);
 });
+
+test('a variable from outside the task reads the whole of its result', async () => {
+  const project = scratchProject({
+    'site.yml': playbook(
+      `- { name: write, copy: { content: new, dest: '{{ playbook_dir }}/out' }, failed_when: lacks_diff }`,
+      { vars: { lacks_diff: '{{ _task.result.diff is undefined }}' } },
+    ),
+  });
+  expect((await project.play(['--diff'])).statuses()).toEqual({ write: 'changed' });
+});

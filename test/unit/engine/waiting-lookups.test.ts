@@ -102,6 +102,23 @@ describe("hosts' lookups run side by side, once each", () => {
     expect(run.stdout.match(/"word": "found"/g)).toHaveLength(2);
   });
 
+  test('in the imports of an included file', async () => {
+    const tasks = (host) => `
+      - import_role: { name: first }
+      - import_tasks: "{{ lookup('pipe', './meet import ${host} last') }}.yml"`;
+    const project = scratchProject({
+      inventory: PAIR,
+      meet: MEET,
+      'a.yml': tasks('a'),
+      'b.yml': tasks('b'),
+      'last.yml': '- debug:',
+      'roles/first/tasks/main.yml': '- debug:',
+      'site.yml': playbook(`- include_tasks: '{{ inventory_hostname }}.yml'`, { strategy: 'free' }),
+    });
+    (await project.play()).succeeded();
+    expect([project.exists('alone'), project.read('calls').length]).toEqual([false, 18]);
+  });
+
   test('in the url lookup', async () => {
     const waiting: (() => void)[] = [];
     const url = await serve((_, response) => {
@@ -220,4 +237,43 @@ test.for([
   child.kill('SIGINT');
   expect(await once(child, 'exit')).toEqual([99, null]);
   await vi.waitFor(() => expect(isRunning(Number(project.read('pid')))).toBe(false), 20_000);
+});
+
+const LOADING = {
+  'an import': { 'tasks.yml': `- import_tasks: "${STUCK}"` },
+  'a constructed inventory': {
+    'more.yml': `{ plugin: constructed, compose: { slow: "lookup('pipe', './stuck')" } }`,
+  },
+  'an inventory script': { 'more.yml': '#!/bin/sh\n./stuck; echo {}' },
+};
+
+describe.for([
+  ['at the start', 'touch armed', '- import_tasks: tasks.yml'],
+  ['during the run', 'true', '- command: touch armed\n- meta: refresh_inventory\n- include_tasks: tasks.yml'],
+])('a signal %s', ([, prepare, tasks]) => {
+  test.for(Object.entries(LOADING))('ends what %s waits for', async ([, files]) => {
+    const project = scratchProject({
+      stuck: '#!/bin/sh\n[ -e armed ] || exit 0; echo $$ >pid; exec sleep 600',
+      'tasks.yml': '[]',
+      'more.yml': 'all:',
+      'site.yml': playbook(tasks),
+      ...files,
+    });
+    await project.run(['sh', '-c', prepare]);
+    const child = project.start(['play', 'site.yml', '-i', 'inventory', '-i', 'more.yml', '--output', 'json']);
+    await vi.waitFor(() => expect(project.read('pid')).toMatch(/\n/), 20_000);
+    child.kill('SIGTERM');
+    expect(await once(child, 'exit')).toEqual([99, null]);
+    await vi.waitFor(() => expect(isRunning(Number(project.read('pid')))).toBe(false), 20_000);
+  });
+});
+
+test('an included file that waits for the name of an import adds its roles once', async () => {
+  const project = scratchProject({
+    'tasks.yml': `- import_role: { name: first }\n- import_tasks: "{{ lookup('pipe', 'sleep .1; echo last') }}.yml"`,
+    'last.yml': '- { name: roles, debug: { var: ansible_play_role_names } }',
+    'roles/first/tasks/main.yml': '- debug:',
+    'site.yml': playbook('- include_tasks: tasks.yml'),
+  });
+  expect((await project.play()).task('roles').result).toEqual({ ansible_play_role_names: ['first'] });
 });

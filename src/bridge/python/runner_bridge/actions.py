@@ -174,7 +174,7 @@ def run_action(name: str, keywords: dict[str, Any], connection: dict[str, Any], 
     try:
         result = action.run(task_vars=scope["variables"])
         for layer, variables in sorted(registered.items()):
-            ask("register", facts=getattr(layer, "name", "") == "CACHEABLE_FACT", variables=variables)
+            ask("register", layer=getattr(layer, "name", ""), variables=variables)
         return result
     except AnsibleAction as outcome:
         return {"msg": outcome.message, **outcome.result, **status_of(outcome)}

@@ -8,12 +8,15 @@ from typing import Any
 
 from ansible.errors import AnsibleError
 from ansible.inventory.data import InventoryData
+from ansible.plugins import inventory as base
 from ansible.plugins.loader import inventory_loader
 
 from .runtime import make_loader
 
 
-def read_inventory(name: str, path: str, earlier: dict[str, Any]) -> dict[str, Any]:
+def read_inventory(name: str, path: str, earlier: dict[str, Any], extra: dict[str, Any]) -> dict[str, Any]:
+    # Plugins would read the extra variables from Ansible's own command line.
+    base.load_extra_vars = lambda loader: extra
     plugin = inventory_loader.get(name)
     if plugin is None:
         raise AnsibleError("it could not be loaded")

@@ -1,6 +1,6 @@
 // Makes a result of a module's outcome, and carries out its effects on the run, such as new facts.
 import { CommandFailed } from '../../../host/failure.ts';
-import { keepsResult } from '../../../project/register.ts';
+import { mayReadResult } from '../../../project/register.ts';
 import { ArgumentError } from '../../../sdk/args/validate.ts';
 import { ModuleFailure } from '../../../operations/failure.ts';
 import type { Outcome } from '../../../sdk/module.ts';
@@ -17,7 +17,7 @@ export async function effects(call: Call, next: Next<Call, Outcome>): Promise<Re
   try {
     const outcome = await next(call);
     result = fromOutcome(outcome, step.diff);
-    if (outcome.diff && keepsResult(step.task)) addDiff(result, outcome, step);
+    if (outcome.diff && mayReadResult(step.task)) addDiff(result, outcome, step);
     if (outcome.effects && !has(result, 'failed')) result.effects = outcome.effects;
     // What a plugin sets may have come from a host, whatever its arguments were.
     const source = result.effects && call.entry.origin === 'bridge' ? { ...call, tainted: true } : call;
