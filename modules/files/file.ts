@@ -97,7 +97,7 @@ export default defineModule({
       fail("src option requires state to be 'link' or 'hard'.", { path });
     if (state === 'absent' && file.isFolder) await refuseLinkWithSlash(path, host);
     if (task.check && !host.forecast && state !== 'absent') warnOfMissingAccounts(args, file, task);
-    const wanted = { ...attributesOf(args), atime, mtime };
+    const wanted = { atime, mtime, ...attributesOf(args) };
     if (state === 'absent' && own?.kind === 'directory' && task.diff && !host.forecast)
       return { state, file, wanted, held: await readHeld(path, host) };
     if (state === 'link' && own?.kind === 'directory' && args.force && !host.forecast) await requireEmpty(file, host);

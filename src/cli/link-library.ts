@@ -7,6 +7,10 @@ import type { CodeCache } from './code-cache.ts';
 const SUBSTITUTES = new Map<string, unknown>([
   // ssh2 would load all of Node's HTTP for its HTTP agents, on every run that connects.
   ['./http-agents.js', {}],
+  // runner uses neither ssh2's server, nor its SFTP, nor its making of keys.
+  ['./server.js', {}],
+  ['./protocol/SFTP.js', {}],
+  ['./keygen.js', {}],
   // Without its optional native code, ssh2 works the same whether or not there was a compiler when it was installed.
   ['cpu-features', undefined],
   ['./crypto/build/Release/sshcrypto.node', undefined],

@@ -14,7 +14,7 @@ interface Window {
 export class Windows {
   private readonly byHost = new Map<string, Window>();
   private load = performance.eventLoopUtilization();
-  private isBusy = false;
+  private isBusy: boolean | undefined;
 
   /** A host that is being changed task by task would waste every look ahead, so the window shuts and opens slowly. */
   open(host: string): Window {
@@ -30,9 +30,10 @@ export class Windows {
     return this.byHost.get(host)?.tasks.delete(task) ?? false;
   }
 
+  /** Among many near hosts, answers are late only because they wait for the controller. It is measured once a second. */
   isControllerBusy(): boolean {
     const { idle, active, utilization } = performance.eventLoopUtilization(this.load);
-    if (idle + active < 1000) return this.isBusy;
+    if (this.isBusy !== undefined && idle + active < 1000) return this.isBusy;
     this.load = performance.eventLoopUtilization();
     return (this.isBusy = utilization > BUSY);
   }

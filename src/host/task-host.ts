@@ -125,6 +125,7 @@ export class TaskHost implements Host {
         uninterruptible,
         changes,
         shared: !changes && options.shared,
+        needsCurrentLogin: this.needsCurrentLogin,
       };
       if (changes && this.target.isEarly) throw tooEarly();
       if (changes && this.login?.planned.isNew)
@@ -132,10 +133,8 @@ export class TaskHost implements Host {
       observer?.using(this.name, session.account);
       const onStart = observer && ((pid: number): void => observer.started(this.name, session.account, pid));
       if (changes) this.beginChange();
-      const { needsCurrentLogin } = this;
       this.hasSent = true;
-      const send = (): Promise<Output> =>
-        session.send(needsCurrentLogin ? { ...command, needsCurrentLogin } : command, { ...listeners, onStart });
+      const send = (): Promise<Output> => session.send(command, { onStart, ...listeners });
       return changes || sink || command.stdin ? send() : this.answer(command, session.account, send);
     });
     if (ok !== 'any' && !ok.includes(output.rc)) throw new CommandFailed(output);

@@ -47,12 +47,12 @@ export class Stages {
   ) {
     this.reader = readOnly(host, this.folders);
     const call: Task['call'] = (module, args) => (this.isApplying ? given.call(module, args) : this.ask(module, args));
-    this.task = Object.create(given, { call: { value: call, enumerable: true } }) as Task;
+    this.task = { ...given, call };
   }
 
   /** Reads and plans up to the first stage that has something to apply or is slow to read. In check mode none has anything to apply. */
   async prepare(first: NonNullable<Plan['next'] | Plan['preview']>): Promise<Prepared> {
-    const check = this.given.check && !this.given.foresees;
+    const check = this.given.check && !this.given.foresees();
     const plans: Plan[] = [];
     let next: Plan['next'] | Plan['preview'] = first;
     let pending: Plan | undefined;
@@ -103,7 +103,7 @@ export class Stages {
   private async carryOut(plan: Plan): Promise<{ fields?: Fields; next?: Plan['next'] | Plan['preview'] }> {
     const { problem } = plan;
     if (problem) fail(problem.message, problem.fields, problem.hint);
-    return this.given.foresees ? this.foresee(plan) : { fields: await this.apply(plan), next: plan.next };
+    return this.given.foresees() ? this.foresee(plan) : { fields: await this.apply(plan), next: plan.next };
   }
 
   /** What depends on the output of an operation can follow only if that output is known. */
@@ -139,7 +139,7 @@ export class Stages {
   private add({ result, effects = [], differences = [], resources = [], diff, show, unpredicted }: Outcome): void {
     const { total } = this;
     this.total = {
-      result: { ...total.result, ...result, changed: total.result.changed || (result.changed ?? false) },
+      result: Object.assign({}, total.result, result, { changed: total.result.changed || (result.changed ?? false) }),
       effects: effects.length > 0 ? [...(total.effects ?? []), ...effects] : total.effects,
       differences: [...(total.differences ?? []), ...differences],
       resources: [...(total.resources ?? []), ...resources],

@@ -73,7 +73,7 @@ export interface Task<Shared = unknown> {
   /** Has this text masked in all output from now on. */
   secret(text: string): void;
   /** @internal In `runner plan`, its changes are foreseen, unless the task would run in check mode anyway. */
-  readonly foresees: boolean;
+  foresees(): boolean;
   /** @internal */
   readonly recordAndApply?: RecordAndApply | undefined;
   /** @internal */

@@ -22,6 +22,8 @@ export interface SshServerOptions {
   drop?: number;
   /** How many milliseconds a shell's input takes to reach it. */
   delay?: number;
+  /** Never answers the request to authenticate, so only a client that does not wait for that gets in. */
+  withholdsAcceptance?: boolean;
 }
 
 /** A new ECDSA key: the private half as PEM, and the public as in `authorized_keys`. */
@@ -44,6 +46,8 @@ export class SshServer {
   readonly clients: string[] = [];
   /** Every password that was tried. */
   readonly passwords: string[] = [];
+  /** How often a client asked whether a key would be accepted, before it signed with it. */
+  keyQuestions = 0;
   /** Every command line that was started. */
   readonly commands: string[] = [];
   readonly hostKey = makeKey();
@@ -120,6 +124,7 @@ export class SshServer {
       return context.password === this.#options.password;
     }
     if (context.method !== 'publickey') return false;
+    if (!context.signature) this.keyQuestions++;
     const keys = [this.#userKey.public, ...(this.#options.authorizedKeys ?? [])].map(parseKey);
     const key = keys.find((each) => each.getPublicSSH().equals(context.key.data));
     return !!key && (!context.signature || key.verify(context.blob!, context.signature, context.hashAlgo) === true);
@@ -128,6 +133,7 @@ export class SshServer {
   #serve(client: Connection, software: string): void {
     let sessions = 0;
     client.on('error', () => {});
+    if (this.#options.withholdsAcceptance) Object.assign(Reflect.get(client, '_protocol'), { serviceAccept() {} });
     client.on('authentication', (context) =>
       this.#accepts(context) ? context.accept() : context.reject(['publickey', 'password']),
     );

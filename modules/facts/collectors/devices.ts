@@ -84,8 +84,7 @@ function describeDisk(probed: ProbeResults, links: DeviceLinks, disk: string, pa
     sectorsize: Number(sectorSize),
     uuid: links.uuids.get(name)?.[0] ?? null,
   });
-  return {
-    ...describe(disk),
+  return Object.assign(describe(disk), {
     virtual: 1,
     vendor: read('device/vendor'),
     model: read('device/model'),
@@ -100,7 +99,7 @@ function describeDisk(probed: ProbeResults, links: DeviceLinks, disk: string, pa
     sectorsize: sectorSize,
     host: '',
     partitions: new Map(partitions.map((name) => [name, describePartition(name)])),
-  };
+  });
 }
 
 function humanSize(bytes: number): string {

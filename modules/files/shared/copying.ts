@@ -37,7 +37,7 @@ export type DestArgs = ArgsOf<typeof destArgs> & {
 export function settingsOf(args: DestArgs, sourceMode: number | undefined): WantedFile {
   const { backup, validate, unsafe_writes } = args;
   const mode = args.mode === 'preserve' ? ((sourceMode ?? 0o600) & 0o7777).toString(8) : args.mode;
-  return { ...attributesOf(args), mode, backup, validate, unsafe_writes, overwrite: args.force };
+  return { backup, validate, unsafe_writes, overwrite: args.force, ...attributesOf(args), mode };
 }
 
 export function inspectTarget(
@@ -104,7 +104,7 @@ export function planCopy(args: DestArgs, { before, content, src, mode, mtime }: 
   // The backup goes beside the file, and not beside a link that was followed.
   const changes = planFile(
     { ...before, path: dest },
-    { ...settingsOf(args, mode), content, mtime: isSame ? undefined : mtime, createParents },
+    { content, mtime: isSame ? undefined : mtime, createParents, ...settingsOf(args, mode) },
   );
   const result = { dest, checksum, ...(isSame ? { path: dest } : { src, md5sum: md5Of(content) }) };
   const obstacle = !isSame && obstacleToWriting(before, Boolean(createParents), args.unsafe_writes);
@@ -115,7 +115,7 @@ export function planCopy(args: DestArgs, { before, content, src, mode, mtime }: 
     return stateDiff(dest, changes, isHard ? { before: { state: 'hard' }, after: { state: 'file' } } : undefined);
   };
   const problem = obstacle ? { ...obstacle, fields: { checksum } } : undefined;
-  return { ...planDescribed(changes, isSame ? before.stat : undefined, result), diff, problem };
+  return { diff, problem, ...planDescribed(changes, isSame ? before.stat : undefined, result) };
 }
 
 function obstacleToWriting(

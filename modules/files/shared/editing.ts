@@ -66,12 +66,12 @@ export function planEdit(args: EditArgs, before: RemoteFile, { content, msg, fie
   const adjustments = link ? onLink : planFile(before, settings);
   const adjusted = adjustments.length > 0;
   const changes = planFile(before, {
-    ...(!link && settings),
     content: isEdited ? content : undefined,
     backup,
     validate,
     unsafe_writes,
     createParents: true,
+    ...(!link && settings),
   });
   return {
     changes: [...changes, ...onLink],

@@ -32,7 +32,7 @@ export function fileFields(stat: FileStat | undefined): Fields {
 export function planDescribed(own: readonly Change[], stat: FileStat | undefined, result: Fields, changes = own): Plan {
   return {
     changes,
-    result: { ...result, ...fileFields(stat) },
+    result: Object.assign({}, result, fileFields(stat)),
     report: (outputOf) => fileFields(writtenBy(own, outputOf)?.stat),
   };
 }

@@ -47,7 +47,7 @@ export function fingerprintOf(call: Call, written: WrittenTask, digests: Map<str
   const setting = fingerprint([module.name, keepsResult(step.task), keywords, environment]);
   const args = fingerprint(new Dict(Array.from(given, ([name, { value }]) => [name, value])));
   const rendering = tracker!.fingerprint(setting + args, written.task + module.name, module.pure);
-  return { ...written, ...rendering, setting: remember(digests, setting, () => digest(setting)), item };
+  return { setting: remember(digests, setting, () => digest(setting)), item, ...written, ...rendering };
 }
 
 /** Whether it has the same arguments, and is for the same machine and user. `host` is the one that ran the record. */

@@ -26,19 +26,18 @@ export async function runAndRecord(
   const { host, run, taskRun } = step;
   const opaque = 'run' in module;
   const notifies = step.task.context.keywords.has('notify');
-  const known: StepRecord = {
-    ...print,
+  const known: StepRecord = Object.assign({}, print, {
     name: taskRun.info.name,
     place: step.task.name ? undefined : placeOf(step.task.at),
     section: taskRun.position.section,
     target: call.delegate ?? host,
-    once: taskRun.represented && !taskRun.batch.free ? true : undefined,
+    once: taskRun.represented && !taskRun.batch.free ? (true as const) : undefined,
     handler: taskRun.info.handler || undefined,
     pure: module.pure,
     opaque: opaque || undefined,
     registers: registeredNames(step),
     conditions: taskRun.position.guarded ? conditionWords(step) : undefined,
-  };
+  });
   const handlers = async (): Promise<string[] | undefined> => {
     await step.renderAhead(new Set(['notify']));
     return orElse(undefined, () => notifications(step));
@@ -82,10 +81,7 @@ export async function runAndRecord(
   if (failed) await step.renderAhead(new Set(['ignore_errors']));
   // A plan of several changes may have failed half way.
   const changed = has(result, 'changed') || (failed && !opaque && touched.size > 1);
-  journal.record(host, 'done', {
-    ...known,
-    ...footprint,
-    ...readingOf(call, result),
+  const done: StepRecord = Object.assign({}, known, footprint, readingOf(call, result), {
     folder: folderOf(call),
     destination: tracker!.destination,
     files: tracker!.files,
@@ -96,6 +92,7 @@ export async function runAndRecord(
     unfinished: (failed && (run.options.signal.aborted || !ignoresErrors(step))) || undefined,
     outcome: storeOutcome(step, result),
   });
+  journal.record(host, 'done', done);
   return result;
 }
 

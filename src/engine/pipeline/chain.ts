@@ -74,5 +74,5 @@ const chain = Chain.of<PendingStep, Result>()
 
 /** `upcoming` gives up to so many steps of the same loop, starting with this one. */
 export function runStep(step: Step, upcoming: PendingStep['upcoming']): Promise<Result> {
-  return chain({ step, upcoming, runModule });
+  return chain({ step, upcoming, runModule, prefetched: undefined });
 }

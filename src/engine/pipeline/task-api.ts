@@ -2,6 +2,7 @@
 import { isAtLeast } from '../../config/ansible-release.ts';
 import { READ_LIMITS } from '../../config/read.ts';
 import { candidates, findFile } from '../../files/search.ts';
+import type { Host } from '../../host/host.ts';
 import { missingFile } from '../../project/project.ts';
 import { readVariableFile } from '../../files/variable-files.ts';
 import { whole } from '../../project/written.ts';
@@ -42,9 +43,7 @@ export function taskApi(call: CheckedCall): Task {
     warn: (message) => void call.warnings.push(message),
     hostName: host,
     check: call.check ?? step.check,
-    get foresees() {
-      return call.forecast !== undefined && !call.check && step.keywords.flag('check_mode') !== true;
-    },
+    foresees: () => call.forecast !== undefined && !call.check && step.keywords.flag('check_mode') !== true,
     diff: step.diff,
     undoable: undo !== undefined,
     verbosity: run.settings.get('DEFAULT_VERBOSITY'),
@@ -85,9 +84,7 @@ export function taskApi(call: CheckedCall): Task {
     prompt: (question, options) =>
       run.options.prompter.ask(question, { ...options, signal: options?.signal ?? signal }),
     secret: (text) => step.collecting(() => secrets.add(text)),
-    get internals() {
-      return internalsOf(call);
-    },
+    internals: new StepInternals(call),
   };
 }
 
@@ -117,32 +114,51 @@ async function callOther(caller: CheckedCall, name: string, args: Fields, option
   return runModule({ ...inherited, entry, module: await entry.load(), given, caller, check: caller.check, ...options });
 }
 
-function internalsOf(call: CheckedCall): TaskInternals {
-  const { step, signal } = call;
-  const { collections, searchPath } = step.task.context;
-  const delegate = step.keywords.text('delegate_to');
-  const target = targetOf(step, { delegate, signal });
-  return {
-    hidden: step.hidden,
-    collections,
-    searchPath,
-    variables: () => step.templar().view(),
-    hasEnvironment: step.task.context.environment.length > 0,
-    loginHost: () => step.run.options.connections.host(targetOf(step, { ...call, unprivileged: true })),
-    collecting: (work) => step.collecting(work),
-    askCallbacks: (request) => step.run.options.callbacks?.ask(request),
-    keywords() {
-      const { connection, remoteUser, become, becomeUser } = target.keywords;
-      const targetOptions = {
-        delegate_to: delegate,
-        connection,
-        remote_user: remoteUser,
-        become,
-        become_user: becomeUser,
-      };
-      return toDict({ name: step.taskRun.info.name, environment: [target.env], ...targetOptions });
-    },
-  };
+/** Few modules need these, so nothing is worked out until it is asked for. */
+class StepInternals implements TaskInternals {
+  constructor(private readonly call: CheckedCall) {}
+
+  get hidden(): boolean {
+    return this.call.step.hidden;
+  }
+
+  get hasEnvironment(): boolean {
+    return this.call.step.task.context.environment.length > 0;
+  }
+
+  get collections(): readonly string[] {
+    return this.call.step.task.context.collections;
+  }
+
+  get searchPath(): readonly string[] {
+    return this.call.step.task.context.searchPath;
+  }
+
+  variables(): Dict {
+    return this.call.step.templar().view();
+  }
+
+  loginHost(): Host {
+    const { step } = this.call;
+    return step.run.options.connections.host(targetOf(step, { ...this.call, unprivileged: true }));
+  }
+
+  collecting<T>(work: () => T): T {
+    return this.call.step.collecting(work);
+  }
+
+  askCallbacks(request: Dict): Promise<Value> | undefined {
+    return this.call.step.run.options.callbacks?.ask(request);
+  }
+
+  keywords(): Dict {
+    const { step, signal } = this.call;
+    const delegate = step.keywords.text('delegate_to');
+    const target = targetOf(step, { delegate, signal });
+    const { connection, remoteUser, become, becomeUser } = target.keywords;
+    const options = { delegate_to: delegate, connection, remote_user: remoteUser, become, become_user: becomeUser };
+    return toDict({ name: step.taskRun.info.name, environment: [target.env], ...options });
+  }
 }
 
 function asData(value: Value | undefined): Data | undefined {

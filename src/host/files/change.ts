@@ -11,7 +11,7 @@ import { toolsOf, usePlainPath } from './tools.ts';
 import { claimTemporary, TEMPORARY } from './temporary.ts';
 
 export function presentOf({ stat, flags }: RemoteFile): Present | undefined {
-  return stat && { ...stat, flags: flags?.letters };
+  return stat && Object.assign({}, stat, { flags: flags?.letters });
 }
 
 /** What something will have when it is made at `place`. */

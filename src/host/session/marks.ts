@@ -32,7 +32,7 @@ export class MarkReader {
   push(chunk: Buffer): void {
     const { bytes } = this.marker;
     let rest = this.held.length > 0 ? Buffer.concat([this.held, chunk]) : chunk;
-    for (;;) {
+    while (rest.length > 0) {
       const found = rest.indexOf(bytes);
       const start = found >= 0 ? found : this.startOfPartialMark(rest);
       if (start > 0) this.listener.data(rest.subarray(0, start));

@@ -10,6 +10,7 @@ import { Deadline } from './deadline.ts';
 import { ConnectFailed, NeedsSystemSsh } from './failure.ts';
 import type { HostKeyCheck } from './host-key.ts';
 import { agentSocket, type Identity } from './keys.ts';
+import { acknowledgeAtOnce, authenticateEarly, onMethodsOffered, signAtOnce, skipHostKeyProofs } from './internals.ts';
 import { keepalive } from './run-state.ts';
 import { describeSocketError, type SshSocket } from './socket.ts';
 
@@ -96,7 +97,11 @@ export async function performHandshake(handshake: Handshake): Promise<LoggedIn> 
   client.on('error', (error: ClientError) => error.level === 'agent' || fail(() => explain(error)));
   client.once('close', () => fail(() => explain(new Error('it hung up'))));
   client.once('change password', () => fail(() => new ConnectFailed('the password has expired', 'refused')));
-  client.once('handshake', () => skipHostKeyProofs(client));
+  client.once('handshake', () => {
+    skipHostKeyProofs(client);
+    authenticateEarly(client);
+    signAtOnce(client);
+  });
   client.once('ready', () => settle((result ??= Promise.resolve())));
   const stopListening = onAbort(attempt.signal, () => fail(() => attempt.signal.reason));
   deadline.restart(Number(config.get('connecttimeout')) || timeout);
@@ -125,35 +130,6 @@ export async function performHandshake(handshake: Handshake): Promise<LoggedIn> 
     deadline.finish();
     stopListening();
   }
-}
-
-/**
- * ssh2 makes an OpenSSH server sign with each of its other host keys, which costs more than the login and is of no use
- * to us. There is no option for it, so this hides the server's version in a private field. test/system/host/ssh.test.ts
- * checks the effect.
- */
-function skipHostKeyProofs(client: Client): void {
-  Object.assign(client, { _remoteVer: '' });
-}
-
-/**
- * After the login OpenSSH announces its host keys, and holds back its next reply until TCP acknowledges them. Linux
- * delays that by 40 ms unless there is data to send, so this sends a keepalive through ssh2's private API. The same
- * test checks it.
- */
-function acknowledgeAtOnce(client: Client): void {
-  (client as Client & { _protocol: { ping(): void } })._protocol.ping();
-}
-
-/** ssh2 drops the server's list of methods when a key is refused or is not enough, so this reads it from a private handler. */
-function onMethodsOffered(client: Client, listener: (methods: string[]) => void): void {
-  type Handlers = { USERAUTH_FAILURE: (protocol: unknown, methods: string[], isPartial: boolean) => void };
-  const handlers = (client as Client & { _protocol: { _handlers: Handlers } })._protocol._handlers;
-  const own = handlers.USERAUTH_FAILURE;
-  handlers.USERAUTH_FAILURE = (protocol, methods, isPartial) => {
-    listener(methods);
-    own(protocol, methods, isPartial);
-  };
 }
 
 /** The socket of the agent that the host may use, if any. */

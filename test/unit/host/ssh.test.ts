@@ -44,6 +44,12 @@ test('uses one connection for a host, counts round trips as the wire does, and l
   await expect.poll(() => server.openConnections, PATIENTLY).toBe(0);
 });
 
+test('signs with a plain key at once, without waiting to be asked or asking first', async () => {
+  const server = await startServer({ withholdsAcceptance: true });
+  expect(await reach(server).host().query(hello)).toMatchObject(greeted);
+  expect(server.keyQuestions).toBe(0);
+});
+
 test('connects without ssh installed', async () => {
   const server = await startServer();
   const { host, dir } = reach(server);

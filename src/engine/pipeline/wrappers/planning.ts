@@ -37,5 +37,6 @@ export async function planCall(
 ): Promise<PlannedCall> {
   const isOutdated = call.step.run.locks.watch();
   const plan = await inModule(call, makePlan);
-  return { ...call, isOutdated, prepared: { ...plan, finish: () => inModule(call, () => plan.finish()) } };
+  const prepared = { ...plan, finish: () => inModule(call, () => plan.finish()) };
+  return Object.assign({}, call, { isOutdated, prepared });
 }

@@ -85,7 +85,7 @@ async function prefetch(pending: PendingStep, shellKey: object): Promise<Prefetc
   try {
     if ((await step.run.rendering(() => step.firstFalse(step.task.context.when))) !== undefined)
       return { idle: !spoiled };
-    const call = await planCall(await checkCall({ ...(await renderCall({ ...pending, step })), shellKey }));
+    const call = await planCall(await checkCall({ shellKey, ...(await renderCall({ ...pending, step })) }));
     return spoiled ? { idle: false } : { call, idle: call.prepared.idle };
   } catch (error) {
     return error instanceof Unreachable ? { lost: error, idle: false } : { idle: false };

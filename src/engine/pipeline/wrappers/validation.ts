@@ -16,6 +16,6 @@ export function checkCall(call: Call): Promise<CheckedCall> {
     const { declared, extra } = await checkArguments(step, module, given);
     const host = step.run.options.connections.host(targetOf(step, call));
     await expandPaths(module.args, declared, host);
-    return { ...call, args: declared, extraArgs: extra, host };
+    return Object.assign({}, call, { args: declared, extraArgs: extra, host });
   });
 }
