@@ -47,7 +47,9 @@ export default defineModule({
     if (unknown.length > 0)
       fail(`The following locales you have entered are not available on your system: ${unknown.join(', ')}`);
     const result = { name: names, ubuntu_mode: isLegacy, mechanism: isLegacy ? 'ubuntu_legacy' : 'glibc' };
-    const wrong = names.filter((name) => isThere(name) !== (state === 'present'));
+    // The C locales come with glibc, and locale-gen cannot remove them.
+    const isRemovable = (name: string): boolean => isThere(name) && !/^(C|POSIX)(\.|$)/.test(name);
+    const wrong = names.filter((name) => (state === 'present' ? !isThere(name) : isRemovable(name)));
     if (wrong.length === 0) return { changes: [], result };
     const lines = editList(file, names, state === 'present', supported);
     const entries = lines.flatMap(({ text }) => (text.trimStart().startsWith('#') ? [] : (entryOf(text) ?? [])));

@@ -81,8 +81,12 @@ export async function findDest(
 /** Check mode passes over a missing folder, which an earlier task may make, but not over a file in its place. */
 export async function refuseFileAsFolder({ path, exists, parent }: RemoteFile, host: Reader): Promise<void> {
   if (exists || parent.exists || host.forecast) return;
-  const first = await inspectFile(host, parent.missing[0] ?? posix.dirname(path), { follow: true, uses: ['kind'] });
-  if (first.exists && !first.isFolder) fail(`Failed to get information on remote file (${path}): Not a directory`);
+  const outermost = parent.missing[0] ?? posix.dirname(path);
+  const above = await Promise.all(
+    [outermost, posix.dirname(outermost)].map((name) => inspectFile(host, name, { follow: true, uses: ['kind'] })),
+  );
+  if (above.some((file) => file.exists && !file.isFolder))
+    fail(`Failed to get information on remote file (${path}): Not a directory`);
 }
 
 export interface FileCopy {

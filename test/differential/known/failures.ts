@@ -34,7 +34,11 @@ const WORDINGS: readonly (readonly [string, RegExp, RegExp])[] = [
   ['assemble', /^attempted to take checksum of directory/, /is a directory$/],
   ['authorized_key|ini_file', /^invalid key specified|^Parameter 'value\(s\)'/, /is a directory, not a regular file$/],
   ['authorized_key|ini_file', CRASH, /is a directory, not a regular file$/],
-  ['copy|template', CRASH, /already exists as a|File exists$|Not a directory$|cannot overwrite non-directory/],
+  [
+    'copy|template',
+    CRASH,
+    /already exists as a|File exists$|Not a directory$|cannot overwrite non-directory|^Destination directory/,
+  ],
   [
     'copy',
     /^Destination (directory )?\S+ (does not exist|not writable)$|^failed to validate$/,

@@ -1,6 +1,7 @@
 // Where the status or the host differs, because Ansible has a plain bug or loses data.
 import { CRASH } from './failures.ts';
 import {
+  alikeAfter,
   apartFrom,
   attributesOf,
   bothFailed,
@@ -236,7 +237,9 @@ export const OUTCOMES: readonly Rule[] = [
     modules: 'sysctl|yum_repository',
     aspects: 'host|diff\\.(before|after)',
     when: (finding) =>
-      finding.aspect === 'host' ? textsAlikeAfter(finding, distinctLines) : apartFrom(finding, / |\\\\[nt]/g),
+      finding.aspect === 'host'
+        ? textsAlikeAfter(finding, distinctLines)
+        : alikeAfter(finding, (text) => distinctLines(text.replaceAll(/\\+n/g, '\n').replaceAll(/\\+t|[\\"]/g, ''))),
   },
   {
     reason: 'lines about other keys keep their bytes, and another name of the file its owner and mode',

@@ -42,6 +42,7 @@ describe('on Debian without Python', () => {
     await play(host, [
       converges({ locale_gen: { name: ['de_DE'] } }, { mechanism: 'glibc' }),
       keeps({ locale_gen: { name: 'C.UTF-8' } }),
+      keeps({ locale_gen: { name: 'C.UTF-8', state: 'absent' } }),
       prints('grep ^de /etc/locale.gen; locale -a | grep -x de_DE', 'de_DE ISO-8859-1\nde_DE'),
       converges({ locale_gen: { name: ['de_DE', 'fr_FR'], state: 'absent' } }),
       fails({ locale_gen: { name: 'xx_XX' } }, /not available/),
