@@ -2,6 +2,7 @@
 import { cluster } from '../../modules/cluster/index.ts';
 import { commands } from '../../modules/commands/index.ts';
 import { control } from '../../modules/control/index.ts';
+import { crypto } from '../../modules/crypto/index.ts';
 import { facts } from '../../modules/facts/index.ts';
 import { files } from '../../modules/files/index.ts';
 import { network } from '../../modules/network/index.ts';
@@ -20,6 +21,7 @@ const all = {
   ...repositories,
   ...system,
   ...network,
+  ...crypto,
   ...cluster,
 };
 

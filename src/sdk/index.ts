@@ -41,6 +41,7 @@ export { sh, type Script, type Word } from '../host/script.ts';
 export { makeLocalFolder } from '../config/folders.ts';
 export { checksumOf, inspectOutput, type Content } from '../host/files/content.ts';
 export { inspectFile, type InspectOptions, type RemoteFile } from '../host/files/inspect.ts';
+export { contentPath } from '../host/files/planned/view.ts';
 export { listFolder } from '../host/files/listing.ts';
 export { resolveMode } from '../host/files/mode.ts';
 export { foreseeFiles, type BroughtFile, type FileEffects } from '../host/files/planned/effects.ts';
@@ -65,5 +66,6 @@ export { tcpConnector } from './tcp.ts';
 
 // Text
 export { timestamp, timing } from '../text/timing.ts';
+export { crypt } from './crypt.ts';
 export { openText, requireEditable, splitLines } from './text-file.ts';
 export { decodeText, encodeText, fnmatch, pythonRegex, splitWords } from './text.ts';

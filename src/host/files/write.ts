@@ -65,7 +65,10 @@ export async function writeFile(
     ...(options.unsafe_writes ? [sh`[ -w "$folder" ] || folder=${account.scratch}`] : []),
     // Some validators go by the extension.
     claimTemporary(host, sh`"$folder"`, options.validate === undefined ? '' : posix.extname(before.path).slice(0, 20)),
-    sh`umask ${formatMode(0o777 & ~(birthMode ?? 0o600))}; set -C; { ${supply.command}; } >${TEMPORARY}`,
+    // Under a folder's default access list the shell would make a file that others can open, whatever the umask.
+    supply.isPrivate && options.validate === undefined
+      ? sh`temporary=$(mktemp "$temporary"XXXXXX) && { ${supply.command}; } >${TEMPORARY}`
+      : sh`umask ${formatMode(0o777 & ~(birthMode ?? 0o600))}; set -C; { ${supply.command}; } >${TEMPORARY}`,
     sh`umask ${formatMode(account.umask)}; set +C`,
     ...labelling(before, account),
     ...(birthMode === undefined ? [adjust] : [measure(TEMPORARY), unlessModeIs(birthMode, adjust)]),

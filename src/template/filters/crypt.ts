@@ -62,7 +62,7 @@ const bcrypt: Scheme = {
 };
 
 const SCHEMES = new Map<string, Scheme>([
-  ['md5', { saltSize: 8, hash: md5Crypt }],
+  ['md5', { saltSize: 8, hash: (password, salt) => md5Crypt(password, salt) }],
   ['sha256', shaScheme('sha256', 5, 535_000)],
   ['sha512', shaScheme('sha512', 6, 656_000)],
   ['bcrypt', bcrypt],
@@ -97,14 +97,14 @@ export function hashPassword(password: string, schemeName: string, options: Cryp
   );
 }
 
-/** Poul-Henning Kamp's `$1$` scheme. */
-function md5Crypt(password: string, salt: string): string {
+/** Poul-Henning Kamp's `$1$` scheme. Apache's differs only in its `magic`. */
+export function md5Crypt(password: string, salt: string, magic = '$1$'): string {
   const md5 = (...parts: (Buffer | string)[]): Buffer =>
     parts.reduce((hash, part) => hash.update(part), createHash('md5')).digest();
   const secret = Buffer.from(password);
   const lengthBits = secret.length === 0 ? [] : Array.from(secret.length.toString(2)).toReversed();
   const marks = Buffer.from(lengthBits.map((bit) => (bit === '1' ? 0 : secret[0]!)));
-  let digest = md5(secret, '$1$', salt, Buffer.alloc(secret.length, md5(secret, salt, secret)), marks);
+  let digest = md5(secret, magic, salt, Buffer.alloc(secret.length, md5(secret, salt, secret)), marks);
   for (let round = 0; round < 1000; round++) {
     digest = md5(
       round % 2 ? secret : digest,
@@ -116,5 +116,5 @@ function md5Crypt(password: string, salt: string): string {
   const order = [11, 4, 10, 5, 3, 9, 15, 2, 8, 14, 1, 7, 13, 0, 6, 12];
   const number = order.reduce((bits, index) => (bits << 8n) | BigInt(digest[index]!), 0n);
   const digits = Array.from({ length: 22 }, (_, index) => ALPHABET[Number((number >> BigInt(6 * index)) & 63n)]);
-  return `$1$${salt}$${digits.join('')}`;
+  return `${magic}${salt}$${digits.join('')}`;
 }

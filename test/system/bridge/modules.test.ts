@@ -20,9 +20,9 @@ const COLLECTIONS = `
         register: asked
   - become: true
     block:
-      - community.crypto.openssl_privatekey: { path: "/etc/{{ own }}.key", type: ECC, curve: secp256r1 }
-      - community.crypto.x509_certificate:
-          { path: "/etc/{{ own }}.crt", privatekey_path: "/etc/{{ own }}.key", provider: selfsigned }
+      # runner's own module lacks this curve, and hands the task over.
+      - community.crypto.openssl_privatekey: { path: "/etc/{{ own }}.key", type: ECC, curve: secp224r1 }
+      - community.crypto.openssl_publickey: { path: "/etc/{{ own }}.pub", privatekey_path: "/etc/{{ own }}.key" }
       - community.general.sudoers: { name: "{{ own }}", user: nobody, commands: /bin/true }
   - name: show
     debug: { msg: "{{ asked.query_result }}" }

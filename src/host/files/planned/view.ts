@@ -23,6 +23,14 @@ export async function plannedView(host: Reader, path: string): Promise<PlannedVi
   return new PlannedView(await plannedTree(host, forecast));
 }
 
+/** Where a program on the host finds a file's content. In a plan that may be another path, or none if it is yet to be written. */
+export async function contentPath(host: Reader, path: string): Promise<string | undefined> {
+  const view = await plannedView(host, path);
+  if (!view) return path;
+  const { source } = (await view.tree.find(path, true)).entry;
+  return source && 'hostPath' in source ? source.hostPath : undefined;
+}
+
 /** For one inspection. Each question goes to the real host at once, so that an untouched path costs no further round trip. */
 export class PlannedView {
   private readonly places = new Map<string, Promise<readonly [own: ResolvedPath, reached: ResolvedPath]>>();
