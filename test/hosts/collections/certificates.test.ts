@@ -192,7 +192,8 @@ test('x509_certificate issues and keeps the certificates that the collection doe
   const { runner } = await compareWithCollection({
     packages,
     setup: `${TOOLS}
-openssl req -x509 -newkey ed25519 -nodes -keyout ed.key -subj /CN=Other -out other.crt`,
+openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-384 -nodes -keyout other.key -subj /CN=Other -out other.crt
+openssl genpkey -algorithm ED25519 -out ed.key`,
     steps: [
       key('CA key', 'ca.key', { ...P256, passphrase: PASSPHRASE }),
       request('CA request', 'ca.csr', {
@@ -218,7 +219,7 @@ openssl req -x509 -newkey ed25519 -nodes -keyout ed.key -subj /CN=Other -out oth
         {
           ...signed,
           ownca_path: '/srv/pki/other.crt',
-          ownca_privatekey_path: '/srv/pki/ed.key',
+          ownca_privatekey_path: '/srv/pki/other.key',
           ownca_privatekey_passphrase: undefined,
         },
         { ...once, state: 'cd /srv/pki; fate $PWD/moved.crt; openssl verify -CAfile other.crt moved.crt' },
@@ -241,6 +242,7 @@ openssl req -x509 -newkey ed25519 -nodes -keyout ed.key -subj /CN=Other -out oth
         csr_content: "{{ lookup('file', 'fetched/ca.csr') }}",
         ownca_create_subject_key_identifier: 'never_create',
       }),
+      certificate('Ed25519', 'ed.crt', { ...self, privatekey_path: '/srv/pki/ed.key' }),
       certificate('no request', 'bare.crt', { ...self, selfsigned_digest: 'sha384' }),
       certificate('dates', 'dated.crt', { ...dated, selfsigned_not_after: '20210101000000Z' }, { ...once, ...dates }),
       certificate('expired', 'dated.crt', dated, { ...once, ...dates }),
