@@ -91,7 +91,7 @@ export async function runSteps(
   const timeout = 1_800_000;
   const run = await (tool === 'ansible'
     ? project.ansible([], { timeout })
-    : project.play([], { timeout, env: { RUNNER_BRIDGE_PYTHON: '/bin/false' } }));
+    : project.play([], { timeout, env: { RUNNER_BRIDGE_PYTHON: '/nonexistent/python3' } }));
   run.succeeded();
   const saved = JSON.parse(project.read('results.json')) as [Result, string | null][];
   return Object.fromEntries(
