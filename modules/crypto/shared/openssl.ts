@@ -42,8 +42,10 @@ export function keyFormat(passphrase = ''): Format<Key> {
 
 async function readKey(host: Reader, source: Source, passphrase: string): Promise<Key | undefined> {
   const values = { ...sourceValues(source, (await host.account()).scratch), passphrase };
+  // Only OpenSSL 3 tells DER by itself.
+  const read = sh`${OPENSSL} pkey -in "$path" -passin ${PASSPHRASE} -pubout`;
   const script = sh`${OPEN_SOURCE}; ${HEADERS} <"$path" && echo size $(wc -c <"$path") || exit 2
-${OPENSSL} pkey -in "$path" -passin ${PASSPHRASE} -pubout`;
+${read} || ${read} -inform DER 2>/dev/null`;
   const { rc, stdout, stderr } = await ask(host, 'openssl', withValues(values, script));
   const size = /^size (\d+)$/m.exec(stdout)?.[1];
   if (size === undefined || rc > 1) fail(`The private key could not be examined: ${stderr}`);

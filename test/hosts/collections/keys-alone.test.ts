@@ -5,7 +5,7 @@ import { expect, test } from 'vitest';
 import { condaTool, playbook, scratchProject } from '../../system/support/lab.ts';
 import { resultsOf, snapshot } from '../../unit/plan/support.ts';
 
-const NO_BRIDGE = { RUNNER_BRIDGE_PYTHON: '/bin/false' };
+const NO_BRIDGE = { RUNNER_BRIDGE_PYTHON: '/nonexistent/python3' };
 const P256 = 'type: ECC, curve: secp256r1';
 const LOCKED = 'privatekey_passphrase: open-sesame';
 
