@@ -48,8 +48,16 @@ function stepOf(module: string, fields: string[]) {
 
 const key = stepOf('openssl_privatekey', ['type', 'size', 'curve', 'filename']);
 const request = stepOf('openssl_csr', [
-  ...['privatekey', 'subject', 'subjectAltName', 'keyUsage', 'extendedKeyUsage', 'basicConstraints', 'ocspMustStaple'],
-  ...['name_constraints_permitted', 'name_constraints_excluded', 'filename'],
+  'privatekey',
+  'subject',
+  'subjectAltName',
+  'keyUsage',
+  'extendedKeyUsage',
+  'basicConstraints',
+  'ocspMustStaple',
+  'name_constraints_permitted',
+  'name_constraints_excluded',
+  'filename',
 ]);
 const certificate = stepOf('x509_certificate', ['filename', 'privatekey', 'csr', 'ca_cert', 'ca_privatekey']);
 
