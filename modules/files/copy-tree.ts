@@ -69,7 +69,8 @@ export async function readLocalTree(
     return contents;
   })();
   const [[top, ...compared], contents] = await Promise.all([inspecting, reading]);
-  if (compared[0]) await refuseFileAsFolder(compared[0], host);
+  // A real run finds out by itself, and saves the round trip.
+  if (task.check && compared[0]) await refuseFileAsFolder(compared[0], host);
   // Reading a file costs the host a process, so only those that differ are read for the diff.
   const targets = await Promise.all(
     compared.map(async (before, index) => {

@@ -44,6 +44,7 @@ const WORDINGS: readonly (readonly [string, RegExp, RegExp])[] = [
     /^Destination (directory )?\S+ (does not exist|not writable)$|^failed to validate$/,
     /already exists as a|with a dir as dest/,
   ],
+  ['copy', /Not a directory$/, /already exists as a|File exists$|Not a directory$|cannot overwrite non-directory/],
   ['file', /^Error while linking: \[Errno/, /^Error while linking: ln: /],
   ['file', /^Error, could not touch target/, /Not a directory|does not exist|Is a directory|look up user/],
   ['get_url', /^The checksum for \S+ did not match/, /^The checksum for \S+ did not match/],
