@@ -3,6 +3,8 @@ import type { DefinedOperation } from 'playbook-runner';
 /** The kinds of operation that the built-in modules define, by name. Each is loaded when a stored operation first names it. */
 export const operations: Readonly<Record<string, () => Promise<DefinedOperation>>> = {
   'crontab.install': async () => (await import('../system/cron/crontab.ts')).installCrontab,
+  'database.load': async () => (await import('../databases/shared/dump-file.ts')).loadDump,
+  'database.statements': async () => (await import('../databases/shared/statements.ts')).runStatements,
   'ec2.capacity': async () => (await import('../cluster/agnosticd-odcr/capacity.ts')).reserveCapacity,
   'group.state': async () => (await import('../system/accounts/group-operation.ts')).changeGroup,
   'kube.await-node': async () => (await import('../cluster/kube-upgrade-state/kubectl.ts')).awaitNode,

@@ -3,6 +3,7 @@ import { cluster } from '../../modules/cluster/index.ts';
 import { commands } from '../../modules/commands/index.ts';
 import { control } from '../../modules/control/index.ts';
 import { crypto } from '../../modules/crypto/index.ts';
+import { databases } from '../../modules/databases/index.ts';
 import { facts } from '../../modules/facts/index.ts';
 import { files } from '../../modules/files/index.ts';
 import { network } from '../../modules/network/index.ts';
@@ -22,6 +23,7 @@ const all = {
   ...system,
   ...network,
   ...crypto,
+  ...databases,
   ...cluster,
 };
 

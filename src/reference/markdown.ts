@@ -1,11 +1,12 @@
 // docs/reference.md
-import { catalogEntries, type Catalog } from '../sdk/catalog.ts';
+import { catalogEntries, fullNames, type Catalog } from '../sdk/catalog.ts';
 import type { Module } from '../sdk/module.ts';
 import { argumentRows, gather, remarksOn, titleOf, type NamedModule } from './manual.ts';
 
 export async function referencePage(catalog: Catalog): Promise<string> {
   const loaded: [string, Module][] = [];
-  for (const [name, { load }] of catalogEntries(catalog)) loaded.push([name, (await load()).default]);
+  for (const [listed, entry] of catalogEntries(catalog))
+    for (const name of fullNames(listed, entry)) loaded.push([name, (await entry.load()).default]);
   const modules = gather(loaded);
   const index = modules.map((named) => [`[${titleOf(named)}](#${titleOf(named)})`, named.module.summary]);
   const paragraphs = [

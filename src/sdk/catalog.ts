@@ -21,6 +21,10 @@ export interface Traits {
   readonly needsCommand?: boolean;
   /** The collection's module of this name does more, and gets the tasks with an argument or a choice that this one lacks. */
   readonly partial?: boolean;
+  /** The other collections that have, or have had, the same module. */
+  readonly alsoIn?: readonly string[];
+  /** Its action group in each of those collections and its own, which counts even where none is installed. */
+  readonly group?: string;
 }
 
 interface FileArgument {
@@ -37,6 +41,11 @@ type Load = () => Promise<{ default: Module }>;
 
 /** Modules by fully qualified name, each loaded when a playbook first names it. */
 export type Catalog = Readonly<Record<string, Load | (Traits & { readonly load: Load })>>;
+
+/** All the fully qualified names of the module that is listed under this one. */
+export function fullNames(name: string, { alsoIn = [] }: Traits): string[] {
+  return [name, ...alsoIn.map((collection) => collection + name.slice(name.lastIndexOf('.')))];
+}
 
 export function catalogEntries(catalog: Catalog): [name: string, entry: Traits & { readonly load: Load }][] {
   return Object.entries(catalog).map(([name, entry]) => [name, 'load' in entry ? entry : { load: entry }]);

@@ -5,7 +5,7 @@ import { ParseError, RunnerError, type Warn } from '../../errors/error.ts';
 import type { Span } from '../../errors/source.ts';
 import { didYouMean } from '../../errors/suggest.ts';
 import type { FileReader } from '../../files/reader.ts';
-import { catalogEntries, type Catalog, type Traits } from '../../sdk/catalog.ts';
+import { catalogEntries, fullNames, type Catalog, type Traits } from '../../sdk/catalog.ts';
 import type { Module } from '../../sdk/module.ts';
 import { splitQualified } from '../collections.ts';
 import { KEYWORDS } from '../keywords.ts';
@@ -57,7 +57,7 @@ export class ModuleLibrary {
         ...(traits.partial && { original: () => this.original(name, short) }),
       };
       // Ansible redirects the builtin names of modules that moved to collections.
-      const spellings = [name, short, `ansible.builtin.${short}`];
+      const spellings = [...fullNames(name, traits), short, `ansible.builtin.${short}`];
       if (spellings.some((spelling) => options.bridged.includes(spelling))) continue;
       for (const spelling of spellings) this.builtin.set(spelling, entry);
     }
@@ -125,6 +125,9 @@ export class ModuleLibrary {
   /** Whether `module_defaults` for `group/<group>` reach this module. */
   isInGroup(entry: ModuleEntry, group: string, { collections }: LookupContext): boolean {
     const names = splitQualified(group) ? [group] : [...collections, 'ansible.builtin'].map((c) => `${c}.${group}`);
+    const traits = this.traitsOf(entry);
+    const own = traits.group ? fullNames(entry.name, traits).map((name) => name.replace(/[^.]*$/, traits.group!)) : [];
+    if (names.some((name) => own.includes(name))) return true;
     // ansible-core's own groups hold only modules of collections, so its long table need not be read for the others.
     const isCore = (name: string): boolean => name.startsWith('ansible.builtin.');
     return names.some(
@@ -162,7 +165,8 @@ export class ModuleLibrary {
 
   /** A module that has moved may be installed under another collection's name, to which ansible-core's redirects lead. */
   private original(name: string, short: string): ModuleEntry {
-    const found = [name, `ansible.builtin.${short}`].map((one) => this.options.bridge.installed(one, () => undefined));
+    const names = [...fullNames(name, this.traits.get(name)!), `ansible.builtin.${short}`];
+    const found = names.map((one) => this.options.bridge.installed(one, () => undefined));
     const lacks = [splitQualified(name)!.collection];
     return found.find((entry) => entry?.origin === 'bridge') ?? found[0] ?? missingEntry(name, lacks);
   }

@@ -9,14 +9,15 @@ beforeAll(async () => {
   await host.sh('systemctl start postgresql && until pg_isready -q; do sleep 0.2; done');
 });
 
-// `own` keeps the two tools' work apart on one host.
+// `own` keeps the two tools' work apart on one host. runner's own modules lack `configuration` and `connect_params`.
 const COLLECTIONS = `
   - become: true
     become_user: postgres
     block:
-      - community.postgresql.postgresql_user: { name: "{{ own }}", password: correct-horse }
-      - postgresql_db: { name: "{{ own }}", owner: "{{ own }}" }
-      - community.postgresql.postgresql_query: { login_db: "{{ own }}", query: "select current_user, 1.5::float as n" }
+      - community.postgresql.postgresql_user: { name: "{{ own }}", password: correct-horse, configuration: { work_mem: 8MB } }
+      - postgresql_schema: { name: "{{ own }}", owner: "{{ own }}", login_db: postgres }
+      - community.postgresql.postgresql_query:
+          { login_db: postgres, query: "select current_user, 1.5::float as n", connect_params: { connect_timeout: 60 } }
         register: asked
   - become: true
     block:

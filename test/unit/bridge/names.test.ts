@@ -142,7 +142,7 @@ describe('without Ansible', () => {
     ['stat', 'bridge stat'],
     ['expect', 'missing ansible.builtin.expect ansible-core'],
     ['pacman', 'missing community.general.pacman ansible-core community.general'],
-    ['postgresql_user', 'missing community.postgresql.postgresql_user ansible-core community.postgresql'],
+    ['postgresql_slot', 'missing community.postgresql.postgresql_slot ansible-core community.postgresql'],
     ['acme.shop.sum', 'missing acme.shop.total ansible-core'],
     ['pacmann', undefined],
     ['ansible.builtin.pacmann', undefined],

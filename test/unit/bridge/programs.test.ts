@@ -71,7 +71,7 @@ test.concurrent('a module is sent again when the shell that held it has gone', a
 test.concurrent(
   'what is not installed draws one warning, and fails only a host that reaches it',
   async ({ expect }) => {
-    const unreached = ['zypper', 'pacman', 'pkgng', 'community.general.ufw', 'mysql_db', 'expect', 'mine'];
+    const unreached = ['zypper', 'pacman', 'pkgng', 'community.general.ufw', 'mysql_role', 'expect', 'mine'];
     const project = scratchProject({
       'library/mine.py': USES_ANSIBLE,
       'site.yml': playbook(

@@ -3,6 +3,7 @@ import fs from 'node:fs';
 import { inspectFile, planCommand, planFile, planFolder, planLink, planRemoval, planTree, sh } from 'playbook-runner';
 import type { Change, Host } from 'playbook-runner';
 import { download } from '../../../modules/network/get-url/download.ts';
+import { DATABASE_SAMPLES } from './database-samples.ts';
 import { SYSTEM_SAMPLES } from './system-samples.ts';
 import { TRANSFER_SAMPLES } from './transfer-samples.ts';
 import { writeDocument } from '../../../modules/cluster/packages/finalize.ts';
@@ -34,6 +35,7 @@ function calling(program: string, words: string, plan: () => readonly Change[]):
 
 export const SAMPLES: Record<string, Sample> = {
   ...SYSTEM_SAMPLES,
+  ...DATABASE_SAMPLES,
   command: {
     files: { count: '' },
     async plan(host, folder) {
