@@ -31,7 +31,7 @@ export const programArgs = {
 };
 
 export const programReturns = {
-  rc: 'The exit code. Any but 0 fails the task.',
+  rc: 'The exit code, or the negative of the signal that ended it. Any but 0 fails the task.',
   stdout: 'Standard output, also as `stdout_lines`.',
   stderr: 'Standard error, also as `stderr_lines`.',
   cmd: 'What was run.',
@@ -54,10 +54,12 @@ export async function runCommand(program: Program, options: Options, host: Host,
   const { words, cmd } = program;
   if (check) return notRun(await readObstacle(host, options), program, options) ?? prediction(program, options);
   const start = new Date();
-  const { rc, stdout, stderr } = await host.run(sh`${guard(options)}; ${launch(words)}`, {
+  const output = await host.run(sh`${guard(options)}; ${launch(words)}`, {
     stdin: inputOf(options),
     ...LIVE_OUTPUT,
   });
+  const { stdout, stderr, signal } = output;
+  const rc = signal ? -signal : output.rc;
   const stopped = notRun(obstacleIn(stdout), program, options);
   if (stopped) return stopped;
   const trim = (text: string): string => (options.strip_empty_ends ? withoutFinalNewlines(text) : text);

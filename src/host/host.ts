@@ -57,6 +57,8 @@ export interface CommandOptions {
 
 export interface Output {
   readonly rc: number;
+  /** For `run`: the signal that ended the script, or the program that it became with `exec`. `rc` is then 128 more. */
+  readonly signal?: number;
   readonly stdout: string;
   readonly stderr: string;
   /** Standard output, byte for byte. */

@@ -3,6 +3,7 @@
 import { randomInt } from 'node:crypto';
 import type { Host, Reader } from '../host/host.ts';
 import { sh, type Script } from '../host/script.ts';
+import { CHOOSE_STARTER, READ_ENDING, startInOwnGroup, TAKE_STANDARD_ERROR } from '../host/session/endings.ts';
 import { killCode } from '../host/session/kill.ts';
 import { timing } from '../text/timing.ts';
 import { readAnswer, toOutcome } from './answer.ts';
@@ -56,12 +57,16 @@ export async function startJob(
   const timer = `trap 'kill $!; exit' TERM; sleep "$2" & wait $!; trap '' TERM
     job=$4; ! ${isJob} || (${killCode('$job', ['$job'])}); echo late >"$1.rc"; ${tidy}`;
   const work = `timer=$($(command -v setsid) sh -c "$4" sh "$1" "$2" "$3" $$ >/dev/null & echo $!)
-    shell=$(command -v sh) start=$(date +%s.%N)
-    PATH=$5 "$shell" "$1.sh" <"$1.in" >"$1.out" 2>"$1.err"
-    echo $? "$start" "$(date +%s.%N)" >"$1.rc"; kill $timer; ${tidy}`;
+    start=$(date +%s.%N) locale=\${LC_ALL+=$LC_ALL}; export LC_ALL=C
+    ${CHOOSE_STARTER}
+    run() { true | { ${startInOwnGroup('sh "$1.sh" "$5" "$locale"')}; } <"$1.in" >"$1.out" 6>"$1.err"; }
+    __runner_said=$(run "$@" 2>&1); ${READ_ENDING}
+    echo "$__runner_status" "$start" "$(date +%s.%N)" >"$1.rc"; kill $timer; ${tidy}`;
+  const code = `${TAKE_STANDARD_ERROR}; export PATH="$1"; if [ -n "$2" ]; then LC_ALL=\${2#=}; else unset LC_ALL; fi; set --
+${command.text}`;
   await Promise.all([
     recordJob(host, job, result, false, { answers, keepsEnds }),
-    ...Object.entries({ sh: command.text, in: stdin, out: '', err: '' }).map(([ending, text]) =>
+    ...Object.entries({ sh: code, in: stdin, out: '', err: '' }).map(([ending, text]) =>
       host.run(save(`${job.file}.${ending}`), { stdin: text }),
     ),
   ]);

@@ -1,7 +1,7 @@
 // A package manager that is killed leaves its database half written, and every later one refuses to work.
 import { quote } from '../script.ts';
-import { connectToRelay, startRelay } from './relays.ts';
-import { END_RESIDENT, FIND_RESIDENT } from './residents.ts';
+import { connectToRelay, PASS_ON, startRelay } from './relays.ts';
+import { END_RESIDENT, FIND_RESIDENT, OWNER } from './residents.ts';
 
 /** By the names of their processes, which Linux cuts at 15 characters. */
 export const PACKAGE_MANAGERS = [
@@ -10,27 +10,21 @@ export const PACKAGE_MANAGERS = [
   'apk pacman pkg pip pip3 gem',
 ].flatMap((names) => names.split(' '));
 
-const AS_A_WORD = new RegExp(
-  `(?:^|[\\s'";&|(\`]|bin/)(?:${PACKAGE_MANAGERS.map((name) => (name.length === 15 ? `${name}\\w*` : name)).join('|')})[\\s'"]`,
-);
-
-/** Whether this shell code may start one. A wrong yes costs only a few processes. */
-export function namesPackageManager(code: string): boolean {
-  return AS_A_WORD.test(code);
-}
-
 /**
- * Runs `code` so that it outlives its session unharmed. Its output passes through relays that go on reading when nobody
- * listens any more, so it gets no SIGPIPE, and a `.keep.PID` file holds off the removal of the scratch folder.
+ * Runs `code` so that it outlives its session unharmed. It has relays in its own process group, and a file
+ * `.keep.OWNER.PID` holds off the removal of the scratch folder.
  */
 export function outlivingSession(code: string, scratch: string): string {
-  const relay = 'cat || exec cat >/dev/null 2>&1';
-  return `set -- ${quote(scratch)}/.keep.$$
+  return `set -- ${quote(scratch)}/.keep.$${OWNER}.$$
 : >"$1" && mkfifo -m 600 "$1-out" "$1-err" || exit
-${startRelay(relay, '"$1-out"', '3<&- 2>/dev/null')}
-${startRelay(relay, '"$1-err"', '3<&- >&2 2>/dev/null')}
-(${connectToRelay(1, '"$1-out"')}; ${connectToRelay(2, '"$1-err"')}; set --; ${code})
-set -- $? "$1"; rm -f "$2" "$2-out" "$2-err"; exit "$1"`;
+(${startRelay(PASS_ON, '"$1-out"', '3<&- 2>/dev/null')}
+${startRelay(PASS_ON, '"$1-err"', '3<&- >&2 2>/dev/null')})
+${connectToRelay(1, '"$1-out"')}; ${connectToRelay(2, '"$1-err"')}; set --; ${code}`;
+}
+
+/** For the session's shell, once such a command has ended. `scratch` is a shell word. */
+export function releaseScratch(scratch: string): string {
+  return `rm -f ${scratch}/.keep.$$.*`;
 }
 
 /** Defines `__runner_remove`, which ends a scratch folder's residents, and removes it unless such a command still runs. */

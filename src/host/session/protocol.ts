@@ -12,12 +12,13 @@ import type { Readable } from 'node:stream';
 import type { Become } from '../become.ts';
 import type { Account } from '../host.ts';
 import { printBytes, quote } from '../script.ts';
+import { CHOOSE_STARTER, READ_ENDING, startInOwnGroup, TAKE_STANDARD_ERROR } from './endings.ts';
 import { withEnvironment, type Environment } from './environment.ts';
 import { framingCode } from './frames.ts';
 import type { Marker } from './marks.ts';
-import { CHECK_IF_OUTDATED, RETIRE, watchCode } from './outdated.ts';
-import { namesPackageManager, outlivingSession, REMOVE_SCRATCH } from './package-managers.ts';
-import { connectToRelay, startRelay } from './relays.ts';
+import { CHECK_IF_OUTDATED, RETIRE, WATCH_INCLUDED, watchCode } from './outdated.ts';
+import { outlivingSession, releaseScratch, REMOVE_SCRATCH } from './package-managers.ts';
+import { connectToRelay, PASS_ON, startRelay } from './relays.ts';
 import { OWNER } from './residents.ts';
 import { privacyCode } from './shared-output.ts';
 import { FIND_SUDO_LIMIT } from './sudo-limit.ts';
@@ -129,23 +130,24 @@ function expandable(path: string): string {
 }
 
 function replyCode({ marker, executable }: ShellSetup): string {
-  const shell = `${quote(executable)} >&5 2>&6 4>&- 5>&- 6>&-`;
   const [out, err] = ['"$__runner_pipe.out"', '"$__runner_pipe.err"'];
-  // A Mac has no setsid, but its sh has job control without a terminal, which dash and BusyBox lack.
-  return `if command -v setsid >/dev/null
-then __runner_shell() { exec setsid ${shell}; }
-else __runner_shell() { set -m; ${shell}; exit; }
-fi
+  return `__runner_start() {
+  printf '%s\\n' ${OWNER}=$$ "$__runner_script" | { ${startInOwnGroup(quote(executable))}; } >&5 4>&- 5>&-
+}
 __runner_end() { ${marker.print('end $1')}; ${marker.print('end')} >&4; }
 __runner_open() {
-  ${startRelay('exec cat', out, '4>&-')}
+  ${CHOOSE_STARTER}
+  ${startRelay(PASS_ON, out, '4>&-')}
   __runner_relay=$!
-  ${startRelay('exec cat', err, '>&4 4>&-')}
+  ${startRelay(PASS_ON, err, '>&4 4>&-')}
   ${connectToRelay(5, out)}
   ${connectToRelay(6, err)}
 }
 __runner_close() {
-  set -- "$?" "$__runner_relay" "$!"
+  ${READ_ENDING}
+  set -- "$__runner_status" "$__runner_relay" "$!"
+  unset __runner_script
+  [ "$__runner_keeps" != yes ] || ${releaseScratch('"$__runner_scratch"')}
   ${marker.print('exit $2 $3')} >&5
   ${marker.print('exit')} >&6
   exec 5>&- 6>&-
@@ -163,34 +165,31 @@ export function requestCode(
 ): string {
   const { kind, code, env, stdin } = command;
   const body = withEnvironment(env, code);
-  const fed = Buffer.isBuffer(stdin) ? `${printBytes(stdin).text} | { ${body}; }` : body;
+  const feed = Buffer.isBuffer(stdin) ? `${printBytes(stdin).text} | ` : '';
   const upload = Buffer.isBuffer(stdin) ? undefined : stdin;
-  const prepare = `__runner_prepare || exit${command.needsCurrentLogin ? `; ${isOutdated ? RETIRE : CHECK_IF_OUTDATED}` : ''}`;
+  const check = command.needsCurrentLogin ? `; ${isOutdated ? RETIRE : CHECK_IF_OUTDATED}` : '';
+  const prepare = `__runner_prepare || exit${check}${command.changes ? `; ${WATCH_INCLUDED}` : ''}`;
   // A subshell would keep the terminal, on which a program could ask a question that nobody answers.
   if (kind === 'query' && !upload && !terminal) {
-    return `${prepare}; ( ${fed} ) </dev/null 2>&4 4>&-; __runner_end $?\n`;
+    return `${prepare}; ( ${feed ? `${feed}{ ${body}; }` : body} ) </dev/null 2>&4 4>&-; __runner_end $?\n`;
   }
 
   const loginLocale = account.env.get('LC_ALL');
   const locale = loginLocale === undefined ? 'unset LC_ALL; ' : `LC_ALL=${quote(loginLocale)}; `;
-  const input = upload ? '<&3 3<&-' : '</dev/null';
-  const work = `${kind === 'run' ? locale : ''}${fed}`;
-  const guarded = mustOutliveSession(command) ? outlivingSession(work, account.scratch) : work;
+  const work = `${kind === 'run' ? locale : ''}${body}`;
+  // A terminal that hangs up takes the session's own relays with it.
+  const outlives = kind === 'run' && (command.uninterruptible || terminal);
+  const guarded = outlives ? outlivingSession(work, account.scratch) : work;
+  const streams = `${TAKE_STANDARD_ERROR}; exec ${stdin ? '<&3 3<&-' : '</dev/null'}`;
   // The braces make the shell read all of the script before it replaces its input.
-  const script = `{ ${marker.print('group $$')}; exec ${input}; ${guarded}; exit; }`;
-  const start = `printf '%s\\n' ${OWNER}=$$ ${quote(script)} | __runner_shell`;
-  if (!upload) return `${prepare}; __runner_open; ${start}; __runner_close\n`;
+  const script = `{ ${marker.print('group $$')}; ${streams}; ${guarded}; exit; }`;
+  const running = (start: string): string =>
+    `__runner_script=${quote(script)} __runner_keeps=${outlives ? 'yes' : 'no'}; __runner_open; __runner_said=$({ ${start}; } 2>&1); __runner_close\n`;
+  if (!upload) return `${prepare}; ${running(feed ? `${feed}__runner_start 3<&0` : '__runner_start')}`;
 
   // The shell reads ahead, so the bytes wait for the `ready` mark. Any that `head` left would be read as commands:
   // hence the `cat` for a command that stops reading, and the end of the session if `head` fails.
   const receive = `{ head -c ${upload.size} 5>&- 6>&- || kill -9 $$; }`;
-  const consume = `{ { ${start}; } 3<&0; set -- $?; cat >/dev/null; exit "$1"; }`;
-  return `${prepare}; ${marker.print('ready')}; __runner_open; ${receive} | ${consume}; __runner_close\n`;
-}
-
-/** A command of the user's can start a package manager too. The `script` module sends its code as input. */
-function mustOutliveSession({ kind, code, stdin, uninterruptible }: Command): boolean {
-  if (kind !== 'run') return false;
-  if (uninterruptible || namesPackageManager(code)) return true;
-  return Buffer.isBuffer(stdin) && namesPackageManager(stdin.toString('latin1'));
+  const consume = '{ __runner_start 3<&0; set -- $?; cat >/dev/null; exit "$1"; }';
+  return `${prepare}; ${marker.print('ready')}; ${running(`${receive} | ${consume}`)}`;
 }

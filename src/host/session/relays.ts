@@ -5,7 +5,14 @@
 
 const IS_CONFINING = '[ -e /sys/fs/selinux/enforce ] && [ -O /proc/$$/fd ]';
 
-/** Starts `relay`, one command, which `$!` then names. `fifo` is a shell word. */
+/**
+ * A relay that never gives its writer SIGPIPE, which would kill a package manager wherever it was started from. If
+ * nobody listens any more, or after SIGTERM, it exits with 1 and leaves a process that drops the rest.
+ */
+export const PASS_ON = `exec 7<&0; trap 'kill $!' TERM; cat <&7 7<&- & wait $! && exit
+  wait; cd /; cat <&7 7<&- >/dev/null 2>&1 & exit 1`;
+
+/** Starts `relay`, a list of commands, which `$!` then names. `fifo` is a shell word. */
 export function startRelay(relay: string, fifo: string, redirections = ''): string {
   return `if ${IS_CONFINING}
 then true | {

@@ -61,8 +61,10 @@ export class Reply {
     this.resume();
   }
 
-  output(rc: number): Output {
+  output(status: number): Output {
     const bytes = Buffer.concat(this.chunks.stdout.splice(0));
-    return { rc, stdout: decodeUtf8(bytes), stderr: decodeUtf8(Buffer.concat(this.chunks.stderr.splice(0))), bytes };
+    const stderr = decodeUtf8(Buffer.concat(this.chunks.stderr.splice(0)));
+    const output = { rc: status, stdout: decodeUtf8(bytes), stderr, bytes };
+    return status < 0 ? { ...output, rc: 128 - status, signal: -status } : output;
   }
 }

@@ -39,6 +39,7 @@ interface Request {
   /** The streams that have not yet shown the command's exit, and the reply's end. */
   exitsDue: number;
   endsDue: number;
+  /** The negative of a signal's number, if one ended the command. */
   rc?: number;
   refused?: boolean;
   group?: number;
@@ -247,7 +248,7 @@ export class ShellSession {
   }
 
   private onEnd(request: Request, stream: StreamName, rc = ''): void {
-    if (stream === 'stdout' && !/^\d{1,3}$/.test(rc)) return this.garbled();
+    if (stream === 'stdout' && !/^-?\d{1,3}$/.test(rc)) return this.garbled();
     if (stream === 'stdout') request.rc = Number(rc);
     this.awaiting[stream].shift();
     request.endsDue--;

@@ -145,12 +145,6 @@ export const FIELDS: readonly Rule[] = [
     when: (finding) => isMissing(finding) && finding.ansible === '""',
   },
   {
-    reason: 'rc is 128 plus the signal',
-    modules: 'command|shell',
-    aspects: 'rc',
-    when: ({ ansible, runner }) => ansible === '-15' && runner === '143',
-  },
-  {
     reason: 'apt-get installs a deb file, where Ansible runs dpkg',
     modules: 'apt',
     aspects: OUTPUT,

@@ -83,13 +83,14 @@ test.each([
   ['a lost connection', APT, 'cut'],
   ['a timeout', `${APT}, timeout: 8`, 'timeout'],
   ['a second Ctrl-C, in a shell task', SHELL, 'SIGQUIT'],
-  ['a lost connection, in a shell task', SHELL, 'cut'],
+  ['a lost connection, in a program that a task starts', 'command: /root/installer', 'cut'],
 ] as const)('dpkg finishes a slow postinst after %s', async (_, task, event) => {
   await debian.sh(`cd /root; rm -f /run/postinst.*; dpkg --purge slow; mkdir -p slow/DEBIAN
     printf '%s\\n' 'Package: slow' 'Version: 1' 'Architecture: all' 'Maintainer: nobody' 'Description: slow' >slow/DEBIAN/control
     printf '%s\\n' '#!/bin/sh -e' 'touch /run/postinst.began' 'until [ -e /run/postinst.go ]; do sleep 0.1; done' \\
       'seq 50000; seq 50000 >&2' >slow/DEBIAN/postinst
-    chmod 755 slow/DEBIAN slow/DEBIAN/postinst; dpkg-deb --build slow`);
+    chmod 755 slow/DEBIAN slow/DEBIAN/postinst; dpkg-deb --build slow
+    printf '%s\\n' '#!/bin/sh' 'dpkg -i /root/slow.deb' >installer; chmod 755 installer`);
   const project = scratchProject({
     inventory: debian.inventoryLine('deploy', 'a'),
     'site.yml': playbook(`- { ${task} }`, { become: true }),

@@ -109,9 +109,31 @@ test("an async job's time limit spares its package manager, and ends the rest", 
 });
 
 test('the timer of an async job that has been killed signals nobody by its number', async () => {
-  const { project, ended } = await begin(`- { shell: 'kill -9 $PPID; ${HOLD}; : >done', async: 2, poll: 1 }`);
+  const job = '$(cut -d " " -f 5 /proc/$PPID/stat || ps -o pgid= -p $PPID)';
+  const { project, ended } = await begin(`- { shell: 'kill -9 ${job}; ${HOLD}; : >done', async: 2, poll: 1 }`);
   expect(await ended).toMatchObject({ status: 2, output: expect.stringContaining('did not complete') });
   await sleep(1500);
+  project.write({ go: '' });
+  await expect.poll(() => project.exists('done'), PATIENTLY).toBe(true);
+});
+
+test('a package manager that a program has started can print after the controller is killed', async () => {
+  const { project, send, ended } = await begin('- command: ./installer', {
+    installer: '#!/bin/sh\n./dpkg | cat\n',
+    dpkg: `#!/bin/sh\n${HOLD}; seq 100000 && seq 100000 >&2 && : >done\n`,
+  });
+  send('SIGKILL');
+  await ended;
+  project.write({ go: '' });
+  await expect.poll(() => project.exists('done'), PATIENTLY).toBe(true);
+});
+
+test('so can one that a task has left running', async () => {
+  const { project, ended } = await begin('- command: ./installer', {
+    installer: '#!/bin/sh\n./dpkg &\n',
+    dpkg: `#!/bin/sh\n${HOLD}; seq 100000 && seq 100000 >&2 && : >done\n`,
+  });
+  expect(await ended).toMatchObject({ status: 0 });
   project.write({ go: '' });
   await expect.poll(() => project.exists('done'), PATIENTLY).toBe(true);
 });

@@ -127,7 +127,7 @@ test('closing ends a running command, and removes the scratch folder even of a k
   let pid = '';
   const running = busy.host({ onOutput: (_, text) => (pid += text) }).run(sh`echo $$; sleep 600`, { live: true });
   const outcome = expect(running).rejects.toThrow('closed');
-  await expect(killed.host().run(sh`kill -9 $PPID`)).rejects.toThrow('ended');
+  await expect(killed.host().run(sh`kill -9 $__runner_owner`)).rejects.toThrow('ended');
   await expect.poll(() => pid, PATIENTLY).not.toBe('');
   await Promise.all([busy.connections.close(), killed.connections.close(), outcome]);
   expect(isRunning(pid)).toBe(false);

@@ -58,6 +58,20 @@ export function sessionSuite(open: () => ReturnType<typeof rig> | Promise<Return
     expect((await host.run(sh`echo 1 >&2; echo 2 >/dev/stderr; cat /dev/stdin`, { stdin: '3' })).stderr).toBe('1\n2\n');
   });
 
+  test('tells a signal from an exit code, whatever the input', async () => {
+    const host = (await open()).host();
+    // A shell does not say that SIGINT or SIGPIPE has ended its child.
+    const waits = (await host.query(sh`setsid -fw true`, { ok: 'any' })).rc === 0;
+    const signals = { HUP: 1, KILL: 9, TERM: 15, ...(waits && { INT: 2, PIPE: 13 }) };
+    for (const options of [{}, { stdin: 'a' }, { stdin: 'a'.repeat(100_000) }, { uninterruptible: true }]) {
+      const call = (code: string) => host.run(sh`exec sh -c ${code}`, { ok: 'any', ...options });
+      for (const [name, signal] of Object.entries(signals))
+        expect(await call(`kill -${name} $$`)).toMatchObject({ rc: 128 + signal, signal, stderr: '' });
+      const exited = await call('echo Terminated >&2; exit 143');
+      expect([exited.rc, exited.signal]).toEqual([143, undefined]);
+    }
+  });
+
   test('gives back, in text for input, the bytes that were not UTF-8', async () => {
     const { host } = await open();
     expect((await host().run(sh`cat`, { stdin: 'é\udcff' })).bytes).toEqual(Buffer.of(0xc3, 0xa9, 0xff));
@@ -185,7 +199,7 @@ export function sessionSuite(open: () => ReturnType<typeof rig> | Promise<Return
   test('opens a new shell after a task killed the old one, and clears up after it', async () => {
     const { host } = await open();
     const { scratch } = await host().account();
-    await expect(host().run(sh`kill -9 $PPID`)).rejects.toThrow('ended in the middle of a command');
+    await expect(host().run(sh`kill -9 $__runner_owner`)).rejects.toThrow('ended in the middle of a command');
     expect((await host().query(sh`test -e ${scratch}`, { ok: 'any' })).rc).toBe(1);
   });
 }

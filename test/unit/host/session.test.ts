@@ -55,3 +55,13 @@ test("a job's output reaches no file, fact or result", async () => {
   const lines = Array.from({ length: 10 }, (_, index) => `line ${index}\n`).join('');
   expect(['edited', 'fetched', 'seen'].map((name) => project.read(name))).toEqual([lines, lines, `a\nb ${lines}`]);
 });
+
+test('a task sees what an earlier one has written to a file that a login script includes', async () => {
+  const home = temporaryFolder();
+  fs.writeFileSync(`${home}/.bashrc`, '[ -f "$SETTINGS/first" ] && . "$SETTINGS/first" # optional\n');
+  fs.writeFileSync(`${home}/first`, 'if [ -f ${SETTINGS}/second ]; then . ${SETTINGS}/second; fi\n');
+  for (const name of ['.bashrc', 'first']) fs.utimesSync(`${home}/${name}`, 1, 1);
+  const { host } = rig(afterLoginScript(`cd ${home}; export SETTINGS=${home}; . ./.bashrc`));
+  await host().run(sh`echo export FLAVOUR=mint >second`);
+  expect((await host().run(sh`echo $FLAVOUR`)).stdout).toBe('mint\n');
+});
