@@ -113,6 +113,7 @@ export class Bridge {
       return bridgedModule(
         implementation,
         async (call) => toOutcome(await runner.run(call), call.task),
+        () => runner.secretArguments(found),
         (call) => runner.detach(call),
       );
     }
@@ -121,6 +122,11 @@ export class Bridge {
       file: (module, collections) => this.modules.moduleFile(module, collections),
       run: (call) => runner.run(call),
     };
-    return bridgedModule(implementation, (call) => runAction(name, call, this.pool, modules));
+    // An action plugin may pass any of its arguments to any module.
+    return bridgedModule(
+      implementation,
+      (call) => runAction(name, call, this.pool, modules),
+      () => 'any',
+    );
   }
 }

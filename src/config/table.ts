@@ -355,6 +355,7 @@ export const SETTINGS = {
   /** Further vars plugins all of whose values are masked. */
   RUNNER_SECRET_VARS_PLUGINS: setting(list, 'runner.secret_vars_plugins RUNNER_SECRET_VARS_PLUGINS', ''),
   /** Seconds that one call of a Python plugin may take, unless it is an action plugin. 0 is no limit. */
+  RUNNER_TRUSTED_CALLBACKS: setting(list, 'runner.trusted_callbacks RUNNER_TRUSTED_CALLBACKS', ''),
   RUNNER_BRIDGE_TIMEOUT: setting(count, 'runner.bridge_timeout RUNNER_BRIDGE_TIMEOUT', '300'),
 };
 

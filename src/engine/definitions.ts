@@ -3,13 +3,14 @@ import type { Settings } from '../config/settings.ts';
 import { readArguments } from '../project/arguments.ts';
 import type { Keyword } from '../project/keywords.ts';
 import type { Context, Play, Role, Task, Written } from '../project/model.ts';
-import { declaredName } from '../sdk/args/convert.ts';
 import type { Module } from '../sdk/module.ts';
 import { parseKeyValue } from '../values/key-value.ts';
+import { hasTemplateMarks } from '../values/markers.ts';
 import { toText } from '../values/print.ts';
-import { MASK } from '../values/secret-set.ts';
+import { whollyMasked } from '../values/secrets.ts';
 import { Dict, type Value } from '../values/value.ts';
 import { orElse } from './pipeline/step.ts';
+import { secretKeysOf, withKeysMasked, withUrlPasswordsMarked } from './secret-arguments.ts';
 
 export type RoleInfo = Pick<Role, 'name' | 'shortName' | 'collection' | 'path'>;
 
@@ -27,12 +28,21 @@ export function playDefinition({ keywords, context, roles }: Play, patterns: rea
 }
 
 export function taskDefinition(task: Task, settings: Settings, module: Module | undefined): Definition {
-  const { context, loop } = task;
+  const { context, loop, runs } = task;
   const noLog = context.keywords.get('no_log')?.value ?? settings.get('DEFAULT_NO_LOG');
+  const written = noLog === false ? orElse(new Dict(), () => argumentsOf(task, module)) : new Dict();
+  const isSecret = typeof runs === 'string' ? (): boolean => false : secretKeysOf(runs, module);
+  // A secret argument that is a template, or is computed, may come from the loop's items.
+  let mayHoldSecrets = task.computedArgs !== undefined;
+  const args = withKeysMasked(written, isSecret, (value) => {
+    mayHoldSecrets ||= hasTemplateMarks(toText(value));
+    return whollyMasked(value);
+  });
   const keywords = keywordsOf(context.keywords, context)
     .set('when', valuesOf(context.when))
-    .set('args', noLog === false ? orElse(new Dict(), () => argumentsOf(task, module)) : new Dict());
-  if (loop) keywords.set('loop', noLog === false ? loop.source.value : '(censored due to no_log)');
+    .set('args', withUrlPasswordsMarked(args));
+  const items = loop && (mayHoldSecrets ? whollyMasked(loop.source.value) : loop.source.value);
+  if (items !== undefined) keywords.set('loop', noLog === false ? items : '(censored due to no_log)');
   if (loop?.lookup !== undefined) keywords.set('loop_with', loop.lookup);
   return { keywords, roles: context.role ? [context.role] : [] };
 }
@@ -65,7 +75,5 @@ function argumentsOf(task: Task, module: Module | undefined): Dict {
   const texts = module?.freeForm !== undefined ? [] : task.args.filter(({ value }) => !(value instanceof Dict));
   const names = texts.flatMap(({ value }) => Array.from(parseKeyValue(toText(value)).pairs, ([name]) => name));
   const { named } = readArguments(task, { freeForm: '_raw_params', names });
-  // The module has not run yet, so a password that the playbook spells out is not among the known secrets.
-  const isSecret = (name: string): boolean => module?.args[declaredName(module.args, name) ?? name]?.secret === true;
-  return new Dict(Array.from(named, ([name, { value }]) => [name, isSecret(name) ? MASK : value]));
+  return new Dict(Array.from(named, ([name, { value }]) => [name, value]));
 }

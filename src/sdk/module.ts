@@ -40,6 +40,9 @@ export interface Preview {
   readonly fetches?: readonly string[] | undefined;
 }
 
+/** @internal The names of the secret arguments, at any depth, or `any` if only running the module would tell. */
+export type SecretArguments = ReadonlySet<string> | 'any';
+
 interface Declaration<Specs extends ArgSpecs, Shared> {
   readonly name: string;
   readonly summary: string;
@@ -72,6 +75,8 @@ interface Declaration<Specs extends ArgSpecs, Shared> {
   facts?(given: (argument: string) => string | undefined): readonly string[];
   /** @internal Whether it may set facts whose names only running it would tell. */
   maySetFacts?(): boolean;
+  /** @internal For a module that declares its arguments elsewhere than in `args`. */
+  secretArguments?(): SecretArguments;
   /** It only looks at its host, so any number of hosts may run it at once, and `--check` and plans expect no change. */
   readonly readOnly?: boolean;
   /** For the manual: the result's fields, further remarks, and tasks in YAML. */

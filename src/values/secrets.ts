@@ -7,8 +7,8 @@ import { isEveryday, namesCredential } from './everyday.ts';
 import { Template, type Encrypted } from './markers.ts';
 import { spanOf } from './positions.ts';
 import { repr, toText, typeName } from './print.ts';
-import { MIN_SECRET_LENGTH, SecretSet } from './secret-set.ts';
-import { Dict, DictView, MAX_NESTING, PyObject, tuple, Tuple, type Value } from './value.ts';
+import { MASK, MIN_SECRET_LENGTH, SecretSet } from './secret-set.ts';
+import { Dict, DictView, mapMembers, MAX_NESTING, PyObject, tuple, Tuple, type Value } from './value.ts';
 
 // Rendering is synchronous, so one variable also covers what a template reads through `hostvars` and from files.
 let collected: SecretSet | undefined;
@@ -150,6 +150,13 @@ export function markCollected(value: Value, secrets: SecretSet): Value {
     return ranges.length > 0 ? new Secret(scalar, [...new Set(ranges.map((range) => text.slice(...range)))]) : scalar;
   }
   return mapScalars(value, mark);
+}
+
+/** Keeps only its shape, its booleans and the templates that just name a variable. */
+export function whollyMasked(value: Value): Value {
+  if (Array.isArray(value) || value instanceof Dict) return mapMembers(value, whollyMasked);
+  if (value instanceof Template && /^\{\{\s*[a-z_][\w.]*\s*\}\}$/i.test(value.source)) return value;
+  return value === null || value === '' || typeof value === 'boolean' ? value : MASK;
 }
 
 /** Copies only the lists and dicts in which something changes. */

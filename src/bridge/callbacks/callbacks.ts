@@ -10,7 +10,7 @@ import type { PluginPaths } from '../names/plugin-paths.ts';
 import { textOf } from '../plugins/python-call.ts';
 import type { Wanted } from './choose.ts';
 import { CallbackProcess } from './process.ts';
-import type { RunAccess, StartedPlay } from './run-access.ts';
+import { TRUST, type RunAccess, type StartedPlay } from './run-access.ts';
 
 export interface CallbackOptions {
   readonly wanted: readonly Wanted[];
@@ -71,6 +71,7 @@ export class PythonCallbacks {
       Dict.of({
         event: 'load',
         wanted: wanted.map((pair) => [...pair]),
+        trusted: settings.get('RUNNER_TRUSTED_CALLBACKS'),
         options: options.commandLine,
         columns: BigInt(options.columns),
         playbook_folders: paths.ownCollectionRoots.map(dirname),
@@ -162,7 +163,8 @@ export class PythonCallbacks {
     if (what === 'out' || what === 'error') this.options.print(textOf(message, 'text'), what);
     else if (what === 'answer') this.answers.push(message);
     else if (what === 'loaded') this.steering = message.get('steering') as Value[];
-    else if (what === 'changes') for (const change of message.get('changes') as Dict[]) this.follow(change, subject);
+    else if (what === 'changes')
+      for (const change of message.get('changes') as Dict[]) this.follow(change, textOf(message, 'plugin'));
     else if (what === 'unloadable')
       this.stop ??= new CallbackError(`${subject} cannot be loaded: ${textOf(message, 'error')}`, hint);
     else if (what === 'exit') {
@@ -180,10 +182,14 @@ export class PythonCallbacks {
     }
   }
 
-  private follow(change: Dict, subject: string): void {
-    const refuse = (what: string): void => void (this.stop ??= new CallbackError(`${subject} ${what}`));
+  private follow(change: Dict, plugin: string): void {
+    const subject = `the callback "${plugin}"`;
+    const refuse = (what: string, hint?: string): void =>
+      void (this.stop ??= new CallbackError(`${subject} ${what}`, hint));
     const sets = `sets ${toText(change.get('name') ?? '')}`;
     if (change.has('refused')) return refuse(`${textOf(change, 'refused')}, which runner cannot honour`);
+    if (this.options.access.masked.has(plugin) && change.get('kind') !== 'priority')
+      return refuse(`${sets}, which may come from a secret that it got masked`, TRUST);
     if (change.get('kind') !== 'environment') {
       if (!this.options.followsChanges) return refuse(`${sets}, which "runner plan" and "runner apply" cannot honour`);
       if (this.isAhead) return refuse(`${sets} after the run has gone on, which runner cannot honour`);

@@ -1,4 +1,5 @@
 // What callbacks may read of a run's inventory and variables, and the changes to them that runner follows.
+import type { Warn } from '../../errors/error.ts';
 import { flatten } from '../../inventory/flatten.ts';
 import type { Inventory } from '../../inventory/inventory.ts';
 import type { Play } from '../../project/model.ts';
@@ -8,6 +9,7 @@ import { Dict, DictView, PyObject, type Value } from '../../values/value.ts';
 import type { PlayVariables } from '../../vars/play-variables.ts';
 import type { RunVariables } from '../../vars/run-variables.ts';
 import { textOf } from '../plugins/python-call.ts';
+import { VariableMasker } from './masking.ts';
 
 export interface StartedPlay {
   readonly id: number;
@@ -15,13 +17,18 @@ export interface StartedPlay {
   readonly variables: PlayVariables;
 }
 
+export const TRUST = 'If it needs the real values, name it in runner.trusted_callbacks.';
+
 export class RunAccess {
+  /** The plugins that have been given a masked value. */
+  readonly masked = new Set<string>();
   private readonly plays = new Map<number, StartedPlay>();
   private latest: StartedPlay | undefined;
 
   constructor(
     private readonly run: RunVariables,
     private readonly limit: (hosts: readonly string[]) => string[],
+    private readonly warn: Warn,
   ) {}
 
   private get inventory(): Inventory {
@@ -49,12 +56,15 @@ export class RunAccess {
         return question.get('limited') === true ? this.limit(hosts) : hosts;
       }
       case 'variables':
-        return this.variables(
-          this.plays.get(Number(question.get('play')))!,
-          (question.get('host') as string | null) ?? undefined,
+        return this.maskedFor(
+          question,
+          this.variables(
+            this.plays.get(Number(question.get('play')))!,
+            (question.get('host') as string | null) ?? undefined,
+          ),
         );
       default:
-        return this.ownVariables(textOf(question, 'kind'), question.get('owner') ?? null);
+        return this.maskedFor(question, this.ownVariables(textOf(question, 'kind'), question.get('owner') ?? null));
     }
   }
 
@@ -71,6 +81,19 @@ export class RunAccess {
       const seen = this.latest && this.variables(this.latest, kind === 'host' ? owner : undefined).get(name);
       this.inventory.setVariables(kind, owner, { origin, values: new Dict([[name, withOriginals(value, seen)]]) });
     }
+  }
+
+  private maskedFor(question: Dict, variables: Dict): Value {
+    const { settings, templates } = this.run;
+    const plugin = textOf(question, 'plugin');
+    if (question.get('trusted') === true || settings.get('RUNNER_SHOW_SECRETS')) return variables;
+    const onMasked = (name: string): void => {
+      if (this.masked.has(plugin)) return;
+      this.masked.add(plugin);
+      const message = `${plugin ? `the callback "${plugin}"` : 'a callback'} gets secret variables masked, such as ${name}`;
+      this.warn({ code: 'masked-variable', message, hint: TRUST });
+    };
+    return new VariableMasker(templates.secrets, onMasked).mask(variables);
   }
 
   /** As in Ansible, they are not rendered. */

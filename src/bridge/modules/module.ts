@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { arg, type ArgSpecs } from '../../sdk/args/arg.ts';
 import { toDict, toValue, type Fields } from '../../sdk/data.ts';
 import type { Host } from '../../host/host.ts';
-import type { ActionModule, Detached, Module, Outcome } from '../../sdk/module.ts';
+import type { ActionModule, Detached, Module, Outcome, SecretArguments } from '../../sdk/module.ts';
 import type { Task } from '../../sdk/task.ts';
 import { truthy } from '../../values/compare.ts';
 import { Dict } from '../../values/value.ts';
@@ -17,6 +17,7 @@ const FREE_FORM_NAMES = '_raw_params creates removes chdir executable stdin stdi
 export function bridgedModule(
   { name, found }: Implementation,
   run: (invocation: Invocation) => Promise<Outcome>,
+  secretArguments: () => SecretArguments,
   detach?: (invocation: Invocation) => Promise<Detached>,
 ): Module {
   const isFreeForm = FREE_FORM.test(name);
@@ -38,6 +39,7 @@ export function bridgedModule(
     // The module is told about check mode, and skips itself if it does not support it.
     runsInCheckMode: true,
     maySetFacts: () => (mentionsFacts ??= readFileSync(found.path).includes('ansible_facts')),
+    secretArguments,
     async run(declared, host, task) {
       const outcome = await run(invocation(declared, host, task));
       // The module's result does not say why it skipped itself, so any skip in check mode may hide a change.

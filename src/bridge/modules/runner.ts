@@ -10,20 +10,23 @@ import { sh, type Script } from '../../host/script.ts';
 import { readAnswer, takeSecrets } from '../../sdk/answer.ts';
 import { fail } from '../../operations/failure.ts';
 import { locateJob } from '../../sdk/jobs.ts';
-import type { Detached } from '../../sdk/module.ts';
+import type { Detached, SecretArguments } from '../../sdk/module.ts';
 import type { Task } from '../../sdk/task.ts';
 import { quoteWord } from '../../text/words.ts';
 import { parseBoolean } from '../../values/boolean.ts';
+import { namesCredential } from '../../values/everyday.ts';
 import { toJson } from '../../values/json.ts';
 import { toText } from '../../values/print.ts';
 import { remember } from '../../values/remember.ts';
-import { Dict } from '../../values/value.ts';
+import { mapScalars } from '../../values/secrets.ts';
+import { Dict, type Value } from '../../values/value.ts';
 import type { PluginFile } from '../names/modules.ts';
 import type { PluginPaths } from '../names/plugin-paths.ts';
 import { pythonFile } from '../python-files.ts';
 import { RemoteCodeDir, RemoteCodeDirs, CODE_MISSING } from './remote-code-dir.ts';
 import { bundle, type Bundle, type Sources } from './imports.ts';
 import { chooseInterpreter } from './interpreter.ts';
+import { noLogArguments } from './no-log.ts';
 import { JSON_ARGS_MARK, readProgram, type ModuleProgram } from './program.ts';
 import { launcherCall, warmPython } from './warm-python.ts';
 
@@ -48,6 +51,7 @@ export class ModuleRunner {
   private readonly codeDirs = new RemoteCodeDirs();
   private readonly programs = new Map<string, ModuleProgram>();
   private readonly bundles = new Map<string, Promise<Bundle>>();
+  private readonly secretNames = new Map<string, SecretArguments>();
   private readonly sources: Sources = new Map();
   private launcher: Buffer | undefined;
   /** The last archive is kept, since most hosts need the same files as the one before. */
@@ -65,8 +69,22 @@ export class ModuleRunner {
     return takeSecrets(readAnswer(output.rc, output.stdout, output.stderr.replace(SECRETS, '')), task);
   }
 
+  secretArguments(module: PluginFile): SecretArguments {
+    return remember(this.secretNames, module.path, () => {
+      const { ansible } = this.pluginPaths;
+      if (remember(this.programs, module.path, () => readProgram(module.path)).style !== 'ansible') return new Set();
+      return ansible ? noLogArguments(bundle(module, this.pluginPaths, ansible, this.sources).files) : 'any';
+    });
+  }
+
   /** An async job may outlast the run, so it gets a code directory of its own. */
   async detach(invocation: Invocation): Promise<Detached> {
+    // A job does not tell its secrets, since what it prints stays on the host.
+    const names = this.secretArguments(invocation.module);
+    for (const secret of valuesUnder(invocation.args, (key) =>
+      names === 'any' ? namesCredential(key) : names.has(key),
+    ))
+      mapScalars(secret, (scalar) => (invocation.task.secret(toText(scalar)), scalar));
     const codeDir = new RemoteCodeDir(`${(await locateJob(invocation.host, invocation.task)).file}.code`);
     return { ...(await this.prepare(invocation, codeDir, true)), result: {}, answers: true, folder: codeDir.folder };
   }
@@ -164,6 +182,13 @@ export class ModuleRunner {
     if (this.programs.get(path)?.style === 'ansible') return this.pluginPaths.ansible?.version;
     return new Map(task.variable('ansible_version')?.entries()).get('full')?.toText();
   }
+}
+
+/** What stands under the chosen keys, at any depth. */
+function valuesUnder(value: Value, isChosen: (key: string) => boolean): Value[] {
+  if (Array.isArray(value)) return value.flatMap((item) => valuesUnder(item, isChosen));
+  if (!(value instanceof Dict)) return [];
+  return value.entries().flatMap(([key, member]) => (isChosen(toText(key)) ? [member] : valuesUnder(member, isChosen)));
 }
 
 /** A module that needs nothing of Ansible's. Its arguments go into a private file, which is removed after it. */

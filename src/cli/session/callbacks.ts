@@ -42,18 +42,21 @@ async function startPython(
   { settings, warn, notice }: CommandContext,
   reporting: Reporting,
 ): Promise<RunOptions['callbacks']> {
-  const [{ PythonCallbacks }, { RunAccess }, { CallbackFeed }] = await Promise.all([
+  const [{ PythonCallbacks }, { RunAccess }, { maskOption }, { CallbackFeed }] = await Promise.all([
     import('../../bridge/callbacks/callbacks.ts'),
     import('../../bridge/callbacks/run-access.ts'),
+    import('../../bridge/callbacks/masking.ts'),
     import('../../report/callbacks/feed.ts'),
   ]);
   for (const [name] of wanted) notice?.(`The callback ${name} runs through the bridge`, 1);
+  const mask = (text: string): string =>
+    settings.get('RUNNER_SHOW_SECRETS') ? text : maskOption(text, variables.templates.secrets);
   const callbacks = new PythonCallbacks({
     wanted,
     settings,
     paths,
-    access: new RunAccess(variables, limit),
-    commandLine: commandLineOf(session, settings, variables.inventory.sources),
+    access: new RunAccess(variables, limit, warn),
+    commandLine: commandLineOf(session, settings, variables.inventory.sources, mask),
     colour: reporting.display.palette.ok('a') !== 'a',
     columns: reporting.display.columns,
     followsChanges: !session.planner && !session.plan,
@@ -82,17 +85,18 @@ function commandLineOf(
   { flags, playbooks, planner, startAt, step }: Command,
   settings: Settings,
   sources: readonly string[],
+  mask: (text: string) => string,
 ): Dict {
   const tags = settings.get('TAGS_RUN');
   const isAdHoc = playbooks.length === 0;
   return Dict.of({
     args: [...playbooks],
     module_name: isAdHoc ? settings.get('DEFAULT_MODULE_NAME') : undefined,
-    module_args: isAdHoc ? (settings.get('DEFAULT_MODULE_ARGS') ?? '') : undefined,
+    module_args: isAdHoc ? mask(settings.get('DEFAULT_MODULE_ARGS') ?? '') : undefined,
     verbosity: BigInt(settings.get('DEFAULT_VERBOSITY')),
     inventory: [...sources],
     subset: flags.limit ?? null,
-    extra_vars: flags.extraVars ?? [],
+    extra_vars: (flags.extraVars ?? []).map(mask),
     tags: tags.length > 0 ? tags : ['all'],
     skip_tags: settings.get('TAGS_SKIP'),
     check: flags.check === true || planner !== undefined,

@@ -35,6 +35,8 @@ export interface Result {
   args?: Dict | undefined;
   /** The field `invocation`, where only `ansible_failed_result` has it. */
   invocation?: Dict | undefined;
+  /** The arguments as listeners get them. */
+  maskedArgs?: Dict | undefined;
   /** The handlers to notify if it changed. */
   notify?: readonly string[] | undefined;
   /** What the module itself said, where `changed_when` or `failed_when` have had their say. */
@@ -181,7 +183,7 @@ export function describe({ taskRun, host, task }: Step, result: Result): ResultI
     delegate,
     status,
     result: result.prediction ? (withUnknownsNamed(reportedFields(result)) as Dict) : reportedFields(result),
-    args: result.prediction ? undefined : result.args,
+    args: result.prediction ? undefined : result.maskedArgs,
     shown,
     diffs: result.diffs ?? [],
     resources: result.resources,

@@ -1,7 +1,7 @@
 // Starts a command in a process group of its own, and tells whether a signal ended it.
 //
 // `$?` is 143 both for `exit 143` and for SIGTERM. Only what the command's parent says on its standard error tells them
-// apart: util-linux's setsid names every signal, and a shell all but SIGINT and SIGPIPE.
+// apart: util-linux's setsid names every signal, and dash and BusyBox all but SIGINT and SIGPIPE.
 
 /** Sets `__runner_starter`, once. A Mac has no setsid, but its sh has job control without a terminal, which dash and BusyBox lack. */
 export const CHOOSE_STARTER = `case $__runner_starter in waiting | setsid | jobs) ;; *)

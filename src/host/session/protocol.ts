@@ -185,7 +185,7 @@ export function requestCode(
   const script = `{ ${marker.print('group $$')}; ${streams}; ${guarded}; exit; }`;
   const running = (start: string): string =>
     `__runner_script=${quote(script)} __runner_keeps=${outlives ? 'yes' : 'no'}; __runner_open; __runner_said=$({ ${start}; } 2>&1); __runner_close\n`;
-  if (!upload) return `${prepare}; ${running(feed ? `${feed}__runner_start 3<&0` : '__runner_start')}`;
+  if (!upload) return `${prepare}; ${running(feed ? `${feed}{ __runner_start 3<&0; }` : '__runner_start')}`;
 
   // The shell reads ahead, so the bytes wait for the `ready` mark. Any that `head` left would be read as commands:
   // hence the `cat` for a command that stops reading, and the end of the session if `head` fails.

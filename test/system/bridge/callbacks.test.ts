@@ -110,10 +110,20 @@ describe('a callback that cannot be honoured', () => {
     ['ended its Python process', 1, atPlay('os._exit(0)')],
     ['calls subset of the inventory', 1, atPlay("play._variable_manager._inventory.subset('b')")],
     ['changes check_mode of the play', 1, atPlay('play.check_mode = True')],
+    [
+      "replaces Ansible's ActionBase.run",
+      1,
+      `from ansible.plugins.action import ActionBase\nActionBase.run = lambda *_: {}\n${plugin()}`,
+    ],
+    [
+      'sets copy, which may come from a secret',
+      1,
+      atPlay("own = play.vars; own['copy'] = play.get_variable_manager().extra_vars['db_password']"),
+    ],
     ['changes args of a task', 1, plugin("def v2_playbook_on_task_start(self, task, **_): task.args['content'] = 'y'")],
   ])('stops the run before a host is changed: %s', async (message, status, source) => {
     const project = scratchProject({ 'site.yml': touching, 'callback_plugins/guard.py': source });
-    const run = await project.play([], withAnsible('2.14'));
+    const run = await project.play(['-e', 'db_password=spelt-out'], withAnsible('2.14'));
     expect(run.stderr).toContain(`the callback "guard" ${message}`);
     expect([run.status, project.exists('touched')]).toEqual([status, false]);
   });
@@ -136,14 +146,55 @@ describe('a callback that cannot be honoured', () => {
   });
 });
 
-test("a secret argument that the playbook spells out is masked at the task's start too", async () => {
+test('a callback that records all it can reach gets no secret, unless it is trusted', async () => {
+  const module = (spec: string) => `from ansible.module_utils.basic import AnsibleModule
+def hidden(): return dict(no_log=True)
+AnsibleModule(dict(name=dict(), ${spec})).exit_json()`;
+  const dumper = (file: string) =>
+    plugin(
+      `def note(self, *words): print(*words, file=open('${file}', 'a'))`,
+      'def v2_playbook_on_play_start(self, play):',
+      '    from ansible import context',
+      '    manager = play.get_variable_manager()',
+      "    host = manager._inventory.get_host('a')",
+      '    seen = manager.get_vars(play=play, host=host)',
+      "    names = ['ansible_become_pass', 'inline', 'word', 'long', 'db_password', 'plain']",
+      "    for one in (seen, seen['vars']): self.note([one[name] for name in names])",
+      "    self.note(seen['hostvars']['a']['derived'], host.get_vars(), play.vars, manager.extra_vars, context.CLIARGS['extra_vars'])",
+      "def v2_on_any(self, *given, **_): self.note([(task.args, task.loop) for one in given for task in [getattr(one, '_task', one)] if hasattr(task, 'loop')])",
+    );
   const project = scratchProject({
-    'callback_plugins/recorder.py': RECORDER,
-    'site.yml': playbook(`
-      - { user: { name: absent-one, password: spelt-out-1, state: absent }, check_mode: true }
-      - { user: name=absent-two password=spelt-out-2 state=absent, check_mode: true }`),
+    password: 'of-the-vault',
+    'group_vars/all/vault.yml': 'word: hunter\nlong: hunter-2-long\nderived: "is {{ word }}"',
+    inventory: 'a ansible_connection=local ansible_become_pass=hunter-3 ansible_python_interpreter=/usr/bin/python3',
+    'library/named.py': module("phrase=dict(no_log=True, aliases=['saying'])").replace(/def hidden.*/, ''),
+    'library/unnamed.py': module('phrase=hidden()'),
+    'callback_plugins/dumper.py': dumper('events'),
+    'callback_plugins/friend.py': dumper('trusted'),
+    'site.yml': playbook(
+      `
+      - { user: name=absent-one password=hunter-4 state=absent, check_mode: true }
+      - named: { name: visible-1, saying: hunter-5 }
+      - { named: { phrase: hunter-6 }, when: false }
+      - { named: { phrase: '{{ item.phrase }}' }, loop: [{ phrase: hunter-7 }] }
+      - unnamed: { name: visible-2, phrase: hunter-8 }
+      - { named: { phrase: hunter-9 }, async: 60, poll: 1 }
+      - debug: { msg: 'later {{ "hun" ~ "ter-9" }}' }`,
+      { vars_files: ['inline.yml'], vars: { plain: 'visible-3' } },
+    ),
   });
-  (await project.play([], withAnsible('2.20'))).succeeded();
-  expect(project.read('events')).toMatch(/^task .*'absent-two', 'password': '\*{8}'/m);
-  expect(project.read('events')).not.toContain('spelt-out');
+  const vault = (...args: string[]) => project.runner(['vault', ...args, '--vault-password-file=password']);
+  (await vault('encrypt', 'group_vars/all/vault.yml')).succeeded();
+  project.write({ 'inline.yml': (await vault('encrypt_string', 'hunter-0', '--name', 'inline')).succeeded().stdout });
+  const args = ['--vault-password-file=password', '-e', 'db_password=hunter-1'];
+  const run = (await project.play(args, withAnsible(VERSIONS[0]!, { RUNNER_TRUSTED_CALLBACKS: 'friend' }))).succeeded();
+  expect(project.read('events') + run.stdout).not.toContain('hunter');
+  for (const text of ['absent-one', 'visible-1', 'visible-2', 'visible-3'])
+    expect(project.read('events')).toContain(text);
+  expect(run.stderr.match(/the callback "\w+" gets secret variables masked/g)).toEqual([
+    'the callback "dumper" gets secret variables masked',
+  ]);
+  expect(project.read('trusted')).toContain(
+    "['hunter-3', 'hunter-0', 'hunter', 'hunter-2-long', 'hunter-1', 'visible-3']",
+  );
 });

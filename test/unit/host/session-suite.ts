@@ -60,9 +60,10 @@ export function sessionSuite(open: () => ReturnType<typeof rig> | Promise<Return
 
   test('tells a signal from an exit code, whatever the input', async () => {
     const host = (await open()).host();
-    // A shell does not say that SIGINT or SIGPIPE has ended its child.
+    // Only util-linux tells of every signal.
     const waits = (await host.query(sh`setsid -fw true`, { ok: 'any' })).rc === 0;
-    const signals = { HUP: 1, KILL: 9, TERM: 15, ...(waits && { INT: 2, PIPE: 13 }) };
+    const isBash = (await host.query(sh`echo $BASH_VERSION`)).stdout !== '\n';
+    const signals = { ...((waits || !isBash) && { HUP: 1, KILL: 9, TERM: 15 }), ...(waits && { INT: 2, PIPE: 13 }) };
     for (const options of [{}, { stdin: 'a' }, { stdin: 'a'.repeat(100_000) }, { uninterruptible: true }]) {
       const call = (code: string) => host.run(sh`exec sh -c ${code}`, { ok: 'any', ...options });
       for (const [name, signal] of Object.entries(signals))

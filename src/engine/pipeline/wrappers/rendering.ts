@@ -4,6 +4,8 @@ import type { ModuleEntry } from '../../../project/modules/entry.ts';
 import type { Templar } from '../../../template/templar.ts';
 import { authored } from '../../../values/markers.ts';
 import { toText } from '../../../values/print.ts';
+import type { Dict } from '../../../values/value.ts';
+import { secretKeysOf, withKeysMasked, withUrlPasswordsMarked } from '../../secret-arguments.ts';
 import { argumentsOf, throwIfStopped, type Call, type PendingStep } from '../call.ts';
 import { InputTracker } from '../input-tracker.ts';
 import { renderArguments } from '../render-arguments.ts';
@@ -42,9 +44,15 @@ export async function rendering(pending: PendingStep, next: Next<Call, Result>):
   step.run.options.signal.throwIfAborted();
   const result = await next(call).catch(fromError);
   const reported = has(result, 'failed') ? { ...withMessage(result), args: argumentsOf(call) } : result;
-  if (step.run.options.callbacks) reported.args ??= argumentsOf(call);
+  if (reported.args || step.run.options.callbacks) reported.maskedArgs = maskedArguments(call, result);
   const notify = await step.run.rendering(() => notifications(step));
   return Object.assign(reported, { delegate: call.delegate, notify });
+}
+
+function maskedArguments(call: Call, result: Result): Dict {
+  const hasRun = !has(result, 'failed') && !has(result, 'unreachable') && !result.fields.has('ansible_job_id');
+  const isSecret = secretKeysOf(call.entry, call.module, hasRun && !has(result, 'skipped'));
+  return withUrlPasswordsMarked(withKeysMasked(argumentsOf(call), isSecret)) as Dict;
 }
 
 export async function renderCall({ step: undelegated, runModule }: PendingStep): Promise<Call> {

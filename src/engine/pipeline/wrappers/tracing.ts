@@ -10,8 +10,9 @@ import { toText } from '../../../values/print.ts';
 import { SecretSet } from '../../../values/secret-set.ts';
 import { collectingSecrets, mapScalars, Secret } from '../../../values/secrets.ts';
 import { withUnknownsNamed } from '../../../values/unknown.ts';
-import { Dict, mapMembers, type Value } from '../../../values/value.ts';
 import { argumentsOf, CENSORED_ARGUMENT, type Call } from '../call.ts';
+import type { Dict, Value } from '../../../values/value.ts';
+import { withKeysMasked, withUrlPasswordsMarked } from '../../secret-arguments.ts';
 import { targetOf } from '../connect.ts';
 import { orElse } from '../step.ts';
 import type { Next } from '../wrapper.ts';
@@ -65,19 +66,10 @@ function sayArguments(call: Call, hasRun: boolean): void {
   else say(call, heading, secrets, withUndeclaredSecretsMarked(args, entry));
 }
 
-/** A password in a URL is no argument of its own, and an action plugin has no way to declare its secrets. */
+/** An action plugin has no way to declare its secrets. */
 export function withUndeclaredSecretsMarked(args: Dict, { origin }: ModuleEntry): Value {
-  return mapScalars(origin === 'bridge' ? withCredentialsMarked(args) : args, (scalar) => {
-    const passwords = Array.from(toText(scalar).matchAll(/:\/\/[^\s/:@]*:([^\s/]+)@/g), ([, password]) => password!);
-    return passwords.length > 0 ? new Secret(scalar, passwords) : scalar;
-  });
-}
-
-function withCredentialsMarked(value: Value): Value {
-  if (!(value instanceof Dict)) return mapMembers(value, withCredentialsMarked);
-  const mark = (key: Value, member: Value): Value =>
-    namesCredential(toText(key)) ? mapScalars(member, (scalar) => new Secret(scalar)) : withCredentialsMarked(member);
-  return new Dict(value.entries().map(([key, member]) => [key, mark(key, member)]));
+  const mark = (member: Value): Value => mapScalars(member, (scalar) => new Secret(scalar));
+  return withUrlPasswordsMarked(origin === 'bridge' ? withKeysMasked(args, namesCredential, mark) : args);
 }
 
 function say({ step, delegate }: Call, text: string, secrets: SecretSet, value?: Value): void {

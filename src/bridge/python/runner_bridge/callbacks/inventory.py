@@ -9,7 +9,7 @@ from ansible.inventory import group, host
 
 from ..channel import ask
 from ..values import MARKS_TEMPLATES, View
-from . import changes
+from . import changes, reader
 
 CHANGING = ("add_", "set_", "remove_", "clear_", "refresh_", "restrict_", "subset", "parse_", "reconcile_")
 
@@ -36,20 +36,28 @@ class Variables:
     def __get__(self, holder: Any, _: Any = None) -> Any:
         if holder is None:
             return self
-        state = vars(holder)
-        if "_vars_watch" not in state:
-            owner = state["_id"] if self.kind == "play" else holder.name
-            state["_own_vars"] = as_loaded(ask("own-variables", kind=self.kind, owner=owner))
-            watch = changes.Watch(f"the {self.kind}'s variables", lambda: state["_own_vars"], self.kind, owner)
-            state["_vars_watch"] = watch.keep("play variables" if self.kind == "play" else (self.kind, owner))
-        state["_vars_watch"].touch()
-        return state["_own_vars"]
+        return self.state(holder)["values"]
 
     def __set__(self, holder: Any, value: Any) -> None:
         # Ansible's constructors assign an empty dict.
         if "_is_built" in vars(holder):
-            self.__get__(holder)
-            vars(holder)["_own_vars"] = value
+            self.state(holder)["values"] = value
+
+    def state(self, holder: Any) -> dict[str, Any]:
+        owner = vars(holder)["_id"] if self.kind == "play" else holder.name
+        return own_variables(holder, f"the {self.kind}'s variables", self.kind, owner)
+
+
+def own_variables(holder: Any, subject: str, kind: str, owner: Any) -> dict[str, Any]:
+    """Trusted plugins share one copy, and each of the others has a masked one."""
+    copy = None if reader.current.is_trusted else reader.current.name
+    state: dict[str, Any] = vars(holder).setdefault("_own_vars", {}).setdefault(copy, {})
+    if not state:
+        state["values"] = as_loaded(reader.ask_variables("own-variables", kind=kind, owner=owner))
+        watch = changes.Watch(subject, lambda: state["values"], None if kind == "extra" else kind, owner)
+        state["watch"] = watch.keep((copy, kind, None if kind == "play" else owner))
+    state["watch"].touch()
+    return state
 
 
 def refuse(subject: str, method: str) -> Any:
@@ -149,17 +157,15 @@ class VariableManager(Manager):
         self.current_play = 0
 
     def get_vars(self, play: Any = None, host: Any = None, *_: Any, **__: Any) -> Any:
-        view = ask("variables", play=play._id if play else self.current_play, host=host and host.name)
+        view = reader.ask_variables("variables", play=play._id if play else self.current_play, host=host and host.name)
         return View(view, lambda name: as_loaded(view[name]))
-
-    @functools.cached_property
-    def _extra_vars(self) -> Any:
-        values = as_loaded(ask("own-variables", kind="extra", owner=None))
-        changes.Watch("the extra variables", lambda: self._extra_vars if "_extra_vars" in vars(self) else values).keep(
-            "extra variables"
-        )
-        return values
 
     @property
     def extra_vars(self) -> Any:
-        return self._extra_vars
+        return own_variables(self, "the extra variables", "extra", None)["values"]
+
+    @extra_vars.setter
+    def extra_vars(self, value: Any) -> None:
+        own_variables(self, "the extra variables", "extra", None)["values"] = value
+
+    _extra_vars = extra_vars

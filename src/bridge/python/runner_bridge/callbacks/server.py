@@ -49,9 +49,13 @@ class Events:
         for plugin in self.plugins:
             if plugin.call(method, arguments, options):
                 is_start = method.endswith(("playbook_on_start", "play_start", "play_context"))
+                if is_start:
+                    plugin.refuse_patches()
                 plugin.report_changes(thoroughly=is_start or (plugin.steers and method.endswith("task_start")))
 
-    def load(self, wanted: list[list[str]], options: dict[str, Any], columns: int, **search: Any) -> None:
+    def load(
+        self, wanted: list[list[str]], trusted: list[str], options: dict[str, Any], columns: int, **search: Any
+    ) -> None:
         warnings.simplefilter("ignore")
         context.CLIARGS = CLIArgs(options)
         display = Display()
@@ -68,7 +72,7 @@ class Events:
         runtime.search(**search)
         self.manager = VariableManager(InventoryManager(options["inventory"]), runtime.make_loader("."))
         changes.watch_process()
-        self.plugins = plugins.load_all(wanted)
+        self.plugins = plugins.load_all(wanted, trusted)
         tell("loaded", steering=[plugin.name for plugin in self.plugins if plugin.steers])
 
     def start(self, path: str) -> None:
