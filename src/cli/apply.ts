@@ -1,7 +1,7 @@
 // `runner apply`: plans again, and then runs the playbooks held to that plan.
 import { existsSync } from 'node:fs';
 import { Approval } from '../engine/approval/approval.ts';
-import { runPlays } from '../engine/run.ts';
+import { EXIT, runPlays } from '../engine/run.ts';
 import { RunnerError, UsageError } from '../errors/error.ts';
 import { newRunId } from '../report/history/runs.ts';
 import type { RunFlags } from './commands/run-flags.ts';
@@ -10,6 +10,7 @@ import { journalKey, takeKeyFromEnvironment } from './journal/key.ts';
 import { readPlanFile } from './plan-file/format.ts';
 import { withSavedOptions } from './plan-file/options.ts';
 import { Recording } from './plan-file/recording.ts';
+import { editFinder } from './plan-file/unread.ts';
 import { verifyPlan } from './plan-file/verify.ts';
 import { playSession } from './play.ts';
 import { reportEarlyError } from './session/documents.ts';
@@ -51,6 +52,8 @@ function applySession(path: string, flags: ApplyFlags): Session {
   }
   const recording = new Recording(saved.options.probe ?? false, saved.salt, saved.folder);
   const { record, planner, inputs } = recording;
+  const began = Date.now();
+  let approval: Approval | undefined;
   const run: Session['run'] = async (plays, options, workspace) => {
     const locks = lockMachines(options.connections, options.project.settings, 'runner apply');
     options.emit({ type: 'notice', verbosity: 0, text: `Checking that ${path} still holds` });
@@ -63,8 +66,13 @@ function applySession(path: string, flags: ApplyFlags): Session {
       callbacks: undefined,
     };
     await verifyPlan(saved, recording, plays, planning, locks);
+    const verified = [...inputs.paths(), ...record.files];
+    approval = new Approval(record, editFinder(saved, verified, began));
     // After Ctrl-C this only ends the run.
-    return runPlays(plays, { ...options, approval: new Approval(record) });
+    const status = await runPlays(plays, { ...options, approval });
+    // An edited file may have made the last tasks skip.
+    if (status === EXIT.ok) approval.throwIfEdited();
+    return status;
   };
   // Modules read more for a diff, and tasks can tell, so the run has diffs on as its plan had.
   const session = playSession(saved.playbooks, {
@@ -72,5 +80,6 @@ function applySession(path: string, flags: ApplyFlags): Session {
     diff: true,
     undoable: true,
   });
-  return { ...session, key, plan: { file: path, digest: saved.digest }, onRead: inputs.onRead, run };
+  const onRead: Session['onRead'] = (file, bytes) => (approval ? approval.noteRead(file) : inputs.onRead(file, bytes));
+  return { ...session, key, plan: { file: path, digest: saved.digest }, onRead, run };
 }

@@ -116,8 +116,8 @@ export class PlayVariables {
     const { inventory, templates, slice } = this.run;
     if (!inventory.has(name)) return undefined;
     const host = inventory.ownName(name);
-    const view = new Templar(templates, this.hostScope(host), this.folders).view();
-    return slice ? slice.watch(host, view, this.run) : view;
+    const viewOf = (scope: Scope): Dict => new Templar(templates, scope, this.folders).view();
+    return slice ? slice.watch(host, this.hostScope(host), viewOf, this.run) : viewOf(this.hostScope(host));
   }
 
   /** What `hostvars` shows of a host: nothing of any play, role or task. */

@@ -5,6 +5,7 @@ import type { Span } from '../errors/source.ts';
 import type { Layer } from '../inventory/layer.ts';
 import { DictView, type Dict } from '../values/value.ts';
 import { isConnectionVariable, type HostMemory } from './host-memory.ts';
+import type { Scope } from './scope.ts';
 
 export const NEEDS_ALL_HOSTS = 'needs-all-hosts';
 
@@ -68,10 +69,18 @@ export class Slice {
     for (const name of names) this.learnt.add(name);
   }
 
-  /** `hostvars[host]`, refusing whatever the host's own slice may have added to it. */
-  watch(host: string, variables: Dict, run: { memoryOf(host: string): HostMemory; extraVars: readonly Layer[] }): Dict {
+  /**
+   * `hostvars[host]`, refusing whatever the host's own slice may have added to it or changed. `viewOf` renders a scope,
+   * in which one variable may be built from another.
+   */
+  watch(
+    host: string,
+    scope: Scope,
+    viewOf: (scope: Scope) => Dict,
+    run: { memoryOf(host: string): HostMemory; extraVars: readonly Layer[] },
+  ): Dict {
     const plays = this.played.get(host);
-    if (!this.guarded || !plays) return variables;
+    if (!this.guarded || !plays) return viewOf(scope);
     const memory = run.memoryOf(host);
     // Facts from a shared cache or from `delegate_facts` are known here too.
     const isKnown = (name: string): boolean =>
@@ -81,19 +90,20 @@ export class Slice {
       this.learnt.has(name) || plays.some(({ names }) => names.includes(name));
     const mayBeFact = (name: string): boolean => name.startsWith('ansible_') && !isConnectionVariable(name);
     const isOpen = plays.some(({ open }) => open);
+    const check = (name: string): undefined => {
+      if (isKnown(name)) return;
+      const found = scope.layers.findLast(({ values }) => values.has(name));
+      if (isLearnt(name) || (isOpen && found?.origin !== 'runner itself') || (!found && mayBeFact(name)))
+        this.refuse(`hostvars['${host}'].${name}, which a task may have set,`);
+    };
+    const variables = viewOf(scope.with({ origin: 'runner itself', values: new DictView(() => [], check) }));
     return new DictView(
       () => {
         const isPartial =
           isOpen || [...this.learnt, ...plays.flatMap(({ names }) => names)].some((one) => !isKnown(one));
         return isPartial ? this.refuse(`the whole of hostvars['${host}']`) : variables.keys().map(String);
       },
-      (name) => {
-        if (isKnown(name)) return variables.get(name);
-        const value = isLearnt(name) ? undefined : variables.get(name);
-        const isUnknown =
-          isLearnt(name) || (value === undefined && (mayBeFact(name) || (isOpen && !isConnectionVariable(name))));
-        return isUnknown ? this.refuse(`hostvars['${host}'].${name}, which may be a fact or a result,`) : value;
-      },
+      (name) => check(name) ?? variables.get(name),
     );
   }
 }

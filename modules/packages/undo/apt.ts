@@ -6,7 +6,7 @@ import type { Delta } from '../manager/deltas.ts';
 import { MAY_PURGE, undoPurge } from './conffiles.ts';
 import { databaseFunctions, detached, keepOwnChanges, LOCK_SECONDS, PATIENTLY, startObstacles } from './database.ts';
 import { undoPermissions } from './permissions.ts';
-import { KEEP_TRACES, NOTE_TRACES, remainingTraces, restoreWithTraces } from './traces.ts';
+import { keepTraces, noteTraces, remainingTraces, restoreWithTraces, type PackageQueries } from './traces.ts';
 
 const SUBJECT = 'package';
 
@@ -140,18 +140,27 @@ ${BROUGHT} >brought
   [ -z "$checking" ] || [ -e undone ] || cut -f 1 chosen | grep -Fx -f brought | while read -r name; do
     is_harmless "$name" || echo "$name"
   done
-} | awk '{ print "the configuration of package " $0 "\tpurging it may delete data or settings" }'
-${remainingTraces(sh`cut -f 1 after | grep -Fx -f own | grep -Fxv -f removed | xargs -r dpkg-query -L`)}`;
+} | tee unpurged | awk '{ print "the configuration of package " $0 "\tpurging it may delete data or settings" }'
+${remainingTraces(sh`cut -f 1 after | grep -Fx -f own | grep -Fxv -f removed | xargs -r dpkg-query -L`, sh`[ -s unpurged ]`)}`;
+
+const QUERIES: PackageQueries = {
+  paths: sh`xargs -r dpkg-query -L`,
+  scripts: sh`while read -r name; do printf '/var/lib/dpkg/info/%s\n' "$name.preinst" "$name.postinst"; done | xargs -r cat`,
+  allPaths: sh`find /var/lib/dpkg/info -name '*.list' -exec cat {} +`,
+};
 
 const state = withAdminPath(sh`${databaseFunctions(SUBJECT, READ)}; current`);
 const obstacles = withAdminPath(OBSTACLES);
 
 export function undoApt({ words, policy }: Command, deltas: readonly Delta[]): Inverse[] {
+  const changing = deltas.flatMap(({ name, arch, before }) =>
+    before === null ? [] : [arch ? `${name}:${arch}` : name],
+  );
   const packages: Inverse = {
     subject: SUBJECT,
     state,
-    keep: sh`cp removed removed.before && { stat -c %s ${HISTORY} 2>/dev/null || echo 0; } >logged && { ${KEEP_TRACES}; }`,
-    note: sh`${keepOwnChanges(sh`printf '%s\n' ${deltas.map(({ name }) => name)}; ${LOGGED}`)}; ${NOTE_TRACES}`,
+    keep: sh`cp removed removed.before && { stat -c %s ${HISTORY} 2>/dev/null || echo 0; } >logged && { ${keepTraces(QUERIES, changing)}; }`,
+    note: sh`${keepOwnChanges(sh`printf '%s\n' ${deltas.map(({ name }) => name)}; ${LOGGED}`)}; ${noteTraces(QUERIES)}`,
     obstacles,
     restore: detached(
       withAdminPath(

@@ -6,7 +6,7 @@ import { dnfScript } from '../manager/dnf-command.ts';
 import { databaseFunctions, detached, keepOwnChanges, LOCK_SECONDS, PATIENTLY, startObstacles } from './database.ts';
 import { undoPermissions } from './permissions.ts';
 import { undoRpmKeys } from './rpm-keys.ts';
-import { KEEP_TRACES, NOTE_TRACES, remainingTraces, restoreWithTraces } from './traces.ts';
+import { keepTraces, noteTraces, remainingTraces, restoreWithTraces, type PackageQueries } from './traces.ts';
 
 /** The task's options that say where packages come from. */
 const SOURCE_OPTION =
@@ -15,6 +15,12 @@ const SOURCE_OPTION =
 const EXACTLY = ['clean_requirements_on_remove', 'install_weak_deps', 'obsoletes'].map((name) => `--setopt=${name}=0`);
 
 const VERSION = '%|EPOCH?{%{EPOCH}:}|%{VERSION}-%{RELEASE}.%{ARCH}';
+
+const QUERIES: PackageQueries = {
+  paths: sh`xargs -r rpm -ql`,
+  scripts: sh`xargs -r rpm -q --scripts`,
+  allPaths: sh`rpm --nodigest --nosignature -qal`,
+};
 
 export function undoDnf({ words, root = '/' }: Command, deltas: readonly Delta[]): Inverse[] {
   // dnf imports a repository's key when it first installs from there.
@@ -27,13 +33,14 @@ rpm() { command rpm \${root:+--root "$root"} "$@"; }
 ${databaseFunctions(subject, READ)}`;
   const functions = sh`${database}; ${dnfFunctions(words.filter((word) => SOURCE_OPTION.test(word)))}`;
   const state = withAdminPath(sh`${database}; current`);
+  const changing = deltas.flatMap(({ name, before }) => (before === null ? [] : [name]));
   const packages: Inverse = {
     subject,
     state,
     keep: sh`${database}
 ${deltas.some(({ before }) => before !== null) && sh`mkdir history && cp "$root"/var/lib/dnf/history.sqlite* "$root"/usr/lib/sysimage/libdnf5/*.toml history 2>/dev/null`}
-${isHost ? KEEP_TRACES : sh`true`}`,
-    note: withAdminPath(sh`${database}; ${keepOwnChanges(ownNames(deltas))}; ${isHost && NOTE_TRACES}`),
+${isHost ? keepTraces(QUERIES, changing) : sh`true`}`,
+    note: withAdminPath(sh`${database}; ${keepOwnChanges(ownNames(deltas))}; ${isHost && noteTraces(QUERIES)}`),
     obstacles: withAdminPath(sh`${functions}; ${OBSTACLES}`),
     restore: detached(
       withAdminPath(

@@ -1,4 +1,4 @@
-// What packages leave on a host apart from their own files: accounts, data folders, logs and changes in /etc.
+// What packages leave on a host apart from their own files: accounts, data folders, logs, changes in /etc, and files that their scripts write elsewhere.
 import { sh, type Script } from 'playbook-runner';
 import { stoppingOrphans } from './units.ts';
 
@@ -6,6 +6,12 @@ import { stoppingOrphans } from './units.ts';
 const IGNORED = [
   '^/var/(lib|log|cache)/(apt|dpkg|debconf|ucf|dnf5?|yum|rpm|hawkey|alternatives|ldconfig|man|systemd|runner-undo-[0-9]+)([./\t]|$)',
   '^/etc/((passwd|group|g?shadow|sub[ug]id)-?|\\.pwd\\.lock|ld\\.so\\.cache|rc.\\.d/.*|apt/apt\\.conf\\.d/01autoremove-kernels)(\t|$)',
+].join('|');
+
+/** Caches and indexes that follow from what is installed, and runner's own files. */
+const REGENERATED = [
+  '/(__pycache__|\\.cache|\\.ansible)/|\\.py[co]$|[./]cache$|^/var/(log|cache|run|lock|tmp)/',
+  '^/usr/share/(info/dir|mime/|glib-2.0/schemas/gschemas.compiled)|^/usr/lib/(udev/hwdb.bin|modules/[^/]*/modules\\.|sysimage/)',
 ].join('|');
 
 /** What a package manager calls its copies of a configuration file. */
@@ -33,13 +39,46 @@ existing() {
   done
 }`;
 
-export const KEEP_TRACES = sh`${FUNCTIONS}; look before`;
+/** How to ask a package manager. Each script prints. */
+export interface PackageQueries {
+  /** The paths of the packages whose names it reads. */
+  readonly paths: Script;
+  /** Their installation scripts. */
+  readonly scripts: Script;
+  /** The paths of all packages. */
+  readonly allPaths: Script;
+}
 
-export const NOTE_TRACES = sh`${FUNCTIONS}; look after
+/** `changing` are the installed packages that may go or be replaced. */
+export function keepTraces({ paths }: PackageQueries, changing: readonly string[]): Script {
+  return sh`${FUNCTIONS}; look before
+printf '%s\n' ${changing} | grep . | { ${paths}; } >owned.before 2>/dev/null
+true >began`;
+}
+
+/**
+ * Data folders are large, and their services write to them at any time. So of those, `written` covers only the ones that
+ * the packages' scripts name. It needs the names in `own`.
+ */
+export function noteTraces({ scripts, allPaths }: PackageQueries): Script {
+  return sh`${FUNCTIONS}; look after
 comm -13 things.before things.after >appeared
 comm -23 things.before things.after >vanished
 comm -13 sums.before sums.after |
-  awk 'FILENAME != "-" { old[$0]; next } substr($0, length($1 $2) + 3) in old' things.before - >altered`;
+  awk 'FILENAME != "-" { old[$0]; next } substr($0, length($1 $2) + 3) in old' things.before - >altered
+named=$({ ${scripts}; } <own 2>/dev/null | grep -oE '/(var/[a-z]+|srv|home)/[A-Za-z0-9_][A-Za-z0-9_.+/-]*' | sed 's,/*$,,' | unless_ignored)
+{
+  find / -maxdepth 1 ! -type d -cnewer began
+  find /usr /boot /opt /root /bin /sbin /lib /lib64 $named -xdev ! -type d -cnewer began
+} 2>/dev/null | grep -Ev ${REGENERATED} | unless_ignored >found
+{ ${allPaths}; } 2>/dev/null | cat - appeared | awk '
+  FILENAME == "found" { found[$0]; next }
+  { delete found[$0]; delete found["/usr" $0] }
+  END { for (path in found) print path }' found - | awk '
+  FILENAME == "appeared" { new[$0]; next }
+  { path = $0; while (sub(/\/[^\/]*$/, "", path)) if (path in new) next; print }' appeared - | sort >written
+true >ended`;
+}
 
 /**
  * Runs `restore`, and then tidies up after the package manager: a configuration file that it has set aside goes back to
@@ -74,8 +113,11 @@ comm -12 altered sums.end >others && mv -f others altered
 exit $status`;
 }
 
-/** Until the packages have gone, whatever is not among the paths that `owned` prints is expected to stay. A check expects links to go. */
-export function remainingTraces(owned: Script): Script {
+/**
+ * Until the packages have gone, whatever is not among the paths that `owned` prints is expected to stay. So are the links
+ * that start services, if `keepsConfiguration` holds. A written file that has changed again is no longer the run's.
+ */
+export function remainingTraces(owned: Script, keepsConfiguration: Script = sh`false`): Script {
   return sh`${FUNCTIONS}
 topmost() {
   awk 'FILENAME != "-" { all[$0]; next }
@@ -83,16 +125,34 @@ topmost() {
     !seen[$0]++' "$1" -
 }
 because() { why=$1 awk '{ print $0 "\t" ENVIRON["why"] }'; }
+without_passing_links() {
+  while IFS= read -r thing; do
+    [ -z "$unless" ] || [ ! -L "$thing" ] || case "$thing $(readlink "$thing")" in
+      */etc/alternatives/*) continue ;;
+      /etc/systemd/*) ${keepsConfiguration} || continue ;;
+    esac
+    printf '%s\n' "$thing"
+  done
+}
+unless=
 if [ -e undone ]; then
-  existing <appeared >staying
-  existing <vanished | comm -13 - vanished | topmost vanished | because 'it went with a package, and has not come back'
-  cut -d ' ' -f 3- altered | tr '\n' '\0' | xargs -0r cksum | sort | comm -12 - altered | cut -d ' ' -f 3- |
-    because 'a package has changed it'
+  true >returning
 elif [ -s chosen ]; then
-  { ${owned}; } | awk '{ do print; while (sub(/\/[^\/]*$/, "")) }' | sort -u | comm -13 - appeared | grep -Ev ${COPY} | existing |
-    while IFS= read -r thing; do [ -n "$checking" ] && [ -L "$thing" ] || printf '%s\n' "$thing"; done >staying
+  [ -z "$checking" ] || unless=', unless a script of the package takes that back'
+  { ${owned}; cat owned.before; } | awk '{ do print; while (sub(/\/[^\/]*$/, "")) }' | sort -u >returning
 else
   exit 0
+fi
+comm -13 returning appeared | { if [ -e undone ]; then cat; else grep -Ev ${COPY}; fi; } | existing | without_passing_links >staying
+if [ -e undone ] || [ -n "$checking" ]; then
+  existing <vanished | comm -13 - vanished | comm -13 returning - | { if [ -e undone ]; then cat; else grep -Ev '^/etc/(alternatives|systemd)/'; fi; } |
+    topmost vanished | because "it went with a package, and stays away$unless"
+  cut -d ' ' -f 3- altered | tr '\n' '\0' | xargs -0r cksum | sort | comm -12 - altered | cut -d ' ' -f 3- | sort | comm -13 returning - |
+    because "a package has changed it$unless"
+  tr '\n' '\0' <written | xargs -0r sh -c 'find "$@" -prune ! -cnewer ended' sh | without_passing_links | awk '
+    { folder = $0; sub(/\/[^\/]*$/, "", folder); all[NR] = $0; of[NR] = folder; count[folder]++ }
+    END { for (at = 1; at <= NR; at++) if (count[of[at]] <= 3) print all[at]; else if (!told[of[at]]++) print of[at] "/*" }' |
+    because "it was written while a package was installed$unless"
 fi
 grep '^/' staying | topmost appeared | because 'it came with a package, and may hold data or settings'
 grep -v '^/' staying | because 'a package has made it, and files may belong to it'`;

@@ -22,6 +22,8 @@ export interface SavedPlan {
   /** Where the plan was made. The paths in it are relative to this. */
   readonly folder: string;
   readonly files: readonly FileDigest[];
+  /** The checkout's files, if some step is not known exactly. */
+  readonly unread?: readonly FileDigest[] | undefined;
   /** The names of the variables that its steps have read. */
   readonly variables: readonly string[];
   readonly hosts: readonly HostSummary[];
@@ -62,7 +64,10 @@ export function writePlanFile(path: string, { salt, playbooks, options, ...rest 
 }
 
 /** `digest` names the plan, whatever has become of its line endings. */
-export function readPlanFile(path: string, key: string): SavedPlan & { readonly digest: string } {
+export function readPlanFile(
+  path: string,
+  key: string,
+): SavedPlan & { readonly digest: string; readonly created: string } {
   const { sealed, checksum, ...header } = parse(path);
   if (header.version > VERSION) {
     throw new RunnerError('newer-plan', `${path} was written by a newer release of runner`, {

@@ -20,6 +20,10 @@ export class PlanInputs {
       this.digests.set(path, isLasting(path) ? hash('sha256', bytes, 'base64url') : undefined);
   };
 
+  paths(): Iterable<string> {
+    return this.digests.keys();
+  }
+
   /** `further` are those that modules read for themselves. */
   async list(further: Iterable<string>): Promise<FileDigest[]> {
     for (const path of further)
@@ -65,7 +69,7 @@ export function fileMismatches(saved: readonly FileDigest[], now: readonly FileD
 }
 
 /** Pipes, devices and the kernel's files are others each time. What a folder holds shows in the changes. */
-function isLasting(path: string): boolean {
+export function isLasting(path: string): boolean {
   return (
     !/^\/(proc|sys|dev\/(fd|stdin))\b/.test(path) && (statSync(path, { throwIfNoEntry: false })?.isFile() ?? false)
   );

@@ -12,6 +12,7 @@ import type { Session } from '../session/session.ts';
 import { writePlanFile } from './format.ts';
 import { inCheckout, optionsToSave } from './options.ts';
 import { Recording } from './recording.ts';
+import { digestCheckout } from './unread.ts';
 
 export function savingSession(session: Session, flags: PlanFlags, path: string): Session {
   const givenKey = takeKeyFromEnvironment();
@@ -36,7 +37,7 @@ export function savingSession(session: Session, flags: PlanFlags, path: string):
     const { hosts } = new Summary(record, options.variables.inventory, variables);
     const playbooks = session.playbooks.map(inCheckout);
     const plan = { salt, playbooks, options: optionsToSave(flags), folder: process.cwd(), files, variables, hosts };
-    writePlanFile(path, plan, key);
+    writePlanFile(path, { ...plan, unread: record.possibleFiles.size > 0 ? digestCheckout() : undefined }, key);
     options.emit({ type: 'notice', verbosity: 0, text: `Saved. To carry it out: runner apply ${quoteWord(path)}` });
     return status;
   };

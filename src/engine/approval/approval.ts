@@ -19,8 +19,27 @@ export class Approval {
   private readonly taken = new Map<string, Set<PlannedStep>>();
   private readonly byItem = new WeakMap<readonly PlannedStep[], Map<string, PlannedStep[]>>();
 
-  constructor(readonly record: PlanRecord) {
+  private edit: Refusal | undefined;
+
+  /** `findEdit` names a file at or below a path of the controller's that is not as it was when the plan was made. */
+  constructor(
+    readonly record: PlanRecord,
+    private readonly findEdit: (path: string) => string | undefined,
+  ) {
     this.sharing = new Sharing(record);
+  }
+
+  /** It does not throw, since a lookup may be told to ignore errors. */
+  noteRead(path: string): void {
+    const edited = this.edit ? undefined : this.findEdit(path);
+    if (edited === undefined) return;
+    const message = `a task has read ${edited}, which has changed since the plan was made, so nothing more is done`;
+    this.edit = new Refusal('plan-outdated', message, { hint: 'Plan again. The new plan has what is left to do.' });
+  }
+
+  /** Any host may come to use what was read, so each is stopped. */
+  throwIfEdited(): void {
+    if (this.edit) throw this.edit;
   }
 
   permitFor(call: Call): Permit {
@@ -57,6 +76,7 @@ export class Permit {
 
   /** Whether the step may run its command, or another module that has no plan. */
   async allowsRunning(): Promise<boolean> {
+    this.approval.throwIfEdited();
     if (this.isUnknown) return true;
     const { input } = await this.digestOfCall();
     return this.take(({ runs, call }) => runs && call?.input === input) || !!this.sharedWork()?.commands.has(input);
@@ -64,6 +84,7 @@ export class Permit {
 
   /** On a later try, the first has changed what the step finds. */
   async requireChanges(changes: readonly Change[], isRetry: boolean): Promise<void> {
+    this.approval.throwIfEdited();
     if (this.isUnknown) return;
     const { sharing, record } = this.approval;
     const { machine } = await this.digestOfCall();

@@ -1,6 +1,6 @@
 // The controller's files that a step may read in the run, though its plan stopped short of them.
 import { join } from 'node:path';
-import { candidates } from '../../files/search.ts';
+import { candidates, expandHome } from '../../files/search.ts';
 import { readArguments } from '../../project/arguments.ts';
 import type { Written } from '../../project/model.ts';
 import { escapeWildcards as literal } from '../../text/glob.ts';
@@ -11,6 +11,9 @@ const KINDS = ['files', 'templates', 'vars'];
 const ROLE_FOLDERS = [...KINDS, 'tasks', 'handlers', 'defaults', 'meta', 'library', 'module_utils'];
 /** The arguments that name a file on the controller. */
 const SOURCES = ['src', 'file', 'dir'];
+/** A lookup of a file whose name is written out. The text may be quoted once more, as part of a mapping. */
+const LOOKUP =
+  /\b(?:lookup|query|q)\(\s*\\?['"][\w.]*(?:file|fileglob|template|unvault)\\?['"]\s*,\s*\\?['"]([^'"\\]+)\\?['"]\s*[,)]/g;
 
 /** Patterns for `glob`. A folder stands for all that it holds. */
 export async function possibleFilesOf(step: Step): Promise<string[]> {
@@ -32,6 +35,11 @@ export async function possibleFilesOf(step: Step): Promise<string[]> {
   // A command may start with a script of the controller's.
   const script = /^[\w-]*[./][\w./-]+/.exec(toText(written.get('cmd')?.value ?? ''))?.[0];
   if (script && !script.startsWith('/')) sources.push(script);
+  const { loop } = step.task;
+  const texts = [...step.task.args, ...context.when, ...(loop ? [loop.source] : [])].map(({ value }) => toText(value));
+  sources.push(...texts.flatMap((text) => Array.from(text.matchAll(LOOKUP), ([, term]) => expandHome(term!))));
+  if (loop?.lookup?.endsWith('fileglob'))
+    sources.push(...[loop.source.value].flat().filter((term) => typeof term === 'string'));
   return [...patterns, ...sources.flatMap((source) => candidates(searchPath, 'files', source))];
 }
 

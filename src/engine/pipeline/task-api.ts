@@ -70,6 +70,8 @@ export function taskApi(call: CheckedCall): Task {
       }
       tracker?.sawFile(found);
       run.options.planner?.record?.files.add(found);
+      run.options.approval?.noteRead(found);
+      run.options.approval?.throwIfEdited();
       return found;
     },
     readFile: (path) => step.collecting(() => files.bytes(path, READ_LIMITS.content)),

@@ -31,7 +31,8 @@ const repository = new TinyRepository([
     name: 'db',
     version: '1.0-1',
     files: { '/etc/db.conf': 'default\n' },
-    afterInstall: '/usr/sbin/useradd -r db; mkdir -p /var/lib/db; echo /bin/db >>/etc/shells',
+    afterInstall:
+      '/usr/sbin/useradd -r db; mkdir -p /var/lib/db; echo /bin/db >>/etc/shells; echo new >/usr/local/bin/db; echo 2 >/var/lib/older/schema; ln -sf /bin/true /etc/db.link',
     onPurge: 'rm -rf /var/lib/db',
   },
 ]);
@@ -77,11 +78,21 @@ async function expectLaterChangesToSurvive(node: PackageNode, install: string, r
   const { host, manager } = node;
   const { play, undo } = site(host);
   await node.reset({ rare: '1:1.0-1', moving: '1.0-1' });
+  await host.sh('mkdir -p /var/lib/older; echo 1 >/var/lib/older/schema');
   const moving = (version: string) => `moving${manager === 'apt' ? '=' : '-'}${version}`;
   (await play(`- ${manager}: { name: [app, db, rare, ${moving('2.0-1')}], state: latest }`)).succeeded();
   const index = manager === 'apt' ? `sed -i 's/^Version: 1:1.0-1/Version: 1:0.1-1/' Packages; apt-get -qq update` : ':';
   await host.sh(`${install} later ${moving('3.0-1')}; echo rows >/var/lib/db/table; cd /srv/tiny; ${index}`);
-  const remainders = ['cannot undo /var/lib/db:', 'cannot undo user db:'];
+  const things = [
+    '/var/lib/db',
+    'user db',
+    '/etc/shells',
+    '/etc/db.link',
+    '/usr/local/bin/db',
+    '/var/lib/older/schema',
+  ];
+  const remainders = things.map((thing) => `cannot undo ${thing}:`);
+  expectLines(await undo('--check'), 2, remainders);
   expectLines(await undo(), 2, [
     'removed package app',
     'removed package db',
@@ -93,7 +104,7 @@ async function expectLaterChangesToSurvive(node: PackageNode, install: string, r
   ]);
   await host.sh(`${rare}; ${install} ${moving('2.0-1')}; ${manager === 'apt' ? 'dpkg -P' : 'rpm -e'} later`);
   const last = await undo();
-  expectLines(last, 2, ['removed package core', 'cannot undo /etc/shells:', ...remainders, '0 of 1 host is wholly']);
+  expectLines(last, 2, ['removed package core', ...remainders, '0 of 1 host is wholly']);
   expect(last.stdout).not.toMatch(/^ {2}left /m);
   const configuration = manager === 'apt' ? { db: 'config-files' } : {};
   expect(await node.packages()).toEqual({ rare: '1:1.0-1', moving: '1.0-1', ...configuration });

@@ -117,6 +117,42 @@ test('apply notices an edit to a file that only an unknown task will read', asyn
   (await apply(project)).succeeded();
 });
 
+test.concurrent.each([
+  ['a lookup that names it', `copy: { content: "{{ r.stdout ~ lookup('file', 'data/4') }}", dest: host/out }`, false],
+  ['a lookup', `copy: { content: "{{ lookup('file', r.stdout, errors='ignore') }}", dest: host/out }`, true],
+  ['a name that is wholly unknown', "copy: { src: '{{ r.stdout }}', dest: host/out }", true],
+  ['its folder', "copy: { src: '{{ r.stdout | dirname }}/', dest: host/out }", true],
+  ['a script', "script: '{{ r.stdout }}'", true],
+  ['a condition', `{ command: touch host/out, when: "'edited' not in lookup('file', r.stdout)" }`, true],
+])('apply does not use an edited file elsewhere, which a task finds by %s', async (_, task, starts) => {
+  const text = 'touch host/out\n';
+  const project = site({ 'data/4': text, 'site.yml': playbook(`- { command: echo data/4, register: r }\n- ${task}`) });
+  await savePlan(project);
+  project.write({ 'data/4': `${text}# edited\n` });
+  const { status, stdout, stderr } = await apply(project);
+  expect(stderr).toMatch(/data\/4(, which)? has changed/);
+  expect([status === 0, stdout.includes('changed: [a]'), project.exists('host/out')]).toEqual([false, starts, false]);
+  project.write({ 'data/4': text });
+  (await apply(project)).succeeded();
+  expect(project.exists('host/out')).toBe(true);
+});
+
+test('a file outside the checkout goes by its time, and one that the run has written is its own', async () => {
+  const outside = site({ note: 'old' });
+  const project = site({
+    'site.yml': playbook(`
+      - { shell: date +%N >made; echo ${outside.dir}, register: r }
+      - copy: { src: '{{ r.stdout[:0] }}{{ "mad" ~ "e" }}', dest: host/made }
+      - copy: { src: '{{ r.stdout }}/note', dest: host/note }`),
+  });
+  await savePlan(project);
+  (await apply(project)).succeeded();
+  await savePlan(project);
+  outside.write({ note: 'new' });
+  expect((await apply(project)).stderr).toContain('/note, which has changed');
+  expect(project.read('host/note')).toBe('old');
+});
+
 test('what differs every time does not make it refuse', async () => {
   const project = site({
     inventory: 'h[1:4] ansible_connection=local\n',

@@ -40,6 +40,8 @@ test.concurrent.each<[string, string, Record<string, unknown>?]>([
   ['.colour,', `- set_fact: colour=blue\n${writing(each('colour'))}`],
   ['.token,', `- { set_fact: { token: 1 }, when: false }\n${writing(each('token'))}`],
   ['.token,', `- { include_vars: none.yml, when: false }\n${writing(each('token'))}`],
+  ['.colour,', `- { include_vars: none.yml, when: false }\n${writing(each('colour'))}`],
+  ['.shade,', `- { set_fact: { shade: dark }, when: false }\n${writing(each('paint'))}`],
   ['.ansible_facts,', writing(each('ansible_facts.hostname')), { gather_facts: true }],
   ['.ansible_hostname,', '- { template: src=facts.j2 dest=acted, ignore_errors: true }', { gather_facts: true }],
   ['.ansible_hostname,', caught(`debug: { var: "${each('ansible_hostname').slice(3, -3)}" }`)],
@@ -49,6 +51,7 @@ test.concurrent.each<[string, string, Record<string, unknown>?]>([
   const project = scratchProject({
     inventory,
     'site.yml': playbook(`${tasks}\n${MARK}`, keywords),
+    'group_vars/web.yml': `paint: "{{ shade | default('light') }}"`,
     'roles/once/tasks/main.yml': '- { file: path=acted state=touch, run_once: true }',
     'facts.j2': '{% for host in groups.web %}{{ hostvars[host].ansible_hostname | default("") }}{% endfor %}',
   });

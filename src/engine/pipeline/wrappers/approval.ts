@@ -22,6 +22,7 @@ export function approval(call: Call, next: Next<Call, Result>): Promise<Result> 
   const stopIfRefused = (): void => {
     const stop = approved.stops.get(call.step.host);
     if (stop) throw stop;
+    approved.throwIfEdited();
   };
   stopIfRefused();
   return next({ ...call, permit })

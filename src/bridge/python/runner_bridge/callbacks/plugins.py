@@ -80,7 +80,8 @@ class Plugin:
             if not RUNNING.match(name):
                 continue
             classes = [one for one in vars(module).values() if inspect.isclass(one) and one.__module__ == name]
-            for holder in (module, *classes):
+            holders: list[Any] = [module, *classes]
+            for holder in holders:
                 for key, member in list(vars(holder).items()):
                     function = member.fget if isinstance(member, property) else member
                     function = function.__func__ if isinstance(function, (classmethod, staticmethod)) else function
