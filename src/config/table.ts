@@ -318,6 +318,8 @@ export const SETTINGS = {
   RUNNER_ANSIBLE_VERSION: setting(release, 'runner.ansible_version RUNNER_ANSIBLE_VERSION', DEFAULT_RELEASE),
   /** Run the callback plugins that are written in Python. */
   RUNNER_CALLBACKS: setting(flag, 'runner.callbacks RUNNER_CALLBACKS', 'yes'),
+  /** The callbacks that get secret variables unmasked. */
+  RUNNER_TRUSTED_CALLBACKS: setting(list, 'runner.trusted_callbacks RUNNER_TRUSTED_CALLBACKS', ''),
   /** Print secrets instead of masking them. */
   RUNNER_SHOW_SECRETS: setting(flag, 'runner.show_secrets RUNNER_SHOW_SECRETS', 'no'),
   /** Keep a history of runs, and a journal for `--resume`. */
@@ -355,7 +357,6 @@ export const SETTINGS = {
   /** Further vars plugins all of whose values are masked. */
   RUNNER_SECRET_VARS_PLUGINS: setting(list, 'runner.secret_vars_plugins RUNNER_SECRET_VARS_PLUGINS', ''),
   /** Seconds that one call of a Python plugin may take, unless it is an action plugin. 0 is no limit. */
-  RUNNER_TRUSTED_CALLBACKS: setting(list, 'runner.trusted_callbacks RUNNER_TRUSTED_CALLBACKS', ''),
   RUNNER_BRIDGE_TIMEOUT: setting(count, 'runner.bridge_timeout RUNNER_BRIDGE_TIMEOUT', '300'),
 };
 

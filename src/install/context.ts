@@ -22,6 +22,8 @@ export interface InstallChoices {
 }
 
 export interface InstallContext extends InstallChoices {
+  /** That of the bridge's ansible-core, or else the one that runner reports. */
+  readonly ansibleRelease: string;
   readonly http: Http;
   readonly servers: Servers;
   readonly staging: Staging;

@@ -3,6 +3,7 @@ import { setImmediate } from 'node:timers/promises';
 import type { Environment } from '../config/kinds.ts';
 import type { Settings } from '../config/settings.ts';
 import { RunnerError, type Warn } from '../errors/error.ts';
+import { findAnsibleInFiles } from '../project/ansible.ts';
 import { stageCollections } from './collections/stage.ts';
 import { Servers, type ServerFlags } from './galaxy/servers.ts';
 import { Http } from './http.ts';
@@ -23,6 +24,7 @@ export async function install({ roles, collections }: Requirements, options: Ins
   const http = new Http(signal);
   const context: InstallContext = {
     ...options,
+    ansibleRelease: findAnsibleInFiles(settings)?.version ?? settings.get('RUNNER_ANSIBLE_VERSION'),
     http,
     servers: new Servers(settings, env, options, http),
     staging: new Staging(warn),

@@ -46,6 +46,7 @@ export class ActionServices {
     'is-native': (request) => Promise.resolve(this.entryFor(request) !== undefined),
     action: (request) => this.native(textOf(request, 'name'), request.get('args') as Dict),
     module: (request) => this.module(request),
+    'edit-inventory': (request) => Promise.resolve(this.editInventory(request)),
     register: (request) => Promise.resolve(this.register(request)),
     ara: async (request) =>
       this.invocation.task.internals.askCallbacks(Dict.of({ event: 'ara', call: request.get('call') })) ??
@@ -88,6 +89,29 @@ export class ActionServices {
     else if (layer === 'INCLUDE_VARS')
       this.effects.push({ type: 'included-variables', variables: new Data(request.get('variables')!) });
     else this.effects.push({ type: 'variables', variables: new Map(variables) });
+    return null;
+  }
+
+  /** `fields` has `add_host` or `add_group`, as the result of a plugin that asks for one does up to ansible-core 2.20. */
+  editInventory(fields: Dict): null {
+    const names = (value: Value | undefined): string[] => [value ?? []].flat().map(toText);
+    const host = fields.get('add_host');
+    if (host === undefined) {
+      this.effects.push({
+        type: 'group',
+        name: textOf(fields, 'add_group'),
+        parents: names(fields.get('parent_groups')),
+      });
+    } else {
+      if (!(host instanceof Dict) || !host.get('host_name')) fail('"add_host" must be a dictionary with a host_name');
+      const variables = new Data(host.get('host_vars') ?? new Dict());
+      this.effects.push({
+        type: 'host',
+        name: textOf(host, 'host_name'),
+        groups: names(host.get('groups')),
+        variables,
+      });
+    }
     return null;
   }
 

@@ -83,9 +83,16 @@ export async function runAction(
   }
 }
 
-function finish(result: Value, { subject }: Caller, { effects }: ActionServices, task: Task): Outcome {
+function finish(result: Value, { subject }: Caller, services: ActionServices, task: Task): Outcome {
   if (!(result instanceof Dict)) throw new RunnerError('plugin-failed', `${subject} did not return a dictionary`);
-  const outcome = { ...toOutcome(result, task), hidden: truthy(result.get('_ansible_no_log') ?? false) };
+  const has = (flag: string): boolean => truthy(result.get(flag) ?? false);
+  if ((has('add_host') || has('add_group')) && !has('failed') && !has('skipped')) {
+    // As in Ansible, the inventory then says whether the task has changed anything.
+    result.set('changed', false);
+    services.editInventory(result);
+  }
+  const { effects } = services;
+  const outcome = { ...toOutcome(result, task), hidden: has('_ansible_no_log') };
   return effects.length > 0 ? { ...outcome, effects: [...effects, ...(outcome.effects ?? [])] } : outcome;
 }
 

@@ -82,13 +82,16 @@ export class PythonPlugins implements Plugins {
     return this.pluginPaths.follow(kind, qualified(name), isOurs);
   }
 
-  /** The project's own plugin. To avoid starting Python, it replaces ours only if its source declares the name. */
+  /** The project's own plugin. To avoid starting Python, it replaces ours only if its source declares the name or computes names. */
   private own(kind: PluginKind, name: string, replacesOurs: boolean): Filter | Lookup | undefined {
     const files = this.pluginPaths.ownFiles(kind);
     if (files.size === 0 || (!replacesOurs && !this.pluginPaths.ansible)) return undefined;
     if (kind === 'lookup') return files.has(name) ? this.lookup(name, files.get(name)!) : undefined;
     const all = this.pluginPaths.ownPaths(kind);
-    const likely = all.filter((path) => declares(this.pluginPaths.sourceOf(path), kind, name));
+    const mayHave = (text: string): boolean =>
+      declares(text, kind, name) ||
+      (replacesOurs && computesNames(text, kind) && this.pluginPaths.ansible !== undefined);
+    const likely = all.filter((path) => mayHave(this.pluginPaths.sourceOf(path)));
     if (replacesOurs && likely.length === 0) return undefined;
     let located: string | undefined;
     const locate = (): string | undefined =>
@@ -159,6 +162,16 @@ function declares(text: string, kind: FunctionKind, name: string): boolean {
   const start = text.search(kind === 'filter' ? /^class FilterModule\b/m : /^class TestModule\b/m);
   const key = name.replace(/\W/g, '\\$&');
   return start !== -1 && new RegExp(`['"]${key}['"]\\s*[:\\]]|[(,]\\s*${key}\\s*=`).test(text.slice(start));
+}
+
+/** Whether the file offers functions by any other way than a method `filters` or `tests` that spells out a dict. */
+function computesNames(text: string, kind: FunctionKind): boolean {
+  if (!text.includes(kind === 'filter' ? 'FilterModule' : 'TestModule')) return false;
+  const code = text.replace(/#.*|"""[^]*?"""|'''[^]*?'''|"[^"\n]*"|'[^'\n]*'/g, (found) =>
+    found[0] === '#' ? '' : '""',
+  );
+  const body = new RegExp(`\\bdef ${kind}s\\(.*?\\).*?:([^]*?)(?=\\n\\s*(?:def|class) |$)`).exec(code)?.[1] ?? '';
+  return !/\{|\bdict\(\s*\w+\s*=/.test(body) || /\bfor\b|\*\*|\.update\(|[^"]\]\s*=|[{,]\s*[\w.()]+\s*:|\|/.test(body);
 }
 
 function noSuch(kind: FunctionKind, name: string): never {

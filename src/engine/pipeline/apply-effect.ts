@@ -146,7 +146,7 @@ function withoutConnectionVariables(facts: Dict, run: Run): Dict {
 
 function editInventory(run: Run, fields: Dict, edit: (inventory: Inventory) => boolean): void {
   run.inventoryEdits.push(edit);
-  fields.set('changed', edit(run.inventory));
+  fields.set('changed', edit(run.inventory) || fields.get('changed') === true);
 }
 
 function addStats(stats: Dict, owner: string, { data, aggregate }: Extract<Effect, { type: 'stats' }>): void {

@@ -11,6 +11,7 @@ import { isPresent } from '../staging.ts';
 import { VersionRange } from '../versions.ts';
 import { MANIFEST } from './manifest.ts';
 import { AvailableVersions } from './available.ts';
+import { warnOfRequiredAnsible } from './requires-ansible.ts';
 import { chooseVersions, type Constraint } from './resolve.ts';
 import { fetchCollections, fetchedSource, type CollectionSource } from './sources.ts';
 
@@ -80,6 +81,7 @@ async function stage(source: CollectionSource, context: InstallContext): Promise
     });
   }
   const { folder, origin } = await source.stage();
+  warnOfRequiredAnsible(folder, `${name} ${version}`, context.ansibleRelease, context.warn);
   context.staging.scheduleMove(root, place, folder);
   for (const entry of readdirSync(root)) {
     if (entry.startsWith(`${name}-`) && entry.endsWith('.info')) context.staging.scheduleMove(root, entry, undefined);

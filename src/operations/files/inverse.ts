@@ -78,7 +78,6 @@ function permissionsAfter(adjustments: readonly Adjustment[]): Extract<FileInver
   return { mode: mode === undefined ? undefined : parseInt(mode, 8), uid: id(after('owner')), gid: id(after('group')) };
 }
 
-/** Times are not restored. */
 export function unadjust(
   { realPath, stat }: RemoteFile,
   adjustments: readonly Adjustment[],
@@ -90,6 +89,9 @@ export function unadjust(
   const after = permissionsAfter(adjustments);
   const inverses: AnyInverse[] = [];
   if (adjustments.some(({ name }) => name === 'secontext')) inverses.push(unlabel(subject));
+  // Any use of a file moves its times to the present, so only one that was set to another moment counts.
+  if (adjustments.some(({ name, after: time }) => name.endsWith('time') && time !== 'now'))
+    inverses.push({ subject, irreversible: 'its old times are not restored' });
   if (kind === 'file' && mode & 0o6000 && (after.uid ?? after.gid) !== undefined)
     inverses.push({ subject, irreversible: 'its new owner could have edited it, so it is not made setuid again' });
   else if ((after.mode ?? after.uid ?? after.gid) !== undefined)

@@ -115,6 +115,8 @@ keep_members() {
   IFS= read -r top <"$own/names" && locate "$1" "$top" && list_paths && look || return
   awk -v only="${2-}" "$fields"'$1 != "folder" && (only == "" || $2 + 0 >= 2000)' "$own/present" >"$own/kept" || return
   : >"$own/linked"
+  # A folder is made anew, where a file is copied back with all that it had.
+  [ -n "${2-}" ] || ! command -v getfacl >/dev/null || present_as folder | each_line getfacl -nps >"$own/acls" 2>/dev/null
   if [ -s "$own/kept" ]; then
     make_room "$(awk "$fields"'{ kb += int($6 / 4096 + 1) * 4 } END { printf "%.0f", kb }' "$own/kept")" || return
     awk "$fields"'!seen[above(rest(6))]++ { print "copies" above(rest(6)) }' "$own/kept" |
@@ -208,6 +210,13 @@ put_members_back() {
   ready_for c | by_folder | grouped copy_back
   ready_for lw | while IFS= read -r path; do link_back; done
   awk "$fields"'$1 == "ready" && $3 ~ /[aw]/ { print $4 " " $5; print rest(5) }' "$own/verdicts" | grouped give_attributes
+  [ ! -s "$own/acls" ] || ready_for m | while IFS= read -r path; do give_acl; done
+}
+
+# getfacl doubles a backslash in a name.
+give_acl() {
+  entries=$(name=$(printf '%s\n' "$path" | sed 's/\\/&&/g') awk '/^# file: / { is_own = substr($0, 9) == ENVIRON["name"] } is_own' "$own/acls")
+  [ -z "$entries" ] || (enter "$path" && printf '%s\n' "$entries" | setfacl --set-file=- .)
 }
 
 # removals -d, or '! -d'

@@ -100,3 +100,44 @@ test('a module, a lookup, a filter and an action run, and what they register as 
   expect(run.stderr).toContain('renewing ********');
   expect(run.stdout + run.stderr).not.toMatch(/\w-word|drow-|issued-x|renewed-token|action-key/);
 });
+
+test.each(['2.20', '2.22'] as const)(
+  'an action plugin adds a host and a group, as it does with %s',
+  async (version) => {
+    const answers = {
+      '2.20': [
+        "{'add_host': {'host_name': 'new', 'groups': ['fresh'], 'host_vars': {'n': 1}}}",
+        "{'add_group': 'chosen', 'parent_groups': ['upper']}",
+      ],
+      '2.22': [
+        "{'said': self.add_host('new', host_vars={'n': 1}, parent_group_names=['fresh'])}",
+        "{'said': self.add_group('chosen', parent_group_names=['upper'])}",
+      ],
+    }[version];
+    const action = (answer: string) =>
+      `from ansible.plugins.action import ActionBase\nclass ActionModule(ActionBase):\n    def run(self, tmp=None, task_vars=None): return ${answer}\n`;
+    const project = scratchProject({
+      'action_plugins/enrol.py': action(answers[0]!),
+      'action_plugins/sort.py': action(answers[1]!),
+      'site.yml': playbook(`
+      - { enrol: {}, register: first, loop: [1] }
+      - { enrol: {}, register: again }
+      - sort: {}
+      - { name: show, debug: { msg: "{{ [groups.fresh, hostvars.new.n, groups.upper, group_names] }}" } }
+      - assert: { that: 'first.results[0].said | default(true) and not again.said | default(false)' }`),
+    });
+    const run = (await project.play([], withAnsible(version))).succeeded();
+    expect(printed(run).show).toEqual([['new'], 1, ['a'], ['chosen', 'upper']]);
+  },
+);
+
+test('a filter whose name is computed replaces ours', async () => {
+  const project = scratchProject({
+    'filter_plugins/own.py': `
+      def basename(path): return 'own'
+      class FilterModule:
+          def filters(self): return {one.__name__: one for one in [basename]}`,
+    'site.yml': playbook(`- { name: show, debug: { msg: "{{ ['/a/b' | basename, '/a/b' | dirname] }}" } }`),
+  });
+  expect(printed((await project.play([], withAnsible('2.22'))).succeeded()).show).toEqual(['own', '/a']);
+});

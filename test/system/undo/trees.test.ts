@@ -17,8 +17,10 @@ async function site(inventory: string, tasks: string) {
 }
 
 test('what rsync and unzip did goes back, for root and for another user', async () => {
-  const host = await bootHost({ packages: ['rsync', 'unzip'] });
-  await host.sh(`mkdir -p /srv/w/site && cd /srv/w/site && ${OLD} && chown -R daemon: extra && echo old >../one`);
+  const host = await bootHost({ packages: ['rsync', 'unzip', 'acl'] });
+  await host.sh(`mkdir -p /srv/w/site && cd /srv/w/site && ${OLD} && chown -R daemon: extra && echo old >../one
+    setfacl -m u:nobody:rwx,d:u:nobody:rx extra`);
+  const acls = await host.sh('getfacl -p /srv/w/site/extra');
   const before = [await look(host, '/srv/w'), await host.sh('ls /home/deploy')];
   const project = await site(
     host.inventoryLine('deploy'),
@@ -38,6 +40,7 @@ test('what rsync and unzip did goes back, for root and for another user', async 
   (await project.runner(['undo', '--check'])).succeeded();
   (await project.runner(['undo'])).succeeded();
   expect([await look(host, '/srv/w'), await host.sh('ls /home/deploy')]).toEqual(before);
+  expect(await host.sh('getfacl -p /srv/w/site/extra')).toBe(acls);
 
   project.write({
     'site.yml': playbook(`

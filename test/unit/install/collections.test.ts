@@ -175,3 +175,18 @@ test('a folder can be installed into a collections folder inside itself', async 
   await project.install('collections: [HERE]');
   expect(project.list('out/ansible_collections/own/self/out')).toEqual([]);
 });
+
+test.each([
+  ['>=2.9.10', false],
+  ['>=2.12.0.dev0,<99', false],
+  ['~=2.9', false],
+  ['>=99.1', true],
+  ['==2.9.*', true],
+  ['~=2.9.10', true],
+])('a collection that requires ansible-core %s is installed, with a warning: %s', async (range, warns) => {
+  const project = installer(galaxy);
+  const files = { 'meta/runtime.yml': `requires_ansible: '${range}'` };
+  fs.writeFileSync(project.path('kit.tar.gz'), collectionArchive('acme.kit', '1.0.0', {}, files));
+  expect(await project.install('collections: [HERE/kit.tar.gz]')).toEqual(['acme.kit 1.0.0']);
+  expect(project.warnings).toEqual(warns ? [expect.stringContaining(`requires ansible-core ${range}, and`)] : []);
+});

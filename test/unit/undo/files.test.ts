@@ -225,3 +225,9 @@ test('a setgid file that has been given another mode since stays', async () => {
   expect((await undo()).stdout).toMatch(/left .*edited: it has changed since the run/);
   expect([project.exists('work/edited'), project.exists('work/untouched')]).toEqual([true, false]);
 });
+
+test('a time that was set to a date is named', async () => {
+  const { play, undo } = site(`- file: { path: '{{ w }}/f', modification_time: '202001020304.05' }`, { 'work/f': '' });
+  (await play()).succeeded();
+  expect(await undo()).toMatchObject({ status: 2, stdout: expect.stringContaining('its old times are not restored') });
+});

@@ -110,6 +110,22 @@ def register_host_variables(self: Any, variables: dict[str, Any], layer: int = R
     registered[layer] = variables
 
 
+def add_host(self: Any, host_name: str, *, host_vars: Any = None, parent_group_names: Any = None) -> bool:
+    """The inventory changes when the action ends, so whether that is a change is read from the variables."""
+    variables, values, groups = ask("scope")["variables"], host_vars or {}, parent_group_names or []
+    ask("edit-inventory", add_host={"host_name": host_name, "host_vars": values, "groups": groups})
+    if any(host_name not in variables["groups"].get(group, ()) for group in ("all", *groups)):
+        return True
+    known = variables["hostvars"][host_name]
+    return any(name not in known or known[name] != value for name, value in values.items())
+
+
+def add_group(self: Any, group_name: str, *, parent_group_names: Any = None) -> bool:
+    variables, parents = ask("scope")["variables"], parent_group_names or []
+    ask("edit-inventory", add_group=group_name, parent_groups=parents)
+    return any(group not in ("all", *variables["group_names"]) for group in (group_name, *parents))
+
+
 def as_become_user(method: Any) -> Any:
     """Files that a plugin transfers belong to the `become` user, so the login user cannot set their permissions."""
     signature = inspect.signature(method)
@@ -130,6 +146,8 @@ def redirect_to_runner() -> None:
         setattr(ActionBase, name, as_become_user(getattr(ActionBase, name)))
     if hasattr(ActionBase, "register_host_variables"):
         ActionBase.register_host_variables = register_host_variables
+    if hasattr(ActionBase, "add_host"):
+        ActionBase.add_host, ActionBase.add_group = add_host, add_group
     plugins.action_loader.get = get_action
 
 
