@@ -11,7 +11,7 @@ const IGNORED = [
 /** Caches and indexes that follow from what is installed, and runner's own files. */
 const REGENERATED = [
   '/(__pycache__|\\.cache|\\.ansible)/|\\.py[co]$|[./]cache$|^/var/(log|cache|run|lock|tmp)/',
-  '^/usr/share/(info/dir|mime/|glib-2.0/schemas/gschemas.compiled)|^/usr/lib/(udev/hwdb.bin|modules/[^/]*/modules\\.|sysimage/)',
+  '^/usr/sbin/policy-rc\\.d|^/usr/share/(info/dir|mime/|glib-2.0/schemas/gschemas.compiled)|^/usr/lib/(udev/hwdb.bin|modules/[^/]*/modules\\.|sysimage/)',
 ].join('|');
 
 /** What a package manager calls its copies of a configuration file. */
@@ -66,10 +66,11 @@ comm -13 things.before things.after >appeared
 comm -23 things.before things.after >vanished
 comm -13 sums.before sums.after |
   awk 'FILENAME != "-" { old[$0]; next } substr($0, length($1 $2) + 3) in old' things.before - >altered
-named=$({ ${scripts}; } <own 2>/dev/null | grep -oE '/(var/[a-z]+|srv|home)/[A-Za-z0-9_][A-Za-z0-9_.+/-]*' | sed 's,/*$,,' | unless_ignored)
+named=$({ ${scripts}; } <own 2>/dev/null | grep -oE '/(var/[a-z]+|srv|home|root|opt)/[A-Za-z0-9_][A-Za-z0-9_.+/-]*' | sed 's,/*$,,' | unless_ignored)
 {
   find / -maxdepth 1 ! -type d -cnewer began
-  find /usr /boot /opt /root /bin /sbin /lib /lib64 $named -xdev ! -type d -cnewer began
+  find /opt -xdev -maxdepth 4 ! -type d -cnewer began
+  find /usr /boot /bin /sbin /lib /lib64 $named -xdev ! -type d -cnewer began
 } 2>/dev/null | grep -Ev ${REGENERATED} | unless_ignored >found
 { ${allPaths}; } 2>/dev/null | cat - appeared | awk '
   FILENAME == "found" { found[$0]; next }
