@@ -40,7 +40,7 @@ export async function warmPython(
 
 /** Runs launcher.py with the interpreter in `"$@"`, unless the warm Python takes the request. */
 export function launcherCall({ folder }: RemoteCodeDir, warm: WarmPython | undefined, request: string[]): Script {
-  // There is no `exec`: if this shell were killed with the module, bash would print its pipeline, which has the arguments.
+  // There is no `exec`, so that the shell names a signal that ends the module, as it does for a fork.
   const afresh = (...more: Word[]): Script => sh`"$@" ${folder} ${request} ${more}; exit`;
   if (!warm) return afresh();
   const { program, setup, file } = warm;
