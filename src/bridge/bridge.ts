@@ -83,7 +83,7 @@ export class Bridge {
     once(`announce ${name}`, () => options.notice(`The inventory plugin ${name} runs through the bridge: ${file}`, 1));
     const warn = (message: string): void => options.warn({ code: 'plugin-warning', message });
     const listing = this.pool.call(
-      { do: 'inventory', name, path, earlier, extra },
+      { do: 'inventory', name, written, path, earlier, extra },
       { subject: `the inventory plugin "${name}"`, warn },
     );
     // Text from other plugins comes from a service and is never rendered, but a TOML file is written by the author.

@@ -55,6 +55,8 @@ export interface Position {
   readonly following?: (() => Iterable<PlayNode>) | undefined;
   /** Handlers are running. */
   readonly flushing: boolean;
+  /** Tells the blocks around this position that will try again, for which the handler is then due again. */
+  readonly onHandlerFailed?: ((host: string, handler: Task) => void) | undefined;
   /** A host's items of the looping blocks around this position. */
   readonly locals: (host: string) => readonly Layer[];
 }

@@ -4,7 +4,7 @@ import { RunnerError } from '../errors/error.ts';
 import type { Block, Task } from '../project/model.ts';
 import { oneOrMany } from '../project/written.ts';
 import type { Layer } from '../inventory/layer.ts';
-import type { Batch, Position, Walk } from './batch.ts';
+import { addTo, type Batch, type Position, type Walk } from './batch.ts';
 import { unannouncedRun, startTaskRun } from './task-run.ts';
 import { itemsFor, type LoopItems } from './pipeline/loop-items.ts';
 import { fromError } from './pipeline/result.ts';
@@ -113,7 +113,12 @@ async function walkBody(
 
   let trying = batch.going(hosts);
   for (let left = policy.retries; trying.length > 0; left--) {
-    await walk(body, trying, left > 0 ? rescued(position, trying) : position);
+    const failedHandlers: [string, Task][] = [];
+    function onHandlerFailed(host: string, handler: Task): void {
+      failedHandlers.push([host, handler]);
+      position.onHandlerFailed?.(host, handler);
+    }
+    await walk(body, trying, left > 0 ? { ...rescued(position, trying), onHandlerFailed } : position);
     const again = new Set(left > 0 ? batch.revive(trying) : []);
     const through = batch.going(trying).filter((host) => !again.has(host));
     await failWhereItThrows(control, through, position, (step) => {
@@ -124,6 +129,7 @@ async function walkBody(
     });
     trying = trying.filter((host) => again.has(host));
     if (trying.length === 0) return;
+    for (const [host, handler] of failedHandlers) if (again.has(host)) addTo(batch.notified, host, handler);
     const { taskRun } = await startTaskRun(control, trying, position);
     for (const host of trying)
       batch.run.emit({ type: 'retry', task: taskRun.info, host, delegate: undefined, retriesLeft: left });

@@ -15,6 +15,7 @@ export async function flushHandlers(hosts: readonly string[], outer: Position, w
       if (!notifiers) continue;
       const runners = batch.going(hosts).filter((host) => notifiers.delete(host));
       await walk([handler], runners, position);
+      for (const host of runners) if (batch.exits.get(host) === 'failed') outer.onHandlerFailed?.(host, handler);
     }
   }
   await collect(hosts, position, pending);

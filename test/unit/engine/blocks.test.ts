@@ -76,3 +76,17 @@ describe.concurrent('loop and until on a block', () => {
     expect(words(project.read('log'))).toBe('try try try again again hopeless always');
   });
 });
+
+test('a block that tries again runs again the handler that failed in it', async () => {
+  const handlers = [
+    { name: 'one', shell: 'echo one >>ran; test -e tried || { touch tried; false; }' },
+    { name: 'two', shell: 'echo two >>ran' },
+  ];
+  const tasks = `
+    - { command: 'true', notify: [one, two] }
+    - { block: [{ meta: flush_handlers }], retries: 1, delay: 0 }
+  `;
+  const project = scratchProject({ 'site.yml': playbook(tasks, { handlers }) });
+  (await project.play()).succeeded();
+  expect(project.read('ran')).toBe('one\none\ntwo\n');
+});

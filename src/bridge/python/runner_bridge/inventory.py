@@ -8,18 +8,22 @@ from typing import Any
 
 from ansible.errors import AnsibleError
 from ansible.inventory.data import InventoryData
-from ansible.plugins import inventory as base
 from ansible.plugins.loader import inventory_loader
+from ansible.utils.vars import load_extra_vars
 
 from .runtime import make_loader
 
 
-def read_inventory(name: str, path: str, earlier: dict[str, Any], extra: dict[str, Any]) -> dict[str, Any]:
-    # Plugins would read the extra variables from Ansible's own command line.
-    base.load_extra_vars = lambda loader: extra
+def read_inventory(
+    name: str, written: str, path: str, earlier: dict[str, Any], extra: dict[str, Any]
+) -> dict[str, Any]:
+    # Ansible keeps the variables of its command line here once it has read them.
+    load_extra_vars.extra_vars = extra
     plugin = inventory_loader.get(name)
     if plugin is None:
         raise AnsibleError("it could not be loaded")
+    # A plugin refuses a file that does not have one of these names, and it was loaded by its full one.
+    plugin._redirected_names = [*getattr(plugin, "_redirected_names", []), written]
     if not plugin.verify_file(path):
         raise AnsibleError(f"it does not accept {path}: most plugins want a file name with a certain ending")
     data = inventory_of(copy.deepcopy(earlier))
