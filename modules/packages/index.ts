@@ -5,4 +5,6 @@ export const packages = {
   'ansible.builtin.package': () => import('./package.ts'),
   'ansible.builtin.package_facts': { load: () => import('./package-facts.ts'), sets: 'facts' },
   'ansible.builtin.yum': () => import('./dnf/dnf.ts'),
+  'community.general.pacman': { load: () => import('./pacman/pacman.ts'), partial: true },
+  'community.general.zypper': { load: () => import('./zypper/zypper.ts'), partial: true },
 } as const;

@@ -9,13 +9,13 @@ export default defineModule({
   args: {
     name: arg.data({ doc: 'A package or a list of them, as the manager spells them.' }),
     state: arg.string({ doc: 'present (the default), absent, or another that the manager knows, such as latest.' }),
-    use: arg.string({ default: 'auto', doc: 'The module to run, such as apt or community.general.pacman.' }),
+    use: arg.string({ default: 'auto', doc: 'The module to run, such as apt or community.general.apk.' }),
   },
   extraArgs: "Any argument of the manager's own module.",
   returns: { '*': "Whatever the manager's module returns." },
   notes: [
     'The manager is the first of: `use`, the variable `ansible_package_use`, the fact `pkg_mgr`, and what the host has.',
-    'apt, dnf and yum are built in. Any other needs the collection that has its module.',
+    'apt, dnf, yum, pacman and zypper are built in. Any other needs the collection that has its module.',
   ],
   example: `- package:
     name: [git, rsync]

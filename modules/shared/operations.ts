@@ -2,6 +2,7 @@ import type { DefinedOperation } from 'playbook-runner';
 
 /** The kinds of operation that the built-in modules define, by name. Each is loaded when a stored operation first names it. */
 export const operations: Readonly<Record<string, () => Promise<DefinedOperation>>> = {
+  'acl.set': async () => (await import('../access/acl/operation.ts')).setAcl,
   'crontab.install': async () => (await import('../system/cron/crontab.ts')).installCrontab,
   'database.load': async () => (await import('../databases/shared/dump-file.ts')).loadDump,
   'database.statements': async () => (await import('../databases/shared/statements.ts')).runStatements,
@@ -24,8 +25,10 @@ export const operations: Readonly<Record<string, () => Promise<DefinedOperation>
   'git.submodules': async () => (await import('../network/git/operations.ts')).updateSubmodules,
   rsync: async () => (await import('../files/synchronize-rsync.ts')).rsync,
   unpack: async () => (await import('../files/unarchive-unpack.ts')).unpack,
+  'npm.packages': async () => (await import('../software/npm/operation.ts')).runNpm,
   'packages.cache': async () => (await import('../packages/manager/cache.ts')).cache,
   'packages.document': async () => (await import('../cluster/packages/finalize.ts')).writeDocument,
+  'packages.program': async () => (await import('../packages/manager/program.ts')).runManager,
   'packages.setting': async () => (await import('../packages/manager/setting.ts')).setting,
   'packages.transaction': async () => (await import('../packages/manager/transaction.ts')).transaction,
   'pip.packages': async () => (await import('../repositories/pip/install.ts')).pipPackages,

@@ -11,11 +11,16 @@ interface SettingChange extends Omit<Parameters<typeof planCommand>[0], 'expects
   readonly leaves?: Values | undefined;
   /** The files that it surely writes. */
   readonly writes?: readonly BroughtFile[] | undefined;
+  /** The paths that it surely removes. */
+  readonly removes?: readonly string[] | undefined;
   /** The files that it may write, whose content is not known. */
   readonly touches?: readonly (string | undefined)[] | undefined;
 }
 
 class PlannedSettings extends Map<string, Values[]> {}
+
+/** The family of a resource and a task that changes it, with a space between them. */
+class SettingTasks extends Set<string> {}
 
 /** What a plan takes a command to give that succeeds and prints nothing. */
 export const SILENT_SUCCESS: Output = { rc: 0, stdout: '', stderr: '', bytes: Buffer.alloc(0) };
@@ -26,13 +31,14 @@ export const changeSetting = defineOperation<SettingChange, Output>({
   diff: ({ subject, before, after, note }) => [{ subject, before, after, note }],
   apply: (change, host) => runProgram(host, change.script, change),
   inverse: ({ undo }) => undo,
-  async foresee({ resource, leaves = {}, writes, touches = [] }, context) {
+  async foresee({ resource, leaves = {}, writes, removes, touches = [] }, context) {
     const { forecast } = context;
     const settings = forecast.model(PlannedSettings);
     const family = familyOf(resource);
     if (!settings.get(family)?.push(leaves)) settings.set(family, [leaves]);
+    forecast.model(SettingTasks).add(`${family} ${forecast.task}`);
     for (const path of touches) if (path) forecast.mark(`file:${path}`, false);
-    if (writes) await foreseeFiles(context, { brings: writes });
+    if (writes || removes) await foreseeFiles(context, { removes, brings: writes });
     return SILENT_SUCCESS;
   },
 });
@@ -52,6 +58,13 @@ export function plannedValues({ forecast }: Pick<Reader, 'forecast'>, resource: 
 
 export function plannedValue(host: Pick<Reader, 'forecast'>, resource: string, key: string): Values[string] {
   return plannedValues(host, resource).findLast((values) => values[key] !== undefined)?.[key];
+}
+
+/** For a read of the files that this family's commands keep. The step is unknown if anything else would have changed one. */
+export function dependOnFiles({ forecast }: Pick<Reader, 'forecast'>, family: string, paths: readonly string[]): void {
+  const isForeign = (resource: string): boolean =>
+    !forecast!.model(SettingTasks).has(`${family} ${forecast!.changedBy(resource)}`);
+  forecast?.dependOn(paths.map((path) => `file:${path}`).filter(isForeign));
 }
 
 /** As `queryProgram`, for what no other planned change bears on. A planned package may yet bring a program that fails now. */

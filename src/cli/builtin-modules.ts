@@ -1,4 +1,5 @@
 // This list is not in modules/, because every file at the top of that folder is taken for a module.
+import { access } from '../../modules/access/index.ts';
 import { cluster } from '../../modules/cluster/index.ts';
 import { commands } from '../../modules/commands/index.ts';
 import { control } from '../../modules/control/index.ts';
@@ -9,6 +10,7 @@ import { files } from '../../modules/files/index.ts';
 import { network } from '../../modules/network/index.ts';
 import { packages } from '../../modules/packages/index.ts';
 import { repositories } from '../../modules/repositories/index.ts';
+import { software } from '../../modules/software/index.ts';
 import { system } from '../../modules/system/index.ts';
 import type { Catalog, Traits } from '../sdk/catalog.ts';
 
@@ -21,6 +23,8 @@ const all = {
   ...packages,
   ...repositories,
   ...system,
+  ...access,
+  ...software,
   ...network,
   ...crypto,
   ...databases,

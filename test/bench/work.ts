@@ -127,7 +127,7 @@ export async function tree(count: number, state: State): Promise<Work> {
   };
 }
 
-/** Modules that runner does not have, so that both tools run the same Python on the hosts. */
+/** Modules that go through the bridge, so that both tools run the same Python on the hosts. */
 export async function pythonModules(hosts: number): Promise<Work> {
   const host = await LabHost.boot();
   const folder = '/var/tmp/python';
@@ -147,7 +147,8 @@ export async function pythonModules(hosts: number): Promise<Work> {
   const inventory = inventoryOf(times(hosts, (at) => host.alias(at)));
   const work = onHost(host, folder, 'converged');
   await host.sh(`mkdir ${folder}`);
-  const files = { inventory, 'ansible.cfg': bridgeSettings(), 'site.yml': play(tasks) };
+  const settings = `${bridgeSettings()}bridge_modules = community.general.pam_limits\n`;
+  const files = { inventory, 'ansible.cfg': settings, 'site.yml': play(tasks) };
   return { ...work, files, result: (run) => [...recapOf(run), ...work.result(run)] };
 }
 

@@ -2,7 +2,8 @@ import { bootMachine, type LabMachine } from '../../system/support/lab.ts';
 
 /** The tests share one kind of machine, which therefore boots only once. */
 export function bootEnforcing(): Promise<LabMachine> {
-  return bootMachine({ selinux: 'enforcing', packages: ['auditd', 'iptables', 'dosfstools'] });
+  const selinuxTools = ['policycoreutils-python-utils', 'python3-semanage', 'python3-selinux'];
+  return bootMachine({ selinux: 'enforcing', packages: ['auditd', 'iptables', 'dosfstools', 'ufw', ...selinuxTools] });
 }
 
 /** For runs on the emulated processor. */

@@ -87,12 +87,12 @@ describe('with Ansible installed', () => {
     ['acme.shop.ini', 'builtin community.general.ini_file'],
     ['acme.site.deep.down', 'bridge acme.site.deep.down'],
     ['acme.shop.moved', 'missing acme.away.moved acme.away'],
-    ['zypper', 'missing community.general.zypper community.general'],
+    ['portage', 'missing community.general.portage community.general'],
     ['anything', 'missing acme.absent.anything acme.absent', ['acme.absent']],
     ['acme.shop.round', undefined],
     ['acme.shop.constructor', undefined],
     ['notes', undefined],
-    ['pacman', undefined],
+    ['snap', undefined],
   ])('%s is %s', ([name, expected, collections]) => expect(meaning(name, collections)).toBe(expected));
 
   test.for([
@@ -141,11 +141,11 @@ describe('without Ansible', () => {
   test.for([
     ['stat', 'bridge stat'],
     ['expect', 'missing ansible.builtin.expect ansible-core'],
-    ['pacman', 'missing community.general.pacman ansible-core community.general'],
     ['postgresql_slot', 'missing community.postgresql.postgresql_slot ansible-core community.postgresql'],
+    ['snap', 'missing community.general.snap ansible-core community.general'],
     ['acme.shop.sum', 'missing acme.shop.total ansible-core'],
-    ['pacmann', undefined],
-    ['ansible.builtin.pacmann', undefined],
+    ['snapp', undefined],
+    ['ansible.builtin.snapp', undefined],
   ])('%s is %s', ([name, expected]) => expect(meaning(name!)).toBe(expected));
 });
 

@@ -71,11 +71,11 @@ test.concurrent('a module is sent again when the shell that held it has gone', a
 test.concurrent(
   'what is not installed draws one warning, and fails only a host that reaches it',
   async ({ expect }) => {
-    const unreached = ['zypper', 'pacman', 'pkgng', 'community.general.ufw', 'mysql_role', 'expect', 'mine'];
+    const unreached = ['portage', 'snap', 'pkgng', 'community.general.xattr', 'mysql_role', 'expect', 'mine'];
     const project = scratchProject({
       'library/mine.py': USES_ANSIBLE,
       'site.yml': playbook(
-        `${unreached.map((name) => `- { ${name}: { name: x }, when: false }\n`).join('')}- { name: fine, ping: {} }\n- { name: reached, zypper: {} }`,
+        `${unreached.map((name) => `- { ${name}: { name: x }, when: false }\n`).join('')}- { name: fine, ping: {} }\n- { name: reached, portage: {} }`,
       ),
     });
     const run = await project.play([], barePath(project));

@@ -31,8 +31,8 @@ export const STAND_IN_ANSIBLE: Files = {
       modules:
         total:
           redirect: acme.shop.sum
-        zypper:
-          redirect: community.general.zypper
+        portage:
+          redirect: community.general.portage
         include:
           tombstone:
             warning_text: Use include_tasks.

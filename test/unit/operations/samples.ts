@@ -2,6 +2,9 @@
 import fs from 'node:fs';
 import { inspectFile, planCommand, planFile, planFolder, planLink, planRemoval, planTree, sh } from 'playbook-runner';
 import type { Change, Host } from 'playbook-runner';
+import { setAcl } from '../../../modules/access/acl/operation.ts';
+import { runManager } from '../../../modules/packages/manager/program.ts';
+import { runNpm } from '../../../modules/software/npm/operation.ts';
 import { download } from '../../../modules/network/get-url/download.ts';
 import { DATABASE_SAMPLES } from './database-samples.ts';
 import { SYSTEM_SAMPLES } from './system-samples.ts';
@@ -36,6 +39,11 @@ function calling(program: string, words: string, plan: () => readonly Change[]):
 export const SAMPLES: Record<string, Sample> = {
   ...SYSTEM_SAMPLES,
   ...DATABASE_SAMPLES,
+  'acl.set': calling('setfacl', '-m u:ann:r /f', () => {
+    const files = [{ path: '/f', special: 0, before: [], after: [['user:ann', 4] as [string, number]] }];
+    const scripts = { setfacl: sh`setfacl -m u:ann:r /f`, getfacl: sh`:` };
+    return [setAcl.plan({ path: '/f', ...scripts, isDefault: false, recursive: false, files })];
+  }),
   command: {
     files: { count: '' },
     async plan(host, folder) {
@@ -93,6 +101,9 @@ export const SAMPLES: Record<string, Sample> = {
       planFile(await look(host, `${folder}/conf`), { content: Buffer.of(0, 255), mode: '0600' }),
     again: 'stale',
   },
+  'npm.packages': calling('npm', 'install demo', () => [
+    runNpm.plan({ script: sh`npm install demo`, env: {}, root: '/p', touches: [], deltas: [], undo: [] }),
+  ]),
   'packages.cache': calling('apt-get', 'update', () => [
     planAptUpdate({ update_cache_retries: 1, update_cache_retry_max_delay: 0 }),
   ]),
@@ -105,6 +116,7 @@ export const SAMPLES: Record<string, Sample> = {
     },
     again: 'harmless',
   },
+  'packages.program': calling('pacman', '-Sy', () => [runManager.plan({ script: sh`pacman -Sy`, undo: [] })]),
   'packages.setting': calling('apt-mark', 'manual demo', () => planAptMark('manual', ['demo'])),
   'packages.transaction': calling('apt-get', 'install demo=1', () => [
     transaction.plan({

@@ -91,7 +91,7 @@ test('the schema of task files is strict about names and choices, and lenient ab
     'file: { dest: /a, state: "{{ wanted }}", recurse: "yes", mode: 0644 }',
     'ansible.builtin.copy: "{{ options }}"',
     '{ greet: { name: you, tone: curt }, become: "{{ root }}", with_items: [1] }',
-    '{ community.general.ufw: { rule: allow }, when: [a, b] }',
+    '{ community.general.snap: { name: hello }, when: [a, b] }',
     '{ block: [ping: ], rescue: [], loop: [1] }',
     'set_fact: { anything: 1 }',
   ];

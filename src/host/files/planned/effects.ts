@@ -3,7 +3,7 @@ import { posix } from 'node:path';
 import type { Forecast } from '../../forecast.ts';
 import type { Reader } from '../../host.ts';
 import { bundleOf, type BroughtFile, type Bundle } from './bundle.ts';
-import { ABSENT } from './entry.ts';
+import { ABSENT, doubted } from './entry.ts';
 import { filesOf } from './model.ts';
 import { plannedTree, type PlannedTree } from './tree.ts';
 
@@ -22,6 +22,8 @@ export interface FileEffects {
   readonly mayMake?: Paths | undefined;
   /** These are unknown afterwards in any case. */
   readonly mayEdit?: Paths | undefined;
+  /** The new permission bits of paths that otherwise stay as they are. */
+  readonly modes?: readonly { readonly path: string; readonly mode: number }[] | undefined;
   /** Folders that exist stay as they are. A list that several hosts are given is kept once. */
   readonly brings?: readonly BroughtFile[] | undefined;
 }
@@ -33,7 +35,7 @@ export interface FileEffects {
  */
 export async function foreseeFiles(
   { forecast, host }: { readonly forecast: Forecast; readonly host: Reader },
-  { removes = [], mayMake = [], mayEdit = [], brings }: FileEffects,
+  { removes = [], mayMake = [], mayEdit = [], modes = [], brings }: FileEffects,
 ): Promise<void> {
   if (forecast.isContingent) return;
   const tree = await plannedTree(host, forecast);
@@ -58,6 +60,11 @@ export async function foreseeFiles(
     else
       for (const [index, path] of (await locate(paths, true)).entries())
         files.doubtTree(path, task, { edits, onlyBelow: paths[index]!.endsWith('/') });
+  }
+  for (const [index, { path, entry }] of (await Promise.all(modes.map((one) => tree.find(one.path, true)))).entries()) {
+    if (!entry.stat) continue;
+    const adjusted = { ...entry, tests: undefined, stat: { ...entry.stat, mode: modes[index]!.mode } };
+    files.put(path, doubted(adjusted, task, isDoubted ? ['mode', 'ctime'] : ['ctime']), task);
   }
   if (!brings) return;
   for (const { path } of brings) explain(path);
