@@ -74,9 +74,10 @@ export async function sweep(name: (typeof SWEEPS)[number], { rounds, scale }: Se
 /** Each tool has a host of its own, which it finds fresh and then converged. */
 async function timeModules(tool: Tool, files: Files, timings: Map<string, Timing>): Promise<void> {
   const host = await LabHost.boot({ packages: PACKAGES });
-  const tasks = ['fresh', 'again'].flatMap((state) =>
-    Object.entries(MODULES).map(([module, args]) => ({ name: `${module}, ${state}`, [module]: args })),
-  );
+  const tasks = ['fresh', 'again'].flatMap((state) => [
+    { name: `a job for async_status, ${state}`, command: 'true', async: 60, poll: 0, register: 'job' },
+    ...Object.entries(MODULES).map(([module, args]) => ({ name: `${module}, ${state}`, [module]: args })),
+  ]);
   try {
     await host.sh(ORIGIN);
     await timeTasks(tool, { ...files, inventory: inventoryOf([host.address]) }, tasks, timings);

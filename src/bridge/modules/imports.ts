@@ -50,6 +50,7 @@ export function bundle(module: PluginFile, pluginPaths: PluginPaths, ansible: An
   const main = pythonName(module.name);
   const files = new Map<string, string>();
   const visited = new Set([main]);
+  const keyOf = (name: string): string => `${pluginPaths.version} ${name}`;
 
   function add(name: string, { text, isPackage, imports }: ScannedSource): void {
     files.set(name.replaceAll('.', '/') + (isPackage ? '/__init__.py' : '.py'), text);
@@ -64,7 +65,9 @@ export function bundle(module: PluginFile, pluginPaths: PluginPaths, ansible: An
   function visit(name: string): void {
     if (visited.has(name)) return;
     visited.add(name);
-    const source = remember(sources, `${pluginPaths.version} ${name}`, () => {
+    // Most names are members of a module that has been found already, and looking for their files would take most of the time.
+    if (sources.get(keyOf(parentOf(name)))?.isPackage === false) return visit(parentOf(name));
+    const source = remember(sources, keyOf(name), () => {
       const found = findSource(name, pluginPaths, ansible);
       return found && scanned(name, found);
     });

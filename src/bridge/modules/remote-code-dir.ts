@@ -19,24 +19,25 @@ export class RemoteCodeDir {
     return sh`[ -O ${this.folder} ] || { printf %s ${CODE_MISSING} >&2; exit 1; }`;
   }
 
-  /** Calls `send` with the files that have not been uploaded yet, if any. Uploads run one at a time. */
-  uploadMissing(paths: Iterable<string>, send: (missing: string[]) => Promise<unknown>): Promise<void> {
+  missing(paths: Iterable<string>): string[] {
+    return [...paths].filter((path) => !this.sent.has(path));
+  }
+
+  noteStored(paths: readonly string[]): void {
+    for (const path of paths) this.sent.add(path);
+  }
+
+  /** Stores one file that only this user can read or run, unless it is there. Uploads run one at a time. */
+  store(host: Host, name: string, bytes: Buffer): Promise<void> {
+    const path = `${this.folder}/${name}`;
     const upload = this.queue.then(async () => {
-      const missing = [...paths].filter((path) => !this.sent.has(path));
-      if (missing.length > 0) await send(missing);
-      for (const path of missing) this.sent.add(path);
+      if (this.sent.has(name)) return;
+      const enter = this.sent.size === 0 ? sh`mkdir -p -- ${this.folder}` : this.guard;
+      await host.run(sh`umask 077; ${enter} && cat >${path} && chmod 700 ${path}`, { stdin: bytes, brief: true });
+      this.sent.add(name);
     });
     this.queue = upload.catch(() => {});
     return upload;
-  }
-
-  /** Stores one file that only this user can read or run. */
-  store(host: Host, name: string, bytes: Buffer): Promise<void> {
-    const path = `${this.folder}/${name}`;
-    return this.uploadMissing([name], () => {
-      const enter = this.sent.size === 0 ? sh`mkdir -p -- ${this.folder}` : this.guard;
-      return host.run(sh`umask 077; ${enter} && cat >${path} && chmod 700 ${path}`, { stdin: bytes });
-    });
   }
 }
 

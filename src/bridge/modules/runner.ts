@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { basename } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
-import { gzipSync } from 'node:zlib';
+import { deflateSync } from 'node:zlib';
 import { CommandFailed } from '../../host/failure.ts';
 import type { Host, Output } from '../../host/host.ts';
 import { sh, type Script } from '../../host/script.ts';
@@ -41,6 +41,8 @@ export interface Invocation {
 interface Launch {
   readonly command: Script;
   readonly stdin: string;
+  /** For a call that brings the files that the host lacks: their paths, and its input with them in front. */
+  readonly withCode?: { readonly paths: readonly string[]; readonly stdin: Buffer };
 }
 
 /** How launcher.py marks the values of arguments with `no_log`. */
@@ -86,20 +88,24 @@ export class ModuleRunner {
     ))
       mapScalars(secret, (scalar) => (invocation.task.secret(toText(scalar)), scalar));
     const codeDir = new RemoteCodeDir(`${(await locateJob(invocation.host, invocation.task)).file}.code`);
-    return { ...(await this.prepare(invocation, codeDir, true)), result: {}, answers: true, folder: codeDir.folder };
+    const { command, stdin } = await this.prepare(invocation, codeDir, true);
+    return { command, stdin, result: {}, answers: true, folder: codeDir.folder };
   }
 
   private async attempt(invocation: Invocation, codeDir: RemoteCodeDir): Promise<Omit<Output, 'bytes'>> {
     try {
-      const { command, stdin } = await this.prepare(invocation, codeDir, false);
-      return await invocation.host.run(command, { stdin, ok: 'any' });
+      const { command, stdin, withCode } = await this.prepare(invocation, codeDir, false);
+      const output = await invocation.host.run(command, { stdin: withCode?.stdin ?? stdin, ok: 'any' });
+      // After a failure nobody knows whether Python got as far as storing them.
+      if (withCode && output.rc === 0) codeDir.noteStored(withCode.paths);
+      return output;
     } catch (error) {
       if (error instanceof CommandFailed) return error.output;
       throw error;
     }
   }
 
-  /** Uploads the code that the host lacks, and returns the command that runs the module. */
+  /** Returns the command that runs the module. The code that the host lacks goes with it, or for a job ahead of it. */
   private async prepare(invocation: Invocation, codeDir: RemoteCodeDir, isJob: boolean): Promise<Launch> {
     const { module, host, task } = invocation;
     const program = remember(this.programs, module.path, () => readProgram(module.path));
@@ -128,11 +134,14 @@ export class ModuleRunner {
     const warm = isJob ? undefined : await warmPython(words, codeDir, host, task);
     const launch = (...request: string[]): Script => sh`${ready}; ${launcherCall(codeDir, warm, request)}`;
     await storeLauncher();
-    await codeDir.uploadMissing(files.keys(), (missing) =>
-      host.run(launch('unpack', main), { stdin: this.archive(missing, files) }),
-    );
-    const stdin = toJson(Dict.of({ ANSIBLE_MODULE_ARGS: args }), { ascii: true });
-    return { command: launch(isJob ? 'run' : 'run-telling-secrets', main), stdin };
+    const json = toJson(Dict.of({ ANSIBLE_MODULE_ARGS: args }), { ascii: true });
+    const call = { command: launch(isJob ? 'run' : 'run-telling-secrets', main), stdin: sizeField(0) + json };
+    const paths = codeDir.missing(files.keys());
+    if (paths.length === 0) return call;
+    const archive = this.archive(paths, files);
+    if (!isJob) return { ...call, withCode: { paths, stdin: Buffer.concat([archive, Buffer.from(json)]) } };
+    await host.run(launch('unpack', main), { stdin: archive });
+    return call;
   }
 
   /** It begins once requests have been sent, and so uses the time until they are answered. */
@@ -149,7 +158,8 @@ export class ModuleRunner {
     const key = paths.join('\n');
     if (this.lastArchive?.key !== key) {
       const contents = JSON.stringify(Object.fromEntries(paths.map((path) => [path, files.get(path)])));
-      this.lastArchive = { key, bytes: gzipSync(contents, { level: 3 }) };
+      const packed = deflateSync(contents, { level: 3 });
+      this.lastArchive = { key, bytes: Buffer.concat([Buffer.from(sizeField(packed.length)), packed]) };
     }
     return this.lastArchive.bytes;
   }
@@ -189,6 +199,11 @@ function valuesUnder(value: Value, isChosen: (key: string) => boolean): Value[] 
   if (Array.isArray(value)) return value.flatMap((item) => valuesUnder(item, isChosen));
   if (!(value instanceof Dict)) return [];
   return value.entries().flatMap(([key, member]) => (isChosen(toText(key)) ? [member] : valuesUnder(member, isChosen)));
+}
+
+/** What launcher.py reads first: the size of the archive that follows. */
+function sizeField(bytes: number): string {
+  return String(bytes).padStart(10, '0');
 }
 
 /** A module that needs nothing of Ansible's. Its arguments go into a private file, which is removed after it. */

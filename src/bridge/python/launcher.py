@@ -1,12 +1,14 @@
 """Runs on the host, as the __main__.py of the folder that holds the modules and their module_utils.
 
     python FOLDER unpack MODULE                 stores the files that arrive on standard input
-    python FOLDER run MODULE                    runs a module with the arguments on standard input
+    python FOLDER run MODULE                    then runs a module with the arguments that follow them
     python FOLDER run-telling-secrets MODULE    also prints the values of its no_log arguments, for runner to mask
 
+The files are ten digits, which give a size, and that many bytes of compressed JSON.
 Any further arguments are for runner_host.server.start, which leaves a warm Python behind. Hosts may have Python 3.6.
 """
 
+import gc
 import json
 import os
 import runpy
@@ -16,15 +18,37 @@ from typing import Any, List
 FOLDER = os.path.dirname(os.path.abspath(__file__))
 
 
-def unpack() -> None:
-    import gzip
+def receive(size: int) -> bytes:
+    """Unbuffered, so that the arguments that follow stay out of the memory of a warm Python."""
+    received = b""
+    while len(received) < size:
+        chunk = os.read(0, size - len(received))
+        if not chunk:
+            raise EOFError("the module's code did not arrive whole")
+        received += chunk
+    return received
 
-    os.umask(0o077)
-    for name, text in json.loads(gzip.decompress(sys.stdin.buffer.read())).items():
+
+def unpack() -> None:
+    archive = receive(int(receive(10)))
+    if not archive:
+        return
+    import zlib
+
+    umask = os.umask(0o077)
+    for name, text in json.loads(zlib.decompress(archive)).items():
         path = os.path.join(FOLDER, name)
+        if os.path.exists(path):
+            continue
         os.makedirs(os.path.dirname(path), exist_ok=True)
-        with open(path, "wb") as file:
+        # Another call may be storing or importing the same file.
+        draft = f"{path}.{os.getpid()}"
+        with open(draft, "wb") as file:
             file.write(text.encode("latin-1"))
+        os.rename(draft, path)
+    os.umask(umask)
+    # The finders remember what folders held.
+    sys.path_importer_cache.clear()
 
 
 def run(name: str, tell_secrets: bool) -> None:
@@ -52,26 +76,31 @@ def run(name: str, tell_secrets: bool) -> None:
 
 
 def perform(action: str, name: str) -> None:
-    if action == "unpack":
-        unpack()
-    else:
+    if action != "unpack":
         run(name, action == "run-telling-secrets")
 
 
 def main(action: str, name: str, *warm: str) -> None:
     # Byte code is worth keeping whatever the environment says, as it goes when the folder does.
     sys.dont_write_bytecode = False
-    if warm and action != "unpack":
-        import ansible.module_utils.basic  # noqa: F401
+    unpack()
+    if not warm:
+        return perform(action, name)
+    # Importing makes many objects and next to no garbage.
+    gc.disable()
+    import ansible.module_utils.basic  # noqa: F401
 
-        from runner_host import leave, server
+    from runner_host import leave, server
 
-        # This returns once here, and once in a new process for each later call.
-        request = server.start(*warm)
-        if request:
-            leave.run_and_leave(lambda: perform(*request))
-            return
-    perform(action, name)
+    # This returns once here, and once in a new process for each later call.
+    request = server.start(*warm)
+    gc.enable()
+    if request is None:
+        return perform(action, name)
+    if request:
+        action, name = request
+        unpack()
+    leave.run_and_leave(lambda: perform(action, name))
 
 
 main(*sys.argv[1:])

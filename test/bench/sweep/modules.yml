@@ -6,6 +6,7 @@ command: { cmd: "true" }
 shell: { cmd: "true" }
 raw: "true"
 script: { cmd: script.sh }
+async_status: { jid: "{{ job.ansible_job_id }}" }
 add_host: { name: added, groups: others }
 group_by: { key: swept }
 assert: { that: numbers | length > 0 }
@@ -64,7 +65,7 @@ locale_gen: { name: en_GB.UTF-8 }
 timezone: { name: Europe/Lisbon }
 alternatives: { name: sweep, link: /usr/local/bin/sweep, path: /bin/true }
 iptables: { chain: INPUT, protocol: tcp, destination_port: "8080", jump: ACCEPT }
-# Lab hosts share the machine's kernel, so these two leave it as it is, and modprobe has no case.
+# Lab hosts share the machine's kernel, so these two leave it as it is, and modprobe, for which Ansible needs /proc/modules, has no case.
 mount: { path: /srv/sweep/mount, src: tmpfs, fstype: tmpfs, state: present, fstab: /srv/sweep/fstab }
 sysctl: { name: net.ipv4.ip_forward, value: "0", sysctl_file: /srv/sweep/sysctl.conf, reload: false }
 reboot: {}

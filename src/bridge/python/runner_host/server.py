@@ -24,18 +24,19 @@ CLIENT_STREAMS = ((5, os.O_RDONLY), (6, os.O_WRONLY), (7, os.O_WRONLY))
 
 
 def start(program: str, shell: str, file: str, setup: str) -> Optional[List[str]]:
-    """Leaves a server behind where that is safe, and returns None. Returns again in each fork, with its request."""
+    """Leaves a server and returns [], or None where that is not safe. Returns again in each fork, with its request."""
     try:
         if not (state.is_started_by(program) and state.may_stay(shell)):
             return None
         began = state.process_began()
         flush()
+        freeze()
         child = os.fork()
     except Exception:
         return None
     if child:
         os.waitpid(child, 0)
-        return None
+        return []
     try:
         server = Server(program, shell, file)
         # The second fork keeps the server from being a child of the module that this process goes on to run.
@@ -73,9 +74,7 @@ class Server:
     def serve(self) -> bool:
         """Returns True in a process that is to run the request, and False when the server is to end."""
         while True:
-            if hasattr(gc, "freeze"):
-                # A fork then copies fewer pages, and exits sooner.
-                gc.freeze()
+            freeze()
             client = self.next_client()
             if client is None or self.watched.has_changed():
                 return False
@@ -147,6 +146,12 @@ def report_imports(pid: int, preloaded: Set[str], imported: mmap.mmap) -> None:
         ]
         with contextlib.suppress(ValueError):
             imported.write(" ".join(names).encode())
+
+
+def freeze() -> None:
+    """A fork then copies fewer pages, and exits sooner."""
+    if hasattr(gc, "freeze"):
+        gc.freeze()
 
 
 def flush() -> None:
