@@ -7,10 +7,13 @@ import type { CodeCache } from './code-cache.ts';
 const SUBSTITUTES = new Map<string, unknown>([
   // ssh2 would load all of Node's HTTP for its HTTP agents, on every run that connects.
   ['./http-agents.js', {}],
-  // runner uses neither ssh2's server, nor its SFTP, nor its making of keys.
+  // runner has no use for ssh2's server, its SFTP, its making of keys or its looking up of names.
+  ['dns', {}],
   ['./server.js', {}],
   ['./protocol/SFTP.js', {}],
   ['./keygen.js', {}],
+  // ssh2's ASN.1 library checks its own arguments with these two, and Node's `assert` takes 3 ms to load.
+  ['assert', { ok: check, equal: (one: unknown, other: unknown) => check(one === other) }],
   // Without its optional native code, ssh2 works the same whether or not there was a compiler when it was installed.
   ['cpu-features', undefined],
   ['./crypto/build/Release/sshcrypto.node', undefined],
@@ -19,6 +22,10 @@ const SUBSTITUTES = new Map<string, unknown>([
   // yaml would read two debugging variables from the environment for each token, and print what it parses.
   ['process', { env: {} }],
 ]);
+
+function check(holds: unknown): void {
+  if (!holds) throw new Error('an assertion failed');
+}
 
 type Require = (name: string) => unknown;
 
