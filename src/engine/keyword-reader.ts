@@ -5,6 +5,7 @@ import type { Written } from '../project/model.ts';
 import type { Templar } from '../template/templar.ts';
 import { parseBoolean } from '../values/boolean.ts';
 import { OMIT } from '../values/markers.ts';
+import { contentOf } from '../values/bytes.ts';
 import { repr, toText } from '../values/print.ts';
 import type { Value } from '../values/value.ts';
 import { valueOf, type Settled } from '../waiting/replay.ts';
@@ -24,7 +25,7 @@ export class KeywordReader<Name extends string = Keyword> {
 
   text(name: Name): string | undefined {
     const value = this.value(name);
-    return value === undefined || value === '' ? undefined : toText(value);
+    return value === undefined || value === '' ? undefined : contentOf(value);
   }
 
   flag(name: Name): boolean | undefined {

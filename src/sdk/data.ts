@@ -1,6 +1,7 @@
 // The border between the value model and the ordinary JavaScript that authors write.
 import type { Fields, Returnable } from '../operations/change.ts';
 import { parseJson, toJson } from '../values/json.ts';
+import { contentOf } from '../values/bytes.ts';
 import { toText } from '../values/print.ts';
 import { PartlyKnown, Unknown } from '../values/unknown.ts';
 import { Dict, PyObject, type Value } from '../values/value.ts';
@@ -52,7 +53,7 @@ export class Data {
 
   /** As a template would print it. */
   toText(): string {
-    return toText(this.value);
+    return contentOf(this.value);
   }
 
   /** As Python prints JSON. `indent` is the text for one level, and `ascii` escapes all other characters. */

@@ -1,6 +1,7 @@
 import { escapeCharacter } from '../text/escapes.ts';
+import { decodeUtf8 } from '../text/stray-bytes.ts';
 import { Unusable } from './markers.ts';
-import { reprString } from './print.ts';
+import { reprString, toText } from './print.ts';
 import { type ArithmeticOperator, PyObject, type Value } from './value.ts';
 
 /** Python's `bytes`, from `encode` or from `!!binary`. */
@@ -45,4 +46,9 @@ export class Bytes extends PyObject {
       ? new Bytes(Buffer.concat([this.buffer, other.buffer]))
       : undefined;
   }
+}
+
+/** A value as a module or keyword takes it: bytes are their content, and not `b'...'`. */
+export function contentOf(value: Value): string {
+  return value instanceof Bytes ? decodeUtf8(value.buffer) : toText(value);
 }

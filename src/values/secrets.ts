@@ -1,7 +1,7 @@
 // Secrets are known in two ways. Passwords and other distinctive texts are the run's, and are masked wherever they are
 // spelt. Short values and everyday words are followed: a variable holds one as a `Secret`, reading that puts it into the
 // set of the task that is being rendered, and only that task's events have it masked.
-import { Bytes } from './bytes.ts';
+import { Bytes, contentOf } from './bytes.ts';
 import { Moment } from './dates.ts';
 import { isEveryday, namesCredential } from './everyday.ts';
 import { Template, type Encrypted } from './markers.ts';
@@ -145,7 +145,7 @@ export function markDecrypted(variables: Dict): Dict {
 export function markCollected(value: Value, secrets: SecretSet): Value {
   if (secrets.size === 0) return value;
   function mark(scalar: Scalar): Value {
-    const text = toText(scalar);
+    const text = contentOf(scalar);
     const ranges = secrets.find(text);
     return ranges.length > 0 ? new Secret(scalar, [...new Set(ranges.map((range) => text.slice(...range)))]) : scalar;
   }

@@ -3,6 +3,7 @@ import type { ConnectionKeywords, HostObserver, Target } from '../../host/target
 import { registerOf } from '../../project/register.ts';
 import { literalFromText } from '../../template/text-literal.ts';
 import { OMIT } from '../../values/markers.ts';
+import { contentOf } from '../../values/bytes.ts';
 import { toText, typeName } from '../../values/print.ts';
 import { SecretSet } from '../../values/secret-set.ts';
 import { collectingSecrets } from '../../values/secrets.ts';
@@ -136,5 +137,5 @@ function environmentOf(step: Step): Record<string, string> {
       return [];
     });
   });
-  return Object.fromEntries(variables.map(([name, value]) => [toText(name), toText(value)]));
+  return Object.fromEntries(variables.map(([name, value]) => [toText(name), contentOf(value)]));
 }

@@ -4,6 +4,7 @@ import { parseLiteral } from '../../values/literal.ts';
 import { parseJson } from '../../values/json.ts';
 import { RunnerError } from '../../errors/error.ts';
 import { splitWords } from '../../text/words.ts';
+import { contentOf } from '../../values/bytes.ts';
 import { toText } from '../../values/print.ts';
 import { Dict, type Value } from '../../values/value.ts';
 import { Data, toPlain } from '../data.ts';
@@ -75,7 +76,7 @@ function convert({ shape }: Arg, value: Value, conversion: Conversion): unknown 
   switch (shape.kind) {
     case 'string':
     case 'path':
-      return value === null ? '' : toText(value);
+      return value === null ? '' : contentOf(value);
     case 'mode':
       return typeof value === 'bigint' ? value.toString(8).padStart(4, '0') : toPlain(value);
     case 'bool':
@@ -108,7 +109,7 @@ function toNumber(value: Value): number | undefined {
 
 /** YAML reads `upgrade: yes` as a boolean, which stands for the one choice that spells it. */
 function toChoice(value: Value, choices: readonly string[]): string {
-  const text = toText(value);
+  const text = contentOf(value);
   if (choices.includes(text) || (text !== 'True' && text !== 'False')) return text;
   return choices.find((choice) => parseBoolean(choice) === (text === 'True')) ?? text;
 }

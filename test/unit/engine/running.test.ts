@@ -278,3 +278,24 @@ test('hosts that hash one password get different hashes', async () => {
   });
   expect(new Set((await project.play()).succeeded().stdout.match(/\$6\$rounds=30000\$\S+/g)).size).toBe(3);
 });
+
+test('!!binary data reaches a module as its content, and is masked if it is from a vault', async () => {
+  const project = scratchProject({
+    password: 'open sesame',
+    'vars.yml': `short: !!binary ${btoa('q7z')}`,
+    'site.yml': playbook(
+      `
+      - set_fact: { kept: '{{ short }}' }
+      - debug: { var: kept }
+      - copy: { content: !!binary w6k=, dest: '{{ playbook_dir }}/copied' }
+      - lineinfile: { line: '{{ kept }}', path: '{{ playbook_dir }}/line', create: true }
+      - { shell: 'echo $WORD >word', environment: { WORD: !!binary w6k= } }
+    `,
+      { vars_files: ['vars.yml'] },
+    ),
+  });
+  const flags = ['--vault-password-file', 'password'];
+  await project.runner(['vault', 'encrypt', 'vars.yml', ...flags]);
+  expect((await project.play(['-v', ...flags])).succeeded().stdout).not.toContain('q7z');
+  expect(['copied', 'line', 'word'].map((name) => project.read(name))).toEqual(['é', 'q7z\n', 'é\n']);
+});
