@@ -3,7 +3,9 @@ import { expect } from 'vitest';
 import { resultsOf, type PlannedResult } from '../../unit/plan/support.ts';
 import type { LabHost, LabProject } from '../support/lab.ts';
 
-const SNAPSHOT = `find / -xdev \\( -path /var/log -o -path /tmp -o -path /var/tmp -o -path '*/.ansible' \\) -prune -o \\
+// SQLite touches its side files whenever rpm reads the database.
+const SNAPSHOT = `find / -xdev \\( -path /var/log -o -path /tmp -o -path /var/tmp -o -path '*/.ansible' \\
+  -o -name 'rpmdb.sqlite-*' \\) -prune -o \\
   -type d -printf '%p %m %U %G\\n' -o -printf '%p %m %U %G %s %l %C@\\n'
 systemctl list-units --type service --state active --plain --no-legend | grep -v 'user\\|timedated\\|hostnamed'
 hostname; cat /proc/mounts | grep -v /run/user; iptables -S 2>/dev/null; true`;
