@@ -3,6 +3,10 @@ argument_specs:
     short_description: Put haproxy before the API servers, and with keepalived share one address among the balancers.
     description: It needs the `survey` of the role kube_cluster to have run on all nodes.
     options:
+      cluster_leaving:
+        type: list
+        elements: str
+        description: The hosts that are being removed. remove-node.yml sets it.
       kube_balancer_port:
         type: int
         default: 6443

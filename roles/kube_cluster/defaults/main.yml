@@ -9,3 +9,4 @@ kube_ignore_preflight_errors: []
 kube_wait_timeout: 300
 kube_reset_unfinished: false
 kube_remove_unreachable: false
+cluster_leaving: []

@@ -6,6 +6,10 @@ argument_specs:
         type: str
         required: true
         description: Such as v1.34.3.
+      cluster_leaving:
+        type: list
+        elements: str
+        description: The hosts that are being removed. remove-node.yml sets it.
       kube_node_name:
         type: str
         description: This host's name in the cluster. The default is its name in the inventory.
@@ -66,7 +70,7 @@ argument_specs:
     short_description: Run kube_network_tasks, and wait until this node is Ready.
     options: *options
   endpoint:
-    short_description: Fail if the address of the API would leave with cluster_removed_hosts.
+    short_description: Fail if the address of the API would leave with the hosts of cluster_leaving.
     options: *options
   remove:
     short_description: Drain this node, reset it and delete it from the cluster.

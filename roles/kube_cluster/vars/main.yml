@@ -2,8 +2,7 @@ kube_version: "{{ kubernetes_version | regex_replace('^v?', 'v') }}"
 kube_kubectl: [kubectl, --kubeconfig=/etc/kubernetes/admin.conf]
 # This file exists while kubeadm makes the node a member, and stays if that fails.
 kube_unfinished: /etc/kubernetes/runner-unfinished
-kube_leaving: "{{ query('inventory_hostnames', cluster_removed_hosts) if cluster_removed_hosts | default([]) else [] }}"
-kube_staying: "{{ groups.control_plane | reject('in', kube_leaving) | list }}"
+kube_staying: "{{ groups.control_plane | reject('in', cluster_leaving) | list }}"
 kube_control_members: >-
   {{ kube_staying | map('extract', hostvars, 'kube_member') | selectattr('has_joined') | map(attribute='host') | list }}
 # A new host at the top of the inventory must join the cluster, and not found a second one.

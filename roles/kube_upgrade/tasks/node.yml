@@ -1,10 +1,19 @@
 # A run that continues starts this node over, so every step must be safe to repeat. That rules out handlers.
+- name: Wait for a kubeadm that a killed run has left running
+  ansible.builtin.command:
+    argv: "{{ kube_upgrade_lock_argv + ['true'] }}"
+  changed_when: false
+
 # The annotation tells a later run that the cordon is ours, even if that run has no state file.
 - name: Cordon the node
   when: not kube_upgrade_plan.nodes[kube_node_name].was_cordoned
   delegate_to: "{{ kube_upgrade_first }}"
   ansible.builtin.command:
     argv: "{{ kube_upgrade_patch_argv + [kube_upgrade_cordon | to_json] }}"
+  register: kube_upgrade_cordoned
+  until: kube_upgrade_cordoned is succeeded
+  retries: "{{ kube_upgrade_api_retries }}"
+  delay: 2
 
 - name: Drain the node
   delegate_to: "{{ kube_upgrade_first }}"
@@ -18,11 +27,12 @@
 - name: Upgrade the control plane
   when: inventory_hostname == kube_upgrade_first
   ansible.builtin.command:
-    argv: "{{ ['kubeadm', 'upgrade', 'apply', kube_upgrade_version, '--yes'] + kube_upgrade_apply_args }}"
+    argv: "{{ kube_upgrade_lock_argv + ['kubeadm', 'upgrade', 'apply', kube_upgrade_version, '--yes'] + kube_upgrade_apply_args }}"
 
 - name: Upgrade the node's configuration
   when: inventory_hostname != kube_upgrade_first
-  ansible.builtin.command: kubeadm upgrade node
+  ansible.builtin.command:
+    argv: "{{ kube_upgrade_lock_argv + ['kubeadm', 'upgrade', 'node'] }}"
 
 - name: Move the other packages to their versions for this release
   ansible.builtin.include_role:

@@ -8,7 +8,8 @@ import { bootHost, type LabHost, type LabProject } from '../support/lab.ts';
 import { writeTree } from '../support/tiny-packages.ts';
 import { condaTool } from '../support/tools.ts';
 import { outputOf } from '../../support/process.ts';
-import { ETCD_TAG, serveImages, serveRepositories } from './real-parts.ts';
+import { mirrorFiles, serveImages } from './registry.ts';
+import { ETCD_TAG, serveRepositories } from './repositories.ts';
 import { clusterProject, playArgs, writeInventory } from './stand-ins.ts';
 
 vi.setConfig({ testTimeout: 600_000 });
@@ -38,11 +39,16 @@ const inventory = (control_plane: Record<string, LabHost>) =>
   );
 
 beforeAll(async () => {
-  const [repositories, registry] = await Promise.all([serveRepositories(), serveImages(pulled)]);
+  const repositories = await serveRepositories('stand-in');
+  // The stand-in runs the programs themselves, so the images are empty.
+  const registry = await serveImages((name) => {
+    pulled.push(name);
+    return {};
+  });
   [first, second, worker] = [await bootHost(), await bootHost(), await bootHost()];
   for (const host of [first, second, worker]) {
     writeTree(host.root, {
-      '/etc/containerd/certs.d/images.invalid/hosts.toml': `server = "${registry}"\n[host."${registry}"]\n`,
+      ...mirrorFiles(registry, 'images.invalid'),
       '/etc/dpkg/dpkg.cfg.d/fast': 'force-unsafe-io\n',
     });
     // containerd's overlays cannot lie on the overlay that is a lab host's root.

@@ -43,20 +43,18 @@ report pod "kube-apiserver-$node" -n kube-system -p '{"status": {"conditions": [
   ].map((item) => ({ ...item, version: `${version}-1.1` }) as TinyPackage);
 }
 
+type Groups = Record<string, Record<string, Pick<LabHost, 'address'>>>;
+
 /** A copy of the shipped playbooks, with an inventory of lab hosts by group. */
-export function clusterProject(groups: Record<string, Record<string, LabHost>>, vars: object): LabProject {
+export function clusterProject(groups: Groups, vars: object): LabProject {
   const project = scratchProject();
   fs.cpSync(fileURLToPath(new URL('../../../playbooks/cluster', import.meta.url)), project.dir, { recursive: true });
   writeInventory(project, groups, vars);
   return project;
 }
 
-export function writeInventory(
-  project: LabProject,
-  groups: Record<string, Record<string, LabHost>>,
-  vars: object,
-): void {
-  const hostsOf = (members: Record<string, LabHost>) =>
+export function writeInventory(project: LabProject, groups: Groups, vars: object): void {
+  const hostsOf = (members: Groups[string]) =>
     Object.fromEntries(Object.entries(members).map(([name, host]) => [name, { ansible_host: host.address }]));
   const children = Object.fromEntries(
     Object.entries(groups).map(([name, members]) => [name, { hosts: hostsOf(members) }]),

@@ -41,6 +41,10 @@ export interface MachineOptions {
   selinux?: 'enforcing' | 'permissive';
   /** TCP ports that the controller can reach at its address, besides 22. */
   ports?: number[];
+  /** It joins the hosts' network until it reboots, and so can reach them and the controller. */
+  network?: 'lab';
+  /** While it is busy, its time goes by the instructions that it runs. Slow emulation then trips no timeout inside it. */
+  clock?: 'instructions';
 }
 
 /** The controller cannot see a virtual machine's files, and it has one address. */

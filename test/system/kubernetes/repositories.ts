@@ -1,5 +1,4 @@
-// What a cluster of lab hosts installs: signed repositories with the real kubeadm and kubectl, and a registry.
-import { createHash } from 'node:crypto';
+// What a cluster of lab hosts installs: signed repositories with the real kubeadm and kubectl.
 import fs from 'node:fs';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -11,7 +10,8 @@ import { TinyRepository, type TinyPackage } from '../support/tiny-packages.ts';
 import { condaTool, inCache } from '../support/tools.ts';
 
 export const ETCD_TAG = '3.4.16';
-const RELEASES = { '1.33.4': 'kubernetes-server-old', '1.34.3': 'kubernetes-server' };
+/** The folder in the lab's cache of each release's programs. */
+export const RELEASES = { '1.33.4': 'kubernetes-server-old', '1.34.3': 'kubernetes-server' };
 /** Hosts see the lab's repository at /srv/repo, so large programs are linked there and not copied into packages. */
 const PROGRAMS = '/srv/repo/kubernetes';
 
@@ -21,28 +21,41 @@ function share(source: string, name: string): void {
   if (!fs.existsSync(target)) fs.copyFileSync(source, target);
 }
 
-function packagesOf(version: string, kubelet: string): TinyPackage[] {
+/** The unit runs the real kubelet with the files that kubeadm writes. */
+const REAL_KUBELET = `EnvironmentFile=-/var/lib/kubelet/kubeadm-flags.env
+ExecStart=/usr/bin/kubelet --config=/var/lib/kubelet/config.yaml --kubeconfig=/etc/kubernetes/kubelet.conf \\
+  --bootstrap-kubeconfig=/etc/kubernetes/bootstrap-kubelet.conf $KUBELET_KUBEADM_ARGS
+ExecCondition=test -e /var/lib/kubelet/config.yaml`;
+
+function packagesOf(version: string, standIn: string | undefined): TinyPackage[] {
   const starter = (program: string) => `#!/bin/sh\nexec ${PROGRAMS}/${program} "$@"\n`;
+  const start = standIn
+    ? `ExecStart=${PROGRAMS}/node /usr/lib/kubelet.cjs v${version} ${PROGRAMS}\nKillSignal=SIGKILL`
+    : REAL_KUBELET;
   const files: Record<string, Record<string, string>> = {
     kubeadm: { '/usr/bin/kubeadm': starter(`v${version}/kubeadm`) },
     kubectl: { '/usr/bin/kubectl': starter('kubectl') },
     kubelet: {
       '/usr/bin/kubelet': starter(`v${version}/kubelet`),
-      '/usr/lib/kubelet.cjs': kubelet,
+      ...(standIn && { '/usr/lib/kubelet.cjs': standIn }),
       '/etc/kubernetes/manifests/.kubelet-keep': '',
-      '/usr/lib/systemd/system/kubelet.service':
-        `[Service]\nExecStart=${PROGRAMS}/node /usr/lib/kubelet.cjs v${version} ${PROGRAMS}\nRestart=always\nRestartSec=2\n` +
-        'KillSignal=SIGKILL\n[Install]\nWantedBy=multi-user.target\n',
+      '/usr/lib/systemd/system/kubelet.service': `[Service]\n${start}\nRestart=always\nRestartSec=2\n[Install]\nWantedBy=multi-user.target\n`,
     },
   };
   return Object.entries(files).map(([name, own]) => ({ name, version: `${version}-1.1`, files: own }));
 }
 
-/** Gives the URL below which each minor version has its repository, laid out as the Kubernetes project's are. */
-export async function serveRepositories(): Promise<string> {
+function standInKubelet(): string {
   const entry = fileURLToPath(new URL('process-kubelet.ts', import.meta.url));
-  const kubelet = buildSync({ entryPoints: [entry], bundle: true, platform: 'node', write: false }).outputFiles[0]!
-    .text;
+  return buildSync({ entryPoints: [entry], bundle: true, platform: 'node', write: false }).outputFiles[0]!.text;
+}
+
+/**
+ * Gives the URL below which each minor version has its repository, laid out as the Kubernetes project's are.
+ * The real kubelet changes the kernel's settings, so only a virtual machine may have it.
+ */
+export async function serveRepositories(kubelet: 'real' | 'stand-in'): Promise<string> {
+  const standIn = kubelet === 'real' ? undefined : standInKubelet();
   share(process.execPath, 'node');
   share(condaTool('kubernetes-client', 'kubectl'), 'kubectl');
   share(condaTool('etcd'), `${ETCD_TAG}/etcd`);
@@ -54,7 +67,7 @@ export async function serveRepositories(): Promise<string> {
     for (const program of ['kubeadm', 'kubelet', 'kube-apiserver', 'kube-controller-manager', 'kube-scheduler'])
       share(condaTool(folder, program), `v${version}/${program}`);
     const debs = path.join(dir, `v${version.replace(/\.\d+$/, '')}/deb`);
-    fs.cpSync(await new TinyRepository(packagesOf(version, kubelet)).debs(), debs, { recursive: true });
+    fs.cpSync(await new TinyRepository(packagesOf(version, standIn)).debs(), debs, { recursive: true });
     await sh(
       'apt-ftparchive release . | gpg --batch --clearsign >../InRelease; mv ../InRelease .; gpg --armor --export >Release.key',
       debs,
@@ -65,31 +78,5 @@ export async function serveRepositories(): Promise<string> {
     const file = path.join(dir, request.url!);
     if (fs.existsSync(file)) response.end(fs.readFileSync(file));
     else response.writeHead(404).end();
-  }, CONTROLLER_ADDRESS);
-}
-
-/** A registry that has an image with no files under every name. `pulled` gets each name that is asked for. */
-export async function serveImages(pulled: string[]): Promise<string> {
-  const blobs = new Map<string, string>();
-  const describe = (mediaType: string, content: string) => {
-    const digest = `sha256:${createHash('sha256').update(content).digest('hex')}`;
-    blobs.set(digest, content);
-    return { mediaType: `application/vnd.oci.image.${mediaType}`, digest, size: content.length };
-  };
-  const layer = describe('layer.v1.tar', '\0'.repeat(1024));
-  const rootfs = { type: 'layers', diff_ids: [layer.digest] };
-  const config = describe('config.v1+json', JSON.stringify({ os: 'linux', architecture: 'amd64', rootfs }));
-  const manifest = describe('manifest.v1+json', JSON.stringify({ schemaVersion: 2, config, layers: [layer] }));
-  return serve((request, response) => {
-    const [, image, kind, reference = ''] = /^\/v2\/(.*)\/(manifests|blobs)\/([^?]*)/.exec(request.url!) ?? [];
-    if (kind === 'manifests' && !blobs.has(reference)) pulled.push(`${image}:${reference}`);
-    const digest = blobs.has(reference) ? reference : manifest.digest;
-    const body = blobs.get(digest)!;
-    response.writeHead(200, {
-      'content-type': manifest.mediaType,
-      'content-length': body.length,
-      'docker-content-digest': digest,
-    });
-    response.end(body);
   }, CONTROLLER_ADDRESS);
 }
