@@ -131,7 +131,8 @@ beforeAll(async () => {
       kube_wait_timeout: 3600,
       kube_upgrade_wait_timeout: 3600,
       kube_upgrade_query_timeout: 1200,
-      kube_upgrade_apply_args: ['--ignore-preflight-errors=CreateJob'],
+      // kubeadm checks CoreDNS even where it is turned off.
+      kube_upgrade_apply_args: ['--ignore-preflight-errors=CreateJob,CoreDNSUnsupportedPlugins,CoreDNSMigration'],
     },
   );
   project.write({ 'network.yml': NETWORK, 'ansible.cfg': '[defaults]\nlog_path = log\n' });

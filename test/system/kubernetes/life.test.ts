@@ -31,10 +31,15 @@ const nodes = async () =>
       `get nodes -o jsonpath='{range .items[*]}{.metadata.name}:{.status.nodeInfo.kubeletVersion}{.spec.unschedulable} {end}'`,
     )
   ).trim();
-const inventory = (control_plane: Record<string, LabHost>) =>
+const inventory = (control_plane: Record<string, LabHost>, further: Record<string, LabHost> = {}) =>
   writeInventory(
     project,
-    { control_plane, worker: { w: worker }, balancer: { w: worker }, keepalived: { w: worker } },
+    {
+      control_plane,
+      worker: { w: worker, ...further },
+      balancer: { w: worker, ...further },
+      keepalived: { w: worker },
+    },
     vars,
   );
 
@@ -110,9 +115,18 @@ test('that node can be removed again, and the only balancer cannot', async () =>
   expect((await play('remove-node.yml', '-e', 'cluster_removed_hosts=w')).stdout).toContain('gone without this host');
   (await play('remove-node.yml', '-e', 'cluster_removed_hosts=cp-2')).succeeded();
   expect(await nodes()).toBe('cp-1:v1.33.4 w:v1.33.4');
-  await second.stop();
   // With a second member that is gone, etcd would have no quorum for this.
   await kubectl('create namespace still-here');
+});
+
+test('its host comes back as a worker and a balancer, and can be removed when it is dead', async () => {
+  inventory({ 'cp-1': first }, { w2: second });
+  (await play('add-node.yml', '-e', 'cluster_new_hosts=w2')).succeeded();
+  expect(await nodes()).toBe('cp-1:v1.33.4 w:v1.33.4 w2:v1.33.4');
+  expect(await second.sh('curl -sSk --retry 9 --retry-all-errors https://127.0.0.1:6443/readyz')).toBe('ok');
+  await second.stop();
+  (await play('remove-node.yml', '-e', 'cluster_removed_hosts=w2 kube_remove_unreachable=true')).succeeded();
+  expect(await nodes()).toBe('cp-1:v1.33.4 w:v1.33.4');
   inventory({ 'cp-1': first });
 });
 
