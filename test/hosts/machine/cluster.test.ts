@@ -132,7 +132,10 @@ beforeAll(async () => {
       kube_upgrade_wait_timeout: 3600,
       kube_upgrade_query_timeout: 1200,
       // kubeadm checks CoreDNS even where it is turned off.
-      kube_upgrade_apply_args: ['--ignore-preflight-errors=CreateJob,CoreDNSUnsupportedPlugins,CoreDNSMigration'],
+      kube_upgrade_apply_args: [
+        '--etcd-upgrade=false',
+        '--ignore-preflight-errors=CreateJob,CoreDNSUnsupportedPlugins,CoreDNSMigration',
+      ],
     },
   );
   project.write({ 'network.yml': NETWORK, 'ansible.cfg': '[defaults]\nlog_path = log\n' });
@@ -140,6 +143,10 @@ beforeAll(async () => {
 
 test('install makes a cluster of Ready nodes, with their kernels set up and audited', async () => {
   (await play('install.yml')).succeeded();
+  // conda-forge's etcd is older than the paths that kubeadm's probes ask for. The upgrade therefore leaves its manifest alone.
+  await first.sh(
+    `cd /etc/kubernetes/manifests && sed -E 's,path: /(live|ready)z,path: /health,' etcd.yaml >../etcd && mv ../etcd etcd.yaml`,
+  );
   expect(await nodes()).toBe('cp:v1.33.4 w:v1.33.4 ');
   expect(await worker.sh('auditctl -l; sysctl -n net.bridge.bridge-nf-call-iptables; swapon; tail -1 /etc/fstab')).toBe(
     '-w /usr/bin/containerd -p rwxa -k docker\n1\n# /swap none swap sw\n',
