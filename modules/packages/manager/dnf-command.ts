@@ -11,7 +11,7 @@ export function dnfScript(words: readonly (string | Script)[], redirection?: Scr
   return sh`${FIND_PROGRAM}
     if [ $dnf = yum ]; then set -- --setopt=skip_missing_names_on_install=0; else set --; fi
     ${redirection}
-    if [ $dnf = dnf5 ]; then set -- "$@" ${words.flatMap(forDnf5)}; else set -- "$@" ${words.filter((word) => word !== SKIP_UNAVAILABLE)}; fi
+    if [ $dnf = dnf5 ]; then set -- "$@" ${words.flatMap(forDnf5)}; else set -- "$@" ${words.flatMap(forDnf4)}; fi
     $dnf --setopt=color=never "$@"`;
 }
 
@@ -24,6 +24,12 @@ export const SHOW_IDS = '--ids';
 /** The survey names only the host's own manager, and Debian may have dnf5 beside apt. */
 export function mayBeDnf5({ manager }: Survey): boolean {
   return manager !== 'dnf' && manager !== 'yum';
+}
+
+function forDnf4(word: string | Script): (string | Script)[] {
+  // As an option it may not go with `--hidden`.
+  if (word === SHOW_IDS) return ['ids'];
+  return word === SKIP_UNAVAILABLE ? [] : [word];
 }
 
 function forDnf5(word: string | Script): (string | Script)[] {
