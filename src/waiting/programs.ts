@@ -4,8 +4,8 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { waitFor } from './replay.ts';
 
 const MAX_OUTPUT_MIB = 256;
-export const MAX_OUTPUT = MAX_OUTPUT_MIB * 2 ** 20;
-export const TOO_MUCH = `it printed more than ${MAX_OUTPUT_MIB} MiB`;
+const MAX_OUTPUT = MAX_OUTPUT_MIB * 2 ** 20;
+const TOO_MUCH = `it printed more than ${MAX_OUTPUT_MIB} MiB`;
 
 interface ProgramOptions {
   readonly cwd?: string | undefined;

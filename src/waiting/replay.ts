@@ -230,19 +230,17 @@ const sleeper = new Int32Array(new SharedArrayBuffer(4));
 
 /**
  * Returns when `isReady` holds. A pass waits in place for as long as it took to retrace the earlier ones, so that
- * however many quick calls a template makes, the passes cost no more than the calls. `waitBriefly` is an `isReady` that
- * may block for a few milliseconds, which is quicker than pausing and asking again.
+ * however many quick calls a template makes, the passes cost no more than the calls.
  */
-export function pollUntil(isReady: () => boolean, waitBriefly?: () => boolean): void {
+export function pollUntil(isReady: () => boolean): void {
   const replay = current?.mayWait ? current : undefined;
-  for (let pause = 0.02; waitBriefly || !isReady(); pause = Math.min(pause * 1.5, LONGEST_PAUSE)) {
+  for (let pause = 0.02; !isReady(); pause = Math.min(pause * 1.5, LONGEST_PAUSE)) {
     if (replay) {
       const now = performance.now();
       replay.deadline ??= now + Math.max(BLOCKING_WAIT_MS, now - replay.passStart);
       if (now > replay.deadline) throw new Pending(poll(isReady, replay.options.signal));
     }
-    if (!waitBriefly) Atomics.wait(sleeper, 0, 0, pause);
-    else if (waitBriefly()) return;
+    Atomics.wait(sleeper, 0, 0, pause);
   }
 }
 

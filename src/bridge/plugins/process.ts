@@ -2,7 +2,6 @@
 import { execFileSync, spawn, type ChildProcess } from 'node:child_process';
 import { closeSync, constants, openSync, readFileSync, readSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { pipeAt } from '../../waiting/named-pipes.ts';
 import { killTree } from '../../waiting/programs.ts';
 import { pythonFile } from '../python-files.ts';
 
@@ -87,4 +86,13 @@ export class PythonProcess {
     this.child.kill('SIGKILL');
     for (const descriptor of [this.requests, this.answers]) closeSync(descriptor);
   }
+}
+
+/** Both ends of a named pipe. Node's own pipes can be used only through the event loop. */
+function pipeAt(path: string, readFlags: number): { reading: number; writing: number } {
+  // Opening one end of a named pipe blocks until the other is open, so it is first opened for both.
+  const bothEnds = openSync(path, constants.O_RDWR);
+  const ends = { reading: openSync(path, constants.O_RDONLY | readFlags), writing: openSync(path, 'w') };
+  closeSync(bothEnds);
+  return ends;
 }

@@ -11,7 +11,6 @@ import { toText } from '../../values/print.ts';
 import { Dict, type Value } from '../../values/value.ts';
 import { toYaml } from '../../values/yaml/dump.ts';
 import { parseYamlDocuments } from '../../values/yaml/load.ts';
-import { readSimpleDocuments } from '../../values/yaml/simple.ts';
 import type { Filter, RenderContext } from '../plugins.ts';
 import { valueError } from '../python/errors.ts';
 import { expectChoice, expectCount, expectDict, expectText, optionalCount } from '../python/expect.ts';
@@ -96,10 +95,6 @@ function parseText<Parsed>(text: string, parse: (file: SourceFile) => Parsed): P
   }
 }
 
-function readDocuments(text: string): Value[] {
-  return readSimpleDocuments(text) ?? parseText(text, parseYamlDocuments);
-}
-
 function fromCsv(text: string, delimiter: string, fieldNames: Value, skipInitialSpace: boolean): Dict[] {
   const rows = parseCsv(text, delimiter, skipInitialSpace);
   const names = fieldNames === null ? (rows.shift() ?? []) : iterate(fieldNames);
@@ -136,14 +131,14 @@ export const formatFilters: Filters = {
   from_yaml: simple((input) => {
     const text = asText(input);
     if (text === undefined) return input;
-    const [first = null, ...others] = readDocuments(text);
+    const [first = null, ...others] = parseText(text, parseYamlDocuments);
     if (others.length > 0) throw valueError('this YAML holds more than one document', 'Use "from_yaml_all".');
     return first;
   }),
 
   from_yaml_all: simple((input) => {
     const text = asText(input);
-    return text === undefined ? (input ?? []) : readDocuments(text);
+    return text === undefined ? (input ?? []) : parseText(text, parseYamlDocuments);
   }),
 
   'community.general.from_csv': withArguments(

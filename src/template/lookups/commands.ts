@@ -4,7 +4,7 @@ import { drawsOnChance } from '../../text/chance.ts';
 import { decodeText } from '../../text/encodings.ts';
 import { toText } from '../../values/print.ts';
 import type { Value } from '../../values/value.ts';
-import { runShell } from '../../waiting/launcher.ts';
+import { runProgram } from '../../waiting/programs.ts';
 import { noteChance } from '../../waiting/replay.ts';
 import type { RenderContext } from '../plugins.ts';
 import { valueError } from '../python/errors.ts';
@@ -16,7 +16,7 @@ function run(term: Value, context: RenderContext): string {
   if (command.includes('\0')) throw valueError('a command cannot hold a NUL character');
   if (drawsOnChance(command)) noteChance();
   const cwd = context.searchPath.at(-1);
-  const { status, signal, failure, stdout, stderr } = runShell(command, cwd);
+  const { status, signal, failure, stdout, stderr } = runProgram('/bin/sh', ['-c', command], { cwd });
   const complaint = failure ?? stderr.toString().trim();
   if (status !== 0 || failure) {
     const ending = status === null || failure ? `was stopped${signal ? ` by ${signal}` : ''}` : `returned ${status}`;

@@ -21,7 +21,7 @@ export function rereadScalars(documents: readonly Document.Parsed[], text: strin
         const [token, [start, end]] = [node.srcToken, node.range!];
         const written = text.slice(start, end);
         if (token?.type === 'block-scalar')
-          node.source = readBlock(text, start, node === document.contents ? -1 : token.indent).text;
+          node.source = blockText(text, start, node === document.contents ? -1 : token.indent);
         else if (CST.isScalar(token) && MISREAD.test(written)) node.source = flowText(token, written);
       },
     });
@@ -47,15 +47,14 @@ function flowText(token: CST.FlowScalar, written: string): string {
 }
 
 /** `start` is at its `|` or `>`. `outer` is the column of the list or dict that holds it, or -1 if none does. */
-export function readBlock(text: string, start: number, outer: number): { text: string; end: number } {
+function blockText(text: string, start: number, outer: number): string {
   const line = new RegExp(String.raw`( *)([^\n\r\x85\u2028\u2029]*)(${BREAK}?)`, 'y');
   line.lastIndex = start;
   const [header] = /^\S*/.exec(line.exec(text)![2]!)!;
   const given = /\d/.exec(header);
   let indent = given ? Math.max(outer, 0) + Number(given[0]) : undefined;
   let [content, breaks, mayFold] = ['', [] as string[], false];
-  let end = line.lastIndex;
-  for (; end < text.length; end = line.lastIndex) {
+  while (line.lastIndex < text.length) {
     const [, spaces = '', rest, lineBreak = ''] = line.exec(text)!;
     if (rest) indent ??= Math.max(spaces.length, outer + 1);
     if (rest && (spaces.length < indent! || (!spaces && /^(---|\.\.\.)(\s|$)/.test(rest)))) break;
@@ -68,5 +67,5 @@ export function readBlock(text: string, start: number, outer: number): { text: s
     breaks.push(...breaksIn(lineBreak));
   }
   const kept = header.includes('+') ? breaks : header.includes('-') || !content ? [] : breaks.slice(0, 1);
-  return { text: content + kept.join(''), end };
+  return content + kept.join('');
 }
