@@ -90,7 +90,7 @@ export default defineModule({
         ...(managesFolder ? planFolder(folder, { ...owners, ...(!folder.exists && POLICY_LABEL), mode: '0700' }) : []),
         ...writes,
       ],
-      result: { ...unset, ...args, keyfile: file.path, ...report(file) },
+      result: { ...unset, ...args, keyfile: pathFor(args, user?.home ?? ''), ...report(file) },
       problem: message ? { message } : undefined,
     };
   },
