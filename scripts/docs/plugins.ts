@@ -10,7 +10,8 @@ import { codeList, page } from './page.ts';
 
 export function pluginsPage(): string {
   return page('Filters, tests and lookups', 'the tables in `src/template`', [
-    'These come with runner, and need neither Python nor their collection. A few [differ from Ansible](../from-ansible.md).',
+    'These come with runner, and need neither Python nor their collection.\n' +
+      'A few [differ from Ansible](../from-ansible.md#filters-tests-and-lookups).',
     ...section('Filters', 'filter', filters),
     ...section('Tests', 'test', tests),
     ...section('Lookups', 'lookup', lookups),

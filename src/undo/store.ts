@@ -1,4 +1,12 @@
-// A run's folder on a host: one for each user who changed anything there, which only that user can read.
+// A run's folder on a host: one for each user who changed anything there, which only that user can read. It holds:
+//   format                           the version, 1
+//   *.sh, settings                   the programs of the release that recorded the run. A later release runs these, and
+//                                    reads their records of six fields
+//   N.entry                          calls of the functions in entries.sh, the newest first, for the entries from number N
+//   N.old, N.path, N.done            what was there; where it really is, if a link led there; a mark that it needs no more work
+//   N.busy, lock                     the process that makes a change, and the one that undoes. An undo waits for both
+//   N/                               the scripts of an inverse and the states, or the lists and surveys of members.sh
+//   armed, beat, confirmed, expired  the timer of --rollback
 import { readFileSync } from 'node:fs';
 import { RunnerError } from '../errors/error.ts';
 import { usePlainPath } from '../host/files/tools.ts';

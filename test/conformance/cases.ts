@@ -1,4 +1,9 @@
-// Reads, runs and records conformance cases. docs/testing.md describes the two formats.
+// Reads, runs and records conformance cases. They have two formats:
+// - playbooks/**/*.txtar: a line saying what the case shows, optional `args:` and `env:` lines, then files as
+//   `-- path --` sections. `-- expected --` holds each host's results in order, what `debug` and `assert` printed, the
+//   recap, the files left under work/ and the exit code. The wording of errors is not compared.
+// - templates/*.jsonl: a case a line, with `vars` (YAML text) and either `value` (a string as in a playbook) or `file`
+//   (the text of a .j2 file). `expect` is the result passed through `to_json`, or `error` for any failure.
 import fs from 'node:fs';
 import path from 'node:path';
 import { ProjectFolder, type Files } from '../support/folder.ts';

@@ -46,7 +46,9 @@ export function example(page: string, phrase: string): string {
   return found[0]!.text;
 }
 
-/** A page's examples that start with the name of their file. */
-export function filesOn(page: string): Record<string, string> {
-  return Object.fromEntries(EXAMPLES.flatMap((one) => (one.page === page && one.file ? [[one.file, one.text]] : [])));
+/** The examples on these pages that start with the name of their file. */
+export function filesOn(...pages: string[]): Record<string, string> {
+  return Object.fromEntries(
+    EXAMPLES.flatMap(({ page, file, text }) => (pages.includes(page) && file ? [[file, text]] : [])),
+  );
 }

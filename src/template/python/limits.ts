@@ -1,4 +1,4 @@
-// The stated limits of templates. Each is far above real use, and docs/templates.md lists them.
+// The stated limits of templates. Each is far above real use, and docs/playbooks.md lists them.
 import { RunnerError } from '../../errors/error.ts';
 import type { Span } from '../../errors/source.ts';
 

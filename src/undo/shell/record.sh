@@ -1,5 +1,5 @@
 # Records inverses in the run's folder `$run`, just before their changes are made. It is sourced in a subshell.
-# docs/architecture.md describes the folder.
+# src/undo/store.ts describes the folder.
 # shellcheck shell=sh disable=SC2154
 
 # shellcheck source=/dev/null

@@ -1,4 +1,3 @@
-// docs/testing.md quotes this file.
 import { expect, test } from 'vitest';
 import { bootMachine } from '../../system/support/lab.ts';
 

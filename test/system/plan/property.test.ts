@@ -1,4 +1,5 @@
 // The plan equals the run. The cases follow one another on one host, so each starts from what the last has left.
+// PLAN_CASES=200 runs it for longer, with seeds from PLAN_FIRST.
 import { expect, test } from 'vitest';
 import { scratchProject } from '../support/lab.ts';
 import { PackageNode } from '../support/package-nodes.ts';

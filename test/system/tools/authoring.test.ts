@@ -6,7 +6,7 @@ import { example, filesOn } from '../../support/manual.ts';
 import { installShims } from '../../support/shims.ts';
 import { condaTool, playbook, scratchProject } from '../support/lab.ts';
 
-const MODULE = { 'modules/git_setting.ts': filesOn('docs/writing-modules.md')['modules/git_setting.ts']! };
+const MODULE = { 'modules/git_setting.ts': filesOn('docs/guides/writing-modules.md')['modules/git_setting.ts']! };
 
 test('"molecule test" passes for a role, and names the task that is not idempotent', async () => {
   const file = '{{ lookup("env", "MOLECULE_EPHEMERAL_DIRECTORY") }}/gitconfig';

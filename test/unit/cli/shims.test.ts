@@ -169,7 +169,7 @@ test('ansible-config dumps values as Python literals, with their origins', async
 
 test("ansible-doc describes the project's modules itself, and runner's if there is no Ansible", async () => {
   const project = await shimmed({
-    'modules/git_setting.ts': filesOn('docs/writing-modules.md')['modules/git_setting.ts']!,
+    'modules/git_setting.ts': filesOn('docs/guides/writing-modules.md')['modules/git_setting.ts']!,
   });
   const json = async (line: string) => JSON.parse((await project.ansible(`ansible-doc ${line}`)).succeeded().stdout);
   expect(await json('--json -l -t module')).toHaveProperty(['ansible.builtin.copy'], expect.any(String));

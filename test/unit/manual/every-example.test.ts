@@ -86,7 +86,7 @@ test('playbooks and tasks pass "runner check"', async () => {
     /^[- ] hosts:/m.test(text) ? `- import_playbook: ${name}\n` : playbook(`- import_tasks: ${name}\n`),
   );
   const project = scratchProject({
-    ...filesOn('docs/writing-modules.md'),
+    ...filesOn('docs/guides/writing-modules.md', 'docs/extending.md'),
     ...Object.fromEntries(files.map(({ name, text }) => [name, text])),
     'site.yml': imports.join(''),
   });

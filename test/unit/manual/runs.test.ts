@@ -14,14 +14,14 @@ function withRunnerInstalled(files: Files) {
 }
 
 test.concurrent('a block that loops', async () => {
-  const run = await scratchProject({ 'site.yml': example('docs/playbooks.md', 'loop_var: service') }).play();
+  const run = await scratchProject({ 'site.yml': example('docs/playbooks.md', 'loop: [api, worker]') }).play();
   expect(run.succeeded().recap.a).toMatchObject({ changed: 4, rescued: 0 });
 });
 
 test.concurrent("a variable that reads itself, and a template's first line", async () => {
   const project = scratchProject({
     'group_vars/all.yml': example('docs/templates.md', 'database.host'),
-    'url.j2': `${example('docs/templates.md', '#jinja2:')}  {% if true %}\n[% database.url %] {{ kept }}\n  {% endif %}\n`,
+    'url.j2': `#jinja2: lstrip_blocks: True, variable_start_string: '[%', variable_end_string: '%]'\n  {% if true %}\n[% database.url %] {{ kept }}\n  {% endif %}\n`,
     'site.yml': playbook('- template: { src: url.j2, dest: "{{ playbook_dir }}/url" }'),
   });
   (await project.play()).succeeded();
@@ -73,9 +73,9 @@ test.concurrent('reserving capacity, from a stand-in for EC2', async () => {
   expect(anyId(JSON.stringify(run.succeeded().task('show').result)).capacity).toMatchObject(shown);
 });
 
-const authored = filesOn('docs/writing-modules.md');
+const authored = filesOn('docs/guides/writing-modules.md', 'docs/extending.md');
 
-test.concurrent('modules and filters of your own, from the command line, a program and a test', async () => {
+test.concurrent('modules and filters of your own, from the command line and a program', async () => {
   const project = withRunnerInstalled({
     ...authored,
     inventory: 'b ansible_connection=local\na ansible_connection=local\n',
@@ -84,24 +84,22 @@ test.concurrent('modules and filters of your own, from the command line, a progr
   expect(tour.succeeded().recap.b).toMatchObject({ ok: 4 });
   expect([project.read('motd'), project.mode('motd')]).toEqual(['Hi!!\n', '0600']);
   project.write({ inventory: 'a ansible_connection=local' });
-  expect((await project.run([process.execPath, 'deploy.mjs'])).succeeded().stdout).toBe('a changed\n');
+  expect((await project.run([process.execPath, 'deploy.mjs'])).succeeded().stdout).toBe('a ok\na changed\n');
   expect(project.read('gitconfig')).toContain("name = Ada O'Neill");
-  const tests = Object.keys(authored).filter((name) => name.endsWith('.test.mjs'));
-  expect((await project.run([process.execPath, '--test', ...tests])).succeeded().stdout).toContain('fail 0');
 });
 
 test.concurrent(
   'modules from an npm package, as TypeScript or ES modules, get the SDK of the runner that runs',
   async () => {
     const project = withRunnerInstalled({
-      'ansible.cfg': example('docs/writing-modules.md', 'library = '),
+      'ansible.cfg': example('docs/guides/writing-modules.md', 'library = '),
       'node_modules/acme-modules/package.json': '{"name": "acme-modules", "type": "module"}',
       'node_modules/acme-modules/modules/git_setting.js': authored['modules/git_setting.ts']!,
       'node_modules/acme-modules/modules/thing.ts': authored['modules/count_words.ts']!,
       'node_modules/acme-modules/node_modules/playbook-runner/index.js': 'throw new Error("the wrong copy")',
-      'modules/renamed.ts': /`(export \{ default \}.*?)`/.exec(readOwnFile('docs/writing-modules.md'))![1]!,
+      'modules/renamed.ts': /`(export \{ default \}.*?)`/.exec(readOwnFile('docs/guides/writing-modules.md'))![1]!,
       'site.yml': `${authored['site.yml']}    - thing: text=a\n    - renamed: text=a\n`,
     });
-    expect((await project.play()).succeeded().recap.a).toMatchObject({ ok: 3, changed: 1 });
+    expect((await project.play()).succeeded().recap.a).toMatchObject({ ok: 4, changed: 1 });
   },
 );

@@ -53,7 +53,7 @@ describe("the manual's code", () => {
       include: ['.'],
     };
     const project = scratchProject({
-      ...Object.assign({}, ...PAGES.map(filesOn)),
+      ...filesOn(...PAGES),
       'tsconfig.json': JSON.stringify(config),
       'package.json': '{"type": "module"}',
       'node_modules/playbook-runner/package.json': fs.readFileSync(`${PACKAGE}package.json`, 'utf8'),
@@ -76,7 +76,7 @@ describe("the manual's code", () => {
 
 describe('tryModule', () => {
   const project = scratchProject({
-    ...filesOn('docs/writing-modules.md'),
+    ...filesOn('docs/guides/writing-modules.md', 'docs/extending.md'),
     'modules/careless.ts': `
       import { arg, defineModule, fail, sh } from 'playbook-runner';
       export default defineModule({
@@ -90,6 +90,13 @@ describe('tryModule', () => {
     `,
   });
   const options = { env: project.env };
+
+  test('gives the status and diff of each attempt', async () => {
+    const args = { file: project.path('config'), key: 'user.name', value: 'Ada' };
+    const { check, first, again } = await tryModule(project.path('modules/git_setting.ts'), args, options);
+    expect([check.status, first.status, again.status]).toEqual(['changed', 'changed', 'ok']);
+    expect(first.diff).toMatch(/^\+Ada$/m);
+  });
 
   test('shows a module that acts in check mode, and takes arguments as data', async () => {
     const path = project.path('{{ "é" }}: #');

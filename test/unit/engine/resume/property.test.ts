@@ -1,5 +1,5 @@
 // The rule: a resume that exits with 0 leaves every host as one uninterrupted run would have, and no step ever runs
-// without the steps that guard it. RESUME_CASES sets how many playbooks are tried.
+// without the steps that guard it. RESUME_CASES sets how many playbooks are tried, and RESUME_FIRST the first seed.
 import { expect, test } from 'vitest';
 import { ProjectFolder } from '../../../support/folder.ts';
 import { runOnModel, type Fault, type World } from './model.ts';

@@ -1,5 +1,5 @@
 // Answers recorded from ansible-core 2.20.3, as Python prints them. The first line of each file holds its variables.
-// generated.jsonl samples random templates, and corners.jsonl has odd ones. Both leave out what docs/templates.md
+// generated.jsonl samples random templates, and corners.jsonl has odd ones. Both leave out what docs/from-ansible.md
 // lists as different.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
