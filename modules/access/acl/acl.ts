@@ -65,7 +65,9 @@ export default defineModule({
     ]);
     return { request, name, path, files, guessedAfter: host.forecast && changedAbove(host.forecast, path) };
   },
-  plan(args, { request, name, path, files, guessedAfter }) {
+  plan(args, { request, name, path, files, guessedAfter }, task) {
+    if (!request && args.permissions)
+      task.warn('Without state: present, acl only reads the list and sets no permissions.');
     const isDefault = request?.isDefault ?? args.default;
     const acl = guessedAfter === undefined ? shownLines(files, isDefault) : Data.unknown(guessedAfter);
     if (!request) return { changes: [], result: { msg: 'current acl', acl } };

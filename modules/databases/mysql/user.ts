@@ -154,6 +154,8 @@ function tlsOf({ tls_requires = {} }: Args): string {
   const given = Object.entries(tls_requires).map(([key, value]) => [key.toUpperCase(), value] as const);
   const unknown = given.find(([key]) => !['SSL', 'X509', 'CIPHER', 'ISSUER', 'SUBJECT'].includes(key));
   if (unknown) fail(`tls_requires has no key "${unknown[0]}"`);
+  const wrong = given.find(([key, value]) => !['SSL', 'X509'].includes(key) && typeof value !== 'string');
+  if (wrong) fail(`tls_requires: ${wrong[0]} must be text`);
   const type = given.length === 0 ? 'NONE' : given.some(([key]) => key === 'X509') ? 'X509' : 'SSL';
   return tlsClause(
     type,

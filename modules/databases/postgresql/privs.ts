@@ -80,6 +80,8 @@ export default defineModule({
   plan(args, state, task): Plan {
     for (const role of state.missingRoles) task.warn(`Role '${role}' does not exist, pass it`);
     if (args.target_roles && args.type !== 'default_privs') task.warn('target_roles is only for default_privs.');
+    if (args.type === 'default_privs' && args.state === 'absent' && /\bschemas\b/i.test(args.objs!))
+      task.warn('As in Ansible, absent leaves the default privileges for schemas.');
     const steps = state.roles.length > 0 ? state.acls.flatMap((acl) => stepFor(args, state.roles, acl)) : [];
     const queries = steps.flatMap(({ statements }) => statements);
     if (queries.length === 0) return { changes: [], result: { queries } };
@@ -100,7 +102,7 @@ export default defineModule({
   },
 });
 
-function selectionOf({ type, objs, schema, login_db, privs, target_roles, state }: Args): Selection {
+export function selectionOf({ type, objs, schema, login_db, privs, target_roles, state }: Args): Selection {
   const hasSchemas = type === 'default_privs' || (type !== 'group' && 'inSchema' in CATALOGS[type]);
   if (schema && !hasSchemas) fail(`Argument "schema" is not allowed for type "${type}".`);
   if (!objs && type !== 'database') fail(`Argument "objs" is required for type "${type}".`);
@@ -117,10 +119,12 @@ function selectionOf({ type, objs, schema, login_db, privs, target_roles, state 
   }
   const sorts = objs === 'ALL_DEFAULT' ? USUAL_SORTS : given.map((sort) => sort.toUpperCase());
   if (sorts.some((sort) => !(sort in DEFAULT_SORTS))) fail(`Invalid Object set specified: ${objs}`);
+  // The server has no default privileges for schemas within a schema.
+  const isForSchemas = objs === 'schemas' || (state === 'present' && !schema && sorts.join() === 'SCHEMAS');
   return {
     type,
     names: state === 'absent' ? USUAL_SORTS : sorts,
-    schema: objs === 'schemas' || schema === 'not-specified' ? undefined : schema || 'public',
+    schema: isForSchemas || schema === 'not-specified' ? undefined : schema || 'public',
     creators: target_roles ? target_roles.split(',') : undefined,
   };
 }

@@ -24,6 +24,13 @@ test('a recursive ACL changes each file that lacks it, though another has it', (
   ]);
 });
 
+test('permissions without a state get a warning, since the default only reads', () => {
+  const warnings: string[] = [];
+  const task = { warn: (text: string) => warnings.push(text) };
+  for (const args of [{}, { permissions: 'r' }]) expect(planOf(acl, args, { files: [] }, task).changes).toEqual([]);
+  expect(warnings).toEqual([expect.stringContaining('Without state: present')]);
+});
+
 test.for<[string, string, string | undefined]>([
   ['cap_kill+pe', 'present', undefined],
   ['cap_kill-e', 'present', ''],

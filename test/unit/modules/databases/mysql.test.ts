@@ -70,3 +70,7 @@ test("module_defaults reach the modules by any of their collections' names, thou
   const run = await project.play([], { env: { RUNNER_BRIDGE_PYTHON: '/bin/false' } });
   expect(run.statuses()).toEqual({ group: 'ok', module: 'ok' });
 });
+
+test.each([null, 5])('a required subject of %j does not become a plain REQUIRE SSL', (subject) => {
+  expect(() => planFor({ tls_requires: { subject } })).toThrow('SUBJECT must be text');
+});

@@ -2,7 +2,7 @@ import { Data, Unsupported } from 'playbook-runner';
 import { expect, test } from 'vitest';
 import db from '../../../../modules/databases/postgresql/db.ts';
 import { isStoredPassword } from '../../../../modules/databases/postgresql/password.ts';
-import privs from '../../../../modules/databases/postgresql/privs.ts';
+import privs, { selectionOf } from '../../../../modules/databases/postgresql/privs.ts';
 import { identifier, literal } from '../../../../modules/databases/postgresql/psql.ts';
 import { parseQuery } from '../../../../modules/databases/postgresql/session.ts';
 import user from '../../../../modules/databases/postgresql/user.ts';
@@ -116,3 +116,15 @@ test.each([
 ])('%s of the type %s', (text, type, json) => {
   expect(Data.of(valueOf(text, type)).toJson()).toBe(json);
 });
+
+test.each(['SCHEMAS', 'schemas'])(
+  'default privileges for %s belong to no schema, and absent says that they stay',
+  (objs) => {
+    const args = { login_db: 'd', type: 'default_privs', privs: 'USAGE', objs, state: 'present' };
+    expect(selectionOf(args as never)).toMatchObject({ names: ['SCHEMAS'], schema: undefined });
+    const warnings: string[] = [];
+    const state = { acls: [], roles: ['a'], missingRoles: [] };
+    planOf(privs, { ...args, state: 'absent' }, state, { warn: (text: string) => warnings.push(text) });
+    expect(warnings).toEqual([expect.stringContaining('leaves the default privileges for schemas')]);
+  },
+);
