@@ -51,7 +51,12 @@ export function undoneFromOutside({ before, repeated, after }: AroundFailure): O
   const earlier = before.filter((step) => !isInert(step));
   for (const step of after) {
     const { kind } = step.recovering!;
-    if (isInert(step) || kind === 'retry' || (kind === 'rescue' && changes.length > 0)) continue;
+    if (isInert(step) || kind === 'retry') continue;
+    if (kind === 'rescue' && changes.length > 0) {
+      const counterpart = earlier.findLast((one) => isCounterpart(step, one, own));
+      if (counterpart) return undone(counterpart, step);
+      continue;
+    }
     const marks = marksOf(step);
     if (marks.length > 0 && marks.every((mark) => own.has(mark))) continue;
     if (hasChanged && (!step.opaque || marks.some((mark) => [...own].some((one) => areAlike(one, mark))))) continue;
@@ -59,6 +64,16 @@ export function undoneFromOutside({ before, repeated, after }: AroundFailure): O
     if (guard) return undone(guard, step);
   }
   return undefined;
+}
+
+/** Whether a command is named after an earlier one, by a word that none of its block's `own` accounts for. */
+function isCounterpart(step: StepRecord, earlier: StepRecord, own: ReadonlySet<string>): boolean {
+  if (!step.opaque || !earlier.opaque) return false;
+  const foreign = marksOf(step).filter((mark) => ![...own].some((one) => areAlike(one, mark)));
+  // The very same word is for `liftedGuard` to judge.
+  return foreign.some((mark) =>
+    marksOf(earlier).some((one) => posix.basename(one) !== posix.basename(mark) && areAlike(one, mark)),
+  );
 }
 
 /** As `drain.sh` and `undrain.sh` are. */
@@ -70,6 +85,11 @@ function areAlike(one: string, other: string): boolean {
 /** Whether it seems only to look at the host. */
 export function isCheck({ touched, nature }: Pick<StepRecord, 'touched' | 'nature'>): boolean {
   return !touched || nature !== undefined;
+}
+
+/** A name or an `until` only suggests a check: an upgrade may be retried too, or be named for its wait. */
+export function isSurelyCheck({ touched, nature }: Pick<StepRecord, 'touched' | 'nature'>): boolean {
+  return !touched || nature === 'probes';
 }
 
 export function isController(target: string): boolean {

@@ -14,7 +14,7 @@ import { differenceOf, hasSameFiles, hasSameSources, isSameCall, isSameDestinati
 import { footprintOf } from './footprint.ts';
 import type { Fingerprint, StepRecord, Timing } from './format.ts';
 import { orStartOver, START_OVER } from './hints.ts';
-import { isCheck, titleOf } from './guards.ts';
+import { isSurelyCheck, titleOf } from './guards.ts';
 import { isInert, overlaps } from './marks.ts';
 import { awaitOrphan } from './orphan.ts';
 import { restoreEffects, restoreResult } from './outcome.ts';
@@ -115,7 +115,7 @@ async function runLive({ resumption, call, print, next }: Resuming): Promise<Res
   const { step, module } = call;
   await awaitOrphan(resumption.journal.progressOf(step.host).process, call);
   const beforeChange: Call['beforeChange'] = async (resources) => {
-    resumption.checkGuards(step, 'run' in module && isCheck(footprintOf(call)));
+    resumption.checkGuards(step, 'run' in module && isSurelyCheck(footprintOf(call)));
     await call.beforeChange(resources);
   };
   return runAndRecord(resumption.journal, { ...call, beforeChange }, print, async (inner) => {

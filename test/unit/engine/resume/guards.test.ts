@@ -119,7 +119,9 @@ describe.concurrent('a step is refused where its guard has been lifted and canno
 });
 
 describe.concurrent('a block that may have undone what came before it', () => {
-  const scripts = Object.fromEntries(['deploy', 'revert', 'health'].map((name) => [name, '#!/bin/sh\ntest -d .']));
+  const scripts = Object.fromEntries(
+    ['deploy', 'revert', 'health', 'drain', 'undrain'].map((name) => [name, '#!/bin/sh\ntest -d .']),
+  );
   const CHECK = '{ command: test -e fixed }';
   const WORK = '{ command: touch work }';
   const rescued = (before: string, body: string, rescue: string) =>
@@ -134,6 +136,10 @@ describe.concurrent('a block that may have undone what came before it', () => {
     [
       'a rescue replaces the folder',
       rescued('copy: { content: v2, dest: app/v }', `${WORK}, ${CHECK}`, '{ file: { path: app, state: absent } }'),
+    ],
+    [
+      'a rescue is named after a command before its block',
+      rescued('command: ./drain', '{ shell: test -e fixed && ./deploy }', '{ command: ./undrain }'),
     ],
     ['the body only checks', rescued('command: ./deploy', CHECK, '{ command: ./revert }')],
     [
@@ -153,6 +159,20 @@ describe.concurrent('a block that may have undone what came before it', () => {
     await failAndFix(project);
     const refused = await project.play(['--resume']);
     expect([refused.status, project.exists('last')]).toEqual([2, false]);
+    expect(refused.stderr).toContain('may have undone');
+  });
+
+  const DEPLOY = 'shell: test -e fixed && touch deployed';
+  test.for([
+    ['is retried', `{ ${DEPLOY}, register: r, until: r is success, retries: 1, delay: 0 }`],
+    ['is named like a check', `${CHECK}, { ${DEPLOY}, name: Deploy and wait }`],
+    ['only appends', '{ shell: test -e fixed && echo line >> deployed }'],
+  ])('does not run a change without its guard because it %s', async ([, body]) => {
+    const tasks = rescued('command: touch drained', body!, '{ file: { path: drained, state: absent } }');
+    const project = scratchProject({ 'site.yml': playbook(tasks) });
+    await failAndFix(project);
+    const refused = await project.play(['--resume']);
+    expect([refused.status, project.exists('deployed')]).toEqual([2, false]);
     expect(refused.stderr).toContain('may have undone');
   });
 
