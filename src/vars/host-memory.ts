@@ -84,6 +84,11 @@ export class HostMemory {
     return this.facts.has('_ansible_facts_gathered');
   }
 
+  /** What `set_fact` or `register` has stored under this name. */
+  setValue(name: string): Value | undefined {
+    return this.runtime.get(name);
+  }
+
   setFacts(facts: Dict): void {
     this.facts = facts;
     this.namespaced = undefined;

@@ -1,4 +1,5 @@
 // A step is one task on one host, or one item of its loop there.
+import { Template } from '../../values/markers.ts';
 import { RunnerError, withPosition } from '../../errors/error.ts';
 import type { Keyword } from '../../project/keywords.ts';
 import type { Task, Written } from '../../project/model.ts';
@@ -24,6 +25,9 @@ import type { Run } from '../run-state.ts';
 import type { Slots } from '../slots.ts';
 import { observedTemplates, observingLayer, type Observer } from './observer.ts';
 import { describeResults, evaluateProjection, ResultsLayer, withLatest, type OwnResults } from './own-results.ts';
+
+/** The variable whose value a true conditional gives: all of it, or the last of a chain of `and`. */
+const DECIDING_NAME = /^\s*(?:(?!.*\b(?:or|if)\b).*\sand\s+)?(\w+)\s*$/;
 
 /** One task being run on a set of hosts. */
 export interface TaskRun {
@@ -234,8 +238,16 @@ export class Step {
     for (const { value, at } of conditions) {
       const failing = value === true ? undefined : withPosition(at, () => this.templar().firstFalse([value], at));
       if (failing !== undefined) return failing;
+      if (value instanceof Template && this.givesFalseFact(value.source)) return value.source;
     }
     return undefined;
+  }
+
+  /** Before 2.19, `set_fact` made a bool of the text "false" or "no". Later releases keep the text, and refuse it as a condition. */
+  private givesFalseFact(condition: string): boolean {
+    const name = DECIDING_NAME.exec(condition)?.[1];
+    const stored = name && this.run.options.variables.memoryOf(this.host).setValue(name);
+    return typeof stored === 'string' && /^(false|no)$/i.test(stored) && this.variable(name!) === stored;
   }
 
   get check(): boolean {

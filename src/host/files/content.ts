@@ -33,8 +33,6 @@ export interface Supply {
   readonly stdin?: CommandOptions['stdin'];
   /** Undefined if only the command's exit code can tell whether that was all. */
   readonly size: number | undefined;
-  /** It may be a secret that the host makes, such as a private key. */
-  readonly isPrivate?: boolean;
 }
 
 /** Content that a command prints, and that never leaves the host. For its `checksum` the command runs an extra time. */
@@ -91,7 +89,7 @@ export function supplyOf(content: Content): Supply {
     const size = content.length;
     return size > MAX_PRINTED_BYTES ? { command: sh`cat`, stdin: content, size } : { command: print(content), size };
   }
-  if ('command' in content) return { command: content.command, stdin: content.stdin, size: undefined, isPrivate: true };
+  if ('command' in content) return { command: content.command, stdin: content.stdin, size: undefined };
   if ('realPath' in content) return { command: sh`cat ${operand(content.realPath)}`, size: undefined };
   const { localPath, size } = content;
   return { command: sh`cat`, stdin: { stream: createReadStream(encodeUtf8(localPath)), size }, size };

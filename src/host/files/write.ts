@@ -59,15 +59,16 @@ export async function writeFile(
   const { early, late, birthMode } = attributeCommands(before, options);
   const measure = (file: Script): Script => sh`seen=$(${statCommand(account)} ${file})`;
   const adjust = sh.all([...early, measure(TEMPORARY)]);
+  // Some validators go by the extension.
+  const suffix = options.validate === undefined ? '' : posix.extname(before.path).slice(0, 20);
+  const isPrivate = (modeWhenWritten(before, options) & constants.S_IROTH) === 0;
   const steps = [
     ...first,
     sh`folder=${word(posix.dirname(anchored(before.realPath)))}`,
     ...(options.unsafe_writes ? [sh`[ -w "$folder" ] || folder=${account.scratch}`] : []),
-    // Some validators go by the extension.
-    claimTemporary(host, sh`"$folder"`, options.validate === undefined ? '' : posix.extname(before.path).slice(0, 20)),
-    // Under a folder's default access list the shell would make a file that others can open, whatever the umask.
-    supply.isPrivate && options.validate === undefined
-      ? sh`temporary=$(mktemp "$temporary"XXXXXX) && { ${supply.command}; } >${TEMPORARY}`
+    claimTemporary(host, sh`"$folder"`, suffix),
+    isPrivate
+      ? sh`${makePrivateTemporary(suffix)} && { ${supply.command}; } >${TEMPORARY}`
       : sh`umask ${formatMode(0o777 & ~(birthMode ?? 0o600))}; set -C; { ${supply.command}; } >${TEMPORARY}`,
     sh`umask ${formatMode(account.umask)}; set +C`,
     ...labelling(before, account),
@@ -87,6 +88,13 @@ export async function writeFile(
   const [stdout = '', report = ''] = decodeUtf8(bytes).split(verdict);
   if (/^\d+$/.test(report)) throw new ValidationFailed({ rc: Number(report), stdout, stderr });
   return { stat: [...parseStats(report, marker).values()][0], backup };
+}
+
+/** Under a folder's default access list the shell would make a file that others can open, whatever the umask. */
+function makePrivateTemporary(suffix: string): Script {
+  // Not every mktemp takes a suffix.
+  const rename = sh`mv -f "$made" ${TEMPORARY}`;
+  return sh`made=$(mktemp "$stem$$-XXXXXXXXXX") && ${suffix ? rename : sh`temporary=$made`}`;
 }
 
 /** Half a backup would pass for a whole one. */

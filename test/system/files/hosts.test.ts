@@ -188,6 +188,16 @@ describe('with further programs', () => {
     expect(await host.sh('cd /srv/d; stat -c %a *')).toBe('400\n600\n644\n');
   });
 
+  test('and a private file is never open to others on its way there', async () => {
+    await host.sh(`mkdir -p /srv/p /opt/spy; mount -t tmpfs none /srv/p; setfacl -d -m u:deploy:r,o::r /srv/p
+      printf '#!/bin/sh\\n/bin/stat -c %%a /srv/p/.runner-* >>/opt/spy/seen 2>/dev/null\\nexec /bin/stat "$@"\\n' >/opt/spy/stat
+      install /opt/spy/stat /usr/local/bin/stat`);
+    await converge(host, 'root', `- copy: { content: x, dest: /srv/p/a, mode: '0600' }`).finally(() =>
+      host.sh('rm /usr/local/bin/stat'),
+    );
+    expect(await host.sh('sort -u /opt/spy/seen')).toBe('600\n');
+  });
+
   test('every format is packed and unpacked', async () => {
     await host.sh(`mkdir -p /srv/f/data/sub; cd /srv/f; echo 1 >'data/sub/a é'; echo 2 >data/x.log; cp data/x.log one
       tar --zstd -cf data.zst data/sub; mkdir gz bz2 xz tar zip zst`);

@@ -1,0 +1,15 @@
+import { expect, test } from 'vitest';
+import { playbook, scratchProject } from '../../support/project.ts';
+
+// These are the answers of ansible-core 2.14. 2.20 refuses each of the conditionals.
+test('"false" from set_fact is false in a conditional, and any other text is true', async () => {
+  const tasks = `
+    - set_fact: one=false other=No word=off
+    - { name: bare, debug: , when: one }
+    - { name: last, debug: , when: true and other }
+    - { name: either, debug: , when: word or one }
+    - { name: given, debug: , when: given }
+  `;
+  const run = await scratchProject({ 'site.yml': playbook(tasks) }).play(['-e', 'given=false']);
+  expect(run.statuses()).toMatchObject({ bare: 'skipping', last: 'skipping', either: 'ok', given: 'ok' });
+});
