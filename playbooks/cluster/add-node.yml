@@ -14,5 +14,13 @@
         fail_msg: Set cluster_new_hosts to the new nodes, which must be in the group {{ cluster_group | default('cluster') }}.
         quiet: true
 
+    - name: Check that none is misspelt
+      run_once: true
+      ansible.builtin.assert:
+        that: query('inventory_hostnames', item) | intersect(ansible_play_hosts) | length > 0
+        fail_msg: The cluster has no host or group {{ item }}.
+        quiet: true
+      loop: "{{ [cluster_new_hosts] | flatten | join(',') | split(',') | map('trim') | reject('match', '$|[!&]') | list }}"
+
 - name: Install
   ansible.builtin.import_playbook: install.yml

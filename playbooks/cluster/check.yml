@@ -1,4 +1,9 @@
 # Fails unless the cluster is healthy and as the inventory describes it. It changes nothing.
+- name: Check the inventory
+  ansible.builtin.import_playbook: groups.yml
+  vars:
+    cluster_needed_groups: ["{{ cluster_group | default('cluster') }}", control_plane]
+
 - name: Check the cluster
   hosts: "{{ cluster_group | default('cluster') }}"
   gather_facts: false

@@ -1,4 +1,9 @@
 # Builds a cluster from bare hosts. On one that exists, it joins the nodes that are not yet members.
+- name: Check the inventory
+  ansible.builtin.import_playbook: groups.yml
+  vars:
+    cluster_needed_groups: ["{{ cluster_group | default('cluster') }}", control_plane]
+
 - name: Prepare the nodes
   hosts: "{{ cluster_group | default('cluster') }}"
   gather_facts: false

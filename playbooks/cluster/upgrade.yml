@@ -1,4 +1,9 @@
 # Upgrades Kubernetes to kubernetes_version, a node at a time. After a failure, run it again.
+- name: Check the inventory
+  ansible.builtin.import_playbook: groups.yml
+  vars:
+    cluster_needed_groups: [control_plane]
+
 - name: Plan the upgrade
   hosts: control_plane:worker
   gather_facts: false

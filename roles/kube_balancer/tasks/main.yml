@@ -24,6 +24,10 @@
     state: started
     enabled: true
 
+# A handler that is left for the play's end is lost if a later task fails.
+- name: Reload haproxy now
+  ansible.builtin.meta: flush_handlers
+
 - name: Share the address
   when: "'keepalived' in group_names"
   block:

@@ -12,6 +12,14 @@
       If you have mended it by hand, delete {{ kube_unfinished }}.
     quiet: true
 
+- name: Check that no second cluster would be founded
+  ansible.builtin.assert:
+    that: kube_control_members | length > 0 or not kube_member.has_joined
+    fail_msg: >-
+      This node belongs to a cluster, but no host of control_plane does. Restore the control plane,
+      or run "kubeadm reset" here to have the node join a new cluster.
+    quiet: true
+
 - name: Check that the version is that of the finalized file
   vars:
     kube_recorded: "{{ services.packages | default(cluster_packages) | default({}) | to_json | regex_findall('kubeadm[=-]([0-9.]+)-') }}"

@@ -12,7 +12,7 @@
   ansible.builtin.stat:
     path: "{{ item }}"
     get_checksum: false
-  loop: [/etc/kubernetes/kubelet.conf, "{{ kube_unfinished }}"]
+  loop: [/etc/kubernetes/kubelet.conf, "{{ kube_unfinished }}", /etc/kubernetes/pki/ca.crt]
   register: kube_files
 
 - name: Note the node's standing
@@ -22,4 +22,5 @@
       name: "{{ kube_node_name }}"
       address: "{{ kube_node_address }}"
       has_joined: "{{ kube_files.results[0].stat.exists and not kube_files.results[1].stat.exists }}"
-      is_unfinished: "{{ kube_files.results[0].stat.exists and kube_files.results[1].stat.exists }}"
+      # An attempt that failed in kubeadm's first checks has left nothing to erase.
+      is_unfinished: "{{ kube_files.results[1].stat.exists and (kube_files.results[0].stat.exists or kube_files.results[2].stat.exists) }}"

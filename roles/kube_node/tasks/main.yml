@@ -36,3 +36,7 @@
     dest: /etc/containerd/config.toml
     mode: "0644"
   notify: Restart containerd
+
+# A handler that is left for the play's end is lost if a later task fails.
+- name: Restart containerd now
+  ansible.builtin.meta: flush_handlers

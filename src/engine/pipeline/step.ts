@@ -1,5 +1,4 @@
 // A step is one task on one host, or one item of its loop there.
-import { Template } from '../../values/markers.ts';
 import { RunnerError, withPosition } from '../../errors/error.ts';
 import type { Keyword } from '../../project/keywords.ts';
 import type { Task, Written } from '../../project/model.ts';
@@ -9,7 +8,7 @@ import type { TemplateEnvironment } from '../../template/plugins.ts';
 import { deferred } from '../../template/runtime/missing.ts';
 import type { Traced } from '../../template/runtime/vaults.ts';
 import { Templar } from '../../template/templar.ts';
-import { OMIT } from '../../values/markers.ts';
+import { OMIT, Template } from '../../values/markers.ts';
 import { remember } from '../../values/remember.ts';
 import { DictView, type Dict, type Value } from '../../values/value.ts';
 import type { Layer } from '../../inventory/layer.ts';
@@ -238,7 +237,8 @@ export class Step {
     for (const { value, at } of conditions) {
       const failing = value === true ? undefined : withPosition(at, () => this.templar().firstFalse([value], at));
       if (failing !== undefined) return failing;
-      if (value instanceof Template && this.givesFalseFact(value.source)) return value.source;
+      const source = value instanceof Template ? value.source : value;
+      if (typeof source === 'string' && this.givesFalseFact(source)) return source;
     }
     return undefined;
   }

@@ -105,10 +105,20 @@ test('a new host at the top of the inventory joins the control plane, at no othe
   const add = ['add-node.yml', '-e', 'cluster_new_hosts=cp-2'] as const;
   expect((await play('check.yml')).stdout).toContain('has not joined');
   expect((await play(...add, '-e', 'kubernetes_version=v1.34.3')).stdout).toContain('The cluster runs v1.33.4');
+  expect((await play('add-node.yml', '-e', 'cluster_new_hosts=cp-2,cp3')).stdout).toContain('no host or group cp3');
   (await play(...add)).succeeded();
   expect(await nodes()).toBe('cp-1:v1.33.4 cp-2:v1.33.4 w:v1.33.4');
   expect(await worker.sh('grep -c "^  server" /etc/haproxy/haproxy.cfg')).toBe('2\n');
   expect(await changes('check.yml')).toBe(0);
+});
+
+test.for([
+  [['-e', 'cluster_removed_hosts=worker'], 'takes only the names'],
+  [['-e', 'cluster_removed_hosts=cp-2,cp2'], 'takes only the names'],
+  [['-e', 'cluster_removed_hosts=cp-2', '--limit', 'cp-2'], 'Leave out --limit'],
+  [['-e', 'cluster_removed_hosts=cp-2 cluster_group=nodes'], 'no hosts in nodes'],
+] as const)('nothing is removed with %j', async ([args, message]) => {
+  expect(await play('remove-node.yml', ...args)).toMatchObject({ status: 2, stdout: expect.stringContaining(message) });
 });
 
 test('that node can be removed again, and the only balancer cannot', async () => {
@@ -168,4 +178,15 @@ test("etcd's own tool restores the snapshot that the upgrade took", async () => 
   expect([others, fs.statSync(snapshot!).mode & 0o777]).toEqual([[], 0o600]);
   await outputOf([condaTool('etcd', 'etcdctl'), 'snapshot', 'restore', snapshot!], { cwd: project.dir });
   expect(project.read('default.etcd/member/snap/db')).toContain('still-here');
+});
+
+test('a control plane that has lost its state is not founded anew beside its workers', async () => {
+  await first.sh('rm /etc/kubernetes/kubelet.conf');
+  const run = await play('install.yml', '-e', 'kubernetes_version=v1.34.3');
+  expect(run).toMatchObject({ status: 2, stdout: expect.stringContaining('no host of control_plane does') });
+});
+
+test('a join that failed before the kubelet had its certificate counts as unfinished', async () => {
+  await worker.sh('cd /etc/kubernetes; rm kubelet.conf; touch runner-unfinished');
+  expect((await play('install.yml')).stdout).toContain('kubeadm has failed here before');
 });
