@@ -51,6 +51,7 @@ export default defineConfig({
           include: ['test/hosts/machine/*.test.ts'],
         },
       },
+      { resolve, test: { name: 'cluster', include: ['test/hosts/cluster.test.ts'] } },
     ],
   },
 });

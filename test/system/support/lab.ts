@@ -26,7 +26,7 @@ export async function bootHost(options?: HostOptions): Promise<LabHost> {
   return host;
 }
 
-/** As `bootHost`, for a virtual machine with a kernel of its own. Only tests in test/hosts/machine may boot one. */
+/** As `bootHost`, for a virtual machine with a kernel of its own. Only tests in test/hosts may boot one. */
 export async function bootMachine(options?: MachineOptions): Promise<LabMachine> {
   const machine = await LabHost.bootMachine(options);
   hosts.push(machine);

@@ -4,18 +4,18 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { beforeAll, expect, test, vi } from 'vitest';
-import { outputOf } from '../../support/process.ts';
-import { mirrorFiles, serveImages, type Image } from '../../system/kubernetes/registry.ts';
-import { ETCD_TAG, RELEASES, serveRepositories } from '../../system/kubernetes/repositories.ts';
-import { clusterProject, playArgs } from '../../system/kubernetes/stand-ins.ts';
-import { bootHost, bootMachine, condaTool, LAB_KEY, playbook, scratchProject } from '../../system/support/lab.ts';
-import type { LabMachine, LabProject } from '../../system/support/lab.ts';
-import { inCache } from '../../system/support/tools.ts';
+import { outputOf } from '../support/process.ts';
+import { mirrorFiles, serveImages, type Image } from '../system/kubernetes/registry.ts';
+import { ETCD_TAG, RELEASES, serveRepositories } from '../system/kubernetes/repositories.ts';
+import { clusterProject, playArgs } from '../system/kubernetes/stand-ins.ts';
+import { bootHost, bootMachine, condaTool, LAB_KEY, playbook, scratchProject } from '../system/support/lab.ts';
+import type { LabMachine, LabProject } from '../system/support/lab.ts';
+import { inCache } from '../system/support/tools.ts';
 
 const HOURS = 7_200_000;
 vi.setConfig({ testTimeout: HOURS, hookTimeout: HOURS });
 
-const PACKAGE = fileURLToPath(new URL('../../..', import.meta.url));
+const PACKAGE = fileURLToPath(new URL('../..', import.meta.url));
 const PACKAGES = [
   'auditd',
   'containerd',
