@@ -17,6 +17,8 @@ export interface CommandLine {
   readonly named: string[];
   /** The words of the commands in it that may change something. */
   readonly acting: string[];
+  /** One of them is a script or has no operand, so nothing names what it changes. */
+  reachesFurther?: boolean;
 }
 
 export function readCommandLine(command: string): CommandLine {
@@ -35,7 +37,9 @@ export function readCommandLine(command: string): CommandLine {
     const operands = words.filter((word) => !word.startsWith('-'));
     if (program === 'cd') folder = placed(operands[0] ?? '').at(-1)!;
     else line.named.push(...operands.flatMap(placed));
-    if (READERS.has(program.replace(/^(\/usr)?\/bin\//, ''))) continue;
+    const name = program.replace(/^(\/usr)?\/bin\//, '');
+    if (READERS.has(name)) continue;
+    if (name.includes('/') || operands.length === 0) line.reachesFurther = true;
     line.acting.push(program, ...words);
     // A subcommand, as in `systemctl restart app`, is common to unrelated commands.
     if (operands.length > 1 && /^[a-z-]+$/.test(operands[0]!)) operands.shift();

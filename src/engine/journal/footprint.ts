@@ -13,7 +13,7 @@ const LONGEST_PATH = 4096;
 export function footprintOf(call: Call): Footprint {
   const { step, entry } = call;
   const { performs, writesLocalFiles } = step.run.options.project.modules.traitsOf(entry);
-  const { operands, appended, acting } = commandLineOf(call);
+  const { operands, appended, acting, reachesFurther } = commandLineOf(call);
   const added = appended.length > 0 ? appended : undefined;
   if (performs === 'command-line' && acting.length + operands.length === 0)
     return added ? { touched: [], appended, nature: 'logs' } : {};
@@ -23,7 +23,7 @@ export function footprintOf(call: Call): Footprint {
   const words = [step.taskRun.info.name, ...acting.map((word) => posix.basename(word))];
   const checks = step.task.context.keywords.has('until') || words.some((word) => CHECKING.test(word));
   const nature = isRequest || isDeclaredUnchanging(step) ? 'probes' : checks ? 'checks' : undefined;
-  return { touched: operands, appended: added, fetched, nature };
+  return { touched: operands, appended: added, fetched, nature, reachesFurther };
 }
 
 /** Where its relative paths start, once it has reached its host. */

@@ -41,6 +41,8 @@ export interface Footprint {
   /** The files that its command only added to, and the path on the controller that it fetched into. */
   readonly appended?: readonly string[] | undefined;
   readonly fetched?: string | undefined;
+  /** It runs a script, or a program with no operand. */
+  readonly reachesFurther?: boolean | undefined;
   /** An action that only adds to files, or is meant to change nothing, or has the name of a check. */
   readonly nature?: 'logs' | 'probes' | 'checks' | undefined;
 }

@@ -66,10 +66,15 @@ export function undoneFromOutside({ before, repeated, after }: AroundFailure): O
   return undefined;
 }
 
-/** Whether a command is named after an earlier one, by a word that none of its block's `own` accounts for. */
+/**
+ * Whether a command may undo an earlier one: it is named after it by a word that none of its block's `own` accounts for,
+ * or nothing tells what either does.
+ */
 function isCounterpart(step: StepRecord, earlier: StepRecord, own: ReadonlySet<string>): boolean {
   if (!step.opaque || !earlier.opaque) return false;
   const foreign = marksOf(step).filter((mark) => ![...own].some((one) => areAlike(one, mark)));
+  const namesItsBlock = foreign.length < marksOf(step).length;
+  if (step.reachesFurther && earlier.reachesFurther && !namesItsBlock) return true;
   // The very same word is for `liftedGuard` to judge.
   return foreign.some((mark) =>
     marksOf(earlier).some((one) => posix.basename(one) !== posix.basename(mark) && areAlike(one, mark)),

@@ -141,6 +141,10 @@ describe.concurrent('a block that may have undone what came before it', () => {
       'a rescue is named after a command before its block',
       rescued('command: ./drain', '{ shell: test -e fixed && ./deploy }', '{ command: ./undrain }'),
     ],
+    [
+      'nothing tells what a rescue and a command before its block do',
+      rescued('command: ./drain', '{ shell: test -e fixed && ./deploy }', '{ command: ./revert }'),
+    ],
     ['the body only checks', rescued('command: ./deploy', CHECK, '{ command: ./revert }')],
     [
       'the body is called a check',
