@@ -85,7 +85,8 @@ def main(action: str, name: str, *warm: str) -> None:
     sys.dont_write_bytecode = False
     unpack()
     if not warm:
-        return perform(action, name)
+        perform(action, name)
+        return
     # Importing makes many objects and next to no garbage.
     gc.disable()
     import ansible.module_utils.basic  # noqa: F401
@@ -96,7 +97,8 @@ def main(action: str, name: str, *warm: str) -> None:
     request = server.start(*warm)
     gc.enable()
     if request is None:
-        return perform(action, name)
+        perform(action, name)
+        return
     if request:
         action, name = request
         unpack()
