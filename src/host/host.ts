@@ -49,7 +49,7 @@ export interface CommandOptions {
   readonly shared?: boolean | undefined;
   /** The task's `PATH` is not added to, as it is for any other command that is not `live`. */
   readonly exactEnvironment?: boolean | undefined;
-  /** @internal The task's `environment` is left out. */
+  /** The task's `environment` is left out. */
   readonly withoutEnvironment?: boolean | undefined;
   /** With `live`: standard output that starts with this is an answer for the module after all, and is not shown. */
   readonly aside?: string | undefined;

@@ -17,6 +17,8 @@ export interface Task<Shared = unknown> {
   readonly diff: boolean;
   /** Whether inverses are recorded, and so worth reading for. */
   readonly undoable: boolean;
+  /** Whether the task, or anything around it, has an `environment`. */
+  readonly hasEnvironment: boolean;
   readonly verbosity: number;
   readonly playbookFolder: string;
   /** Fires on a timeout or the first Ctrl-C. Pass it to any wait. Commands need none: a change is left to end. */
@@ -92,8 +94,6 @@ export interface CallOptions {
 export interface TaskInternals {
   /** Whether the task has `no_log`. */
   readonly hidden: boolean;
-  /** Whether the task, or anything around it, has an `environment`. */
-  readonly hasEnvironment: boolean;
   readonly collections: readonly string[];
   readonly searchPath: readonly string[];
   /** All variables, each rendered when it is read. */

@@ -46,6 +46,7 @@ export function taskApi(call: CheckedCall): Task {
     foresees: () => call.forecast !== undefined && !call.check && step.keywords.flag('check_mode') !== true,
     diff: step.diff,
     undoable: undo !== undefined,
+    hasEnvironment: task.context.environment.length > 0,
     verbosity: run.settings.get('DEFAULT_VERBOSITY'),
     playbookFolder,
     variable: (name) => asData(step.variable(name)),
@@ -122,10 +123,6 @@ class StepInternals implements TaskInternals {
 
   get hidden(): boolean {
     return this.call.step.hidden;
-  }
-
-  get hasEnvironment(): boolean {
-    return this.call.step.task.context.environment.length > 0;
   }
 
   get collections(): readonly string[] {

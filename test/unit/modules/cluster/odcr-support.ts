@@ -51,7 +51,14 @@ export async function reserve(ec2: FakeEc2, given: Fields = {}, commandContext: 
   const warnings: string[] = [];
   const variable = (name: string) => (name in variables ? Data.of(variables[name]) : undefined);
   const rendering: Task['rendering'] = async (work) => work();
-  const task = { check, signal, variable, rendering, warn: (message: string) => void warnings.push(message) } as Task;
+  const task = {
+    check,
+    signal,
+    variable,
+    rendering,
+    foresees: () => false,
+    warn: (message: string) => void warnings.push(message),
+  } as Task;
   const keys = { aws_access_key_id: 'dummykey', aws_secret_access_key: 'dummysecret', endpoint_url: ec2.url };
   const written = toDict({ reservations: BASE, regions: ['us-east-1'], ...keys, ...given });
   const args = convertFields(odcr.args, written, { literal: () => undefined, secret: () => {} });

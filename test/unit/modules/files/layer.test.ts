@@ -135,7 +135,8 @@ test('a write that arrives short leaves the old file and no other', async () => 
 test.each([
   ['private, if it replaces a file', true, '0644', '-rw-------'],
   ['private, if others may later write to it', false, '0666', '-rw-------'],
-  ['as open as the finished file, if that is new', false, '0640', '-rw-r-----'],
+  ['private, if not everyone may read it', false, '0640', '-rw-------'],
+  ['as open as the finished file, if that is new', false, '0644', '-rw-r--r--'],
 ])('new content arrives in a file that is %s', async (_, exists, mode, shown) => {
   const { work, host } = localHost();
   if (exists) fs.writeFileSync(`${work}/key`, 'old');
