@@ -24,6 +24,7 @@ async function queriesFor(module: Module, given: object, stdout: string, check =
     return progress;
   };
   const task = {
+    foresees: () => false,
     hostName: 'a',
     check,
     extraArgs: new Map(),
