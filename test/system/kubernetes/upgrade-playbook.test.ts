@@ -203,7 +203,7 @@ describe('three Debian nodes', () => {
 
   test('a further run changes nothing', async () => {
     const { recap } = (await upgrade()).succeeded();
-    expect(Object.values(recap).map(({ changed }) => changed)).toEqual([0, 0, 0]);
+    expect(Object.values(recap).map(({ changed }) => changed)).toEqual([0, 0, 0, 0]);
     expect(logs()).toEqual([[], [], []]);
   });
 
