@@ -89,8 +89,9 @@ export async function runSteps(
     'site.yml': JSON.stringify([{ hosts: 'all', gather_facts: false, tasks: tasksOf(steps) }]),
   });
   const timeout = 1_800_000;
+  // On a terminal, psql would start a pager.
   const run = await (tool === 'ansible'
-    ? project.ansible([], { timeout })
+    ? project.ansible([], { timeout, env: { ANSIBLE_SSH_USETTY: 'false' } })
     : project.play([], { timeout, env: { RUNNER_BRIDGE_PYTHON: '/nonexistent/python3' } }));
   run.succeeded();
   const saved = JSON.parse(project.read('results.json')) as [Result, string | null][];
