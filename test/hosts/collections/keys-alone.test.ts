@@ -118,9 +118,9 @@ exec /usr/bin/${program} "$@"\n`;
   const { project, sh } = site(
     [
       `openssl_privatekey: { path: @/key, passphrase: open-sesame, ${P256} }`,
-      `openssl_csr: { path: @/csr, privatekey_path: @/key, ${LOCKED}, CN: web }`,
-      'openssh_keypair: { path: @/id, type: ed25519, passphrase: open-sesame }',
-      'htpasswd: { path: @/users, name: a, password: open-sesame }',
+      `openssl_csr: { path: @/csr, privatekey_path: @/key, ${LOCKED}, CN: web, mode: "0600" }`,
+      'openssh_keypair: { path: @/id, type: ed25519, passphrase: open-sesame, mode: "0600" }',
+      'htpasswd: { path: @/users, name: a, password: open-sesame, mode: "0600" }',
     ],
     Object.fromEntries(['openssl', 'ssh-keygen', 'setsid'].map((program) => [`bin/${program}`, spy(program)])),
   );
