@@ -46,9 +46,9 @@ test('ufw does what the module of community.general does', async () => {
       step('route', { rule: 'allow', route: true, interface_in: 'eth8', interface_out: 'eth9', to_ip: '10.1.0.0/24' }),
       step('two ports', { rule: 'allow', name: 'my app' }),
       step('first', { rule: 'deny', from_ip: '10.5.5.5', insert: 1 }),
-      step('before the last', { rule: 'deny', from_ip: '10.5.5.6', insert: 0, insert_relative_to: 'last-ipv4' }),
+      step('before the last', { rule: 'deny', from_ip: '10.5.5.6', insert: 0, insert_relative_to: 'last-ipv4' }, false),
       step('first IPv6', { rule: 'deny', from_ip: 'fd00::6', insert: 0, insert_relative_to: 'first-ipv6' }),
-      // From here on, the collection's module would count this among the IPv4 rules.
+      // From here on, the collection's module would count this among the IPv4 rules, and so fail at "before the last".
       step('limit IPv6', { rule: 'limit', from_ip: 'FD00:0::1', port: 2222, proto: 'tcp' }),
       step('inserting a rival', { rule: 'reject', from_ip: '10.5.5.5', insert: 2 }),
       step('out', { rule: 'allow', direction: 'out', port: 53, comment: 'names' }, false),
