@@ -28,7 +28,7 @@ export default defineModule({
   notes: [
     "It runs the host's dnf5, dnf or yum command, and not a Python library.",
     'dnf simulates first, unless a group is named, and is not run if it has nothing to do.',
-    'A group whose packages are all there is recorded as installed, which counts as a change. Ansible reports none.',
+    "Adding or removing only a group's record counts as a change, which Ansible does not always report.",
     'With `latest`, new packages are installed in one transaction and the others upgraded in a second.',
     '`results` has only the packages, groups and modules that came or went, without remarks such as "No match for argument".',
     "Tested with Debian's builds of dnf 4.14, dnf 4.23 and dnf5 5.4. yum 3 gets dnf 4's command line, and has not been tested.",
