@@ -237,10 +237,18 @@ export class Step {
     for (const { value, at } of conditions) {
       const failing = value === true ? undefined : withPosition(at, () => this.templar().firstFalse([value], at));
       if (failing !== undefined) return failing;
-      const source = value instanceof Template ? value.source : value;
-      if (typeof source === 'string' && this.givesFalseFact(source)) return source;
+      const falseFact = this.firstFalseFact(value);
+      if (falseFact !== undefined) return falseFact;
     }
     return undefined;
+  }
+
+  /** Of conditions that have been found true, the first that is so only by such a text as `givesFalseFact` looks for. */
+  firstFalseFact(conditions: Value): string | undefined {
+    return [conditions]
+      .flat()
+      .map((condition) => (condition instanceof Template ? condition.source : condition))
+      .find((source): source is string => typeof source === 'string' && this.givesFalseFact(source));
   }
 
   /** Before 2.19, `set_fact` made a bool of the text "false" or "no". Later releases keep the text, and refuse it as a condition. */

@@ -9,7 +9,9 @@ test('"false" from set_fact is false in a conditional, and any other text is tru
     - { name: last, debug: , when: true and other }
     - { name: either, debug: , when: word or one }
     - { name: given, debug: , when: given }
+    - { name: asserted, assert: { that: [word, one] } }
   `;
   const run = await scratchProject({ 'site.yml': playbook(tasks) }).play(['-e', 'given=false']);
   expect(run.statuses()).toMatchObject({ bare: 'skipping', last: 'skipping', either: 'ok', given: 'ok' });
+  expect(run.task('asserted')).toMatchObject({ status: 'failed', result: { assertion: 'one' } });
 });
