@@ -40,51 +40,47 @@ function commonKeys(steps: readonly StepRecord[], keysOf: (step: StepRecord) => 
   return [...keys[0]!].filter((key) => keys.every((others) => others.has(key)));
 }
 
-/**
- * A `rescue` or `always` that finds nothing of its own block to undo is likely meant for what came before the block.
- * Where either is a command, only that can tell. A `rescue` may be meant for the failed step, unless that was a check.
- */
+/** Whether a `rescue` or `always` seems meant for a step that came before its block. */
 export function undoneFromOutside({ before, repeated, after }: AroundFailure): Objection | undefined {
   const changes = repeated.filter((step) => !isCheck(step));
-  const hasChanged = changes.some(({ unfinished }) => !unfinished);
-  const own = new Set(changes.flatMap(marksOf));
   const earlier = before.filter((step) => !isInert(step));
   for (const step of after) {
-    const { kind } = step.recovering!;
-    if (isInert(step) || kind === 'retry') continue;
-    if (kind === 'rescue' && changes.length > 0) {
-      const counterpart = earlier.findLast((one) => isCounterpart(step, one, own));
-      if (counterpart) return undone(counterpart, step);
-      continue;
-    }
-    const marks = marksOf(step);
-    if (marks.length > 0 && marks.every((mark) => own.has(mark))) continue;
-    if (hasChanged && (!step.opaque || marks.some((mark) => [...own].some((one) => areAlike(one, mark))))) continue;
-    const guard = earlier.findLast(({ opaque }) => (hasChanged ? opaque : opaque || step.opaque));
+    if (isInert(step) || step.recovering!.kind === 'retry') continue;
+    const guard = earlier.findLast(mayUndo(step, changes));
     if (guard) return undone(guard, step);
   }
   return undefined;
 }
 
-/**
- * Whether a command may undo an earlier one: it is named after it by a word that none of its block's `own` accounts for,
- * or nothing tells what either does.
- */
-function isCounterpart(step: StepRecord, earlier: StepRecord, own: ReadonlySet<string>): boolean {
-  if (!step.opaque || !earlier.opaque) return false;
-  const foreign = marksOf(step).filter((mark) => ![...own].some((one) => areAlike(one, mark)));
-  const namesItsBlock = foreign.length < marksOf(step).length;
-  if (step.reachesFurther && earlier.reachesFurther && !namesItsBlock) return true;
-  // The very same word is for `liftedGuard` to judge.
-  return foreign.some((mark) =>
-    marksOf(earlier).some((one) => posix.basename(one) !== posix.basename(mark) && areAlike(one, mark)),
-  );
+/** Tells the earlier steps that `step` may undo, given the `changes` of its own block. One of the two is always a command. */
+function mayUndo(step: StepRecord, changes: readonly StepRecord[]): (earlier: StepRecord) => boolean {
+  const [marks, own] = [marksOf(step), [...new Set(changes.flatMap(marksOf))]];
+  const foreign = marks.filter((mark) => !own.some((one) => areAlike(one, mark)));
+  const namesItsBlock = foreign.length < marks.length;
+  const namesOnlyItsBlock = marks.length > 0 && marks.every((mark) => own.includes(mark));
+  const hasChanged = changes.some(({ unfinished }) => !unfinished);
+  // A `rescue` may be meant for the failed step, whereas an `always` is written for a block that ends well too.
+  const mayAnswerFailure = step.recovering!.kind === 'rescue' && changes.length > 0;
+  return (earlier) => {
+    const areCommands = Boolean(step.opaque && earlier.opaque);
+    if (areCommands && foreign.some((mark) => isNamedAfter(mark, earlier))) return true;
+    if (mayAnswerFailure)
+      return areCommands && !namesItsBlock && Boolean(step.reachesFurther && earlier.reachesFurther);
+    if (hasChanged) return areCommands && !namesItsBlock;
+    return !namesOnlyItsBlock && Boolean(step.opaque || earlier.opaque);
+  };
 }
 
-/** As `drain.sh` and `undrain.sh` are. */
+/** The very same word is for `liftedGuard` to judge. */
+function isNamedAfter(mark: string, earlier: StepRecord): boolean {
+  return marksOf(earlier).some((one) => posix.basename(one) !== posix.basename(mark) && areAlike(one, mark));
+}
+
+/** As `drain.sh` and `undrain.sh` are, and `node1` and `node15` are not. */
 function areAlike(one: string, other: string): boolean {
   const [short = '', long = ''] = [one, other].map((mark) => posix.basename(mark)).sort((a, b) => a.length - b.length);
-  return one === other || (short.length > 3 && long.includes(short));
+  const closeNumbers = (name: string): string => name.replaceAll(/\d+/g, '<$&>');
+  return one === other || (short.length > 3 && closeNumbers(long).includes(closeNumbers(short)));
 }
 
 /** Whether it seems only to look at the host. */

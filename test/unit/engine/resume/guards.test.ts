@@ -158,6 +158,10 @@ describe.concurrent('a block that may have undone what came before it', () => {
       'an always runs a command that nothing in its block accounts for',
       `- command: ./deploy\n- block: [${WORK}, ${CHECK}]\n  always: [{ command: ./revert }]`,
     ],
+    [
+      'an always is named after a command before its block, and names its block too',
+      `- command: ./drain\n- block: [${WORK}, ${CHECK}]\n  always: [{ command: ./undrain work }]`,
+    ],
   ])('is refused where %s', async ([, tasks]) => {
     const project = scratchProject({ ...scripts, 'app/': '', 'site.yml': playbook(`${tasks}\n- command: touch last`) });
     await failAndFix(project);
@@ -186,6 +190,7 @@ describe.concurrent('a block that may have undone what came before it', () => {
       'the always answers a command in its block',
       `- ${WORK}\n- block: [{ command: ./deploy }, ${CHECK}]\n  always: [{ command: ./deploy back }]`,
     ],
+    ['the names differ by a number', rescued('command: touch node1', `${WORK}, ${CHECK}`, '{ command: touch node15 }')],
     ['nothing came before', rescued('command: echo', CHECK, '{ command: ./revert }')],
     ['the rescue only logs', rescued('command: ./deploy', CHECK, `{ ${say('failed')} }`)],
     [
