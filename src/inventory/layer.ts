@@ -7,4 +7,5 @@ export interface Layer {
   readonly values: Dict;
   /** Whether its values, or which of them, came from a host, a lookup or a cloud. Such text is never evaluated. */
   readonly tainted?: boolean | Pick<ReadonlySet<string>, 'has'>;
+  readonly isSetFact?: boolean;
 }

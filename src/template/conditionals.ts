@@ -12,7 +12,7 @@ import type { Renderer } from './renderer.ts';
 import type { Names } from './runtime/evaluation.ts';
 import { printed } from './runtime/output.ts';
 import { type Origin, TEMPLATE_SYNTAX } from './syntax/origin.ts';
-import { compile } from './syntax/program.ts';
+import { compile, type Kind } from './syntax/program.ts';
 
 /** By source, since finding out costs an exception. */
 const expressionSources = new Map<string, boolean>();
@@ -81,8 +81,7 @@ export function firstFalse(
   if (condition instanceof Encrypted) return holds(renderer, condition.open(), at) ? undefined : '(encrypted)';
   if (!(condition instanceof Template)) return holds(renderer, condition, at) ? undefined : condition;
   const origin = { source: condition.source, at: condition.at ?? at };
-  if (isExpression(origin))
-    return judge(renderer, renderer.run(origin, 'conditional'), origin.at) ? undefined : origin.source;
+  if (isExpression(origin)) return evaluate(renderer, origin, 'conditional') ? undefined : origin.source;
 
   const before = renderer.taints;
   const result = splice(renderer, origin);
@@ -108,10 +107,18 @@ export function firstFalse(
 function holds(renderer: Renderer, condition: Value, at: Span | undefined): boolean {
   const source = condition === null ? '' : typeof condition === 'string' ? condition.trim() : undefined;
   if (source === undefined) return judge(renderer, condition, at);
-  if (source !== '') return judge(renderer, renderer.run({ source, at }, 'expression'), at);
+  if (source !== '') return evaluate(renderer, { source, at }, 'expression');
   const message = 'this conditional is empty, which ansible-core 2.19 and later refuse';
   tolerate(renderer, { code: 'empty-conditional', message, hint: 'Write "true", or leave it out.', at });
   return true;
+}
+
+/** Only a release before 2.19 takes a result that is no bool, so that release's variables decide what it is. */
+function evaluate(renderer: Renderer, origin: Origin, kind: Kind): boolean {
+  const result = renderer.run(origin, kind);
+  const isTrue = judge(renderer, result, origin.at);
+  const older = typeof result === 'boolean' ? undefined : renderer.withFormerBools();
+  return older ? truthy(older.run(origin, kind)) : isTrue;
 }
 
 function judge(renderer: Renderer, result: Value, at: Span | undefined): boolean {

@@ -23,7 +23,7 @@ import { expose, type TemplateOpener } from './runtime/stored.ts';
 import { DEFAULT_OPTIONS, HEADER, openingMarks, withOptions } from './syntax/options.ts';
 import type { Origin } from './syntax/origin.ts';
 import { compile, countFinalNewlines, type Kind } from './syntax/program.ts';
-import type { Variables } from './variables.ts';
+import { formerBool, type Variable, type Variables } from './variables.ts';
 
 /** One template reads each variable once, so what it appends to a list is still there further down. */
 class RememberedNames implements Names {
@@ -48,6 +48,7 @@ const PASSWORD_VARIABLES = new Set(
 export class Renderer implements RenderServices, TemplateOpener {
   /** The stored templates that are being rendered. */
   private opening: Set<Template> | undefined;
+  private hasReadFormerBool = false;
 
   constructor(
     readonly environment: TemplateEnvironment,
@@ -73,9 +74,21 @@ export class Renderer implements RenderServices, TemplateOpener {
     if (variable.tainted) this.taint();
     const value = expose(variable.value, this);
     if (typeof value !== 'string') return value;
+    if (variable.isSetFact) this.hasReadFormerBool ||= formerBool(variable) !== undefined;
     const isPassword = PASSWORD_VARIABLES.has(name) || (collectedSecrets()?.has(value) && namesCredential(name));
     if (isPassword) this.environment.secrets.add(value);
     return value;
+  }
+
+  /** If it has read a variable that was a bool before 2.19, a renderer for which all such variables still are. */
+  withFormerBools(): Renderer | undefined {
+    if (!this.hasReadFormerBool) return undefined;
+    const find = (name: string): Variable | undefined => {
+      const variable = this.variables.find(name);
+      return variable && { ...variable, value: formerBool(variable) ?? variable.value };
+    };
+    const variables = { find, names: () => this.variables.names() };
+    return new Renderer(this.environment, variables, this.searchPath, this.actionFolder, this.tally);
   }
 
   variableNames(): Iterable<string> {

@@ -65,7 +65,7 @@ export class HostMemory {
   /** From `include_vars`, then from `set_fact` and `register`. */
   readonly runtimeLayers: readonly Layer[] = [
     { origin: 'include_vars', values: this.included, tainted: this.included.tainted },
-    { origin: 'set_fact or register', values: this.runtime, tainted: this.runtime.tainted },
+    { origin: 'set_fact or register', values: this.runtime, tainted: this.runtime.tainted, isSetFact: true },
   ];
 
   constructor(cachedFacts: Dict, injectsFacts: boolean) {
@@ -82,11 +82,6 @@ export class HostMemory {
   /** By `gather_facts`: as in Ansible, `setup` alone does not count. */
   get hasGatheredFacts(): boolean {
     return this.facts.has('_ansible_facts_gathered');
-  }
-
-  /** What `set_fact` or `register` has stored under this name. */
-  setValue(name: string): Value | undefined {
-    return this.runtime.get(name);
   }
 
   setFacts(facts: Dict): void {

@@ -52,7 +52,7 @@ export class Scope implements Variables {
       const hidden = merges && value instanceof Dict ? this.findBelow(name, index) : undefined;
       return hidden
         ? { value: mergeValues(hidden.value, value), tainted: tainted || hidden.tainted }
-        : { value, tainted };
+        : { value, tainted, isSetFact: layer.isSetFact };
     }
     return undefined;
   }

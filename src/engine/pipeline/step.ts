@@ -8,7 +8,7 @@ import type { TemplateEnvironment } from '../../template/plugins.ts';
 import { deferred } from '../../template/runtime/missing.ts';
 import type { Traced } from '../../template/runtime/vaults.ts';
 import { Templar } from '../../template/templar.ts';
-import { OMIT, Template } from '../../values/markers.ts';
+import { OMIT } from '../../values/markers.ts';
 import { remember } from '../../values/remember.ts';
 import { DictView, type Dict, type Value } from '../../values/value.ts';
 import type { Layer } from '../../inventory/layer.ts';
@@ -24,9 +24,6 @@ import type { Run } from '../run-state.ts';
 import type { Slots } from '../slots.ts';
 import { observedTemplates, observingLayer, type Observer } from './observer.ts';
 import { describeResults, evaluateProjection, ResultsLayer, withLatest, type OwnResults } from './own-results.ts';
-
-/** The variable whose value a true conditional gives: all of it, or the last of a chain of `and`. */
-const DECIDING_NAME = /^\s*(?:(?!.*\b(?:or|if)\b).*\sand\s+)?(\w+)\s*$/;
 
 /** One task being run on a set of hosts. */
 export interface TaskRun {
@@ -237,25 +234,8 @@ export class Step {
     for (const { value, at } of conditions) {
       const failing = value === true ? undefined : withPosition(at, () => this.templar().firstFalse([value], at));
       if (failing !== undefined) return failing;
-      const falseFact = this.firstFalseFact(value);
-      if (falseFact !== undefined) return falseFact;
     }
     return undefined;
-  }
-
-  /** Of conditions that have been found true, the first that is so only by such a text as `givesFalseFact` looks for. */
-  firstFalseFact(conditions: Value): string | undefined {
-    return [conditions]
-      .flat()
-      .map((condition) => (condition instanceof Template ? condition.source : condition))
-      .find((source): source is string => typeof source === 'string' && this.givesFalseFact(source));
-  }
-
-  /** Before 2.19, `set_fact` made a bool of the text "false" or "no". Later releases keep the text, and refuse it as a condition. */
-  private givesFalseFact(condition: string): boolean {
-    const name = DECIDING_NAME.exec(condition)?.[1];
-    const stored = name && this.run.options.variables.memoryOf(this.host).setValue(name);
-    return typeof stored === 'string' && /^(false|no)$/i.test(stored) && this.variable(name!) === stored;
   }
 
   get check(): boolean {

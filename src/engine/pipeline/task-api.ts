@@ -54,10 +54,7 @@ export function taskApi(call: CheckedCall): Task {
       asData(targetOf(step, { delegate: step.keywords.text('delegate_to'), signal }).variable(name)),
     setting: (name) => asData(run.settings.value(name)),
     evaluate: (expression) => evaluate(step, expression),
-    firstFalse({ written }) {
-      const failing = step.templar().firstFalse(written, task.at);
-      return asData(failing === undefined ? step.firstFalseFact(written) : failing);
-    },
+    firstFalse: ({ written }) => asData(step.templar().firstFalse(written, task.at)),
     rendering: async (work) => run.rendering(work, signal),
     findFile(name, kind) {
       const found = findFile(searchPath, kind, name);

@@ -7,11 +7,15 @@ test('"false" from set_fact is false in a conditional, and any other text is tru
     - set_fact: one=false other=No word=off
     - { name: bare, debug: , when: one }
     - { name: last, debug: , when: true and other }
+    - { name: filtered, debug: , when: one | default(true) }
+    - { name: aliased, debug: , when: alias, vars: { alias: '{{ one }}' } }
     - { name: either, debug: , when: word or one }
+    - { name: first, debug: , when: one or true }
     - { name: given, debug: , when: given }
     - { name: asserted, assert: { that: [word, one] } }
   `;
   const run = await scratchProject({ 'site.yml': playbook(tasks) }).play(['-e', 'given=false']);
   expect(run.statuses()).toMatchObject({ bare: 'skipping', last: 'skipping', either: 'ok', given: 'ok' });
+  expect(run.statuses()).toMatchObject({ filtered: 'skipping', aliased: 'skipping', first: 'ok' });
   expect(run.task('asserted')).toMatchObject({ status: 'failed', result: { assertion: 'one' } });
 });
