@@ -13,7 +13,8 @@ export default defineModule({
   args: upgradeArgs,
   returns: {
     pending: 'The names of the nodes still to do, in the order of the file.',
-    nodes: 'By name: `version`, `status`, `pending`, `was_cordoned` and `reason` (version, not_ready, manual or null).',
+    nodes:
+      'By name: `version`, `status`, `pending`, `was_cordoned` and `reason` (version, unfinished, not_ready, manual or null).',
     source: 'Where the list came from: cluster, file, rebuilt, manual or fallback.',
     verified: 'Whether the cluster answered.',
     path: 'The state file.',

@@ -1,5 +1,5 @@
 // What the API's objects say of a node.
-import { CORDONED, NO_VERSION, type Row } from './rows.ts';
+import { CORDONED, NO_VERSION, UPGRADING, type Row } from './rows.ts';
 import { compareVersions, parseVersion } from './versions.ts';
 
 export interface NodeObject {
@@ -23,7 +23,7 @@ const OUR_CORDON = 'playbook-runner/upgrade-cordon';
 
 export function rowOf({ metadata, spec, status }: NodeObject, pods: readonly PodObject[]): Row {
   const isReady = status?.conditions?.some((condition) => condition.type === 'Ready' && condition.status === 'True');
-  const isCordoned = spec?.unschedulable && metadata.annotations?.[OUR_CORDON] === undefined;
+  const cordon = metadata.annotations?.[OUR_CORDON] === undefined ? CORDONED : UPGRADING;
   // A row has three fields, whatever a node says of itself.
   const kubelet = status?.nodeInfo?.kubeletVersion?.match(/\S+/)?.[0] ?? NO_VERSION;
   const tags = pods
@@ -35,6 +35,6 @@ export function rowOf({ metadata, spec, status }: NodeObject, pods: readonly Pod
     version: oldest ?? kubelet,
     newest,
     name: metadata.name,
-    status: [isReady ? 'Ready' : 'NotReady', ...(isCordoned ? [CORDONED] : [])].join(','),
+    status: [isReady ? 'Ready' : 'NotReady', ...(spec?.unschedulable ? [cordon] : [])].join(','),
   };
 }

@@ -96,7 +96,8 @@ function resume({ target, file, warn }: Situation, saved: readonly Row[], answer
   const known = overlay(answer, saved);
   requireOneStep([...answer, ...known], target);
   const [savedNames, liveNames] = [new Set(namesOf(saved)), new Set(namesOf(answer))];
-  const added = answer.filter((row) => !savedNames.has(row.name) && reasonFor(row, target) === 'version');
+  const isBehind = (row: Row): boolean => ['version', 'unfinished'].includes(reasonFor(row, target) ?? '');
+  const added = answer.filter((row) => !savedNames.has(row.name) && isBehind(row));
   const gone = [...savedNames].filter((name) => !liveNames.has(name));
   for (const { name, version } of added) warn(`${name} is at ${version} but was not in ${file.path}, so it is added`);
   for (const name of gone) warn(`${name} is no longer in the cluster, so it is dropped from ${file.path}`);

@@ -12,15 +12,19 @@ export interface Row {
   readonly status: string;
 }
 
-export type Reason = 'version' | 'not_ready' | 'manual';
+export type Reason = 'version' | 'unfinished' | 'not_ready' | 'manual';
 
 export const NO_VERSION = '<none>';
 export const CORDONED = 'SchedulingDisabled';
+/** In place of `CORDONED`, where the cordon is that of an upgrade which broke off. */
+export const UPGRADING = 'Upgrading';
 
 export function reasonFor(row: Row, target: Version): Reason | null {
   const version = parseVersion(row.version);
   if (!version || compareVersions(version, target) < 0) return 'version';
-  return row.status.split(',')[0] === 'Ready' ? null : 'not_ready';
+  const words = row.status.split(',');
+  if (words.includes(UPGRADING)) return 'unfinished';
+  return words[0] === 'Ready' ? null : 'not_ready';
 }
 
 export function pendingRows(rows: readonly Row[], target: Version): Row[] {

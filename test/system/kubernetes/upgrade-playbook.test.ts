@@ -161,7 +161,7 @@ describe('three Debian nodes', () => {
     expect(project.exists('cluster_finalized.yaml')).toBe(false);
     // Even with its progress discarded, the upgrade knows that this cordon is its own.
     expect((await upgrade('-e', 'kube_upgrade_force=true')).status).toBe(2);
-    expect(pending()).toEqual(['v1.33.4 a.internal Ready,SchedulingDisabled', 'v1.33.4 cp-b Ready']);
+    expect(pending()).toEqual(['v1.33.4 a.internal Ready,SchedulingDisabled', 'v1.33.4 cp-b Ready,Upgrading']);
     logs();
     fs.rmSync(second.host.path(FAILS));
   });

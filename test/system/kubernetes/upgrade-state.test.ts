@@ -51,6 +51,17 @@ function states(project: LabProject): Record<string, string> {
   return Object.fromEntries(fs.readdirSync(project.path('state')).map((name) => [name, project.read(`state/${name}`)]));
 }
 
+test('a node at the target that still has the cordon of an upgrade is pending', async () => {
+  await cluster.setNodes({ 'w-1': { version: TARGET, cordoned: true } });
+  const annotations = { 'playbook-runner/upgrade-cordon': TARGET };
+  await cluster.request('PATCH', '/api/v1/nodes/w-1', { metadata: { annotations } });
+  const found = { pending: ['w-1'], nodes: { 'w-1': { reason: 'unfinished', was_cordoned: false } } };
+  await check(projectWith(), [
+    ['forced', task('list', { force: true }), 'changed', found],
+    ['again', task('list'), 'ok', { ...found, source: 'file' }],
+  ]);
+});
+
 test('a plan lists the nodes that are behind or not Ready, and is read back', async () => {
   await cluster.setNodes({
     'cp-1': OLD,
