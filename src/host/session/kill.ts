@@ -5,6 +5,7 @@ type ProcessId = number | `$${string}`;
 
 /**
  * Ends these processes, all that descend from them, and their groups. They get a second to tidy up.
+ * Each is known by its start time too, since its number may go to another process in that second.
  * A package manager among them is spared with its descendants, and something is left to read what it prints.
  * `stopped` lists processes that count as the shell's children, and get no time to tidy up.
  */
@@ -31,7 +32,7 @@ is_package_manager() {
   esac
 }
 descend ${[shell, ...groups, stopped].join(' ')}
-all=\${family# ${shell} } spared= targets=
+all=\${family# ${shell} } spared=
 for pid in $all; do
   case $spared in *" $pid "*) continue ;; esac
   is_package_manager "$pid" || continue
@@ -41,19 +42,26 @@ for pid in $all; do
     { $(command -v setsid) cat <&3 >/dev/null 2>&1 & } 3<"$stream"
   done
 done
+look() {
+  state= began=
+  read -r line <"/proc/$1/stat" && set -- \${line##*) } && state=$1 began=\${20}
+}
 family=
 for pid in $all; do
   case $spared in *" $pid "*) continue ;; esac
-  family="$family $pid" targets="$targets $pid"
-  [ -n "$spared" ] || targets="-$pid $targets"
+  look "$pid"; family="$family $pid:$began"
 done
 kill -9 ${shell} ${stopped}
-signal() { for target in $targets; do kill "-$1" "$target"; done; }
-alive() {
-  for pid in $family; do
-    read -r state <"/proc/$pid/stat" && case $state in *') Z '*) continue ;; esac
-    kill -0 "$pid" && return
+is_still_ours() { pid=\${1%:*}; look "$pid"; [ -z "$began" ] || [ "$began" = "\${1#*:}" ]; }
+signal() {
+  for member in $family; do
+    is_still_ours "$member" || continue
+    [ -n "$spared" ] || kill "-$1" "-$pid"
+    kill "-$1" "$pid"
   done
+}
+alive() {
+  for member in $family; do is_still_ours "$member" && [ "$state" != Z ] && kill -0 "$pid" && return; done
   return 1
 }
 signal TERM
