@@ -101,6 +101,8 @@ export interface RunInfo {
   readonly check: boolean;
   /** It is `runner plan`. */
   readonly planning?: boolean | undefined;
+  /** It keeps what `runner undo` needs. */
+  readonly undoable?: boolean | undefined;
   /** The saved plan that `runner apply` holds the run to. */
   readonly plan?: { readonly file: string; readonly digest: string } | undefined;
   readonly limit?: string | undefined;

@@ -1,8 +1,9 @@
 // Loads a playbook file into plays.
-import { dirname, join, resolve } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import { ParseError, RunnerError } from '../errors/error.ts';
+import { didYouMean } from '../errors/suggest.ts';
 import { isSavedPlan } from '../files/saved-plan.ts';
-import { expandHome, isFile } from '../files/search.ts';
+import { expandHome, isFile, isFolder, listFolder } from '../files/search.ts';
 import { builtinName } from '../text/plugin-name.ts';
 import { toText } from '../values/print.ts';
 import { Dict } from '../values/value.ts';
@@ -72,7 +73,10 @@ function findPlaybook({ settings }: Project, written: Written, folder: string): 
   const stem = root && join(root, 'playbooks', ...qualified.rest.split('.'));
   const found = stem && [`${stem}.yml`, `${stem}.yaml`].find(isFile);
   if (found) return { path: found, collection: qualified.collection };
-  throw missingFile(name, [path], written.at);
+  if (isFolder(path))
+    throw new RunnerError('missing-file', `${name} is a folder, and not a playbook`, { at: written.at });
+  const beside = isFolder(dirname(path)) ? listFolder(dirname(path)) : [];
+  throw missingFile(name, [path], written.at, didYouMean(basename(path), beside));
 }
 
 function loadImport(project: Project, own: ReadonlyMap<string, Written>, key: string, outer: Imports): Play[] {

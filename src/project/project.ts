@@ -68,9 +68,9 @@ export function asParseError(error: unknown): unknown {
   return error instanceof RunnerError ? new ParseError(error.code, error.message, error) : error;
 }
 
-export function missingFile(name: string, tried: readonly string[], at: Span | undefined): RunnerError {
+export function missingFile(name: string, tried: readonly string[], at: Span | undefined, guess?: string): RunnerError {
   return new RunnerError('missing-file', `Could not find or access '${name}'`, {
     at,
-    hint: `Looked for: ${[...new Set(tried)].join(', ')}`,
+    hint: `${guess ? `${guess} ` : ''}Looked for: ${[...new Set(tried)].join(', ')}`,
   });
 }

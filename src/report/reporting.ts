@@ -25,7 +25,7 @@ export interface ReportingOptions {
   /** `auto` is the live view on a terminal, and plain text elsewhere. */
   readonly format: 'auto' | 'plain' | 'json' | 'ndjson' | 'markdown' | 'html' | 'none';
   /** For a plan, `auto` is its review, which `full` leaves unshortened. */
-  readonly review?: { readonly full: boolean } | undefined;
+  readonly review?: { readonly full: boolean; readonly probes: boolean } | undefined;
   readonly settings: Settings;
   readonly secrets: Secrets;
   /** Print as the `ansible` command does. */
@@ -253,10 +253,11 @@ async function openView(
       import('./plan/progress.ts'),
     ]);
     const commandLine = (): string[] => storedCommandLine(history.commandLine, masker);
-    const full = review?.full ?? false;
+    const { full = false, probes = false } = review ?? {};
     const view = new PlanView(streams, commentary, {
       form: style,
       full,
+      probes,
       palette: display.palette,
       settings,
       id: history.id,

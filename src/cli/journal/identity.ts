@@ -38,10 +38,12 @@ const SETTINGS_BY_FLAG = {
 /** These choose among a playbook's tasks. */
 export const TASK_FLAGS = ['--tags', '--skip-tags', '--start-at-task', '--step'];
 
-export function digestsOf(
-  { playbooks, flags }: Command,
-  { variables }: Workspace,
-): { playbooks: string; command: string } {
+export interface Digests {
+  readonly playbooks: string;
+  readonly command: string;
+}
+
+export function digestsOf({ playbooks, flags }: Command, { variables }: Workspace): Digests {
   const paths = playbooks.map((name) => resolve(name));
   const hosts = [...variables.inventory.sources, flags.limit, JSON.stringify(flags.slice)];
   return { playbooks: digest(JSON.stringify(paths)), command: digest(JSON.stringify([paths, hosts])) };

@@ -1,12 +1,13 @@
 // Opens a run's journal: takes over the one that is resumed, and keeps the new one for as long as it can be of use.
 import { renameSync } from 'node:fs';
+import type { Settings } from '../../config/settings.ts';
 import type { EarlierRun } from '../../engine/journal/checkpoint.ts';
 import type { Entry } from '../../engine/journal/format.ts';
 import { Journal, type JournalSink } from '../../engine/journal/journal.ts';
 import { messageOf, RunnerError, type Warn } from '../../errors/error.ts';
 import type { CommandContext } from '../context.ts';
 import type { Workspace } from '../workspace.ts';
-import { digestsOf, identityOf, type Command, type RunIdentity } from './identity.ts';
+import { digestsOf, identityOf, type Command, type Digests, type RunIdentity } from './identity.ts';
 import { journalKey } from './key.ts';
 import { OtherRuns } from './others.ts';
 import { HEARTBEAT_MS, thisProcess } from './owner.ts';
@@ -35,8 +36,11 @@ export async function openJournal(
   commandContext: CommandContext,
 ): Promise<OpenJournal | undefined> {
   const { settings } = commandContext;
-  const writes = settings.get('RUNNER_JOURNAL') && !workspace.variables.check && request.playbooks.length > 0;
-  if (!writes && !request.resume && !request.startOver) return undefined;
+  if (!request.resume && !request.startOver) {
+    if (!settings.get('RUNNER_JOURNAL') || request.playbooks.length === 0) return undefined;
+    // The journals only add to a check, which must not be lost because they cannot be read.
+    if (workspace.variables.check) return warnInCheck(request, workspace, commandContext).catch(() => undefined);
+  }
   try {
     const opened = await open(request, workspace, commandContext);
     workspace.variables.recallCachedFacts((host, read) => opened.journal.recallFacts(host, read));
@@ -64,11 +68,7 @@ async function open(
     if (request.resume) throw new RunnerError('still-running', message, { hint });
     warn({ code: 'concurrent-run', message, hint: "The two may undo each other's work. Ctrl-C stops this one." });
   }
-  const listRelated = (): StoredJournal[] =>
-    listJournals(settings).filter(
-      ({ id, header }) =>
-        id !== runId && (header.playbooks === digests.playbooks || header.command === digests.command),
-    );
+  const listRelated = (): StoredJournal[] => relatedJournals(runId, digests, settings);
   const identity = identityOf(request, workspace);
   const { resumed, earlier } = await takeUp(request, listRelated(), identity, key, commandContext);
   // A check changes nothing, so the real run before it remains the one to resume.
@@ -86,6 +86,28 @@ async function open(
   resumed?.remove();
   file.others = new OtherRuns(listRelated(), identity, key, warn);
   return { journal, close: (finished) => file.close(finished ? undefined : journalPath(settings, runId, 'journal')) };
+}
+
+function relatedJournals(runId: string, { playbooks, command }: Digests, settings: Settings): StoredJournal[] {
+  return listJournals(settings).filter(
+    ({ id, header }) => id !== runId && (header.playbooks === playbooks || header.command === command),
+  );
+}
+
+/** A host whose handlers are still due has every file in place, so a plan or check would call it converged. */
+async function warnInCheck(
+  request: JournalRequest,
+  workspace: Workspace,
+  { settings, warn }: CommandContext,
+): Promise<undefined> {
+  const related = relatedJournals(request.runId, digestsOf(request, workspace), settings);
+  if (related.length === 0) return;
+  const { warnOfDueHandlers } = await import('./start-over.ts');
+  const hint =
+    'They are not shown here. "runner play" runs them with --resume or --start-over, and drops them otherwise.';
+  warnOfDueHandlers(related, identityOf(request, workspace), journalKey(request.key, settings), (problem) =>
+    warn({ ...problem, hint }),
+  );
 }
 
 /** What this run takes over from those that have stopped. Most runs have none, so that code is loaded on demand. */

@@ -41,7 +41,7 @@ export function savingSession(session: Session, flags: PlanFlags, path: string):
     options.emit({ type: 'notice', verbosity: 0, text: `Saved. To carry it out: runner apply ${quoteWord(path)}` });
     return status;
   };
-  return { ...session, planner, onRead: inputs.onRead, run };
+  return { ...session, key: givenKey, planner, onRead: inputs.onRead, run };
 }
 
 function requireReplaceable(path: string, inputs: readonly string[]): void {

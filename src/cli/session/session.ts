@@ -61,7 +61,7 @@ export async function runSession(session: Session): Promise<number> {
   const output = {
     adHoc: playbooks.length === 0,
     oneLine: flags.oneLine,
-    review: session.planner && { full: flags.full ?? false },
+    review: session.planner && { full: flags.full ?? false, probes: session.planner.probes },
     ...(list
       ? { format: 'plain' as const }
       : { format: flags.output, stream: flags.stream, slowest: flags.slowest, junit: flags.junit, tree: flags.tree }),
@@ -173,6 +173,7 @@ async function execute(
     type: 'run-start',
     ...runInfoOf({ playbooks, flags, startAt, step }, workspace),
     planning: planner && true,
+    undoable: isUndoable || undefined,
     plan,
   });
   return withInterrupt(async (signal, killSignal) => {
@@ -201,7 +202,7 @@ async function execute(
     } finally {
       kept?.close(flags.rollback === true || status === EXIT.ok || status === EXIT.changed);
       await connections.close();
-      undo?.close(emit);
+      undo?.close(emit, status !== EXIT.ok && status !== EXIT.changed);
     }
   });
 }

@@ -2,6 +2,8 @@
 import { dirname, resolve } from 'node:path';
 import type { Settings } from '../../config/settings.ts';
 import { RunnerError } from '../../errors/error.ts';
+import { listRuns } from '../../report/history/runs.ts';
+import type { CommandContext } from '../context.ts';
 import { stateOf } from '../journal/owner.ts';
 import { listRecords, type Header, type RecordFile } from './records.ts';
 
@@ -23,6 +25,20 @@ export function chooseRun(given: string | undefined, settings: Settings): Chosen
       },
     );
   return run;
+}
+
+/** Someone whose plain run has just gone wrong would take the older run that undo offers for that one. */
+export function warnOfLaterRun({ file, header }: ChosenRun, { settings, warn }: CommandContext): void {
+  const later = listRuns(settings).find(({ id, start, end }) => {
+    const isPlain = start && !start.check && !start.undoable && start.commandLine?.[0] !== 'undo';
+    return id > file.id && isPlain && start.folder === header.cwd && (end?.changed ?? 0) > 0;
+  });
+  if (!later) return;
+  warn({
+    code: 'later-run',
+    message: `run ${later.id} has changed hosts since, and was not undoable: this takes back an earlier run`,
+    hint: `"runner report ${later.id}" lists what it changed.`,
+  });
 }
 
 function latestOfProject(settings: Settings): RecordFile {

@@ -18,26 +18,20 @@ export function openUndo(
   { runId, playbooks, flags }: UndoRequest,
   settings: Settings,
   connections: Connections,
-): { recorder: UndoRecorder; close(emit: Emit): void } {
+): { recorder: UndoRecorder; close(emit: Emit, hasFailed: boolean): void } {
   const file = new RecordFile(settings, runId);
   const limits = {
     parent: settings.get('RUNNER_UNDO_DIR'),
     days: settings.get('RUNNER_UNDO_DAYS'),
     megabytes: settings.get('RUNNER_UNDO_MEGABYTES'),
   };
+  const time = Date.now();
   let isStarted = false;
   const recorder = new UndoRecorder(runId, limits, (note) => {
     if (!isStarted) {
       listRecords(settings);
       const kept = Object.fromEntries(KEPT_FLAGS.map((name) => [name, flags[name]]));
-      file.append({
-        undo: RECORD_VERSION,
-        cwd: process.cwd(),
-        playbooks,
-        flags: kept,
-        owner: thisProcess(),
-        time: Date.now(),
-      });
+      file.append({ undo: RECORD_VERSION, cwd: process.cwd(), playbooks, flags: kept, owner: thisProcess(), time });
       isStarted = true;
     }
     file.append(note);
@@ -45,11 +39,12 @@ export function openUndo(
   if (flags.rollback) recorder.rollback = new Rollback(recorder, connections, settings.get('RUNNER_ROLLBACK_SECONDS'));
   return {
     recorder,
-    close(emit) {
+    close(emit, hasFailed) {
       const { hosts, machines } = recorder.record;
       if (hosts.length === 0) return file.remove();
       file.append({ ended: true });
-      if (machines.size > 0) emit({ type: 'notice', text: `To take it back: runner undo ${runId}`, verbosity: 1 });
+      const text = `To take it back: runner undo ${runId}`;
+      if (machines.size > 0) emit({ type: 'notice', text, verbosity: hasFailed ? 0 : 1 });
     },
   };
 }

@@ -1,7 +1,7 @@
 // What `runner undo` prints. Hosts with the same to say stand together.
 import { harmlessJson, harmlessLine } from '../../report/terminal/harmless.ts';
 import type { Palette } from '../../report/terminal/palette.ts';
-import { foldHosts } from '../../report/wording.ts';
+import { foldHosts, localTime } from '../../report/wording.ts';
 import { groupBy } from '../../values/group-by.ts';
 import { isBack, type HostAccount } from './accounts.ts';
 import type { ChosenRun } from './choose.ts';
@@ -15,9 +15,7 @@ export interface Style {
 
 export function headingOf({ file, header }: ChosenRun): string {
   const what = header.playbooks.join(' ') || 'a one-off task';
-  return harmlessLine(
-    `Run ${file.id}: ${what}, started ${new Date(header.time).toISOString().slice(0, 19).replace('T', ' ')} UTC`,
-  );
+  return harmlessLine(`Run ${file.id}: ${what}, started ${localTime(header.time)}`);
 }
 
 export function drawAccounts(

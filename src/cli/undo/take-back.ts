@@ -10,7 +10,7 @@ import type { RunFlags } from '../commands/run-flags.ts';
 import type { CommandContext } from '../context.ts';
 import { listJournals } from '../journal/store.ts';
 import { accountsOf, exitCodeOf } from './accounts.ts';
-import type { ChosenRun } from './choose.ts';
+import { warnOfLaterRun, type ChosenRun } from './choose.ts';
 import { startHistory } from './history.ts';
 import type { UndoMachine } from './hosts.ts';
 import { accountsAsJson, drawAccounts, headingOf } from './output.ts';
@@ -48,6 +48,7 @@ export async function takeBack(undoing: Undoing): Promise<number> {
   const expected = accountsOf(hosts, machines, run.record);
   if (isJson && flags.check) print(accountsAsJson(run.file.id, true, expected));
   else say(`${headingOf(run)}\n\n${drawAccounts(expected, true, style)}`);
+  warnOfLaterRun(run, context);
   if (flags.check) return exitCodeOf(expected);
   if (!(await isAgreed(undoing))) {
     say('Nothing was changed.\n');

@@ -32,7 +32,16 @@ const prediction = { unknown: doubt, inexact: doubt, mayChange: flag, command: t
 const contents = { delegate: text, problem, result: mapping, shown: mapping, ...changes, ...prediction };
 const origin = { id: text, commandLine: texts, folder: text, project: text, user: text, sudoUser: text };
 const plan = object({ file: text, digest: text });
-const choices = { slice, planning: flag, plan, limit: text, tags: texts, skipTags: texts, options: text };
+const choices = {
+  slice,
+  planning: flag,
+  undoable: flag,
+  plan,
+  limit: text,
+  tags: texts,
+  skipTags: texts,
+  options: text,
+};
 const hostCounts = object({ host: text, ...Object.fromEntries(COUNT_NAMES.map((name) => [name, count])) });
 
 export const ENTRY_SCHEMAS: ReadonlyMap<string, object> = new Map(

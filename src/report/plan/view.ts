@@ -16,6 +16,7 @@ export type ReviewForm = 'terminal' | 'markdown' | 'html';
 interface ViewOptions {
   readonly form: ReviewForm;
   readonly full: boolean;
+  readonly probes: boolean;
   readonly palette: Palette;
   readonly settings: Settings;
   readonly id: string;
@@ -37,7 +38,7 @@ export class PlanView implements Listener {
     private readonly commentary: Listener,
     private readonly options: ViewOptions,
   ) {
-    this.collector = new PlanCollector(options.full, options.commandLine().includes('--probe'));
+    this.collector = new PlanCollector(options.full, options.probes);
   }
 
   handle(event: SafeEvent): void {

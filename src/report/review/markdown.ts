@@ -57,8 +57,8 @@ function entryOf(entry: Entry, mostNames: number, code: (text: string) => string
   const head = `**${code(heading)}**${place ? ` (${code(place)})` : ''}${names}`;
   const lines = [
     ...remarks.map((remark) => `# ${remark}`),
-    ...details.flatMap((detail) => {
-      const caption = captionOf(detail);
+    ...details.flatMap((detail, index) => {
+      const caption = captionOf(detail, details[index - 1]);
       // Indented, so that a line of a command is not coloured as one of a diff.
       return [caption && `# ${caption}`, detail.text?.replace(/^/gm, '  '), detail.hunks].filter(Boolean);
     }),

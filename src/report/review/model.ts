@@ -66,7 +66,12 @@ export function subjectKey({ heading, place }: Pick<Entry, 'heading' | 'place'>)
   return `${heading}\0${place}`;
 }
 
-/** The line above a detail's text. */
-export function captionOf({ title, place, remark }: Detail): string {
+/** The line above a detail's text. The items of a loop that edit one file stand under one. */
+export function captionOf(detail: Detail, previous?: Detail): string {
+  const caption = spellCaption(detail);
+  return detail.hunks && !detail.text && previous && spellCaption(previous) === caption ? '' : caption;
+}
+
+function spellCaption({ title, place, remark }: Detail): string {
   return [title, place && `(${place})`, remark && (title || place ? `- ${remark}` : remark)].filter(Boolean).join(' ');
 }

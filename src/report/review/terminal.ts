@@ -23,14 +23,17 @@ export function reviewText(whole: Review, palette: Palette, full: boolean): stri
 function entryText(entry: Entry, tone: Tone, palette: Palette, mostNames: number): string {
   const { heading, place, hosts, remarks, details } = entry;
   const names = hosts.length > 0 ? `  ${palette.note(`on ${describeHosts(hosts, mostNames)}`)}` : '';
-  const lines = [...remarks.map((remark) => palette.faint(remark)), ...details.flatMap((one) => linesOf(one, palette))];
+  const lines = [
+    ...remarks.map((remark) => palette.faint(remark)),
+    ...details.flatMap((one, index) => linesOf(one, details[index - 1], palette)),
+  ];
   const head = `${palette[tone](heading)}${place ? ` ${palette.faint(`(${place})`)}` : ''}${names}`;
   return [head, ...lines.map((line) => indent(line, 2))].join('\n');
 }
 
-function linesOf(detail: Detail, palette: Palette): string[] {
+function linesOf(detail: Detail, previous: Detail | undefined, palette: Palette): string[] {
   const { text, hunks } = detail;
-  const caption = captionOf(detail);
+  const caption = captionOf(detail, previous);
   const body = [text, hunks && paintDiff(hunks, palette)].flatMap((part) => (part ? indent(part, 2) : []));
   return caption ? [palette.faint(caption), ...body] : body;
 }

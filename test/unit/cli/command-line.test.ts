@@ -73,6 +73,12 @@ test.concurrent('the examples that need only a project work in that of "runner i
 
 test.concurrent.each([
   ['site.yml -i inventory', 2, 'Try: runner play site.yml'],
+  ['run all ping', 2, 'Try: runner run all -i inventory -m ping'],
+  ['install acme.web', 2, 'Try: runner install --role'],
+  ['play site.yml --dry-run', 2, 'Try: runner plan'],
+  ['plan site.yml --output a.plan', 2, '--out release.plan'],
+  ['play site.yaml -i inventory', 1, 'Did you mean "site.yml"?'],
+  ['play . -i inventory', 1, '. is a folder, and not a playbook'],
   ['paly site.yml', 2, 'Did you mean "play"?'],
   ['run all -i inventory', 5, 'the module command needs a command to run'],
   ['play site.yml -i inventory --limit webs', 1, 'Did you mean "web"?'],

@@ -205,3 +205,13 @@ describe('Markdown', () => {
     expect(markdown).toMatch(/\$ reboot[^]*Too long for a comment[^]*3000 resources to change, 1 command to run/);
   });
 });
+
+test("a loop's edits of one file stand under one caption", () => {
+  const harden = task('Harden');
+  const edits = [change('/etc/a', 'a\n', 'a\nb\n'), change('/etc/a', 'a\nb\n', 'a\nb\nc\n')];
+  const { text: terminal, markdown } = forms(
+    ['web1'],
+    edits.map((edit) => writes(harden, 'web1', edit)),
+  );
+  for (const text of [terminal, markdown]) expect(text.match(/Harden|\+[bc]$/gm)).toEqual(['Harden', '+b', '+c']);
+});

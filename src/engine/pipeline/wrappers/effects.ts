@@ -29,6 +29,8 @@ export async function effects(call: Call, next: Next<Call, Outcome>): Promise<Re
   }
   const warnings = [...new Set(call.warnings.splice(0))];
   if (warnings.length > 0) result.fields.set('warnings', warnings);
-  for (const message of step.hidden ? [] : warnings) step.run.warn({ code: 'module-warning', message });
+  // A plan prints no line for each task, so there the warning must say which it comes from.
+  const at = step.run.options.planner && step.task.at;
+  for (const message of step.hidden ? [] : warnings) step.run.warn({ code: 'module-warning', message, at });
   return result;
 }

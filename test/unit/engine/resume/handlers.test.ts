@@ -105,6 +105,10 @@ describe.concurrent('a run from the top', () => {
   test('warns without it', async () => {
     const project = scratchProject({ 'site.yml': site('one') });
     await failAndFix(project);
+    for (const command of [['plan'], ['plan', '--out', 'a.plan'], ['play', '--check']])
+      expect((await project.runner([...command, 'site.yml', '-i', 'inventory'])).stderr).toMatch(
+        /handlers-due.* on a: restart\nhint: They are not shown/,
+      );
     expect((await project.play()).succeeded().stderr).toMatch(/warning\[handlers-due\].* on a: restart\n/);
     expect((await project.play()).succeeded().stderr).toBe('');
   });
