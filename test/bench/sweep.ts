@@ -1,17 +1,14 @@
 // Times each built-in module, filter and lookup beside Ansible's. Each is one task of a playbook, and the tools report
 // how long their tasks took.
 import { once } from 'node:events';
-import fs from 'node:fs';
 import http from 'node:http';
 import type { AddressInfo } from 'node:net';
-import path from 'node:path';
-import { parse, stringify } from 'yaml';
-import { builtinModules } from '../../src/cli/builtin-modules.ts';
-import { filters } from '../../src/template/filters/index.ts';
-import { lookups } from '../../src/template/lookups/index.ts';
+import { stringify } from 'yaml';
 import type { Files } from '../support/folder.ts';
 import { CONTROLLER_ADDRESS, LabHost } from '../system/support/host.ts';
 import type { Settings } from './measure.ts';
+import { expressionTasks, moduleTasks, UNTIMED_MODULES } from './sweep-cases.ts';
+import { equip } from './sweep-host.ts';
 import { Contender, median, type Tool } from './tools.ts';
 import { inventoryOf, times } from './work.ts';
 
@@ -19,9 +16,6 @@ import { inventoryOf, times } from './work.ts';
 const REPEATS = 50;
 /** The number of items in the lists, dicts and texts that the expressions work on. */
 const SIZE = 200;
-const PACKAGES = 'cron curl dnf git gnupg iptables kmod locales python3-debian python3-venv rpm rsync'.split(' ');
-const ORIGIN = `git init -q /srv/origin && cd /srv/origin && cp -r /etc/pam.d . && git add . &&
-  git -c user.name=a -c user.email=a@example.test commit -qm first`;
 
 /** The shape of the `json` callback's document. */
 interface Report {
@@ -40,10 +34,7 @@ interface Timing {
   readonly failure: string | undefined;
 }
 
-const readCases = (name: string): unknown =>
-  parse(fs.readFileSync(path.join(import.meta.dirname, 'sweep', name), 'utf8'));
-const MODULES = readCases('modules.yml') as Record<string, unknown>;
-const EXPRESSIONS = readCases('expressions.yml') as Record<string, Record<string, string | string[]>>;
+type Timings = readonly (readonly [Tool, Map<string, Timing>])[];
 
 export const SWEEPS = ['sweep-modules', 'sweep-templates'] as const;
 
@@ -56,50 +47,30 @@ export async function sweep(name: (typeof SWEEPS)[number], { rounds, scale }: Se
   await once(server.listen(0, address), 'listening');
   const files = projectFiles(`http://${address}:${(server.address() as AddressInfo).port}/page`);
   const [ours, theirs] = [new Map<string, Timing>(), new Map<string, Timing>()];
+  const both: Timings = [['runner', ours], ['ansible', theirs]];
   try {
     for (let round = 0; round < rounds; round++) {
-      for (const [tool, timings] of [['runner', ours] as const, ['ansible', theirs] as const]) {
-        if (name === 'sweep-modules') await timeModules(tool, files, timings);
-        else await timeTasks(tool, files, expressionTasks(Math.ceil(REPEATS * scale)), timings);
-      }
+      if (name === 'sweep-modules') await timeModules(files, both);
+      else for (const [tool, timings] of both) await timeTasks(tool, files, expressionTasks(Math.ceil(REPEATS * scale)), timings);
     }
   } finally {
     server.close();
   }
-  const known =
-    name === 'sweep-modules' ? [withoutModuleCase()] : [withoutCase('filter', filters), withoutCase('lookup', lookups)];
-  printTimings(ours, theirs, known.flat());
+  if (name === 'sweep-modules') console.log(`  Not timed: ${UNTIMED_MODULES.join('; ')}`);
+  printTimings(ours, theirs);
 }
 
-/** Each tool has a host of its own, which it finds fresh and then converged. */
-async function timeModules(tool: Tool, files: Files, timings: Map<string, Timing>): Promise<void> {
-  const host = await LabHost.boot({ packages: PACKAGES });
-  const tasks = ['fresh', 'again'].flatMap((state) => [
-    { name: `a job for async_status, ${state}`, command: 'true', async: 60, poll: 0, register: 'job' },
-    ...Object.entries(MODULES).map(([module, args]) => ({ name: `${module}, ${state}`, [module]: args })),
-  ]);
+/** Each tool has a host of its own. */
+async function timeModules(files: Files, tools: Timings): Promise<void> {
+  const hosts: LabHost[] = [];
   try {
-    await host.sh(ORIGIN);
-    await timeTasks(tool, { ...files, inventory: inventoryOf([host.address]) }, tasks, timings);
+    while (hosts.length < tools.length) hosts.push(await LabHost.boot());
+    await Promise.all(hosts.map(equip));
+    for (const [at, [tool, timings]] of tools.entries())
+      await timeTasks(tool, { ...files, inventory: inventoryOf([hosts[at]!.address]) }, moduleTasks(), timings);
   } finally {
-    await host.stop();
+    for (const host of hosts) await host.stop();
   }
-}
-
-function expressionTasks(repeats: number): object[] {
-  const task = (name: string, expression: string, count: number): object => ({
-    name,
-    debug: {
-      msg: `{% for _ in range(${count - 1}) %}{% set _ = ${expression} %}{% endfor %}{{ (${expression}) | to_json | md5 }}`,
-    },
-  });
-  return Object.entries(EXPRESSIONS).flatMap(([kind, cases]) =>
-    Object.entries(cases).flatMap(([name, expression]) =>
-      Array.isArray(expression)
-        ? expression.map((one) => task(`${kind} ${one}`, one, 1))
-        : task(`${kind} ${name}`, expression, repeats),
-    ),
-  );
 }
 
 async function timeTasks(tool: Tool, files: Files, tasks: object[], timings: Map<string, Timing>): Promise<void> {
@@ -120,18 +91,7 @@ async function timeTasks(tool: Tool, files: Files, tasks: object[], timings: Map
   }
 }
 
-function withoutCase(kind: string, table: object): string[] {
-  const names = Object.keys(table).flatMap((key) => key.split(' '));
-  return names.filter((name) => !(name in EXPRESSIONS[kind]!)).map((name) => `${kind} ${name}`);
-}
-
-/** The cluster modules have no peer. */
-function withoutModuleCase(): string[] {
-  const names = Object.keys(builtinModules).filter((name) => !name.startsWith('runner.'));
-  return names.filter((name) => !(name.split('.').at(-1)! in MODULES));
-}
-
-function printTimings(ours: Map<string, Timing>, theirs: Map<string, Timing>, untimed: readonly string[]): void {
+function printTimings(ours: Map<string, Timing>, theirs: Map<string, Timing>): void {
   const rows = Array.from(ours, ([name, own]) => {
     const peer = theirs.get(name)!;
     const [runner, ansible] = [median(own.milliseconds), median(peer.milliseconds)];
@@ -151,7 +111,6 @@ function printTimings(ours: Map<string, Timing>, theirs: Map<string, Timing>, un
   const middle = median(rows.map(({ ratio }) => ratio)).toFixed(1);
   console.log(`  ${rows.length} tasks, in the median ${middle} times as fast as Ansible`);
   console.log(slower.length > 0 ? `  MISSED  slower: ${slower.join('; ')}` : '  met     none is slower');
-  if (untimed.length > 0) console.log(`  Without a case: ${untimed.join(', ')}`);
   const faults = rows.flatMap(({ name, fault }) => (fault ? `${name}: ${fault}` : []));
   if (faults.length > 0) throw new Error(`The results differ\n${faults.join('\n')}`);
 }
@@ -198,7 +157,8 @@ function projectFiles(server: string): Files {
     public_key: 'ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEB',
   };
   return {
-    'ansible.cfg': '[defaults]\nstdout_callback = json\n[runner]\nshow_secrets = true\n',
+    // Without a Python for the bridge, a case that runner leaves to Ansible's own module fails.
+    'ansible.cfg': '[defaults]\nstdout_callback = json\n[runner]\nshow_secrets = true\nbridge_python = /bin/false\n',
     inventory: 'web0 ansible_connection=local\n',
     'group_vars/all.json': JSON.stringify(variables),
     'data.yml': stringify({ records }),

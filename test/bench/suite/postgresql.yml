@@ -7,4 +7,7 @@
     postgresql_databases:
       - { name: shop, owner: shop }
       - { name: reports, owner: reports }
+    postgresql_schemas:
+      - { name: orders, database: shop, owner: shop }
+      - { name: monthly, database: reports, owner: reports }
   roles: [postgresql]

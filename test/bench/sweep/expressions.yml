@@ -167,12 +167,12 @@ filter:
   community.general.to_months: duration | community.general.to_months
   community.general.to_years: duration | community.general.to_years
   urlize: text | urlize
-  # The lab's Ansible has no library for bcrypt.
   password_hash:
     - word | password_hash('sha512', 'salt')
     - word | password_hash('sha256', 'salt')
     - word | password_hash('sha512', 'salt', rounds=5000)
     - word | password_hash('md5', 'salt')
+    - word | password_hash('bcrypt', 'abcdefghijklmnopqrstuu')
   vault:
     - text | vault('secret', salt='salt') | length
   unvault:

@@ -73,9 +73,7 @@ export class LabHost {
     // Outside a lab, `lab up` would start one that this process cannot reach.
     inCache();
     const host = new LabHost(Number(await outputOf([...LAB, 'up', image])));
-    if (packages.length > 0) {
-      await host.sh(`apt-get -qq update && ${INSTALL} ${packages.join(' ')}`);
-    }
+    if (packages.length > 0) await host.install(packages);
     return host;
   }
 
@@ -85,6 +83,10 @@ export class LabHost {
     return new LabHost(
       Number(await outputOf([...LAB, 'up', 'machine', ...words, ...packages], { timeout: 1_800_000 })),
     );
+  }
+
+  async install(packages: readonly string[]): Promise<void> {
+    await this.sh(`apt-get -qq update && ${INSTALL} ${packages.join(' ')}`);
   }
 
   inventoryLine(user: User = 'root', name = this.name): string {

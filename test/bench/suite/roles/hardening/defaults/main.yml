@@ -3,6 +3,7 @@ hardening_unwanted_packages: [telnetd, rsh-server, xinetd, nis, tftpd]
 hardening_unwanted_services: [avahi-daemon, cups, rpcbind]
 hardening_login_defs: { UMASK: "027", PASS_MAX_DAYS: 180, PASS_MIN_DAYS: 1, LOGIN_RETRIES: 3, ENCRYPT_METHOD: SHA512 }
 hardening_password_rules: { minlen: 14, minclass: 3, maxrepeat: 3, dictcheck: 0 }
+hardening_remembered_passwords: 5
 hardening_unwanted_filesystems: [cramfs, freevxfs, hfs, hfsplus, jffs2, udf, vfat]
 hardening_sysctl:
   kernel.kptr_restrict: 2

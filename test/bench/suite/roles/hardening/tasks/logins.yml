@@ -11,6 +11,16 @@
 - name: Refuse empty passwords
   ansible.builtin.replace: { path: /etc/pam.d/common-auth, regexp: '\s+nullok\b', replace: "" }
 
+- name: Refuse passwords that were used before
+  community.general.pamd:
+    name: common-password
+    type: password
+    control: "[success=1 default=ignore]"
+    module_path: pam_unix.so
+    module_arguments: remember={{ hardening_remembered_passwords }}
+    state: args_present
+  when: ansible_facts.os_family == 'Debian'
+
 - name: Choose the authselect profile
   ansible.builtin.command: authselect select sssd with-faillock
   when: ansible_facts.os_family == 'RedHat'

@@ -10,5 +10,6 @@ postgresql_access:
   - { type: host, database: all, user: all, address: 127.0.0.1/32, method: scram-sha-256 }
 postgresql_accounts: []
 postgresql_databases: []
+postgresql_schemas: []
 postgresql_extensions: []
 postgresql_primary: ""

@@ -12,6 +12,10 @@
     owner: "{{ item.owner | default('postgres') }}"
   loop: "{{ postgresql_databases }}"
 
+- name: Create the schemas
+  community.postgresql.postgresql_schema: { name: "{{ item.name }}", login_db: "{{ item.database }}", owner: "{{ item.owner }}" }
+  loop: "{{ postgresql_schemas }}"
+
 - name: Add the extensions
   community.postgresql.postgresql_ext: { name: "{{ item.name }}", login_db: "{{ item.database }}" }
   loop: "{{ postgresql_extensions }}"

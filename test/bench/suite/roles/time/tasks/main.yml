@@ -12,6 +12,13 @@
 - name: Install the time service
   package: { name: "{{ time_packages[time_provider] }}" }
 
+- name: Find the time services in use
+  time_services: { known: "{{ time_packages.values() | list }}" }
+
+- name: Turn the others off
+  service: { name: "{{ item }}", state: stopped, enabled: false }
+  loop: "{{ ansible_facts.time_services | reject('eq', time_packages[time_provider]) | list }}"
+
 - name: Set the zone
   community.general.timezone: { name: "{{ time_zone }}" }
   notify: Restart cron
