@@ -1,6 +1,6 @@
 import { beforeAll, describe, expect, test } from 'vitest';
 import { sh } from '../../../src/host/script.ts';
-import { sessionSuite } from '../../unit/host/session-suite.ts';
+import { expectSignalsTold, sessionSuite } from '../../unit/host/session-suite.ts';
 import { NOISE } from '../../unit/host/support.ts';
 import { bootHost, type LabHost } from '../support/lab.ts';
 import { addUser, reach, SYSTEM_SSH } from './support.ts';
@@ -25,6 +25,26 @@ describe('dash on a terminal, for a sudo with requiretty, after a noisy login', 
 describe('BusyBox ash behind Dropbear', () => sessionSuite(() => reach(busybox)));
 describe('BusyBox ash after a noisy login', () =>
   sessionSuite(() => reach(busybox, { ansible_shell_executable: '/tmp/sh' })));
+
+/** A `sh` on Debian that starts the real one with a setsid of util-linux that lacks the options that match `lacks`. */
+async function withOlderSetsid(shell: string, lacks: string) {
+  const folder = (await debian.sh('mktemp -d')).trim();
+  await debian.sh(`cd ${folder}; mkdir real; ln -s /bin/${shell} real/sh
+    printf '%s\\n' '#!/bin/sh' 'case $1 in ${lacks}) exit 1; esac' 'exec /usr/bin/setsid "$@"' >setsid
+    printf '%s\\n' '#!/bin/sh' 'PATH=${folder}:$PATH exec ${folder}/real/sh "$@"' >sh; chmod 755 . sh setsid`);
+  return reach(debian, { ansible_shell_executable: `${folder}/sh` }).host();
+}
+
+test.each([
+  ['bash', '2.30', '-f*'],
+  ['bash', '2.23', '-*'],
+  ['dash', '2.23', '-*'],
+])('%s tells a signal from an exit code with the setsid of util-linux %s', async (shell, _, lacks) => {
+  const host = await withOlderSetsid(shell, lacks);
+  await expectSignalsTold(host);
+  const pause = sh`(until grep -q '^State:.T' /proc/$$/status; do sleep 0.02; done; kill -CONT $$) & kill -STOP $$`;
+  expect(await host.run(sh`${pause}; echo on; exit 3`, { ok: 'any' })).toMatchObject({ rc: 3, stdout: 'on\n' });
+});
 
 test.each([
   ['the login user', {}],

@@ -35,6 +35,18 @@ async function isGone(host: Host, pid: string) {
   return stdout === '' || /^Z|\) Z /.test(stdout);
 }
 
+const SIGNALS = { HUP: 1, INT: 2, KILL: 9, PIPE: 13, TERM: 15 };
+
+export async function expectSignalsTold(host: Host) {
+  for (const options of [{}, { stdin: 'a' }, { stdin: 'a'.repeat(100_000) }, { uninterruptible: true }]) {
+    const call = (code: string) => host.run(sh`exec sh -c ${code}`, { ok: 'any', ...options });
+    for (const [name, signal] of Object.entries(SIGNALS))
+      expect(await call(`kill -${name} $$`)).toMatchObject({ rc: 128 + signal, signal, stderr: '' });
+    const exited = await call('echo Terminated by signal 15 >&2; exit 143');
+    expect([exited.rc, exited.signal]).toEqual([143, undefined]);
+  }
+}
+
 export function sessionSuite(open: () => ReturnType<typeof rig> | Promise<ReturnType<typeof rig>>) {
   test('keeps the streams apart and exact, and survives any command', async () => {
     const host = (await open()).host();
@@ -58,20 +70,7 @@ export function sessionSuite(open: () => ReturnType<typeof rig> | Promise<Return
     expect((await host.run(sh`echo 1 >&2; echo 2 >/dev/stderr; cat /dev/stdin`, { stdin: '3' })).stderr).toBe('1\n2\n');
   });
 
-  test('tells a signal from an exit code, whatever the input', async () => {
-    const host = (await open()).host();
-    // Only util-linux tells of every signal.
-    const waits = (await host.query(sh`setsid -fw true`, { ok: 'any' })).rc === 0;
-    const isBash = (await host.query(sh`echo $BASH_VERSION`)).stdout !== '\n';
-    const signals = { ...((waits || !isBash) && { HUP: 1, KILL: 9, TERM: 15 }), ...(waits && { INT: 2, PIPE: 13 }) };
-    for (const options of [{}, { stdin: 'a' }, { stdin: 'a'.repeat(100_000) }, { uninterruptible: true }]) {
-      const call = (code: string) => host.run(sh`exec sh -c ${code}`, { ok: 'any', ...options });
-      for (const [name, signal] of Object.entries(signals))
-        expect(await call(`kill -${name} $$`)).toMatchObject({ rc: 128 + signal, signal, stderr: '' });
-      const exited = await call('echo Terminated >&2; exit 143');
-      expect([exited.rc, exited.signal]).toEqual([143, undefined]);
-    }
-  });
+  test('tells a signal from an exit code, whatever the input', async () => expectSignalsTold((await open()).host()));
 
   test('gives back, in text for input, the bytes that were not UTF-8', async () => {
     const { host } = await open();
