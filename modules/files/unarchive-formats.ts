@@ -23,6 +23,8 @@ export interface Archive extends Options {
   /** The name of the host's tar, and its option for the compression. */
   readonly tar: readonly string[];
   readonly members: readonly string[];
+  /** What `tar --diff` said, if it was run to list the members. */
+  readonly comparison?: Output;
 }
 
 /** The archive is a real file even in a plan, which compares a changed `dest` by inspecting it. */
@@ -50,7 +52,25 @@ export async function readArchive(host: Reader, options: Options): Promise<Archi
     fail('keep_newer is not supported on BusyBox');
   const tar = [version.stdout.endsWith('gtar\n') ? 'gtar' : 'tar', ...(format?.options ?? [])];
   const archive: Archive = { ...options, handler, tool, tar, members: [] };
+  if (tool === 'gnu-tar' && !options.keep_newer && !host.forecast) {
+    // One pass unpacks the archive only once. A listing explains whatever goes wrong in it.
+    const comparison = await runComparison(host, archive);
+    const members = decodeText(comparison.bytes).match(MEMBER_LINE)?.map(memberName);
+    if (comparison.rc <= 1 && members) return { ...archive, members, comparison };
+  }
   return { ...archive, members: await listMembers(host, archive) };
+}
+
+/** Prints each member's name too. Only the lines about differences have a colon that is not escaped. */
+function runComparison(host: Reader, archive: Archive): Promise<Output> {
+  const naming = ['--verbose', '--show-transformed-names', '--quote-chars=:'];
+  return host.query(sh`${gnuTar(archive, '--diff', archive.dest, ...naming)}`, ANY_CODE);
+}
+
+const MEMBER_LINE = /(?<=^|\n)(?:[^:\\\n]|\\[^\n])+(?=\n)/g;
+
+function memberName(line: string): string {
+  return unescapeName(line).replace(/^\/+/, '');
 }
 
 async function listMembers(host: Reader, archive: Archive): Promise<string[]> {
@@ -61,7 +81,7 @@ async function listMembers(host: Reader, archive: Archive): Promise<string[]> {
       sh`${gnuTar(archive, '--list', host.forecast ? '/' : dest, '--show-transformed-names')}`,
       ANY_CODE,
     );
-    return linesOf(listing, src).map((line) => unescapeName(line).replace(/^\/+/, ''));
+    return linesOf(listing, src).map(memberName);
   }
   const isWanted = (name: string): boolean =>
     include.length > 0 ? include.some((glob) => fnmatch(name, glob)) : !exclude.some((glob) => fnmatch(name, glob));
@@ -144,9 +164,9 @@ async function compareWithTar(host: Reader, archive: Archive): Promise<string[]>
     isRoot && archive.group === undefined && 'Gid differs',
     archive.mode === undefined && 'Mode differs',
   ];
-  const { stdout, stderr } = await host.query(sh`${gnuTar(archive, '--diff', archive.dest)}`, ANY_CODE);
+  const { stdout, stderr } = archive.comparison ?? (await runComparison(host, archive));
   // A folder whose whole name was stripped is sought under an empty one.
-  const report = `${stdout}\n${stderr}`.replaceAll(/^.*: : .*$/gm, '');
+  const report = `${stdout.replaceAll(MEMBER_LINE, '')}\n${stderr}`.replaceAll(/^.*: : .*$/gm, '');
   const line = new RegExp(`^(?:\\S*tar: )?(.*?): (?:Warning: )?(?:${matters.filter(Boolean).join('|')})$`, 'gm');
   return [...new Set(Array.from(report.matchAll(line), ([, name = '']) => unescapeName(name)))];
 }

@@ -8,10 +8,10 @@ import { lookups } from '../../src/template/lookups/index.ts';
 
 const readCases = (name: string): unknown =>
   parse(fs.readFileSync(path.join(import.meta.dirname, 'sweep', name), 'utf8'));
-const MODULES = readCases('modules.yml') as Record<'run' | 'check', object> & { untimed: Record<string, string> };
+const MODULES = readCases('modules.yml') as Record<'run' | 'check', object>;
 const EXPRESSIONS = readCases('expressions.yml') as Record<'filter' | 'lookup', Record<string, string | string[]>>;
 
-export const UNTIMED_MODULES = Object.entries(MODULES.untimed).map(([name, reason]) => `${name} (${reason})`);
+export const UNTIMED = readCases('untimed.yml') as Record<string, string>;
 
 /** Each module finds the host fresh, and then converged. */
 export function moduleTasks(): object[] {
@@ -44,16 +44,18 @@ export function expressionTasks(repeats: number): object[] {
 
 /** The built-in modules, filters and lookups that have neither a case nor a reason for having none. */
 export function withoutCase(): string[] {
-  const lastPart = (name: string): string => name.split('.').at(-1)!;
-  const modules = new Set(Object.keys({ ...MODULES.run, ...MODULES.check, ...MODULES.untimed }).map(lastPart));
-  const lacking = (kind: keyof typeof EXPRESSIONS, table: object): string[] =>
-    Object.keys(table)
-      .flatMap((key) => key.split(' '))
-      .filter((name) => !(name in EXPRESSIONS[kind]))
-      .map((name) => `${kind} ${name}`);
-  return [
-    ...Object.keys(builtinModules).filter((name) => !modules.has(lastPart(name))),
-    ...lacking('filter', filters),
-    ...lacking('lookup', lookups),
+  const moduleName = (name: string): string => `module ${name.split('.').at(-1)}`;
+  const namesIn = (kind: string, table: object): string[] =>
+    Object.keys(table).flatMap((key) => key.split(' ').map((name) => `${kind} ${name}`));
+  const covered = new Set([
+    ...Object.keys({ ...MODULES.run, ...MODULES.check }).map(moduleName),
+    ...Object.entries(EXPRESSIONS).flatMap(([kind, cases]) => namesIn(kind, cases)),
+    ...Object.keys(UNTIMED),
+  ]);
+  const all = [
+    ...Object.keys(builtinModules).map(moduleName),
+    ...namesIn('filter', filters),
+    ...namesIn('lookup', lookups),
   ];
+  return all.filter((name) => !covered.has(name));
 }

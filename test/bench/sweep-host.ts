@@ -5,7 +5,7 @@ import type { LabHost } from '../system/support/host.ts';
 
 const PACKAGES = [
   'acl apache2 cron curl dnf git gnupg iptables libcap2-bin locales mariadb-server openssl postgresql rpm rsync ufw',
-  'policycoreutils-python-utils selinux-policy-default',
+  'pacman-package-manager policycoreutils-python-utils selinux-policy-default zypper',
   // Only Ansible's modules use these.
   'python3-cryptography python3-debian python3-passlib python3-psycopg2 python3-pymysql python3-venv',
 ].flatMap((names) => names.split(' '));
@@ -18,7 +18,14 @@ ln -s /opt/npm/bin/npm-cli.js /usr/bin/npm
 printf '%s\\n' offline=true audit=false fund=false update-notifier=false >/root/.npmrc
 mkdir -p /srv/app/lib
 echo '{"name": "lib", "version": "1.0.0"}' >/srv/app/lib/package.json
-echo '{"dependencies": {"lib": "file:lib"}}' >/srv/app/package.json`;
+echo '{"dependencies": {"lib": "file:lib"}}' >/srv/app/package.json
+# Ansible's pacman needs a repository, and a package each that is installed by name and as a dependency.
+mkdir /srv/arch; cd /srv/arch; tar -czf empty.db -T /dev/null
+printf '%s\\n' '[options]' 'SigLevel = Never' '[empty]' 'Server = file:///srv/arch' >/etc/pacman.conf
+for name in kept needed spare; do
+  printf '%s\\n' "pkgname = $name" 'pkgver = 1-1' 'arch = any' >.PKGINFO; tar -cf $name.pkg.tar .PKGINFO
+done
+pacman -Sy; pacman -U --noconfirm *.pkg.tar; pacman -D --asdeps needed`;
 
 export async function equip(host: LabHost): Promise<void> {
   await host.install(PACKAGES);

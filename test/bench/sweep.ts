@@ -7,7 +7,7 @@ import { stringify } from 'yaml';
 import type { Files } from '../support/folder.ts';
 import { CONTROLLER_ADDRESS, LabHost } from '../system/support/host.ts';
 import type { Settings } from './measure.ts';
-import { expressionTasks, moduleTasks, UNTIMED_MODULES } from './sweep-cases.ts';
+import { expressionTasks, moduleTasks, UNTIMED } from './sweep-cases.ts';
 import { equip } from './sweep-host.ts';
 import { Contender, median, type Tool } from './tools.ts';
 import { inventoryOf, times } from './work.ts';
@@ -47,16 +47,23 @@ export async function sweep(name: (typeof SWEEPS)[number], { rounds, scale }: Se
   await once(server.listen(0, address), 'listening');
   const files = projectFiles(`http://${address}:${(server.address() as AddressInfo).port}/page`);
   const [ours, theirs] = [new Map<string, Timing>(), new Map<string, Timing>()];
-  const both: Timings = [['runner', ours], ['ansible', theirs]];
+  const both: Timings = [
+    ['runner', ours],
+    ['ansible', theirs],
+  ];
   try {
     for (let round = 0; round < rounds; round++) {
       if (name === 'sweep-modules') await timeModules(files, both);
-      else for (const [tool, timings] of both) await timeTasks(tool, files, expressionTasks(Math.ceil(REPEATS * scale)), timings);
+      else
+        for (const [tool, timings] of both)
+          await timeTasks(tool, files, expressionTasks(Math.ceil(REPEATS * scale)), timings);
     }
   } finally {
     server.close();
   }
-  if (name === 'sweep-modules') console.log(`  Not timed: ${UNTIMED_MODULES.join('; ')}`);
+  for (const [subject, reason] of Object.entries(UNTIMED)) {
+    if (subject.startsWith('module ') === (name === 'sweep-modules')) console.log(`  Not timed: ${subject}: ${reason}`);
+  }
   printTimings(ours, theirs);
 }
 

@@ -43,6 +43,9 @@ run:
   package: { name: zip }
   package_facts: {}
   dnf: { name: absent, state: absent, releasever: "9", use_backend: dnf4 }
+  yum: { name: absent, state: absent, releasever: "9", use_backend: dnf4 }
+  community.general.zypper: { name: absent, state: absent }
+  community.general.pacman: { name: spare, state: absent }
   debconf: { name: tzdata, question: tzdata/Areas, vtype: select, value: Europe }
   dpkg_selections: { name: hello, selection: hold }
   apt_key: { file: /usr/share/keyrings/debian-archive-bookworm-stable.gpg, keyring: /etc/apt/trusted.gpg.d/sweep.gpg }
@@ -98,12 +101,3 @@ check:
   community.general.ufw: { rule: allow, port: "8080", proto: tcp }
   ansible.posix.selinux: { state: enforcing, policy: default }
   ansible.posix.seboolean: { name: httpd_can_network_connect, state: true, ignore_selinux_state: true }
-
-# Each with its reason.
-untimed:
-  modprobe: Ansible's fails without /proc/modules, which a kernel without loadable modules lacks
-  openssl_certificate: another name of x509_certificate
-  agnosticd_odcr: Ansible has none
-  audit: Ansible has none
-  kube_upgrade_state: Ansible has none
-  packages: Ansible has none
