@@ -39,7 +39,7 @@ export default defineModule({
   read: ({ dest }, host) => readConfig(host, dest),
   plan(args, file) {
     const { domain, limit_type, limit_item, value, comment, backup } = args;
-    if (args.use_max && args.use_min) fail('Cannot use use_min and use_max at the same time.');
+    if (args.use_max && args.use_min) fail('Cannot use use_min and use_max together');
     if (!/^[^\s#]+$/.test(domain)) fail(`The domain "${domain}" must be one word without "#"`);
     if (Number.isNaN(magnitude(limit_item, value))) fail(`The value "${value}" is invalid for ${limit_item}`, {}, HINT);
     requireOneLine({ comment });

@@ -18,7 +18,7 @@ export default defineModule({
   example: '- raw: uptime',
   preview: ({ free_form }) => ({ command: free_form, mayRun: true }),
   async run({ free_form, executable }, host, task) {
-    if (task.hasEnvironment) task.warn('raw module does not support the environment keyword');
+    if (task.hasEnvironment) task.warn('raw module does not get the environment of the task');
     const shell = executable || (await loginShell(host)) || (await chosenShell(task));
     const { rc, stdout, stderr } = await host.run(sh`exec ${shell} -c ${free_form}`, {
       ok: 'any',

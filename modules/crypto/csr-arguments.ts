@@ -57,7 +57,7 @@ export function subjectFields(args: RequestArgs): NameField[] {
   }).filter((field): field is [string, string] => Boolean(field[1]));
   const ordered = args.subject_ordered ?? [];
   if (ordered.length === 0) return [...named, ...fieldsIn(args.subject ?? {})];
-  if (named.length > 0) fail('subject_ordered cannot be combined with any other subject field');
+  if (named.length > 0) fail('subject_ordered cannot be combined with fields such as common_name');
   if (ordered.some((entry) => Object.keys(entry).length !== 1))
     fail('Each entry of subject_ordered must be a dict with exactly one key');
   return ordered.flatMap(fieldsIn);

@@ -112,7 +112,7 @@ function usesKeygenRules({ backend, passphrase }: Args): boolean {
 
 function sizeOf({ type, size }: Args): number {
   if (type === 'ed25519') return 256;
-  if (type === 'rsa' && size !== undefined && size < 1024) fail('For RSA keys, the minimum size is 1024 bits');
+  if (type === 'rsa' && size !== undefined && size < 1024) fail('For RSA keys, the size must be 1024 or more');
   if (type === 'ecdsa' && ![256, 384, 521].includes(size ?? 256)) fail('For ECDSA keys, size is 256, 384 or 521');
   return size ?? (type === 'rsa' ? 4096 : 256);
 }

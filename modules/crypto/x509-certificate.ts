@@ -122,7 +122,7 @@ function partiesOf(args: CertificateArgs, inputs: Inputs, isCompared: boolean): 
   if (authorityKey && !authorityKey.value)
     fail(keyComplaint(authorityKey, args.ownca_privatekey_path, 'CA private key'));
   if (authority && !isSameKey(authority.value!.publicKey, authorityKey!.value!.publicKey))
-    fail('The CA private key does not belong to the CA certificate');
+    fail('The CA private key is not the one that its certificate names');
   return { request: request?.value, ownKey: ownKey?.value?.publicKey, authority: authority?.value };
 }
 

@@ -134,11 +134,11 @@ async function selectSources(args: Args, host: Reader): Promise<Selection> {
   if (paths.length === 0) fail('Error, no source paths were found');
   const sources = await Promise.all(paths.map((path) => inspectFile(host, path)));
   const isBundle = args.force_archive || args.path.some(isGlob) || paths.length > 1 || sources[0]!.isFolder;
-  if (isBundle && !args.dest) fail('Error, must specify "dest" when archiving multiple files or trees');
+  if (isBundle && !args.dest) fail('Error, must specify "dest" for several files or a folder');
   const dest = args.dest || `${paths[0]}.${args.format}`;
   const container = args.remove && sources.find(({ isFolder, path }) => isFolder && dest.startsWith(inside(path, '')));
   if (container)
-    fail('Error, created archive can not be contained in source paths when remove=true', { path: container.path });
+    fail('Error, created archive can not lie among the paths that remove deletes', { path: container.path });
   return { expanded, excluded, sources, isBundle, dest };
 }
 

@@ -52,7 +52,7 @@ export default defineModule({
     const plan = planCopy(args, state);
     const checksum = checksumOf(state.content);
     if (args.checksum && args.checksum !== checksum && plan.changes.length > 0) {
-      fail('Copied file does not match the expected checksum. Transfer failed.', {
+      fail('Copied file does not have the checksum that the task gives', {
         checksum,
         expected_checksum: args.checksum,
       });

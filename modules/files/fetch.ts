@@ -122,7 +122,7 @@ function destinationOf(src: string, dest: string, flat: boolean, task: Task): st
   const given = path.resolve(task.playbookFolder, dest.replace(/^~(?=\/|$)/, homedir));
   if (flat && !dest.endsWith('/')) {
     if (!fs.statSync(given, { throwIfNoEntry: false })?.isDirectory()) return given;
-    fail('dest is an existing directory, use a trailing slash if you want to fetch src into that directory');
+    fail('dest is an existing directory. End it with a slash to have the file put inside');
   }
   const folder = flat ? given : below(given, task.hostName);
   return below(folder, flat ? lastPart(src) : src);

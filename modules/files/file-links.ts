@@ -50,7 +50,7 @@ export function planSymbolicLink(
   const target = source?.target ?? file.link?.target ?? fail('src is required for creating new symlinks', { path });
   const refuse = (msg: string): never => fail(msg, { path, src: target, ...fileFields(stat) });
   if (source && !force && !source.reached.exists) {
-    refuse(`src file does not exist, use 'force=yes' if you really want to create the link: ${source.reached.path}`);
+    refuse(`src file does not exist: ${source.reached.path}. With force: true, the link is made all the same`);
   }
   if (stat && !file.link && !force) refuse(`refusing to convert from ${stateOf(stat)} to symlink for ${path}`);
   const own = planLink(file, { ...(!follow && wanted), target });
@@ -59,7 +59,7 @@ export function planSymbolicLink(
   if (follow && source?.reached.exists) changes.push(...planFile(source.reached, wanted));
   else if (follow && Object.values(wanted).some((value) => value !== undefined)) {
     task.warn(
-      `Cannot set fs attributes on a non-existent symlink target of ${path}. Use follow: false to set the link's own.`,
+      `Cannot set fs attributes through ${path}, which points to nothing. Use follow: false to set the link's own.`,
     );
   }
   return planDescribed(own, stat, { dest: path, src: source?.target ?? null }, changes);
@@ -82,7 +82,8 @@ export function planHardLink(
     return planDescribed(planFile(file, wanted), stat, result);
   }
 
-  if (state === 'hard' && !force) fail('Cannot link, different hard link exists at destination', result);
+  if (state === 'hard' && !force)
+    fail('Cannot link, different hard link is there. With force: true, it is replaced', result);
   if (state && state !== 'link' && !force) fail(`Cannot link, ${state} exists at destination`, result);
   const link = planLink(file, { target: source.reached.realPath, hard: true });
   // The attributes are the source's too, so they must wait until the link is known to be possible.

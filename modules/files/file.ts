@@ -92,9 +92,8 @@ export default defineModule({
     ]);
     const own = file.link?.stat ?? file.stat;
     const state = args.state ?? (own ? stateOf(own) : args.recurse ? 'directory' : 'file');
-    if (args.recurse && state !== 'directory') fail("recurse option requires state to be 'directory'", { path });
-    if (src && state !== 'link' && state !== 'hard')
-      fail("src option requires state to be 'link' or 'hard'.", { path });
+    if (args.recurse && state !== 'directory') fail('recurse option requires state: directory', { path });
+    if (src && state !== 'link' && state !== 'hard') fail('src option requires state: link or state: hard', { path });
     if (state === 'absent' && file.isFolder) await refuseLinkWithSlash(path, host);
     if (task.check && !host.forecast && state !== 'absent') warnOfMissingAccounts(args, file, task);
     const wanted = { atime, mtime, ...attributesOf(args) };

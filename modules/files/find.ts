@@ -72,7 +72,7 @@ export default defineModule({
   readOnly: true,
   async read(args, host, task): Promise<Fields> {
     const { limit } = args;
-    if (limit !== undefined && limit <= 0) fail(`limit cannot be ${limit} (use None for unlimited)`);
+    if (limit !== undefined && limit <= 0) fail(`limit cannot be ${limit}. Leave it out to find all`);
     const [suits, searches] = await Promise.all([
       statTest(args, host),
       Promise.all(args.paths.map((top) => search(top, args, host))),
@@ -94,7 +94,7 @@ export default defineModule({
         skipped,
       )
     ).slice(0, limit);
-    for (const [top, problem] of skipped) task.warn(`Skipped '${top}' path due to this access issue: ${problem}`);
+    for (const [top, problem] of skipped) task.warn(`Skipped '${top}' path due to an error: ${problem}`);
     const files = await Promise.all(matches.map((file) => describe(file, args, host)));
     const examined = searches.reduce((sum, found) => sum + found.examined, 0);
     const complete = skipped.length > 0 ? 'Not all paths examined, check warnings for details' : 'All paths examined';
@@ -171,10 +171,7 @@ async function withContent(
     const { content } = await inspectFile(host, path, { content: true, uses: ['content'] });
     const text = textOf(content, args.encoding);
     if (text === undefined) {
-      skipped.push([
-        path,
-        `Failed to read the file ${path} due to an encoding error. current encoding: ${args.encoding}`,
-      ]);
+      skipped.push([path, `Failed to read the file ${path}, which is not text in ${args.encoding}`]);
       return false;
     }
     return args.read_whole_file ? regex.search(text) !== undefined : splitLines(text).some((line) => regex.match(line));

@@ -65,7 +65,7 @@ export default defineModule({
     const { path, value, section_has_values = [] } = args;
     const values = value === undefined ? (args.values ?? []) : [value];
     if (args.state === 'present' && !args.allow_no_value && values.length === 0) {
-      fail("Parameter 'value(s)' must be defined if state=present and allow_no_value=False.");
+      fail("Parameter 'value(s)' must be defined, unless allow_no_value is set");
     }
     if (!before.exists && !args.create) fail(`Destination ${path} does not exist!`, { rc: 257 });
     const conditions = section_has_values.map((condition) => {

@@ -81,7 +81,7 @@ function planPresent(args: Args, before: RemoteFile): Plan {
 function planAbsent(args: Args, before: RemoteFile): Plan {
   const { line } = args;
   const matches = searchFor(args) ?? (line === undefined ? undefined : (text: string): boolean => bare(text) === line);
-  if (!matches) fail('one of line, search_string, or regexp is required with state=absent');
+  if (!matches) fail('one of line, search_string, and regexp must say which lines to remove');
   if (!before.exists) return { changes: [], result: { msg: 'file not present' } };
   const file = openText(before.content, args.encoding, mentionsCarriageReturn(args));
   const lines = splitLines(file.text);

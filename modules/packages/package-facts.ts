@@ -104,8 +104,7 @@ export default defineModule({
   async read({ manager, strategy }, host) {
     const names = sourceNames(manager.map((name) => name.toLowerCase()));
     const lists = (await Promise.all(names.map((name) => readSource(name, host)))).filter(({ length }) => length > 0);
-    if (lists.length === 0)
-      fail(`Could not detect a supported package manager from the following list: ${names.join(', ')}`);
+    if (lists.length === 0) fail(`Could not detect a package manager among these: ${names.join(', ')}`);
     const doubtful = host.forecast?.model(PlannedPackages).doubtful ?? new Map<string, string>();
     const unlistedAfter = host.forecast && unlistedPackages(host.forecast);
     if (unlistedAfter) host.forecast!.doubt(`it is not known which packages "${unlistedAfter}" leaves`, unlistedAfter);

@@ -31,7 +31,7 @@ export default defineModule({
     value: /srv/shop
     add_mode: add`,
   async read(args, host) {
-    if (args.state === 'present' && !args.value) fail('If state=present, a value must be specified.');
+    if (args.state === 'present' && !args.value) fail('If state=present, a value is needed, and it cannot be empty');
     const { forecast } = host;
     const listing = async (): Promise<string[]> => {
       // Git exits with 1 both for a key that is not set and for one that is malformed.

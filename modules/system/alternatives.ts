@@ -212,10 +212,7 @@ function installation(
   { links }: Group,
   priority: number,
 ): Invocation['words'] {
-  const master =
-    link ??
-    links.get(name) ??
-    fail('Needed to install the alternative, but unable to do so as we are missing the link');
+  const master = link ?? links.get(name) ?? fail('Needed to install the alternative, which is new. Give its link');
   const followers = subcommands.map((one) => ['--slave', one.link, one.name, one.path]);
   return ['--install', master, name, path, priority, option('--family', family), followers];
 }

@@ -45,7 +45,7 @@ export default defineModule({
     const isThere = (name: string): boolean => generated.has(normalName(name));
     const unknown = names.filter((name) => !supported.has(name) && !isThere(name));
     if (unknown.length > 0)
-      fail(`The following locales you have entered are not available on your system: ${unknown.join(', ')}`);
+      fail(`The following locales you named are not available on the host: ${unknown.join(', ')}`);
     const result = { name: names, ubuntu_mode: isLegacy, mechanism: isLegacy ? 'ubuntu_legacy' : 'glibc' };
     // The C locales come with glibc, and locale-gen cannot remove them.
     const isRemovable = (name: string): boolean => isThere(name) && !/^(C|POSIX)(\.|$)/.test(name);

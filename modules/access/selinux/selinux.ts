@@ -27,7 +27,7 @@ export default defineModule({
     state: enforcing`,
   async read({ state, policy, configfile, update_kernel_param }, host) {
     if (update_kernel_param) throw new Unsupported('update_kernel_param');
-    if (state !== 'disabled' && !policy) fail("Policy is required if state is not 'disabled'");
+    if (state !== 'disabled' && !policy) fail('Policy is required if SELinux is to run');
     if (policy && !/^[\w.-]+$/.test(policy)) fail(`"${policy}" cannot be the name of a policy`);
     const [{ mode }, file, folder] = await Promise.all([
       readStatus(host),

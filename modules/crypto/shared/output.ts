@@ -50,8 +50,7 @@ export async function readOutput<Value>(
 
 export function requireFolder({ file }: OutputFile<unknown>): void {
   const name = posix.dirname(file.path);
-  if (!file.parent.exists && !file.unknown?.kind)
-    fail(`The directory ${name} does not exist or the file is not a directory`, { name });
+  if (!file.parent.exists && !file.unknown?.kind) fail(`The directory ${name} does not exist`, { name });
 }
 
 /**

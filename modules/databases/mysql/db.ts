@@ -91,9 +91,9 @@ async function readDatabases(args: Args, host: Reader, task: Task): Promise<Stat
   const given = namesOf(args);
   const isImport = args.state === 'import';
   if (given.length === 0) return { server: '', databases: [], canUndo: true };
-  if (isImport && given.length > 1) fail('Multiple databases are not supported with state=import');
+  if (isImport && given.length > 1) fail('Multiple databases are not imported at once. Give one name');
   if (!isImport && given.join() === 'all')
-    fail("name is not allowed to equal 'all' unless state equals import, or dump.");
+    fail("name is not allowed to be 'all', which is only for an import or a dump");
   if (given.some((name) => name.startsWith('`'))) throw new Unsupported('a name in backticks');
   if (isImport && /[`\\;\n]/.test(given[0]!)) throw new Unsupported('an import into a database with such a name');
   host.forecast?.dependOn(serverResources(args));

@@ -113,7 +113,8 @@ async function readUser(args: Args, host: Reader, task: Task): Promise<State> {
   const accounts = asPlanned(host, found.server.id, `mysql-user:${name}`, found.accounts)!;
   if (args.state === 'absent') return { ...found, accounts, wanted: undefined, canUndo };
   const existing = chosen(args, accounts);
-  if (args.host_all && existing.length === 0) fail('host_all parameter cannot be used when adding a user');
+  if (args.host_all && existing.length === 0)
+    fail('host_all parameter cannot be given for a user who has no account yet');
   // Whether such a hash is that of the password cannot be told here, and a good one must not be replaced.
   const hashed = existing.find((account) => account.plugin !== NATIVE && account.hash);
   if (password && hashed && args.update_password === 'always')
@@ -144,7 +145,7 @@ function wantedAccount(args: Args, { wanted, vocabulary }: State, before: Accoun
 
 function loginOf({ password, encrypted, plugin, plugin_hash_string }: Args, old: Account): Partial<Account> {
   if (password && encrypted && !/^\*[0-9a-f]{40}$/i.test(password))
-    fail('encrypted was specified however it does not appear to be a valid hash expecting: *SHA1(SHA1(your_password))');
+    fail('encrypted was specified however the password is no hash, which is * and 40 hexadecimal digits');
   if (password) return { plugin: NATIVE, hash: hexOf(encrypted ? password : nativeHash(password)) };
   if (!plugin) return {};
   return { plugin, hash: plugin_hash_string ? hexOf(plugin_hash_string) : plugin === old.plugin ? old.hash : '' };

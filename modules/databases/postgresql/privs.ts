@@ -78,7 +78,7 @@ export default defineModule({
     }
   },
   plan(args, state, task): Plan {
-    for (const role of state.missingRoles) task.warn(`Role '${role}' does not exist, pass it`);
+    for (const role of state.missingRoles) task.warn(`Role '${role}' does not exist, so it is left out`);
     if (args.target_roles && args.type !== 'default_privs') task.warn('target_roles is only for default_privs.');
     if (args.type === 'default_privs' && args.state === 'absent' && /\bschemas\b/i.test(args.objs!))
       task.warn('As in Ansible, absent leaves the default privileges for schemas.');

@@ -75,7 +75,7 @@ export async function findDest(
   if (!args.remote_src) await refuseFileAsFolder(dest.endsWith('/') ? (within ?? given) : given, host);
   const isKeptLink = !args.force && given.kind === 'link';
   if (!dest.endsWith('/') && (!given.isFolder || isKeptLink)) return given;
-  return within ?? fail('can not use content with a dir as dest');
+  return within ?? fail('can not use content with a dir: dest must name a file');
 }
 
 /** Check mode passes over a missing folder, which an earlier task may make, but not over a file in its place. */

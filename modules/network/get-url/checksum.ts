@@ -17,13 +17,13 @@ export async function resolveChecksum(
   read: (url: string) => Promise<string>,
 ): Promise<Checksum> {
   const [, name, value = ''] =
-    /^([^:]*):(.*)$/s.exec(text) ?? fail('The checksum parameter has to be in format <algorithm>:<checksum>');
+    /^([^:]*):(.*)$/s.exec(text) ?? fail('The checksum parameter has to start with its algorithm, such as sha256:');
   const algorithm =
     ALGORITHMS.find((known) => known === name) ??
     fail(`Could not hash with algorithm '${name}'. Available algorithms: ${ALGORITHMS.join(', ')}`);
   const file = fileNameInUrl(url);
   const written = /^(https?|ftp|file):\/\//.test(value) ? findChecksum(await read(value), file) : value;
-  if (written === undefined) fail(`Unable to find a checksum for file '${file}' in '${withoutLogin(value)}'`);
+  if (written === undefined) fail(`Unable to find a checksum: '${withoutLogin(value)}' does not list '${file}'`);
   const digits = written.replace(/\W+/g, '').toLowerCase();
   return /^[\da-f]+$/.test(digits) ? { algorithm, digits } : fail('The checksum format is invalid');
 }

@@ -209,7 +209,8 @@ function archiveStage(repository: Repository, commit: string | null): Stage | un
   return defineStage({
     read(host) {
       const format =
-        /\.(zip|tar|tgz|gz)$/.exec(path)?.[1] ?? fail(`Unable to get file extension from archive file name : ${path}`);
+        /\.(zip|tar|tgz|gz)$/.exec(path)?.[1] ??
+        fail(`Unable to get file format from the name ${path}. End it in .zip, .tar, .tgz or .gz`);
       const options = ['--format', format === 'gz' ? 'tar.gz' : format, option('--prefix', archive_prefix)];
       const command = gitScript(repository, sh`git archive ${options} ${bare ? version : (commit ?? version)}`);
       return Promise.all([

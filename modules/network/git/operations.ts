@@ -43,9 +43,7 @@ export const clone = defineOperation<TargetChange, void>({
     const isNamed = target.kind !== 'commit';
     const depth = repository.depth && (isNamed || refspec || version === 'HEAD') ? repository.depth : undefined;
     if (repository.depth && !depth)
-      context.warn(
-        'Ignoring depth argument. Shallow clones are only available for HEAD, branches, tags or in combination with refspec.',
-      );
+      context.warn('Ignoring depth argument. Shallow cloning of a single commit needs a refspec.');
     const options = [
       bare ? '--bare' : ['--origin', remote],
       option('--depth', depth),

@@ -99,7 +99,7 @@ export async function verifySignature(host: Reader, repository: Repository, { ki
   // The last field is the primary key, which may have signed with a subkey.
   const signer = /^\[GNUPG:\] VALIDSIG .* (\w+)$/m.exec(stderr)?.[1];
   if (gpg_allowlist.length > 0 && !gpg_allowlist.some((allowed) => allowed.toUpperCase() === signer)) {
-    fail(`The gpg_allowlist does not include the public key "${signer}" for this commit`, { rc, stdout, stderr });
+    fail(`The gpg_allowlist does not have "${signer}", the key that has signed the commit`, { rc, stdout, stderr });
   }
 }
 

@@ -71,7 +71,7 @@ export default defineModule({
 
 async function refuseController(host: Pick<Host, 'route'>): Promise<void> {
   if ((await host.route()).transport === 'local') {
-    fail('Running reboot with local connection would reboot the control node.', { elapsed: 0, rebooted: false });
+    fail('Running reboot with local as the connection would restart the controller', { elapsed: 0, rebooted: false });
   }
 }
 
@@ -79,7 +79,8 @@ async function refuseController(host: Pick<Host, 'route'>): Promise<void> {
 async function reboot(host: Host, args: Args, signal: AbortSignal): Promise<number> {
   const bootId = args.boot_time_command ? sh.raw(args.boot_time_command) : BOOT_ID;
   const { rc, stdout: before, stderr } = await host.run(bootId, { ok: 'any' });
-  if (rc !== 0) fail(`reboot: failed to get host boot time info, rc: ${rc}, stderr: ${stderr}`, { rebooted: false });
+  if (rc !== 0)
+    fail(`reboot: failed to get the time of boot, as its command exited with ${rc}: ${stderr}`, { rebooted: false });
   const command = await findCommand(args, host);
 
   const watch = new Stopwatch(signal);

@@ -76,9 +76,9 @@ export default defineModule({
 
 async function conditionOf(args: Args, host: Reader): Promise<Condition | undefined> {
   const { port, path, state } = args;
-  if (port && path) fail('port and path parameter can not both be passed to wait_for', { elapsed: 0 });
+  if (port && path) fail('port and path parameter exclude each other', { elapsed: 0 });
   if ((path && state === 'stopped') || (!port && state === 'drained')) {
-    fail(`state=${state} should only be used for checking a port in the wait_for module`, { elapsed: 0 });
+    fail(`state=${state} should only be given with a port`, { elapsed: 0 });
   }
   if (args.exclude_hosts && state !== 'drained')
     fail('exclude_hosts should only be with state=drained', { elapsed: 0 });

@@ -84,7 +84,7 @@ export default defineModule({
   },
   plan(args, before, task) {
     if (!before) {
-      task.warn('No valid name or requirements file found.');
+      task.warn('No valid name or requirements were given, so pip has nothing to do.');
       return { changes: [] };
     }
     const { name = null, version = null, state, requirements, virtualenv } = args;
@@ -173,7 +173,7 @@ function creation(args: Args, python: Script): Script {
   const [program = '', ...options] = splitWords(args.virtualenv_command);
   const isVenv = program.endsWith('pyvenv') || options.includes('venv');
   if (isVenv && args.virtualenv_python) {
-    return sh`echo 'virtualenv_python should not be used when using the venv module or pyvenv as virtualenv_command' >&2; exit 1`;
+    return sh`echo 'virtualenv_python should not be given for venv. Name the Python in virtualenv_command' >&2; exit 1`;
   }
   const choose = args.virtualenv_python ? sh`base=${args.virtualenv_python}` : sh`${python}; for base; do :; done`;
   return sh`${requireProgram(program)}; ${!isVenv && choose}

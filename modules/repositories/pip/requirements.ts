@@ -12,11 +12,8 @@ export function requirementsOf(names: readonly string[], version: string | undef
   }
   if (!version || joined.length === 0) return joined;
   if (joined.length > 1)
-    fail(
-      "'version' argument is ambiguous when installing multiple package distributions. Put each version after its name.",
-    );
-  if (/[<>=]/.test(joined[0]!))
-    fail("The 'version' argument conflicts with any version specifier provided along with a package name.");
+    fail("'version' argument is ambiguous with several packages. Put each version after its name.");
+  if (/[<>=]/.test(joined[0]!)) fail("The 'version' argument conflicts with the version that is part of the name");
   return [`${joined[0]}${/^\s*\d/.test(version) ? '==' : ''}${version.trim()}`];
 }
 

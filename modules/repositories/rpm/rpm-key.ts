@@ -68,8 +68,7 @@ export default defineModule({
         });
       return { changes: [...new Set(ids.flatMap(holders))].map(remove) };
     }
-    if (given.length === 0 && holders(plainId(key)).length === 0)
-      fail('When importing a key, a valid file must be given');
+    if (given.length === 0 && holders(plainId(key)).length === 0) fail('When importing a key, give its file or URL');
     const missing = withFingerprint(given, fingerprint).filter(
       ({ fingerprints }) => holders(fingerprints[0]!).length === 0,
     );
@@ -118,7 +117,7 @@ function withFingerprint(keys: Certificate[], fingerprints: readonly string[]): 
   const matching = keys.filter((key) => key.fingerprints.some((own) => wanted.includes(own)));
   if (matching.length > 0) return matching;
   const found = keys.flatMap((key) => key.fingerprints).join(', ');
-  return fail(`The specified fingerprint, '${wanted.join(', ')}', does not match any key fingerprints in '${found}'`);
+  return fail(`The specified fingerprint, '${wanted.join(', ')}', does not match. The key has '${found}'`);
 }
 
 function resourceOf({ fingerprints }: Certificate): string {

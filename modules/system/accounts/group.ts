@@ -45,7 +45,7 @@ export default defineModule({
   },
   plan(args, { group, busyBox, estimatedAfter }) {
     const { name, state, gid, system, force, local, non_unique } = args;
-    if (force && local) fail('force is not a valid option for local, force=True and local=True are mutually exclusive');
+    if (force && local) fail('force is not a choice for a local group');
     if (local && (args.gid_min ?? args.gid_max) !== undefined)
       fail("'gid_min' and 'gid_max' can not be used with 'local'");
     const [options, range] = [

@@ -67,10 +67,10 @@ export function checkUserArgs(args: UserArgs): void {
 }
 
 export function warnOfUserArgs({ password, append, groups }: UserArgs, task: Task): void {
-  if (append && groups === undefined) task.warn("'append' is set, but no 'groups' are specified, so it has no effect.");
+  if (append && groups === undefined) task.warn("'append' is set, but has no effect without 'groups'.");
   const isCutShort = /^\$[156y]\$/.test(password ?? '') && !/^\$(1.*\$.{22}|[5y].*\$.{43}|6.*\$.{86})$/.test(password!);
   if (password && (isCutShort || !/^(?:[!*]+|!*\$\w+\$(?:.*\$)?[./=a-zA-Z\d]+|[./\w]{13})$/.test(password))) {
-    task.warn('The input password appears not to have been hashed, so nobody can log in with it. Use password_hash.');
+    task.warn('The input password appears to be no hash, so nobody can log in with it. Use password_hash.');
   }
 }
 

@@ -113,10 +113,10 @@ function check(args: Args): void {
     fail('You cannot combine special_time with minute, hour, day, month or weekday.');
   if (env && /[\s=]/.test(name)) fail('Invalid name for environment variable');
   if (args.state === 'absent') return;
-  if (args.job === undefined) fail("You must specify 'job' to install a new cron job or variable");
+  if (args.job === undefined) fail("You must specify 'job' for an entry or variable that is to be present");
   if ((args.insertafter || args.insertbefore) && !env)
-    fail('Insertafter and insertbefore parameters are valid only with env=yes');
-  if (args.cron_file && !user) fail('To use cron_file=... parameter you must specify user=... as well');
+    fail('Insertafter and insertbefore parameters place variables, so they need env: true');
+  if (args.cron_file && !user) fail('To use cron_file=... parameter, name the user who runs the job');
   requireOneLine({ name, user, job: commandOf(args), 'a time field': timesOf(args).join(' ') });
 }
 

@@ -85,7 +85,7 @@ function flag(name: string, value: string | undefined): string[] {
 
 function targetOf({ jump, log_prefix, log_level }: IptablesArgs): string | undefined {
   if (!log_prefix && !log_level) return jump;
-  if (jump && jump !== 'LOG') fail('Logging options can only be used with the LOG jump target.');
+  if (jump && jump !== 'LOG') fail('Logging options can only go with jump: LOG');
   return 'LOG';
 }
 

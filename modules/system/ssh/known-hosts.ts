@@ -63,15 +63,12 @@ function wantedKeys(name: string, { key = '', state }: ArgsOf<typeof specs>): En
   const lines = key.split(/\r?\n/).filter((line) => !/^\s*(#|$)/.test(line));
   if (lines.length === 0) return state === 'absent' ? [] : fail('No key specified when adding a host');
   if (/\S\s*,\s*\S/.test(name) && !lines.some((line) => entryFor(name, line))) {
-    fail(
-      'Comma separated list of names is not supported. Please pass a single name to lookup in the known_hosts file.',
-    );
+    fail('Comma separated list of hosts given, but name takes only one');
   }
   const keys = lines.map(
     (line) => parseEntry(line) ?? fail(`key has a line without a host, a type and a key: ${line}`),
   );
-  if (!keys.some(({ hosts }) => isFor(name, hosts)))
-    fail('Host parameter does not match hashed host field in supplied key');
+  if (!keys.some(({ hosts }) => isFor(name, hosts))) fail('Host parameter does not match the host that the key is for');
   return keys;
 }
 

@@ -49,7 +49,7 @@ export function headerOf({ headers }: Pick<Reply, 'headers'>, name: string): str
 
 /** A line break in a header would start another header, or another option of curl's. */
 function checkSyntax({ method, headers, ca_path, client_cert, client_key, ciphers, unix_socket }: SingleRequest): void {
-  if (!/^[A-Z]+$/.test(method)) fail("Parameter 'method' needs to be a single word in uppercase, like GET or POST.");
+  if (!/^[A-Z]+$/.test(method)) fail("Parameter 'method' needs to be one word of capitals, such as PUT");
   const bad = headers.find(([name, value]) => !/^[!-9;-~]+$/.test(name) || /[\r\n\0]/.test(value));
   if (bad)
     fail(`Invalid header ${JSON.stringify(bad[0])}: its name or value holds a line break or the like`, { status: -1 });

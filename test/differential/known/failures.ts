@@ -42,7 +42,7 @@ const WORDINGS: readonly (readonly [string, RegExp, RegExp])[] = [
   [
     'copy',
     /^Destination (directory )?\S+ (does not exist|not writable)$|^failed to validate$/,
-    /already exists as a|with a dir as dest/,
+    /already exists as a|with a dir/,
   ],
   ['copy', /Not a directory$/, /already exists as a|File exists$|Not a directory$|cannot overwrite non-directory/],
   ['file', /^Error while linking: \[Errno/, /^Error while linking: ln: /],

@@ -115,7 +115,7 @@ test("alternatives reads the RHEL family's listing", async () => {
       ),
       changes(java({ family: 'jdk-17.x86_64' })),
       changes(java({ path: '/bin/ls', link: '/j', family: 'f', state: 'auto' })),
-      fails(java({ path: '/bin/ls' }), /missing the link/),
+      fails(java({ path: '/bin/ls' }), /Give its link/),
     ],
     STAND_INS,
   );
