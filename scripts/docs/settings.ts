@@ -1,5 +1,6 @@
 // The page of settings. Names and defaults come from the table itself, and headings and meanings from its comments.
-import { SETTINGS, type Setting, type SettingName } from '../../src/config/table.ts';
+import type { Setting } from '../../src/config/declare.ts';
+import { SETTINGS, type SettingName } from '../../src/config/table.ts';
 import { table } from '../../src/reference/markdown.ts';
 import { codeList, page, readSource } from './page.ts';
 

@@ -19,6 +19,7 @@ import { refuseStrategiesIn } from './names/unsupported.ts';
 import type { ModuleAccess } from './plugins/action-services.ts';
 import { pluginsUsed } from './plugins/demand.ts';
 import { PluginFactCache } from './plugins/fact-cache.ts';
+import { callerNamed } from './plugins/python-call.ts';
 import { PythonVarsPlugins } from './plugins/vars.ts';
 import { WorkerPool, type WorkerPoolOptions } from './plugins/worker-pool.ts';
 import { PythonPlugins } from './plugins/templates.ts';
@@ -81,11 +82,8 @@ export class Bridge {
     const { name, path: file } = pluginPaths.find('inventory', written);
     if (file === undefined) return undefined;
     once(`announce ${name}`, () => options.notice(`The inventory plugin ${name} runs through the bridge: ${file}`, 1));
-    const warn = (message: string): void => options.warn({ code: 'plugin-warning', message });
-    const listing = this.pool.call(
-      { do: 'inventory', name, written, path, earlier, extra },
-      { subject: `the inventory plugin "${name}"`, warn },
-    );
+    const caller = callerNamed(`the inventory plugin "${name}"`, options.warn);
+    const listing = this.pool.call({ do: 'inventory', name, written, path, earlier, extra }, caller);
     // Text from other plugins comes from a service and is never rendered, but a TOML file is written by the author.
     return name === `${BUILTIN}.toml` ? markAuthored(listing) : listing;
   }

@@ -43,11 +43,16 @@ export function readSettings(warn: Warn, modulePath: readonly string[] = []): Se
   requireFolder(homedir, 'there is no home folder', 'Set HOME.');
   const cwd = requireFolder(() => process.cwd(), 'the current folder is gone', 'Change to another, or to it again.');
   const settings = loadSettings({ env: process.env, cwd, warn });
-  const folders = modulePath.flatMap((list) => list.split(':')).map((folder) => resolve(expandHome(folder)));
+  const folders = foldersIn(modulePath);
   return settings.with({
     MODULE_PATH_OPTION: folders,
     DEFAULT_MODULE_PATH: settings.get('DEFAULT_MODULE_PATH').filter((folder) => !folders.includes(folder)),
   });
+}
+
+/** From a repeated flag whose values are separated by colons. */
+export function foldersIn(lists: readonly string[] = []): string[] {
+  return lists.flatMap((list) => list.split(':')).map((folder) => resolve(expandHome(folder)));
 }
 
 function requireFolder(find: () => string, message: string, hint: string): string {

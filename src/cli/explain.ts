@@ -19,6 +19,7 @@ import { harmlessLine } from '../report/terminal/harmless.ts';
 import { wantsColour } from '../report/terminal/palette.ts';
 import { print } from '../report/terminal/print.ts';
 import { fnmatch } from '../text/glob.ts';
+import { isName } from './debugger/commands.ts';
 import type { InventoryFlags, ModuleFlags } from './flags.ts';
 import { EXIT_ON_ERRORS, inspectionContext } from './inspection-context.ts';
 import { openWorkspace } from './workspace.ts';
@@ -29,7 +30,7 @@ export interface ExplainFlags extends InventoryFlags, Pick<ModuleFlags, 'moduleP
 }
 
 export async function explain(name: string, playbook: string, flags: ExplainFlags): Promise<number> {
-  if (!/^[\p{L}_][\p{L}\p{N}_]*$/u.test(name)) {
+  if (!isName(name)) {
     throw new UsageError('bad-name', `"${name}" is not the name of a variable`, {
       hint: 'Name a whole variable, without a dot or brackets.',
     });

@@ -2,6 +2,7 @@ import { createRequire } from 'node:module';
 import { dirname, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { UsageError } from '../errors/error.ts';
+import { ignoringErrors } from '../errors/ignore.ts';
 import { KEYWORDS } from '../project/keywords.ts';
 import { print } from '../report/terminal/print.ts';
 import { moduleFiles, testFileOf } from '../scaffold/module.ts';
@@ -23,10 +24,11 @@ export function initModule(name: string): number {
     'This folder has no playbook-runner for the test and your editor to import. Link this one:',
     `  mkdir -p node_modules && ln -s ${quoteWord(packageFolder)} node_modules/playbook-runner`,
   ];
+  const canImport = ignoringErrors(() => createRequire(resolve('package.json')).resolve('playbook-runner/testing'));
   const files = moduleFiles(name);
   writeNewFiles(files, 'Choose another name.');
   return announce(files, [
-    ...(canImportRunner() ? [] : linking),
+    ...(canImport ? [] : linking),
     'Run the test with:',
     `  node --test ${testFileOf(name)}`,
     'Try the module with:',
@@ -48,13 +50,5 @@ function checkModuleName(name: string): void {
   if (new Set<string>(KEYWORDS.task).has(name)) refuse('is a keyword of tasks', 'Choose another name.');
   if (Object.keys(builtinModules).some((builtin) => builtin.endsWith(`.${name}`))) {
     refuse('is a built-in module, which yours would replace in every playbook here', 'Choose another name.');
-  }
-}
-
-function canImportRunner(): boolean {
-  try {
-    return Boolean(createRequire(resolve('package.json')).resolve('playbook-runner/testing'));
-  } catch {
-    return false;
   }
 }

@@ -85,19 +85,23 @@ function choicesOf(flags: InstallFlags, { roles }: Requirements, settings: Setti
     if (first === undefined) throw new UsageError('bad-setting', `the setting ${setting} names no folder`);
     return [first, ...rest];
   };
-  const inner = (folder: string): string =>
-    basename(folder) === 'ansible_collections' ? folder : join(folder, 'ansible_collections');
+
   const [first, ...rest] = folders(
     flags.collectionsPath ?? (roles.length === 0 ? flags.path : undefined),
     'COLLECTIONS_PATHS',
   );
   return {
     rolesFolder: folders(flags.rolesPath ?? flags.path, 'DEFAULT_ROLES_PATH')[0],
-    collectionFolders: [inner(first), ...rest.map(inner)],
+    collectionFolders: [collectionsFolder(first), ...rest.map(collectionsFolder)],
     force: flags.forceWithDeps ? 'everything' : flags.force ? 'listed' : 'nothing',
     upgrade: flags.upgrade ?? false,
     dependencies: flags.deps,
   };
+}
+
+/** A path of collections may or may not end in the folder that holds their namespaces. */
+export function collectionsFolder(path: string): string {
+  return basename(path) === 'ansible_collections' ? path : join(path, 'ansible_collections');
 }
 
 function lineOf({ kind, name, version, path, isNew }: Installed): string {

@@ -1,6 +1,7 @@
 import { setMaxListeners } from 'node:events';
 
 export const INTERRUPTED = 99;
+export const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGQUIT'] as const;
 
 /** One Ctrl-C can arrive twice, as when `npx` or `timeout` passes on what its whole group was sent. */
 const ECHO_MS = 100;
@@ -26,11 +27,11 @@ export async function withInterrupt(
     if (kills) kill.abort(reason);
     lastCounted = performance.now();
   };
-  const signals = ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGQUIT'] as const;
-  for (const name of signals) process.on(name, interrupt);
+
+  for (const name of SIGNALS) process.on(name, interrupt);
   try {
     return await work(stop.signal, kill.signal);
   } finally {
-    for (const name of signals) process.off(name, interrupt);
+    for (const name of SIGNALS) process.off(name, interrupt);
   }
 }

@@ -3,6 +3,7 @@ import { Writable } from 'node:stream';
 import { isatty, ReadStream } from 'node:tty';
 import type { Prompter, PromptOptions } from '../config/prompter.ts';
 import { startedAs } from '../config/shims.ts';
+import { ignoringErrors } from '../errors/ignore.ts';
 import { harmlessOutput } from '../report/terminal/harmless.ts';
 
 const TERMINAL = '/dev/tty';
@@ -28,7 +29,7 @@ export class TerminalPrompter implements Prompter {
 
 /** As Python's getpass does: from the controlling terminal if there is one, and else from standard input. */
 async function readRedirected(question: string, options: PromptOptions): Promise<string | undefined> {
-  const descriptor = openTerminal('r');
+  const descriptor = ignoringErrors(() => openSync(TERMINAL, 'r'));
   if (descriptor === undefined) {
     process.stderr.write(`${question}\n`);
     return readLine();
@@ -51,17 +52,9 @@ function readLine(): string | undefined {
   return bytes.length > 0 ? Buffer.from(bytes).toString() : undefined;
 }
 
-function openTerminal(flags: 'r' | 'w'): number | undefined {
-  try {
-    return openSync(TERMINAL, flags);
-  } catch {
-    return undefined;
-  }
-}
-
 /** Semaphore watches the terminal for Ansible's questions about passwords, and not standard error. */
 function showSecretQuestion(text: string): void {
-  const descriptor = startedAs() && !process.stderr.isTTY ? openTerminal('w') : undefined;
+  const descriptor = startedAs() && !process.stderr.isTTY ? ignoringErrors(() => openSync(TERMINAL, 'w')) : undefined;
   if (descriptor === undefined) return void process.stderr.write(text);
   writeFileSync(descriptor, text);
   closeSync(descriptor);

@@ -7,6 +7,7 @@ import { CLAIM_SECONDS } from '../host/lock-code.ts';
 import { harmlessLine } from '../report/terminal/harmless.ts';
 import { plainContext } from './context.ts';
 import { withInterrupt } from './interrupt.ts';
+import { withSavedOptions } from './plan-file/options.ts';
 import { withFlags } from './session/flag-settings.ts';
 import { lockMachines } from './session/locks.ts';
 import { readPasswords } from './session/passwords.ts';
@@ -58,16 +59,7 @@ function inFolderOf({ header }: ChosenRun, flags: UndoFlags): UndoFlags {
   // Flags that are given now name files from here.
   const namesFiles = flags.inventory ?? flags.privateKey ?? flags.vaultPasswordFile ?? flags.vaultId ?? flags.extraVars;
   if (header.cwd !== process.cwd() && !namesFiles && existsSync(header.cwd)) process.chdir(header.cwd);
-  const replaced = {
-    ...((flags.vaultId ?? flags.vaultPasswordFile ?? flags.askVaultPass) && {
-      vaultId: [],
-      vaultPasswordFile: [],
-      askVaultPass: false,
-    }),
-    ...(flags.becomePasswordFile && { askBecomePass: false }),
-    ...(flags.connectionPasswordFile && { askPass: false }),
-  };
-  return { ...header.flags, ...replaced, ...flags };
+  return withSavedOptions(flags, header.flags);
 }
 
 function hostsOf(

@@ -1,5 +1,6 @@
 import { mkdirSync, statSync } from 'node:fs';
-import { dirname } from 'node:path';
+import { homedir } from 'node:os';
+import { dirname, isAbsolute, join } from 'node:path';
 
 /**
  * Makes a folder on the controller, and those above it that are missing. Node's `recursive: true` will not do: it
@@ -21,4 +22,11 @@ function makeOne(path: string, mode: number): void {
   } catch (error) {
     if (!statSync(path, { throwIfNoEntry: false })?.isDirectory()) throw error;
   }
+}
+
+/** runner's folder under the one that an XDG variable names, or else under `fallback` in the home folder. */
+export function userFolder(variable: 'XDG_CONFIG_HOME' | 'XDG_STATE_HOME', fallback: string): string {
+  const named = process.env[variable] ?? '';
+  // An empty HOME must not put it into the project.
+  return join(isAbsolute(named) ? named : join('/', homedir(), fallback), 'runner');
 }

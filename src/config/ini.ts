@@ -52,6 +52,12 @@ export function findOption(ini: Ini, section: string, key: string): IniOption | 
   return options && (options.get(key) ?? ini.get('DEFAULT')?.get(key));
 }
 
+/** `name` is `section.key`. */
+export function optionNamed(ini: Ini, name: string): IniOption | undefined {
+  const [section = '', key = ''] = name.split('.');
+  return findOption(ini, section, key);
+}
+
 function invalid(at: Line, message: string, hint: string): ParseError {
   return new ParseError('invalid-ini', message, { at, hint });
 }

@@ -4,6 +4,8 @@ import { resolve } from 'node:path';
 import { builtinName } from '../text/plugin-name.ts';
 import { parseBoolean } from '../values/boolean.ts';
 import { unquote } from '../values/key-value.ts';
+import { ROLLOUT_ID } from './rollout.ts';
+import { isDebugStrategy, STRATEGIES, strategyNamed, type Strategy } from './strategy.ts';
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 
@@ -118,6 +120,18 @@ export function nameUnless(usual: boolean | number): Kind<string | undefined> {
   return (given, origin) =>
     (typeof usual === 'number' ? Number(given) : parseBoolean(given)) === usual ? undefined : nameIfSet(given, origin);
 }
+
+export const strategy: Kind<Strategy | 'debug'> = (given, origin) =>
+  (isDebugStrategy(text(given, origin)) ? 'debug' : strategyNamed(text(given, origin))) ??
+  choice(...STRATEGIES)(given, origin);
+
+export const rollout: Kind<string | undefined> = (given, origin) => {
+  if (given === '') return undefined;
+  return ROLLOUT_ID.pattern.test(given) ? given : origin.refuse('is not an id', ROLLOUT_ID.rule);
+};
+
+export const count = integer(0);
+export const countOrAll: Kind<number> = (given, origin) => (given === 'all' ? Infinity : count(given, origin));
 
 function split(given: string, separator: string): string[] {
   return given

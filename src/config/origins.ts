@@ -1,13 +1,12 @@
 // Where each setting comes from, for `runner config` and `ansible-config dump`.
 import type { Span } from '../errors/source.ts';
 import type { Value } from '../values/value.ts';
-import { findOption, parseIni, type Ini } from './ini.ts';
+import type { Setting } from './declare.ts';
+import { optionNamed, type Ini } from './ini.ts';
 import type { Environment } from './kinds.ts';
 import { unreadKindOf, type UnreadKind } from './other-names.ts';
-import { readBytes } from './read.ts';
-import type { Settings } from './settings.ts';
-import { SETTINGS, type Setting, type SettingName } from './table.ts';
-import { decodeFile } from '../text/utf8.ts';
+import { readSettingsFile, type Settings } from './settings.ts';
+import { SETTINGS, type SettingName } from './table.ts';
 
 /** A variable, or a key as `section.key` with its place in the file. */
 export interface Origin {
@@ -36,8 +35,7 @@ export function traceSettings(
   settings: Settings,
   env: Environment,
 ): { readonly traced: TracedSetting[]; readonly others: OtherSetting[] } {
-  const { file } = settings;
-  const ini: Ini = file ? parseIni({ path: file, text: decodeFile(readBytes(file), file) }) : new Map();
+  const ini = readSettingsFile(settings.file);
   const table = Object.entries(SETTINGS) as [SettingName, Setting<unknown>][];
   const traced = table.flatMap(([name, setting]): TracedSetting[] => {
     const label = setting.keys.at(-1) ?? setting.variables.at(-1);
@@ -57,8 +55,7 @@ export function traceSettings(
 
 function originsOf({ keys, variables }: Setting<unknown>, ini: Ini, env: Environment): Origin[] {
   const inFile = keys.flatMap((name) => {
-    const [section = '', key = ''] = name.split('.');
-    const option = findOption(ini, section, key);
+    const option = optionNamed(ini, name);
     return option ? [{ name, at: option.at }] : [];
   });
   return [...inFile, ...variables.filter((name) => env[name] !== undefined).map((name) => ({ name }))].reverse();

@@ -3,6 +3,7 @@ import fs from 'node:fs';
 import { Socket } from 'node:net';
 import { addAbortSignal, type Readable } from 'node:stream';
 import { RunnerError } from '../errors/error.ts';
+import { ignoringErrors } from '../errors/ignore.ts';
 import { waitFor } from '../waiting/replay.ts';
 import { unreadable } from './unreadable.ts';
 
@@ -59,6 +60,10 @@ export function readStart(path: string, length: number): string {
   } finally {
     fs.closeSync(descriptor);
   }
+}
+
+export function isReadable(path: string): boolean {
+  return ignoringErrors(() => (fs.accessSync(path, fs.constants.R_OK), true)) ?? false;
 }
 
 export function checkLength(bytes: number, limit: number, subject: string): void {

@@ -1,16 +1,17 @@
 // ansible.cfg and the environment, read once into typed settings.
-import { accessSync, constants, existsSync, statSync } from 'node:fs';
+import { constants, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { UsageError, type Warn } from '../errors/error.ts';
 import type { Span } from '../errors/source.ts';
 import { didYouMean } from '../errors/suggest.ts';
 import { decodeFile } from '../text/utf8.ts';
 import type { Value } from '../values/value.ts';
-import { findOption, parseIni, type Ini } from './ini.ts';
+import type { Setting } from './declare.ts';
+import { findOption, optionNamed, parseIni, type Ini } from './ini.ts';
 import { resolvePath, type Environment, type SettingOrigin } from './kinds.ts';
 import { unreadKindOf } from './other-names.ts';
-import { readBytes } from './read.ts';
-import { SETTINGS, type Setting, type SettingName, type SettingValues } from './table.ts';
+import { isReadable, readBytes } from './read.ts';
+import { SETTINGS, type SettingName, type SettingValues } from './table.ts';
 
 export type { SettingName, SettingValues };
 
@@ -60,7 +61,7 @@ export interface SettingsSources {
 
 export function loadSettings(sources: SettingsSources): Settings {
   const file = findSettingsFile(sources);
-  const ini: Ini = file ? parseIni({ path: file, text: decodeFile(readBytes(file), file) }) : new Map();
+  const ini = readSettingsFile(file);
   const home = readSetting(SETTINGS.ANSIBLE_HOME, ini, sources, {});
   const table: [string, Setting<unknown>][] = Object.entries(SETTINGS);
   const values = table.map(([name, setting]) => [name, readSetting(setting, ini, sources, { ANSIBLE_HOME: home })]);
@@ -68,6 +69,10 @@ export function loadSettings(sources: SettingsSources): Settings {
   const settings = new Settings(Object.fromEntries(values) as SettingValues, file, findUnread(ini, sources), given);
   // By its own convention, NO_COLOR counts whatever it is set to.
   return sources.env.NO_COLOR ? settings.with({ ANSIBLE_NOCOLOR: true }) : settings;
+}
+
+export function readSettingsFile(file: string | undefined): Ini {
+  return file ? parseIni({ path: file, text: decodeFile(readBytes(file), file) }) : new Map();
 }
 
 /** The first that exists is used, and the others are not read. */
@@ -93,18 +98,11 @@ function findSettingsFile({ env, cwd, warn }: SettingsSources): string | undefin
 }
 
 function isReadableFile(path: string): boolean {
-  if (!existsSync(path) || !statSync(path).isFile()) return false;
-  try {
-    accessSync(path, constants.R_OK);
-    return true;
-  } catch {
-    return false;
-  }
+  return isReadable(path) && statSync(path).isFile();
 }
 
 function isGiven({ variables, keys }: Setting<unknown>, ini: Ini, env: Environment): boolean {
-  const inFile = ([section = '', key = '']: string[]): boolean => findOption(ini, section, key) !== undefined;
-  return variables.some((name) => env[name] !== undefined) || keys.some((name) => inFile(name.split('.')));
+  return variables.some((name) => env[name] !== undefined) || keys.some((name) => optionNamed(ini, name));
 }
 
 function readSetting<Type>(setting: Setting<Type>, ini: Ini, sources: SettingsSources, forDefaults: Environment): Type {

@@ -1,6 +1,7 @@
 // Ansible's programs that runner can stand in for, and the scripts that `runner shims` writes under their names.
-import { accessSync, constants, statSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import { delimiter, resolve } from 'node:path';
+import { ignoringErrors } from '../errors/ignore.ts';
 import { readStart } from './read.ts';
 
 export const ANSIBLE_PROGRAMS = [
@@ -24,24 +25,13 @@ export function startedAs(): AnsibleProgram | undefined {
 }
 
 export function isShim(path: string): boolean {
-  try {
-    accessSync(path, constants.R_OK);
-    return statSync(path).isFile() && readStart(path, SHIM_START.length) === SHIM_START;
-  } catch {
-    return false;
-  }
+  return ignoringErrors(() => statSync(path).isFile() && readStart(path, SHIM_START.length)) === SHIM_START;
 }
 
 /** The first file of that name on PATH that is no shim. */
 export function realProgram(name: string): string | undefined {
   const folders = (process.env.PATH ?? '').split(delimiter).filter(Boolean);
-  return folders.map((folder) => resolve(folder, name)).find((path) => isReachableFile(path) && !isShim(path));
-}
-
-function isReachableFile(path: string): boolean {
-  try {
-    return statSync(path).isFile();
-  } catch {
-    return false;
-  }
+  return folders
+    .map((folder) => resolve(folder, name))
+    .find((path) => ignoringErrors(() => statSync(path).isFile()) && !isShim(path));
 }

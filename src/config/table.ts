@@ -1,75 +1,29 @@
 // Every setting that runner reads or refuses, under Ansible's name for it. other-names.ts has the rest of Ansible's.
 import { DEFAULT_RELEASE, release } from './ansible-release.ts';
-import { choice, choices, flag, including, integer, list, nameIfSet, nameUnless, optional } from './kinds.ts';
+import { becomeOption, becomePassword, paramikoOption, pluginPath, setting, urlOption } from './declare.ts';
 import {
+  choice,
+  choices,
+  count,
+  countOrAll,
+  flag,
   hostFolder,
+  including,
+  integer,
+  list,
+  nameIfSet,
+  nameUnless,
+  optional,
   optionalPath,
   path,
   paths,
   pluginName,
+  rollout,
+  strategy,
   text,
   unbracketed,
   unsupported,
-  type Kind,
 } from './kinds.ts';
-import { ROLLOUT_ID } from './rollout.ts';
-import { isDebugStrategy, STRATEGIES, strategyNamed, type Strategy } from './strategy.ts';
-
-export interface Setting<Type> {
-  readonly read: Kind<Type>;
-  /** Keys in ansible.cfg, as `section.key`, and environment variables. In each list the last one that is set wins. */
-  readonly keys: readonly string[];
-  readonly variables: readonly string[];
-  /** The default, as it would be written. `$ANSIBLE_HOME` in a path is that setting. */
-  readonly fallback: string | undefined;
-}
-
-/** `names` holds keys and variables, with spaces between. A key with no section is in `[defaults]`. */
-function setting<Type>(read: Kind<Type>, names: string): Setting<Type | undefined>;
-function setting<Type>(read: Kind<Type>, names: string, fallback: string): Setting<Type>;
-function setting<Type>(read: Kind<Type>, names: string, fallback?: string): Setting<Type> {
-  const all = names.split(' ');
-  const variables = all.filter((name) => /^[A-Z]/.test(name));
-  const keys = all.filter((name) => /^[a-z]/.test(name)).map((key) => (key.includes('.') ? key : `defaults.${key}`));
-  return { read, keys, variables, fallback };
-}
-
-function pluginPath(
-  folder: string,
-  names = `${folder}_plugins ANSIBLE_${folder.toUpperCase()}_PLUGINS`,
-): Setting<string[]> {
-  return setting(paths(':'), names, `$ANSIBLE_HOME/plugins/${folder}:/usr/share/ansible/plugins/${folder}`);
-}
-
-/** An option of one become method. As for any setting, either variable beats both keys. */
-function becomeOption(method: string, name: 'user' | 'exe' | 'flags'): Setting<string | undefined> {
-  const keys = `privilege_escalation.become_${name} ${method}_become_plugin.${name === 'exe' ? 'executable' : name}`;
-  return setting(text, `${keys} ${`ANSIBLE_BECOME_${name} ANSIBLE_${method}_${name}`.toUpperCase()}`);
-}
-
-function becomePassword(method: string): Setting<string | undefined> {
-  return setting(
-    optional(text),
-    `${method}_become_plugin.password ANSIBLE_BECOME_PASS ANSIBLE_${method.toUpperCase()}_PASS`,
-  );
-}
-
-function urlOption(key: string, variable = key): Setting<string | undefined> {
-  return setting(optional(text), `url_lookup.${key} ANSIBLE_LOOKUP_URL_${variable.toUpperCase()}`);
-}
-
-function paramikoOption<Type>(read: Kind<Type>, key: string): Setting<Type | undefined> {
-  return setting(read, `paramiko_connection.${key} ANSIBLE_PARAMIKO_${key.toUpperCase()}`);
-}
-
-const strategy: Kind<Strategy | 'debug'> = (given, origin) =>
-  (isDebugStrategy(text(given, origin)) ? 'debug' : strategyNamed(text(given, origin))) ??
-  choice(...STRATEGIES)(given, origin);
-
-const rollout: Kind<string | undefined> = (given, origin) => {
-  if (given === '') return undefined;
-  return ROLLOUT_ID.pattern.test(given) ? given : origin.refuse('is not an id', ROLLOUT_ID.rule);
-};
 
 const PRECEDENCE = [
   'all_inventory',
@@ -79,9 +33,6 @@ const PRECEDENCE = [
   'groups_plugins_inventory',
   'groups_plugins_play',
 ] as const;
-
-const count = integer(0);
-const countOrAll: Kind<number> = (given, origin) => (given === 'all' ? Infinity : count(given, origin));
 
 // The headings and doc comments below are also those of docs/generated/settings.md.
 // prettier-ignore

@@ -1,11 +1,8 @@
 import { userInfo } from 'node:os';
+import { ignoringErrors } from '../errors/ignore.ts';
 
 /** Who runs runner. */
 export function userName(): string {
-  try {
-    return userInfo().username;
-  } catch {
-    // In a container the user may have a number and no name.
-    return String(process.getuid?.());
-  }
+  // In a container the user may have a number and no name.
+  return ignoringErrors(() => userInfo().username) ?? String(process.getuid?.());
 }

@@ -1,5 +1,4 @@
-// Unpacks an untrusted tar archive so that nothing is written outside its folder, and no link leads out of it. We avoid
-// tar's main file, which is minified with its dependencies, because the bundle's notices would miss their licences.
+// Unpacks an untrusted tar archive so that nothing is written outside its folder, and no link leads out of it.
 import { realpathSync, statSync, symlinkSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, normalize, relative, resolve, sep } from 'node:path';
 // The package's main file is minified together with its dependencies, whose licences the bundle's notices would miss.

@@ -1,6 +1,6 @@
 import { RunnerError } from '../errors/error.ts';
 import { toJson } from '../values/json.ts';
-import { Dict, type Value } from '../values/value.ts';
+import { mapMembers, type Value } from '../values/value.ts';
 import { harmlessJson } from './terminal/harmless.ts';
 
 /** Plain data as Ansible prints it: sorted keys, on one line or indented by four spaces. */
@@ -23,6 +23,5 @@ export function strictJson(value: Value, indented = false): string {
 
 function finite(value: Value): Value {
   if (typeof value === 'number' && !Number.isFinite(value)) return String(value);
-  if (Array.isArray(value)) return value.map(finite);
-  return value instanceof Dict ? new Dict(value.entries().map(([key, item]) => [key, finite(item)])) : value;
+  return mapMembers(value, finite);
 }

@@ -1,5 +1,6 @@
 // Python's `fnmatch` and `glob`. Unlike the JavaScript libraries, they know no braces and no `**`.
 import { lstatSync, readdirSync } from 'node:fs';
+import { ignoringErrors } from '../errors/ignore.ts';
 import { literalInPattern } from './escapes.ts';
 
 const compiled = new Map<string, RegExp>();
@@ -26,25 +27,13 @@ export function glob(pattern: string): string[] {
   for (const [, name = '', slashes = ''] of pattern.matchAll(/(?!$)([^/]*)(\/*)/g)) {
     paths = paths.flatMap((folder) => namesIn(folder, name).map((found) => folder + found + slashes));
   }
-  return paths.filter(exists);
+  return paths.filter((path) => ignoringErrors(() => lstatSync(path, { throwIfNoEntry: false })));
 }
 
 function namesIn(folder: string, pattern: string): string[] {
   if (!hasWildcard(pattern)) return [pattern];
-  try {
-    const names = readdirSync(folder || '.').sort();
-    return names.filter((name) => (pattern.startsWith('.') || !name.startsWith('.')) && fnmatch(name, pattern));
-  } catch {
-    return [];
-  }
-}
-
-function exists(path: string): boolean {
-  try {
-    return lstatSync(path, { throwIfNoEntry: false }) !== undefined;
-  } catch {
-    return false;
-  }
+  const names = ignoringErrors(() => readdirSync(folder || '.').sort()) ?? [];
+  return names.filter((name) => (pattern.startsWith('.') || !name.startsWith('.')) && fnmatch(name, pattern));
 }
 
 function compile(pattern: string): RegExp {

@@ -2,6 +2,7 @@
 import { lstatSync, readFileSync, readlinkSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { posix } from 'node:path';
+import { ignoringErrors } from '../errors/ignore.ts';
 
 export function baseName(path: string): string {
   return path.slice(path.lastIndexOf('/') + 1);
@@ -72,10 +73,8 @@ export function accounts(list: 'passwd' | 'group'): string[][] {
 }
 
 function linkTarget(path: string): string | undefined {
-  try {
-    // Most paths are no links, and an exception for each would take most of the time.
-    return lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() ? readlinkSync(path) : undefined;
-  } catch {
-    return undefined;
-  }
+  // Most paths are no links, and an exception for each would take most of the time.
+  return ignoringErrors(() =>
+    lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() ? readlinkSync(path) : undefined,
+  );
 }

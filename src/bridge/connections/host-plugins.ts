@@ -11,6 +11,7 @@ import { remember } from '../../values/remember.ts';
 import { Dict, type Value } from '../../values/value.ts';
 import type { PluginPaths } from '../names/plugin-paths.ts';
 import { withoutLegacy } from '../names/qualified.ts';
+import { callerNamed } from '../plugins/python-call.ts';
 import type { WorkerPool, WorkerPoolOptions } from '../plugins/worker-pool.ts';
 import { BecomePlugins } from './become.ts';
 import { pluginEndpoint } from './endpoint.ts';
@@ -75,8 +76,7 @@ export class PythonHostPlugins implements HostPlugins {
     }
     if (/get_option\(\s*['"]_extras/.test(this.pluginPaths.sourceOf(path)))
       throw refusal('is not supported', 'It reads variables that its DOCUMENTATION does not declare.');
-    const warn = (message: string): void => this.options.warn({ code: 'plugin-warning', message });
-    const caller = { subject: `the ${kind} plugin "${name}"`, warn };
+    const caller = callerNamed(`the ${kind} plugin "${name}"`, this.options.warn);
     const described = this.pool.cachedCall({ do: 'describe', kind, name }, caller) as Dict;
     if (described.get('is_posix') !== true) throw notPosix();
     this.options.notice(`The ${kind} plugin ${name} runs through the bridge: ${path}`, 1);

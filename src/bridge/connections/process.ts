@@ -6,6 +6,7 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import pLimit from 'p-limit';
 import { RunnerError } from '../../errors/error.ts';
+import { ignoringErrors } from '../../errors/ignore.ts';
 import { Unreachable } from '../../host/failure.ts';
 import { commandLine } from '../../host/script.ts';
 import { SHUTDOWN_TIMEOUT_MS } from '../../host/session/session.ts';
@@ -117,11 +118,8 @@ export class PluginProcess {
 
   kill(): void {
     this.socket.destroy();
-    try {
-      process.kill(-this.group, 'SIGKILL');
-    } catch {
-      // The processes have already exited.
-    }
+    // The processes may have exited already.
+    ignoringErrors(() => process.kill(-this.group, 'SIGKILL'));
   }
 
   private async converse(request: Dict, onStart: ((program: Dict) => Promise<void>) | undefined): Promise<Value> {

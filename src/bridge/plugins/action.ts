@@ -5,6 +5,7 @@ import { createServer, type Socket } from 'node:net';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { RunnerError } from '../../errors/error.ts';
+import { ignoringErrors } from '../../errors/ignore.ts';
 import { toOutcome } from '../../sdk/answer.ts';
 import type { Outcome } from '../../sdk/module.ts';
 import type { Task } from '../../sdk/task.ts';
@@ -38,11 +39,8 @@ export async function runAction(
   let [pid, socket]: [number?, Socket?] = [];
   const kill = (): void => {
     socket?.destroy();
-    try {
-      if (pid !== undefined) process.kill(-pid, 'SIGKILL');
-    } catch {
-      // The process has already exited.
-    }
+    // The process may have exited already.
+    if (pid !== undefined) ignoringErrors(() => process.kill(-pid!, 'SIGKILL'));
   };
   // The whole plugin counts as a change in progress, since we cannot tell whether it is changing something.
   const signal = task.beginChange();

@@ -6,7 +6,7 @@ import { Dict, type Value } from '../../values/value.ts';
 import type { FactStore } from '../../vars/fact-cache.ts';
 import { inTurn } from '../../waiting/in-turn.ts';
 import type { PluginPaths } from '../names/plugin-paths.ts';
-import type { Caller } from './python-call.ts';
+import { callerNamed, type Caller } from './python-call.ts';
 import type { WorkerPool } from './worker-pool.ts';
 
 export class PluginFactCache implements FactStore {
@@ -21,8 +21,7 @@ export class PluginFactCache implements FactStore {
     private readonly pool: WorkerPool,
     private readonly warn: Warn,
   ) {
-    const subject = `the cache plugin "${name}"`;
-    this.caller = { subject, warn: (message) => warn({ code: 'plugin-warning', message }) };
+    this.caller = callerNamed(`the cache plugin "${name}"`, warn);
   }
 
   read(host: string): Dict {

@@ -1,5 +1,5 @@
 // One call to Python, including the requests that Python makes back before it answers.
-import { resultOrError, RunnerError } from '../../errors/error.ts';
+import { resultOrError, RunnerError, type Warn } from '../../errors/error.ts';
 import { Unreachable } from '../../host/failure.ts';
 import { iterate } from '../../values/compare.ts';
 import { UNDEFINED_VARIABLE } from '../../values/markers.ts';
@@ -16,6 +16,11 @@ export interface Caller {
   warn(text: string): void;
   /** The variables that the plugin sees, and the folder that its relative paths start from. */
   scope?(): { readonly variables: Dict; readonly base: string };
+}
+
+/** For a plugin that no task calls, so that its warnings are the run's. */
+export function callerNamed(subject: string, warn: Warn): Caller {
+  return { subject, warn: (message) => warn({ code: 'plugin-warning', message }) };
 }
 
 export function textOf(message: Dict, field: string): string {

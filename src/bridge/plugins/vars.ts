@@ -15,7 +15,7 @@ import { markDecrypted } from '../../values/secrets.ts';
 import { Dict, DictView, mapMembers, type Value } from '../../values/value.ts';
 import type { PluginPaths } from '../names/plugin-paths.ts';
 import { qualified, withoutLegacy } from '../names/qualified.ts';
-import { textOf } from './python-call.ts';
+import { callerNamed, textOf } from './python-call.ts';
 import type { WorkerPool, WorkerPoolOptions } from './worker-pool.ts';
 
 /** All that a plugin gives is secret if its file has one of these words. */
@@ -94,8 +94,7 @@ export class PythonVarsPlugins implements VarsPlugins {
       ),
     };
     const names = this.activePaths().map((path) => `"${basename(path, '.py')}"`);
-    const subject = `the vars plugin ${names.join(' or ')}`;
-    const caller = { subject, warn: (message: string) => warn({ code: 'plugin-warning', message }) };
+    const caller = callerNamed(`the vars plugin ${names.join(' or ')}`, warn);
     return this.pool.cachedCall(request, caller) as (Dict | null)[];
   }
 

@@ -2,7 +2,7 @@
 import { RunnerError } from '../../errors/error.ts';
 import type { Span } from '../../errors/source.ts';
 import { ownName } from '../../project/selection.ts';
-import { describePath, placeOf } from '../../report/safe/problem.ts';
+import { describeLine, placeOf } from '../../report/safe/problem.ts';
 import { plural } from '../../report/wording.ts';
 import { toJson } from '../../values/json.ts';
 import { Undefined } from '../../values/markers.ts';
@@ -120,8 +120,7 @@ function truncate(text: string): string {
 }
 
 function drawAt(at: Span | undefined): string {
-  const location = placeOf(at);
-  return location ? `${describePath(location.path)}:${location.line}` : '';
+  return describeLine(placeOf(at)) ?? '';
 }
 
 function labelled(label: string, lines: readonly string[]): string[] {

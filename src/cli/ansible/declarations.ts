@@ -2,7 +2,8 @@
 import { Option, type Command } from 'commander';
 import { addAlias, addModuleFlags, collect } from '../flags.ts';
 import { lazyAction, perform } from '../perform.ts';
-import type { GalaxyInstallFlags, GalaxyKind, GalaxyListFlags } from './galaxy.ts';
+import type { GalaxyInstallFlags, GalaxyKind } from './galaxy.ts';
+import type { GalaxyListFlags } from './galaxy-list.ts';
 
 const REST = '\nAny other command or flag goes to the real program, if that is further on PATH.';
 
@@ -44,7 +45,7 @@ function addGalaxyCommands(parent: Command, kind: GalaxyKind | undefined): void 
     .option(pathFlag, 'a further folder to look in; may be repeated', collect)
     .action((name: string | undefined, flags: GalaxyListFlags) =>
       perform(async () => {
-        const { listCollections, listRoles } = await import('./galaxy.ts');
+        const { listCollections, listRoles } = await import('./galaxy-list.ts');
         return (forCollections ? listCollections : listRoles)(name, flags);
       }),
     );

@@ -1,6 +1,5 @@
 import { Option, type Command } from 'commander';
-import { perform } from '../perform.ts';
-import type { PlanFlags } from '../play.ts';
+import { lazyAction } from '../perform.ts';
 import { addTaskFlags } from './play.ts';
 import { addRunFlags } from './run-flags.ts';
 
@@ -27,7 +26,5 @@ export function declarePlan(program: Command): void {
     .default('auto');
   addRunFlags(addTaskFlags(command), output)
     .addHelpText('after', EXAMPLES)
-    .action((playbooks: string[], flags: PlanFlags) =>
-      perform(async () => (await import('../plan.ts')).plan(playbooks, flags)),
-    );
+    .action(lazyAction(async () => (await import('../plan.ts')).plan));
 }

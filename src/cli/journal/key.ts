@@ -1,9 +1,8 @@
 // The user's key to their journals. It lives apart from them, so that a copy of the state folder gives nothing away.
 import { randomBytes } from 'node:crypto';
 import { existsSync, linkSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { homedir } from 'node:os';
-import { dirname, isAbsolute, join } from 'node:path';
-import { makeLocalFolder } from '../../config/folders.ts';
+import { dirname, join } from 'node:path';
+import { makeLocalFolder, userFolder } from '../../config/folders.ts';
 import type { Settings } from '../../config/settings.ts';
 import { RunnerError } from '../../errors/error.ts';
 
@@ -19,7 +18,7 @@ export function takeKeyFromEnvironment(): string | undefined {
 
 /** The given key, or else that of the user's key file, which is made on first use. */
 export function journalKey(given: string | undefined, settings: Settings): string {
-  const path = settings.get('RUNNER_JOURNAL_KEY_FILE') ?? defaultKeyFile();
+  const path = settings.get('RUNNER_JOURNAL_KEY_FILE') ?? join(userFolder('XDG_CONFIG_HOME', '.config'), 'journal.key');
   if (given === undefined && !existsSync(path)) makeKeyFile(path);
   const key = (given ?? readFileSync(path, 'utf8')).trim();
   if (key.length >= SHORTEST_KEY) return key;
@@ -30,11 +29,6 @@ export function journalKey(given: string | undefined, settings: Settings): strin
       hint: 'Make one with "openssl rand -hex 32".',
     },
   );
-}
-
-function defaultKeyFile(): string {
-  const { XDG_CONFIG_HOME: xdg = '' } = process.env;
-  return join(isAbsolute(xdg) ? xdg : join('/', homedir(), '.config'), 'runner', 'journal.key');
 }
 
 /** Of two runs that make it at once, one wins and both use its key. */

@@ -2,15 +2,15 @@
 import { renameSync } from 'node:fs';
 import type { Settings } from '../../config/settings.ts';
 import type { EarlierRun } from '../../engine/journal/checkpoint.ts';
-import type { Entry } from '../../engine/journal/format.ts';
-import { Journal, type JournalSink } from '../../engine/journal/journal.ts';
-import { messageOf, RunnerError, type Warn } from '../../errors/error.ts';
+import { Journal } from '../../engine/journal/journal.ts';
+import { messageOf, RunnerError } from '../../errors/error.ts';
 import type { CommandContext } from '../context.ts';
 import type { Workspace } from '../workspace.ts';
+import { JournalFile, warnUnwritable } from './file.ts';
 import { digestsOf, identityOf, type Command, type Digests, type RunIdentity } from './identity.ts';
 import { journalKey } from './key.ts';
 import { OtherRuns } from './others.ts';
-import { HEARTBEAT_MS, thisProcess } from './owner.ts';
+import { thisProcess } from './owner.ts';
 import { JOURNAL_VERSION, journalPath, listJournals, type StoredJournal } from './store.ts';
 import { sealOldJournals } from './version-1.ts';
 import { SealedWriter } from './writer.ts';
@@ -126,9 +126,9 @@ async function takeUp(
     return { resumed, earlier };
   }
   if (related.length === 0) return {};
-  const debts = await import('./start-over.ts');
-  if (startOver) return { earlier: debts.startOver(related, identity, key, commandContext) };
-  debts.warnOfDueHandlers(related, identity, key, commandContext.warn);
+  const stopped = await import('./start-over.ts');
+  if (startOver) return { earlier: stopped.startOver(related, identity, key, commandContext) };
+  stopped.warnOfDueHandlers(related, identity, key, commandContext.warn);
   return {};
 }
 
@@ -140,65 +140,5 @@ function takeOver(resumed: StoredJournal, path: string, file: JournalFile): void
   } catch {
     file.close(undefined);
     throw new RunnerError('still-running', `run ${resumed.id} has just been resumed by another process`);
-  }
-}
-
-function warnUnwritable(error: unknown, warn: Warn): void {
-  const hint = 'The run goes on, but cannot be resumed.';
-  warn({ code: 'journal-unwritable', message: `the journal cannot be written: ${messageOf(error)}`, hint });
-}
-
-class JournalFile implements JournalSink {
-  others: OtherRuns | undefined;
-  isWritable = true;
-  private unwritten: Entry[] = [];
-  private readonly heartbeat = setInterval(() => this.attempt(() => this.writer.touch()), HEARTBEAT_MS).unref();
-
-  constructor(
-    private readonly writer: SealedWriter,
-    private readonly warn: Warn,
-  ) {}
-
-  append(entry: Entry): void {
-    if (this.isWritable && this.unwritten.push(entry) === 1) setImmediate(() => this.flush());
-  }
-
-  flush(): void {
-    const entries = this.unwritten.splice(0);
-    // A checkpoint or a result can be large, and all of them together too large for one text.
-    for (let start = 0; start < entries.length; start += 8)
-      this.attempt(() => this.writer.write(JSON.stringify(entries.slice(start, start + 8))));
-  }
-
-  changing(host: string): void {
-    this.attempt(() => this.others?.changing(host));
-  }
-
-  /** Keeps the journal under this name, or else removes it. */
-  close(path: string | undefined): void {
-    if (path) this.flush();
-    this.attempt(() => {
-      if (path) return this.writer.keep(path);
-      this.others?.removeReplaced();
-      this.writer.discard();
-    });
-    this.stop();
-  }
-
-  /** A journal with a gap would make a resume repeat steps or trust lifted guards, so it is removed at the first failure. */
-  private attempt(work: () => void): void {
-    if (!this.isWritable) return;
-    try {
-      work();
-    } catch (error) {
-      this.stop();
-      warnUnwritable(error, this.warn);
-      this.writer.discard();
-    }
-  }
-
-  private stop(): void {
-    this.isWritable = false;
-    clearInterval(this.heartbeat);
   }
 }

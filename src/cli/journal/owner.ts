@@ -1,6 +1,7 @@
 // The process that writes a journal, and whether it is still running.
 import { existsSync, readdirSync, readFileSync, readlinkSync, realpathSync } from 'node:fs';
 import { hostname, uptime } from 'node:os';
+import { ignoringErrors } from '../../errors/ignore.ts';
 
 /** A run touches its journal this often, for readers that cannot see its process. */
 export const HEARTBEAT_MS = 5000;
@@ -43,24 +44,16 @@ export function stateOf(owner: Owner, lastWritten: number): 'running' | 'dead' |
 
 /** By path, a process that has the file open. Without `/proc`, none is found. */
 export function holdersOf(paths: readonly string[]): Map<string, number> {
-  const wanted = new Map(paths.map((path) => [unlessGone(() => realpathSync(path)) ?? path, path]));
+  const wanted = new Map(paths.map((path) => [ignoringErrors(() => realpathSync(path)) ?? path, path]));
   const holders = new Map<string, number>();
+  // Processes come and go, and those of other users are closed to us.
   for (const pid of HAS_PROC ? readdirSync('/proc').filter((name) => /^\d+$/.test(name)) : []) {
-    for (const descriptor of unlessGone(() => readdirSync(`/proc/${pid}/fd`)) ?? []) {
-      const path = wanted.get(unlessGone(() => readlinkSync(`/proc/${pid}/fd/${descriptor}`)) ?? '');
+    for (const descriptor of ignoringErrors(() => readdirSync(`/proc/${pid}/fd`)) ?? []) {
+      const path = wanted.get(ignoringErrors(() => readlinkSync(`/proc/${pid}/fd/${descriptor}`)) ?? '');
       if (path) holders.set(path, Number(pid));
     }
   }
   return holders;
-}
-
-/** Processes come and go, and those of other users are closed to us. */
-function unlessGone<T>(read: () => T): T | undefined {
-  try {
-    return read();
-  } catch {
-    return undefined;
-  }
 }
 
 /** Undefined if there is no such process, or it has ended and waits for its parent. */

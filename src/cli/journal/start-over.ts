@@ -11,15 +11,15 @@ import { isOfSameHosts, runsOtherTasks } from './others.ts';
 import { readJournal } from './resume.ts';
 import type { StoredJournal } from './store.ts';
 
-/** A run that has done nothing yet, and owes what the stopped runs owed. */
+/** A run that has done nothing yet, and has the handlers due that the stopped runs left. */
 export function startOver(
   related: readonly StoredJournal[],
   own: RunIdentity,
   key: string,
   { warn, notice }: CommandContext,
 ): EarlierRun {
-  const checkpoints = debtsOf(related, own, key, warn);
-  for (const due of describe(checkpoints)) notice?.(`Starting over, with the handlers that are due ${due}`, 0);
+  const checkpoints = dueByHost(related, own, key, warn);
+  for (const names of describe(checkpoints)) notice?.(`Starting over, with the handlers that are due ${names}`, 0);
   return { attempt: 0, steps: 0, checkpoints, notes: new Map(), inFlight: new Map(), restarts: new Map() };
 }
 
@@ -28,21 +28,21 @@ export function warnOfDueHandlers(related: readonly StoredJournal[], own: RunIde
     const identity = journal.identity(key);
     return identity && !runsOtherTasks(own, identity);
   });
-  for (const due of describe(debtsOf(replaced, own, key, () => {})))
+  for (const names of describe(dueByHost(replaced, own, key, () => {})))
     warn({
       code: 'handlers-due',
-      message: `a run that stopped has left handlers due ${due}`,
+      message: `a run that stopped has left handlers due ${names}`,
       hint: 'This run drops them, unless a task notifies them again. --start-over runs from the top and keeps them.',
     });
 }
 
-function debtsOf(
+function dueByHost(
   related: readonly StoredJournal[],
   own: RunIdentity,
   key: string,
   warn: Warn,
 ): Map<string, Checkpoint> {
-  const debts = new Map<string, Checkpoint>();
+  const due = new Map<string, Checkpoint>();
   for (const journal of related.filter(({ state }) => state !== 'running')) {
     try {
       const identity = journal.identity(key);
@@ -53,9 +53,9 @@ function debtsOf(
       for (const host of own.hosts.filter((name) => checkpoints.has(name) && !overtaken.has(name))) {
         const checkpoint = checkpoints.get(host)!;
         // A start-over that stopped before it changed anything holds the same steps as the run before it.
-        const steps = [...(debts.get(host)?.owed ?? []), ...dueSteps(checkpoint)];
+        const steps = [...(due.get(host)?.owed ?? []), ...dueSteps(checkpoint)];
         const owed = new Map(steps.map((step) => [`${step.section} ${step.task} ${step.rendered}`, step]));
-        debts.set(host, { queue: [], items: [], owed: [...owed.values()], process: checkpoint.process });
+        due.set(host, { queue: [], items: [], owed: [...owed.values()], process: checkpoint.process });
       }
     } catch (error) {
       warn({
@@ -64,11 +64,11 @@ function debtsOf(
       });
     }
   }
-  return debts;
+  return due;
 }
 
-function describe(debts: ReadonlyMap<string, Checkpoint>): string[] {
-  const owing = [...debts.keys()].filter((host) => debts.get(host)!.owed.length > 0);
-  const byNames = groupBy(owing, (host) => handlerNames(debts.get(host)!.owed));
+function describe(due: ReadonlyMap<string, Checkpoint>): string[] {
+  const waiting = [...due.keys()].filter((host) => due.get(host)!.owed.length > 0);
+  const byNames = groupBy(waiting, (host) => handlerNames(due.get(host)!.owed));
   return Array.from(byNames, ([names, hosts]) => `on ${foldHosts(hosts)}: ${names}`);
 }

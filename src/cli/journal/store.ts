@@ -3,7 +3,7 @@ import { appendFileSync, existsSync, readdirSync, readFileSync, rmSync, statSync
 import { dirname, join } from 'node:path';
 import type { Settings } from '../../config/settings.ts';
 import { RunnerError } from '../../errors/error.ts';
-import { runsFolder } from '../../report/history/runs.ts';
+import { stateFolder } from '../../report/history/runs.ts';
 import type { RunIdentity } from './identity.ts';
 import { linesOf } from './lines.ts';
 import { stateOf, type Owner } from './owner.ts';
@@ -31,7 +31,7 @@ export function journalPath(settings: Settings, id: string, suffix: 'journal' | 
 }
 
 function folderOf(settings: Settings): string {
-  return join(dirname(runsFolder(settings)), 'journals');
+  return join(stateFolder(settings), 'journals');
 }
 
 /** Oldest first. Those that are past their time are removed on the way. */

@@ -1,7 +1,8 @@
 // The controller's files that a plan has read.
 import { createHash, hash } from 'node:crypto';
-import { accessSync, constants, createReadStream, realpathSync, statSync } from 'node:fs';
+import { createReadStream, realpathSync, statSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
+import { isReadable } from '../../config/read.ts';
 import { unreadable } from '../../config/unreadable.ts';
 import { isSavedPlan } from '../../files/saved-plan.ts';
 import { isFolder, listFolder } from '../../files/search.ts';
@@ -44,15 +45,6 @@ export function filesMatching(patterns: Iterable<string>): string[] {
     return listFolder(path).flatMap((name) => (/^\.git$|^\..*\.sw.$|~$/.test(name) ? [] : below(join(path, name))));
   };
   return [...patterns].sort().flatMap(glob).flatMap(below);
-}
-
-function isReadable(path: string): boolean {
-  try {
-    accessSync(path, constants.R_OK);
-    return true;
-  } catch {
-    return false;
-  }
 }
 
 /** A file outside the checkout, such as an installed role's, may be elsewhere on another machine. */

@@ -38,7 +38,7 @@ export type SavedOptions = Pick<PlanFlags, (typeof KEPT)[number]>;
 /** These may hold a secret. */
 export const PRIVATE_OPTIONS: readonly string[] = ['extraVars', 'sshCommonArgs', 'sshExtraArgs'];
 
-/** The ways to give one secret. If `runner apply` is given any, it uses none of the plan's. */
+/** The ways to give one secret. If `runner apply` or `undo` is given any, it uses none of those that were saved. */
 const SOURCES = [
   ['vaultId', 'vaultPasswordFile', 'askVaultPass'],
   ['askPass', 'connectionPasswordFile'],

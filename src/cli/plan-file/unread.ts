@@ -2,6 +2,7 @@
 import { hash } from 'node:crypto';
 import { lstatSync, readdirSync, readFileSync, statSync, type Stats } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
+import { ignoringErrors } from '../../errors/ignore.ts';
 import { escapeWildcards } from '../../text/glob.ts';
 import { remember } from '../../values/remember.ts';
 import type { SavedPlan } from './format.ts';
@@ -19,9 +20,9 @@ export function digestCheckout(): FileDigest[] {
   let bytes = 0;
   for (const path of paths) {
     // A link may lead anywhere, so what is behind one goes by its time.
-    const stats = unlessUnreadable(() => lstatSync(path));
+    const stats = ignoringErrors(() => lstatSync(path));
     if (stats?.isDirectory() && (path === '.' || !PASSED_OVER.test(path.split('/').at(-1)!))) {
-      const names = unlessUnreadable(() => readdirSync(path)) ?? [];
+      const names = ignoringErrors(() => readdirSync(path)) ?? [];
       paths.push(...names.slice(0, MOST_ENTRIES - paths.length).map((name) => join(path, name)));
     } else if (stats?.isFile() && bytes + stats.size <= MOST_BYTES) {
       bytes += stats.size;
@@ -59,13 +60,5 @@ export function editFinder(
 }
 
 function digestOf(path: string): string | undefined {
-  return unlessUnreadable(() => hash('sha256', readFileSync(path), 'base64url'));
-}
-
-function unlessUnreadable<T>(read: () => T): T | undefined {
-  try {
-    return read();
-  } catch {
-    return undefined;
-  }
+  return ignoringErrors(() => hash('sha256', readFileSync(path), 'base64url'));
 }

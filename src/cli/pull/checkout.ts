@@ -4,6 +4,7 @@ import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { Settings } from '../../config/settings.ts';
 import { RunnerError } from '../../errors/error.ts';
+import { ignoringErrors } from '../../errors/ignore.ts';
 import { withoutLogin } from '../../install/urls.ts';
 
 export interface CheckoutFlags {
@@ -66,11 +67,9 @@ function argumentsOf(folder: string, flags: CheckoutFlags): string {
 }
 
 function resultIn(document: string): GitResult {
-  try {
-    const { plays } = JSON.parse(document) as { plays: { tasks: { hosts: { localhost?: GitResult } }[] }[] };
-    return plays[0]?.tasks[0]?.hosts.localhost ?? {};
-  } catch {
-    // A process that was killed prints no document.
-    return {};
-  }
+  // A process that was killed prints no document.
+  const run = ignoringErrors(
+    () => JSON.parse(document) as { plays: { tasks: { hosts: { localhost?: GitResult } }[] }[] },
+  );
+  return run?.plays[0]?.tasks[0]?.hosts.localhost ?? {};
 }

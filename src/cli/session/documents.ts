@@ -1,14 +1,13 @@
 // A program that reads `--output json`, `ndjson` or `--junit` gets a whole document however the run ends.
 import { loadSettings } from '../../config/settings.ts';
 import { RunnerError } from '../../errors/error.ts';
-import { startReporting, type Reporting, type ReportingOptions } from '../../report/reporting.ts';
+import { startReporting, type Reporting } from '../../report/reporting.ts';
+import type { ReportingOptions } from '../../report/views.ts';
 import { Secrets } from '../../values/secrets.ts';
-import { INTERRUPTED } from '../interrupt.ts';
+import { INTERRUPTED, SIGNALS } from '../interrupt.ts';
 import { printError } from '../perform.ts';
 
 export const INTERNAL_ERROR = { code: 'internal-error', message: 'runner ended unexpectedly; see its standard error' };
-
-const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGQUIT'] as const;
 
 /** Reports an error that came before there were settings or listeners, and gives its exit code. */
 export async function reportEarlyError(

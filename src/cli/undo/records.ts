@@ -4,7 +4,8 @@ import { dirname, join } from 'node:path';
 import { makeLocalFolder } from '../../config/folders.ts';
 import type { Settings } from '../../config/settings.ts';
 import { messageOf, RunnerError } from '../../errors/error.ts';
-import { runsFolder } from '../../report/history/runs.ts';
+import { ignoringErrors } from '../../errors/ignore.ts';
+import { stateFolder } from '../../report/history/runs.ts';
 import { RunRecord, type Note } from '../../undo/record.ts';
 import type { RunFlags } from '../commands/run-flags.ts';
 import type { Owner } from '../journal/owner.ts';
@@ -41,7 +42,7 @@ export interface Header {
 }
 
 function folderOf(settings: Settings): string {
-  return join(dirname(runsFolder(settings)), 'undo');
+  return join(stateFolder(settings), 'undo');
 }
 
 export class RecordFile {
@@ -65,7 +66,9 @@ export class RecordFile {
   }
 
   read(): { header: Header; record: RunRecord; hasEnded: boolean } {
-    const [header, ...lines] = readFileSync(this.path, 'utf8').split('\n').map(parseLine) as [
+    // A line that was cut off is of a change that was never begun.
+    const parse = (line: string): unknown => ignoringErrors((): unknown => JSON.parse(line));
+    const [header, ...lines] = readFileSync(this.path, 'utf8').split('\n').map(parse) as [
       Header | undefined,
       ...(object | undefined)[],
     ];
@@ -88,15 +91,6 @@ export class RecordFile {
 
   remove(): void {
     rmSync(this.path, { force: true });
-  }
-}
-
-/** A line that was cut off is of a change that was never begun. */
-function parseLine(line: string): unknown {
-  try {
-    return JSON.parse(line);
-  } catch {
-    return undefined;
   }
 }
 

@@ -9,11 +9,11 @@ import { print } from '../../report/terminal/print.ts';
 import type { RunFlags } from '../commands/run-flags.ts';
 import type { CommandContext } from '../context.ts';
 import { listJournals } from '../journal/store.ts';
-import { accountsOf, exitCodeOf } from './accounts.ts';
+import { outcomesOf, exitCodeOf } from './outcomes.ts';
 import { warnOfLaterRun, type ChosenRun } from './choose.ts';
 import { startHistory } from './history.ts';
 import type { UndoMachine } from './hosts.ts';
-import { accountsAsJson, drawAccounts, headingOf } from './output.ts';
+import { outcomesAsJson, drawOutcomes, headingOf } from './output.ts';
 
 export interface UndoFlags extends Omit<RunFlags, 'output'> {
   readonly output: 'plain' | 'json';
@@ -45,9 +45,9 @@ export async function takeBack(undoing: Undoing): Promise<number> {
   const say = (text: string): unknown => (isJson ? process.stderr.write(text) : print(text));
 
   await each(machines, READING_FORKS, signal, (machine) => machine.undo('check'));
-  const expected = accountsOf(hosts, machines, run.record);
-  if (isJson && flags.check) print(accountsAsJson(run.file.id, true, expected));
-  else say(`${headingOf(run)}\n\n${drawAccounts(expected, true, style)}`);
+  const expected = outcomesOf(hosts, machines, run.record);
+  if (isJson && flags.check) print(outcomesAsJson(run.file.id, true, expected));
+  else say(`${headingOf(run)}\n\n${drawOutcomes(expected, true, style)}`);
   warnOfLaterRun(run, context);
   if (flags.check) return exitCodeOf(expected);
   if (!(await isAgreed(undoing))) {
@@ -58,18 +58,18 @@ export async function takeBack(undoing: Undoing): Promise<number> {
   barResume(run, hosts, settings);
   const endHistory = await startHistory(run, [...hosts], flags.limit, context);
   await each(machines, settings.get('DEFAULT_FORKS'), signal, (machine) => machine.undo('restore'));
-  const accounts = accountsOf(hosts, machines, run.record);
-  await endHistory(accounts);
-  print(isJson ? accountsAsJson(run.file.id, false, accounts) : `\n${drawAccounts(accounts, false, style)}`);
-  const finished = accounts.filter(({ left, error }) => left.length === 0 && !error).map(({ host }) => host);
+  const outcomes = outcomesOf(hosts, machines, run.record);
+  await endHistory(outcomes);
+  print(isJson ? outcomesAsJson(run.file.id, false, outcomes) : `\n${drawOutcomes(outcomes, false, style)}`);
+  const finished = outcomes.filter(({ left, error }) => left.length === 0 && !error).map(({ host }) => host);
   await close(undoing, finished);
-  if (accounts.some(({ unreachable }) => unreachable))
+  if (outcomes.some(({ unreachable }) => unreachable))
     say(
       'If the run has changed the way in, give the new one in the inventory or with -e, as in -e ansible_port=2222.\n',
     );
   if (finished.length < hosts.size)
     say('"runner undo" tries the rest again, and "runner undo --forget" gives it up.\n');
-  return exitCodeOf(accounts);
+  return exitCodeOf(outcomes);
 }
 
 async function isAgreed({ flags, context: { prompter }, signal }: Undoing): Promise<boolean> {

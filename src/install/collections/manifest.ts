@@ -1,5 +1,5 @@
 // A collection's metadata: MANIFEST.json and FILES.json once it is built, and galaxy.yml before.
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { RunnerError } from '../../errors/error.ts';
@@ -73,7 +73,7 @@ function removeUnlisted(root: string, folder: string, listed: ReadonlySet<string
 }
 
 export function sha256Of(path: string): string {
-  return createHash('sha256').update(readFileSync(path)).digest('hex');
+  return hash('sha256', readFileSync(path));
 }
 
 export function damaged(label: string, reason: string): RunnerError {

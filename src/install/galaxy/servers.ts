@@ -1,12 +1,10 @@
 // Which Galaxy servers to ask, and how to log in to each.
 import { join } from 'node:path';
-import { findOption, parseIni, type Ini } from '../../config/ini.ts';
+import { findOption, type Ini } from '../../config/ini.ts';
 import type { Environment } from '../../config/kinds.ts';
-import { readBytes } from '../../config/read.ts';
-import type { Settings } from '../../config/settings.ts';
+import { readSettingsFile, type Settings } from '../../config/settings.ts';
 import { UsageError } from '../../errors/error.ts';
 import { expandHome, isFile } from '../../files/search.ts';
-import { decodeFile } from '../../text/utf8.ts';
 import { parseBoolean } from '../../values/boolean.ts';
 import { unquote } from '../../values/key-value.ts';
 import { remember } from '../../values/remember.ts';
@@ -39,8 +37,7 @@ export class Servers {
     private readonly flags: ServerFlags,
     private readonly http: Http,
   ) {
-    const { file } = settings;
-    this.ini = file ? parseIni({ path: file, text: decodeFile(readBytes(file), file) }) : new Map();
+    this.ini = readSettingsFile(settings.file);
     this.galaxy = this.section('galaxy');
     const ignoresCertificates =
       flags.ignoreCerts ?? parseBoolean(env.ANSIBLE_GALAXY_IGNORE ?? this.galaxy('ignore_certs') ?? '');

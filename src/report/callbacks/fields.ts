@@ -1,13 +1,11 @@
 import { Dict } from '../../values/value.ts';
+import { NEVER_PRINTED } from '../plain/parts.ts';
 import type { Result } from '../safe/events.ts';
-
-/** A status is told by the method that is called, and runner prints warnings itself. */
-const LEFT_OUT = new Set(['failed', 'skipped', 'exception', 'warnings', 'deprecations']);
 
 /** A result as Ansible hands it to callbacks. */
 export function callbackFields(event: Result): Dict {
   const result = event.result();
-  const fields = new Dict(result.entries().filter(([key]) => typeof key !== 'string' || !LEFT_OUT.has(key)));
+  const fields = new Dict(result.entries().filter(([key]) => typeof key !== 'string' || !NEVER_PRINTED.has(key)));
   fields.set('_ansible_no_log', result.has('censored'));
   // Plugins know the end of a loop by this field, which `no_log` takes out.
   if (event.type === 'host-result' && event.looped && !fields.has('results')) fields.set('results', []);

@@ -1,9 +1,10 @@
 // Where past runs are kept: a private folder for each, named by when it began.
 import { closeSync, fstatSync, openSync, readdirSync, readFileSync, readSync, rmSync, statSync } from 'node:fs';
-import { homedir } from 'node:os';
 import path from 'node:path';
+import { userFolder } from '../../config/folders.ts';
 import type { Settings } from '../../config/settings.ts';
 import { messageOf, RunnerError } from '../../errors/error.ts';
+import { ignoringErrors } from '../../errors/ignore.ts';
 import { FORMAT_VERSION, type Entry } from '../formats/entries.ts';
 import type { GitState } from './git.ts';
 
@@ -41,11 +42,12 @@ export function newRunId(): string {
   return `${digits.slice(0, 8)}-${digits.slice(8, 14)}-${digits.slice(14)}${random.padStart(5, '0')}`;
 }
 
+export function stateFolder(settings: Settings): string {
+  return settings.get('RUNNER_STATE_DIR') ?? userFolder('XDG_STATE_HOME', '.local/state');
+}
+
 export function runsFolder(settings: Settings): string {
-  const { XDG_STATE_HOME: xdg = '' } = process.env;
-  // An empty HOME must not put the history into the project.
-  const stateHome = path.isAbsolute(xdg) ? xdg : path.join('/', homedir(), '.local', 'state');
-  return path.join(settings.get('RUNNER_STATE_DIR') ?? path.join(stateHome, 'runner'), 'runs');
+  return path.join(stateFolder(settings), 'runs');
 }
 
 /** It may not exist yet. Whoever makes it gives it the mode 0700. */
@@ -65,14 +67,9 @@ export function listRuns(settings: Settings): PastRun[] {
 }
 
 export function storedGit(folder: string): GitState | undefined {
-  try {
-    const { v, commit, dirty } = JSON.parse(readFileSync(path.join(folder, GIT_FILE), 'utf8')) as GitState & {
-      v: unknown;
-    };
-    return v === FORMAT_VERSION && /^[\da-f]+$/.test(commit) ? { commit: String(commit), dirty } : undefined;
-  } catch {
-    return undefined;
-  }
+  const read = (): unknown => JSON.parse(readFileSync(path.join(folder, GIT_FILE), 'utf8'));
+  const { v, commit, dirty } = (ignoringErrors(read) ?? {}) as GitState & { v: unknown };
+  return v === FORMAT_VERSION && /^[\da-f]+$/.test(commit) ? { commit: String(commit), dirty } : undefined;
 }
 
 /** Newest first. */
@@ -113,10 +110,6 @@ function readEdges(file: string): (Entry | undefined)[] {
 }
 
 function parseEdge(line = ''): Entry | undefined {
-  try {
-    const entry = JSON.parse(line) as Entry & { v: unknown };
-    return entry.v === FORMAT_VERSION && Number.isFinite(entry.time) ? entry : undefined;
-  } catch {
-    return undefined;
-  }
+  const entry = ignoringErrors(() => JSON.parse(line) as (Entry & { v: unknown }) | null);
+  return entry?.v === FORMAT_VERSION && Number.isFinite(entry.time) ? entry : undefined;
 }

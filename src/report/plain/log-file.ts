@@ -1,3 +1,4 @@
+import { timestamp } from '../../text/timing.ts';
 import { WriteBuffer } from '../write-buffer.ts';
 import type { Screen } from '../terminal/screen.ts';
 import { writePrivately } from '../write-report.ts';
@@ -30,9 +31,7 @@ export class LogFile implements Screen {
   }
 
   private write(level: string, text: string): void {
-    const now = new Date();
-    const local = new Date(now.getTime() - now.getTimezoneOffset() * 60_000).toISOString();
-    const stamp = `${local.slice(0, 10)} ${local.slice(11, 19)},${local.slice(20, 23)} ${this.writer} ${level}| `;
+    const stamp = `${timestamp(new Date()).slice(0, 23).replace('.', ',')} ${this.writer} ${level}| `;
     const messages = text.trim().split(/\n(?=\S+ +: ok=)/);
     for (const message of messages) if (message !== '') this.buffer.write(`${stamp}${message}\n`);
   }

@@ -6,7 +6,8 @@ import type { Outcome, Output, Recap } from '../safe/events.ts';
 import type { Paint, Palette } from '../terminal/palette.ts';
 import { padTo, widthOf } from '../terminal/width.ts';
 
-const NEVER_PRINTED = new Set(['failed', 'skipped', 'exception', 'warnings', 'deprecations']);
+/** A status is told apart from the fields, and runner prints warnings itself. */
+export const NEVER_PRINTED = new Set(['failed', 'skipped', 'exception', 'warnings', 'deprecations']);
 const PRINTED_FROM_VVV = new Set(['invocation', 'diff']);
 const NOT_IN_MESSAGES = new Set(['changed', 'skip_reason', 'ansible_loop_var']);
 

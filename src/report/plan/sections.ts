@@ -6,7 +6,7 @@ import { EntryList, type Subject } from '../review/entries.ts';
 import { describeResource, type Detail, type Section, type Tone } from '../review/model.ts';
 import { isFailure, type HostResult, type Result, type Task } from '../safe/events.ts';
 import type { SafeChange } from '../safe/prediction.ts';
-import { describePath, type Place, type SafeProblem } from '../safe/problem.ts';
+import { describeLine, type SafeProblem } from '../safe/problem.ts';
 import { harmlessLine } from '../terminal/harmless.ts';
 
 const SECTIONS = {
@@ -57,7 +57,7 @@ export class PlanSections {
   sections(): PlanSection[] {
     const plays = this.unplanned.map(({ place, message }) => ({
       heading: 'play',
-      place: lineOf(place),
+      place: describeLine(place),
       hosts: [],
       remarks: [],
       details: [{ text: message }],
@@ -80,7 +80,7 @@ export class PlanSections {
     const { shown, problem, status, task } = result;
     const message = (shown ? describeShown(shown) : describeResult(result.result())) || problem?.message;
     const text = [message, problem?.hint && `hint: ${problem.hint}`].filter(Boolean).join('\n');
-    const subject = { ...subjectOf(task), place: lineOf(problem?.place ?? task.place) };
+    const subject = { ...subjectOf(task), place: describeLine(problem?.place ?? task.place) };
     const remark = status === 'unreachable' ? status : undefined;
     this.addToTask(isExcused ? 'excused' : 'failures', result, [{ title: titleOf(result), remark, text }], '', subject);
   }
@@ -117,7 +117,7 @@ export class PlanSections {
   private addChange({ task, host, delegate }: Result, change: SafeChange, remark: string | undefined): void {
     const where = delegate === undefined || delegate === host ? '' : ` of ${delegate}`;
     const heading = describeResource(change.resource) + where;
-    const detail = { title: harmlessLine(task.name), place: lineOf(task.place), remark, ...bodyOf(change) };
+    const detail = { title: harmlessLine(task.name), place: describeLine(task.place), remark, ...bodyOf(change) };
     this.listOf('changes').add(host, { heading, rank: task.id, series: task.key }, detail);
   }
 
@@ -139,7 +139,7 @@ export class PlanSections {
 }
 
 function subjectOf({ name, place, id }: Task): Subject {
-  return { heading: harmlessLine(name), place: lineOf(place), rank: id };
+  return { heading: harmlessLine(name), place: describeLine(place), rank: id };
 }
 
 /** One step may make several changes to a resource, such as enabling and starting a service. */
@@ -169,8 +169,4 @@ function bodyOf({ kind, lines, hunks }: SafeChange): Pick<Detail, 'text' | 'hunk
 function silenceOf({ status, result }: Result): string | undefined {
   if (status !== 'changed') return undefined;
   return result().has('censored') ? 'no_log hides what it does' : 'it reports a change, and does not say which';
-}
-
-function lineOf(place: Place | undefined): string | undefined {
-  return place && `${describePath(place.path)}:${place.line}`;
 }

@@ -1,6 +1,6 @@
 // Unified diffs with their secrets masked. They are compared first, so a secret that changed still shows as a changed line.
+import { hunkHeader, hunksBetween } from '../../text/hunks.ts';
 import { MASK } from '../../values/secret-set.ts';
-import { createRequire } from 'node:module';
 import type { StructuredPatchHunk } from 'diff';
 import { type Masker } from './masker.ts';
 import { maskReplaced } from './replaced.ts';
@@ -33,9 +33,8 @@ export function maskedNote(note: string, masker: Masker): string {
 }
 
 function compare(before: string, after: string, context: number): StructuredPatchHunk[] {
-  const { structuredPatch } = createRequire(import.meta.url)('diff') as typeof import('diff');
-  const patch = structuredPatch('', '', before, after, '', '', { context, maxEditLength: MOST_EDITS });
-  if (patch) return patch.hunks;
+  const hunks = hunksBetween(before, after, context, MOST_EDITS);
+  if (hunks) return hunks;
   const [removed, added] = [allLines('-', before), allLines('+', after)];
   const count = (lines: string[]): number => lines.length - Number(lines.at(-1) === NO_NEWLINE);
   return [{ oldStart: 1, oldLines: count(removed), newStart: 1, newLines: count(added), lines: removed.concat(added) }];
@@ -57,9 +56,5 @@ function drawHunk(hunk: StructuredPatchHunk, oldLines: string[], newLines: strin
     const [one, other] = [oldLines[oldAt++], newLines[newAt++]];
     return ` ${one === line.slice(1) ? other : one}`;
   });
-  return [`@@ -${range(hunk.oldStart, hunk.oldLines)} +${range(hunk.newStart, hunk.newLines)} @@`, ...lines];
-}
-
-function range(start: number, length: number): string {
-  return length === 1 ? String(start) : `${length === 0 ? start - 1 : start},${length}`;
+  return [hunkHeader(hunk), ...lines];
 }

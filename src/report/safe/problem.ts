@@ -45,6 +45,11 @@ export function describePlace({ path: file, line, column }: Place): string {
   return `${describePath(file)}:${line}:${column}`;
 }
 
+/** `file:line`, likewise. */
+export function describeLine(place: Place | undefined): string | undefined {
+  return place && `${describePath(place.path)}:${place.line}`;
+}
+
 export function describePath(file: string): string {
   const folder = process.cwd() + path.sep;
   return file.startsWith(folder) ? file.slice(folder.length) : file;

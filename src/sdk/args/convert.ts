@@ -6,6 +6,7 @@ import { RunnerError } from '../../errors/error.ts';
 import { splitWords } from '../../text/words.ts';
 import { contentOf } from '../../values/bytes.ts';
 import { toText } from '../../values/print.ts';
+import { remember } from '../../values/remember.ts';
 import { Dict, type Value } from '../../values/value.ts';
 import { Data, toPlain } from '../data.ts';
 import { Expression, type Arg, type ArgSpecs } from './arg.ts';
@@ -26,17 +27,14 @@ const indexes = new WeakMap<ArgSpecs, Index>();
 
 /** Worked out once, as every call of a module needs it. */
 function indexOf(specs: ArgSpecs): Index {
-  let index = indexes.get(specs);
-  if (!index) {
+  return remember(indexes, specs, () => {
     const entries = Object.entries(specs);
     const aliases = entries.flatMap(([name, spec]) => (spec.aliases ?? []).map((alias) => [alias, name] as const));
-    index = {
+    return {
       names: new Map([...aliases, ...entries.map(([name]) => [name, name] as const)]),
       defaults: entries.flatMap(([name, spec]) => (spec.default === undefined ? [] : [[name, spec.default] as const])),
     };
-    indexes.set(specs, index);
-  }
-  return index;
+  });
 }
 
 /** The name under which an argument given by an alias is declared. */

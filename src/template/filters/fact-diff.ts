@@ -1,6 +1,6 @@
 // The difference between two values, as the lines of a unified diff.
-import { createRequire } from 'node:module';
-import type * as Diff from 'diff';
+
+import { hunkHeader, hunksBetween } from '../../text/hunks.ts';
 import { pythonRegex } from '../../text/regex.ts';
 import { iterate, truthy } from '../../values/compare.ts';
 import { toJson } from '../../values/json.ts';
@@ -18,29 +18,13 @@ function comparable(value: Value, skipped: string[]): string {
   return `${kept.join('\n')}\n`;
 }
 
-function range(start: number, length: number): string {
-  return length === 1 ? String(start) : `${length === 0 ? start - 1 : start},${length}`;
-}
-
 export const factDiffFilters: Filters = {
   'ansible.utils.fact_diff': withArguments({ after: REQUIRED, plugin: new Dict(), common: false }, (input, args) => {
     const settings = expectDict(expectDict(args.plugin).get('vars') ?? new Dict());
     const skipped = iterate(settings.get('skip_lines') ?? []).map(expectText);
     const [before, after] = [comparable(input, skipped), comparable(args.after, skipped)];
     if (truthy(args.common)) return distinct(splitLines(before).filter(isAmong(splitLines(after))));
-    const { hunks } = (createRequire(import.meta.url)('diff') as typeof Diff).structuredPatch(
-      '',
-      '',
-      before,
-      after,
-      '',
-      '',
-      { context: 3 },
-    );
-    const lines = hunks.flatMap((hunk) => [
-      `@@ -${range(hunk.oldStart, hunk.oldLines)} +${range(hunk.newStart, hunk.newLines)} @@`,
-      ...hunk.lines,
-    ]);
+    const lines = hunksBetween(before, after, 3)!.flatMap((hunk) => [hunkHeader(hunk), ...hunk.lines]);
     return lines.length > 0 ? ['--- before', '+++ after', ...lines, ''] : [];
   }),
 };

@@ -17,7 +17,7 @@ import { systemd } from '../../../../modules/system/service/systemctl.ts';
 import authorizedKey from '../../../../modules/system/ssh/authorized-key.ts';
 import knownHosts from '../../../../modules/system/ssh/known-hosts.ts';
 import timezone from '../../../../modules/system/timezone.ts';
-import { serialise } from '../../../../src/operations/serialise.ts';
+import { isOperation } from '../../../../src/operations/operation.ts';
 import { Data, type Plan, type Stage } from '../../../../src/sdk/index.ts';
 import { planOf, seen, summaryOf } from '../../../support/plans.ts';
 import { account } from './states.ts';
@@ -124,7 +124,7 @@ test.each([
 ])('%s', (_, module, args, state, expected) => {
   const plan = planOf(module, args, state);
   expect(summaryOf(plan)).toEqual(expected);
-  expect(plan.changes.map(serialise)).not.toContain(undefined);
+  expect(plan.changes.every(isOperation)).toBe(true);
 });
 
 test.each([

@@ -6,7 +6,7 @@ import { describeOmission, type RunRecord } from '../../undo/record.ts';
 import { groupBy } from '../../values/group-by.ts';
 import type { UndoMachine } from './hosts.ts';
 
-export interface HostAccount {
+export interface HostOutcome {
   readonly host: string;
   /** What will be done, or was. */
   readonly undone: readonly string[];
@@ -18,20 +18,20 @@ export interface HostAccount {
   readonly unreachable: boolean;
 }
 
-export function isBack({ left, irreversible, error }: HostAccount): boolean {
+export function isBack({ left, irreversible, error }: HostOutcome): boolean {
   return left.length === 0 && irreversible.length === 0 && error === undefined;
 }
 
-export function exitCodeOf(accounts: readonly HostAccount[]): number {
-  if (accounts.some(({ unreachable }) => unreachable)) return EXIT.unreachable;
-  return accounts.every(isBack) ? EXIT.ok : EXIT.failed;
+export function exitCodeOf(outcomes: readonly HostOutcome[]): number {
+  if (outcomes.some(({ unreachable }) => unreachable)) return EXIT.unreachable;
+  return outcomes.every(isBack) ? EXIT.ok : EXIT.failed;
 }
 
-export function accountsOf(
+export function outcomesOf(
   hosts: ReadonlySet<string>,
   machines: readonly UndoMachine[],
   record: RunRecord,
-): HostAccount[] {
+): HostOutcome[] {
   const omissions = groupBy(record.omissions.values(), ({ host }) => host);
   const byHost = groupBy(
     machines.flatMap((machine) => machine.hosts.map((host) => ({ host, machine }))),
