@@ -19,9 +19,10 @@ printf '%s\\n' offline=true audit=false fund=false update-notifier=false >/root/
 mkdir -p /srv/app/lib
 echo '{"name": "lib", "version": "1.0.0"}' >/srv/app/lib/package.json
 echo '{"dependencies": {"lib": "file:lib"}}' >/srv/app/package.json
-# Ansible's pacman needs a repository, and a package each that is installed by name and as a dependency.
-mkdir /srv/arch; cd /srv/arch; tar -czf empty.db -T /dev/null
-printf '%s\\n' '[options]' 'SigLevel = Never' '[empty]' 'Server = file:///srv/arch' >/etc/pacman.conf
+# Ansible's pacman needs a repository with a group, a package that was installed by name, and one that is a dependency.
+mkdir -p /srv/arch/spare-1-1; cd /srv/arch
+printf '%s\\n' %NAME% spare '' %VERSION% 1-1 '' %GROUPS% all '' >spare-1-1/desc; tar -czf tiny.db spare-1-1
+printf '%s\\n' '[options]' 'SigLevel = Never' '[tiny]' 'Server = file:///srv/arch' >/etc/pacman.conf
 for name in kept needed spare; do
   printf '%s\\n' "pkgname = $name" 'pkgver = 1-1' 'arch = any' >.PKGINFO; tar -cf $name.pkg.tar .PKGINFO
 done

@@ -93,7 +93,7 @@ async function timeTasks(tool: Tool, files: Files, tasks: object[], timings: Map
     timings.set(task.name, {
       milliseconds: [...(timings.get(task.name)?.milliseconds ?? []), milliseconds],
       outcome: JSON.stringify({ changed, msg: action === 'debug' ? msg : undefined }),
-      failure: failed && action !== 'fail' ? String(msg) : undefined,
+      failure: failed && action !== 'fail' ? JSON.stringify(hosts.web0) : undefined,
     });
   }
 }

@@ -29,7 +29,7 @@ export async function readGroups(
 }
 
 /** dnf5 prints a table, and dnf 4 a line for each under headings. */
-export function parseGroups(output: string): Group[] {
+function parseGroups(output: string): Group[] {
   const rows = Array.from(output.matchAll(/^(\S+) +(.+?) +(yes|no)$/gm), ([, id = '', name = '', installed]) => ({
     id,
     name,

@@ -94,14 +94,17 @@ const LIST_INIT_SCRIPTS = withAdminPath(sh`if ${hasProgram('chkconfig')}; then
 elif ${hasProgram('service')} && ! ${hasProgram('rc-status')}; then service --status-all 2>/dev/null
 fi`);
 
-function listFromSystemd(what: string): Script {
+function listFromSystemd(...what: string[]): Script {
   return sh`[ ! -d /run/systemd/system ] || systemctl ${what} --type service --all --plain --full --no-legend --no-pager`;
 }
 
-/** Each takes tenths of a second, so the host makes them side by side. */
+/**
+ * Each takes a tenth of a second or more, so the host makes them side by side. Without the pattern, systemd would work
+ * out the state of every kind of unit, since only systemctl applies `--type`.
+ */
 async function slowLists(host: Reader): Promise<[initScripts: string, unitFiles: string]> {
   const script = sh`{ ${LIST_INIT_SCRIPTS}
-    } | { ${listFromSystemd('list-unit-files')} </dev/null && printf '\0' && cat; }`;
+    } | { ${listFromSystemd('list-unit-files', '*.service')} </dev/null && printf '\0' && cat; }`;
   const [files = '', scripts = ''] = (await host.query(script, { reads: [] })).stdout.split('\0');
   return [scripts, files];
 }

@@ -7,8 +7,8 @@ import { quote } from '../script.ts';
 
 /** Sets `__runner_starter`, once. util-linux has had `-w` since 2.24, and `-f` since 2.31. */
 export const CHOOSE_STARTER = `case $__runner_starter in forking | waiting | time | bash | setsid | jobs) ;; *)
-  if setsid -fw true; then __runner_starter=forking
-  elif setsid -w true; then __runner_starter=waiting
+  if setsid -fwV; then __runner_starter=forking
+  elif setsid -wV; then __runner_starter=waiting
   elif case $(exec time setsid /bin/sh -c 'kill -9 $$' 2>&1) in *'by signal 9'*) ;; *) false ;; esac; then __runner_starter=time
   elif command -v bash; then __runner_starter=bash
   elif command -v setsid; then __runner_starter=setsid
