@@ -9,7 +9,7 @@ type ProcessId = number | `$${string}`;
  * A package manager among them is spared with its descendants, and something is left to read what it prints.
  * `stopped` lists processes that count as the shell's children, and get no time to tidy up.
  */
-export function killCode(shell: ProcessId, groups: readonly ProcessId[], stopped: `$${string}` | '' = ''): string {
+export function killCode(shell: ProcessId | '', groups: readonly ProcessId[], stopped: `$${string}` | '' = ''): string {
   return `pairs=$(if [ -r /proc/self/status ]
   then grep -s '^PPid:' /proc/[0-9]*/status | sed 's,^/proc/,,; s,/status:PPid:[^0-9]*,:,'
   else ps -A -o pid= -o ppid= | sed 's,^ *,,; s,  *,:,'

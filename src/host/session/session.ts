@@ -154,13 +154,17 @@ export class ShellSession {
   private async kill(): Promise<void> {
     if (this.outstanding[0]?.uninterruptible) return;
     const killed = new Set<number>();
+    let isShellKilled = false;
     const groups = (): number[] =>
       this.outstanding.flatMap(({ group }) => (group && !killed.has(group) ? [group] : []));
     // A command that was only just starting names its group during the first pass.
     do {
       await this.owner.runInOtherShell(() => {
         if (this.outstanding.length === 0 || (this.gone && groups().length === 0)) return undefined;
-        const code = `${stopResidentsCode(this.shell.pid)}\n${killCode(this.shell.pid, groups(), '$residents')}`;
+        // The number of a shell that has ended may be another process's by now.
+        const shell = this.gone || isShellKilled ? '' : this.shell.pid;
+        const code = `${stopResidentsCode(this.shell.pid)}\n${killCode(shell, groups(), '$residents')}`;
+        isShellKilled = true;
         for (const group of groups()) killed.add(group);
         return code;
       });

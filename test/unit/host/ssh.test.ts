@@ -170,7 +170,7 @@ describe('faults', () => {
     const server = await startServer();
     const { host, dir } = reach(server);
     const cut = host({ onOutput: () => server.cut() }).run(
-      sh`echo once >>${dir}/log; while echo on; do sleep 0.05; done`,
+      sh`echo once >>${dir}/log; while [ -d ${dir} ]; do echo on; sleep 0.05; done`,
       { live: true },
     );
     await expect(cut).rejects.toThrow(Unreachable);
