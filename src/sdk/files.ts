@@ -31,14 +31,21 @@ export interface WantedFile extends WriteOptions, WantedAttributes {
  * file is written beside its place, and then renamed.
  */
 export function planFile(found: RemoteFile, wanted: WantedFile): Change[] {
-  const { content, createParents, validate, backup, unsafe_writes, overwrite } = wanted;
+  const { content, createParents, validate, backup, unsafe_writes, inPlace, overwrite } = wanted;
   if (content === undefined || holds(found, content)) return planAttributes(found, wanted);
   if (found.kind === 'directory') fail(`${found.path} is a directory`, { path: found.path });
   // A regular file in the place of /dev/null breaks the whole host.
   if (found.kind === 'character' || found.kind === 'block')
     fail(`${found.realPath} is a device, and is not replaced by a file`, { path: found.path });
   if (validate) checkValidator(validate);
-  const options = { ...attributesOf(wanted), validate: validate || undefined, backup, unsafe_writes, overwrite };
+  const options = {
+    ...attributesOf(wanted),
+    validate: validate || undefined,
+    backup,
+    unsafe_writes,
+    inPlace,
+    overwrite,
+  };
   const parents = createParents ? attributesOf(createParents === true ? {} : createParents) : undefined;
   return planned(write, { found, content, wanted: options, parents }, wanted);
 }

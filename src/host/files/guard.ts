@@ -1,12 +1,11 @@
 // Checking on the host, in the same request as a change, that what it replaces is still what was read.
-import { posix } from 'node:path';
 import { CommandFailed } from '../failure.ts';
 import type { Account } from '../host.ts';
 import { sh, type Script } from '../script.ts';
 import { checksumOf } from './content.ts';
 import type { RemoteFile } from './inspect.ts';
-import { anchored, operand, word } from './names.ts';
-import { defineFormat, statCommand } from './stat.ts';
+import { operand, word } from './names.ts';
+import { statCommand } from './stat.ts';
 import { CLEAN_UP } from './temporary.ts';
 import { toolsOf, type Algorithm } from './tools.ts';
 
@@ -47,26 +46,23 @@ const ALGORITHMS: Readonly<Record<number, Algorithm>> = {
   128: 'sha512',
 };
 
-function stale(subject: string): Script {
+export function stale(subject: string): Script {
   return sh`{ printf '%s\n' ${word(`${subject} ${COMPLAINT}`)} >&2; exit ${STALE}; }`;
 }
 
 /** `feed` gives the checksum program its input. */
-function requireChecksum(account: Account, subject: string, checksum: string, feed: (sum: Script) => Script): Script {
+export function hasChecksum(account: Account, checksum: string, feed: (sum: Script) => Script): Script {
   const sum = toolsOf(account).checksum(ALGORITHMS[checksum.length]!);
-  return sh`sum=$(${feed(sum)}) || exit; [ "\${sum%% *}" = ${checksum} ] || ${stale(subject)}`;
+  return sh`{ sum=$(${feed(sum)}) || exit; [ "\${sum%% *}" = ${checksum} ]; }`;
+}
+
+function requireChecksum(account: Account, subject: string, checksum: string, feed: (sum: Script) => Script): Script {
+  return sh`${hasChecksum(account, checksum, feed)} || ${stale(subject)}`;
 }
 
 /** Stops the script unless `command` still prints what has this checksum. */
 export function requireOutput(account: Account, subject: string, command: Script, checksum: string): Script {
   return requireChecksum(account, subject, checksum, (sum) => sh`{ ${command}; } </dev/null | ${sum}`);
-}
-
-/** For a removal that follows from the file's content, as when its last entry goes. The lock ends with it. */
-export function removeIfUnchanged(account: Account, file: RemoteFile): Script {
-  const lock = lockFolder(word(posix.dirname(anchored(file.realPath))));
-  const steps = [lock, defineFormat(account, ''), requireUnchanged(account, file), sh`rm -rf ${operand(file.path)}`];
-  return sh`(${sh.all(steps)})`;
 }
 
 /** Stops the script unless the file is still absent, or has the mode, owner and content that were read. It needs `$format`. */

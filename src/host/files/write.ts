@@ -14,6 +14,7 @@ import type { Supply } from './content.ts';
 import { lockFolder, requireUnchanged } from './guard.ts';
 import type { RemoteFile } from './inspect.ts';
 import { keepLabel, labelAsNew } from './labels.ts';
+import { replaceIfUnchanged } from './late-writes.ts';
 import { formatMode } from './mode.ts';
 import { defineFormat, newMarker, parseStats, statCommand, type FileStat } from './stat.ts';
 import { anchored, operand, word } from './names.ts';
@@ -27,6 +28,8 @@ export interface WriteOptions extends Attributes {
   readonly validate?: string | undefined;
   /** Overwrite in place where an atomic replacement is impossible. */
   readonly unsafe_writes?: boolean | undefined;
+  /** Write into a file that is there and writable, so that whatever has it mounted sees the change. It is not atomic. */
+  readonly inPlace?: boolean | undefined;
   /** The new content owes nothing to the old, so it is written even if the file has changed since it was read. */
   readonly overwrite?: boolean | undefined;
 }
@@ -62,6 +65,7 @@ export async function writeFile(
   // Some validators go by the extension.
   const suffix = options.validate === undefined ? '' : posix.extname(before.path).slice(0, 20);
   const isPrivate = (modeWhenWritten(before, options) & constants.S_IROTH) === 0;
+  const backUp = backup === undefined ? [] : keepCopy(before, operand(backup));
   const steps = [
     ...first,
     sh`folder=${word(posix.dirname(anchored(before.realPath)))}`,
@@ -76,10 +80,8 @@ export async function writeFile(
     ...(supply.size === undefined ? [] : [requireSize(supply.size, before.path)]),
     ...(options.validate === undefined ? [] : [await validation(host, options.validate, verdict)]),
     lockFolder(word(posix.dirname(anchored(before.realPath)))),
-    ...(options.overwrite ? [] : [requireUnchanged(account, before)]),
-    ...(backup === undefined ? [] : keepCopy(before, operand(backup))),
-    replacement(account, target, options),
-    ...(late.length > 0 || options.unsafe_writes ? [...late, measure(target)] : []),
+    ...placing(account, before, options, backUp),
+    ...(late.length > 0 || mayWriteInPlace(options) ? [...late, measure(target)] : []),
     sh`printf '%s\n' ${verdict}"$seen"`,
   ];
   const script = sh`taskPath=$PATH; ${usePlainPath(account)}; ${defineFormat(account, marker)}; ${sh.all(steps)}`;
@@ -118,6 +120,19 @@ function unlessModeIs(mode: number, commands: Script): Script {
 function requireSize(size: number, path: string): Script {
   const complaint = `${path} was left as it was: its ${size} bytes did not all arrive`;
   return sh`case $seen in ${`${size} `}*) ;; *) printf '%s\n' ${word(complaint)} >&2; false; esac`;
+}
+
+export function mayWriteInPlace({ unsafe_writes, inPlace }: WriteOptions): boolean {
+  return Boolean(unsafe_writes || inPlace);
+}
+
+function placing(account: Account, before: RemoteFile, options: WriteOptions, backUp: Script[]): Script[] {
+  const target = operand(before.realPath);
+  const replace = replacement(account, target, options);
+  const check = options.overwrite ? [] : [requireUnchanged(account, before)];
+  if (options.inPlace && before.stat?.kind === 'file')
+    return [...check, ...backUp, sh`if [ -w ${target} ]; then cat ${TEMPORARY} >${target}; else ${replace}; fi`];
+  return options.overwrite ? [...backUp, replace] : replaceIfUnchanged(account, before, backUp, replace);
 }
 
 function replacement(account: Account, target: Script, options: WriteOptions): Script {
@@ -160,7 +175,7 @@ function attributeCommands(before: RemoteFile, wanted: WriteOptions): AttributeC
   ];
   const target = operand(before.realPath);
   const inPlace =
-    wanted.unsafe_writes && old ? adjustmentsFor(old, { ...wanted, attributes: undefined }, fileSystem) : [];
+    mayWriteInPlace(wanted) && old ? adjustmentsFor(old, { ...wanted, attributes: undefined }, fileSystem) : [];
   const flags = adjustmentsFor(fresh, { attributes: wanted.attributes }, fileSystem);
   return {
     early: early.filter((command) => typeof command === 'object'),

@@ -5,7 +5,7 @@ import { modeWhenWritten } from '../../host/files/change.ts';
 import { checksumOf, type Content } from '../../host/files/content.ts';
 import type { RemoteFile } from '../../host/files/inspect.ts';
 import { word } from '../../host/files/names.ts';
-import { backupOf, type WriteOptions } from '../../host/files/write.ts';
+import { backupOf, mayWriteInPlace, type WriteOptions } from '../../host/files/write.ts';
 import type { Account } from '../../host/host.ts';
 import { sh } from '../../host/script.ts';
 import type { AnyInverse, FileInverse, Leftover } from '../inverse.ts';
@@ -43,7 +43,7 @@ export function unwrite(found: RemoteFile, content: Content, wanted: WriteOption
   const backup = backupOf(found, wanted);
   const flags = adjustmentsFor({ kind: 'file', mode: 0 }, { attributes: wanted.attributes }, found.fileSystem);
   return [
-    replacement(path, found.stat, writtenFile(found, content, wanted), !wanted.unsafe_writes),
+    replacement(path, found.stat, writtenFile(found, content, wanted), !mayWriteInPlace(wanted)),
     ...(backup ? [replacement(absolute(backup, account), undefined, backupLeft(found), false)] : []),
     ...unflag(path, flags),
   ];

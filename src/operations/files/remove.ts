@@ -1,5 +1,5 @@
 import { comparison } from '../../host/files/content.ts';
-import { removeIfUnchanged } from '../../host/files/guard.ts';
+import { removeIfUnchanged } from '../../host/files/late-writes.ts';
 import type { RemoteFile } from '../../host/files/inspect.ts';
 import { operand } from '../../host/files/names.ts';
 import { usePlainPath } from '../../host/files/tools.ts';

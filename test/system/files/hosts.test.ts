@@ -115,6 +115,13 @@ describe.each(['no-python', 'busybox'] as const)('on %s', (image) => {
     ]);
   });
 
+  test('a line is kept that a program writes just after the rename', async () => {
+    await host.sh(`mkdir /srv/w; cd /srv/w; echo a >conf
+      echo 'exec 3>>/srv/w/conf; (until grep -q new /srv/w/conf; do sleep .1; done; sleep .3; echo b >&3) >/dev/null 2>&1 &' >writer`);
+    await converge(host, 'root', '- lineinfile: { path: /srv/w/conf, line: new, validate: sh /srv/w/writer %s }');
+    expect(await host.sh('cat /srv/w/conf')).toBe('a\nnew\nb\n');
+  });
+
   test('an ordinary user is refused clearly, and unsafe_writes gets past a closed folder', async () => {
     await host.sh(
       'mkdir -p /srv/u/shut; cd /srv/u; echo old >own; chown deploy own; chmod 700 shut; echo old >secret; chmod 600 secret',

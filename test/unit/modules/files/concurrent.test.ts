@@ -75,3 +75,48 @@ test('two runs that each add 10 jobs to a crontab leave 20', async () => {
   for (const run of runs) run.succeeded();
   expect(project.read('table').match(/^#Ansible: /gm)).toHaveLength(20);
 });
+
+/** A stand-in for `mv` or `rm` that lets another program act once, after runner's last check. */
+const justBefore = (program: string, command: string) => ({
+  [`bin/${program}`]: `#!/bin/sh
+case $* in *conf*) [ -e done ] || { : >done; ${command}; }; esac
+PATH=\${PATH#*:} exec ${program} "$@"`,
+});
+const ADD = 'lineinfile: { path: conf, line: new, create: true }';
+const LATER = 'exec 3>>conf; (sleep .5; echo b >&3) >/dev/null 2>&1 & exec 3>&-';
+
+test.concurrent.each([
+  ['appends', { conf: 'a\n' }, 'echo b >>conf', 'a\nnew\nb\n'],
+  ['appends to nothing', { conf: '' }, 'echo b >>conf', 'new\nb\n'],
+  ['opens it, and writes after the rename', { conf: 'a\n' }, LATER, 'a\nnew\nb\n'],
+  ['rewrites it', { conf: 'a\n' }, 'echo b >conf', 'b\nnew\n'],
+  ['creates it', {}, 'echo b >conf', 'b\nnew\n'],
+])("nothing is lost of a program that, after runner's last check, %s", async (_, files, command, left) => {
+  const project = scratchProject({ ...files, ...justBefore('mv', command), 'site.yml': playbook(`- ${ADD}`) });
+  const run = await project.play([], { env: { PATH: `${project.path('bin')}:${process.env.PATH}` } });
+  expect([run.succeeded().recap.a!.changed, project.read('conf')]).toEqual([1, left]);
+  expect(fs.readdirSync(project.dir).filter((name) => name.startsWith('.runner'))).toEqual([]);
+});
+
+test.concurrent("a late write is not carried through a link that has taken the file's place", async () => {
+  const swap = LATER.replace('sleep .5;', 'until grep -q new conf; do sleep .05; done; ln -sf other conf;');
+  const project = scratchProject({
+    conf: 'a\n',
+    other: '',
+    ...justBefore('mv', swap),
+    'site.yml': playbook(`- ${ADD}`),
+  });
+  (await project.play([], { env: { PATH: `${project.path('bin')}:${process.env.PATH}` } })).succeeded();
+  expect([fs.readlinkSync(project.path('conf')), project.read('other')]).toEqual(['other', '']);
+});
+
+test.concurrent('a file that goes with its last entry stays if another is appended just then', async () => {
+  const project = scratchProject({
+    conf: '#Ansible: old\n* * * * * root ls\n',
+    ...justBefore('rm', 'echo "@daily root id" >>conf'),
+    'site.yml': playbook(`- cron: { name: old, state: absent, cron_file: '{{ playbook_dir }}/conf' }`),
+  });
+  fs.chmodSync(project.path('conf'), 0o640);
+  (await project.play([], { env: { PATH: `${project.path('bin')}:${process.env.PATH}` } })).succeeded();
+  expect([project.read('conf'), fs.statSync(project.path('conf')).mode & 0o777]).toEqual(['@daily root id\n', 0o640]);
+});
