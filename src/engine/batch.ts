@@ -130,6 +130,11 @@ export class Batch implements PlayFacts {
     return this.hosts.filter((host) => this.run.dropped.get(host) === 'failed');
   }
 
+  requireFailuresKnown(variable: string): void {
+    if (this.playRun.hosts.length < this.allHosts.length)
+      this.run.options.variables.slice?.requireFailuresKnown(variable);
+  }
+
   /** Reads the hosts' files of variables before the first task, so that `ignore_errors` cannot excuse a broken or locked one. */
   loadVariables(): Promise<void> {
     return (this.loadingVariables ??= this.readVariableFiles());

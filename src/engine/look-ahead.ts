@@ -7,6 +7,7 @@ import type { PlayNode, Task } from '../project/model.ts';
 import { registerOf } from '../project/register.ts';
 import { isSelected, tagsOf } from '../project/selection.ts';
 import type { Module } from '../sdk/module.ts';
+import { FOLLOWING_FAILURES } from '../vars/magic.ts';
 import type { Position } from './batch.ts';
 import type { Call } from './pipeline/call.ts';
 import { itemsFor } from './pipeline/loop-items.ts';
@@ -43,7 +44,7 @@ async function readWindow(current: Task, host: string, position: Position): Prom
   const { windows, options } = position.batch.run;
   const window = windows.open(host);
   options.connections.earlyReads.open(host);
-  const unset = new Set(['hostvars', 'vars']);
+  const unset = new Set(['hostvars', 'vars', ...(options.variables.slice ? Object.keys(FOLLOWING_FAILURES) : [])]);
   const reads: Promise<unknown>[] = [];
   for (const task of tasksFrom(current, position)) {
     if (window.tasks.size === window.width) break;

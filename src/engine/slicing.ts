@@ -55,6 +55,7 @@ export function guardTask(taskRun: TaskRun, hosts: readonly string[], module: Mo
   const { task, batch } = taskRun;
   const slice = sharingSlice(batch.playRun);
   if (!slice) return;
+  slice.noteTask(task);
   const { keywords } = new Step(taskRun, hosts[0]!);
   const isFatal = (): boolean => keywords.flag('any_errors_fatal') ?? batch.run.settings.get('ANY_ERRORS_FATAL');
   const isThrottled = (): boolean => {

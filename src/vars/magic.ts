@@ -12,14 +12,23 @@ import { Dict, DictView, type Value } from '../values/value.ts';
 /** How to work out each variable from a subject. One that gives undefined is not defined. */
 type Table<Subject> = Readonly<Record<string, (subject: Subject) => Value | undefined>>;
 
-function describer<Subject>(table: Table<Subject>): (subject: Subject) => Layer {
+/** `onUse` hears of each name that is looked up, and not of those that are only listed. */
+function describer<Subject>(
+  table: Table<Subject>,
+  onUse?: (subject: Subject, name: string) => void,
+): (subject: Subject) => Layer {
   const readers = new Map(Object.entries(table));
   // `hostvars` is left out of listings, or printing one host's variables would never end.
   const listed = [...readers.keys()].filter((name) => name !== 'hostvars');
   return (subject) => {
     const read = (name: string): Value | undefined => readers.get(name)?.(subject);
     const names = (): string[] => listed.filter((name) => read(name) !== undefined);
-    return { origin: 'runner itself', values: new DictView(names, read) };
+    const use = (name: string): Value | undefined => {
+      const value = read(name);
+      if (value !== undefined) onUse?.(subject, name);
+      return value;
+    };
+    return { origin: 'runner itself', values: new DictView(names, use) };
   };
 }
 
@@ -68,6 +77,8 @@ export interface PlayFacts {
   readonly liveBatch: string[];
   /** Those of the batch. */
   readonly failedHosts: string[];
+  /** Throws if the lists that follow failures cannot be known here. */
+  requireFailuresKnown?(variable: string): void;
 }
 
 interface TaskMagicContext extends MagicContext {
@@ -84,8 +95,15 @@ export const describeHost = describer<{ name: string; run: RunFacts }>({
   group_names: ({ name, run }) => [...run.inventory.groupNames(name)],
 });
 
-/** All in one layer, since every lookup of any variable has to pass it. */
-export const describeTask = describer<TaskMagicContext>({
+export const FOLLOWING_FAILURES: Table<TaskMagicContext> = {
+  ansible_play_hosts: ({ play }) => play?.liveHosts,
+  ansible_play_batch: ({ play }) => play?.liveBatch,
+  ansible_current_hosts: ({ play }) => play?.liveBatch,
+  ansible_failed_hosts: ({ play }) => play?.failedHosts,
+  play_hosts: ({ play }) => play?.liveBatch,
+};
+
+const TASK_VARIABLES: Table<TaskMagicContext> = {
   ...RUN_VARIABLES,
 
   role_names: ({ roles }) => namesOf(roles),
@@ -105,11 +123,12 @@ export const describeTask = describer<TaskMagicContext>({
 
   ansible_play_name: ({ play }) => play?.name,
   ansible_play_hosts_all: ({ play }) => play?.allHosts,
-  ansible_play_hosts: ({ play }) => play?.liveHosts,
-  ansible_play_batch: ({ play }) => play?.liveBatch,
-  ansible_current_hosts: ({ play }) => play?.liveBatch,
-  ansible_failed_hosts: ({ play }) => play?.failedHosts,
-  play_hosts: ({ play }) => play?.liveBatch,
+  ...FOLLOWING_FAILURES,
+};
+
+/** All in one layer, since every lookup of any variable has to pass it. */
+export const describeTask = describer(TASK_VARIABLES, ({ play }, name) => {
+  if (name in FOLLOWING_FAILURES) play?.requireFailuresKnown?.(name);
 });
 
 function namesOf(roles: readonly Role[]): string[] {

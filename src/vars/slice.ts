@@ -37,6 +37,8 @@ export class Slice {
   private readonly played = new Map<string, PlayAssignments[]>();
   /** The names of the facts and variables that this slice's hosts have been given. Other slices run the same tasks. */
   private readonly learnt = new Set<string>();
+  /** Whether some of the other slices' hosts of this play were in an earlier one, and the play's tasks so far. */
+  private play = { hasPast: false, tasks: new Set<object>() };
   private refusal: RunnerError | undefined;
 
   constructor({ index, count, listed, independent }: SliceOptions) {
@@ -50,9 +52,9 @@ export class Slice {
   }
 
   /** Ends the run. `subject` completes "... needs all hosts together". */
-  refuse(subject: string, at?: Span): never {
+  refuse(subject: string, at?: Span, hint = HINT): never {
     const message = `${subject} needs all hosts together, and this run has only a slice of them`;
-    throw (this.refusal ??= new RunnerError(NEEDS_ALL_HOSTS, message, { at, hint: HINT }));
+    throw (this.refusal ??= new RunnerError(NEEDS_ALL_HOSTS, message, { at, hint }));
   }
 
   /** A template, plugin or module may have caught the refusal, so the engine asks again before it acts. */
@@ -61,8 +63,20 @@ export class Slice {
   }
 
   notePlay(hosts: readonly string[], assignments: PlayAssignments): void {
+    this.play = { hasPast: hosts.some((host) => this.played.has(host)), tasks: new Set() };
     for (const host of hosts)
       if (!this.has(host)) this.played.set(host, [...(this.played.get(host) ?? []), assignments]);
+  }
+
+  noteTask(task: object): void {
+    this.play.tasks.add(task);
+  }
+
+  /** For a variable that leaves out failed hosts. Those of other slices may have failed once they have had a task. */
+  requireFailuresKnown(variable: string): void {
+    if (!this.guarded || (!this.play.hasPast && this.play.tasks.size <= 1)) return;
+    const hint = `ansible_play_hosts_all lists the play's hosts whether or not they have failed. ${HINT}`;
+    this.refuse(`${variable}, which depends on the hosts that have failed,`, undefined, hint);
   }
 
   noteLearnt(names: Iterable<string>): void {

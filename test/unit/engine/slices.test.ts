@@ -14,7 +14,7 @@ test.concurrent('lists of hosts, groups and inventory variables are whole in eve
     'list.j2': `{{ [ansible_play_hosts_all, ansible_play_hosts, ansible_play_batch, play_hosts,
       groups.web | map('extract', hostvars, 'colour') | unique, hostvars.h1.ansible_host | default(0),
       hostvars.h1.unset | default(0)] | to_json }}`,
-    'site.yml': playbook('- template: src=list.j2 dest={{ inventory_hostname }}.json', { gather_facts: true }),
+    'site.yml': playbook('- template: src=list.j2 dest={{ inventory_hostname }}.json'),
   });
   for (const run of await slices(project, '--limit=!h9')) run.succeeded();
   const all = NAMES.slice(0, 8);
@@ -46,6 +46,10 @@ test.concurrent.each<[string, string, Record<string, unknown>?]>([
   ['.ansible_hostname,', '- { template: src=facts.j2 dest=acted, ignore_errors: true }', { gather_facts: true }],
   ['.ansible_hostname,', caught(`debug: { var: "${each('ansible_hostname').slice(3, -3)}" }`)],
   ['.ansible_hostname,', `- { name: "${each('ansible_hostname')}", file: path=acted state=touch }`],
+  ['ansible_play_hosts,', writing('{{ ansible_play_hosts }}'), { gather_facts: true }],
+  ['ansible_play_batch,', `- ping:\n${caught('debug: { var: ansible_play_batch }')}`],
+  ['play_hosts,', `- ping:\n${writing('{{ play_hosts | default([]) }}')}`, { strategy: 'free' }],
+  ['ansible_failed_hosts,', '- ping:\n- { file: path=acted state=touch, when: not ansible_failed_hosts }'],
   ['the whole of hostvars', `- set_fact: a=1\n${writing('{{ hostvars | to_json }}')}`],
 ])('%s ends a slice before it acts: %j', async (subject, tasks, keywords) => {
   const project = scratchProject({
@@ -68,7 +72,9 @@ test.concurrent('what a slice can do rightly is no error', async () => {
       playbook(
         `
         - { fail: , run_once: true, when: false }
-        - { shell: echo >>log, when: 'inventory_hostname == ansible_play_hosts[0]' }
+        - { shell: echo >>log, when: 'inventory_hostname == ansible_play_hosts_all[0]' }
+        - assert: { that: "'play_hosts' in q('varnames', 'hosts')" }
+        - { debug: { var: ansible_play_hosts }, when: false }
         - { setup: { gather_subset: min }, delegate_to: h2, delegate_facts: true }
         - assert: { that: hostvars.h2.ansible_hostname == hostvars.h2.ansible_facts.hostname }
         `,
@@ -86,6 +92,13 @@ test.concurrent.each([
   const site = `${playbook(first, { hosts: 'localhost' })}\n${playbook(second)}`;
   const runs = await slices(scratchProject({ inventory, 'site.yml': site }));
   expect(runs.map(({ status }) => status).sort((one, other) => one - other)).toEqual(statuses);
+});
+
+test.concurrent('a host that may have failed in an earlier play makes the lists of live hosts unknown', async () => {
+  const site = (hosts) => `${playbook('- ping:', { hosts })}\n${playbook('- debug: { var: play_hosts }')}`;
+  const run = (hosts) => scratchProject({ inventory, 'site.yml': site(hosts) }).play(['--slice=1/3', '--rollout=r']);
+  expect((await run('web')).stderr).toContain('error[needs-all-hosts]: play_hosts,');
+  expect((await run('localhost')).succeeded().stdout).toContain('"h9"');
 });
 
 test.concurrent('a setting says that each slice is meant', async () => {
