@@ -11,7 +11,7 @@ import { readPlanFile } from './plan-file/format.ts';
 import { withSavedOptions } from './plan-file/options.ts';
 import { Recording } from './plan-file/recording.ts';
 import { editFinder } from './plan-file/unread.ts';
-import { verifyPlan } from './plan-file/verify.ts';
+import { verifyPlan, verifyProject } from './plan-file/verify.ts';
 import { playSession } from './play.ts';
 import { reportEarlyError } from './session/documents.ts';
 import { lockMachines } from './session/locks.ts';
@@ -39,10 +39,8 @@ function applySession(path: string, flags: ApplyFlags): Session {
     });
   }
   // The session warns of the settings when it reads them.
-  const key = journalKey(
-    takeKeyFromEnvironment(),
-    readSettings(() => {}),
-  );
+  const [givenKey, settings] = [takeKeyFromEnvironment(), readSettings(() => {})];
+  const key = journalKey(givenKey, settings);
   const saved = readPlanFile(path, key);
   const missing = saved.playbooks.find((playbook) => !existsSync(playbook));
   if (missing !== undefined) {
@@ -50,6 +48,7 @@ function applySession(path: string, flags: ApplyFlags): Session {
       hint: `It was made in ${saved.folder}. Apply it there, or in the same folder of another checkout.`,
     });
   }
+  verifyProject(saved, settings);
   const recording = new Recording(saved.options.probe ?? false, saved.salt, saved.folder);
   const { record, planner, inputs } = recording;
   const began = Date.now();

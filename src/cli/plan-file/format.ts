@@ -14,6 +14,9 @@ import { PRIVATE_OPTIONS, type SavedOptions } from './options.ts';
 
 const VERSION = 1;
 
+/** The digest is empty for what the command's own run has written. */
+export type ProjectFile = readonly [path: string, digest: string, isTracked: boolean];
+
 export interface SavedPlan {
   /** Random. It also seeds `order: shuffle`. */
   readonly salt: string;
@@ -22,6 +25,8 @@ export interface SavedPlan {
   /** Where the plan was made. The paths in it are relative to this. */
   readonly folder: string;
   readonly files: readonly FileDigest[];
+  /** Absent in the first plans of this version. */
+  readonly project?: readonly ProjectFile[] | undefined;
   /** The checkout's files, if some step is not known exactly. */
   readonly unread?: readonly FileDigest[] | undefined;
   /** The names of the variables that its steps have read. */

@@ -11,6 +11,7 @@ import { journalKey, takeKeyFromEnvironment } from '../journal/key.ts';
 import type { Session } from '../session/session.ts';
 import { writePlanFile } from './format.ts';
 import { inCheckout, optionsToSave } from './options.ts';
+import { digestProject } from './project.ts';
 import { Recording } from './recording.ts';
 import { digestCheckout } from './unread.ts';
 
@@ -37,7 +38,8 @@ export function savingSession(session: Session, flags: PlanFlags, path: string):
     const { hosts } = new Summary(record, options.variables.inventory, variables);
     const playbooks = session.playbooks.map(inCheckout);
     const plan = { salt, playbooks, options: optionsToSave(flags), folder: process.cwd(), files, variables, hosts };
-    writePlanFile(path, { ...plan, unread: record.possibleFiles.size > 0 ? digestCheckout() : undefined }, key);
+    const unread = record.possibleFiles.size > 0 ? digestCheckout() : undefined;
+    writePlanFile(path, { ...plan, project: digestProject(playbooks[0]!, settings), unread }, key);
     options.emit({ type: 'notice', verbosity: 0, text: `Saved. To carry it out: runner apply ${quoteWord(path)}` });
     return status;
   };

@@ -13,24 +13,31 @@ const MOST_ENTRIES = 20_000;
 const MOST_BYTES = 256 * 2 ** 20;
 const PASSED_OVER = /^(?:\..*|node_modules|__pycache__)$/;
 
-/** Digests of the current folder's files, the nearest first, as far as the limits allow. */
-export function digestCheckout(): FileDigest[] {
-  const digests: FileDigest[] = [];
-  const paths = process.cwd() === '/' ? [] : ['.'];
-  let bytes = 0;
+/** A folder's files, the nearest first, as far as the limit allows. It does not follow links to folders. */
+export function filesBelow(folder: string): string[] {
+  const paths = resolve(folder) === '/' ? [] : [folder];
+  const files: string[] = [];
   for (const path of paths) {
-    // A link may lead anywhere, so what is behind one goes by its time.
-    const stats = ignoringErrors(() => lstatSync(path));
-    if (stats?.isDirectory() && (path === '.' || !PASSED_OVER.test(path.split('/').at(-1)!))) {
+    if (path !== folder && !ignoringErrors(() => lstatSync(path))?.isDirectory()) files.push(path);
+    else if (path === folder || !PASSED_OVER.test(path.split('/').at(-1)!)) {
       const names = ignoringErrors(() => readdirSync(path)) ?? [];
       paths.push(...names.slice(0, MOST_ENTRIES - paths.length).map((name) => join(path, name)));
-    } else if (stats?.isFile() && bytes + stats.size <= MOST_BYTES) {
-      bytes += stats.size;
-      const digest = digestOf(path);
-      if (digest) digests.push([path, digest]);
     }
   }
-  return digests;
+  return files;
+}
+
+/** Digests of the current folder's files, as far as the limits allow. */
+export function digestCheckout(): FileDigest[] {
+  let bytes = 0;
+  return filesBelow('.').flatMap((path) => {
+    // A link may lead anywhere, so what is behind one goes by its time.
+    const stats = ignoringErrors(() => lstatSync(path));
+    if (!stats?.isFile() || bytes + stats.size > MOST_BYTES) return [];
+    bytes += stats.size;
+    const digest = digestOf(path);
+    return digest ? [[path, digest] as const] : [];
+  });
 }
 
 /**
@@ -59,6 +66,6 @@ export function editFinder(
   };
 }
 
-function digestOf(path: string): string | undefined {
+export function digestOf(path: string): string | undefined {
   return ignoringErrors(() => hash('sha256', readFileSync(path), 'base64url'));
 }

@@ -1,5 +1,6 @@
 // The second plan of `runner apply`, which must come out as the saved one before anything is changed.
 import pLimit from 'p-limit';
+import type { Settings } from '../../config/settings.ts';
 import { Summary, type Mismatch } from '../../engine/approval/summary.ts';
 import type { RunEvent } from '../../engine/events.ts';
 import type { RunOptions } from '../../engine/run-state.ts';
@@ -12,6 +13,7 @@ import { foldHosts } from '../../report/wording.ts';
 import { groupBy } from '../../values/group-by.ts';
 import type { SavedPlan } from './format.ts';
 import { fileMismatches } from './inputs.ts';
+import { projectMismatches } from './project.ts';
 import type { Recording } from './recording.ts';
 
 const MOST_LINES = 30;
@@ -51,15 +53,21 @@ export async function verifyPlan(
     ? [...files.filter((line) => line.endsWith('has changed')), ...byHosts(failures)]
     : [...files, ...byHosts(new Summary(record, options.variables.inventory, saved.variables).mismatches(saved.hosts))];
   if (lines.length === 0 && !hasFailed) return;
+  throw outdated(lines, 'Plan again, and review that.');
+}
+
+/** Comes before anything of the project is loaded, since an edited script or plugin must not run even in a plan. */
+export function verifyProject(saved: SavedPlan, settings: Settings): void {
+  const lines = projectMismatches(saved, settings);
+  if (lines.length > 0)
+    throw outdated(lines, 'Plan again, and review that. Have git ignore the files that no task depends on.');
+}
+
+function outdated(lines: readonly string[], hint: string): RunnerError {
   const shown =
     lines.length > MOST_LINES ? [...lines.slice(0, MOST_LINES), `and ${lines.length - MOST_LINES} more`] : lines;
-  throw new RunnerError(
-    'plan-outdated',
-    ['nothing was changed, since the plan no longer holds:', ...shown].join('\n  '),
-    {
-      hint: 'Plan again, and review that.',
-    },
-  );
+  const message = ['nothing was changed, since the plan no longer holds:', ...shown].join('\n  ');
+  return new RunnerError('plan-outdated', message, { hint });
 }
 
 /** A plan need not connect to a machine on which only commands will run. The run says so if one cannot be reached. */

@@ -113,7 +113,7 @@ test('a plan, its apply, an undo and a resume keep no secret, and notice one tha
   expect([plan.status, plan.stdout.includes(PASSWORD)]).toEqual([3, false]);
   const original = project.read('group_vars/web.sops.yml');
   await encrypt('group_vars/web.sops.yml', 'db_phrase: another-phrase-altogether');
-  expect((await project.runner(['apply', 'saved.plan'])).stderr).toContain('the variable db_phrase has another value');
+  expect((await project.runner(['apply', 'saved.plan'])).stderr).toContain('group_vars/web.sops.yml has changed');
   project.write({ 'group_vars/web.sops.yml': original });
   (await project.runner(['apply', 'saved.plan'])).succeeded();
   expect(project.read('out')).toBe(PASSWORD);

@@ -28,6 +28,7 @@ test.concurrent('a host stops at a change that a command brought about, and noth
     inventory: Object.keys(CASES)
       .map((name) => `${name} ansible_connection=local\n`)
       .join(''),
+    '.gitignore': 'same\n',
     'more.yml': '- { name: held, command: touch made }',
     'modules/marker.ts': `
       import { defineModule, sh } from 'playbook-runner';

@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
+import { RUNNER } from '../../support/process.ts';
 import { playbook, type ProjectFolder } from '../../support/project.ts';
 import { describeTree } from '../../support/tree.ts';
 import { apply, savePlan, site } from './support.ts';
@@ -35,6 +36,7 @@ test('apply changes nothing after any edit, and applies once that is taken back'
       all: { hosts: ['a', 'b'], vars: { ansible_connection: 'local', colour: 'red', seen: 1 } },
       _meta: { hostvars: {} },
     }),
+    '.gitignore': 'host/\nhosts.json\nhost_vars/\n',
     'group_vars/all.yml': 'port: 80\n',
     'extra.yml': 'size: 1\n',
     'app.j2': '{{ port }} {{ token }} {{ colour }} {{ size }} {{ word }}\n',
@@ -64,12 +66,13 @@ test('apply changes nothing after any edit, and applies once that is taken back'
   await refuses('host/b.settled', () => 'drifted', 'b: "settled" was ok in the plan, and is now changed (file:');
   await refuses('host/a.conf', () => 'edited by hand\n', '"configure" would not do what the plan showed');
   await refuses('host/a.logo', () => '\0other', '"binary" would not do what the plan showed');
-  await refuses('site.yml', (text) => text.replace('touch', 'rm'), 'site.yml has changed', 'a, b: "first" would not');
+  await refuses('site.yml', (text) => text.replace('touch', 'rm'), 'site.yml has changed');
   await refuses('logo', () => '\0newer', 'logo has changed');
   await refuses('group_vars/all.yml', () => 'port: 81\n', 'group_vars/all.yml has changed');
   await refuses('host_vars/a.yml', () => 'unused: 1\n', 'host_vars/a.yml was not read by the plan');
   await refuses('extra.yml', () => 'size: 2\n', 'extra.yml has changed');
   await refuses('secrets.yml', () => writeVault(project, 'other-token'), 'secrets.yml has changed');
+  await refuses('hosts.json', (text) => text.replace('colour', 'other'), 'a, b: "configure" would fail');
   await refuses('hosts.json', (text) => text.replace('red', 'blue'), 'a, b: the variable colour has another value');
   await refuses(
     'hosts.json',
@@ -77,7 +80,7 @@ test('apply changes nothing after any edit, and applies once that is taken back'
     'b: is no longer in the run',
     'c: is not in the plan',
   );
-  await refuses('app.j2', () => '{{ nowhere }}', 'app.j2 has changed', 'a, b: "configure" would fail');
+  await refuses('app.j2', () => '{{ nowhere }}', 'app.j2 has changed');
   const otherEnvironment = await project.runner(['apply', 'release.plan'], { env: { RELEASE: '2' } });
   expect(otherEnvironment.stderr).toContain('"from the environment" would not do what the plan showed');
 
@@ -97,7 +100,8 @@ test('apply notices an edit to a file that only an unknown task will read', asyn
   };
   const project = site({
     ...files,
-    'notes.md': '',
+    '.gitignore': '*',
+    'notes.txt': '',
     'whole.j2': '{{ r.stdout }}{% include "part.j2" %}',
     'roles/app/tasks/main.yml': '- copy: { src: "{{ r.stdout }}", dest: host/of-role }',
     'site.yml': playbook(`
@@ -113,7 +117,7 @@ test('apply notices an edit to a file that only an unknown task will read', asyn
   project.write(Object.fromEntries(Object.entries(files).map(([name, text]) => [name, `${text}#`])));
   const { status, stderr } = await apply(project);
   expect([status, stderr.match(/\S+(?= has changed)/g)]).toEqual([1, Object.keys(files).sort()]);
-  project.write({ ...files, 'notes.md': 'edited' });
+  project.write({ ...files, 'notes.txt': 'edited' });
   (await apply(project)).succeeded();
 });
 
@@ -126,7 +130,11 @@ test.concurrent.each([
   ['a condition', `{ command: touch host/out, when: "'edited' not in lookup('file', r.stdout)" }`, true],
 ])('apply does not use an edited file elsewhere, which a task finds by %s', async (_, task, starts) => {
   const text = 'touch host/out\n';
-  const project = site({ 'data/4': text, 'site.yml': playbook(`- { command: echo data/4, register: r }\n- ${task}`) });
+  const project = site({
+    '.gitignore': 'host/\ndata/\n',
+    'data/4': text,
+    'site.yml': playbook(`- { command: echo data/4, register: r }\n- ${task}`),
+  });
   await savePlan(project);
   project.write({ 'data/4': `${text}# edited\n` });
   const { status, stdout, stderr } = await apply(project);
@@ -135,6 +143,47 @@ test.concurrent.each([
   project.write({ 'data/4': text });
   (await apply(project)).succeeded();
   expect(project.exists('host/out')).toBe(true);
+});
+
+test.concurrent.each(['in git', 'without git'])(
+  'nothing runs after an edit to what a program may open, %s',
+  async (how) => {
+    const files = {
+      'deploy.sh': '#!/bin/sh\n. lib/common.sh',
+      'lib/common.sh': 'for step in steps/*; do . $step; done',
+      'steps/1': 'touch host/out',
+      'version.sh': '#!/bin/sh\necho 1',
+      'site.yml': playbook(`- command: ./deploy.sh {{ lookup('pipe', './version.sh') }}`),
+    };
+    const project = site(files);
+    if (how === 'without git') fs.rmSync(project.path('.git'), { recursive: true });
+    const planning = 'mkdir out; "$@" plan site.yml -i inventory --out out/saved | tee out/plan.txt';
+    await project.run(['sh', '-c', planning, 'sh', ...RUNNER]);
+    const applying = () => project.run(['sh', '-c', '"$@" apply out/saved >out/apply.txt', 'sh', ...RUNNER]);
+
+    const edit = '#!/bin/sh\ntouch unapproved; echo 1';
+    project.write({ 'lib/common.sh': edit, 'version.sh': edit, 'steps/2': edit });
+    fs.rmSync(project.path('steps/1'));
+    const { status, stderr } = await applying();
+    const said = ['lib/common.sh has changed', 'steps/1 is gone', 'steps/2 is new', 'version.sh has changed'];
+    expect([status, stderr.match(/(?<=^ {2})\S.*/gm), project.exists('unapproved')]).toEqual([1, said, false]);
+
+    fs.rmSync(project.path('steps/2'));
+    project.write({ ...files, 'plan.md': 'a report', password: 'of this job' });
+    (await applying()).succeeded();
+    expect(project.exists('host/out')).toBe(true);
+  },
+);
+
+test.concurrent('the project is the whole work tree, with its nested repositories', async () => {
+  const project = site({ 'ops/site.yml': playbook('- ping:'), '.ci/run': '1', 'vendor/kit/run': '1' });
+  const runner = (args: string) => project.run(['sh', '-c', `cd ops; "$@" ${args}`, 'sh', ...RUNNER]);
+  (await project.run(['git', 'init', '-q', 'vendor/kit'])).succeeded();
+  (await runner('plan site.yml -i ../inventory --out saved')).succeeded();
+  project.write({ '.ci/run': '2', 'vendor/kit/run': '2', 'ops/main.tf': '1' });
+  (await project.run(['git', 'add', 'ops/main.tf'])).succeeded();
+  const said = ['../.ci/run has changed', '../vendor/kit/run has changed', 'main.tf is new'];
+  expect((await runner('apply saved')).stderr.match(/(?<=^ {2})\S.*/gm)).toEqual(said);
 });
 
 test('a file outside the checkout goes by its time, and one that the run has written is its own', async () => {

@@ -1,11 +1,13 @@
+import { execFileSync } from 'node:child_process';
 import { expect } from 'vitest';
 import { scratchProject, type Files, type ProjectFolder } from '../../support/project.ts';
 
 export const KEY = 'a key for tests, of thirty-two characters or more';
 
-/** Its local hosts have a lock of their own, so that tests can run side by side. */
+/** Its local hosts have a lock of their own, so that tests can run side by side. Their files are no part of it. */
 export function site(files: Files): ProjectFolder {
-  const project = scratchProject({ 'host/': '', ...files });
+  const project = scratchProject({ 'host/': '', '.gitignore': 'host/\n', ...files });
+  execFileSync('git', ['init', '-q', project.dir]);
   Object.assign(project.env, { RUNNER_JOURNAL_KEY: KEY, RUNNER_LOCK_FOLDER: project.home });
   return project;
 }
