@@ -56,10 +56,30 @@ printf '%s\n' ${changing} | grep . | { ${paths}; } >owned.before 2>/dev/null
 true >began`;
 }
 
+/** Searched in other ways, or holding only what programs and containers write for themselves. */
+const NO_DATA = [
+  ...['/etc', '/usr', '/boot', '/bin', '/sbin', '/lib', '/lib64', '/proc', '/sys', '/dev', '/run', '/tmp'],
+  ...['/var/log', '/var/cache', '/var/tmp', '/var/lib/docker', '/var/lib/containerd', '/var/lib/containers'],
+];
+const SEARCH_SECONDS = 10;
+
 /**
- * Data folders are large, and their services write to them at any time. So of those, `written` covers only the ones that
- * the packages' scripts name. It needs the names in `own`.
+ * Prints the files on local disks that have changed since `began`, and with a final slash the folders that have only lost
+ * some. Disks can be huge, so it gives up in time, and then leaves the file `unsearched`.
  */
+const CHANGED_DATA = sh`set -- /
+for disk in $(awk '$2 != "/" && $3 ~ /^(ext[234]|xfs|btrfs|zfs|f2fs)$/ && $4 ~ /^rw/ { print $2 }' /proc/self/mounts); do
+  set -- "$@" "$(printf %b "$disk")"
+done
+timeout ${SEARCH_SECONDS} find "$@" -xdev \( -name 'runner-undo-*' ${NO_DATA.map((path) => ['-o', '-path', path, '-o', '-path', `${path}/*`])} \) -prune \
+  -o -cnewer began \( ! -type d -printf 'f%p\n' -o -newer began -printf 'd%p\n' -o -printf '-%p\n' \) >recent
+[ $? -le 1 ] || true >unsearched
+awk '{ path = parent = substr($0, 2); sub(/\/[^\/]*$/, "", parent); explained[parent] }
+  /^f/ { print path }
+  /^d\/./ { folders[path] }
+  END { for (path in folders) if (!(path in explained)) print path "/" }' recent`;
+
+/** It needs the names in `own`. A folder that the packages' scripts name is searched whatever its size or file system. */
 export function noteTraces({ scripts, allPaths }: PackageQueries): Script {
   return sh`${FUNCTIONS}; look after
 comm -13 things.before things.after >appeared
@@ -68,8 +88,7 @@ comm -13 sums.before sums.after |
   awk 'FILENAME != "-" { old[$0]; next } substr($0, length($1 $2) + 3) in old' things.before - >altered
 named=$({ ${scripts}; } <own 2>/dev/null | grep -oE '/(var/[a-z]+|srv|home|root|opt)/[A-Za-z0-9_][A-Za-z0-9_.+/-]*' | sed 's,/*$,,' | unless_ignored)
 {
-  find / -maxdepth 1 ! -type d -cnewer began
-  find /opt -xdev -maxdepth 4 ! -type d -cnewer began
+  ${CHANGED_DATA}
   find /usr /boot /bin /sbin /lib /lib64 $named -xdev ! -type d -cnewer began
 } 2>/dev/null | grep -Ev ${REGENERATED} | unless_ignored >found
 { ${allPaths}; } 2>/dev/null | cat - appeared | awk '
@@ -154,6 +173,7 @@ if [ -e undone ] || [ -n "$checking" ]; then
     { folder = $0; sub(/\/[^\/]*$/, "", folder); all[NR] = $0; of[NR] = folder; count[folder]++ }
     END { for (at = 1; at <= NR; at++) if (count[of[at]] <= 3) print all[at]; else if (!told[of[at]]++) print of[at] "/*" }' |
     because "it was written while a package was installed$unless"
+  [ ! -e unsearched ] || echo 'data on local disks' | because 'there was too much to search for what the packages changed'
 fi
 grep '^/' staying | topmost appeared | because 'it came with a package, and may hold data or settings'
 grep -v '^/' staying | because 'a package has made it, and files may belong to it'`;

@@ -116,7 +116,7 @@ keep_members() {
   awk -v only="${2-}" "$fields"'$1 != "folder" && (only == "" || $2 + 0 >= 2000)' "$own/present" >"$own/kept" || return
   : >"$own/linked"
   # A folder is made anew, where a file is copied back with all that it had.
-  [ -n "${2-}" ] || ! command -v getfacl >/dev/null || present_as folder | each_line getfacl -nps >"$own/acls" 2>/dev/null
+  [ -n "${2-}" ] || keep_acls || return
   if [ -s "$own/kept" ]; then
     make_room "$(awk "$fields"'{ kb += int($6 / 4096 + 1) * 4 } END { printf "%.0f", kb }' "$own/kept")" || return
     awk "$fields"'!seen[above(rest(6))]++ { print "copies" above(rest(6)) }' "$own/kept" |
@@ -128,6 +128,16 @@ keep_members() {
     done >"$own/linked"
   fi
   survey before
+}
+
+# Without getfacl, the change is refused if a folder that it could remove has an access list, which `ls` marks with a plus.
+keep_acls() {
+  if command -v getfacl >/dev/null; then
+    present_as folder | each_line getfacl -nps >"$own/acls" 2>/dev/null || :
+  elif present_as folder | top=$(cd -P "$top" 2>/dev/null && pwd) awk 'ENVIRON["top"] != "" && index($0, ENVIRON["top"] "/") == 1' |
+    each_line ls -ldn 2>/dev/null | grep -q '^d.........+'; then
+    need getfacl
+  fi
 }
 
 copy_out() {

@@ -24,6 +24,7 @@ const repository = new TinyRepository([
     files: { '/usr/lib/systemd/system/taker.service': '[Service]\nExecStart=/bin/sleep infinity\n' },
     afterInstall: 'chown -R daemon /etc/taker; chmod 600 /etc/issue; systemctl start taker',
   },
+  { name: 'migrator', version: '1.0-1', afterInstall: '. /etc/migration' },
   { name: 'needer', version: '1.0-1', depends: ['taker'] },
   { name: 'heir', version: '1.0-1', obsoletes: ['spare'] },
   { name: 'faulty', version: '1.0-1', afterInstall: 'exit 1' },
@@ -111,6 +112,19 @@ async function expectLaterChangesToSurvive(node: PackageNode, install: string, r
   expect(await host.sh('cat /var/lib/db/table')).toBe('rows\n');
   expect((await undo()).stderr).toContain('nothing-to-undo');
 }
+
+test("a host is not called wholly back if a package's script changed data, or may have", async () => {
+  const { host } = await PackageNode.apt(repository);
+  const { play, undo } = site(host);
+  await host.sh(`mkdir -p /data/app/db /data/app/queue; touch /data/app/db/schema /data/app/queue/job
+    echo 'echo 2 >/data/app/db/schema; rm -f /data/app/queue/job' >/etc/migration`);
+  (await play('- apt: { name: migrator }')).succeeded();
+  expectLines(await undo(), 2, ['cannot undo /data/app/db/schema:', 'cannot undo /data/app/queue/:', '0 of 1 host']);
+  await host.sh(`: >/etc/migration; printf '#!/bin/sh\\n[ "$2" != find ] || exit 124; exec /usr/bin/timeout "$@"' >/usr/local/bin/timeout
+    chmod +x /usr/local/bin/timeout`);
+  (await play('- apt: { name: migrator }')).succeeded();
+  expectLines(await undo(), 2, ['cannot undo data on local disks: there was too much to search', '0 of 1 host']);
+});
 
 test('apt: packages, marks, answers and sources go back', async () => {
   const node = await PackageNode.apt(repository);

@@ -42,6 +42,11 @@ test('what rsync and unzip did goes back, for root and for another user', async 
   expect([await look(host, '/srv/w'), await host.sh('ls /home/deploy')]).toEqual(before);
   expect(await host.sh('getfacl -p /srv/w/site/extra')).toBe(acls);
 
+  await host.sh('mv /usr/bin/getfacl /usr/bin/getfacl.away');
+  expect((await project.play(['--undoable'])).stdout).toContain('needs getfacl');
+  expect(await look(host, '/srv/w')).toBe(before[0]);
+  await host.sh('mv /usr/bin/getfacl.away /usr/bin/getfacl');
+
   project.write({
     'site.yml': playbook(`
       - { synchronize: { src: site/, dest: /srv/w/site, delete: true, rsync_opts: [--force, --xattrs] }, become: true }
