@@ -28,7 +28,6 @@ export default defineModule({
   notes: [
     'A hash of the right password stays. As in Ansible, bcrypt, sha256_crypt, sha512_crypt and md5_crypt replace one another.',
     'absent removes every line of the user, where Ansible takes only the first.',
-    'The file is replaced in one step, where Ansible writes into it. A container that has it mounted by itself keeps the old one.',
   ],
   example: `- htpasswd: { path: /etc/nginx/users, name: ada, password: "{{ ada_password }}", group: www-data, mode: "0640" }`,
   async read(args, host, task) {
@@ -80,6 +79,8 @@ export default defineModule({
       },
       {
         createParents: true,
+        // Containers often have this one file mounted, and would go on letting in a user who was removed.
+        inPlace: true,
         report: ({ adjusted }) => ({ msg: msg(file.link ? adjustments.length > 0 : !!adjusted) }),
       },
     );

@@ -53,7 +53,7 @@ export default defineModule({
     privatekey: 'With return_content, the key. Only then does it leave the host.',
   },
   notes: [
-    'As in Ansible, a wrong or missing passphrase replaces the key, unless regenerate is partial_idempotence or stricter.',
+    'As in Ansible, a wrong or missing passphrase replaces the key, unless regenerate is partial_idempotence or stricter. Unlike there, the old key is kept as with backup.',
     'For a new key, a mode such as g+r starts from 0600.',
   ],
   example: `- openssl_privatekey: { path: /etc/ssl/private/web.key, type: ECC, curve: secp256r1 }`,
@@ -83,7 +83,9 @@ export default defineModule({
     const script = isNew
       ? sh.pipe(generation(wanted), write)
       : sh`${OPEN_SOURCE}; ${write} -in "$path" -passin ${PASSPHRASE}`;
-    return planReplacement(args, old, {
+    // A key that cannot be read may only have been given the wrong passphrase, and nothing could bring it back.
+    const isUnread = !key && !old.isGuess && !isForced(args) && Boolean(old.file.stat?.size);
+    return planReplacement({ ...args, backup: args.backup || isUnread }, old, {
       script: withValues(values, script),
       mode: privateMode(args.mode, old.file.fileSystem.account.umask),
       before: key && { ...describe(key), key: '(old)' },

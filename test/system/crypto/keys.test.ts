@@ -1,3 +1,4 @@
+import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { bootHost, playbook, scratchProject } from '../support/lab.ts';
 
@@ -57,4 +58,19 @@ test('keys and certificates are planned, applied, kept, rotated and undone on a 
   expect(await host.sh(`${verify}; openssl x509 -in web.crt -noout -text`)).toContain('ED448 Public-Key');
   (await project.runner(['undo'])).succeeded();
   expect(await state()).toBe(first);
+});
+
+test('a key that is replaced for a wrong passphrase is kept, and a password file is written where it is', async () => {
+  const site = playbook(`
+    - openssl_privatekey: { path: ./key, type: Ed25519, passphrase: '{{ word }}' }
+    - htpasswd: { path: ./users, name: '{{ word }}', password: sesame, mode: '{{ mode }}' }`);
+  const project = scratchProject({ 'site.yml': site });
+  (await project.play(['-e', 'word=right mode=0644'])).succeeded();
+  const key = project.read('key');
+  // A second name follows the inode, as a container's mount of one file does.
+  fs.linkSync(project.path('users'), project.path('mounted'));
+  (await project.play(['-e', 'word=wrong mode=0640'])).succeeded();
+  const backups = fs.readdirSync(project.dir).filter((name) => name.endsWith('~'));
+  expect(backups.map((name) => [project.read(name), project.mode(name)])).toEqual([[key, '0600']]);
+  expect([project.read('mounted').match(/^\w+/gm), project.mode('mounted')]).toEqual([['right', 'wrong'], '0640']);
 });
