@@ -33,6 +33,13 @@ export async function bundleCommand(common) {
     format: 'cjs',
     mainFields: ['module', 'main'],
   });
+  const pluginWorker = await build({
+    ...common,
+    entryPoints: ['src/project/plugin-threads/worker.ts'],
+    outfile: 'dist/plugin-worker.cjs',
+    format: 'cjs',
+    define: { 'import.meta.url': '__filename' },
+  });
   const required = [...new Set(script.metafile.outputs['dist/main.cjs'].imports.map(({ path }) => path))];
   const linked = LINKED_LIBRARIES.map((name) => [name, required.filter((path) => path.split('/')[0] === name)]);
   await build({
@@ -43,5 +50,5 @@ export async function bundleCommand(common) {
     define: { LINKED_LIBRARIES: JSON.stringify(Object.fromEntries(linked)) },
   });
   chmodSync('dist/runner.js', 0o755);
-  return [script, aws];
+  return [script, aws, pluginWorker];
 }

@@ -1,19 +1,27 @@
 // The project's own filters, tests and lookups, in front of ours.
 import { join } from 'node:path';
-import { messageOf, RunnerError } from '../errors/error.ts';
+import { RunnerError } from '../errors/error.ts';
 import type { FileReader } from '../files/reader.ts';
-import { toPlain, toValue, type Plain } from '../sdk/data.ts';
-import { UserPlugin, type PluginCall } from '../sdk/plugin.ts';
+import { toPlain } from '../sdk/data.ts';
 import type { Filter, Lookup, Plugin, PluginKind, Plugins, RenderContext } from '../template/plugins.ts';
-import { callKey, copyOf } from '../template/remembered.ts';
+import { callKey } from '../template/remembered.ts';
 import { iterate } from '../values/compare.ts';
 import type { Value } from '../values/value.ts';
-import { once, tryCall, valueOf, withoutWaits, type Settled } from '../waiting/replay.ts';
-import { codeFilesIn, loadUserCode } from './user-code.ts';
+import { once, withoutWaits } from '../waiting/replay.ts';
+import { unpack } from './plugin-threads/messages.ts';
+import { Exchange, PluginThreads } from './plugin-threads/pool.ts';
+import { codeFilesIn, notLoaded } from './user-code.ts';
 
 const KINDS = ['filter', 'test', 'lookup'] as const;
 
+interface OwnPlugin {
+  readonly path: string;
+  readonly name: string;
+  readonly kind: PluginKind;
+}
+
 export class ProjectPlugins implements Plugins {
+  private readonly threads = new PluginThreads();
   private readonly folders = new Set<string>();
   /** Files are loaded when a template first asks for any plugin. */
   private readonly unloaded: string[] = [];
@@ -55,53 +63,42 @@ export class ProjectPlugins implements Plugins {
   private loadWaiting(): void {
     // A file that fails to load stays in the queue, so that every use fails and not only the first.
     for (let path = this.unloaded[0]; path !== undefined; this.unloaded.shift(), path = this.unloaded[0]) {
-      for (const [name, plugin] of Object.entries(loadUserCode(path, this.files))) {
-        if (plugin instanceof UserPlugin && !this.own[plugin.kind].has(name)) this.add(name, plugin);
-      }
+      // Later passes of a render would not repeat this, so it blocks.
+      const answer = withoutWaits(() => this.threads.ask(new Exchange(), { path }, () => undefined));
+      if ('failure' in answer) throw notLoaded(path, Object.assign(new Error(), answer.failure), this.files);
+      for (const [name, kind] of answer.value as [string, PluginKind][])
+        if (!this.own[kind].has(name)) this.add({ path, name, kind });
     }
   }
 
-  private add(name: string, plugin: UserPlugin): void {
-    if (plugin.kind === 'lookup') {
-      this.own.lookup.set(name, (terms, options, context) => iterate(callOnce(name, plugin, terms, options, context)));
+  private add(plugin: OwnPlugin): void {
+    const { name, kind } = plugin;
+    if (kind === 'lookup') {
+      this.own.lookup.set(name, (terms, options, context) => iterate(this.call(plugin, terms, options, context)));
     } else {
-      this.own[plugin.kind].set(name, (input, { positional, named }, context) =>
-        callOnce(name, plugin, [input, ...positional], named, context),
+      this.own[kind].set(name, (input, { positional, named }, context) =>
+        this.call(plugin, [input, ...positional], named, context),
       );
     }
   }
-}
 
-/** The user's function cannot be interrupted, and may have effects, so later passes of a render only repeat its reads. */
-function callOnce(
-  name: string,
-  plugin: UserPlugin,
-  args: readonly Value[],
-  named: ReadonlyMap<string, Value>,
-  context: RenderContext,
-): Value {
-  // The arguments are lazy, and may wait while they are read.
-  const plain = args.map(toPlain);
-  const options = Object.fromEntries(Array.from(named, ([option, value]) => [option, toPlain(value)]));
-  const key = callKey(`${plugin.kind} ${name}`, args);
-  const made = once(key, (): { reads: string[]; outcome?: Settled<Value> } => ({ reads: [] }));
-  function read(variable: string): Plain | undefined {
-    const value = context.variable(variable);
-    return value === undefined ? undefined : toPlain(value);
-  }
-  if (made.outcome) for (const variable of made.reads) tryCall(() => read(variable));
-  const noting = (variable: string): Plain | undefined => (made.reads.push(variable), read(variable));
-  made.outcome ??= tryCall(() => withoutWaits(() => call(name, plugin, plain, { options, variable: noting })));
-  return copyOf(valueOf(made.outcome));
-}
-
-function call(name: string, plugin: UserPlugin, args: Plain[], self: PluginCall): Value {
-  try {
-    const result = plugin.call.apply(self, args as never[]);
-    if (result instanceof Promise) throw new Error('it returned a promise, but templates are rendered synchronously');
-    return toValue(result);
-  } catch (error) {
-    if (error instanceof RunnerError) throw error;
-    throw new RunnerError('plugin-failed', `the ${plugin.kind} "${name}" failed: ${messageOf(error)}`);
+  private call(
+    { path, name, kind }: OwnPlugin,
+    values: readonly Value[],
+    named: ReadonlyMap<string, Value>,
+    context: RenderContext,
+  ): Value {
+    // The arguments are lazy, and may wait while they are read.
+    const args = values.map(toPlain);
+    const options = Object.fromEntries(Array.from(named, ([option, value]) => [option, toPlain(value)]));
+    const exchange = once(callKey(`${kind} ${name}`, values), () => new Exchange());
+    const answer = this.threads.ask(exchange, { path, call: { name, args, options } }, (variable) => {
+      const value = context.variable(variable);
+      return value === undefined ? undefined : toPlain(value);
+    });
+    if ('value' in answer) return unpack(answer.value);
+    const { message, code, hint } = answer.failure;
+    if (code === undefined) throw new RunnerError('plugin-failed', `the ${kind} "${name}" failed: ${message}`);
+    throw exchange.errors.find((error) => error.message === message) ?? new RunnerError(code, message, { hint });
   }
 }

@@ -17,8 +17,16 @@ export function codeFilesIn(folder: string): Map<string, string> {
   return new Map(stems.map(([name, stem]) => [stem!, join(folder, name)]));
 }
 
-/** A file's exports. It is synchronous because filters are found in the middle of a render. */
 export function loadUserCode(path: string, files: FileReader): Readonly<Record<string, unknown>> {
+  try {
+    return importUserCode(path);
+  } catch (error) {
+    throw notLoaded(path, error, files);
+  }
+}
+
+/** A file's exports. */
+export function importUserCode(path: string): Readonly<Record<string, unknown>> {
   if (!jiti) {
     const { createJiti } = createRequire(import.meta.url)('jiti') as typeof JitiLibrary;
     // jiti's file cache is off: it would be in a shared temporary folder, where another user could plant code.
@@ -28,12 +36,12 @@ export function loadUserCode(path: string, files: FileReader): Readonly<Record<s
       virtualModules: { 'playbook-runner': sdk },
     });
   }
-  try {
-    return jiti(path) as Record<string, unknown>;
-  } catch (error) {
-    const at = spanOfError(error, path, files);
-    throw new RunnerError('bad-code', `${path} could not be loaded: ${messageOf(error).split('\n')[0]}`, { at });
-  }
+  return jiti(path) as Record<string, unknown>;
+}
+
+export function notLoaded(path: string, error: unknown, files: FileReader): RunnerError {
+  const at = spanOfError(error, path, files);
+  return new RunnerError('bad-code', `${path} could not be loaded: ${messageOf(error).split('\n')[0]}`, { at });
 }
 
 /** The place in a user's file that an exception's stack or message points at. */

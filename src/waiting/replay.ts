@@ -41,7 +41,8 @@ class Replay {
   hasSlot = false;
   /** A call that was not made before fails. */
   onlyKnown = false;
-  passStart = 0;
+  /** The first pass has nothing to retrace. */
+  passStart = Infinity;
   deadline: number | undefined;
   cleanUps: (() => void)[] | undefined;
 

@@ -95,6 +95,33 @@ describe.concurrent("the project's own code", () => {
     expect((await project.play()).task('debug').result).toEqual({ msg: [[3, 5], ['A'], ['hi {{ a }}']] });
   });
 
+  test("a plugin's values, errors and state cross from its thread", async () => {
+    const project = scratchProject({
+      'filter_plugins/mine.ts': `
+        import { Data, defineFilter } from 'playbook-runner';
+        let calls = 0;
+        export const count = defineFilter(() => ++calls);
+        export const exact = defineFilter((big) => [big, Data.float(1), new Map([[1, Data.fromYaml('2020-01-02')]])]);
+        export const read = defineFilter(function (name: string) { return this.variable(name); });
+        export const broken = defineFilter(() => { throw new Error('no luck'); });
+        export const late = defineFilter(async () => { throw new Error('late'); });
+        export const quit = defineFilter(() => process.exit(0));`,
+      'site.yml': playbook(`
+        - assert:
+            that:
+              - ((2 ** 70) | exact | string) == '[1180591620717411303424, 1.0, {1:' ~ ' datetime.date(2020, 1, 2)}]'
+              - range(2000) | map('count') | list == range(1, 2001) | list
+              - ('inner' | read) == 2001 and ('lacking' | read | default(7)) == 7
+          vars: { inner: '{{ 0 | count }}', lacking: '{{ nowhere }}' }
+        - { debug: { msg: '{{ [0] | map(item) | list }}' }, loop: [broken, late, quit, count], ignore_errors: true }
+      `),
+    });
+    const { stdout } = (await project.play()).succeeded();
+    for (const text of ['"broken" failed: no luck', 'it returned a promise', '"quit" failed: its thread has ended'])
+      expect(stdout.replaceAll('\\', '')).toContain(text);
+    expect(stdout).toContain('ok: [a] => (item=count)');
+  });
+
   test('a cluster step runs once for all hosts, and sees those outside the limit', async () => {
     const project = scratchProject({
       inventory: ['a', 'b', 'c', 'd'].map((name) => `${name} ansible_connection=local\n`).join(''),

@@ -20,6 +20,14 @@ exit 1
 const meet = (place, answer = 'yes', lookup = 'pipe') =>
   `lookup('${lookup}', './meet ${place} ' ~ inventory_hostname ~ ' ${answer}')`;
 
+const OWN = `
+  import { execSync } from 'node:child_process';
+  import { writeFileSync } from 'node:fs';
+  import { defineFilter, defineLookup } from 'playbook-runner';
+  export const sh = defineLookup((command: string) => [execSync(command).toString().trim()]);
+  export const read = defineFilter(function (name: string) { return this.variable(name); });
+  export const spin = defineFilter(() => { writeFileSync('pid', process.pid + '\\n'); for (;;); });`;
+
 async function expectMeetings(files) {
   const project = scratchProject({ inventory: PAIR, meet: MEET, ...files });
   const run = (await project.play()).succeeded();
@@ -117,6 +125,17 @@ describe("hosts' lookups run side by side, once each", () => {
     });
     (await project.play()).succeeded();
     expect([project.exists('alone'), project.read('calls').length]).toEqual([false, 18]);
+  });
+
+  test('in TypeScript plugins, and in the variables that they read', async () => {
+    const { run } = await expectMeetings({
+      'lookup_plugins/own.ts': OWN,
+      'site.yml': playbook(`
+        - assert: { that: "${meet('plugin', 'yes', 'sh')} == 'yes'" }
+        - { name: read, debug: { msg: "{{ 'slow' | read }}" }, vars: { slow: "{{ ${meet('inner', 'yes', 'sh')} }}" } }
+      `),
+    });
+    expect(run.task('read', 'b').result).toEqual({ msg: 'yes' });
   });
 
   test('in the url lookup', async () => {
@@ -224,14 +243,17 @@ test.each([
 const STUCK = "{{ lookup('pipe', 'echo $$ >pid; exec sleep 600') }}";
 
 test.for([
+  ['a TypeScript plugin', `- debug: { msg: "${STUCK.replace('pipe', 'sh')}" }`, {}],
+  ['a TypeScript plugin that computes', '- debug: { msg: "{{ 1 | spin }}" }', {}],
   ["a play's keyword", '- ping:', { serial: STUCK }],
   ['gather_facts', '- ping:', { gather_facts: STUCK }],
   ['a tag', `- { ping: , tags: "${STUCK}" }`, {}],
   ["a handler's name", '- { command: id, notify: x }', { handlers: [{ name: STUCK, ping: null }] }],
   ["a module's variable", '- shell: id', { vars: { ansible_async_dir: STUCK } }, '\n  async: 9'],
   ['the Python of a host', '- setup:', { vars: { ansible_python_interpreter: STUCK } }],
-] as const)('Ctrl-C ends a lookup in %s', async ([, task, keywords, more = '']) => {
+] as const)('Ctrl-C ends a lookup in %s', async ([name, task, keywords, more = '']) => {
   const project = scratchProject({ 'site.yml': playbook(task + more, keywords) });
+  if (name.includes('TypeScript')) project.write({ 'lookup_plugins/own.ts': OWN });
   const child = project.start(['play', 'site.yml', '-i', 'inventory']);
   await vi.waitFor(() => expect(project.read('pid')).toMatch(/\n/), 20_000);
   child.kill('SIGINT');
