@@ -57,10 +57,8 @@ true >began`;
 }
 
 /** Searched in other ways, or holding only what programs and containers write for themselves. */
-const NO_DATA = [
-  ...['/etc', '/usr', '/boot', '/bin', '/sbin', '/lib', '/lib64', '/proc', '/sys', '/dev', '/run', '/tmp'],
-  ...['/var/log', '/var/cache', '/var/tmp', '/var/lib/docker', '/var/lib/containerd', '/var/lib/containers'],
-];
+const NO_DATA = `/etc /usr /boot /bin /sbin /lib /lib64 /proc /sys /dev /run /tmp
+  /var/log /var/cache /var/tmp /var/lib/docker /var/lib/containerd /var/lib/containers`.split(/\s+/);
 const SEARCH_SECONDS = 10;
 
 /**
