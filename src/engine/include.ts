@@ -78,8 +78,14 @@ export async function runInclude(task: Task, hosts: readonly string[], position:
   }
   run.emit({ type: 'task-end', task: taskRun.info });
   if (!batch.free) await spreadFailure(taskRun, hosts, position);
-  for (const { nodes, members, doubts } of loaded)
-    await walk(nodes, members, run.options.planner ? { ...position, doubts } : position);
+  for (const [index, { nodes, members, doubts }] of loaded.entries()) {
+    const following = function* (): Generator<PlayNode> {
+      for (let next = index + 1; next < loaded.length; next++)
+        if (loaded[next]!.members[0] === members[0]) yield* loaded[next]!.nodes;
+      yield* position.following?.() ?? [];
+    };
+    await walk(nodes, members, { ...position, following, ...(run.options.planner && { doubts }) });
+  }
 }
 
 /** The name of an import in the file may wait for a lookup. The load then starts again, so it takes back what it has added. */

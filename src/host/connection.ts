@@ -20,7 +20,6 @@ export class Connection {
   constructor(
     readonly transport: Transport,
     private readonly prompter: Prompter,
-    private readonly countRoundTrip: () => void,
     private readonly becomesSameUser = false,
   ) {}
 
@@ -80,7 +79,6 @@ export class Connection {
       scratchParent,
       makesScratchParent,
       sudoLimit: become?.method === 'sudo' ? this.sudoLimit : undefined,
-      countRoundTrip: this.countRoundTrip,
       isConnected: () => this.link?.alive ?? false,
       logIn: async (scratch, signal) => {
         const link = await this.connect();

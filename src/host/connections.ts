@@ -27,17 +27,11 @@ export class Connections {
   locks: MachineLocks | undefined;
   readonly earlyReads = new EarlyReads();
   private readonly connections = new Map<string, Connection>();
-  private trips = 0;
   private closed = false;
 
   constructor(private readonly options: ConnectionsOptions) {
     const passwords = [...Object.values(options.passwords), ...becomePasswordsIn(options.settings)];
     for (const password of passwords) if (password) options.secrets.add(password);
-  }
-
-  /** How often a request was sent while no other was outstanding on that shell, after login. */
-  get roundTrips(): number {
-    return this.trips;
   }
 
   /** Nothing is read or connected until the host is used. */
@@ -101,7 +95,7 @@ export class Connections {
     target.observer?.onDestination(destination);
     const key = JSON.stringify([target.name, endpoint.identity]);
     const connect = (): Connection =>
-      new Connection(endpoint.create(), prompter, () => this.trips++, settings.get('BECOME_ALLOW_SAME_USER'));
+      new Connection(endpoint.create(), prompter, settings.get('BECOME_ALLOW_SAME_USER'));
     return { connection: remember(this.connections, key, connect), shell, machine: endpoint.machine };
   };
 }

@@ -5,8 +5,6 @@ import type { Output } from './host.ts';
 /** As `newMarker` makes them. They differ between two queries that are otherwise the same. */
 const MARKER = /@[\da-f]{4}-[\da-f]{12}@/g;
 
-const SAMPLES = 2;
-
 interface Answer {
   readonly query: string;
   readonly output: Output;
@@ -15,7 +13,7 @@ interface Answer {
 export class EarlyReads {
   /** By host, and then by shell and query. */
   private answers = new Map<string, Map<string, Answer[]>>();
-  private readonly delays = new Map<string, { least: number; count: number }>();
+  private readonly delays = new Map<string, number>();
 
   open(host: string): void {
     this.answers.set(host, new Map());
@@ -53,14 +51,11 @@ export class EarlyReads {
   }
 
   noteDelay(host: string, milliseconds: number): void {
-    const delay = remember(this.delays, host, () => ({ least: Infinity, count: 0 }));
-    delay.least = Math.min(delay.least, milliseconds);
-    delay.count++;
+    this.delays.set(host, Math.min(milliseconds, this.delays.get(host) ?? Infinity));
   }
 
   isFartherThan(milliseconds: number, host: string): boolean {
-    const { least = 0, count = 0 } = this.delays.get(host) ?? {};
-    return count >= (milliseconds === 0 ? 1 : SAMPLES) && least >= milliseconds;
+    return (this.delays.get(host) ?? -1) >= milliseconds;
   }
 }
 

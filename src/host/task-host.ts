@@ -17,6 +17,7 @@ import type { Lease } from './session/lease.ts';
 import type { Command } from './session/protocol.ts';
 import type { ShellSession } from './session/session.ts';
 import type { Target } from './target.ts';
+import { LOCAL_MACHINE } from './transports/transport.ts';
 import { unlessAborted } from './waiting.ts';
 
 /** Input up to this size travels inside the request. More is streamed, which takes a second round trip. */
@@ -134,7 +135,11 @@ export class TaskHost implements Host {
       const onStart = observer && ((pid: number): void => observer.started(this.name, session.account, pid));
       if (changes) this.beginChange();
       this.hasSent = true;
-      const send = (): Promise<Output> => session.send(command, { onStart, ...listeners });
+      const send = async (): Promise<Output> => {
+        const answer = await session.send(command, { onStart, ...listeners });
+        this.earlyReads.noteDelay(this.name, this.placement!.machine === LOCAL_MACHINE ? 0 : session.leastDelay);
+        return answer;
+      };
       return changes || sink || command.stdin ? send() : this.answer(command, session.account, send);
     });
     if (ok !== 'any' && !ok.includes(output.rc)) throw new CommandFailed(output);
@@ -142,19 +147,14 @@ export class TaskHost implements Host {
   }
 
   /** The answer that was read ahead, if there is one. */
-  private async answer({ code, env }: Command, account: Account, send: () => Promise<Output>): Promise<Output> {
+  private answer({ code, env }: Command, account: Account, send: () => Promise<Output>): Output | Promise<Output> {
     const { name, earlyReads, placement } = this;
     const query = (): string => JSON.stringify([placement!.machine, account.uid, placement!.shell, env, code]);
     if (this.target.isEarly) {
       const keep = earlyReads.expect(name, query());
       return send().then((output) => (keep(output), output));
     }
-    const early = earlyReads.has(name) ? earlyReads.take(name, query()) : undefined;
-    if (early) return early;
-    const started = performance.now();
-    const output = await send();
-    earlyReads.noteDelay(name, placement!.machine === 'local' ? 0 : performance.now() - started);
-    return output;
+    return (earlyReads.has(name) && earlyReads.take(name, query())) || send();
   }
 
   private async withSession<T>(work: (session: ShellSession) => T | Promise<T>): Promise<T> {

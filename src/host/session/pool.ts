@@ -18,7 +18,6 @@ export interface PoolOptions {
   logIn(scratch: ScratchPlan, signal: AbortSignal): Promise<Shell>;
   /** Whether a shell can be had without connecting anew. */
   isConnected(): boolean;
-  countRoundTrip(): void;
 }
 
 interface Waiter {
@@ -91,10 +90,6 @@ export class ShellPool implements SessionOwner {
 
   get sudoLimit(): SudoLimit | undefined {
     return this.options.sudoLimit;
-  }
-
-  countRoundTrip(): void {
-    this.options.countRoundTrip();
   }
 
   async runInOtherShell(code: () => string | undefined): Promise<void> {

@@ -24,7 +24,6 @@ export const SHUTDOWN_TIMEOUT_MS = 5000;
 
 export interface SessionOwner {
   readonly sudoLimit?: SudoLimit | undefined;
-  countRoundTrip(): void;
   /** Runs code in another shell of the same account, because this one is busy. `code` gives undefined if it is no longer needed. */
   runInOtherShell(code: () => string | undefined): Promise<void>;
 }
@@ -51,6 +50,10 @@ interface Request {
 export class ShellSession {
   /** Resolves when the shell is gone: with the cause, if the connection went with it. */
   readonly ended: Channel['ended'];
+  /** The shortest time from a request to the first of its reply, in milliseconds. A round trip takes no longer. */
+  leastDelay = Infinity;
+  /** When the idle shell was last sent a request. */
+  private askedAt = -Infinity;
   private readonly unsent: Request[] = [];
   /** Of the shared queries that have not been sent yet. */
   private readonly sharedAnswers = new Map<string, Promise<Output>>();
@@ -191,7 +194,7 @@ export class ShellSession {
       code += request.code;
     }
     if (code === '') return;
-    if (wasIdle) this.owner.countRoundTrip();
+    if (wasIdle) this.askedAt = performance.now();
     this.shell.channel.expectOutput?.(true);
     this.shell.channel.input.write(encodeUtf8(code));
   }
@@ -210,7 +213,10 @@ export class ShellSession {
       },
       mark: ([word, ...values]) => this.onMark(stream, word, values),
     });
-    return (chunk) => reader.push(chunk);
+    return (chunk) => {
+      this.leastDelay = Math.min(this.leastDelay, performance.now() - this.askedAt);
+      reader.push(chunk);
+    };
   }
 
   private onMark(stream: StreamName, word: string | undefined, values: string[]): void {
@@ -230,7 +236,6 @@ export class ShellSession {
 
   private onReady(request: Request, upload: Upload): void {
     request.uploadState = 'sending';
-    this.owner.countRoundTrip();
     sendUpload(upload, this.shell.channel.input, this.closed.signal).then(
       () => {
         request.uploadState = 'sent';

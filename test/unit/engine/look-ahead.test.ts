@@ -31,6 +31,23 @@ test('converged tasks share a round trip, through blocks, loops and skipped comm
   expect(await count(AHEAD)).toBeOneOf([2, 3]);
 });
 
+test('the items of an include share a round trip', async () => {
+  const server = await SshServer.start({ delay: 200 });
+  onTestFinished(() => server.stop());
+  const tasks = `
+    - stat: { path: / }
+    - { include_tasks: one.yml, loop: [/etc, /usr, /dev, /bin, /var] }
+    - stat: { path: /tmp }
+  `;
+  const project = scratchProject({
+    inventory: server.inventoryLine(),
+    'site.yml': playbook(tasks),
+    'one.yml': "- { stat: { path: '{{ item }}' }, register: seen }\n- assert: { that: seen.stat.path == item }",
+  });
+  (await project.play([], AHEAD)).succeeded();
+  expect(server.roundTrips).toBeOneOf([2, 3]);
+});
+
 test('an answer is not used after a change, on the same host or another', async () => {
   const project = scratchProject({
     inventory: 'a ansible_connection=local\nb ansible_connection=local',

@@ -96,8 +96,8 @@ export function sessionSuite(open: () => ReturnType<typeof rig> | Promise<Return
     );
   });
 
-  test('sends what is asked together in one round trip', async () => {
-    const { host, connections } = await open();
+  test('keeps apart the answers to what is asked together', async () => {
+    const { host } = await open();
     const task = host();
     await task.account();
     const outputs = await Promise.all([
@@ -106,7 +106,6 @@ export function sessionSuite(open: () => ReturnType<typeof rig> | Promise<Return
       task.query(sh`echo 3`),
     ]);
     expect(outputs.map(({ stdout }) => stdout)).toEqual(['1\n', '2', '3\n']);
-    expect(connections.roundTrips).toBe(1);
   });
 
   test('streams in and out, and never runs input that the command left unread', async () => {

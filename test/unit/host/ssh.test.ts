@@ -22,7 +22,7 @@ const greeted = { stdout: 'hello\n' };
 
 describe('a shell over ssh2', () => sessionSuite(async () => reach(await startServer())));
 
-test('uses one connection for a host, counts round trips as the wire does, and leaves nothing', async () => {
+test('uses one connection for a host, sends what is asked together in one round trip, and leaves nothing', async () => {
   const server = await startServer();
   const { host, connections } = reach(server);
   await host().account();
@@ -38,7 +38,7 @@ test('uses one connection for a host, counts round trips as the wire does, and l
   await host().query(hello);
   const { scratch } = await host().account();
   expect([server.clients.length, server.commands.length]).toEqual([1, 1]);
-  expect([connections.roundTrips, server.roundTrips]).toEqual([2, 2]);
+  expect(server.roundTrips).toBe(2);
   await connections.close();
   expect(fs.existsSync(scratch)).toBe(false);
   await expect.poll(() => server.openConnections, PATIENTLY).toBe(0);
