@@ -1,5 +1,5 @@
 // Builds dist/main.cjs, all of the command as one script, and dist/runner.js, which starts it with cached code.
-import { chmodSync } from 'node:fs';
+import { chmodSync, readFileSync, writeFileSync } from 'node:fs';
 import { build } from 'esbuild';
 
 // The CommonJS dependencies that most runs need, which src/cli/link-library.ts loads.
@@ -26,6 +26,9 @@ export async function bundleCommand(common) {
     banner: { js: `(function (require, __dirname, bundleUrl) { 'use strict';` },
     footer: { js: '})' },
   });
+  // esbuild puts each file into an object with its path as the key, and V8 is slow to make a thousand shapes of object.
+  const text = readFileSync('dist/main.cjs', 'utf8');
+  writeFileSync('dist/main.cjs', text.replace(/(= __(?:esm|commonJS)\(\{\s+)"[^"]+"\(/g, '$1load('));
   const aws = await build({
     ...common,
     entryPoints: ['modules/cluster/agnosticd-odcr/aws-sdk.ts'],

@@ -1,13 +1,12 @@
 import { RunnerError } from '../errors/error.ts';
 import { parseBoolean } from '../values/boolean.ts';
 import { toText } from '../values/print.ts';
-import { remember } from '../values/remember.ts';
 import type { Secrets } from '../values/secrets.ts';
 import { Dict, type Value } from '../values/value.ts';
 import type { Target } from './target.ts';
 
 /** Every step looks for dozens of these, and V8 hashes a text that has just been joined anew each time. */
-const fullNames = new Map<string, string>();
+const fullNames: Record<string, string> = Object.create(null);
 
 /** Reads a target's `ansible_*` variables. Names come without that prefix, and of several the first that is set wins. */
 export class ConnectionVariables {
@@ -53,7 +52,7 @@ export class ConnectionVariables {
 
   private read<T>(names: readonly string[], expected: string, convert: (value: Value) => T | undefined): T | undefined {
     for (const name of names) {
-      const value = this.target.variable(remember(fullNames, name, () => `ansible_${name}`));
+      const value = this.target.variable((fullNames[name] ??= `ansible_${name}`));
       if (value === undefined || value === null || value === '') continue;
       const converted = convert(value);
       if (converted !== undefined) return converted;

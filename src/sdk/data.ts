@@ -102,7 +102,9 @@ export function toValue(value: Returnable): Value {
 /** @internal */
 export function toDict(fields: Fields | ReadonlyMap<Returnable, Returnable>): Dict {
   const dict = new Dict();
-  const entries: Iterable<[Returnable, Returnable]> = fields instanceof Map ? fields : Object.entries(fields);
-  for (const [key, value] of entries) if (value !== undefined) dict.set(toValue(key), toValue(value));
+  const add = (value: Returnable, key: Returnable): unknown =>
+    value === undefined || dict.set(toValue(key), toValue(value));
+  if (fields instanceof Map) fields.forEach(add);
+  else for (const key of Object.keys(fields)) add((fields as Fields)[key], key);
   return dict;
 }

@@ -78,13 +78,14 @@ export class Dict {
   private givenKeys: Map<unknown, Value> | undefined;
 
   constructor(entries?: Iterable<readonly [Value, Value]>) {
-    if (entries) for (const [key, value] of entries) this.set(key, value);
+    if (entries instanceof Dict) for (const key of entries.keys()) this.set(key, entries.get(key) ?? null);
+    else if (entries) for (const entry of entries) this.set(entry[0], entry[1]);
   }
 
   /** From fields named in our own code. Those that are undefined are left out. */
   static of(fields: Readonly<Record<string, Value | undefined>>): Dict {
     const dict = new Dict();
-    for (const [key, value] of Object.entries(fields)) if (value !== undefined) dict.set(key, value);
+    for (const key in fields) if (fields[key] !== undefined) dict.set(key, fields[key]);
     return dict;
   }
 

@@ -204,9 +204,13 @@ export class Step {
    * Renders these keywords and further values once, for the many places that read them and cannot wait for a lookup.
    * An error is kept for whoever reads the value.
    */
-  async renderAhead(names: ReadonlySet<Keyword>, further: readonly Written[] = []): Promise<void> {
+  renderAhead(names: ReadonlySet<Keyword>, further: readonly Written[] = []): Promise<void> | undefined {
     const waiting = [...further];
-    for (const [name, written] of this.task.context.keywords) if (names.has(name)) waiting.push(written);
+    this.task.context.keywords.forEach((written, name) => names.has(name) && waiting.push(written));
+    return waiting.some(({ value }) => typeof value === 'object') ? this.renderEach(waiting) : undefined;
+  }
+
+  private async renderEach(waiting: Written[]): Promise<void> {
     for (const written of waiting) {
       if (typeof written.value !== 'object' || this.rendered.has(written)) continue;
       const outcome = await this.run.rendering(() => tryCall(() => this.render(written)));

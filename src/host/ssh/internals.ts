@@ -1,4 +1,5 @@
 // What runner does through ssh2's private API. The two files named ssh.test.ts check each effect.
+import { createPrivateKey } from 'node:crypto';
 import type { Client, ParsedKey } from 'ssh2';
 
 interface Protocol {
@@ -50,6 +51,14 @@ export function signAtOnce(client: Client): void {
     if (!sign && key.isPrivateKey()) protocol._handlers.USERAUTH_PK_OK(protocol);
     else send(user, key, algorithm, sign);
   };
+}
+
+/** ssh2 keeps a private key as PEM, and decoding that for each login costs up to forty times as much as signing. */
+export function decodeOnce(key: ParsedKey): void {
+  const pem: unknown = key.getPrivatePEM();
+  if (typeof pem !== 'string') return;
+  for (const field of Object.getOwnPropertySymbols(key))
+    if (Reflect.get(key, field) === pem) Reflect.set(key, field, createPrivateKey(pem));
 }
 
 /**

@@ -6,6 +6,7 @@ import type { Attempt } from '../transports/transport.ts';
 import { readIfThere } from './config-files.ts';
 import { DEFAULT_IDENTITIES, type SshConfig } from './config.ts';
 import { NeedsSystemSsh } from './failure.ts';
+import { decodeOnce } from './internals.ts';
 
 const PASSPHRASE_TRIES = 3;
 
@@ -70,6 +71,7 @@ export class Keys {
       sign: async (data, hash, ask) => {
         const key = file.encrypted ? await (file.unlocking ??= this.unlock(file, ask)) : file.publicKey;
         if (!key) throw new Error(`${file.path} needs its passphrase: load it with ssh-add, or run on a terminal`);
+        decodeOnce(key);
         return key.sign(data, hash);
       },
     };
