@@ -79,6 +79,7 @@ export async function runInclude(task: Task, hosts: readonly string[], position:
   run.emit({ type: 'task-end', task: taskRun.info });
   if (!batch.free) await spreadFailure(taskRun, hosts, position);
   for (const [index, { nodes, members, doubts }] of loaded.entries()) {
+    // For reading ahead, where a guess will do: the first host stands for its group.
     const following = function* (): Generator<PlayNode> {
       for (let next = index + 1; next < loaded.length; next++)
         if (loaded[next]!.members[0] === members[0]) yield* loaded[next]!.nodes;

@@ -8,6 +8,7 @@ import { registerOf } from '../project/register.ts';
 import { isSelected, tagsOf } from '../project/selection.ts';
 import type { Module } from '../sdk/module.ts';
 import { FOLLOWING_FAILURES } from '../vars/magic.ts';
+import { toText } from '../values/print.ts';
 import type { Position } from './batch.ts';
 import type { Call } from './pipeline/call.ts';
 import { itemsFor } from './pipeline/loop-items.ts';
@@ -104,7 +105,11 @@ async function mayRun(step: Step): Promise<boolean | undefined> {
     )
   )
     return undefined;
-  return run.rendering(() => orElse(true, () => step.firstFalse(task.context.when) === undefined));
+  // There is no item yet, and a condition such as `item.state is defined` would pass for false.
+  const judging = task.loop
+    ? refusing(step, new Set([toText(task.loop.control.get('loop_var')?.value ?? 'item')]))
+    : step;
+  return run.rendering(() => orElse(true, () => judging.firstFalse(task.context.when) === undefined));
 }
 
 /** On a converged host it changes nothing, waits for nothing, and sets only variables that it names. */

@@ -13,11 +13,15 @@ test('converged tasks share a round trip, through blocks, loops and skipped comm
     - block:
         - copy: { content: '{{ item }}', dest: '{{ w }}/folder/{{ item }}' }
           loop: [a, b, c]
+          when: item is defined
         - { command: 'false', when: w is undefined }
         - debug:
     - template: { src: one, dest: '{{ w }}/rendered' }
     - lineinfile: { path: '{{ w }}/lines', line: a, create: true }
-    - file: { path: '{{ w }}/link', src: folder, state: link }
+    - file: { path: '{{ w }}/{{ link }}', src: folder, state: link }
+      loop: [link]
+      loop_control: { loop_var: link }
+      when: link | default(false) is string
   `;
   const project = scratchProject({ inventory: server.inventoryLine(), 'site.yml': playbook(tasks, VARS), one: '1' });
   expect((await project.play([], AHEAD)).succeeded().recap.a!.changed).toBe(5);

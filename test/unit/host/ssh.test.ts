@@ -1,3 +1,4 @@
+import { KeyObject } from 'node:crypto';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import net from 'node:net';
@@ -5,6 +6,7 @@ import ssh2 from 'ssh2';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { Unreachable } from '../../../src/host/failure.ts';
 import { sh } from '../../../src/host/script.ts';
+import { decodeOnce } from '../../../src/host/ssh/internals.ts';
 import { makeKey, SshServer, type SshServerOptions } from '../../support/ssh-server.ts';
 import { sessionSuite } from './session-suite.ts';
 import { PATIENTLY, rig, type RigOptions, type Variables } from './support.ts';
@@ -42,6 +44,21 @@ test('uses one connection for a host, sends what is asked together in one round 
   await connections.close();
   expect(fs.existsSync(scratch)).toBe(false);
   await expect.poll(() => server.openConnections, PATIENTLY).toBe(0);
+});
+
+test('knows a distant host by its first answer', async () => {
+  const { host, connections } = reach(await startServer({ delay: 100 }));
+  const task = host();
+  expect(connections.earlyReads.isFartherThan(50, task.name)).toBe(false);
+  await task.query(hello);
+  expect(connections.earlyReads.isFartherThan(50, task.name)).toBe(true);
+});
+
+test('a private key that has been decoded still signs', () => {
+  const key = ssh2.utils.parseKey(makeKey().private) as ssh2.ParsedKey;
+  decodeOnce(key);
+  expect(key.getPrivatePEM()).toBeInstanceOf(KeyObject);
+  expect(key.verify('text', key.sign('text'))).toBe(true);
 });
 
 test('signs with a plain key at once, without waiting to be asked or asking first', async () => {
