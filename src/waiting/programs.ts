@@ -1,96 +1,84 @@
 // Programs that a render runs on the controller.
-import { type ChildProcess, spawn, spawnSync } from 'node:child_process';
-import { readdirSync, readFileSync } from 'node:fs';
-import { waitFor } from './replay.ts';
+import { resolve } from 'node:path';
+import { RunnerError } from '../errors/error.ts';
+import { quoteWord } from '../text/words.ts';
+import { Launcher } from './launcher.ts';
+import { once, pollUntil, takeSlot, whenOver } from './replay.ts';
 
 const MAX_OUTPUT_MIB = 256;
-const MAX_OUTPUT = MAX_OUTPUT_MIB * 2 ** 20;
-const TOO_MUCH = `it printed more than ${MAX_OUTPUT_MIB} MiB`;
 
 interface ProgramOptions {
   readonly cwd?: string | undefined;
+  /** Text without a NUL. No command line shows it. */
   readonly input?: string;
 }
 
 export interface ProgramResult {
-  readonly status: number | null;
-  readonly signal: string | null;
-  /** Why it could not be started, or was stopped. */
-  readonly failure: string | undefined;
+  /** As a shell gives it, or else why the program was stopped. */
+  readonly status: number | string;
   readonly stdout: Buffer;
   readonly stderr: Buffer;
 }
 
-export function runProgram(file: string, args: readonly string[], options: ProgramOptions): ProgramResult {
-  return waitFor(
-    JSON.stringify([file, args, options]),
-    (signal) => runAlongside(file, args, options, signal),
-    () => runProgramBlocking(file, args, options),
-  );
+export function runProgram(words: readonly string[], { cwd = '.', input }: ProgramOptions): ProgramResult {
+  const feed = input === undefined ? '' : `printf %s ${quoteWord(input)} |`;
+  const code = `cd -P -- ${quoteWord(resolve(cwd))} && ${feed} exec ${words.map(quoteWord).join(' ')}`;
+  const program = once(code, () => (takeSlot(), new Program(code)));
+  while (!program.result) pollUntil(() => program.advance());
+  return program.result;
 }
 
-export function runProgramBlocking(file: string, args: readonly string[], options: ProgramOptions): ProgramResult {
-  const { error, ...result } = spawnSync(file, args, { ...options, maxBuffer: MAX_OUTPUT });
-  return { ...result, failure: (error as NodeJS.ErrnoException)?.code === 'ENOBUFS' ? TOO_MUCH : error?.message };
-}
+/** Each with the environment that it was started in, which a callback may change. */
+const idle: { readonly launcher: Launcher; readonly environment: string }[] = [];
 
-function runAlongside(
-  file: string,
-  args: readonly string[],
-  { cwd, input }: ProgramOptions,
-  abort: AbortSignal,
-): Promise<ProgramResult> {
-  return new Promise((resolve) => {
-    const child = spawn(file, args, { cwd });
-    const [stdout, stderr]: [Buffer[], Buffer[]] = [[], []];
-    let size = 0;
-    let failure: string | undefined;
-    const stop = (): void => stopChild(child);
-    const collect = (chunks: Buffer[]) => (chunk: Buffer) => {
-      if ((size += chunk.length) <= MAX_OUTPUT) return void chunks.push(chunk);
-      failure = TOO_MUCH;
-      stop();
-    };
-    abort.addEventListener('abort', stop);
-    child.on('error', (error) => (failure = error.message));
-    child.on('close', (status, signal) => {
-      abort.removeEventListener('abort', stop);
-      resolve({ status, signal, failure, stdout: Buffer.concat(stdout), stderr: Buffer.concat(stderr) });
-    });
-    // A child that could not be given descriptors has no streams. One that ends early does not read its input.
-    child.stdout?.on('data', collect(stdout));
-    child.stderr?.on('data', collect(stderr));
-    child.stdin?.on('error', () => {}).end(input);
-  });
-}
-
-export function stopChild(child: ChildProcess): void {
-  if (child.pid !== undefined && child.exitCode === null && child.signalCode === null) killTree(child.pid);
-  for (const stream of child.stdio) stream?.destroy();
-}
-
-/**
- * Kills a process and its descendants. Node can give a child a process group of its own only together with a session,
- * in which `ssh` or `sudo` could no longer ask on the terminal.
- */
-export function killTree(pid: number): void {
+function takeLauncher(environment: string): Launcher {
+  for (let last; (last = idle.pop()); last.launcher.end())
+    if (last.environment === environment && last.launcher.read('status') === undefined) return last.launcher;
   try {
-    // Once stopped it starts no further child.
-    process.kill(pid, 'SIGSTOP');
-    try {
-      childrenOf(pid).forEach(killTree);
-    } finally {
-      process.kill(pid, 'SIGKILL');
-    }
-  } catch {
-    // It has ended by itself, or is another user's.
+    return new Launcher();
+  } catch (error) {
+    const hint = 'Check that TMPDIR is a folder that can be written to.';
+    throw new RunnerError('command-failed', `cannot start a program: ${(error as Error).message}`, { hint });
   }
 }
 
-function childrenOf(pid: number): number[] {
-  const listed =
-    process.platform === 'linux'
-      ? readdirSync(`/proc/${pid}/task`).map((thread) => readFileSync(`/proc/${pid}/task/${thread}/children`, 'utf8'))
-      : [spawnSync('pgrep', ['-P', String(pid)], { encoding: 'utf8' }).stdout];
-  return (listed.join(' ').match(/\d+/g) ?? []).map(Number);
+class Program {
+  result: ProgramResult | undefined;
+  private readonly environment = JSON.stringify(process.env);
+  private readonly launcher = takeLauncher(this.environment);
+  private readonly output = { stdout: [] as Buffer[], stderr: [] as Buffer[] };
+  private size = 0;
+  private status: number | undefined;
+
+  constructor(code: string) {
+    whenOver(() => this.result ?? this.stop('the run has ended'));
+    this.launcher.start(code);
+  }
+
+  /** Takes what has come, and says whether anything has. As in Ansible, the output ends with its last writer. */
+  advance(): boolean {
+    if (this.result) return true;
+    const line = this.status === undefined ? this.launcher.read('status') : undefined;
+    if (line?.length === 0) return this.stop('its shell was killed');
+    if (line) this.status = Number(line);
+    const chunks = (['stdout', 'stderr'] as const).map((stream) => {
+      const chunk = this.launcher.read(stream);
+      if (chunk?.length) this.output[stream].push(chunk);
+      this.size += chunk?.length ?? 0;
+      return chunk;
+    });
+    if (this.size > MAX_OUTPUT_MIB * 2 ** 20) return this.stop(`it printed more than ${MAX_OUTPUT_MIB} MiB`);
+    if (this.status === undefined || chunks.some((chunk) => chunk?.length !== 0))
+      return chunks.some((chunk) => chunk?.length);
+    const { stdout, stderr } = this.output;
+    this.result = { status: this.status, stdout: Buffer.concat(stdout.splice(0)), stderr: Buffer.concat(stderr) };
+    idle.push({ launcher: this.launcher, environment: this.environment });
+    return true;
+  }
+
+  private stop(reason: string): true {
+    this.launcher.end();
+    this.result = { status: reason, stdout: Buffer.alloc(0), stderr: Buffer.alloc(0) };
+    return true;
+  }
 }

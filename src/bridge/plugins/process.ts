@@ -1,8 +1,9 @@
 // A Python process with synchronous pipes, since a filter is called in the middle of a synchronous render.
 import { execFileSync, spawn, type ChildProcess } from 'node:child_process';
-import { closeSync, constants, openSync, readFileSync, readSync, statSync, writeFileSync } from 'node:fs';
+import { closeSync, constants, openSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { killTree } from '../../waiting/programs.ts';
+import { killTree } from '../../waiting/kill.ts';
+import { pipeAt, readWaiting } from '../../waiting/named-pipes.ts';
 import { pythonFile } from '../python-files.ts';
 
 export class PythonProcess {
@@ -11,7 +12,6 @@ export class PythonProcess {
   private readonly child: ChildProcess;
   private readonly requests: number;
   private readonly answers: number;
-  private readonly buffer = Buffer.allocUnsafe(64 * 1024);
   private received = '';
   private isWatched = false;
   private isComplete = false;
@@ -46,18 +46,14 @@ export class PythonProcess {
 
   /** Whether a whole line has come, or the process has ended. It never blocks. */
   hasAnswered(): boolean {
-    try {
-      while (!this.isComplete && !this.ended) {
-        const size = readSync(this.answers, this.buffer);
-        if (size === 0) this.end();
-        this.received += this.buffer.toString('latin1', 0, size);
-        this.isComplete = this.buffer[size - 1] === 0x0a;
-      }
-      return true;
-    } catch (error) {
-      if ((error as NodeJS.ErrnoException).code !== 'EAGAIN') throw error;
-      return false;
+    while (!this.isComplete && !this.ended) {
+      const chunk = readWaiting(this.answers);
+      if (!chunk) return false;
+      if (chunk.length === 0) this.end();
+      this.received += chunk.toString('latin1');
+      this.isComplete = chunk.at(-1) === 0x0a;
     }
+    return true;
   }
 
   /** The line that has come. Undefined means that the process has ended without one. */
@@ -86,13 +82,4 @@ export class PythonProcess {
     this.child.kill('SIGKILL');
     for (const descriptor of [this.requests, this.answers]) closeSync(descriptor);
   }
-}
-
-/** Both ends of a named pipe. Node's own pipes can be used only through the event loop. */
-function pipeAt(path: string, readFlags: number): { reading: number; writing: number } {
-  // Opening one end of a named pipe blocks until the other is open, so it is first opened for both.
-  const bothEnds = openSync(path, constants.O_RDWR);
-  const ends = { reading: openSync(path, constants.O_RDONLY | readFlags), writing: openSync(path, 'w') };
-  closeSync(bothEnds);
-  return ends;
 }

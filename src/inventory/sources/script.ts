@@ -4,7 +4,7 @@ import { RunnerError } from '../../errors/error.ts';
 import type { ProjectFiles } from '../../files/project-files.ts';
 import { decodeFile } from '../../text/utf8.ts';
 import { Dict, type Value } from '../../values/value.ts';
-import { stopChild } from '../../waiting/programs.ts';
+import { stopChild } from '../../waiting/kill.ts';
 import { invalidInventory, type Builder } from '../builder.ts';
 import { readListing } from './listing.ts';
 

@@ -3,7 +3,7 @@
 import { readFileSync } from 'node:fs';
 import { MessageChannel, SHARE_ENV, Worker } from 'node:worker_threads';
 import { RunnerError } from '../../errors/error.ts';
-import { killTree } from '../../waiting/programs.ts';
+import { killTree } from '../../waiting/kill.ts';
 import { mayWait, Pending, pollUntil, takeSlot, tryCall, whenOver } from '../../waiting/replay.ts';
 import { failureOf, receive, send, type Answer, type Link, type Question, type Request } from './messages.ts';
 

@@ -41,9 +41,7 @@ function shaScheme(algorithm: ShaAlgorithm, id: number, defaultRounds: number): 
 function withSystemCrypt(password: string, setting: string, start = setting): string | undefined {
   if (password.includes('\0')) return undefined;
   const program = 'binmode STDIN; local $/; print crypt(<STDIN>, $ARGV[0])';
-  const { stdout } = runProgram('perl', ['-e', program, setting], { input: password });
-  // A program that could not be started has no output at all.
-  const hash = String(stdout);
+  const hash = runProgram(['perl', '-e', program, setting], { input: password }).stdout.toString();
   return hash.startsWith(start) ? hash : undefined;
 }
 

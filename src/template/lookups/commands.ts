@@ -16,10 +16,10 @@ function run(term: Value, context: RenderContext): string {
   if (command.includes('\0')) throw valueError('a command cannot hold a NUL character');
   if (drawsOnChance(command)) noteChance();
   const cwd = context.searchPath.at(-1);
-  const { status, signal, failure, stdout, stderr } = runProgram('/bin/sh', ['-c', command], { cwd });
-  const complaint = failure ?? stderr.toString().trim();
-  if (status !== 0 || failure) {
-    const ending = status === null || failure ? `was stopped${signal ? ` by ${signal}` : ''}` : `returned ${status}`;
+  const { status, stdout, stderr } = runProgram(['/bin/sh', '-c', command], { cwd });
+  const complaint = typeof status === 'string' ? status : stderr.toString().trim();
+  if (status !== 0) {
+    const ending = typeof status === 'string' ? 'was stopped' : `returned ${status}`;
     throw new RunnerError('command-failed', `the command "${command}" ${ending}${complaint && `: ${complaint}`}`);
   }
   if (complaint) context.warn('command-stderr', `this lookup's command wrote: ${complaint}`);

@@ -3,7 +3,7 @@ import type * as Http from 'node:http';
 import { createRequire } from 'node:module';
 import type { ConnectionOptions } from 'node:tls';
 import type * as Undici from 'undici';
-import { runProgramBlocking } from '../../waiting/programs.ts';
+import { runProgram } from '../../waiting/programs.ts';
 import { waitFor } from '../../waiting/replay.ts';
 
 type Headers = Record<string, string | undefined>;
@@ -94,10 +94,9 @@ async function download(load: (name: string) => unknown, job: UrlRequest, signal
 function downloadInChild(input: string): UrlAnswer {
   const program = `(${download.toString()})(require('node:module').createRequire(process.argv[1]), JSON.parse(require('node:fs').readFileSync(0, 'utf8')))
     .then(({ body, failure }) => (body ? process.stdout : process.stderr).write(body ?? failure, () => process.exit(body ? 0 : 1)))`;
-  const child = runProgramBlocking(process.execPath, ['--no-warnings', '-e', program, import.meta.url], { input });
-  return child.status === 0 && !child.failure
-    ? { body: child.stdout }
-    : { failure: child.failure ?? child.stderr.toString() };
+  const words = [process.execPath, '--no-warnings', '-e', program, import.meta.url];
+  const { status, stdout, stderr } = runProgram(words, { input });
+  return status === 0 ? { body: stdout } : { failure: typeof status === 'string' ? status : stderr.toString() };
 }
 
 export function requestUrl(job: UrlRequest): UrlAnswer {
