@@ -230,15 +230,15 @@ export function waitFor<T>(key: string, start: (signal: AbortSignal) => Promise<
 const sleeper = new Int32Array(new SharedArrayBuffer(4));
 
 /**
- * Returns when `isReady` holds. A pass waits in place for as long as it took to retrace the earlier ones, so that
- * however many quick calls a template makes, the passes cost no more than the calls.
+ * Returns when `isReady` holds. A pass waits in place four times as long as it took to retrace the earlier ones, so that
+ * however many quick calls a template makes, the passes cost less than the calls.
  */
 export function pollUntil(isReady: () => boolean): void {
   const replay = current?.mayWait ? current : undefined;
   for (let pause = 0.02; !isReady(); pause = Math.min(pause * 1.5, LONGEST_PAUSE)) {
     if (replay) {
       const now = performance.now();
-      replay.deadline ??= now + Math.max(BLOCKING_WAIT_MS, now - replay.passStart);
+      replay.deadline ??= now + Math.max(BLOCKING_WAIT_MS, 4 * (now - replay.passStart));
       if (now > replay.deadline) throw new Pending(poll(isReady, replay.options.signal));
     }
     Atomics.wait(sleeper, 0, 0, pause);

@@ -25,8 +25,7 @@ export interface SavedPlan {
   /** Where the plan was made. The paths in it are relative to this. */
   readonly folder: string;
   readonly files: readonly FileDigest[];
-  /** Absent in the first plans of this version. */
-  readonly project?: readonly ProjectFile[] | undefined;
+  readonly project: readonly ProjectFile[];
   /** The checkout's files, if some step is not known exactly. */
   readonly unread?: readonly FileDigest[] | undefined;
   /** The names of the variables that its steps have read. */

@@ -33,8 +33,8 @@ export function digestProject(playbook: string, settings: Settings): ProjectFile
 
 /** An untracked file that comes to or goes from the current folder, such as a job's password file, does not count. */
 export function projectMismatches({ playbooks, project, files }: SavedPlan, settings: Settings): string[] {
-  const now = project ? digestProject(playbooks[0]!, settings) : [];
-  const [saved, found] = [project ?? [], now].map((all) => new Map(all.map(([path, digest]) => [path, digest])));
+  const now = digestProject(playbooks[0]!, settings);
+  const [saved, found] = [project, now].map((all) => new Map(all.map(([path, digest]) => [path, digest])));
   const counts = ([path, digest, isTracked]: ProjectFile): boolean =>
     digest !== '' && (isTracked || path.includes('/'));
   const edited = [
@@ -45,7 +45,7 @@ export function projectMismatches({ playbooks, project, files }: SavedPlan, sett
   return [
     ...edited.map(([path]) => `${path} has changed`),
     ...now.filter((file) => counts(file) && !saved!.has(file[0])).map(([path]) => `${path} is new`),
-    ...(project ?? []).filter((file) => counts(file) && !existsSync(file[0])).map(([path]) => `${path} is gone`),
+    ...project.filter((file) => counts(file) && !existsSync(file[0])).map(([path]) => `${path} is gone`),
   ].sort();
 }
 
