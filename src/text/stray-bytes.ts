@@ -9,6 +9,8 @@ export function decodeUtf8(bytes: Buffer): string {
   if (isUtf8(bytes)) return bytes.toString();
   // One pass into one buffer, since binary output can hold tens of millions of stray bytes.
   const units = Buffer.allocUnsafe(2 * bytes.length);
+  // Until V8 has optimised it, Buffer's own `writeUInt16LE` takes several times as long.
+  const view = new DataView(units.buffer, units.byteOffset);
   let end = 0;
   for (let at = 0; at < bytes.length;) {
     const length = characterLength(bytes, at);
@@ -17,13 +19,13 @@ export function decodeUtf8(bytes: Buffer): string {
     else if (length > 1) code &= 0x7f >> length;
     for (let next = 1; next < length; next++) code = (code << 6) | (bytes[at + next]! & 0x3f);
     if (code > 0xffff) {
-      end = units.writeUInt16LE(0xd800 + ((code - 0x10000) >> 10), end);
+      view.setUint16(2 * end++, 0xd800 + ((code - 0x10000) >> 10), true);
       code = SURROGATE_BASE + (code & 0x3ff);
     }
-    end = units.writeUInt16LE(code, end);
+    view.setUint16(2 * end++, code, true);
     at += length || 1;
   }
-  return units.toString('utf16le', 0, end);
+  return units.toString('utf16le', 0, 2 * end);
 }
 
 /** The length of the well-formed character that starts at `at`, or 0 if none does. */
