@@ -66,7 +66,6 @@ export default defineModule({
     const { format, owner, group, attributes } = args;
     const { expanded, excluded, sources, isBundle, dest } = await selectSources(args, host);
     const root = commonFolder(sources.map(({ path }) => path));
-    const present = sources.filter(({ exists }) => exists);
     const before = await inspectFile(host, dest, {
       follow: true,
       checksum: true,
@@ -75,6 +74,10 @@ export default defineModule({
       attributes,
       uses: usedBy(args, 'content'),
     });
+    // A glob may match the archive of an earlier run, which must be neither packed nor removed.
+    const isDest = ({ stat }: RemoteFile): boolean =>
+      stat?.inode === before.stat?.inode && stat?.device === before.stat?.device;
+    const present = sources.filter((source) => source.exists && !(isBundle && isDest(source)));
     const all = (await Promise.all(present.map((source) => membersOf(host, source))))
       .flat()
       .filter((path) => path !== dest);
