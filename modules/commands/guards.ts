@@ -81,14 +81,7 @@ async function matchesAny(host: Reader, folder: string, pattern: string): Promis
   const expand = async (base: string, parts: readonly string[]): Promise<string[]> => {
     const at = parts.findIndex((part) => WILDCARD.test(part));
     if (at < 0) return [base + parts.join('/')];
-    const [parent, part] = [
-      base +
-        parts
-          .slice(0, at)
-          .map((name) => `${name}/`)
-          .join(''),
-      parts[at]!,
-    ];
+    const [parent, part] = [base + [...parts.slice(0, at), ''].join('/'), parts[at]!];
     const { names } = await listFolder(host, parent || '.', { depth: 1 });
     // As in a shell, a wildcard does not match the dot that starts a name.
     const matches = names.filter((name) => fnmatch(name, part) && (part.startsWith('.') || !name.startsWith('.')));

@@ -1,11 +1,8 @@
 // Checking values against options as a role's `argument_specs` declare them.
 import { Data, type Plain } from 'playbook-runner';
+import { isMapping } from '../shared/mapping.ts';
 
 type Mapping = Readonly<Record<string, Plain | undefined>>;
-
-function isMapping(value: Plain | undefined): value is Record<string, Plain> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
 
 const asText = (value: Plain): string => Data.of(value).toText();
 const isTrue = (value: Plain = false): boolean => /^\s*(y|yes|on|1|true|t)\s*$/i.test(asText(value));

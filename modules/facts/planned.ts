@@ -3,6 +3,7 @@ import { Data, type Forecast, type Reader } from 'playbook-runner';
 import { plannedValue } from '../system/setting.ts';
 import type { Facts, Request } from './collector.ts';
 import { plannedLocalFacts } from './collectors/local.ts';
+import { HOST_KEYS } from './collectors/security.ts';
 
 interface Dependency {
   /** The fact by which it shows that these were asked for. */
@@ -10,8 +11,6 @@ interface Dependency {
   readonly facts: readonly string[];
   readonly reads: (found: Readonly<Facts>, request: Request) => readonly string[];
 }
-
-const HOST_KEYS = ['dsa', 'rsa', 'ecdsa', 'ed25519'].map((kind) => `ssh_host_key_${kind}_public`);
 
 const single = (fact: string, ...reads: string[]): Dependency => ({ with: fact, facts: [fact], reads: () => reads });
 
@@ -71,8 +70,7 @@ const DEPENDENCIES: readonly Dependency[] = [
 export async function plannedFacts(host: Reader, forecast: Forecast, found: Facts, request: Request): Promise<Facts> {
   const planned: Facts = {};
   for (const { with: sign, facts, reads } of DEPENDENCIES) {
-    const resources = sign in found ? reads(found, request) : [];
-    const task = resources.map((resource) => forecast.changedBy(resource)).find(Boolean);
+    const task = sign in found && forecast.changedBy(...reads(found, request));
     if (task) for (const fact of facts) planned[fact] = Data.unknown(task);
   }
   const renamedBy = 'nodename' in found ? forecast.changedBy('hostname') : undefined;

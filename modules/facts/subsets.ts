@@ -15,7 +15,7 @@ import { dns, fqdn } from './collectors/names.ts';
 import { network } from './collectors/network.ts';
 import { platform } from './collectors/platform.ts';
 import { python, pythonVersion } from './collectors/python.ts';
-import { apparmor, capabilities, fips, hostKeys, selinux } from './collectors/security.ts';
+import { apparmor, capabilities, fips, HOST_KEYS, hostKeys, selinux } from './collectors/security.ts';
 import { environment, user } from './collectors/user.ts';
 import { virtualization } from './collectors/virtualization.ts';
 
@@ -61,7 +61,7 @@ const SUBSETS: Readonly<Record<string, Subset>> = {
   ssh_pub_keys: {
     collectors: [hostKeys],
     minimal: true,
-    aliases: ['ssh_host_pub_keys', ...['dsa', 'rsa', 'ecdsa', 'ed25519'].map((kind) => `ssh_host_key_${kind}_public`)],
+    aliases: ['ssh_host_pub_keys', ...HOST_KEYS],
   },
   user: {
     collectors: [user],

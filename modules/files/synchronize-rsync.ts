@@ -63,11 +63,9 @@ async function runOnController(
     detached: true,
     signal,
   });
-  const withNewline = new Promise<number>((done, failed) =>
-    child.on('error', failed).on('close', (code) => done(code ?? 1)),
-  );
+  const ended = new Promise<number>((done, failed) => child.on('error', failed).on('close', (code) => done(code ?? 1)));
   try {
-    const [rc, stdout, stderr] = await Promise.all([withNewline, text(child.stdout), text(child.stderr)]);
+    const [rc, stdout, stderr] = await Promise.all([ended, text(child.stdout), text(child.stderr)]);
     return { rc, stdout, stderr };
   } catch (error) {
     signal.throwIfAborted();

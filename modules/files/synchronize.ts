@@ -4,7 +4,7 @@ import { arg, defineModule, defineStage, fail, sh, splitWords, inspectFile } fro
 import type { ArgsOf, Inverse, Plan, ReadOnlyHost, Stage, Task } from 'playbook-runner';
 import { unknownOptions, unsynchronize } from './synchronize-inverse.ts';
 import { commandOf, dryRun, rsync, type Report, type Transfer } from './synchronize-rsync.ts';
-import { absolute, resourcesBelow } from './shared/paths.ts';
+import { absolute, resourcesBelow, withoutFinalSlash } from './shared/paths.ts';
 
 const likeArchive = (what: string): { doc: string } => ({ doc: `${what} The default follows archive.` });
 
@@ -235,7 +235,7 @@ function controllerPath(path: string, isSource: boolean, task: Task): string {
   const expanded = path.replace(/^~(?=\/|$)/, homedir);
   const found =
     isSource && !expanded.startsWith('/') ? task.findFile(expanded, 'files') : resolve(task.playbookFolder, expanded);
-  return found.replace(/(?<=.)\/+$/, '') + (path.endsWith('/') ? '/' : '');
+  return withoutFinalSlash(found) + (path.endsWith('/') ? '/' : '');
 }
 
 async function connectionFromController(args: Args, host: ReadOnlyHost): Promise<Connection> {

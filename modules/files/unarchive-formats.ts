@@ -138,10 +138,8 @@ function extractCommand(archive: Archive, folder: string, newer: readonly string
 /** What unpacking would do to `dest`. */
 export async function compareArchive(host: ReadOnlyHost, archive: Archive): Promise<Unpack> {
   const { tool, src, dest, members, extra_opts } = archive;
+  const isPlanned = host.forecast?.changedBy(...resourcesBelow(dest), 'package:*');
   // tar's own comparison does not say which side is newer.
-  const isPlanned = resourcesBelow(dest).some(
-    (resource) => host.forecast?.changedBy(resource) ?? host.forecast?.changedBy('package:*'),
-  );
   if (tool === 'gnu-tar' && !archive.keep_newer && !isPlanned) {
     const outdated = await compareWithTar(host, archive);
     return { src, dest, paths: members, outdated, command: extractCommand(archive, dest), extra_opts };

@@ -15,7 +15,7 @@ class PlannedScripts {
   followsUnits = false;
 }
 
-const ACCOUNTS = /\b((add|del)(user|group)|(user|group)(add|mod|del)|gpasswd|systemd-sysusers)\b/;
+export const ACCOUNT_PROGRAMS = /\b((add|del)(user|group)|(user|group)(add|mod|del)|gpasswd|systemd-sysusers)\b/;
 const REMOVAL = /\b(del(user|group)|(user|group)del|groupmod)\b/;
 const SERVICES =
   /\b(systemctl|deb-systemd-\w+|invoke-rc\.d|update-rc\.d|service|rc-service|chkconfig)\s|\/etc\/init\.d\//;
@@ -67,7 +67,7 @@ export function isPackageTask(forecast: Forecast, task: string): boolean {
 
 /** A task whose packages may change any account, and with a `name` one whose packages are likely to change that. */
 export function packagesChangingAccounts(forecast: Forecast, name?: string): string | undefined {
-  return scriptsThat(forecast, ACCOUNTS).find((one) => name === undefined || names(forecast, one, name))?.task;
+  return scriptsThat(forecast, ACCOUNT_PROGRAMS).find((one) => name === undefined || names(forecast, one, name))?.task;
 }
 
 export function packagesRemovingAccount(forecast: Forecast, name: string): string | undefined {

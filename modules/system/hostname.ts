@@ -73,7 +73,7 @@ export default defineModule({
       qualify(host, name),
     ]);
     const usesSystemd = use === 'systemd' || (hasSystemd && (use ?? 'debian') === 'debian');
-    const renamedBy = host.forecast?.changedBy('file:/etc/hosts') ?? host.forecast?.changedBy('hostname');
+    const renamedBy = host.forecast?.changedBy('file:/etc/hosts', 'hostname');
     const planned = plannedValue(host, 'hostname', 'name')?.toString();
     return { nameFile, file, current: planned ?? current.stdout, usesSystemd, fqdn, renamedBy };
   },

@@ -109,8 +109,12 @@ export class Forecast {
     return remember(this.machine.models, kind, () => new kind()) as Model;
   }
 
-  /** The task that would have changed the resource by now. A final `*` stands for any ending, as in `file:/etc/apt/*`. */
-  changedBy(resource: string): string | undefined {
+  /** A task that would have changed one of the resources by now. A final `*` stands for any ending, as in `file:/etc/apt/*`. */
+  changedBy(...resources: readonly string[]): string | undefined {
+    return resources.map((resource) => this.changerOf(resource)).find(Boolean);
+  }
+
+  private changerOf(resource: string): string | undefined {
     const { resources, files } = this.machine;
     const inModel = resource.startsWith('file:/') ? files?.changedBy(resource.slice('file:'.length)) : undefined;
     if (inModel !== undefined) return inModel;
@@ -141,7 +145,7 @@ export class Forecast {
   /** For a read of the real host: the step is unknown if any of these would have been changed. By default, if anything would. */
   dependOn(resources?: readonly string[]): void {
     this.hasRead = true;
-    const task = resources ? resources.map((one) => this.changedBy(one)).find(Boolean) : this.machine.latestChange;
+    const task = resources ? this.changedBy(...resources) : this.machine.latestChange;
     if (task) this.doubt(`it looks at the host, which "${task}" would have changed`, task);
   }
 

@@ -10,6 +10,7 @@ import type { ShellOptions } from './options.ts';
 import type { Script } from './script.ts';
 import { SHUTDOWN_TIMEOUT_MS, type ShellSession } from './session/session.ts';
 import type { Target } from './target.ts';
+import { LOCAL_MACHINE } from './transports/transport.ts';
 import { atMost } from './waiting.ts';
 
 const RENEWAL_MS = (CLAIM_SECONDS * 1000) / 4;
@@ -68,7 +69,7 @@ export class MachineLocks {
   /** Takes the lock, or regains it after a restart or a new connection. There is nothing to wait for while it is held. */
   hold({ name, isDelegate }: Target, placement: Placement): Promise<void> | undefined {
     // Runs on different sites share their controller, and delegate to it.
-    if (isDelegate && placement.machine === 'local') return undefined;
+    if (isDelegate && placement.machine === LOCAL_MACHINE) return undefined;
     const { machine, shell } = placement;
     const asLogin = this.holdAs(machine, name, { ...placement, shell: { ...shell, become: undefined } });
     if (shell.become?.user !== 'root') return asLogin;

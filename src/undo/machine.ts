@@ -7,7 +7,7 @@ import { runInStore, type Store } from './store.ts';
 export type Reach = (store: Store) => Promise<Host>;
 
 /** Root's program acts for the other users too, and so keeps the order among them. */
-export function leadingStores(stores: readonly Store[]): readonly Store[] {
+function leadingStores(stores: readonly Store[]): readonly Store[] {
   const root = stores.find(({ uid }) => uid === 0);
   return root ? [root] : stores.toReversed();
 }

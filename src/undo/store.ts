@@ -16,7 +16,7 @@ import { decodeUtf8 } from '../text/stray-bytes.ts';
 import { remember } from '../values/remember.ts';
 import { readFindings, type Finding } from './findings.ts';
 
-export const STORE_FORMAT = 1;
+const STORE_FORMAT = 1;
 
 export interface StoreLimits {
   /** Where the users' stores go. By default /var/lib for root and /var/tmp for others. */

@@ -159,7 +159,7 @@ async function readLists(host: Reader, { recursive }: Args, path: string, file: 
 
 /** The task after which the real host's listing is not the one that the run will find. */
 function changedAbove(forecast: Forecast, path: string): string | undefined {
-  return forecast.changedBy('acl:*') ?? forecast.changedBy(`file:${path}/*`);
+  return forecast.changedBy('acl:*', `file:${path}/*`);
 }
 
 /** The name by which getfacl lists the entity, which may be given by its number or by another of its names. */

@@ -1,6 +1,7 @@
 // Lines for auditctl: checking them, and telling when two are the same rule.
 import { constants } from 'node:os';
 import { fail } from 'playbook-runner';
+import { withoutFinalSlash } from '../../files/shared/paths.ts';
 
 const ERRORS: Readonly<Record<string, number>> = { ...constants.errno };
 
@@ -41,7 +42,7 @@ function canonicalField(field: string): string {
   const [, name = '', operator = '', value = ''] = /^(\w+)(\W{1,2}?)(?![=])(.*)$/.exec(field) ?? [];
   if (name === 'perm') return `perm${operator}${[...new Set(value.match(/./g))].sort().join('')}`;
   // auditctl lists a rule that only watches a file or folder with -w, however it was written.
-  if (name === 'path' || name === 'dir') return `path${operator}${value.replace(/(?<=.)\/+$/, '')}`;
+  if (name === 'path' || name === 'dir') return `path${operator}${withoutFinalSlash(value)}`;
   if (name === 'exit') return `exit${operator}${value.replace(/E\w+/, (code) => String(ERRORS[code] ?? code))}`;
   // The arguments of a system call are listed in hexadecimal. As in C, a leading 0 means octal.
   if (/^a[0-3]$/.test(name) && /^(0x[\da-f]+|0[0-7]*|[1-9]\d*)$/i.test(value))

@@ -1,7 +1,8 @@
 // The arguments, and what they come to once `config` is merged in.
 import { arg, fail, type ArgsOf, type Plain } from 'playbook-runner';
+import { isMapping } from '../../shared/mapping.ts';
 import { topologyArgs } from './roles.ts';
-import { asList, asMapping, asSwitch, isMapping, type Mapping } from './shapes.ts';
+import { asList, asMapping, asSwitch, type Mapping } from './shapes.ts';
 
 export const MANDATORY = ['conntrack', 'iptables', 'openssl', 'curl', 'unzip', 'semanage', 'kmod'];
 

@@ -1,11 +1,8 @@
 // Checking the nested data of `services.packages`. `where` is the path to a value, for messages.
 import { fail, type Plain } from 'playbook-runner';
+import { isMapping } from '../../shared/mapping.ts';
 
 export type Mapping = Readonly<Record<string, Plain>>;
-
-export function isMapping(value: Plain | undefined): value is Record<string, Plain> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
 
 /** An empty YAML key counts as an empty mapping. */
 export function asMapping(value: Plain | undefined, where: string, keys?: readonly string[]): Mapping {

@@ -17,9 +17,9 @@ const lvmProbe: Probe = {
 
 export const lvm: Collector = {
   probe: () => lvmProbe,
-  facts(survey) {
-    if (!survey.exists('/proc/uptime')) return {};
-    const reports = new Map(survey.sections('lvm '));
+  facts(probed) {
+    if (!probed.exists('/proc/uptime')) return {};
+    const reports = new Map(probed.sections('lvm '));
     if (reports.size === 0) return { lvm: 'N/A' };
     const rows = (report: string): string[][] => linesOf(reports.get(report)).map((line) => line.trim().split(','));
     const byName = (listed: string[][], describe: (row: string[]) => Facts): Map<string, Facts> =>
@@ -28,7 +28,7 @@ export const lvm: Collector = {
     const volumesOf = (group: string | undefined): string[][] => volumes.filter((row) => row[2] === group);
     // A volume of the device mapper may be listed by its number.
     const physical = rows('pvs').map(([path = '', ...rest]) => {
-      const mapped = path.startsWith('/dev/dm-') && survey.file(`/sys/block/${path.slice('/dev/'.length)}/dm/name`);
+      const mapped = path.startsWith('/dev/dm-') && probed.file(`/sys/block/${path.slice('/dev/'.length)}/dm/name`);
       return [mapped ? `/dev/mapper/${mapped}` : path, ...rest];
     });
     return {

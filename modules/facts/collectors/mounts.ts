@@ -1,4 +1,5 @@
 import { sh, type Script } from 'playbook-runner';
+import { unescapeField } from '../../system/kernel/fstab.ts';
 import type { Collector, Facts } from '../collector.ts';
 import type { ProbeResults } from '../probe.ts';
 import { linesOf, wordsOf } from '../text.ts';
@@ -23,9 +24,6 @@ function measureMounts(seconds: number): Script {
   )`;
 }
 
-const unescape = (field: string): string =>
-  field.replace(/\\([0-7]{3})/g, (_, octal: string) => String.fromCharCode(Number.parseInt(octal, 8)));
-
 export const mounts: Collector = {
   probe: ({ timeout }) => ({
     files: ['/proc/mounts', '/proc/self/mountinfo'],
@@ -37,7 +35,7 @@ export const mounts: Collector = {
     const bound = readBindMounts(probed);
     const found = new Map<string, Facts>();
     for (const line of linesOf(probed.file('/proc/mounts'))) {
-      const [device = '', mount = '', fstype, options, dump, passno] = line.split(' ').map(unescape);
+      const [device = '', mount = '', fstype, options, dump, passno] = line.split(' ').map(unescapeField);
       if (!/^[/\\]|:\//.test(device) || fstype === 'none') continue;
       found.set(mount, {
         mount,
@@ -86,5 +84,5 @@ function readUuids(probed: ProbeResults): Map<string, string | undefined> {
 /** The mount points that show only a part of their file system. */
 function readBindMounts(probed: ProbeResults): Set<string> {
   const rows = linesOf(probed.file('/proc/self/mountinfo')).map((line) => line.split(' ', 5));
-  return new Set(rows.filter((row) => row[3] !== '/').map((row) => unescape(row[4] ?? '')));
+  return new Set(rows.filter((row) => row[3] !== '/').map((row) => unescapeField(row[4] ?? '')));
 }

@@ -50,6 +50,7 @@ export const capabilities: Collector = {
 };
 
 const KEY_KINDS = ['dsa', 'rsa', 'ecdsa', 'ed25519'];
+export const HOST_KEYS = KEY_KINDS.map((kind) => `ssh_host_key_${kind}_public`);
 const keyFiles = (kind: string): string[] =>
   ['/etc/ssh', '/etc/openssh', '/etc'].map((folder) => `${folder}/ssh_host_${kind}_key.pub`);
 

@@ -12,7 +12,7 @@ export function lastPart(path: string): string {
 }
 
 export function withoutFinalSlash(path: string): string {
-  return path.replace(/(?<=[^/])\/+$/, '');
+  return path.replace(/(?<=.)\/+$/s, '');
 }
 
 /** A path that no program takes for an option. */

@@ -13,6 +13,7 @@ import {
   withoutLogin,
 } from 'playbook-runner';
 import type { ArgsOf, Fields, HttpRequest, HttpResponse, Plan, Reader, RemoteFile, Stage, Task } from 'playbook-runner';
+import { backupArg } from '../../files/shared/arguments.ts';
 import { FILE_RETURNS, fileFields } from '../../files/shared/fields.ts';
 import { HTTP_NOTES, httpArgs, requestOf } from '../http-arguments.ts';
 import { fileIn, inspectBody, inspectDest, planSave, type Destination } from '../save-response.ts';
@@ -27,7 +28,7 @@ const specs = {
     doc: 'Such as "sha256:9f86…", or "sha256:" and the URL of a list. A file that has it is not downloaded again.',
   }),
   force: arg.bool({ default: false, doc: 'Download it even if the file seems to be up to date.' }),
-  backup: arg.bool({ default: false, doc: 'Keep the old file, under a name with the date.' }),
+  backup: backupArg,
   url_username: arg.string({ aliases: ['username'], doc: 'The user for basic or digest authentication.' }),
   timeout: arg.int({ default: 10, doc: 'How many seconds the server may stay silent.' }),
   tmp_dest: arg.path({ doc: 'The folder to download into first.' }),

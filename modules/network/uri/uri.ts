@@ -71,10 +71,7 @@ export default defineModule({
     const forecast = host.forecast!;
     const method = args.method.toUpperCase();
     const command = `${method} ${withoutLogin(args.url)}`;
-    const [result, dest] = await Promise.all([
-      reasonToSkip(args, host),
-      args.dest ? inspectDest(host, args.dest, args, task) : undefined,
-    ]);
+    const [result, dest] = await inspect(args, host, task);
     const onlyReads = !dest && (method === 'GET' || method === 'HEAD');
     // The run reports a change only for a file that it saves, whatever the server does.
     if (!result && !onlyReads && dest?.file.exists !== false)
@@ -83,10 +80,7 @@ export default defineModule({
     return { command, result, onlyReads, mayRun: onlyReads && !forecast.changedBy('*'), touches };
   },
   async run(args, host, task): Promise<Outcome> {
-    const [result, dest] = await Promise.all([
-      reasonToSkip(args, host),
-      args.dest ? inspectDest(host, args.dest, args, task) : undefined,
-    ]);
+    const [result, dest] = await inspect(args, host, task);
     if (result) return { result };
     const folder = `${(await host.account()).scratch}/uri-${randomUUID()}`;
     try {
@@ -96,6 +90,10 @@ export default defineModule({
     }
   },
 });
+
+function inspect(args: Args, host: Reader, task: Task): Promise<[Fields | undefined, Destination | undefined]> {
+  return Promise.all([reasonToSkip(args, host), args.dest ? inspectDest(host, args.dest, args, task) : undefined]);
+}
 
 async function reasonToSkip(args: Args, host: Reader): Promise<Fields | undefined> {
   const options = { follow: true, uses: ['kind'] } as const;

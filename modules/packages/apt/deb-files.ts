@@ -6,7 +6,7 @@ import { simulate } from '../manager/simulate.ts';
 import { aptSyntax, named } from '../manager/entries.ts';
 import type { Delta } from '../manager/deltas.ts';
 import { planTransaction } from '../manager/transaction.ts';
-import { consultPackages } from '../planned/model.ts';
+import { consultPackages, namesInField } from '../planned/model.ts';
 import { plannedPath } from '../planned/workspace.ts';
 import { installFlags } from './arguments.ts';
 import { aptGet, report, type Job } from './transact.ts';
@@ -59,7 +59,7 @@ async function readDeb({ survey, downloads }: Job, source: string, host: ReadOnl
   const [name = '', arch = '', version = '', replaces = ''] = stdout.split('\t');
   if (host.forecast) consultPackages(host.forecast, [name]);
   const before = named(aptSyntax, { text: name, name, arch }, survey)[0]?.version ?? null;
-  return { path, name, arch, before, after: version, replaces: replaces.match(/(?<=^|, )[^\s,]+/g) ?? [] };
+  return { path, name, arch, before, after: version, replaces: namesInField(replaces) };
 }
 
 function install(job: Job, files: readonly DebFile[]): Stage {

@@ -1,6 +1,7 @@
 // The operation that refreshes a manager's indexes or empties its cache. No package changes.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { defineOperation, fail, type Operation } from 'playbook-runner';
+import { UNREACHABLE_SOURCE } from '../planned/apt.ts';
 import { foreseeCache } from '../planned/cache.ts';
 import type { Foreseen } from '../planned/model.ts';
 import { UNDO_REFRESH } from '../undo/apt.ts';
@@ -22,8 +23,7 @@ export const cache = defineOperation<{ readonly command: Command; readonly retri
     for (let tries = 1; ; tries++) {
       const output = await runCommand(host, command, context.signal);
       const { rc, stdout, stderr } = output;
-      // A server that cannot be reached draws only a warning from apt-get.
-      if (!retries || (rc === 0 && !/^W: (Some index files failed|Failed to fetch)/m.test(stderr))) return output;
+      if (!retries || (rc === 0 && !UNREACHABLE_SOURCE.test(stderr))) return output;
       const reason = stderr.trim();
       if (/^E: Unable to lock/m.test(stderr)) fail(`Failed to lock apt for exclusive operation: ${reason}`, { rc });
       if (tries >= retries.update_cache_retries)

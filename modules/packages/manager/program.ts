@@ -55,10 +55,7 @@ export const runManager = defineOperation<ManagerRun, Foreseen>({
  */
 export function outdatedBy(forecast: Forecast | undefined, files: readonly string[]): string | undefined {
   const resources = ['package:*', ...files.map((path) => `file:${path}`)];
-  return (
-    forecast?.model(PlannedPackages).unknownIndexesAfter ??
-    resources.map((one) => forecast?.changedBy(one)).find(Boolean)
-  );
+  return forecast?.model(PlannedPackages).unknownIndexesAfter ?? forecast?.changedBy(...resources);
 }
 
 /** The deltas of a simulation, without what earlier tasks of a plan would have done already. */

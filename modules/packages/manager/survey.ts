@@ -1,6 +1,13 @@
 // The one query about a host's packages: its release, its package manager and everything in that manager's database.
 import { sh, withAdminPath, type Forecast, type Reader, type Script } from 'playbook-runner';
-import { consultPackages, keyOf, PlannedPackages, plannedSettings, providedBy } from '../planned/model.ts';
+import {
+  consultPackages,
+  keyOf,
+  namesInField,
+  PlannedPackages,
+  plannedSettings,
+  providedBy,
+} from '../planned/model.ts';
 
 export interface Package {
   readonly name: string;
@@ -158,7 +165,7 @@ export function parseSurvey(output: string): Survey {
 
 function toPackage([name = '', arch = '', version = '', status, wanted, provides]: string[]): Package {
   const known = status === 'installed' || status === 'config-files';
-  const virtual = status === 'installed' && provides ? { provides: provides.match(/(?<=^|, )[^\s,]+/g)! } : {};
+  const virtual = status === 'installed' && provides ? { provides: namesInField(provides) } : {};
   return { name, arch, version, status: known ? status : 'broken', held: wanted === 'hold', ...virtual };
 }
 

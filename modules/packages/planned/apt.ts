@@ -9,6 +9,9 @@ const SETTINGS = inEtc('apt.conf', 'apt.conf.d/', 'auth.conf', 'auth.conf.d/');
 const KEYRINGS = inEtc('trusted.gpg', 'trusted.gpg.d/');
 const SIGNED_BY = /(?<=\bsigned-by(?:=|:\s*))\/[^\s\]]+/gi;
 
+/** A server that cannot be reached draws only a warning from apt-get. */
+export const UNREACHABLE_SOURCE = /^W: (Some index files failed|Failed to fetch)/m;
+
 /** Hooks are programs of the host's, which write where they like. */
 const HOOKS = ['Pre-Invoke', 'Post-Invoke', 'Post-Invoke-Success', 'Post-Invoke-Stats'].flatMap((name) => [
   `APT::Update::${name}`,
@@ -28,7 +31,7 @@ export async function aptPrograms(
   if (!forecast) return (program) => sh`${program}`;
   const model = forecast.model(PlannedPackages);
   const folder = await workspaceOf(host);
-  const isChanged = forecast.changedBy('file:*') ?? forecast.changedBy('package:*');
+  const isChanged = forecast.changedBy('file:*', 'package:*');
   const knowsSources = !isChanged || (await copyConfiguration(host, `${folder}/root`));
   const start = (program: string): Script => sh`APT_CONFIG=${folder}/first.conf ${program} -c ${folder}/last.conf`;
   const { rc, stderr } = await host.query(
@@ -38,8 +41,7 @@ export async function aptPrograms(
       ${model.refreshes > 0 && refresh(start('apt-get'), model.refreshes)}`),
     { stdin: plannedRecords(model), ok: 'any', reads: [] },
   );
-  if (rc !== 0 || /^W: (Some index files failed|Failed to fetch)/m.test(stderr) || !knowsSources)
-    model.unknownIndexesAfter ??= forecast.task;
+  if (rc !== 0 || UNREACHABLE_SOURCE.test(stderr) || !knowsSources) model.unknownIndexesAfter ??= forecast.task;
   const task = model.unknownIndexesAfter ?? model.perhapsRefreshedBy;
   if (task && usesIndexes) forecast.approximate(`it is not known what apt's indexes offer after "${task}"`, task);
   return start;

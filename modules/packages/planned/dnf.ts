@@ -15,7 +15,7 @@ export async function dnfRedirection(host: Reader, words: readonly string[]): Pr
   }
   const model = forecast.model(PlannedPackages);
   const folder = await workspaceOf(host);
-  const isChanged = forecast.changedBy(`file:${REPOSITORIES}*`) ?? forecast.changedBy('package:*');
+  const isChanged = forecast.changedBy(`file:${REPOSITORIES}*`, 'package:*');
   if (isChanged) {
     const { files, isWhole } = await readPlanned(host, [REPOSITORIES]);
     await writeCopy(host, `${folder}/root`, files);

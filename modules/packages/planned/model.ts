@@ -38,8 +38,13 @@ export function fieldOf(control: string, name: string): string | undefined {
   return new RegExp(`^${name}: *(.*)`, 'm').exec(control)?.[1];
 }
 
+/** The packages that a field such as `Provides` names, without their versions. */
+export function namesInField(field = ''): string[] {
+  return field.match(/(?<=^|, )[^\s,]+/g) ?? [];
+}
+
 export function providedBy(control: string): string[] {
-  return fieldOf(control, 'Provides')?.match(/(?<=^|, )[^\s,]+/g) ?? [];
+  return namesInField(fieldOf(control, 'Provides'));
 }
 
 /** The planned values of one sort of setting, such as `package-mark`, by what follows the colon. */

@@ -1,5 +1,6 @@
 // Which paths a package's maintainer scripts may bear on, judged from their text. Nothing is run, so it errs towards "may".
 import { posix } from 'node:path';
+import { ACCOUNT_PROGRAMS } from '../../shared/package-scripts.ts';
 
 export interface Mention {
   /** `*` stands for a variable whose value is not known. */
@@ -19,10 +20,7 @@ const VARIABLE = /\$(?:\{(\w+)[^}]*\}|(\w+))/;
 
 /** What common programs of the host change, beyond the paths that they are given. */
 const SIDE_EFFECTS: readonly (readonly [RegExp, readonly string[]])[] = [
-  [
-    /\b((add|del)(user|group)|(user|group)(add|mod|del)|gpasswd|systemd-sysusers)\b/,
-    ['passwd', 'shadow', 'group', 'gshadow', 'subuid', 'subgid'].map((name) => `/etc/${name}`),
-  ],
+  [ACCOUNT_PROGRAMS, ['passwd', 'shadow', 'group', 'gshadow', 'subuid', 'subgid'].map((name) => `/etc/${name}`)],
   [/\b(add|remove|update)-shells?\b/, ['/etc/shells']],
   [/\bupdate-inetd\b/, ['/etc/inetd.conf']],
   [/\bpam-auth-update\b/, ['/etc/pam.d/common-*']],

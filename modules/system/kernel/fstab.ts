@@ -1,4 +1,5 @@
 // The entries of an fstab, by fstab(5).
+import { withoutFinalSlash } from '../../files/shared/paths.ts';
 import type { Line } from '../config-lines.ts';
 
 export interface Entry {
@@ -30,10 +31,6 @@ function parseEntry(text: string): Entry | undefined {
 
 function formatEntry({ src, name, fstype, opts, dump, passno }: Entry): string {
   return [src, name, fstype, opts, dump, passno].map(escapeField).join(' ');
-}
-
-export function withoutFinalSlash(path: string): string {
-  return path.replace(/(?<=.)\/+$/, '');
 }
 
 /** Swap areas have no mount point of their own, so their source tells them apart. */

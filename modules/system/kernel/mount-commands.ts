@@ -1,6 +1,7 @@
 // Asking the kernel what is mounted, and changing that.
 import { defineOperation, foreseeFiles, runProgram, sh, type Reader, type Script } from 'playbook-runner';
-import { unescapeField, withoutFinalSlash, type Entry } from './fstab.ts';
+import { withoutFinalSlash } from '../../files/shared/paths.ts';
+import { unescapeField, type Entry } from './fstab.ts';
 import { undoMount } from './mount-inverse.ts';
 
 export interface Mounted {

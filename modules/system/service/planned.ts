@@ -99,7 +99,7 @@ export async function readPlannedService(
   const mover = state.activity === 'running' ? services.mayStop.get(key) : starter;
   if (mover && state.activity !== 'offline') state.activity = { after: mover };
 
-  const changer = causes[0] ?? mover ?? files.task ?? resources.map((one) => forecast.changedBy(one)).find(Boolean);
+  const changer = causes[0] ?? mover ?? files.task ?? forecast.changedBy(...resources);
   return {
     ...real,
     found: files.isThere || state.masked === true || services.doubts.has(key),

@@ -54,13 +54,15 @@ async function plannedServices(
 ): Promise<Map<string, Entry> | Data> {
   const { mayStart, mayStop, states } = forecast.model(PlannedServices);
   const folders = await unitFolders(host, { name: '' });
-  const changedBy = (resources: string[]): string | undefined =>
-    resources.map((one) => forecast.changedBy(one)).find(Boolean);
   const planned = new Map<string, Entry>();
   for (const [name, entry] of services) {
     const unit = unitName(name);
     const files = [...unitPaths(folders, unit), `/etc/init.d/${name}`].map((path) => `file:${path}`);
-    if (changedBy(files) ?? packagesChangingService(forecast, unit, true)[0] ?? forecast.unknownBy(resourceOf(name)))
+    if (
+      forecast.changedBy(...files) ??
+      packagesChangingService(forecast, unit, true)[0] ??
+      forecast.unknownBy(resourceOf(name))
+    )
       continue;
     const own =
       forecast.changedBy(resourceOf(name)) ?? (states.has(unit) ? forecast.changedBy('service:*') : undefined);
@@ -75,11 +77,8 @@ async function plannedServices(
       ...unknown(own, 'runlevels'),
     });
   }
-  const adder = changedBy([
-    'package:*',
-    'service:*',
-    ...[...folders, '/etc/init.d'].map((folder) => `file:${folder}/*`),
-  ]);
+  const contents = [...folders, '/etc/init.d'].map((folder) => `file:${folder}/*`);
+  const adder = forecast.changedBy('package:*', 'service:*', ...contents);
   const task = adder ?? [...services.keys()].map((name) => forecast.unknownBy(resourceOf(name))).find(Boolean);
   return task ? Data.unknown(task, planned) : planned;
 }

@@ -61,5 +61,5 @@ export async function readUnitText(host: Reader, path: string): Promise<UnitText
 
 /** A task that would change the unit's drop-ins. */
 export function dropInsChangedBy(forecast: Forecast, paths: readonly string[]): string | undefined {
-  return paths.map((path) => forecast.changedBy(`file:${path}.d/*`)).find(Boolean);
+  return forecast.changedBy(...paths.map((path) => `file:${path}.d/*`));
 }

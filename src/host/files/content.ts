@@ -75,7 +75,6 @@ export function holds(file: RemoteFile, content: Content): boolean {
   return checksum !== undefined && checksum === checksumOf(content);
 }
 
-/** @internal */
 const MAX_PRINTED_BYTES = 16 * 1024;
 
 /** Spares the host three processes. Only `cat` says why a write failed, as on a full disk. */
@@ -83,6 +82,7 @@ function print(bytes: Buffer): Script {
   return sh`put() { ${printBytes(bytes)}; }; put 2>/dev/null || { put | cat; false; }`;
 }
 
+/** @internal */
 export function supplyOf(content: Content): Supply {
   if (typeof content === 'string') return supplyOf(encodeUtf8(content));
   if (Buffer.isBuffer(content)) {

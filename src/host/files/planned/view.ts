@@ -32,7 +32,7 @@ export async function contentPath(host: Reader, path: string): Promise<string | 
 }
 
 /** For one inspection. Each question goes to the real host at once, so that an untouched path costs no further round trip. */
-export class PlannedView {
+class PlannedView {
   private readonly places = new Map<string, Promise<readonly [own: ResolvedPath, reached: ResolvedPath]>>();
 
   constructor(readonly tree: PlannedTree) {}
