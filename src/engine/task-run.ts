@@ -17,7 +17,7 @@ import { indexHandlersAhead } from './notify.ts';
 import { runStep } from './pipeline/chain.ts';
 import { runItems, type ItemWork } from './pipeline/loop.ts';
 import { has } from './pipeline/result.ts';
-import { orElse, Step, type ClusterMember, type TaskRun } from './pipeline/step.ts';
+import { moduleOf, orElse, Step, type ClusterMember, type TaskRun } from './pipeline/step.ts';
 import { settle, spreadFailure } from './settle.ts';
 import { guardTask, sharingSlice } from './slicing.ts';
 import { Slots } from './slots.ts';
@@ -107,8 +107,7 @@ export function needsLockstep(keyword: string, at: Span | undefined): Problem {
 }
 
 export async function runModuleTask(task: Task, hosts: readonly string[], position: Position): Promise<void> {
-  // A module that cannot be loaded fails each host that gets as far as calling it.
-  const module = typeof task.runs === 'object' ? await task.runs.load().catch(() => undefined) : undefined;
+  const module = await moduleOf(task);
   const { taskRun: started, runners } = await startTaskRun(task, hosts, position, module);
   const { run, free } = position.batch;
   const barrier = module?.cluster && new Barrier<ClusterMember>(runners);

@@ -5,7 +5,7 @@ import { readArguments } from '../../project/arguments.ts';
 import type { Written } from '../../project/model.ts';
 import { escapeWildcards as literal } from '../../text/glob.ts';
 import { toText } from '../../values/print.ts';
-import { orElse, type Step } from '../pipeline/step.ts';
+import { moduleOf, orElse, type Step } from '../pipeline/step.ts';
 
 const KINDS = ['files', 'templates', 'vars'];
 const ROLE_FOLDERS = [...KINDS, 'tasks', 'handlers', 'defaults', 'meta', 'library', 'module_utils'];
@@ -28,7 +28,7 @@ export async function possibleFilesOf(step: Step): Promise<string[]> {
     patterns.push(join(folder, 'tasks'), ...ROLE_FOLDERS.map((name) => join(folder, 'roles/*', name)));
     patterns.push(...[playbookFolder, ...taskFolders].map((one) => join(literal(one), '*.y*ml')));
   }
-  const module = typeof runs === 'object' ? await runs.load().catch(() => undefined) : undefined;
+  const module = await moduleOf(step.task);
   const shape = { freeForm: isInclude ? 'file' : module?.freeForm, names: Object.keys(module?.args ?? {}) };
   const written = orElse<ReadonlyMap<string, Written>>(new Map(), () => readArguments(step.task, shape).named);
   const sources = SOURCES.flatMap((name) => written.get(name) ?? []).flatMap((source) => patternOf(step, source) ?? []);

@@ -4,6 +4,7 @@ import type { Keyword } from '../../project/keywords.ts';
 import type { Task, Written } from '../../project/model.ts';
 import { OWN_TASK, registerOf } from '../../project/register.ts';
 import type { ArgsOf, ArgSpecs } from '../../sdk/args/arg.ts';
+import type { Module } from '../../sdk/module.ts';
 import type { TemplateEnvironment } from '../../template/plugins.ts';
 import { deferred } from '../../template/runtime/missing.ts';
 import type { Traced } from '../../template/runtime/vaults.ts';
@@ -259,6 +260,11 @@ export class Step {
   get hidden(): boolean {
     return orElse(true, () => this.keywords.flag('no_log') ?? this.run.settings.get('DEFAULT_NO_LOG'));
   }
+}
+
+/** Undefined too for a module that cannot be loaded, which fails each host that gets as far as calling it. */
+export async function moduleOf({ runs }: Task): Promise<Module | undefined> {
+  return typeof runs === 'object' ? runs.load().catch(() => undefined) : undefined;
 }
 
 /** Ansible guesses the subfolder for `first_found` from the module's name. */

@@ -12,7 +12,7 @@ import type { PlanRecord } from '../approval/record.ts';
 import type { Batch } from '../batch.ts';
 import { handlerIndex } from '../notify.ts';
 import { targetOf } from '../pipeline/connect.ts';
-import { orElse, type Step } from '../pipeline/step.ts';
+import { moduleOf, orElse, type Step } from '../pipeline/step.ts';
 
 /** What the plan says of one step, or of all items of a task together. */
 export interface Prediction {
@@ -87,7 +87,7 @@ export class Planner {
 
   /** The step, such that what its templates draw on is noted in its `Reads`. */
   async observe(step: Step): Promise<Step> {
-    const module = typeof step.task.runs === 'object' ? await step.task.runs.load().catch(() => undefined) : undefined;
+    const module = await moduleOf(step.task);
     // A module that reads and plans cannot act in a plan, so it is given the arguments that the run will give it.
     const isAsInRun = module !== undefined && !('run' in module) && !module.pure;
     let hasReadCheckMode = false;

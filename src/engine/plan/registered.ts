@@ -26,8 +26,7 @@ export function registeredFields(step: Step, result: Result): Dict {
 
 /** The value of one expression in `register`. It fails only if it would in the run, and is otherwise unknown. */
 export function foreseenProjection(planner: Planner, step: Step, result: Result, evaluate: () => Value): Value {
-  const { name } = step.taskRun.info;
-  const unknown = new Unknown({ reason: `it needs the result of "${name}"`, task: name });
+  const unknown = unknownResult(step);
   if (planner.doubtOfReaching(step)) return unknown;
   const reads = step.stateOf(Reads);
   try {
@@ -55,8 +54,7 @@ export function visibleFields(
 ): Dict {
   const why = doubt ?? inexact ?? incomplete;
   if (!why) return fields;
-  const { name } = step.taskRun.info;
-  const unknown = new Unknown({ reason: `it needs the result of "${name}"`, task: name });
+  const unknown = unknownResult(step);
   const isKept = (key: Value): boolean => (!doubt && !inexact) || STATUS_FIELDS.has(key) || alsoKnown.includes(key);
   const known = new Dict(fields.entries().filter(([key]) => isKept(key)));
   if (doubt && mayChange) known.set('changed', unknown);
@@ -64,4 +62,8 @@ export function visibleFields(
   // Later tasks are reached after a failure only if it is ignored.
   if (orElse(true, () => step.keywords.flag('ignore_errors'))) known.set('failed', unknown);
   return new PartlyKnown(known, unknown, STATUS_FIELDS);
+}
+
+function unknownResult({ taskRun: { info } }: Step): Unknown {
+  return new Unknown({ reason: `it needs the result of "${info.name}"`, task: info.name });
 }

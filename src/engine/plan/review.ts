@@ -5,7 +5,7 @@ import { remember } from '../../values/remember.ts';
 import { NotKnown, type Doubt } from '../../values/unknown.ts';
 import { Dict } from '../../values/value.ts';
 import { has, statusOf, type Result } from '../pipeline/result.ts';
-import { orElse, type Step } from '../pipeline/step.ts';
+import { moduleOf, orElse, type Step } from '../pipeline/step.ts';
 import { isDeclaredUnchanging } from '../pipeline/wrappers/change-limit.ts';
 import { notifications } from '../pipeline/wrappers/rendering.ts';
 import { Reads, type Planner, type Prediction } from './planner.ts';
@@ -66,7 +66,7 @@ async function ofStep(planner: Planner, step: Step, result: Result): Promise<Res
     return { ...result, prediction: { doubt: condition, mayChange: false, changes: [] } };
   const doubt = has(result, 'failed') ? doubtOfFailure(planner, step, result) : undefined;
   if (!doubt) return result;
-  const module = typeof step.task.runs === 'object' ? await step.task.runs.load().catch(() => undefined) : undefined;
+  const module = await moduleOf(step.task);
   if (module) await doubtWhatItTouches(planner, step, module, result.problem instanceof NotKnown);
   else planner.unseen.set(step.host, step.taskRun.info.name);
   const mayChange = !module?.pure && !module?.readOnly && !isDeclaredUnchanging(step);

@@ -55,7 +55,7 @@ function textsOf(step: Step, value: Written | undefined): string[] | undefined {
   return value === undefined ? undefined : orElse(undefined, () => [step.render(value)].flat().map(toText));
 }
 
-function setBy({ taskRun: { info } }: Step): Unknown {
+export function setBy({ taskRun: { info } }: Step): Unknown {
   return new Unknown({ reason: `it needs a variable that "${info.name}" sets`, task: info.name });
 }
 

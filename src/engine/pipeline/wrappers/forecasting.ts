@@ -8,6 +8,7 @@ import { Unknown, type Doubt } from '../../../values/unknown.ts';
 import { Dict, type Value } from '../../../values/value.ts';
 import { Reads, type Prediction, type StepForecast } from '../../plan/planner.ts';
 import { visibleFields } from '../../plan/registered.ts';
+import { setBy } from '../../plan/unplanned.ts';
 import type { Call } from '../call.ts';
 import { fromError, has, type Result } from '../result.ts';
 import { orElse } from '../step.ts';
@@ -111,15 +112,13 @@ export function fieldsToJudge({ step, forecast }: Pick<Call, 'step' | 'forecast'
 
 /** What a step sets is unknown if the step is. */
 export function unknownEffects(call: Call, next: Next<Call, Outcome>): Promise<Outcome> {
-  const { forecast, step } = call;
+  const { forecast } = call;
   if (!forecast) return next(call);
   return next(call).then((outcome) => {
     noteUnsteady(call, forecast);
     if (forecast.isContingent) return { ...outcome, effects: undefined };
-    const { name } = step.taskRun.info;
-    const doubt = { reason: `it needs a variable that "${name}" sets`, task: name };
     const isDoubted = forecast.isDoubted || forecast.inexact !== undefined;
-    const effects = outcome.effects?.map((effect) => (isDoubted ? doubted(effect, doubt, call) : steady(effect)));
+    const effects = outcome.effects?.map((effect) => (isDoubted ? doubted(effect, call) : steady(effect)));
     return { ...outcome, effects };
   });
 }
@@ -143,8 +142,8 @@ function withoutUsage(value: Value, unknown: Unknown): Value {
   );
 }
 
-function doubted(effect: Effect, doubt: Doubt, { step, forecast }: Call): Effect {
-  const unknown = new Data(new Unknown(doubt));
+function doubted(effect: Effect, { step, forecast }: Call): Effect {
+  const unknown = new Data(setBy(step));
   const { planner, variables } = step.run.options;
   switch (effect.type) {
     case 'facts': {
@@ -164,7 +163,7 @@ function doubted(effect: Effect, doubt: Doubt, { step, forecast }: Call): Effect
     }
     case 'host':
     case 'group':
-      planner!.hostDoubts.set(effect.type === 'host' ? effect.name : step.host, doubt);
+      planner!.hostDoubts.set(effect.type === 'host' ? effect.name : step.host, setBy(step).doubt);
       return effect;
     case 'stats':
       return effect;
