@@ -22,7 +22,7 @@ function steady(text: string): string {
 }
 
 /** The first words of a message, by which a playbook would know it. */
-function keyPhrase(message: string): string {
+export function keyPhrase(message: string): string {
   const plain = message.replace(/^((Task|Module|Action) failed: |Unexpected \w+ error: )+/, '');
   return plain
     .split(/\s+/)

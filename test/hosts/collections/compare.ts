@@ -1,5 +1,6 @@
 // Compares runner's modules with those of the real collections, on two lab hosts that start alike.
 import { expect } from 'vitest';
+import { keyPhrase } from '../../differential/compare.ts';
 import { bootHost, scratchProject, type LabMachine } from '../../system/support/lab.ts';
 
 export type Tool = 'runner' | 'ansible';
@@ -125,7 +126,8 @@ function statusOf({ failed, skipped, changed }: Result): Outcome['status'] {
 }
 
 function compared({ fields = [] }: Step, { status, result, state }: Outcome): unknown {
+  const known = status === 'failed' ? { ...result, msg: keyPhrase(String(result.msg)) } : result;
   const valueOf = (field: string): unknown =>
-    field.split('.').reduce<unknown>((value, key) => (value as Result | undefined)?.[key], result);
+    field.split('.').reduce<unknown>((value, key) => (value as Result | undefined)?.[key], known);
   return { status, state, fields: Object.fromEntries(fields.map((field) => [field, valueOf(field)])) };
 }
