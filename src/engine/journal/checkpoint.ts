@@ -75,6 +75,7 @@ function checkpointOf(steps: readonly StepRecord[], progress: Progress, host: st
     objection: progress.objection ?? lostJob(progress) ?? objection,
     rollback: progress.rollback ?? rollback,
     process: progress.process,
+    brokenOff: steps.findLast((step) => step.unfinished && !isCheck(step)) ?? progress.brokenOff,
   };
 }
 

@@ -136,6 +136,8 @@ export interface Checkpoint {
   readonly rollback?: Objection | undefined;
   /** A command that may still be running on the host. */
   readonly process?: RemoteProcess | undefined;
+  /** The change that failed or was cut off, and may have been partly made. */
+  readonly brokenOff?: StepRecord | undefined;
 }
 
 export type HostEntry =

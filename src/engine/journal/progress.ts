@@ -10,6 +10,7 @@ export class Progress {
   objection: Objection | undefined;
   rollback: Objection | undefined;
   process: RemoteProcess | undefined;
+  brokenOff: StepRecord | undefined;
   /** The number of the play in which it has failed, if that stands. */
   failedIn: string | undefined;
   /** The place of the first step whose handlers have not run. */
@@ -35,6 +36,7 @@ export class Progress {
         return void this.owed.set(entry.id, this.take(entry.id));
       case 'begin':
         [this.inFlight, this.process] = [entry.step, undefined];
+        if (this.queue.size === 0) this.brokenOff = undefined;
         return;
       case 'process':
         this.process = entry.process;
@@ -60,7 +62,7 @@ export class Progress {
     }
   }
 
-  private start({ queue, items, owed, objection, rollback, process }: Checkpoint): void {
+  private start({ queue, items, owed, objection, rollback, process, brokenOff }: Checkpoint): void {
     let id = 0;
     for (const step of queue) this.queue.set(id++, step);
     for (const step of items) this.items.set(id++, step);
@@ -68,6 +70,7 @@ export class Progress {
     this.objection = objection;
     this.rollback = rollback;
     this.process = process;
+    this.brokenOff = brokenOff;
   }
 
   private take(id: number): StepRecord {

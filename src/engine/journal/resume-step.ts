@@ -42,7 +42,7 @@ export async function resumeStep(resuming: Resuming): Promise<Result> {
   }
   if (module.pure) return runAndRecord(resumption.journal, call, print, next);
   const previous = resumption.previousVersion(step, print);
-  const ahead = resumption.changesAhead(previous?.record.touched ? previous.host : step.host);
+  const ahead = resumption.changesAheadOfEdit(previous?.record.touched ? previous.host : step.host);
   return ahead.length === 0 ? goOn(resuming) : reconcile(resuming, previous, ahead);
 }
 

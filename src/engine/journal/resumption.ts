@@ -81,6 +81,13 @@ export class Resumption {
     return [...this.journal.progressOf(host).queue.values()].filter(({ touched }) => touched);
   }
 
+  /** The same for a step that is new or edited. If it comes before finished ones, the step that broke off counts too. */
+  changesAheadOfEdit(host: string): StepRecord[] {
+    const { queue, brokenOff } = this.journal.progressOf(host);
+    const isAmongFinished = [...queue.values()].some(({ pure }) => !pure);
+    return [...this.changesAhead(host), ...(brokenOff && isAmongFinished ? [brokenOff] : [])];
+  }
+
   replay(found: Found, step: Step): void {
     this.skipTo(found, step);
     this.take('replay', found);

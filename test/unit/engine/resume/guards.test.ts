@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { describe, expect, test } from 'vitest';
 import { readCommandLine } from '../../../../src/engine/journal/command-line.ts';
 import { playbook, scratchProject } from '../../../support/project.ts';
@@ -105,6 +106,25 @@ describe.concurrent('a step is refused where its guard has been lifted and canno
     const refused = await project.play(['--resume']);
     expect([refused.status, logOf(project)]).toEqual([2, '']);
     expect(refused.stderr).toMatch(/may have undone[^]*--start-over/);
+  });
+
+  test.for(['kill -9 $(cat pid)', 'false'])('by the step that broke off with %s, before an edit', async (ending) => {
+    const site = (content: string) =>
+      playbook(`
+        - shell: touch drained
+        - copy: { content: ${content}, dest: conf }
+        - shell: rm -f drained; test -e fixed || ${ending}
+      `);
+    const project = scratchProject({ conf: 'old', 'site.yml': site('old') });
+    const child = project.start(['play', 'site.yml', '-i', 'inventory']);
+    project.write({ pid: String(child.pid) });
+    await once(child, 'exit');
+    project.write({ fixed: '', 'site.yml': site('new') });
+    for (const attempt of ['first', 'second']) {
+      const resumed = await project.play(['--resume']);
+      expect([resumed.status, project.read('conf')], attempt).toEqual([2, 'old']);
+      expect(resumed.stderr).toContain('has been edited since it ran');
+    }
   });
 
   test('but not where other plays have only gone on with their own hosts', async () => {
