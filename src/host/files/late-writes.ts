@@ -30,10 +30,15 @@ export function replaceIfUnchanged(account: Account, file: RemoteFile, backUp: S
   const keepingWrites = sh`if ! { ${holdNew(name)} && ${toolsOf(account).rename(TEMPORARY, name)} && temporary=; } 2>/dev/null; then
   exec 5<&- 6<&- 7<&- 8<&-; ${replace}
 elif ${isUntouched(account, checksum)}; then :
-elif ${hasChecksum(account, checksum, (sum) => sh`head -c ${size} <&6 | ${sum}`)}; then tail -c ${`+${size + 1}`} <&5 >>"$new"
-else cat <&5 >"$new" && ${stale(file.path)}
+elif ${hasChecksum(account, checksum, (sum) => sh`head -c ${size} <&6 | ${sum}`)}; then ${amend(sh`tail -c ${`+${size + 1}`} <&5 >>"$new"`)}
+else ${amend(sh`cat <&5 >"$new"`)} && ${stale(file.path)}
 fi`;
   return [hold(file), unchanged, ...backUp, requireHeld(file), keepingWrites];
+}
+
+/** The new file has its mode by now, which may shut out its own user. */
+function amend(write: Script): Script {
+  return sh`if [ -w "$new" ]; then ${write}; else chmod u+w "$new" && ${write} && chmod u-w "$new"; fi`;
 }
 
 function unlessMoved(otherwise: Script): Script {
@@ -77,6 +82,12 @@ function requireHeld({ path, realPath }: RemoteFile): Script {
   return sh`[ ! -e ${OLD} ] || [ ${operand(realPath)} -ef ${OLD} ] || ${stale(path)}`;
 }
 
+/** Linux grants a read lease (`F_SETLEASE`) only on a file that nobody has open for writing. That spares the search below. */
+const HAS_NO_WRITER = sh`{ perl -e 'exit !fcntl STDIN, 1024, 0' <${OLD}; } 2>/dev/null`;
+
+/** A server with over 1,024 descriptors is passed over, since each 100,000 would take a third of a second. */
+const DESCRIPTORS = sh`/proc/$$/fd $(grep -lE '^FDSize:.([0-9]{1,3}|1024)$' /proc/[0-9]*/status 2>/dev/null | sed 's/status$/fd/')`;
+
 /**
  * Waits up to three seconds for those who still have the old inode open for writing, which the mode of their link in
  * /proc shows, and then compares it. `-lname` spares a `stat` of every open file, which a dead NFS server would hold up.
@@ -84,9 +95,9 @@ function requireHeld({ path, realPath }: RemoteFile): Script {
 function isUntouched(account: Account, checksum: string): Script {
   const deleted = account.tools === 'busybox' ? sh`-type l` : sh`-lname '* (deleted)'`;
   return sh`{ tries=0 before=
-while [ "$tries" != "$before" ]; do
+while [ "$tries" != "$before" ] && ! ${HAS_NO_WRITER}; do
   before=$tries
-  for open in $(find /proc/[0-9]*/fd ${deleted} -perm -200 2>/dev/null); do
+  for open in $(find ${DESCRIPTORS} ${deleted} -perm -200 2>/dev/null); do
     while [ "$open" -ef ${OLD} ] && [ "$tries" -lt 150 ]; do tries=$((tries + 1)); sleep 0.02 2>/dev/null; done
   done
 done

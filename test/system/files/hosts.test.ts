@@ -115,11 +115,15 @@ describe.each(['no-python', 'busybox'] as const)('on %s', (image) => {
     ]);
   });
 
-  test('a line is kept that a program writes just after the rename', async () => {
-    await host.sh(`mkdir /srv/w; cd /srv/w; echo a >conf
+  test.each(['root', 'deploy'] as const)('%s keeps a line that is written just after the rename', async (user) => {
+    await host.sh(`rm -rf /srv/w; mkdir /srv/w; cd /srv/w; echo a >conf; chown -R ${user} .
       echo 'exec 3>>/srv/w/conf; (until grep -q new /srv/w/conf; do sleep .1; done; sleep .3; echo b >&3) >/dev/null 2>&1 &' >writer`);
-    await converge(host, 'root', '- lineinfile: { path: /srv/w/conf, line: new, validate: sh /srv/w/writer %s }');
-    expect(await host.sh('cat /srv/w/conf')).toBe('a\nnew\nb\n');
+    await converge(
+      host,
+      user,
+      '- lineinfile: { path: /srv/w/conf, line: new, mode: a=r, validate: sh /srv/w/writer %s }',
+    );
+    expect(await host.sh('cat /srv/w/conf; stat -c %a /srv/w/conf')).toBe('a\nnew\nb\n444\n');
   });
 
   test('an ordinary user is refused clearly, and unsafe_writes gets past a closed folder', async () => {

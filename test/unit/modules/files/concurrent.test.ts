@@ -98,6 +98,20 @@ test.concurrent.each([
   expect(fs.readdirSync(project.dir).filter((name) => name.startsWith('.runner'))).toEqual([]);
 });
 
+test.concurrent.each([
+  ['is searched for where there is no perl', 'bin/perl', 'exit 127', LATER],
+  ['is not searched for once it has closed the file', 'bin/sed', ': >searched', 'echo b >>conf'],
+])('a late writer %s', async (_, program, code, command) => {
+  const project = scratchProject({
+    conf: 'a\n',
+    [program]: `#!/bin/sh\ncase $* in *fcntl*|*status*) ${code}; esac\nPATH=\${PATH#*:} exec \${0##*/} "$@"`,
+    ...justBefore('mv', command),
+    'site.yml': playbook(`- ${ADD}`),
+  });
+  (await project.play([], { env: { PATH: `${project.path('bin')}:${process.env.PATH}` } })).succeeded();
+  expect([project.read('conf'), project.exists('searched')]).toEqual(['a\nnew\nb\n', false]);
+});
+
 test.concurrent("a late write is not carried through a link that has taken the file's place", async () => {
   const swap = LATER.replace('sleep .5;', 'until grep -q new conf; do sleep .05; done; ln -sf other conf;');
   const project = scratchProject({
