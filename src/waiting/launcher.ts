@@ -1,7 +1,7 @@
 // A shell that starts one program after another. It forks in a fraction of the time that Node needs, and a render can
 // poll it, where Node would tell of a child's end only through the event loop.
 import { type ChildProcess, execFileSync, spawn } from 'node:child_process';
-import { closeSync, constants, mkdtempSync, openSync, rmSync, writeFileSync } from 'node:fs';
+import { closeSync, constants, existsSync, mkdtempSync, openSync, rmdirSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { stopChild } from './kill.ts';
@@ -18,7 +18,12 @@ export class Launcher {
 
   constructor() {
     const path = (name: string): string => join(this.folder, name);
-    execFileSync('/bin/sh', ['-c', 'command -p mkfifo requests status stdout stderr'], { cwd: this.folder });
+    try {
+      execFileSync('/bin/sh', ['-c', 'command -p mkfifo requests status stdout stderr'], { cwd: this.folder });
+    } catch (error) {
+      rmdirSync(this.folder);
+      throw error;
+    }
     const [requests, status] = [pipeAt(path('requests'), 0), pipeAt(path('status'), constants.O_NONBLOCK)];
     const open = (name: string): number => openSync(path(name), constants.O_RDONLY | constants.O_NONBLOCK);
     this.shell = spawn('/bin/sh', ['-s', this.folder], { stdio: [requests.reading, status.writing, 'ignore'] });
@@ -28,6 +33,13 @@ export class Launcher {
     this.requests = requests.writing;
     this.pipes = { status: status.reading, stdout: open('stdout'), stderr: open('stderr') };
     writeFileSync(this.requests, PRELUDE);
+  }
+
+  /** While it was idle, its shell may have been killed, or a task may have emptied the temporary folder. */
+  get isUsable(): boolean {
+    return (
+      this.read('status') === undefined && ['stdout', 'stderr'].every((name) => existsSync(join(this.folder, name)))
+    );
   }
 
   /** Runs shell code in a subshell. Its exit code then comes as a line of `status`. */

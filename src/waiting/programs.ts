@@ -33,7 +33,7 @@ const idle: { readonly launcher: Launcher; readonly environment: string }[] = []
 
 function takeLauncher(environment: string): Launcher {
   for (let last; (last = idle.pop()); last.launcher.end())
-    if (last.environment === environment && last.launcher.read('status') === undefined) return last.launcher;
+    if (last.environment === environment && last.launcher.isUsable) return last.launcher;
   try {
     return new Launcher();
   } catch (error) {
@@ -55,24 +55,26 @@ class Program {
     this.launcher.start(code);
   }
 
-  /** Takes what has come, and says whether anything has. As in Ansible, the output ends with its last writer. */
+  /** Takes what has come, and says whether anything has. As in Ansible, the output ends with the last writer of `stdout`. */
   advance(): boolean {
     if (this.result) return true;
     const line = this.status === undefined ? this.launcher.read('status') : undefined;
     if (line?.length === 0) return this.stop('its shell was killed');
     if (line) this.status = Number(line);
-    const chunks = (['stdout', 'stderr'] as const).map((stream) => {
+    const [out, errors] = (['stdout', 'stderr'] as const).map((stream) => {
       const chunk = this.launcher.read(stream);
       if (chunk?.length) this.output[stream].push(chunk);
       this.size += chunk?.length ?? 0;
       return chunk;
     });
     if (this.size > MAX_OUTPUT_MIB * 2 ** 20) return this.stop(`it printed more than ${MAX_OUTPUT_MIB} MiB`);
-    if (this.status === undefined || chunks.some((chunk) => chunk?.length !== 0))
-      return chunks.some((chunk) => chunk?.length);
+    if (out?.length || errors?.length) return true;
+    if (this.status === undefined || !out) return false;
     const { stdout, stderr } = this.output;
     this.result = { status: this.status, stdout: Buffer.concat(stdout.splice(0)), stderr: Buffer.concat(stderr) };
-    idle.push({ launcher: this.launcher, environment: this.environment });
+    // A daemon that has kept `stderr` would write into the next program's.
+    if (errors) idle.push({ launcher: this.launcher, environment: this.environment });
+    else this.launcher.end();
     return true;
   }
 

@@ -25,6 +25,18 @@ test('the output ends with its last writer', () => {
   expect(run('(sleep 0.1; echo late) & echo early')).toEqual([0, 'early\nlate\n', '']);
 });
 
+test("a daemon that keeps only stderr is not waited for, and stays out of the next program's", () => {
+  const [status, daemon, complaint] = run('echo why >&2; sleep 600 >/dev/null & echo $!');
+  expect([status, complaint, run('echo next')]).toEqual([0, 'why\n', [0, 'next\n', '']]);
+  expect(process.kill(Number(daemon))).toBe(true);
+});
+
+test('a program runs after the temporary folder was emptied', () => {
+  vi.stubEnv('TMPDIR', scratchProject({}).dir);
+  run('rm -r "$TMPDIR"/runner-lookup-*');
+  expect(run('echo fine')).toEqual([0, 'fine\n', '']);
+});
+
 test('a program gets the environment as it is now', () => {
   run('true');
   vi.stubEnv('ADDED', 'since');
