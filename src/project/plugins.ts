@@ -96,6 +96,7 @@ export class ProjectPlugins implements Plugins {
       const value = context.variable(variable);
       return value === undefined ? undefined : toPlain(value);
     });
+    if (answer.printed) context.warn('plugin-output', `the ${kind} "${name}" wrote: ${answer.printed.trimEnd()}`);
     if ('value' in answer) return unpack(answer.value);
     const { message, code, hint } = answer.failure;
     if (code === undefined) throw new RunnerError('plugin-failed', `the ${kind} "${name}" failed: ${message}`);

@@ -20,7 +20,10 @@ export interface Failure {
   readonly hint?: string | undefined;
 }
 
-export type Answer = { readonly value: unknown } | { readonly failure: Failure };
+export type Answer = ({ readonly value: unknown } | { readonly failure: Failure }) & {
+  /** What the thread has printed since its last call. */
+  readonly printed?: string | undefined;
+};
 
 /** A plugin reads a variable. */
 export interface Question {

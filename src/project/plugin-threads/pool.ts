@@ -14,6 +14,7 @@ const QUICK_CALL = 0.2;
 
 /** How far one request has come. It lasts from one pass of a render to the next. */
 export class Exchange {
+  readonly since = performance.now();
   thread: PluginThread | undefined;
   /** The exchange whose question it was made for. */
   outer: Exchange | undefined;
@@ -75,6 +76,7 @@ class PluginThread {
 
 export class PluginThreads {
   private threads: PluginThread[] = [];
+  private lastStart = 0;
   /** The exchange whose question is being answered. A plugin that the answer needs runs in the same thread. */
   private asking: Exchange | undefined;
 
@@ -117,7 +119,7 @@ export class PluginThreads {
 
   private begin(exchange: Exchange, request: Request): PluginThread {
     const { asking } = this;
-    const thread = asking && asking.thread!.busyWith === asking ? asking.thread! : this.freeThread();
+    const thread = asking && asking.thread!.busyWith === asking ? asking.thread! : this.freeThread(exchange);
     exchange.outer = thread.busyWith;
     thread.busyWith = exchange;
     thread.busySince = performance.now();
@@ -126,14 +128,15 @@ export class PluginThreads {
     return thread;
   }
 
-  /** The first idle thread, or a new one if a call is slow. The slots of `withWaits` limit their number. */
-  private freeThread(): PluginThread {
+  /** The first idle thread, or a new one if a call is slow or the queue is. The slots of `withWaits` limit their number. */
+  private freeThread({ since }: Exchange): PluginThread {
     const idle = (): PluginThread | undefined => this.threads.find((one) => !one.busyWith && !one.hasEnded);
     const isSlow = ({ busySince }: PluginThread): boolean => performance.now() - busySince > SLOW_CALL;
+    const isOverdue = (): boolean => performance.now() - Math.max(since, this.lastStart) > SLOW_CALL;
     // A blocking call must not wait for a thread, because no other call can finish meanwhile.
     if (!idle() && mayWait()) {
       takeSlot();
-      pollUntil(() => idle() !== undefined || this.threads.some((one) => one.hasEnded || isSlow(one)));
+      pollUntil(() => idle() !== undefined || isOverdue() || this.threads.some((one) => one.hasEnded || isSlow(one)));
     }
     return idle() ?? this.start();
   }
@@ -141,6 +144,7 @@ export class PluginThreads {
   private start(): PluginThread {
     if (this.threads.length === 0)
       process.once('exit', () => this.threads.forEach((one) => one.busyWith && one.stop()));
+    this.lastStart = performance.now();
     const thread = new PluginThread();
     this.threads = [...this.threads.filter(({ hasEnded }) => !hasEnded), thread];
     return thread;

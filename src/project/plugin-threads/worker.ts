@@ -14,6 +14,7 @@ const LINGER_MS = 5;
 
 const { port, requests, replies, task } = workerData as Link;
 const files = new Map<string, Readonly<Record<string, unknown>>>();
+let printed = '';
 
 function answer({ path, call }: Request): unknown {
   const exported = remember(files, path, () => importUserCode(path));
@@ -27,10 +28,14 @@ function answer({ path, call }: Request): unknown {
 }
 
 function serve(request: Request): void {
+  const reply = (outcome: Answer): void => {
+    send(port, replies, { printed, ...outcome });
+    if (request.call) printed = '';
+  };
   try {
-    send(port, replies, { value: answer(request) });
+    reply({ value: answer(request) });
   } catch (error) {
-    send(port, replies, { failure: failureOf(error) });
+    reply({ failure: failureOf(error) });
   }
 }
 
@@ -46,6 +51,11 @@ function variable(name: string): Plain | undefined {
   }
 }
 
+// Node would pass a thread's output on late or never, unmasked, and into the middle of a JSON report.
+process.stdout.write = process.stderr.write = (chunk: string | Uint8Array): boolean => {
+  printed += Buffer.from(chunk).toString();
+  return true;
+};
 if (existsSync('/proc/thread-self')) task[0] = Number(basename(readlinkSync('/proc/thread-self')));
 process.on('exit', () => (Atomics.store(task, 0, -1), Atomics.notify(replies, 0)));
 port.on('message', (first: Request) => {

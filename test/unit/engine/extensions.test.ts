@@ -95,6 +95,19 @@ describe.concurrent("the project's own code", () => {
     expect((await project.play()).task('debug').result).toEqual({ msg: [[3, 5], ['A'], ['hi {{ a }}']] });
   });
 
+  test('what a plugin prints is a warning, with its secrets masked', async () => {
+    const project = scratchProject({
+      'filter_plugins/mine.ts': `
+        import { defineFilter } from 'playbook-runner';
+        console.log('loaded');
+        export const noisy = defineFilter((text: string) => (console.log('got', text), console.error('done'), 1));`,
+      'site.yml': playbook(`- debug: { msg: "{{ 'swordfish9' | register_secret | noisy }}" }`),
+    });
+    const { stdout, stderr } = (await project.play()).succeeded();
+    expect(stderr).toMatch(/the filter "noisy" wrote: loaded\s+got \*{8}\s+done/);
+    expect(stdout + stderr).not.toContain('swordfish9');
+  });
+
   test("a plugin's values, errors and state cross from its thread", async () => {
     const project = scratchProject({
       'filter_plugins/mine.ts': `

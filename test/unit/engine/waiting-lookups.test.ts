@@ -127,6 +127,19 @@ describe("hosts' lookups run side by side, once each", () => {
     expect([project.exists('alone'), project.read('calls').length]).toEqual([false, 18]);
   });
 
+  test('in a queue of TypeScript calls, none of which is slow by itself', async () => {
+    const project = scratchProject({
+      inventory: 'h[1:20] ansible_connection=local',
+      'filter_plugins/own.ts': `
+        import { threadId } from 'node:worker_threads';
+        import { defineFilter } from 'playbook-runner';
+        const nap = () => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 100);
+        export const thread = defineFilter(() => (nap(), 'thread-' + threadId));`,
+      'site.yml': playbook(`- debug: { msg: '{{ 0 | thread }}' }`),
+    });
+    expect(new Set((await project.play()).succeeded().stdout.match(/thread-\d+/g)).size).toBeGreaterThan(1);
+  });
+
   test('in TypeScript plugins, and in the variables that they read', async () => {
     const { run } = await expectMeetings({
       'lookup_plugins/own.ts': OWN,
