@@ -48,7 +48,7 @@ function applySession(path: string, flags: ApplyFlags): Session {
       hint: `It was made in ${saved.folder}. Apply it there, or in the same folder of another checkout.`,
     });
   }
-  verifyProject(saved, settings);
+  verifyProject(saved, path, settings);
   const recording = new Recording(saved.options.probe ?? false, saved.salt, saved.folder);
   const { record, planner, inputs } = recording;
   const began = Date.now();

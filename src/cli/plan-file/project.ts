@@ -15,25 +15,42 @@ import { digestOf, filesBelow } from './unread.ts';
 
 /** A larger file goes by its size. */
 const MOST_BYTES = 64 * 2 ** 20;
-/** Reports and logs in the current folder. */
-const REPORT = /^[^/]*\.(md|html|xml|sarif|ndjson|log|retry)$/;
+/** Logs, and the date on which a role was installed. */
+const RECORD = /\.(sarif|log|retry|galaxy_install_info)$/;
+/** These may be content too, so they are taken for reports only in the current folder and beside the plan. */
+const REPORT = /\.(md|html|xml|ndjson)$/;
 /** The shell empties the file of a redirection this long at most before runner starts. */
 const START_MS = 5000;
 
-export function digestProject(playbook: string, settings: Settings): ProjectFile[] {
+export function digestProject(playbook: string, planFile: string, settings: Settings): ProjectFile[] {
   const state = `${dirname(resolve(runsFolder(settings)))}/`;
+  const [log, facts] = [settings.get('DEFAULT_LOG_PATH'), settings.get('CACHE_PLUGIN_CONNECTION')].map(
+    (path) => path && resolve(path),
+  );
+  const isByproduct = (path: string): boolean =>
+    RECORD.test(path) ||
+    (REPORT.test(path) && [process.cwd(), dirname(resolve(planFile))].includes(dirname(path))) ||
+    path.startsWith(state) ||
+    path === log ||
+    (dirname(path) === facts && facts !== process.cwd());
   return listProject(playbook).flatMap(([path, isTracked]): ProjectFile[] => {
     const stats = ignoringErrors(() => statSync(path));
     if (!stats?.isFile() || isSavedPlan(path)) return [];
-    if (!isTracked && (REPORT.test(path) || resolve(path).startsWith(state))) return [];
-    const isOutput = !isTracked && stats.mtimeMs >= performance.timeOrigin - (stats.size === 0 ? START_MS : 0);
+    if (!isTracked && isByproduct(resolve(path))) return [];
+    const earliest = performance.timeOrigin - (stats.size === 0 ? START_MS : 0);
+    // An archive from another time zone can leave a time in the future.
+    const isOutput = !isTracked && stats.mtimeMs >= earliest && stats.mtimeMs <= Date.now() + START_MS;
     return [[path, isOutput ? '' : (stats.size <= MOST_BYTES && digestOf(path)) || `${stats.size} bytes`, isTracked]];
   });
 }
 
 /** An untracked file that comes to or goes from the current folder, such as a job's password file, does not count. */
-export function projectMismatches({ playbooks, project, files }: SavedPlan, settings: Settings): string[] {
-  const now = digestProject(playbooks[0]!, settings);
+export function projectMismatches(
+  { playbooks, project, files }: SavedPlan,
+  planFile: string,
+  settings: Settings,
+): string[] {
+  const now = digestProject(playbooks[0]!, planFile, settings);
   const [saved, found] = [project, now].map((all) => new Map(all.map(([path, digest]) => [path, digest])));
   const counts = ([path, digest, isTracked]: ProjectFile): boolean =>
     digest !== '' && (isTracked || path.includes('/'));

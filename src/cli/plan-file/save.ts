@@ -39,7 +39,7 @@ export function savingSession(session: Session, flags: PlanFlags, path: string):
     const playbooks = session.playbooks.map(inCheckout);
     const plan = { salt, playbooks, options: optionsToSave(flags), folder: process.cwd(), files, variables, hosts };
     const unread = record.possibleFiles.size > 0 ? digestCheckout() : undefined;
-    writePlanFile(path, { ...plan, project: digestProject(playbooks[0]!, settings), unread }, key);
+    writePlanFile(path, { ...plan, project: digestProject(playbooks[0]!, path, settings), unread }, key);
     options.emit({ type: 'notice', verbosity: 0, text: `Saved. To carry it out: runner apply ${quoteWord(path)}` });
     return status;
   };

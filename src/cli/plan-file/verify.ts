@@ -57,8 +57,8 @@ export async function verifyPlan(
 }
 
 /** Comes before anything of the project is loaded, since an edited script or plugin must not run even in a plan. */
-export function verifyProject(saved: SavedPlan, settings: Settings): void {
-  const lines = projectMismatches(saved, settings);
+export function verifyProject(saved: SavedPlan, planFile: string, settings: Settings): void {
+  const lines = projectMismatches(saved, planFile, settings);
   if (lines.length > 0)
     throw outdated(lines, 'Plan again, and review that. Have git ignore the files that no task depends on.');
 }

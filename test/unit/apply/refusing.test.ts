@@ -175,6 +175,22 @@ test.concurrent.each(['in git', 'without git'])(
   },
 );
 
+test.concurrent("a job's logs, reports and caches do not count, and an edit with a later date does", async () => {
+  const made = ['ci/plan.html', 'logs/job.log', 'logs/runs', 'cache/z', 'roles/r/meta/.galaxy_install_info'];
+  const all = (text: string) => Object.fromEntries([...made, 'www/index.html', 'bin/go'].map((path) => [path, text]));
+  const project = site({
+    'ansible.cfg': '[defaults]\nfact_caching=jsonfile\nfact_caching_connection=cache\nlog_path=logs/runs',
+    'site.yml': playbook('- ping:'),
+    ...all('{}'),
+  });
+  fs.rmSync(project.path('.git'), { recursive: true });
+  (await project.run([...RUNNER, 'plan', 'site.yml', '-i', 'inventory', '--out', 'ci/saved'])).succeeded();
+  project.write(all('{ }'));
+  fs.utimesSync(project.path('bin/go'), new Date(), new Date(Date.now() + 3_600_000));
+  const { stderr } = await project.run([...RUNNER, 'apply', 'ci/saved']);
+  expect(stderr.match(/(?<=^ {2})\S.*/gm)).toEqual(['bin/go has changed', 'www/index.html has changed']);
+});
+
 test.concurrent('the project is the whole work tree, with its nested repositories', async () => {
   const project = site({ 'ops/site.yml': playbook('- ping:'), '.ci/run': '1', 'vendor/kit/run': '1' });
   const runner = (args: string) => project.run(['sh', '-c', `cd ops; "$@" ${args}`, 'sh', ...RUNNER]);
