@@ -6,6 +6,7 @@ import type { Delta } from '../manager/deltas.ts';
 import { MAY_PURGE, undoPurge } from './conffiles.ts';
 import { databaseFunctions, detached, keepOwnChanges, LOCK_SECONDS, PATIENTLY, startObstacles } from './database.ts';
 import { undoPermissions } from './permissions.ts';
+import { DPKG_SETUP } from './setup.ts';
 import { keepTraces, noteTraces, remainingTraces, restoreWithTraces, type PackageQueries } from './traces.ts';
 
 const SUBJECT = 'package';
@@ -122,6 +123,9 @@ purged=$(${BROUGHT} | grep -Fx -f removed | while read -r name; do ! may_purge "
 [ -z "$purged" ] || patiently ${aptGet([...EXACTLY, 'purge', sh`$purged`])} </dev/null`;
 }
 
+/** A package that is not purged may have made the folder at its first installation, and would not do so again. */
+const IS_NEEDED = sh`is_needed() { dpkg-query -S "$1" || ${BROUGHT} | grep -Fxq -f removed; }`;
+
 const HISTORY = '/var/log/apt/history.log';
 
 /** The packages in what apt has logged of runner's commands since `keep`. */
@@ -164,14 +168,14 @@ export function undoApt({ words, policy }: Command, deltas: readonly Delta[]): I
     obstacles,
     restore: detached(
       withAdminPath(
-        sh`${FUNCTIONS}; cat >candidates; read_database || exit; ${restoreWithTraces(restorePackages(policy), sh`dpkg-query -S`)}`,
+        sh`${FUNCTIONS}; cat >candidates; read_database || exit; ${IS_NEEDED}; ${restoreWithTraces(restorePackages(policy), sh`is_needed`)}`,
       ),
     ),
     remains: withAdminPath(REMAINS),
   };
   const going = deltas.flatMap(({ name, arch, after }) => (after === null ? [arch ? `${name}:${arch}` : name] : []));
   const purges = going.length > 0 && (words.includes('purge') || words.includes('--purge'));
-  return [undoPermissions(state), packages, ...(purges ? [undoPurge(going)] : [])];
+  return [undoPermissions(state, DPKG_SETUP), packages, ...(purges ? [undoPurge(going)] : [])];
 }
 
 /** For a command that changes only marks or selections. */

@@ -100,10 +100,10 @@ true >ended`;
 
 /**
  * Runs `restore`, and then tidies up after the package manager: a configuration file that it has set aside goes back to
- * its name, and the new ones that it has offered go. So does a new, empty folder in /etc, unless `isOwned PATH` holds. It
+ * its name, and the new ones that it has offered go. So does a new, empty folder in /etc, unless `isNeeded PATH` holds. It
  * needs the functions of `databaseFunctions`.
  */
-export function restoreWithTraces(restore: Script, isOwned: Script): Script {
+export function restoreWithTraces(restore: Script, isNeeded: Script): Script {
   return sh`${FUNCTIONS}; look start
 (${stoppingOrphans(restore)}
 )
@@ -122,7 +122,7 @@ comm -13 things.start things.end | sort -u - appeared | grep -E ${COPY} | while 
   if [ ! -e "$file" ] || { [ -n "$is_whole" ] && [ "$(sum_in start "$file")" = "$(sum_in after "$file")" ]; }; then mv -f "$copy" "$file"; fi
 done
 [ -z "$is_whole" ] || grep ^/etc/ appeared | sort -r | while IFS= read -r folder; do
-  [ ! -d "$folder" ] || [ -n "$(ls -A "$folder")" ] || ${isOwned} "$folder" >/dev/null 2>&1 || rmdir "$folder"
+  [ ! -d "$folder" ] || [ -n "$(ls -A "$folder")" ] || ${isNeeded} "$folder" >/dev/null 2>&1 || rmdir "$folder"
 done
 look end
 comm -13 things.start things.end | comm -23 - things.before | sort -u -o appeared - appeared

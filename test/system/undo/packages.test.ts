@@ -27,6 +27,26 @@ const repository = new TinyRepository([
   { name: 'migrator', version: '1.0-1', afterInstall: '. /etc/migration' },
   { name: 'needer', version: '1.0-1', depends: ['taker'] },
   { name: 'heir', version: '1.0-1', obsoletes: ['spare'] },
+  {
+    name: 'overrider',
+    version: '1.0-1',
+    files: { '/etc/overrider.conf': 'default\n' },
+    afterInstall:
+      'dpkg-statoverride --list /etc/overrider.conf || dpkg-statoverride --update --add daemon daemon 640 /etc/overrider.conf',
+    onPurge: 'rm -rf /var/lib/once',
+  },
+  {
+    name: 'once',
+    version: '1.0-1',
+    afterInstall: '[ -n "$2" ] || { chown daemon /etc/once.conf; mkdir -p /var/lib/once; }',
+    onPurge: 'rm -rf /var/lib/once',
+  },
+  {
+    name: 'seeder',
+    version: '1.0-1',
+    afterInstall: '[ -n "$2" ] || { mkdir /etc/seeder.d; echo seed >/var/lib/seeder; }',
+    onPurge: 'rm -f /var/lib/seeder',
+  },
   { name: 'faulty', version: '1.0-1', afterInstall: 'exit 1' },
   {
     name: 'db',
@@ -124,6 +144,28 @@ test("a host is not called wholly back if a package's script changed data, or ma
     chmod +x /usr/local/bin/timeout`);
   (await play('- apt: { name: migrator }')).succeeded();
   expectLines(await undo(), 2, ['cannot undo data on local disks: there was too much to search', '0 of 1 host']);
+});
+
+test('a playbook works again after an undo, though its packages set up only at their first installation', async () => {
+  const node = await PackageNode.apt(repository);
+  const { host } = node;
+  const { play, undo } = site(host);
+  const tasks = `
+    - { copy: { content: mine, dest: '/etc/{{ item }}.conf', mode: '600' }, loop: [overrider, once] }
+    - apt: { name: [overrider, once] }
+    - apt: { name: seeder }
+    - copy: { content: mine, dest: /etc/seeder.d/mine }`;
+  const owners = () => host.sh(`stat -c '%U %a' /etc/overrider.conf /etc/once.conf`);
+  await host.sh('dpkg-statoverride --add daemon daemon 600 /etc/unrelated');
+  (await play(tasks)).succeeded();
+  expect(await owners()).toBe('daemon 640\ndaemon 600\n');
+  await host.sh('echo rows | tee /var/lib/once/table >/var/lib/seeder');
+  expectLines(await undo(), 2, ['removed /etc/overrider.conf', 'removed /etc/once.conf']);
+  expect(await node.packages()).toEqual({ overrider: 'config-files', once: 'config-files', seeder: 'config-files' });
+  expect(await host.sh('dpkg --audit; dpkg-statoverride --list "/etc/*"')).toBe('daemon daemon 600 /etc/unrelated\n');
+  (await play(tasks)).succeeded();
+  expect(await owners()).toBe('daemon 640\ndaemon 600\n');
+  expect(await host.sh('cat /var/lib/once/table /var/lib/seeder')).toBe('rows\nrows\n');
 });
 
 test('apt: packages, marks, answers and sources go back', async () => {
