@@ -36,7 +36,7 @@ export interface ScriptedInverse {
   /**
    * Runs when all else is restored, in the order of the run. The same script runs only once. If it stands alone, it is
    * recorded only once the run has changed something else on the host. With `state` and no `restore`, it finds the
-   * states in the files `before`, `after` and `now`.
+   * states in the files `before`, `after` and `now`. `$all_left` is set if the undo has had to leave everything.
    */
   readonly afterwards?: Script | undefined;
   /**

@@ -5,6 +5,7 @@
 //   N.entry                          calls of the functions in entries.sh, the newest first, for the entries from number N
 //   N.old, N.path, N.done            what was there; where it really is, if a link led there; a mark that it needs no more work
 //   N.busy, lock                     the process that makes a change, and the one that undoes. An undo waits for both
+//   back.PHASE, obstacles            a mark that something is back, or would be; until then, what has had to be left
 //   N/                               the scripts of an inverse and the states, or the lists and surveys of members.sh
 //   armed, beat, confirmed, expired  the timer of --rollback
 import { readFileSync } from 'node:fs';

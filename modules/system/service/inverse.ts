@@ -9,8 +9,9 @@ type Scoped = Pick<ServiceOptions, 'scope'>;
 
 export function undoReload({ scope }: Scoped): Inverse[] {
   const subject = scope === 'system' ? 'systemd' : "the user's systemd";
-  const afterwards = withAdminPath(sh`${readUnitsAgain({ scope })}; echo reload`);
-  return scope === 'global' ? [] : [{ subject, afterwards, preview: sh`echo reload` }];
+  const unlessAllLeft = sh`[ -z "$all_left" ] || exit 0`;
+  const afterwards = withAdminPath(sh`${unlessAllLeft}; ${readUnitsAgain({ scope })}; echo reload`);
+  return scope === 'global' ? [] : [{ subject, afterwards, preview: sh`${unlessAllLeft}; echo reload` }];
 }
 
 /** It fails where systemd does not run, and then has nothing to do. */
@@ -79,7 +80,10 @@ while read -r action folder; do
   [ "$action" = reload ] || only_reloaded=
 done <"$history"`;
 
-/** Sets `$verb` and `$reason`. The oldest change acts for all, since it knows whether the service ran before the run. */
+/**
+ * Sets `$verb` and `$reason`. The oldest change acts for all, since it knows whether the service ran before the run.
+ * If nothing has been put back, a restart could only load somebody's later edits.
+ */
 function decide(activity: Script): Script {
   return sh`${READ_HISTORY}
 [ "$first" = "$PWD" ] || exit 0
@@ -87,7 +91,7 @@ now=$(${activity}) verb=start reason=
 if ! grep -q running$ before; then
   verb=
 elif [ "$now" = running ]; then
-  if [ -n "$only_reloaded" ]; then verb=reload; else verb=restart; fi
+  if [ -n "$all_left" ]; then verb=; elif [ -n "$only_reloaded" ]; then verb=reload; else verb=restart; fi
 elif [ "$now" = failed ]; then
   verb=restart
 elif [ -e "$history.back" ] || { [ "$last_action" != stop ] && [ ! -e "$history.stopped" ] &&

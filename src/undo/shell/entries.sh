@@ -31,11 +31,23 @@ assume() {
 report() {
   [ "$phase" != discard ] || return 0
   [ "$phase:$2" != check:ready ] || printf '%s\n' "$subject" 2>/dev/null >>"$planned"
+  case $phase in check | restore) [ -e "$run/back.$phase" ] || note_outcome "$2" ;; esac
   if [ -n "$records" ]; then
     printf '%s\0' "$host" "$subject" "$hidden" "$1" "$2" "${3-}"
   elif [ "$2" != same ] && [ "$2" != holds ]; then
     printf '%s %s: %s\n' "$1" "$subject" "$2${3:+: $3}"
   fi
+}
+
+# note_outcome OUTCOME: for `is_all_left`. What a check calls ready may depend on a file that it holds, or on a newer entry.
+note_outcome() {
+  case $1 in
+    holds) is_held=yes && return ;;
+    left) printf '%s\n' "$subject" 2>/dev/null >>"$run/obstacles" ;;
+    ready) [ -n "${is_held-}" ] || grep -Fxqs -e "$subject" "$run/obstacles" || true 2>/dev/null >"$run/back.$phase" ;;
+    *) true 2>/dev/null >"$run/back.$phase" ;;
+  esac
+  is_held=
 }
 
 # settle N ACTION OUTCOME: the entry needs no more work, and its old content goes.
@@ -355,7 +367,7 @@ finish() {
   true >"$once"
   if ! call "$1" afterwards >"$own/verb" 2>"$own/said"; then
     report afterwards failed "$(tail -n 3 "$own/said")"
-  elif report_verb 'done'; then
+  elif report_verb 'done' && [ -z "$all_left" ]; then
     touch "$once.well" "$own/finished"
   fi
 }

@@ -102,7 +102,7 @@ call() {
   (
     cd "$run/$1" && umask 022 &&
       exec env -i PATH="$PATH" HOME="$HOME" USER="$USER" LOGNAME="$USER" LC_ALL=C shared="$run/shared" \
-        checking="$checking" planned="$planned" expected="$expected" most_kb="$most_kb" sh "./$2"
+        checking="$checking" planned="$planned" expected="$expected" most_kb="$most_kb" all_left="${all_left-}" sh "./$2"
   )
 }
 

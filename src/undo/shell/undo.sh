@@ -7,7 +7,7 @@
 # shellcheck source-path=SCRIPTDIR
 
 run=$(cd -P "$(dirname "$0")" && pwd) || exit
-records=${records-} only=${only-} from=${from:-0}
+records=${records-} only=${only-} from=${from:-0} all_left=${all_left-}
 . "$run/record.sh"
 . "$run/entries.sh"
 umask 077
@@ -74,7 +74,7 @@ as_owner() {
   uid=$2 gid=$3 name=$(id -nu "$2" 2>/dev/null)
   shift 3
   # shellcheck disable=SC2016
-  set -- env phase="$phase" records="$records" only="$only" sh "$folder/undo.sh" "$@"
+  set -- env phase="$phase" records="$records" only="$only" all_left="$all_left" sh "$folder/undo.sh" "$@"
   if setpriv --reuid "$uid" --regid "$gid" --clear-groups true 2>/dev/null; then
     if [ -n "$name" ]; then groups=--init-groups; else groups=--clear-groups; fi
     setpriv --reuid "$uid" --regid "$gid" "$groups" "$@"
@@ -103,7 +103,7 @@ in_each_folder() {
 }
 
 start_check() {
-  rm -rf "$run/assumed"
+  rm -rf "$run/assumed" "$run/obstacles" "$run/back.check"
   mkdir "$run/assumed" 2>/dev/null
   for list in expected planned planned.told; do true 2>/dev/null >"$run/$list" || true; done
 }
@@ -114,12 +114,21 @@ newly_planned() {
 }
 
 start_pass() {
-  rm -f "$run/left" "$run"/shared/finished.*
+  rm -f "$run/left" "$run/obstacles" "$run/back.check" "$run"/shared/finished.*
 }
 
 # Services that an earlier undo has restarted must see what this one has restored.
 reopen() {
   rm -f "$run"/*/finished "$run/unfinished"
+}
+
+# Holds if this pass has met only things that it must leave, and no earlier one has put anything back.
+is_all_left() {
+  # Only root can see what comes back for other users.
+  [ "$(id -u)" = 0 ] || for store in "$others"/runner-undo-[1-9]*; do [ ! -d "$store" ] || [ "${store##*-}" = "$(id -u)" ] || return; done
+  [ "$(folders | while IFS= read -r folder; do
+    if [ -e "$folder/back.check" ] || [ -e "$folder/back.restore" ]; then echo back; elif [ -s "$folder/obstacles" ]; then echo left; fi
+  done | sort -u)" = left ]
 }
 
 # Waits for another undo of the same run, such as one whose controller was killed. A check uses the same working files.
@@ -138,6 +147,7 @@ check() {
   take_lock
   in_each_folder start_check
   each_file -rn
+  ! is_all_left || all_left=yes
   phase=preview
   each_file -n
 }
@@ -149,6 +159,7 @@ restore() {
   if folders | while IFS= read -r folder; do [ ! -e "$folder/unfinished" ] || echo yes; done | grep -q .; then
     in_each_folder reopen
   fi
+  ! is_all_left || all_left=yes
   phase=finish
   each_file -n
 }

@@ -98,3 +98,29 @@ test('services go back, each once and after their files, unless somebody has cha
   (await project.runner(['undo'])).succeeded();
   expect(await snapshot()).toBe(before);
 });
+
+test('a running service is not restarted while every change is left', async () => {
+  const host = await bootHost();
+  writeTree(host.root, { '/lib/systemd/system/web.service': unit('web'), '/etc/demo.conf': 'old' });
+  await host.sh('systemctl start web');
+  const project = scratchProject({
+    inventory: host.inventoryLine(),
+    'site.yml': playbook(`
+      - file: { path: /etc/demo.conf, mode: '600' }
+      - copy: { content: new, dest: /etc/demo.conf }
+      - file: { path: /etc/demo.d, state: directory }
+      - systemd: { name: web, state: restarted, daemon_reload: true }`),
+  });
+  (await project.play(['--undoable'])).succeeded();
+  await host.sh('printf edited | tee /etc/demo.d/theirs >/etc/demo.conf; : >/run/web.log');
+  for (const flags of [['--check'], []]) {
+    const { status, stdout } = await project.runner(['undo', ...flags]);
+    expect(status).toBe(2);
+    expect(stdout).toContain('leave /etc/demo.conf');
+    expect(stdout).not.toMatch(/^ {2}(?!leave|left)/m);
+  }
+  expect(await host.sh('cat /run/web.log; printf new >/etc/demo.conf')).toBe('');
+  expect((await project.runner(['undo', '--check'])).stdout).toContain('then restart web');
+  await project.runner(['undo']);
+  expect(await host.sh('cat /run/web.log')).toBe('start old\n');
+});
