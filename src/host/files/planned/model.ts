@@ -13,6 +13,8 @@ interface Uncertainty {
   readonly edits: boolean;
   /** For a tree: its top is not affected. */
   readonly onlyBelow?: boolean | undefined;
+  /** Says which paths, if they are no tree. */
+  readonly test?: (path: string) => boolean;
 }
 
 interface Delivery {
@@ -122,7 +124,11 @@ export class PlannedFiles {
     const start = own && own.time > floor ? own : { time: floor, entry: floor > 0 ? ABSENT : real };
     let { entry } = start;
     entry = (entry.stat && this.hardLinked.get(identityOf(entry.stat))) ?? entry;
-    const later = [...this.uncertaintiesOf(path), ...this.deliveries].filter(({ time }) => time > start.time);
+    const isLater = ({ time }: { time: number }): boolean => time > start.time;
+    const later = [
+      ...withLikelyMaker(this.uncertaintiesOf(path).filter(isLater), path),
+      ...this.deliveries.filter(isLater),
+    ];
     for (const event of later.sort((a, b) => a.time - b.time)) {
       if ('bundle' in event) entry = delivered(event, path, entry);
       else if (event.edits || !entry.stat) entry = doubted(entry, event.task);
@@ -175,6 +181,15 @@ export function filesOf(forecast: Forecast): PlannedFiles {
   const files = forecast.model(PlannedFiles);
   forecast.machine.files = files;
   return files;
+}
+
+/** A task that may have made the path only by its name, such as `log`, yields the blame to one that may fill its folder. */
+function withLikelyMaker(uncertainties: Uncertainty[], path: string): Uncertainty[] {
+  if (uncertainties.length < 2) return uncertainties;
+  const listing = posix.join(posix.dirname(path), '*');
+  const likely = uncertainties.filter(({ edits, test }) => !edits && (test?.(listing) ?? true));
+  const task = likely[0]?.task;
+  return uncertainties.map((one) => (task === undefined || one.edits || likely.includes(one) ? one : { ...one, task }));
 }
 
 function spellings({ aliases }: Delivery, path: string): string[] {
