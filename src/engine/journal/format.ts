@@ -109,6 +109,8 @@ export interface StoredOutcome {
   /** The result: all of it if it was registered or failed, and otherwise its status. */
   readonly fields: Stored;
   readonly effects?: Stored | undefined;
+  /** What it changed, for the report. */
+  readonly resources?: readonly string[] | undefined;
   /** What the module itself said, where `changed_when` or `failed_when` have overruled it. */
   readonly unjudged?: { readonly changed: boolean; readonly failed: boolean } | undefined;
   /** The secrets in it that are masked everywhere, and those that are followed from task to task. */

@@ -8,7 +8,7 @@ import { toText } from '../../values/print.ts';
 import { Dict, type Value } from '../../values/value.ts';
 import { applyEffect } from '../pipeline/apply-effect.ts';
 import type { Call } from '../pipeline/call.ts';
-import { has, type Result } from '../pipeline/result.ts';
+import { countAsChanged, has, type Result } from '../pipeline/result.ts';
 import type { Step } from '../pipeline/step.ts';
 import type { StepRecord, StoredOutcome } from './format.ts';
 import { restore, sizeOf, store, type Stored } from './stored-values.ts';
@@ -31,16 +31,26 @@ export function storeOutcome(step: Step, result: Result): StoredOutcome {
     sizeOf(value, LARGEST_FIELD) > LARGEST_FIELD ? { withheld: 'is larger than 16 MiB' } : store(value, seeText);
   const fields = { dict: keys.flatMap((key) => [store(key), storeField(result.fields.get(key) ?? null)]) };
   const effects = result.effects?.length ? storeField(toValue(result.effects)) : undefined;
+  const resources = result.resources?.length ? result.resources : undefined;
+  if (seeText) resources?.forEach(seeText);
   const secrets = found.some(({ size }) => size > 0) ? ([[...found[0]], [...found[1]]] as const) : undefined;
-  return { fields, effects, unjudged: result.unjudged, secrets, hidden: result.hidden || undefined };
+  return { fields, effects, resources, unjudged: result.unjudged, secrets, hidden: result.hidden || undefined };
 }
 
 /** The result as it was. Its effects are yet to be carried out. */
 export function restoreResult({ name, outcome }: StepRecord): Result {
   const fields = asDict(restore(outcome!.fields, `the task "${name}"`));
   const problem = { code: 'failed', message: 'it failed in the run that is being resumed' };
-  const result = { fields, hasPrivateDiff: fields.has('diff'), replayed: true, hidden: outcome!.hidden };
+  const { resources, hidden } = outcome!;
+  const result = { fields, resources, hasPrivateDiff: fields.has('diff'), replayed: true, hidden };
   return has(result, 'failed') ? { ...result, problem } : result;
+}
+
+/** For a step that has run again, and may have found its earlier change made. One that was cut off has only its plan's resources. */
+export function carryOverChange({ outcome, opaque, touched }: StepRecord, result: Result): void {
+  countAsChanged(result);
+  const earlier = outcome?.resources ?? (opaque ? undefined : touched) ?? [];
+  result.resources = [...new Set([...earlier, ...(result.resources ?? [])])];
 }
 
 /** Does to the run what the step did: its effects, and the secrets that it made known. */

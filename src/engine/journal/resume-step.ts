@@ -4,7 +4,7 @@ import { Refusal } from '../../errors/error.ts';
 import { keepsResult } from '../../project/register.ts';
 import { Dict } from '../../values/value.ts';
 import type { Call } from '../pipeline/call.ts';
-import { countAsChanged, fromError, has, statusOf, type Result } from '../pipeline/result.ts';
+import { fromError, has, statusOf, type Result } from '../pipeline/result.ts';
 import type { Next } from '../pipeline/wrapper.ts';
 import { isDeclaredUnchanging } from '../pipeline/wrappers/change-limit.ts';
 import { checkCall } from '../pipeline/wrappers/validation.ts';
@@ -17,7 +17,7 @@ import { orStartOver, START_OVER } from './hints.ts';
 import { isSurelyCheck, titleOf } from './guards.ts';
 import { isInert, overlaps } from './marks.ts';
 import { awaitOrphan } from './orphan.ts';
-import { restoreEffects, restoreResult } from './outcome.ts';
+import { carryOverChange, restoreEffects, restoreResult } from './outcome.ts';
 import { ignoresErrors, runAndRecord } from './recording.ts';
 import type { Found, Resumption } from './resumption.ts';
 import type { Involvement } from './shared-guards.ts';
@@ -121,7 +121,8 @@ async function runLive({ resumption, call, print, next }: Resuming): Promise<Res
   return runAndRecord(resumption.journal, { ...call, beforeChange }, print, async (inner) => {
     const result = await next(inner);
     const wentWell = ['ok', 'changed'].includes(statusOf(result));
-    if (wentWell && resumption.settleDebt(step, print) && !isDeclaredUnchanging(step)) countAsChanged(result);
+    const debt = wentWell ? resumption.settleDebt(step, print) : undefined;
+    if (debt?.changed && !isDeclaredUnchanging(step)) carryOverChange(debt, result);
     return result;
   });
 }
@@ -190,8 +191,8 @@ async function probe(
   const beforeChange = 'plan' in call.module ? () => Promise.reject(wouldChange) : call.beforeChange;
   const result = await next({ ...call, beforeChange }).catch(fromError);
   if (statusOf(result) !== 'ok' || result.effects) return undefined;
-  const { changed, touched, attempt, order } = previous?.record ?? {};
-  if (changed) countAsChanged(result);
+  const { touched, attempt, order } = previous?.record ?? {};
+  if (previous?.record.changed) carryOverChange(previous.record, result);
   if (previous) resumption.drop(previous, call.step);
   // It stands in the journal for the change that its earlier version made.
   return runAndRecord(

@@ -138,8 +138,8 @@ export class Resumption {
     if (objection) throw this.refuse(step, objection);
   }
 
-  /** Whether the step changed something when it ran before. That is then settled, since its new record says so. */
-  settleDebt({ host, taskRun }: Step, print: Fingerprint): boolean {
+  /** What the step did when it ran before. That is then settled, since its new record says so. */
+  settleDebt({ host, taskRun }: Step, print: Fingerprint): StepRecord | undefined {
     const { owed, items } = this.journal.progressOf(host);
     const { section } = taskRun.position;
     const debts = [...owed, ...items].filter(([, record]) => (record.section ?? section) === section);
@@ -148,7 +148,7 @@ export class Resumption {
       // A journal of version 1 does not say which item a record is of.
       debts.find(([id, record]) => isVersionOf(record, print) && (owed.has(id) || record.item !== undefined));
     if (debt) this.journal.write(host, { op: 'drop', id: debt[0] });
-    return debt?.[1].changed ?? false;
+    return debt?.[1];
   }
 
   /** Notifies the handlers of changes whose steps have not run again, because they were renamed or removed. */

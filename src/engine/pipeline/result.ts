@@ -25,7 +25,7 @@ export interface Result {
   readonly fields: Dict;
   problem?: Problem | undefined;
   diffs?: readonly Diff[] | undefined;
-  readonly resources?: readonly string[] | undefined;
+  resources?: readonly string[] | undefined;
   /** Its field `diff` is for the playbook alone. Listeners get `diffs`. */
   hasPrivateDiff?: boolean | undefined;
   /** The fields to print without `-v`, or all of them. */
