@@ -1,4 +1,6 @@
 import { expect, test } from 'vitest';
+import { RUNNER } from '../../support/process.ts';
+import type { Run } from '../../support/run.ts';
 import { site } from './support.ts';
 
 const WRITE = '- copy: { dest: "{{ w }}/f", content: "{{ text }}" }';
@@ -16,4 +18,15 @@ test('undo warns of a later run only if that could not be undone', async () => {
   expect((await undo('--check')).succeeded().stderr).toBe('');
   (await project.play(['-e', 'text=three'])).succeeded();
   expect((await undo('--check')).stderr).toMatch(/warning\[later-run\].* was not undoable/);
+});
+
+test("undo's heading has the time at which the run began, as the history gives it", async () => {
+  // The first change comes later than the start, and the zone is not UTC.
+  const { project } = site(`- { pause: { seconds: 2 } }\n${WRITE}`);
+  const runner = (...words: string[]) => project.run(['env', 'TZ=XXX-5:30', ...RUNNER, ...words]);
+  (await runner('play', 'site.yml', '-i', 'inventory', '--undoable', '-e', 'text=one')).succeeded();
+  const timeIn = ({ stdout }: Run) => Date.parse(/\d{4}-\d\d-\d\d \d\d:\d\d(:\d\d)?/.exec(stdout)![0]);
+  const [heading, history] = [timeIn(await runner('undo', '--check')), timeIn(await runner('history'))];
+  // Each reads the clock for itself, so a second may have turned in between.
+  expect(Math.abs(heading - history)).toBeLessThanOrEqual(1000);
 });
