@@ -23,7 +23,7 @@ export interface PlanFlags extends PlayFlags {
 }
 
 export function play(playbooks: readonly string[], flags: PlayFlags): Promise<number> {
-  return runSession(playSession(playbooks, flags));
+  return runSession({ ...playSession(playbooks, flags), offersResume: true });
 }
 
 export function playSession(playbooks: readonly string[], flags: PlayFlags): Session {

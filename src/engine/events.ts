@@ -103,6 +103,8 @@ export interface RunInfo {
   readonly planning?: boolean | undefined;
   /** It keeps what `runner undo` needs. */
   readonly undoable?: boolean | undefined;
+  /** In a plan or check, the hosts on which a stopped run has left handlers due. */
+  readonly handlersDue?: readonly string[] | undefined;
   /** The saved plan that `runner apply` holds the run to. */
   readonly plan?: { readonly file: string; readonly digest: string } | undefined;
   readonly limit?: string | undefined;

@@ -68,6 +68,8 @@ export interface RunOptions {
   readonly step: boolean;
   /** Give a run that went well but changed something an exit code of its own. */
   readonly failOnChange: boolean;
+  /** A stopped run has left handlers due, which a plan or check counts as a change. */
+  readonly hasHandlersDue?: boolean | undefined;
 }
 
 export class Run {

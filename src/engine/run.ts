@@ -84,6 +84,7 @@ function exitCodeOf({ dropped, recap, unpredicted, options }: Run): number {
   const reasons = new Set(dropped.values());
   if (reasons.has('unreachable')) return EXIT.unreachable;
   if (reasons.has('failed')) return EXIT.failed;
+  if (options.hasHandlersDue && (options.planner || options.failOnChange)) return EXIT.changed;
   if (options.planner) return options.planner.mayChange ? EXIT.changed : EXIT.ok;
   const mayChange = unpredicted.size > 0 || [...recap.values()].some(({ changed }) => changed > 0);
   return options.failOnChange && mayChange ? EXIT.changed : EXIT.ok;

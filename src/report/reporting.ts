@@ -14,7 +14,7 @@ import { Masker } from './safe/masker.ts';
 import { SlowestTasks } from './slowest.ts';
 import { NO_COLOURS, wantsColour } from './terminal/palette.ts';
 import { StandardStreams } from './terminal/screen.ts';
-import { displayOf, DOCUMENTS, openView, pluginView, styleOf, type ReportingOptions } from './views.ts';
+import { displayOf, DOCUMENTS, openView, pluginView, styleOf, takesAdvice, type ReportingOptions } from './views.ts';
 
 export interface Reporting {
   readonly emit: Emit;
@@ -23,6 +23,8 @@ export interface Reporting {
   readonly attach: (listener: Listener, isStored?: boolean) => void;
   /** Prints text that is not part of a document. */
   readonly printMessage: (text: string) => void;
+  /** The same for advice, which only a person at a terminal gets. */
+  readonly advise: (text: string) => void;
   /** The same for a plugin's text, which is masked. Its escapes are kept, since ansible-runner reads events from them. */
   readonly printForPlugin: (text: string, stream: 'out' | 'error') => void;
   /** Whether the plugin of `stdout_callback` is to print the run. */
@@ -89,6 +91,7 @@ export async function startReporting(options: ReportingOptions): Promise<Reporti
       (isStored ? kept : shown).push(listener);
     },
     printMessage: style === 'plugin' ? (text) => inTurn(() => printMessage(text)) : printMessage,
+    advise: takesAdvice(options, style) ? printMessage : () => {},
     printForPlugin: (text, stream) =>
       stream === 'error' && style !== 'live'
         ? streams.error(shownMasker.mask(text))

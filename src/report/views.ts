@@ -62,6 +62,12 @@ export function styleOf({ format, adHoc, oneLine, review, settings, stdoutPlugin
   return canRedraw(process.stdout) && !wantsLines ? 'live' : 'playbook';
 }
 
+/** Whether a person reads the run on a terminal, and has asked for no format that a program could be reading. */
+export function takesAdvice({ format }: ReportingOptions, style: Style): boolean {
+  const isText = style === 'live' || style === 'playbook';
+  return isText && format === 'auto' && startedAs() === undefined && canRedraw(process.stdout);
+}
+
 /** A CI job may have a terminal, but its log cannot be redrawn. */
 function canRedraw(stream: NodeJS.WriteStream): boolean {
   return isTerminal(stream) && ['', 'false', '0'].includes(process.env.CI ?? '');

@@ -37,15 +37,17 @@ export class JournalFile implements JournalSink {
     this.attempt(() => this.others?.changing(host));
   }
 
-  /** Keeps the journal under this name, or else removes it. */
-  close(path: string | undefined): void {
+  /** Keeps the journal under this name, or else removes it. It says whether one is kept. */
+  close(path: string | undefined): boolean {
     if (path) this.flush();
     this.attempt(() => {
       if (path) return this.writer.keep(path);
       this.others?.removeReplaced();
       this.writer.discard();
     });
+    const isKept = path !== undefined && this.isWritable;
     this.stop();
+    return isKept;
   }
 
   /** A journal with a gap would make a resume repeat steps or trust lifted guards, so it is removed at the first failure. */

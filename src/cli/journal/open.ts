@@ -25,8 +25,8 @@ export interface JournalRequest extends Command {
 
 export interface OpenJournal {
   readonly journal: Journal;
-  /** `finished` means that nothing is left to resume. */
-  close(finished: boolean): void;
+  /** `finished` means that nothing is left to resume. It says whether a journal is kept. */
+  close(finished: boolean): boolean;
 }
 
 /** Undefined where there is nothing to write and nothing to resume. */
@@ -36,11 +36,8 @@ export async function openJournal(
   commandContext: CommandContext,
 ): Promise<OpenJournal | undefined> {
   const { settings } = commandContext;
-  if (!request.resume && !request.startOver) {
-    if (!settings.get('RUNNER_JOURNAL') || request.playbooks.length === 0) return undefined;
-    // The journals only add to a check, which must not be lost because they cannot be read.
-    if (workspace.variables.check) return warnInCheck(request, workspace, commandContext).catch(() => undefined);
-  }
+  const writes = settings.get('RUNNER_JOURNAL') && !workspace.variables.check && request.playbooks.length > 0;
+  if (!writes && !request.resume && !request.startOver) return undefined;
   try {
     const opened = await open(request, workspace, commandContext);
     workspace.variables.recallCachedFacts((host, read) => opened.journal.recallFacts(host, read));
@@ -73,7 +70,7 @@ async function open(
   const { resumed, earlier } = await takeUp(request, listRelated(), identity, key, commandContext);
   // A check changes nothing, so the real run before it remains the one to resume.
   if (workspace.variables.check)
-    return { journal: new Journal({ append() {}, flush() {}, changing() {} }, earlier), close() {} };
+    return { journal: new Journal({ append() {}, flush() {}, changing() {} }, earlier), close: () => false };
 
   const header = { journal: JOURNAL_VERSION, ...digests, owner: thisProcess() };
   const writer = new SealedWriter(journalPath(settings, runId, 'draft'), header, key);
@@ -94,20 +91,28 @@ function relatedJournals(runId: string, { playbooks, command }: Digests, setting
   );
 }
 
-/** A host whose handlers are still due has every file in place, so a plan or check would call it converged. */
-async function warnInCheck(
+/**
+ * The hosts on which a stopped run has left handlers due, for a plan or check. They have every file in place, and yet
+ * are not converged.
+ */
+export async function findDueHandlers(
   request: JournalRequest,
   workspace: Workspace,
   { settings, warn }: CommandContext,
-): Promise<undefined> {
-  const related = relatedJournals(request.runId, digestsOf(request, workspace), settings);
-  if (related.length === 0) return;
-  const { warnOfDueHandlers } = await import('./start-over.ts');
-  const hint =
-    'They are not shown here. "runner play" runs them with --resume or --start-over, and drops them otherwise.';
-  warnOfDueHandlers(related, identityOf(request, workspace), journalKey(request.key, settings), (problem) =>
-    warn({ ...problem, hint }),
-  );
+): Promise<string[]> {
+  if (!workspace.variables.check || request.resume || request.startOver || request.playbooks.length === 0) return [];
+  if (!settings.get('RUNNER_JOURNAL')) return [];
+  const hint = '"runner play" runs them with --resume or --start-over. A plain run or an apply does not.';
+  try {
+    const related = relatedJournals(request.runId, digestsOf(request, workspace), settings);
+    if (related.length === 0) return [];
+    const { warnOfDueHandlers } = await import('./start-over.ts');
+    const [identity, key] = [identityOf(request, workspace), journalKey(request.key, settings)];
+    return warnOfDueHandlers(related, identity, key, (problem) => warn({ ...problem, hint }));
+  } catch {
+    // The journals only add to a check, which must not be lost because they cannot be read.
+    return [];
+  }
 }
 
 /** What this run takes over from those that have stopped. Most runs have none, so that code is loaded on demand. */

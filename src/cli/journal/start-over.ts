@@ -23,17 +23,25 @@ export function startOver(
   return { attempt: 0, steps: 0, checkpoints, notes: new Map(), inFlight: new Map(), restarts: new Map() };
 }
 
-export function warnOfDueHandlers(related: readonly StoredJournal[], own: RunIdentity, key: string, warn: Warn): void {
+/** Gives their hosts. */
+export function warnOfDueHandlers(
+  related: readonly StoredJournal[],
+  own: RunIdentity,
+  key: string,
+  warn: Warn,
+): string[] {
   const replaced = related.filter((journal) => {
     const identity = journal.identity(key);
     return identity && !runsOtherTasks(own, identity);
   });
-  for (const names of describe(dueByHost(replaced, own, key, () => {})))
+  const due = dueByHost(replaced, own, key, () => {});
+  for (const names of describe(due))
     warn({
       code: 'handlers-due',
       message: `a run that stopped has left handlers due ${names}`,
       hint: 'This run drops them, unless a task notifies them again. --start-over runs from the top and keeps them.',
     });
+  return waitingHosts(due);
 }
 
 function dueByHost(
@@ -67,8 +75,11 @@ function dueByHost(
   return due;
 }
 
+function waitingHosts(due: ReadonlyMap<string, Checkpoint>): string[] {
+  return [...due.keys()].filter((host) => due.get(host)!.owed.length > 0);
+}
+
 function describe(due: ReadonlyMap<string, Checkpoint>): string[] {
-  const waiting = [...due.keys()].filter((host) => due.get(host)!.owed.length > 0);
-  const byNames = groupBy(waiting, (host) => handlerNames(due.get(host)!.owed));
+  const byNames = groupBy(waitingHosts(due), (host) => handlerNames(due.get(host)!.owed));
   return Array.from(byNames, ([names, hosts]) => `on ${foldHosts(hosts)}: ${names}`);
 }

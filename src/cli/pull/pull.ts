@@ -9,7 +9,8 @@ import { messageOf, RunnerError, UsageError } from '../../errors/error.ts';
 import { expandHome, isFile } from '../../files/search.ts';
 import { harmlessLine } from '../../report/terminal/harmless.ts';
 import { plainContext, type CommandContext } from '../context.ts';
-import { play, type PlayFlags } from '../play.ts';
+import { playSession, type PlayFlags } from '../play.ts';
+import { runSession } from '../session/session.ts';
 import { STANDARD_INPUT } from '../session/passwords.ts';
 import { updateCheckout, type CheckoutFlags } from './checkout.ts';
 
@@ -32,7 +33,7 @@ export async function pull(named: readonly string[], given: PullFlags): Promise<
   try {
     const names = new Set(['localhost', host, hostname(), shortName(host), shortName(hostname()), '127.0.0.1']);
     const playbooks = named.length > 0 ? named : [defaultPlaybook(host)];
-    return await play(playbooks, { connection: 'local', limit: [...names].join(), ...flags });
+    return await runSession(playSession(playbooks, { connection: 'local', limit: [...names].join(), ...flags }));
   } finally {
     if (flags.purge) purge(folder, context);
   }

@@ -18,7 +18,7 @@ import { inTurn } from '../../waiting/in-turn.ts';
 import type { RunFlags } from '../commands/run-flags.ts';
 import { withInterrupt } from '../interrupt.ts';
 import { takeKeyFromEnvironment } from '../journal/key.ts';
-import { openJournal } from '../journal/open.ts';
+import { findDueHandlers, openJournal } from '../journal/open.ts';
 import { printError } from '../perform.ts';
 import { readSettings, type CommandContext } from '../context.ts';
 import { TerminalPrompter } from '../terminal-prompter.ts';
@@ -38,6 +38,8 @@ export interface Session
   readonly flags: RunFlags;
   readonly resume?: boolean | undefined;
   readonly startOver?: boolean | undefined;
+  /** Its command has `--resume`. */
+  readonly offersResume?: boolean | undefined;
   /** The command's own flags, as settings. */
   readonly overrides: (settings: Settings) => Settings;
   /** Their names; none for a one-off task. */
@@ -93,6 +95,7 @@ export async function runSession(session: Session): Promise<number> {
     loading: exitWatch.loading,
   };
   let status = 0;
+  let hasJournal = false;
   try {
     early.forEach((problem) => commandContext.warn(problem));
     describeSettings(settings, emit);
@@ -110,6 +113,7 @@ export async function runSession(session: Session): Promise<number> {
         runId,
         key,
         exitWatch,
+        onJournalKept: () => (hasJournal = true),
       });
     }
   } catch (error) {
@@ -118,6 +122,10 @@ export async function runSession(session: Session): Promise<number> {
     status = error.exitCode;
   } finally {
     exitWatch.stop();
+    if (hasJournal && session.offersResume) {
+      const flag = session.startOver ? '--resume in place of --start-over' : '--resume';
+      reporting.advise(`To go on from here, give the same command with ${flag}\n`);
+    }
     // A report that is lost must not pass for a success, nor hide how a run failed.
     const closing = await reporting.close().then(() => 0, printError);
     status ||= closing;
@@ -137,10 +145,12 @@ async function execute(
     runId,
     key,
     exitWatch,
+    onJournalKept,
   }: Pick<RunOptions, 'emit' | 'wantsOutput' | 'callbacks'> & {
     runId: string;
     key: string | undefined;
     exitWatch: ExitWatch;
+    onJournalKept: () => void;
   },
 ): Promise<number> {
   const { variables } = workspace;
@@ -159,6 +169,7 @@ async function execute(
     throw new UsageError('usage', '--rollback cannot go with --resume: such a run either finishes or is undone');
   const request = { runId, key, playbooks, flags, startAt, step, resume, startOver, plan };
   const kept = await openJournal(request, workspace, commandContext);
+  const due = await findDueHandlers(request, workspace, commandContext);
   const connections = new Connections({
     ...commandContext,
     passwords,
@@ -174,6 +185,7 @@ async function execute(
     ...runInfoOf({ playbooks, flags, startAt, step }, workspace),
     planning: planner && true,
     undoable: isUndoable || undefined,
+    handlersDue: due.length > 0 ? due : undefined,
     plan,
   });
   return withInterrupt(async (signal, killSignal) => {
@@ -192,6 +204,7 @@ async function execute(
         startAt,
         step,
         failOnChange,
+        hasHandlersDue: due.length > 0,
         planner,
         callbacks,
         journal: kept?.journal,
@@ -200,7 +213,7 @@ async function execute(
       status = await run(plays, options, workspace);
       return status;
     } finally {
-      kept?.close(flags.rollback === true || status === EXIT.ok || status === EXIT.changed);
+      if (kept?.close(flags.rollback === true || status === EXIT.ok || status === EXIT.changed)) onJournalKept();
       await connections.close();
       undo?.close(emit, status !== EXIT.ok && status !== EXIT.changed);
     }

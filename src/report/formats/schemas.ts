@@ -36,6 +36,7 @@ const choices = {
   slice,
   planning: flag,
   undoable: flag,
+  handlersDue: texts,
   plan,
   limit: text,
   tags: texts,

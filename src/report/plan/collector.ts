@@ -6,6 +6,7 @@ import { legendOf } from '../review/entries.ts';
 import { describeHosts, subjectKey, type Review, type Tone } from '../review/model.ts';
 import { MOST_HOST_NAMES } from '../review/shorten.ts';
 import { isFailure, type HostResult, type ItemResult, type Listener, type SafeEvent } from '../safe/events.ts';
+import type { SafeProblem } from '../safe/problem.ts';
 import { clip } from '../terminal/width.ts';
 import { plural } from '../wording.ts';
 import { PlanSections, type SectionName } from './sections.ts';
@@ -15,6 +16,7 @@ const STANDINGS = {
   unreachable: 'Unreachable',
   failed: 'Would fail',
   changed: 'Would change',
+  due: 'Handlers due',
   unknown: 'May change',
   ok: 'Unchanged',
 } as const;
@@ -31,6 +33,7 @@ export class PlanCollector implements Listener {
   private readonly standings = new Map<string, Standing>();
   /** By task and host. Only the task's own result says whether an item's failure is ignored. */
   private readonly items = new Map<string, ItemResult[]>();
+  private readonly due: SafeProblem[] = [];
   private ending: string | undefined = 'it was cut short';
 
   constructor(
@@ -41,8 +44,10 @@ export class PlanCollector implements Listener {
   }
 
   handle(event: SafeEvent): void {
-    if (event.type === 'run-start') this.start = event;
-    else if (event.type === 'play-start')
+    if (event.type === 'run-start') {
+      this.start = event;
+      for (const host of event.handlersDue ?? []) this.standings.set(host, 'due');
+    } else if (event.type === 'play-start')
       for (const host of event.hosts) remember(this.standings, host, (): Standing => 'ok');
     else if (event.type === 'item-result') remember(this.items, `${event.task.id} ${event.host}`, () => []).push(event);
     else if (event.type === 'host-result') this.addResult(event);
@@ -50,6 +55,7 @@ export class PlanCollector implements Listener {
     else if (event.type === 'error') this.ending = clip(event.problem.message.split('\n', 1)[0]!, 200);
     else if (event.type === 'warning' && event.problem.code === 'play-not-planned')
       this.sorted.addUnplannedPlay(event.problem);
+    else if (event.type === 'warning' && event.problem.code === 'handlers-due') this.due.push(event.problem);
   }
 
   hostsThatChange(): string[] {
@@ -68,6 +74,7 @@ export class PlanCollector implements Listener {
     const { size: harmless } = sorted.harmless;
     const notes = [
       ...legendOf(sections),
+      ...this.due.map(({ message, hint }) => `Not in this plan: ${message}. ${hint}`),
       ...(harmless > 0 ? [`Also unknown, but unable to change anything: ${plural(harmless, 'task')}.`] : []),
       ...(count('failures') > 0 ? ['A host is not planned beyond its failure.'] : []),
       ...(sorted.assumes ? [ASSUMPTION] : []),
@@ -101,6 +108,8 @@ export class PlanCollector implements Listener {
         ['unknown', 'task', 'not previewed'],
       ] as const
     ).flatMap(([name, noun, verb]) => (count(name) > 0 ? `${plural(count(name), noun)} ${verb}` : []));
+    const due = this.start?.handlersDue?.length;
+    if (due) parts.push(`${plural(due, 'host')} with handlers still due`);
     if (ending !== undefined) return { verdict: `This plan is not complete: ${ending}.`, tone: 'failed' };
     if (this.standings.size === 0 && parts.length === 0) return { verdict: 'No hosts matched.', tone: 'unknown' };
     if (parts.length === 0) return { verdict: 'Nothing to change.', tone: 'ok' };

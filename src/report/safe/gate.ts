@@ -68,6 +68,7 @@ export class Gate {
           limit: limit && line(limit),
           tags: tags?.map(line),
           skipTags: skipTags?.map(line),
+          handlersDue: event.handlersDue?.map(this.host),
         };
       }
       case 'play-start': {

@@ -36,6 +36,7 @@ test('200 hosts: it names those it waits for, then leaves a line a task and grou
     '  ✗ web[196:200]  1 ok  0 changed  1 failed  1 skipped',
     '',
     '5 of 200 hosts failed',
+    'To go on from here, give the same command with --resume',
     'exit 2',
   ]);
   expect(await terminal.screen('-e')).toContain('\x1b[31m');
@@ -73,7 +74,9 @@ test('under strategy: free two tasks run at once, Ctrl-C names them, and NO_COLO
   // Sooner than this, it would be taken for an echo of the first.
   await sleep(250);
   await terminal.type('C-c');
-  expect(await terminal.shows(/exit \d+/)).toMatch(/■ Second {2}cut short on 2 hosts\n +h2, h3\n.*Interrupted/s);
+  expect(await terminal.shows(/exit \d+/)).toMatch(
+    /■ Second {2}cut short on 2 hosts\n +h2, h3\n.*Interrupted.*--resume/s,
+  );
   expect(await terminal.screen('-e')).not.toContain('\x1b');
 });
 
@@ -128,4 +131,24 @@ test('a narrower window leaves no stale lines, and loses no finished ones', asyn
   await terminal.shows(/h3 .*…/);
   project.write({ go: '' });
   expect(await terminal.shows(/exit 0/)).toMatch(/^all .*\n {2}✓ Greet {2}3 ok\n {2}● Wait {2}3 changed\n\nRecap/);
+});
+
+test.for([
+  ['ANSIBLE_CALLBACK_RESULT_FORMAT=yaml', '', true],
+  ['', '--output plain', false],
+  ['', '--output json', false],
+  ['', '--check', false],
+  ['', '--rollback', false],
+  ['CI=1', '', false],
+] as const)('whether a failed run with "%s" "%s" offers --resume: %s', async ([environment, flags, isOffered]) => {
+  const project = scratchProject({ 'site.yml': playbook('- fail:') });
+  const screen = await (await openTerminal(project, environment, flags)).shows(/exit 2/);
+  expect(screen.includes('with --resume')).toBe(isOffered);
+});
+
+test('a shim does not offer --resume', async () => {
+  const project = scratchProject({ 'site.yml': playbook('- fail:') });
+  const screen = await (await openTerminal(project, '', '', 'ansible-playbook')).shows(/exit 2/);
+  expect(screen).toContain('failed=1');
+  expect(screen).not.toContain('--resume');
 });

@@ -3,11 +3,11 @@ import { expect, onTestFinished } from 'vitest';
 import { RUNNER } from '../../support/process.ts';
 import type { ProjectFolder } from '../../support/project.ts';
 
-export async function openTerminal(project: ProjectFolder, environment = '', flags = '') {
+export async function openTerminal(project: ProjectFolder, environment = '', flags = '', command = 'play') {
   const tmux = async (...args: string[]) =>
     (await project.run(['tmux', '-u', '-S', 'tmux.socket', ...args])).succeeded().stdout;
   project.write({
-    'play.sh': `trap : INT; ${environment} "$@" play site.yml -i inventory ${flags}; echo "exit $?"; exec cat`,
+    'play.sh': `trap : INT; ${environment} "$@" ${command} site.yml -i inventory ${flags}; echo "exit $?"; exec cat`,
   });
   await tmux('new-session', '-d', '-x', '100', '-y', '40', 'sh', 'play.sh', ...RUNNER);
   onTestFinished(async () => {

@@ -107,9 +107,26 @@ describe.concurrent('a run from the top', () => {
     await failAndFix(project);
     for (const command of [['plan'], ['plan', '--out', 'a.plan'], ['play', '--check']])
       expect((await project.runner([...command, 'site.yml', '-i', 'inventory'])).stderr).toMatch(
-        /handlers-due.* on a: restart\nhint: They are not shown/,
+        /handlers-due.* on a: restart\nhint: "runner play" runs them/,
       );
     expect((await project.play()).succeeded().stderr).toMatch(/warning\[handlers-due\].* on a: restart\n/);
     expect((await project.play()).succeeded().stderr).toBe('');
   });
+});
+
+test('a drift check fails while a stopped run has left handlers due', async () => {
+  const tasks = `
+    - { copy: { content: new, dest: conf }, notify: restart }
+    - assert: { that: "'fixed' is exists" }`;
+  const project = scratchProject({ 'site.yml': playbook(tasks, { handlers }) });
+  const plan = (...flags: string[]) => project.runner(['plan', 'site.yml', '-i', 'inventory', ...flags]);
+  await failAndFix(project);
+  const { status, stdout } = await plan('--out', 'a.plan');
+  expect(status).toBe(3);
+  expect(stdout).toMatch(/due on a: restart[^]*1 host with handlers still due\.\s+Handlers due: a\n/);
+  expect(stdout).not.toMatch(/Nothing to change|Unchanged/);
+  expect((await project.play(['--check', '--fail-on-change'])).status).toBe(3);
+  (await project.play(['--check'])).succeeded();
+  (await project.play(['--resume'])).succeeded();
+  expect((await plan()).succeeded().stdout).toContain('Nothing to change');
 });
