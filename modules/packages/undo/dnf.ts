@@ -110,14 +110,22 @@ while pid=$(cat "$root/var/lib/dnf/rpmdb_lock.pid" "$root/var/run/yum.pid" 2>/de
   sleep 1
 done`;
 
-/** dnf takes along whatever depends on a package. Those that such a package needs are left, and dnf is asked again. */
+/** dnf takes along whatever depends on a package, or dnf5 refuses to. Those that such a package needs are left, and dnf is asked again. */
 const OBSTACLES = sh`${startObstacles(WAIT)}
+needed_by() {
+  while read -r other; do
+    rpm -q --qf '[%{REQUIRENAME}\n]' "$other" | tr -s '() ' '\n\n\n' >needed
+    { rpm -q --qf '[%{REQUIRENAME}\n]' "$other"; cat needed; } | tr '\n' '\0' |
+      xargs -0 rpm \${root:+--root "$root"} -q --qf '%{NAME}\n' --whatprovides -- 2>/dev/null | awk -v other="$other" '{ print $0 "\t" other " needs it" }'
+  done
+}
 awk -F '\t' -v kernel="$(uname -r)" '$1 ~ /^kernel/ && index($3, kernel) && !index($2, kernel) { print $1 "\tit is the running kernel" }' candidates | bar
 while [ -s candidates ]; do
   choose_words | bar && continue
   [ -s moves ] || break
   change --assumeno >simulated 2>&1
   if ! grep -q '^Transaction Summary' simulated; then
+    sed -n 's/.*installed package \([^ ]*\)-[^-]*-[^-]* requires .*/\1/p' simulated | needed_by | bar && continue
     why="dnf refuses: $(grep -E '^ *(Error|Problem|- )' simulated | head -n 3 | tr -s ' \n' '  ')"
     grep -E '^ *(Problem|- )' simulated | tr -s ' ' '\n' | sed 's/-[^-]*-[^-]*$//' | why=$why awk '{ print $0 "\t" ENVIRON["why"] }' | bar || bar_all "$why"
     continue
@@ -126,11 +134,7 @@ while [ -s candidates ]; do
     /^[^ ]/ { listing = /^(Installing|Upgrading|Updating|Downgrading|Removing).*:$/ }
     listing && /^ [^ ]/ && !($1 in own) { print $1 }' moves simulated >foreign
   [ -s foreign ] || break
-  while read -r other; do
-    rpm -q --qf '[%{REQUIRENAME}\n]' "$other" | tr -s '() ' '\n\n\n' >needed
-    { rpm -q --qf '[%{REQUIRENAME}\n]' "$other"; cat needed; } | tr '\n' '\0' |
-      xargs -0 rpm \${root:+--root "$root"} -q --qf '%{NAME}\n' --whatprovides -- 2>/dev/null | awk -v other="$other" '{ print $0 "\t" other " needs it" }'
-  done <foreign | bar || bar_all "dnf would change $(head -n 1 foreign) too"
+  needed_by <foreign | bar || bar_all "dnf would change $(head -n 1 foreign) too"
 done
 true`;
 

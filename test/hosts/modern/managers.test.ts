@@ -108,6 +108,8 @@ const repository = new TinyRepository([
 async function bootZypper(): Promise<LabHost> {
   const host = await bootHost({ packages: ['zypper', 'rpm'] });
   fs.cpSync(await repository.rpms(), host.path('/srv/rpms'), { recursive: true });
+  // Newer releases of libzypp insist on a package called glibc.
+  await host.sh('rm -rf /etc/zypp/systemCheck* /usr/etc/zypp/systemCheck*');
   await host.sh('zypper -n addrepo -G /srv/rpms tiny && zypper -n install old=1.0 base=1.0');
   return host;
 }
