@@ -103,13 +103,18 @@ export class Resumption {
   admit(step: Step, redone?: Found): void {
     const { host } = step;
     if (this.objections.has(host)) throw this.refuse(step);
-    addTo(this.tasksDone, host, this.journal.describe(step.task).task);
+    const { task } = this.journal.describe(step.task);
+    addTo(this.tasksDone, host, task);
     if (redone) {
       this.skipTo(redone, step);
       if (this.objections.has(host)) throw this.refuse(step);
       return this.take('owe', redone);
     }
     for (const [id, record] of this.journal.progressOf(host).queue) this.take('drop', { host, id, record });
+    for (const owner of ownersOf(step)) {
+      const brokenOff = this.earlier.checkpoints.get(owner)?.brokenOff;
+      if (brokenOff && (owner === host || brokenOff.task === task)) this.guards.pass(owner, brokenOff, false);
+    }
   }
 
   /** What other hosts have to do with the step's task. */

@@ -25,8 +25,8 @@ export class SharedGuards {
   private readonly liftings: Map<string, Lifting[]>;
 
   constructor(checkpoints: ReadonlyMap<string, Checkpoint>) {
-    for (const [host, { queue }] of checkpoints) {
-      for (const step of queue.filter(({ touched }) => touched)) {
+    for (const [host, { queue, brokenOff }] of checkpoints) {
+      for (const step of [...queue.filter(({ touched }) => touched), ...(brokenOff ? [brokenOff] : [])]) {
         const changes = remember(this.targets, targetOf(host, step), () => ({ passed: [], ahead: new Map() }));
         changes.ahead.set(step, { host, step });
       }

@@ -91,6 +91,10 @@ describe.concurrent('a step is refused where its guard has been lifted and canno
       play('a', 'shell: touch drained') + '\n' + play('b:c', onB) + '\n' + play('a', 'shell: rm drained'),
     ],
     [
+      'by another play that broke off',
+      [play('a', 'shell: touch drained'), play('b:c', onB), play('a', 'shell: rm drained; test -e fixed')].join('\n'),
+    ],
+    [
       'by another host of the play',
       playbook(
         `- { shell: touch drained, when: inventory_hostname == 'a' }\n- ${onB}\n- { shell: rm drained, when: inventory_hostname == 'a' }`,
