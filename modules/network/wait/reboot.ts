@@ -71,7 +71,10 @@ export default defineModule({
 
 async function refuseController(host: Pick<Host, 'route'>): Promise<void> {
   if ((await host.route()).transport === 'local') {
-    fail('Running reboot with local as the connection would restart the controller', { elapsed: 0, rebooted: false });
+    fail('Running reboot with local connection is refused, since the host is the controller', {
+      elapsed: 0,
+      rebooted: false,
+    });
   }
 }
 
