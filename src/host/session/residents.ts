@@ -15,11 +15,12 @@ export function residentFile(scratch: string, name: string): Script {
 
 /**
  * Defines `__runner_resident FILE`, which succeeds if that very process still runs. It sets `__runner_pid`,
- * `__runner_pipe_fd` and `__runner_rest` from the file, and starts no process.
+ * `__runner_pipe_fd` and `__runner_rest` from the file, and starts no process. It runs in a trap too, where bash gives
+ * a bare `return` the status from before the trap.
  */
 export const FIND_RESIDENT = `__runner_resident() {
-  [ -O "$1" ] && read -r __runner_pid __runner_started __runner_pipe_fd __runner_rest <"$1" || return
-  read -r __runner_line <"/proc/$__runner_pid/stat" || return
+  [ -O "$1" ] && read -r __runner_pid __runner_started __runner_pipe_fd __runner_rest <"$1" || return 1
+  read -r __runner_line <"/proc/$__runner_pid/stat" || return 1
   set -- \${__runner_line##*) }
   [ "\${20}" = "$__runner_started" ]
 } 2>/dev/null`;

@@ -61,14 +61,14 @@ __runner_is_private() {
     [ "/proc/$__runner_stream" -ef /proc/$$/fd/1 ] || [ "/proc/$__runner_stream" -ef /proc/$$/fd/4 ] ||
       __runner_streams="$__runner_streams $__runner_stream"
   done
-  __runner_pid=$__runner_login
+  __runner_seen=$__runner_login
   while read -r __runner_line </proc/loadavg; do
     set -- "\${__runner_line##* }"
-    [ "$1" -ge $$ ] && [ "$1" -ge "$__runner_pid" ] && [ "$1" -le $((__runner_login + ${MAX_PROCESSES})) ] || return
-    [ "$1" != "$__runner_pid" ] || return 0
-    while [ "$__runner_pid" -lt "$1" ]; do
-      __runner_pid=$((__runner_pid + 1))
-      [ -d "/proc/$__runner_pid" ] && __runner_may_write "$__runner_pid" && return 1
+    [ "$1" -ge $$ ] && [ "$1" -ge "$__runner_seen" ] && [ "$1" -le $((__runner_login + ${MAX_PROCESSES})) ] || return
+    [ "$1" != "$__runner_seen" ] || return 0
+    while [ "$__runner_seen" -lt "$1" ]; do
+      __runner_seen=$((__runner_seen + 1))
+      [ -d "/proc/$__runner_seen" ] && __runner_may_write "$__runner_seen" && return 1
     done
   done
   return 1

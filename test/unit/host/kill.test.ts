@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { killCode } from '../../../src/host/session/kill.ts';
+import { REMOVE_SCRATCH } from '../../../src/host/session/package-managers.ts';
 import { outputOf } from '../../support/process.ts';
 import { scratchProject } from '../../support/project.ts';
 
@@ -28,3 +29,16 @@ test('a number that another process gets in the second after SIGTERM is left alo
     '-KILL 11',
   ]);
 });
+
+test.for(['sh', 'bash', 'bash --posix'])(
+  'the end of a session in %s kills no process but its residents',
+  async (shell) => {
+    const project = scratchProject({ 'empty/': '', 'ended/.resident.1.python': '999999999 5 0\n' });
+    for (const scratch of ['empty', 'ended']) {
+      const code = `${REMOVE_SCRATCH}
+      kill() { [ "$1" != -0 ] && echo "$*"; }; __runner_pid=$$; trap '__runner_remove ${scratch}' EXIT; true`;
+      expect((await project.run([...shell.split(' '), '-c', code])).stdout).toBe('');
+      expect(project.exists(scratch)).toBe(false);
+    }
+  },
+);
