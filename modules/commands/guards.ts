@@ -92,10 +92,10 @@ async function matchesAny(host: Reader, folder: string, pattern: string): Promis
   return (await Promise.all(paths.map(exists))).includes(true);
 }
 
-/** Replaces the shell with the program. The trap is reached only if `exec` fails. */
+/** Replaces the shell with the program. If `exec` fails, other shells run the trap, and bash is told to go on. */
 export function launch(words: readonly string[]): Script {
   const explain = sh`[ $? = 127 ] && ${stop('missing')}; ${stop('denied')}`;
-  return sh`trap ${explain.text} EXIT; exec ${words}`;
+  return sh`[ -n "$BASH_VERSION" ] && shopt -s execfail || trap ${explain.text} EXIT; exec ${words}; ${explain}`;
 }
 
 /** Quotes all but the wildcards. */

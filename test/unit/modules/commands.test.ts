@@ -25,8 +25,10 @@ describe.concurrent('command, shell, script and raw', () => {
     expect(await statuses()).toEqual(['ok', 'ok', 'ok', 'skipping', 'changed', 'changed']);
   });
 
-  test('each way of failing has its own code, and keeps the output', async () => {
-    const tasks = `
+  test.for(['/bin/sh', '/bin/bash'])(
+    'in %s, each way of failing has its own code, and keeps the output',
+    async (shell) => {
+      const tasks = `
       - { name: exit, shell: echo out; echo err >&2; exit 3 }
       - { name: missing, command: ./nowhere }
       - { name: denied, command: ./plain }
@@ -35,25 +37,26 @@ describe.concurrent('command, shell, script and raw', () => {
       - { name: script, script: fail.sh }
       - { name: raw, raw: echo out; exit 5 }
     `;
-    const project = scratchProject({
-      'site.yml': playbook(tasks, { ignore_errors: true }),
-      plain: 'text',
-      'fail.sh': '#!/bin/sh\necho out; exit 4\n',
-    });
-    const run = await project.play();
-    const expected = {
-      exit: { rc: 3, stdout: 'out', stderr: 'err', changed: true },
-      missing: { rc: 2, stdout: '', changed: false },
-      denied: { rc: 13, stdout: '', changed: false },
-      chdir: { rc: null, changed: false },
-      empty: { rc: 256 },
-      script: { rc: 4, stdout: 'out\n' },
-      raw: { rc: 5, stdout: 'out\n' },
-    };
-    for (const [name, result] of Object.entries(expected))
-      expect(run.task(name), name).toMatchObject({ status: 'failed', result });
-    expect(project.exists('stray')).toBe(false);
-  });
+      const project = scratchProject({
+        'site.yml': playbook(tasks, { ignore_errors: true }),
+        plain: 'text',
+        'fail.sh': '#!/bin/sh\necho out; exit 4\n',
+      });
+      const run = await project.play(['-e', `ansible_shell_executable=${shell}`]);
+      const expected = {
+        exit: { rc: 3, stdout: 'out', stderr: 'err', changed: true },
+        missing: { rc: 2, stdout: '', changed: false },
+        denied: { rc: 13, stdout: '', changed: false },
+        chdir: { rc: null, changed: false },
+        empty: { rc: 256 },
+        script: { rc: 4, stdout: 'out\n' },
+        raw: { rc: 5, stdout: 'out\n' },
+      };
+      for (const [name, result] of Object.entries(expected))
+        expect(run.task(name), name).toMatchObject({ status: 'failed', result });
+      expect(project.exists('stray')).toBe(false);
+    },
+  );
 
   test("--stream shows what the user's commands print, and nothing of runner's own", async () => {
     const project = scratchProject({
