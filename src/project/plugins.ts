@@ -4,6 +4,7 @@ import { RunnerError } from '../errors/error.ts';
 import type { FileReader } from '../files/reader.ts';
 import { toPlain } from '../sdk/data.ts';
 import type { Filter, Lookup, Plugin, PluginKind, Plugins, RenderContext } from '../template/plugins.ts';
+import { anySecrets, followSecrets } from '../template/runtime/derived.ts';
 import { callKey } from '../template/remembered.ts';
 import { iterate } from '../values/compare.ts';
 import type { Value } from '../values/value.ts';
@@ -92,12 +93,20 @@ export class ProjectPlugins implements Plugins {
     const args = values.map(toPlain);
     const options = Object.fromEntries(Array.from(named, ([option, value]) => [option, toPlain(value)]));
     const exchange = once(callKey(`${kind} ${name}`, values), () => new Exchange());
+    const inputs = [...values, ...named.values()];
     const answer = this.threads.ask(exchange, { path, call: { name, args, options } }, (variable) => {
       const value = context.variable(variable);
+      if (value !== undefined) inputs.push(value);
       return value === undefined ? undefined : toPlain(value);
     });
     if (answer.printed) context.warn('plugin-output', `the ${kind} "${name}" wrote: ${answer.printed.trimEnd()}`);
-    if ('value' in answer) return unpack(answer.value);
+    if ('value' in answer) {
+      const [result, { secrets }] = [unpack(answer.value), context.environment];
+      // The renderer follows a filter's input, but neither a lookup's nor the variables that a plugin reads.
+      if (kind !== 'test' && anySecrets(secrets))
+        for (const made of [result].flat()) followSecrets(secrets, inputs, made);
+      return result;
+    }
     const { message, code, hint } = answer.failure;
     if (code === undefined) throw new RunnerError('plugin-failed', `the ${kind} "${name}" failed: ${message}`);
     throw exchange.errors.find((error) => error.message === message) ?? new RunnerError(code, message, { hint });

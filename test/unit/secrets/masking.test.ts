@@ -227,3 +227,25 @@ test.each([[], ['--output', 'json'], ['--output', 'ndjson']])(
     }
   },
 );
+
+test('what a TypeScript lookup makes of a secret is masked', async () => {
+  const plugins = `
+    import { defineLookup } from 'playbook-runner';
+    export const letters = defineLookup((text) => [...text]);
+    export const loud = defineLookup(function (name) { return [this.variable(name).toUpperCase()]; });
+  `;
+  const calls = [
+    "lookup('letters', db_password)",
+    "lookup('loud', 'db_password')",
+    "lookup('loud', 'inventory_hostname')",
+  ];
+  const tasks = calls.map((call, index) => `- { name: t${index}, debug: { msg: "{{ ${call} }}" } }`);
+  const project = vaultedProject({
+    'group_vars/all/vault.yml': VAULT,
+    'lookup_plugins/own.js': plugins,
+    'site.yml': playbook(tasks.join('\n')),
+  });
+  const run = (await project.play()).succeeded();
+  expect(run.task('t0').result.msg).toMatch(/^[*,]+$/);
+  expect(['t1', 't2'].map((name) => run.task(name).result.msg)).toEqual([MASK, 'A']);
+});
