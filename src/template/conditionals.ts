@@ -6,6 +6,7 @@ import { Encrypted, Template } from '../values/markers.ts';
 import { valueSpan } from '../values/positions.ts';
 import { typeName } from '../values/print.ts';
 import type { Value } from '../values/value.ts';
+import { retraceable } from '../waiting/replay.ts';
 import { defined } from './python/errors.ts';
 import { asText } from './python/objects.ts';
 import type { Renderer } from './renderer.ts';
@@ -115,10 +116,15 @@ function holds(renderer: Renderer, condition: Value, at: Span | undefined): bool
 
 /** Only a release before 2.19 takes a result that is no bool, so that release's variables decide what it is. */
 function evaluate(renderer: Renderer, origin: Origin, kind: Kind): boolean {
-  const result = renderer.run(origin, kind);
-  const isTrue = judge(renderer, result, origin.at);
-  const older = typeof result === 'boolean' ? undefined : renderer.withFormerBools();
-  return older ? truthy(older.run(origin, kind)) : isTrue;
+  return retraceable((retrace) => {
+    const result = renderer.run(origin, kind);
+    const isTrue = judge(renderer, result, origin.at);
+    const older = typeof result === 'boolean' ? undefined : renderer.withFormerBools();
+    if (!older) return isTrue;
+    // Its lookups must not run a second time.
+    retrace({ onlyKnown: false });
+    return truthy(older.run(origin, kind));
+  });
 }
 
 function judge(renderer: Renderer, result: Value, at: Span | undefined): boolean {

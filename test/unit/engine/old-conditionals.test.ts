@@ -19,3 +19,12 @@ test('"false" from set_fact is false in a conditional, and any other text is tru
   expect(run.statuses()).toMatchObject({ filtered: 'skipping', aliased: 'skipping', first: 'ok' });
   expect(run.task('asserted')).toMatchObject({ status: 'failed', result: { assertion: 'one' } });
 });
+
+test('a lookup in such a conditional runs once', async () => {
+  const tasks = `
+    - set_fact: one=false
+    - { name: both, debug: , when: "lookup('pipe', 'echo ran >>log; echo yes') and one" }
+  `;
+  const project = scratchProject({ 'site.yml': playbook(tasks) });
+  expect([(await project.play()).task('both').status, project.read('log')]).toEqual(['skipping', 'ran\n']);
+});
