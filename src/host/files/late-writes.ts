@@ -85,9 +85,6 @@ function requireHeld({ path, realPath }: RemoteFile): Script {
 /** Linux grants a read lease (`F_SETLEASE`) only on a file that nobody has open for writing. That spares the search below. */
 const HAS_NO_WRITER = sh`{ perl -e 'exit !fcntl STDIN, 1024, 0' <${OLD}; } 2>/dev/null`;
 
-/** A server with over 1,024 descriptors is passed over, since each 100,000 would take a third of a second. */
-const DESCRIPTORS = sh`/proc/$$/fd $(grep -lE '^FDSize:.([0-9]{1,3}|1024)$' /proc/[0-9]*/status 2>/dev/null | sed 's/status$/fd/')`;
-
 /**
  * Waits up to three seconds for those who still have the old inode open for writing, which the mode of their link in
  * /proc shows, and then compares it. `-lname` spares a `stat` of every open file, which a dead NFS server would hold up.
@@ -97,7 +94,7 @@ function isUntouched(account: Account, checksum: string): Script {
   return sh`{ tries=0 before=
 while [ "$tries" != "$before" ] && ! ${HAS_NO_WRITER}; do
   before=$tries
-  for open in $(find ${DESCRIPTORS} ${deleted} -perm -200 2>/dev/null); do
+  for open in $(find /proc/[0-9]*/fd ${deleted} -perm -200 2>/dev/null); do
     while [ "$open" -ef ${OLD} ] && [ "$tries" -lt 150 ]; do tries=$((tries + 1)); sleep 0.02 2>/dev/null; done
   done
 done
